@@ -1,0 +1,40 @@
+//! Generates the files of `crates/grammar/src/generated`.
+//!
+//! The output holds only what the grammar files say. Indexes over it (hash slots, opcode positions, shapes) are
+//! computed by the grammar crate's own `const` code at compile time, so each has one implementation.
+
+mod constants;
+mod rows;
+mod sources;
+mod writer;
+
+use crate::Error;
+use sources::Sources;
+use writer::RustFile;
+
+const MODULE_ROOT: &str = "\
+mod constants;
+mod instructions;
+mod lookup;
+mod operands;
+mod text;
+
+pub use constants::*;
+pub(crate) use {instructions::*, lookup::*, operands::*, text::*};";
+
+/// Turns the grammar files and `spir-v.xml`, as (file name, text) in any order, into Rust files, as (file name, text).
+///
+/// A grammar file does not state the name by which modules import it. A set whose name we do not know is therefore
+/// left out, and listed in a comment in the generated `mod.rs`.
+pub fn generate_tables<'a>(
+    sources: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<Vec<(String, String)>, Error> {
+    let sources = Sources::load(sources.into_iter().collect())?;
+    let mut root = RustFile::new("mod.rs", "The grammar as static data.");
+    root.line(MODULE_ROOT);
+    for file in &sources.left_out {
+        root.line(format!("// Left out, as its import name is not known: {file:?}"));
+    }
+    let files = [root, constants::generate(&sources)].into_iter().chain(rows::generate(&sources));
+    Ok(files.map(RustFile::finish).collect())
+}
