@@ -1,0 +1,81 @@
+//! Finds rows by name and by value. All names share one open-addressed hash table, filled at compile time.
+
+use crate::generated::{NAMES, TEXT};
+use crate::span::Span;
+
+// The namespaces below 256 are those of the operand kinds; their names mean a position in `ENUMERANTS`.
+/// The namespace whose names mean a core opcode.
+pub(crate) const OP: u16 = 256;
+/// The namespace whose names mean an extension's index.
+pub(crate) const EXTENSION: u16 = 257;
+/// The namespace of the first extended set, which the others follow. Their names mean a position in `INSTS`.
+pub(crate) const SET: u16 = 258;
+
+pub(crate) struct Name {
+    pub(crate) text: Span,
+    pub(crate) namespace: u16,
+    pub(crate) meaning: u16,
+}
+
+/// At most half of the slots are taken, so probes are short and always end.
+const SLOT_COUNT: usize = (NAMES.len() * 2).next_power_of_two();
+const EMPTY: u16 = u16::MAX;
+
+/// Positions in `NAMES`.
+static SLOTS: [u16; SLOT_COUNT] = {
+    assert!(NAMES.len() < EMPTY as usize);
+    let mut slots = [EMPTY; SLOT_COUNT];
+    let mut index = 0;
+    while index < NAMES.len() {
+        let mut slot = first_slot(NAMES[index].namespace, NAMES[index].text.of(TEXT.as_bytes()));
+        while slots[slot] != EMPTY {
+            slot = (slot + 1) % SLOT_COUNT;
+        }
+        slots[slot] = index as u16;
+        index += 1;
+    }
+    slots
+};
+
+/// Hashes the length and up to three overlapping chunks, which tells names apart without a loop.
+#[inline]
+const fn first_slot(namespace: u16, name: &[u8]) -> usize {
+    const fn mix(state: u64, chunk: u64) -> u64 {
+        (state.rotate_left(26) ^ chunk).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+    let seed = mix(0, (name.len() as u64) << 16 | namespace as u64);
+    let hash = if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
+        let middle = name.split_at((name.len() - 8) / 2).1.first_chunk().expect("eight bytes remain");
+        mix(mix(mix(seed, u64::from_le_bytes(*head)), u64::from_le_bytes(*middle)), u64::from_le_bytes(*tail))
+    } else if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
+        mix(seed, (u32::from_le_bytes(*head) as u64) << 32 | u32::from_le_bytes(*tail) as u64)
+    } else if let [.., last] = name {
+        mix(seed, u32::from_le_bytes([name[0], name[name.len() / 2], *last, 0]) as u64)
+    } else {
+        seed
+    };
+    (hash >> (u64::BITS - SLOT_COUNT.ilog2())) as usize
+}
+
+/// What `text` means in `namespace`.
+#[inline]
+pub(crate) fn by_name(namespace: u16, text: &[u8]) -> Option<u16> {
+    let mut slot = first_slot(namespace, text);
+    loop {
+        let name = NAMES.get(usize::from(SLOTS[slot]))?;
+        if name.namespace == namespace && name.text.of(TEXT.as_bytes()) == text {
+            return Some(name.meaning);
+        }
+        slot = (slot + 1) % SLOT_COUNT;
+    }
+}
+
+/// The position of `value` in `rows`, which are sorted by `value_of`. Common values run on without gaps, so a `guess`
+/// at the position mostly saves the search.
+#[inline]
+pub(crate) fn by_value<T>(rows: &[T], value: u32, guess: u32, value_of: impl Fn(&T) -> u32) -> Option<usize> {
+    match rows.get(guess as usize) {
+        Some(row) if value_of(row) == value => Some(guess as usize),
+        _ => rows.binary_search_by_key(&value, value_of).ok(),
+    }
+}

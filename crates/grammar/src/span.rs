@@ -1,0 +1,44 @@
+//! Offsets into the shared tables. They stand in for slices, whose pointers the loader would have to relocate.
+
+use std::fmt;
+
+use crate::generated::TEXT;
+
+const LENGTH_BITS: u32 = 12;
+
+/// A start and a length in one word.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Span(u32);
+
+impl Span {
+    pub(crate) const fn new(start: u32, length: u32) -> Self {
+        assert!(length < 1 << LENGTH_BITS && start < 1 << (u32::BITS - LENGTH_BITS), "a table outgrew `Span`");
+        Self(start << LENGTH_BITS | length)
+    }
+
+    #[inline]
+    const fn start(self) -> usize {
+        (self.0 >> LENGTH_BITS) as usize
+    }
+
+    #[inline]
+    pub(crate) const fn len(self) -> usize {
+        (self.0 & ((1 << LENGTH_BITS) - 1)) as usize
+    }
+
+    #[inline]
+    pub(crate) const fn of<T>(self, table: &[T]) -> &[T] {
+        table.split_at(self.start()).1.split_at(self.len()).0
+    }
+
+    #[inline]
+    pub(crate) fn text(self) -> &'static str {
+        &TEXT[self.start()..self.start() + self.len()]
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.start()..self.start() + self.len()).fmt(f)
+    }
+}
