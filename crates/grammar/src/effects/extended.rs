@@ -1,4 +1,4 @@
-//! The effects of extended instructions. The sets of mathematical functions are closed, so they list their exceptions.
+//! The effects of extended instructions.
 
 use crate::{AmdGcnShaderOp, Effects, ExtInstSet, GlslOp, OpenClOp};
 
@@ -11,8 +11,9 @@ impl ExtInstSet {
             return Effects::ALL;
         }
         match self {
-            Self::Glsl => glsl(GlslOp(number)),
-            Self::OpenCl => opencl(OpenClOp(number)),
+            // These list only their exceptions, so the bounds keep out whatever a later grammar appends.
+            Self::Glsl if number <= GlslOp::NClamp.0 => glsl(GlslOp(number)),
+            Self::OpenCl if number <= OpenClOp::u_mad_hi.0 => opencl(OpenClOp(number)),
             Self::AmdGcnShader if AmdGcnShaderOp(number) == AmdGcnShaderOp::TimeAMD => Effects::READS | Effects::WRITES,
             Self::AmdGcnShader | Self::AmdTrinaryMinMax | Self::Tosa | Self::MotionEngine => Effects::PURE,
             Self::AmdShaderBallot => Effects::CONVERGENT,

@@ -9,6 +9,8 @@ mod extended;
 /// Operands can add to it, and the caller must look at those: a `Volatile` access or an image or memory operand that
 /// makes writes visible turns a read into a side effect. Effects do not say that an instruction is safe to run
 /// speculatively (a division by zero is undefined behaviour), nor where it may stand (`OpPhi`, `OpSampledImage`).
+/// Declarations count as pure because an unused one can go, yet two equal variables, parameters, structure types or
+/// specialization constants are not the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Effects(u8);
 
