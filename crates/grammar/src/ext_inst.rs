@@ -60,6 +60,6 @@ impl ExtInstSet {
     /// The instruction with this name.
     #[inline]
     pub fn inst_named(self, name: &[u8]) -> Option<&'static InstInfo> {
-        lookup::by_name(lookup::SET + self as u16, name).map(|position| &INSTS[usize::from(position)])
+        lookup::by_name(lookup::in_set(self as u16), name).map(|position| &INSTS[usize::from(position)])
     }
 }

@@ -8,8 +8,12 @@ use crate::span::Span;
 pub(crate) const OP: u16 = 256;
 /// The namespace whose names mean an extension's index.
 pub(crate) const EXTENSION: u16 = 257;
-/// The namespace of the first extended set, which the others follow. Their names mean a position in `INSTS`.
-pub(crate) const SET: u16 = 258;
+
+/// The namespace of an extended set, whose names mean a position in `INSTS`.
+#[inline]
+pub(crate) const fn in_set(index: u16) -> u16 {
+    EXTENSION + 1 + index
+}
 
 pub(crate) struct Name {
     pub(crate) text: Span,

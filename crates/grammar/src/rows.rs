@@ -3,7 +3,7 @@
 pub(crate) use crate::Quantifier::{Many, One, Optional};
 pub(crate) use crate::ext_inst::SetInfo;
 pub(crate) use crate::instruction::Role;
-pub(crate) use crate::lookup::{EXTENSION, Name, OP, SET};
+pub(crate) use crate::lookup::{EXTENSION, Name, OP, in_set};
 pub(crate) use crate::operand::KindInfo;
 pub(crate) use crate::span::Span;
 pub(crate) use crate::{Capability, Category, Enumerant, Extension, InstInfo, OpClass, OperandInfo, Requirements};

@@ -20,12 +20,12 @@ pub enum Family {
 }
 
 macro_rules! target_envs {
-    ($($(#[$attribute:meta])? $env:ident = $name:literal, $version:ident, $family:ident $api:expr, $about:literal;)*) => {
+    ($($(#[$attr:meta])? $env:ident = $name:literal, $version:ident, $family:ident $api:expr, $about:literal;)*) => {
         /// An environment in which a module runs, as `--target-env` names it.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum TargetEnv {
-            $(#[doc = $about] $(#[$attribute])? $env,)*
+            $(#[doc = $about] $(#[$attr])? $env,)*
         }
 
         impl TargetEnv {

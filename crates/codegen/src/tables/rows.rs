@@ -116,7 +116,7 @@ impl Tables {
         let (instructions, start) = (&set.grammar.instructions, self.instructions.len());
         for entry in sorted_by_value(instructions) {
             for name in instructions.names_of(entry.value) {
-                self.add_name(&format!("SET+{index}"), name, self.instructions.len());
+                self.add_name(&format!("in_set({index})"), name, self.instructions.len());
             }
             let fields = self.entry_fields(sources, set.name, entry);
             self.instructions.push(format!("ext({fields})"));
