@@ -1,0 +1,5 @@
+//! The SPIR-V validator.
+
+mod options;
+
+pub use options::{Limits, Options};
