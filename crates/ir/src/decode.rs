@@ -1,0 +1,240 @@
+//! Matches an instruction's words against the grammar, to learn the kind of each.
+
+use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
+
+use crate::{Id, Module, Type, split_string};
+
+/// An instruction that cannot be part of any module.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{op} at word {word_offset}: {problem}")]
+#[non_exhaustive]
+pub struct DecodeError {
+    /// Its position in the module, from 1.
+    pub instruction: usize,
+    /// Where it starts in the binary, in words.
+    pub word_offset: usize,
+    /// Its opcode.
+    pub op: Op,
+    /// What is wrong with it.
+    pub problem: Malformed,
+}
+
+/// How an instruction departs from the grammar.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each variant and field means")]
+pub enum Malformed {
+    #[error("its word count is zero")]
+    Empty,
+    #[error("it claims {stated} words, but the module ends after {present}")]
+    Cut { stated: usize, present: usize },
+    #[error("the opcode is not in our grammar; it may be newer than this tool")]
+    UnknownOpcode,
+    #[error("{} has no instruction {number} in our grammar; it may be newer than this tool", .set.import_name())]
+    UnknownExtInst { set: ExtInstSet, number: u32 },
+    #[error("{} {value} is not in our grammar; it may be newer than this tool", .kind.name())]
+    UnknownEnumerant { kind: OperandKind, value: u32 },
+    #[error("the instruction set {name:?} is not in our grammar; it may be newer than this tool")]
+    UnknownSet { name: String },
+    #[error("it ends where an operand of kind {} should follow", .kind.name())]
+    MissingOperand { kind: OperandKind },
+    #[error("{count} words are left over after its last operand")]
+    ExtraWords { count: usize },
+    #[error("a string in it has no closing zero byte")]
+    OpenString,
+    #[error("it has 0 in place of an id")]
+    ZeroId,
+    #[error("{id} was already defined by instruction {first}")]
+    Redefined { id: Id, first: usize },
+    #[error("{id} is not an instruction set imported earlier")]
+    NotAnImport { id: Id },
+    #[error("the size of its literal is unknown, since {ty} is not an integer or float type declared earlier")]
+    NotANumberType { ty: Id },
+    #[error("the size of its literals is unknown, since {selector} is not an integer value defined earlier")]
+    NotAnIntegerSelector { selector: Id },
+    #[error("opcode {opcode} cannot be computed as a specialization constant")]
+    NotASpecOperation { opcode: u32 },
+}
+
+impl Malformed {
+    /// Whether a later grammar might give the instruction a meaning.
+    pub fn is_newer_than_grammar(&self) -> bool {
+        matches!(self, Self::UnknownOpcode | Self::UnknownExtInst { .. } | Self::UnknownEnumerant { .. })
+    }
+}
+
+/// Whether `OpSpecConstantOp` can name this opcode.
+#[rustfmt::skip]
+pub fn is_spec_constant_operation(op: Op) -> bool {
+    matches!(
+        op,
+        Op::SConvert | Op::UConvert | Op::FConvert | Op::QuantizeToF16 | Op::Bitcast
+        | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertFToU | Op::ConvertUToF
+        | Op::ConvertPtrToU | Op::ConvertUToPtr | Op::GenericCastToPtr | Op::PtrCastToGeneric
+        | Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod
+        | Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::ShiftLeftLogical
+        | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd
+        | Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod
+        | Op::VectorShuffle | Op::CompositeExtract | Op::CompositeInsert
+        | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot | Op::LogicalEqual | Op::LogicalNotEqual | Op::Select
+        | Op::IEqual | Op::INotEqual | Op::ULessThan | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan
+        | Op::ULessThanEqual | Op::SLessThanEqual | Op::UGreaterThanEqual | Op::SGreaterThanEqual
+        | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain
+        | Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR
+        | Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR
+    )
+}
+
+/// Fills `kinds` for the instruction in `words`. After an error, the words not reached are literals.
+pub(crate) fn classify(module: &Module, op: Op, words: &[u32], kinds: &mut [OperandKind]) -> Result<(), Malformed> {
+    *kinds.first_mut().ok_or(Malformed::Empty)? = OperandKind::LiteralInteger;
+    let mut decoder = Decoder { module, op, words, kinds, next: 1 };
+    let result = decoder.instruction();
+    if result.is_err() {
+        decoder.kinds[decoder.next..].fill(OperandKind::LiteralInteger);
+    }
+    result
+}
+
+struct Decoder<'a> {
+    module: &'a Module,
+    op: Op,
+    words: &'a [u32],
+    kinds: &'a mut [OperandKind],
+    next: usize,
+}
+
+impl Decoder<'_> {
+    fn instruction(&mut self) -> Result<(), Malformed> {
+        self.operands(self.op.info().ok_or(Malformed::UnknownOpcode)?.operands())?;
+        self.expect_end()?;
+        if self.op == Op::ExtInstImport {
+            let (name, _) = split_string(&self.words[2..]);
+            if ExtInstSet::from_import_name(name).is_none() {
+                return Err(Malformed::UnknownSet { name: String::from_utf8_lossy(name).into_owned() });
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn at_end(&self) -> bool {
+        self.next == self.words.len()
+    }
+
+    fn expect_end(&self) -> Result<(), Malformed> {
+        if self.at_end() { Ok(()) } else { Err(Malformed::ExtraWords { count: self.words.len() - self.next }) }
+    }
+
+    #[inline]
+    fn take(&mut self, kind: OperandKind) -> Result<u32, Malformed> {
+        let word = *self.words.get(self.next).ok_or(Malformed::MissingOperand { kind })?;
+        self.kinds[self.next] = kind;
+        self.next += 1;
+        Ok(word)
+    }
+
+    fn take_many(&mut self, kind: OperandKind, count: usize) -> Result<(), Malformed> {
+        self.kinds.get_mut(self.next..self.next + count).ok_or(Malformed::MissingOperand { kind })?.fill(kind);
+        self.next += count;
+        Ok(())
+    }
+
+    fn operands(&mut self, operands: &[OperandInfo]) -> Result<(), Malformed> {
+        for operand in operands {
+            match operand.quantifier {
+                Quantifier::One => self.operand(operand.kind)?,
+                Quantifier::Optional if self.at_end() => {}
+                Quantifier::Optional => self.operand(operand.kind)?,
+                Quantifier::Many => {
+                    while !self.at_end() {
+                        self.operand(operand.kind)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn operand(&mut self, kind: OperandKind) -> Result<(), Malformed> {
+        if kind.is_id() || kind == OperandKind::LiteralInteger {
+            self.take(kind).map(drop)
+        } else {
+            self.rich_operand(kind)
+        }
+    }
+
+    fn rich_operand(&mut self, kind: OperandKind) -> Result<(), Malformed> {
+        match kind {
+            OperandKind::LiteralString => self.string(),
+            OperandKind::LiteralContextDependentNumber => {
+                let ty = Id(self.words[1]);
+                match self.module.ty(ty) {
+                    Type::Int { width, .. } | Type::Float { width, .. } => self.number(width),
+                    _ => Err(Malformed::NotANumberType { ty }),
+                }
+            }
+            OperandKind::PairLiteralIntegerIdRef if self.op == Op::Switch => {
+                let selector = Id(self.words[1]);
+                let Type::Int { width, .. } = self.module.value_type(selector) else {
+                    return Err(Malformed::NotAnIntegerSelector { selector });
+                };
+                self.number(width)?;
+                self.operand(OperandKind::IdRef)
+            }
+            OperandKind::LiteralExtInstInteger => self.ext_inst(),
+            OperandKind::LiteralSpecConstantOpInteger => {
+                let opcode = self.take(kind)?;
+                let op = u16::try_from(opcode).ok().map(Op).filter(|&op| is_spec_constant_operation(op));
+                let info = op.and_then(Op::info).ok_or(Malformed::NotASpecOperation { opcode })?;
+                self.operands(&info.operands()[2..])
+            }
+            _ => match (kind.category(), kind.pair()) {
+                (_, Some(halves)) => halves.into_iter().try_for_each(|half| self.operand(half)),
+                (Category::ValueEnum, _) => {
+                    let value = self.take(kind)?;
+                    self.enumerant(kind, value)
+                }
+                (Category::BitEnum, _) => {
+                    let mut mask = self.take(kind)?;
+                    while mask != 0 {
+                        self.enumerant(kind, 1 << mask.trailing_zeros())?;
+                        mask &= mask - 1;
+                    }
+                    Ok(())
+                }
+                _ => self.take(kind).map(drop),
+            },
+        }
+    }
+
+    #[inline]
+    fn enumerant(&mut self, kind: OperandKind, value: u32) -> Result<(), Malformed> {
+        let parameters = kind.enumerant(value).ok_or(Malformed::UnknownEnumerant { kind, value })?.parameters();
+        if parameters.is_empty() { Ok(()) } else { self.operands(parameters) }
+    }
+
+    fn string(&mut self) -> Result<(), Malformed> {
+        let kind = OperandKind::LiteralString;
+        while !crate::operands::ends_string(self.take(kind).map_err(|_| Malformed::OpenString)?) {}
+        Ok(())
+    }
+
+    fn number(&mut self, width: u32) -> Result<(), Malformed> {
+        self.take_many(OperandKind::LiteralContextDependentNumber, width.div_ceil(32) as usize)
+    }
+
+    fn ext_inst(&mut self) -> Result<(), Malformed> {
+        let id = Id(self.words[self.next - 1]);
+        let number = self.take(OperandKind::LiteralExtInstInteger)?;
+        let set = self.module.features.imported_set(id).ok_or(Malformed::NotAnImport { id })?;
+        match set.inst(number) {
+            Some(info) => self.operands(info.operands()).and_then(|()| self.expect_end()),
+            // All operands of a non-semantic instruction are ids, so it can be read without being known.
+            None if set.is_non_semantic() => self.take_many(OperandKind::IdRef, self.words.len() - self.next),
+            None => Err(Malformed::UnknownExtInst { set, number }),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Writes an edited module out as a packed one, restoring what only a finished module needs.
+
+use spirv_kit_grammar::{Op, OpenClDebugOp};
+
+use super::Editor;
+use crate::{
+    ControlFlow, DecodeError, Entity, EntityMap, Function, Header, Id, Inst, InstRef, Malformed, Module, Section,
+    UnknownInsts,
+};
+
+/// Why an edited module cannot be finished.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each variant and field means")]
+pub enum EditError {
+    #[error("an {op} was given operands that do not fit it: {problem}")]
+    Malformed { op: Op, problem: Malformed },
+    #[error("an {op} would have {words} words, and an instruction holds at most 65535")]
+    TooLong { op: Op, words: usize },
+    #[error("an instruction was placed beside one that had been removed")]
+    BesideRemoved,
+    #[error("all 32-bit ids are taken")]
+    OutOfIds,
+    #[error(transparent)]
+    Unreadable(#[from] DecodeError),
+}
+
+impl Editor {
+    /// The module with all changes.
+    ///
+    /// # Errors
+    /// If a change left something that no binary can hold. Whether the module is valid is not checked.
+    pub fn finish(self) -> Result<Module, EditError> {
+        self.snapshot()
+    }
+
+    /// The module as [`finish`](Self::finish) would give it now.
+    ///
+    /// # Errors
+    /// As for [`finish`](Self::finish).
+    pub fn snapshot(&self) -> Result<Module, EditError> {
+        if let Some(error) = &self.error {
+            return Err(error.clone());
+        }
+        let mut writer = Writer {
+            editor: self,
+            body: Vec::with_capacity(self.words.len().min(self.original_count * 8)),
+            bound: self.header.bound,
+            location: [None; 3],
+            written: EntityMap::default(),
+            debug_none: None,
+        };
+        writer.module()?;
+        Ok(Module::from_body(Header { bound: writer.bound, ..self.header }, writer.body, UnknownInsts::Keep)?)
+    }
+}
+
+struct Writer<'e> {
+    editor: &'e Editor,
+    body: Vec<u32>,
+    bound: u32,
+    /// The parts of the location in effect.
+    location: [Option<InstRef<'e>>; 3],
+    /// Global declarations and location templates that have been written.
+    written: EntityMap<Inst, bool>,
+    /// The `DebugInfoNone` added for debug information whose subject is gone, after the set that it belongs to.
+    debug_none: Option<(Id, Id)>,
+}
+
+impl<'e> Writer<'e> {
+    fn module(&mut self) -> Result<(), EditError> {
+        let editor = self.editor;
+        let mut next = editor.insts().next();
+        while let Some(inst) = next {
+            next = inst.next();
+            if inst.section() == Some(Section::Globals) && editor.globals_changed {
+                self.global(inst)?;
+            } else if let Some(function) = inst.function().filter(|_| inst.op() == Op::Function) {
+                self.function(function)?;
+                next = editor.function_insts(function).next_back().and_then(InstRef::next);
+            } else {
+                self.inst(inst)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a declaration after those that it needs.
+    fn global(&mut self, root: InstRef<'e>) -> Result<(), EditError> {
+        if std::mem::replace(&mut self.written[root.handle()], true) {
+            return Ok(());
+        }
+        let mut path = smallvec::SmallVec::<[_; 4]>::new();
+        path.push((root, root.referenced_ids()));
+        while let Some((user, ids)) = path.last_mut() {
+            let user = *user;
+            match ids.filter_map(|id| self.editor.def(id)).find(|&needed| self.must_precede(needed, user)) {
+                Some(needed) => {
+                    self.written[needed.handle()] = true;
+                    path.push((needed, needed.referenced_ids()));
+                }
+                None => {
+                    path.pop();
+                    self.inst(user)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn must_precede(&self, needed: InstRef<'_>, user: InstRef<'_>) -> bool {
+        if self.written[needed.handle()] || needed.section() != Some(Section::Globals) {
+            return false;
+        }
+        let is_announced = || self.editor.users(needed.id()).any(|other| other.op() == Op::TypeForwardPointer);
+        match user.op() {
+            Op::TypeForwardPointer => false,
+            op if op.is_type() && needed.op() == Op::TypePointer => !is_announced(),
+            // Debug information can refer forwards, and its author knew where.
+            _ => {
+                user.ext_inst().and(needed.ext_inst()).is_none()
+                    || needed.handle().index() >= self.editor.original_count
+            }
+        }
+    }
+
+    fn function(&mut self, function: Function) -> Result<(), EditError> {
+        let editor = self.editor;
+        let state = &editor.functions[function];
+        if state.reshaped && editor.blocks(function).nth(2).is_some() {
+            let flow = state.control_flow.clone().unwrap_or_else(|| ControlFlow::new(editor, function).into());
+            if !follows_dominators(editor, function, &flow) {
+                let head = editor.function_insts(function).take_while(|inst| inst.op() != Op::Label);
+                let blocks = flow
+                    .blocks()
+                    .iter()
+                    .flat_map(|&block| editor.def(editor.label(block)).into_iter().chain(editor.block_insts(block)));
+                return head
+                    .chain(blocks)
+                    .chain(editor.function_insts(function).next_back())
+                    .try_for_each(|inst| self.inst(inst));
+            }
+        }
+        editor.function_insts(function).try_for_each(|inst| self.inst(inst))
+    }
+
+    #[inline]
+    fn inst(&mut self, inst: InstRef<'e>) -> Result<(), EditError> {
+        let is_gone = |id: Id| self.editor.def(id).is_none();
+        let describes_removed = inst.is_debug_info() && inst.id_operands().any(|(_, id)| is_gone(id));
+        if describes_removed && inst.block().is_some() {
+            return Ok(());
+        }
+        let stand_in = if describes_removed { self.debug_none(inst)? } else { Id::NONE };
+        if self.editor.has_locations {
+            self.locate(inst)?;
+        }
+        let start = self.body.len();
+        let words = inst.words().iter().zip(inst.word_kinds());
+        if describes_removed {
+            self.body
+                .extend(words.map(|(&word, kind)| if kind.is_id() && is_gone(Id(word)) { stand_in.0 } else { word }));
+        } else if inst.op() == Op::EntryPoint {
+            let kept = words.enumerate().filter(|&(at, (&word, kind))| at < 3 || !kind.is_id() || !is_gone(Id(word)));
+            self.body.extend(kept.map(|(_, (&word, _))| word));
+        } else {
+            self.body.extend_from_slice(inst.words());
+        }
+        let words = self.body.len() - start;
+        let count = u16::try_from(words).map_err(|_| EditError::TooLong { op: inst.op(), words })?;
+        self.body[start] = u32::from(count) << 16 | u32::from(inst.op().0);
+        Ok(())
+    }
+
+    fn fresh_id(&mut self) -> Result<Id, EditError> {
+        let id = Id(self.bound);
+        self.bound = self.bound.checked_add(1).ok_or(EditError::OutOfIds)?;
+        Ok(id)
+    }
+
+    /// A `DebugInfoNone` of the same set as `user`, written before it.
+    fn debug_none(&mut self, user: InstRef<'_>) -> Result<Id, EditError> {
+        let set = user.id_at(0);
+        if let Some((_, id)) = self.debug_none.filter(|&(known, _)| known == set) {
+            return Ok(id);
+        }
+        let id = self.fresh_id()?;
+        // All debug sets give it the same number.
+        self.body.extend([
+            5 << 16 | u32::from(Op::ExtInst.0),
+            user.ty().0,
+            id.0,
+            set.0,
+            OpenClDebugOp::DebugInfoNone.0,
+        ]);
+        self.debug_none = Some((set, id));
+        Ok(id)
+    }
+
+    /// Writes the parts of an instruction's location that differ from those in effect, where the layout allows them.
+    fn locate(&mut self, inst: InstRef<'e>) -> Result<(), EditError> {
+        let (editor, op) = (self.editor, inst.op());
+        let follows_merge =
+            inst.previous().is_some_and(|before| matches!(before.op(), Op::SelectionMerge | Op::LoopMerge));
+        let opens_block = matches!(op, Op::Label | Op::Phi | Op::Variable | Op::UntypedVariableKHR);
+        for (index, part) in editor.location(inst.handle()).parts().into_iter().enumerate() {
+            let Some(part) = part.map(|part| editor.inst(part)) else { continue };
+            let is_extended = part.id() != Id::NONE;
+            let fits =
+                !follows_merge && op != Op::FunctionEnd && !(is_extended && (opens_block || inst.block().is_none()));
+            let ends_a_span = part.op() == Op::NoLine || (is_extended && part.operands().len() == 2);
+            let is_news = self.location[index].map_or(!ends_a_span, |current| current.operands() != part.operands());
+            if fits && is_news && part.referenced_ids().all(|id| editor.def(id).is_some()) {
+                self.location[index] = Some(part);
+                let start = self.body.len();
+                self.body.extend_from_slice(part.words());
+                if is_extended && std::mem::replace(&mut self.written[part.handle()], true) {
+                    self.body[start + 2] = self.fresh_id()?.0;
+                }
+            }
+        }
+        if op.is_terminator() || op == Op::FunctionEnd {
+            self.location = [None; 3];
+        }
+        Ok(())
+    }
+}
+
+/// Whether each block is written after its immediate dominator.
+fn follows_dominators(module: &Module, function: Function, flow: &ControlFlow) -> bool {
+    let mut seen = vec![false; flow.blocks().len()];
+    module.blocks(function).filter_map(|block| flow.node(block)).all(|node| {
+        seen[node.index()] = true;
+        flow.dominators().parent(node).is_none_or(|parent| seen[parent.index()])
+    })
+}

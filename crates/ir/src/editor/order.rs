@@ -1,0 +1,105 @@
+//! Puts instructions into the module's order, and takes them out.
+
+use super::Editor;
+use crate::inst::frames_function;
+use crate::layout::{Link, Run};
+use crate::module::InstData;
+use crate::{Block, Entity, Inst, Module, Section};
+
+/// Where a new instruction goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum At {
+    /// Before an instruction, in its block or section.
+    Before(Inst),
+    /// After an instruction, in its block or section.
+    After(Inst),
+    /// After all that a block holds.
+    EndOf(Block),
+    /// After all that a section holds.
+    Section(Section),
+}
+
+pub(super) fn add_links(module: &mut Module) {
+    let count = module.insts.len();
+    let link = |index: usize| Link {
+        previous: index.checked_sub(1).map(Inst::new),
+        next: (index + 1 < count).then(|| Inst::new(index + 1)),
+    };
+    module.layout.links.get_or_insert_with(|| (0..count).map(link).collect());
+}
+
+impl Editor {
+    #[inline]
+    pub(super) fn links(&mut self) -> &mut Vec<Link> {
+        self.module.layout.links.get_or_insert_default()
+    }
+
+    pub(super) fn link(&mut self, inst: Inst, at: At) {
+        let (previous, neighbour) = match at {
+            At::Before(next) => (self.previous_inst(next), next),
+            At::After(previous) => (Some(previous), previous),
+            At::EndOf(block) => (Some(self.terminator(block).handle()), self.terminator(block).handle()),
+            At::Section(section) => {
+                let runs_so_far = &self.layout.sections[..=section as usize];
+                let previous = runs_so_far.iter().flatten().next_back().map(|run| run.last);
+                return self.link_after(inst, previous, section, InstData::NO_PARENT);
+            }
+        };
+        match self.module.insts[neighbour.index()] {
+            InstData { section: Some(section), parent, .. } => self.link_after(inst, previous, section, parent),
+            _ => self.fail(super::EditError::BesideRemoved),
+        }
+    }
+
+    pub(super) fn link_after(&mut self, inst: Inst, previous: Option<Inst>, section: Section, parent: u32) {
+        let next = previous.map_or_else(|| self.insts().next().map(Inst::from), |previous| self.next_inst(previous));
+        self.join(previous, Some(inst));
+        self.join(Some(inst), next);
+        let data = &mut self.module.insts[inst.index()];
+        (data.section, data.parent) = (Some(section), parent);
+        let in_block = parent != InstData::NO_PARENT && !frames_function(data.op);
+
+        let run = self.module.layout.sections[section as usize].get_or_insert(Run::single(inst));
+        if previous == Some(run.last) {
+            run.last = inst;
+        } else if next == Some(run.first) {
+            run.first = inst;
+        }
+        if in_block && previous == Some(self.layout.blocks[parent as usize].run.last) {
+            self.module.layout.blocks[parent as usize].run.last = inst;
+        }
+    }
+
+    /// Takes an instruction out of the order. It keeps its own links, so that a walk standing on it can go on.
+    pub(super) fn unlink(&mut self, inst: Inst) {
+        let Some(section) = self.inst(inst).section() else { return };
+        let Link { previous, next } = self.links()[inst.index()];
+        self.join(previous, next);
+        if let (Some(block), Some(previous)) = (self.inst(inst).block(), previous) {
+            let run = &mut self.module.layout.blocks[block.index()].run;
+            if run.last == inst && run.first != inst {
+                run.last = previous;
+            }
+        }
+        let run = &mut self.module.layout.sections[section as usize];
+        *run = run.and_then(|Run { first, last }| match (first == inst, last == inst) {
+            (true, true) => None,
+            (true, false) => Some(Run { first: next?, last }),
+            (false, true) => Some(Run { first, last: previous? }),
+            (false, false) => Some(Run { first, last }),
+        });
+        let data = &mut self.module.insts[inst.index()];
+        (data.section, data.parent) = (None, InstData::NO_PARENT);
+    }
+
+    #[inline]
+    pub(super) fn join(&mut self, previous: Option<Inst>, next: Option<Inst>) {
+        let links = self.links();
+        if let Some(previous) = previous {
+            links[previous.index()].next = next;
+        }
+        if let Some(next) = next {
+            links[next.index()].previous = previous;
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Who refers to each id: doubly linked lists threaded through the words themselves.
+
+use spirv_kit_grammar::{Op, OperandKind};
+
+use super::Editor;
+use crate::{Entity, Id, IdMap, Inst, InstRef, Module, Section};
+
+/// The ways to refer to an id, a list each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The instruction needs the id.
+    Use,
+    /// The id is the target of a name or decoration.
+    Annotation,
+    /// An interface or debug information lists the id, and can do without it.
+    Mention,
+}
+
+/// Word 0 is an opcode, so it can stand for "no word".
+const END: u32 = 0;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot {
+    previous: u32,
+    next: u32,
+    user: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct UseLists {
+    heads: IdMap<[u32; 3]>,
+    /// One for each word of the module.
+    slots: Vec<Slot>,
+}
+
+/// One place at which an id is used.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Use<'m> {
+    /// The instruction.
+    pub user: InstRef<'m>,
+    /// Which of its operands; `None` for its result type.
+    pub operand: Option<usize>,
+}
+
+/// The role of the id in one of an instruction's words, the opcode being word 0.
+#[inline]
+fn role(inst: InstRef<'_>, word: usize) -> Role {
+    match inst.op() {
+        Op::EntryPoint if word > 2 => Role::Mention,
+        Op::Line => Role::Mention,
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR if word > 4 && inst.is_debug_info() => Role::Mention,
+        op if word == 1 && inst.section() < Some(Section::Globals) && annotates(op) => Role::Annotation,
+        _ => Role::Use,
+    }
+}
+
+fn annotates(op: Op) -> bool {
+    op.is_annotation() || matches!(op, Op::Name | Op::MemberName)
+}
+
+#[inline]
+fn refers(kind: OperandKind) -> bool {
+    kind.is_id() && kind != OperandKind::IdResult
+}
+
+impl UseLists {
+    pub(super) fn new(module: &Module) -> Self {
+        let mut lists = Self { heads: module.id_map(), slots: vec![Slot::default(); module.words.len()] };
+        // Backwards, so that each list starts out in module order.
+        module.insts().rev().for_each(|inst| lists.add_inst(module, inst.handle()));
+        lists
+    }
+
+    #[inline]
+    pub(super) fn add_inst(&mut self, module: &Module, inst: Inst) {
+        self.slots.resize(module.words.len(), Slot::default());
+        let user = module.inst(inst);
+        for (word, (&id, &kind)) in user.words().iter().zip(user.word_kinds()).enumerate().rev() {
+            if refers(kind) {
+                self.add(Id(id), role(user, word), user.data.start + word as u32, inst);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn remove_inst(&mut self, module: &Module, inst: Inst) {
+        let user = module.inst(inst);
+        for (word, (&id, &kind)) in user.words().iter().zip(user.word_kinds()).enumerate() {
+            if refers(kind) {
+                self.remove(Id(id), user.data.start + word as u32);
+            }
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, id: Id, role: Role, slot: u32, user: Inst) {
+        let next = std::mem::replace(&mut self.heads[id][role as usize], slot);
+        self.slots[slot as usize] = Slot { previous: END, next, user: user.index() as u32 };
+        self.slots[next as usize].previous = slot;
+    }
+
+    #[inline]
+    fn remove(&mut self, id: Id, slot: u32) {
+        let Slot { previous, next, .. } = self.slots[slot as usize];
+        self.slots[next as usize].previous = previous;
+        if previous != END {
+            self.slots[previous as usize].next = next;
+        } else if let Some(head) = self.heads[id].iter_mut().find(|head| **head == slot) {
+            *head = next;
+        }
+    }
+
+    /// Each word that refers to `id` in this role, and its instruction.
+    #[inline]
+    pub(super) fn list(&self, id: Id, role: Role) -> impl Iterator<Item = (usize, Inst)> + Clone + use<'_> {
+        let mut slot = self.heads[id][role as usize];
+        std::iter::from_fn(move || {
+            let found = (slot != END).then_some(slot as usize)?;
+            slot = self.slots[found].next;
+            Some((found, Inst::new(self.slots[found].user as usize)))
+        })
+    }
+}
+
+impl Editor {
+    /// Each place that needs `id`. The order is repeatable, and otherwise unspecified.
+    #[inline]
+    pub fn uses(&self, id: Id) -> impl Iterator<Item = Use<'_>> + Clone {
+        self.places(id, Role::Use)
+    }
+
+    /// Each place at which an entry point's interface or debug information lists `id`.
+    pub fn mentions(&self, id: Id) -> impl Iterator<Item = Use<'_>> + Clone {
+        self.places(id, Role::Mention)
+    }
+
+    #[inline]
+    fn places(&self, id: Id, role: Role) -> impl Iterator<Item = Use<'_>> + Clone {
+        self.uses.list(id, role).map(|(slot, user)| {
+            let user = self.inst(user);
+            Use { user, operand: slot.checked_sub(user.data.operand_range().start) }
+        })
+    }
+
+    /// The instructions that need `id`, once for each time they name it.
+    #[inline]
+    pub fn users(&self, id: Id) -> impl Iterator<Item = InstRef<'_>> + Clone {
+        self.uses.list(id, Role::Use).map(|(_, user)| self.inst(user))
+    }
+
+    /// Whether any instruction needs `id`.
+    #[inline]
+    pub fn is_used(&self, id: Id) -> bool {
+        self.uses.list(id, Role::Use).next().is_some()
+    }
+
+    /// The instruction that holds the only use of `id`.
+    #[inline]
+    pub fn only_user(&self, id: Id) -> Option<InstRef<'_>> {
+        let mut users = self.users(id);
+        users.next().filter(|_| users.next().is_none())
+    }
+
+    /// Makes every use and mention of `old` one of `new`. Names and decorations stay with `old`.
+    pub fn replace_uses(&mut self, old: Id, new: Id) {
+        for role in [Role::Use, Role::Mention] {
+            while let Some((slot, user)) = (old != new).then(|| self.uses.list(old, role).next()).flatten() {
+                self.set_id_word(user, slot, new);
+            }
+        }
+    }
+
+    /// Makes those uses of `old` that `filter` accepts uses of `new`.
+    pub fn replace_uses_if(&mut self, old: Id, new: Id, mut filter: impl FnMut(Use<'_>) -> bool) {
+        let slots = self.uses.list(old, Role::Use).zip(self.uses(old));
+        let chosen: smallvec::SmallVec<[_; 8]> =
+            slots.filter(|&(_, place)| filter(place)).map(|(slot, _)| slot).collect();
+        chosen.into_iter().for_each(|(slot, user)| self.set_id_word(user, slot, new));
+    }
+
+    /// Puts `new` in the place of the value that `inst` computes, and removes `inst`.
+    pub fn replace(&mut self, inst: Inst, new: Id) {
+        self.replace_uses(self.inst(inst).id(), new);
+        self.remove(inst);
+    }
+
+    pub(super) fn set_id_word(&mut self, inst: Inst, slot: usize, new: Id) {
+        let old = Id(self.module.words[slot]);
+        if old == new {
+            return;
+        }
+        let user = self.inst(inst);
+        let (op, word) = (user.op(), slot - user.data.start as usize);
+        let role = role(user, word);
+        self.uses.remove(old, slot as u32);
+        self.uses.add(new, role, slot as u32, inst);
+        self.module.words[slot] = new.0;
+        if self.module.kinds[slot] == OperandKind::IdResultType {
+            self.module.insts[inst.index()].ty = new;
+        }
+        let is_label = match op {
+            Op::Branch | Op::SelectionMerge | Op::LoopMerge => true,
+            Op::BranchConditional | Op::Switch => word > 1,
+            _ => false,
+        };
+        self.record_change(inst, is_label);
+        self.offer_for_interning(inst);
+    }
+}

@@ -1,0 +1,130 @@
+//! Handles to the parts of a module, and dense tables keyed by them.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+use bytemuck::{Pod, Zeroable};
+
+/// A SPIR-V `<id>`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Id(pub u32);
+
+impl Id {
+    /// Zero, which no instruction can define: stands for an absent id.
+    pub const NONE: Id = Id(0);
+
+    /// `None` for [`Id::NONE`].
+    #[inline]
+    pub fn present(self) -> Option<Id> {
+        (self != Id::NONE).then_some(self)
+    }
+
+    /// Views words as ids.
+    #[inline]
+    pub fn slice(words: &[u32]) -> &[Id] {
+        bytemuck::cast_slice(words)
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "%{}", self.0)
+    }
+}
+
+impl fmt::Debug for Id {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+/// A handle that is a small, dense number.
+pub trait Entity: Copy {
+    /// The handle with this number.
+    fn new(index: usize) -> Self;
+    /// The number of this handle.
+    fn index(self) -> usize;
+}
+
+macro_rules! entities {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(std::num::NonZeroU32);
+
+        impl $crate::Entity for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                (self.0.get() - 1) as usize
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(formatter, "{}({})", stringify!($name), self.0.get() - 1)
+            }
+        }
+    )*};
+}
+pub(crate) use entities;
+
+entities! {
+    /// An instruction. Outside an [`Editor`](crate::Editor) its index is its position in the module.
+    Inst;
+    /// A block: a label and the instructions up to its terminator.
+    Block;
+    /// A function, with or without a body.
+    Function;
+}
+
+/// A value for every entity; those never written hold the default.
+#[derive(Clone, Debug)]
+pub struct EntityMap<K, V> {
+    values: Vec<V>,
+    default: V,
+    key: PhantomData<K>,
+}
+
+impl<K, V: Default> Default for EntityMap<K, V> {
+    fn default() -> Self {
+        Self { values: Vec::new(), default: V::default(), key: PhantomData }
+    }
+}
+
+impl<K: Entity, V: Clone + Default> EntityMap<K, V> {
+    /// A table that need not grow for the first `len` entities.
+    pub fn with_len(len: usize) -> Self {
+        Self { values: vec![V::default(); len], ..Self::default() }
+    }
+
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        self.values.resize((index + 1).max(self.values.len() * 2), self.default.clone());
+    }
+}
+
+impl<K: Entity, V> Index<K> for EntityMap<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: K) -> &V {
+        self.values.get(key.index()).unwrap_or(&self.default)
+    }
+}
+
+impl<K: Entity, V: Clone + Default> IndexMut<K> for EntityMap<K, V> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut V {
+        if key.index() >= self.values.len() {
+            self.grow(key.index());
+        }
+        &mut self.values[key.index()]
+    }
+}

@@ -1,0 +1,246 @@
+//! A function's blocks as a graph, with dominators, loops and selections.
+//!
+//! Invariant: nodes are numbered in *structured order*. Each block comes after its dominators, the blocks of a
+//! construct are consecutive, and a loop's continue construct comes after its body. In a function without merge
+//! instructions this is a reverse post-order. Blocks that not even a merge instruction leads to come last.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::Op;
+
+use super::{Dominators, Graph, Node};
+use crate::{Block, Entity, Function, Id, Module};
+
+/// A structured selection or loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Construct {
+    /// The block with the merge instruction.
+    pub header: Node,
+    /// The block at which control comes together again.
+    pub merge: Node,
+    /// The continue target, if this is a loop.
+    pub continue_target: Option<Node>,
+}
+
+impl Construct {
+    /// Whether `node` is the header or lies inside, continue construct included.
+    #[inline]
+    pub fn contains(&self, node: Node) -> bool {
+        (self.header..self.merge).contains(&node)
+    }
+
+    /// The header and the nodes inside.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator + Clone + use<> {
+        Range { start: self.header.index(), end: self.merge.index() }.map(Node::new)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Nesting {
+    headed: Option<Construct>,
+    parent: Option<Node>,
+    parent_loop: Option<Node>,
+    is_merge: bool,
+    is_continue_target: bool,
+    in_continue: bool,
+}
+
+/// The control flow of one function. Branches to labels outside the function are left out.
+#[derive(Clone, Debug, Default)]
+pub struct ControlFlow {
+    blocks: Vec<Block>,
+    labels: Vec<Id>,
+    nodes: HashMap<Block, Node>,
+    successors: Graph,
+    predecessors: Graph,
+    dominators: Dominators,
+    nesting: Vec<Nesting>,
+}
+
+impl ControlFlow {
+    /// Analyses a function. A declaration has no nodes.
+    pub fn new(module: &Module, function: Function) -> Self {
+        let written: Vec<Block> = module.blocks(function).collect();
+        if written.is_empty() {
+            return Self::default();
+        }
+        let mut nodes: HashMap<Block, Node> =
+            written.iter().zip(0..).map(|(&block, at)| (block, Node::new(at))).collect();
+        let blocks = structured_order(module, &written, &nodes);
+        if blocks != written {
+            nodes.extend(blocks.iter().zip(0..).map(|(&block, at)| (block, Node::new(at))));
+        }
+        let node_named = |label: Id| nodes.get(&module.block_named(label)?).copied();
+
+        let mut successors = Graph::with_capacity(blocks.len());
+        let mut last_source = vec![usize::MAX; blocks.len()];
+        for (source, &block) in blocks.iter().enumerate() {
+            let targets = module.terminator(block).targets().filter_map(node_named);
+            successors
+                .push(targets.filter(|target| std::mem::replace(&mut last_source[target.index()], source) != source));
+        }
+        let predecessors = successors.reversed();
+        let dominators = Dominators::new(&successors, &predecessors, Node::new(0));
+        let nesting = nest(module, &blocks, node_named);
+        let labels = blocks.iter().map(|&block| module.label(block)).collect();
+        Self { blocks, labels, nodes, successors, predecessors, dominators, nesting }
+    }
+
+    /// The blocks, in structured order.
+    #[inline]
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// Every node, in structured order. The first is the entry.
+    #[inline]
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator + use<> {
+        self.successors.nodes()
+    }
+
+    /// The nodes that control can reach, in structured order.
+    #[inline]
+    pub fn reachable_nodes(&self) -> impl DoubleEndedIterator<Item = Node> + use<'_> {
+        self.nodes().filter(|&node| self.is_reachable(node))
+    }
+
+    /// A node's block.
+    #[inline]
+    pub fn block(&self, node: Node) -> Block {
+        self.blocks[node.index()]
+    }
+
+    /// A node's label.
+    #[inline]
+    pub fn label(&self, node: Node) -> Id {
+        self.labels[node.index()]
+    }
+
+    /// A block's node, if the block was in the function when it was analysed.
+    #[inline]
+    pub fn node(&self, block: Block) -> Option<Node> {
+        self.nodes.get(&block).copied()
+    }
+
+    /// Where a node branches to, each target once.
+    #[inline]
+    pub fn successors(&self, node: Node) -> &[Node] {
+        self.successors.edges(node)
+    }
+
+    /// The nodes that branch here, each once and in order, unreachable ones included.
+    #[inline]
+    pub fn predecessors(&self, node: Node) -> &[Node] {
+        self.predecessors.edges(node)
+    }
+
+    /// The dominator tree along real branches.
+    #[inline]
+    pub fn dominators(&self) -> &Dominators {
+        &self.dominators
+    }
+
+    /// Whether control can reach a node.
+    #[inline]
+    pub fn is_reachable(&self, node: Node) -> bool {
+        self.dominators.is_reachable(node)
+    }
+
+    /// Whether `below` is reachable, and only through `above`.
+    #[inline]
+    pub fn dominates(&self, above: Node, below: Node) -> bool {
+        self.dominators.dominates(above, below)
+    }
+
+    /// The construct whose header is `node`.
+    #[inline]
+    pub fn construct(&self, node: Node) -> Option<Construct> {
+        self.nesting[node.index()].headed
+    }
+
+    /// The innermost construct around `node`, not counting one that it heads.
+    #[inline]
+    pub fn enclosing_construct(&self, node: Node) -> Option<Construct> {
+        self.construct(self.nesting[node.index()].parent?)
+    }
+
+    /// The innermost loop around `node`, not counting one that it heads.
+    #[inline]
+    pub fn enclosing_loop(&self, node: Node) -> Option<Construct> {
+        self.construct(self.nesting[node.index()].parent_loop?)
+    }
+
+    /// The structured loops, outer before inner.
+    pub fn loops(&self) -> impl DoubleEndedIterator<Item = Construct> + use<'_> {
+        self.nesting.iter().filter_map(|nesting| nesting.headed).filter(|construct| construct.continue_target.is_some())
+    }
+
+    /// Whether some header names `node` as its merge block.
+    #[inline]
+    pub fn is_merge(&self, node: Node) -> bool {
+        self.nesting[node.index()].is_merge
+    }
+
+    /// Whether some loop names `node` as its continue target.
+    #[inline]
+    pub fn is_continue_target(&self, node: Node) -> bool {
+        self.nesting[node.index()].is_continue_target
+    }
+
+    /// Whether `node` lies, at any depth, in a continue construct.
+    #[inline]
+    pub fn is_in_continue(&self, node: Node) -> bool {
+        self.nesting[node.index()].in_continue
+    }
+}
+
+/// The merge block and continue target that a block names.
+fn named_exits(module: &Module, block: Block) -> [Option<Id>; 2] {
+    let merge = module.merge_inst(block);
+    [merge.map(|merge| merge.id_at(0)), merge.filter(|merge| merge.op() == Op::LoopMerge).map(|merge| merge.id_at(1))]
+}
+
+fn structured_order(module: &Module, written: &[Block], nodes: &HashMap<Block, Node>) -> Vec<Block> {
+    let mut graph = Graph::with_capacity(written.len());
+    for &block in written {
+        // What the walk enters first ends up last.
+        let labels = named_exits(module, block).into_iter().flatten().chain(module.terminator(block).targets().rev());
+        graph.push(labels.filter_map(|label| nodes.get(&module.block_named(label)?).copied()));
+    }
+    let reached = graph.post_order(Node::new(0));
+    let mut order: Vec<Block> = reached.iter().rev().map(|node| written[node.index()]).collect();
+    if order.len() < written.len() {
+        let mut is_reached = vec![false; written.len()];
+        reached.iter().for_each(|node| is_reached[node.index()] = true);
+        order.extend(written.iter().zip(is_reached).filter(|&(_, reached)| !reached).map(|(&block, _)| block));
+    }
+    order
+}
+
+fn nest(module: &Module, blocks: &[Block], node_named: impl Fn(Id) -> Option<Node>) -> Vec<Nesting> {
+    let mut nesting = vec![Nesting::default(); blocks.len()];
+    let mut open: Option<Construct> = None;
+    for (index, &block) in blocks.iter().enumerate() {
+        let node = Node::new(index);
+        while let Some(ended) = open.filter(|construct| construct.merge <= node) {
+            open = nesting[ended.header.index()].parent.and_then(|outer| nesting[outer.index()].headed);
+        }
+        if let Some(around) = open {
+            let header = nesting[around.header.index()];
+            let own = &mut nesting[index];
+            own.parent = Some(around.header);
+            own.parent_loop = around.continue_target.map_or(header.parent_loop, |_| own.parent);
+            own.in_continue = header.in_continue || around.continue_target.is_some_and(|target| target <= node);
+        }
+        if let [Some(merge), continue_target] = named_exits(module, block).map(|label| label.and_then(&node_named)) {
+            open = Some(Construct { header: node, merge, continue_target });
+            nesting[index].headed = open;
+            nesting[index].in_continue |= continue_target == Some(node);
+            nesting[merge.index()].is_merge = true;
+            continue_target.into_iter().for_each(|target| nesting[target.index()].is_continue_target = true);
+        }
+    }
+    nesting
+}

@@ -1,0 +1,147 @@
+//! The dominator tree, by Lengauer and Tarjan's algorithm, which no graph makes quadratic.
+
+use super::{Graph, Node};
+use crate::Entity;
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct TreeNode {
+    parent: Option<Node>,
+    /// The node's place in a pre-order of the tree.
+    enter: u32,
+    /// The nodes in its subtree; zero if the root does not reach it.
+    size: u32,
+}
+
+/// Who dominates whom among the nodes that a root reaches. Every question takes constant time.
+#[derive(Clone, Debug, Default)]
+pub struct Dominators {
+    tree: Vec<TreeNode>,
+}
+
+/// A node's working state. All links are depth-first numbers.
+#[derive(Clone, Copy)]
+struct Vertex {
+    node: Node,
+    parent: u32,
+    semi: u32,
+    idom: u32,
+    ancestor: u32,
+    best: u32,
+    bucket: u32,
+    next_in_bucket: u32,
+}
+
+impl Dominators {
+    /// The tree of a graph, given with its [reverse](Graph::reversed). Swap the two for post-dominators.
+    pub fn new(successors: &Graph, predecessors: &Graph, root: Node) -> Self {
+        let (mut vertices, numbers) = number(successors, root);
+        find_dominators(&mut vertices, &numbers, predecessors);
+
+        let mut tree = vec![TreeNode::default(); successors.node_count()];
+        for vertex in vertices[1..].iter().rev() {
+            let parent = vertices[vertex.idom as usize].node;
+            let own = &mut tree[vertex.node.index()];
+            (own.parent, own.size) = (Some(parent), own.size + 1);
+            // What the parent has gathered so far is this subtree's offset among its siblings.
+            let (offset, size) = (tree[parent.index()].size, tree[vertex.node.index()].size);
+            tree[vertex.node.index()].enter = offset + 1;
+            tree[parent.index()].size += size;
+        }
+        tree[root.index()].size += 1;
+        for vertex in &vertices[1..] {
+            tree[vertex.node.index()].enter += tree[vertices[vertex.idom as usize].node.index()].enter;
+        }
+        Self { tree }
+    }
+
+    /// Whether the root reaches `node`.
+    #[inline]
+    pub fn is_reachable(&self, node: Node) -> bool {
+        self.tree[node.index()].size != 0
+    }
+
+    /// The immediate dominator; `None` for the root and for unreachable nodes.
+    #[inline]
+    pub fn parent(&self, node: Node) -> Option<Node> {
+        self.tree[node.index()].parent
+    }
+
+    /// Whether `below` is reachable, and only through `above`. A reachable node dominates itself.
+    #[inline]
+    pub fn dominates(&self, above: Node, below: Node) -> bool {
+        let (above, below) = (self.tree[above.index()], self.tree[below.index()]);
+        below.size != 0 && below.enter.wrapping_sub(above.enter) < above.size
+    }
+
+    /// The places of a node's subtree in a pre-order of the tree; empty if it is unreachable.
+    #[inline]
+    pub fn interval(&self, node: Node) -> std::ops::Range<u32> {
+        let TreeNode { enter, size, .. } = self.tree[node.index()];
+        enter..enter + size
+    }
+}
+
+/// The reachable nodes in depth-first pre-order, and each node's place in that order.
+fn number(graph: &Graph, root: Node) -> (Vec<Vertex>, Vec<u32>) {
+    let mut vertices = Vec::with_capacity(graph.node_count());
+    let mut numbers = vec![NONE; graph.node_count()];
+    let mut pending = vec![(root, 0)];
+    while let Some((node, parent)) = pending.pop() {
+        if numbers[node.index()] != NONE {
+            continue;
+        }
+        let own = vertices.len() as u32;
+        numbers[node.index()] = own;
+        let (ancestor, bucket, next_in_bucket) = (NONE, NONE, NONE);
+        vertices.push(Vertex { node, parent, semi: own, idom: 0, ancestor, best: own, bucket, next_in_bucket });
+        pending.extend(graph.edges(node).iter().map(|&next| (next, own)));
+    }
+    (vertices, numbers)
+}
+
+fn find_dominators(vertices: &mut [Vertex], numbers: &[u32], predecessors: &Graph) {
+    let mut path = Vec::new();
+    for own in (1..vertices.len()).rev() {
+        for source in predecessors.edges(vertices[own].node) {
+            if numbers[source.index()] != NONE {
+                let least = least_on_path(vertices, numbers[source.index()], &mut path);
+                vertices[own].semi = vertices[own].semi.min(vertices[least].semi);
+            }
+        }
+        let Vertex { semi, parent, .. } = vertices[own];
+        vertices[own].next_in_bucket = std::mem::replace(&mut vertices[semi as usize].bucket, own as u32);
+        vertices[own].ancestor = parent;
+        let mut waiting = std::mem::replace(&mut vertices[parent as usize].bucket, NONE);
+        while waiting != NONE {
+            let least = least_on_path(vertices, waiting, &mut path);
+            let least_semi = vertices[least].semi;
+            let vertex = &mut vertices[waiting as usize];
+            vertex.idom = if least_semi < vertex.semi { least as u32 } else { parent };
+            waiting = vertex.next_in_bucket;
+        }
+    }
+    for own in 1..vertices.len() {
+        if vertices[own].idom != vertices[own].semi {
+            vertices[own].idom = vertices[vertices[own].idom as usize].idom;
+        }
+    }
+}
+
+/// The vertex with the least semidominator between `start` and its tree's root, shortening the way for next time.
+fn least_on_path(vertices: &mut [Vertex], start: u32, path: &mut Vec<usize>) -> usize {
+    let mut current = start as usize;
+    while vertices[current].ancestor != NONE && vertices[vertices[current].ancestor as usize].ancestor != NONE {
+        path.push(current);
+        current = vertices[current].ancestor as usize;
+    }
+    while let Some(own) = path.pop() {
+        let above = vertices[vertices[own].ancestor as usize];
+        if vertices[above.best as usize].semi < vertices[vertices[own].best as usize].semi {
+            vertices[own].best = above.best;
+        }
+        vertices[own].ancestor = above.ancestor;
+    }
+    vertices[start as usize].best as usize
+}

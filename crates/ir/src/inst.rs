@@ -1,0 +1,294 @@
+//! Reading one instruction.
+//!
+//! Operands are numbered by word, from the first word after the result id.
+
+use std::fmt;
+
+use spirv_kit_grammar::{Effects, Enum, ExtInstSet, GlslOp, Op, OperandKind};
+
+use crate::module::InstData;
+use crate::view::View;
+use crate::{Block, Entity, Function, Id, Inst, Module, Section, split_string};
+
+/// An instruction of a module, to read.
+#[derive(Clone, Copy)]
+pub struct InstRef<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) data: &'m InstData,
+    pub(crate) inst: Inst,
+}
+
+/// One whole operand: a word, a string or a wide number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand<'m> {
+    /// What the grammar calls it. The halves of a pair are operands of their own.
+    pub kind: OperandKind,
+    /// Its words; never empty.
+    pub words: &'m [u32],
+}
+
+impl<'m> InstRef<'m> {
+    /// The handle, which outlives this borrow.
+    #[inline]
+    pub fn handle(self) -> Inst {
+        self.inst
+    }
+
+    /// The module that it belongs to.
+    #[inline]
+    pub fn module(self) -> &'m Module {
+        self.module
+    }
+
+    /// The opcode.
+    #[inline]
+    pub fn op(self) -> Op {
+        self.data.op
+    }
+
+    /// The result id, or [`Id::NONE`].
+    #[inline]
+    pub fn id(self) -> Id {
+        self.data.id
+    }
+
+    /// The result type, or [`Id::NONE`].
+    #[inline]
+    pub fn ty(self) -> Id {
+        self.data.ty
+    }
+
+    /// All its words, as in a binary.
+    #[inline]
+    pub fn words(self) -> &'m [u32] {
+        &self.module.words[self.data.range()]
+    }
+
+    /// The kind of each of [`words`](Self::words). The opcode word counts as a literal integer.
+    #[inline]
+    pub fn word_kinds(self) -> &'m [OperandKind] {
+        &self.module.kinds[self.data.range()]
+    }
+
+    /// Where it starts in the binary that was read, in words, header included.
+    #[inline]
+    pub fn word_offset(self) -> usize {
+        self.data.start as usize + crate::Header::WORDS
+    }
+
+    /// The words after the result type and result id.
+    #[inline]
+    pub fn operands(self) -> &'m [u32] {
+        &self.module.words[self.data.operand_range()]
+    }
+
+    /// The kind of each of [`operands`](Self::operands).
+    #[inline]
+    pub fn operand_kinds(self) -> &'m [OperandKind] {
+        &self.module.kinds[self.data.operand_range()]
+    }
+
+    /// An operand word, or zero if there is none.
+    #[inline]
+    pub fn word_at(self, index: usize) -> u32 {
+        self.operands().get(index).copied().unwrap_or(0)
+    }
+
+    /// An operand as an id, or [`Id::NONE`] if there is none.
+    #[inline]
+    pub fn id_at(self, index: usize) -> Id {
+        Id(self.word_at(index))
+    }
+
+    /// An operand as an enumerant.
+    #[inline]
+    pub fn enum_at<E: Enum>(self, index: usize) -> E {
+        E::from_word(self.word_at(index))
+    }
+
+    /// The bytes of the string that starts at an operand.
+    pub fn string_at(self, index: usize) -> &'m [u8] {
+        split_string(self.words_from(index)).0
+    }
+
+    /// The operand words from `index` on.
+    #[inline]
+    pub fn words_from(self, index: usize) -> &'m [u32] {
+        self.operands().get(index..).unwrap_or_default()
+    }
+
+    /// The operands from `index` on, as ids.
+    #[inline]
+    pub fn ids_from(self, index: usize) -> &'m [Id] {
+        Id::slice(self.words_from(index))
+    }
+
+    /// The first operands as ids, to name them: `let [pointer, value] = store.ids();`.
+    #[inline]
+    pub fn ids<const N: usize>(self) -> [Id; N] {
+        let operands = self.operands();
+        std::array::from_fn(|index| Id(operands.get(index).copied().unwrap_or(0)))
+    }
+
+    /// Each operand that is an id, with its index. The result type is not among them.
+    #[inline]
+    pub fn id_operands(self) -> impl DoubleEndedIterator<Item = (usize, Id)> + Clone + use<'m> {
+        let pairs = self.operands().iter().zip(self.operand_kinds()).enumerate();
+        pairs.filter(|(_, (_, kind))| kind.is_id()).map(|(index, (&word, _))| (index, Id(word)))
+    }
+
+    /// Every id that it refers to, the result type first.
+    #[inline]
+    pub fn referenced_ids(self) -> impl Iterator<Item = Id> + Clone + use<'m> {
+        self.ty().present().into_iter().chain(self.id_operands().map(|(_, id)| id))
+    }
+
+    /// The operands whole, each with its kind.
+    #[inline]
+    pub fn typed_operands(self) -> impl Iterator<Item = Operand<'m>> + use<'m> {
+        let (mut words, mut kinds) = (self.operands(), self.operand_kinds());
+        std::iter::from_fn(move || {
+            let kind = *kinds.first()?;
+            let len = match kind {
+                OperandKind::LiteralString => words.len() - split_string(words).1.len(),
+                OperandKind::LiteralContextDependentNumber => kinds.iter().take_while(|&&next| next == kind).count(),
+                _ => 1,
+            };
+            let operand = Operand { kind, words: &words[..len] };
+            (words, kinds) = (&words[len..], &kinds[len..]);
+            Some(operand)
+        })
+    }
+
+    /// Its operands by name, if it has one of the view's opcodes.
+    #[inline]
+    pub fn view<V: View<'m>>(self) -> Option<V> {
+        V::of(self)
+    }
+
+    /// The set and number of an extended instruction. Its arguments start at operand 2.
+    #[inline]
+    pub fn ext_inst(self) -> Option<(ExtInstSet, u32)> {
+        if !matches!(self.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+            return None;
+        }
+        Some((self.module.features.imported_set(self.id_at(0))?, self.word_at(1)))
+    }
+
+    /// Which instruction of GLSL.std.450 this is.
+    #[inline]
+    pub fn glsl_op(self) -> Option<GlslOp> {
+        self.ext_inst().filter(|&(set, _)| set == ExtInstSet::Glsl).map(|(_, number)| GlslOp(number))
+    }
+
+    /// Whether it belongs to one of the debug-information sets.
+    #[inline]
+    pub fn is_debug_info(self) -> bool {
+        use ExtInstSet::{DebugInfo, OpenClDebugInfo, ShaderDebugInfo};
+        matches!(self.ext_inst(), Some((DebugInfo | OpenClDebugInfo | ShaderDebugInfo, _)))
+    }
+
+    /// What its opcode, or its extended instruction, does to the world.
+    #[inline]
+    pub fn effects(self) -> Effects {
+        self.ext_inst().map_or_else(|| self.op().effects(), |(set, number)| set.effects(number))
+    }
+
+    /// The labels that a terminator can branch to, in operand order, repeats included.
+    #[inline]
+    pub fn targets(self) -> impl DoubleEndedIterator<Item = Id> + Clone + use<'m> {
+        let first = match self.op() {
+            Op::Branch => 0,
+            Op::BranchConditional | Op::Switch => 1,
+            _ => usize::MAX,
+        };
+        self.id_operands().filter(move |&(index, _)| index >= first).map(|(_, label)| label)
+    }
+
+    /// Each case of an `OpSwitch`: the low 64 bits of its literal, and its label.
+    pub fn switch_cases(self) -> impl Iterator<Item = (u64, Id)> + Clone + use<'m> {
+        let width = self.operand_kinds().iter().skip(2).take_while(|kind| !kind.is_id()).count().max(1);
+        self.words_from(2)
+            .chunks_exact(width + 1)
+            .map(move |case| (crate::types::low_bits(&case[..width]), Id(case[width])))
+    }
+
+    /// Each incoming edge of an `OpPhi`: the value, and the label that it comes from.
+    #[inline]
+    pub fn phi_edges(self) -> impl ExactSizeIterator<Item = (Id, Id)> + Clone + use<'m> {
+        self.ids_from(0).chunks_exact(2).map(|edge| (edge[0], edge[1]))
+    }
+
+    /// The section that it stands in; `None` once an editor has removed it.
+    ///
+    /// Sections only advance, so an instruction that comes too late is in a later section than its own.
+    #[inline]
+    pub fn section(self) -> Option<Section> {
+        self.data.section
+    }
+
+    /// Whether an editor has removed it.
+    #[inline]
+    pub fn is_removed(self) -> bool {
+        self.data.section.is_none()
+    }
+
+    /// The block that it stands in.
+    #[inline]
+    pub fn block(self) -> Option<Block> {
+        self.parent().filter(|_| !frames_function(self.op())).map(Block::new)
+    }
+
+    /// The function that it stands in, starts or ends.
+    #[inline]
+    pub fn function(self) -> Option<Function> {
+        let parent = self.parent()?;
+        Some(if frames_function(self.op()) {
+            Function::new(parent)
+        } else {
+            self.module.function_of(Block::new(parent))
+        })
+    }
+
+    #[inline]
+    fn parent(self) -> Option<usize> {
+        (self.data.parent != InstData::NO_PARENT).then_some(self.data.parent as usize)
+    }
+
+    /// The instruction after it in the module.
+    #[inline]
+    pub fn next(self) -> Option<InstRef<'m>> {
+        self.module.next_inst(self.inst).map(|inst| self.module.inst(inst))
+    }
+
+    /// The instruction before it in the module.
+    #[inline]
+    pub fn previous(self) -> Option<InstRef<'m>> {
+        self.module.previous_inst(self.inst).map(|inst| self.module.inst(inst))
+    }
+}
+
+/// Whether instructions with this opcode belong to a function and to none of its blocks.
+#[inline]
+pub(crate) fn frames_function(op: Op) -> bool {
+    matches!(op, Op::Function | Op::FunctionParameter | Op::FunctionEnd)
+}
+
+impl From<InstRef<'_>> for Inst {
+    #[inline]
+    fn from(inst: InstRef<'_>) -> Inst {
+        inst.inst
+    }
+}
+
+impl fmt::Debug for InstRef<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.id() != Id::NONE {
+            write!(formatter, "{} = ", self.id())?;
+        }
+        write!(formatter, "{}", self.op())?;
+        self.ty().present().map_or(Ok(()), |ty| write!(formatter, " {ty}"))?;
+        let mut operands = self.operands().iter().zip(self.operand_kinds());
+        operands.try_for_each(|(word, kind)| write!(formatter, " {}{word}", if kind.is_id() { "%" } else { "" }))
+    }
+}

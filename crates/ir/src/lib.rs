@@ -1,0 +1,52 @@
+//! The one representation of a SPIR-V module that every tool shares.
+//!
+//! A [`Module`] is read through [`InstRef`]s and typed views such as [`Type`], changed through an [`Editor`], and
+//! written from nothing with a [`Builder`]. It can hold an invalid program, so reading an operand that is not there
+//! gives zero or [`Id::NONE`] and never panics.
+//!
+//! ```
+//! use spirv_kit_ir::grammar::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op, Version};
+//! use spirv_kit_ir::{Builder, Type};
+//!
+//! let mut builder = Builder::new(Version::V1_3);
+//! builder.add_capability(Capability::Shader);
+//! builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+//! let void = builder.void_type();
+//! let (main, _) = builder.begin_function(void, &[]);
+//! builder.emit(Op::Return, ());
+//! builder.entry_point(ExecutionModel::Vertex, main, "main", &[]);
+//! let module = builder.finish()?;
+//!
+//! assert_eq!(module.ty(module.type_of(main)), Type::Void);
+//! # Ok::<(), spirv_kit_ir::EditError>(())
+//! ```
+
+mod builder;
+mod decode;
+mod editor;
+mod entity;
+mod features;
+mod flow;
+mod id_map;
+mod inst;
+mod layout;
+mod load;
+mod module;
+mod operands;
+mod types;
+pub mod view;
+
+pub use builder::Builder;
+pub use decode::{DecodeError, Malformed, is_spec_constant_operation};
+pub use editor::{At, EditError, Editor, Location, Use};
+pub use entity::{Block, Entity, EntityMap, Function, Id, Inst};
+pub use features::Features;
+pub use flow::{Construct, ControlFlow, Dominators, Graph, Node};
+pub use id_map::IdMap;
+pub use inst::{InstRef, Operand};
+pub use layout::{Insts, Section};
+pub use load::UnknownInsts;
+pub use module::{Header, Module};
+pub use operands::{Operands, Words, split_string};
+pub use spirv_kit_grammar as grammar;
+pub use types::{Constant, ImageType, Type};

@@ -1,0 +1,191 @@
+//! Indexes the words of a binary as a [`Module`], in one pass that moves none of them.
+
+use spirv_kit_grammar::{Op, OperandKind};
+
+use crate::decode::{self, DecodeError, Malformed};
+use crate::layout::{BlockData, Layout, Run};
+use crate::module::InstData;
+use crate::{Entity, Features, Function, Header, Id, IdMap, Inst, Module, Section};
+
+/// What to do with an instruction that is newer than the grammar.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UnknownInsts {
+    /// Refuse the module.
+    #[default]
+    Refuse,
+    /// Keep it, with every word that cannot be decoded marked as a literal.
+    Keep,
+}
+
+/// Room past the last word, so that the kinds of any instruction's first words are one fixed-size copy.
+const KINDS_SLACK: usize = 8;
+
+/// Where in the layout the next instruction falls.
+struct Cursor {
+    section: Section,
+    in_function: bool,
+    block: u32,
+}
+
+impl Module {
+    /// Indexes `body`, the words of a binary after its header, in this machine's byte order.
+    ///
+    /// # Errors
+    /// If an instruction does not fit the grammar, an id is zero, or an id is defined twice.
+    pub fn from_body(header: Header, body: Vec<u32>, unknown: UnknownInsts) -> Result<Module, DecodeError> {
+        let mut module = Module {
+            header,
+            kinds: Vec::new(),
+            insts: Vec::with_capacity(body.len() / 3),
+            layout: Layout::default(),
+            defs: IdMap::with_len((header.bound as usize).min(body.len() * 2)),
+            features: Features::default(),
+            words: Vec::new(),
+        };
+        let mut kinds = vec![OperandKind::LiteralInteger; body.len() + KINDS_SLACK];
+        module.words = body;
+        let mut cursor = Cursor { section: Section::Capabilities, in_function: false, block: InstData::NO_PARENT };
+        let mut start = 0;
+        while start < module.words.len() {
+            match module.index_inst(start, &mut kinds, &mut cursor, unknown) {
+                Ok(len) => start += len,
+                Err(problem) => return Err(module.error_at(module.insts.len(), start, problem)),
+            }
+        }
+        module.close_function(&cursor);
+        module.close_section(cursor.section);
+        kinds.truncate(module.words.len());
+        module.kinds = kinds;
+        module.refuse_zero_ids()?;
+        Ok(module)
+    }
+
+    #[inline(always)]
+    fn index_inst(
+        &mut self,
+        start: usize,
+        kinds: &mut [OperandKind],
+        cursor: &mut Cursor,
+        unknown: UnknownInsts,
+    ) -> Result<usize, Malformed> {
+        let first = self.words[start];
+        let (op, len) = (Op(first as u16), (first >> 16) as usize);
+        let Some(words) = self.words.get(start..start + len) else {
+            return Err(Malformed::Cut { stated: len, present: self.words.len() - start });
+        };
+        let shape = op.shape();
+        if (shape.min_words as usize..=shape.max_words as usize).contains(&len) {
+            kinds[start..start + KINDS_SLACK].copy_from_slice(&shape.kinds);
+            if len > KINDS_SLACK {
+                kinds[start + KINDS_SLACK..start + len].fill(shape.rest);
+            }
+        } else if let Err(problem) = decode::classify(self, op, words, &mut kinds[start..start + len])
+            && (unknown == UnknownInsts::Refuse || !problem.is_newer_than_grammar())
+        {
+            return Err(problem);
+        }
+        let prefix = 1 + u8::from(shape.has_type) + u8::from(shape.has_result);
+        let ty = if shape.has_type { Id(words[1]) } else { Id::NONE };
+        let id = if shape.has_result { Id(words[prefix as usize - 1]) } else { Id::NONE };
+
+        let inst = Inst::new(self.insts.len());
+        if id != Id::NONE
+            && let Some(first) = self.defs[id].replace(inst)
+        {
+            return Err(Malformed::Redefined { id, first: first.index() + 1 });
+        }
+        let parent = self.place(inst, op, cursor);
+        let section = Some(cursor.section);
+        self.insts.push(InstData { start: start as u32, len: len as u32, ty, id, parent, op, prefix, section });
+        if Features::is_declared_by(op) {
+            self.features.declare(op, id, &self.words[start + prefix as usize..start + len]);
+        }
+        Ok(len)
+    }
+
+    /// Extends the layout by one instruction, and gives its parent.
+    #[inline(always)]
+    fn place(&mut self, inst: Inst, op: Op, cursor: &mut Cursor) -> u32 {
+        if !cursor.in_function || op == Op::Function {
+            let section = Section::of(op);
+            if section > cursor.section || inst.index() == 0 {
+                self.close_section(cursor.section);
+                cursor.section = section;
+                self.layout.sections[section as usize] = Some(Run::single(inst));
+            }
+            if op != Op::Function {
+                return InstData::NO_PARENT;
+            }
+            self.close_function(cursor);
+            (cursor.in_function, cursor.block) = (true, InstData::NO_PARENT);
+            self.layout.functions.push(Run::single(inst));
+        }
+        let function = self.layout.functions.len() - 1;
+        match op {
+            Op::Function | Op::FunctionParameter => function as u32,
+            Op::FunctionEnd => {
+                self.close_block(cursor);
+                self.layout.functions[function].last = inst;
+                (cursor.in_function, cursor.block) = (false, InstData::NO_PARENT);
+                function as u32
+            }
+            Op::Label => {
+                self.close_block(cursor);
+                cursor.block = self.layout.blocks.len() as u32;
+                self.layout.blocks.push(BlockData { run: Run::single(inst), function: Function::new(function) });
+                cursor.block
+            }
+            _ if op.is_terminator() && cursor.block != InstData::NO_PARENT => {
+                self.layout.blocks[cursor.block as usize].run.last = inst;
+                std::mem::replace(&mut cursor.block, InstData::NO_PARENT)
+            }
+            _ => cursor.block,
+        }
+    }
+
+    fn last_indexed(&self) -> Inst {
+        Inst::new(self.insts.len().saturating_sub(1))
+    }
+
+    fn close_section(&mut self, section: Section) {
+        let last = self.last_indexed();
+        if let Some(run) = &mut self.layout.sections[section as usize] {
+            run.last = last;
+        }
+    }
+
+    /// Ends a block that lacks its terminator.
+    #[inline]
+    fn close_block(&mut self, cursor: &Cursor) {
+        if cursor.block != InstData::NO_PARENT {
+            self.layout.blocks[cursor.block as usize].run.last = self.last_indexed();
+        }
+    }
+
+    /// Ends a function that lacks its `OpFunctionEnd`.
+    fn close_function(&mut self, cursor: &Cursor) {
+        let last = self.last_indexed();
+        self.close_block(cursor);
+        if let (true, Some(run)) = (cursor.in_function, self.layout.functions.last_mut()) {
+            run.last = last;
+        }
+    }
+
+    /// One sweep without branches, which is far cheaper than a test for each operand.
+    fn refuse_zero_ids(&self) -> Result<(), DecodeError> {
+        let is_zero_id = |(&word, kind): (&u32, &OperandKind)| (word == 0) & kind.is_id();
+        if !self.words.iter().zip(&self.kinds).fold(false, |found, pair| found | is_zero_id(pair)) {
+            return Ok(());
+        }
+        match self.insts().find(|inst| inst.words().iter().zip(inst.word_kinds()).any(is_zero_id)) {
+            Some(inst) => Err(self.error_at(inst.handle().index(), inst.data.start as usize, Malformed::ZeroId)),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn error_at(&self, index: usize, start: usize, problem: Malformed) -> DecodeError {
+        let op = Op(self.words[start] as u16);
+        DecodeError { instruction: index + 1, word_offset: start + Header::WORDS, op, problem }
+    }
+}
