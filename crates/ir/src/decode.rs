@@ -1,8 +1,9 @@
 //! Matches an instruction's words against the grammar, to learn the kind of each.
 
+use smallvec::SmallVec;
 use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
 
-use crate::{Id, Module, Type, split_string};
+use crate::{Id, InstRef, Module, Type, split_string};
 
 /// An instruction that cannot be part of any module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -80,10 +81,16 @@ pub fn is_spec_constant_operation(op: Op) -> bool {
         | Op::IEqual | Op::INotEqual | Op::ULessThan | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan
         | Op::ULessThanEqual | Op::SLessThanEqual | Op::UGreaterThanEqual | Op::SGreaterThanEqual
         | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain
-        | Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR
         | Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR
     )
+}
+
+impl InstRef<'_> {
+    /// Whether it is newer than the grammar, and was read with [`UnknownInsts::Keep`](crate::UnknownInsts::Keep).
+    pub fn is_unknown(self) -> bool {
+        let mut kinds = SmallVec::<[_; 32]>::from_slice(self.word_kinds());
+        classify(self.module, self.op(), self.words(), &mut kinds).is_err_and(|problem| problem.is_newer_than_grammar())
+    }
 }
 
 /// Fills `kinds` for the instruction in `words`. After an error, the words not reached are literals.
@@ -231,6 +238,8 @@ impl Decoder<'_> {
         let number = self.take(OperandKind::LiteralExtInstInteger)?;
         let set = self.module.features.imported_set(id).ok_or(Malformed::NotAnImport { id })?;
         match set.inst(number) {
+            // Later versions of a non-semantic set add operands, which the ids that end `OpExtInst` take.
+            Some(info) if set.is_non_semantic() => self.operands(info.operands()),
             Some(info) => self.operands(info.operands()).and_then(|()| self.expect_end()),
             // All operands of a non-semantic instruction are ids, so it can be read without being known.
             None if set.is_non_semantic() => self.take_many(OperandKind::IdRef, self.words.len() - self.next),
