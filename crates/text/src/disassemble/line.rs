@@ -1,0 +1,187 @@
+//! Spells one instruction and its operands.
+
+use spirv_kit_grammar::{Category, ExtInstSet, InstInfo, Op, OperandKind};
+use spirv_kit_ir::{Id, InstRef, Operand, split_string};
+
+use super::Names;
+use crate::number::{NumberType, write_integer};
+
+/// The column of the opcodes.
+const MARGIN: usize = 15;
+const ASSIGNMENT: &[u8] = b" = ";
+
+pub(super) const GREY: &str = "\x1b[1;30m";
+const RED: &str = "\x1b[31m";
+const GREEN: &str = "\x1b[32m";
+const YELLOW: &str = "\x1b[33m";
+const BLUE: &str = "\x1b[34m";
+pub(super) const RESET: &str = "\x1b[0m";
+
+/// The choices that decide how an instruction looks.
+#[derive(Clone, Copy)]
+pub(super) struct Style<'a> {
+    pub(super) names: &'a Names,
+    pub(super) color: bool,
+    pub(super) indent: bool,
+}
+
+impl Style<'_> {
+    #[inline]
+    pub(super) fn paint(self, out: &mut Vec<u8>, escape: &str) {
+        if self.color {
+            out.extend_from_slice(escape.as_bytes());
+        }
+    }
+
+    #[inline]
+    pub(super) fn margin(self, out: &mut Vec<u8>) {
+        if self.indent {
+            out.extend_from_slice(&[b' '; MARGIN]);
+        }
+    }
+
+    /// Writes an instruction without its line end, its opcode moved right by `depth` steps.
+    #[inline(always)]
+    pub(super) fn instruction(self, out: &mut Vec<u8>, inst: InstRef<'_>, depth: usize) {
+        if inst.id() == Id::NONE {
+            self.margin(out);
+        } else {
+            self.paint(out, BLUE);
+            if self.indent {
+                let padding = (MARGIN - ASSIGNMENT.len()).saturating_sub(self.names.length(inst.id()));
+                super::names::push_start(out, &[b' '; 16], padding);
+            }
+            self.names.write(out, inst.id());
+            self.paint(out, RESET);
+            out.extend_from_slice(ASSIGNMENT);
+        }
+        if depth > 0 {
+            out.resize(out.len() + 2 * depth, b' ');
+        }
+        out.extend_from_slice(inst.op().info().map_or("", InstInfo::name).as_bytes());
+        if inst.ty() != Id::NONE {
+            out.push(b' ');
+            self.id(out, inst.ty());
+        }
+        // Most operands are ids, and most instructions have nothing else.
+        for (index, (&word, kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
+            out.push(b' ');
+            if !kind.is_id() {
+                return self.operands_from(out, inst, index);
+            }
+            self.id(out, Id(word));
+        }
+    }
+
+    /// Writes the operands from the one at `first`, with spaces between them.
+    pub(super) fn operands_from(self, out: &mut Vec<u8>, inst: InstRef<'_>, first: usize) {
+        for (index, operand) in inst.typed_operands().skip(first).enumerate() {
+            if index > 0 {
+                out.push(b' ');
+            }
+            self.operand(out, inst, operand);
+        }
+    }
+
+    #[inline(always)]
+    fn id(self, out: &mut Vec<u8>, id: Id) {
+        self.paint(out, YELLOW);
+        self.names.write(out, id);
+        self.paint(out, RESET);
+    }
+
+    #[inline]
+    fn operand(self, out: &mut Vec<u8>, inst: InstRef<'_>, Operand { kind, words }: Operand<'_>) {
+        match kind.category() {
+            Category::Id => return self.id(out, Id(words[0])),
+            Category::ValueEnum => enumerant(out, kind, words[0]),
+            Category::BitEnum => mask(out, kind, words[0]),
+            _ if kind == OperandKind::LiteralString => self.string(out, split_string(words).0),
+            _ => {
+                self.paint(out, RED);
+                number(out, inst, kind, words);
+            }
+        }
+        self.paint(out, RESET);
+    }
+
+    fn string(self, out: &mut Vec<u8>, text: &[u8]) {
+        out.push(b'"');
+        self.paint(out, GREEN);
+        let mut written = 0;
+        for special in memchr::memchr2_iter(b'"', b'\\', text) {
+            out.extend_from_slice(&text[written..special]);
+            out.push(b'\\');
+            written = special;
+        }
+        out.extend_from_slice(&text[written..]);
+        self.paint(out, RESET);
+        out.push(b'"');
+    }
+}
+
+fn enumerant(out: &mut Vec<u8>, kind: OperandKind, value: u32) {
+    match kind.enumerant(value) {
+        Some(enumerant) => out.extend_from_slice(enumerant.name().as_bytes()),
+        None => write_integer(out, value),
+    }
+}
+
+fn mask(out: &mut Vec<u8>, kind: OperandKind, mask: u32) {
+    if mask == 0 {
+        return enumerant(out, kind, 0);
+    }
+    for bit in crate::bits(mask) {
+        enumerant(out, kind, bit);
+        out.push(b'|');
+    }
+    out.pop();
+}
+
+#[inline]
+fn number(out: &mut Vec<u8>, inst: InstRef<'_>, kind: OperandKind, words: &[u32]) {
+    let name = match kind {
+        OperandKind::LiteralContextDependentNumber => return typed_number(out, literal_type(inst), words),
+        OperandKind::LiteralFloat => return typed_number(out, Some(NumberType::F32), words),
+        OperandKind::LiteralExtInstInteger => extended_name(inst),
+        OperandKind::LiteralSpecConstantOpInteger => Op(words[0] as u16).info().map(|info| &info.name()["Op".len()..]),
+        _ => None,
+    };
+    match name {
+        Some(name) => out.extend_from_slice(name.as_bytes()),
+        None => write_integer(out, words[0]),
+    }
+}
+
+fn extended_name(inst: InstRef<'_>) -> Option<&'static str> {
+    match inst.ext_inst()? {
+        // Other assemblers know these instructions only by number.
+        (ExtInstSet::DebugPrintf | ExtInstSet::DebugBreak, _) => None,
+        (set, number) => set.inst(number).map(InstInfo::name),
+    }
+}
+
+/// The type of a constant's value, or of the cases of a switch.
+pub(super) fn literal_type(inst: InstRef<'_>) -> Option<NumberType> {
+    let module = inst.module();
+    let ty = module.def(if inst.op() == Op::Switch { module.type_of(inst.id_at(0)) } else { inst.ty() })?;
+    NumberType::declared_by(ty.op(), ty.operands())
+}
+
+/// Writes a literal, as raw words if its type has no spelling.
+fn typed_number(out: &mut Vec<u8>, ty: Option<NumberType>, words: &[u32]) {
+    if !ty.is_some_and(|ty| ty.write(out, words)) {
+        let raw_words: Vec<_> = words.iter().map(|word| format!("!{word:#010x}")).collect();
+        out.extend_from_slice(raw_words.join(" ").as_bytes());
+    }
+}
+
+/// Writes an instruction that the grammar cannot decode, in a form that assembles to the same words.
+#[cold]
+pub(super) fn unknown_instruction(out: &mut Vec<u8>, inst: InstRef<'_>) {
+    out.extend_from_slice(format!("OpUnknown({}, {})", inst.op().0, inst.words().len()).as_bytes());
+    for &word in &inst.words()[1..] {
+        out.push(b' ');
+        write_integer(out, word);
+    }
+}

@@ -1,0 +1,61 @@
+//! The SPIR-V assembler and disassembler.
+//!
+//! ```
+//! use spirv_kit_text::{DisassembleOptions, assemble, disassemble};
+//!
+//! let words = assemble("%f = OpTypeFloat 32  %one = OpConstant %f 1.0", &Default::default())?;
+//! let mut options = DisassembleOptions::default();
+//! options.header = false;
+//! options.indent = false;
+//! assert_eq!(disassemble(&words, &options)?, b"%float = OpTypeFloat 32\n%float_1 = OpConstant %float 1\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Text is bytes in both directions, because a SPIR-V string need not be valid UTF-8.
+
+mod assemble;
+mod disassemble;
+mod hex_dump;
+mod number;
+
+pub use assemble::{AssembleError, AssembleOptions, assemble, assemble_with_spans};
+pub use disassemble::{DisassembleOptions, Names, disassemble, show_instruction};
+pub use hex_dump::{HexDumpError, parse_hex_dump};
+use spirv_kit_grammar::Op;
+
+fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// The start of a piece of the user's text, fit to stand in a message.
+fn excerpt(text: &[u8]) -> String {
+    const LIMIT: usize = 64;
+    let mut shown = String::new();
+    for character in String::from_utf8_lossy(&text[..text.len().min(LIMIT)]).chars() {
+        // A no-break space pasted from a web page would look like the blank that it is not.
+        if character.is_control() || (character.is_whitespace() && character != ' ') {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    if text.len() > LIMIT { shown + "..." } else { shown }
+}
+
+/// The set bits of a mask, from the lowest.
+fn bits(mut mask: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = mask & mask.wrapping_neg();
+        mask ^= lowest;
+        (lowest != 0).then_some(lowest)
+    })
+}
+
+/// Whether assembly treats the result of `op` as a type. Intel's media and buffer handles do not count,
+/// as they do not in `spirv-as` and `spirv-dis` of SPIRV-Tools.
+#[inline]
+fn declares_type(op: Op) -> bool {
+    op.is_type()
+        && !(Op::TypeVmeImageINTEL..=Op::TypeAvcSicResultINTEL).contains(&op)
+        && !matches!(op, Op::TypeForwardPointer | Op::TypeStructContinuedINTEL | Op::TypeBufferSurfaceINTEL)
+}
