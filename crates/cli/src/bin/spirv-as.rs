@@ -1,0 +1,5 @@
+//! The command `spirv-as`.
+
+fn main() -> std::process::ExitCode {
+    spirv_kit_cli::Tool::As.main()
+}

@@ -1,0 +1,5 @@
+//! The command `spirv-dis`.
+
+fn main() -> std::process::ExitCode {
+    spirv_kit_cli::Tool::Dis.main()
+}

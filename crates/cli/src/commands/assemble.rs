@@ -1,0 +1,42 @@
+//! `spirv-as`: assembly text to a binary.
+
+use std::path::PathBuf;
+
+use spirv_kit::TargetEnv;
+use spirv_kit::text::AssembleOptions;
+
+use super::{Command, Failure};
+use crate::flags::target_env_parser;
+use crate::host::Host;
+use crate::input::Input;
+use crate::output;
+
+/// The exit status of SPIRV-Tools for bad text: `SPV_ERROR_INVALID_TEXT` as a byte.
+const INVALID_TEXT: u8 = 251;
+
+/// Assemble SPIR-V text into a binary module
+#[derive(clap::Args)]
+pub(crate) struct Assemble {
+    /// The assembly text; `-` is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the module; `-` is standard output
+    #[arg(short, value_name = "FILE", default_value = "out.spv")]
+    output: PathBuf,
+    /// Keep ids such as %7 as written, and give named ids the numbers between
+    #[arg(long)]
+    preserve_numeric_ids: bool,
+    /// Use this environment's SPIR-V version [default: the text's `; Version:` comment, else 1.6]
+    #[arg(long, value_name = "ENV", value_parser = target_env_parser())]
+    target_env: Option<TargetEnv>,
+}
+
+impl Command for Assemble {
+    fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        let mut options = AssembleOptions::default();
+        options.target_env = self.target_env;
+        options.preserve_numeric_ids = self.preserve_numeric_ids;
+        let words = Input::read(host, &self.file)?.assemble(&options).map_err(|bad| bad.with_status(INVALID_TEXT))?;
+        output::write(host, &self.output, bytemuck::cast_slice(&words))
+    }
+}

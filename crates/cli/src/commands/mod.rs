@@ -1,0 +1,57 @@
+//! The commands, a file each, and how they fail.
+
+mod assemble;
+mod disassemble;
+mod validate;
+
+use spirv_kit::Diagnostic;
+
+pub(crate) use assemble::Assemble;
+pub(crate) use disassemble::Disassemble;
+pub(crate) use validate::Validate;
+
+use crate::host::{Host, Stream};
+
+/// Parsed arguments that know how to run.
+pub(crate) trait Command: Send + Sync {
+    fn run(&self, host: &dyn Host) -> Result<(), Failure>;
+}
+
+/// Why a command stops, and with which exit status.
+pub(crate) struct Failure {
+    pub(crate) problems: Vec<Diagnostic>,
+    status: u8,
+}
+
+impl Failure {
+    /// A failure about which everything has been said.
+    pub(crate) fn reported() -> Self {
+        Vec::new().into()
+    }
+
+    pub(crate) fn with_status(self, status: u8) -> Self {
+        Self { status, ..self }
+    }
+
+    /// Prints the problems and gives the exit status.
+    pub(crate) fn report(self, host: &dyn Host) -> u8 {
+        let color = host.has_color(Stream::Stderr);
+        for problem in &self.problems {
+            // If standard error is gone, the exit status is all that is left to tell.
+            let _ = host.print(Stream::Stderr, format!("{}\n", problem.render(color)).as_bytes());
+        }
+        self.status
+    }
+}
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(problems: Vec<Diagnostic>) -> Self {
+        Self { problems, status: 1 }
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(problem: Diagnostic) -> Self {
+        vec![problem].into()
+    }
+}

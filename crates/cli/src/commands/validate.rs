@@ -1,0 +1,168 @@
+//! `spirv-val`: checks files and folders in parallel, and reports in path order.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use spirv_kit::diagnostic::{Place, Severity};
+use spirv_kit::{Diagnostic, binary, val};
+
+use super::{Command, Failure};
+use crate::flags::ValidatorFlags;
+use crate::host::{Host, Stream};
+use crate::input::{Input, Words};
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(about = "Check SPIR-V modules against the rules of SPIR-V and of a target environment")]
+pub(crate) struct Validate {
+    /// Binaries, assembly texts, or folders to search for .spv files; `-` is standard input
+    #[arg(default_value = "-", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Report at most this many errors for each module
+    #[arg(long, value_name = "N")]
+    max_errors: Option<NonZeroUsize>,
+    /// Turn off the rule with this code or VUID; may be repeated
+    #[arg(long, value_name = "CODE", value_parser = known_rule)]
+    allow: Vec<String>,
+    /// Describe the rule with this code or VUID, and check nothing
+    #[arg(long, value_name = "CODE", value_parser = known_rule)]
+    explain: Option<String>,
+    /// How to report errors
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    message_format: MessageFormat,
+    /// Show ids in messages as numbers, not friendly names
+    #[arg(long, visible_alias = "no-friendly-names")]
+    raw_id: bool,
+    #[command(flatten)]
+    rules: ValidatorFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum MessageFormat {
+    /// Text on standard error
+    Human,
+    /// One object a line on standard output
+    Json,
+}
+
+fn known_rule(name: &str) -> Result<String, &'static str> {
+    val::rule(name).map(|_| name.to_owned()).ok_or("no rule has this code or VUID")
+}
+
+impl Command for Validate {
+    fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        if let Some(rule) = self.explain.as_deref().and_then(val::rule) {
+            let vuid = rule.vuid().map(|vuid| format!(" [{vuid}]")).unwrap_or_default();
+            let text = format!("{}{vuid}\n\n{}\n", rule.code(), rule.explanation().trim_end());
+            return output::print(host, Stream::Stdout, text.as_bytes());
+        }
+
+        let mut options = self.rules.options();
+        options.friendly_names = !self.raw_id;
+        options.allowed.clone_from(&self.allow);
+        options.max_errors = self.max_errors.map_or(options.max_errors, NonZeroUsize::get);
+
+        let (files, mut problems) = find_modules(host, &self.paths);
+        let check = |path: &PathBuf| self.check(host, path, &options).err();
+        let failures: Vec<Failure> = match files.as_slice() {
+            // One file is the common case, and starting threads would take longer than checking it.
+            [file] => check(file).into_iter().collect(),
+            _ => {
+                let watched = host.is_terminal(Stream::Stderr);
+                let progress = if watched { ProgressBar::new(files.len() as u64) } else { ProgressBar::hidden() };
+                let failures = files.par_iter().map(check).inspect(|_| progress.inc(1)).flatten().collect();
+                progress.finish_and_clear();
+                failures
+            }
+        };
+
+        let refused = failures.len();
+        let failed = refused > 0 || problems.iter().any(|problem| problem.severity == Severity::Error);
+        problems.extend(failures.into_iter().flat_map(|failure| failure.problems));
+        let summary = (refused > 0 && files.len() > 1).then(|| format!("{refused} of {} modules failed", files.len()));
+        self.report(host, &problems, summary)?;
+        if failed { Err(Failure::reported()) } else { Ok(()) }
+    }
+}
+
+impl Validate {
+    fn check(&self, host: &dyn Host, path: &Path, options: &val::Options) -> Result<(), Failure> {
+        let input = Input::read(host, path)?.into_words(self.rules.target_env)?;
+        Ok(validate(&input, options)?)
+    }
+
+    fn report(&self, host: &dyn Host, problems: &[Diagnostic], summary: Option<String>) -> Result<(), Failure> {
+        if problems.is_empty() {
+            return Ok(());
+        }
+        if self.message_format == MessageFormat::Json {
+            let lines: String = problems.iter().map(|problem| problem.to_json() + "\n").collect();
+            return output::print(host, Stream::Stdout, lines.as_bytes());
+        }
+        let color = host.has_color(Stream::Stderr);
+        let render = |problem: &Diagnostic| match val::rule(problem.code) {
+            Some(_) => problem.clone().with_note(format!("see `spirv-val --explain {}`", problem.code)).render(color),
+            None => problem.render(color),
+        };
+        let paragraphs: Vec<String> = problems.iter().map(render).chain(summary).collect();
+        output::print(host, Stream::Stderr, (paragraphs.join("\n\n") + "\n").as_bytes())
+    }
+}
+
+/// Reads and validates a module. Each problem names the input, an instruction, and its line if the input was text.
+fn validate(input: &Words, options: &val::Options) -> Result<(), Vec<Diagnostic>> {
+    let mut problems: Vec<Diagnostic> = match (binary::read(&input.words), &input.origin) {
+        (Err(error), _) => vec![error.into()],
+        // The names that the user wrote are the friendliest, and the module knows them only as numbers.
+        (Ok(module), Some(origin)) if options.friendly_names => {
+            let mut options = options.clone();
+            options.friendly_names = false;
+            let Err(errors) = val::validate(&module, &options) else { return Ok(()) };
+            let mut problems: Vec<Diagnostic> = errors.into_iter().collect();
+            origin.restore_names(&module, &mut problems);
+            problems
+        }
+        (Ok(module), _) => match val::validate(&module, options) {
+            Ok(()) => return Ok(()),
+            Err(errors) => errors.into_iter().collect(),
+        },
+    };
+    for problem in &mut problems {
+        problem.file = Some(input.name.clone());
+        if problem.instruction().is_none() {
+            problem.places.insert(0, Place::instruction(0, ""));
+        }
+        if let Some(origin) = &input.origin {
+            origin.add_spans(problem);
+        }
+    }
+    Err(problems)
+}
+
+/// The files that `paths` stand for, sorted and each once, and what went wrong in looking for them.
+fn find_modules(host: &dyn Host, paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<Diagnostic>) {
+    let (mut files, mut problems) = (Vec::new(), Vec::new());
+    for path in paths {
+        let entries = if output::is_standard_stream(path) { None } else { host.files_below(path) };
+        let Some(entries) = entries else {
+            files.push(path.clone());
+            continue;
+        };
+        let found_before = files.len();
+        for entry in entries {
+            match entry {
+                Ok(file) if file.extension().is_some_and(|extension| extension == "spv") => files.push(file),
+                Ok(_) => {}
+                Err(error) => problems.push(Diagnostic::error("input-unreadable", error.to_string())),
+            }
+        }
+        if files.len() == found_before {
+            problems.push(Diagnostic::warning("input-no-modules", format!("{} has no .spv files", path.display())));
+        }
+    }
+    files.sort();
+    files.dedup();
+    (files, problems)
+}

@@ -1,0 +1,84 @@
+//! The host of a real process.
+
+use std::fs;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use walkdir::WalkDir;
+
+use super::{Host, Stream};
+
+/// The file system and the streams of this process.
+#[derive(Clone, Copy, Debug)]
+pub struct SystemHost;
+
+impl Host for SystemHost {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(path)
+    }
+
+    fn read_stdin(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let old = fs::metadata(path).ok();
+        if old.is_none() && path.is_symlink() {
+            // The link's target does not exist yet, so there is nothing to lose.
+            return fs::write(path, bytes);
+        }
+        // Devices and pipes cannot be replaced, and /dev/stdout may be a link to a file that the shell holds open.
+        let is_stream = old.as_ref().is_some_and(|old| !old.is_file())
+            || path.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd");
+        if is_stream {
+            return fs::OpenOptions::new().append(true).open(path)?.write_all(bytes);
+        }
+
+        // Renaming a finished file into place leaves the old content if the disk fills up. Links are written through.
+        let target = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
+        let folder = target.parent().unwrap_or(Path::new("."));
+        let mut draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
+        draft.write_all(bytes)?;
+        if let Some(old) = old {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.persist(target).map(drop).map_err(|failure| failure.error)
+    }
+
+    fn print(&self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        // These pass bytes through as they are, and translate colours for old Windows consoles.
+        let mut stream: Box<dyn Write> = match stream {
+            Stream::Stdout => Box::new(AutoStream::always(io::stdout().lock())),
+            Stream::Stderr => Box::new(AutoStream::always(io::stderr().lock())),
+        };
+        stream.write_all(bytes)?;
+        stream.flush()
+    }
+
+    fn files_below(&self, path: &Path) -> Option<Vec<io::Result<PathBuf>>> {
+        let file = |entry: walkdir::Result<walkdir::DirEntry>| match entry {
+            Ok(entry) if entry.file_type().is_file() || entry.path().is_file() => Some(Ok(entry.into_path())),
+            Ok(_) => None,
+            Err(error) => Some(Err(error.into())),
+        };
+        path.is_dir().then(|| WalkDir::new(path).into_iter().filter_map(file).collect())
+    }
+
+    fn is_terminal(&self, stream: Stream) -> bool {
+        match stream {
+            Stream::Stdout => io::stdout().is_terminal(),
+            Stream::Stderr => io::stderr().is_terminal(),
+        }
+    }
+
+    fn has_color(&self, stream: Stream) -> bool {
+        let choice = match stream {
+            Stream::Stdout => AutoStream::choice(&io::stdout()),
+            Stream::Stderr => AutoStream::choice(&io::stderr()),
+        };
+        choice != ColorChoice::Never
+    }
+}

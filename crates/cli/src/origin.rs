@@ -1,0 +1,69 @@
+//! Restates a problem with a module in terms of the assembly text that the module was made from.
+
+use std::ops::Range;
+
+use spirv_kit::diagnostic::{Location, Place};
+use spirv_kit::ir::Id;
+use spirv_kit::{Diagnostic, Module};
+
+/// Assembly text, and where each instruction is in it.
+pub(crate) struct AssemblyOrigin {
+    pub(crate) source: Vec<u8>,
+    pub(crate) spans: Vec<Range<usize>>,
+}
+
+impl AssemblyOrigin {
+    /// Follows each instruction among the places with its span in the text.
+    pub(crate) fn add_spans(&self, problem: &mut Diagnostic) {
+        for place in std::mem::take(&mut problem.places) {
+            let span = match place.location {
+                Location::Instruction { number, .. } => number.checked_sub(1).and_then(|index| self.spans.get(index)),
+                _ => None,
+            };
+            let in_text = span.map(|span| {
+                let mut in_text = Place::span(&self.source, span.clone());
+                in_text.label.clone_from(&place.label);
+                in_text
+            });
+            problem.places.push(place);
+            problem.places.extend(in_text);
+        }
+    }
+
+    /// Rewrites problems that speak of raw ids (`%12`) to use the names in the text (`%sum`).
+    pub(crate) fn restore_names(&self, module: &Module, problems: &mut [Diagnostic]) {
+        let results = module.insts().zip(&self.spans).filter_map(|(inst, span)| Some((inst.id().present()?, span)));
+        let mut names: Vec<(Id, &str)> = results.filter_map(|(id, span)| Some((id, self.name_at(span)?))).collect();
+        names.sort_by_key(|(id, _)| *id);
+
+        for problem in problems {
+            let places = problem.places.iter_mut().flat_map(|place| {
+                let text = match &mut place.location {
+                    Location::Instruction { text, .. } => Some(text),
+                    _ => None,
+                };
+                place.label.iter_mut().chain(text)
+            });
+            for text in places.chain([&mut problem.message]).chain(&mut problem.notes).chain(&mut problem.help) {
+                *text = rename(text, &names);
+            }
+        }
+    }
+
+    /// The name of the result that the instruction at `span` starts with.
+    fn name_at(&self, span: &Range<usize>) -> Option<&str> {
+        let rest = self.source.get(span.clone())?.strip_prefix(b"%")?;
+        str::from_utf8(rest.split(|byte| byte.is_ascii_whitespace() || b"=;".contains(byte)).next()?).ok()
+    }
+}
+
+fn rename(text: &str, names: &[(Id, &str)]) -> String {
+    let mut pieces = text.split('%');
+    let mut renamed = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (number, rest) = piece.split_at(piece.bytes().take_while(u8::is_ascii_digit).count());
+        let found = number.parse().ok().and_then(|id| names.binary_search_by_key(&Id(id), |(id, _)| *id).ok());
+        renamed.extend(["%", found.map_or(number, |index| names[index].1), rest]);
+    }
+    renamed
+}

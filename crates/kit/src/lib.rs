@@ -1,0 +1,27 @@
+//! A SPIR-V toolchain on one IR. Each module is a crate of its own, behind the feature of the same name.
+//!
+//! ```
+//! # #[cfg(feature = "val")] {
+//! use spirv_kit::{TargetEnv, binary, text, val};
+//!
+//! let source = "OpCapability Shader
+//!               OpCapability Linkage
+//!               OpMemoryModel Logical GLSL450";
+//! let words = text::assemble(source, &Default::default())?;
+//! let module = binary::read(&words)?;
+//! assert!(val::validate(&module, TargetEnv::Universal1_6).is_ok());
+//! assert_eq!(binary::write(&module), words);
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "binary")]
+pub use spirv_kit_binary as binary;
+pub use spirv_kit_diagnostic::{self as diagnostic, Diagnostic};
+pub use spirv_kit_grammar::{self as grammar, TargetEnv};
+#[cfg(feature = "ir")]
+pub use spirv_kit_ir::{self as ir, Module};
+#[cfg(feature = "text")]
+pub use spirv_kit_text as text;
+#[cfg(feature = "val")]
+pub use spirv_kit_val as val;
