@@ -5,8 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::paths;
+use spirv_kit_bench::paths;
 
 const GENERATED: &str = "crates/grammar/src/generated";
 

@@ -1,8 +1,13 @@
 //! Development tasks, run as `cargo xtask TASK`. docs/development.md describes them.
 
+mod bench;
 mod codegen;
-mod paths;
+mod conformance;
+mod differential;
 mod setup;
+mod triage;
+
+use std::process::ExitCode;
 
 use clap::Parser;
 
@@ -18,11 +23,27 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Run test-data/, and the cases and corpus of ../shared if it exists.
+    Conformance(conformance::Arguments),
+    /// Compare verdicts with the reference on mutants of the corpus.
+    Differential(differential::Arguments),
+    /// Time our tools beside the reference's.
+    Bench(bench::Arguments),
+    /// Check that time grows no faster than the input.
+    Scaling(bench::Arguments),
+    #[command(hide = true)]
+    ReferenceWorker,
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
         Task::Setup => setup::run(),
         Task::Codegen { check } => codegen::run(check),
-    }
+        Task::Conformance(arguments) => conformance::run(&arguments),
+        Task::Differential(arguments) => differential::run(&arguments),
+        Task::Bench(arguments) => bench::run("bench", &arguments),
+        Task::Scaling(arguments) => bench::run("scaling", &arguments),
+        Task::ReferenceWorker => differential::worker::serve(),
+    };
+    outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -4,8 +4,7 @@ use std::io::ErrorKind;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-
-use crate::paths;
+use spirv_kit_bench::paths;
 
 /// Names, with the version where results depend on it.
 const PACKAGES: &[&str] = &[

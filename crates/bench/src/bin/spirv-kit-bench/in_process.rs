@@ -1,0 +1,72 @@
+//! The libraries side by side, on one thread.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use spirv_kit_bench::corpus::{self, instructions};
+use spirv_kit_bench::reference::Reference;
+
+use crate::jobs::{JOBS, Sample};
+use crate::{Selection, allows, best_time, heap};
+
+/// One side's cost. Time and allocations are for one instruction.
+struct Cost {
+    nanoseconds: f64,
+    allocations: f64,
+    peak_megabytes: f64,
+    failures: usize,
+}
+
+impl Cost {
+    const UNMEASURED: Self =
+        Self { nanoseconds: f64::NAN, allocations: f64::NAN, peak_megabytes: f64::NAN, failures: 0 };
+
+    fn of(samples: &[Sample], passes: u32, job: impl Fn(usize, &Sample) -> bool) -> Self {
+        let count = samples.iter().map(|sample| instructions(&sample.words).count()).sum::<usize>() as f64;
+        let mut failures = 0;
+        let mut pass = || failures = samples.iter().enumerate().filter(|(index, sample)| !job(*index, sample)).count();
+        // Counting is slow, so it has a pass of its own, which also warms the caches.
+        let usage = heap::watch(&mut pass);
+        let time = best_time(passes, pass);
+        Self {
+            nanoseconds: time.as_nanos() as f64 / count,
+            allocations: usage.allocations as f64 / count,
+            peak_megabytes: usage.peak_bytes as f64 / 1e6,
+            failures,
+        }
+    }
+}
+
+pub(crate) fn run(selection: &Selection) -> Result<()> {
+    let reference = Reference::load()?;
+    println!("In process, one thread, best of {}. The peer of `read` is a copy and a walk.", selection.passes);
+    println!("{:16}{:>20}{:>10}{:>20}{:>20}", "", "ns/instruction", "", "allocs/instruction", "peak heap MB");
+    let pair = format!("{:>10}{:>10}", "ours", "peer");
+    println!("{:6}{:10}{pair}{:>10}{pair}{pair}", "tool", "set", "speed-up");
+
+    for (set, large) in selection.sets() {
+        let entries: Vec<_> = corpus::entries()?.into_iter().filter(|entry| entry.is_large() == large).collect();
+        let samples = entries.iter().map(|entry| Sample::new(entry.words()?, entry.options()?));
+        let samples = samples.collect::<Result<Vec<_>>>()?;
+        let mut by_flags = BTreeMap::new();
+        for entry in &entries {
+            by_flags.insert(&entry.val, reference.judge(&entry.val)?);
+        }
+        let judges: Vec<_> = entries.iter().map(|entry| &by_flags[&entry.val]).collect();
+
+        for job in JOBS.iter().filter(|job| allows(&selection.tool, job.name)) {
+            let ours = Cost::of(&samples, selection.passes, |_, sample| (job.ours)(sample));
+            let peer = match selection.ours_only {
+                true => Cost::UNMEASURED,
+                false => Cost::of(&samples, selection.passes, |index, sample| (job.peer)(sample, judges[index])),
+            };
+            print!("{:6}{set:10}{:10.1}{:10.1}", job.name, ours.nanoseconds, peer.nanoseconds);
+            print!("{:9.2}x{:10.3}{:10.3}", peer.nanoseconds / ours.nanoseconds, ours.allocations, peer.allocations);
+            println!("{:10.2}{:10.2}", ours.peak_megabytes, peer.peak_megabytes);
+            if ours.failures + peer.failures > 0 {
+                println!("  not comparable: we failed on {} modules, the peer on {}", ours.failures, peer.failures);
+            }
+        }
+    }
+    Ok(())
+}

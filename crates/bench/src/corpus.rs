@@ -1,0 +1,68 @@
+//! The valid modules from real compilers in ../shared/corpus.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use spirv_kit::val;
+use spirv_kit_cli::ValidatorFlags;
+
+use crate::paths;
+
+/// A line of the manifest.
+#[derive(Clone, Debug, serde::Deserialize)]
+pub struct Entry {
+    /// The path below the corpus folder.
+    pub file: String,
+    /// The validator flags under which the module is valid.
+    pub val: Vec<String>,
+}
+
+/// The corpus folder.
+pub fn folder() -> Result<PathBuf> {
+    Ok(paths::shared()?.join("corpus"))
+}
+
+/// Every module, in the manifest's order.
+pub fn entries() -> Result<Vec<Entry>> {
+    let manifest = std::fs::read_to_string(folder()?.join("manifest.jsonl")).context("cannot read the manifest")?;
+    manifest.lines().map(|line| serde_json::from_str(line).context("bad line in the manifest")).collect()
+}
+
+impl Entry {
+    /// Whether this is one of the big modules, which are measured apart.
+    pub fn is_large(&self) -> bool {
+        self.file.starts_with("large/")
+    }
+
+    /// The module's file.
+    pub fn path(&self) -> Result<PathBuf> {
+        Ok(folder()?.join(&self.file))
+    }
+
+    /// The module.
+    pub fn words(&self) -> Result<Vec<u32>> {
+        let bytes = std::fs::read(self.path()?).with_context(|| format!("cannot read {}", self.file))?;
+        Ok(bytemuck::pod_collect_to_vec(&bytes))
+    }
+
+    /// The options that `spirv-val` makes of the module's flags.
+    pub fn options(&self) -> Result<val::Options> {
+        #[derive(Parser)]
+        #[command(no_binary_name = true)]
+        struct Line {
+            #[command(flatten)]
+            flags: ValidatorFlags,
+        }
+        Ok(Line::try_parse_from(&self.val)?.flags.options())
+    }
+}
+
+/// The words before the first instruction.
+pub const HEADER_WORDS: usize = 5;
+
+/// The words of each instruction of a well-formed module.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    std::iter::from_fn(move || rest.split_off(..(*rest.first()? as usize >> 16).max(1)))
+}

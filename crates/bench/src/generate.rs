@@ -1,0 +1,118 @@
+//! Valid compute shaders of any size, each made of many of one thing.
+
+/// A family of modules.
+pub struct Shape {
+    /// What there are many of.
+    pub name: &'static str,
+    /// Text for one repeat among the types, in `main`, and after `main`.
+    /// `{n}` stands for the repeat's number, from 1, and `{p}` for the one before. `%value0` is a `%uint`.
+    parts: [&'static str; 3],
+}
+
+/// The families on which time must grow no faster than the input.
+pub const SHAPES: &[Shape] = &[
+    Shape {
+        name: "ifs",
+        parts: [
+            "",
+            "%test{n} = OpULessThan %bool %value{p} %limit
+             OpSelectionMerge %merge{n} None
+             OpBranchConditional %test{n} %then{n} %merge{n}
+             %then{n} = OpLabel
+             %sum{n} = OpIAdd %uint %value{p} %value0
+             OpStore %variable %sum{n}
+             OpBranch %merge{n}
+             %merge{n} = OpLabel
+             %value{n} = OpLoad %uint %variable\n",
+            "",
+        ],
+    },
+    Shape {
+        name: "loops",
+        parts: [
+            "",
+            "OpBranch %header{n}
+             %header{n} = OpLabel
+             %value{n} = OpLoad %uint %variable
+             %test{n} = OpULessThan %bool %value{n} %value{p}
+             OpLoopMerge %merge{n} %continue{n} None
+             OpBranchConditional %test{n} %body{n} %merge{n}
+             %body{n} = OpLabel
+             %sum{n} = OpIAdd %uint %value{n} %value0
+             OpStore %variable %sum{n}
+             OpBranch %continue{n}
+             %continue{n} = OpLabel
+             OpBranch %header{n}
+             %merge{n} = OpLabel\n",
+            "",
+        ],
+    },
+    Shape {
+        name: "steps",
+        parts: [
+            "",
+            "%old{n} = OpLoad %uint %variable
+             %value{n} = OpIMul %uint %old{n} %value{p}
+             OpStore %variable %value{n}\n",
+            "",
+        ],
+    },
+    Shape {
+        name: "types",
+        parts: [
+            "%length{n} = OpConstant %uint {n}
+             %array{n} = OpTypeArray %uint %length{n}
+             %struct{n} = OpTypeStruct %uint %array{n}
+             %pointer{n} = OpTypePointer Function %struct{n}
+             %null{n} = OpConstantNull %struct{n}\n",
+            "",
+            "",
+        ],
+    },
+    Shape {
+        name: "functions",
+        parts: [
+            "",
+            "%value{n} = OpFunctionCall %uint %function{n} %value{p}\n",
+            "%function{n} = OpFunction %uint None %unary
+             %argument{n} = OpFunctionParameter %uint
+             %start{n} = OpLabel
+             %result{n} = OpIAdd %uint %argument{n} %limit
+             OpReturnValue %result{n}
+             OpFunctionEnd\n",
+        ],
+    },
+];
+
+impl Shape {
+    /// Assembly text with `count` repeats.
+    pub fn text(&self, count: usize) -> String {
+        let [globals, body, functions] = self.parts.map(|part| {
+            let repeat =
+                |number: usize| part.replace("{n}", &number.to_string()).replace("{p}", &(number - 1).to_string());
+            (1..=count).map(repeat).collect::<String>()
+        });
+        format!(
+            "OpCapability Shader
+             OpMemoryModel Logical GLSL450
+             OpEntryPoint GLCompute %main \"main\"
+             OpExecutionMode %main LocalSize 1 1 1
+             %void = OpTypeVoid
+             %bool = OpTypeBool
+             %uint = OpTypeInt 32 0
+             %limit = OpConstant %uint 100
+             %pointer = OpTypePointer Function %uint
+             %nullary = OpTypeFunction %void
+             %unary = OpTypeFunction %uint %uint
+             {globals}
+             %main = OpFunction %void None %nullary
+             %entry = OpLabel
+             %variable = OpVariable %pointer Function %limit
+             %value0 = OpLoad %uint %variable
+             {body}
+             OpReturn
+             OpFunctionEnd
+             {functions}"
+        )
+    }
+}

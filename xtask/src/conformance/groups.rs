@@ -1,0 +1,120 @@
+//! Finds a tool's groups of cases, loads them and runs them.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use flate2::read::GzDecoder;
+use rayon::prelude::*;
+use spirv_kit_bench::reference::Reference;
+use spirv_kit_bench::{corpus, paths};
+use spirv_kit_cli::Tool;
+
+use super::case::{Case, Outcome, Run, text_difference};
+use super::{Arguments, GroupResult, Suite};
+use crate::triage::catch;
+
+pub(super) struct Group {
+    suite: &'static Suite,
+    pub(super) name: String,
+    source: Source,
+}
+
+enum Source {
+    TestData(Tool),
+    Corpus,
+    File(PathBuf),
+}
+
+pub(super) fn find(suite: &'static Suite) -> Result<Vec<Group>> {
+    let group = |name: &str, source| Group { suite, name: name.to_owned(), source };
+    let mut groups: Vec<_> = suite.tool.map(|tool| group("test-data", Source::TestData(tool))).into_iter().collect();
+    let Ok(shared) = paths::shared() else { return Ok(groups) };
+    groups.push(group("corpus", Source::Corpus));
+    for path in files_below(&shared.join("conformance").join(suite.name))? {
+        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl.gz"));
+        groups.extend(name.map(|name| group(name, Source::File(path.clone()))));
+    }
+    Ok(groups)
+}
+
+fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| Ok(entry?.into_path())).collect()
+}
+
+impl Group {
+    pub(super) fn run(&self, arguments: &Arguments) -> Result<GroupResult> {
+        let finish = |mut case: Case, check: &dyn Fn(&Case) -> Outcome| {
+            let panicked = |message| Outcome { failure: Some(message), ..Outcome::default() };
+            let mut outcome = catch(|| check(&case)).unwrap_or_else(panicked);
+            if arguments.show.is_none() {
+                // The texts of the whole corpus would fill gigabytes.
+                (case.text, case.spv, case.expect_text, case.expect_spv) = (None, None, None, None);
+                outcome.run.stdout = Vec::new();
+            }
+            (case, outcome)
+        };
+        let cases = match &self.source {
+            Source::TestData(tool) => {
+                let cases = own_cases(*tool)?.into_iter().filter(|(case, _)| arguments.wants_case(&case.id));
+                cases.map(|(case, source)| finish(case, &|case| check_snapshot(*tool, case, &source))).collect()
+            }
+            Source::Corpus => {
+                let reference = Reference::load()?;
+                let entries = corpus::entries()?.into_par_iter().filter(|entry| arguments.wants_case(&entry.file));
+                let run = |entry: corpus::Entry| {
+                    let case = (self.suite.corpus_case)(&entry, &reference).with_context(|| entry.file.clone())?;
+                    Ok(finish(Case { id: entry.file, ..case }, &self.suite.check))
+                };
+                entries.map(run).collect::<Result<_>>()?
+            }
+            Source::File(path) => {
+                let cases = outside_cases(path).with_context(|| format!("cannot read {}", path.display()))?;
+                let cases = cases.into_par_iter().filter(|case| arguments.wants_case(&case.id));
+                cases.map(|case| finish(case, &self.suite.check)).collect()
+            }
+        };
+        Ok(GroupResult { suite: self.suite.name, name: self.name.clone(), cases })
+    }
+}
+
+fn outside_cases(path: &Path) -> Result<Vec<Case>> {
+    let lines = BufReader::new(GzDecoder::new(fs::File::open(path)?)).lines();
+    lines.map(|line| Ok(serde_json::from_str(&line?)?)).collect()
+}
+
+/// The files of test-data/ that name `tool`, each as a case and as its exact bytes.
+fn own_cases(tool: Tool) -> Result<Vec<(Case, Vec<u8>)>> {
+    let folder = paths::root().join("test-data");
+    let mut cases = Vec::new();
+    for path in files_below(&folder)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "spvasm")) {
+        let source = fs::read(&path)?;
+        let Some((_, flags)) = Tool::of_test(&source).filter(|(named, _)| *named == tool) else { continue };
+        let snapshot = fs::read_to_string(path.with_extension("snap")).unwrap_or_default();
+        let case = Case {
+            id: path.strip_prefix(&folder)?.display().to_string(),
+            args: flags.into_iter().map(str::to_owned).collect(),
+            text: Some(String::from_utf8_lossy(&source).into_owned()),
+            expect_text: snapshot.split_once("\n---\n").map(|(_metadata, content)| content.to_owned()),
+            ..Case::default()
+        };
+        cases.push((case, source));
+    }
+    Ok(cases)
+}
+
+fn check_snapshot(tool: Tool, case: &Case, source: &[u8]) -> Outcome {
+    let flags: Vec<&str> = case.args.iter().map(String::as_str).collect();
+    let name = case.id.rsplit(std::path::is_separator).next().unwrap_or_default();
+    // insta stores line endings as LF and ignores trailing space.
+    let got = tool.transcript(&flags, name, source).replace("\r\n", "\n");
+    let failure = match &case.expect_text {
+        Some(expected) => text_difference(expected.trim_end(), got.trim_end()),
+        None => Some("has no snapshot".to_owned()),
+    };
+    Outcome { failure, blames_right: None, run: Run { stdout: got.into(), ..Run::default() } }
+}
