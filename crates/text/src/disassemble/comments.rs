@@ -9,6 +9,8 @@ use super::DisassembleOptions;
 use super::line::{GREY, RESET, Style};
 
 const LEAST_COLUMN: usize = 50;
+/// A very long line moves the notes after it no further than this.
+const GREATEST_SHARED_COLUMN: usize = 256;
 const LEAST_GAP: usize = 2;
 const COLUMN_STEP: usize = 4;
 
@@ -74,8 +76,9 @@ impl<'a> Comments<'a> {
             return;
         }
         let width = visible_length(&out[line_start..]);
-        self.column = self.column.max(LEAST_COLUMN).max(width + LEAST_GAP).next_multiple_of(COLUMN_STEP);
-        out.resize(out.len() + self.column - width, b' ');
+        let column = self.column.max(LEAST_COLUMN).max(width + LEAST_GAP).next_multiple_of(COLUMN_STEP);
+        self.column = column.min(GREATEST_SHARED_COLUMN);
+        out.resize(out.len() + column - width, b' ');
         out.extend_from_slice(b"; ");
         out.extend_from_slice(&self.note);
     }

@@ -100,6 +100,10 @@ impl Style<'_> {
             _ => {
                 self.paint(out, RED);
                 number(out, inst, kind, words);
+                // SPIRV-Tools resets the colour twice after a plain number, and people diff against it.
+                if !matches!(kind, OperandKind::LiteralExtInstInteger | OperandKind::LiteralSpecConstantOpInteger) {
+                    self.paint(out, RESET);
+                }
             }
         }
         self.paint(out, RESET);
