@@ -191,6 +191,8 @@ impl Decoder<'_> {
                 self.number(width)?;
                 self.operand(OperandKind::IdRef)
             }
+            // A lone id at the end is for the validator to report.
+            OperandKind::PairIdRefIdRef => self.take_many(OperandKind::IdRef, self.words.len() - self.next),
             OperandKind::LiteralExtInstInteger => self.ext_inst(),
             OperandKind::LiteralSpecConstantOpInteger => {
                 let opcode = self.take(kind)?;
@@ -206,11 +208,15 @@ impl Decoder<'_> {
                 }
                 (Category::BitEnum, _) => {
                     let mut mask = self.take(kind)?;
+                    // An unknown bit may have parameters of its own, so it outranks any error about those.
+                    let mut parameters = Ok(());
                     while mask != 0 {
-                        self.enumerant(kind, 1 << mask.trailing_zeros())?;
+                        let value = 1 << mask.trailing_zeros();
+                        let bit = kind.enumerant(value).ok_or(Malformed::UnknownEnumerant { kind, value })?;
+                        parameters = parameters.and_then(|()| self.operands(bit.parameters()));
                         mask &= mask - 1;
                     }
-                    Ok(())
+                    parameters
                 }
                 _ => self.take(kind).map(drop),
             },
@@ -230,6 +236,9 @@ impl Decoder<'_> {
     }
 
     fn number(&mut self, width: u32) -> Result<(), Malformed> {
+        if self.at_end() {
+            return Err(Malformed::MissingOperand { kind: OperandKind::LiteralContextDependentNumber });
+        }
         self.take_many(OperandKind::LiteralContextDependentNumber, width.div_ceil(32) as usize)
     }
 
