@@ -94,7 +94,9 @@ impl<'a> Comments<'a> {
             _ => {
                 for &decoration in &self.decorations[inst.id()] {
                     separate(&mut self.note);
-                    style.operands_from(&mut self.note, decoration, 1);
+                    let space = self.note.len();
+                    style.operands(&mut self.note, decoration, 1);
+                    self.note.remove(space);
                 }
             }
         }

@@ -10,7 +10,7 @@ use spirv_kit_grammar::{BuiltIn, Decoration, FPEncoding, Op, OperandKind};
 use spirv_kit_ir::{Id, InstRef, Module};
 
 use super::names::{Names, Span};
-use crate::number::write_integer;
+use crate::number::write_word;
 
 /// A type's name holds those of its parts, so names could double at each step. Longer ones give way to numbers.
 const MAX_DERIVED_LENGTH: usize = 8192;
@@ -89,7 +89,7 @@ impl Namer {
         loop {
             self.names.arena.truncate(base.range().end);
             self.names.arena.push(b'_');
-            write_integer(&mut self.names.arena, suffix);
+            write_word(&mut self.names.arena, suffix);
             suffix += 1;
             if self.take(self.span_from(start)).1 {
                 self.take(base).0.next_suffix = suffix;
@@ -161,7 +161,7 @@ impl Namer {
     }
 
     fn number(&mut self, number: u32) -> Option<&mut Self> {
-        write_integer(&mut self.names.arena, number);
+        write_word(&mut self.names.arena, number);
         Some(self)
     }
 

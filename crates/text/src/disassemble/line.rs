@@ -1,10 +1,10 @@
 //! Spells one instruction and its operands.
 
 use spirv_kit_grammar::{Category, ExtInstSet, InstInfo, Op, OperandKind};
-use spirv_kit_ir::{Id, InstRef, Operand, split_string};
+use spirv_kit_ir::{Id, InstRef, Module, split_string};
 
 use super::Names;
-use crate::number::{NumberType, write_integer};
+use crate::number::{NumberType, push_start, write_word};
 
 /// The column of the opcodes.
 const MARGIN: usize = 15;
@@ -40,6 +40,24 @@ impl Style<'_> {
         }
     }
 
+    /// Writes every instruction on a line of its own.
+    #[inline(never)]
+    pub(super) fn module(self, out: &mut Vec<u8>, module: &Module) {
+        // With the default choices as constants, the compiler drops their tests from the loop.
+        match (self.color, self.indent) {
+            (false, true) => Self { color: false, indent: true, ..self }.lines(out, module),
+            _ => self.lines(out, module),
+        }
+    }
+
+    #[inline(always)]
+    fn lines(self, out: &mut Vec<u8>, module: &Module) {
+        for inst in module.insts() {
+            self.instruction(out, inst, 0);
+            out.push(b'\n');
+        }
+    }
+
     /// Writes an instruction without its line end, its opcode moved right by `depth` steps.
     #[inline(always)]
     pub(super) fn instruction(self, out: &mut Vec<u8>, inst: InstRef<'_>, depth: usize) {
@@ -49,7 +67,7 @@ impl Style<'_> {
             self.paint(out, BLUE);
             if self.indent {
                 let padding = (MARGIN - ASSIGNMENT.len()).saturating_sub(self.names.length(inst.id()));
-                super::names::push_start(out, &[b' '; 16], padding);
+                push_start(out, &[b' '; 16], padding);
             }
             self.names.write(out, inst.id());
             self.paint(out, RESET);
@@ -60,46 +78,57 @@ impl Style<'_> {
         }
         out.extend_from_slice(inst.op().info().map_or("", InstInfo::name).as_bytes());
         if inst.ty() != Id::NONE {
-            out.push(b' ');
             self.id(out, inst.ty());
         }
-        // Most operands are ids, and most instructions have nothing else.
-        for (index, (&word, kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
-            out.push(b' ');
-            if !kind.is_id() {
-                return self.operands_from(out, inst, index);
-            }
-            self.id(out, Id(word));
-        }
+        self.operands(out, inst, 0);
     }
 
-    /// Writes the operands from the one at `first`, with spaces between them.
-    pub(super) fn operands_from(self, out: &mut Vec<u8>, inst: InstRef<'_>, first: usize) {
-        for (index, operand) in inst.typed_operands().skip(first).enumerate() {
-            if index > 0 {
+    /// Writes the operands from the word `first` on, each after a space.
+    #[inline(always)]
+    pub(super) fn operands(self, out: &mut Vec<u8>, inst: InstRef<'_>, first: usize) {
+        let (words, kinds) = (inst.operands(), inst.operand_kinds());
+        let mut at = first;
+        while let (Some(&word), Some(&kind)) = (words.get(at), kinds.get(at)) {
+            if kind.is_id() {
+                self.id(out, Id(word));
+                at += 1;
+            } else if kind == OperandKind::LiteralInteger && !self.color {
                 out.push(b' ');
+                write_word(out, word);
+                at += 1;
+            } else {
+                out.push(b' ');
+                at += self.operand(out, inst, &words[at..], &kinds[at..]);
             }
-            self.operand(out, inst, operand);
         }
     }
 
+    /// Writes a space and an id.
     #[inline(always)]
     fn id(self, out: &mut Vec<u8>, id: Id) {
+        out.push(b' ');
         self.paint(out, YELLOW);
         self.names.write(out, id);
         self.paint(out, RESET);
     }
 
-    #[inline]
-    fn operand(self, out: &mut Vec<u8>, inst: InstRef<'_>, Operand { kind, words }: Operand<'_>) {
+    /// Writes the literal or enumerant that `words` start with, and gives the number of its words.
+    fn operand(self, out: &mut Vec<u8>, inst: InstRef<'_>, words: &[u32], kinds: &[OperandKind]) -> usize {
+        let (kind, mut length) = (kinds[0], 1);
         match kind.category() {
-            Category::Id => return self.id(out, Id(words[0])),
             Category::ValueEnum => enumerant(out, kind, words[0]),
             Category::BitEnum => mask(out, kind, words[0]),
-            _ if kind == OperandKind::LiteralString => self.string(out, split_string(words).0),
+            _ if kind == OperandKind::LiteralString => {
+                let (text, rest) = split_string(words);
+                self.string(out, text);
+                length = words.len() - rest.len();
+            }
             _ => {
+                if kind == OperandKind::LiteralContextDependentNumber {
+                    length = kinds.iter().take_while(|&&next| next == kind).count();
+                }
                 self.paint(out, RED);
-                number(out, inst, kind, words);
+                number(out, inst, kind, &words[..length]);
                 // SPIRV-Tools resets the colour twice after a plain number, and people diff against it.
                 if !matches!(kind, OperandKind::LiteralExtInstInteger | OperandKind::LiteralSpecConstantOpInteger) {
                     self.paint(out, RESET);
@@ -107,6 +136,7 @@ impl Style<'_> {
             }
         }
         self.paint(out, RESET);
+        length
     }
 
     fn string(self, out: &mut Vec<u8>, text: &[u8]) {
@@ -127,7 +157,7 @@ impl Style<'_> {
 fn enumerant(out: &mut Vec<u8>, kind: OperandKind, value: u32) {
     match kind.enumerant(value) {
         Some(enumerant) => out.extend_from_slice(enumerant.name().as_bytes()),
-        None => write_integer(out, value),
+        None => write_word(out, value),
     }
 }
 
@@ -153,7 +183,7 @@ fn number(out: &mut Vec<u8>, inst: InstRef<'_>, kind: OperandKind, words: &[u32]
     };
     match name {
         Some(name) => out.extend_from_slice(name.as_bytes()),
-        None => write_integer(out, words[0]),
+        None => write_word(out, words[0]),
     }
 }
 
@@ -186,6 +216,6 @@ pub(super) fn unknown_instruction(out: &mut Vec<u8>, inst: InstRef<'_>) {
     out.extend_from_slice(format!("OpUnknown({}, {})", inst.op().0, inst.words().len()).as_bytes());
     for &word in &inst.words()[1..] {
         out.push(b' ');
-        write_integer(out, word);
+        write_word(out, word);
     }
 }

@@ -85,10 +85,7 @@ fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<u8> 
             printer.line(inst, 0);
         }
     } else {
-        for inst in module.insts() {
-            printer.style.instruction(&mut printer.out, inst, 0);
-            printer.out.push(b'\n');
-        }
+        printer.style.module(&mut printer.out, module);
     }
     printer.out
 }
@@ -116,18 +113,18 @@ impl<'a> Printer<'a> {
         let (header, version) = (module.header(), module.version());
         let (tool, tool_version) = (header.generator >> 16, header.generator & 0xffff);
         let out = &mut self.out;
-        let mut field = |label: &str, value: u32| {
-            out.extend_from_slice(label.as_bytes());
-            crate::number::write_integer(out, value);
+        let mut field = |label: &[&str], value: u32| {
+            label.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
+            crate::number::write_word(out, value);
         };
-        field("; SPIR-V\n; Version: ", version.major.into());
-        field(".", version.minor.into());
+        field(&["; SPIR-V\n; Version: "], version.major.into());
+        field(&["."], version.minor.into());
         match generator_name(tool as u16) {
-            Some(name) => field(&["\n; Generator: ", name, "; "].concat(), tool_version),
-            None => field(&format!("\n; Generator: Unknown({tool}); "), tool_version),
+            Some(name) => field(&["\n; Generator: ", name, "; "], tool_version),
+            None => field(&[&format!("\n; Generator: Unknown({tool}); ")], tool_version),
         }
-        field("\n; Bound: ", header.bound);
-        field("\n; Schema: ", header.schema);
+        field(&["\n; Bound: "], header.bound);
+        field(&["\n; Schema: "], header.schema);
         out.push(b'\n');
     }
 
@@ -165,7 +162,7 @@ impl<'a> Printer<'a> {
     }
 
     fn heading(&mut self, inst: InstRef<'_>) {
-        if self.options.comments && !self.is_unknown(inst) {
+        if self.options.comments {
             self.comments.heading(&mut self.out, inst, self.style, self.options);
         }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use spirv_kit_ir::{Id, IdMap, Module};
 
-use crate::number::write_integer;
+use crate::number::{push_start, write_word};
 
 /// Names up to this long are copied as a block of this size, which is faster than copying them exactly.
 const BLOCK: usize = 32;
@@ -103,24 +103,8 @@ impl Names {
 }
 
 /// Writes `%` and an id's number.
-#[inline]
-fn write_number(out: &mut Vec<u8>, id: Id) {
-    if id.0 >= 10_000_000 {
-        out.push(b'%');
-        return write_integer(out, id.0);
-    }
-    // The text fits a register, where it is built from its last digit.
-    let (mut text, mut rest, mut length) = (u64::from(id.0 % 10) | u64::from(b'0'), id.0 / 10, 2);
-    while rest != 0 {
-        (text, rest, length) = (text << 8 | u64::from(rest % 10) | u64::from(b'0'), rest / 10, length + 1);
-    }
-    push_start(out, &(text << 8 | u64::from(b'%')).to_le_bytes(), length);
-}
-
-/// Appends the first `length` bytes of `block` with a copy of fixed size.
 #[inline(always)]
-pub(super) fn push_start<const SIZE: usize>(out: &mut Vec<u8>, block: &[u8; SIZE], length: usize) {
-    let end = out.len() + length;
-    out.extend_from_slice(block);
-    out.truncate(end);
+fn write_number(out: &mut Vec<u8>, id: Id) {
+    out.push(b'%');
+    write_word(out, id.0);
 }

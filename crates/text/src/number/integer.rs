@@ -48,3 +48,41 @@ pub(super) fn parse(text: &[u8], width: u32, signed: bool) -> Result<u64, Number
 pub(crate) fn write_integer(out: &mut Vec<u8>, value: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
+
+/// As [`write_integer`], but without a loop or a call for the small numbers that fill a module.
+#[inline(always)]
+pub(crate) fn write_word(out: &mut Vec<u8>, word: u32) {
+    if word >= 100_000_000 {
+        return write_integer(out, word);
+    }
+    // Splits the number into halves, pairs and digits, all the parts of a step with one multiplication.
+    let halves = u64::from(word / 10_000) | u64::from(word % 10_000) << 32;
+    let hundreds = ((halves * 10_486) >> 20) & 0x7f_0000_007f;
+    let pairs = hundreds | (halves - 100 * hundreds) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let leading_zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    let text = (digits | u64::from_ne_bytes([b'0'; 8])) >> (8 * leading_zeros);
+    push_start(out, &text.to_le_bytes(), 8 - leading_zeros);
+}
+
+/// Appends the first `length` bytes of `block` with a copy of fixed size.
+#[inline(always)]
+pub(crate) fn push_start<const SIZE: usize>(out: &mut Vec<u8>, block: &[u8; SIZE], length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(block);
+    out.truncate(end);
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn words_are_written_in_decimal() {
+        let every_half = (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001]);
+        for word in every_half.chain([100_000_000, u32::MAX]) {
+            let mut out = Vec::new();
+            super::write_word(&mut out, word);
+            assert_eq!(out, word.to_string().as_bytes());
+        }
+    }
+}

@@ -6,7 +6,7 @@ mod integer;
 use spirv_kit_grammar::{FPEncoding, Op};
 
 pub(crate) use float::FloatFormat;
-pub(crate) use integer::{parse_magnitude, write_integer};
+pub(crate) use integer::{parse_magnitude, push_start, write_integer, write_word};
 
 /// The type that gives a literal its meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +65,7 @@ impl NumberType {
             _ => return false,
         };
         match (self, words.len()) {
+            (Self::Int { signed: false, .. }, 1) => write_word(out, words[0]),
             (Self::Int { signed: false, .. }, _) => write_integer(out, bits),
             (Self::Int { signed: true, .. }, 1) => write_integer(out, bits as i32),
             (Self::Int { signed: true, .. }, _) => write_integer(out, bits as i64),
