@@ -1,80 +1,72 @@
-//! The SPIR-V validator. It checks the module's header.
+//! The SPIR-V validator: every independent mistake of a module, in one run.
+//!
+//! ```
+//! use spirv_kit_grammar::{TargetEnv, Version};
+//!
+//! let module = spirv_kit_ir::Module::new(Version::V1_6);
+//! let errors = spirv_kit_val::validate(&module, TargetEnv::Vulkan1_0).unwrap_err();
+//! let rule = spirv_kit_val::rule(errors[0].code).unwrap();
+//! assert_eq!(rule.code(), "version-too-new");
+//! ```
+#![allow(dead_code, unused_imports)]
 
+#[macro_use]
+mod macros;
+
+mod context;
+mod ids;
+mod inst;
+mod layout;
 mod options;
+mod report;
+mod rule;
+mod whole;
 
-use std::fmt;
+use spirv_kit_ir::{Module, UnknownInsts};
 
+use context::Context;
 pub use options::{Limits, Options};
-use spirv_kit_diagnostic::Diagnostic;
-use spirv_kit_ir::Module;
+pub use report::Errors;
+pub use rule::{Rule, rule, rules};
 
-/// A rule that a module can break.
-#[derive(Debug)]
-pub struct Rule {
-    code: &'static str,
-    vuid: Option<&'static str>,
-    explanation: &'static str,
+/// What every file of rules needs.
+mod prelude {
+    pub(crate) use spirv_kit_grammar::*;
+    pub(crate) use spirv_kit_ir::{Entity, Id, InstRef, Section, Type, view};
+
+    pub(crate) use crate::Rule;
+    pub(crate) use crate::context::{Context, Decorated, Demand, EntryPoint, Form, Holds, Kind, Stages, Ty};
+    pub(crate) use crate::report::{Check, Stop, WholeModule, one_of};
 }
 
-impl Rule {
-    /// Its stable name.
-    pub fn code(&self) -> &'static str {
-        self.code
-    }
+rules! {
+    include layout, ids, inst, whole;
 
-    /// Vulkan's name for it.
-    pub fn vuid(&self) -> Option<&'static str> {
-        self.vuid
-    }
-
-    /// What it demands, and how to fix a breach.
-    pub fn explanation(&self) -> &'static str {
-        self.explanation
-    }
+    /// Every instruction has the operands that the grammar gives its opcode. An edit left one that does not.
+    MALFORMED_INSTRUCTION;
 }
 
-static VERSION: Rule = Rule {
-    code: "header-version",
-    vuid: None,
-    explanation: "An environment takes modules up to one version of SPIR-V. Compile for it, or choose a later one.",
-};
-
-/// The rule with this code or VUID.
-pub fn rule(name: &str) -> Option<&'static Rule> {
-    [&VERSION].into_iter().find(|rule| rule.code == name || rule.vuid == Some(name))
-}
-
-/// Why a module is invalid; never empty.
-#[derive(Clone, Debug)]
-pub struct Errors(Vec<Diagnostic>);
-
-impl IntoIterator for Errors {
-    type Item = Diagnostic;
-    type IntoIter = std::vec::IntoIter<Diagnostic>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
-    }
-}
-
-impl fmt::Display for Errors {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|error| writeln!(formatter, "{error}"))
-    }
-}
-
-impl std::error::Error for Errors {}
-
-/// Checks a module.
+/// Checks a module against the rules of SPIR-V and of a target environment.
 ///
 /// # Errors
-/// If it breaks a rule.
+/// One for each independent mistake, in the order of the instructions, up to [`Options::max_errors`].
 pub fn validate(module: &Module, options: impl Into<Options>) -> Result<(), Errors> {
-    let Options { target_env, allowed, .. } = options.into();
-    if module.version() <= target_env.version() || allowed.iter().any(|name| name == VERSION.code) {
-        return Ok(());
+    run(module, &options.into())
+}
+
+fn run(module: &Module, options: &Options) -> Result<(), Errors> {
+    if !module.is_packed() {
+        return match Module::from_body(*module.header(), module.body().into_owned(), UnknownInsts::Keep) {
+            Ok(packed) => run(&packed, options),
+            Err(error) => Err(Errors::undecodable(&MALFORMED_INSTRUCTION, &error)),
+        };
     }
-    let message =
-        format!("the module is SPIR-V {}, and {target_env} stops at {}", module.version(), target_env.version());
-    Err(Errors(vec![Diagnostic::error(VERSION.code, message)]))
+    let mut cx = Context::new(module, options);
+    // The later phases rely on functions and blocks that are whole, and on types that do not contain themselves.
+    if layout::check(&cx).is_ok() && cx.index().is_ok() && ids::check(&mut cx).is_ok() {
+        cx.link_entry_points();
+        inst::check_all(&cx);
+        whole::check(&cx);
+    }
+    cx.into_result()
 }

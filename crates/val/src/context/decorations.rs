@@ -1,0 +1,113 @@
+//! The decorations of each id and member, with groups resolved.
+
+use crate::inst::annotation::GROUP_EXPANSION;
+use crate::prelude::*;
+
+/// The decorations that groups may hand out, besides one for each word of the module.
+const FREE_GROUP_DECORATIONS: usize = 1 << 20;
+
+/// One decoration on one id or member.
+#[derive(Clone, Copy)]
+pub(crate) struct Decorated<'m> {
+    pub(crate) target: Id,
+    pub(crate) member: Option<u32>,
+    pub(crate) kind: Decoration,
+    pub(crate) parameters: &'m [u32],
+    /// The instruction that names the decoration.
+    pub(crate) inst: spirv_kit_ir::Inst,
+    /// How many decorations of the same target start here.
+    run: u32,
+}
+
+impl Decorated<'_> {
+    /// The first parameter.
+    pub(crate) fn value(&self) -> u32 {
+        self.parameters.first().copied().unwrap_or(0)
+    }
+}
+
+impl<'m> Context<'m> {
+    pub(super) fn index_decorations(&mut self) -> Check {
+        let annotations = self.module.section(Section::Annotations);
+        let mut all = Vec::with_capacity(64);
+        let mut has_groups = false;
+        for inst in annotations.clone() {
+            match inst.view() {
+                Some(view::Decorate { target, member, decoration: kind, parameters, .. }) => {
+                    all.push(Decorated { target, member, kind, parameters, inst: inst.handle(), run: 1 });
+                }
+                None => has_groups = true,
+            }
+        }
+        self.store_decorations(all);
+        if !has_groups {
+            return Ok(());
+        }
+        let mut all = self.decorations.clone();
+        let limit = FREE_GROUP_DECORATIONS + self.body().len();
+        for inst in annotations.filter(|inst| is!(inst.op(), Op::{GroupDecorate | GroupMemberDecorate})) {
+            let shared = self.decorations(inst.id_at(0));
+            for target in inst.words_from(1).chunks(if inst.op() == Op::GroupDecorate { 1 } else { 2 }) {
+                let (target, member) = (Id(target[0]), target.get(1).copied());
+                all.extend(shared.iter().map(|&decoration| Decorated { target, member, ..decoration }));
+                ensure!(self, inst, all.len() <= limit, GROUP_EXPANSION, "groups apply over {limit} decorations");
+            }
+        }
+        self.store_decorations(all);
+        Ok(())
+    }
+
+    fn store_decorations(&mut self, mut all: Vec<Decorated<'m>>) {
+        all.sort_by_key(|each| (each.target, each.member));
+        let mut start = 0;
+        for run in all.chunk_by_mut(|first, second| first.target == second.target) {
+            run[0].run = run.len() as u32;
+            self.ids[run[0].target].decorations = start + 1;
+            start += run.len() as u32;
+        }
+        self.decorations = all;
+    }
+
+    /// Every decoration, by target. Those of a group appear on the group and on each of its targets.
+    pub(crate) fn all_decorations(&self) -> &[Decorated<'m>] {
+        &self.decorations
+    }
+
+    /// The decorations of an id, and after them those of its members, in order of member.
+    #[inline]
+    pub(crate) fn decorations(&self, id: Id) -> &[Decorated<'m>] {
+        match (self.ids[id].decorations as usize).checked_sub(1) {
+            Some(first) => &self.decorations[first..][..self.decorations[first].run as usize],
+            None => &[],
+        }
+    }
+
+    /// The decorations of one member of a structure.
+    pub(crate) fn member_decorations(&self, ty: Id, member: u32) -> &[Decorated<'m>] {
+        let all = self.decorations(ty);
+        let from = &all[all.partition_point(|each| each.member < Some(member))..];
+        &from[..from.iter().take_while(|each| each.member == Some(member)).count()]
+    }
+
+    /// A decoration of the id itself.
+    #[inline]
+    pub(crate) fn decoration(&self, id: Id, kind: Decoration) -> Option<&Decorated<'m>> {
+        self.decorations(id).iter().take_while(|each| each.member.is_none()).find(|each| each.kind == kind)
+    }
+
+    /// Whether the id itself has a decoration.
+    #[inline]
+    pub(crate) fn is_decorated(&self, id: Id, kind: Decoration) -> bool {
+        self.decoration(id, kind).is_some()
+    }
+
+    /// A decoration of one member of a structure.
+    pub(crate) fn member_decoration(&self, ty: Id, member: u32, kind: Decoration) -> Option<&Decorated<'m>> {
+        self.member_decorations(ty, member).iter().find(|each| each.kind == kind)
+    }
+
+    /// The built-in that the id itself is.
+    pub(crate) fn built_in(&self, id: Id) -> Option<BuiltIn> {
+        self.decoration(id, Decoration::BuiltIn).map(|found| BuiltIn(found.value()))
+    }
+}

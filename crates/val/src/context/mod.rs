@@ -1,0 +1,266 @@
+//! What the rules may ask about a module, worked out once.
+//!
+//! Every question has an answer for every id, defined or not, so that no check has to guard against a mistake that
+//! another one reports.
+
+mod decorations;
+mod entry_points;
+mod stages;
+mod types;
+
+use std::cell::{OnceCell, RefCell};
+
+use spirv_kit_ir::{Block, IdMap, Inst, Module};
+
+pub(crate) use decorations::Decorated;
+pub(crate) use entry_points::{EntryPoint, FunctionFacts, GlobalUse};
+pub(crate) use stages::{Demand, Limit, Stages};
+pub(crate) use types::{Form, Holds, Kind, Ty};
+
+use crate::Options;
+use crate::prelude::*;
+use crate::report::Report;
+
+flags! {
+    /// What sort of thing an id is.
+    Role(u16) {
+        /// The walk over the ids has passed its definition.
+        SEEN = 0,
+        TYPE = 1,
+        /// It has a result type.
+        VALUE = 2,
+        GLOBAL_VARIABLE = 3,
+        /// Only some instructions may use it.
+        RESTRICTED = 4,
+        /// `OpTypeForwardPointer` has announced it.
+        ANNOUNCED = 5,
+    }
+}
+
+/// All that the hot checks need to know of an id.
+#[derive(Clone, Copy)]
+pub(crate) struct IdFacts {
+    /// Its own entry in `types` if it is a type, or else that of its type.
+    ty: u32,
+    /// One more than the index of its first decoration.
+    decorations: u32,
+    /// The block that defines it.
+    pub(crate) block: Option<Block>,
+    pub(crate) op: Op,
+    pub(crate) role: Role,
+}
+
+impl Default for IdFacts {
+    fn default() -> Self {
+        Self { ty: 0, decorations: 0, block: None, op: Op::Nop, role: Role::NONE }
+    }
+}
+
+/// A module under validation. It dereferences to the [`Module`].
+pub(crate) struct Context<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) options: &'m Options,
+    /// The module's own SPIR-V version.
+    pub(crate) version: Version,
+    pub(crate) vulkan: bool,
+    pub(crate) opencl: bool,
+    /// Whether the `Shader` capability is on.
+    pub(crate) shader: bool,
+    pub(crate) addressing: AddressingModel,
+    pub(crate) memory_model: MemoryModel,
+    pub(crate) ids: IdMap<IdFacts>,
+    /// Entry 0 stands for all that is not a type.
+    types: Vec<Ty>,
+    /// Sorted by target and member.
+    decorations: Vec<Decorated<'m>>,
+    pub(crate) entries: Vec<EntryPoint<'m>>,
+    /// Sorted by function.
+    modes: Vec<view::ExecutionMode<'m>>,
+    /// The variables outside functions, typed or not.
+    pub(crate) globals: Vec<InstRef<'m>>,
+    pub(crate) functions: Vec<FunctionFacts>,
+    pub(crate) calls: Vec<InstRef<'m>>,
+    pub(crate) global_uses: Vec<GlobalUse>,
+    /// In the order of their functions.
+    pub(crate) limits: RefCell<Vec<Limit>>,
+    users: OnceCell<Vec<(Id, Inst)>>,
+    pub(crate) report: Report,
+}
+
+impl std::ops::Deref for Context<'_> {
+    type Target = Module;
+
+    #[inline]
+    fn deref(&self) -> &Module {
+        self.module
+    }
+}
+
+impl<'m> Context<'m> {
+    pub(crate) fn new(module: &'m Module, options: &'m Options) -> Self {
+        let models = module.memory_model();
+        Self {
+            module,
+            options,
+            version: module.version(),
+            vulkan: options.target_env.family() == Family::Vulkan,
+            opencl: options.target_env.family() == Family::OpenCl,
+            shader: module.features().has_capability(Capability::Shader),
+            addressing: models.map_or(AddressingModel::Logical, |models| models.addressing),
+            memory_model: models.map_or(MemoryModel::Simple, |models| models.memory),
+            ids: module.id_map(),
+            types: Vec::with_capacity(64),
+            decorations: Vec::new(),
+            entries: Vec::new(),
+            modes: Vec::new(),
+            globals: Vec::new(),
+            functions: Vec::new(),
+            calls: Vec::new(),
+            global_uses: Vec::new(),
+            limits: RefCell::default(),
+            users: OnceCell::new(),
+            report: Report::default(),
+        }
+    }
+
+    /// Works out the facts of every id.
+    pub(crate) fn index(&mut self) -> Check {
+        self.index_decorations()?;
+        self.types.push(Ty::NONE);
+        for inst in self.module.insts() {
+            let (id, op) = (inst.id(), inst.op());
+            if id == Id::NONE {
+                continue;
+            }
+            let (ty, role) = if inst.ty() != Id::NONE {
+                let is_global = is!(op, Op::{Variable | UntypedVariableKHR}) && inst.block().is_none();
+                if is_global {
+                    self.globals.push(inst);
+                }
+                (self.type_index(inst.ty()), Role::VALUE | Role::GLOBAL_VARIABLE.when(is_global))
+            } else if op.is_type() {
+                self.types.push(self.summarize(inst));
+                (self.types.len() as u32 - 1, Role::TYPE)
+            } else {
+                (0, Role::NONE)
+            };
+            let facts = &mut self.ids[id];
+            *facts = IdFacts { ty, block: inst.block(), op, role, ..*facts };
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn type_index(&self, ty: Id) -> u32 {
+        let facts = &self.ids[ty];
+        if facts.role.any(Role::TYPE) { facts.ty } else { 0 }
+    }
+
+    /// The summary of a type; [`Ty::NONE`] for any other id.
+    #[inline]
+    pub(crate) fn info(&self, ty: Id) -> &Ty {
+        &self.types[self.type_index(ty) as usize]
+    }
+
+    /// The summary of a value's type; [`Ty::NONE`] for any other id.
+    #[inline]
+    pub(crate) fn value(&self, value: Id) -> &Ty {
+        let facts = &self.ids[value];
+        &self.types[if facts.role.any(Role::VALUE) { facts.ty as usize } else { 0 }]
+    }
+
+    /// The summary of the type of an instruction's operand.
+    #[inline]
+    pub(crate) fn operand(&self, inst: InstRef, index: usize) -> &Ty {
+        self.value(inst.id_at(index))
+    }
+
+    /// The summary of an instruction's result type.
+    #[inline]
+    pub(crate) fn result(&self, inst: InstRef) -> &Ty {
+        self.info(inst.ty())
+    }
+
+    /// Every type, in order of declaration.
+    pub(crate) fn types(&self) -> &[Ty] {
+        &self.types[1..]
+    }
+
+    /// The opcode that defines an id; `OpNop` if none does.
+    #[inline]
+    pub(crate) fn op_of(&self, id: Id) -> Op {
+        self.ids[id].op
+    }
+
+    #[inline]
+    pub(crate) fn def(&self, id: Id) -> Option<InstRef<'m>> {
+        self.module.def(id)
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, capability: Capability) -> bool {
+        self.features().has_capability(capability)
+    }
+
+    #[inline]
+    pub(crate) fn has_any(&self, capabilities: &[Capability]) -> bool {
+        self.features().has_any_capability(capabilities)
+    }
+
+    #[inline]
+    pub(crate) fn has_extension(&self, extension: Extension) -> bool {
+        self.features().has_extension(extension)
+    }
+
+    /// Whether an id is a constant or a specialization constant.
+    #[inline]
+    pub(crate) fn is_constant(&self, id: Id) -> bool {
+        self.op_of(id).is_constant()
+    }
+
+    /// The value of an integer constant that specialization cannot change, sign-extended from its width.
+    pub(crate) fn signed_value(&self, id: Id) -> Option<i64> {
+        let (bits, unused) = (self.int_value(id)?, 64 - self.value(id).width.clamp(1, 64));
+        Some((bits << unused) as i64 >> unused)
+    }
+
+    /// The instruction that a pointer comes from, through access chains and copies.
+    pub(crate) fn pointer_origin(&self, pointer: Id) -> Option<InstRef<'m>> {
+        let mut current = self.def(pointer)?;
+        while let Some(base) = base_pointer(current).and_then(|base| self.def(base))
+            && base.handle() < current.handle()
+        {
+            current = base;
+        }
+        Some(current)
+    }
+
+    /// The instructions that refer to an id, in order. The first call walks the whole module, so rules for common
+    /// instructions look from the user's side instead.
+    pub(crate) fn users(&self, id: Id) -> impl Iterator<Item = InstRef<'m>> {
+        let users = self.users.get_or_init(|| {
+            let pairs = self.insts().flat_map(|inst| inst.referenced_ids().map(move |id| (id, inst.handle())));
+            let mut pairs: Vec<_> = pairs.collect();
+            pairs.sort_unstable();
+            pairs.dedup();
+            pairs
+        });
+        let from = &users[users.partition_point(|&(used, _)| used < id)..];
+        from.iter().take_while(move |&&(used, _)| used == id).map(|&(_, user)| self.module.inst(user))
+    }
+}
+
+/// The pointer that an access chain or a copy starts from.
+pub(crate) fn base_pointer(inst: InstRef) -> Option<Id> {
+    match inst.op() {
+        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            Some(inst.id_at(0))
+        }
+        Op::CopyObject | Op::RawAccessChainNV => Some(inst.id_at(0)),
+        Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => Some(inst.id_at(1)),
+        _ => None,
+    }
+}

@@ -1,0 +1,115 @@
+//! The macros in which rules are declared and checked.
+
+/// Declares a file's rules, and gathers them with those of the `include`d modules in `RULES`.
+///
+/// A rule's code is its name in kebab case, so a name never changes. Its doc comment is what `--explain` prints.
+///
+/// ```text
+/// /// What the rule is. How to fix a breach.
+/// PLAIN_RULE;
+/// STANDALONE_RULE = "Flat-04670";                 // VUID-StandaloneSpirv-Flat-04670
+/// OTHER_RULE = vuid "RuntimeSpirv-Size-11165";    // VUID-RuntimeSpirv-Size-11165
+/// TABLE_RULE = cites is_table_vuid;               // any VUID that the function accepts; see `Context::fail_citing`
+/// ```
+macro_rules! rules {
+    (
+        $(include $($module:ident),+;)?
+        $($(#[doc = $doc:literal])+ $name:ident $(= $($standalone:literal)? $(vuid $vuid:literal)? $(cites $cites:path)?)?;)*
+    ) => {
+        $(
+            $(#[doc = $doc])+
+            pub(crate) static $name: $crate::Rule = {
+                const CODE: [u8; stringify!($name).len()] = $crate::rule::kebab_case(stringify!($name));
+                $crate::Rule::new(&CODE, concat!($($doc),+))$(
+                    $(.with_vuid(concat!("VUID-StandaloneSpirv-", $standalone)))?
+                    $(.with_vuid(concat!("VUID-", $vuid)))?
+                    $(.citing($cites))?
+                )?
+            };
+        )*
+        pub(crate) static RULES: $crate::rule::RuleSet =
+            $crate::rule::RuleSet { own: &[$(&$name),*], nested: &[$($(&$module::RULES),+)?] };
+    };
+}
+
+/// Reports a breach of a rule, and gives `Err(Stop)` unless the rule is turned off.
+///
+/// `$at` is the instruction to blame, an id for its definition, or `WholeModule`. `$rule` is a rule or a
+/// `&'static Rule`.
+macro_rules! fail {
+    ($cx:expr, $at:expr, $rule:expr, $($message:tt)+) => {
+        $cx.fail($at, $rule.itself(), format_args!($($message)+))
+    };
+}
+
+/// Reports a breach after which the check cannot go on, and returns.
+macro_rules! bail {
+    ($($arguments:tt)+) => {{
+        let _ = fail!($($arguments)+);
+        return Err($crate::report::Stop);
+    }};
+}
+
+/// Reports a breach and returns, unless the condition holds or the rule is turned off.
+macro_rules! ensure {
+    ($cx:expr, $at:expr, $condition:expr, $rule:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            fail!($cx, $at, $rule, $($message)+)?;
+        }
+    };
+}
+
+/// Whether a value is one of an enum's constants: `is!(class, StorageClass::{Input | Output})`.
+macro_rules! is {
+    ($value:expr, $enum:ident::{$($name:ident)|+}) => {
+        matches!($value, $($enum::$name)|+)
+    };
+}
+
+/// Declares a set of flags.
+macro_rules! flags {
+    ($(#[$doc:meta])* $set:ident($bits:ty) { $($(#[$flag_doc:meta])* $name:ident = $bit:expr,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub(crate) struct $set($bits);
+
+        #[allow(dead_code, reason = "not every set needs every operation")]
+        impl $set {
+            pub(crate) const NONE: Self = Self(0);
+            $($(#[$flag_doc])* pub(crate) const $name: Self = Self(1 << $bit);)*
+
+            pub(crate) const fn or(self, other: Self) -> Self {
+                Self(self.0 | other.0)
+            }
+
+            pub(crate) const fn without(self, other: Self) -> Self {
+                Self(self.0 & !other.0)
+            }
+
+            /// Whether any flag of `other` is set.
+            pub(crate) const fn any(self, other: Self) -> bool {
+                self.0 & other.0 != 0
+            }
+
+            /// These flags if the condition holds, or else none.
+            pub(crate) const fn when(self, condition: bool) -> Self {
+                if condition { self } else { Self::NONE }
+            }
+        }
+
+        impl std::ops::BitOr for $set {
+            type Output = Self;
+
+            fn bitor(self, other: Self) -> Self {
+                self.or(other)
+            }
+        }
+
+        impl std::ops::BitOrAssign for $set {
+            fn bitor_assign(&mut self, other: Self) {
+                self.0 |= other.0;
+            }
+        }
+    };
+}

@@ -1,0 +1,243 @@
+//! Collects errors. All of this is cold: a valid module formats nothing.
+//!
+//! An instruction that is blamed poisons its result. A later complaint about the same instruction, about one that
+//! uses a poisoned id, or whose message names one, is taken for an echo of the same mistake and dropped.
+
+mod source;
+
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt;
+
+use hashbrown::HashSet;
+use spirv_kit_diagnostic::{Diagnostic, Place};
+use spirv_kit_ir::{DecodeError, Inst};
+use spirv_kit_text::{Names, show_instruction};
+
+use crate::prelude::*;
+
+/// The most definitions that are shown beside one error.
+const RELATED_LIMIT: usize = 2;
+
+/// The errors of a module, in the order of its instructions. Never empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Errors(Vec<Diagnostic>);
+
+impl Errors {
+    pub(crate) fn undecodable(rule: &Rule, error: &DecodeError) -> Self {
+        let place = Place::instruction(error.instruction, error.op.to_string());
+        Self(vec![Diagnostic::error(rule.code(), error.to_string()).with_place(place)])
+    }
+}
+
+impl std::ops::Deref for Errors {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.0
+    }
+}
+
+impl IntoIterator for Errors {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<'e> IntoIterator for &'e Errors {
+    type Item = &'e Diagnostic;
+    type IntoIter = std::slice::Iter<'e, Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+/// The first line of each error.
+impl fmt::Display for Errors {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut errors = self.0.iter().enumerate();
+        errors.try_for_each(|(index, error)| write!(formatter, "{}{error}", if index == 0 { "" } else { "\n" }))
+    }
+}
+
+impl std::error::Error for Errors {}
+
+/// Ends a check. What was wrong has been reported already.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stop;
+
+pub(crate) type Check<T = ()> = Result<T, Stop>;
+
+/// Blames no instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct WholeModule;
+
+/// Something that an error can be pinned on.
+pub(crate) trait Blame {
+    fn culprit(self, cx: &Context) -> Option<Inst>;
+}
+
+impl Blame for WholeModule {
+    fn culprit(self, _: &Context) -> Option<Inst> {
+        None
+    }
+}
+
+impl Blame for InstRef<'_> {
+    fn culprit(self, _: &Context) -> Option<Inst> {
+        Some(self.handle())
+    }
+}
+
+impl Blame for Inst {
+    fn culprit(self, _: &Context) -> Option<Inst> {
+        Some(self)
+    }
+}
+
+impl Blame for Id {
+    fn culprit(self, cx: &Context) -> Option<Inst> {
+        cx.def(self).map(InstRef::handle)
+    }
+}
+
+struct Finding {
+    diagnostic: Diagnostic,
+    related: Vec<Id>,
+}
+
+#[derive(Default)]
+struct Findings {
+    /// By the blamed instruction, and then by arrival.
+    kept: BTreeMap<(Option<Inst>, usize), Finding>,
+    arrivals: usize,
+    blamed: HashSet<Inst>,
+    poisoned: HashSet<Id>,
+}
+
+#[derive(Default)]
+pub(crate) struct Report {
+    findings: RefCell<Findings>,
+    names: OnceCell<Names>,
+    /// The ids that the message being formatted has named.
+    mentioned: RefCell<Vec<Id>>,
+}
+
+impl Context<'_> {
+    /// An id for a message, by name. Its definition is shown beside the error.
+    pub(crate) fn show(&self, id: Id) -> impl fmt::Display {
+        fmt::from_fn(move |formatter| {
+            if id == Id::NONE {
+                return formatter.write_str("nothing");
+            }
+            self.report.mentioned.borrow_mut().push(id);
+            write!(formatter, "{}", self.names().show(id))
+        })
+    }
+
+    /// The type of a value, for a message.
+    pub(crate) fn show_type_of(&self, value: Id) -> impl fmt::Display {
+        fmt::from_fn(move |formatter| match self.type_of(value).present() {
+            Some(ty) => write!(formatter, "{}", self.show(ty)),
+            None => formatter.write_str("no type"),
+        })
+    }
+
+    fn names(&self) -> &Names {
+        self.report.names.get_or_init(|| if self.options.friendly_names { Names::new(self) } else { Names::raw() })
+    }
+
+    /// See `fail!`.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn fail(&self, at: impl Blame, rule: &'static Rule, message: fmt::Arguments) -> Check {
+        self.record(at.culprit(self), rule, rule.vuid().map(Cow::Borrowed), message)
+    }
+
+    /// As [`fail`](Self::fail), with a whole VUID that comes from a table.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn fail_citing(
+        &self,
+        at: impl Blame,
+        rule: &'static Rule,
+        vuid: Option<String>,
+        message: fmt::Arguments,
+    ) -> Check {
+        self.record(at.culprit(self), rule, vuid.map(Cow::Owned), message)
+    }
+
+    fn record(&self, at: Option<Inst>, rule: &Rule, vuid: Option<Cow<'static, str>>, message: fmt::Arguments) -> Check {
+        if self.options.allowed.iter().any(|name| name == rule.code() || Some(name.as_str()) == vuid.as_deref()) {
+            return Ok(());
+        }
+        let findings = &mut *self.report.findings.borrow_mut();
+        let culprit = at.map(|inst| self.inst(inst));
+        let own_id = culprit.map_or(Id::NONE, InstRef::id);
+        if let Some(inst) = culprit {
+            if !findings.blamed.insert(inst.handle()) {
+                return Err(Stop);
+            }
+            let is_echo = inst.referenced_ids().any(|id| findings.poisoned.contains(&id));
+            // A label or function stands for code that may be wrong in many ways, and stays usable.
+            if own_id != Id::NONE && !is!(inst.op(), Op::{Label | Function}) {
+                findings.poisoned.insert(own_id);
+            }
+            if is_echo {
+                return Err(Stop);
+            }
+        }
+        let is_full = findings.kept.len() >= self.options.max_errors.max(1);
+        if is_full && findings.kept.last_key_value().is_some_and(|(&(last, _), _)| last <= at) {
+            return Err(Stop);
+        }
+        let mut diagnostic = Diagnostic::error(rule.code(), message.to_string());
+        diagnostic.vuid = vuid.filter(|_| self.vulkan);
+        let mut related = self.report.mentioned.take();
+        related.retain(|&id| id != own_id);
+        if !related.iter().any(|id| findings.poisoned.contains(id)) {
+            if is_full {
+                findings.kept.pop_last();
+            }
+            findings.arrivals += 1;
+            findings.kept.insert((at, findings.arrivals), Finding { diagnostic, related });
+        }
+        Err(Stop)
+    }
+
+    pub(crate) fn into_result(self) -> Result<(), Errors> {
+        let kept = std::mem::take(&mut self.report.findings.borrow_mut().kept);
+        if kept.is_empty() {
+            return Ok(());
+        }
+        Err(Errors(kept.into_iter().map(|((at, _), finding)| self.locate(at, finding)).collect()))
+    }
+
+    fn locate(&self, at: Option<Inst>, Finding { mut diagnostic, related }: Finding) -> Diagnostic {
+        let place = |inst: InstRef| Place::instruction(inst.handle().index() + 1, show_instruction(inst, self.names()));
+        let culprit = at.map(|inst| self.inst(inst));
+        diagnostic.places.push(culprit.map_or_else(|| Place::instruction(0, ""), place));
+        let distinct = related.iter().enumerate().filter(|&(index, id)| !related[..index].contains(id));
+        let definitions = distinct.filter_map(|(_, &id)| self.def(id)).take(RELATED_LIMIT);
+        diagnostic.places.extend(definitions.map(|def| place(def).with_label("defined here")));
+        diagnostic.places.extend(culprit.and_then(source::shader_line));
+        diagnostic
+    }
+}
+
+/// A list for a message: `A`, `A or B`, `A, B or C`.
+pub(crate) fn one_of<T: fmt::Display>(items: impl IntoIterator<Item = T> + Clone) -> impl fmt::Display {
+    fmt::from_fn(move |formatter| {
+        let last = items.clone().into_iter().count().saturating_sub(1);
+        items.clone().into_iter().enumerate().try_for_each(|(index, item)| match index {
+            0 => write!(formatter, "{item}"),
+            _ if index == last => write!(formatter, " or {item}"),
+            _ => write!(formatter, ", {item}"),
+        })
+    })
+}
