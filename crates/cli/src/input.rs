@@ -99,12 +99,16 @@ impl Input {
     /// The assembler's error, unless the input was never meant to be assembly.
     fn explain(&self, source: &[u8], error: AssembleError) -> Diagnostic {
         let problem = Diagnostic::from(error).with_file(&self.name);
+        let is_data = |bytes: &[u8]| bytes.iter().any(|byte| *byte < b'\t');
+        if !is_data(source) && source.windows(2).any(|pair| pair == b"\x1b[") {
+            return problem.with_note("the text has a terminal's colour codes; disassemble with `--no-color`");
+        }
         let first_line = lines(source).find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default();
-        if first_line.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
+        let starts_as_assembly = ["Op", "%", "!"].iter().any(|start| first_line.starts_with(start.as_bytes()));
+        if !starts_as_assembly && is_data(source) {
             let cause = format!("is not SPIR-V: it is not text, and does not start with the number {MAGIC:#010x}");
             return self.refusal("input-not-spirv", &cause);
         }
-        let starts_as_assembly = ["Op", "%", "!"].iter().any(|start| first_line.starts_with(start.as_bytes()));
         let shader_line = |line: &[u8]| SHADER_STARTS.iter().any(|start| line.starts_with(start.as_bytes()));
         if !starts_as_assembly && lines(source).any(shader_line) {
             let mut refusal = self.refusal("input-shader-source", "looks like GLSL or other shader source, not SPIR-V");
@@ -120,7 +124,7 @@ const SHADER_STARTS: &[&str] =
     &["#version", "#include", "#define", "void ", "layout", "uniform ", "struct ", "float4 ", "cbuffer ", "fn "];
 
 fn lines(source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    source.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii)
+    source.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii)
 }
 
 /// Whether the leading comments hold the `; Version:` line that a disassembler writes.

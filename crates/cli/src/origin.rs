@@ -67,3 +67,26 @@ fn rename(text: &str, names: &[(Id, &str)]) -> String {
     }
     renamed
 }
+
+#[cfg(test)]
+mod tests {
+    use spirv_kit::{binary, text};
+
+    use super::*;
+
+    #[test]
+    fn a_problem_speaks_of_the_lines_and_names_in_the_text() {
+        let source = b"; types\n%real = OpTypeFloat 32\n\n  %1 = OpTypeVector %real 9 ; too long\n".to_vec();
+        let (words, spans) = text::assemble_with_spans(&source, &Default::default()).unwrap();
+        let origin = AssemblyOrigin { source, spans };
+        let place = Place::instruction(2, "%2 = OpTypeVector %1 9").with_label("9 of %1");
+        let mut problems = [Diagnostic::error("lanes", "%2 is 100% wrong, unlike %12").with_place(place)];
+        origin.restore_names(&binary::read(&words).unwrap(), &mut problems);
+        origin.add_spans(&mut problems[0]);
+
+        assert_eq!(problems[0].to_string(), "error: line 2: %1 is 100% wrong, unlike %12");
+        let vector = origin.source.len() - "%1 = OpTypeVector %real 9 ; too long\n".len();
+        let in_text = Place::span(&origin.source, vector..vector + "%1 = OpTypeVector %real 9".len());
+        assert_eq!(problems[0].places[1], in_text.with_label("9 of %real"));
+    }
+}

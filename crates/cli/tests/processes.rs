@@ -81,7 +81,7 @@ fn text_as_people_save_it_gives_the_same_module() {
     let marked = format!("\u{feff}{}", EXAMPLE.replace('\n', "\r\n").replace("  ", "\t"));
     let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    for saved in [marked.into_bytes(), little, big] {
+    for saved in [marked.into_bytes(), little, big, EXAMPLE.replace('\n', "\r").into_bytes()] {
         folder.write("saved.spvasm", saved);
         assert_eq!(folder.succeed(AS, "saved.spvasm -o -"), folder.read("good.spv"));
         assert_eq!(folder.succeed(DIS, "saved.spvasm"), folder.succeed(DIS, "good.spv"));
@@ -116,7 +116,9 @@ fn bad_input_is_refused_with_its_name_and_the_cause() {
     folder.write("cut.spv", &binary[..12]);
     folder.write("shader.frag", "// A comment\n#version 450\nvoid main() {}\n");
     folder.write("archive.spv", b"PK\x03\x04\x14\x00\x00\x00");
+    folder.write("coloured.spvasm", folder.succeed(DIS, "good.spv --color"));
     let causes = [
+        ("coloured.spvasm", "colour codes"),
         ("empty.spv", "is empty"),
         ("odd.spv", "4-byte words"),
         ("cut.spv", "cut short"),
@@ -199,4 +201,27 @@ fn folders_are_searched_for_modules_and_reported_in_path_order() {
     let files: Vec<PathBuf> = problems.map(|problem| problem.unwrap()["file"].as_str().unwrap().into()).collect();
     assert_eq!(files, ["alone.spv", "tree/deep/a \"quoted\".spv", "tree/z.spv"].map(PathBuf::from));
     assert!(!output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn the_code_in_an_error_can_be_explained_and_allowed() {
+    let folder = Folder::new();
+    // The example is SPIR-V 1.6, and breaks no other rule of Vulkan 1.2.
+    let output = folder.run(VAL, "good.spv --target-env vulkan1.2 --message-format json", b"");
+    let problem: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let code = problem["code"].as_str().unwrap();
+    let message = folder.fail(VAL, "good.spv --target-env vulkan1.2", 1);
+    assert!(message.starts_with("error: line 0: ") && message.contains(&format!("--explain {code}")), "{message}");
+
+    assert!(folder.succeed(VAL, &format!("--explain {code}")).starts_with(code.as_bytes()));
+    folder.succeed(VAL, &format!("good.spv --target-env vulkan1.2 --allow {code}"));
+    assert!(folder.fail(VAL, "good.spv --allow no-such-rule", 1).contains("no rule has this code"));
+}
+
+#[test]
+fn text_has_its_own_version_or_else_the_environments() {
+    let folder = Folder::new();
+    folder.write("versioned.spvasm", format!("; Version: 1.6\n{EXAMPLE}"));
+    folder.succeed(VAL, "good.spvasm --target-env vulkan1.0");
+    assert!(folder.fail(VAL, "versioned.spvasm --target-env vulkan1.0", 1).contains("1.6"));
 }

@@ -29,7 +29,7 @@ pub(crate) struct Validate {
     /// Describe the rule with this code or VUID, and check nothing
     #[arg(long, value_name = "CODE", value_parser = known_rule)]
     explain: Option<String>,
-    /// How to report errors
+    /// Report as text on standard error, or as a JSON object a line on standard output
     #[arg(long, value_name = "FORMAT", default_value = "human")]
     message_format: MessageFormat,
     /// Show ids in messages as numbers, not friendly names
@@ -41,9 +41,7 @@ pub(crate) struct Validate {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum MessageFormat {
-    /// Text on standard error
     Human,
-    /// One object a line on standard output
     Json,
 }
 
@@ -162,7 +160,8 @@ fn find_modules(host: &dyn Host, paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<Diagno
             problems.push(Diagnostic::warning("input-no-modules", format!("{} has no .spv files", path.display())));
         }
     }
-    files.sort();
-    files.dedup();
+    // Comparing bytes is several times as fast as comparing components, which shows on a folder of small modules.
+    files.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
+    files.dedup_by(|one, other| one.as_os_str() == other.as_os_str());
     (files, problems)
 }

@@ -130,7 +130,7 @@ fn skip_blanks(source: &[u8], mut at: usize) -> usize {
                     }
                 }
             }
-            Some(b';') => at = memchr::memchr(b'\n', &source[at..]).map_or(source.len(), |length| at + length),
+            Some(b';') => at = memchr::memchr2(b'\n', b'\r', &source[at..]).map_or(source.len(), |length| at + length),
             _ => return at,
         }
     }
