@@ -1,6 +1,6 @@
 //! Assembles one instruction: its result, opcode and word count, and what it defines.
 
-use spirv_kit_grammar::{ExtInstSet, InstInfo, Op};
+use spirv_kit_grammar::{ExtInstSet, InstInfo, Op, OperandKind};
 use spirv_kit_ir::{Id, split_string};
 
 use super::error::{Code, Mistake, Parsed};
@@ -16,22 +16,15 @@ impl<'a> Assembler<'a> {
     pub(super) fn instruction(&mut self) -> Parsed {
         let follows_instruction = self.first_word != 0;
         self.first_word = self.words.len();
-        let first = self.lexer.take();
-        let (result, opcode) = match first.text {
-            [b'%', ..] => {
-                let equals = self.lexer.take();
-                if equals.text != b"=" {
-                    return Err(missing_equals(first, equals, follows_instruction));
-                }
-                (Some(first), self.lexer.take())
-            }
-            [b'!', ..] => {
-                self.immediate(first)?;
-                return self.raw_operands();
-            }
-            _ if first.is_opcode() => (None, first),
-            _ => return Err(not_an_instruction(first, follows_instruction)),
-        };
+        let result = self.lexer.take_result();
+        let opcode = self.lexer.take();
+        if result.is_none() && !opcode.is_opcode() {
+            return match opcode.text {
+                [b'!', ..] => self.immediate(opcode).and_then(|()| self.raw_operands()),
+                [b'%', ..] => Err(missing_equals(opcode, self.lexer.peek(), follows_instruction)),
+                _ => Err(not_an_instruction(opcode, follows_instruction)),
+            };
+        }
         let Some((op, info)) = Op::from_name(opcode.text).and_then(|op| Some((op, op.info()?))) else {
             return match (opcode.text, result) {
                 (b"OpUnknown", None) => self.unknown_instruction(),
@@ -47,8 +40,8 @@ impl<'a> Assembler<'a> {
         }
 
         self.words.push(op.0.into());
-        let (leading, rest) = info.operands().split_at(usize::from(info.has_type()) + usize::from(info.has_result()));
-        let mut flow = if info.has_type() { self.operands(&leading[..1])? } else { Flow::Continue };
+        let rest = &info.operands()[usize::from(info.has_type()) + usize::from(info.has_result())..];
+        let mut flow = if info.has_type() { self.required(OperandKind::IdResultType)? } else { Flow::Continue };
         if let Some(result) = result {
             self.id(result)?;
         }

@@ -58,6 +58,23 @@ impl<'a> Lexer<'a> {
         taken
     }
 
+    /// Takes `%name` and the `=` after it, if those come next.
+    #[inline]
+    pub(super) fn take_result(&mut self) -> Option<Token<'a>> {
+        if !self.at_result() {
+            return None;
+        }
+        self.following = skip_blanks(self.source, self.following + 1);
+        Some(self.take())
+    }
+
+    #[inline]
+    fn at_result(&self) -> bool {
+        self.source.get(self.following) == Some(&b'=')
+            && self.current.text.starts_with(b"%")
+            && self.source.get(self.following + 1).is_none_or(|&byte| ends_token(byte))
+    }
+
     fn advance(&mut self) {
         let start = self.following;
         let end = token_end(self.source, start);
@@ -79,10 +96,7 @@ impl<'a> Lexer<'a> {
     pub(super) fn at_boundary(&self) -> bool {
         match self.current.text {
             [] => true,
-            [b'%', ..] => {
-                self.source.get(self.following) == Some(&b'=')
-                    && self.source.get(self.following + 1).is_none_or(|&byte| ends_token(byte))
-            }
+            [b'%', ..] => self.at_result(),
             _ => self.current.is_opcode(),
         }
     }
@@ -94,7 +108,7 @@ fn ends_token(byte: u8) -> bool {
 }
 
 /// `byte` in each of eight lanes.
-const fn lanes(byte: u8) -> u64 {
+pub(super) const fn lanes(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 
@@ -140,6 +154,7 @@ fn skip_blanks(source: &[u8], mut at: usize) -> usize {
 fn token_end(source: &[u8], start: usize) -> usize {
     // Eight bytes at a time, up to the first that may end the token or open a quote.
     let mut at = start;
+    // A leading `%` is in the range of the bytes looked for, so it is turned into a letter.
     let mut sigil = u64::from(source.get(start) == Some(&b'%')) * 0x40;
     while let Some(bytes) = eight_bytes(source, at) {
         let bytes = bytes | std::mem::take(&mut sigil);

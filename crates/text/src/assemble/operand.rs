@@ -57,7 +57,7 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline]
-    fn required(&mut self, kind: OperandKind) -> Parsed<Flow> {
+    pub(super) fn required(&mut self, kind: OperandKind) -> Parsed<Flow> {
         if self.lexer.at_boundary() {
             return Err(self.missing_operand(kind));
         }
