@@ -13,10 +13,12 @@
 #[macro_use]
 mod macros;
 
+mod built_ins;
 mod context;
 mod ids;
 mod inst;
 mod layout;
+mod ops;
 mod options;
 mod report;
 mod rule;
@@ -40,7 +42,7 @@ mod prelude {
 }
 
 rules! {
-    include layout, ids, inst, whole;
+    include layout, ids, inst, ops, built_ins, whole;
 
     /// Every instruction has the operands that the grammar gives its opcode. An edit left one that does not.
     MALFORMED_INSTRUCTION;
@@ -66,6 +68,8 @@ fn run(module: &Module, options: &Options) -> Result<(), Errors> {
     if layout::check(&cx).is_ok() && cx.index().is_ok() && ids::check(&mut cx).is_ok() {
         cx.link_entry_points();
         inst::check_all(&cx);
+        ops::check_module(&cx);
+        built_ins::check(&cx);
         whole::check(&cx);
     }
     cx.into_result()

@@ -10,7 +10,7 @@ rules! {
 
 pub(crate) fn check_all(cx: &Context) {
     for inst in cx.module.insts() {
-        let _ = declarations_and_flow(cx, inst).unwrap_or_else(|| operation(cx, inst));
+        let _ = declarations_and_flow(cx, inst).unwrap_or_else(|| crate::ops::operation(cx, inst));
     }
 }
 
@@ -21,10 +21,4 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::MemberName => annotation::member_name(cx, inst),
         _ => return None,
     })
-}
-
-/// Instructions that compute or synchronise.
-#[inline]
-fn operation<'m>(_cx: &Context<'m>, _inst: InstRef<'m>) -> Check {
-    Ok(())
 }
