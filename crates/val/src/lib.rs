@@ -15,12 +15,14 @@ mod macros;
 
 mod built_ins;
 mod context;
+mod flow;
 mod ids;
 mod inst;
 mod layout;
 mod ops;
 mod options;
 mod report;
+mod requirements;
 mod rule;
 mod whole;
 
@@ -42,7 +44,7 @@ mod prelude {
 }
 
 rules! {
-    include layout, ids, inst, ops, built_ins, whole;
+    include layout, ids, requirements, flow, inst, ops, built_ins, whole;
 
     /// Every instruction has the operands that the grammar gives its opcode. An edit left one that does not.
     MALFORMED_INSTRUCTION;

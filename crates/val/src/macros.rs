@@ -92,6 +92,16 @@ macro_rules! flags {
                 self.0 & other.0 != 0
             }
 
+            /// Whether every flag of `other` is set.
+            pub(crate) const fn all(self, other: Self) -> bool {
+                self.0 & other.0 == other.0
+            }
+
+            /// The flags that `other` has too.
+            pub(crate) const fn only(self, other: Self) -> Self {
+                Self(self.0 & other.0)
+            }
+
             /// These flags if the condition holds, or else none.
             pub(crate) const fn when(self, condition: bool) -> Self {
                 if condition { self } else { Self::NONE }

@@ -106,6 +106,16 @@ impl<'m> Context<'m> {
         self.member_decorations(ty, member).iter().find(|each| each.kind == kind)
     }
 
+    pub(crate) fn has_array_stride(&self, ty: Id) -> bool {
+        self.is_decorated(ty, Decoration::ArrayStride) || self.is_decorated(ty, Decoration::ArrayStrideIdEXT)
+    }
+
+    /// Whether another module is to define the id.
+    pub(crate) fn is_imported(&self, id: Id) -> bool {
+        let linkage = self.decoration(id, Decoration::LinkageAttributes);
+        linkage.is_some_and(|linkage| linkage.parameters.last() == Some(&LinkageType::Import.0))
+    }
+
     /// The built-in that the id itself is.
     pub(crate) fn built_in(&self, id: Id) -> Option<BuiltIn> {
         self.decoration(id, Decoration::BuiltIn).map(|found| BuiltIn(found.value()))

@@ -137,7 +137,9 @@ impl<'m> Context<'m> {
                 if is_global {
                     self.globals.push(inst);
                 }
-                (self.type_index(inst.ty()), Role::VALUE | Role::GLOBAL_VARIABLE.when(is_global))
+                let is_restricted = op == Op::Function || crate::ids::is_non_semantic(inst);
+                let role = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
+                (self.type_index(inst.ty()), Role::VALUE | role)
             } else if op.is_type() {
                 self.types.push(self.summarize(inst));
                 (self.types.len() as u32 - 1, Role::TYPE)
@@ -210,6 +212,39 @@ impl<'m> Context<'m> {
     #[inline]
     pub(crate) fn has_extension(&self, extension: Extension) -> bool {
         self.features().has_extension(extension)
+    }
+
+    /// Whether the module declares an extension that enables nothing in the grammar.
+    pub(crate) fn declares_extension(&self, name: &str) -> bool {
+        self.section(Section::Extensions).any(|inst| inst.op() == Op::Extension && inst.string_at(0) == name.as_bytes())
+    }
+
+    /// Whether a pointer type has no physical address.
+    pub(crate) fn is_logical(&self, pointer: &Ty) -> bool {
+        match self.addressing {
+            AddressingModel::Logical => pointer.is_pointer(),
+            AddressingModel::PhysicalStorageBuffer64 => {
+                pointer.storage.is_some_and(|class| class != StorageClass::PhysicalStorageBuffer)
+            }
+            _ => false,
+        }
+    }
+
+    pub(crate) fn relaxes_pointers(&self) -> bool {
+        self.options.relax_logical_pointer || self.options.before_hlsl_legalization
+    }
+
+    /// `VariablePointers` implies the capability that this asks for.
+    pub(crate) fn has_variable_pointers(&self) -> bool {
+        self.has(Capability::VariablePointersStorageBuffer)
+    }
+
+    pub(crate) fn allows_variable_pointers(&self, class: StorageClass) -> bool {
+        match class {
+            StorageClass::StorageBuffer => self.has_variable_pointers(),
+            StorageClass::Workgroup => self.has(Capability::VariablePointers),
+            _ => false,
+        }
     }
 
     /// Whether an id is a constant or a specialization constant.

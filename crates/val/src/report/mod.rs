@@ -152,6 +152,11 @@ impl Context<'_> {
         self.report.names.get_or_init(|| if self.options.friendly_names { Names::new(self) } else { Names::raw() })
     }
 
+    /// Drops later complaints that involve this id.
+    pub(crate) fn poison(&self, id: Id) {
+        self.report.findings.borrow_mut().poisoned.insert(id);
+    }
+
     /// See `fail!`.
     #[cold]
     #[inline(never)]
