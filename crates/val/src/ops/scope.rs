@@ -40,13 +40,27 @@ const WITH_WORKGROUPS: Stages = Stages::WORKGROUP.or(Stages::TESS_CONTROL);
 /// The value of a scope or memory semantics operand, if it is known before specialization.
 pub(super) fn control_word(cx: &Context, inst: InstRef, id: Id, what: &str) -> Check<Option<u32>> {
     let ty = cx.value(id);
-    ensure!(cx, inst, ty.is_int_of(32), SCOPE_TYPE,
-        "{what} must be a 32-bit integer, but {} has type {}", cx.show(id), cx.show(ty.id));
+    ensure!(
+        cx,
+        inst,
+        ty.is_int_of(32),
+        SCOPE_TYPE,
+        "{what} must be a 32-bit integer, but {} has type {}",
+        cx.show(id),
+        cx.show(ty.id)
+    );
     let value = cx.u32_value(id);
     if value.is_none() && cx.shader {
         let may_specialize = cx.has(Capability::CooperativeMatrixNV);
-        ensure!(cx, inst, may_specialize && cx.is_constant(id), SCOPE_CONSTANT,
-            "in a shader {what} must come from OpConstant, but {} comes from {}", cx.show(id), cx.op_of(id));
+        ensure!(
+            cx,
+            inst,
+            may_specialize && cx.is_constant(id),
+            SCOPE_CONSTANT,
+            "in a shader {what} must come from OpConstant, but {} comes from {}",
+            cx.show(id),
+            cx.op_of(id)
+        );
     }
     Ok(value)
 }
@@ -65,21 +79,41 @@ pub(crate) fn execution_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
     let is_local = is!(scope, Scope::{Workgroup | Subgroup});
     if cx.vulkan {
         if is_non_uniform && cx.options.target_env != TargetEnv::Vulkan1_0 {
-            ensure!(cx, inst, scope == Scope::Subgroup, VULKAN_NON_UNIFORM_SCOPE,
-                "{op} must have the Subgroup scope, not {scope}");
+            ensure!(
+                cx,
+                inst,
+                scope == Scope::Subgroup,
+                VULKAN_NON_UNIFORM_SCOPE,
+                "{op} must have the Subgroup scope, not {scope}"
+            );
         }
-        ensure!(cx, inst, is_local, VULKAN_EXECUTION_SCOPE,
-            "the execution scope must be Workgroup or Subgroup, not {scope}");
+        ensure!(
+            cx,
+            inst,
+            is_local,
+            VULKAN_EXECUTION_SCOPE,
+            "the execution scope must be Workgroup or Subgroup, not {scope}"
+        );
         if scope == Scope::Workgroup {
             if op == Op::ControlBarrier {
                 let stages = Demand::Stage(WITH_WORKGROUPS | Stages::KERNEL | Stages::CALLABLE);
                 cx.demand(inst, stages, &CONTROL_BARRIER_SCOPE, "a barrier wider than a subgroup");
             }
-            cx.demand(inst, Demand::Stage(WITH_WORKGROUPS), &WORKGROUP_EXECUTION_STAGE, "the Workgroup execution scope");
+            cx.demand(
+                inst,
+                Demand::Stage(WITH_WORKGROUPS),
+                &WORKGROUP_EXECUTION_STAGE,
+                "the Workgroup execution scope",
+            );
         }
     }
-    ensure!(cx, inst, is_local || !is_non_uniform, NON_UNIFORM_SCOPE,
-        "{op} must have the Subgroup or Workgroup scope, not {scope}");
+    ensure!(
+        cx,
+        inst,
+        is_local || !is_non_uniform,
+        NON_UNIFORM_SCOPE,
+        "{op} must have the Subgroup or Workgroup scope, not {scope}"
+    );
     Ok(())
 }
 
@@ -88,18 +122,33 @@ pub(crate) fn memory_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
     let has_vulkan_model = cx.has(Capability::VulkanMemoryModel);
     match scope {
         Scope::QueueFamily => {
-            ensure!(cx, inst, has_vulkan_model, MEMORY_SCOPE_CAPABILITY,
-                "the QueueFamily scope needs the capability VulkanMemoryModel");
+            ensure!(
+                cx,
+                inst,
+                has_vulkan_model,
+                MEMORY_SCOPE_CAPABILITY,
+                "the QueueFamily scope needs the capability VulkanMemoryModel"
+            );
         }
         Scope::Device if has_vulkan_model => {
-            ensure!(cx, inst, cx.has(Capability::VulkanMemoryModelDeviceScope), MEMORY_SCOPE_CAPABILITY,
-                "under the Vulkan memory model the Device scope needs the capability VulkanMemoryModelDeviceScope");
+            ensure!(
+                cx,
+                inst,
+                cx.has(Capability::VulkanMemoryModelDeviceScope),
+                MEMORY_SCOPE_CAPABILITY,
+                "under the Vulkan memory model the Device scope needs the capability VulkanMemoryModelDeviceScope"
+            );
         }
         _ if !cx.vulkan => {}
         Scope::CrossDevice => fail!(cx, inst, VULKAN_MEMORY_SCOPE, "Vulkan has no CrossDevice memory scope")?,
         Scope::Subgroup if cx.options.target_env == TargetEnv::Vulkan1_0 => {
-            ensure!(cx, inst, cx.has_any(&[Capability::SubgroupBallotKHR, Capability::SubgroupVoteKHR]), SUBGROUP_MEMORY_SCOPE,
-                "in Vulkan 1.0 the Subgroup memory scope needs the capability SubgroupBallotKHR or SubgroupVoteKHR");
+            ensure!(
+                cx,
+                inst,
+                cx.has_any(&[Capability::SubgroupBallotKHR, Capability::SubgroupVoteKHR]),
+                SUBGROUP_MEMORY_SCOPE,
+                "in Vulkan 1.0 the Subgroup memory scope needs the capability SubgroupBallotKHR or SubgroupVoteKHR"
+            );
         }
         Scope::ShaderCallKHR => {
             cx.demand(inst, Demand::Stage(Stages::RAY_TRACING), &SHADER_CALL_STAGE, "the ShaderCallKHR memory scope");

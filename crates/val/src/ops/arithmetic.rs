@@ -1,0 +1,172 @@
+//! Arithmetic, bit, logical and relational instructions, and derivatives.
+
+use super::vocabulary::*;
+
+rules! {
+    /// In a product of matrices and vectors, the left side has as many columns as the right has rows, and the result
+    /// has the rows of the left and the columns of the right.
+    PRODUCT_SHAPE;
+    /// Under Vulkan, the bit field, reverse and count instructions work on 32-bit integers. Where `maintenance9` is
+    /// enabled, pass `--allow-vulkan-32-bit-bitwise`.
+    BIT_BASE_WIDTH = vuid "RuntimeSpirv-None-10824";
+    /// Outside fragment shaders, a derivative needs the execution mode `DerivativeGroupQuadsKHR` or
+    /// `DerivativeGroupLinearKHR` to say which invocations are neighbours.
+    DERIVATIVE_GROUP;
+}
+
+const LIKE_RESULT: Want = INTS.sized_as(RESULT);
+const COOPERATIVE_INTS: Want = INTS.or_cooperative();
+const FLOAT_VECTOR: Want = ANY_FLOAT.vector();
+const MATRIX: Want = ANY_FLOAT.matrix();
+const STRUCT: Want = declared_by(Op::TypeStruct);
+
+signatures! { Op:
+    FNegate | FAdd | FSub | FMul | FDiv => FLOATS.or_cooperative(), [SAME, SAME];
+    FRem | FMod => FLOATS, [SAME, SAME];
+    FmaKHR => ANY_FLOATS, [SAME, SAME, SAME];
+    SNegate | IAdd | ISub | IMul | SDiv =>
+        COOPERATIVE_INTS, [COOPERATIVE_INTS.sized_as(RESULT), COOPERATIVE_INTS.sized_as(RESULT)];
+    SRem | SMod | BitwiseOr | BitwiseXor | BitwiseAnd | Not => INTS, [LIKE_RESULT, LIKE_RESULT];
+    UDiv => UINTS.or_cooperative(), [SAME, SAME];
+    UMod => UINTS, [SAME, SAME];
+    IAddCarry | ISubBorrow | UMulExtended => STRUCT, [UINTS, same_as(0)], then two_halves;
+    SMulExtended => STRUCT, [INTS, same_as(0)], then two_halves;
+
+    Dot => ANY_FLOAT, [FLOAT_VECTOR.scalars_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT).lanes_of(0)], then dot;
+    VectorTimesScalar => FLOAT_VECTOR, [SAME, scalar_of(RESULT)];
+    MatrixTimesScalar => ANY, [SAME, scalar_of(RESULT)], then scaled_matrix;
+    VectorTimesMatrix => FLOAT_VECTOR, [FLOAT_VECTOR.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
+    MatrixTimesVector => FLOAT_VECTOR, [MATRIX.scalars_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
+    MatrixTimesMatrix => MATRIX, [MATRIX.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
+    OuterProduct => MATRIX, [element_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
+
+    ShiftRightLogical | ShiftRightArithmetic | ShiftLeftLogical => INTS, [LIKE_RESULT, INTS.lanes_of(RESULT)];
+    BitFieldInsert => INTS, [SAME, SAME, INT, INT], then bit_base;
+    BitFieldSExtract | BitFieldUExtract | BitReverse => INTS, [SAME, INT, INT], then bit_base;
+    BitCount => INTS, [INTS.lanes_of(RESULT)], then bit_base;
+
+    Any | All => BOOL, [BOOL.vector()];
+    LogicalEqual | LogicalNotEqual | LogicalOr | LogicalAnd | LogicalNot => BOOLS, [SAME, SAME];
+    IsNan | IsInf | IsFinite | IsNormal | SignBitSet | LessOrGreater | Ordered | Unordered
+    | FOrdEqual | FOrdNotEqual | FOrdLessThan | FOrdGreaterThan | FOrdLessThanEqual | FOrdGreaterThanEqual
+    | FUnordEqual | FUnordNotEqual | FUnordLessThan | FUnordGreaterThan | FUnordLessThanEqual | FUnordGreaterThanEqual
+        => BOOLS, [FLOATS.lanes_of(RESULT), same_as(0)];
+    IEqual | INotEqual | UGreaterThan | SGreaterThan | UGreaterThanEqual | SGreaterThanEqual
+    | ULessThan | SLessThan | ULessThanEqual | SLessThanEqual => BOOLS, [INTS.lanes_of(RESULT), INTS.sized_as(0)];
+    Select => ANY, [BOOLS, SAME, SAME], then select;
+
+    DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse =>
+        FLOATS.bits(32), [SAME], then takes_derivatives;
+}
+
+fn two_halves(cx: &Context, inst: InstRef) -> Check {
+    let half = cx.operand(inst, 0).id;
+    ensure!(
+        cx,
+        inst,
+        cx.members(inst.ty()) == [half; 2],
+        RESULT_TYPE,
+        "{} gives a structure of two {}, which {} is not",
+        inst.op(),
+        cx.show(half),
+        cx.show(inst.ty())
+    );
+    Ok(())
+}
+
+fn dot(cx: &Context, inst: InstRef) -> Check {
+    if !cx.result(inst).holds(Holds::BFLOAT16) {
+        return Ok(());
+    }
+    needs(cx, inst, Capability::BFloat16DotProductKHR, "bfloat16 vectors")
+}
+
+fn scaled_matrix(cx: &Context, inst: InstRef) -> Check {
+    if cx.result(inst).form == Form::CooperativeMatrix { Ok(()) } else { expect(cx, inst, RESULT, MATRIX) }
+}
+
+fn product(cx: &Context, inst: InstRef) -> Check {
+    let op = inst.op();
+    let rows_and_columns = |ty: &Ty, is_row: bool| match ty.form {
+        Form::Matrix => (ty.lanes, ty.count),
+        _ if is_row => (1, ty.lanes),
+        _ => (ty.lanes, 1),
+    };
+    let left = rows_and_columns(cx.operand(inst, 0), op == Op::VectorTimesMatrix);
+    let right = rows_and_columns(cx.operand(inst, 1), op == Op::OuterProduct);
+    let result = rows_and_columns(cx.result(inst), op == Op::VectorTimesMatrix);
+    ensure!(
+        cx,
+        inst,
+        left.1 == right.0,
+        PRODUCT_SHAPE,
+        "the left side of {op} has {} columns, but the right has {} rows",
+        left.1,
+        right.0
+    );
+    ensure!(
+        cx,
+        inst,
+        result == (left.0, right.1),
+        PRODUCT_SHAPE,
+        "this product has {} rows and {} columns, which {} does not",
+        left.0,
+        right.1,
+        cx.show(inst.ty())
+    );
+    Ok(())
+}
+
+fn bit_base(cx: &Context, inst: InstRef) -> Check {
+    let width = cx.operand(inst, 0).width;
+    ensure!(
+        cx,
+        inst,
+        width == 32 || !cx.vulkan || cx.options.allow_vulkan_32_bit_bitwise,
+        BIT_BASE_WIDTH,
+        "{} must work on 32-bit integers, not {width}-bit ones",
+        inst.op()
+    );
+    Ok(())
+}
+
+fn select(cx: &Context, inst: InstRef) -> Check {
+    let (result, takes_composites) = (cx.result(inst), cx.version >= Version::V1_4);
+    match result.op {
+        _ if is!(result.form, Form::{Scalar | Vector}) || result.op == Op::TypeVector => {}
+        Op::TypePointer | Op::TypeUntypedPointerKHR if cx.addressing != AddressingModel::Logical => {}
+        Op::TypePointer | Op::TypeUntypedPointerKHR => {
+            needs(cx, inst, Capability::VariablePointersStorageBuffer, "pointers")?;
+        }
+        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+            needs(cx, inst, Capability::BindlessTextureNV, "images and samplers")?;
+        }
+        Op::TypeArray | Op::TypeMatrix | Op::TypeStruct => {
+            ensure!(
+                cx,
+                inst,
+                takes_composites,
+                RESULT_TYPE,
+                "OpSelect needs SPIR-V 1.4 to choose between values of type {}",
+                cx.show(result.id)
+            );
+        }
+        _ => fail!(cx, inst, RESULT_TYPE, "OpSelect cannot choose between values of type {}", cx.show(result.id))?,
+    }
+    match (result.is_vector(), cx.operand(inst, 0).is_scalar()) {
+        (true, true) if takes_composites => Ok(()),
+        (true, _) => expect(cx, inst, 0, BOOLS.lanes_of(RESULT)),
+        (false, _) => expect(cx, inst, 0, BOOL),
+    }
+}
+
+/// The limits on any instruction that compares neighbouring invocations.
+pub(super) fn takes_derivatives(cx: &Context, inst: InstRef) -> Check {
+    const GROUPED: Stages = Stages::COMPUTE.or(Stages::MESH_EXT).or(Stages::TASK_EXT);
+    const MODES: &[ExecutionMode] = &[ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
+    if cx.stages_at(inst) != Stages::FRAGMENT {
+        cx.limit_stages(inst, GROUPED | Stages::FRAGMENT, &INSTRUCTION_STAGE);
+        cx.demand(inst, Demand::Mode(GROUPED, MODES), &DERIVATIVE_GROUP, "");
+    }
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! Conversions between numbers, pointers and bit patterns.
+
+use super::signature::same_lanes;
+use super::small_types::forbid_storage_only;
+use super::vocabulary::*;
+
+rules! {
+    /// `OpUConvert`, `OpSConvert` and `OpFConvert` change the width or encoding of a value. To keep it, use the value
+    /// itself, or `OpBitcast` to change its signedness.
+    CONVERSION_CHANGES_NOTHING;
+    /// Only physical pointers convert to and from integers: any pointer under `Physical32` and `Physical64`, and
+    /// those into `PhysicalStorageBuffer` under `PhysicalStorageBuffer64`.
+    POINTER_CONVERSION;
+    /// Under Vulkan, an integer that converts to or from a pointer has 64 bits.
+    POINTER_INTEGER_WIDTH = "PhysicalStorageBuffer64-04710";
+    /// `OpBitcast` converts among numbers, vectors of numbers and pointers, and keeps the total number of bits.
+    BITCAST;
+}
+
+const SPECIFIC: &[StorageClass] = &[StorageClass::Workgroup, StorageClass::CrossWorkgroup, StorageClass::Function];
+const GENERIC: &[StorageClass] = &[StorageClass::Generic];
+const INT_VALUES: Want = INTS.or_cooperative();
+const FLOAT_VALUES: Want = ANY_FLOATS.or_cooperative();
+
+signatures! { Op:
+    ConvertFToU => UINTS.or_cooperative(), [FLOAT_VALUES], then changes_kind;
+    ConvertFToS => INT_VALUES, [FLOAT_VALUES], then changes_kind;
+    ConvertSToF | ConvertUToF => FLOAT_VALUES, [INT_VALUES], then changes_kind;
+    UConvert => UINTS.or_cooperative(), [INT_VALUES], then changes_width;
+    SConvert => INT_VALUES, [INT_VALUES], then changes_width;
+    FConvert => FLOAT_VALUES, [FLOAT_VALUES], then changes_width;
+    QuantizeToF16 => FLOATS.bits(32), [SAME];
+    SatConvertSToU | SatConvertUToS => INTS, [INTS.lanes_of(RESULT)];
+    ConvertPtrToU => UINTS, [], then address;
+    ConvertUToPtr => ANY, [INTS], then address;
+    PtrCastToGeneric => ANY.behind(GENERIC), [ANY.behind(SPECIFIC)], then keeps_pointee;
+    GenericCastToPtr | GenericCastToPtrExplicit => ANY.behind(SPECIFIC), [ANY.behind(GENERIC)], then keeps_pointee;
+    Bitcast => ANY, [], then bitcast;
+    ConvertUToAccelerationStructureKHR => declared_by(Op::TypeAccelerationStructureKHR), [], then from_handle;
+}
+
+fn keeps_shape(cx: &Context, inst: InstRef) -> Check {
+    if super::cooperative::converts_use(cx, cx.operand(inst, 0), cx.result(inst)) {
+        return Ok(());
+    }
+    expect(cx, inst, 0, ANY.lanes_of(RESULT))
+}
+
+fn changes_kind(cx: &Context, inst: InstRef) -> Check {
+    keeps_shape(cx, inst)?;
+    forbid_storage_only(cx, inst, cx.result(inst))
+}
+
+fn changes_width(cx: &Context, inst: InstRef) -> Check {
+    keeps_shape(cx, inst)?;
+    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    ensure!(
+        cx,
+        inst,
+        (from.width, from.encoding) != (to.width, to.encoding),
+        CONVERSION_CHANGES_NOTHING,
+        "{} must change the width of the components, but both types have {} bits",
+        inst.op(),
+        to.width
+    );
+    Ok(())
+}
+
+fn address(cx: &Context, inst: InstRef) -> Check {
+    let (op, from, to) = (inst.op(), cx.operand(inst, 0), cx.result(inst));
+    let (pointers, integers) = if op == Op::ConvertPtrToU { (from, to) } else { (to, from) };
+    let is_vector = pointers.is_vector() && cx.has(Capability::MaskedGatherScatterINTEL);
+    let Some(class) = (if is_vector { cx.info(pointers.element) } else { pointers }).storage else {
+        bail!(cx, inst, POINTER_CONVERSION, "{op} needs a pointer type where it has {}", cx.show(pointers.id));
+    };
+    let is_in_step = if is_vector { same_lanes(cx, pointers, integers) } else { integers.is_scalar() };
+    ensure!(
+        cx,
+        inst,
+        is_in_step,
+        POINTER_CONVERSION,
+        "{op} needs one integer for each pointer, but converts {} to {}",
+        cx.show(from.id),
+        cx.show(to.id)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.addressing != AddressingModel::Logical,
+        POINTER_CONVERSION,
+        "under logical addressing a pointer has no address for {op}"
+    );
+    if cx.addressing == AddressingModel::PhysicalStorageBuffer64 {
+        ensure!(
+            cx,
+            inst,
+            class == StorageClass::PhysicalStorageBuffer,
+            POINTER_CONVERSION,
+            "{op} needs a pointer into PhysicalStorageBuffer, not {class}"
+        );
+        ensure!(
+            cx,
+            inst,
+            integers.width == 64 || !cx.vulkan,
+            POINTER_INTEGER_WIDTH,
+            "an address has 64 bits, but {} has {}",
+            cx.show(integers.id),
+            integers.width
+        );
+    }
+    Ok(())
+}
+
+fn keeps_pointee(cx: &Context, inst: InstRef) -> Check {
+    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    if inst.op() == Op::GenericCastToPtrExplicit {
+        let class: StorageClass = inst.enum_at(1);
+        ensure!(
+            cx,
+            inst,
+            to.storage == Some(class),
+            RESULT_TYPE,
+            "the cast is to {class}, but {} points elsewhere",
+            cx.show(to.id)
+        );
+    }
+    ensure!(
+        cx,
+        inst,
+        from.element == to.element,
+        OPERAND_TYPE,
+        "{} changes only the storage class, but {} and {} point to different types",
+        inst.op(),
+        cx.show(from.id),
+        cx.show(to.id)
+    );
+    Ok(())
+}
+
+fn bitcast(cx: &Context, inst: InstRef) -> Check {
+    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    for ty in [to, from] {
+        ensure!(
+            cx,
+            inst,
+            ty.is_pointer() || NUMBERS.or_cooperative().accepts(cx, ty),
+            BITCAST,
+            "OpBitcast works on numbers and pointers, not on {}",
+            cx.show(ty.id)
+        );
+    }
+    if from.is_pointer() != to.is_pointer() {
+        let bits = if from.is_pointer() { to } else { from };
+        let takes_vectors = cx.version >= Version::V1_5 || cx.has_extension(Extension::SPV_KHR_physical_storage_buffer);
+        ensure!(
+            cx,
+            inst,
+            bits.is_int() || (takes_vectors && I32.vector().accepts(cx, bits)),
+            BITCAST,
+            "a pointer converts only to and from an integer{}, not {}",
+            if takes_vectors { " or a vector of 32-bit integers" } else { "" },
+            cx.show(bits.id)
+        );
+    } else if from.form == Form::CooperativeMatrix || to.form == Form::CooperativeMatrix {
+        expect(cx, inst, 0, ANY.sized_as(RESULT))?;
+    } else if from.lanes != 0 && to.lanes != 0 {
+        let [before, after] = [from, to].map(|ty| u64::from(ty.width) * u64::from(ty.lanes));
+        ensure!(
+            cx,
+            inst,
+            before == after,
+            BITCAST,
+            "{} has {before} bits, but {} has {after}",
+            cx.show(from.id),
+            cx.show(to.id)
+        );
+    }
+    forbid_storage_only(cx, inst, to)
+}
+
+fn from_handle(cx: &Context, inst: InstRef) -> Check {
+    expect(cx, inst, 0, wide_handle(cx.operand(inst, 0)))
+}
+
+/// The way to hold 64 bits that is nearest to this type.
+pub(super) fn wide_handle(ty: &Ty) -> Want {
+    if ty.is_vector() { U32.times(2) } else { UINT.bits(64) }
+}

@@ -1,0 +1,299 @@
+//! Signatures: rows that give the types of an instruction's result and operands, and how they are checked.
+
+use std::fmt;
+
+use super::want::{Origin, RESULT, Slot, Tie, Want, Wrapper};
+use super::{cooperative, scope};
+use crate::prelude::*;
+
+rules! {
+    /// Each instruction gives a result of certain types only. The message says which; convert the result afterwards
+    /// if you need another.
+    RESULT_TYPE;
+    /// Each operand of an instruction has certain types only, often in step with the result or another operand.
+    /// SPIR-V converts nothing by itself: insert a conversion, or use the instruction for that type.
+    OPERAND_TYPE;
+    /// Some operands must be known when the pipeline is built. Pass a constant or a specialization constant.
+    OPERAND_CONSTANT;
+    /// Payloads, callable data and hit attributes are passed as the variable itself, in its own storage class.
+    OPERAND_VARIABLE;
+    /// Some instructions work only in certain stages. Move the instruction, or the call that leads to it, out of the
+    /// entry points of other stages.
+    INSTRUCTION_STAGE;
+    /// Some types of operand need a capability beyond that of the instruction. Declare it with `OpCapability`.
+    OPERAND_CAPABILITY;
+}
+
+/// What some instructions take and give.
+pub(super) struct Row {
+    pub(super) opcodes: &'static [u32],
+    pub(super) result: Want,
+    /// Operands that are absent, and those past the end of this list, are not checked.
+    pub(super) operands: &'static [Want],
+    pub(super) stages: Option<Stages>,
+    /// What no row can say. It runs once the rest holds.
+    pub(super) then: Option<fn(&Context, InstRef) -> Check>,
+}
+
+/// Declares `ROWS`, each as `Opcode | Opcode => result, [operands], in stages, then function;`.
+macro_rules! signatures {
+    ($set:ident: $($($op:ident)|+ => $result:expr, [$($operand:expr),*] $(, in $stages:expr)? $(, then $then:expr)?;)*) => {
+        pub(super) const ROWS: &[$crate::ops::signature::Row] = &[$(
+            $crate::ops::signature::Row {
+                opcodes: &[$($set::$op.0 as u32),+],
+                result: $result,
+                operands: &[$($operand),*],
+                stages: signatures!(@optional $($stages)?),
+                then: signatures!(@optional $($then)?),
+            }
+        ),*];
+    };
+    (@optional) => { None };
+    (@optional $value:expr) => { Some($value) };
+}
+
+/// Finds the row of an opcode below `LIMIT` in one step.
+pub(super) struct Table<const LIMIT: usize> {
+    families: &'static [&'static [Row]],
+    /// One more than the family, and the row in it.
+    places: [(u8, u8); LIMIT],
+}
+
+impl<const LIMIT: usize> Table<LIMIT> {
+    pub(super) const fn new(families: &'static [&'static [Row]]) -> Self {
+        let mut places = [(0, 0); LIMIT];
+        let mut family = 0;
+        while family < families.len() {
+            let mut row = 0;
+            while row < families[family].len() {
+                let mut opcodes = families[family][row].opcodes;
+                while let [opcode, rest @ ..] = opcodes {
+                    assert!(places[*opcode as usize].0 == 0, "an opcode has two rows");
+                    places[*opcode as usize] = (family as u8 + 1, row as u8);
+                    opcodes = rest;
+                }
+                row += 1;
+            }
+            family += 1;
+        }
+        Self { families, places }
+    }
+
+    /// Checks an instruction against the row of this opcode, if there is one.
+    #[inline]
+    pub(super) fn check(&self, cx: &Context, inst: InstRef, opcode: u32) -> Check {
+        match self.places.get(opcode as usize) {
+            Some(&(family @ 1.., row)) => self.families[usize::from(family - 1)][usize::from(row)].check(cx, inst),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Row {
+    fn check(&self, cx: &Context, inst: InstRef) -> Check {
+        let call = Call::new(cx, inst);
+        call.require(RESULT, call.result, &self.result)?;
+        for (slot, (want, &id)) in self.operands.iter().zip(call.arguments).enumerate() {
+            call.operand(slot as Slot, id, want)?;
+        }
+        if let Some(stages) = self.stages {
+            cx.limit_stages(inst, stages, &INSTRUCTION_STAGE);
+        }
+        self.then.map_or(Ok(()), |then| then(cx, inst))
+    }
+}
+
+/// Checks the type of one slot, as a row would.
+pub(super) fn expect(cx: &Context, inst: InstRef, slot: Slot, want: Want) -> Check {
+    let call = Call::new(cx, inst);
+    match call.arguments.get(usize::from(slot)) {
+        Some(&id) if slot != RESULT => call.operand(slot, id, &want),
+        _ if slot == RESULT => call.require(slot, call.result, &want),
+        _ => Ok(()),
+    }
+}
+
+/// Checks the type of a value that has no fixed slot.
+pub(super) fn expect_value(cx: &Context, inst: InstRef, id: Id, what: &str, want: Want) -> Check {
+    ensure!(
+        cx,
+        inst,
+        want.accepts(cx, cx.value(id)),
+        OPERAND_TYPE,
+        "{what} must be {want}, but {} has type {}",
+        cx.show(id),
+        cx.show_type_of(id)
+    );
+    Ok(())
+}
+
+/// Checks that the module has a capability that `subject` needs.
+pub(super) fn needs(cx: &Context, inst: InstRef, capability: Capability, subject: &str) -> Check {
+    ensure!(
+        cx,
+        inst,
+        cx.has(capability),
+        OPERAND_CAPABILITY,
+        "{} needs the capability {capability} for {subject}",
+        name_of(inst)
+    );
+    Ok(())
+}
+
+/// The name of an instruction, extended or not.
+pub(super) fn name_of(inst: InstRef) -> impl fmt::Display {
+    fmt::from_fn(move |formatter| match inst.ext_inst().and_then(|(set, number)| set.inst(number)) {
+        Some(info) => formatter.write_str(info.name()),
+        None => write!(formatter, "{}", inst.op()),
+    })
+}
+
+/// The specification's name for a slot.
+pub(super) fn slot_name(inst: InstRef, slot: Slot) -> impl fmt::Display {
+    fmt::from_fn(move |formatter| {
+        if slot == RESULT {
+            return formatter.write_str("the result");
+        }
+        let info = inst.ext_inst().map_or_else(|| inst.op().info(), |(set, number)| set.inst(number));
+        let all = info.map_or(&[][..], InstInfo::operands).iter();
+        let mut named = all.filter(|operand| !is!(operand.kind, OperandKind::{IdResultType | IdResult}));
+        match named.nth(slot.into()).map(OperandInfo::name) {
+            Some(name) if !name.is_empty() && !name.contains(',') => write!(formatter, "'{name}'"),
+            _ => write!(formatter, "operand {}", slot + 1),
+        }
+    })
+}
+
+/// Whether two types have as many components, as far as is known before specialization.
+#[inline]
+pub(super) fn same_lanes(cx: &Context, first: &Ty, second: &Ty) -> bool {
+    if first.form == Form::CooperativeMatrix || second.form == Form::CooperativeMatrix {
+        return cooperative::same_shape(cx, first, second);
+    }
+    first.lanes == second.lanes || (first.is_vector() && second.is_vector() && first.lanes.min(second.lanes) == 0)
+}
+
+/// An instruction with its slots at hand.
+struct Call<'c> {
+    cx: &'c Context<'c>,
+    inst: InstRef<'c>,
+    result: &'c Ty,
+    arguments: &'c [Id],
+}
+
+impl<'c> Call<'c> {
+    #[inline]
+    fn new(cx: &'c Context<'c>, inst: InstRef<'c>) -> Self {
+        let first = if inst.op() == Op::ExtInst { 2 } else { 0 };
+        Self { cx, inst, result: cx.result(inst), arguments: inst.ids_from(first) }
+    }
+
+    #[inline]
+    fn type_at(&self, slot: Slot) -> &'c Ty {
+        match slot {
+            RESULT => self.result,
+            _ => self.arguments.get(usize::from(slot)).map_or(&Ty::NONE, |&id| self.cx.value(id)),
+        }
+    }
+
+    #[inline]
+    fn operand(&self, slot: Slot, id: Id, want: &Want) -> Check {
+        self.require(slot, self.cx.value(id), want)?;
+        if matches!(want.origin, Origin::Anywhere) { Ok(()) } else { self.origin(slot, id, want.origin) }
+    }
+
+    #[inline]
+    fn require(&self, slot: Slot, ty: &Ty, want: &Want) -> Check {
+        let Some(inner) = want.described(self.cx, ty) else { return self.refuse(slot, ty, want, None) };
+        for &(tie, other) in want.ties.iter().flatten() {
+            if !self.is_tied(inner, tie, self.type_at(other)) && (inner.exists() || !ty.is_pointer()) {
+                return self.refuse(slot, ty, want, Some((tie, other)));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn is_tied(&self, ty: &Ty, tie: Tie, other: &Ty) -> bool {
+        match tie {
+            Tie::Type => {
+                ty.id == other.id
+                    || (ty.op == Op::TypeCooperativeMatrixKHR
+                        && ty.scalar == other.scalar
+                        && same_lanes(self.cx, ty, other))
+            }
+            Tie::Scalar => ty.id == other.scalar,
+            Tie::Element => ty.id == other.element,
+            Tie::SameScalar => ty.scalar == other.scalar,
+            Tie::Lanes => same_lanes(self.cx, ty, other),
+            Tie::Width => ty.width == other.width,
+        }
+    }
+
+    fn origin(&self, slot: Slot, id: Id, origin: Origin) -> Check {
+        let Self { cx, inst, .. } = *self;
+        let (op, name) = (name_of(inst), slot_name(inst, slot));
+        match origin {
+            Origin::Anywhere => {}
+            Origin::ExecutionScope => scope::execution_scope(cx, inst, id)?,
+            Origin::Constant => {
+                ensure!(
+                    cx,
+                    inst,
+                    cx.is_constant(id),
+                    OPERAND_CONSTANT,
+                    "{name} of {op} must be a constant, but {} comes from {}",
+                    cx.show(id),
+                    cx.op_of(id)
+                );
+            }
+            Origin::Variable(classes) => {
+                let is_in_class = cx.value(id).storage.is_some_and(|class| classes.contains(&class));
+                ensure!(
+                    cx,
+                    inst,
+                    cx.op_of(id) == Op::Variable && is_in_class,
+                    OPERAND_VARIABLE,
+                    "{name} of {op} must be a variable in {}, which {} is not",
+                    one_of(classes),
+                    cx.show(id)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refuse(&self, slot: Slot, ty: &Ty, want: &Want, tie: Option<(Tie, Slot)>) -> Check {
+        let Self { cx, inst, .. } = *self;
+        let demand = fmt::from_fn(|formatter| {
+            let Some((tie, other)) = tie else { return write!(formatter, "be {want}") };
+            if want.wrapper != Wrapper::None {
+                formatter.write_str("point to values that ")?;
+            }
+            let relation = match tie {
+                Tie::Type => "have the type of",
+                Tie::Scalar => "have the component type of",
+                Tie::Element => "have the type that is inside",
+                Tie::SameScalar => "have the same component type as",
+                Tie::Lanes if ty.form == Form::CooperativeMatrix => "have the same shape as",
+                Tie::Lanes => "have as many components as",
+                Tie::Width => "have the same component width as",
+            };
+            write!(formatter, "{relation} {} ({})", slot_name(inst, other), cx.show(self.type_at(other).id))
+        });
+        let (op, name) = (name_of(inst), slot_name(inst, slot));
+        match self.arguments.get(usize::from(slot)).filter(|_| slot != RESULT) {
+            Some(&id) => fail!(
+                cx,
+                inst,
+                OPERAND_TYPE,
+                "{name} of {op} must {demand}, but {} has type {}",
+                cx.show(id),
+                cx.show_type_of(id)
+            ),
+            None => fail!(cx, inst, RESULT_TYPE, "{name} of {op} must {demand}, but has type {}", cx.show(ty.id)),
+        }
+    }
+}
