@@ -18,6 +18,8 @@
 #[cfg(feature = "binary")]
 pub use spirv_kit_binary as binary;
 pub use spirv_kit_diagnostic::{self as diagnostic, Diagnostic};
+#[cfg(feature = "eval")]
+pub use spirv_kit_eval as eval;
 pub use spirv_kit_grammar::{self as grammar, TargetEnv};
 #[cfg(feature = "ir")]
 pub use spirv_kit_ir::{self as ir, Module};

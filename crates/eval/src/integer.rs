@@ -1,0 +1,201 @@
+//! Integer, bit and Boolean operations.
+//!
+//! Lanes are widened to 128 bits, where no sum or product of two overflows, and results are cut to their width.
+
+use spirv_kit_ir::grammar::{GlslOp as G, Op, OpenClOp as C};
+
+use crate::Operation::{self, Core, Glsl, OpenCl};
+use crate::{Call, Scalar, Shape, Value, lanes_at};
+
+pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
+    let scalar = call.operands.first()?.shape().scalar;
+    match (scalar, call.result.scalar) {
+        (Scalar::Int(_), Scalar::Int(_)) => arithmetic(operation, call, scalar),
+        (Scalar::Int(_), Scalar::Bool) => comparison(operation, call),
+        (Scalar::Bool, Scalar::Bool) => logic(operation, call),
+        _ => None,
+    }
+}
+
+fn arithmetic(operation: Operation, call: Call<'_>, scalar: Scalar) -> Option<Value> {
+    let width = scalar.width();
+    let (ones, greatest) = (u128::from(scalar.mask()), i128::from(scalar.mask() >> 1));
+    let saturate = |number: i128| number.clamp(!greatest, greatest);
+    // The least integer has no quotient by -1 that fits.
+    let divides = |a: i128, b: i128| b != 0 && (a, b) != (!greatest, -1);
+    let highest_bit = |a: u128| a.checked_ilog2().map_or(ones, u128::from);
+    let fit_24_signed = |a: i128, b: i128| [a, b].iter().all(|factor| (-1 << 23..1 << 23).contains(factor));
+    match operation {
+        Core(Op::IAdd) => call.unsigned(|[a, b]| a + b),
+        Core(Op::ISub) => call.signed(|[a, b]| a - b),
+        Core(Op::IMul) => call.absorbing(0, u64::wrapping_mul),
+        Core(Op::SNegate) => call.signed(|[a]| -a),
+        Core(Op::UDiv) => call.unsigned(|[a, b]| a.checked_div(b)),
+        Core(Op::UMod) => call.unsigned(|[a, b]| a.checked_rem(b)),
+        Core(Op::SDiv) => call.signed(|[a, b]| divides(a, b).then(|| a / b)),
+        Core(Op::SRem) => call.signed(|[a, b]| divides(a, b).then(|| a % b)),
+        Core(Op::SMod) => call.signed(|[a, b]| divides(a, b).then(|| (a % b + b) % b)),
+
+        Core(Op::Not) => call.unsigned(|[a]| !a),
+        Core(Op::BitwiseAnd) => call.absorbing(0, |a, b| a & b),
+        Core(Op::BitwiseOr) => call.absorbing(scalar.mask(), |a, b| a | b),
+        Core(Op::BitwiseXor) => call.unsigned(|[a, b]| a ^ b),
+        Core(Op::ShiftLeftLogical) => call.shift(|a, by| a << by),
+        Core(Op::ShiftRightLogical) => call.shift(|a, by| a >> by),
+        Core(Op::ShiftRightArithmetic) => call.shift(|a, by| (scalar.to_i64(a) >> by) as u64),
+        Core(Op::BitReverse) => call.unsigned(|[a]| a.reverse_bits() >> (128 - width)),
+        Core(Op::BitCount) | OpenCl(C::popcount) => call.lanewise(|[a]| Some(a.count_ones().into())),
+        Core(Op::BitFieldInsert) => call.bit_field(|[base, insert], offset, count| {
+            let field = ((1 << count) - 1) << offset;
+            base & !field | insert << offset & field
+        }),
+        Core(Op::BitFieldUExtract) => call.bit_field(|[base], offset, count| base >> offset & ((1 << count) - 1)),
+        Core(Op::BitFieldSExtract) => call.bit_field(|[base], offset, count| match count {
+            0 => 0,
+            _ => Scalar::Int(count as u8).to_i64((base >> offset) as u64) as u128,
+        }),
+        Glsl(G::FindILsb) => call.unsigned(|[a]| highest_bit(a & a.wrapping_neg())),
+        Glsl(G::FindUMsb) => call.unsigned(|[a]| highest_bit(a)),
+        Glsl(G::FindSMsb) => call.signed(|[a]| highest_bit(a.max(!a) as u128) as i128),
+        OpenCl(C::clz) => call.unsigned(|[a]| u128::from(a.leading_zeros() + width - 128)),
+        OpenCl(C::ctz) => call.unsigned(|[a]| u128::from(a.trailing_zeros().min(width))),
+        OpenCl(C::rotate) => call.unsigned(|[a, by]| (a << width | a) << (by % u128::from(width)) >> width),
+
+        Glsl(G::SAbs) | OpenCl(C::s_abs) => call.signed(|[a]| a.abs()),
+        OpenCl(C::u_abs) => call.unsigned(|[a]| a),
+        Glsl(G::SSign) => call.signed(|[a]| a.signum()),
+        Glsl(G::UMin) | OpenCl(C::u_min) => call.unsigned(|[a, b]| a.min(b)),
+        Glsl(G::UMax) | OpenCl(C::u_max) => call.unsigned(|[a, b]| a.max(b)),
+        Glsl(G::SMin) | OpenCl(C::s_min) => call.signed(|[a, b]| a.min(b)),
+        Glsl(G::SMax) | OpenCl(C::s_max) => call.signed(|[a, b]| a.max(b)),
+        Glsl(G::UClamp) | OpenCl(C::u_clamp) => {
+            call.unsigned(|[a, low, high]| (low <= high).then(|| a.clamp(low, high)))
+        }
+        Glsl(G::SClamp) | OpenCl(C::s_clamp) => call.signed(|[a, low, high]| (low <= high).then(|| a.clamp(low, high))),
+
+        OpenCl(C::s_abs_diff) => call.signed(|[a, b]| (a - b).abs()),
+        OpenCl(C::u_abs_diff) => call.unsigned(|[a, b]| a.abs_diff(b)),
+        OpenCl(C::s_add_sat) => call.signed(|[a, b]| saturate(a + b)),
+        OpenCl(C::u_add_sat) => call.unsigned(|[a, b]| (a + b).min(ones)),
+        OpenCl(C::s_sub_sat) => call.signed(|[a, b]| saturate(a - b)),
+        OpenCl(C::u_sub_sat) => call.unsigned(|[a, b]| a.saturating_sub(b)),
+        OpenCl(C::s_mad_sat) => call.signed(|[a, b, c]| saturate(a * b + c)),
+        OpenCl(C::u_mad_sat) => call.unsigned(|[a, b, c]| (a * b + c).min(ones)),
+        OpenCl(C::s_hadd) => call.signed(|[a, b]| (a + b) >> 1),
+        OpenCl(C::u_hadd) => call.unsigned(|[a, b]| (a + b) >> 1),
+        OpenCl(C::s_rhadd) => call.signed(|[a, b]| (a + b + 1) >> 1),
+        OpenCl(C::u_rhadd) => call.unsigned(|[a, b]| (a + b + 1) >> 1),
+        OpenCl(C::s_mul_hi) => call.signed(|[a, b]| (a * b) >> width),
+        OpenCl(C::u_mul_hi) => call.unsigned(|[a, b]| (a * b) >> width),
+        OpenCl(C::s_mad_hi) => call.signed(|[a, b, c]| ((a * b) >> width) + c),
+        OpenCl(C::u_mad_hi) => call.unsigned(|[a, b, c]| ((a * b) >> width) + c),
+        OpenCl(C::s_mul24) => call.signed(|[a, b]| fit_24_signed(a, b).then_some(a * b)),
+        OpenCl(C::u_mul24) => call.unsigned(|[a, b]| (a | b < 1 << 24).then_some(a * b)),
+        OpenCl(C::s_mad24) => call.signed(|[a, b, c]| fit_24_signed(a, b).then_some(a * b + c)),
+        OpenCl(C::u_mad24) => call.unsigned(|[a, b, c]| (a | b < 1 << 24).then_some(a * b + c)),
+        OpenCl(C::s_upsample | C::u_upsample) if call.result.scalar.width() == 2 * width => {
+            call.lanewise(|[high, low]| Some(high << width | low))
+        }
+
+        Core(Op::SDot) => call.dot([true, true]),
+        Core(Op::UDot) => call.dot([false, false]),
+        Core(Op::SUDot) => call.dot([true, false]),
+        _ => None,
+    }
+}
+
+fn comparison(operation: Operation, call: Call<'_>) -> Option<Value> {
+    let scalar = call.operand_scalar()?;
+    let unsigned = |test: fn(&u64, &u64) -> bool| call.lanewise(|[a, b]| Some(test(&a, &b).into()));
+    let signed =
+        |test: fn(&i64, &i64) -> bool| call.lanewise(|[a, b]| Some(test(&scalar.to_i64(a), &scalar.to_i64(b)).into()));
+    match operation {
+        Core(Op::IEqual) => unsigned(u64::eq),
+        Core(Op::INotEqual) => unsigned(u64::ne),
+        Core(Op::ULessThan) => unsigned(u64::lt),
+        Core(Op::ULessThanEqual) => unsigned(u64::le),
+        Core(Op::UGreaterThan) => unsigned(u64::gt),
+        Core(Op::UGreaterThanEqual) => unsigned(u64::ge),
+        Core(Op::SLessThan) => signed(i64::lt),
+        Core(Op::SLessThanEqual) => signed(i64::le),
+        Core(Op::SGreaterThan) => signed(i64::gt),
+        Core(Op::SGreaterThanEqual) => signed(i64::ge),
+        _ => None,
+    }
+}
+
+fn logic(operation: Operation, call: Call<'_>) -> Option<Value> {
+    // One lane with the deciding value settles the result, whatever the others are.
+    let reduce = |deciding: u64| {
+        let [vector] = call.operands()?;
+        let is_decided = vector.lanes().any(|lane| lane == Some(deciding));
+        let result = if is_decided { Some(deciding) } else { vector.is_defined().then_some(1 - deciding) };
+        (call.result.len() == 1).then(|| call.build(|_| result))
+    };
+    match operation {
+        Core(Op::LogicalNot) => call.unsigned(|[a]| !a),
+        Core(Op::LogicalAnd) => call.absorbing(0, |a, b| a & b),
+        Core(Op::LogicalOr) => call.absorbing(1, |a, b| a | b),
+        Core(Op::LogicalEqual) => call.unsigned(|[a, b]| !(a ^ b)),
+        Core(Op::LogicalNotEqual) => call.unsigned(|[a, b]| a ^ b),
+        Core(Op::Any) => reduce(1),
+        Core(Op::All) => reduce(0),
+        _ => None,
+    }
+}
+
+impl Call<'_> {
+    fn unsigned<const N: usize, R: Into<Option<u128>>>(self, function: impl Fn([u128; N]) -> R) -> Option<Value> {
+        self.operand_scalar().filter(|&scalar| scalar == self.result.scalar)?;
+        self.lanewise(|lanes| Some(function(lanes.map(u128::from)).into()? as u64))
+    }
+
+    fn signed<const N: usize, R: Into<Option<i128>>>(self, function: impl Fn([i128; N]) -> R) -> Option<Value> {
+        let scalar = self.operand_scalar().filter(|&scalar| scalar == self.result.scalar)?;
+        self.lanewise(|lanes| Some(function(lanes.map(|lane| scalar.to_i64(lane).into())).into()? as u64))
+    }
+
+    /// An operation that gives `absorber` if either operand is that, even if the other is undefined.
+    fn absorbing(self, absorber: u64, function: impl Fn(u64, u64) -> u64) -> Option<Value> {
+        let [a, b] = self.operands()?;
+        (a.shape() == self.result && b.shape() == self.result).then(|| {
+            self.build(|index| match (a.lane(index), b.lane(index)) {
+                (Some(a), Some(b)) => Some(function(a, b)),
+                (a, b) => a.or(b).filter(|&defined| defined == absorber),
+            })
+        })
+    }
+
+    fn shift(self, function: impl Fn(u64, u64) -> u64) -> Option<Value> {
+        let [base, amount] = self.operands()?;
+        amount.shape().scalar.integer().filter(|_| base.shape() == self.result)?;
+        self.lanewise(|[base, by]| (by < self.result.scalar.width().into()).then(|| function(base, by)))
+    }
+
+    /// An operation on `N` values, followed by a scalar offset and count.
+    fn bit_field<const N: usize>(self, function: impl Fn([u128; N], u64, u64) -> u128) -> Option<Value> {
+        let (&values, &[offset, count]) = self.operands.split_first_chunk::<N>()? else { return None };
+        let is_index = |value: &Value| matches!(value.shape(), Shape { scalar: Scalar::Int(_), lanes: 1, columns: 1 });
+        (is_index(offset) && is_index(count) && values.iter().all(|value| value.shape() == self.result)).then(|| {
+            self.build(|index| {
+                let (offset, count) = (offset.lane(0)?, count.lane(0)?);
+                offset.checked_add(count).filter(|&end| end <= self.result.scalar.width().into())?;
+                Some(function(lanes_at(values, index)?.map(u128::from), offset, count) as u64)
+            })
+        })
+    }
+
+    /// The dot product of two vectors, or of two 32-bit scalars that each pack four bytes.
+    fn dot(self, signed: [bool; 2]) -> Option<Value> {
+        let operands @ [a, b] = self.operands()?;
+        let is_packed = a.shape() == Shape::scalar(Scalar::Int(32));
+        let (scalar, count) = if is_packed { (Scalar::Int(8), 4) } else { (a.shape().scalar, a.shape().len()) };
+        let factor = |side: usize, index: usize| {
+            let value = operands[side];
+            let bits = if is_packed { value.lane(0)? >> (8 * index) & 0xff } else { value.lane(index)? };
+            Some(if signed[side] { scalar.to_i64(bits) as u64 } else { bits })
+        };
+        let add = |sum: u64, index| Some(sum.wrapping_add(factor(0, index)?.wrapping_mul(factor(1, index)?)));
+        (a.shape() == b.shape() && self.result.len() == 1).then(|| self.build(|_| (0..count).try_fold(0, add)))
+    }
+}

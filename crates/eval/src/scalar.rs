@@ -1,0 +1,168 @@
+//! Scalar types, and the meaning of their bits.
+
+use spirv_kit_ir::grammar::FPEncoding;
+use spirv_kit_ir::{Id, Module, Type};
+
+/// A binary floating-point format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum FloatFormat {
+    /// IEEE 754 binary16.
+    F16,
+    /// The high half of a binary32.
+    BFloat16,
+    /// IEEE 754 binary32.
+    F32,
+    /// IEEE 754 binary64.
+    F64,
+}
+
+impl FloatFormat {
+    /// The bits of the exponent and of the fraction.
+    fn fields(self) -> (u32, u32) {
+        match self {
+            Self::F16 => (5, 10),
+            Self::BFloat16 => (8, 7),
+            Self::F32 => (8, 23),
+            Self::F64 => (11, 52),
+        }
+    }
+
+    /// The distance from 1 to the next number.
+    pub fn epsilon(self) -> f64 {
+        libm::ldexp(1.0, -(self.fields().1 as i32))
+    }
+
+    /// The least positive number that is not subnormal.
+    pub fn least_normal(self) -> f64 {
+        libm::ldexp(1.0, self.least_exponent())
+    }
+
+    fn least_exponent(self) -> i32 {
+        2 - (1 << (self.fields().0 - 1))
+    }
+
+    fn infinity(self) -> u64 {
+        let (exponent, fraction) = self.fields();
+        ((1 << exponent) - 1) << fraction
+    }
+
+    pub(crate) fn sign_bit(self) -> u64 {
+        let (exponent, fraction) = self.fields();
+        1 << (exponent + fraction)
+    }
+
+    #[inline]
+    pub(crate) fn decode(self, bits: u64) -> f64 {
+        match self {
+            Self::F64 => f64::from_bits(bits),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::BFloat16 => f32::from_bits((bits as u32) << 16).into(),
+            Self::F16 => {
+                let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
+                let magnitude = match exponent {
+                    0 => libm::ldexp(fraction, -24),
+                    31 if fraction == 0.0 => f64::INFINITY,
+                    31 => f64::NAN,
+                    _ => libm::ldexp(fraction + 1024.0, exponent - 25),
+                };
+                if bits & self.sign_bit() == 0 { magnitude } else { -magnitude }
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn encode(self, number: f64) -> u64 {
+        let fraction = self.fields().1;
+        match self {
+            _ if number.is_nan() => self.infinity() | 1 << (fraction - 1),
+            Self::F64 => number.to_bits(),
+            Self::F32 => (number as f32).to_bits().into(),
+            // Going through `f32` would round twice. A carry out of the fraction raises the exponent, as it should.
+            Self::F16 | Self::BFloat16 => {
+                let exponent = libm::ilogb(number).clamp(self.least_exponent(), 1024);
+                let significand = libm::ldexp(number.abs(), fraction as i32 - exponent).round_ties_even() as u64;
+                let magnitude = (((exponent - self.least_exponent()) as u64) << fraction).saturating_add(significand);
+                magnitude.min(self.infinity()) | if number.is_sign_negative() { self.sign_bit() } else { 0 }
+            }
+        }
+    }
+
+    /// The nearest number of this format.
+    #[inline]
+    pub(crate) fn round(self, number: f64) -> f64 {
+        self.decode(self.encode(number))
+    }
+}
+
+/// The type of a lane. Integers have no sign: the operation says how to read them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scalar {
+    /// 0 or 1.
+    Bool,
+    /// An integer of this many bits, from 1 to 64.
+    Int(u8),
+    /// A float.
+    Float(FloatFormat),
+}
+
+impl Scalar {
+    /// What a scalar type's id means.
+    #[inline]
+    pub fn of(module: &Module, ty: Id) -> Option<Self> {
+        Some(match module.ty(ty) {
+            Type::Bool => Self::Bool,
+            Type::Int { width: width @ 1..=64, .. } => Self::Int(width as u8),
+            Type::Float { width: 16, encoding: None } => Self::Float(FloatFormat::F16),
+            Type::Float { width: 32, encoding: None } => Self::Float(FloatFormat::F32),
+            Type::Float { width: 64, encoding: None } => Self::Float(FloatFormat::F64),
+            Type::Float { width: 16, encoding: Some(FPEncoding::BFloat16KHR) } => Self::Float(FloatFormat::BFloat16),
+            _ => return None,
+        })
+    }
+
+    /// The number of bits; 1 for a Boolean.
+    #[inline]
+    pub fn width(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::Int(width) => width.into(),
+            Self::Float(format) => format.sign_bit().ilog2() + 1,
+        }
+    }
+
+    /// All of its bits, set.
+    #[inline]
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.width().clamp(1, 64))
+    }
+
+    /// Its bits as a two's complement integer.
+    #[inline]
+    pub fn to_i64(self, bits: u64) -> i64 {
+        let spare = self.mask().leading_zeros();
+        (bits << spare) as i64 >> spare
+    }
+
+    /// The number that a float's bits stand for; `None` for other types.
+    #[inline]
+    pub fn to_f64(self, bits: u64) -> Option<f64> {
+        Some(self.format()?.decode(bits))
+    }
+
+    /// The bits of the nearest float; `None` for other types.
+    #[inline]
+    pub fn from_f64(self, number: f64) -> Option<u64> {
+        Some(self.format()?.encode(number))
+    }
+
+    #[inline]
+    pub(crate) fn format(self) -> Option<FloatFormat> {
+        if let Self::Float(format) = self { Some(format) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn integer(self) -> Option<Self> {
+        matches!(self, Self::Int(_)).then_some(self)
+    }
+}
