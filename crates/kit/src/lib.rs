@@ -21,6 +21,8 @@ pub use spirv_kit_diagnostic::{self as diagnostic, Diagnostic};
 #[cfg(feature = "eval")]
 pub use spirv_kit_eval as eval;
 pub use spirv_kit_grammar::{self as grammar, TargetEnv};
+#[cfg(feature = "interp")]
+pub use spirv_kit_interp as interp;
 #[cfg(feature = "ir")]
 pub use spirv_kit_ir::{self as ir, Module};
 #[cfg(feature = "text")]

@@ -1,0 +1,280 @@
+//! Verdicts.
+
+use std::fmt;
+
+use spirv_kit_eval::Scalar;
+use spirv_kit_ir::grammar::{Decoration, ExecutionMode, Op};
+use spirv_kit_ir::view::{self, EntryPoint};
+use spirv_kit_ir::{Module, Section};
+
+use crate::outcome::BYTE;
+use crate::trial::Trial;
+use crate::variation::Variation;
+use crate::{Buffers, Cell, Options, Outcome, Place, Resource, Stop, machine};
+
+/// How far past the sampled errors a float may lie.
+const MARGIN: f64 = 4.0;
+/// The greatest error, relative to a float or to 1, that still leaves a result worth comparing.
+const MEANINGFUL_ERROR: f64 = 1.0 / 16.0;
+/// A module that takes this many times the steps of the original, and more than the limit, is taken not to end.
+const ENDLESS: u64 = 20;
+
+/// Whether a module gives the results of the original.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    /// Every result that the original defines was the same, on all inputs that it ran to its end with.
+    Same,
+    /// There is no verdict.
+    CannotTell(Doubt),
+    /// A result changed.
+    Different(Difference),
+}
+
+/// Why there is no verdict.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// A module did not run to its end.
+    #[error(transparent)]
+    Stopped(Stop),
+    /// The original writes only undefined values.
+    #[error("all results are undefined")]
+    NothingDefined,
+    /// Results differ, but the original has no defined behaviour.
+    #[error("results differ after a read out of bounds")]
+    ReadOutOfBounds,
+    /// A result differs, but also does between conforming devices.
+    #[error("{0} differs, but depends too much on precision or on the order of invocations")]
+    Unstable(Place),
+    /// Results differ from a device's, but the interpreter made up an answer that only a device has.
+    #[error("results depend on the device's subgroups or images")]
+    Modelled,
+}
+
+/// A changed result; it prints as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    entry_point: String,
+    change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Change {
+    Missing,
+    Stops(Stop),
+    Value(Mismatch),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Mismatch {
+    place: Place,
+    scalar: Scalar,
+    expected: u64,
+    found: Cell,
+}
+
+/// Runs each entry point of `before`, and its namesake in `after`, on the same inputs.
+///
+/// The order matters: a result that is undefined before may be anything after, but not the other way round.
+pub fn compare(before: &Module, after: &Module, options: &Options) -> Comparison {
+    let fast_math = options.fast_math || allows_fast_math(before);
+    let mut verdict = None;
+    for original in options.entry_points(before) {
+        let namesake = after.entry_points().find(|entry| (entry.name, entry.model) == (original.name, original.model));
+        let Some(changed) = namesake else { return different(original, Change::Missing) };
+        match compare_entry_points(original, changed, options, fast_math) {
+            found @ Comparison::Different(_) => return found,
+            found if matches!(verdict, None | Some(Comparison::Same)) => verdict = Some(found),
+            _ => {}
+        }
+    }
+    verdict.unwrap_or(Comparison::CannotTell(Doubt::Stopped(Stop::NoEntryPoint)))
+}
+
+/// Checks `results`, the buffers after a device has run one workgroup on [`Options::buffers`], against [`run`].
+///
+/// The device may fuse operations, flush subnormals, and run invocations in any order.
+///
+/// [`run`]: crate::run
+pub fn compare_with_device(module: &Module, options: &Options, results: &Buffers) -> Comparison {
+    let (entry, expected) = match (options.entry_points(module).next(), crate::run(module, options)) {
+        (Some(entry), Ok(expected)) => (entry, expected),
+        (_, outcome) => return Comparison::CannotTell(Doubt::Stopped(outcome.err().unwrap_or(Stop::NoEntryPoint))),
+    };
+    let trial = Trial::plain(options);
+    let mut found = Outcome::new(trial.inputs, results.clone());
+    for (&resource, bytes) in results {
+        let initial = options.buffers.get(&resource).map_or(&[][..], |initial| initial);
+        for (offset, (&byte, _)) in (0..).zip(bytes.iter().zip(initial)).filter(|(_, (new, old))| new != old) {
+            if expected.overlapping(resource.at(offset), 1).next().is_none() {
+                found.write(resource.at(offset), BYTE, Some(byte.into()));
+            }
+        }
+    }
+    let variations = Variation::of_order().chain(Variation::of_precision(true));
+    let alternatives = variations.map(|variation| machine::run(entry, options, Trial { variation, ..trial }));
+    match judge(entry, &expected, &found, true, alternatives) {
+        Comparison::Different(_) if expected.is_modelled => Comparison::CannotTell(Doubt::Modelled),
+        verdict => verdict,
+    }
+}
+
+fn allows_fast_math(module: &Module) -> bool {
+    let mut modes = module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes);
+    let mut decorations = module.views::<view::Decorate<'_>>(Section::Annotations);
+    modes.any(|mode| mode.mode == ExecutionMode::FPFastMathDefault)
+        || decorations.any(|decorate| decorate.decoration == Decoration::FPFastMathMode)
+}
+
+fn compare_entry_points(
+    before: EntryPoint<'_>,
+    after: EntryPoint<'_>,
+    options: &Options,
+    fast_math: bool,
+) -> Comparison {
+    let trials = options.trials.max(1) as usize;
+    // An original that stops only spoils its own trial. A doubt about the other module spoils the verdict.
+    let (mut has_agreed, mut spoiled, mut doubt) = (false, None, None);
+    for (number, trial) in Trial::series(before.inst.module(), options).take(4 * trials).enumerate() {
+        if number >= trials && (has_agreed || doubt.is_some()) {
+            break;
+        }
+        let expected = match machine::run(before, options, trial) {
+            Ok(expected) => expected,
+            Err(stop) => {
+                spoiled.get_or_insert(Doubt::Stopped(stop));
+                continue;
+            }
+        };
+        let step_limit = trial.step_limit.max(expected.steps.saturating_mul(ENDLESS));
+        let verdict = match machine::run(after, options, Trial { step_limit, ..trial }) {
+            Ok(found) => {
+                let rerun = |variation| machine::run(before, options, Trial { variation, ..trial });
+                judge(before, &expected, &found, fast_math, Variation::of_precision(fast_math).map(rerun))
+            }
+            Err(stop) if !stop.is_fault() => Comparison::CannotTell(Doubt::Stopped(stop)),
+            Err(_) if expected.has_read_out_of_bounds => Comparison::CannotTell(Doubt::ReadOutOfBounds),
+            Err(stop) => different(before, Change::Stops(stop)),
+        };
+        match verdict {
+            Comparison::Same if is_all_undefined(&expected) => spoiled = spoiled.or(Some(Doubt::NothingDefined)),
+            Comparison::Same => has_agreed = true,
+            Comparison::CannotTell(reason) => doubt = doubt.or(Some(reason)),
+            Comparison::Different(_) => return verdict,
+        }
+    }
+    doubt.or(spoiled.filter(|_| !has_agreed)).map_or(Comparison::Same, Comparison::CannotTell)
+}
+
+fn is_all_undefined(outcome: &Outcome) -> bool {
+    outcome.written().next().is_some() && outcome.written().all(|(_, _, cell)| cell.is_none())
+}
+
+fn different(entry: EntryPoint<'_>, change: Change) -> Comparison {
+    Comparison::Different(Difference { entry_point: String::from_utf8_lossy(entry.name).into_owned(), change })
+}
+
+/// Compares two outcomes. `alternatives` are other right ones, which are run only if these two differ.
+fn judge(
+    entry: EntryPoint<'_>,
+    expected: &Outcome,
+    found: &Outcome,
+    fast_math: bool,
+    alternatives: impl Iterator<Item = Result<Outcome, Stop>>,
+) -> Comparison {
+    let mismatch = |(place, scalar, _)| {
+        let (expected, found) = (expected.read(place, scalar)?, found.read(place, scalar));
+        let is_equal = found.is_some_and(|found| are_equal(scalar, expected, found, fast_math));
+        (!is_equal).then_some(Mismatch { place, scalar, expected, found })
+    };
+    let mut mismatches: Vec<_> = expected.written().chain(found.written()).filter_map(mismatch).collect();
+    if mismatches.is_empty() {
+        return Comparison::Same;
+    }
+    // A missing discard or vertex explains the outputs that differ with it.
+    mismatches.sort_by_key(|mismatch| !matches!(mismatch.place.resource, Resource::Event { .. }));
+    let alternatives: Vec<_> = alternatives.map(Result::ok).collect();
+    let mut verdict = Comparison::Same;
+    for mismatch in mismatches {
+        let others = alternatives.iter().map(|outcome| outcome.as_ref()?.read(mismatch.place, mismatch.scalar));
+        match mismatch.excuse(others, fast_math) {
+            Excuse::Allowed => {}
+            Excuse::Unstable => verdict = Comparison::CannotTell(Doubt::Unstable(mismatch.place)),
+            Excuse::None if expected.has_read_out_of_bounds => return Comparison::CannotTell(Doubt::ReadOutOfBounds),
+            Excuse::None => return different(entry, Change::Value(mismatch)),
+        }
+    }
+    verdict
+}
+
+fn are_equal(scalar: Scalar, a: u64, b: u64, fast_math: bool) -> bool {
+    a == b
+        || scalar.to_f64(a).zip(scalar.to_f64(b)).is_some_and(|(a, b)| a.is_nan() && b.is_nan() || fast_math && a == b)
+}
+
+enum Excuse {
+    Allowed,
+    Unstable,
+    None,
+}
+
+impl Mismatch {
+    /// Weighs the mismatch against what other right runs gave in its place.
+    fn excuse(self, others: impl Iterator<Item = Cell> + Clone, fast_math: bool) -> Excuse {
+        let Self { scalar, expected, found, .. } = self;
+        let are_equal = |a: Cell, b: Cell| a.zip(b).is_some_and(|(a, b)| are_equal(scalar, a, b, fast_math));
+        if others.clone().any(|other| are_equal(other, found)) {
+            return Excuse::Allowed;
+        }
+        if others.clone().all(|other| are_equal(other, Some(expected))) {
+            return Excuse::None;
+        }
+        let Some(number) = scalar.to_f64(expected) else { return Excuse::Unstable };
+        let distance = |cell: Cell| {
+            let distance = cell.and_then(|bits| scalar.to_f64(bits)).map(|other| (other - number).abs());
+            distance.filter(|distance| !distance.is_nan()).unwrap_or(f64::INFINITY)
+        };
+        let tolerance = MARGIN * others.map(distance).fold(0.0, f64::max);
+        let meaningful = MEANINGFUL_ERROR * number.abs().clamp(1.0, f64::MAX);
+        match distance(found) {
+            error if error <= tolerance.min(meaningful) && tolerance.is_finite() => Excuse::Allowed,
+            _ if tolerance > meaningful => Excuse::Unstable,
+            _ => Excuse::None,
+        }
+    }
+
+    fn show(self, cell: Cell) -> String {
+        match (cell, cell.and_then(|bits| self.scalar.to_f64(bits)), self.place) {
+            (None, ..) => "undefined".into(),
+            (Some(0), _, Place { resource: Resource::Event { .. }, offset: 0 }) => "nothing".into(),
+            (Some(opcode), _, Place { resource: Resource::Event { .. }, offset: 0 }) => Op(opcode as u16).to_string(),
+            (_, Some(number), _) if self.scalar.width() <= 32 => format!("{:?}", number as f32),
+            (_, Some(number), _) => format!("{number:?}"),
+            (Some(bits), ..) => bits.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = &self.entry_point;
+        match &self.change {
+            Change::Missing => write!(f, "the entry point {name:?} is gone"),
+            Change::Stops(stop) => write!(f, "in {name:?}, {stop}, unlike in the original"),
+            Change::Value(mismatch @ Mismatch { place, expected, found, .. }) => {
+                let (found, expected) = (mismatch.show(*found), mismatch.show(Some(*expected)));
+                write!(f, "in {name:?}, {place} is {found} and should be {expected}")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Same => f.write_str("same results"),
+            Self::CannotTell(doubt) => write!(f, "cannot tell: {doubt}"),
+            Self::Different(difference) => write!(f, "different results: {difference}"),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Runs an entry point on seeded inputs, and tells whether two modules give the same results.
+//!
+//! Inputs and results are named as the host names them, by binding, offset, location, built-in and specialization id,
+//! so two modules need share no id. docs/interpreter.md has the model and its limits.
+//!
+//! ```
+//! use spirv_kit_interp::{Comparison, Options, compare};
+//!
+//! let shader = |instruction: &str| {
+//!     let source = format!(
+//!         r#"OpCapability Shader
+//!            OpMemoryModel Logical GLSL450
+//!            OpEntryPoint Vertex %main "main" %in %out
+//!            OpDecorate %in Location 0
+//!            OpDecorate %out Location 0
+//!            %void = OpTypeVoid
+//!            %signature = OpTypeFunction %void
+//!            %int = OpTypeInt 32 1
+//!            %two = OpConstant %int 2
+//!            %input = OpTypePointer Input %int
+//!            %output = OpTypePointer Output %int
+//!            %in = OpVariable %input Input
+//!            %out = OpVariable %output Output
+//!            %main = OpFunction %void None %signature
+//!            %entry = OpLabel
+//!            %x = OpLoad %int %in
+//!            %y = {instruction}
+//!            OpStore %out %y
+//!            OpReturn
+//!            OpFunctionEnd"#
+//!     );
+//!     spirv_kit_binary::read(&spirv_kit_text::assemble(&source, &Default::default()).unwrap()).unwrap()
+//! };
+//! let (doubled, options) = (shader("OpIMul %int %x %two"), Options::default());
+//! assert_eq!(compare(&doubled, &shader("OpIAdd %int %x %x"), &options), Comparison::Same);
+//! assert!(matches!(compare(&doubled, &shader("OpIMul %int %x %x"), &options), Comparison::Different(_)));
+//! ```
+
+mod compare;
+mod machine;
+mod options;
+mod outcome;
+mod place;
+mod seed;
+mod stop;
+mod trial;
+mod variation;
+
+pub use compare::{Comparison, Difference, Doubt, compare, compare_with_device};
+pub use options::{Buffers, Options};
+pub use outcome::Outcome;
+pub use place::{Binding, Place, Port, Resource};
+use spirv_kit_ir::Module;
+pub use stop::Stop;
+
+/// Runs one workgroup of a compute entry point, or two invocations of any other, and gives all that they wrote.
+///
+/// The entry point is the first that [`Options::entry_point`] allows. Specialization constants keep their defaults.
+///
+/// # Errors
+/// If the run cannot reach its end.
+pub fn run(module: &Module, options: &Options) -> Result<Outcome, Stop> {
+    let entry = options.entry_points(module).next().ok_or(Stop::NoEntryPoint)?;
+    machine::run(entry, options, trial::Trial::plain(options))
+}
+
+/// The bits of a scalar, or `None` where it is undefined.
+type Cell = Option<u64>;

@@ -1,0 +1,173 @@
+//! Constants, specialization, and variables.
+
+use hashbrown::HashMap;
+use smallvec::smallvec;
+use spirv_kit_eval::{Operation, Scalar};
+use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass as Class};
+use spirv_kit_ir::{Id, InstRef, Module, Section, Type, view};
+
+use super::memory::{Pointer, Region};
+use super::{Cells, MAX_CELLS, Machine, Span};
+use crate::stop::{Halt, Supported};
+use crate::{Binding, Resource, Stop};
+
+/// Stands for the set of an OpenGL uniform, which has a location in place of a binding.
+const LOOSE_UNIFORMS: u32 = 0xfff;
+
+pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decoration), u32> {
+    let mut table = HashMap::new();
+    let mut groups = HashMap::<Id, Vec<_>>::new();
+    for decorate in module.views::<view::Decorate<'_>>(Section::Annotations) {
+        let parameter = decorate.parameters.first().copied().unwrap_or(0);
+        table.insert((decorate.target, decorate.member, decorate.decoration), parameter);
+        if module.op_of(decorate.target) == Op::DecorationGroup {
+            groups.entry(decorate.target).or_default().push((decorate.decoration, parameter));
+        }
+    }
+    for inst in module.section(Section::Annotations) {
+        let words_per_target = match inst.op() {
+            Op::GroupDecorate => 1,
+            Op::GroupMemberDecorate => 2,
+            _ => continue,
+        };
+        for target in inst.words_from(1).chunks_exact(words_per_target) {
+            for &(decoration, parameter) in groups.get(&inst.id_at(0)).into_iter().flatten() {
+                table.insert((Id(target[0]), target.get(1).copied(), decoration), parameter);
+            }
+        }
+    }
+    table
+}
+
+impl<'m> Machine<'m> {
+    pub(super) fn define_globals(&mut self) -> Result<(), Stop> {
+        for inst in self.module.section(Section::Globals) {
+            if let Err(halt) = self.define_global(inst) {
+                self.failures.insert(inst.id(), self.explain(halt, inst));
+            }
+        }
+        self.workgroup_size = self.find_workgroup_size().map_err(|halt| halt.at(self.entry.inst))?;
+        // Setting up is the same work for any number of steps.
+        self.outcome.steps = 0;
+        Ok(())
+    }
+
+    fn define_global(&mut self, inst: InstRef<'m>) -> Result<(), Halt> {
+        let value = match inst.op() {
+            Op::TypeForwardPointer => {
+                self.define_forward_pointer(inst.id_at(0));
+                return Ok(());
+            }
+            op if op.is_type() => return self.define_type(inst),
+            Op::Variable => return self.define_variable(inst),
+            Op::Line | Op::NoLine | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return Ok(()),
+            Op::ConstantTrue | Op::SpecConstantTrue => self.specialize(inst, 1)?,
+            Op::ConstantFalse | Op::SpecConstantFalse => self.specialize(inst, 0)?,
+            Op::Constant | Op::SpecConstant => {
+                self.specialize(inst, u64::from(inst.word_at(1)) << 32 | u64::from(inst.word_at(0)))?
+            }
+            Op::ConstantNull => self.filled(inst.ty(), Some(0))?,
+            Op::SpecConstantOp => {
+                self.operate(Operation::Core(Op(inst.word_at(0) as u16)), inst.ty(), inst.words_from(1))?.supported()?
+            }
+            _ => self.compute(inst)?.supported()?,
+        };
+        self.set(inst, &value)
+    }
+
+    fn specialize(&self, inst: InstRef<'_>, default: u64) -> Result<Cells, Halt> {
+        let scalar = Scalar::of(self.module, inst.ty()).supported()?;
+        let spec_id = self.decoration(inst.id(), None, Decoration::SpecId).filter(|_| self.trial.specialize);
+        let bits = match (spec_id.map(|id| (Decoration::SpecId, id)), scalar) {
+            (None, _) => default,
+            // An integer may be the size of an array or a workgroup.
+            (Some(name), Scalar::Int(_)) => 1 + self.trial.inputs.key.with(name).0 % 6,
+            (Some(name), _) => self.trial.inputs.scalar(name, scalar),
+        };
+        Ok(smallvec![Some(bits & scalar.mask())])
+    }
+
+    fn find_workgroup_size(&self) -> Result<[u32; 3], Halt> {
+        let size = |cell: Option<&Option<u64>>| cell.copied().flatten().map(|size| size as u32).supported();
+        let is_size = |inst: &InstRef<'_>| {
+            inst.op().is_constant()
+                && self.decoration(inst.id(), None, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0)
+        };
+        if let Some(constant) = self.module.section(Section::Globals).find(is_size) {
+            let cells = self.get(constant.id())?;
+            return Ok([size(cells.first())?, size(cells.get(1))?, size(cells.get(2))?]);
+        }
+        let by_id = |id| size(self.get(Id(id))?.first());
+        let modes = self.module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes);
+        for mode in modes.filter(|mode| mode.function == self.entry.function) {
+            match (mode.mode, mode.parameters) {
+                (ExecutionMode::LocalSize, &[x, y, z]) => return Ok([x, y, z]),
+                (ExecutionMode::LocalSizeId, &[x, y, z]) => return Ok([by_id(x)?, by_id(y)?, by_id(z)?]),
+                _ => {}
+            }
+        }
+        Ok([1; 3])
+    }
+
+    pub(super) fn define_variable(&mut self, inst: InstRef<'m>) -> Result<(), Halt> {
+        let variable = inst.view::<view::Variable<'_>>().supported()?;
+        let ty = self.module.pointee(inst.ty()).supported()?;
+        let decoration = |decoration| self.decoration(inst.id(), None, decoration);
+        let (set, binding) = match (decoration(Decoration::Binding), decoration(Decoration::Location)) {
+            (None, Some(location)) => (LOOSE_UNIFORMS, location),
+            (binding, _) => (decoration(Decoration::DescriptorSet).unwrap_or(0), binding.unwrap_or(0)),
+        };
+        let region = match variable.class {
+            Class::Uniform | Class::StorageBuffer => match self.module.ty(ty) {
+                Type::Struct { .. } => Region::Host(Resource::Buffer(Binding { set, binding, element: 0 })),
+                _ => Region::Buffers { set, binding },
+            },
+            Class::PushConstant => Region::Host(Resource::PushConstants),
+            Class::ShaderRecordBufferKHR => Region::Host(Resource::ShaderRecord),
+            Class::UniformConstant if variable.initializer.is_none() => Region::Uniform { set, binding },
+            // Blocks in a workgroup's memory alias each other.
+            Class::Workgroup if decoration(Decoration::Aliased).is_some() => return Err(Halt::Unsupported),
+            Class::Workgroup => {
+                let value = self.initial_value(variable, ty)?;
+                if self.shared.len() + value.len() > MAX_CELLS {
+                    return Err(Halt::MemoryLimit);
+                }
+                let span = Span { start: self.shared.len() as u32, len: value.len() as u32 };
+                self.shared.extend(value);
+                Region::Shared(span)
+            }
+            Class::Function
+            | Class::Private
+            | Class::UniformConstant
+            | Class::RayPayloadKHR
+            | Class::CallableDataKHR => Region::Local(self.local_storage(variable, ty)?),
+            _ => {
+                let span = self.local_storage(variable, ty)?;
+                self.connect(variable, ty, span)?;
+                Region::Local(span)
+            }
+        };
+        let pointer = self.encode(Pointer::to(region));
+        self.set(inst, &pointer)
+    }
+
+    fn initial_value(&self, variable: view::Variable<'_>, ty: Id) -> Result<Cells, Halt> {
+        match variable.initializer {
+            Some(value) if self.module.type_of(value) == ty => self.get(value).map(Cells::from_slice),
+            Some(_) => Err(Halt::Unsupported),
+            None => self.filled(ty, None),
+        }
+    }
+
+    fn local_storage(&mut self, variable: view::Variable<'_>, ty: Id) -> Result<Span, Halt> {
+        let value = self.initial_value(variable, ty)?;
+        let span = match self.regions.of_variable.get(&variable.inst.id()) {
+            Some(&span) => span,
+            None => self.allocate(value.len())?,
+        };
+        self.regions.of_variable.insert(variable.inst.id(), span);
+        self.outcome.steps += (value.len() / super::CELLS_PER_STEP) as u64;
+        self.current.cells[span.range()].copy_from_slice(&value);
+        Ok(span)
+    }
+}

@@ -1,0 +1,230 @@
+//! The machine that runs one entry point.
+//!
+//! Every value is a flat run of [`Cell`]s, one for each scalar. A shader cannot recurse, so each id has one fixed
+//! [`Span`] in an invocation's cells, given to it when it first gets a value. Variables that the host cannot see live
+//! in cells too; all other memory is the [`Outcome`].
+
+mod atomics;
+mod control;
+mod globals;
+mod interface;
+mod layout;
+mod memory;
+mod outside;
+mod values;
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+use spirv_kit_ir::grammar::{Decoration, ExecutionModel};
+use spirv_kit_ir::view::EntryPoint;
+use spirv_kit_ir::{Id, IdMap, InstRef, Module};
+
+use self::interface::Wire;
+use self::layout::Layout;
+use self::memory::Regions;
+use crate::stop::Halt;
+use crate::trial::Trial;
+use crate::{Cell, Options, Outcome, Stop};
+
+/// The cells that all waiting invocations may hold together.
+const MAX_CELLS: usize = 1 << 22;
+const MAX_INVOCATIONS: u64 = 4096;
+/// Copying this many cells counts as a step.
+const CELLS_PER_STEP: usize = 32;
+
+type Cells = SmallVec<[Cell; 4]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Span {
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+#[derive(Default)]
+struct Invocation<'m> {
+    index: u32,
+    cells: Vec<Cell>,
+    /// The calls that have not returned.
+    calls: Vec<InstRef<'m>>,
+    next: Option<InstRef<'m>>,
+    events: u32,
+    emitted_vertices: u32,
+    /// A discarded fragment writes nothing more.
+    is_discarded: bool,
+}
+
+/// Why an invocation hands over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pause {
+    Turn,
+    Barrier,
+    End,
+}
+
+struct Machine<'m> {
+    module: &'m Module,
+    entry: EntryPoint<'m>,
+    trial: Trial,
+    /// The first parameter of each decoration of an id or a member.
+    decorations: HashMap<(Id, Option<u32>, Decoration), u32>,
+    layouts: IdMap<Layout>,
+    spans: IdMap<Option<Span>>,
+    /// How many cells have been given out.
+    cell_count: usize,
+    /// The globals that have no value, and why. That stops a run only if it uses one.
+    failures: HashMap<Id, Stop>,
+    regions: Regions,
+    inputs: Vec<Wire>,
+    outputs: Vec<Wire>,
+    workgroup_size: [u32; 3],
+    shared: Vec<Cell>,
+    outcome: Outcome,
+    current: Invocation<'m>,
+}
+
+pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Result<Outcome, Stop> {
+    let module = entry.inst.module();
+    let mut machine = Machine {
+        module,
+        entry,
+        trial,
+        decorations: globals::decorations(module),
+        layouts: module.id_map(),
+        spans: module.id_map(),
+        cell_count: 0,
+        failures: HashMap::new(),
+        regions: Regions::default(),
+        inputs: Vec::new(),
+        outputs: Vec::new(),
+        workgroup_size: [1; 3],
+        shared: Vec::new(),
+        outcome: Outcome::new(trial.inputs, options.buffers.clone()),
+        current: Invocation::default(),
+    };
+    machine.define_globals()?;
+    machine.run_invocations()?;
+    Ok(machine.outcome)
+}
+
+impl<'m> Machine<'m> {
+    fn invocation_count(&self) -> Result<u32, Stop> {
+        use ExecutionModel as Model;
+        let count = match self.entry.model {
+            Model::GLCompute | Model::Kernel | Model::MeshEXT | Model::MeshNV | Model::TaskEXT | Model::TaskNV => {
+                self.workgroup_size.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
+            }
+            _ => 2,
+        };
+        let count = count.min(self.trial.invocations.into());
+        if count > MAX_INVOCATIONS { Err(Stop::MemoryLimit) } else { Ok(count as u32) }
+    }
+
+    /// Gives invocations turns until each has ended or is at a barrier, and then lets those go on.
+    fn run_invocations(&mut self) -> Result<(), Stop> {
+        let start = self.first_instruction(self.entry.function).map_err(|halt| halt.at(self.entry.inst))?;
+        let globals = std::mem::take(&mut self.current.cells);
+        let invocation = |index| Invocation { index, ..Invocation::default() };
+        let mut running: Vec<_> = (0..self.invocation_count()?).map(invocation).collect();
+        if self.trial.variation.reversed {
+            running.reverse();
+        }
+        let mut waiting = Vec::new();
+        while !running.is_empty() {
+            for invocation in std::mem::take(&mut running) {
+                self.current = invocation;
+                if self.current.next.is_none() {
+                    self.current.next = Some(start);
+                    self.current.cells.clone_from(&globals);
+                    self.outcome.steps += (self.cell_count / CELLS_PER_STEP + self.inputs.len()) as u64;
+                    self.read_inputs();
+                }
+                self.current.cells.resize(self.cell_count, None);
+                match self.take_turn()? {
+                    Pause::Turn => running.push(std::mem::take(&mut self.current)),
+                    Pause::Barrier => waiting.push(std::mem::take(&mut self.current)),
+                    Pause::End => self.write_outputs(),
+                }
+                if (running.len() + waiting.len()) * self.cell_count > MAX_CELLS {
+                    return Err(Stop::MemoryLimit);
+                }
+            }
+            if running.is_empty() {
+                std::mem::swap(&mut running, &mut waiting);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_turn(&mut self) -> Result<Pause, Stop> {
+        while let Some(inst) = self.current.next {
+            self.outcome.steps += 1;
+            if self.outcome.steps > self.trial.step_limit {
+                return Err(Stop::StepLimit(self.trial.step_limit));
+            }
+            self.current.next = inst.next();
+            match self.step(inst).map_err(|halt| self.explain(halt, inst))? {
+                Pause::Turn if !self.trial.variation.lockstep => {}
+                pause => return Ok(pause),
+            }
+        }
+        Err(Halt::Unsupported.at(self.entry.inst))
+    }
+
+    /// Blames a global that `inst` uses, if one has no value, and otherwise `inst`.
+    #[cold]
+    fn explain(&self, halt: Halt, inst: InstRef<'_>) -> Stop {
+        inst.referenced_ids().find_map(|id| self.failures.get(&id)).cloned().unwrap_or_else(|| halt.at(inst))
+    }
+
+    fn decoration(&self, id: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {
+        self.decorations.get(&(id, member, decoration)).copied()
+    }
+
+    fn allocate(&mut self, len: usize) -> Result<Span, Halt> {
+        let start = self.cell_count;
+        self.cell_count = start.checked_add(len).filter(|&end| end <= MAX_CELLS).ok_or(Halt::MemoryLimit)?;
+        self.current.cells.resize(self.cell_count, None);
+        Ok(Span { start: start as u32, len: len as u32 })
+    }
+
+    /// The value of `id`.
+    #[inline]
+    fn get(&self, id: Id) -> Result<&[Cell], Halt> {
+        self.spans[id].map(|span| &self.current.cells[span.range()]).ok_or(Halt::Unsupported)
+    }
+
+    fn scalar(&self, id: Id) -> Result<Cell, Halt> {
+        self.get(id)?.first().copied().ok_or(Halt::Unsupported)
+    }
+
+    /// Gives `inst` its result.
+    #[inline]
+    fn set(&mut self, inst: InstRef<'_>, value: &[Cell]) -> Result<(), Halt> {
+        let span = match self.spans[inst.id()] {
+            Some(span) => span,
+            None => {
+                let span = self.allocate(self.size(inst.ty())?)?;
+                *self.spans[inst.id()].insert(span)
+            }
+        };
+        if value.len() != span.len as usize {
+            return Err(Halt::Unsupported);
+        }
+        self.outcome.steps += (value.len() / CELLS_PER_STEP) as u64;
+        self.current.cells[span.range()].copy_from_slice(value);
+        Ok(())
+    }
+
+    /// A value of type `ty` with `cell` throughout.
+    fn filled(&self, ty: Id, cell: Cell) -> Result<Cells, Halt> {
+        Ok(Cells::from_elem(cell, self.size(ty)?))
+    }
+}

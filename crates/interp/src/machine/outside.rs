@@ -1,0 +1,202 @@
+//! What only a device can answer, and what a shader asks of the pipeline.
+//!
+//! An answer is a hash of the instruction and the values of its operands. Two modules that ask the same question get
+//! the same answer, and a changed question almost surely gets another.
+
+use smallvec::smallvec;
+use spirv_kit_eval::Scalar;
+use spirv_kit_ir::grammar::{ExtInstSet, GlslOp, ImageOperands, Op, OpClass};
+use spirv_kit_ir::{Id, InstRef};
+
+use super::layout::{Leaf, MatrixLayout};
+use super::memory::{Pointer, Region, binding_of};
+use super::{Cells, Machine};
+use crate::place::WIDEST;
+use crate::seed::{Inputs, Key};
+use crate::stop::{Halt, Supported};
+use crate::{Cell, Resource};
+
+/// What a query gives at least for the size of an image.
+const IMAGE_SIZE: u64 = 8;
+
+/// Whether an instruction only reads an image, a neighbouring invocation or a ray query.
+fn is_question(op: Op) -> bool {
+    let is_ray_query = || op.info().is_some_and(|info| info.name().contains("RayQueryGet"));
+    !op.effects().writes()
+        && (matches!(op.class(), OpClass::Image | OpClass::Derivative | OpClass::NonUniform | OpClass::Group)
+            || is_ray_query())
+}
+
+impl Machine<'_> {
+    /// The result, if the instruction has one.
+    pub(super) fn ask_outside(&mut self, inst: InstRef<'_>) -> Result<Option<Cells>, Halt> {
+        use GlslOp as G;
+        if let Some((set, number)) = inst.ext_inst() {
+            return match (set, G(number)) {
+                (ExtInstSet::DebugPrintf, _) => self.request(inst).map(|()| None),
+                _ if set.is_non_semantic() || inst.is_debug_info() => Ok(None),
+                (ExtInstSet::Glsl, G::InterpolateAtCentroid | G::InterpolateAtSample | G::InterpolateAtOffset)
+                | (ExtInstSet::AmdTrinaryMinMax | ExtInstSet::AmdExplicitVertexParameter, _) => {
+                    self.answer(inst).map(Some)
+                }
+                _ => Err(Halt::Unsupported),
+            };
+        }
+        let value = match inst.op() {
+            Op::IsHelperInvocationEXT => smallvec![Some(self.current.is_discarded.into())],
+            Op::ImageWrite => return self.write_texel(inst).map(|()| None),
+            Op::ImageRead => self.read_texel(inst)?,
+            Op::ImageTexelPointer => {
+                let image = self.load(inst.id_at(0), self.pointee(inst.id_at(0))?)?;
+                let texel = self.texel(*image.first().supported()?, inst.id_at(1), self.scalar(inst.id_at(2))?)?;
+                texel.map_or(smallvec![None; 2], |texel| self.encode(Pointer::to(Region::Host(texel))))
+            }
+            Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples => {
+                self.answer(inst)?.iter().map(|cell| cell.map(|size| IMAGE_SIZE + size % 16)).collect()
+            }
+            Op::EmitVertex | Op::EmitStreamVertex => {
+                self.emit_vertex();
+                return self.request(inst).map(|()| None);
+            }
+            Op::EndPrimitive | Op::EndStreamPrimitive | Op::SetMeshOutputsEXT => {
+                return self.request(inst).map(|()| None);
+            }
+            Op::IgnoreIntersectionNV | Op::TerminateRayNV => return self.request(inst).map(|()| None),
+            Op::ReportIntersectionKHR => {
+                self.hand_over_outputs();
+                self.request(inst)?;
+                self.answer(inst)?
+            }
+            Op::TraceRayKHR | Op::ExecuteCallableKHR => {
+                self.request(inst)?;
+                return self.update(inst, inst.operands().len().saturating_sub(1), false).map(|()| None);
+            }
+            Op::RayQueryInitializeKHR => return self.update(inst, 0, false).map(|()| None),
+            Op::RayQueryTerminateKHR | Op::RayQueryConfirmIntersectionKHR | Op::RayQueryGenerateIntersectionKHR => {
+                return self.update(inst, 0, true).map(|()| None);
+            }
+            Op::RayQueryProceedKHR => {
+                self.update(inst, 0, true)?;
+                smallvec![self.question(inst, None)?.map(|key| key.0 & 1)]
+            }
+            op if is_question(op) && inst.id().present().is_some() => self.answer(inst)?,
+            _ => return Err(Halt::Unsupported),
+        };
+        Ok(Some(value))
+    }
+
+    /// The scalars of an instruction's operands, less one. A pointer stands for what it points to.
+    fn arguments(&mut self, inst: InstRef<'_>, skipped: Option<usize>) -> Result<Vec<(Scalar, Cell)>, Halt> {
+        let mut arguments = Vec::new();
+        for (index, (&word, kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
+            let id = Id(word);
+            let (ty, value) = match self.module.def(id).filter(|_| kind.is_id()) {
+                _ if Some(index) == skipped => continue,
+                None => {
+                    arguments.push((Scalar::Int(32), Some(word.into())));
+                    continue;
+                }
+                Some(text) if matches!(text.op(), Op::String | Op::ExtInstImport) => {
+                    arguments.push((Scalar::Int(64), Some(Key::default().with(text.string_at(0)).0)));
+                    continue;
+                }
+                Some(def) => match self.module.pointee(def.ty()) {
+                    Some(ty) => (ty, self.load(id, ty)?),
+                    None => (def.ty(), self.get(id)?.into()),
+                },
+            };
+            let leaves = self.leaves(ty, MatrixLayout::default())?;
+            arguments.extend(leaves.iter().map(|(leaf, _)| leaf.scalar()).zip(value));
+        }
+        self.outcome.steps += (arguments.len() / 4) as u64;
+        Ok(arguments)
+    }
+
+    /// `None` if an operand is undefined.
+    fn question(&mut self, inst: InstRef<'_>, skipped: Option<usize>) -> Result<Option<Key>, Halt> {
+        self.outcome.is_modelled = true;
+        // Zeros of either sign ask the same, and so do all NaNs.
+        let add = |key: Key, (scalar, cell): (Scalar, Cell)| {
+            let bits = cell?;
+            Some(key.with(scalar.to_f64(bits).and_then(|number| scalar.from_f64(number + 0.0)).unwrap_or(bits)))
+        };
+        Ok(self.arguments(inst, skipped)?.into_iter().try_fold(self.trial.inputs.key.with(inst.op()), add))
+    }
+
+    fn made_up(&self, question: Option<Key>, ty: Id) -> Result<Cells, Halt> {
+        let cell = |(index, (leaf, _)): (u32, (Leaf, u64))| match (question?, leaf) {
+            (key, Leaf::Number(Scalar::Bool)) => Some(key.with(index).0 & 1),
+            (key, Leaf::Number(scalar)) => Some(Inputs { key, ..self.trial.inputs }.scalar(index, scalar)),
+            (_, Leaf::Region) => Some(0),
+            (key, _) => Some(key.with(index).0),
+        };
+        Ok((0..).zip(self.leaves(ty, MatrixLayout::default())?).map(cell).collect())
+    }
+
+    fn answer(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
+        let question = self.question(inst, None)?;
+        self.made_up(question, inst.ty())
+    }
+
+    /// Stores an answer through the pointer that is operand `index`.
+    fn update(&mut self, inst: InstRef<'_>, index: usize, uses_old_value: bool) -> Result<(), Halt> {
+        let question = self.question(inst, (!uses_old_value).then_some(index))?;
+        let ty = self.pointee(inst.id_at(index))?;
+        self.store(inst.id_at(index), ty, &self.made_up(question, ty)?)
+    }
+
+    /// Records an instruction and its operands as a result of the run.
+    pub(super) fn request(&mut self, inst: InstRef<'_>) -> Result<(), Halt> {
+        let arguments = self.arguments(inst, None)?;
+        self.record(inst.op(), arguments);
+        Ok(())
+    }
+
+    pub(super) fn discard(&mut self) {
+        self.record(Op::Kill, Vec::new());
+        self.current.is_discarded = true;
+    }
+
+    fn record(&mut self, op: Op, arguments: Vec<(Scalar, Cell)>) {
+        if self.current.is_discarded {
+            return;
+        }
+        let event = Resource::Event { invocation: self.current.index, number: self.current.events };
+        self.current.events += 1;
+        for (index, (scalar, cell)) in (0..).zip([(Scalar::Int(32), Some(op.0.into()))].into_iter().chain(arguments)) {
+            self.outcome.write(event.at(index * WIDEST), scalar, cell);
+        }
+    }
+
+    /// `None` if the image or a coordinate is undefined.
+    fn texel(&self, image: Cell, coordinates: Id, sample: Cell) -> Result<Option<Resource>, Halt> {
+        let coordinates = self.get(coordinates)?;
+        let at = |axis: usize| coordinates.get(axis).map_or(Some(0), |cell| cell.map(|bits| bits as u32));
+        let texel =
+            || Some(Resource::Texel { image: binding_of(image?), at: [at(0)?, at(1)?, at(2)?, sample? as u32] });
+        Ok(texel())
+    }
+
+    /// The texel of a read or write whose image operands are operand `mask`.
+    fn accessed_texel(&self, inst: InstRef<'_>, mask: usize) -> Result<Option<Resource>, Halt> {
+        let has_level = inst.enum_at::<ImageOperands>(mask).intersects(ImageOperands::Sample | ImageOperands::Lod);
+        let sample = if has_level { self.scalar(inst.id_at(mask + 1))? } else { Some(0) };
+        self.texel(self.scalar(inst.id_at(0))?, inst.id_at(1), sample)
+    }
+
+    fn read_texel(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
+        let (texel, shape) = (self.accessed_texel(inst, 2)?, self.layouts[inst.ty()].shape.supported()?);
+        Ok((0..shape.len() as u64).map(|lane| self.outcome.read(texel?.at(lane * WIDEST), shape.scalar)).collect())
+    }
+
+    fn write_texel(&mut self, inst: InstRef<'_>) -> Result<(), Halt> {
+        let (texel, value) = (self.accessed_texel(inst, 3)?.ok_or(Halt::Undefined)?, inst.id_at(2));
+        let scalar = self.layouts[self.module.type_of(value)].shape.supported()?.scalar;
+        if !self.current.is_discarded {
+            for (lane, cell) in (0..).zip(Cells::from_slice(self.get(value)?)) {
+                self.outcome.write(texel.at(lane * WIDEST), scalar, cell);
+            }
+        }
+        Ok(())
+    }
+}

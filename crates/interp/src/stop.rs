@@ -1,0 +1,79 @@
+//! Why a run ends early.
+
+use spirv_kit_ir::InstRef;
+
+/// Why a run has no outcome. A `String` names the instruction.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Stop {
+    /// There is nothing to run.
+    #[error("the module has no such entry point")]
+    NoEntryPoint,
+    /// The interpreter does not know an instruction, or not with these operands.
+    #[error("the interpreter cannot run {0}")]
+    Unsupported(String),
+    /// The run took [`Options::step_limit`](crate::Options::step_limit) steps.
+    #[error("the run does not end within {0} steps")]
+    StepLimit(u64),
+    /// Values and variables need over four million scalars, or a workgroup has over 4,096 invocations.
+    #[error("the run needs more memory than the interpreter allows")]
+    MemoryLimit,
+    /// A write through an index that is undefined or out of bounds.
+    #[error("{0} writes out of bounds, or at an undefined index")]
+    OutOfBounds(String),
+    /// An undefined value chooses a branch or a texel.
+    #[error("{0} depends on an undefined value")]
+    Undefined(String),
+    /// Control came to an `OpUnreachable`.
+    #[error("the run reaches OpUnreachable")]
+    Unreachable,
+}
+
+impl Stop {
+    /// Whether the module is to blame, and not the interpreter.
+    pub(crate) fn is_fault(&self) -> bool {
+        matches!(self, Self::StepLimit(_) | Self::OutOfBounds(_) | Self::Undefined(_) | Self::Unreachable)
+    }
+}
+
+/// A [`Stop`] that does not yet name its instruction, and so is cheap to pass up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Halt {
+    Unsupported,
+    MemoryLimit,
+    OutOfBounds,
+    Undefined,
+    Unreachable,
+}
+
+impl Halt {
+    #[cold]
+    pub(crate) fn at(self, inst: InstRef<'_>) -> Stop {
+        let extended = inst.ext_inst().and_then(|(set, number)| set.inst(number));
+        let name = extended.map_or_else(|| inst.op().to_string(), |info| format!("OpExtInst {}", info.name()));
+        let name = match (inst.id().present(), inst.block()) {
+            (Some(id), _) => format!("{name} ({id})"),
+            (None, Some(block)) => format!("{name} (in block {})", inst.module().label(block)),
+            (None, None) => name,
+        };
+        match self {
+            Self::Unsupported => Stop::Unsupported(name),
+            Self::MemoryLimit => Stop::MemoryLimit,
+            Self::OutOfBounds => Stop::OutOfBounds(name),
+            Self::Undefined => Stop::Undefined(name),
+            Self::Unreachable => Stop::Unreachable,
+        }
+    }
+}
+
+/// Turns what only an invalid or unknown instruction lacks into a [`Halt`].
+pub(crate) trait Supported<T> {
+    fn supported(self) -> Result<T, Halt>;
+}
+
+impl<T> Supported<T> for Option<T> {
+    #[inline]
+    fn supported(self) -> Result<T, Halt> {
+        self.ok_or(Halt::Unsupported)
+    }
+}

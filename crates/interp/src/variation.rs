@@ -1,0 +1,100 @@
+//! The ways in which one conforming device can differ from another.
+//!
+//! To learn how far a result may move, the module runs again with errors put into its inexact operations. That follows
+//! an error through cancellation, conversions and branches, and leaves a result of exact operations no room at all.
+
+use spirv_kit_eval::Operation::{self, Core, Glsl};
+use spirv_kit_eval::{FloatFormat, Scalar, Value};
+use spirv_kit_ir::grammar::{GlslOp as G, Op};
+
+use crate::seed::Key;
+
+/// How many runs sample the errors.
+const SAMPLES: u64 = 16;
+
+/// The default is the run that `eval` defines, with invocations in order.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Variation {
+    /// Chooses the errors; `None` for none.
+    pub(crate) errors: Option<u64>,
+    /// Whether all float arithmetic has errors, subnormals may become zero, and NaN and infinity are undefined.
+    pub(crate) fast_math: bool,
+    /// Whether the last invocation goes first.
+    pub(crate) reversed: bool,
+    /// Whether invocations take turns after each instruction, and not only at barriers.
+    pub(crate) lockstep: bool,
+}
+
+impl Variation {
+    pub(crate) fn of_precision(fast_math: bool) -> impl Iterator<Item = Self> {
+        (0..SAMPLES).map(move |sample| Self { errors: Some(sample), fast_math, ..Self::default() })
+    }
+
+    pub(crate) fn of_order() -> impl Iterator<Item = Self> {
+        let orders = [(false, true), (true, false), (true, true)];
+        orders.into_iter().map(|(reversed, lockstep)| Self { reversed, lockstep, ..Self::default() })
+    }
+
+    /// Changes an operand in its last place, which stands for the roundings inside a compound operation.
+    pub(crate) fn disturb_operand(self, operation: Operation, operand: &Value) -> Value {
+        let is_compound = !operation.is_exact() || self.fast_math && matches!(operation, Core(Op::FAdd | Op::FSub));
+        let flushes = self.fast_math && self.errors.is_some_and(|sample| sample % 2 == 0);
+        let computes = !matches!(operation, Core(Op::Bitcast | Op::Select | Op::CopyObject | Op::CompositeConstruct));
+        self.disturb(operand, |number, format, direction| match number {
+            _ if flushes && computes && number.abs() < format.least_normal() => Some(0.0),
+            _ if is_compound && number.is_finite() => Some(number * (1.0 + direction * format.epsilon())),
+            _ => Some(number),
+        })
+    }
+
+    pub(crate) fn disturb_result(self, operation: Operation, result: &Value) -> Value {
+        let is_arithmetic = matches!(
+            operation,
+            Core(Op::FAdd | Op::FSub | Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar | Op::OuterProduct)
+                | Core(Op::FConvert | Op::ConvertSToF | Op::ConvertUToF)
+        );
+        if operation.is_exact() && !(self.fast_math && is_arithmetic) {
+            return result.clone();
+        }
+        self.disturb(result, |number, format, direction| {
+            if !number.is_finite() {
+                return (!self.fast_math).then_some(number);
+            }
+            let (ulps, absolute) = precision(operation, number);
+            // A double need only be as precise as a float.
+            let least = if operation.is_exact() { 0.0 } else { FloatFormat::F32.epsilon() };
+            Some(number + direction * (ulps * format.epsilon().max(least) * number.abs() + absolute))
+        })
+    }
+
+    /// Maps each float lane, given a direction of -1, 0 or 1 that is the same for the same number.
+    fn disturb(self, value: &Value, change: impl Fn(f64, FloatFormat, f64) -> Option<f64>) -> Value {
+        let (Some(sample), scalar @ Scalar::Float(format)) = (self.errors, value.shape().scalar) else {
+            return value.clone();
+        };
+        let lane = |bits: u64| {
+            let direction = (Key(sample).with(0).with(bits).0 % 3) as f64 - 1.0;
+            let number = scalar.to_f64(bits)?;
+            let changed = change(number, format, direction)?;
+            if changed == number || number.is_nan() { Some(bits) } else { scalar.from_f64(changed) }
+        };
+        Value::new(value.shape(), value.lanes().map(|bits| lane(bits?)))
+    }
+}
+
+/// The error that Vulkan allows a result: in units of the last place, and absolute.
+fn precision(operation: Operation, result: f64) -> (f64, f64) {
+    const TRIGONOMETRIC: f64 = 1.0 / 2048.0;
+    const LOGARITHMIC: f64 = 1.0 / 2_097_152.0;
+    let exponential = 3.0 + 2.0 * f64::from(1 + ((result.to_bits() >> 52) as u32 & 0x7ff).abs_diff(1023));
+    match operation {
+        _ if operation.is_exact() => (1.0, 0.0),
+        Glsl(G::Sin | G::Cos) => (0.0, TRIGONOMETRIC),
+        Glsl(G::Tan) => (3.0, TRIGONOMETRIC * (1.0 + result * result)),
+        Glsl(G::Asin | G::Acos | G::Atan | G::Atan2) => (4096.0, 0.0),
+        Glsl(G::Log | G::Log2 | G::Asinh | G::Acosh | G::Atanh) => (3.0, LOGARITHMIC),
+        Glsl(G::Exp | G::Exp2) => (exponential, 0.0),
+        Glsl(G::Pow | G::Sinh | G::Cosh | G::Tanh) => (3.0 * exponential, LOGARITHMIC),
+        _ => (2.5, 0.0),
+    }
+}
