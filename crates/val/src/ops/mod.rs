@@ -8,11 +8,18 @@ mod atomic;
 mod composite;
 mod conversion;
 mod cooperative;
+mod cooperative_vector;
 mod dot_product;
+mod extended;
+mod graph;
 mod group;
+mod image;
+mod ray;
 pub(crate) mod scope;
 mod semantics;
 mod small_types;
+mod stage;
+mod tensor;
 pub(crate) mod want;
 
 use signature::Table;
@@ -27,8 +34,8 @@ mod vocabulary {
 }
 
 rules! {
-    include signature, arithmetic, atomic, composite, conversion, cooperative, dot_product, group, scope, semantics,
-        small_types;
+    include signature, arithmetic, atomic, composite, conversion, cooperative, cooperative_vector, dot_product, extended,
+        graph, group, image, ray, scope, semantics, small_types, stage, tensor;
 }
 
 static CORE: Table<7000> = Table::new(&[
@@ -38,16 +45,30 @@ static CORE: Table<7000> = Table::new(&[
     conversion::ROWS,
     cooperative::ROWS,
     dot_product::ROWS,
+    cooperative_vector::ROWS,
+    graph::ROWS,
     group::ROWS,
+    image::access::ROWS,
+    image::processing::ROWS,
+    image::query::ROWS,
+    image::types::ROWS,
+    ray::ROWS,
+    stage::ROWS,
+    tensor::ROWS,
 ]);
 
 /// Checks any instruction that is not a declaration, a memory access or control flow.
 #[inline]
 pub(crate) fn operation<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-    CORE.check(cx, inst, inst.op().0.into())
+    match inst.op() {
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended::instruction(cx, inst),
+        op => CORE.check(cx, inst, op.0.into()),
+    }
 }
 
 /// The rules of these subjects that look at more than one instruction.
 pub(crate) fn check_module(cx: &Context) {
     small_types::check_uses(cx);
+    graph::check_all(cx);
+    extended::check_module(cx);
 }

@@ -38,7 +38,7 @@ pub(super) struct Row {
 /// Declares `ROWS`, each as `Opcode | Opcode => result, [operands], in stages, then function;`.
 macro_rules! signatures {
     ($set:ident: $($($op:ident)|+ => $result:expr, [$($operand:expr),*] $(, in $stages:expr)? $(, then $then:expr)?;)*) => {
-        pub(super) const ROWS: &[$crate::ops::signature::Row] = &[$(
+        pub(in crate::ops) const ROWS: &[$crate::ops::signature::Row] = &[$(
             $crate::ops::signature::Row {
                 opcodes: &[$($set::$op.0 as u32),+],
                 result: $result,
@@ -184,7 +184,7 @@ struct Call<'c> {
 impl<'c> Call<'c> {
     #[inline]
     fn new(cx: &'c Context<'c>, inst: InstRef<'c>) -> Self {
-        let first = if inst.op() == Op::ExtInst { 2 } else { 0 };
+        let first = if is!(inst.op(), Op::{ExtInst | ExtInstWithForwardRefsKHR}) { 2 } else { 0 };
         Self { cx, inst, result: cx.result(inst), arguments: inst.ids_from(first) }
     }
 

@@ -1,0 +1,57 @@
+//! Extended instruction sets.
+
+mod clspv;
+mod debug_info;
+mod debug_lines;
+mod glsl;
+mod opencl;
+
+use super::signature::Table;
+use super::vocabulary::*;
+
+rules! {
+    include clspv, debug_info, debug_lines;
+
+    /// The name that imports the shader debug information or clspv's reflection ends in a version that exists, and the
+    /// module uses only the instructions and operands of that version.
+    INSTRUCTION_SET_VERSION;
+}
+
+static GLSL: Table<82> = Table::new(&[glsl::ROWS]);
+static OPENCL: Table<205> = Table::new(&[opencl::ROWS]);
+
+/// The slot of an extended instruction's first own operand.
+const FIRST: usize = 2;
+
+pub(super) fn instruction(cx: &Context, inst: InstRef) -> Check {
+    match inst.ext_inst() {
+        Some((ExtInstSet::Glsl, number)) => GLSL.check(cx, inst, number),
+        Some((ExtInstSet::OpenCl, number)) => OPENCL.check(cx, inst, number),
+        Some((set @ (ExtInstSet::OpenClDebugInfo | ExtInstSet::ShaderDebugInfo), number)) => {
+            debug_info::instruction(cx, inst, set, ShaderDebugOp(number))
+        }
+        Some((ExtInstSet::ClspvReflection, number)) => clspv::instruction(cx, inst, ClspvOp(number)),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn check_module(cx: &Context) {
+    if cx.features().import_of(ExtInstSet::ShaderDebugInfo).is_some() {
+        debug_lines::check_all(cx);
+    }
+}
+
+/// The number at the end of the name that imports an instruction's set.
+fn version(cx: &Context, inst: InstRef) -> Check<u32> {
+    let import = inst.id_at(0);
+    let name = cx.def(import).map_or(&[][..], |def| def.string_at(0));
+    let digits = name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+    match str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()) {
+        Some(version) => Ok(version),
+        None => bail!(cx, import, INSTRUCTION_SET_VERSION, "the name of this instruction set must end in its version"),
+    }
+}
+
+fn is_uint32_constant(cx: &Context, id: Id) -> bool {
+    cx.op_of(id) == Op::Constant && U32.accepts(cx, cx.value(id))
+}

@@ -1,0 +1,102 @@
+//! Arm's data-flow graphs.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::vocabulary::*;
+
+rules! {
+    /// A graph type lists its inputs and then at least one output, each a tensor or an array of tensors.
+    GRAPH_TYPE;
+    /// A graph's entry point has one `UniformConstant` variable for each input and output, in order and of its type.
+    GRAPH_INTERFACE;
+    /// A graph reads each input and sets each output at most once, whole or by elements, within the ranges and with
+    /// the types that its own type gives.
+    GRAPH_PORT;
+    /// No two graph constants have the same number.
+    GRAPH_CONSTANT_ID;
+}
+
+signatures! { Op:
+    TypeGraphARM => ANY, [], then graph_type;
+    GraphConstantARM => declared_by(Op::TypeTensorARM), [];
+    GraphARM => declared_by(Op::TypeGraphARM), [];
+    GraphEntryPointARM => ANY, [], then entry_point;
+    GraphInputARM => ANY, [I32, I32];
+    GraphSetOutputARM => ANY, [ANY, I32, I32];
+}
+
+fn graph_type(cx: &Context, inst: InstRef) -> Check {
+    let (inputs, ports) = (inst.word_at(0), inst.ids_from(1));
+    ensure!(cx, inst, ports.len() > inputs as usize, GRAPH_TYPE,
+        "a graph with {inputs} inputs needs their types and at least one more, but has {}", ports.len());
+    for &port in ports {
+        let ty = cx.info(port);
+        ensure!(cx, inst, cx.op_of(if ty.is_array() { ty.element } else { port }) == Op::TypeTensorARM, GRAPH_TYPE,
+            "{} is neither a tensor nor an array of tensors", cx.show(port));
+    }
+    Ok(())
+}
+
+fn entry_point(cx: &Context, inst: InstRef) -> Check {
+    let graph = inst.id_at(0);
+    ensure!(cx, inst, cx.op_of(graph) == Op::GraphARM, GRAPH_INTERFACE, "{} is no graph", cx.show(graph));
+    let ports = cx.def(cx.type_of(graph)).map_or(&[][..], |ty| ty.ids_from(1));
+    let interface = Id::slice(spirv_kit_ir::split_string(inst.words_from(1)).1);
+    ensure!(cx, inst, interface.len() == ports.len(), GRAPH_INTERFACE,
+        "the graph has {} inputs and outputs, but the interface lists {}", ports.len(), interface.len());
+    for (&variable, &port) in interface.iter().zip(ports) {
+        let is_resource = cx.op_of(variable) == Op::Variable && cx.value(variable).storage == Some(StorageClass::UniformConstant);
+        ensure!(cx, inst, is_resource && cx.target(variable).id == port, GRAPH_INTERFACE,
+            "{} must be a UniformConstant variable that holds {}", cx.show(variable), cx.show(port));
+    }
+    Ok(())
+}
+
+/// The elements that have been used of each input and output; `None` stands for the whole.
+type Used = HashMap<(Op, u32), HashSet<Option<u32>>>;
+
+pub(super) fn check_all(cx: &Context) {
+    if !cx.has(Capability::GraphARM) {
+        return;
+    }
+    let (mut numbers, mut used) = (HashSet::new(), Used::new());
+    let (mut inputs, mut outputs): (&[Id], &[Id]) = (&[], &[]);
+    for inst in cx.insts() {
+        let _ = match inst.op() {
+            Op::GraphConstantARM if !numbers.insert(inst.word_at(0)) => {
+                fail!(cx, inst, GRAPH_CONSTANT_ID, "another graph constant has the number {}", inst.word_at(0))
+            }
+            Op::GraphARM => {
+                let ports = cx.def(inst.ty()).and_then(|ty| ty.ids_from(1).split_at_checked(ty.word_at(0) as usize));
+                (inputs, outputs) = ports.unwrap_or_default();
+                used = Used::new();
+                continue;
+            }
+            Op::GraphInputARM => port(cx, inst, inputs, inst.ty(), inst.ids_from(0), &mut used),
+            Op::GraphSetOutputARM => port(cx, inst, outputs, cx.operand(inst, 0).id, inst.ids_from(1), &mut used),
+            _ => continue,
+        };
+    }
+}
+
+fn port(cx: &Context, inst: InstRef, ports: &[Id], given: Id, indexes: &[Id], used: &mut Used) -> Check {
+    let noun = if inst.op() == Op::GraphInputARM { "input" } else { "output" };
+    let Some(index) = indexes.first().and_then(|&id| cx.u32_value(id)) else { return Ok(()) };
+    let Some(whole) = ports.get(index as usize).map(|&ty| cx.info(ty)) else {
+        bail!(cx, inst, GRAPH_PORT, "there is no {noun} {index}: the graph has {}", ports.len());
+    };
+    let element = indexes.get(1).map(|&id| cx.u32_value(id));
+    ensure!(cx, inst, element.is_none() || whole.is_array(), GRAPH_PORT, "{noun} {index} is no array, so it has no elements");
+    let wanted = if element.is_some() { whole.element } else { whole.id };
+    ensure!(cx, inst, given == wanted, GRAPH_PORT, "{noun} {index} needs type {}, not {}", cx.show(wanted), cx.show(given));
+    if element == Some(None) {
+        return Ok(());
+    }
+    let element = element.flatten();
+    ensure!(cx, inst, whole.count == 0 || element.is_none_or(|element| element < whole.count), GRAPH_PORT,
+        "{noun} {index} has only {} elements", whole.count);
+    let used = used.entry((inst.op(), index)).or_default();
+    let overlaps = used.contains(&None) || (element.is_none() && !used.is_empty());
+    ensure!(cx, inst, !overlaps && used.insert(element), GRAPH_PORT, "this part of {noun} {index} is used twice");
+    Ok(())
+}

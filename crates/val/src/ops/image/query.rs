@@ -1,0 +1,65 @@
+//! Instructions that ask about an image.
+
+use super::{IMAGE, Image, MIPMAPPED, SAMPLED_IMAGE};
+use crate::ops::arithmetic::takes_derivatives;
+use crate::ops::vocabulary::*;
+
+rules! {
+    /// Under Vulkan, only an image with `Sampled` 1 has levels of detail to ask about.
+    LEVEL_QUERY = "OpImageQuerySizeLod-04659";
+}
+
+signatures! { Op:
+    ImageQueryFormat | ImageQueryOrder =>
+        INT, [IMAGE], then |cx, inst| Image::of(cx, inst)?.lacks_dim(&[Dim::TileImageDataEXT]);
+    ImageQuerySizeLod => INTS, [IMAGE, I32], then level_size;
+    ImageQuerySize => INTS, [IMAGE], then size;
+    ImageQueryLod => ANY_FLOAT.times(2), [SAMPLED_IMAGE, NUMBERS.bits(32)], then level;
+    ImageQueryLevels => INT, [IMAGE], then |cx, inst| Image::of(cx, inst)?.has_levels();
+    ImageQuerySamples => INT, [IMAGE], then samples;
+}
+
+impl Image<'_> {
+    fn has_levels(&self) -> Check {
+        self.has_dim(MIPMAPPED)?;
+        ensure!(self.cx, self.inst, !self.cx.vulkan || self.ty.sampled == 1, LEVEL_QUERY,
+            "{} needs an image with Sampled 1, but has {}", self.inst.op(), self.cx.show(self.id));
+        Ok(())
+    }
+
+    fn gives_size(&self) -> Check {
+        let sides = if self.ty.dim == Dim::Cube { 2 } else { self.plane_size() };
+        expect(self.cx, self.inst, RESULT, INTS.lanes(&[sides + self.ty.arrayed.min(1)]))
+    }
+}
+
+fn level_size(cx: &Context, inst: InstRef) -> Check {
+    let image = Image::of(cx, inst)?;
+    image.is_single_sampled()?;
+    image.has_levels()?;
+    image.gives_size()
+}
+
+fn size(cx: &Context, inst: InstRef) -> Check {
+    let image = Image::of(cx, inst)?;
+    image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
+    let has_levels = MIPMAPPED.contains(&image.ty.dim) && image.ty.multisampled == 0 && image.ty.sampled == 1;
+    image.must(!has_levels, "has no levels of detail (use OpImageQuerySizeLod)")?;
+    image.gives_size()
+}
+
+fn level(cx: &Context, inst: InstRef) -> Check {
+    let image = Image::of(cx, inst)?;
+    image.has_levels()?;
+    if !cx.has(Capability::Kernel) {
+        expect(cx, inst, 1, FLOATS)?;
+    }
+    image.coordinate(image.plane_size())?;
+    takes_derivatives(cx, inst)
+}
+
+fn samples(cx: &Context, inst: InstRef) -> Check {
+    let image = Image::of(cx, inst)?;
+    image.has_dim(&[Dim::Dim2D])?;
+    image.must(image.ty.multisampled == 1, "is multisampled")
+}

@@ -1,0 +1,77 @@
+//! Instructions of the geometry, mesh and fragment stages, and those that belong to no family.
+
+use super::conversion::wide_handle;
+use super::scope::scope;
+use super::small_types::forbid_storage_only;
+use super::vocabulary::*;
+
+rules! {
+    /// `OpReadClockKHR` reads the clock of a subgroup or the device, or under OpenCL also that of a workgroup.
+    CLOCK_SCOPE = "OpReadClockKHR-04652";
+    /// A fragment shader with a critical section says what it is ordered by, with an interlock execution mode.
+    INTERLOCK_MODE;
+    /// `OpSetMeshOutputsEXT` asks for no more vertices and primitives than the entry point's `OutputVertices` and
+    /// `OutputPrimitivesEXT` allow.
+    MESH_OUTPUT_COUNT;
+    /// A bindless handle has 32 or 64 bits.
+    HANDLE_WIDTH;
+}
+
+signatures! { Op:
+    EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => ANY, [INT.constant()], in Stages::GEOMETRY;
+    EmitMeshTasksEXT => ANY, [U32, U32, U32, variable_in(&[StorageClass::TaskPayloadWorkgroupEXT])], in Stages::TASK_EXT;
+    SetMeshOutputsEXT => ANY, [U32, U32], in Stages::MESH_EXT, then mesh_outputs;
+    DemoteToHelperInvocation => ANY, [], in Stages::FRAGMENT;
+    IsHelperInvocationEXT => BOOL, [], in Stages::FRAGMENT;
+    BeginInvocationInterlockEXT | EndInvocationInterlockEXT => ANY, [], in Stages::FRAGMENT, then interlock;
+
+    Undef => ANY, [], then undefined;
+    AssumeTrueKHR => ANY, [BOOL];
+    ExpectKHR => INTS.or(BOOL), [SAME, SAME];
+    ReadClockKHR => ANY, [], then clock;
+    SamplerImageAddressingModeNV => ANY, [], then handle_width;
+}
+
+fn mesh_outputs(cx: &Context, inst: InstRef) -> Check {
+    let reaches = |entry: &&EntryPoint| inst.function().is_some_and(|function| entry.functions.contains(&function));
+    for entry in cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT).filter(reaches) {
+        for (slot, mode) in [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].into_iter().enumerate() {
+            let most = cx.mode(entry, mode).and_then(|mode| mode.parameters.first().copied());
+            if let Some((count, most)) = cx.u32_value(inst.id_at(slot)).zip(most) {
+                ensure!(cx, inst, count <= most, MESH_OUTPUT_COUNT, "the count is {count}, but {mode} allows {most}");
+            }
+        }
+    }
+    Ok(())
+}
+
+fn interlock(cx: &Context, inst: InstRef) -> Check {
+    const MODES: &[ExecutionMode] = &[
+        ExecutionMode::PixelInterlockOrderedEXT,
+        ExecutionMode::PixelInterlockUnorderedEXT,
+        ExecutionMode::SampleInterlockOrderedEXT,
+        ExecutionMode::SampleInterlockUnorderedEXT,
+        ExecutionMode::ShadingRateInterlockOrderedEXT,
+        ExecutionMode::ShadingRateInterlockUnorderedEXT,
+    ];
+    cx.demand(inst, Demand::Mode(Stages::FRAGMENT, MODES), &INTERLOCK_MODE, "");
+    Ok(())
+}
+
+fn undefined(cx: &Context, inst: InstRef) -> Check {
+    ensure!(cx, inst, !cx.result(inst).is_void(), RESULT_TYPE, "there is no value of type void, defined or not");
+    forbid_storage_only(cx, inst, cx.result(inst))
+}
+
+fn clock(cx: &Context, inst: InstRef) -> Check {
+    if let Some(scope) = scope(cx, inst, inst.id_at(0))?.filter(|_| cx.vulkan || cx.opencl) {
+        ensure!(cx, inst, is!(scope, Scope::{Subgroup | Device}) || (cx.opencl && scope == Scope::Workgroup), CLOCK_SCOPE,
+            "there is no clock for the {scope} scope");
+    }
+    expect(cx, inst, RESULT, wide_handle(cx.result(inst)))
+}
+
+fn handle_width(cx: &Context, inst: InstRef) -> Check {
+    ensure!(cx, inst, matches!(inst.word_at(0), 32 | 64), HANDLE_WIDTH, "a handle cannot have {} bits", inst.word_at(0));
+    Ok(())
+}
