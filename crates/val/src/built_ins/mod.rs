@@ -1,7 +1,262 @@
-//! The rules of `BuiltIn` variables.
+//! The rules of built-ins: what holds where one is declared, and what holds in each stage that uses it.
+
+mod mesh;
+mod table;
+
+use std::fmt;
+
+use table::{Arraying, ROWS, Row};
 
 use crate::prelude::*;
 
-rules! {}
+/// As `ensure!`, citing a numbered VUID of the row's built-in.
+macro_rules! cite {
+    ($cx:expr, $at:expr, $condition:expr, $rule:expr, $row:expr, $number:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            $cx.fail_citing($at, &$rule, $row.vuid($number), format_args!($($message)+))?;
+        }
+    };
+}
+use cite;
 
-pub(crate) fn check(_cx: &Context) {}
+rules! {
+    include mesh;
+
+    /// Under Vulkan, each built-in has one type. Tessellation, geometry and mesh shaders may have an array of it, with
+    /// an element for each vertex or primitive.
+    BUILT_IN_TYPE = cites is_type_vuid;
+    /// Under Vulkan, each built-in exists in certain stages only. Pass its value on from a stage that has it.
+    BUILT_IN_STAGE = cites is_stage_vuid;
+    /// Under Vulkan, each built-in is an input or an output, and for some that depends on the stage.
+    BUILT_IN_STORAGE_CLASS = cites is_class_vuid;
+    /// Under Vulkan, `FragDepth` needs the execution mode `DepthReplacing`, and a mesh shader's indices the mode of
+    /// their sort of primitive.
+    BUILT_IN_MODE = cites is_mode_vuid;
+    /// Under Vulkan, `Layer` and `ViewportIndex` need a capability in vertex and tessellation shaders, and
+    /// `PrimitiveId` needs one in fragment shaders.
+    BUILT_IN_CAPABILITY = cites is_capability_vuid;
+    /// Under Vulkan, `WorkgroupSize` decorates a constant. Subgroup built-ins and descriptor heaps are variables of
+    /// their own, never members of a block.
+    BUILT_IN_TARGET = cites is_target_vuid;
+    /// Vulkan has no `VertexId`. Use `VertexIndex`.
+    VERTEX_ID;
+    /// Under Vulkan, the tessellation levels are decorated `Patch`.
+    TESSELLATION_LEVEL_PATCH = "TessLevelInner-10880";
+}
+
+const PRIMITIVE_ID_IN_FRAGMENT: &str = "VUID-PrimitiveId-Fragment-04333";
+const WORKGROUP_SIZE_TARGET: u16 = 4426;
+
+impl Row {
+    fn vuid(&self, number: u16) -> Option<String> {
+        (number != 0).then(|| format!("VUID-{0}-{0}-{number:05}", self.built_in))
+    }
+
+    /// The VUID of the capability that vertex and tessellation shaders need to write it, and that capability.
+    fn early_output(&self) -> Option<(u16, Capability)> {
+        match self.built_in {
+            BuiltIn::Layer => Some((4273, Capability::ShaderLayer)),
+            BuiltIn::ViewportIndex => Some((4405, Capability::ShaderViewportIndex)),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a VUID is among those that `numbers` picks from some row.
+fn is_cited<Numbers: IntoIterator<Item = u16>>(vuid: &str, numbers: impl Fn(&'static Row) -> Numbers) -> bool {
+    ROWS.iter().any(|row| numbers(row).into_iter().any(|number| row.vuid(number).as_deref() == Some(vuid)))
+}
+
+fn is_type_vuid(vuid: &str) -> bool {
+    is_cited(vuid, |row| [row.ty.1])
+}
+
+fn is_stage_vuid(vuid: &str) -> bool {
+    is_cited(vuid, |row| [row.stages.1])
+}
+
+fn is_class_vuid(vuid: &str) -> bool {
+    !is_target_vuid(vuid) && is_cited(vuid, |row| row.directions.iter().map(|each| each.2).chain([row.classes.1]))
+}
+
+fn is_mode_vuid(vuid: &str) -> bool {
+    is_cited(vuid, |row| row.mode.map(|mode| mode.1))
+}
+
+fn is_capability_vuid(vuid: &str) -> bool {
+    vuid == PRIMITIVE_ID_IN_FRAGMENT || is_cited(vuid, |row| row.early_output().map(|early| early.0))
+}
+
+fn is_target_vuid(vuid: &str) -> bool {
+    is_cited(vuid, |row| (row.built_in == BuiltIn::WorkgroupSize).then_some(WORKGROUP_SIZE_TARGET))
+}
+
+/// A variable, constant or member that is a built-in.
+#[derive(Clone, Copy)]
+struct Site<'c> {
+    cx: &'c Context<'c>,
+    row: &'static Row,
+    target: Id,
+    member: Option<u32>,
+    ty: &'c Ty,
+}
+
+pub(crate) fn check(cx: &Context) {
+    if !cx.vulkan {
+        return;
+    }
+    for decorated in cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn) {
+        if decorated.value() == BuiltIn::VertexId.0 {
+            let _ = fail!(cx, decorated.target, VERTEX_ID, "Vulkan has no built-in VertexId");
+        }
+        let _ = Site::new(cx, decorated).map(|site| site.declaration());
+    }
+    for variable in &cx.globals {
+        let _ = sites(cx, variable.id()).try_for_each(|site| site.storage(variable.id()));
+    }
+    for entry in &cx.entries {
+        if entry.stage == Stages::MESH_EXT {
+            mesh::check(cx, entry);
+        }
+        for used in cx.used_globals(entry) {
+            let _ = sites(cx, used.variable).try_for_each(|site| site.use_in(entry, used.variable, cx.inst(used.inst)));
+        }
+    }
+}
+
+/// The built-ins that a variable is or holds.
+fn sites<'c>(cx: &'c Context<'c>, variable: Id) -> impl Iterator<Item = Site<'c>> {
+    let block = cx.info(cx.def(variable).map_or(Id::NONE, |def| cx.data_type(def).innermost));
+    let of_members = if block.holds(Holds::BUILT_IN) { cx.decorations(block.id) } else { &[] };
+    let all = cx.decorations(variable).iter().chain(of_members);
+    all.filter(|each| each.kind == Decoration::BuiltIn).filter_map(|each| Site::new(cx, each))
+}
+
+impl<'c> Site<'c> {
+    fn new(cx: &'c Context<'c>, decorated: &Decorated) -> Option<Self> {
+        let Decorated { target, member, .. } = *decorated;
+        let ty = match member {
+            Some(member) => cx.info(*cx.members(target).get(member as usize)?),
+            None if cx.is_constant(target) => cx.value(target),
+            None => cx.data_type(cx.def(target).filter(|def| is!(def.op(), Op::{Variable | UntypedVariableKHR}))?),
+        };
+        Some(Self { cx, row: Row::of(BuiltIn(decorated.value()))?, target, member, ty })
+    }
+
+    fn is_decorated(&self, kind: Decoration) -> bool {
+        self.cx.is_decorated(self.target, kind)
+            || self.member.is_some_and(|member| self.cx.member_decoration(self.target, member, kind).is_some())
+    }
+
+    /// Whether it is a variable that holds an array of the built-in's type.
+    fn is_arrayed(&self) -> bool {
+        self.member.is_none() && self.ty.op == Op::TypeArray && self.row.ty.0.accepts(self.cx, self.cx.info(self.ty.element))
+    }
+
+    fn has_type(&self, may_be_arrayed: bool) -> Check {
+        let Self { cx, row, ty, .. } = *self;
+        cite!(cx, self.target, row.ty.0.accepts(cx, ty) || (may_be_arrayed && self.is_arrayed()), BUILT_IN_TYPE, row, row.ty.1,
+            "{self} must be {}, but has type {}", row.ty.0, cx.show(ty.id));
+        Ok(())
+    }
+
+    fn declaration(&self) -> Check {
+        let Self { cx, row, target, .. } = *self;
+        let stands_alone = is!(row.built_in, BuiltIn::{SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask
+            | SubgroupLtMask | SubgroupLocalInvocationId | SubgroupSize | SubgroupId | NumSubgroups | SamplerHeapEXT
+            | ResourceHeapEXT});
+        cite!(cx, target, !stands_alone || self.member.is_none(), BUILT_IN_TARGET, row, 0, "{self} must be a variable");
+        match row.arraying {
+            Arraying::Never | Arraying::Indices { .. } => self.has_type(false)?,
+            Arraying::PerPrimitive { .. } if !cx.entries.iter().any(|entry| entry.stage == Stages::MESH_EXT) => self.has_type(true)?,
+            Arraying::PerVertex | Arraying::PerPrimitive { .. } => {}
+        }
+        if row.built_in == BuiltIn::WorkgroupSize {
+            self.workgroup_size()?;
+        }
+        Ok(())
+    }
+
+    fn workgroup_size(&self) -> Check {
+        let Self { cx, row, target, .. } = *self;
+        let is_tiled = cx.has(Capability::TileShadingQCOM);
+        cite!(cx, target, is_tiled || cx.is_constant(target), BUILT_IN_TARGET, row, WORKGROUP_SIZE_TARGET, "{self} must be a constant");
+        if cx.entries.iter().all(|entry| row.stages.0.any(entry.stage)) {
+            return Ok(());
+        }
+        cx.users(target).try_for_each(|user| self.exists_in(cx.stages_at(user), user))
+    }
+
+    fn exists_in(&self, stages: Stages, at: InstRef) -> Check {
+        let (allowed, vuid) = self.row.stages;
+        let others = stages.without(allowed);
+        cite!(self.cx, at, others == Stages::NONE, BUILT_IN_STAGE, self.row, vuid,
+            "{self} is only for {allowed}, but a {others} entry point uses it");
+        Ok(())
+    }
+
+    fn storage(&self, variable: Id) -> Check {
+        let Self { cx, row, .. } = *self;
+        let (Some(class), (allowed, vuid)) = (cx.value(variable).storage, row.classes) else { return Ok(()) };
+        let at = if self.member.is_some() { cx.type_of(variable) } else { variable };
+        cite!(cx, at, allowed.contains(&class), BUILT_IN_STORAGE_CLASS, row, vuid,
+            "{self} belongs in {}, not in {class}", one_of(allowed));
+        Ok(())
+    }
+
+    fn use_in(&self, entry: &EntryPoint, variable: Id, at: InstRef) -> Check {
+        let Self { cx, row, .. } = *self;
+        let (model, class) = (entry.model, cx.value(variable).storage);
+        self.exists_in(entry.stage, at)?;
+        for &(stages, wanted, vuid) in row.directions {
+            cite!(cx, at, !stages.any(entry.stage) || class == Some(wanted), BUILT_IN_STORAGE_CLASS, row, vuid,
+                "in a {model} entry point {self} belongs in {wanted}");
+        }
+        match row.arraying {
+            Arraying::PerVertex => self.has_type(!entry.stage.any(Stages::VERTEX | Stages::FRAGMENT))?,
+            Arraying::PerPrimitive { .. } if entry.stage != Stages::MESH_EXT => self.has_type(true)?,
+            _ => {}
+        }
+        self.has_mode(entry, at)?;
+        self.has_capability(entry, at)?;
+        let is_level = is!(row.built_in, BuiltIn::{TessLevelInner | TessLevelOuter});
+        ensure!(cx, self.target, !is_level || self.is_decorated(Decoration::Patch), TESSELLATION_LEVEL_PATCH,
+            "{self} must also be decorated Patch");
+        Ok(())
+    }
+
+    fn has_mode(&self, entry: &EntryPoint, at: InstRef) -> Check {
+        let Some((mode, vuid)) = self.row.mode else { return Ok(()) };
+        cite!(self.cx, at, self.cx.has_mode(entry, mode), BUILT_IN_MODE, self.row, vuid,
+            "{self} needs the execution mode {mode}, which {} lacks", self.cx.show(entry.function));
+        Ok(())
+    }
+
+    fn has_capability(&self, entry: &EntryPoint, at: InstRef) -> Check {
+        const WITH_PRIMITIVES: &[Capability] =
+            &[Capability::Geometry, Capability::Tessellation, Capability::MeshShadingEXT, Capability::MeshShadingNV];
+        let Self { cx, row, .. } = *self;
+        if let Some((vuid, own)) = row.early_output().filter(|_| entry.stage.any(Stages::VERTEX | Stages::TESS_EVALUATION)) {
+            let either = [own, Capability::ShaderViewportIndexLayerEXT];
+            cite!(cx, at, cx.has_any(&either), BUILT_IN_CAPABILITY, row, vuid,
+                "in a {} entry point {self} needs the capability {}", entry.model, one_of(either));
+        }
+        if row.built_in == BuiltIn::PrimitiveId && entry.stage == Stages::FRAGMENT && !cx.has_any(WITH_PRIMITIVES) {
+            let message = format_args!("in a Fragment entry point {self} needs the capability {}", one_of(WITH_PRIMITIVES));
+            cx.fail_citing(at, &BUILT_IN_CAPABILITY, Some(PRIMITIVE_ID_IN_FRAGMENT.into()), message)?;
+        }
+        Ok(())
+    }
+}
+
+/// Reads like "the built-in Position (member 0 of %gl_PerVertex)".
+impl fmt::Display for Site<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (built_in, target) = (self.row.built_in, self.cx.show(self.target));
+        match self.member {
+            Some(member) => write!(formatter, "the built-in {built_in} (member {member} of {target})"),
+            None => write!(formatter, "the built-in {built_in} ({target})"),
+        }
+    }
+}

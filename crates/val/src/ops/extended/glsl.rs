@@ -1,6 +1,6 @@
 //! `GLSL.std.450`.
 
-use super::FIRST;
+use super::{FIRST, declares};
 use crate::ops::signature::name_of;
 use crate::ops::vocabulary::*;
 
@@ -46,7 +46,7 @@ fn square(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn exponent(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
-    ensure!(cx, inst, ty.width != 16 || cx.has_extension(Extension::SPV_AMD_gpu_shader_int16), OPERAND_TYPE,
+    ensure!(cx, inst, ty.width != 16 || declares(cx, "SPV_AMD_gpu_shader_int16"), OPERAND_TYPE,
         "a 16-bit exponent needs the extension SPV_AMD_gpu_shader_int16");
     Ok(())
 }

@@ -55,3 +55,8 @@ fn version(cx: &Context, inst: InstRef) -> Check<u32> {
 fn is_uint32_constant(cx: &Context, id: Id) -> bool {
     cx.op_of(id) == Op::Constant && U32.accepts(cx, cx.value(id))
 }
+
+/// Whether the module declares an extension that the grammar does not list.
+fn declares(cx: &Context, extension: &str) -> bool {
+    cx.section(Section::Extensions).any(|inst| inst.string_at(0) == extension.as_bytes())
+}

@@ -106,7 +106,9 @@ fn sampled_image_type(cx: &Context, inst: InstRef) -> Check {
 
 fn sampled_image(cx: &Context, inst: InstRef) -> Check {
     let (given, joined) = (Image::of(cx, inst)?, Image::typed(cx, inst, cx.result(inst))?);
-    ensure!(cx, inst, joined.ty == ImageType { depth: joined.ty.depth, ..given.ty }, RESULT_TYPE,
+    let mut expected = given.ty;
+    expected.depth = joined.ty.depth;
+    ensure!(cx, inst, joined.ty == expected, RESULT_TYPE,
         "the result holds {}, which differs from {} in more than Depth", cx.show(joined.id), cx.show(given.id));
     can_be_sampled(&given)?;
     given.lacks_dim(&[Dim::SubpassData])

@@ -1,0 +1,61 @@
+//! The built-ins that a mesh shader has for each primitive.
+
+use super::table::Arraying;
+use super::{Site, cite, is_cited, sites};
+use crate::prelude::*;
+
+rules! {
+    /// Under Vulkan, a mesh shader's built-ins of primitives are decorated `PerPrimitiveEXT`. Each is an array, or a
+    /// member of a block in an array, as long as `OutputPrimitivesEXT` says.
+    PRIMITIVE_BUILT_IN = cites is_primitive_vuid;
+    /// Under Vulkan, a mesh shader's interface has one `CullPrimitiveEXT` at most.
+    REPEATED_CULL_PRIMITIVE = vuid "CullPrimitiveEXT-CullPrimitiveEXT-10591";
+}
+
+fn is_primitive_vuid(vuid: &str) -> bool {
+    is_cited(vuid, |row| match row.arraying {
+        Arraying::PerPrimitive { decoration, ty, length, block_length } => vec![decoration, ty, length, block_length],
+        Arraying::Indices { length } => vec![length],
+        Arraying::Never | Arraying::PerVertex => Vec::new(),
+    })
+}
+
+pub(super) fn check(cx: &Context, entry: &EntryPoint) {
+    let mut has_cull = false;
+    for &variable in entry.interface {
+        for site in sites(cx, variable) {
+            if site.row.built_in == BuiltIn::CullPrimitiveEXT && std::mem::replace(&mut has_cull, true) {
+                let _ = fail!(cx, site.target, REPEATED_CULL_PRIMITIVE, "{site} is the second of its kind in the interface");
+            }
+            let _ = output(site, entry, variable);
+        }
+    }
+}
+
+fn output(site: Site, entry: &EntryPoint, variable: Id) -> Check {
+    let Site { cx, row, target, .. } = site;
+    let Some(def) = cx.def(variable) else { return Ok(()) };
+    let array = cx.data_type(def);
+    let length_vuid = match row.arraying {
+        Arraying::Never | Arraying::PerVertex => return Ok(()),
+        Arraying::Indices { length } => {
+            site.has_mode(entry, def)?;
+            length
+        }
+        Arraying::PerPrimitive { decoration, ty, length, block_length } => {
+            let is_member = site.member.is_some();
+            let fits = if is_member { row.ty.0.accepts(cx, site.ty) && cx.is_block(target) } else { site.is_arrayed() };
+            cite!(cx, target, fits, PRIMITIVE_BUILT_IN, row, ty,
+                "{site} must be {}, as the member of a Block or the element of an array", row.ty.0);
+            let is_per_primitive = site.is_decorated(Decoration::PerPrimitiveEXT) || cx.is_decorated(variable, Decoration::PerPrimitiveEXT);
+            cite!(cx, target, is_per_primitive, PRIMITIVE_BUILT_IN, row, decoration, "{site} must also be decorated PerPrimitiveEXT");
+            if is_member { block_length } else { length }
+        }
+    };
+    let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesEXT).and_then(|mode| mode.parameters.first());
+    if let Some(&primitives) = primitives.filter(|_| array.op == Op::TypeArray && array.count != 0) {
+        cite!(cx, target, array.count == primitives, PRIMITIVE_BUILT_IN, row, length_vuid,
+            "{site} is in an array of {}, but OutputPrimitivesEXT is {primitives}", array.count);
+    }
+    Ok(())
+}
