@@ -190,6 +190,8 @@ fn restricted_use(cx: &Context, inst: InstRef, id: Id, function: Option<Function
             "{op} needs a value, but {} is a function", cx.show(id));
     } else if def.op() == Op::FunctionParameter {
         ensure!(cx, inst, def.function() == function, DOMINANCE, "{} belongs to another function", cx.show(id));
+    } else if def.op() == Op::SampledImage {
+        crate::ops::sampled_image_use(cx, inst, id)?;
     } else if is_non_semantic(def) {
         ensure!(cx, inst, is_non_semantic(inst), NON_SEMANTIC_USE, "{op} uses the non-semantic result {}", cx.show(id));
     }

@@ -60,14 +60,14 @@ signatures! { Op:
 }
 
 fn two_halves(cx: &Context, inst: InstRef) -> Check {
-    let half = cx.operand(inst, 0).id;
+    let half = argument(cx, inst, 0).id;
     ensure!(
         cx,
         inst,
         cx.members(inst.ty()) == [half; 2],
         RESULT_TYPE,
         "{} gives a structure of two {}, which {} is not",
-        inst.op(),
+        opcode(inst),
         cx.show(half),
         cx.show(inst.ty())
     );
@@ -86,14 +86,14 @@ fn scaled_matrix(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn product(cx: &Context, inst: InstRef) -> Check {
-    let op = inst.op();
+    let op = opcode(inst);
     let rows_and_columns = |ty: &Ty, is_row: bool| match ty.form {
         Form::Matrix => (ty.lanes, ty.count),
         _ if is_row => (1, ty.lanes),
         _ => (ty.lanes, 1),
     };
-    let left = rows_and_columns(cx.operand(inst, 0), op == Op::VectorTimesMatrix);
-    let right = rows_and_columns(cx.operand(inst, 1), op == Op::OuterProduct);
+    let left = rows_and_columns(argument(cx, inst, 0), op == Op::VectorTimesMatrix);
+    let right = rows_and_columns(argument(cx, inst, 1), op == Op::OuterProduct);
     let result = rows_and_columns(cx.result(inst), op == Op::VectorTimesMatrix);
     ensure!(
         cx,
@@ -118,14 +118,14 @@ fn product(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn bit_base(cx: &Context, inst: InstRef) -> Check {
-    let width = cx.operand(inst, 0).width;
+    let width = argument(cx, inst, 0).width;
     ensure!(
         cx,
         inst,
         width == 32 || !cx.vulkan || cx.options.allow_vulkan_32_bit_bitwise,
         BIT_BASE_WIDTH,
         "{} must work on 32-bit integers, not {width}-bit ones",
-        inst.op()
+        opcode(inst)
     );
     Ok(())
 }
@@ -153,7 +153,7 @@ fn select(cx: &Context, inst: InstRef) -> Check {
         }
         _ => fail!(cx, inst, RESULT_TYPE, "OpSelect cannot choose between values of type {}", cx.show(result.id))?,
     }
-    match (result.is_vector(), cx.operand(inst, 0).is_scalar()) {
+    match (result.is_vector(), argument(cx, inst, 0).is_scalar()) {
         (true, true) if takes_composites => Ok(()),
         (true, _) => expect(cx, inst, 0, BOOLS.lanes_of(RESULT)),
         (false, _) => expect(cx, inst, 0, BOOL),

@@ -40,8 +40,13 @@ fn makes_value(cx: &Context, inst: InstRef) -> Check {
     forbid_storage_only(cx, inst, cx.result(inst))
 }
 
+/// The literal operands from this slot on.
+fn literals(inst: InstRef<'_>, slot: usize) -> &[u32] {
+    inst.words_from(slot + usize::from(inst.op() == Op::SpecConstantOp))
+}
+
 fn shuffle(cx: &Context, inst: InstRef) -> Check {
-    let (indexes, lanes) = (inst.words_from(2), cx.result(inst).lanes);
+    let (indexes, lanes) = (literals(inst, 2), cx.result(inst).lanes);
     ensure!(
         cx,
         inst,
@@ -51,7 +56,7 @@ fn shuffle(cx: &Context, inst: InstRef) -> Check {
         cx.show(inst.ty()),
         indexes.len()
     );
-    let (first, second) = (cx.operand(inst, 0).lanes, cx.operand(inst, 1).lanes);
+    let (first, second) = (argument(cx, inst, 0).lanes, argument(cx, inst, 1).lanes);
     let available = first.saturating_add(second);
     for &index in indexes {
         ensure!(
@@ -90,7 +95,7 @@ fn has_parts(cx: &Context, inst: InstRef) -> Check {
         is_composite,
         RESULT_TYPE,
         "{} cannot build {}, which is no composite",
-        inst.op(),
+        opcode(inst),
         cx.show(result.id)
     );
     Ok(())
@@ -158,17 +163,17 @@ fn replicate(cx: &Context, inst: InstRef) -> Check {
 
 /// The type that the indexes after the composite in this slot select.
 fn selected(cx: &Context, inst: InstRef, slot: usize) -> Check<Id> {
-    let indexes = inst.words_from(slot + 1);
+    let indexes = literals(inst, slot + 1);
     ensure!(
         cx,
         inst,
         (1..=MOST_INDEXES).contains(&indexes.len()),
         COMPOSITE_INDEX,
         "{} takes 1 to {MOST_INDEXES} indexes, not {}",
-        inst.op(),
+        opcode(inst),
         indexes.len()
     );
-    let mut ty = cx.operand(inst, slot);
+    let mut ty = argument(cx, inst, slot);
     for &index in indexes {
         let has_elements = is!(ty.form, Form::{Vector | Matrix | CooperativeMatrix})
             || is!(ty.op, Op::{TypeArray | TypeRuntimeArray | TypeNodePayloadArrayAMDX});
@@ -205,7 +210,7 @@ fn extract(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn insert(cx: &Context, inst: InstRef) -> Check {
-    let (part, object) = (selected(cx, inst, 1)?, inst.id_at(0));
+    let (part, object) = (selected(cx, inst, 1)?, arguments(inst)[0]);
     ensure!(
         cx,
         inst,
@@ -225,7 +230,7 @@ fn copy(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn copy_logical(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (cx.operand(inst, 0).id, inst.ty());
+    let (from, to) = (argument(cx, inst, 0).id, inst.ty());
     ensure!(cx, inst, from != to, LOGICAL_COPY, "OpCopyLogical must change the type, but both are {}", cx.show(to));
     let (mut pending, mut seen) = (vec![(from, to)], HashSet::new());
     while let Some((first, second)) = pending.pop() {
@@ -255,7 +260,7 @@ fn copy_logical(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn transpose(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
     ensure!(
         cx,
         inst,

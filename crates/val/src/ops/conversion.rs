@@ -40,7 +40,7 @@ signatures! { Op:
 }
 
 fn keeps_shape(cx: &Context, inst: InstRef) -> Check {
-    if super::cooperative::converts_use(cx, cx.operand(inst, 0), cx.result(inst)) {
+    if super::cooperative::converts_use(cx, argument(cx, inst, 0), cx.result(inst)) {
         return Ok(());
     }
     expect(cx, inst, 0, ANY.lanes_of(RESULT))
@@ -53,21 +53,21 @@ fn changes_kind(cx: &Context, inst: InstRef) -> Check {
 
 fn changes_width(cx: &Context, inst: InstRef) -> Check {
     keeps_shape(cx, inst)?;
-    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
     ensure!(
         cx,
         inst,
         (from.width, from.encoding) != (to.width, to.encoding),
         CONVERSION_CHANGES_NOTHING,
         "{} must change the width of the components, but both types have {} bits",
-        inst.op(),
+        opcode(inst),
         to.width
     );
     Ok(())
 }
 
 fn address(cx: &Context, inst: InstRef) -> Check {
-    let (op, from, to) = (inst.op(), cx.operand(inst, 0), cx.result(inst));
+    let (op, from, to) = (opcode(inst), argument(cx, inst, 0), cx.result(inst));
     let (pointers, integers) = if op == Op::ConvertPtrToU { (from, to) } else { (to, from) };
     let is_vector = pointers.is_vector() && cx.has(Capability::MaskedGatherScatterINTEL);
     let Some(class) = (if is_vector { cx.info(pointers.element) } else { pointers }).storage else {
@@ -112,8 +112,8 @@ fn address(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn keeps_pointee(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
-    if inst.op() == Op::GenericCastToPtrExplicit {
+    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
+    if opcode(inst) == Op::GenericCastToPtrExplicit {
         let class: StorageClass = inst.enum_at(1);
         ensure!(
             cx,
@@ -130,7 +130,7 @@ fn keeps_pointee(cx: &Context, inst: InstRef) -> Check {
         from.element == to.element,
         OPERAND_TYPE,
         "{} changes only the storage class, but {} and {} point to different types",
-        inst.op(),
+        opcode(inst),
         cx.show(from.id),
         cx.show(to.id)
     );
@@ -138,7 +138,7 @@ fn keeps_pointee(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn bitcast(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
     for ty in [to, from] {
         ensure!(
             cx,
@@ -179,7 +179,7 @@ fn bitcast(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn from_handle(cx: &Context, inst: InstRef) -> Check {
-    expect(cx, inst, 0, wide_handle(cx.operand(inst, 0)))
+    expect(cx, inst, 0, wide_handle(argument(cx, inst, 0)))
 }
 
 /// The way to hold 64 bits that is nearest to this type.

@@ -22,20 +22,21 @@ mod stage;
 mod tensor;
 pub(crate) mod want;
 
+pub(crate) use image::types::sampled_image_use;
 use signature::Table;
 
 use crate::prelude::*;
 
 /// What every file of signatures needs.
 mod vocabulary {
-    pub(super) use super::signature::{INSTRUCTION_STAGE, OPERAND_TYPE, RESULT_TYPE, expect, expect_value, needs};
+    pub(super) use super::signature::{INSTRUCTION_STAGE, OPERAND_TYPE, RESULT_TYPE, argument, arguments, opcode, expect, expect_value, needs};
     pub(super) use super::want::*;
     pub(super) use crate::prelude::*;
 }
 
 rules! {
     include signature, arithmetic, atomic, composite, conversion, cooperative, cooperative_vector, dot_product, extended,
-        graph, group, image, ray, scope, semantics, small_types, stage, tensor;
+        graph, group, image, ray, scope, semantics, stage, tensor;
 }
 
 static CORE: Table<7000> = Table::new(&[
@@ -62,13 +63,12 @@ static CORE: Table<7000> = Table::new(&[
 pub(crate) fn operation<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     match inst.op() {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended::instruction(cx, inst),
-        op => CORE.check(cx, inst, op.0.into()),
+        _ => CORE.check(cx, inst, signature::opcode(inst).0.into()),
     }
 }
 
 /// The rules of these subjects that look at more than one instruction.
 pub(crate) fn check_module(cx: &Context) {
-    small_types::check_uses(cx);
     graph::check_all(cx);
     extended::check_module(cx);
 }

@@ -103,6 +103,28 @@ impl Row {
     }
 }
 
+/// The opcode, or the one that an `OpSpecConstantOp` applies.
+#[inline]
+pub(super) fn opcode(inst: InstRef) -> Op {
+    if inst.op() == Op::SpecConstantOp { Op(inst.word_at(0) as u16) } else { inst.op() }
+}
+
+/// The operands, without those that say which operation is meant.
+#[inline]
+pub(super) fn arguments(inst: InstRef<'_>) -> &[Id] {
+    inst.ids_from(match inst.op() {
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => 2,
+        Op::SpecConstantOp => 1,
+        _ => 0,
+    })
+}
+
+/// The type of the operand in a slot.
+#[inline]
+pub(super) fn argument<'c>(cx: &'c Context, inst: InstRef, slot: usize) -> &'c Ty {
+    arguments(inst).get(slot).map_or(&Ty::NONE, |&id| cx.value(id))
+}
+
 /// Checks the type of one slot, as a row would.
 pub(super) fn expect(cx: &Context, inst: InstRef, slot: Slot, want: Want) -> Check {
     let call = Call::new(cx, inst);
@@ -144,7 +166,7 @@ pub(super) fn needs(cx: &Context, inst: InstRef, capability: Capability, subject
 pub(super) fn name_of(inst: InstRef) -> impl fmt::Display {
     fmt::from_fn(move |formatter| match inst.ext_inst().and_then(|(set, number)| set.inst(number)) {
         Some(info) => formatter.write_str(info.name()),
-        None => write!(formatter, "{}", inst.op()),
+        None => write!(formatter, "{}", opcode(inst)),
     })
 }
 
@@ -154,7 +176,7 @@ pub(super) fn slot_name(inst: InstRef, slot: Slot) -> impl fmt::Display {
         if slot == RESULT {
             return formatter.write_str("the result");
         }
-        let info = inst.ext_inst().map_or_else(|| inst.op().info(), |(set, number)| set.inst(number));
+        let info = inst.ext_inst().map_or_else(|| opcode(inst).info(), |(set, number)| set.inst(number));
         let all = info.map_or(&[][..], InstInfo::operands).iter();
         let mut named = all.filter(|operand| !is!(operand.kind, OperandKind::{IdResultType | IdResult}));
         match named.nth(slot.into()).map(OperandInfo::name) {
@@ -184,8 +206,7 @@ struct Call<'c> {
 impl<'c> Call<'c> {
     #[inline]
     fn new(cx: &'c Context<'c>, inst: InstRef<'c>) -> Self {
-        let first = if is!(inst.op(), Op::{ExtInst | ExtInstWithForwardRefsKHR}) { 2 } else { 0 };
-        Self { cx, inst, result: cx.result(inst), arguments: inst.ids_from(first) }
+        Self { cx, inst, result: cx.result(inst), arguments: arguments(inst) }
     }
 
     #[inline]

@@ -2,7 +2,6 @@
 
 use super::conversion::wide_handle;
 use super::scope::scope;
-use super::small_types::forbid_storage_only;
 use super::vocabulary::*;
 
 rules! {
@@ -25,7 +24,6 @@ signatures! { Op:
     IsHelperInvocationEXT => BOOL, [], in Stages::FRAGMENT;
     BeginInvocationInterlockEXT | EndInvocationInterlockEXT => ANY, [], in Stages::FRAGMENT, then interlock;
 
-    Undef => ANY, [], then undefined;
     AssumeTrueKHR => ANY, [BOOL];
     ExpectKHR => INTS.or(BOOL), [SAME, SAME];
     ReadClockKHR => ANY, [], then clock;
@@ -56,11 +54,6 @@ fn interlock(cx: &Context, inst: InstRef) -> Check {
     ];
     cx.demand(inst, Demand::Mode(Stages::FRAGMENT, MODES), &INTERLOCK_MODE, "");
     Ok(())
-}
-
-fn undefined(cx: &Context, inst: InstRef) -> Check {
-    ensure!(cx, inst, !cx.result(inst).is_void(), RESULT_TYPE, "there is no value of type void, defined or not");
-    forbid_storage_only(cx, inst, cx.result(inst))
 }
 
 fn clock(cx: &Context, inst: InstRef) -> Check {

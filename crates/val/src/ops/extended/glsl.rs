@@ -39,7 +39,7 @@ signatures! { GlslOp:
 }
 
 fn square(cx: &Context, inst: InstRef) -> Check {
-    let matrix = cx.operand(inst, FIRST);
+    let matrix = argument(cx, inst, 0);
     ensure!(cx, inst, matrix.lanes == matrix.count, OPERAND_TYPE,
         "{} needs a square matrix, which {} is not", name_of(inst), cx.show(matrix.id));
     Ok(())
@@ -52,7 +52,7 @@ fn exponent(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
 }
 
 fn split(cx: &Context, inst: InstRef) -> Check {
-    let (value, is_modf) = (cx.operand(inst, FIRST), inst.glsl_op() == Some(GlslOp::ModfStruct));
+    let (value, is_modf) = (argument(cx, inst, 0), inst.glsl_op() == Some(GlslOp::ModfStruct));
     let second = match *cx.members(inst.ty()) {
         [first, second] if first == value.id => cx.info(second),
         _ => &Ty::NONE,
