@@ -137,7 +137,7 @@ impl<'m> Context<'m> {
                 if is_global {
                     self.globals.push(inst);
                 }
-                let is_restricted = op == Op::Function || crate::ids::is_non_semantic(inst);
+                let is_restricted = is!(op, Op::{Function | SampledImage}) || crate::ids::is_non_semantic(inst);
                 let role = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
                 (self.type_index(inst.ty()), Role::VALUE | role)
             } else if op.is_type() {

@@ -152,7 +152,7 @@ fn unequal(cx: &Context, inst: InstRef, equal: Option<Bits>, unequal: Bits) -> C
     let Some(equal) = equal else { return Ok(()) };
     let extra = unequal.without(equal);
     let is_stronger = extra.contains(Bits::SequentiallyConsistent)
-        || (extra.contains(Bits::Acquire) && !equal.intersects(ORDERS.without(Bits::Release)));
+        || (extra.contains(Bits::Acquire) && !equal.intersects(ORDERS));
     ensure!(cx, inst, !is_stronger, UNEQUAL_ORDER, "the Unequal semantics have a stronger order than the Equal ones");
     ensure!(
         cx,
