@@ -25,7 +25,12 @@ pub(super) fn check(cx: &Context, entry: &EntryPoint) {
     for &variable in entry.interface {
         for site in sites(cx, variable) {
             if site.row.built_in == BuiltIn::CullPrimitiveEXT && std::mem::replace(&mut has_cull, true) {
-                let _ = fail!(cx, site.target, REPEATED_CULL_PRIMITIVE, "{site} is the second of its kind in the interface");
+                let _ = fail!(
+                    cx,
+                    site.target,
+                    REPEATED_CULL_PRIMITIVE,
+                    "{site} is the second of its kind in the interface"
+                );
             }
             let _ = output(site, entry, variable);
         }
@@ -45,17 +50,42 @@ fn output(site: Site, entry: &EntryPoint, variable: Id) -> Check {
         Arraying::PerPrimitive { decoration, ty, length, block_length } => {
             let is_member = site.member.is_some();
             let fits = if is_member { row.ty.0.accepts(cx, site.ty) && cx.is_block(target) } else { site.is_arrayed() };
-            cite!(cx, target, fits, PRIMITIVE_BUILT_IN, row, ty,
-                "{site} must be {}, as the member of a Block or the element of an array", row.ty.0);
-            let is_per_primitive = site.is_decorated(Decoration::PerPrimitiveEXT) || cx.is_decorated(variable, Decoration::PerPrimitiveEXT);
-            cite!(cx, target, is_per_primitive, PRIMITIVE_BUILT_IN, row, decoration, "{site} must also be decorated PerPrimitiveEXT");
+            cite!(
+                cx,
+                target,
+                fits,
+                PRIMITIVE_BUILT_IN,
+                row,
+                ty,
+                "{site} must be {}, as the member of a Block or the element of an array",
+                row.ty.0
+            );
+            let is_per_primitive = site.is_decorated(Decoration::PerPrimitiveEXT)
+                || cx.is_decorated(variable, Decoration::PerPrimitiveEXT);
+            cite!(
+                cx,
+                target,
+                is_per_primitive,
+                PRIMITIVE_BUILT_IN,
+                row,
+                decoration,
+                "{site} must also be decorated PerPrimitiveEXT"
+            );
             if is_member { block_length } else { length }
         }
     };
     let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesEXT).and_then(|mode| mode.parameters.first());
     if let Some(&primitives) = primitives.filter(|_| array.op == Op::TypeArray && array.count != 0) {
-        cite!(cx, target, array.count == primitives, PRIMITIVE_BUILT_IN, row, length_vuid,
-            "{site} is in an array of {}, but OutputPrimitivesEXT is {primitives}", array.count);
+        cite!(
+            cx,
+            target,
+            array.count == primitives,
+            PRIMITIVE_BUILT_IN,
+            row,
+            length_vuid,
+            "{site} is in an array of {}, but OutputPrimitivesEXT is {primitives}",
+            array.count
+        );
     }
     Ok(())
 }

@@ -151,13 +151,24 @@ impl<'c> Site<'c> {
 
     /// Whether it is a variable that holds an array of the built-in's type.
     fn is_arrayed(&self) -> bool {
-        self.member.is_none() && self.ty.op == Op::TypeArray && self.row.ty.0.accepts(self.cx, self.cx.info(self.ty.element))
+        self.member.is_none()
+            && self.ty.op == Op::TypeArray
+            && self.row.ty.0.accepts(self.cx, self.cx.info(self.ty.element))
     }
 
     fn has_type(&self, may_be_arrayed: bool) -> Check {
         let Self { cx, row, ty, .. } = *self;
-        cite!(cx, self.target, row.ty.0.accepts(cx, ty) || (may_be_arrayed && self.is_arrayed()), BUILT_IN_TYPE, row, row.ty.1,
-            "{self} must be {}, but has type {}", row.ty.0, cx.show(ty.id));
+        cite!(
+            cx,
+            self.target,
+            row.ty.0.accepts(cx, ty) || (may_be_arrayed && self.is_arrayed()),
+            BUILT_IN_TYPE,
+            row,
+            row.ty.1,
+            "{self} must be {}, but has type {}",
+            row.ty.0,
+            cx.show(ty.id)
+        );
         Ok(())
     }
 
@@ -169,7 +180,9 @@ impl<'c> Site<'c> {
         cite!(cx, target, !stands_alone || self.member.is_none(), BUILT_IN_TARGET, row, 0, "{self} must be a variable");
         match row.arraying {
             Arraying::Never | Arraying::Indices { .. } => self.has_type(false)?,
-            Arraying::PerPrimitive { .. } if !cx.entries.iter().any(|entry| entry.stage == Stages::MESH_EXT) => self.has_type(true)?,
+            Arraying::PerPrimitive { .. } if !cx.entries.iter().any(|entry| entry.stage == Stages::MESH_EXT) => {
+                self.has_type(true)?
+            }
             Arraying::PerVertex | Arraying::PerPrimitive { .. } => {}
         }
         if row.built_in == BuiltIn::WorkgroupSize {
@@ -181,7 +194,15 @@ impl<'c> Site<'c> {
     fn workgroup_size(&self) -> Check {
         let Self { cx, row, target, .. } = *self;
         let is_tiled = cx.has(Capability::TileShadingQCOM);
-        cite!(cx, target, is_tiled || cx.is_constant(target), BUILT_IN_TARGET, row, WORKGROUP_SIZE_TARGET, "{self} must be a constant");
+        cite!(
+            cx,
+            target,
+            is_tiled || cx.is_constant(target),
+            BUILT_IN_TARGET,
+            row,
+            WORKGROUP_SIZE_TARGET,
+            "{self} must be a constant"
+        );
         if cx.entries.iter().all(|entry| row.stages.0.any(entry.stage)) {
             return Ok(());
         }
@@ -191,8 +212,15 @@ impl<'c> Site<'c> {
     fn exists_in(&self, stages: Stages, at: InstRef) -> Check {
         let (allowed, vuid) = self.row.stages;
         let others = stages.without(allowed);
-        cite!(self.cx, at, others == Stages::NONE, BUILT_IN_STAGE, self.row, vuid,
-            "{self} is only for {allowed}, but a {others} entry point uses it");
+        cite!(
+            self.cx,
+            at,
+            others == Stages::NONE,
+            BUILT_IN_STAGE,
+            self.row,
+            vuid,
+            "{self} is only for {allowed}, but a {others} entry point uses it"
+        );
         Ok(())
     }
 
@@ -200,8 +228,16 @@ impl<'c> Site<'c> {
         let Self { cx, row, .. } = *self;
         let (Some(class), (allowed, vuid)) = (cx.value(variable).storage, row.classes) else { return Ok(()) };
         let at = if self.member.is_some() { cx.type_of(variable) } else { variable };
-        cite!(cx, at, allowed.contains(&class), BUILT_IN_STORAGE_CLASS, row, vuid,
-            "{self} belongs in {}, not in {class}", one_of(allowed));
+        cite!(
+            cx,
+            at,
+            allowed.contains(&class),
+            BUILT_IN_STORAGE_CLASS,
+            row,
+            vuid,
+            "{self} belongs in {}, not in {class}",
+            one_of(allowed)
+        );
         Ok(())
     }
 
@@ -210,8 +246,15 @@ impl<'c> Site<'c> {
         let (model, class) = (entry.model, cx.value(variable).storage);
         self.exists_in(entry.stage, at)?;
         for &(stages, wanted, vuid) in row.directions {
-            cite!(cx, at, !stages.any(entry.stage) || class == Some(wanted), BUILT_IN_STORAGE_CLASS, row, vuid,
-                "in a {model} entry point {self} belongs in {wanted}");
+            cite!(
+                cx,
+                at,
+                !stages.any(entry.stage) || class == Some(wanted),
+                BUILT_IN_STORAGE_CLASS,
+                row,
+                vuid,
+                "in a {model} entry point {self} belongs in {wanted}"
+            );
         }
         match row.arraying {
             Arraying::PerVertex => self.has_type(!entry.stage.any(Stages::VERTEX | Stages::FRAGMENT))?,
@@ -221,15 +264,28 @@ impl<'c> Site<'c> {
         self.has_mode(entry, at)?;
         self.has_capability(entry, at)?;
         let is_level = is!(row.built_in, BuiltIn::{TessLevelInner | TessLevelOuter});
-        ensure!(cx, self.target, !is_level || self.is_decorated(Decoration::Patch), TESSELLATION_LEVEL_PATCH,
-            "{self} must also be decorated Patch");
+        ensure!(
+            cx,
+            self.target,
+            !is_level || self.is_decorated(Decoration::Patch),
+            TESSELLATION_LEVEL_PATCH,
+            "{self} must also be decorated Patch"
+        );
         Ok(())
     }
 
     fn has_mode(&self, entry: &EntryPoint, at: InstRef) -> Check {
         let Some((mode, vuid)) = self.row.mode else { return Ok(()) };
-        cite!(self.cx, at, self.cx.has_mode(entry, mode), BUILT_IN_MODE, self.row, vuid,
-            "{self} needs the execution mode {mode}, which {} lacks", self.cx.show(entry.function));
+        cite!(
+            self.cx,
+            at,
+            self.cx.has_mode(entry, mode),
+            BUILT_IN_MODE,
+            self.row,
+            vuid,
+            "{self} needs the execution mode {mode}, which {} lacks",
+            self.cx.show(entry.function)
+        );
         Ok(())
     }
 
@@ -237,13 +293,25 @@ impl<'c> Site<'c> {
         const WITH_PRIMITIVES: &[Capability] =
             &[Capability::Geometry, Capability::Tessellation, Capability::MeshShadingEXT, Capability::MeshShadingNV];
         let Self { cx, row, .. } = *self;
-        if let Some((vuid, own)) = row.early_output().filter(|_| entry.stage.any(Stages::VERTEX | Stages::TESS_EVALUATION)) {
+        if let Some((vuid, own)) =
+            row.early_output().filter(|_| entry.stage.any(Stages::VERTEX | Stages::TESS_EVALUATION))
+        {
             let either = [own, Capability::ShaderViewportIndexLayerEXT];
-            cite!(cx, at, cx.has_any(&either), BUILT_IN_CAPABILITY, row, vuid,
-                "in a {} entry point {self} needs the capability {}", entry.model, one_of(either));
+            cite!(
+                cx,
+                at,
+                cx.has_any(&either),
+                BUILT_IN_CAPABILITY,
+                row,
+                vuid,
+                "in a {} entry point {self} needs the capability {}",
+                entry.model,
+                one_of(either)
+            );
         }
         if row.built_in == BuiltIn::PrimitiveId && entry.stage == Stages::FRAGMENT && !cx.has_any(WITH_PRIMITIVES) {
-            let message = format_args!("in a Fragment entry point {self} needs the capability {}", one_of(WITH_PRIMITIVES));
+            let message =
+                format_args!("in a Fragment entry point {self} needs the capability {}", one_of(WITH_PRIMITIVES));
             cx.fail_citing(at, &BUILT_IN_CAPABILITY, Some(PRIMITIVE_ID_IN_FRAGMENT.into()), message)?;
         }
         Ok(())

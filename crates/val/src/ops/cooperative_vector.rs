@@ -36,20 +36,40 @@ signatures! { Op:
 /// `M` is the slot of the number of rows, and the number of columns follows it.
 fn multiply<const M: usize>(cx: &Context, inst: InstRef) -> Check {
     let lanes = |ty: &Ty| Some(ty.lanes).filter(|&lanes| lanes != 0);
-    ensure!(cx, inst, agree(lanes(cx.result(inst)), cx.u32_value(inst.id_at(M))), COOPERATIVE_SHAPE,
-        "the result must have M components, and M is {}", cx.show(inst.id_at(M)));
+    ensure!(
+        cx,
+        inst,
+        agree(lanes(cx.result(inst)), cx.u32_value(inst.id_at(M))),
+        COOPERATIVE_SHAPE,
+        "the result must have M components, and M is {}",
+        cx.show(inst.id_at(M))
+    );
     let interpretation = cx.u32_value(inst.id_at(1)).map(ComponentType);
-    let is_unpacked = interpretation.is_some_and(|ty| !is!(ty, ComponentType::{SignedInt8PackedNV | UnsignedInt8PackedNV}));
-    ensure!(cx, inst, !is_unpacked || agree(lanes(cx.operand(inst, 0)), cx.u32_value(inst.id_at(M + 1))), COOPERATIVE_SHAPE,
-        "the input must have K components, and K is {}", cx.show(inst.id_at(M + 1)));
+    let is_unpacked =
+        interpretation.is_some_and(|ty| !is!(ty, ComponentType::{SignedInt8PackedNV | UnsignedInt8PackedNV}));
+    ensure!(
+        cx,
+        inst,
+        !is_unpacked || agree(lanes(cx.operand(inst, 0)), cx.u32_value(inst.id_at(M + 1))),
+        COOPERATIVE_SHAPE,
+        "the input must have K components, and K is {}",
+        cx.show(inst.id_at(M + 1))
+    );
     Ok(())
 }
 
 /// Checks that a scalar is a 16- or 32-bit float, or an integer of this width.
 fn is_convertible(cx: &Context, inst: InstRef, scalar: Id, int_width: u32) -> Check {
     let ty = cx.info(scalar);
-    ensure!(cx, inst, ty.is_int_of(int_width) || FLOAT.bits(16 | 32).accepts(cx, ty), COOPERATIVE_ARRAY,
-        "{} needs {int_width}-bit integers or 16- or 32-bit floats here, not {}", inst.op(), cx.show(scalar));
+    ensure!(
+        cx,
+        inst,
+        ty.is_int_of(int_width) || FLOAT.bits(16 | 32).accepts(cx, ty),
+        COOPERATIVE_ARRAY,
+        "{} needs {int_width}-bit integers or 16- or 32-bit floats here, not {}",
+        inst.op(),
+        cx.show(scalar)
+    );
     Ok(())
 }
 
@@ -61,8 +81,15 @@ fn cast_array(cx: &Context, inst: InstRef) -> Check {
     let (from, to) = (cx.operand(inst, 0), cx.result(inst));
     is_convertible(cx, inst, from.element, 32)?;
     is_convertible(cx, inst, to.element, 32)?;
-    ensure!(cx, inst, agree(bits(cx, from), bits(cx, to)), COOPERATIVE_ARRAY,
-        "{} and {} differ in size", cx.show(from.id), cx.show(to.id));
+    ensure!(
+        cx,
+        inst,
+        agree(bits(cx, from), bits(cx, to)),
+        COOPERATIVE_ARRAY,
+        "{} and {} differ in size",
+        cx.show(from.id),
+        cx.show(to.id)
+    );
     Ok(())
 }
 
@@ -73,18 +100,44 @@ fn sub_array(cx: &Context, inst: InstRef) -> Check {
 
 fn line(cx: &Context, inst: InstRef, matrix: &Ty, array: &Ty) -> Check {
     let layout = Layout::of(cx, matrix);
-    ensure!(cx, inst, agree(layout.scope, Some(Scope::Subgroup.0)), COOPERATIVE_ARRAY,
-        "{} must have the Subgroup scope", cx.show(matrix.id));
-    ensure!(cx, inst, array.element == matrix.scalar || U32.accepts(cx, cx.info(array.element)), COOPERATIVE_ARRAY,
-        "the array must hold {} or 32-bit unsigned integers", cx.show(matrix.scalar));
+    ensure!(
+        cx,
+        inst,
+        agree(layout.scope, Some(Scope::Subgroup.0)),
+        COOPERATIVE_ARRAY,
+        "{} must have the Subgroup scope",
+        cx.show(matrix.id)
+    );
+    ensure!(
+        cx,
+        inst,
+        array.element == matrix.scalar || U32.accepts(cx, cx.info(array.element)),
+        COOPERATIVE_ARRAY,
+        "the array must hold {} or 32-bit unsigned integers",
+        cx.show(matrix.scalar)
+    );
     let Some(role) = layout.role else { return Ok(()) };
     let is_accumulator = role == CooperativeMatrixUse::MatrixAccumulatorKHR;
     is_convertible(cx, inst, matrix.scalar, if is_accumulator { 32 } else { 8 })?;
-    let (length, noun) = if role == CooperativeMatrixUse::MatrixBKHR { (layout.rows, "column") } else { (layout.columns, "row") };
+    let (length, noun) =
+        if role == CooperativeMatrixUse::MatrixBKHR { (layout.rows, "column") } else { (layout.columns, "row") };
     let line = length.map(|length| u64::from(length) * u64::from(matrix.width));
-    ensure!(cx, inst, is_accumulator || agree(line, Some(256)), COOPERATIVE_ARRAY,
-        "a {noun} of {} must have 256 bits", cx.show(matrix.id));
-    ensure!(cx, inst, agree(line, bits(cx, array)), COOPERATIVE_ARRAY,
-        "{} must be as big as a {noun} of {}", cx.show(array.id), cx.show(matrix.id));
+    ensure!(
+        cx,
+        inst,
+        is_accumulator || agree(line, Some(256)),
+        COOPERATIVE_ARRAY,
+        "a {noun} of {} must have 256 bits",
+        cx.show(matrix.id)
+    );
+    ensure!(
+        cx,
+        inst,
+        agree(line, bits(cx, array)),
+        COOPERATIVE_ARRAY,
+        "{} must be as big as a {noun} of {}",
+        cx.show(array.id),
+        cx.show(matrix.id)
+    );
     Ok(())
 }

@@ -27,12 +27,24 @@ signatures! { Op:
 
 fn graph_type(cx: &Context, inst: InstRef) -> Check {
     let (inputs, ports) = (inst.word_at(0), inst.ids_from(1));
-    ensure!(cx, inst, ports.len() > inputs as usize, GRAPH_TYPE,
-        "a graph with {inputs} inputs needs their types and at least one more, but has {}", ports.len());
+    ensure!(
+        cx,
+        inst,
+        ports.len() > inputs as usize,
+        GRAPH_TYPE,
+        "a graph with {inputs} inputs needs their types and at least one more, but has {}",
+        ports.len()
+    );
     for &port in ports {
         let ty = cx.info(port);
-        ensure!(cx, inst, cx.op_of(if ty.is_array() { ty.element } else { port }) == Op::TypeTensorARM, GRAPH_TYPE,
-            "{} is neither a tensor nor an array of tensors", cx.show(port));
+        ensure!(
+            cx,
+            inst,
+            cx.op_of(if ty.is_array() { ty.element } else { port }) == Op::TypeTensorARM,
+            GRAPH_TYPE,
+            "{} is neither a tensor nor an array of tensors",
+            cx.show(port)
+        );
     }
     Ok(())
 }
@@ -42,12 +54,27 @@ fn entry_point(cx: &Context, inst: InstRef) -> Check {
     ensure!(cx, inst, cx.op_of(graph) == Op::GraphARM, GRAPH_INTERFACE, "{} is no graph", cx.show(graph));
     let ports = cx.def(cx.type_of(graph)).map_or(&[][..], |ty| ty.ids_from(1));
     let interface = Id::slice(spirv_kit_ir::split_string(inst.words_from(1)).1);
-    ensure!(cx, inst, interface.len() == ports.len(), GRAPH_INTERFACE,
-        "the graph has {} inputs and outputs, but the interface lists {}", ports.len(), interface.len());
+    ensure!(
+        cx,
+        inst,
+        interface.len() == ports.len(),
+        GRAPH_INTERFACE,
+        "the graph has {} inputs and outputs, but the interface lists {}",
+        ports.len(),
+        interface.len()
+    );
     for (&variable, &port) in interface.iter().zip(ports) {
-        let is_resource = cx.op_of(variable) == Op::Variable && cx.value(variable).storage == Some(StorageClass::UniformConstant);
-        ensure!(cx, inst, is_resource && cx.target(variable).id == port, GRAPH_INTERFACE,
-            "{} must be a UniformConstant variable that holds {}", cx.show(variable), cx.show(port));
+        let is_resource =
+            cx.op_of(variable) == Op::Variable && cx.value(variable).storage == Some(StorageClass::UniformConstant);
+        ensure!(
+            cx,
+            inst,
+            is_resource && cx.target(variable).id == port,
+            GRAPH_INTERFACE,
+            "{} must be a UniformConstant variable that holds {}",
+            cx.show(variable),
+            cx.show(port)
+        );
     }
     Ok(())
 }
@@ -86,15 +113,35 @@ fn port(cx: &Context, inst: InstRef, ports: &[Id], given: Id, indexes: &[Id], us
         bail!(cx, inst, GRAPH_PORT, "there is no {noun} {index}: the graph has {}", ports.len());
     };
     let element = indexes.get(1).map(|&id| cx.u32_value(id));
-    ensure!(cx, inst, element.is_none() || whole.is_array(), GRAPH_PORT, "{noun} {index} is no array, so it has no elements");
+    ensure!(
+        cx,
+        inst,
+        element.is_none() || whole.is_array(),
+        GRAPH_PORT,
+        "{noun} {index} is no array, so it has no elements"
+    );
     let wanted = if element.is_some() { whole.element } else { whole.id };
-    ensure!(cx, inst, given == wanted, GRAPH_PORT, "{noun} {index} needs type {}, not {}", cx.show(wanted), cx.show(given));
+    ensure!(
+        cx,
+        inst,
+        given == wanted,
+        GRAPH_PORT,
+        "{noun} {index} needs type {}, not {}",
+        cx.show(wanted),
+        cx.show(given)
+    );
     if element == Some(None) {
         return Ok(());
     }
     let element = element.flatten();
-    ensure!(cx, inst, whole.count == 0 || element.is_none_or(|element| element < whole.count), GRAPH_PORT,
-        "{noun} {index} has only {} elements", whole.count);
+    ensure!(
+        cx,
+        inst,
+        whole.count == 0 || element.is_none_or(|element| element < whole.count),
+        GRAPH_PORT,
+        "{noun} {index} has only {} elements",
+        whole.count
+    );
     let used = used.entry((inst.op(), index)).or_default();
     let overlaps = used.contains(&None) || (element.is_none() && !used.is_empty());
     ensure!(cx, inst, !overlaps && used.insert(element), GRAPH_PORT, "this part of {noun} {index} is used twice");

@@ -29,7 +29,9 @@ use crate::prelude::*;
 
 /// What every file of signatures needs.
 mod vocabulary {
-    pub(super) use super::signature::{INSTRUCTION_STAGE, OPERAND_TYPE, RESULT_TYPE, argument, arguments, opcode, expect, expect_value, needs};
+    pub(super) use super::signature::{
+        INSTRUCTION_STAGE, OPERAND_TYPE, RESULT_TYPE, argument, arguments, expect, expect_value, needs, opcode,
+    };
     pub(super) use super::want::*;
     pub(super) use crate::prelude::*;
 }

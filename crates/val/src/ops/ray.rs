@@ -96,6 +96,13 @@ signatures! { Op:
 }
 
 fn hint<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
-    ensure!(cx, inst, inst.operands().len() != SLOT + 1, REORDER_HINT, "{} has a hint, but no number of bits", inst.op());
+    ensure!(
+        cx,
+        inst,
+        inst.operands().len() != SLOT + 1,
+        REORDER_HINT,
+        "{} has a hint, but no number of bits",
+        inst.op()
+    );
     Ok(())
 }

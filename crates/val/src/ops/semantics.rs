@@ -151,8 +151,8 @@ fn unequal(cx: &Context, inst: InstRef, equal: Option<Bits>, unequal: Bits) -> C
     ensure!(cx, inst, !unequal.intersects(RELEASES), UNEQUAL_RELEASES, "the Unequal semantics cannot release");
     let Some(equal) = equal else { return Ok(()) };
     let extra = unequal.without(equal);
-    let is_stronger = extra.contains(Bits::SequentiallyConsistent)
-        || (extra.contains(Bits::Acquire) && !equal.intersects(ORDERS));
+    let is_stronger =
+        extra.contains(Bits::SequentiallyConsistent) || (extra.contains(Bits::Acquire) && !equal.intersects(ORDERS));
     ensure!(cx, inst, !is_stronger, UNEQUAL_ORDER, "the Unequal semantics have a stronger order than the Equal ones");
     ensure!(
         cx,

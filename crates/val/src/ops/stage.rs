@@ -33,7 +33,8 @@ signatures! { Op:
 fn mesh_outputs(cx: &Context, inst: InstRef) -> Check {
     let reaches = |entry: &&EntryPoint| inst.function().is_some_and(|function| entry.functions.contains(&function));
     for entry in cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT).filter(reaches) {
-        for (slot, mode) in [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].into_iter().enumerate() {
+        for (slot, mode) in [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].into_iter().enumerate()
+        {
             let most = cx.mode(entry, mode).and_then(|mode| mode.parameters.first().copied());
             if let Some((count, most)) = cx.u32_value(inst.id_at(slot)).zip(most) {
                 ensure!(cx, inst, count <= most, MESH_OUTPUT_COUNT, "the count is {count}, but {mode} allows {most}");
@@ -58,13 +59,25 @@ fn interlock(cx: &Context, inst: InstRef) -> Check {
 
 fn clock(cx: &Context, inst: InstRef) -> Check {
     if let Some(scope) = scope(cx, inst, inst.id_at(0))?.filter(|_| cx.vulkan || cx.opencl) {
-        ensure!(cx, inst, is!(scope, Scope::{Subgroup | Device}) || (cx.opencl && scope == Scope::Workgroup), CLOCK_SCOPE,
-            "there is no clock for the {scope} scope");
+        ensure!(
+            cx,
+            inst,
+            is!(scope, Scope::{Subgroup | Device}) || (cx.opencl && scope == Scope::Workgroup),
+            CLOCK_SCOPE,
+            "there is no clock for the {scope} scope"
+        );
     }
     expect(cx, inst, RESULT, wide_handle(cx.result(inst)))
 }
 
 fn handle_width(cx: &Context, inst: InstRef) -> Check {
-    ensure!(cx, inst, matches!(inst.word_at(0), 32 | 64), HANDLE_WIDTH, "a handle cannot have {} bits", inst.word_at(0));
+    ensure!(
+        cx,
+        inst,
+        matches!(inst.word_at(0), 32 | 64),
+        HANDLE_WIDTH,
+        "a handle cannot have {} bits",
+        inst.word_at(0)
+    );
     Ok(())
 }

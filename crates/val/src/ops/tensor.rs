@@ -35,7 +35,9 @@ fn rank(cx: &Context, inst: InstRef) -> Check<u64> {
     let ty = cx.operand(inst, 0).id;
     match cx.def(ty).and_then(|def| cx.int_value(def.id_at(1))) {
         Some(rank) => Ok(rank),
-        None => bail!(cx, inst, TENSOR_RANK, "{} needs a tensor of known rank, which {} is not", inst.op(), cx.show(ty)),
+        None => {
+            bail!(cx, inst, TENSOR_RANK, "{} needs a tensor of known rank, which {} is not", inst.op(), cx.show(ty))
+        }
     }
 }
 
@@ -43,23 +45,41 @@ fn access(cx: &Context, inst: InstRef) -> Check {
     type Mask = TensorOperands;
     let (op, writes) = (inst.op(), inst.op() == Op::TensorWriteARM);
     let (rank, given) = (rank(cx, inst)?, cx.operand(inst, 1).count);
-    ensure!(cx, inst, rank == u64::from(given), TENSOR_RANK, "the tensor has rank {rank}, but there are {given} coordinates");
+    ensure!(
+        cx,
+        inst,
+        rank == u64::from(given),
+        TENSOR_RANK,
+        "the tensor has rank {rank}, but there are {given} coordinates"
+    );
     let (slot, data) = if writes { (2, cx.operand(inst, 2)) } else { (RESULT, cx.result(inst)) };
     expect(cx, inst, slot, if data.is_array() { element_of(0).array() } else { element_of(0) })?;
     let first = 2 + usize::from(writes);
     let mask: Mask = inst.enum_at(first);
-    let refused = if writes { Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM } else { Mask::MakeElementAvailableARM };
+    let refused =
+        if writes { Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM } else { Mask::MakeElementAvailableARM };
     ensure!(cx, inst, !mask.intersects(refused), TENSOR_OPERAND, "{op} cannot take {}", mask & refused);
     let shares = mask.intersects(Mask::MakeElementAvailableARM | Mask::MakeElementVisibleARM);
-    ensure!(cx, inst, !shares || mask.contains(Mask::NonPrivateElementARM), TENSOR_OPERAND,
-        "an element that is made available or visible needs NonPrivateElementARM");
+    ensure!(
+        cx,
+        inst,
+        !shares || mask.contains(Mask::NonPrivateElementARM),
+        TENSOR_OPERAND,
+        "an element that is made available or visible needs NonPrivateElementARM"
+    );
     if mask.contains(Mask::OutOfBoundsValueARM) { expect(cx, inst, 3, element_of(0)) } else { Ok(()) }
 }
 
 fn size(cx: &Context, inst: InstRef) -> Check {
     let rank = rank(cx, inst)?;
-    ensure!(cx, inst, cx.int_value(inst.id_at(1)).is_some_and(|dimension| dimension < rank), TENSOR_RANK,
-        "{} must be a constant below the rank, {rank}", cx.show(inst.id_at(1)));
+    ensure!(
+        cx,
+        inst,
+        cx.int_value(inst.id_at(1)).is_some_and(|dimension| dimension < rank),
+        TENSOR_RANK,
+        "{} must be a constant below the rank, {rank}",
+        cx.show(inst.id_at(1))
+    );
     Ok(())
 }
 
@@ -68,6 +88,14 @@ fn each_dimension(cx: &Context, inst: InstRef) -> Check {
     let count = cx.def(inst.ty()).and_then(|ty| cx.u32_value(ty.id_at(0)));
     let values = inst.ids_from(1);
     let count = count.map_or(values.len(), |count| count.saturating_mul(each) as usize);
-    ensure!(cx, inst, values.len() == count, TENSOR_DIMENSIONS, "{} needs {count} values here, not {}", inst.op(), values.len());
+    ensure!(
+        cx,
+        inst,
+        values.len() == count,
+        TENSOR_DIMENSIONS,
+        "{} needs {count} values here, not {}",
+        inst.op(),
+        values.len()
+    );
     values.iter().try_for_each(|&value| expect_value(cx, inst, value, "each value", I32))
 }

@@ -53,10 +53,15 @@ const LOCAL: Role = Role::Own(&[Debug::DebugLocalVariable]);
 const EXPRESSION: Role = Role::Own(&[Debug::DebugExpression]);
 const INLINED: Role = Role::Own(&[Debug::DebugInlinedAt]);
 const DECLARATION: Role = Role::Own(&[Debug::DebugFunctionDeclaration]);
-const SCOPE: Role =
-    Role::Own(&[Debug::DebugCompilationUnit, Debug::DebugFunction, Debug::DebugLexicalBlock, Debug::DebugTypeComposite]);
+const SCOPE: Role = Role::Own(&[
+    Debug::DebugCompilationUnit,
+    Debug::DebugFunction,
+    Debug::DebugLexicalBlock,
+    Debug::DebugTypeComposite,
+]);
 const MEMBER: Role = Role::Own(&[Debug::DebugTypeMember, Debug::DebugFunction, Debug::DebugTypeInheritance]);
-const TEMPLATE_PARAMETER: Role = Role::Own(&[Debug::DebugTypeTemplateParameter, Debug::DebugTypeTemplateTemplateParameter]);
+const TEMPLATE_PARAMETER: Role =
+    Role::Own(&[Debug::DebugTypeTemplateParameter, Debug::DebugTypeTemplateTemplateParameter]);
 const GLOBAL: Role = Role::Core(&[
     Op::Variable,
     Op::UntypedVariableKHR,
@@ -141,18 +146,38 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, set: ExtInstSet, op: Debu
     if !info.is_opencl() && !is!(op, Debug::{DebugLine | DebugScope}) {
         let is_newer = is!(op, Debug::{DebugTypeVectorIdEXT | DebugTypeCooperativeMatrixKHR});
         let (version, needed) = (version(cx, inst)?, 100 + u32::from(is_newer));
-        ensure!(cx, inst, version >= needed, INSTRUCTION_SET_VERSION,
-            "{} needs version {needed} of its set, but the module imports {version}", name_of(inst));
+        ensure!(
+            cx,
+            inst,
+            version >= needed,
+            INSTRUCTION_SET_VERSION,
+            "{} needs version {needed} of its set, but the module imports {version}",
+            name_of(inst)
+        );
     }
     let (leading, repeated) = roles(op, info.is_opencl());
     for (slot, (&id, role)) in operands.iter().zip(leading.iter().chain(repeated.iter().cycle())).enumerate() {
-        ensure!(cx, inst, info.plays(id, role), DEBUG_OPERAND, "{} of {} must be {role}, which {} is not",
-            slot_name(inst, slot.min(leading.len()) as Slot), name_of(inst), cx.show(id));
+        ensure!(
+            cx,
+            inst,
+            info.plays(id, role),
+            DEBUG_OPERAND,
+            "{} of {} must be {role}, which {} is not",
+            slot_name(inst, slot.min(leading.len()) as Slot),
+            name_of(inst),
+            cx.show(id)
+        );
     }
     if op == Debug::DebugFunctionDefinition {
         let first_block = cx.function_named(inst.id_at(FIRST + 1)).and_then(|function| cx.entry_block(function));
-        ensure!(cx, inst, inst.block() == first_block, DEBUG_FUNCTION_DEFINITION,
-            "this must stand in the first block of {}", cx.show(inst.id_at(FIRST + 1)));
+        ensure!(
+            cx,
+            inst,
+            inst.block() == first_block,
+            DEBUG_FUNCTION_DEFINITION,
+            "this must stand in the first block of {}",
+            cx.show(inst.id_at(FIRST + 1))
+        );
     }
     Ok(())
 }
@@ -196,7 +221,8 @@ impl Info<'_> {
                     || (is_generic && self.plays(id, &TEMPLATE_PARAMETER))
             }),
             Role::Class => {
-                self.op_of(id) == Some(Debug::DebugTypeComposite) && matches!(self.number(self.operand(id, 1)), Some(0 | 1))
+                self.op_of(id) == Some(Debug::DebugTypeComposite)
+                    && matches!(self.number(self.operand(id, 1)), Some(0 | 1))
             }
             Role::Positive => cx.op_of(id) == Op::Constant && cx.int_value(id).is_some_and(|value| value != 0),
             Role::ArrayLength if cx.is_constant(id) => {

@@ -31,8 +31,13 @@ pub(super) fn check_all(cx: &Context) {
                 continue;
             }
             Debug::DebugLine | Debug::DebugLexicalBlock => 0,
-            Debug::DebugTypedef | Debug::DebugTypeEnum | Debug::DebugTypeComposite | Debug::DebugTypeMember
-            | Debug::DebugGlobalVariable | Debug::DebugLocalVariable | Debug::DebugFunction
+            Debug::DebugTypedef
+            | Debug::DebugTypeEnum
+            | Debug::DebugTypeComposite
+            | Debug::DebugTypeMember
+            | Debug::DebugGlobalVariable
+            | Debug::DebugLocalVariable
+            | Debug::DebugFunction
             | Debug::DebugFunctionDeclaration => 2,
             Debug::DebugTypeTemplateParameter => 3,
             _ => continue,
@@ -49,13 +54,24 @@ pub(super) fn check_all(cx: &Context) {
 /// Adds the lengths of a text's lines, the first of which continues the last so far.
 fn measure(lengths: &mut Vec<u32>, text: &[u8]) {
     let mut carried = lengths.pop().unwrap_or(0);
-    lengths.extend(text.split(|&byte| byte == b'\n').map(|line| std::mem::take(&mut carried).saturating_add(line.len() as u32)));
+    lengths.extend(
+        text.split(|&byte| byte == b'\n').map(|line| std::mem::take(&mut carried).saturating_add(line.len() as u32)),
+    );
 }
 
 fn range(cx: &Context, inst: InstRef, lengths: Option<&[u32]>, start: (u32, u32), end: (u32, u32)) -> Check {
     ensure!(cx, inst, start.0 != 0, DEBUG_POSITION, "lines count from 1, not 0");
-    ensure!(cx, inst, start <= end, DEBUG_POSITION,
-        "the range starts at {}:{} and ends before that, at {}:{}", start.0, start.1, end.0, end.1);
+    ensure!(
+        cx,
+        inst,
+        start <= end,
+        DEBUG_POSITION,
+        "the range starts at {}:{} and ends before that, at {}:{}",
+        start.0,
+        start.1,
+        end.0,
+        end.1
+    );
     position(cx, inst, lengths, end)?;
     position(cx, inst, lengths, start)
 }

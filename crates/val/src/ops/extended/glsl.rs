@@ -40,14 +40,26 @@ signatures! { GlslOp:
 
 fn square(cx: &Context, inst: InstRef) -> Check {
     let matrix = argument(cx, inst, 0);
-    ensure!(cx, inst, matrix.lanes == matrix.count, OPERAND_TYPE,
-        "{} needs a square matrix, which {} is not", name_of(inst), cx.show(matrix.id));
+    ensure!(
+        cx,
+        inst,
+        matrix.lanes == matrix.count,
+        OPERAND_TYPE,
+        "{} needs a square matrix, which {} is not",
+        name_of(inst),
+        cx.show(matrix.id)
+    );
     Ok(())
 }
 
 fn exponent(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
-    ensure!(cx, inst, ty.width != 16 || declares(cx, "SPV_AMD_gpu_shader_int16"), OPERAND_TYPE,
-        "a 16-bit exponent needs the extension SPV_AMD_gpu_shader_int16");
+    ensure!(
+        cx,
+        inst,
+        ty.width != 16 || declares(cx, "SPV_AMD_gpu_shader_int16"),
+        OPERAND_TYPE,
+        "a 16-bit exponent needs the extension SPV_AMD_gpu_shader_int16"
+    );
     Ok(())
 }
 
@@ -57,9 +69,19 @@ fn split(cx: &Context, inst: InstRef) -> Check {
         [first, second] if first == value.id => cx.info(second),
         _ => &Ty::NONE,
     };
-    let fits = if is_modf { second.id == value.id } else { EXPONENTS.accepts(cx, second) && second.lanes == value.lanes };
-    ensure!(cx, inst, fits, RESULT_TYPE, "{} gives a structure of {} and {}, which {} is not", name_of(inst),
-        cx.show(value.id), if is_modf { "the same again" } else { "as many 32-bit integers" }, cx.show(inst.ty()));
+    let fits =
+        if is_modf { second.id == value.id } else { EXPONENTS.accepts(cx, second) && second.lanes == value.lanes };
+    ensure!(
+        cx,
+        inst,
+        fits,
+        RESULT_TYPE,
+        "{} gives a structure of {} and {}, which {} is not",
+        name_of(inst),
+        cx.show(value.id),
+        if is_modf { "the same again" } else { "as many 32-bit integers" },
+        cx.show(inst.ty())
+    );
     if is_modf { Ok(()) } else { exponent(cx, inst, second) }
 }
 
@@ -69,7 +91,14 @@ fn interpolate(cx: &Context, inst: InstRef) -> Check {
     let load = cx.def(inst.id_at(FIRST)).filter(|def| def.op() == Op::Load && cx.options.before_hlsl_legalization);
     let pointer = load.map_or(inst.id_at(FIRST), |load| load.id_at(0));
     expect_value(cx, inst, pointer, "the interpolant", ANY.behind(&[StorageClass::Input]))?;
-    ensure!(cx, inst, cx.target(pointer).id == inst.ty(), OPERAND_TYPE,
-        "the interpolant {} must point to the result type, {}", cx.show(pointer), cx.show(inst.ty()));
+    ensure!(
+        cx,
+        inst,
+        cx.target(pointer).id == inst.ty(),
+        OPERAND_TYPE,
+        "the interpolant {} must point to the result type, {}",
+        cx.show(pointer),
+        cx.show(inst.ty())
+    );
     Ok(())
 }

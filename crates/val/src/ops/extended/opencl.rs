@@ -74,7 +74,14 @@ fn doubles_width(cx: &Context, inst: InstRef) -> Check {
 
 fn loads_n(cx: &Context, inst: InstRef) -> Check {
     let (count, lanes) = (inst.word_at(FIRST + 2), cx.result(inst).lanes);
-    ensure!(cx, inst, count == lanes, RESULT_TYPE, "{} loads {count} components, but its result has {lanes}", name_of(inst));
+    ensure!(
+        cx,
+        inst,
+        count == lanes,
+        RESULT_TYPE,
+        "{} loads {count} components, but its result has {lanes}",
+        name_of(inst)
+    );
     Ok(())
 }
 

@@ -53,21 +53,22 @@ impl Access {
             Op::ImageSparseRead => (Op::ImageRead, Self::SPARSE),
             _ => (op, Self::NONE),
         };
-        sparse | match dense {
-            Op::ImageSampleImplicitLod => Self::IMPLICIT_LOD,
-            Op::ImageSampleExplicitLod => Self::EXPLICIT_LOD,
-            Op::ImageSampleDrefImplicitLod => Self::IMPLICIT_LOD | Self::COMPARES,
-            Op::ImageSampleDrefExplicitLod => Self::EXPLICIT_LOD | Self::COMPARES,
-            Op::ImageSampleProjImplicitLod => Self::IMPLICIT_LOD | Self::PROJECTS,
-            Op::ImageSampleProjExplicitLod => Self::EXPLICIT_LOD | Self::PROJECTS,
-            Op::ImageSampleProjDrefImplicitLod => Self::IMPLICIT_LOD | Self::PROJECTS | Self::COMPARES,
-            Op::ImageSampleProjDrefExplicitLod => Self::EXPLICIT_LOD | Self::PROJECTS | Self::COMPARES,
-            Op::ImageGather => Self::GATHERS,
-            Op::ImageDrefGather => Self::GATHERS | Self::COMPARES,
-            Op::ImageFetch => Self::FETCHES,
-            Op::ImageRead => Self::READS,
-            _ => Self::WRITES,
-        }
+        sparse
+            | match dense {
+                Op::ImageSampleImplicitLod => Self::IMPLICIT_LOD,
+                Op::ImageSampleExplicitLod => Self::EXPLICIT_LOD,
+                Op::ImageSampleDrefImplicitLod => Self::IMPLICIT_LOD | Self::COMPARES,
+                Op::ImageSampleDrefExplicitLod => Self::EXPLICIT_LOD | Self::COMPARES,
+                Op::ImageSampleProjImplicitLod => Self::IMPLICIT_LOD | Self::PROJECTS,
+                Op::ImageSampleProjExplicitLod => Self::EXPLICIT_LOD | Self::PROJECTS,
+                Op::ImageSampleProjDrefImplicitLod => Self::IMPLICIT_LOD | Self::PROJECTS | Self::COMPARES,
+                Op::ImageSampleProjDrefExplicitLod => Self::EXPLICIT_LOD | Self::PROJECTS | Self::COMPARES,
+                Op::ImageGather => Self::GATHERS,
+                Op::ImageDrefGather => Self::GATHERS | Self::COMPARES,
+                Op::ImageFetch => Self::FETCHES,
+                Op::ImageRead => Self::READS,
+                _ => Self::WRITES,
+            }
     }
 }
 
@@ -105,19 +106,39 @@ impl<'c> Image<'c> {
         let texel = match *cx.members(if access.any(Access::SPARSE) { inst.ty() } else { Id::NONE }) {
             _ if !access.any(Access::SPARSE) => cx.result(inst),
             [code, texel] if cx.info(code).is_int() => cx.info(texel),
-            _ => bail!(cx, inst, TEXEL_TYPE,
-                "{} gives a structure of an integer and a texel, which {} is not", inst.op(), cx.show(inst.ty())),
+            _ => bail!(
+                cx,
+                inst,
+                TEXEL_TYPE,
+                "{} gives a structure of an integer and a texel, which {} is not",
+                inst.op(),
+                cx.show(inst.ty())
+            ),
         };
-        ensure!(cx, inst, want.accepts(cx, texel), TEXEL_TYPE,
-            "the texel of {} must be {want}, not {}", inst.op(), cx.show(texel.id));
+        ensure!(
+            cx,
+            inst,
+            want.accepts(cx, texel),
+            TEXEL_TYPE,
+            "the texel of {} must be {want}, not {}",
+            inst.op(),
+            cx.show(texel.id)
+        );
         self.holds(texel, access)?;
         Ok(texel)
     }
 
     fn holds(&self, texel: &Ty, access: Access) -> Check {
         let (cx, sampled_type) = (self.cx, self.ty.sampled_type);
-        ensure!(cx, self.inst, texel.scalar == sampled_type || (cx.info(sampled_type).is_void() && !access.any(Access::COMPARES)),
-            TEXEL_TYPE, "the image holds {}, but the texel has type {}", cx.show(sampled_type), cx.show(texel.id));
+        ensure!(
+            cx,
+            self.inst,
+            texel.scalar == sampled_type || (cx.info(sampled_type).is_void() && !access.any(Access::COMPARES)),
+            TEXEL_TYPE,
+            "the image holds {}, but the texel has type {}",
+            cx.show(sampled_type),
+            cx.show(texel.id)
+        );
         Ok(())
     }
 
@@ -154,11 +175,29 @@ fn sample(cx: &Context, inst: InstRef) -> Check {
         image.must(image.ty.arrayed == 0, "is not arrayed")?;
     }
     if access.any(Access::GATHERS) {
-        ensure!(cx, inst, is!(dim, Dim::{Dim2D | Cube | Rect}), DEPTH_OR_GATHER_DIM, "a {dim} image cannot be gathered from");
-        ensure!(cx, inst, access.any(Access::COMPARES) || !cx.vulkan || cx.is_constant(inst.id_at(2)), GATHER_COMPONENT,
-            "the component to gather must be a constant, which {} is not", cx.show(inst.id_at(2)));
+        ensure!(
+            cx,
+            inst,
+            is!(dim, Dim::{Dim2D | Cube | Rect}),
+            DEPTH_OR_GATHER_DIM,
+            "a {dim} image cannot be gathered from"
+        );
+        ensure!(
+            cx,
+            inst,
+            access.any(Access::COMPARES) || !cx.vulkan || cx.is_constant(inst.id_at(2)),
+            GATHER_COMPONENT,
+            "the component to gather must be a constant, which {} is not",
+            cx.show(inst.id_at(2))
+        );
     }
-    ensure!(cx, inst, !(is_depth && cx.vulkan && dim == Dim::Dim3D), DEPTH_OR_GATHER_DIM, "a 3D image has no depth to compare");
+    ensure!(
+        cx,
+        inst,
+        !(is_depth && cx.vulkan && dim == Dim::Dim3D),
+        DEPTH_OR_GATHER_DIM,
+        "a 3D image has no depth to compare"
+    );
     if cx.operand(inst, 1).kind == Kind::Int && !cx.has(Capability::Kernel) {
         expect(cx, inst, 1, POSITION)?;
     }
@@ -183,16 +222,29 @@ fn fetch(cx: &Context, inst: InstRef) -> Check {
 fn read(cx: &Context, inst: InstRef) -> Check {
     let (image, access) = (Image::of(cx, inst)?, Access::of(inst.op()));
     let texel = image.result_texel(access, NUMBERS)?;
-    ensure!(cx, inst, !cx.vulkan || texel.lanes == 4, VULKAN_READ_TEXEL,
-        "{} must give 4 components, not {}", inst.op(), texel.lanes);
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || texel.lanes == 4,
+        VULKAN_READ_TEXEL,
+        "{} must give 4 components, not {}",
+        inst.op(),
+        texel.lanes
+    );
     if cx.opencl {
         image.result_texel(access, if image.ty.depth == 0 { COLOR } else { FLOAT })?;
     }
     if image.ty.dim == Dim::SubpassData {
         image.must(!access.any(Access::SPARSE), "is no subpass input")?;
         cx.demand(inst, Demand::Stage(Stages::FRAGMENT), &INSTRUCTION_STAGE, "reading a subpass input");
-        ensure!(cx, inst, !cx.vulkan || is_zero(cx, inst.id_at(1)), SUBPASS_COORDINATE,
-            "a subpass input is read at the constant (0, 0), which {} is not", cx.show(inst.id_at(1)));
+        ensure!(
+            cx,
+            inst,
+            !cx.vulkan || is_zero(cx, inst.id_at(1)),
+            SUBPASS_COORDINATE,
+            "a subpass input is read at the constant (0, 0), which {} is not",
+            cx.show(inst.id_at(1))
+        );
     }
     image.storage(Capability::StorageImageReadWithoutFormat)?;
     operands::check(&image, access, texel, 2)
@@ -221,19 +273,33 @@ fn texel_pointer(cx: &Context, inst: InstRef) -> Check {
     let is_packed = cx.has(Capability::AtomicFloat16VectorNV)
         && FLOAT.bits(16).vector().accepts(cx, texel)
         && matches!((format, texel.lanes), (ImageFormat::Rg16f, 2) | (ImageFormat::Rgba16f, 4));
-    ensure!(cx, inst, !texel.exists() || is_packed || texel.id == image.ty.sampled_type, TEXEL_TYPE,
-        "the image holds {}, but the result points to {}", cx.show(image.ty.sampled_type), cx.show(texel.id));
+    ensure!(
+        cx,
+        inst,
+        !texel.exists() || is_packed || texel.id == image.ty.sampled_type,
+        TEXEL_TYPE,
+        "the image holds {}, but the result points to {}",
+        cx.show(image.ty.sampled_type),
+        cx.show(texel.id)
+    );
     image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
     if image.ty.arrayed != 0 {
         image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Cube])?;
     }
     let (lanes, wanted) = (cx.operand(inst, first + 1).lanes, image.texel_address_size());
     ensure!(cx, inst, lanes == wanted, IMAGE_COORDINATE, "the coordinate must have {wanted} components, not {lanes}");
-    image.must(image.ty.multisampled != 0 || cx.int_value(inst.id_at(first + 2)) == Some(0),
-        "is multisampled, unless the sample is the constant 0")?;
+    image.must(
+        image.ty.multisampled != 0 || cx.int_value(inst.id_at(first + 2)) == Some(0),
+        "is multisampled, unless the sample is the constant 0",
+    )?;
     let rule = if is_untyped { &UNTYPED_TEXEL_POINTER_FORMAT } else { &TEXEL_POINTER_FORMAT };
-    ensure!(cx, inst, !cx.vulkan || is_packed || is!(format, ImageFormat::{R32i | R32ui | R32f | R64i | R64ui}), rule,
-        "an image of format {format} cannot be accessed atomically");
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || is_packed || is!(format, ImageFormat::{R32i | R32ui | R32f | R64i | R64ui}),
+        rule,
+        "an image of format {format} cannot be accessed atomically"
+    );
     Ok(())
 }
 

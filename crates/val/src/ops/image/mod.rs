@@ -51,21 +51,45 @@ impl<'c> Image<'c> {
     /// Checks something about the image's type. `demand` reads like "is not multisampled".
     #[inline]
     fn must(&self, holds: bool, demand: &str) -> Check {
-        ensure!(self.cx, self.inst, holds, IMAGE_KIND,
-            "{} needs an image that {demand}, but has {}", self.inst.op(), self.cx.show(self.id));
+        ensure!(
+            self.cx,
+            self.inst,
+            holds,
+            IMAGE_KIND,
+            "{} needs an image that {demand}, but has {}",
+            self.inst.op(),
+            self.cx.show(self.id)
+        );
         Ok(())
     }
 
     #[inline]
     fn has_dim(&self, allowed: &[Dim]) -> Check {
-        ensure!(self.cx, self.inst, allowed.contains(&self.ty.dim), IMAGE_KIND,
-            "{} needs a {} image here, but {} is {}", self.inst.op(), one_of(allowed), self.cx.show(self.id), self.ty.dim);
+        ensure!(
+            self.cx,
+            self.inst,
+            allowed.contains(&self.ty.dim),
+            IMAGE_KIND,
+            "{} needs a {} image here, but {} is {}",
+            self.inst.op(),
+            one_of(allowed),
+            self.cx.show(self.id),
+            self.ty.dim
+        );
         Ok(())
     }
 
     fn lacks_dim(&self, refused: &[Dim]) -> Check {
-        ensure!(self.cx, self.inst, !refused.contains(&self.ty.dim), IMAGE_KIND,
-            "{} cannot work on {}, which is a {} image", self.inst.op(), self.cx.show(self.id), self.ty.dim);
+        ensure!(
+            self.cx,
+            self.inst,
+            !refused.contains(&self.ty.dim),
+            IMAGE_KIND,
+            "{} cannot work on {}, which is a {} image",
+            self.inst.op(),
+            self.cx.show(self.id),
+            self.ty.dim
+        );
         Ok(())
     }
 
@@ -90,8 +114,14 @@ impl<'c> Image<'c> {
     /// Checks the length of the coordinate, which is the second operand.
     fn coordinate(&self, least: u32) -> Check {
         let lanes = self.cx.operand(self.inst, 1).lanes;
-        ensure!(self.cx, self.inst, lanes >= least, IMAGE_COORDINATE,
-            "{} needs a coordinate of at least {least} components here, but has {lanes}", self.inst.op());
+        ensure!(
+            self.cx,
+            self.inst,
+            lanes >= least,
+            IMAGE_COORDINATE,
+            "{} needs a coordinate of at least {least} components here, but has {lanes}",
+            self.inst.op()
+        );
         Ok(())
     }
 }

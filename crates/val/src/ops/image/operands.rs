@@ -22,31 +22,50 @@ const OFFSETS: Mask = Mask::ConstOffset.union(Mask::Offset).union(Mask::ConstOff
 pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> Check {
     let Image { cx, inst, .. } = *image;
     let mask: Mask = inst.enum_at(slot);
-    ensure!(cx, inst, mask.contains(Mask::Sample) == (image.ty.multisampled != 0), IMAGE_OPERAND,
-        "the operand Sample must be given for a multisampled image, and for no other");
+    ensure!(
+        cx,
+        inst,
+        mask.contains(Mask::Sample) == (image.ty.multisampled != 0),
+        IMAGE_OPERAND,
+        "the operand Sample must be given for a multisampled image, and for no other"
+    );
     ensure!(cx, inst, (mask & OFFSETS).0.count_ones() <= 1, IMAGE_OPERAND, "there is more than one sort of offset");
-    let is_in_opencl = !mask.contains(Mask::ConstOffset) && (!access.any(Access::WRITES) || inst.operands().len() <= slot);
+    let is_in_opencl =
+        !mask.contains(Mask::ConstOffset) && (!access.any(Access::WRITES) || inst.operands().len() <= slot);
     ensure!(cx, inst, !cx.opencl || is_in_opencl, IMAGE_OPERAND, "OpenCL has no such image operands on {}", inst.op());
     let mut values = inst.ids_from(slot + 1).iter().copied();
     for operand in mask.bits() {
-        ensure!(cx, inst, is_offered(cx, operand, mask, access), IMAGE_OPERAND,
-            "{} cannot take the image operand {operand} here", inst.op());
+        ensure!(
+            cx,
+            inst,
+            is_offered(cx, operand, mask, access),
+            IMAGE_OPERAND,
+            "{} cannot take the image operand {operand} here",
+            inst.op()
+        );
         value(image, operand, access, &mut || values.next().unwrap_or(Id::NONE))?;
     }
     types::format_agrees(image, mask)?;
-    ensure!(cx, inst, !(mask.contains(Mask::ZeroExtend) && texel.signed && !access.any(Access::WRITES)), IMAGE_OPERAND,
-        "ZeroExtend cannot give {}, which is signed", cx.show(texel.id));
+    ensure!(
+        cx,
+        inst,
+        !(mask.contains(Mask::ZeroExtend) && texel.signed && !access.any(Access::WRITES)),
+        IMAGE_OPERAND,
+        "ZeroExtend cannot give {}, which is signed",
+        cx.show(texel.id)
+    );
     Ok(())
 }
 
 fn is_offered(cx: &Context, operand: Mask, mask: Mask, access: Access) -> bool {
-    let gathers_by_level = || {
-        access.any(Access::GATHERS) && !access.any(Access::COMPARES) && cx.has(Capability::ImageGatherBiasLodAMD)
-    };
+    let gathers_by_level =
+        || access.any(Access::GATHERS) && !access.any(Access::COMPARES) && cx.has(Capability::ImageGatherBiasLodAMD);
     match operand {
         Mask::Bias => access.any(Access::IMPLICIT_LOD) || gathers_by_level(),
         Mask::Lod if access.any(Access::READS | Access::WRITES) => cx.has(Capability::ImageReadWriteLodAMD),
-        Mask::Lod => !mask.contains(Mask::Grad) && (access.any(Access::EXPLICIT_LOD | Access::FETCHES) || gathers_by_level()),
+        Mask::Lod => {
+            !mask.contains(Mask::Grad) && (access.any(Access::EXPLICIT_LOD | Access::FETCHES) || gathers_by_level())
+        }
         Mask::Grad => access.any(Access::EXPLICIT_LOD),
         Mask::ConstOffsets => access.any(Access::GATHERS),
         Mask::MinLod => access.any(Access::IMPLICIT_LOD) || mask.contains(Mask::Grad),
@@ -66,7 +85,9 @@ fn value(image: &Image, operand: Mask, access: Access, next: &mut impl FnMut() -
             image.has_dim(MIPMAPPED)?;
             image.is_single_sampled()
         }
-        Mask::Grad => [next(), next()].into_iter().try_for_each(|id| expect_value(cx, inst, id, "a gradient", in_plane(F32))),
+        Mask::Grad => {
+            [next(), next()].into_iter().try_for_each(|id| expect_value(cx, inst, id, "a gradient", in_plane(F32)))
+        }
         Mask::ConstOffset | Mask::Offset | Mask::ConstOffsets => {
             let offset = next();
             image.must(image.ty.dim != Dim::Cube, "is no cube, to apply an offset")?;
@@ -74,11 +95,23 @@ fn value(image: &Image, operand: Mask, access: Access, next: &mut impl FnMut() -
             expect_value(cx, inst, offset, "the offset", want)?;
             if operand == Mask::Offset {
                 let is_allowed = cx.options.allow_offset_texture_operand || cx.options.before_hlsl_legalization;
-                ensure!(cx, inst, !cx.vulkan || is_allowed || access.any(Access::GATHERS), VARYING_IMAGE_OFFSET,
-                    "{} cannot take the image operand Offset", inst.op());
+                ensure!(
+                    cx,
+                    inst,
+                    !cx.vulkan || is_allowed || access.any(Access::GATHERS),
+                    VARYING_IMAGE_OFFSET,
+                    "{} cannot take the image operand Offset",
+                    inst.op()
+                );
             } else {
-                ensure!(cx, inst, cx.is_constant(offset), IMAGE_OPERAND,
-                    "{operand} must be a constant, which {} is not", cx.show(offset));
+                ensure!(
+                    cx,
+                    inst,
+                    cx.is_constant(offset),
+                    IMAGE_OPERAND,
+                    "{operand} must be a constant, which {} is not",
+                    cx.show(offset)
+                );
             }
             Ok(())
         }

@@ -23,8 +23,14 @@ fn comes_from(cx: &Context, operand: Id, decoration: Decoration) -> bool {
 }
 
 fn decorated(cx: &Context, inst: InstRef, slot: usize, decoration: Decoration) -> Check {
-    ensure!(cx, inst, comes_from(cx, inst.id_at(slot), decoration), IMAGE_PROCESSING_DECORATION,
-        "{} must be loaded from a variable decorated {decoration}", cx.show(inst.id_at(slot)));
+    ensure!(
+        cx,
+        inst,
+        comes_from(cx, inst.id_at(slot), decoration),
+        IMAGE_PROCESSING_DECORATION,
+        "{} must be loaded from a variable decorated {decoration}",
+        cx.show(inst.id_at(slot))
+    );
     Ok(())
 }
 
@@ -39,12 +45,25 @@ fn window_match(cx: &Context, inst: InstRef) -> Check {
 
 /// Checks that an ordinary image instruction takes nothing that is set aside for processing.
 pub(super) fn is_ordinary(cx: &Context, inst: InstRef) -> Check {
-    if !cx.has_any(&[Capability::TextureSampleWeightedQCOM, Capability::TextureBlockMatchQCOM, Capability::TextureBlockMatch2QCOM]) {
+    if !cx.has_any(&[
+        Capability::TextureSampleWeightedQCOM,
+        Capability::TextureBlockMatchQCOM,
+        Capability::TextureBlockMatch2QCOM,
+    ]) {
         return Ok(());
     }
-    for decoration in [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM, Decoration::BlockMatchSamplerQCOM] {
-        ensure!(cx, inst, !comes_from(cx, inst.id_at(0), decoration), IMAGE_PROCESSING_DECORATION,
-            "{} cannot take {}, which is decorated {decoration}", inst.op(), cx.show(inst.id_at(0)));
+    for decoration in
+        [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM, Decoration::BlockMatchSamplerQCOM]
+    {
+        ensure!(
+            cx,
+            inst,
+            !comes_from(cx, inst.id_at(0), decoration),
+            IMAGE_PROCESSING_DECORATION,
+            "{} cannot take {}, which is decorated {decoration}",
+            inst.op(),
+            cx.show(inst.id_at(0))
+        );
     }
     Ok(())
 }

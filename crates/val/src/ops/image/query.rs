@@ -22,8 +22,15 @@ signatures! { Op:
 impl Image<'_> {
     fn has_levels(&self) -> Check {
         self.has_dim(MIPMAPPED)?;
-        ensure!(self.cx, self.inst, !self.cx.vulkan || self.ty.sampled == 1, LEVEL_QUERY,
-            "{} needs an image with Sampled 1, but has {}", self.inst.op(), self.cx.show(self.id));
+        ensure!(
+            self.cx,
+            self.inst,
+            !self.cx.vulkan || self.ty.sampled == 1,
+            LEVEL_QUERY,
+            "{} needs an image with Sampled 1, but has {}",
+            self.inst.op(),
+            self.cx.show(self.id)
+        );
         Ok(())
     }
 

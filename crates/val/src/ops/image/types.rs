@@ -42,12 +42,26 @@ fn image_type(cx: &Context, inst: InstRef) -> Check {
     if texel.is_int_of(64) {
         needs(cx, inst, Capability::Int64ImageEXT, "64-bit texels")?;
     }
-    ensure!(cx, inst, !cx.vulkan || INT.bits(32 | 64).accepts(cx, texel) || F32.accepts(cx, texel), VULKAN_SAMPLED_TYPE,
-        "the sampled type must be a 32-bit float or a 32- or 64-bit integer, not {}", cx.show(image.sampled_type));
-    ensure!(cx, inst, texel.is_void() || NUMBER.accepts(cx, texel), IMAGE_TYPE,
-        "the sampled type must be void or a numeric scalar, not {}", cx.show(image.sampled_type));
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || INT.bits(32 | 64).accepts(cx, texel) || F32.accepts(cx, texel),
+        VULKAN_SAMPLED_TYPE,
+        "the sampled type must be a 32-bit float or a 32- or 64-bit integer, not {}",
+        cx.show(image.sampled_type)
+    );
+    ensure!(
+        cx,
+        inst,
+        texel.is_void() || NUMBER.accepts(cx, texel),
+        IMAGE_TYPE,
+        "the sampled type must be void or a numeric scalar, not {}",
+        cx.show(image.sampled_type)
+    );
     let ImageType { depth, arrayed, multisampled, sampled, dim, format, .. } = image;
-    for (name, value, most) in [("Depth", depth, 2), ("Arrayed", arrayed, 1), ("MS", multisampled, 1), ("Sampled", sampled, 2)] {
+    for (name, value, most) in
+        [("Depth", depth, 2), ("Arrayed", arrayed, 1), ("MS", multisampled, 1), ("Sampled", sampled, 2)]
+    {
         ensure!(cx, inst, value <= most, IMAGE_TYPE, "{name} is at most {most}, not {value}");
     }
     let is_attachment = sampled == 2 && format == ImageFormat::Unknown;
@@ -55,15 +69,31 @@ fn image_type(cx: &Context, inst: InstRef) -> Check {
         ensure!(cx, inst, is_attachment, SUBPASS_IMAGE, "a SubpassData image needs Sampled 2 and the format Unknown");
         ensure!(cx, inst, arrayed == 0 || !cx.vulkan, SUBPASS_IMAGE, "a SubpassData image cannot be arrayed");
     } else if dim == Dim::TileImageDataEXT {
-        ensure!(cx, inst, is_attachment && !texel.is_void() && depth == 0 && arrayed == 0, IMAGE_TYPE,
-            "a tile image needs a sampled type, Depth 0, Arrayed 0, Sampled 2 and the format Unknown");
+        ensure!(
+            cx,
+            inst,
+            is_attachment && !texel.is_void() && depth == 0 && arrayed == 0,
+            IMAGE_TYPE,
+            "a tile image needs a sampled type, Depth 0, Arrayed 0, Sampled 2 and the format Unknown"
+        );
     } else if multisampled == 1 && sampled == 2 {
         needs(cx, inst, Capability::StorageImageMultisample, "a multisampled storage image")?;
     }
     if cx.opencl {
-        ensure!(cx, inst, texel.is_void() && multisampled == 0 && sampled == 0, OPENCL_IMAGE_TYPE,
-            "an image needs a void sampled type, MS 0 and Sampled 0");
-        ensure!(cx, inst, arrayed == 0 || is!(dim, Dim::{Dim1D | Dim2D}), OPENCL_IMAGE_TYPE, "a {dim} image cannot be arrayed");
+        ensure!(
+            cx,
+            inst,
+            texel.is_void() && multisampled == 0 && sampled == 0,
+            OPENCL_IMAGE_TYPE,
+            "an image needs a void sampled type, MS 0 and Sampled 0"
+        );
+        ensure!(
+            cx,
+            inst,
+            arrayed == 0 || is!(dim, Dim::{Dim1D | Dim2D}),
+            OPENCL_IMAGE_TYPE,
+            "a {dim} image cannot be arrayed"
+        );
         ensure!(cx, inst, image.access.is_some(), OPENCL_IMAGE_TYPE, "an image needs an access qualifier");
     }
     if cx.vulkan {
@@ -82,19 +112,37 @@ pub(super) fn format_agrees(image: &Image, operands: ImageOperands) -> Check {
     let (texel, name) = (cx.info(sampled_type), format.name().unwrap_or_default());
     let width = if is!(format, ImageFormat::{R64i | R64ui}) { 64 } else { 32 };
     let is_integer = name.ends_with('i');
-    ensure!(cx, inst, is_integer == texel.is_int() && width == texel.width, IMAGE_FORMAT,
+    ensure!(
+        cx,
+        inst,
+        is_integer == texel.is_int() && width == texel.width,
+        IMAGE_FORMAT,
         "the format {format} holds {width}-bit {}, but the sampled type is {}",
-        if is_integer { "integers" } else { "floats" }, cx.show(sampled_type));
+        if is_integer { "integers" } else { "floats" },
+        cx.show(sampled_type)
+    );
     let is_signed =
         operands.contains(ImageOperands::SignExtend) || (texel.signed && !operands.contains(ImageOperands::ZeroExtend));
-    ensure!(cx, inst, !is_integer || is_signed != name.ends_with("ui"), IMAGE_FORMAT,
-        "the access is {}, but the format {format} is not", if is_signed { "signed" } else { "unsigned" });
+    ensure!(
+        cx,
+        inst,
+        !is_integer || is_signed != name.ends_with("ui"),
+        IMAGE_FORMAT,
+        "the access is {}, but the format {format} is not",
+        if is_signed { "signed" } else { "unsigned" }
+    );
     Ok(())
 }
 
 fn can_be_sampled(image: &Image) -> Check {
-    ensure!(image.cx, image.inst, image.ty.sampled < 2, IMAGE_SAMPLED,
-        "{} has Sampled 2, so it cannot go with a sampler", image.cx.show(image.id));
+    ensure!(
+        image.cx,
+        image.inst,
+        image.ty.sampled < 2,
+        IMAGE_SAMPLED,
+        "{} has Sampled 2, so it cannot go with a sampler",
+        image.cx.show(image.id)
+    );
     Ok(())
 }
 
@@ -108,8 +156,15 @@ fn sampled_image(cx: &Context, inst: InstRef) -> Check {
     let (given, joined) = (Image::of(cx, inst)?, Image::typed(cx, inst, cx.result(inst))?);
     let mut expected = given.ty;
     expected.depth = joined.ty.depth;
-    ensure!(cx, inst, joined.ty == expected, RESULT_TYPE,
-        "the result holds {}, which differs from {} in more than Depth", cx.show(joined.id), cx.show(given.id));
+    ensure!(
+        cx,
+        inst,
+        joined.ty == expected,
+        RESULT_TYPE,
+        "the result holds {}, which differs from {} in more than Depth",
+        cx.show(joined.id),
+        cx.show(given.id)
+    );
     can_be_sampled(&given)?;
     given.lacks_dim(&[Dim::SubpassData])
 }
@@ -120,8 +175,14 @@ pub(crate) fn sampled_image_use(cx: &Context, user: InstRef, id: Id) -> Check {
     if user.block().is_none() {
         return Ok(());
     }
-    ensure!(cx, id, user.block() == cx.ids[id].block, SAMPLED_IMAGE_USE,
-        "{} is used by {op} in another block", cx.show(id));
+    ensure!(
+        cx,
+        id,
+        user.block() == cx.ids[id].block,
+        SAMPLED_IMAGE_USE,
+        "{} is used by {op} in another block",
+        cx.show(id)
+    );
     let is_refused = is!(op, Op::{Phi | Select | ReturnValue | FunctionCall | ImageFetch | ImageSparseFetch | ImageRead
         | ImageSparseRead | ImageWrite | ImageQueryFormat | ImageQueryOrder | ImageQuerySizeLod | ImageQuerySize
         | ImageQueryLevels | ImageQuerySamples | SampledImage});
