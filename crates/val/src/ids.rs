@@ -82,12 +82,12 @@ pub(crate) fn check(cx: &mut Context) -> Check {
 
 impl Walk {
     #[inline]
-    fn operands(&mut self, cx: &mut Context, inst: InstRef) {
+    fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         let ty = inst.ty();
         if ty != Id::NONE && !cx.ids[ty].role.all(Role::SEEN | Role::TYPE) {
             self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
         }
-        let block = inst.block();
+        let (block, mut roles) = (inst.block(), cx.ids[inst.id()].role);
         for (index, (&word, &kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
             if !kind.is_id() {
                 if kind != OperandKind::LiteralInteger && kind != OperandKind::LiteralString {
@@ -96,6 +96,7 @@ impl Walk {
                 continue;
             }
             let (id, facts) = (Id(word), cx.ids[Id(word)]);
+            roles |= facts.role;
             if facts.role.only(TELLING) != Role::SEEN | Role::VALUE {
                 let _ = self.unusual_operand(cx, inst, index, id);
             }
@@ -107,6 +108,10 @@ impl Walk {
                 self.last_user[id] = self.function;
                 cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
             }
+        }
+        let is_plain = is!(inst.op(), Op::{Store | AccessChain | Variable}) || (inst.op() == Op::Load && !cx.ids[inst.id()].role.any(Role::LOGICAL_POINTER));
+        if roles.any(Role::LOGICAL_POINTER) && !is_plain && inst.section() >= Some(Section::Globals) {
+            cx.pointer_traffic.push(inst);
         }
     }
 

@@ -19,6 +19,7 @@ mod flow;
 mod ids;
 mod inst;
 mod layout;
+mod memory;
 mod ops;
 mod options;
 mod report;
@@ -44,7 +45,7 @@ mod prelude {
 }
 
 rules! {
-    include layout, ids, requirements, flow, inst, ops, built_ins, whole;
+    include layout, ids, requirements, flow, inst, memory, ops, built_ins, whole;
 
     /// Every instruction has the operands that the grammar gives its opcode. An edit left one that does not.
     MALFORMED_INSTRUCTION;

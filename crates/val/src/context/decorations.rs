@@ -116,6 +116,11 @@ impl<'m> Context<'m> {
         linkage.is_some_and(|linkage| linkage.parameters.last() == Some(&LinkageType::Import.0))
     }
 
+    /// Whether a variable is a descriptor heap.
+    pub(crate) fn is_heap(&self, id: Id) -> bool {
+        matches!(self.built_in(id), Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT))
+    }
+
     /// The built-in that the id itself is.
     pub(crate) fn built_in(&self, id: Id) -> Option<BuiltIn> {
         self.decoration(id, Decoration::BuiltIn).map(|found| BuiltIn(found.value()))

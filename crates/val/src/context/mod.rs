@@ -34,6 +34,8 @@ flags! {
         RESTRICTED = 4,
         /// `OpTypeForwardPointer` has announced it.
         ANNOUNCED = 5,
+        /// A pointer value that the rules of logical addressing apply to.
+        LOGICAL_POINTER = 6,
     }
 }
 
@@ -81,6 +83,8 @@ pub(crate) struct Context<'m> {
     pub(crate) functions: Vec<FunctionFacts>,
     pub(crate) calls: Vec<InstRef<'m>>,
     pub(crate) global_uses: Vec<GlobalUse>,
+    /// The instructions that make or use a logical pointer in other than the commonest ways.
+    pub(crate) pointer_traffic: Vec<InstRef<'m>>,
     /// In the order of their functions.
     pub(crate) limits: RefCell<Vec<Limit>>,
     users: OnceCell<Vec<(Id, Inst)>>,
@@ -117,6 +121,7 @@ impl<'m> Context<'m> {
             functions: Vec::new(),
             calls: Vec::new(),
             global_uses: Vec::new(),
+            pointer_traffic: Vec::new(),
             limits: RefCell::default(),
             users: OnceCell::new(),
             report: Report::default(),
@@ -137,9 +142,13 @@ impl<'m> Context<'m> {
                 if is_global {
                     self.globals.push(inst);
                 }
-                let is_restricted = is!(op, Op::{Function | SampledImage}) || crate::ids::is_non_semantic(inst);
+                let index = self.type_index(inst.ty());
+                let summary = &self.types[index as usize];
+                let is_narrow = self.shader && summary.holds(Holds::STORAGE_ONLY);
+                let is_restricted = is!(op, Op::{Function | SampledImage}) || is_narrow || crate::ids::is_non_semantic(inst);
+                let is_logical = self.is_logical(summary) && !self.relaxes_pointers();
                 let role = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
-                (self.type_index(inst.ty()), Role::VALUE | role)
+                (index, Role::VALUE | role | Role::LOGICAL_POINTER.when(is_logical))
             } else if op.is_type() {
                 self.types.push(self.summarize(inst));
                 (self.types.len() as u32 - 1, Role::TYPE)
@@ -268,6 +277,15 @@ impl<'m> Context<'m> {
             current = base;
         }
         Some(current)
+    }
+
+    /// The id of [`pointer_origin`](Self::pointer_origin).
+    pub(crate) fn origin_of(&self, pointer: Id) -> Id {
+        self.pointer_origin(pointer).map_or(Id::NONE, InstRef::id)
+    }
+
+    pub(crate) fn is_global_variable(&self, id: Id) -> bool {
+        self.ids[id].role.any(Role::GLOBAL_VARIABLE)
     }
 
     /// The instructions that refer to an id, in order. The first call walks the whole module, so rules for common

@@ -122,14 +122,14 @@ pub(super) fn return_(cx: &Context, inst: InstRef) -> Check {
 }
 
 /// The nearest earlier instruction that is more than a note on the source.
-pub(super) fn previous_proper(inst: InstRef) -> Option<InstRef> {
+pub(crate) fn previous_proper(inst: InstRef) -> Option<InstRef> {
     let is_note = |inst: InstRef| is!(inst.op(), Op::{Line | NoLine}) || (inst.is_debug_info() && !is_non_semantic(inst))
         || inst.ext_inst().is_some_and(|(set, _)| set == ExtInstSet::ShaderDebugInfo);
     successors(inst.previous(), |inst| inst.previous()).find(|&earlier| !is_note(earlier))
 }
 
 /// Whether an instruction stands in its function's first block.
-pub(super) fn is_in_entry_block(cx: &Context, inst: InstRef) -> bool {
+pub(crate) fn is_in_entry_block(cx: &Context, inst: InstRef) -> bool {
     let before = inst.block().and_then(|block| block.index().checked_sub(1)).map(Entity::new);
     before.is_none_or(|before| Some(cx.function_of(before)) != inst.function())
 }
@@ -181,6 +181,9 @@ pub(super) fn switch(cx: &Context, inst: InstRef) -> Check {
         "expected an integer selector, but {} has {}", cx.show(selector), cx.show_type_of(selector));
     let (cases, limit) = (inst.switch_cases().count(), cx.options.limits.switch_branches);
     ensure!(cx, inst, cases <= limit as usize, SWITCH, "the switch has {cases} cases, over the limit of {limit}");
+    let ty = cx.value(selector);
+    let mut words = inst.words_from(2).chunks_exact(ty.width.div_ceil(32) as usize + 1).filter_map(|case| case.iter().rev().nth(1));
+    words.try_for_each(|&word| super::constants::high_bits(cx, inst, ty, word))?;
     Ok(())
 }
 

@@ -1,13 +1,16 @@
 //! The rules of single instructions: one dispatch by opcode, and a file to a family.
 
 pub(crate) mod annotation;
-mod control;
+mod constants;
+pub(crate) mod control;
+mod shaped_types;
 pub(crate) mod types;
 
+use crate::memory::{access, chains, cooperative, logical, variables};
 use crate::prelude::*;
 
 rules! {
-    include annotation, control, types;
+    include annotation, constants, control, shaped_types, types;
 }
 
 pub(crate) fn check_all(cx: &Context) {
@@ -15,6 +18,12 @@ pub(crate) fn check_all(cx: &Context) {
     for inst in cx.module.insts() {
         let _ = declarations_and_flow(cx, inst).unwrap_or_else(|| crate::ops::operation(cx, inst));
     }
+    // Last, since an instruction's own rules say better what is wrong with it.
+    for &inst in &cx.pointer_traffic {
+        let _ = logical::check(cx, inst);
+    }
+    let _ = variables::check_counts(cx);
+    crate::memory::variable_pointers::check(cx);
 }
 
 /// Declarations, memory and control flow; `None` for any other instruction.
@@ -22,6 +31,38 @@ pub(crate) fn check_all(cx: &Context) {
 fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Check> {
     Some(match inst.op() {
         Op::MemberName => annotation::member_name(cx, inst),
+        Op::Line => annotation::line(cx, inst),
+        Op::Decorate | Op::DecorateId | Op::DecorateString => annotation::decorate(cx, inst),
+        Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => annotation::decorate(cx, inst),
+        Op::DecorationGroup => annotation::group(cx, inst),
+        Op::GroupDecorate | Op::GroupMemberDecorate => annotation::apply_group(cx, inst),
+
+        Op::Variable | Op::UntypedVariableKHR => variables::check(cx, inst),
+        Op::Load => access::load(cx, inst),
+        Op::Store => access::store(cx, inst),
+        Op::CopyMemory | Op::CopyMemorySized => access::copy(cx, inst),
+        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain
+        | Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => chains::access_chain(cx, inst),
+        Op::RawAccessChainNV => chains::raw_access_chain(cx, inst),
+        Op::ArrayLength | Op::UntypedArrayLengthKHR => chains::array_length(cx, inst),
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => chains::comparison(cx, inst),
+        Op::BufferPointerEXT => chains::buffer_pointer(cx, inst),
+        Op::CooperativeMatrixLoadNV | Op::CooperativeMatrixStoreNV => cooperative::matrix_nv(cx, inst),
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => cooperative::matrix(cx, inst),
+        Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => cooperative::tensor(cx, inst),
+        Op::CooperativeVectorLoadNV | Op::CooperativeVectorStoreNV => cooperative::vector(cx, inst),
+        Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => cooperative::length(cx, inst),
+
+        Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite | Op::ConstantCompositeReplicateEXT
+        | Op::ConstantNull | Op::ConstantSampler | Op::ConstantDataKHR | Op::ConstantSizeOfEXT | Op::Undef
+        | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantComposite
+        | Op::SpecConstantCompositeReplicateEXT | Op::SpecConstantDataKHR | Op::SpecConstantOp => constants::check(cx, inst),
+
+        Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => shaped_types::cooperative_matrix(cx, inst),
+        Op::TypeVectorIdEXT => shaped_types::id_vector(cx, inst),
+        Op::TypeTensorARM => shaped_types::tensor(cx, inst),
+        Op::TypeTensorLayoutNV | Op::TypeTensorViewNV => shaped_types::tensor_addressing(cx, inst),
         Op::TypeInt => types::int(cx, inst),
         Op::TypeFloat => types::float(cx, inst),
         Op::TypeVector => types::vector(cx, inst),

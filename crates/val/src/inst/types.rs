@@ -244,7 +244,7 @@ pub(crate) fn logically_match(cx: &Context, first: Id, second: Id) -> bool {
 }
 
 /// As [`logically_match`], if `agree` also holds of each pair of structures.
-pub(super) fn match_with(cx: &Context, first: Id, second: Id, agree: impl Fn(Id, Id) -> bool) -> bool {
+pub(crate) fn match_with(cx: &Context, first: Id, second: Id, agree: impl Fn(Id, Id) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![(first, second)], HashSet::new());
     while let Some((first, second)) = pending.pop() {
         if first == second || !seen.insert((first, second)) {
