@@ -15,6 +15,9 @@ mod macros;
 
 mod built_ins;
 mod context;
+mod decorations;
+mod entry;
+mod environment;
 mod flow;
 mod ids;
 mod inst;
@@ -25,7 +28,6 @@ mod options;
 mod report;
 mod requirements;
 mod rule;
-mod whole;
 
 use spirv_kit_ir::{Module, UnknownInsts};
 
@@ -45,7 +47,7 @@ mod prelude {
 }
 
 rules! {
-    include layout, ids, requirements, flow, inst, memory, ops, built_ins, whole;
+    include layout, ids, requirements, flow, inst, memory, ops, built_ins, decorations, entry, environment;
 
     /// Every instruction has the operands that the grammar gives its opcode. An edit left one that does not.
     MALFORMED_INSTRUCTION;
@@ -73,7 +75,8 @@ fn run(module: &Module, options: &Options) -> Result<(), Errors> {
         inst::check_all(&cx);
         ops::check_module(&cx);
         built_ins::check(&cx);
-        whole::check(&cx);
+        decorations::check(&cx);
+        entry::check(&cx);
     }
     cx.into_result()
 }

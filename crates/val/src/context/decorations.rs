@@ -20,6 +20,14 @@ pub(crate) struct Decorated<'m> {
 }
 
 impl Decorated<'_> {
+    /// The decorated id or member, for a message.
+    pub(crate) fn describe(&self, cx: &Context) -> impl std::fmt::Display {
+        std::fmt::from_fn(move |formatter| match self.member {
+            Some(member) => write!(formatter, "member {member} of {}", cx.show(self.target)),
+            None => write!(formatter, "{}", cx.show(self.target)),
+        })
+    }
+
     /// The first parameter.
     pub(crate) fn value(&self) -> u32 {
         self.parameters.first().copied().unwrap_or(0)

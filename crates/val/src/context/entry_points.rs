@@ -39,6 +39,8 @@ impl<'m> Context<'m> {
     pub(crate) fn link_entry_points(&mut self) {
         self.modes = self.module.views(Section::ExecutionModes).collect();
         self.modes.sort_by_key(|mode| mode.function);
+        let is_size = |each: &&Decorated| each.kind == Decoration::BuiltIn && BuiltIn(each.value()) == BuiltIn::WorkgroupSize;
+        self.workgroup_size = self.decorations.iter().find(is_size).and_then(|each| self.def(each.target));
         let mut last_visitor = vec![None; self.functions.len()];
         for inst in self.module.section(Section::EntryPoints) {
             let first = usize::from(inst.op() == Op::ConditionalEntryPointINTEL);
@@ -55,6 +57,7 @@ impl<'m> Context<'m> {
                 functions.extend(self.callees(caller).filter(&mut is_new));
                 next += 1;
             }
+            self.ids[function].role |= super::Role::ENTRY_FUNCTION;
             self.entries.push(EntryPoint { inst, model, stage, function, name, interface, functions });
         }
     }

@@ -36,6 +36,7 @@ flags! {
         ANNOUNCED = 5,
         /// A pointer value that the rules of logical addressing apply to.
         LOGICAL_POINTER = 6,
+        ENTRY_FUNCTION = 7,
     }
 }
 
@@ -78,6 +79,8 @@ pub(crate) struct Context<'m> {
     pub(crate) entries: Vec<EntryPoint<'m>>,
     /// Sorted by function.
     modes: Vec<view::ExecutionMode<'m>>,
+    /// What is decorated as the `WorkgroupSize` built-in.
+    pub(crate) workgroup_size: Option<InstRef<'m>>,
     /// The variables outside functions, typed or not.
     pub(crate) globals: Vec<InstRef<'m>>,
     pub(crate) functions: Vec<FunctionFacts>,
@@ -117,6 +120,7 @@ impl<'m> Context<'m> {
             decorations: Vec::new(),
             entries: Vec::new(),
             modes: Vec::new(),
+            workgroup_size: None,
             globals: Vec::new(),
             functions: Vec::new(),
             calls: Vec::new(),
@@ -195,6 +199,15 @@ impl<'m> Context<'m> {
     /// Every type, in order of declaration.
     pub(crate) fn types(&self) -> &[Ty] {
         &self.types[1..]
+    }
+
+    /// A type's place in [`types`](Self::types).
+    pub(crate) fn type_number(&self, ty: Id) -> Option<usize> {
+        (self.type_index(ty) as usize).checked_sub(1)
+    }
+
+    pub(crate) fn is_entry_function(&self, id: Id) -> bool {
+        self.ids[id].role.any(Role::ENTRY_FUNCTION)
     }
 
     /// The opcode that defines an id; `OpNop` if none does.

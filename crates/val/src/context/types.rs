@@ -60,6 +60,8 @@ flags! {
         NO_NULL = 20,
         /// `Offset`, `ArrayStride` or `MatrixStride`.
         LAYOUT = 21,
+        /// A member with a `Location`.
+        LOCATION = 22,
     }
 }
 
@@ -91,6 +93,8 @@ pub(crate) struct Ty {
     pub(crate) widest: u32,
     /// How deeply structures nest in it.
     pub(crate) depth: u32,
+    /// The locations that it takes up as an input or output.
+    pub(crate) locations: u32,
 }
 
 impl Ty {
@@ -111,6 +115,7 @@ impl Ty {
         holds: Holds::NONE,
         widest: 0,
         depth: 0,
+        locations: 0,
     };
 
     pub(crate) fn exists(&self) -> bool {
@@ -208,10 +213,13 @@ impl<'m> Context<'m> {
             width,
             lanes: 1,
             widest: width / 8,
+            locations: 1,
             ..holding(holds)
         };
         let inner = self.info(inst.id_at(0));
-        let around = |count, holds: Holds| Ty {
+        let around = |count: u32, holds: Holds| Ty {
+            depth: inner.depth,
+            locations: inner.locations.saturating_mul(count.max(1)),
             element: inner.id,
             count,
             widest: inner.widest,
@@ -280,9 +288,13 @@ impl<'m> Context<'m> {
             }
             _ => holding(Holds::NO_NULL),
         };
+        if ty.is_vector() {
+            ty.locations = 1 + u32::from(ty.width == 64 && ty.lanes > 2);
+        }
         for decoration in self.decorations(id) {
             ty.holds |= match decoration.kind {
                 Decoration::Block | Decoration::BufferBlock => Holds::BLOCK,
+                Decoration::Location => Holds::LOCATION,
                 Decoration::BuiltIn => Holds::BUILT_IN,
                 Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride => {
                     Holds::LAYOUT.when(!ty.is_pointer())
@@ -301,6 +313,7 @@ impl<'m> Context<'m> {
                 _ => self.storage_class(member).map_or(Ty::NONE, |class| pointer_to(class, Ty::NONE)),
             };
             ty.holds |= inner.holds;
+            ty.locations = ty.locations.saturating_add(inner.locations);
             ty.widest = ty.widest.max(inner.widest);
             ty.depth = ty.depth.max(inner.depth + 1);
         }

@@ -6,6 +6,7 @@ pub(crate) mod control;
 mod shaped_types;
 pub(crate) mod types;
 
+use crate::environment;
 use crate::memory::{access, chains, cooperative, logical, variables};
 use crate::prelude::*;
 
@@ -31,6 +32,11 @@ pub(crate) fn check_all(cx: &Context) {
 fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Check> {
     Some(match inst.op() {
         Op::MemberName => annotation::member_name(cx, inst),
+        Op::Capability => environment::capability(cx, inst),
+        Op::Extension => environment::extension(cx, inst),
+        Op::ExtInstImport => environment::import(cx, inst),
+        Op::MemoryModel => environment::memory_model(cx, inst),
+        Op::SamplerImageAddressingModeNV => environment::bindless_addressing(cx, inst),
         Op::Line => annotation::line(cx, inst),
         Op::Decorate | Op::DecorateId | Op::DecorateString => annotation::decorate(cx, inst),
         Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => annotation::decorate(cx, inst),

@@ -1,0 +1,115 @@
+//! Finds the memory that has an explicit layout, and the memory that must have none.
+
+use super::block_layout::Layouts;
+use super::extents::Packing;
+use crate::prelude::*;
+
+rules! {
+    /// Under Vulkan, the structure of a push constant or StorageBuffer variable is a `Block`.
+    MISSING_BLOCK = "PushConstant-06675";
+    /// Under Vulkan, the structure of a Uniform variable is a `Block` or `BufferBlock`.
+    MISSING_UNIFORM_BLOCK = "Uniform-06676";
+    /// Under Vulkan, types in memory that is not seen from outside have no `Block`, `Offset`, `ArrayStride` or
+    /// `MatrixStride`. Declare the type again without them, and convert with `OpCopyLogical`.
+    NEEDLESS_LAYOUT = "None-10684";
+    /// What `OpBufferPointerEXT` points to has an explicit layout.
+    BUFFER_POINTER_LAYOUT = "Result-11346";
+}
+
+pub(super) fn check(cx: &Context) {
+    let mut layouts = Layouts::new(cx);
+    for &variable in &cx.globals {
+        let _ = global(cx, &mut layouts, variable);
+    }
+    if !cx.vulkan {
+        return;
+    }
+    for pointer in cx.types().iter().filter(|ty| ty.storage == Some(StorageClass::PhysicalStorageBuffer)) {
+        let _ = viewed(cx, &mut layouts, cx.info(pointer.element), StorageClass::PhysicalStorageBuffer);
+    }
+    let is_suspect = |ty: &Ty| ty.op == Op::TypeUntypedPointerKHR || ty.storage.is_some_and(|class| !allows_layout(cx, class) && has_layout(cx, ty));
+    if cx.has(Capability::DescriptorHeapEXT) || cx.types().iter().any(is_suspect) {
+        for inst in cx.insts() { let _ = instruction(cx, &mut layouts, inst); }
+    }
+}
+
+fn packing(cx: &Context, class: StorageClass, is_buffer_block: bool) -> Packing {
+    let options = cx.options;
+    let is_scalar = if class == StorageClass::Workgroup { options.workgroup_scalar_block_layout } else { options.scalar_block_layout };
+    match class {
+        _ if is_scalar => Packing::Scalar,
+        StorageClass::Uniform if !is_buffer_block && !options.uniform_buffer_standard_layout => Packing::Extended,
+        _ => Packing::Base,
+    }
+}
+
+fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
+    let (id, class): (_, StorageClass) = (variable.id(), variable.enum_at(0));
+    let is_overlaid = class == StorageClass::Workgroup && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
+    let data = cx.data_type(variable);
+    let block = if data.is_array() { cx.info(data.element) } else { data };
+    if !block.is_struct() || !(is_overlaid || is!(class, StorageClass::{Uniform | StorageBuffer | PushConstant})) {
+        return Ok(());
+    }
+    let [is_block, is_buffer_block] = [Decoration::Block, Decoration::BufferBlock].map(|kind| cx.is_decorated(block.id, kind));
+    if cx.vulkan && class == StorageClass::Uniform {
+        ensure!(cx, id, is_block || is_buffer_block, MISSING_UNIFORM_BLOCK, "{} is neither a Block nor a BufferBlock", cx.show(block.id));
+    } else if cx.vulkan && !is_overlaid {
+        ensure!(cx, id, is_block, MISSING_BLOCK, "{} must be a Block to be of the {class} class", cx.show(block.id));
+    }
+    if is_block || (is_buffer_block && class == StorageClass::Uniform) {
+        layouts.check_complete(block)?;
+        if cx.vulkan {
+            layouts.check(block, class, packing(cx, class, is_buffer_block))?;
+        }
+    }
+    Ok(())
+}
+
+/// Checks a type that memory is read as, through a physical or an untyped pointer.
+fn viewed(cx: &Context, layouts: &mut Layouts, ty: &Ty, class: StorageClass) -> Check {
+    let ty = if ty.is_array() && cx.is_block(ty.element) { cx.info(ty.element) } else { ty };
+    if cx.is_block(ty.id) {
+        layouts.check_complete(ty)?;
+    }
+    layouts.check(ty, class, packing(cx, class, cx.is_decorated(ty.id, Decoration::BufferBlock)))
+}
+
+fn allows_layout(cx: &Context, class: StorageClass) -> bool {
+    match class {
+        StorageClass::UniformConstant => cx.has(Capability::DescriptorHeapEXT),
+        StorageClass::Workgroup => cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        // Older versions have no way to copy between a type with a layout and its twin without.
+        StorageClass::Function | StorageClass::Private => cx.version <= Version::V1_4,
+        _ => true,
+    }
+}
+
+fn has_layout(cx: &Context, pointer: &Ty) -> bool {
+    cx.info(pointer.element).holds(Holds::LAYOUT | Holds::BLOCK) || cx.is_decorated(pointer.id, Decoration::ArrayStride)
+}
+
+fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
+    let (op, result) = (inst.op(), cx.result(inst));
+    let (pointer, data) = match op {
+        Op::Variable | Op::UntypedVariableKHR => (result, cx.data_type(inst)),
+        Op::BufferPointerEXT => {
+            let data = cx.info(result.element);
+            ensure!(cx, inst, !data.exists() || data.holds(Holds::LAYOUT), BUFFER_POINTER_LAYOUT, "{} has no explicit layout", cx.show(data.id));
+            return Ok(());
+        }
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR | Op::UntypedArrayLengthKHR => (cx.operand(inst, 1), cx.info(inst.id_at(0))),
+        Op::Load if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), result),
+        Op::Store if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), cx.operand(inst, 1)),
+        _ => return Ok(()),
+    };
+    let Some(class) = pointer.storage else { return Ok(()) };
+    if !allows_layout(cx, class) {
+        ensure!(cx, inst, !data.holds(Holds::LAYOUT | Holds::BLOCK) && !has_layout(cx, pointer), NEEDLESS_LAYOUT,
+            "{} has an explicit layout, which the {class} class does not allow", cx.show(data.id));
+    } else if !is!(op, Op::{Variable | UntypedVariableKHR}) && class != StorageClass::UniformConstant {
+        viewed(cx, layouts, data, class)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! What decorations apply to, how they combine, and the layouts that they describe.
+
+mod block_layout;
+mod buffers;
+mod extents;
+pub(crate) mod targets;
+mod values;
+
+use Decoration as D;
+use smallvec::SmallVec;
+
+use crate::prelude::*;
+
+rules! {
+    include block_layout, buffers, targets, values;
+
+    /// An id or member has each decoration once, and never two that contradict each other.
+    DECORATION_CONFLICT;
+    /// The fast-math flag `AllowTransform` needs `AllowContract` and `AllowReassoc`.
+    FAST_MATH_FLAGS;
+}
+
+const OPPOSITES: [[Decoration; 2]; 6] = [
+    [D::Block, D::BufferBlock],
+    [D::RowMajor, D::ColMajor],
+    [D::Restrict, D::Aliased],
+    [D::RestrictPointer, D::AliasedPointer],
+    [D::Offset, D::OffsetIdEXT],
+    [D::FPFastMathMode, D::NoContraction],
+];
+
+pub(crate) fn check(cx: &Context) {
+    for run in cx.all_decorations().chunk_by(|one, other| (one.target, one.member) == (other.target, other.member)) {
+        if matches!(cx.op_of(run[0].target), Op::DecorationGroup | Op::Nop) {
+            continue;
+        }
+        for each in run {
+            let _ = targets::check(cx, each).and_then(|()| values::check(cx, each));
+        }
+        if run.len() > 1 {
+            let _ = conflicts(cx, run);
+        }
+    }
+    buffers::check(cx);
+}
+
+/// Checks the decorations of one id or member against each other.
+fn conflicts(cx: &Context, run: &[Decorated]) -> Check {
+    let mut seen = SmallVec::<[Decoration; 8]>::new();
+    for each in run.iter().filter(|each| !is!(each.kind, Decoration::{UserSemantic | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL | CacheControlStoreINTEL})) {
+        let (kind, target) = (each.kind, each.describe(cx));
+        ensure!(cx, each.target, !seen.contains(&kind), DECORATION_CONFLICT, "{target} is decorated {kind} twice");
+        seen.push(kind);
+        if let Some([one, other]) = OPPOSITES.into_iter().find(|pair| pair.contains(&kind) && pair.iter().all(|kind| seen.contains(kind))) {
+            fail!(cx, each.target, DECORATION_CONFLICT, "{target} is decorated both {one} and {other}")?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn fast_math_flags(cx: &Context, inst: InstRef, flags: FPFastMathMode) -> Check {
+    let is_complete = flags.contains(FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc);
+    ensure!(cx, inst, is_complete || !flags.contains(FPFastMathMode::AllowTransform), FAST_MATH_FLAGS, "AllowTransform needs AllowContract and AllowReassoc too");
+    Ok(())
+}

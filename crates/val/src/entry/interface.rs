@@ -1,0 +1,136 @@
+//! The variables that each entry point lists.
+
+use smallvec::SmallVec;
+use spirv_kit_ir::{IdMap, Inst};
+
+use super::{locations, storage};
+use crate::prelude::*;
+
+rules! {
+    /// An entry point lists every input and output variable that it uses. From SPIR-V 1.4 it lists every global
+    /// variable that it uses, once; before that, only inputs and outputs.
+    INTERFACE_LIST;
+    /// An entry point has at most one input and one output structure of built-ins.
+    BUILT_IN_BLOCKS;
+    /// Under Vulkan, no two inputs of an entry point are the same built-in.
+    REPEATED_INPUT_BUILT_IN = "OpEntryPoint-09658";
+    /// Under Vulkan, no two outputs of an entry point are the same built-in.
+    REPEATED_OUTPUT_BUILT_IN = "OpEntryPoint-09659";
+    /// Under Vulkan, a fragment shader's integer and double inputs are `Flat`.
+    FLAT_INPUT = "Flat-04744";
+    /// Under Vulkan, a fragment shader's outputs have no interpolation decorations.
+    INTERPOLATED_FRAGMENT_OUTPUT = "Flat-06201";
+    /// Under Vulkan, a vertex shader's inputs have no interpolation decorations.
+    INTERPOLATED_VERTEX_INPUT = "Flat-06202";
+    /// Under Vulkan, a `PerVertexKHR` input is an array, with an element for each vertex.
+    PER_VERTEX_ARRAY = "Input-06778";
+    /// `PerPrimitiveEXT` is for the outputs of mesh shaders and the inputs of fragment shaders.
+    PER_PRIMITIVE_PLACE;
+    /// Under Vulkan, each output of a mesh shader is an array, with an element for each vertex or primitive.
+    MESH_OUTPUT_ARRAY;
+    /// Under Vulkan, inputs and outputs hold no physical pointers. Pass the address as an integer.
+    INTERFACE_POINTER = "Input-09557";
+    /// Under Vulkan, inputs and outputs hold no bfloat16 numbers.
+    INTERFACE_BFLOAT16 = "OpTypeFloat-10370";
+    /// Under Vulkan, inputs and outputs hold no 8-bit floats.
+    INTERFACE_FLOAT8 = "OpTypeFloat-10823";
+}
+
+/// A global variable, with what is most often asked of it.
+#[derive(Clone, Copy)]
+pub(super) struct Global<'c> {
+    pub(super) id: Id,
+    pub(super) class: StorageClass,
+    pub(super) data: &'c Ty,
+}
+
+impl<'c> Global<'c> {
+    pub(super) fn of(cx: &'c Context, variable: InstRef) -> Self {
+        Self { id: variable.id(), class: variable.enum_at(0), data: cx.data_type(variable) }
+    }
+
+    pub(super) fn is_varying(&self) -> bool {
+        is!(self.class, StorageClass::{Input | Output})
+    }
+}
+
+pub(super) fn check(cx: &Context) {
+    let mut last_lister: IdMap<Option<Inst>> = cx.id_map();
+    let mut listed = Vec::with_capacity(cx.globals.len());
+    for entry in &cx.entries {
+        let mark = Some(entry.inst.handle());
+        listed.clear();
+        for &id in entry.interface {
+            let is_new = std::mem::replace(&mut last_lister[id], mark) != mark;
+            listed.extend(listed_variable(cx, entry, id, is_new).ok().filter(|_| is_new));
+        }
+        for id in cx.used_globals(entry).map(|used| used.variable).filter(|&id| last_lister[id] != mark) {
+            if cx.version >= Version::V1_4 || matches!(cx.value(id).storage, Some(StorageClass::Input | StorageClass::Output)) {
+                let _ = fail!(cx, id, INTERFACE_LIST, "the entry point {} uses {}, but does not list it", cx.show(entry.function), cx.show(id));
+            }
+        }
+        let _ = built_ins(cx, entry, &listed);
+        if cx.vulkan {
+            for &global in listed.iter().filter(|global| global.is_varying()) { let _ = varying(cx, entry, global); }
+            locations::check(cx, entry, &listed);
+        }
+        storage::check(cx, entry, &listed);
+    }
+}
+
+fn listed_variable<'c>(cx: &'c Context, entry: &EntryPoint, id: Id, is_new: bool) -> Check<Global<'c>> {
+    let Some(variable) = cx.def(id).filter(|_| cx.is_global_variable(id)) else {
+        bail!(cx, entry.inst, INTERFACE_LIST, "{} is not a global variable", cx.show(id));
+    };
+    let (global, is_modern) = (Global::of(cx, variable), cx.version >= Version::V1_4);
+    ensure!(cx, entry.inst, is_modern || global.is_varying(), INTERFACE_LIST,
+        "before SPIR-V 1.4 only inputs and outputs are listed, but {} is of the {} class", cx.show(id), global.class);
+    ensure!(cx, id, is_new || !is_modern, INTERFACE_LIST, "the entry point {} lists {} twice", cx.show(entry.function), cx.show(id));
+    Ok(global)
+}
+
+fn built_ins(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
+    for (class, rule) in [(StorageClass::Input, &REPEATED_INPUT_BUILT_IN), (StorageClass::Output, &REPEATED_OUTPUT_BUILT_IN)] {
+        let (mut seen, mut blocks) = (SmallVec::<[BuiltIn; 16]>::new(), 0);
+        for &Global { id, data, .. } in listed.iter().filter(|global| global.class == class) {
+            blocks += usize::from(data.is_struct() && data.holds(Holds::BUILT_IN));
+            ensure!(cx, entry.function, blocks < 2, BUILT_IN_BLOCKS, "{} is the entry point's second {class} structure of built-ins", cx.show(id));
+            let decorations = cx.decorations(id).iter().chain(cx.decorations(data.id));
+            for built_in in decorations.filter(|each| cx.vulkan && each.kind == Decoration::BuiltIn).map(|each| BuiltIn(each.value())) {
+                ensure!(cx, id, !seen.contains(&built_in), rule, "the entry point {} has two {class}s for {built_in}", cx.show(entry.function));
+                seen.push(built_in);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Vulkan's rules for an input or output.
+fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global) -> Check {
+    let (stage, is_input) = (entry.stage, class == StorageClass::Input);
+    ensure!(cx, id, !data.holds(Holds::PHYSICAL_POINTER), INTERFACE_POINTER, "this {class} holds a PhysicalStorageBuffer pointer");
+    ensure!(cx, id, !data.holds(Holds::BFLOAT16), INTERFACE_BFLOAT16, "this {class} holds bfloat16 numbers");
+    ensure!(cx, id, !data.holds(Holds::FLOAT8), INTERFACE_FLOAT8, "this {class} holds 8-bit floats");
+    ensure!(cx, id, stage != Stages::MESH_EXT || is_input || data.op == Op::TypeArray, MESH_OUTPUT_ARRAY, "expected an array, found {}", cx.show(data.id));
+    for kind in cx.decorations(id).iter().map(|each| each.kind) {
+        match kind {
+            Decoration::Flat | Decoration::NoPerspective | Decoration::Sample | Decoration::Centroid => {
+                ensure!(cx, id, stage != Stages::FRAGMENT || is_input, INTERPOLATED_FRAGMENT_OUTPUT, "a fragment shader's output cannot be {kind}");
+                ensure!(cx, id, stage != Stages::VERTEX || !is_input, INTERPOLATED_VERTEX_INPUT, "a vertex shader's input cannot be {kind}");
+            }
+            Decoration::PerVertexKHR => {
+                ensure!(cx, id, stage == Stages::FRAGMENT, crate::decorations::targets::PER_VERTEX_PLACE, "a {} shader has no {kind} inputs", entry.model);
+                ensure!(cx, id, data.is_array(), PER_VERTEX_ARRAY, "expected an array, found {}", cx.show(data.id));
+            }
+            Decoration::PerPrimitiveEXT => {
+                ensure!(cx, id, stage != if is_input { Stages::MESH_EXT } else { Stages::FRAGMENT }, PER_PRIMITIVE_PLACE,
+                    "an {class} of a {} shader cannot be {kind}", entry.model);
+            }
+            _ => {}
+        }
+    }
+    let needs_flat = data.has_lanes_of(Kind::Int) || (data.has_lanes_of(Kind::Float) && data.width == 64);
+    ensure!(cx, id, !(needs_flat && is_input && stage == Stages::FRAGMENT) || cx.is_decorated(id, Decoration::Flat), FLAT_INPUT,
+        "a fragment input of type {} cannot be interpolated, and must be Flat", cx.show(data.id));
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! The locations and components that the inputs and outputs of Vulkan's graphics stages take up.
+
+use smallvec::SmallVec;
+
+use super::interface::Global;
+use crate::prelude::*;
+
+rules! {
+    /// Under Vulkan, every input and output that is no built-in has a `Location`.
+    MISSING_LOCATION = "Location-04916";
+    /// Under Vulkan, an input or output structure that is no `Block` has a `Location` on its variable.
+    MISSING_STRUCT_LOCATION = "Location-04917";
+    /// Under Vulkan, the members of a structure have no `Location` if its variable or an outer member has one.
+    NESTED_LOCATION = "Location-04918";
+    /// Under Vulkan, each member of an input or output block has a `Location`, unless the variable has one.
+    MISSING_MEMBER_LOCATION = "Location-04919";
+    /// Inputs and outputs are made of numbers.
+    LOCATION_TYPE;
+    /// `Index` is for the outputs of fragment shaders.
+    INDEX_STAGE;
+    /// No two inputs take up the same component of a location. A matrix, array or structure takes several locations,
+    /// and a 64-bit number two components.
+    INPUT_OVERLAP = "OpEntryPoint-08721";
+    /// No two outputs take up the same component of a location. A matrix, array or structure takes several locations,
+    /// and a 64-bit number two components.
+    OUTPUT_OVERLAP = "OpEntryPoint-08722";
+}
+
+/// Overlaps are looked for below this location, which is far above what any device has.
+const LOCATIONS: u32 = 4096;
+
+/// For each location, a bit for each component that is taken.
+type Taken = SmallVec<[u8; 32]>;
+
+pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
+    if !entry.stage.any(Stages::VERTEX | Stages::TESSELLATION | Stages::GEOMETRY | Stages::FRAGMENT) {
+        return;
+    }
+    // Inputs, outputs, patches and a second blend source are numbered apart.
+    let mut spaces: [[Taken; 2]; 2] = Default::default();
+    for &global in listed.iter().filter(|global| global.is_varying()) {
+        let _ = variable(cx, entry, global, &mut spaces[usize::from(global.class == StorageClass::Input)]);
+    }
+}
+
+fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut [Taken; 2]) -> Check {
+    let Global { id, class, data } = global;
+    let (mut location, mut component, mut is_apart, mut is_patch, mut is_per_vertex) = (None, 0, false, false, false);
+    for each in cx.decorations(id) {
+        match each.kind {
+            Decoration::BuiltIn => return Ok(()),
+            Decoration::Location => location = Some(each.value()),
+            Decoration::Component => component = each.value(),
+            Decoration::Patch => is_patch = true,
+            Decoration::PerVertexKHR => is_per_vertex = true,
+            Decoration::Index => {
+                ensure!(cx, id, entry.stage == Stages::FRAGMENT, INDEX_STAGE, "a {} shader's variable cannot have an Index", entry.model);
+                is_apart = each.value() == 1;
+            }
+            _ => {}
+        }
+    }
+    let arrayed_stages = match class {
+        StorageClass::Input => Stages::TESSELLATION.when(!is_patch) | Stages::GEOMETRY | Stages::FRAGMENT.when(is_per_vertex),
+        _ => Stages::TESS_CONTROL.when(!is_patch),
+    };
+    let ty = if data.is_array() && arrayed_stages.any(entry.stage) { cx.info(data.element) } else { data };
+    if ty.is_struct() && ty.holds(Holds::BUILT_IN) {
+        ensure!(cx, ty.id, cx.is_decorated(ty.id, Decoration::Block), MISSING_MEMBER_LOCATION, "this structure of built-ins must be a Block");
+        return Ok(());
+    }
+    let taken = &mut spaces[usize::from(is_apart || is_patch)];
+    if let Some(location) = location {
+        return claim(cx, entry, global, ty, (location, component), taken);
+    }
+    let rule = if ty.is_struct() { &MISSING_STRUCT_LOCATION } else { &MISSING_LOCATION };
+    ensure!(cx, id, cx.is_decorated(ty.id, Decoration::Block), rule, "the {class} {} has no Location", cx.show(id));
+    for (&member, index) in cx.members(ty.id).iter().zip(0..) {
+        let value = |kind| cx.member_decoration(ty.id, index, kind).map(Decorated::value);
+        let Some(location) = value(Decoration::Location) else {
+            bail!(cx, ty.id, MISSING_MEMBER_LOCATION, "neither {} nor member {index} of its block has a Location", cx.show(id));
+        };
+        claim(cx, entry, global, cx.info(member), (location, value(Decoration::Component).unwrap_or(0)), taken)?;
+    }
+    Ok(())
+}
+
+fn claim(cx: &Context, entry: &EntryPoint, global: Global, ty: &Ty, (first, component): (u32, u32), taken: &mut Taken) -> Check {
+    let element = cx.info(ty.innermost);
+    ensure!(cx, element.id, !ty.holds(Holds::LOCATION), NESTED_LOCATION, "{} gives this structure a Location, so its members cannot have their own", cx.show(global.id));
+    let is_foreign = ty.holds(Holds::BOOL | Holds::RUNTIME_ARRAY | Holds::LOGICAL_POINTER | Holds::TEXTURE | Holds::OPAQUE);
+    ensure!(cx, global.id, !is_foreign && (ty.locations > 0 || element.is_struct()), LOCATION_TYPE, "{} cannot take up a location", cx.show(ty.id));
+    // The components of one element, which spill into a second location for a long vector of 64-bit numbers.
+    let pattern: u32 = match element.lanes.saturating_mul(element.width.div_ceil(32)) {
+        count @ 1..=8 if element.is_numeric() => ((1 << count) - 1) << component.min(3),
+        _ => 0xff,
+    };
+    let end = first.saturating_add(ty.locations).min(LOCATIONS);
+    if first < end && taken.len() < end as usize {
+        taken.resize(end as usize, 0);
+    }
+    let rule = if global.class == StorageClass::Input { &INPUT_OVERLAP } else { &OUTPUT_OVERLAP };
+    for location in first..end {
+        let is_second = element.locations == 2 && (location - first) % 2 == 1;
+        let wanted = (if is_second { pattern >> 4 } else { pattern }) as u8 & 0xf;
+        let clash = taken[location as usize] & wanted;
+        ensure!(cx, entry.inst, clash == 0, rule,
+            "{} overlaps another {} at location {location}, component {}", cx.show(global.id), global.class, clash.trailing_zeros());
+        taken[location as usize] |= wanted;
+    }
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! Entry points: their functions, their execution modes, and the variables through which they meet the outside.
+
+mod interface;
+mod locations;
+mod modes;
+mod stage_limits;
+mod storage;
+
+use hashbrown::HashSet;
+use spirv_kit_ir::{Graph, Node};
+
+use crate::flow::Flow;
+use crate::prelude::*;
+
+rules! {
+    include interface, locations, modes, storage;
+
+    /// A module has an entry point, unless it is a library with the `Linkage` capability.
+    NO_ENTRY_POINT;
+    /// An entry point names a function that nothing calls, imports or exports. Its name is unique among the entry
+    /// points of its execution model.
+    ENTRY_POINT;
+    /// An entry point returns nothing, and only a kernel has parameters.
+    ENTRY_POINT_SIGNATURE = "None-04633";
+    /// Under Vulkan, no function that an entry point reaches calls itself, directly or not.
+    RECURSION = "None-04634";
+    /// A module uses either the NV or the EXT task and mesh execution models.
+    MIXED_MESH_MODELS = "MeshEXT-07102";
+    /// The `TileShadingQCOM` capability is for compute and fragment shaders.
+    TILE_SHADING_STAGE;
+}
+
+pub(crate) fn check(cx: &Context) {
+    if cx.entries.is_empty() && !cx.has_any(&[Capability::Linkage, Capability::GraphARM]) {
+        let _ = fail!(cx, WholeModule, NO_ENTRY_POINT, "the module has no OpEntryPoint, and is no library with the Linkage capability");
+    }
+    let (mut names, mut stages) = (HashSet::new(), Stages::NONE);
+    for entry in &cx.entries {
+        stages |= entry.stage;
+        let is_unique = cx.entries.len() == 1 || entry.inst.op() != Op::EntryPoint || names.insert((entry.model, entry.name));
+        if declaration(cx, entry, is_unique, stages).is_ok() {
+            let _ = modes::check_entry(cx, entry);
+        }
+    }
+    modes::check_each(cx);
+    interface::check(cx);
+    stage_limits::check(cx);
+    for call in cx.calls.iter().filter(|call| cx.is_entry_function(call.id_at(0))) {
+        let _ = fail!(cx, call.id_at(0), ENTRY_POINT, "{} is an entry point, but is also called", cx.show(call.id_at(0)));
+    }
+    if cx.vulkan && !cx.calls.is_empty() {
+        let _ = recursion(cx);
+    }
+    let mut is_checked = HashSet::new();
+    for entry in cx.entries.iter().filter(|entry| cx.has_mode(entry, ExecutionMode::MaximallyReconvergesKHR)) {
+        for &function in entry.functions.iter().filter(|&&function| is_checked.insert(function)) {
+            let _ = Flow::new(cx, function).check_reconvergence(cx);
+        }
+    }
+}
+
+/// `stages` are those of this entry point and the earlier ones.
+fn declaration(cx: &Context, entry: &EntryPoint, is_unique: bool, stages: Stages) -> Check {
+    let &EntryPoint { inst, function: id, model, stage, .. } = entry;
+    let Some(function) = cx.function_named(id) else { bail!(cx, inst, ENTRY_POINT, "{} is not a function", cx.show(id)) };
+    ensure!(cx, inst, stage == Stages::KERNEL || cx.parameters(function).next().is_none(), ENTRY_POINT_SIGNATURE,
+        "the {model} entry point {} has parameters", cx.show(id));
+    ensure!(cx, inst, cx.value(id).is_void(), ENTRY_POINT_SIGNATURE, "the entry point {} returns {}", cx.show(id), cx.show_type_of(id));
+    ensure!(cx, inst, is_unique, ENTRY_POINT, "another {model} entry point is also named {:?}", String::from_utf8_lossy(entry.name));
+    ensure!(cx, id, !cx.is_decorated(id, Decoration::LinkageAttributes), ENTRY_POINT, "the entry point {} has LinkageAttributes", cx.show(id));
+    let is_mixed = stages.any(Stages::MESH_NV | Stages::TASK_NV) && stages.any(Stages::MESH_EXT | Stages::TASK_EXT);
+    ensure!(cx, inst, !is_mixed || !stage.any(Stages::MESH | Stages::TASK), MIXED_MESH_MODELS, "the module mixes NV and EXT task or mesh shaders");
+    ensure!(cx, inst, stage.any(Stages::COMPUTE | Stages::FRAGMENT) || !cx.has(Capability::TileShadingQCOM), TILE_SHADING_STAGE,
+        "a module with TileShadingQCOM cannot have a {model} entry point");
+    Ok(())
+}
+
+/// In a post-order every callee comes before its caller, unless the call closes a cycle.
+fn recursion(cx: &Context) -> Check {
+    let mut graph = Graph::with_capacity(cx.functions.len() + 1);
+    for function in cx.module.functions() {
+        graph.push(cx.callees(function).map(|callee| Node::new(callee.index())));
+    }
+    let root = graph.push(cx.entries.iter().filter_map(|entry| entry.functions.first()).map(|first| Node::new(first.index())));
+    let mut is_finished = vec![false; graph.node_count()];
+    for node in graph.post_order(root) {
+        if let Some(callee) = graph.edges(node).iter().find(|callee| !is_finished[callee.index()]) {
+            let [caller, callee] = [node, *callee].map(|node| cx.function_def(Entity::new(node.index())).id());
+            fail!(cx, callee, RECURSION, "{} is called again, by {}, while it is running", cx.show(callee), cx.show(caller))?;
+        }
+        is_finished[node.index()] = true;
+    }
+    Ok(())
+}
