@@ -60,6 +60,7 @@ impl Section {
             Op::ModuleProcessed => Section::Processes,
             Op::Function => Section::Functions,
             Op::GraphARM | Op::GraphEntryPointARM => Section::Graphs,
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Section::Annotations,
             _ if op.is_annotation() => Section::Annotations,
             _ => Section::Globals,
         }

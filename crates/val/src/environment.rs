@@ -93,7 +93,7 @@ pub(crate) fn import(cx: &Context, inst: InstRef) -> Check {
 pub(crate) fn memory_model(cx: &Context, inst: InstRef) -> Check {
     let (addressing, model, has_vulkan_model) = (cx.addressing, cx.memory_model, cx.has(Capability::VulkanMemoryModel));
     ensure!(cx, inst, !has_vulkan_model || model == MemoryModel::Vulkan, MEMORY_MODEL, "the capability VulkanMemoryModel does not go with the {model} memory model");
-    ensure!(cx, inst, has_vulkan_model || !cx.shader || !cx.has(Capability::CooperativeMatrixKHR), MEMORY_MODEL,
+    ensure!(cx, inst, has_vulkan_model || !cx.shader || !cx.features().declares_capability(Capability::CooperativeMatrixKHR), MEMORY_MODEL,
         "a shader with CooperativeMatrixKHR needs the Vulkan memory model");
     let is_physical = is!(addressing, AddressingModel::{Physical32 | Physical64});
     ensure!(cx, inst, !cx.opencl || is_physical, MEMORY_MODEL, "OpenCL needs Physical32 or Physical64 addressing, not {addressing}");

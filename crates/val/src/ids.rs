@@ -230,7 +230,7 @@ fn takes_types(inst: InstRef) -> bool {
             Function | TypeForwardPointer | TypeStructContinuedINTEL | CooperativeMatrixLengthNV
                 | CooperativeMatrixLengthKHR | UntypedVariableKHR | UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR
                 | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR | UntypedArrayLengthKHR
-                | UntypedImageTexelPointerEXT | UntypedVariableLengthArrayINTEL | ConstantSizeOfEXT | AbortKHR | AsmINTEL
+                | UntypedImageTexelPointerEXT | UntypedVariableLengthArrayINTEL | SizeOf | ConstantSizeOfEXT | AbortKHR | AsmINTEL
         })
         || is_commentary(inst)
 }

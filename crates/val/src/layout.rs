@@ -136,7 +136,6 @@ fn home(inst: InstRef) -> Home {
     match inst.op() {
         Op::Line | Op::NoLine => Home::Anywhere,
         Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => Home::GlobalsOrBlock,
-        Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Home::GlobalsOrBlock,
         Op::TypeForwardPointer | Op::GraphConstantARM | Op::AsmTargetINTEL | Op::AsmINTEL => Home::Globals,
         Op::TypeStructContinuedINTEL | Op::ConstantCompositeContinuedINTEL | Op::SpecConstantCompositeContinuedINTEL => Home::Globals,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match inst.ext_inst() {

@@ -69,14 +69,20 @@ fn run(module: &Module, options: &Options) -> Result<(), Errors> {
         };
     }
     let mut cx = Context::new(module, options);
+    cx.report.poisons.set(true);
     // The later phases rely on functions and blocks that are whole, and on types that do not contain themselves.
     if layout::check(&cx).is_ok() && cx.index().is_ok() && ids::check(&mut cx).is_ok() {
         cx.link_entry_points();
+        cx.report.poisons.set(false);
+        entry::check_declarations(&cx);
+        decorations::check_each(&cx);
+        cx.report.poisons.set(true);
         inst::check_all(&cx);
+        cx.report.poisons.set(false);
         ops::check_module(&cx);
         built_ins::check(&cx);
-        decorations::check(&cx);
-        entry::check(&cx);
+        decorations::check_together(&cx);
+        entry::check_uses(&cx);
     }
     cx.into_result()
 }

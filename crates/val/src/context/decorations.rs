@@ -28,6 +28,10 @@ impl Decorated<'_> {
         })
     }
 
+    pub(crate) fn is_from_group(&self, cx: &Context) -> bool {
+        cx.inst(self.inst).id_at(0) != self.target
+    }
+
     /// The first parameter.
     pub(crate) fn value(&self) -> u32 {
         self.parameters.first().copied().unwrap_or(0)
@@ -44,7 +48,7 @@ impl<'m> Context<'m> {
                 Some(view::Decorate { target, member, decoration: kind, parameters, .. }) => {
                     all.push(Decorated { target, member, kind, parameters, inst: inst.handle(), run: 1 });
                 }
-                None => has_groups = true,
+                None => has_groups |= inst.op() == Op::DecorationGroup,
             }
         }
         self.store_decorations(all);

@@ -62,6 +62,10 @@ flags! {
         LAYOUT = 21,
         /// A member with a `Location`.
         LOCATION = 22,
+        BUFFER_POINTER = 23,
+        WORKGROUP_POINTER = 24,
+        /// A logical pointer of a class that has no variable pointers.
+        FIXED_POINTER = 25,
     }
 }
 
@@ -202,6 +206,10 @@ impl<'m> Context<'m> {
         self.decorations(ty).iter().any(|each| is!(each.kind, Decoration::{Block | BufferBlock}))
     }
 
+    pub(crate) fn is_block_array(&self, ty: &Ty) -> bool {
+        ty.is_array() && self.is_block(ty.innermost)
+    }
+
     pub(super) fn summarize(&self, inst: InstRef) -> Ty {
         let (id, op) = (inst.id(), inst.op());
         let plain = Ty { id, op, innermost: id, ..Ty::NONE };
@@ -216,7 +224,7 @@ impl<'m> Context<'m> {
             locations: 1,
             ..holding(holds)
         };
-        let inner = self.info(inst.id_at(0));
+        let inner = &self.part(inst.id_at(0));
         let around = |count: u32, holds: Holds| Ty {
             depth: inner.depth,
             locations: inner.locations.saturating_mul(count.max(1)),
@@ -305,13 +313,18 @@ impl<'m> Context<'m> {
         ty
     }
 
+    /// The summary of a type that another is made of, which may be a pointer that is only announced so far.
+    fn part(&self, id: Id) -> Ty {
+        match self.info(id) {
+            known if known.exists() => *known,
+            _ => self.storage_class(id).map_or(Ty::NONE, |class| pointer_to(class, Ty { id, innermost: id, ..Ty::NONE })),
+        }
+    }
+
     fn summarize_struct(&self, inst: InstRef, plain: Ty) -> Ty {
         let mut ty = Ty { count: inst.operands().len() as u32, depth: 1, ..plain };
         for &member in inst.ids_from(0) {
-            let inner = match self.info(member) {
-                known if known.exists() => *known,
-                _ => self.storage_class(member).map_or(Ty::NONE, |class| pointer_to(class, Ty::NONE)),
-            };
+            let inner = self.part(member);
             ty.holds |= inner.holds;
             ty.locations = ty.locations.saturating_add(inner.locations);
             ty.widest = ty.widest.max(inner.widest);
@@ -322,7 +335,11 @@ impl<'m> Context<'m> {
 }
 
 fn pointer_to(class: StorageClass, plain: Ty) -> Ty {
-    let is_physical = class == StorageClass::PhysicalStorageBuffer;
-    let holds = if is_physical { Holds::PHYSICAL_POINTER | Holds::NO_NULL } else { Holds::LOGICAL_POINTER };
+    let holds = match class {
+        StorageClass::PhysicalStorageBuffer => Holds::PHYSICAL_POINTER | Holds::NO_NULL,
+        StorageClass::StorageBuffer => Holds::LOGICAL_POINTER | Holds::BUFFER_POINTER,
+        StorageClass::Workgroup => Holds::LOGICAL_POINTER | Holds::WORKGROUP_POINTER,
+        _ => Holds::LOGICAL_POINTER | Holds::FIXED_POINTER,
+    };
     Ty { holds, widest: 8, ..plain }
 }

@@ -64,13 +64,13 @@ impl<'c, 'm> Layouts<'c, 'm> {
                 continue;
             }
             if ty.is_array() {
-                ensure!(cx, block.id, cx.has_array_stride(id), INCOMPLETE_LAYOUT, "this block holds {}, which has no ArrayStride", cx.show(id));
+                ensure!(cx, block.id, ty.op == Op::TypeRuntimeArray || cx.has_array_stride(id), INCOMPLETE_LAYOUT, "this block holds {}, which has no ArrayStride", cx.show(id));
                 pending.push(ty.element);
             }
             for (&member, index) in cx.members(id).iter().zip(0..) {
                 let (member, decorations) = (cx.info(member), cx.member_decorations(id, index));
                 let require = |any: &[Decoration]| {
-                    ensure!(cx, block.id, decorations.iter().any(|each| any.contains(&each.kind)), INCOMPLETE_LAYOUT,
+                    ensure!(cx, block.id, decorations.iter().any(|each| any.contains(&each.kind) && each.value() != u32::MAX), INCOMPLETE_LAYOUT,
                         "member {index} of {} has no {}", cx.show(id), any[0]);
                     Ok(())
                 };
@@ -148,7 +148,7 @@ impl Walk<'_, '_, '_> {
             self.matrix_stride(ty, matrices, id, index)?;
             self.visit_later(ty, matrices, start, id);
             free = size.saturating_add(offset.into());
-            if self.packing != Packing::Scalar && (ty.is_struct() || ty.is_array()) {
+            if self.packing != Packing::Scalar && (ty.is_struct() || ty.is_array() || ty.form == Form::Matrix) {
                 free = free.checked_next_multiple_of(alignment.into()).unwrap_or(free);
             }
         }

@@ -12,8 +12,6 @@ rules! {
     /// Under Vulkan, types in memory that is not seen from outside have no `Block`, `Offset`, `ArrayStride` or
     /// `MatrixStride`. Declare the type again without them, and convert with `OpCopyLogical`.
     NEEDLESS_LAYOUT = "None-10684";
-    /// What `OpBufferPointerEXT` points to has an explicit layout.
-    BUFFER_POINTER_LAYOUT = "Result-11346";
 }
 
 pub(super) fn check(cx: &Context) {
@@ -28,7 +26,7 @@ pub(super) fn check(cx: &Context) {
         let _ = viewed(cx, &mut layouts, cx.info(pointer.element), StorageClass::PhysicalStorageBuffer);
     }
     let is_suspect = |ty: &Ty| ty.op == Op::TypeUntypedPointerKHR || ty.storage.is_some_and(|class| !allows_layout(cx, class) && has_layout(cx, ty));
-    if cx.has(Capability::DescriptorHeapEXT) || cx.types().iter().any(is_suspect) {
+    if cx.types().iter().any(is_suspect) {
         for inst in cx.insts() { let _ = instruction(cx, &mut layouts, inst); }
     }
 }
@@ -93,11 +91,6 @@ fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
     let (op, result) = (inst.op(), cx.result(inst));
     let (pointer, data) = match op {
         Op::Variable | Op::UntypedVariableKHR => (result, cx.data_type(inst)),
-        Op::BufferPointerEXT => {
-            let data = cx.info(result.element);
-            ensure!(cx, inst, !data.exists() || data.holds(Holds::LAYOUT), BUFFER_POINTER_LAYOUT, "{} has no explicit layout", cx.show(data.id));
-            return Ok(());
-        }
         Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR
         | Op::UntypedInBoundsPtrAccessChainKHR | Op::UntypedArrayLengthKHR => (cx.operand(inst, 1), cx.info(inst.id_at(0))),
         Op::Load if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), result),

@@ -114,7 +114,7 @@ impl<'c, 'm> Extents<'c, 'm> {
         let [scalar, lanes, columns, stride] = [self.scalar_size(element), element.lanes, element.count, matrices.stride].map(u64::from);
         let last = match element.form {
             Form::Matrix if matrices.is_row_major => (lanes.saturating_sub(1) * stride).saturating_add(columns * scalar),
-            Form::Matrix => columns * stride,
+            Form::Matrix => (columns.saturating_sub(1) * stride).saturating_add(lanes * scalar),
             Form::Vector => lanes * scalar,
             _ if element.is_struct() => self.aggregate(element).extent.unwrap_or(0),
             _ => scalar,

@@ -29,14 +29,14 @@ const OPPOSITES: [[Decoration; 2]; 6] = [
     [D::FPFastMathMode, D::NoContraction],
 ];
 
-pub(crate) fn check(cx: &Context) {
+pub(crate) fn check_each(cx: &Context) {
+    for each in cx.all_decorations().iter().filter(|each| cx.op_of(each.target) != Op::DecorationGroup) {
+        let _ = targets::check(cx, each).and_then(|()| values::check(cx, each));
+    }
+}
+
+pub(crate) fn check_together(cx: &Context) {
     for run in cx.all_decorations().chunk_by(|one, other| (one.target, one.member) == (other.target, other.member)) {
-        if matches!(cx.op_of(run[0].target), Op::DecorationGroup | Op::Nop) {
-            continue;
-        }
-        for each in run {
-            let _ = targets::check(cx, each).and_then(|()| values::check(cx, each));
-        }
         if run.len() > 1 {
             let _ = conflicts(cx, run);
         }
@@ -47,7 +47,8 @@ pub(crate) fn check(cx: &Context) {
 /// Checks the decorations of one id or member against each other.
 fn conflicts(cx: &Context, run: &[Decorated]) -> Check {
     let mut seen = SmallVec::<[Decoration; 8]>::new();
-    for each in run.iter().filter(|each| !is!(each.kind, Decoration::{UserSemantic | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL | CacheControlStoreINTEL})) {
+    let may_repeat = |kind| is!(kind, Decoration::{UserSemantic | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL | CacheControlStoreINTEL});
+    for each in run.iter().filter(|each| !may_repeat(each.kind) && !each.is_from_group(cx)) {
         let (kind, target) = (each.kind, each.describe(cx));
         ensure!(cx, each.target, !seen.contains(&kind), DECORATION_CONFLICT, "{target} is decorated {kind} twice");
         seen.push(kind);

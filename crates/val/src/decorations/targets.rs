@@ -24,8 +24,8 @@ rules! {
 pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
     let &Decorated { target, member, kind, inst, .. } = each;
     ensure!(cx, inst, !cx.vulkan || !is!(kind, Decoration::{GLSLShared | GLSLPacked}), GLSL_LAYOUT, "Vulkan does not have {kind}");
-    if cx.inst(inst).id_at(0) != target {
-        // It came through a group, which may go to targets of several sorts.
+    if each.is_from_group(cx) {
+        // A group may go to targets of several sorts.
         return Ok(());
     }
     if member.is_some() {

@@ -24,8 +24,10 @@ rules! {
     INTERPOLATED_VERTEX_INPUT = "Flat-06202";
     /// Under Vulkan, a `PerVertexKHR` input is an array, with an element for each vertex.
     PER_VERTEX_ARRAY = "Input-06778";
-    /// `PerPrimitiveEXT` is for the outputs of mesh shaders and the inputs of fragment shaders.
-    PER_PRIMITIVE_PLACE;
+    /// In a fragment shader, `PerPrimitiveEXT` is for inputs.
+    PER_PRIMITIVE_INPUT;
+    /// In a mesh shader, `PerPrimitiveEXT` is for outputs.
+    PER_PRIMITIVE_OUTPUT = vuid "PrimitiveId-PrimitiveId-04336";
     /// Under Vulkan, each output of a mesh shader is an array, with an element for each vertex or primitive.
     MESH_OUTPUT_ARRAY;
     /// Under Vulkan, inputs and outputs hold no physical pointers. Pass the address as an integer.
@@ -70,6 +72,9 @@ pub(super) fn check(cx: &Context) {
             }
         }
         let _ = built_ins(cx, entry, &listed);
+        if cx.has(Capability::MeshShadingEXT) {
+            let _ = per_primitive(cx, entry, &listed);
+        }
         if cx.vulkan {
             for &global in listed.iter().filter(|global| global.is_varying()) { let _ = varying(cx, entry, global); }
             locations::check(cx, entry, &listed);
@@ -105,6 +110,19 @@ fn built_ins(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
     Ok(())
 }
 
+fn per_primitive(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
+    let (expected, rule) = match entry.stage {
+        Stages::FRAGMENT => (StorageClass::Input, &PER_PRIMITIVE_INPUT),
+        Stages::MESH_EXT => (StorageClass::Output, &PER_PRIMITIVE_OUTPUT),
+        _ => return Ok(()),
+    };
+    for &Global { id, class, .. } in listed {
+        ensure!(cx, id, class == expected || !cx.is_decorated(id, Decoration::PerPrimitiveEXT), rule,
+            "in a {} shader, PerPrimitiveEXT is for the {expected} class, not {class}", entry.model);
+    }
+    Ok(())
+}
+
 /// Vulkan's rules for an input or output.
 fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global) -> Check {
     let (stage, is_input) = (entry.stage, class == StorageClass::Input);
@@ -122,14 +140,10 @@ fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global)
                 ensure!(cx, id, stage == Stages::FRAGMENT, crate::decorations::targets::PER_VERTEX_PLACE, "a {} shader has no {kind} inputs", entry.model);
                 ensure!(cx, id, data.is_array(), PER_VERTEX_ARRAY, "expected an array, found {}", cx.show(data.id));
             }
-            Decoration::PerPrimitiveEXT => {
-                ensure!(cx, id, stage != if is_input { Stages::MESH_EXT } else { Stages::FRAGMENT }, PER_PRIMITIVE_PLACE,
-                    "an {class} of a {} shader cannot be {kind}", entry.model);
-            }
             _ => {}
         }
     }
-    let needs_flat = data.has_lanes_of(Kind::Int) || (data.has_lanes_of(Kind::Float) && data.width == 64);
+    let needs_flat = data.has_lanes_of(Kind::Int) || (data.is_float() && data.width == 64);
     ensure!(cx, id, !(needs_flat && is_input && stage == Stages::FRAGMENT) || cx.is_decorated(id, Decoration::Flat), FLAT_INPUT,
         "a fragment input of type {} cannot be interpolated, and must be Flat", cx.show(data.id));
     Ok(())

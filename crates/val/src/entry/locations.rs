@@ -1,5 +1,7 @@
 //! The locations and components that the inputs and outputs of Vulkan's graphics stages take up.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::interface::Global;
@@ -32,44 +34,56 @@ const LOCATIONS: u32 = 4096;
 /// For each location, a bit for each component that is taken.
 type Taken = SmallVec<[u8; 32]>;
 
+/// Inputs, outputs, patches, blend sources and geometry streams each have their own locations.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Space {
+    is_input: bool,
+    is_patch: bool,
+    is_second_source: bool,
+    stream: u32,
+}
+
+type Spaces = BTreeMap<Space, Taken>;
+
 pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
     if !entry.stage.any(Stages::VERTEX | Stages::TESSELLATION | Stages::GEOMETRY | Stages::FRAGMENT) {
         return;
     }
-    // Inputs, outputs, patches and a second blend source are numbered apart.
-    let mut spaces: [[Taken; 2]; 2] = Default::default();
+    let mut spaces = Spaces::new();
     for &global in listed.iter().filter(|global| global.is_varying()) {
-        let _ = variable(cx, entry, global, &mut spaces[usize::from(global.class == StorageClass::Input)]);
+        let _ = variable(cx, entry, global, &mut spaces);
     }
 }
 
-fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut [Taken; 2]) -> Check {
+fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Spaces) -> Check {
     let Global { id, class, data } = global;
-    let (mut location, mut component, mut is_apart, mut is_patch, mut is_per_vertex) = (None, 0, false, false, false);
+    let (mut location, mut component, mut is_per_vertex) = (None, 0, false);
+    let mut space = Space { is_input: class == StorageClass::Input, ..Space::default() };
     for each in cx.decorations(id) {
         match each.kind {
             Decoration::BuiltIn => return Ok(()),
             Decoration::Location => location = Some(each.value()),
             Decoration::Component => component = each.value(),
-            Decoration::Patch => is_patch = true,
+            Decoration::Patch => space.is_patch = true,
+            Decoration::Stream if entry.stage == Stages::GEOMETRY && !space.is_input => space.stream = each.value(),
             Decoration::PerVertexKHR => is_per_vertex = true,
             Decoration::Index => {
                 ensure!(cx, id, entry.stage == Stages::FRAGMENT, INDEX_STAGE, "a {} shader's variable cannot have an Index", entry.model);
-                is_apart = each.value() == 1;
+                space.is_second_source = each.value() == 1;
             }
             _ => {}
         }
     }
     let arrayed_stages = match class {
-        StorageClass::Input => Stages::TESSELLATION.when(!is_patch) | Stages::GEOMETRY | Stages::FRAGMENT.when(is_per_vertex),
-        _ => Stages::TESS_CONTROL.when(!is_patch),
+        StorageClass::Input => Stages::TESSELLATION.when(!space.is_patch) | Stages::GEOMETRY | Stages::FRAGMENT.when(is_per_vertex),
+        _ => Stages::TESS_CONTROL.when(!space.is_patch),
     };
     let ty = if data.is_array() && arrayed_stages.any(entry.stage) { cx.info(data.element) } else { data };
     if ty.is_struct() && ty.holds(Holds::BUILT_IN) {
         ensure!(cx, ty.id, cx.is_decorated(ty.id, Decoration::Block), MISSING_MEMBER_LOCATION, "this structure of built-ins must be a Block");
         return Ok(());
     }
-    let taken = &mut spaces[usize::from(is_apart || is_patch)];
+    let taken = spaces.entry(space).or_default();
     if let Some(location) = location {
         return claim(cx, entry, global, ty, (location, component), taken);
     }

@@ -30,7 +30,7 @@ rules! {
     TILE_SHADING_STAGE;
 }
 
-pub(crate) fn check(cx: &Context) {
+pub(crate) fn check_declarations(cx: &Context) {
     if cx.entries.is_empty() && !cx.has_any(&[Capability::Linkage, Capability::GraphARM]) {
         let _ = fail!(cx, WholeModule, NO_ENTRY_POINT, "the module has no OpEntryPoint, and is no library with the Linkage capability");
     }
@@ -43,6 +43,10 @@ pub(crate) fn check(cx: &Context) {
         }
     }
     modes::check_each(cx);
+}
+
+/// Holds each entry point against the functions and variables that it reaches.
+pub(crate) fn check_uses(cx: &Context) {
     interface::check(cx);
     stage_limits::check(cx);
     for call in cx.calls.iter().filter(|call| cx.is_entry_function(call.id_at(0))) {
@@ -63,7 +67,8 @@ pub(crate) fn check(cx: &Context) {
 fn declaration(cx: &Context, entry: &EntryPoint, is_unique: bool, stages: Stages) -> Check {
     let &EntryPoint { inst, function: id, model, stage, .. } = entry;
     let Some(function) = cx.function_named(id) else { bail!(cx, inst, ENTRY_POINT, "{} is not a function", cx.show(id)) };
-    ensure!(cx, inst, stage == Stages::KERNEL || cx.parameters(function).next().is_none(), ENTRY_POINT_SIGNATURE,
+    let has_parameters = matches!(cx.ty(cx.function_def(function).id_at(1)), Type::Function { parameters: [_, ..], .. });
+    ensure!(cx, inst, stage == Stages::KERNEL || !has_parameters, ENTRY_POINT_SIGNATURE,
         "the {model} entry point {} has parameters", cx.show(id));
     ensure!(cx, inst, cx.value(id).is_void(), ENTRY_POINT_SIGNATURE, "the entry point {} returns {}", cx.show(id), cx.show_type_of(id));
     ensure!(cx, inst, is_unique, ENTRY_POINT, "another {model} entry point is also named {:?}", String::from_utf8_lossy(entry.name));

@@ -131,6 +131,9 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
         let extent = |index: usize| words.get(index).and_then(|&word| if are_ids { cx.u32_value(Id(word)) } else { Some(word) });
         let (Some(x), Some(y), Some(z)) = (extent(0), extent(1), extent(2)) else { continue };
         ensure!(cx, inst, ![x, y, z].contains(&0), EMPTY_WORKGROUP, "a workgroup of {x} by {y} by {z} is empty");
+        if cx.workgroup_size.is_some_and(|overriding| overriding.handle() != inst.handle()) {
+ continue;
+}
         ensure!(cx, inst, (x | y) % 2 == 0 || !cx.has_mode(entry, M::DerivativeGroupQuadsKHR), DERIVATIVE_QUADS_SIZE,
             "a workgroup of {x} by {y} by {z} cannot be cut into quads");
         ensure!(cx, inst, x.wrapping_mul(y).wrapping_mul(z) % 4 == 0 || !cx.has_mode(entry, M::DerivativeGroupLinearKHR), DERIVATIVE_LINEAR_SIZE,
@@ -141,7 +144,7 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
 
 fn fast_math_users(cx: &Context, entry: &EntryPoint) -> Check {
     let insts = entry.functions.iter().flat_map(|&function| cx.function_insts(function));
-    for each in insts.flat_map(|inst| cx.decorations(inst.id())) {
+    for each in insts.flat_map(|inst| inst.referenced_ids().chain([inst.id()])).flat_map(|id| cx.decorations(id)) {
         let is_fast = each.kind == Decoration::FPFastMathMode && FPFastMathMode(each.value()).contains(FPFastMathMode::Fast);
         ensure!(cx, each.target, !is_fast && each.kind != Decoration::NoContraction, FAST_MATH_DEFAULT,
             "this is decorated {}, but {} has FPFastMathDefault", if is_fast { "Fast" } else { "NoContraction" }, cx.show(entry.function));

@@ -83,7 +83,8 @@ pub(super) fn call(cx: &Context, inst: InstRef) -> Check {
     for (index, (&argument, &expected)) in arguments.iter().zip(parameters).enumerate() {
         let (found, expected) = (cx.value(argument), cx.info(expected));
         let is_near = || cx.options.before_hlsl_legalization && found.is_pointer() && expected.is_pointer()
-            && logically_match(cx, found.element, expected.element);
+            && logically_match(cx, found.element, expected.element)
+            && cx.decorations(expected.id).iter().all(|each| cx.decoration(found.id, each.kind).is_some_and(|own| own.parameters == each.parameters));
         ensure!(cx, inst, found.id == expected.id || is_near(), CALL_SIGNATURE, "parameter {index} of {} is {}, but {} has {}",
             cx.show(callee), cx.show(expected.id), cx.show(argument), cx.show_type_of(argument));
         if let Some(class) = expected.storage.filter(|_| cx.is_logical(expected) && !cx.relaxes_pointers()) {

@@ -59,7 +59,7 @@ pub(super) fn check_unique(cx: &Context) {
     let mut seen = HashMap::with_capacity(cx.types().len().min(28));
     for inst in cx.types().iter().filter(|ty| !may_repeat(ty.op)).filter_map(|ty| cx.def(ty.id)) {
         let first = *seen.entry((inst.op(), inst.operands())).or_insert(inst.id());
-        if first != inst.id() {
+        if first != inst.id() && !cx.declares_extension("SPV_VALIDATOR_ignore_type_decl_unique") {
             let _ = fail!(cx, inst, DUPLICATE_TYPE, "this repeats the type {}", cx.show(first));
         }
     }

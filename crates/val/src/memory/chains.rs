@@ -34,8 +34,10 @@ rules! {
     /// Pointers are compared or subtracted when they have the same type. Under logical addressing they are variable
     /// pointers, and they are never of the PhysicalStorageBuffer class.
     POINTER_COMPARISON;
-    /// `OpBufferPointerEXT` turns a descriptor in the resource heap into a Uniform or StorageBuffer pointer.
+    /// `OpBufferPointerEXT` starts from a descriptor in the resource heap.
     BUFFER_POINTER;
+    /// `OpBufferPointerEXT` yields a pointer into memory with an explicit layout: Uniform or StorageBuffer.
+    BUFFER_POINTER_CLASS = "Result-11346";
 }
 
 /// The operands that all eight access chains have.
@@ -122,9 +124,8 @@ fn reinterpretation(cx: &Context, inst: InstRef, chain: &Chain) -> Check {
         Some(def) if def.op() == Op::UntypedVariableKHR => cx.data_type(def),
         _ => cx.target(chain.base),
     };
-    let is_block_array = |ty: &Ty| ty.is_array() && cx.is_block(ty.innermost);
     let is_unknown = source.is_some_and(|def| def.op() == Op::UntypedVariableKHR) && !declared.exists();
-    ensure!(cx, inst, start.id == declared.id || is_unknown || !(is_block_array(start) || is_block_array(declared)), BLOCK_ARRAY_ACCESS,
+    ensure!(cx, inst, start.id == declared.id || is_unknown || !(cx.is_block_array(start) || cx.is_block_array(declared)), BLOCK_ARRAY_ACCESS,
         "{} holds {}, but is read as {}; an array of blocks cannot be reinterpreted", cx.show(chain.base), cx.show(declared.id), cx.show(start.id));
     Ok(())
 }
@@ -205,7 +206,7 @@ pub(crate) fn comparison(cx: &Context, inst: InstRef) -> Check {
 
 pub(crate) fn buffer_pointer(cx: &Context, inst: InstRef) -> Check {
     let (result, buffer) = (cx.result(inst), inst.id_at(0));
-    ensure!(cx, inst, matches!(result.storage, Some(StorageClass::Uniform | StorageClass::StorageBuffer)), BUFFER_POINTER,
+    ensure!(cx, inst, matches!(result.storage, Some(StorageClass::Uniform | StorageClass::StorageBuffer)), BUFFER_POINTER_CLASS,
         "expected a Uniform or StorageBuffer pointer as the result type, found {}", cx.show(result.id));
     ensure!(cx, inst, cx.built_in(cx.origin_of(buffer)) == Some(BuiltIn::ResourceHeapEXT), BUFFER_POINTER,
         "{} does not point into the resource heap", cx.show(buffer));

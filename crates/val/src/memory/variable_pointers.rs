@@ -29,6 +29,8 @@ enum Holder {
 struct Facts {
     is_variable: bool,
     is_in_matrix: bool,
+    /// It may be an untyped pointer to a whole array of blocks.
+    is_block_array: bool,
     /// One of the variables that it may point into.
     root: Option<Id>,
     has_many_roots: bool,
@@ -40,6 +42,7 @@ impl Facts {
         Self {
             is_variable: self.is_variable | other.is_variable,
             is_in_matrix: self.is_in_matrix | other.is_in_matrix,
+            is_block_array: self.is_block_array | other.is_block_array,
             root: self.root.or(other.root),
             has_many_roots: self.has_many_roots | other.has_many_roots | roots_differ,
         }
@@ -62,6 +65,9 @@ pub(crate) fn check(cx: &Context) {
     while let Some(source) = pending.pop() {
         let (known, from) = (facts[&source], &edges[edges.partition_point(|&(each, _)| each < source)..]);
         for &(_, target) in from.iter().take_while(|&&(each, _)| each == source) {
+            let selects = |id| cx.def(id).and_then(|def| Chain::of(cx, def)).is_some_and(|chain| !chain.indexes.is_empty());
+            let is_block_array = known.is_block_array && !matches!(target, Holder::Value(id) if selects(id));
+            let known = Facts { is_block_array, ..known };
             let old = facts.entry(target).or_default();
             if std::mem::replace(old, old.join(known)) != *old {
                 pending.push(target);
@@ -72,8 +78,9 @@ pub(crate) fn check(cx: &Context) {
     for inst in cx.insts() {
         if let Some(found) = variable(inst.id()).filter(|_| inst.op() != Op::Function) {
             let _ = check_pointer(cx, inst, found);
-        } else if is!(inst.op(), Op::{ArrayLength | UntypedArrayLengthKHR}) && let Some(id) = inst.referenced_ids().find(|&id| variable(id).is_some()) {
-            let _ = fail!(cx, inst, VARIABLE_POINTER_LENGTH, "{} is a variable pointer", cx.show(id));
+        }
+        if let Some(id) = inst.id_operands().map(|(_, id)| id).find(|&id| variable(id).is_some()) {
+            let _ = check_use(cx, inst, id);
         }
     }
 }
@@ -82,6 +89,7 @@ fn own_facts(cx: &Context, inst: InstRef) -> Facts {
     Facts {
         is_variable: yields_variable(inst.op()),
         is_in_matrix: Chain::of(cx, inst).is_some_and(|chain| enters_matrix(cx, &chain)),
+        is_block_array: inst.op() == Op::UntypedVariableKHR && cx.is_block_array(cx.data_type(inst)),
         root: is!(inst.op(), Op::{Variable | UntypedVariableKHR}).then(|| inst.id()),
         has_many_roots: false,
     }
@@ -122,10 +130,22 @@ fn add_edges(cx: &Context, inst: InstRef, edges: &mut Vec<(Holder, Holder)>) {
 
 fn check_pointer(cx: &Context, inst: InstRef, facts: &Facts) -> Check {
     let (rule, target) = (&VARIABLE_POINTER_TARGET, cx.target(inst.id()));
-    ensure!(cx, inst, !(target.is_array() && cx.is_block(target.innermost)), rule, "this variable pointer points to {}, an array of blocks", cx.show(target.id));
+    ensure!(cx, inst, !cx.is_block_array(target) && !facts.is_block_array, rule, "this variable pointer points to an array of blocks");
     ensure!(cx, inst, !target.holds(Holds::MATRIX), rule, "this variable pointer points to {}, which is or holds a matrix", cx.show(target.id));
     ensure!(cx, inst, !facts.is_in_matrix, rule, "this variable pointer may point into a matrix");
     ensure!(cx, inst, !facts.has_many_roots || !is!(inst.op(), Op::{Select | Phi}) || cx.has(Capability::VariablePointers), VARIABLE_POINTER_SOURCES,
         "choosing between different buffers needs the capability VariablePointers");
+    Ok(())
+}
+
+fn check_use(cx: &Context, inst: InstRef, pointer: Id) -> Check {
+    let moved = match inst.op() {
+        Op::ArrayLength | Op::UntypedArrayLengthKHR => return fail!(cx, inst, VARIABLE_POINTER_LENGTH, "{} is a variable pointer", cx.show(pointer)),
+        Op::Load => cx.result(inst),
+        Op::Store => cx.operand(inst, 1),
+        _ => return Ok(()),
+    };
+    ensure!(cx, inst, cx.value(pointer).op == Op::TypePointer || !moved.holds(Holds::MATRIX), VARIABLE_POINTER_TARGET,
+        "{} is or holds a matrix, and is moved through the variable pointer {}", cx.show(moved.id), cx.show(pointer));
     Ok(())
 }

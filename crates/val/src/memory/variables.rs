@@ -137,9 +137,13 @@ fn initializer(cx: &Context, inst: InstRef, class: StorageClass, value: Id, data
 }
 
 fn held_pointer(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
-    let Some(held) = data.storage.filter(|_| cx.is_logical(data)) else { return Ok(()) };
-    ensure!(cx, inst, cx.allows_variable_pointers(held), POINTER_IN_VARIABLE,
-        "this variable holds a pointer into the {held} class, which no variable pointer capability of the module covers");
+    if is!(cx.addressing, AddressingModel::{Physical32 | Physical64}) {
+        return Ok(());
+    }
+    let forbidden = Holds::FIXED_POINTER | Holds::BUFFER_POINTER.when(!cx.has_variable_pointers())
+        | Holds::WORKGROUP_POINTER.when(!cx.has(Capability::VariablePointers));
+    ensure!(cx, inst, !data.holds(forbidden), POINTER_IN_VARIABLE,
+        "{} is or holds a pointer of a class that no variable pointer capability of the module covers", cx.show(data.id));
     ensure!(cx, inst, is!(class, StorageClass::{Function | Private}), POINTER_IN_VARIABLE, "a variable of the {class} class cannot hold a pointer");
     Ok(())
 }
@@ -222,12 +226,11 @@ fn narrow_contents<'c>(cx: &'c Context, inst: InstRef, mut class: StorageClass, 
     if !data.holds(Holds::STORAGE_ONLY) {
         return Ok(());
     }
-    if class == StorageClass::Uniform && cx.is_decorated(data.innermost, Decoration::BufferBlock) && data.holds(Holds::INT16 | Holds::FLOAT16) && !data.holds(Holds::INT8) {
-        class = StorageClass::StorageBuffer;
-    }
+    let is_buffer = class == StorageClass::Uniform && cx.is_decorated(data.innermost, Decoration::BufferBlock);
+    let is_stored = |width| stores_narrow(cx, class, width) || (is_buffer && stores_narrow(cx, StorageClass::StorageBuffer, width));
     let kinds = [(Holds::INT16, Capability::Int16, 16), (Holds::FLOAT16, Capability::Float16, 16), (Holds::INT8, Capability::Int8, 8)];
     for (held, arithmetic, width) in kinds {
-        ensure!(cx, inst, !data.holds(held) || cx.has(arithmetic) || stores_narrow(cx, class, width), NARROW_VARIABLE,
+        ensure!(cx, inst, !data.holds(held) || cx.has(arithmetic) || is_stored(width), NARROW_VARIABLE,
             "{width}-bit numbers in the {class} class need the capability {}", one_of([arithmetic].into_iter().chain(narrow_capability(class, width))));
     }
     Ok(())

@@ -1,12 +1,13 @@
 //! Collects errors. All of this is cold: a valid module formats nothing.
 //!
-//! An instruction that is blamed poisons its result. A later complaint about the same instruction, about one that
-//! uses a poisoned id, or whose message names one, is taken for an echo of the same mistake and dropped.
+//! An instruction that breaks its own rules poisons its result. A later complaint about the same instruction, about
+//! one that uses a poisoned id, or whose message names one, is taken for an echo of the same mistake and dropped. The
+//! rules that relate several instructions poison nothing, and each speaks of an instruction once.
 
 mod source;
 
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -116,13 +117,16 @@ struct Findings {
     /// By the blamed instruction, and then by arrival.
     kept: BTreeMap<(Option<Inst>, usize), Finding>,
     arrivals: usize,
-    blamed: HashSet<Inst>,
+    broken: HashSet<Inst>,
+    breaches: HashSet<(Inst, &'static str)>,
     poisoned: HashSet<Id>,
 }
 
 #[derive(Default)]
 pub(crate) struct Report {
     findings: RefCell<Findings>,
+    /// Whether the rules of single instructions are being checked.
+    pub(crate) poisons: Cell<bool>,
     names: OnceCell<Names>,
     /// The ids that the message being formatted has named.
     mentioned: RefCell<Vec<Id>>,
@@ -185,13 +189,14 @@ impl Context<'_> {
         let culprit = at.map(|inst| self.inst(inst));
         let own_id = culprit.map_or(Id::NONE, InstRef::id);
         if let Some(inst) = culprit {
-            if !findings.blamed.insert(inst.handle()) {
+            if findings.broken.contains(&inst.handle()) || !findings.breaches.insert((inst.handle(), rule.code())) {
                 return Err(Stop);
             }
             let is_echo = inst.referenced_ids().any(|id| findings.poisoned.contains(&id));
             // A label or function stands for code that may be wrong in many ways, and stays usable.
-            if own_id != Id::NONE && !is!(inst.op(), Op::{Label | Function}) {
-                findings.poisoned.insert(own_id);
+            if self.report.poisons.get() && !is!(inst.op(), Op::{Label | Function}) {
+                findings.broken.insert(inst.handle());
+                findings.poisoned.extend(own_id.present());
             }
             if is_echo {
                 return Err(Stop);
