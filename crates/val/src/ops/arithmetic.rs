@@ -15,17 +15,18 @@ rules! {
 }
 
 const LIKE_RESULT: Want = INTS.sized_as(RESULT);
-const COOPERATIVE_INTS: Want = INTS.or_cooperative();
+const INT_TERM: Want = LIKE_RESULT.or_cooperative();
 const FLOAT_VECTOR: Want = ANY_FLOAT.vector();
 const MATRIX: Want = ANY_FLOAT.matrix();
 const STRUCT: Want = declared_by(Op::TypeStruct);
 
 signatures! { Op:
-    FNegate | FAdd | FSub | FMul | FDiv => FLOATS.or_cooperative(), [SAME, SAME];
+    FNegate | FAdd | FSub | FDiv => FLOATS.or_cooperative(), [SAME, SAME];
+    FMul => FLOATS.or_cooperative(), [SAME, SAME], then multiply;
     FRem | FMod => FLOATS, [SAME, SAME];
     FmaKHR => ANY_FLOATS, [SAME, SAME, SAME];
-    SNegate | IAdd | ISub | IMul | SDiv =>
-        COOPERATIVE_INTS, [COOPERATIVE_INTS.sized_as(RESULT), COOPERATIVE_INTS.sized_as(RESULT)];
+    SNegate | IAdd | ISub | SDiv => INTS.or_cooperative(), [INT_TERM, INT_TERM];
+    IMul => INTS.or_cooperative(), [INT_TERM, INT_TERM], then multiply;
     SRem | SMod | BitwiseOr | BitwiseXor | BitwiseAnd | Not => INTS, [LIKE_RESULT, LIKE_RESULT];
     UDiv => UINTS.or_cooperative(), [SAME, SAME];
     UMod => UINTS, [SAME, SAME];
@@ -57,6 +58,18 @@ signatures! { Op:
 
     DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse =>
         FLOATS.bits(32), [SAME], then takes_derivatives;
+}
+
+fn multiply(cx: &Context, inst: InstRef) -> Check {
+    ensure!(
+        cx,
+        inst,
+        cx.op_of(inst.ty()) != Op::TypeCooperativeMatrixNV,
+        RESULT_TYPE,
+        "{} cannot multiply the elements of an OpTypeCooperativeMatrixNV",
+        opcode(inst)
+    );
+    Ok(())
 }
 
 fn two_halves(cx: &Context, inst: InstRef) -> Check {

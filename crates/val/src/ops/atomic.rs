@@ -104,9 +104,10 @@ fn storage_class(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
 }
 
 fn control_barrier(cx: &Context, inst: InstRef) -> Check {
+    scope_and_semantics(cx, inst, 1)?;
     if cx.version < Version::V1_3 {
         let stages = Stages::TESS_CONTROL | Stages::COMPUTE | Stages::KERNEL | Stages::TASK_NV | Stages::MESH_NV;
         cx.demand(inst, Demand::Stage(stages), &INSTRUCTION_STAGE, "before SPIR-V 1.3, OpControlBarrier");
     }
-    scope_and_semantics(cx, inst, 1)
+    Ok(())
 }

@@ -110,7 +110,7 @@ fn construct(cx: &Context, inst: InstRef) -> Check {
             ensure!(
                 cx,
                 inst,
-                given >= 2 || result.op == Op::TypeVectorIdEXT,
+                given >= 2 || result.op == Op::TypeVectorIdEXT || cx.has(Capability::LongVectorEXT),
                 COMPOSITE_CONSTITUENTS,
                 "a vector is built from at least two values, not {given}"
             );

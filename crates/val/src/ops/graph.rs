@@ -12,6 +12,9 @@ rules! {
     /// A graph reads each input and sets each output at most once, whole or by elements, within the ranges and with
     /// the types that its own type gives.
     GRAPH_PORT;
+    /// A graph's definition is `OpGraphARM`, its inputs, its operations, at least one output, and `OpGraphEndARM`. A
+    /// module with the capability `GraphARM` has an entry point for a graph.
+    GRAPH_DEFINITION;
     /// No two graph constants have the same number.
     GRAPH_CONSTANT_ID;
 }
@@ -88,7 +91,12 @@ pub(super) fn check_all(cx: &Context) {
     }
     let (mut numbers, mut used) = (HashSet::new(), Used::new());
     let (mut inputs, mut outputs): (&[Id], &[Id]) = (&[], &[]);
+    let (mut previous, mut has_entry_point) = (Op::GraphEndARM, false);
     for inst in cx.insts() {
+        has_entry_point |= inst.op() == Op::GraphEntryPointARM;
+        if inst.section() == Some(Section::Graphs) && !is!(inst.op(), Op::{Line | NoLine | GraphEntryPointARM}) {
+            let _ = follows(cx, inst, std::mem::replace(&mut previous, inst.op()));
+        }
         let _ = match inst.op() {
             Op::GraphConstantARM if !numbers.insert(inst.word_at(0)) => {
                 fail!(cx, inst, GRAPH_CONSTANT_ID, "another graph constant has the number {}", inst.word_at(0))
@@ -104,6 +112,23 @@ pub(super) fn check_all(cx: &Context) {
             _ => continue,
         };
     }
+    if previous != Op::GraphEndARM {
+        let _ = fail!(cx, WholeModule, GRAPH_DEFINITION, "the last graph has no OpGraphEndARM");
+    } else if !has_entry_point {
+        let _ = fail!(cx, WholeModule, GRAPH_DEFINITION, "the capability GraphARM needs an OpGraphEntryPointARM");
+    }
+}
+
+fn follows(cx: &Context, inst: InstRef, previous: Op) -> Check {
+    let is_in_order = match inst.op() {
+        Op::GraphARM => previous == Op::GraphEndARM,
+        Op::GraphInputARM => is!(previous, Op::{GraphARM | GraphInputARM}),
+        Op::GraphSetOutputARM => previous != Op::GraphEndARM,
+        Op::GraphEndARM => previous == Op::GraphSetOutputARM,
+        _ => !is!(previous, Op::{GraphSetOutputARM | GraphEndARM}),
+    };
+    ensure!(cx, inst, is_in_order, GRAPH_DEFINITION, "{} cannot follow {previous}", inst.op());
+    Ok(())
 }
 
 fn port(cx: &Context, inst: InstRef, ports: &[Id], given: Id, indexes: &[Id], used: &mut Used) -> Check {

@@ -21,7 +21,7 @@ const ADDED: [(ClspvOp, u32); 4] = [
 ];
 
 pub(super) fn instruction(cx: &Context, inst: InstRef, op: ClspvOp) -> Check {
-    let (version, name, operands) = (version(cx, inst)?, name_of(inst), inst.ids_from(FIRST));
+    let (version, name, operands) = (version(cx, inst.id_at(0))?, name_of(inst), inst.ids_from(FIRST));
     ensure!(
         cx,
         inst.id_at(0),

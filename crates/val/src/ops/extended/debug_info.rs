@@ -14,6 +14,8 @@ rules! {
     DEBUG_FUNCTION_DEFINITION;
 }
 
+pub(super) const FIRST_SHADER_VERSION: u32 = 100;
+
 type Debug = ShaderDebugOp;
 
 /// What an operand must be.
@@ -143,15 +145,14 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, set: ExtInstSet, op: Debu
     let info = Info { cx, set };
     expect(cx, inst, RESULT, declared_by(Op::TypeVoid))?;
     let operands = inst.ids_from(FIRST);
-    if !info.is_opencl() && !is!(op, Debug::{DebugLine | DebugScope}) {
-        let is_newer = is!(op, Debug::{DebugTypeVectorIdEXT | DebugTypeCooperativeMatrixKHR});
-        let (version, needed) = (version(cx, inst)?, 100 + u32::from(is_newer));
+    if is!(op, Debug::{DebugTypeVectorIdEXT | DebugTypeCooperativeMatrixKHR}) {
+        let version = version(cx, inst.id_at(0))?;
         ensure!(
             cx,
             inst,
-            version >= needed,
+            version > FIRST_SHADER_VERSION,
             INSTRUCTION_SET_VERSION,
-            "{} needs version {needed} of its set, but the module imports {version}",
+            "{} is newer than version {version} of its set, which the module imports",
             name_of(inst)
         );
     }
@@ -228,23 +229,24 @@ impl Info<'_> {
             Role::ArrayLength if cx.is_constant(id) => {
                 INT.bits(32 | 64).accepts(cx, cx.value(id)) && (!self.is_opencl() || self.plays(id, &Role::Positive))
             }
-            Role::ArrayLength => self.is_counter(id),
-            Role::Index => cx.value(id).is_int() || self.is_counter(id),
+            Role::ArrayLength => self.is_counter(id, &[UNSIGNED_ENCODING]),
+            Role::Index => cx.value(id).is_int() || self.is_counter(id, &[UNSIGNED_ENCODING, SIGNED_ENCODING]),
             Role::Void => cx.op_of(id) == Op::TypeVoid,
             Role::Either(first, second) => self.plays(id, first) || self.plays(id, second),
         }
     }
 
-    /// Whether it describes a variable that holds a 32- or 64-bit unsigned integer.
-    fn is_counter(&self, id: Id) -> bool {
+    /// Whether it describes a variable that holds a 32- or 64-bit integer in one of these encodings.
+    fn is_counter(&self, id: Id, encodings: &[u32]) -> bool {
         let ty = self.operand(id, 1);
         self.plays(id, &Role::Own(&[Debug::DebugLocalVariable, Debug::DebugGlobalVariable]))
             && self.plays(ty, &BASIC)
             && matches!(self.cx.int_value(self.operand(ty, 1)), Some(32 | 64))
-            && self.number(self.operand(ty, 2)) == Some(UNSIGNED_ENCODING)
+            && self.number(self.operand(ty, 2)).is_some_and(|encoding| encodings.contains(&encoding))
     }
 }
 
+const SIGNED_ENCODING: u32 = 4;
 const UNSIGNED_ENCODING: u32 = 6;
 
 impl fmt::Display for Role {

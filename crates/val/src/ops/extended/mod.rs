@@ -36,14 +36,20 @@ pub(super) fn instruction(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn check_module(cx: &Context) {
-    if cx.features().import_of(ExtInstSet::ShaderDebugInfo).is_some() {
+    let mut imports = cx.features().imports().filter(|&(_, set)| set == ExtInstSet::ShaderDebugInfo).peekable();
+    if imports.peek().is_some() && imports.try_for_each(|(import, _)| shader_debug_version(cx, import)).is_ok() {
         debug_lines::check_all(cx);
     }
 }
 
-/// The number at the end of the name that imports an instruction's set.
-fn version(cx: &Context, inst: InstRef) -> Check<u32> {
-    let import = inst.id_at(0);
+fn shader_debug_version(cx: &Context, import: Id) -> Check {
+    let (version, first) = (version(cx, import)?, debug_info::FIRST_SHADER_VERSION);
+    ensure!(cx, import, version >= first, INSTRUCTION_SET_VERSION, "this set starts at version {first}, not {version}");
+    Ok(())
+}
+
+/// The number at the end of the name that imports a set.
+fn version(cx: &Context, import: Id) -> Check<u32> {
     let name = cx.def(import).map_or(&[][..], |def| def.string_at(0));
     let digits = name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
     match str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()) {

@@ -89,8 +89,8 @@ signatures! { Op:
     | ImageSparseSampleProjDrefExplicitLod =>
         ANY, [], then |cx, inst| fail!(cx, inst, RESERVED_IMAGE_INSTRUCTION, "{} is reserved", inst.op());
     ImageFetch | ImageSparseFetch => ANY, [IMAGE, ADDRESS], then fetch;
-    ImageRead | ImageSparseRead => ANY, [IMAGE, ADDRESS], then read;
-    ImageWrite => ANY, [IMAGE, ADDRESS, NUMBERS], then write;
+    ImageRead | ImageSparseRead => ANY, [IMAGE, ADDRESS.or(FLOAT)], then read;
+    ImageWrite => ANY, [IMAGE, ADDRESS.or(FLOAT), NUMBERS], then write;
     ImageSparseTexelsResident => BOOL, [INT];
     ImageTexelPointer => TO_TEXEL, [IMAGE.behind(&[]), ADDRESS, INT], then texel_pointer;
     UntypedImageTexelPointerEXT => TO_TEXEL, [ANY, POINTER, ADDRESS, INT], then texel_pointer;

@@ -45,7 +45,7 @@ pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> C
         );
         value(image, operand, access, &mut || values.next().unwrap_or(Id::NONE))?;
     }
-    types::format_agrees(image, mask)?;
+    types::signedness_agrees(image, mask)?;
     ensure!(
         cx,
         inst,

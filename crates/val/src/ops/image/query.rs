@@ -14,7 +14,7 @@ signatures! { Op:
         INT, [IMAGE], then |cx, inst| Image::of(cx, inst)?.lacks_dim(&[Dim::TileImageDataEXT]);
     ImageQuerySizeLod => INTS, [IMAGE, I32], then level_size;
     ImageQuerySize => INTS, [IMAGE], then size;
-    ImageQueryLod => ANY_FLOAT.times(2), [SAMPLED_IMAGE, NUMBERS.bits(32)], then level;
+    ImageQueryLod => ANY_FLOAT.times(2), [SAMPLED_IMAGE, FLOATS.bits(32)], then level;
     ImageQueryLevels => INT, [IMAGE], then |cx, inst| Image::of(cx, inst)?.has_levels();
     ImageQuerySamples => INT, [IMAGE], then samples;
 }
@@ -58,9 +58,6 @@ fn size(cx: &Context, inst: InstRef) -> Check {
 fn level(cx: &Context, inst: InstRef) -> Check {
     let image = Image::of(cx, inst)?;
     image.has_levels()?;
-    if !cx.has(Capability::Kernel) {
-        expect(cx, inst, 1, FLOATS)?;
-    }
     image.coordinate(image.plane_size())?;
     takes_derivatives(cx, inst)
 }

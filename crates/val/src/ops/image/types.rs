@@ -99,34 +99,45 @@ fn image_type(cx: &Context, inst: InstRef) -> Check {
     if cx.vulkan {
         ensure!(cx, inst, sampled != 0, IMAGE_SAMPLED, "Sampled must be 1 or 2, not 0");
         ensure!(cx, inst, dim != Dim::Rect, VULKAN_RECT_IMAGE, "Vulkan has no Rect images");
+        if format != ImageFormat::Unknown {
+            format_fits(cx, inst, format, texel)?;
+        }
     }
     Ok(())
 }
 
-/// Checks a format against the sampled type, as an access with these operands sees it.
-pub(super) fn format_agrees(image: &Image, operands: ImageOperands) -> Check {
-    let Image { cx, inst, ty: ImageType { format, sampled_type, .. }, .. } = *image;
-    if !cx.vulkan || format == ImageFormat::Unknown {
-        return Ok(());
-    }
-    let (texel, name) = (cx.info(sampled_type), format.name().unwrap_or_default());
+/// Whether a format holds integers. Their names end in `i` or `ui`.
+fn holds_integers(format: ImageFormat) -> bool {
+    format.name().is_some_and(|name| name.ends_with('i'))
+}
+
+fn format_fits(cx: &Context, inst: InstRef, format: ImageFormat, texel: &Ty) -> Check {
     let width = if is!(format, ImageFormat::{R64i | R64ui}) { 64 } else { 32 };
-    let is_integer = name.ends_with('i');
     ensure!(
         cx,
         inst,
-        is_integer == texel.is_int() && width == texel.width,
+        holds_integers(format) == texel.is_int() && width == texel.width,
         IMAGE_FORMAT,
         "the format {format} holds {width}-bit {}, but the sampled type is {}",
-        if is_integer { "integers" } else { "floats" },
-        cx.show(sampled_type)
+        if holds_integers(format) { "integers" } else { "floats" },
+        cx.show(texel.id)
     );
+    Ok(())
+}
+
+/// Checks a format's signedness against that of an access with these operands.
+pub(super) fn signedness_agrees(image: &Image, operands: ImageOperands) -> Check {
+    let Image { cx, inst, ty: ImageType { format, sampled_type, .. }, .. } = *image;
+    if !cx.vulkan || format == ImageFormat::Unknown || !holds_integers(format) {
+        return Ok(());
+    }
+    let (texel, name) = (cx.info(sampled_type), format.name().unwrap_or_default());
     let is_signed =
         operands.contains(ImageOperands::SignExtend) || (texel.signed && !operands.contains(ImageOperands::ZeroExtend));
     ensure!(
         cx,
         inst,
-        !is_integer || is_signed != name.ends_with("ui"),
+        is_signed != name.ends_with("ui"),
         IMAGE_FORMAT,
         "the access is {}, but the format {format} is not",
         if is_signed { "signed" } else { "unsigned" }
