@@ -4,6 +4,7 @@ mod bench;
 mod codegen;
 mod conformance;
 mod differential;
+mod lavapipe;
 mod setup;
 mod triage;
 
@@ -27,12 +28,16 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Compare verdicts with the reference on mutants of the corpus.
     Differential(differential::Arguments),
+    /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
+    Lavapipe(lavapipe::Arguments),
     /// Time our tools beside the reference's.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
     Scaling(bench::Arguments),
     #[command(hide = true)]
     ReferenceWorker,
+    #[command(hide = true)]
+    LavapipeWorker,
 }
 
 fn main() -> ExitCode {
@@ -41,6 +46,8 @@ fn main() -> ExitCode {
         Task::Codegen { check } => codegen::run(check),
         Task::Conformance(arguments) => conformance::run(&arguments),
         Task::Differential(arguments) => differential::run(&arguments),
+        Task::Lavapipe(arguments) => lavapipe::run(&arguments),
+        Task::LavapipeWorker => lavapipe::dispatch::serve(),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),

@@ -16,6 +16,9 @@ pub struct Entry {
     pub file: String,
     /// The validator flags under which the module is valid.
     pub val: Vec<String>,
+    /// The fills, `-i` for integers and `-f` for floats, under which it runs repeatably on lavapipe.
+    #[serde(default)]
+    pub runs: Vec<String>,
 }
 
 /// The corpus folder.

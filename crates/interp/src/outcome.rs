@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 use spirv_kit_eval::{Scalar, Shape, Value};
+use spirv_kit_ir::grammar::StorageClass as Class;
 
 use crate::place::WIDEST;
 use crate::seed::Inputs;
-use crate::{Buffers, Cell, Place, Resource};
+use crate::{Buffers, Cell, Place, Port, Resource};
 
 pub(crate) const BYTE: Scalar = Scalar::Int(8);
 
@@ -102,6 +103,15 @@ impl Outcome {
 
     fn initial(&self, place: Place, scalar: Scalar) -> Cell {
         match (place.resource, self.given.get(&place.resource)) {
+            // What a caller passes in goes back to it, even from a module that does not declare it.
+            (
+                Resource::Output {
+                    invocation,
+                    vertex,
+                    port: port @ Port::Unlocated(Class::IncomingRayPayloadKHR | Class::IncomingCallableDataKHR, _),
+                },
+                _,
+            ) => Some(self.inputs.scalar((invocation, vertex, port), scalar)),
             (Resource::Output { .. }, _) => None,
             // `OpNop`: nothing happened.
             (Resource::Event { .. }, _) => Some(0),

@@ -50,6 +50,8 @@ impl Trial {
                 0..10 => SAMPLE,
                 _ => 1,
             },
+            // Later trials look for inputs on which a long run is short.
+            step_limit: if number < options.trials.max(1) { plain.step_limit } else { plain.step_limit.div_ceil(8) },
             ..plain
         })
     }

@@ -29,7 +29,10 @@ impl Machine<'_> {
             Class::Input | Class::Output if !self.entry.interface.contains(&id) => return Ok(()),
             Class::Input => (true, false),
             Class::Output => (false, true),
-            Class::IncomingRayPayloadKHR | Class::IncomingCallableDataKHR | Class::HitAttributeKHR => (true, true),
+            Class::IncomingRayPayloadKHR | Class::IncomingCallableDataKHR => (true, true),
+            Class::HitAttributeKHR => {
+                (self.entry.model != Model::IntersectionKHR, self.entry.model == Model::IntersectionKHR)
+            }
             Class::TaskPayloadWorkgroupEXT => (self.entry.model == Model::MeshEXT, self.entry.model == Model::TaskEXT),
             _ => return Err(Halt::Unsupported),
         };

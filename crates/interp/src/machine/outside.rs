@@ -67,7 +67,7 @@ impl Machine<'_> {
                 self.request(inst)?;
                 self.answer(inst)?
             }
-            Op::TraceRayKHR | Op::ExecuteCallableKHR => {
+            Op::TraceRayKHR | Op::TraceRayMotionNV | Op::ExecuteCallableKHR => {
                 self.request(inst)?;
                 return self.update(inst, inst.operands().len().saturating_sub(1), false).map(|()| None);
             }

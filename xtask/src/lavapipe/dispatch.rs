@@ -1,0 +1,148 @@
+//! One workgroup on seeded buffers, in a child process, so that a module that crashes or hangs the driver costs only
+//! itself. The child reads the request as JSON, and writes the bytes of each storage buffer.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use spirv_kit::grammar::{Decoration, ExecutionModel, StorageClass};
+use spirv_kit::interp::{Binding, Buffers, Resource};
+use spirv_kit::ir::{Section, Type, view};
+use spirv_kit::{Module, binary};
+use spirv_kit_bench::corpus::Entry;
+use spirv_kit_bench::paths;
+
+use super::device;
+use crate::triage;
+
+pub(super) const BUFFER_BYTES: usize = 1 << 16;
+pub(super) const PUSH_BYTES: usize = 128;
+const MAX_SETS: u32 = 8;
+const MAX_ELEMENTS: u32 = 64;
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// What every word of input is.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Fill {
+    /// From 0 to 15.
+    Integers,
+    /// Sixteenths from -8 up to 8.
+    Floats,
+}
+
+impl Fill {
+    pub(crate) fn of_entry(entry: &Entry) -> Vec<Self> {
+        entry.runs.iter().map(|flag| if flag == "-f" { Self::Floats } else { Self::Integers }).collect()
+    }
+
+    fn bytes(self, seed: u64, len: usize) -> Arc<[u8]> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let word = |_| match self {
+            Self::Integers => random.u32(..16),
+            Self::Floats => (f32::from(random.i8(..)) / 16.0).to_bits(),
+        };
+        (0..len / 4).map(word).flat_map(u32::to_le_bytes).collect()
+    }
+}
+
+/// The buffers at one binding.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Descriptor {
+    pub(super) set: u32,
+    pub(super) binding: u32,
+    pub(super) count: u32,
+    pub(super) is_storage: bool,
+}
+
+impl Descriptor {
+    pub(super) fn buffers(self) -> impl Iterator<Item = Binding> {
+        (0..self.count).map(move |element| Binding { set: self.set, binding: self.binding, element })
+    }
+}
+
+/// All that the host sets up.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Dispatch {
+    pub(super) entry_point: String,
+    /// By set, then binding.
+    pub(super) descriptors: Vec<Descriptor>,
+    fill: Fill,
+}
+
+impl Dispatch {
+    /// For the first compute entry point.
+    pub(super) fn of(module: &Module, fill: Fill) -> Result<Self> {
+        let entry = module.entry_points().find(|entry| entry.model == ExecutionModel::GLCompute);
+        let entry_point = String::from_utf8(entry.context("the module has no compute entry point")?.name.to_vec())?;
+        let decorations: HashMap<_, _> = module
+            .views::<view::Decorate<'_>>(Section::Annotations)
+            .map(|decorate| ((decorate.target, decorate.decoration), decorate.parameters.first().copied().unwrap_or(0)))
+            .collect();
+        let mut descriptors = BTreeMap::new();
+        for variable in module.views::<view::Variable<'_>>(Section::Globals) {
+            let (id, class) = (variable.inst.id(), variable.class);
+            ensure!(class != StorageClass::UniformConstant, "{id} is not a buffer, and only buffers are bound");
+            if !matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer) {
+                continue;
+            }
+            let ty = module.pointee(variable.inst.ty()).context("a variable is not a pointer")?;
+            let (block, count) = match module.ty(ty) {
+                Type::Struct { .. } => (ty, 1),
+                Type::Array { element, length } => (element, module.def(length).map_or(0, |length| length.word_at(0))),
+                _ => bail!("{id} is an array of buffers without a length"),
+            };
+            let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
+                .map(|decoration| decorations.get(&(id, decoration)).copied().unwrap_or(0));
+            ensure!(set < MAX_SETS && (1..=MAX_ELEMENTS).contains(&count), "{id} needs too many sets or buffers");
+            let is_storage =
+                class == StorageClass::StorageBuffer || decorations.contains_key(&(block, Decoration::BufferBlock));
+            descriptors.insert((set, binding), Descriptor { set, binding, count, is_storage });
+        }
+        Ok(Self { entry_point, descriptors: descriptors.into_values().collect(), fill })
+    }
+
+    pub(super) fn inputs(&self) -> Buffers {
+        let buffer = |at: Binding| {
+            let seed = u64::from(at.set) << 48 | u64::from(at.element) << 32 | u64::from(at.binding);
+            (Resource::Buffer(at), self.fill.bytes(seed, BUFFER_BYTES))
+        };
+        let buffers = self.descriptors.iter().flat_map(|descriptor| descriptor.buffers()).map(buffer);
+        buffers.chain([(Resource::PushConstants, self.fill.bytes(u64::MAX, PUSH_BYTES))]).collect()
+    }
+
+    /// The storage buffers after `module`, which must be valid, has run.
+    pub(super) fn run(&self, module: &Module) -> Result<Buffers> {
+        let driver = paths::judges()?.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH));
+        ensure!(driver.is_file(), "lavapipe is not installed: run `cargo xtask setup`");
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("lavapipe-worker").env("VK_DRIVER_FILES", driver);
+        command.env("LP_NUM_THREADS", "1").env("MESA_SHADER_CACHE_DISABLE", "true");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let request = serde_json::to_vec(&(self, binary::write(module)))?;
+        child.stdin.take().context("the child has no pipe")?.write_all(&request)?;
+        let output = child.wait_with_output()?;
+        let message = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "lavapipe ended with {}: {}", output.status, triage::first_line(&message));
+
+        let storage = self.descriptors.iter().filter(|descriptor| descriptor.is_storage);
+        let names: Vec<_> = storage.flat_map(|descriptor| descriptor.buffers()).map(Resource::Buffer).collect();
+        ensure!(output.stdout.len() == names.len() * BUFFER_BYTES, "lavapipe gave too few or too many bytes");
+        Ok(names.into_iter().zip(output.stdout.chunks(BUFFER_BYTES).map(Arc::from)).collect())
+    }
+}
+
+/// The child's side.
+pub(crate) fn serve() -> Result<()> {
+    let (dispatch, words): (Dispatch, Vec<u32>) = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    std::thread::spawn(|| {
+        std::thread::sleep(PATIENCE);
+        eprintln!("no result after {PATIENCE:?}");
+        std::process::abort();
+    });
+    io::stdout().write_all(&device::run(&dispatch, &words)?)?;
+    Ok(())
+}
