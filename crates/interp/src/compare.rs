@@ -18,6 +18,8 @@ const MARGIN: f64 = 4.0;
 const MEANINGFUL_ERROR: f64 = 1.0 / 16.0;
 /// A module that takes this many times the steps of the original, and more than the limit, is taken not to end.
 const ENDLESS: u64 = 20;
+/// The trials that even a long run gets.
+const MIN_TRIALS: usize = 4;
 
 /// Whether a module gives the results of the original.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,18 +137,26 @@ fn compare_entry_points(
     let trials = options.trials.max(1) as usize;
     // An original that stops only spoils its own trial. A doubt about the other module spoils the verdict.
     let (mut has_agreed, mut spoiled, mut doubt) = (false, None, None);
-    for (number, trial) in Trial::series(before.inst.module(), options).take(4 * trials).enumerate() {
-        if number >= trials && (has_agreed || doubt.is_some()) {
+    let mut steps = 0;
+    for (number, mut trial) in Trial::series(before.inst.module(), options).take(2 * trials).enumerate() {
+        let is_long = steps >= options.step_limit;
+        if (number >= trials || is_long && number >= MIN_TRIALS) && (has_agreed || doubt.is_some()) {
             break;
+        }
+        if is_long && !has_agreed {
+            // Look for inputs on which the run is short.
+            trial.step_limit = trial.step_limit.div_ceil(trials as u64);
         }
         let expected = match machine::run(before, options, trial) {
             Ok(expected) => expected,
             Err(stop) => {
+                steps += if let Stop::StepLimit(limit) = stop { limit } else { 0 };
                 spoiled.get_or_insert(Doubt::Stopped(stop));
                 continue;
             }
         };
-        let step_limit = trial.step_limit.max(expected.steps.saturating_mul(ENDLESS));
+        steps += expected.steps;
+        let step_limit = options.step_limit.max(expected.steps.saturating_mul(ENDLESS));
         let verdict = match machine::run(after, options, Trial { step_limit, ..trial }) {
             Ok(found) => {
                 let rerun = |variation| machine::run(before, options, Trial { variation, ..trial });

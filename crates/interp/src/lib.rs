@@ -53,7 +53,7 @@ pub use place::{Binding, Place, Port, Resource};
 use spirv_kit_ir::Module;
 pub use stop::Stop;
 
-/// Runs one workgroup of a compute entry point, or two invocations of any other, and gives all that they wrote.
+/// Runs one workgroup of a compute entry point, or four invocations of any other, and gives all that they wrote.
 ///
 /// The entry point is the first that [`Options::entry_point`] allows. Specialization constants keep their defaults.
 ///

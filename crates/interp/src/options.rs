@@ -23,7 +23,7 @@ pub struct Options {
     pub buffers: Buffers,
     /// The instructions that all invocations of one run may execute together.
     pub step_limit: u64,
-    /// How many sets of inputs a comparison tries. It tries up to four times as many until one gives a verdict.
+    /// How many sets of inputs a comparison tries: fewer if runs are long, up to twice as many if none gives a verdict.
     pub trials: u32,
     /// Whether a comparison also tries other values than the defaults for specialization constants.
     pub specialize: bool,
@@ -38,7 +38,7 @@ impl Default for Options {
             seed: 0,
             buffers: Buffers::new(),
             step_limit: 500_000,
-            trials: 4,
+            trials: 8,
             specialize: true,
             fast_math: false,
         }

@@ -50,10 +50,12 @@ pub(crate) enum Fill {
     Signed,
     /// Integers 0 and 1, floats 0.5, 1, 1.5 and 2: many are equal.
     Coarse,
-    /// As `Signed`, but every fourth is negative, extreme or zero.
+    /// As `Signed`, but half are negative, extreme or zero.
     Edges,
     /// All integers 0, floats as `Tame`.
     Zeros,
+    /// Integers from -8 to 7, and floats a quarter of those.
+    AroundZero,
 }
 
 /// The source of all inputs of one run.
@@ -67,16 +69,18 @@ impl Inputs {
     /// The input with this name.
     pub(crate) fn scalar(self, name: impl Hash, scalar: Scalar) -> u64 {
         let key = self.key.with(name);
-        let (random, is_edge) = (key.0 >> 8, self.fill == Fill::Edges && key.0.is_multiple_of(4));
+        let (random, is_edge) = (key.0 >> 8, self.fill == Fill::Edges && key.0.is_multiple_of(2));
         let greatest = scalar.mask() >> 1;
         let number = match self.fill {
             Fill::Tame | Fill::Zeros => key.fraction(),
+            Fill::AroundZero => (random % 16) as f64 / 4.0 - 2.0,
             Fill::Coarse => (random % 4 + 1) as f64 / 2.0,
             _ if is_edge => [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 1000.25, -77.0][random as usize % 8],
             Fill::Signed | Fill::Edges => key.fraction() * 8.0 - 4.0,
         };
         let whole = match self.fill {
             Fill::Zeros => 0,
+            Fill::AroundZero => (random % 16).wrapping_sub(8),
             Fill::Coarse => random % 2,
             Fill::Tame => random % 4,
             _ if is_edge => [!0, !1, !6, greatest, !greatest, 255, key.with(1).0, key.with(2).0][random as usize % 8],

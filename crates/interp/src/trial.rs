@@ -7,8 +7,8 @@ use crate::Options;
 use crate::seed::{Fill, Inputs, Key};
 use crate::variation::Variation;
 
-/// The invocations that stand for a workgroup which has no barrier, or which has given no verdict as a whole.
-const SAMPLE: u32 = 6;
+/// The invocations that stand for a draw, or for a workgroup that has no barrier.
+pub(crate) const SAMPLE: u32 = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trial {
@@ -17,7 +17,7 @@ pub(crate) struct Trial {
     pub(crate) specialize: bool,
     /// The workgroup's id, which is also the last of its dispatch.
     pub(crate) group: [u32; 3],
-    /// How many of a workgroup's invocations run.
+    /// How many invocations run at most.
     pub(crate) invocations: u32,
     pub(crate) step_limit: u64,
     pub(crate) variation: Variation,
@@ -38,21 +38,21 @@ impl Trial {
 
     /// The trials of a comparison with `original`, without end.
     pub(crate) fn series(original: &Module, options: &Options) -> impl Iterator<Item = Self> {
-        use Fill::{Coarse, Edges, Signed, Tame, Zeros};
+        use Fill::{AroundZero, Coarse, Edges, Signed, Tame, Zeros};
         let has_barrier = original.insts().any(|inst| inst.op() == Op::ControlBarrier);
         let plain = Self::plain(options);
-        (0..).zip([Tame, Signed, Coarse, Edges, Zeros].into_iter().cycle()).map(move |(number, fill): (u32, _)| Self {
-            inputs: Inputs { key: plain.inputs.key.with(number), fill },
-            specialize: options.specialize && number % 2 == 1,
-            group: if fill == Signed { [1, 2, 1] } else { [0; 3] },
-            invocations: match number {
-                0..5 if has_barrier => u32::MAX,
-                0..10 => SAMPLE,
-                _ => 1,
+        (0..).zip([Tame, Signed, Coarse, Edges, Zeros, AroundZero, Edges, AroundZero].into_iter().cycle()).map(
+            move |(number, fill): (u32, _)| Self {
+                inputs: Inputs { key: plain.inputs.key.with(number), fill },
+                specialize: options.specialize && number % 3 == 1,
+                group: if fill == Signed { [1, 2, 1] } else { [0; 3] },
+                invocations: match number {
+                    0..5 if has_barrier => u32::MAX,
+                    0..8 => SAMPLE,
+                    _ => 1,
+                },
+                ..plain
             },
-            // Later trials look for inputs on which a long run is short.
-            step_limit: if number < options.trials.max(1) { plain.step_limit } else { plain.step_limit.div_ceil(8) },
-            ..plain
-        })
+        )
     }
 }

@@ -25,7 +25,7 @@ use self::interface::Wire;
 use self::layout::Layout;
 use self::memory::Regions;
 use crate::stop::Halt;
-use crate::trial::Trial;
+use crate::trial::{SAMPLE, Trial};
 use crate::{Cell, Options, Outcome, Stop};
 
 /// The cells that all waiting invocations may hold together.
@@ -121,7 +121,7 @@ impl<'m> Machine<'m> {
             Model::GLCompute | Model::Kernel | Model::MeshEXT | Model::MeshNV | Model::TaskEXT | Model::TaskNV => {
                 self.workgroup_size.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
             }
-            _ => 2,
+            _ => SAMPLE.into(),
         };
         let count = count.min(self.trial.invocations.into());
         if count > MAX_INVOCATIONS { Err(Stop::MemoryLimit) } else { Ok(count as u32) }

@@ -1,0 +1,261 @@
+//! Right rewrites must pass, wrong ones must be caught, and what cannot be known must be said.
+
+use spirv_kit_interp::{Binding, Buffers, Comparison, Options, Resource, compare, compare_with_device, run};
+use spirv_kit_ir::Module;
+
+const BUFFER: Resource = Resource::Buffer(Binding { set: 0, binding: 1, element: 0 });
+
+/// Lines may be parted by `|`.
+fn assemble(source: &str) -> Module {
+    let words = spirv_kit_text::assemble(source.replace('|', "\n").as_str(), &Default::default());
+    spirv_kit_binary::read(&words.unwrap_or_else(|error| panic!("{error}: {source}"))).unwrap()
+}
+
+const TYPES: &str = "
+    %void = OpTypeVoid | %signature = OpTypeFunction %void | %bool = OpTypeBool | %int = OpTypeInt 32 1
+    %float = OpTypeFloat 32 | %vec2 = OpTypeVector %float 2 | %vec4 = OpTypeVector %float 4
+    %i0 = OpConstant %int 0 | %i1 = OpConstant %int 1 | %i2 = OpConstant %int 2 | %i4 = OpConstant %int 4
+    %f0 = OpConstant %float 0 | %f1 = OpConstant %float 1 | %f3 = OpConstant %float 3
+    %third = OpConstant %float 0.33333334 | %about_third = OpConstant %float 0.3333";
+
+/// A fragment shader with the inputs `%a`, `%b` (integers), `%x`, `%y` and `%uv`, and the outputs `%n` and `%f`.
+fn fragment(body: &str) -> Module {
+    assemble(&format!(
+        r#"OpCapability Shader | %glsl = OpExtInstImport "GLSL.std.450" | OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %in_a %in_b %in_uv %n %f | OpExecutionMode %main OriginUpperLeft
+        OpDecorate %in_a Location 0 | OpDecorate %in_b Location 1 | OpDecorate %in_uv Location 2
+        OpDecorate %n Location 0 | OpDecorate %f Location 1 | OpDecorate %special SpecId 3
+        OpDecorate %first Binding 0 | OpDecorate %second Binding 1 | OpDecorate %canvas Binding 2
+        {TYPES}
+        %special = OpSpecConstant %int 1 | %undefined = OpUndef %int
+        %input_int = OpTypePointer Input %int | %input_vec2 = OpTypePointer Input %vec2
+        %output_int = OpTypePointer Output %int | %output_float = OpTypePointer Output %float
+        %array = OpTypeArray %int %i4 | %local_array = OpTypePointer Function %array | %local = OpTypePointer Function %int
+        %image = OpTypeImage %float 2D 0 0 0 1 Unknown | %texture = OpTypeSampledImage %image
+        %storage = OpTypeImage %float 1D 0 0 0 2 R32f
+        %texture_ptr = OpTypePointer UniformConstant %texture | %storage_ptr = OpTypePointer UniformConstant %storage
+        %first = OpVariable %texture_ptr UniformConstant | %second = OpVariable %texture_ptr UniformConstant
+        %canvas = OpVariable %storage_ptr UniformConstant
+        %in_a = OpVariable %input_int Input | %in_b = OpVariable %input_int Input | %in_uv = OpVariable %input_vec2 Input
+        %n = OpVariable %output_int Output | %f = OpVariable %output_float Output
+        %int_to_int = OpTypeFunction %int %int
+        %double = OpFunction %int None %int_to_int | %p = OpFunctionParameter %int | %start = OpLabel
+        %sum = OpIAdd %int %p %p | OpReturnValue %sum | OpFunctionEnd
+        %main = OpFunction %void None %signature | %entry = OpLabel | %list = OpVariable %local_array Function
+        %a = OpLoad %int %in_a | %b = OpLoad %int %in_b | %uv = OpLoad %vec2 %in_uv
+        %x = OpCompositeExtract %float %uv 0 | %y = OpCompositeExtract %float %uv 1
+        {body}
+        OpReturn | OpFunctionEnd"#
+    ))
+}
+
+/// Four invocations, each with its `%index`, its `%word` of a buffer, and its `%slot` of shared memory.
+fn compute(body: &str) -> Module {
+    assemble(&format!(
+        r#"OpCapability Shader | OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %in_index | OpExecutionMode %main LocalSize 4 1 1
+        OpDecorate %in_index BuiltIn LocalInvocationIndex | OpDecorate %buffer DescriptorSet 0 | OpDecorate %buffer Binding 1
+        OpDecorate %block Block | OpDecorate %words ArrayStride 4 | OpMemberDecorate %block 0 Offset 0
+        OpMemberDecorate %block 1 Offset 16 | OpMemberDecorate %block 1 RowMajor | OpMemberDecorate %block 1 MatrixStride 8
+        {TYPES}
+        %words = OpTypeArray %int %i4 | %mat2 = OpTypeMatrix %vec2 2 | %block = OpTypeStruct %words %mat2
+        %block_ptr = OpTypePointer StorageBuffer %block | %word_ptr = OpTypePointer StorageBuffer %int
+        %column_ptr = OpTypePointer StorageBuffer %vec2 | %buffer = OpVariable %block_ptr StorageBuffer
+        %slots_ptr = OpTypePointer Workgroup %words | %slot_ptr = OpTypePointer Workgroup %int
+        %slots = OpVariable %slots_ptr Workgroup | %input = OpTypePointer Input %int | %in_index = OpVariable %input Input
+        %main = OpFunction %void None %signature | %entry = OpLabel | %index = OpLoad %int %in_index
+        %word = OpAccessChain %word_ptr %buffer %i0 %index | %slot = OpAccessChain %slot_ptr %slots %index
+        {body}
+        OpReturn | OpFunctionEnd"#
+    ))
+}
+
+fn int(code: &str) -> Module {
+    fragment(&format!("{code} | OpStore %n %r"))
+}
+
+fn float(code: &str) -> Module {
+    fragment(&format!("{code} | OpStore %f %r"))
+}
+
+#[track_caller]
+fn check(before: &Module, after: &Module, verdict: &str) {
+    let found = compare(before, after, &Options::default()).to_string();
+    assert!(found.contains(verdict), "expected {verdict:?}, found {found:?}");
+}
+
+const SAME: &str = "same results";
+const DIFFERENT: &str = "different results";
+
+#[test]
+fn integer_rewrites() {
+    for (before, after, verdict) in [
+        ("%r = OpFunctionCall %int %double %a", "%r = OpShiftLeftLogical %int %a %i1", SAME),
+        ("%r = OpISub %int %a %b", "%r = OpISub %int %b %a", "output location 0, component 0 of invocation"),
+        ("%r = OpSDiv %int %a %i2", "%r = OpShiftRightArithmetic %int %a %i1", DIFFERENT),
+        ("%r = OpSMod %int %a %i4", "%r = OpSRem %int %a %i4", DIFFERENT),
+        ("%r = OpIMul %int %a %special", "%r = OpCopyObject %int %a", DIFFERENT),
+        (
+            "%c = OpSLessThan %bool %a %b | %r = OpSelect %int %c %i1 %i0",
+            "%c = OpSLessThanEqual %bool %a %b | %r = OpSelect %int %c %i1 %i0",
+            DIFFERENT,
+        ),
+    ] {
+        check(&int(before), &int(after), verdict);
+    }
+}
+
+#[test]
+fn only_inexact_operations_have_a_tolerance() {
+    let (left, right) = (
+        "%t = OpFAdd %float %x %y | %r = OpFAdd %float %t %f3",
+        "%t = OpFAdd %float %y %f3 | %r = OpFAdd %float %x %t",
+    );
+    for (before, after, verdict) in [
+        ("%r = OpFDiv %float %x %f3", "%r = OpFMul %float %x %third", SAME),
+        ("%r = OpFDiv %float %x %f3", "%r = OpFMul %float %x %about_third", DIFFERENT),
+        ("%r = OpFMod %float %x %f1", "%r = OpCopyObject %float %f0", DIFFERENT),
+        ("%r = OpFMul %float %x %f0", "%r = OpCopyObject %float %f0", "is 0.0 and should be -0.0"),
+        ("%r = OpExtInst %float %glsl Sin %x", "%r = OpCopyObject %float %x", DIFFERENT),
+        (left, right, DIFFERENT),
+    ] {
+        check(&float(before), &float(after), verdict);
+    }
+    let mut fast = Options::default();
+    fast.fast_math = true;
+    assert_eq!(compare(&float(left), &float(right), &fast), Comparison::Same);
+    assert!(matches!(compare(&float(left), &float("%r = OpFAdd %float %x %y"), &fast), Comparison::Different(_)));
+}
+
+#[test]
+fn an_undefined_result_may_become_anything_but_not_the_reverse() {
+    let [undefined, defined] =
+        ["%undefined", "%a"].map(|value| fragment(&format!("OpStore %f %x | OpStore %n {value}")));
+    check(&undefined, &defined, SAME);
+    check(&defined, &undefined, "is undefined and should be");
+    check(&defined, &fragment("OpStore %f %x"), DIFFERENT);
+    check(&fragment("OpStore %n %undefined"), &defined, "cannot tell: all results are undefined");
+}
+
+#[test]
+fn phis_take_their_values_at_once() {
+    let swaps = |turns: &str| {
+        int(&format!(
+            "OpBranch %loop | %loop = OpLabel
+            %r = OpPhi %int %a %entry %s %loop | %s = OpPhi %int %b %entry %r %loop | %i = OpPhi %int %i0 %entry %j %loop
+            %j = OpIAdd %int %i %i1 | %more = OpSLessThan %bool %i {turns}
+            OpLoopMerge %end %loop None | OpBranchConditional %more %loop %end | %end = OpLabel"
+        ))
+    };
+    check(&swaps("%i2"), &int("%r = OpCopyObject %int %a"), SAME);
+    check(&swaps("%i1"), &swaps("%i2"), DIFFERENT);
+}
+
+#[test]
+fn discards_samples_and_image_writes_are_results() {
+    let discard = |op| fragment(&format!("OpStore %n %a | {op} | %after = OpLabel"));
+    check(&discard("OpKill"), &discard("OpTerminateInvocation"), SAME);
+    check(&discard("OpKill"), &discard("OpReturn"), "is nothing and should be OpKill");
+    check(&discard("OpReturn"), &discard("OpKill"), "is OpKill and should be nothing");
+
+    let sample = |texture, lod| {
+        float(&format!(
+            "%t = OpLoad %texture {texture} | %c = OpImageSampleExplicitLod %vec4 %t %uv Lod {lod}
+            %r = OpCompositeExtract %float %c 1"
+        ))
+    };
+    check(&sample("%first", "%x"), &sample("%first", "%x").compact_ids().unwrap(), SAME);
+    check(&sample("%first", "%x"), &sample("%second", "%x"), DIFFERENT);
+    check(&sample("%first", "%x"), &sample("%first", "%y"), DIFFERENT);
+
+    let paint = |at| fragment(&format!("%t = OpLoad %storage %canvas | OpImageWrite %t {at} %x"));
+    check(&paint("%a"), &paint("%b"), "of the image at set 0, binding 2");
+}
+
+#[test]
+fn a_run_that_stops_is_never_the_same() {
+    let sound = fragment("OpStore %n %a");
+    for (body, reason) in [
+        ("%e = OpAccessChain %local %list %i4 | OpStore %e %a", "writes out of bounds"),
+        ("OpBranch %loop | %loop = OpLabel | OpBranch %loop | %end = OpLabel", "does not end"),
+        ("OpSwitch %undefined %l 1 %m | %l = OpLabel | OpReturn | %m = OpLabel", "depends on an undefined value"),
+        ("OpUnreachable | %end = OpLabel", "reaches OpUnreachable"),
+    ] {
+        let mut options = Options::default();
+        options.step_limit = 1000;
+        let faulty = fragment(body);
+        let (broken, unknown) = (compare(&sound, &faulty, &options), compare(&faulty, &faulty, &options));
+        assert!(matches!(broken, Comparison::Different(_)) && broken.to_string().contains(reason), "{broken}");
+        assert!(matches!(unknown, Comparison::CannotTell(_)) && unknown.to_string().contains(reason), "{unknown}");
+    }
+    let clock = int("%r = OpReadClockKHR %int %i1");
+    check(&sound, &clock, "cannot tell: the interpreter cannot run OpReadClockKHR");
+    check(&sound, &compute(""), "the entry point \"main\" is gone");
+}
+
+#[test]
+fn inputs_follow_locations_and_not_variables() {
+    let scalar_input = |decorations: &str| {
+        assemble(&format!(
+            r#"OpCapability Shader | OpMemoryModel Logical GLSL450 | OpEntryPoint Fragment %main "main" %out %in
+            OpDecorate %out Location 1 | OpDecorate %in Location 2 | {decorations} | {TYPES}
+            %output = OpTypePointer Output %float | %input = OpTypePointer Input %float
+            %out = OpVariable %output Output | %in = OpVariable %input Input
+            %main = OpFunction %void None %signature | %entry = OpLabel | OpCopyMemory %out %in | OpReturn | OpFunctionEnd"#
+        ))
+    };
+    check(&fragment("OpStore %f %y"), &scalar_input("OpDecorate %in Component 1"), SAME);
+    check(&fragment("OpStore %f %y"), &scalar_input(""), DIFFERENT);
+}
+
+fn buffer(words: [u32; 8]) -> Buffers {
+    Buffers::from([(BUFFER, words.into_iter().flat_map(u32::to_le_bytes).collect())])
+}
+
+fn with_buffer() -> Options {
+    let mut options = Options::default();
+    options.buffers = buffer([10, 20, 30, 40, 1, 2, 3, 4]);
+    options
+}
+
+fn writes(module: &Module) -> Vec<(u64, Option<u64>)> {
+    run(module, &with_buffer()).unwrap().writes().map(|(place, value)| (place.offset, value.lane(0))).collect()
+}
+
+#[test]
+fn a_barrier_lets_invocations_trade_values() {
+    let trade = |barrier| {
+        compute(&format!(
+            "%own = OpLoad %int %word | OpStore %slot %own | {barrier} | %other = OpBitwiseXor %int %index %i1
+            %theirs = OpAccessChain %slot_ptr %slots %other | OpCopyMemory %word %theirs"
+        ))
+    };
+    let right = trade("OpControlBarrier %i2 %i2 %i0");
+    assert_eq!(writes(&right), [(0, Some(20)), (4, Some(10)), (8, Some(40)), (12, Some(30))]);
+    check(&right, &trade(""), DIFFERENT);
+}
+
+#[test]
+fn buffers_have_their_declared_layout() {
+    let total =
+        compute("%sum = OpAccessChain %word_ptr %buffer %i0 %i2 | %old = OpAtomicIAdd %int %sum %i1 %i0 %index");
+    assert_eq!(writes(&total), [(8, Some(36))]);
+    let columns = compute(
+        "%to = OpAccessChain %column_ptr %buffer %i1 %i0 | %from = OpAccessChain %column_ptr %buffer %i1 %i1
+        OpCopyMemory %to %from",
+    );
+    assert_eq!(writes(&columns), [(16, Some(2)), (24, Some(4))]);
+    check(&compute("OpCopyMemory %word %word"), &compute(""), SAME);
+    check(&compute(""), &compute("OpStore %word %i4"), "offset 0 of the buffer at set 0, binding 1 is 4");
+}
+
+#[test]
+fn a_device_must_write_the_same_and_nothing_else() {
+    let verdict = |body, words| compare_with_device(&compute(body), &with_buffer(), &buffer(words)).to_string();
+    assert_eq!(verdict("OpStore %word %index", [0, 1, 2, 3, 1, 2, 3, 4]), SAME);
+    assert!(verdict("OpStore %word %index", [0, 1, 2, 40, 1, 2, 3, 4]).contains("offset 12"));
+    assert!(verdict("OpStore %word %index", [0, 1, 2, 3, 1, 2, 3, 5]).contains("offset 28"));
+    let race = "%one = OpAccessChain %word_ptr %buffer %i0 %i0 | OpStore %one %index";
+    assert_eq!(verdict(race, [0, 20, 30, 40, 1, 2, 3, 4]), SAME);
+    assert!(verdict(race, [2, 20, 30, 40, 1, 2, 3, 4]).starts_with("cannot tell"));
+}
