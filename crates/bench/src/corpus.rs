@@ -10,7 +10,7 @@ use spirv_kit_cli::ValidatorFlags;
 use crate::paths;
 
 /// A line of the manifest.
-#[derive(Clone, Debug, serde::Deserialize)]
+#[derive(Clone, Debug, Default, serde::Deserialize)]
 pub struct Entry {
     /// The path below the corpus folder.
     pub file: String,

@@ -118,3 +118,14 @@ fn check_snapshot(tool: Tool, case: &Case, source: &[u8]) -> Outcome {
     };
     Outcome { failure, blames_right: None, run: Run { stdout: got.into(), ..Run::default() } }
 }
+
+/// A case's name and flags, its module, and whether the tool accepts it.
+type CaseModule = (corpus::Entry, Vec<u32>, bool);
+
+/// The modules of a tool's outside cases, by group.
+pub(crate) fn modules(tool: &str) -> Result<Vec<Vec<CaseModule>>> {
+    let files = files_below(&paths::shared()?.join("conformance").join(tool))?;
+    let module = |case: Case| Some((corpus::Entry { file: case.id, val: case.args, ..Default::default() }, case.spv?.words(), case.ok));
+    let groups = files.iter().filter(|path| path.is_file());
+    groups.map(|path| Ok(outside_cases(path)?.into_iter().filter_map(module).collect())).collect()
+}

@@ -1,6 +1,7 @@
 //! `cargo xtask differential val`: compares verdicts with the reference on seeded one-edit mutants of the corpus.
 
 mod mutant;
+mod originals;
 pub(crate) mod worker;
 
 use std::fs;
@@ -8,12 +9,13 @@ use std::fs;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use spirv_kit::{binary, val};
-use spirv_kit_bench::corpus::{self, Entry};
+use spirv_kit_bench::corpus::Entry;
 use spirv_kit_bench::paths;
 use spirv_kit_bench::reference::Reference;
 
 use crate::triage::{catch, first_line, gist, group, module_text};
 use mutant::Mutant;
+use originals::Original;
 use worker::{Verdict, Worker};
 
 const REQUIRED_PERCENT: f64 = 99.8;
@@ -30,6 +32,9 @@ pub(crate) struct Arguments {
     /// The same seed gives the same mutants
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Mutate the conformance cases, which are small and use rare features, in place of the corpus
+    #[arg(long)]
+    cases: bool,
     /// Only mutate modules whose path has this text
     #[arg(long, value_name = "TEXT", default_value = "")]
     modules: String,
@@ -58,8 +63,8 @@ struct Tally<'a> {
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     // Here a missing library is one clear error. In the workers it would look like a crash on every mutant.
     Reference::load()?;
-    let mut entries = corpus::entries()?;
-    entries.retain(|entry| !entry.is_large() && entry.file.contains(&arguments.modules));
+    let mut entries = if arguments.cases { originals::from_cases()? } else { originals::from_corpus()? };
+    entries.retain(|original| original.entry.file.contains(&arguments.modules));
     ensure!(!entries.is_empty(), "no module matches");
 
     let mut rng = Rng::with_seed(arguments.seed);
@@ -86,15 +91,15 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn compare<'a>(
-    entry: &'a Entry,
+    Original { entry, words }: &'a Original,
     seeds: impl Iterator<Item = u64>,
     worker: &mut Worker,
     tally: &mut Tally<'a>,
 ) -> Result<()> {
-    let (words, options) = (entry.words()?, entry.options()?);
-    let module = binary::read(&words)?;
+    let options = entry.options()?;
+    let module = binary::read(words)?;
     for seed in seeds {
-        let mutant = mutant::make(&words, &module, &mut Rng::with_seed(seed));
+        let mutant = mutant::make(words, &module, &mut Rng::with_seed(seed));
         let ours = catch(|| our_verdict(&mutant.words, &options));
         let theirs = worker.validate(&entry.val, &mutant.words)?;
         tally.compared += usize::from(theirs.is_some() || ours.is_err());

@@ -134,7 +134,7 @@ impl Walk<'_, '_, '_> {
         members.sort_unstable_by_key(|&(offset, index, ..)| (offset, index));
         let mut free = 0;
         for (position, &(offset, index, ty, matrices)) in members.iter().enumerate() {
-            let (size, is_loose) = (self.extents.size(ty, matrices), self.is_relaxed && ty.is_vector());
+            let (size, is_loose) = (self.extents.size(ty, matrices, self.packing), self.is_relaxed && ty.is_vector());
             let alignment = self.extents.alignment(ty, matrices, if is_loose { Packing::Scalar } else { self.packing });
             ensure!(cx, id, ty.op != Op::TypeRuntimeArray || position + 1 == members.len(), RUNTIME_ARRAY_PLACE,
                 "member {index} is a runtime array, but other members lie after its offset {offset}");
@@ -148,7 +148,7 @@ impl Walk<'_, '_, '_> {
             self.matrix_stride(ty, matrices, id, index)?;
             self.visit_later(ty, matrices, start, id);
             free = size.saturating_add(offset.into());
-            if self.packing != Packing::Scalar && (ty.is_struct() || ty.is_array() || ty.form == Form::Matrix) {
+            if self.packing != Packing::Scalar && (ty.is_struct() || ty.is_array()) {
                 free = free.checked_next_multiple_of(alignment.into()).unwrap_or(free);
             }
         }
@@ -169,11 +169,11 @@ impl Walk<'_, '_, '_> {
         let (cx, ty) = (self.cx, self.cx.info(id));
         let element = cx.info(ty.element);
         let Some(stride) = array_stride(cx, ty) else {
-            ensure!(cx, owner, cx.has_array_stride(id) || self.extents.size(element, matrices) == 0, INCOMPLETE_LAYOUT,
+            ensure!(cx, owner, cx.has_array_stride(id) || self.extents.size(element, matrices, self.packing) == 0, INCOMPLETE_LAYOUT,
                 "{} has no ArrayStride, which the {} class needs", cx.show(id), self.class);
             return Ok(());
         };
-        let (alignment, size) = (self.extents.alignment(ty, matrices, self.packing), self.extents.size(element, matrices));
+        let (alignment, size) = (self.extents.alignment(ty, matrices, self.packing), self.extents.size(element, matrices, self.packing));
         ensure!(cx, owner, stride != 0 && stride.is_multiple_of(alignment), BLOCK_LAYOUT,
             "{} has a stride of {stride}, but {} it must be a positive multiple of {alignment}", cx.show(id), self.rules());
         ensure!(cx, owner, size <= u64::from(stride), BLOCK_LAYOUT, "{} has a stride of {stride}, but each element takes {size} bytes", cx.show(id));

@@ -5,6 +5,8 @@ use super::extents::Packing;
 use crate::prelude::*;
 
 rules! {
+    /// Under Vulkan, each buffer, image and sampler variable has a `DescriptorSet` and a `Binding`.
+    RESOURCE_BINDING = "UniformConstant-06677";
     /// Under Vulkan, the structure of a push constant or StorageBuffer variable is a `Block`.
     MISSING_BLOCK = "PushConstant-06675";
     /// Under Vulkan, the structure of a Uniform variable is a `Block` or `BufferBlock`.
@@ -18,17 +20,31 @@ pub(super) fn check(cx: &Context) {
     let mut layouts = Layouts::new(cx);
     for &variable in &cx.globals {
         let _ = global(cx, &mut layouts, variable);
+        let _ = binding(cx, variable);
     }
     if !cx.vulkan {
         return;
     }
-    for pointer in cx.types().iter().filter(|ty| ty.storage == Some(StorageClass::PhysicalStorageBuffer)) {
-        let _ = viewed(cx, &mut layouts, cx.info(pointer.element), StorageClass::PhysicalStorageBuffer);
+    if cx.addressing == AddressingModel::PhysicalStorageBuffer64 {
+        let class = StorageClass::PhysicalStorageBuffer;
+        for pointer in cx.insts().map(|inst| cx.result(inst)).filter(|ty| ty.storage == Some(class)) {
+            let _ = viewed(cx, &mut layouts, cx.info(pointer.element), class);
+        }
     }
     let is_suspect = |ty: &Ty| ty.op == Op::TypeUntypedPointerKHR || ty.storage.is_some_and(|class| !allows_layout(cx, class) && has_layout(cx, ty));
     if cx.types().iter().any(is_suspect) {
         for inst in cx.insts() { let _ = instruction(cx, &mut layouts, inst); }
     }
+}
+
+fn binding(cx: &Context, variable: InstRef) -> Check {
+    let (id, class): (_, StorageClass) = (variable.id(), variable.enum_at(0));
+    if cx.vulkan && is!(class, StorageClass::{UniformConstant | Uniform | StorageBuffer}) && !cx.is_heap(id) {
+        for kind in [Decoration::DescriptorSet, Decoration::Binding] {
+            ensure!(cx, id, cx.is_decorated(id, kind), RESOURCE_BINDING, "the resource {} has no {kind}", cx.show(id));
+        }
+    }
+    Ok(())
 }
 
 fn packing(cx: &Context, class: StorageClass, is_buffer_block: bool) -> Packing {

@@ -49,6 +49,8 @@ struct Aggregate {
     alignment: u32,
     /// A structure's size, or where an array's last innermost element starts; `None` if the length is unknown.
     extent: Option<u64>,
+    /// A structure's size under `Packing::Scalar`.
+    tight_size: u64,
 }
 
 pub(super) struct Extents<'c, 'm> {
@@ -73,15 +75,16 @@ impl<'c, 'm> Extents<'c, 'm> {
             let element = cx.info(ty.element);
             let within = if element.is_array() { self.aggregate(element).extent } else { Some(0) };
             let before = ty.count.checked_sub(1).map(|steps| u64::from(steps) * u64::from(array_stride(cx, ty).unwrap_or(0)));
-            return Aggregate { alignment: 1, extent: before.zip(within).map(|(before, within)| before.saturating_add(within)) };
+            return Aggregate { alignment: 1, extent: before.zip(within).map(|(before, within)| before.saturating_add(within)), tight_size: 0 };
         }
-        let (mut alignment, mut size) = (1, 0);
+        let (mut alignment, mut sizes) = (1, [0; 2]);
         for (&member, index) in cx.members(ty.id).iter().zip(0..) {
             let (member, Member { offset, matrices }) = (cx.info(member), Member::of(cx, ty.id, index));
             alignment = alignment.max(self.alignment(member, matrices, Packing::Base));
-            size = self.size(member, matrices).saturating_add(offset.unwrap_or(0).into());
+            let end = |packing| self.size(member, matrices, packing).saturating_add(offset.unwrap_or(0).into());
+            sizes = [Packing::Base, Packing::Scalar].map(end);
         }
-        Aggregate { alignment, extent: Some(size) }
+        Aggregate { alignment, extent: Some(sizes[0]), tight_size: sizes[1] }
     }
 
     fn aggregate(&self, ty: &Ty) -> Aggregate {
@@ -109,13 +112,15 @@ impl<'c, 'm> Extents<'c, 'm> {
     }
 
     /// The bytes from the start to the end of the last scalar; 0 if a length is unknown.
-    pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout) -> u64 {
+    pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout, packing: Packing) -> u64 {
         let element = self.cx.info(ty.innermost);
         let [scalar, lanes, columns, stride] = [self.scalar_size(element), element.lanes, element.count, matrices.stride].map(u64::from);
         let last = match element.form {
             Form::Matrix if matrices.is_row_major => (lanes.saturating_sub(1) * stride).saturating_add(columns * scalar),
+            Form::Matrix if packing != Packing::Scalar => columns * stride,
             Form::Matrix => (columns.saturating_sub(1) * stride).saturating_add(lanes * scalar),
             Form::Vector => lanes * scalar,
+            _ if element.is_struct() && packing == Packing::Scalar => self.aggregate(element).tight_size,
             _ if element.is_struct() => self.aggregate(element).extent.unwrap_or(0),
             _ => scalar,
         };

@@ -35,6 +35,7 @@ pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
     if let Some(expected) = misfit(cx, each) {
         fail!(cx, inst, DECORATION_TARGET, "{kind} is for {expected}, but {} is an {}", cx.show(target), cx.op_of(target))?;
     }
+    ensure!(cx, inst, !cx.vulkan || kind != D::PerVertexKHR || cx.value(target).is_pointer(), PER_VERTEX_PLACE, "{} is not an input", cx.show(target));
     match cx.value(target).storage {
         Some(class) if cx.vulkan => vulkan_class(cx, each, class),
         _ => Ok(()),

@@ -138,7 +138,7 @@ fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global)
             }
             Decoration::PerVertexKHR => {
                 ensure!(cx, id, stage == Stages::FRAGMENT, crate::decorations::targets::PER_VERTEX_PLACE, "a {} shader has no {kind} inputs", entry.model);
-                ensure!(cx, id, data.is_array(), PER_VERTEX_ARRAY, "expected an array, found {}", cx.show(data.id));
+                ensure!(cx, id, data.is_array() || cx.built_in(id).is_some(), PER_VERTEX_ARRAY, "expected an array, found {}", cx.show(data.id));
             }
             _ => {}
         }

@@ -80,7 +80,7 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
     };
     let ty = if data.is_array() && arrayed_stages.any(entry.stage) { cx.info(data.element) } else { data };
     if ty.is_struct() && ty.holds(Holds::BUILT_IN) {
-        ensure!(cx, ty.id, cx.is_decorated(ty.id, Decoration::Block), MISSING_MEMBER_LOCATION, "this structure of built-ins must be a Block");
+        ensure!(cx, ty.id, ty.id != data.id || cx.is_decorated(ty.id, Decoration::Block), MISSING_MEMBER_LOCATION, "this structure of built-ins must be a Block");
         return Ok(());
     }
     let taken = spaces.entry(space).or_default();

@@ -127,13 +127,10 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
     let is_stated = cx.workgroup_size.is_some() || modes.iter().any(Option::is_some) || cx.has_mode(entry, M::TileShadingRateQCOM);
     ensure!(cx, entry.inst, is_stated || !cx.vulkan || !entry.stage.any(Stages::COMPUTE | Stages::TASK_EXT | Stages::MESH_EXT), MISSING_WORKGROUP_SIZE,
         "the {} entry point {} has no LocalSize, LocalSizeId or WorkgroupSize", entry.model, cx.show(entry.function));
-    for (inst, words, are_ids) in by_constant.into_iter().chain(by_mode) {
+    for (inst, words, are_ids) in by_constant.into_iter().chain(by_mode.filter(|_| cx.workgroup_size.is_none())) {
         let extent = |index: usize| words.get(index).and_then(|&word| if are_ids { cx.u32_value(Id(word)) } else { Some(word) });
         let (Some(x), Some(y), Some(z)) = (extent(0), extent(1), extent(2)) else { continue };
         ensure!(cx, inst, ![x, y, z].contains(&0), EMPTY_WORKGROUP, "a workgroup of {x} by {y} by {z} is empty");
-        if cx.workgroup_size.is_some_and(|overriding| overriding.handle() != inst.handle()) {
- continue;
-}
         ensure!(cx, inst, (x | y) % 2 == 0 || !cx.has_mode(entry, M::DerivativeGroupQuadsKHR), DERIVATIVE_QUADS_SIZE,
             "a workgroup of {x} by {y} by {z} cannot be cut into quads");
         ensure!(cx, inst, x.wrapping_mul(y).wrapping_mul(z) % 4 == 0 || !cx.has_mode(entry, M::DerivativeGroupLinearKHR), DERIVATIVE_LINEAR_SIZE,

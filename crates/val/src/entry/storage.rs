@@ -38,9 +38,8 @@ rules! {
     ONE_INCOMING_CALLABLE = "IncomingCallableDataKHR-04706";
     /// An entry point has at most one task payload.
     ONE_TASK_PAYLOAD;
-    /// Under Vulkan, each resource that an entry point uses has a `DescriptorSet` and a `Binding`. Under OpenGL, each
-    /// block that it uses has a `Binding`.
-    RESOURCE_BINDING = "UniformConstant-06677";
+    /// Under OpenGL, each block that an entry point uses has a `Binding`.
+    OPENGL_BINDING;
     /// Workgroup blocks need `WorkgroupMemoryExplicitLayoutKHR`. They all overlay the same memory, so an entry point
     /// with one has no other Workgroup variables, and with several has each `Aliased`.
     WORKGROUP_BLOCKS;
@@ -80,22 +79,16 @@ fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse, push_constan
         ensure!(cx, used.inst, stages.any(entry.stage), rule,
             "the {} entry point {} uses {}, but has no {class} memory", entry.model, cx.show(entry.function), cx.show(id));
     }
-    let needs: &[Decoration] = match class {
+    match class {
         StorageClass::PushConstant if cx.vulkan && !cx.has(Capability::PushConstantBanksNV) => {
             let first = *push_constants.get_or_insert(id);
             ensure!(cx, id, first == id, USED_PUSH_CONSTANTS, "the entry point {} uses both this and {}", cx.show(entry.function), cx.show(first));
-            &[]
         }
-        StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer if cx.vulkan && !cx.is_heap(id) => {
-            &[Decoration::DescriptorSet, Decoration::Binding]
+        StorageClass::Uniform | StorageClass::StorageBuffer if cx.options.target_env.family() == Family::OpenGl => {
+            ensure!(cx, id, !cx.is_block(cx.target(id).id) || cx.is_decorated(id, Decoration::Binding), OPENGL_BINDING,
+                "the entry point {} uses the block {}, which has no Binding", cx.show(entry.function), cx.show(id));
         }
-        StorageClass::Uniform | StorageClass::StorageBuffer if cx.options.target_env.family() == Family::OpenGl && cx.is_block(cx.target(id).id) => {
-            &[Decoration::Binding]
-        }
-        _ => &[],
-    };
-    for &kind in needs {
-        ensure!(cx, id, cx.is_decorated(id, kind), RESOURCE_BINDING, "the entry point {} uses {}, which has no {kind}", cx.show(entry.function), cx.show(id));
+        _ => {}
     }
     Ok(())
 }

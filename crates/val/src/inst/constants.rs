@@ -1,5 +1,6 @@
 //! Constants, specialization constants and undefined values.
 
+use crate::memory::cooperative;
 use crate::prelude::*;
 
 rules! {
@@ -142,6 +143,7 @@ fn operation(cx: &Context, inst: InstRef) -> Check {
         | Op::FRem | Op::FMod | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
             ensure!(cx, inst, is_kernel, rule, "{op} as a specialization constant needs the capability Kernel");
         }
+        Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV => return cooperative::length(cx, inst, op, inst.id_at(1)),
         _ => {}
     }
     crate::ops::operation(cx, inst)

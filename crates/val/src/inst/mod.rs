@@ -58,7 +58,7 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => cooperative::matrix(cx, inst),
         Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => cooperative::tensor(cx, inst),
         Op::CooperativeVectorLoadNV | Op::CooperativeVectorStoreNV => cooperative::vector(cx, inst),
-        Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => cooperative::length(cx, inst),
+        Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => cooperative::length(cx, inst, inst.op(), inst.id_at(0)),
 
         Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite | Op::ConstantCompositeReplicateEXT
         | Op::ConstantNull | Op::ConstantSampler | Op::ConstantDataKHR | Op::ConstantSizeOfEXT | Op::Undef

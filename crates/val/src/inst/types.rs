@@ -79,7 +79,7 @@ pub(super) fn int(cx: &Context, inst: InstRef) -> Check {
     ensure!(cx, inst, width != 0, NUMBER_WIDTH, "an integer cannot have 0 bits");
     ensure!(cx, inst, is_enabled || cx.has_any(&[capability, C::ArbitraryPrecisionIntegersALTERA]), NUMBER_WIDTH,
         "{width}-bit integers need the capability {capability}");
-    ensure!(cx, inst, signedness <= 1, SIGNEDNESS, "expected a signedness of 0 or 1, found {signedness}");
+    ensure!(cx, inst, signedness <= 1 || width != 32, SIGNEDNESS, "expected a signedness of 0 or 1, found {signedness}");
     ensure!(cx, inst, signedness == 0 || !cx.has(C::Kernel), SIGNEDNESS, "a module with the Kernel capability has no signed integer types");
     Ok(())
 }

@@ -98,9 +98,9 @@ pub(crate) fn vector(cx: &Context, inst: InstRef) -> Check {
     memory_operands(cx, inst, access, inst.words_from(next + 1))
 }
 
-pub(crate) fn length(cx: &Context, inst: InstRef) -> Check {
-    let (result, ty) = (cx.result(inst), inst.id_at(0));
-    let expected = if inst.op() == Op::CooperativeMatrixLengthNV { Op::TypeCooperativeMatrixNV } else { Op::TypeCooperativeMatrixKHR };
+pub(crate) fn length(cx: &Context, inst: InstRef, op: Op, ty: Id) -> Check {
+    let result = cx.result(inst);
+    let expected = if op == Op::CooperativeMatrixLengthNV { Op::TypeCooperativeMatrixNV } else { Op::TypeCooperativeMatrixKHR };
     ensure!(cx, inst, result.is_int_of(32) && !result.signed, COOPERATIVE_LENGTH, "expected an unsigned 32-bit result, found {}", cx.show(result.id));
     ensure!(cx, inst, cx.op_of(ty) == expected, COOPERATIVE_LENGTH, "expected an {expected}, found {}", cx.show(ty));
     Ok(())

@@ -31,7 +31,7 @@ pub(crate) fn check(cx: &Context, inst: InstRef) -> Check {
     consumer(cx, inst)?;
     let (op, result) = (inst.op(), cx.result(inst));
     let Some(class) = result.storage.filter(|_| cx.is_logical(result)) else { return Ok(()) };
-    if yields_fixed(op) || is!(op, Op::{Undef | PoisonKHR}) {
+    if yields_fixed(op) || is!(op, Op::{Undef | PoisonKHR | ConstantFunctionPointerINTEL}) {
         return Ok(());
     }
     ensure!(cx, inst, yields_variable(op) || op == Op::Function, LOGICAL_POINTER_RESULT, "{op} cannot yield a logical pointer");
