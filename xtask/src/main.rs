@@ -5,6 +5,7 @@ mod codegen;
 mod conformance;
 mod differential;
 mod lavapipe;
+mod optimize;
 mod setup;
 mod triage;
 
@@ -30,6 +31,8 @@ enum Task {
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
     Lavapipe(lavapipe::Arguments),
+    /// Optimize the corpus, and check validity, results and size.
+    Optimize(optimize::Arguments),
     /// Time our tools beside the reference's.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),
+        Task::Optimize(arguments) => optimize::run(&arguments),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),

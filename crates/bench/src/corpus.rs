@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use spirv_kit::grammar::Op;
 use spirv_kit::val;
 use spirv_kit_cli::ValidatorFlags;
 
@@ -19,6 +20,12 @@ pub struct Entry {
     /// The fills, `-i` for integers and `-f` for floats, under which it runs repeatably on lavapipe.
     #[serde(default)]
     pub runs: Vec<String>,
+    /// The instructions in function bodies after the reference's `-O`, if that gave a usable module.
+    #[serde(rename = "body_O")]
+    pub reference_body: Option<usize>,
+    /// The bytes after the reference's `-Os`, likewise.
+    #[serde(rename = "bytes_Os")]
+    pub reference_bytes: Option<usize>,
 }
 
 /// The corpus folder.
@@ -68,4 +75,15 @@ pub const HEADER_WORDS: usize = 5;
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = &[u32]> {
     let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
     std::iter::from_fn(move || rest.split_off(..(*rest.first()? as usize >> 16).max(1)))
+}
+
+/// The instructions from each `OpFunction` to its `OpFunctionEnd`, less `OpNop`, `OpLine` and `OpNoLine`.
+pub fn body_size(words: &[u32]) -> usize {
+    let mut is_inside = false;
+    let counts = |&op: &Op| {
+        let was_inside = is_inside;
+        is_inside = op == Op::Function || was_inside && op != Op::FunctionEnd;
+        (is_inside || was_inside) && !matches!(op, Op::Nop | Op::Line | Op::NoLine)
+    };
+    instructions(words).map(|inst| Op(inst[0] as u16)).filter(counts).count()
 }

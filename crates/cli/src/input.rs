@@ -85,7 +85,7 @@ impl Input {
     }
 
     /// The text without its byte order mark. UTF-16 becomes UTF-8, and all other bytes stay as they are.
-    fn text(&self) -> Vec<u8> {
+    pub(crate) fn text(&self) -> Vec<u8> {
         let mut text = Vec::with_capacity(self.bytes.len());
         let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&self.bytes[..]);
         decoder.read_to_end(&mut text).expect("reading from memory cannot fail");

@@ -37,11 +37,13 @@ pub enum Tool {
     Dis,
     /// `spirv-val`
     Val,
+    /// `spirv-opt`
+    Opt,
 }
 
 impl Tool {
     /// Every command.
-    pub const ALL: &[Self] = &[Self::As, Self::Dis, Self::Val];
+    pub const ALL: &[Self] = &[Self::As, Self::Dis, Self::Val, Self::Opt];
 
     /// The name of its executable.
     pub fn name(self) -> &'static str {
@@ -49,6 +51,7 @@ impl Tool {
             Self::As => "spirv-as",
             Self::Dis => "spirv-dis",
             Self::Val => "spirv-val",
+            Self::Opt => "spirv-opt",
         }
     }
 
@@ -67,6 +70,7 @@ impl Tool {
             Self::As => parse::<commands::Assemble>(parser, args),
             Self::Dis => parse::<commands::Disassemble>(parser, args),
             Self::Val => parse::<commands::Validate>(parser, args),
+            Self::Opt => parse::<commands::Optimize>(parser, commands::Optimize::mark_passes(args)),
         })
     }
 

@@ -23,6 +23,13 @@ pub(super) struct Case {
     pub(super) instruction: Option<usize>,
     pub(super) vuid: Option<String>,
     pub(super) note: Option<String>,
+    /// The validator flags under which the output must be valid.
+    pub(super) val: Option<Vec<String>>,
+    pub(super) max_body: Option<usize>,
+    pub(super) max_total: Option<usize>,
+    pub(super) changed: Option<bool>,
+    pub(super) gone: Option<Vec<String>>,
+    pub(super) reference_spv: Option<Binary>,
 }
 
 /// A module, written in base64.

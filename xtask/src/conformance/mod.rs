@@ -8,6 +8,7 @@ mod case;
 mod disassembler;
 mod groups;
 mod known;
+mod optimizer;
 mod report;
 mod validator;
 
@@ -21,7 +22,7 @@ use spirv_kit_cli::Tool;
 pub(crate) use groups::modules;
 use case::{Case, Outcome};
 
-const SUITES: &[Suite] = &[binary::SUITE, assembler::SUITE, disassembler::SUITE, validator::SUITE];
+const SUITES: &[Suite] = &[binary::SUITE, assembler::SUITE, disassembler::SUITE, validator::SUITE, optimizer::SUITE];
 
 /// How one tool is checked.
 struct Suite {

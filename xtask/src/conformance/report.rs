@@ -97,7 +97,7 @@ pub(super) fn show(group: &GroupResult) {
             ("note", case.note.clone()),
         ];
         facts.into_iter().for_each(|(name, fact)| fact.iter().for_each(|fact| println!("{name}: {fact}")));
-        let (expected, got) = match &case.expect_spv {
+        let (expected, got) = match case.expect_spv.as_ref().or(case.reference_spv.as_ref()) {
             Some(binary) => {
                 (Some(module_text(&binary.words())), module_text(&bytemuck::pod_collect_to_vec(&outcome.run.stdout)))
             }

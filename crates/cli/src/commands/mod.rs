@@ -2,12 +2,14 @@
 
 mod assemble;
 mod disassemble;
+mod optimize;
 mod validate;
 
 use spirv_kit::Diagnostic;
 
 pub(crate) use assemble::Assemble;
 pub(crate) use disassemble::Disassemble;
+pub(crate) use optimize::Optimize;
 pub(crate) use validate::Validate;
 
 use crate::host::{Host, Stream};

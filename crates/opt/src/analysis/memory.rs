@@ -1,0 +1,158 @@
+//! Where a pointer leads, and which accesses can touch the same memory.
+
+use super::traits;
+use crate::prelude::*;
+
+/// A pointer is followed back through at most this many instructions.
+const ROOT_SEARCH_LIMIT: usize = 32;
+
+#[inline]
+pub(crate) fn is_chain(op: Op) -> bool {
+    matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
+}
+
+/// The variable, parameter or other pointer that `pointer` is a part or a copy of.
+#[inline]
+pub(crate) fn root(module: &Module, mut pointer: Id) -> Id {
+    for _ in 0..ROOT_SEARCH_LIMIT {
+        match module.def(pointer) {
+            Some(def) if is_chain(def.op()) || def.op() == Op::CopyObject => pointer = def.id_at(0),
+            _ => break,
+        }
+    }
+    pointer
+}
+
+/// The indices of an access chain, if all are constants that are certainly in range.
+pub(crate) fn constant_path(module: &Module, chain: InstRef<'_>) -> Option<Words> {
+    let mut ty = module.pointee(module.type_of(chain.id_at(0)))?;
+    let step = |&index| {
+        let index = module.u32_value(index).filter(|&index| Some(index) < module.element_count(ty))?;
+        ty = module.element_type(ty, index)?;
+        Some(index)
+    };
+    chain.ids_from(1).iter().map(step).collect()
+}
+
+/// Whether a load or store asks for nothing but alignment and caching.
+#[inline]
+pub(crate) fn is_plain_access(inst: InstRef<'_>) -> bool {
+    let mask: MemoryAccess = inst.enum_at(if inst.op() == Op::Load { 1 } else { 2 });
+    MemoryAccess::Aligned.union(MemoryAccess::Nontemporal).contains(mask)
+}
+
+/// Whether a load reads memory that is there whatever the host has bound.
+pub(crate) fn is_always_readable(editor: &Editor, load: InstRef<'_>) -> bool {
+    let chain = editor.def(load.id_at(0)).filter(|def| is_chain(def.op()));
+    let base = chain.map_or(load.id_at(0), |chain| chain.id_at(0));
+    let Some(variable) = editor.def(base).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
+    use StorageClass as Class;
+    matches!(variable.class, Class::Function | Class::Private | Class::Input | Class::PushConstant)
+        && is_plain_access(load)
+        && !editor.has_decoration(base, Decoration::Volatile)
+        && chain.is_none_or(|chain| constant_path(editor, chain).is_some())
+}
+
+/// The memory that a pointer can reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Region {
+    /// It does not change while the shader runs.
+    Constant,
+    /// This variable, which overlaps no other.
+    Own(Id),
+    /// Buffers, any two of which the host may bind to the same memory.
+    Shared,
+    /// Any memory at all.
+    Unknown,
+    /// Every access counts, since others may read or write at any time.
+    Volatile,
+}
+
+/// The region of each root, worked out once.
+#[derive(Default)]
+pub(crate) struct Regions(Map<Id, Region>);
+
+impl Regions {
+    #[inline]
+    pub(crate) fn of(&mut self, editor: &Editor, pointer: Id) -> Region {
+        let root = root(editor, pointer);
+        *self.0.entry(root).or_insert_with(|| region_of_root(editor, root))
+    }
+}
+
+fn region_of_root(editor: &Editor, root: Id) -> Region {
+    use StorageClass as Class;
+    let Some(class) = editor.storage_class(editor.type_of(root)) else { return Region::Unknown };
+    let is_variable = editor.op_of(root) == Op::Variable;
+    let has = |id, wanted: &[Decoration]| editor.decorations(id).any(|found| wanted.contains(&found.decoration));
+    let holds = |wanted: &[Decoration]| {
+        let is_marked = |id, found: Type<'_>| matches!(found, Type::Struct { .. }) && has(id, wanted);
+        editor.pointee_of(root).is_some_and(|pointee| traits::type_holds(editor, pointee, is_marked))
+    };
+    let unstable = [Decoration::Volatile, Decoration::Coherent];
+    match class {
+        // On an image these describe the texels, and the handle stays what it is.
+        Class::UniformConstant | Class::PushConstant => Region::Constant,
+        Class::Uniform if is_variable && !holds(&[Decoration::BufferBlock]) => Region::Constant,
+        _ if has(root, &unstable) => Region::Volatile,
+        Class::Input if !is_variable => Region::Unknown,
+        Class::Input if !is_changing_input(editor, root) => Region::Constant,
+        Class::Function | Class::Private | Class::Input if is_variable => Region::Own(root),
+        _ if holds(&unstable) => Region::Volatile,
+        Class::Workgroup if is_variable && holds(&[Decoration::Block]) => Region::Unknown,
+        Class::Output | Class::Workgroup if is_variable => Region::Own(root),
+        Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::CrossWorkgroup => Region::Shared,
+        _ => Region::Unknown,
+    }
+}
+
+/// Demotion changes one built-in, and calls to other ray stages change several.
+fn is_changing_input(editor: &Editor, variable: Id) -> bool {
+    editor.decoration_value(variable, Decoration::BuiltIn).is_some_and(|built_in| {
+        BuiltIn(built_in) == BuiltIn::HelperInvocation
+            || editor.features().has_any_capability(&[Capability::RayTracingKHR, Capability::RayTracingNV])
+    })
+}
+
+/// Whether two pointers certainly lead to different parts of one object.
+pub(crate) fn are_disjoint(module: &Module, first: Id, second: Id) -> bool {
+    let chain = |id| module.def(id).and_then(InstRef::view::<view::AccessChain<'_>>);
+    let (Some(first), Some(second)) = (chain(first), chain(second)) else { return false };
+    let differ = |(&one, &other)| module.int_value(one).zip(module.int_value(other)).is_some_and(|(a, b)| a != b);
+    first.base == second.base && first.indices.iter().zip(second.indices).any(differ)
+}
+
+/// Whether the variable or pointer is only ever written: by stores, directly or through access chains.
+pub(crate) fn is_write_only(editor: &Editor, pointer: Id) -> bool {
+    accesses_are(editor, pointer, |user, operand| match user.op() {
+        Op::Store | Op::CopyMemory => operand == 0 && is_plain_access(user),
+        _ => false,
+    })
+}
+
+/// Whether the variable or pointer is only ever loaded from, directly or through access chains.
+pub(crate) fn is_read_only(editor: &Editor, pointer: Id) -> bool {
+    accesses_are(editor, pointer, |user, _| user.op() == Op::Load && is_plain_access(user))
+}
+
+/// Whether `test` accepts each use of `pointer`, and of pointers into it, given the user and the operand.
+pub(crate) fn accesses_are(editor: &Editor, pointer: Id, mut test: impl FnMut(InstRef<'_>, usize) -> bool) -> bool {
+    let mut pending = SmallVec::<[Id; 8]>::new();
+    pending.push(pointer);
+    while let Some(pointer) = pending.pop() {
+        for place in editor.uses(pointer) {
+            match (place.user.op(), place.operand) {
+                (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, Some(0)) => pending.push(place.user.id()),
+                (_, Some(operand)) if test(place.user, operand) => {}
+                _ => return false,
+            }
+        }
+    }
+    true
+}
+
+/// Whether `inst` samples an input at some place in the pixel.
+pub(crate) fn is_interpolation(inst: InstRef<'_>) -> bool {
+    use GlslOp as Glsl;
+    matches!(inst.glsl_op(), Some(Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset))
+}

@@ -1,0 +1,76 @@
+//! The little that passes take for granted even when validation is off: whole functions, defined ids, and no
+//! definition that rests on itself.
+
+use crate::prelude::*;
+
+pub(crate) fn check(module: &Module) -> Result {
+    for inst in module.insts() {
+        let problem = match inst.section() {
+            Some(Section::Globals) => global(module, inst),
+            Some(Section::Functions) => local(module, inst),
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            return Err(Error::unsupported(inst, format!("the module is invalid: {problem}")));
+        }
+    }
+    Ok(())
+}
+
+fn undefined(id: Id) -> String {
+    format!("{id} is never defined")
+}
+
+fn global(module: &Module, inst: InstRef<'_>) -> Option<String> {
+    if Section::of(inst.op()) != Section::Globals || inst.op() == Op::Label || inst.op().is_terminator() {
+        return Some("this instruction is out of place".to_owned());
+    }
+    let may_look_ahead = inst.op() == Op::TypeForwardPointer || inst.ext_inst().is_some();
+    inst.referenced_ids().find_map(|id| match module.def(id) {
+        None => Some(undefined(id)),
+        Some(def) if def.handle() < inst.handle() || may_look_ahead => None,
+        Some(def) if def.op() == Op::Function || def.op() == Op::TypePointer && inst.op() != Op::TypePointer => None,
+        Some(_) => Some(format!("{id} is used before its definition")),
+    })
+}
+
+fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
+    let (op, function) = (inst.op(), inst.function());
+    let is_loose_note = matches!(op, Op::Line | Op::NoLine) || inst.ext_inst().is_some();
+    if function.is_none() && !is_loose_note {
+        return Some("this instruction is outside any block".to_owned());
+    }
+    let is_whole = match (op, inst.block(), function) {
+        (Op::Label, Some(block), _) => module.terminator(block).op().is_terminator(),
+        (Op::Function, _, Some(function)) => {
+            module.function_insts(function).next_back().is_some_and(|last| last.op() == Op::FunctionEnd)
+        }
+        (Op::FunctionParameter, ..) => inst.previous().is_some_and(|before| before.block().is_none()),
+        (Op::SelectionMerge | Op::LoopMerge, ..) => inst.next().is_some_and(|next| next.op().is_branch()),
+        _ => true,
+    };
+    if !is_whole {
+        return Some("this instruction belongs to a block or function that is not whole".to_owned());
+    }
+    inst.id_operands().find_map(|(index, id)| {
+        let Some(def) = module.def(id) else { return Some(undefined(id)) };
+        let names_block = match op {
+            Op::Branch | Op::SelectionMerge | Op::LoopMerge => true,
+            Op::BranchConditional | Op::Switch => index > 0,
+            Op::Phi => index % 2 == 1,
+            _ => false,
+        };
+        let is_label = def.op() == Op::Label;
+        if names_block != is_label && !is_loose_note {
+            return Some(format!("{id} {} a label", if is_label { "is" } else { "is not" }));
+        }
+        if def.section() != Some(Section::Functions) || def.op() == Op::Function || function.is_none() {
+            return None;
+        }
+        if def.function().is_some_and(|owner| Some(owner) != function) {
+            return Some(format!("{id} belongs to another function"));
+        }
+        let is_early = def.handle() >= inst.handle() && !is_label && op != Op::Phi && !is_loose_note;
+        is_early.then(|| format!("{id} is used before its definition"))
+    })
+}

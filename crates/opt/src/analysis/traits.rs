@@ -1,0 +1,134 @@
+//! What may be done with an instruction, or with a value of some type.
+
+use super::memory;
+use crate::prelude::*;
+
+/// Types are searched through at most this many members.
+const TYPE_SEARCH_LIMIT: usize = 4096;
+
+/// Whether an instruction must stay even if nothing uses its result.
+#[inline]
+pub(crate) fn has_side_effects(editor: &Editor, inst: InstRef<'_>) -> bool {
+    let effects = inst.effects();
+    effects.writes() || effects.reads() && is_volatile_read(editor, inst)
+}
+
+fn is_volatile_read(editor: &Editor, inst: InstRef<'_>) -> bool {
+    let asks_for_it = inst.operands().iter().zip(inst.operand_kinds()).any(|(&word, &kind)| match kind {
+        OperandKind::MemoryAccess => MemoryAccess(word).contains(MemoryAccess::Volatile),
+        OperandKind::ImageOperands => ImageOperands(word).contains(ImageOperands::VolatileTexel),
+        _ => false,
+    });
+    asks_for_it
+        || inst.op() == Op::Load && editor.has_decoration(memory::root(editor, inst.id_at(0)), Decoration::Volatile)
+}
+
+/// Whether it is harmless to run an instruction where the program would not have.
+pub(crate) fn is_speculatable(editor: &Editor, inst: InstRef<'_>) -> bool {
+    let is_safe_divisor = |id| constant_lanes(editor, id).is_some_and(|mut lanes| lanes.all(|lane| lane > 0));
+    match inst.op() {
+        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => is_safe_divisor(inst.id_at(1)),
+        // The specification makes these undefined behaviour, not an undefined value, when out of range.
+        Op::ConvertFToS | Op::ConvertFToU | Op::VectorExtractDynamic | Op::VectorInsertDynamic => false,
+        Op::AccessChain | Op::InBoundsAccessChain => memory::constant_path(editor, inst).is_some(),
+        Op::Load => memory::is_always_readable(editor, inst),
+        Op::Undef => true,
+        op => {
+            let computes = inst.glsl_op().is_some()
+                || matches!(
+                    op.class(),
+                    OpClass::Arithmetic
+                        | OpClass::Bit
+                        | OpClass::RelationalAndLogical
+                        | OpClass::Conversion
+                        | OpClass::Composite
+                );
+            computes && inst.effects().is_pure() && !editor.decorations(inst.id()).any(promises_no_wrap)
+        }
+    }
+}
+
+pub(crate) fn promises_no_wrap(found: view::Decorate<'_>) -> bool {
+    matches!(found.decoration, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)
+}
+
+/// The lanes of an integer constant, as signed numbers.
+fn constant_lanes(module: &Module, id: Id) -> Option<impl Iterator<Item = i64>> {
+    let value = spirv_kit_eval::Value::of_constant(module, id)?;
+    let unused = 64 - u32::from(value.shape().scalar.width()).clamp(1, 64);
+    Some((0..value.shape().len()).map(move |lane| value.lane(lane).map_or(0, |bits| (bits << unused) as i64 >> unused)))
+}
+
+/// Whether `test` accepts a type or any type that it holds by value. A type too large to search counts as accepted.
+pub(crate) fn type_holds(module: &Module, ty: Id, mut test: impl FnMut(Id, Type<'_>) -> bool) -> bool {
+    let mut pending = SmallVec::<[Id; 16]>::new();
+    pending.push(ty);
+    for _ in 0..TYPE_SEARCH_LIMIT {
+        let Some(id) = pending.pop() else { return false };
+        match module.ty(id) {
+            found if test(id, found) => return true,
+            Type::Struct { members } => pending.extend_from_slice(members),
+            _ => pending.extend(module.element_type(id, 0)),
+        }
+    }
+    true
+}
+
+/// Whether values of this type are, or hold, handles or logical pointers, which no `OpPhi` may carry in a shader.
+pub(crate) fn holds_handle(module: &Module, ty: Id) -> bool {
+    let is_logical = module.memory_model().is_none_or(|models| {
+        matches!(models.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+    });
+    is_logical
+        && type_holds(module, ty, |_, found| match found {
+            Type::Image(_) | Type::Sampler | Type::SampledImage { .. } | Type::Other(_) => true,
+            Type::Pointer { class, .. } | Type::UntypedPointer { class } => !is_variable_pointer(module, class),
+            _ => false,
+        })
+}
+
+fn is_variable_pointer(module: &Module, class: StorageClass) -> bool {
+    match class {
+        StorageClass::PhysicalStorageBuffer => true,
+        StorageClass::StorageBuffer => module.features().has_capability(Capability::VariablePointersStorageBuffer),
+        StorageClass::Workgroup => module.features().has_capability(Capability::VariablePointers),
+        _ => false,
+    }
+}
+
+/// Whether a variable of this type must say if the pointers in it alias.
+pub(crate) fn holds_physical_pointer(module: &Module, ty: Id) -> bool {
+    let element = |&ty: &Id| if let Type::Array { element, .. } = module.ty(ty) { Some(element) } else { None };
+    let innermost = std::iter::successors(Some(ty), element).last().unwrap_or(ty);
+    module.storage_class(innermost) == Some(StorageClass::PhysicalStorageBuffer)
+}
+
+/// Whether the module has a capability that lets it declare a type that it may only load, store and convert.
+pub(crate) fn may_have_storage_only(module: &Module) -> bool {
+    module.features().has_any_capability(&[
+        Capability::StorageBuffer16BitAccess,
+        Capability::StoragePushConstant16,
+        Capability::StorageInputOutput16,
+        Capability::StorageBuffer8BitAccess,
+        Capability::StoragePushConstant8,
+        Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+        Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+        Capability::Float16Buffer,
+    ])
+}
+
+/// Whether a type holds 8-bit or 16-bit numbers that the module may only load, store and convert.
+pub(crate) fn is_storage_only(module: &Module, ty: Id) -> bool {
+    let lacks = |capability| !module.features().has_capability(capability);
+    type_holds(module, ty, |_, found| match found {
+        Type::Int { width: 8, .. } => lacks(Capability::Int8),
+        Type::Int { width: 16, .. } => lacks(Capability::Int16),
+        Type::Float { width: 16, encoding: None } => lacks(Capability::Float16),
+        _ => false,
+    })
+}
+
+/// The instructions of a block that count as code: all but debug information.
+pub(crate) fn code(module: &Module, block: Block) -> impl DoubleEndedIterator<Item = InstRef<'_>> + Clone {
+    module.block_insts(block).filter(|inst| !inst.is_debug_info())
+}

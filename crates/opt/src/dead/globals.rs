@@ -1,0 +1,158 @@
+//! Removes functions, types, constants and variables that nothing needs.
+
+use crate::Options;
+use crate::analysis::calls::{self, CallOrder};
+use crate::analysis::memory;
+use crate::prelude::*;
+
+pub(crate) fn remove_dead_functions(editor: &mut Editor) {
+    let reached: Set<Function> = CallOrder::new(editor).functions.into_iter().collect();
+    let dead: Vec<Function> = editor.functions().filter(|function| !reached.contains(function)).collect();
+    dead.into_iter().for_each(|function| editor.remove_function(function));
+}
+
+/// Removes the stores to private and shared variables that nothing reads.
+pub(crate) fn remove_unread_stores(editor: &mut Editor) {
+    let mut stores = Vec::new();
+    for variable in editor.views::<view::Variable<'_>>(Section::Globals) {
+        let id = variable.inst.id();
+        let is_own = || memory::Regions::default().of(editor, id) == memory::Region::Own(id);
+        if matches!(variable.class, StorageClass::Private | StorageClass::Workgroup)
+            && memory::is_write_only(editor, id)
+            && editor.decoration(id, Decoration::LinkageAttributes).is_none()
+            && is_own()
+        {
+            memory::accesses_are(editor, id, |store, _| {
+                stores.push(store.handle());
+                true
+            });
+        }
+    }
+    stores.into_iter().for_each(|store| editor.remove_with_operands(store));
+}
+
+/// Removes the unused declarations that `may_go` accepts.
+pub(crate) fn remove_dead_globals(cx: &mut Context<'_>, may_go: impl Fn(InstRef<'_>) -> bool) {
+    let (options, editor) = (cx.options(), &mut cx.editor);
+    let is_root = |&inst: &InstRef<'_>| {
+        inst.op() != Op::TypeForwardPointer
+            && (!may_go(inst) || is_needed_by_code(editor, inst) || is_kept(editor, inst, options))
+    };
+    let mut pending: Vec<InstRef<'_>> = editor.section(Section::Globals).filter(is_root).collect();
+    let mut is_live = editor.id_map::<bool>();
+    pending.iter().for_each(|inst| is_live[inst.id()] = true);
+    while let Some(inst) = pending.pop() {
+        let decorating = editor
+            .annotations(inst.id())
+            .filter(|found| matches!(found.op(), Op::DecorateId | Op::MemberDecorateIdEXT));
+        let needed =
+            inst.referenced_ids().chain(decorating.flat_map(InstRef::referenced_ids)).filter_map(|id| editor.def(id));
+        for def in needed.filter(|def| def.section() == Some(Section::Globals)) {
+            // Describing a variable does not keep it.
+            let is_described = matches!(def.op(), Op::Variable | Op::UntypedVariableKHR) && inst.is_debug_info();
+            if !is_described && !std::mem::replace(&mut is_live[def.id()], true) {
+                pending.push(def);
+            }
+        }
+    }
+    editor.remove_where(Section::Globals, |inst| match inst.op() {
+        Op::TypeForwardPointer => !is_live[inst.id_at(0)],
+        _ => !is_live[inst.id()],
+    });
+}
+
+/// Whether anything but another declaration needs this one.
+fn is_needed_by_code(editor: &Editor, inst: InstRef<'_>) -> bool {
+    let is_global = |id| editor.def(id).is_some_and(|def| def.section() == Some(Section::Globals));
+    let is_code = |user: InstRef<'_>| match user.section() {
+        Some(Section::Globals) => false,
+        Some(Section::Annotations) => !is_global(user.id_at(0)),
+        _ => true,
+    };
+    let describes_code = |user: InstRef<'_>| {
+        // One whose subject is gone will not be written.
+        user.is_debug_info() && is_code(user) && user.id_operands().all(|(_, id)| editor.def(id).is_some())
+    };
+    let is_variable = matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR);
+    editor.users(inst.id()).any(is_code)
+        || !is_variable && editor.mentions(inst.id()).any(|place| describes_code(place.user))
+}
+
+/// Whether a declaration means something to the outside even if nothing uses it.
+fn is_kept(editor: &Editor, inst: InstRef<'_>, options: &Options) -> bool {
+    let id = inst.id();
+    let has = |decoration| editor.has_decoration(id, decoration);
+    match inst.op() {
+        Op::Variable | Op::UntypedVariableKHR => {
+            let is_listed = || editor.mentions(id).any(|place| place.user.op() == Op::EntryPoint);
+            let class: StorageClass = inst.enum_at(0);
+            calls::is_exported(editor, id)
+                || options.preserve_bindings && (has(Decoration::Binding) || has(Decoration::DescriptorSet))
+                || (options.preserve_interface || is_seen_unused(editor, id, class)) && is_listed()
+        }
+        _ if inst.is_debug_info() => !is_debug_detail(inst),
+        op if op.is_constant() => {
+            has(Decoration::BuiltIn) || options.preserve_spec_constants && has(Decoration::SpecId)
+        }
+        op => id == Id::NONE || !op.is_type() && !inst.effects().is_pure(),
+    }
+}
+
+/// The next stage may declare an output, and some inputs make a fragment shader run for each sample.
+fn is_seen_unused(editor: &Editor, variable: Id, class: StorageClass) -> bool {
+    let built_in = editor.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn);
+    match class {
+        StorageClass::Input => {
+            editor.has_decoration(variable, Decoration::Sample)
+                || matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+        }
+        _ => class == StorageClass::Output,
+    }
+}
+
+/// Whether this is debug information that matters only while other debug information refers to it.
+fn is_debug_detail(inst: InstRef<'_>) -> bool {
+    use ShaderDebugOp as Debug;
+    let op = Debug(inst.word_at(1));
+    (Debug::DebugTypeBasic..=Debug::DebugTypeTemplateParameterPack).contains(&op)
+        || (Debug::DebugFunctionDeclaration..=Debug::DebugExpression).contains(&op)
+        || matches!(op, Debug::DebugInfoNone | Debug::DebugTypeMatrix)
+}
+
+/// Lists in each entry point the variables that it uses, and keeps of the others those that `may_go` refuses.
+pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) -> bool) {
+    let lists_all = editor.version() >= Version::V1_4;
+    for entry in editor.section(Section::EntryPoints).handles() {
+        let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
+        let belongs = |&id: &Id| {
+            lists_all
+                || matches!(editor.storage_class(editor.type_of(id)), Some(StorageClass::Input | StorageClass::Output))
+        };
+        let used: Vec<Id> = used_variables(editor, entry.function).into_iter().filter(belongs).collect();
+        let is_used: Set<Id> = used.iter().copied().collect();
+        let stays = |id: &Id| is_used.contains(id) || editor.def(*id).is_some() && !may_go(editor, *id);
+        let mut listed = Set::default();
+        let kept = entry.interface.iter().copied().filter(stays).chain(used);
+        let interface: Vec<Id> = kept.filter(|&id| listed.insert(id)).collect();
+        if interface != entry.interface {
+            let operands = (entry.model, entry.function, entry.name, interface).to_words();
+            editor.rewrite(entry.inst.handle(), Op::EntryPoint, operands);
+        }
+    }
+}
+
+/// The global variables that a function uses, itself or through those that it calls.
+fn used_variables(editor: &Editor, function: Id) -> Vec<Id> {
+    let (mut seen, mut pending, mut used) = (Set::default(), vec![function], Vec::new());
+    while let Some(function) = pending.pop() {
+        let insts = editor.function_named(function).into_iter().flat_map(|function| editor.function_insts(function));
+        for (_, id) in insts.filter(|inst| !inst.is_debug_info()).flat_map(InstRef::id_operands) {
+            match editor.def(id).map(|def| (def.op(), def.block())) {
+                Some((Op::Function, _)) if seen.insert(id) => pending.push(id),
+                Some((Op::Variable | Op::UntypedVariableKHR, None)) if seen.insert(id) => used.push(id),
+                _ => {}
+            }
+        }
+    }
+    used
+}

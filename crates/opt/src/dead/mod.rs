@@ -1,0 +1,60 @@
+//! Removes what no result depends on.
+
+mod code;
+mod globals;
+mod lanes;
+
+pub(crate) use self::code::remove_dead_code;
+pub(crate) use self::globals::{remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces};
+pub(crate) use self::lanes::remove_dead_lanes;
+use crate::prelude::*;
+
+pub(crate) static PASSES: PassGroup = PassGroup {
+    title: "Dead code",
+    passes: &[
+        PassInfo::new(
+            "--eliminate-dead-code-aggressive",
+            "Remove all that no output or side effect needs",
+            remove_all_dead,
+        ),
+        PassInfo::new("--eliminate-dead-const", "Remove unused constants", |cx| {
+            remove_dead_globals(cx, |inst| inst.op().is_constant());
+            Ok(())
+        }),
+        PassInfo::new("--eliminate-dead-functions", "Remove functions that no entry point or export reaches", |cx| {
+            remove_dead_functions(cx);
+            Ok(())
+        }),
+        PassInfo::new("--eliminate-dead-inserts", "Remove inserts of elements that nothing reads", |cx| {
+            cx.each_function(remove_dead_lanes)
+        }),
+        PassInfo::new("--eliminate-dead-variables", "Remove unused global variables", |cx| {
+            remove_dead_globals(cx, |inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR));
+            Ok(())
+        }),
+        PassInfo::new(
+            "--remove-unused-interface-variables",
+            "List in each entry point just the variables that it uses",
+            |cx| {
+                trim_interfaces(cx, |_, _| true);
+                Ok(())
+            },
+        ),
+        PassInfo::new("--vector-dce", "Remove the work on vector components that nothing reads", |cx| {
+            cx.each_function(remove_dead_lanes)
+        }),
+    ],
+};
+
+pub(crate) fn remove_all_dead(cx: &mut Context<'_>) -> Result {
+    remove_dead_functions(cx);
+    crate::locals::privates_to_locals(cx);
+    remove_unread_stores(cx);
+    cx.each_function(|editor, function| {
+        crate::flow::prune(editor, function);
+        remove_dead_code(editor, function);
+    })?;
+    remove_dead_functions(cx);
+    remove_dead_globals(cx, |_| true);
+    Ok(())
+}

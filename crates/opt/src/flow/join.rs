@@ -1,0 +1,88 @@
+//! Joins each block to its only predecessor.
+
+use super::surgery;
+use crate::prelude::*;
+
+/// What merge instructions say of a block. No block may have two such roles.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Plain,
+    Merge,
+    Continue,
+}
+
+fn role_of(flow: &ControlFlow, node: Node) -> Role {
+    match (flow.is_merge(node), flow.is_continue_target(node)) {
+        (_, true) => Role::Continue,
+        (true, _) => Role::Merge,
+        _ => Role::Plain,
+    }
+}
+
+pub(crate) fn join_blocks(editor: &mut Editor, function: Function) {
+    if editor.blocks(function).nth(1).is_none() {
+        return;
+    }
+    let flow = editor.control_flow(function);
+    let mut is_joined = EntityMap::<Node, bool>::with_len(flow.blocks().len());
+    for first in flow.reachable_nodes() {
+        if is_joined[first] {
+            continue;
+        }
+        let (mut last, mut role) = (first, role_of(&flow, first));
+        while let &[next] = flow.successors(last)
+            && next != first
+            && flow.predecessors(next).len() == 1
+            && can_join(editor, &flow, first, role, next)
+        {
+            join(editor, flow.block(first), flow.block(next));
+            (is_joined[next], last) = (true, next);
+            role = if role == Role::Plain { role_of(&flow, next) } else { role };
+        }
+    }
+}
+
+fn can_join(editor: &Editor, flow: &ControlFlow, first: Node, role: Role, second: Node) -> bool {
+    let (block, next) = (flow.block(first), flow.block(second));
+    if editor.terminator(block).op() != Op::Branch {
+        return false;
+    }
+    let next_role = role_of(flow, second);
+    if editor.merge_inst(block).is_some() {
+        let can_end_header = matches!(editor.terminator(next).op(), Op::Branch | Op::BranchConditional);
+        let closes_loop = role != Role::Continue && flow.successors(second).contains(&first);
+        return can_end_header
+            && editor.merge_inst(next).is_none()
+            && (next_role == Role::Plain || next_role == Role::Continue && closes_loop);
+    }
+    if next_role == Role::Plain {
+        return true;
+    }
+    // The first block's code leaves its construct, so it must not care who runs it together.
+    let ends_own_construct = flow.enclosing_construct(first).is_some_and(|construct| construct.merge == second);
+    role == Role::Plain
+        && first.index() != 0
+        && (ends_own_construct || surgery::branches_to(editor, block).all(|branch| branch.op() != Op::Switch))
+        && (flow.predecessors(first).len() == 1 || !ends_own_construct)
+        && (ends_own_construct && is_uniform_with_merge(editor, flow, first)
+            || editor.block_insts(block).rev().skip(1).all(|inst| !inst.effects().is_convergent()))
+}
+
+/// Whether all invocations that reach the end of the construct around `node` come through it together.
+fn is_uniform_with_merge(editor: &Editor, flow: &ControlFlow, node: Node) -> bool {
+    flow.enclosing_construct(node).is_some_and(|construct| {
+        construct.continue_target.is_none()
+            && editor.terminator(flow.block(construct.header)).op() == Op::BranchConditional
+    })
+}
+
+/// Appends `second` to `first`, which ends in a branch to it. A loop's merge instruction stays last but one.
+pub(super) fn join(editor: &mut Editor, first: Block, second: Block) {
+    surgery::resolve_lone_phis(editor, second);
+    let merge = editor.merge_inst(first).map(Inst::from);
+    editor.remove(editor.terminator(first).handle());
+    editor.join_blocks(first, second);
+    if let Some(merge) = merge {
+        editor.move_to(merge, At::Before(editor.terminator(first).handle()));
+    }
+}

@@ -1,0 +1,134 @@
+//! Gives a function one return, outside every construct.
+//!
+//! The body goes into a switch with only a default, and a return becomes a break from it. One inside a loop or a switch
+//! can only break from that, so it sets a flag that is tested after each construct on the way out.
+
+use super::{prune, repair, surgery};
+use crate::locals;
+use crate::prelude::*;
+
+pub(crate) fn is_return(inst: InstRef<'_>) -> bool {
+    matches!(inst.op(), Op::Return | Op::ReturnValue)
+}
+
+pub(crate) fn merge_returns(editor: &mut Editor, function: Function) {
+    if editor.blocks(function).nth(1).is_none() || has_one_exit(editor, function) {
+        return;
+    }
+    prune(editor, function);
+    if has_one_exit(editor, function) {
+        return;
+    }
+    let flow = editor.control_flow(function);
+    let returns: Vec<Node> = flow.nodes().filter(|&node| is_return(editor.terminator(flow.block(node)))).collect();
+    let (entry, result) = (flow.block(Node::new(0)), editor.function_def(function).ty());
+    let value = (editor.ty(result) != Type::Void).then(|| editor.add_local(entry, result, None));
+    let exit_label = editor.fresh_id();
+    let exit = editor.add_block(function, exit_label);
+    let mut exits = Exits { flow: &flow, exit: exit_label, flag: None, tests: Map::default() };
+
+    for node in returns {
+        let end = editor.terminator(flow.block(node)).handle();
+        if let Some(value) = value {
+            editor.add(At::Before(end), Op::Store, (value, editor.inst(end).id_at(0)));
+        }
+        let target = exits.way_out(editor, node);
+        if let Some(flag) = exits.flag.filter(|_| target != exit_label) {
+            let set = editor.bool_constant(true);
+            editor.add(At::Before(end), Op::Store, (flag, set));
+        }
+        editor.rewrite(end, Op::Branch, target);
+        add_edge(editor, target, flow.label(node));
+    }
+    match value {
+        Some(value) => {
+            let loaded = editor.add_value(At::EndOf(exit), Op::Load, result, value);
+            editor.add(At::EndOf(exit), Op::ReturnValue, loaded)
+        }
+        None => editor.add(At::EndOf(exit), Op::Return, ()),
+    };
+    if editor.features().has_capability(Capability::Shader) {
+        wrap_body(editor, entry, exit_label);
+    }
+    if exits.flag.is_some() {
+        repair::restore_dominance(editor, function);
+    }
+    let variables: SmallVec<[Id; 2]> = value.into_iter().chain(exits.flag).collect();
+    locals::promote_variables(editor, function, &variables, locals::Handles::Keep);
+}
+
+fn has_one_exit(editor: &mut Editor, function: Function) -> bool {
+    let flow = editor.control_flow(function);
+    let mut returns = flow.nodes().filter(|&node| is_return(editor.terminator(flow.block(node))));
+    returns.next().is_none_or(|only| flow.enclosing_construct(only).is_none()) && returns.next().is_none()
+}
+
+fn add_edge(editor: &mut Editor, target: Id, source: Id) {
+    editor.block_named(target).into_iter().for_each(|block| surgery::add_undefined_edge(editor, block, source));
+}
+
+fn wrap_body(editor: &mut Editor, entry: Block, exit: Id) {
+    let last_variable =
+        editor.block_insts(entry).filter(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR));
+    let first = last_variable.last().map_or_else(|| editor.block_insts(entry).next(), InstRef::next);
+    let Some(first) = first.map(Inst::from) else { return };
+    let body = editor.split_block(entry, first);
+    let definitions = editor.block_insts(body).filter(|&inst| crate::debug_info::is_function_definition(inst));
+    definitions.map(Inst::from).collect::<Vec<_>>().into_iter().for_each(|inst| editor.move_to(inst, At::EndOf(entry)));
+    let (zero, body) = (editor.u32_constant(0), editor.label(body));
+    editor.add(At::EndOf(entry), Op::SelectionMerge, (exit, SelectionControl::None));
+    editor.add(At::EndOf(entry), Op::Switch, (zero, body));
+}
+
+struct Exits<'f> {
+    flow: &'f ControlFlow,
+    exit: Id,
+    /// The variable that says whether the function has returned.
+    flag: Option<Id>,
+    /// For the header of a loop or switch, the label of the block after it that tests the flag.
+    tests: Map<Node, Id>,
+}
+
+impl Exits<'_> {
+    /// The label that a return from `node` breaks to.
+    fn way_out(&mut self, editor: &mut Editor, node: Node) -> Id {
+        let flow = self.flow;
+        let around =
+            std::iter::successors(flow.enclosing_construct(node), |inner| flow.enclosing_construct(inner.header));
+        let mut untested = SmallVec::<[Construct; 4]>::new();
+        let mut target = self.exit;
+        for construct in around {
+            if let Some(&test) = self.tests.get(&construct.header) {
+                target = test;
+                break;
+            }
+            if construct.continue_target.is_some() || editor.terminator(flow.block(construct.header)).op() == Op::Switch
+            {
+                untested.push(construct);
+            }
+        }
+        untested.into_iter().rev().fold(target, |outer, construct| self.add_test(editor, construct, outer))
+    }
+
+    /// Ends a construct in a new block that goes on to `outer` if the function has returned.
+    fn add_test(&mut self, editor: &mut Editor, construct: Construct, outer: Id) -> Id {
+        let (flow, boolean) = (self.flow, editor.bool_type());
+        let flag = *self.flag.get_or_insert_with(|| {
+            let unset = editor.bool_constant(false);
+            editor.add_local(flow.block(Node::new(0)), boolean, Some(unset))
+        });
+        let is_inside = |block| flow.node(block).is_some_and(|node| construct.contains(node));
+        let test = surgery::funnel(editor, flow.block(construct.merge), is_inside);
+        let (label, branch) = (editor.label(test), editor.terminator(test).handle());
+        let merge = editor.merge_inst(flow.block(construct.header)).map(Inst::from);
+        merge.into_iter().for_each(|merge| editor.set_operand(merge, 0, label));
+        let has_returned = match flow.is_reachable(construct.merge) {
+            true => editor.add_value(At::Before(branch), Op::Load, boolean, flag),
+            false => editor.bool_constant(true),
+        };
+        editor.rewrite(branch, Op::BranchConditional, (has_returned, outer, flow.label(construct.merge)));
+        add_edge(editor, outer, label);
+        self.tests.insert(construct.header, label);
+        label
+    }
+}

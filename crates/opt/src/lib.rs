@@ -1,0 +1,63 @@
+//! The SPIR-V optimizer: a few general engines, with the flags of `spirv-opt` mapped onto them.
+//!
+//! ```
+//! use spirv_kit_opt::Pipeline;
+//!
+//! # let source = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\"
+//! #     %void = OpTypeVoid %action = OpTypeFunction %void
+//! #     %main = OpFunction %void None %action %start = OpLabel OpBranch %end %end = OpLabel OpReturn OpFunctionEnd";
+//! # let mut module = spirv_kit_binary::read(&spirv_kit_text::assemble(source, &Default::default())?)?;
+//! let before = module.inst_count();
+//! Pipeline::performance().run(&mut module)?;
+//! Pipeline::from_flags(["--merge-blocks", "--scalar-replacement=20"])?.run(&mut module)?;
+//! assert!(module.inst_count() < before);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Pass`] of your own goes into a [`Pipeline`] like any other. Passes expect a valid module, but for what
+//! legalization mends; anything else gets an [`Error`] or an unspecified module.
+
+mod analysis;
+mod dead;
+mod debug_info;
+mod error;
+mod flow;
+mod inline;
+mod legalize;
+mod locals;
+mod loops;
+mod options;
+mod pass;
+mod pipeline;
+mod recipes;
+mod registry;
+mod simplify;
+#[cfg(feature = "interp")]
+mod verify;
+
+pub use error::{Error, ErrorKind};
+pub use options::Options;
+pub use pass::{Context, Observer, Pass};
+pub use pipeline::Pipeline;
+pub use registry::{Argument, PassGroup, PassInfo, groups, pass_named};
+#[cfg(feature = "interp")]
+pub use verify::Verified;
+
+/// What every pass needs.
+mod prelude {
+    pub(crate) use smallvec::SmallVec;
+    pub(crate) use spirv_kit_grammar::*;
+    pub(crate) use spirv_kit_ir::{
+        At, Block, Constant, Construct, ControlFlow, Editor, Entity, EntityMap, Function, Id, Inst, InstRef, Module,
+        Node, Operands, Section, Type, Words, view,
+    };
+
+    pub(crate) use crate::analysis::EditorExt;
+    pub(crate) use crate::registry::{PassGroup, PassInfo};
+    pub(crate) use crate::{Context, Error};
+
+    /// A table for one function's ids or instructions. Its order means nothing, so it is never iterated.
+    pub(crate) type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
+    pub(crate) type Set<K> = hashbrown::HashSet<K, foldhash::fast::FixedState>;
+    pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+}

@@ -1,0 +1,151 @@
+//! Local variables that are written once, as a whole: copies of other memory, and tables of constants.
+
+use super::{match_pointee, retype_derived};
+use crate::analysis::memory::{self, Region, Regions};
+use crate::prelude::*;
+
+/// A copy is followed through at most this many levels of members.
+const DEPTH_LIMIT: usize = 16;
+
+/// The only store to a variable that is otherwise only loaded from.
+fn only_store(editor: &Editor, variable: Id) -> Option<InstRef<'_>> {
+    let mut store = None;
+    let is_simple = memory::accesses_are(editor, variable, |user, operand| match (user.op(), operand) {
+        (Op::Load, 0) => memory::is_plain_access(user),
+        (Op::Store, 0) => user.id_at(0) == variable && store.replace(user.handle()).is_none(),
+        (Op::ImageTexelPointer, 0) => true,
+        _ => memory::is_interpolation(user),
+    });
+    store
+        .filter(|_| is_simple && editor.def(variable).is_some_and(|def| def.operands().len() == 1))
+        .map(|store| editor.inst(store))
+}
+
+/// Gives each table of constants an initializer in place of its store, and keeps one of those that are equal.
+pub(crate) fn share_tables(editor: &mut Editor, function: Function) {
+    let mut tables = Map::default();
+    for variable in editor.local_variables(function) {
+        let store = only_store(editor, variable).filter(|store| editor.constant(store.id_at(1)).is_some());
+        let Some(def) = editor.def_handle(variable) else { continue };
+        if let Some((store, table)) = store.map(|store| (store.handle(), store.id_at(1))) {
+            editor.rewrite(def, Op::Variable, (StorageClass::Function, table));
+            editor.remove(store);
+        }
+        let (ty, table) = (editor.inst(def).ty(), editor.inst(def).id_at(1));
+        if table != Id::NONE && memory::is_read_only(editor, variable) {
+            let first = *tables.entry((ty, table)).or_insert(variable);
+            if first != variable {
+                editor.replace(def, first);
+            }
+        }
+    }
+}
+
+/// A part of what a pointer leads to.
+#[derive(PartialEq)]
+struct Source {
+    pointer: Id,
+    path: Words,
+}
+
+/// Reads from the original in place of each local copy of memory that does not change.
+pub(crate) fn propagate_copies(editor: &mut Editor, function: Function) {
+    let mut regions = Regions::default();
+    let mut variables = editor.local_variables(function);
+    // A copy of a copy becomes a copy of the original, which the second turn finds.
+    for _ in 0..2 {
+        let count = variables.len();
+        variables.retain(|&variable| propagate(editor, function, variable, &mut regions).is_none());
+        if variables.len() == count {
+            break;
+        }
+    }
+}
+
+fn propagate(editor: &mut Editor, function: Function, variable: Id, regions: &mut Regions) -> Option<()> {
+    let store = only_store(editor, variable)?;
+    let (value, store) = (store.id_at(1), store.handle());
+    let source = source_of(editor, value, DEPTH_LIMIT)?;
+    let is_stable = match regions.of(editor, source.pointer) {
+        Region::Constant => true,
+        Region::Own(original) => original != variable && memory::is_read_only(editor, original),
+        _ => false,
+    };
+    let class = editor.storage_class(editor.type_of(source.pointer)).filter(|_| is_stable)?;
+    let ty = part_type(editor, &source)?;
+    let flow = editor.control_flow(function);
+    let mut loads = Vec::new();
+    memory::accesses_are(editor, variable, |user, _| {
+        loads.extend((user.op() == Op::Load).then_some(user.handle()));
+        true
+    });
+    if !comes_first(editor, &flow, store, variable) || editor.has_decoration(source.pointer, Decoration::NonUniform) {
+        return None;
+    }
+
+    let mut pointer = source.pointer;
+    if !source.path.is_empty() {
+        let indices: Vec<Id> = source.path.iter().map(|&index| editor.index_constant(index)).collect();
+        let ty = editor.pointer_type(class, ty);
+        pointer = editor.add_value(At::Before(store), Op::AccessChain, ty, (pointer, indices));
+    }
+    editor.replace_uses_if(variable, pointer, |place| place.user.handle() != store);
+    retype_derived(editor, pointer);
+    loads.into_iter().for_each(|load| match_pointee(editor, load));
+    editor.remove_with_operands(store);
+    Some(())
+}
+
+/// Whether `store` dominates every other use of the variable.
+fn comes_first(editor: &Editor, flow: &ControlFlow, store: Inst, variable: Id) -> bool {
+    let node_of = |inst: InstRef<'_>| inst.block().and_then(|block| flow.node(block));
+    let Some(home) = node_of(editor.inst(store)) else { return false };
+    let mut beside = 0;
+    let dominates_blocks = editor.users(variable).filter_map(node_of).all(|node| {
+        beside += usize::from(node == home);
+        flow.dominates(home, node)
+    });
+    let later =
+        std::iter::successors(Some(editor.inst(store)), |inst| inst.next().filter(|next| next.op() != Op::Label));
+    let mentions = later.flat_map(InstRef::id_operands).filter(|&(_, id)| id == variable);
+    dominates_blocks && mentions.take(beside).count() == beside
+}
+
+/// The memory of which `value` is a copy, element for element.
+fn source_of(editor: &Editor, value: Id, depth: usize) -> Option<Source> {
+    let (def, depth) = (editor.def(value)?, depth.checked_sub(1)?);
+    match def.op() {
+        Op::Load if memory::is_plain_access(def) => Some(Source { pointer: def.id_at(0), path: Words::new() }),
+        Op::CopyObject | Op::CopyLogical => source_of(editor, def.id_at(0), depth),
+        Op::CompositeExtract => {
+            let mut source = source_of(editor, def.id_at(0), depth)?;
+            source.path.extend_from_slice(def.words_from(1));
+            Some(source)
+        }
+        Op::CompositeConstruct => source_of_elements(editor, def.ty(), def.ids_from(0), depth),
+        Op::CompositeInsert => {
+            let elements = crate::simplify::inserted_elements(editor, def)?;
+            source_of_elements(editor, def.ty(), &elements, depth)
+        }
+        _ => None,
+    }
+}
+
+fn source_of_elements(editor: &Editor, ty: Id, elements: &[Id], depth: usize) -> Option<Source> {
+    let mut whole = None;
+    for (&element, index) in elements.iter().zip(0..) {
+        let mut source = source_of(editor, element, depth)?;
+        if source.path.pop() != Some(index) || whole.as_ref().is_some_and(|whole| *whole != source) {
+            return None;
+        }
+        whole = Some(source);
+    }
+    let original = part_type(editor, whole.as_ref()?)?;
+    let count = Some(elements.len() as u32);
+    let is_alike = editor.op_of(original) == editor.op_of(ty) && editor.element_count(ty) == count;
+    whole.filter(|_| is_alike && editor.element_count(original) == count)
+}
+
+fn part_type(editor: &Editor, source: &Source) -> Option<Id> {
+    source.path.iter().try_fold(editor.pointee_of(source.pointer)?, |ty, &index| editor.element_type(ty, index))
+}

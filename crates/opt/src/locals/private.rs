@@ -1,0 +1,54 @@
+//! Moves private variables into the entry points that use them.
+
+use super::retype_derived;
+use crate::analysis::{calls, memory};
+use crate::debug_info;
+use crate::prelude::*;
+
+pub(crate) fn privates_to_locals(editor: &mut Editor) {
+    let privates =
+        editor.views::<view::Variable<'_>>(Section::Globals).filter(|found| found.class == StorageClass::Private);
+    let privates: Vec<Id> = privates.map(|found| found.inst.id()).collect();
+    if privates.is_empty() {
+        return;
+    }
+    // Anything that can run twice would see what it left behind the first time.
+    let entry_points = editor.entry_points().filter(|entry| calls::calls_of(editor, entry.function).next().is_none());
+    let run_once: Set<Function> = entry_points.filter_map(|entry| editor.function_named(entry.function)).collect();
+    for variable in privates {
+        let is_access = |user: InstRef<'_>, operand| match user.op() {
+            Op::Load | Op::Store | Op::ImageTexelPointer => operand == 0,
+            op => op == Op::CopyMemory,
+        };
+        if editor.is_used(variable)
+            && editor.users(variable).all(|user| user.function().is_some_and(|function| run_once.contains(&function)))
+            && editor.decoration(variable, Decoration::LinkageAttributes).is_none()
+            && memory::accesses_are(editor, variable, is_access)
+        {
+            localize(editor, variable);
+        }
+    }
+}
+
+fn localize(editor: &mut Editor, variable: Id) -> Option<()> {
+    let (ty, initializer) = (editor.pointee_of(variable)?, editor.def(variable)?.id_at(1).present());
+    let pointer = editor.pointer_type(StorageClass::Function, ty);
+    let mut locals = SmallVec::<[Id; 2]>::new();
+    let mut by_function = Map::default();
+    for user in editor.user_handles(variable) {
+        let function = editor.inst(user).function()?;
+        let entry = editor.entry_block(function)?;
+        let local = *by_function.entry(function).or_insert_with(|| {
+            let operands = (StorageClass::Function, initializer);
+            let local = editor.add_value(editor.after_label(entry), Op::Variable, pointer, operands);
+            editor.copy_annotations(variable, local, |_| true);
+            debug_info::declare_global_as_local(editor, variable, local, entry);
+            locals.push(local);
+            local
+        });
+        editor.map_operands(user, |id| if id == variable { local } else { id });
+    }
+    locals.into_iter().for_each(|local| retype_derived(editor, local));
+    editor.remove_def(variable);
+    Some(())
+}

@@ -1,0 +1,312 @@
+//! Turns local variables into SSA values.
+//!
+//! A variable's phis can only stand on the iterated dominance frontier of its stores. One walk of the dominator tree
+//! carries all variables at once, and a phi is made only where a load turns out to need it, so the cost follows the
+//! accesses and not the number of variables times the number of blocks.
+
+use spirv_kit_ir::Graph;
+
+use crate::analysis::{memory, traits};
+use crate::prelude::*;
+use crate::{debug_info, flow};
+
+/// What to do with a variable that holds handles or logical pointers and needs a phi.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Handles {
+    /// Leave it, since such a phi is invalid.
+    Keep,
+    /// Make the phi, in the hope that it simplifies away: the variable is illegal as well.
+    Merge,
+}
+
+/// What a variable holds at some point.
+#[derive(Clone, Copy)]
+enum Held {
+    Undefined,
+    Value(Id),
+    /// The result of the phi at this index of `sites`.
+    Merged(usize),
+}
+
+struct Variable {
+    id: Id,
+    ty: Id,
+    held: Held,
+    declarations: SmallVec<[Inst; 2]>,
+    /// The blocks that store to it, in the order of the walk.
+    stores: SmallVec<[Node; 2]>,
+    /// Whether some block reads it before writing all of it.
+    is_live_in: bool,
+}
+
+/// A place where a variable may need a phi.
+struct Site {
+    variable: usize,
+    node: Node,
+    result: Option<Id>,
+    edges: SmallVec<[(Held, Node); 2]>,
+}
+
+struct Access {
+    inst: Inst,
+    variable: usize,
+}
+
+#[derive(Default)]
+struct Promoter {
+    variables: Vec<Variable>,
+    /// For each pointer into a variable, the variable and the path to the part.
+    pointers: Map<Id, (usize, SmallVec<[u32; 2]>)>,
+    /// The instructions that make those pointers.
+    chains: Vec<Inst>,
+    sites: Vec<Site>,
+    /// The sites whose phi is needed and not yet written.
+    needed: Vec<usize>,
+}
+
+pub(crate) fn promote(editor: &mut Editor, function: Function, handles: Handles) {
+    promote_variables(editor, function, &editor.local_variables(function), handles);
+}
+
+/// Promotes those of `candidates` that are only loaded and stored, as a whole or at constant indices.
+pub(crate) fn promote_variables(editor: &mut Editor, function: Function, candidates: &[Id], handles: Handles) {
+    let mut promoter = Promoter::default();
+    let mut has_handles = false;
+    for &id in candidates {
+        let is_handle =
+            editor.pointee_of(id).is_some_and(|ty| is_compound(editor, ty) && traits::holds_handle(editor, ty));
+        if !is_handle || handles == Handles::Merge || needs_no_phi(editor, function, id) {
+            has_handles |= promoter.admit(editor, id).is_some() && is_handle;
+        }
+    }
+    if promoter.variables.is_empty() {
+        return;
+    }
+    let flow = editor.control_flow(function);
+    let mut order: Vec<Node> = flow.nodes().collect();
+    order.sort_by_key(|&node| if flow.is_reachable(node) { flow.dominators().interval(node).start } else { u32::MAX });
+    let accesses = promoter.find_accesses(editor, &flow, &order);
+    let sites = promoter.place_sites(&flow);
+    promoter.rename(editor, &flow, &order, &accesses, &sites);
+    promoter.write_phis(editor, &flow);
+    promoter.chains.into_iter().for_each(|chain| editor.remove(chain));
+    for variable in promoter.variables {
+        variable.declarations.into_iter().for_each(|declaration| editor.remove(declaration));
+        editor.remove_def(variable.id);
+    }
+    if has_handles {
+        flow::repair::localize_sampled_images(editor, function);
+    }
+}
+
+#[inline]
+fn is_compound(module: &Module, ty: Id) -> bool {
+    !matches!(module.op_of(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix)
+}
+
+/// Whether a variable's accesses are all in one block, or all come after its only store.
+fn needs_no_phi(editor: &mut Editor, function: Function, variable: Id) -> bool {
+    let flow = editor.control_flow(function);
+    let (mut stores, mut loads) = (SmallVec::<[_; 2]>::new(), SmallVec::<[_; 8]>::new());
+    memory::accesses_are(editor, variable, |user, _| {
+        let node = user.block().and_then(|block| flow.node(block));
+        if user.op() == Op::Store {
+            stores.extend(node)
+        } else {
+            loads.extend(node)
+        }
+        true
+    });
+    stores.dedup();
+    match stores[..] {
+        [] => true,
+        [store] => loads.iter().all(|&load| flow.dominates(store, load)),
+        _ => false,
+    }
+}
+
+impl Promoter {
+    fn admit(&mut self, editor: &Editor, id: Id) -> Option<()> {
+        let (def, ty) = (editor.def(id)?, editor.pointee_of(id)?);
+        if editor.has_decoration(id, Decoration::Volatile) {
+            return None;
+        }
+        let mut found = SmallVec::<[(Id, SmallVec<[u32; 2]>); 8]>::new();
+        found.push((id, SmallVec::new()));
+        let mut next = 0;
+        while let Some((pointer, _)) = found.get(next) {
+            for place in editor.uses(*pointer) {
+                let user = place.user;
+                let steps = match (user.op(), place.operand?) {
+                    (Op::Load | Op::Store, 0) if memory::is_plain_access(user) => continue,
+                    (Op::AccessChain | Op::InBoundsAccessChain, 0) => memory::constant_path(editor, user)?,
+                    (Op::CopyObject, 0) => Words::new(),
+                    _ => return None,
+                };
+                found.push((user.id(), found[next].1.iter().copied().chain(steps).collect()));
+            }
+            next += 1;
+        }
+        self.chains.extend(found[1..].iter().filter_map(|&(pointer, _)| editor.def_handle(pointer)));
+        self.pointers.extend(found.into_iter().map(|(pointer, path)| (pointer, (self.variables.len(), path))));
+        self.variables.push(Variable {
+            id,
+            ty,
+            held: def.id_at(1).present().map_or(Held::Undefined, Held::Value),
+            declarations: debug_info::declarations(editor, id),
+            stores: SmallVec::new(),
+            is_live_in: false,
+        });
+        Some(())
+    }
+
+    /// The loads and stores of the variables, and where those of each node in `order` end.
+    fn find_accesses(&mut self, editor: &Editor, flow: &ControlFlow, order: &[Node]) -> (Vec<Access>, Vec<usize>) {
+        let (mut accesses, mut ends) = (Vec::new(), Vec::with_capacity(order.len()));
+        for &node in order {
+            for inst in editor.block_insts(flow.block(node)).filter(|inst| matches!(inst.op(), Op::Load | Op::Store)) {
+                let Some((index, path)) = self.pointers.get(&inst.id_at(0)) else { continue };
+                let variable = &mut self.variables[*index];
+                if variable.stores.last() != Some(&node) {
+                    variable.is_live_in |= inst.op() == Op::Load || !path.is_empty();
+                    variable.stores.extend((inst.op() == Op::Store).then_some(node));
+                }
+                accesses.push(Access { inst: inst.handle(), variable: *index });
+            }
+            ends.push(accesses.len());
+        }
+        (accesses, ends)
+    }
+
+    /// The indices of the sites at each node.
+    fn place_sites(&mut self, flow: &ControlFlow) -> EntityMap<Node, Vec<usize>> {
+        let mut at_node = EntityMap::<Node, Vec<usize>>::default();
+        let mut frontiers = None;
+        for (index, variable) in self.variables.iter().enumerate().filter(|(_, variable)| variable.is_live_in) {
+            let frontiers: &Graph = frontiers.get_or_insert_with(|| dominance_frontiers(flow));
+            let mut pending: SmallVec<[Node; 8]> = variable.stores.iter().copied().collect();
+            while let Some(source) = pending.pop() {
+                for &node in frontiers.edges(source) {
+                    if at_node[node].last().is_none_or(|&site| self.sites[site].variable != index) {
+                        at_node[node].push(self.sites.len());
+                        self.sites.push(Site { variable: index, node, result: None, edges: SmallVec::new() });
+                        pending.push(node);
+                    }
+                }
+            }
+        }
+        at_node
+    }
+
+    fn rename(
+        &mut self,
+        editor: &mut Editor,
+        flow: &ControlFlow,
+        order: &[Node],
+        (accesses, ends): &(Vec<Access>, Vec<usize>),
+        sites: &EntityMap<Node, Vec<usize>>,
+    ) {
+        // What each change replaced, and the node that made it.
+        let mut undo: Vec<(Node, usize, Held)> = Vec::new();
+        let mut start = 0;
+        for (&node, &end) in order.iter().zip(ends) {
+            while let Some((_, variable, held)) = undo.pop_if(|&mut (above, ..)| !flow.dominates(above, node)) {
+                self.variables[variable].held = held;
+            }
+            for &site in &sites[node] {
+                let variable = self.sites[site].variable;
+                undo.push((node, variable, std::mem::replace(&mut self.variables[variable].held, Held::Merged(site))));
+            }
+            for access in &accesses[start..end] {
+                if let Some(value) = self.replace_access(editor, access) {
+                    let held = &mut self.variables[access.variable].held;
+                    undo.push((node, access.variable, std::mem::replace(held, Held::Value(value))));
+                }
+            }
+            for &site in flow.successors(node).iter().flat_map(|&next| &sites[next]) {
+                let site = &mut self.sites[site];
+                let held = if flow.is_reachable(node) { self.variables[site.variable].held } else { Held::Undefined };
+                site.edges.push((held, node));
+            }
+            start = end;
+        }
+    }
+
+    /// Removes a load or a store, and gives what the variable holds after a store.
+    fn replace_access(&mut self, editor: &mut Editor, &Access { inst, variable }: &Access) -> Option<Id> {
+        let [pointer, stored] = editor.inst(inst).ids();
+        let path = self.pointers.get(&pointer)?.1.clone();
+        let Variable { ty, held, .. } = self.variables[variable];
+        if editor.inst(inst).op() == Op::Load {
+            match self.value(editor, held, ty) {
+                whole if path.is_empty() => editor.forward(inst, whole),
+                whole => editor.rewrite(inst, Op::CompositeExtract, (whole, path)),
+            }
+            return None;
+        }
+        let value = if path.is_empty() {
+            stored
+        } else {
+            let whole = self.value(editor, held, ty);
+            editor.add_value(At::Before(inst), Op::CompositeInsert, ty, (stored, whole, path))
+        };
+        for &declaration in &self.variables[variable].declarations {
+            debug_info::add_value(editor, declaration, At::Before(inst), value);
+        }
+        editor.remove(inst);
+        Some(value)
+    }
+
+    fn value(&mut self, editor: &mut Editor, held: Held, ty: Id) -> Id {
+        match held {
+            Held::Undefined => editor.undef(ty),
+            Held::Value(value) => value,
+            Held::Merged(site) => *self.sites[site].result.get_or_insert_with(|| {
+                self.needed.push(site);
+                editor.fresh_id()
+            }),
+        }
+    }
+
+    fn write_phis(&mut self, editor: &mut Editor, flow: &ControlFlow) {
+        let mut descriptions = Vec::new();
+        while let Some(index) = self.needed.pop() {
+            let site = &mut self.sites[index];
+            let (edges, block, result) = (std::mem::take(&mut site.edges), flow.block(site.node), site.result);
+            let (variable, result) = (site.variable, result.unwrap_or_default());
+            let Variable { id, ty, .. } = self.variables[variable];
+            let mut operands = Words::new();
+            for (held, source) in edges {
+                operands.extend([self.value(editor, held, ty).0, flow.label(source).0]);
+            }
+            editor.define(editor.after_label(block), Op::Phi, ty, result, operands);
+            if editor.has_decoration(id, Decoration::RelaxedPrecision) {
+                editor.decorate(result, Decoration::RelaxedPrecision, ());
+            }
+            descriptions
+                .extend(self.variables[variable].declarations.iter().map(|&declared| (block, declared, result)));
+        }
+        let mut starts = Map::default();
+        for (block, declaration, result) in descriptions {
+            let at = *starts.entry(block).or_insert_with(|| editor.start_of(block));
+            debug_info::add_value(editor, declaration, at, result);
+        }
+    }
+}
+
+/// For each node, the joins that it can reach without dominating them.
+fn dominance_frontiers(flow: &ControlFlow) -> Graph {
+    let mut sources = Graph::with_capacity(flow.blocks().len());
+    let mut last_join = vec![None; flow.blocks().len()];
+    let mut found = Vec::new();
+    for join in flow.nodes() {
+        let parent = flow.dominators().parent(join);
+        for &source in flow.predecessors(join).iter().filter(|&&source| flow.is_reachable(source)) {
+            let above = std::iter::successors(Some(source), |&node| flow.dominators().parent(node));
+            let is_new = |&node: &Node| Some(node) != parent && last_join[node.index()].replace(join) != Some(join);
+            found.extend(above.take_while(is_new));
+        }
+        sources.push(found.drain(..));
+    }
+    sources.reversed()
+}

@@ -1,0 +1,141 @@
+//! What a pass is, what it is given, and how it is watched.
+
+use std::ops::{Deref, DerefMut};
+
+use spirv_kit_ir::{Editor, Function, Module};
+
+use crate::{Error, Options};
+
+/// A change to a module.
+///
+/// ```
+/// use spirv_kit_ir::{Section, grammar::Op};
+/// use spirv_kit_opt::{Context, Error, Pass, Pipeline};
+///
+/// struct ForgetMemberNames;
+///
+/// impl Pass for ForgetMemberNames {
+///     fn name(&self) -> &str {
+///         "forget-member-names"
+///     }
+///
+///     fn run(&self, cx: &mut Context) -> Result<(), Error> {
+///         cx.remove_where(Section::Names, |inst| inst.op() == Op::MemberName);
+///         Ok(())
+///     }
+/// }
+///
+/// let pipeline = Pipeline::performance().then(ForgetMemberNames);
+/// assert_eq!(pipeline.names().last(), Some("forget-member-names"));
+/// ```
+pub trait Pass: Send + Sync {
+    /// The name in reports and errors.
+    fn name(&self) -> &str;
+
+    /// Makes the change.
+    ///
+    /// # Errors
+    /// If it cannot handle the module. The caller's module then stays as it was.
+    fn run(&self, cx: &mut Context<'_>) -> Result<(), Error>;
+}
+
+/// Watches a pipeline. Each pass is a step, and the steps of a large pass nest inside it.
+pub trait Observer {
+    /// A step is about to run. `depth` is zero for a pass.
+    ///
+    /// # Errors
+    /// To stop the pipeline.
+    fn before(&mut self, _step: &str, _depth: usize, _editor: &Editor) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// A step has run.
+    ///
+    /// # Errors
+    /// To stop the pipeline.
+    fn after(&mut self, _step: &str, _depth: usize, _editor: &Editor) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// The module under change, with the pipeline's options. It dereferences to the [`Editor`].
+pub struct Context<'a> {
+    pub(crate) editor: Editor,
+    options: &'a Options,
+    observer: Option<&'a mut dyn Observer>,
+    depth: usize,
+}
+
+impl Deref for Context<'_> {
+    type Target = Editor;
+
+    #[inline]
+    fn deref(&self) -> &Editor {
+        &self.editor
+    }
+}
+
+impl DerefMut for Context<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Editor {
+        &mut self.editor
+    }
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(editor: Editor, options: &'a Options, observer: Option<&'a mut dyn Observer>) -> Self {
+        Self { editor, options, observer, depth: 0 }
+    }
+
+    /// The pipeline's options.
+    pub fn options(&self) -> &'a Options {
+        self.options
+    }
+
+    /// Runs a part of a pass that leaves the module valid, under a name that an [`Observer`] and errors show.
+    ///
+    /// # Errors
+    /// Those of `run` and of the observer.
+    pub fn step<T>(&mut self, name: &str, run: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        let depth = self.depth;
+        let observed = || {
+            self.observer.as_mut().map_or(Ok(()), |observer| observer.before(name, depth, &self.editor))?;
+            self.depth = depth + 1;
+            let result = run(self)?;
+            self.depth = depth;
+            self.observer.as_mut().map_or(Ok(()), |observer| observer.after(name, depth, &self.editor))?;
+            Ok(result)
+        };
+        observed().map_err(|error: Error| error.in_pass(name))
+    }
+
+    /// Replaces the module by what `change` makes of the finished one, as a pass that renumbers ids must.
+    /// Handles from before mean nothing afterwards.
+    ///
+    /// # Errors
+    /// Those of `change` and of finishing.
+    pub fn rebuild(&mut self, change: impl FnOnce(Module) -> Result<Module, Error>) -> Result<(), Error> {
+        self.editor = Editor::new(change(self.editor.snapshot()?)?);
+        Ok(())
+    }
+
+    /// Runs `change` on every function that has a body.
+    ///
+    /// # Errors
+    /// The first that `change` gives.
+    pub fn for_each_function(
+        &mut self,
+        mut change: impl FnMut(&mut Self, Function) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let functions: Vec<_> = self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
+        functions.into_iter().try_for_each(|function| change(self, function))
+    }
+
+    /// [`for_each_function`](Self::for_each_function) for an engine that cannot fail.
+    pub(crate) fn each_function(&mut self, mut engine: impl FnMut(&mut Editor, Function)) -> Result<(), Error> {
+        self.for_each_function(|cx, function| {
+            engine(cx, function);
+            Ok(())
+        })
+    }
+}

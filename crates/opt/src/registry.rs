@@ -1,0 +1,178 @@
+//! Every pass that has a flag. The same rows parse the flags and make the help.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Context, Error, ErrorKind, Pass};
+use crate::{dead, flow, inline, legalize, locals, loops, recipes, simplify};
+
+static GROUPS: &[&PassGroup] = &[
+    &recipes::PASSES,
+    &inline::PASSES,
+    &locals::PASSES,
+    &simplify::PASSES,
+    &flow::PASSES,
+    &dead::PASSES,
+    &loops::PASSES,
+    &legalize::PASSES,
+];
+
+/// A pass with its argument bound.
+pub(crate) type Run = Box<dyn Fn(&mut Context<'_>) -> Result<(), Error> + Send + Sync>;
+
+/// Makes a pass from its argument, or says what is wrong with that.
+type Build = fn(&str) -> Result<Run, String>;
+
+/// Passes with a common subject.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct PassGroup {
+    /// The subject.
+    pub title: &'static str,
+    /// The passes.
+    pub passes: &'static [PassInfo],
+}
+
+/// Whether a flag takes an argument. The text is its form, such as `SET:BINDING`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// It takes none.
+    None,
+    /// It may have one.
+    Optional(&'static str),
+    /// It must have one.
+    Required(&'static str),
+}
+
+#[derive(Debug)]
+enum Maker {
+    Plain(fn(&mut Context<'_>) -> Result<(), Error>),
+    Parsed { default: Option<&'static str>, form: &'static str, build: Build },
+}
+
+/// A pass that has a flag. It displays as the flag with the form of its argument.
+#[derive(Debug)]
+pub struct PassInfo {
+    flag: &'static str,
+    summary: &'static str,
+    maker: Maker,
+    keeps_results: bool,
+}
+
+impl PassInfo {
+    pub(crate) const fn new(
+        flag: &'static str,
+        summary: &'static str,
+        run: fn(&mut Context<'_>) -> Result<(), Error>,
+    ) -> Self {
+        Self { flag, summary, maker: Maker::Plain(run), keeps_results: true }
+    }
+
+    /// A pass whose flag has an argument of this form, which may be left out if there is a default.
+    pub(crate) const fn with_argument(
+        flag: &'static str,
+        form: &'static str,
+        default: Option<&'static str>,
+        summary: &'static str,
+        build: Build,
+    ) -> Self {
+        Self { flag, summary, maker: Maker::Parsed { default, form, build }, keeps_results: true }
+    }
+
+    /// Marks a pass that changes on purpose what a module computes, or how the host binds it.
+    pub(crate) const fn changing_results(mut self) -> Self {
+        self.keeps_results = false;
+        self
+    }
+
+    /// The flag, dashes included.
+    pub fn flag(&self) -> &'static str {
+        self.flag
+    }
+
+    /// What the pass does, in a line.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Whether the flag takes an argument.
+    pub fn argument(&self) -> Argument {
+        match self.maker {
+            Maker::Plain(_) => Argument::None,
+            Maker::Parsed { default: Some(_), form, .. } => Argument::Optional(form),
+            Maker::Parsed { default: None, form, .. } => Argument::Required(form),
+        }
+    }
+
+    /// Whether the module computes the same afterwards, from the same bindings and specialization.
+    pub fn keeps_results(&self) -> bool {
+        self.keeps_results
+    }
+
+    fn build(&self, argument: Option<&str>) -> Result<Run, String> {
+        match (&self.maker, argument) {
+            (&Maker::Plain(run), None) => Ok(Box::new(run)),
+            (Maker::Plain(_), Some(_)) => Err("it takes no argument".to_owned()),
+            (Maker::Parsed { default, build, .. }, _) => build(argument.or(*default).ok_or("it needs an argument")?),
+        }
+    }
+}
+
+impl fmt::Display for PassInfo {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.argument() {
+            Argument::None => formatter.write_str(self.flag),
+            Argument::Optional(form) => write!(formatter, "{}[={form}]", self.flag),
+            Argument::Required(form) => write!(formatter, "{}={form}", self.flag),
+        }
+    }
+}
+
+/// All passes that have a flag, by subject.
+pub fn groups() -> impl Iterator<Item = &'static PassGroup> {
+    GROUPS.iter().copied()
+}
+
+/// The pass with this flag, given with its dashes and without an argument.
+pub fn pass_named(flag: &str) -> Option<&'static PassInfo> {
+    groups().flat_map(|group| group.passes).find(|pass| pass.flag == flag)
+}
+
+/// Boxes a closure as a pass.
+pub(crate) fn bind(run: impl Fn(&mut Context<'_>) -> Result<(), Error> + Send + Sync + 'static) -> Run {
+    Box::new(run)
+}
+
+/// Parses a number in an argument.
+pub(crate) fn number<T: FromStr<Err: fmt::Display>>(text: &str) -> Result<T, String> {
+    text.trim().parse().map_err(|error| format!("`{text}` is not a number that fits here ({error})"))
+}
+
+struct Flagged {
+    name: &'static str,
+    run: Run,
+}
+
+impl Pass for Flagged {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
+        (self.run)(cx)
+    }
+}
+
+pub(crate) fn parse(text: &str) -> Result<impl Pass + use<>, Error> {
+    let (flag, argument) = text.split_once('=').map_or((text, None), |(flag, argument)| (flag, Some(argument)));
+    let refuse = |message| Error::new(ErrorKind::Flag, message);
+    let Some(pass) = pass_named(flag) else {
+        let passes = groups().flat_map(|group| group.passes);
+        let nearest = passes.min_by_key(|pass| strsim::damerau_levenshtein(pass.flag, flag));
+        let hint = nearest.map(|pass| format!("; the nearest is `{pass}`")).unwrap_or_default();
+        return Err(refuse(format!("no pass has the flag `{flag}`{hint}")));
+    };
+    let run = pass.build(argument).map_err(|cause| refuse(format!("bad flag `{text}`: {cause}; write `{pass}`")))?;
+    Ok(Flagged { name: pass.flag.strip_prefix("--").unwrap_or(pass.flag), run })
+}

@@ -1,0 +1,115 @@
+//! Computes at once what depends only on constants.
+
+use spirv_kit_eval::{Operation, Scalar, Shape, Value, evaluate};
+
+use super::{Outcome, Simplifier, becomes};
+use crate::prelude::*;
+
+/// The operands of a core or extended instruction that are its arguments.
+#[inline]
+pub(crate) fn arguments(inst: InstRef<'_>) -> &[Id] {
+    inst.ids_from(if inst.op() == Op::ExtInst { 2 } else { 0 })
+}
+
+#[inline]
+pub(crate) fn is_constant(module: &Module, id: Id) -> bool {
+    matches!(
+        module.op_of(id),
+        Op::Constant
+            | Op::ConstantTrue
+            | Op::ConstantFalse
+            | Op::ConstantComposite
+            | Op::ConstantNull
+            | Op::ConstantCompositeReplicateEXT
+    )
+}
+
+/// The constant of the scalar, vector or matrix type `ty` that holds `value`, which must be defined.
+pub(crate) fn constant_of(editor: &mut Editor, ty: Id, value: &Value) -> Id {
+    fn build(editor: &mut Editor, ty: Id, lanes: &mut impl Iterator<Item = u64>) -> Id {
+        let Some((element, count)) = editor.element_type(ty, 0).zip(editor.element_count(ty)) else {
+            return editor.scalar_constant(ty, lanes.next().unwrap_or(0));
+        };
+        let elements: SmallVec<[Id; 4]> = (0..count).map(|_| build(editor, element, lanes)).collect();
+        editor.composite_constant(ty, &elements)
+    }
+    build(editor, ty, &mut (0..value.shape().len()).map(|lane| value.lane(lane).unwrap_or(0)))
+}
+
+/// What `inst` computes if its arguments have the values that `value_of` gives, when that is defined.
+pub(crate) fn compute(editor: &Editor, inst: InstRef<'_>, value_of: impl FnMut(&Id) -> Option<Value>) -> Option<Value> {
+    let has_literals = matches!(inst.op(), Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle);
+    let operation = Operation::of(inst).filter(|_| !has_literals && inst.effects().is_pure())?;
+    let values: SmallVec<[Value; 3]> = arguments(inst).iter().map(value_of).collect::<Option<_>>()?;
+    let changes_meaning = |found: view::Decorate<'_>| {
+        !matches!(
+            found.decoration,
+            Decoration::RelaxedPrecision
+                | Decoration::NoContraction
+                | Decoration::FPFastMathMode
+                | Decoration::NonUniform
+                | Decoration::NoSignedWrap
+                | Decoration::NoUnsignedWrap
+        )
+    };
+    if editor.decorations(inst.id()).any(changes_meaning) {
+        return None;
+    }
+    let result = evaluate(operation, Shape::of(editor, inst.ty())?, &values.iter().collect::<SmallVec<[_; 3]>>())?;
+    // Which NaN an operation gives is the device's choice.
+    let is_nan = |bits: Option<u64>| bits.and_then(|bits| result.shape().scalar.to_f64(bits)).is_some_and(f64::is_nan);
+    let makes_nan = is_float(result.shape()) && inst.op() != Op::Bitcast && result.lanes().any(is_nan);
+    (result.is_defined() && !makes_nan).then_some(result)
+}
+
+pub(super) fn is_float(shape: Shape) -> bool {
+    matches!(shape.scalar, Scalar::Float(_))
+}
+
+impl Simplifier<'_> {
+    pub(super) fn fold(&mut self, inst: Inst) -> Option<Outcome> {
+        let inst = self.editor.inst(inst);
+        if !arguments(inst).iter().all(|&id| is_constant(self.editor, id)) {
+            return None;
+        }
+        let (ty, value) = (inst.ty(), self.compute(inst, |id| id)?);
+        Some(Outcome::Same(constant_of(self.editor, ty, &value)))
+    }
+
+    fn compute(&self, inst: InstRef<'_>, substitute: impl Fn(Id) -> Id) -> Option<Value> {
+        let is_allowed =
+            |value: &Value| self.floats.are_standard || !is_float(value.shape()) || inst.op() == Op::Bitcast;
+        let value_of = |&id: &Id| Value::of_constant(self.editor, substitute(id)).filter(is_allowed);
+        compute(self.editor, inst, value_of).filter(is_allowed)
+    }
+
+    /// An operation on constants and on a choice between two constants is a choice between two results.
+    pub(super) fn fold_into_select(&mut self, inst: Inst) -> Option<Outcome> {
+        let (editor, inst) = (&*self.editor, self.editor.inst(inst));
+        let mut varying = arguments(inst).iter().filter(|&&id| !is_constant(editor, id));
+        let select = editor.def(*varying.next()?).filter(|def| def.op() == Op::Select && varying.next().is_none())?;
+        let [condition, sides @ ..] = select.ids::<3>();
+        let ty = inst.ty();
+        if editor.lanes(editor.type_of(condition)).1 > 1 || editor.element_count(ty).is_some() {
+            return None;
+        }
+        let results = sides.map(|side| self.compute(inst, |id| if id == select.id() { side } else { id }));
+        let [Some(if_true), Some(if_false)] = results else { return None };
+        becomes(Op::Select, (condition, [if_true, if_false].map(|value| constant_of(self.editor, ty, &value))))
+    }
+
+    /// An image offset that has become a constant is stated as one, which needs no capability.
+    pub(super) fn fix_image_offset(&mut self, inst: Inst) -> Option<Outcome> {
+        let inst = self.editor.inst(inst);
+        let position = inst.operand_kinds().iter().position(|&kind| kind == OperandKind::ImageOperands)?;
+        let mask: ImageOperands = inst.enum_at(position);
+        if !mask.contains(ImageOperands::Offset) || mask.contains(ImageOperands::ConstOffset) {
+            return None;
+        }
+        let before = [(ImageOperands::Bias, 1), (ImageOperands::Lod, 1), (ImageOperands::Grad, 2)];
+        let skipped: usize = before.iter().filter(|&&(bit, _)| mask.contains(bit)).map(|&(_, words)| words).sum();
+        let mut operands = inst.operands().to_words();
+        operands[position] = mask.without(ImageOperands::Offset).union(ImageOperands::ConstOffset).0;
+        is_constant(self.editor, inst.id_at(position + 1 + skipped)).then(|| Outcome::Becomes(inst.op(), operands))
+    }
+}

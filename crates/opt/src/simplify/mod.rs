@@ -1,0 +1,266 @@
+//! Folds, rewrites and numbers values, and forwards memory, in one walk.
+//!
+//! Blocks are visited in structured order, so an instruction's operands are already as simple as they get. The walk
+//! does not enter the side of a branch that a constant rules out, and phis ignore what would come from there.
+
+mod aggregates;
+mod floats;
+pub(crate) mod fold;
+mod forward;
+mod numbering;
+mod pattern;
+mod phis;
+mod pointers;
+mod rules;
+mod signs;
+mod vectors;
+
+use std::sync::Arc;
+
+pub(crate) use self::aggregates::inserted_elements;
+use self::floats::FloatRules;
+use self::forward::Memory;
+use self::numbering::Numbering;
+use crate::analysis::traits;
+use crate::prelude::*;
+use crate::{Options, flow};
+
+/// An instruction is rewritten at most this often in one visit, and new ones nest at most this deep.
+const REWRITE_LIMIT: usize = 16;
+
+pub(crate) static PASSES: PassGroup = PassGroup {
+    title: "Values",
+    passes: &[
+        PassInfo::new("--ccp", "Propagate constants, through branches and loops too", |cx| {
+            cx.each_function(phis::propagate_through_loops)?;
+            run(cx, Parts::ALGEBRA)
+        }),
+        PassInfo::new("--combine-access-chains", "Turn a chain of access chains into one", |cx| run(cx, Parts::CHAINS)),
+        PassInfo::new("--eliminate-insert-extract", "Take an element from where it was put in", |cx| {
+            run(cx, Parts::ALGEBRA)
+        }),
+        PassInfo::new("--local-redundancy-elimination", "Compute each value once", |cx| run(cx, Parts::NUMBERING)),
+        PassInfo::new("--redundancy-elimination", "Compute each value once", |cx| run(cx, Parts::NUMBERING)),
+        PassInfo::new("--simplify-instructions", "Fold constants and apply algebraic identities", |cx| {
+            run(cx, Parts::ALGEBRA)
+        }),
+    ],
+};
+
+/// What the walk does.
+#[derive(Clone, Copy)]
+pub(crate) struct Parts {
+    algebra: bool,
+    chains: bool,
+    numbering: bool,
+    memory: bool,
+    /// A component of an input vector is read by loading all of it, which the other components can share.
+    widening: bool,
+}
+
+impl Parts {
+    const NONE: Self = Self { algebra: false, chains: false, numbering: false, memory: false, widening: false };
+    pub(crate) const ALGEBRA: Self = Self { algebra: true, ..Self::NONE };
+    const CHAINS: Self = Self { chains: true, ..Self::NONE };
+    const NUMBERING: Self = Self { numbering: true, ..Self::NONE };
+    pub(crate) const MEMORY: Self = Self { memory: true, ..Self::NUMBERING };
+    pub(crate) const ALL: Self = Self { algebra: true, chains: true, numbering: true, memory: true, widening: true };
+}
+
+/// Simplifies every function, and removes the values that this leaves unused.
+pub(crate) fn run(cx: &mut Context<'_>, parts: Parts) -> Result {
+    let options = cx.options();
+    cx.each_function(|editor, function| {
+        let were_used: Vec<Id> =
+            editor.function_insts(function).map(InstRef::id).filter(|&id| editor.is_used(id)).collect();
+        for _ in 0..REWRITE_LIMIT {
+            let revision = editor.function_revision(function);
+            simplify(editor, function, parts, options);
+            if editor.function_revision(function) == revision {
+                break;
+            }
+        }
+        were_used.into_iter().for_each(|id| editor.remove_if_dead(id));
+    })
+}
+
+/// What a rewrite made of an instruction.
+enum Outcome {
+    /// It computes this other value.
+    Same(Id),
+    /// It has become this.
+    Becomes(Op, Words),
+}
+
+fn becomes<M>(op: Op, operands: impl Operands<M>) -> Option<Outcome> {
+    Some(Outcome::Becomes(op, operands.to_words()))
+}
+
+struct Simplifier<'e> {
+    editor: &'e mut Editor,
+    flow: Arc<ControlFlow>,
+    parts: Parts,
+    floats: FloatRules,
+    /// Whether the module may have types that can only be loaded, stored and converted.
+    has_storage_only: bool,
+    /// The block being visited.
+    node: Node,
+    /// For each block visited, where it can go: `None` if it cannot be reached, else the one label if there is one.
+    exits: EntityMap<Node, Option<Option<Id>>>,
+    /// The values that a condition is known to have, each with the block from which that holds.
+    conditions: Map<Id, (Node, bool)>,
+    numbering: Numbering,
+    memory: Memory,
+    depth: usize,
+}
+
+pub(crate) fn simplify(editor: &mut Editor, function: Function, parts: Parts, options: &Options) {
+    let flow = editor.control_flow(function);
+    let mut simplifier = Simplifier {
+        floats: FloatRules::new(editor, options),
+        has_storage_only: traits::may_have_storage_only(editor),
+        numbering: Numbering::with_capacity(editor.function_insts(function).count()),
+        editor,
+        flow: Arc::clone(&flow),
+        parts,
+        node: Node::new(0),
+        exits: EntityMap::with_len(flow.blocks().len()),
+        conditions: Map::default(),
+        memory: Memory::default(),
+        depth: 0,
+    };
+    let mut insts = Vec::new();
+    for node in flow.reachable_nodes() {
+        if simplifier.enter(node) {
+            insts.extend(simplifier.editor.block_insts(flow.block(node)).map(Inst::from));
+            insts.drain(..).for_each(|inst| drop(simplifier.visit(inst)));
+            simplifier.leave();
+        }
+    }
+    if simplifier.has_dead_edge() {
+        flow::prune(editor, function);
+    }
+}
+
+impl Simplifier<'_> {
+    /// Whether control can go from `source` to the current block, as far as is known yet.
+    fn can_arrive_from(&self, source: Node) -> bool {
+        let goes_here = |only: Option<Id>| only.is_none_or(|only| only == self.flow.label(self.node));
+        source >= self.node && self.flow.is_reachable(source) || self.exits[source].is_some_and(goes_here)
+    }
+
+    fn enter(&mut self, node: Node) -> bool {
+        self.node = node;
+        let sources = self.flow.predecessors(node);
+        let is_entered = |&source: &Node| !self.flow.dominates(node, source) && self.can_arrive_from(source);
+        if node.index() > 0 && !sources.iter().any(is_entered) {
+            return false;
+        }
+        if sources.last().is_some_and(|&source| source >= node) {
+            self.memory.forget_all();
+        }
+        if let &[source] = sources
+            && let Some(branch) = self.editor.terminator(self.flow.block(source)).view::<view::BranchConditional<'_>>()
+            && branch.if_true != branch.if_false
+        {
+            self.conditions.insert(branch.condition, (node, branch.if_true == self.flow.label(node)));
+        }
+        true
+    }
+
+    fn leave(&mut self) {
+        let branch = self.editor.terminator(self.flow.block(self.node));
+        let only = flow::taken_target(self.editor, branch).filter(|_| self.parts.algebra);
+        self.exits[self.node] = Some(only);
+    }
+
+    fn has_dead_edge(&self) -> bool {
+        self.flow.nodes().any(|node| self.flow.successors(node).len() > 1 && self.exits[node].flatten().is_some())
+    }
+
+    /// Simplifies an instruction, and gives the value that then stands for its result.
+    fn visit(&mut self, inst: Inst) -> Id {
+        let id = self.editor.inst(inst).id();
+        for _ in 0..REWRITE_LIMIT {
+            match self.improve(inst) {
+                Some(Outcome::Becomes(op, operands)) => self.rewrite(inst, op, &operands),
+                Some(Outcome::Same(value)) => return self.substitute(inst, value),
+                None => break,
+            }
+        }
+        let earlier = if self.editor.inst(inst).effects().is_pure() { self.number(inst) } else { self.access(inst) };
+        earlier.map_or(id, |value| self.substitute(inst, value))
+    }
+
+    fn substitute(&mut self, inst: Inst, value: Id) -> Id {
+        let id = self.editor.inst(inst).id();
+        self.editor.forward(inst, value);
+        if self.editor.inst(inst).is_removed() {
+            value
+        } else {
+            self.number(inst).map_or(id, |copy| self.substitute(inst, copy))
+        }
+    }
+
+    fn rewrite(&mut self, inst: Inst, op: Op, operands: &[u32]) {
+        self.editor.rewrite(inst, op, operands);
+        // A promise about the old operation says nothing of the new one.
+        let id = self.editor.inst(inst).id();
+        self.editor.remove_annotations_if(id, |found| found.view().is_some_and(traits::promises_no_wrap));
+    }
+
+    /// Adds and simplifies an instruction before `before`.
+    fn make<M>(&mut self, before: Inst, op: Op, ty: Id, operands: impl Operands<M>) -> Id {
+        let id = self.editor.fresh_id();
+        let inst = self.editor.define(At::Before(before), op, ty, id, operands);
+        self.depth += 1;
+        let value = if self.depth < REWRITE_LIMIT { self.visit(inst) } else { id };
+        self.depth -= 1;
+        value
+    }
+
+    fn improve(&mut self, inst: Inst) -> Option<Outcome> {
+        let (op, ty) = (self.editor.inst(inst).op(), self.editor.inst(inst).ty());
+        if pointers::is_any_chain(op) {
+            return self.improve_chain(inst);
+        }
+        if !self.parts.algebra || self.has_storage_only && self.touches_storage_only(inst) {
+            return None;
+        }
+        match op {
+            Op::Store | Op::Variable | Op::Branch | Op::SelectionMerge | Op::LoopMerge => None,
+            Op::Load => self.widen_load(inst),
+            Op::Phi => self.improve_phi(inst),
+            Op::BranchConditional => self.improve_branch(inst),
+            Op::Undef => Some(Outcome::Same(self.editor.undef(ty))),
+            Op::CopyObject => Some(Outcome::Same(self.editor.inst(inst).id_at(0))),
+            Op::CompositeExtract => self.improve_extract(inst),
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => self.fix_lane(inst),
+            Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle
+                if self.editor.op_of(ty) == Op::TypeVector =>
+            {
+                self.improve_vector(inst)
+            }
+            Op::CompositeConstruct => self.improve_construct(inst),
+            Op::CompositeInsert => self.improve_insert(inst),
+            Op::CopyLogical => self.improve_logical_copy(inst),
+            Op::Image => self.editor.def(self.editor.inst(inst).id_at(0)).and_then(|def| {
+                let image = def.id_at(0);
+                (def.op() == Op::SampledImage && self.editor.type_of(image) == ty).then_some(Outcome::Same(image))
+            }),
+            _ if op.class() == OpClass::Image => self.fix_image_offset(inst),
+            _ => self
+                .fold(inst)
+                .or_else(|| self.apply_rules(inst))
+                .or_else(|| self.ignore_signs(inst))
+                .or_else(|| self.use_scalar(inst))
+                .or_else(|| self.fold_into_select(inst))
+                .or_else(|| self.use_known_condition(inst)),
+        }
+    }
+
+    fn touches_storage_only(&self, inst: Inst) -> bool {
+        let inst = self.editor.inst(inst);
+        inst.op() != Op::CopyObject && traits::is_storage_only(self.editor, inst.ty())
+    }
+}

@@ -1,0 +1,106 @@
+//! Computes each value once.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use super::Simplifier;
+use super::pattern::is_commutative;
+use crate::analysis::traits;
+use crate::prelude::*;
+
+/// A value moves up at most this many dominators to serve two places.
+const HOIST_LIMIT: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Computed {
+    hash: u64,
+    inst: Inst,
+    node: Node,
+    /// The state of memory that it read, or zero.
+    time: u32,
+}
+
+/// The latest instruction of each form.
+pub(super) struct Numbering(HashTable<Computed>);
+
+impl Numbering {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        Self(HashTable::with_capacity(capacity))
+    }
+}
+
+#[inline]
+fn with_key<T>(inst: InstRef<'_>, use_key: impl FnOnce((Op, Id, &[u32])) -> T) -> T {
+    match *inst.operands() {
+        [first, second] if first > second && is_commutative(inst.op()) => {
+            use_key((inst.op(), inst.ty(), &[second, first]))
+        }
+        _ => use_key((inst.op(), inst.ty(), inst.operands())),
+    }
+}
+
+/// Whether the decorations of `earlier` let it stand for `later`. More precision than was asked for does no harm.
+pub(super) fn can_stand_for(editor: &Editor, earlier: Id, later: Id) -> bool {
+    let has = |id, wanted: view::Decorate<'_>| {
+        editor.decoration(id, wanted.decoration).is_some_and(|found| found.parameters == wanted.parameters)
+    };
+    editor.decorations(earlier).all(|found| has(later, found))
+        && editor
+            .decorations(later)
+            .all(|found| found.decoration == Decoration::RelaxedPrecision || has(earlier, found))
+}
+
+impl Simplifier<'_> {
+    /// An earlier instruction that computes what the pure `inst` does.
+    pub(super) fn number(&mut self, inst: Inst) -> Option<Id> {
+        let inst = self.editor.inst(inst);
+        let is_unique = matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR | Op::Nop | Op::FreezeKHR);
+        if is_unique { None } else { self.number_at(inst.handle(), 0) }
+    }
+
+    /// An earlier instruction that computes what `inst` does, from memory as it was at `time`.
+    pub(super) fn number_at(&mut self, handle: Inst, time: u32) -> Option<Id> {
+        let (editor, inst) = (&*self.editor, self.editor.inst(handle));
+        if !self.parts.numbering {
+            return None;
+        }
+        let hash = with_key(inst, |key| foldhash::fast::FixedState::default().hash_one(key));
+        let is_alike = |other: &Computed| {
+            other.hash == hash && with_key(inst, |key| with_key(editor.inst(other.inst), |other| key == other))
+        };
+        let own = Computed { hash, inst: handle, node: self.node, time };
+        let earlier = match self.numbering.0.entry(hash, is_alike, |entry| entry.hash) {
+            Entry::Occupied(found) => found.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert(own);
+                return None;
+            }
+        };
+        let id = editor.inst(earlier.inst).id();
+        let is_usable = earlier.inst != handle
+            && earlier.time == time
+            && can_stand_for(editor, id, inst.id())
+            && (earlier.node == self.node || !matches!(inst.op(), Op::SampledImage | Op::Phi));
+        if is_usable && self.flow.dominates(earlier.node, self.node) {
+            return Some(id);
+        }
+        if is_usable && time == 0 && self.parts.algebra && traits::is_speculatable(editor, inst) {
+            let above = std::iter::successors(Some(earlier.node), |&node| self.flow.dominators().parent(node));
+            let common = above.take(HOIST_LIMIT).find(|&node| self.flow.dominates(node, self.node));
+            // A phi that was settled by a dead edge can leave an operand that dominates only once that edge is gone.
+            let is_ready = |node: Node| {
+                let homes = inst.id_operands().filter_map(|(_, id)| self.flow.node(editor.def(id)?.block()?));
+                homes.into_iter().all(|home| self.flow.dominates(home, node))
+            };
+            if let Some(common) = common.filter(|&common| is_ready(common)) {
+                earlier.node = common;
+                self.editor.move_to(earlier.inst, self.editor.before_exit(self.flow.block(common)));
+                return Some(id);
+            }
+        }
+        *earlier = own;
+        None
+    }
+}

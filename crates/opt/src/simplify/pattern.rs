@@ -1,0 +1,229 @@
+//! The language of rewrite rules, and matching it against instructions.
+
+use std::sync::LazyLock;
+
+use spirv_kit_eval::{Operation, Scalar, Shape, Value, evaluate};
+
+use super::fold::{self, arguments, constant_of};
+use super::rules::TABLES;
+use super::{Outcome, Simplifier, becomes};
+use crate::prelude::*;
+
+/// How many values one rule can name.
+pub(super) const NAMES: usize = 6;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Term {
+    /// Any value, the same wherever this name stands.
+    Any(usize),
+    /// Any constant.
+    Constant(usize),
+    /// This number in every lane, as an integer or a float.
+    Number(f64),
+    Bool(bool),
+    Apply(Operation, &'static [Term]),
+}
+
+/// Bits of the first two constants in one lane, and their type.
+pub(super) type LaneTest = fn(u64, u64, Scalar) -> bool;
+
+#[derive(Debug)]
+pub(super) struct Rule {
+    pub(super) pattern: Term,
+    /// A name, a number, or one operation on those and on expressions of constants. So no rule adds an instruction.
+    pub(super) result: Term,
+    /// What must hold of the constants.
+    pub(super) test: Option<LaneTest>,
+    /// What every instruction that the pattern covers must allow.
+    pub(super) liberties: FPFastMathMode,
+}
+
+/// Rules about one kind of number.
+pub(super) struct Table {
+    pub(super) is_float: bool,
+    pub(super) rules: &'static [Rule],
+}
+
+/// The names of the two constants that a [`LaneTest`] sees.
+pub(super) const TESTED: [usize; 2] = [4, 5];
+
+/// A place in the index for each operation that can head a rule.
+fn slot(operation: Operation) -> usize {
+    match operation {
+        Operation::Core(op) => usize::from(op.0) * 2,
+        Operation::Glsl(op) => op.0 as usize * 2 + 1,
+        _ => usize::MAX,
+    }
+}
+
+static INDEX: LazyLock<Vec<Vec<(&Rule, bool)>>> = LazyLock::new(|| {
+    let mut index = Vec::<Vec<_>>::new();
+    for (rule, is_float) in TABLES.iter().flat_map(|table| table.rules.iter().map(|rule| (rule, table.is_float))) {
+        if let Term::Apply(operation, _) = rule.pattern {
+            index.resize(index.len().max(slot(operation) + 1), Vec::new());
+            index[slot(operation)].push((rule, is_float));
+        }
+    }
+    index
+});
+
+#[inline]
+pub(super) fn is_commutative(op: Op) -> bool {
+    matches!(
+        op,
+        Op::IAdd
+            | Op::IMul
+            | Op::FAdd
+            | Op::FMul
+            | Op::Dot
+            | Op::BitwiseAnd
+            | Op::BitwiseOr
+            | Op::BitwiseXor
+            | Op::LogicalAnd
+            | Op::LogicalOr
+            | Op::LogicalEqual
+            | Op::LogicalNotEqual
+            | Op::IEqual
+            | Op::INotEqual
+            | Op::FOrdEqual
+            | Op::FOrdNotEqual
+            | Op::FUnordEqual
+            | Op::FUnordNotEqual
+    )
+}
+
+/// The bits of a number or Boolean term as a scalar of some type.
+pub(super) fn literal_bits(term: Term, scalar: Scalar) -> Option<u64> {
+    match (term, scalar) {
+        (Term::Bool(value), Scalar::Bool) => Some(value.into()),
+        (Term::Number(number), Scalar::Int(width)) => {
+            Some(number as i64 as u64 & u64::MAX >> (64 - u32::from(width).clamp(1, 64)))
+        }
+        (Term::Number(number), Scalar::Float(_)) => scalar.from_f64(number),
+        _ => None,
+    }
+}
+
+pub(super) fn literal(term: Term, shape: Shape) -> Option<Value> {
+    Some(Value::new(shape, std::iter::repeat_n(Some(literal_bits(term, shape.scalar)?), shape.len())))
+}
+
+pub(super) fn passes(test: LaneTest, first: &Value, second: Option<&Value>) -> bool {
+    (0..first.shape().len()).all(|lane| {
+        let other = second.map_or(Some(0), |second| second.lane(lane));
+        first.lane(lane).zip(other).is_some_and(|(first_bits, other)| test(first_bits, other, first.shape().scalar))
+    })
+}
+
+type Bound = [Id; NAMES];
+
+impl Simplifier<'_> {
+    pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Outcome> {
+        let rules = INDEX.get(slot(Operation::of(self.editor.inst(inst))?))?;
+        rules.iter().find_map(|&(rule, is_float)| {
+            let (mut bound, Term::Apply(_, terms)) = (Bound::default(), rule.pattern) else { return None };
+            let fits = self.arguments_match(rule, terms, self.editor.inst(inst), &mut bound)
+                && (!is_float || self.floats.are_standard)
+                && rule.test.is_none_or(|test| self.constants_pass(test, &bound));
+            if fits { self.build(rule.result, self.editor.inst(inst).ty(), &bound) } else { None }
+        })
+    }
+
+    fn constants_pass(&self, test: LaneTest, bound: &Bound) -> bool {
+        let [first, second] = TESTED.map(|name| Value::of_constant(self.editor, bound[name]));
+        first.is_some_and(|first| passes(test, &first, second.as_ref()))
+    }
+
+    fn arguments_match(&self, rule: &Rule, terms: &[Term], inst: InstRef<'_>, bound: &mut Bound) -> bool {
+        let (ids, before) = (arguments(inst), *bound);
+        let mut all_match = |ids: &mut dyn Iterator<Item = &Id>| {
+            *bound = before;
+            terms.iter().zip(ids).all(|(&term, &id)| self.matches(rule, term, id, bound))
+        };
+        ids.len() == terms.len()
+            && (all_match(&mut ids.iter()) || is_commutative(inst.op()) && all_match(&mut ids.iter().rev()))
+            && (rule.liberties == FPFastMathMode::None
+                || self.floats.liberties(self.editor, inst).contains(rule.liberties))
+    }
+
+    #[inline]
+    fn matches(&self, rule: &Rule, term: Term, id: Id, bound: &mut Bound) -> bool {
+        match term {
+            Term::Any(name) => std::mem::replace(&mut bound[name], id).present().is_none_or(|earlier| earlier == id),
+            Term::Apply(operation, terms) => self.editor.def(id).is_some_and(|def| {
+                let is_it = match operation {
+                    Operation::Core(op) => def.op() == op,
+                    _ => def.op() == Op::ExtInst && Operation::of(def) == Some(operation),
+                };
+                is_it && self.arguments_match(rule, terms, def, bound)
+            }),
+            _ if !fold::is_constant(self.editor, id) => false,
+            Term::Constant(name) => self.matches(rule, Term::Any(name), id, bound),
+            Term::Number(_) | Term::Bool(_) => Value::of_constant(self.editor, id).is_some_and(|value| {
+                let wanted = literal_bits(term, value.shape().scalar);
+                wanted.is_some() && value.lanes().all(|lane| lane == wanted)
+            }),
+        }
+    }
+
+    fn build(&mut self, result: Term, ty: Id, bound: &Bound) -> Option<Outcome> {
+        let lanes_of = |editor: &Editor, id| editor.lanes(editor.type_of(id)).1;
+        let (operation, terms) = match result {
+            Term::Any(name) | Term::Constant(name) => {
+                let value = bound[name];
+                if self.editor.type_of(value) == ty {
+                    return Some(Outcome::Same(value));
+                }
+                let shape = Shape::of(self.editor, ty)?;
+                return becomes(Op::Bitcast, value)
+                    .filter(|_| Shape::of(self.editor, self.editor.type_of(value)) == Some(shape));
+            }
+            Term::Number(_) | Term::Bool(_) => {
+                let value = literal(result, Shape::of(self.editor, ty)?)?;
+                return Some(Outcome::Same(constant_of(self.editor, ty, &value)));
+            }
+            Term::Apply(operation, terms) => (operation, terms),
+        };
+        let is_select = operation == Operation::Core(Op::Select);
+        let named =
+            |term: &Term| if let Term::Any(name) | Term::Constant(name) = *term { Some(bound[name]) } else { None };
+        let mut operands = terms.iter().skip(is_select.into()).filter_map(named);
+        let operand_type = operands.clone().next().map_or(ty, |first| self.editor.type_of(first));
+        // A scalar condition can choose between vectors, and nothing else mixes the two.
+        if operands.any(|id| lanes_of(self.editor, id) != self.editor.lanes(ty).1) {
+            return None;
+        }
+        let mut words = Words::new();
+        for term in terms {
+            let id = named(term).or_else(|| {
+                let value = self.value_of(*term, Shape::of(self.editor, operand_type)?, bound)?;
+                Some(constant_of(self.editor, operand_type, &value))
+            });
+            words.push(id?.0);
+        }
+        match operation {
+            Operation::Core(op) => Some(Outcome::Becomes(op, words)),
+            Operation::Glsl(op) => {
+                becomes(Op::ExtInst, (self.editor.features().import_of(ExtInstSet::Glsl)?, op.0, words))
+            }
+            _ => None,
+        }
+    }
+
+    /// The value of an expression of constants, all of one shape.
+    fn value_of(&self, term: Term, shape: Shape, bound: &Bound) -> Option<Value> {
+        let value = match term {
+            Term::Any(name) | Term::Constant(name) => Value::of_constant(self.editor, bound[name]),
+            Term::Number(_) | Term::Bool(_) => literal(term, shape),
+            Term::Apply(operation, terms) => {
+                let values: Vec<Value> =
+                    terms.iter().map(|&term| self.value_of(term, shape, bound)).collect::<Option<_>>()?;
+                evaluate(operation, shape, &values.iter().collect::<Vec<_>>())
+            }
+        };
+        let is_finite = |bits: Option<u64>| {
+            bits.is_some_and(|bits| !fold::is_float(shape) || shape.scalar.to_f64(bits).is_some_and(f64::is_finite))
+        };
+        value.filter(|value| value.shape() == shape && value.lanes().all(is_finite))
+    }
+}

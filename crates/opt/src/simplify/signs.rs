@@ -1,0 +1,56 @@
+//! Removes casts between signed and unsigned that no instruction looks at.
+
+use spirv_kit_eval::{Scalar, Shape};
+
+use super::{Outcome, Simplifier, becomes};
+use crate::prelude::*;
+
+/// Whether the opcode alone decides how integer operands are read, and the result may have either signedness.
+fn ignores_signedness(op: Op) -> bool {
+    matches!(op, Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod)
+        || (Op::ShiftRightLogical..=Op::Not).contains(&op)
+}
+
+fn reads_either_sign(op: Op) -> bool {
+    ignores_signedness(op) || (Op::IEqual..=Op::SLessThanEqual).contains(&op)
+}
+
+/// The integer that `id` is, if it only changes its signedness.
+pub(super) fn uncast(module: &Module, id: Id) -> Option<Id> {
+    let cast = module.def(id).filter(|def| def.op() == Op::Bitcast)?;
+    let shape = Shape::of(module, cast.ty()).filter(|shape| matches!(shape.scalar, Scalar::Int(_)))?;
+    Some(cast.id_at(0)).filter(|&source| Shape::of(module, module.type_of(source)) == Some(shape))
+}
+
+impl Simplifier<'_> {
+    pub(super) fn ignore_signs(&mut self, inst: Inst) -> Option<Outcome> {
+        let (editor, inst) = (&*self.editor, self.editor.inst(inst));
+        if inst.op() == Op::Bitcast {
+            return improve_cast(editor, inst);
+        }
+        let plain = |id| uncast(editor, id).filter(|_| !editor.has_decoration(id, Decoration::NonUniform));
+        if !reads_either_sign(inst.op()) || inst.ids_from(0).iter().all(|&id| plain(id).is_none()) {
+            return None;
+        }
+        Some(Outcome::Becomes(inst.op(), inst.ids_from(0).iter().map(|&id| plain(id).unwrap_or(id).0).collect()))
+    }
+}
+
+fn improve_cast(editor: &Editor, cast: InstRef<'_>) -> Option<Outcome> {
+    let source = editor.def(cast.id_at(0))?;
+    if source.ty() == cast.ty() {
+        return Some(Outcome::Same(source.id()));
+    }
+    let is_number = |ty| Shape::of(editor, ty).is_some();
+    if source.op() == Op::Bitcast
+        && [cast.ty(), source.ty(), editor.type_of(source.id_at(0))].into_iter().all(is_number)
+    {
+        return becomes(Op::Bitcast, source.id_at(0));
+    }
+    let can_retype = ignores_signedness(source.op())
+        && uncast(editor, cast.id()).is_some()
+        && source.block() == cast.block()
+        && editor.only_user(source.id()).is_some()
+        && editor.decorations(source.id()).next().is_none();
+    can_retype.then(|| Outcome::Becomes(source.op(), source.operands().to_words()))
+}
