@@ -20,7 +20,7 @@ fn is_primitive_vuid(vuid: &str) -> bool {
     })
 }
 
-pub(super) fn check(cx: &Context, entry: &EntryPoint) {
+pub(super) fn interface(cx: &Context, entry: &EntryPoint) {
     let mut has_cull = false;
     for &variable in entry.interface {
         for site in sites(cx, variable) {
@@ -32,48 +32,45 @@ pub(super) fn check(cx: &Context, entry: &EntryPoint) {
                     "{site} is the second of its kind in the interface"
                 );
             }
-            let _ = output(site, entry, variable);
+            if let (Arraying::Indices { length }, Some(def)) = (site.row.arraying, cx.def(variable)) {
+                let _ = site.has_mode(entry, def).and_then(|()| has_length(&site, entry, variable, length));
+            }
         }
     }
 }
 
-fn output(site: Site, entry: &EntryPoint, variable: Id) -> Check {
-    let Site { cx, row, target, .. } = site;
-    let Some(def) = cx.def(variable) else { return Ok(()) };
-    let array = cx.data_type(def);
-    let length_vuid = match row.arraying {
-        Arraying::Never | Arraying::PerVertex => return Ok(()),
-        Arraying::Indices { length } => {
-            site.has_mode(entry, def)?;
-            length
-        }
-        Arraying::PerPrimitive { decoration, ty, length, block_length } => {
-            let is_member = site.member.is_some();
-            let fits = if is_member { row.ty.0.accepts(cx, site.ty) && cx.is_block(target) } else { site.is_arrayed() };
-            cite!(
-                cx,
-                target,
-                fits,
-                PRIMITIVE_BUILT_IN,
-                row,
-                ty,
-                "{site} must be {}, as the member of a Block or the element of an array",
-                row.ty.0
-            );
-            let is_per_primitive = site.is_decorated(Decoration::PerPrimitiveEXT)
-                || cx.is_decorated(variable, Decoration::PerPrimitiveEXT);
-            cite!(
-                cx,
-                target,
-                is_per_primitive,
-                PRIMITIVE_BUILT_IN,
-                row,
-                decoration,
-                "{site} must also be decorated PerPrimitiveEXT"
-            );
-            if is_member { block_length } else { length }
-        }
-    };
+pub(super) fn per_primitive(site: &Site, entry: &EntryPoint, variable: Id) -> Check {
+    let Site { cx, row, target, .. } = *site;
+    let Arraying::PerPrimitive { decoration, ty, length, block_length } = row.arraying else { return Ok(()) };
+    let is_member = site.member.is_some();
+    let fits = if is_member { row.ty.0.accepts(cx, site.ty) && cx.is_block(target) } else { site.is_arrayed() };
+    cite!(
+        cx,
+        target,
+        fits,
+        PRIMITIVE_BUILT_IN,
+        row,
+        ty,
+        "{site} must be {}, as the member of a Block or the element of an array",
+        row.ty.0
+    );
+    let is_decorated =
+        site.is_decorated(Decoration::PerPrimitiveEXT) || cx.is_decorated(variable, Decoration::PerPrimitiveEXT);
+    cite!(
+        cx,
+        target,
+        is_decorated,
+        PRIMITIVE_BUILT_IN,
+        row,
+        decoration,
+        "{site} must also be decorated PerPrimitiveEXT"
+    );
+    has_length(site, entry, variable, if is_member { block_length } else { length })
+}
+
+fn has_length(site: &Site, entry: &EntryPoint, variable: Id, vuid: u16) -> Check {
+    let Site { cx, row, target, .. } = *site;
+    let array = cx.target(variable);
     let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesEXT).and_then(|mode| mode.parameters.first());
     if let Some(&primitives) = primitives.filter(|_| array.op == Op::TypeArray && array.count != 0) {
         cite!(
@@ -82,7 +79,7 @@ fn output(site: Site, entry: &EntryPoint, variable: Id) -> Check {
             array.count == primitives,
             PRIMITIVE_BUILT_IN,
             row,
-            length_vuid,
+            vuid,
             "{site} is in an array of {}, but OutputPrimitivesEXT is {primitives}",
             array.count
         );

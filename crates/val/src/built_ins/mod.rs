@@ -117,7 +117,7 @@ pub(crate) fn check(cx: &Context) {
     }
     for entry in &cx.entries {
         if entry.stage == Stages::MESH_EXT {
-            mesh::check(cx, entry);
+            mesh::interface(cx, entry);
         }
         for used in cx.used_globals(entry) {
             let _ = sites(cx, used.variable).try_for_each(|site| site.use_in(entry, used.variable, cx.inst(used.inst)));
@@ -178,13 +178,18 @@ impl<'c> Site<'c> {
             | SubgroupLtMask | SubgroupLocalInvocationId | SubgroupSize | SubgroupId | NumSubgroups | SamplerHeapEXT
             | ResourceHeapEXT});
         cite!(cx, target, !stands_alone || self.member.is_none(), BUILT_IN_TARGET, row, 0, "{self} must be a variable");
-        match row.arraying {
-            Arraying::Never | Arraying::Indices { .. } => self.has_type(false)?,
-            Arraying::PerPrimitive { .. } if !cx.entries.iter().any(|entry| entry.stage == Stages::MESH_EXT) => {
-                self.has_type(true)?
-            }
-            Arraying::PerVertex | Arraying::PerPrimitive { .. } => {}
+        // For the others the type depends on the stage.
+        if matches!(row.arraying, Arraying::Never | Arraying::Indices { .. }) {
+            self.has_type(false)?;
         }
+        let is_level = is!(row.built_in, BuiltIn::{TessLevelInner | TessLevelOuter});
+        ensure!(
+            cx,
+            target,
+            !is_level || self.is_decorated(Decoration::Patch),
+            TESSELLATION_LEVEL_PATCH,
+            "{self} must also be decorated Patch"
+        );
         if row.built_in == BuiltIn::WorkgroupSize {
             self.workgroup_size()?;
         }
@@ -258,20 +263,14 @@ impl<'c> Site<'c> {
         }
         match row.arraying {
             Arraying::PerVertex => self.has_type(!entry.stage.any(Stages::VERTEX | Stages::FRAGMENT))?,
-            Arraying::PerPrimitive { .. } if entry.stage != Stages::MESH_EXT => self.has_type(true)?,
+            Arraying::PerPrimitive { .. } if entry.stage == Stages::MESH_EXT => {
+                mesh::per_primitive(self, entry, variable)?
+            }
+            Arraying::PerPrimitive { .. } => self.has_type(row.built_in != BuiltIn::PrimitiveShadingRateKHR)?,
             _ => {}
         }
         self.has_mode(entry, at)?;
-        self.has_capability(entry, at)?;
-        let is_level = is!(row.built_in, BuiltIn::{TessLevelInner | TessLevelOuter});
-        ensure!(
-            cx,
-            self.target,
-            !is_level || self.is_decorated(Decoration::Patch),
-            TESSELLATION_LEVEL_PATCH,
-            "{self} must also be decorated Patch"
-        );
-        Ok(())
+        self.has_capability(entry, at)
     }
 
     fn has_mode(&self, entry: &EntryPoint, at: InstRef) -> Check {

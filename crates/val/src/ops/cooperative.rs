@@ -1,5 +1,8 @@
 //! Arithmetic on cooperative matrices.
 
+use CooperativeMatrixUse as Use;
+
+use super::signature::slot_name;
 use super::vocabulary::*;
 
 rules! {
@@ -19,7 +22,8 @@ signatures! { Op:
     CooperativeMatrixMulAddNV => NV, [NV, NV, NV], then multiply_add;
     CooperativeMatrixReduceNV => KHR, [KHR.scalars_of(RESULT)], then reduce;
     CooperativeMatrixPerElementOpNV => KHR, [SAME], then per_element;
-    CooperativeMatrixConvertNV | CooperativeMatrixTransposeNV => KHR, [KHR], then convert;
+    CooperativeMatrixConvertNV => KHR, [KHR.scalars_of(RESULT)], then convert;
+    CooperativeMatrixTransposeNV => KHR, [KHR], then transpose;
 }
 
 /// The parameters of a cooperative matrix type that specialization cannot change.
@@ -46,7 +50,7 @@ impl Layout {
     }
 
     fn is_accumulator(self) -> bool {
-        agree(self.role, Some(CooperativeMatrixUse::MatrixAccumulatorKHR))
+        agree(self.role, Some(Use::MatrixAccumulatorKHR))
     }
 }
 
@@ -75,6 +79,21 @@ pub(super) fn converts_use(cx: &Context, from: &Ty, to: &Ty) -> bool {
 fn multiply_add(cx: &Context, inst: InstRef) -> Check {
     let [a, b, c] = [0, 1, 2].map(|slot| Layout::of(cx, cx.operand(inst, slot)));
     let result = Layout::of(cx, cx.result(inst));
+    for (slot, layout, role) in [
+        (0, a, Use::MatrixAKHR),
+        (1, b, Use::MatrixBKHR),
+        (2, c, Use::MatrixAccumulatorKHR),
+        (RESULT, result, Use::MatrixAccumulatorKHR),
+    ] {
+        ensure!(
+            cx,
+            inst,
+            agree(layout.role, Some(role)),
+            COOPERATIVE_SHAPE,
+            "{} must have the use {role}",
+            slot_name(inst, slot)
+        );
+    }
     let groups: [(&str, &[Option<u32>]); 4] = [
         ("the scope", &[a.scope, b.scope, c.scope, result.scope]),
         ("M, the rows of A, C and the result", &[a.rows, c.rows, result.rows]),
@@ -89,33 +108,29 @@ fn multiply_add(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn convert(cx: &Context, inst: InstRef) -> Check {
-    let (op, from, to) = (inst.op(), cx.operand(inst, 0), cx.result(inst));
-    let (before, after) = (Layout::of(cx, from), Layout::of(cx, to));
-    let is_transpose = op == Op::CooperativeMatrixTransposeNV;
+    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    if converts_use(cx, from, to) { Ok(()) } else { expect(cx, inst, 0, ANY.lanes_of(RESULT)) }
+}
+
+fn transpose(cx: &Context, inst: InstRef) -> Check {
+    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    let after = Layout::of(cx, to);
     ensure!(
         cx,
         inst,
-        after.is_sized_as(if is_transpose { before.transposed() } else { before }),
+        after.is_sized_as(Layout::of(cx, from).transposed()),
         COOPERATIVE_SHAPE,
-        "{op} cannot give the scope, rows and columns of {} from {}",
+        "{} must have the scope of {}, with rows and columns swapped",
         cx.show(to.id),
         cx.show(from.id)
     );
     ensure!(
         cx,
         inst,
-        before.is_accumulator(),
+        agree(after.role, Some(Use::MatrixBKHR)),
         COOPERATIVE_SHAPE,
-        "{op} takes an accumulator, which {} is not",
-        cx.show(from.id)
-    );
-    let role = after.role.unwrap_or(CooperativeMatrixUse::MatrixBKHR);
-    ensure!(
-        cx,
-        inst,
-        role == CooperativeMatrixUse::MatrixBKHR || (role == CooperativeMatrixUse::MatrixAKHR && !is_transpose),
-        COOPERATIVE_SHAPE,
-        "{op} cannot give a matrix whose use is {role}"
+        "a transpose has the use MatrixBKHR, which {} has not",
+        cx.show(to.id)
     );
     Ok(())
 }

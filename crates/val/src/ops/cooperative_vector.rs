@@ -12,18 +12,19 @@ rules! {
 
 const VECTOR: Want = declared_by(Op::TypeVectorIdEXT);
 const MATRIX: Want = declared_by(Op::TypeCooperativeMatrixKHR);
-const BUFFER: Want = POINTER;
+const BUFFER: Want =
+    ANY.behind(&[StorageClass::Workgroup, StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer]);
 const OFFSET: Want = INT.bits(32 | 64);
 const FIXED: Want = I32.constant();
 const FLAG: Want = BOOL.constant();
 
 signatures! { Op:
     CooperativeVectorMatrixMulNV =>
-        VECTOR, [VECTOR, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply::<5>;
+        VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply::<5>;
     CooperativeVectorMatrixMulAddNV =>
-        VECTOR, [VECTOR, FIXED, BUFFER, OFFSET, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply::<8>;
-    CooperativeVectorOuterProductAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR, VECTOR.scalars_of(2), FIXED, FIXED, I32];
-    CooperativeVectorReduceSumAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR];
+        VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply::<8>;
+    CooperativeVectorOuterProductAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR, VECTOR.scalars_of(2), FIXED, FIXED, I32], then |cx, inst| array(cx, inst, 0);
+    CooperativeVectorReduceSumAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR], then |cx, inst| array(cx, inst, 0);
 
     BitCastArrayQCOM => NUMBER.array(), [NUMBER.array()], then cast_array;
     ExtractSubArrayQCOM => NUMBER.array(), [NUMBER.array(), I32], then sub_array;
@@ -33,8 +34,27 @@ signatures! { Op:
         NUMBER.array(), [MATRIX], then |cx, inst| line(cx, inst, cx.operand(inst, 0), cx.result(inst));
 }
 
+/// Checks that the pointer in a slot, if typed, is to an array of numbers.
+fn array(cx: &Context, inst: InstRef, slot: usize) -> Check {
+    let target = cx.target(inst.id_at(slot));
+    ensure!(
+        cx,
+        inst,
+        !target.exists() || (target.is_array() && cx.info(target.element).is_numeric()),
+        OPERAND_TYPE,
+        "{} must point to an array of numbers, not to {}",
+        cx.show(inst.id_at(slot)),
+        cx.show(target.id)
+    );
+    Ok(())
+}
+
 /// `M` is the slot of the number of rows, and the number of columns follows it.
 fn multiply<const M: usize>(cx: &Context, inst: InstRef) -> Check {
+    array(cx, inst, 2)?;
+    if inst.op() == Op::CooperativeVectorMatrixMulAddNV {
+        array(cx, inst, 5)?;
+    }
     let lanes = |ty: &Ty| Some(ty.lanes).filter(|&lanes| lanes != 0);
     ensure!(
         cx,

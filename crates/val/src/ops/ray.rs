@@ -85,14 +85,14 @@ signatures! { Op:
     HitObjectSetShaderBindingTableRecordIndexEXT => ANY, [HIT, I32], in TRACING;
     HitObjectRecordFromQueryEXT => ANY, [HIT, QUERY, I32, ATTRIBUTES], in TRACING;
     HitObjectRecordMissEXT | HitObjectRecordMissMotionEXT => ANY, [HIT, I32, I32, VEC3, F32, VEC3, F32, F32], in TRACING;
-    HitObjectTraceRayEXT => ANY, [HIT, SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
-    HitObjectTraceRayMotionEXT => ANY, [HIT, SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
+    HitObjectTraceRayEXT => ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
+    HitObjectTraceRayMotionEXT => ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
     ReorderThreadWithHitObjectEXT => ANY, [HIT, I32, I32], in GENERATION, then hint::<1>;
     HitObjectReorderExecuteShaderEXT => ANY, [HIT, PAYLOAD, I32, I32], in GENERATION, then hint::<2>;
     HitObjectTraceReorderExecuteEXT =>
-        ANY, [HIT, SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, PAYLOAD, I32, I32], in GENERATION, then hint::<12>;
+        ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD, I32, I32], in GENERATION, then hint::<12>;
     HitObjectTraceMotionReorderExecuteEXT =>
-        ANY, [HIT, SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, F32, PAYLOAD, I32, I32], in GENERATION, then hint::<13>;
+        ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD, I32, I32], in GENERATION, then hint::<13>;
 }
 
 fn hint<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {

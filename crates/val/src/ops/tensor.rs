@@ -31,27 +31,29 @@ signatures! { Op:
     TensorViewSetClipNV => VIEW, [SAME, I32, I32, I32, I32];
 }
 
-fn rank(cx: &Context, inst: InstRef) -> Check<u64> {
+/// The tensor's rank, unless specialization decides it.
+fn rank(cx: &Context, inst: InstRef) -> Check<Option<u64>> {
     let ty = cx.operand(inst, 0).id;
-    match cx.def(ty).and_then(|def| cx.int_value(def.id_at(1))) {
-        Some(rank) => Ok(rank),
-        None => {
-            bail!(cx, inst, TENSOR_RANK, "{} needs a tensor of known rank, which {} is not", inst.op(), cx.show(ty))
-        }
-    }
+    let rank = cx.def(ty).map_or(Id::NONE, |def| def.id_at(1));
+    ensure!(
+        cx,
+        inst,
+        rank != Id::NONE,
+        TENSOR_RANK,
+        "{} needs a tensor with a rank, which {} lacks",
+        inst.op(),
+        cx.show(ty)
+    );
+    Ok(cx.int_value(rank))
 }
 
 fn access(cx: &Context, inst: InstRef) -> Check {
     type Mask = TensorOperands;
     let (op, writes) = (inst.op(), inst.op() == Op::TensorWriteARM);
-    let (rank, given) = (rank(cx, inst)?, cx.operand(inst, 1).count);
-    ensure!(
-        cx,
-        inst,
-        rank == u64::from(given),
-        TENSOR_RANK,
-        "the tensor has rank {rank}, but there are {given} coordinates"
-    );
+    let given = u64::from(cx.operand(inst, 1).count);
+    if let Some(rank) = rank(cx, inst)?.filter(|_| given != 0) {
+        ensure!(cx, inst, rank == given, TENSOR_RANK, "the tensor has rank {rank}, but there are {given} coordinates");
+    }
     let (slot, data) = if writes { (2, cx.operand(inst, 2)) } else { (RESULT, cx.result(inst)) };
     expect(cx, inst, slot, if data.is_array() { element_of(0).array() } else { element_of(0) })?;
     let first = 2 + usize::from(writes);
@@ -71,15 +73,9 @@ fn access(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn size(cx: &Context, inst: InstRef) -> Check {
-    let rank = rank(cx, inst)?;
-    ensure!(
-        cx,
-        inst,
-        cx.int_value(inst.id_at(1)).is_some_and(|dimension| dimension < rank),
-        TENSOR_RANK,
-        "{} must be a constant below the rank, {rank}",
-        cx.show(inst.id_at(1))
-    );
+    if let Some((rank, dimension)) = rank(cx, inst)?.zip(cx.int_value(inst.id_at(1))) {
+        ensure!(cx, inst, dimension < rank, TENSOR_RANK, "a tensor of rank {rank} has no dimension {dimension}");
+    }
     Ok(())
 }
 

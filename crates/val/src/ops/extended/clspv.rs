@@ -40,7 +40,8 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, op: ClspvOp) -> Check {
         "this {name} needs version {needed} of its set, but the module imports {version}"
     );
     let roles = ExtInstSet::ClspvReflection.inst(op.0).map_or(&[][..], InstInfo::operands);
-    for (&id, role) in operands.iter().zip(roles.iter().chain(roles.last().into_iter().cycle())) {
+    let repeated = roles.last().filter(|_| op == ClspvOp::PrintfInfo).into_iter().cycle();
+    for (&id, role) in operands.iter().zip(roles.iter().chain(repeated)) {
         let is_own = |op: ClspvOp| {
             cx.def(id)
                 .is_some_and(|def| def.op() == Op::ExtInst && def.operands().starts_with(&[inst.word_at(0), op.0]))

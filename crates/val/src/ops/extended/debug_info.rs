@@ -95,7 +95,8 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
     const DECLARED: Role = optional(&STORAGE);
     match op {
         Debug::DebugCompilationUnit => (&[Number, Number, SOURCE, Number], &[]),
-        Debug::DebugSource | Debug::DebugSourceContinued | Debug::DebugStoragePath => (&[STRING, STRING], &[]),
+        Debug::DebugSource => (&[STRING, STRING], &[]),
+        Debug::DebugSourceContinued | Debug::DebugStoragePath => (&[STRING], &[]),
         Debug::DebugTypeBasic => (&[STRING, CONSTANT, Number, Number, Number], &[]),
         Debug::DebugTypePointer | Debug::DebugTypeQualifier => (&[TYPE, Number, Number], &[]),
         Debug::DebugTypeArray => (&[TYPE], &[Role::ArrayLength]),
@@ -106,7 +107,7 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
         Debug::DebugTypeFunction => (&[Number, Role::Either(&GENERIC, &Role::Void)], &[GENERIC]),
         Debug::DebugTypeEnum =>
             (&[STRING, MAYBE_TYPE, SOURCE, Number, Number, SCOPE, Role::Positive, Number], &[CONSTANT, STRING]),
-        Debug::DebugTypeComposite => (&[STRING, Number, SOURCE, Number, Number, SCOPE, STRING, SIZE, Number], &[MEMBER]),
+        Debug::DebugTypeComposite => (&[STRING, Free, SOURCE, Number, Number, SCOPE, STRING, SIZE, Number], &[MEMBER]),
         Debug::DebugTypeMember if is_opencl => (
             &[STRING, GENERIC, SOURCE, Number, Number, Role::Own(&[Debug::DebugTypeComposite]), CONSTANT, CONSTANT, Number, CONSTANT],
             &[],
@@ -115,9 +116,9 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
         Debug::DebugTypeInheritance if is_opencl => (&[Role::Class, Role::Class, CONSTANT, CONSTANT], &[]),
         Debug::DebugTypeInheritance => (&[Role::Class, CONSTANT, CONSTANT, Number], &[]),
         Debug::DebugTypeTemplate => (&[Role::Own(&[Debug::DebugTypeComposite, Debug::DebugFunction])], &[TEMPLATE_PARAMETER]),
-        Debug::DebugTypeTemplateParameter => (&[STRING, MAYBE_TYPE, SIZE, SOURCE, Number, Number], &[]),
+        Debug::DebugTypeTemplateParameter => (&[STRING, TYPE, SIZE, SOURCE, Number, Number], &[]),
         Debug::DebugGlobalVariable => (
-            &[STRING, TYPE, SOURCE, Number, Number, SCOPE, STRING, VARIABLE, Number, Role::Own(&[Debug::DebugTypeMember])],
+            &[STRING, TYPE, SOURCE, Number, Number, SCOPE, STRING, VARIABLE, Free, Role::Own(&[Debug::DebugTypeMember])],
             &[],
         ),
         Debug::DebugFunction if is_opencl =>

@@ -1,4 +1,4 @@
-//! Holds the lines and columns of shader debug information against the source that the module embeds.
+//! Holds the lines and columns of debug information against the source that the module embeds.
 
 use hashbrown::HashMap;
 
@@ -13,11 +13,9 @@ rules! {
 
 type Debug = ShaderDebugOp;
 
-pub(super) fn check_all(cx: &Context) {
-    let debug_insts = cx.insts().filter_map(|inst| match inst.ext_inst()? {
-        (ExtInstSet::ShaderDebugInfo, number) => Some((inst, ShaderDebugOp(number))),
-        _ => None,
-    });
+pub(super) fn check_all(cx: &Context, set: ExtInstSet) {
+    let debug_insts =
+        cx.insts().filter_map(|inst| Some((inst, ShaderDebugOp(inst.ext_inst().filter(|own| own.0 == set)?.1))));
     let mut line_lengths: HashMap<Id, Vec<u32>> = HashMap::new();
     let mut latest = Id::NONE;
     for (inst, op) in debug_insts {
@@ -43,7 +41,10 @@ pub(super) fn check_all(cx: &Context) {
             _ => continue,
         };
         let lengths = line_lengths.get(&inst.id_at(FIRST + source_slot)).map(Vec::as_slice);
-        let number = |offset| cx.u32_value(inst.id_at(FIRST + source_slot + offset)).unwrap_or(0);
+        let number = |offset| match inst.id_at(FIRST + source_slot + offset) {
+            Id(literal) if set == ExtInstSet::OpenClDebugInfo => literal,
+            constant => cx.u32_value(constant).unwrap_or(0),
+        };
         let _ = match op {
             Debug::DebugLine => range(cx, inst, lengths, (number(1), number(3)), (number(2), number(4))),
             _ => position(cx, inst, lengths, (number(1), number(2))),

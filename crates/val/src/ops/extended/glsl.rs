@@ -1,6 +1,6 @@
 //! `GLSL.std.450`.
 
-use super::{FIRST, declares};
+use super::FIRST;
 use crate::ops::signature::name_of;
 use crate::ops::vocabulary::*;
 
@@ -56,7 +56,7 @@ fn exponent(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
     ensure!(
         cx,
         inst,
-        ty.width != 16 || declares(cx, "SPV_AMD_gpu_shader_int16"),
+        ty.width != 16 || cx.declares_extension("SPV_AMD_gpu_shader_int16"),
         OPERAND_TYPE,
         "a 16-bit exponent needs the extension SPV_AMD_gpu_shader_int16"
     );

@@ -36,9 +36,13 @@ pub(super) fn instruction(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn check_module(cx: &Context) {
-    let mut imports = cx.features().imports().filter(|&(_, set)| set == ExtInstSet::ShaderDebugInfo).peekable();
-    if imports.peek().is_some() && imports.try_for_each(|(import, _)| shader_debug_version(cx, import)).is_ok() {
-        debug_lines::check_all(cx);
+    for (import, _) in cx.features().imports().filter(|&(_, set)| set == ExtInstSet::ShaderDebugInfo) {
+        let _ = shader_debug_version(cx, import);
+    }
+    for set in [ExtInstSet::ShaderDebugInfo, ExtInstSet::OpenClDebugInfo] {
+        if cx.features().import_of(set).is_some() {
+            debug_lines::check_all(cx, set);
+        }
     }
 }
 
@@ -60,9 +64,4 @@ fn version(cx: &Context, import: Id) -> Check<u32> {
 
 fn is_uint32_constant(cx: &Context, id: Id) -> bool {
     cx.op_of(id) == Op::Constant && U32.accepts(cx, cx.value(id))
-}
-
-/// Whether the module declares an extension that the grammar does not list.
-fn declares(cx: &Context, extension: &str) -> bool {
-    cx.section(Section::Extensions).any(|inst| inst.string_at(0) == extension.as_bytes())
 }

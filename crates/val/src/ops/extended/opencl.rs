@@ -1,6 +1,6 @@
 //! `OpenCL.std`.
 
-use super::{FIRST, declares};
+use super::FIRST;
 use crate::ops::signature::name_of;
 use crate::ops::vocabulary::*;
 
@@ -86,7 +86,7 @@ fn loads_n(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn format(cx: &Context, inst: InstRef) -> Check {
-    let is_relaxed = declares(cx, "SPV_EXT_relaxed_printf_string_address_space");
+    let is_relaxed = cx.declares_extension("SPV_EXT_relaxed_printf_string_address_space");
     let classes = if is_relaxed { READABLE } else { &[StorageClass::UniformConstant] };
     let text = cx.target(inst.id_at(FIRST));
     let is_array_of_bytes = INT.bits(8).array().accepts(cx, text);

@@ -198,9 +198,6 @@ fn sample(cx: &Context, inst: InstRef) -> Check {
         DEPTH_OR_GATHER_DIM,
         "a 3D image has no depth to compare"
     );
-    if cx.operand(inst, 1).kind == Kind::Int && !cx.has(Capability::Kernel) {
-        expect(cx, inst, 1, POSITION)?;
-    }
     image.coordinate(image.plane_size() + image.ty.arrayed.min(1) + u32::from(projects))?;
     operands::check(&image, access, texel, 2 + usize::from(access.any(Access::COMPARES | Access::GATHERS)))?;
     if access.any(Access::IMPLICIT_LOD) {

@@ -46,12 +46,23 @@ pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> C
         value(image, operand, access, &mut || values.next().unwrap_or(Id::NONE))?;
     }
     types::signedness_agrees(image, mask)?;
+    if access.any(Access::WRITES) {
+        return Ok(());
+    }
     ensure!(
         cx,
         inst,
-        !(mask.contains(Mask::ZeroExtend) && texel.signed && !access.any(Access::WRITES)),
+        !mask.contains(Mask::SignExtend) || texel.kind == Kind::Int,
         IMAGE_OPERAND,
-        "ZeroExtend cannot give {}, which is signed",
+        "SignExtend gives integers, not {}",
+        cx.show(texel.id)
+    );
+    ensure!(
+        cx,
+        inst,
+        !mask.contains(Mask::ZeroExtend) || UINTS.accepts(cx, texel),
+        IMAGE_OPERAND,
+        "ZeroExtend gives unsigned integers, not {}",
         cx.show(texel.id)
     );
     Ok(())
