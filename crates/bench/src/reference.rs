@@ -47,7 +47,8 @@ macro_rules! interface {
         impl Reference {
             /// Loads the library that `cargo xtask setup` installs.
             pub fn load() -> Result<Self> {
-                let path = paths::judges()?.join("lib").join(libloading::library_filename("SPIRV-Tools-shared"));
+                let path = paths::judges()?.join("lib").join(libloading::library_filename("SPIRV-Tools-opt"));
+                // The optimizer's library links the main one, so it answers for the functions of both.
                 // SAFETY: the signatures are those of libspirv.h, and `library` lives as long as the pointers.
                 unsafe {
                     let library = Library::new(path).context("cannot load SPIRV-Tools: run `cargo xtask setup`")?;
@@ -67,6 +68,13 @@ interface! {
     validate = spvValidateWithOptions(Handle, Handle, *const Buffer<u32>, *mut *mut RawDiagnostic) -> c_int;
     disassemble = spvBinaryToText(Handle, *const u32, usize, u32, *mut *mut Buffer<u8>, *mut *mut RawDiagnostic) -> c_int;
     assemble = spvTextToBinary(Handle, *const u8, usize, *mut *mut Buffer<u32>, *mut *mut RawDiagnostic) -> c_int;
+    create_optimizer = spvOptimizerCreate(c_int) -> Handle;
+    destroy_optimizer = spvOptimizerDestroy(Handle);
+    add_pass = spvOptimizerRegisterPassFromFlag(Handle, *const c_char) -> bool;
+    create_optimizer_options = spvOptimizerOptionsCreate() -> Handle;
+    destroy_optimizer_options = spvOptimizerOptionsDestroy(Handle);
+    set_validation = spvOptimizerOptionsSetRunValidator(Handle, bool);
+    optimize = spvOptimizerRun(Handle, *const u32, usize, *mut *mut Buffer<u32>, Handle) -> c_int;
     destroy_text = spvTextDestroy(*mut Buffer<u8>);
     destroy_binary = spvBinaryDestroy(*mut Buffer<u32>);
     destroy_diagnostic = spvDiagnosticDestroy(*mut RawDiagnostic);
@@ -75,6 +83,7 @@ interface! {
 /// The reference, set up for one target environment and one set of validator options. A refusal is its message.
 pub struct Judge<'a> {
     reference: &'a Reference,
+    env: c_int,
     context: Handle,
     options: Handle,
 }
@@ -89,7 +98,7 @@ impl Reference {
         unsafe {
             ensure!((self.parse_target_env)(env_name.as_ptr(), &mut env), "unknown environment {env_name:?}");
             let judge =
-                Judge { reference: self, context: (self.create_context)(env), options: (self.create_options)() };
+                Judge { reference: self, env, context: (self.create_context)(env), options: (self.create_options)() };
             for flag in flags.iter().filter(|flag| *flag != "--target-env" && Some(*flag) != named_env) {
                 let Some((_, setter)) = SWITCHES.iter().find(|(name, _)| name == flag) else {
                     bail!("{flag} has no row in the table of the reference's switches")
@@ -129,6 +138,21 @@ impl Judge<'_> {
             let assemble = self.reference.assemble;
             self.call(|problem| assemble(self.context, text.as_ptr(), text.len(), &mut binary, problem))?;
             Ok(take(binary, self.reference.destroy_binary))
+        }
+    }
+
+    /// What `spirv-opt --skip-validation` does with these flags of passes.
+    pub fn optimize(&self, words: &[u32], flags: &[&CStr]) -> Result<Vec<u32>, String> {
+        let (reference, mut binary) = (self.reference, null_mut());
+        // SAFETY: each handle is destroyed once, after its last use. On success `binary` is a buffer for us to destroy.
+        unsafe {
+            let (optimizer, options) = ((reference.create_optimizer)(self.env), (reference.create_optimizer_options)());
+            (reference.set_validation)(options, false);
+            let has_run = flags.iter().all(|flag| (reference.add_pass)(optimizer, flag.as_ptr()))
+                && (reference.optimize)(optimizer, words.as_ptr(), words.len(), &mut binary, options) == 0;
+            (reference.destroy_optimizer_options)(options);
+            (reference.destroy_optimizer)(optimizer);
+            if has_run { Ok(take(binary, reference.destroy_binary)) } else { Err("the optimizer failed".to_owned()) }
         }
     }
 

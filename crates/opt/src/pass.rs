@@ -139,3 +139,18 @@ impl<'a> Context<'a> {
         })
     }
 }
+
+/// Runs an engine on a function until it changes nothing, or a few times.
+pub(crate) fn repeat_while_changing(
+    editor: &mut Editor,
+    function: Function,
+    mut engine: impl FnMut(&mut Editor, Function),
+) {
+    for _ in 0..8 {
+        let revision = editor.function_revision(function);
+        engine(editor, function);
+        if editor.function_revision(function) == revision {
+            break;
+        }
+    }
+}

@@ -34,7 +34,9 @@ const EXTENSION_VERSIONS: [(Extension, Version); 10] = [
 
 pub(crate) fn capability(cx: &Context, inst: InstRef) -> Check {
     let (capability, env): (Capability, _) = (inst.enum_at(0), cx.options.target_env);
-    let Some(needs) = OperandKind::Capability.enumerant(capability.0).map(Enumerant::requirements) else { return Ok(()) };
+    let Some(needs) = OperandKind::Capability.enumerant(capability.0).map(Enumerant::requirements) else {
+        return Ok(());
+    };
     let is_supported = match env.family() {
         Family::Vulkan => is_in_vulkan(capability, needs, env),
         Family::OpenCl => is_in_opencl(cx, capability, env),
@@ -45,7 +47,13 @@ pub(crate) fn capability(cx: &Context, inst: InstRef) -> Check {
     }
     match needs.extensions() {
         [] => fail!(cx, inst, UNSUPPORTED_CAPABILITY, "{env} does not have the capability {capability}"),
-        any => fail!(cx, inst, UNSUPPORTED_CAPABILITY, "{env} has the capability {capability} only with the extension {}", one_of(any)),
+        any => fail!(
+            cx,
+            inst,
+            UNSUPPORTED_CAPABILITY,
+            "{env} has the capability {capability} only with the extension {}",
+            one_of(any)
+        ),
     }
 }
 
@@ -78,26 +86,61 @@ fn is_in_opencl(cx: &Context, capability: Capability, env: TargetEnv) -> bool {
 pub(crate) fn extension(cx: &Context, inst: InstRef) -> Check {
     let declared = Extension::from_name(inst.string_at(0));
     if let Some((extension, first)) = EXTENSION_VERSIONS.into_iter().find(|&(each, _)| Some(each) == declared) {
-        ensure!(cx, inst, cx.version >= first, EXTENSION_VERSION, "{extension} needs SPIR-V {first}, but the module is {}", cx.version);
+        ensure!(
+            cx,
+            inst,
+            cx.version >= first,
+            EXTENSION_VERSION,
+            "{extension} needs SPIR-V {first}, but the module is {}",
+            cx.version
+        );
     }
     Ok(())
 }
 
 pub(crate) fn import(cx: &Context, inst: InstRef) -> Check {
     let needs_extension = cx.version < Version::V1_6 && inst.string_at(0).starts_with(b"NonSemantic.");
-    ensure!(cx, inst, !needs_extension || cx.declares_extension("SPV_KHR_non_semantic_info"), NON_SEMANTIC_IMPORT,
-        "a non-semantic set needs SPIR-V 1.6 or the extension SPV_KHR_non_semantic_info");
+    ensure!(
+        cx,
+        inst,
+        !needs_extension || cx.declares_extension("SPV_KHR_non_semantic_info"),
+        NON_SEMANTIC_IMPORT,
+        "a non-semantic set needs SPIR-V 1.6 or the extension SPV_KHR_non_semantic_info"
+    );
     Ok(())
 }
 
 pub(crate) fn memory_model(cx: &Context, inst: InstRef) -> Check {
     let (addressing, model, has_vulkan_model) = (cx.addressing, cx.memory_model, cx.has(Capability::VulkanMemoryModel));
-    ensure!(cx, inst, !has_vulkan_model || model == MemoryModel::Vulkan, MEMORY_MODEL, "the capability VulkanMemoryModel does not go with the {model} memory model");
-    ensure!(cx, inst, has_vulkan_model || !cx.shader || !cx.features().declares_capability(Capability::CooperativeMatrixKHR), MEMORY_MODEL,
-        "a shader with CooperativeMatrixKHR needs the Vulkan memory model");
+    ensure!(
+        cx,
+        inst,
+        !has_vulkan_model || model == MemoryModel::Vulkan,
+        MEMORY_MODEL,
+        "the capability VulkanMemoryModel does not go with the {model} memory model"
+    );
+    ensure!(
+        cx,
+        inst,
+        has_vulkan_model || !cx.shader || !cx.features().declares_capability(Capability::CooperativeMatrixKHR),
+        MEMORY_MODEL,
+        "a shader with CooperativeMatrixKHR needs the Vulkan memory model"
+    );
     let is_physical = is!(addressing, AddressingModel::{Physical32 | Physical64});
-    ensure!(cx, inst, !cx.opencl || is_physical, MEMORY_MODEL, "OpenCL needs Physical32 or Physical64 addressing, not {addressing}");
-    ensure!(cx, inst, !cx.opencl || model == MemoryModel::OpenCL, MEMORY_MODEL, "OpenCL does not have the {model} memory model");
+    ensure!(
+        cx,
+        inst,
+        !cx.opencl || is_physical,
+        MEMORY_MODEL,
+        "OpenCL needs Physical32 or Physical64 addressing, not {addressing}"
+    );
+    ensure!(
+        cx,
+        inst,
+        !cx.opencl || model == MemoryModel::OpenCL,
+        MEMORY_MODEL,
+        "OpenCL does not have the {model} memory model"
+    );
     ensure!(cx, inst, !cx.vulkan || !is_physical, VULKAN_ADDRESSING, "Vulkan does not have {addressing} addressing");
     Ok(())
 }

@@ -109,7 +109,8 @@ impl Walk {
                 cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
             }
         }
-        let is_plain = is!(inst.op(), Op::{Store | AccessChain | Variable}) || (inst.op() == Op::Load && !cx.ids[inst.id()].role.any(Role::LOGICAL_POINTER));
+        let is_plain = is!(inst.op(), Op::{Store | AccessChain | Variable})
+            || (inst.op() == Op::Load && !cx.ids[inst.id()].role.any(Role::LOGICAL_POINTER));
         if roles.any(Role::LOGICAL_POINTER) && !is_plain && inst.section() >= Some(Section::Globals) {
             cx.pointer_traffic.push(inst);
         }
@@ -123,8 +124,16 @@ impl Walk {
         }
         let label = cx.label(block);
         let result = if Some(cx.function_of(home)) == self.function {
-            fail!(cx, label, DOMINANCE, "{} in block {} uses {}, but control can get there without passing its definition in {}",
-                inst.op(), cx.show(label), cx.show(id), cx.show(cx.label(home)))
+            fail!(
+                cx,
+                label,
+                DOMINANCE,
+                "{} in block {} uses {}, but control can get there without passing its definition in {}",
+                inst.op(),
+                cx.show(label),
+                cx.show(id),
+                cx.show(cx.label(home))
+            )
         } else {
             fail!(cx, inst, DOMINANCE, "{} belongs to another function", cx.show(id))
         };
@@ -147,7 +156,13 @@ impl Walk {
             // A cycle of types must pass through a pointer.
             self.has_tangle |= is_announced && facts.op != Op::TypePointer && facts.op != Op::TypeUntypedPointerKHR;
             if self.has_tangle && is_announced {
-                return fail!(cx, inst, USE_BEFORE_DEFINITION, "{} is used before its definition, and is no pointer type", cx.show(id));
+                return fail!(
+                    cx,
+                    inst,
+                    USE_BEFORE_DEFINITION,
+                    "{} is used before its definition, and is no pointer type",
+                    cx.show(id)
+                );
             }
         }
         if describes || (facts.op == Op::Label && (op.is_branch() || is!(op, Op::{Phi | SelectionMerge | LoopMerge}))) {
@@ -158,11 +173,15 @@ impl Walk {
         }
         if facts.role.any(Role::TYPE) {
             ensure!(cx, inst, takes_types(inst), OPERAND_SORT, "{op} needs a value, but {} is a type", cx.show(id));
-            let fits = facts.op != Op::TypeFunction || is!(op, Op::{Function | AsmINTEL}) || is_commentary(inst)
+            let fits = facts.op != Op::TypeFunction
+                || is!(op, Op::{Function | AsmINTEL})
+                || is_commentary(inst)
                 || (op == Op::TypePointer && cx.has(Capability::FunctionPointersINTEL));
             ensure!(cx, inst, fits, OPERAND_SORT, "the function type {} is only for OpFunction", cx.show(id));
         } else if !facts.role.any(Role::VALUE) {
-            let fits = takes_types(inst) || op.is_branch() || facts.op == Op::AsmTargetINTEL
+            let fits = takes_types(inst)
+                || op.is_branch()
+                || facts.op == Op::AsmTargetINTEL
                 || is!(op, Op::{ExtInst | ExtInstWithForwardRefsKHR | Line | Phi | SelectionMerge | LoopMerge})
                 || is!(facts.op, Op::{AliasDomainDeclINTEL | AliasScopeDeclINTEL | AliasScopeListDeclINTEL});
             ensure!(cx, inst, fits, OPERAND_SORT, "{op} needs a value, but {} is an {}", cx.show(id), facts.op);
@@ -183,7 +202,9 @@ fn result_type(cx: &Context, inst: InstRef) -> Check {
     let ty = inst.ty();
     match cx.op_of(ty) {
         Op::Nop => undefined(cx, inst, ty),
-        op if op.is_type() => fail!(cx, inst, USE_BEFORE_DEFINITION, "the type {} is used before its definition", cx.show(ty)),
+        op if op.is_type() => {
+            fail!(cx, inst, USE_BEFORE_DEFINITION, "the type {} is used before its definition", cx.show(ty))
+        }
         op => fail!(cx, inst, OPERAND_SORT, "the result type {} is an {op}, not a type", cx.show(ty)),
     }
 }
@@ -191,8 +212,14 @@ fn result_type(cx: &Context, inst: InstRef) -> Check {
 fn restricted_use(cx: &Context, inst: InstRef, id: Id, function: Option<Function>) -> Check {
     let (op, Some(def)) = (inst.op(), cx.def(id)) else { return Ok(()) };
     if def.op() == Op::Function {
-        ensure!(cx, inst, takes_functions(op) || is_commentary(inst), OPERAND_SORT,
-            "{op} needs a value, but {} is a function", cx.show(id));
+        ensure!(
+            cx,
+            inst,
+            takes_functions(op) || is_commentary(inst),
+            OPERAND_SORT,
+            "{op} needs a value, but {} is a function",
+            cx.show(id)
+        );
     } else if def.op() == Op::FunctionParameter {
         ensure!(cx, inst, def.function() == function, DOMINANCE, "{} belongs to another function", cx.show(id));
     } else if def.op() == Op::SampledImage {
@@ -201,14 +228,27 @@ fn restricted_use(cx: &Context, inst: InstRef, id: Id, function: Option<Function
         ensure!(cx, inst, is_non_semantic(inst), NON_SEMANTIC_USE, "{op} uses the non-semantic result {}", cx.show(id));
     }
     if cx.shader && cx.value(id).holds(Holds::STORAGE_ONLY) {
-        ensure!(cx, inst, is!(op, Op::{CopyObject | Store | FConvert | UConvert | SConvert}), STORAGE_ONLY_USE,
-            "{op} uses {}, whose type {} the module may only load, store and convert", cx.show(id), cx.show_type_of(id));
+        ensure!(
+            cx,
+            inst,
+            is!(op, Op::{CopyObject | Store | FConvert | UConvert | SConvert}),
+            STORAGE_ONLY_USE,
+            "{op} uses {}, whose type {} the module may only load, store and convert",
+            cx.show(id),
+            cx.show_type_of(id)
+        );
     }
     Ok(())
 }
 
 fn forward_form(cx: &Context, inst: InstRef) -> Check {
-    ensure!(cx, inst, is_non_semantic(inst), NEEDLESS_FORWARD_FORM, "only non-semantic instructions may refer to later ids");
+    ensure!(
+        cx,
+        inst,
+        is_non_semantic(inst),
+        NEEDLESS_FORWARD_FORM,
+        "only non-semantic instructions may refer to later ids"
+    );
     let looks_ahead = inst.id_operands().any(|(_, id)| id == inst.id() || !cx.ids[id].role.any(Role::SEEN));
     ensure!(cx, inst, looks_ahead, NEEDLESS_FORWARD_FORM, "none of the operands is defined later");
     Ok(())
@@ -251,11 +291,13 @@ fn may_look_ahead(inst: InstRef, index: usize) -> bool {
         Op::GraphEntryPointARM | Op::ExtInstWithForwardRefsKHR => true,
         Op::Source => false,
         Op::ExtInst => match inst.ext_inst() {
-            Some((set @ (ExtInstSet::DebugInfo | ExtInstSet::OpenClDebugInfo), number)) => match ShaderDebugOp(number) {
-                ShaderDebugOp::DebugFunction => index == 11,
-                ShaderDebugOp::DebugTypeComposite => index >= 10 + usize::from(set == ExtInstSet::OpenClDebugInfo),
-                _ => false,
-            },
+            Some((set @ (ExtInstSet::DebugInfo | ExtInstSet::OpenClDebugInfo), number)) => {
+                match ShaderDebugOp(number) {
+                    ShaderDebugOp::DebugFunction => index == 11,
+                    ShaderDebugOp::DebugTypeComposite => index >= 10 + usize::from(set == ExtInstSet::OpenClDebugInfo),
+                    _ => false,
+                }
+            }
             _ => false,
         },
         op if takes_functions(op) => inst.module().op_of(inst.id_at(index)) == Op::Function,

@@ -49,14 +49,27 @@ enum Home {
 pub(crate) fn check(cx: &Context) -> Check {
     let (version, env) = (cx.version, cx.options.target_env);
     let newest = env.version();
-    ensure!(cx, WholeModule, version <= newest, VERSION_TOO_NEW, "the module is SPIR-V {version}, but {env} stops at {newest}");
+    ensure!(
+        cx,
+        WholeModule,
+        version <= newest,
+        VERSION_TOO_NEW,
+        "the module is SPIR-V {version}, but {env} stops at {newest}"
+    );
     let (bound, limit) = (cx.header().bound, cx.options.limits.id_bound);
     ensure!(cx, WholeModule, bound <= limit, ID_BOUND, "the id bound is {bound}, over the limit of {limit}");
 
     let (mut open, mut has_definitions, mut models) = (Open::Nothing, false, 0);
     for inst in cx.module.insts() {
         let op = inst.op();
-        ensure!(cx, inst, inst.id().0 < bound, ID_BOUND, "the header's id bound is {bound}, but this defines {}", inst.id());
+        ensure!(
+            cx,
+            inst,
+            inst.id().0 < bound,
+            ID_BOUND,
+            "the header's id bound is {bound}, but this defines {}",
+            inst.id()
+        );
         open = match (op, open) {
             (Op::Load | Op::Store | Op::AccessChain | Op::CompositeExtract, Open::Block) => continue,
             (Op::Function, Open::Nothing) if inst.section() == Some(Section::Functions) => Open::Parameters,
@@ -67,7 +80,13 @@ pub(crate) fn check(cx: &Context) -> Check {
                 Open::Nothing
             }
             (Op::FunctionEnd, Open::Parameters) => {
-                ensure!(cx, inst, !has_definitions, SECTION_ORDER, "a function without a body comes after one that has a body");
+                ensure!(
+                    cx,
+                    inst,
+                    !has_definitions,
+                    SECTION_ORDER,
+                    "a function without a body comes after one that has a body"
+                );
                 Open::Nothing
             }
             (Op::Function | Op::FunctionEnd | Op::Label, Open::Block) => {
@@ -76,7 +95,9 @@ pub(crate) fn check(cx: &Context) -> Check {
             (Op::Function, Open::Parameters | Open::Function) => {
                 bail!(cx, inst, FUNCTION_FRAME, "the function before this one has no OpFunctionEnd")
             }
-            (Op::FunctionParameter, _) => bail!(cx, inst, FUNCTION_FRAME, "a parameter must directly follow OpFunction or another parameter"),
+            (Op::FunctionParameter, _) => {
+                bail!(cx, inst, FUNCTION_FRAME, "a parameter must directly follow OpFunction or another parameter")
+            }
             (_, Open::Nothing) => {
                 outside_function(cx, inst, &mut models)?;
                 continue;
@@ -93,8 +114,13 @@ pub(crate) fn check(cx: &Context) -> Check {
     }
     ensure!(cx, WholeModule, models > 0, ONE_MEMORY_MODEL, "the module has no OpMemoryModel");
     let has_mode = cx.section(Section::SamplerImageAddressing).next().is_some();
-    ensure!(cx, WholeModule, has_mode || !cx.has(Capability::BindlessTextureNV), ONE_MEMORY_MODEL,
-        "BindlessTextureNV needs an OpSamplerImageAddressingModeNV");
+    ensure!(
+        cx,
+        WholeModule,
+        has_mode || !cx.has(Capability::BindlessTextureNV),
+        ONE_MEMORY_MODEL,
+        "BindlessTextureNV needs an OpSamplerImageAddressingModeNV"
+    );
     Ok(())
 }
 
@@ -109,14 +135,27 @@ fn outside_function(cx: &Context, inst: InstRef, models: &mut u32) -> Check {
     ensure!(cx, inst, own <= Section::MemoryModel || *models > 0, SECTION_ORDER, "{op} comes before OpMemoryModel");
     if is!(op, Op::{MemoryModel | SamplerImageAddressingModeNV}) {
         *models += 1;
-        ensure!(cx, inst, inst.previous().is_none_or(|before| before.op() != op), ONE_MEMORY_MODEL, "this is the second {op}");
+        ensure!(
+            cx,
+            inst,
+            inst.previous().is_none_or(|before| before.op() != op),
+            ONE_MEMORY_MODEL,
+            "this is the second {op}"
+        );
     }
     let home = if own == Section::Globals { home(inst) } else { Home::Globals };
     if is!(home, Home::{Block | Function}) {
         bail!(cx, inst, FUNCTION_FRAME, "{op} stands outside any function");
     }
-    ensure!(cx, inst, own == here || is!(home, Home::{NonSemantic | Anywhere}), SECTION_ORDER,
-        "{op} belongs among the {}, but the {} have begun", contents(own), contents(here));
+    ensure!(
+        cx,
+        inst,
+        own == here || is!(home, Home::{NonSemantic | Anywhere}),
+        SECTION_ORDER,
+        "{op} belongs among the {}, but the {} have begun",
+        contents(own),
+        contents(here)
+    );
     Ok(())
 }
 
@@ -124,7 +163,14 @@ fn outside_function(cx: &Context, inst: InstRef, models: &mut u32) -> Check {
 fn inside_function(cx: &Context, inst: InstRef, open: Open) -> Check {
     let (op, own) = (inst.op(), Section::of(inst.op()));
     let home = if own == Section::Globals { home(inst) } else { Home::Globals };
-    ensure!(cx, inst, home != Home::Globals, SECTION_ORDER, "{op} belongs among the {}, not in a function", contents(own));
+    ensure!(
+        cx,
+        inst,
+        home != Home::Globals,
+        SECTION_ORDER,
+        "{op} belongs among the {}, not in a function",
+        contents(own)
+    );
     if open != Open::Block && !is!(home, Home::{Function | Anywhere}) {
         bail!(cx, inst, FUNCTION_FRAME, "{op} stands outside any block; an OpLabel must come first");
     }
@@ -135,9 +181,13 @@ fn inside_function(cx: &Context, inst: InstRef, open: Open) -> Check {
 fn home(inst: InstRef) -> Home {
     match inst.op() {
         Op::Line | Op::NoLine => Home::Anywhere,
-        Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => Home::GlobalsOrBlock,
+        Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {
+            Home::GlobalsOrBlock
+        }
         Op::TypeForwardPointer | Op::GraphConstantARM | Op::AsmTargetINTEL | Op::AsmINTEL => Home::Globals,
-        Op::TypeStructContinuedINTEL | Op::ConstantCompositeContinuedINTEL | Op::SpecConstantCompositeContinuedINTEL => Home::Globals,
+        Op::TypeStructContinuedINTEL
+        | Op::ConstantCompositeContinuedINTEL
+        | Op::SpecConstantCompositeContinuedINTEL => Home::Globals,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match inst.ext_inst() {
             // The three sets of debug information number their common instructions alike.
             Some((_, number)) if inst.is_debug_info() => {

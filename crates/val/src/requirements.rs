@@ -102,7 +102,14 @@ fn unknown(cx: &Context, inst: InstRef, what: fmt::Arguments) -> Check {
 }
 
 fn capabilities(cx: &Context, inst: InstRef, any: &[Capability], what: fmt::Arguments) -> Check {
-    ensure!(cx, inst, any.is_empty() || cx.has_any(any), MISSING_CAPABILITY, "{what} needs the capability {}", one_of(any));
+    ensure!(
+        cx,
+        inst,
+        any.is_empty() || cx.has_any(any),
+        MISSING_CAPABILITY,
+        "{what} needs the capability {}",
+        one_of(any)
+    );
     Ok(())
 }
 
@@ -111,12 +118,16 @@ fn version(cx: &Context, inst: InstRef, needs: &Requirements, what: fmt::Argumen
     if let Some(last) = needs.last_version() {
         ensure!(cx, inst, version <= last, rule, "{what} was removed after SPIR-V {last}, and the module is {version}");
     }
-    if needs.first_version().is_some_and(|first| first <= version) || extensions.iter().any(|&each| cx.has_extension(each)) {
+    if needs.first_version().is_some_and(|first| first <= version)
+        || extensions.iter().any(|&each| cx.has_extension(each))
+    {
         return Ok(());
     }
     match (needs.first_version(), extensions) {
         (Some(first), []) => fail!(cx, inst, rule, "{what} needs SPIR-V {first}, but the module is {version}"),
-        (Some(first), _) => fail!(cx, inst, rule, "{what} needs SPIR-V {first} or the extension {}", one_of(extensions)),
+        (Some(first), _) => {
+            fail!(cx, inst, rule, "{what} needs SPIR-V {first} or the extension {}", one_of(extensions))
+        }
         (None, []) => fail!(cx, inst, RESERVED_OPCODE, "{what} is reserved for a future version"),
         (None, _) => fail!(cx, inst, rule, "{what} needs the extension {}", one_of(extensions)),
     }

@@ -126,7 +126,9 @@ type CaseModule = (corpus::Entry, Vec<u32>, bool);
 /// The modules of a tool's outside cases, by group.
 pub(crate) fn modules(tool: &str) -> Result<Vec<Vec<CaseModule>>> {
     let files = files_below(&paths::shared()?.join("conformance").join(tool))?;
-    let module = |case: Case| Some((corpus::Entry { file: case.id, val: case.args, ..Default::default() }, case.spv?.words(), case.ok));
+    let module = |case: Case| {
+        Some((corpus::Entry { file: case.id, val: case.args, ..Default::default() }, case.spv?.words(), case.ok))
+    };
     let groups = files.iter().filter(|path| path.is_file());
     groups.map(|path| Ok(outside_cases(path)?.into_iter().filter_map(module).collect())).collect()
 }

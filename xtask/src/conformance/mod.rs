@@ -19,8 +19,8 @@ use spirv_kit_bench::paths;
 use spirv_kit_bench::reference::Reference;
 use spirv_kit_cli::Tool;
 
-pub(crate) use groups::modules;
 use case::{Case, Outcome};
+pub(crate) use groups::modules;
 
 const SUITES: &[Suite] = &[binary::SUITE, assembler::SUITE, disassembler::SUITE, validator::SUITE, optimizer::SUITE];
 

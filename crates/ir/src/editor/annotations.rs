@@ -83,7 +83,7 @@ impl Editor {
     /// Gives `to` a copy of each decoration of `from`.
     #[inline]
     pub fn copy_decorations(&mut self, from: Id, to: Id) {
-        self.copy_annotations(from, to, |inst| inst.op().is_annotation());
+        self.copy_annotations(from, to, |inst| inst.view::<Decorate<'_>>().is_some());
     }
 
     /// Removes the names and decorations of `id` that `filter` accepts.

@@ -13,7 +13,7 @@ pub(crate) fn is_exported(editor: &Editor, id: Id) -> bool {
 /// Whether anything outside the module's functions refers to this one: an entry point, an export, a table.
 pub(crate) fn is_root(editor: &Editor, function: Function) -> bool {
     let id = editor.function_def(function).id();
-    is_exported(editor, id) || editor.users(id).any(|user| user.function().is_none())
+    is_exported(editor, id) || editor.users(id).any(|user| user.function().is_none() && user.ext_inst().is_none())
 }
 
 /// The `OpFunctionCall`s of the function `id`.

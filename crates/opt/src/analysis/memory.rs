@@ -27,7 +27,11 @@ pub(crate) fn root(module: &Module, mut pointer: Id) -> Id {
 pub(crate) fn constant_path(module: &Module, chain: InstRef<'_>) -> Option<Words> {
     let mut ty = module.pointee(module.type_of(chain.id_at(0)))?;
     let step = |&index| {
-        let index = module.u32_value(index).filter(|&index| Some(index) < module.element_count(ty))?;
+        let count = match module.ty(ty) {
+            Type::Array { length, .. } => module.int_value(length)?,
+            _ => module.element_count(ty)?.into(),
+        };
+        let index = module.u32_value(index).filter(|&index| u64::from(index) < count)?;
         ty = module.element_type(ty, index)?;
         Some(index)
     };
@@ -100,7 +104,7 @@ fn region_of_root(editor: &Editor, root: Id) -> Region {
         Class::Function | Class::Private | Class::Input if is_variable => Region::Own(root),
         _ if holds(&unstable) => Region::Volatile,
         Class::Workgroup if is_variable && holds(&[Decoration::Block]) => Region::Unknown,
-        Class::Output | Class::Workgroup if is_variable => Region::Own(root),
+        Class::Output | Class::Workgroup | Class::TaskPayloadWorkgroupEXT if is_variable => Region::Own(root),
         Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::CrossWorkgroup => Region::Shared,
         _ => Region::Unknown,
     }

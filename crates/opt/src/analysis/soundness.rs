@@ -29,7 +29,7 @@ fn global(module: &Module, inst: InstRef<'_>) -> Option<String> {
     inst.referenced_ids().find_map(|id| match module.def(id) {
         None => Some(undefined(id)),
         Some(def) if def.handle() < inst.handle() || may_look_ahead => None,
-        Some(def) if def.op() == Op::Function || def.op() == Op::TypePointer && inst.op() != Op::TypePointer => None,
+        Some(def) if matches!(def.op(), Op::Function | Op::TypePointer) => None,
         Some(_) => Some(format!("{id} is used before its definition")),
     })
 }

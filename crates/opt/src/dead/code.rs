@@ -42,9 +42,10 @@ fn find_live(editor: &Editor, flow: &ControlFlow) -> Set<Inst> {
     for node in flow.nodes() {
         let block = flow.block(node);
         traits::code(editor, block).filter(|&inst| is_root(editor, inst)).for_each(|inst| marker.mark(inst));
-        // A construct that never ends, or that is not laid out as one, has nowhere to be skipped to.
-        if flow.construct(node).is_some_and(|construct| construct.merge <= node || !flow.is_reachable(construct.merge))
-        {
+        // A loop that never ends, or a construct that is not laid out as one, has nowhere to be skipped to.
+        let is_endless =
+            |construct: Construct| construct.continue_target.is_some() && !flow.is_reachable(construct.merge);
+        if flow.construct(node).is_some_and(|construct| construct.merge <= node || is_endless(construct)) {
             marker.mark(editor.terminator(block));
         }
     }

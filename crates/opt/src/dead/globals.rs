@@ -8,7 +8,19 @@ use crate::prelude::*;
 pub(crate) fn remove_dead_functions(editor: &mut Editor) {
     let reached: Set<Function> = CallOrder::new(editor).functions.into_iter().collect();
     let dead: Vec<Function> = editor.functions().filter(|function| !reached.contains(function)).collect();
-    dead.into_iter().for_each(|function| editor.remove_function(function));
+    for function in dead {
+        // Non-semantic instructions outside functions can describe one, and each other.
+        let mut gone = vec![editor.function_def(function).id()];
+        editor.remove_function(function);
+        while let Some(id) = gone.pop() {
+            for note in editor.user_handles(id) {
+                if editor.inst(note).function().is_none() && editor.inst(note).ext_inst().is_some() {
+                    gone.push(editor.inst(note).id());
+                    editor.remove(note);
+                }
+            }
+        }
+    }
 }
 
 /// Removes the stores to private and shared variables that nothing reads.

@@ -7,6 +7,7 @@ mod lanes;
 pub(crate) use self::code::remove_dead_code;
 pub(crate) use self::globals::{remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces};
 pub(crate) use self::lanes::remove_dead_lanes;
+use crate::pass::repeat_while_changing;
 use crate::prelude::*;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
@@ -25,9 +26,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             remove_dead_functions(cx);
             Ok(())
         }),
-        PassInfo::new("--eliminate-dead-inserts", "Remove inserts of elements that nothing reads", |cx| {
-            cx.each_function(remove_dead_lanes)
-        }),
+        PassInfo::new("--eliminate-dead-inserts", "Remove inserts of elements that nothing reads", sweep_lanes),
         PassInfo::new("--eliminate-dead-variables", "Remove unused global variables", |cx| {
             remove_dead_globals(cx, |inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR));
             Ok(())
@@ -40,15 +39,17 @@ pub(crate) static PASSES: PassGroup = PassGroup {
                 Ok(())
             },
         ),
-        PassInfo::new("--vector-dce", "Remove the work on vector components that nothing reads", |cx| {
-            cx.each_function(remove_dead_lanes)
-        }),
+        PassInfo::new("--vector-dce", "Remove the work on vector components that nothing reads", sweep_lanes),
     ],
 };
 
+/// An extract that goes with a dead insert can leave more lanes unread.
+fn sweep_lanes(cx: &mut Context<'_>) -> Result {
+    cx.each_function(|editor, function| repeat_while_changing(editor, function, remove_dead_lanes))
+}
+
 pub(crate) fn remove_all_dead(cx: &mut Context<'_>) -> Result {
     remove_dead_functions(cx);
-    crate::locals::privates_to_locals(cx);
     remove_unread_stores(cx);
     cx.each_function(|editor, function| {
         crate::flow::prune(editor, function);

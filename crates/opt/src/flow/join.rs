@@ -63,7 +63,6 @@ fn can_join(editor: &Editor, flow: &ControlFlow, first: Node, role: Role, second
     role == Role::Plain
         && first.index() != 0
         && (ends_own_construct || surgery::branches_to(editor, block).all(|branch| branch.op() != Op::Switch))
-        && (flow.predecessors(first).len() == 1 || !ends_own_construct)
         && (ends_own_construct && is_uniform_with_merge(editor, flow, first)
             || editor.block_insts(block).rev().skip(1).all(|inst| !inst.effects().is_convergent()))
 }

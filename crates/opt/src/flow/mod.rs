@@ -27,9 +27,17 @@ pub(crate) static PASSES: PassGroup = PassGroup {
                 select::convert_phis(editor, function);
             })
         }),
-        PassInfo::new("--merge-blocks", "Join each block to its only predecessor", |cx| cx.each_function(join_blocks)),
+        PassInfo::new("--merge-blocks", "Join each block to its only predecessor", |cx| {
+            cx.each_function(|editor, function| {
+                prune(editor, function);
+                join_blocks(editor, function);
+            })
+        }),
         PassInfo::new("--merge-return", "Give each function one return, at its end", |cx| {
-            cx.each_function(returns::merge_returns)
+            cx.each_function(|editor, function| {
+                returns::merge_returns(editor, function);
+                returns::return_last(editor, function);
+            })
         }),
     ],
 };

@@ -184,8 +184,11 @@ impl Pruner<'_> {
     fn heir(&self, construct: Construct) -> Option<Option<Node>> {
         let Construct { header, merge, .. } = construct;
         let exits = self.live_predecessors(merge).filter(|&source| construct.contains(source));
-        let first_conditional =
-            exits.clone().find(|&source| self.owner(source) == Some(header) && self.is_conditional(source));
+        // A branch whose other side leaves as well needs no merge block.
+        let goes_on = |source| self.flow.successors(source).iter().any(|&next| construct.contains(next));
+        let first_conditional = exits
+            .clone()
+            .find(|&source| self.owner(source) == Some(header) && self.is_conditional(source) && goes_on(source));
         let mut nested = exits.filter_map(|source| self.owner(source)).filter(|&owner| owner != header);
         let Some(inner) = nested.next() else { return Some(first_conditional) };
         (nested.all(|other| other == inner) && self.can_extend(inner, header, first_conditional)).then_some(Some(inner))

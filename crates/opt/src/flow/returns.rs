@@ -57,6 +57,17 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function) {
     locals::promote_variables(editor, function, &variables, locals::Handles::Keep);
 }
 
+/// Moves a function's only return to a block after all others.
+pub(super) fn return_last(editor: &mut Editor, function: Function) {
+    let found = editor.blocks(function).find(|&block| is_return(editor.terminator(block)));
+    if let Some(block) = found.filter(|&block| editor.next_block(block).is_some()) {
+        let (end, label) = (editor.terminator(block).handle(), editor.fresh_id());
+        let last = editor.add_block(function, label);
+        editor.add(At::Before(end), Op::Branch, label);
+        editor.move_to(end, At::EndOf(last));
+    }
+}
+
 fn has_one_exit(editor: &mut Editor, function: Function) -> bool {
     let flow = editor.control_flow(function);
     let mut returns = flow.nodes().filter(|&node| is_return(editor.terminator(flow.block(node))));

@@ -18,12 +18,12 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         PassInfo::new(
             "--inline-entry-points-exhaustive",
             "Inline every call that an entry point or export reaches",
-            |cx| inline_into_roots(cx, |editor, callee| !asks_to_stay(editor, callee)),
+            |cx| inline_where(cx, calls::is_root, |editor, callee| !asks_to_stay(editor, callee)),
         ),
         PassInfo::new(
             "--inline-entry-points-opaque",
             "Inline the calls that pass or return images and samplers",
-            |cx| inline_into_roots(cx, passes_handles),
+            |cx| inline_where(cx, |_, _| true, passes_handles),
         ),
     ],
 };
@@ -39,11 +39,13 @@ pub(crate) fn passes_handles(editor: &Editor, function: Function) -> bool {
     types.any(|ty| traits::holds_handle(editor, editor.pointee(ty).unwrap_or(ty)))
 }
 
-fn inline_into_roots(cx: &mut Context<'_>, is_wanted: fn(&Editor, Function) -> bool) -> Result {
+type Filter = fn(&Editor, Function) -> bool;
+
+fn inline_where(cx: &mut Context<'_>, is_caller: Filter, is_wanted: Filter) -> Result {
     let order = CallOrder::new(cx);
     let mut inliner = Inliner::new(&order);
     for &function in &order.functions {
-        if cx.has_function(function) && calls::is_root(cx, function) {
+        if cx.has_function(function) && is_caller(cx, function) {
             inliner.inline_into(cx, function, is_wanted)?;
         }
     }

@@ -22,7 +22,11 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         PassInfo::new(
             "--convert-local-access-chains",
             "Turn parts of local variables into extracts and inserts",
-            to_ssa,
+            |cx| {
+                to_ssa(cx)?;
+                crate::dead::remove_dead_globals(cx, |inst| inst.op() == Op::Constant);
+                Ok(())
+            },
         ),
         PassInfo::new("--copy-propagate-arrays", "Read from the original instead of a local copy", |cx| {
             cx.each_function(propagate_copies)
@@ -34,7 +38,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             forward,
         ),
         PassInfo::new("--eliminate-local-single-store", "Replace loads by the one value that was stored", forward),
-        PassInfo::new("--private-to-local", "Move private variables into the entry points that use them", |cx| {
+        PassInfo::new("--private-to-local", "Move private variables into the functions that use them", |cx| {
             privates_to_locals(cx);
             Ok(())
         }),

@@ -1,4 +1,4 @@
-//! Moves private variables into the entry points that use them.
+//! Moves private variables into the functions that use them.
 
 use super::retype_derived;
 use crate::analysis::{calls, memory};
@@ -12,22 +12,45 @@ pub(crate) fn privates_to_locals(editor: &mut Editor) {
     if privates.is_empty() {
         return;
     }
-    // Anything that can run twice would see what it left behind the first time.
     let entry_points = editor.entry_points().filter(|entry| calls::calls_of(editor, entry.function).next().is_none());
-    let run_once: Set<Function> = entry_points.filter_map(|entry| editor.function_named(entry.function)).collect();
+    let entry_points: Set<Function> = entry_points.filter_map(|entry| editor.function_named(entry.function)).collect();
+    let run_once = functions_run_once(editor, &entry_points);
     for variable in privates {
         let is_access = |user: InstRef<'_>, operand| match user.op() {
             Op::Load | Op::Store | Op::ImageTexelPointer => operand == 0,
             op => op == Op::CopyMemory,
         };
-        if editor.is_used(variable)
-            && editor.users(variable).all(|user| user.function().is_some_and(|function| run_once.contains(&function)))
+        let Some(first) = editor.users(variable).next().and_then(InstRef::function) else { continue };
+        let all_are =
+            |test: &dyn Fn(Function) -> bool| editor.users(variable).all(|user| user.function().is_some_and(test));
+        if (all_are(&|function| entry_points.contains(&function))
+            || run_once.contains(&first) && all_are(&|function| function == first))
             && editor.decoration(variable, Decoration::LinkageAttributes).is_none()
             && memory::accesses_are(editor, variable, is_access)
         {
             localize(editor, variable);
         }
     }
+}
+
+/// Any other function could see what it left in a variable the time before.
+fn functions_run_once(editor: &mut Editor, entry_points: &Set<Function>) -> Set<Function> {
+    let mut found = entry_points.clone();
+    for function in calls::CallOrder::new(editor).functions.into_iter().rev() {
+        let id = editor.function_def(function).id();
+        let call = editor.only_user(id).filter(|_| calls::is_internal(editor, id));
+        let Some(block) = call.and_then(InstRef::block).filter(|&block| found.contains(&editor.function_of(block)))
+        else {
+            continue;
+        };
+        let flow = editor.control_flow(editor.function_of(block));
+        let is_outside_loops =
+            |node| flow.enclosing_loop(node).is_none() && flow.predecessors(node).iter().all(|&source| source < node);
+        if editor.features().has_capability(Capability::Shader) && flow.node(block).is_some_and(is_outside_loops) {
+            found.insert(function);
+        }
+    }
+    found
 }
 
 fn localize(editor: &mut Editor, variable: Id) -> Option<()> {

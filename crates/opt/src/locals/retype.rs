@@ -11,20 +11,23 @@ pub(crate) fn retype_derived(editor: &mut Editor, pointer: Id) {
             let inst = editor.inst(user);
             let step = |ty, &index| editor.element_type(ty, editor.u32_value(index).unwrap_or(0));
             let target = match inst.op() {
+                _ if editor.pointee(inst.ty()).is_none() => None,
                 Op::AccessChain | Op::InBoundsAccessChain => inst.ids_from(1).iter().try_fold(pointee, step),
                 Op::PtrAccessChain | Op::InBoundsPtrAccessChain => inst.ids_from(2).iter().try_fold(pointee, step),
                 Op::CopyObject | Op::Phi | Op::Select => Some(pointee),
                 _ => None,
             };
             let id = inst.id();
-            if let Some(pointee) = target.filter(|&pointee| editor.value_type(id) != Type::Pointer { class, pointee }) {
+            if let Some(pointee) = target {
                 let is_merge = matches!(inst.op(), Op::Phi | Op::Select);
                 // Inputs of two classes would make a phi change back and forth.
                 if is_merge && !merges.insert(user) {
                     continue;
                 }
-                let ty = editor.pointer_type(class, pointee);
-                editor.set_type(user, ty);
+                if editor.value_type(id) != (Type::Pointer { class, pointee }) {
+                    let ty = editor.pointer_type(class, pointee);
+                    editor.set_type(user, ty);
+                }
                 pending.push(id);
             }
         }

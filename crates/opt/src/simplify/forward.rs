@@ -113,14 +113,14 @@ impl Simplifier<'_> {
             // Nothing runs after these.
             _ if op.is_terminator() || inst.is_debug_info() => {}
             _ if op.class() == OpClass::Derivative => return self.number_at(handle, 0),
-            Op::ImageWrite if inst.operands().len() == 3 => drop(self.memory.note_write(Region::Shared, Id::NONE)),
+            Op::ImageWrite if inst.operands().len() == 3 => _ = self.memory.note_write(Region::Shared, Id::NONE),
             _ if traits::has_side_effects(self.editor, inst) || op == Op::Load => self.memory.forget_all(),
             // What a sampler reads stays as it is, but a storage image can be written by other invocations.
             _ if op.class() == OpClass::Image && !matches!(op, Op::ImageRead | Op::ImageSparseRead) => {
                 self.memory.note_read(Region::Shared);
                 return self.number_at(handle, self.memory.shared_version());
             }
-            _ if effects.reads() => drop(self.memory.note_read(Region::Unknown)),
+            _ if effects.reads() => _ = self.memory.note_read(Region::Unknown),
             _ => {}
         }
         None

@@ -22,6 +22,7 @@ use self::floats::FloatRules;
 use self::forward::Memory;
 use self::numbering::Numbering;
 use crate::analysis::traits;
+use crate::pass::repeat_while_changing;
 use crate::prelude::*;
 use crate::{Options, flow};
 
@@ -73,13 +74,7 @@ pub(crate) fn run(cx: &mut Context<'_>, parts: Parts) -> Result {
     cx.each_function(|editor, function| {
         let were_used: Vec<Id> =
             editor.function_insts(function).map(InstRef::id).filter(|&id| editor.is_used(id)).collect();
-        for _ in 0..REWRITE_LIMIT {
-            let revision = editor.function_revision(function);
-            simplify(editor, function, parts, options);
-            if editor.function_revision(function) == revision {
-                break;
-            }
-        }
+        repeat_while_changing(editor, function, |editor, function| simplify(editor, function, parts, options));
         were_used.into_iter().for_each(|id| editor.remove_if_dead(id));
     })
 }
@@ -133,7 +128,9 @@ pub(crate) fn simplify(editor: &mut Editor, function: Function, parts: Parts, op
     for node in flow.reachable_nodes() {
         if simplifier.enter(node) {
             insts.extend(simplifier.editor.block_insts(flow.block(node)).map(Inst::from));
-            insts.drain(..).for_each(|inst| drop(simplifier.visit(inst)));
+            for inst in insts.drain(..) {
+                simplifier.visit(inst);
+            }
             simplifier.leave();
         }
     }

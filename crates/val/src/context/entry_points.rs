@@ -39,7 +39,8 @@ impl<'m> Context<'m> {
     pub(crate) fn link_entry_points(&mut self) {
         self.modes = self.module.views(Section::ExecutionModes).collect();
         self.modes.sort_by_key(|mode| mode.function);
-        let is_size = |each: &&Decorated| each.kind == Decoration::BuiltIn && BuiltIn(each.value()) == BuiltIn::WorkgroupSize;
+        let is_size =
+            |each: &&Decorated| each.kind == Decoration::BuiltIn && BuiltIn(each.value()) == BuiltIn::WorkgroupSize;
         self.workgroup_size = self.decorations.iter().find(is_size).and_then(|each| self.def(each.target));
         let mut last_visitor = vec![None; self.functions.len()];
         for inst in self.module.section(Section::EntryPoints) {
@@ -47,9 +48,8 @@ impl<'m> Context<'m> {
             let (model, function) = (inst.enum_at(first), inst.id_at(first + 1));
             let (name, interface) = split_string(inst.words_from(first + 2));
             let (stage, interface) = (Stages::of(model), Id::slice(interface));
-            let mut is_new = |function: &Function| {
-                last_visitor[function.index()].replace(inst.handle()) != Some(inst.handle())
-            };
+            let mut is_new =
+                |function: &Function| last_visitor[function.index()].replace(inst.handle()) != Some(inst.handle());
             let mut functions: Vec<_> = self.function_named(function).filter(&mut is_new).into_iter().collect();
             let mut next = 0;
             while let Some(&caller) = functions.get(next) {

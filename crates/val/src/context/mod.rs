@@ -149,7 +149,8 @@ impl<'m> Context<'m> {
                 let index = self.type_index(inst.ty());
                 let summary = &self.types[index as usize];
                 let is_narrow = self.shader && summary.holds(Holds::STORAGE_ONLY);
-                let is_restricted = is!(op, Op::{Function | SampledImage}) || is_narrow || crate::ids::is_non_semantic(inst);
+                let is_restricted =
+                    is!(op, Op::{Function | SampledImage}) || is_narrow || crate::ids::is_non_semantic(inst);
                 let is_logical = self.is_logical(summary) && !self.relaxes_pointers();
                 let role = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
                 (index, Role::VALUE | role | Role::LOGICAL_POINTER.when(is_logical))

@@ -317,7 +317,9 @@ impl<'m> Context<'m> {
     fn part(&self, id: Id) -> Ty {
         match self.info(id) {
             known if known.exists() => *known,
-            _ => self.storage_class(id).map_or(Ty::NONE, |class| pointer_to(class, Ty { id, innermost: id, ..Ty::NONE })),
+            _ => {
+                self.storage_class(id).map_or(Ty::NONE, |class| pointer_to(class, Ty { id, innermost: id, ..Ty::NONE }))
+            }
         }
     }
 

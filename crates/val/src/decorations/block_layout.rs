@@ -64,14 +64,28 @@ impl<'c, 'm> Layouts<'c, 'm> {
                 continue;
             }
             if ty.is_array() {
-                ensure!(cx, block.id, ty.op == Op::TypeRuntimeArray || cx.has_array_stride(id), INCOMPLETE_LAYOUT, "this block holds {}, which has no ArrayStride", cx.show(id));
+                ensure!(
+                    cx,
+                    block.id,
+                    ty.op == Op::TypeRuntimeArray || cx.has_array_stride(id),
+                    INCOMPLETE_LAYOUT,
+                    "this block holds {}, which has no ArrayStride",
+                    cx.show(id)
+                );
                 pending.push(ty.element);
             }
             for (&member, index) in cx.members(id).iter().zip(0..) {
                 let (member, decorations) = (cx.info(member), cx.member_decorations(id, index));
                 let require = |any: &[Decoration]| {
-                    ensure!(cx, block.id, decorations.iter().any(|each| any.contains(&each.kind) && each.value() != u32::MAX), INCOMPLETE_LAYOUT,
-                        "member {index} of {} has no {}", cx.show(id), any[0]);
+                    ensure!(
+                        cx,
+                        block.id,
+                        decorations.iter().any(|each| any.contains(&each.kind) && each.value() != u32::MAX),
+                        INCOMPLETE_LAYOUT,
+                        "member {index} of {} has no {}",
+                        cx.show(id),
+                        any[0]
+                    );
                     Ok(())
                 };
                 require(&[Decoration::Offset, Decoration::OffsetIdEXT])?;
@@ -90,7 +104,8 @@ impl<'c, 'm> Layouts<'c, 'm> {
         if cx.options.skip_block_layout {
             return Ok(());
         }
-        let is_relaxed = packing != Packing::Scalar && (cx.options.relax_block_layout || cx.options.target_env != TargetEnv::Vulkan1_0);
+        let is_relaxed = packing != Packing::Scalar
+            && (cx.options.relax_block_layout || cx.options.target_env != TargetEnv::Vulkan1_0);
         let extents = self.extents.get_or_insert_with(|| Extents::new(cx));
         let mut walk = Walk { cx, extents, class, packing, is_relaxed, pending: SmallVec::new() };
         walk.visit_later(ty, MatrixLayout::default(), 0, ty.id);
@@ -117,7 +132,12 @@ impl Walk<'_, '_, '_> {
             Packing::Extended => "std140",
         };
         fmt::from_fn(move |formatter| {
-            write!(formatter, "under the {}{name} layout of the {} class", if self.is_relaxed { "relaxed " } else { "" }, self.class)
+            write!(
+                formatter,
+                "under the {}{name} layout of the {} class",
+                if self.is_relaxed { "relaxed " } else { "" },
+                self.class
+            )
         })
     }
 
@@ -128,7 +148,13 @@ impl Walk<'_, '_, '_> {
             match Member::of(cx, id, index) {
                 Member { offset: Some(offset), matrices } => members.push((offset, index, cx.info(ty), matrices)),
                 _ if cx.member_decoration(id, index, Decoration::OffsetIdEXT).is_some() => {}
-                _ => fail!(cx, id, INCOMPLETE_LAYOUT, "member {index} has no Offset, which the {} class needs", self.class)?,
+                _ => fail!(
+                    cx,
+                    id,
+                    INCOMPLETE_LAYOUT,
+                    "member {index} has no Offset, which the {} class needs",
+                    self.class
+                )?,
             }
         }
         members.sort_unstable_by_key(|&(offset, index, ..)| (offset, index));
@@ -136,15 +162,39 @@ impl Walk<'_, '_, '_> {
         for (position, &(offset, index, ty, matrices)) in members.iter().enumerate() {
             let (size, is_loose) = (self.extents.size(ty, matrices, self.packing), self.is_relaxed && ty.is_vector());
             let alignment = self.extents.alignment(ty, matrices, if is_loose { Packing::Scalar } else { self.packing });
-            ensure!(cx, id, ty.op != Op::TypeRuntimeArray || position + 1 == members.len(), RUNTIME_ARRAY_PLACE,
-                "member {index} is a runtime array, but other members lie after its offset {offset}");
-            ensure!(cx, id, offset.is_multiple_of(alignment), BLOCK_LAYOUT,
-                "member {index} is at offset {offset}, but {} {} is aligned to {alignment} bytes", self.rules(), cx.show(ty.id));
-            ensure!(cx, id, u64::from(offset) >= free, BLOCK_LAYOUT,
-                "member {index} is at offset {offset}, but {} the one before it takes up the bytes below {free}", self.rules());
+            ensure!(
+                cx,
+                id,
+                ty.op != Op::TypeRuntimeArray || position + 1 == members.len(),
+                RUNTIME_ARRAY_PLACE,
+                "member {index} is a runtime array, but other members lie after its offset {offset}"
+            );
+            ensure!(
+                cx,
+                id,
+                offset.is_multiple_of(alignment),
+                BLOCK_LAYOUT,
+                "member {index} is at offset {offset}, but {} {} is aligned to {alignment} bytes",
+                self.rules(),
+                cx.show(ty.id)
+            );
+            ensure!(
+                cx,
+                id,
+                u64::from(offset) >= free,
+                BLOCK_LAYOUT,
+                "member {index} is at offset {offset}, but {} the one before it takes up the bytes below {free}",
+                self.rules()
+            );
             let start = (phase + offset % LINE) % LINE;
-            ensure!(cx, id, !is_loose || start == 0 || u64::from(start) + size <= u64::from(LINE), BLOCK_LAYOUT,
-                "member {index} at offset {offset} is a vector that straddles a 16-byte boundary, which it cannot {}", self.rules());
+            ensure!(
+                cx,
+                id,
+                !is_loose || start == 0 || u64::from(start) + size <= u64::from(LINE),
+                BLOCK_LAYOUT,
+                "member {index} at offset {offset} is a vector that straddles a 16-byte boundary, which it cannot {}",
+                self.rules()
+            );
             self.matrix_stride(ty, matrices, id, index)?;
             self.visit_later(ty, matrices, start, id);
             free = size.saturating_add(offset.into());
@@ -159,8 +209,14 @@ impl Walk<'_, '_, '_> {
         let matrix = self.cx.info(member.innermost);
         if matrix.form == Form::Matrix {
             let (stride, alignment) = (matrices.stride, self.extents.alignment(matrix, matrices, self.packing));
-            ensure!(self.cx, owner, stride.is_multiple_of(alignment), BLOCK_LAYOUT,
-                "member {index} has a MatrixStride of {stride}, but {} it must be a multiple of {alignment}", self.rules());
+            ensure!(
+                self.cx,
+                owner,
+                stride.is_multiple_of(alignment),
+                BLOCK_LAYOUT,
+                "member {index} has a MatrixStride of {stride}, but {} it must be a multiple of {alignment}",
+                self.rules()
+            );
         }
         Ok(())
     }
@@ -169,17 +225,40 @@ impl Walk<'_, '_, '_> {
         let (cx, ty) = (self.cx, self.cx.info(id));
         let element = cx.info(ty.element);
         let Some(stride) = array_stride(cx, ty) else {
-            ensure!(cx, owner, cx.has_array_stride(id) || self.extents.size(element, matrices, self.packing) == 0, INCOMPLETE_LAYOUT,
-                "{} has no ArrayStride, which the {} class needs", cx.show(id), self.class);
+            ensure!(
+                cx,
+                owner,
+                cx.has_array_stride(id) || self.extents.size(element, matrices, self.packing) == 0,
+                INCOMPLETE_LAYOUT,
+                "{} has no ArrayStride, which the {} class needs",
+                cx.show(id),
+                self.class
+            );
             return Ok(());
         };
-        let (alignment, size) = (self.extents.alignment(ty, matrices, self.packing), self.extents.size(element, matrices, self.packing));
-        ensure!(cx, owner, stride != 0 && stride.is_multiple_of(alignment), BLOCK_LAYOUT,
-            "{} has a stride of {stride}, but {} it must be a positive multiple of {alignment}", cx.show(id), self.rules());
-        ensure!(cx, owner, size <= u64::from(stride), BLOCK_LAYOUT, "{} has a stride of {stride}, but each element takes {size} bytes", cx.show(id));
+        let (alignment, size) =
+            (self.extents.alignment(ty, matrices, self.packing), self.extents.size(element, matrices, self.packing));
+        ensure!(
+            cx,
+            owner,
+            stride != 0 && stride.is_multiple_of(alignment),
+            BLOCK_LAYOUT,
+            "{} has a stride of {stride}, but {} it must be a positive multiple of {alignment}",
+            cx.show(id),
+            self.rules()
+        );
+        ensure!(
+            cx,
+            owner,
+            size <= u64::from(stride),
+            BLOCK_LAYOUT,
+            "{} has a stride of {stride}, but each element takes {size} bytes",
+            cx.show(id)
+        );
         // Later elements repeat the phases of these.
         let period = LINE >> stride.trailing_zeros().min(LINE.trailing_zeros());
-        (0..ty.count.clamp(1, period)).for_each(|step| self.visit_later(element, matrices, phase + step * (stride % LINE), owner));
+        (0..ty.count.clamp(1, period))
+            .for_each(|step| self.visit_later(element, matrices, phase + step * (stride % LINE), owner));
         Ok(())
     }
 }

@@ -31,9 +31,14 @@ pub(super) fn check(cx: &Context) {
             let _ = viewed(cx, &mut layouts, cx.info(pointer.element), class);
         }
     }
-    let is_suspect = |ty: &Ty| ty.op == Op::TypeUntypedPointerKHR || ty.storage.is_some_and(|class| !allows_layout(cx, class) && has_layout(cx, ty));
+    let is_suspect = |ty: &Ty| {
+        ty.op == Op::TypeUntypedPointerKHR
+            || ty.storage.is_some_and(|class| !allows_layout(cx, class) && has_layout(cx, ty))
+    };
     if cx.types().iter().any(is_suspect) {
-        for inst in cx.insts() { let _ = instruction(cx, &mut layouts, inst); }
+        for inst in cx.insts() {
+            let _ = instruction(cx, &mut layouts, inst);
+        }
     }
 }
 
@@ -49,7 +54,11 @@ fn binding(cx: &Context, variable: InstRef) -> Check {
 
 fn packing(cx: &Context, class: StorageClass, is_buffer_block: bool) -> Packing {
     let options = cx.options;
-    let is_scalar = if class == StorageClass::Workgroup { options.workgroup_scalar_block_layout } else { options.scalar_block_layout };
+    let is_scalar = if class == StorageClass::Workgroup {
+        options.workgroup_scalar_block_layout
+    } else {
+        options.scalar_block_layout
+    };
     match class {
         _ if is_scalar => Packing::Scalar,
         StorageClass::Uniform if !is_buffer_block && !options.uniform_buffer_standard_layout => Packing::Extended,
@@ -65,9 +74,17 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
     if !block.is_struct() || !(is_overlaid || is!(class, StorageClass::{Uniform | StorageBuffer | PushConstant})) {
         return Ok(());
     }
-    let [is_block, is_buffer_block] = [Decoration::Block, Decoration::BufferBlock].map(|kind| cx.is_decorated(block.id, kind));
+    let [is_block, is_buffer_block] =
+        [Decoration::Block, Decoration::BufferBlock].map(|kind| cx.is_decorated(block.id, kind));
     if cx.vulkan && class == StorageClass::Uniform {
-        ensure!(cx, id, is_block || is_buffer_block, MISSING_UNIFORM_BLOCK, "{} is neither a Block nor a BufferBlock", cx.show(block.id));
+        ensure!(
+            cx,
+            id,
+            is_block || is_buffer_block,
+            MISSING_UNIFORM_BLOCK,
+            "{} is neither a Block nor a BufferBlock",
+            cx.show(block.id)
+        );
     } else if cx.vulkan && !is_overlaid {
         ensure!(cx, id, is_block, MISSING_BLOCK, "{} must be a Block to be of the {class} class", cx.show(block.id));
     }
@@ -107,16 +124,25 @@ fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
     let (op, result) = (inst.op(), cx.result(inst));
     let (pointer, data) = match op {
         Op::Variable | Op::UntypedVariableKHR => (result, cx.data_type(inst)),
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR | Op::UntypedArrayLengthKHR => (cx.operand(inst, 1), cx.info(inst.id_at(0))),
+        Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR
+        | Op::UntypedArrayLengthKHR => (cx.operand(inst, 1), cx.info(inst.id_at(0))),
         Op::Load if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), result),
         Op::Store if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), cx.operand(inst, 1)),
         _ => return Ok(()),
     };
     let Some(class) = pointer.storage else { return Ok(()) };
     if !allows_layout(cx, class) {
-        ensure!(cx, inst, !data.holds(Holds::LAYOUT | Holds::BLOCK) && !has_layout(cx, pointer), NEEDLESS_LAYOUT,
-            "{} has an explicit layout, which the {class} class does not allow", cx.show(data.id));
+        ensure!(
+            cx,
+            inst,
+            !data.holds(Holds::LAYOUT | Holds::BLOCK) && !has_layout(cx, pointer),
+            NEEDLESS_LAYOUT,
+            "{} has an explicit layout, which the {class} class does not allow",
+            cx.show(data.id)
+        );
     } else if !is!(op, Op::{Variable | UntypedVariableKHR}) && class != StorageClass::UniformConstant {
         viewed(cx, layouts, data, class)?;
     }

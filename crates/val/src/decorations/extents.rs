@@ -74,8 +74,13 @@ impl<'c, 'm> Extents<'c, 'm> {
         if ty.is_array() {
             let element = cx.info(ty.element);
             let within = if element.is_array() { self.aggregate(element).extent } else { Some(0) };
-            let before = ty.count.checked_sub(1).map(|steps| u64::from(steps) * u64::from(array_stride(cx, ty).unwrap_or(0)));
-            return Aggregate { alignment: 1, extent: before.zip(within).map(|(before, within)| before.saturating_add(within)), tight_size: 0 };
+            let before =
+                ty.count.checked_sub(1).map(|steps| u64::from(steps) * u64::from(array_stride(cx, ty).unwrap_or(0)));
+            return Aggregate {
+                alignment: 1,
+                extent: before.zip(within).map(|(before, within)| before.saturating_add(within)),
+                tight_size: 0,
+            };
         }
         let (mut alignment, mut sizes) = (1, [0; 2]);
         for (&member, index) in cx.members(ty.id).iter().zip(0..) {
@@ -114,9 +119,12 @@ impl<'c, 'm> Extents<'c, 'm> {
     /// The bytes from the start to the end of the last scalar; 0 if a length is unknown.
     pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout, packing: Packing) -> u64 {
         let element = self.cx.info(ty.innermost);
-        let [scalar, lanes, columns, stride] = [self.scalar_size(element), element.lanes, element.count, matrices.stride].map(u64::from);
+        let [scalar, lanes, columns, stride] =
+            [self.scalar_size(element), element.lanes, element.count, matrices.stride].map(u64::from);
         let last = match element.form {
-            Form::Matrix if matrices.is_row_major => (lanes.saturating_sub(1) * stride).saturating_add(columns * scalar),
+            Form::Matrix if matrices.is_row_major => {
+                (lanes.saturating_sub(1) * stride).saturating_add(columns * scalar)
+            }
             Form::Matrix if packing != Packing::Scalar => columns * stride,
             Form::Matrix => (columns.saturating_sub(1) * stride).saturating_add(lanes * scalar),
             Form::Vector => lanes * scalar,

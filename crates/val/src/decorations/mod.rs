@@ -52,7 +52,9 @@ fn conflicts(cx: &Context, run: &[Decorated]) -> Check {
         let (kind, target) = (each.kind, each.describe(cx));
         ensure!(cx, each.target, !seen.contains(&kind), DECORATION_CONFLICT, "{target} is decorated {kind} twice");
         seen.push(kind);
-        if let Some([one, other]) = OPPOSITES.into_iter().find(|pair| pair.contains(&kind) && pair.iter().all(|kind| seen.contains(kind))) {
+        if let Some([one, other]) =
+            OPPOSITES.into_iter().find(|pair| pair.contains(&kind) && pair.iter().all(|kind| seen.contains(kind)))
+        {
             fail!(cx, each.target, DECORATION_CONFLICT, "{target} is decorated both {one} and {other}")?;
         }
     }
@@ -61,6 +63,12 @@ fn conflicts(cx: &Context, run: &[Decorated]) -> Check {
 
 pub(crate) fn fast_math_flags(cx: &Context, inst: InstRef, flags: FPFastMathMode) -> Check {
     let is_complete = flags.contains(FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc);
-    ensure!(cx, inst, is_complete || !flags.contains(FPFastMathMode::AllowTransform), FAST_MATH_FLAGS, "AllowTransform needs AllowContract and AllowReassoc too");
+    ensure!(
+        cx,
+        inst,
+        is_complete || !flags.contains(FPFastMathMode::AllowTransform),
+        FAST_MATH_FLAGS,
+        "AllowTransform needs AllowContract and AllowReassoc too"
+    );
     Ok(())
 }

@@ -23,7 +23,13 @@ rules! {
 
 pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
     let &Decorated { target, member, kind, inst, .. } = each;
-    ensure!(cx, inst, !cx.vulkan || !is!(kind, Decoration::{GLSLShared | GLSLPacked}), GLSL_LAYOUT, "Vulkan does not have {kind}");
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || !is!(kind, Decoration::{GLSLShared | GLSLPacked}),
+        GLSL_LAYOUT,
+        "Vulkan does not have {kind}"
+    );
     if each.is_from_group(cx) {
         // A group may go to targets of several sorts.
         return Ok(());
@@ -33,9 +39,23 @@ pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
         return Ok(());
     }
     if let Some(expected) = misfit(cx, each) {
-        fail!(cx, inst, DECORATION_TARGET, "{kind} is for {expected}, but {} is an {}", cx.show(target), cx.op_of(target))?;
+        fail!(
+            cx,
+            inst,
+            DECORATION_TARGET,
+            "{kind} is for {expected}, but {} is an {}",
+            cx.show(target),
+            cx.op_of(target)
+        )?;
     }
-    ensure!(cx, inst, !cx.vulkan || kind != D::PerVertexKHR || cx.value(target).is_pointer(), PER_VERTEX_PLACE, "{} is not an input", cx.show(target));
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || kind != D::PerVertexKHR || cx.value(target).is_pointer(),
+        PER_VERTEX_PLACE,
+        "{} is not an input",
+        cx.show(target)
+    );
     match cx.value(target).storage {
         Some(class) if cx.vulkan => vulkan_class(cx, each, class),
         _ => Ok(()),
@@ -103,12 +123,24 @@ fn vulkan_class(cx: &Context, each: &Decorated, class: StorageClass) -> Check {
             (fits, &LOCATION_CLASS)
         }
         D::Index => (class == StorageClass::Output, &DECORATION_TARGET),
-        D::Binding | D::DescriptorSet => (is!(class, StorageClass::{StorageBuffer | Uniform | UniformConstant | TileAttachmentQCOM}), &BINDING_CLASS),
+        D::Binding | D::DescriptorSet => {
+            (is!(class, StorageClass::{StorageBuffer | Uniform | UniformConstant | TileAttachmentQCOM}), &BINDING_CLASS)
+        }
         D::InputAttachmentIndex => (class == StorageClass::UniformConstant, &ATTACHMENT_INDEX_CLASS),
-        D::Flat | D::NoPerspective | D::Centroid | D::Sample => (is!(class, StorageClass::{Input | Output}), &INTERPOLATION_CLASS),
+        D::Flat | D::NoPerspective | D::Centroid | D::Sample => {
+            (is!(class, StorageClass::{Input | Output}), &INTERPOLATION_CLASS)
+        }
         D::PerVertexKHR => (class == StorageClass::Input, &PER_VERTEX_PLACE),
         _ => return Ok(()),
     };
-    ensure!(cx, each.inst, fits, rule, "{} cannot decorate {}, which is of the {class} class", each.kind, cx.show(each.target));
+    ensure!(
+        cx,
+        each.inst,
+        fits,
+        rule,
+        "{} cannot decorate {}, which is of the {class} class",
+        each.kind,
+        cx.show(each.target)
+    );
     Ok(())
 }

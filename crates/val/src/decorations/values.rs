@@ -41,7 +41,13 @@ pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
     let &Decorated { target, member, kind, .. } = each;
     match kind {
         D::Coherent | D::Volatile if cx.memory_model == MemoryModel::Vulkan => {
-            fail!(cx, target, VULKAN_MODEL_DECORATION, "{} is {kind}, which the Vulkan memory model does not have", each.describe(cx))
+            fail!(
+                cx,
+                target,
+                VULKAN_MODEL_DECORATION,
+                "{} is {kind}, which the Vulkan memory model does not have",
+                each.describe(cx)
+            )
         }
         D::Location | D::Component if cx.vulkan && cx.built_in(target).is_some() => {
             fail!(cx, target, BUILT_IN_LOCATION, "the built-in {} has a {kind}", cx.show(target))
@@ -65,11 +71,22 @@ fn access(cx: &Context, &Decorated { target, kind, .. }: &Decorated) -> Check {
         _ if op == Op::BufferPointerEXT => kind != D::NonWritable || class != StorageClass::Uniform,
         StorageClass::Uniform => cx.is_block(single.id) || !data.exists(),
         StorageClass::StorageBuffer => single.is_struct() || cx.value(target).op != Op::TypePointer,
-        StorageClass::Function | StorageClass::Private if op != Op::FunctionParameter && kind == D::NonWritable && cx.version >= Version::V1_4 => true,
+        StorageClass::Function | StorageClass::Private
+            if op != Op::FunctionParameter && kind == D::NonWritable && cx.version >= Version::V1_4 =>
+        {
+            true
+        }
         StorageClass::UniformConstant if single.op == Op::TypeTensorARM => true,
         _ => matches!(cx.ty(single.id), Type::Image(image) if image.sampled == 2),
     };
-    ensure!(cx, target, fits, ACCESS_DECORATION, "{} is {kind}, but is no storage image, tensor or buffer", cx.show(target));
+    ensure!(
+        cx,
+        target,
+        fits,
+        ACCESS_DECORATION,
+        "{} is {kind}, but is no storage image, tensor or buffer",
+        cx.show(target)
+    );
     Ok(())
 }
 
@@ -79,8 +96,14 @@ fn component(cx: &Context, each: &Decorated) -> Check {
         Some(member) => cx.info(cx.element_type(target, member).unwrap_or(Id::NONE)),
         None => {
             let is_varying = matches!(cx.value(target).storage, Some(StorageClass::Input | StorageClass::Output));
-            ensure!(cx, target, is_varying || cx.op_of(target) == Op::FunctionParameter, DECORATION_TARGET,
-                "Component is for inputs and outputs, but {} is neither", cx.show(target));
+            ensure!(
+                cx,
+                target,
+                is_varying || cx.op_of(target) == Op::FunctionParameter,
+                DECORATION_TARGET,
+                "Component is for inputs and outputs, but {} is neither",
+                cx.show(target)
+            );
             cx.target(target)
         }
     };
@@ -88,39 +111,110 @@ fn component(cx: &Context, each: &Decorated) -> Check {
         return Ok(());
     }
     let ty = cx.info(ty.innermost);
-    ensure!(cx, target, ty.is_numeric(), COMPONENT_TYPE, "{} has a Component, but is made of {}", each.describe(cx), cx.show(ty.id));
+    ensure!(
+        cx,
+        target,
+        ty.is_numeric(),
+        COMPONENT_TYPE,
+        "{} has a Component, but is made of {}",
+        each.describe(cx),
+        cx.show(ty.id)
+    );
     ensure!(cx, target, start <= 3, COMPONENT_VALUE, "there is no component {start}");
     let is_wide = ty.width == 64;
-    ensure!(cx, target, !is_wide || ty.lanes <= 2, WIDE_COMPONENT_VECTOR, "{} takes two locations, and cannot have a Component", cx.show(ty.id));
-    ensure!(cx, target, !is_wide || start % 2 == 0, WIDE_COMPONENT_START, "a 64-bit number cannot start at component {start}");
-    let (rule, count) = if is_wide { (&WIDE_COMPONENT_OVERFLOW, ty.lanes.saturating_mul(2)) } else { (&COMPONENT_OVERFLOW, ty.lanes) };
-    ensure!(cx, target, count <= 4 - start, rule, "{} takes {count} components, which do not fit from component {start} on", cx.show(ty.id));
+    ensure!(
+        cx,
+        target,
+        !is_wide || ty.lanes <= 2,
+        WIDE_COMPONENT_VECTOR,
+        "{} takes two locations, and cannot have a Component",
+        cx.show(ty.id)
+    );
+    ensure!(
+        cx,
+        target,
+        !is_wide || start % 2 == 0,
+        WIDE_COMPONENT_START,
+        "a 64-bit number cannot start at component {start}"
+    );
+    let (rule, count) =
+        if is_wide { (&WIDE_COMPONENT_OVERFLOW, ty.lanes.saturating_mul(2)) } else { (&COMPONENT_OVERFLOW, ty.lanes) };
+    ensure!(
+        cx,
+        target,
+        count <= 4 - start,
+        rule,
+        "{} takes {count} components, which do not fit from component {start} on",
+        cx.show(ty.id)
+    );
     Ok(())
 }
 
 fn rounding_mode(cx: &Context, each: &Decorated) -> Check {
     let (target, op, rule) = (each.target, cx.op_of(each.target), &ROUNDING_MODE_TARGET);
     if !cx.shader {
-        ensure!(cx, target, is!(op, Op::{FConvert | ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF}) || !cx.has(Capability::Kernel), rule,
-            "FPRoundingMode cannot decorate an {op}");
+        ensure!(
+            cx,
+            target,
+            is!(op, Op::{FConvert | ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF})
+                || !cx.has(Capability::Kernel),
+            rule,
+            "FPRoundingMode cannot decorate an {op}"
+        );
         return Ok(());
     }
     ensure!(cx, target, op == Op::FConvert, rule, "in a shader, FPRoundingMode cannot decorate an {op}");
     let mode = FPRoundingMode(each.value());
-    ensure!(cx, target, !cx.vulkan || is!(mode, FPRoundingMode::{RTE | RTZ}), VULKAN_ROUNDING_MODE, "Vulkan does not have the rounding mode {mode}");
-    for user in cx.users(target).filter(|&user| user.block().is_some() && user.op() != Op::FConvert && !is_non_semantic(user)) {
+    ensure!(
+        cx,
+        target,
+        !cx.vulkan || is!(mode, FPRoundingMode::{RTE | RTZ}),
+        VULKAN_ROUNDING_MODE,
+        "Vulkan does not have the rounding mode {mode}"
+    );
+    for user in
+        cx.users(target).filter(|&user| user.block().is_some() && user.op() != Op::FConvert && !is_non_semantic(user))
+    {
         let (pointer, stored) = (cx.operand(user, 0), cx.target(user.id_at(0)));
         let is_visible = pointer.storage.is_some_and(|class| is!(class, StorageClass::{StorageBuffer | PhysicalStorageBuffer | Uniform | PushConstant | Input | Output}));
-        ensure!(cx, target, user.op() == Op::Store && is_visible && stored.has_lanes_of(Kind::Float) && stored.width == 16, rule,
-            "a rounded result can only be stored as 16-bit floats in memory seen from outside, but this {} does otherwise", user.op());
+        ensure!(
+            cx,
+            target,
+            user.op() == Op::Store && is_visible && stored.has_lanes_of(Kind::Float) && stored.width == 16,
+            rule,
+            "a rounded result can only be stored as 16-bit floats in memory seen from outside, but this {} does otherwise",
+            user.op()
+        );
     }
     Ok(())
 }
 
 fn descriptor_layout(cx: &Context, each: &Decorated) -> Check {
     let (&Decorated { target, kind, inst, .. }, value) = (each, Id(each.value()));
-    ensure!(cx, inst, cx.info(target).holds(Holds::DESCRIPTOR), DESCRIPTOR_LAYOUT, "{} holds no descriptor, so it cannot have {kind}", cx.show(target));
-    ensure!(cx, inst, cx.value(value).is_int_of(32), DESCRIPTOR_LAYOUT, "expected a 32-bit integer, but {} has {}", cx.show(value), cx.show_type_of(value));
-    ensure!(cx, inst, kind == D::OffsetIdEXT || cx.int_value(value) != Some(0), DESCRIPTOR_LAYOUT, "the stride {} is 0", cx.show(value));
+    ensure!(
+        cx,
+        inst,
+        cx.info(target).holds(Holds::DESCRIPTOR),
+        DESCRIPTOR_LAYOUT,
+        "{} holds no descriptor, so it cannot have {kind}",
+        cx.show(target)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.value(value).is_int_of(32),
+        DESCRIPTOR_LAYOUT,
+        "expected a 32-bit integer, but {} has {}",
+        cx.show(value),
+        cx.show_type_of(value)
+    );
+    ensure!(
+        cx,
+        inst,
+        kind == D::OffsetIdEXT || cx.int_value(value) != Some(0),
+        DESCRIPTOR_LAYOUT,
+        "the stride {} is 0",
+        cx.show(value)
+    );
     Ok(())
 }

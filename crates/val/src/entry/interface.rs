@@ -67,8 +67,17 @@ pub(super) fn check(cx: &Context) {
             listed.extend(listed_variable(cx, entry, id, is_new).ok().filter(|_| is_new));
         }
         for id in cx.used_globals(entry).map(|used| used.variable).filter(|&id| last_lister[id] != mark) {
-            if cx.version >= Version::V1_4 || matches!(cx.value(id).storage, Some(StorageClass::Input | StorageClass::Output)) {
-                let _ = fail!(cx, id, INTERFACE_LIST, "the entry point {} uses {}, but does not list it", cx.show(entry.function), cx.show(id));
+            if cx.version >= Version::V1_4
+                || matches!(cx.value(id).storage, Some(StorageClass::Input | StorageClass::Output))
+            {
+                let _ = fail!(
+                    cx,
+                    id,
+                    INTERFACE_LIST,
+                    "the entry point {} uses {}, but does not list it",
+                    cx.show(entry.function),
+                    cx.show(id)
+                );
             }
         }
         let _ = built_ins(cx, entry, &listed);
@@ -76,7 +85,9 @@ pub(super) fn check(cx: &Context) {
             let _ = per_primitive(cx, entry, &listed);
         }
         if cx.vulkan {
-            for &global in listed.iter().filter(|global| global.is_varying()) { let _ = varying(cx, entry, global); }
+            for &global in listed.iter().filter(|global| global.is_varying()) {
+                let _ = varying(cx, entry, global);
+            }
             locations::check(cx, entry, &listed);
         }
         storage::check(cx, entry, &listed);
@@ -88,21 +99,55 @@ fn listed_variable<'c>(cx: &'c Context, entry: &EntryPoint, id: Id, is_new: bool
         bail!(cx, entry.inst, INTERFACE_LIST, "{} is not a global variable", cx.show(id));
     };
     let (global, is_modern) = (Global::of(cx, variable), cx.version >= Version::V1_4);
-    ensure!(cx, entry.inst, is_modern || global.is_varying(), INTERFACE_LIST,
-        "before SPIR-V 1.4 only inputs and outputs are listed, but {} is of the {} class", cx.show(id), global.class);
-    ensure!(cx, id, is_new || !is_modern, INTERFACE_LIST, "the entry point {} lists {} twice", cx.show(entry.function), cx.show(id));
+    ensure!(
+        cx,
+        entry.inst,
+        is_modern || global.is_varying(),
+        INTERFACE_LIST,
+        "before SPIR-V 1.4 only inputs and outputs are listed, but {} is of the {} class",
+        cx.show(id),
+        global.class
+    );
+    ensure!(
+        cx,
+        id,
+        is_new || !is_modern,
+        INTERFACE_LIST,
+        "the entry point {} lists {} twice",
+        cx.show(entry.function),
+        cx.show(id)
+    );
     Ok(global)
 }
 
 fn built_ins(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
-    for (class, rule) in [(StorageClass::Input, &REPEATED_INPUT_BUILT_IN), (StorageClass::Output, &REPEATED_OUTPUT_BUILT_IN)] {
+    for (class, rule) in
+        [(StorageClass::Input, &REPEATED_INPUT_BUILT_IN), (StorageClass::Output, &REPEATED_OUTPUT_BUILT_IN)]
+    {
         let (mut seen, mut blocks) = (SmallVec::<[BuiltIn; 16]>::new(), 0);
         for &Global { id, data, .. } in listed.iter().filter(|global| global.class == class) {
             blocks += usize::from(data.is_struct() && data.holds(Holds::BUILT_IN));
-            ensure!(cx, entry.function, blocks < 2, BUILT_IN_BLOCKS, "{} is the entry point's second {class} structure of built-ins", cx.show(id));
+            ensure!(
+                cx,
+                entry.function,
+                blocks < 2,
+                BUILT_IN_BLOCKS,
+                "{} is the entry point's second {class} structure of built-ins",
+                cx.show(id)
+            );
             let decorations = cx.decorations(id).iter().chain(cx.decorations(data.id));
-            for built_in in decorations.filter(|each| cx.vulkan && each.kind == Decoration::BuiltIn).map(|each| BuiltIn(each.value())) {
-                ensure!(cx, id, !seen.contains(&built_in), rule, "the entry point {} has two {class}s for {built_in}", cx.show(entry.function));
+            for built_in in decorations
+                .filter(|each| cx.vulkan && each.kind == Decoration::BuiltIn)
+                .map(|each| BuiltIn(each.value()))
+            {
+                ensure!(
+                    cx,
+                    id,
+                    !seen.contains(&built_in),
+                    rule,
+                    "the entry point {} has two {class}s for {built_in}",
+                    cx.show(entry.function)
+                );
                 seen.push(built_in);
             }
         }
@@ -117,8 +162,14 @@ fn per_primitive(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
         _ => return Ok(()),
     };
     for &Global { id, class, .. } in listed {
-        ensure!(cx, id, class == expected || !cx.is_decorated(id, Decoration::PerPrimitiveEXT), rule,
-            "in a {} shader, PerPrimitiveEXT is for the {expected} class, not {class}", entry.model);
+        ensure!(
+            cx,
+            id,
+            class == expected || !cx.is_decorated(id, Decoration::PerPrimitiveEXT),
+            rule,
+            "in a {} shader, PerPrimitiveEXT is for the {expected} class, not {class}",
+            entry.model
+        );
     }
     Ok(())
 }
@@ -126,25 +177,70 @@ fn per_primitive(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
 /// Vulkan's rules for an input or output.
 fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global) -> Check {
     let (stage, is_input) = (entry.stage, class == StorageClass::Input);
-    ensure!(cx, id, !data.holds(Holds::PHYSICAL_POINTER), INTERFACE_POINTER, "this {class} holds a PhysicalStorageBuffer pointer");
+    ensure!(
+        cx,
+        id,
+        !data.holds(Holds::PHYSICAL_POINTER),
+        INTERFACE_POINTER,
+        "this {class} holds a PhysicalStorageBuffer pointer"
+    );
     ensure!(cx, id, !data.holds(Holds::BFLOAT16), INTERFACE_BFLOAT16, "this {class} holds bfloat16 numbers");
     ensure!(cx, id, !data.holds(Holds::FLOAT8), INTERFACE_FLOAT8, "this {class} holds 8-bit floats");
-    ensure!(cx, id, stage != Stages::MESH_EXT || is_input || data.op == Op::TypeArray, MESH_OUTPUT_ARRAY, "expected an array, found {}", cx.show(data.id));
+    ensure!(
+        cx,
+        id,
+        stage != Stages::MESH_EXT || is_input || data.op == Op::TypeArray,
+        MESH_OUTPUT_ARRAY,
+        "expected an array, found {}",
+        cx.show(data.id)
+    );
     for kind in cx.decorations(id).iter().map(|each| each.kind) {
         match kind {
             Decoration::Flat | Decoration::NoPerspective | Decoration::Sample | Decoration::Centroid => {
-                ensure!(cx, id, stage != Stages::FRAGMENT || is_input, INTERPOLATED_FRAGMENT_OUTPUT, "a fragment shader's output cannot be {kind}");
-                ensure!(cx, id, stage != Stages::VERTEX || !is_input, INTERPOLATED_VERTEX_INPUT, "a vertex shader's input cannot be {kind}");
+                ensure!(
+                    cx,
+                    id,
+                    stage != Stages::FRAGMENT || is_input,
+                    INTERPOLATED_FRAGMENT_OUTPUT,
+                    "a fragment shader's output cannot be {kind}"
+                );
+                ensure!(
+                    cx,
+                    id,
+                    stage != Stages::VERTEX || !is_input,
+                    INTERPOLATED_VERTEX_INPUT,
+                    "a vertex shader's input cannot be {kind}"
+                );
             }
             Decoration::PerVertexKHR => {
-                ensure!(cx, id, stage == Stages::FRAGMENT, crate::decorations::targets::PER_VERTEX_PLACE, "a {} shader has no {kind} inputs", entry.model);
-                ensure!(cx, id, data.is_array() || cx.built_in(id).is_some(), PER_VERTEX_ARRAY, "expected an array, found {}", cx.show(data.id));
+                ensure!(
+                    cx,
+                    id,
+                    stage == Stages::FRAGMENT,
+                    crate::decorations::targets::PER_VERTEX_PLACE,
+                    "a {} shader has no {kind} inputs",
+                    entry.model
+                );
+                ensure!(
+                    cx,
+                    id,
+                    data.is_array() || cx.built_in(id).is_some(),
+                    PER_VERTEX_ARRAY,
+                    "expected an array, found {}",
+                    cx.show(data.id)
+                );
             }
             _ => {}
         }
     }
     let needs_flat = data.has_lanes_of(Kind::Int) || (data.is_float() && data.width == 64);
-    ensure!(cx, id, !(needs_flat && is_input && stage == Stages::FRAGMENT) || cx.is_decorated(id, Decoration::Flat), FLAT_INPUT,
-        "a fragment input of type {} cannot be interpolated, and must be Flat", cx.show(data.id));
+    ensure!(
+        cx,
+        id,
+        !(needs_flat && is_input && stage == Stages::FRAGMENT) || cx.is_decorated(id, Decoration::Flat),
+        FLAT_INPUT,
+        "a fragment input of type {} cannot be interpolated, and must be Flat",
+        cx.show(data.id)
+    );
     Ok(())
 }

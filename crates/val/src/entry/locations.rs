@@ -68,19 +68,34 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
             Decoration::Stream if entry.stage == Stages::GEOMETRY && !space.is_input => space.stream = each.value(),
             Decoration::PerVertexKHR => is_per_vertex = true,
             Decoration::Index => {
-                ensure!(cx, id, entry.stage == Stages::FRAGMENT, INDEX_STAGE, "a {} shader's variable cannot have an Index", entry.model);
+                ensure!(
+                    cx,
+                    id,
+                    entry.stage == Stages::FRAGMENT,
+                    INDEX_STAGE,
+                    "a {} shader's variable cannot have an Index",
+                    entry.model
+                );
                 space.is_second_source = each.value() == 1;
             }
             _ => {}
         }
     }
     let arrayed_stages = match class {
-        StorageClass::Input => Stages::TESSELLATION.when(!space.is_patch) | Stages::GEOMETRY | Stages::FRAGMENT.when(is_per_vertex),
+        StorageClass::Input => {
+            Stages::TESSELLATION.when(!space.is_patch) | Stages::GEOMETRY | Stages::FRAGMENT.when(is_per_vertex)
+        }
         _ => Stages::TESS_CONTROL.when(!space.is_patch),
     };
     let ty = if data.is_array() && arrayed_stages.any(entry.stage) { cx.info(data.element) } else { data };
     if ty.is_struct() && ty.holds(Holds::BUILT_IN) {
-        ensure!(cx, ty.id, ty.id != data.id || cx.is_decorated(ty.id, Decoration::Block), MISSING_MEMBER_LOCATION, "this structure of built-ins must be a Block");
+        ensure!(
+            cx,
+            ty.id,
+            ty.id != data.id || cx.is_decorated(ty.id, Decoration::Block),
+            MISSING_MEMBER_LOCATION,
+            "this structure of built-ins must be a Block"
+        );
         return Ok(());
     }
     let taken = spaces.entry(space).or_default();
@@ -92,18 +107,46 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
     for (&member, index) in cx.members(ty.id).iter().zip(0..) {
         let value = |kind| cx.member_decoration(ty.id, index, kind).map(Decorated::value);
         let Some(location) = value(Decoration::Location) else {
-            bail!(cx, ty.id, MISSING_MEMBER_LOCATION, "neither {} nor member {index} of its block has a Location", cx.show(id));
+            bail!(
+                cx,
+                ty.id,
+                MISSING_MEMBER_LOCATION,
+                "neither {} nor member {index} of its block has a Location",
+                cx.show(id)
+            );
         };
         claim(cx, entry, global, cx.info(member), (location, value(Decoration::Component).unwrap_or(0)), taken)?;
     }
     Ok(())
 }
 
-fn claim(cx: &Context, entry: &EntryPoint, global: Global, ty: &Ty, (first, component): (u32, u32), taken: &mut Taken) -> Check {
+fn claim(
+    cx: &Context,
+    entry: &EntryPoint,
+    global: Global,
+    ty: &Ty,
+    (first, component): (u32, u32),
+    taken: &mut Taken,
+) -> Check {
     let element = cx.info(ty.innermost);
-    ensure!(cx, element.id, !ty.holds(Holds::LOCATION), NESTED_LOCATION, "{} gives this structure a Location, so its members cannot have their own", cx.show(global.id));
-    let is_foreign = ty.holds(Holds::BOOL | Holds::RUNTIME_ARRAY | Holds::LOGICAL_POINTER | Holds::TEXTURE | Holds::OPAQUE);
-    ensure!(cx, global.id, !is_foreign && (ty.locations > 0 || element.is_struct()), LOCATION_TYPE, "{} cannot take up a location", cx.show(ty.id));
+    ensure!(
+        cx,
+        element.id,
+        !ty.holds(Holds::LOCATION),
+        NESTED_LOCATION,
+        "{} gives this structure a Location, so its members cannot have their own",
+        cx.show(global.id)
+    );
+    let is_foreign =
+        ty.holds(Holds::BOOL | Holds::RUNTIME_ARRAY | Holds::LOGICAL_POINTER | Holds::TEXTURE | Holds::OPAQUE);
+    ensure!(
+        cx,
+        global.id,
+        !is_foreign && (ty.locations > 0 || element.is_struct()),
+        LOCATION_TYPE,
+        "{} cannot take up a location",
+        cx.show(ty.id)
+    );
     // The components of one element, which spill into a second location for a long vector of 64-bit numbers.
     let pattern: u32 = match element.lanes.saturating_mul(element.width.div_ceil(32)) {
         count @ 1..=8 if element.is_numeric() => ((1 << count) - 1) << component.min(3),
@@ -118,8 +161,16 @@ fn claim(cx: &Context, entry: &EntryPoint, global: Global, ty: &Ty, (first, comp
         let is_second = element.locations == 2 && (location - first) % 2 == 1;
         let wanted = (if is_second { pattern >> 4 } else { pattern }) as u8 & 0xf;
         let clash = taken[location as usize] & wanted;
-        ensure!(cx, entry.inst, clash == 0, rule,
-            "{} overlaps another {} at location {location}, component {}", cx.show(global.id), global.class, clash.trailing_zeros());
+        ensure!(
+            cx,
+            entry.inst,
+            clash == 0,
+            rule,
+            "{} overlaps another {} at location {location}, component {}",
+            cx.show(global.id),
+            global.class,
+            clash.trailing_zeros()
+        );
         taken[location as usize] |= wanted;
     }
     Ok(())

@@ -32,12 +32,18 @@ rules! {
 
 pub(crate) fn check_declarations(cx: &Context) {
     if cx.entries.is_empty() && !cx.has_any(&[Capability::Linkage, Capability::GraphARM]) {
-        let _ = fail!(cx, WholeModule, NO_ENTRY_POINT, "the module has no OpEntryPoint, and is no library with the Linkage capability");
+        let _ = fail!(
+            cx,
+            WholeModule,
+            NO_ENTRY_POINT,
+            "the module has no OpEntryPoint, and is no library with the Linkage capability"
+        );
     }
     let (mut names, mut stages) = (HashSet::new(), Stages::NONE);
     for entry in &cx.entries {
         stages |= entry.stage;
-        let is_unique = cx.entries.len() == 1 || entry.inst.op() != Op::EntryPoint || names.insert((entry.model, entry.name));
+        let is_unique =
+            cx.entries.len() == 1 || entry.inst.op() != Op::EntryPoint || names.insert((entry.model, entry.name));
         if declaration(cx, entry, is_unique, stages).is_ok() {
             let _ = modes::check_entry(cx, entry);
         }
@@ -50,7 +56,8 @@ pub(crate) fn check_uses(cx: &Context) {
     interface::check(cx);
     stage_limits::check(cx);
     for call in cx.calls.iter().filter(|call| cx.is_entry_function(call.id_at(0))) {
-        let _ = fail!(cx, call.id_at(0), ENTRY_POINT, "{} is an entry point, but is also called", cx.show(call.id_at(0)));
+        let _ =
+            fail!(cx, call.id_at(0), ENTRY_POINT, "{} is an entry point, but is also called", cx.show(call.id_at(0)));
     }
     if cx.vulkan && !cx.calls.is_empty() {
         let _ = recursion(cx);
@@ -66,17 +73,59 @@ pub(crate) fn check_uses(cx: &Context) {
 /// `stages` are those of this entry point and the earlier ones.
 fn declaration(cx: &Context, entry: &EntryPoint, is_unique: bool, stages: Stages) -> Check {
     let &EntryPoint { inst, function: id, model, stage, .. } = entry;
-    let Some(function) = cx.function_named(id) else { bail!(cx, inst, ENTRY_POINT, "{} is not a function", cx.show(id)) };
-    let has_parameters = matches!(cx.ty(cx.function_def(function).id_at(1)), Type::Function { parameters: [_, ..], .. });
-    ensure!(cx, inst, stage == Stages::KERNEL || !has_parameters, ENTRY_POINT_SIGNATURE,
-        "the {model} entry point {} has parameters", cx.show(id));
-    ensure!(cx, inst, cx.value(id).is_void(), ENTRY_POINT_SIGNATURE, "the entry point {} returns {}", cx.show(id), cx.show_type_of(id));
-    ensure!(cx, inst, is_unique, ENTRY_POINT, "another {model} entry point is also named {:?}", String::from_utf8_lossy(entry.name));
-    ensure!(cx, id, !cx.is_decorated(id, Decoration::LinkageAttributes), ENTRY_POINT, "the entry point {} has LinkageAttributes", cx.show(id));
+    let Some(function) = cx.function_named(id) else {
+        bail!(cx, inst, ENTRY_POINT, "{} is not a function", cx.show(id))
+    };
+    let has_parameters =
+        matches!(cx.ty(cx.function_def(function).id_at(1)), Type::Function { parameters: [_, ..], .. });
+    ensure!(
+        cx,
+        inst,
+        stage == Stages::KERNEL || !has_parameters,
+        ENTRY_POINT_SIGNATURE,
+        "the {model} entry point {} has parameters",
+        cx.show(id)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.value(id).is_void(),
+        ENTRY_POINT_SIGNATURE,
+        "the entry point {} returns {}",
+        cx.show(id),
+        cx.show_type_of(id)
+    );
+    ensure!(
+        cx,
+        inst,
+        is_unique,
+        ENTRY_POINT,
+        "another {model} entry point is also named {:?}",
+        String::from_utf8_lossy(entry.name)
+    );
+    ensure!(
+        cx,
+        id,
+        !cx.is_decorated(id, Decoration::LinkageAttributes),
+        ENTRY_POINT,
+        "the entry point {} has LinkageAttributes",
+        cx.show(id)
+    );
     let is_mixed = stages.any(Stages::MESH_NV | Stages::TASK_NV) && stages.any(Stages::MESH_EXT | Stages::TASK_EXT);
-    ensure!(cx, inst, !is_mixed || !stage.any(Stages::MESH | Stages::TASK), MIXED_MESH_MODELS, "the module mixes NV and EXT task or mesh shaders");
-    ensure!(cx, inst, stage.any(Stages::COMPUTE | Stages::FRAGMENT) || !cx.has(Capability::TileShadingQCOM), TILE_SHADING_STAGE,
-        "a module with TileShadingQCOM cannot have a {model} entry point");
+    ensure!(
+        cx,
+        inst,
+        !is_mixed || !stage.any(Stages::MESH | Stages::TASK),
+        MIXED_MESH_MODELS,
+        "the module mixes NV and EXT task or mesh shaders"
+    );
+    ensure!(
+        cx,
+        inst,
+        stage.any(Stages::COMPUTE | Stages::FRAGMENT) || !cx.has(Capability::TileShadingQCOM),
+        TILE_SHADING_STAGE,
+        "a module with TileShadingQCOM cannot have a {model} entry point"
+    );
     Ok(())
 }
 
@@ -86,12 +135,20 @@ fn recursion(cx: &Context) -> Check {
     for function in cx.module.functions() {
         graph.push(cx.callees(function).map(|callee| Node::new(callee.index())));
     }
-    let root = graph.push(cx.entries.iter().filter_map(|entry| entry.functions.first()).map(|first| Node::new(first.index())));
+    let root =
+        graph.push(cx.entries.iter().filter_map(|entry| entry.functions.first()).map(|first| Node::new(first.index())));
     let mut is_finished = vec![false; graph.node_count()];
     for node in graph.post_order(root) {
         if let Some(callee) = graph.edges(node).iter().find(|callee| !is_finished[callee.index()]) {
             let [caller, callee] = [node, *callee].map(|node| cx.function_def(Entity::new(node.index())).id());
-            fail!(cx, callee, RECURSION, "{} is called again, by {}, while it is running", cx.show(callee), cx.show(caller))?;
+            fail!(
+                cx,
+                callee,
+                RECURSION,
+                "{} is called again, by {}, while it is running",
+                cx.show(callee),
+                cx.show(caller)
+            )?;
         }
         is_finished[node.index()] = true;
     }

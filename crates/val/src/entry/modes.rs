@@ -104,14 +104,28 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
     for &(_, count, modes) in CHOICES.iter().filter(|(stages, ..)| stages.any(entry.stage)) {
         let found = modes.iter().filter(|&&mode| cx.has_mode(entry, mode)).count();
         ensure!(cx, inst, found < 2, MODE_CHOICE, "a {model} entry point can have only one of {}", one_of(modes));
-        ensure!(cx, inst, found == 1 || count == Count::AtMostOne, MODE_CHOICE, "a {model} entry point needs the execution mode {}", one_of(modes));
+        ensure!(
+            cx,
+            inst,
+            found == 1 || count == Count::AtMostOne,
+            MODE_CHOICE,
+            "a {model} entry point needs the execution mode {}",
+            one_of(modes)
+        );
     }
     if entry.stage.any(Stages::WORKGROUP | Stages::KERNEL) {
         workgroup_size(cx, entry)?;
     }
     for &view::ExecutionMode { inst, mode, parameters, .. } in cx.modes(entry.function) {
         let stages = stages_of(mode);
-        ensure!(cx, inst, stages.any(entry.stage), MODE_STAGE, "{mode} is only for {stages}, but {} is a {model} entry point", cx.show(entry.function));
+        ensure!(
+            cx,
+            inst,
+            stages.any(entry.stage),
+            MODE_STAGE,
+            "{mode} is only for {stages}, but {} is a {model} entry point",
+            cx.show(entry.function)
+        );
         if cx.vulkan && entry.stage == Stages::MESH_EXT && parameters == [0] {
             ensure!(cx, inst, mode != M::OutputVertices, NO_OUTPUT_VERTICES, "{mode} is 0");
             ensure!(cx, inst, mode != M::OutputPrimitivesEXT, NO_OUTPUT_PRIMITIVES, "{mode} is 0");
@@ -121,20 +135,40 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
 }
 
 fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
-    let by_constant = cx.workgroup_size.filter(|def| def.op() == Op::ConstantComposite).map(|def| (def, def.operands(), true));
+    let by_constant =
+        cx.workgroup_size.filter(|def| def.op() == Op::ConstantComposite).map(|def| (def, def.operands(), true));
     let modes = [M::LocalSize, M::LocalSizeId].map(|mode| cx.mode(entry, mode));
     let by_mode = modes.into_iter().flatten().map(|found| (found.inst, found.parameters, found.mode == M::LocalSizeId));
-    let is_stated = cx.workgroup_size.is_some() || modes.iter().any(Option::is_some) || cx.has_mode(entry, M::TileShadingRateQCOM);
-    ensure!(cx, entry.inst, is_stated || !cx.vulkan || !entry.stage.any(Stages::COMPUTE | Stages::TASK_EXT | Stages::MESH_EXT), MISSING_WORKGROUP_SIZE,
-        "the {} entry point {} has no LocalSize, LocalSizeId or WorkgroupSize", entry.model, cx.show(entry.function));
+    let is_stated =
+        cx.workgroup_size.is_some() || modes.iter().any(Option::is_some) || cx.has_mode(entry, M::TileShadingRateQCOM);
+    ensure!(
+        cx,
+        entry.inst,
+        is_stated || !cx.vulkan || !entry.stage.any(Stages::COMPUTE | Stages::TASK_EXT | Stages::MESH_EXT),
+        MISSING_WORKGROUP_SIZE,
+        "the {} entry point {} has no LocalSize, LocalSizeId or WorkgroupSize",
+        entry.model,
+        cx.show(entry.function)
+    );
     for (inst, words, are_ids) in by_constant.into_iter().chain(by_mode.filter(|_| cx.workgroup_size.is_none())) {
-        let extent = |index: usize| words.get(index).and_then(|&word| if are_ids { cx.u32_value(Id(word)) } else { Some(word) });
+        let extent =
+            |index: usize| words.get(index).and_then(|&word| if are_ids { cx.u32_value(Id(word)) } else { Some(word) });
         let (Some(x), Some(y), Some(z)) = (extent(0), extent(1), extent(2)) else { continue };
         ensure!(cx, inst, ![x, y, z].contains(&0), EMPTY_WORKGROUP, "a workgroup of {x} by {y} by {z} is empty");
-        ensure!(cx, inst, (x | y) % 2 == 0 || !cx.has_mode(entry, M::DerivativeGroupQuadsKHR), DERIVATIVE_QUADS_SIZE,
-            "a workgroup of {x} by {y} by {z} cannot be cut into quads");
-        ensure!(cx, inst, x.wrapping_mul(y).wrapping_mul(z) % 4 == 0 || !cx.has_mode(entry, M::DerivativeGroupLinearKHR), DERIVATIVE_LINEAR_SIZE,
-            "a workgroup of {x} by {y} by {z} cannot be cut into groups of four");
+        ensure!(
+            cx,
+            inst,
+            (x | y) % 2 == 0 || !cx.has_mode(entry, M::DerivativeGroupQuadsKHR),
+            DERIVATIVE_QUADS_SIZE,
+            "a workgroup of {x} by {y} by {z} cannot be cut into quads"
+        );
+        ensure!(
+            cx,
+            inst,
+            x.wrapping_mul(y).wrapping_mul(z) % 4 == 0 || !cx.has_mode(entry, M::DerivativeGroupLinearKHR),
+            DERIVATIVE_LINEAR_SIZE,
+            "a workgroup of {x} by {y} by {z} cannot be cut into groups of four"
+        );
     }
     Ok(())
 }
@@ -142,9 +176,17 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
 fn fast_math_users(cx: &Context, entry: &EntryPoint) -> Check {
     let insts = entry.functions.iter().flat_map(|&function| cx.function_insts(function));
     for each in insts.flat_map(|inst| inst.referenced_ids().chain([inst.id()])).flat_map(|id| cx.decorations(id)) {
-        let is_fast = each.kind == Decoration::FPFastMathMode && FPFastMathMode(each.value()).contains(FPFastMathMode::Fast);
-        ensure!(cx, each.target, !is_fast && each.kind != Decoration::NoContraction, FAST_MATH_DEFAULT,
-            "this is decorated {}, but {} has FPFastMathDefault", if is_fast { "Fast" } else { "NoContraction" }, cx.show(entry.function));
+        let is_fast =
+            each.kind == Decoration::FPFastMathMode && FPFastMathMode(each.value()).contains(FPFastMathMode::Fast);
+        ensure!(
+            cx,
+            each.target,
+            !is_fast && each.kind != Decoration::NoContraction,
+            FAST_MATH_DEFAULT,
+            "this is decorated {}, but {} has FPFastMathDefault",
+            if is_fast { "Fast" } else { "NoContraction" },
+            cx.show(entry.function)
+        );
     }
     Ok(())
 }
@@ -196,7 +238,14 @@ fn fast_math_default(cx: &Context, inst: InstRef) -> Check {
     let Some(flags) = cx.u32_value(flags).filter(|_| cx.value(flags).is_int_of(32)).map(FPFastMathMode) else {
         bail!(cx, inst, rule, "the flags {} must be a 32-bit OpConstant", cx.show(flags));
     };
-    ensure!(cx, inst, flags.bits().all(|bit| OperandKind::FPFastMathMode.enumerant(bit.0).is_some()), rule, "{:#x} has bits that are no fast-math flags", flags.0);
+    ensure!(
+        cx,
+        inst,
+        flags.bits().all(|bit| OperandKind::FPFastMathMode.enumerant(bit.0).is_some()),
+        rule,
+        "{:#x} has bits that are no fast-math flags",
+        flags.0
+    );
     ensure!(cx, inst, !flags.contains(FPFastMathMode::Fast), rule, "the default cannot include Fast");
     fast_math_flags(cx, inst, flags)
 }

@@ -26,12 +26,23 @@ fn check_limit(cx: &Context, entry: &EntryPoint, &Limit { inst, demand, rule, su
     let (model, name) = (entry.model, cx.show(entry.function));
     match demand {
         Demand::Stage(stages) => {
-            ensure!(cx, inst, stages.any(entry.stage), rule,
-                "{subject} is only for {stages}, but the {model} entry point {name} reaches it");
+            ensure!(
+                cx,
+                inst,
+                stages.any(entry.stage),
+                rule,
+                "{subject} is only for {stages}, but the {model} entry point {name} reaches it"
+            );
         }
         Demand::Mode(stages, modes) => {
-            ensure!(cx, inst, !stages.any(entry.stage) || modes.iter().any(|&mode| cx.has_mode(entry, mode)), rule,
-                "{subject} needs the execution mode {}, which the {model} entry point {name} lacks", one_of(modes));
+            ensure!(
+                cx,
+                inst,
+                !stages.any(entry.stage) || modes.iter().any(|&mode| cx.has_mode(entry, mode)),
+                rule,
+                "{subject} needs the execution mode {}, which the {model} entry point {name} lacks",
+                one_of(modes)
+            );
         }
     }
     Ok(())

@@ -49,7 +49,9 @@ rules! {
 fn stages_of(cx: &Context, class: StorageClass) -> Option<(Stages, &'static Rule)> {
     let tracing = Stages::RAY_GENERATION | Stages::CLOSEST_HIT | Stages::MISS;
     Some(match class {
-        StorageClass::Output if cx.vulkan => (Stages::ALL.without(Stages::COMPUTE | Stages::RAY_TRACING), &OUTPUT_STAGE),
+        StorageClass::Output if cx.vulkan => {
+            (Stages::ALL.without(Stages::COMPUTE | Stages::RAY_TRACING), &OUTPUT_STAGE)
+        }
         StorageClass::Workgroup if cx.vulkan => (Stages::WORKGROUP, &WORKGROUP_STAGE),
         StorageClass::TileImageEXT if cx.vulkan => (Stages::FRAGMENT, &TILE_IMAGE_STAGE),
         StorageClass::RayPayloadKHR => (tracing, &RAY_PAYLOAD_STAGE),
@@ -76,17 +78,40 @@ pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
 fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse, push_constants: &mut Option<Id>) -> Check {
     let (id, Some(class)) = (used.variable, cx.value(used.variable).storage) else { return Ok(()) };
     if let Some((stages, rule)) = stages_of(cx, class) {
-        ensure!(cx, used.inst, stages.any(entry.stage), rule,
-            "the {} entry point {} uses {}, but has no {class} memory", entry.model, cx.show(entry.function), cx.show(id));
+        ensure!(
+            cx,
+            used.inst,
+            stages.any(entry.stage),
+            rule,
+            "the {} entry point {} uses {}, but has no {class} memory",
+            entry.model,
+            cx.show(entry.function),
+            cx.show(id)
+        );
     }
     match class {
         StorageClass::PushConstant if cx.vulkan && !cx.has(Capability::PushConstantBanksNV) => {
             let first = *push_constants.get_or_insert(id);
-            ensure!(cx, id, first == id, USED_PUSH_CONSTANTS, "the entry point {} uses both this and {}", cx.show(entry.function), cx.show(first));
+            ensure!(
+                cx,
+                id,
+                first == id,
+                USED_PUSH_CONSTANTS,
+                "the entry point {} uses both this and {}",
+                cx.show(entry.function),
+                cx.show(first)
+            );
         }
         StorageClass::Uniform | StorageClass::StorageBuffer if cx.options.target_env.family() == Family::OpenGl => {
-            ensure!(cx, id, !cx.is_block(cx.target(id).id) || cx.is_decorated(id, Decoration::Binding), OPENGL_BINDING,
-                "the entry point {} uses the block {}, which has no Binding", cx.show(entry.function), cx.show(id));
+            ensure!(
+                cx,
+                id,
+                !cx.is_block(cx.target(id).id) || cx.is_decorated(id, Decoration::Binding),
+                OPENGL_BINDING,
+                "the entry point {} uses the block {}, which has no Binding",
+                cx.show(entry.function),
+                cx.show(id)
+            );
         }
         _ => {}
     }
@@ -105,7 +130,15 @@ fn single_variables(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Chec
             _ => continue,
         };
         if let Some(other) = listed[index + 1..].iter().find(|other| other.class == global.class) {
-            fail!(cx, entry.inst, rule, "both {} and {} are of the {} class", cx.show(global.id), cx.show(other.id), global.class)?;
+            fail!(
+                cx,
+                entry.inst,
+                rule,
+                "both {} and {} are of the {} class",
+                cx.show(global.id),
+                cx.show(other.id),
+                global.class
+            )?;
         }
     }
     Ok(())
@@ -115,16 +148,42 @@ fn workgroup_blocks(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Chec
     let (rule, shared) = (&WORKGROUP_BLOCKS, listed.iter().filter(|global| global.class == StorageClass::Workgroup));
     let is_block = |global: &&Global| cx.is_decorated(global.data.id, Decoration::Block);
     for global in shared.clone().filter(|global| cx.shader && cx.op_of(global.id) == Op::UntypedVariableKHR) {
-        ensure!(cx, global.id, is_block(&global), rule, "an untyped Workgroup variable must be a Block, but {} is not", cx.show(global.data.id));
+        ensure!(
+            cx,
+            global.id,
+            is_block(&global),
+            rule,
+            "an untyped Workgroup variable must be a Block, but {} is not",
+            cx.show(global.data.id)
+        );
     }
     let mut blocks = shared.clone().filter(is_block);
     let (Some(first), count) = (blocks.clone().next(), blocks.clone().count()) else { return Ok(()) };
-    ensure!(cx, entry.function, cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR), rule,
-        "the Workgroup block {} needs the capability WorkgroupMemoryExplicitLayoutKHR", cx.show(first.id));
+    ensure!(
+        cx,
+        entry.function,
+        cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        rule,
+        "the Workgroup block {} needs the capability WorkgroupMemoryExplicitLayoutKHR",
+        cx.show(first.id)
+    );
     if !cx.has(Capability::UntypedPointersKHR) {
-        ensure!(cx, entry.function, count == shared.count(), rule, "{} is a Workgroup block, but other Workgroup variables are not", cx.show(first.id));
+        ensure!(
+            cx,
+            entry.function,
+            count == shared.count(),
+            rule,
+            "{} is a Workgroup block, but other Workgroup variables are not",
+            cx.show(first.id)
+        );
         if let Some(plain) = blocks.find(|global| count > 1 && !cx.is_decorated(global.id, Decoration::Aliased)) {
-            fail!(cx, entry.function, rule, "{} is one of several Workgroup blocks, and must be Aliased", cx.show(plain.id))?;
+            fail!(
+                cx,
+                entry.function,
+                rule,
+                "{} is one of several Workgroup blocks, and must be Aliased",
+                cx.show(plain.id)
+            )?;
         }
     }
     Ok(())

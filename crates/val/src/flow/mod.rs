@@ -112,23 +112,50 @@ impl Flow {
         let (block, label) = (self.block(node), self.label(cx, node));
         let target_of = |inst: InstRef, target: Id| match self.node_named(cx, target) {
             Some(found) => Ok(found),
-            None => bail!(cx, inst, BRANCH_TARGET, "{} is not a label of the function {}", cx.show(target), cx.show(function.id())),
+            None => bail!(
+                cx,
+                inst,
+                BRANCH_TARGET,
+                "{} is not a label of the function {}",
+                cx.show(target),
+                cx.show(function.id())
+            ),
         };
         if let Some(merge) = cx.merge_inst(block) {
             let is_shared = std::mem::replace(&mut is_merge[target_of(merge, merge.id_at(0))?.index()], true);
-            ensure!(cx, merge, !is_shared, SHARED_MERGE, "{} is already the merge block of another header", cx.show(merge.id_at(0)));
+            ensure!(
+                cx,
+                merge,
+                !is_shared,
+                SHARED_MERGE,
+                "{} is already the merge block of another header",
+                cx.show(merge.id_at(0))
+            );
             if merge.op() == Op::LoopMerge {
                 target_of(merge, merge.id_at(1))?;
             }
         }
         let terminator = cx.terminator(block);
         for target in terminator.targets() {
-            ensure!(cx, terminator, target_of(terminator, target)?.index() != 0, ENTRY_BLOCK_TARGETED,
-                "this branches to {}, the function's first block", cx.show(target));
+            ensure!(
+                cx,
+                terminator,
+                target_of(terminator, target)?.index() != 0,
+                ENTRY_BLOCK_TARGETED,
+                "this branches to {}, the function's first block",
+                cx.show(target)
+            );
         }
         if let Some(dominator) = self.dominators.parent(node) {
-            ensure!(cx, label, dominator < node, BLOCK_ORDER,
-                "{} is written before {}, which dominates it", cx.show(label), cx.show(self.label(cx, dominator)));
+            ensure!(
+                cx,
+                label,
+                dominator < node,
+                BLOCK_ORDER,
+                "{} is written before {}, which dominates it",
+                cx.show(label),
+                cx.show(self.label(cx, dominator))
+            );
         }
         Ok(())
     }
@@ -144,13 +171,24 @@ impl Flow {
             for target in named.flat_map(InstRef::referenced_ids).filter_map(|label| self.node_named(cx, label)) {
                 may_join[target.index()] = true;
             }
-            ensure!(cx, terminator, terminator.op() != Op::BranchConditional || terminator.id_at(1) != terminator.id_at(2),
-                MAXIMAL_RECONVERGENCE, "both targets are the same block, which MaximallyReconvergesKHR forbids");
+            ensure!(
+                cx,
+                terminator,
+                terminator.op() != Op::BranchConditional || terminator.id_at(1) != terminator.id_at(2),
+                MAXIMAL_RECONVERGENCE,
+                "both targets are the same block, which MaximallyReconvergesKHR forbids"
+            );
         }
         for node in self.successors.nodes() {
             let (label, sources) = (self.label(cx, node), self.predecessors.edges(node).len());
-            ensure!(cx, label, sources < 2 || may_join[node.index()], MAXIMAL_RECONVERGENCE,
-                "{sources} blocks branch to {}, but MaximallyReconvergesKHR does not let paths join there", cx.show(label));
+            ensure!(
+                cx,
+                label,
+                sources < 2 || may_join[node.index()],
+                MAXIMAL_RECONVERGENCE,
+                "{sources} blocks branch to {}, but MaximallyReconvergesKHR does not let paths join there",
+                cx.show(label)
+            );
         }
         Ok(())
     }

@@ -23,20 +23,56 @@ pub(super) fn check_block(cx: &Context, flow: &Flow, node: Node) {
 fn check(cx: &Context, flow: &Flow, node: Node, phi: InstRef) -> Check {
     let sources = flow.predecessors.edges(node);
     ensure!(cx, phi, phi.operands().len().is_multiple_of(2), PHI_EDGES, "the last value has no label");
-    ensure!(cx, phi, phi.phi_edges().len() == sources.len(), PHI_EDGES,
-        "the block has {} predecessors, but this lists {}", sources.len(), phi.phi_edges().len());
+    ensure!(
+        cx,
+        phi,
+        phi.phi_edges().len() == sources.len(),
+        PHI_EDGES,
+        "the block has {} predecessors, but this lists {}",
+        sources.len(),
+        phi.phi_edges().len()
+    );
     let mut is_listed: SmallVec<[bool; 16]> = smallvec![false; sources.len()];
     for (value, label) in phi.phi_edges() {
-        ensure!(cx, phi, cx.value(value).id == phi.ty(), PHI_VALUE_TYPE,
-            "expected a value of type {}, but {} has {}", cx.show(phi.ty()), cx.show(value), cx.show_type_of(value));
+        ensure!(
+            cx,
+            phi,
+            cx.value(value).id == phi.ty(),
+            PHI_VALUE_TYPE,
+            "expected a value of type {}, but {} has {}",
+            cx.show(phi.ty()),
+            cx.show(value),
+            cx.show_type_of(value)
+        );
         let Some(position) = flow.node_named(cx, label).and_then(|source| sources.binary_search(&source).ok()) else {
-            bail!(cx, phi, PHI_EDGES, "{} is not a block that branches to {}", cx.show(label), cx.show(flow.label(cx, node)));
+            bail!(
+                cx,
+                phi,
+                PHI_EDGES,
+                "{} is not a block that branches to {}",
+                cx.show(label),
+                cx.show(flow.label(cx, node))
+            );
         };
-        ensure!(cx, phi, !std::mem::replace(&mut is_listed[position], true), PHI_EDGES, "{} is listed twice", cx.show(label));
+        ensure!(
+            cx,
+            phi,
+            !std::mem::replace(&mut is_listed[position], true),
+            PHI_EDGES,
+            "{} is listed twice",
+            cx.show(label)
+        );
         let source = sources[position];
         if let Some(home) = cx.ids[value].block.filter(|_| flow.dominators.is_reachable(source)) {
-            ensure!(cx, phi, flow.is_available(home, flow.block(source)), DOMINANCE,
-                "{} comes in from {}, but control can get there without passing its definition", cx.show(value), cx.show(label));
+            ensure!(
+                cx,
+                phi,
+                flow.is_available(home, flow.block(source)),
+                DOMINANCE,
+                "{} comes in from {}, but control can get there without passing its definition",
+                cx.show(value),
+                cx.show(label)
+            );
         }
     }
     Ok(())

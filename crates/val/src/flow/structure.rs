@@ -104,7 +104,8 @@ pub(super) fn check(cx: &Context, flow: &Flow) -> Check {
     for node in flow.nodes() {
         let merge_inst = cx.merge_inst(flow.block(node));
         let merge = merge_inst.and_then(|inst| flow.node_named(cx, inst.id_at(0)));
-        let continue_target = merge_inst.filter(|inst| inst.op() == Op::LoopMerge).and_then(|inst| flow.node_named(cx, inst.id_at(1)));
+        let continue_target =
+            merge_inst.filter(|inst| inst.op() == Op::LoopMerge).and_then(|inst| flow.node_named(cx, inst.id_at(1)));
         let is_switch = cx.terminator(flow.block(node)).op() == Op::Switch;
         facts.push(Facts { merge, continue_target, is_switch, ..Facts::default() });
         graph.push(flow.successors.edges(node).iter().copied().chain(merge).chain(continue_target));
@@ -166,10 +167,24 @@ impl<'m> Structure<'_, 'm> {
                 continue;
             }
             if self[header].continue_target.is_none() {
-                bail!(self.cx, self.label(node), BACK_EDGE, "{} branches back to {}, which has no OpLoopMerge", self.show(node), self.show(header));
+                bail!(
+                    self.cx,
+                    self.label(node),
+                    BACK_EDGE,
+                    "{} branches back to {}, which has no OpLoopMerge",
+                    self.show(node),
+                    self.show(header)
+                );
             }
             if let Some(other) = self[header].back_edge.replace(node) {
-                bail!(self.cx, self.label(header), BACK_EDGE, "both {} and {} branch back to this loop header", self.show(other), self.show(node));
+                bail!(
+                    self.cx,
+                    self.label(header),
+                    BACK_EDGE,
+                    "both {} and {} branch back to this loop header",
+                    self.show(other),
+                    self.show(node)
+                );
             }
         }
         Ok(())
@@ -188,7 +203,13 @@ impl<'m> Structure<'_, 'm> {
             let is_selection = merge.is_some() && continue_target.is_none();
             if !is_selection && (is_switch || new > 1) {
                 let terminator = self.terminator(node);
-                bail!(cx, terminator, UNSTRUCTURED_SELECTION, "this {} needs an OpSelectionMerge before it", terminator.op());
+                bail!(
+                    cx,
+                    terminator,
+                    UNSTRUCTURED_SELECTION,
+                    "this {} needs an OpSelectionMerge before it",
+                    terminator.op()
+                );
             }
         }
         Ok(())
@@ -200,15 +221,29 @@ impl<'m> Structure<'_, 'm> {
         let above = dominators.parent(node).map_or_else(Nest::default, |parent| self[parent].inside);
         let outside = match part {
             Some((header, Part::Merge)) => self[header].outside,
-            Some((header, Part::ContinueTarget)) => Nest { innermost: Construct::Continue(header), in_continue: Some(header), ..above },
+            Some((header, Part::ContinueTarget)) => {
+                Nest { innermost: Construct::Continue(header), in_continue: Some(header), ..above }
+            }
             Some((_, Part::Case)) => Nest { innermost: Construct::Case(node), ..above },
             None => above,
         };
         let (depth, limit) = (outside.depth, self.cx.options.limits.control_flow_nesting_depth);
-        ensure!(self.cx, self.label(node), depth <= limit, NESTING_DEPTH, "this block lies {depth} constructs deep, over the limit of {limit}");
+        ensure!(
+            self.cx,
+            self.label(node),
+            depth <= limit,
+            NESTING_DEPTH,
+            "this block lies {depth} constructs deep, over the limit of {limit}"
+        );
         let inside = match (merge, continue_target) {
             (None, _) => outside,
-            (_, Some(_)) => Nest { innermost: Construct::Loop(node), in_loop: Some(node), in_switch: None, depth: depth + 1, ..outside },
+            (_, Some(_)) => Nest {
+                innermost: Construct::Loop(node),
+                in_loop: Some(node),
+                in_switch: None,
+                depth: depth + 1,
+                ..outside
+            },
             (_, None) => {
                 let in_switch = is_switch.then_some(node).or(outside.in_switch);
                 Nest { innermost: Construct::Selection(node), in_switch, depth: depth + 1, ..outside }
@@ -217,13 +252,21 @@ impl<'m> Structure<'_, 'm> {
         (self[node].outside, self[node].inside) = (outside, inside);
 
         let cases = self.flow.successors.edges(node).iter().filter(|&&target| is_switch && Some(target) != merge);
-        let parts = merge.map(|merge| (merge, Part::Merge)).into_iter()
+        let parts = merge
+            .map(|merge| (merge, Part::Merge))
+            .into_iter()
             .chain(continue_target.filter(|&target| target != node).map(|target| (target, Part::ContinueTarget)))
             .chain(cases.map(|&case| (case, Part::Case)));
         for (named, part) in parts {
             if dominators.parent(named) != Some(node) || self[named].part.replace((node, part)).is_some() {
-                bail!(self.cx, self.label(node), HEADER_DOMINANCE,
-                    "{} is {part} of {}, but control can also reach it from outside that construct", self.show(named), self.show(node));
+                bail!(
+                    self.cx,
+                    self.label(node),
+                    HEADER_DOMINANCE,
+                    "{} is {part} of {}, but control can also reach it from outside that construct",
+                    self.show(named),
+                    self.show(node)
+                );
             }
         }
         Ok(())
@@ -236,12 +279,22 @@ impl<'m> Structure<'_, 'm> {
             return self.unfinished_continue(header, node);
         }
         for &target in targets {
-            let closes_loop = |header: Node| self[header].back_edge == Some(node)
-                && (here.innermost == Construct::Continue(header) || self[header].continue_target == Some(node) && header == node);
+            let closes_loop = |header: Node| {
+                self[header].back_edge == Some(node)
+                    && (here.innermost == Construct::Continue(header)
+                        || self[header].continue_target == Some(node) && header == node)
+            };
             if self[target].rank <= self[node].rank {
-                ensure!(cx, self.label(node), closes_loop(target), BACK_EDGE,
+                ensure!(
+                    cx,
+                    self.label(node),
+                    closes_loop(target),
+                    BACK_EDGE,
                     "{} branches back to {} from {}, not from the end of the continue construct",
-                    self.show(node), self.show(target), self.describe(here.innermost));
+                    self.show(node),
+                    self.show(target),
+                    self.describe(here.innermost)
+                );
                 continue;
             }
             let is_allowed = match (self[target].part, here.innermost) {
@@ -251,7 +304,9 @@ impl<'m> Structure<'_, 'm> {
                 (Some((header, Part::Merge)), innermost) => {
                     innermost == Construct::Selection(header) || [here.in_loop, here.in_switch].contains(&Some(header))
                 }
-                (Some((header, Part::ContinueTarget)), _) => here.in_loop == Some(header) && here.in_continue != Some(header),
+                (Some((header, Part::ContinueTarget)), _) => {
+                    here.in_loop == Some(header) && here.in_continue != Some(header)
+                }
                 (Some((header, Part::Case)), Construct::Case(case)) if here.in_switch == Some(header) => {
                     self.fall_through(case, target)?;
                     true
@@ -259,9 +314,17 @@ impl<'m> Structure<'_, 'm> {
                 (Some((header, Part::Case)), _) => header == node,
                 (None, innermost) => self[target].outside.innermost == innermost,
             };
-            ensure!(cx, self.label(node), is_allowed, STRUCTURED_EXIT,
+            ensure!(
+                cx,
+                self.label(node),
+                is_allowed,
+                STRUCTURED_EXIT,
                 "{} branches from {} to {} in {}, which is no break, continue or merge of its own",
-                self.show(node), self.describe(here.innermost), self.show(target), self.describe(self[target].outside.innermost));
+                self.show(node),
+                self.describe(here.innermost),
+                self.show(target),
+                self.describe(self[target].outside.innermost)
+            );
         }
         Ok(())
     }
@@ -269,17 +332,36 @@ impl<'m> Structure<'_, 'm> {
     #[cold]
     fn unfinished_continue(&self, header: Node, node: Node) -> Check {
         let last = self[header].back_edge.unwrap_or(node);
-        fail!(self.cx, self.label(last), CONTINUE_CONSTRUCT,
-            "{} leaves {} without passing the back edge in {}", self.show(node), self.describe(Construct::Continue(header)), self.show(last))
+        fail!(
+            self.cx,
+            self.label(last),
+            CONTINUE_CONSTRUCT,
+            "{} leaves {} without passing the back edge in {}",
+            self.show(node),
+            self.describe(Construct::Continue(header)),
+            self.show(last)
+        )
     }
 
     fn fall_through(&mut self, case: Node, target: Node) -> Check {
         match self[case].falls_to.replace(target) {
             Some(other) if other == target => Ok(()),
-            Some(other) => fail!(self.cx, self.label(case), CASE_FALL_THROUGH,
-                "this case falls through to both {} and {}", self.show(other), self.show(target)),
+            Some(other) => fail!(
+                self.cx,
+                self.label(case),
+                CASE_FALL_THROUGH,
+                "this case falls through to both {} and {}",
+                self.show(other),
+                self.show(target)
+            ),
             None if std::mem::replace(&mut self[target].is_fallen_into, true) => {
-                fail!(self.cx, self.label(target), CASE_FALL_THROUGH, "more than one case falls through to {}", self.show(target))
+                fail!(
+                    self.cx,
+                    self.label(target),
+                    CASE_FALL_THROUGH,
+                    "more than one case falls through to {}",
+                    self.show(target)
+                )
             }
             None => Ok(()),
         }
@@ -292,7 +374,8 @@ impl<'m> Structure<'_, 'm> {
         let (cx, switch) = (self.cx, self.terminator(node));
         let cases = switch.targets().skip(1).filter_map(|label| self.flow.node_named(cx, label));
         // A default that no literal shares has no place in the list, and is looked through.
-        let default = self.flow.node_named(cx, switch.id_at(1)).filter(|&default| cases.clone().all(|case| case != default));
+        let default =
+            self.flow.node_named(cx, switch.id_at(1)).filter(|&default| cases.clone().all(|case| case != default));
         let mut cases = cases.peekable();
         while let Some(case) = cases.next() {
             let mut falls_to = self[case].falls_to.filter(|_| Some(case) != self[node].merge);
@@ -300,8 +383,15 @@ impl<'m> Structure<'_, 'm> {
                 falls_to = default.and_then(|default| self[default].falls_to);
             }
             if let Some(target) = falls_to {
-                ensure!(cx, switch, cases.peek().is_some_and(|next| [case, target].contains(next)), CASE_FALL_THROUGH,
-                    "the case {} falls through to {}, which is not the next one listed", self.show(case), self.show(target));
+                ensure!(
+                    cx,
+                    switch,
+                    cases.peek().is_some_and(|next| [case, target].contains(next)),
+                    CASE_FALL_THROUGH,
+                    "the case {} falls through to {}, which is not the next one listed",
+                    self.show(case),
+                    self.show(target)
+                );
             }
         }
         Ok(())

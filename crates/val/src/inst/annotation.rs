@@ -21,8 +21,15 @@ rules! {
 fn member(cx: &Context, inst: InstRef, target: Id, member: u32) -> Check {
     let ty = cx.info(target);
     ensure!(cx, inst, ty.is_struct(), MEMBER_TARGET, "{} is not a structure type", cx.show(target));
-    ensure!(cx, inst, member < ty.count || cx.has(Capability::LongCompositesINTEL), MEMBER_TARGET,
-        "{} has {} members, so there is no member {member}", cx.show(target), ty.count);
+    ensure!(
+        cx,
+        inst,
+        member < ty.count || cx.has(Capability::LongCompositesINTEL),
+        MEMBER_TARGET,
+        "{} has {} members, so there is no member {member}",
+        cx.show(target),
+        ty.count
+    );
     Ok(())
 }
 
@@ -31,23 +38,58 @@ pub(super) fn member_name(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn line(cx: &Context, inst: InstRef) -> Check {
-    ensure!(cx, inst, cx.op_of(inst.id_at(0)) == Op::String, LINE_FILE, "the file {} is not an OpString", cx.show(inst.id_at(0)));
+    ensure!(
+        cx,
+        inst,
+        cx.op_of(inst.id_at(0)) == Op::String,
+        LINE_FILE,
+        "the file {} is not an OpString",
+        cx.show(inst.id_at(0))
+    );
     Ok(())
 }
 
 pub(super) fn decorate(cx: &Context, inst: InstRef) -> Check {
     let Some(view::Decorate { target, member: index, decoration, parameters, .. }) = inst.view() else { return Ok(()) };
     index.map_or(Ok(()), |index| member(cx, inst, target, index))?;
-    let (op, takes_ids) = (inst.op(), !parameters.is_empty() && inst.operand_kinds().last().is_some_and(|kind| kind.is_id()));
+    let (op, takes_ids) =
+        (inst.op(), !parameters.is_empty() && inst.operand_kinds().last().is_some_and(|kind| kind.is_id()));
     let is_id_form = is!(op, Op::{DecorateId | MemberDecorateIdEXT});
-    ensure!(cx, inst, takes_ids == is_id_form || (op != Op::Decorate && !is_id_form), DECORATION_FORM,
-        "{decoration} takes {} ids, so {op} cannot apply it", if takes_ids { "some" } else { "no" });
+    ensure!(
+        cx,
+        inst,
+        takes_ids == is_id_form || (op != Op::Decorate && !is_id_form),
+        DECORATION_FORM,
+        "{decoration} takes {} ids, so {op} cannot apply it",
+        if takes_ids { "some" } else { "no" }
+    );
     if is_id_form {
-        ensure!(cx, inst, index.is_none() || decoration == Decoration::OffsetIdEXT, DECORATION_FORM, "{op} is only for OffsetIdEXT");
-        ensure!(cx, inst, cx.op_of(target) != Op::DecorationGroup, DECORATION_GROUP, "{op} cannot decorate the group {}", cx.show(target));
+        ensure!(
+            cx,
+            inst,
+            index.is_none() || decoration == Decoration::OffsetIdEXT,
+            DECORATION_FORM,
+            "{op} is only for OffsetIdEXT"
+        );
+        ensure!(
+            cx,
+            inst,
+            cx.op_of(target) != Op::DecorationGroup,
+            DECORATION_GROUP,
+            "{op} cannot decorate the group {}",
+            cx.show(target)
+        );
         let place = |id| cx.def(id).map(InstRef::handle);
         for &id in Id::slice(parameters) {
-            ensure!(cx, inst, place(id) < place(target), DECORATION_FORM, "the parameter {} must be defined before the target {}", cx.show(id), cx.show(target));
+            ensure!(
+                cx,
+                inst,
+                place(id) < place(target),
+                DECORATION_FORM,
+                "the parameter {} must be defined before the target {}",
+                cx.show(id),
+                cx.show(target)
+            );
         }
     }
     Ok(())
@@ -55,20 +97,42 @@ pub(super) fn decorate(cx: &Context, inst: InstRef) -> Check {
 
 pub(super) fn group(cx: &Context, inst: InstRef) -> Check {
     for user in cx.users(inst.id()) {
-        let is_annotation = is!(user.op(), Op::{Name | Decorate | DecorateId | DecorateString | GroupDecorate | GroupMemberDecorate});
-        ensure!(cx, inst, is_annotation || crate::ids::is_non_semantic(user), DECORATION_GROUP, "{} uses this decoration group", user.op());
+        let is_annotation =
+            is!(user.op(), Op::{Name | Decorate | DecorateId | DecorateString | GroupDecorate | GroupMemberDecorate});
+        ensure!(
+            cx,
+            inst,
+            is_annotation || crate::ids::is_non_semantic(user),
+            DECORATION_GROUP,
+            "{} uses this decoration group",
+            user.op()
+        );
     }
     Ok(())
 }
 
 pub(super) fn apply_group(cx: &Context, inst: InstRef) -> Check {
     let group = inst.id_at(0);
-    ensure!(cx, inst, cx.op_of(group) == Op::DecorationGroup, DECORATION_GROUP, "{} is not a decoration group", cx.show(group));
+    ensure!(
+        cx,
+        inst,
+        cx.op_of(group) == Op::DecorationGroup,
+        DECORATION_GROUP,
+        "{} is not a decoration group",
+        cx.show(group)
+    );
     if inst.op() == Op::GroupMemberDecorate {
         return inst.words_from(1).chunks_exact(2).try_for_each(|pair| member(cx, inst, Id(pair[0]), pair[1]));
     }
     for &target in inst.ids_from(1) {
-        ensure!(cx, inst, cx.op_of(target) != Op::DecorationGroup, DECORATION_GROUP, "the target {} is itself a group", cx.show(target));
+        ensure!(
+            cx,
+            inst,
+            cx.op_of(target) != Op::DecorationGroup,
+            DECORATION_GROUP,
+            "the target {} is itself a group",
+            cx.show(target)
+        );
     }
     Ok(())
 }

@@ -47,8 +47,13 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::Load => access::load(cx, inst),
         Op::Store => access::store(cx, inst),
         Op::CopyMemory | Op::CopyMemorySized => access::copy(cx, inst),
-        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain
-        | Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR
+        Op::AccessChain
+        | Op::InBoundsAccessChain
+        | Op::PtrAccessChain
+        | Op::InBoundsPtrAccessChain
+        | Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
         | Op::UntypedInBoundsPtrAccessChainKHR => chains::access_chain(cx, inst),
         Op::RawAccessChainNV => chains::raw_access_chain(cx, inst),
         Op::ArrayLength | Op::UntypedArrayLengthKHR => chains::array_length(cx, inst),
@@ -58,12 +63,27 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => cooperative::matrix(cx, inst),
         Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => cooperative::tensor(cx, inst),
         Op::CooperativeVectorLoadNV | Op::CooperativeVectorStoreNV => cooperative::vector(cx, inst),
-        Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => cooperative::length(cx, inst, inst.op(), inst.id_at(0)),
+        Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => {
+            cooperative::length(cx, inst, inst.op(), inst.id_at(0))
+        }
 
-        Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite | Op::ConstantCompositeReplicateEXT
-        | Op::ConstantNull | Op::ConstantSampler | Op::ConstantDataKHR | Op::ConstantSizeOfEXT | Op::Undef
-        | Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantComposite
-        | Op::SpecConstantCompositeReplicateEXT | Op::SpecConstantDataKHR | Op::SpecConstantOp => constants::check(cx, inst),
+        Op::Constant
+        | Op::ConstantTrue
+        | Op::ConstantFalse
+        | Op::ConstantComposite
+        | Op::ConstantCompositeReplicateEXT
+        | Op::ConstantNull
+        | Op::ConstantSampler
+        | Op::ConstantDataKHR
+        | Op::ConstantSizeOfEXT
+        | Op::Undef
+        | Op::SpecConstant
+        | Op::SpecConstantTrue
+        | Op::SpecConstantFalse
+        | Op::SpecConstantComposite
+        | Op::SpecConstantCompositeReplicateEXT
+        | Op::SpecConstantDataKHR
+        | Op::SpecConstantOp => constants::check(cx, inst),
 
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => shaped_types::cooperative_matrix(cx, inst),
         Op::TypeVectorIdEXT => shaped_types::id_vector(cx, inst),

@@ -24,22 +24,64 @@ rules! {
 
 pub(super) fn cooperative_matrix(cx: &Context, inst: InstRef) -> Check {
     let (rule, component) = (&COOPERATIVE_MATRIX_TYPE, cx.info(inst.id_at(0)));
-    ensure!(cx, inst, component.is_int() || component.is_float(), rule, "expected a number as the component type, found {}", cx.show(inst.id_at(0)));
-    for (held, capability) in [(Holds::BFLOAT16, Capability::BFloat16CooperativeMatrixKHR), (Holds::FLOAT8, Capability::Float8CooperativeMatrixEXT)] {
-        ensure!(cx, inst, !component.holds(held) || cx.has(capability), rule, "components of {} need the capability {capability}", cx.show(component.id));
+    ensure!(
+        cx,
+        inst,
+        component.is_int() || component.is_float(),
+        rule,
+        "expected a number as the component type, found {}",
+        cx.show(inst.id_at(0))
+    );
+    for (held, capability) in [
+        (Holds::BFLOAT16, Capability::BFloat16CooperativeMatrixKHR),
+        (Holds::FLOAT8, Capability::Float8CooperativeMatrixEXT),
+    ] {
+        ensure!(
+            cx,
+            inst,
+            !component.holds(held) || cx.has(capability),
+            rule,
+            "components of {} need the capability {capability}",
+            cx.show(component.id)
+        );
     }
     for (&id, role) in inst.ids_from(1).iter().zip(["scope", "rows", "columns", "use"]) {
-        ensure!(cx, inst, cx.is_constant(id) && cx.value(id).is_int(), rule, "expected an integer constant for the {role}, found {}", cx.show(id));
+        ensure!(
+            cx,
+            inst,
+            cx.is_constant(id) && cx.value(id).is_int(),
+            rule,
+            "expected an integer constant for the {role}, found {}",
+            cx.show(id)
+        );
     }
     let Some(scope) = cx.u32_value(inst.id_at(1)).map(Scope) else { return Ok(()) };
-    ensure!(cx, inst, !cx.vulkan || inst.op() == Op::TypeCooperativeMatrixNV || is!(scope, Scope::{Workgroup | Subgroup}), COOPERATIVE_MATRIX_SCOPE,
-        "expected the Workgroup or Subgroup scope, found {scope}");
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || inst.op() == Op::TypeCooperativeMatrixNV || is!(scope, Scope::{Workgroup | Subgroup}),
+        COOPERATIVE_MATRIX_SCOPE,
+        "expected the Workgroup or Subgroup scope, found {scope}"
+    );
     for entry in cx.entries.iter().filter(|_| scope == Scope::Workgroup) {
         let by_id = cx.mode(entry, ExecutionMode::LocalSizeId);
-        ensure!(cx, inst, by_id.is_some() || cx.has_mode(entry, ExecutionMode::LocalSize), WORKGROUP_MATRIX_SIZE,
-            "the entry point {} has neither LocalSize nor LocalSizeId", cx.show(entry.function));
+        ensure!(
+            cx,
+            inst,
+            by_id.is_some() || cx.has_mode(entry, ExecutionMode::LocalSize),
+            WORKGROUP_MATRIX_SIZE,
+            "the entry point {} has neither LocalSize nor LocalSizeId",
+            cx.show(entry.function)
+        );
         for size in by_id.map_or(&[][..], |mode| Id::slice(mode.parameters)).iter().filter_map(|&id| cx.def(id)) {
-            ensure!(cx, inst, size.handle() < inst.handle(), WORKGROUP_MATRIX_SIZE, "the workgroup size {} is defined after this type", cx.show(size.id()));
+            ensure!(
+                cx,
+                inst,
+                size.handle() < inst.handle(),
+                WORKGROUP_MATRIX_SIZE,
+                "the workgroup size {} is defined after this type",
+                cx.show(size.id())
+            );
         }
     }
     Ok(())
@@ -48,9 +90,23 @@ pub(super) fn cooperative_matrix(cx: &Context, inst: InstRef) -> Check {
 pub(super) fn id_vector(cx: &Context, inst: InstRef) -> Check {
     let [component, count] = inst.ids();
     let ty = cx.info(component);
-    ensure!(cx, inst, ty.is_scalar() && (!ty.is_bool() || cx.has(Capability::LongVectorEXT)), ID_VECTOR_TYPE,
-        "{} cannot be the component type", cx.show(component));
-    ensure!(cx, inst, cx.value(count).is_int_of(32), ID_VECTOR_TYPE, "expected a 32-bit integer count, but {} has {}", cx.show(count), cx.show_type_of(count));
+    ensure!(
+        cx,
+        inst,
+        ty.is_scalar() && (!ty.is_bool() || cx.has(Capability::LongVectorEXT)),
+        ID_VECTOR_TYPE,
+        "{} cannot be the component type",
+        cx.show(component)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.value(count).is_int_of(32),
+        ID_VECTOR_TYPE,
+        "expected a 32-bit integer count, but {} has {}",
+        cx.show(count),
+        cx.show_type_of(count)
+    );
     positive_constant(cx, inst, count, &ID_VECTOR_TYPE)
 }
 
@@ -61,8 +117,14 @@ pub(super) fn tensor(cx: &Context, inst: InstRef) -> Check {
     let Some(def) = cx.def(shape) else { return Ok(()) };
     let ty = cx.value(shape);
     let has_rank = cx.u32_value(rank).is_none_or(|rank| rank == ty.count || ty.count == 0);
-    ensure!(cx, inst, cx.is_constant(shape) && ty.op == Op::TypeArray && cx.info(ty.element).is_int() && has_rank, rule,
-        "the shape {} is not a constant array with an integer for each dimension", cx.show(shape));
+    ensure!(
+        cx,
+        inst,
+        cx.is_constant(shape) && ty.op == Op::TypeArray && cx.info(ty.element).is_int() && has_rank,
+        rule,
+        "the shape {} is not a constant array with an integer for each dimension",
+        cx.show(shape)
+    );
     for (_, extent) in def.id_operands() {
         ensure!(cx, inst, cx.int_value(extent) != Some(0), rule, "the shape {} has an extent of 0", cx.show(shape));
     }
@@ -72,24 +134,66 @@ pub(super) fn tensor(cx: &Context, inst: InstRef) -> Check {
 pub(super) fn tensor_addressing(cx: &Context, inst: InstRef) -> Check {
     let rule = &TENSOR_ADDRESSING_TYPE;
     let number = |id| {
-        ensure!(cx, inst, cx.value(id).is_int_of(32), rule, "expected a 32-bit integer, but {} has {}", cx.show(id), cx.show_type_of(id));
+        ensure!(
+            cx,
+            inst,
+            cx.value(id).is_int_of(32),
+            rule,
+            "expected a 32-bit integer, but {} has {}",
+            cx.show(id),
+            cx.show_type_of(id)
+        );
         Ok(cx.u32_value(id))
     };
     let (dimensions, second) = (number(inst.id_at(0))?, inst.id_at(1));
-    ensure!(cx, inst, dimensions.is_none_or(|count| (1..=5).contains(&count)), rule, "expected from 1 to 5 dimensions, found {}", cx.show(inst.id_at(0)));
+    ensure!(
+        cx,
+        inst,
+        dimensions.is_none_or(|count| (1..=5).contains(&count)),
+        rule,
+        "expected from 1 to 5 dimensions, found {}",
+        cx.show(inst.id_at(0))
+    );
     if inst.op() == Op::TypeTensorLayoutNV {
-        ensure!(cx, inst, number(second)?.is_none_or(|mode| TensorClampMode(mode).name().is_some()), rule, "{} is not a clamp mode", cx.show(second));
+        ensure!(
+            cx,
+            inst,
+            number(second)?.is_none_or(|mode| TensorClampMode(mode).name().is_some()),
+            rule,
+            "{} is not a clamp mode",
+            cx.show(second)
+        );
         return Ok(());
     }
-    ensure!(cx, inst, cx.value(second).is_bool(), rule, "expected a Boolean, but {} has {}", cx.show(second), cx.show_type_of(second));
+    ensure!(
+        cx,
+        inst,
+        cx.value(second).is_bool(),
+        rule,
+        "expected a Boolean, but {} has {}",
+        cx.show(second),
+        cx.show_type_of(second)
+    );
     let permutation = inst.ids_from(2);
-    ensure!(cx, inst, dimensions.is_none_or(|count| count as usize == permutation.len()), rule,
-        "the permutation has {} entries, not one for each dimension", permutation.len());
+    ensure!(
+        cx,
+        inst,
+        dimensions.is_none_or(|count| count as usize == permutation.len()),
+        rule,
+        "the permutation has {} entries, not one for each dimension",
+        permutation.len()
+    );
     let mut is_taken = vec![false; permutation.len()];
     for &id in permutation {
         let Some(place) = number(id)? else { continue };
-        ensure!(cx, inst, is_taken.get_mut(place as usize).is_some_and(|taken| !std::mem::replace(taken, true)), rule,
-            "the entry {} keeps this from being a permutation", cx.show(id));
+        ensure!(
+            cx,
+            inst,
+            is_taken.get_mut(place as usize).is_some_and(|taken| !std::mem::replace(taken, true)),
+            rule,
+            "the entry {} keeps this from being a permutation",
+            cx.show(id)
+        );
     }
     Ok(())
 }

@@ -71,16 +71,40 @@ pub(super) fn int(cx: &Context, inst: InstRef) -> Check {
     let (is_enabled, capability) = match width {
         32 => (true, C::Shader),
         4 => (false, C::Int4TypeINTEL),
-        8 => (cx.has_any(&[C::StorageBuffer8BitAccess, C::StoragePushConstant8, C::WorkgroupMemoryExplicitLayout8BitAccessKHR]), C::Int8),
+        8 => (
+            cx.has_any(&[
+                C::StorageBuffer8BitAccess,
+                C::StoragePushConstant8,
+                C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+            ]),
+            C::Int8,
+        ),
         16 => (has_16_bit_memory(cx) || cx.declares_extension("SPV_AMD_gpu_shader_int16"), C::Int16),
         64 => (false, C::Int64),
         _ => (false, C::ArbitraryPrecisionIntegersALTERA),
     };
     ensure!(cx, inst, width != 0, NUMBER_WIDTH, "an integer cannot have 0 bits");
-    ensure!(cx, inst, is_enabled || cx.has_any(&[capability, C::ArbitraryPrecisionIntegersALTERA]), NUMBER_WIDTH,
-        "{width}-bit integers need the capability {capability}");
-    ensure!(cx, inst, signedness <= 1 || width != 32, SIGNEDNESS, "expected a signedness of 0 or 1, found {signedness}");
-    ensure!(cx, inst, signedness == 0 || !cx.has(C::Kernel), SIGNEDNESS, "a module with the Kernel capability has no signed integer types");
+    ensure!(
+        cx,
+        inst,
+        is_enabled || cx.has_any(&[capability, C::ArbitraryPrecisionIntegersALTERA]),
+        NUMBER_WIDTH,
+        "{width}-bit integers need the capability {capability}"
+    );
+    ensure!(
+        cx,
+        inst,
+        signedness <= 1 || width != 32,
+        SIGNEDNESS,
+        "expected a signedness of 0 or 1, found {signedness}"
+    );
+    ensure!(
+        cx,
+        inst,
+        signedness == 0 || !cx.has(C::Kernel),
+        SIGNEDNESS,
+        "a module with the Kernel capability has no signed integer types"
+    );
     Ok(())
 }
 
@@ -91,11 +115,22 @@ fn has_16_bit_memory(cx: &Context) -> bool {
 pub(super) fn float(cx: &Context, inst: InstRef) -> Check {
     let &Ty { width, encoding, .. } = cx.info(inst.id());
     match (width, encoding) {
-        (32, None) | (16, Some(FPEncoding::BFloat16KHR)) | (8, Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT)) => {}
+        (32, None)
+        | (16, Some(FPEncoding::BFloat16KHR))
+        | (8, Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT)) => {}
         (16, None) => {
-            let is_enabled = cx.has_any(&[Capability::Float16, Capability::Float16Buffer]) || has_16_bit_memory(cx)
-                || ["SPV_AMD_gpu_shader_half_float", "SPV_AMD_gpu_shader_half_float_fetch"].iter().any(|name| cx.declares_extension(name));
-            ensure!(cx, inst, is_enabled, NUMBER_WIDTH, "16-bit floats need the capability Float16, or one for 16-bit storage");
+            let is_enabled = cx.has_any(&[Capability::Float16, Capability::Float16Buffer])
+                || has_16_bit_memory(cx)
+                || ["SPV_AMD_gpu_shader_half_float", "SPV_AMD_gpu_shader_half_float_fetch"]
+                    .iter()
+                    .any(|name| cx.declares_extension(name));
+            ensure!(
+                cx,
+                inst,
+                is_enabled,
+                NUMBER_WIDTH,
+                "16-bit floats need the capability Float16, or one for 16-bit storage"
+            );
         }
         (64, None) => {
             ensure!(cx, inst, cx.has(Capability::Float64), NUMBER_WIDTH, "64-bit floats need the capability Float64");
@@ -109,7 +144,14 @@ pub(super) fn float(cx: &Context, inst: InstRef) -> Check {
 pub(super) fn vector(cx: &Context, inst: InstRef) -> Check {
     let (component, count) = (cx.info(inst.id_at(0)), inst.word_at(1));
     let is_gathered = component.is_pointer() && cx.has(Capability::MaskedGatherScatterINTEL);
-    ensure!(cx, inst, component.is_scalar() || is_gathered, VECTOR_COMPONENT, "expected a scalar type, found {}", cx.show(inst.id_at(0)));
+    ensure!(
+        cx,
+        inst,
+        component.is_scalar() || is_gathered,
+        VECTOR_COMPONENT,
+        "expected a scalar type, found {}",
+        cx.show(inst.id_at(0))
+    );
     let fits = match count {
         0 | 1 => false,
         2..=4 => true,
@@ -122,8 +164,14 @@ pub(super) fn vector(cx: &Context, inst: InstRef) -> Check {
 
 pub(super) fn matrix(cx: &Context, inst: InstRef) -> Check {
     let (column, count) = (cx.info(inst.id_at(0)), inst.word_at(1));
-    ensure!(cx, inst, column.op == Op::TypeVector && column.kind == Kind::Float, MATRIX_TYPE,
-        "expected a vector of floats as the column type, found {}", cx.show(inst.id_at(0)));
+    ensure!(
+        cx,
+        inst,
+        column.op == Op::TypeVector && column.kind == Kind::Float,
+        MATRIX_TYPE,
+        "expected a vector of floats as the column type, found {}",
+        cx.show(inst.id_at(0))
+    );
     ensure!(cx, inst, (2..=4).contains(&count), MATRIX_TYPE, "expected 2, 3 or 4 columns, found {count}");
     Ok(())
 }
@@ -139,11 +187,23 @@ fn part<'c>(cx: &'c Context, inst: InstRef, ty: Id, role: &str) -> Check<&'c Ty>
 pub(super) fn array(cx: &Context, inst: InstRef) -> Check {
     let element = part(cx, inst, inst.id_at(0), "element")?;
     if cx.shader && element.is_struct() && cx.is_block(element.id) {
-        ensure!(cx, inst, !cx.has_array_stride(inst.id()), BLOCK_ARRAY_STRIDE,
-            "this array of the block {} has a stride", cx.show(element.id));
+        ensure!(
+            cx,
+            inst,
+            !cx.has_array_stride(inst.id()),
+            BLOCK_ARRAY_STRIDE,
+            "this array of the block {} has a stride",
+            cx.show(element.id)
+        );
     }
-    ensure!(cx, inst, !cx.vulkan || element.op != Op::TypeRuntimeArray, RUNTIME_ARRAY_PLACE,
-        "the runtime array {} is the element of another array", cx.show(element.id));
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || element.op != Op::TypeRuntimeArray,
+        RUNTIME_ARRAY_PLACE,
+        "the runtime array {} is the element of another array",
+        cx.show(element.id)
+    );
     if inst.op() == Op::TypeArray { positive_constant(cx, inst, inst.id_at(1), &ARRAY_LENGTH) } else { Ok(()) }
 }
 
@@ -152,27 +212,72 @@ pub(super) fn positive_constant(cx: &Context, inst: InstRef, id: Id, rule: &'sta
     let ty = cx.value(id);
     ensure!(cx, inst, cx.is_constant(id) && ty.is_int(), rule, "expected an integer constant, found {}", cx.show(id));
     let value = cx.signed_value(id).unwrap_or(1);
-    ensure!(cx, inst, value > 0 || (value < 0 && !ty.signed), rule, "expected at least 1, but {} is {value}", cx.show(id));
+    ensure!(
+        cx,
+        inst,
+        value > 0 || (value < 0 && !ty.signed),
+        rule,
+        "expected at least 1, but {} is {value}",
+        cx.show(id)
+    );
     Ok(())
 }
 
 pub(super) fn structure(cx: &Context, inst: InstRef) -> Check {
     let (ty, members, limits) = (cx.info(inst.id()), inst.ids_from(0), &cx.options.limits);
-    ensure!(cx, inst, ty.count <= limits.struct_members, TYPE_LIMIT,
-        "the structure has {} members, over the limit of {}", ty.count, limits.struct_members);
-    ensure!(cx, inst, ty.depth <= limits.struct_depth, TYPE_LIMIT,
-        "structures nest {} deep, over the limit of {}", ty.depth, limits.struct_depth);
+    ensure!(
+        cx,
+        inst,
+        ty.count <= limits.struct_members,
+        TYPE_LIMIT,
+        "the structure has {} members, over the limit of {}",
+        ty.count,
+        limits.struct_members
+    );
+    ensure!(
+        cx,
+        inst,
+        ty.depth <= limits.struct_depth,
+        TYPE_LIMIT,
+        "structures nest {} deep, over the limit of {}",
+        ty.depth,
+        limits.struct_depth
+    );
     let is_block = cx.is_block(ty.id);
     for (index, &member) in members.iter().enumerate() {
         let member = part(cx, inst, member, "member")?;
-        ensure!(cx, inst, !(member.is_struct() && member.holds(Holds::BUILT_IN)), BUILT_IN_STRUCT,
-            "member {index} is {}, a structure of built-ins", cx.show(member.id));
+        ensure!(
+            cx,
+            inst,
+            !(member.is_struct() && member.holds(Holds::BUILT_IN)),
+            BUILT_IN_STRUCT,
+            "member {index} is {}, a structure of built-ins",
+            cx.show(member.id)
+        );
         if cx.vulkan && member.op == Op::TypeRuntimeArray {
-            ensure!(cx, inst, index + 1 == members.len(), RUNTIME_ARRAY_PLACE, "member {index} is a runtime array, but not the last member");
-            ensure!(cx, inst, is_block || member.holds(Holds::DESCRIPTOR), RUNTIME_ARRAY_PLACE, "a structure that ends in a runtime array must be a Block or BufferBlock");
+            ensure!(
+                cx,
+                inst,
+                index + 1 == members.len(),
+                RUNTIME_ARRAY_PLACE,
+                "member {index} is a runtime array, but not the last member"
+            );
+            ensure!(
+                cx,
+                inst,
+                is_block || member.holds(Holds::DESCRIPTOR),
+                RUNTIME_ARRAY_PLACE,
+                "a structure that ends in a runtime array must be a Block or BufferBlock"
+            );
         }
-        ensure!(cx, inst, !(is_block && member.holds(Holds::BLOCK)), NESTED_BLOCK,
-            "member {index} of this block is {}, which is or holds another block", cx.show(member.id));
+        ensure!(
+            cx,
+            inst,
+            !(is_block && member.holds(Holds::BLOCK)),
+            NESTED_BLOCK,
+            "member {index} of this block is {}, which is or holds another block",
+            cx.show(member.id)
+        );
         if cx.vulkan && member.holds(Holds::TEXTURE | Holds::OPAQUE) && !cx.options.before_hlsl_legalization {
             opaque_member(cx, inst, member)?;
         }
@@ -180,7 +285,14 @@ pub(super) fn structure(cx: &Context, inst: InstRef) -> Check {
     if ty.holds(Holds::BUILT_IN) {
         let is_built_in = |member| cx.member_decoration(ty.id, member, Decoration::BuiltIn).is_some();
         let count = (0..ty.count).filter(|&member| is_built_in(member)).count();
-        ensure!(cx, inst, count == 0 || count == members.len(), BUILT_IN_STRUCT, "only {count} of the {} members are built-ins", members.len());
+        ensure!(
+            cx,
+            inst,
+            count == 0 || count == members.len(),
+            BUILT_IN_STRUCT,
+            "only {count} of the {} members are built-ins",
+            members.len()
+        );
     }
     Ok(())
 }
@@ -189,7 +301,14 @@ fn opaque_member(cx: &Context, inst: InstRef, member: &Ty) -> Check {
     if cx.has(Capability::BindlessTextureNV) && !member.holds(Holds::OPAQUE) {
         Ok(())
     } else if cx.has(Capability::DescriptorHeapEXT) {
-        ensure!(cx, inst, member.holds(Holds::DESCRIPTOR), HEAP_OPAQUE_MEMBER, "the opaque member {} is no descriptor", cx.show(member.id));
+        ensure!(
+            cx,
+            inst,
+            member.holds(Holds::DESCRIPTOR),
+            HEAP_OPAQUE_MEMBER,
+            "the opaque member {} is no descriptor",
+            cx.show(member.id)
+        );
         Ok(())
     } else {
         fail!(cx, inst, OPAQUE_MEMBER, "the member {} is or holds an opaque type", cx.show(member.id))
@@ -206,7 +325,13 @@ pub(super) fn pointer(cx: &Context, inst: InstRef) -> Check {
             StorageClass::UniformConstant | StorageClass::Image => cx.has(Capability::DescriptorHeapEXT),
             _ => is!(class, StorageClass::{StorageBuffer | PhysicalStorageBuffer | Uniform | PushConstant}),
         };
-        ensure!(cx, inst, fits, UNTYPED_POINTER_CLASS, "the {class} class has no explicit layout in this module, so its pointers need a type");
+        ensure!(
+            cx,
+            inst,
+            fits,
+            UNTYPED_POINTER_CLASS,
+            "the {class} class has no explicit layout in this module, so its pointers need a type"
+        );
     }
     let is_foreign = is!(class, StorageClass::{CrossWorkgroup | Generic | AtomicCounter | CodeSectionINTEL | DeviceOnlyALTERA | HostOnlyALTERA});
     ensure!(cx, inst, !(cx.vulkan && is_foreign), VULKAN_STORAGE_CLASS, "Vulkan has no {class} storage class");
@@ -216,11 +341,30 @@ pub(super) fn pointer(cx: &Context, inst: InstRef) -> Check {
 pub(super) fn forward_pointer(cx: &Context, inst: InstRef) -> Check {
     let (id, class): (_, StorageClass) = (inst.id_at(0), inst.enum_at(1));
     let pointer = cx.info(id);
-    ensure!(cx, inst, pointer.storage == Some(class), FORWARD_POINTER, "expected a pointer type of the {class} class, found {}", cx.show(id));
-    ensure!(cx, inst, pointer.op != Op::TypePointer || cx.info(pointer.element).is_struct(), FORWARD_POINTER,
-        "{} points to {}, not to a structure", cx.show(id), cx.show(pointer.element));
-    ensure!(cx, inst, !cx.vulkan || class == StorageClass::PhysicalStorageBuffer, VULKAN_FORWARD_POINTER,
-        "expected the PhysicalStorageBuffer class, found {class}");
+    ensure!(
+        cx,
+        inst,
+        pointer.storage == Some(class),
+        FORWARD_POINTER,
+        "expected a pointer type of the {class} class, found {}",
+        cx.show(id)
+    );
+    ensure!(
+        cx,
+        inst,
+        pointer.op != Op::TypePointer || cx.info(pointer.element).is_struct(),
+        FORWARD_POINTER,
+        "{} points to {}, not to a structure",
+        cx.show(id),
+        cx.show(pointer.element)
+    );
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || class == StorageClass::PhysicalStorageBuffer,
+        VULKAN_FORWARD_POINTER,
+        "expected the PhysicalStorageBuffer class, found {class}"
+    );
     Ok(())
 }
 
@@ -228,13 +372,26 @@ pub(super) fn function(cx: &Context, inst: InstRef) -> Check {
     let (result, parameters, limit) = (inst.id_at(0), inst.ids_from(1), cx.options.limits.function_args);
     ensure!(cx, inst, cx.info(result).exists(), TYPE_OPERAND, "the result {} is not a type", cx.show(result));
     parameters.iter().try_for_each(|&parameter| part(cx, inst, parameter, "parameter").map(drop))?;
-    ensure!(cx, inst, parameters.len() <= limit as usize, TYPE_LIMIT, "the type has {} parameters, over the limit of {limit}", parameters.len());
+    ensure!(
+        cx,
+        inst,
+        parameters.len() <= limit as usize,
+        TYPE_LIMIT,
+        "the type has {} parameters, over the limit of {limit}",
+        parameters.len()
+    );
     Ok(())
 }
 
 pub(super) fn buffer(cx: &Context, inst: InstRef) -> Check {
     let class: StorageClass = inst.enum_at(0);
-    ensure!(cx, inst, is!(class, StorageClass::{Uniform | StorageBuffer}), BUFFER_TYPE, "expected Uniform or StorageBuffer, found {class}");
+    ensure!(
+        cx,
+        inst,
+        is!(class, StorageClass::{Uniform | StorageBuffer}),
+        BUFFER_TYPE,
+        "expected Uniform or StorageBuffer, found {class}"
+    );
     Ok(())
 }
 
@@ -251,10 +408,14 @@ pub(crate) fn match_with(cx: &Context, first: Id, second: Id, agree: impl Fn(Id,
             continue;
         }
         match (cx.ty(first), cx.ty(second)) {
-            (Type::Array { element, length }, Type::Array { element: other, length: other_length }) if length == other_length => {
+            (Type::Array { element, length }, Type::Array { element: other, length: other_length })
+                if length == other_length =>
+            {
                 pending.push((element, other));
             }
-            (Type::Struct { members }, Type::Struct { members: others }) if members.len() == others.len() && agree(first, second) => {
+            (Type::Struct { members }, Type::Struct { members: others })
+                if members.len() == others.len() && agree(first, second) =>
+            {
                 pending.extend(members.iter().copied().zip(others.iter().copied()));
             }
             _ => return false,

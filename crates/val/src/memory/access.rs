@@ -46,11 +46,25 @@ rules! {
 pub(crate) fn load(cx: &Context, inst: InstRef) -> Check {
     let (source, loaded) = (inst.id_at(0), cx.result(inst));
     let (pointer, class) = accessed(cx, inst, source)?;
-    ensure!(cx, inst, pointer.element == loaded.id || pointer.op != Op::TypePointer, LOAD_TYPE,
-        "this loads {}, but {} points to {}", cx.show(loaded.id), cx.show(source), cx.show(pointer.element));
+    ensure!(
+        cx,
+        inst,
+        pointer.element == loaded.id || pointer.op != Op::TypePointer,
+        LOAD_TYPE,
+        "this loads {}, but {} points to {}",
+        cx.show(loaded.id),
+        cx.show(source),
+        cx.show(pointer.element)
+    );
     if loaded.holds(Holds::RUNTIME_ARRAY | Holds::STORAGE_ONLY | Holds::DESCRIPTOR) {
-        ensure!(cx, inst, !loaded.holds(Holds::RUNTIME_ARRAY) || cx.options.before_hlsl_legalization, LOAD_TYPE,
-            "{} is or holds a runtime array, and cannot be loaded", cx.show(loaded.id));
+        ensure!(
+            cx,
+            inst,
+            !loaded.holds(Holds::RUNTIME_ARRAY) || cx.options.before_hlsl_legalization,
+            LOAD_TYPE,
+            "{} is or holds a runtime array, and cannot be loaded",
+            cx.show(loaded.id)
+        );
         narrow(cx, inst, loaded)?;
         if cx.vulkan && cx.has(Capability::DescriptorHeapEXT) {
             descriptor_source(cx, inst, loaded, class)?;
@@ -63,8 +77,14 @@ pub(crate) fn load(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn narrow(cx: &Context, inst: InstRef, moved: &Ty) -> Check {
-    ensure!(cx, inst, !cx.shader || !moved.holds(Holds::STORAGE_ONLY) || is!(moved.form, Form::{Scalar | Vector | Matrix}), NARROW_ACCESS,
-        "{} holds 8- or 16-bit numbers, which this module can move only as scalars, vectors or matrices", cx.show(moved.id));
+    ensure!(
+        cx,
+        inst,
+        !cx.shader || !moved.holds(Holds::STORAGE_ONLY) || is!(moved.form, Form::{Scalar | Vector | Matrix}),
+        NARROW_ACCESS,
+        "{} holds 8- or 16-bit numbers, which this module can move only as scalars, vectors or matrices",
+        cx.show(moved.id)
+    );
     Ok(())
 }
 
@@ -79,8 +99,14 @@ fn descriptor_source(cx: &Context, inst: InstRef, loaded: &Ty, class: StorageCla
     };
     let origin = cx.origin_of(inst.id_at(0));
     let is_bound = cx.is_decorated(origin, Decoration::DescriptorSet) || cx.is_decorated(origin, Decoration::Binding);
-    ensure!(cx, inst, is_bound || cx.built_in(origin) == Some(heap) || cx.op_of(origin) == Op::FunctionParameter, rule,
-        "this loads from {}, which has no binding and is not the {heap}", cx.show(origin));
+    ensure!(
+        cx,
+        inst,
+        is_bound || cx.built_in(origin) == Some(heap) || cx.op_of(origin) == Op::FunctionParameter,
+        rule,
+        "this loads from {}, which has no binding and is not the {heap}",
+        cx.show(origin)
+    );
     Ok(())
 }
 
@@ -92,29 +118,59 @@ pub(crate) fn store(cx: &Context, inst: InstRef) -> Check {
         writable(cx, inst, target, class)?;
     }
     ensure!(cx, inst, stored.exists() && !stored.is_void(), STORE_TYPE, "{} has no value to store", cx.show(value));
-    ensure!(cx, inst, pointer.element == stored.id || pointer.op != Op::TypePointer || has_same_layout(cx, pointer.element, stored), STORE_TYPE,
-        "{} points to {}, but {} has {}", cx.show(target), cx.show(pointer.element), cx.show(value), cx.show(stored.id));
+    ensure!(
+        cx,
+        inst,
+        pointer.element == stored.id || pointer.op != Op::TypePointer || has_same_layout(cx, pointer.element, stored),
+        STORE_TYPE,
+        "{} points to {}, but {} has {}",
+        cx.show(target),
+        cx.show(pointer.element),
+        cx.show(value),
+        cx.show(stored.id)
+    );
     if stored.holds(Holds::STORAGE_ONLY | Holds::TEXTURE | Holds::OPAQUE) {
         narrow(cx, inst, stored)?;
         let is_handle = is!(cx.op_of(stored.innermost), Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR});
-        ensure!(cx, inst, !cx.vulkan || !is_handle || cx.options.before_hlsl_legalization || cx.has(Capability::BindlessTextureNV), OPAQUE_STORE,
-            "{} has the opaque type {}, and cannot be stored", cx.show(value), cx.show(stored.id));
+        ensure!(
+            cx,
+            inst,
+            !cx.vulkan || !is_handle || cx.options.before_hlsl_legalization || cx.has(Capability::BindlessTextureNV),
+            OPAQUE_STORE,
+            "{} has the opaque type {}, and cannot be stored",
+            cx.show(value),
+            cx.show(stored.id)
+        );
     }
     Access::write(class, stored).check(cx, inst, inst.words_from(2))
 }
 
 fn writable(cx: &Context, inst: InstRef, target: Id, class: StorageClass) -> Check {
     match class {
-        StorageClass::UniformConstant | StorageClass::Input | StorageClass::PushConstant | StorageClass::ShaderRecordBufferKHR => {
+        StorageClass::UniformConstant
+        | StorageClass::Input
+        | StorageClass::PushConstant
+        | StorageClass::ShaderRecordBufferKHR => {
             fail!(cx, inst, READ_ONLY_STORE, "{} points into the {class} class, which is read-only", cx.show(target))?;
         }
         StorageClass::HitAttributeKHR => {
-            cx.demand(inst, Demand::Stage(Stages::ALL.without(Stages::HIT)), &HIT_ATTRIBUTE_STORE, "writing a hit attribute");
+            cx.demand(
+                inst,
+                Demand::Stage(Stages::ALL.without(Stages::HIT)),
+                &HIT_ATTRIBUTE_STORE,
+                "writing a hit attribute",
+            );
         }
         StorageClass::Uniform if cx.vulkan => {
             let origin = cx.origin_of(target);
-            ensure!(cx, inst, cx.op_of(origin) != Op::Variable || !cx.is_decorated(cx.target(origin).innermost, Decoration::Block), UNIFORM_BLOCK_STORE,
-                "this writes to the uniform block {}", cx.show(origin));
+            ensure!(
+                cx,
+                inst,
+                cx.op_of(origin) != Op::Variable || !cx.is_decorated(cx.target(origin).innermost, Decoration::Block),
+                UNIFORM_BLOCK_STORE,
+                "this writes to the uniform block {}",
+                cx.show(origin)
+            );
         }
         _ => {}
     }
@@ -125,7 +181,8 @@ fn writable(cx: &Context, inst: InstRef, target: Id, class: StorageClass) -> Che
 fn has_same_layout(cx: &Context, expected: Id, stored: &Ty) -> bool {
     let offset = |ty, member| cx.member_decoration(ty, member, Decoration::Offset).map(Decorated::value);
     let agree = |one, other| {
-        (0..cx.info(one).count).all(|member| offset(one, member).zip(offset(other, member)).is_none_or(|(first, second)| first == second))
+        (0..cx.info(one).count)
+            .all(|member| offset(one, member).zip(offset(other, member)).is_none_or(|(first, second)| first == second))
     };
     cx.options.relax_struct_store && stored.is_struct() && match_with(cx, expected, stored.id, agree)
 }
@@ -138,33 +195,80 @@ pub(crate) fn copy(cx: &Context, inst: InstRef) -> Check {
     if is_sized {
         copy_size(cx, inst, [to_class, from_class])?;
     } else {
-        ensure!(cx, inst, moved.exists(), COPY_OPERANDS, "both pointers are untyped, so the size of the copy is unknown");
-        ensure!(cx, inst, to.element == from.element || to.op != from.op, COPY_OPERANDS,
-            "the target points to {}, but the source to {}", cx.show(to.element), cx.show(from.element));
+        ensure!(
+            cx,
+            inst,
+            moved.exists(),
+            COPY_OPERANDS,
+            "both pointers are untyped, so the size of the copy is unknown"
+        );
+        ensure!(
+            cx,
+            inst,
+            to.element == from.element || to.op != from.op,
+            COPY_OPERANDS,
+            "the target points to {}, but the source to {}",
+            cx.show(to.element),
+            cx.show(from.element)
+        );
         ensure!(cx, inst, !moved.is_void(), COPY_OPERANDS, "a pointer to void has nothing to copy");
     }
     let (write, read) = (Access::write(to_class, &Ty::NONE), Access::read(from_class, &Ty::NONE));
     match split_mask(inst.words_from(2 + usize::from(is_sized))) {
         (both, []) => write.and(read).check(cx, inst, both)?,
         (first, second) => {
-            ensure!(cx, inst, cx.version >= Version::V1_4, COPY_OPERANDS, "a second set of memory operands needs SPIR-V 1.4");
+            ensure!(
+                cx,
+                inst,
+                cx.version >= Version::V1_4,
+                COPY_OPERANDS,
+                "a second set of memory operands needs SPIR-V 1.4"
+            );
             write.check(cx, inst, first)?;
             read.check(cx, inst, second)?;
         }
     }
-    ensure!(cx, inst, is_sized || !cx.shader || !moved.holds(Holds::STORAGE_ONLY), NARROW_ACCESS,
-        "{} holds 8- or 16-bit numbers, which this module cannot copy", cx.show(moved.id));
+    ensure!(
+        cx,
+        inst,
+        is_sized || !cx.shader || !moved.holds(Holds::STORAGE_ONLY),
+        NARROW_ACCESS,
+        "{} holds 8- or 16-bit numbers, which this module cannot copy",
+        cx.show(moved.id)
+    );
     Ok(())
 }
 
 fn copy_size(cx: &Context, inst: InstRef, classes: [StorageClass; 2]) -> Check {
     let size = inst.id_at(2);
-    ensure!(cx, inst, cx.value(size).is_int(), COPY_SIZE, "expected an integer size, but {} has {}", cx.show(size), cx.show_type_of(size));
+    ensure!(
+        cx,
+        inst,
+        cx.value(size).is_int(),
+        COPY_SIZE,
+        "expected an integer size, but {} has {}",
+        cx.show(size),
+        cx.show_type_of(size)
+    );
     let Some(bytes) = cx.signed_value(size) else { return Ok(()) };
-    ensure!(cx, inst, bytes > 0 || (bytes < 0 && !cx.value(size).signed), COPY_SIZE, "the size {} is {bytes}", cx.show(size));
+    ensure!(
+        cx,
+        inst,
+        bytes > 0 || (bytes < 0 && !cx.value(size).signed),
+        COPY_SIZE,
+        "the size {} is {bytes}",
+        cx.show(size)
+    );
     let allows = |width| classes.iter().all(|&class| stores_narrow(cx, class, width) || stores_narrow(cx, class, 8));
     let unit = [(8, 1), (16, 2)].into_iter().find(|&(width, _)| allows(width)).map_or(4, |(_, unit)| unit);
-    ensure!(cx, inst, !cx.shader || bytes % unit == 0, COPY_GRANULARITY,
-        "a copy from the {} to the {} class moves multiples of {unit} bytes in this module, not {bytes}", classes[1], classes[0]);
+    ensure!(
+        cx,
+        inst,
+        !cx.shader || bytes % unit == 0,
+        COPY_GRANULARITY,
+        "a copy from the {} to the {} class moves multiples of {unit} bytes in this module, not {bytes}",
+        classes[1],
+        classes[0]
+    );
     Ok(())
 }

@@ -70,28 +70,78 @@ impl<'m> Chain<'m> {
 #[inline]
 pub(crate) fn access_chain(cx: &Context, inst: InstRef) -> Check {
     let Some(chain) = Chain::of(cx, inst) else { return Ok(()) };
-    let (result, expected) = (cx.result(inst), if chain.is_untyped { Op::TypeUntypedPointerKHR } else { Op::TypePointer });
-    ensure!(cx, inst, result.op == expected, ACCESS_CHAIN_TYPE, "expected an {expected} as the result type, found {}", cx.show(inst.ty()));
+    let (result, expected) =
+        (cx.result(inst), if chain.is_untyped { Op::TypeUntypedPointerKHR } else { Op::TypePointer });
+    ensure!(
+        cx,
+        inst,
+        result.op == expected,
+        ACCESS_CHAIN_TYPE,
+        "expected an {expected} as the result type, found {}",
+        cx.show(inst.ty())
+    );
     let ((base, class), mut current) = (pointer(cx, inst, chain.base)?, cx.info(chain.start));
     if chain.is_untyped {
         reinterpretation(cx, inst, &chain)?;
     } else {
-        ensure!(cx, inst, base.op == Op::TypePointer, ACCESS_CHAIN_TYPE, "{} is untyped, and needs an untyped access chain", cx.show(chain.base));
+        ensure!(
+            cx,
+            inst,
+            base.op == Op::TypePointer,
+            ACCESS_CHAIN_TYPE,
+            "{} is untyped, and needs an untyped access chain",
+            cx.show(chain.base)
+        );
     }
-    ensure!(cx, inst, result.storage == Some(class), ACCESS_CHAIN_TYPE,
-        "{} points into the {class} class, but the result type {} does not", cx.show(chain.base), cx.show(result.id));
+    ensure!(
+        cx,
+        inst,
+        result.storage == Some(class),
+        ACCESS_CHAIN_TYPE,
+        "{} points into the {class} class, but the result type {} does not",
+        cx.show(chain.base),
+        cx.show(result.id)
+    );
     let (count, limit) = (chain.indexes.len(), cx.options.limits.access_chain_indexes);
-    ensure!(cx, inst, count <= limit as usize, ACCESS_CHAIN_LIMIT, "the chain has {count} indexes, over the limit of {limit}");
+    ensure!(
+        cx,
+        inst,
+        count <= limit as usize,
+        ACCESS_CHAIN_LIMIT,
+        "the chain has {count} indexes, over the limit of {limit}"
+    );
     for &index in chain.indexes {
         let ty = cx.value(index);
-        ensure!(cx, inst, ty.is_int(), ACCESS_CHAIN_INDEX, "expected an integer index, but {} has {}", cx.show(index), cx.show_type_of(index));
+        ensure!(
+            cx,
+            inst,
+            ty.is_int(),
+            ACCESS_CHAIN_INDEX,
+            "expected an integer index, but {} has {}",
+            cx.show(index),
+            cx.show_type_of(index)
+        );
         if ty.signed && !current.is_struct() && cx.op_of(index) == Op::Constant && cx.is_logical(base) {
-            ensure!(cx, inst, cx.signed_value(index) >= Some(0), ACCESS_CHAIN_INDEX, "the index {} is negative", cx.show(index));
+            ensure!(
+                cx,
+                inst,
+                cx.signed_value(index) >= Some(0),
+                ACCESS_CHAIN_INDEX,
+                "the index {} is negative",
+                cx.show(index)
+            );
         }
         current = select(cx, inst, current, index)?;
     }
-    ensure!(cx, inst, chain.is_untyped || current.id == result.element, ACCESS_CHAIN_TYPE,
-        "the indexes select {}, but the result points to {}", cx.show(current.id), cx.show(result.element));
+    ensure!(
+        cx,
+        inst,
+        chain.is_untyped || current.id == result.element,
+        ACCESS_CHAIN_TYPE,
+        "the indexes select {}, but the result points to {}",
+        cx.show(current.id),
+        cx.show(result.element)
+    );
     chain.element.map_or(Ok(()), |element| step(cx, inst, &chain, element, class))
 }
 
@@ -100,22 +150,50 @@ pub(crate) fn access_chain(cx: &Context, inst: InstRef) -> Check {
 fn select<'c>(cx: &'c Context, inst: InstRef, composite: &Ty, index: Id) -> Check<&'c Ty> {
     if composite.is_struct() {
         let Some(member) = cx.int_value(index) else {
-            bail!(cx, inst, ACCESS_CHAIN_INDEX, "{} selects a member of {}, so it must be an OpConstant", cx.show(index), cx.show(composite.id));
+            bail!(
+                cx,
+                inst,
+                ACCESS_CHAIN_INDEX,
+                "{} selects a member of {}, so it must be an OpConstant",
+                cx.show(index),
+                cx.show(composite.id)
+            );
         };
         return match usize::try_from(member).ok().and_then(|member| cx.members(composite.id).get(member)) {
             Some(&ty) => Ok(cx.info(ty)),
-            None => bail!(cx, inst, ACCESS_CHAIN_INDEX, "{} has {} members, so there is no member {member}", cx.show(composite.id), composite.count),
+            None => bail!(
+                cx,
+                inst,
+                ACCESS_CHAIN_INDEX,
+                "{} has {} members, so there is no member {member}",
+                cx.show(composite.id),
+                composite.count
+            ),
         };
     }
     if composite.element == Id::NONE || is!(composite.op, Op::{TypePointer | TypeSampledImage | TypeTensorARM}) {
-        bail!(cx, inst, ACCESS_CHAIN_INDEX, "the index {} is one too many: {} has no parts", cx.show(index), cx.show(composite.id));
+        bail!(
+            cx,
+            inst,
+            ACCESS_CHAIN_INDEX,
+            "the index {} is one too many: {} has no parts",
+            cx.show(index),
+            cx.show(composite.id)
+        );
     }
     Ok(cx.info(composite.element))
 }
 
 fn reinterpretation(cx: &Context, inst: InstRef, chain: &Chain) -> Check {
     let start = cx.info(chain.start);
-    ensure!(cx, inst, start.exists() && !start.is_pointer(), ACCESS_CHAIN_TYPE, "the base type {} must be a type, and no pointer", cx.show(chain.start));
+    ensure!(
+        cx,
+        inst,
+        start.exists() && !start.is_pointer(),
+        ACCESS_CHAIN_TYPE,
+        "the base type {} must be a type, and no pointer",
+        cx.show(chain.start)
+    );
     let mut source = cx.def(chain.base);
     while let Some(copy) = source.filter(|def| def.op() == Op::CopyObject) {
         source = cx.def(copy.id_at(0)).filter(|def| def.handle() < copy.handle());
@@ -125,28 +203,68 @@ fn reinterpretation(cx: &Context, inst: InstRef, chain: &Chain) -> Check {
         _ => cx.target(chain.base),
     };
     let is_unknown = source.is_some_and(|def| def.op() == Op::UntypedVariableKHR) && !declared.exists();
-    ensure!(cx, inst, start.id == declared.id || is_unknown || !(cx.is_block_array(start) || cx.is_block_array(declared)), BLOCK_ARRAY_ACCESS,
-        "{} holds {}, but is read as {}; an array of blocks cannot be reinterpreted", cx.show(chain.base), cx.show(declared.id), cx.show(start.id));
+    ensure!(
+        cx,
+        inst,
+        start.id == declared.id || is_unknown || !(cx.is_block_array(start) || cx.is_block_array(declared)),
+        BLOCK_ARRAY_ACCESS,
+        "{} holds {}, but is read as {}; an array of blocks cannot be reinterpreted",
+        cx.show(chain.base),
+        cx.show(declared.id),
+        cx.show(start.id)
+    );
     Ok(())
 }
 
 fn step(cx: &Context, inst: InstRef, chain: &Chain, element: Id, class: StorageClass) -> Check {
-    ensure!(cx, inst, cx.value(element).is_int(), POINTER_STEP, "expected an integer element, but {} has {}", cx.show(element), cx.show_type_of(element));
+    ensure!(
+        cx,
+        inst,
+        cx.value(element).is_int(),
+        POINTER_STEP,
+        "expected an integer element, but {} has {}",
+        cx.show(element),
+        cx.show_type_of(element)
+    );
     if cx.is_block(chain.start) && class != StorageClass::PhysicalStorageBuffer {
-        ensure!(cx, inst, cx.int_value(element).is_none_or(|value| value == 0), BLOCK_ARRAY_ACCESS,
-            "{} is a block, so the element must be 0", cx.show(chain.start));
+        ensure!(
+            cx,
+            inst,
+            cx.int_value(element).is_none_or(|value| value == 0),
+            BLOCK_ARRAY_ACCESS,
+            "{} is a block, so the element must be 0",
+            cx.show(chain.start)
+        );
     }
     let is_laid_out = is!(class, StorageClass::{Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant})
         || (class == StorageClass::Workgroup && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR));
     let base = cx.value(chain.base).id;
-    ensure!(cx, inst, !cx.shader || !is_laid_out || cx.has_array_stride(base), POINTER_STEP, "the base's type {} has no ArrayStride", cx.show(base));
+    ensure!(
+        cx,
+        inst,
+        !cx.shader || !is_laid_out || cx.has_array_stride(base),
+        POINTER_STEP,
+        "the base's type {} has no ArrayStride",
+        cx.show(base)
+    );
     if cx.vulkan {
-        let is_enabled = cx.allows_variable_pointers(class) || (chain.is_untyped && cx.has(Capability::UntypedPointersKHR));
+        let is_enabled =
+            cx.allows_variable_pointers(class) || (chain.is_untyped && cx.has(Capability::UntypedPointersKHR));
         match class {
             StorageClass::PhysicalStorageBuffer => {}
             StorageClass::Workgroup | StorageClass::StorageBuffer if is_enabled => {}
-            StorageClass::Workgroup => fail!(cx, inst, WORKGROUP_POINTER_STEP, "stepping a Workgroup pointer needs the capability VariablePointers")?,
-            StorageClass::StorageBuffer => fail!(cx, inst, BUFFER_POINTER_STEP, "stepping a StorageBuffer pointer needs the capability VariablePointersStorageBuffer")?,
+            StorageClass::Workgroup => fail!(
+                cx,
+                inst,
+                WORKGROUP_POINTER_STEP,
+                "stepping a Workgroup pointer needs the capability VariablePointers"
+            )?,
+            StorageClass::StorageBuffer => fail!(
+                cx,
+                inst,
+                BUFFER_POINTER_STEP,
+                "stepping a StorageBuffer pointer needs the capability VariablePointersStorageBuffer"
+            )?,
             _ if chain.is_untyped => {}
             _ => fail!(cx, inst, POINTER_STEP_CLASS, "a pointer into the {class} class cannot be stepped")?,
         }
@@ -156,59 +274,165 @@ fn step(cx: &Context, inst: InstRef, chain: &Chain, element: Id, class: StorageC
 
 pub(crate) fn raw_access_chain(cx: &Context, inst: InstRef) -> Check {
     let (rule, result, [_, stride, index, offset]) = (&RAW_ACCESS_CHAIN, cx.result(inst), inst.ids());
-    let is_buffer = result.storage.is_some_and(|class| is!(class, StorageClass::{StorageBuffer | PhysicalStorageBuffer | Uniform}));
-    ensure!(cx, inst, result.op == Op::TypePointer && is_buffer, rule, "expected a pointer into a buffer as the result type, found {}", cx.show(inst.ty()));
-    ensure!(cx, inst, !is!(cx.op_of(result.element), Op::{TypeArray | TypeMatrix | TypeStruct}), rule,
-        "the result points to {}, not to a scalar or vector", cx.show(result.element));
-    ensure!(cx, inst, cx.op_of(stride) == Op::Constant && cx.value(stride).is_int(), rule, "the stride {} is no integer OpConstant", cx.show(stride));
+    let is_buffer =
+        result.storage.is_some_and(|class| is!(class, StorageClass::{StorageBuffer | PhysicalStorageBuffer | Uniform}));
+    ensure!(
+        cx,
+        inst,
+        result.op == Op::TypePointer && is_buffer,
+        rule,
+        "expected a pointer into a buffer as the result type, found {}",
+        cx.show(inst.ty())
+    );
+    ensure!(
+        cx,
+        inst,
+        !is!(cx.op_of(result.element), Op::{TypeArray | TypeMatrix | TypeStruct}),
+        rule,
+        "the result points to {}, not to a scalar or vector",
+        cx.show(result.element)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.op_of(stride) == Op::Constant && cx.value(stride).is_int(),
+        rule,
+        "the stride {} is no integer OpConstant",
+        cx.show(stride)
+    );
     for id in [index, offset] {
-        ensure!(cx, inst, cx.value(id).is_int_of(32), rule, "expected a 32-bit integer, but {} has {}", cx.show(id), cx.show_type_of(id));
+        ensure!(
+            cx,
+            inst,
+            cx.value(id).is_int_of(32),
+            rule,
+            "expected a 32-bit integer, but {} has {}",
+            cx.show(id),
+            cx.show_type_of(id)
+        );
     }
     let robustness: RawAccessChainOperands = inst.enum_at(4);
     ensure!(cx, inst, robustness.bits().count() < 2, rule, "robustness is per component or per element, not both");
-    ensure!(cx, inst, robustness.0 == 0 || result.storage != Some(StorageClass::PhysicalStorageBuffer), rule, "a physical pointer has no bounds to be robust within");
-    ensure!(cx, inst, !robustness.contains(RawAccessChainOperands::RobustnessPerElementNV) || cx.int_value(stride) != Some(0), rule,
-        "robustness per element needs a stride other than 0");
+    ensure!(
+        cx,
+        inst,
+        robustness.0 == 0 || result.storage != Some(StorageClass::PhysicalStorageBuffer),
+        rule,
+        "a physical pointer has no bounds to be robust within"
+    );
+    ensure!(
+        cx,
+        inst,
+        !robustness.contains(RawAccessChainOperands::RobustnessPerElementNV) || cx.int_value(stride) != Some(0),
+        rule,
+        "robustness per element needs a stride other than 0"
+    );
     Ok(())
 }
 
 pub(crate) fn array_length(cx: &Context, inst: InstRef) -> Check {
     let (rule, result, is_untyped) = (&RUNTIME_ARRAY_LENGTH, cx.result(inst), inst.op() == Op::UntypedArrayLengthKHR);
-    ensure!(cx, inst, (result.is_int_of(32) || result.is_int_of(64)) && !result.signed, rule,
-        "expected an unsigned 32- or 64-bit result, found {}", cx.show(result.id));
+    ensure!(
+        cx,
+        inst,
+        (result.is_int_of(32) || result.is_int_of(64)) && !result.signed,
+        rule,
+        "expected an unsigned 32- or 64-bit result, found {}",
+        cx.show(result.id)
+    );
     let (id, member) = (inst.id_at(usize::from(is_untyped)), inst.word_at(1 + usize::from(is_untyped)));
     let (pointer, class) = pointer(cx, inst, id)?;
-    ensure!(cx, inst, !is_untyped || pointer.op == Op::TypeUntypedPointerKHR, rule, "{} is not an untyped pointer", cx.show(id));
+    ensure!(
+        cx,
+        inst,
+        !is_untyped || pointer.op == Op::TypeUntypedPointerKHR,
+        rule,
+        "{} is not an untyped pointer",
+        cx.show(id)
+    );
     let structure = if is_untyped { inst.id_at(0) } else { pointer.element };
     let members = cx.members(structure);
-    ensure!(cx, inst, members.last().is_some_and(|&last| cx.op_of(last) == Op::TypeRuntimeArray), rule,
-        "{} is not a structure that ends in a runtime array", cx.show(structure));
-    ensure!(cx, inst, member as usize + 1 == members.len(), rule, "member {member} is not the last of {}", cx.show(structure));
-    ensure!(cx, inst, !cx.vulkan || class != StorageClass::Uniform || !cx.is_decorated(structure, Decoration::Block), UNIFORM_ARRAY_LENGTH,
-        "{} is a uniform block", cx.show(structure));
+    ensure!(
+        cx,
+        inst,
+        members.last().is_some_and(|&last| cx.op_of(last) == Op::TypeRuntimeArray),
+        rule,
+        "{} is not a structure that ends in a runtime array",
+        cx.show(structure)
+    );
+    ensure!(
+        cx,
+        inst,
+        member as usize + 1 == members.len(),
+        rule,
+        "member {member} is not the last of {}",
+        cx.show(structure)
+    );
+    ensure!(
+        cx,
+        inst,
+        !cx.vulkan || class != StorageClass::Uniform || !cx.is_decorated(structure, Decoration::Block),
+        UNIFORM_ARRAY_LENGTH,
+        "{} is a uniform block",
+        cx.show(structure)
+    );
     Ok(())
 }
 
 pub(crate) fn comparison(cx: &Context, inst: InstRef) -> Check {
     let (rule, result, [left, right]) = (&POINTER_COMPARISON, cx.result(inst), inst.ids());
-    let (fits, expected) = if inst.op() == Op::PtrDiff { (result.is_int(), "an integer") } else { (result.is_bool(), "a Boolean") };
+    let (fits, expected) =
+        if inst.op() == Op::PtrDiff { (result.is_int(), "an integer") } else { (result.is_bool(), "a Boolean") };
     ensure!(cx, inst, fits, rule, "expected {expected} result, found {}", cx.show(result.id));
     let ((one, class), (other, other_class)) = (pointer(cx, inst, left)?, pointer(cx, inst, right)?);
     let may_differ = inst.op() != Op::PtrDiff && [one.op, other.op].contains(&Op::TypeUntypedPointerKHR);
-    ensure!(cx, inst, one.id == other.id || (may_differ && class == other_class), rule,
-        "{} has {}, but {} has {}", cx.show(left), cx.show(one.id), cx.show(right), cx.show(other.id));
+    ensure!(
+        cx,
+        inst,
+        one.id == other.id || (may_differ && class == other_class),
+        rule,
+        "{} has {}, but {} has {}",
+        cx.show(left),
+        cx.show(one.id),
+        cx.show(right),
+        cx.show(other.id)
+    );
     if cx.addressing == AddressingModel::Logical {
-        ensure!(cx, inst, cx.allows_variable_pointers(class), rule, "no variable pointer capability of the module covers the {class} class");
+        ensure!(
+            cx,
+            inst,
+            cx.allows_variable_pointers(class),
+            rule,
+            "no variable pointer capability of the module covers the {class} class"
+        );
     }
-    ensure!(cx, inst, class != StorageClass::PhysicalStorageBuffer, rule, "convert PhysicalStorageBuffer pointers to integers to compare them");
+    ensure!(
+        cx,
+        inst,
+        class != StorageClass::PhysicalStorageBuffer,
+        rule,
+        "convert PhysicalStorageBuffer pointers to integers to compare them"
+    );
     Ok(())
 }
 
 pub(crate) fn buffer_pointer(cx: &Context, inst: InstRef) -> Check {
     let (result, buffer) = (cx.result(inst), inst.id_at(0));
-    ensure!(cx, inst, matches!(result.storage, Some(StorageClass::Uniform | StorageClass::StorageBuffer)), BUFFER_POINTER_CLASS,
-        "expected a Uniform or StorageBuffer pointer as the result type, found {}", cx.show(result.id));
-    ensure!(cx, inst, cx.built_in(cx.origin_of(buffer)) == Some(BuiltIn::ResourceHeapEXT), BUFFER_POINTER,
-        "{} does not point into the resource heap", cx.show(buffer));
+    ensure!(
+        cx,
+        inst,
+        matches!(result.storage, Some(StorageClass::Uniform | StorageClass::StorageBuffer)),
+        BUFFER_POINTER_CLASS,
+        "expected a Uniform or StorageBuffer pointer as the result type, found {}",
+        cx.show(result.id)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.built_in(cx.origin_of(buffer)) == Some(BuiltIn::ResourceHeapEXT),
+        BUFFER_POINTER,
+        "{} does not point into the resource heap",
+        cx.show(buffer)
+    );
     Ok(())
 }

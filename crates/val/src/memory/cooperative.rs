@@ -24,23 +24,51 @@ rules! {
 fn moved<'c>(cx: &'c Context, inst: InstRef, object: usize, expected: Op) -> Check<(&'c Ty, Access, usize)> {
     let is_store = inst.id() == Id::NONE;
     let ty = if is_store { cx.operand(inst, object) } else { cx.result(inst) };
-    ensure!(cx, inst, ty.op == expected, COOPERATIVE_ACCESS, "expected to move an {expected}, found {}", cx.show(ty.id));
+    ensure!(
+        cx,
+        inst,
+        ty.op == expected,
+        COOPERATIVE_ACCESS,
+        "expected to move an {expected}, found {}",
+        cx.show(ty.id)
+    );
     let (_, class) = accessed(cx, inst, inst.id_at(0))?;
     let is_khr = is!(inst.op(), Op::{CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR});
     let rule = if is_khr { &COOPERATIVE_ACCESS_CLASS } else { &COOPERATIVE_ACCESS };
-    ensure!(cx, inst, is!(class, StorageClass::{Workgroup | StorageBuffer | PhysicalStorageBuffer}) || (is_khr && !cx.vulkan), rule,
-        "{} cannot reach the {class} class", inst.op());
+    ensure!(
+        cx,
+        inst,
+        is!(class, StorageClass::{Workgroup | StorageBuffer | PhysicalStorageBuffer}) || (is_khr && !cx.vulkan),
+        rule,
+        "{} cannot reach the {class} class",
+        inst.op()
+    );
     let access = if is_store { Access::write(class, &Ty::NONE) } else { Access::read(class, &Ty::NONE) };
     Ok((ty, access, 1 + usize::from(is_store)))
 }
 
 fn numbers(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
-    ensure!(cx, inst, !ty.exists() || ty.is_numeric(), COOPERATIVE_ACCESS, "expected a pointer to scalars or vectors of numbers, found {}", cx.show(ty.id));
+    ensure!(
+        cx,
+        inst,
+        !ty.exists() || ty.is_numeric(),
+        COOPERATIVE_ACCESS,
+        "expected a pointer to scalars or vectors of numbers, found {}",
+        cx.show(ty.id)
+    );
     Ok(())
 }
 
 fn integer(cx: &Context, inst: InstRef, id: Id, role: &str) -> Check {
-    ensure!(cx, inst, cx.value(id).is_int(), COOPERATIVE_LAYOUT, "expected an integer {role}, but {} has {}", cx.show(id), cx.show_type_of(id));
+    ensure!(
+        cx,
+        inst,
+        cx.value(id).is_int(),
+        COOPERATIVE_LAYOUT,
+        "expected an integer {role}, but {} has {}",
+        cx.show(id),
+        cx.show_type_of(id)
+    );
     Ok(())
 }
 
@@ -54,8 +82,14 @@ pub(crate) fn matrix_nv(cx: &Context, inst: InstRef) -> Check {
     numbers(cx, inst, cx.target(inst.id_at(0)))?;
     integer(cx, inst, inst.id_at(next), "stride")?;
     let is_column_major = inst.id_at(next + 1);
-    ensure!(cx, inst, cx.is_constant(is_column_major) && cx.value(is_column_major).is_bool(), COOPERATIVE_LAYOUT,
-        "expected a Boolean constant for the layout, found {}", cx.show(is_column_major));
+    ensure!(
+        cx,
+        inst,
+        cx.is_constant(is_column_major) && cx.value(is_column_major).is_bool(),
+        COOPERATIVE_LAYOUT,
+        "expected a Boolean constant for the layout, found {}",
+        cx.show(is_column_major)
+    );
     memory_operands(cx, inst, access, inst.words_from(next + 2))
 }
 
@@ -63,11 +97,19 @@ pub(crate) fn matrix(cx: &Context, inst: InstRef) -> Check {
     let (ty, access, next) = moved(cx, inst, 1, Op::TypeCooperativeMatrixKHR)?;
     numbers(cx, inst, cx.target(inst.id_at(0)))?;
     let (layout, stride) = (inst.id_at(next), inst.id_at(next + 1).present());
-    ensure!(cx, inst, cx.is_constant(layout) && cx.value(layout).is_int_of(32), COOPERATIVE_LAYOUT,
-        "expected a 32-bit integer constant for the layout, found {}", cx.show(layout));
+    ensure!(
+        cx,
+        inst,
+        cx.is_constant(layout) && cx.value(layout).is_int_of(32),
+        COOPERATIVE_LAYOUT,
+        "expected a 32-bit integer constant for the layout, found {}",
+        cx.show(layout)
+    );
     stride.map_or(Ok(()), |stride| integer(cx, inst, stride, "stride"))?;
     if let Some(layout) = cx.u32_value(layout).map(CooperativeMatrixLayout).filter(|layout| layout.name().is_some()) {
-        let Some(stride) = stride else { return fail!(cx, inst, COOPERATIVE_LAYOUT, "the layout {layout} needs a stride") };
+        let Some(stride) = stride else {
+            return fail!(cx, inst, COOPERATIVE_LAYOUT, "the layout {layout} needs a stride");
+        };
         if is!(layout, CooperativeMatrixLayout::{RowBlockedInterleavedARM | ColumnBlockedInterleavedARM}) {
             interleaved(cx, inst, ty, layout, stride)?;
         }
@@ -77,14 +119,29 @@ pub(crate) fn matrix(cx: &Context, inst: InstRef) -> Check {
 
 fn interleaved(cx: &Context, inst: InstRef, ty: &Ty, layout: CooperativeMatrixLayout, stride: Id) -> Check {
     ensure!(cx, inst, cx.is_constant(stride), COOPERATIVE_LAYOUT, "the layout {layout} needs a constant stride");
-    let (Some(stride), Type::CooperativeMatrix { rows, columns, .. }) = (cx.u32_value(stride), cx.ty(ty.id)) else { return Ok(()) };
-    ensure!(cx, inst, matches!(stride, 1 | 2 | 4), COOPERATIVE_LAYOUT, "the layout {layout} needs a stride of 1, 2 or 4, not {stride}");
+    let (Some(stride), Type::CooperativeMatrix { rows, columns, .. }) = (cx.u32_value(stride), cx.ty(ty.id)) else {
+        return Ok(());
+    };
+    ensure!(
+        cx,
+        inst,
+        matches!(stride, 1 | 2 | 4),
+        COOPERATIVE_LAYOUT,
+        "the layout {layout} needs a stride of 1, 2 or 4, not {stride}"
+    );
     let per_line = 128 / ty.width.max(1);
     let is_by_row = layout == CooperativeMatrixLayout::RowBlockedInterleavedARM;
-    let (row_unit, column_unit) = if is_by_row { (4, per_line.saturating_mul(stride)) } else { (stride.saturating_mul(4), per_line) };
+    let (row_unit, column_unit) =
+        if is_by_row { (4, per_line.saturating_mul(stride)) } else { (stride.saturating_mul(4), per_line) };
     for (count, unit, what) in [(rows, row_unit, "rows"), (columns, column_unit, "columns")] {
-        ensure!(cx, inst, cx.u32_value(count).is_none_or(|count| count.is_multiple_of(unit)), COOPERATIVE_LAYOUT,
-            "with the layout {layout} and a stride of {stride}, the {what} of {} must be a multiple of {unit}", cx.show(ty.id));
+        ensure!(
+            cx,
+            inst,
+            cx.u32_value(count).is_none_or(|count| count.is_multiple_of(unit)),
+            COOPERATIVE_LAYOUT,
+            "with the layout {layout} and a stride of {stride}, the {what} of {} must be a multiple of {unit}",
+            cx.show(ty.id)
+        );
     }
     Ok(())
 }
@@ -92,7 +149,14 @@ fn interleaved(cx: &Context, inst: InstRef, ty: &Ty, layout: CooperativeMatrixLa
 pub(crate) fn vector(cx: &Context, inst: InstRef) -> Check {
     let (_, access, next) = moved(cx, inst, 2, Op::TypeVectorIdEXT)?;
     let array = cx.target(inst.id_at(0));
-    ensure!(cx, inst, !array.exists() || array.is_array(), COOPERATIVE_ACCESS, "expected a pointer to an array, found one to {}", cx.show(array.id));
+    ensure!(
+        cx,
+        inst,
+        !array.exists() || array.is_array(),
+        COOPERATIVE_ACCESS,
+        "expected a pointer to an array, found one to {}",
+        cx.show(array.id)
+    );
     numbers(cx, inst, cx.info(array.element))?;
     integer(cx, inst, inst.id_at(1), "offset")?;
     memory_operands(cx, inst, access, inst.words_from(next + 1))
@@ -100,8 +164,16 @@ pub(crate) fn vector(cx: &Context, inst: InstRef) -> Check {
 
 pub(crate) fn length(cx: &Context, inst: InstRef, op: Op, ty: Id) -> Check {
     let result = cx.result(inst);
-    let expected = if op == Op::CooperativeMatrixLengthNV { Op::TypeCooperativeMatrixNV } else { Op::TypeCooperativeMatrixKHR };
-    ensure!(cx, inst, result.is_int_of(32) && !result.signed, COOPERATIVE_LENGTH, "expected an unsigned 32-bit result, found {}", cx.show(result.id));
+    let expected =
+        if op == Op::CooperativeMatrixLengthNV { Op::TypeCooperativeMatrixNV } else { Op::TypeCooperativeMatrixKHR };
+    ensure!(
+        cx,
+        inst,
+        result.is_int_of(32) && !result.signed,
+        COOPERATIVE_LENGTH,
+        "expected an unsigned 32-bit result, found {}",
+        cx.show(result.id)
+    );
     ensure!(cx, inst, cx.op_of(ty) == expected, COOPERATIVE_LENGTH, "expected an {expected}, found {}", cx.show(ty));
     Ok(())
 }
@@ -109,8 +181,24 @@ pub(crate) fn length(cx: &Context, inst: InstRef, op: Op, ty: Id) -> Check {
 pub(crate) fn tensor(cx: &Context, inst: InstRef) -> Check {
     let (ty, access, _) = moved(cx, inst, 1, Op::TypeCooperativeMatrixKHR)?;
     let (rule, [_, object, layout]) = (&TENSOR_ADDRESSING, inst.ids());
-    ensure!(cx, inst, cx.value(object).id == ty.id, rule, "expected an object of type {}, but {} has {}", cx.show(ty.id), cx.show(object), cx.show_type_of(object));
-    ensure!(cx, inst, cx.value(layout).op == Op::TypeTensorLayoutNV, rule, "{} is not a tensor layout", cx.show(layout));
+    ensure!(
+        cx,
+        inst,
+        cx.value(object).id == ty.id,
+        rule,
+        "expected an object of type {}, but {} has {}",
+        cx.show(ty.id),
+        cx.show(object),
+        cx.show_type_of(object)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.value(layout).op == Op::TypeTensorLayoutNV,
+        rule,
+        "{} is not a tensor layout",
+        cx.show(layout)
+    );
     let (memory, addressing) = split_mask(inst.words_from(3));
     access.check(cx, inst, memory)?;
     let Some((&mask, ids)) = addressing.split_first() else { return Ok(()) };
@@ -130,14 +218,35 @@ fn decoder(cx: &Context, inst: InstRef, function: Id, matrix: &Ty, layout: Id) -
     let Some(Type::Function { result, parameters: &[source, block, within] }) = signature else {
         bail!(cx, inst, TENSOR_ADDRESSING, "{} is not a function of three parameters", cx.show(function));
     };
-    ensure!(cx, inst, result == matrix.element, TENSOR_ADDRESSING, "{} must return {}", cx.show(function), cx.show(matrix.element));
-    ensure!(cx, inst, cx.info(source).storage == Some(StorageClass::PhysicalStorageBuffer), TENSOR_ADDRESSING,
-        "the first parameter of {} must be a PhysicalStorageBuffer pointer", cx.show(function));
+    ensure!(
+        cx,
+        inst,
+        result == matrix.element,
+        TENSOR_ADDRESSING,
+        "{} must return {}",
+        cx.show(function),
+        cx.show(matrix.element)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.info(source).storage == Some(StorageClass::PhysicalStorageBuffer),
+        TENSOR_ADDRESSING,
+        "the first parameter of {} must be a PhysicalStorageBuffer pointer",
+        cx.show(function)
+    );
     let dimensions = cx.def(layout).and_then(|def| cx.u32_value(def.id_at(0)));
     for coordinates in [cx.info(block), cx.info(within)] {
         let has_length = coordinates.count == 0 || dimensions.is_none_or(|count| count == coordinates.count);
-        ensure!(cx, inst, coordinates.op == Op::TypeArray && cx.info(coordinates.element).is_int_of(32) && has_length, TENSOR_ADDRESSING,
-            "{} takes {}, not an array with a 32-bit integer for each dimension", cx.show(function), cx.show(coordinates.id));
+        ensure!(
+            cx,
+            inst,
+            coordinates.op == Op::TypeArray && cx.info(coordinates.element).is_int_of(32) && has_length,
+            TENSOR_ADDRESSING,
+            "{} takes {}, not an array with a 32-bit integer for each dimension",
+            cx.show(function),
+            cx.show(coordinates.id)
+        );
     }
     Ok(())
 }

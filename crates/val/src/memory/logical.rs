@@ -34,9 +34,20 @@ pub(crate) fn check(cx: &Context, inst: InstRef) -> Check {
     if yields_fixed(op) || is!(op, Op::{Undef | PoisonKHR | ConstantFunctionPointerINTEL}) {
         return Ok(());
     }
-    ensure!(cx, inst, yields_variable(op) || op == Op::Function, LOGICAL_POINTER_RESULT, "{op} cannot yield a logical pointer");
-    ensure!(cx, inst, cx.allows_variable_pointers(class), LOGICAL_POINTER_RESULT,
-        "{op} yields a pointer into the {class} class, which no variable pointer capability of the module covers");
+    ensure!(
+        cx,
+        inst,
+        yields_variable(op) || op == Op::Function,
+        LOGICAL_POINTER_RESULT,
+        "{op} cannot yield a logical pointer"
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.allows_variable_pointers(class),
+        LOGICAL_POINTER_RESULT,
+        "{op} yields a pointer into the {class} class, which no variable pointer capability of the module covers"
+    );
     Ok(())
 }
 
@@ -49,8 +60,14 @@ fn consumer(cx: &Context, inst: InstRef) -> Check {
     for (_, id) in inst.id_operands() {
         let Some(class) = cx.value(id).storage.filter(|_| cx.is_logical(cx.value(id))) else { continue };
         ensure!(cx, inst, takes_variable, LOGICAL_POINTER_USE, "{op} cannot use the logical pointer {}", cx.show(id));
-        ensure!(cx, inst, cx.allows_variable_pointers(class), LOGICAL_POINTER_USE,
-            "{op} uses {} of the {class} class, which no variable pointer capability of the module covers", cx.show(id));
+        ensure!(
+            cx,
+            inst,
+            cx.allows_variable_pointers(class),
+            LOGICAL_POINTER_USE,
+            "{op} uses {} of the {class} class, which no variable pointer capability of the module covers",
+            cx.show(id)
+        );
     }
     Ok(())
 }

@@ -35,8 +35,14 @@ fn accessed<'c>(cx: &'c Context, inst: InstRef, id: Id) -> Check<(&'c Ty, Storag
     let is_traceable = logical::yields_fixed(op)
         || cx.addressing != AddressingModel::Logical
         || (cx.has_variable_pointers() && logical::yields_variable(op));
-    ensure!(cx, inst, is_traceable, POINTER_OPERAND,
-        "under logical addressing, memory cannot be reached through {}, which comes from {op}", cx.show(id));
+    ensure!(
+        cx,
+        inst,
+        is_traceable,
+        POINTER_OPERAND,
+        "under logical addressing, memory cannot be reached through {}, which comes from {op}",
+        cx.show(id)
+    );
     Ok(found)
 }
 

@@ -53,7 +53,10 @@ impl Access {
         let mask = MemoryAccess(words.next().unwrap_or(0));
         let alignment = mask.contains(MemoryAccess::Aligned).then(|| words.next()).flatten();
         let is_shared = mask.contains(MemoryAccess::NonPrivatePointer);
-        for (flag, class, action) in [(MemoryAccess::MakePointerAvailable, self.written, "write"), (MemoryAccess::MakePointerVisible, self.read, "read")] {
+        for (flag, class, action) in [
+            (MemoryAccess::MakePointerAvailable, self.written, "write"),
+            (MemoryAccess::MakePointerVisible, self.read, "read"),
+        ] {
             if mask.contains(flag) {
                 ensure!(cx, inst, class.is_some(), MEMORY_OPERANDS, "{flag} is only for a {action}");
                 ensure!(cx, inst, is_shared, MEMORY_OPERANDS, "{flag} needs NonPrivatePointer too");
@@ -61,23 +64,47 @@ impl Access {
             }
         }
         for class in [self.read, self.written].into_iter().flatten().filter(|_| is_shared) {
-            ensure!(cx, inst, is!(class, StorageClass::{Uniform | Workgroup | CrossWorkgroup | Generic | Image | StorageBuffer | PhysicalStorageBuffer}),
-                MEMORY_OPERANDS, "NonPrivatePointer is not for the {class} class");
+            ensure!(
+                cx,
+                inst,
+                is!(class, StorageClass::{Uniform | Workgroup | CrossWorkgroup | Generic | Image | StorageBuffer | PhysicalStorageBuffer}),
+                MEMORY_OPERANDS,
+                "NonPrivatePointer is not for the {class} class"
+            );
         }
         let Some(alignment) = alignment else {
-            ensure!(cx, inst, !self.is_physical(), PHYSICAL_ACCESS_ALIGNED, "an access to the PhysicalStorageBuffer class needs the Aligned operand");
+            ensure!(
+                cx,
+                inst,
+                !self.is_physical(),
+                PHYSICAL_ACCESS_ALIGNED,
+                "an access to the PhysicalStorageBuffer class needs the Aligned operand"
+            );
             return Ok(());
         };
-        ensure!(cx, inst, alignment.is_power_of_two(), ALIGNED_VALUE, "the alignment {alignment} is not a power of two");
-        ensure!(cx, inst, !self.is_physical() || alignment >= self.widest, PHYSICAL_ACCESS_ALIGNMENT,
-            "the access is aligned to {alignment} bytes, but moves a scalar of {}", self.widest);
+        ensure!(
+            cx,
+            inst,
+            alignment.is_power_of_two(),
+            ALIGNED_VALUE,
+            "the alignment {alignment} is not a power of two"
+        );
+        ensure!(
+            cx,
+            inst,
+            !self.is_physical() || alignment >= self.widest,
+            PHYSICAL_ACCESS_ALIGNMENT,
+            "the access is aligned to {alignment} bytes, but moves a scalar of {}",
+            self.widest
+        );
         Ok(())
     }
 }
 
 /// Splits off the first mask with its parameters.
 pub(super) fn split_mask(words: &[u32]) -> (&[u32], &[u32]) {
-    let parameters = |bit: MemoryAccess| OperandKind::MemoryAccess.enumerant(bit.0).map_or(0, |found| found.parameters().len());
+    let parameters =
+        |bit: MemoryAccess| OperandKind::MemoryAccess.enumerant(bit.0).map_or(0, |found| found.parameters().len());
     let len = words.first().map_or(0, |&mask| 1 + MemoryAccess(mask).bits().map(parameters).sum::<usize>());
     words.split_at(len.min(words.len()))
 }

@@ -65,7 +65,8 @@ pub(crate) fn check(cx: &Context) {
     while let Some(source) = pending.pop() {
         let (known, from) = (facts[&source], &edges[edges.partition_point(|&(each, _)| each < source)..]);
         for &(_, target) in from.iter().take_while(|&&(each, _)| each == source) {
-            let selects = |id| cx.def(id).and_then(|def| Chain::of(cx, def)).is_some_and(|chain| !chain.indexes.is_empty());
+            let selects =
+                |id| cx.def(id).and_then(|def| Chain::of(cx, def)).is_some_and(|chain| !chain.indexes.is_empty());
             let is_block_array = known.is_block_array && !matches!(target, Holder::Value(id) if selects(id));
             let known = Facts { is_block_array, ..known };
             let old = facts.entry(target).or_default();
@@ -130,22 +131,49 @@ fn add_edges(cx: &Context, inst: InstRef, edges: &mut Vec<(Holder, Holder)>) {
 
 fn check_pointer(cx: &Context, inst: InstRef, facts: &Facts) -> Check {
     let (rule, target) = (&VARIABLE_POINTER_TARGET, cx.target(inst.id()));
-    ensure!(cx, inst, !cx.is_block_array(target) && !facts.is_block_array, rule, "this variable pointer points to an array of blocks");
-    ensure!(cx, inst, !target.holds(Holds::MATRIX), rule, "this variable pointer points to {}, which is or holds a matrix", cx.show(target.id));
+    ensure!(
+        cx,
+        inst,
+        !cx.is_block_array(target) && !facts.is_block_array,
+        rule,
+        "this variable pointer points to an array of blocks"
+    );
+    ensure!(
+        cx,
+        inst,
+        !target.holds(Holds::MATRIX),
+        rule,
+        "this variable pointer points to {}, which is or holds a matrix",
+        cx.show(target.id)
+    );
     ensure!(cx, inst, !facts.is_in_matrix, rule, "this variable pointer may point into a matrix");
-    ensure!(cx, inst, !facts.has_many_roots || !is!(inst.op(), Op::{Select | Phi}) || cx.has(Capability::VariablePointers), VARIABLE_POINTER_SOURCES,
-        "choosing between different buffers needs the capability VariablePointers");
+    ensure!(
+        cx,
+        inst,
+        !facts.has_many_roots || !is!(inst.op(), Op::{Select | Phi}) || cx.has(Capability::VariablePointers),
+        VARIABLE_POINTER_SOURCES,
+        "choosing between different buffers needs the capability VariablePointers"
+    );
     Ok(())
 }
 
 fn check_use(cx: &Context, inst: InstRef, pointer: Id) -> Check {
     let moved = match inst.op() {
-        Op::ArrayLength | Op::UntypedArrayLengthKHR => return fail!(cx, inst, VARIABLE_POINTER_LENGTH, "{} is a variable pointer", cx.show(pointer)),
+        Op::ArrayLength | Op::UntypedArrayLengthKHR => {
+            return fail!(cx, inst, VARIABLE_POINTER_LENGTH, "{} is a variable pointer", cx.show(pointer));
+        }
         Op::Load => cx.result(inst),
         Op::Store => cx.operand(inst, 1),
         _ => return Ok(()),
     };
-    ensure!(cx, inst, cx.value(pointer).op == Op::TypePointer || !moved.holds(Holds::MATRIX), VARIABLE_POINTER_TARGET,
-        "{} is or holds a matrix, and is moved through the variable pointer {}", cx.show(moved.id), cx.show(pointer));
+    ensure!(
+        cx,
+        inst,
+        cx.value(pointer).op == Op::TypePointer || !moved.holds(Holds::MATRIX),
+        VARIABLE_POINTER_TARGET,
+        "{} is or holds a matrix, and is moved through the variable pointer {}",
+        cx.show(moved.id),
+        cx.show(pointer)
+    );
     Ok(())
 }

@@ -57,12 +57,24 @@ rules! {
 pub(crate) fn check_counts(cx: &Context) -> Check {
     let limits = &cx.options.limits;
     let (count, limit) = (cx.globals.len(), limits.global_variables);
-    ensure!(cx, WholeModule, count <= limit as usize, VARIABLE_LIMIT, "the module has {count} global variables, over the limit of {limit}");
+    ensure!(
+        cx,
+        WholeModule,
+        count <= limit as usize,
+        VARIABLE_LIMIT,
+        "the module has {count} global variables, over the limit of {limit}"
+    );
     let limit = limits.local_variables;
     if cx.inst_count() > limit as usize {
         let is_local = |inst: &InstRef| is!(inst.op(), Op::{Variable | UntypedVariableKHR}) && inst.block().is_some();
         let count = cx.insts().filter(is_local).count();
-        ensure!(cx, WholeModule, count <= limit as usize, VARIABLE_LIMIT, "the module has {count} local variables, over the limit of {limit}");
+        ensure!(
+            cx,
+            WholeModule,
+            count <= limit as usize,
+            VARIABLE_LIMIT,
+            "the module has {count} local variables, over the limit of {limit}"
+        );
     }
     Ok(())
 }
@@ -71,12 +83,26 @@ pub(crate) fn check(cx: &Context, inst: InstRef) -> Check {
     let (class, is_typed): (StorageClass, _) = (inst.enum_at(0), inst.op() == Op::Variable);
     let (pointer, data) = (cx.result(inst), cx.data_type(inst));
     let expected = if is_typed { Op::TypePointer } else { Op::TypeUntypedPointerKHR };
-    ensure!(cx, inst, pointer.op == expected, VARIABLE_TYPE, "expected an {expected} as the result type, found {}", cx.show(inst.ty()));
+    ensure!(
+        cx,
+        inst,
+        pointer.op == expected,
+        VARIABLE_TYPE,
+        "expected an {expected} as the result type, found {}",
+        cx.show(inst.ty())
+    );
     if !is_typed {
         untyped(cx, inst, class)?;
     }
     place(cx, inst, class)?;
-    ensure!(cx, inst, pointer.storage == Some(class), VARIABLE_TYPE, "the variable is of the {class} class, but its type {} is not", cx.show(pointer.id));
+    ensure!(
+        cx,
+        inst,
+        pointer.storage == Some(class),
+        VARIABLE_TYPE,
+        "the variable is of the {class} class, but its type {} is not",
+        cx.show(pointer.id)
+    );
     if let Some(value) = inst.id_at(if is_typed { 1 } else { 2 }).present() {
         initializer(cx, inst, class, value, data)?;
     }
@@ -97,42 +123,126 @@ fn untyped(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
         ensure!(cx, inst, cx.info(data).exists(), VARIABLE_TYPE, "the data type {} is not a type", cx.show(data));
         return Ok(());
     }
-    ensure!(cx, inst, !is!(class, StorageClass::{Function | Private | Workgroup}), VARIABLE_TYPE, "a {class} variable needs a data type");
+    ensure!(
+        cx,
+        inst,
+        !is!(class, StorageClass::{Function | Private | Workgroup}),
+        VARIABLE_TYPE,
+        "a {class} variable needs a data type"
+    );
     if cx.vulkan {
-        ensure!(cx, inst, class == StorageClass::UniformConstant, UNTYPED_DATA_TYPE, "a {class} variable needs a data type");
-        ensure!(cx, inst, cx.is_heap(inst.id()), UNTYPED_HEAP, "this variable is no descriptor heap, so it needs a data type");
+        ensure!(
+            cx,
+            inst,
+            class == StorageClass::UniformConstant,
+            UNTYPED_DATA_TYPE,
+            "a {class} variable needs a data type"
+        );
+        ensure!(
+            cx,
+            inst,
+            cx.is_heap(inst.id()),
+            UNTYPED_HEAP,
+            "this variable is no descriptor heap, so it needs a data type"
+        );
     }
     Ok(())
 }
 
 fn place(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
-    ensure!(cx, inst, !is!(class, StorageClass::{Generic | PhysicalStorageBuffer}), VARIABLE_PLACE, "no variable can be of the {class} class");
+    ensure!(
+        cx,
+        inst,
+        !is!(class, StorageClass::{Generic | PhysicalStorageBuffer}),
+        VARIABLE_PLACE,
+        "no variable can be of the {class} class"
+    );
     if inst.block().is_none() {
-        ensure!(cx, inst, class != StorageClass::Function, VARIABLE_PLACE, "this variable of the Function class is outside any function");
+        ensure!(
+            cx,
+            inst,
+            class != StorageClass::Function,
+            VARIABLE_PLACE,
+            "this variable of the Function class is outside any function"
+        );
         return Ok(());
     }
-    ensure!(cx, inst, class == StorageClass::Function, VARIABLE_PLACE, "a variable in a function must be of the Function class, not {class}");
-    ensure!(cx, inst, is_in_entry_block(cx, inst), VARIABLE_PLACE, "this variable is not in its function's first block");
+    ensure!(
+        cx,
+        inst,
+        class == StorageClass::Function,
+        VARIABLE_PLACE,
+        "a variable in a function must be of the Function class, not {class}"
+    );
+    ensure!(
+        cx,
+        inst,
+        is_in_entry_block(cx, inst),
+        VARIABLE_PLACE,
+        "this variable is not in its function's first block"
+    );
     let before = previous_proper(inst).map_or(Op::Nop, InstRef::op);
-    ensure!(cx, inst, is!(before, Op::{Label | Variable | UntypedVariableKHR}), VARIABLE_PLACE,
-        "variables must open the function's first block, but this one follows {before}");
+    ensure!(
+        cx,
+        inst,
+        is!(before, Op::{Label | Variable | UntypedVariableKHR}),
+        VARIABLE_PLACE,
+        "variables must open the function's first block, but this one follows {before}"
+    );
     Ok(())
 }
 
 fn initializer(cx: &Context, inst: InstRef, class: StorageClass, value: Id, data: &Ty) -> Check {
-    ensure!(cx, inst, cx.is_constant(value) || cx.is_global_variable(value), INITIALIZER,
-        "the initializer {} is neither a constant nor a global variable", cx.show(value));
-    ensure!(cx, inst, cx.value(value).id == data.id, INITIALIZER,
-        "expected an initializer of type {}, but {} has {}", cx.show(data.id), cx.show(value), cx.show_type_of(value));
+    ensure!(
+        cx,
+        inst,
+        cx.is_constant(value) || cx.is_global_variable(value),
+        INITIALIZER,
+        "the initializer {} is neither a constant nor a global variable",
+        cx.show(value)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.value(value).id == data.id,
+        INITIALIZER,
+        "expected an initializer of type {}, but {} has {}",
+        cx.show(data.id),
+        cx.show(value),
+        cx.show_type_of(value)
+    );
     if cx.vulkan {
-        ensure!(cx, inst, is!(class, StorageClass::{Output | Private | Function | Workgroup}), VULKAN_INITIALIZER,
-            "a variable of the {class} class cannot have an initializer");
-        ensure!(cx, inst, class != StorageClass::Workgroup || cx.op_of(value) == Op::ConstantNull, WORKGROUP_INITIALIZER,
-            "expected OpConstantNull as the initializer, but {} is an {}", cx.show(value), cx.op_of(value));
+        ensure!(
+            cx,
+            inst,
+            is!(class, StorageClass::{Output | Private | Function | Workgroup}),
+            VULKAN_INITIALIZER,
+            "a variable of the {class} class cannot have an initializer"
+        );
+        ensure!(
+            cx,
+            inst,
+            class != StorageClass::Workgroup || cx.op_of(value) == Op::ConstantNull,
+            WORKGROUP_INITIALIZER,
+            "expected OpConstantNull as the initializer, but {} is an {}",
+            cx.show(value),
+            cx.op_of(value)
+        );
     }
-    ensure!(cx, inst, !is!(class, StorageClass::{Input | PushConstant | TaskPayloadWorkgroupEXT}), INITIALIZER,
-        "a variable of the {class} class cannot have an initializer");
-    ensure!(cx, inst, inst.block().is_some() || !cx.is_imported(inst.id()), INITIALIZER, "an imported variable cannot have an initializer");
+    ensure!(
+        cx,
+        inst,
+        !is!(class, StorageClass::{Input | PushConstant | TaskPayloadWorkgroupEXT}),
+        INITIALIZER,
+        "a variable of the {class} class cannot have an initializer"
+    );
+    ensure!(
+        cx,
+        inst,
+        inst.block().is_some() || !cx.is_imported(inst.id()),
+        INITIALIZER,
+        "an imported variable cannot have an initializer"
+    );
     Ok(())
 }
 
@@ -140,35 +250,81 @@ fn held_pointer(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> 
     if is!(cx.addressing, AddressingModel::{Physical32 | Physical64}) {
         return Ok(());
     }
-    let forbidden = Holds::FIXED_POINTER | Holds::BUFFER_POINTER.when(!cx.has_variable_pointers())
+    let forbidden = Holds::FIXED_POINTER
+        | Holds::BUFFER_POINTER.when(!cx.has_variable_pointers())
         | Holds::WORKGROUP_POINTER.when(!cx.has(Capability::VariablePointers));
-    ensure!(cx, inst, !data.holds(forbidden), POINTER_IN_VARIABLE,
-        "{} is or holds a pointer of a class that no variable pointer capability of the module covers", cx.show(data.id));
-    ensure!(cx, inst, is!(class, StorageClass::{Function | Private}), POINTER_IN_VARIABLE, "a variable of the {class} class cannot hold a pointer");
+    ensure!(
+        cx,
+        inst,
+        !data.holds(forbidden),
+        POINTER_IN_VARIABLE,
+        "{} is or holds a pointer of a class that no variable pointer capability of the module covers",
+        cx.show(data.id)
+    );
+    ensure!(
+        cx,
+        inst,
+        is!(class, StorageClass::{Function | Private}),
+        POINTER_IN_VARIABLE,
+        "a variable of the {class} class cannot hold a pointer"
+    );
     Ok(())
 }
 
 /// What memory beyond the invocation's own cannot hold.
 fn shared_contents(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
     if is!(class, StorageClass::{Input | Output}) {
-        ensure!(cx, inst, !data.holds(Holds::BOOL) || data.holds(Holds::BUILT_IN) || cx.built_in(inst.id()).is_some(), INTERFACE_BOOL,
-            "this {class} variable holds a Boolean, and is no built-in");
+        ensure!(
+            cx,
+            inst,
+            !data.holds(Holds::BOOL) || data.holds(Holds::BUILT_IN) || cx.built_in(inst.id()).is_some(),
+            INTERFACE_BOOL,
+            "this {class} variable holds a Boolean, and is no built-in"
+        );
     } else if data.holds(Holds::BOOL) {
         let is_hidden = is!(class, StorageClass::{
             Workgroup | CrossWorkgroup | UniformConstant | RayPayloadKHR | IncomingRayPayloadKHR | HitAttributeKHR
                 | CallableDataKHR | IncomingCallableDataKHR | TaskPayloadWorkgroupEXT | HitObjectAttributeNV
                 | HitObjectAttributeEXT | NodePayloadAMDX
         });
-        ensure!(cx, inst, is_hidden, VISIBLE_BOOL, "{} holds a Boolean, which the {class} class cannot", cx.show(data.id));
+        ensure!(
+            cx,
+            inst,
+            is_hidden,
+            VISIBLE_BOOL,
+            "{} holds a Boolean, which the {class} class cannot",
+            cx.show(data.id)
+        );
     }
-    let is_cooperative = data.holds(Holds::COOPERATIVE_MATRIX) || (data.holds(Holds::ID_VECTOR) && !cx.has(Capability::LongVectorEXT));
-    ensure!(cx, inst, !is_cooperative, COOPERATIVE_VARIABLE, "{} holds a cooperative type, which the {class} class cannot", cx.show(data.id));
+    let is_cooperative =
+        data.holds(Holds::COOPERATIVE_MATRIX) || (data.holds(Holds::ID_VECTOR) && !cx.has(Capability::LongVectorEXT));
+    ensure!(
+        cx,
+        inst,
+        !is_cooperative,
+        COOPERATIVE_VARIABLE,
+        "{} holds a cooperative type, which the {class} class cannot",
+        cx.show(data.id)
+    );
     if class == StorageClass::TileAttachmentQCOM {
         if let Type::Image(image) = cx.ty(data.id) {
-            ensure!(cx, inst, image.dim == Dim::Dim2D, TILE_ATTACHMENT, "expected a 2D image, found {}", cx.show(data.id));
+            ensure!(
+                cx,
+                inst,
+                image.dim == Dim::Dim2D,
+                TILE_ATTACHMENT,
+                "expected a 2D image, found {}",
+                cx.show(data.id)
+            );
         }
         let has = |kind| cx.is_decorated(inst.id(), kind);
-        ensure!(cx, inst, has(Decoration::DescriptorSet) && has(Decoration::Binding), TILE_ATTACHMENT, "a tile attachment needs DescriptorSet and Binding");
+        ensure!(
+            cx,
+            inst,
+            has(Decoration::DescriptorSet) && has(Decoration::Binding),
+            TILE_ATTACHMENT,
+            "a tile attachment needs DescriptorSet and Binding"
+        );
         ensure!(cx, inst, !has(Decoration::Component), TILE_ATTACHMENT, "a tile attachment cannot have a Component");
     }
     Ok(())
@@ -179,11 +335,24 @@ fn vulkan(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check 
     match class {
         StorageClass::UniformConstant => {
             let is_handle = is!(single.op, Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM});
-            ensure!(cx, inst, is_handle || cx.is_heap(inst.id()), UNIFORM_CONSTANT_TYPE,
-                "expected an image, sampler, acceleration structure or tensor, or an array of them, found {}", cx.show(data.id));
+            ensure!(
+                cx,
+                inst,
+                is_handle || cx.is_heap(inst.id()),
+                UNIFORM_CONSTANT_TYPE,
+                "expected an image, sampler, acceleration structure or tensor, or an array of them, found {}",
+                cx.show(data.id)
+            );
         }
         StorageClass::Uniform | StorageClass::StorageBuffer => {
-            ensure!(cx, inst, single.is_struct(), BUFFER_VARIABLE_TYPE, "expected a structure or an array of structures, found {}", cx.show(data.id));
+            ensure!(
+                cx,
+                inst,
+                single.is_struct(),
+                BUFFER_VARIABLE_TYPE,
+                "expected a structure or an array of structures, found {}",
+                cx.show(data.id)
+            );
         }
         StorageClass::PushConstant => {
             ensure!(cx, inst, data.is_struct(), PUSH_CONSTANT_TYPE, "expected a structure, found {}", cx.show(data.id));
@@ -192,29 +361,71 @@ fn vulkan(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check 
     }
     if !is!(class, StorageClass::{Input | Output}) {
         let mut decorations = cx.decorations(inst.id()).iter().chain(cx.decorations(data.id));
-        ensure!(cx, inst, decorations.all(|each| each.kind != Decoration::Invariant), INVARIANT_CLASS,
-            "this {class} variable, or a member of it, is Invariant");
+        ensure!(
+            cx,
+            inst,
+            decorations.all(|each| each.kind != Decoration::Invariant),
+            INVARIANT_CLASS,
+            "this {class} variable, or a member of it, is Invariant"
+        );
     }
     if data.holds(Holds::RUNTIME_ARRAY) {
         runtime_array(cx, inst, class, data)?;
     }
     let is_laid_out = is!(class, StorageClass::{Uniform | StorageBuffer | PushConstant | ShaderRecordBufferKHR});
-    ensure!(cx, inst, !data.holds(Holds::LONG_VECTOR) || is_laid_out || is!(class, StorageClass::{Function | Private | Workgroup}),
-        LONG_VECTOR_CLASS, "{} holds a vector of more than four components, which the {class} class cannot", cx.show(data.id));
-    ensure!(cx, inst, !data.holds(Holds::SPEC_VECTOR) || !(is_laid_out || (class == StorageClass::Workgroup && data.holds(Holds::BLOCK))),
-        SPECIALIZED_VECTOR, "{} has an explicit layout, but holds a vector of specialized length", cx.show(data.id));
+    ensure!(
+        cx,
+        inst,
+        !data.holds(Holds::LONG_VECTOR) || is_laid_out || is!(class, StorageClass::{Function | Private | Workgroup}),
+        LONG_VECTOR_CLASS,
+        "{} holds a vector of more than four components, which the {class} class cannot",
+        cx.show(data.id)
+    );
+    ensure!(
+        cx,
+        inst,
+        !data.holds(Holds::SPEC_VECTOR)
+            || !(is_laid_out || (class == StorageClass::Workgroup && data.holds(Holds::BLOCK))),
+        SPECIALIZED_VECTOR,
+        "{} has an explicit layout, but holds a vector of specialized length",
+        cx.show(data.id)
+    );
     Ok(())
 }
 
 fn runtime_array(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
     let rule = &RUNTIME_ARRAY_PLACE;
     if data.op == Op::TypeRuntimeArray {
-        ensure!(cx, inst, cx.has(Capability::RuntimeDescriptorArray), rule, "a variable that is a runtime array needs the capability RuntimeDescriptorArray");
-        ensure!(cx, inst, is!(class, StorageClass::{StorageBuffer | Uniform | UniformConstant}), rule, "a {class} variable cannot be a runtime array");
+        ensure!(
+            cx,
+            inst,
+            cx.has(Capability::RuntimeDescriptorArray),
+            rule,
+            "a variable that is a runtime array needs the capability RuntimeDescriptorArray"
+        );
+        ensure!(
+            cx,
+            inst,
+            is!(class, StorageClass::{StorageBuffer | Uniform | UniformConstant}),
+            rule,
+            "a {class} variable cannot be a runtime array"
+        );
     } else if cx.members(data.id).last().is_some_and(|&last| cx.op_of(last) == Op::TypeRuntimeArray) {
-        ensure!(cx, inst, is!(class, StorageClass::{StorageBuffer | Uniform}), rule, "a {class} variable cannot end in a runtime array");
-        ensure!(cx, inst, class == StorageClass::Uniform || cx.is_decorated(data.id, Decoration::Block), rule,
-            "{} ends in a runtime array, so in the StorageBuffer class it must be a Block", cx.show(data.id));
+        ensure!(
+            cx,
+            inst,
+            is!(class, StorageClass::{StorageBuffer | Uniform}),
+            rule,
+            "a {class} variable cannot end in a runtime array"
+        );
+        ensure!(
+            cx,
+            inst,
+            class == StorageClass::Uniform || cx.is_decorated(data.id, Decoration::Block),
+            rule,
+            "{} ends in a runtime array, so in the StorageBuffer class it must be a Block",
+            cx.show(data.id)
+        );
     }
     Ok(())
 }
@@ -227,11 +438,22 @@ fn narrow_contents<'c>(cx: &'c Context, inst: InstRef, mut class: StorageClass, 
         return Ok(());
     }
     let is_buffer = class == StorageClass::Uniform && cx.is_decorated(data.innermost, Decoration::BufferBlock);
-    let is_stored = |width| stores_narrow(cx, class, width) || (is_buffer && stores_narrow(cx, StorageClass::StorageBuffer, width));
-    let kinds = [(Holds::INT16, Capability::Int16, 16), (Holds::FLOAT16, Capability::Float16, 16), (Holds::INT8, Capability::Int8, 8)];
+    let is_stored =
+        |width| stores_narrow(cx, class, width) || (is_buffer && stores_narrow(cx, StorageClass::StorageBuffer, width));
+    let kinds = [
+        (Holds::INT16, Capability::Int16, 16),
+        (Holds::FLOAT16, Capability::Float16, 16),
+        (Holds::INT8, Capability::Int8, 8),
+    ];
     for (held, arithmetic, width) in kinds {
-        ensure!(cx, inst, !data.holds(held) || cx.has(arithmetic) || is_stored(width), NARROW_VARIABLE,
-            "{width}-bit numbers in the {class} class need the capability {}", one_of([arithmetic].into_iter().chain(narrow_capability(class, width))));
+        ensure!(
+            cx,
+            inst,
+            !data.holds(held) || cx.has(arithmetic) || is_stored(width),
+            NARROW_VARIABLE,
+            "{width}-bit numbers in the {class} class need the capability {}",
+            one_of([arithmetic].into_iter().chain(narrow_capability(class, width)))
+        );
     }
     Ok(())
 }

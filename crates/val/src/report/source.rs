@@ -11,10 +11,11 @@ use crate::prelude::*;
 pub(super) fn shader_line(inst: InstRef) -> Option<Place> {
     let module = inst.module();
     let earlier = successors(inst.previous(), |inst| inst.previous());
-    let marker = earlier.take_while(|inst| !inst.op().is_terminator() && inst.op() != Op::FunctionEnd).find(|&inst| {
-        is!(inst.op(), Op::{Line | NoLine})
-            || debug_op(inst).is_some_and(|op| is!(op, ShaderDebugOp::{DebugLine | DebugNoLine}))
-    })?;
+    let marker =
+        earlier.take_while(|inst| !inst.op().is_terminator() && inst.op() != Op::FunctionEnd).find(|&inst| {
+            is!(inst.op(), Op::{Line | NoLine})
+                || debug_op(inst).is_some_and(|op| is!(op, ShaderDebugOp::{DebugLine | DebugNoLine}))
+        })?;
     let (file, line, column, text) = if marker.op() == Op::Line {
         let file = marker.id_at(0);
         (file, marker.word_at(1), marker.word_at(2), core_source(module, file))

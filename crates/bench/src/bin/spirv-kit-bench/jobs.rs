@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 
+use spirv_kit::opt::Pipeline;
 use spirv_kit::{binary, text, val};
 use spirv_kit_bench::corpus::instructions;
 use spirv_kit_bench::reference::Judge;
@@ -57,6 +58,22 @@ pub(crate) const JOBS: &[Job] = &[
         ours: |sample| binary::read(&sample.words).is_ok_and(|module| val::validate(&module, &sample.options).is_ok()),
         peer: |sample, judge| judge.validate(&sample.words).is_ok(),
         command: Some(Command { name: "spirv-val", flags: &[], reads_text: false, validates: true }),
+    },
+    // Neither side validates.
+    Job {
+        name: "opt",
+        ours: |sample| {
+            let optimized =
+                binary::read(&sample.words).ok().and_then(|module| Pipeline::performance().apply(module).ok());
+            optimized.map(|module| black_box(binary::write(&module))).is_some()
+        },
+        peer: |sample, judge| judge.optimize(&sample.words, &[c"-O"]).is_ok(),
+        command: Some(Command {
+            name: "spirv-opt",
+            flags: &["-O", "--skip-validation", "-o", "/dev/null"],
+            reads_text: false,
+            validates: false,
+        }),
     },
 ];
 

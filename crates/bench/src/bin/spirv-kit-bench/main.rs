@@ -23,7 +23,7 @@ enum Task {
 /// Which rows to measure.
 #[derive(clap::Args)]
 struct Selection {
-    /// Only this tool: read, dis, as or val
+    /// Only this tool: read, dis, as, val or opt
     tool: Option<String>,
     /// Only this set of modules
     #[arg(long, value_parser = ["ordinary", "large"])]

@@ -15,6 +15,9 @@ use crate::{Selection, allows, best_time};
 /// Of the ordinary modules every so many get a process each; all of them would take minutes.
 const ORDINARY_STRIDE: usize = 25;
 
+/// The optimizer is also measured without the few largest modules, on which the reference spends most of its time.
+const MEDIUM_BYTES: usize = 450_000;
+
 /// Flags under which every module of the corpus is valid for a whole folder at once.
 const FOLDER_FLAGS: &[&str] = &["--target-env", "spv1.6", "--scalar-block-layout"];
 
@@ -33,6 +36,12 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
             let chosen = entries.iter().step_by(if large { 1 } else { ORDINARY_STRIDE });
             let lines = chosen.map(|entry| command_line(command, entry)).collect::<Result<Vec<_>>>()?;
             compare(selection, command.name, "FILE", set, &lines)?;
+            if large && job.name == "opt" {
+                let is_medium =
+                    |entry: &&corpus::Entry| entry.words().is_ok_and(|words| words.len() * 4 < MEDIUM_BYTES);
+                let lines = entries.iter().filter(is_medium).map(|entry| command_line(command, entry));
+                compare(selection, command.name, "FILE", "<450 KB", &lines.collect::<Result<Vec<_>>>()?)?;
+            }
         }
         if allows(&selection.tool, "val") {
             let mut folders: Vec<_> = entries.iter().filter_map(|entry| entry.file.split('/').next()).collect();

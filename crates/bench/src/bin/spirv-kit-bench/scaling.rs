@@ -14,7 +14,7 @@ const PASSES: u32 = 25;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The tool to measure: read, dis, as or val
+    /// The tool to measure: read, dis, as, val or opt
     #[arg(default_value = "val")]
     tool: String,
     /// Only this shape: ifs, loops, steps, types or functions
