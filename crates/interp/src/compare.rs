@@ -51,6 +51,9 @@ pub enum Doubt {
     /// Results differ from a device's, but the interpreter made up an answer that only a device has.
     #[error("results depend on the device's subgroups or images")]
     Modelled,
+    /// Results differ from a device's, which may ignore all but one invocation's index into an array of buffers.
+    #[error("invocations choose different buffers of an array without the NonUniform decoration")]
+    DivergentDescriptor,
 }
 
 /// A changed result; it prints as a sentence.
@@ -95,15 +98,33 @@ pub fn compare(before: &Module, after: &Module, options: &Options) -> Comparison
 
 /// Checks `results`, the buffers after a device has run one workgroup on [`Options::buffers`], against [`run`].
 ///
-/// The device may fuse operations, flush subnormals, and run invocations in any order.
+/// The device may fuse operations, flush subnormals, ignore NaN and infinity, guard its buffers, and run invocations in any order.
 ///
 /// [`run`]: crate::run
 pub fn compare_with_device(module: &Module, options: &Options, results: &Buffers) -> Comparison {
-    let (entry, expected) = match (options.entry_points(module).next(), crate::run(module, options)) {
-        (Some(entry), Ok(expected)) => (entry, expected),
-        (_, outcome) => return Comparison::CannotTell(Doubt::Stopped(outcome.err().unwrap_or(Stop::NoEntryPoint))),
+    let Some(entry) = options.entry_points(module).next() else {
+        return Comparison::CannotTell(Doubt::Stopped(Stop::NoEntryPoint));
     };
-    let trial = Trial::plain(options);
+    let mut verdict = None;
+    for (normal_floats, robust_buffers) in [(false, false), (true, false), (false, true), (true, true)] {
+        let variation = Variation { normal_floats, robust_buffers, ..Variation::default() };
+        match judge_device(entry, options, results, variation) {
+            Comparison::Same => return Comparison::Same,
+            long @ Comparison::CannotTell(Doubt::Stopped(Stop::StepLimit(_))) => return verdict.unwrap_or(long),
+            // One kind of device that might give these results is enough to withhold the blame.
+            found if !matches!(verdict, Some(Comparison::CannotTell(_))) => verdict = Some(found),
+            _ => {}
+        }
+    }
+    verdict.expect("the loop runs")
+}
+
+fn judge_device(entry: EntryPoint<'_>, options: &Options, results: &Buffers, kind: Variation) -> Comparison {
+    let trial = Trial { variation: kind, ..Trial::plain(options) };
+    let expected = match machine::run(entry, options, trial) {
+        Ok(expected) => expected,
+        Err(stop) => return Comparison::CannotTell(Doubt::Stopped(stop)),
+    };
     let mut found = Outcome::new(trial.inputs, results.clone());
     for (&resource, bytes) in results {
         let initial = options.buffers.get(&resource).map_or(&[][..], |initial| initial);
@@ -113,10 +134,13 @@ pub fn compare_with_device(module: &Module, options: &Options, results: &Buffers
             }
         }
     }
-    let variations = Variation::of_order().chain(Variation::of_precision(true));
+    let variations = kind.in_other_orders().chain(kind.with_errors(true));
     let alternatives = variations.map(|variation| machine::run(entry, options, Trial { variation, ..trial }));
     match judge(entry, &expected, &found, true, alternatives) {
         Comparison::Different(_) if expected.is_modelled => Comparison::CannotTell(Doubt::Modelled),
+        Comparison::Different(_) if expected.has_divergent_descriptor => {
+            Comparison::CannotTell(Doubt::DivergentDescriptor)
+        }
         verdict => verdict,
     }
 }
@@ -160,7 +184,7 @@ fn compare_entry_points(
         let verdict = match machine::run(after, options, Trial { step_limit, ..trial }) {
             Ok(found) => {
                 let rerun = |variation| machine::run(before, options, Trial { variation, ..trial });
-                judge(before, &expected, &found, fast_math, Variation::of_precision(fast_math).map(rerun))
+                judge(before, &expected, &found, fast_math, Variation::default().with_errors(fast_math).map(rerun))
             }
             Err(stop) if !stop.is_fault() => Comparison::CannotTell(Doubt::Stopped(stop)),
             Err(_) if expected.has_read_out_of_bounds => Comparison::CannotTell(Doubt::ReadOutOfBounds),
@@ -218,8 +242,9 @@ fn judge(
 }
 
 fn are_equal(scalar: Scalar, a: u64, b: u64, fast_math: bool) -> bool {
-    a == b
-        || scalar.to_f64(a).zip(scalar.to_f64(b)).is_some_and(|(a, b)| a.is_nan() && b.is_nan() || fast_math && a == b)
+    let Scalar::Float(format) = scalar else { return a == b };
+    let are_both = |test: &dyn Fn(f64) -> bool| [a, b].iter().all(|&bits| scalar.to_f64(bits).is_some_and(test));
+    a == b || are_both(&f64::is_nan) || fast_math && are_both(&|number| number.abs() < format.least_normal())
 }
 
 enum Excuse {

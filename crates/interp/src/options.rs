@@ -27,7 +27,7 @@ pub struct Options {
     pub trials: u32,
     /// Whether a comparison also tries other values than the defaults for specialization constants.
     pub specialize: bool,
-    /// Whether all float arithmetic counts as inexact, and the sign of a zero as of no account.
+    /// Whether all float arithmetic counts as inexact, and zeros and subnormals of either sign as equal.
     pub fast_math: bool,
 }
 

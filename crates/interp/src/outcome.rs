@@ -28,6 +28,7 @@ pub struct Outcome {
     pub(crate) has_read_out_of_bounds: bool,
     /// Whether a made-up answer took the place of a device's.
     pub(crate) is_modelled: bool,
+    pub(crate) has_divergent_descriptor: bool,
 }
 
 impl Outcome {

@@ -17,31 +17,36 @@ const SAMPLES: u64 = 16;
 pub(crate) struct Variation {
     /// Chooses the errors; `None` for none.
     pub(crate) errors: Option<u64>,
-    /// Whether all float arithmetic has errors, subnormals may become zero, and NaN and infinity are undefined.
+    /// Whether all float arithmetic has errors.
     pub(crate) fast_math: bool,
+    /// Whether subnormals become zero, and a NaN or infinity from arithmetic is undefined, as Vulkan allows.
+    pub(crate) normal_floats: bool,
+    /// Whether offsets in buffers wrap at 32 bits, and past the end reads give zero and writes do nothing.
+    pub(crate) robust_buffers: bool,
     /// Whether the last invocation goes first.
     pub(crate) reversed: bool,
-    /// Whether invocations take turns after each instruction, and not only at barriers.
-    pub(crate) lockstep: bool,
+    /// How many invocations take turns after each instruction, and not only at barriers.
+    pub(crate) lockstep: Option<usize>,
 }
 
 impl Variation {
-    pub(crate) fn of_precision(fast_math: bool) -> impl Iterator<Item = Self> {
-        (0..SAMPLES).map(move |sample| Self { errors: Some(sample), fast_math, ..Self::default() })
+    pub(crate) fn with_errors(self, fast_math: bool) -> impl Iterator<Item = Self> {
+        (0..SAMPLES).map(move |sample| Self { errors: Some(sample), fast_math, ..self })
     }
 
-    pub(crate) fn of_order() -> impl Iterator<Item = Self> {
-        let orders = [(false, true), (true, false), (true, true)];
-        orders.into_iter().map(|(reversed, lockstep)| Self { reversed, lockstep, ..Self::default() })
+    pub(crate) fn in_other_orders(self) -> impl Iterator<Item = Self> {
+        let orders = [(false, Some(4)), (false, Some(8)), (false, Some(16)), (true, None), (true, Some(8))];
+        orders.into_iter().map(move |(reversed, lockstep)| Self { reversed, lockstep, ..self })
+    }
+
+    pub(crate) fn changes_floats(self) -> bool {
+        self.errors.is_some() || self.normal_floats
     }
 
     /// Changes an operand in its last place, which stands for the roundings inside a compound operation.
     pub(crate) fn disturb_operand(self, operation: Operation, operand: &Value) -> Value {
         let is_compound = !operation.is_exact() || self.fast_math && matches!(operation, Core(Op::FAdd | Op::FSub));
-        let flushes = self.fast_math && self.errors.is_some_and(|sample| sample % 2 == 0);
-        let computes = !matches!(operation, Core(Op::Bitcast | Op::Select | Op::CopyObject | Op::CompositeConstruct));
-        self.disturb(operand, |number, format, direction| match number {
-            _ if flushes && computes && number.abs() < format.least_normal() => Some(0.0),
+        self.disturb(operation, operand, |number, format, direction| match number {
             _ if is_compound && number.is_finite() => Some(number * (1.0 + direction * format.epsilon())),
             _ => Some(number),
         })
@@ -53,12 +58,14 @@ impl Variation {
             Core(Op::FAdd | Op::FSub | Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar | Op::OuterProduct)
                 | Core(Op::FConvert | Op::ConvertSToF | Op::ConvertUToF)
         );
-        if operation.is_exact() && !(self.fast_math && is_arithmetic) {
-            return result.clone();
-        }
-        self.disturb(result, |number, format, direction| {
+        let is_rounded = !operation.is_exact() || is_arithmetic;
+        let has_error = !operation.is_exact() || self.fast_math && is_arithmetic;
+        self.disturb(operation, result, |number, format, direction| {
             if !number.is_finite() {
-                return (!self.fast_math).then_some(number);
+                return (!(is_rounded && (self.normal_floats || self.fast_math))).then_some(number);
+            }
+            if !has_error || direction == 0.0 {
+                return Some(number);
             }
             let (ulps, absolute) = precision(operation, number);
             // A double need only be as precise as a float.
@@ -68,14 +75,30 @@ impl Variation {
     }
 
     /// Maps each float lane, given a direction of -1, 0 or 1 that is the same for the same number.
-    fn disturb(self, value: &Value, change: impl Fn(f64, FloatFormat, f64) -> Option<f64>) -> Value {
-        let (Some(sample), scalar @ Scalar::Float(format)) = (self.errors, value.shape().scalar) else {
-            return value.clone();
-        };
+    fn disturb(
+        self,
+        operation: Operation,
+        value: &Value,
+        change: impl Fn(f64, FloatFormat, f64) -> Option<f64>,
+    ) -> Value {
+        let only_moves = matches!(
+            operation,
+            Core(
+                Op::Bitcast
+                    | Op::Select
+                    | Op::CopyObject
+                    | Op::CompositeConstruct
+                    | Op::Transpose
+                    | Op::VectorExtractDynamic
+                    | Op::VectorInsertDynamic
+            )
+        );
+        let (scalar @ Scalar::Float(format), false) = (value.shape().scalar, only_moves) else { return value.clone() };
         let lane = |bits: u64| {
-            let direction = (Key(sample).with(0).with(bits).0 % 3) as f64 - 1.0;
+            let direction = self.errors.map_or(0.0, |sample| (Key(sample).with(0).with(bits).0 % 3) as f64 - 1.0);
             let number = scalar.to_f64(bits)?;
-            let changed = change(number, format, direction)?;
+            let is_flushed = self.normal_floats && format != FloatFormat::F16 && number.abs() < format.least_normal();
+            let changed = change(if is_flushed { 0f64.copysign(number) } else { number }, format, direction)?;
             if changed == number || number.is_nan() { Some(bits) } else { scalar.from_f64(changed) }
         };
         Value::new(value.shape(), value.lanes().map(|bits| lane(bits?)))

@@ -62,6 +62,7 @@ fn compute(body: &str) -> Module {
         %block_ptr = OpTypePointer StorageBuffer %block | %word_ptr = OpTypePointer StorageBuffer %int
         %column_ptr = OpTypePointer StorageBuffer %vec2 | %buffer = OpVariable %block_ptr StorageBuffer
         %slots_ptr = OpTypePointer Workgroup %words | %slot_ptr = OpTypePointer Workgroup %int
+        %null = OpConstantNull %word_ptr
         %slots = OpVariable %slots_ptr Workgroup | %input = OpTypePointer Input %int | %in_index = OpVariable %input Input
         %main = OpFunction %void None %signature | %entry = OpLabel | %index = OpLoad %int %in_index
         %word = OpAccessChain %word_ptr %buffer %i0 %index | %slot = OpAccessChain %slot_ptr %slots %index
@@ -258,4 +259,10 @@ fn a_device_must_write_the_same_and_nothing_else() {
     let race = "%one = OpAccessChain %word_ptr %buffer %i0 %i0 | OpStore %one %index";
     assert_eq!(verdict(race, [0, 20, 30, 40, 1, 2, 3, 4]), SAME);
     assert!(verdict(race, [2, 20, 30, 40, 1, 2, 3, 4]).starts_with("cannot tell"));
+}
+
+#[test]
+fn a_null_pointer_points_to_nothing() {
+    let module = compute("OpStore %null %index");
+    assert!(run(&module, &Options::default()).unwrap_err().to_string().contains("out of bounds"));
 }

@@ -23,7 +23,7 @@ pub(super) const BUFFER_BYTES: usize = 1 << 16;
 pub(super) const PUSH_BYTES: usize = 128;
 const MAX_SETS: u32 = 8;
 const MAX_ELEMENTS: u32 = 64;
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// What every word of input is.
 #[derive(Clone, Copy, Serialize, Deserialize)]

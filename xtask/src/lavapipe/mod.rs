@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use spirv_kit::interp::{self, Comparison, Options};
+use spirv_kit::interp::{self, Buffers, Comparison, Options, Stop};
 use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::{self, Entry};
 
@@ -20,8 +20,8 @@ const REQUIRED_AGREEMENT: f64 = 0.95;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Take only the modules whose path has this text.
-    filter: Option<String>,
+    /// Take only the modules whose path has one of these texts.
+    filter: Vec<String>,
     /// Name every module that has no verdict.
     #[arg(long)]
     list: bool,
@@ -66,7 +66,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let mut entries = corpus::entries()?;
-    entries.retain(|entry| !entry.runs.is_empty() && entry.file.contains(arguments.filter.as_deref().unwrap_or("")));
+    let is_chosen = |file: &str| arguments.filter.is_empty() || arguments.filter.iter().any(|text| file.contains(text));
+    entries.retain(|entry| !entry.runs.is_empty() && is_chosen(&entry.file));
     ensure!(!entries.is_empty(), "no module that runs on lavapipe matches");
     let judge =
         |entry| judge(entry, &arguments.optimizer).unwrap_or_else(|error| Verdict::Different(format!("{error:#}")));
@@ -99,7 +100,7 @@ fn judge(entry: &Entry, optimizer: &[String]) -> Result<Verdict> {
     let module = binary::read(&entry.words()?)?;
     let fills = Fill::of_entry(entry);
     let Some((program, flags)) = optimizer.split_first() else {
-        return worst(&module, &fills, |dispatch| Ok(ask_interpreter(&module, dispatch, &dispatch.run(&module)?)));
+        return worst(&module, &fills, |dispatch, results| Ok(ask_interpreter(&module, dispatch, &results)));
     };
     let output = Command::new(program).args(flags).args(&entry.val).arg(entry.path()?).args(["-o", "-"]).output();
     let output = output.with_context(|| format!("cannot start {program}"))?;
@@ -111,20 +112,33 @@ fn judge(entry: &Entry, optimizer: &[String]) -> Result<Verdict> {
 ///
 /// Where their buffers are not the same bytes, the interpreter says whether `before` could have given those of `after`.
 pub(crate) fn compare(before: &Module, after: &Module, fills: &[Fill]) -> Result<Verdict> {
-    worst(before, fills, |dispatch| {
+    worst(before, fills, |dispatch, expected| {
         let results = dispatch.run(after)?;
-        Ok(if results == dispatch.run(before)? { Verdict::Same } else { ask_interpreter(before, dispatch, &results) })
+        Ok(if results == expected { Verdict::Same } else { ask_interpreter(before, dispatch, &results) })
     })
 }
 
-fn worst(module: &Module, fills: &[Fill], judge: impl Fn(&Dispatch) -> Result<Verdict>) -> Result<Verdict> {
-    fills.iter().try_fold(Verdict::Same, |worst, &fill| Ok(worst.max(judge(&Dispatch::of(module, fill)?)?)))
+/// The worst verdict on what `original` gives under each fill.
+fn worst(original: &Module, fills: &[Fill], judge: impl Fn(&Dispatch, Buffers) -> Result<Verdict>) -> Result<Verdict> {
+    fills.iter().try_fold(Verdict::Same, |worst, &fill| {
+        let dispatch = Dispatch::of(original, fill)?;
+        let is_long = || matches!(interp::run(original, &options(&dispatch)), Err(Stop::StepLimit(_)));
+        Ok(worst.max(match dispatch.run(original) {
+            Ok(results) => judge(&dispatch, results)?,
+            Err(error) if is_long() => Verdict::CannotTell(format!("too long for the interpreter, and {error}")),
+            Err(error) => return Err(error),
+        }))
+    })
 }
 
-fn ask_interpreter(module: &Module, dispatch: &Dispatch, results: &interp::Buffers) -> Verdict {
+fn ask_interpreter(module: &Module, dispatch: &Dispatch, results: &Buffers) -> Verdict {
+    interp::compare_with_device(module, &options(dispatch), results).into()
+}
+
+fn options(dispatch: &Dispatch) -> Options {
     let mut options = Options::default();
     options.entry_point = Some(dispatch.entry_point.clone());
     options.buffers = dispatch.inputs();
     options.step_limit *= 10;
-    interp::compare_with_device(module, &options, results).into()
+    options
 }

@@ -81,6 +81,7 @@ impl<'m> Machine<'m> {
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
                 self.access_chain(inst).map(Some)
             }
+            Op::PtrDiff => self.pointer_difference(inst).map(Some),
             Op::ArrayLength => self.array_length(inst).map(Some),
             _ => match self.compute(inst)? {
                 Some(value) => Ok(Some(value)),

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use smallvec::smallvec;
 use spirv_kit_eval::Scalar;
-use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::grammar::{Decoration, Op, StorageClass};
 use spirv_kit_ir::{Id, InstRef, Type};
 
 use super::layout::{Leaf, MatrixLayout, Part};
@@ -36,16 +36,23 @@ pub(super) struct Regions {
     numbers: HashMap<Region, u32>,
     /// The storage of each variable in a function.
     pub(super) of_variable: HashMap<Id, Span>,
+    /// The buffer that each access chain into an array of buffers last chose, and for which invocation.
+    chosen: HashMap<Id, (u32, Region)>,
 }
 
 impl Default for Regions {
     fn default() -> Self {
         let physical = Region::Host(Resource::Physical);
-        Self { list: vec![physical], numbers: HashMap::from([(physical, 0)]), of_variable: HashMap::new() }
+        Self {
+            list: vec![physical],
+            numbers: HashMap::from([(physical, 0)]),
+            of_variable: HashMap::new(),
+            chosen: HashMap::new(),
+        }
     }
 }
 
-/// In cells: the offset, then the rest. A pointer that is out of bounds is undefined.
+/// In cells: the offset, then the rest. A pointer that is out of bounds is undefined, and a null one acts so.
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {
     region: Region,
@@ -86,6 +93,10 @@ impl Machine<'_> {
     #[inline]
     fn pointer(&self, id: Id) -> Result<Option<Pointer>, Halt> {
         let &[Some(offset), Some(rest)] = self.get(id)? else { return Ok(None) };
+        let class = || self.module.storage_class(self.module.type_of(id));
+        if rest == 0 && class() != Some(StorageClass::PhysicalStorageBuffer) {
+            return Ok(None);
+        }
         let region = *self.regions.list.get(rest as u32 as usize).supported()?;
         let matrix = MatrixLayout { stride: (rest >> 32) as u16, is_row_major: rest >> 48 != 0 };
         Ok(Some(Pointer { region, offset, matrix }))
@@ -102,7 +113,15 @@ impl Machine<'_> {
     }
 
     pub(super) fn access_chain(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
-        Ok(self.follow(inst)?.map_or(smallvec![None; 2], |pointer| self.encode(pointer)))
+        let Some(pointer) = self.follow(inst)? else { return Ok(smallvec![None; 2]) };
+        if matches!(self.pointer(inst.id_at(0))?, Some(Pointer { region: Region::Buffers { .. }, .. }))
+            && let Some((invocation, region)) =
+                self.regions.chosen.insert(inst.id(), (self.current.index, pointer.region))
+            && self.decoration(inst.id(), None, Decoration::NonUniform).is_none()
+        {
+            self.outcome.has_divergent_descriptor |= invocation != self.current.index && region != pointer.region;
+        }
+        Ok(self.encode(pointer))
     }
 
     fn follow(&self, chain: InstRef<'_>) -> Result<Option<Pointer>, Halt> {
@@ -111,10 +130,7 @@ impl Machine<'_> {
         let mut part = Part::whole(self.pointee(base)?, matrix);
         if matches!(chain.op(), Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
             let Some(element) = self.index(*indices.split_off_first().supported()?)? else { return Ok(None) };
-            let stride = match region {
-                Region::Host(_) => self.layouts[self.module.type_of(base)].array_stride.into(),
-                _ => self.size(part.ty)? as u64,
-            };
+            let stride = self.stride(base, region)?;
             if element != 0 && (stride == 0 || matches!(region, Region::Buffers { .. })) {
                 return Err(Halt::Unsupported);
             }
@@ -123,7 +139,12 @@ impl Machine<'_> {
         for &index in indices {
             let Some(index) = self.index(index)? else { return Ok(None) };
             let count = self.layouts[part.ty].count;
-            let Some(element) = self.element(part, index) else {
+            let unchecked = || {
+                let (first, stride) = (self.element(part, 0)?, u64::from(self.layouts[part.ty].array_stride));
+                let byte = first.byte.wrapping_add(index.wrapping_mul(stride));
+                (stride != 0 && self.is_robust(region)).then_some(Part { byte, ..first })
+            };
+            let Some(element) = self.element(part, index).or_else(unchecked) else {
                 return self.size(part.ty).map(|_| None);
             };
             part = element;
@@ -136,7 +157,28 @@ impl Machine<'_> {
             }
         }
         let distance = if matches!(region, Region::Host(_)) { part.byte } else { part.cell };
-        Ok(Some(Pointer { region, offset: offset.wrapping_add(distance), matrix: part.matrix }))
+        let mask = if self.is_robust(region) { u32::MAX.into() } else { u64::MAX };
+        Ok(Some(Pointer { region, offset: offset.wrapping_add(distance) & mask, matrix: part.matrix }))
+    }
+
+    fn is_robust(&self, region: Region) -> bool {
+        self.trial.variation.robust_buffers && matches!(region, Region::Host(Resource::Buffer(_)))
+    }
+
+    pub(super) fn pointer_difference(&self, inst: InstRef<'_>) -> Result<Cells, Halt> {
+        let [a, b] = inst.ids();
+        let Some((to, from)) = self.pointer(a)?.zip(self.pointer(b)?) else { return Ok(smallvec![None]) };
+        let elements = (to.offset.wrapping_sub(from.offset) as i64).checked_div(self.stride(a, to.region)? as i64);
+        let mask = self.layouts[inst.ty()].shape.supported()?.scalar.mask();
+        Ok(smallvec![elements.filter(|_| to.region == from.region).map(|count| count as u64 & mask)])
+    }
+
+    /// The distance between the elements of the array that `pointer` points into.
+    fn stride(&self, pointer: Id, region: Region) -> Result<u64, Halt> {
+        Ok(match region {
+            Region::Host(_) => self.layouts[self.module.type_of(pointer)].array_stride.into(),
+            _ => self.size(self.pointee(pointer)?)? as u64,
+        })
     }
 
     pub(super) fn array_length(&self, inst: InstRef<'_>) -> Result<Cells, Halt> {
@@ -187,7 +229,8 @@ impl Machine<'_> {
                         _ => self.outcome.read(place, leaf.scalar()),
                     })
                 };
-                self.leaves(ty, matrix)?.into_iter().map(cell).collect()
+                let past_the_end = self.is_robust(region).then_some(Some(0));
+                self.leaves(ty, matrix)?.into_iter().map(|leaf| cell(leaf).or(past_the_end)).collect()
             }
             Region::Buffers { .. } => return Err(Halt::Unsupported),
         })
@@ -204,10 +247,11 @@ impl Machine<'_> {
                 self.outcome.steps += value.len() as u64;
                 for ((leaf, byte), &cell) in self.leaves(ty, matrix)?.into_iter().zip(value) {
                     let place = resource.at(offset.wrapping_add(byte));
-                    if !self.holds(resource, place.offset, leaf.scalar()) {
+                    let is_inside = self.holds(resource, place.offset, leaf.scalar());
+                    if !is_inside && !self.is_robust(region) {
                         return Err(Halt::OutOfBounds);
                     }
-                    if leaf != Leaf::Region {
+                    if is_inside && leaf != Leaf::Region {
                         self.outcome.write(place, leaf.scalar(), cell);
                     }
                 }

@@ -13,6 +13,7 @@ mod memory;
 mod outside;
 mod values;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use hashbrown::HashMap;
@@ -132,13 +133,14 @@ impl<'m> Machine<'m> {
         let start = self.first_instruction(self.entry.function).map_err(|halt| halt.at(self.entry.inst))?;
         let globals = std::mem::take(&mut self.current.cells);
         let invocation = |index| Invocation { index, ..Invocation::default() };
-        let mut running: Vec<_> = (0..self.invocation_count()?).map(invocation).collect();
+        let mut running: VecDeque<_> = (0..self.invocation_count()?).map(invocation).collect();
         if self.trial.variation.reversed {
-            running.reverse();
+            running.make_contiguous().reverse();
         }
-        let mut waiting = Vec::new();
+        let (mut batch, mut waiting) = (VecDeque::new(), VecDeque::new());
         while !running.is_empty() {
-            for invocation in std::mem::take(&mut running) {
+            batch.extend(running.drain(..running.len().min(self.trial.variation.lockstep.unwrap_or(1))));
+            while let Some(invocation) = batch.pop_front() {
                 self.current = invocation;
                 if self.current.next.is_none() {
                     self.current.next = Some(start);
@@ -148,11 +150,11 @@ impl<'m> Machine<'m> {
                 }
                 self.current.cells.resize(self.cell_count, None);
                 match self.take_turn()? {
-                    Pause::Turn => running.push(std::mem::take(&mut self.current)),
-                    Pause::Barrier => waiting.push(std::mem::take(&mut self.current)),
+                    Pause::Turn => batch.push_back(std::mem::take(&mut self.current)),
+                    Pause::Barrier => waiting.push_back(std::mem::take(&mut self.current)),
                     Pause::End => self.write_outputs(),
                 }
-                if (running.len() + waiting.len()) * self.cell_count > MAX_CELLS {
+                if (batch.len() + waiting.len()) * self.cell_count > MAX_CELLS {
                     return Err(Stop::MemoryLimit);
                 }
             }
@@ -171,7 +173,7 @@ impl<'m> Machine<'m> {
             }
             self.current.next = inst.next();
             match self.step(inst).map_err(|halt| self.explain(halt, inst))? {
-                Pause::Turn if !self.trial.variation.lockstep => {}
+                Pause::Turn if self.trial.variation.lockstep.is_none() => {}
                 pause => return Ok(pause),
             }
         }

@@ -65,7 +65,7 @@ impl Machine<'_> {
         let result = self.with_values(operation, ids, |values| evaluate(operation, self.layouts[ty].shape?, values));
         let variation = self.trial.variation;
         let result = result
-            .map(|value| if variation.errors.is_some() { variation.disturb_result(operation, &value) } else { value });
+            .map(|value| if variation.changes_floats() { variation.disturb_result(operation, &value) } else { value });
         Ok(result.map(|value| value.lanes().collect()))
     }
 
@@ -79,7 +79,7 @@ impl Machine<'_> {
         for &id in ids {
             values.push(Value::new(self.layouts[self.module.type_of(id)].shape?, self.get(id).ok()?.iter().copied()));
         }
-        if self.trial.variation.errors.is_some() {
+        if self.trial.variation.changes_floats() {
             values.iter_mut().for_each(|value| *value = self.trial.variation.disturb_operand(operation, value));
         }
         user(&values.iter().collect::<SmallVec<[_; 4]>>())
