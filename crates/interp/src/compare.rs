@@ -49,7 +49,7 @@ pub enum Doubt {
     #[error("{0} differs, but depends too much on precision or on the order of invocations")]
     Unstable(Place),
     /// Results differ from a device's, but the interpreter made up an answer that only a device has.
-    #[error("results depend on the device's subgroups or images")]
+    #[error("results depend on the device's images, or on subgroups of over 64")]
     Modelled,
     /// Results differ from a device's, which may ignore all but one invocation's index into an array of buffers.
     #[error("invocations choose different buffers of an array without the NonUniform decoration")]
@@ -101,13 +101,13 @@ pub fn compare(before: &Module, after: &Module, options: &Options) -> Comparison
 /// The device may fuse operations, flush subnormals, ignore NaN and infinity, guard its buffers, and run invocations in any order.
 ///
 /// [`run`]: crate::run
-pub fn compare_with_device(module: &Module, options: &Options, results: &Buffers) -> Comparison {
+pub fn compare_with_device(module: &Module, options: &Options, subgroup_size: u32, results: &Buffers) -> Comparison {
     let Some(entry) = options.entry_points(module).next() else {
         return Comparison::CannotTell(Doubt::Stopped(Stop::NoEntryPoint));
     };
-    let mut verdict = None;
+    let (mut verdict, subgroup_size) = (None, Some(subgroup_size).filter(|size| (1..=64).contains(size)));
     for (normal_floats, robust_buffers) in [(false, false), (true, false), (false, true), (true, true)] {
-        let variation = Variation { normal_floats, robust_buffers, ..Variation::default() };
+        let variation = Variation { normal_floats, robust_buffers, subgroup_size, ..Variation::default() };
         match judge_device(entry, options, results, variation) {
             Comparison::Same => return Comparison::Same,
             long @ Comparison::CannotTell(Doubt::Stopped(Stop::StepLimit(_))) => return verdict.unwrap_or(long),

@@ -23,6 +23,8 @@ pub(crate) struct Variation {
     pub(crate) normal_floats: bool,
     /// Whether offsets in buffers wrap at 32 bits, and past the end reads give zero and writes do nothing.
     pub(crate) robust_buffers: bool,
+    /// With a size of at most 64, subgroup operations are run, and not answered with made-up values.
+    pub(crate) subgroup_size: Option<u32>,
     /// Whether the last invocation goes first.
     pub(crate) reversed: bool,
     /// How many invocations take turns after each instruction, and not only at barriers.
@@ -67,7 +69,11 @@ impl Variation {
             if !has_error || direction == 0.0 {
                 return Some(number);
             }
-            let (ulps, absolute) = precision(operation, number);
+            let (ulps, absolute) = match operation {
+                // A device can keep more of a tiny number than a narrower format holds.
+                Core(Op::FConvert) => (1.0, format.least_normal() * format.epsilon()),
+                _ => precision(operation, number),
+            };
             // A double need only be as precise as a float.
             let least = if operation.is_exact() { 0.0 } else { FloatFormat::F32.epsilon() };
             Some(number + direction * (ulps * format.epsilon().max(least) * number.abs() + absolute))

@@ -252,10 +252,13 @@ fn buffers_have_their_declared_layout() {
 
 #[test]
 fn a_device_must_write_the_same_and_nothing_else() {
-    let verdict = |body, words| compare_with_device(&compute(body), &with_buffer(), &buffer(words)).to_string();
+    let verdict = |body, words| compare_with_device(&compute(body), &with_buffer(), 4, &buffer(words)).to_string();
     assert_eq!(verdict("OpStore %word %index", [0, 1, 2, 3, 1, 2, 3, 4]), SAME);
     assert!(verdict("OpStore %word %index", [0, 1, 2, 40, 1, 2, 3, 4]).contains("offset 12"));
     assert!(verdict("OpStore %word %index", [0, 1, 2, 3, 1, 2, 3, 5]).contains("offset 28"));
+    let scan = "%sum = OpGroupNonUniformIAdd %int %i2 InclusiveScan %index | OpStore %word %sum";
+    assert_eq!(verdict(scan, [0, 1, 3, 6, 1, 2, 3, 4]), SAME);
+    assert!(verdict(scan, [0, 0, 1, 3, 1, 2, 3, 4]).contains("offset 4"));
     let race = "%one = OpAccessChain %word_ptr %buffer %i0 %i0 | OpStore %one %index";
     assert_eq!(verdict(race, [0, 20, 30, 40, 1, 2, 3, 4]), SAME);
     assert!(verdict(race, [2, 20, 30, 40, 1, 2, 3, 4]).starts_with("cannot tell"));

@@ -21,6 +21,8 @@ use crate::triage;
 
 pub(super) const BUFFER_BYTES: usize = 1 << 16;
 pub(super) const PUSH_BYTES: usize = 128;
+/// Lavapipe runs an invocation in each 32 bits of a vector, whose width we choose.
+pub(super) const SUBGROUP_SIZE: u32 = 8;
 const MAX_SETS: u32 = 8;
 const MAX_ELEMENTS: u32 = 64;
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -120,6 +122,7 @@ impl Dispatch {
         ensure!(driver.is_file(), "lavapipe is not installed: run `cargo xtask setup`");
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("lavapipe-worker").env("VK_DRIVER_FILES", driver);
+        command.env("LP_NATIVE_VECTOR_WIDTH", (32 * SUBGROUP_SIZE).to_string());
         command.env("LP_NUM_THREADS", "1").env("MESA_SHADER_CACHE_DISABLE", "true");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let request = serde_json::to_vec(&(self, binary::write(module)))?;

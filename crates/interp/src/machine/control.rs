@@ -63,6 +63,10 @@ impl<'m> Machine<'m> {
                 let value = self.load(second, ty)?;
                 self.store(first, ty, &value)?;
             }
+            op if self.trial.variation.subgroup_size.is_some() && op.class() == OpClass::NonUniform => {
+                self.current.next = Some(inst);
+                return Ok(Pause::Subgroup);
+            }
             op => {
                 let value = match op.class() {
                     OpClass::Atomic => self.atomic(inst)?,

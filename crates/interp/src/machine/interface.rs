@@ -104,7 +104,7 @@ impl Machine<'_> {
         for index in 0..self.inputs.len() {
             let Wire { cell, scalar, vertex, port } = self.inputs[index];
             let fixed = match port {
-                Port::BuiltIn(built_in, lane) => self.built_in(built_in, lane as usize % 3),
+                Port::BuiltIn(built_in, lane) => self.built_in(built_in, lane),
                 _ => None,
             };
             let seeded = || self.trial.inputs.scalar((self.current.index, vertex, port), scalar);
@@ -113,7 +113,8 @@ impl Machine<'_> {
     }
 
     /// The built-ins that follow from an invocation's place in its dispatch.
-    fn built_in(&mut self, built_in: BuiltIn, axis: usize) -> Option<u32> {
+    fn built_in(&mut self, built_in: BuiltIn, position: u32) -> Option<u32> {
+        let axis = position as usize % 3;
         let (index, size @ [width, height, _]) = (self.current.index, self.workgroup_size.map(|size| size.max(1)));
         let (local, group) = ([index % width, index / width % height, index / width / height], self.trial.group);
         Some(match built_in {
@@ -125,12 +126,20 @@ impl Machine<'_> {
             BuiltIn::WorkgroupSize => size[axis],
             BuiltIn::HelperInvocation | BuiltIn::DeviceIndex => 0,
             _ => {
-                self.outcome.is_modelled = true;
+                self.outcome.is_modelled |= self.trial.variation.subgroup_size.is_none();
+                let lanes = self.trial.variation.subgroup_size.unwrap_or(SUBGROUP_SIZE);
+                let (own, all) = (1u128 << (index % lanes), (1u128 << lanes) - 1);
+                let word = |mask: u128| ((mask & all) >> (32 * (position % 4))) as u32;
                 match built_in {
-                    BuiltIn::SubgroupSize => SUBGROUP_SIZE,
-                    BuiltIn::SubgroupLocalInvocationId => index % SUBGROUP_SIZE,
-                    BuiltIn::SubgroupId => index / SUBGROUP_SIZE,
-                    BuiltIn::NumSubgroups => size.into_iter().fold(1, u32::wrapping_mul).div_ceil(SUBGROUP_SIZE),
+                    BuiltIn::SubgroupSize => lanes,
+                    BuiltIn::SubgroupLocalInvocationId => index % lanes,
+                    BuiltIn::SubgroupId => index / lanes,
+                    BuiltIn::NumSubgroups => size.into_iter().fold(1, u32::wrapping_mul).div_ceil(lanes),
+                    BuiltIn::SubgroupEqMask => word(own),
+                    BuiltIn::SubgroupLtMask => word(own - 1),
+                    BuiltIn::SubgroupLeMask => word(2 * own - 1),
+                    BuiltIn::SubgroupGeMask => word(!(own - 1)),
+                    BuiltIn::SubgroupGtMask => word(!(2 * own - 1)),
                     _ => return None,
                 }
             }

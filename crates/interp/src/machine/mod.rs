@@ -11,6 +11,7 @@ mod interface;
 mod layout;
 mod memory;
 mod outside;
+mod subgroups;
 mod values;
 
 use std::collections::VecDeque;
@@ -66,6 +67,7 @@ struct Invocation<'m> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pause {
     Turn,
+    Subgroup,
     Barrier,
     End,
 }
@@ -139,7 +141,12 @@ impl<'m> Machine<'m> {
         }
         let (mut batch, mut waiting) = (VecDeque::new(), VecDeque::new());
         while !running.is_empty() {
-            batch.extend(running.drain(..running.len().min(self.trial.variation.lockstep.unwrap_or(1))));
+            let variation = self.trial.variation;
+            let width = variation.subgroup_size.map(|size| size as usize).or(variation.lockstep).unwrap_or(1);
+            let number = |invocation: &Invocation<'_>| invocation.index as usize / width;
+            let count = running.iter().take_while(|other| number(other) == number(&running[0])).count();
+            batch.extend(running.drain(..count));
+            let mut meeting = Vec::new();
             while let Some(invocation) = batch.pop_front() {
                 self.current = invocation;
                 if self.current.next.is_none() {
@@ -151,8 +158,19 @@ impl<'m> Machine<'m> {
                 self.current.cells.resize(self.cell_count, None);
                 match self.take_turn()? {
                     Pause::Turn => batch.push_back(std::mem::take(&mut self.current)),
+                    Pause::Subgroup => meeting.push(std::mem::take(&mut self.current)),
                     Pause::Barrier => waiting.push_back(std::mem::take(&mut self.current)),
                     Pause::End => self.write_outputs(),
+                }
+                let position = |invocation: &Invocation<'m>| invocation.next.map(InstRef::handle);
+                if batch.is_empty()
+                    && let Some(Some(earliest)) = meeting.iter().map(position).min()
+                {
+                    let mut group: Vec<_> = meeting.extract_if(.., |other| position(other) == Some(earliest)).collect();
+                    group.sort_by_key(|invocation| invocation.index);
+                    let inst = self.module.inst(earliest);
+                    self.meet(inst, &mut group, width as u32).map_err(|halt| halt.at(inst))?;
+                    batch.extend(group);
                 }
                 if (batch.len() + waiting.len()) * self.cell_count > MAX_CELLS {
                     return Err(Stop::MemoryLimit);

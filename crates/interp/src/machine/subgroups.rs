@@ -1,0 +1,145 @@
+//! Subgroup operations as a device with a known subgroup size runs them.
+//!
+//! Invocations wait at each one. Those at the earliest go on together, which in structured code makes them meet again
+//! after a branch.
+
+use smallvec::smallvec;
+use spirv_kit_eval::Operation::{self, Core, Glsl};
+use spirv_kit_eval::{Shape, Value, evaluate};
+use spirv_kit_ir::InstRef;
+use spirv_kit_ir::grammar::{GlslOp as G, GroupOperation, Op};
+
+use super::{Cells, Invocation, Machine};
+use crate::Cell;
+use crate::stop::{Halt, Supported};
+
+/// An active invocation: its index in the subgroup, and the value that it brings.
+type Member = (u64, Cells);
+
+impl<'m> Machine<'m> {
+    /// Runs `inst` for all of `group`.
+    pub(super) fn meet(&mut self, inst: InstRef<'m>, group: &mut [Invocation<'m>], size: u32) -> Result<(), Halt> {
+        let has_operation = inst.op() == Op::GroupNonUniformBallotBitCount || combiner(inst.op()).is_some();
+        let mut members = Vec::new();
+        for invocation in &mut *group {
+            std::mem::swap(&mut self.current, invocation);
+            let value = self.get(inst.id_at(1 + usize::from(has_operation))).map(Cells::from_slice);
+            members.push(((self.current.index % size).into(), value.unwrap_or_default()));
+            std::mem::swap(&mut self.current, invocation);
+        }
+        for (invocation, own) in group.iter_mut().zip(&members) {
+            std::mem::swap(&mut self.current, invocation);
+            self.current.cells.resize(self.cell_count, None);
+            self.current.next = inst.next();
+            let result = self.subgroup_result(inst, own, &members, size.into())?;
+            self.set(inst, &result.map_or_else(|| self.filled(inst.ty(), None), Ok)?)?;
+            std::mem::swap(&mut self.current, invocation);
+        }
+        Ok(())
+    }
+
+    /// `None` is an undefined result.
+    fn subgroup_result(
+        &self,
+        inst: InstRef<'_>,
+        own: &Member,
+        members: &[Member],
+        size: u64,
+    ) -> Result<Option<Cells>, Halt> {
+        let &(lane, ref value) = own;
+        let first = members.iter().map(|&(lane, _)| lane).min();
+        let from =
+            |source: Cell| members.iter().find(|&&(lane, _)| Some(lane) == source).map(|(_, value)| value.clone());
+        let single = |cell: Cell| Some(smallvec![cell]);
+        let index = self.scalar(inst.id_at(2)).ok().flatten();
+        let votes = || members.iter().try_fold(0, |votes, (lane, value)| Some(votes | (*value.first()?)? << lane));
+        let ballot = || Some(((*value.first()?)? | (*value.get(1)?)? << 32) & u64::MAX >> (64 - size));
+        let takes_part = |other: u64| match inst.enum_at(1) {
+            GroupOperation::InclusiveScan => other <= lane,
+            GroupOperation::ExclusiveScan => other < lane,
+            GroupOperation::ClusteredReduce => {
+                self.scalar(inst.id_at(3)).ok().flatten().is_some_and(|cluster| other ^ lane < cluster)
+            }
+            _ => true,
+        };
+        Ok(match inst.op() {
+            Op::GroupNonUniformElect => single(Some((first == Some(lane)).into())),
+            Op::GroupNonUniformAll => {
+                single(votes().map(|votes| (votes.count_ones() as usize == members.len()).into()))
+            }
+            Op::GroupNonUniformAny => single(votes().map(|votes| (votes != 0).into())),
+            Op::GroupNonUniformAllEqual => {
+                let is_defined = members.iter().all(|(_, value)| !value.contains(&None));
+                single(is_defined.then(|| members.iter().all(|(_, other)| other == value).into()))
+            }
+            Op::GroupNonUniformBallot => votes().map(|votes| [votes & 0xffff_ffff, votes >> 32, 0, 0].map(Some).into()),
+            Op::GroupNonUniformInverseBallot => single(ballot().map(|bits| bits >> lane & 1)),
+            Op::GroupNonUniformBallotBitExtract => {
+                single(ballot().zip(index.filter(|&index| index < size)).map(|(bits, index)| bits >> index & 1))
+            }
+            Op::GroupNonUniformBallotBitCount => single(
+                ballot()
+                    .map(|bits| (0..size).filter(|&other| bits >> other & 1 == 1 && takes_part(other)).count() as u64),
+            ),
+            Op::GroupNonUniformBallotFindLSB => {
+                single(ballot().and_then(|bits| (0..size).find(|other| bits >> other & 1 == 1)))
+            }
+            Op::GroupNonUniformBallotFindMSB => single(ballot().and_then(u64::checked_ilog2).map(u64::from)),
+            Op::GroupNonUniformBroadcastFirst => from(first),
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformShuffle => from(index),
+            Op::GroupNonUniformShuffleXor => from(index.map(|mask| lane ^ mask)),
+            Op::GroupNonUniformShuffleUp => from(index.and_then(|delta| lane.checked_sub(delta))),
+            Op::GroupNonUniformShuffleDown => from(index.and_then(|delta| lane.checked_add(delta))),
+            Op::GroupNonUniformQuadBroadcast => from(index.filter(|&index| index < 4).map(|index| lane & !3 | index)),
+            Op::GroupNonUniformQuadSwap => {
+                from(index.filter(|&direction| direction < 3).map(|direction| lane ^ (direction + 1)))
+            }
+            op => {
+                let (operation, shape) = (combiner(op).supported()?, self.layouts[inst.ty()].shape.supported()?);
+                let mut total = identity(operation, shape);
+                for (_, value) in members.iter().filter(|&&(other, _)| takes_part(other)) {
+                    let next = evaluate(operation, shape, &[&total, &Value::new(shape, value.clone())]).supported()?;
+                    total = self.trial.variation.disturb_result(operation, &next);
+                }
+                Some(total.lanes().collect())
+            }
+        })
+    }
+}
+
+fn combiner(op: Op) -> Option<Operation> {
+    Some(match op {
+        Op::GroupNonUniformIAdd => Core(Op::IAdd),
+        Op::GroupNonUniformFAdd => Core(Op::FAdd),
+        Op::GroupNonUniformIMul => Core(Op::IMul),
+        Op::GroupNonUniformFMul => Core(Op::FMul),
+        Op::GroupNonUniformSMin => Glsl(G::SMin),
+        Op::GroupNonUniformUMin => Glsl(G::UMin),
+        Op::GroupNonUniformFMin => Glsl(G::NMin),
+        Op::GroupNonUniformSMax => Glsl(G::SMax),
+        Op::GroupNonUniformUMax => Glsl(G::UMax),
+        Op::GroupNonUniformFMax => Glsl(G::NMax),
+        Op::GroupNonUniformBitwiseAnd => Core(Op::BitwiseAnd),
+        Op::GroupNonUniformBitwiseOr => Core(Op::BitwiseOr),
+        Op::GroupNonUniformBitwiseXor => Core(Op::BitwiseXor),
+        Op::GroupNonUniformLogicalAnd => Core(Op::LogicalAnd),
+        Op::GroupNonUniformLogicalOr => Core(Op::LogicalOr),
+        Op::GroupNonUniformLogicalXor => Core(Op::LogicalNotEqual),
+        _ => return None,
+    })
+}
+
+fn identity(operation: Operation, shape: Shape) -> Value {
+    let scalar = shape.scalar;
+    let bits = match operation {
+        Core(Op::IMul) => Some(1),
+        Core(Op::FMul) => scalar.from_f64(1.0),
+        Core(Op::BitwiseAnd | Op::LogicalAnd) | Glsl(G::UMin) => Some(scalar.mask()),
+        Glsl(G::SMin) => Some(scalar.mask() >> 1),
+        Glsl(G::SMax) => Some(!(scalar.mask() >> 1)),
+        Glsl(G::NMin) => scalar.from_f64(f64::INFINITY),
+        Glsl(G::NMax) => scalar.from_f64(f64::NEG_INFINITY),
+        _ => Some(0),
+    };
+    Value::new(shape, std::iter::repeat(bits))
+}
