@@ -38,7 +38,7 @@ signatures! { Op:
     MatrixTimesScalar => ANY, [SAME, scalar_of(RESULT)], then scaled_matrix;
     VectorTimesMatrix => FLOAT_VECTOR, [FLOAT_VECTOR.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
     MatrixTimesVector => FLOAT_VECTOR, [MATRIX.scalars_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
-    MatrixTimesMatrix => MATRIX, [MATRIX.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
+    MatrixTimesMatrix => FLOAT.matrix(), [MATRIX.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
     OuterProduct => MATRIX, [element_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
 
     ShiftRightLogical | ShiftRightArithmetic | ShiftLeftLogical => INTS, [LIKE_RESULT, INTS.lanes_of(RESULT)];

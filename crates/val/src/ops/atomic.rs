@@ -73,7 +73,8 @@ fn float_capability(op: Op, width: u32) -> Option<Capability> {
 
 fn storage_class(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
     let op = inst.op();
-    let in_vulkan = is!(class, StorageClass::{Uniform | Workgroup | Image | StorageBuffer | PhysicalStorageBuffer | TaskPayloadWorkgroupEXT});
+    let in_vulkan = is!(class, StorageClass::{Uniform | Workgroup | Image | StorageBuffer
+        | PhysicalStorageBuffer | TaskPayloadWorkgroupEXT});
     let in_opencl = is!(class, StorageClass::{Function | Workgroup | CrossWorkgroup | Generic});
     ensure!(
         cx,

@@ -79,12 +79,7 @@ pub(super) fn converts_use(cx: &Context, from: &Ty, to: &Ty) -> bool {
 fn multiply_add(cx: &Context, inst: InstRef) -> Check {
     let [a, b, c] = [0, 1, 2].map(|slot| Layout::of(cx, cx.operand(inst, slot)));
     let result = Layout::of(cx, cx.result(inst));
-    for (slot, layout, role) in [
-        (0, a, Use::MatrixAKHR),
-        (1, b, Use::MatrixBKHR),
-        (2, c, Use::MatrixAccumulatorKHR),
-        (RESULT, result, Use::MatrixAccumulatorKHR),
-    ] {
+    for (slot, layout, role) in [(0, a, Use::MatrixAKHR), (1, b, Use::MatrixBKHR), (2, c, Use::MatrixAccumulatorKHR)] {
         ensure!(
             cx,
             inst,
@@ -114,11 +109,12 @@ fn convert(cx: &Context, inst: InstRef) -> Check {
 
 fn transpose(cx: &Context, inst: InstRef) -> Check {
     let (from, to) = (cx.operand(inst, 0), cx.result(inst));
-    let after = Layout::of(cx, to);
+    let (before, after) = (Layout::of(cx, from), Layout::of(cx, to));
+    ensure!(cx, inst, before.role != Some(Use::MatrixAKHR), COOPERATIVE_SHAPE, "an A matrix cannot be transposed");
     ensure!(
         cx,
         inst,
-        after.is_sized_as(Layout::of(cx, from).transposed()),
+        after.is_sized_as(before.transposed()),
         COOPERATIVE_SHAPE,
         "{} must have the scope of {}, with rows and columns swapped",
         cx.show(to.id),

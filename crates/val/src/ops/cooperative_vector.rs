@@ -22,9 +22,11 @@ signatures! { Op:
     CooperativeVectorMatrixMulNV =>
         VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply::<5>;
     CooperativeVectorMatrixMulAddNV =>
-        VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply::<8>;
-    CooperativeVectorOuterProductAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR, VECTOR.scalars_of(2), FIXED, FIXED, I32], then |cx, inst| array(cx, inst, 0);
-    CooperativeVectorReduceSumAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR], then |cx, inst| array(cx, inst, 0);
+        VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG],
+        then multiply::<8>;
+    CooperativeVectorOuterProductAccumulateNV =>
+        ANY, [BUFFER, OFFSET, VECTOR, VECTOR.scalars_of(2), FIXED, FIXED, I32], then array::<0>;
+    CooperativeVectorReduceSumAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR], then array::<0>;
 
     BitCastArrayQCOM => NUMBER.array(), [NUMBER.array()], then cast_array;
     ExtractSubArrayQCOM => NUMBER.array(), [NUMBER.array(), I32], then sub_array;
@@ -35,15 +37,15 @@ signatures! { Op:
 }
 
 /// Checks that the pointer in a slot, if typed, is to an array of numbers.
-fn array(cx: &Context, inst: InstRef, slot: usize) -> Check {
-    let target = cx.target(inst.id_at(slot));
+fn array<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
+    let target = cx.target(inst.id_at(SLOT));
     ensure!(
         cx,
         inst,
         !target.exists() || (target.is_array() && cx.info(target.element).is_numeric()),
         OPERAND_TYPE,
         "{} must point to an array of numbers, not to {}",
-        cx.show(inst.id_at(slot)),
+        cx.show(inst.id_at(SLOT)),
         cx.show(target.id)
     );
     Ok(())
@@ -51,11 +53,11 @@ fn array(cx: &Context, inst: InstRef, slot: usize) -> Check {
 
 /// `M` is the slot of the number of rows, and the number of columns follows it.
 fn multiply<const M: usize>(cx: &Context, inst: InstRef) -> Check {
-    array(cx, inst, 2)?;
+    array::<2>(cx, inst)?;
     if inst.op() == Op::CooperativeVectorMatrixMulAddNV {
-        array(cx, inst, 5)?;
+        array::<5>(cx, inst)?;
     }
-    let lanes = |ty: &Ty| Some(ty.lanes).filter(|&lanes| lanes != 0);
+    let lanes = |ty: &Ty| Some(ty.lanes).filter(|&lanes| lanes != 0 && ty.is_vector());
     ensure!(
         cx,
         inst,

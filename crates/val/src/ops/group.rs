@@ -35,8 +35,8 @@ signatures! { Op:
     GroupNonUniformIAdd | GroupNonUniformIMul | GroupNonUniformSMin | GroupNonUniformSMax | GroupNonUniformBitwiseAnd
     | GroupNonUniformBitwiseOr | GroupNonUniformBitwiseXor => INTS, [SCOPE, ANY, SAME], then reduction;
     GroupNonUniformUMin | GroupNonUniformUMax => UINTS, [SCOPE, ANY, SAME], then reduction;
-    GroupNonUniformFAdd | GroupNonUniformFMul | GroupNonUniformFMin | GroupNonUniformFMax =>
-        FLOATS, [SCOPE, ANY, SAME], then reduction;
+    GroupNonUniformFAdd | GroupNonUniformFMul | GroupNonUniformFMin => FLOATS, [SCOPE, ANY, SAME], then reduction;
+    GroupNonUniformFMax => ANY_FLOATS, [SCOPE, ANY, SAME], then reduction;
     GroupNonUniformLogicalAnd | GroupNonUniformLogicalOr | GroupNonUniformLogicalXor =>
         BOOLS, [SCOPE, ANY, SAME], then reduction;
 
@@ -60,8 +60,7 @@ signatures! { Op:
     GroupCommitReadPipe => ANY, [ANY, PIPE, RESERVATION, I32, I32], then reads::<1>;
     GroupCommitWritePipe => ANY, [ANY, PIPE, RESERVATION, I32, I32], then writes::<1>;
     IsValidReserveId => BOOL, [RESERVATION];
-    GetNumPipePackets | GetMaxPipePackets =>
-        I32, [PIPE, I32, I32], then |cx, inst| pipe_access(cx, inst, 0, &[AccessQualifier::ReadOnly, AccessQualifier::WriteOnly]);
+    GetNumPipePackets | GetMaxPipePackets => I32, [PIPE, I32, I32], then one_way;
     ConstantPipeStorage => declared_by(Op::TypePipeStorage), [];
     CreatePipeFromPipeStorage => PIPE, [declared_by(Op::TypePipeStorage)];
 }
@@ -121,6 +120,10 @@ fn reads<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
 
 fn writes<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
     pipe_access(cx, inst, SLOT, &[AccessQualifier::WriteOnly])
+}
+
+fn one_way(cx: &Context, inst: InstRef) -> Check {
+    pipe_access(cx, inst, 0, &[AccessQualifier::ReadOnly, AccessQualifier::WriteOnly])
 }
 
 fn pipe_access(cx: &Context, inst: InstRef, slot: usize, allowed: &[AccessQualifier]) -> Check {

@@ -37,8 +37,8 @@ mod vocabulary {
 }
 
 rules! {
-    include signature, arithmetic, atomic, composite, conversion, cooperative, cooperative_vector, dot_product, extended,
-        graph, group, image, ray, scope, semantics, stage, tensor;
+    include signature, arithmetic, atomic, composite, conversion, cooperative, cooperative_vector, dot_product,
+        extended, graph, group, image, ray, scope, semantics, stage, tensor;
 }
 
 static CORE: Table<7000> = Table::new(&[

@@ -63,10 +63,13 @@ signatures! { Op:
     HitObjectRecordEmptyNV | HitObjectGetAttributesNV => ANY, [HIT_NV, ATTRIBUTES_NV], in TRACING;
     HitObjectExecuteShaderNV => ANY, [HIT_NV, PAYLOAD], in TRACING;
     HitObjectRecordMissNV => ANY, [HIT_NV, U32, VEC3, F32, VEC3, F32], in TRACING;
-    HitObjectRecordHitNV => ANY, [HIT_NV, SCENE, I32, I32, I32, U32, U32, U32, VEC3, F32, VEC3, F32, ATTRIBUTES_NV], in TRACING;
-    HitObjectRecordHitWithIndexNV => ANY, [HIT_NV, SCENE, I32, I32, I32, U32, U32, VEC3, F32, VEC3, F32, ATTRIBUTES_NV], in TRACING;
-    HitObjectTraceRayNV => ANY, [HIT_NV, SCENE, I32, I32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
-    HitObjectTraceRayMotionNV => ANY, [HIT_NV, SCENE, I32, I32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
+    HitObjectRecordHitNV =>
+        ANY, [HIT_NV, SCENE, I32, I32, I32, U32, U32, U32, VEC3, F32, VEC3, F32, ATTRIBUTES_NV], in TRACING;
+    HitObjectRecordHitWithIndexNV =>
+        ANY, [HIT_NV, SCENE, I32, I32, I32, U32, U32, VEC3, F32, VEC3, F32, ATTRIBUTES_NV], in TRACING;
+    HitObjectTraceRayNV => ANY, [HIT_NV, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
+    HitObjectTraceRayMotionNV =>
+        ANY, [HIT_NV, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
     ReorderThreadWithHitObjectNV => ANY, [HIT_NV, I32, I32], in GENERATION, then hint::<1>;
     ReorderThreadWithHintNV | ReorderThreadWithHintEXT => ANY, [I32, I32], in GENERATION;
 
@@ -84,15 +87,19 @@ signatures! { Op:
     HitObjectExecuteShaderEXT => ANY, [HIT, PAYLOAD], in TRACING;
     HitObjectSetShaderBindingTableRecordIndexEXT => ANY, [HIT, I32], in TRACING;
     HitObjectRecordFromQueryEXT => ANY, [HIT, QUERY, I32, ATTRIBUTES], in TRACING;
-    HitObjectRecordMissEXT | HitObjectRecordMissMotionEXT => ANY, [HIT, I32, I32, VEC3, F32, VEC3, F32, F32], in TRACING;
+    HitObjectRecordMissEXT | HitObjectRecordMissMotionEXT =>
+        ANY, [HIT, I32, U32, VEC3, F32, VEC3, F32, F32], in TRACING;
     HitObjectTraceRayEXT => ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
-    HitObjectTraceRayMotionEXT => ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
+    HitObjectTraceRayMotionEXT =>
+        ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
     ReorderThreadWithHitObjectEXT => ANY, [HIT, I32, I32], in GENERATION, then hint::<1>;
     HitObjectReorderExecuteShaderEXT => ANY, [HIT, PAYLOAD, I32, I32], in GENERATION, then hint::<2>;
     HitObjectTraceReorderExecuteEXT =>
-        ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD, I32, I32], in GENERATION, then hint::<12>;
+        ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD, I32, I32],
+        in GENERATION, then hint::<12>;
     HitObjectTraceMotionReorderExecuteEXT =>
-        ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD, I32, I32], in GENERATION, then hint::<13>;
+        ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD, I32, I32],
+        in GENERATION, then hint::<13>;
 }
 
 fn hint<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {

@@ -37,7 +37,10 @@ pub(super) struct Row {
 
 /// Declares `ROWS`, each as `Opcode | Opcode => result, [operands], in stages, then function;`.
 macro_rules! signatures {
-    ($set:ident: $($($op:ident)|+ => $result:expr, [$($operand:expr),*] $(, in $stages:expr)? $(, then $then:expr)?;)*) => {
+    (
+        $set:ident:
+        $($($op:ident)|+ => $result:expr, [$($operand:expr),*] $(, in $stages:expr)? $(, then $then:expr)?;)*
+    ) => {
         pub(in crate::ops) const ROWS: &[$crate::ops::signature::Row] = &[$(
             $crate::ops::signature::Row {
                 opcodes: &[$($set::$op.0 as u32),+],
@@ -195,6 +198,13 @@ pub(super) fn same_lanes(cx: &Context, first: &Ty, second: &Ty) -> bool {
     first.lanes == second.lanes || (first.is_vector() && second.is_vector() && first.lanes.min(second.lanes) == 0)
 }
 
+/// Whether two different types may be the same after specialization.
+fn may_become_equal(cx: &Context, first: &Ty, second: &Ty) -> bool {
+    is!(first.op, Op::{TypeCooperativeMatrixKHR | TypeVectorIdEXT})
+        && (first.op, first.scalar) == (second.op, second.scalar)
+        && same_lanes(cx, first, second)
+}
+
 /// An instruction with its slots at hand.
 struct Call<'c> {
     cx: &'c Context<'c>,
@@ -237,12 +247,7 @@ impl<'c> Call<'c> {
     #[inline]
     fn is_tied(&self, ty: &Ty, tie: Tie, other: &Ty) -> bool {
         match tie {
-            Tie::Type => {
-                ty.id == other.id
-                    || (ty.op == Op::TypeCooperativeMatrixKHR
-                        && ty.scalar == other.scalar
-                        && same_lanes(self.cx, ty, other))
-            }
+            Tie::Type => ty.id == other.id || may_become_equal(self.cx, ty, other),
             Tie::Scalar => ty.id == other.scalar,
             Tie::Element => ty.id == other.element,
             Tie::SameScalar => ty.scalar == other.scalar,

@@ -18,7 +18,8 @@ rules! {
 
 signatures! { Op:
     EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => ANY, [INT.constant()], in Stages::GEOMETRY;
-    EmitMeshTasksEXT => ANY, [U32, U32, U32, variable_in(&[StorageClass::TaskPayloadWorkgroupEXT])], in Stages::TASK_EXT;
+    EmitMeshTasksEXT =>
+        ANY, [U32, U32, U32, variable_in(&[StorageClass::TaskPayloadWorkgroupEXT])], in Stages::TASK_EXT;
     SetMeshOutputsEXT => ANY, [U32, U32], in Stages::MESH_EXT, then mesh_outputs;
     DemoteToHelperInvocation => ANY, [], in Stages::FRAGMENT;
     IsHelperInvocationEXT => BOOL, [], in Stages::FRAGMENT;

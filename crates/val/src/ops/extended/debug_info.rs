@@ -50,6 +50,8 @@ const SOURCE: Role = Role::Own(&[Debug::DebugSource]);
 const BASIC: Role = Role::Own(&[Debug::DebugTypeBasic]);
 const TYPE: Role = Role::Type(false);
 const GENERIC: Role = Role::Type(true);
+const COMPOSITE: Role = Role::Own(&[Debug::DebugTypeComposite]);
+const FIELD: Role = Role::Own(&[Debug::DebugTypeMember]);
 const SIGNATURE: Role = Role::Own(&[Debug::DebugTypeFunction]);
 const LOCAL: Role = Role::Own(&[Debug::DebugLocalVariable]);
 const EXPRESSION: Role = Role::Own(&[Debug::DebugExpression]);
@@ -108,19 +110,17 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
         Debug::DebugTypeEnum =>
             (&[STRING, MAYBE_TYPE, SOURCE, Number, Number, SCOPE, Role::Positive, Number], &[CONSTANT, STRING]),
         Debug::DebugTypeComposite => (&[STRING, Free, SOURCE, Number, Number, SCOPE, STRING, SIZE, Number], &[MEMBER]),
-        Debug::DebugTypeMember if is_opencl => (
-            &[STRING, GENERIC, SOURCE, Number, Number, Role::Own(&[Debug::DebugTypeComposite]), CONSTANT, CONSTANT, Number, CONSTANT],
-            &[],
-        ),
-        Debug::DebugTypeMember => (&[STRING, GENERIC, SOURCE, Number, Number, CONSTANT, CONSTANT, Number, CONSTANT], &[]),
+        Debug::DebugTypeMember if is_opencl =>
+            (&[STRING, GENERIC, SOURCE, Number, Number, COMPOSITE, CONSTANT, CONSTANT, Number, CONSTANT], &[]),
+        Debug::DebugTypeMember =>
+            (&[STRING, GENERIC, SOURCE, Number, Number, CONSTANT, CONSTANT, Number, CONSTANT], &[]),
         Debug::DebugTypeInheritance if is_opencl => (&[Role::Class, Role::Class, CONSTANT, CONSTANT], &[]),
         Debug::DebugTypeInheritance => (&[Role::Class, CONSTANT, CONSTANT, Number], &[]),
-        Debug::DebugTypeTemplate => (&[Role::Own(&[Debug::DebugTypeComposite, Debug::DebugFunction])], &[TEMPLATE_PARAMETER]),
+        Debug::DebugTypeTemplate =>
+            (&[Role::Own(&[Debug::DebugTypeComposite, Debug::DebugFunction])], &[TEMPLATE_PARAMETER]),
         Debug::DebugTypeTemplateParameter => (&[STRING, TYPE, SIZE, SOURCE, Number, Number], &[]),
-        Debug::DebugGlobalVariable => (
-            &[STRING, TYPE, SOURCE, Number, Number, SCOPE, STRING, VARIABLE, Free, Role::Own(&[Debug::DebugTypeMember])],
-            &[],
-        ),
+        Debug::DebugGlobalVariable =>
+            (&[STRING, TYPE, SOURCE, Number, Number, SCOPE, STRING, VARIABLE, Free, FIELD], &[]),
         Debug::DebugFunction if is_opencl =>
             (&[STRING, SIGNATURE, SOURCE, Number, Number, SCOPE, STRING, Number, Number, FUNCTION, DECLARATION], &[]),
         Debug::DebugFunction | Debug::DebugFunctionDeclaration =>

@@ -15,14 +15,15 @@ signatures! { GlslOp:
     | Step | SmoothStep | Fma | Normalize | FaceForward | Reflect | NMin | NMax | NClamp => FLOATS, [SAME, SAME, SAME];
     Radians | Degrees | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Atan2 | Pow
     | Exp | Log | Exp2 | Log2 => NARROW, [SAME, SAME];
-    SAbs | SSign | UMin | SMin | UMax | SMax | UClamp | SClamp | FindILsb => INTS, [LIKE_RESULT, LIKE_RESULT, LIKE_RESULT];
+    SAbs | SSign | UMin | SMin | UMax | SMax | UClamp | SClamp | FindILsb =>
+        INTS, [LIKE_RESULT, LIKE_RESULT, LIKE_RESULT];
     FindSMsb | FindUMsb => INTS.bits(32), [LIKE_RESULT];
     IMix => ANY, [], then |cx, inst| fail!(cx, inst, RESULT_TYPE, "IMix is reserved; use OpSelect");
     Determinant => scalar_of(0), [FLOAT.matrix()], then square;
     MatrixInverse => FLOAT.matrix(), [SAME], then square;
     Modf => FLOATS, [SAME, SAME.behind(&[])];
     ModfStruct => STRUCT, [FLOATS], then split;
-    Frexp => FLOATS, [SAME, EXPONENTS.lanes_of(RESULT).behind(&[])], then |cx, inst| exponent(cx, inst, cx.target(inst.id_at(FIRST + 1)));
+    Frexp => FLOATS, [SAME, EXPONENTS.lanes_of(RESULT).behind(&[])], then stores_exponent;
     FrexpStruct => STRUCT, [FLOATS], then split;
     Ldexp => FLOATS, [SAME, INTS.lanes_of(RESULT)];
     PackSnorm4x8 | PackUnorm4x8 => I32, [F32.times(4)];
@@ -50,6 +51,10 @@ fn square(cx: &Context, inst: InstRef) -> Check {
         cx.show(matrix.id)
     );
     Ok(())
+}
+
+fn stores_exponent(cx: &Context, inst: InstRef) -> Check {
+    exponent(cx, inst, cx.target(inst.id_at(FIRST + 1)))
 }
 
 fn exponent(cx: &Context, inst: InstRef, ty: &Ty) -> Check {

@@ -35,7 +35,8 @@ signatures! { OpenClOp:
     | half_recip | half_rsqrt | half_sin | half_sqrt | half_tan
     | native_cos | native_divide | native_exp | native_exp2 | native_exp10 | native_log | native_log2 | native_log10
     | native_powr | native_recip | native_rsqrt | native_sin | native_sqrt | native_tan
-    | fclamp | degrees | fmax_common | fmin_common | mix | radians | step | smoothstep | sign => REALS, [SAME, SAME, SAME];
+    | fclamp | degrees | fmax_common | fmin_common | mix | radians | step | smoothstep | sign =>
+        REALS, [SAME, SAME, SAME];
     fract | modf | sincos => REALS, [SAME, SAME.behind(WRITABLE)];
     frexp | lgamma_r => REALS, [SAME, EXPONENTS.behind(WRITABLE)];
     remquo => REALS, [SAME, SAME, EXPONENTS.behind(WRITABLE)];

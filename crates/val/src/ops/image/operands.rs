@@ -46,7 +46,7 @@ pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> C
         value(image, operand, access, &mut || values.next().unwrap_or(Id::NONE))?;
     }
     types::signedness_agrees(image, mask)?;
-    if access.any(Access::WRITES) {
+    if access.any(Access::WRITES | Access::SPARSE) {
         return Ok(());
     }
     ensure!(
