@@ -137,6 +137,11 @@ fn judge_device(entry: EntryPoint<'_>, options: &Options, results: &Buffers, kin
     let variations = kind.in_other_orders().chain(kind.with_errors(true));
     let alternatives = variations.map(|variation| machine::run(entry, options, Trial { variation, ..trial }));
     match judge(entry, &expected, &found, true, alternatives) {
+        Comparison::Different(Difference { change: Change::Value(Mismatch { place, .. }), .. })
+            if expected.contested.contains(&place) =>
+        {
+            Comparison::CannotTell(Doubt::Unstable(place))
+        }
         Comparison::Different(_) if expected.is_modelled => Comparison::CannotTell(Doubt::Modelled),
         Comparison::Different(_) if expected.has_divergent_descriptor => {
             Comparison::CannotTell(Doubt::DivergentDescriptor)
@@ -226,7 +231,10 @@ fn judge(
         return Comparison::Same;
     }
     // A missing discard or vertex explains the outputs that differ with it.
-    mismatches.sort_by_key(|mismatch| !matches!(mismatch.place.resource, Resource::Event { .. }));
+    // A place that invocations race for is the weakest evidence.
+    mismatches.sort_by_key(|Mismatch { place, .. }| {
+        (!matches!(place.resource, Resource::Event { .. }), expected.contested.contains(place))
+    });
     let alternatives: Vec<_> = alternatives.map(Result::ok).collect();
     let mut verdict = Comparison::Same;
     for mismatch in mismatches {

@@ -1,6 +1,6 @@
 //! Memory that the host can see: what was written, over what was there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 use spirv_kit_eval::{Scalar, Shape, Value};
@@ -29,6 +29,9 @@ pub struct Outcome {
     /// Whether a made-up answer took the place of a device's.
     pub(crate) is_modelled: bool,
     pub(crate) has_divergent_descriptor: bool,
+    /// Where one invocation changed what another had written. Kept only for buffers that the caller gave.
+    pub(crate) contested: BTreeSet<Place>,
+    last_writers: BTreeMap<Place, u32>,
 }
 
 impl Outcome {
@@ -94,6 +97,16 @@ impl Outcome {
             }
         }
         self.written.insert(place, (scalar, cell));
+    }
+
+    pub(crate) fn write_as(&mut self, invocation: u32, place: Place, scalar: Scalar, cell: Cell) {
+        if self.given.contains_key(&place.resource)
+            && self.last_writers.insert(place, invocation).is_some_and(|last| last != invocation)
+            && self.read(place, scalar) != cell
+        {
+            self.contested.insert(place);
+        }
+        self.write(place, scalar, cell);
     }
 
     /// A physical pointer: seeded far from all others, unless someone has written it.

@@ -262,10 +262,37 @@ fn a_device_must_write_the_same_and_nothing_else() {
     let race = "%one = OpAccessChain %word_ptr %buffer %i0 %i0 | OpStore %one %index";
     assert_eq!(verdict(race, [0, 20, 30, 40, 1, 2, 3, 4]), SAME);
     assert!(verdict(race, [2, 20, 30, 40, 1, 2, 3, 4]).starts_with("cannot tell"));
+    let middle_wins = "%one = OpAccessChain %word_ptr %buffer %i0 %i0 | %rest = OpISub %int %i4 %index
+        %less = OpISub %int %rest %i1 | %product = OpIMul %int %index %less | OpStore %one %product";
+    assert!(verdict(middle_wins, [2, 20, 30, 40, 1, 2, 3, 4]).starts_with("cannot tell"));
 }
 
 #[test]
 fn a_null_pointer_points_to_nothing() {
     let module = compute("OpStore %null %index");
     assert!(run(&module, &Options::default()).unwrap_err().to_string().contains("out of bounds"));
+}
+
+#[test]
+fn an_invalid_module_gives_no_panic() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut options = Options::default();
+    (options.step_limit, options.trials) = (500, 1);
+    let originals = [
+        int("%e = OpAccessChain %local %list %i1 | OpStore %e %a | %r = OpFunctionCall %int %double %b"),
+        compute("OpCopyMemory %slot %word | %all = OpLoad %block %buffer | %m = OpCompositeExtract %vec2 %all 1 1"),
+    ];
+    let mut compared = 0;
+    for original in originals.iter().cycle().take(3000) {
+        let mut words = spirv_kit_binary::write(original);
+        for _ in 0..2 {
+            let index = random.usize(5..words.len());
+            words[index] = if random.u8(..8) == 0 { u32::MAX } else { random.u32(..original.header().bound) };
+        }
+        if let Ok(mutant) = spirv_kit_binary::read(&words) {
+            assert!(!matches!(compare(&mutant, &mutant, &options), Comparison::Different(_)));
+            compared += 1;
+        }
+    }
+    assert!(compared > 300, "{compared}");
 }

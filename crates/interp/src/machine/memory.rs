@@ -252,7 +252,7 @@ impl Machine<'_> {
                         return Err(Halt::OutOfBounds);
                     }
                     if is_inside && leaf != Leaf::Region {
-                        self.outcome.write(place, leaf.scalar(), cell);
+                        self.outcome.write_as(self.current.index, place, leaf.scalar(), cell);
                     }
                 }
                 return Ok(());
