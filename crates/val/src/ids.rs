@@ -5,6 +5,7 @@ use spirv_kit_ir::{Block, Function, IdMap};
 
 use crate::context::{FunctionFacts, GlobalUse, Role};
 use crate::flow::Flow;
+use crate::inst::types::DUPLICATE_TYPE;
 use crate::prelude::*;
 use crate::requirements;
 
@@ -72,7 +73,12 @@ pub(crate) fn check(cx: &mut Context) -> Check {
                 let (calls, global_uses) = (starts.0..cx.calls.len(), starts.1..cx.global_uses.len());
                 cx.functions.push(FunctionFacts { calls, global_uses, stages: Stages::NONE });
             }
-            Op::TypeForwardPointer => cx.ids[inst.id_at(0)].role |= Role::ANNOUNCED,
+            Op::TypeForwardPointer => {
+                if cx.ids[inst.id_at(0)].role.any(Role::ANNOUNCED) {
+                    let _ = fail!(cx, inst, DUPLICATE_TYPE, "{} is announced twice", cx.show(inst.id_at(0)));
+                }
+                cx.ids[inst.id_at(0)].role |= Role::ANNOUNCED;
+            }
             Op::ExtInstWithForwardRefsKHR => drop(forward_form(cx, inst)),
             _ => {}
         }
@@ -84,7 +90,7 @@ impl Walk {
     #[inline]
     fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         let ty = inst.ty();
-        if ty != Id::NONE && !cx.ids[ty].role.all(Role::SEEN | Role::TYPE) {
+        if ty != Id::NONE && (!cx.ids[ty].role.all(Role::SEEN | Role::TYPE) || cx.op_of(ty) == Op::TypeFunction) {
             self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
         }
         let (block, mut roles) = (inst.block(), cx.ids[inst.id()].role);
@@ -202,6 +208,7 @@ fn result_type(cx: &Context, inst: InstRef) -> Check {
     let ty = inst.ty();
     match cx.op_of(ty) {
         Op::Nop => undefined(cx, inst, ty),
+        Op::TypeFunction => fail!(cx, inst, OPERAND_SORT, "no value has the function type {}", cx.show(ty)),
         op if op.is_type() => {
             fail!(cx, inst, USE_BEFORE_DEFINITION, "the type {} is used before its definition", cx.show(ty))
         }
@@ -289,7 +296,7 @@ fn may_look_ahead(inst: InstRef, index: usize) -> bool {
         Op::BranchConditional | Op::Switch | Op::GroupDecorate | Op::GroupMemberDecorate => index != 0,
         Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Phi | Op::TypeForwardPointer => true,
         Op::GraphEntryPointARM | Op::ExtInstWithForwardRefsKHR => true,
-        Op::Source => false,
+        Op::Source | Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => false,
         Op::ExtInst => match inst.ext_inst() {
             Some((set @ (ExtInstSet::DebugInfo | ExtInstSet::OpenClDebugInfo), number)) => {
                 match ShaderDebugOp(number) {

@@ -184,6 +184,7 @@ fn home(inst: InstRef) -> Home {
         Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {
             Home::GlobalsOrBlock
         }
+        Op::ConstantPipeStorage => Home::Block,
         Op::TypeForwardPointer | Op::GraphConstantARM | Op::AsmTargetINTEL | Op::AsmINTEL => Home::Globals,
         Op::TypeStructContinuedINTEL
         | Op::ConstantCompositeContinuedINTEL

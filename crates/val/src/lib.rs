@@ -8,7 +8,6 @@
 //! let rule = spirv_kit_val::rule(errors[0].code).unwrap();
 //! assert_eq!(rule.code(), "version-too-new");
 //! ```
-#![allow(dead_code, unused_imports)]
 
 #[macro_use]
 mod macros;

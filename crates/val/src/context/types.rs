@@ -46,7 +46,7 @@ flags! {
         PHYSICAL_POINTER = 13,
         /// An image, sampler or sampled image.
         TEXTURE = 14,
-        /// Any other opaque type.
+        /// An opaque type of kernels, such as an event or a pipe.
         OPAQUE = 15,
         /// A type that a descriptor heap can hold.
         DESCRIPTOR = 16,
@@ -283,7 +283,7 @@ impl<'m> Context<'m> {
             Op::TypeImage | Op::TypeSampler => holding(Holds::TEXTURE | Holds::DESCRIPTOR | Holds::NO_NULL),
             Op::TypeSampledImage => Ty { element: inner.id, ..holding(Holds::TEXTURE | Holds::NO_NULL) },
             Op::TypeAccelerationStructureKHR | Op::TypeBufferEXT => {
-                holding(Holds::OPAQUE | Holds::DESCRIPTOR | Holds::NO_NULL)
+                holding(Holds::DESCRIPTOR | Holds::NO_NULL)
             }
             Op::TypeTensorARM => {
                 let is_shaped = inst.operands().len() > 2;

@@ -35,7 +35,7 @@ struct Placed {
 pub(super) struct Layouts<'c, 'm> {
     cx: &'c Context<'m>,
     extents: Option<Extents<'c, 'm>>,
-    complete: HashSet<Id>,
+    complete: HashSet<(Id, bool)>,
     placed: HashSet<Placed>,
 }
 
@@ -55,32 +55,21 @@ impl<'c, 'm> Layouts<'c, 'm> {
         Self { cx, extents: None, complete: HashSet::new(), placed: HashSet::new() }
     }
 
-    /// Checks that a block has all its layout decorations.
+    /// Checks that a block has its layout decorations. Inside arrays only offsets are demanded.
     pub(super) fn check_complete(&mut self, block: &Ty) -> Check {
-        let (cx, mut pending) = (self.cx, SmallVec::<[Id; 8]>::from_slice(&[block.id]));
-        while let Some(id) = pending.pop() {
-            let ty = cx.info(id);
-            if !self.complete.insert(id) {
+        let (cx, mut pending) = (self.cx, SmallVec::<[_; 8]>::from_slice(&[(block.id, false)]));
+        while let Some((id, is_in_array)) = pending.pop() {
+            if !self.complete.insert((id, is_in_array)) {
                 continue;
-            }
-            if ty.is_array() {
-                ensure!(
-                    cx,
-                    block.id,
-                    ty.op == Op::TypeRuntimeArray || cx.has_array_stride(id),
-                    INCOMPLETE_LAYOUT,
-                    "this block holds {}, which has no ArrayStride",
-                    cx.show(id)
-                );
-                pending.push(ty.element);
             }
             for (&member, index) in cx.members(id).iter().zip(0..) {
                 let (member, decorations) = (cx.info(member), cx.member_decorations(id, index));
                 let require = |any: &[Decoration]| {
+                    let is_stated = decorations.iter().any(|each| any.contains(&each.kind) && each.value() != u32::MAX);
                     ensure!(
                         cx,
                         block.id,
-                        decorations.iter().any(|each| any.contains(&each.kind) && each.value() != u32::MAX),
+                        is_stated,
                         INCOMPLETE_LAYOUT,
                         "member {index} of {} has no {}",
                         cx.show(id),
@@ -89,11 +78,22 @@ impl<'c, 'm> Layouts<'c, 'm> {
                     Ok(())
                 };
                 require(&[Decoration::Offset, Decoration::OffsetIdEXT])?;
-                if cx.op_of(member.innermost) == Op::TypeMatrix {
-                    require(&[Decoration::MatrixStride])?;
-                    require(&[Decoration::ColMajor, Decoration::RowMajor])?;
+                match cx.op_of(member.innermost) {
+                    Op::TypeStruct => pending.push((member.innermost, is_in_array || member.is_array())),
+                    Op::TypeMatrix if !is_in_array => {
+                        require(&[Decoration::MatrixStride])?;
+                        require(&[Decoration::ColMajor, Decoration::RowMajor])?;
+                    }
+                    _ => {}
                 }
-                pending.extend((member.is_array() || member.is_struct()).then_some(member.id));
+                ensure!(
+                    cx,
+                    block.id,
+                    is_in_array || member.op != Op::TypeArray || cx.has_array_stride(member.id),
+                    INCOMPLETE_LAYOUT,
+                    "this block holds {}, which has no ArrayStride",
+                    cx.show(member.id)
+                );
             }
         }
         Ok(())
@@ -105,7 +105,7 @@ impl<'c, 'm> Layouts<'c, 'm> {
             return Ok(());
         }
         let is_relaxed = packing != Packing::Scalar
-            && (cx.options.relax_block_layout || cx.options.target_env != TargetEnv::Vulkan1_0);
+            && (cx.options.relax_block_layout || (cx.vulkan && cx.options.target_env != TargetEnv::Vulkan1_0));
         let extents = self.extents.get_or_insert_with(|| Extents::new(cx));
         let mut walk = Walk { cx, extents, class, packing, is_relaxed, pending: SmallVec::new() };
         walk.visit_later(ty, MatrixLayout::default(), 0, ty.id);
@@ -160,7 +160,7 @@ impl Walk<'_, '_, '_> {
         members.sort_unstable_by_key(|&(offset, index, ..)| (offset, index));
         let mut free = 0;
         for (position, &(offset, index, ty, matrices)) in members.iter().enumerate() {
-            let (size, is_loose) = (self.extents.size(ty, matrices, self.packing), self.is_relaxed && ty.is_vector());
+            let (size, is_loose) = (self.extents.size(ty, matrices), self.is_relaxed && ty.is_vector());
             let alignment = self.extents.alignment(ty, matrices, if is_loose { Packing::Scalar } else { self.packing });
             ensure!(
                 cx,
@@ -228,7 +228,7 @@ impl Walk<'_, '_, '_> {
             ensure!(
                 cx,
                 owner,
-                cx.has_array_stride(id) || self.extents.size(element, matrices, self.packing) == 0,
+                cx.has_array_stride(id) || self.extents.size(element, matrices) == 0,
                 INCOMPLETE_LAYOUT,
                 "{} has no ArrayStride, which the {} class needs",
                 cx.show(id),
@@ -237,7 +237,7 @@ impl Walk<'_, '_, '_> {
             return Ok(());
         };
         let (alignment, size) =
-            (self.extents.alignment(ty, matrices, self.packing), self.extents.size(element, matrices, self.packing));
+            (self.extents.alignment(ty, matrices, self.packing), self.extents.size(element, matrices));
         ensure!(
             cx,
             owner,

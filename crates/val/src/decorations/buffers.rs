@@ -22,10 +22,7 @@ pub(super) fn check(cx: &Context) {
         let _ = global(cx, &mut layouts, variable);
         let _ = binding(cx, variable);
     }
-    if !cx.vulkan {
-        return;
-    }
-    if cx.addressing == AddressingModel::PhysicalStorageBuffer64 {
+    if cx.has(Capability::PhysicalStorageBufferAddresses) {
         let class = StorageClass::PhysicalStorageBuffer;
         for pointer in cx.insts().map(|inst| cx.result(inst)).filter(|ty| ty.storage == Some(class)) {
             let _ = viewed(cx, &mut layouts, cx.info(pointer.element), class);
@@ -35,7 +32,7 @@ pub(super) fn check(cx: &Context) {
         ty.op == Op::TypeUntypedPointerKHR
             || ty.storage.is_some_and(|class| !allows_layout(cx, class) && has_layout(cx, ty))
     };
-    if cx.types().iter().any(is_suspect) {
+    if cx.vulkan && cx.types().iter().any(is_suspect) {
         for inst in cx.insts() {
             let _ = instruction(cx, &mut layouts, inst);
         }
@@ -80,7 +77,7 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
         ensure!(
             cx,
             id,
-            is_block || is_buffer_block,
+            block.holds(Holds::BLOCK),
             MISSING_UNIFORM_BLOCK,
             "{} is neither a Block nor a BufferBlock",
             cx.show(block.id)

@@ -49,8 +49,6 @@ struct Aggregate {
     alignment: u32,
     /// A structure's size, or where an array's last innermost element starts; `None` if the length is unknown.
     extent: Option<u64>,
-    /// A structure's size under `Packing::Scalar`.
-    tight_size: u64,
 }
 
 pub(super) struct Extents<'c, 'm> {
@@ -79,17 +77,16 @@ impl<'c, 'm> Extents<'c, 'm> {
             return Aggregate {
                 alignment: 1,
                 extent: before.zip(within).map(|(before, within)| before.saturating_add(within)),
-                tight_size: 0,
             };
         }
-        let (mut alignment, mut sizes) = (1, [0; 2]);
+        let (mut alignment, mut size) = (1, 0);
         for (&member, index) in cx.members(ty.id).iter().zip(0..) {
             let (member, Member { offset, matrices }) = (cx.info(member), Member::of(cx, ty.id, index));
             alignment = alignment.max(self.alignment(member, matrices, Packing::Base));
-            let end = |packing| self.size(member, matrices, packing).saturating_add(offset.unwrap_or(0).into());
-            sizes = [Packing::Base, Packing::Scalar].map(end);
+            // Compilers rely on this: a matrix that ends a structure adds nothing to its size.
+            size = self.size(member, MatrixLayout::default()).saturating_add(offset.unwrap_or(0).into());
         }
-        Aggregate { alignment, extent: Some(sizes[0]), tight_size: sizes[1] }
+        Aggregate { alignment, extent: Some(size) }
     }
 
     fn aggregate(&self, ty: &Ty) -> Aggregate {
@@ -117,7 +114,7 @@ impl<'c, 'm> Extents<'c, 'm> {
     }
 
     /// The bytes from the start to the end of the last scalar; 0 if a length is unknown.
-    pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout, packing: Packing) -> u64 {
+    pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout) -> u64 {
         let element = self.cx.info(ty.innermost);
         let [scalar, lanes, columns, stride] =
             [self.scalar_size(element), element.lanes, element.count, matrices.stride].map(u64::from);
@@ -125,10 +122,8 @@ impl<'c, 'm> Extents<'c, 'm> {
             Form::Matrix if matrices.is_row_major => {
                 (lanes.saturating_sub(1) * stride).saturating_add(columns * scalar)
             }
-            Form::Matrix if packing != Packing::Scalar => columns * stride,
-            Form::Matrix => (columns.saturating_sub(1) * stride).saturating_add(lanes * scalar),
+            Form::Matrix => columns * stride,
             Form::Vector => lanes * scalar,
-            _ if element.is_struct() && packing == Packing::Scalar => self.aggregate(element).tight_size,
             _ if element.is_struct() => self.aggregate(element).extent.unwrap_or(0),
             _ => scalar,
         };

@@ -30,7 +30,7 @@ pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
         GLSL_LAYOUT,
         "Vulkan does not have {kind}"
     );
-    if each.is_from_group(cx) {
+    if each.is_from_group(cx) && !is!(kind, Decoration::{Block | BufferBlock}) {
         // A group may go to targets of several sorts.
         return Ok(());
     }
@@ -107,7 +107,7 @@ fn misfit(cx: &Context, each: &Decorated) -> Option<&'static str> {
             is!(op, Op::{IAdd | ISub | IMul | ShiftLeftLogical | SNegate | ExtInst | ExtInstWithForwardRefsKHR}),
             "integer arithmetic that can wrap",
         ),
-        D::RelaxedPrecision => (!op.is_type() || op == Op::TypeStruct, "values and members"),
+        D::RelaxedPrecision => (!op.is_type(), "values and members"),
         _ => return None,
     };
     (!fits).then_some(expected)

@@ -111,7 +111,7 @@ fn listed_variable<'c>(cx: &'c Context, entry: &EntryPoint, id: Id, is_new: bool
     ensure!(
         cx,
         id,
-        is_new || !is_modern,
+        is_new || !(is_modern || (global.data.is_struct() && global.data.holds(Holds::BUILT_IN))),
         INTERFACE_LIST,
         "the entry point {} lists {} twice",
         cx.show(entry.function),
@@ -134,6 +134,13 @@ fn built_ins(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
                 BUILT_IN_BLOCKS,
                 "{} is the entry point's second {class} structure of built-ins",
                 cx.show(id)
+            );
+            ensure!(
+                cx,
+                data.id,
+                !(data.is_struct() && data.holds(Holds::BUILT_IN)) || cx.is_decorated(data.id, Decoration::Block),
+                locations::MISSING_MEMBER_LOCATION,
+                "this structure of built-ins must be a Block"
             );
             let decorations = cx.decorations(id).iter().chain(cx.decorations(data.id));
             for built_in in decorations

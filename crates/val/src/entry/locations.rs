@@ -89,13 +89,6 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
     };
     let ty = if data.is_array() && arrayed_stages.any(entry.stage) { cx.info(data.element) } else { data };
     if ty.is_struct() && ty.holds(Holds::BUILT_IN) {
-        ensure!(
-            cx,
-            ty.id,
-            ty.id != data.id || cx.is_decorated(ty.id, Decoration::Block),
-            MISSING_MEMBER_LOCATION,
-            "this structure of built-ins must be a Block"
-        );
         return Ok(());
     }
     let taken = spaces.entry(space).or_default();
@@ -157,7 +150,9 @@ fn claim(
         taken.resize(end as usize, 0);
     }
     let rule = if global.class == StorageClass::Input { &INPUT_OVERLAP } else { &OUTPUT_OVERLAP };
-    for location in first..end {
+    // Of an array of arrays of numbers, only the first element of each row counts.
+    let row = if ty.is_array() && element.is_numeric() { cx.info(ty.element).locations.max(1) } else { 1 };
+    for location in (first..end).filter(|location| (location - first) % row < element.locations.max(1)) {
         let is_second = element.locations == 2 && (location - first) % 2 == 1;
         let wanted = (if is_second { pattern >> 4 } else { pattern }) as u8 & 0xf;
         let clash = taken[location as usize] & wanted;

@@ -44,7 +44,7 @@ pub(crate) fn check_declarations(cx: &Context) {
         stages |= entry.stage;
         let is_unique =
             cx.entries.len() == 1 || entry.inst.op() != Op::EntryPoint || names.insert((entry.model, entry.name));
-        if declaration(cx, entry, is_unique, stages).is_ok() {
+        if declaration(cx, entry, is_unique, stages).is_ok() && entry.inst.op() == Op::EntryPoint {
             let _ = modes::check_entry(cx, entry);
         }
     }

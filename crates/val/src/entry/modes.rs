@@ -138,7 +138,12 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
     let by_constant =
         cx.workgroup_size.filter(|def| def.op() == Op::ConstantComposite).map(|def| (def, def.operands(), true));
     let modes = [M::LocalSize, M::LocalSizeId].map(|mode| cx.mode(entry, mode));
-    let by_mode = modes.into_iter().flatten().map(|found| (found.inst, found.parameters, found.mode == M::LocalSizeId));
+    let by_mode = modes
+        .into_iter()
+        .flatten()
+        .last()
+        .into_iter()
+        .map(|found| (found.inst, found.parameters, found.mode == M::LocalSizeId));
     let is_stated =
         cx.workgroup_size.is_some() || modes.iter().any(Option::is_some) || cx.has_mode(entry, M::TileShadingRateQCOM);
     ensure!(

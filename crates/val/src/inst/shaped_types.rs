@@ -7,7 +7,7 @@ rules! {
     /// A cooperative matrix has components that are numbers, and a scope, rows, columns and use that are integer
     /// constants. Components of bfloat16 or 8-bit floats need a capability of their own.
     COOPERATIVE_MATRIX_TYPE;
-    /// Under Vulkan, a cooperative matrix is spread over a subgroup or a workgroup.
+    /// A cooperative matrix is spread over a subgroup or a workgroup.
     COOPERATIVE_MATRIX_SCOPE = "Scope-12243";
     /// The workgroup size is stated, with constants that are defined earlier, before a cooperative matrix type of the
     /// Workgroup scope.
@@ -59,7 +59,7 @@ pub(super) fn cooperative_matrix(cx: &Context, inst: InstRef) -> Check {
     ensure!(
         cx,
         inst,
-        !cx.vulkan || inst.op() == Op::TypeCooperativeMatrixNV || is!(scope, Scope::{Workgroup | Subgroup}),
+        inst.op() == Op::TypeCooperativeMatrixNV || is!(scope, Scope::{Workgroup | Subgroup}),
         COOPERATIVE_MATRIX_SCOPE,
         "expected the Workgroup or Subgroup scope, found {scope}"
     );

@@ -91,13 +91,10 @@ pub(super) fn int(cx: &Context, inst: InstRef) -> Check {
         NUMBER_WIDTH,
         "{width}-bit integers need the capability {capability}"
     );
-    ensure!(
-        cx,
-        inst,
-        signedness <= 1 || width != 32,
-        SIGNEDNESS,
-        "expected a signedness of 0 or 1, found {signedness}"
-    );
+    if width != 32 {
+        return Ok(());
+    }
+    ensure!(cx, inst, signedness <= 1, SIGNEDNESS, "expected a signedness of 0 or 1, found {signedness}");
     ensure!(
         cx,
         inst,
@@ -153,7 +150,7 @@ pub(super) fn vector(cx: &Context, inst: InstRef) -> Check {
         cx.show(inst.id_at(0))
     );
     let fits = match count {
-        0 | 1 => false,
+        0 => false,
         2..=4 => true,
         8 | 16 if cx.has(Capability::Vector16) => true,
         _ => cx.has_any(&[Capability::LongVectorEXT, Capability::VectorAnyINTEL]),

@@ -129,7 +129,7 @@ pub(crate) fn store(cx: &Context, inst: InstRef) -> Check {
         cx.show(value),
         cx.show(stored.id)
     );
-    if stored.holds(Holds::STORAGE_ONLY | Holds::TEXTURE | Holds::OPAQUE) {
+    if stored.holds(Holds::STORAGE_ONLY | Holds::TEXTURE | Holds::DESCRIPTOR) {
         narrow(cx, inst, stored)?;
         let is_handle = is!(cx.op_of(stored.innermost), Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR});
         ensure!(
@@ -264,7 +264,7 @@ fn copy_size(cx: &Context, inst: InstRef, classes: [StorageClass; 2]) -> Check {
     ensure!(
         cx,
         inst,
-        !cx.shader || bytes % unit == 0,
+        !cx.shader || cx.has(Capability::Addresses) || bytes % unit == 0,
         COPY_GRANULARITY,
         "a copy from the {} to the {} class moves multiples of {unit} bytes in this module, not {bytes}",
         classes[1],
