@@ -183,7 +183,8 @@ fn sampled_image(cx: &Context, inst: InstRef) -> Check {
 /// Checks one use of the result of an `OpSampledImage`.
 pub(crate) fn sampled_image_use(cx: &Context, user: InstRef, id: Id) -> Check {
     let op = user.op();
-    if user.block().is_none() {
+    // A phi that takes it over a back edge comes before it, and the reference lets that pass.
+    if user.block().is_none() || cx.def(id).is_some_and(|def| user.handle() < def.handle()) {
         return Ok(());
     }
     ensure!(
