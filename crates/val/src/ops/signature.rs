@@ -227,16 +227,17 @@ impl<'c> Call<'c> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&self, slot: Slot, id: Id, want: &Want) -> Check {
         self.require(slot, self.cx.value(id), want)?;
         if matches!(want.origin, Origin::Anywhere) { Ok(()) } else { self.origin(slot, id, want.origin) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn require(&self, slot: Slot, ty: &Ty, want: &Want) -> Check {
         let Some(inner) = want.described(self.cx, ty) else { return self.refuse(slot, ty, want, None) };
-        for &(tie, other) in want.ties.iter().flatten() {
+        for tie in want.ties {
+            let Some((tie, other)) = tie else { break };
             if !self.is_tied(inner, tie, self.type_at(other)) && (inner.exists() || !ty.is_pointer()) {
                 return self.refuse(slot, ty, want, Some((tie, other)));
             }
@@ -244,7 +245,7 @@ impl<'c> Call<'c> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_tied(&self, ty: &Ty, tie: Tie, other: &Ty) -> bool {
         match tie {
             Tie::Type => ty.id == other.id || may_become_equal(self.cx, ty, other),

@@ -233,13 +233,12 @@ impl Want {
     }
 
     /// Whether a type is in the set, ties aside.
-    #[inline]
     pub(crate) fn accepts(&self, cx: &Context, ty: &Ty) -> bool {
         self.described(cx, ty).is_some()
     }
 
     /// The type inside the wrapper, if all but the ties is as wanted.
-    #[inline]
+    #[inline(always)]
     pub(super) fn described<'c>(&self, cx: &'c Context, ty: &'c Ty) -> Option<&'c Ty> {
         let inner = match self.wrapper {
             Wrapper::None => ty,
