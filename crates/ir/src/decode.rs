@@ -148,6 +148,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
+    #[inline]
     fn operands(&mut self, operands: &[OperandInfo]) -> Result<(), Malformed> {
         for operand in operands {
             match operand.quantifier {
@@ -231,7 +232,8 @@ impl Decoder<'_> {
 
     fn string(&mut self) -> Result<(), Malformed> {
         let kind = OperandKind::LiteralString;
-        while !crate::operands::ends_string(self.take(kind).map_err(|_| Malformed::OpenString)?) {}
+        let last = self.words[self.next..].iter().position(|&word| crate::operands::ends_string(word));
+        self.take_many(kind, last.ok_or(Malformed::OpenString)? + 1)?;
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! One walk over every operand: each id is defined, before its use, in a dominating block, and is the right sort of
 //! thing. The same walk checks requirements, and gathers calls and uses of globals.
 
-use spirv_kit_ir::{Block, Function, IdMap};
+use spirv_kit_ir::{Block, Function};
 
 use crate::context::{FunctionFacts, GlobalUse, Role};
 use crate::flow::Flow;
@@ -30,8 +30,8 @@ rules! {
     STORAGE_ONLY_USE;
 }
 
-/// Opcodes below this have their requirements checked once.
-const COMMON_OPCODES: usize = 512;
+/// What depends on the opcode alone is checked once for those below this.
+pub(crate) const COMMON_OPCODES: usize = 512;
 
 /// The roles that decide whether an operand needs a closer look.
 const TELLING: Role = Role::SEEN.or(Role::VALUE).or(Role::RESTRICTED);
@@ -39,25 +39,30 @@ const TELLING: Role = Role::SEEN.or(Role::VALUE).or(Role::RESTRICTED);
 struct Walk {
     function: Option<Function>,
     flow: Flow,
-    /// The last function to use each global variable.
-    last_user: IdMap<Option<Function>>,
+    enumerants: requirements::Enumerants,
     /// Whether a declaration refers to itself or to a later one.
     has_tangle: bool,
 }
 
 pub(crate) fn check(cx: &mut Context) -> Check {
-    let module = cx.module;
-    let mut walk = Walk { function: None, flow: Flow::default(), last_user: module.id_map(), has_tangle: false };
+    let mut walk = Walk { function: None, flow: Flow::default(), enumerants: Default::default(), has_tangle: false };
     let mut is_checked = [false; COMMON_OPCODES];
     let mut starts = (0, 0);
-    for inst in module.insts() {
+    for inst in cx.insts() {
         let op = inst.op();
         if !is_checked.get_mut(op.0 as usize).is_some_and(|checked| std::mem::replace(checked, true)) {
             let _ = requirements::opcode(cx, inst);
         }
+        if is!(op, Op::{Name | MemberName}) {
+            if cx.op_of(inst.id_at(0)) == Op::Nop {
+                let _ = undefined(cx, inst, inst.id_at(0));
+            }
+            continue;
+        }
         walk.operands(cx, inst);
         if inst.id() != Id::NONE {
-            cx.ids[inst.id()].role |= Role::SEEN;
+            let role = &mut cx.ids[inst.id()].role;
+            *role |= Role::SEEN | Role::RESULT_TYPE.when(role.any(Role::TYPE) && op != Op::TypeFunction);
         }
         match op {
             Op::Function => {
@@ -71,6 +76,9 @@ pub(crate) fn check(cx: &mut Context) -> Check {
                 std::mem::take(&mut walk.flow).check(cx);
                 walk.function = None;
                 let (calls, global_uses) = (starts.0..cx.calls.len(), starts.1..cx.global_uses.len());
+                for used in &cx.global_uses[global_uses.clone()] {
+                    cx.ids[used.variable].role = cx.ids[used.variable].role.without(Role::USED_HERE);
+                }
                 cx.functions.push(FunctionFacts { calls, global_uses, stages: Stages::NONE });
             }
             Op::TypeForwardPointer => {
@@ -90,34 +98,33 @@ impl Walk {
     #[inline]
     fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         let ty = inst.ty();
-        if ty != Id::NONE && (!cx.ids[ty].role.all(Role::SEEN | Role::TYPE) || cx.op_of(ty) == Op::TypeFunction) {
+        if ty != Id::NONE && !cx.ids[ty].role.any(Role::RESULT_TYPE) {
             self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
         }
         let (block, mut roles) = (inst.block(), cx.ids[inst.id()].role);
+        let takes_any_type = is!(inst.op(), Op::{TypePointer | TypeStruct | TypeVector | TypeArray | TypeFunction});
         for (index, (&word, &kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
             if !kind.is_id() {
                 if kind != OperandKind::LiteralInteger && kind != OperandKind::LiteralString {
-                    let _ = requirements::operand(cx, inst, kind, word);
+                    self.enumerants.check(cx, inst, kind, word);
                 }
                 continue;
             }
             let (id, facts) = (Id(word), cx.ids[Id(word)]);
             roles |= facts.role;
-            if facts.role.only(TELLING) != Role::SEEN | Role::VALUE {
+            if facts.role.only(TELLING) != Role::SEEN | Role::VALUE && !(facts.role.any(Role::RESULT_TYPE) && takes_any_type) {
                 let _ = self.unusual_operand(cx, inst, index, id);
             }
             if let Some(home) = facts.block {
                 if facts.block != block && facts.role.all(Role::SEEN | Role::VALUE) {
                     let _ = self.dominance(cx, inst, id, home);
                 }
-            } else if facts.role.any(Role::GLOBAL_VARIABLE) && block.is_some() && self.last_user[id] != self.function {
-                self.last_user[id] = self.function;
+            } else if facts.role.only(Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE && block.is_some() {
+                cx.ids[id].role |= Role::USED_HERE;
                 cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
             }
         }
-        let is_plain = is!(inst.op(), Op::{Store | AccessChain | Variable})
-            || (inst.op() == Op::Load && !cx.ids[inst.id()].role.any(Role::LOGICAL_POINTER));
-        if roles.any(Role::LOGICAL_POINTER) && !is_plain && inst.section() >= Some(Section::Globals) {
+        if roles.any(Role::LOGICAL_POINTER) && !is_plain_pointer_use(cx, inst) {
             cx.pointer_traffic.push(inst);
         }
     }
@@ -152,6 +159,9 @@ impl Walk {
         let describes = inst.section() < Some(Section::Globals);
         if facts.op == Op::Nop {
             return undefined(cx, inst, id);
+        }
+        if is!(op, Op::{Decorate | MemberDecorate | EntryPoint}) || (facts.op == Op::Label && op == Op::Branch) {
+            return Ok(());
         }
         if !facts.role.any(Role::SEEN) {
             let is_announced = op.is_type() && facts.role.any(Role::ANNOUNCED);
@@ -193,6 +203,15 @@ impl Walk {
             ensure!(cx, inst, fits, OPERAND_SORT, "{op} needs a value, but {} is an {}", cx.show(id), facts.op);
         }
         Ok(())
+    }
+}
+
+#[inline]
+fn is_plain_pointer_use(cx: &Context, inst: InstRef) -> bool {
+    match inst.op() {
+        Op::Store | Op::AccessChain | Op::Variable => true,
+        Op::Load => !cx.ids[inst.id()].role.any(Role::LOGICAL_POINTER),
+        _ => inst.section() < Some(Section::Globals),
     }
 }
 

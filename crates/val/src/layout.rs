@@ -2,6 +2,7 @@
 //!
 //! One instruction out of place shifts all that follow, so this phase stops at its first error.
 
+use crate::ids::COMMON_OPCODES;
 use crate::prelude::*;
 
 rules! {
@@ -60,7 +61,9 @@ pub(crate) fn check(cx: &Context) -> Check {
     ensure!(cx, WholeModule, bound <= limit, ID_BOUND, "the id bound is {bound}, over the limit of {limit}");
 
     let (mut open, mut has_definitions, mut models) = (Open::Nothing, false, 0);
-    for inst in cx.module.insts() {
+    // Where an opcode has stood once it can stand again, unless its place depends on more than the opcode.
+    let (mut fits_block, mut repeatable) = ([false; COMMON_OPCODES], None);
+    for inst in cx.insts() {
         let op = inst.op();
         ensure!(
             cx,
@@ -70,8 +73,12 @@ pub(crate) fn check(cx: &Context) -> Check {
             "the header's id bound is {bound}, but this defines {}",
             inst.id()
         );
+        if (open == Open::Block && fits_block.get(op.0 as usize) == Some(&true)) || repeatable == Some(op) {
+            continue;
+        }
+        repeatable = None;
+        let is_uniform = !is!(op, Op::{ExtInst | ExtInstWithForwardRefsKHR | MemoryModel | SamplerImageAddressingModeNV});
         open = match (op, open) {
-            (Op::Load | Op::Store | Op::AccessChain | Op::CompositeExtract, Open::Block) => continue,
             (Op::Function, Open::Nothing) if inst.section() == Some(Section::Functions) => Open::Parameters,
             (Op::FunctionParameter, Open::Parameters) => continue,
             (Op::Label, Open::Parameters | Open::Function) => Open::Block,
@@ -100,11 +107,15 @@ pub(crate) fn check(cx: &Context) -> Check {
             }
             (_, Open::Nothing) => {
                 outside_function(cx, inst, &mut models)?;
+                repeatable = is_uniform.then_some(op);
                 continue;
             }
             (_, Open::Block) if op.is_terminator() => Open::Function,
             _ => {
                 inside_function(cx, inst, open)?;
+                if let Some(fits) = fits_block.get_mut(op.0 as usize) {
+ *fits = is_uniform;
+}
                 continue;
             }
         };

@@ -53,8 +53,32 @@ pub(crate) fn opcode(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
+/// The low values of the two commonest kinds of operand that have been checked, a bit each.
+#[derive(Default)]
+pub(crate) struct Enumerants {
+    decorations: u64,
+    storage_classes: u64,
+}
+
+impl Enumerants {
+    #[inline]
+    pub(crate) fn check(&mut self, cx: &Context, inst: InstRef, kind: OperandKind, word: u32) {
+        let checked = match kind {
+            OperandKind::Decoration => &mut self.decorations,
+            OperandKind::StorageClass => &mut self.storage_classes,
+            OperandKind::LiteralContextDependentNumber | OperandKind::LiteralExtInstInteger => return,
+            _ => &mut 0,
+        };
+        let bit = 1_u64.checked_shl(word).unwrap_or(0);
+        if *checked & bit == 0 {
+            *checked |= bit;
+            let _ = operand(cx, inst, kind, word);
+        }
+    }
+}
+
 /// Checks an operand that is a value enum or a set of flags.
-pub(crate) fn operand(cx: &Context, inst: InstRef, kind: OperandKind, word: u32) -> Check {
+fn operand(cx: &Context, inst: InstRef, kind: OperandKind, word: u32) -> Check {
     match kind.category() {
         Category::ValueEnum => enumerant(cx, inst, kind, word),
         Category::BitEnum => {

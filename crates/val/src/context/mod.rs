@@ -37,6 +37,10 @@ flags! {
         /// A pointer value that the rules of logical addressing apply to.
         LOGICAL_POINTER = 6,
         ENTRY_FUNCTION = 7,
+        /// A global variable that the function being walked has used.
+        USED_HERE = 8,
+        /// The walk over the ids has passed it, and values can have it as their type.
+        RESULT_TYPE = 9,
     }
 }
 
@@ -115,16 +119,17 @@ impl<'m> Context<'m> {
             shader: module.features().has_capability(Capability::Shader),
             addressing: models.map_or(AddressingModel::Logical, |models| models.addressing),
             memory_model: models.map_or(MemoryModel::Simple, |models| models.memory),
-            ids: module.id_map(),
+            // A table for ids that are spread thinly would be mostly gaps.
+            ids: if module.header().bound as usize <= module.body().len() { module.id_map() } else { IdMap::default() },
             types: Vec::with_capacity(64),
             decorations: Vec::new(),
             entries: Vec::new(),
             modes: Vec::new(),
             workgroup_size: None,
-            globals: Vec::new(),
+            globals: Vec::with_capacity(16),
             functions: Vec::new(),
             calls: Vec::new(),
-            global_uses: Vec::new(),
+            global_uses: Vec::with_capacity(16),
             pointer_traffic: Vec::new(),
             limits: RefCell::default(),
             users: OnceCell::new(),
@@ -132,11 +137,18 @@ impl<'m> Context<'m> {
         }
     }
 
+    /// Every instruction. The module is packed, so this need not follow links.
+    #[inline]
+    pub(crate) fn insts(&self) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
+        let module = self.module;
+        (0..module.inst_count()).map(move |index| module.inst(Inst::new(index)))
+    }
+
     /// Works out the facts of every id.
     pub(crate) fn index(&mut self) -> Check {
         self.index_decorations()?;
         self.types.push(Ty::NONE);
-        for inst in self.module.insts() {
+        for inst in self.insts() {
             let (id, op) = (inst.id(), inst.op());
             if id == Id::NONE {
                 continue;

@@ -58,6 +58,7 @@ impl<'c, 'm> Layouts<'c, 'm> {
     /// Checks that a block has its layout decorations. Inside arrays only offsets are demanded.
     pub(super) fn check_complete(&mut self, block: &Ty) -> Check {
         let (cx, mut pending) = (self.cx, SmallVec::<[_; 8]>::from_slice(&[(block.id, false)]));
+        self.complete.reserve(7);
         while let Some((id, is_in_array)) = pending.pop() {
             if !self.complete.insert((id, is_in_array)) {
                 continue;
@@ -107,6 +108,7 @@ impl<'c, 'm> Layouts<'c, 'm> {
         let is_relaxed = packing != Packing::Scalar
             && (cx.options.relax_block_layout || (cx.vulkan && cx.options.target_env != TargetEnv::Vulkan1_0));
         let extents = self.extents.get_or_insert_with(|| Extents::new(cx));
+        self.placed.reserve(14);
         let mut walk = Walk { cx, extents, class, packing, is_relaxed, pending: SmallVec::new() };
         walk.visit_later(ty, MatrixLayout::default(), 0, ty.id);
         while let Some((placed, owner)) = walk.pending.pop() {

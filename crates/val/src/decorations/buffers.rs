@@ -22,7 +22,7 @@ pub(super) fn check(cx: &Context) {
         let _ = global(cx, &mut layouts, variable);
         let _ = binding(cx, variable);
     }
-    if cx.has(Capability::PhysicalStorageBufferAddresses) {
+    if cx.types().iter().any(|ty| ty.storage == Some(StorageClass::PhysicalStorageBuffer)) {
         let class = StorageClass::PhysicalStorageBuffer;
         for pointer in cx.insts().map(|inst| cx.result(inst)).filter(|ty| ty.storage == Some(class)) {
             let _ = viewed(cx, &mut layouts, cx.info(pointer.element), class);

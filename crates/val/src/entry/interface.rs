@@ -1,7 +1,7 @@
 //! The variables that each entry point lists.
 
+use hashbrown::HashSet;
 use smallvec::SmallVec;
-use spirv_kit_ir::{IdMap, Inst};
 
 use super::{locations, storage};
 use crate::prelude::*;
@@ -57,16 +57,15 @@ impl<'c> Global<'c> {
 }
 
 pub(super) fn check(cx: &Context) {
-    let mut last_lister: IdMap<Option<Inst>> = cx.id_map();
     let mut listed = Vec::with_capacity(cx.globals.len());
     for entry in &cx.entries {
-        let mark = Some(entry.inst.handle());
+        let mut is_listed = HashSet::with_capacity(entry.interface.len());
         listed.clear();
         for &id in entry.interface {
-            let is_new = std::mem::replace(&mut last_lister[id], mark) != mark;
+            let is_new = is_listed.insert(id);
             listed.extend(listed_variable(cx, entry, id, is_new).ok().filter(|_| is_new));
         }
-        for id in cx.used_globals(entry).map(|used| used.variable).filter(|&id| last_lister[id] != mark) {
+        for id in cx.used_globals(entry).map(|used| used.variable).filter(|id| !is_listed.contains(id)) {
             if cx.version >= Version::V1_4
                 || matches!(cx.value(id).storage, Some(StorageClass::Input | StorageClass::Output))
             {

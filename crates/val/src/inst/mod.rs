@@ -16,7 +16,7 @@ rules! {
 
 pub(crate) fn check_all(cx: &Context) {
     types::check_unique(cx);
-    for inst in cx.module.insts() {
+    for inst in cx.insts() {
         let _ = declarations_and_flow(cx, inst).unwrap_or_else(|| crate::ops::operation(cx, inst));
     }
     // Last, since an instruction's own rules say better what is wrong with it.
