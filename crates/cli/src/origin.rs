@@ -34,6 +34,17 @@ impl AssemblyOrigin {
     pub(crate) fn restore_names(&self, module: &Module, problems: &mut [Diagnostic]) {
         let results = module.insts().zip(&self.spans).filter_map(|(inst, span)| Some((inst.id().present()?, span)));
         let mut names: Vec<(Id, &str)> = results.filter_map(|(id, span)| Some((id, self.name_at(span)?))).collect();
+        // An id that nothing defines has its name only where it is used.
+        for (inst, span) in module.insts().zip(&self.spans) {
+            if inst.referenced_ids().any(|id| module.def(id).is_none()) {
+                let text = self.source.get(span.clone()).and_then(|text| str::from_utf8(text).ok()).unwrap_or_default();
+                let written: Vec<_> = text.split_whitespace().filter_map(|word| word.strip_prefix('%')).collect();
+                let ids: Vec<_> = inst.id().present().into_iter().chain(inst.referenced_ids()).collect();
+                if ids.len() == written.len() {
+                    names.extend(ids.into_iter().zip(written).filter(|&(id, _)| module.def(id).is_none()));
+                }
+            }
+        }
         names.sort_by_key(|(id, _)| *id);
 
         for problem in problems {

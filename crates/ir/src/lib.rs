@@ -22,6 +22,7 @@
 //! ```
 
 mod builder;
+mod common;
 mod decode;
 mod editor;
 mod entity;

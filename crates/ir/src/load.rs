@@ -2,6 +2,7 @@
 
 use spirv_kit_grammar::{Op, OperandKind};
 
+use crate::common;
 use crate::decode::{self, DecodeError, Malformed};
 use crate::layout::{BlockData, Layout, Run};
 use crate::module::InstData;
@@ -78,6 +79,12 @@ impl Module {
             kinds[start..start + KINDS_SLACK].copy_from_slice(&shape.kinds);
             if len > KINDS_SLACK {
                 kinds[start + KINDS_SLACK..start + len].fill(shape.rest);
+            }
+        } else if let Some((first, rest)) = common::kinds(self, op, words) {
+            kinds[start..start + first.len()].copy_from_slice(&first);
+            kinds[start + first.len()..start + KINDS_SLACK].fill(rest);
+            if len > KINDS_SLACK {
+                kinds[start + KINDS_SLACK..start + len].fill(rest);
             }
         } else if let Err(problem) = decode::classify(self, op, words, &mut kinds[start..start + len])
             && (unknown == UnknownInsts::Refuse || !problem.is_newer_than_grammar())

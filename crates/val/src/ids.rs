@@ -102,7 +102,7 @@ impl Walk {
             self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
         }
         let (block, mut roles) = (inst.block(), cx.ids[inst.id()].role);
-        let takes_any_type = is!(inst.op(), Op::{TypePointer | TypeStruct | TypeVector | TypeArray | TypeFunction});
+        let welcome = welcome_roles(inst.op());
         for (index, (&word, &kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
             if !kind.is_id() {
                 if kind != OperandKind::LiteralInteger && kind != OperandKind::LiteralString {
@@ -112,14 +112,16 @@ impl Walk {
             }
             let (id, facts) = (Id(word), cx.ids[Id(word)]);
             roles |= facts.role;
-            if facts.role.only(TELLING) != Role::SEEN | Role::VALUE && !(facts.role.any(Role::RESULT_TYPE) && takes_any_type) {
+            if facts.role.only(TELLING) != Role::SEEN | Role::VALUE && !facts.role.any(welcome) {
                 let _ = self.unusual_operand(cx, inst, index, id);
             }
             if let Some(home) = facts.block {
                 if facts.block != block && facts.role.all(Role::SEEN | Role::VALUE) {
                     let _ = self.dominance(cx, inst, id, home);
                 }
-            } else if facts.role.only(Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE && block.is_some() {
+            } else if facts.role.only(Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE
+                && block.is_some()
+            {
                 cx.ids[id].role |= Role::USED_HERE;
                 cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
             }
@@ -154,14 +156,12 @@ impl Walk {
         result
     }
 
+    #[inline(never)]
     fn unusual_operand(&mut self, cx: &Context, inst: InstRef, index: usize, id: Id) -> Check {
         let (op, facts) = (inst.op(), cx.ids[id]);
         let describes = inst.section() < Some(Section::Globals);
         if facts.op == Op::Nop {
             return undefined(cx, inst, id);
-        }
-        if is!(op, Op::{Decorate | MemberDecorate | EntryPoint}) || (facts.op == Op::Label && op == Op::Branch) {
-            return Ok(());
         }
         if !facts.role.any(Role::SEEN) {
             let is_announced = op.is_type() && facts.role.any(Role::ANNOUNCED);
@@ -203,6 +203,17 @@ impl Walk {
             ensure!(cx, inst, fits, OPERAND_SORT, "{op} needs a value, but {} is an {}", cx.show(id), facts.op);
         }
         Ok(())
+    }
+}
+
+/// The roles, besides that of a plain value, that make an operand of a common opcode fine without a closer look.
+#[inline]
+fn welcome_roles(op: Op) -> Role {
+    match op {
+        Op::TypePointer | Op::TypeStruct | Op::TypeVector | Op::TypeArray | Op::TypeFunction => Role::RESULT_TYPE,
+        Op::Decorate | Op::MemberDecorate | Op::EntryPoint => Role::TYPE | Role::VALUE,
+        Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Phi => Role::LABEL,
+        _ => Role::NONE,
     }
 }
 
@@ -280,6 +291,7 @@ fn forward_form(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
+#[inline]
 pub(crate) fn is_non_semantic(inst: InstRef) -> bool {
     inst.ext_inst().is_some_and(|(set, _)| set != ExtInstSet::Glsl && set.is_non_semantic())
 }

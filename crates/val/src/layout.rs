@@ -77,7 +77,13 @@ pub(crate) fn check(cx: &Context) -> Check {
             continue;
         }
         repeatable = None;
-        let is_uniform = !is!(op, Op::{ExtInst | ExtInstWithForwardRefsKHR | MemoryModel | SamplerImageAddressingModeNV});
+        let is_global =
+            is!(op, Op::{TypePointer | TypeVector | TypeStruct | TypeArray | Constant | ConstantComposite | Variable});
+        if is_global && open == Open::Nothing && models > 0 && inst.section() == Some(Section::Globals) {
+            continue;
+        }
+        let is_uniform =
+            !is!(op, Op::{ExtInst | ExtInstWithForwardRefsKHR | MemoryModel | SamplerImageAddressingModeNV});
         open = match (op, open) {
             (Op::Function, Open::Nothing) if inst.section() == Some(Section::Functions) => Open::Parameters,
             (Op::FunctionParameter, Open::Parameters) => continue,
@@ -114,8 +120,8 @@ pub(crate) fn check(cx: &Context) -> Check {
             _ => {
                 inside_function(cx, inst, open)?;
                 if let Some(fits) = fits_block.get_mut(op.0 as usize) {
- *fits = is_uniform;
-}
+                    *fits = is_uniform;
+                }
                 continue;
             }
         };

@@ -41,6 +41,7 @@ flags! {
         USED_HERE = 8,
         /// The walk over the ids has passed it, and values can have it as their type.
         RESULT_TYPE = 9,
+        LABEL = 10,
     }
 }
 
@@ -170,7 +171,7 @@ impl<'m> Context<'m> {
                 self.types.push(self.summarize(inst));
                 (self.types.len() as u32 - 1, Role::TYPE)
             } else {
-                (0, Role::NONE)
+                (0, Role::LABEL.when(op == Op::Label))
             };
             let facts = &mut self.ids[id];
             *facts = IdFacts { ty, block: inst.block(), op, role, ..*facts };

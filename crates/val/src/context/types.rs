@@ -203,7 +203,7 @@ impl<'m> Context<'m> {
 
     /// Whether a type is itself decorated `Block` or `BufferBlock`.
     pub(crate) fn is_block(&self, ty: Id) -> bool {
-        self.decorations(ty).iter().any(|each| is!(each.kind, Decoration::{Block | BufferBlock}))
+        self.is_decorated(ty, Decoration::Block) || self.is_decorated(ty, Decoration::BufferBlock)
     }
 
     pub(crate) fn is_block_array(&self, ty: &Ty) -> bool {
@@ -282,9 +282,7 @@ impl<'m> Context<'m> {
             }
             Op::TypeImage | Op::TypeSampler => holding(Holds::TEXTURE | Holds::DESCRIPTOR | Holds::NO_NULL),
             Op::TypeSampledImage => Ty { element: inner.id, ..holding(Holds::TEXTURE | Holds::NO_NULL) },
-            Op::TypeAccelerationStructureKHR | Op::TypeBufferEXT => {
-                holding(Holds::DESCRIPTOR | Holds::NO_NULL)
-            }
+            Op::TypeAccelerationStructureKHR | Op::TypeBufferEXT => holding(Holds::DESCRIPTOR | Holds::NO_NULL),
             Op::TypeTensorARM => {
                 let is_shaped = inst.operands().len() > 2;
                 Ty { element: inner.id, ..holding(Holds::DESCRIPTOR | Holds::NO_NULL.when(!is_shaped)) }

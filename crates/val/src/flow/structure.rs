@@ -200,8 +200,15 @@ impl<'m> Structure<'_, 'm> {
         let mut is_finished = vec![false; graph.node_count()];
         for node in graph.post_order(root).into_iter().filter(|&node| node != root) {
             for &target in flow.successors.edges(node) {
-                ensure!(self.cx, self.label(node), is_finished[target.index()] || self[target].continue_target.is_some(), BACK_EDGE,
-                    "{} branches back to {}, which has no OpLoopMerge", self.show(node), self.show(target));
+                ensure!(
+                    self.cx,
+                    self.label(node),
+                    is_finished[target.index()] || self[target].continue_target.is_some(),
+                    BACK_EDGE,
+                    "{} branches back to {}, which has no OpLoopMerge",
+                    self.show(node),
+                    self.show(target)
+                );
             }
             is_finished[node.index()] = true;
         }
@@ -327,8 +334,8 @@ impl<'m> Structure<'_, 'm> {
                 }
                 (Some((header, Part::Case)), Construct::Case(case)) if here.in_switch == Some(header) => {
                     if self.flow.dominators.is_reachable(node) {
- self.fall_through(case, target)?;
-}
+                        self.fall_through(case, target)?;
+                    }
                     true
                 }
                 (Some((header, Part::Case)), _) => header == node,

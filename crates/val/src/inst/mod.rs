@@ -28,7 +28,7 @@ pub(crate) fn check_all(cx: &Context) {
 }
 
 /// Declarations, memory and control flow; `None` for any other instruction.
-#[inline]
+#[inline(always)]
 fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Check> {
     Some(match inst.op() {
         Op::MemberName => annotation::member_name(cx, inst),
@@ -106,7 +106,7 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::SelectionMerge | Op::LoopMerge => control::merge(cx, inst),
         Op::BranchConditional => control::branch_conditional(cx, inst),
         Op::Switch => control::switch(cx, inst),
-        Op::Label | Op::Branch => Ok(()),
+        Op::Label | Op::Branch | Op::Name | Op::FunctionEnd | Op::FunctionParameter => Ok(()),
         Op::Kill | Op::TerminateInvocation => control::only_in(cx, inst, Stages::FRAGMENT),
         Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => control::only_in(cx, inst, Stages::ANY_HIT),
         Op::LifetimeStart | Op::LifetimeStop => control::lifetime(cx, inst),

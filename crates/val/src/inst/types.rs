@@ -1,6 +1,7 @@
 //! Type declarations.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use crate::prelude::*;
 use crate::requirements::stores_16_bits;
@@ -56,11 +57,14 @@ rules! {
 
 pub(super) fn check_unique(cx: &Context) {
     let may_repeat = |op| is!(op, Op::{TypeStruct | TypeArray | TypeRuntimeArray | TypeNodePayloadArrayAMDX | TypePointer | TypeUntypedPointerKHR});
-    let mut seen = HashMap::with_capacity(cx.types().len().min(28));
-    for inst in cx.types().iter().filter(|ty| !may_repeat(ty.op)).filter_map(|ty| cx.def(ty.id)) {
-        let first = *seen.entry((inst.op(), inst.operands())).or_insert(inst.id());
-        if first != inst.id() && !cx.declares_extension("SPV_VALIDATOR_ignore_type_decl_unique") {
-            let _ = fail!(cx, inst, DUPLICATE_TYPE, "this repeats the type {}", cx.show(first));
+    let declared = cx.types().iter().filter(|ty| !may_repeat(ty.op)).filter_map(|ty| cx.def(ty.id));
+    let mut sorted: SmallVec<[_; 32]> = declared.map(|inst| (inst.op(), inst.operands(), inst.handle())).collect();
+    sorted.sort_unstable();
+    for same in sorted.chunk_by(|one, other| one.0 == other.0 && one.1 == other.1) {
+        for &(.., inst) in &same[1..] {
+            if !cx.declares_extension("SPV_VALIDATOR_ignore_type_decl_unique") {
+                let _ = fail!(cx, inst, DUPLICATE_TYPE, "this repeats the type {}", cx.show(cx.inst(same[0].2).id()));
+            }
         }
     }
 }

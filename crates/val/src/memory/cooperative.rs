@@ -118,7 +118,13 @@ pub(crate) fn matrix(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn interleaved(cx: &Context, inst: InstRef, ty: &Ty, layout: CooperativeMatrixLayout, stride: Id) -> Check {
-    ensure!(cx, inst, cx.has(Capability::CooperativeMatrixLayoutsARM), COOPERATIVE_LAYOUT, "the layout {layout} needs the capability CooperativeMatrixLayoutsARM");
+    ensure!(
+        cx,
+        inst,
+        cx.has(Capability::CooperativeMatrixLayoutsARM),
+        COOPERATIVE_LAYOUT,
+        "the layout {layout} needs the capability CooperativeMatrixLayoutsARM"
+    );
     ensure!(cx, inst, cx.is_constant(stride), COOPERATIVE_LAYOUT, "the layout {layout} needs a constant stride");
     let (Some(stride), Type::CooperativeMatrix { rows, columns, .. }) = (cx.u32_value(stride), cx.ty(ty.id)) else {
         return Ok(());

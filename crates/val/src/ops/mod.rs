@@ -65,8 +65,22 @@ static CORE: Table<7000> = Table::new(&[
 pub(crate) fn operation<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     match inst.op() {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended::instruction(cx, inst),
+        _ if is_plain_arithmetic(cx, inst) => Ok(()),
         _ => CORE.check(cx, inst, signature::opcode(inst).0.into()),
     }
+}
+
+/// A shortcut past the table for the commonest valid operations: those on 32-bit numbers all of one type.
+#[inline]
+fn is_plain_arithmetic(cx: &Context, inst: InstRef) -> bool {
+    let kind = match inst.op() {
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNegate => Kind::Float,
+        Op::IAdd | Op::ISub | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => Kind::Int,
+        Op::ShiftLeftLogical | Op::ShiftRightLogical => Kind::Int,
+        _ => return false,
+    };
+    let result = cx.result(inst);
+    result.has_lanes_of(kind) && result.width == 32 && inst.ids_from(0).iter().all(|&id| cx.value(id).id == result.id)
 }
 
 /// The rules of these subjects that look at more than one instruction.
