@@ -45,7 +45,7 @@ impl Section {
     pub(crate) const COUNT: usize = Section::Graphs as usize + 1;
 
     /// The section in which an opcode belongs when it stands outside a function.
-    #[inline]
+    #[inline(always)]
     pub fn of(op: Op) -> Section {
         match op {
             Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,

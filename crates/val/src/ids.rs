@@ -39,20 +39,18 @@ const TELLING: Role = Role::SEEN.or(Role::VALUE).or(Role::RESTRICTED);
 struct Walk {
     function: Option<Function>,
     flow: Flow,
-    enumerants: requirements::Enumerants,
+    checked: requirements::Checked,
     /// Whether a declaration refers to itself or to a later one.
     has_tangle: bool,
 }
 
 pub(crate) fn check(cx: &mut Context) -> Check {
-    let mut walk = Walk { function: None, flow: Flow::default(), enumerants: Default::default(), has_tangle: false };
-    let mut is_checked = [false; COMMON_OPCODES];
+    let mut walk =
+        Walk { function: None, flow: Flow::default(), checked: requirements::Checked::new(cx), has_tangle: false };
     let mut starts = (0, 0);
     for inst in cx.insts() {
         let op = inst.op();
-        if !is_checked.get_mut(op.0 as usize).is_some_and(|checked| std::mem::replace(checked, true)) {
-            let _ = requirements::opcode(cx, inst);
-        }
+        walk.checked.opcode(cx, inst);
         if is!(op, Op::{Name | MemberName}) {
             if cx.op_of(inst.id_at(0)) == Op::Nop {
                 let _ = undefined(cx, inst, inst.id_at(0));
@@ -106,7 +104,7 @@ impl Walk {
         for (index, (&word, &kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
             if !kind.is_id() {
                 if kind != OperandKind::LiteralInteger && kind != OperandKind::LiteralString {
-                    self.enumerants.check(cx, inst, kind, word);
+                    self.checked.operand(cx, inst, kind, word);
                 }
                 continue;
             }

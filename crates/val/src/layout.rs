@@ -2,6 +2,8 @@
 //!
 //! One instruction out of place shifts all that follow, so this phase stops at its first error.
 
+use std::sync::LazyLock;
+
 use crate::ids::COMMON_OPCODES;
 use crate::prelude::*;
 
@@ -47,6 +49,22 @@ enum Home {
     Anywhere,
 }
 
+/// For each common opcode that leaves nothing open or closed: the section in which it is always right, and whether it
+/// is always right in a block.
+static USUAL_PLACES: LazyLock<[(Option<Section>, bool); COMMON_OPCODES]> = LazyLock::new(|| {
+    std::array::from_fn(|number| match (Op(number as u16), Section::of(Op(number as u16))) {
+        (Op::MemoryModel | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label | Op::ExtInst, _) => {
+            (None, false)
+        }
+        (op, _) if op.is_terminator() => (None, false),
+        (op, Section::Globals) => {
+            let home = home_of_opcode(op);
+            ((home != Home::Block).then_some(Section::Globals), home != Home::Globals)
+        }
+        (_, section) => (Some(section), false),
+    })
+});
+
 pub(crate) fn check(cx: &Context) -> Check {
     let (version, env) = (cx.version, cx.options.target_env);
     let newest = env.version();
@@ -61,8 +79,7 @@ pub(crate) fn check(cx: &Context) -> Check {
     ensure!(cx, WholeModule, bound <= limit, ID_BOUND, "the id bound is {bound}, over the limit of {limit}");
 
     let (mut open, mut has_definitions, mut models) = (Open::Nothing, false, 0);
-    // Where an opcode has stood once it can stand again, unless its place depends on more than the opcode.
-    let (mut fits_block, mut repeatable) = ([false; COMMON_OPCODES], None);
+    let usual_places = &*USUAL_PLACES;
     for inst in cx.insts() {
         let op = inst.op();
         ensure!(
@@ -73,17 +90,11 @@ pub(crate) fn check(cx: &Context) -> Check {
             "the header's id bound is {bound}, but this defines {}",
             inst.id()
         );
-        if (open == Open::Block && fits_block.get(op.0 as usize) == Some(&true)) || repeatable == Some(op) {
+        let (section, fits_block) = usual_places.get(op.0 as usize).copied().unwrap_or_default();
+        let is_in_section = (open == Open::Nothing) & (models > 0) & (section == inst.section());
+        if is_in_section | ((open == Open::Block) & fits_block) {
             continue;
         }
-        repeatable = None;
-        let is_global =
-            is!(op, Op::{TypePointer | TypeVector | TypeStruct | TypeArray | Constant | ConstantComposite | Variable});
-        if is_global && open == Open::Nothing && models > 0 && inst.section() == Some(Section::Globals) {
-            continue;
-        }
-        let is_uniform =
-            !is!(op, Op::{ExtInst | ExtInstWithForwardRefsKHR | MemoryModel | SamplerImageAddressingModeNV});
         open = match (op, open) {
             (Op::Function, Open::Nothing) if inst.section() == Some(Section::Functions) => Open::Parameters,
             (Op::FunctionParameter, Open::Parameters) => continue,
@@ -113,15 +124,11 @@ pub(crate) fn check(cx: &Context) -> Check {
             }
             (_, Open::Nothing) => {
                 outside_function(cx, inst, &mut models)?;
-                repeatable = is_uniform.then_some(op);
                 continue;
             }
             (_, Open::Block) if op.is_terminator() => Open::Function,
             _ => {
                 inside_function(cx, inst, open)?;
-                if let Some(fits) = fits_block.get_mut(op.0 as usize) {
-                    *fits = is_uniform;
-                }
                 continue;
             }
         };
@@ -194,18 +201,8 @@ fn inside_function(cx: &Context, inst: InstRef, open: Open) -> Check {
     Ok(())
 }
 
-#[inline]
 fn home(inst: InstRef) -> Home {
     match inst.op() {
-        Op::Line | Op::NoLine => Home::Anywhere,
-        Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {
-            Home::GlobalsOrBlock
-        }
-        Op::ConstantPipeStorage => Home::Block,
-        Op::TypeForwardPointer | Op::GraphConstantARM | Op::AsmTargetINTEL | Op::AsmINTEL => Home::Globals,
-        Op::TypeStructContinuedINTEL
-        | Op::ConstantCompositeContinuedINTEL
-        | Op::SpecConstantCompositeContinuedINTEL => Home::Globals,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match inst.ext_inst() {
             // The three sets of debug information number their common instructions alike.
             Some((_, number)) if inst.is_debug_info() => {
@@ -217,6 +214,21 @@ fn home(inst: InstRef) -> Home {
             Some((set, _)) if set != ExtInstSet::Glsl && set.is_non_semantic() => Home::NonSemantic,
             _ => Home::Block,
         },
+        op => home_of_opcode(op),
+    }
+}
+
+fn home_of_opcode(op: Op) -> Home {
+    match op {
+        Op::Line | Op::NoLine => Home::Anywhere,
+        Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {
+            Home::GlobalsOrBlock
+        }
+        Op::ConstantPipeStorage => Home::Block,
+        Op::TypeForwardPointer | Op::GraphConstantARM | Op::AsmTargetINTEL | Op::AsmINTEL => Home::Globals,
+        Op::TypeStructContinuedINTEL
+        | Op::ConstantCompositeContinuedINTEL
+        | Op::SpecConstantCompositeContinuedINTEL => Home::Globals,
         op if op.is_type() || op.is_constant() => Home::Globals,
         _ => Home::Block,
     }

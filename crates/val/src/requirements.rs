@@ -1,7 +1,9 @@
 //! The capabilities, extensions and versions that instructions and enumerants need, as the grammar states them.
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use crate::ids::COMMON_OPCODES;
 use crate::prelude::*;
 
 rules! {
@@ -30,7 +32,7 @@ pub(crate) fn stores_16_bits(cx: &Context) -> bool {
 }
 
 /// Checks an opcode; the answer is the same for each instruction that has it.
-pub(crate) fn opcode(cx: &Context, inst: InstRef) -> Check {
+fn opcode(cx: &Context, inst: InstRef) -> Check {
     let op = inst.op();
     let Some(info) = op.info() else { return unknown(cx, inst, format_args!("opcode {}", op.0)) };
     let needs = info.requirements();
@@ -53,20 +55,57 @@ pub(crate) fn opcode(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
-/// The low values of the two commonest kinds of operand that have been checked, a bit each.
-#[derive(Default)]
-pub(crate) struct Enumerants {
+/// The common opcodes and enumerants that need no check, or have had theirs.
+#[derive(Clone)]
+pub(crate) struct Checked {
+    opcodes: [bool; COMMON_OPCODES],
+    /// A bit for each low value.
     decorations: u64,
     storage_classes: u64,
 }
 
-impl Enumerants {
+impl Checked {
+    pub(crate) fn new(cx: &Context) -> Self {
+        static FREE: LazyLock<[Checked; 2]> =
+            LazyLock::new(|| [Checked::given(&[]), Checked::given(&[Capability::Shader, Capability::Matrix])]);
+        FREE[usize::from(cx.shader)].clone()
+    }
+
+    /// What any version of SPIR-V has, with these capabilities.
+    fn given(capabilities: &[Capability]) -> Self {
+        let is_free = |needs: &Requirements| {
+            (needs.first_version(), needs.last_version()) == (Some(Version::V1_0), None)
+                && (needs.capabilities().is_empty()
+                    || needs.capabilities().iter().any(|each| capabilities.contains(each)))
+        };
+        let bits = |kind: OperandKind| {
+            let free = kind.enumerants().iter().filter(|each| is_free(each.requirements()));
+            free.fold(0, |bits, each| bits | 1_u64.checked_shl(each.value()).unwrap_or(0))
+        };
+        Self {
+            opcodes: std::array::from_fn(|op| Op(op as u16).info().is_some_and(|info| is_free(info.requirements()))),
+            // Vulkan has its own requirements for rounding modes.
+            decorations: bits(OperandKind::Decoration) & !(1 << Decoration::FPRoundingMode.0),
+            storage_classes: bits(OperandKind::StorageClass),
+        }
+    }
+
     #[inline]
-    pub(crate) fn check(&mut self, cx: &Context, inst: InstRef, kind: OperandKind, word: u32) {
+    pub(crate) fn opcode(&mut self, cx: &Context, inst: InstRef) {
+        if !self.opcodes.get_mut(inst.op().0 as usize).is_some_and(|checked| std::mem::replace(checked, true)) {
+            let _ = opcode(cx, inst);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn operand(&mut self, cx: &Context, inst: InstRef, kind: OperandKind, word: u32) {
         let checked = match kind {
             OperandKind::Decoration => &mut self.decorations,
             OperandKind::StorageClass => &mut self.storage_classes,
             OperandKind::LiteralContextDependentNumber | OperandKind::LiteralExtInstInteger => return,
+            OperandKind::FunctionControl | OperandKind::SelectionControl | OperandKind::LoopControl if word == 0 => {
+                return;
+            }
             _ => &mut 0,
         };
         let bit = 1_u64.checked_shl(word).unwrap_or(0);

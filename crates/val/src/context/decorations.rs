@@ -41,7 +41,7 @@ impl Decorated<'_> {
 impl<'m> Context<'m> {
     pub(super) fn index_decorations(&mut self) -> Check {
         let annotations = self.module.section(Section::Annotations);
-        let mut all = Vec::with_capacity(64);
+        let mut all = Vec::with_capacity(span(annotations.clone()));
         let mut has_groups = false;
         for inst in annotations.clone() {
             match inst.view() {
@@ -70,7 +70,7 @@ impl<'m> Context<'m> {
     }
 
     fn store_decorations(&mut self, mut all: Vec<Decorated<'m>>) {
-        all.sort_by_key(|each| (each.target, each.member));
+        all.sort_unstable_by_key(|each| (each.target, each.member, each.inst));
         let mut start = 0;
         for run in all.chunk_by_mut(|first, second| first.target == second.target) {
             run[0].run = run.len() as u32;
@@ -137,4 +137,10 @@ impl<'m> Context<'m> {
     pub(crate) fn built_in(&self, id: Id) -> Option<BuiltIn> {
         self.decoration(id, Decoration::BuiltIn).map(|found| BuiltIn(found.value()))
     }
+}
+
+/// The length of a run of a packed module.
+fn span<'m>(mut insts: impl DoubleEndedIterator<Item = InstRef<'m>>) -> usize {
+    let first = insts.next().map(|inst| inst.handle().index());
+    first.map_or(0, |first| insts.next_back().map_or(first, |last| last.handle().index()) + 1 - first)
 }

@@ -191,6 +191,7 @@ impl<'m> Context<'m> {
     }
 
     /// What a typed pointer value points to.
+    #[inline]
     pub(crate) fn target(&self, pointer: Id) -> &Ty {
         let ty = self.value(pointer);
         self.info(if ty.is_pointer() { ty.element } else { Id::NONE })
@@ -224,7 +225,7 @@ impl<'m> Context<'m> {
             locations: 1,
             ..holding(holds)
         };
-        let inner = &self.part(inst.id_at(0));
+        let inner = &if op == Op::TypePointer { Ty::NONE } else { self.part(inst.id_at(0)) };
         let around = |count: u32, holds: Holds| Ty {
             depth: inner.depth,
             locations: inner.locations.saturating_mul(count.max(1)),

@@ -100,9 +100,9 @@ fn stages_of(mode: ExecutionMode) -> Stages {
 }
 
 pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
-    let (inst, model) = (entry.inst, entry.model);
+    let (inst, model, own) = (entry.inst, entry.model, cx.modes(entry.function));
     for &(_, count, modes) in CHOICES.iter().filter(|(stages, ..)| stages.any(entry.stage)) {
-        let found = modes.iter().filter(|&&mode| cx.has_mode(entry, mode)).count();
+        let found = modes.iter().filter(|&&mode| own.iter().any(|each| each.mode == mode)).count();
         ensure!(cx, inst, found < 2, MODE_CHOICE, "a {model} entry point can have only one of {}", one_of(modes));
         ensure!(
             cx,
