@@ -39,11 +39,13 @@ pub enum Tool {
     Val,
     /// `spirv-opt`
     Opt,
+    /// `spirv-link`
+    Link,
 }
 
 impl Tool {
     /// Every command.
-    pub const ALL: &[Self] = &[Self::As, Self::Dis, Self::Val, Self::Opt];
+    pub const ALL: &[Self] = &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link];
 
     /// The name of its executable.
     pub fn name(self) -> &'static str {
@@ -52,6 +54,7 @@ impl Tool {
             Self::Dis => "spirv-dis",
             Self::Val => "spirv-val",
             Self::Opt => "spirv-opt",
+            Self::Link => "spirv-link",
         }
     }
 
@@ -71,6 +74,7 @@ impl Tool {
             Self::Dis => parse::<commands::Disassemble>(parser, args),
             Self::Val => parse::<commands::Validate>(parser, args),
             Self::Opt => parse::<commands::Optimize>(parser, commands::Optimize::mark_passes(args)),
+            Self::Link => parse::<commands::Link>(parser, args),
         })
     }
 

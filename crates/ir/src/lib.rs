@@ -34,6 +34,7 @@ mod layout;
 mod load;
 mod module;
 mod operands;
+mod reach;
 mod types;
 pub mod view;
 

@@ -25,6 +25,8 @@ pub use spirv_kit_grammar::{self as grammar, TargetEnv};
 pub use spirv_kit_interp as interp;
 #[cfg(feature = "ir")]
 pub use spirv_kit_ir::{self as ir, Module};
+#[cfg(feature = "link")]
+pub use spirv_kit_link as link;
 #[cfg(feature = "opt")]
 pub use spirv_kit_opt as opt;
 #[cfg(feature = "text")]

@@ -3,6 +3,8 @@
 //! One function is finished before the next is started, callees first. A function with one call is not optimized by
 //! itself: it is inlined as it is, and optimized once, with its caller.
 
+use std::cell::Cell;
+
 use crate::analysis::calls::{self, CallOrder};
 use crate::analysis::traits;
 use crate::inline::{self, Inliner};
@@ -12,10 +14,14 @@ use crate::prelude::*;
 use crate::simplify::{self, Parts};
 use crate::{Pass, dead, flow, legalize};
 
-/// The engines run over a function at most this often. Each round that unrolls a loop allows one more.
+/// The engines run over a function at most this often. A round that unrolls a loop does not count.
 const ROUND_LIMIT: usize = 8;
+/// They stop when a round removes less than one in this many of its instructions.
+const NEGLIGIBLE_SHARE: usize = 400;
 /// `-O` copies a function to all its calls if the copies add at most this many instructions.
 const SPEED_GROWTH_LIMIT: usize = 200;
+/// That limit is this many times as high for a function that asks to be inlined, or passes handles or large values.
+const EAGERNESS: usize = 50;
 /// The instructions of a function that its inlined copies lack, parameters aside.
 const FRAME: usize = 4;
 
@@ -109,17 +115,20 @@ impl Goal {
 
     fn is_worth_inlining(self, editor: &Editor, function: Function) -> bool {
         let id = editor.function_def(function).id();
-        let size: usize = editor.blocks(function).map(|block| traits::code(editor, block).count() + 1).sum();
+        let size = size_of(editor, function);
         let (calls, parameters) = (calls::calls_of(editor, id).count(), editor.parameters(function).count());
         let pointers = editor.parameters(function).filter(|parameter| editor.pointee(parameter.ty()).is_some()).count();
         // A call goes, and for each pointer a variable, its store and its load.
         let saved_per_call = 3 + pointers * 3;
         let growth = (size.saturating_sub(saved_per_call) * calls).saturating_sub(size + FRAME + parameters);
         let is_asked = editor.function_def(function).enum_at::<FunctionControl>(0).contains(FunctionControl::Inline);
+        let types = editor.parameters(function).chain([editor.function_def(function)]).map(InstRef::ty);
+        let is_large = |ty| locals::is_large(editor, editor.pointee(ty).unwrap_or(ty));
+        let copies_much = inline::passes_handles(editor, function) || types.into_iter().any(is_large);
         self.may_inline(editor, function)
             && match self {
                 Self::Legality => true,
-                Self::Speed => growth <= SPEED_GROWTH_LIMIT || is_asked,
+                Self::Speed => growth <= SPEED_GROWTH_LIMIT * if is_asked || copies_much { EAGERNESS } else { 1 },
                 Self::Size => growth == 0,
             }
     }
@@ -127,51 +136,66 @@ impl Goal {
     fn optimize(self, cx: &mut Context<'_>, function: Function) -> Result {
         let options = cx.options();
         let handles = if self == Self::Legality { Handles::Merge } else { Handles::Keep };
-        let mut budget = loops::UNROLL_BUDGET;
-        let mut rounds = ROUND_LIMIT;
-        let mut step = |name: &str, engine: &mut dyn FnMut(&mut Editor)| {
-            cx.step(name, |cx| {
-                let revision = cx.function_revision(function);
-                engine(cx);
-                Ok(cx.function_revision(function) != revision)
-            })
-        };
-        step("prune", &mut |editor| {
-            flow::prune(editor, function);
-            locals::expand_copies(editor, function);
-        })?;
-        while rounds > 0 {
-            rounds -= 1;
-            step("promote", &mut |editor| {
+        let budget = Cell::new(loops::UNROLL_BUDGET);
+        let steps: [(&str, &dyn Fn(&mut Editor)); 6] = [
+            ("promote", &|editor| {
                 locals::split(editor, function, Split::Profitable);
                 locals::promote(editor, function, handles);
-            })?;
-            let mut changed =
-                step("simplify", &mut |editor| simplify::simplify(editor, function, Parts::ALL, options))?;
-            changed |= step("dead-code", &mut |editor| {
-                flow::prune(editor, function);
+            }),
+            ("simplify", &|editor| simplify::simplify(editor, function, Parts::ALL, options)),
+            ("dead-code", &|editor| {
                 dead::remove_dead_code(editor, function);
                 dead::remove_dead_lanes(editor, function);
-            })?;
-            changed |= step("clean-flow", &mut |editor| {
+            }),
+            ("clean-flow", &|editor| {
+                flow::prune(editor, function);
                 flow::join_blocks(editor, function);
                 flow::convert_ifs(editor, function);
                 flow::shorten_branches(editor, function);
-            })?;
-            changed |= step("copies", &mut |editor| {
+            }),
+            ("copies", &|editor| {
                 locals::propagate_copies(editor, function);
                 locals::share_tables(editor, function);
-            })?;
-            let unrolled = step("unroll", &mut |editor| {
-                if loops::unroll_loops(editor, function, Unroll::Profitable, &mut budget) {
+            }),
+            ("unroll", &|editor| {
+                let mut left = budget.get();
+                if loops::unroll_loops(editor, function, Unroll::Profitable, &mut left) {
                     flow::prune(editor, function);
                 }
-            })?;
-            rounds += usize::from(unrolled);
-            if !changed && !unrolled {
+                budget.set(left);
+            }),
+        ];
+        flow::prune(cx, function);
+        locals::expand_copies(cx, function);
+        // The revision of the function when each step last started.
+        let mut seen = [None; 6];
+        let (mut rounds, mut size) = (0, usize::MAX);
+        while rounds < ROUND_LIMIT {
+            let (start, budget_before) = (cx.function_revision(function), budget.get());
+            for ((name, engine), seen) in steps.iter().zip(&mut seen) {
+                let revision = Some(cx.function_revision(function));
+                if std::mem::replace(seen, revision) != revision {
+                    cx.step(name, |cx| {
+                        engine(cx);
+                        Ok(())
+                    })?;
+                }
+            }
+            if cx.function_revision(function) == start {
                 break;
+            }
+            let before = std::mem::replace(&mut size, size_of(cx, function));
+            if budget.get() == budget_before {
+                if self != Self::Legality && before.saturating_sub(size) < size / NEGLIGIBLE_SHARE {
+                    break;
+                }
+                rounds += 1;
             }
         }
         Ok(())
     }
+}
+
+fn size_of(module: &Module, function: Function) -> usize {
+    module.blocks(function).map(|block| traits::code(module, block).count() + 1).sum()
 }

@@ -1,6 +1,6 @@
 //! Runs a module before and after a pipeline, and finds the step that changed a result.
 
-use spirv_kit_interp::{Comparison, compare};
+use spirv_kit_interp::{Comparison, Options, compare};
 use spirv_kit_ir::{Editor, Module};
 
 use crate::{Error, ErrorKind, Observer, Pipeline};
@@ -18,6 +18,7 @@ pub enum Verified {
 /// Compares the module with the original after every step.
 struct Culprit<'m> {
     original: &'m Module,
+    options: &'m Options,
     /// The editor's revision when it was last compared.
     compared: Option<u64>,
 }
@@ -27,12 +28,12 @@ impl Observer for Culprit<'_> {
         if self.compared.replace(editor.revision()) == Some(editor.revision()) && depth > 0 {
             return Ok(());
         }
-        judge(self.original, &editor.snapshot()?).map(drop)
+        judge(self.original, &editor.snapshot()?, self.options).map(drop)
     }
 }
 
-fn judge(before: &Module, after: &Module) -> Result<Verified, Error> {
-    match compare(before, after, &Default::default()) {
+fn judge(before: &Module, after: &Module, options: &Options) -> Result<Verified, Error> {
+    match compare(before, after, options) {
         Comparison::Same => Ok(Verified::Same),
         Comparison::CannotTell(reason) => Ok(Verified::CannotTell(reason.to_string())),
         Comparison::Different(how) => Err(Error::new(ErrorKind::Miscompiled, format!("a result changed: {how}"))),
@@ -45,8 +46,10 @@ impl Pipeline {
     /// # Errors
     /// If it does not. [`Error::pass`] is the first pass that changed a result.
     pub fn verify(&self, original: &Module, optimized: &Module) -> Result<Verified, Error> {
-        judge(original, optimized).or_else(|error| {
-            self.run_observed(&mut original.clone(), &mut Culprit { original, compared: None })?;
+        let mut options = Options::default();
+        options.fast_math = self.options.fast_math;
+        judge(original, optimized, &options).or_else(|error| {
+            self.run_observed(&mut original.clone(), &mut Culprit { original, options: &options, compared: None })?;
             Err(error)
         })
     }

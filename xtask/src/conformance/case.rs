@@ -17,6 +17,8 @@ pub(super) struct Case {
     pub(super) ok: bool,
     pub(super) text: Option<String>,
     pub(super) spv: Option<Binary>,
+    #[serde(default)]
+    pub(super) spvs: Vec<Binary>,
     pub(super) expect_text: Option<String>,
     pub(super) expect_spv: Option<Binary>,
     pub(super) line: Option<usize>,

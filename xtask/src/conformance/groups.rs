@@ -54,7 +54,7 @@ impl Group {
             if arguments.show.is_none() {
                 // The texts of the whole corpus would fill gigabytes.
                 (case.text, case.spv, case.expect_text, case.expect_spv) = (None, None, None, None);
-                case.reference_spv = None;
+                (case.reference_spv, case.spvs) = (None, Vec::new());
                 outcome.run.stdout = Vec::new();
             }
             (case, outcome)

@@ -8,6 +8,7 @@ mod case;
 mod disassembler;
 mod groups;
 mod known;
+mod linker;
 mod optimizer;
 mod report;
 mod validator;
@@ -22,7 +23,8 @@ use spirv_kit_cli::Tool;
 use case::{Case, Outcome};
 pub(crate) use groups::modules;
 
-const SUITES: &[Suite] = &[binary::SUITE, assembler::SUITE, disassembler::SUITE, validator::SUITE, optimizer::SUITE];
+const SUITES: &[Suite] =
+    &[binary::SUITE, assembler::SUITE, disassembler::SUITE, validator::SUITE, optimizer::SUITE, linker::SUITE];
 
 /// How one tool is checked.
 struct Suite {

@@ -85,7 +85,7 @@ pub(super) fn show(group: &GroupResult) {
         if let Some(text) = &case.text {
             print_numbered(text.lines());
         }
-        if let Some(binary) = &case.spv {
+        for binary in case.spv.iter().chain(&case.spvs) {
             print_module(&binary.words());
         }
 

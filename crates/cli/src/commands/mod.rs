@@ -2,6 +2,7 @@
 
 mod assemble;
 mod disassemble;
+mod link;
 mod optimize;
 mod validate;
 
@@ -9,6 +10,7 @@ use spirv_kit::Diagnostic;
 
 pub(crate) use assemble::Assemble;
 pub(crate) use disassemble::Disassemble;
+pub(crate) use link::Link;
 pub(crate) use optimize::Optimize;
 pub(crate) use validate::Validate;
 

@@ -103,6 +103,13 @@ impl Editor {
         self.annotations(id).filter(|&inst| filter(inst)).map(Inst::from).collect()
     }
 
+    /// A group may be applied twice, but most decorations may not be stated twice.
+    fn apply_group(&mut self, group: Id, target: Id) {
+        let existing: Vec<_> = self.decorations(target).map(|found| found.inst.words_from(1).to_words()).collect();
+        let is_new = |found: Decorate<'_>| existing.iter().all(|words| **words != *found.inst.words_from(1));
+        self.copy_annotations(group, target, |inst| inst.view().is_some_and(is_new));
+    }
+
     pub(super) fn flatten_decoration_groups(&mut self) {
         let is_group_op = |op| matches!(op, Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate);
         let found = self.section(Section::Annotations).filter(|inst| is_group_op(inst.op()));
@@ -112,7 +119,7 @@ impl Editor {
             let (op, operands) = (self.inst(application).op(), self.inst(application).operands().to_vec());
             let Some((&group, targets)) = operands.split_first() else { continue };
             if op == Op::GroupDecorate {
-                targets.iter().for_each(|&target| self.copy_decorations(Id(group), Id(target)));
+                targets.iter().for_each(|&target| self.apply_group(Id(group), Id(target)));
             } else {
                 let decorations: Vec<_> =
                     self.decorations(Id(group)).map(|found| (found.decoration, found.parameters.to_words())).collect();

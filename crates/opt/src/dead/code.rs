@@ -6,10 +6,27 @@
 use crate::analysis::{memory, traits};
 use crate::prelude::*;
 
+/// Instructions that were written together have neighbouring handles, so they share words of this set.
+#[derive(Default)]
+struct InstSet(Map<usize, u64>);
+
+impl InstSet {
+    #[inline]
+    fn insert(&mut self, inst: Inst) -> bool {
+        let (word, bit) = (self.0.entry(inst.index() / 64).or_default(), 1 << (inst.index() % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
+    }
+
+    #[inline]
+    fn contains(&self, inst: &Inst) -> bool {
+        self.0.get(&(inst.index() / 64)).is_some_and(|word| word >> (inst.index() % 64) & 1 != 0)
+    }
+}
+
 struct Marker<'e> {
     editor: &'e Editor,
     flow: &'e ControlFlow,
-    live: Set<Inst>,
+    live: InstSet,
     pending: Vec<InstRef<'e>>,
     /// The blocks that hold a live instruction.
     live_blocks: Set<Block>,
@@ -35,9 +52,9 @@ pub(crate) fn remove_dead_code(editor: &mut Editor, function: Function) {
     }
 }
 
-fn find_live(editor: &Editor, flow: &ControlFlow) -> Set<Inst> {
-    let mut marker = Marker { editor, flow, live: Set::default(), pending: Vec::new(), live_blocks: Set::default() };
-    marker.live.reserve(flow.blocks().iter().map(|&block| editor.block_insts(block).count()).sum());
+fn find_live(editor: &Editor, flow: &ControlFlow) -> InstSet {
+    let mut marker =
+        Marker { editor, flow, live: InstSet::default(), pending: Vec::new(), live_blocks: Set::default() };
     marker.mark_branches(0..flow.blocks().len());
     for node in flow.nodes() {
         let block = flow.block(node);

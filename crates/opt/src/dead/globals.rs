@@ -140,7 +140,7 @@ pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) 
             lists_all
                 || matches!(editor.storage_class(editor.type_of(id)), Some(StorageClass::Input | StorageClass::Output))
         };
-        let used: Vec<Id> = used_variables(editor, entry.function).into_iter().filter(belongs).collect();
+        let used: Vec<Id> = editor.used_variables(entry.function).into_iter().filter(belongs).collect();
         let is_used: Set<Id> = used.iter().copied().collect();
         let stays = |id: &Id| is_used.contains(id) || editor.def(*id).is_some() && !may_go(editor, *id);
         let mut listed = Set::default();
@@ -151,20 +151,4 @@ pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) 
             editor.rewrite(entry.inst.handle(), Op::EntryPoint, operands);
         }
     }
-}
-
-/// The global variables that a function uses, itself or through those that it calls.
-fn used_variables(editor: &Editor, function: Id) -> Vec<Id> {
-    let (mut seen, mut pending, mut used) = (Set::default(), vec![function], Vec::new());
-    while let Some(function) = pending.pop() {
-        let insts = editor.function_named(function).into_iter().flat_map(|function| editor.function_insts(function));
-        for (_, id) in insts.filter(|inst| !inst.is_debug_info()).flat_map(InstRef::id_operands) {
-            match editor.def(id).map(|def| (def.op(), def.block())) {
-                Some((Op::Function, _)) if seen.insert(id) => pending.push(id),
-                Some((Op::Variable | Op::UntypedVariableKHR, None)) if seen.insert(id) => used.push(id),
-                _ => {}
-            }
-        }
-    }
-    used
 }

@@ -8,7 +8,7 @@ mod retype;
 mod split;
 
 pub(crate) use self::copies::{propagate_copies, share_tables};
-pub(crate) use self::narrow::{DEFAULT_SHARE, narrow_loads};
+pub(crate) use self::narrow::{DEFAULT_SHARE, is_large, narrow_loads};
 pub(crate) use self::private::privates_to_locals;
 pub(crate) use self::promote::{Handles, promote, promote_variables};
 pub(crate) use self::retype::{match_pointee, retype_derived};

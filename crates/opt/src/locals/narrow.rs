@@ -71,8 +71,13 @@ fn narrow(editor: &mut Editor, load: Inst, extracts: &[Inst]) -> Option<()> {
     Some(())
 }
 
+/// Whether copying a value of this type is worth avoiding.
+pub(crate) fn is_large(module: &Module, ty: Id) -> bool {
+    scalar_count(module, ty) >= LARGE
+}
+
 /// Roughly how many numbers a value of this type holds.
-pub(crate) fn scalar_count(module: &Module, ty: Id) -> u64 {
+fn scalar_count(module: &Module, ty: Id) -> u64 {
     let mut pending = SmallVec::<[(Id, u64); 8]>::new();
     pending.push((ty, 1));
     let mut total = 0_u64;

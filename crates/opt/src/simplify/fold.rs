@@ -13,8 +13,13 @@ pub(crate) fn arguments(inst: InstRef<'_>) -> &[Id] {
 
 #[inline]
 pub(crate) fn is_constant(module: &Module, id: Id) -> bool {
+    is_constant_op(module.op_of(id))
+}
+
+#[inline]
+pub(super) fn is_constant_op(op: Op) -> bool {
     matches!(
-        module.op_of(id),
+        op,
         Op::Constant
             | Op::ConstantTrue
             | Op::ConstantFalse

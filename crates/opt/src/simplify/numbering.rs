@@ -57,7 +57,7 @@ impl Simplifier<'_> {
     pub(super) fn number(&mut self, inst: Inst) -> Option<Id> {
         let inst = self.editor.inst(inst);
         let is_unique = matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR | Op::Nop | Op::FreezeKHR);
-        if is_unique { None } else { self.number_at(inst.handle(), 0) }
+        if is_unique || inst.id() == Id::NONE { None } else { self.number_at(inst.handle(), 0) }
     }
 
     /// An earlier instruction that computes what `inst` does, from memory as it was at `time`.

@@ -56,13 +56,28 @@ fn slot(operation: Operation) -> usize {
     }
 }
 
-static INDEX: LazyLock<Vec<Vec<(&Rule, bool)>>> = LazyLock::new(|| {
+/// A rule, with what its arguments must offer. Most instructions offer nothing, and are turned away by that.
+#[derive(Clone, Copy)]
+struct Indexed {
+    rule: &'static Rule,
+    is_float: bool,
+    needs_constant: bool,
+    needs_inner: Option<Op>,
+}
+
+static INDEX: LazyLock<Vec<Vec<Indexed>>> = LazyLock::new(|| {
     let mut index = Vec::<Vec<_>>::new();
     for (rule, is_float) in TABLES.iter().flat_map(|table| table.rules.iter().map(|rule| (rule, table.is_float))) {
-        if let Term::Apply(operation, _) = rule.pattern {
-            index.resize(index.len().max(slot(operation) + 1), Vec::new());
-            index[slot(operation)].push((rule, is_float));
-        }
+        let Term::Apply(operation, terms) = rule.pattern else { continue };
+        let needs_constant =
+            terms.iter().any(|term| matches!(term, Term::Constant(_) | Term::Number(_) | Term::Bool(_)));
+        let needs_inner = terms.iter().find_map(|term| match *term {
+            Term::Apply(Operation::Core(op), _) => Some(op),
+            Term::Apply(..) => Some(Op::ExtInst),
+            _ => None,
+        });
+        index.resize(index.len().max(slot(operation) + 1), Vec::new());
+        index[slot(operation)].push(Indexed { rule, is_float, needs_constant, needs_inner });
     }
     index
 });
@@ -120,7 +135,12 @@ type Bound = [Id; NAMES];
 impl Simplifier<'_> {
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Outcome> {
         let rules = INDEX.get(slot(Operation::of(self.editor.inst(inst))?))?;
-        rules.iter().find_map(|&(rule, is_float)| {
+        let ids = arguments(self.editor.inst(inst));
+        let ops: [Op; 3] = std::array::from_fn(|index| ids.get(index).map_or(Op::Nop, |&id| self.editor.op_of(id)));
+        let has_constant = ops.iter().any(|op| fold::is_constant_op(*op));
+        let may_fit =
+            |it: &&Indexed| (has_constant || !it.needs_constant) && it.needs_inner.is_none_or(|op| ops.contains(&op));
+        rules.iter().filter(may_fit).find_map(|&Indexed { rule, is_float, .. }| {
             let (mut bound, Term::Apply(_, terms)) = (Bound::default(), rule.pattern) else { return None };
             let fits = self.arguments_match(rule, terms, self.editor.inst(inst), &mut bound)
                 && (!is_float || self.floats.are_standard)
@@ -159,6 +179,10 @@ impl Simplifier<'_> {
             }),
             _ if !fold::is_constant(self.editor, id) => false,
             Term::Constant(name) => self.matches(rule, Term::Any(name), id, bound),
+            Term::Number(_) if let Some(Constant::Scalar(bits)) = self.editor.constant(id) => {
+                Shape::of(self.editor, self.editor.type_of(id)).and_then(|shape| literal_bits(term, shape.scalar))
+                    == Some(bits)
+            }
             Term::Number(_) | Term::Bool(_) => Value::of_constant(self.editor, id).is_some_and(|value| {
                 let wanted = literal_bits(term, value.shape().scalar);
                 wanted.is_some() && value.lanes().all(|lane| lane == wanted)

@@ -9,9 +9,6 @@ use spirv_kit_eval::{Operation, Scalar};
 use super::pattern::{Rule, TESTED, Table, Term};
 use crate::prelude::*;
 
-#[cfg(test)]
-mod tests;
-
 const x: Term = Term::Any(0);
 const y: Term = Term::Any(1);
 const c: Term = Term::Any(2);
@@ -47,6 +44,9 @@ macro_rules! rules {
         }),*]
     };
 }
+
+#[cfg(test)]
+mod tests;
 
 pub(super) static TABLES: [Table; 2] =
     [Table { is_float: false, rules: INTEGERS }, Table { is_float: true, rules: FLOATS }];

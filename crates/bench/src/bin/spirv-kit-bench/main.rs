@@ -3,6 +3,7 @@
 mod heap;
 mod in_process;
 mod jobs;
+mod linking;
 mod processes;
 mod scaling;
 
@@ -23,7 +24,7 @@ enum Task {
 /// Which rows to measure.
 #[derive(clap::Args)]
 struct Selection {
-    /// Only this tool: read, dis, as, val or opt
+    /// Only this tool: read, dis, as, val, opt or link
     tool: Option<String>,
     /// Only this set of modules
     #[arg(long, value_parser = ["ordinary", "large"])]
@@ -63,6 +64,7 @@ fn best_time(passes: u32, mut work: impl FnMut()) -> Duration {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Scaling(arguments) => scaling::run(&arguments),
+        Task::Bench(selection) if selection.tool.as_deref() == Some("link") => linking::run(&selection),
         Task::Bench(selection) => {
             anyhow::ensure!(jobs::JOBS.iter().any(|job| allows(&selection.tool, job.name)), "no tool has that name");
             if allows(&selection.table, "library") {
@@ -70,6 +72,9 @@ fn main() -> Result<()> {
             }
             if allows(&selection.table, "process") {
                 processes::run(&selection)?;
+                if selection.tool.is_none() {
+                    linking::run(&selection)?;
+                }
             }
             Ok(())
         }

@@ -23,11 +23,15 @@ const FOLDER_FLAGS: &[&str] = &["--target-env", "spv1.6", "--scalar-block-layout
 
 type CommandLine = Vec<OsString>;
 
-pub(crate) fn run(selection: &Selection) -> Result<()> {
-    println!("\nWhole processes, best of {}; one ordinary module in {ORDINARY_STRIDE}.", selection.passes);
+pub(crate) fn print_heading() {
     println!("{:26}{:>20}{:>10}{:>20}", "", "elapsed ms", "", "CPU ms");
     let columns = format!("{:>10}{:>10}{:>10}", "ours", "peer", "speed-up");
     println!("{:16}{:10}{columns}{columns}", "command", "set");
+}
+
+pub(crate) fn run(selection: &Selection) -> Result<()> {
+    println!("\nWhole processes, best of {}; one ordinary module in {ORDINARY_STRIDE}.", selection.passes);
+    print_heading();
 
     for (set, large) in selection.sets() {
         let entries: Vec<_> = corpus::entries()?.into_iter().filter(|entry| entry.is_large() == large).collect();
@@ -72,7 +76,7 @@ fn write_text(entry: &corpus::Entry) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn compare(selection: &Selection, name: &str, input: &str, set: &str, lines: &[CommandLine]) -> Result<()> {
+pub(crate) fn compare(selection: &Selection, name: &str, input: &str, set: &str, lines: &[CommandLine]) -> Result<()> {
     let ours = measure(&std::env::current_exe()?.with_file_name(name), lines, selection.passes)?;
     let peer = match selection.ours_only {
         true => [f64::NAN; 2],

@@ -70,7 +70,7 @@ fn refines(rule: &Rule, scalar: Scalar, before: Option<u64>, after: Option<u64>)
 
 /// The first inputs on which a rule is wrong. It panics if the rule never applies.
 fn counterexample(rule: &Rule, is_float: bool) -> Option<String> {
-    let floats = [FloatFormat::Half, FloatFormat::Single, FloatFormat::Double].map(Scalar::Float);
+    let floats = [FloatFormat::F16, FloatFormat::F32, FloatFormat::F64].map(Scalar::Float);
     let scalars = if is_float { &floats[..] } else { &[8, 16, 32, 64].map(Scalar::Int)[..] };
     let (mut random, mut applied) = (fastrand::Rng::with_seed(4), 0);
     for _ in 0..TRIES {

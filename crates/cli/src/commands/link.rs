@@ -1,0 +1,152 @@
+//! `spirv-link`: one module from many.
+
+use std::path::{Path, PathBuf};
+
+use spirv_kit::link::{self, Architecture, Target};
+use spirv_kit::{Diagnostic, TargetEnv, binary};
+
+use super::{Command, Failure};
+use crate::flags::target_env_parser;
+use crate::host::Host;
+use crate::input::Input;
+use crate::output;
+
+/// Link SPIR-V modules into one
+#[derive(clap::Args)]
+pub(crate) struct Link {
+    /// Binaries or assembly texts; `-` is standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Where to write the module; `-` is standard output
+    #[arg(short, value_name = "FILE", default_value = "out.spv")]
+    output: PathBuf,
+    /// Leave an import that nothing exports as an import
+    #[arg(long)]
+    allow_partial_linkage: bool,
+    /// Let a function's pointer parameters point to other types than its import says
+    #[arg(long)]
+    allow_pointer_mismatch: bool,
+    /// Keep the exported symbols exported
+    #[arg(long)]
+    create_library: bool,
+    /// Leave out what no entry point reaches; a library also keeps the exports of its first input
+    #[arg(long)]
+    only_needed: bool,
+    /// The version of assembly text that states none. The result has the version of the inputs
+    #[arg(long, value_name = "ENV", value_parser = target_env_parser())]
+    target_env: Option<TargetEnv>,
+    /// Accept inputs of different versions, and give the result the highest
+    #[arg(long)]
+    use_highest_version: bool,
+    /// Check that each id of the result has exactly one definition
+    #[arg(long)]
+    verify_ids: bool,
+    /// A CSV file with the header `module,target,features`; the features are apart by `/`
+    #[arg(long, value_name = "FILE", help_heading = "Function variants")]
+    fnvar_targets: Option<PathBuf>,
+    /// A CSV file with the header `module,category,family,op,architecture`
+    #[arg(long, value_name = "FILE", help_heading = "Function variants")]
+    fnvar_architectures: Option<PathBuf>,
+    /// Choose a variant only for a device that has the capabilities that it declares
+    #[arg(long, help_heading = "Function variants")]
+    fnvar_capabilities: bool,
+}
+
+impl Command for Link {
+    fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        let (mut modules, mut problems) = (Vec::new(), Vec::new());
+        for path in &self.files {
+            let read = Input::read(host, path).and_then(|input| input.into_words(self.target_env)).and_then(|input| {
+                let module =
+                    binary::read(&input.words).map_err(|error| Diagnostic::from(error).with_file(&input.name))?;
+                Ok((input.name, module))
+            });
+            read.map_or_else(|failure| problems.extend(failure.problems), |module| modules.push(module));
+        }
+        if !problems.is_empty() {
+            return Err(problems.into());
+        }
+        let mut inputs: Vec<_> = modules.iter().map(|(name, module)| link::Input::new(name, module)).collect();
+        self.describe_devices(host, &mut inputs)?;
+        let linked = link::link(&inputs, &self.options()).map_err(Vec::from)?;
+        Failure::from(linked.warnings).report(host);
+        output::write(host, &self.output, bytemuck::cast_slice(&binary::write(&linked.module)))
+    }
+}
+
+impl Link {
+    fn options(&self) -> link::Options {
+        let mut options = link::Options::default();
+        options.allow_partial_linkage = self.allow_partial_linkage;
+        options.allow_pointer_mismatch = self.allow_pointer_mismatch;
+        options.create_library = self.create_library;
+        options.only_needed = self.only_needed;
+        options.use_highest_version = self.use_highest_version;
+        options.verify_ids = self.verify_ids;
+        options.function_variants =
+            self.fnvar_capabilities || self.fnvar_targets.is_some() || self.fnvar_architectures.is_some();
+        options
+    }
+
+    fn describe_devices(&self, host: &dyn Host, inputs: &mut [link::Input<'_>]) -> Result<(), Failure> {
+        inputs.iter_mut().for_each(|input| input.variant.needs_capabilities = self.fnvar_capabilities);
+        if let Some(path) = &self.fnvar_targets {
+            read_table(host, path, ["target", "features"], inputs, |variant, [target, features]| {
+                let features =
+                    features.split('/').filter(|feature| !feature.is_empty()).map(number).collect::<Result<_, _>>()?;
+                variant.targets.push(Target { target: number(target)?, features });
+                Ok(())
+            })?;
+        }
+        if let Some(path) = &self.fnvar_architectures {
+            read_table(host, path, ["category", "family", "op", "architecture"], inputs, |variant, fields| {
+                let [category, family, op, architecture] = fields.map(number);
+                variant.architectures.push(Architecture {
+                    category: category?,
+                    family: family?,
+                    op: op?,
+                    architecture: architecture?,
+                });
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn number(field: &str) -> Result<u32, String> {
+    field.trim().parse().map_err(|_| format!("`{field}` is not a decimal number of at most 32 bits"))
+}
+
+/// Gives `add` each row of a CSV file whose first column names an input, and whose others are these.
+fn read_table<const N: usize>(
+    host: &dyn Host,
+    path: &Path,
+    columns: [&str; N],
+    inputs: &mut [link::Input<'_>],
+    add: impl Fn(&mut link::Variant, [&str; N]) -> Result<(), String>,
+) -> Result<(), Failure> {
+    let text = Input::read(host, path)?.text();
+    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(&text[..]);
+    let mut read = || {
+        if !reader.headers().map_err(|error| error.to_string())?.iter().eq(["module"].into_iter().chain(columns)) {
+            return Err(format!("the first line must be `module,{}`", columns.join(",")));
+        }
+        reader.records().try_for_each(|row| {
+            let row = row.map_err(|error| error.to_string())?;
+            let at_line = |cause| format!("line {}: {cause}", row.position().map_or(0, csv::Position::line));
+            let mut named = inputs.iter_mut().filter(|input| Path::new(input.name).ends_with(&row[0]));
+            match (named.next(), named.next()) {
+                (Some(input), None) => {
+                    add(&mut input.variant, std::array::from_fn(|column| &row[column + 1])).map_err(at_line)
+                }
+                (found, _) => Err(at_line(format!(
+                    "`{}` names {} input",
+                    &row[0],
+                    if found.is_some() { "more than one" } else { "no" }
+                ))),
+            }
+        })
+    };
+    read().map_err(|cause| Diagnostic::error("link-variant", format!("{}: {cause}", path.display())).into())
+}

@@ -1,0 +1,24 @@
+//! What a function reaches through its calls.
+
+use hashbrown::HashSet;
+use spirv_kit_grammar::Op;
+
+use crate::{Id, InstRef, Module};
+
+impl Module {
+    /// The global variables that a function uses, itself or through those that it calls, each once.
+    pub fn used_variables(&self, function: Id) -> Vec<Id> {
+        let (mut seen, mut pending, mut used) = (HashSet::new(), vec![function], Vec::new());
+        while let Some(function) = pending.pop() {
+            let insts = self.function_named(function).into_iter().flat_map(|function| self.function_insts(function));
+            for (_, id) in insts.filter(|inst| !inst.is_debug_info()).flat_map(InstRef::id_operands) {
+                match self.def(id).map(|def| (def.op(), def.block())) {
+                    Some((Op::Function, _)) if seen.insert(id) => pending.push(id),
+                    Some((Op::Variable | Op::UntypedVariableKHR, None)) if seen.insert(id) => used.push(id),
+                    _ => {}
+                }
+            }
+        }
+        used
+    }
+}

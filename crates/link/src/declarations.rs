@@ -1,0 +1,145 @@
+//! Finds the types, constants, strings and imports that are the same, in one input or in several.
+//!
+//! Two are the same if their words and decorations are, once their operands have been merged. Types that lead to a
+//! cycle have no such order, so they start out alike and are told apart until nothing changes.
+
+use spirv_kit_ir::grammar::{Op, OperandKind};
+use spirv_kit_ir::view::Decorate;
+use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section};
+
+use crate::numbers::{Number, Numbers};
+use crate::{Input, Map, Set};
+
+/// The decorations of each id, in an order that does not depend on how they were written.
+pub(crate) struct Decorations<'m>(Vec<Decorate<'m>>);
+
+impl<'m> Decorations<'m> {
+    pub(crate) fn new(module: &'m Module) -> Self {
+        let mut all: Vec<Decorate<'m>> = module.views(Section::Annotations).collect();
+        all.sort_unstable_by_key(|found| (found.target, found.inst.words_from(1)));
+        all.dedup_by_key(|found| found.inst.operands());
+        Self(all)
+    }
+
+    pub(crate) fn of(&self, id: Id) -> &[Decorate<'m>] {
+        let rest = &self.0[self.0.partition_point(|found| found.target < id)..];
+        &rest[..rest.partition_point(|found| found.target == id)]
+    }
+}
+
+fn is_mergeable(inst: InstRef<'_>) -> bool {
+    let op = inst.op();
+    let is_continued = inst.next().is_some_and(|next| {
+        matches!(
+            next.op(),
+            Op::TypeStructContinuedINTEL
+                | Op::ConstantCompositeContinuedINTEL
+                | Op::SpecConstantCompositeContinuedINTEL
+        )
+    });
+    let is_value = op.is_type() || op.is_constant() || matches!(op, Op::Undef | Op::String | Op::ExtInstImport);
+    is_value && inst.id() != Id::NONE && !is_continued
+}
+
+/// A type that leads to a cycle.
+struct Cyclic {
+    number: Number,
+    /// Its key, less those operands that lead to a cycle too.
+    key: Vec<u32>,
+    operands: Vec<Number>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Progress {
+    #[default]
+    Unseen,
+    /// Being visited, or found to lead to a cycle.
+    Open,
+    Settled,
+}
+
+#[derive(Default)]
+struct Merger {
+    leaders: Map<Vec<u32>, Number>,
+    cyclic: Vec<Cyclic>,
+    key: Vec<u32>,
+}
+
+pub(crate) fn merge(inputs: &[Input<'_>], numbers: &mut Numbers) {
+    let mut merger = Merger::default();
+    let mut path = Vec::new();
+    for (index, input) in inputs.iter().enumerate() {
+        let (module, decorations) = (&*input.module, Decorations::new(&input.module));
+        let mut progress = module.id_map::<Progress>();
+        let declarations =
+            [Section::Imports, Section::Sources, Section::Globals].map(|section| module.section(section));
+        for root in declarations.into_iter().flatten().filter(|&inst| is_mergeable(inst)) {
+            // Operands first. Only a forward pointer makes that another order than the module's.
+            let mut next = Some(root).filter(|_| progress[root.id()] == Progress::Unseen);
+            loop {
+                if let Some(inst) = next {
+                    progress[inst.id()] = Progress::Open;
+                    path.push((inst, inst.referenced_ids()));
+                }
+                let Some((inst, operands)) = path.last_mut() else { break };
+                let is_new = |def: &InstRef<'_>| progress[def.id()] == Progress::Unseen && is_mergeable(*def);
+                next = operands.filter_map(|id| module.def(id)).find(is_new);
+                if next.is_none() {
+                    merger.settle(index, *inst, decorations.of(inst.id()), &mut progress, numbers);
+                    path.pop();
+                }
+            }
+        }
+    }
+    merge_cyclic(merger.cyclic, numbers);
+}
+
+impl Merger {
+    fn settle(
+        &mut self,
+        input: usize,
+        inst: InstRef<'_>,
+        decorations: &[Decorate<'_>],
+        progress: &mut IdMap<Progress>,
+        numbers: &mut Numbers,
+    ) {
+        let (number, mut operands) = (numbers.own(input, inst.id()), Vec::new());
+        self.key.clear();
+        for part in [inst].into_iter().chain(decorations.iter().map(|found| found.inst)) {
+            let words = part.words().iter().zip(part.word_kinds()).enumerate();
+            self.key.extend(words.map(|(position, (&word, &kind))| match Id(word) {
+                _ if !kind.is_id() => word,
+                _ if kind == OperandKind::IdResult || position == 1 && part.op().is_annotation() => 0,
+                id if progress[id] == Progress::Open => {
+                    operands.push(numbers.own(input, id));
+                    0
+                }
+                id => numbers.shared(input, id).0,
+            }));
+        }
+        if !operands.is_empty() {
+            self.cyclic.push(Cyclic { number, key: self.key.clone(), operands });
+            return;
+        }
+        progress[inst.id()] = Progress::Settled;
+        let leader = *self.leaders.entry_ref(&self.key[..]).or_insert(number);
+        numbers.merge(number, leader);
+    }
+}
+
+fn merge_cyclic(mut types: Vec<Cyclic>, numbers: &mut Numbers) {
+    types.sort_unstable_by_key(|found| found.number);
+    let mut by_key = Map::default();
+    let mut leaders: Map<Number, Number> =
+        types.iter().map(|found| (found.number, *by_key.entry(&found.key).or_insert(found.number))).collect();
+    let mut count = 0;
+    while std::mem::replace(&mut count, leaders.values().collect::<Set<_>>().len()) != count {
+        let mut by_operands = Map::default();
+        let refine = |found: &Cyclic| {
+            let key: Vec<Number> = found.operands.iter().chain([&found.number]).map(|number| leaders[number]).collect();
+            (found.number, *by_operands.entry(key).or_insert(found.number))
+        };
+        leaders = types.iter().map(refine).collect();
+    }
+    types.iter().for_each(|found| numbers.merge(found.number, leaders[&found.number]));
+}

@@ -1,0 +1,120 @@
+//! What only the whole module can show: interfaces, casts at calls, and limits.
+
+use spirv_kit_ir::grammar::{Op, StorageClass, Version};
+use spirv_kit_ir::{At, Editor, Id, Inst, Module, Operands, Section, Type, view};
+
+use crate::numbers::Ids;
+use crate::symbols::Symbols;
+use crate::{Error, Input, Options, Set, needed, variants};
+
+/// The universal limits of SPIR-V.
+const ID_BOUND_LIMIT: u32 = 0x3F_FFFF;
+const GLOBAL_VARIABLE_LIMIT: usize = 0xFFFF;
+
+pub(crate) fn finish(
+    mut module: Module,
+    inputs: &[Input<'_>],
+    ids: &Ids,
+    symbols: &Symbols<'_>,
+    options: &Options,
+) -> Result<Module, Error> {
+    let is_upgraded = inputs.iter().any(|input| input.module.version() != module.version());
+    if is_upgraded || !symbols.replaced.is_empty() || options.only_needed || options.function_variants {
+        let mut editor = Editor::new(module);
+        let mut replacements =
+            Vec::from_iter(symbols.replaced.iter().map(|symbol| ids.of(symbol.input, symbol.def.id())));
+        replacements.dedup();
+        replacements.into_iter().for_each(|id| settle(&mut editor, id));
+        let variants =
+            options.function_variants.then(|| variants::expand(&mut editor, inputs, ids, symbols)).transpose()?;
+        complete_interfaces(&mut editor);
+        variants.into_iter().for_each(|variants| variants.condition_entry_points(&mut editor));
+        if options.only_needed {
+            let exports =
+                symbols.by_name.values().flatten().filter(|symbol| symbol.input == 0 && options.create_library);
+            needed::remove_unreached(&mut editor, exports.map(|symbol| ids.of(0, symbol.def.id())));
+            Error::check(
+                symbols.report_missing(inputs, |symbol| editor.def(ids.of(symbol.input, symbol.def.id())).is_some()),
+            )?;
+        }
+        module = editor.finish()?;
+        if options.only_needed {
+            module = module.compact_ids()?;
+        }
+    }
+    check_limits(&module)?;
+    if options.verify_ids {
+        verify_ids(&module)?;
+    }
+    Ok(module)
+}
+
+/// Fits a definition to the uses that it has taken over.
+fn settle(editor: &mut Editor, id: Id) {
+    let Some(def) = editor.def(id) else { return };
+    if def.op() != Op::Function {
+        // Finishing puts a changed declaration before its first use, which may now be in an earlier input.
+        return editor.move_to(def.handle(), At::Section(Section::Globals));
+    }
+    let Type::Function { parameters, .. } = editor.ty(def.id_at(1)) else { return };
+    let calls = editor.users(id).filter_map(|user| user.view::<view::Call<'_>>());
+    let arguments = calls.flat_map(|call| {
+        call.arguments.iter().zip(parameters).enumerate().map(move |argument| (call.inst.handle(), argument))
+    });
+    let mismatched = arguments.filter(|&(_, (_, (&argument, &wanted)))| {
+        editor.type_of(argument) != wanted && editor.storage_class(wanted).is_some()
+    });
+    let casts: Vec<(Inst, usize, Id, Id)> =
+        mismatched.map(|(call, (index, (&argument, &wanted)))| (call, index + 1, argument, wanted)).collect();
+    for (call, operand, argument, wanted) in casts {
+        let cast = editor.add_value(At::Before(call), Op::Bitcast, wanted, argument);
+        editor.set_operand(call, operand, cast);
+    }
+}
+
+/// Adds to each entry point the variables that it now reaches in other inputs, and lists none twice.
+fn complete_interfaces(editor: &mut Editor) {
+    let lists_all = editor.version() >= Version::V1_4;
+    for entry in editor.section(Section::EntryPoints).handles() {
+        let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
+        let belongs = |&id: &Id| {
+            lists_all
+                || matches!(editor.storage_class(editor.type_of(id)), Some(StorageClass::Input | StorageClass::Output))
+        };
+        let used = editor.used_variables(entry.function).into_iter().filter(belongs);
+        let mut listed = Set::default();
+        let interface: Vec<Id> = entry.interface.iter().copied().chain(used).filter(|&id| listed.insert(id)).collect();
+        if interface != entry.interface {
+            editor.rewrite(
+                entry.inst.handle(),
+                Op::EntryPoint,
+                (entry.model, entry.function, entry.name, interface).to_words(),
+            );
+        }
+    }
+}
+
+fn check_limits(module: &Module) -> Result<(), Error> {
+    let variables = module
+        .section(Section::Globals)
+        .filter(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR))
+        .count();
+    let sizes = [
+        ("id bound", module.header().bound as usize, ID_BOUND_LIMIT as usize),
+        ("number of global variables", variables, GLOBAL_VARIABLE_LIMIT),
+    ];
+    sizes.into_iter().find(|&(_, size, limit)| size > limit).map_or(Ok(()), |(what, size, limit)| {
+        Err(Error::new("link-limit", format!("the linked module's {what} would be {size}, and SPIR-V allows {limit}")))
+    })
+}
+
+/// Reading a module refuses an id with two definitions, so what is left to find is one with none.
+fn verify_ids(module: &Module) -> Result<(), Error> {
+    let undefined = module
+        .insts()
+        .flat_map(|inst| inst.referenced_ids())
+        .find(|&id| module.def(id).is_none() || id.0 >= module.header().bound);
+    undefined.map_or(Ok(()), |id| {
+        Err(Error::new("link-undefined", format!("the linked module uses {id} and does not define it")))
+    })
+}

@@ -1,0 +1,101 @@
+//! The SPIR-V linker: one module from many.
+//!
+//! ```
+//! use spirv_kit_link::{Input, link};
+//!
+//! # let module = |text: &str| spirv_kit_binary::read(&spirv_kit_text::assemble(text, &Default::default()).unwrap()).unwrap();
+//! # let declaring = |kind| module(&format!("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+//! #     OpDecorate %v LinkageAttributes \"count\" {kind}
+//! #     %int = OpTypeInt 32 0 %pointer = OpTypePointer Private %int %v = OpVariable %pointer Private"));
+//! # let (program, library) = (declaring("Import"), declaring("Export"));
+//! let inputs = [Input::new("program.spv", &program), Input::new("library.spv", &library)];
+//! assert!(link(&inputs, &Default::default()).is_ok());
+//!
+//! let missing = link(&inputs[..1], &Default::default()).unwrap_err();
+//! assert!(missing.to_string().contains("`count`"));
+//! ```
+//!
+//! Every result of every input first gets a number of its own. Equal declarations and the symbols of one
+//! name then come to share a number, and one pass writes what is left, section by section.
+
+mod agreement;
+mod declarations;
+mod describe;
+mod error;
+mod finish;
+mod needed;
+mod numbers;
+mod options;
+mod symbols;
+mod variants;
+mod workgroups;
+mod write;
+
+use std::borrow::Cow;
+
+use spirv_kit_diagnostic::Diagnostic;
+use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::{Editor, Module, Section};
+
+pub use self::error::Error;
+pub use self::options::{Architecture, Options, Target, Variant};
+
+type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
+type Set<K> = hashbrown::HashSet<K, foldhash::fast::FixedState>;
+
+/// A module to link. It need not be valid.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Input<'m> {
+    /// What messages call it.
+    pub name: &'m str,
+    /// The module.
+    pub module: Cow<'m, Module>,
+    /// The devices that it is for, if [`Options::function_variants`] is set.
+    pub variant: Variant,
+}
+
+impl<'m> Input<'m> {
+    /// A module for any device.
+    pub fn new(name: &'m str, module: &'m Module) -> Self {
+        Self { name, module: Cow::Borrowed(module), variant: Variant::default() }
+    }
+}
+
+/// What [`link`] makes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Linked {
+    /// The one module.
+    pub module: Module,
+    /// What it could not keep of the inputs.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Links modules into one.
+///
+/// # Errors
+/// With every symbol that is missing, defined twice or declared differently, or else with why the inputs do not fit
+/// together or into one module.
+pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
+    let inputs = inputs.iter().map(without_decoration_groups).collect::<Result<Vec<_>, _>>()?;
+    let version = agreement::check(&inputs, options)?;
+    let mut numbers = numbers::Numbers::new(&inputs);
+    declarations::merge(&inputs, &mut numbers);
+    let symbols = symbols::resolve(&inputs, &mut numbers, options)?;
+    let ids = numbers.finish();
+    let mut warnings = Vec::new();
+    let sizes = workgroups::Sizes::new(&inputs, &ids, version, &mut warnings);
+    let module = write::write(&inputs, &ids, &symbols, &sizes, version, options)?;
+    let module = finish::finish(module, &inputs, &ids, &symbols, options)?;
+    Ok(Linked { module, warnings })
+}
+
+/// Declarations are compared by their own decorations, so groups must be spelt out.
+fn without_decoration_groups<'m>(input: &'m Input<'_>) -> Result<Input<'m>, Error> {
+    let mut module = Cow::Borrowed(&*input.module);
+    if module.section(Section::Annotations).any(|inst| inst.op() == Op::DecorationGroup) {
+        module = Cow::Owned(Editor::new(module.into_owned()).finish()?);
+    }
+    Ok(Input { name: input.name, module, variant: input.variant.clone() })
+}

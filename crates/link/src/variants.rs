@@ -1,0 +1,225 @@
+//! One module for several devices, from a base module and its variants (SPV_INTEL_function_variants).
+//!
+//! Each input gets a condition, and the base's holds only where no variant's does. What the base lacks is conditional
+//! on the inputs that have it. Where inputs define a function of one name, the base's calls go to each under its
+//! condition.
+
+use indexmap::IndexMap;
+use spirv_kit_ir::grammar::{Capability, Decoration, Extension, LinkageType, Op};
+use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section, view};
+
+use crate::numbers::Ids;
+use crate::symbols::Symbols;
+use crate::{Error, Input, Map};
+
+const GLOBALS: At = At::Section(Section::Globals);
+
+pub(crate) struct Variants {
+    conditions: Vec<Id>,
+    /// The condition under which any of these inputs applies.
+    unions: Map<Vec<usize>, Id>,
+    /// The condition of each function that has one.
+    functions: Map<Id, Id>,
+}
+
+fn join(editor: &mut Editor, op: Op, terms: impl IntoIterator<Item = Id>) -> Option<Id> {
+    let boolean = editor.bool_type();
+    terms.into_iter().reduce(|first, second| {
+        editor.add_value(GLOBALS, Op::SpecConstantOp, boolean, (u32::from(op.0), first, second))
+    })
+}
+
+/// The tests that an input's own description of its devices comes to.
+fn device_tests(editor: &mut Editor, input: &Input<'_>) -> Vec<Id> {
+    let (boolean, variant) = (editor.bool_type(), &input.variant);
+    let mut families = IndexMap::<_, Vec<Id>>::new();
+    for row in &variant.architectures {
+        let test = editor.add_value(
+            GLOBALS,
+            Op::SpecConstantArchitectureINTEL,
+            boolean,
+            [row.category, row.family, row.op, row.architecture],
+        );
+        families.entry((row.category, row.family)).or_default().push(test);
+    }
+    let families: Vec<Id> = families.into_values().filter_map(|tests| join(editor, Op::LogicalAnd, tests)).collect();
+    let targets = variant
+        .targets
+        .iter()
+        .map(|row| editor.add_value(GLOBALS, Op::SpecConstantTargetINTEL, boolean, (row.target, &row.features)));
+    let targets: Vec<Id> = targets.collect();
+    let declared = input
+        .module
+        .section(Section::Capabilities)
+        .filter(|inst| inst.op() == Op::Capability)
+        .map(|inst| inst.word_at(0));
+    let capabilities = variant
+        .needs_capabilities
+        .then(|| editor.add_value(GLOBALS, Op::SpecConstantCapabilitiesINTEL, boolean, Vec::from_iter(declared)));
+    capabilities
+        .into_iter()
+        .chain([families, targets].into_iter().filter_map(|tests| join(editor, Op::LogicalOr, tests)))
+        .collect()
+}
+
+fn conditions(editor: &mut Editor, inputs: &[Input<'_>]) -> Result<Vec<Id>, Error> {
+    let mut conditions = vec![Id::NONE];
+    for input in &inputs[1..] {
+        let tests = device_tests(editor, input);
+        let missing =
+            || Error::new("link-variant", format!("nothing says which devices the variant {} is for", input.name));
+        conditions.push(join(editor, Op::LogicalAnd, tests).ok_or_else(missing)?);
+    }
+    let any = join(editor, Op::LogicalOr, conditions[1..].iter().copied());
+    let any =
+        any.ok_or_else(|| Error::new("link-variant", format!("the base module {} has no variants", inputs[0].name)))?;
+    let (boolean, mut tests) = (editor.bool_type(), device_tests(editor, &inputs[0]));
+    tests.push(editor.add_value(GLOBALS, Op::SpecConstantOp, boolean, (u32::from(Op::LogicalNot.0), any)));
+    conditions[0] = join(editor, Op::LogicalAnd, tests).unwrap_or_default();
+    conditions.iter().zip(inputs).for_each(|(&condition, input)| editor.set_name(condition, input.name));
+    Ok(conditions)
+}
+
+pub(crate) fn expand(
+    editor: &mut Editor,
+    inputs: &[Input<'_>],
+    ids: &Ids,
+    symbols: &Symbols<'_>,
+) -> Result<Variants, Error> {
+    let mut variants =
+        Variants { conditions: conditions(editor, inputs)?, unions: Map::default(), functions: Map::default() };
+    variants.condition_features(editor, inputs);
+    variants.condition_definitions(editor, inputs, ids);
+    for group in groups(inputs, ids, symbols).into_values().filter(|group| group.len() > 1) {
+        let mut members: Vec<[Id; 2]> =
+            group.iter().map(|&(input, function)| [variants.conditions[input], function]).collect();
+        // The base's own version also serves the variants that have none.
+        let others: Vec<usize> =
+            (0..inputs.len()).filter(|input| group[1..].iter().all(|(owner, _)| owner != input)).collect();
+        if group[0].0 == 0 {
+            members[0][0] = variants.union(editor, others);
+            editor.decorate(members[0][1], Decoration::ConditionalINTEL, members[0][0]);
+            variants.functions.insert(members[0][1], members[0][0]);
+        }
+        let is_shared = |call: &InstRef<'_>| {
+            let caller = call.function().map(|caller| editor.function_def(caller).id());
+            call.op() == Op::FunctionCall && caller.is_some_and(|caller| variants.is_in_base(caller))
+        };
+        let calls: Vec<Inst> = editor.users(members[0][1]).filter(is_shared).map(Inst::from).collect();
+        calls.into_iter().for_each(|call| call_each(editor, call, &members));
+    }
+    editor.add_capability(Capability::SpecConditionalINTEL);
+    editor.add(At::Section(Section::Capabilities), Op::Capability, Capability::FunctionVariantsINTEL);
+    editor.add_extension(Extension::SPV_INTEL_function_variants);
+    Ok(variants)
+}
+
+/// The functions of each name and their inputs. A function without linkage goes by its debug name.
+fn groups<'m>(inputs: &'m [Input<'_>], ids: &Ids, symbols: &Symbols<'m>) -> IndexMap<&'m [u8], Vec<(usize, Id)>> {
+    let exports = symbols.by_name.values().flatten().filter(|symbol| symbol.linkage != LinkageType::Import);
+    let mut names: Map<(usize, Id), &[u8]> =
+        exports.map(|symbol| ((symbol.input, symbol.def.id()), symbol.name)).collect();
+    let mut groups = IndexMap::<_, Vec<(usize, Id)>>::new();
+    let mut signatures = Map::default();
+    for (index, input) in inputs.iter().enumerate() {
+        for named in input.module.views::<view::Name<'_>>(Section::Names) {
+            names.entry((index, named.target)).or_insert(named.name);
+        }
+        for def in input.module.functions().map(|function| input.module.function_def(function)) {
+            let Some(&name) = names.get(&(index, def.id())).filter(|_| ids.is_leader(index, def.id())) else {
+                continue;
+            };
+            let (group, signature) = (groups.entry(name).or_default(), ids.of(index, def.id_at(1)));
+            if *signatures.entry(name).or_insert(signature) == signature
+                && group.last().is_none_or(|&(last, _)| last != index)
+            {
+                group.push((index, ids.of(index, def.id())));
+            }
+        }
+    }
+    groups
+}
+
+/// Turns a call into one of each version, given as its condition and its function.
+fn call_each(editor: &mut Editor, call: Inst, versions: &[[Id; 2]]) {
+    let (ty, arguments) = (editor.inst(call).ty(), editor.inst(call).words_from(1).to_words());
+    let mut results = Vec::new();
+    for &[condition, function] in versions {
+        let result = editor.add_value(At::Before(call), Op::FunctionCall, ty, (function, &arguments));
+        editor.decorate(result, Decoration::ConditionalINTEL, condition);
+        results.push([condition, result]);
+    }
+    if editor.is_used(editor.inst(call).id()) {
+        editor.rewrite(call, Op::ConditionalCopyObjectINTEL, results);
+    } else {
+        editor.remove(call);
+    }
+}
+
+impl Variants {
+    fn is_in_base(&self, function: Id) -> bool {
+        self.functions.get(&function).is_none_or(|condition| !self.conditions[1..].contains(condition))
+    }
+
+    fn union(&mut self, editor: &mut Editor, inputs: Vec<usize>) -> Id {
+        let any = |inputs: &Vec<usize>| {
+            join(editor, Op::LogicalOr, inputs.iter().map(|&input| self.conditions[input])).unwrap_or_default()
+        };
+        *self.unions.entry(inputs).or_insert_with_key(any)
+    }
+
+    fn condition_features(&mut self, editor: &mut Editor, inputs: &[Input<'_>]) {
+        for (section, plain, conditional) in [
+            (Section::Capabilities, Op::Capability, Op::ConditionalCapabilityINTEL),
+            (Section::Extensions, Op::Extension, Op::ConditionalExtensionINTEL),
+        ] {
+            for inst in editor.section(section).filter(|inst| inst.op() == plain).map(Inst::from).collect::<Vec<_>>() {
+                let operands = editor.inst(inst).operands().to_words();
+                let declares = |&input: &usize| {
+                    inputs[input]
+                        .module
+                        .section(section)
+                        .any(|own| own.op() == plain && *own.operands() == operands[..])
+                };
+                let owners: Vec<usize> = (0..inputs.len()).filter(declares).collect();
+                if owners.first().is_some_and(|&first| first != 0) {
+                    let condition = self.union(editor, owners);
+                    editor.rewrite(inst, conditional, (condition, operands));
+                }
+            }
+        }
+    }
+
+    fn condition_definitions(&mut self, editor: &mut Editor, inputs: &[Input<'_>], ids: &Ids) {
+        let mut owners = IndexMap::<Id, Vec<usize>>::new();
+        for (index, input) in inputs.iter().enumerate() {
+            let is_definition = |inst: &InstRef<'_>| {
+                inst.op() == Op::Function || inst.section() == Some(Section::Globals) && inst.ext_inst().is_none()
+            };
+            // An import stands for whichever version applies, and does not make the first of them its input's.
+            let is_own = |inst: &InstRef<'_>| {
+                inst.function().is_none_or(|function| input.module.entry_block(function).is_some())
+            };
+            for id in input.module.insts().filter(is_definition).filter(is_own).filter_map(|inst| inst.id().present()) {
+                let owners = owners.entry(ids.of(index, id)).or_default();
+                owners.extend((owners.last() != Some(&index)).then_some(index));
+            }
+        }
+        let boolean = editor.bool_type();
+        for (id, owners) in owners.into_iter().filter(|(id, owners)| owners[0] != 0 && *id != boolean) {
+            let condition = self.union(editor, owners);
+            editor.decorate(id, Decoration::ConditionalINTEL, condition);
+            self.functions.extend((editor.op_of(id) == Op::Function).then_some((id, condition)));
+        }
+    }
+
+    /// Makes each entry point as conditional as its function.
+    pub(crate) fn condition_entry_points(&self, editor: &mut Editor) {
+        for entry in editor.section(Section::EntryPoints).handles() {
+            let inst = editor.inst(entry);
+            if let Some(&condition) = self.functions.get(&inst.id_at(1)).filter(|_| inst.op() == Op::EntryPoint) {
+                editor.rewrite(entry, Op::ConditionalEntryPointINTEL, (condition, inst.operands()).to_words());
+            }
+        }
+    }
+}
