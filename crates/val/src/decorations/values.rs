@@ -142,7 +142,7 @@ fn component(cx: &Context, each: &Decorated) -> Check {
     ensure!(
         cx,
         target,
-        count <= 4 - start,
+        count.saturating_add(start) <= 4,
         rule,
         "{} takes {count} components, which do not fit from component {start} on",
         cx.show(ty.id)

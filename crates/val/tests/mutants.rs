@@ -1,0 +1,32 @@
+//! Damaged modules get a verdict, whichever rules are turned off.
+
+use std::path::Path;
+
+use spirv_kit_grammar::TargetEnv;
+use spirv_kit_val::{Options, rules, validate};
+
+fn samples() -> Vec<Vec<u32>> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test-data/val");
+    let paths = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let texts = paths.filter(|path| path.extension().is_some_and(|extension| extension == "spvasm"));
+    texts.map(|path| spirv_kit_text::assemble(std::fs::read(path).unwrap(), &Default::default()).unwrap()).collect()
+}
+
+#[test]
+fn turning_rules_off_silences_them_and_never_panics() {
+    let strict = Options::from(TargetEnv::Vulkan1_3);
+    let mut lax = strict.clone();
+    lax.allowed = rules().map(|rule| rule.code().to_owned()).collect();
+    let (mut rng, mut refused) = (fastrand::Rng::with_seed(1), 0);
+    for sample in samples() {
+        for _ in 0..300 {
+            let mut words = sample.clone();
+            let position = rng.usize(5..words.len());
+            words[position] = [rng.u32(..40), words[position] ^ 1, u32::MAX][rng.usize(..3)];
+            let Ok(module) = spirv_kit_binary::read(&words) else { continue };
+            refused += usize::from(validate(&module, &strict).is_err());
+            assert_eq!(validate(&module, &lax), Ok(()));
+        }
+    }
+    assert!(refused > 1000, "only {refused} mutants reach the rules");
+}
