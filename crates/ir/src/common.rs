@@ -28,6 +28,8 @@ pub(crate) fn kinds(module: &Module, op: Op, words: &[u32]) -> Option<Kinds> {
         (Op::Variable, &[_, _, _, class]) if is_core(class) => {
             ([K::IdResultType, K::IdResult, K::StorageClass], NUMBER)
         }
+        (Op::Function, &[_, _, _, 0, _]) => ([K::IdResultType, K::IdResult, K::FunctionControl], K::IdRef),
+        (Op::SelectionMerge, &[_, _, 0]) => ([K::IdRef, K::SelectionControl, NUMBER], NUMBER),
         (Op::Constant, &[_, ty, _, _]) if is_32_bit(module, Id(ty)) => {
             ([K::IdResultType, K::IdResult, K::LiteralContextDependentNumber], NUMBER)
         }
@@ -68,9 +70,17 @@ mod tests {
     fn the_shortcut_agrees_with_the_grammar() {
         let int = vec![4 << 16 | u32::from(Op::TypeInt.0), 1, 32, 0];
         let module = Module::from_body(Header::new(Version::V1_6), int, UnknownInsts::Refuse).unwrap();
-        for op in
-            [Op::Name, Op::MemberName, Op::Decorate, Op::MemberDecorate, Op::TypePointer, Op::Variable, Op::Constant]
-        {
+        for op in [
+            Op::Name,
+            Op::MemberName,
+            Op::Decorate,
+            Op::MemberDecorate,
+            Op::TypePointer,
+            Op::Variable,
+            Op::Function,
+            Op::SelectionMerge,
+            Op::Constant,
+        ] {
             let mut answers = 0;
             for (len, value) in (1..=5).flat_map(|len| (0..64).map(move |value| (len, value))) {
                 let words = &[0, 1, value, value, value][..len];

@@ -43,6 +43,7 @@ impl Module {
             features: Features::default(),
             words: Vec::new(),
         };
+        module.layout.blocks.reserve(body.len() / 64);
         let mut kinds = vec![OperandKind::LiteralInteger; body.len() + KINDS_SLACK];
         module.words = body;
         let mut cursor = Cursor { section: Section::Capabilities, in_function: false, block: InstData::NO_PARENT };

@@ -48,6 +48,8 @@ pub(crate) fn check(cx: &mut Context) -> Check {
     let mut walk =
         Walk { function: None, flow: Flow::default(), checked: requirements::Checked::new(cx), has_tangle: false };
     let mut starts = (0, 0);
+    // This spares the walk a test for instructions without a type.
+    cx.ids[Id::NONE].role = Role::RESULT_TYPE;
     for inst in cx.insts() {
         let op = inst.op();
         walk.checked.opcode(cx, inst);
@@ -58,10 +60,8 @@ pub(crate) fn check(cx: &mut Context) -> Check {
             continue;
         }
         walk.operands(cx, inst);
-        if inst.id() != Id::NONE {
-            let role = &mut cx.ids[inst.id()].role;
-            *role |= Role::SEEN | Role::RESULT_TYPE.when(role.any(Role::TYPE) && op != Op::TypeFunction);
-        }
+        let role = &mut cx.ids[inst.id()].role;
+        *role |= Role::SEEN | Role::RESULT_TYPE.when(role.any(Role::TYPE) & (op != Op::TypeFunction));
         match op {
             Op::Function => {
                 walk.function = inst.function();
@@ -96,10 +96,11 @@ impl Walk {
     #[inline]
     fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         let ty = inst.ty();
-        if ty != Id::NONE && !cx.ids[ty].role.any(Role::RESULT_TYPE) {
+        if !cx.ids[ty].role.any(Role::RESULT_TYPE) {
             self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
         }
-        let (block, mut roles) = (inst.block(), cx.ids[inst.id()].role);
+        let (block, own_role) = (inst.block(), cx.ids[inst.id()].role);
+        let mut roles = own_role;
         let welcome = welcome_roles(inst.op());
         for (index, (&word, &kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
             if !kind.is_id() {
@@ -124,7 +125,7 @@ impl Walk {
                 cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
             }
         }
-        if roles.any(Role::LOGICAL_POINTER) && !is_plain_pointer_use(cx, inst) {
+        if roles.any(Role::LOGICAL_POINTER) & !is_plain_pointer_use(inst, own_role) {
             cx.pointer_traffic.push(inst);
         }
     }
@@ -216,12 +217,11 @@ fn welcome_roles(op: Op) -> Role {
 }
 
 #[inline]
-fn is_plain_pointer_use(cx: &Context, inst: InstRef) -> bool {
-    match inst.op() {
-        Op::Store | Op::AccessChain | Op::Variable => true,
-        Op::Load => !cx.ids[inst.id()].role.any(Role::LOGICAL_POINTER),
-        _ => inst.section() < Some(Section::Globals),
-    }
+fn is_plain_pointer_use(inst: InstRef, own_role: Role) -> bool {
+    let op = inst.op();
+    is!(op, Op::{Store | AccessChain | Variable})
+        | ((op == Op::Load) & !own_role.any(Role::LOGICAL_POINTER))
+        | (inst.section() < Some(Section::Globals))
 }
 
 #[cold]

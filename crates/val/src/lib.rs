@@ -27,6 +27,7 @@ mod options;
 mod report;
 mod requirements;
 mod rule;
+mod small_set;
 
 use spirv_kit_ir::{Module, UnknownInsts};
 
@@ -83,5 +84,5 @@ fn run(module: &Module, options: &Options) -> Result<(), Errors> {
         decorations::check_together(&cx);
         entry::check_uses(&cx);
     }
-    cx.into_result()
+    cx.finish()
 }

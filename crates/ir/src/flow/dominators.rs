@@ -1,5 +1,7 @@
 //! The dominator tree, by Lengauer and Tarjan's algorithm, which no graph makes quadratic.
 
+use smallvec::SmallVec;
+
 use super::{Graph, Node};
 use crate::Entity;
 
@@ -87,7 +89,8 @@ impl Dominators {
 fn number(graph: &Graph, root: Node) -> (Vec<Vertex>, Vec<u32>) {
     let mut vertices = Vec::with_capacity(graph.node_count());
     let mut numbers = vec![NONE; graph.node_count()];
-    let mut pending = vec![(root, 0)];
+    let mut pending = Vec::with_capacity(graph.node_count());
+    pending.push((root, 0));
     while let Some((node, parent)) = pending.pop() {
         if numbers[node.index()] != NONE {
             continue;
@@ -102,7 +105,7 @@ fn number(graph: &Graph, root: Node) -> (Vec<Vertex>, Vec<u32>) {
 }
 
 fn find_dominators(vertices: &mut [Vertex], numbers: &[u32], predecessors: &Graph) {
-    let mut path = Vec::new();
+    let mut path = SmallVec::new();
     for own in (1..vertices.len()).rev() {
         for source in predecessors.edges(vertices[own].node) {
             if numbers[source.index()] != NONE {
@@ -130,7 +133,7 @@ fn find_dominators(vertices: &mut [Vertex], numbers: &[u32], predecessors: &Grap
 }
 
 /// The vertex with the least semidominator between `start` and its tree's root, shortening the way for next time.
-fn least_on_path(vertices: &mut [Vertex], start: u32, path: &mut Vec<usize>) -> usize {
+fn least_on_path(vertices: &mut [Vertex], start: u32, path: &mut SmallVec<[usize; 16]>) -> usize {
     let mut current = start as usize;
     while vertices[current].ancestor != NONE && vertices[vertices[current].ancestor as usize].ancestor != NONE {
         path.push(current);

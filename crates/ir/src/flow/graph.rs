@@ -72,7 +72,8 @@ impl Graph {
     pub fn post_order(&self, root: Node) -> Vec<Node> {
         let mut order = Vec::with_capacity(self.node_count());
         let mut seen = vec![false; self.node_count()];
-        let mut path = vec![(root, self.edges(root).iter())];
+        let mut path = Vec::with_capacity(self.node_count());
+        path.push((root, self.edges(root).iter()));
         seen[root.index()] = true;
         while let Some((node, edges)) = path.last_mut() {
             match edges.find(|next| !std::mem::replace(&mut seen[next.index()], true)) {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use spirv_kit_ir::{Function, Inst, split_string};
 
 use crate::prelude::*;
@@ -15,7 +16,7 @@ pub(crate) struct EntryPoint<'m> {
     pub(crate) name: &'m [u8],
     pub(crate) interface: &'m [Id],
     /// Its own function and all that it calls, directly or not.
-    pub(crate) functions: Vec<Function>,
+    pub(crate) functions: SmallVec<[Function; 4]>,
 }
 
 /// A function's first use of a variable that is outside functions.
@@ -42,7 +43,7 @@ impl<'m> Context<'m> {
         let is_size =
             |each: &&Decorated| each.kind == Decoration::BuiltIn && BuiltIn(each.value()) == BuiltIn::WorkgroupSize;
         self.workgroup_size = self.decorations.iter().find(is_size).and_then(|each| self.def(each.target));
-        let mut last_visitor = vec![None; self.functions.len()];
+        let mut last_visitor = SmallVec::<[_; 8]>::from_elem(None, self.functions.len());
         for inst in self.module.section(Section::EntryPoints) {
             let first = usize::from(inst.op() == Op::ConditionalEntryPointINTEL);
             let (model, function) = (inst.enum_at(first), inst.id_at(first + 1));
@@ -50,7 +51,8 @@ impl<'m> Context<'m> {
             let (stage, interface) = (Stages::of(model), Id::slice(interface));
             let mut is_new =
                 |function: &Function| last_visitor[function.index()].replace(inst.handle()) != Some(inst.handle());
-            let mut functions: Vec<_> = self.function_named(function).filter(&mut is_new).into_iter().collect();
+            let mut functions: SmallVec<[Function; 4]> =
+                self.function_named(function).filter(&mut is_new).into_iter().collect();
             let mut next = 0;
             while let Some(&caller) = functions.get(next) {
                 self.functions[caller.index()].stages |= stage;

@@ -10,6 +10,7 @@ mod types;
 
 use std::cell::{OnceCell, RefCell};
 
+use smallvec::SmallVec;
 use spirv_kit_ir::{Block, IdMap, Inst, Module};
 
 pub(crate) use decorations::Decorated;
@@ -88,7 +89,7 @@ pub(crate) struct Context<'m> {
     pub(crate) workgroup_size: Option<InstRef<'m>>,
     /// The variables outside functions, typed or not.
     pub(crate) globals: Vec<InstRef<'m>>,
-    pub(crate) functions: Vec<FunctionFacts>,
+    pub(crate) functions: SmallVec<[FunctionFacts; 4]>,
     pub(crate) calls: Vec<InstRef<'m>>,
     pub(crate) global_uses: Vec<GlobalUse>,
     /// The instructions that make or use a logical pointer in other than the commonest ways.
@@ -128,7 +129,7 @@ impl<'m> Context<'m> {
             modes: Vec::new(),
             workgroup_size: None,
             globals: Vec::with_capacity(16),
-            functions: Vec::new(),
+            functions: SmallVec::new(),
             calls: Vec::new(),
             global_uses: Vec::with_capacity(16),
             pointer_traffic: Vec::new(),
@@ -160,15 +161,14 @@ impl<'m> Context<'m> {
                     self.globals.push(inst);
                 }
                 let index = self.type_index(inst.ty());
-                let summary = &self.types[index as usize];
-                let is_narrow = self.shader && summary.holds(Holds::STORAGE_ONLY);
-                let is_restricted =
-                    is!(op, Op::{Function | SampledImage}) || is_narrow || crate::ids::is_non_semantic(inst);
-                let is_logical = self.is_logical(summary) && !self.relaxes_pointers();
+                let is_restricted = is!(op, Op::{Function | SampledImage}) || crate::ids::is_non_semantic(inst);
                 let role = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
-                (index, Role::VALUE | role | Role::LOGICAL_POINTER.when(is_logical))
+                (index, Role::VALUE | role | self.types[index as usize].value_role)
             } else if op.is_type() {
-                self.types.push(self.summarize(inst));
+                let mut ty = self.summarize(inst);
+                ty.value_role = Role::RESTRICTED.when(self.shader && ty.holds(Holds::STORAGE_ONLY))
+                    | Role::LOGICAL_POINTER.when(self.is_logical(&ty) && !self.relaxes_pointers());
+                self.types.push(ty);
                 (self.types.len() as u32 - 1, Role::TYPE)
             } else {
                 (0, Role::LABEL.when(op == Op::Label))

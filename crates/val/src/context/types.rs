@@ -1,5 +1,6 @@
 //! A flat summary of each type, so that no rule has to walk one.
 
+use super::Role;
 use crate::prelude::*;
 
 /// The scalars of a scalar, vector or matrix type.
@@ -99,6 +100,8 @@ pub(crate) struct Ty {
     pub(crate) depth: u32,
     /// The locations that it takes up as an input or output.
     pub(crate) locations: u32,
+    /// What its values are on its account.
+    pub(super) value_role: Role,
 }
 
 impl Ty {
@@ -120,6 +123,7 @@ impl Ty {
         widest: 0,
         depth: 0,
         locations: 0,
+        value_role: Role::NONE,
     };
 
     pub(crate) fn exists(&self) -> bool {

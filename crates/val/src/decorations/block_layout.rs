@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::extents::{Extents, MatrixLayout, Member, Packing, array_stride};
 use crate::inst::types::RUNTIME_ARRAY_PLACE;
 use crate::prelude::*;
+use crate::small_set::SmallSet;
 
 rules! {
     /// In a block, every member has an `Offset`, every array an `ArrayStride`, and every matrix a `MatrixStride` and
@@ -35,8 +35,8 @@ struct Placed {
 pub(super) struct Layouts<'c, 'm> {
     cx: &'c Context<'m>,
     extents: Option<Extents<'c, 'm>>,
-    complete: HashSet<(Id, bool)>,
-    placed: HashSet<Placed>,
+    complete: SmallSet<(Id, bool)>,
+    placed: SmallSet<Placed>,
 }
 
 /// The check of one block.
@@ -52,13 +52,12 @@ struct Walk<'w, 'c, 'm> {
 
 impl<'c, 'm> Layouts<'c, 'm> {
     pub(super) fn new(cx: &'c Context<'m>) -> Self {
-        Self { cx, extents: None, complete: HashSet::new(), placed: HashSet::new() }
+        Self { cx, extents: None, complete: SmallSet::new(), placed: SmallSet::new() }
     }
 
     /// Checks that a block has its layout decorations. Inside arrays only offsets are demanded.
     pub(super) fn check_complete(&mut self, block: &Ty) -> Check {
         let (cx, mut pending) = (self.cx, SmallVec::<[_; 8]>::from_slice(&[(block.id, false)]));
-        self.complete.reserve(7);
         while let Some((id, is_in_array)) = pending.pop() {
             if !self.complete.insert((id, is_in_array)) {
                 continue;
@@ -108,7 +107,6 @@ impl<'c, 'm> Layouts<'c, 'm> {
         let is_relaxed = packing != Packing::Scalar
             && (cx.options.relax_block_layout || (cx.vulkan && cx.options.target_env != TargetEnv::Vulkan1_0));
         let extents = self.extents.get_or_insert_with(|| Extents::new(cx));
-        self.placed.reserve(14);
         let mut walk = Walk { cx, extents, class, packing, is_relaxed, pending: SmallVec::new() };
         walk.visit_later(ty, MatrixLayout::default(), 0, ty.id);
         while let Some((placed, owner)) = walk.pending.pop() {

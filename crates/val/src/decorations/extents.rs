@@ -1,5 +1,7 @@
 //! The alignment and size of types under Vulkan's layout rules.
 
+use smallvec::SmallVec;
+
 use crate::prelude::*;
 
 /// A set of alignment rules.
@@ -54,12 +56,12 @@ struct Aggregate {
 pub(super) struct Extents<'c, 'm> {
     cx: &'c Context<'m>,
     /// In the order of `Context::types`.
-    aggregates: Vec<Aggregate>,
+    aggregates: SmallVec<[Aggregate; 32]>,
 }
 
 impl<'c, 'm> Extents<'c, 'm> {
     pub(super) fn new(cx: &'c Context<'m>) -> Self {
-        let mut extents = Self { cx, aggregates: Vec::with_capacity(cx.types().len()) };
+        let mut extents = Self { cx, aggregates: SmallVec::with_capacity(cx.types().len()) };
         for ty in cx.types() {
             let aggregate = if ty.holds(Holds::LAYOUT) { extents.measure(ty) } else { Aggregate::default() };
             extents.aggregates.push(aggregate);

@@ -1,10 +1,10 @@
 //! The variables that each entry point lists.
 
-use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::{locations, storage};
 use crate::prelude::*;
+use crate::small_set::SmallSet;
 
 rules! {
     /// An entry point lists every input and output variable that it uses. From SPIR-V 1.4 it lists every global
@@ -57,9 +57,9 @@ impl<'c> Global<'c> {
 }
 
 pub(super) fn check(cx: &Context) {
-    let mut listed = Vec::with_capacity(cx.globals.len());
+    let mut listed = SmallVec::<[Global; 16]>::new();
     for entry in &cx.entries {
-        let mut is_listed = HashSet::with_capacity(entry.interface.len());
+        let mut is_listed = SmallSet::new();
         listed.clear();
         for &id in entry.interface {
             let is_new = is_listed.insert(id);

@@ -1,7 +1,5 @@
 //! The locations and components that the inputs and outputs of Vulkan's graphics stages take up.
 
-use std::collections::BTreeMap;
-
 use smallvec::SmallVec;
 
 use super::interface::Global;
@@ -35,15 +33,16 @@ const LOCATIONS: u32 = 4096;
 type Taken = SmallVec<[u8; 32]>;
 
 /// Inputs, outputs, patches, blend sources and geometry streams each have their own locations.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Space {
     is_input: bool,
     is_patch: bool,
     is_second_source: bool,
-    stream: u32,
+    /// No device has more than a few.
+    stream: u8,
 }
 
-type Spaces = BTreeMap<Space, Taken>;
+type Spaces = SmallVec<[(Space, Taken); 4]>;
 
 pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
     if !entry.stage.any(Stages::VERTEX | Stages::TESSELLATION | Stages::GEOMETRY | Stages::FRAGMENT) {
@@ -65,7 +64,9 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
             Decoration::Location => location = Some(each.value()),
             Decoration::Component => component = each.value(),
             Decoration::Patch => space.is_patch = true,
-            Decoration::Stream if entry.stage == Stages::GEOMETRY && !space.is_input => space.stream = each.value(),
+            Decoration::Stream if entry.stage == Stages::GEOMETRY && !space.is_input => {
+                space.stream = each.value().try_into().unwrap_or(u8::MAX)
+            }
             Decoration::PerVertexKHR => is_per_vertex = true,
             Decoration::Index => {
                 ensure!(
@@ -91,7 +92,11 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
     if ty.is_struct() && ty.holds(Holds::BUILT_IN) {
         return Ok(());
     }
-    let taken = spaces.entry(space).or_default();
+    let position = spaces.iter().position(|(each, _)| *each == space).unwrap_or_else(|| {
+        spaces.push((space, Taken::new()));
+        spaces.len() - 1
+    });
+    let taken = &mut spaces[position].1;
     if let Some(location) = location {
         return claim(cx, entry, global, ty, (location, component), taken);
     }

@@ -6,11 +6,11 @@ mod modes;
 mod stage_limits;
 mod storage;
 
-use hashbrown::HashSet;
 use spirv_kit_ir::{Graph, Node};
 
 use crate::flow::Flow;
 use crate::prelude::*;
+use crate::small_set::SmallSet;
 
 rules! {
     include interface, locations, modes, storage;
@@ -39,7 +39,7 @@ pub(crate) fn check_declarations(cx: &Context) {
             "the module has no OpEntryPoint, and is no library with the Linkage capability"
         );
     }
-    let (mut names, mut stages) = (HashSet::new(), Stages::NONE);
+    let (mut names, mut stages) = (SmallSet::new(), Stages::NONE);
     for entry in &cx.entries {
         stages |= entry.stage;
         let is_unique =
@@ -62,7 +62,7 @@ pub(crate) fn check_uses(cx: &Context) {
     if cx.vulkan && !cx.calls.is_empty() {
         let _ = recursion(cx);
     }
-    let mut is_checked = HashSet::new();
+    let mut is_checked = SmallSet::new();
     for entry in cx.entries.iter().filter(|entry| cx.has_mode(entry, ExecutionMode::MaximallyReconvergesKHR)) {
         for &function in entry.functions.iter().filter(|&&function| is_checked.insert(function)) {
             let _ = Flow::new(cx, function).check_reconvergence(cx);

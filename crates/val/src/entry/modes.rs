@@ -1,10 +1,10 @@
 //! Execution modes, and the size of workgroups.
 
 use ExecutionMode as M;
-use hashbrown::HashSet;
 
 use crate::decorations::fast_math_flags;
 use crate::prelude::*;
+use crate::small_set::SmallSet;
 
 rules! {
     /// An execution mode applies to an entry point, once. One with ids as parameters is set by `OpExecutionModeId`,
@@ -198,7 +198,7 @@ fn fast_math_users(cx: &Context, entry: &EntryPoint) -> Check {
 
 /// What holds for each mode, whatever its entry point.
 pub(super) fn check_each(cx: &Context) {
-    let mut seen = HashSet::new();
+    let mut seen = SmallSet::new();
     for each in cx.views::<view::ExecutionMode>(Section::ExecutionModes) {
         // These are set once for each float width or type.
         let is_per_type = is!(each.mode, ExecutionMode::{

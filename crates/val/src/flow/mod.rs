@@ -3,6 +3,7 @@
 mod phi;
 mod structure;
 
+use smallvec::SmallVec;
 use spirv_kit_ir::{Block, Dominators, Function, Graph, Node};
 
 use crate::prelude::*;
@@ -43,7 +44,7 @@ impl Flow {
             return flow;
         }
         let mut successors = Graph::with_capacity(flow.len);
-        let mut last_source = vec![None; flow.len];
+        let mut last_source = SmallVec::<[_; 32]>::from_elem(None, flow.len);
         for source in flow.nodes() {
             let targets = cx.terminator(flow.block(source)).targets().filter_map(|label| flow.node_named(cx, label));
             successors.push(targets.filter(|target| last_source[target.index()].replace(source) != Some(source)));
@@ -100,7 +101,7 @@ impl Flow {
 
     fn check_edges(&self, cx: &Context) -> Check {
         let function = cx.function_def(cx.function_of(Block::new(self.first)));
-        let mut is_merge = vec![false; self.len];
+        let mut is_merge = SmallVec::<[_; 64]>::from_elem(false, self.len);
         let mut result = Ok(());
         for node in self.nodes() {
             result = self.check_block(cx, function, node, &mut is_merge).and(result);

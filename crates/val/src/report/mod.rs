@@ -220,7 +220,7 @@ impl Context<'_> {
         Err(Stop)
     }
 
-    pub(crate) fn into_result(self) -> Result<(), Errors> {
+    pub(crate) fn finish(&self) -> Result<(), Errors> {
         let kept = std::mem::take(&mut self.report.findings.borrow_mut().kept);
         if kept.is_empty() {
             return Ok(());
