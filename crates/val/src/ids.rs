@@ -54,9 +54,7 @@ pub(crate) fn check(cx: &mut Context) -> Check {
         let op = inst.op();
         walk.checked.opcode(cx, inst);
         if is!(op, Op::{Name | MemberName}) {
-            if cx.op_of(inst.id_at(0)) == Op::Nop {
-                let _ = undefined(cx, inst, inst.id_at(0));
-            }
+            let _ = named(cx, inst);
             continue;
         }
         walk.operands(cx, inst);
@@ -224,6 +222,16 @@ fn is_plain_pointer_use(inst: InstRef, own_role: Role) -> bool {
         | (inst.section() < Some(Section::Globals))
 }
 
+#[inline]
+fn named(cx: &Context, inst: InstRef) -> Check {
+    let id = inst.id_at(0);
+    match cx.ids[id] {
+        facts if facts.op == Op::Nop => undefined(cx, inst, id),
+        facts if facts.role.any(Role::RESTRICTED) => storage_only_use(cx, inst, id),
+        _ => Ok(()),
+    }
+}
+
 #[cold]
 fn undefined(cx: &Context, inst: InstRef, id: Id) -> Check {
     let result = fail!(cx, inst, UNDEFINED_ID, "{} is never defined", cx.show(id));
@@ -262,6 +270,11 @@ fn restricted_use(cx: &Context, inst: InstRef, id: Id, function: Option<Function
     } else if is_non_semantic(def) {
         ensure!(cx, inst, is_non_semantic(inst), NON_SEMANTIC_USE, "{op} uses the non-semantic result {}", cx.show(id));
     }
+    storage_only_use(cx, inst, id)
+}
+
+fn storage_only_use(cx: &Context, inst: InstRef, id: Id) -> Check {
+    let op = inst.op();
     if cx.shader && cx.value(id).holds(Holds::STORAGE_ONLY) {
         ensure!(
             cx,

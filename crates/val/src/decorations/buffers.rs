@@ -83,7 +83,14 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
             cx.show(block.id)
         );
     } else if cx.vulkan && !is_overlaid {
-        ensure!(cx, id, is_block, MISSING_BLOCK, "{} must be a Block to be of the {class} class", cx.show(block.id));
+        ensure!(
+            cx,
+            id,
+            block.holds(Holds::BLOCK) && !is_buffer_block,
+            MISSING_BLOCK,
+            "{} must be a Block to be of the {class} class",
+            cx.show(block.id)
+        );
     }
     if is_block || (is_buffer_block && class == StorageClass::Uniform) {
         layouts.check_complete(block)?;
@@ -140,7 +147,10 @@ fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
             "{} has an explicit layout, which the {class} class does not allow",
             cx.show(data.id)
         );
-    } else if !is!(op, Op::{Variable | UntypedVariableKHR}) && class != StorageClass::UniformConstant {
+    } else if !is!(op, Op::{Variable | UntypedVariableKHR})
+        && class != StorageClass::UniformConstant
+        && !cx.has(Capability::DescriptorHeapEXT)
+    {
         viewed(cx, layouts, data, class)?;
     }
     Ok(())

@@ -123,7 +123,9 @@ pub(super) fn check(cx: &Context, flow: &Flow) -> Check {
     order.iter().try_for_each(|&node| structure.choice(node))?;
     order.iter().try_for_each(|&node| structure.place(node, &dominators))?;
     // Each block's branches are a mistake of their own.
-    order.iter().fold(Ok(()), |result, &node| structure.branches(node).and(result))?;
+    if order.iter().filter(|&&node| structure.branches(node).is_err()).count() > 0 {
+        return Err(Stop);
+    }
     order.iter().try_for_each(|&node| structure.case_order(node))
 }
 
