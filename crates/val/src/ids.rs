@@ -78,6 +78,10 @@ pub(crate) fn check(cx: &mut Context) -> Check {
                 cx.functions.push(FunctionFacts { calls, global_uses, stages: Stages::NONE });
             }
             Op::TypeForwardPointer => {
+                if cx.ids[inst.id_at(0)].role.any(Role::SEEN) {
+                    let _ =
+                        fail!(cx, inst, DUPLICATE_TYPE, "{} is announced after its definition", cx.show(inst.id_at(0)));
+                }
                 if cx.ids[inst.id_at(0)].role.any(Role::ANNOUNCED) {
                     let _ = fail!(cx, inst, DUPLICATE_TYPE, "{} is announced twice", cx.show(inst.id_at(0)));
                 }

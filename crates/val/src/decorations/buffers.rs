@@ -104,9 +104,6 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
 /// Checks a type that memory is read as, through a physical or an untyped pointer.
 fn viewed(cx: &Context, layouts: &mut Layouts, ty: &Ty, class: StorageClass) -> Check {
     let ty = if ty.is_array() && cx.is_block(ty.element) { cx.info(ty.element) } else { ty };
-    if cx.is_block(ty.id) {
-        layouts.check_complete(ty)?;
-    }
     layouts.check(ty, class, packing(cx, class, cx.is_decorated(ty.id, Decoration::BufferBlock)))
 }
 

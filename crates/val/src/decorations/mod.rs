@@ -47,7 +47,7 @@ pub(crate) fn check_together(cx: &Context) {
 /// Checks the decorations of one id or member against each other.
 fn conflicts(cx: &Context, run: &[Decorated]) -> Check {
     let mut seen = SmallVec::<[Decoration; 8]>::new();
-    let may_repeat = |kind| is!(kind, Decoration::{UserSemantic | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL | CacheControlStoreINTEL});
+    let may_repeat = |kind| is!(kind, Decoration::{UserSemantic | ArrayStrideIdEXT | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL | CacheControlStoreINTEL});
     for each in run.iter().filter(|each| !may_repeat(each.kind) && !each.is_from_group(cx)) {
         let (kind, target) = (each.kind, each.describe(cx));
         ensure!(cx, each.target, !seen.contains(&kind), DECORATION_CONFLICT, "{target} is decorated {kind} twice");

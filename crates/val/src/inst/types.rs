@@ -266,7 +266,7 @@ pub(super) fn structure(cx: &Context, inst: InstRef) -> Check {
             ensure!(
                 cx,
                 inst,
-                is_block || member.holds(Holds::DESCRIPTOR),
+                is_block,
                 RUNTIME_ARRAY_PLACE,
                 "a structure that ends in a runtime array must be a Block or BufferBlock"
             );
