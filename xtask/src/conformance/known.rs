@@ -1,6 +1,6 @@
-//! The lists of cases that do not pass yet: xtask/known-failures/TOOL/GROUP.txt, an id a line.
+//! The lists of cases that do not pass: xtask/known-failures/TOOL/GROUP.txt. A line is an id, ` # ` and the reason.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -20,13 +20,21 @@ fn list(group: &GroupResult) -> PathBuf {
     folder(group).join(format!("{}.txt", group.name))
 }
 
+/// The listed ids, each with its whole line.
+fn listed(group: &GroupResult) -> Result<BTreeMap<String, String>> {
+    let text = if list(group).exists() { fs::read_to_string(list(group))? } else { String::new() };
+    Ok(text.lines().map(|line| (line.split(" # ").next().unwrap_or(line).to_owned(), line.to_owned())).collect())
+}
+
 fn failing(group: &GroupResult) -> BTreeSet<&str> {
     group.cases.iter().filter(|(_, outcome)| outcome.failure.is_some()).map(|(case, _)| case.id.as_str()).collect()
 }
 
 pub(super) fn rewrite(results: &[GroupResult]) -> Result<()> {
     for group in results {
-        let ids: String = failing(group).into_iter().flat_map(|id| [id, "\n"]).collect();
+        let listed = listed(group)?;
+        let line = |id| [listed.get(id).map_or(id, String::as_str), "\n"];
+        let ids: String = failing(group).into_iter().flat_map(line).collect();
         if !ids.is_empty() {
             fs::create_dir_all(folder(group))?;
             fs::write(list(group), ids)?;
@@ -41,8 +49,8 @@ pub(super) fn rewrite(results: &[GroupResult]) -> Result<()> {
 pub(super) fn compare(results: &[GroupResult]) -> Result<()> {
     let (mut new, mut fixed) = (Vec::new(), Vec::new());
     for group in results {
-        let listed = if list(group).exists() { fs::read_to_string(list(group))? } else { String::new() };
-        let (listed, failing) = (listed.lines().collect::<BTreeSet<_>>(), failing(group));
+        let listed = listed(group)?;
+        let (listed, failing) = (listed.keys().map(String::as_str).collect::<BTreeSet<_>>(), failing(group));
         let name = |id: &&str| format!("{} {} --show '{id}'", group.suite, group.name);
         new.extend(failing.difference(&listed).map(name));
         fixed.extend(listed.difference(&failing).map(name));
