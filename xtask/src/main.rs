@@ -5,6 +5,7 @@ mod codegen;
 mod conformance;
 mod differential;
 mod lavapipe;
+mod opencl;
 mod optimize;
 mod setup;
 mod triage;
@@ -31,6 +32,8 @@ enum Task {
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
     Lavapipe(lavapipe::Arguments),
+    /// Compile the OpenCL C sources of test-data/ apart, link them, and have the reference validate the result.
+    Opencl,
     /// Optimize the corpus, and check validity, results and size.
     Optimize(optimize::Arguments),
     /// Time our tools beside the reference's.
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),
+        Task::Opencl => opencl::run(),
         Task::Optimize(arguments) => optimize::run(&arguments),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),

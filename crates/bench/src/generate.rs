@@ -4,7 +4,8 @@
 pub struct Shape {
     /// What there are many of.
     pub name: &'static str,
-    /// Text for one repeat among the types, in `main`, and after `main`.
+    /// Text for one repeat among the types, in `main`, and after `main`. A line that starts with `OpDecorate` goes
+    /// where it belongs.
     /// `{n}` stands for the repeat's number, from 1, and `{p}` for the one before. `%value0` is a `%uint`.
     parts: [&'static str; 3],
 }
@@ -84,6 +85,27 @@ pub const SHAPES: &[Shape] = &[
     },
 ];
 
+/// Branches on specialization constants, each with a constant of its own.
+pub const SPECIALIZED: Shape = Shape {
+    name: "switches",
+    parts: [
+        "OpDecorate %wanted{n} SpecId {n}
+         %wanted{n} = OpSpecConstantFalse %bool\n",
+        "OpSelectionMerge %merge{n} None
+         OpBranchConditional %wanted{n} %then{n} %else{n}
+         %then{n} = OpLabel
+         %product{n} = OpIMul %uint %value{p} %value{p}
+         OpStore %cell %product{n}
+         OpBranch %merge{n}
+         %else{n} = OpLabel
+         %sum{n} = OpIAdd %uint %value{p} %value0
+         OpBranch %merge{n}
+         %merge{n} = OpLabel
+         %value{n} = OpPhi %uint %product{n} %then{n} %sum{n} %else{n}\n",
+        "",
+    ],
+};
+
 impl Shape {
     /// Assembly text with `count` repeats.
     pub fn text(&self, count: usize) -> String {
@@ -92,6 +114,9 @@ impl Shape {
                 |number: usize| part.replace("{n}", &number.to_string()).replace("{p}", &(number - 1).to_string());
             (1..=count).map(repeat).collect::<String>()
         });
+        let (decorations, globals): (Vec<_>, Vec<_>) =
+            globals.lines().partition(|line| line.trim_start().starts_with("OpDecorate"));
+        let [decorations, globals] = [decorations, globals].map(|lines| lines.join("\n"));
         // The result goes to a buffer, or an optimizer would have nothing to keep.
         let last = if body.is_empty() { 0 } else { count };
         format!(
@@ -103,6 +128,7 @@ impl Shape {
              OpMemberDecorate %block 0 Offset 0
              OpDecorate %buffer DescriptorSet 0
              OpDecorate %buffer Binding 0
+             {decorations}
              %void = OpTypeVoid
              %bool = OpTypeBool
              %uint = OpTypeInt 32 0

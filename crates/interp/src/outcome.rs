@@ -83,6 +83,10 @@ impl Outcome {
     }
 
     pub(crate) fn write(&mut self, place: Place, scalar: Scalar, cell: Cell) {
+        // A seeded pointer that is stored where it came from changes nothing.
+        if scalar == Scalar::Int(64) && cell == Some(self.inputs.address(place)) && cell == self.read_address(place) {
+            return;
+        }
         let size = size_of(scalar);
         let covered = place.offset..place.offset.saturating_add(size);
         let partly = |&(start, written, _): &(Place, Scalar, Cell)| start != place || size_of(written) != size;

@@ -32,6 +32,7 @@ mod pipeline;
 mod recipes;
 mod registry;
 mod simplify;
+mod specialize;
 #[cfg(feature = "interp")]
 mod verify;
 
@@ -40,6 +41,7 @@ pub use options::Options;
 pub use pass::{Context, Observer, Pass};
 pub use pipeline::Pipeline;
 pub use registry::{Argument, PassGroup, PassInfo, groups, pass_named};
+pub use specialize::{SpecValue, SpecValues, Specializer};
 #[cfg(feature = "interp")]
 pub use verify::Verified;
 

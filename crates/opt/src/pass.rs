@@ -64,6 +64,7 @@ pub struct Context<'a> {
     options: &'a Options,
     observer: Option<&'a mut dyn Observer>,
     depth: usize,
+    pub(crate) peeling_threshold: usize,
 }
 
 impl Deref for Context<'_> {
@@ -84,7 +85,7 @@ impl DerefMut for Context<'_> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(editor: Editor, options: &'a Options, observer: Option<&'a mut dyn Observer>) -> Self {
-        Self { editor, options, observer, depth: 0 }
+        Self { editor, options, observer, depth: 0, peeling_threshold: crate::loops::PEELING_THRESHOLD }
     }
 
     /// The pipeline's options.

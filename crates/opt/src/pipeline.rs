@@ -52,7 +52,8 @@ impl Pipeline {
     /// # Errors
     /// If the flag is unknown or its argument is wrong. The message gives the nearest valid form.
     pub fn add_flag(&mut self, flag: &str) -> Result<(), Error> {
-        self.add(registry::parse(flag)?);
+        let pass = registry::parse(flag)?;
+        self.passes.insert(if pass.is_setting { 0 } else { self.passes.len() }, Arc::new(pass));
         Ok(())
     }
 

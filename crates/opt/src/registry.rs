@@ -14,6 +14,7 @@ static GROUPS: &[&PassGroup] = &[
     &flow::PASSES,
     &dead::PASSES,
     &loops::PASSES,
+    &crate::specialize::PASSES,
     &legalize::PASSES,
 ];
 
@@ -58,6 +59,7 @@ pub struct PassInfo {
     summary: &'static str,
     maker: Maker,
     keeps_results: bool,
+    is_setting: bool,
 }
 
 impl PassInfo {
@@ -66,7 +68,7 @@ impl PassInfo {
         summary: &'static str,
         run: fn(&mut Context<'_>) -> Result<(), Error>,
     ) -> Self {
-        Self { flag, summary, maker: Maker::Plain(run), keeps_results: true }
+        Self { flag, summary, maker: Maker::Plain(run), keeps_results: true, is_setting: false }
     }
 
     /// A pass whose flag has an argument of this form, which may be left out if there is a default.
@@ -77,12 +79,18 @@ impl PassInfo {
         summary: &'static str,
         build: Build,
     ) -> Self {
-        Self { flag, summary, maker: Maker::Parsed { default, form, build }, keeps_results: true }
+        Self { flag, summary, maker: Maker::Parsed { default, form, build }, keeps_results: true, is_setting: false }
     }
 
     /// Marks a pass that changes on purpose what a module computes, or how the host binds it.
     pub(crate) const fn changing_results(mut self) -> Self {
         self.keeps_results = false;
+        self
+    }
+
+    /// Marks a flag that tunes other passes, wherever it stands among them.
+    pub(crate) const fn setting(mut self) -> Self {
+        self.is_setting = true;
         self
     }
 
@@ -149,7 +157,8 @@ pub(crate) fn number<T: FromStr<Err: fmt::Display>>(text: &str) -> Result<T, Str
     text.trim().parse().map_err(|error| format!("`{text}` is not a number that fits here ({error})"))
 }
 
-struct Flagged {
+pub(crate) struct Flagged {
+    pub(crate) is_setting: bool,
     name: &'static str,
     run: Run,
 }
@@ -164,7 +173,7 @@ impl Pass for Flagged {
     }
 }
 
-pub(crate) fn parse(text: &str) -> Result<impl Pass + use<>, Error> {
+pub(crate) fn parse(text: &str) -> Result<Flagged, Error> {
     let (flag, argument) = text.split_once('=').map_or((text, None), |(flag, argument)| (flag, Some(argument)));
     let refuse = |message| Error::new(ErrorKind::Flag, message);
     let Some(pass) = pass_named(flag) else {
@@ -174,5 +183,5 @@ pub(crate) fn parse(text: &str) -> Result<impl Pass + use<>, Error> {
         return Err(refuse(format!("no pass has the flag `{flag}`{hint}")));
     };
     let run = pass.build(argument).map_err(|cause| refuse(format!("bad flag `{text}`: {cause}; write `{pass}`")))?;
-    Ok(Flagged { name: pass.flag.strip_prefix("--").unwrap_or(pass.flag), run })
+    Ok(Flagged { is_setting: pass.is_setting, name: pass.flag.strip_prefix("--").unwrap_or(pass.flag), run })
 }

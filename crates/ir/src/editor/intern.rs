@@ -110,8 +110,15 @@ impl Editor {
 
     /// The constant of a scalar type with the low bits of `bits`.
     pub fn scalar_constant(&mut self, ty: Id, bits: u64) -> Id {
+        match self.ty(ty) {
+            Type::Bool => self.intern(if bits & 1 != 0 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, ()),
+            _ => self.intern(Op::Constant, ty, self.literal_words(ty, bits)),
+        }
+    }
+
+    /// The low bits of `bits` as a literal of an integer or float type.
+    pub fn literal_words(&self, ty: Id, bits: u64) -> crate::Words {
         let (width, signed) = match self.ty(ty) {
-            Type::Bool => return self.intern(if bits & 1 != 0 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, ()),
             Type::Int { width, signed } => (width, signed),
             Type::Float { width, .. } => (width, false),
             _ => (32, false),
@@ -121,7 +128,7 @@ impl Editor {
         let bits = if signed { ((bits << unused) as i64 >> unused) as u64 } else { bits << unused >> unused };
         let extension = if signed && (bits as i64) < 0 { u32::MAX } else { 0 };
         let words = [bits as u32, (bits >> 32) as u32].into_iter().chain(std::iter::repeat(extension));
-        self.intern(Op::Constant, ty, words.take(width.div_ceil(32).min(1 << 16) as usize).collect::<crate::Words>())
+        words.take(width.div_ceil(32).min(1 << 16) as usize).collect()
     }
 
     /// A Boolean constant.

@@ -66,7 +66,6 @@ pub(crate) fn funnel(editor: &mut Editor, target: Block, is_source: impl Fn(Bloc
         let ty = editor.inst(phi).ty();
         let value = match moved[..] {
             [] => editor.undef(ty),
-            [[only, _]] => only,
             _ => editor.add_value(At::EndOf(block), Op::Phi, ty, moved),
         };
         editor.rewrite(phi, Op::Phi, (kept, value, new));
@@ -81,6 +80,9 @@ pub(crate) fn add_preheader(editor: &mut Editor, header: Block, latch: Block) ->
     let names_it =
         |user: InstRef<'_>| matches!(user.op(), Op::SelectionMerge | Op::LoopMerge) && user.block() != Some(header);
     editor.replace_uses_if(editor.label(header), editor.label(preheader), |place| names_it(place.user));
+    if branches_to(editor, preheader).nth(1).is_none() {
+        resolve_lone_phis(editor, preheader);
+    }
     preheader
 }
 

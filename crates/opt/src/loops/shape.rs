@@ -2,6 +2,7 @@
 
 use spirv_kit_eval::Value;
 
+use crate::analysis::traits;
 use crate::flow::surgery;
 use crate::prelude::*;
 use crate::simplify::fold;
@@ -9,11 +10,16 @@ use crate::simplify::fold;
 /// A loop's condition is computed from at most this many instructions.
 const SLICE_LIMIT: usize = 64;
 
+/// Phis with their values on entry and after a turn, and instructions in an order in which they can run.
+type Slice<'e> = (Vec<(Id, [Id; 2])>, Vec<InstRef<'e>>);
+
 /// A loop with one way in and one back edge.
 #[derive(Clone, Copy)]
 pub(super) struct Loop {
     pub(super) construct: Construct,
     pub(super) continue_target: Node,
+    /// The block from which it is entered.
+    pub(super) entry: Node,
     /// The block with the back edge.
     pub(super) latch: Node,
 }
@@ -21,65 +27,124 @@ pub(super) struct Loop {
 /// A test that every turn comes to, and that ends the loop after a known number of them.
 #[derive(Clone, Copy)]
 pub(super) struct CountedExit {
-    pub(super) node: Node,
+    pub(super) branch: Inst,
     /// The value of the condition that leaves.
     pub(super) leaves_on: bool,
     /// How often the back edge is taken before then.
     pub(super) turns: usize,
 }
 
+impl CountedExit {
+    /// Makes the test leave at once.
+    pub(super) fn force(self, editor: &mut Editor) {
+        let leaves = editor.bool_constant(self.leaves_on);
+        editor.set_operand(self.branch, 0, leaves);
+    }
+}
+
 impl Loop {
     pub(super) fn new(flow: &ControlFlow, construct: Construct) -> Option<Self> {
-        let &[entry, latch] = flow.predecessors(construct.header) else { return None };
-        let is_whole = entry < construct.header && construct.contains(latch) && flow.is_reachable(latch);
-        Some(Self { construct, continue_target: construct.continue_target?, latch }).filter(|_| is_whole)
+        let (&latch, entries) = flow.predecessors(construct.header).split_last()?;
+        let is_whole = entries.iter().all(|&entry| entry < construct.header)
+            && construct.contains(latch)
+            && flow.is_reachable(latch);
+        Some(Self { construct, continue_target: construct.continue_target?, entry: *entries.first()?, latch })
+            .filter(|_| is_whole)
     }
 
-    pub(super) fn size(&self, editor: &Editor, flow: &ControlFlow) -> usize {
-        self.construct.nodes().map(|node| crate::analysis::traits::code(editor, flow.block(node)).count() + 1).sum()
+    pub(super) fn headed_by(flow: &ControlFlow, header: Block) -> Option<Self> {
+        Self::new(flow, flow.construct(flow.node(header)?)?)
     }
 
-    /// A header phi's value on entry, and after a turn.
+    pub(super) fn blocks<'f>(&self, flow: &'f ControlFlow) -> &'f [Block] {
+        &flow.blocks()[self.construct.header.index()..self.construct.merge.index()]
+    }
+
+    /// Its code, without labels and debug information.
+    pub(super) fn insts<'m>(
+        &self,
+        module: &'m Module,
+        flow: &'m ControlFlow,
+    ) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
+        self.blocks(flow).iter().flat_map(|&block| traits::code(module, block))
+    }
+
+    pub(super) fn size(&self, module: &Module, flow: &ControlFlow) -> usize {
+        self.insts(module, flow).count() + self.blocks(flow).len()
+    }
+
+    pub(super) fn control(&self, module: &Module, flow: &ControlFlow) -> LoopControl {
+        module.merge_inst(flow.block(self.construct.header)).map_or(LoopControl::None, |merge| merge.enum_at(2))
+    }
+
+    pub(super) fn defines(&self, module: &Module, flow: &ControlFlow, id: Id) -> bool {
+        module.def(id).and_then(|def| flow.node(def.block()?)).is_some_and(|node| self.construct.contains(node))
+    }
+
+    /// Whether `node` lies in no construct inside the loop, and heads none.
+    fn is_on_main_line(&self, flow: &ControlFlow, node: Node) -> bool {
+        node == self.construct.header
+            || flow.enclosing_construct(node) == Some(self.construct) && flow.construct(node).is_none()
+    }
+
+    /// Whether the continue target is more than the next block of the body.
+    pub(super) fn has_continues(&self, flow: &ControlFlow) -> bool {
+        let stays_in_line = |node| {
+            flow.successors(node).iter().all(|&next| next == self.continue_target || next == self.construct.merge)
+        };
+        self.continue_target != self.construct.header
+            && !matches!(*flow.predecessors(self.continue_target), [only] if self.is_on_main_line(flow, only) && stays_in_line(only))
+    }
+
+    /// Whether more than one branch goes to the merge block.
+    pub(super) fn has_breaks(&self, flow: &ControlFlow) -> bool {
+        flow.predecessors(self.construct.merge).iter().filter(|&&source| self.construct.contains(source)).count() > 1
+    }
+
+    /// A header phi's value on entry, if it has only one, and after a turn.
     pub(super) fn phi_values(&self, flow: &ControlFlow, phi: InstRef<'_>) -> Option<[Id; 2]> {
         let latch = flow.label(self.latch);
-        Some([phi.phi_edges().find(|&(_, source)| source != latch)?.0, surgery::incoming(phi, latch)?])
+        let mut starts = phi.phi_edges().filter(|&(_, source)| source != latch).map(|(value, _)| value);
+        let start = starts.next().filter(|&first| starts.all(|other| other == first))?;
+        Some([start, surgery::incoming(phi, latch)?])
+    }
+
+    /// Sets a header phi's value on entry.
+    pub(super) fn set_start(&self, editor: &mut Editor, flow: &ControlFlow, phi: Inst, value: Id) {
+        let edge = editor.inst(phi).phi_edges().position(|(_, source)| source != flow.label(self.latch));
+        edge.into_iter().for_each(|edge| editor.set_operand(phi, edge * 2, value));
     }
 
     /// The first test that ends the loop within `limit` turns.
     pub(super) fn counted_exit(&self, editor: &Editor, flow: &ControlFlow, limit: usize) -> Option<CountedExit> {
-        let Construct { header, merge, .. } = self.construct;
-        flow.predecessors(merge).iter().find_map(|&node| {
-            let is_on_main_line = node == header
-                || flow.enclosing_construct(node) == Some(self.construct) && flow.construct(node).is_none();
+        flow.predecessors(self.construct.merge).iter().find_map(|&node| {
             let branch: view::BranchConditional<'_> = editor.terminator(flow.block(node)).view()?;
-            if !is_on_main_line || !flow.dominates(node, self.latch) {
+            if !self.is_on_main_line(flow, node)
+                || !flow.dominates(node, self.latch)
+                || fold::is_constant(editor, branch.condition)
+            {
                 return None;
             }
-            let leaves_on = branch.if_true == flow.label(merge);
-            Some(CountedExit {
-                node,
-                leaves_on,
-                turns: self.count_turns(editor, flow, branch.condition, leaves_on, limit)?,
-            })
+            let leaves_on = branch.if_true == flow.label(self.construct.merge);
+            let mut conditions = self.trace(editor, flow, branch.condition)?.take(limit + 1);
+            let turns = conditions.position(|value| value.lane(0) == Some(leaves_on.into()))?;
+            Some(CountedExit { branch: branch.inst.handle(), leaves_on, turns })
         })
     }
 
-    /// Runs the instructions that `condition` depends on, turn by turn.
-    fn count_turns(
+    /// The value of `root` in each turn, for as long as constants alone decide it.
+    pub(super) fn trace<'e>(
         &self,
-        editor: &Editor,
+        editor: &'e Editor,
         flow: &ControlFlow,
-        condition: Id,
-        leaves_on: bool,
-        limit: usize,
-    ) -> Option<usize> {
-        let (phis, slice) = self.slice(editor, flow, condition)?;
+        root: Id,
+    ) -> Option<impl Iterator<Item = Value> + use<'e>> {
+        let (phis, slice) = self.slice(editor, flow, root)?;
         let mut values = Map::<Id, Value>::default();
         let value_of =
             |values: &Map<Id, Value>, id: Id| values.get(&id).cloned().or_else(|| Value::of_constant(editor, id));
-        for turn in 0..=limit {
-            let arriving =
-                phis.iter().map(|&(phi, sources)| Some((phi, value_of(&values, sources[usize::from(turn > 0)])?)));
+        Some((0_usize..).map_while(move |turn| {
+            let arriving = phis.iter().map(|&(phi, sources)| Some((phi, value_of(&values, sources[turn.min(1)])?)));
             let arriving: Vec<_> = arriving.collect::<Option<_>>()?;
             values.clear();
             values.extend(arriving);
@@ -88,20 +153,12 @@ impl Loop {
                     values.insert(inst.id(), value);
                 }
             }
-            if value_of(&values, condition)?.lane(0)? == u64::from(leaves_on) {
-                return Some(turn);
-            }
-        }
-        None
+            value_of(&values, root).filter(Value::is_defined)
+        }))
     }
 
     /// The header's phis that `root` depends on, with their values, and the other instructions, operands first.
-    fn slice<'e>(
-        &self,
-        editor: &'e Editor,
-        flow: &ControlFlow,
-        root: Id,
-    ) -> Option<(Vec<(Id, [Id; 2])>, Vec<InstRef<'e>>)> {
+    fn slice<'e>(&self, editor: &'e Editor, flow: &ControlFlow, root: Id) -> Option<Slice<'e>> {
         let (mut phis, mut slice) = (Vec::new(), Vec::<InstRef<'e>>::new());
         let (mut roots, mut path) = (vec![root], Vec::new());
         for _ in 0..SLICE_LIMIT * 4 {

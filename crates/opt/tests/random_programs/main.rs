@@ -62,12 +62,32 @@ fn the_pipelines_keep_results() {
 fn passes_in_any_order_keep_results() {
     let passes = groups().flat_map(|group| group.passes);
     let passes = passes.filter(|pass| pass.keeps_results() && !matches!(pass.argument(), Argument::Required(_)));
-    let flags: Vec<&str> = passes.map(|pass| pass.flag()).collect();
+    let with_arguments = ["--loop-fission=1", "--loop-fusion=100", "--loop-unroll-partial=3"];
+    let flags: Vec<&str> = passes.map(|pass| pass.flag()).chain(with_arguments).collect();
     for seed in seeds() {
         let mut random = fastrand::Rng::with_seed(seed);
         // Most passes find more to do in SSA form.
         let start = (seed % 2 == 0).then_some("--ssa-rewrite");
         check(seed, &Vec::from_iter(start.into_iter().chain((0..10).map(|_| flags[random.usize(..flags.len())]))));
+    }
+}
+
+#[test]
+fn loop_passes_keep_results() {
+    let flags = [
+        "--loop-unroll",
+        "--loop-unroll-partial=2",
+        "--loop-peeling",
+        "--loop-unswitch",
+        "--loop-fission=1",
+        "--loop-fusion=100",
+    ];
+    for seed in seeds() {
+        let flag = flags[seed as usize % flags.len()];
+        check(
+            seed,
+            &["--scalar-replacement", "--ssa-rewrite", "--simplify-instructions", "--loop-invariant-code-motion", flag],
+        );
     }
 }
 

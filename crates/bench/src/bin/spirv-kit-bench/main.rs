@@ -6,6 +6,7 @@ mod jobs;
 mod linking;
 mod processes;
 mod scaling;
+mod specializing;
 
 use std::time::{Duration, Instant};
 
@@ -24,7 +25,7 @@ enum Task {
 /// Which rows to measure.
 #[derive(clap::Args)]
 struct Selection {
-    /// Only this tool: read, dis, as, val, opt or link
+    /// Only this tool: read, dis, as, val, opt, specialize or link
     tool: Option<String>,
     /// Only this set of modules
     #[arg(long, value_parser = ["ordinary", "large"])]
@@ -65,10 +66,14 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Scaling(arguments) => scaling::run(&arguments),
         Task::Bench(selection) if selection.tool.as_deref() == Some("link") => linking::run(&selection),
+        Task::Bench(selection) if selection.tool.as_deref() == Some("specialize") => specializing::run(&selection),
         Task::Bench(selection) => {
             anyhow::ensure!(jobs::JOBS.iter().any(|job| allows(&selection.tool, job.name)), "no tool has that name");
             if allows(&selection.table, "library") {
                 in_process::run(&selection)?;
+                if selection.tool.is_none() {
+                    specializing::run(&selection)?;
+                }
             }
             if allows(&selection.table, "process") {
                 processes::run(&selection)?;

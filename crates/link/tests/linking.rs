@@ -1,0 +1,143 @@
+//! Linked modules are valid and compute what their parts say, and refusals name the symbol and the inputs.
+
+use spirv_kit_ir::grammar::{Op, TargetEnv};
+use spirv_kit_ir::{Module, Section};
+use spirv_kit_link::{Input, Options, Target, link};
+
+fn module(annotations: &str, rest: &str) -> Module {
+    let text = format!(
+        "OpCapability Shader OpCapability Linkage OpExtension \"SPV_KHR_linkonce_odr\" OpMemoryModel Logical GLSL450 {annotations}
+         %void = OpTypeVoid %int = OpTypeInt 32 0 %float = OpTypeFloat 32 %unary = OpTypeFunction %int %int
+         %private = OpTypePointer Private %int %five = OpConstant %int 5 {rest}"
+    );
+    spirv_kit_binary::read(&spirv_kit_text::assemble(text, &Default::default()).unwrap()).unwrap()
+}
+
+/// Writes `scale(base)`.
+fn program() -> Module {
+    module(
+        r#"OpEntryPoint Vertex %main "main" %out %base OpDecorate %out Location 0
+           OpDecorate %scale LinkageAttributes "scale" Import OpDecorate %base LinkageAttributes "base" Import"#,
+        "%action = OpTypeFunction %void %output = OpTypePointer Output %int
+         %out = OpVariable %output Output %base = OpVariable %private Private
+         %scale = OpFunction %int None %unary %x = OpFunctionParameter %int OpFunctionEnd
+         %main = OpFunction %void None %action %entry = OpLabel %value = OpLoad %int %base
+         %scaled = OpFunctionCall %int %scale %value OpStore %out %scaled OpReturn OpFunctionEnd",
+    )
+}
+
+/// Exports a function that multiplies by a private variable, which holds five.
+fn function(name: &str, linkage: &str) -> Module {
+    module(
+        &format!(r#"OpDecorate %f LinkageAttributes "{name}" {linkage}"#),
+        "%factor = OpVariable %private Private %five
+         %f = OpFunction %int None %unary %x = OpFunctionParameter %int %entry = OpLabel
+         %by = OpLoad %int %factor %y = OpIMul %int %x %by OpReturnValue %y OpFunctionEnd",
+    )
+}
+
+fn base() -> Module {
+    module(
+        r#"OpDecorate %v LinkageAttributes "base" Export"#,
+        "%seven = OpConstant %int 7 %v = OpVariable %private Private %seven",
+    )
+}
+
+fn linked(modules: &[Module], change: impl FnOnce(&mut Options)) -> Result<Module, String> {
+    let inputs: Vec<_> = ["a.spv", "b.spv", "c.spv", "d.spv"]
+        .iter()
+        .zip(modules)
+        .map(|(name, module)| Input::new(name, module))
+        .collect();
+    let mut options = Options::default();
+    options.verify_ids = true;
+    change(&mut options);
+    let module = link(&inputs, &options).map_err(|error| error.to_string())?.module;
+    spirv_kit_val::validate(&module, TargetEnv::default()).unwrap();
+    Ok(module)
+}
+
+fn assert_says(message: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} are not all in: {message}");
+}
+
+#[test]
+fn the_result_computes_the_same_in_any_order_of_inputs() {
+    let mut modules = [program(), function("scale", "Export"), base()];
+    for _ in 0..modules.len() {
+        modules.rotate_left(1);
+        let module = linked(&modules, |_| {}).unwrap();
+        let outcome = spirv_kit_interp::run(&module, &Default::default()).unwrap();
+        assert_eq!(Vec::from_iter(outcome.writes().map(|(_, value)| value.lane(0))), [Some(35); 4]);
+        assert_eq!(module.section(Section::Globals).filter(|inst| inst.op() == Op::TypeInt).count(), 1);
+    }
+}
+
+#[test]
+fn every_missing_symbol_is_named_with_the_nearest_export() {
+    let message = linked(&[program(), function("scales", "Export")], |_| {}).unwrap_err();
+    assert_says(&message, &["`scale`", "`base`", "a.spv"]);
+    let error = link(
+        &[Input::new("a.spv", &program()), Input::new("b.spv", &function("scales", "Export"))],
+        &Options::default(),
+    )
+    .unwrap_err();
+    assert_says(&format!("{:?}", error.problems()), &["`scales`"]);
+}
+
+#[test]
+fn a_partial_link_can_be_finished_later() {
+    let partial = linked(&[program(), base()], |options| options.allow_partial_linkage = true).unwrap();
+    assert_eq!(linked(&[partial, function("scale", "Export")], |_| {}).unwrap().functions().count(), 2);
+}
+
+#[test]
+fn two_definitions_are_refused_unless_they_may_merge() {
+    let twice = |linkage| [program(), base(), function("scale", linkage), function("scale", linkage)];
+    assert_says(&linked(&twice("Export"), |_| {}).unwrap_err(), &["`scale`", "c.spv", "d.spv"]);
+    assert_eq!(linked(&twice("LinkOnceODR"), |_| {}).unwrap().functions().count(), 2);
+}
+
+#[test]
+fn a_symbol_of_another_type_is_refused() {
+    let float = module(
+        r#"OpDecorate %v LinkageAttributes "base" Export"#,
+        "%p = OpTypePointer Private %float %v = OpVariable %p Private",
+    );
+    assert_says(
+        &linked(&[program(), float, function("scale", "Export")], |_| {}).unwrap_err(),
+        &["`base`", "a.spv", "b.spv"],
+    );
+}
+
+#[test]
+fn only_what_is_needed_stays_on_request() {
+    let modules = [program(), base(), function("scale", "Export"), function("spare", "Export")];
+    let count =
+        |only_needed| linked(&modules, |options| options.only_needed = only_needed).unwrap().functions().count();
+    assert_eq!([count(false), count(true)], [3, 2]);
+}
+
+#[test]
+fn versions_must_agree_unless_the_highest_is_asked_for() {
+    let mut old = base();
+    old.header_mut().version = 0x0001_0400;
+    let modules = [program(), function("scale", "Export"), old];
+    assert_says(&linked(&modules, |_| {}).unwrap_err(), &["1.4", "1.6", "c.spv"]);
+    assert_eq!(linked(&modules, |options| options.use_highest_version = true).unwrap().header().version, 0x0001_0600);
+    assert!(linked(&[], |_| {}).is_err());
+}
+
+#[test]
+fn a_call_goes_to_each_variant_under_its_condition() {
+    let plain =
+        linked(&[program(), base(), function("scale", "Export")], |options| options.create_library = true).unwrap();
+    let variant = function("scale", "Export");
+    let mut inputs = [Input::new("base.spv", &plain), Input::new("variant.spv", &variant)];
+    inputs[1].variant.targets.push(Target { target: 4, features: vec![9] });
+    let mut options = Options::default();
+    options.function_variants = true;
+    let module = link(&inputs, &options).unwrap().module;
+    let count = |op| module.insts().filter(|inst| inst.op() == op).count();
+    assert_eq!([Op::SpecConstantTargetINTEL, Op::FunctionCall, Op::ConditionalCopyObjectINTEL].map(count), [1, 2, 1]);
+}

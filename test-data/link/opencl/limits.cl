@@ -1,0 +1,1 @@
+int least(int first, int second) { return first < second ? first : second; }
