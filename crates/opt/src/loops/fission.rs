@@ -1,12 +1,15 @@
-//! Splits a loop in two, each with some of its stores.
+//! Splits a loop in two, each with some of its stores. The second also computes the values that leave it.
 
 use super::canonical::{self, live_outs};
 use super::dependence::{self, Access, Overlap};
 use super::shape::Loop;
 use crate::prelude::*;
 
-/// The stores of the first loop, and those of the second.
-type Halves = [Vec<Inst>; 2];
+/// What the first loop does without, and what the second does.
+type Halves = [Set<Inst>; 2];
+
+/// Only this many places to cut are tried, from the middle outwards.
+const CUT_LIMIT: usize = 16;
 
 pub(super) fn split_loops(editor: &mut Editor, function: Function, pressure_limit: usize) {
     let plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
@@ -24,11 +27,15 @@ fn find_halves(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Halve
     let branches: Vec<Inst> = found.blocks(flow).iter().map(|&block| editor.terminator(block).handle()).collect();
     let results: Vec<Inst> =
         live_outs(editor, flow, found).into_iter().filter_map(|id| editor.def_handle(id)).collect();
-    let mut cuts: Vec<usize> = (1..stores.len()).collect();
+    let control = needed_by(editor, flow, found, branches.clone());
+    let has_own_results = results.iter().any(|result| !control.contains(result));
+    let mut cuts: Vec<usize> = (1..stores.len() + usize::from(has_own_results)).collect();
     cuts.sort_by_key(|cut| (cut * 2).abs_diff(stores.len()));
-    let is_legal = |&cut: &usize| {
-        let first = needed_by(editor, flow, found, [&stores[..cut], &branches].concat());
-        let second = needed_by(editor, flow, found, [&stores[cut..], &branches, &results].concat());
+    let needs = |cut: usize| {
+        [[&stores[..cut], &branches].concat(), [&stores[cut..], &branches, &results].concat()]
+            .map(|roots| needed_by(editor, flow, found, roots))
+    };
+    let is_legal = |[first, second]: &[Set<Inst>; 2]| {
         let part = |needed: &Set<Inst>| {
             Vec::from_iter(accesses.iter().enumerate().filter(|(_, access)| needed.contains(&access.inst)))
         };
@@ -38,10 +45,11 @@ fn find_halves(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Halve
                 Overlap::SameTurn => early < late,
                 overlap => overlap == Overlap::None,
             };
-        let second = part(&second);
-        part(&first).into_iter().all(|one| second.iter().all(|&other| keeps_order(one, other)))
+        let second = part(second);
+        part(first).into_iter().all(|one| second.iter().all(|&other| keeps_order(one, other)))
     };
-    cuts.into_iter().find(is_legal).map(|cut| [stores[..cut].to_vec(), stores[cut..].to_vec()])
+    let [first, second] = cuts.into_iter().take(CUT_LIMIT).map(needs).find(is_legal)?;
+    Some([&second - &first, &first - &second])
 }
 
 /// These instructions, and all in the loop that they depend on.
@@ -58,13 +66,13 @@ fn needed_by(editor: &Editor, flow: &ControlFlow, found: Loop, mut pending: Vec<
 
 fn split(editor: &mut Editor, flow: &ControlFlow, found: Loop, [first, second]: Halves) -> Option<()> {
     let (renaming, _) = canonical::copy_in_front(editor, flow, found)?;
-    let mut unwanted = first;
+    let mut unwanted = Vec::new();
     for &block in found.blocks(flow) {
         let copy = editor.block_named(renaming.of(editor.label(block)))?;
-        let pairs = editor.block_insts(block).zip(editor.block_insts(copy));
-        unwanted
-            .extend(pairs.filter(|(original, _)| second.contains(&original.handle())).map(|(_, copy)| copy.handle()));
+        for (original, copy) in editor.block_insts(block).map(Inst::from).zip(editor.block_insts(copy)) {
+            unwanted.extend(first.contains(&original).then_some(copy.handle()).or(second.get(&original).copied()));
+        }
     }
-    unwanted.into_iter().for_each(|store| editor.remove_with_operands(store));
+    unwanted.into_iter().for_each(|inst| editor.remove(inst));
     Some(())
 }

@@ -1,6 +1,7 @@
 //! Values for specialization constants, and setting them as the defaults.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::str::FromStr;
 
 use spirv_kit_eval::Shape;
@@ -38,6 +39,17 @@ conversions! {
     Bool: bool;
     Int: i32, u32, i64, u64;
     Float: f32, f64;
+}
+
+impl fmt::Display for SpecValue {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(value) => write!(formatter, "{value}"),
+            Self::Int(number) => write!(formatter, "{number}"),
+            Self::Float(number) => write!(formatter, "{number:?}"),
+            Self::Bits(bits) | Self::Hex(bits) => write!(formatter, "{bits:#x}"),
+        }
+    }
 }
 
 impl FromStr for SpecValue {
@@ -137,10 +149,15 @@ impl Pass for SpecValues {
         for (constant, (id, value)) in chosen.collect::<SmallVec<[_; 8]>>() {
             let ty = cx.inst(constant).ty();
             let Some(bits) = value.bits_for(cx, ty) else {
-                return Err(Error::new(
-                    ErrorKind::Flag,
-                    format!("the constant with SpecId {id} is {:?}, which cannot hold {value:?}", cx.ty(ty)),
-                ));
+                let kind = match cx.ty(ty) {
+                    Type::Int { width, signed } => {
+                        format!("{} {width}-bit integer", if signed { "a signed" } else { "an unsigned" })
+                    }
+                    Type::Float { width, .. } => format!("a {width}-bit float"),
+                    _ => "a Boolean".to_owned(),
+                };
+                let message = format!("the constant with SpecId {id} is {kind}, which cannot hold {value}");
+                return Err(Error::new(ErrorKind::Flag, message));
             };
             match cx.ty(ty) {
                 Type::Bool => {

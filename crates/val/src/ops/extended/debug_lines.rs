@@ -23,8 +23,10 @@ pub(super) fn check_all(cx: &Context, set: ExtInstSet) {
             Debug::DebugSource | Debug::DebugSourceContinued => {
                 let starts = op == Debug::DebugSource;
                 latest = if starts { inst.id() } else { latest };
-                if let Some(text) = cx.def(inst.id_at(FIRST + usize::from(starts))) {
-                    measure(line_lengths.entry(latest).or_default(), text.string_at(0));
+                // An empty text stands for a source that is not embedded.
+                let text = cx.def(inst.id_at(FIRST + usize::from(starts))).map(|text| text.string_at(0));
+                if let Some(text) = text.filter(|text| !text.is_empty()) {
+                    measure(line_lengths.entry(latest).or_default(), text);
                 }
                 continue;
             }
