@@ -22,6 +22,11 @@ pub(crate) struct Variants {
     functions: Map<Id, Id>,
 }
 
+/// `OpDecorateId` would need SPIR-V 1.2, and the condition to be defined before its target.
+fn make_conditional(editor: &mut Editor, target: Id, condition: Id) {
+    editor.add(At::Section(Section::Annotations), Op::Decorate, (target, Decoration::ConditionalINTEL, condition));
+}
+
 fn join(editor: &mut Editor, op: Op, terms: impl IntoIterator<Item = Id>) -> Option<Id> {
     let boolean = editor.bool_type();
     terms.into_iter().reduce(|first, second| {
@@ -89,6 +94,12 @@ pub(crate) fn expand(
     let mut variants =
         Variants { conditions: conditions(editor, inputs)?, unions: Map::default(), functions: Map::default() };
     variants.condition_features(editor, inputs);
+    // These go first, since a conditional capability needs them.
+    for capability in [Capability::FunctionVariantsINTEL, Capability::SpecConditionalINTEL] {
+        editor.remove_capability(capability);
+        let start = editor.section(Section::Capabilities).next().map(|first| At::Before(first.handle()));
+        editor.add(start.unwrap_or(At::Section(Section::Capabilities)), Op::Capability, capability);
+    }
     variants.condition_definitions(editor, inputs, ids);
     for group in groups(inputs, ids, symbols).into_values().filter(|group| group.len() > 1) {
         let mut members: Vec<[Id; 2]> =
@@ -98,7 +109,7 @@ pub(crate) fn expand(
             (0..inputs.len()).filter(|input| group[1..].iter().all(|(owner, _)| owner != input)).collect();
         if group[0].0 == 0 {
             members[0][0] = variants.union(editor, others);
-            editor.decorate(members[0][1], Decoration::ConditionalINTEL, members[0][0]);
+            make_conditional(editor, members[0][1], members[0][0]);
             variants.functions.insert(members[0][1], members[0][0]);
         }
         let is_shared = |call: &InstRef<'_>| {
@@ -108,8 +119,6 @@ pub(crate) fn expand(
         let calls: Vec<Inst> = editor.users(members[0][1]).filter(is_shared).map(Inst::from).collect();
         calls.into_iter().for_each(|call| call_each(editor, call, &members));
     }
-    editor.add_capability(Capability::SpecConditionalINTEL);
-    editor.add(At::Section(Section::Capabilities), Op::Capability, Capability::FunctionVariantsINTEL);
     editor.add_extension(Extension::SPV_INTEL_function_variants);
     Ok(variants)
 }
@@ -146,7 +155,7 @@ fn call_each(editor: &mut Editor, call: Inst, versions: &[[Id; 2]]) {
     let mut results = Vec::new();
     for &[condition, function] in versions {
         let result = editor.add_value(At::Before(call), Op::FunctionCall, ty, (function, &arguments));
-        editor.decorate(result, Decoration::ConditionalINTEL, condition);
+        make_conditional(editor, result, condition);
         results.push([condition, result]);
     }
     if editor.is_used(editor.inst(call).id()) {
@@ -208,7 +217,7 @@ impl Variants {
         let boolean = editor.bool_type();
         for (id, owners) in owners.into_iter().filter(|(id, owners)| owners[0] != 0 && *id != boolean) {
             let condition = self.union(editor, owners);
-            editor.decorate(id, Decoration::ConditionalINTEL, condition);
+            make_conditional(editor, id, condition);
             self.functions.extend((editor.op_of(id) == Op::Function).then_some((id, condition)));
         }
     }

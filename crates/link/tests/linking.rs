@@ -138,6 +138,7 @@ fn a_call_goes_to_each_variant_under_its_condition() {
     let mut options = Options::default();
     options.function_variants = true;
     let module = link(&inputs, &options).unwrap().module;
+    spirv_kit_val::validate(&module, TargetEnv::default()).unwrap();
     let count = |op| module.insts().filter(|inst| inst.op() == op).count();
     assert_eq!([Op::SpecConstantTargetINTEL, Op::FunctionCall, Op::ConditionalCopyObjectINTEL].map(count), [1, 2, 1]);
 }

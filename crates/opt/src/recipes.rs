@@ -22,6 +22,8 @@ const NEGLIGIBLE_SHARE: usize = 400;
 const SPEED_GROWTH_LIMIT: usize = 200;
 /// That limit is this many times as high for a function that asks to be inlined, or passes handles or large values.
 const EAGERNESS: usize = 50;
+/// Beyond that, copies of functions that pass large values may add this many to a module. Most of them usually die.
+const LARGE_VALUE_BUDGET: usize = 1 << 20;
 /// The instructions of a function that its inlined copies lack, parameters aside.
 const FRAME: usize = 4;
 
@@ -58,7 +60,7 @@ impl Pass for Goal {
         let mut inliner = Inliner::new(&order);
         // Decided once for each function, when it is finished.
         let mut is_inlined = EntityMap::<Function, bool>::default();
-        let mut finished = Vec::new();
+        let (mut finished, mut budget) = (Vec::new(), LARGE_VALUE_BUDGET);
         for &function in &order.functions {
             if !cx.has_function(function) || cx.entry_block(function).is_none() {
                 continue;
@@ -74,7 +76,7 @@ impl Pass for Goal {
             if !calls::is_root(cx, function) {
                 self.optimize(cx, function)?;
                 finished.push(function);
-                is_inlined[function] = self.is_worth_inlining(cx, function);
+                is_inlined[function] = self.is_worth_inlining(cx, function, &mut budget);
             }
         }
         // Only now is it known which private variables one entry point has to itself.
@@ -113,7 +115,7 @@ impl Goal {
         !inline::asks_to_stay(editor, function) || self == Self::Legality && inline::passes_handles(editor, function)
     }
 
-    fn is_worth_inlining(self, editor: &Editor, function: Function) -> bool {
+    fn is_worth_inlining(self, editor: &Editor, function: Function, budget: &mut usize) -> bool {
         let id = editor.function_def(function).id();
         let size = size_of(editor, function);
         let (calls, parameters) = (calls::calls_of(editor, id).count(), editor.parameters(function).count());
@@ -124,11 +126,13 @@ impl Goal {
         let is_asked = editor.function_def(function).enum_at::<FunctionControl>(0).contains(FunctionControl::Inline);
         let types = editor.parameters(function).chain([editor.function_def(function)]).map(InstRef::ty);
         let is_large = |ty| locals::is_large(editor, editor.pointee(ty).unwrap_or(ty));
-        let copies_much = inline::passes_handles(editor, function) || types.into_iter().any(is_large);
+        let copies_much = types.into_iter().any(is_large);
+        let is_eager = is_asked || copies_much || inline::passes_handles(editor, function);
         self.may_inline(editor, function)
             && match self {
                 Self::Legality => true,
-                Self::Speed => growth <= SPEED_GROWTH_LIMIT * if is_asked || copies_much { EAGERNESS } else { 1 },
+                Self::Speed if growth <= SPEED_GROWTH_LIMIT * if is_eager { EAGERNESS } else { 1 } => true,
+                Self::Speed => copies_much && budget.checked_sub(growth).inspect(|&left| *budget = left).is_some(),
                 Self::Size => growth == 0,
             }
     }

@@ -57,6 +57,8 @@ pub(super) fn decorate(cx: &Context, inst: InstRef) -> Check {
     index.map_or(Ok(()), |index| member(cx, inst, target, index))?;
     let (op, takes_ids) =
         (inst.op(), !parameters.is_empty() && inst.operand_kinds().last().is_some_and(|kind| kind.is_id()));
+    // Its extension applies this one with `OpDecorate`, although the condition is an id.
+    let takes_ids = takes_ids && decoration != Decoration::ConditionalINTEL;
     let is_id_form = is!(op, Op::{DecorateId | MemberDecorateIdEXT});
     ensure!(
         cx,
