@@ -22,6 +22,7 @@ mod dead;
 mod debug_info;
 mod error;
 mod flow;
+mod housekeeping;
 mod inline;
 mod legalize;
 mod locals;
@@ -29,8 +30,10 @@ mod loops;
 mod options;
 mod pass;
 mod pipeline;
+mod portability;
 mod recipes;
 mod registry;
+mod resources;
 mod simplify;
 mod specialize;
 #[cfg(feature = "interp")]

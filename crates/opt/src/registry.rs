@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::{Context, Error, ErrorKind, Pass};
-use crate::{dead, flow, inline, legalize, locals, loops, recipes, simplify};
+use crate::{dead, flow, housekeeping, inline, legalize, locals, loops, portability, recipes, resources, simplify};
 
 static GROUPS: &[&PassGroup] = &[
     &recipes::PASSES,
@@ -16,6 +16,9 @@ static GROUPS: &[&PassGroup] = &[
     &loops::PASSES,
     &crate::specialize::PASSES,
     &legalize::PASSES,
+    &resources::PASSES,
+    &portability::PASSES,
+    &housekeeping::PASSES,
 ];
 
 /// A pass with its argument bound.

@@ -23,6 +23,10 @@ pub(crate) trait EditorExt {
     fn add_local(&mut self, entry: Block, ty: Id, initializer: Option<Id>) -> Id;
     /// A constant for an access chain's index.
     fn index_constant(&mut self, index: u32) -> Id;
+    /// Adds an instruction of GLSL.std.450.
+    fn add_glsl(&mut self, at: At, op: GlslOp, ty: Id, arguments: &[Id]) -> Id;
+    /// Says that `to` is not uniform, if `from` is not.
+    fn copy_non_uniform(&mut self, from: Id, to: Id);
     /// Puts `value` in the place of what `inst` computes. A copy stays if it alone says that the value is not uniform.
     fn forward(&mut self, inst: Inst, value: Id);
     /// Removes the definition of `id` if nothing needs it, and in turn those of its operands.
@@ -79,6 +83,17 @@ impl EditorExt for Editor {
             self.features().has_capability(Capability::Shader) && !self.features().has_capability(Capability::Kernel);
         let ty = self.int_type(32, is_signed);
         self.scalar_constant(ty, index.into())
+    }
+
+    fn add_glsl(&mut self, at: At, op: GlslOp, ty: Id, arguments: &[Id]) -> Id {
+        let set = self.import(ExtInstSet::Glsl);
+        self.add_value(at, Op::ExtInst, ty, (set, op.0, arguments))
+    }
+
+    fn copy_non_uniform(&mut self, from: Id, to: Id) {
+        if self.has_decoration(from, Decoration::NonUniform) && !self.has_decoration(to, Decoration::NonUniform) {
+            self.decorate(to, Decoration::NonUniform, ());
+        }
     }
 
     #[inline]

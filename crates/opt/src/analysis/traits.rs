@@ -98,9 +98,15 @@ fn is_variable_pointer(module: &Module, class: StorageClass) -> bool {
 
 /// Whether a variable of this type must say if the pointers in it alias.
 pub(crate) fn holds_physical_pointer(module: &Module, ty: Id) -> bool {
-    let element = |&ty: &Id| if let Type::Array { element, .. } = module.ty(ty) { Some(element) } else { None };
-    let innermost = std::iter::successors(Some(ty), element).last().unwrap_or(ty);
-    module.storage_class(innermost) == Some(StorageClass::PhysicalStorageBuffer)
+    module.storage_class(innermost_element(module, ty)) == Some(StorageClass::PhysicalStorageBuffer)
+}
+
+/// What is left of a type without the arrays around it.
+pub(crate) fn innermost_element(module: &Module, mut ty: Id) -> Id {
+    while let Type::Array { element, .. } | Type::RuntimeArray { element } = module.ty(ty) {
+        ty = element;
+    }
+    ty
 }
 
 /// Whether the module has a capability that lets it declare a type that it may only load, store and convert.

@@ -1,0 +1,27 @@
+//! Keeps the first of each set of equal declarations.
+
+use crate::prelude::*;
+
+pub(super) fn remove_duplicates(cx: &mut Context<'_>) -> Result {
+    for section in [Section::Capabilities, Section::Extensions, Section::Annotations] {
+        let mut seen = Set::default();
+        cx.remove_where(section, |inst| !seen.insert(inst.words().to_words()));
+    }
+    let mut firsts = Map::default();
+    for handle in [Section::Imports, Section::Globals].map(|section| cx.section(section).handles()).concat() {
+        let inst = cx.inst(handle);
+        let id = inst.id();
+        let is_announced = || cx.users(id).any(|user| user.op() == Op::TypeForwardPointer);
+        if !(inst.op().is_type() || inst.op() == Op::ExtInstImport) || id == Id::NONE || is_announced() {
+            continue;
+        }
+        let mut decorations: Vec<_> =
+            cx.decorations(id).map(|found| (found.member, found.decoration.0, found.parameters.to_vec())).collect();
+        decorations.sort_unstable();
+        let first = *firsts.entry((inst.op(), inst.operands().to_words(), decorations)).or_insert(id);
+        if first != id {
+            cx.replace(handle, first);
+        }
+    }
+    Ok(())
+}
