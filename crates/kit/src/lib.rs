@@ -29,6 +29,8 @@ pub use spirv_kit_ir::{self as ir, Module};
 pub use spirv_kit_link as link;
 #[cfg(feature = "opt")]
 pub use spirv_kit_opt as opt;
+#[cfg(feature = "reflect")]
+pub use spirv_kit_reflect as reflect;
 #[cfg(feature = "text")]
 pub use spirv_kit_text as text;
 #[cfg(feature = "val")]

@@ -1,0 +1,137 @@
+//! What a SPIR-V module asks of its host: entry points, resources, interfaces and layouts.
+//!
+//! ```
+//! use spirv_kit_reflect::{Reflection, ResourceKind};
+//!
+//! let source = r#"OpCapability Shader
+//!                 OpMemoryModel Logical GLSL450
+//!                 OpName %light "light"
+//!                 OpDecorate %light DescriptorSet 0
+//!                 OpDecorate %light Binding 3
+//!                 OpDecorate %Light Block
+//!                 OpMemberDecorate %Light 0 Offset 0
+//!        %float = OpTypeFloat 32
+//!         %vec3 = OpTypeVector %float 3
+//!        %Light = OpTypeStruct %vec3
+//!      %pointer = OpTypePointer Uniform %Light
+//!        %light = OpVariable %pointer Uniform"#;
+//! let module = spirv_kit_binary::read(&spirv_kit_text::assemble(source, &Default::default())?)?;
+//! let reflection = Reflection::new(&module)?;
+//! let light = reflection.resources().next().unwrap();
+//! assert_eq!((light.kind, light.binding, light.size), (ResourceKind::UniformBuffer, Some(3), Some(12)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod annotations;
+mod constants;
+mod entry_points;
+#[cfg(feature = "json")]
+mod json;
+mod layout;
+mod resources;
+mod spelling;
+mod table;
+mod types;
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+use spirv_kit_ir::grammar::Decoration;
+use spirv_kit_ir::{Id, Module, Section};
+
+use annotations::Annotations;
+pub use constants::{ScalarValue, SpecConstant};
+pub use entry_points::{EntryPoint, WorkgroupSize};
+pub use layout::{Member, StructLayout};
+pub use resources::{Access, Qualifiers, Resource, ResourceKind};
+pub use spelling::{stage_from_name, stage_name};
+pub use types::{DataType, Dimension, Element, Image, Length, Scalar, ScalarKind};
+
+/// The most dimensions that an array may have.
+pub const MAX_DIMENSIONS: usize = 255;
+
+/// Why a module cannot be reflected, or has no answer to a question.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A type is made of something that is not a type declared before it.
+    #[error("the type {ty} is made of {part}, which is not a type declared before it")]
+    UndeclaredPart {
+        /// The composite type.
+        ty: Id,
+        /// Its element or member.
+        part: Id,
+    },
+    /// An array has more than [`MAX_DIMENSIONS`] dimensions.
+    #[error("the array type {0} has over {MAX_DIMENSIONS} dimensions")]
+    TooManyDimensions(Id),
+    /// No entry point fits a choice.
+    #[error("the module has no entry point{wanted}; it has {present}")]
+    #[non_exhaustive]
+    NoEntryPoint {
+        /// The name and stage that were asked for, as the message words them.
+        wanted: String,
+        /// The entry points that there are.
+        present: String,
+    },
+}
+
+/// An index of a module, which answers questions about its interface. The module need not be valid.
+///
+/// Sizes that depend on specialization are those of the constants' defaults.
+#[derive(Clone, Debug)]
+pub struct Reflection<'m> {
+    module: &'m Module,
+    annotations: Annotations<'m>,
+    /// The bits of each scalar integer or Boolean constant, before specialization.
+    defaults: HashMap<Id, u64>,
+    structs: HashMap<Id, layout::Summary>,
+    /// The constant that is the `WorkgroupSize` built-in.
+    workgroup_built_in: Option<Id>,
+}
+
+impl<'m> Reflection<'m> {
+    /// Indexes a module's declarations. Function bodies are read only when asked about.
+    ///
+    /// # Errors
+    /// If a type contains itself or something undeclared, or an array has too many dimensions.
+    pub fn new(module: &'m Module) -> Result<Self, Error> {
+        types::check(module)?;
+        let mut reflection = Self {
+            module,
+            annotations: Annotations::new(module),
+            defaults: constants::defaults(module),
+            structs: HashMap::new(),
+            workgroup_built_in: None,
+        };
+        reflection.workgroup_built_in = reflection.find_workgroup_built_in();
+        for id in module.section(Section::Globals).map(|inst| inst.id()) {
+            reflection.summarize_struct(id);
+        }
+        Ok(reflection)
+    }
+
+    /// The module.
+    pub fn module(&self) -> &'m Module {
+        self.module
+    }
+
+    /// The `OpName` of an id, unless that is empty. Bytes that are not UTF-8 are replaced.
+    pub fn name(&self, id: Id) -> Option<Cow<'m, str>> {
+        self.annotations.name(id, None)
+    }
+
+    /// The first parameter of a decoration of `id`, or 1 if the decoration is there and has none.
+    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<u32> {
+        self.annotations.decoration(id, None, decoration)
+    }
+
+    /// [`decoration`](Self::decoration) for a member of a struct type.
+    pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<u32> {
+        self.annotations.decoration(id, Some(member), decoration)
+    }
+
+    fn has(&self, id: Id, decoration: Decoration) -> bool {
+        self.decoration(id, decoration).is_some()
+    }
+}
