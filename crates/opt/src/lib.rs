@@ -44,6 +44,7 @@ pub use options::Options;
 pub use pass::{Context, Observer, Pass};
 pub use pipeline::Pipeline;
 pub use registry::{Argument, PassGroup, PassInfo, groups, pass_named};
+pub use resources::{AnalyzeLiveInputs, EliminateDeadOutputStores, LiveInputs};
 pub use specialize::{SpecValue, SpecValues, Specializer};
 #[cfg(feature = "interp")]
 pub use verify::Verified;

@@ -12,7 +12,7 @@ use crate::locals::{self, Handles, Split};
 use crate::loops::{self, Unroll};
 use crate::prelude::*;
 use crate::simplify::{self, Parts};
-use crate::{Pass, dead, flow, legalize};
+use crate::{Pass, dead, flow, housekeeping, legalize, portability, resources};
 
 /// The engines run over a function at most this often. A round that unrolls a loop does not count.
 const ROUND_LIMIT: usize = 8;
@@ -95,12 +95,22 @@ impl Pass for Goal {
             cx.each_function(legalize::fix_interpolants)?;
             legalize::flatten_resource_arrays(cx)?;
             cx.for_each_function(|cx, function| self.optimize(cx, function))?;
+            cx.step("interlocks", portability::place_interlocks)?;
+            dead::trim_interfaces(cx, |_, _| false);
         }
         cx.each_function(|editor, function| locals::narrow_loads(editor, function, locals::DEFAULT_SHARE))?;
+        if *self == Self::Size {
+            cx.step("dead-members", |cx| {
+                dead::remove_dead_functions(cx);
+                dead::remove_dead_globals(cx, |_| true);
+                resources::remove_dead_members(cx);
+                cx.each_function(dead::remove_dead_code)
+            })?;
+        }
         cx.step("dead-globals", |cx| {
             dead::remove_dead_functions(cx);
             dead::remove_dead_globals(cx, |_| true);
-            Ok(())
+            if *self == Self::Legality { housekeeping::fix_ext_inst_opcodes(cx) } else { Ok(()) }
         })
     }
 }

@@ -17,6 +17,7 @@ static GROUPS: &[&PassGroup] = &[
     &crate::specialize::PASSES,
     &legalize::PASSES,
     &resources::PASSES,
+    &resources::INTERFACE_PASSES,
     &portability::PASSES,
     &housekeeping::PASSES,
 ];

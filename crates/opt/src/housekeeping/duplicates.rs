@@ -23,5 +23,10 @@ pub(super) fn remove_duplicates(cx: &mut Context<'_>) -> Result {
             cx.replace(handle, first);
         }
     }
+    let is_plain_copy = |inst: &InstRef<'_>| inst.op() == Op::CopyLogical && inst.ty() == cx.type_of(inst.id_at(0));
+    for copy in cx.section(Section::Functions).filter(is_plain_copy).map(Inst::from).collect::<Vec<_>>() {
+        let operand = cx.inst(copy).id_at(0);
+        cx.rewrite(copy, Op::CopyObject, operand);
+    }
     Ok(())
 }

@@ -1,0 +1,64 @@
+//! Fits code and execution modes to the stages of a module.
+
+use ExecutionModel as Stage;
+
+use super::{entries, reached_from};
+use crate::prelude::*;
+
+const RECONVERGES: ExecutionMode = ExecutionMode::MaximallyReconvergesKHR;
+
+fn entries_with(module: &Module, modes: &[ExecutionMode]) -> Vec<Id> {
+    let all = module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes);
+    all.filter(|found| modes.contains(&found.mode)).map(|found| found.function).collect()
+}
+
+pub(super) fn add_reconvergence(cx: &mut Context<'_>) -> Result {
+    let mut has_it = Set::from_iter(entries_with(cx, &[RECONVERGES]));
+    for function in entries(cx, |_| true).into_iter().filter(|&function| has_it.insert(function)) {
+        cx.add_capability(Capability::Shader);
+        cx.add_extension(Extension::SPV_KHR_maximal_reconvergence);
+        cx.add(At::Section(Section::ExecutionModes), Op::ExecutionMode, (function, RECONVERGES));
+    }
+    Ok(())
+}
+
+pub(super) fn remove_reconvergence(cx: &mut Context<'_>) -> Result {
+    cx.remove_where(Section::ExecutionModes, |inst| inst.enum_at::<ExecutionMode>(1) == RECONVERGES);
+    cx.remove_extension(Extension::SPV_KHR_maximal_reconvergence);
+    Ok(())
+}
+
+/// Code that any entry point may rightly run stays as it is.
+pub(super) fn replace_invalid(cx: &mut Context<'_>) -> Result {
+    if !cx.features().has_capability(Capability::Shader) || cx.features().has_capability(Capability::Linkage) {
+        return Ok(());
+    }
+    let mut deriving = entries(cx, |stage| stage == Stage::Fragment);
+    deriving
+        .extend(entries_with(cx, &[ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR]));
+    remove_outside(cx, deriving, |op| {
+        let name = || op.info().map_or("", InstInfo::name);
+        op.class() == OpClass::Derivative || op == Op::ImageQueryLod || name().ends_with("ImplicitLod")
+    });
+    if cx.version() < Version::V1_3 {
+        let is_alone =
+            |stage| matches!(stage, Stage::Vertex | Stage::TessellationEvaluation | Stage::Geometry | Stage::Fragment);
+        let cooperating = entries(cx, |stage| !is_alone(stage));
+        remove_outside(cx, cooperating, |op| op == Op::ControlBarrier);
+    }
+    Ok(())
+}
+
+/// Replaces the chosen instructions by zero in the functions that other entry points than `allowed` alone reach.
+fn remove_outside(editor: &mut Editor, allowed: Vec<Id>, is_chosen: impl Fn(Op) -> bool) {
+    let allowed = Set::from_iter(reached_from(editor, allowed));
+    let others =
+        reached_from(editor, entries(editor, |_| true)).into_iter().filter(|function| !allowed.contains(function));
+    let chosen = others.flat_map(|function| editor.function_insts(function)).filter(|inst| is_chosen(inst.op()));
+    for (inst, ty) in chosen.map(|inst| (inst.handle(), inst.ty())).collect::<Vec<_>>() {
+        match ty.present().map(|ty| editor.null_constant(ty)) {
+            Some(zero) => editor.replace(inst, zero),
+            None => editor.remove(inst),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Gives the members of one struct the least offsets that a layout rule allows. What is inside each member stays.
+
+use spirv_kit_ir::IdMap;
+
+use crate::ErrorKind;
+use crate::analysis::traits;
+use crate::prelude::*;
+use crate::registry::{Run, bind};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    Std140,
+    Std430,
+    Cbuffer,
+    Scalar,
+}
+
+const RULES: [(&str, Rule); 8] = [
+    ("std140", Rule::Std140),
+    ("std140EnhancedLayout", Rule::Std140),
+    ("std430", Rule::Std430),
+    ("std430EnhancedLayout", Rule::Std430),
+    ("hlslCbuffer", Rule::Cbuffer),
+    ("hlslCbufferPackOffset", Rule::Cbuffer),
+    ("scalar", Rule::Scalar),
+    ("scalarEnhancedLayout", Rule::Scalar),
+];
+
+/// The bytes of a vector of four floats.
+const REGISTER: u64 = 16;
+
+pub(super) fn parse(text: &str) -> std::result::Result<Run, String> {
+    let (name, rule) = text.rsplit_once(':').ok_or_else(|| format!("`{text}` has no colon"))?;
+    let unknown = || format!("`{rule}` is none of the rules {}", RULES.map(|(name, _)| name).join(", "));
+    let (name, (_, rule)) = (name.to_owned(), RULES.into_iter().find(|&(known, _)| known == rule).ok_or_else(unknown)?);
+    Ok(bind(move |cx| pack(cx, &name, rule)))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    size: u64,
+    alignment: u64,
+}
+
+fn pack(editor: &mut Editor, name: &str, rule: Rule) -> Result {
+    let (mut structs, mut is_found) = (editor.id_map::<Extent>(), false);
+    let all = editor.section(Section::Globals).filter(|inst| inst.op() == Op::TypeStruct);
+    for (handle, id) in all.map(|inst| (inst.handle(), inst.id())).collect::<Vec<_>>() {
+        let is_chosen = editor.name(id) == Some(name.as_bytes());
+        let mut members = vec![Member::default(); editor.inst(handle).operands().len()];
+        editor.decorations(id).for_each(|found| Member::note(&mut members, found));
+        let (mut end, mut old_end, mut alignment) = (0_u64, 0, rule.least_alignment());
+        for (member, ty) in members.into_iter().zip(editor.inst(handle).ids_from(0).to_vec()) {
+            let (extent, Some((decoration, old))) = (rule.extent(editor, &structs, ty, member), member.offset) else {
+                continue;
+            };
+            let mut offset = end.next_multiple_of(extent.alignment);
+            if rule == Rule::Cbuffer && offset % REGISTER + extent.size > REGISTER {
+                offset = offset.next_multiple_of(REGISTER);
+            }
+            (end, old_end) = (offset + extent.size, old_end.max(u64::from(old) + extent.size));
+            alignment = alignment.max(extent.alignment);
+            if is_chosen {
+                let too_far =
+                    |_| Error::unsupported(editor.inst(handle), "an offset in this struct does not fit 32 bits");
+                editor.set_literal(decoration, 3, u32::try_from(offset).map_err(too_far)?);
+                is_found = true;
+            }
+        }
+        let is_nested = || {
+            editor.users(id).any(|user| {
+                matches!(user.op(), Op::TypeStruct) || editor.has_decoration(user.id(), Decoration::ArrayStride)
+            })
+        };
+        if is_chosen && end > old_end && is_nested() {
+            return Err(Error::unsupported(editor.inst(handle), "this struct would outgrow its place in another type"));
+        }
+        structs[id] = Extent { size: if is_chosen { end } else { old_end }, alignment };
+    }
+    if is_found {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::Unsupported, format!("no struct with offsets is named `{name}`")))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Member {
+    offset: Option<(Inst, u32)>,
+    matrix_stride: u64,
+    is_row_major: bool,
+}
+
+impl Member {
+    fn note(members: &mut [Self], found: view::Decorate<'_>) {
+        let Some(member) = found.member.and_then(|index| members.get_mut(index as usize)) else { return };
+        match (found.decoration, found.parameters) {
+            (Decoration::Offset, &[offset]) => member.offset = Some((found.inst.handle(), offset)),
+            (Decoration::MatrixStride, &[stride]) => member.matrix_stride = stride.into(),
+            (Decoration::RowMajor, _) => member.is_row_major = true,
+            _ => {}
+        }
+    }
+}
+
+impl Rule {
+    /// The least alignment of an array, a matrix or a struct.
+    fn least_alignment(self) -> u64 {
+        if matches!(self, Self::Std140 | Self::Cbuffer) { REGISTER } else { 1 }
+    }
+
+    fn vector(self, module: &Module, scalar: Id, count: u32) -> Extent {
+        let bytes = match module.ty(scalar) {
+            Type::Int { width, .. } | Type::Float { width, .. } => u64::from(width.div_ceil(8).clamp(1, 8)),
+            Type::Bool => 4,
+            _ => 8,
+        };
+        let aligned =
+            if matches!(self, Self::Std140 | Self::Std430) { u64::from(count).next_power_of_two() } else { 1 };
+        Extent { size: bytes * u64::from(count), alignment: bytes * aligned }
+    }
+
+    /// `count` of `element`, at this stride. In a constant buffer, the next member may follow the last one closely.
+    fn repeated(self, element: Extent, count: u32, stride: u64) -> Extent {
+        let last = if self == Self::Cbuffer { element.size } else { element.size.max(stride) };
+        let size = (u64::from(count.saturating_sub(1)) * stride).saturating_add(last).min(u32::MAX.into());
+        Extent { size, alignment: element.alignment.max(self.least_alignment()) }
+    }
+
+    fn extent(self, editor: &Editor, structs: &IdMap<Extent>, ty: Id, member: Member) -> Extent {
+        let innermost = traits::innermost_element(editor, ty);
+        let mut extent = match editor.ty(innermost) {
+            Type::Struct { .. } if self == Self::Cbuffer => structs[innermost],
+            Type::Struct { .. } => {
+                let Extent { size, alignment } = structs[innermost];
+                Extent { size: size.next_multiple_of(alignment.max(1)), alignment }
+            }
+            Type::Matrix { column, count } => {
+                let (scalar, rows) = editor.lanes(column);
+                let (lanes, vectors) = if member.is_row_major { (count, rows) } else { (rows, count) };
+                self.repeated(self.vector(editor, scalar, lanes), vectors, member.matrix_stride)
+            }
+            _ => self.vector(editor, editor.lanes(innermost).0, editor.lanes(innermost).1),
+        };
+        let arrays =
+            std::iter::successors(Some(ty), |&outer| editor.element_type(outer, 0)).take_while(|&ty| ty != innermost);
+        for array in Vec::from_iter(arrays).into_iter().rev() {
+            let length = editor.def(array).and_then(|def| editor.def(def.id_at(1)));
+            // A length that can be specialized counts as its default.
+            let count = length
+                .filter(|def| matches!(def.op(), Op::Constant | Op::SpecConstant))
+                .map_or(1, |def| def.word_at(0));
+            extent = self.repeated(
+                extent,
+                count,
+                editor.decoration_value(array, Decoration::ArrayStride).unwrap_or(0).into(),
+            );
+        }
+        extent
+    }
+}

@@ -1,0 +1,136 @@
+//! Makes an image and a sampler of each combined image sampler that is bound or passed.
+
+use super::{Successors, add_part, in_arrays_of, inherit, variables};
+use crate::analysis::traits;
+use crate::prelude::*;
+
+const SUFFIXES: [&[u8]; 2] = [b"_image", b"_sampler"];
+
+/// The image in a sampled image, in an array of those, or in a descriptor of either.
+fn image_in(module: &Module, ty: Id) -> Option<Id> {
+    let held =
+        if let Type::Pointer { class: StorageClass::UniformConstant, pointee } = module.ty(ty) { pointee } else { ty };
+    if let Type::SampledImage { image } = module.ty(traits::innermost_element(module, held)) {
+        Some(image)
+    } else {
+        None
+    }
+}
+
+/// The types of the image and of the sampler that a value of type `ty` becomes.
+fn halves(editor: &mut Editor, ty: Id) -> Option<[Id; 2]> {
+    let innermost = [image_in(editor, ty)?, editor.intern(Op::TypeSampler, Id::NONE, ())];
+    let pointee = editor.pointee(ty);
+    Some(innermost.map(|innermost| {
+        let held = in_arrays_of(editor, pointee.unwrap_or(ty), innermost);
+        if pointee.is_some() { editor.pointer_type(StorageClass::UniformConstant, held) } else { held }
+    }))
+}
+
+pub(super) fn separate(cx: &mut Context<'_>) -> Result {
+    let editor = &mut cx.editor;
+    let (mut pairs, mut successors) = (Map::<Id, [Id; 2]>::default(), Successors::default());
+    for variable in variables(editor, |class| class == StorageClass::UniformConstant) {
+        if let Some(types) = editor.pointee_of(variable).and_then(|ty| halves(editor, ty)) {
+            let pair = [0, 1].map(|half| add_part(editor, variable, types[half], SUFFIXES[half]));
+            pairs.insert(variable, pair);
+            successors.0.push((variable, pair.to_vec()));
+        }
+    }
+    let mut spent = Vec::new();
+    for function in editor.functions().collect::<Vec<_>>() {
+        spent.extend(separate_parameters(editor, function, &mut pairs));
+    }
+    for handle in editor.section(Section::Functions).handles() {
+        spent.extend(separate_uses(editor, handle, &mut pairs)?);
+    }
+    spent.into_iter().for_each(|inst| editor.remove(inst));
+    successors.install(editor);
+    // Backwards, so that a type is seen after all that are made of it.
+    for handle in editor.section(Section::Globals).handles().into_iter().rev() {
+        let id = editor.inst(handle).id();
+        match editor.ty(id) {
+            Type::Function { result, parameters } if parameters.iter().any(|&ty| image_in(editor, ty).is_some()) => {
+                let old = parameters.to_vec();
+                let new: Vec<Id> =
+                    old.into_iter().flat_map(|ty| halves(editor, ty).map_or(vec![ty], Vec::from)).collect();
+                let signature = editor.function_type(result, &new);
+                editor.replace(handle, signature);
+            }
+            Type::SampledImage { .. } => {}
+            _ if image_in(editor, id).is_some() && !editor.is_used(id) => editor.remove(handle),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Declares the parameters anew, and gives the combined ones.
+fn separate_parameters(editor: &mut Editor, function: Function, pairs: &mut Map<Id, [Id; 2]>) -> Vec<Inst> {
+    let from_first = editor.parameters(function).skip_while(|parameter| image_in(editor, parameter.ty()).is_none());
+    let mut old: Vec<_> = from_first.map(Inst::from).collect();
+    old.retain(|&parameter| {
+        let (id, ty) = (editor.inst(parameter).id(), editor.inst(parameter).ty());
+        let Some(types) = halves(editor, ty) else {
+            let new = editor.add_parameter(function, ty);
+            editor.copy_annotations(id, new, |_| true);
+            editor.replace(parameter, new);
+            return false;
+        };
+        let pair = types.map(|ty| editor.add_parameter(function, ty));
+        pair.into_iter().zip(SUFFIXES).for_each(|(half, suffix)| inherit(editor, id, half, suffix));
+        pairs.insert(id, pair);
+        true
+    });
+    old
+}
+
+/// Makes an instruction use the halves of its operands. Gives it back if it has become two.
+fn separate_uses(editor: &mut Editor, handle: Inst, pairs: &mut Map<Id, [Id; 2]>) -> Result<Option<Inst>> {
+    let (inst, at) = (editor.inst(handle), At::Before(handle));
+    let (op, id, ty) = (inst.op(), inst.id(), inst.ty());
+    let refuse = |editor: &Editor| {
+        Error::unsupported(editor.inst(handle), "this use of a combined image sampler cannot be split")
+    };
+    match (op, pairs.get(&inst.id_at(0)).copied()) {
+        _ if inst.is_debug_info() => {}
+        (Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::CompositeExtract, Some(bases)) => {
+            let rest = inst.words_from(1).to_words();
+            let types = halves(editor, ty).ok_or_else(|| refuse(editor))?;
+            let is_plain_copy = op == Op::CopyObject && editor.decorations(id).next().is_none();
+            let add = |half: usize| {
+                let value = editor.add_value(at, op, types[half], (bases[half], &rest));
+                inherit(editor, id, value, SUFFIXES[half]);
+                value
+            };
+            pairs.insert(id, if is_plain_copy { bases } else { [0, 1].map(add) });
+            return Ok(Some(handle));
+        }
+        (Op::Image, Some([image, _])) => editor.forward(handle, image),
+        (Op::FunctionCall, _) => {
+            let mut operands = vec![inst.id_at(0)];
+            for &argument in inst.ids_from(1) {
+                match pairs.get(&argument) {
+                    Some(pair) => operands.extend(pair),
+                    None if image_in(editor, editor.type_of(argument)).is_some() => return Err(refuse(editor)),
+                    None => operands.push(argument),
+                }
+            }
+            editor.rewrite(handle, op, operands);
+        }
+        _ => {
+            let is_merge = matches!(op, Op::Phi | Op::Select);
+            for (operand, combined) in inst.id_operands().collect::<SmallVec<[_; 8]>>() {
+                if editor.op_of(editor.type_of(combined)) == Op::TypeSampledImage && !is_merge {
+                    let Some(&pair) = pairs.get(&combined) else { continue };
+                    let joined = editor.add_value(at, Op::SampledImage, editor.type_of(combined), pair);
+                    editor.copy_non_uniform(combined, joined);
+                    editor.set_operand(handle, operand, joined);
+                } else if pairs.contains_key(&combined) || is_merge && image_in(editor, ty).is_some() {
+                    return Err(refuse(editor));
+                }
+            }
+        }
+    }
+    Ok(None)
+}
