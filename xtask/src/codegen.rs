@@ -1,15 +1,44 @@
-//! `cargo xtask codegen`: rewrites the grammar crate's tables from `grammar/`, or checks that they are fresh.
+//! `cargo xtask codegen`: rewrites the grammar crate's tables and the list of passes, or checks that they are fresh.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use spirv_kit::opt;
 use spirv_kit_bench::paths;
 
 const GENERATED: &str = "crates/grammar/src/generated";
+const PASSES: &str = "docs/passes.md";
+/// All after this line of that file is generated.
+const PASSES_START: &str = "<!-- The rest is written by `cargo xtask codegen`. -->\n";
 
 pub(crate) fn run(check: bool) -> Result<()> {
+    write_tables(check)?;
+    write_pass_list(check)
+}
+
+fn write_pass_list(check: bool) -> Result<()> {
+    let path = paths::root().join(PASSES);
+    let existing = fs::read_to_string(&path).with_context(|| format!("cannot read {PASSES}"))?;
+    let (prose, _) = existing.split_once(PASSES_START).with_context(|| format!("{PASSES} lacks {PASSES_START}"))?;
+    let mut fresh = [prose, PASSES_START].concat();
+    for group in opt::groups() {
+        fresh += &format!("\n## {}\n\n| Flag | Does |\n|---|---|\n", group.title);
+        for pass in group.passes {
+            let mark = if pass.keeps_results() { "" } else { " †" };
+            fresh += &format!("| `{}`{mark} | {} |\n", pass.to_string().replace('|', "\\|"), pass.summary());
+        }
+    }
+    if fresh != existing {
+        ensure!(!check, "{PASSES} is stale; run `cargo xtask codegen`");
+        fs::write(&path, fresh).with_context(|| format!("cannot update {PASSES}"))?;
+        println!("updated {PASSES}");
+    }
+    Ok(())
+}
+
+fn write_tables(check: bool) -> Result<()> {
     let sources = read_folder(&paths::root().join("grammar"), &["json", "xml"])?;
     let sources = sources.iter().map(|(name, text)| (name.as_str(), text.as_str()));
     let fresh = BTreeMap::from_iter(spirv_kit_codegen::generate_tables(sources)?);

@@ -40,8 +40,10 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "--strip-nonsemantic",
             "Remove non-semantic instructions and HLSL reflection",
             strip::strip_non_semantic,
-        ).changing_results(),
-        PassInfo::new("--strip-reflect", "Another name for --strip-nonsemantic", strip::strip_non_semantic).changing_results(),
+        )
+        .changing_results(),
+        PassInfo::new("--strip-reflect", "Another name for --strip-nonsemantic", strip::strip_non_semantic)
+            .changing_results(),
         PassInfo::new("--trim-capabilities", "Remove unneeded capabilities and their extensions", capabilities::trim),
     ],
 };

@@ -233,25 +233,40 @@ fn upgrade_order(editor: &mut Editor, handle: Inst, scope: usize, marks: Marks) 
         Some(_) => {}
         None => editor.add_capability(Capability::VulkanMemoryModelDeviceScope),
     }
+    let is_private = editor.u32_value(editor.inst(handle).id_at(scope)) == Some(Scope::Invocation.0);
+    if is_private && editor.inst(handle).op() == Op::MemoryBarrier {
+        return editor.remove(handle);
+    }
     for operand in scope + 1..editor.inst(handle).operands().len() {
         let inst = editor.inst(handle);
         let is_semantics = inst.operand_kinds()[operand] == OperandKind::IdMemorySemantics;
         let Some(mut semantics) = editor.u32_value(inst.id_at(operand)).filter(|_| is_semantics).map(Semantics) else {
             continue;
         };
-        if semantics.contains(Semantics::SequentiallyConsistent) {
-            let strongest = match inst.op() {
-                Op::AtomicStore => Semantics::Release,
-                op if op == Op::AtomicLoad || operand > scope + 1 => Semantics::Acquire,
-                _ => Semantics::AcquireRelease,
-            };
-            semantics = semantics.without(Semantics::SequentiallyConsistent) | strongest;
-        }
+        semantics =
+            if is_private { Semantics::None } else { legal_semantics(inst.op(), operand > scope + 1, semantics) };
         if marks & VOLATILE != 0 {
             semantics = semantics | Semantics::Volatile;
         }
         set_constant(editor, handle, operand, semantics.0);
     }
+}
+
+/// Vulkan wants both an order and the memory that it orders, or neither. No result is weaker than `old`.
+fn legal_semantics(op: Op, is_for_failure: bool, old: MemorySemantics) -> MemorySemantics {
+    use MemorySemantics as Semantics;
+    let all_memory = Semantics::UniformMemory | Semantics::WorkgroupMemory | Semantics::ImageMemory;
+    let is_ordered = old.intersects(Semantics::Acquire | Semantics::Release | Semantics::AcquireRelease);
+    let is_fence = op == Op::MemoryBarrier || op == Op::ControlBarrier && old.intersects(all_memory);
+    let order = match op {
+        _ if is_ordered => Semantics::None,
+        _ if !is_fence && !old.contains(Semantics::SequentiallyConsistent) => return old.without(all_memory),
+        Op::AtomicStore => Semantics::Release,
+        _ if op == Op::AtomicLoad || is_for_failure => Semantics::Acquire,
+        _ => Semantics::AcquireRelease,
+    };
+    let memory = if old.intersects(all_memory) { Semantics::None } else { all_memory };
+    old.without(Semantics::SequentiallyConsistent) | order | memory
 }
 
 fn set_constant(editor: &mut Editor, inst: Inst, operand: usize, value: u32) {

@@ -32,7 +32,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "--graphics-robust-access",
             "Clamp every index to its array, matrix or vector",
             robust_access::clamp_indices,
-        ).changing_results(),
+        )
+        .changing_results(),
         PassInfo::with_argument(
             "--modify-maximal-reconvergence",
             "add|remove",
@@ -50,7 +51,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "--replace-invalid-opcode",
             "Replace derivatives by zero, and remove barriers, in stages that have none",
             stages::replace_invalid,
-        ).changing_results(),
+        )
+        .changing_results(),
         PassInfo::new(
             "--spread-volatile-semantics",
             "Make volatile the built-ins that can change while a shader runs",
