@@ -78,7 +78,6 @@ fn robust_access_keeps_hostile_indices_in_bounds() {
 #[test]
 fn another_form_gives_the_same_results() {
     for (name, flags) in [
-        ("portability/amd-minmax", "--amd-ext-to-khr"),
         ("portability/upgrade-memory-model", "--upgrade-memory-model"),
         ("resources/dead-members", "--eliminate-dead-members"),
         ("resources/variable-index", "--replace-desc-array-access-using-var-index"),
@@ -94,17 +93,18 @@ fn another_form_gives_the_same_results() {
 
 #[test]
 fn bindings_and_offsets_are_those_that_the_rules_give() {
-    use Decoration::{Binding, DescriptorSet, Location, Offset};
+    let [binding, set, location, offset] =
+        [Decoration::Binding, Decoration::DescriptorSet, Decoration::Location, Decoration::Offset];
     for (name, flags, decoration, expected) in [
-        ("resources/descriptors", "--descriptor-scalar-replacement", Binding, &[0, 14, 15][..]),
-        ("resources/descriptors", "--descriptor-array-scalar-replacement", Binding, &[0, 13]),
-        ("resources/descriptors", "--descriptor-composite-scalar-replacement", Binding, &[0, 13, 15]),
-        ("resources/variable-index", "--split-combined-image-sampler", Binding, &[0, 1, 1]),
-        ("resources/variable-index", "--split-combined-image-sampler --resolve-binding-conflicts", Binding, &[0, 1, 2]),
-        ("resources/binding-conflicts", "--resolve-binding-conflicts", Binding, &[0, 1, 2, 3]),
-        ("resources/switch-set", "--switch-descriptorset=1:5", DescriptorSet, &[0, 5, 5]),
-        ("resources/struct-packing", "--struct-packing=Scene:std140", Offset, &[0, 16, 28, 32, 64, 112]),
-        ("interfaces/scalar-replacement", "--interface-variable-scalar-replacement", Location, &[0, 1, 2, 3]),
+        ("resources/descriptors", "--descriptor-scalar-replacement", binding, &[0, 14, 15][..]),
+        ("resources/descriptors", "--descriptor-array-scalar-replacement", binding, &[0, 13]),
+        ("resources/descriptors", "--descriptor-composite-scalar-replacement", binding, &[0, 13, 15]),
+        ("resources/variable-index", "--split-combined-image-sampler", binding, &[0, 1, 1]),
+        ("resources/variable-index", "--split-combined-image-sampler --resolve-binding-conflicts", binding, &[0, 1, 2]),
+        ("resources/binding-conflicts", "--resolve-binding-conflicts", binding, &[0, 1, 2, 3]),
+        ("resources/switch-set", "--switch-descriptorset=1:5", set, &[0, 5, 5]),
+        ("resources/struct-packing", "--struct-packing=Scene:std140", offset, &[0, 16, 28, 32, 64, 112]),
+        ("interfaces/scalar-replacement", "--interface-variable-scalar-replacement", location, &[0, 1, 2, 3]),
     ] {
         assert_eq!(numbers(&after(&assemble(&input(name)), flags), decoration), expected, "{flags}");
     }
@@ -128,6 +128,41 @@ fn relaxed_arithmetic_is_rounded_to_sixteen_bits() {
     let module = on_vector("", "%result = OpFAdd %vec3 %v %v");
     let halved = after(&module, "--relax-float-ops --convert-relaxed-to-half");
     assert_eq!(written(&halved, &[1.5, 2048.5, -0.25].map(f32::to_bits)), [3.0, 4096.0, -0.5].map(f32::to_bits));
+}
+
+#[test]
+fn trinary_instructions_choose_the_least_the_greatest_and_the_median() {
+    for (name, expected) in [
+        ("SMin3AMD", [u32::MAX, 1, 1]),
+        ("UMin3AMD", [1, 1, 1]),
+        ("SMax3AMD", [8, 8, 9]),
+        ("UMax3AMD", [u32::MAX, 8, 9]),
+        ("SMid3AMD", [1, 5, 8]),
+        ("UMid3AMD", [8, 5, 8]),
+    ] {
+        let core = after(&assemble(&input("portability/amd-minmax").replace("SMid3AMD", name)), "--amd-ext-to-khr");
+        assert_eq!([u32::MAX, 5, 9].map(|first| written(&core, &[first])[0]), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_swizzle_reverses_each_group_of_four() {
+    let source = input("portability/amd-ballot")
+        .replace("LocalSize 1 1 1", "LocalSize 4 1 1 OpDecorate %index BuiltIn LocalInvocationIndex")
+        .replace("\"main\" %data", "\"main\" %data %index")
+        .replace("%main = ", "%input = OpTypePointer Input %uint %index = OpVariable %input Input %main = ")
+        .replace(
+            "%p = OpAccessChain %cell %data %c0 %c0",
+            "%own = OpLoad %uint %index %p = OpAccessChain %cell %data %c0 %own",
+        )
+        .replace("OpStore %p %sum", "OpStore %p %y");
+    assert_eq!(written(&after(&assemble(&source), "--amd-ext-to-khr"), &[10, 20, 30, 40]), [40, 30, 20, 10]);
+}
+
+#[test]
+fn replaced_derivatives_are_zero() {
+    let replaced = after(&assemble(&input("portability/replace-invalid-opcode")), "--replace-invalid-opcode");
+    assert_eq!(written(&replaced, &[]), [0; 4]);
 }
 
 #[test]

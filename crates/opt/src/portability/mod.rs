@@ -16,7 +16,8 @@ use crate::registry::bind;
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Safety and portability",
     passes: &[
-        PassInfo::new("--amd-ext-to-khr", "Replace AMD's ballot, cube, time and trinary instructions", amd::replace),
+        PassInfo::new("--amd-ext-to-khr", "Replace AMD's ballot, cube, time and trinary instructions", amd::replace)
+            .changing_results(),
         PassInfo::new(
             "--convert-relaxed-to-half",
             "Do RelaxedPrecision arithmetic in 16 bits, and remove the decoration",

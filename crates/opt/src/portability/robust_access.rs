@@ -58,6 +58,7 @@ fn clamp_chain(editor: &mut Editor, chain: Inst) -> Result {
     for operand in 1..editor.inst(chain).operands().len() {
         let member = editor.u32_value(editor.inst(chain).id_at(operand));
         let count = match editor.ty(ty) {
+            Type::RuntimeArray { .. } if member == Some(0) => None,
             Type::RuntimeArray { .. } => {
                 let length = array_length(editor, chain, operand);
                 Some(Count::Computed(

@@ -46,6 +46,9 @@ pub(super) fn split(cx: &mut Context<'_>, what: Split) -> Result {
             Error::unsupported(editor.inst(inst), reason)
         };
         let accesses = Accesses::of(editor, variable, false).map_err(refuse)?;
+        if let Some(&(store, _)) = accesses.wholes.iter().find(|&&(inst, _)| editor.inst(inst).op() == Op::Store) {
+            return Err(refuse(store));
+        }
         let is_whole = |user: &InstRef<'_>| user.op() != Op::CompositeExtract;
         if let Some(user) =
             accesses.wholes.iter().find_map(|&(load, _)| editor.users(editor.inst(load).id()).find(is_whole))

@@ -74,7 +74,8 @@ pub(super) fn split(cx: &mut Context<'_>) -> Result {
         let Ok(accesses) = Accesses::of(editor, id, is_per_vertex) else { continue };
         let ty = accesses.composite;
         let (Type::Array { element, .. } | Type::Matrix { column: element, .. }) = editor.ty(ty) else { continue };
-        if counts[ty].saturating_add(location) > LOCATION_LIMIT
+        if counts[ty] == 0
+            || counts[ty].saturating_add(location) > LOCATION_LIMIT
             || editor.op_of(traits::innermost_element(editor, ty)) == Op::TypeStruct
             || editor.has_decoration(id, Decoration::Offset)
             || editor.def(id).is_some_and(|def| def.operands().len() > 1)
