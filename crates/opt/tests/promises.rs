@@ -22,10 +22,14 @@ fn after(module: &Module, flags: &str) -> Module {
     changed
 }
 
-fn run_on(module: &Module, words: &[u32]) -> Result<interp::Outcome, interp::Stop> {
+fn given(words: &[u32]) -> interp::Options {
     let mut options = interp::Options::default();
     options.buffers.insert(DATA, words.iter().flat_map(|word| word.to_le_bytes()).collect());
-    interp::run(module, &options)
+    options
+}
+
+fn run_on(module: &Module, words: &[u32]) -> Result<interp::Outcome, interp::Stop> {
+    interp::run(module, &given(words))
 }
 
 fn written(module: &Module, words: &[u32]) -> Vec<u32> {
@@ -156,7 +160,9 @@ fn a_swizzle_reverses_each_group_of_four() {
             "%own = OpLoad %uint %index %p = OpAccessChain %cell %data %c0 %own",
         )
         .replace("OpStore %p %sum", "OpStore %p %y");
-    assert_eq!(written(&after(&assemble(&source), "--amd-ext-to-khr"), &[10, 20, 30, 40]), [40, 30, 20, 10]);
+    let core = after(&assemble(&source), "--amd-ext-to-khr");
+    let verdict = interp::compare_with_device(&core, &given(&[10, 20, 30, 40]), 8, &given(&[40, 30, 20, 10]).buffers);
+    assert_eq!(verdict, Comparison::Same);
 }
 
 #[test]
