@@ -174,7 +174,7 @@ impl Memory {
         }
         operands.resize(operands.len().max(at + 1), 0);
         if marks & VOLATILE != 0 {
-            mask = mask | ImageOperands::VolatileTexel;
+            mask |= ImageOperands::VolatileTexel;
         }
         if marks & COHERENT != 0 {
             mask = mask | shares | ImageOperands::NonPrivateTexel;
@@ -246,7 +246,7 @@ fn upgrade_order(editor: &mut Editor, handle: Inst, scope: usize, marks: Marks) 
         semantics =
             if is_private { Semantics::None } else { legal_semantics(inst.op(), operand > scope + 1, semantics) };
         if marks & VOLATILE != 0 {
-            semantics = semantics | Semantics::Volatile;
+            semantics |= Semantics::Volatile;
         }
         set_constant(editor, handle, operand, semantics.0);
     }
