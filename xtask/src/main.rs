@@ -4,9 +4,11 @@ mod bench;
 mod codegen;
 mod conformance;
 mod differential;
+mod fuzz;
 mod lavapipe;
 mod opencl;
 mod optimize;
+mod reduce;
 mod setup;
 mod triage;
 
@@ -36,10 +38,16 @@ enum Task {
     Opencl,
     /// Optimize the corpus, and check validity, results and size.
     Optimize(optimize::Arguments),
+    /// Make variants of the corpus, and check them, our optimizer and our translations on them.
+    Fuzz(fuzz::Arguments),
+    /// Reduce corpus modules beside the reference's reducer.
+    Reduce(reduce::Arguments),
     /// Time our tools beside the reference's.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
     Scaling(bench::Arguments),
+    #[command(hide = true)]
+    ReduceTest(reduce::Test),
     #[command(hide = true)]
     ReferenceWorker,
     #[command(hide = true)]
@@ -56,6 +64,9 @@ fn main() -> ExitCode {
         Task::LavapipeWorker => lavapipe::dispatch::serve(),
         Task::Opencl => opencl::run(),
         Task::Optimize(arguments) => optimize::run(&arguments),
+        Task::Fuzz(arguments) => fuzz::run(&arguments),
+        Task::Reduce(arguments) => reduce::run(&arguments),
+        Task::ReduceTest(test) => test.run(),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),

@@ -25,7 +25,7 @@ use clap::{Args, FromArgMatches};
 
 use commands::{Command, Failure};
 pub use flags::ValidatorFlags;
-pub use host::{Host, MemoryHost, Stream, SystemHost};
+pub use host::{Host, MemoryHost, Stream, SystemHost, TestCommand};
 
 /// One of the commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,11 +41,15 @@ pub enum Tool {
     Opt,
     /// `spirv-link`
     Link,
+    /// `spirv-reduce`
+    Reduce,
+    /// `spirv-fuzz`
+    Fuzz,
 }
 
 impl Tool {
     /// Every command.
-    pub const ALL: &[Self] = &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link];
+    pub const ALL: &[Self] = &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link, Self::Reduce, Self::Fuzz];
 
     /// The name of its executable.
     pub fn name(self) -> &'static str {
@@ -55,6 +59,8 @@ impl Tool {
             Self::Val => "spirv-val",
             Self::Opt => "spirv-opt",
             Self::Link => "spirv-link",
+            Self::Reduce => "spirv-reduce",
+            Self::Fuzz => "spirv-fuzz",
         }
     }
 
@@ -75,6 +81,8 @@ impl Tool {
             Self::Val => parse::<commands::Validate>(parser, args),
             Self::Opt => parse::<commands::Optimize>(parser, commands::Optimize::mark_passes(args)),
             Self::Link => parse::<commands::Link>(parser, args),
+            Self::Reduce => parse::<commands::Reduce>(parser, args),
+            Self::Fuzz => parse::<commands::Fuzz>(parser, args),
         })
     }
 

@@ -27,6 +27,8 @@ pub use spirv_kit_interp as interp;
 pub use spirv_kit_ir::{self as ir, Module};
 #[cfg(feature = "link")]
 pub use spirv_kit_link as link;
+#[cfg(feature = "mutate")]
+pub use spirv_kit_mutate as mutate;
 #[cfg(feature = "opt")]
 pub use spirv_kit_opt as opt;
 #[cfg(feature = "reflect")]

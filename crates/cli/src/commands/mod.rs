@@ -2,16 +2,21 @@
 
 mod assemble;
 mod disassemble;
+mod fuzz;
+mod interest;
 mod link;
 mod optimize;
+mod reduce;
 mod validate;
 
 use spirv_kit::Diagnostic;
 
 pub(crate) use assemble::Assemble;
 pub(crate) use disassemble::Disassemble;
+pub(crate) use fuzz::Fuzz;
 pub(crate) use link::Link;
 pub(crate) use optimize::Optimize;
+pub(crate) use reduce::Reduce;
 pub(crate) use validate::Validate;
 
 use crate::host::{Host, Stream};

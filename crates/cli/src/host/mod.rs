@@ -2,12 +2,14 @@
 
 mod memory;
 mod system;
+mod test_command;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use memory::MemoryHost;
 pub use system::SystemHost;
+pub use test_command::TestCommand;
 
 /// A standard output stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,11 @@ pub trait Host: Sync {
 
     /// The files below `path`, at any depth and in any order, or `None` if it is not a folder.
     fn files_below(&self, path: &Path) -> Option<Vec<io::Result<PathBuf>>>;
+
+    /// Whether a user's test passes on a file with this content.
+    fn passes(&self, _test: &TestCommand, _bytes: &[u8]) -> io::Result<bool> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "this host runs no programs"))
+    }
 
     /// Whether a person watches the stream.
     fn is_terminal(&self, _stream: Stream) -> bool {

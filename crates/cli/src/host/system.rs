@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 use walkdir::WalkDir;
 
-use super::{Host, Stream};
+use super::{Host, Stream, TestCommand};
 
 /// The file system and the streams of this process.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +65,10 @@ impl Host for SystemHost {
             Err(error) => Some(Err(error.into())),
         };
         path.is_dir().then(|| WalkDir::new(path).into_iter().filter_map(file).collect())
+    }
+
+    fn passes(&self, test: &TestCommand, bytes: &[u8]) -> io::Result<bool> {
+        test.run(bytes)
     }
 
     fn is_terminal(&self, stream: Stream) -> bool {

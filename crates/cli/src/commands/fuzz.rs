@@ -1,0 +1,150 @@
+//! `spirv-fuzz`: a variant of a module that computes the same, and the record that makes it.
+
+use std::path::{Path, PathBuf};
+
+use spirv_kit::mutate::{self, FuzzOptions, Progress, Record};
+use spirv_kit::{Diagnostic, Module, binary};
+
+use super::interest::{TestFlags, read_valid};
+use super::{Command, Failure};
+use crate::flags::ValidatorFlags;
+use crate::host::{Host, Stream};
+use crate::input::Input;
+use crate::output;
+
+const RECORD_EXTENSION: &str = "transformations.json";
+
+#[derive(clap::Args)]
+#[command(
+    about = "Make a variant of a SPIR-V module that computes the same",
+    override_usage = "spirv-fuzz [OPTIONS] <FILE> -o <FILE> [--replay <RECORD> | --shrink <RECORD> -- <TEST> [ARGS]...]"
+)]
+pub(crate) struct Fuzz {
+    /// A binary or assembly text; `-` is standard input
+    file: PathBuf,
+    /// Where to write the variant; `-` is standard output
+    #[arg(short, value_name = "FILE")]
+    output: PathBuf,
+    /// Where to write the record [default: beside the variant, ending in .transformations.json]
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// The same seed gives the same variant [default: a random one, which the record states]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Draw from all kinds of transformation, and not from a subset
+    #[arg(long)]
+    enable_all_passes: bool,
+    /// Validate after each transformation
+    #[arg(long)]
+    fuzzer_pass_validation: bool,
+    /// Apply the transformations of a record
+    #[arg(long, value_name = "RECORD", conflicts_with = "shrink")]
+    replay: Option<PathBuf>,
+    /// Apply only the first N; if negative, all but the last N; if 0, all
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    replay_range: i32,
+    /// Validate after each transformation that is replayed
+    #[arg(long)]
+    replay_validation: bool,
+    /// Find the fewest transformations of a record whose variant passes the test
+    #[arg(long, value_name = "RECORD")]
+    shrink: Option<PathBuf>,
+    /// Stop shrinking after this many tests
+    #[arg(long, alias = "step-limit", value_name = "N", default_value_t = FuzzOptions::default().shrinker_step_limit)]
+    shrinker_step_limit: u32,
+    #[command(flatten)]
+    test: TestFlags,
+    #[command(flatten)]
+    rules: ValidatorFlags,
+}
+
+fn read_record(host: &dyn Host, path: &Path) -> Result<Record, Failure> {
+    let input = Input::read(host, path)?;
+    Ok(Record::from_json(input.text()).map_err(|error| Diagnostic::from(error).with_file(input.name))?)
+}
+
+impl Fuzz {
+    fn options(&self) -> FuzzOptions {
+        let mut options = FuzzOptions::default();
+        options.seed = self.seed.unwrap_or_else(|| fastrand::u32(..).into());
+        options.all_passes = self.enable_all_passes;
+        options.pass_validation = self.fuzzer_pass_validation;
+        options.replay_validation = self.replay_validation;
+        options.replay_range = self.replay_range;
+        options.shrinker_step_limit = self.shrinker_step_limit;
+        options.jobs = self.test.jobs;
+        options.validator = self.rules.options();
+        options
+    }
+
+    /// A stream or a device has nothing beside it.
+    fn record_path(&self) -> Option<PathBuf> {
+        let is_file = !output::is_standard_stream(&self.output) && self.output.parent() != Some(Path::new("/dev"));
+        self.record.clone().or_else(|| is_file.then(|| self.output.with_extension(RECORD_EXTENSION)))
+    }
+
+    /// The record that was given stays whole, unless the user names it as the one to write.
+    fn refuse_to_overwrite(&self, host: &dyn Host, given: &Path, record: &Record) -> Result<(), Failure> {
+        let is_same = |path: &PathBuf| {
+            path.file_name() == given.file_name() && read_record(host, path).is_ok_and(|there| there == *record)
+        };
+        match self.record_path().filter(|path| self.record.is_none() && is_same(path)) {
+            Some(path) => {
+                let message = format!("the shorter record would replace {}", path.display());
+                Err(Diagnostic::error("fuzz-record", message)
+                    .with_help("choose another -o, or name a file with --record")
+                    .into())
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn save(&self, host: &dyn Host, module: &Module, record: &Record) -> Result<(), Failure> {
+        self.record_path().map_or(Ok(()), |path| output::write(host, &path, record.to_json().as_bytes()))?;
+        output::write(host, &self.output, &binary::write_bytes(module))
+    }
+}
+
+impl Command for Fuzz {
+    fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        if let Some(extra) = self.test.line.first().filter(|_| self.shrink.is_none()) {
+            return Err(Diagnostic::error(
+                "fuzz-test",
+                format!("{} would be a test, which only --shrink takes", extra.display()),
+            )
+            .into());
+        }
+        let options = self.options();
+        let (module, name) = read_valid(host, &self.file, &self.rules, &options.validator)?;
+        let in_file = |error: mutate::Error| Diagnostic::from(error).with_file(&name);
+        let Some(path) = self.replay.as_ref().or(self.shrink.as_ref()) else {
+            let variant = mutate::fuzz(&module, &options).map_err(in_file)?;
+            return self.save(host, &variant.module, &variant.record);
+        };
+        let record = read_record(host, path)?;
+        let mut variant = mutate::replay(&module, &record, &options).map_err(in_file)?;
+        let (wanted, applied) = (record.range(self.replay_range).len(), variant.record.steps.len());
+        if self.shrink.is_some() || applied < record.steps.len() {
+            self.refuse_to_overwrite(host, path, &record)?;
+        }
+        if applied < wanted {
+            let message =
+                format!("only {applied} of the {wanted} transformations in {} apply to {name}", path.display());
+            let help = "the record was made from another module, or steps that these need were taken out of it";
+            Failure::from(Diagnostic::warning("fuzz-record", message).with_help(help)).report(host);
+        }
+        if self.shrink.is_some() {
+            let save =
+                |progress: Progress<'_>| match progress.record.filter(|_| !output::is_standard_stream(&self.output)) {
+                    Some(record) => self.save(host, progress.best, record),
+                    None => Ok(()),
+                };
+            variant = self.test.search(host, &name, save, |test, observer| {
+                mutate::shrink_observed(&module, &record, &options, test, observer)
+            })?;
+            let summary = format!("shrunk from {applied} to {} transformations\n", variant.record.steps.len());
+            output::print(host, Stream::Stderr, summary.as_bytes())?;
+        }
+        self.save(host, &variant.module, &variant.record)
+    }
+}

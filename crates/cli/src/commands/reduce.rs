@@ -1,0 +1,62 @@
+//! `spirv-reduce`: the smallest module that a test still finds interesting.
+
+use std::path::PathBuf;
+
+use spirv_kit::binary;
+use spirv_kit::ir::Id;
+use spirv_kit::mutate::{Progress, ReduceOptions, reduce_observed};
+
+use super::interest::{TestFlags, read_valid};
+use super::{Command, Failure};
+use crate::flags::ValidatorFlags;
+use crate::host::{Host, Stream};
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(
+    about = "Make a SPIR-V module as small as a test allows",
+    override_usage = "spirv-reduce [OPTIONS] <FILE> -o <FILE> -- <TEST> [ARGS]..."
+)]
+pub(crate) struct Reduce {
+    /// A binary or assembly text; `-` is standard input
+    file: PathBuf,
+    /// Always holds the best module so far; `-` is standard output, written at the end
+    #[arg(short, value_name = "FILE")]
+    output: PathBuf,
+    /// Stop after this many tests
+    #[arg(long, value_name = "N", default_value_t = ReduceOptions::default().step_limit)]
+    step_limit: u32,
+    /// Fail if a step that should always leave a valid module does not
+    #[arg(long)]
+    fail_on_validation_error: bool,
+    /// Change only the function with this id; 0 means all
+    #[arg(long, value_name = "ID", default_value_t = 0)]
+    target_function: u32,
+    #[command(flatten)]
+    test: TestFlags,
+    #[command(flatten)]
+    rules: ValidatorFlags,
+}
+
+impl Command for Reduce {
+    fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        let mut options = ReduceOptions::default();
+        options.step_limit = self.step_limit;
+        options.fail_on_validation_error = self.fail_on_validation_error;
+        options.target_function = Id(self.target_function).present();
+        options.jobs = self.test.jobs;
+        options.validator = self.rules.options();
+        let (module, name) = read_valid(host, &self.file, &self.rules, &options.validator)?;
+        let save = |progress: Progress<'_>| match output::is_standard_stream(&self.output) {
+            true => Ok(()),
+            false => output::write(host, &self.output, &binary::write_bytes(progress.best)),
+        };
+        let reduced =
+            self.test.search(host, &name, save, |test, observer| reduce_observed(&module, &options, test, observer))?;
+        output::write(host, &self.output, &binary::write_bytes(&reduced.module))?;
+        let (before, after) = (module.inst_count(), reduced.module.inst_count());
+        let ending = if reduced.is_complete { "" } else { "; more may go with a higher --step-limit" };
+        let summary = format!("reduced from {before} to {after} instructions in {} tests{ending}\n", reduced.tests);
+        output::print(host, Stream::Stderr, summary.as_bytes())
+    }
+}

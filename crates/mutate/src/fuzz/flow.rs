@@ -1,0 +1,149 @@
+//! Transformations of blocks and branches.
+
+use spirv_kit_ir::Construct;
+
+use super::Site;
+use crate::prelude::*;
+use crate::surgery::{can_split_before, change_operands, is_plain};
+
+pub(super) fn split_block(site: &mut Site<'_>) -> Option<()> {
+    let tail = site.split()?;
+    site.jump(site.block, tail);
+    Some(())
+}
+
+/// Puts the site's block after the next one.
+pub(super) fn permute_blocks(site: &mut Site<'_>) -> Option<()> {
+    let next = site.editor.next_block(site.block)?;
+    require(
+        site.flow.node(next).is_some_and(|next| site.flow.is_reachable(next) && !site.flow.dominates(site.node, next)),
+    )?;
+    let (editor, block) = (&mut *site.editor, site.block);
+    let label = editor.fresh_id();
+    let moved = editor.add_block_after(next, label);
+    editor.block_insts(block).handles().into_iter().for_each(|inst| editor.move_to(inst, At::EndOf(moved)));
+    editor.replace_uses(editor.label(block), label);
+    editor.remove_block(block);
+    Some(())
+}
+
+/// Adds an open block that never runs, and gives it with the block at which the code goes on.
+fn never(site: &mut Site<'_>) -> Option<[Block; 2]> {
+    let tail = site.split()?;
+    let dead = site.block_before(tail);
+    site.branch_always(tail, dead, tail);
+    Some([dead, tail])
+}
+
+pub(super) fn dead_block(site: &mut Site<'_>) -> Option<()> {
+    let [dead, tail] = never(site)?;
+    site.jump(dead, tail);
+    Some(())
+}
+
+/// A break or continue that is never taken.
+pub(super) fn dead_jump(site: &mut Site<'_>, target_of: fn(Construct) -> Option<Node>) -> Option<()> {
+    let (flow, node) = (site.flow.clone(), site.node);
+    let around = flow.enclosing_loop(node).filter(|_| !flow.is_in_continue(node))?;
+    let target = target_of(around).filter(|&target| target != around.header && flow.is_reachable(target))?;
+    // All that dominates the target must still do so.
+    require(flow.dominators().parent(target).is_some_and(|above| above != node && flow.dominates(above, node)))?;
+    let target = flow.block(target);
+    let phis: Vec<_> = site.editor.phis(target).map(|phi| (phi.handle(), phi.ty())).collect();
+    require(phis.iter().all(|&(_, ty)| is_plain(site.editor, ty)))?;
+    let [dead, _] = never(site)?;
+    site.jump(dead, target);
+    for (phi, ty) in phis {
+        let edge = [site.editor.null_constant(ty).0, site.editor.label(dead).0];
+        change_operands(site.editor, phi, |edges| edges.extend(edge));
+    }
+    Some(())
+}
+
+pub(super) fn dead_return(site: &mut Site<'_>) -> Option<()> {
+    let ty = site.editor.function_def(site.function).ty();
+    let has_value = site.editor.ty(ty) != Type::Void;
+    require(!site.flow.is_in_continue(site.node) && (!has_value || is_plain(site.editor, ty)))?;
+    let [dead, _] = never(site)?;
+    let value = Vec::from_iter(has_value.then(|| site.editor.null_constant(ty)));
+    site.editor.add(At::EndOf(dead), if has_value { Op::ReturnValue } else { Op::Return }, value);
+    Some(())
+}
+
+/// After a store, another to the same place that never runs.
+pub(super) fn dead_store(site: &mut Site<'_>) -> Option<()> {
+    let store = Some(site.inst()).filter(|inst| inst.op() == Op::Store)?;
+    let (ty, next, store) = (site.editor.type_of(store.id_at(1)), store.next()?.handle(), store.handle());
+    require(is_plain(site.editor, ty))?;
+    site.inst = next;
+    let [dead, tail] = never(site)?;
+    let (copy, zero) = (site.editor.add_copy(At::EndOf(dead), store, |id| id), site.editor.null_constant(ty));
+    site.editor.set_operand(copy, 1, zero);
+    site.jump(dead, tail);
+    Some(())
+}
+
+/// Moves the site to its block's two-way branch, and gives the condition and the targets.
+fn two_way_branch(site: &mut Site<'_>) -> Option<[Id; 3]> {
+    let branch = Some(site.editor.terminator(site.block)).filter(|branch| branch.op() == Op::BranchConditional)?;
+    site.inst = branch.handle();
+    Some(branch.ids())
+}
+
+pub(super) fn swap_branch(site: &mut Site<'_>) -> Option<()> {
+    let [condition, first, second] = two_way_branch(site)?;
+    let opposite = site.value(Op::LogicalNot, site.editor.type_of(condition), condition);
+    site.editor.rewrite(site.inst, Op::BranchConditional, [opposite, second, first]);
+    Some(())
+}
+
+pub(super) fn branch_to_switch(site: &mut Site<'_>) -> Option<()> {
+    let ([condition, first, second], flow) = (two_way_branch(site)?, site.flow.clone());
+    let own = flow.construct(site.node).filter(|own| own.continue_target.is_none())?;
+    let is_case = |&node: &Node| node == own.merge || own.contains(node) && flow.predecessors(node).len() == 1;
+    // A break from an outer switch could not cross this one.
+    let mut outer =
+        std::iter::successors(flow.enclosing_construct(site.node), |inner| flow.enclosing_construct(inner.header));
+    require(
+        flow.successors(site.node).iter().all(is_case)
+            && outer.all(|outer| site.editor.terminator(flow.block(outer.header)).op() != Op::Switch),
+    )?;
+    let [one, zero] = [1, 0].map(|number| site.editor.u32_constant(number));
+    let selector = site.value(Op::Select, site.editor.type_of(one), [condition, one, zero]);
+    site.editor.rewrite(site.inst, Op::Switch, (selector, second, 1, first));
+    Some(())
+}
+
+pub(super) fn select_to_branch(site: &mut Site<'_>) -> Option<()> {
+    let (inst, [condition, if_true, if_false]) = (site.inst(), site.inst().ids());
+    require(
+        inst.op() == Op::Select
+            && site.editor.value_type(condition) == Type::Bool
+            && is_plain(site.editor, inst.ty())
+            && can_split_before(inst),
+    )?;
+    let tail = site.split()?;
+    let side = site.block_before(tail);
+    site.branch(condition, [side, tail], tail);
+    site.jump(side, tail);
+    site.editor.rewrite(
+        site.inst,
+        Op::Phi,
+        [if_true, site.editor.label(side), if_false, site.editor.label(site.block)],
+    );
+    Some(())
+}
+
+/// Asks for, or against, unrolling, flattening or inlining. Those are the two lowest bits of each mask.
+pub(super) fn change_hint(site: &mut Site<'_>) -> Option<()> {
+    let inst = site.editor.merge_inst(site.block).unwrap_or(site.editor.function_def(site.function));
+    let index = match inst.op() {
+        Op::LoopMerge => 2,
+        Op::SelectionMerge => 1,
+        _ => 0,
+    };
+    let (inst, mask, hint) = (inst.handle(), inst.word_at(index), site.pick(3));
+    require(mask < 4 && mask != hint)?;
+    site.editor.set_literal(inst, index, hint);
+    Some(())
+}

@@ -1,0 +1,87 @@
+//! Removes instructions, with what cannot stand without them and what only they needed.
+
+use super::flow;
+use crate::prelude::*;
+
+pub(super) struct Eraser {
+    pub(super) editor: Editor,
+    /// The only function that may change, if there is one.
+    scope: Option<Function>,
+    /// The functions whose branches have changed.
+    pub(super) reshaped: Vec<Function>,
+}
+
+/// Whether nothing needs an instruction's result, and it does nothing else.
+pub(super) fn is_idle(editor: &Editor, inst: InstRef<'_>) -> bool {
+    let is_declaration =
+        matches!(inst.op(), Op::Function | Op::String | Op::ExtInstImport) || inst.section() == Some(Section::Globals);
+    let is_needed =
+        editor.users(inst.id()).any(|user| user.handle() != inst.handle() && user.op() != Op::TypeForwardPointer);
+    inst.id() != Id::NONE
+        && !matches!(inst.op(), Op::Label | Op::FunctionParameter)
+        && !is_needed
+        && (is_declaration || !inst.effects().writes())
+}
+
+impl Eraser {
+    pub(super) fn new(editor: Editor, scope: Option<Function>) -> Self {
+        Self { editor, scope, reshaped: Vec::new() }
+    }
+
+    pub(super) fn is_confined(&self) -> bool {
+        self.scope.is_some()
+    }
+
+    /// Removes an instruction. Its value becomes undefined, and if it is a type or a pointer, its users go too.
+    pub(super) fn erase(&mut self, first: Inst) {
+        let (editor, mut pending) = (&mut self.editor, vec![first]);
+        while let Some(handle) = pending.pop() {
+            let inst = editor.inst(handle);
+            let (id, ty) = (inst.id(), inst.ty());
+            if inst.is_removed() || inst.op().is_terminator() {
+                continue;
+            }
+            let is_value = !matches!(inst.op(), Op::Function | Op::Undef) && ty != Id::NONE;
+            let may_be_undefined = editor.ty(ty) != Type::Void
+                && editor.storage_class(ty).is_none_or(|class| class == StorageClass::PhysicalStorageBuffer);
+            if id != Id::NONE && editor.is_used(id) {
+                if is_value && may_be_undefined && editor.def(ty).is_some() {
+                    let undefined = editor.undef(ty);
+                    editor.replace_uses(id, undefined);
+                } else {
+                    pending.extend(editor.users(id).map(Inst::from));
+                }
+            }
+            editor.remove(handle);
+        }
+    }
+
+    /// With `sweeps`, also removes what was needed in `original` and no longer is.
+    pub(super) fn finish(mut self, original: &Editor, sweeps: bool) -> Option<Module> {
+        self.reshaped.dedup();
+        for function in std::mem::take(&mut self.reshaped) {
+            flow::tidy(&mut self, function);
+        }
+        let mut pending = if sweeps { self.editor.insts().handles() } else { Vec::new() };
+        while let Some(handle) = pending.pop() {
+            let (editor, inst) = (&self.editor, self.editor.inst(handle));
+            let was_needed = || original.def(inst.id()).is_none_or(|def| !is_idle(original, def));
+            if inst.is_removed()
+                || self.scope.is_some_and(|scope| inst.function() != Some(scope) || inst.op() == Op::Function)
+                || !is_idle(editor, inst)
+                || !was_needed()
+            {
+                continue;
+            }
+            let whole: Vec<_> = match inst.function().filter(|_| inst.op() == Op::Function) {
+                Some(function) => editor.function_insts(function).collect(),
+                None => vec![inst],
+            };
+            pending.extend(
+                whole.into_iter().flat_map(InstRef::referenced_ids).filter_map(|id| editor.def(id)).map(Inst::from),
+            );
+            self.erase(handle);
+        }
+        self.editor.finish().ok()
+    }
+}
