@@ -17,6 +17,8 @@
 
 #[cfg(feature = "binary")]
 pub use spirv_kit_binary as binary;
+#[cfg(feature = "cross")]
+pub use spirv_kit_cross as cross;
 pub use spirv_kit_diagnostic::{self as diagnostic, Diagnostic};
 #[cfg(feature = "eval")]
 pub use spirv_kit_eval as eval;

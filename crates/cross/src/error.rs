@@ -1,0 +1,88 @@
+//! Why a module was not translated.
+
+use std::fmt;
+
+use spirv_kit_grammar::Op;
+use spirv_kit_ir::{Entity, Id, Inst, InstRef};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The options do not fit each other or the module.
+    Options,
+    /// The module is not valid SPIR-V.
+    Invalid,
+    /// The target cannot express something in the module.
+    Unsupported,
+    /// The module is past a limit of the translator.
+    Limit,
+}
+
+/// Why a module was not translated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    culprit: Option<(Inst, Op, Id)>,
+    lowest_version: Option<String>,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Box::new(Details { kind, message: message.to_string(), culprit: None, lowest_version: None }))
+    }
+
+    pub(crate) fn at(mut self, inst: Option<InstRef<'_>>) -> Self {
+        self.0.culprit = inst.map(|inst| (inst.handle(), inst.op(), inst.id()));
+        self
+    }
+
+    /// Adds the lowest version of the target that could express it, such as "ESSL 310".
+    pub(crate) fn needs(mut self, version: impl fmt::Display) -> Self {
+        self.0.lowest_version = Some(version.to_string());
+        self
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, without the instruction and the version.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The instruction that could not be translated.
+    pub fn instruction(&self) -> Option<Inst> {
+        self.0.culprit.map(|(inst, ..)| inst)
+    }
+
+    /// The lowest version of the target that could express the instruction, if any could.
+    pub fn lowest_version(&self) -> Option<&str> {
+        self.0.lowest_version.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0.message)?;
+        if let Some(version) = &self.0.lowest_version {
+            write!(formatter, "; it needs {version}")?;
+        }
+        match self.0.culprit {
+            Some((inst, op, Id::NONE)) => write!(formatter, " (instruction {}, {op})", inst.index() + 1),
+            Some((inst, op, id)) => write!(formatter, " (instruction {}, {id} = {op})", inst.index() + 1),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,116 @@
+//! Names and decorations, by target.
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::{Decoration, Op};
+use spirv_kit_ir::view::{Decorate, MemberName, Name};
+use spirv_kit_ir::{Id, IdMap, Section};
+
+use crate::tree::{Decorations, Flags, Program, Text};
+
+/// Longer names are cut: some compilers refuse them.
+const MAX_NAME: usize = 200;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    member: Option<u32>,
+    decoration: Decoration,
+    value: u32,
+    /// One more than the index of the target's entry before this; zero at the end.
+    next: u32,
+}
+
+pub(super) struct Annotations {
+    heads: IdMap<u32>,
+    entries: Vec<Entry>,
+    member_names: HashMap<(Id, u32), Text>,
+}
+
+impl Annotations {
+    /// Also fills in the program's `source_names`.
+    pub(super) fn new(program: &mut Program<'_>) -> Self {
+        let module = program.module;
+        let mut this = Self { heads: module.id_map(), entries: Vec::new(), member_names: HashMap::new() };
+        let mut buffer = String::new();
+        for inst in module.section(Section::Names) {
+            if let Some(name) = inst.view::<Name>() {
+                program.source_names[name.target] = program.texts.intern(identifier(name.name, &mut buffer));
+            } else if let Some(name) = inst.view::<MemberName>() {
+                let text = program.texts.intern(identifier(name.name, &mut buffer));
+                this.member_names.insert((name.target, name.member), text);
+            }
+        }
+        for inst in module.section(Section::Annotations) {
+            if let Some(Decorate { target, member, decoration, parameters, .. }) = inst.view() {
+                this.push(
+                    target,
+                    Entry { member, decoration, value: parameters.first().copied().unwrap_or(0), next: 0 },
+                );
+            } else if matches!(inst.op(), Op::GroupDecorate | Op::GroupMemberDecorate) {
+                let group = this.of(inst.id_at(0));
+                for target in inst.words_from(1).chunks(if inst.op() == Op::GroupDecorate { 1 } else { 2 }) {
+                    for (decoration, value) in group.iter() {
+                        this.push(Id(target[0]), Entry { member: target.get(1).copied(), decoration, value, next: 0 });
+                    }
+                }
+            }
+        }
+        this
+    }
+
+    fn push(&mut self, target: Id, entry: Entry) {
+        self.entries.push(Entry { next: self.heads[target], ..entry });
+        self.heads[target] = self.entries.len() as u32;
+    }
+
+    fn entries(&self, target: Id) -> impl Iterator<Item = &Entry> {
+        let entry = |link: u32| self.entries.get((link as usize).checked_sub(1)?);
+        std::iter::successors(entry(self.heads[target]), move |last| entry(last.next))
+    }
+
+    pub(super) fn of(&self, target: Id) -> Decorations {
+        let mut all = Decorations::default();
+        self.entries(target)
+            .filter(|entry| entry.member.is_none())
+            .for_each(|entry| all.set(entry.decoration, entry.value));
+        all
+    }
+
+    /// Each decoration of a member of `target`, with the member's index.
+    pub(super) fn of_members(&self, target: Id) -> impl Iterator<Item = (u32, Decoration, u32)> {
+        self.entries(target).filter_map(|entry| Some((entry.member?, entry.decoration, entry.value)))
+    }
+
+    pub(super) fn member_name(&self, target: Id, member: u32) -> Text {
+        self.member_names.get(&(target, member)).copied().unwrap_or_default()
+    }
+
+    /// The decorations of a value that expressions keep.
+    pub(super) fn flags(&self, value: Id) -> Flags {
+        let mut flags = Flags::default();
+        for entry in self.entries(value) {
+            match entry.decoration {
+                Decoration::RelaxedPrecision => flags.insert(Flags::RELAXED),
+                Decoration::NoContraction => flags.insert(Flags::PRECISE),
+                Decoration::NonUniform => flags.insert(Flags::NON_UNIFORM),
+                _ => {}
+            }
+        }
+        flags
+    }
+}
+
+/// `name` up to a mangled signature, with letters, digits and single underscores only, and no digit first.
+fn identifier<'b>(name: &[u8], buffer: &'b mut String) -> &'b str {
+    buffer.clear();
+    for &byte in name.iter().take_while(|&&byte| byte != b'(').take(MAX_NAME) {
+        if byte.is_ascii_digit() && buffer.is_empty() {
+            buffer.push('_');
+        }
+        if byte.is_ascii_alphanumeric() {
+            buffer.push(byte.into());
+        } else if !buffer.ends_with('_') {
+            buffer.push('_');
+        }
+    }
+    if buffer == "_" { "" } else { buffer }
+}

@@ -1,0 +1,220 @@
+//! Functions and calls.
+//!
+//! Shading languages cannot pass most globals by reference. A function is therefore lifted once for each choice of
+//! globals that it is passed, and names them itself; only the indices on the way to a part stay parameters.
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::{Effects, Op};
+use spirv_kit_ir::{Id, InstRef};
+
+use super::Lifter;
+use crate::ErrorKind;
+use crate::error::Result;
+use crate::tree::{Args, Expr, Func, Function, Kind, Storage, Ty, Type, Var};
+
+/// How many instructions may be lifted for each that the module has, and how many in any case.
+const GROWTH: (usize, usize) = (16, 1 << 20);
+
+/// How an argument is built, innermost first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Step {
+    /// The whole argument is a parameter.
+    Passed,
+    Global(Var),
+    Part(u32),
+    /// An element by a parameter of this type.
+    Element(Ty),
+    Load,
+    /// The image of a sampled image, or a sampled image of the last two.
+    Op(Op, Ty),
+    /// The argument is complete.
+    End,
+}
+
+#[derive(Default)]
+pub(super) struct Instances {
+    known: HashMap<(Id, Vec<Step>), Func>,
+    steps: Vec<Vec<Step>>,
+    callees: Vec<Vec<Func>>,
+}
+
+impl<'m> Lifter<'m> {
+    pub(super) fn functions(&mut self, entry: Id) -> Result<()> {
+        self.program.origin = Some(self.program.entry.origin);
+        self.program.entry.function = self.instance(entry, Vec::new());
+        let mut allowance = self.module.inst_count() * GROWTH.0 + GROWTH.1;
+        let mut next = 0;
+        while next < self.program.functions.len() {
+            let size = self.function(Func::new(next))?;
+            allowance = allowance.checked_sub(size).ok_or_else(|| {
+                self.program.error(ErrorKind::Limit, "functions are passed too many different choices of resources")
+            })?;
+            next += 1;
+        }
+        self.program.current = None;
+        self.order_calls()
+    }
+
+    fn instance(&mut self, id: Id, steps: Vec<Step>) -> Func {
+        let result = self.ty(self.module.type_of(id));
+        *self.instances.known.entry((id, steps)).or_insert_with_key(|(_, steps)| {
+            let (name, decorations) = (self.program.source_names[id], self.annotations.of(id));
+            self.program.functions.push(Function { id, name, result, decorations, ..Function::default() });
+            self.instances.steps.push(steps.clone());
+            self.instances.callees.push(Vec::new());
+            Func::new(self.program.functions.len() - 1)
+        })
+    }
+
+    pub(super) fn call(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<Expr> {
+        if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) || self.program.is_opaque(ty) {
+            return Err(self.program.unsupported("a function cannot return a handle or logical pointer"));
+        }
+        let (mut steps, mut args) = (Vec::new(), Args::new());
+        for &id in inst.ids_from(1) {
+            let arg = self.value(id)?;
+            if self.is_bound(arg) {
+                self.describe(arg, &mut steps, &mut args);
+            } else {
+                steps.push(Step::Passed);
+                args.push(arg);
+            }
+            steps.push(Step::End);
+        }
+        let callee = self.instance(inst.id_at(0), steps);
+        self.instances.callees[self.program.current.unwrap_or_default().index()].push(callee);
+        Ok(self.program.add_with(Kind::Call(callee), ty, &args, Effects::ALL))
+    }
+
+    /// Whether the callee names the argument itself.
+    fn is_bound(&self, arg: Expr) -> bool {
+        let program = &self.program;
+        match program[arg].kind {
+            Kind::Op(Op::SampledImage | Op::Image) => {
+                program.args(arg).iter().all(|&handle| program.root(handle).is_some() && self.is_bound(handle))
+            }
+            _ => {
+                let is_handle = program.is_opaque(program[arg].ty) && !matches!(program.type_of(arg), Type::Void);
+                (is_handle || program.is_place(arg))
+                    && program.root(arg).is_some_and(|var| program[var].class().is_some())
+            }
+        }
+    }
+
+    fn describe(&self, arg: Expr, steps: &mut Vec<Step>, indices: &mut Args) {
+        let program = &self.program;
+        let [base, index] = program.operands(arg);
+        let step = match program[arg].kind {
+            Kind::Var(var) => return steps.push(Step::Global(var)),
+            Kind::Op(op) => {
+                program.args(arg).iter().for_each(|&handle| self.describe(handle, steps, indices));
+                return steps.push(Step::Op(op, program[arg].ty));
+            }
+            Kind::Member(member) => Step::Part(member),
+            Kind::Swizzle(lanes) => Step::Part(lanes.as_slice()[0].into()),
+            Kind::Index => {
+                program.as_literal(index).map_or(Step::Element(program[index].ty), |index| Step::Part(index as u32))
+            }
+            _ => Step::Load,
+        };
+        self.describe(base, steps, indices);
+        steps.push(step);
+        if let Step::Element(_) = step {
+            indices.push(index);
+        }
+    }
+
+    fn parameter(&mut self, function: Func, inst: InstRef<'m>, steps: &[Step]) -> Expr {
+        let mut stack = Args::new();
+        for &step in steps {
+            let mut pop = || stack.pop().unwrap_or_default();
+            let expr = match step {
+                Step::Global(var) => self.program.place(var),
+                Step::Part(index) => self.program.part(pop(), index),
+                Step::Load => self.program.load(pop()),
+                Step::Op(Op::Image, ty) => self.program.add(Kind::Op(Op::Image), ty, &[pop()]),
+                Step::Op(op, ty) => {
+                    let (sampler, image) = (pop(), pop());
+                    self.program.add(Kind::Op(op), ty, &[image, sampler])
+                }
+                Step::Element(ty) => {
+                    let var = self.program.add_variable(ty, Storage::Parameter);
+                    self.program[var].name = self.program.texts.intern("index");
+                    self.program[function].parameters.push(var);
+                    let index = self.program.read(var);
+                    self.program.element(pop(), index)
+                }
+                Step::Passed | Step::End => {
+                    let class = self.module.storage_class(inst.ty()).filter(|_| !self.is_address(inst.ty()));
+                    let ty = self.ty(inst.ty());
+                    let var = self.variable(inst.id(), ty, class.map_or(Storage::Parameter, Storage::Reference));
+                    self.program[function].parameters.push(var);
+                    if class.is_some() { self.program.place(var) } else { self.program.read(var) }
+                }
+            };
+            stack.push(expr);
+        }
+        let argument = stack.pop().unwrap_or_default();
+        self.program.anchor(argument)
+    }
+
+    /// Lifts a function, and gives its size in instructions.
+    fn function(&mut self, handle: Func) -> Result<usize> {
+        let id = self.program[handle].id;
+        let Some(function) = self.module.function_named(id).filter(|&found| self.module.entry_block(found).is_some())
+        else {
+            return Err(self
+                .program
+                .unsupported(format_args!("the function {id} has no body"))
+                .at(self.module.def(id)));
+        };
+        self.program.current = Some(handle);
+        self.program.blame(id);
+        let mut size = 0;
+        for inst in self.module.function_insts(function) {
+            self.values[inst.id()] = None;
+            self.phis[inst.id()] = None;
+            size += 1;
+        }
+        self.inserted = HashMap::new();
+        let steps = std::mem::take(&mut self.instances.steps[handle.index()]);
+        let mut arguments = steps.split(|&step| step == Step::End);
+        for inst in self.module.parameters(function) {
+            let steps = arguments.next().filter(|steps| !steps.is_empty());
+            let steps = steps.ok_or_else(|| self.invalid("the function is called with too few arguments"))?;
+            self.values[inst.id()] = Some(self.parameter(handle, inst, steps));
+        }
+        self.body(function)?;
+        self.program[handle].body = std::mem::take(&mut self.program.emitted);
+        Ok(size)
+    }
+
+    fn order_calls(&mut self) -> Result<()> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum State {
+            New,
+            Open,
+            Done,
+        }
+        let mut states = vec![State::New; self.program.functions.len()];
+        let mut stack = vec![(self.program.entry.function, 0)];
+        while let Some((caller, next)) = stack.pop() {
+            states[caller.index()] = State::Open;
+            let Some(&callee) = self.instances.callees[caller.index()].get(next) else {
+                states[caller.index()] = State::Done;
+                self.program.call_order.push(caller);
+                continue;
+            };
+            stack.push((caller, next + 1));
+            match states[callee.index()] {
+                State::New => stack.push((callee, 0)),
+                State::Open => {
+                    self.program.blame(self.program[callee].id);
+                    return Err(self.invalid("the function calls itself"));
+                }
+                State::Done => {}
+            }
+        }
+        Ok(())
+    }
+}

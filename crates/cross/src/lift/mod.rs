@@ -1,0 +1,102 @@
+//! Turns one entry point of a module into a [`Program`].
+
+mod annotations;
+mod calls;
+mod flow;
+mod globals;
+mod values;
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::{AddressingModel, ExecutionModel};
+use spirv_kit_ir::{Id, IdMap, Module, Section, view};
+
+use self::annotations::Annotations;
+use crate::error::Result;
+use crate::tree::{EntryPoint, Expr, Func, Program, Storage, Ty, Var};
+use crate::{CommonOptions, Error, ErrorKind};
+
+struct Lifter<'m> {
+    module: &'m Module,
+    program: Program<'m>,
+    annotations: Annotations,
+    line_directives: bool,
+    types: IdMap<Option<Ty>>,
+    type_depths: IdMap<u16>,
+    /// What each id stands for. A logical pointer is the place that it points to.
+    values: IdMap<Option<Expr>>,
+    /// The variable of each phi of the current function, as a place.
+    phis: IdMap<Option<Expr>>,
+    /// For a result of `OpCompositeInsert` that nothing has built on yet, its block and the place that holds it.
+    inserted: HashMap<Id, (Option<spirv_kit_ir::Block>, Expr)>,
+    instances: calls::Instances,
+}
+
+pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions) -> Result<Program<'m>> {
+    let entry = entry_point(module, options)?;
+    let addressing = module.memory_model().map(|model| model.addressing);
+    if entry.model == ExecutionModel::Kernel
+        || matches!(addressing, Some(AddressingModel::Physical32 | AddressingModel::Physical64))
+    {
+        return Err(
+            Error::new(ErrorKind::Unsupported, "a shading language cannot express a kernel").at(Some(entry.inst))
+        );
+    }
+    let modes = module.views::<view::ExecutionMode>(Section::ExecutionModes);
+    let modes = modes.filter(|mode| mode.function == entry.function).map(|mode| (mode.mode, mode.parameters)).collect();
+    let (stage, origin) = (entry.model, entry.inst.handle());
+    let mut program =
+        Program::new(module, EntryPoint { function: Func::default(), stage, origin, modes, workgroup_size: None });
+    let mut lifter = Lifter {
+        module,
+        annotations: Annotations::new(&mut program),
+        program,
+        line_directives: options.line_directives,
+        types: module.id_map(),
+        type_depths: module.id_map(),
+        values: module.id_map(),
+        phis: module.id_map(),
+        inserted: HashMap::new(),
+        instances: calls::Instances::default(),
+    };
+    lifter.globals(entry.interface)?;
+    lifter.functions(entry.function)?;
+    Ok(lifter.program)
+}
+
+/// The entry point that the options choose.
+pub(crate) fn entry_point<'m>(module: &'m Module, options: &CommonOptions) -> Result<view::EntryPoint<'m>> {
+    let fits = |entry: &view::EntryPoint<'_>| {
+        options.entry_point.as_ref().is_none_or(|name| name.as_bytes() == entry.name)
+            && options.stage.is_none_or(|stage| stage == entry.model)
+    };
+    module.entry_points().find(fits).ok_or_else(|| {
+        let describe =
+            |entry: view::EntryPoint<'_>| format!("{:?} ({})", String::from_utf8_lossy(entry.name), entry.model);
+        let all: Vec<String> = module.entry_points().map(describe).collect();
+        if all.is_empty() {
+            return Error::new(ErrorKind::Options, "the module has no entry point");
+        }
+        let stage = options.stage.map(|stage| format!("{stage} ")).unwrap_or_default();
+        let name = options.entry_point.as_ref().map(|name| format!(" named {name:?}")).unwrap_or_default();
+        Error::new(
+            ErrorKind::Options,
+            format_args!("the module has no {stage}entry point{name}, only {}", all.join(", ")),
+        )
+    })
+}
+
+impl Lifter<'_> {
+    #[cold]
+    fn invalid(&self, message: impl std::fmt::Display) -> Error {
+        self.program.error(ErrorKind::Invalid, message)
+    }
+
+    /// A variable with the name and decorations of `id`.
+    fn variable(&mut self, id: Id, ty: Ty, storage: Storage) -> Var {
+        let var = self.program.add_variable(ty, storage);
+        self.program[var].id = id;
+        self.program[var].name = self.program.source_names[id];
+        self.program[var].decorations = self.annotations.of(id);
+        var
+    }
+}

@@ -1,0 +1,352 @@
+//! The instructions of a block.
+
+use spirv_kit_grammar::{Decoration, Effects, ExtInstSet, GlslOp, MemoryAccess, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef};
+
+use super::Lifter;
+use crate::error::Result;
+use crate::tree::{Args, BinaryOp, Expr, Flags, Kind, Stmt, Storage, Ty, Type};
+
+impl<'m> Lifter<'m> {
+    /// What `id` stands for: a value, or for a pointer the place.
+    pub(super) fn operand(&self, id: Id) -> Result<Expr> {
+        self.values[id].ok_or_else(|| match self.module.def(id) {
+            Some(def) if def.function().is_none() => {
+                self.program.unsupported(format_args!("{} has no translation", def.op())).at(Some(def))
+            }
+            _ => self.invalid(format_args!("{id} is not defined before it is used")),
+        })
+    }
+
+    pub(super) fn is_address(&self, ty: Id) -> bool {
+        self.module.storage_class(ty) == Some(StorageClass::PhysicalStorageBuffer)
+    }
+
+    /// The same, with a physical pointer as a value.
+    pub(super) fn value(&mut self, id: Id) -> Result<Expr> {
+        let expr = self.operand(id)?;
+        if !self.program.is_place(expr) || !self.is_address(self.module.type_of(id)) {
+            return Ok(expr);
+        }
+        if self.program[expr].kind == Kind::Deref {
+            return Ok(self.program.arg(expr, 0));
+        }
+        let ty = self.ty(self.module.type_of(id));
+        Ok(self.program.add(Kind::AddressOf, ty, &[expr]))
+    }
+
+    pub(super) fn all_values(&mut self, ids: &[Id]) -> Result<Args> {
+        ids.iter().map(|&id| self.value(id)).collect()
+    }
+
+    /// The place that the pointer `id` points to.
+    fn place(&mut self, id: Id) -> Result<Expr> {
+        let expr = self.operand(id)?;
+        match self.program.type_of(expr) {
+            _ if self.program.is_place(expr) || self.program[expr].kind == Kind::Op(Op::ImageTexelPointer) => Ok(expr),
+            Type::Pointer(pointee) => Ok(self.program.add(Kind::Deref, pointee, &[expr])),
+            _ => Err(self.program.unsupported(format_args!("the pointer {id} does not lead to one known variable"))),
+        }
+    }
+
+    /// The operands from `first` on, as [`Kind::Op`] has them.
+    pub(super) fn operands(&mut self, inst: InstRef<'m>, first: usize) -> Result<Args> {
+        let takes_addresses = matches!(
+            inst.op(),
+            Op::Bitcast | Op::ConvertPtrToU | Op::Select | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff
+        );
+        let mut args = Args::new();
+        for (&word, kind) in inst.operands().iter().zip(inst.operand_kinds()).skip(first) {
+            let id = Id(word);
+            args.push(match kind.is_id().then(|| self.values[id]) {
+                None => self.program.uint(word),
+                Some(Some(expr)) if takes_addresses || !matches!(self.program.type_of(expr), Type::Pointer(_)) => {
+                    if takes_addresses {
+                        self.value(id)?
+                    } else {
+                        expr
+                    }
+                }
+                Some(Some(_)) => self.place(id)?,
+                Some(None) => self.non_value(id)?,
+            });
+        }
+        Ok(args)
+    }
+
+    fn non_value(&mut self, id: Id) -> Result<Expr> {
+        match self.module.def(id) {
+            Some(def) if def.op() == Op::String => {
+                let text = self.program.texts.intern(&String::from_utf8_lossy(def.string_at(0)));
+                Ok(self.program.add(Kind::String(text), Ty::default(), &[]))
+            }
+            Some(def) if def.op().is_type() => {
+                let ty = self.ty(id);
+                Ok(self.program.add(Kind::Zero, ty, &[]))
+            }
+            _ => self.operand(id),
+        }
+    }
+
+    pub(super) fn part(&mut self, whole: Expr, index: u32) -> Result<Expr> {
+        match self.program.type_of(whole) {
+            Type::Struct(handle) if (index as usize) < self.program[handle].members.len() => {}
+            Type::Number(number) if !number.is_scalar() => {}
+            Type::Array { .. } | Type::CooperativeMatrix { .. } => {}
+            Type::Unknown(id) => {
+                return Err(self.program.unsupported(format_args!("{} has no translation", self.module.op_of(id))));
+            }
+            _ => return Err(self.invalid(format_args!("the indexed type has no part {index}"))),
+        }
+        Ok(self.program.part(whole, index))
+    }
+
+    fn access_chain(&mut self, mut place: Expr, indices: &[Id]) -> Result<Expr> {
+        for &id in indices {
+            let index = self.value(id)?;
+            place = match self.program.as_literal(index) {
+                Some(index) => self.part(place, index as u32)?,
+                None if matches!(self.program.type_of(place), Type::Struct(_) | Type::Void) => {
+                    return Err(self.invalid("a member's index must be a constant"));
+                }
+                None => self.program.element(place, index),
+            };
+        }
+        Ok(place)
+    }
+
+    /// The place that lies `steps` elements from what the pointer `base` points to.
+    fn neighbour(&mut self, base: Id, steps: Id) -> Result<Expr> {
+        let (place, steps) = (self.place(base)?, self.value(steps)?);
+        let pointer_type = self.module.type_of(base);
+        if self.program.as_literal(steps) == Some(0) {
+            Ok(place)
+        } else if self.is_address(pointer_type) {
+            let stride = self.annotations.of(pointer_type).get(Decoration::ArrayStride).unwrap_or(0);
+            let pointer = self.value(base)?;
+            let moved = self.program.offset_address(pointer, steps, stride, self.program[pointer].ty);
+            Ok(self.program.add(Kind::Deref, self.program[place].ty, &[moved]))
+        } else if self.program[place].kind == Kind::Index {
+            let [array, index] = self.program.operands(place);
+            let start = self.program.convert(index, self.program.number_of(steps));
+            let is_first = self.program.as_literal(start) == Some(0);
+            let index = if is_first { steps } else { self.program.binary(BinaryOp::Add, start, steps) };
+            Ok(self.program.element(array, index))
+        } else {
+            Err(self.program.unsupported("only a pointer to an element of an array can be moved"))
+        }
+    }
+
+    pub(super) fn shuffle(&mut self, ty: Ty, first: Id, second: Id, lanes: &[u32]) -> Result<Expr> {
+        let (first, second) = (self.value(first)?, self.value(second)?);
+        let split = u32::from(self.program.number_of(first).lanes);
+        let source = |lane: u32| match lane {
+            u32::MAX => (first, 0),
+            _ if lane < split => (first, lane as u8),
+            _ => (second, (lane - split) as u8),
+        };
+        let runs = lanes.chunk_by(|&a, &b| source(a).0 == source(b).0);
+        let parts: Args =
+            runs.map(|run| self.program.swizzle(source(run[0]).0, run.iter().map(|&lane| source(lane).1))).collect();
+        Ok(self.program.construct(ty, &parts))
+    }
+
+    pub(super) fn replicate(&mut self, ty: Ty, part: Id) -> Result<Expr> {
+        let part = self.value(part)?;
+        let count = if matches!(self.program[ty], Type::CooperativeMatrix { .. }) {
+            1
+        } else {
+            self.program.parts_to_spell(ty)?
+        };
+        Ok(self.program.construct(ty, &Args::from_elem(part, count as usize)))
+    }
+
+    /// A chain of insertions in one block works on one variable.
+    fn insert(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<(Expr, Expr)> {
+        let whole = match self.inserted.remove(&inst.id_at(1)).filter(|entry| entry.0 == inst.block()) {
+            Some((_, place)) => place,
+            None => {
+                let (place, value) = (self.program.temporary(ty), self.value(inst.id_at(1))?);
+                self.program.store(place, value);
+                place
+            }
+        };
+        self.inserted.insert(inst.id(), (inst.block(), whole));
+        Ok((whole, self.value(inst.id_at(0))?))
+    }
+
+    fn local_variable(&mut self, inst: InstRef<'m>) -> Result<Expr> {
+        let ty = self.ty(self.module.pointee(inst.ty()).unwrap_or_default());
+        let var = self.variable(inst.id(), ty, Storage::Local);
+        let place = self.program.place(var);
+        if let Some(initializer) = inst.id_at(1).present() {
+            let value = self.value(initializer)?;
+            self.program.store(place, value);
+        }
+        Ok(place)
+    }
+
+    /// Under Vulkan's memory model each access says what shading languages say of the variable.
+    fn note_access(&mut self, place: Expr, access: MemoryAccess) {
+        if access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible)
+            && let Some(var) =
+                self.program.root(place).filter(|&var| self.program[var].class() == Some(StorageClass::StorageBuffer))
+        {
+            self.program[var].decorations.set(Decoration::Coherent, 0);
+        }
+    }
+
+    fn load(&mut self, inst: InstRef<'m>) -> Result<Expr> {
+        let place = self.place(inst.id_at(0))?;
+        if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) {
+            return Err(self.program.unsupported("a logical pointer cannot be kept in a variable"));
+        }
+        let load = self.program.load(place);
+        self.note_access(place, inst.enum_at(1));
+        if inst.enum_at::<MemoryAccess>(1).contains(MemoryAccess::Volatile)
+            && !self.program.is_opaque(self.program[load].ty)
+        {
+            self.program[load].effects = Effects::READS | Effects::WRITES;
+        }
+        Ok(load)
+    }
+
+    pub(super) fn instruction(&mut self, inst: InstRef<'m>) -> Result<()> {
+        self.program.origin = Some(inst.handle());
+        let (op, ty, first_new) = (inst.op(), self.ty(inst.ty()), self.program.expr_count());
+        let [a, b] = inst.ids();
+        let result = match op {
+            Op::Line if self.line_directives => {
+                let file =
+                    self.module.def(a).map(|file| String::from_utf8_lossy(file.string_at(0))).unwrap_or_default();
+                let file = self.program.texts.intern(&file);
+                self.program.emit(Stmt::Line { line: b.0, file });
+                return Ok(());
+            }
+            Op::Label | Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => return Ok(()),
+            Op::Store | Op::CopyMemory => {
+                let place = self.place(a)?;
+                self.note_access(place, inst.enum_at(2));
+                let value = if op == Op::Store {
+                    self.value(b)?
+                } else {
+                    self.place(b).map(|source| self.program.load(source))?
+                };
+                let value = self.program.copy_as(value, self.program[place].ty)?;
+                self.program.store(place, value);
+                return Ok(());
+            }
+            Op::Variable => self.local_variable(inst)?,
+            Op::Undef => self.program.zero(ty),
+            Op::Phi => self.phi_place(inst).map(|place| self.program.load(place))?,
+            Op::Load => self.load(inst)?,
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                self.place(a).and_then(|base| self.access_chain(base, inst.ids_from(1)))?
+            }
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                self.neighbour(a, b).and_then(|base| self.access_chain(base, inst.ids_from(2)))?
+            }
+            Op::CopyObject | Op::ExpectKHR => self.copy(inst)?,
+            Op::CopyLogical => self.value(a).and_then(|value| self.program.copy_as(value, ty))?,
+            Op::CompositeExtract => {
+                let whole = self.value(a)?;
+                inst.words_from(1).iter().try_fold(whole, |whole, &index| self.part(whole, index))?
+            }
+            Op::VectorExtractDynamic => {
+                let (vector, index) = (self.value(a)?, self.value(b)?);
+                self.program.element(vector, index)
+            }
+            Op::CompositeInsert => {
+                let (whole, object) = self.insert(inst, ty)?;
+                let part = inst.words_from(2).iter().try_fold(whole, |whole, &index| self.part(whole, index))?;
+                self.program.store(part, object);
+                self.program.load(whole)
+            }
+            Op::VectorInsertDynamic => {
+                let (whole, vector, lane) = (self.program.temporary(ty), self.value(a)?, self.value(b)?);
+                self.program.store(whole, vector);
+                let part = self.access_chain(whole, &[inst.id_at(2)])?;
+                self.program.store(part, lane);
+                self.program.load(whole)
+            }
+            Op::VectorShuffle => self.shuffle(ty, a, b, inst.words_from(2))?,
+            Op::CompositeConstruct => {
+                self.all_values(inst.ids_from(0)).map(|parts| self.program.construct(ty, &parts))?
+            }
+            Op::CompositeConstructReplicateEXT => self.replicate(ty, a)?,
+            Op::FunctionCall => self.call(inst, ty)?,
+            Op::Select if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) => {
+                let (condition, left, right) = (self.value(a)?, self.place(b)?, self.place(inst.id_at(2))?);
+                self.select_place(condition, left, right)?
+            }
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                let kind = match inst.ext_inst() {
+                    Some((ExtInstSet::Glsl, number)) => Kind::Glsl(GlslOp(number)),
+                    Some((set, number)) if set == ExtInstSet::DebugPrintf => Kind::Ext(set, number),
+                    Some((set, _)) if set.is_non_semantic() || inst.is_debug_info() => return Ok(()),
+                    Some((set, number)) => Kind::Ext(set, number),
+                    None => return Err(self.program.unsupported("the extended instruction set is not known")),
+                };
+                let effects =
+                    if matches!(kind, Kind::Ext(ExtInstSet::DebugPrintf, _)) { Effects::ALL } else { inst.effects() };
+                self.operands(inst, 2).map(|args| self.program.add_with(kind, ty, &args, effects))?
+            }
+            _ => self.operands(inst, 0).map(|args| self.program.add_with(Kind::Op(op), ty, &args, inst.effects()))?,
+        };
+        if result.index() >= first_new && !self.program.is_constant(result) {
+            self.program[result].flags.insert(self.annotations.flags(inst.id()));
+            if !self.program.source_names[inst.id()].is_empty() && !matches!(op, Op::Phi | Op::Load) {
+                self.program[result].flags.insert(Flags::NAMED);
+            }
+            self.program.anchor(result);
+        }
+        self.values[inst.id()] = Some(result);
+        Ok(())
+    }
+
+    /// A copy is its original, which takes over the mark that it may differ between invocations.
+    fn copy(&mut self, inst: InstRef<'m>) -> Result<Expr> {
+        let original = self.operand(inst.id_at(0))?;
+        if self.annotations.flags(inst.id()).has(Flags::NON_UNIFORM) && !self.program.is_constant(original) {
+            self.program[original].flags.insert(Flags::NON_UNIFORM);
+        }
+        Ok(original)
+    }
+
+    /// One of two places that differ only in their indices.
+    fn select_place(&mut self, condition: Expr, left: Expr, right: Expr) -> Result<Expr> {
+        let ([left_base, left_index], [right_base, right_index]) =
+            (self.program.operands(left), self.program.operands(right));
+        match self.program[left].kind {
+            _ if left == right => Ok(left),
+            kind @ Kind::Member(index) if kind == self.program[right].kind => {
+                self.select_place(condition, left_base, right_base).and_then(|base| self.part(base, index))
+            }
+            Kind::Index if self.program[right].kind == Kind::Index => {
+                let base = self.select_place(condition, left_base, right_base)?;
+                let right_index = self.program.convert(right_index, self.program.number_of(left_index));
+                let index = self.program.ternary(condition, left_index, right_index);
+                Ok(self.program.element(base, index))
+            }
+            _ => Err(self.program.unsupported("pointers can be chosen between only if they lead into the same array")),
+        }
+    }
+
+    pub(super) fn phi_place(&mut self, phi: InstRef<'m>) -> Result<Expr> {
+        if let Some(place) = self.phis[phi.id()] {
+            return Ok(place);
+        }
+        let ty = self.ty(phi.ty());
+        if self.program.is_opaque(ty) || self.module.pointee(phi.ty()).is_some() && !self.is_address(phi.ty()) {
+            return Err(self
+                .program
+                .unsupported("a handle or logical pointer cannot be kept in a variable")
+                .at(Some(phi)));
+        }
+        let var = self.variable(phi.id(), ty, Storage::Temporary);
+        let place = self.program.place(var);
+        self.phis[phi.id()] = Some(place);
+        Ok(place)
+    }
+}

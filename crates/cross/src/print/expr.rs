@@ -1,0 +1,176 @@
+//! Expressions, with the parentheses that they need and those that a reader expects.
+
+use super::{Dialect, Printer};
+use crate::tree::{Base, BinaryOp, Expr, Kind, UnaryOp};
+use crate::{Error, ErrorKind};
+
+/// How tightly an expression binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Precedence {
+    Any,
+    Logical,
+    Bitwise,
+    Comparison,
+    Sum,
+    Product,
+    Prefix,
+    Primary,
+}
+
+impl BinaryOp {
+    pub(super) fn spelling(self) -> (&'static str, Precedence) {
+        use Precedence::*;
+        match self {
+            Self::Mul => ("*", Product),
+            Self::Div => ("/", Product),
+            Self::Rem => ("%", Product),
+            Self::Add => ("+", Sum),
+            Self::Sub => ("-", Sum),
+            Self::ShiftLeft => ("<<", Bitwise),
+            Self::ShiftRight => (">>", Bitwise),
+            Self::Less => ("<", Comparison),
+            Self::LessEqual => ("<=", Comparison),
+            Self::Greater => (">", Comparison),
+            Self::GreaterEqual => (">=", Comparison),
+            Self::Equal => ("==", Comparison),
+            Self::NotEqual => ("!=", Comparison),
+            Self::BitAnd => ("&", Bitwise),
+            Self::BitXor => ("^", Bitwise),
+            Self::BitOr => ("|", Bitwise),
+            Self::And => ("&&", Logical),
+            Self::Or => ("||", Logical),
+        }
+    }
+}
+
+impl<D: Dialect> Printer<'_, D> {
+    fn precedence(&self, expr: Expr) -> Precedence {
+        match self.program[expr].kind {
+            Kind::Load => self.precedence(self.program.arg(expr, 0)),
+            Kind::Ternary => Precedence::Any,
+            Kind::Binary(op) => op.spelling().1,
+            Kind::Unary(_) => Precedence::Prefix,
+            Kind::Literal(bits) => {
+                let number = self.program.number_of(expr);
+                let has_minus = !matches!(number.base, Base::Uint | Base::Bool) && number.sign_extend(bits) < 0;
+                if has_minus { Precedence::Prefix } else { Precedence::Primary }
+            }
+            _ => Precedence::Primary,
+        }
+    }
+
+    /// Prints an expression, in parentheses if it binds less tightly than `least`.
+    pub(crate) fn operand(&mut self, expr: Expr, least: Precedence) {
+        if self.precedence(expr) < least {
+            self.push("(");
+            self.expr(expr);
+            self.push(")");
+        } else {
+            self.expr(expr);
+        }
+    }
+
+    /// `(a, b)`
+    pub(crate) fn arguments(&mut self, args: &[Expr]) {
+        self.push("(");
+        self.list(args, |printer, &arg| printer.expr(arg));
+        self.push(")");
+    }
+
+    pub(crate) fn expr(&mut self, expr: Expr) {
+        if D::special(self, expr) {
+            return;
+        }
+        let program = self.program;
+        let (node, args, first) = (&program[expr], program.args(expr), program.arg(expr, 0));
+        if matches!(node.kind, Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Method(_) | Kind::Field(_)) {
+            self.operand(first, Precedence::Primary);
+            self.push(if node.kind == Kind::Index { "[" } else { "." });
+        }
+        match node.kind {
+            Kind::Literal(bits) => match program.number_of(expr) {
+                number if number.base == Base::Bool => self.push(if bits == 0 { "false" } else { "true" }),
+                number => D::literal(self, number, bits),
+            },
+            Kind::String(text) => self.string(text),
+            Kind::Var(var) => self.text(program[var].name),
+            Kind::Load => self.expr(first),
+            Kind::Member(index) => {
+                self.text(
+                    program
+                        .members(program[first].ty)
+                        .get(index as usize)
+                        .map(|member| member.name)
+                        .unwrap_or_default(),
+                );
+            }
+            Kind::Index => {
+                self.expr(program.arg(expr, 1));
+                self.push("]");
+            }
+            Kind::Swizzle(lanes) => {
+                self.out.extend(lanes.as_slice().iter().map(|&lane| ['x', 'y', 'z', 'w'][lane as usize]))
+            }
+            Kind::Construct | Kind::Convert => {
+                D::ty(self, node.ty);
+                self.arguments(args);
+            }
+            Kind::Unary(op) => {
+                self.push(match op {
+                    UnaryOp::Negate => "-",
+                    UnaryOp::Not => "!",
+                    UnaryOp::Complement => "~",
+                });
+                self.operand(first, Precedence::Primary);
+            }
+            Kind::Binary(op) => self.binary(op, first, program.arg(expr, 1)),
+            Kind::Ternary => {
+                for (index, separator) in [" ? ", " : ", ""].into_iter().enumerate() {
+                    self.operand(program.arg(expr, index), Precedence::Comparison);
+                    self.push(separator);
+                }
+            }
+            Kind::Call(function) => {
+                self.text(program[function].name);
+                self.arguments(args);
+            }
+            Kind::Intrinsic(name) | Kind::Method(name) => {
+                self.text(name);
+                self.arguments(if let Kind::Method(_) = node.kind { args.get(1..).unwrap_or_default() } else { args });
+            }
+            Kind::Field(text) | Kind::Word(text) => self.text(text),
+            Kind::Zero | Kind::Deref | Kind::AddressOf | Kind::Op(_) | Kind::Glsl(_) | Kind::Ext(..) => {
+                self.untranslated(expr)
+            }
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr) {
+        let (symbol, own) = op.spelling();
+        let tighter = match own {
+            Precedence::Logical => Precedence::Comparison,
+            Precedence::Comparison => Precedence::Sum,
+            Precedence::Sum => Precedence::Product,
+            _ => Precedence::Prefix,
+        };
+        let chains = matches!(own, Precedence::Sum | Precedence::Product)
+            || self.program[left].kind == Kind::Binary(op) && !op.is_comparison();
+        self.operand(left, if chains { own } else { tighter });
+        self.out.extend([" ", symbol, " "]);
+        self.operand(right, tighter);
+    }
+
+    #[cold]
+    fn untranslated(&mut self, expr: Expr) {
+        let node = &self.program[expr];
+        let what = match node.kind {
+            Kind::Op(op) => op.to_string(),
+            Kind::Glsl(op) => format!("{op:?}"),
+            Kind::Ext(set, number) => format!("instruction {number} of {}", set.import_name()),
+            Kind::Zero => "a null value of this type".into(),
+            _ => "this use of a pointer".into(),
+        };
+        let error = Error::new(ErrorKind::Unsupported, format_args!("{what} has no translation"));
+        self.fail(error.at(node.origin.map(|inst| self.program.module.inst(inst))));
+    }
+}

@@ -1,0 +1,184 @@
+//! Prints the statements and expressions that C-like languages share.
+
+mod expr;
+mod stmt;
+
+use std::fmt::{Display, Write};
+
+pub(crate) use expr::Precedence;
+
+use crate::Error;
+use crate::error::Result;
+use crate::tree::{Expr, Length, Number, Program, Text, Ty, Type, Var};
+
+/// What a target spells in its own way.
+pub(crate) trait Dialect: Sized {
+    /// A type, as a constructor or cast names it.
+    fn ty(printer: &mut Printer<'_, Self>, ty: Ty);
+
+    /// A scalar that is not a Boolean. Put it in parentheses unless it is a primary expression, or one with a minus.
+    fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64);
+
+    /// A local's declaration, without its initializer.
+    fn local(printer: &mut Printer<'_, Self>, var: Var) {
+        printer.declarator(printer.program[var].ty, printer.program[var].name);
+    }
+
+    /// Prints an expression if the target's form is not the usual one, and says whether it did. The form must be a
+    /// primary expression.
+    fn special(_printer: &mut Printer<'_, Self>, _expr: Expr) -> bool {
+        false
+    }
+
+    /// The value that a declaration starts with.
+    fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
+        printer.expr(value);
+    }
+
+    /// Whether `#line` can name a file.
+    fn has_line_files(&self) -> bool {
+        true
+    }
+}
+
+pub(crate) struct Printer<'p, D> {
+    pub(crate) program: &'p Program<'p>,
+    pub(crate) dialect: D,
+    pub(crate) out: String,
+    indent: usize,
+    error: Option<Error>,
+}
+
+impl<'p, D: Dialect> Printer<'p, D> {
+    pub(crate) fn new(program: &'p Program<'p>, dialect: D) -> Self {
+        Self {
+            program,
+            dialect,
+            out: String::with_capacity(program.module.inst_count() * 12 + 256),
+            indent: 0,
+            error: None,
+        }
+    }
+
+    /// The text, or the first error.
+    pub(crate) fn finish(self) -> Result<String> {
+        self.error.map_or(Ok(self.out), Err)
+    }
+
+    #[cold]
+    pub(crate) fn fail(&mut self, error: Error) {
+        self.error.get_or_insert(error);
+    }
+
+    /// Makes an error that names no instruction yet name the definition of `id`.
+    pub(crate) fn blame(&mut self, id: spirv_kit_ir::Id) {
+        self.error = self
+            .error
+            .take()
+            .map(|error| if error.instruction().is_some() { error } else { error.at(self.program.module.def(id)) });
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    pub(crate) fn text(&mut self, text: Text) {
+        self.out.push_str(&self.program.texts[text]);
+    }
+
+    pub(crate) fn integer(&mut self, value: impl itoa::Integer) {
+        self.out.push_str(itoa::Buffer::new().format(value));
+    }
+
+    pub(crate) fn display(&mut self, value: impl Display) {
+        let _ = write!(self.out, "{value}");
+    }
+
+    /// The shortest digits that read back as a finite value, with a point or an exponent.
+    pub(crate) fn float(&mut self, value: impl std::fmt::Debug) {
+        let _ = write!(self.out, "{value:?}");
+    }
+
+    /// A string literal. Whatever is not printable ASCII, or could end the literal, is escaped.
+    pub(crate) fn string(&mut self, text: Text) {
+        self.push("\"");
+        for byte in self.program.texts[text].bytes() {
+            match byte {
+                b'\n' => self.push("\\n"),
+                b'"' | b'\\' => self.out.extend(['\\', byte.into()]),
+                b' '..=b'~' => self.out.push(byte.into()),
+                _ => self.display(format_args!("\\{byte:03o}")),
+            }
+        }
+        self.push("\"");
+    }
+
+    /// Starts a line.
+    pub(crate) fn start(&mut self) {
+        (0..self.indent).for_each(|_| self.out.push_str("    "));
+    }
+
+    pub(crate) fn line(&mut self, text: &str) {
+        self.start();
+        self.out.extend([text, "\n"]);
+    }
+
+    /// Ends a group of lines with an empty one, unless there is one.
+    pub(crate) fn gap(&mut self) {
+        if !self.out.is_empty() && !self.out.ends_with("\n\n") {
+            self.push("\n");
+        }
+    }
+
+    /// A line with `{`, after which lines are indented.
+    pub(crate) fn open(&mut self) {
+        self.line("{");
+        self.indent += 1;
+    }
+
+    /// `}`, without the end of the line.
+    pub(crate) fn close(&mut self) {
+        self.indent -= 1;
+        self.start();
+        self.push("}");
+    }
+
+    /// Prints `items` with commas between them.
+    pub(crate) fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+        for (index, item) in items.into_iter().enumerate() {
+            self.push(if index == 0 { "" } else { ", " });
+            print(self, item);
+        }
+    }
+
+    /// `T name[2][3]`
+    pub(crate) fn declarator(&mut self, ty: Ty, name: Text) {
+        D::ty(self, self.program.innermost(ty));
+        self.push(" ");
+        self.text(name);
+        self.dimensions(ty);
+    }
+
+    /// `[2][3]`
+    pub(crate) fn dimensions(&mut self, mut ty: Ty) {
+        while let Type::Array { element, length, .. } = self.program[ty] {
+            self.push("[");
+            match length {
+                Length::Fixed(length) => self.integer(length),
+                Length::Constant(var) => self.text(self.program[var].name),
+                Length::Runtime => {}
+            }
+            self.push("]");
+            ty = element;
+        }
+    }
+
+    /// Prints the program's helpers.
+    pub(crate) fn helpers(&mut self) {
+        for helper in &self.program.helpers {
+            self.push(helper);
+            self.gap();
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Writes out arrays and structures part by part, where a target cannot treat them as a whole.
+
+use crate::error::Result;
+use crate::tree::{Args, Expr, Kind, Program, Stmt, Type};
+
+/// Replaces each null array or structure by a constructor.
+pub(crate) fn spell_zeros(program: &mut Program<'_>) -> Result<()> {
+    if !program.has_node(|node| node.kind == Kind::Zero) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| if program[expr].kind == Kind::Zero { zero(program, expr) } else { Ok(expr) })
+}
+
+fn zero(program: &mut Program<'_>, expr: Expr) -> Result<Expr> {
+    let ty = program[expr].ty;
+    if !program.is_aggregate(ty) {
+        return Ok(expr);
+    }
+    let mut parts = Args::new();
+    for index in 0..program.parts_to_spell(ty)? {
+        let part = program.part(expr, index);
+        parts.push(zero(program, part)?);
+    }
+    Ok(program.add(Kind::Construct, ty, &parts))
+}
+
+/// Loads and stores part by part wherever `must_split` holds for a place.
+pub(crate) fn split_accesses(program: &mut Program<'_>, must_split: impl Fn(&Program<'_>, Expr) -> bool) -> Result<()> {
+    let must_split =
+        |program: &Program<'_>, place: Expr| program.is_aggregate(program[place].ty) && must_split(program, place);
+    if !accesses_any(program, &must_split) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        let base = program.arg(expr, 0);
+        match program[expr].kind {
+            Kind::Load if must_split(program, base) => load_parts(program, base, &must_split),
+            Kind::Member(index) if program[base].kind == Kind::Construct => Ok(program.part(base, index)),
+            Kind::Index if program[base].kind == Kind::Construct => Ok(program.element(base, program.arg(expr, 1))),
+            _ => Ok(expr),
+        }
+    })?;
+    program.rewrite_statements(|program, stmt| match stmt {
+        Stmt::Store { place, value } => store_parts(program, place, value, &must_split),
+        other => {
+            program.emit(other);
+            Ok(())
+        }
+    })
+}
+
+fn accesses_any(program: &Program<'_>, test: &impl Fn(&Program<'_>, Expr) -> bool) -> bool {
+    let loads = |expr: Expr| program[expr].kind == Kind::Load && test(program, program.arg(expr, 0));
+    let mut found = (0..program.expr_count()).map(Expr::new).any(loads);
+    for &function in &program.call_order {
+        Stmt::walk(&program[function].body, &mut |stmt| {
+            found |= matches!(*stmt, Stmt::Store { place, .. } if test(program, place))
+        });
+    }
+    found
+}
+
+/// The value of a place, from loads of the parts for which `must_split` no longer holds.
+pub(crate) fn load_parts(
+    program: &mut Program<'_>,
+    place: Expr,
+    must_split: &impl Fn(&Program<'_>, Expr) -> bool,
+) -> Result<Expr> {
+    if !must_split(program, place) {
+        return Ok(program.load(place));
+    }
+    let mut parts = Args::new();
+    for index in 0..program.parts_to_spell(program[place].ty)? {
+        let part = program.part(place, index);
+        parts.push(load_parts(program, part, must_split)?);
+    }
+    Ok(program.add(Kind::Construct, program[place].ty, &parts))
+}
+
+/// Emits the stores of the parts for which `must_split` no longer holds.
+pub(crate) fn store_parts(
+    program: &mut Program<'_>,
+    place: Expr,
+    value: Expr,
+    must_split: &impl Fn(&Program<'_>, Expr) -> bool,
+) -> Result<()> {
+    if !must_split(program, place) {
+        program.store(place, value);
+        return Ok(());
+    }
+    program.anchor(value);
+    let constant = program.as_variable(value).filter(|_| program.is_constant(value));
+    let value = constant
+        .and_then(|var| program[var].initializer)
+        .filter(|&parts| program[parts].kind == Kind::Construct)
+        .unwrap_or(value);
+    for index in 0..program.parts_to_spell(program[place].ty)? {
+        let (target, part) = (program.part(place, index), program.part(value, index));
+        store_parts(program, target, part, must_split)?;
+    }
+    Ok(())
+}
+
+/// Whether a place is an interface block or an array of them.
+pub(crate) fn is_block(program: &Program<'_>, place: Expr) -> bool {
+    matches!(program[program.innermost(program[place].ty)], Type::Struct(handle) if program[handle].is_block())
+}

@@ -1,0 +1,168 @@
+//! Replaces separate images and samplers by one variable for each pair that is used.
+
+use indexmap::IndexMap;
+use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass};
+use spirv_kit_ir::{At, Editor, Id, Module, Section};
+
+use super::interface::with_indices;
+use crate::error::Result;
+use crate::tree::{Expr, Kind, Program, Storage, Type, Var};
+use crate::{CommonOptions, Error, ErrorKind};
+
+const DUMMY_SAMPLER: &str = "SPIRV_Cross_DummySampler";
+
+/// A variable that stands for an image together with a sampler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CombinedImageSampler {
+    /// The new variable.
+    pub combined: Id,
+    /// The image's variable.
+    pub image: Id,
+    /// The sampler's variable.
+    pub sampler: Id,
+    /// The image is used without a sampler, and `sampler` was added to stand in for one.
+    pub has_dummy_sampler: bool,
+}
+
+/// Adds a variable to `module` for each pair of a separate image and sampler that the entry point uses.
+///
+/// No other id changes, and the functions stay as they are. Name and decorate the new variables like any other, and
+/// put the list in [`CommonOptions::combined_image_samplers`]. Pairs that are already there are listed, not added.
+pub fn build_combined_image_samplers(
+    module: &mut Module,
+    options: &CommonOptions,
+) -> Result<Vec<CombinedImageSampler>> {
+    let mut program = crate::lift::lift(module, options)?;
+    let pairs = combine(&mut program, &options.combined_image_samplers)?;
+    let mut list = options.combined_image_samplers.clone();
+    let mut editor = Editor::new(module.clone());
+    let mut dummy = list.iter().find(|entry| entry.has_dummy_sampler).map(|entry| entry.sampler);
+    for (&(image, sampler), &var) in pairs.iter().filter(|pair| program[*pair.1].id == Id::NONE) {
+        let (image, has_dummy_sampler) = (program[image].id, sampler.is_none());
+        let sampler = sampler.map(|var| program[var].id).unwrap_or_else(|| {
+            *dummy.get_or_insert_with(|| {
+                let ty = editor.intern(Op::TypeSampler, Id::NONE, ());
+                add_variable(&mut editor, ty, DUMMY_SAMPLER)
+            })
+        });
+        let (mut lengths, mut ty) = dimensions(&editor, image);
+        if editor.op_of(ty) == Op::TypeImage {
+            ty = editor.intern(Op::TypeSampledImage, Id::NONE, ty);
+        }
+        lengths.extend(dimensions(&editor, sampler).0);
+        for length in lengths.into_iter().rev() {
+            ty = match length {
+                Some(length) => editor.intern(Op::TypeArray, Id::NONE, (ty, length)),
+                None => editor.intern(Op::TypeRuntimeArray, Id::NONE, ty),
+            };
+        }
+        let combined = add_variable(&mut editor, ty, &program.texts[program[var].name]);
+        if program[var].decorations.has(Decoration::RelaxedPrecision) {
+            editor.decorate(combined, Decoration::RelaxedPrecision, ());
+        }
+        list.push(CombinedImageSampler { combined, image, sampler, has_dummy_sampler });
+    }
+    *module = editor.finish().map_err(|error| Error::new(ErrorKind::Limit, error))?;
+    Ok(list)
+}
+
+/// The lengths of a variable's dimensions, outermost first, and the type within them.
+fn dimensions(module: &Module, variable: Id) -> (Vec<Option<Id>>, Id) {
+    let (mut lengths, mut ty) = (Vec::new(), module.pointee(module.type_of(variable)).unwrap_or_default());
+    while let Some(array) = module.def(ty).filter(|def| matches!(def.op(), Op::TypeArray | Op::TypeRuntimeArray)) {
+        lengths.push(array.id_at(1).present());
+        ty = array.id_at(0);
+    }
+    (lengths, ty)
+}
+
+fn add_variable(editor: &mut Editor, ty: Id, name: &str) -> Id {
+    let pointer = editor.pointer_type(StorageClass::UniformConstant, ty);
+    let id = editor.add_value(At::Section(Section::Globals), Op::Variable, pointer, StorageClass::UniformConstant);
+    editor.set_name(id, name);
+    id
+}
+
+/// The variable for each image and sampler. One that is not in the module has no id.
+type Pairs = IndexMap<(Var, Option<Var>), Var, foldhash::fast::FixedState>;
+
+fn is_separate(ty: Type) -> bool {
+    matches!(ty, Type::Image(image) if !image.storage && image.dim != Dim::SubpassData)
+        || matches!(ty, Type::Sampler { .. })
+}
+
+/// Afterwards no `OpSampledImage` is left, and separate images and samplers are not declared. `known` gives the
+/// module's variables for some of the pairs.
+pub(crate) fn combine(program: &mut Program<'_>, known: &[CombinedImageSampler]) -> Result<Pairs> {
+    let mut pairs = Pairs::default();
+    if !program.globals.iter().any(|&var| is_separate(program[program.innermost(program[var].ty)])) {
+        return Ok(pairs);
+    }
+    let by_id: hashbrown::HashMap<Id, Var> = program.globals.iter().map(|&var| (program[var].id, var)).collect();
+    for entry in known {
+        if let (Some(&image), Some(&combined)) = (by_id.get(&entry.image), by_id.get(&entry.combined)) {
+            pairs.insert((image, by_id.get(&entry.sampler).copied().filter(|_| !entry.has_dummy_sampler)), combined);
+        }
+    }
+    program.rewrite(|program, expr| {
+        let [image, sampler] = program.operands(expr);
+        match program[expr].kind {
+            Kind::Op(Op::SampledImage) => return pair(program, &mut pairs, image, Some(sampler)),
+            Kind::Op(_) if program[image].kind == Kind::Load && is_separate(program.type_of(image)) => {
+                let combined = pair(program, &mut pairs, image, None)?;
+                program.set_arg(expr, 0, combined);
+            }
+            _ => {}
+        }
+        Ok(expr)
+    })?;
+    let globals = std::mem::take(&mut program.globals);
+    program.globals =
+        globals.into_iter().filter(|&var| !is_separate(program[program.innermost(program[var].ty)])).collect();
+    Ok(pairs)
+}
+
+fn pair(program: &mut Program<'_>, pairs: &mut Pairs, mut image: Expr, sampler: Option<Expr>) -> Result<Expr> {
+    if program[image].kind == Kind::Op(Op::Image) {
+        image = program.arg(image, 0);
+    }
+    let root = |handle: Expr| {
+        let var = program.root(handle).filter(|&var| {
+            program[var].class().is_some() && program.is_opaque(program[var].ty) && program[handle].kind == Kind::Load
+        });
+        var.ok_or_else(|| {
+            program.unsupported("images and samplers can be combined only if each comes from one known variable")
+        })
+    };
+    let key = (root(image)?, sampler.map(root).transpose()?);
+    let Some(texture) = program.as_image(program[image].ty) else {
+        return Err(program.error(ErrorKind::Invalid, "the operand is not an image"));
+    };
+    let var = *pairs.entry(key).or_insert_with(|| {
+        let mut ty = program.intern(Type::SampledImage(texture));
+        for part in key.1.into_iter().chain([key.0]) {
+            ty = program.with_innermost(program[part].ty, ty);
+        }
+        let name = |var: Var| {
+            if program[var].name.is_empty() {
+                format!("_{}", program[var].id.0)
+            } else {
+                program.texts[program[var].name].into()
+            }
+        };
+        let name = format!("SPIRV_Cross_Combined{}{}", name(key.0), key.1.map_or(DUMMY_SAMPLER.into(), name));
+        let var = program.add_variable(ty, Storage::Global(StorageClass::UniformConstant));
+        program[var].name = program.texts.intern(&name.replace("__", "_"));
+        if program[key.0].decorations.has(Decoration::RelaxedPrecision) {
+            program[var].decorations.set(Decoration::RelaxedPrecision, 0);
+        }
+        program.globals.push(var);
+        var
+    });
+    let mut place = program.place(var);
+    for handle in [image].into_iter().chain(sampler) {
+        place = with_indices(program, place, program.arg(handle, 0));
+    }
+    Ok(program.load(place))
+}

@@ -1,0 +1,164 @@
+//! Declares each local as late and as deep as its uses allow.
+
+use std::mem::take;
+
+use crate::tree::{Block, Expr, Kind, Program, Stmt, Storage, Test, Var};
+
+/// A statement's number in a walk of the function.
+type Position = u32;
+
+#[derive(Clone, Copy, Default)]
+struct Span {
+    /// The statement before which the declaration goes, and how many statements are open around it.
+    anchor: Position,
+    depth: usize,
+    /// The outermost loop around the first mention, or else that statement, with its depth.
+    outside_loops: (Position, usize),
+    first: Position,
+    last: Position,
+    /// Whether the first mention stores the whole variable.
+    starts_with_store: bool,
+    /// The open statements around the first mention.
+    path: usize,
+}
+
+/// A statement that is open in the walk.
+#[derive(Clone, Copy)]
+struct Frame {
+    position: Position,
+    /// The position at which the statement's block began.
+    block_start: Position,
+    parent: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Declarations {
+    spans: Vec<Span>,
+    mentioned: Vec<Var>,
+    frames: Vec<Frame>,
+    /// Indices into `frames`, outermost first.
+    open: Vec<usize>,
+    outermost_loop: Option<(Position, usize)>,
+    position: Position,
+}
+
+impl Declarations {
+    pub(super) fn place(&mut self, program: &Program<'_>, body: &mut Block) {
+        self.spans.resize(program.variables.len(), Span::default());
+        let start = self.position;
+        self.scan(program, body);
+        for &var in &self.mentioned {
+            let span = &mut self.spans[var.index()];
+            // Unless it is written first, a variable may carry a value from one turn of a loop to the next.
+            let is_fresh =
+                span.starts_with_store && (span.anchor == span.first || program[var].storage == Storage::Temporary);
+            if !is_fresh && span.outside_loops.1 < span.depth {
+                span.anchor = span.outside_loops.0;
+            }
+        }
+        self.mentioned.reverse();
+        self.mentioned.sort_by_key(|var| std::cmp::Reverse(self.spans[var.index()].anchor));
+        self.position = start;
+        self.insert(body);
+        self.frames.clear();
+    }
+
+    fn scan(&mut self, program: &Program<'_>, block: &Block) {
+        let block_start = self.position + 1;
+        for stmt in block {
+            self.position += 1;
+            let parent = self.open.last().copied().unwrap_or(0);
+            self.open.push(self.frames.len());
+            self.frames.push(Frame { position: self.position, block_start, parent });
+            match stmt {
+                &Stmt::Store { place, value } => {
+                    self.scan_expr(program, value);
+                    match program[place].kind {
+                        Kind::Var(var) => self.mention(program, var, true),
+                        _ => self.scan_expr(program, place),
+                    }
+                }
+                Stmt::Loop(repeat) => {
+                    let outer = self.outermost_loop;
+                    self.outermost_loop = outer.or(Some((self.position, self.open.len())));
+                    if let Some(Test::Before(test)) = repeat.test {
+                        self.scan_expr(program, test);
+                    }
+                    self.scan(program, &repeat.body);
+                    // The header cannot see what the body declares.
+                    let header = stmt.exprs().chain(repeat.continuing.iter().flat_map(Stmt::exprs));
+                    header.for_each(|&expr| self.scan_expr(program, expr));
+                    self.outermost_loop = outer;
+                }
+                _ => {
+                    stmt.exprs().for_each(|&expr| self.scan_expr(program, expr));
+                    stmt.blocks().for_each(|inner| self.scan(program, inner));
+                }
+            }
+            self.open.pop();
+        }
+    }
+
+    fn scan_expr(&mut self, program: &Program<'_>, expr: Expr) {
+        match program[expr].kind {
+            Kind::Var(var) => self.mention(program, var, false),
+            _ if program.is_constant(expr) => {}
+            _ => program.args(expr).iter().for_each(|&arg| self.scan_expr(program, arg)),
+        }
+    }
+
+    fn mention(&mut self, program: &Program<'_>, var: Var, is_store: bool) {
+        if !program[var].is_local() {
+            return;
+        }
+        let (span, depth) = (&mut self.spans[var.index()], self.open.len());
+        if span.first == 0 {
+            let path = self.open[depth - 1];
+            let first = self.frames[path].position;
+            let outside_loops = self.outermost_loop.unwrap_or((first, depth));
+            *span = Span { anchor: first, depth, outside_loops, first, last: first, starts_with_store: is_store, path };
+            self.mentioned.push(var);
+        }
+        span.last = self.position;
+        // Climb until the anchor's block is one of those that are open.
+        while self
+            .open
+            .get(span.depth - 1)
+            .is_none_or(|&open| self.frames[open].block_start != self.frames[span.path].block_start)
+        {
+            span.path = self.frames[span.path].parent;
+            span.depth -= 1;
+            span.anchor = self.frames[span.path].position;
+        }
+    }
+
+    fn insert(&mut self, block: &mut Block) {
+        for mut stmt in take(block) {
+            self.position += 1;
+            let position = self.position;
+            let mut initialized = None;
+            while let Some(var) = self.mentioned.pop_if(|var| self.spans[var.index()].anchor == position) {
+                let span = self.spans[var.index()];
+                if span.starts_with_store && span.first == position {
+                    initialized = Some(var);
+                } else {
+                    block.push(Stmt::Declare { var, value: None });
+                }
+            }
+            match (&mut stmt, initialized) {
+                (&mut Stmt::Store { value, .. }, Some(var)) => stmt = Stmt::Declare { var, value: Some(value) },
+                (Stmt::Loop(repeat), _) => {
+                    self.insert(&mut repeat.body);
+                    let ends_here = |var: &Var| self.spans[var.index()].last <= self.position;
+                    let is_counter =
+                        |last: &mut Stmt| matches!(last, Stmt::Declare { var, value: Some(_) } if ends_here(var));
+                    if !repeat.continuing.is_empty() {
+                        repeat.init.extend(block.pop_if(is_counter));
+                    }
+                }
+                (stmt, _) => stmt.blocks_mut().for_each(|inner| self.insert(inner)),
+            }
+            block.push(stmt);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Turns initializers of global variables into stores at the start of the entry point.
+
+use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+
+use crate::error::Result;
+use crate::tree::{Number, Program, Storage, Type, Variable};
+
+/// Does so for the variables for which `must_move` holds.
+pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable) -> bool) -> Result<()> {
+    program.prepend_to_entry(|program| {
+        for var in program.globals.clone() {
+            let variable = &program[var];
+            let Some(mut value) = variable.initializer.filter(|_| variable.class().is_some() && must_move(variable))
+            else {
+                continue;
+            };
+            // An invocation of a tessellation control shader may write only its own vertex.
+            let is_per_vertex = program.entry.stage == ExecutionModel::TessellationControl
+                && variable.class() == Some(StorageClass::Output)
+                && matches!(program[variable.ty], Type::Array { .. })
+                && !variable.decorations.has(Decoration::Patch);
+            program.blame(variable.id);
+            program[var].initializer = None;
+            let mut place = program.place(var);
+            if is_per_vertex {
+                let invocation = built_in_input(program, BuiltIn::InvocationId, Number::INT);
+                let invocation = program.read(invocation);
+                let is_zero = program[value].kind == crate::tree::Kind::Zero;
+                value = if is_zero { program.part(value, 0) } else { program.element(value, invocation) };
+                place = program.element(place, invocation);
+            }
+            program.store(place, value);
+        }
+        Ok(())
+    })
+}
+
+/// The input that is a built-in; it is added, with the type `number`, if the module lacks it.
+pub(crate) fn built_in_input(program: &mut Program<'_>, built_in: BuiltIn, number: Number) -> crate::tree::Var {
+    program.find_built_in(built_in, StorageClass::Input).unwrap_or_else(|| {
+        let ty = program.intern(number);
+        let var = program.add_variable(ty, Storage::Global(StorageClass::Input));
+        program[var].decorations.set(Decoration::BuiltIn, built_in.0);
+        program.globals.push(var);
+        var
+    })
+}

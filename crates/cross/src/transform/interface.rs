@@ -1,0 +1,149 @@
+//! Makes each member of an input or output structure a variable of its own.
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+
+use super::aggregates;
+use crate::error::Result;
+use crate::tree::{Expr, Kind, Program, Ty, Type, Var};
+
+/// Splits the blocks of built-ins: `gl_in[i].gl_Position` becomes `Position[i]`. Initializers of outputs must have
+/// become stores before this.
+pub(crate) fn split_built_ins(program: &mut Program<'_>) -> Result<()> {
+    split(program, |program, var| {
+        program.members(program.innermost(program[var].ty)).iter().any(|member| member.decorations.built_in().is_some())
+    })
+}
+
+/// Splits the inputs and outputs that are structures, or arrays of them, for as long as `must_split` holds. The parts
+/// are called `variable_member`, and have the locations that the members had.
+pub(crate) fn split(program: &mut Program<'_>, must_split: impl Fn(&Program<'_>, Var) -> bool) -> Result<()> {
+    loop {
+        let is_chosen = |&var: &Var| {
+            matches!(program[var].class(), Some(StorageClass::Input | StorageClass::Output))
+                && program.as_struct(program.innermost(program[var].ty)).is_some()
+                && must_split(program, var)
+        };
+        let mut chosen: Vec<Var> = program.globals.iter().copied().filter(is_chosen).collect();
+        if chosen.is_empty() {
+            return Ok(());
+        }
+        chosen.sort_unstable();
+        split_once(program, |var| chosen.binary_search(&var).is_ok())?;
+    }
+}
+
+fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Result<()> {
+    aggregates::split_accesses(program, |program, place| {
+        program.root(place).is_some_and(|var| {
+            is_chosen(var) && program.innermost(program[var].ty) == program.innermost(program[place].ty)
+        })
+    })?;
+    let mut parts = HashMap::<(Ty, Var, u32), Var>::new();
+    for block in std::mem::take(&mut program.globals) {
+        if !is_chosen(block) {
+            program.globals.push(block);
+            continue;
+        }
+        let whole = program[block].clone();
+        let structure = program.innermost(whole.ty);
+        program.blame(whole.id);
+        if parts.len() > 1 << 16 {
+            return Err(program.error(crate::ErrorKind::Limit, "the inputs and outputs have too many members"));
+        }
+        let mut next_location = whole.decorations.get(Decoration::Location);
+        for (member, index) in program.members(structure).to_vec().into_iter().zip(0..) {
+            let ty = program.with_innermost(whole.ty, member.ty);
+            let var = program.add_variable(ty, whole.storage);
+            (program[var].id, program[var].name, program[var].decorations) =
+                (whole.id, member.name, whole.decorations.clone());
+            member.decorations.iter().for_each(|(decoration, value)| program[var].decorations.set(decoration, value));
+            if member.decorations.built_in().is_some() {
+                program[var].decorations.remove(Decoration::Location);
+            } else {
+                if let Some(location) = member.decorations.get(Decoration::Location).or(next_location) {
+                    program[var].decorations.set(Decoration::Location, location);
+                    next_location = Some(location.saturating_add(locations(program, member.ty)));
+                }
+                let outer =
+                    if whole.name.is_empty() { format!("_{}", whole.id.0) } else { program.texts[whole.name].into() };
+                let inner =
+                    if member.name.is_empty() { format!("m{index}") } else { program.texts[member.name].into() };
+                program[var].name =
+                    program.texts.intern(&format!("{}_{}", outer.trim_end_matches('_'), inner.trim_start_matches('_')));
+            }
+            program.globals.push(var);
+            parts.insert((structure, block, index), var);
+        }
+    }
+    program.rewrite(|program, expr| {
+        let Kind::Member(index) = program[expr].kind else { return Ok(expr) };
+        let base = program.arg(expr, 0);
+        let part = program
+            .root(base)
+            .filter(|_| program.is_place(base))
+            .and_then(|block| parts.get(&(program[base].ty, block, index)));
+        Ok(part.map_or(expr, |&var| {
+            let whole = program.place(var);
+            with_indices(program, whole, base)
+        }))
+    })
+}
+
+/// The element of `array` that has the indices of the place `like`.
+pub(crate) fn with_indices(program: &mut Program<'_>, array: Expr, like: Expr) -> Expr {
+    if program[like].kind != Kind::Index {
+        return array;
+    }
+    let [outer, index] = program.operands(like);
+    let array = with_indices(program, array, outer);
+    program.element(array, index)
+}
+
+/// How many locations a type takes, up to a number that no device has.
+pub(crate) fn locations(program: &Program<'_>, ty: Ty) -> u32 {
+    fn count(program: &Program<'_>, ty: Ty, steps_left: &mut u32) -> u32 {
+        *steps_left = steps_left.saturating_sub(1);
+        match program[ty] {
+            _ if *steps_left == 0 => u32::MAX,
+            Type::Number(number) => {
+                u32::from(number.columns) * if number.bits == 64 && number.lanes > 2 { 2 } else { 1 }
+            }
+            Type::Array { element, .. } => {
+                program.part_count(ty).unwrap_or(1).saturating_mul(count(program, element, steps_left))
+            }
+            _ => program
+                .members(ty)
+                .iter()
+                .fold(0, |sum, member| sum.saturating_add(count(program, member.ty, steps_left))),
+        }
+    }
+    count(program, ty, &mut 4096)
+}
+
+/// Whether a variable's outermost dimension counts the vertices or primitives that the stage sees.
+pub(crate) fn is_arrayed(program: &Program<'_>, var: Var) -> bool {
+    use ExecutionModel as Stage;
+    let variable = &program[var];
+    let has = |decoration| {
+        variable.decorations.has(decoration)
+            || program
+                .members(program.innermost(variable.ty))
+                .first()
+                .is_some_and(|member| member.decorations.has(decoration))
+    };
+    let is_per_patch = || {
+        has(Decoration::Patch)
+            || matches!(variable.decorations.built_in(), Some(BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter))
+    };
+    matches!(program[variable.ty], Type::Array { .. })
+        && match (program.entry.stage, variable.class()) {
+            (Stage::TessellationControl, Some(StorageClass::Input | StorageClass::Output))
+            | (Stage::TessellationEvaluation | Stage::Geometry, Some(StorageClass::Input)) => !is_per_patch(),
+            (Stage::MeshEXT | Stage::MeshNV, Some(StorageClass::Output)) => true,
+            (Stage::Fragment, Some(StorageClass::Input)) => {
+                has(Decoration::PerVertexKHR) && variable.decorations.built_in().is_none()
+            }
+            _ => false,
+        }
+}

@@ -1,0 +1,68 @@
+//! Gives each loop the form of a `for`, `while` or `do` statement.
+
+use std::mem::take;
+
+use crate::tree::{Block, Expr, Loop, Program, Stmt, Storage, Test};
+
+/// Pushes the loop, and anything that must run before it, to `out`.
+pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut Block) {
+    let continues = has_continue(&repeat.body);
+    let is_step = |stmt: &Stmt| matches!(stmt, Stmt::Store { .. } | Stmt::Value(_));
+    repeat.continuing.retain(|stmt| !matches!(stmt, Stmt::Line { .. }));
+    if !continues {
+        let steps =
+            repeat.continuing.iter().rev().take_while(|stmt| is_step(stmt) && stands_alone(program, stmt)).count();
+        let Loop { body, continuing, .. } = &mut *repeat;
+        body.extend(continuing.drain(..continuing.len() - steps));
+    }
+    if let [only] = &repeat.continuing[..]
+        && let Some(leave) = exit_condition(only)
+    {
+        repeat.test = Some(Test::After(program.not(leave)));
+        repeat.continuing.clear();
+    } else if !repeat.continuing.iter().all(is_step) {
+        gate(program, &mut repeat, out);
+    } else if let Some(position) = repeat.body.iter().position(|stmt| !matches!(stmt, Stmt::Line { .. }))
+        && let Some(leave) = exit_condition(&repeat.body[position])
+    {
+        repeat.test = Some(Test::Before(program.not(leave)));
+        repeat.body.remove(position);
+    } else if let Some(leave) =
+        repeat.body.last().and_then(exit_condition).filter(|_| !continues && repeat.continuing.is_empty())
+    {
+        repeat.test = Some(Test::After(program.not(leave)));
+        repeat.body.pop();
+    }
+    out.push(Stmt::Loop(repeat));
+}
+
+/// The condition of `if (condition) break;`.
+fn exit_condition(stmt: &Stmt) -> Option<Expr> {
+    let Stmt::If { condition, branches } = stmt else { return None };
+    matches!((&branches[0][..], &branches[1][..]), ([Stmt::Break], [])).then_some(*condition)
+}
+
+fn has_continue(block: &Block) -> bool {
+    block.iter().any(|stmt| match stmt {
+        Stmt::Continue => true,
+        Stmt::Loop(_) => false,
+        _ => stmt.blocks().any(has_continue),
+    })
+}
+
+/// Whether a statement reads no temporary but the one that it writes, and so reads well in a `for` header.
+fn stands_alone(program: &Program<'_>, stmt: &Stmt) -> bool {
+    let Stmt::Store { place, value } = *stmt else { return false };
+    let target = program.root(place);
+    !program.any_within(value, &mut |expr| {
+        program.as_variable(expr).is_some_and(|var| Some(var) != target && program[var].storage == Storage::Temporary)
+    })
+}
+
+/// Runs the continuing statements at the top of each turn but the first.
+fn gate(program: &mut Program<'_>, repeat: &mut Loop, out: &mut Block) {
+    let (flag, no, yes) = (program.flag("started"), program.bool(false), program.bool(true));
+    out.push(Stmt::Store { place: flag, value: no });
+    let continuing = Stmt::branch(program.load(flag), take(&mut repeat.continuing), Vec::new());
+    repeat.body.splice(0..0, [continuing, Stmt::Store { place: flag, value: yes }]);
+}

@@ -1,0 +1,118 @@
+//! Gives everything that is declared a name that is legal, and that hides nothing.
+
+use std::fmt::Write;
+
+use spirv_kit_ir::Id;
+
+use crate::tree::{Program, Text, Usage};
+
+/// A scope's number. Names of the global scope are taken in every other.
+type Scope = u32;
+const GLOBAL: Scope = Scope::MAX;
+const MEMBER_PREFIX: &str = "_m";
+
+/// What a name is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Global,
+    Local,
+    Member,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Claim {
+    /// The last scope that took the name.
+    scope: Scope,
+    /// The last suffix that was tried for it, and in which scope.
+    suffix: (Scope, u32),
+}
+
+struct Namer<F> {
+    claims: Vec<Claim>,
+    is_keyword: F,
+    buffer: String,
+}
+
+impl<F: Fn(&str, Owner) -> bool> Namer<F> {
+    fn claim(&mut self, name: Text) -> &mut Claim {
+        if self.claims.len() <= name.index() {
+            self.claims.resize(name.index() * 2 + 1, Claim::default());
+        }
+        &mut self.claims[name.index()]
+    }
+
+    /// `wish` or a name like it. Without one, `prefix` and `number` make it.
+    fn name(&mut self, program: &mut Program<'_>, wish: Text, (prefix, number): (&str, u32), scope: Scope) -> Text {
+        let owner = if scope == GLOBAL {
+            Owner::Global
+        } else if prefix == MEMBER_PREFIX {
+            Owner::Member
+        } else {
+            Owner::Local
+        };
+        self.buffer.clear();
+        let base = if wish.is_empty() {
+            self.buffer.extend([prefix, itoa::Buffer::new().format(number)]);
+            program.texts.intern(&self.buffer)
+        } else if (self.is_keyword)(&program.texts[wish], owner) {
+            self.buffer.extend(["_", program.texts[wish].trim_start_matches('_')]);
+            program.texts.intern(&self.buffer)
+        } else {
+            wish
+        };
+        let mut name = base;
+        while owner != Owner::Member && program.texts.is_reserved(name)
+            || [scope, GLOBAL].contains(&self.claim(name).scope)
+        {
+            let suffix = &mut self.claim(base).suffix;
+            *suffix = (scope, if suffix.0 == scope { suffix.1 + 1 } else { 1 });
+            let suffix = suffix.1;
+            self.buffer.clear();
+            let _ = write!(self.buffer, "{}_{suffix}", program.texts[base].trim_end_matches('_'));
+            name = program.texts.intern(&self.buffer);
+        }
+        self.claim(name).scope = scope;
+        name
+    }
+}
+
+/// `is_keyword` tells the words that the target keeps for itself; such a name gets an underscore in front. What has
+/// no name is called after its id.
+pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl Fn(&str, Owner) -> bool) {
+    let mut namer = Namer { claims: Vec::new(), is_keyword, buffer: String::new() };
+    let structs: Vec<_> = usage.structs(program).map(|(_, handle)| handle).collect();
+    let mut scope = 0;
+    // Members come first, because they may share a name with a global.
+    for &handle in &structs {
+        scope += 1;
+        for index in 0..program[handle].members.len() {
+            let wish = program[handle].members[index].name;
+            program[handle].members[index].name = namer.name(program, wish, (MEMBER_PREFIX, index as u32), scope);
+        }
+    }
+    let after = |id: Id| ("_", id.0);
+    let name_variable = |namer: &mut Namer<_>, program: &mut Program<'_>, var: crate::tree::Var, scope| {
+        if !program[var].fixed_name {
+            program[var].name = namer.name(program, program[var].name, after(program[var].id), scope);
+        }
+    };
+    // Hosts look up resources and blocks by name, so those choose before the rest.
+    let (blocks, plain): (Vec<_>, Vec<_>) = structs.iter().partition(|&&handle| program[handle].is_block());
+    for handle in blocks {
+        let handle: crate::tree::Struct = handle;
+        program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
+    }
+    usage.globals.iter().for_each(|&var| name_variable(&mut namer, program, var, GLOBAL));
+    for handle in plain {
+        program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
+    }
+    for function in program.call_order.clone() {
+        if !program[function].fixed_name {
+            program[function].name = namer.name(program, program[function].name, after(program[function].id), GLOBAL);
+        }
+    }
+    for locals in &usage.locals {
+        scope += 1;
+        locals.iter().for_each(|&var| name_variable(&mut namer, program, var, scope));
+    }
+}

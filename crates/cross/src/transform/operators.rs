@@ -1,0 +1,165 @@
+//! Turns arithmetic into C's operators, and makes signedness explicit.
+//!
+//! In SPIR-V the opcode says whether integers are signed; in a shading language their types do. Afterwards every
+//! instruction listed here has operands and a result of the signedness that it means.
+//!
+//! Comparisons, `!`, `&&` and `||` work lane by lane, and `!=` on floats is true for NaN. Left to the target are the
+//! remainders but `OpUMod`, products with matrices, `OpSelect` on a vector of conditions, and `OpBitcast` other than
+//! between integers of one width.
+
+use spirv_kit_grammar::{GlslOp, Op};
+
+use crate::error::Result;
+use crate::tree::{Base, BinaryOp, Expr, Kind, Program, Type, UnaryOp};
+
+/// The signedness that an instruction's integer operands need.
+#[derive(Clone, Copy)]
+enum Sign {
+    Signed,
+    Unsigned,
+    AsResult,
+    AsFirst,
+}
+
+/// Which operands, as a bit mask, need which signedness; and whether the result has it too.
+fn signature(kind: Kind) -> Option<(Sign, u8, bool)> {
+    use Sign::*;
+    Some(match kind {
+        Kind::Op(op) => match op {
+            Op::IAdd | Op::ISub | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::BitFieldInsert => {
+                (AsResult, 0b11, true)
+            }
+            Op::Not | Op::ShiftLeftLogical | Op::BitReverse => (AsResult, 0b1, true),
+            Op::IEqual | Op::INotEqual => (AsFirst, 0b11, false),
+            Op::SDiv | Op::SRem | Op::SMod => (Signed, 0b11, true),
+            Op::UDiv | Op::UMod => (Unsigned, 0b11, true),
+            Op::SNegate | Op::ShiftRightArithmetic | Op::BitFieldSExtract => (Signed, 0b1, true),
+            Op::ShiftRightLogical | Op::BitFieldUExtract => (Unsigned, 0b1, true),
+            Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual | Op::SMulExtended => {
+                (Signed, 0b11, false)
+            }
+            Op::ULessThan | Op::ULessThanEqual | Op::UGreaterThan | Op::UGreaterThanEqual => (Unsigned, 0b11, false),
+            Op::UMulExtended | Op::IAddCarry | Op::ISubBorrow => (Unsigned, 0b11, false),
+            Op::ConvertSToF | Op::SConvert => (Signed, 0b1, false),
+            Op::ConvertUToF | Op::UConvert => (Unsigned, 0b1, false),
+            Op::ConvertFToS => (Signed, 0, true),
+            Op::ConvertFToU => (Unsigned, 0, true),
+            Op::GroupNonUniformSMin | Op::GroupNonUniformSMax => (Signed, 0b100, true),
+            Op::GroupNonUniformUMin | Op::GroupNonUniformUMax => (Unsigned, 0b100, true),
+            _ => return None,
+        },
+        Kind::Glsl(op) => match op {
+            GlslOp::SAbs | GlslOp::SSign | GlslOp::SMin | GlslOp::SMax | GlslOp::SClamp | GlslOp::FindSMsb => {
+                (Signed, 0b111, true)
+            }
+            GlslOp::UMin | GlslOp::UMax | GlslOp::UClamp => (Unsigned, 0b111, true),
+            GlslOp::FindUMsb => (Unsigned, 0b1, false),
+            GlslOp::Ldexp => (Signed, 0b10, false),
+            GlslOp::UnpackSnorm2x16
+            | GlslOp::UnpackUnorm2x16
+            | GlslOp::UnpackHalf2x16
+            | GlslOp::UnpackSnorm4x8
+            | GlslOp::UnpackUnorm4x8
+            | GlslOp::PackDouble2x32 => (Unsigned, 0b1, false),
+            GlslOp::PackSnorm2x16
+            | GlslOp::PackUnorm2x16
+            | GlslOp::PackHalf2x16
+            | GlslOp::PackSnorm4x8
+            | GlslOp::PackUnorm4x8
+            | GlslOp::UnpackDouble2x32 => (Unsigned, 0, true),
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+fn binary_operator(op: Op) -> Option<BinaryOp> {
+    Some(match op {
+        Op::IAdd | Op::FAdd => BinaryOp::Add,
+        Op::ISub | Op::FSub => BinaryOp::Sub,
+        Op::IMul | Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => BinaryOp::Mul,
+        Op::SDiv | Op::UDiv | Op::FDiv => BinaryOp::Div,
+        Op::UMod => BinaryOp::Rem,
+        Op::ShiftLeftLogical => BinaryOp::ShiftLeft,
+        Op::ShiftRightLogical | Op::ShiftRightArithmetic => BinaryOp::ShiftRight,
+        Op::BitwiseAnd => BinaryOp::BitAnd,
+        Op::BitwiseOr => BinaryOp::BitOr,
+        Op::BitwiseXor => BinaryOp::BitXor,
+        Op::LogicalAnd => BinaryOp::And,
+        Op::LogicalOr => BinaryOp::Or,
+        Op::IEqual | Op::FOrdEqual | Op::LogicalEqual => BinaryOp::Equal,
+        Op::INotEqual | Op::FUnordNotEqual | Op::LogicalNotEqual => BinaryOp::NotEqual,
+        Op::SLessThan | Op::ULessThan | Op::FOrdLessThan => BinaryOp::Less,
+        Op::SLessThanEqual | Op::ULessThanEqual | Op::FOrdLessThanEqual => BinaryOp::LessEqual,
+        Op::SGreaterThan | Op::UGreaterThan | Op::FOrdGreaterThan => BinaryOp::Greater,
+        Op::SGreaterThanEqual | Op::UGreaterThanEqual | Op::FOrdGreaterThanEqual => BinaryOp::GreaterEqual,
+        _ => return None,
+    })
+}
+
+pub(crate) fn lower(program: &mut Program<'_>) -> Result<()> {
+    program.rewrite(|program, expr| {
+        let node = program[expr];
+        let Some((sign, operands, result_too)) = signature(node.kind) else { return Ok(operator(program, expr)) };
+        let result = program.number_of(expr);
+        let base = match sign {
+            Sign::Signed => Base::Int,
+            Sign::Unsigned => Base::Uint,
+            Sign::AsResult => result.base,
+            Sign::AsFirst => {
+                let [left, right] = program.operands(expr);
+                program.number_of(if program.is_constant(left) { right } else { left }).base
+            }
+        };
+        for index in (0..program.args(expr).len().min(8)).filter(|index| operands >> index & 1 != 0) {
+            let arg = program.with_sign(program.arg(expr, index), base);
+            program.set_arg(expr, index, arg);
+        }
+        if !result_too || !result.is_integer() || result.base == base {
+            return Ok(operator(program, expr));
+        }
+        let ty = program.intern(result.with_base(base));
+        let computed = program.add_with(node.kind, ty, &program.arg_list(expr), node.effects);
+        let computed = operator(program, computed);
+        Ok(program.convert(computed, result))
+    })
+}
+
+fn operator(program: &mut Program<'_>, expr: Expr) -> Expr {
+    let Kind::Op(op) = program[expr].kind else { return expr };
+    let [a, b] = program.operands(expr);
+    let (from, to) = (program.number_of(a), program.number_of(expr));
+    let is_number = matches!(program.type_of(expr), Type::Number(_));
+    let mut unordered = |opposite| {
+        let ordered = program.binary(opposite, a, b);
+        program.unary(UnaryOp::Not, ordered)
+    };
+    let kind = match op {
+        Op::FUnordLessThan => return unordered(BinaryOp::GreaterEqual),
+        Op::FUnordLessThanEqual => return unordered(BinaryOp::Greater),
+        Op::FUnordGreaterThan => return unordered(BinaryOp::LessEqual),
+        Op::FUnordGreaterThanEqual => return unordered(BinaryOp::Less),
+        Op::FOrdNotEqual | Op::FUnordEqual => {
+            let (less, greater) = (program.binary(BinaryOp::Less, a, b), program.binary(BinaryOp::Greater, a, b));
+            let differ = program.binary(BinaryOp::Or, less, greater);
+            return if op == Op::FOrdNotEqual { differ } else { program.unary(UnaryOp::Not, differ) };
+        }
+        Op::SNegate | Op::FNegate => Kind::Unary(UnaryOp::Negate),
+        Op::Not => Kind::Unary(UnaryOp::Complement),
+        Op::LogicalNot => Kind::Unary(UnaryOp::Not),
+        Op::Select if from.is_scalar() => Kind::Ternary,
+        Op::Bitcast if program[a].ty == program[expr].ty => return a,
+        Op::Bitcast if from.is_integer() && to.is_integer() && from.bits == to.bits => return program.convert(a, to),
+        Op::SConvert | Op::UConvert if is_number => return program.convert(a, to),
+        Op::ConvertFToS
+        | Op::ConvertFToU
+        | Op::ConvertSToF
+        | Op::ConvertUToF
+        | Op::FConvert
+        | Op::SConvert
+        | Op::UConvert => Kind::Convert,
+        _ => binary_operator(op).map_or(Kind::Op(op), Kind::Binary),
+    };
+    program[expr].kind = kind;
+    expr
+}

@@ -1,0 +1,105 @@
+//! Turns `switch` into `if`, for targets that lack it or cannot take its selector.
+
+use std::mem::take;
+
+use crate::error::Result;
+use crate::tree::{BinaryOp, Block, Case, Expr, Loop, Number, Program, Stmt};
+
+/// The most cases that make one chain of `else if`, each of which nests in the one before.
+const MAX_CHAIN: usize = 16;
+
+/// Does so where `must_go` holds for the selector's type.
+pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number) -> bool) -> Result<()> {
+    program.rewrite_statements(|program, stmt| {
+        match stmt {
+            Stmt::Switch { selector, cases } if must_go(program.number_of(selector)) => {
+                switch(program, selector, cases.into())
+            }
+            other => program.emit(other),
+        }
+        Ok(())
+    })
+}
+
+fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) {
+    program.anchor(selector);
+    let stands_alone = |case: &Case| case.body.split_last().is_some_and(|(last, rest)| last.is_jump() && !breaks(rest));
+    if cases.len() <= MAX_CHAIN && cases.iter().all(stands_alone) {
+        cases.iter_mut().for_each(|case| drop(case.body.pop_if(|last| matches!(last, Stmt::Break))));
+        let mut chain =
+            cases.iter_mut().find(|case| case.is_default).map(|case| take(&mut case.body)).unwrap_or_default();
+        for case in cases.into_iter().rev().filter(|case| !case.is_default) {
+            chain = vec![Stmt::branch(is_among(program, selector, &case.values), case.body, chain)];
+        }
+        return program.emitted.extend(chain);
+    }
+    // A loop that runs once gives `break` its meaning.
+    let labelled: Vec<u64> =
+        cases.iter().filter(|case| !case.is_default).flat_map(|case| case.values.clone()).collect();
+    let (mut body, mut previous, mut continued) = (Block::new(), None, None);
+    for mut case in cases {
+        let mut condition = is_among(program, selector, if case.is_default { &labelled } else { &case.values });
+        if case.is_default {
+            condition = program.not(condition);
+        }
+        if let Some(previous) = previous {
+            condition = program.binary(BinaryOp::Or, previous, condition);
+        }
+        previous = (!case.body.last().is_some_and(Stmt::is_jump)).then_some(condition);
+        redirect_continues(program, &mut case.body, &mut continued);
+        body.push(Stmt::branch(condition, case.body, Block::new()));
+    }
+    if let Some(flag) = continued {
+        let no = program.bool(false);
+        program.store(flag, no);
+    }
+    once(program, body);
+    if let Some(flag) = continued {
+        let condition = program.load(flag);
+        program.emit(Stmt::branch(condition, vec![Stmt::Continue], Block::new()));
+    }
+}
+
+/// Emits a loop of one turn, with the counter that the oldest languages insist on.
+fn once(program: &mut Program<'_>, mut body: Block) {
+    let ty = program.intern(Number::INT);
+    let (counter, zero, one) = (program.named_temporary("once", ty), program.int(0), program.int(1));
+    program.store(counter, zero);
+    let (before, after) = (program.load(counter), program.load(counter));
+    let (done, next) = (program.binary(BinaryOp::GreaterEqual, before, one), program.binary(BinaryOp::Add, after, one));
+    body.insert(0, Stmt::branch(done, vec![Stmt::Break], Block::new()));
+    let continuing = vec![Stmt::Store { place: counter, value: next }];
+    program.emit(Stmt::Loop(Box::new(Loop { body, continuing, ..Loop::default() })));
+}
+
+fn is_among(program: &mut Program<'_>, selector: Expr, values: &[u64]) -> Expr {
+    match *values {
+        [] => program.bool(false),
+        [value] => {
+            let value = program.literal(program.number_of(selector), value);
+            program.binary(BinaryOp::Equal, selector, value)
+        }
+        _ => {
+            let (left, right) = values.split_at(values.len().div_ceil(2));
+            let (left, right) = (is_among(program, selector, left), is_among(program, selector, right));
+            program.binary(BinaryOp::Or, left, right)
+        }
+    }
+}
+
+fn breaks(block: &[Stmt]) -> bool {
+    block.iter().any(|stmt| match stmt {
+        Stmt::If { branches, .. } => branches.iter().any(|branch| breaks(branch)),
+        other => matches!(other, Stmt::Break),
+    })
+}
+
+fn redirect_continues(program: &mut Program<'_>, block: &mut Block, flag: &mut Option<Expr>) {
+    for stmt in block.iter_mut().filter(|stmt| !matches!(stmt, Stmt::Loop(_))) {
+        stmt.blocks_mut().for_each(|inner| redirect_continues(program, inner, flag));
+    }
+    if block.pop_if(|last| matches!(last, Stmt::Continue)).is_some() {
+        let place = *flag.get_or_insert_with(|| program.flag("next_turn"));
+        block.extend([Stmt::Store { place, value: program.bool(true) }, Stmt::Break]);
+    }
+}

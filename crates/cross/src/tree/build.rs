@@ -1,0 +1,355 @@
+//! Builders of expressions and statements. They work out the types, and fold what would only be noise.
+
+use spirv_kit_grammar::Effects;
+
+use super::{Args, Base, BinaryOp, Expr, Flags, Kind, Lanes, Number, Program, Stmt, Storage, Ty, Type, UnaryOp, Var};
+
+impl Program<'_> {
+    /// A scalar, or a vector or matrix with these bits in every component.
+    pub(crate) fn literal(&mut self, number: Number, bits: u64) -> Expr {
+        let ty = self.intern(number);
+        if number.is_matrix() {
+            let column = self.literal(number.with_lanes(number.lanes), bits);
+            self.add(Kind::Construct, ty, &Args::from_elem(column, number.columns.into()))
+        } else if number.is_scalar() {
+            self.add(Kind::Literal(bits & u64::MAX >> (64 - number.bits)), ty, &[])
+        } else {
+            let scalar = self.literal(number.with_lanes(1), bits);
+            self.add(Kind::Construct, ty, &[scalar])
+        }
+    }
+
+    pub(crate) fn int(&mut self, value: i32) -> Expr {
+        self.literal(Number::INT, value as u64)
+    }
+
+    pub(crate) fn uint(&mut self, value: u32) -> Expr {
+        self.literal(Number::UINT, value.into())
+    }
+
+    pub(crate) fn bool(&mut self, value: bool) -> Expr {
+        self.literal(Number::BOOL, value.into())
+    }
+
+    /// A float of any width, in every lane.
+    pub(crate) fn float(&mut self, number: Number, value: f64) -> Expr {
+        let bits = match number.bits {
+            16 => half::f16::from_f64(value).to_bits().into(),
+            32 => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        };
+        self.literal(number, bits)
+    }
+
+    pub(crate) fn zero(&mut self, ty: Ty) -> Expr {
+        match self[ty] {
+            Type::Number(number) => self.literal(number, 0),
+            _ => self.add(Kind::Zero, ty, &[]),
+        }
+    }
+
+    /// A variable as a place.
+    pub(crate) fn place(&mut self, var: Var) -> Expr {
+        self.add(Kind::Var(var), self[var].ty, &[])
+    }
+
+    pub(crate) fn load(&mut self, place: Expr) -> Expr {
+        let load = self.add(Kind::Load, self[place].ty, &[place]);
+        if matches!(self[place].kind, Kind::Var(var) if self[var].storage == Storage::Constant) {
+            self[load].flags.insert(Flags::CONSTANT);
+        }
+        load
+    }
+
+    /// A variable's value.
+    pub(crate) fn read(&mut self, var: Var) -> Expr {
+        let place = self.place(var);
+        self.load(place)
+    }
+
+    /// A member, element, column or lane of a place or value.
+    pub(crate) fn part(&mut self, base: Expr, index: u32) -> Expr {
+        let whole = self[base].ty;
+        if self.as_number(whole).is_some_and(|number| !number.is_matrix()) {
+            return self.swizzle(base, [index.min(3) as u8]);
+        }
+        if self[base].kind == Kind::Construct && self.part_count(whole) == Some(self.args(base).len() as u32) {
+            return self.arg(base, index as usize);
+        }
+        let ty = self.part_type(whole, index);
+        match self[whole] {
+            _ if self[base].kind == Kind::Zero => self.zero(ty),
+            Type::Struct(_) => self.add(Kind::Member(index), ty, &[base]),
+            _ => {
+                let index = self.int(index as i32);
+                self.add(Kind::Index, ty, &[base, index])
+            }
+        }
+    }
+
+    /// [`part`](Self::part) by an index that need not be a literal.
+    pub(crate) fn element(&mut self, base: Expr, index: Expr) -> Expr {
+        if let Some(index) = self.as_literal(index) {
+            return self.part(base, index as u32);
+        }
+        let ty = self.part_type(self[base].ty, 0);
+        self.add(Kind::Index, ty, &[base, index])
+    }
+
+    /// Lanes of a vector. A scalar counts as a vector of one lane.
+    pub(crate) fn swizzle(&mut self, base: Expr, lanes: impl IntoIterator<Item = u8>) -> Expr {
+        let (lanes, number) = (Lanes::from_iter(lanes), self.number_of(base));
+        let picked = lanes.as_slice();
+        if picked.iter().copied().eq(0..number.lanes) {
+            return base;
+        }
+        let result = number.with_lanes(picked.len().max(1) as u8);
+        let parts = self.args(base);
+        match self[base].kind {
+            _ if number.is_scalar() => self.splat(base, result.lanes),
+            Kind::Swizzle(inner) => self.swizzle(parts[0], picked.iter().map(|&lane| inner.lanes_at(lane))),
+            Kind::Construct if self.is_constant(base) && parts.iter().all(|&part| self.number_of(part).is_scalar()) => {
+                let parts: Args =
+                    picked.iter().map(|&lane| self.arg(base, lane as usize % parts.len().max(1))).collect();
+                self.vector(result, &parts)
+            }
+            _ => {
+                let ty = self.intern(result);
+                self.add(Kind::Swizzle(lanes), ty, &[base])
+            }
+        }
+    }
+
+    /// A vector with a scalar in each lane.
+    pub(crate) fn splat(&mut self, scalar: Expr, lanes: u8) -> Expr {
+        self.vector(self.number_of(scalar).with_lanes(lanes), &[scalar])
+    }
+
+    /// A vector of scalars and shorter vectors; one part that is all of it is itself.
+    pub(crate) fn vector(&mut self, number: Number, parts: &[Expr]) -> Expr {
+        let mut joined = Args::new();
+        for &part in parts {
+            let last = joined.last().copied().unwrap_or_default();
+            match (self[last].kind, self[part].kind) {
+                (Kind::Swizzle(left), Kind::Swizzle(right)) if self.arg(last, 0) == self.arg(part, 0) => {
+                    joined.pop();
+                    let lanes = left.as_slice().iter().chain(right.as_slice()).copied();
+                    joined.push(self.swizzle(self.arg(part, 0), lanes));
+                }
+                _ => joined.push(part),
+            }
+        }
+        let ty = self.intern(number);
+        match joined[..] {
+            [whole] if self[whole].ty == ty => whole,
+            [first, ..] if self.number_of(first).is_scalar() && joined.iter().all(|&part| part == first) => {
+                self.add(Kind::Construct, ty, &[first])
+            }
+            _ => self.add(Kind::Construct, ty, &joined),
+        }
+    }
+
+    /// Any composite of its parts.
+    pub(crate) fn construct(&mut self, ty: Ty, parts: &[Expr]) -> Expr {
+        match self.as_number(ty) {
+            Some(number) if !number.is_matrix() => self.vector(number, parts),
+            _ => self.add(Kind::Construct, ty, parts),
+        }
+    }
+
+    /// A value as another number type with as many lanes.
+    pub(crate) fn convert(&mut self, value: Expr, to: Number) -> Expr {
+        let from = self.number_of(value);
+        if from == to {
+            return value;
+        }
+        let ty = self.intern(to);
+        if from.is_integer() && to.is_integer() {
+            let inner = self.arg(value, 0);
+            match self[value].kind {
+                Kind::Literal(bits) if from.base == Base::Int => {
+                    return self.literal(to, from.sign_extend(bits) as u64);
+                }
+                Kind::Literal(bits) => return self.literal(to, bits),
+                Kind::Construct if self.is_constant(value) => {
+                    let mut parts = self.arg_list(value);
+                    for part in &mut parts {
+                        *part = self.convert(*part, to.with_lanes(self.number_of(*part).lanes));
+                    }
+                    return self.add(Kind::Construct, ty, &parts);
+                }
+                Kind::Convert if from.bits == to.bits && self[inner].ty == ty => return inner,
+                _ => {}
+            }
+        }
+        self.add(Kind::Convert, ty, &[value])
+    }
+
+    /// An integer with the same bits and the given signedness. Other values are left alone.
+    pub(crate) fn with_sign(&mut self, value: Expr, base: Base) -> Expr {
+        let number = self.number_of(value);
+        if number.is_integer() { self.convert(value, number.with_base(base)) } else { value }
+    }
+
+    pub(crate) fn unary(&mut self, op: UnaryOp, operand: Expr) -> Expr {
+        self.add(Kind::Unary(op), self[operand].ty, &[operand])
+    }
+
+    /// The opposite of a condition.
+    pub(crate) fn not(&mut self, condition: Expr) -> Expr {
+        let [left, right] = self.operands(condition);
+        let opposite = match self[condition].kind {
+            Kind::Unary(UnaryOp::Not) => return left,
+            Kind::Literal(bits) => return self.bool(bits == 0),
+            Kind::Binary(op @ (BinaryOp::Equal | BinaryOp::NotEqual)) => op.opposite(),
+            Kind::Binary(op) if self.number_of(left).is_integer() => op.opposite(),
+            _ => None,
+        };
+        match opposite {
+            Some(op) => self.add(Kind::Binary(op), self[condition].ty, &[left, right]),
+            None => self.unary(UnaryOp::Not, condition),
+        }
+    }
+
+    /// An operator that works lane by lane. The result has the type of `left`, or is Boolean for a comparison.
+    pub(crate) fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Expr {
+        let ty =
+            if op.is_comparison() { self.intern(self.number_of(left).with_base(Base::Bool)) } else { self[left].ty };
+        self.add(Kind::Binary(op), ty, &[left, right])
+    }
+
+    pub(crate) fn ternary(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
+        self.add(Kind::Ternary, self[if_true].ty, &[condition, if_true, if_false])
+    }
+
+    /// A call of a function of the target's that has no effects.
+    pub(crate) fn intrinsic(&mut self, name: &str, ty: Ty, args: &[Expr]) -> Expr {
+        self.intrinsic_with(name, ty, args, Effects::PURE)
+    }
+
+    pub(crate) fn intrinsic_with(&mut self, name: &str, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
+        let name = self.texts.reserve(name);
+        self.add_with(Kind::Intrinsic(name), ty, args, effects)
+    }
+
+    /// A call of a function of the target's with the type and effects of `like`.
+    pub(crate) fn intrinsic_like(&mut self, like: Expr, name: &str, args: &[Expr]) -> Expr {
+        self.intrinsic_with(name, self[like].ty, args, self[like].effects)
+    }
+
+    /// `args[0].name(args[1..])`
+    pub(crate) fn method(&mut self, name: &str, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
+        let name = self.texts.intern(name);
+        self.add_with(Kind::Method(name), ty, args, effects)
+    }
+
+    pub(crate) fn field(&mut self, base: Expr, name: &str, ty: Ty) -> Expr {
+        let name = self.texts.intern(name);
+        self.add(Kind::Field(name), ty, &[base])
+    }
+
+    /// A constant of the target's, or with effects a statement such as `discard`.
+    pub(crate) fn word(&mut self, text: &str, ty: Ty, effects: Effects) -> Expr {
+        let text = self.texts.reserve(text);
+        self.add_with(Kind::Word(text), ty, &[], effects)
+    }
+
+    /// A new local, as a place. Every path must write it before it reads it.
+    pub(crate) fn temporary(&mut self, ty: Ty) -> Expr {
+        let var = self.add_variable(ty, Storage::Temporary);
+        self[var].id = self.origin.map(|inst| self.module.inst(inst).id()).unwrap_or_default();
+        self.place(var)
+    }
+
+    /// Adds a statement before the one being rewritten.
+    pub(crate) fn emit(&mut self, stmt: Stmt) {
+        self.emitted.push(stmt);
+    }
+
+    /// Computes `value` here, between the statements emitted before and after.
+    pub(crate) fn anchor(&mut self, value: Expr) -> Expr {
+        if !self.is_constant(value) {
+            self.emit(Stmt::Value(value));
+        }
+        value
+    }
+
+    pub(crate) fn store(&mut self, place: Expr, value: Expr) {
+        self.emit(Stmt::Store { place, value });
+    }
+
+    /// The statements that `build` emits, as a block of their own.
+    pub(crate) fn block<E>(&mut self, build: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<Vec<Stmt>, E> {
+        let outer = std::mem::take(&mut self.emitted);
+        build(self)?;
+        Ok(std::mem::replace(&mut self.emitted, outer))
+    }
+}
+
+impl Lanes {
+    fn lanes_at(self, index: u8) -> u8 {
+        self.as_slice().get(index as usize).copied().unwrap_or(0)
+    }
+}
+
+impl Number {
+    /// The signed value of a literal of this width.
+    pub(crate) fn sign_extend(self, bits: u64) -> i64 {
+        let unused = 64 - self.bits;
+        (bits << unused) as i64 >> unused
+    }
+}
+
+/// How many parts of one value may be written out one by one.
+const MAX_SPELLED_PARTS: u32 = 1 << 16;
+
+impl Program<'_> {
+    /// A new Boolean [`temporary`](Self::temporary) with a name.
+    pub(crate) fn flag(&mut self, name: &str) -> Expr {
+        let ty = self.intern(Number::BOOL);
+        self.named_temporary(name, ty)
+    }
+
+    /// A [`temporary`](Self::temporary) with a wish for its name.
+    pub(crate) fn named_temporary(&mut self, name: &str, ty: Ty) -> Expr {
+        let var = self.add_variable(ty, Storage::Temporary);
+        self[var].name = self.texts.intern(name);
+        self.place(var)
+    }
+
+    /// How many parts a composite has, for code that writes out each. It refuses what would make the output explode.
+    pub(crate) fn parts_to_spell(&self, ty: Ty) -> crate::error::Result<u32> {
+        let room = (self.module.inst_count() * 64 + (1 << 22)).saturating_sub(self.expr_count());
+        match self.part_count(ty) {
+            Some(count) if count <= MAX_SPELLED_PARTS && count as usize <= room => Ok(count),
+            Some(_) => Err(self.error(crate::ErrorKind::Limit, "a composite has too many parts to write out")),
+            None => Err(self.unsupported("an array whose length is not known yet cannot be written out")),
+        }
+    }
+
+    /// A value as a type of the same shape, which may differ in its layout.
+    pub(crate) fn copy_as(&mut self, value: Expr, ty: Ty) -> crate::error::Result<Expr> {
+        if self[value].ty == ty || !self.is_aggregate(ty) {
+            return Ok(value);
+        }
+        let mut parts = Args::new();
+        for index in 0..self.parts_to_spell(ty)? {
+            let (part, part_type) = (self.part(value, index), self.part_type(ty, index));
+            parts.push(self.copy_as(part, part_type)?);
+        }
+        Ok(self.add(Kind::Construct, ty, &parts))
+    }
+
+    /// A physical pointer, moved by `steps` times `stride` bytes, as the pointer type `ty`.
+    pub(crate) fn offset_address(&mut self, pointer: Expr, steps: Expr, stride: u32, ty: Ty) -> Expr {
+        use spirv_kit_grammar::Op;
+        let wide = Number::scalar(Base::Uint, 64);
+        let (wide_type, steps) = (self.intern(wide), self.with_sign(steps, Base::Int));
+        let (address, steps) =
+            (self.add(Kind::Op(Op::ConvertPtrToU), wide_type, &[pointer]), self.convert(steps, wide));
+        let bytes = self.literal(wide, stride.into());
+        let bytes = if self.as_literal(steps) == Some(1) { bytes } else { self.binary(BinaryOp::Mul, steps, bytes) };
+        let moved = self.binary(BinaryOp::Add, address, bytes);
+        self.add(Kind::Op(Op::ConvertUToPtr), ty, &[moved])
+    }
+}

@@ -1,0 +1,275 @@
+//! Expressions.
+//!
+//! A *place* is an expression that names memory: a [`Kind::Var`], a [`Kind::Deref`], or a part of a place. Its type is
+//! that of what it holds, and only a [`Kind::Load`] reads it.
+
+use smallvec::SmallVec;
+use spirv_kit_grammar::{Effects, ExtInstSet, GlslOp, Op};
+use spirv_kit_ir::Inst;
+
+use super::{Expr, Func, Program, Text, Ty, Var};
+
+pub(crate) type Args = SmallVec<[Expr; 8]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A scalar's bits, zero-extended.
+    Literal(u64),
+    /// The null value of a type that is not a number. `transform::aggregates::spell_zeros` writes it out.
+    Zero,
+    /// A string from the module, unescaped.
+    String(Text),
+    Var(Var),
+    /// The place that a physical pointer points to.
+    Deref,
+    /// The physical pointer to a place.
+    AddressOf,
+    Load,
+    Member(u32),
+    /// An element of an array, a column of a matrix, or a lane that is not known yet.
+    Index,
+    Swizzle(Lanes),
+    /// A composite of its parts. A vector's parts may be vectors, or one scalar for all lanes.
+    Construct,
+    /// The operand's value in another number type. Between integers of one width it keeps the bits.
+    Convert,
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    /// `a ? b : c`
+    Ternary,
+    Call(Func),
+    /// An instruction that the target has yet to translate. Each literal word is a `uint` operand, and a type is a
+    /// `Zero` of it.
+    Op(Op),
+    /// The same for an instruction of GLSL.std.450.
+    Glsl(GlslOp),
+    /// The same for other extended instruction sets.
+    Ext(ExtInstSet, u32),
+    /// `name(a, b)`
+    Intrinsic(Text),
+    /// `a.name(b)`
+    Method(Text),
+    /// `a.name`, which is a place if `a` is.
+    Field(Text),
+    /// Text of the target's, printed as it is.
+    Word(Text),
+}
+
+/// Up to four lanes of a vector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Lanes {
+    lanes: [u8; 4],
+    count: u8,
+}
+
+impl Lanes {
+    pub(crate) fn as_slice(&self) -> &[u8] {
+        &self.lanes[..self.count as usize]
+    }
+}
+
+impl FromIterator<u8> for Lanes {
+    fn from_iter<I: IntoIterator<Item = u8>>(lanes: I) -> Self {
+        let mut all = Self::default();
+        for lane in lanes.into_iter().take(4) {
+            all.lanes[all.count as usize] = lane.min(3);
+            all.count += 1;
+        }
+        all
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum UnaryOp {
+    Negate,
+    Not,
+    Complement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BinaryOp {
+    Mul,
+    Div,
+    Rem,
+    Add,
+    Sub,
+    ShiftLeft,
+    ShiftRight,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+    BitAnd,
+    BitXor,
+    BitOr,
+    And,
+    Or,
+}
+
+impl BinaryOp {
+    pub(crate) fn is_comparison(self) -> bool {
+        self.opposite().is_some()
+    }
+
+    /// The comparison that gives the other answer, unless an operand is NaN.
+    pub(crate) fn opposite(self) -> Option<Self> {
+        Some(match self {
+            Self::Less => Self::GreaterEqual,
+            Self::LessEqual => Self::Greater,
+            Self::Greater => Self::LessEqual,
+            Self::GreaterEqual => Self::Less,
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Flags(u8);
+
+impl Flags {
+    pub(crate) const PLACE: Self = Self(1);
+    /// The same everywhere, so functions share it and it never gets a temporary.
+    pub(crate) const CONSTANT: Self = Self(2);
+    /// It gets a temporary even if it is used once.
+    pub(crate) const NAMED: Self = Self(4);
+    /// `RelaxedPrecision`, which its temporary inherits.
+    pub(crate) const RELAXED: Self = Self(8);
+    /// `NoContraction`: it gets a temporary with that decoration.
+    pub(crate) const PRECISE: Self = Self(16);
+    pub(crate) const NON_UNIFORM: Self = Self(32);
+    /// What an expression hands on to the one that replaces it.
+    pub(super) const INHERITED: Self = Self(4 | 8 | 16 | 32);
+
+    pub(crate) fn has(self, any: Self) -> bool {
+        self.0 & any.0 != 0
+    }
+
+    pub(crate) fn insert(&mut self, flags: Self) {
+        self.0 |= flags.0;
+    }
+
+    pub(crate) fn remove(&mut self, flags: Self) {
+        self.0 &= !flags.0;
+    }
+
+    pub(super) fn only(self, flags: Self) -> Self {
+        Self(self.0 & flags.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub(crate) kind: Kind,
+    pub(crate) ty: Ty,
+    /// One that writes may write any of its operands that is a place, and any global.
+    pub(crate) effects: Effects,
+    pub(crate) flags: Flags,
+    pub(crate) origin: Option<Inst>,
+    pub(super) first_arg: u32,
+    pub(super) arg_count: u32,
+}
+
+impl Program<'_> {
+    /// An expression without effects.
+    pub(crate) fn add(&mut self, kind: Kind, ty: Ty, args: &[Expr]) -> Expr {
+        self.add_with(kind, ty, args, Effects::PURE)
+    }
+
+    pub(crate) fn add_with(&mut self, kind: Kind, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
+        let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
+        self.args.extend_from_slice(args);
+        let mut flags = self.derived_flags(kind, args);
+        if !effects.is_pure() {
+            flags.remove(Flags::CONSTANT);
+        }
+        self.nodes.push(Node { kind, ty, effects, flags, origin: self.origin, first_arg, arg_count });
+        Expr::new(self.nodes.len() - 1)
+    }
+
+    pub(super) fn derived_flags(&self, kind: Kind, args: &[Expr]) -> Flags {
+        match kind {
+            Kind::Var(_) => Flags(Flags::PLACE.0 | Flags::CONSTANT.0),
+            Kind::Deref => Flags::PLACE,
+            Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Field(_) => {
+                args.first().map_or(Flags::default(), |&base| self[base].flags.only(Flags::PLACE))
+            }
+            Kind::Literal(_) | Kind::Zero | Kind::String(_) | Kind::Word(_) => Flags::CONSTANT,
+            Kind::Construct if args.iter().all(|&arg| self.is_constant(arg)) => Flags::CONSTANT,
+            _ => Flags::default(),
+        }
+    }
+
+    pub(crate) fn args(&self, expr: Expr) -> &[Expr] {
+        let node = &self[expr];
+        &self.args[node.first_arg as usize..][..node.arg_count as usize]
+    }
+
+    /// A copy of the operands, to keep while the program changes.
+    pub(crate) fn arg_list(&self, expr: Expr) -> Args {
+        Args::from_slice(self.args(expr))
+    }
+
+    pub(crate) fn arg(&self, expr: Expr, index: usize) -> Expr {
+        self.args(expr).get(index).copied().unwrap_or_default()
+    }
+
+    /// The first `N` operands.
+    pub(crate) fn operands<const N: usize>(&self, expr: Expr) -> [Expr; N] {
+        std::array::from_fn(|index| self.arg(expr, index))
+    }
+
+    pub(crate) fn set_arg(&mut self, expr: Expr, index: usize, arg: Expr) {
+        let Node { first_arg, arg_count, .. } = self[expr];
+        if index < arg_count as usize {
+            self.args[first_arg as usize + index] = arg;
+        }
+    }
+
+    pub(crate) fn is_place(&self, expr: Expr) -> bool {
+        self[expr].flags.has(Flags::PLACE)
+    }
+
+    pub(crate) fn is_constant(&self, expr: Expr) -> bool {
+        self[expr].flags.has(Flags::CONSTANT)
+    }
+
+    pub(crate) fn as_literal(&self, expr: Expr) -> Option<u64> {
+        if let Kind::Literal(bits) = self[expr].kind { Some(bits) } else { None }
+    }
+
+    /// The variable that `expr` is, or is a load of.
+    pub(crate) fn as_variable(&self, expr: Expr) -> Option<Var> {
+        let place = if self[expr].kind == Kind::Load { self.arg(expr, 0) } else { expr };
+        if let Kind::Var(var) = self[place].kind { Some(var) } else { None }
+    }
+
+    /// The variable that a place, or a value loaded from one, is part of. Behind a physical pointer there is none.
+    pub(crate) fn root(&self, mut expr: Expr) -> Option<Var> {
+        loop {
+            match self[expr].kind {
+                Kind::Var(var) => return Some(var),
+                Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Field(_) | Kind::Load => {
+                    expr = self.arg(expr, 0);
+                }
+                _ => return None,
+            }
+        }
+    }
+
+    /// Whether two expressions are spelled alike and have no side effect. For use after temporaries are placed.
+    pub(crate) fn same(&self, a: Expr, b: Expr) -> bool {
+        let (left, right) = (self.args(a), self.args(b));
+        (self[a].kind, self[a].ty, left.len()) == (self[b].kind, self[b].ty, right.len())
+            && !self[a].effects.writes()
+            && left.iter().zip(right).all(|(&a, &b)| self.same(a, b))
+    }
+
+    /// Whether `test` holds for `expr` or anything in it. For use after temporaries are placed.
+    pub(crate) fn any_within(&self, expr: Expr, test: &mut impl FnMut(Expr) -> bool) -> bool {
+        test(expr) || self.args(expr).iter().any(|&arg| self.any_within(arg, test))
+    }
+}

@@ -1,0 +1,296 @@
+//! The structured tree that every target works on.
+//!
+//! Invariant: until `transform::structure` has run, expressions form a graph. Each is computed once, however many
+//! users it has: at its [`Stmt::Value`] if it has one, and else just before the first statement that uses it.
+//! Afterwards an expression is computed wherever it is printed.
+
+mod address;
+mod build;
+mod expr;
+mod image;
+mod rewrite;
+mod stmt;
+mod text;
+mod types;
+mod usage;
+
+use std::fmt::Display;
+use std::ops::{Index, IndexMut};
+
+use indexmap::IndexSet;
+use smallvec::SmallVec;
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, ExecutionModel, StorageClass};
+use spirv_kit_ir::{Id, IdMap, Inst, Module};
+
+pub(crate) use address::Address;
+pub(crate) use expr::{Args, BinaryOp, Flags, Kind, Lanes, Node, UnaryOp};
+pub(crate) use image::ImageAccess;
+pub(crate) use stmt::{Block, Case, Loop, Stmt, Test};
+pub(crate) use text::Texts;
+pub(crate) use types::{Base, Image, Length, Member, Number, StructDef, Type};
+pub(crate) use usage::Usage;
+
+use crate::{Error, ErrorKind};
+
+/// How deep statements may nest. Walks over the tree recurse, and this bounds their stack.
+pub(crate) const MAX_NESTING: usize = 256;
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident $(=> $field:ident: $item:ty)?;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(crate) struct $name(u32);
+
+        impl $name {
+            pub(crate) fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub(crate) fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        $(impl Index<$name> for Program<'_> {
+            type Output = $item;
+
+            fn index(&self, handle: $name) -> &$item {
+                &self.$field[handle.index()]
+            }
+        }
+
+        impl IndexMut<$name> for Program<'_> {
+            fn index_mut(&mut self, handle: $name) -> &mut $item {
+                &mut self.$field[handle.index()]
+            }
+        })?
+    )*};
+}
+
+handles! {
+    /// An expression. The default stands for an operand that an invalid module lacks.
+    Expr => nodes: Node;
+    /// A variable, parameter or named constant.
+    Var => variables: Variable;
+    /// A function.
+    Func => functions: Function;
+    /// A structure type's definition.
+    Struct => structs: StructDef;
+    /// An interned type. The default is `void`.
+    Ty;
+    /// An interned string. The default is the empty one.
+    Text;
+}
+
+/// Decorations, each with its first parameter or zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Decorations(SmallVec<[(Decoration, u32); 3]>);
+
+impl Decorations {
+    pub(crate) fn get(&self, decoration: Decoration) -> Option<u32> {
+        self.0.iter().find(|entry| entry.0 == decoration).map(|entry| entry.1)
+    }
+
+    pub(crate) fn has(&self, decoration: Decoration) -> bool {
+        self.get(decoration).is_some()
+    }
+
+    pub(crate) fn set(&mut self, decoration: Decoration, value: u32) {
+        self.remove(decoration);
+        self.0.push((decoration, value));
+    }
+
+    pub(crate) fn remove(&mut self, decoration: Decoration) {
+        self.0.retain(|entry| entry.0 != decoration);
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Decoration, u32)> {
+        self.0.iter().copied()
+    }
+
+    pub(crate) fn built_in(&self) -> Option<BuiltIn> {
+        self.get(Decoration::BuiltIn).map(BuiltIn)
+    }
+}
+
+impl FromIterator<(Decoration, u32)> for Decorations {
+    fn from_iter<I: IntoIterator<Item = (Decoration, u32)>>(entries: I) -> Self {
+        Self(entries.into_iter().collect())
+    }
+}
+
+/// Where a [`Variable`] lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    /// At module scope. A `BufferBlock` has the class `StorageBuffer`.
+    Global(StorageClass),
+    /// A constant at module scope. With a `SpecId`, specialization can replace its initializer.
+    Constant,
+    /// In a function.
+    Local,
+    /// A local that every path writes before it reads it: a phi, or a value that needs a name.
+    Temporary,
+    /// A parameter passed by value, and never written.
+    Parameter,
+    /// A parameter that stands for a place of the caller's.
+    Reference(StorageClass),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    /// The module's id, if it has one.
+    pub(crate) id: Id,
+    /// A wish, until `transform::names` has run.
+    pub(crate) name: Text,
+    /// The target chose the name, and it is printed as it is.
+    pub(crate) fixed_name: bool,
+    /// The type of what it holds.
+    pub(crate) ty: Ty,
+    pub(crate) storage: Storage,
+    pub(crate) decorations: Decorations,
+    /// For globals and constants; a local's is a statement.
+    pub(crate) initializer: Option<Expr>,
+    /// Whether anything may write it. Known once `transform::structure` has run.
+    pub(crate) written: bool,
+}
+
+impl Variable {
+    pub(crate) fn class(&self) -> Option<StorageClass> {
+        if let Storage::Global(class) = self.storage { Some(class) } else { None }
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self.storage, Storage::Local | Storage::Temporary)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Function {
+    pub(crate) id: Id,
+    pub(crate) name: Text,
+    pub(crate) fixed_name: bool,
+    pub(crate) result: Ty,
+    pub(crate) decorations: Decorations,
+    pub(crate) parameters: Vec<Var>,
+    pub(crate) body: Block,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct EntryPoint<'m> {
+    pub(crate) function: Func,
+    pub(crate) stage: ExecutionModel,
+    pub(crate) origin: Inst,
+    pub(crate) modes: Vec<(ExecutionMode, &'m [u32])>,
+    /// Literals, or loads of specialization constants.
+    pub(crate) workgroup_size: Option<[Expr; 3]>,
+}
+
+impl EntryPoint<'_> {
+    /// A mode's first parameter or zero, if the entry point has the mode.
+    pub(crate) fn mode(&self, mode: ExecutionMode) -> Option<u32> {
+        self.modes.iter().find(|entry| entry.0 == mode).map(|entry| entry.1.first().copied().unwrap_or(0))
+    }
+}
+
+/// One entry point, and all that it needs.
+pub(crate) struct Program<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) entry: EntryPoint<'m>,
+    /// The global variables and named constants, in the order of declaration. Take one out to leave it undeclared.
+    pub(crate) globals: Vec<Var>,
+    /// The functions to print, each after those that it calls.
+    pub(crate) call_order: Vec<Func>,
+    /// Source text to print before the functions.
+    pub(crate) helpers: IndexSet<String, foldhash::fast::FixedState>,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) structs: Vec<StructDef>,
+    pub(crate) texts: Texts,
+    /// The module's names, with only the characters of an identifier.
+    pub(crate) source_names: IdMap<Text>,
+    /// The instruction being lifted or rewritten. New expressions and errors name it.
+    pub(crate) origin: Option<Inst>,
+    /// The function being lifted or rewritten.
+    pub(crate) current: Option<Func>,
+    /// The block that [`emit`](Self::emit) adds to.
+    pub(crate) emitted: Block,
+    types: IndexSet<Type, foldhash::fast::FixedState>,
+    nodes: Vec<Node>,
+    args: Vec<Expr>,
+}
+
+impl<'m> Program<'m> {
+    pub(crate) fn new(module: &'m Module, entry: EntryPoint<'m>) -> Self {
+        let mut program = Self {
+            module,
+            entry,
+            globals: Vec::new(),
+            call_order: Vec::new(),
+            helpers: IndexSet::default(),
+            variables: Vec::with_capacity(32),
+            functions: Vec::new(),
+            structs: Vec::new(),
+            texts: Texts::new(),
+            source_names: module.id_map(),
+            origin: None,
+            current: None,
+            emitted: Vec::new(),
+            types: IndexSet::with_capacity_and_hasher(32, Default::default()),
+            nodes: Vec::with_capacity(module.inst_count() * 3 / 2),
+            args: Vec::with_capacity(module.inst_count() * 2),
+        };
+        let void = program.intern(Type::Void);
+        program.add_with(Kind::Zero, void, &[], Effects::PURE);
+        program
+    }
+
+    /// A bound on the indices of expressions.
+    pub(crate) fn expr_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// A new variable without a name. A global must also be put in [`globals`](Self::globals).
+    pub(crate) fn add_variable(&mut self, ty: Ty, storage: Storage) -> Var {
+        self.variables.push(Variable {
+            id: Id::NONE,
+            name: Text::default(),
+            fixed_name: false,
+            ty,
+            storage,
+            decorations: Decorations::default(),
+            initializer: None,
+            written: false,
+        });
+        Var::new(self.variables.len() - 1)
+    }
+
+    /// Gives a variable a name that is printed as it is, and that nothing else will get.
+    pub(crate) fn fix_name(&mut self, var: Var, name: &str) {
+        self[var].name = self.texts.reserve(name);
+        self[var].fixed_name = true;
+    }
+
+    /// The global that is a built-in of a storage class.
+    pub(crate) fn find_built_in(&self, built_in: BuiltIn, class: StorageClass) -> Option<Var> {
+        let is_it =
+            |var: &Var| self[*var].class() == Some(class) && self[*var].decorations.built_in() == Some(built_in);
+        self.globals.iter().copied().find(is_it)
+    }
+
+    /// Makes errors name the definition of `id`.
+    pub(crate) fn blame(&mut self, id: Id) {
+        self.origin = self.module.def(id).map(|def| def.handle());
+    }
+
+    /// An error that names the current [`origin`](Self::origin).
+    #[cold]
+    pub(crate) fn error(&self, kind: ErrorKind, message: impl Display) -> Error {
+        Error::new(kind, message).at(self.origin.map(|inst| self.module.inst(inst)))
+    }
+
+    /// The error for what the target cannot express.
+    #[cold]
+    pub(crate) fn unsupported(&self, message: impl Display) -> Error {
+        self.error(ErrorKind::Unsupported, message)
+    }
+}

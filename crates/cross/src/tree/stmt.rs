@@ -1,0 +1,127 @@
+//! Statements.
+
+use super::{Expr, Text, Var};
+
+pub(crate) type Block = Vec<Stmt>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stmt {
+    /// The expression is computed here. Once temporaries are placed, only those with side effects remain.
+    Value(Expr),
+    Store {
+        place: Expr,
+        value: Expr,
+    },
+    /// Made by `transform::structure`.
+    Declare {
+        var: Var,
+        value: Option<Expr>,
+    },
+    If {
+        condition: Expr,
+        branches: Box<[Block; 2]>,
+    },
+    Loop(Box<Loop>),
+    Switch {
+        selector: Expr,
+        cases: Box<[Case]>,
+    },
+    /// Leaves the innermost loop or switch.
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Line {
+        line: u32,
+        file: Text,
+    },
+}
+
+/// Until `transform::structure` has run, only `body` and `continuing` are used.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Loop {
+    /// At most one declaration.
+    pub(crate) init: Block,
+    pub(crate) test: Option<Test>,
+    pub(crate) body: Block,
+    /// Runs after the body and after `continue`. In the end it holds only what fits a `for` header.
+    pub(crate) continuing: Block,
+}
+
+/// The condition on which a loop goes on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Test {
+    Before(Expr),
+    After(Expr),
+}
+
+/// Control falls from the end of a case into the next.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Case {
+    /// The bits of literals of the selector's type.
+    pub(crate) values: Vec<u64>,
+    pub(crate) is_default: bool,
+    pub(crate) body: Block,
+}
+
+macro_rules! walks {
+    ($exprs:ident, $blocks:ident $(, $mut:tt)?) => {
+        /// The statement's own expressions.
+        pub(crate) fn $exprs(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Expr> {
+            let both = match self {
+                Stmt::Store { place, value } => [Some(place), Some(value)],
+                Stmt::Value(expr) | Stmt::If { condition: expr, .. } | Stmt::Switch { selector: expr, .. } => [Some(expr), None],
+                Stmt::Declare { value: Some(expr), .. } | Stmt::Return(Some(expr)) => [Some(expr), None],
+                Stmt::Loop(repeat) => match &$($mut)? repeat.test {
+                    Some(Test::Before(expr) | Test::After(expr)) => [Some(expr), None],
+                    None => [None, None],
+                },
+                _ => [None, None],
+            };
+            both.into_iter().flatten()
+        }
+
+        /// The blocks directly inside, in the order in which they run.
+        pub(crate) fn $blocks(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Block> {
+            let (fixed, cases): (_, &$($mut)? [Case]) = match self {
+                Stmt::If { branches, .. } => {
+                    let [accept, reject] = &$($mut)? **branches;
+                    ([Some(accept), Some(reject), None], &$($mut)? [])
+                }
+                Stmt::Loop(repeat) => {
+                    let Loop { init, body, continuing, .. } = &$($mut)? **repeat;
+                    ([Some(init), Some(body), Some(continuing)], &$($mut)? [])
+                }
+                Stmt::Switch { cases, .. } => ([None, None, None], cases),
+                _ => ([None, None, None], &$($mut)? []),
+            };
+            fixed.into_iter().map_while(|block| block).chain(cases.into_iter().map(|case| &$($mut)? case.body))
+        }
+    };
+}
+
+impl Stmt {
+    walks!(exprs, blocks);
+    walks!(exprs_mut, blocks_mut, mut);
+
+    pub(crate) fn branch(condition: Expr, accept: Block, reject: Block) -> Self {
+        Stmt::If { condition, branches: Box::new([accept, reject]) }
+    }
+
+    pub(crate) fn has_blocks(&self) -> bool {
+        matches!(self, Stmt::If { .. } | Stmt::Loop(_) | Stmt::Switch { .. })
+    }
+
+    pub(crate) fn is_jump(&self) -> bool {
+        matches!(self, Stmt::Break | Stmt::Continue | Stmt::Return(_))
+    }
+
+    /// Calls `visit` on each statement of a block and of the blocks within, outer ones first.
+    pub(crate) fn walk(block: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
+        for stmt in block {
+            visit(stmt);
+            if stmt.has_blocks() {
+                stmt.blocks().for_each(|inner| Stmt::walk(inner, visit));
+            }
+        }
+    }
+}
