@@ -1,6 +1,6 @@
 //! Translates SPIR-V to shading languages.
 //!
-//! ```no_run
+//! ```
 //! let source = r#"OpCapability Shader
 //!                 OpMemoryModel Logical GLSL450
 //!                 OpEntryPoint Vertex %main "main"

@@ -49,7 +49,7 @@ pub(super) fn read_valid(
 ) -> Result<(Module, String), Failure> {
     let input = Input::read(host, path)?.into_words(flags.target_env)?;
     validate(&input, rules)?;
- Ok((binary::read(&input.words).map_err(Diagnostic::from)?, input.name))
+    Ok((binary::read(&input.words).map_err(Diagnostic::from)?, input.name))
 }
 
 pub(super) type Test<'a> = &'a (dyn Fn(&Module) -> bool + Sync);

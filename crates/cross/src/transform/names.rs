@@ -97,13 +97,13 @@ pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl 
         }
     };
     // Hosts look up resources and blocks by name, so those choose before the rest.
-    let (blocks, plain): (Vec<_>, Vec<_>) = structs.iter().partition(|&&handle| program[handle].is_block());
-    for handle in blocks {
-        let handle: crate::tree::Struct = handle;
+    let (blocks, plain): (Vec<_>, Vec<_>) =
+        usage.structs(program).partition(|&(ty, handle)| program[handle].is_block() && !usage.is_value_type(ty));
+    for (_, handle) in blocks {
         program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
     }
     usage.globals.iter().for_each(|&var| name_variable(&mut namer, program, var, GLOBAL));
-    for handle in plain {
+    for (_, handle) in plain {
         program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
     }
     for function in program.call_order.clone() {

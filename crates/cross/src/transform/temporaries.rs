@@ -258,7 +258,11 @@ impl Temporaries {
 
     fn can_inline(&self, program: &Program<'_>, expr: Expr, time: Time, next: &Next) -> bool {
         let (node, demand) = (&program[expr], self.demands[expr.index()]);
-        if node.flags.has(Flags::PLACE) || program.is_opaque(node.ty) || node.kind == Kind::Op(Op::ImageTexelPointer) {
+        if node.flags.has(Flags::PLACE)
+            || node.flags.has(Flags::INLINE)
+            || program.is_opaque(node.ty)
+            || node.kind == Kind::Op(Op::ImageTexelPointer)
+        {
             return true;
         }
         if node.flags.has(Flags::NAMED) || node.flags.has(Flags::PRECISE) || demand.depth > MAX_DEPTH {

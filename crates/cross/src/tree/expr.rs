@@ -141,8 +141,10 @@ impl Flags {
     /// `NoContraction`: it gets a temporary with that decoration.
     pub(crate) const PRECISE: Self = Self(16);
     pub(crate) const NON_UNIFORM: Self = Self(32);
+    /// It is printed at each use, and never gets a temporary. It must have no effects.
+    pub(crate) const INLINE: Self = Self(64);
     /// What an expression hands on to the one that replaces it.
-    pub(super) const INHERITED: Self = Self(4 | 8 | 16 | 32);
+    pub(super) const INHERITED: Self = Self(4 | 8 | 16 | 32 | 64);
 
     pub(crate) fn has(self, any: Self) -> bool {
         self.0 & any.0 != 0

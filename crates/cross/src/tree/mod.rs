@@ -198,6 +198,8 @@ pub(crate) struct Program<'m> {
     pub(crate) entry: EntryPoint<'m>,
     /// The global variables and named constants, in the order of declaration. Take one out to leave it undeclared.
     pub(crate) globals: Vec<Var>,
+    /// Globals to declare although no expression names them.
+    pub(crate) kept: Vec<Var>,
     /// The functions to print, each after those that it calls.
     pub(crate) call_order: Vec<Func>,
     /// Source text to print before the functions.
@@ -225,6 +227,7 @@ impl<'m> Program<'m> {
             module,
             entry,
             globals: Vec::new(),
+            kept: Vec::new(),
             call_order: Vec::new(),
             helpers: IndexSet::default(),
             variables: Vec::with_capacity(32),

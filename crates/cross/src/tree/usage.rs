@@ -43,6 +43,7 @@ impl Usage {
                 usage.variable(program, var);
             }
         }
+        program.kept.iter().for_each(|&var| usage.variable(program, var));
         usage.pending_exprs.extend(program.entry.workgroup_size.into_iter().flatten());
         for &function in &program.call_order {
             usage.locals.push(Vec::new());

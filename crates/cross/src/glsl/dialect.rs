@@ -1,0 +1,248 @@
+//! How GLSL spells types, literals and locals, and what the transforms tell the printer.
+
+use hashbrown::{HashMap, HashSet};
+use spirv_kit_grammar::{Decoration, FPEncoding};
+
+use super::features::*;
+use super::packing::Layout;
+use super::{GlslOptions, types};
+use crate::print::{Dialect, Precedence, Printer};
+use crate::tree::{Base, Decorations, Expr, Kind, Length, Number, Struct, Text, Ty, Type, Var};
+
+pub(super) type GlslPrinter<'a> = Printer<'a, Glsl<'a>>;
+
+pub(super) struct Glsl<'o> {
+    pub(super) target: Target,
+    pub(super) options: &'o GlslOptions,
+    pub(super) flat_arrays: bool,
+    pub(super) traces_rays: bool,
+    /// Ray tracing is spelled as in `GL_NV_ray_tracing`.
+    pub(super) nv_rays: bool,
+    /// The lines that follow from the execution modes.
+    pub(super) modes: String,
+    /// The built-ins that are members of an array of blocks, with that array's name.
+    pub(super) arrayed_built_ins: Vec<(Var, &'static str)>,
+    /// Each storage image that is read, with `false`, or written, with `true`.
+    pub(super) image_uses: HashSet<(Var, bool)>,
+    /// The layout of each block of memory.
+    pub(super) layouts: HashMap<Struct, Layout>,
+    /// The unused words before each member of a structure, and after the last.
+    pub(super) padding: HashMap<Struct, Vec<u32>>,
+    /// The block that declares each pointer type.
+    pub(super) references: HashMap<Ty, Struct>,
+}
+
+impl<'o> Glsl<'o> {
+    pub(super) fn new(target: Target, options: &'o GlslOptions) -> Self {
+        Self {
+            flat_arrays: options.flatten_multidimensional_arrays || !target.can_have(&ARRAYS_OF_ARRAYS),
+            target,
+            options,
+            traces_rays: false,
+            nv_rays: false,
+            modes: String::new(),
+            arrayed_built_ins: Vec::new(),
+            image_uses: HashSet::new(),
+            layouts: HashMap::new(),
+            padding: HashMap::new(),
+            references: HashMap::new(),
+        }
+    }
+
+    pub(super) fn ray_suffix(&self) -> &'static str {
+        if self.nv_rays { "NV" } else { "EXT" }
+    }
+}
+
+impl Dialect for Glsl<'_> {
+    fn ty(printer: &mut Printer<'_, Self>, ty: Ty) {
+        let program = printer.program;
+        match program[ty] {
+            Type::Void | Type::Unknown(_) => printer.push("void"),
+            Type::Number(number) => types::write_number(&mut printer.out, number),
+            Type::Array { .. } => {
+                Self::ty(printer, program.innermost(ty));
+                dimensions(printer, ty);
+            }
+            Type::Struct(handle) => printer.text(program[handle].name),
+            Type::Image(image) => types::write_image(&mut printer.out, &printer.dialect.target, image, false),
+            Type::SampledImage(image) => types::write_image(&mut printer.out, &printer.dialect.target, image, true),
+            Type::Sampler { comparison } => printer.push(if comparison { "samplerShadow" } else { "sampler" }),
+            Type::Pointer(_) => {
+                printer.text(printer.dialect.references.get(&ty).map(|&block| program[block].name).unwrap_or_default())
+            }
+            Type::AccelerationStructure => printer.out.extend(["accelerationStructure", printer.dialect.ray_suffix()]),
+            Type::RayQuery => printer.push("rayQueryEXT"),
+            Type::CooperativeMatrix { element, shape } => {
+                printer.push("coopmat<");
+                types::write_number(&mut printer.out, element);
+                for size in shape {
+                    printer.push(", ");
+                    match program.as_literal(size) {
+                        Some(size) => printer.integer(size),
+                        None => printer.expr(size),
+                    }
+                }
+                printer.push(">");
+            }
+        }
+    }
+
+    fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
+        let signed = number.sign_extend(bits);
+        match (number.base, number.bits) {
+            (Base::Int, 32) if signed == i32::MIN.into() => printer.push("(-2147483647 - 1)"),
+            (Base::Int, 32) => printer.integer(signed),
+            (Base::Int, 64) if signed == i64::MIN => printer.push("(-9223372036854775807l - 1l)"),
+            (Base::Int, 64) => printer.display(format_args!("{signed}l")),
+            (Base::Uint, 32 | 64) => {
+                // Masks and other patterns of bits read best in hexadecimal.
+                let is_pattern = bits >= 0xFFFF && !bits.is_multiple_of(1000);
+                if is_pattern {
+                    printer.display(format_args!("0x{bits:X}"))
+                } else {
+                    printer.integer(bits)
+                }
+                printer.push(if number.bits == 64 { "ul" } else { "u" });
+            }
+            (Base::Float, 32) => float(printer, f32::from_bits(bits as u32)),
+            (Base::Float, 64) if f64::from_bits(bits).is_finite() => {
+                printer.display(format_args!("{:?}lf", f64::from_bits(bits)))
+            }
+            (Base::Float, 64) => printer.display(format_args!("({:?}lf / 0.0lf)", dividend(f64::from_bits(bits)))),
+            (base, _) => {
+                types::write_number(&mut printer.out, number);
+                printer.push("(");
+                match base {
+                    Base::Int => printer.integer(signed),
+                    Base::Float => float(printer, half::f16::from_bits(bits as u16).to_f32()),
+                    Base::Encoded(encoding) => float(printer, decode(encoding, bits as u16)),
+                    _ => printer.integer(bits),
+                }
+                printer.push(")");
+            }
+        }
+    }
+
+    fn local(printer: &mut Printer<'_, Self>, var: Var) {
+        let variable = &printer.program[var];
+        if variable.decorations.has(Decoration::NoContraction) && printer.dialect.target.enable(&GPU_SHADER5) {
+            printer.push("precise ");
+        }
+        declarator(printer, variable.ty, variable.name, &variable.decorations);
+    }
+
+    fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
+        let program = printer.program;
+        match program[expr].kind {
+            Kind::Index if !printer.dialect.arrayed_built_ins.is_empty() => {
+                let [array, index] = program.operands(expr);
+                let arrayed = &printer.dialect.arrayed_built_ins;
+                let Some(&(var, block)) = arrayed.iter().find(|entry| program[array].kind == Kind::Var(entry.0)) else {
+                    return false;
+                };
+                printer.out.extend([block, "["]);
+                printer.expr(index);
+                printer.push("].");
+                printer.text(program[var].name);
+            }
+            Kind::Deref => {
+                printer.operand(program.arg(expr, 0), Precedence::Primary);
+                printer.push(if super::blocks::is_own_reference(program, program[expr].ty) { "" } else { ".value" });
+            }
+            Kind::Construct if !printer.dialect.padding.is_empty() => {
+                let padding =
+                    program.as_struct(program[expr].ty).and_then(|handle| printer.dialect.padding.get(&handle));
+                let Some(padding) = padding.cloned() else { return false };
+                let parts = padding.into_iter().enumerate().flat_map(|(index, words)| {
+                    std::iter::repeat_n(None, words as usize).chain(program.args(expr).get(index).map(Some))
+                });
+                Self::ty(printer, program[expr].ty);
+                printer.push("(");
+                printer.list(parts, |printer, part| match part {
+                    Some(&part) => printer.expr(part),
+                    None => printer.push("0"),
+                });
+                printer.push(")");
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+/// What gives an infinity or a NaN when it is divided by zero.
+fn dividend(value: f64) -> f64 {
+    if value.is_nan() { 0.0 } else { value.signum() }
+}
+
+fn float(printer: &mut Printer<'_, Glsl<'_>>, value: f32) {
+    if value.is_finite() {
+        printer.float(value);
+    } else if printer.dialect.target.has(&BIT_CASTS) {
+        printer.display(format_args!("uintBitsToFloat(0x{:X}u)", value.to_bits()));
+    } else {
+        printer.display(format_args!("({:?} / 0.0)", dividend(value.into())));
+    }
+}
+
+fn decode(encoding: FPEncoding, bits: u16) -> f32 {
+    let half = |bits| half::f16::from_bits(bits).to_f32();
+    match encoding {
+        FPEncoding::Float8E5M2EXT => half(bits << 8),
+        FPEncoding::Float8E4M3EXT if bits & 0x7F == 0x7F => f32::NAN,
+        // As a half, its exponent's bias is too large by eight.
+        FPEncoding::Float8E4M3EXT => half((bits & 0x80) << 8 | (bits & 0x7F) << 7) * 256.0,
+        _ => half::bf16::from_bits(bits).to_f32(),
+    }
+}
+
+/// `mediump `, or `highp ` for the types that have no default.
+pub(super) fn precision(printer: &mut Printer<'_, Glsl<'_>>, ty: Ty, decorations: &Decorations) {
+    let (program, target) = (printer.program, &printer.dialect.target);
+    if !target.version.es && !target.vulkan {
+        return;
+    }
+    let is_relaxed = decorations.has(Decoration::RelaxedPrecision);
+    match program[program.innermost(ty)] {
+        Type::Number(number) if is_relaxed && number.bits == 32 && number.base != Base::Bool => {
+            printer.push("mediump ")
+        }
+        Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } if is_relaxed => printer.push("mediump "),
+        Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } if target.version.es => printer.push("highp "),
+        _ => {}
+    }
+}
+
+/// `mediump T name[2][3]`
+pub(super) fn declarator(printer: &mut Printer<'_, Glsl<'_>>, ty: Ty, name: Text, decorations: &Decorations) {
+    precision(printer, ty, decorations);
+    Glsl::ty(printer, printer.program.innermost(ty));
+    printer.push(" ");
+    printer.text(name);
+    dimensions(printer, ty);
+}
+
+pub(super) fn dimensions(printer: &mut Printer<'_, Glsl<'_>>, mut ty: Ty) {
+    let program = printer.program;
+    if !printer.dialect.flat_arrays
+        || !matches!(program[ty], Type::Array { element, .. } if matches!(program[element], Type::Array { .. }))
+    {
+        return printer.dimensions(ty);
+    }
+    let (mut product, mut constants, mut is_sized) = (1u32, Vec::new(), true);
+    while let Type::Array { element, length, .. } = program[ty] {
+        match length {
+            Length::Fixed(length) => product = product.saturating_mul(length),
+            Length::Constant(var) => constants.push(var),
+            Length::Runtime => is_sized = false,
+        }
+        ty = element;
+    }
+    printer.push("[");
+    if is_sized {
+        constants.iter().for_each(|&var| printer.out.extend(["int(", &program.texts[program[var].name], ") * "]));
+        printer.integer(product);
+    }
+    printer.push("]");
+}

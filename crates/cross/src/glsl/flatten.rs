@@ -1,0 +1,196 @@
+//! Flattens uniform buffers into arrays of vectors, and arrays of arrays into arrays.
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::{Op, StorageClass};
+
+use super::features::Target;
+use crate::error::Result;
+use crate::transform::{aggregates, interface};
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Length, Number, Program, Storage, Ty, Type, Var};
+
+/// Each becomes `uniform vec4 Block[n]`, with the bytes that the buffer had.
+pub(super) fn uniform_buffers(program: &mut Program<'_>, target: &Target) -> Result<()> {
+    let mut arrays = HashMap::<Var, Var>::new();
+    for position in 0..program.globals.len() {
+        let var = program.globals[position];
+        if !matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::PushConstant)) {
+            continue;
+        }
+        program.blame(program[var].id);
+        let Some(handle) = program.as_struct(program[var].ty).filter(|_| !target.vulkan) else {
+            return Err(program
+                .unsupported("uniform buffers can be flattened only outside arrays and without Vulkan semantics"));
+        };
+        let (place, mut bases) = (program.place(var), Vec::new());
+        let whole = Address::of(program, place);
+        let size = measure(program, &whole, &mut bases)?;
+        let base = if bases.iter().all(|&base| base == bases[0]) { bases.first().copied() } else { None };
+        let element = program.intern(Number::scalar(base.unwrap_or(Base::Float), 32).with_lanes(4));
+        let ty = program.intern(Type::Array { element, length: Length::Fixed(size.div_ceil(16).max(1)), stride: 0 });
+        let array = program.add_variable(ty, Storage::Global(StorageClass::UniformConstant));
+        (program[array].id, program[array].name) = (program[handle].id, program[handle].name);
+        program.globals[position] = array;
+        arrays.insert(var, array);
+    }
+    program.rewrite(|program, expr| match program.root(expr).and_then(|var| arrays.get(&var)) {
+        Some(&array) if program[expr].kind == Kind::Load => {
+            let address = Address::of(program, program.arg(expr, 0));
+            read(program, array, &address)
+        }
+        _ => Ok(expr),
+    })
+}
+
+/// The offset at which a place ends. `bases` gets the kind of each number that is looked at.
+fn measure(program: &mut Program<'_>, address: &Address, bases: &mut Vec<Base>) -> Result<u32> {
+    if bases.len() > 1 << 16 {
+        return Err(program.error(crate::ErrorKind::Limit, "the buffer has too many members to flatten"));
+    }
+    match program[address.ty] {
+        Type::Number(number) if number.is_scalar() && number.bits == 32 => {
+            bases.push(number.base);
+            Ok(address.offset.saturating_add(4))
+        }
+        ty => {
+            let count = program.part_count(address.ty).filter(|&count| count > 0);
+            let count = count.ok_or_else(|| {
+                program.unsupported("a flattened buffer can hold only 32-bit numbers and arrays of fixed length")
+            })?;
+            let first = if matches!(ty, Type::Struct(_)) { 0 } else { count - 1 };
+            (first..count).try_fold(0, |end: u32, index| {
+                let part = address.part(program, index);
+                Ok(end.max(measure(program, &part, bases)?))
+            })
+        }
+    }
+}
+
+fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr> {
+    let lane = address.offset % 16 / 4;
+    let is_aligned = address.steps.iter().all(|step| step.1 % 16 == 0);
+    let in_one_vector = |number: &Number| {
+        number.is_scalar()
+            || !number.is_matrix() && is_aligned && !address.row_major && lane + u32::from(number.lanes) <= 4
+    };
+    let Some(number) = program.as_number(address.ty).filter(in_one_vector) else {
+        let mut parts = Args::new();
+        for index in 0..program.parts_to_spell(address.ty)? {
+            let part = address.part(program, index);
+            parts.push(read(program, array, &part)?);
+        }
+        return Ok(program.construct(address.ty, &parts));
+    };
+    let unit = if is_aligned { 16 } else { 4 };
+    let mut index = program.int((address.offset / unit) as i32);
+    for &(step, stride) in &address.steps {
+        index = multiply_add(program, step, stride / unit, index);
+    }
+    let array = program.place(array);
+    let place = if is_aligned {
+        let vector = program.element(array, index);
+        program.swizzle(vector, (0..number.lanes).map(|next| lane as u8 + next))
+    } else {
+        let four = program.int(4);
+        let (vector, lane) = (
+            program.binary(BinaryOp::Div, index, four),
+            program.add(Kind::Op(Op::SMod), program[four].ty, &[index, four]),
+        );
+        let vector = program.element(array, vector);
+        program.element(vector, lane)
+    };
+    let value = program.load(place);
+    Ok(if program[value].ty == address.ty { value } else { program.add(Kind::Op(Op::Bitcast), address.ty, &[value]) })
+}
+
+/// `index * factor + rest`, as an `int`.
+fn multiply_add(program: &mut Program<'_>, index: Expr, factor: u32, rest: Expr) -> Expr {
+    let (index, rest) = (program.convert(index, Number::INT), program.convert(rest, Number::INT));
+    let product = match program.as_literal(index) {
+        Some(index) => program.literal(Number::INT, index * u64::from(factor)),
+        None if factor == 1 => index,
+        None => {
+            let factor = program.int(factor as i32);
+            program.binary(BinaryOp::Mul, index, factor)
+        }
+    };
+    match (program.as_literal(product), program.as_literal(rest)) {
+        (Some(product), Some(rest)) => program.literal(Number::INT, product + rest),
+        (Some(0), _) => rest,
+        (_, Some(0)) => product,
+        _ => program.binary(BinaryOp::Add, product, rest),
+    }
+}
+
+fn is_array(program: &Program<'_>, ty: Ty) -> bool {
+    matches!(program[ty], Type::Array { .. })
+}
+
+/// Whether an expression is an array within an array. An array of vertices stays a dimension of its own.
+fn is_row(program: &Program<'_>, expr: Expr) -> bool {
+    program[expr].kind == Kind::Index
+        && is_array(program, program[expr].ty)
+        && !matches!(program[program.arg(expr, 0)].kind, Kind::Var(var) if interface::is_arrayed(program, var))
+}
+
+/// Types keep their dimensions and are printed as one; afterwards each index and constructor counts innermost elements.
+pub(super) fn arrays(program: &mut Program<'_>) -> Result<()> {
+    let is_nested =
+        |program: &Program<'_>, ty| matches!(program[ty], Type::Array { element, .. } if is_array(program, element));
+    if !(0..program.type_count()).any(|ty| is_nested(program, Ty::new(ty))) {
+        return Ok(());
+    }
+    aggregates::split_accesses(program, is_row)?;
+    program.rewrite(|program, expr| {
+        let (node, [base, index]) = (program[expr], program.operands(expr));
+        if node.kind == Kind::Construct && is_nested(program, node.ty) {
+            let mut all = Args::new();
+            program.arg_list(expr).into_iter().try_for_each(|part| leaves(program, part, &mut all))?;
+            return Ok(program.add(Kind::Construct, node.ty, &all));
+        }
+        if node.kind == Kind::Index && is_row(program, base) {
+            element_of_row(program, base, index, node.ty)
+        } else {
+            Ok(expr)
+        }
+    })?;
+    // A row that is still there is used as a value, and is built anew.
+    program.rewrite(|program, expr| {
+        if program.args(expr).iter().any(|&arg| is_row(program, arg)) {
+            return Err(program.unsupported("a row of a flattened array cannot be passed by reference"));
+        }
+        if !is_row(program, expr) || program.is_place(expr) {
+            return Ok(expr);
+        }
+        let mut all = Args::new();
+        leaves(program, expr, &mut all)?;
+        Ok(program.add(Kind::Construct, program[expr].ty, &all))
+    })
+}
+
+fn element_of_row(program: &mut Program<'_>, row: Expr, index: Expr, ty: Ty) -> Result<Expr> {
+    let [array, outer] = program.operands(row);
+    let length = program
+        .part_count(program[row].ty)
+        .ok_or_else(|| program.unsupported("the inner lengths of a flattened array must be fixed"))?;
+    let index = multiply_add(program, outer, length, index);
+    Ok(program.add(Kind::Index, ty, &[array, index]))
+}
+
+fn leaves(program: &mut Program<'_>, value: Expr, all: &mut Args) -> Result<()> {
+    match program.type_of(value) {
+        Type::Array { .. } if program[value].kind == Kind::Construct => all.extend_from_slice(program.args(value)),
+        Type::Array { element, .. } => {
+            for index in 0..program.parts_to_spell(program[value].ty)? {
+                let index = program.int(index as i32);
+                let part = if is_row(program, value) {
+                    element_of_row(program, value, index, element)?
+                } else {
+                    program.add(Kind::Index, element, &[value, index])
+                };
+                leaves(program, part, all)?;
+            }
+        }
+        _ => all.push(value),
+    }
+    Ok(())
+}

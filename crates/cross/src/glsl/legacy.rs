@@ -1,0 +1,124 @@
+//! What ESSL 100 and GLSL below 130 lack: integer varyings, outputs, `switch`, and arrays as values.
+
+use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
+
+use super::features::*;
+use crate::error::Result;
+use crate::transform::{aggregates, initializers, retype, switches};
+use crate::tree::{Expr, Kind, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
+
+/// Makes integer attributes floats, and sends fragment outputs to `gl_FragData`.
+pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
+    let mut retyped = Vec::new();
+    for var in program.globals.clone() {
+        let Some(class @ (StorageClass::Input | StorageClass::Output)) = program[var].class() else { continue };
+        let Some(number) = program
+            .as_number(program.innermost(program[var].ty))
+            .filter(|_| program[var].decorations.built_in().is_none())
+        else {
+            continue;
+        };
+        program.blame(program[var].id);
+        let is_color = program.entry.stage == ExecutionModel::Fragment && class == StorageClass::Output;
+        if number.is_integer() && is_color {
+            target.need(program, &GLSL_130.called("integer outputs"))?;
+        } else if number.is_integer() {
+            retyped.push((var, Number::FLOAT));
+        }
+        if !is_color {
+            continue;
+        }
+        let [location, component, index] = [Decoration::Location, Decoration::Component, Decoration::Index]
+            .map(|decoration| program[var].decorations.get(decoration).unwrap_or(0) as usize);
+        let is_array = matches!(program[program[var].ty], Type::Array { .. });
+        let lanes = "xyzw".get(component..component.saturating_add(number.lanes.into()));
+        let Some(lanes) = lanes.filter(|lanes| index == 0 && (!is_array || location == 0 && lanes.len() == 4)) else {
+            return Err(target.refusal(program, &feature("this output", core(330), core(300))));
+        };
+        if location > 0 || is_array && program.part_count(program[var].ty) > Some(1) {
+            target.need(program, &feature("several outputs", core(110), ext("GL_EXT_draw_buffers", 100)))?;
+        }
+        program.fix_name(
+            var,
+            &match lanes {
+                _ if is_array => "gl_FragData".into(),
+                "xyzw" => format!("gl_FragData[{location}]"),
+                _ => format!("gl_FragData[{location}].{lanes}"),
+            },
+        );
+    }
+    retype::components(program, &retyped)
+}
+
+pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
+    let is_odd = |number: Number| number.is_integer() && number.bits != 32;
+    if target.is_legacy() || (0..program.type_count()).any(|ty| program.as_number(Ty::new(ty)).is_some_and(is_odd)) {
+        switches::to_branches(program, |selector| target.is_legacy() || is_odd(selector))?;
+    }
+    if !target.has(&GLSL_120) {
+        arrays(program, target)?;
+    }
+    Ok(())
+}
+
+/// Arrays cannot be built, assigned or returned.
+fn arrays(program: &mut Program<'_>, target: &Target) -> Result<()> {
+    let usage = Usage::new(program, false);
+    let mut holders = vec![false; program.type_count()];
+    for &ty in &usage.types {
+        holders[ty.index()] = matches!(program[ty], Type::Array { .. })
+            || program.members(ty).iter().any(|member| holders[member.ty.index()]);
+    }
+    if !holders.contains(&true) {
+        return Ok(());
+    }
+    let holds_array = |ty: Ty| holders.get(ty.index()) == Some(&true);
+    if let Some(&function) = program.call_order.iter().find(|&&function| holds_array(program[function].result)) {
+        program.blame(program[function].id);
+        return Err(target.refusal(program, &GLSL_120.called("returning an array")));
+    }
+    for &var in &usage.globals {
+        if program[var].storage == Storage::Constant && holds_array(program[var].ty) {
+            program[var].storage = Storage::Global(StorageClass::Private);
+        }
+    }
+    initializers::to_stores(program, |variable| holds_array(variable.ty))?;
+    let must_split = |program: &Program<'_>, place: Expr| holds_array(program[place].ty);
+    // Each such value moves into a variable that nothing writes again.
+    program.rewrite(|program, expr| {
+        let node = program[expr];
+        let is_read_only = |var: Var| {
+            matches!(program[var].storage, Storage::Parameter)
+                || matches!(
+                    program[var].class(),
+                    Some(StorageClass::Uniform | StorageClass::PushConstant | StorageClass::UniformConstant)
+                )
+        };
+        let stays = match node.kind {
+            Kind::Load => program.is_constant(expr) || program.root(expr).is_some_and(is_read_only),
+            Kind::Member(_) | Kind::Index | Kind::Var(_) => true,
+            _ => program.current.is_none(),
+        };
+        if stays || !holds_array(node.ty) {
+            return Ok(expr);
+        }
+        if node.kind == Kind::Ternary {
+            return Err(target.refusal(program, &GLSL_120.called("choosing between arrays")));
+        }
+        let copy = program.temporary(node.ty);
+        let parts = if node.kind == Kind::Load {
+            aggregates::load_parts(program, program.arg(expr, 0), &must_split)?
+        } else {
+            expr
+        };
+        aggregates::store_parts(program, copy, parts, &must_split)?;
+        Ok(program.load(copy))
+    })?;
+    program.rewrite_statements(|program, stmt| match stmt {
+        Stmt::Store { place, value } => aggregates::store_parts(program, place, value, &must_split),
+        other => {
+            program.emit(other);
+            Ok(())
+        }
+    })
+}

@@ -1,0 +1,189 @@
+//! Bit casts, bit fields, wide arithmetic and addresses.
+
+use spirv_kit_grammar::{Effects, FPEncoding, Op};
+
+use super::Lower;
+use crate::error::Result;
+use crate::glsl::features::*;
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Ty, Type};
+
+const ADDRESS: Number = Number::scalar(Base::Uint, 64);
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn bits(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [a, b, c, d] = self.program.operands(self.expr);
+        let result = self.program.number_of(self.expr);
+        Ok(Some(match op {
+            Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
+            Op::PtrEqual | Op::PtrNotEqual if matches!(self.program.type_of(a), Type::Pointer(_)) => {
+                let (a, b) = (self.program.convert(a, ADDRESS), self.program.convert(b, ADDRESS));
+                self.program.binary(if op == Op::PtrEqual { BinaryOp::Equal } else { BinaryOp::NotEqual }, a, b)
+            }
+            Op::ArrayLength => {
+                let array = self.program.part(a, self.known(b)?);
+                let int = self.program.intern(Number::INT);
+                let length = self.program.method("length", int, &[array], Effects::PURE);
+                self.program.convert(length, result)
+            }
+            Op::BitCount => self.count_bits("bitCount", a)?,
+            Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract if result.bits > 32 => {
+                return Err(self.program.unsupported("GLSL has no bit fields in 64-bit integers"));
+            }
+            Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
+                self.need(&BIT_FIELDS)?;
+                let (name, bases): (_, &[Base]) = match op {
+                    Op::BitReverse => ("bitfieldReverse", &[result.base]),
+                    Op::BitFieldInsert => ("bitfieldInsert", &[result.base, result.base, Base::Int, Base::Int]),
+                    _ => ("bitfieldExtract", &[result.base, Base::Int, Base::Int]),
+                };
+                let args: Args =
+                    [a, b, c, d].into_iter().zip(bases).map(|(arg, &base)| self.integer(arg, base)).collect();
+                let mut value = self.call_as(name, Number { bits: 32, ..result }, &args);
+                if op == Op::BitReverse && result.bits < 32 {
+                    let unused = self.program.int((32 - result.bits).into());
+                    value = self.program.binary(BinaryOp::ShiftRight, value, unused);
+                }
+                self.program.convert(value, result)
+            }
+            Op::IAddCarry | Op::ISubBorrow => {
+                let is_sum = op == Op::IAddCarry;
+                let low = self.program.binary(if is_sum { BinaryOp::Add } else { BinaryOp::Sub }, a, b);
+                let carries =
+                    if is_sum { self.compare(BinaryOp::Less, low, a) } else { self.compare(BinaryOp::Less, a, b) };
+                let carry = self.program.convert(carries, self.program.number_of(a));
+                self.pair(low, carry)
+            }
+            Op::UMulExtended | Op::SMulExtended if self.program.number_of(a).bits == 32 => {
+                self.need(&BIT_FIELDS)?;
+                let [high, low] = ["high", "low"].map(|name| self.program.named_temporary(name, self.program[a].ty));
+                let name = if op == Op::UMulExtended { "umulExtended" } else { "imulExtended" };
+                let call = self.program.intrinsic_with(name, Ty::default(), &[a, b, high, low], Effects::WRITES);
+                self.program.anchor(call);
+                let (low, high) = (self.program.load(low), self.program.load(high));
+                self.pair(low, high)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A function of 32 bits that gives an `int`.
+    pub(super) fn count_bits(&mut self, name: &str, value: Expr) -> Result<Expr> {
+        self.need(&BIT_FIELDS)?;
+        let number = self.program.number_of(value);
+        let value =
+            if number.bits < 32 && name != "findMSB" { self.program.with_sign(value, Base::Uint) } else { value };
+        let widened = Number { bits: number.bits.max(32), ..self.program.number_of(value) };
+        let value = self.program.convert(value, widened);
+        let count = self.call_as(name, widened.with_base(Base::Int), &[value]);
+        Ok(self.program.convert(count, self.program.number_of(self.expr)))
+    }
+
+    fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
+        let (from, to) = (self.program.as_number(self.program[value].ty), self.program.as_number(self.ty()));
+        let number = match (from, to) {
+            (Some(_), Some(to)) => return self.bit_cast(value, to),
+            (None, None) if matches!(self.program.type_of(value), Type::Pointer(_)) => {
+                return Ok(self.program.add(Kind::Convert, self.ty(), &[value]));
+            }
+            (None, None) => return Err(self.program.unsupported("GLSL cannot cast the bits of this type")),
+            (Some(number), None) | (None, Some(number)) => number,
+        };
+        let is_pair = op == Op::Bitcast && number.lanes == 2;
+        if is_pair {
+            self.need(&extension("GL_EXT_buffer_reference_uvec2", 450, 320).vulkan())?;
+        }
+        let bits = if is_pair { Number::UINT.with_lanes(2) } else { ADDRESS };
+        let reinterpret = |lower: &mut Self, value, to| {
+            if op == Op::Bitcast {
+                return lower.bit_cast(value, to);
+            }
+            let unsigned = lower.program.with_sign(value, Base::Uint);
+            Ok(lower.program.convert(unsigned, to))
+        };
+        if from.is_some() {
+            let address = reinterpret(self, value, bits)?;
+            return Ok(self.program.add(Kind::Convert, self.ty(), &[address]));
+        }
+        let address = self.program.convert(value, bits);
+        reinterpret(self, address, number)
+    }
+
+    fn bit_cast(&mut self, value: Expr, to: Number) -> Result<Expr> {
+        let from = self.program.number_of(value);
+        if from.bits == to.bits && (from.is_integer() || to.is_integer()) {
+            return self.same_width(value, to);
+        }
+        let bits = self.same_width(value, from.with_base(Base::Uint))?;
+        let regrouped = self.regroup(bits, to.with_base(Base::Uint));
+        self.same_width(regrouped, to)
+    }
+
+    fn same_width(&mut self, value: Expr, to: Number) -> Result<Expr> {
+        let from = self.program.number_of(value);
+        if from.is_integer() && to.is_integer() {
+            return Ok(self.program.convert(value, to));
+        }
+        self.need(&BIT_CASTS)?;
+        let (float, integer) = if from.is_integer() { (to, from) } else { (from, to) };
+        let (float_name, width) = match (float.base, float.bits) {
+            (Base::Encoded(FPEncoding::Float8E4M3EXT), _) => ("floate4m3", "EXT"),
+            (Base::Encoded(FPEncoding::Float8E5M2EXT), _) => ("floate5m2", "EXT"),
+            (Base::Encoded(_), _) => ("bfloat16", "EXT"),
+            (_, 16) => ("float16", "16"),
+            (_, 32) => ("float", ""),
+            _ => ("double", "64"),
+        };
+        let (width, suffix) = if width == "EXT" { ("", width) } else { (width, "") };
+        let integer_name = format!("{}{width}", if integer.base == Base::Int { "int" } else { "uint" });
+        let (source, result) =
+            if from.is_integer() { (&integer_name[..], float_name) } else { (float_name, &integer_name[..]) };
+        let capitals = if result == "bfloat16" { 2 } else { 1 };
+        let name = format!("{source}BitsTo{}{}{suffix}", result[..capitals].to_uppercase(), &result[capitals..]);
+        Ok(self.call_as(&name, to, &[value]))
+    }
+
+    /// Unsigned integers as others of another width, the first in the lowest bits.
+    fn regroup(&mut self, value: Expr, to: Number) -> Expr {
+        let from = self.program.number_of(value);
+        let ratio = from.bits.max(to.bits) / from.bits.min(to.bits);
+        let is_64 = from.bits.max(to.bits) == 64 && ratio == 2;
+        let mut parts = Args::new();
+        if from.bits < to.bits {
+            for lane in 0..to.lanes {
+                let group = self.program.swizzle(value, (0..ratio).map(|part| lane * ratio + part));
+                let name = if is_64 { "packUint2x32".into() } else { format!("pack{}", to.bits) };
+                parts.push(self.call_as(&name, to.with_lanes(1), &[group]));
+            }
+        } else if from.bits > to.bits {
+            for lane in 0..from.lanes {
+                let whole = self.program.swizzle(value, [lane]);
+                let name = if is_64 { "unpackUint2x32".into() } else { format!("unpack{}", to.bits) };
+                parts.push(self.call_as(&name, to.with_lanes(ratio), &[whole]));
+            }
+        } else {
+            return value;
+        }
+        self.program.vector(to, &parts)
+    }
+
+    pub(super) fn address_of(&mut self, place: Expr) -> Expr {
+        let address = Address::of(self.program, place);
+        let base = self.program.arg(address.base, 0);
+        if address.offset == 0 && address.steps.is_empty() {
+            return self.program.add(Kind::Convert, self.ty(), &[base]);
+        }
+        let mut sum = self.program.convert(base, ADDRESS);
+        for (index, stride) in address.steps {
+            let (index, stride) =
+                (self.program.with_sign(index, Base::Int), self.program.literal(ADDRESS, stride.into()));
+            let index = self.program.convert(index, ADDRESS);
+            let distance = self.program.binary(BinaryOp::Mul, index, stride);
+            sum = self.program.binary(BinaryOp::Add, sum, distance);
+        }
+        if address.offset != 0 {
+            let offset = self.program.literal(ADDRESS, address.offset.into());
+            sum = self.program.binary(BinaryOp::Add, sum, offset);
+        }
+        self.program.add(Kind::Convert, self.ty(), &[sum])
+    }
+}

@@ -1,0 +1,169 @@
+//! Subgroup operations and cooperative matrices.
+
+use spirv_kit_grammar::{Effects, GroupOperation, Op, Scope};
+
+use super::Lower;
+use crate::error::Result;
+use crate::glsl::features::*;
+use crate::tree::{Args, Base, Expr, Number, Ty, Type};
+
+const VOTE: Feature = extension("GL_KHR_shader_subgroup_vote", 140, 310);
+const SHUFFLE: Feature = extension("GL_KHR_shader_subgroup_shuffle", 140, 310);
+const RELATIVE: Feature = extension("GL_KHR_shader_subgroup_shuffle_relative", 140, 310);
+const QUAD: Feature = extension("GL_KHR_shader_subgroup_quad", 140, 310);
+const ROTATE: Feature = extension("GL_KHR_shader_subgroup_rotate", 140, 310);
+const ARITHMETIC: Feature = extension("GL_KHR_shader_subgroup_arithmetic", 140, 310);
+const CLUSTERED: Feature = extension("GL_KHR_shader_subgroup_clustered", 140, 310);
+
+/// The function, less `subgroup`, for an operation on a value and perhaps some indices.
+fn function(op: Op) -> Option<(&'static str, Feature)> {
+    Some(match op {
+        Op::GroupNonUniformElect => ("Elect", SUBGROUPS),
+        Op::GroupNonUniformAll | Op::SubgroupAllKHR => ("All", VOTE),
+        Op::GroupNonUniformAny | Op::SubgroupAnyKHR => ("Any", VOTE),
+        Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => ("AllEqual", VOTE),
+        Op::GroupNonUniformBroadcast | Op::SubgroupReadInvocationKHR => ("Broadcast", BALLOT),
+        Op::GroupNonUniformBroadcastFirst | Op::SubgroupFirstInvocationKHR => ("BroadcastFirst", BALLOT),
+        Op::GroupNonUniformBallot | Op::SubgroupBallotKHR => ("Ballot", BALLOT),
+        Op::GroupNonUniformInverseBallot => ("InverseBallot", BALLOT),
+        Op::GroupNonUniformBallotBitExtract => ("BallotBitExtract", BALLOT),
+        Op::GroupNonUniformBallotFindLSB => ("BallotFindLSB", BALLOT),
+        Op::GroupNonUniformBallotFindMSB => ("BallotFindMSB", BALLOT),
+        Op::GroupNonUniformShuffle => ("Shuffle", SHUFFLE),
+        Op::GroupNonUniformShuffleXor => ("ShuffleXor", SHUFFLE),
+        Op::GroupNonUniformShuffleUp => ("ShuffleUp", RELATIVE),
+        Op::GroupNonUniformShuffleDown => ("ShuffleDown", RELATIVE),
+        Op::GroupNonUniformQuadBroadcast => ("QuadBroadcast", QUAD),
+        Op::GroupNonUniformQuadSwap => ("QuadSwap", QUAD),
+        Op::GroupNonUniformRotateKHR => ("Rotate", ROTATE),
+        Op::GroupNonUniformQuadAllKHR => ("QuadAll", QUAD_CONTROL),
+        Op::GroupNonUniformQuadAnyKHR => ("QuadAny", QUAD_CONTROL),
+        _ => return None,
+    })
+}
+
+fn reduction(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => "Add",
+        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => "Mul",
+        Op::GroupNonUniformSMin | Op::GroupNonUniformUMin | Op::GroupNonUniformFMin => "Min",
+        Op::GroupNonUniformSMax | Op::GroupNonUniformUMax | Op::GroupNonUniformFMax => "Max",
+        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => "And",
+        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => "Or",
+        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => "Xor",
+        Op::GroupNonUniformBallotBitCount => "BitCount",
+        _ => return None,
+    })
+}
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn group(&mut self, op: Op) -> Result<Option<Expr>> {
+        let mut args = self.program.arg_list(self.expr);
+        let name = if let Some(name) = reduction(op) {
+            self.take_scope(&mut args)?;
+            let operation =
+                GroupOperation(self.known(if args.is_empty() { Expr::default() } else { args.remove(0) })?);
+            let (kind, feature) = match operation {
+                GroupOperation::Reduce => ("", ARITHMETIC),
+                GroupOperation::InclusiveScan => ("Inclusive", ARITHMETIC),
+                GroupOperation::ExclusiveScan => ("Exclusive", ARITHMETIC),
+                GroupOperation::ClusteredReduce => ("Clustered", CLUSTERED),
+                _ => return Err(self.program.unsupported(format_args!("{operation} has no translation"))),
+            };
+            self.need(if name == "BitCount" { &BALLOT } else { &feature })?;
+            format!("{}{kind}{name}", if name == "BitCount" { "Ballot" } else { "" })
+        } else if let Some((name, feature)) = function(op) {
+            self.need(&feature)?;
+            if op.info().is_some_and(|info| info.name().contains("GroupNonUniform"))
+                && !matches!(name, "QuadAll" | "QuadAny")
+            {
+                self.take_scope(&mut args)?;
+            }
+            match (name, &args[..]) {
+                ("QuadSwap", &[_, direction]) => {
+                    args.pop();
+                    format!("{name}{}", ["Horizontal", "Vertical", "Diagonal"][self.known(direction)?.min(2) as usize])
+                }
+                ("Broadcast", &[_, lane]) if !self.program.is_constant(lane) => {
+                    self.need(&SHUFFLE).map(|()| "Shuffle".into())?
+                }
+                ("Rotate", [_, _, _]) => "ClusteredRotate".into(),
+                _ => name.into(),
+            }
+        } else {
+            return self.cooperative(op);
+        };
+        let is_of_mask = name.contains("Ballot");
+        for (position, arg) in args.iter_mut().enumerate() {
+            *arg = if position > 0 || is_of_mask { self.integer(*arg, Base::Uint) } else { *arg };
+        }
+        let value = args.first().map_or(Number::BOOL, |&value| self.program.number_of(value));
+        self.need(&match (value.base, value.bits) {
+            (Base::Float, 16) => extension("GL_EXT_shader_subgroup_extended_types_float16", 140, 310),
+            (Base::Float, _) | (_, 32) => ALWAYS,
+            (_, 8) => extension("GL_EXT_shader_subgroup_extended_types_int8", 140, 310),
+            (_, 16) => extension("GL_EXT_shader_subgroup_extended_types_int16", 140, 310),
+            _ => extension("GL_EXT_shader_subgroup_extended_types_int64", 140, 310),
+        })?;
+        let name = format!("subgroup{name}");
+        Ok(Some(if is_of_mask { self.call_signed(&name, Base::Uint, &args) } else { self.call(&name, &args) }))
+    }
+
+    fn take_scope(&self, args: &mut Args) -> Result<()> {
+        if args.is_empty() || Scope(self.known(args.remove(0))?) != Scope::Subgroup {
+            return Err(self.program.unsupported("GLSL has group operations only for subgroups"));
+        }
+        Ok(())
+    }
+
+    fn cooperative(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [a, b, c, d] = self.program.operands(self.expr);
+        Ok(Some(match op {
+            Op::CooperativeMatrixLoadKHR => {
+                let matrix = self.program.temporary(self.ty());
+                let call = self.transfer("coopMatLoad", matrix, a, b, c)?;
+                self.program.anchor(call);
+                self.program.load(matrix)
+            }
+            Op::CooperativeMatrixStoreKHR => self.transfer("coopMatStore", b, a, c, d)?,
+            Op::CooperativeMatrixMulAddKHR => {
+                // The types say what is signed; only saturation is left to state.
+                let operands = self.program.as_literal(d).unwrap_or(0);
+                let is_signed = |value: Expr| matches!(self.program.type_of(value), Type::CooperativeMatrix { element, .. } if element.base == Base::Int);
+                if [a, b, c, self.expr]
+                    .into_iter()
+                    .zip(0..)
+                    .any(|(value, bit)| is_signed(value) != (operands >> bit & 1 != 0))
+                {
+                    return Err(self
+                        .program
+                        .unsupported("GLSL takes the signedness of a cooperative matrix from its type"));
+                }
+                let saturation = self.program.int(operands as i32 & 0x10);
+                self.call("coopMatMulAdd", &[a, b, c, saturation])
+            }
+            Op::CooperativeMatrixLengthKHR => {
+                let (matrix, int) = (self.program.temporary(self.program[a].ty), self.program.intern(Number::INT));
+                let length = self.program.method("length", int, &[matrix], Effects::PURE);
+                self.program.convert(length, self.program.number_of(self.expr))
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn transfer(&mut self, name: &str, matrix: Expr, first: Expr, layout: Expr, stride: Expr) -> Result<Expr> {
+        let [array, index] = self.program.operands(first);
+        if self.program[first].kind != crate::tree::Kind::Index || !self.program.is_aggregate(self.program[array].ty) {
+            return Err(self.program.unsupported("a cooperative matrix must lie in an array"));
+        }
+        let stride = if stride == Expr::default() { self.program.uint(0) } else { stride };
+        let args = [
+            matrix,
+            array,
+            self.integer(index, Base::Uint),
+            self.integer(stride, Base::Uint),
+            self.integer(layout, Base::Int),
+        ];
+        Ok(self.program.intrinsic_with(name, Ty::default(), &args, Effects::ALL))
+    }
+}

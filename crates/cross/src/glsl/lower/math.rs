@@ -1,0 +1,334 @@
+//! Operators and mathematical functions.
+
+use spirv_kit_grammar::{Effects, GlslOp, Op};
+
+use super::Lower;
+use crate::error::Result;
+use crate::glsl::features::*;
+use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number, Type, UnaryOp};
+
+/// The function for an instruction of GLSL.std.450 that takes the same operands.
+fn standard_function(op: GlslOp) -> Option<(&'static str, Feature)> {
+    let old = |name| (name, ALWAYS);
+    Some(match op {
+        GlslOp::Round => ("round", GLSL_130),
+        GlslOp::RoundEven => ("roundEven", GLSL_130),
+        GlslOp::Trunc => ("trunc", GLSL_130),
+        GlslOp::FAbs | GlslOp::SAbs => old("abs"),
+        GlslOp::FSign | GlslOp::SSign => old("sign"),
+        GlslOp::Floor => old("floor"),
+        GlslOp::Ceil => old("ceil"),
+        GlslOp::Fract => old("fract"),
+        GlslOp::Radians => old("radians"),
+        GlslOp::Degrees => old("degrees"),
+        GlslOp::Sin => old("sin"),
+        GlslOp::Cos => old("cos"),
+        GlslOp::Tan => old("tan"),
+        GlslOp::Asin => old("asin"),
+        GlslOp::Acos => old("acos"),
+        GlslOp::Atan | GlslOp::Atan2 => old("atan"),
+        GlslOp::Sinh => ("sinh", GLSL_130),
+        GlslOp::Cosh => ("cosh", GLSL_130),
+        GlslOp::Tanh => ("tanh", GLSL_130),
+        GlslOp::Asinh => ("asinh", GLSL_130),
+        GlslOp::Acosh => ("acosh", GLSL_130),
+        GlslOp::Atanh => ("atanh", GLSL_130),
+        GlslOp::Pow => old("pow"),
+        GlslOp::Exp => old("exp"),
+        GlslOp::Log => old("log"),
+        GlslOp::Exp2 => old("exp2"),
+        GlslOp::Log2 => old("log2"),
+        GlslOp::Sqrt => old("sqrt"),
+        GlslOp::InverseSqrt => old("inversesqrt"),
+        GlslOp::Determinant => ("determinant", feature("determinants", core(150), core(300))),
+        GlslOp::MatrixInverse => ("inverse", feature("inverses", core(140), core(300))),
+        GlslOp::FMin | GlslOp::UMin | GlslOp::SMin => old("min"),
+        GlslOp::FMax | GlslOp::UMax | GlslOp::SMax => old("max"),
+        GlslOp::FClamp | GlslOp::UClamp | GlslOp::SClamp => old("clamp"),
+        GlslOp::FMix => old("mix"),
+        GlslOp::Step => old("step"),
+        GlslOp::SmoothStep => old("smoothstep"),
+        GlslOp::Fma => ("fma", GPU_SHADER5),
+        GlslOp::Ldexp => ("ldexp", BIT_FIELDS),
+        GlslOp::PackSnorm4x8 => ("packSnorm4x8", PACK_4X8),
+        GlslOp::PackUnorm4x8 => ("packUnorm4x8", PACK_4X8),
+        GlslOp::PackSnorm2x16 => ("packSnorm2x16", PACK_2X16),
+        GlslOp::PackUnorm2x16 => ("packUnorm2x16", PACK_2X16),
+        GlslOp::PackHalf2x16 => ("packHalf2x16", PACK_2X16),
+        GlslOp::PackDouble2x32 => ("packDouble2x32", DOUBLES),
+        GlslOp::UnpackSnorm2x16 => ("unpackSnorm2x16", PACK_2X16),
+        GlslOp::UnpackUnorm2x16 => ("unpackUnorm2x16", PACK_2X16),
+        GlslOp::UnpackHalf2x16 => ("unpackHalf2x16", PACK_2X16),
+        GlslOp::UnpackSnorm4x8 => ("unpackSnorm4x8", PACK_4X8),
+        GlslOp::UnpackUnorm4x8 => ("unpackUnorm4x8", PACK_4X8),
+        GlslOp::UnpackDouble2x32 => ("unpackDouble2x32", DOUBLES),
+        GlslOp::Length => old("length"),
+        GlslOp::Distance => old("distance"),
+        GlslOp::Cross => old("cross"),
+        GlslOp::Normalize => old("normalize"),
+        GlslOp::FaceForward => old("faceforward"),
+        GlslOp::Reflect => old("reflect"),
+        GlslOp::Refract => old("refract"),
+        GlslOp::InterpolateAtCentroid => ("interpolateAtCentroid", INTERPOLATION),
+        GlslOp::InterpolateAtOffset => ("interpolateAtOffset", INTERPOLATION),
+        _ => return None,
+    })
+}
+
+fn core_function(op: Op) -> Option<(&'static str, Feature)> {
+    Some(match op {
+        Op::Dot => ("dot", ALWAYS),
+        Op::FMod => ("mod", ALWAYS),
+        Op::Any => ("any", ALWAYS),
+        Op::All => ("all", ALWAYS),
+        Op::IsNan => ("isnan", GLSL_130),
+        Op::IsInf => ("isinf", GLSL_130),
+        Op::Transpose => ("transpose", GLSL_120),
+        Op::OuterProduct => ("outerProduct", GLSL_120),
+        Op::DPdx => ("dFdx", DERIVATIVES),
+        Op::DPdy => ("dFdy", DERIVATIVES),
+        Op::Fwidth => ("fwidth", DERIVATIVES),
+        Op::DPdxFine => ("dFdxFine", DERIVATIVE_CONTROL),
+        Op::DPdyFine => ("dFdyFine", DERIVATIVE_CONTROL),
+        Op::FwidthFine => ("fwidthFine", DERIVATIVE_CONTROL),
+        Op::DPdxCoarse => ("dFdxCoarse", DERIVATIVE_CONTROL),
+        Op::DPdyCoarse => ("dFdyCoarse", DERIVATIVE_CONTROL),
+        Op::FwidthCoarse => ("fwidthCoarse", DERIVATIVE_CONTROL),
+        _ => return None,
+    })
+}
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
+        match op {
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => {}
+            BinaryOp::Rem if self.glsl.target.is_legacy() => return Ok(self.remainder(a, b)),
+            BinaryOp::Rem
+            | BinaryOp::BitAnd
+            | BinaryOp::BitOr
+            | BinaryOp::BitXor
+            | BinaryOp::ShiftLeft
+            | BinaryOp::ShiftRight => {
+                self.need(&GLSL_130.called("operators on bits"))?;
+            }
+            _ if self.program.number_of(a).is_scalar() => {}
+            BinaryOp::And | BinaryOp::Or => {
+                return Ok(self.by_lane(&[a, b], |lower, parts| lower.program.binary(op, parts[0], parts[1])));
+            }
+            _ => return Ok(self.compare(op, a, b)),
+        }
+        Ok(self.expr)
+    }
+
+    pub(super) fn unary_operator(&mut self, op: UnaryOp, a: Expr) -> Result<Expr> {
+        match op {
+            UnaryOp::Complement => self.need(&GLSL_130.called("operators on bits"))?,
+            UnaryOp::Not if !self.program.number_of(a).is_scalar() => return Ok(self.call("not", &[a])),
+            _ => {}
+        }
+        Ok(self.expr)
+    }
+
+    /// A comparison, lane by lane.
+    pub(super) fn compare(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Expr {
+        let number = self.program.number_of(a);
+        let name = match op {
+            _ if number.is_scalar() => return self.program.binary(op, a, b),
+            BinaryOp::Less => "lessThan",
+            BinaryOp::LessEqual => "lessThanEqual",
+            BinaryOp::Greater => "greaterThan",
+            BinaryOp::GreaterEqual => "greaterThanEqual",
+            BinaryOp::Equal => "equal",
+            _ => "notEqual",
+        };
+        self.call_as(name, number.with_base(Base::Bool), &[a, b])
+    }
+
+    /// The vector of what `build` gives for each lane of `vectors`.
+    pub(super) fn by_lane(&mut self, vectors: &[Expr], mut build: impl FnMut(&mut Self, &[Expr]) -> Expr) -> Expr {
+        let lanes = self.program.number_of(vectors[0]).lanes;
+        let mut results = Args::new();
+        for lane in 0..lanes {
+            let parts: Args = vectors.iter().map(|&vector| self.program.swizzle(vector, [lane])).collect();
+            results.push(build(self, &parts));
+        }
+        self.program.vector(self.program.number_of(results[0]).with_lanes(lanes), &results)
+    }
+
+    pub(super) fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
+        let number = self.program.number_of(if_true);
+        if self.program.number_of(condition).is_scalar() {
+            self.program.ternary(condition, if_true, if_false)
+        } else if self.program.current.is_some()
+            && self.has(if number.base == Base::Float { &GLSL_130 } else { &INTEGER_MIX })
+        {
+            self.call_as("mix", number, &[if_false, if_true, condition])
+        } else {
+            self.by_lane(&[condition, if_true, if_false], |lower, parts| {
+                lower.program.ternary(parts[0], parts[1], parts[2])
+            })
+        }
+    }
+
+    /// The remainder with the sign of `a`. GLSL's `%` is not defined for negative operands.
+    fn remainder(&mut self, a: Expr, b: Expr) -> Expr {
+        let quotient = self.program.binary(BinaryOp::Div, a, b);
+        let product = self.program.binary(BinaryOp::Mul, b, quotient);
+        self.program.binary(BinaryOp::Sub, a, product)
+    }
+
+    /// A built-in function, or where the version lacks it one of ours.
+    fn function(&mut self, name: &str, feature: &Feature, args: &[Expr]) -> Result<Expr> {
+        let result = self.program.number_of(self.expr);
+        if self.glsl.target.is_legacy() && result.is_integer() && self.has(feature) {
+            // These take only floats yet, which hold any integer that such a version promises.
+            let floats = result.with_base(Base::Float);
+            let args: Args = args.iter().map(|&arg| self.program.convert(arg, floats)).collect();
+            let value = self.call_as(name, floats, &args);
+            return Ok(self.program.convert(value, result));
+        }
+        if self.glsl.target.enable(feature) {
+            return Ok(self.call(name, args));
+        }
+        self.polyfill(name, result, args).ok_or_else(|| self.glsl.target.refusal(self.program, feature))
+    }
+
+    pub(super) fn arithmetic(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [a, b, c] = self.program.operands(self.expr);
+        let result = self.program.number_of(self.expr);
+        if let Some((name, feature)) = core_function(op) {
+            return self.function(name, &feature, &self.program.arg_list(self.expr)).map(Some);
+        }
+        Ok(Some(match op {
+            Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
+                self.program.add(Kind::Binary(BinaryOp::Mul), self.ty(), &[a, b])
+            }
+            Op::Select => self.select(a, b, c),
+            Op::SMod if !self.glsl.target.is_legacy() => self.program.binary(BinaryOp::Rem, a, b),
+            Op::SRem | Op::SMod => self.remainder(a, b),
+            Op::FRem => {
+                let quotient = self.program.binary(BinaryOp::Div, a, b);
+                let whole = self.function("trunc", &GLSL_130, &[quotient])?;
+                let product = self.program.binary(BinaryOp::Mul, b, whole);
+                self.program.binary(BinaryOp::Sub, a, product)
+            }
+            Op::QuantizeToF16 if self.program.current.is_some() => {
+                self.need(&PACK_2X16)?;
+                self.by_lane(&[a], |lower, parts| {
+                    lower.polyfill("quantizeToF16", Number::FLOAT, parts).unwrap_or_default()
+                })
+            }
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.integer_dot(op, result)?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn integer_dot(&mut self, op: Op, result: Number) -> Result<Expr> {
+        self.need(&extension("GL_EXT_integer_dot_product", 450, 300))?;
+        let [a, b, sum] = self.program.operands(self.expr);
+        let left = if matches!(op, Op::UDot | Op::UDotAccSat) { Base::Uint } else { Base::Int };
+        let right = if matches!(op, Op::SDot | Op::SDotAccSat) { Base::Int } else { Base::Uint };
+        let mut args = Args::from_slice(&[self.program.with_sign(a, left), self.program.with_sign(b, right)]);
+        let accumulates = matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat);
+        if result.bits != self.program.number_of(a).bits.max(32) {
+            return Err(self.program.unsupported("GLSL has no dot product of this width"));
+        }
+        args.extend(accumulates.then(|| self.program.with_sign(sum, left)));
+        let packed = if self.program.number_of(a).is_scalar() { "Packed4x8" } else { "" };
+        Ok(self.call_signed(&format!("dot{packed}{}EXT", if accumulates { "AccSat" } else { "" }), left, &args))
+    }
+
+    pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
+        let [a, b, c] = self.program.operands(self.expr);
+        let result = self.program.number_of(self.expr);
+        match op {
+            GlslOp::Fma if !self.has(&GPU_SHADER5) => {
+                let product = self.program.binary(BinaryOp::Mul, a, b);
+                Ok(self.program.binary(BinaryOp::Add, product, c))
+            }
+            GlslOp::NMin | GlslOp::NMax => Ok(self.ignoring_nan(op == GlslOp::NMin, a, b)),
+            GlslOp::NClamp => {
+                let raised = self.ignoring_nan(false, a, b);
+                Ok(self.ignoring_nan(true, raised, c))
+            }
+            GlslOp::FindILsb | GlslOp::FindSMsb | GlslOp::FindUMsb => {
+                self.count_bits(if op == GlslOp::FindILsb { "findLSB" } else { "findMSB" }, a)
+            }
+            GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => self.split_float(op, a, b),
+            GlslOp::InterpolateAtSample => {
+                self.need(&INTERPOLATION)?;
+                let sample = self.integer(b, Base::Int);
+                Ok(self.call("interpolateAtSample", &[a, sample]))
+            }
+            GlslOp::Ldexp if result.bits != 16 => {
+                let exponent = self.integer(b, Base::Int);
+                self.function("ldexp", &BIT_FIELDS, &[a, exponent])
+            }
+            _ => {
+                let (name, feature) = standard_function(op)
+                    .ok_or_else(|| self.program.unsupported(format_args!("{op:?} has no translation")))?;
+                let is_transcendental = (GlslOp::Radians.0..=GlslOp::Log2.0).contains(&op.0);
+                if is_transcendental && result.bits == 64 {
+                    return Err(self.program.unsupported(format_args!("GLSL has no {name} of 64-bit floats")));
+                }
+                self.function(name, &feature, &self.program.arg_list(self.expr))
+            }
+        }
+    }
+
+    fn ignoring_nan(&mut self, is_min: bool, a: Expr, b: Expr) -> Expr {
+        let number = self.program.number_of(a);
+        let name = if is_min { "nMin" } else { "nMax" };
+        if self.has(&GLSL_130) {
+            return self.polyfill(name, number, &[a, b]).unwrap_or_default();
+        }
+        self.by_lane(&[a, b], |lower, parts| lower.polyfill(name, number.with_lanes(1), parts).unwrap_or_default())
+    }
+
+    /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
+    fn split_float(&mut self, op: GlslOp, value: Expr, place: Expr) -> Result<Expr> {
+        let number = self.program.number_of(value);
+        let is_modf = matches!(op, GlslOp::Modf | GlslOp::ModfStruct);
+        let (first, second) = if is_modf && !self.has(&GLSL_130) {
+            let whole = self.polyfill("trunc", number, &[value]).unwrap_or_default();
+            (self.program.binary(BinaryOp::Sub, value, whole), whole)
+        } else {
+            self.need(if is_modf { &GLSL_130 } else { &BIT_FIELDS })?;
+            let ty = self.program.intern(if is_modf { number } else { Number::INT.with_lanes(number.lanes) });
+            let second = self.program.named_temporary(if is_modf { "whole" } else { "exponent" }, ty);
+            let first = self.program.intrinsic_with(
+                if is_modf { "modf" } else { "frexp" },
+                self.program[value].ty,
+                &[value, second],
+                Effects::WRITES,
+            );
+            (self.program.anchor(first), self.program.load(second))
+        };
+        if let Type::Struct(_) = self.program.type_of(self.expr) {
+            return Ok(self.pair(first, second));
+        }
+        let second = self.program.convert(second, self.program.number_of(place));
+        self.program.store(place, second);
+        Ok(first)
+    }
+
+    /// The expression's structure of two numbers.
+    pub(super) fn pair(&mut self, first: Expr, second: Expr) -> Expr {
+        let ty = self.ty();
+        let parts = [(first, 0), (second, 1)].map(|(part, index)| {
+            let member = self.program.part_type(ty, index);
+            self.program.convert(part, self.program.as_number(member).unwrap_or(self.program.number_of(part)))
+        });
+        self.program.add(Kind::Construct, ty, &parts)
+    }
+
+    /// `SPV_AMD_shader_trinary_minmax`: the least, greatest and middle of floats, unsigned and signed integers.
+    pub(super) fn of_three(&mut self, index: u32) -> Result<Expr> {
+        self.need(&extension("GL_AMD_shader_trinary_minmax", 430, NO_ES))?;
+        let base = if index % 3 == 1 { Base::Uint } else { Base::Int };
+        let args = self.program.operands::<3>(self.expr).map(|arg| self.program.with_sign(arg, base));
+        Ok(self.call_signed(["min3", "max3", "mid3"][index as usize / 3], base, &args))
+    }
+}

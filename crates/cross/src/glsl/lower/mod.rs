@@ -1,0 +1,162 @@
+//! Turns the instructions that are left into GLSL's functions.
+
+mod atomics;
+mod bits;
+mod groups;
+mod images;
+mod math;
+mod polyfills;
+mod stages;
+
+use spirv_kit_grammar::{ExtInstSet, Op, StorageClass};
+
+use super::dialect::Glsl;
+use super::features::*;
+use crate::error::Result;
+use crate::tree::{Base, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
+
+/// The lowering of one expression.
+struct Lower<'a, 'm, 'o> {
+    program: &'a mut Program<'m>,
+    glsl: &'a mut Glsl<'o>,
+    expr: Expr,
+}
+
+pub(super) fn instructions(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    program.rewrite(|program, expr| Lower { program, glsl, expr }.any())
+}
+
+impl Lower<'_, '_, '_> {
+    fn any(&mut self) -> Result<Expr> {
+        let (expr, [a, b]) = (self.expr, self.program.operands(self.expr));
+        match self.program[expr].kind {
+            Kind::Binary(op) => self.binary_operator(op, a, b),
+            Kind::Unary(op) => self.unary_operator(op, a),
+            Kind::Ternary if self.program.is_opaque(self.program[expr].ty) => {
+                Err(self.program.unsupported("GLSL cannot choose between handles"))
+            }
+            Kind::Member(index) if self.program[a].kind == Kind::Construct => Ok(self.program.part(a, index)),
+            Kind::Index if self.program.number_of(b).bits != 32 => {
+                let index = self.program.convert(b, Number::INT);
+                self.program.set_arg(expr, 1, index);
+                Ok(expr)
+            }
+            Kind::AddressOf => Ok(self.address_of(a)),
+            Kind::Glsl(op) => self.standard(op),
+            Kind::Ext(ExtInstSet::DebugPrintf, _) => {
+                self.plain("debugPrintfEXT", &extension("GL_EXT_debug_printf", 140, 310))
+            }
+            Kind::Ext(ExtInstSet::AmdTrinaryMinMax, number @ 1..=9) => self.of_three(number - 1),
+            Kind::Op(op) => self.op(op),
+            _ => Ok(expr),
+        }
+    }
+
+    fn op(&mut self, op: Op) -> Result<Expr> {
+        if let Some(access) = ImageAccess::of(self.program, self.expr) {
+            return self.image_access(access);
+        }
+        for family in [Self::arithmetic, Self::bits, Self::image_query, Self::synchronization, Self::group, Self::stage]
+        {
+            if let Some(lowered) = family(self, op)? {
+                return Ok(lowered);
+            }
+        }
+        Err(self.program.unsupported(format_args!("{op} has no translation")))
+    }
+
+    fn need(&mut self, feature: &Feature) -> Result<()> {
+        self.glsl.target.need(self.program, feature)
+    }
+
+    fn has(&self, feature: &Feature) -> bool {
+        self.glsl.target.has(feature)
+    }
+
+    fn ty(&self) -> Ty {
+        self.program[self.expr].ty
+    }
+
+    /// A call with the expression's type and effects.
+    fn call(&mut self, name: &str, args: &[Expr]) -> Expr {
+        self.program.intrinsic_like(self.expr, name, args)
+    }
+
+    /// The same, with the expression's operands too.
+    fn plain(&mut self, name: &str, feature: &Feature) -> Result<Expr> {
+        self.need(feature)?;
+        Ok(self.call(name, &self.program.arg_list(self.expr)))
+    }
+
+    /// A call that gives `number`, with the expression's effects.
+    fn call_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
+        let ty = self.program.intern(number);
+        self.program.intrinsic_with(name, ty, args, self.program[self.expr].effects)
+    }
+
+    /// A call whose integers have the signedness `base`, converted to the expression's type.
+    fn call_signed(&mut self, name: &str, base: Base, args: &[Expr]) -> Expr {
+        let Some(result) = self.program.as_number(self.ty()).filter(|result| result.is_integer()) else {
+            return self.call(name, args);
+        };
+        let value = self.call_as(name, result.with_base(base), args);
+        self.program.convert(value, result)
+    }
+
+    /// An integer scalar or vector as 32 bits of a signedness.
+    fn integer(&mut self, value: Expr, base: Base) -> Expr {
+        let number = self.program.number_of(value);
+        if number.is_integer() {
+            self.program.convert(value, Number::scalar(base, 32).with_lanes(number.lanes))
+        } else {
+            value
+        }
+    }
+
+    /// An operand that GLSL can only take into account if it is known.
+    fn known(&self, value: Expr) -> Result<u32> {
+        self.program
+            .as_literal(value)
+            .map(|bits| bits as u32)
+            .ok_or_else(|| self.program.unsupported("the operand must be a plain constant"))
+    }
+}
+
+/// Wraps each index into an array of resources that may differ between invocations.
+pub(super) fn mark_non_uniform(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
+    if !program.has_node(|node| node.flags.has(Flags::NON_UNIFORM)) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        let is_marked = |expr: Expr| program[expr].flags.has(Flags::NON_UNIFORM);
+        let is_pair = program[expr].kind == Kind::Op(Op::SampledImage);
+        if is_marked(expr) || program[expr].kind == Kind::Index && is_marked(program.arg(expr, 1)) {
+            for handle in if is_pair { program.operands(expr) } else { [expr; 2] } {
+                wrap_index(program, target, handle)?;
+            }
+        }
+        Ok(expr)
+    })
+}
+
+fn wrap_index(program: &mut Program<'_>, target: &mut Target, mut place: Expr) -> Result<()> {
+    while matches!(
+        program[place].kind,
+        Kind::Load | Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Op(Op::Image | Op::ImageTexelPointer)
+    ) {
+        let [base, index] = program.operands(place);
+        let is_resource = matches!(program[base].kind, Kind::Var(var) if matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer)));
+        if program[place].kind == Kind::Index
+            && is_resource
+            && !program.is_constant(index)
+            && !matches!(program[index].kind, Kind::Intrinsic(_))
+        {
+            target.need(program, &NON_UNIFORM)?;
+            let wrapped = program.intrinsic("nonuniformEXT", program[index].ty, &[index]);
+            program[wrapped].flags.insert(Flags::INLINE);
+            program.set_arg(place, 1, wrapped);
+        }
+        place = base;
+    }
+    Ok(())
+}
