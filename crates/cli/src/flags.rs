@@ -23,6 +23,14 @@ macro_rules! validator_flags {
             /// Apply the rules of this environment [default: spv1.6]
             #[arg(long, value_name = "ENV", value_parser = target_env_parser())]
             pub(crate) target_env: Option<TargetEnv>,
+            #[command(flatten)]
+            rules: RuleFlags,
+        }
+
+        /// The validator's limits and relaxations.
+        #[derive(Args, Clone, Debug)]
+        #[command(about = None, long_about = None)]
+        pub(crate) struct RuleFlags {
             $(#[$limit_help] #[arg(long, value_name = "N", help_heading = "Limits")] $limit: Option<u32>,)*
             $($(#[$switch_help])+ #[arg(long, help_heading = "Relaxed rules")] $switch: bool,)*
         }
@@ -30,7 +38,15 @@ macro_rules! validator_flags {
         impl ValidatorFlags {
             /// The library's options for these flags.
             pub fn options(&self) -> val::Options {
-                let mut options = val::Options::from(self.target_env.unwrap_or_default());
+                let mut options = self.rules.options();
+                options.target_env = self.target_env.unwrap_or_default();
+                options
+            }
+        }
+
+        impl RuleFlags {
+            pub(crate) fn options(&self) -> val::Options {
+                let mut options = val::Options::default();
                 $(options.limits.$limit_option = self.$limit.unwrap_or(options.limits.$limit_option);)*
                 $(options.$switch_option |= self.$switch;)*
                 options

@@ -45,11 +45,14 @@ pub enum Tool {
     Reduce,
     /// `spirv-fuzz`
     Fuzz,
+    /// `spvc`
+    Spvc,
 }
 
 impl Tool {
     /// Every command.
-    pub const ALL: &[Self] = &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link, Self::Reduce, Self::Fuzz];
+    pub const ALL: &[Self] =
+        &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link, Self::Reduce, Self::Fuzz, Self::Spvc];
 
     /// The name of its executable.
     pub fn name(self) -> &'static str {
@@ -61,6 +64,7 @@ impl Tool {
             Self::Link => "spirv-link",
             Self::Reduce => "spirv-reduce",
             Self::Fuzz => "spirv-fuzz",
+            Self::Spvc => "spvc",
         }
     }
 
@@ -83,6 +87,7 @@ impl Tool {
             Self::Link => parse::<commands::Link>(parser, args),
             Self::Reduce => parse::<commands::Reduce>(parser, args),
             Self::Fuzz => parse::<commands::Fuzz>(parser, args),
+            Self::Spvc => parse::<commands::Spvc>(parser, commands::Spvc::respell(args)),
         })
     }
 

@@ -35,6 +35,8 @@
 #![allow(dead_code, unused_imports)]
 
 mod error;
+#[cfg(feature = "front")]
+pub mod front;
 mod glsl;
 mod lift;
 mod options;

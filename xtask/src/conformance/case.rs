@@ -20,6 +20,7 @@ pub(super) struct Case {
     #[serde(default)]
     pub(super) spvs: Vec<Binary>,
     pub(super) expect_text: Option<String>,
+    pub(super) expect_json: Option<serde_json::Value>,
     pub(super) expect_spv: Option<Binary>,
     pub(super) line: Option<usize>,
     pub(super) instruction: Option<usize>,

@@ -10,6 +10,7 @@ mod groups;
 mod known;
 mod linker;
 mod optimizer;
+mod reflection;
 mod report;
 mod validator;
 
@@ -23,8 +24,15 @@ use spirv_kit_cli::Tool;
 use case::{Case, Outcome};
 pub(crate) use groups::modules;
 
-const SUITES: &[Suite] =
-    &[binary::SUITE, assembler::SUITE, disassembler::SUITE, validator::SUITE, optimizer::SUITE, linker::SUITE];
+const SUITES: &[Suite] = &[
+    binary::SUITE,
+    assembler::SUITE,
+    disassembler::SUITE,
+    validator::SUITE,
+    optimizer::SUITE,
+    linker::SUITE,
+    reflection::SUITE,
+];
 
 /// How one tool is checked.
 struct Suite {

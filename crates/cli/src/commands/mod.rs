@@ -7,6 +7,7 @@ mod interest;
 mod link;
 mod optimize;
 mod reduce;
+mod spvc;
 mod validate;
 
 use spirv_kit::Diagnostic;
@@ -17,6 +18,7 @@ pub(crate) use fuzz::Fuzz;
 pub(crate) use link::Link;
 pub(crate) use optimize::Optimize;
 pub(crate) use reduce::Reduce;
+pub(crate) use spvc::Spvc;
 pub(crate) use validate::Validate;
 
 use crate::host::{Host, Stream};

@@ -107,7 +107,9 @@ impl Program<'_> {
         let parts = self.args(base);
         match self[base].kind {
             _ if number.is_scalar() => self.splat(base, result.lanes),
-            Kind::Swizzle(inner) => self.swizzle(parts[0], picked.iter().map(|&lane| inner.lanes_at(lane))),
+            Kind::Swizzle(inner) => {
+                self.swizzle(parts[0], Vec::from_iter(picked.iter().map(|&lane| inner.lanes_at(lane))))
+            }
             Kind::Construct if self.is_constant(base) && parts.iter().all(|&part| self.number_of(part).is_scalar()) => {
                 let parts: Args =
                     picked.iter().map(|&lane| self.arg(base, lane as usize % parts.len().max(1))).collect();

@@ -1,0 +1,5 @@
+//! The command `spvc`.
+
+fn main() -> std::process::ExitCode {
+    spirv_kit_cli::Tool::Spvc.main()
+}

@@ -1,0 +1,198 @@
+//! `spvc`: validates, optimizes and translates a module, or reflects on it.
+//!
+//! Each language has a [`Language`] variant, and a file with the flags that are its alone.
+
+mod glsl;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use spirv_kit::cross::CommonOptions;
+use spirv_kit::cross::front::{self, Compiler, Environment, Optimization, Target};
+use spirv_kit::grammar::ExecutionModel;
+use spirv_kit::{Diagnostic, reflect};
+
+use self::glsl::GlslFlags;
+use super::validate::validate;
+use super::{Command, Failure};
+use crate::flags::RuleFlags;
+use crate::host::{Host, Stream};
+use crate::input::{Input, Words};
+use crate::output;
+
+/// What `-Os` is respelt as, since a short flag has one letter.
+const FOR_SIZE: &str = "--optimize-for-size";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Language {
+    /// GLSL, ESSL or Vulkan GLSL
+    Glsl,
+    /// A SPIR-V binary
+    Vulkan,
+}
+
+#[derive(clap::Args)]
+#[command(
+    about = "Validate, optimize and translate a SPIR-V module, or list its resources",
+    disable_version_flag = true
+)]
+pub(crate) struct Spvc {
+    /// A binary or assembly text; `-` is standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the result; `-` is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// What to emit
+    #[arg(long, value_enum, default_value_t = Language::Glsl)]
+    language: Language,
+    /// Print the resources of the module as given, as SPIRV-Cross's JSON, and do not translate
+    #[arg(long, conflicts_with = "dump_resources")]
+    reflect: bool,
+    /// Print the resources of the module as given, as tables, and do not translate
+    #[arg(long)]
+    dump_resources: bool,
+    /// The environment that the module is for [default: any Vulkan version]
+    #[arg(long, value_name = "ENV", value_parser = environment_parser())]
+    source_env: Option<Environment>,
+    /// Transform the module for this one; a transform joins vulkan1.1 and webgpu0 [default: the source's]
+    #[arg(long, value_name = "ENV", value_parser = environment_parser(), hide_possible_values = true)]
+    target_env: Option<Environment>,
+    /// Do not validate the module
+    #[arg(long)]
+    no_validate: bool,
+    /// Do not even clean the module up lightly
+    #[arg(long, overrides_with_all = ["for_speed", "for_size"])]
+    no_optimize: bool,
+    /// Optimize fully, for speed; -Os does so for size
+    #[arg(short = 'O', overrides_with = "for_size")]
+    for_speed: bool,
+    #[arg(long = &FOR_SIZE[2..], hide = true)]
+    for_size: bool,
+    /// Clamp every index into an array, a matrix or a vector
+    #[arg(long)]
+    robust_buffer_access: bool,
+    /// The entry point [default: the first]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The entry point's stage: vert, tesc, tese, geom, frag, comp, task, mesh, rgen, rint, rahit, rchit, rmiss, rcall
+    #[arg(long, value_parser = |name: &str| reflect::stage_from_name(name).ok_or("no stage has this name"))]
+    stage: Option<ExecutionModel>,
+    /// Leave out the resources, inputs and outputs that the entry point does not use
+    #[arg(long)]
+    remove_unused_variables: bool,
+    /// Write a #line directive for each OpLine
+    #[arg(long)]
+    emit_line_directives: bool,
+    /// Map the position's depth to the target's range: from [0, w] to [-w, w] for GLSL
+    #[arg(long)]
+    fixup_clipspace: bool,
+    /// Negate the position's Y
+    #[arg(long)]
+    flip_vert_y: bool,
+    /// Print the version of spvc
+    #[arg(long, action = clap::ArgAction::Version)]
+    revision: Option<bool>,
+    #[command(flatten)]
+    glsl: GlslFlags,
+    #[command(flatten)]
+    rules: RuleFlags,
+}
+
+fn environment_parser() -> impl TypedValueParser<Value = Environment> {
+    PossibleValuesParser::new(Environment::all().map(Environment::name)).try_map(|name| name.parse::<Environment>())
+}
+
+impl Spvc {
+    /// Takes the spellings that the parser has no form for: `-Os`, and `--reflect json`.
+    pub(crate) fn respell(args: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString> {
+        let mut args = args.into_iter().map(Into::into).peekable();
+        let mut respelt = Vec::new();
+        while let Some(arg) = args.next_if(|arg| arg != "--") {
+            args.next_if(|format| arg == "--reflect" && format == "json");
+            respelt.push(if arg == "-Os" { FOR_SIZE.into() } else { arg });
+        }
+        respelt.into_iter().chain(args).collect()
+    }
+
+    fn reflects(&self) -> bool {
+        self.reflect || self.dump_resources
+    }
+
+    fn options(&self) -> front::Options {
+        let mut options = front::Options::default();
+        options.source_env = self.source_env;
+        options.validate = !self.no_validate;
+        options.rules = self.rules.options();
+        options.optimization = match () {
+            () if self.no_optimize || self.reflects() => Optimization::None,
+            () if self.for_speed => Optimization::Performance,
+            () if self.for_size => Optimization::Size,
+            () => Optimization::Light,
+        };
+        if !self.reflects() {
+            options.target_env = self.target_env;
+            options.robust_buffer_access = self.robust_buffer_access;
+        }
+        options
+    }
+
+    fn target(&self) -> Target {
+        let mut common = CommonOptions::default();
+        common.entry_point.clone_from(&self.entry);
+        common.stage = self.stage;
+        common.remove_unused_variables = self.remove_unused_variables;
+        common.line_directives = self.emit_line_directives;
+        common.fixup_clip_space = self.fixup_clipspace;
+        common.flip_vertex_y = self.flip_vert_y;
+        match self.language {
+            Language::Glsl => Target::Glsl(self.glsl.options(common)),
+            Language::Vulkan => Target::Vulkan(common),
+        }
+    }
+
+    fn check_binary_output(&self, host: &dyn Host) -> Result<(), Diagnostic> {
+        if self.flip_vert_y || self.fixup_clipspace {
+            return Err(Diagnostic::error("spvc-flags", "--flip-vert-y and --fixup-clipspace do not apply to SPIR-V"));
+        }
+        if output::is_standard_stream(&self.output) && host.is_terminal(Stream::Stdout) {
+            let problem = Diagnostic::error("spvc-flags", "the output is a binary, and a terminal cannot show it");
+            return Err(problem.with_help("name a file with -o, or pipe it to spirv-dis"));
+        }
+        Ok(())
+    }
+
+    fn produce(&self, input: &Words, options: &front::Options) -> Result<Vec<u8>, front::Error> {
+        let compiler = Compiler::from_words(&input.words, self.target(), options)?;
+        if !self.reflects() {
+            return Ok(compiler.compile()?.into_bytes());
+        }
+        // An unknown name has been refused, so there is no entry point only in a library.
+        let (reflection, entry) = (compiler.reflect()?, compiler.entry_point().ok());
+        Ok(if self.reflect { reflection.to_json(entry.as_ref()) } else { reflection.to_table(entry.as_ref()) }.into())
+    }
+}
+
+impl Command for Spvc {
+    fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        if self.language == Language::Vulkan && !self.reflects() {
+            self.check_binary_output(host)?;
+        }
+        let options = self.options();
+        let input =
+            Input::read(host, &self.file)?.into_words(self.source_env.or(self.target_env).map(Environment::rules))?;
+        match self.produce(&input, &options) {
+            Ok(bytes) => output::write(host, &self.output, &bytes),
+            Err(error) => {
+                if let front::Error::Invalid { env, .. } = error {
+                    // Once more, for errors in the terms of the user's own text.
+                    let mut rules = options.rules;
+                    rules.target_env = env;
+                    validate(&input, &rules)?;
+                }
+                Err(error.into_diagnostics().into_iter().map(|it| it.with_file(&input.name)).collect::<Vec<_>>().into())
+            }
+        }
+    }
+}

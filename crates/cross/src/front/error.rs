@@ -1,0 +1,64 @@
+//! Why the front end stops.
+
+use spirv_kit_diagnostic::Diagnostic;
+use spirv_kit_grammar::{Decoration, TargetEnv};
+use spirv_kit_ir::{EditError, Id};
+use spirv_kit_val::Errors;
+
+use super::Environment;
+
+/// Why the front end stops.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each variant and field means")]
+pub enum Error {
+    #[error(transparent)]
+    Unreadable(#[from] spirv_kit_binary::Error),
+    #[error("the module is not valid for {env}:{}", list(errors))]
+    Invalid { env: TargetEnv, errors: Errors },
+    #[error("no transform leads from {from} to {to}; there is one between vulkan1.1 and webgpu0")]
+    NoTransform { from: Environment, to: Environment },
+    #[error("the module would not be valid after its transform to {to}:{}", list(errors))]
+    InvalidAfterTransform { to: Environment, errors: Errors },
+    #[error(transparent)]
+    Pass(#[from] spirv_kit_opt::Error),
+    #[error(transparent)]
+    Reflection(#[from] spirv_kit_reflect::Error),
+    #[error("the module has no id {0}")]
+    UnknownId(Id),
+    #[error("the decoration {decoration} cannot have the one parameter {value}")]
+    BadDecoration { decoration: Decoration, value: u32 },
+    #[error("the name for {id} has a zero byte, or over {longest} bytes")]
+    BadName { id: Id, longest: usize },
+    #[error("{0} does not apply to this target")]
+    WrongTarget(&'static str),
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    #[error(transparent)]
+    Translation(#[from] crate::Error),
+}
+
+fn list(errors: &Errors) -> String {
+    errors.iter().flat_map(|error| ["\n".to_owned(), error.to_string()]).collect()
+}
+
+impl Error {
+    /// The problems as data, one or more.
+    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+        let code = match self {
+            Self::Unreadable(error) => return vec![error.into()],
+            Self::Pass(error) => return vec![error.into()],
+            Self::Invalid { errors, .. } => return errors.into_iter().collect(),
+            Self::InvalidAfterTransform { to, errors } => {
+                let note = format!("this is the module after its transform to {to}");
+                return errors.into_iter().map(|error| error.with_note(&note)).collect();
+            }
+            Self::NoTransform { .. } => "spvc-environment",
+            Self::WrongTarget(_) => "spvc-target",
+            Self::Reflection(_) => "spvc-reflection",
+            Self::UnknownId(_) | Self::BadDecoration { .. } | Self::BadName { .. } | Self::Edit(_) => "spvc-edit",
+            Self::Translation(_) => "spvc-translation",
+        };
+        vec![Diagnostic::error(code, self.to_string())]
+    }
+}

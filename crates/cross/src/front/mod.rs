@@ -1,0 +1,146 @@
+//! The spvc front end: validate a module, transform and optimize it, reflect on it and edit it, then emit it.
+//!
+//! ```
+//! use spirv_kit_cross::front::{Compiler, Options, Target};
+//! use spirv_kit_grammar::Decoration;
+//!
+//! let source = r#"OpCapability Shader
+//!                 OpMemoryModel Logical GLSL450
+//!                 OpEntryPoint Vertex %main "main" %weight
+//!                 OpDecorate %weight Location 0
+//!         %void = OpTypeVoid
+//!        %float = OpTypeFloat 32
+//!      %pointer = OpTypePointer Input %float
+//!       %weight = OpVariable %pointer Input
+//!           %fn = OpTypeFunction %void
+//!         %main = OpFunction %void None %fn
+//!        %entry = OpLabel
+//!                 OpReturn
+//!                 OpFunctionEnd"#;
+//! let words = spirv_kit_text::assemble(source, &Default::default())?;
+//! let mut compiler = Compiler::from_words(&words, Target::Vulkan(Default::default()), &Options::default())?;
+//! let input = compiler.reflect()?.resources().next().unwrap().id;
+//! compiler.set_decoration(input, Decoration::Location, 5)?;
+//! let edited = spirv_kit_binary::read(compiler.compile()?.words().unwrap())?;
+//! assert_eq!(spirv_kit_reflect::Reflection::new(&edited)?.decoration(input, Decoration::Location), Some(5));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod edit;
+mod error;
+mod initializers;
+mod options;
+mod prepare;
+mod target;
+mod tidy;
+mod vulkan;
+mod webgpu;
+
+use std::borrow::Cow;
+
+use spirv_kit_grammar::ExecutionModel;
+use spirv_kit_ir::{Editor, Module};
+use spirv_kit_reflect::{EntryPoint, Reflection};
+
+pub use self::error::Error;
+pub use self::options::{Environment, Optimization, Options};
+pub use self::target::{Output, Target};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A module on its way to a target. The ids that reflection gives hold for edits and for the output.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    state: State,
+    target: Target,
+}
+
+/// Opening an editor rewrites a module a little, so that waits for the first edit.
+#[derive(Clone, Debug)]
+enum State {
+    Finished(Box<Module>),
+    Open(Box<Editor>),
+}
+
+impl Compiler {
+    /// Validates, optimizes and transforms a module as the options say.
+    ///
+    /// # Errors
+    /// If it is invalid, no transform leads to the target environment, or it lacks the target's entry point.
+    pub fn new(module: Module, target: Target, options: &Options) -> Result<Self> {
+        let compiler = Self { state: State::Finished(Box::new(prepare::prepare(module, options)?)), target };
+        if target::chooses_entry_point(compiler.target.common()) {
+            compiler.entry_point()?;
+        }
+        Ok(compiler)
+    }
+
+    /// [`new`](Self::new) for the words of a binary.
+    ///
+    /// # Errors
+    /// Also if the words are not a module.
+    pub fn from_words(words: &[u32], target: Target, options: &Options) -> Result<Self> {
+        Self::new(spirv_kit_binary::read(words)?, target, options)
+    }
+
+    /// The module as it is now.
+    pub fn module(&self) -> &Module {
+        match &self.state {
+            State::Finished(module) => module,
+            State::Open(editor) => editor,
+        }
+    }
+
+    /// The target and its options.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The target and its options, to change before compiling.
+    pub fn target_mut(&mut self) -> &mut Target {
+        &mut self.target
+    }
+
+    /// Reflects on the module as it is now.
+    ///
+    /// # Errors
+    /// If a type of an unvalidated module is malformed.
+    pub fn reflect(&self) -> Result<Reflection<'_>> {
+        Ok(Reflection::new(self.module())?)
+    }
+
+    /// The entry point that has been chosen, or else the module's first.
+    ///
+    /// # Errors
+    /// If the module has no such entry point.
+    pub fn entry_point(&self) -> Result<EntryPoint<'_>> {
+        let common = self.target.common();
+        Ok(self.reflect()?.entry_point(common.entry_point.as_deref(), common.stage)?)
+    }
+
+    /// Chooses the entry point. The stage decides among several of one name.
+    ///
+    /// # Errors
+    /// If the module has no such entry point. The earlier choice then stays.
+    pub fn set_entry_point(&mut self, name: &str, stage: Option<ExecutionModel>) -> Result<()> {
+        self.reflect()?.entry_point(Some(name), stage)?;
+        let common = self.target.common_mut();
+        (common.entry_point, common.stage) = (Some(name.to_owned()), stage);
+        Ok(())
+    }
+
+    /// Emits the module as it is now. Edits and more compiling may follow.
+    ///
+    /// # Errors
+    /// If the target cannot express the module.
+    pub fn compile(&self) -> Result<Output> {
+        self.target.emit(&*self.finished()?)
+    }
+
+    fn finished(&self) -> Result<Cow<'_, Module>> {
+        Ok(match &self.state {
+            State::Finished(module) => Cow::Borrowed(module),
+            State::Open(editor) => Cow::Owned(editor.snapshot()?),
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! What happens to a module before it is reflected on and emitted.
+
+use std::fmt;
+use std::str::FromStr;
+
+use spirv_kit_grammar::{TargetEnv, UnknownTargetEnv};
+
+/// The options of the front end. Those of a language are in its [`Target`](super::Target).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The environment that the module is for. By default any Vulkan version will do.
+    pub source_env: Option<Environment>,
+    /// The environment to transform it for. By default it is the source's.
+    pub target_env: Option<Environment>,
+    /// Whether the module is validated, and again after a transform. On by default.
+    pub validate: bool,
+    /// The validator's limits and relaxations. The environment in them is not used.
+    pub rules: spirv_kit_val::Options,
+    /// How far the module is optimized.
+    pub optimization: Optimization,
+    /// Clamps every index into an array, a matrix or a vector.
+    pub robust_buffer_access: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            source_env: None,
+            target_env: None,
+            validate: true,
+            rules: Default::default(),
+            optimization: Optimization::default(),
+            robust_buffer_access: false,
+        }
+    }
+}
+
+/// How far a module is optimized. Resources, inputs, outputs and specialization constants always stay.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Optimization {
+    /// Not at all.
+    None,
+    /// Branches that are never taken and values that nothing uses go. Functions, names and ids stay.
+    #[default]
+    Light,
+    /// The pipeline of `spirv-opt -O`.
+    Performance,
+    /// The pipeline of `spirv-opt -Os`.
+    Size,
+}
+
+/// Where a module is meant to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Environment {
+    /// An environment that the validator knows.
+    Known(TargetEnv),
+    /// WebGPU's former SPIR-V environment, `webgpu0`. It is validated by the rules of Vulkan 1.1.
+    WebGpu,
+}
+
+impl Environment {
+    /// Every environment.
+    pub fn all() -> impl Iterator<Item = Self> {
+        TargetEnv::ALL.iter().copied().map(Self::Known).chain([Self::WebGpu])
+    }
+
+    /// Its name on a command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Known(env) => env.name(),
+            Self::WebGpu => "webgpu0",
+        }
+    }
+
+    /// The environment by whose rules it is validated.
+    pub fn rules(self) -> TargetEnv {
+        match self {
+            Self::Known(env) => env,
+            Self::WebGpu => TargetEnv::Vulkan1_1,
+        }
+    }
+}
+
+impl From<TargetEnv> for Environment {
+    fn from(env: TargetEnv) -> Self {
+        Self::Known(env)
+    }
+}
+
+impl fmt::Display for Environment {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Environment {
+    type Err = UnknownTargetEnv;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        if name == Self::WebGpu.name() { Ok(Self::WebGpu) } else { name.parse().map(Self::Known) }
+    }
+}
+
+impl Options {
+    /// Options as a fuzzer's byte chooses them. Every value gives options that work, and validation stays on.
+    pub fn from_fuzz_byte(byte: u8) -> Self {
+        let (vulkan, web) = (Environment::Known(TargetEnv::Vulkan1_1), Environment::WebGpu);
+        let pairs = [[None; 2], [Some(vulkan); 2], [Some(vulkan), Some(web)], [Some(web), Some(vulkan)]];
+        let levels = [Optimization::None, Optimization::Light, Optimization::Performance, Optimization::Size];
+        let [source_env, target_env] = pairs[usize::from(byte & 3)];
+        let optimization = levels[usize::from(byte >> 2 & 3)];
+        Self { source_env, target_env, optimization, robust_buffer_access: byte & 16 != 0, ..Self::default() }
+    }
+}

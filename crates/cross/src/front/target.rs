@@ -1,0 +1,109 @@
+//! The languages that the front end emits.
+
+use spirv_kit_ir::Module;
+
+use super::{Result, vulkan};
+use crate::{CommonOptions, GlslOptions, Translation};
+
+/// Versions that differ in what they can say, and whether each is ES.
+const GLSL_VERSIONS: [(u32, bool); 8] =
+    [(100, true), (300, true), (310, true), (120, false), (150, false), (330, false), (430, false), (460, false)];
+
+/// A language, with its options.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// GLSL, ESSL or Vulkan GLSL.
+    Glsl(GlslOptions),
+    /// SPIR-V. Only the choice of an entry point, which removes the others, and the removal of unused variables apply.
+    Vulkan(CommonOptions),
+}
+
+/// What the front end emits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Output {
+    /// Source text.
+    Text(Translation),
+    /// The words of a SPIR-V binary.
+    Binary(Vec<u32>),
+}
+
+impl Target {
+    /// The options that every target has.
+    pub fn common(&self) -> &CommonOptions {
+        match self {
+            Self::Glsl(options) => &options.common,
+            Self::Vulkan(common) => common,
+        }
+    }
+
+    /// The options that every target has, to change.
+    pub fn common_mut(&mut self) -> &mut CommonOptions {
+        match self {
+            Self::Glsl(options) => &mut options.common,
+            Self::Vulkan(common) => common,
+        }
+    }
+
+    /// Sets the options as a fuzzer's bytes choose them. Every value gives options that work.
+    pub fn set_from_fuzz_bytes(&mut self, [shared, version, switches]: [u8; 3]) {
+        let bits = |byte: u8| -> [bool; 8] { std::array::from_fn(|index| byte >> index & 1 != 0) };
+        let common = self.common_mut();
+        [common.remove_unused_variables, common.line_directives, common.flip_vertex_y, common.fixup_clip_space, ..] =
+            bits(shared);
+        match self {
+            Self::Glsl(options) => {
+                let (number, es) = GLSL_VERSIONS[usize::from(version) % GLSL_VERSIONS.len()];
+                (options.version, options.es) = (Some(number), Some(es));
+                [
+                    options.vulkan_semantics,
+                    options.separate_shader_objects,
+                    options.flatten_uniform_buffers,
+                    options.flatten_multidimensional_arrays,
+                    options.push_constants_as_uniform_buffer,
+                    ..,
+                ] = bits(switches);
+                options.vulkan_semantics &= number >= 310;
+            }
+            Self::Vulkan(_) => {}
+        }
+    }
+
+    pub(super) fn emit(&self, module: &Module) -> Result<Output> {
+        Ok(match self {
+            Self::Glsl(options) => Output::Text(crate::glsl(module, options)?),
+            Self::Vulkan(options) => Output::Binary(vulkan::emit(module, options)?),
+        })
+    }
+}
+
+pub(super) fn chooses_entry_point(options: &CommonOptions) -> bool {
+    options.entry_point.is_some() || options.stage.is_some()
+}
+
+impl Output {
+    /// The source text, unless this is a binary.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(translation) => Some(&translation.source),
+            Self::Binary(_) => None,
+        }
+    }
+
+    /// The words, unless this is text.
+    pub fn words(&self) -> Option<&[u32]> {
+        match self {
+            Self::Text(_) => None,
+            Self::Binary(words) => Some(words),
+        }
+    }
+
+    /// What a file of it holds.
+    pub fn into_bytes(self) -> Vec<u8> {
+        match self {
+            Self::Text(translation) => translation.source.into_bytes(),
+            Self::Binary(words) => words.into_iter().flat_map(u32::to_ne_bytes).collect(),
+        }
+    }
+}

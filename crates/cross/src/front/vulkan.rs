@@ -1,0 +1,44 @@
+//! SPIR-V as a target.
+
+use spirv_kit_ir::{Module, Section};
+use spirv_kit_opt::{Context, Error, Pass};
+use spirv_kit_reflect::Reflection;
+
+use super::Result;
+use super::prepare::keeping_ids;
+use super::target::chooses_entry_point;
+use crate::CommonOptions;
+
+pub(super) fn emit(module: &Module, options: &CommonOptions) -> Result<Vec<u32>> {
+    let mut pipeline = keeping_ids();
+    if chooses_entry_point(options) && module.entry_points().nth(1).is_some() {
+        let reflection = Reflection::new(module)?;
+        let chosen = reflection.entry_point(options.entry_point.as_deref(), options.stage)?;
+        pipeline.add(KeepEntryPoint(reflection.entry_points().take_while(|entry| *entry != chosen).count()));
+        pipeline.add_flag("--eliminate-dead-functions")?;
+    }
+    if options.remove_unused_variables {
+        pipeline.add_flag("--eliminate-dead-functions")?;
+        pipeline.add_flag("--remove-unused-interface-variables")?;
+        pipeline.add_flag("--eliminate-dead-variables")?;
+    }
+    Ok(spirv_kit_binary::write(&pipeline.apply(module.clone())?))
+}
+
+/// Removes every entry point but the one at this position, with their execution modes.
+struct KeepEntryPoint(usize);
+
+impl Pass for KeepEntryPoint {
+    fn name(&self) -> &str {
+        "choose-entry-point"
+    }
+
+    fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
+        let chosen = cx.entry_points().nth(self.0).map(|entry| (entry.inst.handle(), entry.function));
+        if let Some((kept, function)) = chosen {
+            cx.remove_where(Section::EntryPoints, |entry| entry.handle() != kept);
+            cx.remove_where(Section::ExecutionModes, |mode| mode.id_at(0) != function);
+        }
+        Ok(())
+    }
+}
