@@ -6,6 +6,9 @@ use super::Site;
 use crate::prelude::*;
 use crate::surgery::{can_split_before, change_operands, is_plain};
 
+/// A value is traced back through at most this many instructions.
+const SEARCH_DEPTH: usize = 6;
+
 pub(super) fn split_block(site: &mut Site<'_>) -> Option<()> {
     let tail = site.split()?;
     site.jump(site.block, tail);
@@ -114,6 +117,28 @@ pub(super) fn branch_to_switch(site: &mut Site<'_>) -> Option<()> {
     Some(())
 }
 
+/// Whether a value surely is defined. To select by one that is not is harmless, but to branch on it is not.
+fn is_defined(module: &Module, id: Id, depth: usize) -> bool {
+    let Some(def) = module.def(id).filter(|_| depth > 0) else { return false };
+    let is_total = match def.op() {
+        Op::Variable => {
+            matches!(def.enum_at(0), StorageClass::Input | StorageClass::Uniform | StorageClass::PushConstant)
+        }
+        Op::AccessChain => def.ids_from(1).iter().all(|&index| module.op_of(index) == Op::Constant),
+        Op::Load
+        | Op::CompositeExtract
+        | Op::CopyObject
+        | Op::IAdd
+        | Op::ISub
+        | Op::IMul
+        | Op::FAdd
+        | Op::FSub
+        | Op::FMul => true,
+        op => op.class() == OpClass::RelationalAndLogical || op.is_constant() && op != Op::SpecConstantOp,
+    };
+    is_total && def.id_operands().all(|(_, operand)| is_defined(module, operand, depth - 1))
+}
+
 pub(super) fn select_to_branch(site: &mut Site<'_>) -> Option<()> {
     let (inst, [condition, if_true, if_false]) = (site.inst(), site.inst().ids());
     require(
@@ -122,6 +147,7 @@ pub(super) fn select_to_branch(site: &mut Site<'_>) -> Option<()> {
             && is_plain(site.editor, inst.ty())
             && can_split_before(inst),
     )?;
+    require(is_defined(site.editor, condition, SEARCH_DEPTH))?;
     let tail = site.split()?;
     let side = site.block_before(tail);
     site.branch(condition, [side, tail], tail);

@@ -35,7 +35,12 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "--remove-unused-interface-variables",
             "List in each entry point just the variables that it uses",
             |cx| {
-                trim_interfaces(cx, |_, _| true);
+                // An output's initializer writes it, although no function does.
+                trim_interfaces(cx, |editor, id| {
+                    editor.def(id).is_none_or(|def| {
+                        def.enum_at::<StorageClass>(0) != StorageClass::Output || def.operands().len() == 1
+                    })
+                });
                 Ok(())
             },
         ),

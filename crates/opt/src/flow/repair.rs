@@ -69,13 +69,16 @@ pub(crate) fn repeat(editor: &mut Editor, inst: Inst, at: At) -> Id {
 /// Repeats each `OpSampledImage` in the blocks that use it, as SPIR-V demands.
 pub(crate) fn localize_sampled_images(editor: &mut Editor, function: Function) {
     let found = editor.function_insts(function).filter(|inst| inst.op() == Op::SampledImage);
-    for def in found.map(Inst::from).collect::<Vec<_>>() {
-        let (id, home) = (editor.inst(def).id(), editor.inst(def).block());
-        for user in editor.user_handles(id) {
-            if editor.inst(user).block() != home && editor.inst(user).op() != Op::Phi {
-                let copy = repeat(editor, def, At::Before(user));
-                editor.map_operands(user, |operand| if operand == id { copy } else { operand });
-            }
+    found.map(Inst::from).collect::<Vec<_>>().into_iter().for_each(|def| localize(editor, def));
+}
+
+/// Repeats an instruction before each user in another block.
+pub(crate) fn localize(editor: &mut Editor, def: Inst) {
+    let (id, home) = (editor.inst(def).id(), editor.inst(def).block());
+    for user in editor.user_handles(id) {
+        if editor.inst(user).block() != home && editor.inst(user).op() != Op::Phi {
+            let copy = repeat(editor, def, At::Before(user));
+            editor.map_operands(user, |operand| if operand == id { copy } else { operand });
         }
     }
 }

@@ -192,6 +192,9 @@ impl Simplifier<'_> {
     fn substitute(&mut self, inst: Inst, value: Id) -> Id {
         let id = self.editor.inst(inst).id();
         self.editor.forward(inst, value);
+        if let Some(def) = self.editor.def(value).filter(|def| def.op() == Op::SampledImage).map(Inst::from) {
+            flow::repair::localize(self.editor, def);
+        }
         if self.editor.inst(inst).is_removed() {
             value
         } else {

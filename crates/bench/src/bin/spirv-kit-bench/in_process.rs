@@ -46,15 +46,16 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
 
     for (set, large) in selection.sets() {
         let entries: Vec<_> = corpus::entries()?.into_iter().filter(|entry| entry.is_large() == large).collect();
-        let samples = entries.iter().map(|entry| Sample::new(entry.words()?, entry.options()?));
-        let samples = samples.collect::<Result<Vec<_>>>()?;
         let mut by_flags = BTreeMap::new();
         for entry in &entries {
             by_flags.insert(&entry.val, reference.judge(&entry.val)?);
         }
-        let judges: Vec<_> = entries.iter().map(|entry| &by_flags[&entry.val]).collect();
 
         for job in JOBS.iter().filter(|job| allows(&selection.tool, job.name)) {
+            let entries = entries.iter().filter(|entry| job.suits(entry));
+            let samples = entries.clone().map(|entry| Sample::new(entry.words()?, entry.options()?));
+            let samples = samples.collect::<Result<Vec<_>>>()?;
+            let judges: Vec<_> = entries.map(|entry| &by_flags[&entry.val]).collect();
             let ours = Cost::of(&samples, selection.passes, |_, sample| (job.ours)(sample));
             let peer = match selection.ours_only {
                 true => Cost::UNMEASURED,

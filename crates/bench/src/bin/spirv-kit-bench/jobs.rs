@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use spirv_kit::opt::Pipeline;
 use spirv_kit::{binary, text, val};
-use spirv_kit_bench::corpus::instructions;
+use spirv_kit_bench::corpus::{Entry, instructions};
 use spirv_kit_bench::reference::Judge;
 
 /// A module in every form that a tool starts from.
@@ -76,6 +76,13 @@ pub(crate) const JOBS: &[Job] = &[
         }),
     },
 ];
+
+impl Job {
+    /// The reference's optimizer crashes on some modules, which the manifest gives no size for.
+    pub(crate) fn suits(&self, entry: &Entry) -> bool {
+        self.name != "opt" || entry.reference_body.is_some()
+    }
+}
 
 impl Sample {
     pub(crate) fn new(words: Vec<u32>, options: val::Options) -> anyhow::Result<Self> {

@@ -23,14 +23,19 @@ struct Subject {
     set_flag: CString,
 }
 
+fn ids_of(module: &Module) -> impl Iterator<Item = view::Decorate<'_>> {
+    module.views::<view::Decorate<'_>>(Section::Annotations).filter(|found| found.decoration == Decoration::SpecId)
+}
+
 /// Switches get the opposite of their default. Numbers keep theirs, since they may size arrays.
 fn values_of(module: &Module) -> String {
-    let ids = module.views::<view::Decorate<'_>>(Section::Annotations).filter(|it| it.decoration == Decoration::SpecId);
-    let pairs = ids.filter_map(|found| match module.op_of(found.target) {
+    let pairs = ids_of(module).filter_map(|found| match module.op_of(found.target) {
         Op::SpecConstantTrue => Some((*found.parameters.first()?, false)),
         Op::SpecConstantFalse => Some((*found.parameters.first()?, true)),
         _ => None,
     });
+    // One id may serve constants of several types.
+    let pairs = pairs.filter(|&(id, _)| ids_of(module).filter(|found| found.parameters == [id]).count() == 1);
     // No module has the last id, and the reference refuses an empty list.
     let pairs: std::collections::BTreeMap<_, _> = pairs.chain([(u32::MAX, true)]).collect();
     pairs.iter().map(|(id, value)| format!("{id}:{value} ")).collect()
