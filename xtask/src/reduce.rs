@@ -13,6 +13,8 @@ use spirv_kit_bench::corpus::{self, Entry};
 use spirv_kit_bench::paths;
 use spirv_kit_bench::reference::Reference;
 
+use crate::triage::module_text;
+
 /// Modules of this many instructions are worth reducing, and do not take the reference all day.
 const SIZES: std::ops::Range<usize> = 100..1000;
 
@@ -66,15 +68,16 @@ fn pair(entries: &[Entry], seed: u64) -> Result<(&Entry, Module, Vec<u16>)> {
     }
 }
 
-/// The bytes that the reference leaves, and its test runs. It has no result if it fails.
-fn reduce_by_reference(entry: &Entry, opcodes: &[u16]) -> Result<Option<[usize; 2]>> {
+/// The module that the reference leaves, and its test runs. It has no result if it fails.
+fn reduce_by_reference(entry: &Entry, opcodes: &[u16]) -> Result<Option<(Vec<u32>, usize)>> {
     let folder = tempfile::tempdir()?;
     let (tally, output) = (folder.path().join("tally"), folder.path().join("out.spv"));
     let mut command = Command::new(paths::judges()?.join("bin/spirv-reduce"));
     command.current_dir(&folder).arg(entry.path()?).arg("-o").arg(&output).arg("--").arg(std::env::current_exe()?);
     command.arg("reduce-test").arg(&tally).arg(Vec::from_iter(opcodes.iter().map(u16::to_string)).join(","));
     let has_ended = command.stdout(Stdio::null()).stderr(Stdio::null()).status()?.success();
-    Ok(has_ended.then(|| [output, tally].map(|path| std::fs::metadata(path).map_or(0, |file| file.len() as usize))))
+    let read = || Ok((binary::words_from_bytes(&std::fs::read(output)?)?, std::fs::read(tally)?.len()));
+    has_ended.then(read).transpose()
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
@@ -85,10 +88,14 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         let words = binary::write(&reduced.module);
         reference.judge(&[])?.validate(&words).map_err(|message| anyhow!("seed {seed}: invalid: {message}"))?;
         ensure!(holds(&reduced.module, &opcodes), "seed {seed}: the result is not interesting");
-        let (ours, theirs) = ([words.len() * 4, reduced.tests as usize + 1], reduce_by_reference(entry, &opcodes)?);
+        let Some((their_words, their_tests)) = reduce_by_reference(entry, &opcodes)? else { return Ok(None) };
+        let (ours, theirs) = ([words.len() * 4, reduced.tests as usize + 1], [their_words.len() * 4, their_tests]);
         let names = Vec::from_iter(opcodes.iter().map(|&op| Op(op).to_string())).join(" ");
         println!("{seed:4} bytes and tests {ours:?} against {theirs:?}: {names} in {}", entry.file);
-        Ok(theirs.map(|theirs| [ours, theirs]))
+        if ours[0] > theirs[0] {
+            println!("ours:\n{}theirs:\n{}", module_text(&words), module_text(&their_words));
+        }
+        Ok(Some([ours, theirs]))
     };
     let pairs: Vec<_> =
         (arguments.seed..arguments.seed + arguments.count).into_par_iter().map(compare).collect::<Result<_>>()?;

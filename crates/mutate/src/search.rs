@@ -1,4 +1,4 @@
-//! Delta debugging: drops ever smaller runs of a list for as long as a test passes.
+//! Drops runs of a list for as long as a test passes, bisecting to each item that must stay.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
@@ -27,16 +27,32 @@ pub(crate) type Test<'a> = &'a (dyn Fn(&Module) -> bool + Sync);
 pub(crate) type Observer<'a> = &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>;
 
 /// Something that a test can judge.
-pub(crate) struct Candidate {
-    pub(crate) module: Module,
-    pub(crate) record: Option<Record>,
+pub(crate) trait Candidate: Sized {
+    fn module(&self) -> &Module;
+
+    fn record(&self) -> Option<&Record> {
+        None
+    }
+
+    /// Whether it is sure enough to fail, given all that `best` has learnt, to spare the test.
+    fn is_hopeless(&self, _best: &Self) -> bool {
+        false
+    }
+
+    /// Takes note that a candidate made from this one has failed.
+    fn learn(&mut self, _failed: &Self) {}
+
+    /// Makes way for a candidate that has passed.
+    fn succeed(&mut self, better: Self) {
+        *self = better;
+    }
 }
 
-/// Makes the candidate that lacks a run of items, if there is a valid one.
-pub(crate) type Without<'a> = Box<dyn Fn(Range<usize>) -> Result<Option<Candidate>, Error> + 'a>;
+/// Makes of the best candidate one that lacks a run of items, if there is a valid one.
+pub(crate) type Without<'a, C> = Box<dyn Fn(&C, Range<usize>) -> Result<Option<C>, Error> + 'a>;
 
-pub(crate) struct Search<'a> {
-    pub(crate) best: Candidate,
+pub(crate) struct Search<'a, C> {
+    pub(crate) best: C,
     pub(crate) tests: u32,
     pub(crate) is_stopped: bool,
     test: Test<'a>,
@@ -54,28 +70,41 @@ fn fingerprint(module: &Module) -> u64 {
     hasher.finish()
 }
 
-/// Runs of `size` items from `start`, then all runs of half that size, and so on.
-fn runs(count: usize, size: usize, start: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
-    let sizes = std::iter::successors(Some(size.min(count).max(1)), |&size| (size > 1).then(|| size.div_ceil(2)));
-    sizes.enumerate().flat_map(move |(round, size)| {
-        (if round == 0 { start } else { 0 }..count)
-            .step_by(size)
-            .map(move |first| (size, first..count.min(first + size)))
-    })
+/// The run to drop next.
+#[derive(Clone, Copy)]
+struct Cursor {
+    start: usize,
+    length: usize,
+    /// The length with which to go on after an item that must stay. It shrinks where many must.
+    stride: usize,
 }
 
-impl<'a> Search<'a> {
+impl Cursor {
+    fn after_failure(self, count: usize) -> Self {
+        match self.length.min(count.saturating_sub(self.start)) {
+            0 | 1 => Self { start: self.start + 1, length: self.stride, stride: self.stride.div_ceil(2) },
+            length => Self { length: length / 2, ..self },
+        }
+    }
+
+    fn after_success(self) -> Self {
+        let stride = self.stride.max(self.length.saturating_mul(2));
+        Self { length: stride, stride, ..self }
+    }
+}
+
+impl<'a, C: Candidate> Search<'a, C> {
     pub(crate) fn start(
-        best: Candidate,
+        best: C,
         test: Test<'a>,
         observer: Observer<'a>,
         jobs: NonZeroUsize,
         step_limit: u32,
     ) -> Result<Self, Error> {
-        if !test(&best.module) {
+        if !test(best.module()) {
             return Err(Error::NotInteresting);
         }
-        let print = fingerprint(&best.module);
+        let print = fingerprint(best.module());
         let (verdicts, counted) = ([(print, true)].into(), [print].into());
         let mut search =
             Self { best, tests: 0, is_stopped: false, test, observer, jobs, step_limit, verdicts, counted };
@@ -84,43 +113,49 @@ impl<'a> Search<'a> {
     }
 
     /// Drops what it can of the items that `list` finds in the best candidate, and says whether that was any.
-    pub(crate) fn minimize<'l>(&mut self, list: impl Fn(&Candidate) -> (usize, Without<'l>)) -> Result<bool, Error> {
-        let (mut size, mut start, mut has_improved) = (usize::MAX, 0, false);
-        loop {
-            let (count, without) = list(&self.best);
-            let candidates = runs(count, size, start).filter_map(|(size, run)| {
-                Some(without(run.clone()).transpose()?.map(|candidate| ((size, run.start), candidate)))
-            });
-            let Some((place, better)) = self.first_interesting(candidates)? else { return Ok(has_improved) };
-            ((size, start), self.best, has_improved) = (place, better, true);
-            self.report(true);
-        }
-    }
-
-    fn first_interesting<T>(
-        &mut self,
-        mut candidates: impl Iterator<Item = Result<(T, Candidate), Error>>,
-    ) -> Result<Option<(T, Candidate)>, Error> {
-        while !self.is_stopped {
-            let batch: Vec<_> = candidates.by_ref().take(self.jobs.get()).collect();
-            if batch.is_empty() {
-                break;
+    pub(crate) fn minimize<'l>(&mut self, list: impl Fn(&C) -> (usize, Without<'l, C>)) -> Result<bool, Error> {
+        let (mut count, mut without) = list(&self.best);
+        let (mut cursor, mut has_improved) = (Cursor { start: 0, length: count, stride: count }, false);
+        while cursor.start < count && !self.is_stopped {
+            // What would be tried next if each before it failed.
+            let mut batch = Vec::new();
+            while cursor.start < count && batch.len() < self.jobs.get() {
+                let made = without(&self.best, cursor.start..count.min(cursor.start.saturating_add(cursor.length)))
+                    .transpose();
+                batch.extend(
+                    made.filter(|made| !made.as_ref().is_ok_and(|it| it.is_hopeless(&self.best)))
+                        .map(|made| (cursor, made)),
+                );
+                cursor = cursor.after_failure(count);
             }
-            self.judge(batch.iter().flatten().map(|(_, candidate)| &candidate.module));
-            for item in batch {
-                let (place, candidate) = item?;
-                let print = fingerprint(&candidate.module);
-                self.tests += u32::from(self.counted.insert(print));
-                if self.verdicts[&print] {
-                    return Ok(Some((place, candidate)));
-                }
-                self.report(false);
-                if self.is_stopped {
+            self.judge(batch.iter().flat_map(|(_, made)| made).map(C::module));
+            for (place, made) in batch {
+                if !self.is_stopped && self.offer(made?) {
+                    (count, without) = list(&self.best);
+                    (cursor, has_improved) = (place.after_success(), true);
                     break;
                 }
             }
         }
-        Ok(None)
+        Ok(has_improved)
+    }
+
+    /// Takes a candidate for the best if it passes the test.
+    pub(crate) fn offer(&mut self, candidate: C) -> bool {
+        if candidate.is_hopeless(&self.best) {
+            return false;
+        }
+        self.judge(std::iter::once(candidate.module()));
+        let print = fingerprint(candidate.module());
+        self.tests += u32::from(self.counted.insert(print));
+        let passes = self.verdicts[&print];
+        if passes {
+            self.best.succeed(candidate)
+        } else {
+            self.best.learn(&candidate)
+        }
+        self.report(passes);
+        passes
     }
 
     /// Tests side by side those modules that have no verdict yet.
@@ -142,8 +177,7 @@ impl<'a> Search<'a> {
     }
 
     fn report(&mut self, is_better: bool) {
-        let progress =
-            Progress { best: &self.best.module, record: self.best.record.as_ref(), is_better, tests: self.tests };
+        let progress = Progress { best: self.best.module(), record: self.best.record(), is_better, tests: self.tests };
         self.is_stopped |= (self.observer)(progress).is_break() || self.tests >= self.step_limit;
     }
 }

@@ -13,7 +13,7 @@ mod site;
 mod synonyms;
 
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use fastrand::Rng;
 
@@ -180,17 +180,22 @@ pub fn shrink_observed(
     test: impl Fn(&Module) -> bool + Sync,
     mut observer: impl FnMut(Progress<'_>) -> ControlFlow<()>,
 ) -> Result<Variant, Error> {
-    let candidate = |variant: Variant| Candidate { module: variant.module, record: Some(variant.record) };
-    let whole = candidate(replay(module, record, options)?);
+    let whole = replay(module, record, options)?;
     let mut search = Search::start(whole, &test, &mut observer, options.jobs, options.shrinker_step_limit)?;
-    while search.minimize(|best| {
-        let steps = best.record.as_ref().map(|record| record.steps.clone()).unwrap_or_default();
-        let count = steps.len();
-        let without = move |dropped: std::ops::Range<usize>| {
-            let kept = [&steps[..dropped.start], &steps[dropped.end..]].concat();
-            run(module, record.seed, &kept, options, options.replay_validation).map(|variant| Some(candidate(variant)))
-        };
-        (count, Box::new(without))
-    })? {}
-    Ok(Variant { module: search.best.module, record: search.best.record.unwrap_or_default() })
+    let without = |best: &Variant, dropped: Range<usize>| {
+        let kept = [&best.record.steps[..dropped.start], &best.record.steps[dropped.end..]].concat();
+        run(module, record.seed, &kept, options, options.replay_validation).map(Some)
+    };
+    while search.minimize(|best| (best.record.steps.len(), Box::new(without)))? {}
+    Ok(search.best)
+}
+
+impl Candidate for Variant {
+    fn module(&self) -> &Module {
+        &self.module
+    }
+
+    fn record(&self) -> Option<&Record> {
+        Some(&self.record)
+    }
 }

@@ -1,9 +1,13 @@
 //! The passes of the reducer, from large cuts to small.
 
-use super::erase::{Eraser, is_idle};
+use super::draft::Loss;
+use super::erase::{Eraser, is_code, is_idle};
 use super::{flow, members};
 use crate::prelude::*;
 use crate::surgery::{self, all_calls, change_operands, restate_type};
+
+/// A module of at most this many instructions is worth trying pairs of declarations in.
+const SMALL_MODULE: usize = 60;
 
 /// One of the ways in which a pass can cut at an instruction.
 #[derive(Clone, Copy)]
@@ -17,10 +21,13 @@ pub(super) struct Pass {
     /// How many ways there are to cut at an instruction.
     ways: fn(&Editor, InstRef<'_>) -> usize,
     pub(super) apply: fn(&mut Eraser, Cut) -> Option<()>,
-    /// Whether what only the cut needed goes with it.
+    /// Whether the declarations that only the cut needed go with it.
     pub(super) sweeps: bool,
     /// Whether the result should always be valid.
     pub(super) is_sure: bool,
+    /// Whether a failure tells of single instructions that must stay.
+    pub(super) pinpoints: bool,
+    pub(super) loss: Loss,
     /// Whether it changes only the function in which it cuts.
     is_local: bool,
 }
@@ -30,68 +37,62 @@ const fn pass(
     ways: fn(&Editor, InstRef<'_>) -> usize,
     apply: fn(&mut Eraser, Cut) -> Option<()>,
 ) -> Pass {
-    Pass { name, ways, apply, sweeps: true, is_sure: false, is_local: true }
+    Pass { name, ways, apply, sweeps: true, is_sure: false, is_local: true, pinpoints: true, loss: Loss::Plain }
+}
+
+const fn coarse(pass: Pass) -> Pass {
+    Pass { pinpoints: false, ..pass }
+}
+
+const fn replacing(pass: Pass) -> Pass {
+    Pass { loss: Loss::Replaced, ..pass }
 }
 
 pub(super) static PASSES: &[Pass] = &[
-    Pass { is_sure: true, ..pass("names and sources", |_, inst| is_note(inst).into(), erase) },
-    Pass {
-        is_sure: true,
-        ..pass("lines", |editor, inst| (editor.location(inst.handle()) != Default::default()).into(), forget_location)
-    },
-    pass("entry points", |_, inst| (inst.op() == Op::EntryPoint).into(), erase_entry_point),
-    pass("function bodies", |_, inst| (inst.op() == Op::Function).into(), flow::empty_function),
-    pass("constructs", |_, inst| matches!(inst.op(), Op::SelectionMerge | Op::LoopMerge).into(), flow::skip_construct),
-    pass("statements", |editor, inst| (is_code(inst) && !editor.is_used(inst.id())).into(), erase),
-    pass("values", |editor, inst| (is_code(inst) && editor.is_used(inst.id())).into(), erase),
-    pass("unused declarations", |editor, inst| (!is_code(inst) && is_idle(editor, inst)).into(), erase_definition),
+    coarse(pass("entry points", |_, inst| (inst.op() == Op::EntryPoint).into(), erase_entry_point)),
+    coarse(pass("function bodies", |_, inst| (inst.op() == Op::Function).into(), flow::empty_function)),
+    coarse(pass(
+        "constructs",
+        |_, inst| matches!(inst.op(), Op::SelectionMerge | Op::LoopMerge).into(),
+        flow::skip_construct,
+    )),
+    Pass { sweeps: false, ..pass("instructions", |_, inst| is_code(inst).into(), erase) },
+    pass(
+        "flow",
+        |_, inst| matches!(inst.op(), Op::Function | Op::SelectionMerge | Op::LoopMerge).into(),
+        flow::flatten,
+    ),
     pass("branches", |_, inst| Some(inst.targets().count()).filter(|&count| count > 1).unwrap_or(0), flow::take_branch),
     pass("loops", |_, inst| (inst.op() == Op::LoopMerge).into(), flow::run_once),
-    pass(
-        "blocks",
-        |_, inst| (inst.op() == Op::Label).into(),
-        |eraser, cut| {
-            let block = eraser.editor.inst(cut.inst).block()?;
-            surgery::join_successor(&mut eraser.editor, block)
-        },
-    ),
-    Pass { sweeps: false, ..pass("single instructions", |_, inst| is_code(inst).into(), erase) },
-    pass("calls", |_, inst| (inst.op() == Op::FunctionCall).into(), inline),
+    pass("blocks", |_, inst| (inst.op() == Op::Label).into(), join_successor),
     pass(
         "ends of functions",
         |_, inst| (inst.op().is_terminator() && inst.op() != Op::Return).into(),
         flow::return_early,
     ),
+    Pass { is_sure: true, ..pass("names and sources", |_, inst| is_note(inst).into(), erase) },
+    Pass { is_sure: true, ..pass("lines", |editor, inst| has_location(editor, inst).into(), forget_location) },
+    pass("unused declarations", |editor, inst| (!is_code(inst) && is_idle(editor, inst)).into(), erase_definition),
+    replacing(pass("calls", |_, inst| (inst.op() == Op::FunctionCall).into(), inline)),
     Pass {
         is_local: false,
         ..pass("parameters", |_, inst| (inst.op() == Op::FunctionParameter).into(), erase_parameter)
     },
-    pass(
-        "operations",
-        |editor, inst| like_operands(editor, inst).count(),
-        |eraser, cut| {
-            let operand = like_operands(&eraser.editor, eraser.editor.inst(cut.inst)).nth(cut.way)?;
-            eraser.editor.replace(cut.inst, operand);
-            Some(())
-        },
-    ),
-    pass(
-        "values that can be zero",
-        |editor, inst| (inst.ty() != Id::NONE && is_code(inst) && editor.is_used(inst.id())).into(),
-        make_zero,
-    ),
+    replacing(pass("operations", |editor, inst| like_operands(editor, inst).count(), forward_operand)),
+    replacing(pass("values", |editor, inst| is_used_value(editor, inst).into(), make_zero)),
     pass("operands", |_, inst| first_optional(inst).is_some().into(), drop_optional_operands),
     pass(
         "declarations",
         |editor, inst| (inst.section() == Some(Section::Globals) && editor.is_used(inst.id())).into(),
         erase,
     ),
-    pass("pointers", |editor, inst| (is_code(inst) && editor.pointee(inst.ty()).is_some()).into(), localize),
+    pass("pointers", |_, inst| pointer_of(inst).is_some().into(), localize),
     pass(
         "members",
         |_, inst| if inst.op() == Op::TypeStruct { inst.operands().len() } else { 0 },
         members::erase_member,
     ),
+    Pass { is_local: false, ..pass("substitutes", |editor, inst| substitutes(editor, inst).len(), substitute) },
     pass("decorations, modes and features", |_, inst| is_setting(inst).into(), erase),
     Pass {
         sweeps: false,
@@ -109,10 +110,12 @@ impl Pass {
     }
 }
 
-fn is_code(inst: InstRef<'_>) -> bool {
-    inst.block().is_some()
-        && !inst.op().is_terminator()
-        && !matches!(inst.op(), Op::Label | Op::SelectionMerge | Op::LoopMerge)
+fn is_used_value(editor: &Editor, inst: InstRef<'_>) -> bool {
+    is_code(inst) && inst.ty() != Id::NONE && editor.is_used(inst.id())
+}
+
+fn has_location(editor: &Editor, inst: InstRef<'_>) -> bool {
+    editor.location(inst.handle()) != Default::default()
 }
 
 fn is_note(inst: InstRef<'_>) -> bool {
@@ -155,6 +158,11 @@ fn erase_entry_point(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     Some(())
 }
 
+fn join_successor(eraser: &mut Eraser, cut: Cut) -> Option<()> {
+    let block = eraser.editor.inst(cut.inst).block()?;
+    surgery::join_successor(&mut eraser.editor, block)
+}
+
 fn inline(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let block = eraser.editor.inst(cut.inst).block()?;
     surgery::inline(&mut eraser.editor, cut.inst)?;
@@ -176,13 +184,18 @@ fn erase_parameter(eraser: &mut Eraser, cut: Cut) -> Option<()> {
 /// The operands that could stand for the result.
 fn like_operands<'m>(editor: &'m Editor, inst: InstRef<'m>) -> impl Iterator<Item = Id> + 'm {
     let is_alike = move |&id: &Id| {
-        is_code(inst)
-            && inst.ty() != Id::NONE
+        is_used_value(editor, inst)
             && id != inst.id()
             && editor.type_of(id) == inst.ty()
             && editor.op_of(id) != Op::Function
     };
     inst.id_operands().map(|(_, id)| id).filter(is_alike).take(3)
+}
+
+fn forward_operand(eraser: &mut Eraser, cut: Cut) -> Option<()> {
+    let operand = like_operands(&eraser.editor, eraser.editor.inst(cut.inst)).nth(cut.way)?;
+    eraser.editor.replace(cut.inst, operand);
+    Some(())
 }
 
 /// For a test that runs the module, and so needs defined values.
@@ -192,14 +205,46 @@ fn make_zero(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     Some(())
 }
 
-/// A pointer into something becomes a variable of its own, so that the something can go.
+/// The pointer through which an instruction loads or stores, unless that is a variable of its function.
+fn pointer_of(inst: InstRef<'_>) -> Option<InstRef<'_>> {
+    let pointer = inst.module().def(inst.id_at(0)).filter(|_| matches!(inst.op(), Op::Load | Op::Store));
+    pointer.filter(|pointer| pointer.op() != Op::Variable || pointer.function().is_none())
+}
+
+/// Gives a load or store a variable of its own, so that what it pointed into can go.
 fn localize(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let (editor, inst) = (&mut eraser.editor, cut.inst);
-    let (pointee, entry) =
-        (editor.pointee(editor.inst(inst).ty())?, editor.entry_block(editor.inst(inst).function()?)?);
+    let old = pointer_of(editor.inst(inst))?;
+    let (pointee, entry, old) =
+        (editor.pointee(old.ty())?, editor.entry_block(editor.inst(inst).function()?)?, old.handle());
     let pointer = editor.pointer_type(StorageClass::Function, pointee);
     let variable = editor.add_value(editor.after_label(entry), Op::Variable, pointer, StorageClass::Function);
-    editor.replace(inst, variable);
+    editor.set_operand(inst, 0, variable);
+    if is_code(editor.inst(old)) && is_idle(editor, editor.inst(old)) {
+        editor.remove(old);
+    }
+    Some(())
+}
+
+/// In a module that is small by now, the types, constants or functions that might stand for this one.
+fn substitutes(editor: &Editor, inst: InstRef<'_>) -> Vec<Id> {
+    let is_declaration = |inst: &InstRef<'_>| {
+        inst.id() != Id::NONE && (inst.section() == Some(Section::Globals) || inst.op() == Op::Function)
+    };
+    if !is_declaration(&inst) || !editor.is_used(inst.id()) || editor.insts().nth(SMALL_MODULE).is_some() {
+        return Vec::new();
+    }
+    let is_alike = |other: &InstRef<'_>| match inst.op() {
+        Op::Function => other.op() == Op::Function && other.id_at(1) == inst.id_at(1),
+        op if op.is_type() => other.op().is_type() && other.handle() < inst.handle(),
+        _ => other.section() == inst.section() && other.ty() == inst.ty(),
+    };
+    editor.insts().filter(is_declaration).filter(is_alike).map(InstRef::id).filter(|&id| id != inst.id()).collect()
+}
+
+fn substitute(eraser: &mut Eraser, cut: Cut) -> Option<()> {
+    let editor = &mut eraser.editor;
+    editor.replace(cut.inst, *substitutes(editor, editor.inst(cut.inst)).get(cut.way)?);
     Some(())
 }
 

@@ -11,6 +11,12 @@ pub(super) struct Eraser {
     pub(super) reshaped: Vec<Function>,
 }
 
+pub(super) fn is_code(inst: InstRef<'_>) -> bool {
+    inst.block().is_some()
+        && !inst.op().is_terminator()
+        && !matches!(inst.op(), Op::Label | Op::SelectionMerge | Op::LoopMerge)
+}
+
 /// Whether nothing needs an instruction's result, and it does nothing else.
 pub(super) fn is_idle(editor: &Editor, inst: InstRef<'_>) -> bool {
     let is_declaration =
@@ -56,21 +62,17 @@ impl Eraser {
         }
     }
 
-    /// With `sweeps`, also removes what was needed in `original` and no longer is.
-    pub(super) fn finish(mut self, original: &Editor, sweeps: bool) -> Option<Module> {
+    /// With `sweeps`, also removes the declarations and functions that were needed in `original` and no longer are.
+    pub(super) fn finish(mut self, original: &Editor, sweeps: bool) -> Editor {
         self.reshaped.dedup();
         for function in std::mem::take(&mut self.reshaped) {
             flow::tidy(&mut self, function);
         }
-        let mut pending = if sweeps { self.editor.insts().handles() } else { Vec::new() };
+        let mut pending = if sweeps && !self.is_confined() { self.editor.insts().handles() } else { Vec::new() };
         while let Some(handle) = pending.pop() {
             let (editor, inst) = (&self.editor, self.editor.inst(handle));
             let was_needed = || original.def(inst.id()).is_none_or(|def| !is_idle(original, def));
-            if inst.is_removed()
-                || self.scope.is_some_and(|scope| inst.function() != Some(scope) || inst.op() == Op::Function)
-                || !is_idle(editor, inst)
-                || !was_needed()
-            {
+            if inst.is_removed() || is_code(inst) || !is_idle(editor, inst) || !was_needed() {
                 continue;
             }
             let whole: Vec<_> = match inst.function().filter(|_| inst.op() == Op::Function) {
@@ -82,6 +84,6 @@ impl Eraser {
             );
             self.erase(handle);
         }
-        self.editor.finish().ok()
+        self.editor
     }
 }

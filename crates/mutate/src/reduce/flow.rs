@@ -1,7 +1,7 @@
 //! Cuts in control flow. Each changes a branch, and `tidy` then removes what that has cut off.
 
 use super::cuts::Cut;
-use super::erase::Eraser;
+use super::erase::{Eraser, is_code};
 use crate::prelude::*;
 
 /// Gives a block another terminator, and no merge instruction.
@@ -33,6 +33,28 @@ pub(super) fn return_early(eraser: &mut Eraser, cut: Cut) -> Option<()> {
 pub(super) fn skip_construct(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let merge = eraser.editor.inst(cut.inst);
     end_with(eraser, merge.block()?, Op::Branch, Some(merge.id_at(0)));
+    Some(())
+}
+
+/// Puts all the code of a construct, or of a function, in its first block.
+pub(super) fn flatten(eraser: &mut Eraser, cut: Cut) -> Option<()> {
+    let function = eraser.editor.inst(cut.inst).function()?;
+    let (flow, header) = (eraser.editor.control_flow(function), eraser.editor.inst(cut.inst).block());
+    let nodes: Vec<Node> = match header {
+        Some(header) => flow.construct(flow.node(header)?)?.nodes().collect(),
+        None => flow.nodes().collect(),
+    };
+    let first = flow.block(*nodes.first()?);
+    match header {
+        Some(_) => skip_construct(eraser, cut)?,
+        None => end_with_return(eraser, first),
+    }
+    for &node in &nodes[1..] {
+        let code = eraser.editor.block_insts(flow.block(node)).filter(|&inst| is_code(inst) && inst.op() != Op::Phi);
+        for inst in Vec::from_iter(code.map(Inst::from)) {
+            eraser.editor.move_to(inst, eraser.editor.before_exit(first));
+        }
+    }
     Some(())
 }
 

@@ -4,6 +4,7 @@
 //! a candidate reaches the test only if it is smaller and the validator accepts it.
 
 mod cuts;
+mod draft;
 mod erase;
 mod flow;
 mod members;
@@ -12,11 +13,15 @@ use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};
 
 use self::cuts::{Cut, PASSES, Pass};
+use self::draft::{Draft, Loss};
 use self::erase::Eraser;
 use crate::error::check;
 use crate::prelude::*;
 use crate::search::{Candidate, Search};
 use crate::{Error, Progress};
+
+/// Up to this many cuts are each tried alone, without the test, before runs of them are.
+const SCREENING_LIMIT: usize = 64;
 
 /// How to reduce.
 #[derive(Clone, Debug)]
@@ -84,42 +89,84 @@ pub fn reduce_observed(
     if let Some(id) = options.target_function.filter(|&id| module.function_named(id).is_none()) {
         return Err(Error::NoSuchFunction(id));
     }
-    let start = Candidate { module: module.clone(), record: None };
-    let mut search = Search::start(start, &test, &mut observer, options.jobs, options.step_limit)?;
-    // Ends when every pass in a row has found nothing.
+    let mut search = Search::start(Draft::new(module.clone()), &test, &mut observer, options.jobs, options.step_limit)?;
+    let mut tests_at_leap = None;
+    let is_complete = run_passes(&mut search, options, Loss::Replaced, |search, pass| {
+        // One test in place of many, if nothing is needed but what is known to be.
+        let may_know_all = pass.pinpoints || search.best.needs.is_empty() && search.tests > 0;
+        if may_know_all && tests_at_leap != Some(search.tests) && !search.is_stopped {
+            let guess = smallest_hope(&search.best, options)?;
+            if guess.module.body().len() < search.best.module.body().len() {
+                search.offer(Draft { loss: Loss::Replaced, ..guess });
+            }
+            tests_at_leap = Some(search.tests);
+        }
+        Ok(())
+    })?;
+    Ok(Reduced { module: search.best.module, tests: search.tests, is_complete })
+}
+
+/// Runs the passes until each in a row has found nothing, and says whether it came to that.
+fn run_passes(
+    search: &mut Search<'_, Draft>,
+    options: &ReduceOptions,
+    most: Loss,
+    mut after: impl FnMut(&mut Search<'_, Draft>, &Pass) -> Result<(), Error>,
+) -> Result<bool, Error> {
     let mut fruitless = 0;
     for pass in PASSES.iter().cycle() {
         if fruitless == PASSES.len() || search.is_stopped {
             break;
         }
-        let has_improved = search.minimize(|best| {
-            let (editor, size) = (Editor::new(best.module.clone()), best.module.body().len());
-            let cuts = pass.cuts(&editor, options.target_function.and_then(|id| editor.function_named(id)));
-            (cuts.len(), Box::new(move |run: Range<usize>| without(&editor, pass, &cuts[run], size, options)))
+        let (size, loss) = (search.best.module.body().len(), if most == Loss::Plain { most } else { pass.loss });
+        search.minimize(|best| {
+            let mut cuts = pass.cuts(&best.editor, scope(best, options));
+            // A cut that is no good alone would spoil each run that has it.
+            if cuts.len() <= SCREENING_LIMIT {
+                cuts.retain(|&cut| !matches!(cut_from(best, pass, &[cut], loss, options), Ok(draft) if draft.as_ref().is_none_or(|draft| draft.is_hopeless(best))));
+            }
+            let count = cuts.len();
+            let without = move |best: &Draft, run: Range<usize>| {
+                Ok(cut_from(best, pass, &cuts[run], loss, options)?.filter(|draft| draft.module.body().len() < best.module.body().len()))
+            };
+            (count, Box::new(without))
         })?;
-        fruitless = if has_improved { 0 } else { fruitless + 1 };
+        after(search, pass)?;
+        fruitless = if search.best.module.body().len() < size { 0 } else { fruitless + 1 };
     }
-    Ok(Reduced { module: search.best.module, tests: search.tests, is_complete: fruitless == PASSES.len() })
+    Ok(fruitless == PASSES.len() && !search.is_stopped)
 }
 
-fn without(
-    editor: &Editor,
+/// Where the search would end if the test passed on all that is not known to fail.
+fn smallest_hope(best: &Draft, options: &ReduceOptions) -> Result<Draft, Error> {
+    let mut unobserved = |_: Progress<'_>| ControlFlow::Continue(());
+    let mut search = Search::start(best.clone(), &|_| true, &mut unobserved, NonZeroUsize::MIN, u32::MAX)?;
+    run_passes(&mut search, options, Loss::Plain, |_, _| Ok(()))?;
+    Ok(search.best)
+}
+
+fn scope(draft: &Draft, options: &ReduceOptions) -> Option<Function> {
+    draft.editor.function_named(options.target_function?)
+}
+
+/// What some cuts leave, if that is valid.
+fn cut_from(
+    best: &Draft,
     pass: &Pass,
     cuts: &[Cut],
-    size: usize,
+    loss: Loss,
     options: &ReduceOptions,
-) -> Result<Option<Candidate>, Error> {
-    let mut eraser = Eraser::new(editor.clone(), options.target_function.and_then(|id| editor.function_named(id)));
+) -> Result<Option<Draft>, Error> {
+    let mut eraser = Eraser::new(best.editor.clone(), scope(best, options));
     for &cut in cuts {
         if !eraser.editor.inst(cut.inst).is_removed() {
             (pass.apply)(&mut eraser, cut);
         }
     }
-    let Some(module) = eraser.finish(editor, pass.sweeps).filter(|module| module.body().len() < size) else {
-        return Ok(None);
-    };
+    let editor = eraser.finish(&best.editor, pass.sweeps);
+    let Ok(module) = editor.snapshot() else { return Ok(None) };
     match check(&module, &options.validator) {
-        Ok(()) => Ok(Some(Candidate { module, record: None })),
+        Ok(()) => Ok(Some(Draft { module, editor, loss, needs: Vec::new() })),
         Err(problem) if pass.is_sure && options.fail_on_validation_error => {
             Err(Error::InvalidStep { step: format!("removing {}", pass.name), problem })
         }
