@@ -91,7 +91,7 @@ impl Dialect for Glsl<'_> {
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
         let signed = number.sign_extend(bits);
         match (number.base, number.bits) {
-            (Base::Int, 32) if signed == i32::MIN.into() => printer.push("(-2147483647 - 1)"),
+            (Base::Int, 32) if signed == i64::from(i32::MIN) => printer.push("(-2147483647 - 1)"),
             (Base::Int, 32) => printer.integer(signed),
             (Base::Int, 64) if signed == i64::MIN => printer.push("(-9223372036854775807l - 1l)"),
             (Base::Int, 64) => printer.display(format_args!("{signed}l")),
