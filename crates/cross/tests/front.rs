@@ -90,3 +90,29 @@ fn edits_reach_the_output_and_spare_the_rest_of_a_group() {
     assert_eq!(reflection.name(image).as_deref(), Some("albedo"));
     assert_eq!(reflection.decoration(image, Decoration::RelaxedPrecision), None);
 }
+
+#[test]
+fn a_combined_sampler_can_be_named_and_bound() {
+    let mut compiler = compiler(Target::Glsl(Default::default()));
+    let parts = [ResourceKind::SampledImage, ResourceKind::Sampler].map(|kind| resource(&compiler, kind));
+    let &[pair] = compiler.build_combined_image_samplers().unwrap() else { panic!("there is one pair") };
+    assert_eq!([pair.image, pair.sampler], parts);
+    compiler.set_name(pair.combined, "albedo").unwrap();
+    compiler.set_decoration(pair.combined, Decoration::Binding, 7).unwrap();
+    assert_eq!(compiler.build_combined_image_samplers().unwrap(), [pair]);
+
+    let output = compiler.compile().unwrap();
+    assert!(output.text().unwrap().contains("layout(binding = 7) uniform sampler2D albedo;"), "{output:?}");
+}
+
+#[test]
+fn any_fuzz_bytes_give_options_that_work() {
+    for byte in 0..=u8::MAX {
+        for mut target in [Target::Glsl(Default::default()), Target::Vulkan(Default::default())] {
+            target.set_from_fuzz_bytes([byte, byte >> 5, byte]);
+            let compiled =
+                Compiler::from_words(&words(), target, &Options::from_fuzz_byte(byte)).and_then(|it| it.compile());
+            assert!(compiled.is_ok(), "{byte}: {compiled:?}");
+        }
+    }
+}
