@@ -3,6 +3,7 @@
 mod bench;
 mod codegen;
 mod conformance;
+mod cross;
 mod differential;
 mod fuzz;
 mod lavapipe;
@@ -30,6 +31,8 @@ enum Task {
     },
     /// Run test-data/, and the cases and corpus of ../shared if it exists.
     Conformance(conformance::Arguments),
+    /// Translate the corpus, and have compilers judge the output.
+    Cross(cross::Arguments),
     /// Compare verdicts with the reference on mutants of the corpus.
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Task::Setup => setup::run(),
         Task::Codegen { check } => codegen::run(check),
         Task::Conformance(arguments) => conformance::run(&arguments),
+        Task::Cross(arguments) => cross::run(&arguments),
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),

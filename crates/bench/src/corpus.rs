@@ -17,6 +17,12 @@ pub struct Entry {
     pub file: String,
     /// The validator flags under which the module is valid.
     pub val: Vec<String>,
+    /// glslang's name for its stage. A library has none.
+    #[serde(default)]
+    pub stage: String,
+    /// The targets that SPIRV-Cross translates it to.
+    #[serde(default)]
+    pub cross: Vec<String>,
     /// The fills, `-i` for integers and `-f` for floats, under which it runs repeatably on lavapipe.
     #[serde(default)]
     pub runs: Vec<String>,

@@ -1,0 +1,95 @@
+//! glslang as a judge: many shaders in each process, and each verdict kept by the hash of its text.
+
+use std::cell::RefCell;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, ensure};
+use spirv_kit::{Module, binary};
+use spirv_kit_bench::paths;
+
+/// The rules that glslang applies: `vulkan`, `gl`, `hlsl` or `hlsl9`. All but `gl` give a module.
+pub(crate) type Dialect = &'static str;
+
+/// What glslang made of a shader.
+pub(crate) struct Compiled {
+    /// The file with the text.
+    pub(crate) path: PathBuf,
+    pub(crate) complaint: Option<String>,
+}
+
+impl Compiled {
+    pub(crate) fn module(&self) -> Result<Module> {
+        Ok(binary::read_bytes(&std::fs::read(self.path.with_added_extension("spv"))?)?)
+    }
+}
+
+/// The folder for texts, verdicts and modules.
+pub(crate) fn folder() -> PathBuf {
+    paths::root().join("target").join("cross")
+}
+
+pub(crate) fn hash(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+pub(crate) fn compile(dialect: Dialect, stage: &str, text: &str) -> Result<Compiled> {
+    // Modules often give the same text, and two threads must not write one file.
+    static TURNS: [std::sync::Mutex<()>; 16] = [const { std::sync::Mutex::new(()) }; 16];
+    let name = hash((dialect, text));
+    let _turn = TURNS[usize::from_str_radix(&name[..1], 16)?].lock();
+    let path = folder().join(format!("{name}.{stage}"));
+    let record = path.with_added_extension("verdict");
+    let verdict = std::fs::read_to_string(&record).or_else(|_| {
+        let driver = driver()?;
+        std::fs::write(&path, text)?;
+        let verdict = ask(driver, &format!("{dialect} {stage} {}\n", path.display()))?;
+        std::fs::write(&record, &verdict)?;
+        anyhow::Ok(verdict)
+    })?;
+    Ok(Compiled {
+        path,
+        complaint: (verdict.trim() != "ok").then(|| verdict.trim().trim_start_matches("fail ").into()),
+    })
+}
+
+/// Builds ../shared/tools/glslbatch.c, once.
+fn driver() -> Result<&'static PathBuf> {
+    static DRIVER: OnceLock<Result<PathBuf>> = OnceLock::new();
+    let build = || {
+        let (driver, judges) = (folder().join("glslbatch"), paths::judges()?);
+        std::fs::create_dir_all(folder())?;
+        if !driver.exists() {
+            let mut cc = Command::new("cc");
+            cc.arg("-O2").arg("-o").arg(&driver).arg(paths::shared()?.join("tools/glslbatch.c"));
+            cc.arg("-I").arg(judges.join("include")).arg("-L").arg(judges.join("lib"));
+            cc.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(judges.join("lib"));
+            let status =
+                cc.args(["-lglslang", "-lglslang-default-resource-limits"]).status().context("cannot start cc")?;
+            ensure!(status.success(), "cannot build glslbatch: run `cargo xtask setup`");
+        }
+        Ok(driver)
+    };
+    DRIVER.get_or_init(build).as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))
+}
+
+fn ask(driver: &PathBuf, request: &str) -> Result<String> {
+    thread_local!(static WORKER: RefCell<Option<Child>> = const { RefCell::new(None) });
+    let mut worker = match WORKER.take() {
+        Some(worker) => worker,
+        None => Command::new(driver).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?,
+    };
+    worker.stdin.as_mut().context("glslbatch has no input")?.write_all(request.as_bytes())?;
+    let mut answer = Vec::new();
+    BufReader::new(worker.stdout.as_mut().context("glslbatch has no output")?).read_until(b'\n', &mut answer)?;
+    if answer.is_empty() {
+        return Ok(format!("glslang ended with {}", worker.wait()?));
+    }
+    WORKER.set(Some(worker));
+    Ok(String::from_utf8_lossy(&answer).into())
+}

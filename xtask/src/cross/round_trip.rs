@@ -1,0 +1,31 @@
+//! Compares a module with what glslang makes of its translation.
+
+use anyhow::{Context, Result};
+use spirv_kit::grammar::Op;
+use spirv_kit::ir::Editor;
+use spirv_kit::{Module, interp};
+use spirv_kit_bench::corpus::Entry;
+
+use crate::lavapipe::dispatch::Fill;
+use crate::lavapipe::{self, Verdict};
+
+/// lavapipe judges the modules that run on it, and the interpreter the others.
+pub(super) fn compare(entry: &Entry, before: &Module, after: Module) -> Result<Verdict> {
+    let name = before.entry_points().next().context("the module has no entry point")?.name;
+    let after = with_entry_name(after, name)?;
+    if !entry.runs.is_empty() {
+        return lavapipe::compare(before, &after, &Fill::of_entry(entry));
+    }
+    let mut options = interp::Options::default();
+    options.entry_point = Some(String::from_utf8_lossy(name).into());
+    Ok(interp::compare(before, &after, &options).into())
+}
+
+fn with_entry_name(module: Module, name: &[u8]) -> Result<Module> {
+    let entry = module.entry_points().next().context("glslang gave no entry point")?;
+    let (inst, model, function, interface) =
+        (entry.inst.handle(), entry.model, entry.function, entry.interface.to_vec());
+    let mut editor = Editor::new(module);
+    editor.rewrite(inst, Op::EntryPoint, (model, function, name, interface));
+    Ok(editor.finish()?)
+}
