@@ -152,13 +152,15 @@ impl Spvc {
         }
     }
 
-    fn check_binary_output(&self, host: &dyn Host) -> Result<(), Diagnostic> {
+    fn check_binary_output(&self, host: &dyn Host) -> Result<(), Failure> {
         if self.flip_vert_y || self.fixup_clipspace {
-            return Err(Diagnostic::error("spvc-flags", "--flip-vert-y and --fixup-clipspace do not apply to SPIR-V"));
+            return Err(
+                Diagnostic::error("spvc-flags", "--flip-vert-y and --fixup-clipspace do not apply to SPIR-V").into()
+            );
         }
         if output::is_standard_stream(&self.output) && host.is_terminal(Stream::Stdout) {
             let problem = Diagnostic::error("spvc-flags", "the output is a binary, and a terminal cannot show it");
-            return Err(problem.with_help("name a file with -o, or pipe it to spirv-dis"));
+            return Err(problem.with_help("name a file with -o, or pipe it to spirv-dis").into());
         }
         Ok(())
     }
