@@ -4,7 +4,7 @@ use spirv_kit_ir::Construct;
 
 use super::Site;
 use crate::prelude::*;
-use crate::surgery::{can_split_before, change_operands, is_plain};
+use crate::surgery::{can_split_before, change_operands, is_plain, rest_of_block};
 
 /// A value is traced back through at most this many instructions.
 const SEARCH_DEPTH: usize = 6;
@@ -49,8 +49,13 @@ pub(super) fn dead_jump(site: &mut Site<'_>, target_of: fn(Construct) -> Option<
     let (flow, node) = (site.flow.clone(), site.node);
     let around = flow.enclosing_loop(node).filter(|_| !flow.is_in_continue(node))?;
     let target = target_of(around).filter(|&target| target != around.header && flow.is_reachable(target))?;
-    // All that dominates the target must still do so.
-    require(flow.dominators().parent(target).is_some_and(|above| above != node && flow.dominates(above, node)))?;
+    // Every value that reaches the target must still do so.
+    let stays_in_block = |inst: InstRef<'_>| {
+        let mut users = site.editor.uses(inst.id()).chain(site.editor.mentions(inst.id()));
+        users.all(|place| place.user.block() == Some(site.block))
+    };
+    require(flow.dominates(flow.dominators().parent(target)?, node))?;
+    require(flow.dominators().parent(target) != Some(node) || rest_of_block(site.inst()).all(stays_in_block))?;
     let target = flow.block(target);
     let phis: Vec<_> = site.editor.phis(target).map(|phi| (phi.handle(), phi.ty())).collect();
     require(phis.iter().all(|&(_, ty)| is_plain(site.editor, ty)))?;

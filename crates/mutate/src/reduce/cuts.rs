@@ -72,6 +72,14 @@ pub(super) static PASSES: &[Pass] = &[
     ),
     Pass { is_sure: true, ..pass("names and sources", |_, inst| is_note(inst).into(), erase) },
     Pass { is_sure: true, ..pass("lines", |editor, inst| has_location(editor, inst).into(), forget_location) },
+    Pass {
+        is_local: false,
+        ..pass(
+            "uncalled functions",
+            |editor, inst| (inst.op() == Op::Function && is_idle(editor, inst)).into(),
+            flow::adopt,
+        )
+    },
     pass("unused declarations", |editor, inst| (!is_code(inst) && is_idle(editor, inst)).into(), erase_definition),
     replacing(pass("calls", |_, inst| (inst.op() == Op::FunctionCall).into(), inline)),
     Pass {

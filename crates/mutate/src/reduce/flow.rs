@@ -58,6 +58,23 @@ pub(super) fn flatten(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     Some(())
 }
 
+/// Moves the code of a function that nothing calls to the first entry point.
+pub(super) fn adopt(eraser: &mut Eraser, cut: Cut) -> Option<()> {
+    let (editor, orphan) = (&eraser.editor, eraser.editor.inst(cut.inst).function()?);
+    let home = editor.entry_block(editor.function_named(editor.entry_points().next()?.function)?)?;
+    let block = editor.entry_block(orphan).filter(|&block| editor.next_block(block).is_none())?;
+    Vec::from_iter(editor.parameters(orphan).map(Inst::from)).into_iter().for_each(|parameter| eraser.erase(parameter));
+    let editor = &mut eraser.editor;
+    for inst in Vec::from_iter(editor.block_insts(block).filter(|&inst| is_code(inst)).map(Inst::from)) {
+        editor.move_to(
+            inst,
+            if editor.inst(inst).op() == Op::Variable { editor.after_label(home) } else { editor.before_exit(home) },
+        );
+    }
+    editor.remove_function(orphan);
+    Some(())
+}
+
 pub(super) fn take_branch(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let (editor, branch) = (&eraser.editor, eraser.editor.inst(cut.inst));
     let (block, target) = (branch.block()?, branch.targets().nth(cut.way)?);
