@@ -143,6 +143,7 @@ impl Planner {
             }
         }
         let target = &mut glsl.target;
+        let tight = target.vulkan;
         let has_offsets = target.vulkan || target.can_have(&ENHANCED_LAYOUTS);
         let (plain, extended): (&[Rules], &[Rules]) = match is_uniform {
             true => (&[Rules::Std140], &[Rules::Std430, Rules::Scalar]),
@@ -152,10 +153,9 @@ impl Planner {
             .into_iter()
             .filter(|way| has_offsets || !way.0);
         for (choices, needs_extension) in [(plain, false), (extended, true)] {
-            for layout in ways
-                .clone()
-                .flat_map(|(offsets, padded)| choices.iter().map(move |&rules| Layout { rules, offsets, padded }))
-            {
+            for layout in ways.clone().flat_map(|(offsets, padded)| {
+                choices.iter().map(move |&rules| Layout { rules, offsets, tight, padded })
+            }) {
                 let Some(padding) = Packer::fit(program, block, layout, &glsl.padding) else { continue };
                 if needs_extension {
                     target.need(program, &SCALAR_LAYOUT)?;

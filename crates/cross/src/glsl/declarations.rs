@@ -156,6 +156,9 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
     match program[variable.ty] {
         Type::Array { element, .. } if interface::is_arrayed(program, var) => {
             printer.push(if program.entry.stage == spirv_kit_grammar::ExecutionModel::Fragment { "[3]" } else { "[]" });
+            if matches!(program[element], Type::Array { .. }) {
+                need(printer, &ARRAYS_OF_ARRAYS);
+            }
             dialect::dimensions(printer, element);
         }
         _ => dialect::dimensions(printer, variable.ty),

@@ -89,7 +89,7 @@ features! {
     ALWAYS = feature("this", core(110), core(100));
     GLSL_120 = feature("this operation", core(120), core(300));
     GLSL_130 = feature("this operation", core(130), core(300));
-    ARRAYS_OF_ARRAYS = feature("arrays of arrays", core(430).or("GL_ARB_arrays_of_arrays", 150), core(310));
+    ARRAYS_OF_ARRAYS = feature("arrays of arrays", core(430), core(310));
     DOUBLES = feature("64-bit floats", core(400).or("GL_ARB_gpu_shader_fp64", 150), NEVER);
     INT64 = feature("64-bit integers", ext("GL_ARB_gpu_shader_int64", 400), NEVER);
     EXPLICIT_INT64 = extension("GL_EXT_shader_explicit_arithmetic_types_int64", 140, 310).called("64-bit integers");
@@ -106,7 +106,7 @@ features! {
     PACK_2X16 = feature("packing", core(420).or("GL_ARB_shading_language_packing", 130), core(300));
     PACK_4X8 = feature("packing", core(400).or("GL_ARB_shading_language_packing", 130), core(310));
     DERIVATIVES = feature("derivatives", core(110), core(300).or("GL_OES_standard_derivatives", 100));
-    DERIVATIVE_CONTROL = feature("fine and coarse derivatives", core(450).or("GL_ARB_derivative_control", 400), NEVER);
+    DERIVATIVE_CONTROL = feature("fine and coarse derivatives", core(450).or("GL_ARB_derivative_control", 330), NEVER);
     INTERPOLATION =
         feature("this interpolation", SHADER5, core(320).or("GL_OES_shader_multisample_interpolation", 300));
     SAMPLE_SHADING = feature("sample variables", core(400).or("GL_ARB_sample_shading", 130), SAMPLE_VARIABLES);
@@ -141,6 +141,7 @@ features! {
     QUAD_CONTROL = extension("GL_EXT_shader_quad_control GL_KHR_shader_subgroup_vote", 140, 310);
     MEMORY_SCOPES = extension("GL_KHR_memory_scope_semantics", 420, 310);
     BARYCENTRICS = extension("GL_EXT_fragment_shader_barycentric", 450, 320);
+    EXPLICIT_VERTICES = extension("GL_AMD_shader_explicit_vertex_parameter", 450, NO_ES);
     INTERLOCK = extension("GL_ARB_fragment_shader_interlock", 420, NO_ES);
     DEMOTE = extension("GL_EXT_demote_to_helper_invocation", 140, 310);
     COOPERATIVE_MATRICES = extension("GL_KHR_cooperative_matrix GL_KHR_memory_scope_semantics", 450, NO_ES).vulkan();

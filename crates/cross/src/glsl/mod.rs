@@ -7,6 +7,7 @@ mod dialect;
 mod features;
 mod flatten;
 mod header;
+mod interlock;
 mod keywords;
 mod legacy;
 mod lower;
@@ -21,6 +22,7 @@ use spirv_kit_ir::Module;
 use self::dialect::Glsl;
 use self::features::{Target, Version};
 use crate::error::Result;
+use crate::lift::{self, Integers};
 use crate::print::Printer;
 use crate::transform::{self, aggregates, combined_samplers, comparison_samplers, initializers, interface, position};
 use crate::tree::Usage;
@@ -59,12 +61,14 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
         optional_extension: None,
     };
     let mut glsl = Glsl::new(target, options);
-    let program = &mut crate::lift::lift(module, &options.common)?;
+    let integers = if glsl.target.is_legacy() { Integers::AllSigned } else { Integers::AsDeclared };
+    let program = &mut lift::lift_as(module, &options.common, integers)?;
     header::stage(program, &mut glsl)?;
     initializers::to_stores(program, |variable| {
         !matches!(variable.class(), Some(StorageClass::Private | StorageClass::Workgroup))
     })?;
     interface::split_built_ins(program)?;
+    interlock::widen(program)?;
     position::adjust(program, &options.common, position::DepthRange { symmetric: true })?;
     precision::protect(program, &glsl.target)?;
     lower::mark_non_uniform(program, &mut glsl.target)?;

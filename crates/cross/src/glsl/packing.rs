@@ -21,6 +21,8 @@ pub(super) struct Layout {
     pub(super) rules: Rules,
     /// The block's own members state their offsets.
     pub(super) offsets: bool,
+    /// A member may start in the padding at the end of the one before, as under Vulkan.
+    pub(super) tight: bool,
     /// Structures may get unused members.
     pub(super) padded: bool,
 }
@@ -136,10 +138,10 @@ impl<'a> Packer<'a> {
                 (self.extent(member.ty, member, None)?, u64::from(member.decorations.get(Decoration::Offset)?));
             if !has_offsets {
                 padding[index] = self.gap(end, offset, extent.alignment)?;
-            } else if offset < end || !offset.is_multiple_of(extent.alignment) {
+            } else if offset < end && !self.layout.tight || !offset.is_multiple_of(extent.alignment) {
                 return None;
             }
-            (end, alignment) = (offset + extent.size, alignment.max(extent.alignment));
+            (end, alignment) = (end.max(offset + extent.size), alignment.max(extent.alignment));
         }
         if members.is_empty() {
             (padding[0], end) = (1, 4);

@@ -1,15 +1,18 @@
 //! Global variables: what must change before they can be declared, and their qualifiers.
 
-use spirv_kit_grammar::{Decoration, Dim, ExecutionMode, ExecutionModel as Stage, ImageFormat, StorageClass as Class};
+use spirv_kit_grammar::{
+    Decoration, Dim, ExecutionMode, ExecutionModel as Stage, ImageFormat, Op, StorageClass as Class,
+};
 
 use super::dialect::{Glsl, GlslPrinter};
 use super::features::*;
 use super::{blocks, legacy};
 use crate::error::Result;
 use crate::transform::{aggregates, interface};
-use crate::tree::{Decorations, Image, Kind, Program, Ty, Type, Var};
+use crate::tree::{Base, Decorations, Image, Kind, Program, Ty, Type, Var};
 
 pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    join_equal_constants(program);
     let target = &glsl.target;
     interface::split(program, |program, var| {
         let Some(handle) = program.as_struct(program.innermost(program[var].ty)) else { return false };
@@ -52,6 +55,26 @@ pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
         }
         matches!(program[place].kind, Kind::Var(var) if blocks::block_of(program, glsl, var).is_some() || is_whole && interface::is_arrayed(program, var))
     })
+}
+
+/// Each specialization id can be declared once.
+fn join_equal_constants(program: &mut Program<'_>) {
+    let mut firsts = hashbrown::HashMap::new();
+    for position in 0..program.globals.len() {
+        let var = program.globals[position];
+        let Some(id) = program[var].decorations.get(Decoration::SpecId) else { continue };
+        let first = *firsts.entry(id).or_insert(var);
+        if let Some(number) = program.as_number(program[var].ty).filter(|_| first != var) {
+            let value = program.read(first);
+            let is_cast = number.base != Base::Bool && program.number_of(value).base != Base::Bool;
+            program[var].initializer = Some(if is_cast {
+                program.add(Kind::Op(Op::Bitcast), program[var].ty, &[value])
+            } else {
+                program.convert(value, number)
+            });
+            program[var].decorations.remove(Decoration::SpecId);
+        }
+    }
 }
 
 /// Whether a variable is an input of the vertex stage or an output of the fragment stage.
@@ -124,11 +147,7 @@ const INTERPOLATIONS: [(Decoration, &str, Feature); 8] = [
     ),
     (Decoration::PerVertexKHR, "pervertexEXT ", BARYCENTRICS),
     (Decoration::PerPrimitiveEXT, "perprimitiveEXT ", MESH),
-    (
-        Decoration::ExplicitInterpAMD,
-        "__explicitInterpAMD ",
-        extension("GL_AMD_shader_explicit_vertex_parameter", 450, NO_ES),
-    ),
+    (Decoration::ExplicitInterpAMD, "__explicitInterpAMD ", EXPLICIT_VERTICES),
     (Decoration::Centroid, "centroid ", GLSL_120.called("centroid interpolation")),
     (Decoration::Sample, "sample ", INTERPOLATION),
     (Decoration::Patch, "patch ", ALWAYS),
@@ -236,7 +255,7 @@ fn storage_image(
         need(printer, &feature("reading and writing one image of this format", core(130), NEVER));
     }
     let name = match format {
-        ImageFormat::Unknown if !reads && !es => return None,
+        ImageFormat::Unknown if !reads => return None,
         ImageFormat::Unknown => {
             need(printer, &feature("an image without a format", ext("GL_EXT_shader_image_load_formatted", 130), NEVER));
             return None;

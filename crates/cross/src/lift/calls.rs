@@ -72,7 +72,10 @@ impl<'m> Lifter<'m> {
         }
         let (mut steps, mut args) = (Vec::new(), Args::new());
         for &id in inst.ids_from(1) {
-            let arg = self.value(id)?;
+            let mut arg = self.value(id)?;
+            if let Some(&handle) = self.handles.get(&arg) {
+                arg = if self.program[handle].kind == Kind::Load { self.program.arg(handle, 0) } else { arg };
+            }
             if self.is_bound(arg) {
                 self.describe(arg, &mut steps, &mut args);
             } else {

@@ -38,6 +38,8 @@ struct Walk<'l, 'm> {
     visited: Vec<bool>,
     /// For each edge, by source and target label, the phis that it writes and their values.
     copies: HashMap<(Id, Id), Vec<(InstRef<'m>, Id)>>,
+    /// For an `if` whose arms meet before its merge block, where they do.
+    early_joins: HashMap<Node, Node>,
     /// The flag that tells the code after the innermost switch to leave the loop, once a case needs it.
     loop_exit: Option<Expr>,
 }
@@ -59,7 +61,9 @@ impl<'m> Lifter<'m> {
             }
         }
         let visited = vec![false; flow.blocks().len()];
-        Walk { lifter: self, flow, visited, copies, loop_exit: None }.run(Some(Node::new(0)), Exits::default())
+        let early_joins = early_joins(&flow);
+        Walk { lifter: self, flow, visited, early_joins, copies, loop_exit: None }
+            .run(Some(Node::new(0)), Exits::default())
     }
 
     /// Lifts a block up to its terminator, and gives that.
@@ -88,6 +92,19 @@ impl<'m> Lifter<'m> {
         }
         Ok(())
     }
+}
+
+fn early_joins(flow: &ControlFlow) -> HashMap<Node, Node> {
+    let nodes = || (0..flow.blocks().len()).map(Node::new).filter(|&node| flow.is_reachable(node));
+    let mut is_named = vec![false; flow.blocks().len()];
+    for construct in nodes().filter_map(|node| flow.construct(node)) {
+        construct.continue_target.into_iter().chain([construct.merge]).for_each(|node| is_named[node.index()] = true);
+    }
+    let is_join = |&node: &Node| {
+        let is_forward = |&&source: &&Node| flow.is_reachable(source) && !flow.dominators().dominates(node, source);
+        !is_named[node.index()] && flow.predecessors(node).iter().filter(is_forward).count() > 1
+    };
+    nodes().filter(is_join).filter_map(|node| Some((flow.dominators().parent(node)?, node))).collect()
 }
 
 impl<'m> Walk<'_, 'm> {
@@ -198,7 +215,8 @@ impl<'m> Walk<'_, 'm> {
             self.emit(stmt);
             return self.edge(node, if leaves_on_reject { accept } else { reject }, exits);
         }
-        let inner = Exits { end: merge.or(exits.end), ..exits };
+        let join = merge.and_then(|_| self.early_joins.get(&node).copied());
+        let inner = Exits { end: join.or(merge).or(exits.end), ..exits };
         let first = self.arm(node, accept, inner)?;
         if accept == reject {
             self.lifter.program.emitted.extend(first);
@@ -206,6 +224,7 @@ impl<'m> Walk<'_, 'm> {
             let second = self.arm(node, reject, inner)?;
             self.emit(Stmt::branch(condition, first, second));
         }
+        self.run(join, Exits { end: merge, ..exits })?;
         Ok(merge.and_then(|merge| self.after(merge, exits)))
     }
 

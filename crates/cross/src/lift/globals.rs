@@ -3,7 +3,7 @@
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 use spirv_kit_ir::{self as ir, Id, InstRef, Section};
 
-use super::Lifter;
+use super::{Integers, Lifter};
 use crate::ErrorKind;
 use crate::error::Result;
 use crate::tree::{Args, Base, Expr, Image, Kind, Length, Member, Number, Storage, StructDef, Ty, Type};
@@ -98,9 +98,11 @@ impl<'m> Lifter<'m> {
         Some(match ty {
             ir::Type::Void => Type::Void,
             ir::Type::Bool => Number::BOOL.into(),
-            ir::Type::Int { width: bits, signed } => {
-                Number::scalar(if signed { Base::Int } else { Base::Uint }, width(bits)?).into()
-            }
+            ir::Type::Int { width: bits, signed } => Number::scalar(
+                if signed || self.integers == Integers::AllSigned { Base::Int } else { Base::Uint },
+                width(bits)?,
+            )
+            .into(),
             ir::Type::Float { width: bits, encoding } => {
                 Number::scalar(encoding.map_or(Base::Float, Base::Encoded), width(bits)?).into()
             }

@@ -20,6 +20,7 @@ struct Lifter<'m> {
     program: Program<'m>,
     annotations: Annotations,
     line_directives: bool,
+    integers: Integers,
     types: IdMap<Option<Ty>>,
     type_depths: IdMap<u16>,
     /// What each id stands for. A logical pointer is the place that it points to.
@@ -29,9 +30,23 @@ struct Lifter<'m> {
     /// For a result of `OpCompositeInsert` that nothing has built on yet, its block and the place that holds it.
     inserted: HashMap<Id, (Option<spirv_kit_ir::Block>, Expr)>,
     instances: calls::Instances,
+    /// The handle that each local variable was given.
+    handles: HashMap<Expr, Expr>,
+}
+
+/// The types that integers get.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Integers {
+    AsDeclared,
+    /// For targets without unsigned types. `transform::operators` brings those back only where they change a result.
+    AllSigned,
 }
 
 pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions) -> Result<Program<'m>> {
+    lift_as(module, options, Integers::AsDeclared)
+}
+
+pub(crate) fn lift_as<'m>(module: &'m Module, options: &CommonOptions, integers: Integers) -> Result<Program<'m>> {
     let entry = entry_point(module, options)?;
     let addressing = module.memory_model().map(|model| model.addressing);
     if entry.model == ExecutionModel::Kernel
@@ -51,11 +66,13 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions) -> Result<Pr
         annotations: Annotations::new(&mut program),
         program,
         line_directives: options.line_directives,
+        integers,
         types: module.id_map(),
         type_depths: module.id_map(),
         values: module.id_map(),
         phis: module.id_map(),
         inserted: HashMap::new(),
+        handles: HashMap::new(),
         instances: calls::Instances::default(),
     };
     lifter.globals(entry.interface)?;

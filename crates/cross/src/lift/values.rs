@@ -196,8 +196,23 @@ impl<'m> Lifter<'m> {
         }
     }
 
+    /// No variable in a function can hold a handle. One that is given a single handle stands for that.
+    fn keep_handle(&mut self, place: Expr, handle: Id) -> Result<()> {
+        let handle = self.value(handle)?;
+        let is_local = matches!(self.program[place].kind, Kind::Var(var) if self.program[var].is_local());
+        if !is_local || self.handles.insert(place, handle).is_some() {
+            return Err(self
+                .program
+                .unsupported("a variable that holds a handle must be local, and be written only once"));
+        }
+        Ok(())
+    }
+
     fn load(&mut self, inst: InstRef<'m>) -> Result<Expr> {
         let place = self.place(inst.id_at(0))?;
+        if let Some(&handle) = self.handles.get(&place) {
+            return Ok(handle);
+        }
         if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) {
             return Err(self.program.unsupported("a logical pointer cannot be kept in a variable"));
         }
@@ -228,6 +243,9 @@ impl<'m> Lifter<'m> {
             Op::Store | Op::CopyMemory => {
                 let place = self.place(a)?;
                 self.note_access(place, inst.enum_at(2));
+                if op == Op::Store && self.program.is_opaque(self.program[place].ty) {
+                    return self.keep_handle(place, b);
+                }
                 let value = if op == Op::Store {
                     self.value(b)?
                 } else {

@@ -49,7 +49,8 @@ impl Lower<'_, '_, '_> {
             return Ok(self.fit(value, self.ty()));
         }
         self.need(&SPARSE)?;
-        name = format!("sparse{}{}ARB", name[..1].to_uppercase(), name[1..].trim_end_matches("ARB"));
+        let vendor = if name.ends_with("AMD") || name.ends_with("ARB") { "" } else { "ARB" };
+        name = format!("sparse{}{}{vendor}", name[..1].to_uppercase(), &name[1..]);
         let (ty, int) = (self.program.intern(texel), self.program.intern(Number::INT));
         let place = self.program.named_temporary("texel", ty);
         args.push(place);
@@ -279,7 +280,7 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn image_query(&mut self, op: Op) -> Result<Option<Expr>> {
-        let [a, b, c] = self.program.operands(self.expr);
+        let [a, b] = self.program.operands(self.expr);
         if op == Op::ImageSparseTexelsResident {
             self.need(&SPARSE)?;
             let code = self.integer(a, Base::Int);
@@ -311,15 +312,6 @@ impl Lower<'_, '_, '_> {
                     feature("counting samples", core(450).or("GL_ARB_shader_texture_image_samples", 430), NEVER);
                 (if image.storage { "imageSamples" } else { "textureSamples" }, feature, None)
             }
-            Op::FragmentMaskFetchAMD | Op::FragmentFetchAMD if image.dim != Dim::SubpassData => {
-                self.need(&extension("GL_AMD_shader_fragment_mask", 450, NO_ES))?;
-                let args = [a, self.texel_position(image, b), self.integer(c, Base::Uint)];
-                return Ok(Some(if op == Op::FragmentFetchAMD {
-                    self.call("fragmentFetchAMD", &args)
-                } else {
-                    self.call_signed("fragmentMaskFetchAMD", Base::Uint, &args[..2])
-                }));
-            }
             _ => return Ok(None),
         };
         self.need(&feature)?;
@@ -329,7 +321,7 @@ impl Lower<'_, '_, '_> {
 
     fn size(&mut self, image: Image, handle: Expr, level: Option<Expr>) -> Result<Expr> {
         self.need(&if image.storage {
-            feature("sizes of images", core(430).or("GL_ARB_shader_image_size", 420), core(310))
+            feature("sizes of images", core(430).or("GL_ARB_shader_image_size", 330), core(310))
         } else {
             GLSL_130.called("sizes of images")
         })?;

@@ -98,6 +98,10 @@ fn core_function(op: Op) -> Option<(&'static str, Feature)> {
     })
 }
 
+fn is_half(number: Number) -> bool {
+    (number.base, number.bits) == (Base::Float, 16)
+}
+
 impl Lower<'_, '_, '_> {
     pub(super) fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
         match op {
@@ -160,6 +164,7 @@ impl Lower<'_, '_, '_> {
         if self.program.number_of(condition).is_scalar() {
             self.program.ternary(condition, if_true, if_false)
         } else if self.program.current.is_some()
+            && !self.lacks_halves(&[if_true])
             && self.has(if number.base == Base::Float { &GLSL_130 } else { &INTEGER_MIX })
         {
             self.call_as("mix", number, &[if_false, if_true, condition])
@@ -187,10 +192,32 @@ impl Lower<'_, '_, '_> {
             let value = self.call_as(name, floats, &args);
             return Ok(self.program.convert(value, result));
         }
+        if self.lacks_halves(args) {
+            return self.with_floats(args, |lower, args, result| Ok(lower.call_as(name, result, args)));
+        }
         if self.glsl.target.enable(feature) {
             return Ok(self.call(name, args));
         }
         self.polyfill(name, result, args).ok_or_else(|| self.glsl.target.refusal(self.program, feature))
+    }
+
+    /// Desktop GLSL has functions of 16-bit floats only from 450 on.
+    fn lacks_halves(&self, args: &[Expr]) -> bool {
+        !self.glsl.target.at_least(450, 310) && args.iter().any(|&arg| is_half(self.program.number_of(arg)))
+    }
+
+    /// What `build` gives for operands and a result in which floats have 32 bits.
+    fn with_floats(
+        &mut self,
+        args: &[Expr],
+        build: impl FnOnce(&mut Self, &[Expr], Number) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let widened = |number| if is_half(number) { Number { bits: 32, ..number } } else { number };
+        let args: Args =
+            args.iter().map(|&arg| self.program.convert(arg, widened(self.program.number_of(arg)))).collect();
+        let result = self.program.number_of(self.expr);
+        let value = build(self, &args, widened(result))?;
+        Ok(self.program.convert(value, result))
     }
 
     pub(super) fn arithmetic(&mut self, op: Op) -> Result<Option<Expr>> {
@@ -248,11 +275,10 @@ impl Lower<'_, '_, '_> {
                 let product = self.program.binary(BinaryOp::Mul, a, b);
                 Ok(self.program.binary(BinaryOp::Add, product, c))
             }
-            GlslOp::NMin | GlslOp::NMax => Ok(self.ignoring_nan(op == GlslOp::NMin, a, b)),
-            GlslOp::NClamp => {
-                let raised = self.ignoring_nan(false, a, b);
-                Ok(self.ignoring_nan(true, raised, c))
+            GlslOp::NMin | GlslOp::NMax | GlslOp::NClamp if self.lacks_halves(&[a]) => {
+                self.with_floats(&self.program.arg_list(self.expr), |lower, args, _| Ok(lower.ignoring_nans(op, args)))
             }
+            GlslOp::NMin | GlslOp::NMax | GlslOp::NClamp => Ok(self.ignoring_nans(op, &[a, b, c])),
             GlslOp::FindILsb | GlslOp::FindSMsb | GlslOp::FindUMsb => {
                 self.count_bits(if op == GlslOp::FindILsb { "findLSB" } else { "findMSB" }, a)
             }
@@ -276,6 +302,12 @@ impl Lower<'_, '_, '_> {
                 self.function(name, &feature, &self.program.arg_list(self.expr))
             }
         }
+    }
+
+    fn ignoring_nans(&mut self, op: GlslOp, args: &[Expr]) -> Expr {
+        let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or_default());
+        let first = self.ignoring_nan(op == GlslOp::NMin, a, b);
+        if op == GlslOp::NClamp { self.ignoring_nan(true, first, c) } else { first }
     }
 
     fn ignoring_nan(&mut self, is_min: bool, a: Expr, b: Expr) -> Expr {
@@ -322,13 +354,5 @@ impl Lower<'_, '_, '_> {
             self.program.convert(part, self.program.as_number(member).unwrap_or(self.program.number_of(part)))
         });
         self.program.add(Kind::Construct, ty, &parts)
-    }
-
-    /// `SPV_AMD_shader_trinary_minmax`: the least, greatest and middle of floats, unsigned and signed integers.
-    pub(super) fn of_three(&mut self, index: u32) -> Result<Expr> {
-        self.need(&extension("GL_AMD_shader_trinary_minmax", 430, NO_ES))?;
-        let base = if index % 3 == 1 { Base::Uint } else { Base::Int };
-        let args = self.program.operands::<3>(self.expr).map(|arg| self.program.with_sign(arg, base));
-        Ok(self.call_signed(["min3", "max3", "mid3"][index as usize / 3], base, &args))
     }
 }

@@ -7,13 +7,14 @@ mod images;
 mod math;
 mod polyfills;
 mod stages;
+mod vendors;
 
-use spirv_kit_grammar::{ExtInstSet, Op, StorageClass};
+use spirv_kit_grammar::{BuiltIn, ExecutionModel, Op, StorageClass};
 
 use super::dialect::Glsl;
 use super::features::*;
 use crate::error::Result;
-use crate::tree::{Base, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
+use crate::tree::{Base, Expr, Flags, ImageAccess, Kind, Number, Program, Ty, Var};
 
 /// The lowering of one expression.
 struct Lower<'a, 'm, 'o> {
@@ -36,17 +37,14 @@ impl Lower<'_, '_, '_> {
                 Err(self.program.unsupported("GLSL cannot choose between handles"))
             }
             Kind::Member(index) if self.program[a].kind == Kind::Construct => Ok(self.program.part(a, index)),
-            Kind::Index if self.program.number_of(b).bits != 32 => {
-                let index = self.program.convert(b, Number::INT);
+            Kind::Index => {
+                let index = self.index(a, b)?;
                 self.program.set_arg(expr, 1, index);
                 Ok(expr)
             }
             Kind::AddressOf => Ok(self.address_of(a)),
             Kind::Glsl(op) => self.standard(op),
-            Kind::Ext(ExtInstSet::DebugPrintf, _) => {
-                self.plain("debugPrintfEXT", &extension("GL_EXT_debug_printf", 140, 310))
-            }
-            Kind::Ext(ExtInstSet::AmdTrinaryMinMax, number @ 1..=9) => self.of_three(number - 1),
+            Kind::Ext(set, number) => self.vendor_set(set, number),
             Kind::Op(op) => self.op(op),
             _ => Ok(expr),
         }
@@ -56,13 +54,47 @@ impl Lower<'_, '_, '_> {
         if let Some(access) = ImageAccess::of(self.program, self.expr) {
             return self.image_access(access);
         }
-        for family in [Self::arithmetic, Self::bits, Self::image_query, Self::synchronization, Self::group, Self::stage]
-        {
+        for family in [
+            Self::arithmetic,
+            Self::bits,
+            Self::image_query,
+            Self::synchronization,
+            Self::group,
+            Self::stage,
+            Self::vendor,
+        ] {
             if let Some(lowered) = family(self, op)? {
                 return Ok(lowered);
             }
         }
         Err(self.program.unsupported(format_args!("{op} has no translation")))
+    }
+
+    /// An index in the form that GLSL insists on.
+    fn index(&mut self, array: Expr, index: Expr) -> Result<Expr> {
+        let ty = self.program[array].ty;
+        if let Some(literal) = self.program.as_literal(index) {
+            // Past the end the result is not defined, but the shader must compile.
+            let count = self.program.part_count(ty).filter(|&count| literal >= count.into());
+            return Ok(count.map_or(index, |count| self.program.int(count as i32 - 1)));
+        }
+        let class = self.program.root(array).and_then(|var| self.program[var].class());
+        let is_resource = self.program.is_opaque(ty)
+            || class == Some(StorageClass::Uniform) && matches!(self.program[array].kind, Kind::Var(_));
+        if is_resource && !self.program.is_constant(index) && !self.glsl.target.is_legacy() {
+            self.glsl.target.enable(&GPU_SHADER5);
+        }
+        if self.program.entry.stage == ExecutionModel::TessellationControl && class == Some(StorageClass::Output) {
+            let mut source = index;
+            while self.program[source].kind == Kind::Convert {
+                source = self.program.arg(source, 0);
+            }
+            let is_invocation = |&var: &Var| self.program[var].decorations.built_in() == Some(BuiltIn::InvocationId);
+            if let Some(var) = self.program.as_variable(source).filter(is_invocation) {
+                return Ok(self.program.read(var));
+            }
+        }
+        Ok(if self.program.number_of(index).bits == 32 { index } else { self.program.convert(index, Number::INT) })
     }
 
     fn need(&mut self, feature: &Feature) -> Result<()> {

@@ -4,9 +4,12 @@ use super::Lower;
 use crate::glsl::types::number_name;
 use crate::tree::{Base, Expr, Number};
 
-/// The body of a function of `a` and `b`, in which `$T` is the type of `a`.
-fn body(name: &str, operand: Number) -> Option<String> {
+/// The body of a function of `a` and `b`, in which `$T` is the type of `a` and `$R` that of the result.
+fn body(name: &str, operand: Number, result: Number) -> Option<String> {
     let size = usize::from(operand.lanes);
+    if result.is_matrix() && result.columns != result.lanes {
+        return None;
+    }
     let columns = |column: &dyn Fn(usize) -> String| (0..size).map(column).collect::<Vec<_>>().join(", ");
     let text = match (name, operand.is_scalar()) {
         ("trunc", _) => "sign(a) * floor(abs(a))",
@@ -29,7 +32,7 @@ fn body(name: &str, operand: Number) -> Option<String> {
         ("nMax", false) => "mix(mix(max(a, b), a, isnan(b)), b, isnan(a))",
         ("quantizeToF16", true) => "abs(a) < 6.1035156e-5 ? a * 0.0 : unpackHalf2x16(packHalf2x16(vec2(a))).x",
         ("outerProduct", false) => {
-            return Some(format!("mat{size}({})", columns(&|column| format!("a * b[{column}]"))));
+            return Some(format!("$R({})", columns(&|column| format!("a * b[{column}]"))));
         }
         ("transpose", false) => {
             return Some(format!("$T({})", columns(&|row| columns(&|column| format!("a[{column}][{row}]")))));
@@ -67,7 +70,8 @@ impl Lower<'_, '_, '_> {
     /// A call of our own version of the function `name`, if there is one.
     pub(super) fn polyfill(&mut self, name: &str, result: Number, args: &[Expr]) -> Option<Expr> {
         let operand = Some(self.program.number_of(*args.first()?)).filter(|operand| operand.base == Base::Float)?;
-        let body = body(name, operand)?.replace("$T", &number_name(operand));
+        let body =
+            body(name, operand, result)?.replace("$T", &number_name(operand)).replace("$R", &number_name(result));
         let name = format!("spv{}{}", name[..1].to_uppercase(), &name[1..]);
         let parameter = |(&arg, name)| format!("{} {name}", number_name(self.program.number_of(arg)));
         let parameters = args.iter().zip(["a", "b"]).map(parameter).collect::<Vec<_>>().join(", ");

@@ -1,0 +1,41 @@
+//! GLSL wants a critical section to begin and end in `main` itself, outside all control flow.
+
+use spirv_kit_grammar::{Effects, ExecutionModel, Op};
+
+use crate::error::Result;
+use crate::tree::{Kind, Program, Stmt, Ty};
+
+const MARKS: [Kind; 2] = [Kind::Op(Op::BeginInvocationInterlockEXT), Kind::Op(Op::EndInvocationInterlockEXT)];
+
+/// Where the module does otherwise, the section grows to all of `main`.
+pub(super) fn widen(program: &mut Program<'_>) -> Result<()> {
+    if program.entry.stage != ExecutionModel::Fragment || !program.has_node(|node| node.kind == MARKS[0]) {
+        return Ok(());
+    }
+    let is_mark =
+        |program: &Program<'_>, stmt: &Stmt| matches!(*stmt, Stmt::Value(expr) if MARKS.contains(&program[expr].kind));
+    let (entry, mut marks, mut returns) = (program.entry.function, 0, 0);
+    for &function in &program.call_order {
+        Stmt::walk(&program[function].body, &mut |stmt| {
+            marks += usize::from(is_mark(program, stmt));
+            returns += usize::from(function == entry && matches!(stmt, Stmt::Return(_)));
+        });
+    }
+    if marks == 2 && program[entry].body.iter().filter(|stmt| is_mark(program, stmt)).count() == 2 {
+        return Ok(());
+    }
+    program.origin = Some(program.entry.origin);
+    if returns > usize::from(program[entry].body.pop_if(|last| matches!(last, Stmt::Return(_))).is_some()) {
+        return Err(program.unsupported("GLSL cannot return from main within a critical section"));
+    }
+    program.rewrite_statements(|program, stmt| {
+        if !is_mark(program, &stmt) {
+            program.emit(stmt);
+        }
+        Ok(())
+    })?;
+    let [begin, end] = MARKS.map(|kind| Stmt::Value(program.add_with(kind, Ty::default(), &[], Effects::ALL)));
+    program[entry].body.insert(0, begin);
+    program[entry].body.push(end);
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The functions of AMD's and Qualcomm's extensions.
+
+use spirv_kit_grammar::{Dim, ExtInstSet, GroupOperation, Op};
+
+use super::Lower;
+use crate::error::Result;
+use crate::glsl::features::*;
+use crate::tree::{Base, Expr};
+
+const AMD_BALLOT: Feature = extension("GL_AMD_shader_ballot", 450, NO_ES);
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn vendor_set(&mut self, set: ExtInstSet, number: u32) -> Result<Expr> {
+        let (names, feature): (&[&str], _) = match set {
+            ExtInstSet::DebugPrintf => (&["debugPrintfEXT"], extension("GL_EXT_debug_printf", 140, 310)),
+            ExtInstSet::AmdGcnShader => {
+                (&["cubeFaceIndexAMD", "cubeFaceCoordAMD", "timeAMD"], extension("GL_AMD_gcn_shader", 450, NO_ES))
+            }
+            ExtInstSet::AmdShaderBallot => (
+                &["swizzleInvocationsAMD", "swizzleInvocationsMaskedAMD", "writeInvocationAMD", "mbcntAMD"],
+                AMD_BALLOT,
+            ),
+            ExtInstSet::AmdExplicitVertexParameter => (&["interpolateAtVertexAMD"], EXPLICIT_VERTICES),
+            ExtInstSet::AmdTrinaryMinMax if (1..=9).contains(&number) => return self.of_three(number - 1),
+            _ => (&[], ALWAYS),
+        };
+        names.get(number.wrapping_sub(1) as usize).map_or(Ok(self.expr), |name| self.plain(name, &feature))
+    }
+
+    /// The least, greatest and middle of three floats, unsigned integers and signed integers.
+    fn of_three(&mut self, index: u32) -> Result<Expr> {
+        self.need(&extension("GL_AMD_shader_trinary_minmax", 430, NO_ES))?;
+        let base = if index % 3 == 1 { Base::Uint } else { Base::Int };
+        let args = self.program.operands::<3>(self.expr).map(|arg| self.program.with_sign(arg, base));
+        Ok(self.call_signed(["min3", "max3", "mid3"][index as usize / 3], base, &args))
+    }
+
+    pub(super) fn vendor(&mut self, op: Op) -> Result<Option<Expr>> {
+        let processing = extension("GL_QCOM_image_processing", 140, 310);
+        match op {
+            Op::ImageSampleWeightedQCOM => self.plain("textureWeightedQCOM", &processing),
+            Op::ImageBoxFilterQCOM => self.plain("textureBoxFilterQCOM", &processing),
+            Op::ImageBlockMatchSADQCOM => self.plain("textureBlockMatchSADQCOM", &processing),
+            Op::ImageBlockMatchSSDQCOM => self.plain("textureBlockMatchSSDQCOM", &processing),
+            Op::FragmentMaskFetchAMD => self.fragment_fetch("fragmentMaskFetchAMD", false),
+            Op::FragmentFetchAMD => self.fragment_fetch("fragmentFetchAMD", true),
+            Op::GroupIAddNonUniformAMD | Op::GroupFAddNonUniformAMD => {
+                self.across_invocations("add", self.program.number_of(self.expr).base)
+            }
+            Op::GroupSMinNonUniformAMD | Op::GroupFMinNonUniformAMD => self.across_invocations("min", Base::Int),
+            Op::GroupSMaxNonUniformAMD | Op::GroupFMaxNonUniformAMD => self.across_invocations("max", Base::Int),
+            Op::GroupUMinNonUniformAMD => self.across_invocations("min", Base::Uint),
+            Op::GroupUMaxNonUniformAMD => self.across_invocations("max", Base::Uint),
+            _ => return Ok(None),
+        }
+        .map(Some)
+    }
+
+    fn fragment_fetch(&mut self, name: &str, has_index: bool) -> Result<Expr> {
+        self.need(&extension("GL_AMD_shader_fragment_mask", 450, NO_ES))?;
+        let [handle, coordinate, index] = self.program.operands(self.expr);
+        let image = self
+            .program
+            .as_image(self.program[handle].ty)
+            .filter(|image| image.dim != Dim::SubpassData || !self.glsl.target.vulkan);
+        let mut args = vec![handle];
+        args.extend(image.map(|image| self.texel_position(image, coordinate)));
+        args.extend(has_index.then(|| self.integer(index, Base::Uint)));
+        Ok(if has_index { self.call(name, &args) } else { self.call_signed(name, Base::Uint, &args) })
+    }
+
+    fn across_invocations(&mut self, name: &str, base: Base) -> Result<Expr> {
+        self.need(&AMD_BALLOT)?;
+        let [_, operation, value] = self.program.operands(self.expr);
+        let scan = match GroupOperation(self.known(operation)?) {
+            GroupOperation::InclusiveScan => "InclusiveScan",
+            GroupOperation::ExclusiveScan => "ExclusiveScan",
+            _ => "",
+        };
+        let value = self.program.with_sign(value, base);
+        Ok(self.call_signed(&format!("{name}Invocations{scan}NonUniformAMD"), base, &[value]))
+    }
+}
