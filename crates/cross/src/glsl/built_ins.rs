@@ -124,6 +124,7 @@ const VIEWPORTS: Feature = feature("viewport arrays", core(410).or("GL_ARB_viewp
 const STENCIL_EXPORT: Feature = extension("GL_ARB_shader_stencil_export", 140, NO_ES);
 const UNDERESTIMATION: Feature = extension("GL_NV_conservative_raster_underestimation", 430, NO_ES);
 const SHADING_RATE: Feature = extension("GL_EXT_fragment_shading_rate", 450, 310);
+const REDECLARATION: Feature = feature("gl_PerVertex", core(410).or("GL_ARB_separate_shader_objects", 150), core(310));
 const DENSITY: Feature = extension("GL_EXT_fragment_invocation_density", 450, 310);
 
 fn is_of_vertex(built_in: BuiltIn) -> bool {
@@ -232,7 +233,7 @@ pub(super) fn redeclare(printer: &mut GlslPrinter<'_>, usage: &Usage) {
         let needs_block = captured.is_some()
             || printer.dialect.options.separate_shader_objects && program.entry.stage != Stage::Fragment
             || array.is_some() && members.iter().any(|&var| has_length(var) || is_invariant(var));
-        if needs_block && printer.dialect.target.enable(&IO_BLOCKS) {
+        if needs_block && [REDECLARATION, IO_BLOCKS].iter().all(|feature| printer.dialect.target.enable(feature)) {
             variables::layout(printer, &program[*captured.unwrap_or(&first)].decorations, variables::OF_BLOCK);
             printer.out.extend([
                 direction,

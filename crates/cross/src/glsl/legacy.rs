@@ -1,11 +1,11 @@
 //! What ESSL 100 and GLSL below 130 lack: integer varyings, outputs, `switch`, and arrays as values.
 
-use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
+use spirv_kit_grammar::{Decoration, ExecutionModel, Op, StorageClass};
 
 use super::features::*;
 use crate::error::Result;
 use crate::transform::{aggregates, initializers, retype, switches};
-use crate::tree::{Expr, Kind, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
+use crate::tree::{BinaryOp, Expr, Kind, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
 
 /// Makes integer attributes floats, and sends fragment outputs to `gl_FragData`.
 pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
@@ -48,6 +48,20 @@ pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Resul
         );
     }
     retype::components(program, &retyped)
+}
+
+/// Unsigned integers are kept as signed ones with the same bits; this makes their conversions exact.
+pub(super) fn unsigned_conversions(program: &mut Program<'_>) -> Result<()> {
+    program.rewrite(|program, expr| {
+        let (value, result) = (program.arg(expr, 0), program.number_of(expr));
+        if program[expr].kind != Kind::Op(Op::ConvertUToF) || program.number_of(value).bits != 32 { return Ok(expr); }
+                let (signed, range) = (program.convert(value, result), program.float(result, 4_294_967_296.0));
+                let zero = program.literal(program.number_of(value), 0);
+                let wraps = program.binary(BinaryOp::Less, value, zero);
+                let wraps = program.convert(wraps, result);
+                let excess = program.binary(BinaryOp::Mul, wraps, range);
+                Ok(program.binary(BinaryOp::Add, signed, excess))
+    })
 }
 
 pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {

@@ -81,7 +81,8 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     }
     variables::prepare(program, &mut glsl)?;
     built_ins::translate(program, &mut glsl)?;
-    transform::operators::lower(program)?;
+    if integers == Integers::AllSigned { legacy::unsigned_conversions(program)?; }
+transform::operators::lower(program)?;
     lower::instructions(program, &mut glsl)?;
     aggregates::spell_zeros(program)?;
     legacy::simplify(program, &glsl.target)?;

@@ -7,6 +7,7 @@ mod linking;
 mod processes;
 mod scaling;
 mod specializing;
+mod translating;
 
 use std::time::{Duration, Instant};
 
@@ -25,7 +26,7 @@ enum Task {
 /// Which rows to measure.
 #[derive(clap::Args)]
 struct Selection {
-    /// Only this tool: read, dis, as, val, opt, specialize or link
+    /// Only this tool: read, dis, as, val, opt, specialize, link or a target such as glsl
     tool: Option<String>,
     /// Only this set of modules
     #[arg(long, value_parser = ["ordinary", "large"])]
@@ -67,12 +68,14 @@ fn main() -> Result<()> {
         Task::Scaling(arguments) => scaling::run(&arguments),
         Task::Bench(selection) if selection.tool.as_deref() == Some("link") => linking::run(&selection),
         Task::Bench(selection) if selection.tool.as_deref() == Some("specialize") => specializing::run(&selection),
-        Task::Bench(selection) => {
+        Task::Bench(selection) if translating::TRANSLATIONS.iter().any(|row| selection.tool.as_deref() == Some(row.tool)) => translating::run(&selection),
+Task::Bench(selection) => {
             anyhow::ensure!(jobs::JOBS.iter().any(|job| allows(&selection.tool, job.name)), "no tool has that name");
             if allows(&selection.table, "library") {
                 in_process::run(&selection)?;
                 if selection.tool.is_none() {
                     specializing::run(&selection)?;
+translating::run(&selection)?;
                 }
             }
             if allows(&selection.table, "process") {

@@ -1,0 +1,85 @@
+//! Translation beside SPIRV-Cross: from words to text, with no validation or optimization on either side.
+
+use std::hint::black_box;
+
+use anyhow::Result;
+use spirv_kit::{Module, binary, cross};
+use spirv_kit_bench::corpus::{self, instructions};
+
+use crate::{Selection, allows, best_time};
+
+pub(crate) struct Translation {
+    pub(crate) tool: &'static str,
+    /// The name under which the manifest lists the modules to measure.
+    target: &'static str,
+    ours: fn(&Module) -> Result<cross::Translation, cross::Error>,
+}
+
+pub(crate) const TRANSLATIONS: &[Translation] = &[
+    Translation { tool: "glsl", target: "vulkan-glsl", ours: |module| glsl(module, 460, true) },
+    Translation { tool: "glsl", target: "glsl450", ours: |module| glsl(module, 450, false) },
+];
+
+fn glsl(module: &Module, version: u32, vulkan_semantics: bool) -> Result<cross::Translation, cross::Error> {
+    let mut options = cross::GlslOptions::default();
+    (options.version, options.vulkan_semantics) = (Some(version), vulkan_semantics);
+    cross::glsl(module, &options)
+}
+
+impl Translation {
+    pub(crate) fn ours(&self, words: &[u32]) -> bool {
+        binary::read(words).is_ok_and(|module| black_box((self.ours)(&module)).is_ok())
+    }
+}
+
+/// Whether SPIRV-Cross translates a module.
+#[cfg(feature = "spirv-cross")]
+fn peer(target: &str, words: &[u32]) -> bool {
+    use spirv_cross2::compile::CompilableTarget;
+    use spirv_cross2::compile::glsl::GlslVersion;
+    use spirv_cross2::{Compiler, Module, SpirvCrossError, targets};
+
+    let glsl = |version, vulkan_semantics| -> Result<bool, SpirvCrossError> {
+        let mut compiler = Compiler::<targets::Glsl>::new(Module::from_words(words))?;
+        let mut options = targets::Glsl::options();
+        (options.version, options.vulkan_semantics) = (version, vulkan_semantics);
+        if !vulkan_semantics {
+            let proof = compiler.create_dummy_sampler_for_combined_images()?;
+            compiler.build_combined_image_samplers(proof)?;
+        }
+        Ok(black_box(compiler.compile(&options)).is_ok())
+    };
+    match target {
+        "vulkan-glsl" => glsl(GlslVersion::Glsl460, true),
+        "glsl450" => glsl(GlslVersion::Glsl450, false),
+        _ => Ok(false),
+    }
+    .unwrap_or(false)
+}
+
+#[cfg(feature = "spirv-cross")]
+const PEER: Option<fn(&str, &[u32]) -> bool> = Some(peer);
+#[cfg(not(feature = "spirv-cross"))]
+const PEER: Option<fn(&str, &[u32]) -> bool> = None;
+
+pub(crate) fn run(selection: &Selection) -> Result<()> {
+    let peer = PEER.filter(|_| !selection.ours_only);
+    println!("Translation in process, best of {}, on the modules that both sides translate.", selection.passes);
+    println!("{:12}{:10}{:>8}{:>16}{:>16}{:>10}", "target", "set", "modules", "our ns/inst", "peer's ns/inst", "speed-up");
+    for row in TRANSLATIONS.iter().filter(|row| allows(&selection.tool, row.tool)) {
+        for (set, large) in selection.sets() {
+            let mut entries = corpus::entries()?;
+            entries.retain(|entry| entry.is_large() == large && entry.cross.iter().any(|name| name == row.target));
+            let mut modules = entries.iter().map(corpus::Entry::words).collect::<Result<Vec<_>>>()?;
+            modules.retain(|words| row.ours(words) && peer.is_none_or(|peer| peer(row.target, words)));
+            let count = modules.iter().map(|words| instructions(words).count()).sum::<usize>() as f64;
+            let time = |job: &dyn Fn(&[u32]) -> bool| {
+                best_time(selection.passes, || modules.iter().for_each(|words| _ = job(words))).as_nanos() as f64 / count
+            };
+            let ours = time(&|words| row.ours(words));
+            let theirs = peer.map_or(f64::NAN, |peer| time(&|words| peer(row.target, words)));
+            println!("{:12}{set:10}{:8}{ours:16.1}{theirs:16.1}{:9.2}x", row.target, modules.len(), theirs / ours);
+        }
+    }
+    Ok(())
+}
