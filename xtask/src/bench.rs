@@ -27,9 +27,16 @@ pub(crate) fn run(task: &str, arguments: &Arguments) -> Result<()> {
         ensure!(cargo("build", "spirv-kit-cli").status()?.success(), "the commands do not build");
     }
     let has = |words: &[&str]| arguments.rest.iter().any(|argument| words.contains(&argument.as_str()));
-let has_no_tool = arguments.rest.first().is_none_or(|first| first.starts_with('-'));
-let needs_peer = task == "bench" && !has(&["--ours-only", "--help"]) && (has_no_tool || has(&["glsl", "hlsl", "msl"]));
-ensure!(cargo("run", "spirv-kit-bench").args(needs_peer.then_some("--features=spirv-cross")).args(["--", task]).args(&arguments.rest).status()?.success(),
+    let has_no_tool = arguments.rest.first().is_none_or(|first| first.starts_with('-'));
+    let needs_peer =
+        task == "bench" && !has(&["--ours-only", "--help"]) && (has_no_tool || has(&["glsl", "hlsl", "msl"]));
+    ensure!(
+        cargo("run", "spirv-kit-bench")
+            .args(needs_peer.then_some("--features=spirv-cross"))
+            .args(["--", task])
+            .args(&arguments.rest)
+            .status()?
+            .success(),
         "{task} failed"
     );
     Ok(())

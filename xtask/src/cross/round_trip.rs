@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use spirv_kit::grammar::Op;
 use spirv_kit::ir::Editor;
+use spirv_kit::opt::Pipeline;
 use spirv_kit::{Module, interp};
 use spirv_kit_bench::corpus::Entry;
 
@@ -18,7 +19,13 @@ pub(super) fn compare(entry: &Entry, before: &Module, after: Module) -> Result<V
     }
     let mut options = interp::Options::default();
     options.entry_point = Some(String::from_utf8_lossy(name).into());
-    Ok(interp::compare(before, &after, &options).into())
+    Ok(match interp::compare(before, &after, &options).into() {
+        // glslang may turn `?:` into a branch, which unlike `OpSelect` cannot take an undefined condition. -O turns it back.
+        Verdict::Different(how) if how.contains("depends on an undefined value") => {
+            interp::compare(before, &Pipeline::performance().apply(after)?, &options).into()
+        }
+        verdict => verdict,
+    })
 }
 
 fn with_entry_name(module: Module, name: &[u8]) -> Result<Module> {

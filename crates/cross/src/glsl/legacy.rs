@@ -54,13 +54,15 @@ pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Resul
 pub(super) fn unsigned_conversions(program: &mut Program<'_>) -> Result<()> {
     program.rewrite(|program, expr| {
         let (value, result) = (program.arg(expr, 0), program.number_of(expr));
-        if program[expr].kind != Kind::Op(Op::ConvertUToF) || program.number_of(value).bits != 32 { return Ok(expr); }
-                let (signed, range) = (program.convert(value, result), program.float(result, 4_294_967_296.0));
-                let zero = program.literal(program.number_of(value), 0);
-                let wraps = program.binary(BinaryOp::Less, value, zero);
-                let wraps = program.convert(wraps, result);
-                let excess = program.binary(BinaryOp::Mul, wraps, range);
-                Ok(program.binary(BinaryOp::Add, signed, excess))
+        if program[expr].kind != Kind::Op(Op::ConvertUToF) || program.number_of(value).bits != 32 {
+            return Ok(expr);
+        }
+        let (signed, range) = (program.convert(value, result), program.float(result, 4_294_967_296.0));
+        let zero = program.literal(program.number_of(value), 0);
+        let wraps = program.binary(BinaryOp::Less, value, zero);
+        let wraps = program.convert(wraps, result);
+        let excess = program.binary(BinaryOp::Mul, wraps, range);
+        Ok(program.binary(BinaryOp::Add, signed, excess))
     })
 }
 

@@ -81,10 +81,13 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     }
     variables::prepare(program, &mut glsl)?;
     built_ins::translate(program, &mut glsl)?;
-    if integers == Integers::AllSigned { legacy::unsigned_conversions(program)?; }
-transform::operators::lower(program)?;
-    lower::instructions(program, &mut glsl)?;
+    if integers == Integers::AllSigned {
+        legacy::unsigned_conversions(program)?;
+    }
     aggregates::spell_zeros(program)?;
+    transform::operators::lower(program)?;
+    lower::instructions(program, &mut glsl)?;
+
     legacy::simplify(program, &glsl.target)?;
     if glsl.flat_arrays {
         flatten::arrays(program)?;

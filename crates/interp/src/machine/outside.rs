@@ -5,8 +5,8 @@
 
 use smallvec::smallvec;
 use spirv_kit_eval::Scalar;
-use spirv_kit_ir::grammar::{ExtInstSet, GlslOp, ImageOperands, Op, OpClass};
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::grammar::{Dim, ExtInstSet, GlslOp, ImageOperands, Op, OpClass, OperandKind};
+use spirv_kit_ir::{Id, InstRef, Type};
 
 use super::layout::{Leaf, MatrixLayout};
 use super::memory::{Pointer, Region, binding_of};
@@ -88,10 +88,15 @@ impl Machine<'_> {
     /// The scalars of an instruction's operands, less one. A pointer stands for what it points to.
     fn arguments(&mut self, inst: InstRef<'_>, skipped: Option<usize>) -> Result<Vec<(Scalar, Cell)>, Halt> {
         let mut arguments = Vec::new();
+        let (mask, idle_level) = self.plain_image_operands(inst)?;
         for (index, (&word, kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
             let id = Id(word);
             let (ty, value) = match self.module.def(id).filter(|_| kind.is_id()) {
-                _ if Some(index) == skipped => continue,
+                _ if Some(index) == skipped || Some(index) == idle_level => continue,
+                None if *kind == OperandKind::ImageOperands => {
+                    arguments.extend((mask.0 != 0).then_some((Scalar::Int(32), Some(mask.0.into()))));
+                    continue;
+                }
                 None => {
                     arguments.push((Scalar::Int(32), Some(word.into())));
                     continue;
@@ -106,10 +111,43 @@ impl Machine<'_> {
                 },
             };
             let leaves = self.leaves(ty, MatrixLayout::default())?;
-            arguments.extend(leaves.iter().map(|(leaf, _)| leaf.scalar()).zip(value));
+            let used = if index == 1 { self.coordinate_count(inst) } else { None };
+            arguments.extend(leaves.iter().map(|(leaf, _)| leaf.scalar()).zip(value).take(used.unwrap_or(usize::MAX)));
         }
         self.outcome.steps += (arguments.len() / 4) as u64;
         Ok(arguments)
+    }
+
+    /// An instruction's image operands, less those that change no answer; and the index of a fetch's level, if it is zero.
+    fn plain_image_operands(&self, inst: InstRef<'_>) -> Result<(ImageOperands, Option<usize>), Halt> {
+        use ImageOperands as I;
+        let Some(at) = inst.operand_kinds().iter().position(|&kind| kind == OperandKind::ImageOperands) else {
+            return Ok((I(0), None));
+        };
+        let mut mask =
+            inst.enum_at::<I>(at).without(I::SignExtend | I::ZeroExtend | I::NonPrivateTexel | I::Nontemporal);
+        if mask.contains(I::Offset) {
+            mask = mask.without(I::Offset) | I::ConstOffset;
+        }
+        let is_idle =
+            inst.op() == Op::ImageFetch && mask.contains(I::Lod) && self.scalar(inst.id_at(at + 1))? == Some(0);
+        Ok(if is_idle { (mask.without(I::Lod), Some(at + 1)) } else { (mask, None) })
+    }
+
+    /// How many lanes of its second operand an image instruction looks at.
+    fn coordinate_count(&self, inst: InstRef<'_>) -> Option<usize> {
+        let image = match self.module.value_type(inst.id_at(0)) {
+            _ if inst.op().class() != OpClass::Image || inst.op() == Op::SampledImage => return None,
+            Type::SampledImage { image } => self.module.ty(image),
+            other => other,
+        };
+        let Type::Image(image) = image else { return None };
+        let dimensions = match image.dim {
+            Dim::Dim1D | Dim::Buffer => 1,
+            Dim::Dim3D | Dim::Cube => 3,
+            _ => 2,
+        };
+        Some(dimensions + usize::from(image.arrayed != 0 || inst.op().info()?.name().contains("Proj")))
     }
 
     /// `None` if an operand is undefined.
@@ -193,7 +231,8 @@ impl Machine<'_> {
         let (texel, value) = (self.accessed_texel(inst, 3)?.ok_or(Halt::Undefined)?, inst.id_at(2));
         let scalar = self.layouts[self.module.type_of(value)].shape.supported()?.scalar;
         if !self.current.is_discarded {
-            for (lane, cell) in (0..).zip(Cells::from_slice(self.get(value)?)) {
+            // The format has no components beyond those of the value.
+            for (lane, cell) in (0..4).zip(Cells::from_slice(self.get(value)?).into_iter().chain([None; 3])) {
                 self.outcome.write(texel.at(lane * WIDEST), scalar, cell);
             }
         }

@@ -68,14 +68,18 @@ fn main() -> Result<()> {
         Task::Scaling(arguments) => scaling::run(&arguments),
         Task::Bench(selection) if selection.tool.as_deref() == Some("link") => linking::run(&selection),
         Task::Bench(selection) if selection.tool.as_deref() == Some("specialize") => specializing::run(&selection),
-        Task::Bench(selection) if translating::TRANSLATIONS.iter().any(|row| selection.tool.as_deref() == Some(row.tool)) => translating::run(&selection),
-Task::Bench(selection) => {
+        Task::Bench(selection)
+            if translating::TRANSLATIONS.iter().any(|row| selection.tool.as_deref() == Some(row.tool)) =>
+        {
+            translating::run(&selection)
+        }
+        Task::Bench(selection) => {
             anyhow::ensure!(jobs::JOBS.iter().any(|job| allows(&selection.tool, job.name)), "no tool has that name");
             if allows(&selection.table, "library") {
                 in_process::run(&selection)?;
                 if selection.tool.is_none() {
                     specializing::run(&selection)?;
-translating::run(&selection)?;
+                    translating::run(&selection)?;
                 }
             }
             if allows(&selection.table, "process") {

@@ -24,10 +24,10 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let name = &arguments.tool;
-let job: Box<dyn Fn(&Sample) -> bool> = match TRANSLATIONS.iter().find(|row| row.tool == name) {
-Some(row) => Box::new(|sample| row.ours(&sample.words)),
-None => Box::new(JOBS.iter().find(|job| job.name == name).context("no tool has that name")?.ours),
-};
+    let job: Box<dyn Fn(&Sample) -> bool> = match TRANSLATIONS.iter().find(|row| row.tool == name) {
+        Some(row) => Box::new(|sample| row.ours(&sample.words)),
+        None => Box::new(JOBS.iter().find(|job| job.name == name).context("no tool has that name")?.ours),
+    };
     let shapes: Vec<_> = SHAPES.iter().filter(|shape| allows(&arguments.shape, shape.name)).collect();
     ensure!(!shapes.is_empty(), "no shape has that name");
 

@@ -65,7 +65,10 @@ const PEER: Option<fn(&str, &[u32]) -> bool> = None;
 pub(crate) fn run(selection: &Selection) -> Result<()> {
     let peer = PEER.filter(|_| !selection.ours_only);
     println!("Translation in process, best of {}, on the modules that both sides translate.", selection.passes);
-    println!("{:12}{:10}{:>8}{:>16}{:>16}{:>10}", "target", "set", "modules", "our ns/inst", "peer's ns/inst", "speed-up");
+    println!(
+        "{:12}{:10}{:>8}{:>16}{:>16}{:>10}",
+        "target", "set", "modules", "our ns/inst", "peer's ns/inst", "speed-up"
+    );
     for row in TRANSLATIONS.iter().filter(|row| allows(&selection.tool, row.tool)) {
         for (set, large) in selection.sets() {
             let mut entries = corpus::entries()?;
@@ -74,7 +77,8 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
             modules.retain(|words| row.ours(words) && peer.is_none_or(|peer| peer(row.target, words)));
             let count = modules.iter().map(|words| instructions(words).count()).sum::<usize>() as f64;
             let time = |job: &dyn Fn(&[u32]) -> bool| {
-                best_time(selection.passes, || modules.iter().for_each(|words| _ = job(words))).as_nanos() as f64 / count
+                best_time(selection.passes, || modules.iter().for_each(|words| _ = job(words))).as_nanos() as f64
+                    / count
             };
             let ours = time(&|words| row.ours(words));
             let theirs = peer.map_or(f64::NAN, |peer| time(&|words| peer(row.target, words)));

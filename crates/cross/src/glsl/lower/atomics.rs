@@ -1,6 +1,6 @@
 //! Atomic operations and barriers.
 
-use spirv_kit_grammar::{Effects, ExecutionModel, MemorySemantics as Semantics, Op, Scope};
+use spirv_kit_grammar::{Decoration, Effects, ExecutionModel, MemorySemantics as Semantics, Op, Scope};
 
 use super::Lower;
 use crate::error::Result;
@@ -100,7 +100,10 @@ impl Lower<'_, '_, '_> {
             args = Args::from_slice(&[self.program.load(image), self.texel_position(ty, coordinate)]);
             args.extend(ty.multisampled.then(|| self.integer(sample, Base::Int)));
         } else if let Some(var) = self.program.root(place) {
-            self.program[var].decorations.remove(spirv_kit_grammar::Decoration::NonWritable);
+            // Even a load or store both reads and writes.
+            [Decoration::NonWritable, Decoration::NonReadable]
+                .into_iter()
+                .for_each(|each| self.program[var].decorations.remove(each));
         }
         args.extend_from_slice(values);
         let name = format!("{}{name}", if is_image { "imageAtomic" } else { "atomic" });

@@ -78,6 +78,17 @@ impl Lower<'_, '_, '_> {
         Ok(self.program.convert(count, self.program.number_of(self.expr)))
     }
 
+    /// A null pointer or cooperative matrix.
+    pub(super) fn null(&mut self) -> Result<Expr> {
+        let number = if let Type::CooperativeMatrix { element, .. } = self.program.type_of(self.expr) {
+            element
+        } else {
+            ADDRESS
+        };
+        let zero = self.program.literal(number, 0);
+        Ok(self.program.add(Kind::Construct, self.ty(), &[zero]))
+    }
+
     fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
         let (from, to) = (self.program.as_number(self.program[value].ty), self.program.as_number(self.ty()));
         let number = match (from, to) {

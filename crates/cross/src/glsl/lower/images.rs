@@ -225,7 +225,8 @@ impl Lower<'_, '_, '_> {
         self.need(&GLSL_130.called("fetching texels"))?;
         self.without_sampler(access.image)?;
         let mut position = self.texel_position(access.ty, access.coordinate);
-        if let Some(offset) = self.offset(access) {
+        let mut offset = self.offset(access);
+        if let Some(offset) = offset.take_if(|offset| !self.program.is_constant(*offset) || access.ty.multisampled) {
             let (number, zero) = (self.program.number_of(position), self.program.int(0));
             let offset = if access.ty.arrayed { self.program.vector(number, &[offset, zero]) } else { offset };
             position = self.program.binary(BinaryOp::Add, position, offset);
@@ -235,7 +236,13 @@ impl Lower<'_, '_, '_> {
             let level = access.sample.or(access.lod).unwrap_or_else(|| self.program.int(0));
             args.push(self.integer(level, Base::Int));
         }
-        Ok(Call { name: "texelFetch".into(), args, last: None, lanes: 4 })
+        args.extend(offset);
+        Ok(Call {
+            name: if offset.is_some() { "texelFetchOffset" } else { "texelFetch" }.into(),
+            args,
+            last: None,
+            lanes: 4,
+        })
     }
 
     fn subpass_load(&mut self, access: &ImageAccess) -> Result<Call> {

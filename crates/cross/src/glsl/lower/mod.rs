@@ -14,7 +14,7 @@ use spirv_kit_grammar::{BuiltIn, ExecutionModel, Op, StorageClass};
 use super::dialect::Glsl;
 use super::features::*;
 use crate::error::Result;
-use crate::tree::{Base, Expr, Flags, ImageAccess, Kind, Number, Program, Ty, Var};
+use crate::tree::{Base, Expr, Flags, ImageAccess, Kind, Number, Program, Ty, Type, Var};
 
 /// The lowering of one expression.
 struct Lower<'a, 'm, 'o> {
@@ -41,6 +41,9 @@ impl Lower<'_, '_, '_> {
                 let index = self.index(a, b)?;
                 self.program.set_arg(expr, 1, index);
                 Ok(expr)
+            }
+            Kind::Zero if matches!(self.program.type_of(expr), Type::Pointer(_) | Type::CooperativeMatrix { .. }) => {
+                self.null()
             }
             Kind::AddressOf => Ok(self.address_of(a)),
             Kind::Glsl(op) => self.standard(op),
