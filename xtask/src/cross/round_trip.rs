@@ -14,6 +14,10 @@ use crate::lavapipe::{self, Verdict};
 pub(super) fn compare(entry: &Entry, before: &Module, after: Module) -> Result<Verdict> {
     let name = before.entry_points().next().context("the module has no entry point")?.name;
     let after = with_entry_name(after, name)?;
+    // Only the first entry point is translated.
+    let mut editor = Editor::new(before.clone());
+    before.entry_points().skip(1).for_each(|other| editor.remove(other.inst.handle()));
+    let before = &editor.finish()?;
     if !entry.runs.is_empty() {
         return lavapipe::compare(before, &after, &Fill::of_entry(entry));
     }

@@ -42,9 +42,23 @@ pub(super) fn print(printer: &mut GlslPrinter<'_>, usage: &Usage) {
         printer.push(";\n\n");
     }
     built_ins::redeclare(printer, usage);
-    for &var in usage.globals.iter().filter(|&&var| !is_early(var) && !program[var].fixed_name) {
-        global(printer, var);
-        printer.blame(program[var].id);
+    let mut rest: Vec<Var> =
+        usage.globals.iter().copied().filter(|&var| !is_early(var) && !program[var].fixed_name).collect();
+    let group = |var: Var| match program[var].class() {
+        None => 0,
+        Some(Class::Uniform | Class::PushConstant | Class::StorageBuffer) => 1,
+        Some(Class::UniformConstant) => 2,
+        Some(Class::Input) => 3,
+        Some(Class::Output) => 4,
+        Some(_) => 5,
+    };
+    rest.sort_by_key(|&var| group(var));
+    for members in rest.chunk_by(|&a, &b| group(a) == group(b)) {
+        printer.gap();
+        for &var in members {
+            global(printer, var);
+            printer.blame(program[var].id);
+        }
     }
     printer.gap();
     printer.helpers();

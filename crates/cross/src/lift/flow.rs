@@ -236,6 +236,12 @@ impl<'m> Walk<'_, 'm> {
         let start = Some(continue_target).filter(|&target| target != header && self.flow.is_reachable(target));
         let continuing = self.nested(Exits { end: Some(header), ..inner }, |walk, exits| walk.run(start, exits))?;
         self.emit(Stmt::Loop(Box::new(Loop { body, continuing, ..Loop::default() })));
+        // Whichever way the loop is left, its phis still hold their values: a fresh read of each needs no copy.
+        for phi in self.lifter.module.phis(self.flow.block(header)) {
+            let place = self.lifter.phi_place(phi)?;
+            let value = self.lifter.program.load(place);
+            self.lifter.values[phi.id()] = Some(self.lifter.program.anchor(value));
+        }
         Ok(self.after(merge, exits))
     }
 

@@ -59,7 +59,7 @@ impl Declarations {
         self.mentioned.reverse();
         self.mentioned.sort_by_key(|var| std::cmp::Reverse(self.spans[var.index()].anchor));
         self.position = start;
-        self.insert(body);
+        self.insert(program, body);
         self.frames.clear();
     }
 
@@ -132,7 +132,21 @@ impl Declarations {
         }
     }
 
-    fn insert(&mut self, block: &mut Block) {
+    /// Among the declarations just before a loop, one that can move into its header.
+    fn counter(&self, program: &Program<'_>, before: &[Stmt], steps: &[Stmt]) -> Option<usize> {
+        let mut declarations =
+            before.iter().enumerate().rev().take(8).take_while(|(_, stmt)| matches!(stmt, Stmt::Declare { .. }));
+        declarations.find_map(|(position, stmt)| {
+            let Stmt::Declare { var, value: Some(value) } = *stmt else { return None };
+            let mut passed = before[position + 1..].iter().flat_map(Stmt::exprs);
+            let can_move = passed.all(|&expr| program.is_constant(value) && !program.mentions(expr, var));
+            let is_stepped =
+                steps.iter().any(|step| matches!(*step, Stmt::Store { place, .. } if program.root(place) == Some(var)));
+            (can_move && is_stepped && self.spans[var.index()].last <= self.position).then_some(position)
+        })
+    }
+
+    fn insert(&mut self, program: &Program<'_>, block: &mut Block) {
         for mut stmt in take(block) {
             self.position += 1;
             let position = self.position;
@@ -148,15 +162,12 @@ impl Declarations {
             match (&mut stmt, initialized) {
                 (&mut Stmt::Store { value, .. }, Some(var)) => stmt = Stmt::Declare { var, value: Some(value) },
                 (Stmt::Loop(repeat), _) => {
-                    self.insert(&mut repeat.body);
-                    let ends_here = |var: &Var| self.spans[var.index()].last <= self.position;
-                    let is_counter =
-                        |last: &mut Stmt| matches!(last, Stmt::Declare { var, value: Some(_) } if ends_here(var));
-                    if !repeat.continuing.is_empty() {
-                        repeat.init.extend(block.pop_if(is_counter));
-                    }
+                    self.insert(program, &mut repeat.body);
+                    repeat.init.extend(
+                        self.counter(program, block, &repeat.continuing).map(|position| block.remove(position)),
+                    );
                 }
-                (stmt, _) => stmt.blocks_mut().for_each(|inner| self.insert(inner)),
+                (stmt, _) => stmt.blocks_mut().for_each(|inner| self.insert(program, inner)),
             }
             block.push(stmt);
         }

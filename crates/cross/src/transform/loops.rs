@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use crate::tree::{Block, Expr, Loop, Program, Stmt, Storage, Test};
+use crate::tree::{Block, Expr, Kind, Loop, Program, Stmt, Storage, Test};
 
 /// Pushes the loop, and anything that must run before it, to `out`.
 pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut Block) {
@@ -27,6 +27,11 @@ pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut 
     {
         repeat.test = Some(Test::Before(program.not(leave)));
         repeat.body.remove(position);
+        if !continues && repeat.continuing.is_empty() {
+            repeat
+                .continuing
+                .extend(last_step(program, &repeat.body, leave).map(|position| repeat.body.remove(position)));
+        }
     } else if let Some(leave) =
         repeat.body.last().and_then(exit_condition).filter(|_| !continues && repeat.continuing.is_empty())
     {
@@ -34,6 +39,25 @@ pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut 
         repeat.body.pop();
     }
     out.push(Stmt::Loop(repeat));
+}
+
+/// Among the stores that end a body, one that steps a variable of `test` and can as well come last.
+fn last_step(program: &Program<'_>, body: &[Stmt], test: Expr) -> Option<usize> {
+    let stores = body.iter().enumerate().rev().take(8);
+    let mut stores = stores.map_while(|(position, stmt)| match *stmt {
+        Stmt::Store { place, value } => Some((position, place, value)),
+        _ => None,
+    });
+    let step = stores.find(|&(position, place, value)| {
+        let Some(var) = program.as_variable(place).filter(|&var| program[var].is_local()) else { return false };
+        let [old, amount] = program.operands(value);
+        matches!(program[value].kind, Kind::Binary(_))
+            && program.as_variable(old) == Some(var)
+            && program.is_constant(amount)
+            && program.mentions(test, var)
+            && !body[position + 1..].iter().flat_map(Stmt::exprs).any(|&expr| program.mentions(expr, var))
+    });
+    step.map(|step| step.0)
 }
 
 /// The condition of `if (condition) break;`.

@@ -270,6 +270,11 @@ impl Program<'_> {
             && left.iter().zip(right).all(|(&a, &b)| self.same(a, b))
     }
 
+    /// Whether `expr` reads or names a variable. For use after temporaries are placed.
+    pub(crate) fn mentions(&self, expr: Expr, var: Var) -> bool {
+        self.any_within(expr, &mut |inner| self[inner].kind == Kind::Var(var))
+    }
+
     /// Whether `test` holds for `expr` or anything in it. For use after temporaries are placed.
     pub(crate) fn any_within(&self, expr: Expr, test: &mut impl FnMut(Expr) -> bool) -> bool {
         test(expr) || self.args(expr).iter().any(|&arg| self.any_within(arg, test))

@@ -58,6 +58,9 @@ fn reduction(op: Op) -> Option<&'static str> {
 
 impl Lower<'_, '_, '_> {
     pub(super) fn group(&mut self, op: Op) -> Result<Option<Expr>> {
+        if let Some(call) = self.older_group(op) {
+            return Ok(Some(call));
+        }
         let mut args = self.program.arg_list(self.expr);
         let name = if let Some(name) = reduction(op) {
             self.take_scope(&mut args)?;
@@ -107,6 +110,33 @@ impl Lower<'_, '_, '_> {
         })?;
         let name = format!("subgroup{name}");
         Ok(Some(if is_of_mask { self.call_signed(&name, Base::Uint, &args) } else { self.call(&name, &args) }))
+    }
+
+    /// The operations that came before subgroups need less of a device, so they keep their form where GLSL has it.
+    fn older_group(&mut self, op: Op) -> Option<Expr> {
+        let (vote, ballot) =
+            (extension("GL_ARB_shader_group_vote", 430, NO_ES), extension("GL_ARB_shader_ballot", 450, NO_ES));
+        let (name, feature) = match op {
+            Op::SubgroupAllKHR => ("allInvocationsARB", vote),
+            Op::SubgroupAnyKHR => ("anyInvocationARB", vote),
+            Op::SubgroupAllEqualKHR => ("allInvocationsEqualARB", vote),
+            Op::SubgroupReadInvocationKHR => ("readInvocationARB", ballot),
+            Op::SubgroupFirstInvocationKHR => ("readFirstInvocationARB", ballot),
+            Op::SubgroupBallotKHR => ("ballotARB", ballot),
+            _ => return None,
+        };
+        let mut args = self.program.arg_list(self.expr);
+        if self.program.number_of(self.expr).bits != 32 || !self.glsl.target.enable(&feature) {
+            return None;
+        }
+        args.iter_mut().skip(1).for_each(|lane| *lane = self.integer(*lane, Base::Uint));
+        if op != Op::SubgroupBallotKHR {
+            return Some(self.call(name, &args));
+        }
+        let mask = self.call_as(name, Number::scalar(Base::Uint, 64), &args);
+        let (low, zero) = (self.call_as("unpackUint2x32", Number::UINT.with_lanes(2), &[mask]), self.program.uint(0));
+        let mask = self.program.vector(Number::UINT.with_lanes(4), &[low, zero, zero]);
+        Some(self.program.convert(mask, self.program.number_of(self.expr)))
     }
 
     fn take_scope(&self, args: &mut Args) -> Result<()> {

@@ -123,9 +123,12 @@ impl Lower<'_, '_, '_> {
             access.gradients.map(|both| both.map(|each| self.position(image, each, image.dimensions(), 0.0)));
         let is_layered_shadow =
             access.reference.is_some() && (native.dim == Dim::Cube || native.arrayed && native.dim == Dim::Dim2D);
-        if is_layered_shadow && lod.is_some_and(|lod| self.is_zero(lod)) && !(native.dim == Dim::Cube && native.arrayed)
+        if is_layered_shadow
+            && !self.glsl.target.vulkan
+            && lod.is_some_and(|lod| self.is_zero(lod))
+            && !(native.dim == Dim::Cube && native.arrayed)
         {
-            // Gradients of zero choose the first level too, and need no extension.
+            // Gradients of zero choose the first level too, and need no extension of the driver.
             (lod, gradients) =
                 (None, Some([self.program.float(Number::FLOAT.with_lanes(native.dimensions()), 0.0); 2]));
         } else if is_layered_shadow

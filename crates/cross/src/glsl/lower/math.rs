@@ -105,7 +105,27 @@ fn is_half(number: Number) -> bool {
 impl Lower<'_, '_, '_> {
     pub(super) fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
         match op {
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => {}
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => {
+                // A scalar beside a vector stands for all lanes.
+                let is_vector = |value: Expr| {
+                    self.program
+                        .as_number(self.program[value].ty)
+                        .is_some_and(|number| !number.is_scalar() && !number.is_matrix())
+                };
+                let splat =
+                    |(position, value): (usize, Expr)| match (self.program[value].kind, self.program.args(value)) {
+                        (Kind::Construct, &[scalar]) if self.program.number_of(scalar).is_scalar() => {
+                            Some((position, scalar))
+                        }
+                        _ => None,
+                    };
+                if is_vector(a)
+                    && is_vector(b)
+                    && let Some((position, scalar)) = [(1, b), (0, a)].into_iter().find_map(splat)
+                {
+                    self.program.set_arg(self.expr, position, scalar);
+                }
+            }
             BinaryOp::Rem if self.glsl.target.is_legacy() => return Ok(self.remainder(a, b)),
             BinaryOp::Rem
             | BinaryOp::BitAnd

@@ -45,6 +45,14 @@ impl Lower<'_, '_, '_> {
             Kind::Zero if matches!(self.program.type_of(expr), Type::Pointer(_) | Type::CooperativeMatrix { .. }) => {
                 self.null()
             }
+            Kind::Convert
+                if self.program[a].kind == Kind::Convert
+                    && self.program[self.program.arg(a, 0)].ty == self.ty()
+                    && self.program.number_of(a).is_integer()
+                    && self.program.number_of(expr).is_integer() =>
+            {
+                Ok(self.program.convert(a, self.program.number_of(expr)))
+            }
             Kind::AddressOf => Ok(self.address_of(a)),
             Kind::Glsl(op) => self.standard(op),
             Kind::Ext(set, number) => self.vendor_set(set, number),
