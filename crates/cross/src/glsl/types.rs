@@ -89,6 +89,14 @@ pub(super) fn dimension_name(dim: Dim) -> &'static str {
 /// Turns on the extensions for all types in use.
 pub(super) fn require(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<'_>) -> Result<()> {
     for &ty in &usage.types {
+        if matches!(
+            program[ty],
+            Type::Struct(_)
+                | Type::Void
+                | Type::Number(Number { base: Base::Float | Base::Int | Base::Bool, bits: 32, columns: 1, .. })
+        ) {
+            continue;
+        }
         if let Some(feature) =
             features(program, ty, glsl).into_iter().flatten().find(|feature| !glsl.target.enable(feature))
         {

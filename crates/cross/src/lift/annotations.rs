@@ -29,8 +29,8 @@ impl Annotations {
     /// Also fills in the program's `source_names`.
     pub(super) fn new(program: &mut Program<'_>) -> Self {
         let module = program.module;
-        let mut this = Self { heads: module.id_map(), entries: Vec::new(), member_names: HashMap::new() };
-        let mut buffer = String::new();
+        let mut this = Self { heads: module.id_map(), entries: Vec::with_capacity(32), member_names: HashMap::new() };
+        let mut buffer = String::with_capacity(64);
         for inst in module.section(Section::Names) {
             if let Some(name) = inst.view::<Name>() {
                 program.source_names[name.target] = program.texts.intern(identifier(name.name, &mut buffer));

@@ -180,6 +180,7 @@ impl<'m> Lifter<'m> {
             size += 1;
         }
         self.inserted = HashMap::new();
+        self.program.emitted.reserve(size.min(256));
         let steps = std::mem::take(&mut self.instances.steps[handle.index()]);
         let mut arguments = steps.split(|&step| step == Step::End);
         for inst in self.module.parameters(function) {

@@ -62,6 +62,7 @@ impl<'m> Lifter<'m> {
         }
         let visited = vec![false; flow.blocks().len()];
         let early_joins = early_joins(&flow);
+        flow.blocks().iter().zip(0..).for_each(|(&block, index)| self.nodes[module.label(block)] = index);
         Walk { lifter: self, flow, visited, early_joins, copies, loop_exit: None }
             .run(Some(Node::new(0)), Exits::default())
     }
@@ -113,7 +114,8 @@ impl<'m> Walk<'_, 'm> {
     }
 
     fn node(&self, label: Id) -> Result<Node> {
-        let node = self.lifter.module.block_named(label).and_then(|block| self.flow.node(block));
+        let index = self.lifter.nodes[label] as usize;
+        let node = Some(Node::new(index)).filter(|&node| index < self.visited.len() && self.flow.label(node) == label);
         node.ok_or_else(|| self.lifter.invalid(format_args!("{label} is not a block of this function")))
     }
 

@@ -29,6 +29,8 @@ struct Lifter<'m> {
     phis: IdMap<Option<Expr>>,
     /// For a result of `OpCompositeInsert` that nothing has built on yet, its block and the place that holds it.
     inserted: HashMap<Id, (Option<spirv_kit_ir::Block>, Expr)>,
+    /// Each label's index in the control flow of its function.
+    nodes: IdMap<u32>,
     instances: calls::Instances,
     /// The handle that each local variable was given.
     handles: HashMap<Expr, Expr>,
@@ -71,6 +73,7 @@ pub(crate) fn lift_as<'m>(module: &'m Module, options: &CommonOptions, integers:
         type_depths: module.id_map(),
         values: module.id_map(),
         phis: module.id_map(),
+        nodes: module.id_map(),
         inserted: HashMap::new(),
         handles: HashMap::new(),
         instances: calls::Instances::default(),

@@ -1,6 +1,6 @@
 //! Declares each local as late and as deep as its uses allow.
 
-use std::mem::take;
+use std::mem::replace;
 
 use crate::tree::{Block, Expr, Kind, Program, Stmt, Storage, Test, Var};
 
@@ -147,7 +147,7 @@ impl Declarations {
     }
 
     fn insert(&mut self, program: &Program<'_>, block: &mut Block) {
-        for mut stmt in take(block) {
+        for mut stmt in replace(block, Vec::with_capacity(block.len())) {
             self.position += 1;
             let position = self.position;
             let mut initialized = None;
@@ -167,7 +167,8 @@ impl Declarations {
                         self.counter(program, block, &repeat.continuing).map(|position| block.remove(position)),
                     );
                 }
-                (stmt, _) => stmt.blocks_mut().for_each(|inner| self.insert(program, inner)),
+                (stmt, _) if stmt.has_blocks() => stmt.blocks_mut().for_each(|inner| self.insert(program, inner)),
+                _ => {}
             }
             block.push(stmt);
         }

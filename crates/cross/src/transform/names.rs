@@ -79,7 +79,7 @@ impl<F: Fn(&str, Owner) -> bool> Namer<F> {
 /// `is_keyword` tells the words that the target keeps for itself; such a name gets an underscore in front. What has
 /// no name is called after its id.
 pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl Fn(&str, Owner) -> bool) {
-    let mut namer = Namer { claims: Vec::new(), is_keyword, buffer: String::new() };
+    let mut namer = Namer { claims: vec![Claim::default(); 128], is_keyword, buffer: String::with_capacity(32) };
     let structs: Vec<_> = usage.structs(program).map(|(_, handle)| handle).collect();
     let mut scope = 0;
     // Members come first, because they may share a name with a global.

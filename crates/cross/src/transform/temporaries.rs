@@ -3,7 +3,7 @@
 //! Expressions and statements are numbered in the order in which they run. One walk backwards then knows, at each
 //! expression, how often and how late its users would compute it, and when the memory that it reads is next written.
 
-use std::mem::take;
+use std::mem::replace;
 
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, Op, StorageClass};
 
@@ -95,7 +95,13 @@ pub(super) struct Temporaries {
 
 impl Temporaries {
     pub(super) fn new(program: &Program<'_>) -> Self {
-        Self { start: 1, has_effects: vec![false; program.functions.len()], ..Self::default() }
+        Self {
+            start: 1,
+            events: Vec::with_capacity(program.expr_count().min(1 << 16)),
+            statement_times: Vec::with_capacity(program.expr_count().min(1 << 16)),
+            has_effects: vec![false; program.functions.len()],
+            ..Self::default()
+        }
     }
 
     pub(super) fn place(&mut self, program: &mut Program<'_>, body: &mut Block) {
@@ -146,6 +152,9 @@ impl Temporaries {
                 Stmt::Store { place, .. } => self.push(Event::Write(place)),
                 Stmt::Line { .. } => {}
                 _ => self.push(Event::Boundary),
+            }
+            if !stmt.has_blocks() {
+                continue;
             }
             let outer = self.open_loop;
             if let Stmt::Loop(_) = stmt {
@@ -294,13 +303,15 @@ impl Temporaries {
     }
 
     fn rebuild(&mut self, program: &mut Program<'_>, block: &mut Block) {
-        for mut stmt in take(block) {
+        for mut stmt in replace(block, Vec::with_capacity(block.len())) {
             let time = self.statement_times.pop().unwrap_or(Time::MAX);
             while let Some((expr, named)) = self.kept.pop_if(|kept| self.demands[kept.0.index()].time < time) {
                 block.push(if named { name(program, expr) } else { Stmt::Value(expr) });
             }
             if !matches!(stmt, Stmt::Value(_)) {
-                stmt.blocks_mut().for_each(|inner| self.rebuild(program, inner));
+                if stmt.has_blocks() {
+                    stmt.blocks_mut().for_each(|inner| self.rebuild(program, inner));
+                }
                 block.push(stmt);
             }
         }

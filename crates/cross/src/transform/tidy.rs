@@ -1,6 +1,6 @@
 //! Removes jumps and branches that say nothing, and has loops shaped.
 
-use std::mem::{discriminant, take};
+use std::mem::{discriminant, replace};
 
 use super::loops;
 use crate::tree::{BinaryOp, Block, Expr, Kind, Program, Stmt};
@@ -26,7 +26,11 @@ fn tidy(program: &mut Program<'_>, block: &mut Block) {
     if !block.iter().any(Stmt::has_blocks) {
         return;
     }
-    for mut stmt in take(block) {
+    for mut stmt in replace(block, Vec::with_capacity(block.len())) {
+        if !stmt.has_blocks() {
+            block.push(stmt);
+            continue;
+        }
         if let Stmt::Loop(repeat) = &mut stmt {
             drop_last(&mut repeat.body, &Stmt::Continue);
         }

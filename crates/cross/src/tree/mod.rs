@@ -217,6 +217,8 @@ pub(crate) struct Program<'m> {
     /// The block that [`emit`](Self::emit) adds to.
     pub(crate) emitted: Block,
     types: IndexSet<Type, foldhash::fast::FixedState>,
+    /// The 32-bit scalars and vectors, by base and lanes: they are asked for too often to hash.
+    common_types: [[Option<Ty>; 4]; 4],
     nodes: Vec<Node>,
     args: Vec<Expr>,
 }
@@ -226,7 +228,7 @@ impl<'m> Program<'m> {
         let mut program = Self {
             module,
             entry,
-            globals: Vec::new(),
+            globals: Vec::with_capacity(16),
             kept: Vec::new(),
             call_order: Vec::new(),
             helpers: IndexSet::default(),
@@ -239,6 +241,7 @@ impl<'m> Program<'m> {
             current: None,
             emitted: Vec::new(),
             types: IndexSet::with_capacity_and_hasher(32, Default::default()),
+            common_types: Default::default(),
             nodes: Vec::with_capacity(module.inst_count() * 3 / 2),
             args: Vec::with_capacity(module.inst_count() * 2),
         };

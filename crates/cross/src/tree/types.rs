@@ -157,7 +157,21 @@ impl Index<Ty> for Program<'_> {
 
 impl Program<'_> {
     pub(crate) fn intern(&mut self, ty: impl Into<Type>) -> Ty {
-        Ty::new(self.types.insert_full(ty.into()).0)
+        match ty.into() {
+            Type::Number(
+                number @ Number {
+                    base: Base::Bool | Base::Int | Base::Uint | Base::Float,
+                    bits: 32,
+                    lanes: 1..=4,
+                    columns: 1,
+                },
+            ) => {
+                let row = [Base::Bool, Base::Int, Base::Uint].iter().position(|&base| base == number.base).unwrap_or(3);
+                *self.common_types[row][usize::from(number.lanes) - 1]
+                    .get_or_insert_with(|| Ty::new(self.types.insert_full(number.into()).0))
+            }
+            ty => Ty::new(self.types.insert_full(ty).0),
+        }
     }
 
     pub(crate) fn type_count(&self) -> usize {

@@ -24,13 +24,13 @@ impl Usage {
     pub(crate) fn new(program: &Program<'_>, keep_interface: bool) -> Self {
         let mut usage = Self {
             globals: Vec::new(),
-            types: Vec::new(),
+            types: Vec::with_capacity(program.type_count()),
             locals: Vec::new(),
             used: vec![false; program.variables.len()],
             type_seen: vec![false; program.type_count()],
             by_value: vec![false; program.type_count()],
             expr_seen: vec![false; program.expr_count()],
-            pending_exprs: Vec::new(),
+            pending_exprs: Vec::with_capacity(32),
             pending_types: Vec::new(),
         };
         for &var in &program.globals {
