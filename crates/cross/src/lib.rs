@@ -38,6 +38,7 @@ mod error;
 #[cfg(feature = "front")]
 pub mod front;
 mod glsl;
+mod hlsl;
 mod lift;
 mod options;
 mod print;
@@ -46,6 +47,7 @@ mod tree;
 
 pub use error::{Error, ErrorKind};
 pub use glsl::{GlslOptions, glsl};
+pub use hlsl::{HlslInterface, HlslOptions, HlslRegisterClass, HlslSlot, hlsl};
 pub use options::CommonOptions;
 pub use transform::combined_samplers::{CombinedImageSampler, build_combined_image_samplers};
 
@@ -55,4 +57,6 @@ pub use transform::combined_samplers::{CombinedImageSampler, build_combined_imag
 pub struct Translation {
     /// The source text.
     pub source: String,
+    /// For HLSL, the registers that were assigned.
+    pub hlsl: Option<HlslInterface>,
 }

@@ -3,11 +3,13 @@
 use spirv_kit_ir::Module;
 
 use super::{Result, vulkan};
-use crate::{CommonOptions, GlslOptions, Translation};
+use crate::{CommonOptions, GlslOptions, HlslOptions, Translation};
 
 /// Versions that differ in what they can say, and whether each is ES.
 const GLSL_VERSIONS: [(u32, bool); 8] =
     [(100, true), (300, true), (310, true), (120, false), (150, false), (330, false), (430, false), (460, false)];
+
+const SHADER_MODELS: [u32; 8] = [30, 40, 50, 51, 60, 62, 65, 68];
 
 /// A language, with its options.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +17,8 @@ const GLSL_VERSIONS: [(u32, bool); 8] =
 pub enum Target {
     /// GLSL, ESSL or Vulkan GLSL.
     Glsl(GlslOptions),
+    /// HLSL.
+    Hlsl(HlslOptions),
     /// SPIR-V. Only the choice of an entry point, which removes the others, and the removal of unused variables apply.
     Vulkan(CommonOptions),
 }
@@ -34,6 +38,7 @@ impl Target {
     pub fn common(&self) -> &CommonOptions {
         match self {
             Self::Glsl(options) => &options.common,
+            Self::Hlsl(options) => &options.common,
             Self::Vulkan(common) => common,
         }
     }
@@ -42,6 +47,7 @@ impl Target {
     pub fn common_mut(&mut self) -> &mut CommonOptions {
         match self {
             Self::Glsl(options) => &mut options.common,
+            Self::Hlsl(options) => &mut options.common,
             Self::Vulkan(common) => common,
         }
     }
@@ -66,6 +72,18 @@ impl Target {
                 ] = bits(switches);
                 options.vulkan_semantics &= number >= 310;
             }
+            Self::Hlsl(options) => {
+                options.shader_model = SHADER_MODELS[usize::from(version) % SHADER_MODELS.len()];
+                [
+                    options.point_size_compat,
+                    options.point_coord_compat,
+                    options.enable_16bit_types,
+                    options.force_storage_buffer_as_uav,
+                    options.nonzero_base_vertex_and_instance,
+                    ..,
+                ] = bits(switches);
+                options.enable_16bit_types &= options.shader_model >= 62;
+            }
             Self::Vulkan(_) => {}
         }
     }
@@ -73,6 +91,7 @@ impl Target {
     pub(super) fn emit(&self, module: &Module) -> Result<Output> {
         Ok(match self {
             Self::Glsl(options) => Output::Text(crate::glsl(module, options)?),
+            Self::Hlsl(options) => Output::Text(crate::hlsl(module, options)?),
             Self::Vulkan(options) => Output::Binary(vulkan::emit(module, options)?),
         })
     }

@@ -4,11 +4,10 @@ use spirv_kit_grammar::{Decoration, StorageClass as Class};
 
 use super::dialect::{self, Glsl, GlslPrinter};
 use super::features::*;
-use super::header::CONSTANT_MACRO;
 use super::packing::Rules;
 use super::variables::{self, MEMORY_QUALIFIERS, Qualifiers, need};
 use super::{blocks, built_ins};
-use crate::print::Dialect;
+use crate::print::{CONSTANT_MACRO, Dialect};
 use crate::transform::interface;
 use crate::tree::{Func, Member, Program, Storage, Struct, Ty, Type, Usage, Var};
 
@@ -16,7 +15,9 @@ pub(super) fn print(printer: &mut GlslPrinter<'_>, usage: &Usage) {
     let program = printer.program;
     // Structures may take lengths from constants, and other constants may be structures.
     let is_early = |var: Var| program[var].storage == Storage::Constant && !program.is_aggregate(program[var].ty);
-    usage.globals.iter().for_each(|&var| constant_macro(printer, var));
+    if !printer.dialect.target.vulkan {
+        usage.globals.iter().for_each(|&var| printer.constant_macro(var));
+    }
     printer.gap();
     printer.out.push_str(&printer.dialect.modes);
     printer.gap();
@@ -71,17 +72,6 @@ fn first_scalar_size(program: &Program<'_>, ty: Ty) -> u8 {
         Type::Number(number) => number.bits / 8,
         Type::Struct(handle) => program[handle].members.first().map_or(4, |first| first_scalar_size(program, first.ty)),
         _ => 8,
-    }
-}
-
-fn constant_macro(printer: &mut GlslPrinter<'_>, var: Var) {
-    let variable = &printer.program[var];
-    if let (Some(id), Some(value), false) =
-        (variable.decorations.get(Decoration::SpecId), variable.initializer, printer.dialect.target.vulkan)
-    {
-        printer.display(format_args!("#ifndef {CONSTANT_MACRO}{id}\n#define {CONSTANT_MACRO}{id} "));
-        printer.expr(value);
-        printer.push("\n#endif\n");
     }
 }
 

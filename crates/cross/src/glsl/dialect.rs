@@ -96,13 +96,7 @@ impl Dialect for Glsl<'_> {
             (Base::Int, 64) if signed == i64::MIN => printer.push("(-9223372036854775807l - 1l)"),
             (Base::Int, 64) => printer.display(format_args!("{signed}l")),
             (Base::Uint, 32 | 64) => {
-                // Masks and other patterns of bits read best in hexadecimal.
-                let is_pattern = bits >= 0xFFFF && !bits.is_multiple_of(1000);
-                if is_pattern {
-                    printer.display(format_args!("0x{bits:X}"))
-                } else {
-                    printer.integer(bits)
-                }
+                printer.unsigned(bits);
                 printer.push(if number.bits == 64 { "ul" } else { "u" });
             }
             (Base::Float, 32) => float(printer, f32::from_bits(bits as u32)),

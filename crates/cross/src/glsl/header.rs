@@ -7,10 +7,8 @@ use spirv_kit_grammar::{Capability, Decoration, Effects, ExecutionMode as Mode, 
 use super::dialect::{Glsl, GlslPrinter};
 use super::features::*;
 use crate::error::Result;
+use crate::print::CONSTANT_MACRO;
 use crate::tree::{Expr, Number, Program};
-
-/// The macro by which a host sets a specialization constant without Vulkan.
-pub(super) const CONSTANT_MACRO: &str = "SPIRV_CROSS_CONSTANT_ID_";
 
 /// Turns on what the stage needs, and works out its `layout(…) in;` and `layout(…) out;`.
 pub(super) fn stage(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {

@@ -106,7 +106,7 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     let mut printer = Printer::new(program, glsl);
     declarations::print(&mut printer, &usage);
     header::prepend(&mut printer);
-    Ok(Translation { source: printer.finish()? })
+    Ok(Translation { source: printer.finish()?, ..Translation::default() })
 }
 
 fn version(module: &Module, options: &GlslOptions) -> Result<Version> {

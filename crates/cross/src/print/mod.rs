@@ -11,6 +11,9 @@ use crate::Error;
 use crate::error::Result;
 use crate::tree::{Expr, Length, Number, Program, Text, Ty, Type, Var};
 
+/// What the macro that sets a specialization constant is called, before its number.
+pub(crate) const CONSTANT_MACRO: &str = "SPIRV_CROSS_CONSTANT_ID_";
+
 /// What a target spells in its own way.
 pub(crate) trait Dialect: Sized {
     /// A type, as a constructor or cast names it.
@@ -89,6 +92,12 @@ impl<'p, D: Dialect> Printer<'p, D> {
 
     pub(crate) fn integer(&mut self, value: impl itoa::Integer) {
         self.out.push_str(itoa::Buffer::new().format(value));
+    }
+
+    /// Masks and other patterns of bits read best in hexadecimal.
+    pub(crate) fn unsigned(&mut self, bits: u64) {
+        let is_pattern = bits >= 0xFFFF && !bits.is_multiple_of(1000);
+        if is_pattern { self.display(format_args!("0x{bits:X}")) } else { self.integer(bits) }
     }
 
     pub(crate) fn display(&mut self, value: impl Display) {
@@ -171,6 +180,17 @@ impl<'p, D: Dialect> Printer<'p, D> {
             }
             self.push("]");
             ty = element;
+        }
+    }
+
+    /// For a specialization constant, gives its macro the default value.
+    pub(crate) fn constant_macro(&mut self, var: Var) {
+        let variable = &self.program[var];
+        let id = variable.decorations.get(spirv_kit_grammar::Decoration::SpecId);
+        if let Some((id, value)) = id.zip(variable.initializer) {
+            self.display(format_args!("#ifndef {CONSTANT_MACRO}{id}\n#define {CONSTANT_MACRO}{id} "));
+            self.expr(value);
+            self.push("\n#endif\n");
         }
     }
 

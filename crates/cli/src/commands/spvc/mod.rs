@@ -3,6 +3,7 @@
 //! Each language has a [`Language`] variant, and a file with the flags that are its alone.
 
 mod glsl;
+mod hlsl;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use spirv_kit::grammar::ExecutionModel;
 use spirv_kit::{Diagnostic, reflect};
 
 use self::glsl::GlslFlags;
+use self::hlsl::HlslFlags;
 use super::validate::validate;
 use super::{Command, Failure};
 use crate::flags::RuleFlags;
@@ -28,6 +30,8 @@ const FOR_SIZE: &str = "--optimize-for-size";
 enum Language {
     /// GLSL, ESSL or Vulkan GLSL
     Glsl,
+    /// HLSL
+    Hlsl,
     /// A SPIR-V binary
     Vulkan,
 }
@@ -45,8 +49,11 @@ pub(crate) struct Spvc {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// What to emit
-    #[arg(long, value_enum, default_value_t = Language::Glsl)]
+    #[arg(long, value_enum, default_value_t = Language::Glsl, default_value_if("to_hlsl", "true", "hlsl"))]
     language: Language,
+    /// The same as --language hlsl
+    #[arg(long = "hlsl", id = "to_hlsl", conflicts_with = "language")]
+    to_hlsl: bool,
     /// Print the resources of the module as given, as SPIRV-Cross's JSON, and do not translate
     #[arg(long, conflicts_with = "dump_resources")]
     reflect: bool,
@@ -96,6 +103,8 @@ pub(crate) struct Spvc {
     revision: Option<bool>,
     #[command(flatten)]
     glsl: GlslFlags,
+    #[command(flatten)]
+    hlsl: HlslFlags,
     #[command(flatten)]
     rules: RuleFlags,
 }
@@ -148,6 +157,7 @@ impl Spvc {
         common.flip_vertex_y = self.flip_vert_y;
         match self.language {
             Language::Glsl => Target::Glsl(self.glsl.options(common)),
+            Language::Hlsl => Target::Hlsl(self.hlsl.options(common)),
             Language::Vulkan => Target::Vulkan(common),
         }
     }

@@ -1,0 +1,207 @@
+//! Prints constants, structures, resources, variables and functions.
+
+use spirv_kit_grammar::{Decoration, StorageClass as Class};
+
+use super::HlslRegisterClass;
+use super::dialect::{Form, Hlsl, HlslPrinter, Resource};
+use crate::print::{CONSTANT_MACRO, Dialect};
+use crate::tree::{Decorations, Func, Storage, Struct, Ty, Usage, Var};
+
+const INTERPOLATION: [(Decoration, &str); 4] = [
+    (Decoration::Flat, "nointerpolation "),
+    (Decoration::NoPerspective, "noperspective "),
+    (Decoration::Centroid, "centroid "),
+    (Decoration::Sample, "sample "),
+];
+
+pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
+    let (program, hlsl) = (printer.program, &printer.dialect);
+    let own = usage.globals.iter().copied().filter(|var| !hlsl.parameters.contains_key(var));
+    let (constants, variables): (Vec<Var>, Vec<Var>) = own.partition(|&var| program[var].storage == Storage::Constant);
+    for (what, model) in hlsl.target.excesses.clone() {
+        printer.display(format_args!("// Needs {model} for its {what}.\n"));
+    }
+    printer.gap();
+    constants.iter().for_each(|&var| printer.constant_macro(var));
+    printer.gap();
+    printer.helpers();
+    // Structures may take lengths from constants, and other constants may be structures.
+    let (late, early): (Vec<Var>, Vec<Var>) = constants.iter().partition(|&&var| program.is_aggregate(program[var].ty));
+    early.iter().for_each(|&var| variable(printer, var));
+    for (_, handle) in usage.structs(program) {
+        // A block without members only lends its name to a resource.
+        if !program[handle].is_block() || !program[handle].members.is_empty() {
+            structure(printer, handle);
+        }
+    }
+    late.iter().for_each(|&var| variable(printer, var));
+    printer.gap();
+    let resources = std::mem::take(&mut printer.dialect.resources);
+    for (var, own) in variables.iter().filter_map(|var| Some((*var, resources.get(var)?))) {
+        resource(printer, var, own);
+        printer.blame(program[var].id);
+    }
+    printer.gap();
+    let is_plain = |var: &&Var| !resources.contains_key(*var) && program[**var].class() != Some(Class::Uniform);
+    variables.iter().filter(is_plain).for_each(|&var| variable(printer, var));
+    program.call_order.iter().for_each(|&handle| function(printer, handle));
+}
+
+fn variable(printer: &mut HlslPrinter<'_>, var: Var) {
+    let variable = &printer.program[var];
+    printer.push(match variable.class() {
+        None => "static const ",
+        Some(Class::Workgroup | Class::TaskPayloadWorkgroupEXT) => "groupshared ",
+        Some(Class::UniformConstant) => "uniform ",
+        Some(Class::Output) if variable.decorations.has(Decoration::Invariant) => "static precise ",
+        Some(_) => "static ",
+    });
+    printer.declarator(variable.ty, variable.name);
+    if let Some(id) = variable.decorations.get(Decoration::SpecId) {
+        printer.display(format_args!(" = {CONSTANT_MACRO}{id}"));
+    } else if let Some(value) = variable.initializer {
+        printer.push(" = ");
+        Hlsl::initializer(printer, value);
+    }
+    printer.push(";\n");
+    printer.blame(variable.id);
+}
+
+/// HLSL's rows are the module's columns, so each order has the other's name.
+fn matrix_order(printer: &mut HlslPrinter<'_>, ty: Ty, decorations: &Decorations) {
+    if printer.program.holds_matrices(ty) && decorations.has(Decoration::MatrixStride) {
+        printer.push(if decorations.has(Decoration::RowMajor) { "column_major " } else { "row_major " });
+    }
+}
+
+fn structure(printer: &mut HlslPrinter<'_>, handle: Struct) {
+    let def = &printer.program[handle];
+    let semantics = printer.dialect.semantics.remove(&handle).unwrap_or_default();
+    printer.gap();
+    printer.out.extend(["struct ", &printer.program.texts[def.name], "\n"]);
+    printer.open();
+    for (index, member) in def.members.iter().enumerate() {
+        printer.start();
+        let applies = |entry: &&(Decoration, &str)| !semantics.is_empty() && member.decorations.has(entry.0);
+        printer.out.extend(INTERPOLATION.iter().filter(applies).map(|entry| entry.1));
+        matrix_order(printer, member.ty, &member.decorations);
+        printer.declarator(member.ty, member.name);
+        printer.out.extend(semantics.get(index).into_iter().flat_map(|semantic| [" : ", semantic]));
+        printer.push(";\n");
+    }
+    printer.close();
+    printer.push(";\n\n");
+    printer.blame(def.id);
+}
+
+fn resource(printer: &mut HlslPrinter<'_>, var: Var, resource: &Resource) {
+    let variable = &printer.program[var];
+    let is_writable = resource.class == HlslRegisterClass::UnorderedAccess;
+    if is_writable && variable.decorations.has(Decoration::Coherent) {
+        printer.push("globallycoherent ");
+    }
+    match resource.form {
+        Form::Members(ref members) => return constant_buffer(printer, variable.ty, resource, members),
+        Form::Handle => {
+            printer.push(if printer.dialect.target.is_legacy() { "uniform " } else { "" });
+            Hlsl::ty(printer, variable.ty);
+        }
+        Form::Bytes => {
+            printer.out.extend([if is_writable { printer.dialect.writable } else { "" }, "ByteAddressBuffer"])
+        }
+        Form::Template => template(printer, "ConstantBuffer", variable.ty),
+    }
+    printer.push(" ");
+    printer.text(variable.name);
+    printer.dimensions(variable.ty);
+    register(printer, resource);
+    printer.push(";\n");
+}
+
+fn template(printer: &mut HlslPrinter<'_>, name: &str, argument: Ty) {
+    printer.out.extend([name, "<"]);
+    Hlsl::ty(printer, argument);
+    printer.push(">");
+}
+
+fn register(printer: &mut HlslPrinter<'_>, resource: &Resource) {
+    let Some(register) = resource.register else { return };
+    printer.display(format_args!(" : register({}{register}", resource.class.letter()));
+    if printer.dialect.target.has(51) {
+        printer.display(format_args!(", space{}", resource.space));
+    }
+    printer.push(")");
+}
+
+fn constant_buffer(printer: &mut HlslPrinter<'_>, block: Ty, resource: &Resource, members: &[Var]) {
+    printer.gap();
+    printer.push("cbuffer ");
+    Hlsl::ty(printer, block);
+    register(printer, resource);
+    printer.push("\n");
+    printer.open();
+    for &var in members {
+        let member = &printer.program[var];
+        printer.start();
+        matrix_order(printer, member.ty, &member.decorations);
+        printer.declarator(member.ty, member.name);
+        if let Some(offset) = member.decorations.get(Decoration::Offset) {
+            printer.push(" : packoffset(c");
+            printer.integer(offset / 16);
+            printer.push([")", ".y)", ".z)", ".w)"][offset as usize % 16 / 4]);
+        }
+        printer.push(";\n");
+    }
+    printer.close();
+    printer.push(";\n\n");
+}
+
+fn function(printer: &mut HlslPrinter<'_>, handle: Func) {
+    let program = printer.program;
+    let (function, is_entry) = (&program[handle], handle == program.entry.function);
+    printer.gap();
+    if is_entry {
+        printer.out.push_str(&printer.dialect.attributes);
+        workgroup_size(printer);
+    }
+    printer.declarator(function.result, function.name);
+    printer.push("(");
+    printer.list(&function.parameters, |printer, &var| parameter(printer, var, is_entry));
+    printer.push(")");
+    printer.body(&function.body);
+    printer.blame(function.id);
+}
+
+fn workgroup_size(printer: &mut HlslPrinter<'_>) {
+    let program = printer.program;
+    let Some(sizes) = program.entry.workgroup_size else { return };
+    printer.push("[numthreads(");
+    printer.list(sizes, |printer, size| {
+        let id = program.as_variable(size).and_then(|var| program[var].decorations.get(Decoration::SpecId));
+        match (program.as_literal(size), id) {
+            (Some(size), _) => printer.integer(size),
+            (None, Some(id)) => printer.display(format_args!("{CONSTANT_MACRO}{id}")),
+            (None, None) => printer.expr(size),
+        }
+    });
+    printer.push(")]\n");
+}
+
+fn parameter(printer: &mut HlslPrinter<'_>, var: Var, is_entry: bool) {
+    let variable = &printer.program[var];
+    let form = printer.dialect.parameters.get(&var).copied().unwrap_or_default();
+    let is_output = matches!(variable.storage, Storage::Reference(_)) && variable.written;
+    printer.push(match form.qualifiers[usize::from(!is_entry)] {
+        "" if is_output => "inout ",
+        qualifiers => qualifiers,
+    });
+    match form.template {
+        Some(name) => {
+            template(printer, name, variable.ty);
+            printer.push(" ");
+            printer.text(variable.name);
+        }
+        None => printer.declarator(variable.ty, variable.name),
+    }
+    printer.out.extend(form.semantic.into_iter().flat_map(|semantic| [" : ", semantic]));
+}

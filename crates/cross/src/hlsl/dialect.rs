@@ -1,0 +1,167 @@
+//! How HLSL spells types, literals and locals, and what the transforms tell the printer.
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::Decoration;
+
+use super::model::Target;
+use super::{HlslOptions, HlslRegisterClass, types};
+use crate::error::Result;
+use crate::print::{Dialect, Precedence, Printer};
+use crate::tree::{Base, Expr, Kind, Number, Struct, Ty, Type, Var};
+
+pub(super) type HlslPrinter<'a> = Printer<'a, Hlsl<'a>>;
+
+pub(super) struct Hlsl<'o> {
+    pub(super) target: Target,
+    pub(super) options: &'o HlslOptions,
+    /// The entry point's attributes, a line each, but for the size of its workgroup.
+    pub(super) attributes: String,
+    /// What the names of unordered access views start with.
+    pub(super) writable: &'static str,
+    pub(super) resources: HashMap<Var, Resource>,
+    /// The sampler that goes with each combined image sampler.
+    pub(super) samplers: HashMap<Var, Var>,
+    /// The semantic of each member of the structures that enter and leave the stage.
+    pub(super) semantics: HashMap<Struct, Vec<String>>,
+    /// The entry point's parameters. Those that are globals are handed on to the functions that use them.
+    pub(super) parameters: HashMap<Var, Parameter>,
+}
+
+pub(super) struct Resource {
+    pub(super) class: HlslRegisterClass,
+    pub(super) register: Option<u32>,
+    pub(super) space: u32,
+    pub(super) form: Form,
+}
+
+/// How a resource is declared.
+pub(super) enum Form {
+    /// As its type says.
+    Handle,
+    /// `ByteAddressBuffer`
+    Bytes,
+    /// `ConstantBuffer<T>`
+    Template,
+    /// `cbuffer`. Its members are globals, and those with an `Offset` get a `packoffset`.
+    Members(Vec<Var>),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Parameter {
+    /// What comes before its type in the entry point, and in other functions.
+    pub(super) qualifiers: [&'static str; 2],
+    /// The template of which its type is the argument.
+    pub(super) template: Option<&'static str>,
+    pub(super) semantic: Option<&'static str>,
+}
+
+impl<'o> Hlsl<'o> {
+    pub(super) fn new(options: &'o HlslOptions) -> Result<Self> {
+        Ok(Self {
+            target: Target::new(options)?,
+            options,
+            attributes: String::new(),
+            writable: "RW",
+            resources: HashMap::new(),
+            samplers: HashMap::new(),
+            semantics: HashMap::new(),
+            parameters: HashMap::new(),
+        })
+    }
+}
+
+impl Dialect for Hlsl<'_> {
+    fn ty(printer: &mut Printer<'_, Self>, ty: Ty) {
+        let (program, hlsl) = (printer.program, &printer.dialect);
+        match program[program.innermost(ty)] {
+            Type::Void => printer.push("void"),
+            Type::Number(number) => types::write_number(&mut printer.out, &hlsl.target, number),
+            Type::Struct(handle) => printer.text(program[handle].name),
+            Type::Image(image) | Type::SampledImage(image) => {
+                types::write_image(&mut printer.out, &hlsl.target, image, hlsl.writable)
+            }
+            Type::Sampler { comparison: true } => printer.push("SamplerComparisonState"),
+            Type::Sampler { comparison: false } => printer.push("SamplerState"),
+            Type::AccelerationStructure => printer.push("RaytracingAccelerationStructure"),
+            Type::RayQuery => printer.push("RayQuery<RAY_FLAG_NONE>"),
+            _ => printer.fail(program.unsupported("HLSL has no such type")),
+        }
+    }
+
+    fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
+        let signed = number.sign_extend(bits);
+        if number.bits == 16 && (number.base == Base::Float || printer.dialect.target.native_16_bits) {
+            types::write_number(&mut printer.out, &printer.dialect.target, number);
+            printer.push("(");
+            match number.base {
+                Base::Float => float(printer, half::f16::from_bits(bits as u16).to_f32()),
+                Base::Int => printer.integer(signed),
+                _ => printer.integer(bits),
+            }
+            return printer.push(")");
+        }
+        let double = f64::from_bits(bits);
+        match (number.base, number.bits) {
+            (Base::Int, 64) if signed == i64::MIN => printer.push("(-9223372036854775807ll - 1ll)"),
+            (Base::Int, 64) => printer.display(format_args!("{signed}ll")),
+            (Base::Int, _) if signed == i64::from(i32::MIN) => printer.push("int(0x80000000u)"),
+            (Base::Int, _) => printer.integer(signed),
+            (Base::Uint, _) => {
+                printer.unsigned(bits);
+                printer.push(if number.bits == 64 { "ull" } else { "u" });
+            }
+            (_, 64) if double.is_finite() => printer.display(format_args!("{double:?}L")),
+            (_, 64) => printer.display(format_args!("asdouble(0x{:X}u, 0x{:X}u)", bits as u32, bits >> 32)),
+            _ => float(printer, f32::from_bits(bits as u32)),
+        }
+    }
+
+    fn local(printer: &mut Printer<'_, Self>, var: Var) {
+        let variable = &printer.program[var];
+        if variable.decorations.has(Decoration::NoContraction) {
+            printer.push("precise ");
+        }
+        printer.declarator(variable.ty, variable.name);
+    }
+
+    fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
+        let program = printer.program;
+        let (Kind::Construct, &[scalar], Some(number)) =
+            (program[expr].kind, program.args(expr), program.as_number(program[expr].ty))
+        else {
+            return false;
+        };
+        if !program.number_of(scalar).is_scalar() {
+            return false;
+        }
+        // A constructor wants every lane. After an integer, a point would start a fraction.
+        if program.as_literal(scalar).is_some() && number.base != Base::Float {
+            printer.arguments(&[scalar]);
+        } else {
+            printer.operand(scalar, Precedence::Primary);
+        }
+        printer.push(&".xxxx"[..=number.lanes.into()]);
+        true
+    }
+
+    fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
+        let program = printer.program;
+        if program[value].kind != Kind::Construct || !program.is_aggregate(program[value].ty) {
+            return printer.expr(value);
+        }
+        printer.push("{ ");
+        printer.list(program.args(value), |printer, &part| Self::initializer(printer, part));
+        printer.push(" }");
+    }
+}
+
+fn float(printer: &mut Printer<'_, Hlsl<'_>>, value: f32) {
+    if value.is_finite() {
+        printer.float(value);
+        printer.push("f");
+    } else if printer.dialect.target.is_legacy() {
+        printer.display(format_args!("({:?}f / 0.0f)", if value.is_nan() { 0.0 } else { value.signum() }));
+    } else {
+        printer.display(format_args!("asfloat(0x{:X}u)", value.to_bits()));
+    }
+}

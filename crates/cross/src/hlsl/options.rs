@@ -1,0 +1,94 @@
+//! What a host chooses, and what it must know to bind against the output.
+
+use spirv_kit_ir::Id;
+
+use crate::CommonOptions;
+
+/// How to write HLSL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HlslOptions {
+    /// The options that every target has.
+    pub common: CommonOptions,
+    /// The shader model, as `51` for 5.1: one of 30, which is the default, 40, 41, 50, 51 and 60 to 69.
+    pub shader_model: u32,
+    /// Drops the point size, which Direct3D lacks from model 4.0 on, and does not refuse it.
+    pub point_size_compat: bool,
+    /// Makes the point coordinate `(0.5, 0.5)`, and does not refuse it.
+    pub point_coord_compat: bool,
+    /// Uses the true 16-bit types of model 6.2. The compiler then needs `-enable-16bit-types`.
+    pub enable_16bit_types: bool,
+    /// Gives read-only storage buffers a `u` register too, and not a `t` register.
+    pub force_storage_buffer_as_uav: bool,
+    /// Adds the draw's first vertex and instance, from `SPIRV_Cross_VertexInfo`, to their indices, as Vulkan does.
+    pub nonzero_base_vertex_and_instance: bool,
+}
+
+impl Default for HlslOptions {
+    fn default() -> Self {
+        Self {
+            common: CommonOptions::default(),
+            shader_model: 30,
+            point_size_compat: false,
+            point_coord_compat: false,
+            enable_16bit_types: false,
+            force_storage_buffer_as_uav: false,
+            nonzero_base_vertex_and_instance: false,
+        }
+    }
+}
+
+/// What a host must know to compile HLSL and to bind against it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HlslInterface {
+    /// The model to compile for. It is the one that was asked for, unless that is 3.0 and the text uses operations
+    /// that Direct3D 9 lacks; the text then starts with a comment that names them.
+    pub shader_model: u32,
+    /// The resources that are declared. A combined image sampler has two entries from model 4.0 on.
+    pub slots: Vec<HlslSlot>,
+}
+
+/// A resource in the output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HlslSlot {
+    /// The module's variable, or [`Id::NONE`] for a resource that the translation adds.
+    pub id: Id,
+    /// Its name in the output, by which Direct3D's reflection finds it.
+    pub name: String,
+    /// The kind of register that it takes.
+    pub class: HlslRegisterClass,
+    /// Its first register. Without one the HLSL compiler chooses.
+    pub register: Option<u32>,
+    /// Its register space; zero below model 5.1.
+    pub space: u32,
+    /// How many registers it takes, unless it is an array whose length is not fixed.
+    pub count: Option<u32>,
+}
+
+/// The kinds of register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum HlslRegisterClass {
+    /// `b`
+    ConstantBuffer,
+    /// `t`
+    ShaderResource,
+    /// `u`
+    UnorderedAccess,
+    /// `s`
+    Sampler,
+}
+
+impl HlslRegisterClass {
+    /// The letter that its registers start with.
+    pub fn letter(self) -> char {
+        match self {
+            Self::ConstantBuffer => 'b',
+            Self::ShaderResource => 't',
+            Self::UnorderedAccess => 'u',
+            Self::Sampler => 's',
+        }
+    }
+}
