@@ -32,8 +32,6 @@
 // 4. Implement `print::Dialect` (type names, literals), print the global declarations that `Usage` lists, and call
 //    `Printer::body` for each function. A `Kind::Op` that is left becomes an error that names its instruction.
 
-#![allow(dead_code, unused_imports)]
-
 mod error;
 #[cfg(feature = "front")]
 pub mod front;

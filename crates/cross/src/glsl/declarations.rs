@@ -168,7 +168,10 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
         _ => dialect::dimensions(printer, variable.ty),
     }
     if program.is_unsized(variable.ty) {
-        need(printer, &NON_UNIFORM);
+        need(
+            printer,
+            &extension("GL_EXT_nonuniform_qualifier", 140, NO_ES).called("arrays of resources without a length"),
+        );
     }
     match (variable.initializer, id) {
         (Some(_), Some(id)) if !printer.dialect.target.vulkan => {
@@ -190,7 +193,7 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
 fn storage(printer: &mut GlslPrinter<'_>, var: Var, class: Class) {
     let ray_data = match class {
         Class::Private => return,
-        Class::Workgroup => return printer.push("shared "),
+        Class::Workgroup if variables::has_workgroups(printer.program) => return printer.push("shared "),
         Class::TaskPayloadWorkgroupEXT => return printer.push("taskPayloadSharedEXT "),
         Class::Uniform | Class::UniformConstant | Class::PushConstant => {
             return variables::uniform_qualifiers(printer, var);
@@ -201,8 +204,9 @@ fn storage(printer: &mut GlslPrinter<'_>, var: Var, class: Class) {
         Class::IncomingCallableDataKHR => "callableDataIn",
         Class::HitAttributeKHR => "hitAttribute",
         _ => {
-            return printer
-                .fail(printer.program.unsupported(format_args!("the storage class {class} has no translation")));
+            return printer.fail(
+                printer.program.unsupported(format_args!("the storage class {class} has no translation in this stage")),
+            );
         }
     };
     if class != Class::HitAttributeKHR {
@@ -245,6 +249,7 @@ fn varying(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: Option<
             .filter(|entry| is_shared(entry.0))
             .for_each(|(decoration, value)| decorations.set(decoration, value));
     }
+    variables::check_shape(printer, var);
     let skipped = if variables::has_location(printer, var) { 0 } else { 3 };
     variables::layout(printer, &decorations, &ALL[skipped..]);
     let of_members = |entry: &(D, u32)| block.is_some() && !is_shared(entry.0);

@@ -92,7 +92,7 @@ features! {
     ARRAYS_OF_ARRAYS = feature("arrays of arrays", core(430), core(310));
     DOUBLES = feature("64-bit floats", core(400).or("GL_ARB_gpu_shader_fp64", 150), NEVER);
     INT64 = feature("64-bit integers", ext("GL_ARB_gpu_shader_int64", 400), NEVER);
-    EXPLICIT_INT64 = extension("GL_EXT_shader_explicit_arithmetic_types_int64", 140, 310).called("64-bit integers");
+    EXPLICIT_INT64 = extension("GL_EXT_shader_explicit_arithmetic_types_int64", 400, NO_ES).called("64-bit integers");
     FLOAT16 = extension("GL_EXT_shader_explicit_arithmetic_types_float16 GL_EXT_shader_16bit_storage", 140, 310)
         .called("16-bit floats");
     INT16 = extension("GL_EXT_shader_explicit_arithmetic_types_int16 GL_EXT_shader_16bit_storage", 140, 310)
@@ -120,7 +120,7 @@ features! {
         core(320).or("GL_EXT_tessellation_shader", 310),
     );
     COMPUTE = feature("compute shaders", core(430).or("GL_ARB_compute_shader", 420), core(310));
-    MESH = extension("GL_EXT_mesh_shader", 450, 320);
+    MESH = extension("GL_EXT_mesh_shader", 450, 320).vulkan();
     RAY_TRACING = extension("GL_EXT_ray_tracing", 460, NO_ES).vulkan();
     RAY_TRACING_NV = extension("GL_NV_ray_tracing", 460, NO_ES).vulkan();
     RAY_QUERY = extension("GL_EXT_ray_query", 460, NO_ES).vulkan();

@@ -161,7 +161,7 @@ fn scalar_feature(target: &Target, number: Number) -> Option<Feature> {
         (Base::Uint, 32) => GLSL_130.called("unsigned integers"),
         (_, 8) => INT8,
         (_, 16) => INT16,
-        (_, 64) if target.vulkan || !target.can_have(&INT64) => EXPLICIT_INT64,
+        (_, 64) if target.vulkan => EXPLICIT_INT64,
         (_, 64) => INT64,
         _ => return None,
     })
@@ -190,6 +190,7 @@ fn image_features(image: Image) -> [Option<Feature>; 4] {
         _ => ("an image of this dimension", NEVER, NEVER),
     };
     let depth = match image.dim {
+        _ if image.texel.is_integer() => feature("depth comparisons of integers", NEVER, NEVER),
         Dim::Cube => GLSL_130.called("depth cubes"),
         _ => feature("depth comparisons", core(110), core(300).or("GL_EXT_shadow_samplers", 100)),
     };

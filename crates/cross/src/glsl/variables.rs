@@ -85,6 +85,29 @@ pub(super) fn faces_host(program: &Program<'_>, var: Var) -> bool {
     )
 }
 
+pub(super) fn has_workgroups(program: &Program<'_>) -> bool {
+    matches!(program.entry.stage, Stage::GLCompute | Stage::MeshEXT | Stage::TaskEXT)
+}
+
+/// ESSL limits how arrays and structures nest in an input or output.
+pub(super) fn check_shape(printer: &mut GlslPrinter<'_>, var: Var) {
+    let program = printer.program;
+    let is_plain_struct = |ty| program.as_struct(ty).is_some_and(|handle| !program[handle].is_block());
+    let is_nested = match program[program[var].ty] {
+        Type::Array { .. } if program.entry.stage == Stage::Vertex && faces_host(program, var) => true,
+        Type::Array { element, .. } => {
+            is_plain_struct(element) || matches!(program[element], Type::Array { .. }) && !printer.dialect.flat_arrays
+        }
+        _ => {
+            is_plain_struct(program[var].ty)
+                && program.members(program[var].ty).iter().any(|member| program.is_aggregate(member.ty))
+        }
+    };
+    if is_nested && matches!(program.entry.stage, Stage::Vertex | Stage::Fragment) {
+        need(printer, &feature("an input or output of this shape", core(150), NEVER));
+    }
+}
+
 /// The decorations that a block of outputs states once.
 pub(super) const OF_BLOCK: &[Decoration] = &[Decoration::XfbBuffer, Decoration::XfbStride, Decoration::Stream];
 

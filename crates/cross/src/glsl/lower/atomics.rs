@@ -1,10 +1,11 @@
 //! Atomic operations and barriers.
 
-use spirv_kit_grammar::{Decoration, Effects, ExecutionModel, MemorySemantics as Semantics, Op, Scope};
+use spirv_kit_grammar::{Decoration, Effects, MemorySemantics as Semantics, Op, Scope};
 
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
+use crate::glsl::variables::has_workgroups;
 use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Loop, Stmt, Ty, UnaryOp};
 
 impl Lower<'_, '_, '_> {
@@ -135,13 +136,6 @@ impl Lower<'_, '_, '_> {
         self.program.intrinsic_with(name, Ty::default(), &[], Effects::ALL)
     }
 
-    fn has_shared_memory(&self) -> bool {
-        matches!(
-            self.program.entry.stage,
-            ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT
-        )
-    }
-
     fn memory_barrier(&mut self, scope: Scope, semantics: Semantics) -> Result<()> {
         let kinds = [
             (Semantics::UniformMemory, "Buffer"),
@@ -150,7 +144,7 @@ impl Lower<'_, '_, '_> {
         ];
         let kinds = kinds
             .into_iter()
-            .filter(|kind| semantics.intersects(kind.0) && (kind.1 != "Shared" || self.has_shared_memory()));
+            .filter(|kind| semantics.intersects(kind.0) && (kind.1 != "Shared" || has_workgroups(self.program)));
         let kind = match Vec::from_iter(kinds.map(|kind| kind.1))[..] {
             _ if scope == Scope::Invocation => return Ok(()),
             [] => return Ok(()),
@@ -164,7 +158,7 @@ impl Lower<'_, '_, '_> {
         })?;
         let name = match scope {
             Scope::Subgroup => format!("subgroupMemoryBarrier{kind}"),
-            Scope::Workgroup if kind.is_empty() && self.has_shared_memory() => "groupMemoryBarrier".into(),
+            Scope::Workgroup if kind.is_empty() && has_workgroups(self.program) => "groupMemoryBarrier".into(),
             _ => format!("memoryBarrier{kind}"),
         };
         let barrier = self.barrier(&name);

@@ -134,7 +134,11 @@ impl Lower<'_, '_, '_> {
         if from.is_integer() && to.is_integer() {
             return Ok(self.program.convert(value, to));
         }
-        self.need(&BIT_CASTS)?;
+        self.need(&if from.bits < 32 {
+            feature("the bits of narrow floats", core(450), core(310))
+        } else {
+            BIT_CASTS
+        })?;
         let (float, integer) = if from.is_integer() { (to, from) } else { (from, to) };
         let (float_name, width) = match (float.base, float.bits) {
             (Base::Encoded(FPEncoding::Float8E4M3EXT), _) => ("floate4m3", "EXT"),

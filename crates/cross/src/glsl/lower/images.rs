@@ -10,7 +10,7 @@ use crate::transform::initializers::built_in_input;
 use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty, Type};
 
 const SPARSE: Feature = extension("GL_ARB_sparse_texture2", 450, NO_ES);
-const SHADOW_LOD: Feature = extension("GL_EXT_texture_shadow_lod", 130, 300);
+const SHADOW_LOD: Feature = extension("GL_EXT_texture_shadow_lod", 130, 320);
 const GATHER: Feature = feature("gathering", core(400).or("GL_ARB_gpu_shader5", 150), core(310));
 
 /// A call in the making.
@@ -135,7 +135,7 @@ impl Lower<'_, '_, '_> {
             && (lod.is_some()
                 || native.arrayed
                     && (access.bias.is_some()
-                        || access.offset.is_some() && self.glsl.target.version.es && gradients.is_none()))
+                        || access.offset.is_some() && !self.glsl.target.at_least(430, NO_ES) && gradients.is_none()))
         {
             self.need(&SHADOW_LOD)?;
         }
@@ -178,8 +178,11 @@ impl Lower<'_, '_, '_> {
                     ""
                 };
             }
-            if es && lanes == 1 && (lod.is_some() || gradients.is_some() || access.bias.is_some()) {
-                self.need(&GLSL_130.called("a depth comparison at a chosen level"))?;
+            if es
+                && (lanes == 1 || image.dim == Dim::Dim3D && suffix == "EXT")
+                && (lod.is_some() || gradients.is_some() || access.bias.is_some())
+            {
+                self.need(&GLSL_130.called("a chosen level of this image"))?;
             }
             (lanes, suffix) = if es && lanes == 1 { (1, "EXT") } else { (4, suffix) };
         }

@@ -98,8 +98,8 @@ fn core_function(op: Op) -> Option<(&'static str, Feature)> {
     })
 }
 
-fn is_half(number: Number) -> bool {
-    (number.base, number.bits) == (Base::Float, 16)
+fn is_narrow(number: Number) -> bool {
+    number.bits < 32
 }
 
 impl Lower<'_, '_, '_> {
@@ -184,7 +184,7 @@ impl Lower<'_, '_, '_> {
         if self.program.number_of(condition).is_scalar() {
             self.program.ternary(condition, if_true, if_false)
         } else if self.program.current.is_some()
-            && !self.lacks_halves(&[if_true])
+            && !self.lacks_narrow_functions(&[if_true])
             && self.has(if number.base == Base::Float { &GLSL_130 } else { &INTEGER_MIX })
         {
             self.call_as("mix", number, &[if_false, if_true, condition])
@@ -212,8 +212,8 @@ impl Lower<'_, '_, '_> {
             let value = self.call_as(name, floats, &args);
             return Ok(self.program.convert(value, result));
         }
-        if self.lacks_halves(args) {
-            return self.with_floats(args, |lower, args, result| Ok(lower.call_as(name, result, args)));
+        if self.lacks_narrow_functions(args) {
+            return self.widened(args, |lower, args, result| Ok(lower.call_as(name, result, args)));
         }
         if self.glsl.target.enable(feature) {
             return Ok(self.call(name, args));
@@ -221,18 +221,18 @@ impl Lower<'_, '_, '_> {
         self.polyfill(name, result, args).ok_or_else(|| self.glsl.target.refusal(self.program, feature))
     }
 
-    /// Desktop GLSL has functions of 16-bit floats only from 450 on.
-    fn lacks_halves(&self, args: &[Expr]) -> bool {
-        !self.glsl.target.at_least(450, 310) && args.iter().any(|&arg| is_half(self.program.number_of(arg)))
+    /// Desktop GLSL has functions of 8-bit and 16-bit numbers only from 450 on.
+    fn lacks_narrow_functions(&self, args: &[Expr]) -> bool {
+        !self.glsl.target.at_least(450, 310) && args.iter().any(|&arg| is_narrow(self.program.number_of(arg)))
     }
 
-    /// What `build` gives for operands and a result in which floats have 32 bits.
-    fn with_floats(
+    /// What `build` gives for operands and a result of at least 32 bits.
+    fn widened(
         &mut self,
         args: &[Expr],
         build: impl FnOnce(&mut Self, &[Expr], Number) -> Result<Expr>,
     ) -> Result<Expr> {
-        let widened = |number| if is_half(number) { Number { bits: 32, ..number } } else { number };
+        let widened = |number| if is_narrow(number) { Number { bits: 32, ..number } } else { number };
         let args: Args =
             args.iter().map(|&arg| self.program.convert(arg, widened(self.program.number_of(arg)))).collect();
         let result = self.program.number_of(self.expr);
@@ -295,8 +295,8 @@ impl Lower<'_, '_, '_> {
                 let product = self.program.binary(BinaryOp::Mul, a, b);
                 Ok(self.program.binary(BinaryOp::Add, product, c))
             }
-            GlslOp::NMin | GlslOp::NMax | GlslOp::NClamp if self.lacks_halves(&[a]) => {
-                self.with_floats(&self.program.arg_list(self.expr), |lower, args, _| Ok(lower.ignoring_nans(op, args)))
+            GlslOp::NMin | GlslOp::NMax | GlslOp::NClamp if self.lacks_narrow_functions(&[a]) => {
+                self.widened(&self.program.arg_list(self.expr), |lower, args, _| Ok(lower.ignoring_nans(op, args)))
             }
             GlslOp::NMin | GlslOp::NMax | GlslOp::NClamp => Ok(self.ignoring_nans(op, &[a, b, c])),
             GlslOp::FindILsb | GlslOp::FindSMsb | GlslOp::FindUMsb => {

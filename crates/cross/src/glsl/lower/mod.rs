@@ -95,6 +95,15 @@ impl Lower<'_, '_, '_> {
         if is_resource && !self.program.is_constant(index) && !self.glsl.target.is_legacy() {
             self.glsl.target.enable(&GPU_SHADER5);
         }
+        let is_of_buffers = class == Some(StorageClass::StorageBuffer)
+            || class == Some(StorageClass::Output) && self.program.entry.stage == ExecutionModel::Fragment;
+        if is_of_buffers
+            && matches!(self.program[array].kind, Kind::Var(var) if !self.program[var].fixed_name)
+            && self.program.is_aggregate(ty)
+            && !self.program.is_constant(index)
+        {
+            self.need(&feature("a computed index into buffers or color outputs", core(110), NEVER))?;
+        }
         if self.program.entry.stage == ExecutionModel::TessellationControl && class == Some(StorageClass::Output) {
             let mut source = index;
             while self.program[source].kind == Kind::Convert {

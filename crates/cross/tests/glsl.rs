@@ -1,0 +1,116 @@
+//! What the snapshots in test-data/glsl cannot show: the interface, limits, and damaged modules.
+
+use std::fmt::Write;
+
+use spirv_kit_cross::{ErrorKind, GlslOptions, build_combined_image_samplers, glsl};
+use spirv_kit_grammar::Decoration;
+use spirv_kit_ir::{Editor, Module};
+
+fn assemble(text: &str) -> Vec<u32> {
+    spirv_kit_text::assemble(text, &Default::default()).unwrap()
+}
+
+fn module(text: &str) -> Module {
+    spirv_kit_binary::read(&assemble(text)).unwrap()
+}
+
+fn options(version: u32, vulkan: bool) -> GlslOptions {
+    let mut options = GlslOptions::default();
+    (options.version, options.es, options.vulkan_semantics) =
+        (Some(version), Some(matches!(version, 100 | 310)), vulkan);
+    options
+}
+
+fn samples() -> Vec<(String, String)> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../test-data/glsl")).unwrap();
+    let paths =
+        folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "spvasm"));
+    let mut all = Vec::from_iter(
+        paths.map(|path| (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap())),
+    );
+    all.sort();
+    all
+}
+
+fn sample(name: &str) -> Module {
+    module(&samples().into_iter().find(|sample| sample.0 == name).unwrap().1)
+}
+
+#[test]
+fn combined_samplers_can_be_renamed_and_bound() {
+    let (mut module, mut options) = (sample("combined-samplers"), options(450, false));
+    let list = build_combined_image_samplers(&mut module, &options.common).unwrap();
+    assert_eq!(Vec::from_iter(list.iter().map(|entry| entry.has_dummy_sampler)), [false, false, true]);
+    options.common.combined_image_samplers = list.clone();
+    assert_eq!(build_combined_image_samplers(&mut module, &options.common).unwrap(), list);
+
+    let mut editor = Editor::new(module);
+    editor.set_name(list[0].combined, "smooth_albedo");
+    editor.decorate(list[0].combined, Decoration::Binding, 7u32);
+    let source = glsl(&editor.finish().unwrap(), &options).unwrap().source;
+    assert!(source.contains("layout(binding = 7) uniform sampler2D smooth_albedo;"), "{source}");
+    assert!(source.contains("texture(smooth_albedo, uv)"), "{source}");
+    assert_eq!(source.matches("uniform ").count(), 3, "{source}");
+}
+
+#[test]
+fn an_error_names_the_instruction_and_the_lowest_version() {
+    let error = glsl(&sample("atomics"), &options(330, false)).unwrap_err();
+    assert_eq!((error.kind(), error.lowest_version()), (ErrorKind::Unsupported, Some("GLSL 420")));
+    assert!(error.instruction().is_some());
+    assert_eq!(glsl(&sample("atomics"), &options(451, false)).unwrap_err().kind(), ErrorKind::Options);
+}
+
+/// `depth` selections, each in the first arm of the one before.
+fn nested(depth: usize) -> Module {
+    let mut text = String::from(
+        r#"OpCapability Shader
+           OpMemoryModel Logical GLSL450
+           OpEntryPoint Vertex %main "main"
+           %void = OpTypeVoid
+           %fn = OpTypeFunction %void
+           %bool = OpTypeBool
+           %yes = OpSpecConstantTrue %bool
+           %pointer = OpTypePointer Private %bool
+           %flag = OpVariable %pointer Private
+           %main = OpFunction %void None %fn
+           %entry = OpLabel
+        "#,
+    );
+    for level in 0..depth {
+        writeln!(text, "OpSelectionMerge %end{level} None\nOpBranchConditional %yes %in{level} %end{level}").unwrap();
+        writeln!(text, "%in{level} = OpLabel\nOpStore %flag %yes").unwrap();
+    }
+    (0..depth).rev().for_each(|level| writeln!(text, "OpBranch %end{level}\n%end{level} = OpLabel").unwrap());
+    module(&(text + "OpReturn\nOpFunctionEnd"))
+}
+
+#[test]
+fn nesting_has_a_limit_that_the_stack_can_bear() {
+    assert_eq!(glsl(&nested(256), &options(450, false)).unwrap().source.matches("if (").count(), 256);
+    assert_eq!(glsl(&nested(257), &options(450, false)).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn damaged_modules_give_text_or_an_error() {
+    let rounds = std::env::var("MUTANTS").map_or(150, |count| count.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(7);
+    let (mut translated, mut refused) = (0, 0);
+    for (_, text) in samples() {
+        let original = assemble(&text);
+        for _ in 0..rounds {
+            let mut words = original.clone();
+            for _ in 0..random.usize(1..4) {
+                let word = &mut words[random.usize(5..original.len())];
+                *word = if *word >> 16 == 0 { random.u32(0..original[3]) } else { *word ^ random.u32(0..8) };
+            }
+            let Ok(module) = spirv_kit_binary::read(&words) else { continue };
+            let (version, vulkan) = [(460, true), (450, false), (310, false), (100, false)][random.usize(..4)];
+            let mut options = options(version, vulkan);
+            (options.flatten_uniform_buffers, options.flatten_multidimensional_arrays) =
+                (!vulkan && random.bool(), random.bool());
+            *(if glsl(&module, &options).is_ok() { &mut translated } else { &mut refused }) += 1;
+        }
+    }
+    assert!(translated > 100 && refused > 100, "{translated} translated, {refused} refused");
+}
