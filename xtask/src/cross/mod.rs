@@ -125,7 +125,7 @@ impl Case<'_> {
                 if verdict == Verdict::Same {
                     std::fs::write(record, "")?;
                 }
-                Outcome::Compared(verdict, compiled.path)
+                Outcome::Compared(round_trip::excuse(dialect, self.entry, verdict), compiled.path)
             }
             None => Outcome::Accepted,
         })

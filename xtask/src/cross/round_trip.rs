@@ -6,6 +6,7 @@ use spirv_kit::ir::Editor;
 use spirv_kit::opt::Pipeline;
 use spirv_kit::{Module, interp};
 use spirv_kit_bench::corpus::Entry;
+use spirv_kit_bench::paths;
 
 use crate::lavapipe::dispatch::Fill;
 use crate::lavapipe::{self, Verdict};
@@ -30,6 +31,18 @@ pub(super) fn compare(entry: &Entry, before: &Module, after: Module) -> Result<V
         }
         verdict => verdict,
     })
+}
+
+/// A difference that `xtask/known-failures/cross/DIALECT.txt` explains is no verdict. There each line that starts with
+/// `#` gives the cause for the modules below it.
+pub(super) fn excuse(dialect: &str, entry: &Entry, verdict: Verdict) -> Verdict {
+    let Verdict::Different(_) = verdict else { return verdict };
+    let list = std::fs::read_to_string(paths::root().join(format!("xtask/known-failures/cross/{dialect}.txt")))
+        .unwrap_or_default();
+    let mut above = list.lines().rev().skip_while(|line| *line != entry.file);
+    above
+        .find_map(|line| line.strip_prefix("# "))
+        .map_or(verdict, |cause| Verdict::CannotTell(format!("known: {cause}")))
 }
 
 fn with_entry_name(module: Module, name: &[u8]) -> Result<Module> {

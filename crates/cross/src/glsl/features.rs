@@ -139,7 +139,7 @@ features! {
     SUBGROUPS = extension("GL_KHR_shader_subgroup_basic", 140, 310);
     BALLOT = extension("GL_KHR_shader_subgroup_ballot", 140, 310);
     QUAD_CONTROL = extension("GL_EXT_shader_quad_control GL_KHR_shader_subgroup_vote", 140, 310);
-    MEMORY_SCOPES = extension("GL_KHR_memory_scope_semantics", 420, 310);
+
     BARYCENTRICS = extension("GL_EXT_fragment_shader_barycentric", 450, 320);
     EXPLICIT_VERTICES = extension("GL_AMD_shader_explicit_vertex_parameter", 450, NO_ES);
     INTERLOCK = extension("GL_ARB_fragment_shader_interlock", 420, NO_ES);

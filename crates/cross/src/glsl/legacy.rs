@@ -50,19 +50,41 @@ pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Resul
     retype::components(program, &retyped)
 }
 
-/// Unsigned integers are kept as signed ones with the same bits; this makes their conversions exact.
-pub(super) fn unsigned_conversions(program: &mut Program<'_>) -> Result<()> {
+/// Unsigned integers are kept as signed ones with the same bits, so a negative one is a large one.
+pub(super) fn unsigned_operations(program: &mut Program<'_>) -> Result<()> {
     program.rewrite(|program, expr| {
-        let (value, result) = (program.arg(expr, 0), program.number_of(expr));
-        if program[expr].kind != Kind::Op(Op::ConvertUToF) || program.number_of(value).bits != 32 {
+        let (Kind::Op(op), [a, b], result) = (program[expr].kind, program.operands(expr), program.number_of(expr))
+        else {
             return Ok(expr);
+        };
+        let is_large = |program: &mut Program<'_>, value| {
+            let zero = program.literal(program.number_of(value), 0);
+            program.binary(BinaryOp::Less, value, zero)
+        };
+        let comparison = match op {
+            Op::ConvertFToU => return Ok(program.convert(a, result)),
+            Op::ConvertUToF if program.number_of(a).bits == 32 => {
+                let (signed, range, wraps) =
+                    (program.convert(a, result), program.float(result, 4_294_967_296.0), is_large(program, a));
+                let wraps = program.convert(wraps, result);
+                let excess = program.binary(BinaryOp::Mul, wraps, range);
+                return Ok(program.binary(BinaryOp::Add, signed, excess));
+            }
+            Op::ULessThan => BinaryOp::Less,
+            Op::ULessThanEqual => BinaryOp::LessEqual,
+            Op::UGreaterThan => BinaryOp::Greater,
+            Op::UGreaterThanEqual => BinaryOp::GreaterEqual,
+            _ => return Ok(expr),
+        };
+        // Each large operand turns the signed answer round.
+        let mut answer = program.binary(comparison, a, b);
+        for operand in [a, b] {
+            if program.as_literal(operand).is_none_or(|bits| program.number_of(operand).sign_extend(bits) < 0) {
+                let turns = is_large(program, operand);
+                answer = program.binary(BinaryOp::NotEqual, answer, turns);
+            }
         }
-        let (signed, range) = (program.convert(value, result), program.float(result, 4_294_967_296.0));
-        let zero = program.literal(program.number_of(value), 0);
-        let wraps = program.binary(BinaryOp::Less, value, zero);
-        let wraps = program.convert(wraps, result);
-        let excess = program.binary(BinaryOp::Mul, wraps, range);
-        Ok(program.binary(BinaryOp::Add, signed, excess))
+        Ok(answer)
     })
 }
 
@@ -93,13 +115,26 @@ fn arrays(program: &mut Program<'_>, target: &Target) -> Result<()> {
         program.blame(program[function].id);
         return Err(target.refusal(program, &GLSL_120.called("returning an array")));
     }
-    for &var in &usage.globals {
+    let must_split = |program: &Program<'_>, place: Expr| holds_array(program[place].ty);
+    let split_stores = |program: &mut Program<'_>, only_constants: bool| {
+        program.rewrite_statements(|program, stmt| match stmt {
+            Stmt::Store { place, value } if !only_constants || program.is_constant(value) => {
+                aggregates::store_parts(program, place, value, &must_split)
+            }
+            other => {
+                program.emit(other);
+                Ok(())
+            }
+        })
+    };
+    split_stores(program, true)?;
+    for var in Usage::new(program, false).globals {
         if program[var].storage == Storage::Constant && holds_array(program[var].ty) {
             program[var].storage = Storage::Global(StorageClass::Private);
         }
     }
     initializers::to_stores(program, |variable| holds_array(variable.ty))?;
-    let must_split = |program: &Program<'_>, place: Expr| holds_array(program[place].ty);
+    split_stores(program, true)?;
     // Each such value moves into a variable that nothing writes again.
     program.rewrite(|program, expr| {
         let node = program[expr];
@@ -130,11 +165,5 @@ fn arrays(program: &mut Program<'_>, target: &Target) -> Result<()> {
         aggregates::store_parts(program, copy, parts, &must_split)?;
         Ok(program.load(copy))
     })?;
-    program.rewrite_statements(|program, stmt| match stmt {
-        Stmt::Store { place, value } => aggregates::store_parts(program, place, value, &must_split),
-        other => {
-            program.emit(other);
-            Ok(())
-        }
-    })
+    split_stores(program, false)
 }

@@ -82,7 +82,7 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     variables::prepare(program, &mut glsl)?;
     built_ins::translate(program, &mut glsl)?;
     if integers == Integers::AllSigned {
-        legacy::unsigned_conversions(program)?;
+        legacy::unsigned_operations(program)?;
     }
     aggregates::spell_zeros(program)?;
     transform::operators::lower(program)?;

@@ -173,12 +173,7 @@ impl<'m> Lifter<'m> {
         };
         self.program.current = Some(handle);
         self.program.blame(id);
-        let mut size = 0;
-        for inst in self.module.function_insts(function) {
-            self.values[inst.id()] = None;
-            self.phis[inst.id()] = None;
-            size += 1;
-        }
+        let size = self.module.function_insts(function).count();
         self.inserted = HashMap::new();
         self.program.emitted.reserve(size.min(256));
         let steps = std::mem::take(&mut self.instances.steps[handle.index()]);
@@ -190,6 +185,9 @@ impl<'m> Lifter<'m> {
         }
         self.body(function)?;
         self.program[handle].body = std::mem::take(&mut self.program.emitted);
+        for inst in self.module.function_insts(function) {
+            (self.values[inst.id()], self.phis[inst.id()]) = (None, None);
+        }
         Ok(size)
     }
 

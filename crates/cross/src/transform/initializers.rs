@@ -1,13 +1,14 @@
 //! Turns initializers of global variables into stores at the start of the entry point.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel, Op, Scope, StorageClass};
 
 use crate::error::Result;
-use crate::tree::{Number, Program, Storage, Type, Variable};
+use crate::tree::{Kind, Number, Program, Storage, Ty, Variable};
 
 /// Does so for the variables for which `must_move` holds.
 pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable) -> bool) -> Result<()> {
     program.prepend_to_entry(|program| {
+        let mut must_wait = false;
         for var in program.globals.clone() {
             let variable = &program[var];
             let Some(mut value) = variable.initializer.filter(|_| variable.class().is_some() && must_move(variable))
@@ -15,21 +16,27 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable)
                 continue;
             };
             // An invocation of a tessellation control shader may write only its own vertex.
-            let is_per_vertex = program.entry.stage == ExecutionModel::TessellationControl
-                && variable.class() == Some(StorageClass::Output)
-                && matches!(program[variable.ty], Type::Array { .. })
-                && !variable.decorations.has(Decoration::Patch);
+            let is_shared = program.entry.stage == ExecutionModel::TessellationControl
+                && variable.class() == Some(StorageClass::Output);
+            let is_per_vertex = is_shared && super::interface::is_arrayed(program, var);
+            must_wait |= is_shared && !is_per_vertex;
             program.blame(variable.id);
             program[var].initializer = None;
             let mut place = program.place(var);
             if is_per_vertex {
                 let invocation = built_in_input(program, BuiltIn::InvocationId, Number::INT);
                 let invocation = program.read(invocation);
-                let is_zero = program[value].kind == crate::tree::Kind::Zero;
+                let is_zero = program[value].kind == Kind::Zero;
                 value = if is_zero { program.part(value, 0) } else { program.element(value, invocation) };
                 place = program.element(place, invocation);
             }
             program.store(place, value);
+        }
+        if must_wait {
+            // No invocation may initialize an output of the patch after another has written it.
+            let operands = [Scope::Workgroup.0, Scope::Invocation.0, 0].map(|word| program.uint(word));
+            let barrier = program.add_with(Kind::Op(Op::ControlBarrier), Ty::default(), &operands, Effects::ALL);
+            program.anchor(barrier);
         }
         Ok(())
     })
