@@ -1,11 +1,13 @@
 //! Development tasks, run as `cargo xtask TASK`. docs/development.md describes them.
 
 mod bench;
+mod capi;
 mod codegen;
 mod conformance;
 mod cross;
 mod differential;
 mod fuzz;
+mod install;
 mod lavapipe;
 mod opencl;
 mod optimize;
@@ -45,6 +47,10 @@ enum Task {
     Fuzz(fuzz::Arguments),
     /// Reduce corpus modules beside the reference's reducer.
     Reduce(reduce::Arguments),
+    /// Install the commands, the C library and its headers.
+    Install(install::Arguments),
+    /// Run the C and C++ test programs under AddressSanitizer, and against the reference.
+    Capi,
     /// Time our tools beside the reference's.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
@@ -71,6 +77,8 @@ fn main() -> ExitCode {
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Reduce(arguments) => reduce::run(&arguments),
         Task::ReduceTest(test) => test.run(),
+        Task::Install(arguments) => install::run(&arguments),
+        Task::Capi => capi::run(),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),

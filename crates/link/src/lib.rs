@@ -27,6 +27,8 @@ mod needed;
 mod numbers;
 mod options;
 mod symbols;
+#[cfg(feature = "csv")]
+mod table;
 mod variants;
 mod workgroups;
 mod write;
@@ -39,6 +41,8 @@ use spirv_kit_ir::{Editor, Module, Section};
 
 pub use self::error::Error;
 pub use self::options::{Architecture, Options, Target, Variant};
+#[cfg(feature = "csv")]
+pub use self::table::Table;
 
 type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
 type Set<K> = hashbrown::HashSet<K, foldhash::fast::FixedState>;

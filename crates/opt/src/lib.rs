@@ -38,6 +38,8 @@ mod simplify;
 mod specialize;
 #[cfg(feature = "interp")]
 mod verify;
+#[cfg(feature = "val")]
+mod watch;
 
 pub use error::{Error, ErrorKind};
 pub use options::Options;
@@ -48,6 +50,8 @@ pub use resources::{AnalyzeLiveInputs, EliminateDeadOutputStores, LiveInputs};
 pub use specialize::{SpecValue, SpecValues, Specializer};
 #[cfg(feature = "interp")]
 pub use verify::Verified;
+#[cfg(feature = "val")]
+pub use watch::{Watch, check_output};
 
 /// What every pass needs.
 mod prelude {

@@ -112,5 +112,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     }
     report::table(&results);
     report::failures(&results, arguments);
+    if arguments.tool.is_none() && paths::shared().is_ok() {
+        crate::capi::layout::compare()?;
+    }
     if arguments.bless { known::rewrite(&results) } else { known::compare(&results) }
 }

@@ -1,8 +1,8 @@
 //! `spirv-link`: one module from many.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use spirv_kit::link::{self, Architecture, Target};
+use spirv_kit::link::{self, Table};
 use spirv_kit::{Diagnostic, TargetEnv, binary};
 
 use super::{Command, Failure};
@@ -90,63 +90,12 @@ impl Link {
 
     fn describe_devices(&self, host: &dyn Host, inputs: &mut [link::Input<'_>]) -> Result<(), Failure> {
         inputs.iter_mut().for_each(|input| input.variant.needs_capabilities = self.fnvar_capabilities);
-        if let Some(path) = &self.fnvar_targets {
-            read_table(host, path, ["target", "features"], inputs, |variant, [target, features]| {
-                let features =
-                    features.split('/').filter(|feature| !feature.is_empty()).map(number).collect::<Result<_, _>>()?;
-                variant.targets.push(Target { target: number(target)?, features });
-                Ok(())
-            })?;
-        }
-        if let Some(path) = &self.fnvar_architectures {
-            read_table(host, path, ["category", "family", "op", "architecture"], inputs, |variant, fields| {
-                let [category, family, op, architecture] = fields.map(number);
-                variant.architectures.push(Architecture {
-                    category: category?,
-                    family: family?,
-                    op: op?,
-                    architecture: architecture?,
-                });
-                Ok(())
-            })?;
+        for (path, table) in [(&self.fnvar_targets, Table::Targets), (&self.fnvar_architectures, Table::Architectures)]
+        {
+            let Some(path) = path else { continue };
+            let file = Input::read(host, path)?;
+            table.read(&file.name, &file.text(), inputs).map_err(Vec::from)?;
         }
         Ok(())
     }
-}
-
-fn number(field: &str) -> Result<u32, String> {
-    field.trim().parse().map_err(|_| format!("`{field}` is not a decimal number of at most 32 bits"))
-}
-
-/// Gives `add` each row of a CSV file whose first column names an input, and whose others are these.
-fn read_table<const N: usize>(
-    host: &dyn Host,
-    path: &Path,
-    columns: [&str; N],
-    inputs: &mut [link::Input<'_>],
-    add: impl Fn(&mut link::Variant, [&str; N]) -> Result<(), String>,
-) -> Result<(), Failure> {
-    let text = Input::read(host, path)?.text();
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(&text[..]);
-    let mut read = || {
-        if !reader.headers().map_err(|error| error.to_string())?.iter().eq(["module"].into_iter().chain(columns)) {
-            return Err(format!("the first line must be `module,{}`", columns.join(",")));
-        }
-        reader.records().try_for_each(|row| {
-            let row = row.map_err(|error| error.to_string())?;
-            let at_line = |cause| format!("line {}: {cause}", row.position().map_or(0, csv::Position::line));
-            let mut named = inputs.iter_mut().filter(|input| Path::new(input.name).ends_with(&row[0]));
-            match (named.next(), named.next()) {
-                (Some(input), None) => {
-                    add(&mut input.variant, std::array::from_fn(|column| &row[column + 1])).map_err(at_line)
-                }
-                (found, _) => Err(at_line(format!(
-                    "`{}` names {} input",
-                    &row[0],
-                    if found.is_some() { "more than one" } else { "no" }
-                ))),
-            }
-        })
-    };
-    read().map_err(|cause| Diagnostic::error("link-variant", format!("{}: {cause}", path.display())).into())
 }

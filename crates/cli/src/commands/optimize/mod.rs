@@ -1,16 +1,13 @@
 //! `spirv-opt`: runs passes in the order of their flags.
 
 mod passes;
-mod watch;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use spirv_kit::diagnostic::Location;
 use spirv_kit::opt::{self, Pipeline, Verified};
 use spirv_kit::{Diagnostic, Module, binary, val};
 
-use self::watch::Watcher;
 use super::validate::validate;
 use super::{Command, Failure};
 use crate::flags::ValidatorFlags;
@@ -87,17 +84,13 @@ impl Optimize {
         module: Module,
         rules: &val::Options,
     ) -> Result<Module, Failure> {
-        if !(self.validate_after_all || self.print_all || self.time_report) {
-            return Ok(pipeline.apply(module).map_err(Diagnostic::from)?);
-        }
-        let mut module = module;
-        let mut watcher = Watcher::new(host, self.validate_after_all.then_some(rules), self.print_all);
-        pipeline.run_observed(&mut module, &mut watcher).map_err(Diagnostic::from)?;
-        watcher.print_module("after the last pass", &module);
-        if self.time_report {
-            output::print(host, Stream::Stderr, watcher.time_report().as_bytes())?;
-        }
-        Ok(module)
+        // If standard error is gone, the module is still worth writing.
+        let print = |text: &[u8]| _ = host.print(Stream::Stderr, text);
+        let mut watch = opt::Watch::default();
+        watch.validate = self.validate_after_all.then_some(rules);
+        watch.listings = self.print_all.then_some(&print);
+        watch.time_report = self.time_report.then_some(&print);
+        Ok(pipeline.apply_watched(module, watch).map_err(Diagnostic::from)?)
     }
 }
 
@@ -123,7 +116,7 @@ impl Command for Optimize {
         let original = self.verify.then(|| module.clone());
         let optimized = self.optimize(host, &pipeline, module, &input_rules).map_err(in_file)?;
         if !self.skip_validation {
-            check_output(&optimized, &output_rules).map_err(|error| in_file(Diagnostic::from(error).into()))?;
+            opt::check_output(&optimized, &output_rules).map_err(|error| in_file(Diagnostic::from(error).into()))?;
         }
         if let Some(original) = original {
             let verdict = match pipeline
@@ -137,15 +130,4 @@ impl Command for Optimize {
         }
         output::write(host, &self.output, bytemuck::cast_slice(&binary::write(&optimized)))
     }
-}
-
-fn check_output(module: &Module, rules: &val::Options) -> Result<(), opt::Error> {
-    let Some(first) = val::validate(module, rules).err().and_then(|errors| errors.into_iter().next()) else {
-        return Ok(());
-    };
-    let place = match first.places.first().map(|place| &place.location) {
-        Some(Location::Instruction { text, .. }) => format!(", at `{}`", text.trim()),
-        _ => String::new(),
-    };
-    Err(opt::Error::new(opt::ErrorKind::Miscompiled, format!("the result would be invalid: {}{place}", first.message)))
 }

@@ -1,0 +1,3 @@
+// Another path to the same header.
+
+#include "../shaderc/spvc.h"
