@@ -1,13 +1,13 @@
 //! Gives built-in variables their names and the types that GLSL has for them.
 
-use spirv_kit_grammar::{BuiltIn, Capability, Decoration, Effects, ExecutionModel as Stage, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, StorageClass};
 
 use super::dialect::{self, Glsl, GlslPrinter};
 use super::features::*;
 use super::variables;
 use crate::error::Result;
 use crate::transform::{aggregates, interface, retype};
-use crate::tree::{Base, BinaryOp, Kind, Number, Program, Stmt, Type, Usage, Var};
+use crate::tree::{Base, BinaryOp, Kind, Number, Program, Type, Usage, Var};
 
 /// A built-in's name, its signedness if it is an integer, and what it needs.
 fn describe(program: &Program<'_>, target: &Target, var: Var) -> Option<(&'static str, Base, Feature)> {
@@ -165,24 +165,11 @@ pub(super) fn translate(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Resul
         })?;
     }
     retype::components(program, &retyped)?;
-    if has_arrays {
-        drop_idle_distances(program);
-    }
+
     match program.find_built_in(BuiltIn::InstanceIndex, StorageClass::Input) {
         Some(index) if !glsl.target.vulkan => add_base_instance(program, glsl, index),
         _ => Ok(()),
     }
-}
-
-/// Without their capability, distances are written only by the initializer of their block.
-fn drop_idle_distances(program: &mut Program<'_>) {
-    let pairs = [(BuiltIn::ClipDistance, Capability::ClipDistance), (BuiltIn::CullDistance, Capability::CullDistance)];
-    let lacking = pairs.into_iter().filter(|pair| !program.module.features().has_capability(pair.1));
-    let idle: Vec<Var> = lacking.filter_map(|pair| program.find_built_in(pair.0, StorageClass::Output)).collect();
-    let entry = program.entry.function;
-    let mut body = std::mem::take(&mut program[entry].body);
-    body.retain(|stmt| !matches!(*stmt, Stmt::Store { place, value } if program.as_literal(value) == Some(0) && program.root(place).is_some_and(|var| idle.contains(&var))));
-    program[entry].body = body;
 }
 
 /// OpenGL counts instances from zero, and Vulkan from the first that is drawn.

@@ -64,6 +64,7 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     let integers = if glsl.target.is_legacy() { Integers::AllSigned } else { Integers::AsDeclared };
     let program = &mut lift::lift_as(module, &options.common, integers)?;
     header::stage(program, &mut glsl)?;
+    transform::arguments::pass_directly(program)?;
     initializers::to_stores(program, |variable| {
         !matches!(variable.class(), Some(StorageClass::Private | StorageClass::Workgroup))
     })?;

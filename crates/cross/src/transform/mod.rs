@@ -1,6 +1,7 @@
 //! The transforms that targets share, a file each.
 
 pub(crate) mod aggregates;
+pub(crate) mod arguments;
 pub(crate) mod combined_samplers;
 pub(crate) mod comparison_samplers;
 mod declarations;
