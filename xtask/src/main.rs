@@ -9,6 +9,7 @@ mod differential;
 mod fuzz;
 mod install;
 mod lavapipe;
+mod metal;
 mod opencl;
 mod optimize;
 mod reduce;
@@ -39,6 +40,8 @@ enum Task {
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
     Lavapipe(lavapipe::Arguments),
+    /// Have clang check and run our MSL, with a stand-in for Metal's library.
+    Metal(metal::Arguments),
     /// Compile the OpenCL C sources of test-data/ apart, link them, and have the reference validate the result.
     Opencl,
     /// Optimize the corpus, and check validity, results and size.
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),
+        Task::Metal(arguments) => metal::run(&arguments),
         Task::Opencl => opencl::run(),
         Task::Optimize(arguments) => optimize::run(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),

@@ -38,6 +38,7 @@ pub mod front;
 mod glsl;
 mod hlsl;
 mod lift;
+mod msl;
 mod options;
 mod print;
 mod transform;
@@ -46,6 +47,7 @@ mod tree;
 pub use error::{Error, ErrorKind};
 pub use glsl::{GlslOptions, glsl};
 pub use hlsl::{HlslInterface, HlslOptions, HlslRegisterClass, HlslSlot, hlsl};
+pub use msl::{MslBinding, MslContents, MslInterface, MslOptions, MslPlatform, MslSlot, MslTable, msl};
 pub use options::CommonOptions;
 pub use transform::combined_samplers::{CombinedImageSampler, build_combined_image_samplers};
 
@@ -57,4 +59,6 @@ pub struct Translation {
     pub source: String,
     /// For HLSL, the registers that were assigned.
     pub hlsl: Option<HlslInterface>,
+    /// For MSL, the name of the function and what has to be bound.
+    pub msl: Option<MslInterface>,
 }

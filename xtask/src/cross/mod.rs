@@ -53,7 +53,16 @@ const TARGETS: &[Target] = &[
         judge: |case| case.by_glslang("gl"),
         required: 0.99,
     },
+    Target { name: "msl12", translate: |module| msl(module, 10200), judge: |_| Ok(Outcome::Accepted), required: 0.98 },
+    Target { name: "msl30", translate: |module| msl(module, 30000), judge: |_| Ok(Outcome::Accepted), required: 0.98 },
 ];
+
+/// `cargo xtask metal` judges the text; here it counts that there is one.
+fn msl(module: &Module, version: u32) -> Result<String, cross::Error> {
+    let mut options = cross::MslOptions::default();
+    options.version = version;
+    Ok(cross::msl(module, &options)?.source)
+}
 
 fn glsl(module: &Module, version: u32, vulkan: bool) -> Result<String, cross::Error> {
     let mut options = cross::GlslOptions::default();

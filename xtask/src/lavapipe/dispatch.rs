@@ -19,7 +19,7 @@ use spirv_kit_bench::paths;
 use super::device;
 use crate::triage;
 
-pub(super) const BUFFER_BYTES: usize = 1 << 16;
+pub(crate) const BUFFER_BYTES: usize = 1 << 16;
 pub(super) const PUSH_BYTES: usize = 128;
 /// Lavapipe runs an invocation in each 32 bits of a vector, whose width we choose.
 pub(super) const SUBGROUP_SIZE: u32 = 8;
@@ -68,7 +68,7 @@ impl Descriptor {
 
 /// All that the host sets up.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Dispatch {
+pub(crate) struct Dispatch {
     pub(super) entry_point: String,
     /// By set, then binding.
     pub(super) descriptors: Vec<Descriptor>,
@@ -77,7 +77,7 @@ pub(super) struct Dispatch {
 
 impl Dispatch {
     /// For the first compute entry point.
-    pub(super) fn of(module: &Module, fill: Fill) -> Result<Self> {
+    pub(crate) fn of(module: &Module, fill: Fill) -> Result<Self> {
         let entry = module.entry_points().find(|entry| entry.model == ExecutionModel::GLCompute);
         let entry_point = String::from_utf8(entry.context("the module has no compute entry point")?.name.to_vec())?;
         let decorations: HashMap<_, _> = module
@@ -107,7 +107,7 @@ impl Dispatch {
         Ok(Self { entry_point, descriptors: descriptors.into_values().collect(), fill })
     }
 
-    pub(super) fn inputs(&self) -> Buffers {
+    pub(crate) fn inputs(&self) -> Buffers {
         let buffer = |at: Binding| {
             let seed = u64::from(at.set) << 48 | u64::from(at.element) << 32 | u64::from(at.binding);
             (Resource::Buffer(at), self.fill.bytes(seed, BUFFER_BYTES))
@@ -116,8 +116,13 @@ impl Dispatch {
         buffers.chain([(Resource::PushConstants, self.fill.bytes(u64::MAX, PUSH_BYTES))]).collect()
     }
 
+    pub(crate) fn storage_buffers(&self) -> impl Iterator<Item = Resource> {
+        let storage = self.descriptors.iter().filter(|descriptor| descriptor.is_storage);
+        storage.flat_map(|descriptor| descriptor.buffers()).map(Resource::Buffer)
+    }
+
     /// The storage buffers after `module`, which must be valid, has run.
-    pub(super) fn run(&self, module: &Module) -> Result<Buffers> {
+    pub(crate) fn run(&self, module: &Module) -> Result<Buffers> {
         let driver = paths::judges()?.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH));
         ensure!(driver.is_file(), "lavapipe is not installed: run `cargo xtask setup`");
         let mut command = Command::new(std::env::current_exe()?);
@@ -131,8 +136,7 @@ impl Dispatch {
         let message = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "lavapipe ended with {}: {}", output.status, triage::first_line(&message));
 
-        let storage = self.descriptors.iter().filter(|descriptor| descriptor.is_storage);
-        let names: Vec<_> = storage.flat_map(|descriptor| descriptor.buffers()).map(Resource::Buffer).collect();
+        let names: Vec<_> = self.storage_buffers().collect();
         ensure!(output.stdout.len() == names.len() * BUFFER_BYTES, "lavapipe gave too few or too many bytes");
         Ok(names.into_iter().zip(output.stdout.chunks(BUFFER_BYTES).map(Arc::from)).collect())
     }

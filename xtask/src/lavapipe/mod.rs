@@ -131,7 +131,7 @@ fn worst(original: &Module, fills: &[Fill], judge: impl Fn(&Dispatch, Buffers) -
     })
 }
 
-fn ask_interpreter(module: &Module, dispatch: &Dispatch, results: &Buffers) -> Verdict {
+pub(crate) fn ask_interpreter(module: &Module, dispatch: &Dispatch, results: &Buffers) -> Verdict {
     interp::compare_with_device(module, &options(dispatch), dispatch::SUBGROUP_SIZE, results).into()
 }
 

@@ -3,11 +3,12 @@
 use spirv_kit_ir::Module;
 
 use super::{Result, vulkan};
-use crate::{CommonOptions, GlslOptions, HlslOptions, Translation};
+use crate::{CommonOptions, GlslOptions, HlslOptions, MslOptions, MslPlatform, Translation};
 
 /// Versions that differ in what they can say, and whether each is ES.
 const GLSL_VERSIONS: [(u32, bool); 8] =
     [(100, true), (300, true), (310, true), (120, false), (150, false), (330, false), (430, false), (460, false)];
+const MSL_VERSIONS: [u32; 8] = [10200, 20000, 20100, 20200, 20400, 30000, 30100, 30200];
 
 const SHADER_MODELS: [u32; 8] = [30, 40, 50, 51, 60, 62, 65, 68];
 
@@ -19,6 +20,8 @@ pub enum Target {
     Glsl(GlslOptions),
     /// HLSL.
     Hlsl(HlslOptions),
+    /// The Metal Shading Language.
+    Msl(MslOptions),
     /// SPIR-V. Only the choice of an entry point, which removes the others, and the removal of unused variables apply.
     Vulkan(CommonOptions),
 }
@@ -39,6 +42,7 @@ impl Target {
         match self {
             Self::Glsl(options) => &options.common,
             Self::Hlsl(options) => &options.common,
+            Self::Msl(options) => &options.common,
             Self::Vulkan(common) => common,
         }
     }
@@ -48,6 +52,7 @@ impl Target {
         match self {
             Self::Glsl(options) => &mut options.common,
             Self::Hlsl(options) => &mut options.common,
+            Self::Msl(options) => &mut options.common,
             Self::Vulkan(common) => common,
         }
     }
@@ -84,6 +89,22 @@ impl Target {
                 ] = bits(switches);
                 options.enable_16bit_types &= options.shader_model >= 62;
             }
+            Self::Msl(options) => {
+                options.version = MSL_VERSIONS[usize::from(version) % MSL_VERSIONS.len()];
+                let is_ios;
+                [
+                    is_ios,
+                    options.argument_buffers,
+                    options.swizzle_texture_samples,
+                    options.pad_fragment_output,
+                    options.capture_output,
+                    options.domain_lower_left,
+                    options.point_size_built_in,
+                    ..,
+                ] = bits(switches);
+                options.platform = if is_ios { MslPlatform::Ios } else { MslPlatform::MacOs };
+                options.argument_buffers &= options.version >= 20000;
+            }
             Self::Vulkan(_) => {}
         }
     }
@@ -92,6 +113,7 @@ impl Target {
         Ok(match self {
             Self::Glsl(options) => Output::Text(crate::glsl(module, options)?),
             Self::Hlsl(options) => Output::Text(crate::hlsl(module, options)?),
+            Self::Msl(options) => Output::Text(crate::msl(module, options)?),
             Self::Vulkan(options) => Output::Binary(vulkan::emit(module, options)?),
         })
     }

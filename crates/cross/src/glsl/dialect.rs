@@ -58,6 +58,7 @@ impl Dialect for Glsl<'_> {
     fn ty(printer: &mut Printer<'_, Self>, ty: Ty) {
         let program = printer.program;
         match program[ty] {
+            Type::Word(text) => printer.text(text),
             Type::Void | Type::Unknown(_) => printer.push("void"),
             Type::Number(number) => types::write_number(&mut printer.out, number),
             Type::Array { .. } => {

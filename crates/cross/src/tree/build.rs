@@ -342,6 +342,42 @@ impl Program<'_> {
         Ok(self.add(Kind::Construct, ty, &parts))
     }
 
+    /// The remainder with the sign of `a`, for languages whose `%` is not defined for negative operands.
+    pub(crate) fn remainder(&mut self, a: Expr, b: Expr) -> Expr {
+        let quotient = self.binary(BinaryOp::Div, a, b);
+        let product = self.binary(BinaryOp::Mul, b, quotient);
+        self.binary(BinaryOp::Sub, a, product)
+    }
+
+    /// Emits a loop over the `uint`s below `end`, whose body `build` emits for the counter's value.
+    pub(crate) fn count_to(
+        &mut self,
+        end: Expr,
+        build: impl FnOnce(&mut Self, Expr) -> crate::error::Result<()>,
+    ) -> crate::error::Result<()> {
+        let (zero, one) = (self.uint(0), self.uint(1));
+        self.count_by(zero, end, one, build)
+    }
+
+    /// The same from `first`, in steps of `step`.
+    pub(crate) fn count_by(
+        &mut self,
+        first: Expr,
+        end: Expr,
+        step: Expr,
+        build: impl FnOnce(&mut Self, Expr) -> crate::error::Result<()>,
+    ) -> crate::error::Result<()> {
+        let (end, step, counter) = (self.anchor(end), self.anchor(step), self.named_temporary("i", self[first].ty));
+        self.store(counter, first);
+        let (index, last) = (self.load(counter), self.load(counter));
+        let (done, next) = (self.binary(BinaryOp::GreaterEqual, index, end), self.binary(BinaryOp::Add, last, step));
+        let mut body = self.block(|program| build(program, index))?;
+        body.insert(0, Stmt::branch(done, vec![Stmt::Break], Vec::new()));
+        let continuing = vec![Stmt::Store { place: counter, value: next }];
+        self.emit(Stmt::Loop(Box::new(super::Loop { body, continuing, ..Default::default() })));
+        Ok(())
+    }
+
     /// A physical pointer, moved by `steps` times `stride` bytes, as the pointer type `ty`.
     pub(crate) fn offset_address(&mut self, pointer: Expr, steps: Expr, stride: u32, ty: Ty) -> Expr {
         use spirv_kit_grammar::Op;

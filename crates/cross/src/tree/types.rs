@@ -116,6 +116,8 @@ pub(crate) enum Type {
         element: Number,
         shape: [Expr; 4],
     },
+    /// A type of the target's, printed as it is.
+    Word(Text),
     /// A type that the tree has no form for. Printing it is an error.
     Unknown(Id),
 }
@@ -172,6 +174,16 @@ impl Program<'_> {
             }
             ty => Ty::new(self.types.insert_full(ty).0),
         }
+    }
+
+    pub(crate) fn word_type(&mut self, name: &str) -> Ty {
+        let name = self.texts.reserve(name);
+        self.intern(Type::Word(name))
+    }
+
+    /// Changes a type wherever it is used. Nothing happens if the new one exists already.
+    pub(crate) fn redefine_type(&mut self, ty: Ty, new: Type) {
+        let _ = self.types.replace_index(ty.index(), new);
     }
 
     pub(crate) fn type_count(&self) -> usize {

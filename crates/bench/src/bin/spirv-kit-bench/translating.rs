@@ -18,12 +18,19 @@ pub(crate) struct Translation {
 pub(crate) const TRANSLATIONS: &[Translation] = &[
     Translation { tool: "glsl", target: "vulkan-glsl", ours: |module| glsl(module, 460, true) },
     Translation { tool: "glsl", target: "glsl450", ours: |module| glsl(module, 450, false) },
+    Translation { tool: "msl", target: "msl30", ours: msl },
 ];
 
 fn glsl(module: &Module, version: u32, vulkan_semantics: bool) -> Result<cross::Translation, cross::Error> {
     let mut options = cross::GlslOptions::default();
     (options.version, options.vulkan_semantics) = (Some(version), vulkan_semantics);
     cross::glsl(module, &options)
+}
+
+fn msl(module: &Module) -> Result<cross::Translation, cross::Error> {
+    let mut options = cross::MslOptions::default();
+    options.version = 30000;
+    cross::msl(module, &options)
 }
 
 impl Translation {
@@ -49,9 +56,15 @@ fn peer(target: &str, words: &[u32]) -> bool {
         }
         Ok(black_box(compiler.compile(&options)).is_ok())
     };
+    let msl = || -> Result<bool, SpirvCrossError> {
+        let mut options = targets::Msl::options();
+        options.version = spirv_cross2::compile::msl::MslVersion::new(3, 0, 0);
+        Ok(black_box(Compiler::<targets::Msl>::new(Module::from_words(words))?.compile(&options)).is_ok())
+    };
     match target {
         "vulkan-glsl" => glsl(GlslVersion::Glsl460, true),
         "glsl450" => glsl(GlslVersion::Glsl450, false),
+        "msl30" => msl(),
         _ => Ok(false),
     }
     .unwrap_or(false)

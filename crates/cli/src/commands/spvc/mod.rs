@@ -4,6 +4,7 @@
 
 mod glsl;
 mod hlsl;
+mod msl;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ use spirv_kit::{Diagnostic, reflect};
 
 use self::glsl::GlslFlags;
 use self::hlsl::HlslFlags;
+use self::msl::MslFlags;
 use super::validate::validate;
 use super::{Command, Failure};
 use crate::flags::RuleFlags;
@@ -32,6 +34,8 @@ enum Language {
     Glsl,
     /// HLSL
     Hlsl,
+    /// The Metal Shading Language
+    Msl,
     /// A SPIR-V binary
     Vulkan,
 }
@@ -49,11 +53,14 @@ pub(crate) struct Spvc {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// What to emit
-    #[arg(long, value_enum, default_value_t = Language::Glsl, default_value_if("to_hlsl", "true", "hlsl"))]
+    #[arg(long, value_enum, default_value_t = Language::Glsl, default_value_ifs([("to_hlsl", "true", "hlsl"), ("to_msl", "true", "msl")]))]
     language: Language,
     /// The same as --language hlsl
     #[arg(long = "hlsl", id = "to_hlsl", conflicts_with = "language")]
     to_hlsl: bool,
+    /// The same as --language msl
+    #[arg(long = "msl", id = "to_msl", conflicts_with_all = ["language", "to_hlsl"])]
+    to_msl: bool,
     /// Print the resources of the module as given, as SPIRV-Cross's JSON, and do not translate
     #[arg(long, conflicts_with = "dump_resources")]
     reflect: bool,
@@ -105,6 +112,8 @@ pub(crate) struct Spvc {
     glsl: GlslFlags,
     #[command(flatten)]
     hlsl: HlslFlags,
+    #[command(flatten)]
+    msl: MslFlags,
     #[command(flatten)]
     rules: RuleFlags,
 }
@@ -158,6 +167,7 @@ impl Spvc {
         match self.language {
             Language::Glsl => Target::Glsl(self.glsl.options(common)),
             Language::Hlsl => Target::Hlsl(self.hlsl.options(common)),
+            Language::Msl => Target::Msl(self.msl.options(common)),
             Language::Vulkan => Target::Vulkan(common),
         }
     }

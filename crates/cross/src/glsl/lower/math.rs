@@ -126,7 +126,7 @@ impl Lower<'_, '_, '_> {
                     self.program.set_arg(self.expr, position, scalar);
                 }
             }
-            BinaryOp::Rem if self.glsl.target.is_legacy() => return Ok(self.remainder(a, b)),
+            BinaryOp::Rem if self.glsl.target.is_legacy() => return Ok(self.program.remainder(a, b)),
             BinaryOp::Rem
             | BinaryOp::BitAnd
             | BinaryOp::BitOr
@@ -195,13 +195,6 @@ impl Lower<'_, '_, '_> {
         }
     }
 
-    /// The remainder with the sign of `a`. GLSL's `%` is not defined for negative operands.
-    fn remainder(&mut self, a: Expr, b: Expr) -> Expr {
-        let quotient = self.program.binary(BinaryOp::Div, a, b);
-        let product = self.program.binary(BinaryOp::Mul, b, quotient);
-        self.program.binary(BinaryOp::Sub, a, product)
-    }
-
     /// A built-in function, or where the version lacks it one of ours.
     fn function(&mut self, name: &str, feature: &Feature, args: &[Expr]) -> Result<Expr> {
         let result = self.program.number_of(self.expr);
@@ -252,7 +245,7 @@ impl Lower<'_, '_, '_> {
             }
             Op::Select => self.select(a, b, c),
             Op::SMod if !self.glsl.target.is_legacy() => self.program.binary(BinaryOp::Rem, a, b),
-            Op::SRem | Op::SMod => self.remainder(a, b),
+            Op::SRem | Op::SMod => self.program.remainder(a, b),
             Op::FRem => {
                 let quotient = self.program.binary(BinaryOp::Div, a, b);
                 let whole = self.function("trunc", &GLSL_130, &[quotient])?;

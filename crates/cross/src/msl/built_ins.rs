@@ -1,0 +1,266 @@
+//! Built-ins: those that are attributes of parameters or of members, and those that are computed.
+
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, ExecutionModel as Stage, StorageClass};
+
+use super::metal::{ALWAYS, Metal, Since};
+use super::records::Field;
+use super::{MslContents, helpers};
+use crate::error::Result;
+use crate::tree::{BinaryOp, Expr, Length, Number, Program, Storage, Type, Var};
+
+const UINT: Number = Number::UINT;
+const UINT3: Number = UINT.with_lanes(3);
+const FLOAT: Number = Number::FLOAT;
+pub(super) const BALLOT: Number = UINT.with_lanes(4);
+pub(super) const HELPER_THREADS: Since = Since(21, 23);
+
+/// The attribute of the parameter that a built-in is, with its type.
+fn parameter(program: &Program<'_>, built_in: BuiltIn) -> Option<(&'static str, Number, Since)> {
+    let stage = program.entry.stage;
+    let has_groups = matches!(stage, Stage::GLCompute | Stage::MeshEXT | Stage::TaskEXT);
+    let is_kernel = has_groups || matches!(stage, Stage::TessellationControl | Stage::Geometry);
+    let has_lanes = is_kernel || stage == Stage::Fragment;
+    let lanes = if is_kernel { Since(20, 22) } else { Since(22, 22) };
+    let tests_early = program.entry.mode(ExecutionMode::PostDepthCoverage).is_some();
+    Some(match (stage, built_in) {
+        (Stage::Vertex, BuiltIn::VertexIndex | BuiltIn::VertexId) => ("vertex_id", UINT, ALWAYS),
+        (Stage::Vertex, BuiltIn::InstanceIndex) => ("instance_id", UINT, ALWAYS),
+        (Stage::Vertex, BuiltIn::BaseVertex) => ("base_vertex", UINT, ALWAYS),
+        (Stage::Vertex, BuiltIn::BaseInstance) => ("base_instance", UINT, ALWAYS),
+        (Stage::TessellationControl, BuiltIn::InvocationId) => ("thread_index_in_threadgroup", UINT, ALWAYS),
+        (Stage::TessellationControl, BuiltIn::PrimitiveId) => ("threadgroup_position_in_grid", UINT, ALWAYS),
+        (Stage::TessellationEvaluation, BuiltIn::PrimitiveId) => ("patch_id", UINT, ALWAYS),
+        (Stage::TessellationEvaluation, BuiltIn::TessCoord) => {
+            ("position_in_patch", FLOAT.with_lanes(if has_triangles(program) { 3 } else { 2 }), ALWAYS)
+        }
+        (Stage::Fragment, BuiltIn::FragCoord) => ("position", FLOAT.with_lanes(4), ALWAYS),
+        (Stage::Fragment, BuiltIn::FrontFacing) => ("front_facing", Number::BOOL, ALWAYS),
+        (Stage::Fragment, BuiltIn::PointCoord) => ("point_coord", FLOAT.with_lanes(2), ALWAYS),
+        (Stage::Fragment, BuiltIn::SampleId) => ("sample_id", UINT, ALWAYS),
+        (Stage::Fragment, BuiltIn::SampleMask) if tests_early => {
+            ("sample_mask, post_depth_coverage", UINT, Since(23, 20))
+        }
+        (Stage::Fragment, BuiltIn::SampleMask) => ("sample_mask", UINT, ALWAYS),
+        (Stage::Fragment, BuiltIn::Layer) => ("render_target_array_index", UINT, Since(12, 21)),
+        (Stage::Fragment, BuiltIn::ViewportIndex) => ("viewport_array_index", UINT, Since(20, 21)),
+        (Stage::Fragment, BuiltIn::PrimitiveId) => ("primitive_id", UINT, Since(22, 23)),
+        (Stage::Fragment, BuiltIn::BaryCoordKHR) => ("barycentric_coord", FLOAT.with_lanes(3), Since(22, 23)),
+        (Stage::Fragment, BuiltIn::BaryCoordNoPerspKHR) => {
+            ("barycentric_coord, center_no_perspective", FLOAT.with_lanes(3), Since(22, 23))
+        }
+        (_, BuiltIn::GlobalInvocationId) if is_kernel => ("thread_position_in_grid", UINT3, ALWAYS),
+        (_, BuiltIn::LocalInvocationId) if has_groups => ("thread_position_in_threadgroup", UINT3, ALWAYS),
+        (_, BuiltIn::LocalInvocationIndex) if has_groups => ("thread_index_in_threadgroup", UINT, ALWAYS),
+        (_, BuiltIn::WorkgroupId) if has_groups => ("threadgroup_position_in_grid", UINT3, ALWAYS),
+        (_, BuiltIn::WorkgroupSize) if has_groups => ("threads_per_threadgroup", UINT3, ALWAYS),
+        (_, BuiltIn::NumWorkgroups) if has_groups => ("threadgroups_per_grid", UINT3, ALWAYS),
+        (_, BuiltIn::NumSubgroups) if has_groups => ("simdgroups_per_threadgroup", UINT, lanes),
+        (_, BuiltIn::SubgroupId) if has_groups => ("simdgroup_index_in_threadgroup", UINT, lanes),
+        (_, BuiltIn::SubgroupSize) if has_lanes => ("threads_per_simdgroup", UINT, lanes),
+        (_, BuiltIn::SubgroupLocalInvocationId) if has_lanes => ("thread_index_in_simdgroup", UINT, lanes),
+        _ => return None,
+    })
+}
+
+pub(super) fn has_triangles(program: &Program<'_>) -> bool {
+    program.entry.mode(ExecutionMode::Triangles).is_some()
+}
+
+/// What Metal gives for a built-in, as a variable.
+pub(super) fn variable(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn) -> Result<Var> {
+    let (attribute, number, since) = parameter(program, built_in).ok_or_else(|| lacks(program, built_in))?;
+    metal.need(program, since, format_args!("the built-in {built_in}"))?;
+    Ok(metal.system_value(program, attribute, number))
+}
+
+/// The same, as a value.
+pub(super) fn value(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn) -> Result<Expr> {
+    variable(program, metal, built_in).map(|var| program.read(var))
+}
+
+fn lacks(program: &Program<'_>, built_in: BuiltIn) -> crate::Error {
+    program.unsupported(format_args!("Metal has no built-in {built_in} in a {} stage", program.entry.stage))
+}
+
+/// Makes each of these inputs a parameter, or emits the store that computes it.
+pub(super) fn receive(
+    program: &mut Program<'_>,
+    metal: &mut Metal<'_>,
+    inputs: &[Var],
+    is_per_sample: bool,
+) -> Result<()> {
+    let mut computed = Vec::new();
+    for &var in inputs {
+        let Some(built_in) = program[var].decorations.built_in() else { continue };
+        program.blame(program[var].id);
+        program[var].name = program.texts.intern(&format!("gl_{built_in}"));
+        let is_moved = built_in == BuiltIn::FragCoord && is_per_sample;
+        match parameter(program, built_in) {
+            Some((attribute, number, since))
+                if program.as_number(program[var].ty) == Some(number)
+                    && metal.has(since)
+                    && !is_moved
+                    && !metal.system_values.iter().any(|known| known.0 == attribute) =>
+            {
+                metal.system_values.push((attribute, var));
+                metal.receive(var, attribute);
+            }
+            _ => computed.push((var, built_in)),
+        }
+    }
+    computed.into_iter().try_for_each(|(var, built_in)| {
+        program.blame(program[var].id);
+        let value = compute(program, metal, built_in, is_per_sample)?;
+        assign(program, var, value);
+        Ok(())
+    })
+}
+
+/// Makes an input a private variable, and emits the store of its value, or of its first element.
+pub(super) fn assign(program: &mut Program<'_>, var: Var, value: Expr) {
+    program[var].storage = Storage::Global(StorageClass::Private);
+    let whole = program.place(var);
+    let place = if program.is_aggregate(program[var].ty) { program.part(whole, 0) } else { whole };
+    let value = program.convert(value, program.number_of(place));
+    program.store(place, value);
+}
+
+pub(super) fn sample_position(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<Expr> {
+    let (sample, ty) = (value(program, metal, BuiltIn::SampleId)?, program.intern(FLOAT.with_lanes(2)));
+    Ok(program.intrinsic("get_sample_position", ty, &[sample]))
+}
+
+/// The ballot of the lanes before `lane`.
+pub(super) fn lanes_below(program: &mut Program<'_>, lane: Expr) -> Expr {
+    helpers::define(program, "spvLanesBelow");
+    let ty = program.intern(BALLOT);
+    program.intrinsic("spvLanesBelow", ty, &[lane])
+}
+
+fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, is_per_sample: bool) -> Result<Expr> {
+    let stage = program.entry.stage;
+    Ok(match built_in {
+        // There is one view and one device.
+        BuiltIn::ViewIndex | BuiltIn::DeviceIndex => program.uint(0),
+        BuiltIn::DrawIndex => {
+            let uint = program.intern(UINT);
+            let buffer = metal.auxiliary(program, MslContents::DrawIndex, uint);
+            let buffer = program.place(buffer);
+            let first = program.part(buffer, 0);
+            program.load(first)
+        }
+        BuiltIn::InstanceId if stage == Stage::Vertex => {
+            let index = value(program, metal, BuiltIn::InstanceIndex)?;
+            let base = value(program, metal, BuiltIn::BaseInstance)?;
+            program.binary(BinaryOp::Sub, index, base)
+        }
+        BuiltIn::PrimitiveId | BuiltIn::InvocationId if stage == Stage::Geometry => {
+            let thread = value(program, metal, BuiltIn::GlobalInvocationId)?;
+            program.part(thread, (built_in == BuiltIn::InvocationId).into())
+        }
+        BuiltIn::TessCoord if !has_triangles(program) => {
+            let position = value(program, metal, built_in)?;
+            let [zero, one] = [0.0, 1.0].map(|constant| program.float(FLOAT, constant));
+            let [u, v] = [0, 1].map(|lane| program.part(position, lane));
+            let v = if metal.options.domain_lower_left { program.binary(BinaryOp::Sub, one, v) } else { v };
+            program.vector(FLOAT.with_lanes(3), &[u, v, zero])
+        }
+        BuiltIn::SamplePosition => sample_position(program, metal)?,
+        // Metal gives the centre of the pixel, whichever sample is shaded.
+        BuiltIn::FragCoord if is_per_sample => {
+            let (centre, sample) = (value(program, metal, built_in)?, sample_position(program, metal)?);
+            let (plane, depth) = (program.swizzle(centre, 0..2), program.swizzle(centre, 2..4));
+            let corner = program.intrinsic("floor", program[plane].ty, &[plane]);
+            let moved = program.binary(BinaryOp::Add, corner, sample);
+            program.vector(FLOAT.with_lanes(4), &[moved, depth])
+        }
+        BuiltIn::SampleMask if is_per_sample => {
+            let (mask, sample) = (value(program, metal, built_in)?, value(program, metal, BuiltIn::SampleId)?);
+            let one = program.uint(1);
+            let own = program.binary(BinaryOp::ShiftLeft, one, sample);
+            program.binary(BinaryOp::BitAnd, mask, own)
+        }
+        BuiltIn::HelperInvocation => {
+            metal.need(program, HELPER_THREADS, "simd_is_helper_thread")?;
+            let ty = program.intern(Number::BOOL);
+            program.intrinsic_with("simd_is_helper_thread", ty, &[], Effects::READS)
+        }
+        BuiltIn::SubgroupEqMask
+        | BuiltIn::SubgroupGeMask
+        | BuiltIn::SubgroupGtMask
+        | BuiltIn::SubgroupLeMask
+        | BuiltIn::SubgroupLtMask => {
+            let (lane, one) = (value(program, metal, BuiltIn::SubgroupLocalInvocationId)?, program.uint(1));
+            let (next, size) =
+                (program.binary(BinaryOp::Add, lane, one), value(program, metal, BuiltIn::SubgroupSize)?);
+            let (first, end) = match built_in {
+                BuiltIn::SubgroupLtMask => return Ok(lanes_below(program, lane)),
+                BuiltIn::SubgroupLeMask => return Ok(lanes_below(program, next)),
+                BuiltIn::SubgroupEqMask => (lane, next),
+                BuiltIn::SubgroupGeMask => (lane, size),
+                _ => (next, size),
+            };
+            let (before, all) = (lanes_below(program, first), lanes_below(program, end));
+            program.binary(BinaryOp::BitXor, all, before)
+        }
+        _ => value(program, metal, built_in)?,
+    })
+}
+
+/// Adds the fields of a built-in that goes to the rasterizer, comes from it as a member, or leaves a fragment.
+pub(super) fn add_fields(
+    program: &mut Program<'_>,
+    metal: &Metal<'_>,
+    var: Var,
+    fields: &mut Vec<Field>,
+) -> Result<()> {
+    let mut field = Field::whole(program, var);
+    let Some(built_in) = field.decorations.built_in() else { return Ok(()) };
+    program.blame(program[var].id);
+    let has_mode = |mode| program.entry.mode(mode).is_some();
+    let is_mesh = program.entry.stage == Stage::MeshEXT;
+    let (attribute, number, since) = match built_in {
+        BuiltIn::Position if field.decorations.has(Decoration::Invariant) => {
+            ("position, invariant", FLOAT.with_lanes(4), Since(21, 21))
+        }
+        BuiltIn::Position => ("position", FLOAT.with_lanes(4), ALWAYS),
+        BuiltIn::PointSize if !metal.options.point_size_built_in => return Ok(()),
+        BuiltIn::PointSize => ("point_size", FLOAT, ALWAYS),
+        BuiltIn::Layer => ("render_target_array_index", UINT, Since(12, 21)),
+        BuiltIn::ViewportIndex => ("viewport_array_index", UINT, Since(20, 21)),
+        BuiltIn::PrimitiveId if is_mesh => ("primitive_id", UINT, ALWAYS),
+        BuiltIn::CullPrimitiveEXT => ("primitive_culled", Number::BOOL, ALWAYS),
+        // The tests are over by then, and Metal refuses the member.
+        BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT if has_mode(ExecutionMode::EarlyFragmentTests) => return Ok(()),
+        BuiltIn::FragDepth if has_mode(ExecutionMode::DepthGreater) => ("depth(greater)", FLOAT, ALWAYS),
+        BuiltIn::FragDepth if has_mode(ExecutionMode::DepthLess) => ("depth(less)", FLOAT, ALWAYS),
+        BuiltIn::FragDepth => ("depth(any)", FLOAT, ALWAYS),
+        BuiltIn::FragStencilRefEXT => ("stencil", UINT, Since(21, 21)),
+        BuiltIn::SampleMask => {
+            field.pieces[0] = field.pieces[0].part(program, 0);
+            ("sample_mask", UINT, ALWAYS)
+        }
+        BuiltIn::ClipDistance | BuiltIn::CullDistance => return add_distances(program, field, built_in, fields),
+        _ => return Err(lacks(program, built_in)),
+    };
+    metal.need(program, since, format_args!("[[{attribute}]]"))?;
+    fields.push(Field { ty: program.intern(number), attribute: Some(attribute.into()), ..field });
+    Ok(())
+}
+
+/// A fragment cannot read `[[clip_distance]]`, so each distance is a varying as well.
+fn add_distances(program: &mut Program<'_>, whole: Field, built_in: BuiltIn, fields: &mut Vec<Field>) -> Result<()> {
+    let is_clip = built_in == BuiltIn::ClipDistance;
+    if is_clip && program.entry.stage != Stage::Fragment {
+        // The stride keeps the type apart from arrays that are copied: this one must be C's.
+        let (element, length) = (program.intern(FLOAT), Length::Fixed(program.parts_to_spell(whole.ty)?));
+        let ty = program.intern(Type::Array { element, length, stride: 1 });
+        fields.push(Field { ty, attribute: Some("clip_distance".into()), ..whole.clone() });
+    }
+    let first = fields.len();
+    whole.flatten(program, fields)?;
+    for (index, field) in fields[first..].iter_mut().enumerate() {
+        field.attribute = Some(format!("user({}{index})", if is_clip { "clip" } else { "cull" }));
+    }
+    Ok(())
+}

@@ -1,0 +1,282 @@
+//! How Metal spells types, literals and the expressions that are its own.
+
+use spirv_kit_grammar::{Decoration, Dim};
+
+use super::metal::Metal;
+use crate::print::{Dialect, Precedence, Printer};
+use crate::tree::{Base, Decorations, Expr, Image, Kind, Length, Number, Text, Ty, Type, Var};
+use crate::{Error, ErrorKind};
+
+pub(super) type MetalPrinter<'p, 'o> = Printer<'p, Metal<'o>>;
+
+/// The name of a number's components.
+pub(super) fn number_name(number: Number) -> &'static str {
+    let width = number.bits.ilog2() as usize - 3;
+    match number.base {
+        Base::Bool => "bool",
+        Base::Int => ["char", "short", "int", "long"][width],
+        Base::Uint => ["uchar", "ushort", "uint", "ulong"][width],
+        Base::Float if number.bits == 16 => "half",
+        Base::Float => "float",
+        Base::Encoded(_) => "bfloat",
+    }
+}
+
+/// A scalar's or vector's name.
+pub(super) fn vector_name(number: Number) -> String {
+    [number_name(number), ["", "", "2", "3", "4"][number.lanes as usize]].concat()
+}
+
+impl Dialect for Metal<'_> {
+    fn ty(printer: &mut Printer<'_, Self>, ty: Ty) {
+        printer.qualified_type(ty, &Decorations::default());
+    }
+
+    fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
+        let (name, signed) = (number_name(number), number.sign_extend(bits));
+        let (single, half) = (f32::from_bits(bits as u32), half::f16::from_bits(bits as u16).to_f32());
+        match (number.base, number.bits) {
+            (Base::Uint, 32 | 64) => {
+                printer.integer(bits);
+                printer.push(if number.bits == 64 { "ul" } else { "u" });
+            }
+            (Base::Int, 32) if signed == i64::from(i32::MIN) => printer.push("int(0x80000000u)"),
+            (Base::Int, 64) if signed == i64::MIN => printer.push("long(0x8000000000000000ul)"),
+            (Base::Int, 32 | 64) => {
+                printer.integer(signed);
+                printer.push(if number.bits == 64 { "l" } else { "" });
+            }
+            (Base::Int, _) => printer.display(format_args!("{name}({signed})")),
+            (Base::Uint | Base::Bool, _) => printer.display(format_args!("{name}({bits})")),
+            (Base::Float, 32) if single.is_finite() => printer.float(single),
+            (Base::Float, 32) => printer.display(format_args!("as_type<float>({bits:#x}u)")),
+            (Base::Float, 16) if half.is_finite() => printer.display(format_args!("half({half:?})")),
+            _ => printer.display(format_args!("as_type<{name}>(ushort({bits:#x}))")),
+        }
+    }
+
+    fn local(printer: &mut Printer<'_, Self>, var: Var) {
+        printer.declare(printer.program[var].ty, "", printer.program[var].name);
+    }
+
+    fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
+        let program = printer.program;
+        let (node, [base, index]) = (&program[expr], program.operands(expr));
+        match node.kind {
+            Kind::Member(member) if printer.is_pointed_to(base) => {
+                printer.pointer_to(base);
+                printer.push("->");
+                printer.text(
+                    program.members(program[base].ty).get(member as usize).map(|own| own.name).unwrap_or_default(),
+                );
+            }
+            Kind::Deref | Kind::Index if printer.is_pointed_to(expr) => {
+                printer.push("(*");
+                printer.pointer_to(expr);
+                printer.push(")");
+            }
+            Kind::Index if printer.is_wrapped(base) => {
+                printer.operand(base, Precedence::Primary);
+                printer.push(".at[");
+                printer.expr(index);
+                printer.push("]");
+            }
+            // No postfix operator follows an address but through `pointer_to`.
+            Kind::AddressOf => {
+                printer.push("(");
+                Self::ty(printer, node.ty);
+                printer.push(")&");
+                printer.expr(base);
+            }
+            Kind::Convert
+                if matches!(program[node.ty], Type::Pointer(_))
+                    || matches!(program.type_of(base), Type::Pointer(_)) =>
+            {
+                printer.push("reinterpret_cast<");
+                Self::ty(printer, node.ty);
+                printer.push(">");
+                printer.arguments(&[base]);
+            }
+            Kind::Zero if matches!(program[node.ty], Type::Pointer(_)) => printer.push("nullptr"),
+            Kind::Zero | Kind::Construct if program.is_aggregate(node.ty) => {
+                Self::ty(printer, node.ty);
+                printer.braces_of(expr);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
+        let node = &printer.program[value];
+        if matches!(node.kind, Kind::Zero | Kind::Construct) && printer.program.is_aggregate(node.ty) {
+            printer.braces_of(value);
+        } else {
+            printer.expr(value);
+        }
+    }
+}
+
+impl MetalPrinter<'_, '_> {
+    fn is_wrapped(&self, array: Expr) -> bool {
+        let ty = self.program[array].ty;
+        matches!(self.program[ty], Type::Array { .. })
+            && self.dialect.wrapped.contains(&ty)
+            && !matches!(self.program[array].kind, Kind::Var(_) if self.program.is_unsized(ty))
+    }
+
+    /// Whether a place is what a physical pointer, or an element of an array of buffers, points to.
+    fn is_pointed_to(&self, place: Expr) -> bool {
+        match (self.program[place].kind, self.program[self.program.arg(place, 0)].kind) {
+            (Kind::Index, Kind::Var(var)) => Metal::is_table(self.program, var),
+            (kind, _) => kind == Kind::Deref,
+        }
+    }
+
+    fn pointer_to(&mut self, place: Expr) {
+        let [base, index] = self.program.operands(place);
+        if self.program[base].kind == Kind::AddressOf {
+            self.arguments(&[base]);
+        } else {
+            self.operand(base, Precedence::Primary);
+        }
+        if self.program[place].kind == Kind::Index {
+            self.push("[");
+            self.expr(index);
+            self.push("]");
+        }
+    }
+
+    fn braces_of(&mut self, value: Expr) {
+        let (program, parts) = (self.program, self.program.args(value));
+        if parts.is_empty() {
+            return self.push("{}");
+        }
+        let is_array = matches!(program.type_of(value), Type::Array { .. });
+        self.push(if is_array { "{ { " } else { "{ " });
+        self.list(parts, |printer, &part| printer.expr(part));
+        self.push(if is_array { " } }" } else { " }" });
+    }
+
+    /// The type that is left when the dimensions that follow a name are taken away.
+    pub(super) fn element_type(&self, mut ty: Ty) -> Ty {
+        while let Type::Array { element, .. } = self.program[ty]
+            && !self.dialect.wrapped.contains(&ty)
+            && !self.dialect.templates.contains_key(&ty)
+            && !(self.program.is_opaque(ty) && self.program[self.program.innermost(ty)] != Type::RayQuery)
+        {
+            ty = element;
+        }
+        ty
+    }
+
+    /// `T name[2]`, or with an address space `space T (&name)[2]`.
+    pub(super) fn declare(&mut self, ty: Ty, space: &str, name: Text) {
+        let element = self.element_type(ty);
+        self.type_in(space, element);
+        let (before, after) = match (space, element == ty) {
+            ("", _) => (" ", ""),
+            (_, true) => ("& ", ""),
+            (_, false) => (" (&", ")"),
+        };
+        self.push(before);
+        self.text(name);
+        self.push(after);
+        self.outer_dimensions(ty);
+    }
+
+    /// A type in an address space, which may be none.
+    pub(super) fn type_in(&mut self, space: &str, ty: Ty) {
+        // A qualifier before a pointer type would be its pointee's.
+        let is_pointer = matches!(self.program[ty], Type::Pointer(_));
+        if !space.is_empty() && !is_pointer {
+            self.out.extend([space, " "]);
+        }
+        Metal::ty(self, ty);
+        if !space.is_empty() && is_pointer {
+            self.out.extend([" ", space]);
+        }
+    }
+
+    pub(super) fn outer_dimensions(&mut self, mut ty: Ty) {
+        let last = self.element_type(ty);
+        while let Type::Array { element, length, .. } = self.program[ty]
+            && ty != last
+        {
+            self.push("[");
+            self.length(length);
+            self.push("]");
+            ty = element;
+        }
+    }
+
+    fn length(&mut self, length: Length) {
+        match length {
+            Length::Fixed(length) => self.integer(length),
+            Length::Constant(var) => self.text(self.program[var].name),
+            Length::Runtime => self.push("1"),
+        }
+    }
+
+    /// A type, with the access that the decorations of its variable give to a texture.
+    pub(super) fn qualified_type(&mut self, ty: Ty, decorations: &Decorations) {
+        let program = self.program;
+        match program[ty] {
+            Type::Void => self.push("void"),
+            Type::Number(number) => {
+                self.push(number_name(number));
+                if number.is_matrix() {
+                    self.out.extend([char::from(b'0' + number.columns), 'x']);
+                }
+                self.out.extend((!number.is_scalar()).then_some(char::from(b'0' + number.lanes)));
+            }
+            Type::Struct(handle) => self.text(program[handle].name),
+            Type::Array { .. } | Type::Word(_) if self.dialect.templates.contains_key(&ty) => self.template(ty),
+            Type::Word(text) => self.text(text),
+            Type::Array { element, length, .. } => {
+                self.push(if program.is_opaque(ty) { "array<" } else { "spvArray<" });
+                self.qualified_type(element, decorations);
+                self.push(", ");
+                self.length(length);
+                self.push(">");
+            }
+            Type::Image(image) | Type::SampledImage(image) => self.texture(image, decorations),
+            Type::Sampler { .. } => self.push("sampler"),
+            Type::Pointer(pointee) => {
+                self.type_in("device", pointee);
+                self.push("*");
+            }
+            Type::AccelerationStructure => self.push("raytracing::acceleration_structure<raytracing::instancing>"),
+            Type::RayQuery => {
+                self.push("raytracing::intersection_query<raytracing::instancing, raytracing::triangle_data>")
+            }
+            _ => self.fail(Error::new(ErrorKind::Unsupported, "Metal has no such type")),
+        }
+    }
+
+    fn template(&mut self, ty: Ty) {
+        let template = &self.dialect.templates[&ty];
+        let (name, types, rest) = (template.name, template.types.clone(), template.rest.clone());
+        self.out.extend([name, "<"]);
+        self.list(types, Metal::ty);
+        self.out.extend([&rest, ">"]);
+    }
+
+    fn texture(&mut self, image: Image, decorations: &Decorations) {
+        self.push(if image.depth { "depth" } else { "texture" });
+        self.push(match image.dim {
+            Dim::Dim1D if !image.depth => "1d",
+            Dim::Dim3D => "3d",
+            Dim::Cube => "cube",
+            _ => "2d",
+        });
+        self.push(if image.multisampled { "_ms" } else { "" });
+        self.push(if image.arrayed { "_array<" } else { "<" });
+        self.push(if image.depth { "float" } else { number_name(image.texel) });
+        self.push(match () {
+            () if !image.storage || decorations.has(Decoration::NonWritable) => ">",
+            () if decorations.has(Decoration::NonReadable) => ", access::write>",
+            () => ", access::read_write>",
+        });
+    }
+}

@@ -1,0 +1,260 @@
+//! Subgroups, which Metal calls SIMD groups.
+
+use spirv_kit_grammar::{BuiltIn, ExecutionModel, GroupOperation, Op};
+
+use super::Lower;
+use crate::error::Result;
+use crate::msl::built_ins::{self, BALLOT};
+use crate::msl::metal::Since;
+use crate::tree::{Base, BinaryOp, Expr, Number, Stmt};
+
+const SHUFFLES: Since = Since(20, 22);
+const VOTES: Since = Since(21, 22);
+const REDUCTIONS: Since = Since(21, 23);
+
+/// How the values of lanes are combined.
+#[derive(Clone, Copy, PartialEq)]
+enum Combination {
+    Operator(BinaryOp),
+    Least,
+    Greatest,
+}
+
+fn combination(op: Op) -> Option<(Combination, &'static str)> {
+    use Combination::{Greatest, Least, Operator};
+    Some(match op {
+        Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => (Operator(BinaryOp::Add), "sum"),
+        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => (Operator(BinaryOp::Mul), "product"),
+        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => (Operator(BinaryOp::BitAnd), "and"),
+        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => (Operator(BinaryOp::BitOr), "or"),
+        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => (Operator(BinaryOp::BitXor), "xor"),
+        Op::GroupNonUniformSMin | Op::GroupNonUniformUMin | Op::GroupNonUniformFMin => (Least, "min"),
+        Op::GroupNonUniformSMax | Op::GroupNonUniformUMax | Op::GroupNonUniformFMax => (Greatest, "max"),
+        _ => return None,
+    })
+}
+
+/// The function that fetches another lane's value, and the position of that value among the operands.
+fn shuffle(op: Op) -> Option<(&'static str, usize, Since)> {
+    Some(match op {
+        Op::GroupNonUniformBroadcast => ("simd_broadcast", 1, SHUFFLES),
+        Op::GroupNonUniformShuffle => ("simd_shuffle", 1, SHUFFLES),
+        Op::GroupNonUniformShuffleXor => ("simd_shuffle_xor", 1, SHUFFLES),
+        Op::GroupNonUniformShuffleUp => ("simd_shuffle_up", 1, SHUFFLES),
+        Op::GroupNonUniformShuffleDown => ("simd_shuffle_down", 1, SHUFFLES),
+        Op::GroupNonUniformQuadBroadcast => ("quad_broadcast", 1, Since(21, 20)),
+        Op::GroupNonUniformBroadcastFirst => ("simd_broadcast_first", 1, VOTES),
+        Op::SubgroupFirstInvocationKHR => ("simd_broadcast_first", 0, VOTES),
+        Op::SubgroupReadInvocationKHR => ("simd_shuffle", 0, SHUFFLES),
+        _ => return None,
+    })
+}
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn group(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [a, b, c, d] = self.program.operands(self.expr);
+        if let Some((name, position, since)) = shuffle(op) {
+            let (value, lane) =
+                (self.program.arg(self.expr, position), self.program.args(self.expr).get(position + 1).copied());
+            return self.exchange(name, since, value, lane).map(Some);
+        }
+        if let Some((combination, name)) = combination(op) {
+            return self.combine(combination, name, GroupOperation(self.known(b)?), c, d).map(Some);
+        }
+        Ok(Some(match op {
+            Op::GroupNonUniformElect => self.vote("simd_is_first", &[])?,
+            Op::GroupNonUniformAll => self.vote("simd_all", &[b])?,
+            Op::GroupNonUniformAny => self.vote("simd_any", &[b])?,
+            Op::SubgroupAllKHR => self.vote("simd_all", &[a])?,
+            Op::SubgroupAnyKHR => self.vote("simd_any", &[a])?,
+            Op::GroupNonUniformQuadAllKHR => self.vote("quad_all", &[a])?,
+            Op::GroupNonUniformQuadAnyKHR => self.vote("quad_any", &[a])?,
+            Op::GroupNonUniformBallot => self.vote("spvBallot", &[b])?,
+            Op::SubgroupBallotKHR => self.vote("spvBallot", &[a])?,
+            Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => {
+                let value = if op == Op::SubgroupAllEqualKHR { a } else { b };
+                let first = self.exchange("simd_broadcast_first", VOTES, value, None)?;
+                let equal = self.program.binary(BinaryOp::Equal, value, first);
+                let equal = if self.program.number_of(value).is_scalar() {
+                    equal
+                } else {
+                    self.pure("all", Number::BOOL, &[equal])
+                };
+                self.vote("simd_all", &[equal])?
+            }
+            Op::GroupNonUniformQuadSwap => {
+                let mask = self.program.uint(self.known(c)?.wrapping_add(1));
+                self.exchange("quad_shuffle_xor", Since(21, 20), b, Some(mask))?
+            }
+            Op::GroupNonUniformRotateKHR => {
+                let (lane, distance) = (self.lane()?, self.unsigned(c));
+                let size = if self.program.args(self.expr).len() > 3 { self.unsigned(d) } else { self.lane_count()? };
+                let (first, moved) = (self.cluster_start(size)?, self.program.binary(BinaryOp::Add, lane, distance));
+                let within = self.program.binary(BinaryOp::Rem, moved, size);
+                let source = self.program.binary(BinaryOp::Add, first, within);
+                self.exchange("simd_shuffle", SHUFFLES, b, Some(source))?
+            }
+            Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
+                let lane = if op == Op::GroupNonUniformInverseBallot { self.lane()? } else { self.unsigned(c) };
+                self.pure("spvHasLane", Number::BOOL, &[b, lane])
+            }
+            Op::GroupNonUniformBallotBitCount => self.of_ballot("spvCountLanes", c, GroupOperation(self.known(b)?))?,
+            Op::GroupNonUniformBallotFindLSB => self.of_ballot("spvFirstLane", b, GroupOperation::Reduce)?,
+            Op::GroupNonUniformBallotFindMSB => self.of_ballot("spvLastLane", b, GroupOperation::Reduce)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn need_lanes(&self, since: Since, name: &str) -> Result<()> {
+        if self.program.entry.stage == ExecutionModel::Fragment && name.starts_with("simd") {
+            self.need(Since(22, 22), "SIMD groups in fragment functions")?;
+        }
+        self.need(since, name)
+    }
+
+    fn lane(&mut self) -> Result<Expr> {
+        built_ins::value(self.program, self.metal, BuiltIn::SubgroupLocalInvocationId)
+    }
+
+    fn lane_count(&mut self) -> Result<Expr> {
+        built_ins::value(self.program, self.metal, BuiltIn::SubgroupSize)
+    }
+
+    fn cluster_start(&mut self, size: Expr) -> Result<Expr> {
+        let lane = self.lane()?;
+        let within = self.program.binary(BinaryOp::Rem, lane, size);
+        Ok(self.program.binary(BinaryOp::Sub, lane, within))
+    }
+
+    fn vote(&mut self, name: &str, args: &[Expr]) -> Result<Expr> {
+        self.need_lanes(VOTES, if name == "spvBallot" { "simd_ballot" } else { name })?;
+        Ok(self.call(name, args))
+    }
+
+    /// A function that moves a value between lanes. Metal moves neither Booleans nor 64 bits.
+    fn exchange(&mut self, name: &str, since: Since, value: Expr, lane: Option<Expr>) -> Result<Expr> {
+        self.need_lanes(since, name)?;
+        let (number, short) = (self.program.number_of(value), Number::scalar(Base::Uint, 16));
+        let lane = lane.map(|lane| self.as_components(lane, short));
+        let call = |lower: &mut Self, part: Expr| {
+            lower.call_as(name, lower.program.number_of(part), &[part].into_iter().chain(lane).collect::<Vec<_>>())
+        };
+        if number.bits == 64 {
+            let whole = |index| {
+                let own = self.program.swizzle(value, [index]);
+                let halves = self.reinterpret(own, Number::UINT.with_lanes(2));
+                let halves = call(self, halves);
+                self.reinterpret(halves, number.with_lanes(1))
+            };
+            let parts: Vec<Expr> = (0..number.lanes).map(whole).collect();
+            return Ok(self.program.vector(number, &parts));
+        }
+        let value = if number.base == Base::Bool { self.as_components(value, short) } else { value };
+        let moved = call(self, value);
+        Ok(self.program.convert(moved, number))
+    }
+
+    /// The lane after the last that an operation takes in.
+    fn end_of(&mut self, operation: GroupOperation) -> Result<Expr> {
+        match operation {
+            GroupOperation::Reduce => self.lane_count(),
+            GroupOperation::ExclusiveScan => self.lane(),
+            GroupOperation::InclusiveScan => {
+                let (lane, one) = (self.lane()?, self.program.uint(1));
+                Ok(self.program.binary(BinaryOp::Add, lane, one))
+            }
+            _ => Err(self.program.unsupported(format_args!("Metal has nothing like {operation}"))),
+        }
+    }
+
+    fn of_ballot(&mut self, name: &str, ballot: Expr, operation: GroupOperation) -> Result<Expr> {
+        let end = self.end_of(operation)?;
+        let mask = built_ins::lanes_below(self.program, end);
+        let lanes = self.program.binary(BinaryOp::BitAnd, ballot, mask);
+        let result = self.pure(name, Number::UINT, &[lanes]);
+        Ok(self.converted(result))
+    }
+
+    fn combine(
+        &mut self,
+        combination: Combination,
+        name: &str,
+        operation: GroupOperation,
+        value: Expr,
+        cluster: Expr,
+    ) -> Result<Expr> {
+        let value = if self.number().base == Base::Bool { self.unsigned(value) } else { value };
+        let number = self.program.number_of(value);
+        let has_scans = matches!(combination, Combination::Operator(BinaryOp::Add | BinaryOp::Mul));
+        let prefix = match operation {
+            _ if number.bits == 64 => None,
+            GroupOperation::Reduce => Some("simd_"),
+            GroupOperation::InclusiveScan if has_scans => Some("simd_prefix_inclusive_"),
+            GroupOperation::ExclusiveScan if has_scans => Some("simd_prefix_exclusive_"),
+            _ => None,
+        };
+        let result = match prefix.map(|prefix| format!("{prefix}{name}")) {
+            Some(name) => self.need_lanes(REDUCTIONS, &name).map(|()| self.call_as(&name, number, &[value]))?,
+            None => self.combine_by_loop(combination, operation, value, cluster)?,
+        };
+        Ok(self.converted(result))
+    }
+
+    /// Every lane fetches every other's value, and takes in those that are active and within its range.
+    fn combine_by_loop(
+        &mut self,
+        combination: Combination,
+        operation: GroupOperation,
+        value: Expr,
+        cluster: Expr,
+    ) -> Result<Expr> {
+        self.need_lanes(VOTES, "simd_ballot")?;
+        let (number, yes) = (self.program.number_of(value), self.program.bool(true));
+        let (first, end) = if operation == GroupOperation::ClusteredReduce {
+            let size = self.unsigned(cluster);
+            let first = self.cluster_start(size)?;
+            (first, self.program.binary(BinaryOp::Add, first, size))
+        } else {
+            (self.program.uint(0), self.end_of(operation)?)
+        };
+        let (active, count) = (self.call_as("spvBallot", BALLOT, &[yes]), self.lane_count()?);
+        let [below, within] = [first, end].map(|lane| built_ins::lanes_below(self.program, lane));
+        let range = self.program.binary(BinaryOp::BitXor, within, below);
+        let lanes = self.program.binary(BinaryOp::BitAnd, active, range);
+        let (total, identity) = (self.program.temporary(self.program[value].ty), self.identity(combination, number));
+        [value, lanes].into_iter().for_each(|own| _ = self.program.anchor(own));
+        self.program.store(total, identity);
+        let (metal, expr) = (&mut *self.metal, self.expr);
+        self.program.count_to(count, |program, lane| {
+            let mut lower = Lower { program, metal, expr };
+            let other = lower.exchange("simd_shuffle", SHUFFLES, value, Some(lane))?;
+            let (other, so_far) = (lower.program.anchor(other), lower.program.load(total));
+            let value = match combination {
+                Combination::Operator(op) => lower.program.binary(op, so_far, other),
+                Combination::Least => lower.like_first("min", &[so_far, other]),
+                Combination::Greatest => lower.like_first("max", &[so_far, other]),
+            };
+            let counts = lower.pure("spvHasLane", Number::BOOL, &[lanes, lane]);
+            program.emit(Stmt::branch(counts, vec![Stmt::Store { place: total, value }], Vec::new()));
+            Ok(())
+        })?;
+        Ok(self.program.load(total))
+    }
+
+    /// The value that changes no result.
+    fn identity(&mut self, combination: Combination, number: Number) -> Expr {
+        let sign = 1 << (number.bits - 1);
+        let (float, signed, unsigned) = match combination {
+            Combination::Operator(BinaryOp::Mul) => (1.0, 1, 1),
+            Combination::Operator(BinaryOp::BitAnd) => (0.0, u64::MAX, u64::MAX),
+            Combination::Operator(_) => (0.0, 0, 0),
+            Combination::Least => (f64::INFINITY, sign - 1, u64::MAX),
+            Combination::Greatest => (f64::NEG_INFINITY, sign, 0),
+        };
+        match number.base {
+            Base::Float => self.program.float(number, float),
+            Base::Int => self.program.literal(number, signed),
+            _ => self.program.literal(number, unsigned),
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! Sampling, gathering, reading and writing textures.
+
+use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, Op};
+
+use super::Lower;
+use crate::error::Result;
+use crate::msl::built_ins;
+use crate::msl::metal::Since;
+use crate::transform::interface::with_indices;
+use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
+
+const COMPONENTS: [&str; 4] = ["component::x", "component::y", "component::z", "component::w"];
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn texture_of(&self, mut image: Expr) -> Expr {
+        while matches!(self.program[image].kind, Kind::Op(Op::SampledImage | Op::Image)) {
+            image = self.program.arg(image, 0);
+        }
+        image
+    }
+
+    pub(super) fn sampler_of(&mut self, image: Expr) -> Result<Expr> {
+        let [place, sampler] = self.program.operands(image);
+        if self.program[image].kind == Kind::Op(Op::SampledImage) {
+            return Ok(sampler);
+        }
+        let sampler = self.program.root(image).and_then(|var| self.metal.companions.get(&var)?.sampler);
+        let sampler =
+            sampler.ok_or_else(|| self.program.unsupported("a combined image sampler must come from a resource"))?;
+        let samplers = self.program.place(sampler);
+        let own = with_indices(self.program, samplers, place);
+        Ok(self.program.load(own))
+    }
+
+    pub(super) fn shape_of(&self, texture: Expr) -> Result<Image> {
+        let shape = self.program.as_image(self.program[texture].ty);
+        shape.ok_or_else(|| self.program.error(crate::ErrorKind::Invalid, "the operand is not an image"))
+    }
+
+    pub(super) fn image_access(&mut self, access: ImageAccess) -> Result<Expr> {
+        if access.sparse {
+            return Err(self.program.unsupported("reports on the residency of texels are not translated to Metal"));
+        }
+        let texture = self.texture_of(access.image);
+        let shape = self.shape_of(texture)?;
+        if access.reference.is_some() && (!shape.depth || shape.dim == Dim::Dim3D) {
+            return Err(self.program.unsupported("Metal compares only with 2D and cube depth textures"));
+        }
+        let access = ImageAccess { ty: shape, ..access };
+        let mut texel = match access.op {
+            Op::ImageWrite if shape.multisampled => {
+                return Err(self.program.unsupported("Metal cannot write a multisampled texture"));
+            }
+            Op::ImageWrite => return Ok(self.write(texture, access)),
+            Op::ImageGather | Op::ImageDrefGather => {
+                return self.gather(texture, access).map(|texel| self.converted(texel));
+            }
+            Op::ImageFetch | Op::ImageRead => self.read(texture, access)?,
+            _ => self.sample(texture, access)?,
+        };
+        let swizzle = if shape.storage { None } else { self.entry_of(texture) };
+        if shape.depth && (swizzle.is_some() || !self.number().is_scalar()) {
+            let [zero, one] = [0.0, 1.0].map(|value| self.program.float(Number::FLOAT, value));
+            texel = self.program.vector(Number::FLOAT.with_lanes(4), &[texel, zero, zero, one]);
+        }
+        let texel = swizzle.map_or(texel, |swizzle| self.like_first("spvTextureSwizzle", &[texel, swizzle]));
+        let wanted = self.program.swizzle(texel, 0..self.number().lanes);
+        Ok(self.converted(wanted))
+    }
+
+    fn texel_type(&mut self, shape: Image) -> Ty {
+        self.program.intern(if shape.depth { Number::FLOAT } else { shape.texel.with_lanes(4) })
+    }
+
+    /// Metal has no 1D depth texture, so that is a 2D one with one row.
+    pub(super) fn in_plane(&mut self, shape: Image, value: Expr, row: u64) -> Expr {
+        if shape.dim != Dim::Dim1D || !shape.depth {
+            return value;
+        }
+        let number = self.program.number_of(value);
+        let row = self.program.literal(number, row);
+        self.program.vector(number.with_lanes(2), &[value, row])
+    }
+
+    /// The arguments that say which texel is meant.
+    pub(super) fn texel_place(&mut self, shape: Image, coordinate: Expr) -> Args {
+        let (all, count) = (self.unsigned(coordinate), shape.dimensions());
+        if shape.dim == Dim::Cube {
+            let (plane, face, six) = (self.program.swizzle(all, 0..2), self.program.part(all, 2), self.program.uint(6));
+            let [side, layer] = [BinaryOp::Rem, BinaryOp::Div].map(|op| self.program.binary(op, face, six));
+            return if shape.arrayed {
+                Args::from_slice(&[plane, side, layer])
+            } else {
+                Args::from_slice(&[plane, face])
+            };
+        }
+        let position = self.program.swizzle(all, 0..count);
+        let position = match shape.dim {
+            Dim::Buffer => self.pure("spvTexelBufferCoord", Number::UINT.with_lanes(2), &[position]),
+            _ => self.in_plane(shape, position, 0),
+        };
+        [position].into_iter().chain(shape.arrayed.then(|| self.program.part(all, count.into()))).collect()
+    }
+
+    fn read(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
+        let (shape, mut coordinate) = (access.ty, access.coordinate);
+        let number = self.program.number_of(coordinate);
+        if shape.dim == Dim::SubpassData {
+            let position = built_ins::value(self.program, self.metal, BuiltIn::FragCoord)?;
+            coordinate = self.program.swizzle(position, 0..2);
+        }
+        if let Some(offset) = access.offset {
+            let (offset, zero) = (self.as_components(offset, number), self.program.literal(number.with_lanes(1), 0));
+            let rest = usize::from(number.lanes.saturating_sub(self.program.number_of(offset).lanes));
+            let parts: Args = [offset].into_iter().chain(std::iter::repeat_n(zero, rest)).collect();
+            let offset = self.program.vector(number, &parts);
+            coordinate = self.program.binary(BinaryOp::Add, coordinate, offset);
+        }
+        // A thread sees its own writes only after a fence.
+        if self
+            .program
+            .root(texture)
+            .is_some_and(|var| shape.storage && !self.program[var].decorations.has(Decoration::NonWritable))
+        {
+            let fence = self.program.method("fence", Ty::default(), &[texture], Effects::ALL);
+            self.program.anchor(fence);
+        }
+        let mut args = self.texel_place(shape, coordinate);
+        args.insert(0, texture);
+        args.extend(access.sample.or(access.lod.filter(|_| has_levels(shape))).map(|own| self.unsigned(own)));
+        let ty = self.texel_type(shape);
+        Ok(self.method("read", ty, &args))
+    }
+
+    fn write(&mut self, texture: Expr, access: ImageAccess) -> Expr {
+        let (shape, value) = (access.ty, self.as_components(access.value.unwrap_or_default(), access.ty.texel));
+        let last = self.program.number_of(value).lanes - 1;
+        let mut args = Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|lane: u8| lane.min(last)))]);
+        args.extend(self.texel_place(shape, access.coordinate));
+        args.extend(access.lod.filter(|_| has_levels(shape)).map(|lod| self.unsigned(lod)));
+        self.method("write", self.ty(), &args)
+    }
+
+    /// The texture, the sampler, the coordinates, the layer and the reference.
+    fn sample_place(&mut self, texture: Expr, access: ImageAccess) -> Result<Args> {
+        let (shape, all) = (access.ty, self.as_components(access.coordinate, Number::FLOAT));
+        let count = shape.dimensions();
+        let (mut position, next) = (self.program.swizzle(all, 0..count), self.program.swizzle(all, [count]));
+        let mut reference = access.reference.map(|reference| self.as_components(reference, Number::FLOAT));
+        if access.projective {
+            position = self.program.binary(BinaryOp::Div, position, next);
+            reference = reference.map(|reference| self.program.binary(BinaryOp::Div, reference, next));
+        }
+        if let Some(offset) = access.offset.filter(|_| !has_levels(shape)) {
+            let width = self.extent(texture, "get_width", None);
+            let [offset, width] = [offset, width].map(|own| self.as_components(own, Number::FLOAT));
+            let step = self.program.binary(BinaryOp::Div, offset, width);
+            position = self.program.binary(BinaryOp::Add, position, step);
+        }
+        let position = self.in_plane(shape, position, 0.5f32.to_bits().into());
+        let mut args = Args::from_slice(&[texture, self.sampler_of(access.image)?, position]);
+        if shape.arrayed {
+            let layer = self.like_first("rint", &[next]);
+            args.push(self.unsigned(layer));
+        }
+        args.extend(reference);
+        Ok(args)
+    }
+
+    fn is_zero(&self, value: Expr) -> bool {
+        self.program.as_literal(value) == Some(0)
+            || self.program[value].kind == Kind::Construct
+                && self.program.args(value).iter().all(|&part| self.is_zero(part))
+    }
+
+    fn offset(&mut self, shape: Image, offset: Expr) -> Expr {
+        let offset = self.as_components(offset, Number::INT);
+        self.in_plane(shape, offset, 0)
+    }
+
+    fn sample(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
+        let (shape, compares) = (access.ty, access.reference.is_some());
+        let mut args = self.sample_place(texture, access)?;
+        let (mut lod, mut gradients) = (access.lod, access.gradients);
+        let bias = access.bias.filter(|&bias| !self.is_zero(bias));
+        if gradients.is_some_and(|both| both.iter().all(|&own| self.is_zero(own))) {
+            (lod, gradients) = (Some(self.program.float(Number::FLOAT, 0.0)), None);
+        }
+        if has_levels(shape) {
+            if compares && (bias.is_some() || gradients.is_some()) {
+                self.need(Since(23, 12), "a comparison with a bias or with gradients")?;
+            }
+            for (class, value) in [("bias", bias), ("level", lod)] {
+                let value = value.map(|value| self.as_components(value, Number::FLOAT));
+                args.extend(value.map(|value| self.option(class, &[value])));
+            }
+            if let Some(both) = gradients {
+                let both =
+                    both.map(|own| self.as_components(own, Number::FLOAT)).map(|own| self.in_plane(shape, own, 0));
+                let class = match shape.dim {
+                    Dim::Dim3D => "gradient3d",
+                    Dim::Cube => "gradientcube",
+                    _ => "gradient2d",
+                };
+                args.push(self.option(class, &both));
+            }
+            if let Some(least) = access.min_lod {
+                self.need(Since(22, 22), "min_lod_clamp")?;
+                let least = self.as_components(least, Number::FLOAT);
+                args.push(self.option("min_lod_clamp", &[least]));
+            }
+            args.extend(access.offset.map(|offset| self.offset(shape, offset)));
+        }
+        let ty = self.texel_type(shape);
+        Ok(self.method(if compares { "sample_compare" } else { "sample" }, ty, &args))
+    }
+
+    fn gather(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
+        if access.bias.or(access.lod).is_some() {
+            return Err(self.program.unsupported("Metal gathers only from the first level"));
+        }
+        let place = self.sample_place(texture, access)?;
+        let component = access.value.map_or(Ok(0), |component| self.known(component))?.min(3);
+        let Some(swizzle) = self.entry_of(texture) else { return Ok(self.gather_component(&place, access, component)) };
+        let (number, component) = (self.program.number_of(self.expr).with_lanes(4), self.program.uint(component));
+        let source = self.like_first("spvSwizzleSource", &[swizzle, component]);
+        let one = self.program.uint(1);
+        let constant = self.program.binary(BinaryOp::Sub, source, one);
+        let constant = self.as_components(constant, number);
+        let mut result = self.program.splat(constant, 4);
+        for component in 0..4 {
+            let (own, gathered) = (self.program.uint(component + 3), self.gather_component(&place, access, component));
+            let (is_chosen, gathered) = (self.program.binary(BinaryOp::Equal, source, own), self.converted(gathered));
+            result = self.program.ternary(is_chosen, gathered, result);
+        }
+        Ok(result)
+    }
+
+    fn gather_component(&mut self, place: &[Expr], access: ImageAccess, component: u32) -> Expr {
+        let shape = access.ty;
+        let number = if shape.depth { Number::FLOAT } else { shape.texel }.with_lanes(4);
+        if shape.depth && component > 0 {
+            return self.program.float(number, if component == 3 { 1.0 } else { 0.0 });
+        }
+        let (ty, name) =
+            (self.program.intern(number), if access.reference.is_some() { "gather_compare" } else { "gather" });
+        let gather = |lower: &mut Self, offset: Option<Expr>| {
+            let mut args = Args::from_slice(place);
+            let none =
+                (component > 0 && shape.dim != Dim::Cube).then(|| lower.program.literal(Number::INT.with_lanes(2), 0));
+            args.extend(offset.map(|offset| lower.offset(shape, offset)).or(none));
+            args.extend((component > 0).then(|| lower.word(COMPONENTS[component as usize])));
+            lower.program.method(name, ty, &args, Effects::READS)
+        };
+        let Some(offsets) = access.offsets else { return gather(self, access.offset) };
+        // The last texel of a footprint is the one at its origin.
+        let texels = [0, 1, 2, 3].map(|index| {
+            let offset = self.program.part(offsets, index);
+            let footprint = gather(self, Some(offset));
+            self.program.part(footprint, 3)
+        });
+        self.program.vector(number, &texels)
+    }
+}
+
+/// Whether Metal's texture has mipmaps, and takes offsets.
+pub(super) fn has_levels(shape: Image) -> bool {
+    !shape.multisampled && shape.dim != Dim::Buffer && (shape.dim != Dim::Dim1D || shape.depth)
+}

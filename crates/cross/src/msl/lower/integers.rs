@@ -1,0 +1,134 @@
+//! Integers and their bits.
+
+use spirv_kit_grammar::{GlslOp, Op};
+
+use super::Lower;
+use crate::error::Result;
+use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type};
+
+/// C++ computes with narrow scalars as `int`s. This casts each result back, so that it wraps and overloads find it.
+pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
+    let is_narrow =
+        |ty: Type| matches!(ty, Type::Number(number) if number.is_integer() && number.is_scalar() && number.bits < 32);
+    if !(0..program.type_count()).any(|index| is_narrow(program[Ty::new(index)])) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        let node = program[expr];
+        if !matches!(node.kind, Kind::Binary(_) | Kind::Unary(_)) || !is_narrow(program[node.ty]) {
+            return Ok(expr);
+        }
+        let mut args = program.arg_list(expr);
+        // The product of two `ushort`s need not fit an `int`.
+        let wide = if node.kind == Kind::Binary(BinaryOp::Mul) { Number::UINT } else { Number::INT };
+        if wide == Number::UINT {
+            args[0] = program.convert(args[0], wide);
+        }
+        let wide = program.intern(wide);
+        let promoted = program.add(node.kind, wide, &args);
+        Ok(program.add(Kind::Convert, node.ty, &[promoted]))
+    })
+}
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn integer(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [a, b, c, d] = self.program.operands(self.expr);
+        Ok(Some(match op {
+            // `%` is not defined for negative operands.
+            Op::SRem => self.program.remainder(a, b),
+            Op::SMod => {
+                let (remainder, zero) = (self.program.remainder(a, b), self.program.zero(self.ty()));
+                let signs = self.program.binary(BinaryOp::BitXor, remainder, b);
+                let differs = self.program.binary(BinaryOp::Less, signs, zero);
+                let is_left = self.program.binary(BinaryOp::NotEqual, remainder, zero);
+                let must_move = self.program.binary(BinaryOp::And, is_left, differs);
+                let step = self.select(must_move, b, zero);
+                self.program.binary(BinaryOp::Add, remainder, step)
+            }
+            Op::BitReverse => self.plain("reverse_bits"),
+            Op::BitCount => {
+                let count = self.like_first("popcount", &[a]);
+                self.converted(count)
+            }
+            Op::BitFieldSExtract | Op::BitFieldUExtract => {
+                let [offset, count] = [b, c].map(|own| self.unsigned(own));
+                self.call("extract_bits", &[a, offset, count])
+            }
+            Op::BitFieldInsert => {
+                let [offset, count] = [c, d].map(|own| self.unsigned(own));
+                self.call("insert_bits", &[a, b, offset, count])
+            }
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.extended(op, a, b),
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self.integer_dot(op),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The low and the high half of a result.
+    fn extended(&mut self, op: Op, a: Expr, b: Expr) -> Expr {
+        let [left, right] = [a, b].map(|own| self.program.with_sign(own, Base::Uint));
+        let (low, high) = match op {
+            Op::IAddCarry => {
+                let sum = self.program.binary(BinaryOp::Add, left, right);
+                (sum, self.program.binary(BinaryOp::Less, sum, left))
+            }
+            Op::ISubBorrow => {
+                (self.program.binary(BinaryOp::Sub, left, right), self.program.binary(BinaryOp::Less, left, right))
+            }
+            _ => (self.program.binary(BinaryOp::Mul, left, right), self.like_first("mulhi", &[a, b])),
+        };
+        let half = self.program.part_type(self.ty(), 0);
+        let half = self.program.as_number(half).unwrap_or(Number::UINT);
+        let halves = [low, high].map(|own| self.program.convert(own, half));
+        self.program.construct(self.ty(), &halves)
+    }
+
+    fn integer_dot(&mut self, op: Op) -> Expr {
+        let [a, b, accumulator] = self.program.operands(self.expr);
+        let first = if matches!(op, Op::UDot | Op::UDotAccSat) { Base::Uint } else { Base::Int };
+        let second = if matches!(op, Op::SDot | Op::SDotAccSat) { Base::Int } else { Base::Uint };
+        let result = self.number().with_base(first);
+        let [a, b] = [(a, first), (b, second)].map(|(own, base)| {
+            let is_packed = self.program.number_of(own).is_scalar();
+            let lanes = if is_packed {
+                self.reinterpret(own, Number::scalar(base, 8).with_lanes(4))
+            } else {
+                self.program.with_sign(own, base)
+            };
+            self.as_components(lanes, result)
+        });
+        let products = self.program.binary(BinaryOp::Mul, a, b);
+        let mut sum = self.program.part(products, 0);
+        for lane in 1..self.program.number_of(products).lanes {
+            let product = self.program.swizzle(products, [lane]);
+            sum = self.program.binary(BinaryOp::Add, sum, product);
+        }
+        if matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat) {
+            let accumulator = self.program.convert(accumulator, result);
+            sum = self.like_first("addsat", &[sum, accumulator]);
+        }
+        self.converted(sum)
+    }
+
+    /// The number of the lowest or highest bit that is set, or differs from the sign; -1 if there is none.
+    pub(super) fn find_bit(&mut self, op: GlslOp, mut value: Expr) -> Expr {
+        let number = self.program.number_of(value);
+        let [zero, last, none] =
+            [0, u64::from(number.bits) - 1, u64::MAX].map(|bits| self.program.literal(number, bits));
+        let position = if op == GlslOp::FindILsb {
+            let (is_zero, zeros) =
+                (self.program.binary(BinaryOp::Equal, value, zero), self.like_first("ctz", &[value]));
+            self.select(is_zero, none, zeros)
+        } else {
+            if op == GlslOp::FindSMsb {
+                let signs = self.program.binary(BinaryOp::ShiftRight, value, last);
+                value = self.program.binary(BinaryOp::BitXor, value, signs);
+            }
+            let zeros = self.like_first("clz", &[value]);
+            self.program.binary(BinaryOp::Sub, last, zeros)
+        };
+        let position =
+            if number.bits == self.number().bits { position } else { self.program.with_sign(position, Base::Int) };
+        self.converted(position)
+    }
+}

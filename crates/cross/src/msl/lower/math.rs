@@ -1,0 +1,298 @@
+//! Operators, casts, and functions of floats.
+
+use spirv_kit_grammar::{Effects, GlslOp, Op};
+
+use super::Lower;
+use crate::error::Result;
+use crate::tree::{Args, Base, BinaryOp, Expr, Flags, Kind, Number, Type};
+
+const WIDE: Number = Number::scalar(Base::Uint, 64);
+const HALF: Number = Number::scalar(Base::Float, 16);
+
+/// The function that takes the same operands.
+fn standard_function(op: GlslOp) -> Option<&'static str> {
+    Some(match op {
+        GlslOp::Round => "round",
+        GlslOp::RoundEven => "rint",
+        GlslOp::Trunc => "trunc",
+        GlslOp::FAbs | GlslOp::SAbs => "abs",
+        GlslOp::FSign => "sign",
+        GlslOp::Floor => "floor",
+        GlslOp::Ceil => "ceil",
+        GlslOp::Fract => "fract",
+        GlslOp::Sin => "sin",
+        GlslOp::Cos => "cos",
+        GlslOp::Tan => "tan",
+        GlslOp::Asin => "asin",
+        GlslOp::Acos => "acos",
+        GlslOp::Atan => "atan",
+        GlslOp::Sinh => "sinh",
+        GlslOp::Cosh => "cosh",
+        GlslOp::Asinh => "asinh",
+        GlslOp::Acosh => "acosh",
+        GlslOp::Atanh => "atanh",
+        GlslOp::Pow => "powr",
+        GlslOp::Exp => "exp",
+        GlslOp::Log => "log",
+        GlslOp::Exp2 => "exp2",
+        GlslOp::Log2 => "log2",
+        GlslOp::Sqrt => "sqrt",
+        GlslOp::InverseSqrt => "rsqrt",
+        GlslOp::Determinant => "determinant",
+        GlslOp::FMin | GlslOp::UMin | GlslOp::SMin => "min",
+        GlslOp::FMax | GlslOp::UMax | GlslOp::SMax => "max",
+        GlslOp::FClamp | GlslOp::UClamp | GlslOp::SClamp => "clamp",
+        GlslOp::FMix => "mix",
+        GlslOp::Step => "step",
+        GlslOp::SmoothStep => "smoothstep",
+        GlslOp::Fma => "fma",
+        GlslOp::PackSnorm4x8 => "pack_float_to_snorm4x8",
+        GlslOp::PackUnorm4x8 => "pack_float_to_unorm4x8",
+        GlslOp::PackSnorm2x16 => "pack_float_to_snorm2x16",
+        GlslOp::PackUnorm2x16 => "pack_float_to_unorm2x16",
+        GlslOp::UnpackSnorm2x16 => "unpack_snorm2x16_to_float",
+        GlslOp::UnpackUnorm2x16 => "unpack_unorm2x16_to_float",
+        GlslOp::UnpackSnorm4x8 => "unpack_snorm4x8_to_float",
+        GlslOp::UnpackUnorm4x8 => "unpack_unorm4x8_to_float",
+        GlslOp::Length => "length",
+        GlslOp::Distance => "distance",
+        GlslOp::Cross => "cross",
+        GlslOp::Normalize => "normalize",
+        GlslOp::FaceForward => "faceforward",
+        GlslOp::Reflect => "reflect",
+        GlslOp::Refract => "refract",
+        _ => return None,
+    })
+}
+
+impl Lower<'_, '_, '_> {
+    pub(super) fn operator(&mut self, op: BinaryOp) -> Expr {
+        let [a, b] = self.program.operands(self.expr);
+        let is_exact = self.program[self.expr].flags.has(Flags::PRECISE) && self.number().base == Base::Float;
+        match op {
+            BinaryOp::Add if is_exact => self.plain("spvExactAdd"),
+            BinaryOp::Sub if is_exact => self.plain("spvExactSub"),
+            BinaryOp::Mul if is_exact => self.plain("spvExactMul"),
+            BinaryOp::ShiftLeft | BinaryOp::ShiftRight if !self.number().is_scalar() => {
+                let distance = self.program.convert(b, self.program.number_of(a));
+                self.program.set_arg(self.expr, 1, distance);
+                self.expr
+            }
+            _ => self.expr,
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [a, b, c] = self.program.operands(self.expr);
+        Ok(Some(match op {
+            Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
+                self.program[self.expr].kind = Kind::Binary(BinaryOp::Mul);
+                self.operator(BinaryOp::Mul)
+            }
+            Op::Dot => self.plain("dot"),
+            Op::Any => self.plain("any"),
+            Op::All => self.plain("all"),
+            Op::IsNan => self.plain("isnan"),
+            Op::IsInf => self.plain("isinf"),
+            Op::Transpose => self.plain("transpose"),
+            Op::FRem => self.plain("fmod"),
+            Op::FmaKHR => self.plain("fma"),
+            Op::DPdx | Op::DPdxFine | Op::DPdxCoarse => self.derivative("dfdx")?,
+            Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => self.derivative("dfdy")?,
+            Op::Fwidth | Op::FwidthFine | Op::FwidthCoarse => self.derivative("fwidth")?,
+            Op::Select => self.select(a, b, c),
+            Op::FMod => {
+                let quotient = self.program.binary(BinaryOp::Div, a, b);
+                let whole = self.like_first("floor", &[quotient]);
+                let product = self.program.binary(BinaryOp::Mul, b, whole);
+                self.program.binary(BinaryOp::Sub, a, product)
+            }
+            Op::OuterProduct => {
+                let count = self.number().columns;
+                let column = |lane| {
+                    let factor = self.program.swizzle(b, [lane]);
+                    self.program.binary(BinaryOp::Mul, a, factor)
+                };
+                let columns: Args = (0..count).map(column).collect();
+                self.program.construct(self.ty(), &columns)
+            }
+            Op::QuantizeToF16 => self.quantize(a),
+            Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(op, a, b)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn derivative(&mut self, name: &str) -> Result<Expr> {
+        self.need_fragment("derivatives")?;
+        Ok(self.plain(name))
+    }
+
+    /// What is too small for a normal half becomes a zero of its sign.
+    fn quantize(&mut self, value: Expr) -> Expr {
+        let number = self.number();
+        let half = self.as_components(value, HALF);
+        let rounded = self.converted(half);
+        let [zero, above, below] = [0.0, 1.0 / 16384.0, -1.0 / 16384.0].map(|limit| self.program.float(number, limit));
+        let is_low = self.program.binary(BinaryOp::Less, rounded, above);
+        let is_high = self.program.binary(BinaryOp::Greater, rounded, below);
+        let (is_tiny, zero) =
+            (self.program.binary(BinaryOp::And, is_low, is_high), self.program.binary(BinaryOp::Mul, rounded, zero));
+        self.select(is_tiny, zero, rounded)
+    }
+
+    fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
+        let is_pointer = |ty: Type| matches!(ty, Type::Pointer(_));
+        let (from, to) = (is_pointer(self.program.type_of(value)), is_pointer(self.program.type_of(self.expr)));
+        if self.program.is_place(value) {
+            return Err(self.program.unsupported("a logical pointer has no address"));
+        }
+        if from || to {
+            self.need(crate::msl::metal::Since(22, 22), "addresses as integers")?;
+        }
+        let wide = self.program.intern(WIDE);
+        let value = if from && !to { self.program.add(Kind::Convert, wide, &[value]) } else { value };
+        let number = if to { WIDE } else { self.number() };
+        let value = match op {
+            _ if from && to => value,
+            Op::Bitcast => self.reinterpret(value, number),
+            _ => {
+                let unsigned = self.program.with_sign(value, Base::Uint);
+                self.program.convert(unsigned, number)
+            }
+        };
+        Ok(if to { self.program.add(Kind::Convert, self.ty(), &[value]) } else { value })
+    }
+
+    fn compare_pointers(&mut self, op: Op, a: Expr, b: Expr) -> Result<Expr> {
+        if op == Op::PtrDiff {
+            let ([left, first], [right, second]) = (self.program.operands(a), self.program.operands(b));
+            if [a, b].iter().any(|&place| self.program[place].kind != Kind::Index)
+                || self.program[left].ty != self.program[right].ty
+            {
+                return Err(self.program.unsupported("only pointers to elements of one array have a distance"));
+            }
+            let (first, second) = (self.converted(first), self.converted(second));
+            return Ok(self.program.binary(BinaryOp::Sub, first, second));
+        }
+        let [a, b] = [a, b].map(|own| if self.program.is_place(own) { self.address(own, "char") } else { own });
+        Ok(self.program.add(
+            Kind::Binary(if op == Op::PtrEqual { BinaryOp::Equal } else { BinaryOp::NotEqual }),
+            self.ty(),
+            &[a, b],
+        ))
+    }
+
+    pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
+        let ([a, b, c], number) = (self.program.operands(self.expr), self.number());
+        let is_scalar = self.program.number_of(a).is_scalar();
+        Ok(match op {
+            GlslOp::Radians | GlslOp::Degrees => {
+                let factor = if op == GlslOp::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
+                let factor = self.program.float(number.with_lanes(1), factor);
+                self.program.binary(BinaryOp::Mul, a, factor)
+            }
+            // The fast ones give NaN for large operands, and on the axes.
+            GlslOp::Tanh => self.precise("precise::tanh", &[a]),
+            GlslOp::Atan2 => self.precise("precise::atan2", &[a, b]),
+            GlslOp::NMin => self.precise("precise::fmin", &[a, b]),
+            GlslOp::NMax => self.precise("precise::fmax", &[a, b]),
+            GlslOp::NClamp => {
+                let raised = self.precise("precise::fmax", &[a, b]);
+                self.precise("precise::fmin", &[raised, c])
+            }
+            GlslOp::MatrixInverse => self.plain(&format!("spvInverse{}", number.columns)),
+            GlslOp::Ldexp => {
+                let exponent = self.as_components(b, Number::INT);
+                self.call("ldexp", &[a, exponent])
+            }
+            GlslOp::PackHalf2x16 => {
+                let halves = self.as_components(a, HALF);
+                self.reinterpret(halves, number)
+            }
+            GlslOp::UnpackHalf2x16 => {
+                let halves = self.reinterpret(a, HALF.with_lanes(2));
+                self.converted(halves)
+            }
+            GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => self.split_float(op, a, b),
+            GlslOp::SSign => {
+                let [low, high] = [u64::MAX, 1].map(|bits| self.program.literal(number, bits));
+                self.call("clamp", &[a, low, high])
+            }
+            GlslOp::FindILsb | GlslOp::FindSMsb | GlslOp::FindUMsb => self.find_bit(op, a),
+            // Metal's geometry is that of vectors.
+            GlslOp::Length if is_scalar => self.plain("abs"),
+            GlslOp::Normalize if is_scalar => self.plain("sign"),
+            GlslOp::Distance if is_scalar => {
+                let difference = self.program.binary(BinaryOp::Sub, a, b);
+                self.call("abs", &[difference])
+            }
+            _ => {
+                let name = standard_function(op)
+                    .ok_or_else(|| self.program.unsupported(format_args!("Metal has nothing like {op:?} here")))?;
+                if !is_scalar || !matches!(op, GlslOp::FaceForward | GlslOp::Reflect | GlslOp::Refract) {
+                    return Ok(self.plain_with_ratio(op, name));
+                }
+                let (mut args, zero) = (self.program.arg_list(self.expr), self.program.literal(number, 0));
+                for (index, arg) in args.iter_mut().enumerate() {
+                    let is_ratio = op == GlslOp::Refract && index == 2;
+                    *arg = if is_ratio {
+                        self.converted(*arg)
+                    } else {
+                        self.program.vector(number.with_lanes(2), &[*arg, zero])
+                    };
+                }
+                let vector = self.call_as(name, number.with_lanes(2), &args);
+                self.program.part(vector, 0)
+            }
+        })
+    }
+
+    /// A call with the instruction's operands, of which `refract`'s last may have had another width.
+    fn plain_with_ratio(&mut self, op: GlslOp, name: &str) -> Expr {
+        if op == GlslOp::Refract {
+            let ratio = self.as_components(self.program.arg(self.expr, 2), self.number());
+            self.program.set_arg(self.expr, 2, ratio);
+        }
+        self.plain(name)
+    }
+
+    /// A function that Metal has for single precision only.
+    fn precise(&mut self, name: &str, args: &[Expr]) -> Expr {
+        let args: Args = args.iter().map(|&arg| self.as_components(arg, Number::FLOAT)).collect();
+        let result = self.like_first(name, &args);
+        self.converted(result)
+    }
+
+    /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
+    fn split_float(&mut self, op: GlslOp, value: Expr, place: Expr) -> Expr {
+        let (number, is_modf) = (self.program.number_of(value), matches!(op, GlslOp::Modf | GlslOp::ModfStruct));
+        let ty = self.program.intern(if is_modf { number } else { Number::INT.with_lanes(number.lanes) });
+        let other = self.program.temporary(ty);
+        let name = if is_modf { "modf" } else { "frexp" };
+        let first = self.program.intrinsic_with(name, self.program[value].ty, &[value, other], Effects::WRITES);
+        self.program.anchor(first);
+        let second = self.program.load(other);
+        if matches!(op, GlslOp::Modf | GlslOp::Frexp) {
+            let second = self.program.convert(second, self.program.number_of(place));
+            self.program.store(place, second);
+            return first;
+        }
+        let wanted = self.program.part_type(self.ty(), 1);
+        let second = self.program.convert(second, self.program.as_number(wanted).unwrap_or(number));
+        self.program.construct(self.ty(), &[first, second])
+    }
+
+    /// The least, greatest or middle of three, as floats, unsigned or signed integers.
+    pub(super) fn of_three(&mut self, number: u32) -> Expr {
+        let base = if number % 3 == 1 { Base::Uint } else { Base::Int };
+        let [a, b, c] = self.program.operands(self.expr).map(|arg| self.program.with_sign(arg, base));
+        let (low, high) = (self.like_first("min", &[a, b]), self.like_first("max", &[a, b]));
+        let result = match number / 3 {
+            0 => self.like_first("min", &[low, c]),
+            1 => self.like_first("max", &[high, c]),
+            _ => self.like_first("clamp", &[c, low, high]),
+        };
+        self.converted(result)
+    }
+}

@@ -1,0 +1,236 @@
+//! Turns the instructions that are left into Metal's functions.
+
+mod atomics;
+mod groups;
+mod images;
+mod integers;
+mod math;
+mod queries;
+mod rays;
+
+use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, ExtInstSet, Op, StorageClass};
+
+pub(super) use self::rays::pipeline_method;
+use super::built_ins::HELPER_THREADS;
+use super::helpers;
+use super::metal::{Metal, Since};
+use crate::error::Result;
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
+
+/// The lowering of one expression.
+struct Lower<'a, 'm, 'o> {
+    program: &'a mut Program<'m>,
+    metal: &'a mut Metal<'o>,
+    expr: Expr,
+}
+
+pub(super) fn instructions(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
+    program.rewrite(|program, expr| Lower { program, metal, expr }.any())?;
+    integers::undo_promotions(program)
+}
+
+impl Lower<'_, '_, '_> {
+    fn any(&mut self) -> Result<Expr> {
+        let expr = self.expr;
+        match self.program[expr].kind {
+            Kind::Binary(op) => Ok(self.operator(op)),
+            Kind::Glsl(op) => self.standard(op),
+            Kind::Ext(ExtInstSet::AmdTrinaryMinMax, number @ 1..=9) => Ok(self.of_three(number - 1)),
+            Kind::Op(op) => self.op(op),
+            _ => Ok(expr),
+        }
+    }
+
+    fn op(&mut self, op: Op) -> Result<Expr> {
+        if let Some(access) = ImageAccess::of(self.program, self.expr) {
+            return self.image_access(access);
+        }
+        for family in [
+            Self::arithmetic,
+            Self::integer,
+            Self::other,
+            Self::image_query,
+            Self::synchronization,
+            Self::group,
+            Self::ray,
+        ] {
+            if let Some(lowered) = family(self, op)? {
+                return Ok(lowered);
+            }
+        }
+        Err(self.program.unsupported(format_args!("Metal has nothing like {op}")))
+    }
+
+    fn other(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [a, b] = self.program.operands(self.expr);
+        Ok(Some(match op {
+            // These are taken apart where they are used.
+            Op::SampledImage | Op::Image | Op::ImageTexelPointer => self.expr,
+            // The resources are in a raster order group.
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => self.nothing(),
+            Op::Kill | Op::TerminateInvocation => self.call("discard_fragment", &[]),
+            Op::DemoteToHelperInvocation => {
+                self.need(Since(23, 23), "a discard that leaves a helper thread")?;
+                if let Some(helper) = self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
+                    let (place, yes) = (self.program.place(helper), self.program.bool(true));
+                    self.program.store(place, yes);
+                }
+                self.call("discard_fragment", &[])
+            }
+            Op::IsHelperInvocationEXT => {
+                self.need(HELPER_THREADS, "simd_is_helper_thread")?;
+                self.call("simd_is_helper_thread", &[])
+            }
+            Op::EmitMeshTasksEXT => {
+                let Some(grid) = self.metal.context else { return Ok(None) };
+                let counts = self.program.operands::<3>(self.expr).map(|count| self.unsigned(count));
+                let counts = self.program.vector(Number::UINT.with_lanes(3), &counts);
+                self.method("set_threadgroups_per_grid", self.ty(), &[grid, counts])
+            }
+            Op::ArrayLength => self.array_length(a, self.known(b)?)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    /// What the host says of a resource, in the buffer of sizes or of swizzles.
+    fn entry_of(&mut self, resource: Expr) -> Option<Expr> {
+        let (array, first) = self.metal.companions.get(&self.program.root(resource)?)?.entry?;
+        let place = if self.program[resource].kind == Kind::Load { self.program.arg(resource, 0) } else { resource };
+        let (array, mut index) = (self.program.place(array), self.program.uint(first));
+        if self.program[place].kind == Kind::Index {
+            let element = self.unsigned(self.program.arg(place, 1));
+            index = self.program.binary(BinaryOp::Add, index, element);
+        }
+        let entry = self.program.element(array, index);
+        Some(self.program.load(entry))
+    }
+
+    fn array_length(&mut self, block: Expr, member: u32) -> Result<Expr> {
+        let size =
+            self.entry_of(block).ok_or_else(|| self.program.unsupported("only a buffer that is bound has a size"))?;
+        let array = Address { ty: self.program[block].ty, ..Address::default() }.part(self.program, member);
+        let [offset, stride] = [array.offset, array.stride(self.program).max(1)].map(|bytes| self.program.uint(bytes));
+        let bytes = if array.offset == 0 { size } else { self.program.binary(BinaryOp::Sub, size, offset) };
+        let length = self.program.binary(BinaryOp::Div, bytes, stride);
+        Ok(self.converted(length))
+    }
+
+    fn need(&self, since: Since, what: impl std::fmt::Display) -> Result<()> {
+        self.metal.need(self.program, since, what)
+    }
+
+    fn need_fragment(&self, what: &str) -> Result<()> {
+        match self.program.entry.stage {
+            ExecutionModel::Fragment => Ok(()),
+            _ => Err(self.program.unsupported(format_args!("Metal has {what} only in fragment functions"))),
+        }
+    }
+
+    fn ty(&self) -> Ty {
+        self.program[self.expr].ty
+    }
+
+    fn number(&self) -> Number {
+        self.program.number_of(self.expr)
+    }
+
+    /// What a statement becomes that is left out.
+    fn nothing(&mut self) -> Expr {
+        self.program.bool(false)
+    }
+
+    /// A call with the expression's type and effects.
+    fn call(&mut self, name: &str, args: &[Expr]) -> Expr {
+        helpers::define(self.program, name);
+        self.program.intrinsic_like(self.expr, name, args)
+    }
+
+    /// The same, with the expression's operands too.
+    fn plain(&mut self, name: &str) -> Expr {
+        self.call(name, &self.program.arg_list(self.expr))
+    }
+
+    /// A call that gives `number`, with the expression's effects.
+    fn call_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
+        helpers::define(self.program, name);
+        let ty = self.program.intern(number);
+        self.program.intrinsic_with(name, ty, args, self.program[self.expr].effects)
+    }
+
+    /// A call without effects that gives `number`.
+    fn pure(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
+        helpers::define(self.program, name);
+        let ty = self.program.intern(number);
+        self.program.intrinsic(name, ty, args)
+    }
+
+    /// The same, with the type of its first operand.
+    fn like_first(&mut self, name: &str, args: &[Expr]) -> Expr {
+        self.pure(name, self.program.number_of(args[0]), args)
+    }
+
+    /// A method with the expression's effects.
+    fn method(&mut self, name: &str, ty: Ty, args: &[Expr]) -> Expr {
+        self.program.method(name, ty, args, self.program[self.expr].effects)
+    }
+
+    /// A value of a class of Metal's, which gets no variable.
+    fn option(&mut self, class: &str, args: &[Expr]) -> Expr {
+        let ty = self.program.word_type(class);
+        let option = self.program.intrinsic(class, ty, args);
+        self.program[option].flags.insert(Flags::INLINE);
+        option
+    }
+
+    fn word(&mut self, text: &str) -> Expr {
+        self.program.word(text, Ty::default(), Effects::PURE)
+    }
+
+    /// A number as the expression's type.
+    fn converted(&mut self, value: Expr) -> Expr {
+        self.program.convert(value, self.number())
+    }
+
+    /// A scalar or vector with other components.
+    fn as_components(&mut self, value: Expr, scalar: Number) -> Expr {
+        self.program.convert(value, scalar.with_lanes(self.program.number_of(value).lanes))
+    }
+
+    fn unsigned(&mut self, value: Expr) -> Expr {
+        self.as_components(value, Number::UINT)
+    }
+
+    /// A value's bits as another type of its size.
+    fn reinterpret(&mut self, value: Expr, to: Number) -> Expr {
+        let from = self.program.number_of(value);
+        if from == to || from.is_integer() && to.is_integer() && from.bits == to.bits {
+            return self.program.convert(value, to);
+        }
+        self.pure(&format!("as_type<{}>", super::dialect::vector_name(to)), to, &[value])
+    }
+
+    /// Chooses lane by lane.
+    fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
+        if self.program.number_of(condition).is_scalar() {
+            self.program.ternary(condition, if_true, if_false)
+        } else if self.program.number_of(if_true).base == Base::Bool || self.program.current.is_none() {
+            // A constant's initializer must not call a function.
+            let lanes = 0..self.program.number_of(condition).lanes;
+            let choose = |lane| {
+                let [condition, if_true, if_false] =
+                    [condition, if_true, if_false].map(|own| self.program.swizzle(own, [lane]));
+                self.program.ternary(condition, if_true, if_false)
+            };
+            let parts: Args = lanes.map(choose).collect();
+            self.program.vector(self.program.number_of(if_true), &parts)
+        } else {
+            self.like_first("select", &[if_false, if_true, condition])
+        }
+    }
+
+    /// An operand that Metal can only take into account if it is known.
+    fn known(&self, value: Expr) -> Result<u32> {
+        let bits = self.program.as_literal(value).map(|bits| bits as u32);
+        bits.ok_or_else(|| self.program.unsupported("the operand must be a plain constant"))
+    }
+}

@@ -1,0 +1,68 @@
+//! The sizes and levels of textures.
+
+use spirv_kit_grammar::{Dim, Effects, Op};
+
+use super::Lower;
+use super::images::has_levels;
+use crate::error::Result;
+use crate::msl::metal::Since;
+use crate::tree::{Args, BinaryOp, Expr, Number};
+
+impl Lower<'_, '_, '_> {
+    /// A size or count of a texture.
+    pub(super) fn extent(&mut self, texture: Expr, method: &str, level: Option<Expr>) -> Expr {
+        let (ty, args) = (self.program.intern(Number::UINT), Args::from_iter([texture].into_iter().chain(level)));
+        self.program.method(method, ty, &args, Effects::PURE)
+    }
+
+    pub(super) fn image_query(&mut self, op: Op) -> Result<Option<Expr>> {
+        let [image, operand] = self.program.operands(self.expr);
+        let texture = self.texture_of(image);
+        let result = match op {
+            Op::ImageQuerySize => self.size(texture, None)?,
+            Op::ImageQuerySizeLod => self.size(texture, Some(operand))?,
+            Op::ImageQueryLevels => self.extent(texture, "get_num_mip_levels", None),
+            Op::ImageQuerySamples => self.extent(texture, "get_num_samples", None),
+            Op::ImageQueryLod => self.level_of_detail(image, operand)?,
+            _ => return Ok(None),
+        };
+        Ok(Some(self.converted(result)))
+    }
+
+    fn size(&mut self, texture: Expr, level: Option<Expr>) -> Result<Expr> {
+        let shape = self.shape_of(texture)?;
+        let level = level.filter(|_| has_levels(shape)).map(|level| self.unsigned(level));
+        if shape.dim == Dim::Buffer {
+            let [width, height] = ["get_width", "get_height"].map(|method| self.extent(texture, method, None));
+            return Ok(self.program.binary(BinaryOp::Mul, width, height));
+        }
+        let count = if shape.dim == Dim::Cube { 2 } else { shape.dimensions().into() };
+        let methods = ["get_width", "get_height", "get_depth"].into_iter().take(count);
+        let mut sizes: Args = methods.map(|method| self.extent(texture, method, level)).collect();
+        sizes.extend(shape.arrayed.then(|| self.extent(texture, "get_array_size", None)));
+        Ok(self.program.vector(Number::UINT.with_lanes(sizes.len() as u8), &sizes))
+    }
+
+    fn level_of_detail(&mut self, image: Expr, coordinate: Expr) -> Result<Expr> {
+        self.need_fragment("levels of detail")?;
+        self.need(Since(22, 23), "calculate_clamped_lod")?;
+        let texture = self.texture_of(image);
+        let (shape, coordinate) = (self.shape_of(texture)?, self.as_components(coordinate, Number::FLOAT));
+        if !has_levels(shape) {
+            // There is one level, and the step from pixel to pixel says which would be read.
+            let (width, x) = (self.extent(texture, "get_width", None), self.program.swizzle(coordinate, [0]));
+            let width = self.as_components(width, Number::FLOAT);
+            let texels = self.program.binary(BinaryOp::Mul, x, width);
+            let steps = ["dfdx", "dfdy"].map(|name| self.call_as(name, Number::FLOAT, &[texels]));
+            let steps = steps.map(|step| self.like_first("abs", &[step]));
+            let longest = self.like_first("max", &steps);
+            let levels = [self.program.float(Number::FLOAT, 0.0), self.like_first("log2", &[longest])];
+            return Ok(self.program.vector(Number::FLOAT.with_lanes(2), &levels));
+        }
+        let (position, sampler) = (self.program.swizzle(coordinate, 0..shape.dimensions()), self.sampler_of(image)?);
+        let (position, ty) = (self.in_plane(shape, position, 0), self.program.intern(Number::FLOAT));
+        let levels = ["calculate_clamped_lod", "calculate_unclamped_lod"]
+            .map(|name| self.method(name, ty, &[texture, sampler, position]));
+        Ok(self.program.vector(Number::FLOAT.with_lanes(2), &levels))
+    }
+}

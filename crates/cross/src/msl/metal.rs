@@ -1,0 +1,192 @@
+//! What the transforms decide and the printer needs, beyond the tree.
+
+use hashbrown::{HashMap, HashSet};
+use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
+
+use super::{MslContents, MslInterface, MslOptions, MslPlatform, MslSlot, MslTable, keywords};
+use crate::error::Result;
+use crate::tree::{Expr, Length, Number, Program, Storage, Struct, Ty, Type, Var};
+use crate::{Error, ErrorKind};
+
+/// The first versions that have a feature, on macOS and on iOS, as 21 for 2.1.
+#[derive(Clone, Copy)]
+pub(super) struct Since(pub(super) u32, pub(super) u32);
+
+pub(super) const ALWAYS: Since = Since(12, 12);
+
+/// Metal has no global variables: each is declared in the entry point, by default as a local.
+#[derive(Clone, Debug)]
+pub(super) enum Home {
+    /// A parameter with these attributes.
+    Parameter(String),
+    /// A member, with these attributes, of an argument buffer.
+    Argument { buffer: Var, id: u32, attributes: String },
+    /// The memory of another variable, as another type.
+    Alias(Var),
+    /// An array of buffers, each of which is a parameter.
+    Table(Vec<Var>),
+    /// A name for the place that is its initializer.
+    Reference,
+}
+
+/// `name<types, rest>`
+pub(super) struct Template {
+    pub(super) name: &'static str,
+    pub(super) types: Vec<Ty>,
+    pub(super) rest: String,
+}
+
+/// The variables that stand beside a resource.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Companions {
+    pub(super) sampler: Option<Var>,
+    pub(super) atomics: Option<Var>,
+    /// The array that has its size or swizzle, and the index in it.
+    pub(super) entry: Option<(Var, u32)>,
+}
+
+pub(super) struct Metal<'o> {
+    pub(super) options: &'o MslOptions,
+    pub(super) interface: MslInterface,
+    /// What stands before the entry point's result type.
+    pub(super) qualifier: String,
+    pub(super) homes: HashMap<Var, Home>,
+    /// The globals that are parameters or arguments, in order.
+    pub(super) received: Vec<Var>,
+    pub(super) companions: HashMap<Var, Companions>,
+    pub(super) member_attributes: HashMap<Struct, Vec<String>>,
+    pub(super) templates: HashMap<Ty, Template>,
+    /// The parameter for each attribute of a built-in.
+    pub(super) system_values: Vec<(&'static str, Var)>,
+    /// The object whose methods launch meshes or trace rays, as a place.
+    pub(super) context: Option<Expr>,
+    /// The array types that are wrapped in a structure, so that they can be copied.
+    pub(super) wrapped: HashSet<Ty>,
+    /// The constants on which the length of an array depends.
+    pub(super) lengths: HashSet<Var>,
+}
+
+impl<'o> Metal<'o> {
+    pub(super) fn new(program: &mut Program<'_>, options: &'o MslOptions) -> Result<Self> {
+        if !(10200..100_000).contains(&options.version) || options.version / 100 % 100 > 9 {
+            let message = format_args!("{} is not a version of MSL from 1.2 on, such as 10200", options.version);
+            return Err(Error::new(ErrorKind::Options, message));
+        }
+        let name = keywords::entry_point(crate::lift::entry_point(program.module, &options.common)?.name);
+        let entry = program.entry.function;
+        (program[entry].name, program[entry].fixed_name) = (program.texts.reserve(&name), true);
+        Ok(Self {
+            options,
+            interface: MslInterface { entry_point: name, slots: Vec::new() },
+            qualifier: String::new(),
+            homes: HashMap::new(),
+            received: Vec::new(),
+            companions: HashMap::new(),
+            member_attributes: HashMap::new(),
+            templates: HashMap::new(),
+            system_values: Vec::new(),
+            context: None,
+            wrapped: HashSet::new(),
+            lengths: HashSet::new(),
+        })
+    }
+
+    fn first_version(&self, since: Since) -> u32 {
+        if self.options.platform == MslPlatform::Ios { since.1 } else { since.0 }
+    }
+
+    pub(super) fn has(&self, since: Since) -> bool {
+        self.options.version / 10000 * 10 + self.options.version / 100 % 100 >= self.first_version(since)
+    }
+
+    pub(super) fn need(&self, program: &Program<'_>, since: Since, what: impl std::fmt::Display) -> Result<()> {
+        if self.has(since) {
+            return Ok(());
+        }
+        let MslOptions { version, platform, .. } = self.options;
+        let (major, minor, first) = (version / 10000, version / 100 % 100, self.first_version(since));
+        let error = program.unsupported(format_args!("MSL {major}.{minor} for {platform} lacks {what}"));
+        Err(error.needs(format_args!("MSL {}.{}", first / 10, first % 10)))
+    }
+
+    /// Makes a global a parameter of the entry point.
+    pub(super) fn receive(&mut self, var: Var, attributes: impl Into<String>) {
+        self.homes.insert(var, Home::Parameter(attributes.into()));
+        self.received.push(var);
+    }
+
+    /// The parameter that has a built-in's attribute.
+    pub(super) fn system_value(&mut self, program: &mut Program<'_>, attribute: &'static str, number: Number) -> Var {
+        if let Some(&(_, var)) = self.system_values.iter().find(|known| known.0 == attribute) {
+            return var;
+        }
+        let ty = program.intern(number);
+        let var = add_global(program, attribute.split(',').next().unwrap_or(attribute), ty, StorageClass::Input);
+        self.system_values.push((attribute, var));
+        self.receive(var, attribute);
+        var
+    }
+
+    /// One of the buffers of `element`s that have a fixed index.
+    pub(super) fn auxiliary(&mut self, program: &mut Program<'_>, contents: MslContents, element: Ty) -> Var {
+        let (device, constant) = (StorageClass::StorageBuffer, StorageClass::Uniform);
+        let (name, index, class) = match contents {
+            MslContents::DrawIndex => ("spvDrawIndex", 19, constant),
+            MslContents::Inputs => ("spvIn", 22, device),
+            MslContents::TessellationFactors => ("spvTessLevel", 26, device),
+            MslContents::PatchOutputs => ("spvPatchOut", 27, device),
+            MslContents::Indices => ("spvIndices", 27, device),
+            MslContents::Outputs => ("spvOut", 28, device),
+            MslContents::IndirectParameters => ("spvIndirectParams", 29, constant),
+            MslContents::Swizzles => ("spvSwizzleConstants", 30, constant),
+            _ => ("spvBufferSizeConstants", self.options.buffer_size_buffer_index, constant),
+        };
+        let ty = unsized_array(program, element);
+        let var = add_global(program, name, ty, class);
+        program.fix_name(var, name);
+        self.receive(var, format!("buffer({index})"));
+        self.interface.slots.push(MslSlot {
+            contents,
+            table: MslTable::Buffer,
+            index,
+            count: 1,
+            argument_buffer: None,
+        });
+        var
+    }
+
+    /// Whether a variable is an array of buffers, and so of pointers.
+    pub(super) fn is_table(program: &Program<'_>, var: Var) -> bool {
+        matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::StorageBuffer))
+            && matches!(program[program[var].ty], Type::Array { element, length: Length::Fixed(_), .. }
+                if program.as_struct(element).is_some_and(|block| program[block].is_block()))
+    }
+}
+
+/// The address space of a variable, with its qualifiers.
+pub(super) fn space(program: &Program<'_>, var: Var) -> &'static str {
+    let has = |decoration| program[var].decorations.has(decoration);
+    let (Storage::Global(class) | Storage::Reference(class)) = program[var].storage else { return "thread" };
+    match class {
+        StorageClass::Uniform | StorageClass::PushConstant | StorageClass::ShaderRecordBufferKHR => "constant",
+        StorageClass::StorageBuffer if has(Decoration::Volatile) => "volatile device",
+        StorageClass::StorageBuffer if has(Decoration::NonWritable) => "const device",
+        StorageClass::StorageBuffer => "device",
+        StorageClass::Workgroup => "threadgroup",
+        StorageClass::TaskPayloadWorkgroupEXT if program.entry.stage == ExecutionModel::MeshEXT => "const object_data",
+        StorageClass::TaskPayloadWorkgroupEXT => "object_data",
+        _ => "thread",
+    }
+}
+
+pub(super) fn add_global(program: &mut Program<'_>, name: &str, ty: Ty, class: StorageClass) -> Var {
+    let var = program.add_variable(ty, Storage::Global(class));
+    program[var].name = program.texts.intern(name);
+    program.globals.push(var);
+    var
+}
+
+/// As a variable's type, this is a pointer.
+pub(super) fn unsized_array(program: &mut Program<'_>, element: Ty) -> Ty {
+    program.intern(Type::Array { element, length: Length::Runtime, stride: 0 })
+}

@@ -1,0 +1,63 @@
+//! The Metal target. docs/msl.md has the conventions that hosts bind against.
+
+mod accesses;
+mod built_ins;
+mod declarations;
+mod dialect;
+mod endings;
+mod helpers;
+mod keywords;
+mod layout;
+mod lower;
+mod metal;
+mod options;
+mod parameters;
+mod records;
+mod resources;
+mod slots;
+mod stages;
+mod types;
+
+use spirv_kit_grammar::StorageClass;
+use spirv_kit_ir::Module;
+
+use self::metal::Metal;
+pub use self::options::{MslBinding, MslContents, MslInterface, MslOptions, MslPlatform, MslSlot, MslTable};
+use crate::print::Printer;
+use crate::transform::{self, comparison_samplers, initializers, interface, position};
+use crate::tree::Usage;
+use crate::{Error, Translation};
+
+/// Translates one entry point of a module to the Metal Shading Language.
+pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
+    let program = &mut crate::lift::lift(module, &options.common)?;
+    let mut metal = Metal::new(program, options)?;
+    stages::wait_for_initializers(program)?;
+    initializers::to_stores(program, |variable| variable.class() != Some(StorageClass::Private))?;
+    interface::split_built_ins(program)?;
+    position::adjust(program, &options.common, position::DepthRange { symmetric: false })?;
+    records::split_structures(program, options)?;
+    comparison_samplers::mark(program)?;
+    transform::operators::lower(program)?;
+
+    let usage = Usage::new(program, false);
+    types::require(program, &usage, &metal)?;
+    stages::connect(program, &usage, &mut metal)?;
+    resources::bind(program, &usage, &mut metal)?;
+    endings::unwind(program)?;
+    lower::instructions(program, &mut metal)?;
+    accesses::lay_out(program, &mut metal)?;
+    transform::structure(program)?;
+    parameters::pass_globals(program, &metal);
+
+    let usage = Usage::new(program, false);
+    types::plan(program, &usage, &mut metal);
+    transform::names::assign(program, &usage, keywords::is_reserved);
+    keywords::unhide_member_types(program, &usage);
+
+    program.origin = None;
+    let interface = std::mem::take(&mut metal.interface);
+    let mut printer = Printer::new(program, metal);
+    declarations::print(&mut printer, &usage);
+    Ok(Translation { source: printer.finish()?, msl: Some(interface), ..Translation::default() })
+}

@@ -1,0 +1,188 @@
+//! What a host chooses, and what it must know to bind against the output.
+
+use std::fmt;
+
+use spirv_kit_grammar::ExecutionModel;
+use spirv_kit_ir::Id;
+
+use crate::CommonOptions;
+
+/// How to write the Metal Shading Language.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MslOptions {
+    /// The options that every target has.
+    pub common: CommonOptions,
+    /// The version of the language, as `10200` for 1.2, which is the default and the lowest.
+    pub version: u32,
+    /// The system whose features may be used.
+    pub platform: MslPlatform,
+    /// Indices that the host has chosen. Other resources get the lowest that are free.
+    pub bindings: Vec<MslBinding>,
+    /// Makes each descriptor set one argument buffer.
+    pub argument_buffers: bool,
+    /// The sets that are bound resource by resource even so.
+    pub discrete_descriptor_sets: Vec<u32>,
+    /// The index of the buffer that holds the sizes of storage buffers; 25 by default.
+    pub buffer_size_buffer_index: u32,
+    /// Swizzles each sample as a buffer of the host's says.
+    pub swizzle_texture_samples: bool,
+    /// Gives each colour output four components.
+    pub pad_fragment_output: bool,
+    /// Makes a vertex function write its outputs to a buffer, and return nothing.
+    pub capture_output: bool,
+    /// Puts the origin of a quad's tessellation domain at the lower left.
+    pub domain_lower_left: bool,
+    /// Whether the point size is an output, which Metal allows only when points are drawn. On by default.
+    pub point_size_built_in: bool,
+}
+
+impl Default for MslOptions {
+    fn default() -> Self {
+        Self {
+            common: CommonOptions::default(),
+            version: 10200,
+            platform: MslPlatform::default(),
+            bindings: Vec::new(),
+            argument_buffers: false,
+            discrete_descriptor_sets: Vec::new(),
+            buffer_size_buffer_index: 25,
+            swizzle_texture_samples: false,
+            pad_fragment_output: false,
+            capture_output: false,
+            domain_lower_left: false,
+            point_size_built_in: true,
+        }
+    }
+}
+
+/// A system that has Metal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MslPlatform {
+    /// macOS
+    #[default]
+    MacOs,
+    /// iOS
+    Ios,
+}
+
+impl fmt::Display for MslPlatform {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if *self == Self::Ios { "iOS" } else { "macOS" })
+    }
+}
+
+/// The indices for the resource at a set and binding. Each is used only if the resource needs one of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MslBinding {
+    /// The stage for which this holds; `None` is any.
+    pub stage: Option<ExecutionModel>,
+    /// The descriptor set, or [`PUSH_CONSTANT_SET`](Self::PUSH_CONSTANT_SET).
+    pub set: u32,
+    /// The binding, or one of the constants here.
+    pub binding: u32,
+    /// The index for `[[buffer]]`, or for `[[id]]` in an argument buffer.
+    pub buffer: u32,
+    /// The same for `[[texture]]`.
+    pub texture: u32,
+    /// The same for `[[sampler]]`.
+    pub sampler: u32,
+}
+
+impl MslBinding {
+    /// With binding 0, the push constants.
+    pub const PUSH_CONSTANT_SET: u32 = !0;
+    /// The swizzles in a set's argument buffer.
+    pub const SWIZZLE_BINDING: u32 = !1;
+    /// The buffer sizes in a set's argument buffer.
+    pub const BUFFER_SIZE_BINDING: u32 = !2;
+    /// A set's argument buffer itself.
+    pub const ARGUMENT_BUFFER_BINDING: u32 = !3;
+}
+
+/// Metal's tables of arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MslTable {
+    /// `[[buffer(n)]]`
+    Buffer,
+    /// `[[texture(n)]]`
+    Texture,
+    /// `[[sampler(n)]]`
+    Sampler,
+}
+
+impl fmt::Display for MslTable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(["buffer", "texture", "sampler"][*self as usize])
+    }
+}
+
+/// What a host binds at an [`MslSlot`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MslContents {
+    /// A variable of the module. A combined image sampler has two slots, and so has an image whose atomics go through
+    /// the buffer that backs it.
+    Resource {
+        /// The variable.
+        id: Id,
+        /// Its descriptor set, or [`MslBinding::PUSH_CONSTANT_SET`].
+        set: u32,
+        /// Its binding.
+        binding: u32,
+    },
+    /// The argument buffer of this descriptor set.
+    ArgumentBuffer(u32),
+    /// The size in bytes of each storage buffer, at that buffer's index.
+    BufferSizes,
+    /// The swizzle of each texture, at that texture's index.
+    Swizzles,
+    /// The count of vertices in a draw or in a patch.
+    IndirectParameters,
+    /// The number of the draw.
+    DrawIndex,
+    /// The vertices that a geometry stage reads.
+    Inputs,
+    /// The vertices that the stage writes.
+    Outputs,
+    /// The outputs of each patch.
+    PatchOutputs,
+    /// The tessellation factors of each patch.
+    TessellationFactors,
+    /// The strips that a geometry stage makes of its vertices.
+    Indices,
+}
+
+/// A place where the host binds something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MslSlot {
+    /// What is bound.
+    pub contents: MslContents,
+    /// The kind of thing that it is.
+    pub table: MslTable,
+    /// The index in that table, or the `[[id]]` in an argument buffer.
+    pub index: u32,
+    /// How many indices it takes: an array takes one for each element.
+    pub count: u32,
+    /// The set whose argument buffer holds it, if one does.
+    pub argument_buffer: Option<u32>,
+}
+
+/// What a host must know of a translation to MSL.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MslInterface {
+    /// The function's name: `main` becomes `main0`.
+    pub entry_point: String,
+    /// All that has to be bound.
+    pub slots: Vec<MslSlot>,
+}
+
+impl MslInterface {
+    /// Whether the shader asks for the length of an array in a buffer, and so needs the buffer of buffer sizes.
+    pub fn needs_buffer_size_buffer(&self) -> bool {
+        self.slots.iter().any(|slot| slot.contents == MslContents::BufferSizes)
+    }
+}

@@ -1,0 +1,144 @@
+//! Metal has no geometry stage. A kernel does its work, with a thread for each primitive and invocation: it reads
+//! vertices from one buffer, and writes vertices and the indices of strips to two others.
+
+use spirv_kit_grammar::{BuiltIn, ExecutionMode, Op, StorageClass};
+
+use super::{Connector, replace_ops, tessellation};
+use crate::error::Result;
+use crate::msl::MslContents;
+use crate::msl::metal::unsized_array;
+use crate::msl::records::{self, Record, Role};
+use crate::tree::{BinaryOp, Expr, Number, Program, Stmt};
+
+const INPUT_VERTICES: [(ExecutionMode, u32); 5] = [
+    (ExecutionMode::InputPoints, 1),
+    (ExecutionMode::InputLines, 2),
+    (ExecutionMode::Triangles, 3),
+    (ExecutionMode::InputLinesAdjacency, 4),
+    (ExecutionMode::InputTrianglesAdjacency, 6),
+];
+
+/// The places that emitting a vertex works on.
+struct Emitter {
+    record: Record,
+    vertices: Expr,
+    indices: Expr,
+    /// The index of this thread's first vertex, and how many it may emit.
+    first: Expr,
+    room: Expr,
+    vertex_count: Expr,
+    /// Where the next index goes, and where the current strip began.
+    cursor: Expr,
+    strip: Expr,
+}
+
+impl Connector<'_, '_, '_> {
+    pub(super) fn geometry(&mut self) -> Result<()> {
+        let entry = &self.program.entry;
+        let size = INPUT_VERTICES.iter().find(|input| entry.mode(input.0).is_some()).map(|input| input.1);
+        let (room, invocations) = (entry.mode(ExecutionMode::OutputVertices), entry.mode(ExecutionMode::Invocations));
+        let Some((size, room)) = size.zip(room) else {
+            return Err(self
+                .program
+                .error(crate::ErrorKind::Invalid, "a geometry stage must declare its input and OutputVertices"));
+        };
+        if self.program.module.features().has_capability(spirv_kit_grammar::Capability::GeometryShaderPassthroughNV) {
+            return Err(self.program.unsupported("Metal has no geometry stage that passes vertices through"));
+        }
+        let mut inputs = self.declared(StorageClass::Input);
+        inputs.retain(|&var| self.built_in_of(var).is_none_or(tessellation::is_per_vertex));
+        let outputs = self.declared(StorageClass::Output);
+        self.start("kernel ", tessellation::is_per_vertex)?;
+        let [size, invocations, room, slots] =
+            [size, invocations.unwrap_or(1), room, room.saturating_mul(2)].map(|n| self.program.uint(n));
+        let (thread, count) = (self.value(BuiltIn::GlobalInvocationId)?, self.indirect_count());
+        let ([primitive, invocation], count) =
+            ([0, 1].map(|lane| self.program.part(thread, lane)), self.program.load(count));
+        let is_spare = self.program.binary(BinaryOp::GreaterEqual, primitive, count);
+        self.program.emit(Stmt::branch(is_spare, vec![Stmt::Return(None)], Vec::new()));
+        if !inputs.is_empty() {
+            let fields = records::fields_of(self.program, &inputs, Role::Memory)?;
+            let mut record = Record::new(self.program, self.metal, "in", fields, Role::Memory);
+            let (buffer, ty) = (self.buffer(MslContents::Inputs, record.ty), unsized_array(self.program, record.ty));
+            let first = self.program.binary(BinaryOp::Mul, primitive, size);
+            let holder = self.reference("gl_in", ty, buffer, first);
+            self.redirect(&mut record, holder);
+        }
+
+        let fields = records::fields_of(self.program, &outputs, Role::Memory)?;
+        let record = Record::new(self.program, self.metal, "out", fields, Role::Memory);
+        self.make_private(&outputs);
+        let before = self.program.binary(BinaryOp::Mul, primitive, invocations);
+        let number = self.program.binary(BinaryOp::Add, before, invocation);
+        let [first_vertex, first_index] = [room, slots].map(|each| self.program.binary(BinaryOp::Mul, number, each));
+        let uint = self.program.intern(Number::UINT);
+        let (vertices, all_indices) =
+            (self.buffer(MslContents::Outputs, record.ty), self.buffer(MslContents::Indices, uint));
+        let indices = self.reference("spvOwnIndices", self.program[all_indices].ty, all_indices, first_index);
+        let (zero, restart) = (self.program.uint(0), self.program.uint(u32::MAX));
+        let starts =
+            [("spvFirstVertex", first_vertex), ("spvVertexCount", zero), ("spvCursor", zero), ("spvStrip", zero)];
+        let [first, vertex_count, cursor, strip] = starts.map(|(name, value)| {
+            let place = self.global(name, uint, StorageClass::Private);
+            self.program.store(place, value);
+            place
+        });
+        self.program.count_to(slots, |program, index| {
+            let slot = program.element(indices, index);
+            program.store(slot, restart);
+            Ok(())
+        })?;
+        let emitter = Emitter { record, vertices, indices, first, room, vertex_count, cursor, strip };
+        replace_ops(self.program, |program, op, expr| {
+            if matches!(op, Op::EmitStreamVertex | Op::EndStreamPrimitive)
+                && program.as_literal(program.arg(expr, 0)) != Some(0)
+            {
+                return Err(program.unsupported("Metal has one stream of vertices"));
+            }
+            match op {
+                Op::EmitVertex | Op::EmitStreamVertex => emitter.emit_vertex(program)?,
+                Op::EndPrimitive | Op::EndStreamPrimitive => emitter.end_strip(program)?,
+                _ => return Ok(None),
+            }
+            Ok(Some(zero))
+        })
+    }
+}
+
+fn increment(program: &mut Program<'_>, place: Expr) {
+    let (before, one) = (program.load(place), program.uint(1));
+    let after = program.binary(BinaryOp::Add, before, one);
+    program.store(place, after);
+}
+
+impl Emitter {
+    fn emit_vertex(&self, program: &mut Program<'_>) -> Result<()> {
+        let count = program.load(self.vertex_count);
+        let has_room = program.binary(BinaryOp::Less, count, self.room);
+        let body = program.block(|program| {
+            let (first, cursor) = (program.load(self.first), program.load(self.cursor));
+            let index = program.binary(BinaryOp::Add, first, count);
+            let (vertex, slot) = (program.element(self.vertices, index), program.element(self.indices, cursor));
+            program.store(slot, index);
+            self.record.pack(program, vertex, None)?;
+            [self.vertex_count, self.cursor].into_iter().for_each(|place| increment(program, place));
+            Ok(())
+        })?;
+        program.emit(Stmt::branch(has_room, body, Vec::new()));
+        Ok(())
+    }
+
+    /// Leaves an index that restarts the strip, unless the strip is empty.
+    fn end_strip(&self, program: &mut Program<'_>) -> Result<()> {
+        let (cursor, strip) = (program.load(self.cursor), program.load(self.strip));
+        let has_vertices = program.binary(BinaryOp::NotEqual, cursor, strip);
+        let body = program.block(|program| {
+            increment(program, self.cursor);
+            let next = program.load(self.cursor);
+            program.store(self.strip, next);
+            Result::<()>::Ok(())
+        })?;
+        program.emit(Stmt::branch(has_vertices, body, Vec::new()));
+        Ok(())
+    }
+}

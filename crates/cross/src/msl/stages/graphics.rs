@@ -1,0 +1,138 @@
+//! Vertex and fragment functions.
+
+use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+
+use super::Connector;
+use crate::error::Result;
+use crate::msl::metal::{Since, add_global};
+use crate::msl::records::{self, Field, Record, Role};
+use crate::msl::{MslContents, built_ins};
+use crate::tree::{BinaryOp, Expr, Kind, Number, Stmt, Var};
+
+impl Connector<'_, '_, '_> {
+    pub(super) fn vertex(&mut self) -> Result<()> {
+        let inputs = self.start("vertex ", |_| false)?;
+        let mut fields = records::fields_of(self.program, &inputs, Role::Attributes)?;
+        records::fill_locations(&mut fields);
+        self.stage_in(&inputs, fields, Role::Attributes)?;
+        if self.metal.options.capture_output { self.capture() } else { self.rasterize() }
+    }
+
+    pub(super) fn fragment(&mut self) -> Result<()> {
+        let tests_early = self.program.entry.mode(ExecutionMode::EarlyFragmentTests).is_some();
+        let qualifier = if tests_early { "[[early_fragment_tests]] fragment " } else { "fragment " };
+        let inputs =
+            self.start(qualifier, |built_in| matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance))?;
+        if self.program.has_node(|node| node.kind == Kind::Op(Op::BeginInvocationInterlockEXT)) {
+            self.metal.need(self.program, Since(20, 20), "raster order groups")?;
+        }
+        let mut fields = self.fields_with_built_ins(&inputs, Role::Interpolants)?;
+        self.mark_pulled(&mut fields)?;
+        self.stage_in(&inputs, fields, Role::Interpolants)?;
+
+        let outputs = self.declared(StorageClass::Output);
+        let mut fields = self.fields_with_built_ins(&outputs, Role::Colors)?;
+        records::fill_locations(&mut fields);
+        for field in fields.iter_mut().filter(|field| field.attribute.is_none()) {
+            if let Some(number) = self.program.as_number(field.ty).filter(|_| self.metal.options.pad_fragment_output) {
+                field.ty = self.program.intern(number.with_lanes(4));
+            }
+        }
+        self.result(&outputs, fields, Role::Colors)
+    }
+
+    pub(super) fn fields_with_built_ins(&mut self, variables: &[Var], role: Role) -> Result<Vec<Field>> {
+        let (built_ins, others): (Vec<Var>, Vec<Var>) =
+            variables.iter().partition(|&&var| self.built_in_of(var).is_some());
+        let mut fields = records::fields_of(self.program, &others, role)?;
+        for var in built_ins {
+            built_ins::add_fields(self.program, self.metal, var, &mut fields)?;
+        }
+        Ok(fields)
+    }
+
+    fn stage_in(&mut self, inputs: &[Var], fields: Vec<Field>, role: Role) -> Result<()> {
+        self.make_private(inputs);
+        if fields.is_empty() {
+            return Ok(());
+        }
+        let mut record = Record::new(self.program, self.metal, "in", fields, role);
+        let holder = self.stage_in_parameter("in", &record);
+        self.redirect(&mut record, holder);
+        self.interpolate(&record, holder)?;
+        record.unpack(self.program, holder, None)
+    }
+
+    pub(super) fn stage_in_parameter(&mut self, name: &str, record: &Record) -> Expr {
+        let holder = self.parameter(name, record.ty, StorageClass::Input, "stage_in");
+        self.metal.received.rotate_right(1);
+        holder
+    }
+
+    /// Returns the outputs to the rasterizer.
+    pub(super) fn rasterize(&mut self) -> Result<()> {
+        let outputs = self.declared(StorageClass::Output);
+        let mut fields = self.fields_with_built_ins(&outputs, Role::Varyings)?;
+        if !fields.is_empty() {
+            self.ensure_position(&mut fields);
+        }
+        self.result(&outputs, fields, Role::Varyings)
+    }
+
+    /// Metal insists on a position.
+    pub(super) fn ensure_position(&mut self, fields: &mut Vec<Field>) {
+        if !fields.iter().any(|field| field.decorations.built_in() == Some(BuiltIn::Position)) {
+            let (ty, attribute) = (self.program.intern(Number::FLOAT.with_lanes(4)), Some("position".into()));
+            let decorations = [(Decoration::BuiltIn, BuiltIn::Position.0)].into_iter().collect();
+            fields.push(Field { name: "gl_Position".into(), ty, attribute, decorations, ..Field::default() });
+        }
+    }
+
+    fn result(&mut self, outputs: &[Var], fields: Vec<Field>, role: Role) -> Result<()> {
+        self.make_private(outputs);
+        if fields.is_empty() {
+            return Ok(());
+        }
+        let mut record = Record::new(self.program, self.metal, "out", fields, role);
+        let out = add_global(self.program, "out", record.ty, StorageClass::Private);
+        let (holder, entry) = (self.program.place(out), self.program.entry.function);
+        self.program[entry].result = record.ty;
+        self.redirect(&mut record, holder);
+        for var in record.pieces().map(|(.., piece)| piece.var).chain([out]) {
+            self.program[var].initializer = Some(self.program.zero(self.program[var].ty));
+        }
+        self.at_end(|program| {
+            record.pack(program, holder, None)?;
+            let result = program.load(holder);
+            program.emit(Stmt::Return(Some(result)));
+            Ok(())
+        })
+    }
+
+    /// Writes the outputs to this vertex's place in a buffer.
+    fn capture(&mut self) -> Result<()> {
+        let mut outputs = self.declared(StorageClass::Output);
+        self.make_private(&outputs);
+        outputs
+            .retain(|&var| self.metal.options.point_size_built_in || self.built_in_of(var) != Some(BuiltIn::PointSize));
+        if outputs.is_empty() {
+            return Ok(());
+        }
+        let fields = records::fields_of(self.program, &outputs, Role::Memory)?;
+        let mut record = Record::new(self.program, self.metal, "out", fields, Role::Memory);
+        let instance = self.counted_from(BuiltIn::InstanceIndex, BuiltIn::BaseInstance)?;
+        let vertex = self.counted_from(BuiltIn::VertexIndex, BuiltIn::BaseVertex)?;
+        let (buffer, count) = (self.buffer(MslContents::Outputs, record.ty), self.indirect_count());
+        let count = self.program.load(count);
+        let before = self.program.binary(BinaryOp::Mul, instance, count);
+        let index = self.program.binary(BinaryOp::Add, before, vertex);
+        let holder = self.reference("out", record.ty, buffer, index);
+        self.redirect(&mut record, holder);
+        self.at_end(|program| record.pack(program, holder, None))
+    }
+
+    fn counted_from(&mut self, index: BuiltIn, base: BuiltIn) -> Result<Expr> {
+        let (index, base) = (self.value(index)?, self.value(base)?);
+        Ok(self.program.binary(BinaryOp::Sub, index, base))
+    }
+}

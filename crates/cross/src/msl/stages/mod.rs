@@ -1,0 +1,274 @@
+//! Gives the entry point the signature of its stage, and connects the inputs and outputs with it.
+
+mod geometry;
+mod graphics;
+mod interpolation;
+mod mesh;
+mod rays;
+mod tessellation;
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, Op, StorageClass};
+
+pub(super) use self::rays::is_plain_function;
+use super::built_ins;
+use super::metal::{Home, Metal, add_global};
+use super::records::{Piece, Record};
+use crate::error::Result;
+use crate::transform::aggregates;
+use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Usage, Var};
+
+/// The member that a variable has become.
+struct Redirect {
+    /// The record, or for a variable with a dimension for the vertex the array of them.
+    holder: Expr,
+    field: u32,
+    piece: Piece,
+}
+
+/// What is emitted while this lives runs at the start of the entry point.
+struct Connector<'a, 'm, 'o> {
+    program: &'a mut Program<'m>,
+    metal: &'a mut Metal<'o>,
+    usage: &'a Usage,
+    redirects: HashMap<Var, Redirect>,
+    /// What runs at its end.
+    epilogue: Block,
+}
+
+/// Every invocation initializes workgroup memory, and none may write it before all have.
+pub(super) fn wait_for_initializers(program: &mut Program<'_>) -> Result<()> {
+    let is_initialized =
+        |&var: &Var| program[var].class() == Some(StorageClass::Workgroup) && program[var].initializer.is_some();
+    if !program.globals.iter().any(is_initialized) {
+        return Ok(());
+    }
+    program.prepend_to_entry(|program| {
+        emit_barrier(program);
+        Ok(())
+    })
+}
+
+fn emit_barrier(program: &mut Program<'_>) {
+    let flags = program.word("mem_flags::mem_threadgroup", Ty::default(), Effects::PURE);
+    let barrier = program.intrinsic_with("threadgroup_barrier", Ty::default(), &[flags], Effects::ALL);
+    program.anchor(barrier);
+}
+
+pub(super) fn connect(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'_>) -> Result<()> {
+    let stage = program.entry.stage;
+    program.origin = Some(program.entry.origin);
+    let mut connector = Connector { program, metal, usage, redirects: HashMap::new(), epilogue: Block::new() };
+    match stage {
+        Stage::GLCompute => connector.start("kernel ", |_| false).map(drop)?,
+        Stage::Vertex => connector.vertex()?,
+        Stage::Fragment => connector.fragment()?,
+        Stage::TessellationControl => connector.tessellation_control()?,
+        Stage::TessellationEvaluation => connector.tessellation_evaluation()?,
+        Stage::Geometry => connector.geometry()?,
+        Stage::TaskEXT => connector.task()?,
+        Stage::MeshEXT => connector.mesh()?,
+        _ if is_plain_function(stage) => connector.ray_stage()?,
+        _ => return Err(connector.program.unsupported(format_args!("Metal has no {stage} stage"))),
+    }
+    connector.finish()
+}
+
+impl Connector<'_, '_, '_> {
+    fn built_in_of(&self, var: Var) -> Option<BuiltIn> {
+        self.program[var].decorations.built_in()
+    }
+
+    fn used(&self, class: StorageClass) -> Vec<Var> {
+        self.usage.globals.iter().copied().filter(|&var| self.program[var].class() == Some(class)).collect()
+    }
+
+    /// The next stage may count on an output that is never written; not so on a built-in.
+    fn declared(&self, class: StorageClass) -> Vec<Var> {
+        let keeps_unused = !self.metal.options.common.remove_unused_variables;
+        let is_kept = |var: Var| self.usage.uses(var) || keeps_unused && self.built_in_of(var).is_none();
+        self.program
+            .globals
+            .iter()
+            .copied()
+            .filter(|&var| self.program[var].class() == Some(class) && is_kept(var))
+            .collect()
+    }
+
+    /// Receives the built-in inputs but those that the stage `keeps` to itself, and gives all that are left.
+    fn start(&mut self, qualifier: &str, keeps: impl Fn(BuiltIn) -> bool) -> Result<Vec<Var>> {
+        self.metal.qualifier = qualifier.into();
+        let inputs = self.used(StorageClass::Input);
+        let is_per_sample = inputs.iter().any(|&var| {
+            self.program[var].decorations.has(Decoration::Sample)
+                || matches!(self.built_in_of(var), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+        });
+        let (others, built_ins): (Vec<Var>, Vec<Var>) =
+            inputs.into_iter().partition(|&var| self.built_in_of(var).is_none_or(&keeps));
+        built_ins::receive(self.program, self.metal, &built_ins, is_per_sample)?;
+        self.program.origin = Some(self.program.entry.origin);
+        if let Some(&stray) = others
+            .first()
+            .filter(|_| matches!(self.program.entry.stage, Stage::GLCompute | Stage::TaskEXT | Stage::MeshEXT))
+        {
+            self.program.blame(self.program[stray].id);
+            return Err(self.program.error(crate::ErrorKind::Invalid, "this stage has no inputs but built-ins"));
+        }
+        Ok(others)
+    }
+
+    fn value(&mut self, built_in: BuiltIn) -> Result<Expr> {
+        built_ins::value(self.program, self.metal, built_in)
+    }
+
+    /// A new global, as a place.
+    fn global(&mut self, name: &str, ty: Ty, class: StorageClass) -> Expr {
+        let var = add_global(self.program, name, ty, class);
+        self.program.place(var)
+    }
+
+    /// A new parameter, as a place.
+    fn parameter(&mut self, name: &str, ty: Ty, class: StorageClass, attribute: &str) -> Expr {
+        let var = add_global(self.program, name, ty, class);
+        self.metal.receive(var, attribute);
+        self.program.place(var)
+    }
+
+    /// An auxiliary buffer, as a place.
+    fn buffer(&mut self, contents: super::MslContents, element: Ty) -> Expr {
+        let var = self.metal.auxiliary(self.program, contents, element);
+        self.program.place(var)
+    }
+
+    /// The first number of `spvIndirectParams`, as a place.
+    fn indirect_count(&mut self) -> Expr {
+        let uint = self.program.intern(crate::tree::Number::UINT);
+        let buffer = self.buffer(super::MslContents::IndirectParameters, uint);
+        self.program.part(buffer, 0)
+    }
+
+    /// A name for an element of a buffer, or with an array type for the elements from there on.
+    fn reference(&mut self, name: &str, ty: Ty, buffer: Expr, index: Expr) -> Expr {
+        let var = add_global(self.program, name, ty, StorageClass::StorageBuffer);
+        self.program[var].initializer = Some(self.program.element(buffer, index));
+        self.metal.homes.insert(var, Home::Reference);
+        self.program.place(var)
+    }
+
+    fn make_private(&mut self, variables: &[Var]) {
+        variables.iter().for_each(|&var| self.program[var].storage = Storage::Global(StorageClass::Private));
+    }
+
+    /// Makes each variable that is just one member into that member of `holder`, and takes it out of the record.
+    fn redirect(&mut self, record: &mut Record, holder: Expr) {
+        let mut counts = HashMap::<Var, u32>::new();
+        record.pieces().for_each(|(.., piece)| *counts.entry(piece.var).or_default() += 1);
+        for (index, field) in (0..).zip(&mut record.fields) {
+            let scalar = |ty| self.program.as_number(ty).map(|number| number.with_lanes(1));
+            let fits = |piece: &Piece| {
+                piece.ty == field.ty || scalar(piece.ty).is_some() && scalar(piece.ty) == scalar(field.ty)
+            };
+            let is_member =
+                |piece: &mut Piece| counts[&piece.var] == 1 && piece.path.is_empty() && !field.is_pulled && fits(piece);
+            let members: Vec<Piece> = field.pieces.extract_if(.., is_member).collect();
+            self.redirects
+                .extend(members.into_iter().map(|piece| (piece.var, Redirect { holder, field: index, piece })));
+        }
+    }
+
+    /// Adds what `build` emits to the epilogue.
+    fn at_end(&mut self, build: impl FnOnce(&mut Program<'_>) -> Result<()>) -> Result<()> {
+        self.epilogue.extend(self.program.block(|program| build(program))?);
+        Ok(())
+    }
+
+    fn finish(self) -> Result<()> {
+        let Self { program, redirects, epilogue, .. } = self;
+        let prologue = std::mem::take(&mut program.emitted);
+        append(program, epilogue);
+        let entry = program.entry.function;
+        program[entry].body.splice(0..0, prologue);
+        if redirects.is_empty() {
+            return Ok(());
+        }
+        let redirect_of = |program: &Program<'_>, place: Expr| match program[place].kind {
+            Kind::Var(var) => redirects.get(&var),
+            _ => None,
+        };
+        if redirects.values().any(|redirect| redirect.piece.is_arrayed) {
+            aggregates::split_accesses(program, |program, place| {
+                redirect_of(program, place).is_some_and(|own| own.piece.is_arrayed)
+            })?;
+        }
+        program.rewrite(|program, expr| {
+            let [base, index] = program.operands(expr);
+            let (redirect, record) = match (program[expr].kind, redirect_of(program, expr), redirect_of(program, base))
+            {
+                (_, Some(own), _) if !own.piece.is_arrayed => (own, own.holder),
+                (Kind::Index, _, Some(own)) => (own, program.element(own.holder, index)),
+                (Kind::Swizzle(lanes), ..) if matches!(program[base].kind, Kind::Swizzle(_)) => {
+                    return Ok(program.swizzle(base, lanes.as_slice().iter().copied()));
+                }
+                (Kind::Index, ..) if program.is_place(base) && matches!(program[base].kind, Kind::Swizzle(_)) => {
+                    return Ok(lane_of_swizzle(program, base, index));
+                }
+                _ => return Ok(expr),
+            };
+            let member = program.part(record, redirect.field);
+            Ok(redirect.piece.lanes_of(program, member))
+        })
+    }
+}
+
+/// A lane, by a variable index, of consecutive lanes of a vector.
+fn lane_of_swizzle(program: &mut Program<'_>, swizzle: Expr, index: Expr) -> Expr {
+    let Kind::Swizzle(lanes) = program[swizzle].kind else { return swizzle };
+    let first = program.literal(program.number_of(index), lanes.as_slice()[0].into());
+    let index = program.binary(crate::tree::BinaryOp::Add, index, first);
+    program.element(program.arg(swizzle, 0), index)
+}
+
+/// Runs `epilogue` wherever the entry point returns.
+fn append(program: &mut Program<'_>, epilogue: Block) {
+    if epilogue.is_empty() {
+        return;
+    }
+    let entry = program.entry.function;
+    let mut body = std::mem::take(&mut program[entry].body);
+    body.pop_if(|last| matches!(last, Stmt::Return(None)));
+    let mut returns_early = false;
+    Stmt::walk(&body, &mut |stmt| returns_early |= matches!(stmt, Stmt::Return(_)));
+    if let [only @ Stmt::Return(_)] = &epilogue[..] {
+        replace_returns(&mut body, only);
+    } else if returns_early {
+        let (inner, name) = (Func::new(program.functions.len()), program.texts.intern("spvMain"));
+        program.functions.push(Function { name, body, ..Function::default() });
+        program.call_order.insert(program.call_order.len() - 1, inner);
+        body = vec![Stmt::Value(program.add_with(Kind::Call(inner), Ty::default(), &[], Effects::ALL))];
+    }
+    body.extend(epilogue);
+    program[entry].body = body;
+}
+
+fn replace_returns(block: &mut Block, with: &Stmt) {
+    for stmt in block {
+        match stmt {
+            Stmt::Return(_) => *stmt = with.clone(),
+            _ => stmt.blocks_mut().for_each(|inner| replace_returns(inner, with)),
+        }
+    }
+}
+
+/// Replaces the instructions for which `rule` gives an expression; the statements that it emits go before.
+fn replace_ops(
+    program: &mut Program<'_>,
+    mut rule: impl FnMut(&mut Program<'_>, Op, Expr) -> Result<Option<Expr>>,
+) -> Result<()> {
+    let prologue = std::mem::take(&mut program.emitted);
+    program.rewrite(|program, expr| match program[expr].kind {
+        Kind::Op(op) => Ok(rule(program, op, expr)?.unwrap_or(expr)),
+        _ => Ok(expr),
+    })?;
+    program.emitted = prologue;
+    Ok(())
+}
