@@ -4,6 +4,12 @@ namespace metal {
 
 template<bool, typename T = void> struct enable_if {};
 template<typename T> struct enable_if<true, T> { typedef T type; };
+template<bool B, typename T = void> using enable_if_t = typename enable_if<B, T>::type;
+template<bool, typename T, typename F> struct conditional { typedef T type; };
+template<typename T, typename F> struct conditional<false, T, F> { typedef F type; };
+template<typename T> struct is_integral { static constexpr bool value = __is_integral(T); };
+template<typename A, typename B> struct is_same { static constexpr bool value = __is_same(A, B); };
+template<typename A, typename B> constexpr bool is_same_v = __is_same(A, B);
 template<typename T> struct remove_reference { typedef T type; };
 template<typename T> struct remove_reference<T&> { typedef T type; };
 template<typename T> struct remove_reference<T&&> { typedef T type; };

@@ -61,13 +61,9 @@ impl<'m> Lifter<'m> {
                 let (name, decorations) = (self.program.source_names[id], self.annotations.of(id));
                 self.program.add_struct(StructDef { id, name, decorations, members: Vec::new() })
             }
-            ir::Type::Pointer { class, pointee } if allowance > 0 => {
+            ir::Type::Pointer { pointee, .. } if allowance > 0 => {
                 let pointee = self.forward_type(pointee, allowance - 1);
-                if class == StorageClass::PhysicalStorageBuffer {
-                    self.program.intern(Type::Pointer(pointee))
-                } else {
-                    pointee
-                }
+                if self.is_address(id) { self.program.intern(Type::Pointer(pointee)) } else { pointee }
             }
             ir::Type::Array { element, .. } | ir::Type::RuntimeArray { element } if allowance > 0 => {
                 let element = self.forward_type(element, allowance - 1);

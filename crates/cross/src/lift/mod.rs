@@ -7,8 +7,8 @@ mod globals;
 mod values;
 
 use hashbrown::HashMap;
-use spirv_kit_grammar::{AddressingModel, ExecutionModel};
-use spirv_kit_ir::{Id, IdMap, Module, Section, view};
+use spirv_kit_grammar::{AddressingModel, Capability, ExecutionModel, Op, StorageClass};
+use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section, view};
 
 use self::annotations::Annotations;
 use crate::error::Result;
@@ -21,6 +21,8 @@ struct Lifter<'m> {
     annotations: Annotations,
     line_directives: bool,
     integers: Integers,
+    /// Whether pointers into storage buffers are values, as physical ones are.
+    has_buffer_addresses: bool,
     types: IdMap<Option<Ty>>,
     type_depths: IdMap<u16>,
     /// What each id stands for. A logical pointer is the place that it points to.
@@ -49,6 +51,26 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions) -> Result<Pr
 }
 
 pub(crate) fn lift_as<'m>(module: &'m Module, options: &CommonOptions, integers: Integers) -> Result<Program<'m>> {
+    lift_with(module, options, integers, false)
+}
+
+/// For a target that has pointers: if the module chooses between, keeps or returns pointers into storage buffers,
+/// those are addresses.
+pub(crate) fn lift_with_pointers<'m>(module: &'m Module, options: &CommonOptions) -> Result<Program<'m>> {
+    let varies = |inst: InstRef<'_>| {
+        matches!(inst.op(), Op::Phi | Op::Select | Op::Load | Op::FunctionCall | Op::ConstantNull)
+            && module.storage_class(inst.ty()) == Some(StorageClass::StorageBuffer)
+    };
+    let may_vary = module.features().has_capability(Capability::VariablePointersStorageBuffer);
+    lift_with(module, options, Integers::AsDeclared, may_vary && module.insts().any(varies))
+}
+
+fn lift_with<'m>(
+    module: &'m Module,
+    options: &CommonOptions,
+    integers: Integers,
+    has_buffer_addresses: bool,
+) -> Result<Program<'m>> {
     let entry = entry_point(module, options)?;
     let addressing = module.memory_model().map(|model| model.addressing);
     if entry.model == ExecutionModel::Kernel
@@ -69,6 +91,7 @@ pub(crate) fn lift_as<'m>(module: &'m Module, options: &CommonOptions, integers:
         program,
         line_directives: options.line_directives,
         integers,
+        has_buffer_addresses,
         types: module.id_map(),
         type_depths: module.id_map(),
         values: module.id_map(),

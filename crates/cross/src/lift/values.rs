@@ -19,7 +19,9 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn is_address(&self, ty: Id) -> bool {
-        self.module.storage_class(ty) == Some(StorageClass::PhysicalStorageBuffer)
+        let class = self.module.storage_class(ty);
+        class == Some(StorageClass::PhysicalStorageBuffer)
+            || self.has_buffer_addresses && class == Some(StorageClass::StorageBuffer)
     }
 
     /// The same, with a physical pointer as a value.

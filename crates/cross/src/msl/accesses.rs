@@ -87,12 +87,13 @@ impl Memory {
                 return Ok(expr);
             }
             let Some(view) = self.view(program, place)? else { return Ok(expr) };
-            if view.column.is_none() && (kind == Kind::AddressOf || self.layouts[view.layout].is_natural) {
+            let is_address = kind == Kind::AddressOf && !program.holds_matrices(view.ty);
+            if view.column.is_none() && (is_address || self.layouts[view.layout].is_natural) {
                 program.set_arg(expr, 0, view.place);
                 return Ok(expr);
             }
             if kind == Kind::AddressOf {
-                return Err(program.unsupported("a column of a row-major matrix has no address"));
+                return Err(program.unsupported("a pointer in Metal cannot say how a matrix is laid out"));
             }
             self.load(program, view)
         })?;

@@ -142,6 +142,10 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
     Ok(match built_in {
         // There is one view and one device.
         BuiltIn::ViewIndex | BuiltIn::DeviceIndex => program.uint(0),
+        // A fragment is always one pixel, and is shaded once.
+        BuiltIn::ShadingRateKHR => program.uint(0),
+        BuiltIn::FragSizeEXT => program.literal(UINT.with_lanes(2), 1),
+        BuiltIn::FragInvocationCountEXT => program.uint(1),
         BuiltIn::DrawIndex => {
             let uint = program.intern(UINT);
             let buffer = metal.auxiliary(program, MslContents::DrawIndex, uint);
@@ -225,6 +229,8 @@ pub(super) fn add_fields(
         }
         BuiltIn::Position => ("position", FLOAT.with_lanes(4), ALWAYS),
         BuiltIn::PointSize if !metal.options.point_size_built_in => return Ok(()),
+        // A device may shade more finely than it is asked to.
+        BuiltIn::PrimitiveShadingRateKHR => return Ok(()),
         BuiltIn::PointSize => ("point_size", FLOAT, ALWAYS),
         BuiltIn::Layer => ("render_target_array_index", UINT, Since(12, 21)),
         BuiltIn::ViewportIndex => ("viewport_array_index", UINT, Since(20, 21)),

@@ -3,6 +3,7 @@
 use spirv_kit_grammar::{Decoration, Dim};
 
 use super::metal::Metal;
+use super::types::LONGS;
 use crate::print::{Dialect, Precedence, Printer};
 use crate::tree::{Base, Decorations, Expr, Image, Kind, Length, Number, Text, Ty, Type, Var};
 use crate::{Error, ErrorKind};
@@ -36,6 +37,7 @@ impl Dialect for Metal<'_> {
         let (name, signed) = (number_name(number), number.sign_extend(bits));
         let (single, half) = (f32::from_bits(bits as u32), half::f16::from_bits(bits as u16).to_f32());
         match (number.base, number.bits) {
+            (_, 64) if !printer.dialect.has(LONGS) => printer.display(format_args!("size_t({signed})")),
             (Base::Uint, 32 | 64) => {
                 printer.integer(bits);
                 printer.push(if number.bits == 64 { "ul" } else { "u" });
@@ -223,6 +225,7 @@ impl MetalPrinter<'_, '_> {
         let program = self.program;
         match program[ty] {
             Type::Void => self.push("void"),
+            Type::Number(Number { bits: 64, .. }) if !self.dialect.has(LONGS) => self.push("size_t"),
             Type::Number(number) => {
                 self.push(number_name(number));
                 if number.is_matrix() {

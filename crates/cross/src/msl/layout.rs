@@ -52,6 +52,8 @@ pub(super) struct Context {
     row_major: bool,
     /// Vectors are aligned only as their components are.
     is_tight: bool,
+    /// The next member starts in the padding after the last element, so that element is left undeclared.
+    is_clipped: bool,
     /// Nothing larger than a vector can be copied: C++ cannot copy a volatile structure.
     is_volatile: bool,
 }
@@ -128,6 +130,34 @@ impl Layouts {
     ) -> Result<Layout> {
         let fits =
             |element: &Layout| stride == 0 || element.size <= stride.into() && u64::from(stride) % element.align == 0;
+        if let Length::Fixed(count) = length
+            && context.is_clipped
+        {
+            let shorter = match count {
+                0 | 1 => self.array_of(program, of, length, 0, context, |_| true)?,
+                _ => self.array_of(
+                    program,
+                    of,
+                    Length::Fixed(count - 1),
+                    stride,
+                    Context { is_clipped: false, ..context },
+                    fits,
+                )?,
+            };
+            return Ok(Layout { is_natural: false, ..shorter });
+        }
+        self.array_of(program, of, length, stride, context, fits)
+    }
+
+    fn array_of(
+        &mut self,
+        program: &mut Program<'_>,
+        of: Ty,
+        length: Length,
+        stride: u32,
+        context: Context,
+        fits: impl Fn(&Layout) -> bool,
+    ) -> Result<Layout> {
         let element = self.fitting(program, of, context, fits)?;
         let Layout { ty: mut declared, size, align, is_natural, has_gaps, .. } = self[element];
         let step = size.max(stride.into());
@@ -163,7 +193,8 @@ impl Layouts {
         context: Context,
         fits: impl Fn(&Layout) -> bool,
     ) -> Result<Handle> {
-        for context in [context, Context { is_tight: true, ..context }] {
+        let tight = Context { is_tight: true, ..context };
+        for context in [context, tight, Context { is_clipped: true, ..tight }] {
             let layout = self.of(program, ty, context)?;
             if fits(&self[layout]) {
                 return Ok(layout);
@@ -186,10 +217,12 @@ impl Layouts {
             let has_matrices = program.holds_matrices(member.ty);
             let matrix_stride = member.decorations.get(Decoration::MatrixStride).filter(|_| has_matrices).unwrap_or(0);
             let row_major = has_matrices && member.decorations.has(Decoration::RowMajor);
+            let is_clipped = context.is_clipped && position + 1 == order.len();
             let limit = order.get(position + 1).and_then(|&next| offset(next)).unwrap_or(u64::MAX);
             let fits =
                 |part: &Layout| offset(index).is_none_or(|start| start % part.align == 0 && start + part.size <= limit);
-            let handle = self.fitting(program, member.ty, Context { matrix_stride, row_major, ..context }, fits)?;
+            let handle =
+                self.fitting(program, member.ty, Context { matrix_stride, row_major, is_clipped, ..context }, fits)?;
             let part = &self[handle];
             let aligned = u64::next_multiple_of(end, part.align);
             let start = offset(index).unwrap_or(aligned);

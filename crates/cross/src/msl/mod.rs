@@ -30,7 +30,7 @@ use crate::{Error, Translation};
 
 /// Translates one entry point of a module to the Metal Shading Language.
 pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
-    let program = &mut crate::lift::lift(module, &options.common)?;
+    let program = &mut crate::lift::lift_with_pointers(module, &options.common)?;
     let mut metal = Metal::new(program, options)?;
     stages::wait_for_initializers(program)?;
     initializers::to_stores(program, |variable| variable.class() != Some(StorageClass::Private))?;

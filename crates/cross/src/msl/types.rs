@@ -1,12 +1,13 @@
 //! Checks that Metal has the types in use, and decides how arrays are declared.
 
-use spirv_kit_grammar::{Dim, FPEncoding};
+use spirv_kit_grammar::{Capability, Dim, FPEncoding};
 
 use super::metal::{ALWAYS, Metal, Since};
 use crate::error::Result;
 use crate::tree::{Base, Expr, Kind, Length, Number, Program, Stmt, Ty, Type, Usage};
 
-pub(super) const RAY_TRACING: Since = Since(24, 24);
+pub(super) const LONGS: Since = Since(22, 22);
+const RAY_TRACING: Since = Since(24, 24);
 
 pub(super) fn require(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_>) -> Result<()> {
     for &ty in &usage.types {
@@ -31,7 +32,11 @@ fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<(Since, &'static 
         Type::Number(Number { base: Base::Encoded(_), .. } | Number { base: Base::Float, bits: 8, .. }) => {
             return Err("8-bit floats");
         }
-        Type::Number(Number { bits: 64, .. }) => (Since(22, 22), "64-bit integers"),
+        // These only hold addresses, for which `size_t` will do.
+        Type::Number(Number { bits: 64, .. }) if !program.module.features().has_capability(Capability::Int64) => {
+            (ALWAYS, "")
+        }
+        Type::Number(Number { bits: 64, .. }) => (LONGS, "64-bit integers"),
         Type::Image(image) | Type::SampledImage(image) => match image.dim {
             Dim::Rect | Dim::TileImageDataEXT => return Err("images of this dimension"),
             _ if !matches!(image.texel.bits, 16 | 32) => return Err("images with texels of this width"),

@@ -107,7 +107,7 @@ pub(crate) enum Type {
         comparison: bool,
     },
     SampledImage(Image),
-    /// An address in `PhysicalStorageBuffer`. Other pointers are places, and have no type of their own.
+    /// An address in a buffer. Other pointers are places, and have no type of their own.
     Pointer(Ty),
     AccelerationStructure,
     RayQuery,

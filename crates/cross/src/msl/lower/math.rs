@@ -147,9 +147,6 @@ impl Lower<'_, '_, '_> {
         if self.program.is_place(value) {
             return Err(self.program.unsupported("a logical pointer has no address"));
         }
-        if from || to {
-            self.need(crate::msl::metal::Since(22, 22), "addresses as integers")?;
-        }
         let wide = self.program.intern(WIDE);
         let value = if from && !to { self.program.add(Kind::Convert, wide, &[value]) } else { value };
         let number = if to { WIDE } else { self.number() };

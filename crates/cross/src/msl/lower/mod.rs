@@ -206,7 +206,12 @@ impl Lower<'_, '_, '_> {
         if from == to || from.is_integer() && to.is_integer() && from.bits == to.bits {
             return self.program.convert(value, to);
         }
-        self.pure(&format!("as_type<{}>", super::dialect::vector_name(to)), to, &[value])
+        let name = if to.bits == 64 && !self.metal.has(super::types::LONGS) {
+            "size_t".into()
+        } else {
+            super::dialect::vector_name(to)
+        };
+        self.pure(&format!("as_type<{name}>"), to, &[value])
     }
 
     /// Chooses lane by lane.
