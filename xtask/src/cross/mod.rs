@@ -1,6 +1,7 @@
 //! `cargo xtask cross`: translates the corpus, and has compilers judge the output.
 
 pub(crate) mod glslang;
+mod hlsl;
 mod round_trip;
 
 use anyhow::{Result, ensure};
@@ -52,6 +53,24 @@ const TARGETS: &[Target] = &[
         translate: |module| glsl(module, 100, false),
         judge: |case| case.by_glslang("gl"),
         required: 0.99,
+    },
+    Target {
+        name: "hlsl30",
+        translate: |module| Ok(hlsl::translate(module, 30)?.source),
+        judge: |case| case.by_glslang("hlsl9"),
+        required: 0.98,
+    },
+    Target {
+        name: "hlsl50",
+        translate: |module| Ok(hlsl::translate(module, 50)?.source),
+        judge: hlsl::judge,
+        required: 0.98,
+    },
+    Target {
+        name: "hlsl65",
+        translate: |module| Ok(hlsl::translate(module, 65)?.source),
+        judge: |_| Ok(Outcome::Accepted),
+        required: 0.98,
     },
     Target { name: "msl12", translate: |module| msl(module, 10200), judge: |_| Ok(Outcome::Accepted), required: 0.98 },
     Target { name: "msl30", translate: |module| msl(module, 30000), judge: |_| Ok(Outcome::Accepted), required: 0.98 },
@@ -124,7 +143,7 @@ impl Case<'_> {
         let compiled = glslang::compile(dialect, &self.entry.stage, self.text)?;
         Ok(match &compiled.complaint {
             Some(complaint) => Outcome::Rejected(complaint.clone(), compiled.path),
-            None if self.round_trip && dialect != "gl" => {
+            None if self.round_trip && matches!(dialect, "vulkan" | "hlsl") => {
                 // Running takes longest, so agreement is kept.
                 let record = compiled.path.with_added_extension(format!("same-{}", glslang::hash(&self.entry.file)));
                 let verdict = match record.exists() {

@@ -91,7 +91,7 @@ pub(super) fn unsigned_operations(program: &mut Program<'_>) -> Result<()> {
 pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
     let is_odd = |number: Number| number.is_integer() && number.bits != 32;
     if target.is_legacy() || (0..program.type_count()).any(|ty| program.as_number(Ty::new(ty)).is_some_and(is_odd)) {
-        switches::to_branches(program, |selector| target.is_legacy() || is_odd(selector))?;
+        switches::to_branches(program, |selector, _| target.is_legacy() || is_odd(selector))?;
     }
     if !target.has(&GLSL_120) {
         arrays(program, target)?;

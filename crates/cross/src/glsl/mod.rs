@@ -72,7 +72,9 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     interlock::widen(program)?;
     position::adjust(program, &options.common, position::DepthRange { symmetric: true })?;
     precision::protect(program, &glsl.target)?;
-    lower::mark_non_uniform(program, &mut glsl.target)?;
+    transform::non_uniform::wrap_indices(program, "nonuniformEXT", |program| {
+        glsl.target.need(program, &features::NON_UNIFORM)
+    })?;
     if !options.vulkan_semantics || !options.common.combined_image_samplers.is_empty() {
         combined_samplers::combine(program, &options.common.combined_image_samplers)?;
     }

@@ -1,7 +1,7 @@
 //! How HLSL spells types, literals and locals, and what the transforms tell the printer.
 
 use hashbrown::HashMap;
-use spirv_kit_grammar::Decoration;
+use spirv_kit_grammar::{Decoration, Op};
 
 use super::model::Target;
 use super::{HlslOptions, HlslRegisterClass, types};
@@ -19,6 +19,10 @@ pub(super) struct Hlsl<'o> {
     /// What the names of unordered access views start with.
     pub(super) writable: &'static str,
     pub(super) resources: HashMap<Var, Resource>,
+    /// The constant buffers that are arrays of registers, each with the global for that unless it is their member.
+    pub(super) expanded: HashMap<Var, Option<Var>>,
+    /// The storage buffers that are not declared, each with the one at its binding that is.
+    pub(super) aliases: HashMap<Var, Var>,
     /// The sampler that goes with each combined image sampler.
     pub(super) samplers: HashMap<Var, Var>,
     /// The semantic of each member of the structures that enter and leave the stage.
@@ -63,6 +67,8 @@ impl<'o> Hlsl<'o> {
             attributes: String::new(),
             writable: "RW",
             resources: HashMap::new(),
+            expanded: HashMap::new(),
+            aliases: HashMap::new(),
             samplers: HashMap::new(),
             semantics: HashMap::new(),
             parameters: HashMap::new(),
@@ -126,21 +132,35 @@ impl Dialect for Hlsl<'_> {
 
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
-        let (Kind::Construct, &[scalar], Some(number)) =
-            (program[expr].kind, program.args(expr), program.as_number(program[expr].ty))
-        else {
-            return false;
-        };
-        if !program.number_of(scalar).is_scalar() {
-            return false;
+        match (program[expr].kind, program.args(expr)) {
+            (Kind::Construct, &[scalar])
+                if program.number_of(scalar).is_scalar() && !program.is_aggregate(program[expr].ty) =>
+            {
+                // A constructor wants every lane. After an integer, a point would start a fraction.
+                let number = program.number_of(expr);
+                if program.as_literal(scalar).is_some() && number.base != Base::Float {
+                    printer.arguments(&[scalar]);
+                } else {
+                    printer.operand(scalar, Precedence::Primary);
+                }
+                printer.push(&".xxxx"[..=number.lanes.into()]);
+            }
+            (Kind::Op(Op::ImageTexelPointer), [image, indices @ ..]) => {
+                printer.expr(*image);
+                printer.push(if indices.len() > 1 { ".sample" } else { "" });
+                for &index in indices {
+                    printer.push("[");
+                    printer.expr(index);
+                    printer.push("]");
+                }
+            }
+            (Kind::Op(Op::ImageWrite), &[texel, value]) => {
+                printer.expr(texel);
+                printer.push(" = ");
+                printer.expr(value);
+            }
+            _ => return false,
         }
-        // A constructor wants every lane. After an integer, a point would start a fraction.
-        if program.as_literal(scalar).is_some() && number.base != Base::Float {
-            printer.arguments(&[scalar]);
-        } else {
-            printer.operand(scalar, Precedence::Primary);
-        }
-        printer.push(&".xxxx"[..=number.lanes.into()]);
         true
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::Result;
-use crate::tree::{Base, Number, Program};
+use crate::tree::{Base, Expr, Number, Program, Ty, Type, Usage};
 use crate::{Error, ErrorKind, HlslOptions};
 
 /// A shader model, as `51` for 5.1.
@@ -75,13 +75,28 @@ impl Target {
         number.bits == 8 || number.bits == 16 && !self.native_16_bits
     }
 
-    /// Refuses a type of number that the model lacks.
-    pub(super) fn admit(&mut self, program: &Program<'_>, number: Number) -> Result<()> {
-        match (number.base, number.bits) {
-            (Base::Encoded(encoding), _) => Err(program.unsupported(format_args!("HLSL has no {encoding} floats"))),
-            (Base::Float, 64) => self.want(program, 50, "64-bit floats"),
-            (_, 64) => self.need(program, 60, "64-bit integers"),
-            _ => Ok(()),
+    /// Refuses the types that the model lacks, at an instruction that has one.
+    pub(super) fn admit_types(&mut self, program: &mut Program<'_>, usage: &Usage) -> Result<()> {
+        for &ty in &usage.types {
+            if self.admit(program, ty).is_err() {
+                let mut nodes = (1..program.expr_count()).map(|index| &program[Expr::new(index)]);
+                program.origin = nodes.find(|node| node.ty == ty).and_then(|node| node.origin);
+                return self.admit(program, ty);
+            }
         }
+        Ok(())
+    }
+
+    fn admit(&mut self, program: &Program<'_>, ty: Ty) -> Result<()> {
+        let missing = match program[ty] {
+            Type::Number(Number { base: Base::Encoded(encoding), .. }) => format!("floats of the encoding {encoding}"),
+            Type::Number(Number { base: Base::Float, bits: 64, .. }) => return self.want(program, 50, "64-bit floats"),
+            Type::Number(Number { bits: 64, .. }) => return self.need(program, 60, "64-bit integers"),
+            Type::Pointer(_) => "pointers".into(),
+            Type::CooperativeMatrix { .. } => "cooperative matrices".into(),
+            Type::Unknown(id) => format!("type for {}", program.module.op_of(id)),
+            _ => return Ok(()),
+        };
+        Err(program.unsupported(format_args!("HLSL has no {missing}")))
     }
 }

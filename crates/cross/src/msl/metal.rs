@@ -180,10 +180,7 @@ pub(super) fn space(program: &Program<'_>, var: Var) -> &'static str {
 }
 
 pub(super) fn add_global(program: &mut Program<'_>, name: &str, ty: Ty, class: StorageClass) -> Var {
-    let var = program.add_variable(ty, Storage::Global(class));
-    program[var].name = program.texts.intern(name);
-    program.globals.push(var);
-    var
+    program.add_global(name, ty, Storage::Global(class))
 }
 
 /// As a variable's type, this is a pointer.

@@ -11,7 +11,6 @@ mod layout;
 mod lower;
 mod metal;
 mod options;
-mod parameters;
 mod records;
 mod resources;
 mod slots;
@@ -32,7 +31,6 @@ use crate::{Error, Translation};
 pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
     let program = &mut crate::lift::lift_with_pointers(module, &options.common)?;
     let mut metal = Metal::new(program, options)?;
-    stages::wait_for_initializers(program)?;
     initializers::to_stores(program, |variable| variable.class() != Some(StorageClass::Private))?;
     interface::split_built_ins(program)?;
     position::adjust(program, &options.common, position::DepthRange { symmetric: false })?;
@@ -48,7 +46,9 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> 
     lower::instructions(program, &mut metal)?;
     accesses::lay_out(program, &mut metal)?;
     transform::structure(program)?;
-    parameters::pass_globals(program, &metal);
+    transform::parameters::pass_globals(program, |_| true);
+    let entry = program.entry.function;
+    program[entry].parameters.clone_from(&metal.received);
 
     let usage = Usage::new(program, false);
     types::plan(program, &usage, &mut metal);

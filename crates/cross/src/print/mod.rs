@@ -1,6 +1,7 @@
 //! Prints the statements and expressions that C-like languages share.
 
 mod expr;
+pub(crate) mod formulas;
 mod stmt;
 
 use std::fmt::{Display, Write};

@@ -144,13 +144,7 @@ fn pair(program: &mut Program<'_>, pairs: &mut Pairs, mut image: Expr, sampler: 
         for part in key.1.into_iter().chain([key.0]) {
             ty = program.with_innermost(program[part].ty, ty);
         }
-        let name = |var: Var| {
-            if program[var].name.is_empty() {
-                format!("_{}", program[var].id.0)
-            } else {
-                program.texts[program[var].name].into()
-            }
-        };
+        let name = |var: Var| program.name_or_id(var);
         let name = format!("SPIRV_Cross_Combined{}{}", name(key.0), key.1.map_or(DUMMY_SAMPLER.into(), name));
         let var = program.add_variable(ty, Storage::Global(StorageClass::UniformConstant));
         program[var].name = program.texts.intern(&name.replace("__", "_"));

@@ -1,6 +1,6 @@
 //! Turns initializers of global variables into stores at the start of the entry point.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel, Op, Scope, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel, MemorySemantics, Op, Scope, StorageClass};
 
 use crate::error::Result;
 use crate::tree::{Kind, Number, Program, Storage, Ty, Variable};
@@ -8,7 +8,7 @@ use crate::tree::{Kind, Number, Program, Storage, Ty, Variable};
 /// Does so for the variables for which `must_move` holds.
 pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable) -> bool) -> Result<()> {
     program.prepend_to_entry(|program| {
-        let mut must_wait = false;
+        let (mut must_wait, mut semantics) = (false, MemorySemantics(0));
         for var in program.globals.clone() {
             let variable = &program[var];
             let Some(mut value) = variable.initializer.filter(|_| variable.class().is_some() && must_move(variable))
@@ -20,6 +20,9 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable)
                 && variable.class() == Some(StorageClass::Output);
             let is_per_vertex = is_shared && super::interface::is_arrayed(program, var);
             must_wait |= is_shared && !is_per_vertex;
+            if variable.class() == Some(StorageClass::Workgroup) {
+                (must_wait, semantics) = (true, MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory);
+            }
             program.blame(variable.id);
             program[var].initializer = None;
             let mut place = program.place(var);
@@ -33,8 +36,9 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable)
             program.store(place, value);
         }
         if must_wait {
-            // No invocation may initialize an output of the patch after another has written it.
-            let operands = [Scope::Workgroup.0, Scope::Invocation.0, 0].map(|word| program.uint(word));
+            // No invocation may initialize what they share after another has written it.
+            let memory = if semantics.0 == 0 { Scope::Invocation } else { Scope::Workgroup };
+            let operands = [Scope::Workgroup.0, memory.0, semantics.0].map(|word| program.uint(word));
             let barrier = program.add_with(Kind::Op(Op::ControlBarrier), Ty::default(), &operands, Effects::ALL);
             program.anchor(barrier);
         }

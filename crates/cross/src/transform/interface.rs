@@ -65,12 +65,8 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
                     program[var].decorations.set(Decoration::Location, location);
                     next_location = Some(location.saturating_add(locations(program, member.ty)));
                 }
-                let outer =
-                    if whole.name.is_empty() { format!("_{}", whole.id.0) } else { program.texts[whole.name].into() };
-                let inner =
-                    if member.name.is_empty() { format!("m{index}") } else { program.texts[member.name].into() };
-                program[var].name =
-                    program.texts.intern(&format!("{}_{}", outer.trim_end_matches('_'), inner.trim_start_matches('_')));
+                let name = program.member_name(&program.name_or_id(block), member.name, index);
+                program[var].name = program.texts.intern(&name);
             }
             program.globals.push(var);
             parts.insert((structure, block, index), var);

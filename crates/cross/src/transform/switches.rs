@@ -8,11 +8,11 @@ use crate::tree::{BinaryOp, Block, Case, Expr, Loop, Number, Program, Stmt};
 /// The most cases that make one chain of `else if`, each of which nests in the one before.
 const MAX_CHAIN: usize = 16;
 
-/// Does so where `must_go` holds for the selector's type.
-pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number) -> bool) -> Result<()> {
+/// Does so where `must_go` holds for the selector's type and the cases.
+pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number, &[Case]) -> bool) -> Result<()> {
     program.rewrite_statements(|program, stmt| {
         match stmt {
-            Stmt::Switch { selector, cases } if must_go(program.number_of(selector)) => {
+            Stmt::Switch { selector, cases } if must_go(program.number_of(selector), &cases) => {
                 switch(program, selector, cases.into())
             }
             other => program.emit(other),

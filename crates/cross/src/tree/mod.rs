@@ -6,6 +6,7 @@
 
 mod address;
 mod build;
+mod compose;
 mod expr;
 mod image;
 mod rewrite;

@@ -19,7 +19,14 @@ pub(crate) const TRANSLATIONS: &[Translation] = &[
     Translation { tool: "glsl", target: "vulkan-glsl", ours: |module| glsl(module, 460, true) },
     Translation { tool: "glsl", target: "glsl450", ours: |module| glsl(module, 450, false) },
     Translation { tool: "msl", target: "msl30", ours: msl },
+    Translation { tool: "hlsl", target: "hlsl50", ours: hlsl },
 ];
+
+fn hlsl(module: &Module) -> Result<cross::Translation, cross::Error> {
+    let mut options = cross::HlslOptions::default();
+    (options.shader_model, options.point_size_compat, options.point_coord_compat) = (50, true, true);
+    cross::hlsl(module, &options)
+}
 
 fn glsl(module: &Module, version: u32, vulkan_semantics: bool) -> Result<cross::Translation, cross::Error> {
     let mut options = cross::GlslOptions::default();
@@ -44,6 +51,7 @@ impl Translation {
 fn peer(target: &str, words: &[u32]) -> bool {
     use spirv_cross2::compile::CompilableTarget;
     use spirv_cross2::compile::glsl::GlslVersion;
+    use spirv_cross2::compile::hlsl::HlslShaderModel;
     use spirv_cross2::{Compiler, Module, SpirvCrossError, targets};
 
     let glsl = |version, vulkan_semantics| -> Result<bool, SpirvCrossError> {
@@ -61,7 +69,14 @@ fn peer(target: &str, words: &[u32]) -> bool {
         options.version = spirv_cross2::compile::msl::MslVersion::new(3, 0, 0);
         Ok(black_box(Compiler::<targets::Msl>::new(Module::from_words(words))?.compile(&options)).is_ok())
     };
+    let hlsl = || -> Result<bool, SpirvCrossError> {
+        let mut options = targets::Hlsl::options();
+        options.shader_model = HlslShaderModel::ShaderModel5_0;
+        (options.point_size_compat, options.point_coord_compat) = (true, true);
+        Ok(black_box(Compiler::<targets::Hlsl>::new(Module::from_words(words))?.compile(&options)).is_ok())
+    };
     match target {
+        "hlsl50" => hlsl(),
         "vulkan-glsl" => glsl(GlslVersion::Glsl460, true),
         "glsl450" => glsl(GlslVersion::Glsl450, false),
         "msl30" => msl(),

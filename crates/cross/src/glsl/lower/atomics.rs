@@ -6,7 +6,7 @@ use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
 use crate::glsl::variables::has_workgroups;
-use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Loop, Stmt, Ty, UnaryOp};
+use crate::tree::{Args, Base, Expr, Kind, Ty, UnaryOp};
 
 impl Lower<'_, '_, '_> {
     pub(super) fn synchronization(&mut self, op: Op) -> Result<Option<Expr>> {
@@ -114,22 +114,14 @@ impl Lower<'_, '_, '_> {
     /// A minimum or maximum with another signedness than that of the memory.
     fn swap_until_done(&mut self, name: &str, base: Base, place: Expr, value: Expr) -> Result<Expr> {
         let number = self.program.number_of(place);
-        let (old, zero) =
-            (self.program.named_temporary("old", self.program[place].ty), self.program.literal(number, 0));
         self.program.anchor(value);
-        self.program.store(old, zero);
-        let outer = std::mem::take(&mut self.program.emitted);
-        let guess = self.program.load(old);
+        let swapping = self.program.start_swapping(number);
+        let guess = swapping.guess;
         let both = [guess, value].map(|each| self.program.with_sign(each, base));
         let new = self.program.intrinsic(&name.to_lowercase(), self.program[both[0]].ty, &both);
         let new = self.program.convert(new, number);
         let found = self.atomic_call("CompSwap", place, &[guess, new])?;
-        let done = self.program.binary(BinaryOp::Equal, found, guess);
-        self.program.emit(Stmt::branch(done, vec![Stmt::Break], Vec::new()));
-        self.program.store(old, found);
-        let body = std::mem::replace(&mut self.program.emitted, outer);
-        self.program.emit(Stmt::Loop(Box::new(Loop { body, ..Loop::default() })));
-        Ok(self.program.load(old))
+        Ok(self.program.finish_swapping(swapping, found))
     }
 
     fn barrier(&mut self, name: &str) -> Expr {

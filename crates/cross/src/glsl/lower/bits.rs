@@ -51,7 +51,7 @@ impl Lower<'_, '_, '_> {
                 let carries =
                     if is_sum { self.compare(BinaryOp::Less, low, a) } else { self.compare(BinaryOp::Less, a, b) };
                 let carry = self.program.convert(carries, self.program.number_of(a));
-                self.pair(low, carry)
+                self.program.pair(self.ty(), low, carry)
             }
             Op::UMulExtended | Op::SMulExtended if self.program.number_of(a).bits == 32 => {
                 self.need(&BIT_FIELDS)?;
@@ -60,7 +60,7 @@ impl Lower<'_, '_, '_> {
                 let call = self.program.intrinsic_with(name, Ty::default(), &[a, b, high, low], Effects::WRITES);
                 self.program.anchor(call);
                 let (low, high) = (self.program.load(low), self.program.load(high));
-                self.pair(low, high)
+                self.program.pair(self.ty(), low, high)
             }
             _ => return Ok(None),
         }))

@@ -59,7 +59,7 @@ impl Lower<'_, '_, '_> {
         let (code, value, wanted) =
             (self.program.anchor(code), self.program.load(place), self.program.part_type(self.ty(), 1));
         let value = self.fit(value, wanted);
-        Ok(self.pair(code, value))
+        Ok(self.program.pair(self.ty(), code, value))
     }
 
     /// As many lanes of a value as `ty` has, with its components.

@@ -352,20 +352,10 @@ impl Lower<'_, '_, '_> {
             (self.program.anchor(first), self.program.load(second))
         };
         if let Type::Struct(_) = self.program.type_of(self.expr) {
-            return Ok(self.pair(first, second));
+            return Ok(self.program.pair(self.ty(), first, second));
         }
         let second = self.program.convert(second, self.program.number_of(place));
         self.program.store(place, second);
         Ok(first)
-    }
-
-    /// The expression's structure of two numbers.
-    pub(super) fn pair(&mut self, first: Expr, second: Expr) -> Expr {
-        let ty = self.ty();
-        let parts = [(first, 0), (second, 1)].map(|(part, index)| {
-            let member = self.program.part_type(ty, index);
-            self.program.convert(part, self.program.as_number(member).unwrap_or(self.program.number_of(part)))
-        });
-        self.program.add(Kind::Construct, ty, &parts)
     }
 }

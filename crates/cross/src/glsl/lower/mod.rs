@@ -14,7 +14,7 @@ use spirv_kit_grammar::{BuiltIn, ExecutionModel, Op, StorageClass};
 use super::dialect::Glsl;
 use super::features::*;
 use crate::error::Result;
-use crate::tree::{Base, Expr, Flags, ImageAccess, Kind, Number, Program, Ty, Type, Var};
+use crate::tree::{Base, Expr, ImageAccess, Kind, Number, Program, Ty, Type, Var};
 
 /// The lowering of one expression.
 struct Lower<'a, 'm, 'o> {
@@ -84,10 +84,8 @@ impl Lower<'_, '_, '_> {
     /// An index in the form that GLSL insists on.
     fn index(&mut self, array: Expr, index: Expr) -> Result<Expr> {
         let ty = self.program[array].ty;
-        if let Some(literal) = self.program.as_literal(index) {
-            // Past the end the result is not defined, but the shader must compile.
-            let count = self.program.part_count(ty).filter(|&count| literal >= count.into());
-            return Ok(count.map_or(index, |count| self.program.int(count as i32 - 1)));
+        if self.program.as_literal(index).is_some() {
+            return Ok(self.program.plain_index(array, index));
         }
         let class = self.program.root(array).and_then(|var| self.program[var].class());
         let is_resource = self.program.is_opaque(ty)
@@ -114,7 +112,7 @@ impl Lower<'_, '_, '_> {
                 return Ok(self.program.read(var));
             }
         }
-        Ok(if self.program.number_of(index).bits == 32 { index } else { self.program.convert(index, Number::INT) })
+        Ok(self.program.plain_index(array, index))
     }
 
     fn need(&mut self, feature: &Feature) -> Result<()> {
@@ -172,43 +170,4 @@ impl Lower<'_, '_, '_> {
             .map(|bits| bits as u32)
             .ok_or_else(|| self.program.unsupported("the operand must be a plain constant"))
     }
-}
-
-/// Wraps each index into an array of resources that may differ between invocations.
-pub(super) fn mark_non_uniform(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
-    if !program.has_node(|node| node.flags.has(Flags::NON_UNIFORM)) {
-        return Ok(());
-    }
-    program.rewrite(|program, expr| {
-        let is_marked = |expr: Expr| program[expr].flags.has(Flags::NON_UNIFORM);
-        let is_pair = program[expr].kind == Kind::Op(Op::SampledImage);
-        if is_marked(expr) || program[expr].kind == Kind::Index && is_marked(program.arg(expr, 1)) {
-            for handle in if is_pair { program.operands(expr) } else { [expr; 2] } {
-                wrap_index(program, target, handle)?;
-            }
-        }
-        Ok(expr)
-    })
-}
-
-fn wrap_index(program: &mut Program<'_>, target: &mut Target, mut place: Expr) -> Result<()> {
-    while matches!(
-        program[place].kind,
-        Kind::Load | Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Op(Op::Image | Op::ImageTexelPointer)
-    ) {
-        let [base, index] = program.operands(place);
-        let is_resource = matches!(program[base].kind, Kind::Var(var) if matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer)));
-        if program[place].kind == Kind::Index
-            && is_resource
-            && !program.is_constant(index)
-            && !matches!(program[index].kind, Kind::Intrinsic(_))
-        {
-            target.need(program, &NON_UNIFORM)?;
-            let wrapped = program.intrinsic("nonuniformEXT", program[index].ty, &[index]);
-            program[wrapped].flags.insert(Flags::INLINE);
-            program.set_arg(place, 1, wrapped);
-        }
-        place = base;
-    }
-    Ok(())
 }

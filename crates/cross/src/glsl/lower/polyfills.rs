@@ -2,6 +2,7 @@
 
 use super::Lower;
 use crate::glsl::types::number_name;
+use crate::print::formulas;
 use crate::tree::{Base, Expr, Number};
 
 /// The body of a function of `a` and `b`, in which `$T` is the type of `a` and `$R` that of the result.
@@ -37,33 +38,13 @@ fn body(name: &str, operand: Number, result: Number) -> Option<String> {
         ("transpose", false) => {
             return Some(format!("$T({})", columns(&|row| columns(&|column| format!("a[{column}][{row}]")))));
         }
-        ("determinant", false) => return Some(minor(&Vec::from_iter(0..size), &Vec::from_iter(0..size))),
+        ("determinant", false) => return Some(formulas::determinant(size)),
         ("inverse", false) => {
-            let without = |skipped: usize| Vec::from_iter((0..size).filter(|&index| index != skipped));
-            let cofactor = |column: usize, row: usize| {
-                format!("{}({})", ["", "-"][(column + row) % 2], minor(&without(row), &without(column)))
-            };
-            let adjugate = columns(&|column| columns(&|row| cofactor(column, row)));
-            return Some(format!("$T({adjugate}) / ({})", minor(&without(size), &without(size))));
+            return Some(format!("$T({}) / ({})", formulas::adjugate(size), formulas::determinant(size)));
         }
         _ => return None,
     };
     Some(text.into())
-}
-
-/// The determinant of some columns and rows of `a`.
-fn minor(columns: &[usize], rows: &[usize]) -> String {
-    let (&first, rest) = columns.split_first().unwrap_or((&0, &[]));
-    let term = |(position, &row): (usize, &usize)| {
-        let sign = if position == 0 { "" } else { [" + ", " - "][position % 2] };
-        let others = Vec::from_iter(rows.iter().copied().filter(|&other| other != row));
-        match rest.len() {
-            0 => format!("a[{first}][{row}]"),
-            1 => format!("{sign}a[{first}][{row}] * {}", minor(rest, &others)),
-            _ => format!("{sign}a[{first}][{row}] * ({})", minor(rest, &others)),
-        }
-    };
-    rows.iter().enumerate().map(term).collect()
 }
 
 impl Lower<'_, '_, '_> {

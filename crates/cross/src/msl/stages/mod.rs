@@ -36,19 +36,6 @@ struct Connector<'a, 'm, 'o> {
     epilogue: Block,
 }
 
-/// Every invocation initializes workgroup memory, and none may write it before all have.
-pub(super) fn wait_for_initializers(program: &mut Program<'_>) -> Result<()> {
-    let is_initialized =
-        |&var: &Var| program[var].class() == Some(StorageClass::Workgroup) && program[var].initializer.is_some();
-    if !program.globals.iter().any(is_initialized) {
-        return Ok(());
-    }
-    program.prepend_to_entry(|program| {
-        emit_barrier(program);
-        Ok(())
-    })
-}
-
 fn emit_barrier(program: &mut Program<'_>) {
     let flags = program.word("mem_flags::mem_threadgroup", Ty::default(), Effects::PURE);
     let barrier = program.intrinsic_with("threadgroup_barrier", Ty::default(), &[flags], Effects::ALL);

@@ -1,0 +1,134 @@
+//! HLSL builds arrays and structures only in initializers, cannot choose between them, and returns no array.
+
+use hashbrown::HashMap;
+use spirv_kit_grammar::StorageClass;
+
+use crate::error::Result;
+use crate::transform::aggregates;
+use crate::tree::{Expr, Func, Kind, Program, Stmt, Storage, Ty, Type};
+
+pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
+    aggregates::spell_zeros(program)?;
+    return_arrays_by_parameter(program)?;
+    let is_awkward = |kind| matches!(kind, Kind::Construct | Kind::Ternary);
+    if !program.has_node(|node| is_awkward(node.kind) && program.is_aggregate(node.ty)) {
+        return Ok(());
+    }
+    let needs_variable = find_shared(program)?;
+    let mut constants = HashMap::new();
+    program.rewrite(|program, expr| {
+        if program.current.is_none() || program.is_constant(expr) {
+            return Ok(expr);
+        }
+        for index in 0..program.args(expr).len() {
+            let arg = name_constant(program, &mut constants, program.arg(expr, index));
+            program.set_arg(expr, index, arg);
+        }
+        let ty = program[expr].ty;
+        if !program.is_aggregate(ty) || program[expr].kind != Kind::Ternary && !needs_variable[expr.index()] {
+            return Ok(expr);
+        }
+        let (place, [condition, left, right]) = (program.temporary(ty), program.operands(expr));
+        if program[expr].kind == Kind::Ternary {
+            let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
+            program.emit(Stmt::branch(condition, accept, reject));
+        } else {
+            store_parts(program, place, expr);
+        }
+        Ok(program.load(place))
+    })?;
+    program.rewrite_statements(|program, mut stmt| {
+        stmt.exprs_mut().for_each(|expr| *expr = name_constant(program, &mut constants, *expr));
+        match stmt {
+            Stmt::Store { place, value } if is_built(program, value) => {
+                program.anchor(value);
+                store_parts(program, place, value);
+            }
+            other => program.emit(other),
+        }
+        Ok(())
+    })
+}
+
+fn is_built(program: &Program<'_>, expr: Expr) -> bool {
+    program[expr].kind == Kind::Construct && program.is_aggregate(program[expr].ty)
+}
+
+/// Marks each constructor that is more than a part of one other, or the value of one store.
+fn find_shared(program: &mut Program<'_>) -> Result<Vec<bool>> {
+    let mut uses = vec![0u8; program.expr_count()];
+    let mut count = |expr: Expr, is_spelled_out: bool| {
+        uses[expr.index()] = uses[expr.index()].saturating_add(if is_spelled_out { 1 } else { 2 });
+    };
+    program.rewrite(|program, expr| {
+        program.args(expr).iter().for_each(|&arg| count(arg, program[expr].kind == Kind::Construct));
+        Ok(expr)
+    })?;
+    for &function in &program.call_order {
+        Stmt::walk(&program[function].body, &mut |stmt| match *stmt {
+            Stmt::Store { value, .. } => count(value, true),
+            Stmt::Return(Some(value)) => count(value, false),
+            _ => {}
+        });
+    }
+    Ok(uses.iter().enumerate().map(|(index, &uses)| uses > 1 && is_built(program, Expr::new(index))).collect())
+}
+
+/// A constant constructor as a load of a named constant; anything else as it is.
+fn name_constant(program: &mut Program<'_>, known: &mut HashMap<Expr, Expr>, value: Expr) -> Expr {
+    if !program.is_constant(value) || !is_built(program, value) {
+        return value;
+    }
+    *known.entry(value).or_insert_with(|| {
+        let var = program.add_global("spvConstant", program[value].ty, Storage::Constant);
+        program[var].initializer = Some(value);
+        program.read(var)
+    })
+}
+
+fn store_parts(program: &mut Program<'_>, place: Expr, value: Expr) {
+    if !is_built(program, value) {
+        return program.store(place, value);
+    }
+    for (index, part) in (0..).zip(program.arg_list(value)) {
+        let target = program.part(place, index);
+        store_parts(program, target, part);
+    }
+}
+
+fn return_arrays_by_parameter(program: &mut Program<'_>) -> Result<()> {
+    let mut results = HashMap::<Func, Expr>::new();
+    for function in program.call_order.clone() {
+        let ty = program[function].result;
+        if matches!(program[ty], Type::Array { .. }) {
+            let var = program.add_variable(ty, Storage::Reference(StorageClass::Function));
+            program[var].name = program.texts.intern("spvReturnValue");
+            program[function].parameters.push(var);
+            program[function].result = Ty::default();
+            results.insert(function, program.place(var));
+        }
+    }
+    if results.is_empty() {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        let (node, mut args) = (program[expr], program.arg_list(expr));
+        if !matches!(node.kind, Kind::Call(callee) if results.contains_key(&callee)) {
+            return Ok(expr);
+        }
+        let place = program.temporary(node.ty);
+        args.push(place);
+        let call = program.add_with(node.kind, Ty::default(), &args, node.effects);
+        program.anchor(call);
+        Ok(program.load(place))
+    })?;
+    program.rewrite_statements(|program, stmt| {
+        match (&stmt, program.current.and_then(|function| results.get(&function))) {
+            (&Stmt::Return(Some(value)), Some(&place)) => {
+                program.emitted.extend([Stmt::Store { place, value }, Stmt::Return(None)])
+            }
+            _ => program.emit(stmt),
+        }
+        Ok(())
+    })
+}

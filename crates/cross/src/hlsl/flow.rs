@@ -1,0 +1,42 @@
+//! Control flow that HLSL's compilers refuse: some switches, and paths that seem to give no value.
+
+use super::model::Target;
+use crate::error::Result;
+use crate::transform::switches;
+use crate::tree::{Case, Program, Stmt, Ty};
+
+pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
+    let mut has_switch = false;
+    program.for_each_body(|program, body| {
+        Stmt::walk(body, &mut |stmt| has_switch |= matches!(stmt, Stmt::Switch { .. }));
+        // Neither `discard` nor an endless loop counts as leaving a function.
+        let result = program[program.current.unwrap_or_default()].result;
+        if result != Ty::default() && !always_jumps(body) {
+            body.push(Stmt::Return(Some(program.zero(result))));
+        }
+        Ok(())
+    })?;
+    if !has_switch {
+        return Ok(());
+    }
+    // Before model 6.0, a case cannot fall into the next or continue a loop.
+    let is_plain = |case: &Case| case.body.last().is_some_and(Stmt::is_jump) && !continues(&case.body);
+    switches::to_branches(program, |selector, cases| {
+        target.is_legacy() || selector.bits != 32 || !target.has(60) && !cases.iter().all(is_plain)
+    })
+}
+
+fn always_jumps(block: &[Stmt]) -> bool {
+    match block.last() {
+        Some(Stmt::If { branches, .. }) => branches.iter().all(|branch| always_jumps(branch)),
+        last => last.is_some_and(Stmt::is_jump),
+    }
+}
+
+fn continues(block: &[Stmt]) -> bool {
+    block.iter().any(|stmt| match stmt {
+        Stmt::Continue => true,
+        Stmt::Loop(_) => false,
+        _ => stmt.blocks().any(|inner| continues(inner)),
+    })
+}

@@ -1,0 +1,241 @@
+//! Reads and writes storage buffers and expanded constant buffers by address.
+
+use spirv_kit_grammar::{Effects, Op, StorageClass};
+
+use super::dialect::Hlsl;
+use super::types;
+use crate::error::Result;
+use crate::transform::interface;
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Program, Stmt, Ty, Type, UnaryOp, Var};
+
+/// The accesses that one load or store becomes.
+struct Access<'a, 'm> {
+    program: &'a mut Program<'m>,
+    hlsl: &'a Hlsl<'a>,
+    /// A byte-address buffer, or an array of registers.
+    memory: Expr,
+    has_registers: bool,
+    effects: Effects,
+}
+
+pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
+    let is_buffer = |program: &Program<'_>, var: Var| program[var].class() == Some(StorageClass::StorageBuffer);
+    if hlsl.expanded.is_empty() && !program.globals.iter().any(|&var| is_buffer(program, var)) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        let place = program.arg(expr, 0);
+        let var = if program[expr].kind == Kind::Load { program.root(place) } else { None };
+        let Some(var) = var.filter(|&var| is_buffer(program, var) || hlsl.expanded.contains_key(&var)) else {
+            return Ok(expr);
+        };
+        let (buffer, address) = locate(program, hlsl, var, place)?;
+        let memory = match hlsl.expanded.get(&var) {
+            None => buffer,
+            Some(None) => program.part(buffer, 0),
+            Some(&Some(registers)) => program.place(registers),
+        };
+        let effects = program[expr].effects | Effects::READS;
+        Access { program, hlsl, memory, has_registers: hlsl.expanded.contains_key(&var), effects }.read(&address)
+    })?;
+    program.rewrite_statements(|program, stmt| {
+        if let Stmt::Store { place, value } = stmt
+            && let Some(var) = program.root(place).filter(|&var| is_buffer(program, var))
+        {
+            let (memory, address) = locate(program, hlsl, var, place)?;
+            program.anchor(value);
+            return Access { program, hlsl, memory, has_registers: false, effects: Effects::WRITES }
+                .write(&address, value);
+        }
+        program.emit(stmt);
+        Ok(())
+    })
+}
+
+/// The buffer that a place within `var` is in, and where.
+pub(super) fn locate(program: &mut Program<'_>, hlsl: &Hlsl<'_>, var: Var, place: Expr) -> Result<(Expr, Address)> {
+    let (mut block, mut part) = (None, place);
+    while program.is_place(part) {
+        block = program.as_struct(program[part].ty).map(|_| part).or(block);
+        part = program.arg(part, 0);
+    }
+    let block = block.ok_or_else(|| program.unsupported("an array of buffers cannot be read or written as a whole"))?;
+    let (mut address, whole) = (Address::of(program, place), program.place(*hlsl.aliases.get(&var).unwrap_or(&var)));
+    address.steps.retain(|step| step.1 != 0);
+    Ok((interface::with_indices(program, whole, block), address))
+}
+
+/// An address in units of some bytes. What is left of its fixed part is dropped.
+pub(super) fn distance(program: &mut Program<'_>, address: &Address, unit: u32) -> Expr {
+    let mut terms = Args::new();
+    for &(index, stride) in &address.steps {
+        let (index, factor) = (program.convert(index, Number::UINT), program.uint(stride / unit));
+        terms.push(if stride == unit { index } else { program.binary(BinaryOp::Mul, index, factor) });
+    }
+    if terms.is_empty() || address.offset >= unit {
+        terms.push(program.uint(address.offset / unit));
+    }
+    terms.into_iter().reduce(|sum, term| program.binary(BinaryOp::Add, sum, term)).unwrap_or_default()
+}
+
+fn steps_by(address: &Address, unit: u32) -> bool {
+    address.steps.iter().all(|step| step.1 % unit == 0)
+}
+
+fn method_name(names: [&'static str; 4], words: u8) -> &'static str {
+    names[usize::from(words) - 1]
+}
+
+impl Access<'_, '_> {
+    /// The type at an address, if one access can move it.
+    fn whole(&self, address: &Address) -> Option<Number> {
+        let number = self.program.as_number(address.ty)?;
+        let is_together =
+            !self.has_registers || steps_by(address, 16) && address.offset % 16 + u32::from(number.lanes) * 4 <= 16;
+        let is_plain = number.bits == 32 || self.is_typed(number);
+        (number.is_scalar() || !number.is_matrix() && !address.row_major && is_plain && is_together).then_some(number)
+    }
+
+    /// Whether a number is moved as its own type, and not as words.
+    fn is_typed(&self, number: Number) -> bool {
+        !self.has_registers && number.bits == 16 && self.hlsl.target.native_16_bits
+    }
+
+    fn with_constant(&mut self, op: BinaryOp, value: Expr, constant: u32) -> Expr {
+        let constant = self.program.uint(constant);
+        self.program.binary(op, value, constant)
+    }
+
+    fn cast(&mut self, value: Expr, to: Number) -> Expr {
+        let (from, ty) = (self.program.number_of(value), self.program.intern(to));
+        let is_converted = from.bits == to.bits
+            && (from.is_integer() && to.is_integer()
+                || from == to
+                || self.has_registers && self.hlsl.target.is_legacy());
+        if is_converted {
+            self.program.convert(value, to)
+        } else {
+            self.program.add(Kind::Op(Op::Bitcast), ty, &[value])
+        }
+    }
+
+    fn read(&mut self, address: &Address) -> Result<Expr> {
+        let Some(number) = self.whole(address) else {
+            let mut parts = Args::new();
+            for index in 0..self.part_count(address.ty)? {
+                let part = address.part(self.program, index);
+                parts.push(self.read(&part)?);
+            }
+            return Ok(self.program.construct(address.ty, &parts));
+        };
+        if self.is_typed(number) {
+            let name = format!("Load<{}>", types::number_name(&self.hlsl.target, number));
+            let args = [self.memory, distance(self.program, address, 1)];
+            return Ok(self.program.method(&name, address.ty, &args, self.effects));
+        }
+        if number.bits != 32 && self.has_registers {
+            self.hlsl.target.need(self.program, 40, "constants of this width")?;
+        }
+        let mut bits = self.read_words(address, (number.bits / 32 * number.lanes).max(1));
+        if number.bits < 32 {
+            let shift = self.bit_in_word(address);
+            bits = self.shifted(BinaryOp::ShiftRight, bits, shift);
+            bits = self.program.convert(bits, number.with_base(Base::Uint));
+        }
+        Ok(self.cast(bits, number))
+    }
+
+    fn part_count(&self, ty: Ty) -> Result<u32> {
+        match self.program[ty] {
+            Type::Pointer(_) => Err(self.program.unsupported("HLSL has no pointers")),
+            _ => self.program.parts_to_spell(ty),
+        }
+    }
+
+    fn shifted(&mut self, op: BinaryOp, value: Expr, bits: Expr) -> Expr {
+        if self.program.as_literal(bits) == Some(0) { value } else { self.program.binary(op, value, bits) }
+    }
+
+    /// How many bits of its word lie below an address.
+    fn bit_in_word(&mut self, address: &Address) -> Expr {
+        if steps_by(address, 4) {
+            return self.program.uint(address.offset % 4 * 8);
+        }
+        let bytes = distance(self.program, address, 1);
+        let byte = self.with_constant(BinaryOp::Rem, bytes, 4);
+        self.with_constant(BinaryOp::Mul, byte, 8)
+    }
+
+    /// The address of the word that holds an address.
+    fn word_address(&mut self, address: &Address) -> Expr {
+        if steps_by(address, 4) {
+            return distance(self.program, &Address { offset: address.offset & !3, ..address.clone() }, 1);
+        }
+        let bytes = distance(self.program, address, 1);
+        self.with_constant(BinaryOp::BitAnd, bytes, !3)
+    }
+
+    fn read_words(&mut self, address: &Address, count: u8) -> Expr {
+        if !self.has_registers {
+            let (ty, at) = (self.program.intern(Number::UINT.with_lanes(count)), self.word_address(address));
+            let name = method_name(["Load", "Load2", "Load3", "Load4"], count);
+            return self.program.method(name, ty, &[self.memory, at], self.effects);
+        }
+        let first = (address.offset % 16 / 4) as u8;
+        if steps_by(address, 16) && first + count <= 4 {
+            let index = distance(self.program, address, 16);
+            let register = self.program.element(self.memory, index);
+            let words = self.program.swizzle(register, first..first + count);
+            return self.program.load(words);
+        }
+        let mut words = Args::new();
+        for word in 0..count {
+            let address = Address { offset: address.offset.wrapping_add(4 * u32::from(word)), ..address.clone() };
+            let unit = if steps_by(&address, 4) { 4 } else { 1 };
+            let at = distance(self.program, &address, unit);
+            let at = if unit == 4 { at } else { self.with_constant(BinaryOp::Div, at, 4) };
+            let [index, lane] = [BinaryOp::Div, BinaryOp::Rem].map(|op| self.with_constant(op, at, 4));
+            let register = self.program.element(self.memory, index);
+            let word = self.program.element(register, lane);
+            words.push(self.program.load(word));
+        }
+        self.program.vector(self.program.number_of(words[0]).with_lanes(count), &words)
+    }
+
+    fn call(&mut self, name: &str, at: Expr, value: Expr) {
+        let call = self.program.method(name, Ty::default(), &[self.memory, at, value], self.effects);
+        self.program.anchor(call);
+    }
+
+    fn write(&mut self, address: &Address, value: Expr) -> Result<()> {
+        let Some(number) = self.whole(address) else {
+            for index in 0..self.part_count(address.ty)? {
+                let (address, part) = (address.part(self.program, index), self.program.part(value, index));
+                self.write(&address, part)?;
+            }
+            return Ok(());
+        };
+        if self.is_typed(number) {
+            let at = distance(self.program, address, 1);
+            self.call(&format!("Store<{}>", types::number_name(&self.hlsl.target, number)), at, value);
+            return Ok(());
+        }
+        let at = self.word_address(address);
+        if number.bits >= 32 {
+            let count = number.bits / 32 * number.lanes;
+            let words = self.cast(value, Number::UINT.with_lanes(count));
+            self.call(method_name(["Store", "Store2", "Store3", "Store4"], count), at, words);
+            return Ok(());
+        }
+        // Another invocation may own the rest of the word.
+        self.hlsl.target.need(self.program, 50, "stores of less than 32 bits")?;
+        let (bits, shift) = (self.cast(value, number.with_base(Base::Uint)), self.bit_in_word(address));
+        let (bits, mask) = (self.program.convert(bits, Number::UINT), self.program.uint((1 << number.bits) - 1));
+        let [bits, mask] = [bits, mask].map(|each| self.shifted(BinaryOp::ShiftLeft, each, shift));
+        let others = self.program.unary(UnaryOp::Complement, mask);
+        self.program.anchor(bits);
+        self.call("InterlockedAnd", at, others);
+        self.call("InterlockedOr", at, bits);
+        Ok(())
+    }
+}

@@ -1,0 +1,288 @@
+//! Built-ins: most are system values, and the rest are computed or come from the host.
+
+use smallvec::{SmallVec, smallvec};
+use spirv_kit_grammar::StorageClass as Class;
+use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, ExecutionMode as Mode, ExecutionModel as Stage, Op};
+
+use super::Connector;
+use super::record::{self, Part, Record};
+use crate::error::Result;
+use crate::hlsl::dialect::Parameter;
+use crate::hlsl::lower;
+use crate::transform::initializers::built_in_input;
+use crate::tree::{BinaryOp, Decorations, Expr, Kind, Member, Number, Stmt, Storage, StructDef, Type, Var};
+
+const FLOAT4: Number = Number::FLOAT.with_lanes(4);
+const UINT3: Number = Number::UINT.with_lanes(3);
+
+impl Connector<'_, '_, '_> {
+    /// A built-in's semantic, its type, and the first model that has it.
+    pub(super) fn system_value(&self, built_in: BuiltIn) -> Option<(&'static str, Number, u32)> {
+        let (is_legacy, has_mode) = (self.hlsl.target.is_legacy(), |mode| self.program.entry.mode(mode).is_some());
+        let bounds_depth = self.hlsl.target.has(50);
+        Some(match built_in {
+            BuiltIn::Position if is_legacy => ("POSITION", FLOAT4, 30),
+            BuiltIn::PointSize if is_legacy => ("PSIZE", Number::FLOAT, 30),
+            BuiltIn::FragCoord if is_legacy => ("VPOS", FLOAT4, 30),
+            BuiltIn::FragDepth if is_legacy => ("DEPTH", Number::FLOAT, 30),
+            BuiltIn::FrontFacing if is_legacy => ("VFACE", Number::FLOAT, 30),
+            BuiltIn::Position | BuiltIn::FragCoord => ("SV_Position", FLOAT4, 40),
+            BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthGreater) => {
+                ("SV_DepthGreaterEqual", Number::FLOAT, 50)
+            }
+            BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthLess) => ("SV_DepthLessEqual", Number::FLOAT, 50),
+            BuiltIn::FragDepth => ("SV_Depth", Number::FLOAT, 40),
+            BuiltIn::FrontFacing => ("SV_IsFrontFace", Number::BOOL, 40),
+            BuiltIn::ClipDistance => ("SV_ClipDistance", Number::FLOAT, 40),
+            BuiltIn::CullDistance => ("SV_CullDistance", Number::FLOAT, 40),
+            BuiltIn::VertexIndex | BuiltIn::VertexId => ("SV_VertexID", Number::UINT, 40),
+            BuiltIn::InstanceIndex | BuiltIn::InstanceId => ("SV_InstanceID", Number::UINT, 40),
+            BuiltIn::PrimitiveId => ("SV_PrimitiveID", Number::UINT, 40),
+            BuiltIn::Layer => ("SV_RenderTargetArrayIndex", Number::UINT, 40),
+            BuiltIn::ViewportIndex => ("SV_ViewportArrayIndex", Number::UINT, 40),
+            BuiltIn::GlobalInvocationId => ("SV_DispatchThreadID", UINT3, 40),
+            BuiltIn::LocalInvocationId => ("SV_GroupThreadID", UINT3, 40),
+            BuiltIn::LocalInvocationIndex => ("SV_GroupIndex", Number::UINT, 40),
+            BuiltIn::WorkgroupId => ("SV_GroupID", UINT3, 40),
+            BuiltIn::SampleId => ("SV_SampleIndex", Number::UINT, 41),
+            BuiltIn::SampleMask => ("SV_Coverage", Number::UINT, 50),
+            BuiltIn::InvocationId => ("SV_GSInstanceID", Number::UINT, 50),
+            BuiltIn::FragStencilRefEXT => ("SV_StencilRef", Number::UINT, 51),
+            BuiltIn::FullyCoveredEXT => ("SV_InnerCoverage", Number::UINT, 51),
+            BuiltIn::ViewIndex => ("SV_ViewID", Number::UINT, 61),
+            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
+                ("SV_Barycentrics", Number::FLOAT.with_lanes(3), 61)
+            }
+            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => ("SV_ShadingRate", Number::UINT, 64),
+            BuiltIn::CullPrimitiveEXT => ("SV_CullPrimitive", Number::BOOL, 65),
+            _ => return None,
+        })
+    }
+
+    /// Adds the inputs from which others are computed.
+    pub(super) fn add_implied_built_ins(&mut self) -> Result<()> {
+        let program = &mut *self.program;
+        let is_subpass = |&var: &Var| program.as_image(program[var].ty).is_some_and(|it| it.dim == Dim::SubpassData);
+        if program.entry.stage != Stage::Fragment {
+            return Ok(());
+        }
+        if program.globals.iter().any(is_subpass) {
+            built_in_input(program, BuiltIn::FragCoord, FLOAT4);
+        }
+        if program.find_built_in(BuiltIn::SamplePosition, Class::Input).is_some() {
+            built_in_input(program, BuiltIn::SampleId, Number::UINT);
+        }
+        if !self.hlsl.target.has(66) && program.has_node(|node| node.kind == Kind::Op(Op::IsHelperInvocationEXT)) {
+            built_in_input(program, BuiltIn::HelperInvocation, Number::BOOL);
+        }
+        let Some(helper) = program.find_built_in(BuiltIn::HelperInvocation, Class::Input) else { return Ok(()) };
+        if !self.hlsl.target.has(66) {
+            built_in_input(program, BuiltIn::SampleMask, Number::UINT);
+        }
+        // Each demotion writes it.
+        program.rewrite_statements(|program, stmt| {
+            if matches!(stmt, Stmt::Value(expr) if program[expr].kind == Kind::Op(Op::DemoteToHelperInvocation)) {
+                let (place, yes) = (program.place(helper), program.bool(true));
+                program.store(place, yes);
+            }
+            program.emit(stmt);
+            Ok(())
+        })
+    }
+
+    pub(super) fn missing(&self, built_in: BuiltIn) -> crate::Error {
+        let hint = match built_in {
+            BuiltIn::PointSize => "; the point-size compatibility option drops it",
+            BuiltIn::PointCoord => "; the point-coordinate compatibility option makes it a constant",
+            _ => "",
+        };
+        self.program.unsupported(format_args!("HLSL has no built-in {built_in}{hint}"))
+    }
+
+    pub(super) fn built_in(&mut self, record: &mut Record, var: Var) -> Result<()> {
+        let Some(built_in) = self.program[var].decorations.built_in() else { return Ok(()) };
+        if self.program[var].name.is_empty() {
+            self.program[var].name = self.program.texts.intern(&format!("gl_{built_in}"));
+        }
+        let Some((semantic, number, model)) = self.system_value(built_in) else { return self.computed(var, built_in) };
+        if model <= 41 {
+            self.hlsl.target.want(self.program, model, semantic)?;
+        } else {
+            self.hlsl.target.need(self.program, model, semantic)?;
+        }
+        let (name, ty, own_type) = (self.program[var].name, self.program.intern(number), self.type_per_vertex(var));
+        let (mut decorations, mut semantic_text) = (Decorations::default(), String::from(semantic));
+        let mut part = Part { var, path: SmallVec::new() };
+        let is_input = self.program[var].class() == Some(Class::Input);
+        match built_in {
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => return self.distances(record, var, semantic),
+            BuiltIn::PrimitiveId | BuiltIn::InvocationId if is_input && self.program.entry.stage == Stage::Geometry => {
+                let form = Parameter { semantic: Some(semantic), ..Parameter::default() };
+                let (source, place) =
+                    (self.parameter("system_value", ty, Storage::Parameter, form), self.program.place(var));
+                self.prologue.push(record::copy(self.program, place, source));
+                return Ok(());
+            }
+            BuiltIn::SampleMask if matches!(self.program[own_type], Type::Array { .. }) => part.path.push(0),
+            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
+                decorations = self.program[var].decorations.clone();
+                if built_in == BuiltIn::BaryCoordNoPerspKHR {
+                    decorations.set(Decoration::NoPerspective, 0);
+                    let is_second = self.program.find_built_in(BuiltIn::BaryCoordKHR, Class::Input).is_some();
+                    semantic_text.extend(is_second.then_some('1'));
+                }
+            }
+            BuiltIn::FragCoord
+                if self
+                    .program
+                    .entry
+                    .mode(Mode::DepthGreater)
+                    .or(self.program.entry.mode(Mode::DepthLess))
+                    .is_some()
+                    && self.hlsl.target.has(50) =>
+            {
+                // Direct3D insists on this beside a bounded depth.
+                decorations = [(Decoration::NoPerspective, 0), (Decoration::Centroid, 0)].into_iter().collect();
+            }
+            BuiltIn::FrontFacing if self.hlsl.target.is_legacy() => part.var = self.legacy_face(var),
+            _ => {}
+        }
+        let member = record.add(Member { name, ty, decorations }, semantic_text);
+        record.link(part, member, None);
+        self.adjust(var, built_in);
+        Ok(())
+    }
+
+    /// An array of distances is spread over vectors.
+    fn distances(&mut self, record: &mut Record, var: Var, semantic: &str) -> Result<()> {
+        let ty = self.type_per_vertex(var);
+        let count = self.program.parts_to_spell(ty)?;
+        for first in (0..count).step_by(4) {
+            let (lanes, index) = ((count - first).min(4) as u8, first / 4);
+            let name = self.program.texts.intern(&format!("{}{index}", self.program.name_or_id(var)));
+            let ty = self.program.intern(Number::FLOAT.with_lanes(lanes));
+            let member = record.add(Member { name, ty, ..Member::default() }, format!("{semantic}{index}"));
+            (0..lanes).for_each(|lane| {
+                record.link(Part { var, path: smallvec![first + u32::from(lane)] }, member, Some(lane))
+            });
+        }
+        Ok(())
+    }
+
+    /// The variable that receives `VFACE`, whose sign tells the side.
+    fn legacy_face(&mut self, front_facing: Var) -> Var {
+        let ty = self.program.intern(Number::FLOAT);
+        let face = self.program.add_global("spvFace", ty, Storage::Global(Class::Private));
+        let (sign, zero) = (self.program.read(face), self.program.zero(ty));
+        let (place, value) = (self.program.place(front_facing), self.program.binary(BinaryOp::Greater, sign, zero));
+        self.prologue.push(Stmt::Store { place, value });
+        face
+    }
+
+    fn update(&mut self, place: Expr, op: BinaryOp, operand: Expr) -> Stmt {
+        let (old, operand) = (self.program.load(place), self.program.convert(operand, self.program.number_of(place)));
+        Stmt::Store { place, value: self.program.binary(op, old, operand) }
+    }
+
+    /// Makes up for where Direct3D's value is not Vulkan's.
+    fn adjust(&mut self, var: Var, built_in: BuiltIn) {
+        let (place, is_legacy) = (self.program.place(var), self.hlsl.target.is_legacy());
+        let stmt = match built_in {
+            BuiltIn::FragCoord if is_legacy => {
+                let (xy, half) =
+                    (self.program.swizzle(place, 0..2), self.program.float(Number::FLOAT.with_lanes(2), 0.5));
+                self.update(xy, BinaryOp::Add, half)
+            }
+            BuiltIn::FragCoord => {
+                let (place, one) = (self.program.swizzle(place, [3]), self.program.float(Number::FLOAT, 1.0));
+                let w = self.program.load(place);
+                Stmt::Store { place, value: self.program.binary(BinaryOp::Div, one, w) }
+            }
+            BuiltIn::VertexIndex | BuiltIn::InstanceIndex if self.hlsl.options.nonzero_base_vertex_and_instance => {
+                let base = self.vertex_info(built_in == BuiltIn::InstanceIndex);
+                self.update(place, BinaryOp::Add, base)
+            }
+            BuiltIn::Position if is_legacy => return self.shift_by_half_a_pixel(place),
+            _ => return,
+        };
+        self.prologue.push(stmt);
+    }
+
+    /// Direct3D 9 has the centres of pixels at whole numbers.
+    fn shift_by_half_a_pixel(&mut self, position: Expr) {
+        let ty = self.program.intern(FLOAT4);
+        let shift = self.program.add_global("gl_HalfPixel", ty, Storage::Global(Class::UniformConstant));
+        for (lane, op) in [(0, BinaryOp::Sub), (1, BinaryOp::Add)] {
+            let (shift, whole) = (self.program.read(shift), self.program.load(position));
+            let (shift, w) = (self.program.swizzle(shift, [lane]), self.program.swizzle(whole, [3]));
+            let (place, distance) =
+                (self.program.swizzle(position, [lane]), self.program.binary(BinaryOp::Mul, shift, w));
+            let stmt = self.update(place, op, distance);
+            self.epilogue.push(stmt);
+        }
+    }
+
+    /// A constant buffer that the host fills, as a place. Its members are packed, and get `prefix` before their names.
+    fn host_buffer(&mut self, name: &str, prefix: &str, members: &[(&str, Number)]) -> Expr {
+        let member = |(index, &(name, number)): (u32, &(&str, Number))| Member {
+            name: self.program.texts.intern(name),
+            ty: self.program.intern(number),
+            decorations: [(Decoration::Offset, index * 4)].into_iter().collect(),
+        };
+        let members = (0..).zip(members).map(member).collect();
+        let (name, decorations) = (self.program.texts.intern(name), [(Decoration::Block, 0)].into_iter().collect());
+        let ty = self.program.add_struct(StructDef { name, decorations, members, ..StructDef::default() });
+        let var = self.program.add_global(prefix, ty, Storage::Global(Class::Uniform));
+        self.program.place(var)
+    }
+
+    fn vertex_info(&mut self, instance: bool) -> Expr {
+        let members = [("BaseVertex", Number::INT), ("BaseInstance", Number::INT)];
+        let buffer =
+            self.vertex_info.unwrap_or_else(|| self.host_buffer("SPIRV_Cross_VertexInfo", "SPIRV_Cross", &members));
+        self.vertex_info = Some(buffer);
+        let member = self.program.part(buffer, instance.into());
+        self.program.load(member)
+    }
+
+    /// The first number in another built-in input.
+    fn input(&mut self, built_in: BuiltIn) -> Expr {
+        let var = built_in_input(self.program, built_in, Number::UINT);
+        let value = self.program.read(var);
+        if self.program.is_aggregate(self.program[var].ty) { self.program.part(value, 0) } else { value }
+    }
+
+    fn computed(&mut self, var: Var, built_in: BuiltIn) -> Result<()> {
+        let (ty, options) = (self.program[var].ty, self.hlsl.options);
+        let value = match built_in {
+            BuiltIn::PointSize if options.point_size_compat => return Ok(()),
+            BuiltIn::PointCoord if options.point_coord_compat => self.program.float(Number::FLOAT.with_lanes(2), 0.5),
+            BuiltIn::DeviceIndex => self.program.uint(0),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance => self.vertex_info(built_in == BuiltIn::BaseInstance),
+            BuiltIn::NumWorkgroups => {
+                let buffer =
+                    self.host_buffer("SPIRV_Cross_NumWorkgroups", "SPIRV_Cross_NumWorkgroups_1", &[("count", UINT3)]);
+                let count = self.program.part(buffer, 0);
+                self.program.load(count)
+            }
+            BuiltIn::HelperInvocation if self.hlsl.target.has(66) => {
+                self.program.intrinsic_with("IsHelperLane", ty, &[], Effects::READS)
+            }
+            BuiltIn::HelperInvocation => {
+                let coverage = self.input(BuiltIn::SampleMask);
+                let none = self.program.zero(self.program[coverage].ty);
+                self.program.binary(BinaryOp::Equal, coverage, none)
+            }
+            BuiltIn::SamplePosition => {
+                let (sample, half) = (self.input(BuiltIn::SampleId), self.program.float(Number::FLOAT, 0.5));
+                let from_centre = self.program.intrinsic("GetRenderTargetSamplePosition", ty, &[sample]);
+                self.program.binary(BinaryOp::Add, from_centre, half)
+            }
+            _ => lower::wave_built_in(self.program, self.hlsl, built_in)?.ok_or_else(|| self.missing(built_in))?,
+        };
+        let place = self.program.place(var);
+        let value = self.program.convert(value, self.program.number_of(place));
+        self.prologue.push(Stmt::Store { place, value });
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Geometry shaders, which get an array of vertices and append to a stream.
+
+use std::fmt::Write;
+
+use spirv_kit_grammar::{Effects, ExecutionMode as Mode, Op, StorageClass};
+
+use super::Connector;
+use super::record::Record;
+use crate::ErrorKind;
+use crate::error::Result;
+use crate::hlsl::dialect::Parameter;
+use crate::tree::{Block, Function, Kind, Length, Stmt, Storage, Ty, Type};
+
+const PRIMITIVES: [(Mode, (&str, u32)); 5] = [
+    (Mode::InputPoints, ("point ", 1)),
+    (Mode::InputLines, ("line ", 2)),
+    (Mode::Triangles, ("triangle ", 3)),
+    (Mode::InputLinesAdjacency, ("lineadj ", 4)),
+    (Mode::InputTrianglesAdjacency, ("triangleadj ", 6)),
+];
+
+const STREAMS: [(Mode, &str); 3] = [
+    (Mode::OutputPoints, "PointStream"),
+    (Mode::OutputLineStrip, "LineStream"),
+    (Mode::OutputTriangleStrip, "TriangleStream"),
+];
+
+impl Connector<'_, '_, '_> {
+    /// The entry of a table whose mode the entry point has.
+    pub(super) fn by_mode<T: Copy>(&self, table: &[(Mode, T)]) -> Result<T> {
+        let entry = table.iter().find(|entry| self.program.entry.mode(entry.0).is_some());
+        entry
+            .map(|entry| entry.1)
+            .ok_or_else(|| self.program.error(ErrorKind::Invalid, "the entry point names no kind of primitive"))
+    }
+
+    pub(super) fn receive_vertices(&mut self, mut inputs: Record) -> Result<Block> {
+        let (primitive, count) = self.by_mode(&PRIMITIVES)?;
+        let element = inputs.declare(self.program, self.hlsl, "SPIRV_Cross_Input");
+        let ty = self.program.intern(Type::Array { element, length: Length::Fixed(count), stride: 0 });
+        let form = Parameter { qualifiers: [primitive; 2], ..Parameter::default() };
+        let vertices = self.parameter("stage_input", ty, Storage::Parameter, form);
+        self.parameters.rotate_right(1);
+        let copies = |vertex| {
+            let source = self.program.part(vertices, vertex);
+            inputs.copies_from(self.program, source, Some(vertex))
+        };
+        Ok((0..count).flat_map(copies).collect())
+    }
+
+    pub(super) fn stream(&mut self, outputs: Record) -> Result<()> {
+        let [most, instances] =
+            [Mode::OutputVertices, Mode::Invocations].map(|mode| self.program.entry.mode(mode).unwrap_or(1));
+        let _ = writeln!(self.hlsl.attributes, "[maxvertexcount({most})]");
+        if instances > 1 {
+            self.hlsl.target.need(self.program, 50, "instances of a geometry shader")?;
+            let _ = writeln!(self.hlsl.attributes, "[instance({instances})]");
+        }
+        let form = Parameter { qualifiers: ["inout "; 2], template: Some(self.by_mode(&STREAMS)?), semantic: None };
+        let (mut body, vertex) = self.gather(outputs);
+        let stream =
+            self.parameter("geometry_stream", self.program[vertex].ty, Storage::Global(StorageClass::Private), form);
+        body.push(Stmt::Value(self.program.method("Append", Ty::default(), &[stream, vertex], Effects::ALL)));
+        let name = self.program.texts.intern("spvEmitVertex");
+        let emit = self.add_function(Function { name, body, ..Function::default() });
+        self.program.call_order.insert(0, emit);
+        self.program.rewrite(|program, expr| {
+            let Kind::Op(op) = program[expr].kind else { return Ok(expr) };
+            if matches!(op, Op::EmitStreamVertex | Op::EndStreamPrimitive)
+                && program.as_literal(program.arg(expr, 0)) != Some(0)
+            {
+                return Err(program.unsupported("streams other than the first have no translation to HLSL"));
+            }
+            Ok(match op {
+                Op::EmitVertex | Op::EmitStreamVertex => {
+                    program.add_with(Kind::Call(emit), Ty::default(), &[], Effects::ALL)
+                }
+                Op::EndPrimitive | Op::EndStreamPrimitive => {
+                    program.method("RestartStrip", Ty::default(), &[stream], Effects::ALL)
+                }
+                _ => expr,
+            })
+        })
+    }
+}
