@@ -7,6 +7,7 @@ mod conformance;
 mod cross;
 mod differential;
 mod fuzz;
+mod headers;
 mod install;
 mod lavapipe;
 mod metal;
@@ -54,6 +55,8 @@ enum Task {
     Install(install::Arguments),
     /// Run the C and C++ test programs under AddressSanitizer, and against the reference.
     Capi,
+    /// Compare the generated headers with SPIRV-Headers' own.
+    Headers,
     /// Time our tools beside the reference's.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
@@ -83,6 +86,7 @@ fn main() -> ExitCode {
         Task::ReduceTest(test) => test.run(),
         Task::Install(arguments) => install::run(&arguments),
         Task::Capi => capi::run(),
+        Task::Headers => headers::run(),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),

@@ -8,6 +8,7 @@ use spirv_kit_bench::paths;
 
 /// Names, with the version where results depend on it.
 const PACKAGES: &[&str] = &[
+    "lua",
     "spirv-tools=2026.2",
     "spirv-headers=1.4.350.0",
     "glslang",

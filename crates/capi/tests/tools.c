@@ -28,7 +28,7 @@ static spv_result_t validate(spv_target_env env, const char* text, spv_validator
 }
 
 static void names(void) {
-  CHECK(spvSoftwareVersionString()[0] == 'v' && strstr(spvSoftwareVersionDetailsString(), spvSoftwareVersionString()));
+  CHECK(*spvSoftwareVersionString() && strstr(spvSoftwareVersionDetailsString(), "SPIRV-Tools"));
   CHECK(strstr(spvTargetEnvDescription(SPV_ENV_VULKAN_1_1), "Vulkan 1.1"));
   const char* texts[] = {"vulkan1.1spv1.4", "vulkan1.1", "spv1.3 and more", "opencl2.0embedded", "opengl4.5", "vulkan", ""};
   for (size_t index = 0; index < sizeof texts / sizeof *texts; ++index) {

@@ -12,6 +12,7 @@ using Words = std::vector<uint32_t>;
 static int errors;
 
 static void CountErrors(spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
+  fprintf(stderr, "told: %s\n", message);
   errors += level == SPV_MSG_ERROR && message[0];
 }
 
@@ -192,7 +193,7 @@ static void Linking() {
   Words out;
   errors = 0;
   printf("unresolved: %d\n", Link(context, {user}, &out));
-  CHECK(errors == 1 && Link(context, {user, library}, &out) == SPV_SUCCESS && !Has(out, "Linkage"));
+  CHECK(errors == 1 && Link(context, {user, library}, &out) == SPV_SUCCESS && !Has(out, "Import"));
   LinkerOptions options;
   options.SetAllowPartialLinkage(true);
   options.SetVerifyIds(true);

@@ -45,6 +45,8 @@ pub enum Tool {
     Reduce,
     /// `spirv-fuzz`
     Fuzz,
+    /// `spirv-headers`
+    Headers,
     /// `spvc`
     Spvc,
 }
@@ -52,7 +54,7 @@ pub enum Tool {
 impl Tool {
     /// Every command.
     pub const ALL: &[Self] =
-        &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link, Self::Reduce, Self::Fuzz, Self::Spvc];
+        &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link, Self::Reduce, Self::Fuzz, Self::Headers, Self::Spvc];
 
     /// The name of its executable.
     pub fn name(self) -> &'static str {
@@ -64,6 +66,7 @@ impl Tool {
             Self::Link => "spirv-link",
             Self::Reduce => "spirv-reduce",
             Self::Fuzz => "spirv-fuzz",
+ Self::Headers => "spirv-headers",
             Self::Spvc => "spvc",
         }
     }
@@ -87,6 +90,7 @@ impl Tool {
             Self::Link => parse::<commands::Link>(parser, args),
             Self::Reduce => parse::<commands::Reduce>(parser, args),
             Self::Fuzz => parse::<commands::Fuzz>(parser, args),
+Self::Headers => parse::<commands::Headers>(parser, args),
             Self::Spvc => parse::<commands::Spvc>(parser, commands::Spvc::respell(args)),
         })
     }

@@ -23,6 +23,11 @@ pub(crate) fn write(host: &dyn Host, path: &Path, bytes: &[u8]) -> Result<(), Fa
     })
 }
 
+pub(crate) fn make_folder(host: &dyn Host, path: &Path) -> Result<(), Failure> {
+    let refuse = |error| Diagnostic::error("output-unwritable", format!("cannot make the folder {}: {error}", path.display()));
+    Ok(host.make_folder(path).map_err(refuse)?)
+}
+
 /// A reader that has stopped listening, such as `head`, is no failure.
 pub(crate) fn print(host: &dyn Host, stream: Stream, bytes: &[u8]) -> Result<(), Failure> {
     match host.print(stream, bytes) {

@@ -1,4 +1,5 @@
-//! A checked model of the Khronos grammar files, and the generator of the tables in `spirv-kit-grammar`.
+//! A checked model of the Khronos grammar files, and generators: of the tables in `spirv-kit-grammar`, and of headers
+//! for other languages.
 //!
 //! Everything takes text and gives text: the caller reads and writes the files.
 //!
@@ -9,10 +10,12 @@
 //! # Ok::<(), spirv_kit_codegen::Error>(())
 //! ```
 
+mod headers;
 mod load;
 mod model;
 mod tables;
 
+pub use headers::{Header, core_headers, extended_header, extended_name};
 pub use model::{Category, Entries, Entry, Grammar, Operand, OperandKind, Quantifier, Requirements, Version};
 pub use tables::generate_tables;
 

@@ -67,6 +67,13 @@ impl Grammar {
         Ok(grammar)
     }
 
+    /// Loads a core grammar, which is one that states a magic number or a SPIR-V version, or else an extended set.
+    /// What such a set uses of the core is not checked.
+    pub fn load_any(file: &str, json: &str) -> Result<Self, Error> {
+        let grammar = parse(file, json, &EXTENDED_INSTRUCTION)?;
+        if grammar.is_core() { Self::load_core(file, json) } else { Ok(grammar) }
+    }
+
     /// Loads an extended instruction set, which may use the operand kinds and capabilities of `core`.
     pub fn load_extended(file: &str, json: &str, core: &Grammar) -> Result<Self, Error> {
         let grammar = parse(file, json, &EXTENDED_INSTRUCTION)?;

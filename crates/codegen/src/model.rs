@@ -24,6 +24,11 @@ pub struct Grammar {
 }
 
 impl Grammar {
+    /// Whether it states a magic number or a SPIR-V version, as no extended set does.
+    pub fn is_core(&self) -> bool {
+        self.magic_number.is_some() || self.spirv_version.is_some()
+    }
+
     /// Every instruction, then every enumerant.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.instructions.iter().chain(self.operand_kinds.values().flat_map(|kind| kind.enumerants.iter()))

@@ -21,7 +21,7 @@ struct Library<'a> {
 }
 
 /// Runs a command, and gives its standard output.
-fn output(command: &mut Command) -> Result<String> {
+pub(crate) fn output(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {name}"))?;
     ensure!(output.status.success(), "{name} failed ({}):\n{}", output.status, String::from_utf8_lossy(&output.stderr));
@@ -48,7 +48,7 @@ fn build_and_run(source: &str, library: Library<'_>, is_sanitized: bool, modules
     let search_path = OsString::from_iter(["-Wl,-rpath,".as_ref(), libraries.as_os_str()]);
     output(build.arg("-o").arg(&program).arg("-L").arg(&libraries).arg(search_path).args(library.names))?;
     output(Command::new(program).env("ASAN_OPTIONS", "detect_leaks=1").args(modules))
-        .with_context(|| format!("in {source}"))
+        .with_context(|| format!("in {source}, with {}", library.names[0]))
 }
 
 fn ensure_same(what: &str, ours: &str, theirs: &str) -> Result<()> {

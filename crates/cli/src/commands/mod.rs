@@ -3,6 +3,7 @@
 mod assemble;
 mod disassemble;
 mod fuzz;
+mod headers;
 mod interest;
 mod link;
 mod optimize;
@@ -15,6 +16,7 @@ use spirv_kit::Diagnostic;
 pub(crate) use assemble::Assemble;
 pub(crate) use disassemble::Disassemble;
 pub(crate) use fuzz::Fuzz;
+pub(crate) use headers::Headers;
 pub(crate) use link::Link;
 pub(crate) use optimize::Optimize;
 pub(crate) use reduce::Reduce;

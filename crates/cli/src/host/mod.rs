@@ -31,6 +31,11 @@ pub trait Host: Sync {
     /// Gives a file new content. On failure it keeps the old.
     fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
 
+    /// Makes a folder and those above it, if they do not exist.
+    fn make_folder(&self, _path: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Appends to a stream.
     fn print(&self, stream: Stream, bytes: &[u8]) -> io::Result<()>;
 

@@ -48,6 +48,10 @@ impl Host for SystemHost {
         draft.persist(target).map(drop).map_err(|failure| failure.error)
     }
 
+    fn make_folder(&self, path: &Path) -> io::Result<()> {
+        fs::create_dir_all(path)
+    }
+
     fn print(&self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
         // These pass bytes through as they are, and translate colours for old Windows consoles.
         let mut stream: Box<dyn Write> = match stream {
