@@ -28,12 +28,26 @@ fn number(text: &str) -> Option<u32> {
 /// What each line of code defines, within the enum or function that the last line with a name opened.
 fn definitions(text: &str) -> BTreeSet<String> {
     let (mut found, mut scope) = (BTreeSet::new(), String::new());
-    for line in text.lines().map(str::trim).filter(|line| !["//", "**", "--", "# ", "+", "/"].iter().any(|start| line.starts_with(start))) {
-        let words: Vec<&str> = line.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_|&^~".contains(letter)).filter(|word| !word.is_empty()).collect();
+    for line in text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !["//", "**", "--", "# ", "+", "/"].iter().any(|start| line.starts_with(start)))
+    {
+        let words: Vec<&str> = line
+            .split(|letter: char| !letter.is_ascii_alphanumeric() && !"_|&^~".contains(letter))
+            .filter(|word| !word.is_empty())
+            .collect();
         match words[..] {
             ["case", ..] => found.insert(format!("{scope}: {words:?}")),
-            ["inline" | "constexpr", _, operator, ..] if operator.starts_with("operator") => found.insert(words.join(" ")),
-            [.., name, value] if !line.ends_with('{') && let Some(value) = number(value) => found.insert(format!("{scope}: {name} = {value}")),
+            ["inline" | "constexpr", _, operator, ..] if operator.starts_with("operator") => {
+                found.insert(words.join(" "))
+            }
+            [.., name, value]
+                if !line.ends_with('{')
+                    && let Some(value) = number(value) =>
+            {
+                found.insert(format!("{scope}: {name} = {value}"))
+            }
             ["switch", ..] | [] => false,
             [first, ..] if words.contains(&"enum") || first == "inline" || line.ends_with('{') && first != "extern" => {
                 scope = words.join(" ");
@@ -48,16 +62,30 @@ fn definitions(text: &str) -> BTreeSet<String> {
 fn json_definitions(text: &str) -> Result<BTreeSet<String>> {
     let file: Value = serde_json::from_str(text)?;
     let members = |object: &Value, scope: String| {
-        Vec::from_iter(object.as_object().into_iter().flatten().filter(|(_, value)| value.is_number()).map(|(name, value)| format!("{scope}: {name} = {value}")))
+        Vec::from_iter(
+            object
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(_, value)| value.is_number())
+                .map(|(name, value)| format!("{scope}: {name} = {value}")),
+        )
     };
     let enums = file["spv"]["enum"].as_array().into_iter().flatten();
-    Ok(enums.flat_map(|each| members(&each["Values"], format!("{} {}", each["Type"], each["Name"]))).chain(members(&file["spv"]["meta"], String::new())).collect())
+    Ok(enums
+        .flat_map(|each| members(&each["Values"], format!("{} {}", each["Type"], each["Name"])))
+        .chain(members(&file["spv"]["meta"], String::new()))
+        .collect())
 }
 
 fn load(path: &Path) -> Result<()> {
     let judges = paths::judges()?.join("bin");
     for &(_, program, arguments) in LOADERS.iter().filter(|(ending, ..)| path.to_string_lossy().ends_with(ending)) {
-        output(Command::new(if program == "lua" { judges.join(program) } else { program.into() }).args(arguments.split_whitespace()).arg(path))?;
+        output(
+            Command::new(if program == "lua" { judges.join(program) } else { program.into() })
+                .args(arguments.split_whitespace())
+                .arg(path),
+        )?;
     }
     Ok(())
 }
@@ -67,7 +95,9 @@ pub(crate) fn run() -> Result<()> {
     for grammar in fs::read_dir(paths::root().join("grammar"))? {
         let path = grammar?.path();
         if path.extension().is_some_and(|extension| extension == "json") {
-            let status = Tool::Headers.parse([path.as_os_str(), "--out-dir".as_ref(), folder.path().as_os_str()]).run(&SystemHost);
+            let status = Tool::Headers
+                .parse([path.as_os_str(), "--out-dir".as_ref(), folder.path().as_os_str()])
+                .run(&SystemHost);
             ensure!(status == 0, "spirv-headers refuses {}", path.display());
         }
     }
@@ -79,7 +109,13 @@ pub(crate) fn run() -> Result<()> {
             println!("{name}: compiles; SPIRV-Headers generates none");
             continue;
         }
-        let read = |path: &Path| if name.ends_with(".json") { json_definitions(&fs::read_to_string(path)?) } else { Ok(definitions(&fs::read_to_string(path)?)) };
+        let read = |path: &Path| {
+            if name.ends_with(".json") {
+                json_definitions(&fs::read_to_string(path)?)
+            } else {
+                Ok(definitions(&fs::read_to_string(path)?))
+            }
+        };
         let (ours, theirs) = (read(&path)?, read(&reference.join(&name))?);
         ensure!(!theirs.is_empty(), "nothing was found in the reference's {name}");
         println!("{name}: {} of {} definitions are the same", ours.intersection(&theirs).count(), theirs.len());

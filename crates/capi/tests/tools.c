@@ -74,7 +74,7 @@ static void text(void) {
   CHECK(binary->wordCount == 7 && binary->code[1] == 0x10000 && binary->code[6] == 7);
   spvBinaryDestroy(binary);
   binary = NULL;
-  CHECK(spvTextToBinary(context, wrong, strlen(wrong), &binary, &diagnostic) == SPV_ERROR_INVALID_TEXT);
+  CHECK(spvTextToBinary(context, wrong, strlen(wrong), &binary, &diagnostic) == SPV_ERROR_INVALID_LOOKUP);
   CHECK(!binary && diagnostic->isTextSource && strstr(diagnostic->error, "OpWrong"));
   CHECK(diagnostic->position.line == 1 && diagnostic->position.column == 2 && diagnostic->position.index == 8);
   spvDiagnosticDestroy(diagnostic);

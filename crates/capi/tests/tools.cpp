@@ -12,7 +12,6 @@ using Words = std::vector<uint32_t>;
 static int errors;
 
 static void CountErrors(spv_message_level_t level, const char*, const spv_position_t&, const char* message) {
-  fprintf(stderr, "told: %s\n", message);
   errors += level == SPV_MSG_ERROR && message[0];
 }
 
@@ -218,7 +217,8 @@ static void Linking() {
   variants.SetHasFnVarCapabilities(true);
   CHECK(variants.GetInFiles().size() == 2 && variants.GetHasFnVarCapabilities());
   CHECK(variants.GetFnVarTargetsCsv() != variants.GetFnVarArchitecturesCsv());
-  CHECK(Link(context, {Assemble(START MAIN("", "")), Assemble(START MAIN("", ""))}, &out, variants) == SPV_SUCCESS);
+  const Words version = Assemble(START "OpDecorate %main LinkageAttributes \"f\" Export\n" MAIN("", ""));
+  CHECK(Link(context, {version, version}, &out, variants) == SPV_SUCCESS);
   CHECK(Has(out, "OpSpecConstantTargetINTEL %bool 4 9 10") && Has(out, "OpSpecConstantArchitectureINTEL %bool 1 2 170 3"));
 }
 

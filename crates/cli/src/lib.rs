@@ -66,7 +66,7 @@ impl Tool {
             Self::Link => "spirv-link",
             Self::Reduce => "spirv-reduce",
             Self::Fuzz => "spirv-fuzz",
- Self::Headers => "spirv-headers",
+            Self::Headers => "spirv-headers",
             Self::Spvc => "spvc",
         }
     }
@@ -90,7 +90,7 @@ impl Tool {
             Self::Link => parse::<commands::Link>(parser, args),
             Self::Reduce => parse::<commands::Reduce>(parser, args),
             Self::Fuzz => parse::<commands::Fuzz>(parser, args),
-Self::Headers => parse::<commands::Headers>(parser, args),
+            Self::Headers => parse::<commands::Headers>(parser, args),
             Self::Spvc => parse::<commands::Spvc>(parser, commands::Spvc::respell(args)),
         })
     }

@@ -24,7 +24,8 @@ pub(crate) fn write(host: &dyn Host, path: &Path, bytes: &[u8]) -> Result<(), Fa
 }
 
 pub(crate) fn make_folder(host: &dyn Host, path: &Path) -> Result<(), Failure> {
-    let refuse = |error| Diagnostic::error("output-unwritable", format!("cannot make the folder {}: {error}", path.display()));
+    let refuse =
+        |error| Diagnostic::error("output-unwritable", format!("cannot make the folder {}: {error}", path.display()));
     Ok(host.make_folder(path).map_err(refuse)?)
 }
 

@@ -143,7 +143,7 @@ fn a_failed_run_leaves_the_output_and_a_good_one_may_replace_the_input() {
     let folder = Folder::new();
     let binary = folder.read("good.spv");
     folder.write("bad.spvasm", "OpCapability Shader\nOpNothing");
-    assert!(folder.fail(AS, "bad.spvasm -o good.spv", 251).starts_with("error: 2: 1: "));
+    assert!(folder.fail(AS, "bad.spvasm -o good.spv", 247).starts_with("error: 2: 1: "));
     assert!(folder.fail(AS, "good.spvasm -o nowhere/out.spv", 1).contains("cannot write nowhere/out.spv"));
     assert_eq!(folder.read("good.spv"), binary);
 

@@ -32,6 +32,7 @@ impl Status {
     const TABLE: Self = Self(-6);
     const VALUE: Self = Self(-7);
     const DIAGNOSTIC: Self = Self(-8);
+    const LOOKUP: Self = Self(-9);
     const ID: Self = Self(-10);
     const CFG: Self = Self(-11);
     const LAYOUT: Self = Self(-12);

@@ -13,6 +13,8 @@ use crate::output;
 
 /// The exit status of SPIRV-Tools for bad text: `SPV_ERROR_INVALID_TEXT` as a byte.
 const INVALID_TEXT: u8 = 251;
+/// And for an unknown opcode or bit of a mask: `SPV_ERROR_INVALID_LOOKUP`.
+const INVALID_LOOKUP: u8 = 247;
 
 /// Assemble SPIR-V text into a binary module
 #[derive(clap::Args)]
@@ -36,7 +38,10 @@ impl Command for Assemble {
         let mut options = AssembleOptions::default();
         options.target_env = self.target_env;
         options.preserve_numeric_ids = self.preserve_numeric_ids;
-        let words = Input::read(host, &self.file)?.assemble(&options).map_err(|bad| bad.with_status(INVALID_TEXT))?;
+        let words = Input::read(host, &self.file)?.assemble(&options).map_err(|bad| {
+            let is_lookup = bad.problems.iter().any(|problem| matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit"));
+            bad.with_status(if is_lookup { INVALID_LOOKUP } else { INVALID_TEXT })
+        })?;
         output::write(host, &self.output, bytemuck::cast_slice(&words))
     }
 }

@@ -41,6 +41,8 @@ impl Command for Headers {
         let headers = self.generate(&input.name, &String::from_utf8_lossy(&input.text()));
         let headers = headers.map_err(|error| Diagnostic::error("grammar", error.to_string()))?;
         output::make_folder(host, &self.out_dir)?;
-        headers.iter().try_for_each(|header| output::write(host, &self.out_dir.join(&header.file_name), header.text.as_bytes()))
+        headers
+            .iter()
+            .try_for_each(|header| output::write(host, &self.out_dir.join(&header.file_name), header.text.as_bytes()))
     }
 }

@@ -104,7 +104,12 @@ const C_SHARP: Language = Language {
 const LANGUAGES: [Language; 8] = [
     C,
     CPP,
-    Language { file_name: "spirv.hpp11", naming: Naming::Scoped, enum_start: "\nenum class $NAME : unsigned {\n", ..CPP },
+    Language {
+        file_name: "spirv.hpp11",
+        naming: Naming::Scoped,
+        enum_start: "\nenum class $NAME : unsigned {\n",
+        ..CPP
+    },
     LUA,
     Language {
         file_name: "spirv.py",
@@ -143,15 +148,25 @@ type Constants = [(&'static str, u32); 5];
 
 impl Language {
     fn header(&self, grammar: &Grammar, constants: Constants) -> Header {
-        let mut text = preamble(grammar, self.comment) + &fill(self.start, &REVISION.to_string(), &format!("{:#x}", constants[1].1));
-        text.extend(constants.map(|(name, value)| fill(self.constant, name, &if value < 256 { value.to_string() } else { format!("{value:#010x}") })));
+        let mut text = preamble(grammar, self.comment)
+            + &fill(self.start, &REVISION.to_string(), &format!("{:#x}", constants[1].1));
+        text.extend(constants.map(|(name, value)| {
+            fill(self.constant, name, &if value < 256 { value.to_string() } else { format!("{value:#010x}") })
+        }));
         for each in Enum::all(grammar) {
             let is_mask = each.form == Form::Mask;
-            let spell = |(value, name): (u32, &str)| (self.naming.member(&each, name), if is_mask { format!("{value:#010x}") } else { value.to_string() });
+            let spell = |(value, name): (u32, &str)| {
+                (self.naming.member(&each, name), if is_mask { format!("{value:#010x}") } else { value.to_string() })
+            };
             let none = is_mask.then(|| (self.naming.extra(&each, "MaskNone"), "0".to_owned()));
             let max = (self.has_max && !is_mask).then(|| (self.naming.extra(&each, "Max"), "0x7fffffff".to_owned()));
             text += &fill(self.enum_start, &each.name(), "");
-            text.extend(none.into_iter().chain(each.members().into_iter().map(spell)).chain(max).map(|(name, value)| fill(self.member, &name, &value)));
+            text.extend(
+                none.into_iter()
+                    .chain(each.members().into_iter().map(spell))
+                    .chain(max)
+                    .map(|(name, value)| fill(self.member, &name, &value)),
+            );
             text += &fill(self.enum_end, &each.name(), "");
         }
         if self.file_name.starts_with(C.file_name) {
@@ -162,13 +177,21 @@ impl Language {
 }
 
 fn json_header(grammar: &Grammar, constants: Constants) -> Header {
-    let mut meta: Map<String, Value> = constants.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+    let mut meta: Map<String, Value> =
+        constants.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
     meta.insert("Comment".to_owned(), json!([grammar.copyright]));
     let enums = Enum::all(grammar).filter(|each| each.form != Form::Mask).map(|each| {
-        let values: Map<String, Value> = each.members().into_iter().map(|(value, name)| (Naming::Scoped.member(&each, name), value.into())).collect();
+        let values: Map<String, Value> = each
+            .members()
+            .into_iter()
+            .map(|(value, name)| (Naming::Scoped.member(&each, name), value.into()))
+            .collect();
         json!({ "Name": each.kind, "Type": if each.form == Form::Shift { "Bit" } else { "Value" }, "Values": values })
     });
-    Header { file_name: "spirv.json".to_owned(), text: format!("{:#}\n", json!({ "spv": { "meta": meta, "enum": Vec::from_iter(enums) } })) }
+    Header {
+        file_name: "spirv.json".to_owned(),
+        text: format!("{:#}\n", json!({ "spv": { "meta": meta, "enum": Vec::from_iter(enums) } })),
+    }
 }
 
 /// The headers for C, C++, C++11, Lua, Python, C#, Beef, D and JSON. `file` is what errors call the grammar.
@@ -178,9 +201,23 @@ fn json_header(grammar: &Grammar, constants: Constants) -> Header {
 pub fn core_headers(file: &str, grammar: &Grammar) -> Result<Vec<Header>, Error> {
     check_names(file, grammar, [])?;
     let Some((magic, version)) = grammar.magic_number.zip(grammar.spirv_version) else {
-        return Err(Error::new(file, "the top level", "a core grammar needs magic_number, major_version and minor_version"));
+        return Err(Error::new(
+            file,
+            "the top level",
+            "a core grammar needs magic_number, major_version and minor_version",
+        ));
     };
     let version = u32::from_be_bytes([0, version.major, version.minor, 0]);
-    let constants = [("MagicNumber", magic), ("Version", version), ("Revision", REVISION), ("OpCodeMask", 0xffff), ("WordCountShift", 16)];
-    Ok(LANGUAGES.iter().map(|language| language.header(grammar, constants)).chain([json_header(grammar, constants)]).collect())
+    let constants = [
+        ("MagicNumber", magic),
+        ("Version", version),
+        ("Revision", REVISION),
+        ("OpCodeMask", 0xffff),
+        ("WordCountShift", 16),
+    ];
+    Ok(LANGUAGES
+        .iter()
+        .map(|language| language.header(grammar, constants))
+        .chain([json_header(grammar, constants)])
+        .collect())
 }

@@ -51,6 +51,8 @@ impl From<AssembleError> for Diagnostic {
 pub(super) enum Code {
     Syntax,
     UnknownName,
+    UnknownOpcode,
+    UnknownBit,
     MissingOperand,
     Literal,
     Definition,
@@ -63,6 +65,8 @@ impl Code {
         match self {
             Self::Syntax => "asm-syntax",
             Self::UnknownName => "asm-unknown-name",
+ Self::UnknownOpcode => "asm-unknown-opcode",
+Self::UnknownBit => "asm-unknown-bit",
             Self::MissingOperand => "asm-missing-operand",
             Self::Literal => "asm-literal",
             Self::Definition => "asm-definition",

@@ -193,7 +193,7 @@ fn not_an_instruction(token: Token<'_>, follows_instruction: bool) -> Box<Mistak
 #[cold]
 fn unknown_opcode(token: Token<'_>) -> Box<Mistake> {
     let mistake = match token.is_opcode() {
-        true => Code::UnknownName.at(token.span(), format!("there is no instruction {}", token.describe())),
+        true => Code::UnknownOpcode.at(token.span(), format!("there is no instruction {}", token.describe())),
         false => Code::Syntax.expected("the name of an instruction after `=`", token),
     };
     mistake.suggest(token.text, Op::all().filter_map(|op| Some(op.info()?.name())))
