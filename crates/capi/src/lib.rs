@@ -7,5 +7,5 @@
 #![allow(non_snake_case, reason = "the names are those of the headers")]
 
 mod boundary;
-//mod spvc;
+mod spvc;
 mod tools;

@@ -84,11 +84,14 @@ pub(crate) fn run() -> Result<()> {
         .par_iter()
         .map(|&(source, library, is_sanitized)| build_and_run(source, library, is_sanitized, &modules))
         .collect();
-    outputs.iter().filter_map(|output| output.as_ref().err()).for_each(|error| eprintln!("{error:#}"));
-    let outputs = outputs.into_iter().collect::<Result<Vec<_>>>().ok().context("a test program failed")?;
-    ensure_same("the output of tools.c", &outputs[1], &outputs[0])?;
-    ensure_same("the output of tools.c with the reference's header", &outputs[2], &outputs[0])?;
-    ensure_same("the output of tools.cpp", &outputs[4], &outputs[3])?;
+    let mut failures =
+        Vec::from_iter(outputs.iter().filter_map(|output| Some(format!("{:#}", output.as_ref().err()?))));
+    for (ours, theirs) in [(1, 0), (2, 0), (4, 3)] {
+        if let (Ok(our_output), Ok(their_output)) = (&outputs[ours], &outputs[theirs]) {
+            failures.extend(ensure_same(builds[ours].0, our_output, their_output).err().map(|error| error.to_string()));
+        }
+    }
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
     println!("All test programs pass and agree with the reference, which parses {} modules alike.", modules.len());
     Ok(())
 }

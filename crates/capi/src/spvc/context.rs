@@ -27,14 +27,18 @@ fn call(context: Option<&mut Context>, work: impl FnOnce(&mut Option<Compiler>) 
 
 /// [`call`] for work that needs an initialized context.
 pub(super) fn with_compiler(context: Option<&mut Context>, work: impl FnOnce(&mut Compiler) -> Outcome) -> Status {
-    call(context, |compiler| compiler.as_mut().map_or_else(|| fail(Status::Uninitialized, "the context has not been initialized"), work))
+    call(context, |compiler| {
+        compiler.as_mut().map_or_else(|| fail(Status::Uninitialized, "the context has not been initialized"), work)
+    })
 }
 
 object!(Context: shaderc_spvc_context_create, shaderc_spvc_context_destroy);
 
 #[unsafe(no_mangle)]
 extern "C" fn shaderc_spvc_context_get_messages(context: Option<&Context>) -> *const c_char {
-    context.filter(|context| !context.messages.is_empty()).map_or(c"".as_ptr(), |context| context.messages.as_ptr().cast())
+    context
+        .filter(|context| !context.messages.is_empty())
+        .map_or(c"".as_ptr(), |context| context.messages.as_ptr().cast())
 }
 
 /// There is no object of SPIRV-Cross to give.
@@ -65,7 +69,12 @@ initializers! {
 }
 
 /// The earlier module goes in any case, so that it cannot be compiled in place of one that failed.
-fn initialize(compiler: &mut Option<Compiler>, words: Option<&[u32]>, options: Option<&Options>, language: Language) -> Outcome {
+fn initialize(
+    compiler: &mut Option<Compiler>,
+    words: Option<&[u32]>,
+    options: Option<&Options>,
+    language: Language,
+) -> Outcome {
     *compiler = None;
     let Some(options) = options else { return fail(Status::Configuration, "the options are null") };
     let Some(words) = words else { return fail(Status::Validation, "the pointer to the module is null") };
@@ -84,9 +93,14 @@ object!(Compiled: shaderc_spvc_result_create, shaderc_spvc_result_destroy);
 #[unsafe(no_mangle)]
 extern "C" fn shaderc_spvc_compile_shader(context: Option<&mut Context>, result: Option<&mut Compiled>) -> Status {
     call(context, |compiler| {
-        let Some(compiler) = compiler else { return fail(Status::Configuration, "the context must be initialized before it compiles") };
+        let Some(compiler) = compiler else {
+            return fail(Status::Configuration, "the context must be initialized before it compiles");
+        };
         let (result, output) = (need(result)?, compiler.compile()?);
-        *result = Compiled { text: c_string(output.text().unwrap_or_default()), words: output.words().unwrap_or_default().to_vec() };
+        *result = Compiled {
+            text: c_string(output.text().unwrap_or_default()),
+            words: output.words().unwrap_or_default().to_vec(),
+        };
         Ok(())
     })
 }

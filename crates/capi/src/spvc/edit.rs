@@ -24,10 +24,17 @@ fn decoration(value: c_uint) -> Outcome<Decoration> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn shaderc_spvc_get_decoration(context: Option<&mut Context>, id: u32, which: c_uint, out: Out<'_, u32>) -> Status {
+extern "C" fn shaderc_spvc_get_decoration(
+    context: Option<&mut Context>,
+    id: u32,
+    which: c_uint,
+    out: Out<'_, u32>,
+) -> Status {
     with_compiler(context, |compiler| {
         let (out, decoration) = (need(out)?, decoration(which)?);
-        let Some(value) = compiler.decoration(Id(id), decoration)? else { return fail(Status::Compilation, format!("{} has no decoration {decoration}", Id(id))) };
+        let Some(value) = compiler.decoration(Id(id), decoration)? else {
+            return fail(Status::Compilation, format!("{} has no decoration {decoration}", Id(id)));
+        };
         out.write(value);
         Ok(())
     })
@@ -67,7 +74,9 @@ struct ResourceBinding {
 #[unsafe(no_mangle)]
 extern "C" fn shaderc_spvc_add_msl_resource_binding(context: Option<&mut Context>, given: ResourceBinding) -> Status {
     with_compiler(context, |compiler| {
-        let Target::Msl(options) = compiler.target_mut() else { return Err(Error::WrongTarget("a binding for MSL").into()) };
+        let Target::Msl(options) = compiler.target_mut() else {
+            return Err(Error::WrongTarget("a binding for MSL").into());
+        };
         let ResourceBinding { stage, set, binding, buffer, texture, sampler } = given;
         let stage = Some(meaning(&STAGES, stage, "stage")?);
         options.bindings.retain(|old| (old.stage, old.set, old.binding) != (stage, set, binding));

@@ -35,7 +35,9 @@ fn need<T>(pointer: Option<T>) -> Outcome<T> {
 
 /// What the value of a C enum stands for.
 fn meaning<T: Copy>(meanings: &[T], value: std::ffi::c_uint, name: &str) -> Outcome<T> {
-    meanings.get(value as usize).map_or_else(|| fail(Status::Internal, format!("no {name} has the value {value}")), |&found| Ok(found))
+    meanings
+        .get(value as usize)
+        .map_or_else(|| fail(Status::Internal, format!("no {name} has the value {value}")), |&found| Ok(found))
 }
 
 impl From<spirv_kit::cross::front::Error> for Failure {

@@ -40,7 +40,9 @@ fn code_of(environment: Environment) -> Option<EnvironmentCode> {
     let Environment::Known(env) = environment else { return Some((3, 451)) };
     let (major, minor) = env.api_version();
     match env.family() {
-        Family::Vulkan if env != TargetEnv::Vulkan1_1Spirv1_4 => Some((0, c_uint::from(major) << 22 | c_uint::from(minor) << 12)),
+        Family::Vulkan if env != TargetEnv::Vulkan1_1Spirv1_4 => {
+            Some((0, c_uint::from(major) << 22 | c_uint::from(minor) << 12))
+        }
         Family::OpenGl => Some((1, c_uint::from(major) * 100 + c_uint::from(minor) * 10)),
         _ => None,
     }
@@ -93,14 +95,19 @@ impl Options {
 
     fn from_fuzz_bytes([first, rest @ ..]: [u8; FUZZ_BYTES]) -> Self {
         let mut options = Self { front: front::Options::from_fuzz_byte(first), ..Self::default() };
-        [options.source, options.target] = [options.front.source_env, options.front.target_env].map(|env| env.and_then(code_of).unwrap_or(VULKAN_1_0));
-        for mut target in [Target::Glsl(Default::default()), Target::Hlsl(Default::default()), Target::Msl(Default::default())] {
+        [options.source, options.target] =
+            [options.front.source_env, options.front.target_env].map(|env| env.and_then(code_of).unwrap_or(VULKAN_1_0));
+        for mut target in
+            [Target::Glsl(Default::default()), Target::Hlsl(Default::default()), Target::Msl(Default::default())]
+        {
             target.set_from_fuzz_bytes(rest);
             options.common = target.common().clone();
             match target {
                 Target::Glsl(glsl) => options.glsl = glsl,
                 Target::Hlsl(hlsl) => options.hlsl = hlsl,
-                Target::Msl(msl) => (options.msl_platform, options.msl) = ((msl.platform == MslPlatform::MacOs).into(), msl),
+                Target::Msl(msl) => {
+                    (options.msl_platform, options.msl) = ((msl.platform == MslPlatform::MacOs).into(), msl)
+                }
                 _ => {}
             }
         }
@@ -148,7 +155,11 @@ setters! { Options:
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn shaderc_spvc_compile_options_set_msl_discrete_descriptor_sets(options: Option<&mut Options>, sets: Array<u32>, count: usize) {
+extern "C" fn shaderc_spvc_compile_options_set_msl_discrete_descriptor_sets(
+    options: Option<&mut Options>,
+    sets: Array<u32>,
+    count: usize,
+) {
     // SAFETY: `count` is the array's own.
     if let Some((options, sets)) = options.zip(unsafe { sets.items(count) }) {
         options.msl.discrete_descriptor_sets = sets.to_vec();
@@ -156,9 +167,15 @@ extern "C" fn shaderc_spvc_compile_options_set_msl_discrete_descriptor_sets(opti
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn shaderc_spvc_compile_options_set_for_fuzzing(options: Option<&mut Options>, data: Array<u8>, size: usize) -> usize {
+extern "C" fn shaderc_spvc_compile_options_set_for_fuzzing(
+    options: Option<&mut Options>,
+    data: Array<u8>,
+    size: usize,
+) -> usize {
     // SAFETY: `size` is the array's own.
-    let Some((options, &bytes)) = options.zip(unsafe { data.items(size) }.and_then(<[u8]>::first_chunk)) else { return 0 };
+    let Some((options, &bytes)) = options.zip(unsafe { data.items(size) }.and_then(<[u8]>::first_chunk)) else {
+        return 0;
+    };
     *options = Options::from_fuzz_bytes(bytes);
     FUZZ_BYTES
 }

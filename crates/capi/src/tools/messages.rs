@@ -82,7 +82,11 @@ impl Failure {
     /// All its messages, at the position of the first.
     pub(super) fn to_diagnostic(&self) -> Option<Box<CDiagnostic>> {
         let text = Vec::from_iter(self.messages.iter().map(|message| message.text.as_str())).join("\n");
-        Some(diagnostic(self.messages.first()?.position, text.into(), matches!(self.status, Status::TEXT | Status::LOOKUP)))
+        Some(diagnostic(
+            self.messages.first()?.position,
+            text.into(),
+            matches!(self.status, Status::TEXT | Status::LOOKUP),
+        ))
     }
 }
 

@@ -13,8 +13,8 @@ fn refusal(source: &[u8], error: AssembleError) -> Failure {
     let (line, column) = (error.line().saturating_sub(1), error.column().saturating_sub(1));
     let line_start: usize = source.split_inclusive(|&byte| byte == b'\n').take(line).map(<[u8]>::len).sum();
     let problem = Diagnostic::from(error);
- let is_lookup = matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit");
- let mut failure = Failure::new(if is_lookup { Status::LOOKUP } else { Status::TEXT }, [problem]);
+    let is_lookup = matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit");
+    let mut failure = Failure::new(if is_lookup { Status::LOOKUP } else { Status::TEXT }, [problem]);
     failure
         .messages
         .iter_mut()

@@ -39,7 +39,8 @@ impl Command for Assemble {
         options.target_env = self.target_env;
         options.preserve_numeric_ids = self.preserve_numeric_ids;
         let words = Input::read(host, &self.file)?.assemble(&options).map_err(|bad| {
-            let is_lookup = bad.problems.iter().any(|problem| matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit"));
+            let is_lookup =
+                bad.problems.iter().any(|problem| matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit"));
             bad.with_status(if is_lookup { INVALID_LOOKUP } else { INVALID_TEXT })
         })?;
         output::write(host, &self.output, bytemuck::cast_slice(&words))

@@ -65,8 +65,8 @@ impl Code {
         match self {
             Self::Syntax => "asm-syntax",
             Self::UnknownName => "asm-unknown-name",
- Self::UnknownOpcode => "asm-unknown-opcode",
-Self::UnknownBit => "asm-unknown-bit",
+            Self::UnknownOpcode => "asm-unknown-opcode",
+            Self::UnknownBit => "asm-unknown-bit",
             Self::MissingOperand => "asm-missing-operand",
             Self::Literal => "asm-literal",
             Self::Definition => "asm-definition",

@@ -217,7 +217,7 @@ fn malformed_id(token: Token<'_>) -> Box<Mistake> {
 fn unknown_enumerant(kind: OperandKind, token: Token<'_>) -> Box<Mistake> {
     let message = format!("there is no {} `{}`", kind.name(), crate::excerpt(token.text));
     let code = if kind.category() == Category::BitEnum { Code::UnknownBit } else { Code::UnknownName };
- let mistake = code.at(token.span(), message);
+    let mistake = code.at(token.span(), message);
     match NumberType::U32.parse(token.text).map(|value| (value, kind.enumerant(value as u32))) {
         Ok((value, Some(enumerant))) => mistake.help(format!("{value} is written `{}`", enumerant.name())),
         Ok((value, None)) => mistake.help(format!("write `!{value}` for a value that has no name")),
