@@ -177,10 +177,7 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
         (Some(_), Some(id)) if !printer.dialect.target.vulkan => {
             printer.display(format_args!(" = {CONSTANT_MACRO}{id}"))
         }
-        (Some(_), _) if variable.class() == Some(Class::Workgroup) => {
-            need(printer, &extension("GL_EXT_null_initializer", 140, 310));
-            printer.push(" = {}");
-        }
+
         (Some(value), _) => {
             printer.push(" = ");
             printer.expr(value);

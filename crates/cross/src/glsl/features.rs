@@ -142,6 +142,7 @@ features! {
 
     BARYCENTRICS = extension("GL_EXT_fragment_shader_barycentric", 450, 320);
     EXPLICIT_VERTICES = extension("GL_AMD_shader_explicit_vertex_parameter", 450, NO_ES);
+    NULL_INITIALIZERS = extension("GL_EXT_null_initializer", 420, 310);
     INTERLOCK = extension("GL_ARB_fragment_shader_interlock", 420, NO_ES);
     DEMOTE = extension("GL_EXT_demote_to_helper_invocation", 140, 310);
     COOPERATIVE_MATRICES = extension("GL_KHR_cooperative_matrix GL_KHR_memory_scope_semantics", 450, NO_ES).vulkan();

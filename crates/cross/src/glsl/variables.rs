@@ -1,7 +1,7 @@
 //! Global variables: what must change before they can be declared, and their qualifiers.
 
 use spirv_kit_grammar::{
-    Decoration, Dim, ExecutionMode, ExecutionModel as Stage, ImageFormat, Op, StorageClass as Class,
+    Decoration, Dim, Effects, ExecutionMode, ExecutionModel as Stage, ImageFormat, Op, StorageClass as Class,
 };
 
 use super::dialect::{Glsl, GlslPrinter};
@@ -9,10 +9,14 @@ use super::features::*;
 use super::{blocks, legacy};
 use crate::error::Result;
 use crate::transform::{aggregates, interface};
-use crate::tree::{Base, Decorations, Image, Kind, Program, Ty, Type, Var};
+use crate::tree::{Base, Decorations, Image, Kind, Length, Node, Number, Program, Stmt, Storage, Ty, Type, Var};
 
 pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
     join_equal_constants(program);
+    empty_initializers(program, &mut glsl.target)?;
+    if glsl.target.vulkan {
+        copy_open_arrays(program)?;
+    }
     let target = &glsl.target;
     interface::split(program, |program, var| {
         let Some(handle) = program.as_struct(program.innermost(program[var].ty)) else { return false };
@@ -54,6 +58,63 @@ pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
             place = program.arg(place, 0);
         }
         matches!(program[place].kind, Kind::Var(var) if blocks::block_of(program, glsl, var).is_some() || is_whole && interface::is_arrayed(program, var))
+    })
+}
+
+/// Only `{}` can zero shared memory, or an array whose length depends on specialization.
+fn empty_initializers(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
+    let mut initialize = |program: &mut Program<'_>, var: Var| {
+        program[var].initializer = Some(program.word("{}", program[var].ty, Effects::PURE));
+        target.need(program, &NULL_INITIALIZERS)
+    };
+    for position in 0..program.globals.len() {
+        let var = program.globals[position];
+        if program[var].class() == Some(Class::Workgroup) && program[var].initializer.is_some() {
+            program.blame(program[var].id);
+            initialize(program, var)?;
+        }
+    }
+    let is_open = |program: &Program<'_>, node: &Node| {
+        node.kind == Kind::Zero && matches!(program[node.ty], Type::Array { length: Length::Constant(_), .. })
+    };
+    if !program.has_node(|node| is_open(program, node)) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        if !is_open(program, &program[expr]) {
+            return Ok(expr);
+        }
+        let var = program.add_variable(program[expr].ty, Storage::Constant);
+        program[var].name = program.texts.intern("zeros");
+        program.globals.push(var);
+        initialize(program, var)?;
+        Ok(program.read(var))
+    })
+}
+
+/// Vulkan GLSL cannot assign an array whose length depends on specialization, so a loop copies its elements.
+fn copy_open_arrays(program: &mut Program<'_>) -> Result<()> {
+    let length_of = |program: &Program<'_>, ty| {
+        if let Type::Array { length: Length::Constant(length), .. } = program[ty] { Some(length) } else { None }
+    };
+    if !program.has_node(|node| node.kind == Kind::Load && length_of(program, node.ty).is_some()) {
+        return Ok(());
+    }
+    program.rewrite_statements(|program, stmt| {
+        match stmt {
+            Stmt::Store { place, value } if let Some(length) = length_of(program, program[place].ty) => {
+                program.anchor(value);
+                let length = program.read(length);
+                let length = program.convert(length, Number::UINT);
+                program.count_to(length, |program, index| {
+                    let (place, value) = (program.element(place, index), program.element(value, index));
+                    program.store(place, value);
+                    Ok(())
+                })?;
+            }
+            other => program.emit(other),
+        }
+        Ok(())
     })
 }
 

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use crate::error::Result;
-use crate::tree::{BinaryOp, Block, Case, Expr, Loop, Number, Program, Stmt};
+use crate::tree::{BinaryOp, Block, Case, Expr, Number, Program, Stmt};
 
 /// The most cases that make one chain of `else if`, each of which nests in the one before.
 const MAX_CHAIN: usize = 16;
@@ -13,7 +13,7 @@ pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number, &[
     program.rewrite_statements(|program, stmt| {
         match stmt {
             Stmt::Switch { selector, cases } if must_go(program.number_of(selector), &cases) => {
-                switch(program, selector, cases.into())
+                switch(program, selector, cases.into())?
             }
             other => program.emit(other),
         }
@@ -21,7 +21,7 @@ pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number, &[
     })
 }
 
-fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) {
+fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) -> Result<()> {
     program.anchor(selector);
     let stands_alone = |case: &Case| case.body.split_last().is_some_and(|(last, rest)| last.is_jump() && !breaks(rest));
     if cases.len() <= MAX_CHAIN && cases.iter().all(stands_alone) {
@@ -31,7 +31,8 @@ fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) {
         for case in cases.into_iter().rev().filter(|case| !case.is_default) {
             chain = vec![Stmt::branch(is_among(program, selector, &case.values), case.body, chain)];
         }
-        return program.emitted.extend(chain);
+        program.emitted.extend(chain);
+        return Ok(());
     }
     // A loop that runs once gives `break` its meaning.
     let labelled: Vec<u64> =
@@ -53,23 +54,16 @@ fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) {
         let no = program.bool(false);
         program.store(flag, no);
     }
-    once(program, body);
+    let (zero, one) = (program.int(0), program.int(1));
+    program.count_by(zero, one, one, |program, _| {
+        program.emitted.extend(body);
+        Ok(())
+    })?;
     if let Some(flag) = continued {
         let condition = program.load(flag);
         program.emit(Stmt::branch(condition, vec![Stmt::Continue], Block::new()));
     }
-}
-
-/// Emits a loop of one turn, with the counter that the oldest languages insist on.
-fn once(program: &mut Program<'_>, mut body: Block) {
-    let ty = program.intern(Number::INT);
-    let (counter, zero, one) = (program.named_temporary("once", ty), program.int(0), program.int(1));
-    program.store(counter, zero);
-    let (before, after) = (program.load(counter), program.load(counter));
-    let (done, next) = (program.binary(BinaryOp::GreaterEqual, before, one), program.binary(BinaryOp::Add, after, one));
-    body.insert(0, Stmt::branch(done, vec![Stmt::Break], Block::new()));
-    let continuing = vec![Stmt::Store { place: counter, value: next }];
-    program.emit(Stmt::Loop(Box::new(Loop { body, continuing, ..Loop::default() })));
+    Ok(())
 }
 
 fn is_among(program: &mut Program<'_>, selector: Expr, values: &[u64]) -> Expr {

@@ -272,12 +272,30 @@ impl Lower<'_, '_, '_> {
         let right = if matches!(op, Op::SDot | Op::SDotAccSat) { Base::Int } else { Base::Uint };
         let mut args = Args::from_slice(&[self.program.with_sign(a, left), self.program.with_sign(b, right)]);
         let accumulates = matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat);
-        if result.bits != self.program.number_of(a).bits.max(32) {
-            return Err(self.program.unsupported("GLSL has no dot product of this width"));
-        }
-        args.extend(accumulates.then(|| self.program.with_sign(sum, left)));
         let packed = if self.program.number_of(a).is_scalar() { "Packed4x8" } else { "" };
-        Ok(self.call_signed(&format!("dot{packed}{}EXT", if accumulates { "AccSat" } else { "" }), left, &args))
+        if result.bits == 64 && packed.is_empty() {
+            args.iter_mut()
+                .for_each(|arg| *arg = self.program.convert(*arg, Number { bits: 64, ..self.program.number_of(*arg) }));
+        }
+        let (native, wanted) =
+            (Number::scalar(left, self.program.number_of(args[0]).bits.max(32)), result.with_base(left));
+        let sum = self.program.with_sign(sum, left);
+        if accumulates && native == wanted {
+            return Ok(self.call_signed(&format!("dot{packed}AccSatEXT"), left, &[args[0], args[1], sum]));
+        }
+        let mut value = self.call_as(&format!("dot{packed}EXT"), native, &args);
+        if accumulates {
+            if result.bits > native.bits {
+                return Err(self.program.unsupported("GLSL has no saturating dot product of this width"));
+            }
+            let largest = u64::MAX >> (64 - result.bits + u8::from(left == Base::Int));
+            let limits =
+                [if left == Base::Int { !largest } else { 0 }, largest].map(|bits| self.program.literal(native, bits));
+            let sum = self.program.convert(sum, native);
+            let total = self.program.binary(BinaryOp::Add, value, sum);
+            value = self.call_as("clamp", native, &[total, limits[0], limits[1]]);
+        }
+        Ok(self.program.convert(value, result))
     }
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
