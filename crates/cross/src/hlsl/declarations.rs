@@ -1,11 +1,12 @@
 //! Prints constants, structures, resources, variables and functions.
 
+use hashbrown::HashSet;
 use spirv_kit_grammar::{Decoration, StorageClass as Class};
 
 use super::HlslRegisterClass;
 use super::dialect::{Form, Hlsl, HlslPrinter, Resource};
 use crate::print::{CONSTANT_MACRO, Dialect};
-use crate::tree::{Decorations, Func, Storage, Struct, Ty, Usage, Var};
+use crate::tree::{Decorations, Func, Program, Storage, Struct, Ty, Usage, Var};
 
 const INTERPOLATION: [(Decoration, &str); 4] = [
     (Decoration::Flat, "nointerpolation "),
@@ -22,12 +23,16 @@ pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
         printer.display(format_args!("// Needs {model} for its {what}.\n"));
     }
     printer.gap();
-    constants.iter().for_each(|&var| printer.constant_macro(var));
+    let shared = shared_ids(program, &constants);
+    let is_shared = |var: Var| program[var].decorations.get(Decoration::SpecId).is_some_and(|id| shared.contains(&id));
+    constants.iter().filter(|&&var| !is_shared(var)).for_each(|&var| printer.constant_macro(var));
     printer.gap();
     printer.helpers();
     // Structures may take lengths from constants, and other constants may be structures.
     let (late, early): (Vec<Var>, Vec<Var>) = constants.iter().partition(|&&var| program.is_aggregate(program[var].ty));
-    early.iter().for_each(|&var| variable(printer, var));
+    early
+        .iter()
+        .for_each(|&var| if is_shared(var) { constant_with_own_default(printer, var) } else { variable(printer, var) });
     for (_, handle) in usage.structs(program) {
         // A block without members only lends its name to a resource.
         if !program[handle].is_block() || !program[handle].members.is_empty() {
@@ -44,7 +49,31 @@ pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
     printer.gap();
     let is_plain = |var: &&Var| !resources.contains_key(*var) && program[**var].class() != Some(Class::Uniform);
     variables.iter().filter(is_plain).for_each(|&var| variable(printer, var));
-    program.call_order.iter().for_each(|&handle| function(printer, handle));
+    program.call_order.iter().for_each(|&handle| function(printer, handle, &shared));
+}
+
+/// The ids that several specialization constants have. Their macros get no default, since each constant has its own.
+fn shared_ids(program: &Program<'_>, constants: &[Var]) -> HashSet<u32> {
+    let mut seen = HashSet::new();
+    constants
+        .iter()
+        .filter_map(|&var| program[var].decorations.get(Decoration::SpecId))
+        .filter(|&id| !seen.insert(id))
+        .collect()
+}
+
+fn constant_with_own_default(printer: &mut HlslPrinter<'_>, var: Var) {
+    let constant = &printer.program[var];
+    printer.display(format_args!(
+        "#ifdef {CONSTANT_MACRO}{}\n",
+        constant.decorations.get(Decoration::SpecId).unwrap_or(0)
+    ));
+    variable(printer, var);
+    printer.push("#else\nstatic const ");
+    printer.declarator(constant.ty, constant.name);
+    printer.push(" = ");
+    printer.expr(constant.initializer.unwrap_or_default());
+    printer.push(";\n#endif\n");
 }
 
 fn variable(printer: &mut HlslPrinter<'_>, var: Var) {
@@ -156,13 +185,13 @@ fn constant_buffer(printer: &mut HlslPrinter<'_>, block: Ty, resource: &Resource
     printer.push(";\n\n");
 }
 
-fn function(printer: &mut HlslPrinter<'_>, handle: Func) {
+fn function(printer: &mut HlslPrinter<'_>, handle: Func, shared_ids: &HashSet<u32>) {
     let program = printer.program;
     let (function, is_entry) = (&program[handle], handle == program.entry.function);
     printer.gap();
     if is_entry {
         printer.out.push_str(&printer.dialect.attributes);
-        workgroup_size(printer);
+        workgroup_size(printer, shared_ids);
     }
     printer.declarator(function.result, function.name);
     printer.push("(");
@@ -172,13 +201,13 @@ fn function(printer: &mut HlslPrinter<'_>, handle: Func) {
     printer.blame(function.id);
 }
 
-fn workgroup_size(printer: &mut HlslPrinter<'_>) {
+fn workgroup_size(printer: &mut HlslPrinter<'_>, shared_ids: &HashSet<u32>) {
     let program = printer.program;
     let Some(sizes) = program.entry.workgroup_size else { return };
     printer.push("[numthreads(");
     printer.list(sizes, |printer, size| {
         let id = program.as_variable(size).and_then(|var| program[var].decorations.get(Decoration::SpecId));
-        match (program.as_literal(size), id) {
+        match (program.as_literal(size), id.filter(|id| !shared_ids.contains(id))) {
             (Some(size), _) => printer.integer(size),
             (None, Some(id)) => printer.display(format_args!("{CONSTANT_MACRO}{id}")),
             (None, None) => printer.expr(size),

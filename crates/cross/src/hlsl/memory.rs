@@ -6,7 +6,7 @@ use super::dialect::Hlsl;
 use super::types;
 use crate::error::Result;
 use crate::transform::interface;
-use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Program, Stmt, Ty, Type, UnaryOp, Var};
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Flags, Kind, Number, Program, Stmt, Ty, Type, UnaryOp, Var};
 
 /// The accesses that one load or store becomes.
 struct Access<'a, 'm> {
@@ -223,6 +223,10 @@ impl Access<'_, '_> {
         let at = self.word_address(address);
         if number.bits >= 32 {
             let count = number.bits / 32 * number.lanes;
+            // glslang computes the operand anew for each word, after it has stored the one before.
+            if count > 1 && self.program[value].kind != Kind::Load && !self.program.is_constant(value) {
+                self.program[value].flags.insert(Flags::NAMED);
+            }
             let words = self.cast(value, Number::UINT.with_lanes(count));
             self.call(method_name(["Store", "Store2", "Store3", "Store4"], count), at, words);
             return Ok(());
