@@ -230,10 +230,13 @@ static spv_result_t on_instruction(void* user, const spv_parsed_instruction_t* i
   mix(parse, (uint32_t[]){it->opcode, it->ext_inst_type, it->type_id, it->result_id, it->num_operands}, 5);
   for (const spv_parsed_operand_t* at = it->operands; at < it->operands + it->num_operands; ++at) {
     mix(parse, (uint32_t[]){at->offset, at->num_words, at->type, at->number_kind, at->number_bit_width}, 5);
-    mix(parse, (uint32_t[]){at->fp_encoding}, 1);
+    // The reference leaves the encoding unset for other operands.
+    bool is_float = at->type == SPV_OPERAND_TYPE_TYPED_LITERAL_NUMBER && at->number_kind == SPV_NUMBER_FLOATING;
+    uint32_t encoding = is_float ? at->fp_encoding : 0;
+    mix(parse, &encoding, 1);
     if (getenv("SHOW_OPERANDS")) {
       printf("%s set %d: type %d, number %d %u %d\n", spvOpcodeString(it->opcode), it->ext_inst_type, at->type,
-             at->number_kind, at->number_bit_width, at->fp_encoding);
+             at->number_kind, at->number_bit_width, encoding);
     }
   }
   return ++parse->instructions == parse->stop_at ? SPV_REQUESTED_TERMINATION : SPV_SUCCESS;
