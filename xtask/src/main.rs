@@ -5,6 +5,7 @@ mod capi;
 mod codegen;
 mod conformance;
 mod cross;
+mod damage;
 mod differential;
 mod fuzz;
 mod headers;
@@ -57,6 +58,8 @@ enum Task {
     Capi,
     /// Compare the generated headers with SPIRV-Headers' own.
     Headers,
+    /// Run damaged corpus modules through every command, under limits on memory, time and stack.
+    Damage(damage::Arguments),
     /// Time our tools beside the reference's.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
@@ -87,6 +90,7 @@ fn main() -> ExitCode {
         Task::Install(arguments) => install::run(&arguments),
         Task::Capi => capi::run(),
         Task::Headers => headers::run(),
+        Task::Damage(arguments) => damage::run(&arguments),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),

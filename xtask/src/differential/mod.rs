@@ -1,6 +1,6 @@
 //! `cargo xtask differential val`: compares verdicts with the reference on seeded one-edit mutants of the corpus.
 
-mod mutant;
+pub(crate) mod mutant;
 mod originals;
 pub(crate) mod worker;
 

@@ -8,10 +8,10 @@ use spirv_kit::grammar::{Op, OperandKind};
 use spirv_kit::ir::InstRef;
 
 /// A changed module.
-pub(super) struct Mutant {
-    pub(super) words: Vec<u32>,
+pub(crate) struct Mutant {
+    pub(crate) words: Vec<u32>,
     /// What was done, to which instruction.
-    pub(super) edit: String,
+    pub(crate) edit: String,
 }
 
 /// Changes `words`, the binary of the module with `insts`, at one instruction. `None` if it does not apply there.
@@ -19,7 +19,7 @@ type Edit = fn(words: &mut Vec<u32>, insts: &[InstRef], at: usize, &mut Rng) -> 
 
 const EDITS: &[Edit] = &[another_id, nudge_literal, neighbouring_opcode, drop_instruction, move_instruction];
 
-pub(super) fn make(original: &[u32], module: &Module, rng: &mut Rng) -> Mutant {
+pub(crate) fn make(original: &[u32], module: &Module, rng: &mut Rng) -> Mutant {
     let insts: Vec<InstRef> = module.insts().collect();
     let mut words = original.to_vec();
     loop {

@@ -37,7 +37,13 @@ const TYPES: &[(K, c_uint)] = &[
 ];
 
 /// Sets of bits that the reference does not count as masks.
-const UNLISTED_MASKS: [K; 5] = [K::KernelProfilingInfo, K::RayFlags, K::ClspvReflectionKernelPropertyFlags, K::ShaderDebugInfoBuildIdentifierFlags, K::ShaderDebugInfoDebugInfoFlags];
+const UNLISTED_MASKS: [K; 5] = [
+    K::KernelProfilingInfo,
+    K::RayFlags,
+    K::ClspvReflectionKernelPropertyFlags,
+    K::ShaderDebugInfoBuildIdentifierFlags,
+    K::ShaderDebugInfoDebugInfoFlags,
+];
 
 pub(super) fn operand_type(kind: K) -> c_uint {
     TYPES.iter().find(|&&(known, _)| known == kind).map_or(0, |&(_, value)| value)
@@ -50,5 +56,7 @@ extern "C" fn spvOperandIsConcrete(ty: c_uint) -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn spvOperandIsConcreteMask(ty: c_uint) -> bool {
-    TYPES.iter().any(|&(kind, value)| value == ty && kind.category() == Category::BitEnum && !UNLISTED_MASKS.contains(&kind))
+    TYPES
+        .iter()
+        .any(|&(kind, value)| value == ty && kind.category() == Category::BitEnum && !UNLISTED_MASKS.contains(&kind))
 }
