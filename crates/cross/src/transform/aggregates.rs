@@ -1,7 +1,7 @@
 //! Writes out arrays and structures part by part, where a target cannot treat them as a whole.
 
 use crate::error::Result;
-use crate::tree::{Args, Expr, Kind, Program, Stmt, Type};
+use crate::tree::{Args, Expr, Kind, Program, Stmt};
 
 /// Replaces each null array or structure by a constructor.
 pub(crate) fn spell_zeros(program: &mut Program<'_>) -> Result<()> {
@@ -99,9 +99,4 @@ pub(crate) fn store_parts(
         store_parts(program, target, part, must_split)?;
     }
     Ok(())
-}
-
-/// Whether a place is an interface block or an array of them.
-pub(crate) fn is_block(program: &Program<'_>, place: Expr) -> bool {
-    matches!(program[program.innermost(program[place].ty)], Type::Struct(handle) if program[handle].is_block())
 }
