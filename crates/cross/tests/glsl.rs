@@ -1,18 +1,14 @@
 //! What the snapshots in test-data/glsl cannot show: the interface, limits, and damaged modules.
 
+mod support;
+
 use std::fmt::Write;
 
 use spirv_kit_cross::{ErrorKind, GlslOptions, build_combined_image_samplers, glsl};
 use spirv_kit_grammar::Decoration;
 use spirv_kit_ir::{Editor, Module};
 
-fn assemble(text: &str) -> Vec<u32> {
-    spirv_kit_text::assemble(text, &Default::default()).unwrap()
-}
-
-fn module(text: &str) -> Module {
-    spirv_kit_binary::read(&assemble(text)).unwrap()
-}
+use self::support::module;
 
 fn options(version: u32, vulkan: bool) -> GlslOptions {
     let mut options = GlslOptions::default();
@@ -21,19 +17,8 @@ fn options(version: u32, vulkan: bool) -> GlslOptions {
     options
 }
 
-fn samples() -> Vec<(String, String)> {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../test-data/glsl")).unwrap();
-    let paths =
-        folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "spvasm"));
-    let mut all = Vec::from_iter(
-        paths.map(|path| (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap())),
-    );
-    all.sort();
-    all
-}
-
 fn sample(name: &str) -> Module {
-    module(&samples().into_iter().find(|sample| sample.0 == name).unwrap().1)
+    support::sample("glsl", name)
 }
 
 #[test]
@@ -93,24 +78,11 @@ fn nesting_has_a_limit_that_the_stack_can_bear() {
 
 #[test]
 fn damaged_modules_give_text_or_an_error() {
-    let rounds = std::env::var("MUTANTS").map_or(150, |count| count.parse().unwrap());
-    let mut random = fastrand::Rng::with_seed(7);
-    let (mut translated, mut refused) = (0, 0);
-    for (_, text) in samples() {
-        let original = assemble(&text);
-        for _ in 0..rounds {
-            let mut words = original.clone();
-            for _ in 0..random.usize(1..4) {
-                let word = &mut words[random.usize(5..original.len())];
-                *word = if *word >> 16 == 0 { random.u32(0..original[3]) } else { *word ^ random.u32(0..8) };
-            }
-            let Ok(module) = spirv_kit_binary::read(&words) else { continue };
-            let (version, vulkan) = [(460, true), (450, false), (310, false), (100, false)][random.usize(..4)];
-            let mut options = options(version, vulkan);
-            (options.flatten_uniform_buffers, options.flatten_multidimensional_arrays) =
-                (!vulkan && random.bool(), random.bool());
-            *(if glsl(&module, &options).is_ok() { &mut translated } else { &mut refused }) += 1;
-        }
-    }
-    assert!(translated > 100 && refused > 100, "{translated} translated, {refused} refused");
+    support::survives_damage("glsl", |module, random| {
+        let (version, vulkan) = [(460, true), (450, false), (310, false), (100, false)][random.usize(..4)];
+        let mut options = options(version, vulkan);
+        (options.flatten_uniform_buffers, options.flatten_multidimensional_arrays) =
+            (!vulkan && random.bool(), random.bool());
+        glsl(module, &options).is_ok()
+    });
 }

@@ -1,9 +1,11 @@
 //! Control flow that HLSL's compilers refuse: some switches, and paths that seem to give no value.
 
+use spirv_kit_grammar::Op;
+
 use super::model::Target;
 use crate::error::Result;
 use crate::transform::switches;
-use crate::tree::{Case, Program, Stmt, Ty};
+use crate::tree::{Case, Expr, Kind, Program, Stmt, Ty};
 
 pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
     let mut has_switch = false;
@@ -19,6 +21,16 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
     if !has_switch {
         return Ok(());
     }
+    program.rewrite_statements(|program, mut stmt| {
+        let is_fatal = |expr: Expr| matches!(program[expr].kind, Kind::Op(Op::Kill | Op::TerminateInvocation));
+        if let Stmt::Switch { cases, .. } = &mut stmt {
+            let discarding =
+                cases.iter_mut().filter(|case| matches!(case.body.last(), Some(&Stmt::Value(last)) if is_fatal(last)));
+            discarding.for_each(|case| case.body.push(Stmt::Break));
+        }
+        program.emit(stmt);
+        Ok(())
+    })?;
     // Before model 6.0, a case cannot fall into the next or continue a loop.
     let is_plain = |case: &Case| case.body.last().is_some_and(Stmt::is_jump) && !continues(&case.body);
     switches::to_branches(program, |selector, cases| {

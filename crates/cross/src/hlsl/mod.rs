@@ -15,7 +15,7 @@ mod resources;
 mod stage;
 mod types;
 
-use spirv_kit_grammar::StorageClass;
+use spirv_kit_grammar::{Op, StorageClass};
 use spirv_kit_ir::Module;
 
 use self::dialect::Hlsl;
@@ -40,15 +40,16 @@ pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<Translation, Error
         combined_samplers::combine(program, &options.common.combined_image_samplers)?;
     }
     comparison_samplers::mark(program)?;
+    transform::endings::unwind(program, &[Op::EmitMeshTasksEXT])?;
     resources::prune(program, &hlsl);
     stage::connect(program, &mut hlsl)?;
+    flow::simplify(program, &hlsl.target)?;
     transform::operators::lower(program)?;
     resources::bind(program, &mut hlsl)?;
     constant_buffers::lay_out(program, &mut hlsl)?;
     memory::lower_accesses(program, &hlsl)?;
     lower::instructions(program, &mut hlsl)?;
     narrow::wrap_results(program, &hlsl.target)?;
-    flow::simplify(program, &hlsl.target)?;
     composites::simplify(program)?;
     transform::structure(program)?;
     if hlsl.parameters.keys().any(|&var| program[var].class().is_some()) {

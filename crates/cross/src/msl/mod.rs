@@ -4,7 +4,6 @@ mod accesses;
 mod built_ins;
 mod declarations;
 mod dialect;
-mod endings;
 mod helpers;
 mod keywords;
 mod layout;
@@ -17,7 +16,7 @@ mod slots;
 mod stages;
 mod types;
 
-use spirv_kit_grammar::StorageClass;
+use spirv_kit_grammar::{Op, StorageClass};
 use spirv_kit_ir::Module;
 
 use self::metal::Metal;
@@ -26,6 +25,17 @@ use crate::print::Printer;
 use crate::transform::{self, comparison_samplers, initializers, interface, position};
 use crate::tree::Usage;
 use crate::{Error, Translation};
+
+/// `discard_fragment()` may let the thread run on, and Metal's other counterparts are plain calls.
+const ENDINGS: [Op; 7] = [
+    Op::Kill,
+    Op::TerminateInvocation,
+    Op::EmitMeshTasksEXT,
+    Op::IgnoreIntersectionKHR,
+    Op::IgnoreIntersectionNV,
+    Op::TerminateRayKHR,
+    Op::TerminateRayNV,
+];
 
 /// Translates one entry point of a module to the Metal Shading Language.
 pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
@@ -42,7 +52,7 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> 
     types::require(program, &usage, &metal)?;
     stages::connect(program, &usage, &mut metal)?;
     resources::bind(program, &usage, &mut metal)?;
-    endings::unwind(program)?;
+    transform::endings::unwind(program, &ENDINGS)?;
     lower::instructions(program, &mut metal)?;
     accesses::lay_out(program, &mut metal)?;
     transform::structure(program)?;

@@ -5,6 +5,7 @@ pub(crate) mod arguments;
 pub(crate) mod combined_samplers;
 pub(crate) mod comparison_samplers;
 mod declarations;
+pub(crate) mod endings;
 pub(crate) mod initializers;
 pub(crate) mod interface;
 mod loops;

@@ -122,7 +122,7 @@ impl Lower<'_, '_, '_> {
         if address.offset != 0 {
             bytes = self.with_constant(BinaryOp::Sub, bytes, address.offset.into());
         }
-        let length = self.with_constant(BinaryOp::Div, bytes, stride.into());
+        let length = if stride == 1 { bytes } else { self.with_constant(BinaryOp::Div, bytes, stride.into()) };
         Ok(self.as_result(length))
     }
 

@@ -1,34 +1,20 @@
 //! Makes the instructions that end an invocation return from every function.
 //!
-//! `discard_fragment()` may let the thread run on, and Metal's other counterparts are plain calls.
+//! In some languages their counterparts are plain calls, after which the thread may run on.
 
 use spirv_kit_grammar::{Op, StorageClass};
 
-use super::metal::add_global;
 use crate::error::Result;
-use crate::tree::{Kind, Number, Program, Stmt, Ty};
+use crate::tree::{Kind, Number, Program, Stmt, Storage, Ty};
 
-fn is_ending(kind: Kind) -> bool {
-    matches!(
-        kind,
-        Kind::Op(
-            Op::Kill
-                | Op::TerminateInvocation
-                | Op::EmitMeshTasksEXT
-                | Op::IgnoreIntersectionKHR
-                | Op::IgnoreIntersectionNV
-                | Op::TerminateRayKHR
-                | Op::TerminateRayNV
-        )
-    )
-}
-
-pub(super) fn unwind(program: &mut Program<'_>) -> Result<()> {
+/// Does so for the instructions in `endings`.
+pub(crate) fn unwind(program: &mut Program<'_>, endings: &[Op]) -> Result<()> {
+    let is_ending = |kind| matches!(kind, Kind::Op(op) if endings.contains(&op));
     if !program.has_node(|node| is_ending(node.kind)) {
         return Ok(());
     }
     let boolean = program.intern(Number::BOOL);
-    let ended = add_global(program, "spvEnded", boolean, StorageClass::Private);
+    let ended = program.add_global("spvEnded", boolean, Storage::Global(StorageClass::Private));
     program[ended].initializer = Some(program.bool(false));
     let mut may_end = vec![false; program.functions.len()];
     let mut seen = hashbrown::HashSet::new();

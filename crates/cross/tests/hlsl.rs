@@ -1,0 +1,74 @@
+//! What the snapshots in test-data/hlsl cannot show: the slots, errors as data, and damaged modules.
+
+mod support;
+
+use spirv_kit_cross::{Error, ErrorKind, HlslInterface, HlslOptions, hlsl};
+
+fn options(shader_model: u32) -> HlslOptions {
+    let mut options = HlslOptions::default();
+    options.shader_model = shader_model;
+    options
+}
+
+fn interface(name: &str, options: &HlslOptions) -> Result<HlslInterface, Error> {
+    Ok(hlsl(&support::sample("hlsl", name), options)?.hlsl.unwrap())
+}
+
+/// Each as `name bN space`, with `-` for a register that the compiler chooses.
+fn slots(name: &str, options: &HlslOptions) -> Vec<String> {
+    let describe = |slot: spirv_kit_cross::HlslSlot| {
+        let register = slot.register.map_or("-".into(), |register| register.to_string());
+        format!("{} {}{register} {}", slot.name, slot.class.letter(), slot.space)
+    };
+    interface(name, options).unwrap().slots.into_iter().map(describe).collect()
+}
+
+#[test]
+fn slots_are_those_in_the_text() {
+    assert_eq!(slots("textures", &options(50)), ["marks u1 0", "shadow t0 0", "_shadow_sampler s0 0"]);
+    assert_eq!(slots("vertex", &options(50)), ["Camera b2 0"]);
+    assert_eq!(slots("expanded-push-constants", &options(51)), ["Blur b- 0"]);
+    assert_eq!(slots("legacy-fragment", &options(30)), ["SPIRV_Cross_Combinedalbedoblur s- 0"]);
+    let mut with_bases = options(51);
+    with_bases.nonzero_base_vertex_and_instance = true;
+    assert_eq!(slots("vertex", &with_bases), ["Camera b2 1", "SPIRV_Cross_VertexInfo b- 0"]);
+}
+
+#[test]
+fn buffers_at_one_binding_share_a_slot() {
+    assert_eq!(slots("remainders", &options(50)), ["data u3 0", "data u3 0"]);
+    let slots = interface("remainders", &options(50)).unwrap().slots;
+    assert_ne!(slots[0].id, slots[1].id);
+}
+
+#[test]
+fn the_model_that_the_text_needs_is_reported() {
+    assert_eq!(interface("legacy-fragment", &options(30)).unwrap().shader_model, 30);
+    assert_eq!(interface("legacy-bits", &options(30)).unwrap().shader_model, 40);
+}
+
+#[test]
+fn an_error_names_the_instruction_and_the_lowest_model() {
+    for (name, model, lowest) in
+        [("waves", 51, 60), ("mesh", 64, 65), ("refuse-old-model", 66, 67), ("geometry", 30, 40)]
+    {
+        let error = interface(name, &options(model)).unwrap_err();
+        let expected = format!("shader model {}.{}", lowest / 10, lowest % 10);
+        assert_eq!((error.kind(), error.lowest_version()), (ErrorKind::Unsupported, Some(&expected[..])));
+        assert!(error.instruction().is_some());
+        interface(name, &options(lowest)).unwrap();
+    }
+    assert_eq!(interface("vertex", &options(52)).unwrap_err().kind(), ErrorKind::Options);
+}
+
+#[test]
+fn damaged_modules_give_text_or_an_error() {
+    for folder in ["hlsl", "glsl"] {
+        support::survives_damage(folder, |module, random| {
+            let mut options = options([30, 50, 65, 68][random.usize(..4)]);
+            options.enable_16bit_types = options.shader_model == 68;
+            options.common.remove_unused_variables = random.bool();
+            hlsl(module, &options).is_ok()
+        });
+    }
+}
