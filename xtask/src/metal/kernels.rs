@@ -22,9 +22,10 @@ use crate::lavapipe::{Verdict, ask_interpreter};
 
 /// How many kernels are compiled together.
 const BATCH: usize = 40;
-/// These two are host.c's.
+/// These three are host.c's.
 const INDICES: usize = 256;
 const GAVE_UP: i32 = 77;
+const DIVIDED_BY_ZERO: i32 = 78;
 
 /// From best to worst.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -112,18 +113,18 @@ fn judge(program: &Path, number: usize, case: &Case) -> Result<Outcome> {
         })?;
         worst = worst.max(match execute(program, number, case, &dispatch) {
             _ if expected.is_empty() => Outcome::NoVerdict("lavapipe gave no result".into()),
-            Ok(None) => Outcome::NoVerdict("the stand-in cannot run the functions of SIMD groups".into()),
-            Ok(Some(results)) if hash(&results) == expected => Outcome::Identical,
+            Ok(Err(reason)) => Outcome::NoVerdict(reason.into()),
+            Ok(Ok(results)) if hash(&results) == expected => Outcome::Identical,
             // After a crash the inputs stand for the results, to learn whether the module is itself undefined.
             results => {
                 let trouble = results.as_ref().err().map(|error| format!("{error:#}; ")).unwrap_or_default();
                 match ask_interpreter(
                     &case.module,
                     &dispatch,
-                    &results.ok().flatten().unwrap_or_else(|| outputs(&dispatch)),
+                    &results.ok().and_then(Result::ok).unwrap_or_else(|| outputs(&dispatch)),
                 ) {
                     Verdict::Same if trouble.is_empty() => Outcome::Allowed,
-                    Verdict::Same => Outcome::Different(trouble),
+                    Verdict::Same => Outcome::NoVerdict(trouble + "it writes nothing that is defined"),
                     Verdict::CannotTell(reason) => Outcome::NoVerdict(trouble + &reason),
                     Verdict::Different(what) => Outcome::Different(trouble + &what),
                 }
@@ -161,7 +162,8 @@ fn bound(interface: &MslInterface, inputs: &Buffers) -> Result<[u32; INDICES]> {
     Ok(bound)
 }
 
-fn execute(program: &Path, number: usize, case: &Case, dispatch: &Dispatch) -> Result<Option<Buffers>> {
+/// The storage buffers after the kernel has run, or why it is known that it cannot.
+fn execute(program: &Path, number: usize, case: &Case, dispatch: &Dispatch) -> Result<Result<Buffers, &'static str>> {
     let (inputs, interface) = (dispatch.inputs(), case.translation.msl.as_ref().context("MSL has an interface")?);
     let words =
         workgroup_size(&case.module)?.into_iter().chain([inputs.len() as u32 + 1]).chain(bound(interface, &inputs)?);
@@ -177,10 +179,11 @@ fn execute(program: &Path, number: usize, case: &Case, dispatch: &Dispatch) -> R
     let output = child.wait_with_output()?;
     match output.status.code() {
         Some(0) => {}
-        Some(GAVE_UP) => return Ok(None),
+        Some(GAVE_UP) => return Ok(Err("the stand-in cannot run the functions of SIMD groups")),
+        Some(DIVIDED_BY_ZERO) => return Ok(Err("the result of a division of integers is undefined")),
         _ => bail!("the kernel ended with {}", output.status),
     }
     let storage: Vec<Resource> = dispatch.storage_buffers().collect();
     let results = inputs.into_keys().zip(output.stdout.chunks(BUFFER_BYTES).map(Arc::from));
-    Ok(Some(results.filter(|(name, _)| storage.contains(name)).collect()))
+    Ok(Ok(results.filter(|(name, _)| storage.contains(name)).collect()))
 }

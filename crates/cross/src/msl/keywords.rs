@@ -82,6 +82,9 @@ fn is_number_type(name: &str) -> bool {
 pub(super) fn entry_point(name: &[u8]) -> String {
     let mut name: String =
         name.iter().map(|&byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' }).collect();
+    while name.contains("__") {
+        name = name.replace("__", "_");
+    }
     if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) {
         name.insert(0, '_');
     }

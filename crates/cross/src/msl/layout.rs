@@ -130,6 +130,14 @@ impl Layouts {
     ) -> Result<Layout> {
         let fits =
             |element: &Layout| stride == 0 || element.size <= stride.into() && u64::from(stride) % element.align == 0;
+        // What follows the array stays at its offset, however specialization changes the length.
+        if let Length::Constant(var) = length
+            && stride != 0
+        {
+            let usual = program[var].initializer.and_then(|value| program.as_literal(value)).unwrap_or(1);
+            let fixed = self.array(program, of, Length::Fixed(usual.max(1) as u32), stride, context)?;
+            return Ok(Layout { is_natural: false, ..fixed });
+        }
         if let Length::Fixed(count) = length
             && context.is_clipped
         {
@@ -170,11 +178,7 @@ impl Layouts {
                 program.add_struct(StructDef { name, members, ..StructDef::default() })
             });
         }
-        let count = match length {
-            Length::Fixed(count) => count.into(),
-            Length::Constant(var) => program[var].initializer.and_then(|value| program.as_literal(value)).unwrap_or(1),
-            Length::Runtime => 1,
-        };
+        let count = if let Length::Fixed(count) = length { count.into() } else { 1 };
         Ok(Layout {
             ty: program.intern(Type::Array { element: declared, length, stride }),
             size: step.saturating_mul(count).min(u32::MAX.into()),

@@ -130,6 +130,9 @@ impl Field {
             fields.push(self);
             return Ok(());
         }
+        if program.part_count(self.ty) == Some(0) {
+            return Err(program.unsupported("an input or output has a part that is empty"));
+        }
         let mut location = self.location();
         for index in 0..program.parts_to_spell(self.ty)? {
             let (piece, mut decorations) = (self.pieces[0].part(program, index), self.decorations.clone());

@@ -182,6 +182,9 @@ impl Lower<'_, '_, '_> {
         let (shape, compares) = (access.ty, access.reference.is_some());
         let mut args = self.sample_place(texture, access)?;
         let (mut lod, mut gradients) = (access.lod, access.gradients);
+        if lod.is_none() && gradients.is_none() {
+            self.need_fragment("implicit levels of detail")?;
+        }
         let bias = access.bias.filter(|&bias| !self.is_zero(bias));
         if gradients.is_some_and(|both| both.iter().all(|&own| self.is_zero(own))) {
             (lod, gradients) = (Some(self.program.float(Number::FLOAT, 0.0)), None);
