@@ -22,9 +22,13 @@ pub(super) const SCALAR_REFRACT: Helper =
     ("spvRefract", "$T k = 1.0f - c * c * (1.0f - b * a * b * a); k < 0.0f ? 0.0f : c * a - (c * b * a + sqrt(k)) * b");
 /// In two steps, because 2^128 is no float.
 pub(super) const LDEXP: Helper = ("spvLdexp", "a * exp2($T(b / 2)) * exp2($T(b - b / 2))");
-pub(super) const EXPONENT: Helper = ("spvExponent", "(((asuint(a) >> 23u) & 255u) - 126u) * $U(a != 0.0f)");
-pub(super) const SIGNIFICAND: Helper =
-    ("spvSignificand", "asfloat((asuint(a) & 0x807FFFFFu) | 0x3F000000u * $U(a != 0.0f))");
+/// This and the next take a subnormal number as zero, as Direct3D does.
+pub(super) const EXPONENT: Helper =
+    ("spvExponent", "$U biased = (asuint(a) >> 23u) & 255u; (biased - 126u) * min(biased, 1u)");
+pub(super) const SIGNIFICAND: Helper = (
+    "spvSignificand",
+    "$U bits = asuint(a); asfloat((bits & 0x80000000u) | (((bits & 0x7FFFFFu) | 0x3F000000u) * min(bits & 0x7F800000u, 1u)))",
+);
 pub(super) const QUANTIZE: Helper = ("spvQuantizeToF16", "f16tof32(f32tof16(a * $T(!(abs(a) < 6.1035156e-5f))))");
 
 pub(super) const INSERT_BITS: Helper = (

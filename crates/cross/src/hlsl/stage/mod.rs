@@ -66,12 +66,19 @@ impl Connector<'_, '_, '_> {
         self.program.origin = Some(self.program.entry.origin);
         let mut body = if stage == Stage::Geometry { self.receive_vertices(inputs)? } else { self.receive(inputs) };
         body.append(&mut self.prologue);
-        body.push(Stmt::Value(self.call(self.program.entry.function)));
+        let own = self.program.entry.function;
+        body.push(Stmt::Value(self.call(own)));
         body.append(&mut self.epilogue);
         let mut result = Ty::default();
         match stage {
             Stage::Geometry => self.stream(outputs)?,
-            Stage::MeshEXT => self.mesh()?,
+            Stage::MeshEXT => {
+                self.mesh()?;
+                // Not every compiler lets the arrays of outputs be passed on, so the module's function moves into `main`.
+                body.pop();
+                body.append(&mut self.program[own].body);
+                self.program.call_order.retain(|&function| function != own);
+            }
             Stage::TaskEXT => self.task()?,
             _ if outputs.is_empty() => {}
             _ => {
