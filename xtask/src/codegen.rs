@@ -1,39 +1,57 @@
-//! `cargo xtask codegen`: rewrites the grammar crate's tables and the list of passes, or checks that they are fresh.
+//! `cargo xtask codegen`: rewrites the grammar crate's tables and the lists of passes and rules, or checks that they are fresh.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use spirv_kit::opt;
+use spirv_kit::{opt, val};
 use spirv_kit_bench::paths;
 
 const GENERATED: &str = "crates/grammar/src/generated";
-const PASSES: &str = "docs/passes.md";
-/// All after this line of that file is generated.
-const PASSES_START: &str = "<!-- The rest is written by `cargo xtask codegen`. -->\n";
+/// All after this line of a page is generated.
+const LIST_START: &str = "<!-- The rest is written by `cargo xtask codegen`. -->\n";
 
 pub(crate) fn run(check: bool) -> Result<()> {
     write_tables(check)?;
-    write_pass_list(check)
+    write_list("docs/passes.md", &pass_list(), check)?;
+    write_list("docs/rules.md", &rule_list(), check)
 }
 
-fn write_pass_list(check: bool) -> Result<()> {
-    let path = paths::root().join(PASSES);
-    let existing = fs::read_to_string(&path).with_context(|| format!("cannot read {PASSES}"))?;
-    let (prose, _) = existing.split_once(PASSES_START).with_context(|| format!("{PASSES} lacks {PASSES_START}"))?;
-    let mut fresh = [prose, PASSES_START].concat();
+fn pass_list() -> String {
+    let mut list = String::new();
     for group in opt::groups() {
-        fresh += &format!("\n## {}\n\n| Flag | Does |\n|---|---|\n", group.title);
+        list += &format!("\n## {}\n\n| Flag | Does |\n|---|---|\n", group.title);
         for pass in group.passes {
             let mark = if pass.keeps_results() { "" } else { " †" };
-            fresh += &format!("| `{}`{mark} | {} |\n", pass.to_string().replace('|', "\\|"), pass.summary());
+            list += &format!("| `{}`{mark} | {} |\n", pass.to_string().replace('|', "\\|"), pass.summary());
         }
     }
+    list
+}
+
+fn rule_list() -> String {
+    let rows = val::rules().map(|rule| {
+        let text = Vec::from_iter(rule.explanation().split_whitespace()).join(" ").replace('|', "\\|");
+        let first_sentence = text.split_inclusive(". ").next().unwrap_or_default().trim_end();
+        format!(
+            "| `{}` | {} | {first_sentence} |\n",
+            rule.code(),
+            rule.vuid().and_then(|vuid| vuid.rsplit('-').next()).unwrap_or_default()
+        )
+    });
+    "\n| Code | VUID | Rule |\n|---|---|---|\n".to_owned() + &String::from_iter(BTreeSet::from_iter(rows))
+}
+
+fn write_list(page: &str, list: &str, check: bool) -> Result<()> {
+    let path = paths::root().join(page);
+    let existing = fs::read_to_string(&path).with_context(|| format!("cannot read {page}"))?;
+    let (prose, _) = existing.split_once(LIST_START).with_context(|| format!("{page} lacks {LIST_START}"))?;
+    let fresh = [prose, LIST_START, list].concat();
     if fresh != existing {
-        ensure!(!check, "{PASSES} is stale; run `cargo xtask codegen`");
-        fs::write(&path, fresh).with_context(|| format!("cannot update {PASSES}"))?;
-        println!("updated {PASSES}");
+        ensure!(!check, "{page} is stale; run `cargo xtask codegen`");
+        fs::write(&path, fresh).with_context(|| format!("cannot update {page}"))?;
+        println!("updated {page}");
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use clap_complete::Shell;
 use spirv_kit_bench::paths;
 use spirv_kit_cli::Tool;
 use walkdir::WalkDir;
@@ -39,6 +40,23 @@ fn put_folder(from: &Path, to: &Path) -> Result<()> {
         let path = entry?.into_path();
         if path.is_file() {
             put(&path, &to.join(path.strip_prefix(from)?))?;
+        }
+    }
+    Ok(())
+}
+
+/// A manual page and shell completions for each command.
+fn write_help(share: &Path) -> Result<()> {
+    let shells = [
+        (Shell::Bash, "bash-completion/completions"),
+        (Shell::Fish, "fish/vendor_completions.d"),
+        (Shell::Zsh, "zsh/site-functions"),
+    ];
+    let made = |folder: &str| fs::create_dir_all(share.join(folder)).map(|()| share.join(folder));
+    for tool in Tool::ALL {
+        clap_mangen::generate_to(tool.definition(), made("man/man1")?)?;
+        for (shell, folder) in shells {
+            clap_complete::generate_to(shell, &mut tool.definition(), tool.name(), made(folder)?)?;
         }
     }
     Ok(())
@@ -78,6 +96,7 @@ pub(crate) fn run(Arguments { prefix, profile }: &Arguments) -> Result<()> {
     for name in CMAKE_PACKAGES {
         put(&capi.join("package/Config.cmake"), &prefix.join(format!("lib/cmake/{name}/{name}Config.cmake")))?;
     }
+    write_help(&prefix.join("share"))?;
     println!("Installed into {}.", prefix.display());
     Ok(())
 }

@@ -10,6 +10,7 @@
 //! assert_eq!((status, host.stdout()), (0, b"OpCapability Shader\n".to_vec()));
 //! ```
 
+mod batch;
 mod commands;
 mod flags;
 mod host;
@@ -21,92 +22,95 @@ mod transcript;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Args, FromArgMatches};
+use clap::{ArgMatches, Args, FromArgMatches};
 
 use commands::{Command, Failure};
 pub use flags::ValidatorFlags;
 pub use host::{Host, MemoryHost, Stream, SystemHost, TestCommand};
 
-/// One of the commands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Tool {
-    /// `spirv-as`
-    As,
-    /// `spirv-dis`
-    Dis,
-    /// `spirv-val`
-    Val,
-    /// `spirv-opt`
-    Opt,
-    /// `spirv-link`
-    Link,
-    /// `spirv-reduce`
-    Reduce,
-    /// `spirv-fuzz`
-    Fuzz,
-    /// `spirv-headers`
-    Headers,
-    /// `spvc`
-    Spvc,
+/// Declares each command once: its variant, its name and its arguments.
+macro_rules! tools {
+    ($($variant:ident = $name:literal, $command:ident;)+) => {
+        /// One of the commands.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Tool {
+            $(#[doc = concat!("`", $name, "`")] $variant,)+
+        }
+
+        impl Tool {
+            /// Every command.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The name of its executable.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+
+            fn add_arguments(self, parser: clap::Command) -> clap::Command {
+                match self {
+                    $(Self::$variant => commands::$command::augment_args(parser),)+
+                }
+            }
+
+            fn command(self, matches: &mut ArgMatches) -> Result<Box<dyn Command>, clap::Error> {
+                Ok(match self {
+                    $(Self::$variant => Box::new(commands::$command::from_arg_matches_mut(matches)?),)+
+                })
+            }
+        }
+    };
+}
+
+tools! {
+    As = "spirv-as", Assemble;
+    Dis = "spirv-dis", Disassemble;
+    Val = "spirv-val", Validate;
+    Opt = "spirv-opt", Optimize;
+    Link = "spirv-link", Link;
+    Reduce = "spirv-reduce", Reduce;
+    Fuzz = "spirv-fuzz", Fuzz;
+    Headers = "spirv-headers", Headers;
+    Spvc = "spvc", Spvc;
 }
 
 impl Tool {
-    /// Every command.
-    pub const ALL: &[Self] =
-        &[Self::As, Self::Dis, Self::Val, Self::Opt, Self::Link, Self::Reduce, Self::Fuzz, Self::Headers, Self::Spvc];
-
-    /// The name of its executable.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::As => "spirv-as",
-            Self::Dis => "spirv-dis",
-            Self::Val => "spirv-val",
-            Self::Opt => "spirv-opt",
-            Self::Link => "spirv-link",
-            Self::Reduce => "spirv-reduce",
-            Self::Fuzz => "spirv-fuzz",
-            Self::Headers => "spirv-headers",
-            Self::Spvc => "spvc",
-        }
-    }
-
     /// The command whose executable is `name`.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|tool| tool.name() == name)
     }
 
+    fn parser(self) -> clap::Command {
+        let parser = clap::Command::new(self.name()).version(concat!("(spirv-kit) ", env!("CARGO_PKG_VERSION")));
+        self.add_arguments(parser.args_override_self(true))
+    }
+
+    /// All its flags, from which shell completions and manual pages are made.
+    pub fn definition(self) -> clap::Command {
+        if self == Self::Opt { commands::Optimize::with_passes(self.parser()) } else { self.parser() }
+    }
+
     /// Parses the arguments that follow the command's name. A mistake in them is reported when it runs.
     pub fn parse(self, args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Invocation {
-        let parser = clap::Command::new(self.name())
-            .version(concat!("(spirv-kit) ", env!("CARGO_PKG_VERSION")))
-            .no_binary_name(true)
-            .args_override_self(true);
-        Invocation(match self {
-            Self::As => parse::<commands::Assemble>(parser, args),
-            Self::Dis => parse::<commands::Disassemble>(parser, args),
-            Self::Val => parse::<commands::Validate>(parser, args),
-            Self::Opt => parse::<commands::Optimize>(parser, commands::Optimize::mark_passes(args)),
-            Self::Link => parse::<commands::Link>(parser, args),
-            Self::Reduce => parse::<commands::Reduce>(parser, args),
-            Self::Fuzz => parse::<commands::Fuzz>(parser, args),
-            Self::Headers => parse::<commands::Headers>(parser, args),
-            Self::Spvc => parse::<commands::Spvc>(parser, commands::Spvc::respell(args)),
-        })
+        let args = match self {
+            Self::Opt => commands::Optimize::mark_passes(args),
+            Self::Spvc => commands::Spvc::respell(args),
+            _ => args.into_iter().map(Into::into).collect(),
+        };
+        Invocation(
+            self.parser()
+                .no_binary_name(true)
+                .try_get_matches_from(args)
+                .and_then(|mut matches| self.command(&mut matches)),
+        )
     }
 
     /// Runs the command as this process.
     pub fn main(self) -> ExitCode {
         self.parse(std::env::args_os().skip(1)).run(&SystemHost).into()
     }
-}
-
-fn parse<C: Command + Args + FromArgMatches + 'static>(
-    parser: clap::Command,
-    args: impl IntoIterator<Item = impl Into<OsString> + Clone>,
-) -> Result<Box<dyn Command>, clap::Error> {
-    let mut matches = C::augment_args(parser).try_get_matches_from(args)?;
-    Ok(Box::new(C::from_arg_matches_mut(&mut matches)?))
 }
 
 /// A parsed command line, which can run any number of times.

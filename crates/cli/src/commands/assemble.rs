@@ -6,10 +6,10 @@ use spirv_kit::TargetEnv;
 use spirv_kit::text::AssembleOptions;
 
 use super::{Command, Failure};
+use crate::batch::{self, Inputs};
 use crate::flags::target_env_parser;
 use crate::host::Host;
 use crate::input::Input;
-use crate::output;
 
 /// The exit status of SPIRV-Tools for bad text: `SPV_ERROR_INVALID_TEXT` as a byte.
 const INVALID_TEXT: u8 = 251;
@@ -19,9 +19,8 @@ const INVALID_LOOKUP: u8 = 247;
 /// Assemble SPIR-V text into a binary module
 #[derive(clap::Args)]
 pub(crate) struct Assemble {
-    /// The assembly text; `-` is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Where to write the module; `-` is standard output
     #[arg(short, value_name = "FILE", default_value = "out.spv")]
     output: PathBuf,
@@ -38,11 +37,13 @@ impl Command for Assemble {
         let mut options = AssembleOptions::default();
         options.target_env = self.target_env;
         options.preserve_numeric_ids = self.preserve_numeric_ids;
-        let words = Input::read(host, &self.file)?.assemble(&options).map_err(|bad| {
-            let is_lookup =
-                bad.problems.iter().any(|problem| matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit"));
-            bad.with_status(if is_lookup { INVALID_LOOKUP } else { INVALID_TEXT })
-        })?;
-        output::write(host, &self.output, bytemuck::cast_slice(&words))
+        self.inputs.convert(host, &self.output, [batch::TEXT, batch::BINARY], |file| {
+            let words = Input::read(host, file)?.assemble(&options).map_err(|bad| {
+                let is_lookup =
+                    bad.problems.iter().any(|problem| matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit"));
+                bad.with_status(if is_lookup { INVALID_LOOKUP } else { INVALID_TEXT })
+            })?;
+            Ok(bytemuck::cast_slice(&words).to_vec())
+        })
     }
 }

@@ -6,9 +6,9 @@ use spirv_kit::Diagnostic;
 use spirv_kit::text::{DisassembleOptions, disassemble};
 
 use super::{Command, Failure};
+use crate::batch::{self, Inputs};
 use crate::host::{Host, Stream};
 use crate::input::Input;
-use crate::output;
 
 /// The exit status of SPIRV-Tools for a bad module: `SPV_ERROR_INVALID_BINARY` as a byte.
 const INVALID_BINARY: u8 = 252;
@@ -16,9 +16,8 @@ const INVALID_BINARY: u8 = 252;
 /// Disassemble a SPIR-V module
 #[derive(clap::Args)]
 pub(crate) struct Disassemble {
-    /// A binary, a hex dump or assembly text; `-` is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Where to write the text; `-` is standard output
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -57,8 +56,8 @@ pub(crate) struct Disassemble {
 impl Command for Disassemble {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
         let mut options = DisassembleOptions::default();
-        options.color = output::is_standard_stream(&self.output)
-            && (self.color || !self.no_color && host.has_color(Stream::Stdout));
+        options.color =
+            self.inputs.prints(&self.output) && (self.color || !self.no_color && host.has_color(Stream::Stdout));
         options.indent = !self.no_indent;
         options.header = !self.no_header;
         options.friendly_names = !self.raw_id;
@@ -68,10 +67,11 @@ impl Command for Disassemble {
         options.comments = self.comment;
         options.unknown_opcodes = self.handle_unknown_opcodes;
 
-        let input = Input::read(host, &self.file)?.into_words(None)?;
-        let text = disassemble(&input.words, &options).map_err(|error| {
-            Failure::from(Diagnostic::from(error).with_file(input.name)).with_status(INVALID_BINARY)
-        })?;
-        output::write(host, &self.output, &text)
+        self.inputs.convert(host, &self.output, [batch::BINARY, batch::TEXT], |file| {
+            let input = Input::read(host, file)?.into_words(None)?;
+            let refuse =
+                |error| Failure::from(Diagnostic::from(error).with_file(input.name)).with_status(INVALID_BINARY);
+            disassemble(&input.words, &options).map_err(refuse)
+        })
     }
 }

@@ -3,8 +3,6 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use indicatif::ProgressBar;
-use rayon::prelude::*;
 use spirv_kit::diagnostic::{Place, Severity};
 use spirv_kit::{Diagnostic, binary, val};
 
@@ -12,7 +10,7 @@ use super::{Command, Failure};
 use crate::flags::ValidatorFlags;
 use crate::host::{Host, Stream};
 use crate::input::{Input, Words};
-use crate::output;
+use crate::{batch, output};
 
 #[derive(clap::Args)]
 #[command(about = "Check SPIR-V modules against the rules of SPIR-V and of a target environment")]
@@ -62,19 +60,12 @@ impl Command for Validate {
         options.allowed.clone_from(&self.allow);
         options.max_errors = self.max_errors.map_or(options.max_errors, NonZeroUsize::get);
 
-        let (files, mut problems) = find_modules(host, &self.paths);
-        let check = |path: &PathBuf| self.check(host, path, &options).err();
-        let failures: Vec<Failure> = match files.as_slice() {
-            // One file is the common case, and starting threads would take longer than checking it.
-            [file] => check(file).into_iter().collect(),
-            _ => {
-                let watched = host.is_terminal(Stream::Stderr);
-                let progress = if watched { ProgressBar::new(files.len() as u64) } else { ProgressBar::hidden() };
-                let failures = files.par_iter().map(check).inspect(|_| progress.inc(1)).flatten().collect();
-                progress.finish_and_clear();
-                failures
-            }
-        };
+        let mut problems = Vec::new();
+        let mut files = Vec::from_iter(
+            self.paths.iter().flat_map(|path| batch::files_of(host, path, batch::BINARY, &mut problems)),
+        );
+        batch::sort(&mut files);
+        let failures = batch::in_parallel(host, &files, |path| self.check(host, path, &options));
 
         let refused = failures.len();
         let failed = refused > 0 || problems.iter().any(|problem| problem.severity == Severity::Error);
@@ -137,31 +128,4 @@ pub(super) fn validate(input: &Words, options: &val::Options) -> Result<(), Vec<
         }
     }
     Err(problems)
-}
-
-/// The files that `paths` stand for, sorted and each once, and what went wrong in looking for them.
-fn find_modules(host: &dyn Host, paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<Diagnostic>) {
-    let (mut files, mut problems) = (Vec::new(), Vec::new());
-    for path in paths {
-        let entries = if output::is_standard_stream(path) { None } else { host.files_below(path) };
-        let Some(entries) = entries else {
-            files.push(path.clone());
-            continue;
-        };
-        let found_before = files.len();
-        for entry in entries {
-            match entry {
-                Ok(file) if file.extension().is_some_and(|extension| extension == "spv") => files.push(file),
-                Ok(_) => {}
-                Err(error) => problems.push(Diagnostic::error("input-unreadable", error.to_string())),
-            }
-        }
-        if files.len() == found_before {
-            problems.push(Diagnostic::warning("input-no-modules", format!("{} has no .spv files", path.display())));
-        }
-    }
-    // Comparing bytes is several times as fast as comparing components, which shows on a folder of small modules.
-    files.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-    files.dedup_by(|one, other| one.as_os_str() == other.as_os_str());
-    (files, problems)
 }

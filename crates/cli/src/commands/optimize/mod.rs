@@ -3,13 +3,14 @@
 mod passes;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use spirv_kit::opt::{self, Pipeline, Verified};
+use spirv_kit::opt::{self, Argument, Pipeline, Verified};
 use spirv_kit::{Diagnostic, Module, binary, val};
 
 use super::validate::validate;
 use super::{Command, Failure};
+use crate::batch::{self, Inputs};
 use crate::flags::ValidatorFlags;
 use crate::host::{Host, Stream};
 use crate::input::Input;
@@ -22,12 +23,11 @@ use crate::output;
     after_help = passes::help()
 )]
 pub(crate) struct Optimize {
-    /// A binary or assembly text; `-` is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Where to write the module; `-` is standard output
-    #[arg(short, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(short, value_name = "FILE", required_unless_present = "out_dir")]
+    output: Option<PathBuf>,
     #[arg(long = passes::MARK, hide = true, allow_hyphen_values = true)]
     passes: Vec<String>,
     /// Check neither the input nor the output
@@ -67,6 +67,22 @@ impl Optimize {
         passes::mark(args.into_iter().map(Into::into))
     }
 
+    /// Adds each pass that has a long flag, for the tools that list flags. The parser itself knows them by their mark.
+    pub(crate) fn with_passes(parser: clap::Command) -> clap::Command {
+        let passes = opt::groups().flat_map(|group| group.passes).filter_map(|pass| {
+            let name = pass.flag().strip_prefix("--")?;
+            let flag = clap::Arg::new(name).long(name).help(pass.summary()).help_heading("Passes");
+            Some(match pass.argument() {
+                Argument::Required(form) => flag.value_name(form),
+                Argument::Optional(form) => flag.value_name(form).num_args(0..=1).require_equals(true),
+                _ => flag.action(clap::ArgAction::SetTrue),
+            })
+        });
+        parser
+            .args(passes)
+            .after_help("-O optimizes for speed, -Os for size, and -Oconfig=FILE reads passes from a file.")
+    }
+
     fn pipeline(&self, host: &dyn Host, rules: &val::Options) -> Result<Pipeline, Failure> {
         let mut pipeline = Pipeline::from_flags(passes::expand(host, &self.passes)?).map_err(Diagnostic::from)?;
         pipeline.options.preserve_bindings = self.preserve_bindings;
@@ -102,21 +118,35 @@ impl Command for Optimize {
         input_rules.before_hlsl_legalization |= pipeline.names().any(|name| name == "legalize-hlsl");
         // Ids are compacted if they must be, so the bound is a demand on the output.
         input_rules.limits.id_bound = input_rules.limits.id_bound.max(val::Options::default().limits.id_bound);
+        let output = self.output.clone().unwrap_or_default();
+        self.inputs.convert(host, &output, [batch::BINARY; 2], |file| {
+            self.convert(host, file, &pipeline, [&input_rules, &output_rules])
+        })
+    }
+}
 
-        let input = Input::read(host, &self.file)?.into_words(self.rules.target_env)?;
+impl Optimize {
+    fn convert(
+        &self,
+        host: &dyn Host,
+        file: &Path,
+        pipeline: &Pipeline,
+        [input_rules, output_rules]: [&val::Options; 2],
+    ) -> Result<Vec<u8>, Failure> {
+        let input = Input::read(host, file)?.into_words(self.rules.target_env)?;
         let in_file = |mut failure: Failure| {
             failure.problems.iter_mut().for_each(|problem| problem.file = Some(input.name.clone()));
             failure
         };
         let module = match binary::read(&input.words) {
-            Ok(module) if self.skip_validation || val::validate(&module, &input_rules).is_ok() => module,
+            Ok(module) if self.skip_validation || val::validate(&module, input_rules).is_ok() => module,
             Err(error) if self.skip_validation => return Err(in_file(Diagnostic::from(error).into())),
-            _ => return Ok(validate(&input, &input_rules)?),
+            _ => return Err(validate(&input, input_rules).err().unwrap_or_default().into()),
         };
         let original = self.verify.then(|| module.clone());
-        let optimized = self.optimize(host, &pipeline, module, &input_rules).map_err(in_file)?;
+        let optimized = self.optimize(host, pipeline, module, input_rules).map_err(in_file)?;
         if !self.skip_validation {
-            opt::check_output(&optimized, &output_rules).map_err(|error| in_file(Diagnostic::from(error).into()))?;
+            opt::check_output(&optimized, output_rules).map_err(|error| in_file(Diagnostic::from(error).into()))?;
         }
         if let Some(original) = original {
             let verdict = match pipeline
@@ -126,8 +156,9 @@ impl Command for Optimize {
                 Verified::CannotTell(reason) => format!("cannot tell: {reason}\n"),
                 _ => "same results\n".to_owned(),
             };
-            output::print(host, Stream::Stderr, verdict.as_bytes())?;
+            let name = if self.output.is_some() { String::new() } else { format!("{}: ", input.name) };
+            output::print(host, Stream::Stderr, (name + &verdict).as_bytes())?;
         }
-        output::write(host, &self.output, bytemuck::cast_slice(&binary::write(&optimized)))
+        Ok(binary::write_bytes(&optimized))
     }
 }

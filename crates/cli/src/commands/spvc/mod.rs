@@ -7,7 +7,7 @@ mod hlsl;
 mod msl;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirv_kit::cross::CommonOptions;
@@ -20,10 +20,10 @@ use self::hlsl::HlslFlags;
 use self::msl::MslFlags;
 use super::validate::validate;
 use super::{Command, Failure};
+use crate::batch::{self, Inputs};
 use crate::flags::RuleFlags;
 use crate::host::{Host, Stream};
 use crate::input::{Input, Words};
-use crate::output;
 
 /// What `-Os` is respelt as, since a short flag has one letter.
 const FOR_SIZE: &str = "--optimize-for-size";
@@ -46,9 +46,8 @@ enum Language {
     disable_version_flag = true
 )]
 pub(crate) struct Spvc {
-    /// A binary or assembly text; `-` is standard input
-    #[arg(default_value = "-")]
-    file: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Where to write the result; `-` is standard output
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -178,7 +177,7 @@ impl Spvc {
                 Diagnostic::error("spvc-flags", "--flip-vert-y and --fixup-clipspace do not apply to SPIR-V").into()
             );
         }
-        if output::is_standard_stream(&self.output) && host.is_terminal(Stream::Stdout) {
+        if self.inputs.prints(&self.output) && host.is_terminal(Stream::Stdout) {
             let problem = Diagnostic::error("spvc-flags", "the output is a binary, and a terminal cannot show it");
             return Err(problem.with_help("name a file with -o, or pipe it to spirv-dis").into());
         }
@@ -201,11 +200,24 @@ impl Command for Spvc {
         if self.language == Language::Vulkan && !self.reflects() {
             self.check_binary_output(host)?;
         }
+        let extension = match self.language {
+            _ if self.reflect => "json",
+            _ if self.dump_resources => "txt",
+            Language::Glsl => "glsl",
+            Language::Hlsl => "hlsl",
+            Language::Msl => "metal",
+            Language::Vulkan => batch::BINARY,
+        };
+        self.inputs.convert(host, &self.output, [batch::BINARY, extension], |file| self.convert(host, file))
+    }
+}
+
+impl Spvc {
+    fn convert(&self, host: &dyn Host, file: &Path) -> Result<Vec<u8>, Failure> {
         let options = self.options();
-        let input =
-            Input::read(host, &self.file)?.into_words(self.source_env.or(self.target_env).map(Environment::rules))?;
+        let input = Input::read(host, file)?.into_words(self.source_env.or(self.target_env).map(Environment::rules))?;
         match self.produce(&input, &options) {
-            Ok(bytes) => output::write(host, &self.output, &bytes),
+            Ok(bytes) => Ok(bytes),
             Err(error) => {
                 if let front::Error::Invalid { env, .. } = error {
                     // Once more, for errors in the terms of the user's own text.
