@@ -1,4 +1,4 @@
-//! `cargo xtask fuzz`: makes variants of corpus modules, and judges them and what our own tools make of them.
+//! `cargo xtask fuzz`: makes variants of corpus modules, and judges them and what `-O` makes of them.
 
 use std::collections::BTreeMap;
 
@@ -72,6 +72,11 @@ fn options(entry: &Entry, seed: u64) -> Result<FuzzOptions> {
     let mut options = FuzzOptions::default();
     (options.seed, options.validator) = (seed, entry.options()?);
     Ok(options)
+}
+
+/// A variant whose kinds of transformation differ from module to module under one seed.
+pub(crate) fn variant(entry: &Entry, module: &Module, seed: u64) -> Result<Module> {
+    Ok(mutate::fuzz(module, &options(entry, seed << 32 | module.body().len() as u64)?)?.module)
 }
 
 /// Writes the variant with the fewest transformations that fails in the same way.

@@ -48,7 +48,7 @@ enum Task {
     Opencl,
     /// Optimize the corpus, and check validity, results and size.
     Optimize(optimize::Arguments),
-    /// Make variants of the corpus, and check them, our optimizer and our translations on them.
+    /// Make variants of the corpus, and check them and our optimizer on them.
     Fuzz(fuzz::Arguments),
     /// Reduce corpus modules beside the reference's reducer.
     Reduce(reduce::Arguments),

@@ -98,6 +98,9 @@ pub(crate) struct Arguments {
     /// Translate what our -O makes of each module
     #[arg(long)]
     optimized: bool,
+    /// Translate the variant that our fuzzer makes of each module with this seed
+    #[arg(long, value_name = "SEED", conflicts_with = "optimized")]
+    variants: Option<u64>,
     /// Also compile the output back, and compare results
     #[arg(long)]
     round_trip: bool,
@@ -196,7 +199,9 @@ impl Target {
 fn judge_all(entry: &Entry, targets: &[&Target], arguments: &Arguments) -> Result<Vec<Option<Outcome>>> {
     let original = binary::read(&entry.words()?)?;
     let optimized = arguments.optimized.then(|| Pipeline::performance().apply(original.clone())).transpose()?;
-    let judge = |target: &Target| match (target.translate)(optimized.as_ref().unwrap_or(&original)) {
+    let variant = arguments.variants.map(|seed| crate::fuzz::variant(entry, &original, seed)).transpose()?;
+    let judge = |target: &Target| match (target.translate)(optimized.as_ref().or(variant.as_ref()).unwrap_or(&original))
+    {
         Ok(text) => {
             if arguments.show {
                 println!("// {}, {}\n{text}", entry.file, target.name);

@@ -3,6 +3,9 @@
 
 use crate::prelude::*;
 
+/// Passes list the lanes of a vector, and no instruction could name more.
+const LANE_LIMIT: u32 = 0xFFFF;
+
 pub(crate) fn check(module: &Module) -> Result {
     for inst in module.insts() {
         let problem = match inst.section() {
@@ -24,6 +27,9 @@ fn undefined(id: Id) -> String {
 fn global(module: &Module, inst: InstRef<'_>) -> Option<String> {
     if Section::of(inst.op()) != Section::Globals || inst.op() == Op::Label || inst.op().is_terminator() {
         return Some("this instruction is out of place".to_owned());
+    }
+    if matches!(inst.op(), Op::TypeVector | Op::TypeMatrix) && inst.word_at(1) > LANE_LIMIT {
+        return Some(format!("this type has more than {LANE_LIMIT} parts"));
     }
     let may_look_ahead = inst.op() == Op::TypeForwardPointer || inst.ext_inst().is_some();
     inst.referenced_ids().find_map(|id| match module.def(id) {
