@@ -10,7 +10,7 @@ use super::slots::Slots;
 use super::{MslBinding, MslContents, MslSlot, MslTable, stages};
 use crate::ErrorKind;
 use crate::error::Result;
-use crate::tree::{Expr, ImageAccess, Kind, Length, Number, Program, Storage, Type, Usage, Var};
+use crate::tree::{Expr, ImageAccess, Kind, Length, Number, Program, Stmt, Storage, Type, Usage, Var};
 
 pub(super) const TEXTURE_ATOMICS: Since = Since(31, 31);
 /// Each buffer of an array is a parameter; no device takes nearly as many as this.
@@ -104,6 +104,16 @@ fn find_uses(program: &Program<'_>, metal: &Metal<'_>) -> HashMap<Var, Uses> {
             _ => uses.has_entry |= metal.options.swizzle_texture_samples && ImageAccess::of(program, expr).is_some(),
         }
     }
+    for &function in &program.call_order {
+        Stmt::walk(&program[function].body, &mut |stmt| {
+            let Stmt::Store { place, .. } = *stmt else { return };
+            if let Some(var) =
+                program.root(place).filter(|&var| program[var].class() == Some(StorageClass::StorageBuffer))
+            {
+                uses.entry(var).or_default().writes = true;
+            }
+        });
+    }
     uses
 }
 
@@ -141,7 +151,7 @@ impl Binder<'_, '_, '_> {
             Type::Sampler { .. } => self.request(var, var, MslTable::Sampler),
             Type::AccelerationStructure => self.request(var, var, MslTable::Buffer),
             _ => {
-                self.qualify_buffer(var);
+                self.qualify_buffer(var, uses);
                 self.request(var, var, MslTable::Buffer)
             }
         }
@@ -153,7 +163,7 @@ impl Binder<'_, '_, '_> {
     }
 
     /// Leaves the class and the decorations that `metal::space` goes by.
-    fn qualify_buffer(&mut self, var: Var) {
+    fn qualify_buffer(&mut self, var: Var, uses: Uses) {
         let variable = &self.program[var];
         let members = self.program.members(self.program.innermost(variable.ty));
         let count = |decoration| members.iter().filter(|member| member.decorations.has(decoration)).count();
@@ -168,7 +178,7 @@ impl Binder<'_, '_, '_> {
             _ => StorageClass::Uniform,
         };
         self.program[var].storage = Storage::Global(class);
-        self.set(var, Decoration::NonWritable, is_constant);
+        self.set(var, Decoration::NonWritable, is_constant && !uses.writes);
         self.set(var, Decoration::Volatile, is_shared && class == StorageClass::StorageBuffer);
     }
 

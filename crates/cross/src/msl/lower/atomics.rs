@@ -121,7 +121,12 @@ impl Lower<'_, '_, '_> {
         let [mut place, scope, semantics] = self.program.operands(self.expr);
         let held = self.program.number_of(place);
         let mut number = held.with_base(sign.filter(|_| held.is_integer()).unwrap_or(held.base));
+        let is_shared = self.program.root(place).is_some_and(|var| !space(self.program, var).ends_with("device"))
+            && self.program.is_place(place);
         match (number.base, number.bits, number.lanes) {
+            (Base::Float, 32, 1) if op == Op::AtomicFAddEXT && is_shared => {
+                return Err(self.program.unsupported("Metal adds floats atomically only in buffers"));
+            }
             (Base::Float, 32, 1) if op == Op::AtomicFAddEXT => self.need(Since(30, 30), "atomics on floats")?,
             (Base::Float, 32, 1) => number = Number::UINT,
             (Base::Int | Base::Uint, 32, 1) => {}

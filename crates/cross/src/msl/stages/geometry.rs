@@ -47,6 +47,7 @@ impl Connector<'_, '_, '_> {
         }
         let mut inputs = self.declared(StorageClass::Input);
         inputs.retain(|&var| self.built_in_of(var).is_none_or(tessellation::is_per_vertex));
+        self.require_arrays(&inputs)?;
         let outputs = self.declared(StorageClass::Output);
         self.start("kernel ", tessellation::is_per_vertex)?;
         let [size, invocations, room, slots] =

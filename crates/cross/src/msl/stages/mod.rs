@@ -142,6 +142,18 @@ impl Connector<'_, '_, '_> {
         self.program.place(var)
     }
 
+    /// Refuses an input that has no dimension for the vertex.
+    fn require_arrays(&mut self, inputs: &[Var]) -> Result<()> {
+        let Some(&stray) = inputs.iter().find(|&&var| !Piece::whole(self.program, var).is_arrayed) else {
+            return Ok(());
+        };
+        self.program.blame(self.program[stray].id);
+        Err(self.program.error(
+            crate::ErrorKind::Invalid,
+            "an input of this stage must be an array, with an element for each vertex",
+        ))
+    }
+
     fn make_private(&mut self, variables: &[Var]) {
         variables.iter().for_each(|&var| self.program[var].storage = Storage::Global(StorageClass::Private));
     }

@@ -55,6 +55,7 @@ impl Connector<'_, '_, '_> {
         if let Some(var) = self.take(&mut inputs, BuiltIn::PatchVertices) {
             built_ins::assign(self.program, var, count);
         }
+        self.require_arrays(&inputs)?;
         let mut fields = records::fields_of(self.program, &inputs, Role::Attributes)?;
         records::fill_locations(&mut fields);
         self.make_private(&inputs);
