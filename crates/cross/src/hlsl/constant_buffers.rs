@@ -55,8 +55,13 @@ impl Packer<'_> {
                 stride.checked_mul(count.unwrap_or(1) as u32).filter(|_| fits)
             }
             Type::Struct(_) => self.sizes.get(&ty).copied().unwrap_or_else(|| {
-                let end = program.members(ty).iter().try_fold(0, |end, member| self.end(program, member, end));
-                *self.sizes.entry(ty).or_insert(end.and_then(whole_registers))
+                // A member must come out at its offset whether or not it may follow in that last register.
+                let ends = program.members(ty).iter().try_fold([0; 2], |[loose, tight], member| {
+                    let end = self.end(program, member, loose).and(self.end(program, member, tight))?;
+                    let used = self.extent(program, member.ty, &member.decorations).unwrap_or(0);
+                    Some([end, offset(member).checked_add(used)?])
+                });
+                *self.sizes.entry(ty).or_insert(ends.and_then(|[end, _]| whole_registers(end)))
             }),
             _ => None,
         }

@@ -69,7 +69,7 @@ pub(super) fn write_image(out: &mut String, target: &Target, image: Image, writa
         _ => "Texture2D",
     };
     let normalization = match image.format {
-        _ if !is_writable => "",
+        _ if !is_writable || image.texel.is_integer() => "",
         F::Rgba16 | F::Rgb10A2 | F::Rgba8 | F::Rg16 | F::Rg8 | F::R16 | F::R8 => "unorm ",
         F::Rgba16Snorm | F::Rgba8Snorm | F::Rg16Snorm | F::Rg8Snorm | F::R16Snorm | F::R8Snorm => "snorm ",
         _ => "",

@@ -185,7 +185,7 @@ impl Connector<'_, '_, '_> {
         let has_columns = is_attribute && program.holds_matrices(whole.ty);
         let holds_structures = program.as_struct(program.innermost(whole.ty)).is_some();
         let location = *next;
-        if !has_columns && !holds_structures && !(splits_arrays && program.is_aggregate(whole.ty)) {
+        if !(has_columns || holds_structures || splits_arrays && program.is_aggregate(whole.ty)) {
             *next = next.saturating_add(interface::locations(program, whole.ty));
             all.push(Varying { location, ..whole });
             return Ok(());
