@@ -28,8 +28,8 @@ impl<T> Array<T> {
     /// `count` is the length that the caller stated for this array.
     pub(crate) unsafe fn items(&self, count: usize) -> Option<&[T]> {
         match self.0 {
-            // SAFETY: the header has the caller keep that many elements readable during the call.
             Some(start) if count <= isize::MAX as usize / size_of::<T>() => {
+                // SAFETY: the header has the caller keep that many elements readable during the call.
                 Some(unsafe { std::slice::from_raw_parts(start.as_ptr(), count) })
             }
             _ => (count == 0).then_some(&[]),

@@ -97,7 +97,7 @@ impl Tool {
         let args = match self {
             Self::Opt => commands::Optimize::mark_passes(args),
             Self::Spvc => commands::Spvc::respell(args),
-            _ => args.into_iter().map(Into::into).collect(),
+            _ => args.into_iter().map(Into::into).filter_map(|arg| self.plain_switch(arg)).collect(),
         };
         Invocation(
             self.parser()
@@ -105,6 +105,19 @@ impl Tool {
                 .try_get_matches_from(args)
                 .and_then(|mut matches| self.command(&mut matches)),
         )
+    }
+
+    /// SPIRV-Tools also takes a switch as `--name=true`, or as `--name=false`, which is as good as none.
+    fn plain_switch(self, arg: OsString) -> Option<OsString> {
+        let is_switch = |long: &str| {
+            self.parser().get_arguments().any(|flag| flag.get_long() == Some(long) && !flag.get_action().takes_values())
+        };
+        match arg.to_str().and_then(|text| text.strip_prefix("--")?.split_once('=')) {
+            Some((long, value @ ("true" | "false"))) if is_switch(long) => {
+                (value == "true").then(|| format!("--{long}").into())
+            }
+            _ => Some(arg),
+        }
     }
 
     /// Runs the command as this process.

@@ -19,7 +19,12 @@ pub(crate) fn write(host: &dyn Host, path: &Path, bytes: &[u8]) -> Result<(), Fa
     }
     host.write(path, bytes).map_err(|error| {
         // The system's own message may name the temporary file, which means nothing to the user.
-        Diagnostic::error("output-unwritable", format!("cannot write {}: {}", path.display(), error.kind())).into()
+        let cause = if error.kind() == ErrorKind::NotFound {
+            "its folder does not exist".to_owned()
+        } else {
+            error.kind().to_string()
+        };
+        Diagnostic::error("output-unwritable", format!("cannot write {}: {cause}", path.display())).into()
     })
 }
 

@@ -41,6 +41,10 @@ impl Table {
         }
         reader.records().try_for_each(|row| {
             let row = row.map_err(|error| error.to_string())?;
+            // A spreadsheet writes its empty rows as commas.
+            if row.iter().all(str::is_empty) {
+                return Ok(());
+            }
             let mut named = inputs.iter_mut().filter(|input| Path::new(input.name).ends_with(&row[0]));
             let added = match (named.next(), named.next()) {
                 (Some(input), None) => self.add(&row, &mut input.variant),

@@ -38,6 +38,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
     ],
 };
 
+type Engine<'a> = &'a dyn Fn(&mut Editor);
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Goal {
     Speed,
@@ -92,6 +94,7 @@ impl Pass for Goal {
         )?;
         if *self == Self::Legality {
             legalize::fix_storage_classes(cx);
+            cx.each_function(legalize::resolve_handle_phis)?;
             cx.each_function(legalize::fix_interpolants)?;
             legalize::flatten_resource_arrays(cx)?;
             cx.for_each_function(|cx, function| self.optimize(cx, function))?;
@@ -151,7 +154,7 @@ impl Goal {
         let options = cx.options();
         let handles = if self == Self::Legality { Handles::Merge } else { Handles::Keep };
         let budget = Cell::new(loops::UNROLL_BUDGET);
-        let steps: [(&str, &dyn Fn(&mut Editor)); 6] = [
+        let steps: [(&str, Engine<'_>); 6] = [
             ("promote", &|editor| {
                 locals::split(editor, function, Split::Profitable);
                 locals::promote(editor, function, handles);

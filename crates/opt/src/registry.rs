@@ -148,7 +148,10 @@ pub fn groups() -> impl Iterator<Item = &'static PassGroup> {
 
 /// The pass with this flag, given with its dashes and without an argument.
 pub fn pass_named(flag: &str) -> Option<&'static PassInfo> {
-    groups().flat_map(|group| group.passes).find(|pass| pass.flag == flag)
+    // `-O` and `-Os` may have two dashes like the others.
+    groups()
+        .flat_map(|group| group.passes)
+        .find(|pass| pass.flag == flag || flag.strip_prefix('-') == Some(pass.flag) && !flag.starts_with("---"))
 }
 
 /// Boxes a closure as a pass.

@@ -48,6 +48,8 @@ impl Pipeline {
     pub fn verify(&self, original: &Module, optimized: &Module) -> Result<Verified, Error> {
         let mut options = Options::default();
         options.fast_math = self.options.fast_math;
+        // Once a pass has fixed the constants, only their defaults can be compared.
+        options.specialize = !self.names().any(|name| matches!(name, "freeze-spec-const" | "specialize"));
         judge(original, optimized, &options).or_else(|error| {
             self.run_observed(&mut original.clone(), &mut Culprit { original, options: &options, compared: None })?;
             Err(error)

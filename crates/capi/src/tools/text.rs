@@ -46,8 +46,8 @@ extern "C" fn spvTextToBinaryWithOptions(
         // SAFETY: `length` is the text's own.
         let source = unsafe { source.items(length) }.filter(|_| !source.is_null());
         let source = source.ok_or_else(|| Failure::saying(Status::TEXT, "the pointer to the text is null"))?;
-        // Callers pass the size of a string's array, with its zero byte.
-        let source = source.split(|&byte| byte == 0).next().unwrap_or(source);
+        // Callers pass the size of a string's array, with its zero byte. No text at all is an empty module here.
+        let source = source.split(|&byte| byte == 0).next().filter(|text| !text.is_empty()).unwrap_or(b"\n");
         let (binary, mut options) = (binary.ok_or_else(|| Failure::null("the binary"))?, AssembleOptions::default());
         (options.target_env, options.preserve_numeric_ids) = (Some(context.env), bits & 2 != 0);
         binary.write(binary_of(text::assemble(source, &options).map_err(|error| refusal(source, error))?));

@@ -91,7 +91,10 @@ impl TestFlags {
                 progress.record.map(|record| format!("{} transformations, ", record.steps.len())).unwrap_or_default();
             let line = format!("{steps}{} instructions after {} tests", progress.best.inst_count(), progress.tests);
             let shown = match &bar {
-                Some(bar) => Ok(bar.set_message(line)),
+                Some(bar) => {
+                    bar.set_message(line);
+                    Ok(())
+                }
                 None if progress.is_better => output::print(host, Stream::Stderr, format!("{line}\n").as_bytes()),
                 None => Ok(()),
             };

@@ -200,6 +200,14 @@ fn json_header(grammar: &Grammar, constants: Constants) -> Header {
 /// If the grammar states no magic number or version, or has a name that cannot be in an identifier.
 pub fn core_headers(file: &str, grammar: &Grammar) -> Result<Vec<Header>, Error> {
     check_names(file, grammar, [])?;
+    let enumerants = grammar.operand_kinds.values().flat_map(|kind| kind.enumerants.iter());
+    if let Some(name) = enumerants.flat_map(|entry| entry.names()).find(|name| matches!(*name, "Max" | "MaskNone")) {
+        return Err(Error::new(
+            file,
+            &format!("enumerant {name}"),
+            "the headers add a member of that name to each enum",
+        ));
+    }
     let Some((magic, version)) = grammar.magic_number.zip(grammar.spirv_version) else {
         return Err(Error::new(
             file,

@@ -45,7 +45,7 @@ impl Region {
 /// The other side is empty and never runs, or has a copy of the region and may be the one that does.
 pub(super) fn wrap_in_selection(site: &mut Site<'_>, has_copy: bool) -> Option<()> {
     let region = Region::pick(site, |inst| {
-        !inst.is_debug_info() && !(inst.effects().is_convergent() && inst.effects().writes())
+        !(inst.is_debug_info() || inst.effects().is_convergent() && inst.effects().writes())
     })?;
     let results = region.results(site.editor)?;
     let [body, tail] = region.isolate(site);

@@ -55,7 +55,7 @@ pub(crate) fn promises_no_wrap(found: view::Decorate<'_>) -> bool {
 /// The lanes of an integer constant, as signed numbers.
 fn constant_lanes(module: &Module, id: Id) -> Option<impl Iterator<Item = i64>> {
     let value = spirv_kit_eval::Value::of_constant(module, id)?;
-    let unused = 64 - u32::from(value.shape().scalar.width()).clamp(1, 64);
+    let unused = 64 - value.shape().scalar.width().clamp(1, 64);
     Some((0..value.shape().len()).map(move |lane| value.lane(lane).map_or(0, |bits| (bits << unused) as i64 >> unused)))
 }
 

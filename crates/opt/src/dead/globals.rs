@@ -54,9 +54,7 @@ pub(crate) fn remove_dead_globals(cx: &mut Context<'_>, may_go: impl Fn(InstRef<
     let mut is_live = editor.id_map::<bool>();
     pending.iter().for_each(|inst| is_live[inst.id()] = true);
     while let Some(inst) = pending.pop() {
-        let decorating = editor
-            .annotations(inst.id())
-            .filter(|found| matches!(found.op(), Op::DecorateId | Op::MemberDecorateIdEXT));
+        let decorating = editor.annotations(inst.id()).filter(|found| found.id_operands().nth(1).is_some());
         let needed =
             inst.referenced_ids().chain(decorating.flat_map(InstRef::referenced_ids)).filter_map(|id| editor.def(id));
         for def in needed.filter(|def| def.section() == Some(Section::Globals)) {

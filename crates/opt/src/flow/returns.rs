@@ -80,8 +80,8 @@ fn add_edge(editor: &mut Editor, target: Id, source: Id) {
 
 fn wrap_body(editor: &mut Editor, entry: Block, exit: Id) {
     let last_variable =
-        editor.block_insts(entry).filter(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR));
-    let first = last_variable.last().map_or_else(|| editor.block_insts(entry).next(), InstRef::next);
+        editor.block_insts(entry).rfind(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR));
+    let first = last_variable.map_or_else(|| editor.block_insts(entry).next(), InstRef::next);
     let Some(first) = first.map(Inst::from) else { return };
     let body = editor.split_block(entry, first);
     let definitions = editor.block_insts(body).filter(|&inst| crate::debug_info::is_function_definition(inst));

@@ -129,6 +129,8 @@ impl<'o> Inliner<'o> {
             !end.op().is_branch() && !returns::is_return(end)
         };
         editor.entry_block(callee).is_some()
+            // Specialization may remove such a call or function, which it could not do to a copy of the body.
+            && [editor.inst(call).id(), editor.inst(call).id_at(0)].iter().all(|&id| !editor.has_decoration(id, Decoration::ConditionalINTEL))
             && !self.order.closes_cycle[callee]
             && editor.parameters(callee).count() + 1 == editor.inst(call).operands().len()
             // Every path through a continue construct must reach the back edge.

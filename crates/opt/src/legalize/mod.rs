@@ -2,10 +2,12 @@
 
 mod arguments;
 mod arrays;
+mod handles;
 mod interpolants;
 
 pub(crate) use self::arguments::pass_whole_variables;
 pub(crate) use self::arrays::flatten_resource_arrays;
+pub(crate) use self::handles::resolve_handle_phis;
 pub(crate) use self::interpolants::fix_interpolants;
 use crate::locals;
 use crate::prelude::*;

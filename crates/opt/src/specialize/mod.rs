@@ -46,7 +46,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             |text| {
                 let values: SpecValues = text.parse().map_err(|error: Error| error.to_string())?;
                 Ok(bind(move |cx| {
-                    values.run(cx)?;
+                    cx.step("specialize", |cx| values.run(cx))?;
                     constants::freeze(cx);
                     constants::fold(cx);
                     constants::unify(cx);

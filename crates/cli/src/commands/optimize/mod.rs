@@ -26,10 +26,12 @@ pub(crate) struct Optimize {
     #[command(flatten)]
     inputs: Inputs,
     /// Where to write the module; `-` is standard output
-    #[arg(short, value_name = "FILE", required_unless_present = "out_dir")]
+    #[arg(short, value_name = "FILE", required_unless_present_any = ["out_dir", "deferred"])]
     output: Option<PathBuf>,
     #[arg(long = passes::MARK, hide = true, allow_hyphen_values = true)]
     passes: Vec<String>,
+    #[arg(long = passes::DEFERRED, hide = true, allow_hyphen_values = true)]
+    deferred: Vec<OsString>,
     /// Check neither the input nor the output
     #[arg(long)]
     skip_validation: bool,
@@ -64,7 +66,7 @@ pub(crate) struct Optimize {
 impl Optimize {
     /// Turns each flag of a pass into a value of one option, which keeps their order.
     pub(crate) fn mark_passes(args: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString> {
-        passes::mark(args.into_iter().map(Into::into))
+        passes::mark(args.into_iter().map(Into::into).collect())
     }
 
     /// Adds each pass that has a long flag, for the tools that list flags. The parser itself knows them by their mark.
@@ -83,8 +85,8 @@ impl Optimize {
             .after_help("-O optimizes for speed, -Os for size, and -Oconfig=FILE reads passes from a file.")
     }
 
-    fn pipeline(&self, host: &dyn Host, rules: &val::Options) -> Result<Pipeline, Failure> {
-        let mut pipeline = Pipeline::from_flags(passes::expand(host, &self.passes)?).map_err(Diagnostic::from)?;
+    fn pipeline(&self, rules: &val::Options) -> Result<Pipeline, Failure> {
+        let mut pipeline = Pipeline::from_flags(&self.passes).map_err(Diagnostic::from)?;
         pipeline.options.preserve_bindings = self.preserve_bindings;
         pipeline.options.preserve_interface = self.preserve_interface;
         pipeline.options.preserve_spec_constants = self.preserve_spec_constants;
@@ -112,8 +114,12 @@ impl Optimize {
 
 impl Command for Optimize {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        if !self.deferred.is_empty() {
+            let status = crate::Tool::Opt.parse(passes::expand(host, &self.deferred)?).run(host);
+            return if status == 0 { Ok(()) } else { Err(Failure::reported().with_status(status)) };
+        }
         let output_rules = self.rules.options();
-        let pipeline = self.pipeline(host, &output_rules)?;
+        let pipeline = self.pipeline(&output_rules)?;
         let mut input_rules = output_rules.clone();
         input_rules.before_hlsl_legalization |= pipeline.names().any(|name| name == "legalize-hlsl");
         // Ids are compacted if they must be, so the bound is a demand on the output.

@@ -1,6 +1,6 @@
 //! The flags that name passes: on the command line, in a file, and in the help.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -15,6 +15,8 @@ use crate::input::Input;
 
 /// The hidden option that carries each flag of a pass.
 pub(super) const MARK: &str = "pass";
+/// The one that carries each argument of a line with `-Oconfig`.
+pub(super) const DEFERRED: &str = "deferred";
 const CONFIG: &str = "-Oconfig=";
 
 fn needs_argument(flag: &str) -> bool {
@@ -37,8 +39,12 @@ fn is_pass(arg: &str) -> bool {
         || !is_common && flag.strip_prefix("--").is_some_and(is_unknown)
 }
 
-pub(super) fn mark(mut args: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut marked = Vec::new();
+pub(super) fn mark(args: Vec<OsString>) -> Vec<OsString> {
+    // A file may hold any flag, so the line is parsed once the files have been read.
+    if args.iter().any(|arg| config_path(arg).is_some()) {
+        return args.into_iter().flat_map(|arg| [format!("--{DEFERRED}").into(), arg]).collect();
+    }
+    let (mut args, mut marked) = (args.into_iter(), Vec::new());
     while let Some(arg) = args.next() {
         match arg.to_str() {
             Some("--") => marked.extend([arg].into_iter().chain(&mut args)),
@@ -55,35 +61,34 @@ pub(super) fn mark(mut args: impl Iterator<Item = OsString>) -> Vec<OsString> {
     marked
 }
 
-/// The flags, with those in each `-Oconfig` file in its place.
-pub(super) fn expand(host: &dyn Host, flags: &[String]) -> Result<Vec<String>, Failure> {
+/// The arguments, with the words of each `-Oconfig` file in its place.
+pub(super) fn expand(host: &dyn Host, args: &[OsString]) -> Result<Vec<OsString>, Failure> {
     let mut expanded = Vec::new();
-    for flag in flags {
-        match flag.strip_prefix(CONFIG) {
-            Some(path) => expanded.extend(read_config(host, Path::new(path))?),
-            None => expanded.push(flag.clone()),
+    for arg in args {
+        match config_path(arg) {
+            Some(path) => expanded.extend(read_config(host, path)?.into_iter().map(OsString::from)),
+            None => expanded.push(arg.clone()),
         }
     }
     Ok(expanded)
 }
 
+fn config_path(arg: &OsStr) -> Option<&Path> {
+    arg.to_str()?.strip_prefix(CONFIG).map(Path::new)
+}
+
 fn read_config(host: &dyn Host, path: &Path) -> Result<Vec<String>, Failure> {
     let refuse = |cause: &str| Diagnostic::error("opt-flag", format!("{} {cause}", path.display()));
     let text = String::from_utf8_lossy(&Input::read(host, path)?.text()).replace('\r', "\n");
-    let mut words = shlex::split(&text).ok_or_else(|| refuse("has a quote that is never closed"))?.into_iter();
-    let mut flags = Vec::new();
-    while let Some(flag) = words.next() {
-        if flag.starts_with(CONFIG) {
-            return Err(refuse("names another -Oconfig file, which only the command line may do").into());
-        }
-        let argument = needs_argument(&flag).then(|| words.next()).flatten();
-        flags.push(argument.map_or_else(|| flag.clone(), |argument| format!("{flag}={argument}")));
+    let words = shlex::split(&text).ok_or_else(|| refuse("has a quote that is never closed"))?;
+    if words.iter().any(|word| word.starts_with(CONFIG)) {
+        return Err(refuse("names another -Oconfig file, which only the command line may do").into());
     }
-    Ok(flags)
+    Ok(words)
 }
 
 pub(super) fn help() -> String {
-    let mut help = format!("{CONFIG}FILE reads the flags of passes from a file, in which `#` starts a comment.\n");
+    let mut help = format!("{CONFIG}FILE reads flags from a file, in which `#` starts a comment.\n");
     for group in opt::groups() {
         let _ = writeln!(help, "\n{}:", group.title);
         for pass in group.passes {

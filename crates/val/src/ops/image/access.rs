@@ -16,10 +16,9 @@ rules! {
     GATHER_COMPONENT = "OpImageGather-04664";
     /// Under Vulkan, a subpass input is read at the constant coordinate (0, 0).
     SUBPASS_COORDINATE = "SubpassData-04660";
-    /// Under Vulkan, atomic access to an image needs the format `R32i`, `R32ui`, `R32f`, `R64i` or `R64ui`.
+    /// Under Vulkan, atomics work only on texels of one 32-bit or 64-bit integer, or one 32-bit float.
     TEXEL_POINTER_FORMAT = "OpImageTexelPointer-04658";
-    /// Under Vulkan, atomic access to an image through an untyped pointer needs the format `R32i`, `R32ui`, `R32f`,
-    /// `R64i` or `R64ui`.
+    /// Under Vulkan, an untyped texel pointer needs texels of one 32-bit or 64-bit integer, or one 32-bit float.
     UNTYPED_TEXEL_POINTER_FORMAT = "OpUntypedImageTexelPointerEXT-11416";
     /// The specification reserves the sparse projective instructions. Divide the coordinate yourself.
     RESERVED_IMAGE_INSTRUCTION;
