@@ -52,7 +52,7 @@ fn the_best_module_survives_an_interrupt() {
 fn a_test_that_hangs_fails_or_is_missing_writes_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let problems = [
-        ("-o out.spv --timeout 0.05", "sleep 1000; true", "not interesting"),
+        ("-o out.spv --timeout 0.05", "sleep 1000; true", "ended by --timeout"),
         ("-o out.spv", "false", "not interesting"),
         ("-o out.spv ./absent", "", "cannot run the test ./absent"),
         ("-o out.spv", "", "no test is given"),

@@ -75,6 +75,7 @@ impl TestFlags {
             file_prefix: self.temp_file_prefix.clone(),
             timeout: self.timeout,
             files_made: 0.into(),
+            has_timed_out: false.into(),
         };
         let failure = Mutex::new(None::<Failure>);
         let failed = || failure.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
@@ -105,6 +106,11 @@ impl TestFlags {
         };
         let outcome = search(&test, &mut observer);
         bar.inspect(ProgressBar::finish);
-        failed().take().map_or_else(|| outcome.map_err(|error| Diagnostic::from(error).with_file(name).into()), Err)
+        let explain = |error| {
+            let problem = Diagnostic::from(error).with_file(name);
+            let has_timed_out = command.has_timed_out.load(std::sync::atomic::Ordering::Relaxed);
+            if has_timed_out { problem.with_note("the test was ended by --timeout") } else { problem }.into()
+        };
+        failed().take().map_or_else(|| outcome.map_err(explain), Err)
     }
 }

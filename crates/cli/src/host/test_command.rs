@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
 use tempfile::TempPath;
@@ -23,6 +23,7 @@ pub struct TestCommand {
     /// A run that takes longer is ended, and has failed.
     pub timeout: Option<Duration>,
     pub(crate) files_made: AtomicU32,
+    pub(crate) has_timed_out: AtomicBool,
 }
 
 impl TestCommand {
@@ -37,7 +38,10 @@ impl TestCommand {
         let mut child = command.spawn()?;
         match child.wait_timeout(timeout)? {
             Some(status) => Ok(status.success()),
-            None => end(&mut child).and_then(|()| child.wait()).map(|_| false),
+            None => {
+                self.has_timed_out.store(true, Ordering::Relaxed);
+                end(&mut child).and_then(|()| child.wait()).map(|_| false)
+            }
         }
     }
 

@@ -12,7 +12,7 @@ use crate::transform::{aggregates, interface};
 use crate::tree::{Base, Decorations, Image, Kind, Length, Node, Number, Program, Stmt, Storage, Ty, Type, Var};
 
 pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
-    join_equal_constants(program);
+    join_equal_constants(program)?;
     empty_initializers(program, &mut glsl.target)?;
     if glsl.target.vulkan {
         copy_open_arrays(program)?;
@@ -119,7 +119,7 @@ fn copy_open_arrays(program: &mut Program<'_>) -> Result<()> {
 }
 
 /// Each specialization id can be declared once.
-fn join_equal_constants(program: &mut Program<'_>) {
+fn join_equal_constants(program: &mut Program<'_>) -> Result<()> {
     let mut firsts = hashbrown::HashMap::new();
     for position in 0..program.globals.len() {
         let var = program.globals[position];
@@ -127,6 +127,16 @@ fn join_equal_constants(program: &mut Program<'_>) {
         let first = *firsts.entry(id).or_insert(var);
         if let Some(number) = program.as_number(program[var].ty).filter(|_| first != var) {
             let value = program.read(first);
+            let [default, first_default] =
+                [var, first].map(|var| program[var].initializer.and_then(|value| program.as_literal(value)));
+            if default != first_default
+                || (number.base == Base::Float) != (program.number_of(value).base == Base::Float)
+            {
+                program.blame(program[var].id);
+                return Err(program.unsupported(format_args!(
+                    "GLSL declares SpecId {id} once, but its constants differ in default or in kind"
+                )));
+            }
             let is_cast = number.base != Base::Bool && program.number_of(value).base != Base::Bool;
             program[var].initializer = Some(if is_cast {
                 program.add(Kind::Op(Op::Bitcast), program[var].ty, &[value])
@@ -136,6 +146,7 @@ fn join_equal_constants(program: &mut Program<'_>) {
             program[var].decorations.remove(Decoration::SpecId);
         }
     }
+    Ok(())
 }
 
 /// Whether a variable is an input of the vertex stage or an output of the fragment stage.

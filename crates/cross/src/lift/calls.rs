@@ -20,6 +20,8 @@ const GROWTH: (usize, usize) = (16, 1 << 20);
 enum Step {
     /// The whole argument is a parameter.
     Passed,
+    /// The same variable as the argument at this position. Two parameters would be two copies of it.
+    Alias(usize),
     Global(Var),
     Part(u32),
     /// An element by a parameter of this type.
@@ -71,6 +73,7 @@ impl<'m> Lifter<'m> {
             return Err(self.program.unsupported("a function cannot return a handle or logical pointer"));
         }
         let (mut steps, mut args) = (Vec::new(), Args::new());
+        let mut earlier = Args::new();
         for &id in inst.ids_from(1) {
             let mut arg = self.value(id)?;
             if let Some(&handle) = self.handles.get(&arg) {
@@ -78,11 +81,15 @@ impl<'m> Lifter<'m> {
             }
             if self.is_bound(arg) {
                 self.describe(arg, &mut steps, &mut args);
+            } else if let Some(position) = earlier.iter().position(|&other| other == arg && self.program.is_place(arg))
+            {
+                steps.push(Step::Alias(position));
             } else {
                 steps.push(Step::Passed);
                 args.push(arg);
             }
             steps.push(Step::End);
+            earlier.push(arg);
         }
         let callee = self.instance(inst.id_at(0), steps);
         self.instances.callees[self.program.current.unwrap_or_default().index()].push(callee);
@@ -127,11 +134,12 @@ impl<'m> Lifter<'m> {
         }
     }
 
-    fn parameter(&mut self, function: Func, inst: InstRef<'m>, steps: &[Step]) -> Expr {
+    fn parameter(&mut self, function: Func, inst: InstRef<'m>, steps: &[Step], earlier: &[Expr]) -> Expr {
         let mut stack = Args::new();
         for &step in steps {
             let mut pop = || stack.pop().unwrap_or_default();
             let expr = match step {
+                Step::Alias(position) => return earlier[position],
                 Step::Global(var) => self.program.place(var),
                 Step::Part(index) => self.program.part(pop(), index),
                 Step::Load => self.program.load(pop()),
@@ -178,10 +186,12 @@ impl<'m> Lifter<'m> {
         self.program.emitted.reserve(size.min(256));
         let steps = std::mem::take(&mut self.instances.steps[handle.index()]);
         let mut arguments = steps.split(|&step| step == Step::End);
+        let mut earlier = Args::new();
         for inst in self.module.parameters(function) {
             let steps = arguments.next().filter(|steps| !steps.is_empty());
             let steps = steps.ok_or_else(|| self.invalid("the function is called with too few arguments"))?;
-            self.values[inst.id()] = Some(self.parameter(handle, inst, steps));
+            earlier.push(self.parameter(handle, inst, steps, &earlier));
+            self.values[inst.id()] = earlier.last().copied();
         }
         self.body(function)?;
         self.program[handle].body = std::mem::take(&mut self.program.emitted);

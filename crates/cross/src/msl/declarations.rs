@@ -63,12 +63,15 @@ impl MetalPrinter<'_, '_> {
     fn constants(&mut self, constants: &[Var]) {
         let program = self.program;
         let mut declared = HashMap::new();
+        // A function constant is not known early enough to be a length.
+        let lengths = constants.iter().filter(|var| self.dialect.lengths.contains(*var));
+        let macros: hashbrown::HashSet<u32> =
+            lengths.filter_map(|&var| program[var].decorations.get(Decoration::SpecId)).collect();
         for &var in constants {
             let (variable, name) = (&program[var], &program.texts[program[var].name]);
             let Some(value) = variable.initializer else { continue };
             let id = variable.decorations.get(Decoration::SpecId);
-            // A function constant is not known early enough to be a length.
-            let is_macro = self.dialect.lengths.contains(&var);
+            let is_macro = id.is_some_and(|id| macros.contains(&id));
             let source = id.map(|id| *declared.entry(id).or_insert(name));
             match id {
                 Some(id) if is_macro => {

@@ -342,6 +342,20 @@ impl Program<'_> {
         Ok(self.add(Kind::Construct, ty, &parts))
     }
 
+    /// The remainder with the sign of `b`.
+    pub(crate) fn signed_modulo(&mut self, a: Expr, b: Expr) -> Expr {
+        self.by_lane(&[a, b], |program, parts| {
+            let (rest, divisor) = (program.remainder(parts[0], parts[1]), parts[1]);
+            let zero = program.literal(program.number_of(rest), 0);
+            let is_left = program.binary(BinaryOp::NotEqual, rest, zero);
+            let [rest_sign, divisor_sign] = [rest, divisor].map(|value| program.binary(BinaryOp::Less, value, zero));
+            let differ = program.binary(BinaryOp::NotEqual, rest_sign, divisor_sign);
+            let (wraps, sum) =
+                (program.binary(BinaryOp::And, is_left, differ), program.binary(BinaryOp::Add, rest, divisor));
+            program.ternary(wraps, sum, rest)
+        })
+    }
+
     /// The remainder with the sign of `a`, for languages whose `%` is not defined for negative operands.
     pub(crate) fn remainder(&mut self, a: Expr, b: Expr) -> Expr {
         let quotient = self.binary(BinaryOp::Div, a, b);

@@ -244,8 +244,10 @@ impl Lower<'_, '_, '_> {
                 self.program.add(Kind::Binary(BinaryOp::Mul), self.ty(), &[a, b])
             }
             Op::Select => self.select(a, b, c),
-            Op::SMod if !self.glsl.target.is_legacy() => self.program.binary(BinaryOp::Rem, a, b),
-            Op::SRem | Op::SMod => self.program.remainder(a, b),
+            // Vulkan GLSL's `%` is this instruction. Elsewhere it is undefined for negative numbers.
+            Op::SMod if self.glsl.target.vulkan => self.program.binary(BinaryOp::Rem, a, b),
+            Op::SMod => self.program.signed_modulo(a, b),
+            Op::SRem => self.program.remainder(a, b),
             Op::FRem => {
                 let quotient = self.program.binary(BinaryOp::Div, a, b);
                 let whole = self.function("trunc", &GLSL_130, &[quotient])?;

@@ -137,7 +137,7 @@ impl Lower<'_, '_, '_> {
             }
             // `%` is defined only for operands of one sign.
             Op::SRem => self.program.remainder(a, b),
-            Op::SMod => self.signed_modulo(a, b),
+            Op::SMod => self.program.signed_modulo(a, b),
             Op::FRem | Op::FMod => {
                 self.refuse_doubles("remainder", a)?;
                 let quotient = self.program.binary(BinaryOp::Div, a, b);
@@ -165,20 +165,6 @@ impl Lower<'_, '_, '_> {
                 self.call(name, &[a])
             }
         }))
-    }
-
-    /// The remainder with the sign of `b`.
-    fn signed_modulo(&mut self, a: Expr, b: Expr) -> Expr {
-        let (number, rest) = (self.result(), self.program.remainder(a, b));
-        let zero = self.program.literal(number, 0);
-        let is_left = self.program.binary(BinaryOp::NotEqual, rest, zero);
-        let [rest_sign, divisor_sign] = [rest, b].map(|value| self.program.binary(BinaryOp::Less, value, zero));
-        let differ = self.program.binary(BinaryOp::NotEqual, rest_sign, divisor_sign);
-        self.program.by_lane(&[is_left, differ, rest, b], |program, parts| {
-            let (wraps, sum) =
-                (program.binary(BinaryOp::And, parts[0], parts[1]), program.binary(BinaryOp::Add, parts[2], parts[3]));
-            program.ternary(wraps, sum, parts[2])
-        })
     }
 
     fn sum_of_products(&mut self, a: Expr, b: Expr) -> Expr {
