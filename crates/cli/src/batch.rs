@@ -84,17 +84,17 @@ impl Inputs {
     }
 
     /// Writes what `convert` makes of each input. The extensions are those to look for in a folder, and to write.
-    pub(crate) fn convert(
+    pub(crate) fn convert<T: bytemuck::Pod>(
         &self,
         host: &dyn Host,
         output: &Path,
         [found, written]: [&str; 2],
-        convert: impl Fn(&Path) -> Result<Vec<u8>, Failure> + Sync,
+        convert: impl Fn(&Path) -> Result<Vec<T>, Failure> + Sync,
     ) -> Result<(), Failure> {
         let refuse = |message: String| Err(Diagnostic::error("output-names", message).into());
         let Some(folder) = &self.out_dir else {
             return match &self.paths[..] {
-                [path] => output::write(host, output, &convert(path)?),
+                [path] => output::write(host, output, bytemuck::cast_slice(&convert(path)?)),
                 paths => refuse(format!("{} inputs are given, and more than one needs --out-dir", paths.len())),
             };
         };
@@ -122,9 +122,9 @@ impl Inputs {
             }
         }
         let failures = in_parallel(host, &jobs, |(file, target)| {
-            let bytes = convert(file)?;
+            let content = convert(file)?;
             output::make_folder(host, target.parent().unwrap_or(folder))?;
-            output::write(host, target, &bytes)
+            output::write(host, target, bytemuck::cast_slice(&content))
         });
         let summary = (!failures.is_empty())
             .then(|| Diagnostic::error("batch", format!("{} of {} inputs failed", failures.len(), jobs.len())));

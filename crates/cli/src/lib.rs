@@ -22,7 +22,7 @@ mod transcript;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{ArgMatches, Args, FromArgMatches};
+use clap::{Args, FromArgMatches};
 
 use commands::{Command, Failure};
 pub use flags::ValidatorFlags;
@@ -49,16 +49,21 @@ macro_rules! tools {
                 }
             }
 
-            fn add_arguments(self, parser: clap::Command) -> clap::Command {
+            /// All its flags, from which shell completions and manual pages are made.
+            pub fn definition(self) -> clap::Command {
                 match self {
-                    $(Self::$variant => commands::$command::augment_args(parser),)+
+                    $(Self::$variant => commands::$command::document(parser::<commands::$command>($name)),)+
                 }
             }
 
-            fn command(self, matches: &mut ArgMatches) -> Result<Box<dyn Command>, clap::Error> {
-                Ok(match self {
-                    $(Self::$variant => Box::new(commands::$command::from_arg_matches_mut(matches)?),)+
-                })
+            /// Parses the arguments that follow the command's name. A mistake in them is reported when it runs.
+            // Inlining leaves each executable with its own command alone, and so it starts sooner.
+            #[inline(always)]
+            pub fn parse(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Invocation {
+                let args = args.into_iter().map(Into::into).collect();
+                match self {
+                    $(Self::$variant => parse::<commands::$command>($name, args),)+
+                }
             }
         }
     };
@@ -82,47 +87,35 @@ impl Tool {
         Self::ALL.iter().copied().find(|tool| tool.name() == name)
     }
 
-    fn parser(self) -> clap::Command {
-        let parser = clap::Command::new(self.name()).version(concat!("(spirv-kit) ", env!("CARGO_PKG_VERSION")));
-        self.add_arguments(parser.args_override_self(true))
-    }
-
-    /// All its flags, from which shell completions and manual pages are made.
-    pub fn definition(self) -> clap::Command {
-        if self == Self::Opt { commands::Optimize::with_passes(self.parser()) } else { self.parser() }
-    }
-
-    /// Parses the arguments that follow the command's name. A mistake in them is reported when it runs.
-    pub fn parse(self, args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> Invocation {
-        let args = match self {
-            Self::Opt => commands::Optimize::mark_passes(args),
-            Self::Spvc => commands::Spvc::respell(args),
-            _ => args.into_iter().map(Into::into).filter_map(|arg| self.plain_switch(arg)).collect(),
-        };
-        Invocation(
-            self.parser()
-                .no_binary_name(true)
-                .try_get_matches_from(args)
-                .and_then(|mut matches| self.command(&mut matches)),
-        )
-    }
-
-    /// SPIRV-Tools also takes a switch as `--name=true`, or as `--name=false`, which is as good as none.
-    fn plain_switch(self, arg: OsString) -> Option<OsString> {
-        let is_switch = |long: &str| {
-            self.parser().get_arguments().any(|flag| flag.get_long() == Some(long) && !flag.get_action().takes_values())
-        };
-        match arg.to_str().and_then(|text| text.strip_prefix("--")?.split_once('=')) {
-            Some((long, value @ ("true" | "false"))) if is_switch(long) => {
-                (value == "true").then(|| format!("--{long}").into())
-            }
-            _ => Some(arg),
-        }
-    }
-
     /// Runs the command as this process.
+    #[inline(always)]
     pub fn main(self) -> ExitCode {
         self.parse(std::env::args_os().skip(1)).run(&SystemHost).into()
+    }
+}
+
+fn parser<C: Args>(name: &'static str) -> clap::Command {
+    C::augment_args(
+        clap::Command::new(name).version(concat!("(spirv-kit) ", env!("CARGO_PKG_VERSION"))).args_override_self(true),
+    )
+}
+
+fn parse<C: Command + Args + FromArgMatches + 'static>(name: &'static str, args: Vec<OsString>) -> Invocation {
+    let parser = parser::<C>(name).no_binary_name(true);
+    let args = C::respell(args).into_iter().filter_map(|arg| plain_switch(&parser, arg)).collect::<Vec<_>>();
+    let command = parser.try_get_matches_from(args).and_then(|mut matches| C::from_arg_matches_mut(&mut matches));
+    Invocation(command.map(|command| Box::new(command) as _))
+}
+
+/// SPIRV-Tools also takes a switch as `--name=true`, or as `--name=false`, which is as good as none.
+fn plain_switch(parser: &clap::Command, arg: OsString) -> Option<OsString> {
+    let is_switch =
+        |long| parser.get_arguments().any(|flag| flag.get_long() == Some(long) && !flag.get_action().takes_values());
+    match arg.to_str().and_then(|text| text.strip_prefix("--")?.split_once('=')) {
+        Some((long, value @ ("true" | "false"))) if is_switch(long) => {
+            (value == "true").then(|| format!("--{long}").into())
+        }
+        _ => Some(arg),
     }
 }
 

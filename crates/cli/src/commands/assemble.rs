@@ -38,12 +38,11 @@ impl Command for Assemble {
         options.target_env = self.target_env;
         options.preserve_numeric_ids = self.preserve_numeric_ids;
         self.inputs.convert(host, &self.output, [batch::TEXT, batch::BINARY], |file| {
-            let words = Input::read(host, file)?.assemble(&options).map_err(|bad| {
+            Input::read(host, file)?.assemble(&options).map_err(|bad| {
                 let is_lookup =
                     bad.problems.iter().any(|problem| matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit"));
                 bad.with_status(if is_lookup { INVALID_LOOKUP } else { INVALID_TEXT })
-            })?;
-            Ok(bytemuck::cast_slice(&words).to_vec())
+            })
         })
     }
 }

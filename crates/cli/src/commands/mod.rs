@@ -11,6 +11,8 @@ mod reduce;
 mod spvc;
 mod validate;
 
+use std::ffi::OsString;
+
 use spirv_kit::Diagnostic;
 
 pub(crate) use assemble::Assemble;
@@ -28,6 +30,22 @@ use crate::host::{Host, Stream};
 /// Parsed arguments that know how to run.
 pub(crate) trait Command: Send + Sync {
     fn run(&self, host: &dyn Host) -> Result<(), Failure>;
+
+    /// Turns the spellings that the parser has no form for into ones that it has.
+    fn respell(args: Vec<OsString>) -> Vec<OsString>
+    where
+        Self: Sized,
+    {
+        args
+    }
+
+    /// Adds the flags that only `respell` knows, for the tools that list flags.
+    fn document(parser: clap::Command) -> clap::Command
+    where
+        Self: Sized,
+    {
+        parser
+    }
 }
 
 /// Why a command stops, and with which exit status.

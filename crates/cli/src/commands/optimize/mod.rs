@@ -64,27 +64,6 @@ pub(crate) struct Optimize {
 }
 
 impl Optimize {
-    /// Turns each flag of a pass into a value of one option, which keeps their order.
-    pub(crate) fn mark_passes(args: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString> {
-        passes::mark(args.into_iter().map(Into::into).collect())
-    }
-
-    /// Adds each pass that has a long flag, for the tools that list flags. The parser itself knows them by their mark.
-    pub(crate) fn with_passes(parser: clap::Command) -> clap::Command {
-        let passes = opt::groups().flat_map(|group| group.passes).filter_map(|pass| {
-            let name = pass.flag().strip_prefix("--")?;
-            let flag = clap::Arg::new(name).long(name).help(pass.summary()).help_heading("Passes");
-            Some(match pass.argument() {
-                Argument::Required(form) => flag.value_name(form),
-                Argument::Optional(form) => flag.value_name(form).num_args(0..=1).require_equals(true),
-                _ => flag.action(clap::ArgAction::SetTrue),
-            })
-        });
-        parser
-            .args(passes)
-            .after_help("-O optimizes for speed, -Os for size, and -Oconfig=FILE reads passes from a file.")
-    }
-
     fn pipeline(&self, rules: &val::Options) -> Result<Pipeline, Failure> {
         let mut pipeline = Pipeline::from_flags(&self.passes).map_err(Diagnostic::from)?;
         pipeline.options.preserve_bindings = self.preserve_bindings;
@@ -113,6 +92,27 @@ impl Optimize {
 }
 
 impl Command for Optimize {
+    /// Turns each flag of a pass into a value of one option, which keeps their order.
+    fn respell(args: Vec<OsString>) -> Vec<OsString> {
+        passes::mark(args)
+    }
+
+    /// Adds each pass that has a long flag, for the tools that list flags. The parser itself knows them by their mark.
+    fn document(parser: clap::Command) -> clap::Command {
+        let passes = opt::groups().flat_map(|group| group.passes).filter_map(|pass| {
+            let name = pass.flag().strip_prefix("--")?;
+            let flag = clap::Arg::new(name).long(name).help(pass.summary()).help_heading("Passes");
+            Some(match pass.argument() {
+                Argument::Required(form) => flag.value_name(form),
+                Argument::Optional(form) => flag.value_name(form).num_args(0..=1).require_equals(true),
+                _ => flag.action(clap::ArgAction::SetTrue),
+            })
+        });
+        parser
+            .args(passes)
+            .after_help("-O optimizes for speed, -Os for size, and -Oconfig=FILE reads passes from a file.")
+    }
+
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
         if !self.deferred.is_empty() {
             let status = crate::Tool::Opt.parse(passes::expand(host, &self.deferred)?).run(host);

@@ -122,17 +122,6 @@ fn environment_parser() -> impl TypedValueParser<Value = Environment> {
 }
 
 impl Spvc {
-    /// Takes the spellings that the parser has no form for: `-Os`, and `--reflect json`.
-    pub(crate) fn respell(args: impl IntoIterator<Item = impl Into<OsString>>) -> Vec<OsString> {
-        let mut args = args.into_iter().map(Into::into).peekable();
-        let mut respelt = Vec::new();
-        while let Some(arg) = args.next_if(|arg| arg != "--") {
-            args.next_if(|format| arg == "--reflect" && format == "json");
-            respelt.push(if arg == "-Os" { FOR_SIZE.into() } else { arg });
-        }
-        respelt.into_iter().chain(args).collect()
-    }
-
     fn reflects(&self) -> bool {
         self.reflect || self.dump_resources
     }
@@ -196,6 +185,17 @@ impl Spvc {
 }
 
 impl Command for Spvc {
+    /// Takes the spellings that the parser has no form for: `-Os`, and `--reflect json`.
+    fn respell(args: Vec<OsString>) -> Vec<OsString> {
+        let mut args = args.into_iter().peekable();
+        let mut respelt = Vec::new();
+        while let Some(arg) = args.next_if(|arg| arg != "--") {
+            args.next_if(|format| arg == "--reflect" && format == "json");
+            respelt.push(if arg == "-Os" { FOR_SIZE.into() } else { arg });
+        }
+        respelt.into_iter().chain(args).collect()
+    }
+
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
         if self.language == Language::Vulkan && !self.reflects() {
             self.check_binary_output(host)?;
