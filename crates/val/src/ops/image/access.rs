@@ -14,7 +14,7 @@ rules! {
     DEPTH_OR_GATHER_DIM = "OpImage-04777";
     /// Under Vulkan, the component to gather is a constant.
     GATHER_COMPONENT = "OpImageGather-04664";
-    /// Under Vulkan, a subpass input is read at the constant coordinate (0, 0).
+    /// A subpass input is read at the constant coordinate (0, 0).
     SUBPASS_COORDINATE = "SubpassData-04660";
     /// Under Vulkan, atomics work only on texels of one 32-bit or 64-bit integer, or one 32-bit float.
     TEXEL_POINTER_FORMAT = "OpImageTexelPointer-04658";
@@ -236,7 +236,7 @@ fn read(cx: &Context, inst: InstRef) -> Check {
         ensure!(
             cx,
             inst,
-            !cx.vulkan || is_zero(cx, inst.id_at(1)),
+            is_zero(cx, inst.id_at(1)),
             SUBPASS_COORDINATE,
             "a subpass input is read at the constant (0, 0), which {} is not",
             cx.show(inst.id_at(1))
