@@ -6,7 +6,7 @@ use spirv_kit_grammar::{Decoration, StorageClass};
 use super::dialect::MetalPrinter;
 use super::metal::{Home, Metal, space};
 use crate::print::Dialect;
-use crate::tree::{Func, Storage, Struct, Type, Usage, Var};
+use crate::tree::{Base, Func, Storage, Struct, Type, Usage, Var, Variable};
 
 const ARRAY: &str = "// An array that can be copied.
 template<typename T, size_t N>
@@ -72,7 +72,19 @@ impl MetalPrinter<'_, '_> {
             let Some(value) = variable.initializer else { continue };
             let id = variable.decorations.get(Decoration::SpecId);
             let is_macro = id.is_some_and(|id| macros.contains(&id));
-            let source = id.map(|id| *declared.entry(id).or_insert(name));
+            let first = id.map(|id| &program[*declared.entry(id).or_insert(var)]);
+            let source = first.map(|first| &program.texts[first.name]);
+            let is_float = |ty| program.as_number(ty).is_some_and(|number| number.base == Base::Float);
+            let conflicts = |first: &&Variable| {
+                let default = first.initializer.and_then(|value| program.as_literal(value));
+                is_float(first.ty) != is_float(variable.ty) || is_macro && default != program.as_literal(value)
+            };
+            if first.filter(conflicts).is_some() {
+                self.fail(
+                    program.unsupported("Metal declares a SpecId once, but its constants differ in default or in kind"),
+                );
+                self.blame(variable.id);
+            }
             match id {
                 Some(id) if is_macro => {
                     self.display(format_args!(
