@@ -109,6 +109,9 @@ pub(super) fn branch_to_switch(site: &mut Site<'_>) -> Option<()> {
     let ([condition, first, second], flow) = (two_way_branch(site)?, site.flow.clone());
     let own = flow.construct(site.node).filter(|own| own.continue_target.is_none())?;
     let is_case = |&node: &Node| node == own.merge || own.contains(node) && flow.predecessors(node).len() == 1;
+    // Cases may meet only at the merge block.
+    let is_in_a_case = |node| flow.successors(site.node).iter().any(|&case| flow.dominates(case, node));
+    require(own.nodes().skip(1).all(is_in_a_case))?;
     // A break from an outer switch could not cross this one.
     let mut outer =
         std::iter::successors(flow.enclosing_construct(site.node), |inner| flow.enclosing_construct(inner.header));

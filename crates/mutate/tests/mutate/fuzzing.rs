@@ -89,3 +89,22 @@ fn other_text_is_no_record() {
     assert!(Record::from_json(unknown).unwrap_err().to_string().contains("`levitate`"));
     assert!(matches!(Record::from_json("{"), Err(Error::BadRecord(_))));
 }
+
+#[test]
+fn sides_that_meet_before_their_merge_block_become_no_cases() {
+    let applies = |meeting: &str| {
+        let source = format!(
+            "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+             %void = OpTypeVoid %action = OpTypeFunction %void %bool = OpTypeBool %true = OpConstantTrue %bool
+             %f = OpFunction %void None %action %entry = OpLabel
+             OpSelectionMerge %end None OpBranchConditional %true %left %right
+             %left = OpLabel OpBranch %join %right = OpLabel OpBranch {meeting}
+             %join = OpLabel OpBranch %end %end = OpLabel OpReturn OpFunctionEnd"
+        );
+        let module = spirv_kit_binary::read(&spirv_kit_text::assemble(source, &Default::default()).unwrap()).unwrap();
+        let step = r#"{"kind": "branch-to-switch", "anchor": 6, "skip": 0, "choice": 0, "first_id": 20}"#;
+        let record = Record::from_json(format!(r#"{{"format": 1, "steps": [{step}]}}"#)).unwrap();
+        has(&replay(&module, &record, &Default::default()).unwrap().module, Op::Switch)
+    };
+    assert!(applies("%end") && !applies("%join"));
+}
