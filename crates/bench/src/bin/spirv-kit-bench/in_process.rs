@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use spirv_kit_bench::corpus::{self, instructions};
+use spirv_kit_bench::corpus::instructions;
 use spirv_kit_bench::reference::Reference;
 
+use crate::chart::SpeedUp;
 use crate::jobs::{JOBS, Sample};
 use crate::{Selection, allows, best_time, heap};
 
@@ -37,7 +38,8 @@ impl Cost {
     }
 }
 
-pub(crate) fn run(selection: &Selection) -> Result<()> {
+pub(crate) fn run(selection: &Selection) -> Result<Vec<SpeedUp>> {
+    let mut speed_ups = Vec::new();
     let reference = Reference::load()?;
     println!("In process, one thread, best of {}. The peer of `read` is a copy and a walk.", selection.passes);
     println!("{:16}{:>20}{:>10}{:>20}{:>20}", "", "ns/instruction", "", "allocs/instruction", "peak heap MB");
@@ -45,7 +47,7 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
     println!("{:6}{:10}{pair}{:>10}{pair}{pair}", "tool", "set", "speed-up");
 
     for (set, large) in selection.sets() {
-        let entries: Vec<_> = corpus::entries()?.into_iter().filter(|entry| entry.is_large() == large).collect();
+        let entries = selection.entries(large)?;
         let mut by_flags = BTreeMap::new();
         for entry in &entries {
             by_flags.insert(&entry.val, reference.judge(&entry.val)?);
@@ -66,8 +68,10 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
             println!("{:10.2}{:10.2}", ours.peak_megabytes, peer.peak_megabytes);
             if ours.failures + peer.failures > 0 {
                 println!("  not comparable: we failed on {} modules, the peer on {}", ours.failures, peer.failures);
+            } else {
+                speed_ups.extend(job.title.map(|job| SpeedUp { job, set, ratio: peer.nanoseconds / ours.nanoseconds }));
             }
         }
     }
-    Ok(())
+    Ok(speed_ups)
 }

@@ -17,6 +17,8 @@ pub(crate) struct Sample {
 /// One job, from bytes to result. Both sides say whether they succeeded, because failing early is fast.
 pub(crate) struct Job {
     pub(crate) name: &'static str,
+    /// Its name in the chart, if it is there.
+    pub(crate) title: Option<&'static str>,
     pub(crate) ours: fn(&Sample) -> bool,
     pub(crate) peer: fn(&Sample, &Judge) -> bool,
     pub(crate) command: Option<Command>,
@@ -37,24 +39,28 @@ pub(crate) const JOBS: &[Job] = &[
     // The peer of reading is the least that any reader does: a copy and a walk.
     Job {
         name: "read",
+        title: None,
         ours: |sample| black_box(binary::read(&sample.words)).is_ok(),
         peer: |sample, _| black_box(instructions(&black_box(sample.words.clone())).count()) > 0,
         command: None,
     },
     Job {
         name: "dis",
+        title: Some("Disassemble"),
         ours: |sample| black_box(text::disassemble(&sample.words, &Default::default())).is_ok(),
         peer: |sample, judge| judge.disassemble(&sample.words).is_ok(),
         command: Some(Command { name: "spirv-dis", flags: DISCARD, reads_text: false, validates: false }),
     },
     Job {
         name: "as",
+        title: Some("Assemble"),
         ours: |sample| black_box(text::assemble(&sample.text, &Default::default())).is_ok(),
         peer: |sample, judge| judge.assemble(&sample.text).is_ok(),
         command: Some(Command { name: "spirv-as", flags: DISCARD, reads_text: true, validates: false }),
     },
     Job {
         name: "val",
+        title: Some("Validate"),
         ours: |sample| binary::read(&sample.words).is_ok_and(|module| val::validate(&module, &sample.options).is_ok()),
         peer: |sample, judge| judge.validate(&sample.words).is_ok(),
         command: Some(Command { name: "spirv-val", flags: &[], reads_text: false, validates: true }),
@@ -62,6 +68,7 @@ pub(crate) const JOBS: &[Job] = &[
     // Neither side validates.
     Job {
         name: "opt",
+        title: Some("Optimize (-O)"),
         ours: |sample| {
             let optimized =
                 binary::read(&sample.words).ok().and_then(|module| Pipeline::performance().apply(module).ok());

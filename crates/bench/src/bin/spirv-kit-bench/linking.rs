@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow};
 use spirv_kit::grammar::{ExtInstSet, Op};
 use spirv_kit::ir::{Editor, Operands, Section, view};
 use spirv_kit::{Module, binary, link};
+use spirv_kit_bench::corpus;
 use spirv_kit_bench::reference::Reference;
-use spirv_kit_bench::{corpus, paths};
 
 use crate::{Selection, best_time, processes};
 
@@ -46,6 +46,7 @@ fn link_all(modules: &[Module]) -> Result<Module> {
 
 pub(crate) fn run(selection: &Selection) -> Result<()> {
     let (reference, flags) = (Reference::load()?, ["--target-env", "vulkan1.3"].map(str::to_owned));
+    println!();
     let any = linkable_modules(&flags, true)?;
     for modules in COUNTS.map(|count| &any[..count.min(any.len())]) {
         let verdict = reference.judge(&flags)?.validate(&binary::write(&link_all(modules)?));
@@ -53,8 +54,7 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
         println!("{} linked modules are valid by the reference.", modules.len());
     }
 
-    let (plain, folder) = (linkable_modules(&flags, false)?, paths::root().join("target/bench"));
-    std::fs::create_dir_all(&folder)?;
+    let (plain, folder) = (linkable_modules(&flags, false)?, processes::scratch_folder()?);
     processes::print_heading();
     for modules in COUNTS.map(|count| &plain[..count.min(plain.len())]) {
         let mut line: Vec<OsString> = ["-o", "/dev/null"].map(OsString::from).into();

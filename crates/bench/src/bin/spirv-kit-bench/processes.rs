@@ -23,6 +23,9 @@ const FOLDER_FLAGS: &[&str] = &["--target-env", "spv1.6", "--scalar-block-layout
 
 type CommandLine = Vec<OsString>;
 
+/// Elapsed and CPU milliseconds.
+type Times = [f64; 2];
+
 pub(crate) fn print_heading() {
     println!("{:26}{:>20}{:>10}{:>20}", "", "elapsed ms", "", "CPU ms");
     let columns = format!("{:>10}{:>10}{:>10}", "ours", "peer", "speed-up");
@@ -34,17 +37,25 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
     print_heading();
 
     for (set, large) in selection.sets() {
-        let entries: Vec<_> = corpus::entries()?.into_iter().filter(|entry| entry.is_large() == large).collect();
+        let entries = selection.entries(large)?;
         for job in JOBS.iter().filter(|job| allows(&selection.tool, job.name)) {
             let Some(command) = &job.command else { continue };
             let chosen = entries.iter().step_by(if large { 1 } else { ORDINARY_STRIDE });
-            let lines = chosen.map(|entry| command_line(command, entry)).collect::<Result<Vec<_>>>()?;
-            compare(selection, command.name, "FILE", set, &lines)?;
+            let is_medium = |entry: &&corpus::Entry| entry.words().is_ok_and(|words| words.len() * 4 < MEDIUM_BYTES);
+            let (medium, largest): (Vec<_>, Vec<_>) = chosen.partition(is_medium);
+            let [medium, largest] = [medium, largest].map(|entries| {
+                let lines = entries.iter().map(|entry| command_line(command, entry)).collect::<Result<Vec<_>>>()?;
+                measure_both(selection, command.name, &lines)
+            });
+            let (medium, largest) = (medium?, largest?);
+            print_row(
+                command.name,
+                "FILE",
+                set,
+                [0, 1].map(|side| [0, 1].map(|clock| medium[side][clock] + largest[side][clock])),
+            );
             if large && job.name == "opt" {
-                let is_medium =
-                    |entry: &&corpus::Entry| entry.words().is_ok_and(|words| words.len() * 4 < MEDIUM_BYTES);
-                let lines = entries.iter().filter(is_medium).map(|entry| command_line(command, entry));
-                compare(selection, command.name, "FILE", "<450 KB", &lines.collect::<Result<Vec<_>>>()?)?;
+                print_row(command.name, "FILE", "<450 KB", medium);
             }
         }
         if allows(&selection.tool, "val") {
@@ -69,29 +80,44 @@ fn command_line(command: &jobs::Command, entry: &corpus::Entry) -> Result<Comman
 }
 
 fn write_text(entry: &corpus::Entry) -> Result<PathBuf> {
-    let folder = paths::root().join("target/bench");
-    std::fs::create_dir_all(&folder)?;
-    let path = folder.join(entry.file.replace('/', "-")).with_extension("spvasm");
+    let path = scratch_folder()?.join(entry.file.replace('/', "-")).with_extension("spvasm");
     std::fs::write(&path, disassemble(&entry.words()?, &Default::default())?)?;
     Ok(path)
 }
 
+pub(crate) fn scratch_folder() -> Result<PathBuf> {
+    let folder = paths::root().join("target/bench");
+    std::fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+/// One of our executables, of the same profile as this one.
+pub(crate) fn ours(name: &str) -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(name))
+}
+
 pub(crate) fn compare(selection: &Selection, name: &str, input: &str, set: &str, lines: &[CommandLine]) -> Result<()> {
-    let ours = measure(&std::env::current_exe()?.with_file_name(name), lines, selection.passes)?;
+    measure_both(selection, name, lines).map(|times| print_row(name, input, set, times))
+}
+
+fn measure_both(selection: &Selection, name: &str, lines: &[CommandLine]) -> Result<[Times; 2]> {
     let peer = match selection.ours_only {
         true => [f64::NAN; 2],
         false => measure(&paths::judges()?.join("bin").join(name), lines, selection.passes)?,
     };
+    Ok([measure(&ours(name)?, lines, selection.passes)?, peer])
+}
+
+fn print_row(name: &str, input: &str, set: &str, [ours, peer]: [Times; 2]) {
     print!("{:17}{set:9}", format!("{name} {input}"));
     for (ours, peer) in ours.into_iter().zip(peer) {
         print!("{ours:10.1}{peer:10.1}{:9.2}x", peer / ours);
     }
     println!();
-    Ok(())
 }
 
-/// Elapsed and CPU milliseconds to run `program` once for each line.
-fn measure(program: &Path, lines: &[CommandLine], passes: u32) -> Result<[f64; 2]> {
+/// The time to run `program` once for each line.
+fn measure(program: &Path, lines: &[CommandLine], passes: u32) -> Result<Times> {
     let run =
         |line: &CommandLine| Command::new(program).args(line).stdout(Stdio::null()).stderr(Stdio::null()).status();
     let (mut cpu, mut statuses) = (Duration::MAX, Ok(Vec::new()));

@@ -22,24 +22,40 @@ pub(crate) struct Arguments {
     shape: Option<String>,
 }
 
+/// Our milliseconds for the small and the large module of a shape.
+fn measure(tool: &str, shape: &Shape, passes: u32) -> Result<(f64, f64)> {
+    let job: Box<dyn Fn(&Sample) -> bool> = match TRANSLATIONS.iter().find(|row| row.tool == tool) {
+        Some(row) => Box::new(|sample| row.ours(&sample.words)),
+        None => Box::new(JOBS.iter().find(|job| job.name == tool).context("no tool has that name")?.ours),
+    };
+    let milliseconds = |count| -> Result<f64> {
+        let sample = Sample::new(text::assemble(shape.text(count), &Default::default())?, TargetEnv::Vulkan1_3.into())?;
+        ensure!(job(&sample), "{tool} fails on {count} {}", shape.name);
+        Ok(best_time(passes, || _ = job(&sample)).as_secs_f64() * 1e3)
+    };
+    Ok((milliseconds(SMALL)?, milliseconds(LARGE)?))
+}
+
+/// The ratios of the tools that analyse a module, as figures and not as a check.
+pub(crate) fn table(passes: u32) -> Result<()> {
+    println!("\nOur time for {LARGE} of a shape, over that for {SMALL}.");
+    println!("{:8}{}", "tool", SHAPES.iter().map(|shape| format!("{:>10}", shape.name)).collect::<Vec<_>>().concat());
+    for tool in ["val", "opt", "glsl", "hlsl", "msl"] {
+        let cell = |shape| measure(tool, shape, passes).map(|(small, large)| format!("{:10.1}", large / small));
+        println!("{tool:8}{}", SHAPES.iter().map(cell).collect::<Result<String>>()?);
+    }
+    Ok(())
+}
+
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let name = &arguments.tool;
-    let job: Box<dyn Fn(&Sample) -> bool> = match TRANSLATIONS.iter().find(|row| row.tool == name) {
-        Some(row) => Box::new(|sample| row.ours(&sample.words)),
-        None => Box::new(JOBS.iter().find(|job| job.name == name).context("no tool has that name")?.ours),
-    };
     let shapes: Vec<_> = SHAPES.iter().filter(|shape| allows(&arguments.shape, shape.name)).collect();
     ensure!(!shapes.is_empty(), "no shape has that name");
 
-    let milliseconds = |shape: &Shape, count| -> Result<f64> {
-        let sample = Sample::new(text::assemble(shape.text(count), &Default::default())?, TargetEnv::Vulkan1_3.into())?;
-        ensure!(job(&sample), "{name} fails on {count} {}", shape.name);
-        Ok(best_time(PASSES, || _ = job(&sample)).as_secs_f64() * 1e3)
-    };
     println!("{:12}{:>12}{:>12}{:>8}", name, format!("{SMALL}: ms"), format!("{LARGE}: ms"), "ratio");
     let mut too_slow = Vec::new();
     for shape in shapes {
-        let (small, large) = (milliseconds(shape, SMALL)?, milliseconds(shape, LARGE)?);
+        let (small, large) = measure(name, shape, PASSES)?;
         println!("{:12}{small:12.3}{large:12.3}{:8.1}", shape.name, large / small);
         too_slow.extend((large / small > LARGEST_RATIO).then_some(shape.name));
     }

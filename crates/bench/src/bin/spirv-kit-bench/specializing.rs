@@ -73,7 +73,7 @@ impl Subject {
 pub(crate) fn run(selection: &Selection) -> Result<()> {
     let reference = Reference::load()?;
     let mut real = Vec::new();
-    for entry in corpus::entries()? {
+    for entry in corpus::entries()?.into_iter().step_by(selection.every.get()) {
         let words = entry.words()?;
         if binary::read(&words)?.section(Section::Globals).any(|inst| inst.op().is_spec_constant()) {
             let subject = Subject::new(words)?;
@@ -84,7 +84,7 @@ pub(crate) fn run(selection: &Selection) -> Result<()> {
     }
     let generated = vec![Subject::new(text::assemble(SPECIALIZED.text(BRANCHES), &Default::default())?)?];
     let judge = reference.judge(&[])?;
-    println!("{:24}{:>8}{:>12}{:>12}{:>10}", "specialize", "modules", "ours: ms", "peer: ms", "speed-up");
+    println!("\n{:24}{:>8}{:>12}{:>12}{:>10}", "specialize", "modules", "ours: ms", "peer: ms", "speed-up");
     for (name, subjects) in [("corpus".to_owned(), real), (format!("{BRANCHES} branches"), generated)] {
         let ours =
             best_time(selection.passes * 3, || subjects.iter().for_each(|subject| _ = black_box(subject.ours())));

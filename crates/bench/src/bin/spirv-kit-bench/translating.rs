@@ -4,22 +4,25 @@ use std::hint::black_box;
 
 use anyhow::Result;
 use spirv_kit::{Module, binary, cross};
-use spirv_kit_bench::corpus::{self, instructions};
+use spirv_kit_bench::corpus;
 
-use crate::{Selection, allows, best_time};
+use crate::chart::SpeedUp;
+use crate::{Selection, allows, nanoseconds_each};
 
 pub(crate) struct Translation {
     pub(crate) tool: &'static str,
     /// The name under which the manifest lists the modules to measure.
-    target: &'static str,
+    pub(crate) target: &'static str,
+    /// Its name in the chart, if it is there.
+    title: Option<&'static str>,
     ours: fn(&Module) -> Result<cross::Translation, cross::Error>,
 }
 
 pub(crate) const TRANSLATIONS: &[Translation] = &[
-    Translation { tool: "glsl", target: "vulkan-glsl", ours: |module| glsl(module, 460, true) },
-    Translation { tool: "glsl", target: "glsl450", ours: |module| glsl(module, 450, false) },
-    Translation { tool: "msl", target: "msl30", ours: msl },
-    Translation { tool: "hlsl", target: "hlsl50", ours: hlsl },
+    Translation { tool: "glsl", target: "vulkan-glsl", title: Some("To GLSL"), ours: |module| glsl(module, 460, true) },
+    Translation { tool: "glsl", target: "glsl450", title: None, ours: |module| glsl(module, 450, false) },
+    Translation { tool: "hlsl", target: "hlsl50", title: Some("To HLSL"), ours: hlsl },
+    Translation { tool: "msl", target: "msl30", title: Some("To MSL"), ours: msl },
 ];
 
 fn hlsl(module: &Module) -> Result<cross::Translation, cross::Error> {
@@ -90,28 +93,28 @@ const PEER: Option<fn(&str, &[u32]) -> bool> = Some(peer);
 #[cfg(not(feature = "spirv-cross"))]
 const PEER: Option<fn(&str, &[u32]) -> bool> = None;
 
-pub(crate) fn run(selection: &Selection) -> Result<()> {
+pub(crate) fn run(selection: &Selection) -> Result<Vec<SpeedUp>> {
+    let mut speed_ups = Vec::new();
     let peer = PEER.filter(|_| !selection.ours_only);
-    println!("Translation in process, best of {}, on the modules that both sides translate.", selection.passes);
+    println!("\nTranslation in process, best of {}, on the modules that both sides translate.", selection.passes);
     println!(
         "{:12}{:10}{:>8}{:>16}{:>16}{:>10}",
         "target", "set", "modules", "our ns/inst", "peer's ns/inst", "speed-up"
     );
     for row in TRANSLATIONS.iter().filter(|row| allows(&selection.tool, row.tool)) {
         for (set, large) in selection.sets() {
-            let mut entries = corpus::entries()?;
-            entries.retain(|entry| entry.is_large() == large && entry.cross.iter().any(|name| name == row.target));
+            let mut entries = selection.entries(large)?;
+            entries.retain(|entry| entry.cross.iter().any(|name| name == row.target));
             let mut modules = entries.iter().map(corpus::Entry::words).collect::<Result<Vec<_>>>()?;
             modules.retain(|words| row.ours(words) && peer.is_none_or(|peer| peer(row.target, words)));
-            let count = modules.iter().map(|words| instructions(words).count()).sum::<usize>() as f64;
             let time = |job: &dyn Fn(&[u32]) -> bool| {
-                best_time(selection.passes, || modules.iter().for_each(|words| _ = job(words))).as_nanos() as f64
-                    / count
+                nanoseconds_each(selection.passes, &modules, || modules.iter().for_each(|words| _ = job(words)))
             };
             let ours = time(&|words| row.ours(words));
             let theirs = peer.map_or(f64::NAN, |peer| time(&|words| peer(row.target, words)));
             println!("{:12}{set:10}{:8}{ours:16.1}{theirs:16.1}{:9.2}x", row.target, modules.len(), theirs / ours);
+            speed_ups.extend(row.title.map(|job| SpeedUp { job, set, ratio: theirs / ours }));
         }
     }
-    Ok(())
+    Ok(speed_ups)
 }
