@@ -8,6 +8,7 @@ mod cross;
 mod damage;
 mod differential;
 mod fuzz;
+mod guided;
 mod headers;
 mod install;
 mod lavapipe;
@@ -61,6 +62,9 @@ enum Task {
     /// Run damaged corpus modules through every command, under limits on memory, time and stack.
     Damage(damage::Arguments),
     /// Time our tools beside their peers, and draw the README's chart.
+    /// Run the coverage-guided fuzz targets.
+    Guided(guided::Arguments),
+    /// Time our tools beside the reference's.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
     Scaling(bench::Arguments),
@@ -91,6 +95,7 @@ fn main() -> ExitCode {
         Task::Capi => capi::run(),
         Task::Headers => headers::run(),
         Task::Damage(arguments) => damage::run(&arguments),
+        Task::Guided(arguments) => guided::run(&arguments),
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),

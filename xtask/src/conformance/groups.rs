@@ -132,3 +132,11 @@ pub(crate) fn modules(tool: &str) -> Result<Vec<Vec<CaseModule>>> {
     let groups = files.iter().filter(|path| path.is_file());
     groups.map(|path| Ok(outside_cases(path)?.into_iter().filter_map(module).collect())).collect()
 }
+
+/// The inputs of each of the linker's outside cases, one after the other.
+pub(crate) fn linked_modules() -> Result<Vec<Vec<u32>>> {
+    let files = files_below(&paths::shared()?.join("conformance/link"))?;
+    let groups = files.iter().filter(|path| path.is_file()).map(|path| outside_cases(path));
+    let cases = groups.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+    Ok(cases.map(|case| case.spvs.iter().flat_map(|module| module.words()).collect()).collect())
+}

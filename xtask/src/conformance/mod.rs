@@ -22,7 +22,7 @@ use spirv_kit_bench::reference::Reference;
 use spirv_kit_cli::Tool;
 
 use case::{Case, Outcome};
-pub(crate) use groups::modules;
+pub(crate) use groups::{linked_modules, modules};
 
 const SUITES: &[Suite] = &[
     binary::SUITE,

@@ -1,7 +1,7 @@
 //! `cargo xtask differential val`: compares verdicts with the reference on seeded one-edit mutants of the corpus.
 
 pub(crate) mod mutant;
-mod originals;
+pub(crate) mod originals;
 pub(crate) mod worker;
 
 use std::fs;

@@ -11,18 +11,18 @@ const CASES_PER_GROUP: usize = 400;
 /// Only the cases for limits are longer than this many words.
 const LONGEST_CASE: usize = 20_000;
 
-pub(super) struct Original {
-    pub(super) entry: Entry,
-    pub(super) words: Vec<u32>,
+pub(crate) struct Original {
+    pub(crate) entry: Entry,
+    pub(crate) words: Vec<u32>,
 }
 
-pub(super) fn from_corpus() -> Result<Vec<Original>> {
+pub(crate) fn from_corpus() -> Result<Vec<Original>> {
     let ordinary = corpus::entries()?.into_iter().filter(|entry| !entry.is_large());
     ordinary.map(|entry| Ok(Original { words: entry.words()?, entry })).collect()
 }
 
 /// Refused cases count too: one edit often takes them across the line that they test.
-pub(super) fn from_cases() -> Result<Vec<Original>> {
+pub(crate) fn from_cases() -> Result<Vec<Original>> {
     let mut originals = Vec::new();
     for group in conformance::modules("val")? {
         let (valid, invalid): (Vec<_>, Vec<_>) = group.into_iter().partition(|(.., is_valid)| *is_valid);
