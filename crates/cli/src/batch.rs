@@ -54,7 +54,9 @@ pub(crate) fn in_parallel<T: Sync>(
     }
     let progress =
         if host.is_terminal(Stream::Stderr) { ProgressBar::new(items.len() as u64) } else { ProgressBar::hidden() };
-    let failures = items.par_iter().map(|item| work(item).err()).inspect(|_| progress.inc(1)).flatten().collect();
+    // Sizes differ a thousandfold, so any thread must be free to take any item.
+    let outcomes = items.par_iter().with_max_len(1).map(|item| work(item).err());
+    let failures = outcomes.inspect(|_| progress.inc(1)).flatten().collect();
     progress.finish_and_clear();
     failures
 }
@@ -83,18 +85,35 @@ impl Inputs {
         self.out_dir.is_none() && output::is_standard_stream(output)
     }
 
+    /// Takes away the arguments after the first, unless --out-dir makes inputs of them.
+    pub(crate) fn split_first(&self) -> (Self, &[PathBuf]) {
+        let (paths, rest) = self.paths.split_at(if self.out_dir.is_some() { self.paths.len() } else { 1 });
+        (Self { paths: paths.to_vec(), out_dir: self.out_dir.clone() }, rest)
+    }
+
     /// Writes what `convert` makes of each input. The extensions are those to look for in a folder, and to write.
     pub(crate) fn convert<T: bytemuck::Pod>(
         &self,
         host: &dyn Host,
         output: &Path,
-        [found, written]: [&str; 2],
+        extensions: [&str; 2],
         convert: impl Fn(&Path) -> Result<Vec<T>, Failure> + Sync,
+    ) -> Result<(), Failure> {
+        self.for_each(host, output, extensions, |job| job.write(job.output, bytemuck::cast_slice(&convert(job.input)?)))
+    }
+
+    /// [`convert`](Self::convert), for work that writes its output itself.
+    pub(crate) fn for_each(
+        &self,
+        host: &dyn Host,
+        output: &Path,
+        [found, written]: [&str; 2],
+        work: impl Fn(Job<'_>) -> Result<(), Failure> + Sync,
     ) -> Result<(), Failure> {
         let refuse = |message: String| Err(Diagnostic::error("output-names", message).into());
         let Some(folder) = &self.out_dir else {
             return match &self.paths[..] {
-                [path] => output::write(host, output, bytemuck::cast_slice(&convert(path)?)),
+                [input] => work(Job { host, input, output, is_in_batch: false }),
                 paths => refuse(format!("{} inputs are given, and more than one needs --out-dir", paths.len())),
             };
         };
@@ -108,29 +127,59 @@ impl Inputs {
                 let target =
                     folder.join(renamed(below.unwrap_or(file.file_name().unwrap_or_default().as_ref()), written));
                 match sources.insert(target.clone(), file.clone()) {
-                    Some(other) if other != file => {
-                        return refuse(format!(
-                            "{} and {} would both become {}",
-                            other.display(),
-                            file.display(),
-                            target.display()
-                        ));
-                    }
+                    Some(other) if other != file => return Err(clash(&other, &file, &target)),
                     Some(_) => {}
                     None => jobs.push((file, target)),
                 }
             }
         }
-        let failures = in_parallel(host, &jobs, |(file, target)| {
-            let content = convert(file)?;
-            output::make_folder(host, target.parent().unwrap_or(folder))?;
-            output::write(host, target, bytemuck::cast_slice(&content))
-        });
-        let summary = (!failures.is_empty())
-            .then(|| Diagnostic::error("batch", format!("{} of {} inputs failed", failures.len(), jobs.len())));
-        problems.extend(failures.into_iter().flat_map(|failure| failure.problems).chain(summary));
-        let has_failed = problems.iter().any(|problem| problem.severity == Severity::Error);
-        Failure::from(problems).report(host);
-        if has_failed { Err(Failure::reported()) } else { Ok(()) }
+        let failures = in_parallel(host, &jobs, |(input, output)| work(Job { host, input, output, is_in_batch: true }));
+        conclude(host, problems, failures, jobs.len())
+    }
+}
+
+pub(crate) fn clash(one: &Path, other: &Path, target: &Path) -> Failure {
+    let message = format!("{} and {} would both become {}", one.display(), other.display(), target.display());
+    Diagnostic::error("output-names", message).into()
+}
+
+/// Reports all that went wrong with `count` inputs.
+pub(crate) fn conclude(
+    host: &dyn Host,
+    mut problems: Vec<Diagnostic>,
+    failures: Vec<Failure>,
+    count: usize,
+) -> Result<(), Failure> {
+    let summary = (!failures.is_empty() && count > 1)
+        .then(|| Diagnostic::error("batch", format!("{} of {count} inputs failed", failures.len())));
+    let has_failed = !failures.is_empty() || problems.iter().any(|problem| problem.severity == Severity::Error);
+    problems.extend(failures.into_iter().flat_map(|failure| failure.problems).chain(summary));
+    Failure::from(problems).report(host);
+    if has_failed { Err(Failure::reported()) } else { Ok(()) }
+}
+
+/// One input, and where its output goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) host: &'a dyn Host,
+    pub(crate) input: &'a Path,
+    pub(crate) output: &'a Path,
+    /// Whether others may run beside it.
+    pub(crate) is_in_batch: bool,
+}
+
+impl Job<'_> {
+    /// Writes the output or a file beside it. A batch makes its folders as late as this, so that failures leave none.
+    pub(crate) fn write(self, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+        if let Some(folder) = path.parent().filter(|_| self.is_in_batch) {
+            output::make_folder(self.host, folder)?;
+        }
+        output::write(self.host, path, bytes)
+    }
+
+    /// Prints a line on standard error, which in a batch starts with the input's name.
+    pub(crate) fn say(self, line: &str) -> Result<(), Failure> {
+        let name = if self.is_in_batch { format!("{}: ", self.input.display()) } else { String::new() };
+        output::print(self.host, Stream::Stderr, format!("{name}{line}\n").as_bytes())
     }
 }

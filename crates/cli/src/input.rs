@@ -1,5 +1,6 @@
 //! Reading a module in whatever form it comes: binary, assembly text or a hex dump, from a file or `-`.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
@@ -22,9 +23,29 @@ pub(crate) struct Input {
 /// The words of a module.
 pub(crate) struct Words {
     pub(crate) name: String,
-    pub(crate) words: Vec<u32>,
+    content: Content,
     /// The text that they were assembled from, if any.
     pub(crate) origin: Option<AssemblyOrigin>,
+}
+
+enum Content {
+    /// A whole number of words. Touching fresh memory costs as much as reading, so they stay where they were read.
+    Bytes(Vec<u8>),
+    Words(Vec<u32>),
+}
+
+impl Words {
+    fn new(name: String, content: Content) -> Self {
+        Self { name, content, origin: None }
+    }
+
+    pub(crate) fn words(&self) -> Cow<'_, [u32]> {
+        match &self.content {
+            Content::Words(words) => Cow::Borrowed(words),
+            Content::Bytes(bytes) => bytemuck::try_cast_slice(bytes)
+                .map_or_else(|_| bytemuck::pod_collect_to_vec(bytes).into(), Cow::Borrowed),
+        }
+    }
 }
 
 impl Input {
@@ -62,13 +83,13 @@ impl Input {
                 let help = "the file was cut short, or changed by a program that took it for text";
                 return Err(self.refusal("input-length", &cause).with_help(help).into());
             }
-            return Ok(Words { words: bytemuck::pod_collect_to_vec(&self.bytes), name: self.name, origin: None });
+            return Ok(Words::new(self.name, Content::Bytes(self.bytes)));
         }
 
         let source = self.text();
         if let Some(dump) = text::parse_hex_dump(&source) {
             let words = dump.map_err(|error| Diagnostic::error("hex-dump", error.to_string()).with_file(&self.name))?;
-            return Ok(Words { name: self.name, words, origin: None });
+            return Ok(Words::new(self.name, Content::Words(words)));
         }
         let mut options = AssembleOptions::default();
         options.target_env = target_env.filter(|_| !states_version(&source));
@@ -77,7 +98,11 @@ impl Input {
         if spans.is_empty() {
             return Err(self.refusal("input-empty", "has no instructions").into());
         }
-        Ok(Words { name: self.name, words, origin: Some(AssemblyOrigin { source, spans }) })
+        let source = match source {
+            Cow::Owned(decoded) => decoded,
+            Cow::Borrowed(_) => self.bytes,
+        };
+        Ok(Words { name: self.name, content: Content::Words(words), origin: Some(AssemblyOrigin { source, spans }) })
     }
 
     fn is_binary(&self) -> bool {
@@ -85,11 +110,15 @@ impl Input {
     }
 
     /// The text without its byte order mark. UTF-16 becomes UTF-8, and all other bytes stay as they are.
-    pub(crate) fn text(&self) -> Vec<u8> {
+    pub(crate) fn text(&self) -> Cow<'_, [u8]> {
+        // No byte order mark starts with ASCII.
+        if self.bytes.first().is_none_or(u8::is_ascii) {
+            return Cow::Borrowed(&self.bytes);
+        }
         let mut text = Vec::with_capacity(self.bytes.len());
         let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&self.bytes[..]);
         decoder.read_to_end(&mut text).expect("reading from memory cannot fail");
-        text
+        Cow::Owned(text)
     }
 
     fn refusal(&self, code: &'static str, cause: &str) -> Diagnostic {

@@ -101,9 +101,15 @@ fn parser<C: Args>(name: &'static str) -> clap::Command {
 }
 
 fn parse<C: Command + Args + FromArgMatches + 'static>(name: &'static str, args: Vec<OsString>) -> Invocation {
-    let parser = parser::<C>(name).no_binary_name(true);
-    let args = C::respell(args).into_iter().filter_map(|arg| plain_switch(&parser, arg)).collect::<Vec<_>>();
-    let command = parser.try_get_matches_from(args).and_then(|mut matches| C::from_arg_matches_mut(&mut matches));
+    let mut parser = parser::<C>(name).no_binary_name(true);
+    let args = C::respell(&parser, args).into_iter().filter_map(|arg| plain_switch(&parser, arg)).collect::<Vec<_>>();
+    let matches = parser.try_get_matches_from_mut(&args).or_else(|usage| {
+        match (usage.kind() == clap::error::ErrorKind::DisplayHelp).then(C::help_ending).flatten() {
+            Some(ending) => parser.after_help(ending).try_get_matches_from(args),
+            None => Err(usage),
+        }
+    });
+    let command = matches.and_then(|mut matches| C::from_arg_matches_mut(&mut matches));
     Invocation(command.map(|command| Box::new(command) as _))
 }
 

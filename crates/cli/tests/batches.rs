@@ -53,3 +53,28 @@ fn every_definition_is_consistent() {
     Tool::ALL.iter().for_each(|tool| tool.definition().debug_assert());
     assert!(Tool::Opt.definition().get_arguments().any(|flag| flag.get_long() == Some("merge-return")));
 }
+
+#[test]
+fn each_variant_of_a_batch_is_that_of_a_single_run() {
+    let inputs = || MemoryHost::default().with_file("a.spvasm", SHADER).with_file("bad.spvasm", "OpWrong");
+    let (batch, single) = (inputs().with_file("b.spvasm", SHADER), inputs());
+    assert_eq!(Tool::Fuzz.parse("--seed=3 a.spvasm bad.spvasm b.spvasm --out-dir out".split(' ')).run(&batch), 1);
+    assert_eq!(written(&batch), ["out/a.spv", "out/a.transformations.json", "out/b.spv", "out/b.transformations.json"]);
+    assert_eq!(Tool::Fuzz.parse("--seed=3 a.spvasm -o out/a.spv".split(' ')).run(&single), 0);
+    assert!(single.files().iter().all(|file| batch.files().contains(file)));
+    assert_eq!(Tool::Fuzz.parse("a.spvasm bad.spvasm -o out/c.spv".split(' ')).run(&single), 1);
+    assert!(single.stderr().contains("needs --out-dir"));
+}
+
+#[test]
+fn many_grammars_give_a_header_each() {
+    let grammar = r#"{ "revision": 1, "instructions": [{ "opname": "Spin", "opcode": 1 }] }"#;
+    let host = MemoryHost::default()
+        .with_file("in/extinst.one.grammar.json", grammar)
+        .with_file("in/extinst.two.grammar.json", grammar)
+        .with_file("bad.json", "{");
+    assert_eq!(Tool::Headers.parse(["in", "--name=Both", "--out-dir=out"]).run(&host), 1);
+    assert!(written(&host).is_empty() && host.stderr().contains("would both become"), "{}", host.stderr());
+    assert_eq!(Tool::Headers.parse(["bad.json", "in", "--out-dir=out"]).run(&host), 1);
+    assert!(written(&host).len() == 2 && host.stderr().contains("1 of 3 inputs failed"));
+}

@@ -40,12 +40,44 @@ fn reducing_leaves_only_its_output_and_what_was_there() {
 }
 
 #[test]
-fn the_best_module_survives_an_interrupt() {
+fn the_best_module_survives_a_kill() {
     let folder = tempfile::tempdir().unwrap();
     let (ok, _) =
         run(folder.path(), REDUCE, "-o out.spv", r#"case "$1" in *0003.spv) kill -9 $PPID;; *) cp "$1" last;; esac"#);
     let [saved, last] = ["out.spv", "last"].map(|name| std::fs::read(folder.path().join(name)).unwrap());
     assert!(!ok && saved == last);
+}
+
+/// The second test starts a child that ignores requests to end, and signals the command. `run` returns only when the
+/// child is gone, since it holds the command's standard error.
+#[test]
+fn a_signal_leaves_the_best_module_and_nothing_else() {
+    for (signal, program, flags) in [("INT", REDUCE, "-o out.spv"), ("TERM", FUZZ, "-o out.spv --shrink a.json")] {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(run(folder.path(), FUZZ, "-o /dev/null --seed=1 --enable-all-passes --record a.json", "").0);
+        let stubborn = format!("trap '' TERM; kill -{signal} $PPID; sleep 20; echo survived >&2");
+        let script = format!(r#"case "$1" in *0002.spv) ({stubborn}) & wait;; *) cp "$1" last;; esac"#);
+        let (ok, said) = run(folder.path(), program, flags, &script);
+        assert!(!ok && !said.contains("survived"), "{said}");
+        let mut left = files(folder.path());
+        left.retain(|name| name != "out.transformations.json");
+        assert_eq!(left, ["a.json", "last", "out.spv"]);
+        let [saved, last] = ["out.spv", "last"].map(|name| std::fs::read(folder.path().join(name)).unwrap());
+        assert_eq!(saved, last);
+    }
+}
+
+#[test]
+fn many_inputs_are_reduced_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(SHADER, folder.path().join("twin.spvasm")).unwrap();
+    let (ok, said) = run(folder.path(), REDUCE, "twin.spvasm --out-dir small", r#""$DIS" "$1" | grep -q OpBitReverse"#);
+    assert!(
+        ok && said.contains("twin.spvasm: reduced from") && said.matches("to 12 instructions").count() == 2,
+        "{said}"
+    );
+    assert_eq!(files(folder.path()), ["small", "twin.spvasm"]);
+    assert_eq!(files(&folder.path().join("small")), ["collatz.spv", "twin.spv"]);
 }
 
 #[test]

@@ -70,8 +70,8 @@ impl Command for Disassemble {
         self.inputs.convert(host, &self.output, [batch::BINARY, batch::TEXT], |file| {
             let input = Input::read(host, file)?.into_words(None)?;
             let refuse =
-                |error| Failure::from(Diagnostic::from(error).with_file(input.name)).with_status(INVALID_BINARY);
-            disassemble(&input.words, &options).map_err(refuse)
+                |error| Failure::from(Diagnostic::from(error).with_file(&input.name)).with_status(INVALID_BINARY);
+            disassemble(&input.words(), &options).map_err(refuse)
         })
     }
 }

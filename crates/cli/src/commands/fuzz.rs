@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use spirv_kit::mutate::{self, FuzzOptions, Progress, Record};
 use spirv_kit::{Diagnostic, Module, binary};
 
-use super::interest::{TestFlags, read_valid};
+use super::interest::{TestFlags, TestLine, read_valid};
 use super::{Command, Failure};
+use crate::batch::{self, Inputs, Job};
 use crate::flags::ValidatorFlags;
-use crate::host::{Host, Stream};
+use crate::host::Host;
 use crate::input::Input;
 use crate::output;
 
@@ -17,16 +18,16 @@ const RECORD_EXTENSION: &str = "transformations.json";
 #[derive(clap::Args)]
 #[command(
     about = "Make a variant of a SPIR-V module that computes the same",
-    override_usage = "spirv-fuzz [OPTIONS] <FILE> -o <FILE> [--replay <RECORD> | --shrink <RECORD> -- <TEST> [ARGS]...]"
+    override_usage = "spirv-fuzz [OPTIONS] [FILE] -o <FILE> [--replay <RECORD> | --shrink <RECORD> -- <TEST> [ARGS]...]"
 )]
 pub(crate) struct Fuzz {
-    /// A binary or assembly text; `-` is standard input
-    file: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Where to write the variant; `-` is standard output
-    #[arg(short, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(short, value_name = "FILE", required_unless_present = "out_dir")]
+    output: Option<PathBuf>,
     /// Where to write the record [default: beside the variant, ending in .transformations.json]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "out_dir")]
     record: Option<PathBuf>,
     /// The same seed gives the same variant [default: a random one, which the record states]
     #[arg(long, value_name = "N")]
@@ -78,17 +79,17 @@ impl Fuzz {
     }
 
     /// A stream or a device has nothing beside it.
-    fn record_path(&self) -> Option<PathBuf> {
-        let is_file = !output::is_standard_stream(&self.output) && self.output.parent() != Some(Path::new("/dev"));
-        self.record.clone().or_else(|| is_file.then(|| self.output.with_extension(RECORD_EXTENSION)))
+    fn record_path(&self, output: &Path) -> Option<PathBuf> {
+        let is_file = !output::is_standard_stream(output) && output.parent() != Some(Path::new("/dev"));
+        self.record.clone().or_else(|| is_file.then(|| output.with_extension(RECORD_EXTENSION)))
     }
 
     /// The record that was given stays whole, unless the user names it as the one to write.
-    fn refuse_to_overwrite(&self, host: &dyn Host, given: &Path, record: &Record) -> Result<(), Failure> {
+    fn refuse_to_overwrite(&self, job: Job<'_>, given: &Path, record: &Record) -> Result<(), Failure> {
         let is_same = |path: &PathBuf| {
-            path.file_name() == given.file_name() && read_record(host, path).is_ok_and(|there| there == *record)
+            path.file_name() == given.file_name() && read_record(job.host, path).is_ok_and(|there| there == *record)
         };
-        match self.record_path().filter(|path| self.record.is_none() && is_same(path)) {
+        match self.record_path(job.output).filter(|path| self.record.is_none() && is_same(path)) {
             Some(path) => {
                 let message = format!("the shorter record would replace {}", path.display());
                 Err(Diagnostic::error("fuzz-record", message)
@@ -99,52 +100,67 @@ impl Fuzz {
         }
     }
 
-    fn save(&self, host: &dyn Host, module: &Module, record: &Record) -> Result<(), Failure> {
-        self.record_path().map_or(Ok(()), |path| output::write(host, &path, record.to_json().as_bytes()))?;
-        output::write(host, &self.output, &binary::write_bytes(module))
+    fn save(&self, job: Job<'_>, module: &Module, record: &Record) -> Result<(), Failure> {
+        self.record_path(job.output).map_or(Ok(()), |path| job.write(&path, record.to_json().as_bytes()))?;
+        job.write(job.output, &binary::write_bytes(module))
     }
 }
 
 impl Command for Fuzz {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
-        if let Some(extra) = self.test.line.first().filter(|_| self.shrink.is_none()) {
-            return Err(Diagnostic::error(
-                "fuzz-test",
-                format!("{} would be a test, which only --shrink takes", extra.display()),
-            )
-            .into());
+        let (inputs, words) = self.test.divide(&self.inputs);
+        if let Some(extra) = words.first().filter(|_| self.shrink.is_none()) {
+            let message = format!("{} would be a test, which only --shrink takes", extra.display());
+            return Err(Diagnostic::error("fuzz-test", message)
+                .with_help("more than one input needs --out-dir")
+                .into());
         }
-        let options = self.options();
-        let (module, name) = read_valid(host, &self.file, &self.rules, &options.validator)?;
+        let line = self.shrink.as_ref().map(|_| TestLine::new(&words)).transpose()?;
+        let path = self.replay.as_deref().or(self.shrink.as_deref());
+        let given = path.map(|path| read_record(host, path)).transpose()?;
+        let (options, output) = (self.options(), self.output.clone().unwrap_or_default());
+        inputs
+            .for_each(host, &output, [batch::BINARY; 2], |job| self.vary(job, path.zip(given.as_ref()), line, &options))
+    }
+}
+
+impl Fuzz {
+    /// Fuzzes if no record is given, replays it if there is no test, and shrinks it otherwise.
+    fn vary(
+        &self,
+        job: Job<'_>,
+        given: Option<(&Path, &Record)>,
+        line: Option<TestLine<'_>>,
+        options: &FuzzOptions,
+    ) -> Result<(), Failure> {
+        let (module, name) = read_valid(job, &self.rules, &options.validator)?;
         let in_file = |error: mutate::Error| Diagnostic::from(error).with_file(&name);
-        let Some(path) = self.replay.as_ref().or(self.shrink.as_ref()) else {
-            let variant = mutate::fuzz(&module, &options).map_err(in_file)?;
-            return self.save(host, &variant.module, &variant.record);
+        let Some((path, record)) = given else {
+            let variant = mutate::fuzz(&module, options).map_err(in_file)?;
+            return self.save(job, &variant.module, &variant.record);
         };
-        let record = read_record(host, path)?;
-        let mut variant = mutate::replay(&module, &record, &options).map_err(in_file)?;
+        let mut variant = mutate::replay(&module, record, options).map_err(in_file)?;
         let (wanted, applied) = (record.range(self.replay_range).len(), variant.record.steps.len());
         if self.shrink.is_some() || applied < record.steps.len() {
-            self.refuse_to_overwrite(host, path, &record)?;
+            self.refuse_to_overwrite(job, path, record)?;
         }
         if applied < wanted {
             let message =
                 format!("only {applied} of the {wanted} transformations in {} apply to {name}", path.display());
             let help = "the record was made from another module, or steps that these need were taken out of it";
-            Failure::from(Diagnostic::warning("fuzz-record", message).with_help(help)).report(host);
+            Failure::from(Diagnostic::warning("fuzz-record", message).with_help(help)).report(job.host);
         }
-        if self.shrink.is_some() {
+        if let Some(line) = line {
             let save =
-                |progress: Progress<'_>| match progress.record.filter(|_| !output::is_standard_stream(&self.output)) {
-                    Some(record) => self.save(host, progress.best, record),
+                |progress: Progress<'_>| match progress.record.filter(|_| !output::is_standard_stream(job.output)) {
+                    Some(record) => self.save(job, progress.best, record),
                     None => Ok(()),
                 };
-            variant = self.test.search(host, &name, save, |test, observer| {
-                mutate::shrink_observed(&module, &record, &options, test, observer)
+            variant = self.test.search(job, &name, line, save, |test, observer| {
+                mutate::shrink_observed(&module, record, options, test, observer)
             })?;
-            let summary = format!("shrunk from {applied} to {} transformations\n", variant.record.steps.len());
-            output::print(host, Stream::Stderr, summary.as_bytes())?;
+            job.say(&format!("shrunk from {applied} to {} transformations", variant.record.steps.len()))?;
         }
-        self.save(host, &variant.module, &variant.record)
+        self.save(job, &variant.module, &variant.record)
     }
 }

@@ -1,6 +1,8 @@
 //! `spirv-headers`: headers for other languages from a grammar.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use spirv_kit::Diagnostic;
 use spirv_kit_codegen::{self as codegen, Grammar, Header};
@@ -8,14 +10,14 @@ use spirv_kit_codegen::{self as codegen, Grammar, Header};
 use super::{Command, Failure};
 use crate::host::Host;
 use crate::input::Input;
-use crate::output;
+use crate::{batch, output};
 
 #[derive(clap::Args)]
 #[command(about = "Write headers for C, C++, JSON, Lua, Python, C#, Beef and D from a SPIR-V grammar")]
 pub(crate) struct Headers {
-    /// A core grammar, or that of an extended instruction set, which gives one C header
-    #[arg(value_name = "GRAMMAR.json")]
-    file: PathBuf,
+    /// Core grammars, those of extended instruction sets, which give one C header each, or folders of them
+    #[arg(value_name = "GRAMMAR.json", required = true)]
+    paths: Vec<PathBuf>,
     /// Where to write the headers
     #[arg(long, value_name = "DIR", default_value = ".")]
     out_dir: PathBuf,
@@ -37,12 +39,30 @@ impl Headers {
 
 impl Command for Headers {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
-        let input = Input::read(host, &self.file)?;
-        let headers = self.generate(&input.name, &String::from_utf8_lossy(&input.text()));
-        let headers = headers.map_err(|error| Diagnostic::error("grammar", error.to_string()))?;
-        output::make_folder(host, &self.out_dir)?;
-        headers
-            .iter()
-            .try_for_each(|header| output::write(host, &self.out_dir.join(&header.file_name), header.text.as_bytes()))
+        let mut problems = Vec::new();
+        let mut files =
+            Vec::from_iter(self.paths.iter().flat_map(|path| batch::files_of(host, path, "json", &mut problems)));
+        batch::sort(&mut files);
+        let jobs: Vec<_> = files.iter().map(|file| (file, OnceLock::new())).collect();
+        let failures = batch::in_parallel(host, &jobs, |(file, made)| {
+            let input = Input::read(host, file)?;
+            let headers = self.generate(&input.name, &String::from_utf8_lossy(&input.text()));
+            _ = made.set(headers.map_err(|error| Diagnostic::error("grammar", error.to_string()))?);
+            Ok(())
+        });
+
+        // A header's name depends on its grammar's content, so clashes show only now.
+        let headers = jobs.iter().flat_map(|(file, made)| made.get().into_iter().flatten().map(move |it| (file, it)));
+        let mut sources = HashMap::new();
+        for (file, header) in headers.clone() {
+            if let Some(other) = sources.insert(&header.file_name, file) {
+                return Err(batch::clash(other, file, &self.out_dir.join(&header.file_name)));
+            }
+        }
+        for (_, header) in headers {
+            output::make_folder(host, &self.out_dir)?;
+            output::write(host, &self.out_dir.join(&header.file_name), header.text.as_bytes())?;
+        }
+        batch::conclude(host, problems, failures, files.len())
     }
 }

@@ -58,7 +58,7 @@ impl Command for Link {
         for path in &self.files {
             let read = Input::read(host, path).and_then(|input| input.into_words(self.target_env)).and_then(|input| {
                 let module =
-                    binary::read(&input.words).map_err(|error| Diagnostic::from(error).with_file(&input.name))?;
+                    binary::read(&input.words()).map_err(|error| Diagnostic::from(error).with_file(&input.name))?;
                 Ok((input.name, module))
             });
             read.map_or_else(|failure| problems.extend(failure.problems), |module| modules.push(module));

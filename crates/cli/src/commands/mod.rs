@@ -32,11 +32,19 @@ pub(crate) trait Command: Send + Sync {
     fn run(&self, host: &dyn Host) -> Result<(), Failure>;
 
     /// Turns the spellings that the parser has no form for into ones that it has.
-    fn respell(args: Vec<OsString>) -> Vec<OsString>
+    fn respell(_parser: &clap::Command, args: Vec<OsString>) -> Vec<OsString>
     where
         Self: Sized,
     {
         args
+    }
+
+    /// What ends the help. It is made only when the help is shown.
+    fn help_ending() -> Option<String>
+    where
+        Self: Sized,
+    {
+        None
     }
 
     /// Adds the flags that only `respell` knows, for the tools that list flags.
@@ -66,8 +74,8 @@ impl Failure {
 
     /// Prints the problems and gives the exit status.
     pub(crate) fn report(self, host: &dyn Host) -> u8 {
-        let color = host.has_color(Stream::Stderr);
         for problem in &self.problems {
+            let color = host.has_color(Stream::Stderr);
             // If standard error is gone, the exit status is all that is left to tell.
             let _ = host.print(Stream::Stderr, format!("{}\n", problem.render(color)).as_bytes());
         }

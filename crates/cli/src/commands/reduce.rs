@@ -6,23 +6,24 @@ use spirv_kit::binary;
 use spirv_kit::ir::Id;
 use spirv_kit::mutate::{Progress, ReduceOptions, reduce_observed};
 
-use super::interest::{TestFlags, read_valid};
+use super::interest::{TestFlags, TestLine, read_valid};
 use super::{Command, Failure};
+use crate::batch::{self, Inputs, Job};
 use crate::flags::ValidatorFlags;
-use crate::host::{Host, Stream};
+use crate::host::Host;
 use crate::output;
 
 #[derive(clap::Args)]
 #[command(
     about = "Make a SPIR-V module as small as a test allows",
-    override_usage = "spirv-reduce [OPTIONS] <FILE> -o <FILE> -- <TEST> [ARGS]..."
+    override_usage = "spirv-reduce [OPTIONS] [FILE] -o <FILE> -- <TEST> [ARGS]..."
 )]
 pub(crate) struct Reduce {
-    /// A binary or assembly text; `-` is standard input
-    file: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Always holds the best module so far; `-` is standard output, written at the end
-    #[arg(short, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(short, value_name = "FILE", required_unless_present = "out_dir")]
+    output: Option<PathBuf>,
     /// Stop after this many tests
     #[arg(long, value_name = "N", default_value_t = ReduceOptions::default().step_limit)]
     step_limit: u32,
@@ -46,17 +47,25 @@ impl Command for Reduce {
         options.target_function = Id(self.target_function).present();
         options.jobs = self.test.jobs;
         options.validator = self.rules.options();
-        let (module, name) = read_valid(host, &self.file, &self.rules, &options.validator)?;
-        let save = |progress: Progress<'_>| match output::is_standard_stream(&self.output) {
+        let (inputs, words) = self.test.divide(&self.inputs);
+        let (line, output) = (TestLine::new(&words)?, self.output.clone().unwrap_or_default());
+        inputs.for_each(host, &output, [batch::BINARY; 2], |job| self.reduce(job, line, &options))
+    }
+}
+
+impl Reduce {
+    fn reduce(&self, job: Job<'_>, line: TestLine<'_>, options: &ReduceOptions) -> Result<(), Failure> {
+        let (module, name) = read_valid(job, &self.rules, &options.validator)?;
+        let save = |progress: Progress<'_>| match output::is_standard_stream(job.output) {
             true => Ok(()),
-            false => output::write(host, &self.output, &binary::write_bytes(progress.best)),
+            false => job.write(job.output, &binary::write_bytes(progress.best)),
         };
-        let reduced =
-            self.test.search(host, &name, save, |test, observer| reduce_observed(&module, &options, test, observer))?;
-        output::write(host, &self.output, &binary::write_bytes(&reduced.module))?;
+        let reduced = self
+            .test
+            .search(job, &name, line, save, |test, observer| reduce_observed(&module, options, test, observer))?;
+        job.write(job.output, &binary::write_bytes(&reduced.module))?;
         let (before, after) = (module.inst_count(), reduced.module.inst_count());
         let ending = if reduced.is_complete { "" } else { "; more may go with a higher --step-limit" };
-        let summary = format!("reduced from {before} to {after} instructions in {} tests{ending}\n", reduced.tests);
-        output::print(host, Stream::Stderr, summary.as_bytes())
+        job.say(&format!("reduced from {before} to {after} instructions in {} tests{ending}", reduced.tests))
     }
 }

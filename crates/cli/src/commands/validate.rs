@@ -102,7 +102,7 @@ impl Validate {
 
 /// Reads and validates a module. Each problem names the input, an instruction, and its line if the input was text.
 pub(super) fn validate(input: &Words, options: &val::Options) -> Result<(), Vec<Diagnostic>> {
-    let mut problems: Vec<Diagnostic> = match (binary::read(&input.words), &input.origin) {
+    let mut problems: Vec<Diagnostic> = match (binary::read(&input.words()), &input.origin) {
         (Err(error), _) => vec![error.into()],
         // The names that the user wrote are the friendliest, and the module knows them only as numbers.
         (Ok(module), Some(origin)) if options.friendly_names => {

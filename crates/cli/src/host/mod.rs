@@ -1,5 +1,6 @@
 //! All that a command can ask of the world.
 
+mod interrupt;
 mod memory;
 mod system;
 mod test_command;

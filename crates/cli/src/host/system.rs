@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 use walkdir::WalkDir;
 
-use super::{Host, Stream, TestCommand};
+use super::{Host, Stream, TestCommand, interrupt};
 
 /// The file system and the streams of this process.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +40,7 @@ impl Host for SystemHost {
         // Renaming a finished file into place leaves the old content if the disk fills up. Links are written through.
         let target = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
         let folder = target.parent().unwrap_or(Path::new("."));
+        let _until_renamed = interrupt::postpone();
         let mut draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
         draft.write_all(bytes)?;
         if let Some(old) = old {

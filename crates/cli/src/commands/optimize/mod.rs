@@ -19,8 +19,7 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(
     about = "Optimize a SPIR-V module with the passes that the flags name, in their order",
-    override_usage = "spirv-opt [OPTIONS] [PASS]... [FILE] -o <FILE>",
-    after_help = passes::help()
+    override_usage = "spirv-opt [OPTIONS] [PASS]... [FILE] -o <FILE>"
 )]
 pub(crate) struct Optimize {
     #[command(flatten)]
@@ -93,8 +92,12 @@ impl Optimize {
 
 impl Command for Optimize {
     /// Turns each flag of a pass into a value of one option, which keeps their order.
-    fn respell(args: Vec<OsString>) -> Vec<OsString> {
-        passes::mark(args)
+    fn respell(parser: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
+        passes::mark(parser, args)
+    }
+
+    fn help_ending() -> Option<String> {
+        Some(passes::help())
     }
 
     /// Adds each pass that has a long flag, for the tools that list flags. The parser itself knows them by their mark.
@@ -144,11 +147,12 @@ impl Optimize {
             failure.problems.iter_mut().for_each(|problem| problem.file = Some(input.name.clone()));
             failure
         };
-        let module = match binary::read(&input.words) {
+        let module = match binary::read(&input.words()) {
             Ok(module) if self.skip_validation || val::validate(&module, input_rules).is_ok() => module,
             Err(error) if self.skip_validation => return Err(in_file(Diagnostic::from(error).into())),
             _ => return Err(validate(&input, input_rules).err().unwrap_or_default().into()),
         };
+        Failure::from(passes::unused_values(&self.passes, &module, &input.name)).report(host);
         let original = self.verify.then(|| module.clone());
         let optimized = self.optimize(host, pipeline, module, input_rules).map_err(in_file)?;
         if !self.skip_validation {

@@ -1,14 +1,15 @@
 //! The flags that name passes: on the command line, in a file, and in the help.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::path::Path;
 
-use clap::Args;
-use spirv_kit::Diagnostic;
-use spirv_kit::opt::{self, Argument};
+use spirv_kit::grammar::Decoration;
+use spirv_kit::ir::{Section, view};
+use spirv_kit::opt::{self, Argument, SpecValue};
+use spirv_kit::{Diagnostic, Module};
 
-use super::Optimize;
 use crate::commands::Failure;
 use crate::host::Host;
 use crate::input::Input;
@@ -23,23 +24,23 @@ fn needs_argument(flag: &str) -> bool {
     opt::pass_named(flag).is_some_and(|pass| matches!(pass.argument(), Argument::Required(_)))
 }
 
-/// Whatever is not one of the command's own options is taken for a pass, so that the registry can name the nearest.
-fn is_pass(arg: &str) -> bool {
+/// Whatever is nearer to a pass than to one of the command's own options is taken for a pass, so that the registry
+/// can name the nearest.
+fn is_pass(parser: &clap::Command, arg: &str) -> bool {
     let flag = arg.split('=').next().unwrap_or(arg);
-    let is_unknown = |long: &str| {
-        let mut command = Optimize::augment_args(clap::Command::new("")).version("");
-        command.build();
+    let options = || parser.get_arguments().filter_map(clap::Arg::get_long).chain(["help", "version"]);
+    let is_misspelt_pass = |long: &str| {
         let distance = |other: &str| strsim::damerau_levenshtein(other.trim_start_matches('-'), long);
-        let nearest_option = command.get_arguments().filter_map(clap::Arg::get_long).map(distance).min();
-        opt::groups().flat_map(|group| group.passes).map(|pass| distance(pass.flag())).min() < nearest_option
+        let passes = opt::groups().flat_map(|group| group.passes).map(|pass| pass.flag());
+        // Distances take longer than optimizing a small module.
+        !long.is_empty()
+            && options().all(|option| option != long)
+            && passes.map(distance).min() < options().map(distance).min()
     };
-    let is_common = matches!(flag, "--" | "--target-env" | "--skip-validation");
-    flag.starts_with("-O")
-        || opt::pass_named(flag).is_some()
-        || !is_common && flag.strip_prefix("--").is_some_and(is_unknown)
+    flag.starts_with("-O") || opt::pass_named(flag).is_some() || flag.strip_prefix("--").is_some_and(is_misspelt_pass)
 }
 
-pub(super) fn mark(args: Vec<OsString>) -> Vec<OsString> {
+pub(super) fn mark(parser: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
     // A file may hold any flag, so the line is parsed once the files have been read.
     if args.iter().any(|arg| config_path(arg).is_some()) {
         return args.into_iter().flat_map(|arg| [format!("--{DEFERRED}").into(), arg]).collect();
@@ -48,7 +49,7 @@ pub(super) fn mark(args: Vec<OsString>) -> Vec<OsString> {
     while let Some(arg) = args.next() {
         match arg.to_str() {
             Some("--") => marked.extend([arg].into_iter().chain(&mut args)),
-            Some(flag) if is_pass(flag) => {
+            Some(flag) if is_pass(parser, flag) => {
                 let mut option = OsString::from(format!("--{MARK}={flag}"));
                 if let Some(argument) = needs_argument(flag).then(|| args.next()).flatten() {
                     option.extend([OsString::from("="), argument]);
@@ -85,6 +86,29 @@ fn read_config(host: &dyn Host, path: &Path) -> Result<Vec<String>, Failure> {
         return Err(refuse("names another -Oconfig file, which only the command line may do").into());
     }
     Ok(words)
+}
+
+/// A warning for each value of `--specialize` whose SpecId the module lacks. The pipeline has accepted `flags`.
+pub(super) fn unused_values(flags: &[String], module: &Module, name: &str) -> Vec<Diagnostic> {
+    let pairs = flags.iter().filter_map(|flag| flag.strip_prefix("--specialize=")).flat_map(str::split_whitespace);
+    let mut known = None;
+    let warn = |pair: &str| {
+        let id = match pair.split_once(':')?.0.parse().ok()? {
+            SpecValue::Int(id) => u32::try_from(id).ok()?,
+            SpecValue::Hex(id) => u32::try_from(id).ok()?,
+            _ => return None,
+        };
+        let message = || format!("{name} has no constant with SpecId {id}, so `{pair}` has no effect");
+        let is_known = known.get_or_insert_with(|| spec_ids(module)).contains(&id);
+        (!is_known).then(|| Diagnostic::warning("opt-spec-id", message()).with_file(name))
+    };
+    pairs.filter_map(warn).collect()
+}
+
+fn spec_ids(module: &Module) -> HashSet<u32> {
+    let decorations = module.views::<view::Decorate<'_>>(Section::Annotations);
+    let spec_ids = decorations.filter(|found| found.decoration == Decoration::SpecId);
+    spec_ids.filter_map(|found| found.parameters.first().copied()).collect()
 }
 
 pub(super) fn help() -> String {

@@ -174,7 +174,7 @@ impl Spvc {
     }
 
     fn produce(&self, input: &Words, options: &front::Options) -> Result<Vec<u8>, front::Error> {
-        let compiler = Compiler::from_words(&input.words, self.target(), options)?;
+        let compiler = Compiler::from_words(&input.words(), self.target(), options)?;
         if !self.reflects() {
             return Ok(compiler.compile()?.into_bytes());
         }
@@ -186,7 +186,7 @@ impl Spvc {
 
 impl Command for Spvc {
     /// Takes the spellings that the parser has no form for: `-Os`, and `--reflect json`.
-    fn respell(args: Vec<OsString>) -> Vec<OsString> {
+    fn respell(_parser: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
         let mut args = args.into_iter().peekable();
         let mut respelt = Vec::new();
         while let Some(arg) = args.next_if(|arg| arg != "--") {
