@@ -9,9 +9,7 @@ const SOURCE: &str = "shaders/tint.spvasm";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={SOURCE}");
-    let mut options = text::AssembleOptions::default();
-    options.target_env = Some(TargetEnv::Vulkan1_1);
-    let mut module = binary::read(&text::assemble(fs::read(SOURCE)?, &options)?)?;
+    let mut module = binary::read(&text::assemble(fs::read(SOURCE)?, &TargetEnv::Vulkan1_1.into())?)?;
     val::validate(&module, TargetEnv::Vulkan1_1)?;
     opt::Pipeline::performance().run(&mut module)?;
 

@@ -20,7 +20,7 @@ pub(crate) fn run(check: bool) -> Result<()> {
 
 fn pass_list() -> String {
     let mut list = String::new();
-    for group in opt::groups() {
+    for group in opt::pass_groups() {
         list += &format!("\n## {}\n\n| Flag | Does |\n|---|---|\n", group.title);
         for pass in group.passes {
             let mark = if pass.keeps_results() { "" } else { " †" };

@@ -79,8 +79,7 @@ fn work(seeds: Range<u64>) -> Result<()> {
     let limit = |resource, most| setrlimit(resource, Rlimit { current: Some(most), maximum: None });
     limit(Resource::As, ADDRESS_SPACE)?;
     limit(Resource::Core, 0)?;
-    let passes =
-        opt::groups().flat_map(|group| group.passes).filter(|pass| !matches!(pass.argument(), Argument::Required(_)));
+    let passes = opt::passes().filter(|pass| !matches!(pass.argument(), Argument::Required(_)));
     let (entries, passes) = (ordinary_entries()?, Vec::from_iter(passes.map(opt::PassInfo::flag)));
     for seed in seeds {
         let mut random = Rng::with_seed(seed);

@@ -56,7 +56,7 @@ struct Outcome {
 }
 
 fn harmless_flags() -> Vec<&'static str> {
-    let passes = opt::groups().flat_map(|group| group.passes).filter(|pass| pass.keeps_results());
+    let passes = opt::passes().filter(|pass| pass.keeps_results());
     passes.filter(|pass| !matches!(pass.argument(), Argument::Required(_))).map(opt::PassInfo::flag).collect()
 }
 

@@ -9,7 +9,7 @@ use crate::Error;
 pub const MAX_WORDS: usize = 1 << 28;
 
 /// The order of the bytes in each word, as the magic number shows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ByteOrder {
     /// The words can be used as they are.
     Native,

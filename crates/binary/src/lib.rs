@@ -1,6 +1,6 @@
 //! Reads SPIR-V binaries, in either byte order, and writes them.
 //!
-//! [`read`] gives a [`Module`], and [`write`] gives the same words back. [`Parser`] walks the instructions without
+//! [`read`] gives a [`Module`], and [`write()`] gives the same words back. [`Parser`] walks the instructions without
 //! building anything.
 //!
 //! ```
@@ -22,11 +22,11 @@ pub use spirv_kit_ir::UnknownInsts;
 use spirv_kit_ir::{Header, Module};
 
 /// How to read a module.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// What to do with instructions that are newer than the grammar.
-    pub unknown: UnknownInsts,
+    pub unknown_insts: UnknownInsts,
 }
 
 /// Reads a module from words.
@@ -68,11 +68,13 @@ pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Error> {
 }
 
 /// Writes a module as words.
+#[must_use]
 pub fn write(module: &Module) -> Vec<u32> {
     [&module.header().words()[..], &module.body()].concat()
 }
 
 /// Writes a module as the bytes of a little-endian file.
+#[must_use]
 pub fn write_bytes(module: &Module) -> Vec<u8> {
     [bytemuck::cast_slice(&module.header().words()), bytemuck::cast_slice::<u32, u8>(&module.body())].concat()
 }
@@ -85,5 +87,5 @@ fn index(header: Header, order: ByteOrder, mut body: Vec<u32>, options: &ReadOpt
     if order == ByteOrder::Swapped {
         body.iter_mut().for_each(|word| *word = word.swap_bytes());
     }
-    Ok(Module::from_body(header, body, options.unknown)?)
+    Ok(Module::from_body(header, body, options.unknown_insts)?)
 }

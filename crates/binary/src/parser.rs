@@ -7,6 +7,7 @@ use crate::{ByteOrder, Error, header};
 
 /// Splits a binary into instructions, checking only their lengths. It ends after its first error.
 #[derive(Clone, Debug)]
+#[must_use = "iterators are lazy"]
 pub struct Parser<'a> {
     header: Header,
     order: ByteOrder,
@@ -51,6 +52,8 @@ impl<'a> Iterator for Parser<'a> {
     }
 }
 
+impl std::iter::FusedIterator for Parser<'_> {}
+
 /// One instruction in a binary, known to the grammar or not.
 #[derive(Clone, Copy, Debug)]
 pub struct RawInst<'a> {
@@ -78,15 +81,15 @@ impl<'a> RawInst<'a> {
         self.words.iter().map(move |&word| order.to_native(word))
     }
 
-    /// The result type, if the opcode has one.
-    pub fn result_type(&self) -> Option<Id> {
-        self.words().nth(1).filter(|_| self.op().shape().has_type).map(Id)
+    /// The result type, or [`Id::NONE`].
+    pub fn ty(&self) -> Id {
+        self.words().nth(1).filter(|_| self.op().shape().has_type).map_or(Id::NONE, Id)
     }
 
-    /// The result id, if the opcode has one.
-    pub fn result_id(&self) -> Option<Id> {
+    /// The result id, or [`Id::NONE`].
+    pub fn id(&self) -> Id {
         let shape = self.op().shape();
-        self.words().nth(1 + usize::from(shape.has_type)).filter(|_| shape.has_result).map(Id)
+        self.words().nth(1 + usize::from(shape.has_type)).filter(|_| shape.has_result).map_or(Id::NONE, Id)
     }
 
     /// The words after the result type and result id.

@@ -37,3 +37,8 @@ impl Error {
         Self { file: file.to_owned(), entry: entry.to_owned(), problem: problem.to_string() }
     }
 }
+
+/// Names become identifiers in generated code, so they must hold nothing else.
+fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}

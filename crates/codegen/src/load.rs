@@ -61,6 +61,9 @@ const ENUMERANT: EntryFormat = EntryFormat { name_key: "enumerant", value_key: "
 
 impl Grammar {
     /// Loads a core grammar from JSON text. `file` only names it in errors.
+    ///
+    /// # Errors
+    /// If the text is no grammar, defines a name twice, or uses one that it does not define.
     pub fn load_core(file: &str, json: &str) -> Result<Self, Error> {
         let grammar = parse(file, json, &CORE_INSTRUCTION)?;
         check_references(file, &grammar, &grammar)?;
@@ -69,12 +72,18 @@ impl Grammar {
 
     /// Loads a core grammar, which is one that states a magic number or a SPIR-V version, or else an extended set.
     /// What such a set uses of the core is not checked.
+    ///
+    /// # Errors
+    /// As for [`load_core`](Self::load_core).
     pub fn load_any(file: &str, json: &str) -> Result<Self, Error> {
         let grammar = parse(file, json, &EXTENDED_INSTRUCTION)?;
         if grammar.is_core() { Self::load_core(file, json) } else { Ok(grammar) }
     }
 
     /// Loads an extended instruction set, which may use the operand kinds and capabilities of `core`.
+    ///
+    /// # Errors
+    /// As for [`load_core`](Self::load_core).
     pub fn load_extended(file: &str, json: &str, core: &Grammar) -> Result<Self, Error> {
         let grammar = parse(file, json, &EXTENDED_INSTRUCTION)?;
         check_references(file, &grammar, core)?;
@@ -157,10 +166,12 @@ fn entry(json: &Value, format: &EntryFormat) -> Result<Entry, String> {
     Ok(Entry { name, aliases, value, operands, class, requirements, provisional })
 }
 
-/// Names become identifiers in generated code, so they must hold nothing else.
 fn check_name(name: &str) -> Result<(), String> {
-    let valid = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if valid { Ok(()) } else { Err(format!("{name:?} is not a name of letters, digits and underscores")) }
+    if crate::is_name(name) {
+        Ok(())
+    } else {
+        Err(format!("{name:?} is not a name of letters, digits and underscores"))
+    }
 }
 
 /// The grammars write numbers as JSON numbers, or as decimal or hexadecimal strings.

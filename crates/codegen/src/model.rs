@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 /// The core grammar, or that of an extended instruction set.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Grammar {
     /// The notice at the head of the file, a string a line.
@@ -19,14 +19,23 @@ pub struct Grammar {
     pub revision: Option<u32>,
     /// The instructions.
     pub instructions: Entries,
-    /// The operand kinds that this file defines, by name.
-    pub operand_kinds: IndexMap<String, OperandKind>,
+    pub(crate) operand_kinds: IndexMap<String, OperandKind>,
 }
 
 impl Grammar {
     /// Whether it states a magic number or a SPIR-V version, as no extended set does.
     pub fn is_core(&self) -> bool {
         self.magic_number.is_some() || self.spirv_version.is_some()
+    }
+
+    /// The operand kinds that this file defines, in its order.
+    pub fn operand_kinds(&self) -> impl ExactSizeIterator<Item = &OperandKind> + Clone {
+        self.operand_kinds.values()
+    }
+
+    /// The operand kind of this name, if this file defines it.
+    pub fn operand_kind(&self, name: &str) -> Option<&OperandKind> {
+        self.operand_kinds.get(name)
     }
 
     /// Every instruction, then every enumerant.
@@ -45,7 +54,7 @@ pub struct Version {
 }
 
 /// An instruction or an enumerant: a named number that operands follow.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Entry {
     /// The name as the file spells it.
@@ -79,7 +88,7 @@ impl Entry {
 /// Instructions, or the enumerants of one kind.
 ///
 /// Older grammars write an alias as a second entry with the same value, so values may repeat. Names never do.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entries {
     entries: Vec<Entry>,
     by_name: IndexMap<String, usize>,
@@ -125,6 +134,15 @@ impl Entries {
     }
 }
 
+impl<'a> IntoIterator for &'a Entries {
+    type Item = &'a Entry;
+    type IntoIter = std::slice::Iter<'a, Entry>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
 /// An operand of an instruction, or a parameter of an enumerant.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[non_exhaustive]
@@ -140,7 +158,7 @@ pub struct Operand {
 }
 
 /// How often an operand occurs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 pub enum Quantifier {
     /// Exactly once.
     #[default]
@@ -169,7 +187,7 @@ pub struct Requirements {
 }
 
 /// A kind of operand.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OperandKind {
     /// Its name.
@@ -183,7 +201,7 @@ pub struct OperandKind {
 }
 
 /// How the words of an operand are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[non_exhaustive]
 pub enum Category {
     /// An id.

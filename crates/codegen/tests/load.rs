@@ -43,7 +43,7 @@ fn reads_operands_and_requirements() {
     assert_eq!(paint.requirements.first_version, Some(Version { major: 1, minor: 2 }));
     assert_eq!(paint.requirements.last_version, Some(Version { major: 1, minor: 3 }));
     assert_eq!(core.instructions.by_value(0).unwrap().requirements.first_version, None);
-    let tint = &core.operand_kinds["Tint"];
+    let tint = core.operand_kind("Tint").unwrap();
     assert_eq!(tint.category, Category::BitEnum);
     assert_eq!(tint.enumerants.by_value(16).unwrap().operands[0].quantifier, Quantifier::Many);
 }

@@ -82,5 +82,5 @@ fn pack(vector: &Value, result: Shape, count: u8, encode: impl Fn(f64) -> Option
 
 fn unpack(call: Call<'_>, count: u8, decode: impl Fn(u64) -> f64) -> Option<Value> {
     let fields = bitcast(call.operands.first()?, Shape::vector(Int(32 / count), count))?;
-    Call { operands: &[&fields], ..call }.lanewise(|[field]| call.result.scalar.from_f64(decode(field)))
+    Call { operands: &[&fields], ..call }.lanewise(|[field]| call.result.scalar.nearest_bits(decode(field)))
 }

@@ -97,6 +97,7 @@ impl FloatFormat {
 
 /// The type of a lane. Integers have no sign: the operation says how to read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Scalar {
     /// 0 or 1.
     Bool,
@@ -152,7 +153,7 @@ impl Scalar {
 
     /// The bits of the nearest float; `None` for other types.
     #[inline]
-    pub fn from_f64(self, number: f64) -> Option<u64> {
+    pub fn nearest_bits(self, number: f64) -> Option<u64> {
         Some(self.format()?.encode(number))
     }
 

@@ -19,7 +19,7 @@ fn int(width: u8, number: i64) -> Value {
 
 fn matrix(columns: u8, numbers: &[f64]) -> Value {
     let shape = Shape { scalar: Float(F32), lanes: numbers.len() as u8 / columns, columns };
-    Value::new(shape, numbers.iter().map(|&number| shape.scalar.from_f64(number)))
+    Value::new(shape, numbers.iter().map(|&number| shape.scalar.nearest_bits(number)))
 }
 
 fn floats(numbers: &[f64]) -> Value {
@@ -106,7 +106,7 @@ fn floats_of_every_format() {
         (OpenCl(C::sqrt), &[-1.0], Some(NAN)),
     ];
     for scalar in [F16, BFloat16, F32, F64].map(Float) {
-        let float = |number: Option<f64>| lane(scalar, number.and_then(|number| scalar.from_f64(number)));
+        let float = |number: Option<f64>| lane(scalar, number.and_then(|number| scalar.nearest_bits(number)));
         for &(operation, operands, expected) in rows {
             check(operation, &operands.iter().map(|&number| float(Some(number))).collect::<Vec<_>>(), float(expected));
         }
@@ -121,12 +121,15 @@ fn narrow_floats_round_to_nearest_even() {
         for bits in 0..infinity - 1 {
             let [low, high] = [bits, bits + 1].map(|bits| scalar.to_f64(bits).unwrap());
             let middle = low.midpoint(high);
-            let rounded = [low, middle.next_down(), middle, middle.next_up()].map(|number| scalar.from_f64(number));
+            let rounded = [low, middle.next_down(), middle, middle.next_up()].map(|number| scalar.nearest_bits(number));
             assert_eq!(rounded, [bits, bits, bits + bits % 2, bits + 1].map(Some));
         }
-        assert_eq!(scalar.from_f64(-1e300), Some(0x8000 | infinity));
+        assert_eq!(scalar.nearest_bits(-1e300), Some(0x8000 | infinity));
     }
-    assert_eq!([1.0, 65519.0, 65520.0].map(|number| Float(F16).from_f64(number)), [0x3c00, 0x7bff, 0x7c00].map(Some));
+    assert_eq!(
+        [1.0, 65519.0, 65520.0].map(|number| Float(F16).nearest_bits(number)),
+        [0x3c00, 0x7bff, 0x7c00].map(Some)
+    );
 }
 
 #[test]

@@ -99,6 +99,28 @@ impl Op {
         self.role() == Role::SpecConstant
     }
 
+    /// Whether `OpSpecConstantOp` can name it.
+    #[rustfmt::skip]
+    pub fn is_spec_constant_operation(self) -> bool {
+        matches!(
+            self,
+            Op::SConvert | Op::UConvert | Op::FConvert | Op::QuantizeToF16 | Op::Bitcast
+            | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertFToU | Op::ConvertUToF
+            | Op::ConvertPtrToU | Op::ConvertUToPtr | Op::GenericCastToPtr | Op::PtrCastToGeneric
+            | Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul
+            | Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod
+            | Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::ShiftLeftLogical
+            | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd
+            | Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod
+            | Op::VectorShuffle | Op::CompositeExtract | Op::CompositeInsert
+            | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot | Op::LogicalEqual | Op::LogicalNotEqual | Op::Select
+            | Op::IEqual | Op::INotEqual | Op::ULessThan | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan
+            | Op::ULessThanEqual | Op::SLessThanEqual | Op::UGreaterThanEqual | Op::SGreaterThanEqual
+            | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain
+            | Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR
+        )
+    }
+
     /// Whether it applies decorations, or declares a group of them.
     #[inline]
     pub fn is_annotation(self) -> bool {

@@ -3,13 +3,22 @@
 //! Its enums are closed and follow an older grammar, so a conversion to them can fail. The lists here are kept by hand
 //! for the same reason: they name only the types that it has.
 
+use std::fmt;
+
 /// A value that the `spirv` crate's type cannot hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("spirv::{type_name} cannot hold the value {value}")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnknownValue {
     type_name: &'static str,
     value: u32,
 }
+
+impl fmt::Display for UnknownValue {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "spirv::{} cannot hold the value {}", self.type_name, self.value)
+    }
+}
+
+impl std::error::Error for UnknownValue {}
 
 macro_rules! convert {
     ($ours:ident, $theirs:ident, $from_word:ident, $to_word:expr) => {

@@ -95,20 +95,22 @@ macro_rules! bit_enum {
 
             /// The flags of both.
             #[inline]
+            #[must_use]
             pub const fn union(self, other: Self) -> Self {
                 Self(self.0 | other.0)
             }
 
             /// The flags that `other` lacks.
             #[inline]
+            #[must_use]
             pub const fn without(self, other: Self) -> Self {
                 Self(self.0 & !other.0)
             }
 
             /// Each flag on its own, lowest first, which is the order of their parameters.
             #[inline]
-            pub fn bits(self) -> impl Iterator<Item = Self> {
-                crate::operand::set_bits(self.0).map(Self)
+            pub fn flags(self) -> impl Iterator<Item = Self> {
+                OperandKind::flags(self.0).map(Self)
             }
         }
 

@@ -21,6 +21,7 @@ pub(crate) struct KindInfo {
 
 /// How the words of an operand are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Category {
     /// An id.
     Id,
@@ -92,12 +93,22 @@ impl OperandKind {
         lookup::by_value(self.enumerants(), value, guess, Enumerant::value)
     }
 
+    /// Each set bit of a bit enum's `mask` on its own, lowest first, which is the order of their parameters.
+    #[inline]
+    pub fn flags(mut mask: u32) -> impl Iterator<Item = u32> + Clone {
+        std::iter::from_fn(move || {
+            let lowest = mask & mask.wrapping_neg();
+            mask ^= lowest;
+            (lowest != 0).then_some(lowest)
+        })
+    }
+
     /// Shows a value that has no name of its own: flags joined by `|`, anything else as a number.
     pub(crate) fn show_unnamed(self, value: u32, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.category() != Category::BitEnum || value == 0 {
             return fmt::Display::fmt(&value, f);
         }
-        for (index, bit) in set_bits(value).enumerate() {
+        for (index, bit) in Self::flags(value).enumerate() {
             let separator = if index == 0 { "" } else { "|" };
             match self.enumerant(bit) {
                 Some(flag) => write!(f, "{separator}{}", flag.name())?,
@@ -116,14 +127,12 @@ impl fmt::Display for OperandKind {
 
 debug_as_display!(OperandKind);
 
-/// Each set bit on its own, lowest first.
-#[inline]
-pub(crate) fn set_bits(mut word: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lowest = word & word.wrapping_neg();
-        word ^= lowest;
-        (lowest != 0).then_some(lowest)
-    })
+impl crate::ExecutionModel {
+    /// Whether the stage's invocations run in workgroups.
+    #[inline]
+    pub const fn has_workgroups(self) -> bool {
+        matches!(self, Self::GLCompute | Self::Kernel | Self::TaskNV | Self::MeshNV | Self::TaskEXT | Self::MeshEXT)
+    }
 }
 
 /// A typed operand of one word, such as a [`StorageClass`](crate::StorageClass).

@@ -8,6 +8,7 @@ use crate::{Category, InstInfo, Op, OperandKind, Quantifier};
 /// It holds when the word count, opcode word included, is in `min_words..=max_words`. The range is empty for an
 /// instruction that always needs decoding: one with a pair, or with a required string, enum or typed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Shape {
     /// The kind of each of the first words. The opcode word counts as a `LiteralInteger`.
     pub kinds: [OperandKind; 8],

@@ -115,10 +115,14 @@ impl FromStr for TargetEnv {
 }
 
 /// A name that no [`TargetEnv`] has.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown target environment `{0}`; choose one of {names}", names = all_names())]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownTargetEnv(String);
 
-fn all_names() -> String {
-    TargetEnv::ALL.iter().map(|env| env.name()).collect::<Vec<_>>().join(", ")
+impl fmt::Display for UnknownTargetEnv {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = Vec::from_iter(TargetEnv::ALL.iter().map(|env| env.name())).join(", ");
+        write!(formatter, "unknown target environment `{}`; choose one of {names}", self.0)
+    }
 }
+
+impl std::error::Error for UnknownTargetEnv {}

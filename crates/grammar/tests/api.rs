@@ -9,7 +9,7 @@ fn values_show_their_names_or_numbers() {
     let access = MemoryAccess::Aligned | MemoryAccess::Volatile | MemoryAccess(1 << 31);
     assert_eq!(format!("{access} {}", MemoryAccess::None), "Volatile|Aligned|0x80000000 None");
     assert!(access.contains(MemoryAccess::Aligned) && !access.intersects(MemoryAccess::Nontemporal));
-    assert!(access.without(MemoryAccess::Aligned).bits().eq([MemoryAccess::Volatile, MemoryAccess(1 << 31)]));
+    assert!(access.without(MemoryAccess::Aligned).flags().eq([MemoryAccess::Volatile, MemoryAccess(1 << 31)]));
     assert_eq!([0, 8, 9999].map(generator_name), [Some("Khronos"), Some("Khronos Glslang Reference Front End"), None]);
 }
 

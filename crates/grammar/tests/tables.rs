@@ -49,7 +49,8 @@ fn core_instructions_match_the_grammar() {
 
 #[test]
 fn core_kinds_match_the_grammar() {
-    for (name, expected) in &core().operand_kinds {
+    for expected in core().operand_kinds() {
+        let name = &expected.name;
         let kind = OperandKind::all().find(|kind| kind.name() == name).unwrap();
         assert_eq!(format!("{:?}", kind.category()), format!("{:?}", expected.category));
         assert_eq!(kind.is_id(), kind.category() == Category::Id);

@@ -1,16 +1,15 @@
-//! Verdicts.
-
-use std::fmt;
+//! Compares the outcomes of two modules, or of a module and a device.
 
 use spirv_kit_eval::Scalar;
-use spirv_kit_ir::grammar::{Decoration, ExecutionMode, Op};
+use spirv_kit_ir::grammar::{Decoration, ExecutionMode};
 use spirv_kit_ir::view::{self, EntryPoint};
 use spirv_kit_ir::{Module, Section};
 
 use crate::outcome::BYTE;
 use crate::trial::Trial;
 use crate::variation::Variation;
-use crate::{Buffers, Cell, Options, Outcome, Place, Resource, Stop, machine};
+use crate::verdict::{Change, Mismatch};
+use crate::{Buffers, Cell, Comparison, Difference, Doubt, Error, Options, Outcome, Resource, machine};
 
 /// How far past the sampled errors a float may lie.
 const MARGIN: f64 = 4.0;
@@ -20,63 +19,6 @@ const MEANINGFUL_ERROR: f64 = 1.0 / 16.0;
 const ENDLESS: u64 = 20;
 /// The trials that even a long run gets.
 const MIN_TRIALS: usize = 4;
-
-/// Whether a module gives the results of the original.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    /// Every result that the original defines was the same, on all inputs that it ran to its end with.
-    Same,
-    /// There is no verdict.
-    CannotTell(Doubt),
-    /// A result changed.
-    Different(Difference),
-}
-
-/// Why there is no verdict.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Doubt {
-    /// A module did not run to its end.
-    #[error(transparent)]
-    Stopped(Stop),
-    /// The original writes only undefined values.
-    #[error("all results are undefined")]
-    NothingDefined,
-    /// Results differ, but the original has no defined behaviour.
-    #[error("results differ after a read out of bounds")]
-    ReadOutOfBounds,
-    /// A result differs, but also does between conforming devices.
-    #[error("{0} differs, but depends too much on precision or on the order of invocations")]
-    Unstable(Place),
-    /// Results differ from a device's, but the interpreter made up an answer that only a device has.
-    #[error("results depend on the device's images, or on subgroups of over 64")]
-    Modelled,
-    /// Results differ from a device's, which may ignore all but one invocation's index into an array of buffers.
-    #[error("invocations choose different buffers of an array without the NonUniform decoration")]
-    DivergentDescriptor,
-}
-
-/// A changed result; it prints as a sentence.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
-    entry_point: String,
-    change: Change,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Change {
-    Missing,
-    Stops(Stop),
-    Value(Mismatch),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Mismatch {
-    place: Place,
-    scalar: Scalar,
-    expected: u64,
-    found: Cell,
-}
 
 /// Runs each entry point of `before`, and its namesake in `after`, on the same inputs.
 ///
@@ -93,7 +35,7 @@ pub fn compare(before: &Module, after: &Module, options: &Options) -> Comparison
             _ => {}
         }
     }
-    verdict.unwrap_or(Comparison::CannotTell(Doubt::Stopped(Stop::NoEntryPoint)))
+    verdict.unwrap_or(Comparison::CannotTell(Doubt::Stopped(Error::NoEntryPoint)))
 }
 
 /// Checks `results`, the buffers after a device has run one workgroup on [`Options::buffers`], against [`run`].
@@ -103,14 +45,14 @@ pub fn compare(before: &Module, after: &Module, options: &Options) -> Comparison
 /// [`run`]: crate::run
 pub fn compare_with_device(module: &Module, options: &Options, subgroup_size: u32, results: &Buffers) -> Comparison {
     let Some(entry) = options.entry_points(module).next() else {
-        return Comparison::CannotTell(Doubt::Stopped(Stop::NoEntryPoint));
+        return Comparison::CannotTell(Doubt::Stopped(Error::NoEntryPoint));
     };
     let (mut verdict, subgroup_size) = (None, Some(subgroup_size).filter(|size| (1..=64).contains(size)));
     for (normal_floats, robust_buffers) in [(false, false), (true, false), (false, true), (true, true)] {
         let variation = Variation { normal_floats, robust_buffers, subgroup_size, ..Variation::default() };
         match judge_device(entry, options, results, variation) {
             Comparison::Same => return Comparison::Same,
-            long @ Comparison::CannotTell(Doubt::Stopped(Stop::StepLimit(_))) => return verdict.unwrap_or(long),
+            long @ Comparison::CannotTell(Doubt::Stopped(Error::StepLimit(_))) => return verdict.unwrap_or(long),
             // One kind of device that might give these results is enough to withhold the blame.
             found if !matches!(verdict, Some(Comparison::CannotTell(_))) => verdict = Some(found),
             _ => {}
@@ -179,7 +121,7 @@ fn compare_entry_points(
         let expected = match machine::run(before, options, trial) {
             Ok(expected) => expected,
             Err(stop) => {
-                steps += if let Stop::StepLimit(limit) = stop { limit } else { 0 };
+                steps += if let Error::StepLimit(limit) = stop { limit } else { 0 };
                 spoiled.get_or_insert(Doubt::Stopped(stop));
                 continue;
             }
@@ -219,7 +161,7 @@ fn judge(
     expected: &Outcome,
     found: &Outcome,
     fast_math: bool,
-    alternatives: impl Iterator<Item = Result<Outcome, Stop>>,
+    alternatives: impl Iterator<Item = Result<Outcome, Error>>,
 ) -> Comparison {
     let mismatch = |(place, scalar, _)| {
         let (expected, found) = (expected.read(place, scalar)?, found.read(place, scalar));
@@ -283,41 +225,6 @@ impl Mismatch {
             error if error <= tolerance.min(meaningful) && tolerance.is_finite() => Excuse::Allowed,
             _ if tolerance > meaningful => Excuse::Unstable,
             _ => Excuse::None,
-        }
-    }
-
-    fn show(self, cell: Cell) -> String {
-        match (cell, cell.and_then(|bits| self.scalar.to_f64(bits)), self.place) {
-            (None, ..) => "undefined".into(),
-            (Some(0), _, Place { resource: Resource::Event { .. }, offset: 0 }) => "nothing".into(),
-            (Some(opcode), _, Place { resource: Resource::Event { .. }, offset: 0 }) => Op(opcode as u16).to_string(),
-            (_, Some(number), _) if self.scalar.width() <= 32 => format!("{:?}", number as f32),
-            (_, Some(number), _) => format!("{number:?}"),
-            (Some(bits), ..) => bits.to_string(),
-        }
-    }
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = &self.entry_point;
-        match &self.change {
-            Change::Missing => write!(f, "the entry point {name:?} is gone"),
-            Change::Stops(stop) => write!(f, "in {name:?}, {stop}, unlike in the original"),
-            Change::Value(mismatch @ Mismatch { place, expected, found, .. }) => {
-                let (found, expected) = (mismatch.show(*found), mismatch.show(Some(*expected)));
-                write!(f, "in {name:?}, {place} is {found} and should be {expected}")
-            }
-        }
-    }
-}
-
-impl fmt::Display for Comparison {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Same => f.write_str("same results"),
-            Self::CannotTell(doubt) => write!(f, "cannot tell: {doubt}"),
-            Self::Different(difference) => write!(f, "different results: {difference}"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Runs an entry point on seeded inputs, and tells whether two modules give the same results.
 //!
 //! Inputs and results are named as the host names them, by binding, offset, location, built-in and specialization id,
-//! so two modules need share no id. docs/interpreter.md has the model and its limits.
+//! so two modules need share no id. What the interpreter cannot run gives an [`Error`], or no verdict.
 //!
 //! ```
 //! use spirv_kit_interp::{Comparison, Options, compare};
@@ -37,21 +37,23 @@
 //! ```
 
 mod compare;
+mod error;
 mod machine;
 mod options;
 mod outcome;
 mod place;
 mod seed;
-mod stop;
 mod trial;
 mod variation;
+mod verdict;
 
-pub use compare::{Comparison, Difference, Doubt, compare, compare_with_device};
+pub use compare::{compare, compare_with_device};
+pub use error::Error;
 pub use options::{Buffers, Options};
 pub use outcome::Outcome;
 pub use place::{Binding, Place, Port, Resource};
 use spirv_kit_ir::Module;
-pub use stop::Stop;
+pub use verdict::{Comparison, Difference, Doubt};
 
 /// Runs one workgroup of a compute entry point, or four invocations of any other, and gives all that they wrote.
 ///
@@ -59,8 +61,8 @@ pub use stop::Stop;
 ///
 /// # Errors
 /// If the run cannot reach its end.
-pub fn run(module: &Module, options: &Options) -> Result<Outcome, Stop> {
-    let entry = options.entry_points(module).next().ok_or(Stop::NoEntryPoint)?;
+pub fn run(module: &Module, options: &Options) -> Result<Outcome, Error> {
+    let entry = options.entry_points(module).next().ok_or(Error::NoEntryPoint)?;
     machine::run(entry, options, trial::Trial::plain(options))
 }
 

@@ -12,7 +12,7 @@ use crate::Resource;
 pub type Buffers = BTreeMap<Resource, Arc<[u8]>>;
 
 /// The inputs and limits of a run or a comparison.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {
     /// The name of the entry point. Without one, a comparison takes them all.

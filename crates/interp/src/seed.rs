@@ -86,7 +86,7 @@ impl Inputs {
             _ if is_edge => [!0, !1, !6, greatest, !greatest, 255, key.with(1).0, key.with(2).0][random as usize % 8],
             Fill::Signed | Fill::Edges => random % 16,
         };
-        scalar.from_f64(number).unwrap_or(whole & scalar.mask())
+        scalar.nearest_bits(number).unwrap_or(whole & scalar.mask())
     }
 
     /// An aligned physical address, far from every other.

@@ -105,7 +105,7 @@ impl Variation {
             let number = scalar.to_f64(bits)?;
             let is_flushed = self.normal_floats && format != FloatFormat::F16 && number.abs() < format.least_normal();
             let changed = change(if is_flushed { 0f64.copysign(number) } else { number }, format, direction)?;
-            if changed == number || number.is_nan() { Some(bits) } else { scalar.from_f64(changed) }
+            if changed == number || number.is_nan() { Some(bits) } else { scalar.nearest_bits(changed) }
         };
         Value::new(value.shape(), value.lanes().map(|bits| lane(bits?)))
     }

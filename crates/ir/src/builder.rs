@@ -12,6 +12,7 @@ use crate::{At, Block, EditError, Editor, Id, Inst, Module, Operands, Section};
 /// An [`Editor`] with a cursor. Declarations go to their sections whenever they are made; code goes to the current
 /// block. Types, constants, names and decorations are the editor's methods.
 #[derive(Clone, Debug)]
+#[must_use = "nothing is built unless the builder is finished"]
 pub struct Builder {
     editor: Editor,
     block: Option<Block>,
@@ -25,7 +26,7 @@ impl Builder {
 
     /// States the addressing and memory models.
     pub fn memory_model(&mut self, addressing: AddressingModel, memory: MemoryModel) {
-        self.remove_where(Section::MemoryModel, |_| true);
+        self.remove_if(Section::MemoryModel, |_| true);
         self.add(At::Section(Section::MemoryModel), Op::MemoryModel, (addressing, memory));
     }
 

@@ -3,87 +3,7 @@
 use smallvec::SmallVec;
 use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
 
-use crate::{Id, InstRef, Module, Type, split_string};
-
-/// An instruction that cannot be part of any module.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{op} at word {word_offset}: {problem}")]
-#[non_exhaustive]
-pub struct DecodeError {
-    /// Its position in the module, from 1.
-    pub instruction: usize,
-    /// Where it starts in the binary, in words.
-    pub word_offset: usize,
-    /// Its opcode.
-    pub op: Op,
-    /// What is wrong with it.
-    pub problem: Malformed,
-}
-
-/// How an instruction departs from the grammar.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what each variant and field means")]
-pub enum Malformed {
-    #[error("its word count is zero")]
-    Empty,
-    #[error("it claims {stated} words, but the module ends after {present}")]
-    Cut { stated: usize, present: usize },
-    #[error("the opcode is not in our grammar; it may be newer than this tool")]
-    UnknownOpcode,
-    #[error("{} has no instruction {number} in our grammar; it may be newer than this tool", .set.import_name())]
-    UnknownExtInst { set: ExtInstSet, number: u32 },
-    #[error("{} {value} is not in our grammar; it may be newer than this tool", .kind.name())]
-    UnknownEnumerant { kind: OperandKind, value: u32 },
-    #[error("the instruction set {name:?} is not in our grammar; it may be newer than this tool")]
-    UnknownSet { name: String },
-    #[error("it ends where an operand of kind {} should follow", .kind.name())]
-    MissingOperand { kind: OperandKind },
-    #[error("{count} words are left over after its last operand")]
-    ExtraWords { count: usize },
-    #[error("a string in it has no closing zero byte")]
-    OpenString,
-    #[error("it has 0 in place of an id")]
-    ZeroId,
-    #[error("{id} was already defined by instruction {first}")]
-    Redefined { id: Id, first: usize },
-    #[error("{id} is not an instruction set imported earlier")]
-    NotAnImport { id: Id },
-    #[error("the size of its literal is unknown, since {ty} is not an integer or float type declared earlier")]
-    NotANumberType { ty: Id },
-    #[error("the size of its literals is unknown, since {selector} is not an integer value defined earlier")]
-    NotAnIntegerSelector { selector: Id },
-    #[error("opcode {opcode} cannot be computed as a specialization constant")]
-    NotASpecOperation { opcode: u32 },
-}
-
-impl Malformed {
-    /// Whether a later grammar might give the instruction a meaning.
-    pub fn is_newer_than_grammar(&self) -> bool {
-        matches!(self, Self::UnknownOpcode | Self::UnknownExtInst { .. } | Self::UnknownEnumerant { .. })
-    }
-}
-
-/// Whether `OpSpecConstantOp` can name this opcode.
-#[rustfmt::skip]
-pub fn is_spec_constant_operation(op: Op) -> bool {
-    matches!(
-        op,
-        Op::SConvert | Op::UConvert | Op::FConvert | Op::QuantizeToF16 | Op::Bitcast
-        | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertFToU | Op::ConvertUToF
-        | Op::ConvertPtrToU | Op::ConvertUToPtr | Op::GenericCastToPtr | Op::PtrCastToGeneric
-        | Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod
-        | Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::ShiftLeftLogical
-        | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd
-        | Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod
-        | Op::VectorShuffle | Op::CompositeExtract | Op::CompositeInsert
-        | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot | Op::LogicalEqual | Op::LogicalNotEqual | Op::Select
-        | Op::IEqual | Op::INotEqual | Op::ULessThan | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan
-        | Op::ULessThanEqual | Op::SLessThanEqual | Op::UGreaterThanEqual | Op::SGreaterThanEqual
-        | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain
-        | Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR
-    )
-}
+use crate::{Id, InstRef, Malformed, Module, Type, split_string};
 
 impl InstRef<'_> {
     /// Whether it is newer than the grammar, and was read with [`UnknownInsts::Keep`](crate::UnknownInsts::Keep).
@@ -197,7 +117,7 @@ impl Decoder<'_> {
             OperandKind::LiteralExtInstInteger => self.ext_inst(),
             OperandKind::LiteralSpecConstantOpInteger => {
                 let opcode = self.take(kind)?;
-                let op = u16::try_from(opcode).ok().map(Op).filter(|&op| is_spec_constant_operation(op));
+                let op = u16::try_from(opcode).ok().map(Op).filter(|&op| op.is_spec_constant_operation());
                 let info = op.and_then(Op::info).ok_or(Malformed::NotASpecOperation { opcode })?;
                 self.operands(&info.operands()[2..])
             }

@@ -4,10 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-use bytemuck::{Pod, Zeroable};
-
 /// A SPIR-V `<id>`.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Id(pub u32);
 
@@ -23,8 +21,10 @@ impl Id {
 
     /// Views words as ids.
     #[inline]
+    #[expect(unsafe_code, reason = "deriving `Pod` would make every user compile `syn` first")]
     pub fn slice(words: &[u32]) -> &[Id] {
-        bytemuck::cast_slice(words)
+        // SAFETY: `Id` is a transparent wrapper of `u32`, and every value of that is an `Id`.
+        unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) }
     }
 }
 

@@ -19,7 +19,8 @@ pub struct InstRef<'m> {
 }
 
 /// One whole operand: a word, a string or a wide number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Operand<'m> {
     /// What the grammar calls it. The halves of a pair are operands of their own.
     pub kind: OperandKind,

@@ -110,6 +110,7 @@ impl Layout {
 
 /// A run of instructions, in order.
 #[derive(Clone, Debug)]
+#[must_use = "iterators are lazy"]
 pub struct Insts<'m> {
     module: &'m Module,
     rest: Option<Run>,
@@ -132,6 +133,8 @@ impl<'m> Iterator for Insts<'m> {
         Some(self.module.inst(first))
     }
 }
+
+impl std::iter::FusedIterator for Insts<'_> {}
 
 impl DoubleEndedIterator for Insts<'_> {
     #[inline]

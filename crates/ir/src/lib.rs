@@ -4,6 +4,9 @@
 //! written from nothing with a [`Builder`]. It can hold an invalid program, so reading an operand that is not there
 //! gives zero or [`Id::NONE`] and never panics.
 //!
+//! An [`Inst`], a [`Block`] or a [`Function`] is an index into one module, and a [`Node`] into one graph. Like any
+//! index it can panic or name something else when it is used on another. Finishing an editor makes another module.
+//!
 //! ```
 //! use spirv_kit_ir::grammar::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op, Version};
 //! use spirv_kit_ir::{Builder, Type};
@@ -26,8 +29,10 @@ mod common;
 mod decode;
 mod editor;
 mod entity;
+mod error;
 mod features;
 mod flow;
+mod header;
 mod id_map;
 mod inst;
 mod layout;
@@ -37,18 +42,21 @@ mod operands;
 mod reach;
 mod types;
 pub mod view;
+mod words;
 
 pub use builder::Builder;
-pub use decode::{DecodeError, Malformed, is_spec_constant_operation};
-pub use editor::{At, EditError, Editor, Location, Use};
+pub use editor::{At, Editor, Location, Use};
 pub use entity::{Block, Entity, EntityMap, Function, Id, Inst};
+pub use error::{DecodeError, EditError, Malformed};
 pub use features::Features;
 pub use flow::{Construct, ControlFlow, Dominators, Graph, Node};
+pub use header::Header;
 pub use id_map::IdMap;
 pub use inst::{InstRef, Operand};
 pub use layout::{Insts, Section};
 pub use load::UnknownInsts;
-pub use module::{Header, Module};
-pub use operands::{Operands, Words, split_string};
+pub use module::Module;
+pub use operands::{Operands, split_string};
 pub use spirv_kit_grammar as grammar;
 pub use types::{Constant, ImageType, Type};
+pub use words::Words;

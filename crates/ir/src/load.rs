@@ -2,14 +2,14 @@
 
 use spirv_kit_grammar::{Op, OperandKind};
 
-use crate::common;
-use crate::decode::{self, DecodeError, Malformed};
 use crate::layout::{BlockData, Layout, Run};
 use crate::module::InstData;
-use crate::{Entity, Features, Function, Header, Id, IdMap, Inst, Module, Section};
+use crate::{DecodeError, Entity, Features, Function, Header, Id, IdMap, Inst, Malformed, Module, Section};
+use crate::{common, decode};
 
 /// What to do with an instruction that is newer than the grammar.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum UnknownInsts {
     /// Refuse the module.
     #[default]

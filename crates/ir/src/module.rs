@@ -5,38 +5,10 @@
 
 use std::borrow::Cow;
 
-use spirv_kit_grammar::{MAGIC, Op, OperandKind, Version};
+use spirv_kit_grammar::{Op, OperandKind, Version};
 
 use crate::layout::Layout;
-use crate::{Entity, Features, Id, IdMap, Inst, InstRef, Section, UnknownInsts};
-
-/// The words of a binary between the magic number and the first instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Header {
-    /// The SPIR-V version, as [`Version::word`] encodes it.
-    pub version: u32,
-    /// The tool that wrote the module (high half) and its version (low half).
-    pub generator: u32,
-    /// Every id is meant to be less than this.
-    pub bound: u32,
-    /// Reserved; zero.
-    pub schema: u32,
-}
-
-impl Header {
-    /// Words in a header, the magic number included.
-    pub const WORDS: usize = 5;
-
-    /// The header of an empty module.
-    pub fn new(version: Version) -> Self {
-        Self { version: version.word(), generator: 0, bound: 1, schema: 0 }
-    }
-
-    /// The header as a binary holds it.
-    pub fn words(&self) -> [u32; Self::WORDS] {
-        [MAGIC, self.version, self.generator, self.bound, self.schema]
-    }
-}
+use crate::{Entity, Features, Header, Id, IdMap, Inst, InstRef, Section, UnknownInsts};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct InstData {
@@ -108,8 +80,7 @@ impl Module {
     /// The SPIR-V version that the header states.
     #[inline]
     pub fn version(&self) -> Version {
-        let [_, minor, major, _] = self.header.version.to_le_bytes();
-        Version { major, minor }
+        Version::from_word(self.header.version)
     }
 
     /// The declared capabilities, extensions and instruction sets.
@@ -125,6 +96,9 @@ impl Module {
     }
 
     /// The instruction behind a handle.
+    ///
+    /// # Panics
+    /// If the handle comes from a module with more instructions.
     #[inline]
     pub fn inst(&self, inst: Inst) -> InstRef<'_> {
         InstRef { module: self, data: &self.insts[inst.index()], inst }

@@ -1,12 +1,8 @@
 //! Turns Rust values into operand words, and string operands back into bytes.
 
-use smallvec::SmallVec;
 use spirv_kit_grammar::Enum;
 
-use crate::Id;
-
-/// A list of operand words that stays on the stack at usual sizes.
-pub type Words = SmallVec<[u32; 12]>;
+use crate::{Id, Words};
 
 /// Values that stand for the operands of an instruction: ids, literals, enumerants and strings, alone or in tuples,
 /// slices and options. `(vector, 2)` are the operands of an `OpCompositeExtract`.
@@ -42,6 +38,13 @@ impl<E: Enum> Operands<u32> for E {
     #[inline]
     fn encode(&self, words: &mut Words) {
         words.push(self.word());
+    }
+}
+
+impl Operands<()> for Words {
+    #[inline]
+    fn encode(&self, words: &mut Words) {
+        words.extend_from_slice(self);
     }
 }
 
@@ -85,7 +88,7 @@ sequences! {
     [] Vec<T>;
     [] Option<T>;
     [const N: usize] [T; N];
-    [const N: usize] SmallVec<[T; N]>;
+
 }
 
 impl Operands<()> for () {

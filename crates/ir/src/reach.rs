@@ -1,7 +1,7 @@
 //! What a function reaches through its calls.
 
 use hashbrown::HashSet;
-use spirv_kit_grammar::Op;
+use spirv_kit_grammar::{Op, StorageClass, Version};
 
 use crate::{Id, InstRef, Module};
 
@@ -18,6 +18,18 @@ impl Module {
                     _ => {}
                 }
             }
+        }
+        used
+    }
+
+    /// Those of the [used variables](Self::used_variables) that an entry point with this function must list: before
+    /// SPIR-V 1.4 its inputs and outputs, and from then on all.
+    pub fn required_interface(&self, function: Id) -> Vec<Id> {
+        let mut used = self.used_variables(function);
+        if self.version() < Version::V1_4 {
+            used.retain(|&id| {
+                matches!(self.storage_class(self.type_of(id)), Some(StorageClass::Input | StorageClass::Output))
+            });
         }
         used
     }

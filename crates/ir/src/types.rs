@@ -5,7 +5,7 @@ use spirv_kit_grammar::{AccessQualifier, Dim, FPEncoding, ImageFormat, Op, Stora
 use crate::{Id, InstRef, Module};
 
 /// The operands of `OpTypeImage`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ImageType {
     /// The type of the components that sampling or reading gives.
@@ -27,7 +27,7 @@ pub struct ImageType {
 }
 
 /// What an id means as a type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "variants and fields are those of the OpType instructions")]
 pub enum Type<'m> {
@@ -95,7 +95,7 @@ pub enum Type<'m> {
 }
 
 /// A constant that specialization cannot change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Constant<'m> {
     /// `OpConstantTrue` or `OpConstantFalse`.

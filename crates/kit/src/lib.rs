@@ -9,11 +9,36 @@
 //!               OpMemoryModel Logical GLSL450";
 //! let words = text::assemble(source, &Default::default())?;
 //! let module = binary::read(&words)?;
-//! assert!(val::validate(&module, TargetEnv::Universal1_6).is_ok());
+//! val::validate(&module, TargetEnv::Universal1_6)?;
 //! assert_eq!(binary::write(&module), words);
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Options are structs with public fields that later releases add to: start from `Default`, and set what you need.
+//!
+//! # Features
+//!
+//! With `default-features = false` only [`grammar`] and [`diagnostic`] are built. A feature turns on those that it needs.
+//!
+//! | Feature | Gives | Default |
+//! |---|---|---|
+//! | `ir` | `Module`, and the means to read, edit and build one | yes |
+//! | `binary` | Words or bytes to a module, and back | yes |
+//! | `text` | The assembler and disassembler | yes |
+//! | `val` | The validator | yes |
+//! | `opt` | The optimizer | yes |
+//! | `link` | The linker | yes |
+//! | `reflect` | Resources, interfaces and layouts | yes |
+//! | `cross` | Translation to GLSL, HLSL and MSL | yes |
+//! | `front` | `cross::front`: validation, optimization, reflection and translation in one interface | yes |
+//! | `mutate` | The reducer and the fuzzer | yes |
+//! | `spirv` | Conversions to and from the enums of the `spirv` crate | yes |
+//! | `eval` | What each pure instruction computes | no |
+//! | `interp` | The interpreter, and with `opt` the check of a pipeline's results | no |
+//! | `render` | Diagnostics as text for a terminal | no |
+//! | `json` | Diagnostics and reflection as JSON | no |
+//! | `csv` | The linker's tables of function variants | no |
 
 #[cfg(feature = "binary")]
 pub use spirv_kit_binary as binary;

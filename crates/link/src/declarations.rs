@@ -69,7 +69,7 @@ pub(crate) fn merge(inputs: &[Input<'_>], numbers: &mut Numbers) {
     let mut merger = Merger::default();
     let mut path = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
-        let (module, decorations) = (&*input.module, Decorations::new(&input.module));
+        let (module, decorations) = (input.module, Decorations::new(input.module));
         let mut progress = module.id_map::<Progress>();
         let declarations =
             [Section::Imports, Section::Sources, Section::Globals].map(|section| module.section(section));

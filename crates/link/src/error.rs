@@ -10,7 +10,7 @@ use spirv_kit_ir::{DecodeError, EditError};
 pub struct Error(Vec<Diagnostic>);
 
 impl Error {
-    /// The problems, in the order of the inputs.
+    /// The problems, in the order of the inputs. Never empty.
     pub fn problems(&self) -> &[Diagnostic] {
         &self.0
     }
@@ -28,6 +28,15 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&Vec::from_iter(self.0.iter().map(|problem| problem.message.as_str())).join("\n"))
+    }
+}
+
+impl IntoIterator for Error {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }
 

@@ -1,6 +1,6 @@
 //! What only the whole module can show: interfaces, casts at calls, and limits.
 
-use spirv_kit_ir::grammar::{Op, StorageClass, Version};
+use spirv_kit_ir::grammar::Op;
 use spirv_kit_ir::{At, Editor, Id, Inst, Module, Operands, Section, Type, view};
 
 use crate::numbers::Ids;
@@ -74,14 +74,9 @@ fn settle(editor: &mut Editor, id: Id) {
 
 /// Adds to each entry point the variables that it now reaches in other inputs, and lists none twice.
 fn complete_interfaces(editor: &mut Editor) {
-    let lists_all = editor.version() >= Version::V1_4;
     for entry in editor.section(Section::EntryPoints).handles() {
         let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
-        let belongs = |&id: &Id| {
-            lists_all
-                || matches!(editor.storage_class(editor.type_of(id)), Some(StorageClass::Input | StorageClass::Output))
-        };
-        let used = editor.used_variables(entry.function).into_iter().filter(belongs);
+        let used = editor.required_interface(entry.function);
         let mut listed = Set::default();
         let interface: Vec<Id> = entry.interface.iter().copied().chain(used).filter(|&id| listed.insert(id)).collect();
         if interface != entry.interface {

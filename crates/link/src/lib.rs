@@ -42,7 +42,7 @@ use spirv_kit_ir::{Editor, Module, Section};
 pub use self::error::Error;
 pub use self::options::{Architecture, Options, Target, Variant};
 #[cfg(feature = "csv")]
-pub use self::table::Table;
+pub use self::table::VariantTable;
 
 type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
 type Set<K> = hashbrown::HashSet<K, foldhash::fast::FixedState>;
@@ -54,7 +54,7 @@ pub struct Input<'m> {
     /// What messages call it.
     pub name: &'m str,
     /// The module.
-    pub module: Cow<'m, Module>,
+    pub module: &'m Module,
     /// The devices that it is for, if [`Options::function_variants`] is set.
     pub variant: Variant,
 }
@@ -62,12 +62,12 @@ pub struct Input<'m> {
 impl<'m> Input<'m> {
     /// A module for any device.
     pub fn new(name: &'m str, module: &'m Module) -> Self {
-        Self { name, module: Cow::Borrowed(module), variant: Variant::default() }
+        Self { name, module, variant: Variant::default() }
     }
 }
 
 /// What [`link`] makes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Linked {
     /// The one module.
@@ -82,7 +82,8 @@ pub struct Linked {
 /// With every symbol that is missing, defined twice or declared differently, or else with why the inputs do not fit
 /// together or into one module.
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
-    let inputs = inputs.iter().map(without_decoration_groups).collect::<Result<Vec<_>, _>>()?;
+    let modules = inputs.iter().map(|input| without_decoration_groups(input.module)).collect::<Result<Vec<_>, _>>()?;
+    let inputs: Vec<_> = inputs.iter().zip(&modules).map(|(input, module)| Input { module, ..input.clone() }).collect();
     let version = agreement::check(&inputs, options)?;
     let mut numbers = numbers::Numbers::new(&inputs);
     declarations::merge(&inputs, &mut numbers);
@@ -96,10 +97,7 @@ pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
 }
 
 /// Declarations are compared by their own decorations, so groups must be spelt out.
-fn without_decoration_groups<'m>(input: &'m Input<'_>) -> Result<Input<'m>, Error> {
-    let mut module = Cow::Borrowed(&*input.module);
-    if module.section(Section::Annotations).any(|inst| inst.op() == Op::DecorationGroup) {
-        module = Cow::Owned(Editor::new(module.into_owned()).finish()?);
-    }
-    Ok(Input { name: input.name, module, variant: input.variant.clone() })
+fn without_decoration_groups(module: &Module) -> Result<Cow<'_, Module>, Error> {
+    let has_groups = module.section(Section::Annotations).any(|inst| inst.op() == Op::DecorationGroup);
+    Ok(if has_groups { Cow::Owned(Editor::new(module.clone()).finish()?) } else { Cow::Borrowed(module) })
 }

@@ -44,7 +44,7 @@ pub(crate) fn remove_unreached(editor: &mut Editor, roots: impl Iterator<Item = 
     let unreached: Vec<_> =
         editor.functions().filter(|&function| !is_reached[editor.function_def(function).id()]).collect();
     unreached.into_iter().for_each(|function| editor.remove_function(function));
-    editor.remove_where(Section::Globals, |inst| match inst.op() {
+    editor.remove_if(Section::Globals, |inst| match inst.op() {
         Op::TypeForwardPointer => !is_reached[inst.id_at(0)],
         _ => inst.id().present().is_some_and(|id| !is_reached[id]),
     });

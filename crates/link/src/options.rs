@@ -1,7 +1,7 @@
 //! What kind of module to make, and for which devices.
 
 /// What kind of module to make.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {
     /// Exported symbols stay exported.
@@ -21,7 +21,7 @@ pub struct Options {
 }
 
 /// The devices that a module is for (SPV_INTEL_function_variants). Every part that is given must hold.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Variant {
     /// The device is one of these.
@@ -33,7 +33,7 @@ pub struct Variant {
 }
 
 /// The operands of `OpSpecConstantTargetINTEL`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Target {
     /// The instruction set.
     pub target: u32,
@@ -42,7 +42,7 @@ pub struct Target {
 }
 
 /// The operands of `OpSpecConstantArchitectureINTEL`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Architecture {
     /// The kind of device.
     pub category: u32,

@@ -5,9 +5,9 @@ use std::path::Path;
 use crate::{Architecture, Error, Input, Target, Variant};
 
 /// A kind of CSV table. Its first column names an input, or the end of its path, and the others are decimal numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Table {
+pub enum VariantTable {
     /// `module,target,features`, with `/` between features.
     Targets,
     /// `module,category,family,op,architecture`
@@ -18,7 +18,7 @@ fn number(field: &str) -> Result<u32, String> {
     field.trim().parse().map_err(|_| format!("`{field}` is not a decimal number of at most 32 bits"))
 }
 
-impl Table {
+impl VariantTable {
     /// Adds each row to the [`Variant`] of the input that it names. `name` is what messages call the table.
     ///
     /// # Errors

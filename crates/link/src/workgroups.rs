@@ -4,7 +4,7 @@
 //! would overrule those of the other inputs. It becomes an execution mode of its own entry points instead.
 
 use spirv_kit_diagnostic::Diagnostic;
-use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, Version};
+use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, Op, Version};
 use spirv_kit_ir::view::{self, Decorate};
 use spirv_kit_ir::{Id, InstRef, Module, Operands, Section, Words};
 
@@ -14,14 +14,6 @@ use crate::{Input, Set};
 /// The execution modes that replace each input's built-in; none if the built-ins can stay.
 #[derive(Default)]
 pub(crate) struct Sizes(Vec<Vec<(Op, Words)>>);
-
-fn has_workgroups(entry: &view::EntryPoint<'_>) -> bool {
-    use ExecutionModel as Model;
-    matches!(
-        entry.model,
-        Model::GLCompute | Model::Kernel | Model::TaskNV | Model::MeshNV | Model::TaskEXT | Model::MeshEXT
-    )
-}
 
 fn is_built_in(found: &Decorate<'_>) -> bool {
     found.decoration == Decoration::BuiltIn
@@ -35,9 +27,9 @@ fn size_constant(module: &Module) -> Option<InstRef<'_>> {
 
 impl Sizes {
     pub(crate) fn new(inputs: &[Input<'_>], ids: &Ids, version: Version, warnings: &mut Vec<Diagnostic>) -> Self {
-        let constants: Vec<_> = inputs.iter().map(|input| size_constant(&input.module)).collect();
+        let constants: Vec<_> = inputs.iter().map(|input| size_constant(input.module)).collect();
         let concerned = (0..inputs.len()).filter(|&index| {
-            constants[index].is_some() || inputs[index].module.entry_points().any(|entry| has_workgroups(&entry))
+            constants[index].is_some() || inputs[index].module.entry_points().any(|entry| entry.model.has_workgroups())
         });
         let distinct: Set<_> =
             concerned.map(|index| constants[index].map(|constant| ids.of(index, constant.id()))).collect();
@@ -45,7 +37,7 @@ impl Sizes {
             return Self::default();
         }
         let modes_of = |(index, input): (usize, &Input<'_>)| {
-            let (module, Some(constant)) = (&*input.module, constants[index]) else { return Vec::new() };
+            let (module, Some(constant)) = (input.module, constants[index]) else { return Vec::new() };
             let parts = constant.ids::<3>();
             let is_fixed = parts.iter().all(|&part| module.u32_value(part).is_some());
             let (op, mode) = if is_fixed || version < Version::V1_2 {
@@ -66,8 +58,11 @@ impl Sizes {
                     Diagnostic::warning("link-workgroup-size", message).with_help("from SPIR-V 1.2 on it can be kept"),
                 );
             }
-            let mut functions: Vec<Id> =
-                module.entry_points().filter(has_workgroups).map(|entry| entry.function).collect();
+            let mut functions: Vec<Id> = module
+                .entry_points()
+                .filter(|entry| entry.model.has_workgroups())
+                .map(|entry| entry.function)
+                .collect();
             functions.sort_unstable();
             functions.dedup();
             functions.into_iter().map(|function| (op, (ids.of(index, function), &mode).to_words())).collect()

@@ -54,7 +54,7 @@ pub(crate) fn write(
     };
     for (index, input) in inputs.iter().enumerate() {
         writer
-            .input(index, &input.module)
+            .input(index, input.module)
             .map_err(|id| Error::new("link-undefined", format!("{} uses {id} and does not define it", input.name)))?;
     }
     let body = writer.parts.into_values().collect::<Vec<_>>().concat();

@@ -6,7 +6,7 @@ use spirv_kit_diagnostic::{Diagnostic, Place};
 use spirv_kit_ir::{EditError, Entity, InstRef};
 
 /// The sort of an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A flag is unknown, or its argument is wrong.

@@ -18,6 +18,7 @@
 //! legalization mends; anything else gets an [`Error`] or an unspecified module.
 
 mod analysis;
+mod context;
 mod dead;
 mod debug_info;
 mod error;
@@ -41,12 +42,13 @@ mod verify;
 #[cfg(feature = "val")]
 mod watch;
 
+pub use context::Context;
 pub use error::{Error, ErrorKind};
 pub use options::Options;
-pub use pass::{Context, Observer, Pass};
+pub use pass::{Observer, Pass};
 pub use pipeline::Pipeline;
-pub use registry::{Argument, PassGroup, PassInfo, groups, pass_named};
-pub use resources::{AnalyzeLiveInputs, EliminateDeadOutputStores, LiveInputs};
+pub use registry::{Argument, PassGroup, PassInfo, pass_groups, pass_named, passes};
+pub use resources::LiveInputs;
 pub use specialize::{SpecValue, SpecValues, Specializer};
 #[cfg(feature = "interp")]
 pub use verify::Verified;

@@ -1,7 +1,7 @@
 //! Settings that hold for every pass of a pipeline.
 
 /// Settings that hold for every pass of a [`Pipeline`](crate::Pipeline).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {
     /// Variables with a descriptor set or a binding stay, used or not.

@@ -1,10 +1,8 @@
-//! What a pass is, what it is given, and how it is watched.
+//! What a pass is, and how it is watched.
 
-use std::ops::{Deref, DerefMut};
+use spirv_kit_ir::Editor;
 
-use spirv_kit_ir::{Editor, Function, Module};
-
-use crate::{Error, Options};
+use crate::{Context, Error};
 
 /// A change to a module.
 ///
@@ -20,7 +18,7 @@ use crate::{Error, Options};
 ///     }
 ///
 ///     fn run(&self, cx: &mut Context) -> Result<(), Error> {
-///         cx.remove_where(Section::Names, |inst| inst.op() == Op::MemberName);
+///         cx.remove_if(Section::Names, |inst| inst.op() == Op::MemberName);
 ///         Ok(())
 ///     }
 /// }
@@ -55,103 +53,5 @@ pub trait Observer {
     /// To stop the pipeline.
     fn after(&mut self, _step: &str, _depth: usize, _editor: &Editor) -> Result<(), Error> {
         Ok(())
-    }
-}
-
-/// The module under change, with the pipeline's options. It dereferences to the [`Editor`].
-pub struct Context<'a> {
-    pub(crate) editor: Editor,
-    options: &'a Options,
-    observer: Option<&'a mut dyn Observer>,
-    depth: usize,
-    pub(crate) peeling_threshold: usize,
-}
-
-impl Deref for Context<'_> {
-    type Target = Editor;
-
-    #[inline]
-    fn deref(&self) -> &Editor {
-        &self.editor
-    }
-}
-
-impl DerefMut for Context<'_> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut Editor {
-        &mut self.editor
-    }
-}
-
-impl<'a> Context<'a> {
-    pub(crate) fn new(editor: Editor, options: &'a Options, observer: Option<&'a mut dyn Observer>) -> Self {
-        Self { editor, options, observer, depth: 0, peeling_threshold: crate::loops::PEELING_THRESHOLD }
-    }
-
-    /// The pipeline's options.
-    pub fn options(&self) -> &'a Options {
-        self.options
-    }
-
-    /// Runs a part of a pass that leaves the module valid, under a name that an [`Observer`] and errors show.
-    ///
-    /// # Errors
-    /// Those of `run` and of the observer.
-    pub fn step<T>(&mut self, name: &str, run: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        let depth = self.depth;
-        let observed = || {
-            self.observer.as_mut().map_or(Ok(()), |observer| observer.before(name, depth, &self.editor))?;
-            self.depth = depth + 1;
-            let result = run(self)?;
-            self.depth = depth;
-            self.observer.as_mut().map_or(Ok(()), |observer| observer.after(name, depth, &self.editor))?;
-            Ok(result)
-        };
-        observed().map_err(|error: Error| error.in_pass(name))
-    }
-
-    /// Replaces the module by what `change` makes of the finished one, as a pass that renumbers ids must.
-    /// Handles from before mean nothing afterwards.
-    ///
-    /// # Errors
-    /// Those of `change` and of finishing.
-    pub fn rebuild(&mut self, change: impl FnOnce(Module) -> Result<Module, Error>) -> Result<(), Error> {
-        self.editor = Editor::new(change(self.editor.snapshot()?)?);
-        Ok(())
-    }
-
-    /// Runs `change` on every function that has a body.
-    ///
-    /// # Errors
-    /// The first that `change` gives.
-    pub fn for_each_function(
-        &mut self,
-        mut change: impl FnMut(&mut Self, Function) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let functions: Vec<_> = self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
-        functions.into_iter().try_for_each(|function| change(self, function))
-    }
-
-    /// [`for_each_function`](Self::for_each_function) for an engine that cannot fail.
-    pub(crate) fn each_function(&mut self, mut engine: impl FnMut(&mut Editor, Function)) -> Result<(), Error> {
-        self.for_each_function(|cx, function| {
-            engine(cx, function);
-            Ok(())
-        })
-    }
-}
-
-/// Runs an engine on a function until it changes nothing, or a few times.
-pub(crate) fn repeat_while_changing(
-    editor: &mut Editor,
-    function: Function,
-    mut engine: impl FnMut(&mut Editor, Function),
-) {
-    for _ in 0..8 {
-        let revision = editor.function_revision(function);
-        engine(editor, function);
-        if editor.function_revision(function) == revision {
-            break;
-        }
     }
 }

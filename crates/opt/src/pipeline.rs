@@ -10,6 +10,7 @@ use crate::{Context, Error, ErrorKind, Observer, Options, Pass, recipes, registr
 
 /// Passes in order, with the options that they share. It can run on any number of modules, on any thread.
 #[derive(Clone, Default)]
+#[must_use = "a pipeline does nothing until it is run"]
 pub struct Pipeline {
     passes: Vec<Arc<dyn Pass>>,
     /// The settings for all passes.
@@ -63,14 +64,12 @@ impl Pipeline {
     }
 
     /// This pipeline with one more pass.
-    #[must_use]
     pub fn then(mut self, pass: impl Pass + 'static) -> Self {
         self.add(pass);
         self
     }
 
     /// This pipeline with other options.
-    #[must_use]
     pub fn with_options(self, options: Options) -> Self {
         Self { options, ..self }
     }

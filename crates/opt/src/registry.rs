@@ -39,7 +39,7 @@ pub struct PassGroup {
 }
 
 /// Whether a flag takes an argument. The text is its form, such as `SET:BINDING`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Argument {
     /// It takes none.
@@ -142,16 +142,19 @@ impl fmt::Display for PassInfo {
 }
 
 /// All passes that have a flag, by subject.
-pub fn groups() -> impl Iterator<Item = &'static PassGroup> {
+pub fn pass_groups() -> impl Iterator<Item = &'static PassGroup> {
     GROUPS.iter().copied()
+}
+
+/// All passes that have a flag.
+pub fn passes() -> impl Iterator<Item = &'static PassInfo> {
+    pass_groups().flat_map(|group| group.passes)
 }
 
 /// The pass with this flag, given with its dashes and without an argument.
 pub fn pass_named(flag: &str) -> Option<&'static PassInfo> {
     // `-O` and `-Os` may have two dashes like the others.
-    groups()
-        .flat_map(|group| group.passes)
-        .find(|pass| pass.flag == flag || flag.strip_prefix('-') == Some(pass.flag) && !flag.starts_with("---"))
+    passes().find(|pass| pass.flag == flag || flag.strip_prefix('-') == Some(pass.flag) && !flag.starts_with("---"))
 }
 
 /// Boxes a closure as a pass.
@@ -184,8 +187,7 @@ pub(crate) fn parse(text: &str) -> Result<Flagged, Error> {
     let (flag, argument) = text.split_once('=').map_or((text, None), |(flag, argument)| (flag, Some(argument)));
     let refuse = |message| Error::new(ErrorKind::Flag, message);
     let Some(pass) = pass_named(flag) else {
-        let passes = groups().flat_map(|group| group.passes);
-        let nearest = passes.min_by_key(|pass| strsim::damerau_levenshtein(pass.flag, flag));
+        let nearest = passes().min_by_key(|pass| strsim::damerau_levenshtein(pass.flag, flag));
         let hint = nearest.map(|pass| format!("; the nearest is `{pass}`")).unwrap_or_default();
         return Err(refuse(format!("no pass has the flag `{flag}`{hint}")));
     };

@@ -8,6 +8,7 @@ use crate::{Error, ErrorKind, Observer, Pipeline};
 /// What the interpreter says of a pipeline that it found no fault with.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[must_use = "the interpreter may have been unable to tell"]
 pub enum Verified {
     /// The module gives the same results as before.
     Same,

@@ -1,6 +1,6 @@
 //! Prints, validates and times the module between passes.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
@@ -21,6 +21,12 @@ pub struct Watch<'a> {
     pub listings: Option<Print<'a>>,
     /// Gets, at the end, a table of the time that each pass took.
     pub time_report: Option<Print<'a>>,
+}
+
+impl fmt::Debug for Watch<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Watch").field("validate", &self.validate).finish_non_exhaustive()
+    }
 }
 
 struct Watcher<'a> {
@@ -67,8 +73,8 @@ pub fn check_output(module: &Module, rules: &spirv_kit_val::Options) -> Result<(
 impl Watcher<'_> {
     fn print_module(&self, when: &str, module: &Module) {
         if let Some(print) = self.watch.listings {
-            let listing = spirv_kit_text::disassemble(&spirv_kit_binary::write(module), &Default::default());
-            print(&[format!("; IR {when}\n").as_bytes(), &listing.unwrap_or_default(), b"\n"].concat());
+            let listing = spirv_kit_text::disassemble_module(module, &Default::default());
+            print(&[format!("; IR {when}\n").as_bytes(), &listing, b"\n"].concat());
         }
     }
 

@@ -28,7 +28,7 @@ fn given(words: &[u32]) -> interp::Options {
     options
 }
 
-fn run_on(module: &Module, words: &[u32]) -> Result<interp::Outcome, interp::Stop> {
+fn run_on(module: &Module, words: &[u32]) -> Result<interp::Outcome, interp::Error> {
     interp::run(module, &given(words))
 }
 
@@ -66,7 +66,7 @@ fn robust_access_keeps_hostile_indices_in_bounds() {
     let robust = after(&module, "--graphics-robust-access");
     for index in [5, 6, 1 << 30, i32::MAX as u32, 1 << 31, u32::MAX] {
         let buffer = [index, 0, 0, 0, 0];
-        assert!(matches!(run_on(&module, &buffer), Err(interp::Stop::OutOfBounds(_))));
+        assert!(matches!(run_on(&module, &buffer), Err(interp::Error::OutOfBounds(_))));
         let outcome = run_on(&robust, &buffer).unwrap();
         assert!(!outcome.has_read_out_of_bounds());
         let offsets = Vec::from_iter(outcome.writes().map(|(place, _)| place.offset));

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use hashbrown::HashMap;
+use spirv_kit_eval as eval;
 use spirv_kit_ir::grammar::{Decoration, Op};
 use spirv_kit_ir::{Id, InstRef, Module, Section, Type};
 
@@ -69,9 +70,9 @@ impl<'m> Reflection<'m> {
                 (ScalarKind::Bool, _) => ScalarValue::Bool(bits != 0),
                 (ScalarKind::Int, width) => ScalarValue::Int(signed(bits, width)),
                 (ScalarKind::Uint, width) => ScalarValue::Uint(truncated(bits, width)),
-                (ScalarKind::Float, 16) => ScalarValue::Float(half::f16::from_bits(bits as u16).into()),
-                (ScalarKind::Float, 32) => ScalarValue::Float(f32::from_bits(bits as u32).into()),
-                (ScalarKind::Float, 64) => ScalarValue::Float(f64::from_bits(bits)),
+                (ScalarKind::Float, 16 | 32 | 64) => {
+                    ScalarValue::Float(eval::Scalar::of(self.module, inst.ty())?.to_f64(bits)?)
+                }
                 _ => ScalarValue::Bits(bits),
             };
             Some(SpecConstant {
@@ -133,45 +134,8 @@ fn compute(inst: InstRef<'_>, values: &HashMap<Id, u64>) -> Option<u64> {
         };
         return value(inst.words_from(2).iter().try_fold(inst.id_at(1), constituent)?);
     }
-    let [_, first, second, third] = inst.ids();
-    let width = width_of(module, module.type_of(first))?;
-    let (a, b) = (value(first)?, second.present().map_or(Some(0), value)?);
-    let (signed_a, signed_b) = (signed(a, width), signed(b, width));
-    let shift = (b < u64::from(width.min(64))).then_some(b);
-    Some(match op {
-        Op::UConvert => a,
-        Op::SConvert => signed_a as u64,
-        Op::SNegate => a.wrapping_neg(),
-        Op::Not | Op::LogicalNot => !a,
-        Op::IAdd => a.wrapping_add(b),
-        Op::ISub => a.wrapping_sub(b),
-        Op::IMul => a.wrapping_mul(b),
-        Op::UDiv => a.checked_div(b)?,
-        Op::UMod => a.checked_rem(b)?,
-        Op::SDiv => signed_a.checked_div(signed_b)? as u64,
-        Op::SRem => signed_a.checked_rem(signed_b)? as u64,
-        Op::SMod => match signed_a.checked_rem(signed_b)? {
-            rest if rest != 0 && (rest < 0) != (signed_b < 0) => (rest + signed_b) as u64,
-            rest => rest as u64,
-        },
-        Op::ShiftLeftLogical => a << shift?,
-        Op::ShiftRightLogical => a >> shift?,
-        Op::ShiftRightArithmetic => (signed_a >> shift?) as u64,
-        Op::BitwiseAnd | Op::LogicalAnd => a & b,
-        Op::BitwiseOr | Op::LogicalOr => a | b,
-        Op::BitwiseXor => a ^ b,
-        Op::IEqual | Op::LogicalEqual => (a == b).into(),
-        Op::INotEqual | Op::LogicalNotEqual => (a != b).into(),
-        Op::ULessThan => (a < b).into(),
-        Op::ULessThanEqual => (a <= b).into(),
-        Op::UGreaterThan => (a > b).into(),
-        Op::UGreaterThanEqual => (a >= b).into(),
-        Op::SLessThan => (signed_a < signed_b).into(),
-        Op::SLessThanEqual => (signed_a <= signed_b).into(),
-        Op::SGreaterThan => (signed_a > signed_b).into(),
-        Op::SGreaterThanEqual => (signed_a >= signed_b).into(),
-        Op::Select if a != 0 => b,
-        Op::Select => value(third)?,
-        _ => return None,
-    })
+    let shape = |ty| eval::Scalar::of(module, ty).map(eval::Shape::scalar);
+    let operand = |&id: &Id| Some(eval::Value::new(shape(module.type_of(id))?, [value(id)]));
+    let operands: Vec<_> = inst.ids_from(1).iter().map(operand).collect::<Option<_>>()?;
+    eval::evaluate(eval::Operation::Core(op), shape(inst.ty())?, &Vec::from_iter(&operands))?.lane(0)
 }

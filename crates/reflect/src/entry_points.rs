@@ -10,7 +10,7 @@ use crate::spelling::stage_label;
 use crate::{Error, Length, Reflection};
 
 /// A function that a pipeline can start with.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct EntryPoint<'m> {
     /// The name by which the host chooses it.
@@ -26,7 +26,7 @@ pub struct EntryPoint<'m> {
 }
 
 /// How many invocations a workgroup has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct WorkgroupSize {
     /// X, Y and Z.
@@ -45,11 +45,6 @@ impl WorkgroupSize {
     }
 }
 
-pub(crate) fn has_workgroups(stage: ExecutionModel) -> bool {
-    use ExecutionModel as Stage;
-    matches!(stage, Stage::GLCompute | Stage::Kernel | Stage::TaskNV | Stage::MeshNV | Stage::TaskEXT | Stage::MeshEXT)
-}
-
 impl<'m> Reflection<'m> {
     /// The entry points, in the module's order.
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'m>> {
@@ -61,7 +56,7 @@ impl<'m> Reflection<'m> {
             stage: entry.model,
             function: entry.function,
             interface: entry.interface,
-            workgroup_size: self.workgroup_size(sizes.get(&entry.function)).filter(|_| has_workgroups(entry.model)),
+            workgroup_size: self.workgroup_size(sizes.get(&entry.function)).filter(|_| entry.model.has_workgroups()),
         })
     }
 

@@ -8,7 +8,7 @@ use spirv_kit_ir::{Id, Section, Type};
 use crate::{DataType, Element, Length, Qualifiers, Reflection};
 
 /// A struct type with its members.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct StructLayout<'m> {
     /// The type.
@@ -22,7 +22,7 @@ pub struct StructLayout<'m> {
 }
 
 /// A member of a struct.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Member<'m> {
     /// Its name.

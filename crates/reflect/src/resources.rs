@@ -9,7 +9,7 @@ use spirv_kit_ir::{Id, InstRef, Section};
 use crate::{DataType, Element, EntryPoint, Reflection};
 
 /// A global variable that is not the shader's own.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Resource<'m> {
     /// The variable.
@@ -85,7 +85,7 @@ pub enum ResourceKind {
 }
 
 /// What a shader may do with a resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Access {
     /// It may only ask for its size.
@@ -99,7 +99,7 @@ pub enum Access {
 }
 
 /// The decorations that say how memory is accessed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Qualifiers {
     /// `NonReadable`

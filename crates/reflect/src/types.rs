@@ -7,7 +7,7 @@ use spirv_kit_ir::{Id, Module, Section, Type};
 use crate::{Error, MAX_DIMENSIONS, Reflection};
 
 /// The type of a resource or a member.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DataType {
     /// The whole type.
@@ -21,7 +21,7 @@ pub struct DataType {
 }
 
 /// One dimension of an array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Dimension {
     /// How many elements it has.
@@ -31,7 +31,7 @@ pub struct Dimension {
 }
 
 /// The length of an array, or a side of a workgroup.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Length {
     /// The module states it.
@@ -59,7 +59,7 @@ impl Length {
 }
 
 /// A type that is not an array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Element {
     /// A scalar, a vector (one column) or a matrix.
@@ -91,7 +91,7 @@ pub enum Element {
 }
 
 /// A Boolean, integer or float type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Scalar {
     /// What its bits mean.
@@ -101,7 +101,7 @@ pub struct Scalar {
 }
 
 /// What the bits of a [`Scalar`] mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ScalarKind {
     /// A Boolean.
@@ -117,7 +117,7 @@ pub enum ScalarKind {
 }
 
 /// The shape of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Image {
     /// Its dimensionality.

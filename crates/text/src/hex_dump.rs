@@ -1,13 +1,14 @@
 //! Modules written out as hexadecimal text, as debuggers, logs and C arrays show them.
 
+use std::fmt;
+
 use spirv_kit_grammar::MAGIC;
 
 /// Why text that starts like a hex dump is not one.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum HexDumpError {
     /// A value is not spelled like the first.
-    #[error("line {line} of the hex dump has `{found}` where {expected} should be")]
     BadValue {
         /// The line of the value, from 1.
         line: usize,
@@ -17,12 +18,26 @@ pub enum HexDumpError {
         expected: &'static str,
     },
     /// The bytes do not add up to whole words.
-    #[error("the hex dump holds {bytes} bytes, which is not a multiple of four")]
     PartialWord {
         /// How many bytes the dump holds.
         bytes: usize,
     },
 }
+
+impl fmt::Display for HexDumpError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BadValue { line, found, expected } => {
+                write!(formatter, "line {line} of the hex dump has `{found}` where {expected} should be")
+            }
+            Self::PartialWord { bytes } => {
+                write!(formatter, "the hex dump holds {bytes} bytes, which is not a multiple of four")
+            }
+        }
+    }
+}
+
+impl std::error::Error for HexDumpError {}
 
 /// How the values of a dump are spelled. The first value, being the magic number or its start, tells.
 #[derive(Clone, Copy)]

@@ -19,7 +19,7 @@ mod hex_dump;
 mod number;
 
 pub use assemble::{AssembleError, AssembleOptions, assemble, assemble_with_spans};
-pub use disassemble::{DisassembleOptions, Names, disassemble, show_instruction};
+pub use disassemble::{DisassembleOptions, Names, disassemble, disassemble_module, show_instruction};
 pub use hex_dump::{HexDumpError, parse_hex_dump};
 use spirv_kit_grammar::Op;
 
@@ -40,15 +40,6 @@ fn excerpt(text: &[u8]) -> String {
         }
     }
     if text.len() > LIMIT { shown + "..." } else { shown }
-}
-
-/// The set bits of a mask, from the lowest.
-fn bits(mut mask: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lowest = mask & mask.wrapping_neg();
-        mask ^= lowest;
-        (lowest != 0).then_some(lowest)
-    })
 }
 
 /// Whether assembly treats the result of `op` as a type. Intel's media and buffer handles do not count,

@@ -191,3 +191,15 @@ fn a_broken_hex_dump_is_refused_and_other_text_left_alone() {
         assert_eq!(parse_hex_dump(text.as_bytes()), None, "{text}");
     }
 }
+
+#[test]
+fn a_module_under_edit_prints_in_its_new_order() {
+    use spirv_kit_ir::grammar::{Capability, TargetEnv};
+
+    let words = assemble("%f = OpTypeFloat 32", &TargetEnv::Vulkan1_1.into()).unwrap();
+    let mut editor = spirv_kit_ir::Editor::new(spirv_kit_binary::read(&words).unwrap());
+    editor.add_capability(Capability::Shader);
+    let text = spirv_kit_text::disassemble_module(&editor, &Default::default());
+    assert!(text.starts_with(b"; SPIR-V\n; Version: 1.3\n"));
+    assert_eq!(text, disassemble(&spirv_kit_binary::write(&editor.finish().unwrap()), &Default::default()).unwrap());
+}

@@ -4,9 +4,14 @@
 //! use spirv_kit_grammar::{TargetEnv, Version};
 //!
 //! let module = spirv_kit_ir::Module::new(Version::V1_6);
-//! let errors = spirv_kit_val::validate(&module, TargetEnv::Vulkan1_0).unwrap_err();
-//! let rule = spirv_kit_val::rule(errors[0].code).unwrap();
+//! let error = spirv_kit_val::validate(&module, TargetEnv::Vulkan1_0).unwrap_err();
+//! let rule = spirv_kit_val::rule_named(error.problems()[0].code).unwrap();
 //! assert_eq!(rule.code(), "version-too-new");
+//!
+//! let mut options = spirv_kit_val::Options::from(TargetEnv::Vulkan1_0);
+//! options.allowed.push(rule.code().to_owned());
+//! let others = spirv_kit_val::validate(&module, options).unwrap_err();
+//! assert!(others.problems().iter().all(|problem| problem.code != rule.code()));
 //! ```
 
 #[macro_use]
@@ -17,6 +22,7 @@ mod context;
 mod decorations;
 mod entry;
 mod environment;
+mod error;
 mod flow;
 mod ids;
 mod inst;
@@ -32,9 +38,9 @@ mod small_set;
 use spirv_kit_ir::{Module, UnknownInsts};
 
 use context::Context;
+pub use error::Error;
 pub use options::{Limits, Options};
-pub use report::Errors;
-pub use rule::{Rule, rule, rules};
+pub use rule::{Rule, rule_named, rules};
 
 /// What every file of rules needs.
 mod prelude {
@@ -56,16 +62,16 @@ rules! {
 /// Checks a module against the rules of SPIR-V and of a target environment.
 ///
 /// # Errors
-/// One for each independent mistake, in the order of the instructions, up to [`Options::max_errors`].
-pub fn validate(module: &Module, options: impl Into<Options>) -> Result<(), Errors> {
+/// With a problem for each independent mistake, up to [`Options::max_errors`].
+pub fn validate(module: &Module, options: impl Into<Options>) -> Result<(), Error> {
     run(module, &options.into())
 }
 
-fn run(module: &Module, options: &Options) -> Result<(), Errors> {
+fn run(module: &Module, options: &Options) -> Result<(), Error> {
     if !module.is_packed() {
         return match Module::from_body(*module.header(), module.body().into_owned(), UnknownInsts::Keep) {
             Ok(packed) => run(&packed, options),
-            Err(error) => Err(Errors::undecodable(&MALFORMED_INSTRUCTION, &error)),
+            Err(error) => Err(Error::undecodable(&MALFORMED_INSTRUCTION, &error)),
         };
     }
     let mut cx = Context::new(module, options);

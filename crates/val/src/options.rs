@@ -3,7 +3,7 @@
 use spirv_kit_grammar::TargetEnv;
 
 /// Options of the validator. A [`TargetEnv`] converts into the defaults for that environment.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {
     /// The environment whose rules apply.
@@ -41,7 +41,7 @@ pub struct Options {
 }
 
 /// The largest allowed sizes. The defaults are the specification's universal limits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Limits {
     /// Members of a structure.

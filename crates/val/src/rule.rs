@@ -1,6 +1,6 @@
 //! Rules as data, and the register of them all.
 
-/// One rule of SPIR-V or of an environment.
+/// One rule of SPIR-V or of an environment. A problem has the code of the rule that it breaks.
 #[derive(Debug)]
 pub struct Rule {
     code: &'static str,
@@ -76,7 +76,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 /// The rule with this code or VUID. Where several rules share a VUID, the first of them.
-pub fn rule(code_or_vuid: &str) -> Option<&'static Rule> {
+pub fn rule_named(code_or_vuid: &str) -> Option<&'static Rule> {
     rules().find(|rule| {
         rule.code == code_or_vuid
             || rule.vuid == Some(code_or_vuid)
@@ -91,7 +91,11 @@ mod tests {
     #[test]
     fn each_code_finds_its_own_rule() {
         for each in rules() {
-            assert!(rule(each.code()).is_some_and(|found| std::ptr::eq(found, each)), "{} is not unique", each.code());
+            assert!(
+                rule_named(each.code()).is_some_and(|found| std::ptr::eq(found, each)),
+                "{} is not unique",
+                each.code()
+            );
             assert!(each.explanation().ends_with('.'), "{} lacks an explanation", each.code());
         }
     }

@@ -4,7 +4,7 @@ use spirv_kit::grammar::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op, StorageClass, Version,
 };
 use spirv_kit::ir::Builder;
-use spirv_kit::{TargetEnv, binary, text, val};
+use spirv_kit::{TargetEnv, text, val};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut builder = Builder::new(Version::V1_3);
@@ -25,6 +25,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let module = builder.finish()?;
     val::validate(&module, TargetEnv::Vulkan1_1)?;
-    print!("{}", String::from_utf8(text::disassemble(&binary::write(&module), &Default::default())?)?);
+    print!("{}", String::from_utf8(text::disassemble_module(&module, &Default::default()))?);
     Ok(())
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use spirv_kit::interp::{self, Buffers, Comparison, Options, Stop};
+use spirv_kit::interp::{self, Buffers, Comparison, Error, Options};
 use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::{self, Entry};
 
@@ -122,7 +122,7 @@ pub(crate) fn compare(before: &Module, after: &Module, fills: &[Fill]) -> Result
 fn worst(original: &Module, fills: &[Fill], judge: impl Fn(&Dispatch, Buffers) -> Result<Verdict>) -> Result<Verdict> {
     fills.iter().try_fold(Verdict::Same, |worst, &fill| {
         let dispatch = Dispatch::of(original, fill)?;
-        let is_long = || matches!(interp::run(original, &options(&dispatch)), Err(Stop::StepLimit(_)));
+        let is_long = || matches!(interp::run(original, &options(&dispatch)), Err(Error::StepLimit(_)));
         Ok(worst.max(match dispatch.run(original) {
             Ok(results) => judge(&dispatch, results)?,
             Err(error) if is_long() => Verdict::CannotTell(format!("too long for the interpreter, and {error}")),

@@ -1,7 +1,7 @@
 //! Linking.
 
 use spirv_kit::binary;
-use spirv_kit::link::{self, Input, Table};
+use spirv_kit::link::{self, Input, VariantTable};
 
 use super::context::{Context, DiagnosticOut, call};
 use super::messages::Failure;
@@ -63,8 +63,8 @@ fn run(context: &Context, given: &[CInput], options: &Options) -> Result<Vec<u32
         options.needs_capabilities || options.targets.is_some() || options.architectures.is_some();
     inputs.iter_mut().for_each(|input| input.variant.needs_capabilities = options.needs_capabilities);
     for (table, name, text) in [
-        (Table::Targets, "the targets", &options.targets),
-        (Table::Architectures, "the architectures", &options.architectures),
+        (VariantTable::Targets, "the targets", &options.targets),
+        (VariantTable::Architectures, "the architectures", &options.architectures),
     ] {
         text.iter()
             .try_for_each(|text| table.read(name, text, &mut inputs))

@@ -1,12 +1,9 @@
 //! Adding passes to an optimizer.
 
 use std::ffi::c_void;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use spirv_kit::grammar::BuiltIn;
-use spirv_kit::opt::{
-    self, AnalyzeLiveInputs, EliminateDeadOutputStores, ErrorKind, LiveInputs, Pass, Pipeline, SpecValue, SpecValues,
-};
+use spirv_kit::opt::{self, ErrorKind, LiveInputs, Pass, Pipeline, SpecValue, SpecValues};
 
 use super::Status;
 use super::messages::Failure;
@@ -178,15 +175,13 @@ impl Pass for Liveness {
     }
 
     fn run(&self, cx: &mut opt::Context<'_>) -> Outcome {
-        let mut live = LiveInputs::default();
         if !self.fills {
+            let mut live = LiveInputs::default();
             live.locations.extend(self.locations.members()?);
             live.built_ins.extend(self.built_ins.members()?.into_iter().map(BuiltIn));
-            return EliminateDeadOutputStores(Arc::new(Mutex::new(live))).run(cx);
+            return live.run(cx);
         }
-        let analysis = AnalyzeLiveInputs(Arc::new(Mutex::new(live)));
-        analysis.run(cx)?;
-        let live = analysis.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let live = LiveInputs::of(cx)?;
         self.locations.extend(live.locations.iter().copied())?;
         self.built_ins.extend(live.built_ins.iter().map(|built_in| built_in.0))
     }

@@ -78,6 +78,6 @@ pub(super) fn of_unreadable(error: &Error) -> Status {
 #[test]
 fn every_code_is_that_of_a_rule() {
     let unknown =
-        RULES.iter().flat_map(|(_, codes)| codes.split(' ')).filter(|code| spirv_kit::val::rule(code).is_none());
+        RULES.iter().flat_map(|(_, codes)| codes.split(' ')).filter(|code| spirv_kit::val::rule_named(code).is_none());
     assert_eq!(Vec::from_iter(unknown), [""; 0]);
 }

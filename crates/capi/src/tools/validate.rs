@@ -32,7 +32,7 @@ pub(super) unsafe fn read(words: &Array<u32>, count: usize) -> Result<Module, Fa
 
 pub(super) fn check(module: &Module, rules: &Options) -> Result<(), Failure> {
     val::validate(module, rules).map_err(|errors| {
-        let status = errors.iter().next().map_or(Status::DATA, |first| statuses::of_rule(first.code));
+        let status = errors.problems().first().map_or(Status::DATA, |first| statuses::of_rule(first.code));
         Failure::new(status, errors)
     })
 }

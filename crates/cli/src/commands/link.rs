@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use spirv_kit::link::{self, Table};
+use spirv_kit::link::{self, VariantTable};
 use spirv_kit::{Diagnostic, TargetEnv, binary};
 
 use super::{Command, Failure};
@@ -90,7 +90,8 @@ impl Link {
 
     fn describe_devices(&self, host: &dyn Host, inputs: &mut [link::Input<'_>]) -> Result<(), Failure> {
         inputs.iter_mut().for_each(|input| input.variant.needs_capabilities = self.fnvar_capabilities);
-        for (path, table) in [(&self.fnvar_targets, Table::Targets), (&self.fnvar_architectures, Table::Architectures)]
+        for (path, table) in
+            [(&self.fnvar_targets, VariantTable::Targets), (&self.fnvar_architectures, VariantTable::Architectures)]
         {
             let Some(path) = path else { continue };
             let file = Input::read(host, path)?;

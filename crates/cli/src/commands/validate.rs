@@ -44,12 +44,12 @@ enum MessageFormat {
 }
 
 fn known_rule(name: &str) -> Result<String, &'static str> {
-    val::rule(name).map(|_| name.to_owned()).ok_or("no rule has this code or VUID")
+    val::rule_named(name).map(|_| name.to_owned()).ok_or("no rule has this code or VUID")
 }
 
 impl Command for Validate {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
-        if let Some(rule) = self.explain.as_deref().and_then(val::rule) {
+        if let Some(rule) = self.explain.as_deref().and_then(val::rule_named) {
             let vuid = rule.vuid().map(|vuid| format!(" [{vuid}]")).unwrap_or_default();
             let text = format!("{}{vuid}\n\n{}\n", rule.code(), rule.explanation().trim_end());
             return output::print(host, Stream::Stdout, text.as_bytes());
@@ -91,7 +91,7 @@ impl Validate {
             return output::print(host, Stream::Stdout, lines.as_bytes());
         }
         let color = host.has_color(Stream::Stderr);
-        let render = |problem: &Diagnostic| match val::rule(problem.code) {
+        let render = |problem: &Diagnostic| match val::rule_named(problem.code) {
             Some(_) => problem.clone().with_note(format!("see `spirv-val --explain {}`", problem.code)).render(color),
             None => problem.render(color),
         };

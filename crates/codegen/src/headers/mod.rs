@@ -21,13 +21,12 @@ pub struct Header {
 
 /// Names go into code as they are, so each must be fit to be part of an identifier.
 fn check_names<'g>(file: &str, grammar: &'g Grammar, more: impl IntoIterator<Item = &'g str>) -> Result<(), Error> {
-    let is_fit = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let mut names = grammar
         .entries()
         .flat_map(|entry| entry.names())
         .chain(grammar.operand_kinds.keys().map(String::as_str))
         .chain(more);
-    names.find(|name| !is_fit(name)).map_or(Ok(()), |name| {
+    names.find(|name| !crate::is_name(name)).map_or(Ok(()), |name| {
         Err(Error::new(file, &format!("{name:?}"), "a name may have only letters, digits and underscores"))
     })
 }

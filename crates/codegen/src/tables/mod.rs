@@ -26,6 +26,9 @@ pub(crate) use {instructions::*, lookup::*, operands::*, text::*};";
 ///
 /// A grammar file does not state the name by which modules import it. A set whose name we do not know is therefore
 /// left out, and listed in a comment in the generated `mod.rs`.
+///
+/// # Errors
+/// If the core grammar or the registry is missing, or a file cannot be loaded.
 pub fn generate_tables<'a>(
     sources: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> Result<Vec<(String, String)>, Error> {

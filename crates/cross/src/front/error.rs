@@ -3,7 +3,6 @@
 use spirv_kit_diagnostic::Diagnostic;
 use spirv_kit_grammar::{Decoration, TargetEnv};
 use spirv_kit_ir::{EditError, Id};
-use spirv_kit_val::Errors;
 
 use super::Environment;
 
@@ -15,11 +14,11 @@ pub enum Error {
     #[error(transparent)]
     Unreadable(#[from] spirv_kit_binary::Error),
     #[error("the module is not valid for {env}:{}", list(errors))]
-    Invalid { env: TargetEnv, errors: Errors },
+    Invalid { env: TargetEnv, errors: spirv_kit_val::Error },
     #[error("no transform leads from {from} to {to}; there is one between vulkan1.1 and webgpu0")]
     NoTransform { from: Environment, to: Environment },
     #[error("the module would not be valid after its transform to {to}:{}", list(errors))]
-    InvalidAfterTransform { to: Environment, errors: Errors },
+    InvalidAfterTransform { to: Environment, errors: spirv_kit_val::Error },
     #[error(transparent)]
     Pass(#[from] spirv_kit_opt::Error),
     #[error(transparent)]
@@ -38,8 +37,8 @@ pub enum Error {
     Translation(#[from] crate::Error),
 }
 
-fn list(errors: &Errors) -> String {
-    errors.iter().flat_map(|error| ["\n".to_owned(), error.to_string()]).collect()
+fn list(errors: &spirv_kit_val::Error) -> String {
+    errors.problems().iter().flat_map(|error| ["\n".to_owned(), error.to_string()]).collect()
 }
 
 impl Error {

@@ -3,7 +3,6 @@
 use spirv_kit_grammar::{Family, TargetEnv};
 use spirv_kit_ir::{EditError, Module};
 use spirv_kit_opt::Pipeline;
-use spirv_kit_val::Errors;
 
 use super::initializers::{AddInitializers, InitializersToStores};
 use super::tidy::RemoveUnusedValues;
@@ -47,7 +46,7 @@ fn source_env(options: &Options) -> Option<Environment> {
     options.source_env.or(options.target_env.map(|target| vulkan_for(target).into()))
 }
 
-fn validate(module: &Module, env: TargetEnv, options: &Options) -> Result<(), Errors> {
+fn validate(module: &Module, env: TargetEnv, options: &Options) -> Result<(), spirv_kit_val::Error> {
     let mut rules = options.rules.clone();
     rules.target_env = env;
     spirv_kit_val::validate(module, rules)

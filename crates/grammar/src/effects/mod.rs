@@ -28,6 +28,7 @@ impl Effects {
 
     /// The effects of both.
     #[inline]
+    #[must_use]
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }

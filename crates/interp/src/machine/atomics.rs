@@ -6,7 +6,7 @@ use spirv_kit_ir::InstRef;
 use spirv_kit_ir::grammar::{GlslOp, Op};
 
 use super::{Cells, Machine};
-use crate::stop::{Halt, Supported};
+use crate::error::{Halt, Supported};
 
 impl Machine<'_> {
     /// The value that was in memory, if the instruction has a result.

@@ -6,7 +6,7 @@ use spirv_kit_ir::grammar::{Op, OpClass};
 use spirv_kit_ir::{Id, InstRef};
 
 use super::{Cells, Machine, Pause};
-use crate::stop::{Halt, Supported};
+use crate::error::{Halt, Supported};
 
 /// Calls nest no deeper in a module that does not recurse, short of a thousand functions in a chain.
 const MAX_CALL_DEPTH: usize = 1024;

@@ -8,8 +8,8 @@ use spirv_kit_ir::{Id, InstRef, Module, Section, Type, view};
 
 use super::memory::{Pointer, Region};
 use super::{Cells, MAX_CELLS, Machine, Span};
-use crate::stop::{Halt, Supported};
-use crate::{Binding, Resource, Stop};
+use crate::error::{Halt, Supported};
+use crate::{Binding, Error, Resource};
 
 /// Stands for the set of an OpenGL uniform, which has a location in place of a binding.
 const LOOSE_UNIFORMS: u32 = 0xfff;
@@ -40,7 +40,7 @@ pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decorati
 }
 
 impl<'m> Machine<'m> {
-    pub(super) fn define_globals(&mut self) -> Result<(), Stop> {
+    pub(super) fn define_globals(&mut self) -> Result<(), Error> {
         for inst in self.module.section(Section::Globals) {
             if let Err(halt) = self.define_global(inst) {
                 self.failures.insert(inst.id(), self.explain(halt, inst));

@@ -6,7 +6,7 @@ use spirv_kit_ir::{Id, Type, view};
 
 use super::layout::{MatrixLayout, Part};
 use super::{Machine, Span};
-use crate::stop::{Halt, Supported};
+use crate::error::{Halt, Supported};
 use crate::{Port, Resource};
 
 const SUBGROUP_SIZE: u32 = 32;

@@ -6,8 +6,8 @@ use spirv_kit_ir::grammar::{Decoration, Op};
 use spirv_kit_ir::{Id, InstRef, Type};
 
 use super::{MAX_CELLS, Machine};
+use crate::error::{Halt, Supported};
 use crate::outcome::size_of;
-use crate::stop::{Halt, Supported};
 
 #[derive(Clone, Default)]
 pub(super) struct Layout {

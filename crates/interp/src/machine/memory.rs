@@ -8,8 +8,8 @@ use spirv_kit_ir::{Id, InstRef, Type};
 
 use super::layout::{Leaf, MatrixLayout, Part};
 use super::{Cells, Machine, Span};
+use crate::error::{Halt, Supported};
 use crate::outcome::size_of;
-use crate::stop::{Halt, Supported};
 use crate::{Binding, Cell, Resource};
 
 /// What `OpArrayLength` gives at least for a seeded buffer. Such a buffer has no end, so no access is past it.

@@ -19,16 +19,16 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use spirv_kit_ir::grammar::{Decoration, ExecutionModel};
+use spirv_kit_ir::grammar::Decoration;
 use spirv_kit_ir::view::EntryPoint;
 use spirv_kit_ir::{Id, IdMap, InstRef, Module};
 
 use self::interface::Wire;
 use self::layout::Layout;
 use self::memory::Regions;
-use crate::stop::Halt;
+use crate::error::Halt;
 use crate::trial::{SAMPLE, Trial};
-use crate::{Cell, Options, Outcome, Stop};
+use crate::{Cell, Error, Options, Outcome};
 
 /// The cells that all waiting invocations may hold together.
 const MAX_CELLS: usize = 1 << 22;
@@ -83,7 +83,7 @@ struct Machine<'m> {
     /// How many cells have been given out.
     cell_count: usize,
     /// The globals that have no value, and why. That stops a run only if it uses one.
-    failures: HashMap<Id, Stop>,
+    failures: HashMap<Id, Error>,
     regions: Regions,
     inputs: Vec<Wire>,
     outputs: Vec<Wire>,
@@ -93,7 +93,7 @@ struct Machine<'m> {
     current: Invocation<'m>,
 }
 
-pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Result<Outcome, Stop> {
+pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Result<Outcome, Error> {
     let module = entry.inst.module();
     let mut machine = Machine {
         module,
@@ -118,20 +118,19 @@ pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Res
 }
 
 impl<'m> Machine<'m> {
-    fn invocation_count(&self) -> Result<u32, Stop> {
-        use ExecutionModel as Model;
+    fn invocation_count(&self) -> Result<u32, Error> {
         let count = match self.entry.model {
-            Model::GLCompute | Model::Kernel | Model::MeshEXT | Model::MeshNV | Model::TaskEXT | Model::TaskNV => {
+            model if model.has_workgroups() => {
                 self.workgroup_size.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
             }
             _ => SAMPLE.into(),
         };
         let count = count.min(self.trial.invocations.into());
-        if count > MAX_INVOCATIONS { Err(Stop::MemoryLimit) } else { Ok(count as u32) }
+        if count > MAX_INVOCATIONS { Err(Error::MemoryLimit) } else { Ok(count as u32) }
     }
 
     /// Gives invocations turns until each has ended or is at a barrier, and then lets those go on.
-    fn run_invocations(&mut self) -> Result<(), Stop> {
+    fn run_invocations(&mut self) -> Result<(), Error> {
         let start = self.first_instruction(self.entry.function).map_err(|halt| halt.at(self.entry.inst))?;
         let globals = std::mem::take(&mut self.current.cells);
         let invocation = |index| Invocation { index, ..Invocation::default() };
@@ -173,7 +172,7 @@ impl<'m> Machine<'m> {
                     batch.extend(group);
                 }
                 if (batch.len() + waiting.len()) * self.cell_count > MAX_CELLS {
-                    return Err(Stop::MemoryLimit);
+                    return Err(Error::MemoryLimit);
                 }
             }
             if running.is_empty() {
@@ -183,11 +182,11 @@ impl<'m> Machine<'m> {
         Ok(())
     }
 
-    fn take_turn(&mut self) -> Result<Pause, Stop> {
+    fn take_turn(&mut self) -> Result<Pause, Error> {
         while let Some(inst) = self.current.next {
             self.outcome.steps += 1;
             if self.outcome.steps > self.trial.step_limit {
-                return Err(Stop::StepLimit(self.trial.step_limit));
+                return Err(Error::StepLimit(self.trial.step_limit));
             }
             self.current.next = inst.next();
             match self.step(inst).map_err(|halt| self.explain(halt, inst))? {
@@ -200,7 +199,7 @@ impl<'m> Machine<'m> {
 
     /// Blames a global that `inst` uses, if one has no value, and otherwise `inst`.
     #[cold]
-    fn explain(&self, halt: Halt, inst: InstRef<'_>) -> Stop {
+    fn explain(&self, halt: Halt, inst: InstRef<'_>) -> Error {
         inst.referenced_ids().find_map(|id| self.failures.get(&id)).cloned().unwrap_or_else(|| halt.at(inst))
     }
 

@@ -11,9 +11,9 @@ use spirv_kit_ir::{Id, InstRef, Type};
 use super::layout::{Leaf, MatrixLayout};
 use super::memory::{Pointer, Region, binding_of};
 use super::{Cells, Machine};
+use crate::error::{Halt, Supported};
 use crate::place::WIDEST;
 use crate::seed::{Inputs, Key};
-use crate::stop::{Halt, Supported};
 use crate::{Cell, Resource};
 
 /// What a query gives at least for the size of an image.
@@ -156,7 +156,7 @@ impl Machine<'_> {
         // Zeros of either sign ask the same, and so do all NaNs.
         let add = |key: Key, (scalar, cell): (Scalar, Cell)| {
             let bits = cell?;
-            Some(key.with(scalar.to_f64(bits).and_then(|number| scalar.from_f64(number + 0.0)).unwrap_or(bits)))
+            Some(key.with(scalar.to_f64(bits).and_then(|number| scalar.nearest_bits(number + 0.0)).unwrap_or(bits)))
         };
         Ok(self.arguments(inst, skipped)?.into_iter().try_fold(self.trial.inputs.key.with(inst.op()), add))
     }

@@ -11,7 +11,7 @@ use spirv_kit_ir::grammar::{GlslOp as G, GroupOperation, Op};
 
 use super::{Cells, Invocation, Machine};
 use crate::Cell;
-use crate::stop::{Halt, Supported};
+use crate::error::{Halt, Supported};
 
 /// An active invocation: its index in the subgroup, and the value that it brings.
 type Member = (u64, Cells);
@@ -133,12 +133,12 @@ fn identity(operation: Operation, shape: Shape) -> Value {
     let scalar = shape.scalar;
     let bits = match operation {
         Core(Op::IMul) => Some(1),
-        Core(Op::FMul) => scalar.from_f64(1.0),
+        Core(Op::FMul) => scalar.nearest_bits(1.0),
         Core(Op::BitwiseAnd | Op::LogicalAnd) | Glsl(G::UMin) => Some(scalar.mask()),
         Glsl(G::SMin) => Some(scalar.mask() >> 1),
         Glsl(G::SMax) => Some(!(scalar.mask() >> 1)),
-        Glsl(G::NMin) => scalar.from_f64(f64::INFINITY),
-        Glsl(G::NMax) => scalar.from_f64(f64::NEG_INFINITY),
+        Glsl(G::NMin) => scalar.nearest_bits(f64::INFINITY),
+        Glsl(G::NMax) => scalar.nearest_bits(f64::NEG_INFINITY),
         _ => Some(0),
     };
     Value::new(shape, std::iter::repeat(bits))

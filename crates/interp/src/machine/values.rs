@@ -9,7 +9,7 @@ use spirv_kit_ir::{Id, InstRef, Type};
 use super::layout::{MatrixLayout, Part};
 use super::{Cells, MAX_CELLS, Machine};
 use crate::Cell;
-use crate::stop::{Halt, Supported};
+use crate::error::{Halt, Supported};
 
 /// An `OpVectorShuffle` lane that has no source.
 const UNDEFINED_LANE: u32 = u32::MAX;

@@ -4,26 +4,8 @@ use spirv_kit_grammar::{Op, OpenClDebugOp};
 
 use super::Editor;
 use crate::{
-    ControlFlow, DecodeError, Entity, EntityMap, Function, Header, Id, Inst, InstRef, Malformed, Module, Section,
-    UnknownInsts,
+    ControlFlow, EditError, Entity, EntityMap, Function, Header, Id, Inst, InstRef, Module, Section, UnknownInsts,
 };
-
-/// Why an edited module cannot be finished.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what each variant and field means")]
-pub enum EditError {
-    #[error("an {op} was given operands that do not fit it: {problem}")]
-    Malformed { op: Op, problem: Malformed },
-    #[error("an {op} would have {words} words, and an instruction holds at most 65535")]
-    TooLong { op: Op, words: usize },
-    #[error("an instruction was placed beside one that had been removed")]
-    BesideRemoved,
-    #[error("all 32-bit ids are taken")]
-    OutOfIds,
-    #[error(transparent)]
-    Unreadable(#[from] DecodeError),
-}
 
 impl Editor {
     /// The module with all changes.

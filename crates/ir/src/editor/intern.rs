@@ -170,7 +170,7 @@ impl Editor {
 
     /// Removes the declarations of a capability.
     pub fn remove_capability(&mut self, capability: Capability) {
-        self.remove_where(Section::Capabilities, |inst| inst.op() == Op::Capability && inst.word_at(0) == capability.0);
+        self.remove_if(Section::Capabilities, |inst| inst.op() == Op::Capability && inst.word_at(0) == capability.0);
     }
 
     /// Declares an extension, unless it is declared.
@@ -183,7 +183,7 @@ impl Editor {
     /// Removes the declarations of an extension.
     pub fn remove_extension(&mut self, extension: Extension) {
         let name = extension.name().as_bytes();
-        self.remove_where(Section::Extensions, |inst| inst.op() == Op::Extension && inst.string_at(0) == name);
+        self.remove_if(Section::Extensions, |inst| inst.op() == Op::Extension && inst.string_at(0) == name);
     }
 
     /// The id of an instruction set, imported if the module lacks it.
@@ -195,7 +195,7 @@ impl Editor {
     }
 
     /// Removes the instructions of a section that `filter` accepts.
-    pub fn remove_where(&mut self, section: Section, mut filter: impl FnMut(InstRef<'_>) -> bool) {
+    pub fn remove_if(&mut self, section: Section, mut filter: impl FnMut(InstRef<'_>) -> bool) {
         let chosen: Vec<Inst> = self.section(section).filter(|&inst| filter(inst)).map(Inst::from).collect();
         chosen.into_iter().for_each(|inst| self.remove(inst));
     }

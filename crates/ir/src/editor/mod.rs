@@ -17,13 +17,14 @@ use std::sync::Arc;
 use hashbrown::HashTable;
 use spirv_kit_grammar::{Op, OperandKind};
 
-pub use self::finish::EditError;
 pub use self::locations::Location;
 pub use self::order::At;
 pub use self::uses::Use;
 use self::uses::UseLists;
 use crate::module::InstData;
-use crate::{ControlFlow, Entity, EntityMap, Features, Function, Id, Inst, Module, Operands, Section, decode};
+use crate::{
+    ControlFlow, EditError, Entity, EntityMap, Features, Function, Id, Inst, Module, Operands, Section, decode,
+};
 
 #[derive(Clone, Debug, Default)]
 struct FunctionState {
@@ -43,6 +44,7 @@ struct FunctionState {
 ///   target goes. An interface or a debug instruction can name a removed id until the module is finished.
 /// - Global declarations and blocks can stand in any order; finishing sorts those that need it.
 #[derive(Clone, Debug)]
+#[must_use = "changes are lost unless the editor is finished"]
 pub struct Editor {
     module: Module,
     uses: UseLists,

@@ -7,7 +7,8 @@ use crate::module::InstData;
 use crate::{Block, Entity, Inst, Module, Section};
 
 /// Where a new instruction goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum At {
     /// Before an instruction, in its block or section.
     Before(Inst),
@@ -47,7 +48,7 @@ impl Editor {
         };
         match self.module.insts[neighbour.index()] {
             InstData { section: Some(section), parent, .. } => self.link_after(inst, previous, section, parent),
-            _ => self.fail(super::EditError::BesideRemoved),
+            _ => self.fail(crate::EditError::BesideRemoved),
         }
     }
 

@@ -13,7 +13,7 @@ use super::{Dominators, Graph, Node};
 use crate::{Block, Entity, Function, Id, Module};
 
 /// A structured selection or loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Construct {
     /// The block with the merge instruction.

@@ -37,6 +37,9 @@ struct Vertex {
 
 impl Dominators {
     /// The tree of a graph, given with its [reverse](Graph::reversed). Swap the two for post-dominators.
+    ///
+    /// # Panics
+    /// If either graph lacks `root`, or a node that an edge leads to.
     pub fn new(successors: &Graph, predecessors: &Graph, root: Node) -> Self {
         let (mut vertices, numbers) = number(successors, root);
         find_dominators(&mut vertices, &numbers, predecessors);

@@ -43,6 +43,9 @@ impl Graph {
     }
 
     /// Where a node's edges lead.
+    ///
+    /// # Panics
+    /// If the graph lacks the node.
     #[inline]
     pub fn edges(&self, node: Node) -> &[Node] {
         let start = node.index().checked_sub(1).map_or(0, |before| self.ends[before]);
@@ -50,6 +53,10 @@ impl Graph {
     }
 
     /// The graph with every edge turned round.
+    ///
+    /// # Panics
+    /// If an edge leads to a node that was never added.
+    #[must_use]
     pub fn reversed(&self) -> Graph {
         let mut ends = vec![0; self.ends.len()];
         self.targets.iter().for_each(|target| ends[target.index()] += 1);
@@ -69,6 +76,9 @@ impl Graph {
     }
 
     /// The nodes that `root` reaches, each after all that a depth-first walk first finds through it.
+    ///
+    /// # Panics
+    /// If the graph lacks `root`, or a node that an edge leads to.
     pub fn post_order(&self, root: Node) -> Vec<Node> {
         let mut order = Vec::with_capacity(self.node_count());
         let mut seen = vec![false; self.node_count()];

@@ -65,7 +65,7 @@ pub(crate) fn remove_dead_globals(cx: &mut Context<'_>, may_go: impl Fn(InstRef<
             }
         }
     }
-    editor.remove_where(Section::Globals, |inst| match inst.op() {
+    editor.remove_if(Section::Globals, |inst| match inst.op() {
         Op::TypeForwardPointer => !is_live[inst.id_at(0)],
         _ => !is_live[inst.id()],
     });
@@ -131,14 +131,9 @@ fn is_debug_detail(inst: InstRef<'_>) -> bool {
 
 /// Lists in each entry point the variables that it uses, and keeps of the others those that `may_go` refuses.
 pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) -> bool) {
-    let lists_all = editor.version() >= Version::V1_4;
     for entry in editor.section(Section::EntryPoints).handles() {
         let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
-        let belongs = |&id: &Id| {
-            lists_all
-                || matches!(editor.storage_class(editor.type_of(id)), Some(StorageClass::Input | StorageClass::Output))
-        };
-        let used: Vec<Id> = editor.used_variables(entry.function).into_iter().filter(belongs).collect();
+        let used = editor.required_interface(entry.function);
         let is_used: Set<Id> = used.iter().copied().collect();
         let stays = |id: &Id| is_used.contains(id) || editor.def(*id).is_some() && !may_go(editor, *id);
         let mut listed = Set::default();

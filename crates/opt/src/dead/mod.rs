@@ -7,7 +7,7 @@ mod lanes;
 pub(crate) use self::code::remove_dead_code;
 pub(crate) use self::globals::{remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces};
 pub(crate) use self::lanes::remove_dead_lanes;
-use crate::pass::repeat_while_changing;
+use crate::context::repeat_while_changing;
 use crate::prelude::*;
 
 pub(crate) static PASSES: PassGroup = PassGroup {

@@ -5,7 +5,7 @@ use crate::prelude::*;
 pub(super) fn remove_duplicates(cx: &mut Context<'_>) -> Result {
     for section in [Section::Capabilities, Section::Extensions, Section::Annotations] {
         let mut seen = Set::default();
-        cx.remove_where(section, |inst| !seen.insert(inst.words().to_words()));
+        cx.remove_if(section, |inst| !seen.insert(inst.words().to_words()));
     }
     let mut firsts = Map::default();
     for handle in [Section::Imports, Section::Globals].map(|section| cx.section(section).handles()).concat() {

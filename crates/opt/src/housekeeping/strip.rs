@@ -10,9 +10,9 @@ pub(super) fn strip_debug(cx: &mut Context<'_>) -> Result {
     }
     use ExtInstSet::{DebugInfo, OpenClDebugInfo, ShaderDebugInfo};
     remove_sets(cx, |set| matches!(set, DebugInfo | OpenClDebugInfo | ShaderDebugInfo));
-    cx.remove_where(Section::Names, |_| true);
-    cx.remove_where(Section::Processes, |_| true);
-    cx.remove_where(Section::Sources, |inst| inst.op() != Op::String);
+    cx.remove_if(Section::Names, |_| true);
+    cx.remove_if(Section::Processes, |_| true);
+    cx.remove_if(Section::Sources, |inst| inst.op() != Op::String);
     // Other instructions, such as a `DebugPrintf`, still need their strings.
     for string in cx.section(Section::Sources).handles() {
         if cx.users(cx.inst(string).id()).all(InstRef::is_removed) {
@@ -24,7 +24,7 @@ pub(super) fn strip_debug(cx: &mut Context<'_>) -> Result {
 
 pub(super) fn strip_non_semantic(cx: &mut Context<'_>) -> Result {
     remove_sets(cx, ExtInstSet::is_non_semantic);
-    cx.remove_where(Section::Annotations, |inst| {
+    cx.remove_if(Section::Annotations, |inst| {
         let reflection = [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
         inst.view::<view::Decorate<'_>>().is_some_and(|found| reflection.contains(&found.decoration))
     });
@@ -35,7 +35,7 @@ pub(super) fn strip_non_semantic(cx: &mut Context<'_>) -> Result {
     }
     cx.remove_extension(Extension::SPV_GOOGLE_hlsl_functionality1);
     cx.remove_extension(Extension::SPV_GOOGLE_user_type);
-    cx.remove_where(Section::Extensions, |inst| inst.string_at(0) == b"SPV_KHR_non_semantic_info");
+    cx.remove_if(Section::Extensions, |inst| inst.string_at(0) == b"SPV_KHR_non_semantic_info");
     cx.remove_extension(Extension::SPV_KHR_relaxed_extended_instruction);
     Ok(())
 }

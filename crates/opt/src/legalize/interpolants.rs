@@ -22,7 +22,7 @@ fn fix(editor: &mut Editor, inst: Inst) -> Option<()> {
         Op::Load => {}
         Op::CompositeExtract => {
             let indices: Vec<Id> =
-                value.words_from(1).to_words().into_iter().map(|index| editor.index_constant(index)).collect();
+                value.words_from(1).to_words().iter().map(|&index| editor.index_constant(index)).collect();
             let ty = editor.pointer_type(StorageClass::Input, ty);
             pointer = editor.add_value(At::Before(inst), Op::AccessChain, ty, (pointer, indices));
         }

@@ -55,7 +55,7 @@ fn narrow(editor: &mut Editor, load: Inst, extracts: &[Inst]) -> Option<()> {
     let start = chain.map_or_else(|| pointer.to_words(), |chain| chain.operands().to_words());
     for &extract in extracts {
         let mut operands = start.clone();
-        for index in editor.inst(extract).words_from(1).to_words() {
+        for &index in &editor.inst(extract).words_from(1).to_words() {
             operands.push(editor.index_constant(index).0);
         }
         let ty = editor.inst(extract).ty();

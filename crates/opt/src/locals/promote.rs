@@ -143,7 +143,7 @@ impl Promoter {
                     (Op::CopyObject, 0) => Words::new(),
                     _ => return None,
                 };
-                found.push((user.id(), found[next].1.iter().copied().chain(steps).collect()));
+                found.push((user.id(), found[next].1.iter().chain(&steps).copied().collect()));
             }
             next += 1;
         }
@@ -240,7 +240,7 @@ impl Promoter {
         if editor.inst(inst).op() == Op::Load {
             match self.value(editor, held, ty) {
                 whole if path.is_empty() => editor.forward(inst, whole),
-                whole => editor.rewrite(inst, Op::CompositeExtract, (whole, path)),
+                whole => editor.rewrite(inst, Op::CompositeExtract, (whole, &path[..])),
             }
             return None;
         }
@@ -248,7 +248,7 @@ impl Promoter {
             stored
         } else {
             let whole = self.value(editor, held, ty);
-            editor.add_value(At::Before(inst), Op::CompositeInsert, ty, (stored, whole, path))
+            editor.add_value(At::Before(inst), Op::CompositeInsert, ty, (stored, whole, &path[..]))
         };
         for &declaration in &self.variables[variable].declarations {
             debug_info::add_value(editor, declaration, At::Before(inst), value);

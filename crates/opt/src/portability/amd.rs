@@ -53,7 +53,7 @@ pub(super) fn replace(cx: &mut Context<'_>) -> Result {
         editor.remove_capability(Capability::Groups);
     }
     for (set, extension) in SETS {
-        editor.remove_where(Section::Imports, |inst| inst.string_at(0) == set.import_name().as_bytes());
+        editor.remove_if(Section::Imports, |inst| inst.string_at(0) == set.import_name().as_bytes());
         if !keeps_groups || set != ExtInstSet::AmdShaderBallot {
             editor.remove_extension(extension);
         }

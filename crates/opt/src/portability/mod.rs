@@ -94,7 +94,7 @@ fn entries(module: &Module, is_chosen: impl Fn(ExecutionModel) -> bool) -> Vec<I
 
 /// Removes these decorations from all ids and members.
 fn remove_decorations(editor: &mut Editor, unwanted: &[Decoration]) {
-    editor.remove_where(Section::Annotations, |inst| {
+    editor.remove_if(Section::Annotations, |inst| {
         inst.view::<view::Decorate<'_>>().is_some_and(|found| unwanted.contains(&found.decoration))
     });
 }

@@ -23,7 +23,7 @@ pub(super) fn add_reconvergence(cx: &mut Context<'_>) -> Result {
 }
 
 pub(super) fn remove_reconvergence(cx: &mut Context<'_>) -> Result {
-    cx.remove_where(Section::ExecutionModes, |inst| inst.enum_at::<ExecutionMode>(1) == RECONVERGES);
+    cx.remove_if(Section::ExecutionModes, |inst| inst.enum_at::<ExecutionMode>(1) == RECONVERGES);
     cx.remove_extension(Extension::SPV_KHR_maximal_reconvergence);
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use ExecutionModel as Stage;
 use spirv_kit_ir::IdMap;
@@ -18,10 +17,11 @@ const OPTIONAL: [BuiltIn; 3] = [BuiltIn::PointSize, BuiltIn::ClipDistance, Built
 
 /// What a stage reads of the outputs of the stage before it.
 ///
-/// ```
-/// use std::sync::{Arc, Mutex};
+/// As a [`Pass`] on a vertex, tessellation or geometry shader, it removes the stores to all other outputs.
 ///
-/// use spirv_kit_opt::{AnalyzeLiveInputs, EliminateDeadOutputStores, LiveInputs, Pipeline};
+/// ```
+/// use spirv_kit_ir::Editor;
+/// use spirv_kit_opt::{LiveInputs, Pipeline};
 ///
 /// # let shader = |stage: &str, class: &str, code: &str| {
 /// #     let source = format!("OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint {stage} %main \"main\" %a %b
@@ -31,18 +31,17 @@ const OPTIONAL: [BuiltIn; 3] = [BuiltIn::PointSize, BuiltIn::ClipDistance, Built
 /// #         %main = OpFunction %void None %action %start = OpLabel {code} OpReturn OpFunctionEnd");
 /// #     spirv_kit_binary::read(&spirv_kit_text::assemble(&source, &Default::default()).unwrap()).unwrap()
 /// # };
-/// # let mut fragment = shader("Fragment", "Input", "%read = OpLoad %float %b");
+/// # let fragment = shader("Fragment", "Input", "%read = OpLoad %float %b");
 /// # let mut vertex = shader("Vertex", "Output", "OpStore %a %one OpStore %b %one");
-/// let live = Arc::new(Mutex::new(LiveInputs::default()));
-/// Pipeline::new().then(AnalyzeLiveInputs(live.clone())).run(&mut fragment)?;
-/// assert_eq!(live.lock().unwrap().locations, [1].into());
+/// let live = LiveInputs::of(&Editor::new(fragment))?;
+/// assert_eq!(live.locations, [1].into());
 ///
 /// let before = vertex.inst_count();
-/// Pipeline::new().then(EliminateDeadOutputStores(live)).run(&mut vertex)?;
+/// Pipeline::new().then(live).run(&mut vertex)?;
 /// assert_eq!(vertex.inst_count(), before - 1);
 /// # Ok::<(), spirv_kit_opt::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct LiveInputs {
     /// The locations that it reads any component of.
@@ -51,38 +50,19 @@ pub struct LiveInputs {
     pub built_ins: BTreeSet<BuiltIn>,
 }
 
-/// Adds what a tessellation, geometry or fragment shader reads to the caller's sets, and changes nothing.
-#[derive(Clone, Debug)]
-pub struct AnalyzeLiveInputs(pub Arc<Mutex<LiveInputs>>);
-
-/// Removes a vertex, tessellation or geometry shader's stores to outputs that the caller's sets lack when it runs.
-#[derive(Clone, Debug)]
-pub struct EliminateDeadOutputStores(pub Arc<Mutex<LiveInputs>>);
-
-impl Pass for AnalyzeLiveInputs {
-    fn name(&self) -> &str {
-        "analyze-live-input"
-    }
-
-    fn run(&self, cx: &mut Context<'_>) -> Result {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).add(cx)
-    }
-}
-
-impl Pass for EliminateDeadOutputStores {
+impl Pass for LiveInputs {
     fn name(&self) -> &str {
         "eliminate-dead-output-stores"
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove_other_stores(cx)
+        self.remove_other_stores(cx)
     }
 }
 
 /// A command has no caller's sets to fill, so it leaves them in the module.
 pub(super) fn note(cx: &mut Context<'_>) -> Result {
-    let mut live = LiveInputs::default();
-    live.add(cx)?;
+    let live = LiveInputs::of(cx)?;
     let built_ins = live.built_ins.iter().filter_map(|built_in| built_in.name()).map(str::to_owned);
     let list = Vec::from_iter(live.locations.iter().map(u32::to_string).chain(built_ins)).join(",");
     let text = format!("--eliminate-dead-output-stores={list}");
@@ -106,6 +86,26 @@ fn only_stage(module: &Module, end: Stage) -> Result<Stage> {
 }
 
 impl LiveInputs {
+    /// What a valid tessellation, geometry or fragment shader reads.
+    ///
+    /// # Errors
+    /// Unless all its entry points are of one such stage.
+    pub fn of(editor: &Editor) -> std::result::Result<Self, Error> {
+        let mut live = Self::default();
+        if only_stage(editor, Stage::Fragment)? == Stage::Fragment {
+            live.built_ins.extend(OPTIONAL);
+        }
+        let counts = location_counts(editor);
+        let read = varyings(editor, StorageClass::Input).into_iter().flat_map(|input| accesses(editor, &counts, input));
+        for slot in read.flat_map(|(_, slots)| slots) {
+            match slot {
+                Slot::BuiltIn(built_in) => live.built_ins.extend(OPTIONAL.iter().filter(|&&found| found == built_in)),
+                Slot::Locations(range) => live.locations.extend(range.take(LOCATION_LIMIT as usize)),
+            }
+        }
+        Ok(live)
+    }
+
     pub(super) fn parse(list: &str) -> std::result::Result<Self, String> {
         let mut live = Self::default();
         for item in list.split([',', ' ']).filter(|item| !item.is_empty()) {
@@ -116,21 +116,6 @@ impl LiveInputs {
             };
         }
         Ok(live)
-    }
-
-    fn add(&mut self, editor: &Editor) -> Result {
-        if only_stage(editor, Stage::Fragment)? == Stage::Fragment {
-            self.built_ins.extend(OPTIONAL);
-        }
-        let counts = location_counts(editor);
-        let read = varyings(editor, StorageClass::Input).into_iter().flat_map(|input| accesses(editor, &counts, input));
-        for slot in read.flat_map(|(_, slots)| slots) {
-            match slot {
-                Slot::BuiltIn(built_in) => self.built_ins.extend(OPTIONAL.iter().filter(|&&found| found == built_in)),
-                Slot::Locations(range) => self.locations.extend(range.take(LOCATION_LIMIT as usize)),
-            }
-        }
-        Ok(())
     }
 
     pub(super) fn remove_other_stores(&self, cx: &mut Context<'_>) -> Result {

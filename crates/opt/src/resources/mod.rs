@@ -13,7 +13,7 @@ mod separate;
 mod varyings;
 
 use self::descriptors::Split;
-pub use self::live_inputs::{AnalyzeLiveInputs, EliminateDeadOutputStores, LiveInputs};
+pub use self::live_inputs::LiveInputs;
 pub(crate) use self::members::remove_dead_members;
 use crate::prelude::*;
 use crate::registry::{bind, number};
@@ -228,7 +228,7 @@ impl Successors {
             editor.rewrite(entry.inst.handle(), Op::EntryPoint, operands);
         }
         // A buffer can name another as its counter.
-        editor.remove_where(Section::Annotations, |inst| inst.referenced_ids().any(|id| successors.contains_key(&id)));
+        editor.remove_if(Section::Annotations, |inst| inst.referenced_ids().any(|id| successors.contains_key(&id)));
         self.0.iter().for_each(|&(old, _)| editor.remove_def(old));
     }
 }

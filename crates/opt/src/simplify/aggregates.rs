@@ -141,7 +141,7 @@ impl Simplifier<'_> {
             return Some(Outcome::Becomes(op, operands));
         }
         if let Some(elements) = inserted_elements(editor, insert.inst) {
-            return becomes(Op::CompositeConstruct, elements);
+            return becomes(Op::CompositeConstruct, &elements[..]);
         }
         let is_rebuilt = match composite.op() {
             Op::CompositeConstruct => editor.only_user(insert.composite).is_some(),
@@ -166,7 +166,7 @@ impl Simplifier<'_> {
         } else {
             self.make(inst, Op::CompositeInsert, element_type, (object, *element, rest))
         };
-        becomes(Op::CompositeConstruct, elements)
+        becomes(Op::CompositeConstruct, &elements[..])
     }
 
     pub(super) fn improve_logical_copy(&mut self, inst: Inst) -> Option<Outcome> {

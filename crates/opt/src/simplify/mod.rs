@@ -22,7 +22,7 @@ use self::floats::FloatRules;
 use self::forward::Memory;
 use self::numbering::Numbering;
 use crate::analysis::traits;
-use crate::pass::repeat_while_changing;
+use crate::context::repeat_while_changing;
 use crate::prelude::*;
 use crate::{Options, flow};
 

@@ -114,7 +114,7 @@ pub(super) fn literal_bits(term: Term, scalar: Scalar) -> Option<u64> {
         (Term::Number(number), Scalar::Int(width)) => {
             Some(number as i64 as u64 & u64::MAX >> (64 - u32::from(width).clamp(1, 64)))
         }
-        (Term::Number(number), Scalar::Float(_)) => scalar.from_f64(number),
+        (Term::Number(number), Scalar::Float(_)) => scalar.nearest_bits(number),
         _ => None,
     }
 }

@@ -38,7 +38,7 @@ impl Simplifier<'_> {
         let plain = |id| signs::uncast(editor, id).filter(|_| !editor.has_decoration(id, Decoration::NonUniform));
         if self.parts.algebra && indices.iter().any(|&index| plain(index).is_some()) {
             let indices: SmallVec<[Id; 4]> = indices.iter().map(|&index| plain(index).unwrap_or(index)).collect();
-            return becomes(chain.op(), (base.id(), indices));
+            return becomes(chain.op(), (base.id(), &indices[..]));
         }
         if !self.parts.chains || !is_any_chain(base.op()) {
             return None;

@@ -74,7 +74,7 @@ impl SpecValue {
         let as_float = |number: f64| {
             let scalar = Shape::of(module, ty)?.scalar;
             scalar
-                .from_f64(number)
+                .nearest_bits(number)
                 .filter(|&bits| scalar.to_f64(bits).is_some_and(|held| held.is_finite() == number.is_finite()))
         };
         match (self, module.ty(ty)) {

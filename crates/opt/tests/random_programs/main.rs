@@ -5,7 +5,7 @@ mod generate;
 use spirv_kit_interp::{Comparison, compare};
 use spirv_kit_ir::grammar::{Op, TargetEnv};
 use spirv_kit_ir::{Editor, Module};
-use spirv_kit_opt::{Argument, Context, Error, ErrorKind, Observer, Pass, Pipeline, groups};
+use spirv_kit_opt::{Argument, Context, Error, ErrorKind, Observer, Pass, Pipeline, passes};
 use spirv_kit_text::{AssembleOptions, assemble, disassemble};
 
 fn seeds() -> std::ops::Range<u64> {
@@ -60,7 +60,7 @@ fn the_pipelines_keep_results() {
 
 #[test]
 fn passes_in_any_order_keep_results() {
-    let passes = groups().flat_map(|group| group.passes);
+    let passes = passes();
     let passes = passes.filter(|pass| pass.keeps_results() && !matches!(pass.argument(), Argument::Required(_)));
     let with_arguments = ["--loop-fission=1", "--loop-fusion=100", "--loop-unroll-partial=3"];
     let flags: Vec<&str> = passes.map(|pass| pass.flag()).chain(with_arguments).collect();

@@ -11,7 +11,6 @@ use serde_json::Value;
 use spirv_kit_ir::Section;
 use spirv_kit_ir::grammar::{Decoration, Op, SourceLanguage, Version};
 
-use crate::entry_points::has_workgroups;
 use crate::spelling::{format_name, scalar_name};
 use crate::{EntryPoint, Length, Reflection, Resource, ResourceKind, ScalarValue, SpecConstant, stage_name};
 
@@ -94,7 +93,7 @@ impl Reflection<'_> {
     fn entry_json(&self, entry: &EntryPoint<'_>) -> Object {
         let object =
             Object::default().with("name", &*entry.name).with("mode", stage_name(entry.stage).unwrap_or("???"));
-        if !has_workgroups(entry.stage) {
+        if !entry.stage.has_workgroups() {
             return object;
         }
         // The format has 0 for a fixed side that LocalSizeId gives.

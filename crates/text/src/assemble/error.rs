@@ -1,14 +1,15 @@
 //! What the assembler says about text that it refuses.
 
+use std::fmt;
 use std::ops::Range;
 
 use spirv_kit_diagnostic::{Diagnostic, Location, Place};
 
 use super::lexer::Token;
 
-/// The first mistake in a piece of assembly. Displays as `LINE: COLUMN: message`.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}: {}: {}", self.line(), self.column(), self.message())]
+/// The first mistake in a piece of assembly. Displays as `LINE: COLUMN: message`, and converts into a
+/// [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct AssembleError(Box<Diagnostic>);
 
 impl AssembleError {
@@ -39,6 +40,14 @@ impl AssembleError {
         }
     }
 }
+
+impl fmt::Display for AssembleError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}: {}", self.line(), self.column(), self.message())
+    }
+}
+
+impl std::error::Error for AssembleError {}
 
 impl From<AssembleError> for Diagnostic {
     fn from(error: AssembleError) -> Self {
@@ -82,7 +91,7 @@ impl Code {
 
     /// The mistake of finding `token` in the place of something else.
     #[cold]
-    pub(super) fn expected(self, wanted: impl std::fmt::Display, token: Token<'_>) -> Box<Mistake> {
+    pub(super) fn expected(self, wanted: impl fmt::Display, token: Token<'_>) -> Box<Mistake> {
         self.at(token.span(), format!("expected {wanted}, found {}", token.describe()))
     }
 }

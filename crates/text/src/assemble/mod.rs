@@ -23,8 +23,8 @@ use crate::number::NumberType;
 
 const BOUND_INDEX: usize = 3;
 
-/// How to assemble.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// How to assemble. A [`TargetEnv`] converts into the defaults for that environment.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct AssembleOptions {
     /// Decides the module's SPIR-V version. Without it, a `; Version: 1.N` comment ahead of the first
@@ -34,6 +34,12 @@ pub struct AssembleOptions {
     pub preserve_numeric_ids: bool,
 }
 
+impl From<TargetEnv> for AssembleOptions {
+    fn from(target_env: TargetEnv) -> Self {
+        Self { target_env: Some(target_env), ..Self::default() }
+    }
+}
+
 /// Turns assembly text into the words of a module.
 ///
 /// ```
@@ -41,11 +47,17 @@ pub struct AssembleOptions {
 /// assert_eq!(words[5..], [0x0002_0011, 1]);
 /// # Ok::<(), spirv_kit_text::AssembleError>(())
 /// ```
+///
+/// # Errors
+/// With the first mistake that leaves the words in doubt. The module need not be valid.
 pub fn assemble(source: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Vec<u32>, AssembleError> {
     run(source.as_ref(), options, None)
 }
 
 /// As [`assemble`], and also gives the bytes of `source` that each instruction came from.
+///
+/// # Errors
+/// As for [`assemble`].
 pub fn assemble_with_spans(
     source: impl AsRef<[u8]>,
     options: &AssembleOptions,

@@ -1,7 +1,7 @@
 //! Assembles the operands that the grammar lists for an instruction or an enumerant.
 
 use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
-use spirv_kit_ir::{Id, is_spec_constant_operation};
+use spirv_kit_ir::Id;
 
 use super::error::{Code, Mistake, Parsed};
 use super::lexer::Token;
@@ -125,7 +125,7 @@ impl<'a> Assembler<'a> {
             start += text.len() + 1;
         }
         self.words.push(mask);
-        for enumerant in crate::bits(mask).filter_map(|bit| kind.enumerant(bit)) {
+        for enumerant in OperandKind::flags(mask).filter_map(|bit| kind.enumerant(bit)) {
             proceed!(self.operands(enumerant.parameters()));
         }
         Ok(Flow::Continue)
@@ -154,9 +154,9 @@ impl<'a> Assembler<'a> {
     }
 
     fn spec_constant_operation(&mut self, token: Token<'_>) -> Parsed<Flow> {
-        let op = Op::from_name(&[b"Op", token.text].concat()).filter(|&op| is_spec_constant_operation(op));
+        let op = Op::from_name(&[b"Op", token.text].concat()).filter(|&op| op.is_spec_constant_operation());
         let Some(info) = op.and_then(Op::info) else {
-            let allowed = Op::all().filter(|&op| is_spec_constant_operation(op));
+            let allowed = Op::all().filter(|&op| op.is_spec_constant_operation());
             let message = format!("`OpSpecConstantOp` has no operation {}", token.describe());
             let names = allowed.filter_map(|op| op.info()?.name().strip_prefix("Op"));
             return Err(Code::UnknownName.at(token.span(), message).suggest(token.text, names));

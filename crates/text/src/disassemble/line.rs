@@ -165,7 +165,7 @@ fn mask(out: &mut Vec<u8>, kind: OperandKind, mask: u32) {
     if mask == 0 {
         return enumerant(out, kind, 0);
     }
-    for bit in crate::bits(mask) {
+    for bit in OperandKind::flags(mask) {
         enumerant(out, kind, bit);
         out.push(b'|');
     }

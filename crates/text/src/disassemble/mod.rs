@@ -15,7 +15,7 @@ use line::Style;
 pub use names::Names;
 
 /// How to disassemble. The default is that of `spirv-dis` writing to a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DisassembleOptions {
     /// Starts with the module's header, as comments.
@@ -61,12 +61,16 @@ impl Default for DisassembleOptions {
 pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>, Error> {
     let mut read_options = ReadOptions::default();
     if options.unknown_opcodes {
-        read_options.unknown = UnknownInsts::Keep;
+        read_options.unknown_insts = UnknownInsts::Keep;
     }
     Ok(disassemble_module(&spirv_kit_binary::read_with(words, &read_options)?, options))
 }
 
-fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<u8> {
+/// [`disassemble`] for a module that has been read, and so cannot be refused.
+///
+/// If it was read with [`UnknownInsts::Keep`], set [`DisassembleOptions::unknown_opcodes`] for text that assembles
+/// to the same words.
+pub fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<u8> {
     let names = if options.friendly_names { Names::new(module) } else { Names::numbered(module) };
     let mut printer = Printer {
         out: Vec::with_capacity(module.inst_count() * 64 + 256),

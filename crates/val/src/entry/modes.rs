@@ -246,7 +246,7 @@ fn fast_math_default(cx: &Context, inst: InstRef) -> Check {
     ensure!(
         cx,
         inst,
-        flags.bits().all(|bit| OperandKind::FPFastMathMode.enumerant(bit.0).is_some()),
+        flags.flags().all(|bit| OperandKind::FPFastMathMode.enumerant(bit.0).is_some()),
         rule,
         "{:#x} has bits that are no fast-math flags",
         flags.0

@@ -3,15 +3,17 @@
 pub(crate) mod annotation;
 mod constants;
 pub(crate) mod control;
+mod functions;
+pub(crate) mod likeness;
 mod shaped_types;
 pub(crate) mod types;
 
 use crate::environment;
-use crate::memory::{access, chains, cooperative, logical, variables};
+use crate::memory::{access, chains, cooperative, logical, pointers, variables};
 use crate::prelude::*;
 
 rules! {
-    include annotation, constants, control, shaped_types, types;
+    include annotation, constants, control, functions, shaped_types, types;
 }
 
 pub(crate) fn check_all(cx: &Context) {
@@ -56,9 +58,9 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         | Op::UntypedPtrAccessChainKHR
         | Op::UntypedInBoundsPtrAccessChainKHR => chains::access_chain(cx, inst),
         Op::RawAccessChainNV => chains::raw_access_chain(cx, inst),
-        Op::ArrayLength | Op::UntypedArrayLengthKHR => chains::array_length(cx, inst),
-        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => chains::comparison(cx, inst),
-        Op::BufferPointerEXT => chains::buffer_pointer(cx, inst),
+        Op::ArrayLength | Op::UntypedArrayLengthKHR => pointers::array_length(cx, inst),
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => pointers::comparison(cx, inst),
+        Op::BufferPointerEXT => pointers::buffer_pointer(cx, inst),
         Op::CooperativeMatrixLoadNV | Op::CooperativeMatrixStoreNV => cooperative::matrix_nv(cx, inst),
         Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => cooperative::matrix(cx, inst),
         Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => cooperative::tensor(cx, inst),
@@ -99,9 +101,9 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::TypeForwardPointer => types::forward_pointer(cx, inst),
         Op::TypeFunction => types::function(cx, inst),
         Op::TypeBufferEXT => types::buffer(cx, inst),
-        Op::Function => control::function(cx, inst),
-        Op::FunctionCall => control::call(cx, inst),
-        Op::Return | Op::ReturnValue => control::return_(cx, inst),
+        Op::Function => functions::function(cx, inst),
+        Op::FunctionCall => functions::call(cx, inst),
+        Op::Return | Op::ReturnValue => functions::return_(cx, inst),
         Op::Phi => control::phi(cx, inst),
         Op::SelectionMerge | Op::LoopMerge => control::merge(cx, inst),
         Op::BranchConditional => control::branch_conditional(cx, inst),

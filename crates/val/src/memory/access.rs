@@ -2,7 +2,7 @@
 
 use super::operands::{Access, split_mask};
 use super::{accessed, pointer, stores_narrow};
-use crate::inst::types::match_with;
+use crate::inst::likeness::match_with;
 use crate::prelude::*;
 
 rules! {

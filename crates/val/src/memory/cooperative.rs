@@ -209,7 +209,7 @@ pub(crate) fn tensor(cx: &Context, inst: InstRef) -> Check {
     let (memory, addressing) = split_mask(inst.words_from(3));
     access.check(cx, inst, memory)?;
     let Some((&mask, ids)) = addressing.split_first() else { return Ok(()) };
-    for (flag, &id) in TensorAddressingOperands(mask).bits().zip(Id::slice(ids)) {
+    for (flag, &id) in TensorAddressingOperands(mask).flags().zip(Id::slice(ids)) {
         if flag == TensorAddressingOperands::TensorView {
             ensure!(cx, inst, cx.value(id).op == Op::TypeTensorViewNV, rule, "{} is not a tensor view", cx.show(id));
         } else if flag == TensorAddressingOperands::DecodeFunc {

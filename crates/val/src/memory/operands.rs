@@ -105,6 +105,6 @@ impl Access {
 pub(super) fn split_mask(words: &[u32]) -> (&[u32], &[u32]) {
     let parameters =
         |bit: MemoryAccess| OperandKind::MemoryAccess.enumerant(bit.0).map_or(0, |found| found.parameters().len());
-    let len = words.first().map_or(0, |&mask| 1 + MemoryAccess(mask).bits().map(parameters).sum::<usize>());
+    let len = words.first().map_or(0, |&mask| 1 + MemoryAccess(mask).flags().map(parameters).sum::<usize>());
     words.split_at(len.min(words.len()))
 }

@@ -1,8 +1,6 @@
 //! `OpVariable` and `OpUntypedVariableKHR`.
 
-use super::{narrow_capability, stores_narrow};
 use crate::inst::control::{is_in_entry_block, previous_proper};
-use crate::inst::types::RUNTIME_ARRAY_PLACE;
 use crate::prelude::*;
 
 rules! {
@@ -25,33 +23,6 @@ rules! {
     UNTYPED_DATA_TYPE = "OpUntypedVariableKHR-11167";
     /// Under Vulkan, an untyped UniformConstant variable names its data type, unless it is a descriptor heap.
     UNTYPED_HEAP = "OpUntypedVariableKHR-11347";
-    /// A Boolean has no size, so memory that is seen from outside cannot hold one. Use an integer.
-    VISIBLE_BOOL;
-    /// The only Boolean inputs and outputs are built-ins. Use an integer.
-    INTERFACE_BOOL = "Input-07290";
-    /// Under logical addressing, only Function and Private variables hold pointers, and only such as a variable
-    /// pointer capability covers. Legalizing the module removes the others.
-    POINTER_IN_VARIABLE;
-    /// Under Vulkan, a UniformConstant variable is an image, sampler, acceleration structure or tensor, or an array of
-    /// them. Put other uniforms into a block.
-    UNIFORM_CONSTANT_TYPE = "UniformConstant-04655";
-    /// Under Vulkan, a Uniform or StorageBuffer variable is a structure or an array of structures.
-    BUFFER_VARIABLE_TYPE = "Uniform-06807";
-    /// Under Vulkan, a PushConstant variable is a structure.
-    PUSH_CONSTANT_TYPE = "PushConstant-06808";
-    /// Under Vulkan, `Invariant` is for inputs and outputs.
-    INVARIANT_CLASS = "Invariant-04677";
-    /// Cooperative matrices and vectors are held in Function and Private variables.
-    COOPERATIVE_VARIABLE;
-    /// Under Vulkan, vectors of more than four components are not passed between stages.
-    LONG_VECTOR_CLASS = "Type-12297";
-    /// Under Vulkan, memory with an explicit layout holds no vector whose length is a specialization constant.
-    SPECIALIZED_VECTOR = "Function-12294";
-    /// A variable that holds 8- or 16-bit numbers needs the arithmetic capability for them, or the storage capability
-    /// for its class.
-    NARROW_VARIABLE;
-    /// A variable of the TileAttachmentQCOM class is a 2D image with a descriptor set and a binding.
-    TILE_ATTACHMENT;
 }
 
 pub(crate) fn check_counts(cx: &Context) -> Check {
@@ -106,16 +77,7 @@ pub(crate) fn check(cx: &Context, inst: InstRef) -> Check {
     if let Some(value) = inst.id_at(if is_typed { 1 } else { 2 }).present() {
         initializer(cx, inst, class, value, data)?;
     }
-    if data.holds(Holds::LOGICAL_POINTER) && !cx.relaxes_pointers() {
-        held_pointer(cx, inst, class, data)?;
-    }
-    if !is!(class, StorageClass::{Function | Private}) {
-        shared_contents(cx, inst, class, data)?;
-    }
-    if cx.vulkan && data.exists() {
-        vulkan(cx, inst, class, data)?;
-    }
-    if cx.shader { narrow_contents(cx, inst, class, data) } else { Ok(()) }
+    super::contents::check(cx, inst, class, data)
 }
 
 fn untyped(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
@@ -243,217 +205,5 @@ fn initializer(cx: &Context, inst: InstRef, class: StorageClass, value: Id, data
         INITIALIZER,
         "an imported variable cannot have an initializer"
     );
-    Ok(())
-}
-
-fn held_pointer(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
-    if is!(cx.addressing, AddressingModel::{Physical32 | Physical64}) {
-        return Ok(());
-    }
-    let forbidden = Holds::FIXED_POINTER
-        | Holds::BUFFER_POINTER.when(!cx.has_variable_pointers())
-        | Holds::WORKGROUP_POINTER.when(!cx.has(Capability::VariablePointers));
-    ensure!(
-        cx,
-        inst,
-        !data.holds(forbidden),
-        POINTER_IN_VARIABLE,
-        "{} is or holds a pointer of a class that no variable pointer capability of the module covers",
-        cx.show(data.id)
-    );
-    ensure!(
-        cx,
-        inst,
-        is!(class, StorageClass::{Function | Private}),
-        POINTER_IN_VARIABLE,
-        "a variable of the {class} class cannot hold a pointer"
-    );
-    Ok(())
-}
-
-/// What memory beyond the invocation's own cannot hold.
-fn shared_contents(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
-    if is!(class, StorageClass::{Input | Output}) {
-        ensure!(
-            cx,
-            inst,
-            !data.holds(Holds::BOOL) || data.holds(Holds::BUILT_IN) || cx.built_in(inst.id()).is_some(),
-            INTERFACE_BOOL,
-            "this {class} variable holds a Boolean, and is no built-in"
-        );
-    } else if data.holds(Holds::BOOL) {
-        let is_hidden = is!(class, StorageClass::{
-            Workgroup | CrossWorkgroup | UniformConstant | RayPayloadKHR | IncomingRayPayloadKHR | HitAttributeKHR
-                | CallableDataKHR | IncomingCallableDataKHR | TaskPayloadWorkgroupEXT | HitObjectAttributeNV
-                | HitObjectAttributeEXT | NodePayloadAMDX
-        });
-        ensure!(
-            cx,
-            inst,
-            is_hidden,
-            VISIBLE_BOOL,
-            "{} holds a Boolean, which the {class} class cannot",
-            cx.show(data.id)
-        );
-    }
-    let is_cooperative =
-        data.holds(Holds::COOPERATIVE_MATRIX) || (data.holds(Holds::ID_VECTOR) && !cx.has(Capability::LongVectorEXT));
-    ensure!(
-        cx,
-        inst,
-        !is_cooperative,
-        COOPERATIVE_VARIABLE,
-        "{} holds a cooperative type, which the {class} class cannot",
-        cx.show(data.id)
-    );
-    if class == StorageClass::TileAttachmentQCOM {
-        if let Type::Image(image) = cx.ty(data.id) {
-            ensure!(
-                cx,
-                inst,
-                image.dim == Dim::Dim2D,
-                TILE_ATTACHMENT,
-                "expected a 2D image, found {}",
-                cx.show(data.id)
-            );
-        }
-        let has = |kind| cx.is_decorated(inst.id(), kind);
-        ensure!(
-            cx,
-            inst,
-            has(Decoration::DescriptorSet) && has(Decoration::Binding),
-            TILE_ATTACHMENT,
-            "a tile attachment needs DescriptorSet and Binding"
-        );
-        ensure!(cx, inst, !has(Decoration::Component), TILE_ATTACHMENT, "a tile attachment cannot have a Component");
-    }
-    Ok(())
-}
-
-fn vulkan(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
-    let single = if data.is_array() { cx.info(data.element) } else { data };
-    match class {
-        StorageClass::UniformConstant => {
-            let is_handle = is!(single.op, Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM});
-            ensure!(
-                cx,
-                inst,
-                is_handle || cx.is_heap(inst.id()),
-                UNIFORM_CONSTANT_TYPE,
-                "expected an image, sampler, acceleration structure or tensor, or an array of them, found {}",
-                cx.show(data.id)
-            );
-        }
-        StorageClass::Uniform | StorageClass::StorageBuffer => {
-            ensure!(
-                cx,
-                inst,
-                single.is_struct(),
-                BUFFER_VARIABLE_TYPE,
-                "expected a structure or an array of structures, found {}",
-                cx.show(data.id)
-            );
-        }
-        StorageClass::PushConstant => {
-            ensure!(cx, inst, data.is_struct(), PUSH_CONSTANT_TYPE, "expected a structure, found {}", cx.show(data.id));
-        }
-        _ => {}
-    }
-    if !is!(class, StorageClass::{Input | Output}) {
-        let mut decorations = cx.decorations(inst.id()).iter().chain(cx.decorations(data.id));
-        ensure!(
-            cx,
-            inst,
-            decorations.all(|each| each.kind != Decoration::Invariant),
-            INVARIANT_CLASS,
-            "this {class} variable, or a member of it, is Invariant"
-        );
-    }
-    if data.holds(Holds::RUNTIME_ARRAY) {
-        runtime_array(cx, inst, class, data)?;
-    }
-    let is_laid_out = is!(class, StorageClass::{Uniform | StorageBuffer | PushConstant | ShaderRecordBufferKHR});
-    ensure!(
-        cx,
-        inst,
-        !data.holds(Holds::LONG_VECTOR) || is_laid_out || is!(class, StorageClass::{Function | Private | Workgroup}),
-        LONG_VECTOR_CLASS,
-        "{} holds a vector of more than four components, which the {class} class cannot",
-        cx.show(data.id)
-    );
-    ensure!(
-        cx,
-        inst,
-        !data.holds(Holds::SPEC_VECTOR)
-            || !(is_laid_out || (class == StorageClass::Workgroup && data.holds(Holds::BLOCK))),
-        SPECIALIZED_VECTOR,
-        "{} has an explicit layout, but holds a vector of specialized length",
-        cx.show(data.id)
-    );
-    Ok(())
-}
-
-fn runtime_array(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
-    let rule = &RUNTIME_ARRAY_PLACE;
-    if data.op == Op::TypeRuntimeArray {
-        ensure!(
-            cx,
-            inst,
-            cx.has(Capability::RuntimeDescriptorArray),
-            rule,
-            "a variable that is a runtime array needs the capability RuntimeDescriptorArray"
-        );
-        ensure!(
-            cx,
-            inst,
-            is!(class, StorageClass::{StorageBuffer | Uniform | UniformConstant}),
-            rule,
-            "a {class} variable cannot be a runtime array"
-        );
-    } else if cx.members(data.id).last().is_some_and(|&last| cx.op_of(last) == Op::TypeRuntimeArray) {
-        ensure!(
-            cx,
-            inst,
-            is!(class, StorageClass::{StorageBuffer | Uniform}),
-            rule,
-            "a {class} variable cannot end in a runtime array"
-        );
-        ensure!(
-            cx,
-            inst,
-            class == StorageClass::Uniform || cx.is_decorated(data.id, Decoration::Block),
-            rule,
-            "{} ends in a runtime array, so in the StorageBuffer class it must be a Block",
-            cx.show(data.id)
-        );
-    }
-    Ok(())
-}
-
-fn narrow_contents<'c>(cx: &'c Context, inst: InstRef, mut class: StorageClass, mut data: &'c Ty) -> Check {
-    if let Some(inner) = data.storage {
-        (class, data) = (inner, cx.info(data.element));
-    }
-    if !data.holds(Holds::STORAGE_ONLY) {
-        return Ok(());
-    }
-    let is_buffer = class == StorageClass::Uniform && cx.is_decorated(data.innermost, Decoration::BufferBlock);
-    let is_stored =
-        |width| stores_narrow(cx, class, width) || (is_buffer && stores_narrow(cx, StorageClass::StorageBuffer, width));
-    let kinds = [
-        (Holds::INT16, Capability::Int16, 16),
-        (Holds::FLOAT16, Capability::Float16, 16),
-        (Holds::INT8, Capability::Int8, 8),
-    ];
-    for (held, arithmetic, width) in kinds {
-        ensure!(
-            cx,
-            inst,
-            !data.holds(held) || cx.has(arithmetic) || is_stored(width),
-            NARROW_VARIABLE,
-            "{width}-bit numbers in the {class} class need the capability {}",
-            one_of([arithmetic].into_iter().chain(narrow_capability(class, width)))
-        );
-    }
     Ok(())
 }

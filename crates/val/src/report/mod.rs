@@ -13,60 +13,14 @@ use std::fmt;
 
 use hashbrown::HashSet;
 use spirv_kit_diagnostic::{Diagnostic, Place};
-use spirv_kit_ir::{DecodeError, Inst};
+use spirv_kit_ir::Inst;
 use spirv_kit_text::{Names, show_instruction};
 
+use crate::Error;
 use crate::prelude::*;
 
 /// The most definitions that are shown beside one error.
 const RELATED_LIMIT: usize = 2;
-
-/// The errors of a module, in the order of its instructions. Never empty.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Errors(Vec<Diagnostic>);
-
-impl Errors {
-    pub(crate) fn undecodable(rule: &Rule, error: &DecodeError) -> Self {
-        let place = Place::instruction(error.instruction, error.op.to_string());
-        Self(vec![Diagnostic::error(rule.code(), error.to_string()).with_place(place)])
-    }
-}
-
-impl std::ops::Deref for Errors {
-    type Target = [Diagnostic];
-
-    fn deref(&self) -> &[Diagnostic] {
-        &self.0
-    }
-}
-
-impl IntoIterator for Errors {
-    type Item = Diagnostic;
-    type IntoIter = std::vec::IntoIter<Diagnostic>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
-    }
-}
-
-impl<'e> IntoIterator for &'e Errors {
-    type Item = &'e Diagnostic;
-    type IntoIter = std::slice::Iter<'e, Diagnostic>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.iter()
-    }
-}
-
-/// The first line of each error.
-impl fmt::Display for Errors {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut errors = self.0.iter().enumerate();
-        errors.try_for_each(|(index, error)| write!(formatter, "{}{error}", if index == 0 { "" } else { "\n" }))
-    }
-}
-
-impl std::error::Error for Errors {}
 
 /// Ends a check. What was wrong has been reported already.
 #[derive(Clone, Copy, Debug)]
@@ -220,12 +174,12 @@ impl Context<'_> {
         Err(Stop)
     }
 
-    pub(crate) fn finish(&self) -> Result<(), Errors> {
+    pub(crate) fn finish(&self) -> Result<(), Error> {
         let kept = std::mem::take(&mut self.report.findings.borrow_mut().kept);
         if kept.is_empty() {
             return Ok(());
         }
-        Err(Errors(kept.into_iter().map(|((at, _), finding)| self.locate(at, finding)).collect()))
+        Err(Error(kept.into_iter().map(|((at, _), finding)| self.locate(at, finding)).collect()))
     }
 
     fn locate(&self, at: Option<Inst>, Finding { mut diagnostic, related }: Finding) -> Diagnostic {

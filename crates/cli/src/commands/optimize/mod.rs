@@ -102,7 +102,7 @@ impl Command for Optimize {
 
     /// Adds each pass that has a long flag, for the tools that list flags. The parser itself knows them by their mark.
     fn document(parser: clap::Command) -> clap::Command {
-        let passes = opt::groups().flat_map(|group| group.passes).filter_map(|pass| {
+        let passes = opt::passes().filter_map(|pass| {
             let name = pass.flag().strip_prefix("--")?;
             let flag = clap::Arg::new(name).long(name).help(pass.summary()).help_heading("Passes");
             Some(match pass.argument() {

@@ -31,7 +31,7 @@ fn is_pass(parser: &clap::Command, arg: &str) -> bool {
     let options = || parser.get_arguments().filter_map(clap::Arg::get_long).chain(["help", "version"]);
     let is_misspelt_pass = |long: &str| {
         let distance = |other: &str| strsim::damerau_levenshtein(other.trim_start_matches('-'), long);
-        let passes = opt::groups().flat_map(|group| group.passes).map(|pass| pass.flag());
+        let passes = opt::passes().map(|pass| pass.flag());
         // Distances take longer than optimizing a small module.
         !long.is_empty()
             && options().all(|option| option != long)
@@ -113,7 +113,7 @@ fn spec_ids(module: &Module) -> HashSet<u32> {
 
 pub(super) fn help() -> String {
     let mut help = format!("{CONFIG}FILE reads flags from a file, in which `#` starts a comment.\n");
-    for group in opt::groups() {
+    for group in opt::pass_groups() {
         let _ = writeln!(help, "\n{}:", group.title);
         for pass in group.passes {
             let _ = writeln!(help, "  {:<44} {}", pass.to_string(), pass.summary());

@@ -41,7 +41,7 @@ impl Inputs {
 
 /// Regrouping is exact on these.
 fn tame_number(random: &mut fastrand::Rng, scalar: Scalar) -> u64 {
-    scalar.from_f64([0.5, 1.0, 2.0, -4.0, -1.0, 8.0][random.usize(..6)]).unwrap()
+    scalar.nearest_bits([0.5, 1.0, 2.0, -4.0, -1.0, 8.0][random.usize(..6)]).unwrap()
 }
 
 fn edge_number(random: &mut fastrand::Rng, scalar: Scalar) -> u64 {
@@ -50,7 +50,9 @@ fn edge_number(random: &mut fastrand::Rng, scalar: Scalar) -> u64 {
     let floats = [0.0, -0.0, 1.0, -1.0, 0.5, 4.0, 3.0, 0.1, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
     match random.u8(..4) {
         0 => random.u64(..) & all,
-        1 | 2 if matches!(scalar, Scalar::Float(_)) => scalar.from_f64(floats[random.usize(..floats.len())]).unwrap(),
+        1 | 2 if matches!(scalar, Scalar::Float(_)) => {
+            scalar.nearest_bits(floats[random.usize(..floats.len())]).unwrap()
+        }
         _ => [0, 1, 2, 3, 4, all, sign, sign - 1, width, width - 1][random.usize(..10)],
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> C
         !mask.contains(Mask::ConstOffset) && (!access.any(Access::WRITES) || inst.operands().len() <= slot);
     ensure!(cx, inst, !cx.opencl || is_in_opencl, IMAGE_OPERAND, "OpenCL has no such image operands on {}", inst.op());
     let mut values = inst.ids_from(slot + 1).iter().copied();
-    for operand in mask.bits() {
+    for operand in mask.flags() {
         ensure!(
             cx,
             inst,

@@ -5,7 +5,7 @@ use spirv_kit_ir::InstRef;
 /// Why a run has no outcome. A `String` names the instruction.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Stop {
+pub enum Error {
     /// There is nothing to run.
     #[error("the module has no such entry point")]
     NoEntryPoint,
@@ -29,14 +29,14 @@ pub enum Stop {
     Unreachable,
 }
 
-impl Stop {
+impl Error {
     /// Whether the module is to blame, and not the interpreter.
     pub(crate) fn is_fault(&self) -> bool {
         matches!(self, Self::StepLimit(_) | Self::OutOfBounds(_) | Self::Undefined(_) | Self::Unreachable)
     }
 }
 
-/// A [`Stop`] that does not yet name its instruction, and so is cheap to pass up.
+/// An [`Error`] that does not yet name its instruction, and so is cheap to pass up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Halt {
     Unsupported,
@@ -48,7 +48,7 @@ pub(crate) enum Halt {
 
 impl Halt {
     #[cold]
-    pub(crate) fn at(self, inst: InstRef<'_>) -> Stop {
+    pub(crate) fn at(self, inst: InstRef<'_>) -> Error {
         let extended = inst.ext_inst().and_then(|(set, number)| set.inst(number));
         let name = extended.map_or_else(|| inst.op().to_string(), |info| format!("OpExtInst {}", info.name()));
         let name = match (inst.id().present(), inst.block()) {
@@ -57,11 +57,11 @@ impl Halt {
             (None, None) => name,
         };
         match self {
-            Self::Unsupported => Stop::Unsupported(name),
-            Self::MemoryLimit => Stop::MemoryLimit,
-            Self::OutOfBounds => Stop::OutOfBounds(name),
-            Self::Undefined => Stop::Undefined(name),
-            Self::Unreachable => Stop::Unreachable,
+            Self::Unsupported => Error::Unsupported(name),
+            Self::MemoryLimit => Error::MemoryLimit,
+            Self::OutOfBounds => Error::OutOfBounds(name),
+            Self::Undefined => Error::Undefined(name),
+            Self::Unreachable => Error::Unreachable,
         }
     }
 }

@@ -1,0 +1,49 @@
+//! Why a module is not valid.
+
+use std::fmt;
+
+use spirv_kit_diagnostic::{Diagnostic, Place};
+use spirv_kit_ir::DecodeError;
+
+use crate::Rule;
+
+/// Why a module is not valid: one problem or more.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(pub(crate) Vec<Diagnostic>);
+
+impl Error {
+    /// The problems, in the order of the instructions. Never empty.
+    pub fn problems(&self) -> &[Diagnostic] {
+        &self.0
+    }
+
+    pub(crate) fn undecodable(rule: &Rule, error: &DecodeError) -> Self {
+        let place = Place::instruction(error.instruction, error.op.to_string());
+        Self(vec![Diagnostic::error(rule.code(), error.to_string()).with_place(place)])
+    }
+}
+
+impl IntoIterator for Error {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+/// The first line of each problem.
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut errors = self.0.iter().enumerate();
+        errors.try_for_each(|(index, error)| write!(formatter, "{}{error}", if index == 0 { "" } else { "\n" }))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Error> for Vec<Diagnostic> {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
