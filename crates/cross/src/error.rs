@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use spirv_kit_diagnostic::Diagnostic;
 use spirv_kit_grammar::Op;
 use spirv_kit_ir::{Entity, Id, Inst, InstRef};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The kinds of [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The options do not fit each other or the module.
@@ -86,3 +87,9 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        Diagnostic::error("spvc-translation", error.to_string())
+    }
+}

@@ -32,27 +32,29 @@
 // 4. Implement `print::Dialect` (type names, literals), print the global declarations that `Usage` lists, and call
 //    `Printer::body` for each function. A `Kind::Op` that is left becomes an error that names its instruction.
 
+mod combined_samplers;
 mod error;
 #[cfg(feature = "front")]
 pub mod front;
 mod glsl;
 mod hlsl;
 mod lift;
+mod lower;
 mod msl;
 mod options;
 mod print;
 mod transform;
 mod tree;
 
+pub use combined_samplers::{CombinedImageSampler, build_combined_image_samplers};
 pub use error::{Error, ErrorKind};
 pub use glsl::{GlslOptions, glsl};
 pub use hlsl::{HlslInterface, HlslOptions, HlslRegisterClass, HlslSlot, hlsl};
 pub use msl::{MslBinding, MslContents, MslInterface, MslOptions, MslPlatform, MslSlot, MslTable, msl};
 pub use options::CommonOptions;
-pub use transform::combined_samplers::{CombinedImageSampler, build_combined_image_samplers};
 
 /// A module in another language.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Translation {
     /// The source text.

@@ -3,7 +3,7 @@
 use spirv_kit_grammar::ExecutionModel;
 
 /// What to translate, and the changes that every target can make.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct CommonOptions {
     /// The name of the entry point. By default the module's first is taken.

@@ -21,10 +21,6 @@ fn slots(interface: &MslInterface, of: u32) -> Vec<(MslTable, u32, u32, Option<u
     own.map(|slot| (slot.table, slot.index, slot.count, slot.argument_buffer)).collect()
 }
 
-fn binding(set: u32, binding: u32, index: u32) -> MslBinding {
-    MslBinding { stage: None, set, binding, buffer: index, texture: index, sampler: index }
-}
-
 #[test]
 fn slots_are_reported() {
     let interface = interface(|_| {}).unwrap();
@@ -37,7 +33,7 @@ fn slots_are_reported() {
 #[test]
 fn free_indices_avoid_the_chosen_and_the_auxiliary() {
     let interface =
-        interface(|options| (options.bindings, options.buffer_size_buffer_index) = (vec![binding(1, 0, 0)], 1))
+        interface(|options| (options.bindings, options.buffer_size_buffer_index) = (vec![MslBinding::new(1, 0, 0)], 1))
             .unwrap();
     assert_eq!(slots(&interface, 1), [(MslTable::Buffer, 0, 1, None)]);
     assert_eq!(slots(&interface, MslBinding::PUSH_CONSTANT_SET), [(MslTable::Buffer, 2, 1, None)]);
@@ -46,8 +42,9 @@ fn free_indices_avoid_the_chosen_and_the_auxiliary() {
 #[test]
 fn a_binding_holds_for_its_stage_alone() {
     for (stage, index) in [(ExecutionModel::Fragment, 7), (ExecutionModel::Vertex, 0)] {
-        let interface =
-            interface(|options| options.bindings.push(MslBinding { stage: Some(stage), ..binding(0, 3, 7) }));
+        let mut binding = MslBinding::new(0, 3, 7);
+        binding.stage = Some(stage);
+        let interface = interface(|options| options.bindings.push(binding));
         assert_eq!(slots(&interface.unwrap(), 0)[0], (MslTable::Texture, index, 2, None));
     }
 }
@@ -61,7 +58,7 @@ fn an_argument_buffer_counts_all_kinds_together() {
 
 #[test]
 fn bad_options_are_refused() {
-    let clash = interface(|options| options.bindings.push(binding(1, 0, 25))).unwrap_err();
+    let clash = interface(|options| options.bindings.push(MslBinding::new(1, 0, 25))).unwrap_err();
     assert_eq!((clash.kind(), clash.message()), (ErrorKind::Options, "two things are bound at buffer 25"));
     assert_eq!(interface(|options| options.version = 21).unwrap_err().kind(), ErrorKind::Options);
     assert_eq!(interface(|options| options.version = 10200).unwrap_err().lowest_version(), Some("MSL 2.0"));

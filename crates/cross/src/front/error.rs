@@ -14,10 +14,13 @@ pub enum Error {
     #[error(transparent)]
     Unreadable(#[from] spirv_kit_binary::Error),
     #[error("the module is not valid for {env}:{}", list(errors))]
+    #[non_exhaustive]
     Invalid { env: TargetEnv, errors: spirv_kit_val::Error },
     #[error("no transform leads from {from} to {to}; there is one between vulkan1.1 and webgpu0")]
+    #[non_exhaustive]
     NoTransform { from: Environment, to: Environment },
     #[error("the module would not be valid after its transform to {to}:{}", list(errors))]
+    #[non_exhaustive]
     InvalidAfterTransform { to: Environment, errors: spirv_kit_val::Error },
     #[error(transparent)]
     Pass(#[from] spirv_kit_opt::Error),
@@ -26,8 +29,10 @@ pub enum Error {
     #[error("the module has no id {0}")]
     UnknownId(Id),
     #[error("the decoration {decoration} cannot have the one parameter {value}")]
+    #[non_exhaustive]
     BadDecoration { decoration: Decoration, value: u32 },
     #[error("the name for {id} has a zero byte, or over {longest} bytes")]
+    #[non_exhaustive]
     BadName { id: Id, longest: usize },
     #[error("{0} does not apply to this target")]
     WrongTarget(&'static str),
@@ -47,6 +52,7 @@ impl Error {
         let code = match self {
             Self::Unreadable(error) => return vec![error.into()],
             Self::Pass(error) => return vec![error.into()],
+            Self::Translation(error) => return vec![error.into()],
             Self::Invalid { errors, .. } => return errors.into_iter().collect(),
             Self::InvalidAfterTransform { to, errors } => {
                 let note = format!("this is the module after its transform to {to}");
@@ -56,7 +62,6 @@ impl Error {
             Self::WrongTarget(_) => "spvc-target",
             Self::Reflection(_) => "spvc-reflection",
             Self::UnknownId(_) | Self::BadDecoration { .. } | Self::BadName { .. } | Self::Edit(_) => "spvc-edit",
-            Self::Translation(_) => "spvc-translation",
         };
         vec![Diagnostic::error(code, self.to_string())]
     }

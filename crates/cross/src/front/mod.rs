@@ -28,6 +28,7 @@
 
 mod edit;
 mod error;
+mod fuzzing;
 mod initializers;
 mod options;
 mod prepare;

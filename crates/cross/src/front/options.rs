@@ -37,7 +37,7 @@ impl Default for Options {
 }
 
 /// How far a module is optimized. Resources, inputs, outputs and specialization constants always stay.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Optimization {
     /// Not at all.
@@ -52,7 +52,7 @@ pub enum Optimization {
 }
 
 /// Where a module is meant to run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Environment {
     /// An environment that the validator knows.
@@ -101,17 +101,5 @@ impl FromStr for Environment {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         if name == Self::WebGpu.name() { Ok(Self::WebGpu) } else { name.parse().map(Self::Known) }
-    }
-}
-
-impl Options {
-    /// Options as a fuzzer's byte chooses them. Every value gives options that work, and validation stays on.
-    pub fn from_fuzz_byte(byte: u8) -> Self {
-        let (vulkan, web) = (Environment::Known(TargetEnv::Vulkan1_1), Environment::WebGpu);
-        let pairs = [[None; 2], [Some(vulkan); 2], [Some(vulkan), Some(web)], [Some(web), Some(vulkan)]];
-        let levels = [Optimization::None, Optimization::Light, Optimization::Performance, Optimization::Size];
-        let [source_env, target_env] = pairs[usize::from(byte & 3)];
-        let optimization = levels[usize::from(byte >> 2 & 3)];
-        Self { source_env, target_env, optimization, robust_buffer_access: byte & 16 != 0, ..Self::default() }
     }
 }

@@ -5,15 +5,8 @@ use spirv_kit_ir::Module;
 use super::{Result, vulkan};
 use crate::{CommonOptions, GlslOptions, HlslOptions, MslOptions, MslPlatform, Translation};
 
-/// Versions that differ in what they can say, and whether each is ES.
-const GLSL_VERSIONS: [(u32, bool); 8] =
-    [(100, true), (300, true), (310, true), (120, false), (150, false), (330, false), (430, false), (460, false)];
-const MSL_VERSIONS: [u32; 8] = [10200, 20000, 20100, 20200, 20400, 30000, 30100, 30200];
-
-const SHADER_MODELS: [u32; 8] = [30, 40, 50, 51, 60, 62, 65, 68];
-
 /// A language, with its options.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Target {
     /// GLSL, ESSL or Vulkan GLSL.
@@ -27,7 +20,7 @@ pub enum Target {
 }
 
 /// What the front end emits.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Output {
     /// Source text.
@@ -54,58 +47,6 @@ impl Target {
             Self::Hlsl(options) => &mut options.common,
             Self::Msl(options) => &mut options.common,
             Self::Vulkan(common) => common,
-        }
-    }
-
-    /// Sets the options as a fuzzer's bytes choose them. Every value gives options that work.
-    pub fn set_from_fuzz_bytes(&mut self, [shared, version, switches]: [u8; 3]) {
-        let bits = |byte: u8| -> [bool; 8] { std::array::from_fn(|index| byte >> index & 1 != 0) };
-        let common = self.common_mut();
-        [common.remove_unused_variables, common.line_directives, common.flip_vertex_y, common.fixup_clip_space, ..] =
-            bits(shared);
-        match self {
-            Self::Glsl(options) => {
-                let (number, es) = GLSL_VERSIONS[usize::from(version) % GLSL_VERSIONS.len()];
-                (options.version, options.es) = (Some(number), Some(es));
-                [
-                    options.vulkan_semantics,
-                    options.separate_shader_objects,
-                    options.flatten_uniform_buffers,
-                    options.flatten_multidimensional_arrays,
-                    options.push_constants_as_uniform_buffer,
-                    ..,
-                ] = bits(switches);
-                options.vulkan_semantics &= number >= 310;
-            }
-            Self::Hlsl(options) => {
-                options.shader_model = SHADER_MODELS[usize::from(version) % SHADER_MODELS.len()];
-                [
-                    options.point_size_compat,
-                    options.point_coord_compat,
-                    options.enable_16bit_types,
-                    options.force_storage_buffer_as_uav,
-                    options.nonzero_base_vertex_and_instance,
-                    ..,
-                ] = bits(switches);
-                options.enable_16bit_types &= options.shader_model >= 62;
-            }
-            Self::Msl(options) => {
-                options.version = MSL_VERSIONS[usize::from(version) % MSL_VERSIONS.len()];
-                let is_ios;
-                [
-                    is_ios,
-                    options.argument_buffers,
-                    options.swizzle_texture_samples,
-                    options.pad_fragment_output,
-                    options.capture_output,
-                    options.domain_lower_left,
-                    options.point_size_built_in,
-                    ..,
-                ] = bits(switches);
-                options.platform = if is_ios { MslPlatform::Ios } else { MslPlatform::MacOs };
-                options.argument_buffers &= options.version >= 20000;
-            }
-            Self::Vulkan(_) => {}
         }
     }
 

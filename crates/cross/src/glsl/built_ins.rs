@@ -4,7 +4,7 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, S
 
 use super::dialect::{self, Glsl, GlslPrinter};
 use super::features::*;
-use super::variables;
+use super::qualifiers;
 use crate::error::Result;
 use crate::transform::{aggregates, interface, retype};
 use crate::tree::{Base, BinaryOp, Kind, Number, Program, Type, Usage, Var};
@@ -127,14 +127,12 @@ const SHADING_RATE: Feature = extension("GL_EXT_fragment_shading_rate", 450, 310
 const REDECLARATION: Feature = feature("gl_PerVertex", core(410).or("GL_ARB_separate_shader_objects", 150), core(310));
 const DENSITY: Feature = extension("GL_EXT_fragment_invocation_density", 450, 310);
 
-fn is_of_vertex(built_in: BuiltIn) -> bool {
-    matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
-}
-
 /// The array of blocks that a built-in is a member of.
 fn block_array(program: &Program<'_>, var: Var, name: &str) -> Option<&'static str> {
     (interface::is_arrayed(program, var) && !name.ends_with("IndicesEXT")).then(|| match program.entry.stage {
-        Stage::MeshEXT if program[var].decorations.built_in().is_some_and(is_of_vertex) => "gl_MeshVerticesEXT",
+        Stage::MeshEXT if program[var].decorations.built_in().is_some_and(interface::is_per_vertex) => {
+            "gl_MeshVerticesEXT"
+        }
         Stage::MeshEXT => "gl_MeshPrimitivesEXT",
         _ if program[var].class() == Some(StorageClass::Input) => "gl_in",
         _ => "gl_out",
@@ -206,7 +204,7 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<
         };
         glsl.target.need(program, &feature)?;
         if program.entry.stage == Stage::TessellationControl
-            && is_of_vertex(built_in)
+            && interface::is_per_vertex(built_in)
             && !interface::is_arrayed(program, var)
         {
             return Err(
@@ -222,7 +220,8 @@ pub(super) fn redeclare(printer: &mut GlslPrinter<'_>, usage: &Usage) {
     let program = printer.program;
     for (class, direction) in [(StorageClass::Input, "in "), (StorageClass::Output, "out ")] {
         let is_member = |&var: &Var| {
-            program[var].class() == Some(class) && program[var].decorations.built_in().is_some_and(is_of_vertex)
+            program[var].class() == Some(class)
+                && program[var].decorations.built_in().is_some_and(interface::is_per_vertex)
         };
         let mut members: Vec<Var> = usage.globals.iter().copied().filter(is_member).collect();
         members.sort_by_key(|&var| program[var].decorations.built_in());
@@ -243,7 +242,7 @@ pub(super) fn redeclare(printer: &mut GlslPrinter<'_>, usage: &Usage) {
             || printer.dialect.options.separate_shader_objects && program.entry.stage != Stage::Fragment
             || array.is_some() && members.iter().any(|&var| has_length(var) || is_invariant(var));
         if needs_block && [REDECLARATION, IO_BLOCKS].iter().all(|feature| printer.dialect.target.enable(feature)) {
-            variables::layout(printer, &program[*captured.unwrap_or(&first)].decorations, variables::OF_BLOCK);
+            qualifiers::layout(printer, &program[*captured.unwrap_or(&first)].decorations, qualifiers::OF_BLOCK);
             printer.out.extend([
                 direction,
                 if program.entry.stage == Stage::MeshEXT { "gl_MeshPerVertexEXT\n" } else { "gl_PerVertex\n" },
@@ -251,7 +250,7 @@ pub(super) fn redeclare(printer: &mut GlslPrinter<'_>, usage: &Usage) {
             printer.open();
             for &var in &members {
                 printer.start();
-                variables::layout(printer, &program[var].decorations, &[Decoration::Offset]);
+                qualifiers::layout(printer, &program[var].decorations, &[Decoration::Offset]);
                 printer.push(if is_invariant(var) { "invariant " } else { "" });
                 dialect::declarator(printer, own_type(var), program[var].name, &Default::default());
                 printer.push(";\n");

@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Decoration, StorageClass as Class};
 use super::dialect::{self, Glsl, GlslPrinter};
 use super::features::*;
 use super::packing::Rules;
-use super::variables::{self, MEMORY_QUALIFIERS, Qualifiers, need};
+use super::qualifiers::{self, MEMORY_QUALIFIERS, Qualifiers, need};
 use super::{blocks, built_ins};
 use crate::print::{CONSTANT_MACRO, Dialect};
 use crate::transform::interface;
@@ -116,7 +116,7 @@ fn memory_block(
         Rules::Scalar => "scalar",
     };
     qualifiers.push((rules, None));
-    variables::print_layout(printer, &qualifiers);
+    qualifiers::print_layout(printer, &qualifiers);
     let memory = if keyword == "buffer " { &MEMORY_QUALIFIERS[..] } else { &[] };
     let of_block = |decoration| {
         var.is_some_and(|var| program[var].decorations.has(decoration))
@@ -128,7 +128,7 @@ fn memory_block(
     members(printer, handle, |printer, member| {
         let offset = layout.offsets.then(|| ("offset", member.decorations.get(Decoration::Offset)));
         let order = member.decorations.has(Decoration::RowMajor).then_some(("row_major", None));
-        variables::print_layout(printer, &Qualifiers::from_iter(offset.into_iter().chain(order)));
+        qualifiers::print_layout(printer, &Qualifiers::from_iter(offset.into_iter().chain(order)));
         printer.out.extend(own.iter().filter(|entry| member.decorations.has(entry.0)).map(|entry| entry.1));
     });
 }
@@ -143,7 +143,7 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
     match (variable.class(), block) {
         (None, _) => {
             if id.is_some() && printer.dialect.target.vulkan {
-                variables::print_layout(printer, &[("constant_id", id)]);
+                qualifiers::print_layout(printer, &[("constant_id", id)]);
             }
             printer.push("const ");
         }
@@ -190,10 +190,10 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
 fn storage(printer: &mut GlslPrinter<'_>, var: Var, class: Class) {
     let ray_data = match class {
         Class::Private => return,
-        Class::Workgroup if variables::has_workgroups(printer.program) => return printer.push("shared "),
+        Class::Workgroup if printer.program.entry.has_workgroups() => return printer.push("shared "),
         Class::TaskPayloadWorkgroupEXT => return printer.push("taskPayloadSharedEXT "),
         Class::Uniform | Class::UniformConstant | Class::PushConstant => {
-            return variables::uniform_qualifiers(printer, var);
+            return qualifiers::uniform_qualifiers(printer, var);
         }
         Class::RayPayloadKHR => "rayPayload",
         Class::IncomingRayPayloadKHR => "rayPayloadIn",
@@ -207,7 +207,7 @@ fn storage(printer: &mut GlslPrinter<'_>, var: Var, class: Class) {
         }
     };
     if class != Class::HitAttributeKHR {
-        variables::layout(printer, &printer.program[var].decorations, &[Decoration::Location]);
+        qualifiers::layout(printer, &printer.program[var].decorations, &[Decoration::Location]);
     }
     printer.out.extend([ray_data, printer.dialect.ray_suffix(), " "]);
 }
@@ -225,7 +225,7 @@ fn resource_block(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: 
     };
     need(printer, &feature);
     let qualifiers =
-        kind.map_or_else(|| variables::resource_layout(printer, var), |kind| Qualifiers::from_slice(&[(kind, None)]));
+        kind.map_or_else(|| qualifiers::resource_layout(printer, var), |kind| Qualifiers::from_slice(&[(kind, None)]));
     memory_block(printer, block, qualifiers, keyword, Some(var));
 }
 
@@ -236,7 +236,7 @@ fn varying(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: Option<
     let mut decorations = program[var].decorations.clone();
     // What the members of a block must agree on is said once.
     let is_shared = |decoration| {
-        variables::OF_BLOCK.contains(&decoration)
+        qualifiers::OF_BLOCK.contains(&decoration)
             || matches!(decoration, D::Patch | D::PerPrimitiveEXT | D::PerVertexKHR)
     };
     for member in block.iter().flat_map(|&block| &program[block].members) {
@@ -246,12 +246,12 @@ fn varying(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: Option<
             .filter(|entry| is_shared(entry.0))
             .for_each(|(decoration, value)| decorations.set(decoration, value));
     }
-    variables::check_shape(printer, var);
-    let skipped = if variables::has_location(printer, var) { 0 } else { 3 };
-    variables::layout(printer, &decorations, &ALL[skipped..]);
+    qualifiers::check_shape(printer, var);
+    let skipped = if qualifiers::has_location(printer, var) { 0 } else { 3 };
+    qualifiers::layout(printer, &decorations, &ALL[skipped..]);
     let of_members = |entry: &(D, u32)| block.is_some() && !is_shared(entry.0);
-    if !variables::faces_host(program, var) {
-        variables::varying_qualifiers(
+    if !super::variables::faces_host(program, var) {
+        qualifiers::varying_qualifiers(
             printer,
             &decorations.iter().filter(|entry| !of_members(entry)).collect(),
             program[var].ty,
@@ -259,7 +259,7 @@ fn varying(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: Option<
         );
     }
     printer.push(match (printer.dialect.target.is_legacy(), class) {
-        (true, _) if variables::faces_host(program, var) => "attribute ",
+        (true, _) if super::variables::faces_host(program, var) => "attribute ",
         (true, _) => "varying ",
         (_, Class::Input) => "in ",
         _ => "out ",
@@ -272,9 +272,9 @@ fn varying(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: Option<
         if has_locations && member.decorations.has(D::Location) && !printer.dialect.target.version.es {
             need(printer, &ENHANCED_LAYOUTS);
         }
-        variables::layout(printer, &member.decorations, &ALL[if has_locations { 0 } else { 3 }..4]);
+        qualifiers::layout(printer, &member.decorations, &ALL[if has_locations { 0 } else { 3 }..4]);
         let own = member.decorations.iter().chain(decorations.iter()).filter(of_members);
-        variables::varying_qualifiers(printer, &own.collect(), member.ty, class);
+        qualifiers::varying_qualifiers(printer, &own.collect(), member.ty, class);
     });
 }
 

@@ -40,7 +40,7 @@ pub(super) fn stage(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
         let text = parameters.first().map_or(qualifier.into(), |value| format!("{qualifier} = {value}"));
         if is_input { &mut inputs } else { &mut outputs }.push(text);
     }
-    let has_workgroups = super::variables::has_workgroups(program);
+    let has_workgroups = program.entry.has_workgroups();
     if let Some(sizes) = program.entry.workgroup_size.take().filter(|_| has_workgroups) {
         for (axis, size) in ["x", "y", "z"].into_iter().zip(sizes) {
             inputs.push(workgroup_size(program, glsl, axis, size)?);

@@ -5,14 +5,17 @@ mod built_ins;
 mod declarations;
 mod dialect;
 mod features;
-mod flatten;
+mod flatten_arrays;
+mod flatten_buffers;
 mod header;
 mod interlock;
 mod keywords;
 mod legacy;
 mod lower;
+mod options;
 mod packing;
 mod precision;
+mod qualifiers;
 mod types;
 mod variables;
 
@@ -21,38 +24,19 @@ use spirv_kit_ir::Module;
 
 use self::dialect::Glsl;
 use self::features::{Target, Version};
+pub use self::options::GlslOptions;
 use crate::error::Result;
 use crate::lift::{self, Integers};
 use crate::print::Printer;
 use crate::transform::{self, aggregates, combined_samplers, comparison_samplers, initializers, interface, position};
 use crate::tree::Usage;
-use crate::{CommonOptions, Error, ErrorKind, Translation};
-
-/// How to write GLSL.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GlslOptions {
-    /// The options that every target has.
-    pub common: CommonOptions,
-    /// The number after `#version`. By default it is that of the module's `OpSource`, or else 450.
-    pub version: Option<u32>,
-    /// Whether to write ESSL. By default a set `version` means desktop GLSL, and otherwise `OpSource` decides.
-    pub es: Option<bool>,
-    /// Uses descriptor sets, push constants, separate samplers and the rest of `GL_KHR_vulkan_glsl`.
-    pub vulkan_semantics: bool,
-    /// Redeclares `gl_PerVertex`, and gives varyings their locations in any version that can have them.
-    pub separate_shader_objects: bool,
-    /// Turns each uniform buffer and block of push constants into an array of `vec4`, `ivec4` or `uvec4`.
-    pub flatten_uniform_buffers: bool,
-    /// Turns `a[2][3]` into `a[6]`.
-    pub flatten_multidimensional_arrays: bool,
-    /// Writes push constants as a uniform buffer.
-    pub push_constants_as_uniform_buffer: bool,
-    /// Leaves out bindings below GLSL 420, and does not ask for `GL_ARB_shading_language_420pack`.
-    pub no_420pack_extension: bool,
-}
+use crate::{Error, ErrorKind, Translation};
 
 /// Translates one entry point of a module to GLSL.
+///
+/// # Errors
+/// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
+/// to be invalid: see [`ErrorKind`]. The module is not validated, so an invalid one may give text.
 pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error> {
     let target = Target {
         version: version(module, options)?,
@@ -80,7 +64,7 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     }
     comparison_samplers::mark(program)?;
     if options.flatten_uniform_buffers {
-        flatten::uniform_buffers(program, &glsl.target)?;
+        flatten_buffers::flatten(program, &glsl.target)?;
     }
     variables::prepare(program, &mut glsl)?;
     built_ins::translate(program, &mut glsl)?;
@@ -89,11 +73,11 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     }
     aggregates::spell_zeros(program)?;
     transform::operators::lower(program)?;
-    lower::instructions(program, &mut glsl)?;
+    crate::lower::instructions(program, &mut glsl)?;
 
     legacy::simplify(program, &glsl.target)?;
     if glsl.flat_arrays {
-        flatten::arrays(program)?;
+        flatten_arrays::flatten(program)?;
     }
     transform::structure(program)?;
 

@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Dim, FPEncoding};
 use super::dialect::Glsl;
 use super::features::*;
 use crate::error::Result;
-use crate::tree::{Base, Expr, Image, Number, Program, Ty, Type, Usage};
+use crate::tree::{Base, Image, Number, Program, Ty, Type, Usage};
 
 /// A scalar's name, and the prefix of its vectors and matrices.
 pub(super) fn spelling(number: Number) -> (&'static str, &'static str) {
@@ -100,7 +100,7 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<
         if let Some(feature) =
             features(program, ty, glsl).into_iter().flatten().find(|feature| !glsl.target.enable(feature))
         {
-            blame(program, usage, ty);
+            program.blame_type(ty);
             return Err(glsl.target.refusal(program, &feature));
         }
         if let Type::Unknown(id) = program[ty] {
@@ -109,20 +109,6 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<
         }
     }
     Ok(())
-}
-
-/// Makes errors name something that has a type.
-fn blame(program: &mut Program<'_>, usage: &Usage, ty: Ty) {
-    let global =
-        usage.globals.iter().find(|&&var| program.innermost(program[var].ty) == ty).map(|&var| program[var].id);
-    let holder = usage
-        .structs(program)
-        .find(|&(outer, _)| program.members(outer).iter().any(|member| program.innermost(member.ty) == ty));
-    let mut users = (0..program.expr_count()).rev().map(Expr::new).filter(|&expr| program[expr].ty == ty);
-    match global.or(holder.map(|(_, handle)| program[handle].id)) {
-        Some(id) => program.blame(id),
-        None => program.origin = users.find_map(|expr| program[expr].origin),
-    }
 }
 
 fn features(program: &Program<'_>, ty: Ty, glsl: &Glsl<'_>) -> [Option<Feature>; 4] {

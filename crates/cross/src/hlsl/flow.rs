@@ -32,7 +32,7 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
         Ok(())
     })?;
     // Before model 6.0, a case cannot fall into the next or continue a loop.
-    let is_plain = |case: &Case| case.body.last().is_some_and(Stmt::is_jump) && !continues(&case.body);
+    let is_plain = |case: &Case| case.body.last().is_some_and(Stmt::is_jump) && !Stmt::continues(&case.body);
     switches::to_branches(program, |selector, cases| {
         target.is_legacy() || selector.bits != 32 || !target.has(60) && !cases.iter().all(is_plain)
     })
@@ -43,12 +43,4 @@ fn always_jumps(block: &[Stmt]) -> bool {
         Some(Stmt::If { branches, .. }) => branches.iter().all(|branch| always_jumps(branch)),
         last => last.is_some_and(Stmt::is_jump),
     }
-}
-
-fn continues(block: &[Stmt]) -> bool {
-    block.iter().any(|stmt| match stmt {
-        Stmt::Continue => true,
-        Stmt::Loop(_) => false,
-        _ => stmt.blocks().any(|inner| continues(inner)),
-    })
 }

@@ -26,6 +26,10 @@ use crate::tree::Usage;
 use crate::{Error, Translation};
 
 /// Translates one entry point of a module to HLSL.
+///
+/// # Errors
+/// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
+/// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
 pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<Translation, Error> {
     let mut hlsl = Hlsl::new(options)?;
     let program = &mut crate::lift::lift(module, &options.common)?;
@@ -48,7 +52,7 @@ pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<Translation, Error
     resources::bind(program, &mut hlsl)?;
     constant_buffers::lay_out(program, &mut hlsl)?;
     memory::lower_accesses(program, &hlsl)?;
-    lower::instructions(program, &mut hlsl)?;
+    crate::lower::instructions(program, &mut hlsl)?;
     narrow::wrap_results(program, &hlsl.target)?;
     composites::simplify(program)?;
     transform::structure(program)?;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::Result;
-use crate::tree::{Base, Expr, Number, Program, Ty, Type, Usage};
+use crate::tree::{Base, Number, Program, Ty, Type, Usage};
 use crate::{Error, ErrorKind, HlslOptions};
 
 /// A shader model, as `51` for 5.1.
@@ -79,8 +79,7 @@ impl Target {
     pub(super) fn admit_types(&mut self, program: &mut Program<'_>, usage: &Usage) -> Result<()> {
         for &ty in &usage.types {
             if self.admit(program, ty).is_err() {
-                let mut nodes = (1..program.expr_count()).map(|index| &program[Expr::new(index)]);
-                program.origin = nodes.find(|node| node.ty == ty).and_then(|node| node.origin);
+                program.blame_type(ty);
                 return self.admit(program, ty);
             }
         }

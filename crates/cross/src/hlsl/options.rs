@@ -5,7 +5,7 @@ use spirv_kit_ir::Id;
 use crate::CommonOptions;
 
 /// How to write HLSL.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct HlslOptions {
     /// The options that every target has.
@@ -39,7 +39,7 @@ impl Default for HlslOptions {
 }
 
 /// What a host must know to compile HLSL and to bind against it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct HlslInterface {
     /// The model to compile for. It is the one that was asked for, unless that is 3.0 and the text uses operations
@@ -50,7 +50,7 @@ pub struct HlslInterface {
 }
 
 /// A resource in the output.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct HlslSlot {
     /// The module's variable, or [`Id::NONE`] for a resource that the translation adds.

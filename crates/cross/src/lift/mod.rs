@@ -4,6 +4,8 @@ mod annotations;
 mod calls;
 mod flow;
 mod globals;
+mod memory;
+mod types;
 mod values;
 
 use hashbrown::HashMap;

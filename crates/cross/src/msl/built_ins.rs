@@ -17,7 +17,7 @@ pub(super) const HELPER_THREADS: Since = Since(21, 23);
 /// The attribute of the parameter that a built-in is, with its type.
 fn parameter(program: &Program<'_>, built_in: BuiltIn) -> Option<(&'static str, Number, Since)> {
     let stage = program.entry.stage;
-    let has_groups = matches!(stage, Stage::GLCompute | Stage::MeshEXT | Stage::TaskEXT);
+    let has_groups = program.entry.has_workgroups();
     let is_kernel = has_groups || matches!(stage, Stage::TessellationControl | Stage::Geometry);
     let has_lanes = is_kernel || stage == Stage::Fragment;
     let lanes = if is_kernel { Since(20, 22) } else { Since(22, 22) };

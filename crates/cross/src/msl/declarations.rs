@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Decoration, StorageClass};
 
 use super::dialect::MetalPrinter;
 use super::metal::{Home, Metal, space};
-use crate::print::Dialect;
+use crate::print::{CONSTANT_MACRO, Dialect};
 use crate::tree::{Base, Func, Storage, Struct, Type, Usage, Var, Variable};
 
 const ARRAY: &str = "// An array that can be copied.
@@ -86,13 +86,7 @@ impl MetalPrinter<'_, '_> {
                 self.blame(variable.id);
             }
             match id {
-                Some(id) if is_macro => {
-                    self.display(format_args!(
-                        "#ifndef SPIRV_CROSS_CONSTANT_ID_{id}\n#define SPIRV_CROSS_CONSTANT_ID_{id} "
-                    ));
-                    self.expr(value);
-                    self.push("\n#endif\n");
-                }
+                Some(_) if is_macro => self.constant_macro(var),
                 Some(id) if source == Some(name) => {
                     self.type_in("constant", variable.ty);
                     self.display(format_args!(" {name}_tmp [[function_constant({id})]];\n"));
@@ -102,7 +96,7 @@ impl MetalPrinter<'_, '_> {
             self.type_in("constant", variable.ty);
             self.out.extend([" ", name, " = "]);
             match id.zip(source) {
-                Some((id, _)) if is_macro => self.display(format_args!("SPIRV_CROSS_CONSTANT_ID_{id}")),
+                Some((id, _)) if is_macro => self.display(format_args!("{CONSTANT_MACRO}{id}")),
                 Some((_, source)) => {
                     self.out.extend(["is_function_constant_defined(", source, "_tmp) ? ", source, "_tmp : "]);
                     self.expr(value);

@@ -1,44 +1,10 @@
 //! Functions that Metal lacks, as source text.
 
+use crate::print::formulas;
 use crate::tree::Program;
 
 /// Each name, and the text that defines it.
 const HELPERS: &[(&str, &str)] = &[
-    (
-        "spvInverse2",
-        "template<typename T>
-static inline matrix<T, 2, 2> spvInverse2(matrix<T, 2, 2> m)
-{
-    return matrix<T, 2, 2>(vec<T, 2>(m[1].y, -m[0].y), vec<T, 2>(-m[1].x, m[0].x)) * (T(1) / determinant(m));
-}
-",
-    ),
-    (
-        "spvInverse3",
-        "template<typename T>
-static inline matrix<T, 3, 3> spvInverse3(matrix<T, 3, 3> m)
-{
-    matrix<T, 3, 3> rows(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
-    return transpose(rows) * (T(1) / dot(rows[2], m[2]));
-}
-",
-    ),
-    (
-        "spvInverse4",
-        "template<typename T>
-static inline matrix<T, 4, 4> spvInverse4(matrix<T, 4, 4> m)
-{
-    vec<T, 3> a = m[0].xyz, b = m[1].xyz, c = m[2].xyz, d = m[3].xyz;
-    vec<T, 3> s = cross(a, b), t = cross(c, d);
-    vec<T, 3> u = a * m[1].w - b * m[0].w, v = c * m[3].w - d * m[2].w;
-    matrix<T, 4, 4> rows(vec<T, 4>(cross(b, v) + t * m[1].w, -dot(b, t)),
-                         vec<T, 4>(cross(v, a) - t * m[0].w, dot(a, t)),
-                         vec<T, 4>(cross(d, u) + s * m[3].w, -dot(d, s)),
-                         vec<T, 4>(cross(u, c) - s * m[2].w, dot(c, s)));
-    return transpose(rows) * (T(1) / (dot(s, v) + dot(t, u)));
-}
-",
-    ),
     (
         "spvExactAdd",
         "template<typename T>
@@ -222,4 +188,15 @@ pub(super) fn define(program: &mut Program<'_>, name: &str) {
         program.texts.reserve(name);
         program.helpers.insert(source.into());
     }
+}
+
+/// Has the inverse of a square matrix defined, and gives its name.
+pub(super) fn define_inverse(program: &mut Program<'_>, size: usize) -> String {
+    let (name, matrix) = (format!("spvInverse{size}"), format!("matrix<T, {size}, {size}>"));
+    let columns = formulas::adjugate(size).join(&format!("),\n        vec<T, {size}>("));
+    program.helpers.insert(format!(
+        "template<typename T>\nstatic inline {matrix} {name}({matrix} a)\n{{\n    \
+         return {matrix}(vec<T, {size}>({columns})) * (T(1) / determinant(a));\n}}\n"
+    ));
+    name
 }

@@ -38,6 +38,10 @@ const ENDINGS: [Op; 7] = [
 ];
 
 /// Translates one entry point of a module to the Metal Shading Language.
+///
+/// # Errors
+/// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
+/// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
 pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
     let program = &mut crate::lift::lift_with_pointers(module, &options.common)?;
     let mut metal = Metal::new(program, options)?;

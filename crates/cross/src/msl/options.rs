@@ -8,7 +8,7 @@ use spirv_kit_ir::Id;
 use crate::CommonOptions;
 
 /// How to write the Metal Shading Language.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MslOptions {
     /// The options that every target has.
@@ -57,7 +57,7 @@ impl Default for MslOptions {
 }
 
 /// A system that has Metal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MslPlatform {
     /// macOS
@@ -74,7 +74,8 @@ impl fmt::Display for MslPlatform {
 }
 
 /// The indices for the resource at a set and binding. Each is used only if the resource needs one of its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct MslBinding {
     /// The stage for which this holds; `None` is any.
     pub stage: Option<ExecutionModel>,
@@ -99,10 +100,16 @@ impl MslBinding {
     pub const BUFFER_SIZE_BINDING: u32 = !2;
     /// A set's argument buffer itself.
     pub const ARGUMENT_BUFFER_BINDING: u32 = !3;
+
+    /// The resource at a set and binding, in any stage, with one index for whichever tables it needs.
+    pub const fn new(set: u32, binding: u32, index: u32) -> Self {
+        Self { stage: None, set, binding, buffer: index, texture: index, sampler: index }
+    }
 }
 
 /// Metal's tables of arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum MslTable {
     /// `[[buffer(n)]]`
     Buffer,
@@ -119,11 +126,12 @@ impl fmt::Display for MslTable {
 }
 
 /// What a host binds at an [`MslSlot`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MslContents {
     /// A variable of the module. A combined image sampler has two slots, and so has an image whose atomics go through
     /// the buffer that backs it.
+    #[non_exhaustive]
     Resource {
         /// The variable.
         id: Id,
@@ -155,7 +163,7 @@ pub enum MslContents {
 }
 
 /// A place where the host binds something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MslSlot {
     /// What is bound.
@@ -171,7 +179,7 @@ pub struct MslSlot {
 }
 
 /// What a host must know of a translation to MSL.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MslInterface {
     /// The function's name: `main` becomes `main0`.

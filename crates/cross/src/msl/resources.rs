@@ -90,10 +90,7 @@ fn find_uses(program: &Program<'_>, metal: &Metal<'_>) -> HashMap<Var, Uses> {
     let mut uses = HashMap::<Var, Uses>::new();
     for expr in (0..program.expr_count()).map(Expr::new) {
         let Kind::Op(op) = program[expr].kind else { continue };
-        let mut handle = program.arg(expr, 0);
-        while matches!(program[handle].kind, Kind::Op(Op::SampledImage | Op::Image)) {
-            handle = program.arg(handle, 0);
-        }
+        let handle = program.texture_in(program.arg(expr, 0));
         let Some(var) = program.root(handle).filter(|&var| program[var].class().is_some()) else { continue };
         let uses = uses.entry(var).or_default();
         match ImageAccess::of(program, expr).map_or(op, |access| access.op) {

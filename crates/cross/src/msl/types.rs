@@ -4,7 +4,7 @@ use spirv_kit_grammar::{Capability, Dim, FPEncoding};
 
 use super::metal::{ALWAYS, Metal, Since};
 use crate::error::Result;
-use crate::tree::{Base, Expr, Kind, Length, Number, Program, Stmt, Ty, Type, Usage};
+use crate::tree::{Base, Kind, Length, Number, Program, Stmt, Ty, Type, Usage};
 
 pub(super) const LONGS: Since = Since(22, 22);
 const RAY_TRACING: Since = Since(24, 24);
@@ -15,7 +15,7 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_
         if needs.is_ok_and(|(since, _)| metal.has(since)) {
             continue;
         }
-        blame(program, ty);
+        program.blame_type(ty);
         return match needs {
             Ok((since, what)) => metal.need(program, since, what),
             Err(what) => Err(program.unsupported(format_args!("Metal has no {what}"))),
@@ -58,18 +58,6 @@ fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<(Since, &'static 
         Type::Unknown(_) => return Err("such type"),
         _ => (ALWAYS, ""),
     })
-}
-
-#[cold]
-fn blame(program: &mut Program<'_>, ty: Ty) {
-    let mut uses = (0..program.expr_count()).map(Expr::new).filter(|&expr| program[expr].ty == ty);
-    program.origin = uses.find_map(|expr| program[expr].origin);
-    let holder = program.structs.iter().find(|def| def.members.iter().any(|member| program.innermost(member.ty) == ty));
-    match (program[ty], holder) {
-        (Type::Unknown(id), _) => program.blame(id),
-        (_, Some(holder)) if program.origin.is_none() => program.blame(holder.id),
-        _ => program.origin = program.origin.or(Some(program.entry.origin)),
-    }
 }
 
 /// Finds the arrays that are values, and the constants that are lengths.

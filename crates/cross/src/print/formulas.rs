@@ -4,14 +4,13 @@ pub(crate) fn determinant(size: usize) -> String {
     minor(&Vec::from_iter(0..size), &Vec::from_iter(0..size))
 }
 
-/// The components of the adjugate, column by column, with commas between them.
-pub(crate) fn adjugate(size: usize) -> String {
+/// The columns of the adjugate, each as its components with commas between them.
+pub(crate) fn adjugate(size: usize) -> Vec<String> {
     let without = |skipped: usize| Vec::from_iter((0..size).filter(|&index| index != skipped));
-    let cofactor = |index: usize| {
-        let (column, row) = (index / size, index % size);
+    let cofactor = |column: usize, row: usize| {
         format!("{}({})", ["", "-"][(column + row) % 2], minor(&without(row), &without(column)))
     };
-    Vec::from_iter((0..size * size).map(cofactor)).join(", ")
+    (0..size).map(|column| Vec::from_iter((0..size).map(|row| cofactor(column, row))).join(", ")).collect()
 }
 
 /// The determinant of some columns and rows of `a`.

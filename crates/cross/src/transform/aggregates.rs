@@ -89,11 +89,7 @@ pub(crate) fn store_parts(
         return Ok(());
     }
     program.anchor(value);
-    let constant = program.as_variable(value).filter(|_| program.is_constant(value));
-    let value = constant
-        .and_then(|var| program[var].initializer)
-        .filter(|&parts| program[parts].kind == Kind::Construct)
-        .unwrap_or(value);
+    let value = program.spelled_out(value);
     for index in 0..program.parts_to_spell(program[place].ty)? {
         let (target, part) = (program.part(place, index), program.part(value, index));
         store_parts(program, target, part, must_split)?;

@@ -2,90 +2,17 @@
 
 use indexmap::IndexMap;
 use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass};
-use spirv_kit_ir::{At, Editor, Id, Module, Section};
+use spirv_kit_ir::Id;
 
 use super::interface::with_indices;
 use crate::error::Result;
 use crate::tree::{Expr, Kind, Program, Storage, Type, Var};
-use crate::{CommonOptions, Error, ErrorKind};
+use crate::{CombinedImageSampler, ErrorKind};
 
-const DUMMY_SAMPLER: &str = "SPIRV_Cross_DummySampler";
-
-/// A variable that stands for an image together with a sampler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CombinedImageSampler {
-    /// The new variable.
-    pub combined: Id,
-    /// The image's variable.
-    pub image: Id,
-    /// The sampler's variable.
-    pub sampler: Id,
-    /// The image is used without a sampler, and `sampler` was added to stand in for one.
-    pub has_dummy_sampler: bool,
-}
-
-/// Adds a variable to `module` for each pair of a separate image and sampler that the entry point uses.
-///
-/// No other id changes, and the functions stay as they are. Name and decorate the new variables like any other, and
-/// put the list in [`CommonOptions::combined_image_samplers`]. Pairs that are already there are listed, not added.
-pub fn build_combined_image_samplers(
-    module: &mut Module,
-    options: &CommonOptions,
-) -> Result<Vec<CombinedImageSampler>> {
-    let mut program = crate::lift::lift(module, options)?;
-    let pairs = combine(&mut program, &options.combined_image_samplers)?;
-    let mut list = options.combined_image_samplers.clone();
-    let mut editor = Editor::new(module.clone());
-    let mut dummy = list.iter().find(|entry| entry.has_dummy_sampler).map(|entry| entry.sampler);
-    for (&(image, sampler), &var) in pairs.iter().filter(|pair| program[*pair.1].id == Id::NONE) {
-        let (image, has_dummy_sampler) = (program[image].id, sampler.is_none());
-        let sampler = sampler.map(|var| program[var].id).unwrap_or_else(|| {
-            *dummy.get_or_insert_with(|| {
-                let ty = editor.intern(Op::TypeSampler, Id::NONE, ());
-                add_variable(&mut editor, ty, DUMMY_SAMPLER)
-            })
-        });
-        let (mut lengths, mut ty) = dimensions(&editor, image);
-        if editor.op_of(ty) == Op::TypeImage {
-            ty = editor.intern(Op::TypeSampledImage, Id::NONE, ty);
-        }
-        lengths.extend(dimensions(&editor, sampler).0);
-        for length in lengths.into_iter().rev() {
-            ty = match length {
-                Some(length) => editor.intern(Op::TypeArray, Id::NONE, (ty, length)),
-                None => editor.intern(Op::TypeRuntimeArray, Id::NONE, ty),
-            };
-        }
-        let combined = add_variable(&mut editor, ty, &program.texts[program[var].name]);
-        if program[var].decorations.has(Decoration::RelaxedPrecision) {
-            editor.decorate(combined, Decoration::RelaxedPrecision, ());
-        }
-        list.push(CombinedImageSampler { combined, image, sampler, has_dummy_sampler });
-    }
-    *module = editor.finish().map_err(|error| Error::new(ErrorKind::Limit, error))?;
-    Ok(list)
-}
-
-/// The lengths of a variable's dimensions, outermost first, and the type within them.
-fn dimensions(module: &Module, variable: Id) -> (Vec<Option<Id>>, Id) {
-    let (mut lengths, mut ty) = (Vec::new(), module.pointee(module.type_of(variable)).unwrap_or_default());
-    while let Some(array) = module.def(ty).filter(|def| matches!(def.op(), Op::TypeArray | Op::TypeRuntimeArray)) {
-        lengths.push(array.id_at(1).present());
-        ty = array.id_at(0);
-    }
-    (lengths, ty)
-}
-
-fn add_variable(editor: &mut Editor, ty: Id, name: &str) -> Id {
-    let pointer = editor.pointer_type(StorageClass::UniformConstant, ty);
-    let id = editor.add_value(At::Section(Section::Globals), Op::Variable, pointer, StorageClass::UniformConstant);
-    editor.set_name(id, name);
-    id
-}
+pub(crate) const DUMMY_SAMPLER: &str = "SPIRV_Cross_DummySampler";
 
 /// The variable for each image and sampler. One that is not in the module has no id.
-type Pairs = IndexMap<(Var, Option<Var>), Var, foldhash::fast::FixedState>;
+pub(crate) type Pairs = IndexMap<(Var, Option<Var>), Var, foldhash::fast::FixedState>;
 
 fn is_separate(ty: Type) -> bool {
     matches!(ty, Type::Image(image) if !image.storage && image.dim != Dim::SubpassData)

@@ -1,9 +1,9 @@
 //! Turns initializers of global variables into stores at the start of the entry point.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel, MemorySemantics, Op, Scope, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, MemorySemantics, Op, Scope, StorageClass};
 
 use crate::error::Result;
-use crate::tree::{Kind, Number, Program, Storage, Ty, Variable};
+use crate::tree::{Kind, Number, Program, Ty, Variable};
 
 /// Does so for the variables for which `must_move` holds.
 pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable) -> bool) -> Result<()> {
@@ -27,7 +27,7 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable)
             program[var].initializer = None;
             let mut place = program.place(var);
             if is_per_vertex {
-                let invocation = built_in_input(program, BuiltIn::InvocationId, Number::INT);
+                let invocation = super::interface::built_in_input(program, BuiltIn::InvocationId, Number::INT);
                 let invocation = program.read(invocation);
                 let is_zero = program[value].kind == Kind::Zero;
                 value = if is_zero { program.part(value, 0) } else { program.element(value, invocation) };
@@ -43,16 +43,5 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable)
             program.anchor(barrier);
         }
         Ok(())
-    })
-}
-
-/// The input that is a built-in; it is added, with the type `number`, if the module lacks it.
-pub(crate) fn built_in_input(program: &mut Program<'_>, built_in: BuiltIn, number: Number) -> crate::tree::Var {
-    program.find_built_in(built_in, StorageClass::Input).unwrap_or_else(|| {
-        let ty = program.intern(number);
-        let var = program.add_variable(ty, Storage::Global(StorageClass::Input));
-        program[var].decorations.set(Decoration::BuiltIn, built_in.0);
-        program.globals.push(var);
-        var
     })
 }

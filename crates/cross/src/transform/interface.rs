@@ -5,7 +5,7 @@ use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
 use super::aggregates;
 use crate::error::Result;
-use crate::tree::{Expr, Kind, Program, Ty, Type, Var};
+use crate::tree::{Expr, Kind, Number, Program, Storage, Ty, Type, Var};
 
 /// Splits the blocks of built-ins: `gl_in[i].gl_Position` becomes `Position[i]`. Initializers of outputs must have
 /// become stores before this.
@@ -142,4 +142,20 @@ pub(crate) fn is_arrayed(program: &Program<'_>, var: Var) -> bool {
             }
             _ => false,
         }
+}
+
+/// Whether a built-in is a member of `gl_PerVertex`.
+pub(crate) fn is_per_vertex(built_in: BuiltIn) -> bool {
+    matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
+}
+
+/// The input that is a built-in; it is added, with the type `number`, if the module lacks it.
+pub(crate) fn built_in_input(program: &mut Program<'_>, built_in: BuiltIn, number: Number) -> Var {
+    program.find_built_in(built_in, StorageClass::Input).unwrap_or_else(|| {
+        let ty = program.intern(number);
+        let var = program.add_variable(ty, Storage::Global(StorageClass::Input));
+        program[var].decorations.set(Decoration::BuiltIn, built_in.0);
+        program.globals.push(var);
+        var
+    })
 }

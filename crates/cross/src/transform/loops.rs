@@ -6,7 +6,7 @@ use crate::tree::{Block, Expr, Kind, Loop, Program, Stmt, Storage, Test};
 
 /// Pushes the loop, and anything that must run before it, to `out`.
 pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut Block) {
-    let continues = has_continue(&repeat.body);
+    let continues = Stmt::continues(&repeat.body);
     let is_step = |stmt: &Stmt| matches!(stmt, Stmt::Store { .. } | Stmt::Value(_));
     repeat.continuing.retain(|stmt| !matches!(stmt, Stmt::Line { .. }));
     if !continues {
@@ -64,14 +64,6 @@ fn last_step(program: &Program<'_>, body: &[Stmt], test: Expr) -> Option<usize> 
 fn exit_condition(stmt: &Stmt) -> Option<Expr> {
     let Stmt::If { condition, branches } = stmt else { return None };
     matches!((&branches[0][..], &branches[1][..]), ([Stmt::Break], [])).then_some(*condition)
-}
-
-fn has_continue(block: &Block) -> bool {
-    block.iter().any(|stmt| match stmt {
-        Stmt::Continue => true,
-        Stmt::Loop(_) => false,
-        _ => stmt.blocks().any(has_continue),
-    })
 }
 
 /// Whether a statement reads no temporary but the one that it writes, and so reads well in a `for` header.

@@ -1,6 +1,12 @@
 //! Builders of the larger pieces that several targets lower instructions to.
 
-use super::{Args, BinaryOp, Block, Expr, Kind, Loop, Number, Program, Stmt, Storage, Text, Ty, Var};
+use spirv_kit_grammar::Op;
+
+use super::{Args, Base, BinaryOp, Block, Expr, Kind, Loop, Number, Program, Stmt, Storage, Text, Ty, Var};
+use crate::error::Result;
+
+/// How many parts of one value may be written out one by one.
+const MAX_SPELLED_PARTS: u32 = 1 << 16;
 
 /// A loop that is being built, which repeats an atomic compare-and-swap until its guess was right.
 pub(crate) struct Swapping {
@@ -79,5 +85,106 @@ impl Program<'_> {
         let body = std::mem::replace(&mut self.emitted, swapping.outer);
         self.emit(Stmt::Loop(Box::new(Loop { body, ..Loop::default() })));
         self.load(swapping.old)
+    }
+
+    /// The constructor of a named constant, so that its parts can be taken; anything else as it is.
+    pub(crate) fn spelled_out(&self, value: Expr) -> Expr {
+        let constant = self.as_variable(value).filter(|&var| self[var].storage == Storage::Constant);
+        let initializer = constant.and_then(|var| self[var].initializer);
+        initializer.filter(|&parts| self[parts].kind == Kind::Construct).unwrap_or(value)
+    }
+
+    /// A new Boolean [`temporary`](Self::temporary) with a name.
+    pub(crate) fn flag(&mut self, name: &str) -> Expr {
+        let ty = self.intern(Number::BOOL);
+        self.named_temporary(name, ty)
+    }
+
+    /// A [`temporary`](Self::temporary) with a wish for its name.
+    pub(crate) fn named_temporary(&mut self, name: &str, ty: Ty) -> Expr {
+        let var = self.add_variable(ty, Storage::Temporary);
+        self[var].name = self.texts.intern(name);
+        self.place(var)
+    }
+
+    /// How many parts a composite has, for code that writes out each. It refuses what would make the output explode.
+    pub(crate) fn parts_to_spell(&self, ty: Ty) -> Result<u32> {
+        let room = (self.module.inst_count() * 64 + (1 << 22)).saturating_sub(self.expr_count());
+        match self.part_count(ty) {
+            Some(count) if count <= MAX_SPELLED_PARTS && count as usize <= room => Ok(count),
+            Some(_) => Err(self.error(crate::ErrorKind::Limit, "a composite has too many parts to write out")),
+            None => Err(self.unsupported("an array whose length is not known yet cannot be written out")),
+        }
+    }
+
+    /// A value as a type of the same shape, which may differ in its layout.
+    pub(crate) fn copy_as(&mut self, value: Expr, ty: Ty) -> Result<Expr> {
+        if self[value].ty == ty || !self.is_aggregate(ty) {
+            return Ok(value);
+        }
+        let mut parts = Args::new();
+        for index in 0..self.parts_to_spell(ty)? {
+            let (part, part_type) = (self.part(value, index), self.part_type(ty, index));
+            parts.push(self.copy_as(part, part_type)?);
+        }
+        Ok(self.add(Kind::Construct, ty, &parts))
+    }
+
+    /// The remainder with the sign of `b`.
+    pub(crate) fn signed_modulo(&mut self, a: Expr, b: Expr) -> Expr {
+        self.by_lane(&[a, b], |program, parts| {
+            let (rest, divisor) = (program.remainder(parts[0], parts[1]), parts[1]);
+            let zero = program.literal(program.number_of(rest), 0);
+            let is_left = program.binary(BinaryOp::NotEqual, rest, zero);
+            let [rest_sign, divisor_sign] = [rest, divisor].map(|value| program.binary(BinaryOp::Less, value, zero));
+            let differ = program.binary(BinaryOp::NotEqual, rest_sign, divisor_sign);
+            let (wraps, sum) =
+                (program.binary(BinaryOp::And, is_left, differ), program.binary(BinaryOp::Add, rest, divisor));
+            program.ternary(wraps, sum, rest)
+        })
+    }
+
+    /// The remainder with the sign of `a`, for languages whose `%` is not defined for negative operands.
+    pub(crate) fn remainder(&mut self, a: Expr, b: Expr) -> Expr {
+        let quotient = self.binary(BinaryOp::Div, a, b);
+        let product = self.binary(BinaryOp::Mul, b, quotient);
+        self.binary(BinaryOp::Sub, a, product)
+    }
+
+    /// Emits a loop over the `uint`s below `end`, whose body `build` emits for the counter's value.
+    pub(crate) fn count_to(&mut self, end: Expr, build: impl FnOnce(&mut Self, Expr) -> Result<()>) -> Result<()> {
+        let (zero, one) = (self.uint(0), self.uint(1));
+        self.count_by(zero, end, one, build)
+    }
+
+    /// The same from `first`, in steps of `step`.
+    pub(crate) fn count_by(
+        &mut self,
+        first: Expr,
+        end: Expr,
+        step: Expr,
+        build: impl FnOnce(&mut Self, Expr) -> Result<()>,
+    ) -> Result<()> {
+        let (end, step, counter) = (self.anchor(end), self.anchor(step), self.named_temporary("i", self[first].ty));
+        self.store(counter, first);
+        let (index, last) = (self.load(counter), self.load(counter));
+        let (done, next) = (self.binary(BinaryOp::GreaterEqual, index, end), self.binary(BinaryOp::Add, last, step));
+        let mut body = self.block(|program| build(program, index))?;
+        body.insert(0, Stmt::branch(done, vec![Stmt::Break], Vec::new()));
+        let continuing = vec![Stmt::Store { place: counter, value: next }];
+        self.emit(Stmt::Loop(Box::new(Loop { body, continuing, ..Default::default() })));
+        Ok(())
+    }
+
+    /// A physical pointer, moved by `steps` times `stride` bytes, as the pointer type `ty`.
+    pub(crate) fn offset_address(&mut self, pointer: Expr, steps: Expr, stride: u32, ty: Ty) -> Expr {
+        let wide = Number::scalar(Base::Uint, 64);
+        let (wide_type, steps) = (self.intern(wide), self.with_sign(steps, Base::Int));
+        let (address, steps) =
+            (self.add(Kind::Op(Op::ConvertPtrToU), wide_type, &[pointer]), self.convert(steps, wide));
+        let bytes = self.literal(wide, stride.into());
+        let bytes = if self.as_literal(steps) == Some(1) { bytes } else { self.binary(BinaryOp::Mul, steps, bytes) };
+        let moved = self.binary(BinaryOp::Add, address, bytes);
+        self.add(Kind::Op(Op::ConvertUToPtr), ty, &[moved])
     }
 }

@@ -86,3 +86,13 @@ impl ImageAccess {
         })
     }
 }
+
+impl Program<'_> {
+    /// The variable's image in one that samplers were added to or taken from.
+    pub(crate) fn texture_in(&self, mut image: Expr) -> Expr {
+        while matches!(self[image].kind, Kind::Op(Op::SampledImage | Op::Image)) {
+            image = self.arg(image, 0);
+        }
+        image
+    }
+}

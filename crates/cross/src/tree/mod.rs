@@ -187,6 +187,10 @@ pub(crate) struct EntryPoint<'m> {
 }
 
 impl EntryPoint<'_> {
+    pub(crate) fn has_workgroups(&self) -> bool {
+        matches!(self.stage, ExecutionModel::GLCompute | ExecutionModel::MeshEXT | ExecutionModel::TaskEXT)
+    }
+
     /// A mode's first parameter or zero, if the entry point has the mode.
     pub(crate) fn mode(&self, mode: ExecutionMode) -> Option<u32> {
         self.modes.iter().find(|entry| entry.0 == mode).map(|entry| entry.1.first().copied().unwrap_or(0))
@@ -287,6 +291,18 @@ impl<'m> Program<'m> {
     /// Makes errors name the definition of `id`.
     pub(crate) fn blame(&mut self, id: Id) {
         self.origin = self.module.def(id).map(|def| def.handle());
+    }
+
+    /// Makes errors name a variable, structure or instruction that has a type.
+    #[cold]
+    pub(crate) fn blame_type(&mut self, ty: Ty) {
+        let unknown = if let Type::Unknown(id) = self[ty] { Some(id) } else { None };
+        let globals = self.globals.iter().map(|&var| (self[var].id, self[var].ty));
+        let members = self.structs.iter().flat_map(|def| def.members.iter().map(|member| (def.id, member.ty)));
+        let holders = globals.chain(members).filter(|&(_, held)| self.innermost(held) == ty).map(|(id, _)| id);
+        let declared = unknown.into_iter().chain(holders).find_map(|id| self.module.def(id)).map(|def| def.handle());
+        let used = self.nodes.iter().filter(|node| node.ty == ty).find_map(|node| node.origin);
+        self.origin = declared.or(used).or(Some(self.entry.origin));
     }
 
     /// An error that names the current [`origin`](Self::origin).

@@ -115,6 +115,15 @@ impl Stmt {
         matches!(self, Stmt::Break | Stmt::Continue | Stmt::Return(_))
     }
 
+    /// Whether a block has a `continue` of the loop around it.
+    pub(crate) fn continues(block: &[Stmt]) -> bool {
+        block.iter().any(|stmt| match stmt {
+            Stmt::Continue => true,
+            Stmt::Loop(_) => false,
+            _ => stmt.has_blocks() && stmt.blocks().any(|inner| Stmt::continues(inner)),
+        })
+    }
+
     /// Calls `visit` on each statement of a block and of the blocks within, outer ones first.
     pub(crate) fn walk(block: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
         for stmt in block {

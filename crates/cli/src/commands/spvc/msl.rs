@@ -54,7 +54,9 @@ fn parse_binding(text: &str) -> Result<MslBinding, &'static str> {
         let set = if set == "push" { MslBinding::PUSH_CONSTANT_SET } else { set.parse().ok()? };
         let indices: Vec<u32> = indices.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?;
         let [buffer, texture, sampler] = indices.try_into().ok()?;
-        Some(MslBinding { stage: None, set, binding: binding.parse().ok()?, buffer, texture, sampler })
+        let mut binding = MslBinding::new(set, binding.parse().ok()?, buffer);
+(binding.texture, binding.sampler) = (texture, sampler);
+Some(binding)
     };
     parse().ok_or("a binding is like 0:2=4,0,0")
 }

@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Decoration, Effects, MemorySemantics as Semantics, Op, S
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::glsl::variables::has_workgroups;
+
 use crate::tree::{Args, Base, Expr, Kind, Ty, UnaryOp};
 
 impl Lower<'_, '_, '_> {
@@ -19,7 +19,7 @@ impl Lower<'_, '_, '_> {
             }
             Op::MemoryBarrier => {
                 self.memory_barrier(Scope(self.known(a)?), Semantics(self.known(b)?))?;
-                return Ok(Some(self.program.bool(true)));
+                return Ok(Some(self.nothing()));
             }
             Op::AtomicLoad
             | Op::AtomicIAdd
@@ -36,19 +36,7 @@ impl Lower<'_, '_, '_> {
             Op::AtomicXor => "Xor",
             _ => return Ok(None),
         };
-        // GLSL's atomics order no other access, so barriers around them do that.
-        let (scope, semantics) =
-            (Scope(self.known(b).unwrap_or(Scope::Device.0)), Semantics(self.known(c).unwrap_or(u32::MAX)));
-        let both = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
-        if semantics.intersects(both | Semantics::Release) {
-            self.memory_barrier(scope, semantics)?;
-        }
-        let result = self.atomic(op, name, a)?;
-        if semantics.intersects(both | Semantics::Acquire) {
-            self.program.anchor(result);
-            self.memory_barrier(scope, semantics)?;
-        }
-        Ok(Some(result))
+        self.between_barriers(Self::memory_barrier, |lower| lower.atomic(op, name, a)).map(Some)
     }
 
     fn atomic(&mut self, op: Op, name: &str, place: Expr) -> Result<Expr> {
@@ -95,7 +83,7 @@ impl Lower<'_, '_, '_> {
             let Some(ty) = self.program.as_image(self.program[image].ty) else {
                 return Err(self.program.unsupported("the texel is not in an image"));
             };
-            self.glsl
+            self.dialect
                 .image_uses
                 .extend(self.program.root(image).into_iter().flat_map(|var| [(var, false), (var, true)]));
             args = Args::from_slice(&[self.program.load(image), self.texel_position(ty, coordinate)]);
@@ -136,7 +124,7 @@ impl Lower<'_, '_, '_> {
         ];
         let kinds = kinds
             .into_iter()
-            .filter(|kind| semantics.intersects(kind.0) && (kind.1 != "Shared" || has_workgroups(self.program)));
+            .filter(|kind| semantics.intersects(kind.0) && (kind.1 != "Shared" || self.program.entry.has_workgroups()));
         let kind = match Vec::from_iter(kinds.map(|kind| kind.1))[..] {
             _ if scope == Scope::Invocation => return Ok(()),
             [] => return Ok(()),
@@ -150,7 +138,7 @@ impl Lower<'_, '_, '_> {
         })?;
         let name = match scope {
             Scope::Subgroup => format!("subgroupMemoryBarrier{kind}"),
-            Scope::Workgroup if kind.is_empty() && has_workgroups(self.program) => "groupMemoryBarrier".into(),
+            Scope::Workgroup if kind.is_empty() && self.program.entry.has_workgroups() => "groupMemoryBarrier".into(),
             _ => format!("memoryBarrier{kind}"),
         };
         let barrier = self.barrier(&name);

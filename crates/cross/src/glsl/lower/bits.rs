@@ -12,7 +12,7 @@ const ADDRESS: Number = Number::scalar(Base::Uint, 64);
 impl Lower<'_, '_, '_> {
     pub(super) fn bits(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c, d] = self.program.operands(self.expr);
-        let result = self.program.number_of(self.expr);
+        let result = self.result();
         Ok(Some(match op {
             Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
             Op::PtrEqual | Op::PtrNotEqual if matches!(self.program.type_of(a), Type::Pointer(_)) => {
@@ -45,14 +45,7 @@ impl Lower<'_, '_, '_> {
                 }
                 self.program.convert(value, result)
             }
-            Op::IAddCarry | Op::ISubBorrow => {
-                let is_sum = op == Op::IAddCarry;
-                let low = self.program.binary(if is_sum { BinaryOp::Add } else { BinaryOp::Sub }, a, b);
-                let carries =
-                    if is_sum { self.compare(BinaryOp::Less, low, a) } else { self.compare(BinaryOp::Less, a, b) };
-                let carry = self.program.convert(carries, self.program.number_of(a));
-                self.program.pair(self.ty(), low, carry)
-            }
+            Op::IAddCarry | Op::ISubBorrow => self.with_carry(op, |lower, a, b| lower.compare(BinaryOp::Less, a, b)),
             Op::UMulExtended | Op::SMulExtended if self.program.number_of(a).bits == 32 => {
                 self.need(&BIT_FIELDS)?;
                 let [high, low] = ["high", "low"].map(|name| self.program.named_temporary(name, self.program[a].ty));
@@ -75,7 +68,7 @@ impl Lower<'_, '_, '_> {
         let widened = Number { bits: number.bits.max(32), ..self.program.number_of(value) };
         let value = self.program.convert(value, widened);
         let count = self.call_as(name, widened.with_base(Base::Int), &[value]);
-        Ok(self.program.convert(count, self.program.number_of(self.expr)))
+        Ok(self.program.convert(count, self.result()))
     }
 
     /// A null pointer or cooperative matrix.

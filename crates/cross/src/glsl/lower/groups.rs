@@ -1,11 +1,11 @@
-//! Subgroup operations and cooperative matrices.
+//! Subgroup operations.
 
-use spirv_kit_grammar::{Effects, GroupOperation, Op, Scope};
+use spirv_kit_grammar::{GroupOperation, Op, Scope};
 
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::tree::{Args, Base, Expr, Number, Ty, Type};
+use crate::tree::{Args, Base, Expr, Number};
 
 const VOTE: Feature = extension("GL_KHR_shader_subgroup_vote", 140, 310);
 const SHUFFLE: Feature = extension("GL_KHR_shader_subgroup_shuffle", 140, 310);
@@ -94,7 +94,7 @@ impl Lower<'_, '_, '_> {
                 _ => name.into(),
             }
         } else {
-            return self.cooperative(op);
+            return Ok(None);
         };
         let is_of_mask = name.contains("Ballot");
         for (position, arg) in args.iter_mut().enumerate() {
@@ -126,7 +126,7 @@ impl Lower<'_, '_, '_> {
             _ => return None,
         };
         let mut args = self.program.arg_list(self.expr);
-        if self.program.number_of(self.expr).bits != 32 || !self.glsl.target.enable(&feature) {
+        if self.result().bits != 32 || !self.dialect.target.enable(&feature) {
             return None;
         }
         args.iter_mut().skip(1).for_each(|lane| *lane = self.integer(*lane, Base::Uint));
@@ -136,7 +136,7 @@ impl Lower<'_, '_, '_> {
         let mask = self.call_as(name, Number::scalar(Base::Uint, 64), &args);
         let (low, zero) = (self.call_as("unpackUint2x32", Number::UINT.with_lanes(2), &[mask]), self.program.uint(0));
         let mask = self.program.vector(Number::UINT.with_lanes(4), &[low, zero, zero]);
-        Some(self.program.convert(mask, self.program.number_of(self.expr)))
+        Some(self.program.convert(mask, self.result()))
     }
 
     fn take_scope(&self, args: &mut Args) -> Result<()> {
@@ -144,56 +144,5 @@ impl Lower<'_, '_, '_> {
             return Err(self.program.unsupported("GLSL has group operations only for subgroups"));
         }
         Ok(())
-    }
-
-    fn cooperative(&mut self, op: Op) -> Result<Option<Expr>> {
-        let [a, b, c, d] = self.program.operands(self.expr);
-        Ok(Some(match op {
-            Op::CooperativeMatrixLoadKHR => {
-                let matrix = self.program.temporary(self.ty());
-                let call = self.transfer("coopMatLoad", matrix, a, b, c)?;
-                self.program.anchor(call);
-                self.program.load(matrix)
-            }
-            Op::CooperativeMatrixStoreKHR => self.transfer("coopMatStore", b, a, c, d)?,
-            Op::CooperativeMatrixMulAddKHR => {
-                // The types say what is signed; only saturation is left to state.
-                let operands = self.program.as_literal(d).unwrap_or(0);
-                let is_signed = |value: Expr| matches!(self.program.type_of(value), Type::CooperativeMatrix { element, .. } if element.base == Base::Int);
-                if [a, b, c, self.expr]
-                    .into_iter()
-                    .zip(0..)
-                    .any(|(value, bit)| is_signed(value) != (operands >> bit & 1 != 0))
-                {
-                    return Err(self
-                        .program
-                        .unsupported("GLSL takes the signedness of a cooperative matrix from its type"));
-                }
-                let saturation = self.program.int(operands as i32 & 0x10);
-                self.call("coopMatMulAdd", &[a, b, c, saturation])
-            }
-            Op::CooperativeMatrixLengthKHR => {
-                let (matrix, int) = (self.program.temporary(self.program[a].ty), self.program.intern(Number::INT));
-                let length = self.program.method("length", int, &[matrix], Effects::PURE);
-                self.program.convert(length, self.program.number_of(self.expr))
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    fn transfer(&mut self, name: &str, matrix: Expr, first: Expr, layout: Expr, stride: Expr) -> Result<Expr> {
-        let [array, index] = self.program.operands(first);
-        if self.program[first].kind != crate::tree::Kind::Index || !self.program.is_aggregate(self.program[array].ty) {
-            return Err(self.program.unsupported("a cooperative matrix must lie in an array"));
-        }
-        let stride = if stride == Expr::default() { self.program.uint(0) } else { stride };
-        let args = [
-            matrix,
-            array,
-            self.integer(index, Base::Uint),
-            self.integer(stride, Base::Uint),
-            self.integer(layout, Base::Int),
-        ];
-        Ok(self.program.intrinsic_with(name, Ty::default(), &args, Effects::ALL))
     }
 }

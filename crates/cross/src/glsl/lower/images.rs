@@ -6,7 +6,7 @@ use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
 use crate::glsl::types::{dimension_name, native_image, native_texel};
-use crate::transform::initializers::built_in_input;
+use crate::transform::interface::built_in_input;
 use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty, Type};
 
 const SPARSE: Feature = extension("GL_ARB_sparse_texture2", 450, NO_ES);
@@ -75,7 +75,7 @@ impl Lower<'_, '_, '_> {
         let number = self.program.number_of(value);
         let scalar = if number.is_integer() { Number::INT } else { Number::FLOAT };
         let value = self.program.convert(value, scalar.with_lanes(number.lanes));
-        if image.dim != Dim::Dim1D || !self.glsl.target.version.es {
+        if image.dim != Dim::Dim1D || !self.dialect.target.version.es {
             return value;
         }
         let filler = if number.is_integer() { self.program.int(0) } else { self.program.float(scalar, filler) };
@@ -97,12 +97,8 @@ impl Lower<'_, '_, '_> {
         self.program.convert(value, Number::FLOAT)
     }
 
-    fn is_zero(&self, value: Expr) -> bool {
-        self.program.as_literal(value) == Some(0)
-    }
-
     fn sample(&mut self, access: &ImageAccess) -> Result<Call> {
-        let (image, native) = (access.ty, native_image(&self.glsl.target, access.ty));
+        let (image, native) = (access.ty, native_image(&self.dialect.target, access.ty));
         let lanes = image.dimensions() + u8::from(image.arrayed || access.projective);
         let mut args = Args::from_slice(&[access.image, self.position(image, access.coordinate, lanes, 0.5)]);
         if let Some(reference) = access.reference {
@@ -124,7 +120,7 @@ impl Lower<'_, '_, '_> {
         let is_layered_shadow =
             access.reference.is_some() && (native.dim == Dim::Cube || native.arrayed && native.dim == Dim::Dim2D);
         if is_layered_shadow
-            && !self.glsl.target.vulkan
+            && !self.dialect.target.vulkan
             && lod.is_some_and(|lod| self.is_zero(lod))
             && !(native.dim == Dim::Cube && native.arrayed)
         {
@@ -135,7 +131,7 @@ impl Lower<'_, '_, '_> {
             && (lod.is_some()
                 || native.arrayed
                     && (access.bias.is_some()
-                        || access.offset.is_some() && !self.glsl.target.at_least(430, NO_ES) && gradients.is_none()))
+                        || access.offset.is_some() && !self.dialect.target.at_least(430, NO_ES) && gradients.is_none()))
         {
             self.need(&SHADOW_LOD)?;
         }
@@ -156,8 +152,8 @@ impl Lower<'_, '_, '_> {
         let mut name = String::from("texture");
         let mut suffix = if access.min_lod.is_some() { "ClampARB" } else { "" };
         let mut lanes = if access.reference.is_some() { 1 } else { 4 };
-        if self.glsl.target.is_legacy() {
-            let es = self.glsl.target.version.es;
+        if self.dialect.target.is_legacy() {
+            let es = self.dialect.target.version.es;
             name = format!(
                 "{}{}{}",
                 if lanes == 1 { "shadow" } else { "texture" },
@@ -221,7 +217,7 @@ impl Lower<'_, '_, '_> {
 
     /// Functions of a sampler can take a bare texture only with an extension.
     fn without_sampler(&mut self, image: Expr) -> Result<()> {
-        if matches!(self.program.type_of(image), Type::Image(image) if !image.storage) && self.glsl.target.vulkan {
+        if matches!(self.program.type_of(image), Type::Image(image) if !image.storage) && self.dialect.target.vulkan {
             self.need(&extension("GL_EXT_samplerless_texture_functions", 140, 310))?;
         }
         Ok(())
@@ -253,7 +249,7 @@ impl Lower<'_, '_, '_> {
 
     fn subpass_load(&mut self, access: &ImageAccess) -> Result<Call> {
         let sample = access.sample.map(|sample| self.integer(sample, Base::Int));
-        if self.glsl.target.vulkan {
+        if self.dialect.target.vulkan {
             return Ok(Call {
                 name: "subpassLoad".into(),
                 args: Args::from_slice(&[access.image]),
@@ -276,7 +272,7 @@ impl Lower<'_, '_, '_> {
 
     fn storage_access(&mut self, access: &ImageAccess) -> Result<Call> {
         let writes = access.op == Op::ImageWrite;
-        self.glsl.image_uses.extend(self.program.root(access.image).map(|var| (var, writes)));
+        self.dialect.image_uses.extend(self.program.root(access.image).map(|var| (var, writes)));
         let mut args = Args::from_slice(&[access.image, self.texel_position(access.ty, access.coordinate)]);
         args.extend(access.sample.or(access.lod).map(|index| self.integer(index, Base::Int)));
         if let Some(value) = access.value {
@@ -312,7 +308,7 @@ impl Lower<'_, '_, '_> {
             }
             Op::ImageQueryLod => {
                 let coordinate = self.position(image, b, image.dimensions(), 0.5);
-                let name = if self.glsl.target.at_least(400, NO_ES) { "textureQueryLod" } else { "textureQueryLOD" };
+                let name = if self.dialect.target.at_least(400, NO_ES) { "textureQueryLod" } else { "textureQueryLOD" };
                 (
                     name,
                     feature("querying the level", core(400).or("GL_ARB_texture_query_lod", 150), NEVER),
@@ -344,7 +340,7 @@ impl Lower<'_, '_, '_> {
             let level = level.unwrap_or_else(|| self.program.int(0));
             args.push(self.integer(level, Base::Int));
         }
-        let native = native_image(&self.glsl.target, image);
+        let native = native_image(&self.dialect.target, image);
         let lanes = if native.dim == Dim::Cube { 2 } else { native.dimensions() } + u8::from(image.arrayed);
         let size =
             self.call_as(if image.storage { "imageSize" } else { "textureSize" }, Number::INT.with_lanes(lanes), &args);

@@ -2,10 +2,10 @@
 
 use spirv_kit_grammar::{Effects, GlslOp, Op};
 
-use super::Lower;
+use super::{Lower, polyfills};
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number, Type, UnaryOp};
+use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number, UnaryOp};
 
 /// The function for an instruction of GLSL.std.450 that takes the same operands.
 fn standard_function(op: GlslOp) -> Option<(&'static str, Feature)> {
@@ -126,7 +126,7 @@ impl Lower<'_, '_, '_> {
                     self.program.set_arg(self.expr, position, scalar);
                 }
             }
-            BinaryOp::Rem if self.glsl.target.is_legacy() => return Ok(self.program.remainder(a, b)),
+            BinaryOp::Rem if self.dialect.target.is_legacy() => return Ok(self.program.remainder(a, b)),
             BinaryOp::Rem
             | BinaryOp::BitAnd
             | BinaryOp::BitOr
@@ -137,7 +137,7 @@ impl Lower<'_, '_, '_> {
             }
             _ if self.program.number_of(a).is_scalar() => {}
             BinaryOp::And | BinaryOp::Or => {
-                return Ok(self.by_lane(&[a, b], |lower, parts| lower.program.binary(op, parts[0], parts[1])));
+                return Ok(self.program.by_lane(&[a, b], |program, parts| program.binary(op, parts[0], parts[1])));
             }
             _ => return Ok(self.compare(op, a, b)),
         }
@@ -168,17 +168,6 @@ impl Lower<'_, '_, '_> {
         self.call_as(name, number.with_base(Base::Bool), &[a, b])
     }
 
-    /// The vector of what `build` gives for each lane of `vectors`.
-    pub(super) fn by_lane(&mut self, vectors: &[Expr], mut build: impl FnMut(&mut Self, &[Expr]) -> Expr) -> Expr {
-        let lanes = self.program.number_of(vectors[0]).lanes;
-        let mut results = Args::new();
-        for lane in 0..lanes {
-            let parts: Args = vectors.iter().map(|&vector| self.program.swizzle(vector, [lane])).collect();
-            results.push(build(self, &parts));
-        }
-        self.program.vector(self.program.number_of(results[0]).with_lanes(lanes), &results)
-    }
-
     pub(super) fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
         let number = self.program.number_of(if_true);
         if self.program.number_of(condition).is_scalar() {
@@ -189,16 +178,14 @@ impl Lower<'_, '_, '_> {
         {
             self.call_as("mix", number, &[if_false, if_true, condition])
         } else {
-            self.by_lane(&[condition, if_true, if_false], |lower, parts| {
-                lower.program.ternary(parts[0], parts[1], parts[2])
-            })
+            self.select_by_lane(condition, if_true, if_false)
         }
     }
 
     /// A built-in function, or where the version lacks it one of ours.
     fn function(&mut self, name: &str, feature: &Feature, args: &[Expr]) -> Result<Expr> {
-        let result = self.program.number_of(self.expr);
-        if self.glsl.target.is_legacy() && result.is_integer() && self.has(feature) {
+        let result = self.result();
+        if self.dialect.target.is_legacy() && result.is_integer() && self.has(feature) {
             // These take only floats yet, which hold any integer that such a version promises.
             let floats = result.with_base(Base::Float);
             let args: Args = args.iter().map(|&arg| self.program.convert(arg, floats)).collect();
@@ -208,15 +195,16 @@ impl Lower<'_, '_, '_> {
         if self.lacks_narrow_functions(args) {
             return self.widened(args, |lower, args, result| Ok(lower.call_as(name, result, args)));
         }
-        if self.glsl.target.enable(feature) {
+        if self.dialect.target.enable(feature) {
             return Ok(self.call(name, args));
         }
-        self.polyfill(name, result, args).ok_or_else(|| self.glsl.target.refusal(self.program, feature))
+        polyfills::call(self.program, name, result, args)
+            .ok_or_else(|| self.dialect.target.refusal(self.program, feature))
     }
 
     /// Desktop GLSL has functions of 8-bit and 16-bit numbers only from 450 on.
     fn lacks_narrow_functions(&self, args: &[Expr]) -> bool {
-        !self.glsl.target.at_least(450, 310) && args.iter().any(|&arg| is_narrow(self.program.number_of(arg)))
+        !self.dialect.target.at_least(450, 310) && args.iter().any(|&arg| is_narrow(self.program.number_of(arg)))
     }
 
     /// What `build` gives for operands and a result of at least 32 bits.
@@ -228,14 +216,14 @@ impl Lower<'_, '_, '_> {
         let widened = |number| if is_narrow(number) { Number { bits: 32, ..number } } else { number };
         let args: Args =
             args.iter().map(|&arg| self.program.convert(arg, widened(self.program.number_of(arg)))).collect();
-        let result = self.program.number_of(self.expr);
+        let result = self.result();
         let value = build(self, &args, widened(result))?;
         Ok(self.program.convert(value, result))
     }
 
     pub(super) fn arithmetic(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c] = self.program.operands(self.expr);
-        let result = self.program.number_of(self.expr);
+        let result = self.result();
         if let Some((name, feature)) = core_function(op) {
             return self.function(name, &feature, &self.program.arg_list(self.expr)).map(Some);
         }
@@ -245,19 +233,16 @@ impl Lower<'_, '_, '_> {
             }
             Op::Select => self.select(a, b, c),
             // Vulkan GLSL's `%` is this instruction. Elsewhere it is undefined for negative numbers.
-            Op::SMod if self.glsl.target.vulkan => self.program.binary(BinaryOp::Rem, a, b),
+            Op::SMod if self.dialect.target.vulkan => self.program.binary(BinaryOp::Rem, a, b),
             Op::SMod => self.program.signed_modulo(a, b),
             Op::SRem => self.program.remainder(a, b),
             Op::FRem => {
-                let quotient = self.program.binary(BinaryOp::Div, a, b);
-                let whole = self.function("trunc", &GLSL_130, &[quotient])?;
-                let product = self.program.binary(BinaryOp::Mul, b, whole);
-                self.program.binary(BinaryOp::Sub, a, product)
+                self.float_remainder([a, b], |lower, quotient| lower.function("trunc", &GLSL_130, &[quotient]))?
             }
             Op::QuantizeToF16 if self.program.current.is_some() => {
                 self.need(&PACK_2X16)?;
-                self.by_lane(&[a], |lower, parts| {
-                    lower.polyfill("quantizeToF16", Number::FLOAT, parts).unwrap_or_default()
+                self.program.by_lane(&[a], |program, parts| {
+                    polyfills::call(program, "quantizeToF16", Number::FLOAT, parts).unwrap_or_default()
                 })
             }
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
@@ -302,7 +287,7 @@ impl Lower<'_, '_, '_> {
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
         let [a, b, c] = self.program.operands(self.expr);
-        let result = self.program.number_of(self.expr);
+        let result = self.result();
         match op {
             GlslOp::Fma if !self.has(&GPU_SHADER5) => {
                 let product = self.program.binary(BinaryOp::Mul, a, b);
@@ -326,8 +311,7 @@ impl Lower<'_, '_, '_> {
                 self.function("ldexp", &BIT_FIELDS, &[a, exponent])
             }
             _ => {
-                let (name, feature) = standard_function(op)
-                    .ok_or_else(|| self.program.unsupported(format_args!("{op:?} has no translation")))?;
+                let (name, feature) = standard_function(op).ok_or_else(|| self.untranslated(format_args!("{op:?}")))?;
                 let is_transcendental = (GlslOp::Radians.0..=GlslOp::Log2.0).contains(&op.0);
                 if is_transcendental && result.bits == 64 {
                     return Err(self.program.unsupported(format_args!("GLSL has no {name} of 64-bit floats")));
@@ -347,9 +331,11 @@ impl Lower<'_, '_, '_> {
         let number = self.program.number_of(a);
         let name = if is_min { "nMin" } else { "nMax" };
         if self.has(&GLSL_130) {
-            return self.polyfill(name, number, &[a, b]).unwrap_or_default();
+            return polyfills::call(self.program, name, number, &[a, b]).unwrap_or_default();
         }
-        self.by_lane(&[a, b], |lower, parts| lower.polyfill(name, number.with_lanes(1), parts).unwrap_or_default())
+        self.program.by_lane(&[a, b], |program, parts| {
+            polyfills::call(program, name, number.with_lanes(1), parts).unwrap_or_default()
+        })
     }
 
     /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
@@ -357,7 +343,7 @@ impl Lower<'_, '_, '_> {
         let number = self.program.number_of(value);
         let is_modf = matches!(op, GlslOp::Modf | GlslOp::ModfStruct);
         let (first, second) = if is_modf && !self.has(&GLSL_130) {
-            let whole = self.polyfill("trunc", number, &[value]).unwrap_or_default();
+            let whole = polyfills::call(self.program, "trunc", number, &[value]).unwrap_or_default();
             (self.program.binary(BinaryOp::Sub, value, whole), whole)
         } else {
             self.need(if is_modf { &GLSL_130 } else { &BIT_FIELDS })?;
@@ -371,11 +357,6 @@ impl Lower<'_, '_, '_> {
             );
             (self.program.anchor(first), self.program.load(second))
         };
-        if let Type::Struct(_) = self.program.type_of(self.expr) {
-            return Ok(self.program.pair(self.ty(), first, second));
-        }
-        let second = self.program.convert(second, self.program.number_of(place));
-        self.program.store(place, second);
-        Ok(first)
+        Ok(self.two_results(first, second, place))
     }
 }

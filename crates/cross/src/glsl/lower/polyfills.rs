@@ -1,9 +1,8 @@
 //! Functions of our own, for what a version of GLSL has no function for.
 
-use super::Lower;
 use crate::glsl::types::number_name;
 use crate::print::formulas;
-use crate::tree::{Base, Expr, Number};
+use crate::tree::{Base, Expr, Number, Program};
 
 /// The body of a function of `a` and `b`, in which `$T` is the type of `a` and `$R` that of the result.
 fn body(name: &str, operand: Number, result: Number) -> Option<String> {
@@ -40,25 +39,21 @@ fn body(name: &str, operand: Number, result: Number) -> Option<String> {
         }
         ("determinant", false) => return Some(formulas::determinant(size)),
         ("inverse", false) => {
-            return Some(format!("$T({}) / ({})", formulas::adjugate(size), formulas::determinant(size)));
+            return Some(format!("$T({}) / ({})", formulas::adjugate(size).join(", "), formulas::determinant(size)));
         }
         _ => return None,
     };
     Some(text.into())
 }
 
-impl Lower<'_, '_, '_> {
-    /// A call of our own version of the function `name`, if there is one.
-    pub(super) fn polyfill(&mut self, name: &str, result: Number, args: &[Expr]) -> Option<Expr> {
-        let operand = Some(self.program.number_of(*args.first()?)).filter(|operand| operand.base == Base::Float)?;
-        let body =
-            body(name, operand, result)?.replace("$T", &number_name(operand)).replace("$R", &number_name(result));
-        let name = format!("spv{}{}", name[..1].to_uppercase(), &name[1..]);
-        let parameter = |(&arg, name)| format!("{} {name}", number_name(self.program.number_of(arg)));
-        let parameters = args.iter().zip(["a", "b"]).map(parameter).collect::<Vec<_>>().join(", ");
-        self.program
-            .helpers
-            .insert(format!("{} {name}({parameters})\n{{\n    return {body};\n}}\n", number_name(result)));
-        Some(self.call_as(&name, result, args))
-    }
+/// A call of our own version of the function `name`, if there is one.
+pub(super) fn call(program: &mut Program<'_>, name: &str, result: Number, args: &[Expr]) -> Option<Expr> {
+    let operand = Some(program.number_of(*args.first()?)).filter(|operand| operand.base == Base::Float)?;
+    let body = body(name, operand, result)?.replace("$T", &number_name(operand)).replace("$R", &number_name(result));
+    let name = format!("spv{}{}", name[..1].to_uppercase(), &name[1..]);
+    let parameter = |(&arg, name)| format!("{} {name}", number_name(program.number_of(arg)));
+    let parameters = args.iter().zip(["a", "b"]).map(parameter).collect::<Vec<_>>().join(", ");
+    program.helpers.insert(format!("{} {name}({parameters})\n{{\n    return {body};\n}}\n", number_name(result)));
+    let ty = program.intern(result);
+    Some(program.intrinsic(&name, ty, args))
 }

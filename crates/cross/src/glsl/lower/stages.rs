@@ -43,7 +43,7 @@ fn function(op: Op, nv: bool) -> Option<(&'static str, &'static str, Feature)> {
 impl Lower<'_, '_, '_> {
     pub(super) fn stage(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b] = self.program.operands(self.expr);
-        if let Some((name, parameters, feature)) = function(op, self.glsl.nv_rays) {
+        if let Some((name, parameters, feature)) = function(op, self.dialect.nv_rays) {
             self.need(&feature)?;
             let args = self.arguments(parameters)?;
             return Ok(Some(self.call_signed(name, Base::Int, &args)));
@@ -120,11 +120,7 @@ impl Lower<'_, '_, '_> {
             450,
             NO_ES,
         ))?;
-        let width = if self.program.number_of(self.expr).with_base(Base::Uint) == Number::UINT.with_lanes(2) {
-            "2x32"
-        } else {
-            ""
-        };
+        let width = if self.result().with_base(Base::Uint) == Number::UINT.with_lanes(2) { "2x32" } else { "" };
         Ok(self.call_signed(
             &if is_local { format!("clock{width}ARB") } else { format!("clockRealtime{width}EXT") },
             Base::Uint,

@@ -24,7 +24,7 @@ impl Lower<'_, '_, '_> {
             ExtInstSet::AmdTrinaryMinMax if (1..=9).contains(&number) => return self.of_three(number - 1),
             _ => (&[], ALWAYS),
         };
-        names.get(number.wrapping_sub(1) as usize).map_or(Ok(self.expr), |name| self.plain(name, &feature))
+        names.get(number.wrapping_sub(1) as usize).map_or(Ok(self.expr), |name| self.plain_with(name, &feature))
     }
 
     /// The least, greatest and middle of three floats, unsigned integers and signed integers.
@@ -38,14 +38,14 @@ impl Lower<'_, '_, '_> {
     pub(super) fn vendor(&mut self, op: Op) -> Result<Option<Expr>> {
         let processing = extension("GL_QCOM_image_processing", 140, 310);
         match op {
-            Op::ImageSampleWeightedQCOM => self.plain("textureWeightedQCOM", &processing),
-            Op::ImageBoxFilterQCOM => self.plain("textureBoxFilterQCOM", &processing),
-            Op::ImageBlockMatchSADQCOM => self.plain("textureBlockMatchSADQCOM", &processing),
-            Op::ImageBlockMatchSSDQCOM => self.plain("textureBlockMatchSSDQCOM", &processing),
+            Op::ImageSampleWeightedQCOM => self.plain_with("textureWeightedQCOM", &processing),
+            Op::ImageBoxFilterQCOM => self.plain_with("textureBoxFilterQCOM", &processing),
+            Op::ImageBlockMatchSADQCOM => self.plain_with("textureBlockMatchSADQCOM", &processing),
+            Op::ImageBlockMatchSSDQCOM => self.plain_with("textureBlockMatchSSDQCOM", &processing),
             Op::FragmentMaskFetchAMD => self.fragment_fetch("fragmentMaskFetchAMD", false),
             Op::FragmentFetchAMD => self.fragment_fetch("fragmentFetchAMD", true),
             Op::GroupIAddNonUniformAMD | Op::GroupFAddNonUniformAMD => {
-                self.across_invocations("add", self.program.number_of(self.expr).base)
+                self.across_invocations("add", self.result().base)
             }
             Op::GroupSMinNonUniformAMD | Op::GroupFMinNonUniformAMD => self.across_invocations("min", Base::Int),
             Op::GroupSMaxNonUniformAMD | Op::GroupFMaxNonUniformAMD => self.across_invocations("max", Base::Int),
@@ -62,7 +62,7 @@ impl Lower<'_, '_, '_> {
         let image = self
             .program
             .as_image(self.program[handle].ty)
-            .filter(|image| image.dim != Dim::SubpassData || !self.glsl.target.vulkan);
+            .filter(|image| image.dim != Dim::SubpassData || !self.dialect.target.vulkan);
         let mut args = vec![handle];
         args.extend(image.map(|image| self.texel_position(image, coordinate)));
         args.extend(has_index.then(|| self.integer(index, Base::Uint)));

@@ -40,18 +40,8 @@ impl Lower<'_, '_, '_> {
             _ => return Ok(None),
         };
         self.want(50, "atomic operations")?;
-        // HLSL's atomics order no other access, so barriers around them do that.
-        let (scope, semantics) =
-            (Scope(self.known(b).unwrap_or(Scope::Device.0)), Semantics(self.known(c).unwrap_or(u32::MAX)));
-        let both = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
-        if semantics.intersects(both | Semantics::Release) {
-            self.barrier(scope, semantics, false)?;
-        }
-        let old = self.atomic(op, name, a)?;
-        if semantics.intersects(both | Semantics::Acquire) {
-            self.barrier(scope, semantics, false)?;
-        }
-        Ok(Some(old))
+        let barrier = |lower: &mut Self, scope, semantics| lower.barrier(scope, semantics, false);
+        self.between_barriers(barrier, |lower| lower.atomic(op, name, a)).map(Some)
     }
 
     pub(super) fn is_in_buffer(&self, place: Expr) -> Option<Var> {
@@ -72,7 +62,7 @@ impl Lower<'_, '_, '_> {
             }
             return Ok(Cell { args: Args::from_slice(&[place]), number });
         };
-        let (buffer, address) = memory::locate(self.program, self.hlsl, var, place)?;
+        let (buffer, address) = memory::locate(self.program, self.dialect, var, place)?;
         let args = Args::from_slice(&[buffer, memory::distance(self.program, &address, 1)]);
         Ok(Cell { args, number: number.with_base(Base::Uint) })
     }

@@ -29,15 +29,7 @@ impl Lower<'_, '_, '_> {
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(op)?,
             Op::IAddCarry | Op::ISubBorrow => {
-                let (operator, is_sum) =
-                    if op == Op::IAddCarry { (BinaryOp::Add, true) } else { (BinaryOp::Sub, false) };
-                let low = self.program.binary(operator, a, b);
-                let carries = if is_sum {
-                    self.program.binary(BinaryOp::Less, low, a)
-                } else {
-                    self.program.binary(BinaryOp::Less, a, b)
-                };
-                self.program.pair(self.ty(), low, carries)
+                self.with_carry(op, |lower, a, b| lower.program.binary(BinaryOp::Less, a, b))
             }
             Op::UMulExtended | Op::SMulExtended if self.program.number_of(a).bits == 32 => {
                 self.want(40, "operators on bits")?;
@@ -160,7 +152,7 @@ impl Lower<'_, '_, '_> {
         if from.is_integer() == to.is_integer() {
             return Ok(self.program.convert(value, to));
         }
-        if !self.hlsl.target.widens(to) {
+        if !self.dialect.target.widens(to) {
             self.want(40, "casts of bits")?;
             let names =
                 if to.bits == 16 { ["asint16", "asuint16", "asfloat16"] } else { ["asint", "asuint", "asfloat"] };

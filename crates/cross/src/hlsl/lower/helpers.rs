@@ -98,7 +98,7 @@ impl Lower<'_, '_, '_> {
         };
         let args: Args =
             args.iter().map(|&arg| self.program.convert(arg, widened(self.program.number_of(arg)))).collect();
-        let spell = |number| number_name(&self.hlsl.target, number);
+        let spell = |number| number_name(&self.dialect.target, number);
         let first = self.program.number_of(args[0]);
         let body = body.replace("$T", &spell(first)).replace("$U", &spell(Number::UINT.with_lanes(first.lanes)));
         let parameter = |(&arg, name)| format!("{} {name}", spell(self.program.number_of(arg)));
@@ -117,7 +117,7 @@ impl Lower<'_, '_, '_> {
         let size = self.result().lanes.into();
         let body = format!(
             "$T adjugate = $T({}); adjugate * (1.0f / ({}))",
-            formulas::adjugate(size),
+            formulas::adjugate(size).join(", "),
             formulas::determinant(size)
         );
         self.helper(("spvInverse", &body), self.result(), &[matrix])

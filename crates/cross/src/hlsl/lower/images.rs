@@ -5,31 +5,14 @@ use spirv_kit_grammar::{BuiltIn, Dim, Effects, Op, StorageClass};
 use super::Lower;
 use crate::error::Result;
 use crate::hlsl::types;
-use crate::transform::interface;
 use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
 
 /// A method's name, and its arguments after the coordinate.
 type Call = (&'static str, Args);
 
 impl Lower<'_, '_, '_> {
-    fn texture(&self, mut image: Expr) -> Expr {
-        while matches!(self.program[image].kind, Kind::Op(Op::SampledImage | Op::Image)) {
-            image = self.program.arg(image, 0);
-        }
-        image
-    }
-
     fn sampler(&mut self, image: Expr) -> Result<Expr> {
-        let [source, sampler] = self.program.operands(image);
-        if self.program[image].kind == Kind::Op(Op::SampledImage) {
-            return Ok(sampler);
-        }
-        let sampler = self.program.root(image).and_then(|var| self.hlsl.samplers.get(&var));
-        let &sampler = sampler
-            .ok_or_else(|| self.program.unsupported("a combined image sampler must be a variable of its own"))?;
-        let all = self.program.place(sampler);
-        let place = interface::with_indices(self.program, all, source);
-        Ok(self.program.load(place))
+        self.sampler_in(image, |hlsl, var| hlsl.samplers.get(&var).copied())
     }
 
     /// The first lanes of a vector.
@@ -66,7 +49,7 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn image_access(&mut self, access: ImageAccess) -> Result<Expr> {
-        let (texture, mut texel) = (self.texture(access.image), types::texel(access.ty));
+        let (texture, mut texel) = (self.program.texture_in(access.image), types::texel(access.ty));
         if let (Op::ImageWrite, Some(value)) = (access.op, access.value) {
             let place = self.texel(texture, access.ty, access.coordinate, access.sample);
             let value = self.resized(value, texel);
@@ -81,7 +64,7 @@ impl Lower<'_, '_, '_> {
         if !is_load && access.ty.dim == Dim::Rect {
             return Err(self.program.unsupported("HLSL cannot sample by coordinates that count texels"));
         }
-        if self.hlsl.target.is_legacy() {
+        if self.dialect.target.is_legacy() {
             return self.legacy_sample(texture, access);
         }
         let (mut args, is_gather) =
@@ -134,12 +117,6 @@ impl Lower<'_, '_, '_> {
         }
     }
 
-    fn is_zero(&self, value: Expr) -> bool {
-        let is_vector = self.program[value].kind == Kind::Construct;
-        self.program.as_literal(value) == Some(0)
-            || is_vector && self.program.args(value).iter().all(|&part| self.is_zero(part))
-    }
-
     fn sample(&mut self, access: ImageAccess) -> Result<Call> {
         if access.ty.texel.is_integer() {
             self.need(67, "sampling of integer textures")?;
@@ -188,7 +165,7 @@ impl Lower<'_, '_, '_> {
             !access.sparse && access.offsets.is_none() && args.iter().all(|&offset| self.program.is_constant(offset));
         let (name, model) = match access.value.map(|component| self.known(component)).transpose()? {
             None => (if is_simple { "GatherCmp" } else { "GatherCmpRed" }, 50),
-            Some(0) if is_simple && !self.hlsl.target.has(50) => ("Gather", 41),
+            Some(0) if is_simple && !self.dialect.target.has(50) => ("Gather", 41),
             Some(component) => {
                 (["GatherRed", "GatherGreen", "GatherBlue", "GatherAlpha"][component.min(3) as usize], 50)
             }
@@ -270,7 +247,7 @@ impl Lower<'_, '_, '_> {
             return Ok(Some(self.call("CheckAccessFullyMapped", &[status])));
         }
         let Some(ty) = self.program.as_image(self.program[image].ty) else { return Ok(None) };
-        let texture = self.texture(image);
+        let texture = self.program.texture_in(image);
         Ok(Some(match op {
             // Their users take them apart.
             Op::SampledImage | Op::Image => self.expr,

@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Effects, GlslOp, Op};
 use super::Lower;
 use super::helpers::{self, Helper};
 use crate::error::Result;
-use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number};
+use crate::tree::{Base, BinaryOp, Expr, Kind, Number};
 
 /// The function for an instruction of GLSL.std.450 that takes the same operands, and whether it takes doubles.
 fn standard_function(op: GlslOp) -> Option<(&'static str, bool)> {
@@ -100,7 +100,7 @@ fn core_function(op: Op) -> Option<(&'static str, u32)> {
 
 impl Lower<'_, '_, '_> {
     /// HLSL would take such a function's operand as a float, and lose half of its digits.
-    fn refuse_doubles(&self, name: &str, operand: Expr) -> Result<()> {
+    fn refuse_doubles(&self, name: impl std::fmt::Display, operand: Expr) -> Result<()> {
         let number = self.program.number_of(operand);
         if (number.base, number.bits) == (Base::Float, 64) {
             return Err(self.program.unsupported(format_args!("HLSL has no {name} of 64-bit floats")));
@@ -114,21 +114,11 @@ impl Lower<'_, '_, '_> {
         Ok(Some(match op {
             // Each matrix is held transposed.
             Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => self.call("mul", &[b, a]),
-            Op::OuterProduct => {
-                let count = self.program.number_of(b).lanes;
-                let column = |lane| {
-                    let factor = self.program.swizzle(b, [lane]);
-                    self.program.binary(BinaryOp::Mul, a, factor)
-                };
-                let columns: Args = (0..count).map(column).collect();
-                self.program.construct(self.ty(), &columns)
-            }
+            Op::OuterProduct => self.outer_product(a, b),
             Op::Dot if is_double => self.sum_of_products(a, b),
             Op::Dot => self.call("dot", &[a, b]),
             Op::SDot | Op::UDot | Op::SUDot => self.integer_dot(op, a, b)?,
-            Op::Select => {
-                self.program.by_lane(&[a, b, c], |program, parts| program.ternary(parts[0], parts[1], parts[2]))
-            }
+            Op::Select => self.select_by_lane(a, b, c),
             Op::IsNan if is_double => self.program.binary(BinaryOp::NotEqual, a, a),
             Op::IsInf if is_double => {
                 let number = self.program.number_of(a);
@@ -140,10 +130,8 @@ impl Lower<'_, '_, '_> {
             Op::SMod => self.program.signed_modulo(a, b),
             Op::FRem | Op::FMod => {
                 self.refuse_doubles("remainder", a)?;
-                let quotient = self.program.binary(BinaryOp::Div, a, b);
-                let whole = self.call(if op == Op::FRem { "trunc" } else { "floor" }, &[quotient]);
-                let product = self.program.binary(BinaryOp::Mul, b, whole);
-                self.program.binary(BinaryOp::Sub, a, product)
+                let name = if op == Op::FRem { "trunc" } else { "floor" };
+                self.float_remainder([a, b], |lower, quotient| Ok(lower.call(name, &[quotient])))?
             }
             Op::FmaKHR if is_double => self.call("fma", &[a, b, c]),
             Op::QuantizeToF16 => {
@@ -165,15 +153,6 @@ impl Lower<'_, '_, '_> {
                 self.call(name, &[a])
             }
         }))
-    }
-
-    fn sum_of_products(&mut self, a: Expr, b: Expr) -> Expr {
-        let products = self.program.binary(BinaryOp::Mul, a, b);
-        let first = self.program.swizzle(products, [0]);
-        (1..self.program.number_of(a).lanes).fold(first, |sum, lane| {
-            let product = self.program.swizzle(products, [lane]);
-            self.program.binary(BinaryOp::Add, sum, product)
-        })
     }
 
     fn integer_dot(&mut self, op: Op, a: Expr, b: Expr) -> Result<Expr> {
@@ -198,9 +177,9 @@ impl Lower<'_, '_, '_> {
                 let difference = self.program.binary(BinaryOp::Sub, a, b);
                 self.call("abs", &[difference])
             }
-            GlslOp::RoundEven if self.hlsl.target.is_legacy() => self.helper(helpers::ROUND_EVEN, result, &[a]),
+            GlslOp::RoundEven if self.dialect.target.is_legacy() => self.helper(helpers::ROUND_EVEN, result, &[a]),
             GlslOp::Fma if result.bits == 64 => self.call("fma", &[a, b, c]),
-            GlslOp::Fma if self.hlsl.target.has(50) => self.call("mad", &[a, b, c]),
+            GlslOp::Fma if self.dialect.target.has(50) => self.call("mad", &[a, b, c]),
             GlslOp::Fma => {
                 let product = self.program.binary(BinaryOp::Mul, a, b);
                 self.program.binary(BinaryOp::Add, product, c)
@@ -219,12 +198,12 @@ impl Lower<'_, '_, '_> {
             _ => {
                 let args = self.program.arg_list(self.expr);
                 if let Some((helper, model)) = standard_helper(op, operand.is_scalar()) {
-                    self.refuse_doubles(&format!("{op:?}"), a)?;
+                    self.refuse_doubles(format_args!("{op:?}"), a)?;
                     self.want(model, "packing of numbers")?;
                     return Ok(self.helper(helper, result, &args));
                 }
-                let (name, takes_doubles) = standard_function(op)
-                    .ok_or_else(|| self.program.unsupported(format_args!("{op:?} has no translation to HLSL")))?;
+                let (name, takes_doubles) =
+                    standard_function(op).ok_or_else(|| self.untranslated(format_args!("{op:?}")))?;
                 if !takes_doubles {
                     self.refuse_doubles(name, a)?;
                 }
@@ -270,15 +249,10 @@ impl Lower<'_, '_, '_> {
             let exponent = self.helper(helpers::EXPONENT, Number::UINT.with_lanes(number.lanes), &[value]);
             (self.helper(helpers::SIGNIFICAND, number, &[value]), self.program.with_sign(exponent, Base::Int))
         };
-        if self.program.is_aggregate(self.ty()) {
-            return Ok(self.program.pair(self.ty(), first, second));
-        }
+
         if self.is_in_buffer(place).is_some() || self.program[place].kind == Kind::Deref {
             return Err(self.program.unsupported("the second result cannot be written to a buffer"));
         }
-        let second = self.program.convert(second, self.program.number_of(place));
-        self.program.anchor(first);
-        self.program.store(place, second);
-        Ok(first)
+        Ok(self.two_results(first, second, place))
     }
 }

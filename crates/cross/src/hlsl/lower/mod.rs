@@ -14,42 +14,54 @@ pub(super) use self::waves::wave_built_in;
 use super::dialect::Hlsl;
 use super::memory;
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Expr, ImageAccess, Kind, Number, Program, Ty, UnaryOp};
+use crate::lower::Lowering;
+use crate::tree::{BinaryOp, Expr, ImageAccess, Kind, Number, Ty, UnaryOp};
 
-/// The lowering of one expression.
-struct Lower<'a, 'm, 'o> {
-    program: &'a mut Program<'m>,
-    hlsl: &'a mut Hlsl<'o>,
-    expr: Expr,
-}
+type Lower<'a, 'm, 'o> = crate::lower::Lower<'a, 'm, Hlsl<'o>>;
 
-pub(super) fn instructions(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
-    program.rewrite(|program, expr| Lower { program, hlsl, expr }.any())
+impl Lowering for Hlsl<'_> {
+    const NAME: &'static str = "HLSL";
+
+    fn any(lower: &mut Lower<'_, '_, '_>) -> Result<Expr> {
+        let (program, expr) = (&mut *lower.program, lower.expr);
+        let [a, b] = program.operands(expr);
+        match program[expr].kind {
+            Kind::Binary(op) => lower.binary_operator(op, a, b),
+            Kind::Unary(UnaryOp::Complement) => lower.want(40, "operators on bits").map(|()| expr),
+            Kind::Ternary if program.is_opaque(program[expr].ty) => {
+                Err(program.unsupported("HLSL cannot choose between handles"))
+            }
+            Kind::Member(index) if program[a].kind == Kind::Construct => Ok(program.part(a, index)),
+            Kind::Index => {
+                let index = program.plain_index(a, b);
+                program.set_arg(expr, 1, index);
+                Ok(expr)
+            }
+            Kind::Glsl(op) => lower.standard(op),
+            // Direct3D has nowhere to print to, and the instruction is not semantic.
+            Kind::Ext(ExtInstSet::DebugPrintf, _) => Ok(lower.nothing()),
+            Kind::Op(op) => lower.op(
+                op,
+                &[
+                    Lower::arithmetic,
+                    Lower::bits,
+                    Lower::other,
+                    Lower::image_query,
+                    Lower::synchronization,
+                    Lower::wave,
+                    Lower::ray_query,
+                ],
+            ),
+            _ => Ok(expr),
+        }
+    }
+
+    fn image_access(lower: &mut Lower<'_, '_, '_>, access: ImageAccess) -> Result<Expr> {
+        lower.image_access(access)
+    }
 }
 
 impl Lower<'_, '_, '_> {
-    fn any(&mut self) -> Result<Expr> {
-        let (expr, [a, b]) = (self.expr, self.program.operands(self.expr));
-        match self.program[expr].kind {
-            Kind::Binary(op) => return self.binary_operator(op, a, b),
-            Kind::Unary(UnaryOp::Complement) => self.want(40, "operators on bits")?,
-            Kind::Ternary if self.program.is_opaque(self.ty()) => {
-                return Err(self.program.unsupported("HLSL cannot choose between handles"));
-            }
-            Kind::Member(index) if self.program[a].kind == Kind::Construct => return Ok(self.program.part(a, index)),
-            Kind::Index => {
-                let index = self.program.plain_index(a, b);
-                self.program.set_arg(expr, 1, index);
-            }
-            Kind::Glsl(op) => return self.standard(op),
-            // Direct3D has nowhere to print to, and the instruction is not semantic.
-            Kind::Ext(ExtInstSet::DebugPrintf, _) => return Ok(self.nothing()),
-            Kind::Op(op) => return self.op(op),
-            _ => {}
-        }
-        Ok(expr)
-    }
-
     fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
         match op {
             BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.want(40, "operators on bits")?,
@@ -67,27 +79,6 @@ impl Lower<'_, '_, '_> {
             _ => {}
         }
         Ok(self.expr)
-    }
-
-    fn op(&mut self, op: Op) -> Result<Expr> {
-        if let Some(access) = ImageAccess::of(self.program, self.expr) {
-            return self.image_access(access);
-        }
-        let families = [
-            Self::arithmetic,
-            Self::bits,
-            Self::other,
-            Self::image_query,
-            Self::synchronization,
-            Self::wave,
-            Self::ray_query,
-        ];
-        for family in families {
-            if let Some(lowered) = family(self, op)? {
-                return Ok(lowered);
-            }
-        }
-        Err(self.program.unsupported(format_args!("{op} has no translation to HLSL")))
     }
 
     fn other(&mut self, op: Op) -> Result<Option<Expr>> {
@@ -115,7 +106,7 @@ impl Lower<'_, '_, '_> {
             self.program.root(block).filter(|&var| self.program[var].class() == Some(StorageClass::StorageBuffer));
         let var = var.ok_or_else(|| self.program.unsupported("HLSL knows the size only of a storage buffer"))?;
         let array = self.program.part(block, member);
-        let (buffer, address) = memory::locate(self.program, self.hlsl, var, array)?;
+        let (buffer, address) = memory::locate(self.program, self.dialect, var, array)?;
         let size = self.out_argument("size", Number::UINT);
         self.run_method("GetDimensions", &[buffer, size]);
         let (mut bytes, stride) = (self.program.load(size), address.stride(self.program).max(1));
@@ -127,40 +118,11 @@ impl Lower<'_, '_, '_> {
     }
 
     fn need(&self, model: u32, what: &str) -> Result<()> {
-        self.hlsl.target.need(self.program, model, what)
+        self.dialect.target.need(self.program, model, what)
     }
 
     fn want(&mut self, model: u32, what: &'static str) -> Result<()> {
-        self.hlsl.target.want(self.program, model, what)
-    }
-
-    fn ty(&self) -> Ty {
-        self.program[self.expr].ty
-    }
-
-    fn result(&self) -> Number {
-        self.program.number_of(self.expr)
-    }
-
-    /// A number as the expression's type.
-    fn as_result(&mut self, value: Expr) -> Expr {
-        self.program.convert(value, self.result())
-    }
-
-    /// What an instruction becomes that leaves no statement.
-    fn nothing(&mut self) -> Expr {
-        self.program.bool(true)
-    }
-
-    /// A call with the expression's type and effects.
-    fn call(&mut self, name: &str, args: &[Expr]) -> Expr {
-        self.program.intrinsic_like(self.expr, name, args)
-    }
-
-    /// A call that gives `number`, with the expression's effects.
-    fn call_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
-        let ty = self.program.intern(number);
-        self.program.intrinsic_with(name, ty, args, self.program[self.expr].effects)
+        self.dialect.target.want(self.program, model, what)
     }
 
     fn method_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
@@ -179,20 +141,9 @@ impl Lower<'_, '_, '_> {
         self.program.named_temporary(name, ty)
     }
 
-    /// A scalar or vector with 32 bits of a kind in each lane.
-    fn with_32_bits(&mut self, value: Expr, base: Base) -> Expr {
-        self.program.convert(value, Number::scalar(base, 32).with_lanes(self.program.number_of(value).lanes))
-    }
-
     /// An integer operator with a literal on the right.
     fn with_constant(&mut self, op: BinaryOp, value: Expr, bits: u64) -> Expr {
         let constant = self.program.literal(self.program.number_of(value).with_lanes(1), bits);
         self.program.binary(op, value, constant)
-    }
-
-    /// An operand that HLSL can only take into account if it is known.
-    fn known(&self, value: Expr) -> Result<u32> {
-        let bits = self.program.as_literal(value);
-        bits.map(|bits| bits as u32).ok_or_else(|| self.program.unsupported("the operand must be a plain constant"))
     }
 }

@@ -15,7 +15,7 @@ pub(in crate::hlsl) fn wave_built_in(
     hlsl: &mut Hlsl<'_>,
     built_in: BuiltIn,
 ) -> Result<Option<Expr>> {
-    let mut lower = Lower { program, hlsl, expr: Expr::default() };
+    let mut lower = Lower { program, dialect: hlsl, expr: Expr::default() };
     let [none, before, with] = [None, Some(Lanes::Before), Some(Lanes::UpToThis)];
     let value = match built_in {
         BuiltIn::SubgroupSize => lower.lane_count(),

@@ -9,7 +9,7 @@ use super::record::{self, Part, Record};
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
 use crate::hlsl::lower;
-use crate::transform::initializers::built_in_input;
+use crate::transform::interface::built_in_input;
 use crate::tree::{BinaryOp, Decorations, Expr, Kind, Member, Number, Stmt, Storage, StructDef, Type, Var};
 
 const FLOAT4: Number = Number::FLOAT.with_lanes(4);

@@ -40,7 +40,7 @@ pub(super) fn describe(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result
     hlsl.target.need(program, model, what)?;
     let entry = program.entry.function;
     program[entry].name = program.texts.intern(name);
-    if !matches!(program.entry.stage, Stage::GLCompute | Stage::MeshEXT | Stage::TaskEXT) {
+    if !program.entry.has_workgroups() {
         program.entry.workgroup_size = None;
     } else if program.entry.workgroup_size.is_none() {
         return Err(program.error(crate::ErrorKind::Invalid, "the entry point has no size of workgroup"));

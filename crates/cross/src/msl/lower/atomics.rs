@@ -36,7 +36,7 @@ impl Lower<'_, '_, '_> {
         let [a, b, c] = self.program.operands(self.expr);
         match (op, operation(op)) {
             (Op::ControlBarrier, _) => self.barrier(Some(a), c).map(Some),
-            (Op::MemoryBarrier, _) if self.metal.has(FENCES) => Ok(Some(self.fence(a, b))),
+            (Op::MemoryBarrier, _) if self.dialect.has(FENCES) => Ok(Some(self.fence(a, b))),
             (Op::MemoryBarrier, _) => self.barrier(None, b).map(Some),
             (_, Some((name, sign))) => self.atomic(op, name, sign).map(Some),
             _ => Ok(None),
@@ -83,10 +83,7 @@ impl Lower<'_, '_, '_> {
 
     /// Without a scope of execution, the barrier stands in for a fence.
     fn barrier(&mut self, scope: Option<Expr>, semantics: Expr) -> Result<Expr> {
-        let has_groups = matches!(
-            self.program.entry.stage,
-            Stage::GLCompute | Stage::TessellationControl | Stage::MeshEXT | Stage::TaskEXT
-        );
+        let has_groups = self.program.entry.has_workgroups() || self.program.entry.stage == Stage::TessellationControl;
         let flags = self.memory_flags(semantics);
         let is_narrow = scope.is_some_and(|scope| self.known(scope).is_ok_and(|scope| Scope(scope) == Scope::Subgroup));
         Ok(match (has_groups, is_narrow) {
@@ -136,7 +133,7 @@ impl Lower<'_, '_, '_> {
             args.iter().skip(if compares { 4 } else { 3 }).map(|&value| self.reinterpret(value, number)).collect();
         values
             .extend(matches!(op, Op::AtomicIIncrement | Op::AtomicIDecrement).then(|| self.program.literal(number, 1)));
-        let order = if self.metal.has(FENCES) { self.semantics(semantics) } else { MemorySemantics(0) };
+        let order = if self.dialect.has(FENCES) { self.semantics(semantics) } else { MemorySemantics(0) };
         let both = MemorySemantics::AcquireRelease | MemorySemantics::SequentiallyConsistent;
         if order.intersects(MemorySemantics::Release | both) {
             let fence = self.fence(scope, semantics);
@@ -144,7 +141,7 @@ impl Lower<'_, '_, '_> {
         }
         let ty = if op == Op::AtomicStore { Ty::default() } else { self.program.intern(number) };
         let is_texel = self.program[place].kind == Kind::Op(Op::ImageTexelPointer);
-        let result = if is_texel && self.metal.has(TEXTURE_ATOMICS) {
+        let result = if is_texel && self.dialect.has(TEXTURE_ATOMICS) {
             if number != held {
                 return Err(self.program.unsupported("Metal's atomics on a texture have the type of its texels"));
             }
@@ -164,7 +161,7 @@ impl Lower<'_, '_, '_> {
             let fence = self.fence(scope, semantics);
             self.program.anchor(fence);
         }
-        Ok(if op == Op::AtomicStore { result } else { self.reinterpret(result, self.number()) })
+        Ok(if op == Op::AtomicStore { result } else { self.reinterpret(result, self.result()) })
     }
 
     fn texel_atomic(&mut self, pointer: Expr, name: &str, ty: Ty, values: &[Expr]) -> Result<Expr> {
@@ -190,7 +187,7 @@ impl Lower<'_, '_, '_> {
     /// A texel in the buffer that backs its image: rows are aligned, and layers follow each other.
     fn backing_element(&mut self, pointer: Expr) -> Result<Expr> {
         let [image, coordinate, sample] = self.program.operands(pointer);
-        let buffer = self.program.root(image).and_then(|var| self.metal.companions.get(&var)?.atomics);
+        let buffer = self.program.root(image).and_then(|var| self.dialect.companions.get(&var)?.atomics);
         let buffer = buffer.ok_or_else(|| self.program.unsupported("the image of an atomic must be a variable"))?;
         let (texture, coordinate) = (self.program.load(image), self.unsigned(coordinate));
         let shape = self.shape_of(texture)?;

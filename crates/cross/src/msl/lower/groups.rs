@@ -113,11 +113,11 @@ impl Lower<'_, '_, '_> {
     }
 
     fn lane(&mut self) -> Result<Expr> {
-        built_ins::value(self.program, self.metal, BuiltIn::SubgroupLocalInvocationId)
+        built_ins::value(self.program, self.dialect, BuiltIn::SubgroupLocalInvocationId)
     }
 
     fn lane_count(&mut self) -> Result<Expr> {
-        built_ins::value(self.program, self.metal, BuiltIn::SubgroupSize)
+        built_ins::value(self.program, self.dialect, BuiltIn::SubgroupSize)
     }
 
     fn cluster_start(&mut self, size: Expr) -> Result<Expr> {
@@ -135,7 +135,7 @@ impl Lower<'_, '_, '_> {
     fn exchange(&mut self, name: &str, since: Since, value: Expr, lane: Option<Expr>) -> Result<Expr> {
         self.need_lanes(since, name)?;
         let (number, short) = (self.program.number_of(value), Number::scalar(Base::Uint, 16));
-        let lane = lane.map(|lane| self.as_components(lane, short));
+        let lane = lane.map(|lane| self.with_components(lane, short));
         let call = |lower: &mut Self, part: Expr| {
             lower.call_as(name, lower.program.number_of(part), &[part].into_iter().chain(lane).collect::<Vec<_>>())
         };
@@ -149,7 +149,7 @@ impl Lower<'_, '_, '_> {
             let parts: Vec<Expr> = (0..number.lanes).map(whole).collect();
             return Ok(self.program.vector(number, &parts));
         }
-        let value = if number.base == Base::Bool { self.as_components(value, short) } else { value };
+        let value = if number.base == Base::Bool { self.with_components(value, short) } else { value };
         let moved = call(self, value);
         Ok(self.program.convert(moved, number))
     }
@@ -172,7 +172,7 @@ impl Lower<'_, '_, '_> {
         let mask = built_ins::lanes_below(self.program, end);
         let lanes = self.program.binary(BinaryOp::BitAnd, ballot, mask);
         let result = self.pure(name, Number::UINT, &[lanes]);
-        Ok(self.converted(result))
+        Ok(self.as_result(result))
     }
 
     fn combine(
@@ -183,7 +183,7 @@ impl Lower<'_, '_, '_> {
         value: Expr,
         cluster: Expr,
     ) -> Result<Expr> {
-        let value = if self.number().base == Base::Bool { self.unsigned(value) } else { value };
+        let value = if self.result().base == Base::Bool { self.unsigned(value) } else { value };
         let number = self.program.number_of(value);
         let has_scans = matches!(combination, Combination::Operator(BinaryOp::Add | BinaryOp::Mul));
         let prefix = match operation {
@@ -197,7 +197,7 @@ impl Lower<'_, '_, '_> {
             Some(name) => self.need_lanes(REDUCTIONS, &name).map(|()| self.call_as(&name, number, &[value]))?,
             None => self.combine_by_loop(combination, operation, value, cluster)?,
         };
-        Ok(self.converted(result))
+        Ok(self.as_result(result))
     }
 
     /// Every lane fetches every other's value, and takes in those that are active and within its range.
@@ -224,9 +224,9 @@ impl Lower<'_, '_, '_> {
         let (total, identity) = (self.program.temporary(self.program[value].ty), self.identity(combination, number));
         [value, lanes].into_iter().for_each(|own| _ = self.program.anchor(own));
         self.program.store(total, identity);
-        let (metal, expr) = (&mut *self.metal, self.expr);
+        let (dialect, expr) = (&mut *self.dialect, self.expr);
         self.program.count_to(count, |program, lane| {
-            let mut lower = Lower { program, metal, expr };
+            let mut lower = Lower { program, dialect, expr };
             let other = lower.exchange("simd_shuffle", SHUFFLES, value, Some(lane))?;
             let (other, so_far) = (lower.program.anchor(other), lower.program.load(total));
             let value = match combination {

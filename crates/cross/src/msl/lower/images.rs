@@ -6,30 +6,13 @@ use super::Lower;
 use crate::error::Result;
 use crate::msl::built_ins;
 use crate::msl::metal::Since;
-use crate::transform::interface::with_indices;
-use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
+use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Number, Ty};
 
 const COMPONENTS: [&str; 4] = ["component::x", "component::y", "component::z", "component::w"];
 
 impl Lower<'_, '_, '_> {
-    pub(super) fn texture_of(&self, mut image: Expr) -> Expr {
-        while matches!(self.program[image].kind, Kind::Op(Op::SampledImage | Op::Image)) {
-            image = self.program.arg(image, 0);
-        }
-        image
-    }
-
     pub(super) fn sampler_of(&mut self, image: Expr) -> Result<Expr> {
-        let [place, sampler] = self.program.operands(image);
-        if self.program[image].kind == Kind::Op(Op::SampledImage) {
-            return Ok(sampler);
-        }
-        let sampler = self.program.root(image).and_then(|var| self.metal.companions.get(&var)?.sampler);
-        let sampler =
-            sampler.ok_or_else(|| self.program.unsupported("a combined image sampler must come from a resource"))?;
-        let samplers = self.program.place(sampler);
-        let own = with_indices(self.program, samplers, place);
-        Ok(self.program.load(own))
+        self.sampler_in(image, |metal, var| metal.companions.get(&var)?.sampler)
     }
 
     pub(super) fn shape_of(&self, texture: Expr) -> Result<Image> {
@@ -41,7 +24,7 @@ impl Lower<'_, '_, '_> {
         if access.sparse {
             return Err(self.program.unsupported("reports on the residency of texels are not translated to Metal"));
         }
-        let texture = self.texture_of(access.image);
+        let texture = self.program.texture_in(access.image);
         let shape = self.shape_of(texture)?;
         if access.reference.is_some() && (!shape.depth || shape.dim == Dim::Dim3D) {
             return Err(self.program.unsupported("Metal compares only with 2D and cube depth textures"));
@@ -53,19 +36,19 @@ impl Lower<'_, '_, '_> {
             }
             Op::ImageWrite => return Ok(self.write(texture, access)),
             Op::ImageGather | Op::ImageDrefGather => {
-                return self.gather(texture, access).map(|texel| self.converted(texel));
+                return self.gather(texture, access).map(|texel| self.as_result(texel));
             }
             Op::ImageFetch | Op::ImageRead => self.read(texture, access)?,
             _ => self.sample(texture, access)?,
         };
         let swizzle = if shape.storage { None } else { self.entry_of(texture) };
-        if shape.depth && (swizzle.is_some() || !self.number().is_scalar()) {
+        if shape.depth && (swizzle.is_some() || !self.result().is_scalar()) {
             let [zero, one] = [0.0, 1.0].map(|value| self.program.float(Number::FLOAT, value));
             texel = self.program.vector(Number::FLOAT.with_lanes(4), &[texel, zero, zero, one]);
         }
         let texel = swizzle.map_or(texel, |swizzle| self.like_first("spvTextureSwizzle", &[texel, swizzle]));
-        let wanted = self.program.swizzle(texel, 0..self.number().lanes);
-        Ok(self.converted(wanted))
+        let wanted = self.program.swizzle(texel, 0..self.result().lanes);
+        Ok(self.as_result(wanted))
     }
 
     fn texel_type(&mut self, shape: Image) -> Ty {
@@ -106,11 +89,11 @@ impl Lower<'_, '_, '_> {
         let (shape, mut coordinate) = (access.ty, access.coordinate);
         let number = self.program.number_of(coordinate);
         if shape.dim == Dim::SubpassData {
-            let position = built_ins::value(self.program, self.metal, BuiltIn::FragCoord)?;
+            let position = built_ins::value(self.program, self.dialect, BuiltIn::FragCoord)?;
             coordinate = self.program.swizzle(position, 0..2);
         }
         if let Some(offset) = access.offset {
-            let (offset, zero) = (self.as_components(offset, number), self.program.literal(number.with_lanes(1), 0));
+            let (offset, zero) = (self.with_components(offset, number), self.program.literal(number.with_lanes(1), 0));
             let rest = usize::from(number.lanes.saturating_sub(self.program.number_of(offset).lanes));
             let parts: Args = [offset].into_iter().chain(std::iter::repeat_n(zero, rest)).collect();
             let offset = self.program.vector(number, &parts);
@@ -133,7 +116,7 @@ impl Lower<'_, '_, '_> {
     }
 
     fn write(&mut self, texture: Expr, access: ImageAccess) -> Expr {
-        let (shape, value) = (access.ty, self.as_components(access.value.unwrap_or_default(), access.ty.texel));
+        let (shape, value) = (access.ty, self.with_components(access.value.unwrap_or_default(), access.ty.texel));
         let last = self.program.number_of(value).lanes - 1;
         let mut args = Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|lane: u8| lane.min(last)))]);
         args.extend(self.texel_place(shape, access.coordinate));
@@ -143,17 +126,17 @@ impl Lower<'_, '_, '_> {
 
     /// The texture, the sampler, the coordinates, the layer and the reference.
     fn sample_place(&mut self, texture: Expr, access: ImageAccess) -> Result<Args> {
-        let (shape, all) = (access.ty, self.as_components(access.coordinate, Number::FLOAT));
+        let (shape, all) = (access.ty, self.with_components(access.coordinate, Number::FLOAT));
         let count = shape.dimensions();
         let (mut position, next) = (self.program.swizzle(all, 0..count), self.program.swizzle(all, [count]));
-        let mut reference = access.reference.map(|reference| self.as_components(reference, Number::FLOAT));
+        let mut reference = access.reference.map(|reference| self.with_components(reference, Number::FLOAT));
         if access.projective {
             position = self.program.binary(BinaryOp::Div, position, next);
             reference = reference.map(|reference| self.program.binary(BinaryOp::Div, reference, next));
         }
         if let Some(offset) = access.offset.filter(|_| !has_levels(shape)) {
             let width = self.extent(texture, "get_width", None);
-            let [offset, width] = [offset, width].map(|own| self.as_components(own, Number::FLOAT));
+            let [offset, width] = [offset, width].map(|own| self.with_components(own, Number::FLOAT));
             let step = self.program.binary(BinaryOp::Div, offset, width);
             position = self.program.binary(BinaryOp::Add, position, step);
         }
@@ -167,14 +150,8 @@ impl Lower<'_, '_, '_> {
         Ok(args)
     }
 
-    fn is_zero(&self, value: Expr) -> bool {
-        self.program.as_literal(value) == Some(0)
-            || self.program[value].kind == Kind::Construct
-                && self.program.args(value).iter().all(|&part| self.is_zero(part))
-    }
-
     fn offset(&mut self, shape: Image, offset: Expr) -> Expr {
-        let offset = self.as_components(offset, Number::INT);
+        let offset = self.with_components(offset, Number::INT);
         self.in_plane(shape, offset, 0)
     }
 
@@ -194,12 +171,12 @@ impl Lower<'_, '_, '_> {
                 self.need(Since(23, 12), "a comparison with a bias or with gradients")?;
             }
             for (class, value) in [("bias", bias), ("level", lod)] {
-                let value = value.map(|value| self.as_components(value, Number::FLOAT));
+                let value = value.map(|value| self.with_components(value, Number::FLOAT));
                 args.extend(value.map(|value| self.option(class, &[value])));
             }
             if let Some(both) = gradients {
                 let both =
-                    both.map(|own| self.as_components(own, Number::FLOAT)).map(|own| self.in_plane(shape, own, 0));
+                    both.map(|own| self.with_components(own, Number::FLOAT)).map(|own| self.in_plane(shape, own, 0));
                 let class = match shape.dim {
                     Dim::Dim3D => "gradient3d",
                     Dim::Cube => "gradientcube",
@@ -209,7 +186,7 @@ impl Lower<'_, '_, '_> {
             }
             if let Some(least) = access.min_lod {
                 self.need(Since(22, 22), "min_lod_clamp")?;
-                let least = self.as_components(least, Number::FLOAT);
+                let least = self.with_components(least, Number::FLOAT);
                 args.push(self.option("min_lod_clamp", &[least]));
             }
             args.extend(access.offset.map(|offset| self.offset(shape, offset)));
@@ -225,15 +202,15 @@ impl Lower<'_, '_, '_> {
         let place = self.sample_place(texture, access)?;
         let component = access.value.map_or(Ok(0), |component| self.known(component))?.min(3);
         let Some(swizzle) = self.entry_of(texture) else { return Ok(self.gather_component(&place, access, component)) };
-        let (number, component) = (self.program.number_of(self.expr).with_lanes(4), self.program.uint(component));
+        let (number, component) = (self.result().with_lanes(4), self.program.uint(component));
         let source = self.like_first("spvSwizzleSource", &[swizzle, component]);
         let one = self.program.uint(1);
         let constant = self.program.binary(BinaryOp::Sub, source, one);
-        let constant = self.as_components(constant, number);
+        let constant = self.with_components(constant, number);
         let mut result = self.program.splat(constant, 4);
         for component in 0..4 {
             let (own, gathered) = (self.program.uint(component + 3), self.gather_component(&place, access, component));
-            let (is_chosen, gathered) = (self.program.binary(BinaryOp::Equal, source, own), self.converted(gathered));
+            let (is_chosen, gathered) = (self.program.binary(BinaryOp::Equal, source, own), self.as_result(gathered));
             result = self.program.ternary(is_chosen, gathered, result);
         }
         Ok(result)

@@ -48,7 +48,7 @@ impl Lower<'_, '_, '_> {
             Op::BitReverse => self.plain("reverse_bits"),
             Op::BitCount => {
                 let count = self.like_first("popcount", &[a]);
-                self.converted(count)
+                self.as_result(count)
             }
             Op::BitFieldSExtract | Op::BitFieldUExtract => {
                 let [offset, count] = [b, c].map(|own| self.unsigned(own));
@@ -58,36 +58,27 @@ impl Lower<'_, '_, '_> {
                 let [offset, count] = [c, d].map(|own| self.unsigned(own));
                 self.call("insert_bits", &[a, b, offset, count])
             }
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.extended(op, a, b),
+            Op::IAddCarry | Op::ISubBorrow => {
+                self.with_carry(op, |lower, a, b| lower.program.binary(BinaryOp::Less, a, b))
+            }
+            Op::UMulExtended | Op::SMulExtended => self.extended_product(a, b),
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self.integer_dot(op),
             _ => return Ok(None),
         }))
     }
 
-    /// The low and the high half of a result.
-    fn extended(&mut self, op: Op, a: Expr, b: Expr) -> Expr {
+    /// The low and the high half of a product.
+    fn extended_product(&mut self, a: Expr, b: Expr) -> Expr {
         let [left, right] = [a, b].map(|own| self.program.with_sign(own, Base::Uint));
-        let (low, high) = match op {
-            Op::IAddCarry => {
-                let sum = self.program.binary(BinaryOp::Add, left, right);
-                (sum, self.program.binary(BinaryOp::Less, sum, left))
-            }
-            Op::ISubBorrow => {
-                (self.program.binary(BinaryOp::Sub, left, right), self.program.binary(BinaryOp::Less, left, right))
-            }
-            _ => (self.program.binary(BinaryOp::Mul, left, right), self.like_first("mulhi", &[a, b])),
-        };
-        let half = self.program.part_type(self.ty(), 0);
-        let half = self.program.as_number(half).unwrap_or(Number::UINT);
-        let halves = [low, high].map(|own| self.program.convert(own, half));
-        self.program.construct(self.ty(), &halves)
+        let (low, high) = (self.program.binary(BinaryOp::Mul, left, right), self.like_first("mulhi", &[a, b]));
+        self.program.pair(self.ty(), low, high)
     }
 
     fn integer_dot(&mut self, op: Op) -> Expr {
         let [a, b, accumulator] = self.program.operands(self.expr);
         let first = if matches!(op, Op::UDot | Op::UDotAccSat) { Base::Uint } else { Base::Int };
         let second = if matches!(op, Op::SDot | Op::SDotAccSat) { Base::Int } else { Base::Uint };
-        let result = self.number().with_base(first);
+        let result = self.result().with_base(first);
         let [a, b] = [(a, first), (b, second)].map(|(own, base)| {
             let is_packed = self.program.number_of(own).is_scalar();
             let lanes = if is_packed {
@@ -95,19 +86,14 @@ impl Lower<'_, '_, '_> {
             } else {
                 self.program.with_sign(own, base)
             };
-            self.as_components(lanes, result)
+            self.with_components(lanes, result)
         });
-        let products = self.program.binary(BinaryOp::Mul, a, b);
-        let mut sum = self.program.part(products, 0);
-        for lane in 1..self.program.number_of(products).lanes {
-            let product = self.program.swizzle(products, [lane]);
-            sum = self.program.binary(BinaryOp::Add, sum, product);
-        }
+        let mut sum = self.sum_of_products(a, b);
         if matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat) {
             let accumulator = self.program.convert(accumulator, result);
             sum = self.like_first("addsat", &[sum, accumulator]);
         }
-        self.converted(sum)
+        self.as_result(sum)
     }
 
     /// The number of the lowest or highest bit that is set, or differs from the sign; -1 if there is none.
@@ -128,7 +114,7 @@ impl Lower<'_, '_, '_> {
             self.program.binary(BinaryOp::Sub, last, zeros)
         };
         let position =
-            if number.bits == self.number().bits { position } else { self.program.with_sign(position, Base::Int) };
-        self.converted(position)
+            if number.bits == self.result().bits { position } else { self.program.with_sign(position, Base::Int) };
+        self.as_result(position)
     }
 }

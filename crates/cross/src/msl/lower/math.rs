@@ -68,12 +68,12 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
 impl Lower<'_, '_, '_> {
     pub(super) fn operator(&mut self, op: BinaryOp) -> Expr {
         let [a, b] = self.program.operands(self.expr);
-        let is_exact = self.program[self.expr].flags.has(Flags::PRECISE) && self.number().base == Base::Float;
+        let is_exact = self.program[self.expr].flags.has(Flags::PRECISE) && self.result().base == Base::Float;
         match op {
             BinaryOp::Add if is_exact => self.plain("spvExactAdd"),
             BinaryOp::Sub if is_exact => self.plain("spvExactSub"),
             BinaryOp::Mul if is_exact => self.plain("spvExactMul"),
-            BinaryOp::ShiftLeft | BinaryOp::ShiftRight if !self.number().is_scalar() => {
+            BinaryOp::ShiftLeft | BinaryOp::ShiftRight if !self.result().is_scalar() => {
                 let distance = self.program.convert(b, self.program.number_of(a));
                 self.program.set_arg(self.expr, 1, distance);
                 self.expr
@@ -101,21 +101,8 @@ impl Lower<'_, '_, '_> {
             Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => self.derivative("dfdy")?,
             Op::Fwidth | Op::FwidthFine | Op::FwidthCoarse => self.derivative("fwidth")?,
             Op::Select => self.select(a, b, c),
-            Op::FMod => {
-                let quotient = self.program.binary(BinaryOp::Div, a, b);
-                let whole = self.like_first("floor", &[quotient]);
-                let product = self.program.binary(BinaryOp::Mul, b, whole);
-                self.program.binary(BinaryOp::Sub, a, product)
-            }
-            Op::OuterProduct => {
-                let count = self.number().columns;
-                let column = |lane| {
-                    let factor = self.program.swizzle(b, [lane]);
-                    self.program.binary(BinaryOp::Mul, a, factor)
-                };
-                let columns: Args = (0..count).map(column).collect();
-                self.program.construct(self.ty(), &columns)
-            }
+            Op::FMod => self.float_remainder([a, b], |lower, quotient| Ok(lower.like_first("floor", &[quotient])))?,
+            Op::OuterProduct => self.outer_product(a, b),
             Op::QuantizeToF16 => self.quantize(a),
             Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(op, a, b)?,
@@ -130,9 +117,9 @@ impl Lower<'_, '_, '_> {
 
     /// What is too small for a normal half becomes a zero of its sign.
     fn quantize(&mut self, value: Expr) -> Expr {
-        let number = self.number();
-        let half = self.as_components(value, HALF);
-        let rounded = self.converted(half);
+        let number = self.result();
+        let half = self.with_components(value, HALF);
+        let rounded = self.as_result(half);
         let [zero, above, below] = [0.0, 1.0 / 16384.0, -1.0 / 16384.0].map(|limit| self.program.float(number, limit));
         let is_low = self.program.binary(BinaryOp::Less, rounded, above);
         let is_high = self.program.binary(BinaryOp::Greater, rounded, below);
@@ -149,7 +136,7 @@ impl Lower<'_, '_, '_> {
         }
         let wide = self.program.intern(WIDE);
         let value = if from && !to { self.program.add(Kind::Convert, wide, &[value]) } else { value };
-        let number = if to { WIDE } else { self.number() };
+        let number = if to { WIDE } else { self.result() };
         let value = match op {
             _ if from && to => value,
             Op::Bitcast => self.reinterpret(value, number),
@@ -169,7 +156,7 @@ impl Lower<'_, '_, '_> {
             {
                 return Err(self.program.unsupported("only pointers to elements of one array have a distance"));
             }
-            let (first, second) = (self.converted(first), self.converted(second));
+            let (first, second) = (self.as_result(first), self.as_result(second));
             return Ok(self.program.binary(BinaryOp::Sub, first, second));
         }
         let [a, b] = [a, b].map(|own| if self.program.is_place(own) { self.address(own, "char") } else { own });
@@ -181,7 +168,7 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
-        let ([a, b, c], number) = (self.program.operands(self.expr), self.number());
+        let ([a, b, c], number) = (self.program.operands(self.expr), self.result());
         let is_scalar = self.program.number_of(a).is_scalar();
         Ok(match op {
             GlslOp::Radians | GlslOp::Degrees => {
@@ -198,18 +185,21 @@ impl Lower<'_, '_, '_> {
                 let raised = self.precise("precise::fmax", &[a, b]);
                 self.precise("precise::fmin", &[raised, c])
             }
-            GlslOp::MatrixInverse => self.plain(&format!("spvInverse{}", number.columns)),
+            GlslOp::MatrixInverse => {
+                let name = crate::msl::helpers::define_inverse(self.program, number.columns.into());
+                self.plain(&name)
+            }
             GlslOp::Ldexp => {
-                let exponent = self.as_components(b, Number::INT);
+                let exponent = self.with_components(b, Number::INT);
                 self.call("ldexp", &[a, exponent])
             }
             GlslOp::PackHalf2x16 => {
-                let halves = self.as_components(a, HALF);
+                let halves = self.with_components(a, HALF);
                 self.reinterpret(halves, number)
             }
             GlslOp::UnpackHalf2x16 => {
                 let halves = self.reinterpret(a, HALF.with_lanes(2));
-                self.converted(halves)
+                self.as_result(halves)
             }
             GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => self.split_float(op, a, b),
             GlslOp::SSign => {
@@ -225,8 +215,7 @@ impl Lower<'_, '_, '_> {
                 self.call("abs", &[difference])
             }
             _ => {
-                let name = standard_function(op)
-                    .ok_or_else(|| self.program.unsupported(format_args!("Metal has nothing like {op:?} here")))?;
+                let name = standard_function(op).ok_or_else(|| self.untranslated(format_args!("{op:?}")))?;
                 if !is_scalar || !matches!(op, GlslOp::FaceForward | GlslOp::Reflect | GlslOp::Refract) {
                     return Ok(self.plain_with_ratio(op, name));
                 }
@@ -234,7 +223,7 @@ impl Lower<'_, '_, '_> {
                 for (index, arg) in args.iter_mut().enumerate() {
                     let is_ratio = op == GlslOp::Refract && index == 2;
                     *arg = if is_ratio {
-                        self.converted(*arg)
+                        self.as_result(*arg)
                     } else {
                         self.program.vector(number.with_lanes(2), &[*arg, zero])
                     };
@@ -248,7 +237,7 @@ impl Lower<'_, '_, '_> {
     /// A call with the instruction's operands, of which `refract`'s last may have had another width.
     fn plain_with_ratio(&mut self, op: GlslOp, name: &str) -> Expr {
         if op == GlslOp::Refract {
-            let ratio = self.as_components(self.program.arg(self.expr, 2), self.number());
+            let ratio = self.with_components(self.program.arg(self.expr, 2), self.result());
             self.program.set_arg(self.expr, 2, ratio);
         }
         self.plain(name)
@@ -256,9 +245,9 @@ impl Lower<'_, '_, '_> {
 
     /// A function that Metal has for single precision only.
     fn precise(&mut self, name: &str, args: &[Expr]) -> Expr {
-        let args: Args = args.iter().map(|&arg| self.as_components(arg, Number::FLOAT)).collect();
+        let args: Args = args.iter().map(|&arg| self.with_components(arg, Number::FLOAT)).collect();
         let result = self.like_first(name, &args);
-        self.converted(result)
+        self.as_result(result)
     }
 
     /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
@@ -270,14 +259,7 @@ impl Lower<'_, '_, '_> {
         let first = self.program.intrinsic_with(name, self.program[value].ty, &[value, other], Effects::WRITES);
         self.program.anchor(first);
         let second = self.program.load(other);
-        if matches!(op, GlslOp::Modf | GlslOp::Frexp) {
-            let second = self.program.convert(second, self.program.number_of(place));
-            self.program.store(place, second);
-            return first;
-        }
-        let wanted = self.program.part_type(self.ty(), 1);
-        let second = self.program.convert(second, self.program.as_number(wanted).unwrap_or(number));
-        self.program.construct(self.ty(), &[first, second])
+        self.two_results(first, second, place)
     }
 
     /// The least, greatest or middle of three, as floats, unsigned or signed integers.
@@ -290,6 +272,6 @@ impl Lower<'_, '_, '_> {
             1 => self.like_first("max", &[high, c]),
             _ => self.like_first("clamp", &[c, low, high]),
         };
-        self.converted(result)
+        self.as_result(result)
     }
 }

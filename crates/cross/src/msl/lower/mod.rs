@@ -15,52 +15,50 @@ use super::built_ins::HELPER_THREADS;
 use super::helpers;
 use super::metal::{Metal, Since};
 use crate::error::Result;
-use crate::tree::{Address, Args, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
+use crate::lower::Lowering;
+use crate::tree::{Address, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
 
-/// The lowering of one expression.
-struct Lower<'a, 'm, 'o> {
-    program: &'a mut Program<'m>,
-    metal: &'a mut Metal<'o>,
-    expr: Expr,
-}
+type Lower<'a, 'm, 'o> = crate::lower::Lower<'a, 'm, Metal<'o>>;
 
 pub(super) fn instructions(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
-    program.rewrite(|program, expr| Lower { program, metal, expr }.any())?;
+    crate::lower::instructions(program, metal)?;
     integers::undo_promotions(program)
 }
 
+impl Lowering for Metal<'_> {
+    const NAME: &'static str = "MSL";
+
+    fn any(lower: &mut Lower<'_, '_, '_>) -> Result<Expr> {
+        match lower.program[lower.expr].kind {
+            Kind::Binary(op) => Ok(lower.operator(op)),
+            Kind::Glsl(op) => lower.standard(op),
+            Kind::Ext(ExtInstSet::AmdTrinaryMinMax, number @ 1..=9) => Ok(lower.of_three(number - 1)),
+            Kind::Op(op) => lower.op(
+                op,
+                &[
+                    Lower::arithmetic,
+                    Lower::integer,
+                    Lower::other,
+                    Lower::image_query,
+                    Lower::synchronization,
+                    Lower::group,
+                    Lower::ray,
+                ],
+            ),
+            _ => Ok(lower.expr),
+        }
+    }
+
+    fn image_access(lower: &mut Lower<'_, '_, '_>, access: ImageAccess) -> Result<Expr> {
+        lower.image_access(access)
+    }
+
+    fn define(program: &mut Program<'_>, name: &str) {
+        helpers::define(program, name);
+    }
+}
+
 impl Lower<'_, '_, '_> {
-    fn any(&mut self) -> Result<Expr> {
-        let expr = self.expr;
-        match self.program[expr].kind {
-            Kind::Binary(op) => Ok(self.operator(op)),
-            Kind::Glsl(op) => self.standard(op),
-            Kind::Ext(ExtInstSet::AmdTrinaryMinMax, number @ 1..=9) => Ok(self.of_three(number - 1)),
-            Kind::Op(op) => self.op(op),
-            _ => Ok(expr),
-        }
-    }
-
-    fn op(&mut self, op: Op) -> Result<Expr> {
-        if let Some(access) = ImageAccess::of(self.program, self.expr) {
-            return self.image_access(access);
-        }
-        for family in [
-            Self::arithmetic,
-            Self::integer,
-            Self::other,
-            Self::image_query,
-            Self::synchronization,
-            Self::group,
-            Self::ray,
-        ] {
-            if let Some(lowered) = family(self, op)? {
-                return Ok(lowered);
-            }
-        }
-        Err(self.program.unsupported(format_args!("Metal has nothing like {op}")))
-    }
-
     fn other(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b] = self.program.operands(self.expr);
         Ok(Some(match op {
@@ -82,7 +80,7 @@ impl Lower<'_, '_, '_> {
                 self.call("simd_is_helper_thread", &[])
             }
             Op::EmitMeshTasksEXT => {
-                let Some(grid) = self.metal.context else { return Ok(None) };
+                let Some(grid) = self.dialect.context else { return Ok(None) };
                 let counts = self.program.operands::<3>(self.expr).map(|count| self.unsigned(count));
                 let counts = self.program.vector(Number::UINT.with_lanes(3), &counts);
                 self.method("set_threadgroups_per_grid", self.ty(), &[grid, counts])
@@ -94,7 +92,7 @@ impl Lower<'_, '_, '_> {
 
     /// What the host says of a resource, in the buffer of sizes or of swizzles.
     fn entry_of(&mut self, resource: Expr) -> Option<Expr> {
-        let (array, first) = self.metal.companions.get(&self.program.root(resource)?)?.entry?;
+        let (array, first) = self.dialect.companions.get(&self.program.root(resource)?)?.entry?;
         let place = if self.program[resource].kind == Kind::Load { self.program.arg(resource, 0) } else { resource };
         let (array, mut index) = (self.program.place(array), self.program.uint(first));
         if self.program[place].kind == Kind::Index {
@@ -112,11 +110,11 @@ impl Lower<'_, '_, '_> {
         let [offset, stride] = [array.offset, array.stride(self.program).max(1)].map(|bytes| self.program.uint(bytes));
         let bytes = if array.offset == 0 { size } else { self.program.binary(BinaryOp::Sub, size, offset) };
         let length = self.program.binary(BinaryOp::Div, bytes, stride);
-        Ok(self.converted(length))
+        Ok(self.as_result(length))
     }
 
     fn need(&self, since: Since, what: impl std::fmt::Display) -> Result<()> {
-        self.metal.need(self.program, since, what)
+        self.dialect.need(self.program, since, what)
     }
 
     fn need_fragment(&self, what: &str) -> Result<()> {
@@ -124,37 +122,6 @@ impl Lower<'_, '_, '_> {
             ExecutionModel::Fragment => Ok(()),
             _ => Err(self.program.unsupported(format_args!("Metal has {what} only in fragment functions"))),
         }
-    }
-
-    fn ty(&self) -> Ty {
-        self.program[self.expr].ty
-    }
-
-    fn number(&self) -> Number {
-        self.program.number_of(self.expr)
-    }
-
-    /// What a statement becomes that is left out.
-    fn nothing(&mut self) -> Expr {
-        self.program.bool(false)
-    }
-
-    /// A call with the expression's type and effects.
-    fn call(&mut self, name: &str, args: &[Expr]) -> Expr {
-        helpers::define(self.program, name);
-        self.program.intrinsic_like(self.expr, name, args)
-    }
-
-    /// The same, with the expression's operands too.
-    fn plain(&mut self, name: &str) -> Expr {
-        self.call(name, &self.program.arg_list(self.expr))
-    }
-
-    /// A call that gives `number`, with the expression's effects.
-    fn call_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
-        helpers::define(self.program, name);
-        let ty = self.program.intern(number);
-        self.program.intrinsic_with(name, ty, args, self.program[self.expr].effects)
     }
 
     /// A call without effects that gives `number`.
@@ -186,18 +153,8 @@ impl Lower<'_, '_, '_> {
         self.program.word(text, Ty::default(), Effects::PURE)
     }
 
-    /// A number as the expression's type.
-    fn converted(&mut self, value: Expr) -> Expr {
-        self.program.convert(value, self.number())
-    }
-
-    /// A scalar or vector with other components.
-    fn as_components(&mut self, value: Expr, scalar: Number) -> Expr {
-        self.program.convert(value, scalar.with_lanes(self.program.number_of(value).lanes))
-    }
-
     fn unsigned(&mut self, value: Expr) -> Expr {
-        self.as_components(value, Number::UINT)
+        self.with_components(value, Number::UINT)
     }
 
     /// A value's bits as another type of its size.
@@ -206,7 +163,7 @@ impl Lower<'_, '_, '_> {
         if from == to || from.is_integer() && to.is_integer() && from.bits == to.bits {
             return self.program.convert(value, to);
         }
-        let name = if to.bits == 64 && !self.metal.has(super::types::LONGS) {
+        let name = if to.bits == 64 && !self.dialect.has(super::types::LONGS) {
             "size_t".into()
         } else {
             super::dialect::vector_name(to)
@@ -220,22 +177,9 @@ impl Lower<'_, '_, '_> {
             self.program.ternary(condition, if_true, if_false)
         } else if self.program.number_of(if_true).base == Base::Bool || self.program.current.is_none() {
             // A constant's initializer must not call a function.
-            let lanes = 0..self.program.number_of(condition).lanes;
-            let choose = |lane| {
-                let [condition, if_true, if_false] =
-                    [condition, if_true, if_false].map(|own| self.program.swizzle(own, [lane]));
-                self.program.ternary(condition, if_true, if_false)
-            };
-            let parts: Args = lanes.map(choose).collect();
-            self.program.vector(self.program.number_of(if_true), &parts)
+            self.select_by_lane(condition, if_true, if_false)
         } else {
             self.like_first("select", &[if_false, if_true, condition])
         }
-    }
-
-    /// An operand that Metal can only take into account if it is known.
-    fn known(&self, value: Expr) -> Result<u32> {
-        let bits = self.program.as_literal(value).map(|bits| bits as u32);
-        bits.ok_or_else(|| self.program.unsupported("the operand must be a plain constant"))
     }
 }

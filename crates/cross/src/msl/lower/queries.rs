@@ -17,7 +17,7 @@ impl Lower<'_, '_, '_> {
 
     pub(super) fn image_query(&mut self, op: Op) -> Result<Option<Expr>> {
         let [image, operand] = self.program.operands(self.expr);
-        let texture = self.texture_of(image);
+        let texture = self.program.texture_in(image);
         let result = match op {
             Op::ImageQuerySize => self.size(texture, None)?,
             Op::ImageQuerySizeLod => self.size(texture, Some(operand))?,
@@ -26,7 +26,7 @@ impl Lower<'_, '_, '_> {
             Op::ImageQueryLod => self.level_of_detail(image, operand)?,
             _ => return Ok(None),
         };
-        Ok(Some(self.converted(result)))
+        Ok(Some(self.as_result(result)))
     }
 
     fn size(&mut self, texture: Expr, level: Option<Expr>) -> Result<Expr> {
@@ -46,12 +46,12 @@ impl Lower<'_, '_, '_> {
     fn level_of_detail(&mut self, image: Expr, coordinate: Expr) -> Result<Expr> {
         self.need_fragment("levels of detail")?;
         self.need(Since(22, 23), "calculate_clamped_lod")?;
-        let texture = self.texture_of(image);
-        let (shape, coordinate) = (self.shape_of(texture)?, self.as_components(coordinate, Number::FLOAT));
+        let texture = self.program.texture_in(image);
+        let (shape, coordinate) = (self.shape_of(texture)?, self.with_components(coordinate, Number::FLOAT));
         if !has_levels(shape) {
             // There is one level, and the step from pixel to pixel says which would be read.
             let (width, x) = (self.extent(texture, "get_width", None), self.program.swizzle(coordinate, [0]));
-            let width = self.as_components(width, Number::FLOAT);
+            let width = self.with_components(width, Number::FLOAT);
             let texels = self.program.binary(BinaryOp::Mul, x, width);
             let steps = ["dfdx", "dfdy"].map(|name| self.call_as(name, Number::FLOAT, &[texels]));
             let steps = steps.map(|step| self.like_first("abs", &[step]));

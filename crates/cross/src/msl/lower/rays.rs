@@ -49,7 +49,7 @@ fn query_method(op: Op) -> Option<&'static str> {
 
 impl Lower<'_, '_, '_> {
     pub(super) fn ray(&mut self, op: Op) -> Result<Option<Expr>> {
-        if let Some((name, pipeline)) = pipeline_method(op).zip(self.metal.context) {
+        if let Some((name, pipeline)) = pipeline_method(op).zip(self.dialect.context) {
             return self.call_pipeline(op, name, pipeline).map(Some);
         }
         if op != Op::RayQueryInitializeKHR {
@@ -82,7 +82,7 @@ impl Lower<'_, '_, '_> {
                 // Metal counts none, triangle, box; a candidate is never none.
                 let (kind, none) = (self.program.add(Kind::Convert, uint, &[kind]), self.program.uint(1));
                 let kind = if is_candidate { self.program.binary(BinaryOp::Sub, kind, none) } else { kind };
-                self.converted(kind)
+                self.as_result(kind)
             }
             Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => {
                 let is_clear = self.method(&name, self.ty(), &args);
@@ -90,7 +90,7 @@ impl Lower<'_, '_, '_> {
             }
             _ if is_integer => {
                 let id = self.method(&name, uint, &args);
-                self.converted(id)
+                self.as_result(id)
             }
             _ => self.method(&name, self.ty(), &args),
         })
@@ -112,8 +112,8 @@ impl Lower<'_, '_, '_> {
             let payload = self.program.globals.iter().copied().find(is_it);
             let payload =
                 payload.ok_or_else(|| self.program.error(crate::ErrorKind::Invalid, "no payload has this location"))?;
-            if self.program[payload].class() == Some(classes[1]) && !self.metal.homes.contains_key(&payload) {
-                self.metal.receive(payload, "");
+            if self.program[payload].class() == Some(classes[1]) && !self.dialect.homes.contains_key(&payload) {
+                self.dialect.receive(payload, "");
             }
             args.push(self.program.place(payload));
         }

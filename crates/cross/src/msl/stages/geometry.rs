@@ -3,11 +3,12 @@
 
 use spirv_kit_grammar::{BuiltIn, ExecutionMode, Op, StorageClass};
 
-use super::{Connector, replace_ops, tessellation};
+use super::{Connector, replace_ops};
 use crate::error::Result;
 use crate::msl::MslContents;
 use crate::msl::metal::unsized_array;
 use crate::msl::records::{self, Record, Role};
+use crate::transform::interface::is_per_vertex;
 use crate::tree::{BinaryOp, Expr, Number, Program, Stmt};
 
 const INPUT_VERTICES: [(ExecutionMode, u32); 5] = [
@@ -46,10 +47,10 @@ impl Connector<'_, '_, '_> {
             return Err(self.program.unsupported("Metal has no geometry stage that passes vertices through"));
         }
         let mut inputs = self.declared(StorageClass::Input);
-        inputs.retain(|&var| self.built_in_of(var).is_none_or(tessellation::is_per_vertex));
+        inputs.retain(|&var| self.built_in_of(var).is_none_or(is_per_vertex));
         self.require_arrays(&inputs)?;
         let outputs = self.declared(StorageClass::Output);
-        self.start("kernel ", tessellation::is_per_vertex)?;
+        self.start("kernel ", is_per_vertex)?;
         let [size, invocations, room, slots] =
             [size, invocations.unwrap_or(1), room, room.saturating_mul(2)].map(|n| self.program.uint(n));
         let (thread, count) = (self.value(BuiltIn::GlobalInvocationId)?, self.indirect_count());

@@ -6,6 +6,7 @@ use super::{Connector, emit_barrier, replace_ops};
 use crate::error::Result;
 use crate::msl::metal::{Since, Template};
 use crate::msl::records::{Record, Role};
+use crate::transform::interface::is_per_vertex;
 use crate::tree::{BinaryOp, Expr, Number, Program, Stmt, Storage, Ty, Var};
 
 const TOPOLOGIES: [(ExecutionMode, &str, BuiltIn); 3] = [
@@ -48,7 +49,7 @@ impl Connector<'_, '_, '_> {
             outputs.iter().partition(|&&var| self.built_in_of(var) == Some(index_built_in));
         let (per_primitive, per_vertex): (Vec<Var>, Vec<Var>) = members.iter().partition(|&&var| {
             self.program[var].decorations.has(Decoration::PerPrimitiveEXT)
-                || self.built_in_of(var).is_some_and(|built_in| !super::tessellation::is_per_vertex(built_in))
+                || self.built_in_of(var).is_some_and(|built_in| !is_per_vertex(built_in))
         });
         let mut fields = self.fields_with_built_ins(&per_vertex, Role::Varyings)?;
         self.ensure_position(&mut fields);

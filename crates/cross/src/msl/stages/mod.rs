@@ -94,10 +94,7 @@ impl Connector<'_, '_, '_> {
             inputs.into_iter().partition(|&var| self.built_in_of(var).is_none_or(&keeps));
         built_ins::receive(self.program, self.metal, &built_ins, is_per_sample)?;
         self.program.origin = Some(self.program.entry.origin);
-        if let Some(&stray) = others
-            .first()
-            .filter(|_| matches!(self.program.entry.stage, Stage::GLCompute | Stage::TaskEXT | Stage::MeshEXT))
-        {
+        if let Some(&stray) = others.first().filter(|_| self.program.entry.has_workgroups()) {
             self.program.blame(self.program[stray].id);
             return Err(self.program.error(crate::ErrorKind::Invalid, "this stage has no inputs but built-ins"));
         }

@@ -8,13 +8,10 @@ use crate::msl::built_ins::{self, has_triangles};
 use crate::msl::metal::{Template, unsized_array};
 use crate::msl::records::{self, Field, Piece, Record, Role};
 use crate::msl::{MslContents, MslPlatform};
+use crate::transform::interface::is_per_vertex;
 use crate::tree::{Base, BinaryOp, Expr, Length, Number, Program, Stmt, Storage, Type, Var};
 
 const LEVELS: [BuiltIn; 2] = [BuiltIn::TessLevelOuter, BuiltIn::TessLevelInner];
-
-pub(super) fn is_per_vertex(built_in: BuiltIn) -> bool {
-    matches!(built_in, BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance)
-}
 
 /// How many outer and inner levels the domain has.
 fn level_counts(program: &Program<'_>) -> [u32; 2] {

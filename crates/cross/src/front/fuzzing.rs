@@ -1,0 +1,79 @@
+//! Options that a fuzzer's bytes choose.
+
+use spirv_kit_grammar::TargetEnv;
+
+use super::{Environment, Optimization, Options, Target};
+use crate::MslPlatform;
+
+/// Versions that differ in what they can say, and whether each is ES.
+const GLSL_VERSIONS: [(u32, bool); 8] =
+    [(100, true), (300, true), (310, true), (120, false), (150, false), (330, false), (430, false), (460, false)];
+const MSL_VERSIONS: [u32; 8] = [10200, 20000, 20100, 20200, 20400, 30000, 30100, 30200];
+
+const SHADER_MODELS: [u32; 8] = [30, 40, 50, 51, 60, 62, 65, 68];
+
+impl Options {
+    /// Options as a fuzzer's byte chooses them. Every value gives options that work, and validation stays on.
+    pub fn from_fuzz_byte(byte: u8) -> Self {
+        let (vulkan, web) = (Environment::Known(TargetEnv::Vulkan1_1), Environment::WebGpu);
+        let pairs = [[None; 2], [Some(vulkan); 2], [Some(vulkan), Some(web)], [Some(web), Some(vulkan)]];
+        let levels = [Optimization::None, Optimization::Light, Optimization::Performance, Optimization::Size];
+        let [source_env, target_env] = pairs[usize::from(byte & 3)];
+        let optimization = levels[usize::from(byte >> 2 & 3)];
+        Self { source_env, target_env, optimization, robust_buffer_access: byte & 16 != 0, ..Self::default() }
+    }
+}
+
+impl Target {
+    /// Sets the options as a fuzzer's bytes choose them. Every value gives options that work.
+    pub fn set_from_fuzz_bytes(&mut self, [shared, version, switches]: [u8; 3]) {
+        let bits = |byte: u8| -> [bool; 8] { std::array::from_fn(|index| byte >> index & 1 != 0) };
+        let common = self.common_mut();
+        [common.remove_unused_variables, common.line_directives, common.flip_vertex_y, common.fixup_clip_space, ..] =
+            bits(shared);
+        match self {
+            Self::Glsl(options) => {
+                let (number, es) = GLSL_VERSIONS[usize::from(version) % GLSL_VERSIONS.len()];
+                (options.version, options.es) = (Some(number), Some(es));
+                [
+                    options.vulkan_semantics,
+                    options.separate_shader_objects,
+                    options.flatten_uniform_buffers,
+                    options.flatten_multidimensional_arrays,
+                    options.push_constants_as_uniform_buffer,
+                    ..,
+                ] = bits(switches);
+                options.vulkan_semantics &= number >= 310;
+            }
+            Self::Hlsl(options) => {
+                options.shader_model = SHADER_MODELS[usize::from(version) % SHADER_MODELS.len()];
+                [
+                    options.point_size_compat,
+                    options.point_coord_compat,
+                    options.enable_16bit_types,
+                    options.force_storage_buffer_as_uav,
+                    options.nonzero_base_vertex_and_instance,
+                    ..,
+                ] = bits(switches);
+                options.enable_16bit_types &= options.shader_model >= 62;
+            }
+            Self::Msl(options) => {
+                options.version = MSL_VERSIONS[usize::from(version) % MSL_VERSIONS.len()];
+                let is_ios;
+                [
+                    is_ios,
+                    options.argument_buffers,
+                    options.swizzle_texture_samples,
+                    options.pad_fragment_output,
+                    options.capture_output,
+                    options.domain_lower_left,
+                    options.point_size_built_in,
+                    ..,
+                ] = bits(switches);
+                options.platform = if is_ios { MslPlatform::Ios } else { MslPlatform::MacOs };
+                options.argument_buffers &= options.version >= 20000;
+            }
+            Self::Vulkan(_) => {}
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! What a host chooses.
+
+use crate::CommonOptions;
+
+/// How to write GLSL.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct GlslOptions {
+    /// The options that every target has.
+    pub common: CommonOptions,
+    /// The number after `#version`. By default it is that of the module's `OpSource`, or else 450.
+    pub version: Option<u32>,
+    /// Whether to write ESSL. By default a set `version` means desktop GLSL, and otherwise `OpSource` decides.
+    pub es: Option<bool>,
+    /// Uses descriptor sets, push constants, separate samplers and the rest of `GL_KHR_vulkan_glsl`.
+    pub vulkan_semantics: bool,
+    /// Redeclares `gl_PerVertex`, and gives varyings their locations in any version that can have them.
+    pub separate_shader_objects: bool,
+    /// Turns each uniform buffer and block of push constants into an array of `vec4`, `ivec4` or `uvec4`.
+    pub flatten_uniform_buffers: bool,
+    /// Turns `a[2][3]` into `a[6]`.
+    pub flatten_multidimensional_arrays: bool,
+    /// Writes push constants as a uniform buffer.
+    pub push_constants_as_uniform_buffer: bool,
+    /// Leaves out bindings below GLSL 420, and does not ask for `GL_ARB_shading_language_420pack`.
+    pub no_420pack_extension: bool,
+}

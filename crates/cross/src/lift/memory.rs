@@ -1,0 +1,132 @@
+//! Variables, pointers and loads. A logical pointer becomes the place that it points to.
+
+use spirv_kit_grammar::{Decoration, Effects, MemoryAccess, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef};
+
+use super::Lifter;
+use crate::error::Result;
+use crate::tree::{BinaryOp, Expr, Kind, Storage, Type};
+
+impl<'m> Lifter<'m> {
+    pub(super) fn is_address(&self, ty: Id) -> bool {
+        let class = self.module.storage_class(ty);
+        class == Some(StorageClass::PhysicalStorageBuffer)
+            || self.has_buffer_addresses && class == Some(StorageClass::StorageBuffer)
+    }
+
+    /// The place that the pointer `id` points to.
+    pub(super) fn place(&mut self, id: Id) -> Result<Expr> {
+        let expr = self.operand(id)?;
+        match self.program.type_of(expr) {
+            _ if self.program.is_place(expr) || self.program[expr].kind == Kind::Op(Op::ImageTexelPointer) => Ok(expr),
+            Type::Pointer(pointee) => Ok(self.program.add(Kind::Deref, pointee, &[expr])),
+            _ => Err(self.program.unsupported(format_args!("the pointer {id} does not lead to one known variable"))),
+        }
+    }
+
+    pub(super) fn access_chain(&mut self, mut place: Expr, indices: &[Id]) -> Result<Expr> {
+        for &id in indices {
+            let index = self.value(id)?;
+            place = match self.program.as_literal(index) {
+                Some(index) => self.part(place, index as u32)?,
+                None if matches!(self.program.type_of(place), Type::Struct(_) | Type::Void) => {
+                    return Err(self.invalid("a member's index must be a constant"));
+                }
+                None => self.program.element(place, index),
+            };
+        }
+        Ok(place)
+    }
+
+    /// The place that lies `steps` elements from what the pointer `base` points to.
+    pub(super) fn neighbour(&mut self, base: Id, steps: Id) -> Result<Expr> {
+        let (place, steps) = (self.place(base)?, self.value(steps)?);
+        let pointer_type = self.module.type_of(base);
+        if self.program.as_literal(steps) == Some(0) {
+            Ok(place)
+        } else if self.is_address(pointer_type) {
+            let stride = self.annotations.of(pointer_type).get(Decoration::ArrayStride).unwrap_or(0);
+            let pointer = self.value(base)?;
+            let moved = self.program.offset_address(pointer, steps, stride, self.program[pointer].ty);
+            Ok(self.program.add(Kind::Deref, self.program[place].ty, &[moved]))
+        } else if self.program[place].kind == Kind::Index {
+            let [array, index] = self.program.operands(place);
+            let start = self.program.convert(index, self.program.number_of(steps));
+            let is_first = self.program.as_literal(start) == Some(0);
+            let index = if is_first { steps } else { self.program.binary(BinaryOp::Add, start, steps) };
+            Ok(self.program.element(array, index))
+        } else {
+            Err(self.program.unsupported("only a pointer to an element of an array can be moved"))
+        }
+    }
+
+    /// One of two places that differ only in their indices.
+    pub(super) fn select_place(&mut self, condition: Expr, left: Expr, right: Expr) -> Result<Expr> {
+        let ([left_base, left_index], [right_base, right_index]) =
+            (self.program.operands(left), self.program.operands(right));
+        match self.program[left].kind {
+            _ if left == right => Ok(left),
+            kind @ Kind::Member(index) if kind == self.program[right].kind => {
+                self.select_place(condition, left_base, right_base).and_then(|base| self.part(base, index))
+            }
+            Kind::Index if self.program[right].kind == Kind::Index => {
+                let base = self.select_place(condition, left_base, right_base)?;
+                let right_index = self.program.convert(right_index, self.program.number_of(left_index));
+                let index = self.program.ternary(condition, left_index, right_index);
+                Ok(self.program.element(base, index))
+            }
+            _ => Err(self.program.unsupported("pointers can be chosen between only if they lead into the same array")),
+        }
+    }
+
+    /// Under Vulkan's memory model each access says what shading languages say of the variable.
+    pub(super) fn note_access(&mut self, place: Expr, access: MemoryAccess) {
+        if access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible)
+            && let Some(var) =
+                self.program.root(place).filter(|&var| self.program[var].class() == Some(StorageClass::StorageBuffer))
+        {
+            self.program[var].decorations.set(Decoration::Coherent, 0);
+        }
+    }
+
+    /// No variable in a function can hold a handle. One that is given a single handle stands for that.
+    pub(super) fn keep_handle(&mut self, place: Expr, handle: Id) -> Result<()> {
+        let handle = self.value(handle)?;
+        let is_local = matches!(self.program[place].kind, Kind::Var(var) if self.program[var].is_local());
+        if !is_local || self.handles.insert(place, handle).is_some() {
+            return Err(self
+                .program
+                .unsupported("a variable that holds a handle must be local, and be written only once"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, inst: InstRef<'m>) -> Result<Expr> {
+        let place = self.place(inst.id_at(0))?;
+        if let Some(&handle) = self.handles.get(&place) {
+            return Ok(handle);
+        }
+        if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) {
+            return Err(self.program.unsupported("a logical pointer cannot be kept in a variable"));
+        }
+        let load = self.program.load(place);
+        self.note_access(place, inst.enum_at(1));
+        if inst.enum_at::<MemoryAccess>(1).contains(MemoryAccess::Volatile)
+            && !self.program.is_opaque(self.program[load].ty)
+        {
+            self.program[load].effects = Effects::READS | Effects::WRITES;
+        }
+        Ok(load)
+    }
+
+    pub(super) fn local_variable(&mut self, inst: InstRef<'m>) -> Result<Expr> {
+        let ty = self.ty(self.module.pointee(inst.ty()).unwrap_or_default());
+        let var = self.variable(inst.id(), ty, Storage::Local);
+        let place = self.program.place(var);
+        if let Some(initializer) = inst.id_at(1).present() {
+            let value = self.value(initializer)?;
+            self.program.store(place, value);
+        }
+        Ok(place)
+    }
+}

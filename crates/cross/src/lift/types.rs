@@ -1,0 +1,141 @@
+//! Types.
+
+use spirv_kit_grammar::{Decoration, Op, StorageClass};
+use spirv_kit_ir::{self as ir, Id, InstRef};
+
+use super::{Integers, Lifter};
+use crate::ErrorKind;
+use crate::error::Result;
+use crate::tree::{Base, Image, Length, Member, Number, StructDef, Ty, Type};
+
+/// How deep types may nest; the limit that SPIR-V sets for structures.
+const MAX_TYPE_DEPTH: u16 = 255;
+
+impl<'m> Lifter<'m> {
+    /// The type `id`. A logical pointer type gives what it points to.
+    pub(super) fn ty(&mut self, id: Id) -> Ty {
+        self.types[id].unwrap_or_else(|| self.forward_type(id, MAX_TYPE_DEPTH))
+    }
+
+    fn forward_type(&mut self, id: Id, allowance: u16) -> Ty {
+        if let Some(known) = self.types[id] {
+            return known;
+        }
+        let ty = match self.module.ty(id) {
+            _ if id == Id::NONE => return Ty::default(),
+            ir::Type::Struct { .. } => {
+                let (name, decorations) = (self.program.source_names[id], self.annotations.of(id));
+                self.program.add_struct(StructDef { id, name, decorations, members: Vec::new() })
+            }
+            ir::Type::Pointer { pointee, .. } if allowance > 0 => {
+                let pointee = self.forward_type(pointee, allowance - 1);
+                if self.is_address(id) { self.program.intern(Type::Pointer(pointee)) } else { pointee }
+            }
+            ir::Type::Array { element, .. } | ir::Type::RuntimeArray { element } if allowance > 0 => {
+                let element = self.forward_type(element, allowance - 1);
+                let stride = self.annotations.of(id).get(Decoration::ArrayStride).unwrap_or(0);
+                let array = self.length(id).map(|length| Type::Array { element, length, stride });
+                self.program.intern(array.unwrap_or(Type::Unknown(id)))
+            }
+            other => {
+                let ty = self.simple_type(other).unwrap_or(Type::Unknown(id));
+                self.program.intern(ty)
+            }
+        };
+        self.types[id] = Some(ty);
+        ty
+    }
+
+    fn length(&self, array: Id) -> Option<Length> {
+        let ir::Type::Array { length, .. } = self.module.ty(array) else { return Some(Length::Runtime) };
+        let fixed = self.module.u32_value(length).map(Length::Fixed);
+        fixed.or_else(|| self.program.as_variable(self.values[length]?).map(Length::Constant))
+    }
+
+    fn simple_type(&self, ty: ir::Type<'_>) -> Option<Type> {
+        let known = |id: Id| Some(self.program[self.types[id]?]);
+        let number = |id: Id| self.program.as_number(self.types[id]?);
+        let width = |bits: u32| matches!(bits, 8 | 16 | 32 | 64).then_some(bits as u8);
+        let count = |count: u32| (2..=4).contains(&count).then_some(count as u8);
+        Some(match ty {
+            ir::Type::Void => Type::Void,
+            ir::Type::Bool => Number::BOOL.into(),
+            ir::Type::Int { width: bits, signed } => Number::scalar(
+                if signed || self.integers == Integers::AllSigned { Base::Int } else { Base::Uint },
+                width(bits)?,
+            )
+            .into(),
+            ir::Type::Float { width: bits, encoding } => {
+                Number::scalar(encoding.map_or(Base::Float, Base::Encoded), width(bits)?).into()
+            }
+            ir::Type::Vector { element, count: lanes } => number(element)?.with_lanes(count(lanes)?).into(),
+            ir::Type::Matrix { column, count: columns } => {
+                Number { columns: count(columns)?, ..number(column).filter(|column| !column.is_scalar())? }.into()
+            }
+            ir::Type::Image(image) => Type::Image(Image {
+                texel: number(image.sampled_type)?,
+                dim: image.dim,
+                depth: image.depth == 1,
+                arrayed: image.arrayed != 0,
+                multisampled: image.multisampled != 0,
+                storage: image.sampled == 2,
+                format: image.format,
+            }),
+            ir::Type::Sampler => Type::Sampler { comparison: false },
+            ir::Type::SampledImage { image } => {
+                let Type::Image(image) = known(image)? else { return None };
+                Type::SampledImage(image)
+            }
+            ir::Type::CooperativeMatrix { element, scope, rows, columns, usage } => {
+                let [scope, rows, columns, usage] = [scope, rows, columns, usage?].map(|id| self.values[id]);
+                Type::CooperativeMatrix { element: number(element)?, shape: [scope?, rows?, columns?, usage?] }
+            }
+            ir::Type::Other(Op::TypeAccelerationStructureKHR) => Type::AccelerationStructure,
+            ir::Type::Other(Op::TypeRayQueryKHR) => Type::RayQuery,
+            _ => return None,
+        })
+    }
+
+    pub(super) fn declare_type(&mut self, inst: InstRef<'m>) -> Result<()> {
+        let id = inst.id();
+        let parts = match inst.op() {
+            Op::TypeFunction => return Ok(()),
+            Op::TypeStruct => inst.ids_from(0),
+            Op::TypeArray | Op::TypeRuntimeArray => inst.ids_from(0).get(..1).unwrap_or_default(),
+            _ => &[],
+        };
+        let mut depth = 1;
+        for &part in parts {
+            let is_address = self.module.storage_class(part) == Some(StorageClass::PhysicalStorageBuffer);
+            if self.type_depths[part] == 0 && !is_address {
+                return Err(self.invalid(format_args!("{part} is not a type that was declared before")));
+            }
+            depth = depth.max(self.type_depths[part] + 1);
+        }
+        if inst.op() == Op::TypePointer && inst.enum_at::<StorageClass>(0) != StorageClass::PhysicalStorageBuffer {
+            depth = self.type_depths[inst.id_at(1)];
+        }
+        if depth > MAX_TYPE_DEPTH {
+            return Err(self
+                .program
+                .error(ErrorKind::Limit, format_args!("types nest more than {MAX_TYPE_DEPTH} deep")));
+        }
+        self.type_depths[id] = depth;
+        let ty = self.ty(id);
+        if let Some(handle) = self.program.as_struct(ty).filter(|_| inst.op() == Op::TypeStruct) {
+            let member = |(&part, index)| Member {
+                name: self.annotations.member_name(id, index),
+                ty: self.ty(part),
+                ..Member::default()
+            };
+            let mut members: Vec<Member> = parts.iter().zip(0..).map(member).collect();
+            for (index, decoration, value) in self.annotations.of_members(id) {
+                if let Some(member) = members.get_mut(index as usize) {
+                    member.decorations.set(decoration, value);
+                }
+            }
+            self.program[handle].members = members;
+        }
+        Ok(())
+    }
+}

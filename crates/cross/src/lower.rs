@@ -1,0 +1,209 @@
+//! What the targets share in turning the instructions that are left into their own functions.
+//!
+//! Each target adds its methods to a [`Lower`] of its dialect, in its folder `lower`.
+
+use spirv_kit_grammar::{MemorySemantics, Op, Scope};
+
+use crate::error::Result;
+use crate::transform::interface::with_indices;
+use crate::tree::{Args, Base, BinaryOp, Expr, ImageAccess, Kind, Number, Program, Ty, Var};
+
+/// The lowering of one expression.
+pub(crate) struct Lower<'a, 'm, D> {
+    pub(crate) program: &'a mut Program<'m>,
+    pub(crate) dialect: &'a mut D,
+    pub(crate) expr: Expr,
+}
+
+/// Lowers the core instructions of one subject, and gives `None` for all others.
+pub(crate) type Family<'a, 'm, D> = fn(&mut Lower<'a, 'm, D>, Op) -> Result<Option<Expr>>;
+
+/// A target's part in lowering.
+pub(crate) trait Lowering: Sized {
+    /// The language, as errors name it.
+    const NAME: &str;
+
+    /// What an expression becomes: itself, to keep it.
+    fn any(lower: &mut Lower<'_, '_, Self>) -> Result<Expr>;
+
+    /// The same for an instruction that samples, fetches, gathers, reads or writes texels.
+    fn image_access(lower: &mut Lower<'_, '_, Self>, access: ImageAccess) -> Result<Expr>;
+
+    /// Is told of each function that is called, in case the output has to define it.
+    fn define(_program: &mut Program<'_>, _name: &str) {}
+}
+
+/// Lowers every expression in use.
+pub(crate) fn instructions<D: Lowering>(program: &mut Program<'_>, dialect: &mut D) -> Result<()> {
+    program.rewrite(|program, expr| match program[expr].kind {
+        // Most expressions are one of these, which every target has.
+        Kind::Literal(_) | Kind::Var(_) | Kind::Load | Kind::Swizzle(_) | Kind::Construct => Ok(expr),
+        _ => D::any(&mut Lower { program, dialect, expr }),
+    })
+}
+
+impl<'a, 'm, D: Lowering> Lower<'a, 'm, D> {
+    /// A core instruction, by the first of the families that knows it.
+    pub(crate) fn op(&mut self, op: Op, families: &[Family<'a, 'm, D>]) -> Result<Expr> {
+        if let Some(access) = ImageAccess::of(self.program, self.expr) {
+            return D::image_access(self, access);
+        }
+        families.iter().find_map(|family| family(self, op).transpose()).unwrap_or_else(|| Err(self.untranslated(op)))
+    }
+
+    #[cold]
+    pub(crate) fn untranslated(&self, what: impl std::fmt::Display) -> crate::Error {
+        self.program.unsupported(format_args!("{what} has no translation to {}", D::NAME))
+    }
+
+    pub(crate) fn ty(&self) -> Ty {
+        self.program[self.expr].ty
+    }
+
+    pub(crate) fn result(&self) -> Number {
+        self.program.number_of(self.expr)
+    }
+
+    /// A number as the expression's type.
+    pub(crate) fn as_result(&mut self, value: Expr) -> Expr {
+        self.program.convert(value, self.result())
+    }
+
+    /// A scalar or vector with other components.
+    pub(crate) fn with_components(&mut self, value: Expr, scalar: Number) -> Expr {
+        self.program.convert(value, scalar.with_lanes(self.program.number_of(value).lanes))
+    }
+
+    /// A scalar or vector with 32 bits of a kind in each lane.
+    pub(crate) fn with_32_bits(&mut self, value: Expr, base: Base) -> Expr {
+        self.with_components(value, Number::scalar(base, 32))
+    }
+
+    /// What an instruction becomes that leaves no statement.
+    pub(crate) fn nothing(&mut self) -> Expr {
+        self.program.bool(true)
+    }
+
+    /// A call with the expression's type and effects.
+    pub(crate) fn call(&mut self, name: &str, args: &[Expr]) -> Expr {
+        D::define(self.program, name);
+        self.program.intrinsic_like(self.expr, name, args)
+    }
+
+    /// The same, with the expression's operands too.
+    pub(crate) fn plain(&mut self, name: &str) -> Expr {
+        self.call(name, &self.program.arg_list(self.expr))
+    }
+
+    /// A call that gives `number`, with the expression's effects.
+    pub(crate) fn call_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
+        D::define(self.program, name);
+        let ty = self.program.intern(number);
+        self.program.intrinsic_with(name, ty, args, self.program[self.expr].effects)
+    }
+
+    /// An operand that the target can only take into account if it is known.
+    pub(crate) fn known(&self, value: Expr) -> Result<u32> {
+        let bits = self.program.as_literal(value);
+        bits.map(|bits| bits as u32).ok_or_else(|| self.program.unsupported("the operand must be a plain constant"))
+    }
+
+    /// Whether every lane is a literal zero.
+    pub(crate) fn is_zero(&self, value: Expr) -> bool {
+        let is_built = self.program[value].kind == Kind::Construct && self.program.is_constant(value);
+        self.program.as_literal(value) == Some(0)
+            || is_built && self.program.args(value).iter().all(|&part| self.is_zero(part))
+    }
+
+    /// Chooses between two vectors with a `?:` for each lane.
+    pub(crate) fn select_by_lane(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
+        self.program
+            .by_lane(&[condition, if_true, if_false], |program, parts| program.ternary(parts[0], parts[1], parts[2]))
+    }
+
+    /// The matrix with a column of `a` times each lane of `b`.
+    pub(crate) fn outer_product(&mut self, a: Expr, b: Expr) -> Expr {
+        let count = self.result().columns;
+        let column = |lane| {
+            let factor = self.program.swizzle(b, [lane]);
+            self.program.binary(BinaryOp::Mul, a, factor)
+        };
+        let columns: Args = (0..count).map(column).collect();
+        self.program.construct(self.ty(), &columns)
+    }
+
+    pub(crate) fn sum_of_products(&mut self, a: Expr, b: Expr) -> Expr {
+        let products = self.program.binary(BinaryOp::Mul, a, b);
+        let first = self.program.swizzle(products, [0]);
+        (1..self.program.number_of(a).lanes).fold(first, |sum, lane| {
+            let product = self.program.swizzle(products, [lane]);
+            self.program.binary(BinaryOp::Add, sum, product)
+        })
+    }
+
+    /// `a - b * round(a / b)`
+    pub(crate) fn float_remainder(
+        &mut self,
+        [a, b]: [Expr; 2],
+        round: impl FnOnce(&mut Self, Expr) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let quotient = self.program.binary(BinaryOp::Div, a, b);
+        let whole = round(self, quotient)?;
+        let product = self.program.binary(BinaryOp::Mul, b, whole);
+        Ok(self.program.binary(BinaryOp::Sub, a, product))
+    }
+
+    /// `OpIAddCarry` or `OpISubBorrow`. `less` compares lane by lane.
+    pub(crate) fn with_carry(&mut self, op: Op, less: impl FnOnce(&mut Self, Expr, Expr) -> Expr) -> Expr {
+        let [a, b] = self.program.operands(self.expr);
+        let low = self.program.binary(if op == Op::IAddCarry { BinaryOp::Add } else { BinaryOp::Sub }, a, b);
+        let carries = if op == Op::IAddCarry { less(self, low, a) } else { less(self, a, b) };
+        self.program.pair(self.ty(), low, carries)
+    }
+
+    /// The result of `modf` or `frexp`: a structure of both numbers, or the first, with the second stored at `place`.
+    pub(crate) fn two_results(&mut self, first: Expr, second: Expr, place: Expr) -> Expr {
+        if self.program.is_aggregate(self.ty()) {
+            return self.program.pair(self.ty(), first, second);
+        }
+        let second = self.program.convert(second, self.program.number_of(place));
+        self.program.anchor(first);
+        self.program.store(place, second);
+        first
+    }
+
+    /// An atomic operation that orders no other access, between the barriers that its semantics ask for.
+    pub(crate) fn between_barriers(
+        &mut self,
+        barrier: impl Fn(&mut Self, Scope, MemorySemantics) -> Result<()>,
+        atomic: impl FnOnce(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
+        let [_, scope, semantics] = self.program.operands(self.expr);
+        let scope = self.known(scope).map_or(Scope::Device, Scope);
+        let semantics = MemorySemantics(self.known(semantics).unwrap_or(u32::MAX));
+        let both = MemorySemantics::AcquireRelease | MemorySemantics::SequentiallyConsistent;
+        if semantics.intersects(both | MemorySemantics::Release) {
+            barrier(self, scope, semantics)?;
+        }
+        let result = atomic(self)?;
+        if semantics.intersects(both | MemorySemantics::Acquire) {
+            self.program.anchor(result);
+            barrier(self, scope, semantics)?;
+        }
+        Ok(result)
+    }
+
+    /// The sampler in a sampled image. `beside` gives the variable for that of a combined image sampler.
+    pub(crate) fn sampler_in(&mut self, image: Expr, beside: impl FnOnce(&D, Var) -> Option<Var>) -> Result<Expr> {
+        let [place, sampler] = self.program.operands(image);
+        if self.program[image].kind == Kind::Op(Op::SampledImage) {
+            return Ok(sampler);
+        }
+        let Some(samplers) = self.program.root(image).and_then(|var| beside(self.dialect, var)) else {
+            return Err(self.program.unsupported("a combined image sampler must be a variable of its own"));
+        };
+        let samplers = self.program.place(samplers);
+        let own = with_indices(self.program, samplers, place);
+        Ok(self.program.load(own))
+    }
+}
