@@ -61,10 +61,9 @@ enum Task {
     Headers,
     /// Run damaged corpus modules through every command, under limits on memory, time and stack.
     Damage(damage::Arguments),
-    /// Time our tools beside their peers, and draw the README's chart.
     /// Run the coverage-guided fuzz targets.
     Guided(guided::Arguments),
-    /// Time our tools beside the reference's.
+    /// Time our tools beside their peers, and draw the README's chart.
     Bench(bench::Arguments),
     /// Check that time grows no faster than the input.
     Scaling(bench::Arguments),

@@ -32,7 +32,7 @@ pub fn build_combined_image_samplers(
     module: &mut Module,
     options: &CommonOptions,
 ) -> Result<Vec<CombinedImageSampler>, Error> {
-    let mut program = crate::lift::lift(module, options)?;
+    let mut program = crate::lift::lift(module, options, crate::lift::Language::SHADING)?;
     let pairs = combine(&mut program, &options.combined_image_samplers)?;
     let mut list = options.combined_image_samplers.clone();
     let mut editor = Editor::new(module.clone());

@@ -21,7 +21,7 @@
 // A target is a folder with a list of transforms and a printer that decides nothing; `glsl/mod.rs` is the model.
 //
 // 1. `lift::lift` gives a `tree::Program`: one entry point, structured statements, and typed expressions in which
-//    every instruction without a form of its own is still a `Kind::Op` with the specification's operands. Phis are
+//    arithmetic is operators, and every instruction without a form of its own is still a `Kind::Op` with the specification's operands. Phis are
 //    variables already, and a function that was passed a global is a copy that names the global itself.
 // 2. Run the shared transforms that the target needs (`transform/`), then its own. Most are one call of
 //    `Program::rewrite` or `Program::rewrite_statements`, which turn each `Kind::Op` into operators, `Kind::Intrinsic`,
@@ -32,6 +32,7 @@
 // 4. Implement `print::Dialect` (type names, literals), print the global declarations that `Usage` lists, and call
 //    `Printer::body` for each function. A `Kind::Op` that is left becomes an error that names its instruction.
 
+mod collections;
 mod combined_samplers;
 mod error;
 #[cfg(feature = "front")]

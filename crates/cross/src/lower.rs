@@ -110,7 +110,7 @@ impl<'a, 'm, D: Lowering> Lower<'a, 'm, D> {
 
     /// Whether every lane is a literal zero.
     pub(crate) fn is_zero(&self, value: Expr) -> bool {
-        let is_built = self.program[value].kind == Kind::Construct && self.program.is_constant(value);
+        let is_built = matches!(self.program[value].kind, Kind::Construct) && self.program.is_constant(value);
         self.program.as_literal(value) == Some(0)
             || is_built && self.program.args(value).iter().all(|&part| self.is_zero(part))
     }
@@ -196,7 +196,7 @@ impl<'a, 'm, D: Lowering> Lower<'a, 'm, D> {
     /// The sampler in a sampled image. `beside` gives the variable for that of a combined image sampler.
     pub(crate) fn sampler_in(&mut self, image: Expr, beside: impl FnOnce(&D, Var) -> Option<Var>) -> Result<Expr> {
         let [place, sampler] = self.program.operands(image);
-        if self.program[image].kind == Kind::Op(Op::SampledImage) {
+        if matches!(self.program[image].kind, Kind::Op(Op::SampledImage)) {
             return Ok(sampler);
         }
         let Some(samplers) = self.program.root(image).and_then(|var| beside(self.dialect, var)) else {

@@ -81,8 +81,8 @@ extern "C" fn shaderc_spvc_add_msl_resource_binding(context: Option<&mut Context
         let stage = Some(meaning(&STAGES, stage, "stage")?);
         options.bindings.retain(|old| (old.stage, old.set, old.binding) != (stage, set, binding));
         let mut chosen = MslBinding::new(set, binding, buffer);
-(chosen.stage, chosen.texture, chosen.sampler) = (stage, texture, sampler);
-options.bindings.push(chosen);
+        (chosen.stage, chosen.texture, chosen.sampler) = (stage, texture, sampler);
+        options.bindings.push(chosen);
         Ok(())
     })
 }

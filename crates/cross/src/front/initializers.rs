@@ -1,6 +1,6 @@
 //! WebGPU wants every variable initialized where it is declared. Towards Vulkan, initializers become stores.
 
-use hashbrown::HashSet;
+use crate::collections::HashSet;
 use spirv_kit_grammar::{Capability, ExecutionModel, Op, StorageClass};
 use spirv_kit_ir::view::Variable;
 use spirv_kit_ir::{At, Block, Editor, Id, IdMap, InstRef, Module, Section, Type};
@@ -71,8 +71,8 @@ impl Pass for InitializersToStores {
         for block in cx.functions().filter_map(|function| cx.entry_block(function)) {
             stores.push((block, cx.block_insts(block).filter_map(initialized).collect()));
         }
-        let mut kept = HashSet::new();
-        let mut started = HashSet::new();
+        let mut kept = HashSet::default();
+        let mut started = HashSet::default();
         for entry in cx.entry_points() {
             if shares_outputs(entry.model) {
                 let is_output = |&&id: &&Id| cx.storage_class(cx.type_of(id)) == Some(StorageClass::Output);

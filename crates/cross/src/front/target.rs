@@ -3,7 +3,7 @@
 use spirv_kit_ir::Module;
 
 use super::{Result, vulkan};
-use crate::{CommonOptions, GlslOptions, HlslOptions, MslOptions, MslPlatform, Translation};
+use crate::{CommonOptions, GlslOptions, HlslOptions, MslOptions, Translation};
 
 /// A language, with its options.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

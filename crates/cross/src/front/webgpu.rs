@@ -1,6 +1,6 @@
 //! Rewrites the instructions that Vulkan allows and WebGPU does not.
 
-use hashbrown::HashSet;
+use crate::collections::HashSet;
 use spirv_kit_grammar::{MemorySemantics, Op, OperandKind};
 use spirv_kit_ir::{At, Editor, Function, Id, Inst, InstRef, Section};
 use spirv_kit_opt::{Context, Error, Pass};
@@ -60,7 +60,7 @@ fn split_unreachable_targets(editor: &mut Editor, function: Function) {
     let merges: Vec<InstRef<'_>> = editor.blocks(function).filter_map(|block| editor.merge_inst(block)).collect();
     let loops = merges.iter().filter(|merge| merge.op() == Op::LoopMerge);
     let mut unreached: HashSet<Id> = loops.map(|merge| merge.id_at(1)).collect();
-    let (mut seen, mut pending) = (HashSet::new(), Vec::from_iter(editor.entry_block(function)));
+    let (mut seen, mut pending) = (HashSet::default(), Vec::from_iter(editor.entry_block(function)));
     while let Some(block) = pending.pop() {
         unreached.remove(&editor.label(block));
         let successors = editor.terminator(block).targets().filter(|&label| seen.insert(label));

@@ -1,11 +1,11 @@
 //! Gives each interface block and pointer type a structure of its own, and chooses its layout.
 
-use hashbrown::{HashMap, HashSet};
 use spirv_kit_grammar::{Decoration, StorageClass};
 
 use super::dialect::Glsl;
 use super::features::*;
 use super::packing::{Layout, Packer, Rules};
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::tree::{Member, Program, Struct, StructDef, Ty, Type, Usage, Var};
 
@@ -44,7 +44,7 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &mut Usage, glsl: &mut Glsl
         .iter()
         .filter(|pair| !is_own_reference(program, pair.1))
         .for_each(|pair| usage.add_value_type(program, pair.1));
-    let mut planner = Planner { taken: HashSet::new(), orders: HashMap::new() };
+    let mut planner = Planner { taken: HashSet::default(), orders: HashMap::default() };
     for var in globals {
         let Some(shared) = block_of(program, glsl, var) else { continue };
         program.blame(program[var].id);

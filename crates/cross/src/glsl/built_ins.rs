@@ -174,7 +174,7 @@ pub(super) fn translate(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Resul
 fn add_base_instance(program: &mut Program<'_>, glsl: &mut Glsl<'_>, index: Var) -> Result<()> {
     const FALLBACK: &str = "uniform int SPIRV_Cross_BaseInstance;\n";
     program.rewrite(|program, expr| {
-        if program[expr].kind != Kind::Load || program.as_variable(expr) != Some(index) {
+        if !matches!(program[expr].kind, Kind::Load) || program.as_variable(expr) != Some(index) {
             return Ok(expr);
         }
         let is_built_in = glsl.target.has(&DRAW_PARAMETERS);

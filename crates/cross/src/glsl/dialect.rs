@@ -1,13 +1,13 @@
 //! How GLSL spells types, literals and locals, and what the transforms tell the printer.
 
-use hashbrown::{HashMap, HashSet};
-use spirv_kit_grammar::{Decoration, FPEncoding};
+use spirv_kit_grammar::Decoration;
 
 use super::features::*;
 use super::packing::Layout;
 use super::{GlslOptions, types};
+use crate::collections::{HashMap, HashSet};
 use crate::print::{Dialect, Precedence, Printer};
-use crate::tree::{Base, Decorations, Expr, Kind, Length, Number, Struct, Text, Ty, Type, Var};
+use crate::tree::{Base, Decorations, Encoding, Expr, Kind, Length, Number, Struct, Text, Ty, Type, Var};
 
 pub(super) type GlslPrinter<'a> = Printer<'a, Glsl<'a>>;
 
@@ -42,10 +42,10 @@ impl<'o> Glsl<'o> {
             nv_rays: false,
             modes: String::new(),
             arrayed_built_ins: Vec::new(),
-            image_uses: HashSet::new(),
-            layouts: HashMap::new(),
-            padding: HashMap::new(),
-            references: HashMap::new(),
+            image_uses: HashSet::default(),
+            layouts: HashMap::default(),
+            padding: HashMap::default(),
+            references: HashMap::default(),
         }
     }
 
@@ -181,13 +181,13 @@ fn float(printer: &mut Printer<'_, Glsl<'_>>, value: f32) {
     }
 }
 
-fn decode(encoding: FPEncoding, bits: u16) -> f32 {
+fn decode(encoding: Encoding, bits: u16) -> f32 {
     let half = |bits| half::f16::from_bits(bits).to_f32();
     match encoding {
-        FPEncoding::Float8E5M2EXT => half(bits << 8),
-        FPEncoding::Float8E4M3EXT if bits & 0x7F == 0x7F => f32::NAN,
+        Encoding::Float8E5M2 => half(bits << 8),
+        Encoding::Float8E4M3 if bits & 0x7F == 0x7F => f32::NAN,
         // As a half, its exponent's bias is too large by eight.
-        FPEncoding::Float8E4M3EXT => half((bits & 0x80) << 8 | (bits & 0x7F) << 7) * 256.0,
+        Encoding::Float8E4M3 => half((bits & 0x80) << 8 | (bits & 0x7F) << 7) * 256.0,
         _ => half::bf16::from_bits(bits).to_f32(),
     }
 }

@@ -11,7 +11,7 @@ fn is_array(program: &Program<'_>, ty: Ty) -> bool {
 
 /// Whether an expression is an array within an array. An array of vertices stays a dimension of its own.
 fn is_row(program: &Program<'_>, expr: Expr) -> bool {
-    program[expr].kind == Kind::Index
+    matches!(program[expr].kind, Kind::Index)
         && is_array(program, program[expr].ty)
         && !matches!(program[program.arg(expr, 0)].kind, Kind::Var(var) if interface::is_arrayed(program, var))
 }
@@ -26,12 +26,12 @@ pub(super) fn flatten(program: &mut Program<'_>) -> Result<()> {
     aggregates::split_accesses(program, is_row)?;
     program.rewrite(|program, expr| {
         let (node, [base, index]) = (program[expr], program.operands(expr));
-        if node.kind == Kind::Construct && is_nested(program, node.ty) {
+        if matches!(node.kind, Kind::Construct) && is_nested(program, node.ty) {
             let mut all = Args::new();
             program.arg_list(expr).into_iter().try_for_each(|part| leaves(program, part, &mut all))?;
             return Ok(program.add(Kind::Construct, node.ty, &all));
         }
-        if node.kind == Kind::Index && is_row(program, base) {
+        if matches!(node.kind, Kind::Index) && is_row(program, base) {
             element_of_row(program, base, index, node.ty)
         } else {
             Ok(expr)
@@ -62,7 +62,9 @@ fn element_of_row(program: &mut Program<'_>, row: Expr, index: Expr, ty: Ty) -> 
 
 fn leaves(program: &mut Program<'_>, value: Expr, all: &mut Args) -> Result<()> {
     match program.type_of(value) {
-        Type::Array { .. } if program[value].kind == Kind::Construct => all.extend_from_slice(program.args(value)),
+        Type::Array { .. } if matches!(program[value].kind, Kind::Construct) => {
+            all.extend_from_slice(program.args(value))
+        }
         Type::Array { element, .. } => {
             for index in 0..program.parts_to_spell(program[value].ty)? {
                 let index = program.int(index as i32);

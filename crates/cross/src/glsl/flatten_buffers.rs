@@ -1,15 +1,15 @@
 //! Flattens uniform buffers into arrays of vectors.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Op, StorageClass};
 
 use super::features::Target;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Length, Number, Program, Storage, Type, Var};
 
 /// Each becomes `uniform vec4 Block[n]`, with the bytes that the buffer had.
 pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> {
-    let mut arrays = HashMap::<Var, Var>::new();
+    let mut arrays = HashMap::<Var, Var>::default();
     for position in 0..program.globals.len() {
         let var = program.globals[position];
         if !matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::PushConstant)) {
@@ -32,7 +32,7 @@ pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> 
         arrays.insert(var, array);
     }
     program.rewrite(|program, expr| match program.root(expr).and_then(|var| arrays.get(&var)) {
-        Some(&array) if program[expr].kind == Kind::Load => {
+        Some(&array) if matches!(program[expr].kind, Kind::Load) => {
             let address = Address::of(program, program.arg(expr, 0));
             read(program, array, &address)
         }
@@ -98,7 +98,7 @@ fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr
         program.element(vector, lane)
     };
     let value = program.load(place);
-    Ok(if program[value].ty == address.ty { value } else { program.add(Kind::Op(Op::Bitcast), address.ty, &[value]) })
+    Ok(program.bit_cast(value, number))
 }
 
 /// `index * factor + rest`, as an `int`.

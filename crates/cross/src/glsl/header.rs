@@ -136,7 +136,8 @@ fn read_workgroup_size(program: &mut Program<'_>, size: Expr, axis: &str) {
 pub(super) fn prepend(printer: &mut GlslPrinter<'_>) {
     let Glsl { target, options, .. } = &printer.dialect;
     let Version { number, es } = target.version;
-    let mut header = format!("#version {number}{}\n", if es && number > 100 { " es" } else { "" });
+    let mut header = String::with_capacity(256);
+    header.extend(["#version ", itoa::Buffer::new().format(number), if es && number > 100 { " es\n" } else { "\n" }]);
     let line_files = options.common.line_directives.then_some("GL_GOOGLE_cpp_style_line_directive");
     for name in target.extensions.iter().copied().chain(line_files) {
         header.extend(["#extension ", name, " : require\n"]);

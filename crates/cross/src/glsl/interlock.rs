@@ -9,7 +9,7 @@ const MARKS: [Kind; 2] = [Kind::Op(Op::BeginInvocationInterlockEXT), Kind::Op(Op
 
 /// Where the module does otherwise, the section grows to all of `main`.
 pub(super) fn widen(program: &mut Program<'_>) -> Result<()> {
-    if program.entry.stage != ExecutionModel::Fragment || !program.has_node(|node| node.kind == MARKS[0]) {
+    if program.entry.stage != ExecutionModel::Fragment || !program.has_op(|op| Kind::Op(op) == MARKS[0]) {
         return Ok(());
     }
     let is_mark =

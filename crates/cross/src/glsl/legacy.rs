@@ -1,11 +1,11 @@
 //! What ESSL 100 and GLSL below 130 lack: integer varyings, outputs, `switch`, and arrays as values.
 
-use spirv_kit_grammar::{Decoration, ExecutionModel, Op, StorageClass};
+use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
 use super::features::*;
 use crate::error::Result;
 use crate::transform::{aggregates, initializers, retype, switches};
-use crate::tree::{BinaryOp, Expr, Kind, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
+use crate::tree::{Expr, Kind, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
 
 /// Makes integer attributes floats, and sends fragment outputs to `gl_FragData`.
 pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
@@ -48,44 +48,6 @@ pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Resul
         );
     }
     retype::components(program, &retyped)
-}
-
-/// Unsigned integers are kept as signed ones with the same bits, so a negative one is a large one.
-pub(super) fn unsigned_operations(program: &mut Program<'_>) -> Result<()> {
-    program.rewrite(|program, expr| {
-        let (Kind::Op(op), [a, b], result) = (program[expr].kind, program.operands(expr), program.number_of(expr))
-        else {
-            return Ok(expr);
-        };
-        let is_large = |program: &mut Program<'_>, value| {
-            let zero = program.literal(program.number_of(value), 0);
-            program.binary(BinaryOp::Less, value, zero)
-        };
-        let comparison = match op {
-            Op::ConvertFToU => return Ok(program.convert(a, result)),
-            Op::ConvertUToF if program.number_of(a).bits == 32 => {
-                let (signed, range, wraps) =
-                    (program.convert(a, result), program.float(result, 4_294_967_296.0), is_large(program, a));
-                let wraps = program.convert(wraps, result);
-                let excess = program.binary(BinaryOp::Mul, wraps, range);
-                return Ok(program.binary(BinaryOp::Add, signed, excess));
-            }
-            Op::ULessThan => BinaryOp::Less,
-            Op::ULessThanEqual => BinaryOp::LessEqual,
-            Op::UGreaterThan => BinaryOp::Greater,
-            Op::UGreaterThanEqual => BinaryOp::GreaterEqual,
-            _ => return Ok(expr),
-        };
-        // Each large operand turns the signed answer round.
-        let mut answer = program.binary(comparison, a, b);
-        for operand in [a, b] {
-            if program.as_literal(operand).is_none_or(|bits| program.number_of(operand).sign_extend(bits) < 0) {
-                let turns = is_large(program, operand);
-                answer = program.binary(BinaryOp::NotEqual, answer, turns);
-            }
-        }
-        Ok(answer)
-    })
 }
 
 pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
@@ -153,11 +115,11 @@ fn arrays(program: &mut Program<'_>, target: &Target) -> Result<()> {
         if stays || !holds_array(node.ty) {
             return Ok(expr);
         }
-        if node.kind == Kind::Ternary {
+        if matches!(node.kind, Kind::Ternary) {
             return Err(target.refusal(program, &GLSL_120.called("choosing between arrays")));
         }
         let copy = program.temporary(node.ty);
-        let parts = if node.kind == Kind::Load {
+        let parts = if matches!(node.kind, Kind::Load) {
             aggregates::load_parts(program, program.arg(expr, 0), &must_split)?
         } else {
             expr

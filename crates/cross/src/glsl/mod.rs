@@ -26,7 +26,7 @@ use self::dialect::Glsl;
 use self::features::{Target, Version};
 pub use self::options::GlslOptions;
 use crate::error::Result;
-use crate::lift::{self, Integers};
+use crate::lift::{self, Integers, Language};
 use crate::print::Printer;
 use crate::transform::{self, aggregates, combined_samplers, comparison_samplers, initializers, interface, position};
 use crate::tree::Usage;
@@ -46,7 +46,7 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     };
     let mut glsl = Glsl::new(target, options);
     let integers = if glsl.target.is_legacy() { Integers::AllSigned } else { Integers::AsDeclared };
-    let program = &mut lift::lift_as(module, &options.common, integers)?;
+    let program = &mut lift::lift(module, &options.common, Language { integers, ..Language::SHADING })?;
     header::stage(program, &mut glsl)?;
     transform::arguments::pass_directly(program)?;
     initializers::to_stores(program, |variable| {
@@ -68,11 +68,9 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     }
     variables::prepare(program, &mut glsl)?;
     built_ins::translate(program, &mut glsl)?;
-    if integers == Integers::AllSigned {
-        legacy::unsigned_operations(program)?;
-    }
+
     aggregates::spell_zeros(program)?;
-    transform::operators::lower(program)?;
+
     crate::lower::instructions(program, &mut glsl)?;
 
     legacy::simplify(program, &glsl.target)?;

@@ -1,8 +1,8 @@
 //! Finds out whether GLSL, under a layout, puts each member of a block where the module has it.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::Decoration;
 
+use crate::collections::HashMap;
 use crate::tree::{Length, Member, Program, Struct, Ty, Type};
 
 /// The most words of padding in one place.
@@ -50,7 +50,7 @@ impl<'a> Packer<'a> {
         layout: Layout,
         settled: &'a HashMap<Struct, Vec<u32>>,
     ) -> Option<Vec<(Struct, Vec<u32>)>> {
-        let mut packer = Self { program, layout, settled, found: HashMap::new() };
+        let mut packer = Self { program, layout, settled, found: HashMap::default() };
         let mut all = vec![(block, packer.members(block, layout.offsets, None)?.1)];
         all.extend(packer.found.into_iter().map(|(handle, (_, padding))| (handle, padding)));
         Some(all)

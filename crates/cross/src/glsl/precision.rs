@@ -48,7 +48,7 @@ pub(super) fn protect(program: &mut Program<'_>, target: &Target) -> Result<()> 
             Kind::Call(function) => declared(&program[function].decorations),
             Kind::Op(_) if program.is_opaque(program[first].ty) => precisions[first.index()],
             Kind::Op(Op::Select) => of_operands,
-            Kind::Op(_) | Kind::Glsl(_)
+            Kind::Op(_) | Kind::Glsl(_) | Kind::Unary(_) | Kind::Binary(_) | Kind::Convert
                 if has_precision && of_operands == Precision::Medium && program.current.is_some() =>
             {
                 let can_copy = |arg: &Expr| precisions[arg.index()] == Precision::Medium && !program.is_place(*arg);

@@ -1,13 +1,13 @@
 //! Changes the global variables that GLSL cannot declare or use as they are.
 
-use spirv_kit_grammar::{Decoration, Effects, ExecutionModel as Stage, Op, StorageClass as Class};
+use spirv_kit_grammar::{Decoration, Effects, ExecutionModel as Stage, StorageClass as Class};
 
 use super::dialect::Glsl;
 use super::features::*;
 use super::{blocks, legacy, qualifiers};
 use crate::error::Result;
 use crate::transform::{aggregates, interface};
-use crate::tree::{Base, Kind, Length, Node, Number, Program, Stmt, Storage, Type, Var};
+use crate::tree::{Base, Kind, Length, Node, Number, Program, Storage, Type, Var};
 
 pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
     join_equal_constants(program)?;
@@ -48,11 +48,11 @@ pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
     }
     // A block is not a value, and an array of vertices has no stated length.
     aggregates::split_accesses(program, |program, mut place| {
-        if program[place].kind == Kind::Deref {
+        if matches!(program[place].kind, Kind::Deref) {
             return blocks::is_own_reference(program, program[place].ty);
         }
-        let is_whole = program[place].kind != Kind::Index;
-        while program[place].kind == Kind::Index {
+        let is_whole = !matches!(program[place].kind, Kind::Index);
+        while matches!(program[place].kind, Kind::Index) {
             place = program.arg(place, 0);
         }
         matches!(program[place].kind, Kind::Var(var) if blocks::block_of(program, glsl, var).is_some() || is_whole && interface::is_arrayed(program, var))
@@ -73,7 +73,7 @@ fn empty_initializers(program: &mut Program<'_>, target: &mut Target) -> Result<
         }
     }
     let is_open = |program: &Program<'_>, node: &Node| {
-        node.kind == Kind::Zero && matches!(program[node.ty], Type::Array { length: Length::Constant(_), .. })
+        matches!(node.kind, Kind::Zero) && matches!(program[node.ty], Type::Array { length: Length::Constant(_), .. })
     };
     if !program.has_node(|node| is_open(program, node)) {
         return Ok(());
@@ -95,30 +95,27 @@ fn copy_open_arrays(program: &mut Program<'_>) -> Result<()> {
     let length_of = |program: &Program<'_>, ty| {
         if let Type::Array { length: Length::Constant(length), .. } = program[ty] { Some(length) } else { None }
     };
-    if !program.has_node(|node| node.kind == Kind::Load && length_of(program, node.ty).is_some()) {
+    if !program.has_node(|node| matches!(node.kind, Kind::Load) && length_of(program, node.ty).is_some()) {
         return Ok(());
     }
-    program.rewrite_statements(|program, stmt| {
-        match stmt {
-            Stmt::Store { place, value } if let Some(length) = length_of(program, program[place].ty) => {
-                program.anchor(value);
-                let length = program.read(length);
-                let length = program.convert(length, Number::UINT);
-                program.count_to(length, |program, index| {
-                    let (place, value) = (program.element(place, index), program.element(value, index));
-                    program.store(place, value);
-                    Ok(())
-                })?;
-            }
-            other => program.emit(other),
-        }
-        Ok(())
-    })
+    program.rewrite_stores(
+        |program, place| length_of(program, program[place].ty).is_some(),
+        |program, place, value| {
+            program.anchor(value);
+            let length = program.read(length_of(program, program[place].ty).unwrap_or_default());
+            let length = program.convert(length, Number::UINT);
+            program.count_to(length, |program, index| {
+                let (place, value) = (program.element(place, index), program.element(value, index));
+                program.store(place, value);
+                Ok(())
+            })
+        },
+    )
 }
 
 /// Each specialization id can be declared once.
 fn join_equal_constants(program: &mut Program<'_>) -> Result<()> {
-    let mut firsts = hashbrown::HashMap::new();
+    let mut firsts = crate::collections::HashMap::default();
     for position in 0..program.globals.len() {
         let var = program.globals[position];
         let Some(id) = program[var].decorations.get(Decoration::SpecId) else { continue };
@@ -136,11 +133,8 @@ fn join_equal_constants(program: &mut Program<'_>) -> Result<()> {
                 )));
             }
             let is_cast = number.base != Base::Bool && program.number_of(value).base != Base::Bool;
-            program[var].initializer = Some(if is_cast {
-                program.add(Kind::Op(Op::Bitcast), program[var].ty, &[value])
-            } else {
-                program.convert(value, number)
-            });
+            program[var].initializer =
+                Some(if is_cast { program.bit_cast(value, number) } else { program.convert(value, number) });
             program[var].decorations.remove(Decoration::SpecId);
         }
     }

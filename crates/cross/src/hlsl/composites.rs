@@ -1,21 +1,20 @@
 //! HLSL builds arrays and structures only in initializers, cannot choose between them, and returns no array.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::StorageClass;
 
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::transform::aggregates;
 use crate::tree::{Expr, Func, Kind, Program, Stmt, Storage, Ty, Type};
 
 pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
-    aggregates::spell_zeros(program)?;
     return_arrays_by_parameter(program)?;
-    let is_awkward = |kind| matches!(kind, Kind::Construct | Kind::Ternary);
-    if !program.has_node(|node| is_awkward(node.kind) && program.is_aggregate(node.ty)) {
+    if !builds_aggregates(program) {
         return Ok(());
     }
+    aggregates::spell_zeros(program)?;
     let needs_variable = find_shared(program)?;
-    let mut constants = HashMap::new();
+    let mut constants = HashMap::default();
     program.rewrite(|program, expr| {
         if program.current.is_none() || program.is_constant(expr) {
             return Ok(expr);
@@ -25,11 +24,11 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
             program.set_arg(expr, index, arg);
         }
         let ty = program[expr].ty;
-        if !program.is_aggregate(ty) || program[expr].kind != Kind::Ternary && !needs_variable[expr.index()] {
+        if !program.is_aggregate(ty) || !matches!(program[expr].kind, Kind::Ternary) && !needs_variable[expr.index()] {
             return Ok(expr);
         }
         let (place, [condition, left, right]) = (program.temporary(ty), program.operands(expr));
-        if program[expr].kind == Kind::Ternary {
+        if matches!(program[expr].kind, Kind::Ternary) {
             let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
             program.emit(Stmt::branch(condition, accept, reject));
         } else {
@@ -50,8 +49,20 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
     })
 }
 
+/// Whether an array or structure is built or chosen anywhere but in the initializer of a constant.
+fn builds_aggregates(program: &Program<'_>) -> bool {
+    let builds = |&expr: &Expr| {
+        matches!(program[expr].kind, Kind::Construct | Kind::Zero | Kind::Ternary)
+            && program.is_aggregate(program[expr].ty)
+    };
+    let constants = program.globals.iter().map(|&var| &program[var]).filter(|it| it.storage == Storage::Constant);
+    let initializers: HashSet<Expr> =
+        constants.filter_map(|it| it.initializer).filter(|&value| is_built(program, value)).collect();
+    (1..program.expr_count()).map(Expr::new).filter(builds).any(|expr| !initializers.contains(&expr))
+}
+
 fn is_built(program: &Program<'_>, expr: Expr) -> bool {
-    program[expr].kind == Kind::Construct && program.is_aggregate(program[expr].ty)
+    matches!(program[expr].kind, Kind::Construct) && program.is_aggregate(program[expr].ty)
 }
 
 /// Marks each constructor that is more than a part of one other, or the value of one store.
@@ -61,16 +72,14 @@ fn find_shared(program: &mut Program<'_>) -> Result<Vec<bool>> {
         uses[expr.index()] = uses[expr.index()].saturating_add(if is_spelled_out { 1 } else { 2 });
     };
     program.rewrite(|program, expr| {
-        program.args(expr).iter().for_each(|&arg| count(arg, program[expr].kind == Kind::Construct));
+        program.args(expr).iter().for_each(|&arg| count(arg, matches!(program[expr].kind, Kind::Construct)));
         Ok(expr)
     })?;
-    for &function in &program.call_order {
-        Stmt::walk(&program[function].body, &mut |stmt| match *stmt {
-            Stmt::Store { value, .. } => count(value, true),
-            Stmt::Return(Some(value)) => count(value, false),
-            _ => {}
-        });
-    }
+    program.walk(|stmt| match *stmt {
+        Stmt::Store { value, .. } => count(value, true),
+        Stmt::Return(Some(value)) => count(value, false),
+        _ => {}
+    });
     Ok(uses.iter().enumerate().map(|(index, &uses)| uses > 1 && is_built(program, Expr::new(index))).collect())
 }
 
@@ -97,7 +106,7 @@ fn store_parts(program: &mut Program<'_>, place: Expr, value: Expr) {
 }
 
 fn return_arrays_by_parameter(program: &mut Program<'_>) -> Result<()> {
-    let mut results = HashMap::<Func, Expr>::new();
+    let mut results = HashMap::<Func, Expr>::default();
     for function in program.call_order.clone() {
         let ty = program[function].result;
         if matches!(program[ty], Type::Array { .. }) {

@@ -3,12 +3,12 @@
 //! A buffer keeps its members if `packoffset` or HLSL's own packing puts them there. Any other is expanded: it becomes
 //! an array of registers, from which `memory` picks the bytes.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Decoration, StorageClass};
 
 use super::dialect::{Form, Hlsl};
 use super::model::Target;
 use super::{HlslRegisterClass, resources};
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::transform::aggregates;
 use crate::tree::{Base, Decorations, Expr, Kind, Length, Member, Number, Program, Storage, StructDef, Ty, Type, Var};
@@ -115,8 +115,8 @@ impl Packer<'_> {
 }
 
 pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
-    let mut packer = Packer { target: &hlsl.target, sizes: HashMap::new(), extents: HashMap::new() };
-    let mut loose = HashMap::<Var, Vec<Var>>::new();
+    let mut packer = Packer { target: &hlsl.target, sizes: HashMap::default(), extents: HashMap::default() };
+    let mut loose = HashMap::<Var, Vec<Var>>::default();
     for var in program.globals.clone() {
         let resource = hlsl.resources.get_mut(&var).filter(|it| it.class == HlslRegisterClass::ConstantBuffer);
         let Some(resource) = resource else { continue };
@@ -183,9 +183,10 @@ fn name_members(program: &mut Program<'_>, loose: &HashMap<Var, Vec<Var>>) -> Re
         _ => None,
     };
     aggregates::split_accesses(program, |program, place| members(program, place).is_some())?;
-    program.rewrite(|program, expr| {
-        let Kind::Member(index) = program[expr].kind else { return Ok(expr) };
-        let member = members(program, program.arg(expr, 0)).and_then(|members| members.get(index as usize));
-        Ok(member.map_or(expr, |&var| program.place(var)))
-    })
+    program.rewrite_places(|program, place| {
+        let Kind::Member(index) = program[place].kind else { return None };
+        let &member = members(program, program.arg(place, 0))?.get(index as usize)?;
+        Some(program.place(member))
+    });
+    Ok(())
 }

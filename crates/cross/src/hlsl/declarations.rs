@@ -1,10 +1,10 @@
 //! Prints constants, structures, resources, variables and functions.
 
-use hashbrown::HashSet;
 use spirv_kit_grammar::{Decoration, StorageClass as Class};
 
 use super::HlslRegisterClass;
 use super::dialect::{Form, Hlsl, HlslPrinter, Resource};
+use crate::collections::HashSet;
 use crate::print::{CONSTANT_MACRO, Dialect};
 use crate::tree::{Decorations, Func, Program, Storage, Struct, Ty, Usage, Var};
 
@@ -54,7 +54,7 @@ pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
 
 /// The ids that several specialization constants have. Their macros get no default, since each constant has its own.
 fn shared_ids(program: &Program<'_>, constants: &[Var]) -> HashSet<u32> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     constants
         .iter()
         .filter_map(|&var| program[var].decorations.get(Decoration::SpecId))
@@ -155,7 +155,9 @@ fn template(printer: &mut HlslPrinter<'_>, name: &str, argument: Ty) {
 
 fn register(printer: &mut HlslPrinter<'_>, resource: &Resource) {
     let Some(register) = resource.register else { return };
-    printer.display(format_args!(" : register({}{register}", resource.class.letter()));
+    printer.push(" : register(");
+    printer.out.push(resource.class.letter());
+    printer.integer(register);
     if printer.dialect.target.has(51) {
         printer.display(format_args!(", space{}", resource.space));
     }

@@ -1,10 +1,10 @@
 //! How HLSL spells types, literals and locals, and what the transforms tell the printer.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Decoration, Op};
 
 use super::model::Target;
 use super::{HlslOptions, HlslRegisterClass, types};
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::print::{Dialect, Precedence, Printer};
 use crate::tree::{Base, Expr, Kind, Number, Struct, Ty, Type, Var};
@@ -66,12 +66,12 @@ impl<'o> Hlsl<'o> {
             options,
             attributes: String::new(),
             writable: "RW",
-            resources: HashMap::new(),
-            expanded: HashMap::new(),
-            aliases: HashMap::new(),
-            samplers: HashMap::new(),
-            semantics: HashMap::new(),
-            parameters: HashMap::new(),
+            resources: HashMap::default(),
+            expanded: HashMap::default(),
+            aliases: HashMap::default(),
+            samplers: HashMap::default(),
+            semantics: HashMap::default(),
+            parameters: HashMap::default(),
         })
     }
 }
@@ -166,7 +166,7 @@ impl Dialect for Hlsl<'_> {
 
     fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
         let program = printer.program;
-        if program[value].kind != Kind::Construct || !program.is_aggregate(program[value].ty) {
+        if !matches!(program[value].kind, Kind::Construct) || !program.is_aggregate(program[value].ty) {
             return printer.expr(value);
         }
         printer.push("{ ");

@@ -8,9 +8,7 @@ use crate::transform::switches;
 use crate::tree::{Case, Expr, Kind, Program, Stmt, Ty};
 
 pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
-    let mut has_switch = false;
     program.for_each_body(|program, body| {
-        Stmt::walk(body, &mut |stmt| has_switch |= matches!(stmt, Stmt::Switch { .. }));
         // Neither `discard` nor an endless loop counts as leaving a function.
         let result = program[program.current.unwrap_or_default()].result;
         if result != Ty::default() && !always_jumps(body) {
@@ -18,7 +16,7 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
         }
         Ok(())
     })?;
-    if !has_switch {
+    if !program.has_statement(|stmt| matches!(stmt, Stmt::Switch { .. })) {
         return Ok(());
     }
     program.rewrite_statements(|program, mut stmt| {

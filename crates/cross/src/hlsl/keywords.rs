@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use hashbrown::HashMap;
-
+use crate::collections::HashMap;
 use crate::transform::names::Owner;
 
 const KEYWORDS: &str = "\

@@ -1,12 +1,12 @@
 //! Reads and writes storage buffers and expanded constant buffers by address.
 
-use spirv_kit_grammar::{Effects, Op, StorageClass};
+use spirv_kit_grammar::{Effects, StorageClass};
 
 use super::dialect::Hlsl;
 use super::types;
 use crate::error::Result;
 use crate::transform::interface;
-use crate::tree::{Address, Args, Base, BinaryOp, Expr, Flags, Kind, Number, Program, Stmt, Ty, Type, UnaryOp, Var};
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Flags, Kind, Number, Program, Ty, Type, UnaryOp, Var};
 
 /// The accesses that one load or store becomes.
 struct Access<'a, 'm> {
@@ -25,11 +25,11 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Resu
     }
     program.rewrite(|program, expr| {
         let place = program.arg(expr, 0);
-        let var = if program[expr].kind == Kind::Load { program.root(place) } else { None };
+        let var = if matches!(program[expr].kind, Kind::Load) { program.root(place) } else { None };
         let Some(var) = var.filter(|&var| is_buffer(program, var) || hlsl.expanded.contains_key(&var)) else {
             return Ok(expr);
         };
-        let (buffer, address) = locate(program, hlsl, var, place)?;
+        let (buffer, address) = locate(program, hlsl, place)?;
         let memory = match hlsl.expanded.get(&var) {
             None => buffer,
             Some(None) => program.part(buffer, 0),
@@ -38,28 +38,24 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Resu
         let effects = program[expr].effects | Effects::READS;
         Access { program, hlsl, memory, has_registers: hlsl.expanded.contains_key(&var), effects }.read(&address)
     })?;
-    program.rewrite_statements(|program, stmt| {
-        if let Stmt::Store { place, value } = stmt
-            && let Some(var) = program.root(place).filter(|&var| is_buffer(program, var))
-        {
-            let (memory, address) = locate(program, hlsl, var, place)?;
-            program.anchor(value);
-            return Access { program, hlsl, memory, has_registers: false, effects: Effects::WRITES }
-                .write(&address, value);
-        }
-        program.emit(stmt);
-        Ok(())
+    let is_in_buffer = |program: &Program<'_>, place| program.root(place).is_some_and(|var| is_buffer(program, var));
+    program.rewrite_stores(is_in_buffer, |program, place, value| {
+        let (memory, address) = locate(program, hlsl, place)?;
+        program.anchor(value);
+        Access { program, hlsl, memory, has_registers: false, effects: Effects::WRITES }.write(&address, value)
     })
 }
 
-/// The buffer that a place within `var` is in, and where.
-pub(super) fn locate(program: &mut Program<'_>, hlsl: &Hlsl<'_>, var: Var, place: Expr) -> Result<(Expr, Address)> {
+/// The buffer that a place is in, and where.
+pub(super) fn locate(program: &mut Program<'_>, hlsl: &Hlsl<'_>, place: Expr) -> Result<(Expr, Address)> {
     let (mut block, mut part) = (None, place);
     while program.is_place(part) {
         block = program.as_struct(program[part].ty).map(|_| part).or(block);
         part = program.arg(part, 0);
     }
-    let block = block.ok_or_else(|| program.unsupported("an array of buffers cannot be read or written as a whole"))?;
+    let (block, var) = block
+        .zip(program.root(place))
+        .ok_or_else(|| program.unsupported("an array of buffers cannot be read or written as a whole"))?;
     let (mut address, whole) = (Address::of(program, place), program.place(*hlsl.aliases.get(&var).unwrap_or(&var)));
     address.steps.retain(|step| step.1 != 0);
     Ok((interface::with_indices(program, whole, block), address))
@@ -107,16 +103,10 @@ impl Access<'_, '_> {
     }
 
     fn cast(&mut self, value: Expr, to: Number) -> Expr {
-        let (from, ty) = (self.program.number_of(value), self.program.intern(to));
-        let is_converted = from.bits == to.bits
-            && (from.is_integer() && to.is_integer()
-                || from == to
-                || self.has_registers && self.hlsl.target.is_legacy());
-        if is_converted {
-            self.program.convert(value, to)
-        } else {
-            self.program.add(Kind::Op(Op::Bitcast), ty, &[value])
-        }
+        // Direct3D 9's registers hold each number as a float.
+        let is_float =
+            self.has_registers && self.hlsl.target.is_legacy() && self.program.number_of(value).bits == to.bits;
+        if is_float { self.program.convert(value, to) } else { self.program.bit_cast(value, to) }
     }
 
     fn read(&mut self, address: &Address) -> Result<Expr> {
@@ -224,7 +214,7 @@ impl Access<'_, '_> {
         if number.bits >= 32 {
             let count = number.bits / 32 * number.lanes;
             // glslang computes the operand anew for each word, after it has stored the one before.
-            if count > 1 && self.program[value].kind != Kind::Load && !self.program.is_constant(value) {
+            if count > 1 && !matches!(self.program[value].kind, Kind::Load) && !self.program.is_constant(value) {
                 self.program[value].flags.insert(Flags::NAMED);
             }
             let words = self.cast(value, Number::UINT.with_lanes(count));

@@ -32,7 +32,7 @@ use crate::{Error, Translation};
 /// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
 pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<Translation, Error> {
     let mut hlsl = Hlsl::new(options)?;
-    let program = &mut crate::lift::lift(module, &options.common)?;
+    let program = &mut crate::lift::lift(module, &options.common, crate::lift::Language::SHADING)?;
     stage::describe(program, &mut hlsl)?;
     initializers::to_stores(program, |variable| variable.class() != Some(StorageClass::Private))?;
     interface::split_built_ins(program)?;
@@ -48,7 +48,7 @@ pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<Translation, Error
     resources::prune(program, &hlsl);
     stage::connect(program, &mut hlsl)?;
     flow::simplify(program, &hlsl.target)?;
-    transform::operators::lower(program)?;
+
     resources::bind(program, &mut hlsl)?;
     constant_buffers::lay_out(program, &mut hlsl)?;
     memory::lower_accesses(program, &hlsl)?;

@@ -88,7 +88,9 @@ impl Target {
 
     fn admit(&mut self, program: &Program<'_>, ty: Ty) -> Result<()> {
         let missing = match program[ty] {
-            Type::Number(Number { base: Base::Encoded(encoding), .. }) => format!("floats of the encoding {encoding}"),
+            Type::Number(Number { base: Base::Encoded(encoding), .. }) => {
+                format!("floats of the encoding {encoding:?}")
+            }
             Type::Number(Number { base: Base::Float, bits: 64, .. }) => return self.want(program, 50, "64-bit floats"),
             Type::Number(Number { bits: 64, .. }) => return self.need(program, 60, "64-bit integers"),
             Type::Pointer(_) => "pointers".into(),

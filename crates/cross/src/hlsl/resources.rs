@@ -5,20 +5,21 @@ use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass as Class};
 use super::dialect::{Form, Hlsl, Resource};
 use super::{HlslRegisterClass as Register, HlslSlot, types};
 use crate::error::Result;
-use crate::tree::{Image, Kind, Program, Storage, StructDef, Ty, Type, Usage, Var};
+use crate::tree::{Image, Program, Storage, StructDef, Ty, Type, Var};
 
 /// Takes out the built-ins that nothing uses, and the other unused variables that need not or cannot be declared.
 pub(super) fn prune(program: &mut Program<'_>, hlsl: &Hlsl<'_>) {
-    let usage = Usage::new(program, false);
+    let named = program.named_variables();
     let stays = |program: &Program<'_>, var: Var| match program[var].class() {
-        _ if usage.uses(var) => true,
+        _ if named[var.index()] => true,
         None | Some(Class::TaskPayloadWorkgroupEXT) => true,
         _ if hlsl.options.common.remove_unused_variables => false,
         Some(Class::Input | Class::Output) => program[var].decorations.built_in().is_none(),
         _ => register_class(program, hlsl, var).is_some() && hlsl.target.has(lowest_model(program, var).0),
     };
-    let globals = std::mem::take(&mut program.globals);
-    program.globals = globals.into_iter().filter(|&var| stays(program, var)).collect();
+    let mut globals = std::mem::take(&mut program.globals);
+    globals.retain(|&var| stays(program, var));
+    program.globals = globals;
 }
 
 fn register_class(program: &Program<'_>, hlsl: &Hlsl<'_>, var: Var) -> Option<Register> {
@@ -69,13 +70,14 @@ fn lowest_model(program: &Program<'_>, var: Var) -> (u32, &'static str) {
 }
 
 pub(super) fn bind(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
-    if program.has_node(|node| node.kind == Kind::Op(Op::BeginInvocationInterlockEXT)) {
+    if program.has_op(|op| op == Op::BeginInvocationInterlockEXT) {
         program.origin = Some(program.entry.origin);
         hlsl.target.need(program, 51, "fragment interlock")?;
         hlsl.writable = "RasterizerOrdered";
     }
-    let (mut shared_blocks, mut buffers) = (0, hashbrown::HashMap::new());
-    for var in std::mem::take(&mut program.globals) {
+    let (mut shared_blocks, mut buffers) = (0, crate::collections::HashMap::default());
+    let room = Vec::with_capacity(program.globals.len() * 2);
+    for var in std::mem::replace(&mut program.globals, room) {
         program.globals.push(var);
         program.blame(program[var].id);
         let Some(class) = register_class(program, hlsl, var) else {
@@ -152,7 +154,7 @@ pub(super) fn hollow(program: &mut Program<'_>, var: Var) {
 fn add_sampler(program: &mut Program<'_>, texture: Var, image: Image) -> Var {
     let ty = program.intern(Type::Sampler { comparison: image.depth });
     let ty = program.with_innermost(program[texture].ty, ty);
-    let name = format!("_{}_sampler", program.name_or_id(texture).trim_matches('_'));
+    let name = ["_", program.name_or_id(texture).trim_matches('_'), "_sampler"].concat();
     let sampler = program.add_global(&name, ty, Storage::Global(Class::UniformConstant));
     program[sampler].id = program[texture].id;
     sampler

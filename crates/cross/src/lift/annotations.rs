@@ -1,10 +1,10 @@
 //! Names and decorations, by target.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Decoration, Op};
 use spirv_kit_ir::view::{Decorate, MemberName, Name};
 use spirv_kit_ir::{Id, IdMap, Section};
 
+use crate::collections::HashMap;
 use crate::tree::{Decorations, Flags, Program, Text};
 
 /// Longer names are cut: some compilers refuse them.
@@ -29,8 +29,12 @@ impl Annotations {
     /// Also fills in the program's `source_names`.
     pub(super) fn new(program: &mut Program<'_>) -> Self {
         let module = program.module;
-        let mut this = Self { heads: module.id_map(), entries: Vec::with_capacity(32), member_names: HashMap::new() };
-        let mut buffer = String::with_capacity(64);
+        let mut this = Self {
+            heads: module.id_map(),
+            entries: Vec::with_capacity(module.inst_count() / 8 + 16),
+            member_names: HashMap::default(),
+        };
+        let mut buffer = String::new();
         for inst in module.section(Section::Names) {
             if let Some(name) = inst.view::<Name>() {
                 program.source_names[name.target] = program.texts.intern(identifier(name.name, &mut buffer));
@@ -100,7 +104,13 @@ impl Annotations {
 }
 
 /// `name` up to a mangled signature, with letters, digits and single underscores only, and no digit first.
-fn identifier<'b>(name: &[u8], buffer: &'b mut String) -> &'b str {
+fn identifier<'b>(name: &'b [u8], buffer: &'b mut String) -> &'b str {
+    let is_plain = name.len() <= MAX_NAME
+        && name.first().is_some_and(u8::is_ascii_alphabetic)
+        && name.windows(2).all(|pair| pair[1].is_ascii_alphanumeric() || pair[1] == b'_' && pair[0] != b'_');
+    if is_plain && let Ok(name) = str::from_utf8(name) {
+        return name;
+    }
     buffer.clear();
     for &byte in name.iter().take_while(|&&byte| byte != b'(').take(MAX_NAME) {
         if byte.is_ascii_digit() && buffer.is_empty() {

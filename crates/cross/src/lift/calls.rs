@@ -3,12 +3,12 @@
 //! Shading languages cannot pass most globals by reference. A function is therefore lifted once for each choice of
 //! globals that it is passed, and names them itself; only the indices on the way to a part stay parameters.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Effects, Op};
 use spirv_kit_ir::{Id, InstRef};
 
-use super::Lifter;
+use super::{Lifter, Meaning};
 use crate::ErrorKind;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Args, Expr, Func, Function, Kind, Storage, Ty, Type, Var};
 
@@ -77,7 +77,7 @@ impl<'m> Lifter<'m> {
         for &id in inst.ids_from(1) {
             let mut arg = self.value(id)?;
             if let Some(&handle) = self.handles.get(&arg) {
-                arg = if self.program[handle].kind == Kind::Load { self.program.arg(handle, 0) } else { arg };
+                arg = if matches!(self.program[handle].kind, Kind::Load) { self.program.arg(handle, 0) } else { arg };
             }
             if self.is_bound(arg) {
                 self.describe(arg, &mut steps, &mut args);
@@ -182,7 +182,7 @@ impl<'m> Lifter<'m> {
         self.program.current = Some(handle);
         self.program.blame(id);
         let size = self.module.function_insts(function).count();
-        self.inserted = HashMap::new();
+        (self.inserted, self.phis) = Default::default();
         self.program.emitted.reserve(size.min(256));
         let steps = std::mem::take(&mut self.instances.steps[handle.index()]);
         let mut arguments = steps.split(|&step| step == Step::End);
@@ -191,12 +191,13 @@ impl<'m> Lifter<'m> {
             let steps = arguments.next().filter(|steps| !steps.is_empty());
             let steps = steps.ok_or_else(|| self.invalid("the function is called with too few arguments"))?;
             earlier.push(self.parameter(handle, inst, steps, &earlier));
-            self.values[inst.id()] = earlier.last().copied();
+            self.define(inst.id(), earlier[earlier.len() - 1]);
         }
         self.body(function)?;
         self.program[handle].body = std::mem::take(&mut self.program.emitted);
-        for inst in self.module.function_insts(function) {
-            (self.values[inst.id()], self.phis[inst.id()]) = (None, None);
+        if handle.index() + 1 < self.program.functions.len() {
+            let ids = self.module.function_insts(function).filter_map(|inst| inst.id().present());
+            ids.for_each(|id| self.meanings[id] = Meaning::Unknown);
         }
         Ok(size)
     }

@@ -2,12 +2,13 @@
 
 use std::mem::{replace, take};
 
-use hashbrown::HashMap;
+use smallvec::SmallVec;
 use spirv_kit_grammar::Op;
 use spirv_kit_ir::{ControlFlow, Entity, Function, Id, InstRef, Node};
 
-use super::Lifter;
+use super::{Lifter, Meaning};
 use crate::ErrorKind;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Block, Case, Expr, Loop, MAX_NESTING, Number, Stmt};
 
@@ -37,7 +38,7 @@ struct Walk<'l, 'm> {
     flow: ControlFlow,
     visited: Vec<bool>,
     /// For each edge, by source and target label, the phis that it writes and their values.
-    copies: HashMap<(Id, Id), Vec<(InstRef<'m>, Id)>>,
+    copies: HashMap<(Id, Id), SmallVec<[(InstRef<'m>, Id); 2]>>,
     /// For an `if` whose arms meet before its merge block, where they do.
     early_joins: HashMap<Node, Node>,
     /// The flag that tells the code after the innermost switch to leave the loop, once a case needs it.
@@ -52,7 +53,7 @@ impl<'m> Lifter<'m> {
             return self.leave(last);
         }
         let flow = ControlFlow::new(module, function);
-        let mut copies = HashMap::<_, Vec<_>>::new();
+        let mut copies = HashMap::<_, SmallVec<_>>::default();
         for &block in flow.blocks() {
             for phi in module.phis(block) {
                 for (value, source) in phi.phi_edges() {
@@ -62,7 +63,10 @@ impl<'m> Lifter<'m> {
         }
         let visited = vec![false; flow.blocks().len()];
         let early_joins = early_joins(&flow);
-        flow.blocks().iter().zip(0..).for_each(|(&block, index)| self.nodes[module.label(block)] = index);
+        flow.blocks()
+            .iter()
+            .zip(0..)
+            .for_each(|(&block, index)| self.meanings[module.label(block)] = Meaning::Node(index));
         Walk { lifter: self, flow, visited, early_joins, copies, loop_exit: None }
             .run(Some(Node::new(0)), Exits::default())
     }
@@ -96,16 +100,13 @@ impl<'m> Lifter<'m> {
 }
 
 fn early_joins(flow: &ControlFlow) -> HashMap<Node, Node> {
-    let nodes = || (0..flow.blocks().len()).map(Node::new).filter(|&node| flow.is_reachable(node));
-    let mut is_named = vec![false; flow.blocks().len()];
-    for construct in nodes().filter_map(|node| flow.construct(node)) {
-        construct.continue_target.into_iter().chain([construct.merge]).for_each(|node| is_named[node.index()] = true);
-    }
     let is_join = |&node: &Node| {
         let is_forward = |&&source: &&Node| flow.is_reachable(source) && !flow.dominators().dominates(node, source);
-        !is_named[node.index()] && flow.predecessors(node).iter().filter(is_forward).count() > 1
+        !flow.is_merge(node)
+            && !flow.is_continue_target(node)
+            && flow.predecessors(node).iter().filter(is_forward).count() > 1
     };
-    nodes().filter(is_join).filter_map(|node| Some((flow.dominators().parent(node)?, node))).collect()
+    flow.reachable_nodes().filter(is_join).filter_map(|node| Some((flow.dominators().parent(node)?, node))).collect()
 }
 
 impl<'m> Walk<'_, 'm> {
@@ -114,8 +115,9 @@ impl<'m> Walk<'_, 'm> {
     }
 
     fn node(&self, label: Id) -> Result<Node> {
-        let index = self.lifter.nodes[label] as usize;
-        let node = Some(Node::new(index)).filter(|&node| index < self.visited.len() && self.flow.label(node) == label);
+        let index = if let Meaning::Node(index) = self.lifter.meanings[label] { index as usize } else { usize::MAX };
+        let node =
+            (index < self.visited.len()).then(|| Node::new(index)).filter(|&node| self.flow.label(node) == label);
         node.ok_or_else(|| self.lifter.invalid(format_args!("{label} is not a block of this function")))
     }
 
@@ -148,6 +150,9 @@ impl<'m> Walk<'_, 'm> {
     }
 
     fn write_phis(&mut self, from: Node, to: Node) -> Result<()> {
+        if self.copies.is_empty() {
+            return Ok(());
+        }
         for (phi, value) in self.copies.remove(&(self.flow.label(from), self.flow.label(to))).unwrap_or_default() {
             let (place, value) = (self.lifter.phi_place(phi)?, self.lifter.value(value)?);
             self.lifter.program.store(place, value);
@@ -242,14 +247,15 @@ impl<'m> Walk<'_, 'm> {
         for phi in self.lifter.module.phis(self.flow.block(header)) {
             let place = self.lifter.phi_place(phi)?;
             let value = self.lifter.program.load(place);
-            self.lifter.values[phi.id()] = Some(self.lifter.program.anchor(value));
+            self.lifter.program.anchor(value);
+            self.lifter.define(phi.id(), value);
         }
         Ok(self.after(merge, exits))
     }
 
     /// For each case that falls into another, that one.
     fn fallthroughs(&self, header: Node, exits: Exits) -> HashMap<Node, Node> {
-        let mut into = HashMap::new();
+        let mut into = HashMap::default();
         for &target in self.flow.successors(header).iter().filter(|&&target| !exits.is_exit(target)) {
             for &source in self.flow.predecessors(target) {
                 let above = std::iter::successors(Some(source), |&node| self.flow.dominators().parent(node));
@@ -265,7 +271,7 @@ impl<'m> Walk<'_, 'm> {
     fn switch(&mut self, header: Node, last: InstRef<'m>, merge: Node, exits: Exits) -> Result<Option<Node>> {
         let (selector, default) = (self.lifter.value(last.id_at(0))?, self.node(last.id_at(1))?);
         let inner = Exits { end: None, switch_merge: Some(merge), ..exits };
-        let mut labels = indexmap::IndexMap::<Node, Case, foldhash::fast::FixedState>::default();
+        let mut labels = crate::collections::IndexMap::<Node, Case>::default();
         for (value, label) in last.switch_cases() {
             labels.entry(self.node(label)?).or_default().values.push(value);
         }
@@ -273,7 +279,7 @@ impl<'m> Walk<'_, 'm> {
         // A case can also be entered from the one before, so its phis are written ahead of the switch.
         labels.keys().try_for_each(|&target| self.write_phis(header, target))?;
         let into = self.fallthroughs(header, inner);
-        let entered: hashbrown::HashSet<Node> = into.values().copied().collect();
+        let entered: crate::collections::HashSet<Node> = into.values().copied().collect();
         let firsts: Vec<Node> = labels.keys().copied().filter(|target| !entered.contains(target)).collect();
         let outer_flag = self.loop_exit.take();
         let mut cases = Vec::new();

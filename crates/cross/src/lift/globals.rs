@@ -1,24 +1,23 @@
 //! Constants and global variables.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, Op, StorageClass};
 use spirv_kit_ir::{Id, InstRef, Section};
 
-use super::Lifter;
+use super::{Lifter, Meaning};
 use crate::error::Result;
 use crate::tree::{Args, Expr, Kind, Storage, Ty};
 
 impl<'m> Lifter<'m> {
     pub(super) fn globals(&mut self, interface: &[Id]) -> Result<()> {
-        let mut listed = self.module.id_map::<bool>();
-        interface.iter().for_each(|&id| listed[id] = true);
+        interface.iter().for_each(|&id| self.meanings[id] = Meaning::Listed);
         for inst in self.module.section(Section::Globals) {
             self.program.origin = Some(inst.handle());
             match inst.op() {
                 Op::TypeForwardPointer => {}
                 op if op.is_type() => self.declare_type(inst)?,
-                Op::Variable => self.global_variable(inst, listed[inst.id()])?,
+                Op::Variable => self.global_variable(inst)?,
                 // What cannot be lifted is reported if it is used.
-                _ => self.values[inst.id()] = self.constant(inst).unwrap_or(None),
+                _ => self.constant(inst).ok().flatten().into_iter().for_each(|value| self.define(inst.id(), value)),
             }
         }
         if self.program.entry.workgroup_size.is_none() {
@@ -28,8 +27,8 @@ impl<'m> Lifter<'m> {
     }
 
     fn declared_workgroup_size(&mut self) -> Result<Option<[Expr; 3]>> {
-        for (mode, parameters) in self.program.entry.modes.clone() {
-            match (mode, parameters) {
+        for position in 0..self.program.entry.modes.len() {
+            match self.program.entry.modes[position] {
                 (ExecutionMode::LocalSize, &[x, y, z]) => {
                     return Ok(Some([x, y, z].map(|size| self.program.uint(size))));
                 }
@@ -96,7 +95,7 @@ impl<'m> Lifter<'m> {
             Op::VectorShuffle => self.shuffle(ty, inst.id_at(1), inst.id_at(2), inst.words_from(3)),
             _ => {
                 let args = self.operands(inst, 1)?;
-                Ok(self.program.add(Kind::Op(op), ty, &args))
+                Ok(self.operation(Kind::Op(op), ty, &args, Effects::PURE))
             }
         }
     }
@@ -112,7 +111,8 @@ impl<'m> Lifter<'m> {
         Ok(self.program.construct(ty, &parts))
     }
 
-    fn global_variable(&mut self, inst: InstRef<'m>, listed: bool) -> Result<()> {
+    fn global_variable(&mut self, inst: InstRef<'m>) -> Result<()> {
+        let listed = matches!(self.meanings[inst.id()], Meaning::Listed);
         let Some(pointee) = self.module.pointee(inst.ty()) else {
             return Err(self.invalid("a variable's type must be a pointer"));
         };
@@ -125,7 +125,8 @@ impl<'m> Lifter<'m> {
         };
         let var = self.variable(inst.id(), ty, Storage::Global(class));
         self.program[var].initializer = inst.id_at(1).present().map(|id| self.value(id)).transpose()?;
-        self.values[inst.id()] = Some(self.program.place(var));
+        let place = self.program.place(var);
+        self.define(inst.id(), place);
         // Inputs and outputs that are not listed belong to other entry points.
         if listed || !matches!(class, StorageClass::Input | StorageClass::Output) {
             self.program.globals.push(var);

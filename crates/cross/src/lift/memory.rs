@@ -18,7 +18,9 @@ impl<'m> Lifter<'m> {
     pub(super) fn place(&mut self, id: Id) -> Result<Expr> {
         let expr = self.operand(id)?;
         match self.program.type_of(expr) {
-            _ if self.program.is_place(expr) || self.program[expr].kind == Kind::Op(Op::ImageTexelPointer) => Ok(expr),
+            _ if self.program.is_place(expr) || matches!(self.program[expr].kind, Kind::Op(Op::ImageTexelPointer)) => {
+                Ok(expr)
+            }
             Type::Pointer(pointee) => Ok(self.program.add(Kind::Deref, pointee, &[expr])),
             _ => Err(self.program.unsupported(format_args!("the pointer {id} does not lead to one known variable"))),
         }
@@ -49,7 +51,7 @@ impl<'m> Lifter<'m> {
             let pointer = self.value(base)?;
             let moved = self.program.offset_address(pointer, steps, stride, self.program[pointer].ty);
             Ok(self.program.add(Kind::Deref, self.program[place].ty, &[moved]))
-        } else if self.program[place].kind == Kind::Index {
+        } else if matches!(self.program[place].kind, Kind::Index) {
             let [array, index] = self.program.operands(place);
             let start = self.program.convert(index, self.program.number_of(steps));
             let is_first = self.program.as_literal(start) == Some(0);
@@ -69,7 +71,7 @@ impl<'m> Lifter<'m> {
             kind @ Kind::Member(index) if kind == self.program[right].kind => {
                 self.select_place(condition, left_base, right_base).and_then(|base| self.part(base, index))
             }
-            Kind::Index if self.program[right].kind == Kind::Index => {
+            Kind::Index if matches!(self.program[right].kind, Kind::Index) => {
                 let base = self.select_place(condition, left_base, right_base)?;
                 let right_index = self.program.convert(right_index, self.program.number_of(left_index));
                 let index = self.program.ternary(condition, left_index, right_index);

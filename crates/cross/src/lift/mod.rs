@@ -5,14 +5,15 @@ mod calls;
 mod flow;
 mod globals;
 mod memory;
+mod operators;
 mod types;
 mod values;
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{AddressingModel, Capability, ExecutionModel, Op, StorageClass};
 use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section, view};
 
 use self::annotations::Annotations;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{EntryPoint, Expr, Func, Program, Storage, Ty, Var};
 use crate::{CommonOptions, Error, ErrorKind};
@@ -25,16 +26,12 @@ struct Lifter<'m> {
     integers: Integers,
     /// Whether pointers into storage buffers are values, as physical ones are.
     has_buffer_addresses: bool,
-    types: IdMap<Option<Ty>>,
-    type_depths: IdMap<u16>,
-    /// What each id stands for. A logical pointer is the place that it points to.
-    values: IdMap<Option<Expr>>,
+    meanings: IdMap<Meaning>,
     /// The variable of each phi of the current function, as a place.
-    phis: IdMap<Option<Expr>>,
+    phis: HashMap<Id, Expr>,
     /// For a result of `OpCompositeInsert` that nothing has built on yet, its block and the place that holds it.
     inserted: HashMap<Id, (Option<spirv_kit_ir::Block>, Expr)>,
-    /// Each label's index in the control flow of its function.
-    nodes: IdMap<u32>,
+
     instances: calls::Instances,
     /// The handle that each local variable was given.
     handles: HashMap<Expr, Expr>,
@@ -44,35 +41,50 @@ struct Lifter<'m> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Integers {
     AsDeclared,
-    /// For targets without unsigned types. `transform::operators` brings those back only where they change a result.
+    /// For targets without unsigned types. `operators` brings those back only where they change a result.
     AllSigned,
 }
 
-pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions) -> Result<Program<'m>> {
-    lift_as(module, options, Integers::AsDeclared)
+/// What lifting must know of the target.
+#[derive(Clone, Copy)]
+pub(crate) struct Language {
+    pub(crate) integers: Integers,
+    /// If the module chooses between, keeps or returns pointers into storage buffers, those are addresses.
+    pub(crate) has_pointers: bool,
+    /// Arrays that differ only in their strides are one type.
+    pub(crate) ignores_strides: bool,
 }
 
-pub(crate) fn lift_as<'m>(module: &'m Module, options: &CommonOptions, integers: Integers) -> Result<Program<'m>> {
-    lift_with(module, options, integers, false)
+impl Language {
+    pub(crate) const SHADING: Self =
+        Self { integers: Integers::AsDeclared, has_pointers: false, ignores_strides: true };
+    pub(crate) const CPP: Self = Self { integers: Integers::AsDeclared, has_pointers: true, ignores_strides: false };
 }
 
-/// For a target that has pointers: if the module chooses between, keeps or returns pointers into storage buffers,
-/// those are addresses.
-pub(crate) fn lift_with_pointers<'m>(module: &'m Module, options: &CommonOptions) -> Result<Program<'m>> {
+/// What an id stands for.
+#[derive(Clone, Copy, Default)]
+enum Meaning {
+    #[default]
+    Unknown,
+    /// The entry point lists it, and it is not declared yet.
+    Listed,
+    /// The depth of its nesting is zero until it is declared.
+    Type(Ty, u16),
+    /// For a logical pointer, the place that it points to.
+    Value(Expr),
+    /// A label, with its index in the control flow of its function.
+    Node(u32),
+}
+
+fn has_variable_pointers(module: &Module) -> bool {
     let varies = |inst: InstRef<'_>| {
         matches!(inst.op(), Op::Phi | Op::Select | Op::Load | Op::FunctionCall | Op::ConstantNull)
             && module.storage_class(inst.ty()) == Some(StorageClass::StorageBuffer)
     };
-    let may_vary = module.features().has_capability(Capability::VariablePointersStorageBuffer);
-    lift_with(module, options, Integers::AsDeclared, may_vary && module.insts().any(varies))
+    module.features().has_capability(Capability::VariablePointersStorageBuffer) && module.insts().any(varies)
 }
 
-fn lift_with<'m>(
-    module: &'m Module,
-    options: &CommonOptions,
-    integers: Integers,
-    has_buffer_addresses: bool,
-) -> Result<Program<'m>> {
+pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: Language) -> Result<Program<'m>> {
     let entry = entry_point(module, options)?;
     let addressing = module.memory_model().map(|model| model.addressing);
     if entry.model == ExecutionModel::Kernel
@@ -87,22 +99,22 @@ fn lift_with<'m>(
     let (stage, origin) = (entry.model, entry.inst.handle());
     let mut program =
         Program::new(module, EntryPoint { function: Func::default(), stage, origin, modes, workgroup_size: None });
+    program.ignores_strides = language.ignores_strides;
     let mut lifter = Lifter {
         module,
         annotations: Annotations::new(&mut program),
         program,
         line_directives: options.line_directives,
-        integers,
-        has_buffer_addresses,
-        types: module.id_map(),
-        type_depths: module.id_map(),
-        values: module.id_map(),
-        phis: module.id_map(),
-        nodes: module.id_map(),
-        inserted: HashMap::new(),
-        handles: HashMap::new(),
+        integers: language.integers,
+        has_buffer_addresses: language.has_pointers && has_variable_pointers(module),
+        meanings: module.id_map(),
+        phis: HashMap::default(),
+        inserted: HashMap::default(),
+        handles: HashMap::default(),
         instances: calls::Instances::default(),
     };
+    // An instruction without a result has this as its type.
+    lifter.meanings[Id::NONE] = Meaning::Type(Ty::default(), 0);
     lifter.globals(entry.interface)?;
     lifter.functions(entry.function)?;
     Ok(lifter.program)
@@ -131,6 +143,20 @@ pub(crate) fn entry_point<'m>(module: &'m Module, options: &CommonOptions) -> Re
 }
 
 impl Lifter<'_> {
+    fn known_value(&self, id: Id) -> Option<Expr> {
+        if let Meaning::Value(expr) = self.meanings[id] { Some(expr) } else { None }
+    }
+
+    fn known_type(&self, id: Id) -> Option<Ty> {
+        if let Meaning::Type(ty, _) = self.meanings[id] { Some(ty) } else { None }
+    }
+
+    fn define(&mut self, id: Id, value: Expr) {
+        if id != Id::NONE {
+            self.meanings[id] = Meaning::Value(value);
+        }
+    }
+
     #[cold]
     fn invalid(&self, message: impl std::fmt::Display) -> Error {
         self.program.error(ErrorKind::Invalid, message)

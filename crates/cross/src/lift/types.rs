@@ -1,28 +1,28 @@
 //! Types.
 
-use spirv_kit_grammar::{Decoration, Op, StorageClass};
+use spirv_kit_grammar::{Decoration, FPEncoding, Op, StorageClass};
 use spirv_kit_ir::{self as ir, Id, InstRef};
 
-use super::{Integers, Lifter};
+use super::{Integers, Lifter, Meaning};
 use crate::ErrorKind;
 use crate::error::Result;
-use crate::tree::{Base, Image, Length, Member, Number, StructDef, Ty, Type};
+use crate::tree::{Base, Encoding, Image, Length, Member, Number, StructDef, Ty, Type};
 
 /// How deep types may nest; the limit that SPIR-V sets for structures.
 const MAX_TYPE_DEPTH: u16 = 255;
 
 impl<'m> Lifter<'m> {
     /// The type `id`. A logical pointer type gives what it points to.
+    #[inline]
     pub(super) fn ty(&mut self, id: Id) -> Ty {
-        self.types[id].unwrap_or_else(|| self.forward_type(id, MAX_TYPE_DEPTH))
+        self.known_type(id).unwrap_or_else(|| self.forward_type(id, MAX_TYPE_DEPTH))
     }
 
     fn forward_type(&mut self, id: Id, allowance: u16) -> Ty {
-        if let Some(known) = self.types[id] {
+        if let Some(known) = self.known_type(id) {
             return known;
         }
         let ty = match self.module.ty(id) {
-            _ if id == Id::NONE => return Ty::default(),
             ir::Type::Struct { .. } => {
                 let (name, decorations) = (self.program.source_names[id], self.annotations.of(id));
                 self.program.add_struct(StructDef { id, name, decorations, members: Vec::new() })
@@ -42,19 +42,23 @@ impl<'m> Lifter<'m> {
                 self.program.intern(ty)
             }
         };
-        self.types[id] = Some(ty);
+        self.meanings[id] = Meaning::Type(ty, 0);
         ty
+    }
+
+    fn depth(&self, id: Id) -> u16 {
+        if let Meaning::Type(_, depth) = self.meanings[id] { depth } else { 0 }
     }
 
     fn length(&self, array: Id) -> Option<Length> {
         let ir::Type::Array { length, .. } = self.module.ty(array) else { return Some(Length::Runtime) };
         let fixed = self.module.u32_value(length).map(Length::Fixed);
-        fixed.or_else(|| self.program.as_variable(self.values[length]?).map(Length::Constant))
+        fixed.or_else(|| self.program.as_variable(self.known_value(length)?).map(Length::Constant))
     }
 
     fn simple_type(&self, ty: ir::Type<'_>) -> Option<Type> {
-        let known = |id: Id| Some(self.program[self.types[id]?]);
-        let number = |id: Id| self.program.as_number(self.types[id]?);
+        let known = |id: Id| Some(self.program[self.known_type(id)?]);
+        let number = |id: Id| self.program.as_number(self.known_type(id)?);
         let width = |bits: u32| matches!(bits, 8 | 16 | 32 | 64).then_some(bits as u8);
         let count = |count: u32| (2..=4).contains(&count).then_some(count as u8);
         Some(match ty {
@@ -66,7 +70,14 @@ impl<'m> Lifter<'m> {
             )
             .into(),
             ir::Type::Float { width: bits, encoding } => {
-                Number::scalar(encoding.map_or(Base::Float, Base::Encoded), width(bits)?).into()
+                let base = match (encoding, bits) {
+                    (None, 16 | 32 | 64) => Base::Float,
+                    (Some(FPEncoding::BFloat16KHR), 16) => Base::Encoded(Encoding::BFloat16),
+                    (Some(FPEncoding::Float8E4M3EXT), 8) => Base::Encoded(Encoding::Float8E4M3),
+                    (Some(FPEncoding::Float8E5M2EXT), 8) => Base::Encoded(Encoding::Float8E5M2),
+                    _ => return None,
+                };
+                Number::scalar(base, bits as u8).into()
             }
             ir::Type::Vector { element, count: lanes } => number(element)?.with_lanes(count(lanes)?).into(),
             ir::Type::Matrix { column, count: columns } => {
@@ -87,7 +98,7 @@ impl<'m> Lifter<'m> {
                 Type::SampledImage(image)
             }
             ir::Type::CooperativeMatrix { element, scope, rows, columns, usage } => {
-                let [scope, rows, columns, usage] = [scope, rows, columns, usage?].map(|id| self.values[id]);
+                let [scope, rows, columns, usage] = [scope, rows, columns, usage?].map(|id| self.known_value(id));
                 Type::CooperativeMatrix { element: number(element)?, shape: [scope?, rows?, columns?, usage?] }
             }
             ir::Type::Other(Op::TypeAccelerationStructureKHR) => Type::AccelerationStructure,
@@ -107,21 +118,21 @@ impl<'m> Lifter<'m> {
         let mut depth = 1;
         for &part in parts {
             let is_address = self.module.storage_class(part) == Some(StorageClass::PhysicalStorageBuffer);
-            if self.type_depths[part] == 0 && !is_address {
+            if self.depth(part) == 0 && !is_address {
                 return Err(self.invalid(format_args!("{part} is not a type that was declared before")));
             }
-            depth = depth.max(self.type_depths[part] + 1);
+            depth = depth.max(self.depth(part) + 1);
         }
         if inst.op() == Op::TypePointer && inst.enum_at::<StorageClass>(0) != StorageClass::PhysicalStorageBuffer {
-            depth = self.type_depths[inst.id_at(1)];
+            depth = self.depth(inst.id_at(1));
         }
         if depth > MAX_TYPE_DEPTH {
             return Err(self
                 .program
                 .error(ErrorKind::Limit, format_args!("types nest more than {MAX_TYPE_DEPTH} deep")));
         }
-        self.type_depths[id] = depth;
         let ty = self.ty(id);
+        self.meanings[id] = Meaning::Type(ty, depth);
         if let Some(handle) = self.program.as_struct(ty).filter(|_| inst.op() == Op::TypeStruct) {
             let member = |(&part, index)| Member {
                 name: self.annotations.member_name(id, index),

@@ -3,19 +3,25 @@
 use spirv_kit_grammar::{Effects, ExtInstSet, GlslOp, Op};
 use spirv_kit_ir::{Id, InstRef};
 
-use super::Lifter;
+use super::{Lifter, operators};
 use crate::error::Result;
 use crate::tree::{Args, Expr, Flags, Kind, Stmt, Storage, Ty, Type};
 
 impl<'m> Lifter<'m> {
     /// What `id` stands for: a value, or for a pointer the place.
+    #[inline]
     pub(super) fn operand(&self, id: Id) -> Result<Expr> {
-        self.values[id].ok_or_else(|| match self.module.def(id) {
+        self.known_value(id).ok_or_else(|| self.undefined(id))
+    }
+
+    #[cold]
+    fn undefined(&self, id: Id) -> crate::Error {
+        match self.module.def(id) {
             Some(def) if def.function().is_none() => {
                 self.program.unsupported(format_args!("{} has no translation", def.op())).at(Some(def))
             }
             _ => self.invalid(format_args!("{id} is not defined before it is used")),
-        })
+        }
     }
 
     /// The same, with a physical pointer as a value.
@@ -24,7 +30,7 @@ impl<'m> Lifter<'m> {
         if !self.program.is_place(expr) || !self.is_address(self.module.type_of(id)) {
             return Ok(expr);
         }
-        if self.program[expr].kind == Kind::Deref {
+        if matches!(self.program[expr].kind, Kind::Deref) {
             return Ok(self.program.arg(expr, 0));
         }
         let ty = self.ty(self.module.type_of(id));
@@ -32,7 +38,11 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn all_values(&mut self, ids: &[Id]) -> Result<Args> {
-        ids.iter().map(|&id| self.value(id)).collect()
+        let mut values = Args::with_capacity(ids.len());
+        for &id in ids {
+            values.push(self.value(id)?);
+        }
+        Ok(values)
     }
 
     /// The operands from `first` on, as [`Kind::Op`] has them.
@@ -44,7 +54,7 @@ impl<'m> Lifter<'m> {
         let mut args = Args::new();
         for (&word, kind) in inst.operands().iter().zip(inst.operand_kinds()).skip(first) {
             let id = Id(word);
-            args.push(match kind.is_id().then(|| self.values[id]) {
+            args.push(match kind.is_id().then(|| self.known_value(id)) {
                 None => self.program.uint(word),
                 Some(Some(expr)) if takes_addresses || !matches!(self.program.type_of(expr), Type::Pointer(_)) => {
                     if takes_addresses {
@@ -189,7 +199,8 @@ impl<'m> Lifter<'m> {
             }
             Op::VectorShuffle => self.shuffle(ty, a, b, inst.words_from(2))?,
             Op::CompositeConstruct => {
-                self.all_values(inst.ids_from(0)).map(|parts| self.program.construct(ty, &parts))?
+                let parts = self.all_values(inst.ids_from(0))?;
+                self.copied_array(ty, &parts).unwrap_or_else(|| self.program.construct(ty, &parts))
             }
             Op::CompositeConstructReplicateEXT => self.replicate(ty, a)?,
             Op::FunctionCall => self.call(inst, ty)?,
@@ -207,19 +218,52 @@ impl<'m> Lifter<'m> {
                 };
                 let effects =
                     if matches!(kind, Kind::Ext(ExtInstSet::DebugPrintf, _)) { Effects::ALL } else { inst.effects() };
-                self.operands(inst, 2).map(|args| self.program.add_with(kind, ty, &args, effects))?
+                self.operands(inst, 2).map(|args| self.operation(kind, ty, &args, effects))?
             }
-            _ => self.operands(inst, 0).map(|args| self.program.add_with(Kind::Op(op), ty, &args, inst.effects()))?,
+            _ => self.operands(inst, 0).map(|args| self.operation(Kind::Op(op), ty, &args, op.effects()))?,
         };
         if result.index() >= first_new && !self.program.is_constant(result) {
-            self.program[result].flags.insert(self.annotations.flags(inst.id()));
+            let flags = self.annotations.flags(inst.id());
+            self.program[result].flags.insert(flags);
+            if flags.has(Flags::RELAXED)
+                && matches!(self.program[result].kind, Kind::Binary(_) | Kind::Unary(_) | Kind::Convert | Kind::Glsl(_))
+            {
+                // So are the conversions that an operator came with.
+                (first_new..self.program.expr_count()).map(Expr::new).for_each(|step| {
+                    if !self.program.is_constant(step) {
+                        self.program[step].flags.insert(Flags::RELAXED)
+                    }
+                });
+            }
             if !self.program.source_names[inst.id()].is_empty() && !matches!(op, Op::Phi | Op::Load) {
                 self.program[result].flags.insert(Flags::NAMED);
             }
             self.program.anchor(result);
         }
-        self.values[inst.id()] = Some(result);
+        self.define(inst.id(), result);
         Ok(())
+    }
+
+    /// An instruction as operators, or else as what the target has yet to translate.
+    pub(super) fn operation(&mut self, kind: Kind, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
+        let expr = self.program.add_with(kind, ty, args, effects);
+        let result = operators::lower(&mut self.program, expr, self.integers);
+        if self.program[expr].kind == kind {
+            self.program.instructions.push(expr);
+        }
+        result
+    }
+
+    /// The array that `parts` are all the elements of. Compilers copy so between layouts.
+    fn copied_array(&self, ty: Ty, parts: &[Expr]) -> Option<Expr> {
+        let program = &self.program;
+        let whole = program.arg(*parts.first()?, 0);
+        let is_element = |(&part, position): (&Expr, u64)| {
+            let [array, index] = program.operands(part);
+            matches!(program[part].kind, Kind::Index) && array == whole && program.as_literal(index) == Some(position)
+        };
+        let is_whole = matches!(program[ty], Type::Array { .. }) && program.is_assignable(program[whole].ty, ty);
+        (is_whole && parts.iter().zip(0..).all(is_element)).then_some(whole)
     }
 
     /// A copy is its original, which takes over the mark that it may differ between invocations.
@@ -232,7 +276,7 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn phi_place(&mut self, phi: InstRef<'m>) -> Result<Expr> {
-        if let Some(place) = self.phis[phi.id()] {
+        if let Some(&place) = self.phis.get(&phi.id()) {
             return Ok(place);
         }
         let ty = self.ty(phi.ty());
@@ -244,7 +288,7 @@ impl<'m> Lifter<'m> {
         }
         let var = self.variable(phi.id(), ty, Storage::Temporary);
         let place = self.program.place(var);
-        self.phis[phi.id()] = Some(place);
+        self.phis.insert(phi.id(), place);
         Ok(place)
     }
 }

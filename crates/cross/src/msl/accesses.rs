@@ -2,11 +2,11 @@
 //!
 //! Values keep the module's types, so nothing else needs to know of packing, padding or the order of a matrix.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Decoration, StorageClass};
 
 use super::layout::{Context, Handle, Layouts, Shape};
 use super::metal::{Home, Metal, add_global};
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Args, Expr, Kind, Length, Number, Program, Stmt, Ty, Type, Var};
 
@@ -31,7 +31,7 @@ struct Memory {
 }
 
 pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
-    let mut memory = Memory { layouts: Layouts::new(), variables: HashMap::new() };
+    let mut memory = Memory { layouts: Layouts::new(), variables: HashMap::default() };
     let mut shared_blocks = Vec::new();
     for var in program.globals.clone() {
         let (ty, class) = (program[var].ty, program[var].class());

@@ -6,6 +6,7 @@ use super::metal::{ALWAYS, Metal, Since};
 use super::records::Field;
 use super::{MslContents, helpers};
 use crate::error::Result;
+use crate::transform::interface;
 use crate::tree::{BinaryOp, Expr, Length, Number, Program, Storage, Type, Var};
 
 const UINT: Number = Number::UINT;
@@ -93,7 +94,7 @@ pub(super) fn receive(
     for &var in inputs {
         let Some(built_in) = program[var].decorations.built_in() else { continue };
         program.blame(program[var].id);
-        program[var].name = program.texts.intern(&format!("gl_{built_in}"));
+        program[var].name = program.texts.intern(&interface::built_in_name(built_in));
         let is_moved = built_in == BuiltIn::FragCoord && is_per_sample;
         match parameter(program, built_in) {
             Some((attribute, number, since))

@@ -1,10 +1,10 @@
 //! Prints the file: constants, structures and functions.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Decoration, StorageClass};
 
 use super::dialect::MetalPrinter;
 use super::metal::{Home, Metal, space};
+use crate::collections::HashMap;
 use crate::print::{CONSTANT_MACRO, Dialect};
 use crate::tree::{Base, Func, Storage, Struct, Type, Usage, Var, Variable};
 
@@ -62,10 +62,10 @@ impl MetalPrinter<'_, '_> {
 
     fn constants(&mut self, constants: &[Var]) {
         let program = self.program;
-        let mut declared = HashMap::new();
+        let mut declared = HashMap::default();
         // A function constant is not known early enough to be a length.
         let lengths = constants.iter().filter(|var| self.dialect.lengths.contains(*var));
-        let macros: hashbrown::HashSet<u32> =
+        let macros: crate::collections::HashSet<u32> =
             lengths.filter_map(|&var| program[var].decorations.get(Decoration::SpecId)).collect();
         for &var in constants {
             let (variable, name) = (&program[var], &program.texts[program[var].name]);

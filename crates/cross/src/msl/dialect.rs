@@ -137,12 +137,12 @@ impl MetalPrinter<'_, '_> {
 
     fn pointer_to(&mut self, place: Expr) {
         let [base, index] = self.program.operands(place);
-        if self.program[base].kind == Kind::AddressOf {
+        if matches!(self.program[base].kind, Kind::AddressOf) {
             self.arguments(&[base]);
         } else {
             self.operand(base, Precedence::Primary);
         }
-        if self.program[place].kind == Kind::Index {
+        if matches!(self.program[place].kind, Kind::Index) {
             self.push("[");
             self.expr(index);
             self.push("]");

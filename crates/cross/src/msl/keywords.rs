@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use hashbrown::HashSet;
-
+use crate::collections::HashSet;
 use crate::transform::names::Owner;
 use crate::tree::{Program, Text, Usage};
 

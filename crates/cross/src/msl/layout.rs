@@ -2,10 +2,10 @@
 //!
 //! Metal has one layout, that of C++. Another is reached with packed vectors, padding, and arrays for matrices.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::Decoration;
 
 use super::dialect::number_name;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Base, Length, Member, Number, Program, StructDef, Ty, Type};
 
@@ -80,7 +80,7 @@ impl std::ops::Index<Handle> for Layouts {
 
 impl Layouts {
     pub(super) fn new() -> Self {
-        Self { all: vec![natural(Ty::default(), 1, 1)], known: HashMap::new(), padded: HashMap::new() }
+        Self { all: vec![natural(Ty::default(), 1, 1)], known: HashMap::default(), padded: HashMap::default() }
     }
 
     /// The layout of what a physical pointer points to. A vector on its own need not be aligned as a whole.

@@ -1,9 +1,9 @@
 //! What the transforms decide and the printer needs, beyond the tree.
 
-use hashbrown::{HashMap, HashSet};
 use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
 use super::{MslContents, MslInterface, MslOptions, MslPlatform, MslSlot, MslTable, keywords};
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::tree::{Expr, Length, Number, Program, Storage, Struct, Ty, Type, Var};
 use crate::{Error, ErrorKind};
@@ -79,15 +79,15 @@ impl<'o> Metal<'o> {
             options,
             interface: MslInterface { entry_point: name, slots: Vec::new() },
             qualifier: String::new(),
-            homes: HashMap::new(),
+            homes: HashMap::default(),
             received: Vec::new(),
-            companions: HashMap::new(),
-            member_attributes: HashMap::new(),
-            templates: HashMap::new(),
+            companions: HashMap::default(),
+            member_attributes: HashMap::default(),
+            templates: HashMap::default(),
             system_values: Vec::new(),
             context: None,
-            wrapped: HashSet::new(),
-            lengths: HashSet::new(),
+            wrapped: HashSet::default(),
+            lengths: HashSet::default(),
         })
     }
 

@@ -43,14 +43,13 @@ const ENDINGS: [Op; 7] = [
 /// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
 /// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
 pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
-    let program = &mut crate::lift::lift_with_pointers(module, &options.common)?;
+    let program = &mut crate::lift::lift(module, &options.common, crate::lift::Language::CPP)?;
     let mut metal = Metal::new(program, options)?;
     initializers::to_stores(program, |variable| variable.class() != Some(StorageClass::Private))?;
     interface::split_built_ins(program)?;
     position::adjust(program, &options.common, position::DepthRange { symmetric: false })?;
     records::split_structures(program, options)?;
     comparison_samplers::mark(program)?;
-    transform::operators::lower(program)?;
 
     let usage = Usage::new(program, false);
     types::require(program, &usage, &metal)?;

@@ -3,16 +3,16 @@
 //! Metal's members are scalars and vectors. A variable that is one member becomes that member; any other stays a
 //! variable, and is copied from or to its members.
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
 use super::MslOptions;
 use super::metal::Metal;
 use crate::ErrorKind;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::transform::{aggregates, interface};
-use crate::tree::{Decorations, Expr, Member, Program, StructDef, Ty, Type, Var};
+use crate::tree::{Decorations, Expr, Member, Program, StructDef, Ty, Type, Var, numbered};
 
 /// More than any device has.
 const MAX_FIELDS: usize = 1024;
@@ -110,8 +110,8 @@ impl Field {
     pub(super) fn whole(program: &Program<'_>, var: Var) -> Self {
         let (variable, piece) = (&program[var], Piece::whole(program, var));
         let name = match (variable.decorations.built_in(), &program.texts[variable.name]) {
-            (Some(built_in), _) => format!("gl_{built_in}"),
-            (None, "") => format!("m_{}", variable.id.0),
+            (Some(built_in), _) => interface::built_in_name(built_in),
+            (None, "") => numbered("m_", variable.id.0, ""),
             (None, name) => name.into(),
         };
         Self { name, ty: piece.ty, decorations: variable.decorations.clone(), pieces: vec![piece], ..Self::default() }
@@ -170,18 +170,18 @@ impl Field {
         let own = self.attribute.clone().or_else(|| {
             let location = self.location()?;
             Some(match (role, get(Decoration::Component), get(Decoration::Index)) {
-                (Role::Attributes, ..) => format!("attribute({location})"),
+                (Role::Attributes, ..) => numbered("attribute(", location, ")"),
                 (Role::Colors, _, Some(index)) => format!("color({location}), index({index})"),
-                (Role::Colors, _, None) => format!("color({location})"),
+                (Role::Colors, _, None) => numbered("color(", location, ")"),
                 (_, Some(component @ 1..), _) => format!("user(locn{location}_{component})"),
-                _ => format!("user(locn{location})"),
+                _ => numbered("user(locn", location, ")"),
             })
         });
         let sampling = self.sampling().filter(|_| role == Role::Interpolants && !self.is_pulled);
-        if role == Role::Memory {
-            String::new()
-        } else {
-            own.into_iter().chain(sampling).collect::<Vec<_>>().join(", ")
+        match (own, sampling) {
+            _ if role == Role::Memory => String::new(),
+            (Some(own), Some(sampling)) => [own, sampling].join(", "),
+            (own, sampling) => own.or(sampling).unwrap_or_default(),
         }
     }
 
@@ -218,7 +218,7 @@ pub(super) fn fields_of(program: &mut Program<'_>, variables: &[Var], role: Role
     {
         return Ok(fields);
     }
-    let (mut joined, mut positions) = (Vec::<Field>::new(), HashMap::new());
+    let (mut joined, mut positions) = (Vec::<Field>::new(), HashMap::default());
     for mut field in fields {
         let number = program.as_number(field.ty).filter(|number| !number.is_matrix());
         let Some((number, location)) = number.zip(field.location()) else {
@@ -246,7 +246,7 @@ pub(super) fn fields_of(program: &mut Program<'_>, variables: &[Var], role: Role
 /// Gives the lowest free locations to the fields that have neither one nor an attribute.
 pub(super) fn fill_locations<'f>(fields: impl IntoIterator<Item = &'f mut Field>) {
     let (placed, others): (Vec<_>, Vec<_>) = fields.into_iter().partition(|field| field.location().is_some());
-    let taken: hashbrown::HashSet<_> = placed.iter().filter_map(|field| field.location()).collect();
+    let taken: crate::collections::HashSet<_> = placed.iter().filter_map(|field| field.location()).collect();
     let free = (0..).filter(|location| !taken.contains(location));
     for (field, location) in others.into_iter().filter(|field| field.attribute.is_none()).zip(free) {
         field.decorations.set(Decoration::Location, location);
@@ -273,7 +273,7 @@ impl Record {
             Member { name: program.texts.intern(&field.name), ty, ..Member::default() }
         };
         let members = fields.iter().map(member).collect();
-        let name = program.texts.intern(&format!("{}_{suffix}", metal.interface.entry_point.trim_end_matches('_')));
+        let name = program.texts.intern(&[metal.interface.entry_point.trim_end_matches('_'), "_", suffix].concat());
         let ty = program.add_struct(StructDef { name, members, ..StructDef::default() });
         let attributes = fields.iter().map(|field| field.attribute(role)).collect();
         metal.member_attributes.insert(program.as_struct(ty).unwrap_or_default(), attributes);

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{Decoration, Op, StorageClass};
 
 use super::metal::{Home, Metal, Since, add_global, unsized_array};
 use super::slots::Slots;
 use super::{MslBinding, MslContents, MslSlot, MslTable, stages};
 use crate::ErrorKind;
+use crate::collections::HashMap;
 use crate::error::Result;
-use crate::tree::{Expr, ImageAccess, Kind, Length, Number, Program, Stmt, Storage, Type, Usage, Var};
+use crate::tree::{ImageAccess, Kind, Length, Number, Program, Stmt, Storage, Type, Usage, Var};
 
 pub(super) const TEXTURE_ATOMICS: Since = Since(31, 31);
 /// Each buffer of an array is a parameter; no device takes nearly as many as this.
@@ -66,7 +66,7 @@ pub(super) fn bind(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'
     }
     resources.sort_by_key(|&var| program[var].id);
     let uses = find_uses(program, metal);
-    let is_interlocked = program.has_node(|node| node.kind == Kind::Op(Op::BeginInvocationInterlockEXT));
+    let is_interlocked = program.has_op(|op| op == Op::BeginInvocationInterlockEXT);
     let slots = Slots::new(metal.options, program.entry.stage);
     let (requests, firsts, argument_buffers) = Default::default();
     let mut binder = Binder { program, metal, slots, requests, firsts, argument_buffers, is_interlocked };
@@ -74,7 +74,7 @@ pub(super) fn bind(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'
         binder.program.blame(binder.program[var].id);
         binder.request_all(var, uses.get(&var).copied().unwrap_or_default())?;
     }
-    let mut arrays = HashMap::new();
+    let mut arrays = HashMap::default();
     for position in 0..binder.requests.len() {
         let Request { var, slot, .. } = binder.requests[position];
         if uses.get(&var).is_some_and(|uses| uses.has_entry) {
@@ -87,8 +87,8 @@ pub(super) fn bind(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'
 }
 
 fn find_uses(program: &Program<'_>, metal: &Metal<'_>) -> HashMap<Var, Uses> {
-    let mut uses = HashMap::<Var, Uses>::new();
-    for expr in (0..program.expr_count()).map(Expr::new) {
+    let mut uses = HashMap::<Var, Uses>::default();
+    for &expr in &program.instructions {
         let Kind::Op(op) = program[expr].kind else { continue };
         let handle = program.texture_in(program.arg(expr, 0));
         let Some(var) = program.root(handle).filter(|&var| program[var].class().is_some()) else { continue };
@@ -101,16 +101,13 @@ fn find_uses(program: &Program<'_>, metal: &Metal<'_>) -> HashMap<Var, Uses> {
             _ => uses.has_entry |= metal.options.swizzle_texture_samples && ImageAccess::of(program, expr).is_some(),
         }
     }
-    for &function in &program.call_order {
-        Stmt::walk(&program[function].body, &mut |stmt| {
-            let Stmt::Store { place, .. } = *stmt else { return };
-            if let Some(var) =
-                program.root(place).filter(|&var| program[var].class() == Some(StorageClass::StorageBuffer))
-            {
-                uses.entry(var).or_default().writes = true;
-            }
-        });
-    }
+    program.walk(|stmt| {
+        let Stmt::Store { place, .. } = *stmt else { return };
+        if let Some(var) = program.root(place).filter(|&var| program[var].class() == Some(StorageClass::StorageBuffer))
+        {
+            uses.entry(var).or_default().writes = true;
+        }
+    });
     uses
 }
 

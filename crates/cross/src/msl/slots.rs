@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::{HashMap, HashSet};
 use spirv_kit_grammar::ExecutionModel;
 
 use super::{MslBinding, MslOptions, MslSlot, MslTable};
+use crate::collections::{HashMap, HashSet};
 
 /// The indices that are counted together: those of a table, or all of an argument buffer's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,8 +27,8 @@ impl Slots {
         let own = options.bindings.iter().filter(|binding| binding.stage.is_none_or(|own| own == stage));
         Self {
             chosen: own.map(|&binding| ((binding.set, binding.binding), binding)).collect(),
-            taken: HashMap::new(),
-            next: HashMap::new(),
+            taken: HashMap::default(),
+            next: HashMap::default(),
             discrete: options.argument_buffers.then(|| options.discrete_descriptor_sets.iter().copied().collect()),
         }
     }

@@ -1,10 +1,10 @@
 //! Checks that Metal has the types in use, and decides how arrays are declared.
 
-use spirv_kit_grammar::{Capability, Dim, FPEncoding};
+use spirv_kit_grammar::{Capability, Dim};
 
 use super::metal::{ALWAYS, Metal, Since};
 use crate::error::Result;
-use crate::tree::{Base, Kind, Length, Number, Program, Stmt, Ty, Type, Usage};
+use crate::tree::{Base, Encoding, Kind, Length, Number, Program, Stmt, Ty, Type, Usage};
 
 pub(super) const LONGS: Since = Since(22, 22);
 const RAY_TRACING: Since = Since(24, 24);
@@ -28,8 +28,8 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_
 fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<(Since, &'static str), &'static str> {
     Ok(match program[ty] {
         Type::Number(Number { base: Base::Float, bits: 64, .. }) => return Err("64-bit floats"),
-        Type::Number(Number { base: Base::Encoded(FPEncoding::BFloat16KHR), .. }) => (Since(31, 31), "bfloat"),
-        Type::Number(Number { base: Base::Encoded(_), .. } | Number { base: Base::Float, bits: 8, .. }) => {
+        Type::Number(Number { base: Base::Encoded(Encoding::BFloat16), .. }) => (Since(31, 31), "bfloat"),
+        Type::Number(Number { base: Base::Encoded(_), .. }) => {
             return Err("8-bit floats");
         }
         // These only hold addresses, for which `size_t` will do.

@@ -1,7 +1,7 @@
 //! Expressions, with the parentheses that they need and those that a reader expects.
 
 use super::{Dialect, Printer};
-use crate::tree::{Base, BinaryOp, Expr, Kind, UnaryOp};
+use crate::tree::{Base, BinaryOp, Bits, Expr, Kind, UnaryOp};
 use crate::{Error, ErrorKind};
 
 /// How tightly an expression binds.
@@ -18,6 +18,7 @@ pub(crate) enum Precedence {
 }
 
 impl BinaryOp {
+    #[inline]
     pub(super) fn spelling(self) -> (&'static str, Precedence) {
         use Precedence::*;
         match self {
@@ -44,13 +45,13 @@ impl BinaryOp {
 }
 
 impl<D: Dialect> Printer<'_, D> {
+    #[inline]
     fn precedence(&self, expr: Expr) -> Precedence {
         match self.program[expr].kind {
-            Kind::Load => self.precedence(self.program.arg(expr, 0)),
             Kind::Ternary => Precedence::Any,
             Kind::Binary(op) => op.spelling().1,
             Kind::Unary(_) => Precedence::Prefix,
-            Kind::Literal(bits) => {
+            Kind::Literal(Bits(bits)) => {
                 let number = self.program.number_of(expr);
                 let has_minus = !matches!(number.base, Base::Uint | Base::Bool) && number.sign_extend(bits) < 0;
                 if has_minus { Precedence::Prefix } else { Precedence::Primary }
@@ -78,23 +79,29 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     pub(crate) fn expr(&mut self, expr: Expr) {
-        if D::special(self, expr) {
-            return;
+        let program = self.program;
+        match program[expr].kind {
+            Kind::Var(var) => self.text(program[var].name),
+            Kind::Load => self.expr(program.arg(expr, 0)),
+            Kind::Literal(Bits(bits)) => match program.number_of(expr) {
+                number if number.base == Base::Bool => self.push(if bits == 0 { "false" } else { "true" }),
+                number => D::literal(self, number, bits),
+            },
+            Kind::Binary(op) => self.binary(op, program.arg(expr, 0), program.arg(expr, 1)),
+            _ if D::special(self, expr) => {}
+            _ => self.usual_form(expr),
         }
+    }
+
+    fn usual_form(&mut self, expr: Expr) {
         let program = self.program;
         let (node, args, first) = (&program[expr], program.args(expr), program.arg(expr, 0));
         if matches!(node.kind, Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Method(_) | Kind::Field(_)) {
             self.operand(first, Precedence::Primary);
-            self.push(if node.kind == Kind::Index { "[" } else { "." });
+            self.out.push(if matches!(node.kind, Kind::Index) { '[' } else { '.' });
         }
         match node.kind {
-            Kind::Literal(bits) => match program.number_of(expr) {
-                number if number.base == Base::Bool => self.push(if bits == 0 { "false" } else { "true" }),
-                number => D::literal(self, number, bits),
-            },
             Kind::String(text) => self.string(text),
-            Kind::Var(var) => self.text(program[var].name),
-            Kind::Load => self.expr(first),
             Kind::Member(index) => {
                 self.text(
                     program
@@ -123,7 +130,7 @@ impl<D: Dialect> Printer<'_, D> {
                 });
                 self.operand(first, Precedence::Primary);
             }
-            Kind::Binary(op) => self.binary(op, first, program.arg(expr, 1)),
+
             Kind::Ternary => {
                 for (index, separator) in [" ? ", " : ", ""].into_iter().enumerate() {
                     self.operand(program.arg(expr, index), Precedence::Comparison);
@@ -139,9 +146,7 @@ impl<D: Dialect> Printer<'_, D> {
                 self.arguments(if let Kind::Method(_) = node.kind { args.get(1..).unwrap_or_default() } else { args });
             }
             Kind::Field(text) | Kind::Word(text) => self.text(text),
-            Kind::Zero | Kind::Deref | Kind::AddressOf | Kind::Op(_) | Kind::Glsl(_) | Kind::Ext(..) => {
-                self.untranslated(expr)
-            }
+            _ => self.untranslated(expr),
         }
     }
 
@@ -156,7 +161,9 @@ impl<D: Dialect> Printer<'_, D> {
         let chains = matches!(own, Precedence::Sum | Precedence::Product)
             || self.program[left].kind == Kind::Binary(op) && !op.is_comparison();
         self.operand(left, if chains { own } else { tighter });
-        self.out.extend([" ", symbol, " "]);
+        self.push(" ");
+        self.push(symbol);
+        self.push(" ");
         self.operand(right, tighter);
     }
 

@@ -29,7 +29,7 @@ pub(crate) trait Dialect: Sized {
     }
 
     /// Prints an expression if the target's form is not the usual one, and says whether it did. The form must be a
-    /// primary expression.
+    /// primary expression. Variables, loads, literals and binary operators always have the usual one.
     fn special(_printer: &mut Printer<'_, Self>, _expr: Expr) -> bool {
         false
     }
@@ -58,7 +58,7 @@ impl<'p, D: Dialect> Printer<'p, D> {
         Self {
             program,
             dialect,
-            out: String::with_capacity(program.module.inst_count() * 12 + 256),
+            out: String::with_capacity(program.module.inst_count() * 16 + 512),
             indent: 0,
             error: None,
         }
@@ -106,8 +106,8 @@ impl<'p, D: Dialect> Printer<'p, D> {
     }
 
     /// The shortest digits that read back as a finite value, with a point or an exponent.
-    pub(crate) fn float(&mut self, value: impl std::fmt::Debug) {
-        let _ = write!(self.out, "{value:?}");
+    pub(crate) fn float(&mut self, value: f32) {
+        self.out.push_str(zmij::Buffer::new().format_finite(value));
     }
 
     /// A string literal. Whatever is not printable ASCII, or could end the literal, is escaped.
@@ -157,7 +157,9 @@ impl<'p, D: Dialect> Printer<'p, D> {
     /// Prints `items` with commas between them.
     pub(crate) fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
         for (index, item) in items.into_iter().enumerate() {
-            self.push(if index == 0 { "" } else { ", " });
+            if index > 0 {
+                self.push(", ");
+            }
             print(self, item);
         }
     }

@@ -79,7 +79,7 @@ impl<D: Dialect> Printer<'_, D> {
         self.expr(place);
         if let Kind::Binary(op) = program[value].kind
             && !matches!(op.spelling().1, Precedence::Logical | Precedence::Comparison)
-            && program[left].kind == Kind::Load
+            && matches!(program[left].kind, Kind::Load)
             && program.as_number(program[right].ty).is_some_and(|number| !number.is_matrix())
             && program.same(program.arg(left, 0), place)
         {

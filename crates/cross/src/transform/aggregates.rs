@@ -1,14 +1,15 @@
 //! Writes out arrays and structures part by part, where a target cannot treat them as a whole.
 
 use crate::error::Result;
-use crate::tree::{Args, Expr, Kind, Program, Stmt};
+use crate::tree::{Args, Expr, Kind, Program};
 
 /// Replaces each null array or structure by a constructor.
 pub(crate) fn spell_zeros(program: &mut Program<'_>) -> Result<()> {
-    if !program.has_node(|node| node.kind == Kind::Zero) {
+    if !program.has_node(|node| matches!(node.kind, Kind::Zero) && program.is_aggregate(node.ty)) {
         return Ok(());
     }
-    program.rewrite(|program, expr| if program[expr].kind == Kind::Zero { zero(program, expr) } else { Ok(expr) })
+    program
+        .rewrite(|program, expr| if matches!(program[expr].kind, Kind::Zero) { zero(program, expr) } else { Ok(expr) })
 }
 
 fn zero(program: &mut Program<'_>, expr: Expr) -> Result<Expr> {
@@ -28,36 +29,21 @@ fn zero(program: &mut Program<'_>, expr: Expr) -> Result<Expr> {
 pub(crate) fn split_accesses(program: &mut Program<'_>, must_split: impl Fn(&Program<'_>, Expr) -> bool) -> Result<()> {
     let must_split =
         |program: &Program<'_>, place: Expr| program.is_aggregate(program[place].ty) && must_split(program, place);
-    if !accesses_any(program, &must_split) {
-        return Ok(());
-    }
-    program.rewrite(|program, expr| {
-        let base = program.arg(expr, 0);
-        match program[expr].kind {
-            Kind::Load if must_split(program, base) => load_parts(program, base, &must_split),
-            Kind::Member(index) if program[base].kind == Kind::Construct => Ok(program.part(base, index)),
-            Kind::Index if program[base].kind == Kind::Construct => Ok(program.element(base, program.arg(expr, 1))),
-            _ => Ok(expr),
-        }
-    })?;
-    program.rewrite_statements(|program, stmt| match stmt {
-        Stmt::Store { place, value } => store_parts(program, place, value, &must_split),
-        other => {
-            program.emit(other);
-            Ok(())
-        }
-    })
-}
 
-fn accesses_any(program: &Program<'_>, test: &impl Fn(&Program<'_>, Expr) -> bool) -> bool {
-    let loads = |expr: Expr| program[expr].kind == Kind::Load && test(program, program.arg(expr, 0));
-    let mut found = (0..program.expr_count()).map(Expr::new).any(loads);
-    for &function in &program.call_order {
-        Stmt::walk(&program[function].body, &mut |stmt| {
-            found |= matches!(*stmt, Stmt::Store { place, .. } if test(program, place))
-        });
+    let is_loaded = |expr: Expr| matches!(program[expr].kind, Kind::Load) && must_split(program, program.arg(expr, 0));
+    if (0..program.expr_count()).map(Expr::new).any(is_loaded) {
+        program.rewrite(|program, expr| {
+            let base = program.arg(expr, 0);
+            let is_built = matches!(program[base].kind, Kind::Construct);
+            match program[expr].kind {
+                Kind::Load if must_split(program, base) => load_parts(program, base, &must_split),
+                Kind::Member(index) if is_built => Ok(program.part(base, index)),
+                Kind::Index if is_built => Ok(program.element(base, program.arg(expr, 1))),
+                _ => Ok(expr),
+            }
+        })?;
     }
-    found
+    program.rewrite_stores(must_split, |program, place, value| store_parts(program, place, value, &must_split))
 }
 
 /// The value of a place, from loads of the parts for which `must_split` no longer holds.

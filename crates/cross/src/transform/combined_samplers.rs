@@ -1,10 +1,10 @@
 //! Replaces separate images and samplers by one variable for each pair that is used.
 
-use indexmap::IndexMap;
 use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass};
 use spirv_kit_ir::Id;
 
 use super::interface::with_indices;
+use crate::collections::IndexMap;
 use crate::error::Result;
 use crate::tree::{Expr, Kind, Program, Storage, Type, Var};
 use crate::{CombinedImageSampler, ErrorKind};
@@ -12,7 +12,7 @@ use crate::{CombinedImageSampler, ErrorKind};
 pub(crate) const DUMMY_SAMPLER: &str = "SPIRV_Cross_DummySampler";
 
 /// The variable for each image and sampler. One that is not in the module has no id.
-pub(crate) type Pairs = IndexMap<(Var, Option<Var>), Var, foldhash::fast::FixedState>;
+pub(crate) type Pairs = IndexMap<(Var, Option<Var>), Var>;
 
 fn is_separate(ty: Type) -> bool {
     matches!(ty, Type::Image(image) if !image.storage && image.dim != Dim::SubpassData)
@@ -26,7 +26,8 @@ pub(crate) fn combine(program: &mut Program<'_>, known: &[CombinedImageSampler])
     if !program.globals.iter().any(|&var| is_separate(program[program.innermost(program[var].ty)])) {
         return Ok(pairs);
     }
-    let by_id: hashbrown::HashMap<Id, Var> = program.globals.iter().map(|&var| (program[var].id, var)).collect();
+    let by_id: crate::collections::HashMap<Id, Var> =
+        program.globals.iter().map(|&var| (program[var].id, var)).collect();
     for entry in known {
         if let (Some(&image), Some(&combined)) = (by_id.get(&entry.image), by_id.get(&entry.combined)) {
             pairs.insert((image, by_id.get(&entry.sampler).copied().filter(|_| !entry.has_dummy_sampler)), combined);
@@ -36,7 +37,7 @@ pub(crate) fn combine(program: &mut Program<'_>, known: &[CombinedImageSampler])
         let [image, sampler] = program.operands(expr);
         match program[expr].kind {
             Kind::Op(Op::SampledImage) => return pair(program, &mut pairs, image, Some(sampler)),
-            Kind::Op(_) if program[image].kind == Kind::Load && is_separate(program.type_of(image)) => {
+            Kind::Op(_) if matches!(program[image].kind, Kind::Load) && is_separate(program.type_of(image)) => {
                 let combined = pair(program, &mut pairs, image, None)?;
                 program.set_arg(expr, 0, combined);
             }
@@ -51,12 +52,14 @@ pub(crate) fn combine(program: &mut Program<'_>, known: &[CombinedImageSampler])
 }
 
 fn pair(program: &mut Program<'_>, pairs: &mut Pairs, mut image: Expr, sampler: Option<Expr>) -> Result<Expr> {
-    if program[image].kind == Kind::Op(Op::Image) {
+    if matches!(program[image].kind, Kind::Op(Op::Image)) {
         image = program.arg(image, 0);
     }
     let root = |handle: Expr| {
         let var = program.root(handle).filter(|&var| {
-            program[var].class().is_some() && program.is_opaque(program[var].ty) && program[handle].kind == Kind::Load
+            program[var].class().is_some()
+                && program.is_opaque(program[var].ty)
+                && matches!(program[handle].kind, Kind::Load)
         });
         var.ok_or_else(|| {
             program.unsupported("images and samplers can be combined only if each comes from one known variable")

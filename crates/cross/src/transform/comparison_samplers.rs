@@ -13,7 +13,7 @@ pub(crate) fn mark(program: &mut Program<'_>) -> Result<()> {
     }
     let mut compared = vec![false; program.expr_count()];
     let mut uses = vec![(false, false); program.variables.len()];
-    for expr in (0..program.expr_count()).map(Expr::new) {
+    for &expr in &program.instructions {
         let Some(access) = ImageAccess::of(program, expr) else { continue };
         let compares = access.reference.is_some();
         compared[access.image.index()] |= compares;
@@ -31,7 +31,7 @@ pub(crate) fn mark(program: &mut Program<'_>) -> Result<()> {
         let ty = with_depth(program, program[var].ty, depth_of(program, var));
         changed |= std::mem::replace(&mut program[var].ty, ty) != ty;
     }
-    if !changed && !program.has_node(|node| node.kind == Kind::Op(Op::SampledImage)) {
+    if !changed && !program.has_op(|op| op == Op::SampledImage) {
         return Ok(());
     }
     program.rewrite(|program, expr| {
@@ -51,7 +51,8 @@ pub(crate) fn mark(program: &mut Program<'_>) -> Result<()> {
 
 /// The variables that an image or sampled image comes from.
 fn handles(program: &Program<'_>, image: Expr) -> impl Iterator<Item = Var> {
-    let parts = if program[image].kind == Kind::Op(Op::SampledImage) { program.operands(image) } else { [image; 2] };
+    let parts =
+        if matches!(program[image].kind, Kind::Op(Op::SampledImage)) { program.operands(image) } else { [image; 2] };
     parts.into_iter().filter_map(|handle| program.root(handle))
 }
 

@@ -45,6 +45,8 @@ pub(super) struct Declarations {
 impl Declarations {
     pub(super) fn place(&mut self, program: &Program<'_>, body: &mut Block) {
         self.spans.resize(program.variables.len(), Span::default());
+        self.frames.reserve(body.len());
+        self.mentioned.reserve(body.len());
         let start = self.position;
         self.scan(program, body);
         for &var in &self.mentioned {
@@ -55,6 +57,9 @@ impl Declarations {
             if !is_fresh && span.outside_loops.1 < span.depth {
                 span.anchor = span.outside_loops.0;
             }
+        }
+        if self.mentioned.is_empty() {
+            return self.frames.clear();
         }
         self.mentioned.reverse();
         self.mentioned.sort_by_key(|var| std::cmp::Reverse(self.spans[var.index()].anchor));
@@ -92,18 +97,25 @@ impl Declarations {
                 }
                 _ => {
                     stmt.exprs().for_each(|&expr| self.scan_expr(program, expr));
-                    stmt.blocks().for_each(|inner| self.scan(program, inner));
+                    if stmt.has_blocks() {
+                        stmt.blocks().for_each(|inner| self.scan(program, inner));
+                    }
                 }
             }
             self.open.pop();
         }
     }
 
-    fn scan_expr(&mut self, program: &Program<'_>, expr: Expr) {
-        match program[expr].kind {
-            Kind::Var(var) => self.mention(program, var, false),
-            _ if program.is_constant(expr) => {}
-            _ => program.args(expr).iter().for_each(|&arg| self.scan_expr(program, arg)),
+    fn scan_expr(&mut self, program: &Program<'_>, mut expr: Expr) {
+        loop {
+            match (program[expr].kind, program.args(expr)) {
+                (Kind::Var(var), _) => return self.mention(program, var, false),
+                (_, &[ref others @ .., last]) if !program.is_constant(expr) => {
+                    others.iter().for_each(|&arg| self.scan_expr(program, arg));
+                    expr = last;
+                }
+                _ => return,
+            }
         }
     }
 

@@ -10,14 +10,14 @@ use crate::tree::{Kind, Number, Program, Stmt, Storage, Ty};
 /// Does so for the instructions in `endings`.
 pub(crate) fn unwind(program: &mut Program<'_>, endings: &[Op]) -> Result<()> {
     let is_ending = |kind| matches!(kind, Kind::Op(op) if endings.contains(&op));
-    if !program.has_node(|node| is_ending(node.kind)) {
+    if !program.has_op(|op| endings.contains(&op)) {
         return Ok(());
     }
     let boolean = program.intern(Number::BOOL);
     let ended = program.add_global("spvEnded", boolean, Storage::Global(StorageClass::Private));
     program[ended].initializer = Some(program.bool(false));
     let mut may_end = vec![false; program.functions.len()];
-    let mut seen = hashbrown::HashSet::new();
+    let mut seen = crate::collections::HashSet::default();
     program.rewrite_statements(|program, stmt| {
         let Stmt::Value(expr) = stmt else {
             program.emit(stmt);

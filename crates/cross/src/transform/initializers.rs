@@ -29,7 +29,7 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable)
             if is_per_vertex {
                 let invocation = super::interface::built_in_input(program, BuiltIn::InvocationId, Number::INT);
                 let invocation = program.read(invocation);
-                let is_zero = program[value].kind == Kind::Zero;
+                let is_zero = matches!(program[value].kind, Kind::Zero);
                 value = if is_zero { program.part(value, 0) } else { program.element(value, invocation) };
                 place = program.element(place, invocation);
             }

@@ -1,9 +1,9 @@
 //! Makes each member of an input or output structure a variable of its own.
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
 use super::aggregates;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Expr, Kind, Number, Program, Storage, Ty, Type, Var};
 
@@ -39,7 +39,7 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
             is_chosen(var) && program.innermost(program[var].ty) == program.innermost(program[place].ty)
         })
     })?;
-    let mut parts = HashMap::<(Ty, Var, u32), Var>::new();
+    let mut parts = HashMap::<(Ty, Var, u32), Var>::default();
     for block in std::mem::take(&mut program.globals) {
         if !is_chosen(block) {
             program.globals.push(block);
@@ -72,23 +72,17 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
             parts.insert((structure, block, index), var);
         }
     }
-    program.rewrite(|program, expr| {
-        let Kind::Member(index) = program[expr].kind else { return Ok(expr) };
-        let base = program.arg(expr, 0);
-        let part = program
-            .root(base)
-            .filter(|_| program.is_place(base))
-            .and_then(|block| parts.get(&(program[base].ty, block, index)));
-        Ok(part.map_or(expr, |&var| {
-            let whole = program.place(var);
-            with_indices(program, whole, base)
-        }))
-    })
+    program.rewrite_places(|program, place| {
+        let (Kind::Member(index), base) = (program[place].kind, program.arg(place, 0)) else { return None };
+        let whole = program.place(*parts.get(&(program[base].ty, program.root(base)?, index))?);
+        Some(with_indices(program, whole, base))
+    });
+    Ok(())
 }
 
 /// The element of `array` that has the indices of the place `like`.
 pub(crate) fn with_indices(program: &mut Program<'_>, array: Expr, like: Expr) -> Expr {
-    if program[like].kind != Kind::Index {
+    if !matches!(program[like].kind, Kind::Index) {
         return array;
     }
     let [outer, index] = program.operands(like);
@@ -158,4 +152,9 @@ pub(crate) fn built_in_input(program: &mut Program<'_>, built_in: BuiltIn, numbe
         program.globals.push(var);
         var
     })
+}
+
+/// `gl_` and the name that SPIR-V has for a built-in.
+pub(crate) fn built_in_name(built_in: BuiltIn) -> String {
+    ["gl_", built_in.name().unwrap_or("Unknown")].concat()
 }

@@ -11,7 +11,7 @@ pub(crate) mod interface;
 mod loops;
 pub(crate) mod names;
 pub(crate) mod non_uniform;
-pub(crate) mod operators;
+
 pub(crate) mod parameters;
 pub(crate) mod position;
 pub(crate) mod retype;

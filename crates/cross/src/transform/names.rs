@@ -1,7 +1,6 @@
 //! Gives everything that is declared a name that is legal, and that hides nothing.
 
-use std::fmt::Write;
-
+use smallvec::SmallVec;
 use spirv_kit_ir::Id;
 
 use crate::tree::{Program, Text, Usage};
@@ -68,7 +67,7 @@ impl<F: Fn(&str, Owner) -> bool> Namer<F> {
             *suffix = (scope, if suffix.0 == scope { suffix.1 + 1 } else { 1 });
             let suffix = suffix.1;
             self.buffer.clear();
-            let _ = write!(self.buffer, "{}_{suffix}", program.texts[base].trim_end_matches('_'));
+            self.buffer.extend([program.texts[base].trim_end_matches('_'), "_", itoa::Buffer::new().format(suffix)]);
             name = program.texts.intern(&self.buffer);
         }
         self.claim(name).scope = scope;
@@ -79,11 +78,15 @@ impl<F: Fn(&str, Owner) -> bool> Namer<F> {
 /// `is_keyword` tells the words that the target keeps for itself; such a name gets an underscore in front. What has
 /// no name is called after its id.
 pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl Fn(&str, Owner) -> bool) {
-    let mut namer = Namer { claims: vec![Claim::default(); 128], is_keyword, buffer: String::with_capacity(32) };
-    let structs: Vec<_> = usage.structs(program).map(|(_, handle)| handle).collect();
+    let mut namer = Namer {
+        claims: vec![Claim::default(); program.texts.count() + usage.locals.len() + 32],
+        is_keyword,
+        buffer: String::with_capacity(32),
+    };
+    let structs: SmallVec<[_; 16]> = usage.structs(program).collect();
     let mut scope = 0;
     // Members come first, because they may share a name with a global.
-    for &handle in &structs {
+    for &(_, handle) in &structs {
         scope += 1;
         for index in 0..program[handle].members.len() {
             let wish = program[handle].members[index].name;
@@ -97,22 +100,23 @@ pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl 
         }
     };
     // Hosts look up resources and blocks by name, so those choose before the rest.
-    let (blocks, plain): (Vec<_>, Vec<_>) =
-        usage.structs(program).partition(|&(ty, handle)| program[handle].is_block() && !usage.is_value_type(ty));
-    for (_, handle) in blocks {
-        program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
-    }
+    let name_structs = |namer: &mut Namer<_>, program: &mut Program<'_>, blocks: bool| {
+        for &(ty, handle) in &structs {
+            if blocks == (program[handle].is_block() && !usage.is_value_type(ty)) {
+                program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
+            }
+        }
+    };
+    name_structs(&mut namer, program, true);
     usage.globals.iter().for_each(|&var| name_variable(&mut namer, program, var, GLOBAL));
-    for (_, handle) in plain {
-        program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
-    }
-    for function in program.call_order.clone() {
+    name_structs(&mut namer, program, false);
+    for position in 0..program.call_order.len() {
+        let function = program.call_order[position];
         if !program[function].fixed_name {
             program[function].name = namer.name(program, program[function].name, after(program[function].id), GLOBAL);
         }
     }
-    for locals in &usage.locals {
-        scope += 1;
-        locals.iter().for_each(|&var| name_variable(&mut namer, program, var, scope));
+    for &(function, var) in &usage.locals {
+        name_variable(&mut namer, program, var, scope + 1 + function.index() as Scope);
     }
 }

@@ -16,8 +16,8 @@ pub(crate) fn wrap_indices(
     }
     program.rewrite(|program, expr| {
         let is_marked = |expr: Expr| program[expr].flags.has(Flags::NON_UNIFORM);
-        let is_pair = program[expr].kind == Kind::Op(Op::SampledImage);
-        if is_marked(expr) || program[expr].kind == Kind::Index && is_marked(program.arg(expr, 1)) {
+        let is_pair = matches!(program[expr].kind, Kind::Op(Op::SampledImage));
+        if is_marked(expr) || matches!(program[expr].kind, Kind::Index) && is_marked(program.arg(expr, 1)) {
             for handle in if is_pair { program.operands(expr) } else { [expr; 2] } {
                 wrap_index(program, name, &mut require, handle)?;
             }
@@ -38,7 +38,7 @@ fn wrap_index(
     ) {
         let [base, index] = program.operands(place);
         let is_resource = matches!(program[base].kind, Kind::Var(var) if matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer)));
-        if program[place].kind == Kind::Index
+        if matches!(program[place].kind, Kind::Index)
             && is_resource
             && !program.is_constant(index)
             && !matches!(program[index].kind, Kind::Intrinsic(_))

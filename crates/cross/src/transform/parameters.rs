@@ -10,7 +10,7 @@ pub(crate) fn pass_globals(program: &mut Program<'_>, is_passed: impl Fn(Var) ->
     }
     let mut needed: Vec<Vec<Var>> = vec![Vec::new(); program.functions.len()];
     let mut last_user = vec![None; program.variables.len()];
-    let (mut pending, mut calls) = (Vec::<Expr>::new(), hashbrown::HashSet::new());
+    let (mut pending, mut calls) = (Vec::<Expr>::new(), crate::collections::HashSet::default());
     for function in program.call_order.clone() {
         Stmt::walk(&program[function].body, &mut |stmt| pending.extend(stmt.exprs()));
         let mut globals = Vec::new();

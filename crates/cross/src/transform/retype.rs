@@ -2,7 +2,7 @@
 
 use super::aggregates;
 use crate::error::Result;
-use crate::tree::{Expr, Kind, Number, Program, Stmt, Var};
+use crate::tree::{Expr, Kind, Number, Program, Var};
 
 /// Each variable keeps its array dimensions and its lanes, and gets the components of the scalar beside it.
 pub(crate) fn components(program: &mut Program<'_>, changes: &[(Var, Number)]) -> Result<()> {
@@ -23,21 +23,31 @@ pub(crate) fn components(program: &mut Program<'_>, changes: &[(Var, Number)]) -
         program[var].ty = retyped(program, program[var].ty, scalar);
     }
     program.rewrite(|program, expr| {
+        let operand = program.arg(expr, 0);
+        match program[expr].kind {
+            Kind::Load if scalar_of(program, operand).is_some() => {
+                let value = program.load(operand);
+                return Ok(program.convert(value, program.number_of(expr)));
+            }
+            // It may lead back to the type that the variable has now.
+            Kind::Convert
+                if program[program.arg(operand, 0)].ty == program[expr].ty && program.number_of(expr).is_integer() =>
+            {
+                return Ok(program.convert(operand, program.number_of(expr)));
+            }
+            _ => {}
+        }
         if let Some(scalar) = scalar_of(program, expr) {
             program[expr].ty = retyped(program, program[expr].ty, scalar);
-        } else if program[expr].kind == Kind::Load && scalar_of(program, program.arg(expr, 0)).is_some() {
-            let value = program.load(program.arg(expr, 0));
-            return Ok(program.convert(value, program.number_of(expr)));
         }
         Ok(expr)
     })?;
-    program.rewrite_statements(|program, mut stmt| {
-        if let Stmt::Store { place, value } = &mut stmt
-            && scalar_of(program, *place).is_some()
-        {
-            *value = program.convert(*value, program.number_of(*place));
-        }
-        program.emit(stmt);
-        Ok(())
-    })
+    program.rewrite_stores(
+        |program, place| scalar_of(program, place).is_some(),
+        |program, place, value| {
+            let value = program.convert(value, program.number_of(place));
+            program.store(place, value);
+            Ok(())
+        },
+    )
 }

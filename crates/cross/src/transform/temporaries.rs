@@ -80,12 +80,12 @@ pub(super) struct Temporaries {
     demands: Vec<Demand>,
     next_write: Vec<Time>,
     /// Each event, and the innermost loop around it.
-    events: Vec<(Event, Option<usize>)>,
+    events: Vec<(Event, Option<u32>)>,
     /// The times so far; they go on across functions, so that the tables need no clearing.
     start: Time,
     /// Each loop's first and last time, and the loop around it.
-    loops: Vec<(Time, Time, Option<usize>)>,
-    open_loop: Option<usize>,
+    loops: Vec<(Time, Time, Option<u32>)>,
+    open_loop: Option<u32>,
     /// The expressions that become statements, latest first, and whether each needs a variable.
     kept: Vec<(Expr, bool)>,
     /// The time of each statement, in the order of a walk.
@@ -97,8 +97,9 @@ impl Temporaries {
     pub(super) fn new(program: &Program<'_>) -> Self {
         Self {
             start: 1,
-            events: Vec::with_capacity(program.expr_count().min(1 << 16)),
-            statement_times: Vec::with_capacity(program.expr_count().min(1 << 16)),
+            events: Vec::with_capacity(program.expr_count() * 3 / 2),
+            statement_times: Vec::with_capacity(program.expr_count()),
+            kept: Vec::with_capacity(program.expr_count() / 4),
             has_effects: vec![false; program.functions.len()],
             ..Self::default()
         }
@@ -123,10 +124,14 @@ impl Temporaries {
         self.events.push((event, self.open_loop));
     }
 
+    #[inline]
     fn schedule(&mut self, program: &mut Program<'_>, expr: Expr) {
-        if self.demands[expr.index()].time >= self.start || program.is_constant(expr) {
-            return;
+        if self.demands[expr.index()].time < self.start && !program.is_constant(expr) {
+            self.schedule_new(program, expr);
         }
+    }
+
+    fn schedule_new(&mut self, program: &mut Program<'_>, expr: Expr) {
         for index in 0..program.args(expr).len() {
             self.schedule(program, program.arg(expr, index));
         }
@@ -145,20 +150,27 @@ impl Temporaries {
                 self.statement_times.push(self.now());
                 continue;
             }
+            if let Stmt::Store { place, value } = *stmt {
+                self.schedule(program, place);
+                self.schedule(program, value);
+                self.statement_times.push(self.now());
+                self.events.extend(
+                    [Event::Use(place), Event::Use(value), Event::Write(place)].map(|event| (event, self.open_loop)),
+                );
+                continue;
+            }
             stmt.exprs().for_each(|&expr| self.schedule(program, expr));
             self.statement_times.push(self.now());
             stmt.exprs().for_each(|&expr| self.push(Event::Use(expr)));
-            match *stmt {
-                Stmt::Store { place, .. } => self.push(Event::Write(place)),
-                Stmt::Line { .. } => {}
-                _ => self.push(Event::Boundary),
+            if !matches!(stmt, Stmt::Line { .. }) {
+                self.push(Event::Boundary);
             }
             if !stmt.has_blocks() {
                 continue;
             }
             let outer = self.open_loop;
             if let Stmt::Loop(_) = stmt {
-                self.open_loop = Some(self.loops.len());
+                self.open_loop = Some(self.loops.len() as u32);
                 self.loops.push((self.now(), 0, outer));
             }
             for inner in stmt.blocks() {
@@ -166,7 +178,7 @@ impl Temporaries {
                 self.push(Event::Boundary);
             }
             if let Some(index) = self.open_loop.filter(|_| self.open_loop != outer) {
-                self.loops[index].1 = self.now();
+                self.loops[index as usize].1 = self.now();
                 self.open_loop = outer;
             }
         }
@@ -175,7 +187,7 @@ impl Temporaries {
     /// A use in a loop that starts after `time` happens again until that loop ends.
     fn last_repeat(&self, time: Time, mut latest: Time) -> Time {
         let mut around = self.events.get(latest.wrapping_sub(self.start) as usize).and_then(|event| event.1);
-        while let Some((_, end, outer)) = around.map(|index| self.loops[index]).filter(|span| span.0 > time) {
+        while let Some((_, end, outer)) = around.map(|index| self.loops[index as usize]).filter(|span| span.0 > time) {
             (latest, around) = (end, outer);
         }
         latest
@@ -260,7 +272,7 @@ impl Temporaries {
                 self.write(program, arg, time, next);
             }
         }
-        if !node.effects.is_pure() || node.kind == Kind::Load && memory(program, expr) != Memory::ReadOnly {
+        if !node.effects.is_pure() || matches!(node.kind, Kind::Load) && memory(program, expr) != Memory::ReadOnly {
             next.access = time;
         }
     }
@@ -270,7 +282,7 @@ impl Temporaries {
         if node.flags.has(Flags::PLACE)
             || node.flags.has(Flags::INLINE)
             || program.is_opaque(node.ty)
-            || node.kind == Kind::Op(Op::ImageTexelPointer)
+            || matches!(node.kind, Kind::Op(Op::ImageTexelPointer))
         {
             return true;
         }

@@ -1,8 +1,10 @@
 //! Builders of expressions and statements. They work out the types, and fold what would only be noise.
 
-use spirv_kit_grammar::Effects;
+use spirv_kit_grammar::{Effects, Op};
 
-use super::{Args, Base, BinaryOp, Expr, Flags, Kind, Lanes, Number, Program, Stmt, Storage, Ty, Type, UnaryOp, Var};
+use super::{
+    Args, Base, BinaryOp, Bits, Expr, Flags, Kind, Lanes, Number, Program, Stmt, Storage, Ty, Type, UnaryOp, Var,
+};
 
 impl Program<'_> {
     /// A scalar, or a vector or matrix with these bits in every component.
@@ -12,7 +14,7 @@ impl Program<'_> {
             let column = self.literal(number.with_lanes(number.lanes), bits);
             self.add(Kind::Construct, ty, &Args::from_elem(column, number.columns.into()))
         } else if number.is_scalar() {
-            self.add(Kind::Literal(bits & u64::MAX >> (64 - number.bits)), ty, &[])
+            self.add(Kind::Literal(Bits(bits & u64::MAX >> (64 - number.bits))), ty, &[])
         } else {
             let scalar = self.literal(number.with_lanes(1), bits);
             self.add(Kind::Construct, ty, &[scalar])
@@ -73,12 +75,12 @@ impl Program<'_> {
         if self.as_number(whole).is_some_and(|number| !number.is_matrix()) {
             return self.swizzle(base, [index.min(3) as u8]);
         }
-        if self[base].kind == Kind::Construct && self.part_count(whole) == Some(self.args(base).len() as u32) {
+        if matches!(self[base].kind, Kind::Construct) && self.part_count(whole) == Some(self.args(base).len() as u32) {
             return self.arg(base, index as usize);
         }
         let ty = self.part_type(whole, index);
         match self[whole] {
-            _ if self[base].kind == Kind::Zero => self.zero(ty),
+            _ if matches!(self[base].kind, Kind::Zero) => self.zero(ty),
             Type::Struct(_) => self.add(Kind::Member(index), ty, &[base]),
             _ => {
                 let index = self.int(index as i32);
@@ -98,8 +100,11 @@ impl Program<'_> {
 
     /// Lanes of a vector. A scalar counts as a vector of one lane.
     pub(crate) fn swizzle(&mut self, base: Expr, lanes: impl IntoIterator<Item = u8>) -> Expr {
-        let (lanes, number) = (Lanes::from_iter(lanes), self.number_of(base));
-        let picked = lanes.as_slice();
+        self.pick(base, Lanes::from_iter(lanes))
+    }
+
+    fn pick(&mut self, base: Expr, lanes: Lanes) -> Expr {
+        let (picked, number) = (lanes.as_slice(), self.number_of(base));
         if picked.iter().copied().eq(0..number.lanes) {
             return base;
         }
@@ -108,7 +113,7 @@ impl Program<'_> {
         match self[base].kind {
             _ if number.is_scalar() => self.splat(base, result.lanes),
             Kind::Swizzle(inner) => {
-                self.swizzle(parts[0], Vec::from_iter(picked.iter().map(|&lane| inner.lanes_at(lane))))
+                self.pick(parts[0], Lanes::from_iter(picked.iter().map(|&lane| inner.lanes_at(lane))))
             }
             Kind::Construct if self.is_constant(base) && parts.iter().all(|&part| self.number_of(part).is_scalar()) => {
                 let parts: Args =
@@ -169,10 +174,9 @@ impl Program<'_> {
         if from.is_integer() && to.is_integer() {
             let inner = self.arg(value, 0);
             match self[value].kind {
-                Kind::Literal(bits) if from.base == Base::Int => {
-                    return self.literal(to, from.sign_extend(bits) as u64);
+                Kind::Literal(Bits(bits)) => {
+                    return self.literal(to, if from.base == Base::Int { from.sign_extend(bits) as u64 } else { bits });
                 }
-                Kind::Literal(bits) => return self.literal(to, bits),
                 Kind::Construct if self.is_constant(value) => {
                     let mut parts = self.arg_list(value);
                     for part in &mut parts {
@@ -185,6 +189,15 @@ impl Program<'_> {
             }
         }
         self.add(Kind::Convert, ty, &[value])
+    }
+
+    /// A value's bits as another number type. Unless a conversion does that, the target has yet to translate it.
+    pub(crate) fn bit_cast(&mut self, value: Expr, to: Number) -> Expr {
+        if self.number_of(value).converts_exactly_to(to) {
+            return self.convert(value, to);
+        }
+        let ty = self.intern(to);
+        self.add(Kind::Op(Op::Bitcast), ty, &[value])
     }
 
     /// An integer with the same bits and the given signedness. Other values are left alone.
@@ -202,7 +215,7 @@ impl Program<'_> {
         let [left, right] = self.operands(condition);
         let opposite = match self[condition].kind {
             Kind::Unary(UnaryOp::Not) => return left,
-            Kind::Literal(bits) => return self.bool(bits == 0),
+            Kind::Literal(Bits(bits)) => return self.bool(bits == 0),
             Kind::Binary(op @ (BinaryOp::Equal | BinaryOp::NotEqual)) => op.opposite(),
             Kind::Binary(op) if self.number_of(left).is_integer() => op.opposite(),
             _ => None,
@@ -295,6 +308,11 @@ impl Lanes {
 }
 
 impl Number {
+    /// Whether a conversion to `other` keeps every bit.
+    pub(crate) fn converts_exactly_to(self, other: Self) -> bool {
+        self == other || self.is_integer() && other.is_integer() && self.bits == other.bits
+    }
+
     /// The signed value of a literal of this width.
     pub(crate) fn sign_extend(self, bits: u64) -> i64 {
         let unused = 64 - self.bits;

@@ -2,7 +2,9 @@
 
 use spirv_kit_grammar::Op;
 
-use super::{Args, Base, BinaryOp, Block, Expr, Kind, Loop, Number, Program, Stmt, Storage, Text, Ty, Var};
+use super::{
+    Args, Base, BinaryOp, Block, Expr, Kind, Loop, Number, Program, Stmt, Storage, Text, Ty, Type, Var, numbered,
+};
 use crate::error::Result;
 
 /// How many parts of one value may be written out one by one.
@@ -27,15 +29,15 @@ impl Program<'_> {
 
     /// What a variable is called in the names that are made from its own.
     pub(crate) fn name_or_id(&self, var: Var) -> String {
-        if self[var].name.is_empty() { format!("_{}", self[var].id.0) } else { self.texts[self[var].name].into() }
+        if self[var].name.is_empty() { numbered("_", self[var].id.0, "") } else { self.texts[self[var].name].into() }
     }
 
     /// `outer_member`, for a member that is taken out of its structure.
     pub(crate) fn member_name(&self, outer: &str, member: Text, index: u32) -> String {
         let outer = outer.trim_end_matches('_');
         match self.texts[member].trim_start_matches('_') {
-            "" => format!("{outer}_m{index}"),
-            member => format!("{outer}_{member}"),
+            "" => [outer, "_m", itoa::Buffer::new().format(index)].concat(),
+            member => [outer, "_", member].concat(),
         }
     }
 
@@ -91,7 +93,7 @@ impl Program<'_> {
     pub(crate) fn spelled_out(&self, value: Expr) -> Expr {
         let constant = self.as_variable(value).filter(|&var| self[var].storage == Storage::Constant);
         let initializer = constant.and_then(|var| self[var].initializer);
-        initializer.filter(|&parts| self[parts].kind == Kind::Construct).unwrap_or(value)
+        initializer.filter(|&parts| matches!(self[parts].kind, Kind::Construct)).unwrap_or(value)
     }
 
     /// A new Boolean [`temporary`](Self::temporary) with a name.
@@ -117,9 +119,16 @@ impl Program<'_> {
         }
     }
 
+    /// Whether the target spells two types alike.
+    pub(crate) fn is_assignable(&self, from: Ty, to: Ty) -> bool {
+        let shape =
+            |ty| if let Type::Array { element, length, .. } = self[ty] { Some((element, length)) } else { None };
+        from == to || self.ignores_strides && shape(from).is_some() && shape(from) == shape(to)
+    }
+
     /// A value as a type of the same shape, which may differ in its layout.
     pub(crate) fn copy_as(&mut self, value: Expr, ty: Ty) -> Result<Expr> {
-        if self[value].ty == ty || !self.is_aggregate(ty) {
+        if self.is_assignable(self[value].ty, ty) || !self.is_aggregate(ty) {
             return Ok(value);
         }
         let mut parts = Args::new();

@@ -13,8 +13,7 @@ pub(crate) type Args = SmallVec<[Expr; 8]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// A scalar's bits, zero-extended.
-    Literal(u64),
+    Literal(Bits),
     /// The null value of a type that is not a number. `transform::aggregates::spell_zeros` writes it out.
     Zero,
     /// A string from the module, unescaped.
@@ -54,6 +53,11 @@ pub(crate) enum Kind {
     /// Text of the target's, printed as it is.
     Word(Text),
 }
+
+/// A scalar's bits, zero-extended. They are aligned as a word, which keeps a [`Node`] to 32 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, packed(4))]
+pub(crate) struct Bits(pub(crate) u64);
 
 /// Up to four lanes of a vector.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -181,6 +185,7 @@ impl Program<'_> {
         self.add_with(kind, ty, args, Effects::PURE)
     }
 
+    #[inline]
     pub(crate) fn add_with(&mut self, kind: Kind, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.args.extend_from_slice(args);
@@ -192,6 +197,7 @@ impl Program<'_> {
         Expr::new(self.nodes.len() - 1)
     }
 
+    #[inline]
     pub(super) fn derived_flags(&self, kind: Kind, args: &[Expr]) -> Flags {
         match kind {
             Kind::Var(_) => Flags(Flags::PLACE.0 | Flags::CONSTANT.0),
@@ -216,12 +222,14 @@ impl Program<'_> {
     }
 
     pub(crate) fn arg(&self, expr: Expr, index: usize) -> Expr {
-        self.args(expr).get(index).copied().unwrap_or_default()
+        let node = &self[expr];
+        if index < node.arg_count as usize { self.args[node.first_arg as usize + index] } else { Expr::default() }
     }
 
     /// The first `N` operands.
     pub(crate) fn operands<const N: usize>(&self, expr: Expr) -> [Expr; N] {
-        std::array::from_fn(|index| self.arg(expr, index))
+        let args = self.args(expr);
+        std::array::from_fn(|index| args.get(index).copied().unwrap_or_default())
     }
 
     pub(crate) fn set_arg(&mut self, expr: Expr, index: usize, arg: Expr) {
@@ -240,12 +248,12 @@ impl Program<'_> {
     }
 
     pub(crate) fn as_literal(&self, expr: Expr) -> Option<u64> {
-        if let Kind::Literal(bits) = self[expr].kind { Some(bits) } else { None }
+        if let Kind::Literal(Bits(bits)) = self[expr].kind { Some(bits) } else { None }
     }
 
     /// The variable that `expr` is, or is a load of.
     pub(crate) fn as_variable(&self, expr: Expr) -> Option<Var> {
-        let place = if self[expr].kind == Kind::Load { self.arg(expr, 0) } else { expr };
+        let place = if matches!(self[expr].kind, Kind::Load) { self.arg(expr, 0) } else { expr };
         if let Kind::Var(var) = self[place].kind { Some(var) } else { None }
     }
 

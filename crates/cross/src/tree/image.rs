@@ -26,21 +26,24 @@ pub(crate) struct ImageAccess {
     pub(crate) min_lod: Option<Expr>,
 }
 
-const SPARSE: [(Op, Op); 8] = [
-    (Op::ImageSparseSampleImplicitLod, Op::ImageSampleImplicitLod),
-    (Op::ImageSparseSampleExplicitLod, Op::ImageSampleExplicitLod),
-    (Op::ImageSparseSampleDrefImplicitLod, Op::ImageSampleDrefImplicitLod),
-    (Op::ImageSparseSampleDrefExplicitLod, Op::ImageSampleDrefExplicitLod),
-    (Op::ImageSparseFetch, Op::ImageFetch),
-    (Op::ImageSparseGather, Op::ImageGather),
-    (Op::ImageSparseDrefGather, Op::ImageDrefGather),
-    (Op::ImageSparseRead, Op::ImageRead),
-];
+fn without_residency(op: Op) -> Op {
+    match op {
+        Op::ImageSparseSampleImplicitLod => Op::ImageSampleImplicitLod,
+        Op::ImageSparseSampleExplicitLod => Op::ImageSampleExplicitLod,
+        Op::ImageSparseSampleDrefImplicitLod => Op::ImageSampleDrefImplicitLod,
+        Op::ImageSparseSampleDrefExplicitLod => Op::ImageSampleDrefExplicitLod,
+        Op::ImageSparseFetch => Op::ImageFetch,
+        Op::ImageSparseGather => Op::ImageGather,
+        Op::ImageSparseDrefGather => Op::ImageDrefGather,
+        Op::ImageSparseRead => Op::ImageRead,
+        _ => op,
+    }
+}
 
 impl ImageAccess {
     pub(crate) fn of(program: &Program<'_>, expr: Expr) -> Option<Self> {
         let Kind::Op(written) = program[expr].kind else { return None };
-        let op = SPARSE.iter().find(|pair| pair.0 == written).map_or(written, |pair| pair.1);
+        let op = without_residency(written);
         let (projective, compares, has_value) = match op {
             Op::ImageSampleImplicitLod | Op::ImageSampleExplicitLod | Op::ImageFetch | Op::ImageRead => {
                 (false, false, false)

@@ -18,19 +18,19 @@ mod usage;
 use std::fmt::Display;
 use std::ops::{Index, IndexMut};
 
-use indexmap::IndexSet;
 use smallvec::SmallVec;
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, ExecutionModel, StorageClass};
 use spirv_kit_ir::{Id, IdMap, Inst, Module};
 
 pub(crate) use address::Address;
-pub(crate) use expr::{Args, BinaryOp, Flags, Kind, Lanes, Node, UnaryOp};
+pub(crate) use expr::{Args, BinaryOp, Bits, Flags, Kind, Lanes, Node, UnaryOp};
 pub(crate) use image::ImageAccess;
 pub(crate) use stmt::{Block, Case, Loop, Stmt, Test};
-pub(crate) use text::Texts;
-pub(crate) use types::{Base, Image, Length, Member, Number, StructDef, Type};
+pub(crate) use text::{Texts, numbered};
+pub(crate) use types::{Base, Encoding, Image, Length, Member, Number, StructDef, Type};
 pub(crate) use usage::Usage;
 
+use crate::collections::IndexSet;
 use crate::{Error, ErrorKind};
 
 /// How deep statements may nest. Walks over the tree recurse, and this bounds their stack.
@@ -208,7 +208,11 @@ pub(crate) struct Program<'m> {
     /// The functions to print, each after those that it calls.
     pub(crate) call_order: Vec<Func>,
     /// Source text to print before the functions.
-    pub(crate) helpers: IndexSet<String, foldhash::fast::FixedState>,
+    pub(crate) helpers: IndexSet<String>,
+    /// The module's instructions that were lifted as a [`Kind::Op`], [`Kind::Glsl`] or [`Kind::Ext`], in use or not.
+    pub(crate) instructions: Vec<Expr>,
+    /// Whether arrays that differ only in their strides are one type in the target.
+    pub(crate) ignores_strides: bool,
     pub(crate) variables: Vec<Variable>,
     pub(crate) functions: Vec<Function>,
     pub(crate) structs: Vec<StructDef>,
@@ -221,9 +225,9 @@ pub(crate) struct Program<'m> {
     pub(crate) current: Option<Func>,
     /// The block that [`emit`](Self::emit) adds to.
     pub(crate) emitted: Block,
-    types: IndexSet<Type, foldhash::fast::FixedState>,
+    types: IndexSet<Type>,
     /// The 32-bit scalars and vectors, by base and lanes: they are asked for too often to hash.
-    common_types: [[Option<Ty>; 4]; 4],
+    common_types: [Option<Ty>; 16],
     nodes: Vec<Node>,
     args: Vec<Expr>,
 }
@@ -233,22 +237,24 @@ impl<'m> Program<'m> {
         let mut program = Self {
             module,
             entry,
-            globals: Vec::with_capacity(16),
+            globals: Vec::with_capacity(32),
             kept: Vec::new(),
             call_order: Vec::new(),
             helpers: IndexSet::default(),
-            variables: Vec::with_capacity(32),
+            instructions: Vec::with_capacity(module.inst_count() / 8),
+            ignores_strides: false,
+            variables: Vec::with_capacity(module.inst_count() / 8 + 24),
             functions: Vec::new(),
-            structs: Vec::new(),
-            texts: Texts::new(),
+            structs: Vec::with_capacity(8),
+            texts: Texts::with_capacity(module.inst_count() / 8 + 48),
             source_names: module.id_map(),
             origin: None,
             current: None,
             emitted: Vec::new(),
             types: IndexSet::with_capacity_and_hasher(32, Default::default()),
             common_types: Default::default(),
-            nodes: Vec::with_capacity(module.inst_count() * 3 / 2),
-            args: Vec::with_capacity(module.inst_count() * 2),
+            nodes: Vec::with_capacity(module.inst_count() * 3 / 2 + 64),
+            args: Vec::with_capacity(module.inst_count() * 2 + 64),
         };
         let void = program.intern(Type::Void);
         program.add_with(Kind::Zero, void, &[], Effects::PURE);

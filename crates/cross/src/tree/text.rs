@@ -10,47 +10,54 @@ use super::Text;
 
 pub(crate) struct Texts {
     buffer: String,
-    spans: Vec<Range<usize>>,
-    reserved: Vec<bool>,
+    entries: Vec<Entry>,
     table: HashTable<Text>,
 }
 
+struct Entry {
+    span: Range<usize>,
+    is_reserved: bool,
+}
+
 impl Texts {
-    pub(super) fn new() -> Self {
+    pub(super) fn with_capacity(count: usize) -> Self {
         let mut texts = Self {
-            buffer: String::with_capacity(512),
-            spans: Vec::with_capacity(56),
-            reserved: Vec::with_capacity(56),
-            table: HashTable::with_capacity(56),
+            buffer: String::with_capacity(count * 12),
+            entries: Vec::with_capacity(count),
+            table: HashTable::with_capacity(count),
         };
         texts.intern("");
         texts
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.entries.len()
+    }
+
     pub(crate) fn intern(&mut self, text: &str) -> Text {
-        let Self { buffer, spans, reserved, table } = self;
-        let hash = |text: &str| FixedState::default().hash_one(text);
-        let stored = |handle: &Text| &buffer[spans[handle.index()].clone()];
-        if let Some(&found) = table.find(hash(text), |handle| stored(handle) == text) {
+        let Self { buffer, entries, table } = self;
+        let hash_of = |text: &[u8]| FixedState::default().hash_one(text);
+        let (hash, stored) =
+            (hash_of(text.as_bytes()), |handle: &Text| &buffer.as_bytes()[entries[handle.index()].span.clone()]);
+        if let Some(&found) = table.find(hash, |handle| stored(handle) == text.as_bytes()) {
             return found;
         }
-        let handle = Text::new(spans.len());
-        table.insert_unique(hash(text), handle, |handle| hash(stored(handle)));
-        spans.push(buffer.len()..buffer.len() + text.len());
+        let handle = Text::new(entries.len());
+        table.insert_unique(hash, handle, |handle| hash_of(stored(handle)));
+        entries.push(Entry { span: buffer.len()..buffer.len() + text.len(), is_reserved: false });
         buffer.push_str(text);
-        reserved.push(false);
         handle
     }
 
     /// Interns a word that the output uses, so that no name from the module can hide it.
     pub(crate) fn reserve(&mut self, text: &str) -> Text {
         let handle = self.intern(text);
-        self.reserved[handle.index()] = true;
+        self.entries[handle.index()].is_reserved = true;
         handle
     }
 
     pub(crate) fn is_reserved(&self, text: Text) -> bool {
-        self.reserved[text.index()]
+        self.entries[text.index()].is_reserved
     }
 }
 
@@ -58,7 +65,7 @@ impl Index<Text> for Texts {
     type Output = str;
 
     fn index(&self, text: Text) -> &str {
-        &self.buffer[self.spans[text.index()].clone()]
+        &self.buffer[self.entries[text.index()].span.clone()]
     }
 }
 
@@ -66,4 +73,9 @@ impl Text {
     pub(crate) fn is_empty(self) -> bool {
         self == Self::default()
     }
+}
+
+/// `before`, a number in decimal and `after`. It is several times as fast as `format!`.
+pub(crate) fn numbered(before: &str, number: u32, after: &str) -> String {
+    [before, itoa::Buffer::new().format(number), after].concat()
 }

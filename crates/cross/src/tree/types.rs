@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use spirv_kit_grammar::{Decoration, Dim, FPEncoding, ImageFormat};
+use spirv_kit_grammar::{Decoration, Dim, ImageFormat};
 use spirv_kit_ir::Id;
 
 use super::{Decorations, Expr, Program, Struct, Text, Ty, Var};
@@ -13,8 +13,15 @@ pub(crate) enum Base {
     Int,
     Uint,
     Float,
-    /// A float that is not IEEE 754's.
-    Encoded(FPEncoding),
+    Encoded(Encoding),
+}
+
+/// The floats that are not IEEE 754's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Encoding {
+    BFloat16,
+    Float8E4M3,
+    Float8E5M2,
 }
 
 /// A scalar, vector or matrix.
@@ -157,23 +164,33 @@ impl Index<Ty> for Program<'_> {
     }
 }
 
+/// A type's position in `Program::common_types`.
+#[inline]
+fn common_index(ty: Type) -> Option<usize> {
+    let Type::Number(Number { base, bits: 32, lanes: lanes @ 1..=4, columns: 1 }) = ty else { return None };
+    let row = match base {
+        Base::Bool => 0,
+        Base::Int => 1,
+        Base::Uint => 2,
+        Base::Float => 3,
+        Base::Encoded(_) => return None,
+    };
+    Some(row * 4 + usize::from(lanes) - 1)
+}
+
 impl Program<'_> {
+    #[inline]
     pub(crate) fn intern(&mut self, ty: impl Into<Type>) -> Ty {
-        match ty.into() {
-            Type::Number(
-                number @ Number {
-                    base: Base::Bool | Base::Int | Base::Uint | Base::Float,
-                    bits: 32,
-                    lanes: 1..=4,
-                    columns: 1,
-                },
-            ) => {
-                let row = [Base::Bool, Base::Int, Base::Uint].iter().position(|&base| base == number.base).unwrap_or(3);
-                *self.common_types[row][usize::from(number.lanes) - 1]
-                    .get_or_insert_with(|| Ty::new(self.types.insert_full(number.into()).0))
-            }
-            ty => Ty::new(self.types.insert_full(ty).0),
+        let ty = ty.into();
+        common_index(ty).and_then(|index| self.common_types[index]).unwrap_or_else(|| self.intern_by_hash(ty))
+    }
+
+    fn intern_by_hash(&mut self, ty: Type) -> Ty {
+        let handle = Ty::new(self.types.insert_full(ty).0);
+        if let Some(index) = common_index(ty) {
+            self.common_types[index] = Some(handle);
         }
+        handle
     }
 
     pub(crate) fn word_type(&mut self, name: &str) -> Ty {

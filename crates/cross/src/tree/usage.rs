@@ -2,35 +2,42 @@
 
 use spirv_kit_grammar::Decoration;
 
-use super::{Expr, Kind, Length, Program, Stmt, Storage, Struct, Ty, Type, Var};
+use super::{Expr, Func, Kind, Length, Program, Stmt, Storage, Struct, Ty, Type, Var};
 
 pub(crate) struct Usage {
     /// The globals and constants to declare, in order.
     pub(crate) globals: Vec<Var>,
     /// Every type that is mentioned, each after those that it holds by value.
     pub(crate) types: Vec<Ty>,
-    /// The locals and parameters of each function of `call_order`.
-    pub(crate) locals: Vec<Vec<Var>>,
+    /// The locals and parameters, each with its function, in the order of `call_order`.
+    pub(crate) locals: Vec<(Func, Var)>,
     used: Vec<bool>,
-    type_seen: Vec<bool>,
-    by_value: Vec<bool>,
+    mentions: Vec<Mention>,
     expr_seen: Vec<bool>,
+    function: Func,
+    /// Initializers and pointees, which can form chains of any length.
     pending_exprs: Vec<Expr>,
     pending_types: Vec<Ty>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Mention {
+    is_listed: bool,
+    is_value: bool,
 }
 
 impl Usage {
     /// With `keep_interface`, resources, inputs and outputs are declared even if nothing uses them.
     pub(crate) fn new(program: &Program<'_>, keep_interface: bool) -> Self {
         let mut usage = Self {
-            globals: Vec::new(),
+            globals: Vec::with_capacity(program.globals.len()),
             types: Vec::with_capacity(program.type_count()),
-            locals: Vec::new(),
+            locals: Vec::with_capacity(program.variables.len().saturating_sub(program.globals.len())),
             used: vec![false; program.variables.len()],
-            type_seen: vec![false; program.type_count()],
-            by_value: vec![false; program.type_count()],
+            mentions: vec![Mention::default(); program.type_count()],
             expr_seen: vec![false; program.expr_count()],
-            pending_exprs: Vec::with_capacity(32),
+            function: Func::default(),
+            pending_exprs: Vec::new(),
             pending_types: Vec::new(),
         };
         for &var in &program.globals {
@@ -46,19 +53,24 @@ impl Usage {
         program.kept.iter().for_each(|&var| usage.variable(program, var));
         usage.pending_exprs.extend(program.entry.workgroup_size.into_iter().flatten());
         for &function in &program.call_order {
-            usage.locals.push(Vec::new());
+            usage.function = function;
             usage.value_type(program, program[function].result);
             program[function].parameters.iter().for_each(|&parameter| usage.variable(program, parameter));
-            Stmt::walk(&program[function].body, &mut |stmt| {
-                if let Stmt::Declare { var, .. } = *stmt {
-                    usage.variable(program, var);
+            Stmt::walk(&program[function].body, &mut |stmt| match *stmt {
+                Stmt::Value(expr) => usage.expr(program, expr),
+                Stmt::Store { place, value } => {
+                    usage.expr(program, value);
+                    usage.expr(program, place);
                 }
-                usage.pending_exprs.extend(stmt.exprs());
-                usage.drain(program);
+                Stmt::Declare { var, value } => {
+                    usage.variable(program, var);
+                    usage.expr(program, value.unwrap_or_default());
+                }
+                _ => stmt.exprs().for_each(|&expr| usage.expr(program, expr)),
             });
             usage.drain(program);
         }
-        usage.globals = program.globals.iter().copied().filter(|&var| usage.uses(var)).collect();
+        usage.globals.extend(program.globals.iter().filter(|var| usage.used[var.index()]));
         usage
     }
 
@@ -68,7 +80,7 @@ impl Usage {
 
     /// Whether a type is that of a value, local or member, and not only that of a global or of what a pointer points to.
     pub(crate) fn is_value_type(&self, ty: Ty) -> bool {
-        self.by_value.get(ty.index()) == Some(&true)
+        self.mentions.get(ty.index()).is_some_and(|mention| mention.is_value)
     }
 
     /// Counts a type that is already mentioned as that of a value.
@@ -93,18 +105,24 @@ impl Usage {
         }
     }
 
+    #[inline]
     fn expr(&mut self, program: &Program<'_>, expr: Expr) {
-        if std::mem::replace(&mut self.expr_seen[expr.index()], true) {
-            return;
+        if !std::mem::replace(&mut self.expr_seen[expr.index()], true) {
+            self.first_visit(program, expr);
         }
-        match program[expr].kind {
-            Kind::Var(var) => self.variable(program, var),
+    }
+
+    fn first_visit(&mut self, program: &Program<'_>, expr: Expr) {
+        let node = &program[expr];
+        match node.kind {
+            Kind::Var(var) => return self.variable(program, var),
+            _ if self.mentions[node.ty.index()].is_value && self.mentions[node.ty.index()].is_listed => {}
             // A literal index is printed without a type.
-            Kind::Literal(_) => self.ty(program, program[expr].ty),
-            _ if program.is_place(expr) => self.ty(program, program[expr].ty),
-            _ => self.value_type(program, program[expr].ty),
+            Kind::Literal(_) => self.ty(program, node.ty),
+            _ if program.is_place(expr) => self.ty(program, node.ty),
+            _ => self.value_type(program, node.ty),
         }
-        self.pending_exprs.extend(program.args(expr).iter().rev());
+        program.args(expr).iter().for_each(|&arg| self.expr(program, arg));
     }
 
     fn variable(&mut self, program: &Program<'_>, var: Var) {
@@ -118,20 +136,20 @@ impl Usage {
             Storage::Constant => self.value_type(program, variable.ty),
             _ => {
                 self.value_type(program, variable.ty);
-                self.locals.last_mut().into_iter().for_each(|locals| locals.push(var));
+                self.locals.push((self.function, var));
             }
         }
     }
 
     fn value_type(&mut self, program: &Program<'_>, ty: Ty) {
-        if !std::mem::replace(&mut self.by_value[ty.index()], true) {
-            self.by_value[program.innermost(ty).index()] = true;
+        if !std::mem::replace(&mut self.mentions[ty.index()].is_value, true) {
+            self.mentions[program.innermost(ty).index()].is_value = true;
             self.ty(program, ty);
         }
     }
 
     fn ty(&mut self, program: &Program<'_>, ty: Ty) {
-        if std::mem::replace(&mut self.type_seen[ty.index()], true) {
+        if std::mem::replace(&mut self.mentions[ty.index()].is_listed, true) {
             return;
         }
         match program[ty] {
@@ -149,5 +167,25 @@ impl Usage {
             _ => {}
         }
         self.types.push(ty);
+    }
+}
+
+impl Program<'_> {
+    /// For each variable, whether an expression or a store names it. That takes far less time than a [`Usage`], but
+    /// counts the expressions that a transform has dropped.
+    pub(crate) fn named_variables(&self) -> Vec<bool> {
+        let mut named = vec![false; self.variables.len()];
+        let mut note = |expr: Expr| {
+            if let Kind::Var(var) = self[expr].kind {
+                named[var.index()] = true;
+            }
+        };
+        self.args.iter().for_each(|&arg| note(arg));
+        self.walk(|stmt| {
+            if let Stmt::Store { place, .. } = *stmt {
+                note(place);
+            }
+        });
+        named
     }
 }

@@ -55,8 +55,8 @@ fn parse_binding(text: &str) -> Result<MslBinding, &'static str> {
         let indices: Vec<u32> = indices.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?;
         let [buffer, texture, sampler] = indices.try_into().ok()?;
         let mut binding = MslBinding::new(set, binding.parse().ok()?, buffer);
-(binding.texture, binding.sampler) = (texture, sampler);
-Some(binding)
+        (binding.texture, binding.sampler) = (texture, sampler);
+        Some(binding)
     };
     parse().ok_or("a binding is like 0:2=4,0,0")
 }

@@ -64,7 +64,7 @@ impl Lower<'_, '_, '_> {
 
     fn atomic_call(&mut self, name: &str, place: Expr, values: &[Expr]) -> Result<Expr> {
         let number = self.program.number_of(place);
-        let is_image = self.program[place].kind == Kind::Op(Op::ImageTexelPointer);
+        let is_image = matches!(self.program[place].kind, Kind::Op(Op::ImageTexelPointer));
         self.need(&match (number.base, number.bits) {
             (Base::Float, 32) if is_image && name == "Exchange" => {
                 feature("exchanging floats", core(450).or("GL_EXT_shader_atomic_float", 420), core(310))

@@ -1,11 +1,11 @@
 //! Bit casts, bit fields, wide arithmetic and addresses.
 
-use spirv_kit_grammar::{Effects, FPEncoding, Op};
+use spirv_kit_grammar::{Effects, Op};
 
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Ty, Type};
+use crate::tree::{Address, Args, Base, BinaryOp, Encoding, Expr, Kind, Number, Ty, Type};
 
 const ADDRESS: Number = Number::scalar(Base::Uint, 64);
 
@@ -134,8 +134,8 @@ impl Lower<'_, '_, '_> {
         })?;
         let (float, integer) = if from.is_integer() { (to, from) } else { (from, to) };
         let (float_name, width) = match (float.base, float.bits) {
-            (Base::Encoded(FPEncoding::Float8E4M3EXT), _) => ("floate4m3", "EXT"),
-            (Base::Encoded(FPEncoding::Float8E5M2EXT), _) => ("floate5m2", "EXT"),
+            (Base::Encoded(Encoding::Float8E4M3), _) => ("floate4m3", "EXT"),
+            (Base::Encoded(Encoding::Float8E5M2), _) => ("floate5m2", "EXT"),
             (Base::Encoded(_), _) => ("bfloat16", "EXT"),
             (_, 16) => ("float16", "16"),
             (_, 32) => ("float", ""),

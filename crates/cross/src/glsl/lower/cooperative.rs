@@ -44,7 +44,7 @@ impl Lower<'_, '_, '_> {
 
     fn transfer(&mut self, name: &str, matrix: Expr, first: Expr, layout: Expr, stride: Expr) -> Result<Expr> {
         let [array, index] = self.program.operands(first);
-        if self.program[first].kind != Kind::Index || !self.program.is_aggregate(self.program[array].ty) {
+        if !matches!(self.program[first].kind, Kind::Index) || !self.program.is_aggregate(self.program[array].ty) {
             return Err(self.program.unsupported("a cooperative matrix must lie in an array"));
         }
         let stride = if stride == Expr::default() { self.program.uint(0) } else { stride };

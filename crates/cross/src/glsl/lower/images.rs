@@ -299,7 +299,11 @@ impl Lower<'_, '_, '_> {
         let (name, feature, extra) = match op {
             Op::SampledImage => return Ok(Some(self.program.add(Kind::Construct, self.ty(), &[a, b]))),
             Op::Image => {
-                return Ok(Some(if self.program[a].kind == Kind::Construct { self.program.arg(a, 0) } else { a }));
+                return Ok(Some(if matches!(self.program[a].kind, Kind::Construct) {
+                    self.program.arg(a, 0)
+                } else {
+                    a
+                }));
             }
             // Its user takes it apart.
             Op::ImageTexelPointer => return Ok(Some(self.expr)),

@@ -32,7 +32,7 @@ impl Lowering for Glsl<'_> {
             Kind::Ternary if program.is_opaque(program[expr].ty) => {
                 Err(program.unsupported("GLSL cannot choose between handles"))
             }
-            Kind::Member(index) if program[a].kind == Kind::Construct => Ok(program.part(a, index)),
+            Kind::Member(index) if matches!(program[a].kind, Kind::Construct) => Ok(program.part(a, index)),
             Kind::Index => {
                 let index = lower.index(a, b)?;
                 lower.program.set_arg(expr, 1, index);
@@ -90,7 +90,7 @@ impl Lower<'_, '_, '_> {
         }
         if self.program.entry.stage == ExecutionModel::TessellationControl && class == Some(StorageClass::Output) {
             let mut source = index;
-            while self.program[source].kind == Kind::Convert {
+            while matches!(self.program[source].kind, Kind::Convert) {
                 source = self.program.arg(source, 0);
             }
             let is_invocation = |&var: &Var| self.program[var].decorations.built_in() == Some(BuiltIn::InvocationId);

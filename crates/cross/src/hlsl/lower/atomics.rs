@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Effects, MemorySemantics as Semantics, Op, Scope, Storag
 use super::Lower;
 use crate::error::Result;
 use crate::hlsl::memory;
-use crate::tree::{Args, Base, BinaryOp, Expr, Number, Ty, UnaryOp, Var};
+use crate::tree::{Args, Base, BinaryOp, Expr, Number, Ty, UnaryOp};
 
 /// What an atomic function works on.
 struct Cell {
@@ -44,8 +44,8 @@ impl Lower<'_, '_, '_> {
         self.between_barriers(barrier, |lower| lower.atomic(op, name, a)).map(Some)
     }
 
-    pub(super) fn is_in_buffer(&self, place: Expr) -> Option<Var> {
-        self.program.root(place).filter(|&var| self.program[var].class() == Some(StorageClass::StorageBuffer))
+    pub(super) fn is_in_buffer(&self, place: Expr) -> bool {
+        self.program.root(place).is_some_and(|var| self.program[var].class() == Some(StorageClass::StorageBuffer))
     }
 
     fn cell(&mut self, place: Expr) -> Result<Cell> {
@@ -56,13 +56,13 @@ impl Lower<'_, '_, '_> {
         if number.bits == 64 {
             self.need(66, "atomic operations on 64 bits")?;
         }
-        let Some(var) = self.is_in_buffer(place) else {
+        if !self.is_in_buffer(place) {
             if !number.is_integer() {
                 return Err(self.program.unsupported("HLSL has atomic operations on floats only in buffers"));
             }
             return Ok(Cell { args: Args::from_slice(&[place]), number });
-        };
-        let (buffer, address) = memory::locate(self.program, self.dialect, var, place)?;
+        }
+        let (buffer, address) = memory::locate(self.program, self.dialect, place)?;
         let args = Args::from_slice(&[buffer, memory::distance(self.program, &address, 1)]);
         Ok(Cell { args, number: number.with_base(Base::Uint) })
     }

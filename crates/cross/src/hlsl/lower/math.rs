@@ -250,7 +250,7 @@ impl Lower<'_, '_, '_> {
             (self.helper(helpers::SIGNIFICAND, number, &[value]), self.program.with_sign(exponent, Base::Int))
         };
 
-        if self.is_in_buffer(place).is_some() || self.program[place].kind == Kind::Deref {
+        if self.is_in_buffer(place) || matches!(self.program[place].kind, Kind::Deref) {
             return Err(self.program.unsupported("the second result cannot be written to a buffer"));
         }
         Ok(self.two_results(first, second, place))

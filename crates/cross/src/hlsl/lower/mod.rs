@@ -31,7 +31,7 @@ impl Lowering for Hlsl<'_> {
             Kind::Ternary if program.is_opaque(program[expr].ty) => {
                 Err(program.unsupported("HLSL cannot choose between handles"))
             }
-            Kind::Member(index) if program[a].kind == Kind::Construct => Ok(program.part(a, index)),
+            Kind::Member(index) if matches!(program[a].kind, Kind::Construct) => Ok(program.part(a, index)),
             Kind::Index => {
                 let index = program.plain_index(a, b);
                 program.set_arg(expr, 1, index);
@@ -102,11 +102,11 @@ impl Lower<'_, '_, '_> {
     }
 
     fn array_length(&mut self, block: Expr, member: u32) -> Result<Expr> {
-        let var =
-            self.program.root(block).filter(|&var| self.program[var].class() == Some(StorageClass::StorageBuffer));
-        let var = var.ok_or_else(|| self.program.unsupported("HLSL knows the size only of a storage buffer"))?;
+        if !self.is_in_buffer(block) {
+            return Err(self.program.unsupported("HLSL knows the size only of a storage buffer"));
+        }
         let array = self.program.part(block, member);
-        let (buffer, address) = memory::locate(self.program, self.dialect, var, array)?;
+        let (buffer, address) = memory::locate(self.program, self.dialect, array)?;
         let size = self.out_argument("size", Number::UINT);
         self.run_method("GetDimensions", &[buffer, size]);
         let (mut bytes, stride) = (self.program.load(size), address.stride(self.program).max(1));

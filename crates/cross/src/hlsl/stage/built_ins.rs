@@ -9,7 +9,7 @@ use super::record::{self, Part, Record};
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
 use crate::hlsl::lower;
-use crate::transform::interface::built_in_input;
+use crate::transform::interface::{self, built_in_input};
 use crate::tree::{BinaryOp, Decorations, Expr, Kind, Member, Number, Stmt, Storage, StructDef, Type, Var};
 
 const FLOAT4: Number = Number::FLOAT.with_lanes(4);
@@ -72,7 +72,7 @@ impl Connector<'_, '_, '_> {
         if program.find_built_in(BuiltIn::SamplePosition, Class::Input).is_some() {
             built_in_input(program, BuiltIn::SampleId, Number::UINT);
         }
-        if !self.hlsl.target.has(66) && program.has_node(|node| node.kind == Kind::Op(Op::IsHelperInvocationEXT)) {
+        if !self.hlsl.target.has(66) && program.has_op(|op| op == Op::IsHelperInvocationEXT) {
             built_in_input(program, BuiltIn::HelperInvocation, Number::BOOL);
         }
         let Some(helper) = program.find_built_in(BuiltIn::HelperInvocation, Class::Input) else { return Ok(()) };
@@ -81,7 +81,8 @@ impl Connector<'_, '_, '_> {
         }
         // Each demotion writes it.
         program.rewrite_statements(|program, stmt| {
-            if matches!(stmt, Stmt::Value(expr) if program[expr].kind == Kind::Op(Op::DemoteToHelperInvocation)) {
+            if matches!(stmt, Stmt::Value(expr) if matches!(program[expr].kind, Kind::Op(Op::DemoteToHelperInvocation)))
+            {
                 let (place, yes) = (program.place(helper), program.bool(true));
                 program.store(place, yes);
             }
@@ -102,7 +103,7 @@ impl Connector<'_, '_, '_> {
     pub(super) fn built_in(&mut self, record: &mut Record, var: Var) -> Result<()> {
         let Some(built_in) = self.program[var].decorations.built_in() else { return Ok(()) };
         if self.program[var].name.is_empty() {
-            self.program[var].name = self.program.texts.intern(&format!("gl_{built_in}"));
+            self.program[var].name = self.program.texts.intern(&interface::built_in_name(built_in));
         }
         let Some((semantic, number, model)) = self.system_value(built_in) else { return self.computed(var, built_in) };
         if model <= 41 {

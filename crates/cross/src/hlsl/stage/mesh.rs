@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode as Mode, Op, StorageClass as Class};
 
 use super::Connector;
 use super::record::Record;
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
 use crate::transform::{aggregates, interface, retype};
@@ -40,7 +40,7 @@ impl Connector<'_, '_, '_> {
             self.program.add_global("spvNoPayload", ty, Storage::Global(Class::TaskPayloadWorkgroupEXT))
         });
         self.program.rewrite(|program, expr| {
-            if program[expr].kind != Kind::Op(Op::EmitMeshTasksEXT) {
+            if !matches!(program[expr].kind, Kind::Op(Op::EmitMeshTasksEXT)) {
                 return Ok(expr);
             }
             let ([x, y, z], payload) = (program.operands(expr), program.place(payload));
@@ -102,7 +102,7 @@ impl Connector<'_, '_, '_> {
         });
 
         // Each output's array, and its member there. The third array holds the indices.
-        let (mut records, mut homes) = ([Record::default(), Record::default()], HashMap::new());
+        let (mut records, mut homes) = ([Record::default(), Record::default()], HashMap::default());
         for var in outputs {
             self.program.blame(self.program[var].id);
             homes.extend(self.mesh_output(var, &mut records)?.map(|home| (var, home)));

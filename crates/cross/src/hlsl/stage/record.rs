@@ -1,6 +1,5 @@
 //! The structures that enter and leave a stage, and the copies between them and the module's variables.
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 use spirv_kit_grammar::{Decoration, ExecutionModel as Stage, StorageClass as Class};
 
@@ -8,7 +7,7 @@ use super::Connector;
 use crate::error::Result;
 use crate::hlsl::dialect::Hlsl;
 use crate::transform::interface;
-use crate::tree::{Base, Block, Decorations, Expr, Member, Number, Program, Stmt, StructDef, Ty, Type, Var};
+use crate::tree::{Base, Block, Decorations, Expr, Member, Number, Program, Stmt, StructDef, Ty, Type, Var, numbered};
 
 /// Far more than any device has.
 const MAX_VARYINGS: usize = 1 << 12;
@@ -49,6 +48,15 @@ pub(super) struct Record {
 }
 
 impl Record {
+    fn with_capacity(count: usize) -> Self {
+        Self {
+            members: Vec::with_capacity(count),
+            semantics: Vec::with_capacity(count),
+            links: Vec::with_capacity(count),
+            padded: Vec::new(),
+        }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.members.is_empty()
     }
@@ -71,7 +79,7 @@ impl Record {
     }
 
     pub(super) fn copies_from(&self, program: &mut Program<'_>, record: Expr, vertex: Option<u32>) -> Block {
-        let mut copies = Block::new();
+        let mut copies = Block::with_capacity(self.links.len() + 8);
         for link in &self.links {
             if vertex.is_some() || !interface::is_arrayed(program, link.part.var) {
                 let (variable, member) = link.places(program, record, vertex);
@@ -91,7 +99,7 @@ impl Record {
     }
 
     pub(super) fn copies_to(&self, program: &mut Program<'_>, record: Expr) -> Block {
-        let mut copies = Block::new();
+        let mut copies = Block::with_capacity(self.links.len() + 8);
         for &member in &self.padded {
             let place = program.part(record, member);
             copies.push(Stmt::Store { place, value: program.zero(program[place].ty) });
@@ -138,7 +146,7 @@ impl Connector<'_, '_, '_> {
             has_components(&variable.decorations) || members.iter().any(|it| has_components(&it.decorations))
         });
         let is_padded = is_color && self.hlsl.target.is_legacy();
-        let (mut varyings, mut next) = (Vec::new(), 0);
+        let (mut varyings, mut next) = (Vec::with_capacity(own.len()), 0);
         for var in own {
             self.program.blame(self.program[var].id);
             let (ty, mut decorations) = (self.type_per_vertex(var), self.program[var].decorations.clone());
@@ -157,9 +165,9 @@ impl Connector<'_, '_, '_> {
             self.flatten(varying, shares_locations || is_padded || is_per_vertex, &mut next, &mut varyings)?;
         }
         varyings.sort_by_key(|varying| varying.location);
-        let (mut record, mut shared) = (Record::default(), HashMap::new());
+        let mut record = Record::with_capacity(varyings.len() + built_ins.len());
         for varying in varyings {
-            self.add_varying(&mut record, varying, is_color, &mut shared)?;
+            self.add_varying(&mut record, varying, is_color)?;
         }
         if is_padded {
             let color = self.program.intern(Number::FLOAT.with_lanes(4));
@@ -208,20 +216,14 @@ impl Connector<'_, '_, '_> {
     }
 
     /// A semantic can be used only once, so the vectors that share a location share a member.
-    fn add_varying(
-        &mut self,
-        record: &mut Record,
-        varying: Varying,
-        is_color: bool,
-        shared: &mut HashMap<String, u32>,
-    ) -> Result<()> {
+    fn add_varying(&mut self, record: &mut Record, varying: Varying, is_color: bool) -> Result<()> {
         let Varying { part, name, ty, mut decorations, location, column } = varying;
         let [component, index] = [Decoration::Component, Decoration::Index].map(|it| decorations.get(it).unwrap_or(0));
         let semantic = match column {
             _ if is_color && self.hlsl.target.is_legacy() => format!("COLOR{}", location.saturating_add(index)),
-            _ if is_color => format!("SV_Target{}", location.saturating_add(index)),
+            _ if is_color => numbered("SV_Target", location.saturating_add(index), ""),
             Some(column) => format!("TEXCOORD{location}_{column}"),
-            None => format!("TEXCOORD{location}"),
+            None => numbered("TEXCOORD", location, ""),
         };
         self.program.blame(self.program[part.var].id);
         self.check_interpolation(&mut decorations, ty, part.var)?;
@@ -232,8 +234,13 @@ impl Connector<'_, '_, '_> {
             return Ok(());
         };
         let first = (component.min(4) as u8) / (vector.bits / 32).max(1);
+        let shared = record
+            .semantics
+            .iter()
+            .rposition(|other| *other == semantic)
+            .filter(|&index| self.program.as_number(record.members[index].ty).is_some_and(|it| !it.is_matrix()));
         let member =
-            *shared.entry(semantic).or_insert_with_key(|it| record.add(Member { name, ty, decorations }, it.clone()));
+            shared.map_or_else(|| record.add(Member { name, ty, decorations }, semantic), |index| index as u32);
         let so_far = self.program.as_number(record.members[member as usize].ty).unwrap_or(vector);
         let mut sharers = record.links.iter().rev().take_while(|link| link.member == member);
         if first + vector.lanes > 4 || sharers.any(|link| link.first_lane == Some(first)) {

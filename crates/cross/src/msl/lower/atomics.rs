@@ -140,7 +140,7 @@ impl Lower<'_, '_, '_> {
             self.program.anchor(fence);
         }
         let ty = if op == Op::AtomicStore { Ty::default() } else { self.program.intern(number) };
-        let is_texel = self.program[place].kind == Kind::Op(Op::ImageTexelPointer);
+        let is_texel = matches!(self.program[place].kind, Kind::Op(Op::ImageTexelPointer));
         let result = if is_texel && self.dialect.has(TEXTURE_ATOMICS) {
             if number != held {
                 return Err(self.program.unsupported("Metal's atomics on a texture have the type of its texels"));

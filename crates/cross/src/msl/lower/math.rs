@@ -151,7 +151,7 @@ impl Lower<'_, '_, '_> {
     fn compare_pointers(&mut self, op: Op, a: Expr, b: Expr) -> Result<Expr> {
         if op == Op::PtrDiff {
             let ([left, first], [right, second]) = (self.program.operands(a), self.program.operands(b));
-            if [a, b].iter().any(|&place| self.program[place].kind != Kind::Index)
+            if [a, b].iter().any(|&place| !matches!(self.program[place].kind, Kind::Index))
                 || self.program[left].ty != self.program[right].ty
             {
                 return Err(self.program.unsupported("only pointers to elements of one array have a distance"));

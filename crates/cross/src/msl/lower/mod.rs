@@ -93,9 +93,10 @@ impl Lower<'_, '_, '_> {
     /// What the host says of a resource, in the buffer of sizes or of swizzles.
     fn entry_of(&mut self, resource: Expr) -> Option<Expr> {
         let (array, first) = self.dialect.companions.get(&self.program.root(resource)?)?.entry?;
-        let place = if self.program[resource].kind == Kind::Load { self.program.arg(resource, 0) } else { resource };
+        let place =
+            if matches!(self.program[resource].kind, Kind::Load) { self.program.arg(resource, 0) } else { resource };
         let (array, mut index) = (self.program.place(array), self.program.uint(first));
-        if self.program[place].kind == Kind::Index {
+        if matches!(self.program[place].kind, Kind::Index) {
             let element = self.unsigned(self.program.arg(place, 1));
             index = self.program.binary(BinaryOp::Add, index, element);
         }
@@ -160,7 +161,7 @@ impl Lower<'_, '_, '_> {
     /// A value's bits as another type of its size.
     fn reinterpret(&mut self, value: Expr, to: Number) -> Expr {
         let from = self.program.number_of(value);
-        if from == to || from.is_integer() && to.is_integer() && from.bits == to.bits {
+        if from.converts_exactly_to(to) {
             return self.program.convert(value, to);
         }
         let name = if to.bits == 64 && !self.dialect.has(super::types::LONGS) {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::msl::metal::{Since, add_global};
 use crate::msl::records::{self, Field, Record, Role};
 use crate::msl::{MslContents, built_ins};
-use crate::tree::{BinaryOp, Expr, Kind, Number, Stmt, Var};
+use crate::tree::{BinaryOp, Expr, Number, Stmt, Var};
 
 impl Connector<'_, '_, '_> {
     pub(super) fn vertex(&mut self) -> Result<()> {
@@ -23,7 +23,7 @@ impl Connector<'_, '_, '_> {
         let qualifier = if tests_early { "[[early_fragment_tests]] fragment " } else { "fragment " };
         let inputs =
             self.start(qualifier, |built_in| matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance))?;
-        if self.program.has_node(|node| node.kind == Kind::Op(Op::BeginInvocationInterlockEXT)) {
+        if self.program.has_op(|op| op == Op::BeginInvocationInterlockEXT) {
             self.metal.need(self.program, Since(20, 20), "raster order groups")?;
         }
         let mut fields = self.fields_with_built_ins(&inputs, Role::Interpolants)?;

@@ -1,9 +1,9 @@
 //! Inputs that the shader interpolates at places of its choice: Metal declares those as `interpolant`s.
 
-use hashbrown::HashSet;
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, GlslOp};
 
 use super::Connector;
+use crate::collections::HashSet;
 use crate::error::Result;
 use crate::msl::built_ins;
 use crate::msl::metal::Since;
@@ -37,8 +37,8 @@ impl Field {
 
 impl Connector<'_, '_, '_> {
     pub(super) fn mark_pulled(&mut self, fields: &mut [Field]) -> Result<()> {
-        let mut pulled = HashSet::new();
-        for expr in (0..self.program.expr_count()).map(Expr::new) {
+        let mut pulled = HashSet::default();
+        for expr in self.program.instructions.iter().copied() {
             if is_interpolation(self.program[expr].kind) {
                 self.program.origin = self.program[expr].origin;
                 self.metal.need(self.program, Since(23, 23), "interpolation at a chosen place")?;
@@ -55,7 +55,7 @@ impl Connector<'_, '_, '_> {
     }
 
     pub(super) fn interpolate(&mut self, record: &Record, holder: Expr) -> Result<()> {
-        if !self.program.has_node(|node| is_interpolation(node.kind)) {
+        if !self.program.instructions.iter().any(|&expr| is_interpolation(self.program[expr].kind)) {
             return Ok(());
         }
         let prologue = std::mem::take(&mut self.program.emitted);

@@ -7,13 +7,13 @@ mod mesh;
 mod rays;
 mod tessellation;
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, Op, StorageClass};
 
 pub(super) use self::rays::is_plain_function;
 use super::built_ins;
 use super::metal::{Home, Metal, add_global};
 use super::records::{Piece, Record};
+use crate::collections::HashMap;
 use crate::error::Result;
 use crate::transform::aggregates;
 use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Usage, Var};
@@ -45,7 +45,7 @@ fn emit_barrier(program: &mut Program<'_>) {
 pub(super) fn connect(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'_>) -> Result<()> {
     let stage = program.entry.stage;
     program.origin = Some(program.entry.origin);
-    let mut connector = Connector { program, metal, usage, redirects: HashMap::new(), epilogue: Block::new() };
+    let mut connector = Connector { program, metal, usage, redirects: HashMap::default(), epilogue: Block::new() };
     match stage {
         Stage::GLCompute => connector.start("kernel ", |_| false).map(drop)?,
         Stage::Vertex => connector.vertex()?,
@@ -157,7 +157,7 @@ impl Connector<'_, '_, '_> {
 
     /// Makes each variable that is just one member into that member of `holder`, and takes it out of the record.
     fn redirect(&mut self, record: &mut Record, holder: Expr) {
-        let mut counts = HashMap::<Var, u32>::new();
+        let mut counts = HashMap::<Var, u32>::default();
         record.pieces().for_each(|(.., piece)| *counts.entry(piece.var).or_default() += 1);
         for (index, field) in (0..).zip(&mut record.fields) {
             let scalar = |ty| self.program.as_number(ty).map(|number| number.with_lanes(1));
@@ -183,7 +183,9 @@ impl Connector<'_, '_, '_> {
         let prologue = std::mem::take(&mut program.emitted);
         append(program, epilogue);
         let entry = program.entry.function;
-        program[entry].body.splice(0..0, prologue);
+        if !prologue.is_empty() {
+            program[entry].body.splice(0..0, prologue);
+        }
         if redirects.is_empty() {
             return Ok(());
         }
@@ -196,23 +198,26 @@ impl Connector<'_, '_, '_> {
                 redirect_of(program, place).is_some_and(|own| own.piece.is_arrayed)
             })?;
         }
-        program.rewrite(|program, expr| {
-            let [base, index] = program.operands(expr);
-            let (redirect, record) = match (program[expr].kind, redirect_of(program, expr), redirect_of(program, base))
-            {
-                (_, Some(own), _) if !own.piece.is_arrayed => (own, own.holder),
-                (Kind::Index, _, Some(own)) => (own, program.element(own.holder, index)),
-                (Kind::Swizzle(lanes), ..) if matches!(program[base].kind, Kind::Swizzle(_)) => {
-                    return Ok(program.swizzle(base, lanes.as_slice().iter().copied()));
+        program.rewrite_places(|program, place| {
+            let [base, index] = program.operands(place);
+            let (redirect, record) = match (program[place].kind, program[base].kind) {
+                (Kind::Var(var), _) => {
+                    redirects.get(&var).filter(|own| !own.piece.is_arrayed).map(|own| (own, own.holder))?
                 }
-                (Kind::Index, ..) if program.is_place(base) && matches!(program[base].kind, Kind::Swizzle(_)) => {
-                    return Ok(lane_of_swizzle(program, base, index));
+                (Kind::Index, Kind::Var(var)) => redirects
+                    .get(&var)
+                    .filter(|own| own.piece.is_arrayed)
+                    .map(|own| (own, program.element(own.holder, index)))?,
+                (Kind::Swizzle(lanes), Kind::Swizzle(_)) => {
+                    return Some(program.swizzle(base, lanes.as_slice().iter().copied()));
                 }
-                _ => return Ok(expr),
+                (Kind::Index, Kind::Swizzle(_)) => return Some(lane_of_swizzle(program, base, index)),
+                _ => return None,
             };
             let member = program.part(record, redirect.field);
-            Ok(redirect.piece.lanes_of(program, member))
-        })
+            Some(redirect.piece.lanes_of(program, member))
+        });
+        Ok(())
     }
 }
 

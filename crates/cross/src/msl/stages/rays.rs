@@ -4,7 +4,8 @@ use spirv_kit_grammar::{BuiltIn, ExecutionModel as Stage, Op, StorageClass};
 
 use super::Connector;
 use crate::error::Result;
-use crate::tree::{Kind, Storage};
+use crate::transform::interface;
+use crate::tree::Storage;
 
 pub(in crate::msl) fn is_plain_function(stage: Stage) -> bool {
     matches!(
@@ -20,18 +21,15 @@ pub(in crate::msl) fn is_plain_function(stage: Stage) -> bool {
 
 impl Connector<'_, '_, '_> {
     pub(super) fn ray_stage(&mut self) -> Result<()> {
-        if self
-            .program
-            .has_node(|node| matches!(node.kind, Kind::Op(op) if crate::msl::lower::pipeline_method(op).is_some()))
-        {
+        if self.program.has_op(|op| crate::msl::lower::pipeline_method(op).is_some()) {
             let ty = self.program.word_type("spvRayPipeline");
             self.metal.context = Some(self.parameter("spvPipeline", ty, StorageClass::IncomingRayPayloadKHR, ""));
         }
-        let reports = self.program.has_node(|node| node.kind == Kind::Op(Op::ReportIntersectionKHR));
+        let reports = self.program.has_op(|op| op == Op::ReportIntersectionKHR);
         for &var in &self.usage.globals {
             match (self.program[var].class(), self.built_in_of(var)) {
                 (Some(StorageClass::Input), Some(built_in)) => {
-                    self.program[var].name = self.program.texts.intern(&format!("gl_{built_in}"));
+                    self.program[var].name = self.program.texts.intern(&interface::built_in_name(built_in));
                     // A hit that is accepted shortens the ray.
                     if reports && built_in == BuiltIn::RayTmaxKHR {
                         self.program[var].storage = Storage::Global(StorageClass::IncomingRayPayloadKHR);

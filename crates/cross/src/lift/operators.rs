@@ -9,7 +9,7 @@
 
 use spirv_kit_grammar::{GlslOp, Op};
 
-use crate::error::Result;
+use super::Integers;
 use crate::tree::{Base, BinaryOp, Expr, Kind, Program, Type, UnaryOp};
 
 /// The signedness that an instruction's integer operands need.
@@ -97,36 +97,81 @@ fn binary_operator(op: Op) -> Option<BinaryOp> {
     })
 }
 
-pub(crate) fn lower(program: &mut Program<'_>) -> Result<()> {
-    program.rewrite(|program, expr| {
-        let node = program[expr];
-        let Some((sign, operands, result_too)) = signature(node.kind) else { return Ok(operator(program, expr)) };
-        let result = program.number_of(expr);
-        let base = match sign {
-            Sign::Signed => Base::Int,
-            Sign::Unsigned => Base::Uint,
-            Sign::AsResult => result.base,
-            Sign::AsFirst => {
-                let [left, right] = program.operands(expr);
-                program.number_of(if program.is_constant(left) { right } else { left }).base
-            }
-        };
-        for index in (0..program.args(expr).len().min(8)).filter(|index| operands >> index & 1 != 0) {
-            let arg = program.with_sign(program.arg(expr, index), base);
+/// What an instruction that was just added becomes.
+pub(super) fn lower(program: &mut Program<'_>, expr: Expr, integers: Integers) -> Expr {
+    let node = program[expr];
+    let Some((sign, operands, result_too)) = signature(node.kind) else { return operator(program, expr) };
+    if integers == Integers::AllSigned
+        && let Some(lowered) = without_unsigned(program, expr)
+    {
+        return lowered;
+    }
+    let result = program.number_of(expr);
+    let base = match sign {
+        Sign::Signed => Base::Int,
+        Sign::Unsigned => Base::Uint,
+        Sign::AsResult => result.base,
+        Sign::AsFirst => {
+            let [left, right] = program.operands(expr);
+            program.number_of(if program.is_constant(left) { right } else { left }).base
+        }
+    };
+    for index in (0..3).filter(|index| operands >> index & 1 != 0) {
+        let arg = program.arg(expr, index);
+        if program.number_of(arg).base != base {
+            let arg = program.with_sign(arg, base);
             program.set_arg(expr, index, arg);
         }
-        if !result_too || !result.is_integer() || result.base == base {
-            return Ok(operator(program, expr));
+    }
+    if !result_too || !result.is_integer() || result.base == base {
+        return operator(program, expr);
+    }
+    program[expr].ty = program.intern(result.with_base(base));
+    let computed = operator(program, expr);
+    program.convert(computed, result)
+}
+
+/// Where unsigned integers are kept as signed ones with the same bits, a negative one is a large one.
+fn without_unsigned(program: &mut Program<'_>, expr: Expr) -> Option<Expr> {
+    let (Kind::Op(op), [a, b], result) = (program[expr].kind, program.operands(expr), program.number_of(expr)) else {
+        return None;
+    };
+    let is_large = |program: &mut Program<'_>, value| {
+        let zero = program.literal(program.number_of(value), 0);
+        program.binary(BinaryOp::Less, value, zero)
+    };
+    let comparison = match op {
+        Op::ConvertFToU => return Some(program.convert(a, result)),
+        Op::ConvertUToF if program.number_of(a).bits == 32 => {
+            let (signed, range, wraps) =
+                (program.convert(a, result), program.float(result, 4_294_967_296.0), is_large(program, a));
+            let wraps = program.convert(wraps, result);
+            let excess = program.binary(BinaryOp::Mul, wraps, range);
+            return Some(program.binary(BinaryOp::Add, signed, excess));
         }
-        let ty = program.intern(result.with_base(base));
-        let computed = program.add_with(node.kind, ty, &program.arg_list(expr), node.effects);
-        let computed = operator(program, computed);
-        Ok(program.convert(computed, result))
-    })
+        Op::ULessThan => BinaryOp::Less,
+        Op::ULessThanEqual => BinaryOp::LessEqual,
+        Op::UGreaterThan => BinaryOp::Greater,
+        Op::UGreaterThanEqual => BinaryOp::GreaterEqual,
+        _ => return None,
+    };
+    // Each large operand turns the signed answer round.
+    let mut answer = program.binary(comparison, a, b);
+    for operand in [a, b] {
+        if program.as_literal(operand).is_none_or(|bits| program.number_of(operand).sign_extend(bits) < 0) {
+            let turns = is_large(program, operand);
+            answer = program.binary(BinaryOp::NotEqual, answer, turns);
+        }
+    }
+    Some(answer)
 }
 
 fn operator(program: &mut Program<'_>, expr: Expr) -> Expr {
     let Kind::Op(op) = program[expr].kind else { return expr };
+    if let Some(op) = binary_operator(op) {
+        program[expr].kind = Kind::Binary(op);
+        return expr;
+    }
     let [a, b] = program.operands(expr);
     let (from, to) = (program.number_of(a), program.number_of(expr));
     let is_number = matches!(program.type_of(expr), Type::Number(_));
@@ -158,7 +203,7 @@ fn operator(program: &mut Program<'_>, expr: Expr) -> Expr {
         | Op::FConvert
         | Op::SConvert
         | Op::UConvert => Kind::Convert,
-        _ => binary_operator(op).map_or(Kind::Op(op), Kind::Binary),
+        _ => return expr,
     };
     program[expr].kind = kind;
     expr
