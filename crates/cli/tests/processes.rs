@@ -225,3 +225,12 @@ fn text_has_its_own_version_or_else_the_environments() {
     folder.succeed(VAL, "good.spvasm --target-env vulkan1.0");
     assert!(folder.fail(VAL, "versioned.spvasm --target-env vulkan1.0", 1).contains("1.6"));
 }
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let folder = Folder::new();
+    fs::File::create(folder.path("huge.spv")).unwrap().set_len((1 << 30) + 4).unwrap();
+    let output = folder.run(DIS, "huge.spv", b"");
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("huge.spv: it is over the limit of 1 GiB"));
+}

@@ -42,19 +42,19 @@ impl Op {
 
     /// What the grammar says of this opcode, if it knows it.
     #[inline]
-    pub fn info(self) -> Option<&'static InstInfo> {
-        INSTS[..CORE_INST_COUNT].get(self.position())
+    pub const fn info(self) -> Option<&'static InstInfo> {
+        if self.position() < CORE_INST_COUNT { Some(&INSTS[self.position()]) } else { None }
     }
 
     /// The section of the specification that prints it.
     #[inline]
-    pub fn class(self) -> OpClass {
-        self.info().map_or(OpClass::Unknown, |info| info.class)
+    pub const fn class(self) -> OpClass {
+        if let Some(info) = self.info() { info.class } else { OpClass::Unknown }
     }
 
     #[inline]
-    fn role(self) -> Role {
-        self.info().map_or(Role::Other, |info| info.role)
+    const fn role(self) -> Role {
+        if let Some(info) = self.info() { info.role } else { Role::Other }
     }
 
     /// Whether it ends a block by going to another.
@@ -83,13 +83,13 @@ impl Op {
 
     /// Whether its result is a type. `OpTypeForwardPointer` and `OpTypeStructContinuedINTEL` have no result.
     #[inline]
-    pub fn is_type(self) -> bool {
-        self.role() == Role::Type
+    pub const fn is_type(self) -> bool {
+        matches!(self.role(), Role::Type)
     }
 
     /// Whether its result is a constant or a specialization constant. `OpUndef` is neither.
     #[inline]
-    pub fn is_constant(self) -> bool {
+    pub const fn is_constant(self) -> bool {
         matches!(self.role(), Role::Constant | Role::SpecConstant)
     }
 
@@ -123,8 +123,8 @@ impl Op {
 
     /// Whether it applies decorations, or declares a group of them.
     #[inline]
-    pub fn is_annotation(self) -> bool {
-        self.class() == OpClass::Annotation
+    pub const fn is_annotation(self) -> bool {
+        matches!(self.class(), OpClass::Annotation)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 /// A SPIR-V `<id>`.
@@ -42,11 +43,14 @@ impl fmt::Debug for Id {
 
 /// A handle that is a small, dense number.
 pub trait Entity: Copy {
-    /// The handle with this number.
+    /// The handle with this number, which is below 2^31.
     fn new(index: usize) -> Self;
     /// The number of this handle.
     fn index(self) -> usize;
 }
+
+/// Set in every handle, so that none is zero and an absent one needs no room.
+pub(crate) const TOP_BIT: NonZeroU32 = NonZeroU32::new(1 << 31).unwrap();
 
 macro_rules! entities {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
@@ -57,18 +61,18 @@ macro_rules! entities {
         impl $crate::Entity for $name {
             #[inline]
             fn new(index: usize) -> Self {
-                Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
+                Self($crate::entity::TOP_BIT | index as u32)
             }
 
             #[inline]
             fn index(self) -> usize {
-                (self.0.get() - 1) as usize
+                (self.0.get() & !$crate::entity::TOP_BIT.get()) as usize
             }
         }
 
         impl std::fmt::Debug for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(formatter, "{}({})", stringify!($name), self.0.get() - 1)
+                write!(formatter, "{}({})", stringify!($name), $crate::Entity::index(*self))
             }
         }
     )*};

@@ -133,7 +133,7 @@ impl Features {
     }
 
     #[inline]
-    pub(crate) fn is_declared_by(op: Op) -> bool {
+    pub(crate) const fn is_declared_by(op: Op) -> bool {
         matches!(
             op,
             Op::Capability

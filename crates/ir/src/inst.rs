@@ -6,9 +6,9 @@ use std::fmt;
 
 use spirv_kit_grammar::{Effects, Enum, ExtInstSet, GlslOp, Op, OperandKind};
 
-use crate::module::InstData;
+use crate::inst_data::InstData;
 use crate::view::View;
-use crate::{Block, Entity, Function, Id, Inst, Module, Section, split_string};
+use crate::{Block, Function, Id, Inst, Module, Section, split_string};
 
 /// An instruction of a module, to read.
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ impl<'m> InstRef<'m> {
     /// Where it starts in the binary that was read, in words, header included.
     #[inline]
     pub fn word_offset(self) -> usize {
-        self.data.start as usize + crate::Header::WORDS
+        self.data.start() as usize + crate::Header::WORDS
     }
 
     /// The words after the result type and result id.
@@ -237,23 +237,13 @@ impl<'m> InstRef<'m> {
     /// The block that it stands in.
     #[inline]
     pub fn block(self) -> Option<Block> {
-        self.parent().filter(|_| !frames_function(self.op())).map(Block::new)
+        self.data.parent.block()
     }
 
     /// The function that it stands in, starts or ends.
     #[inline]
     pub fn function(self) -> Option<Function> {
-        let parent = self.parent()?;
-        Some(if frames_function(self.op()) {
-            Function::new(parent)
-        } else {
-            self.module.function_of(Block::new(parent))
-        })
-    }
-
-    #[inline]
-    fn parent(self) -> Option<usize> {
-        (self.data.parent != InstData::NO_PARENT).then_some(self.data.parent as usize)
+        self.block().map(|block| self.module.function_of(block)).or(self.data.parent.function())
     }
 
     /// The instruction after it in the module.
@@ -267,12 +257,6 @@ impl<'m> InstRef<'m> {
     pub fn previous(self) -> Option<InstRef<'m>> {
         self.module.previous_inst(self.inst).map(|inst| self.module.inst(inst))
     }
-}
-
-/// Whether instructions with this opcode belong to a function and to none of its blocks.
-#[inline]
-pub(crate) fn frames_function(op: Op) -> bool {
-    matches!(op, Op::Function | Op::FunctionParameter | Op::FunctionEnd)
 }
 
 impl From<InstRef<'_>> for Inst {

@@ -46,7 +46,7 @@ impl Section {
 
     /// The section in which an opcode belongs when it stands outside a function.
     #[inline(always)]
-    pub fn of(op: Op) -> Section {
+    pub const fn of(op: Op) -> Section {
         match op {
             Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
             Op::Extension | Op::ConditionalExtensionINTEL => Section::Extensions,

@@ -35,6 +35,7 @@ mod flow;
 mod header;
 mod id_map;
 mod inst;
+mod inst_data;
 mod layout;
 mod load;
 mod module;

@@ -2,9 +2,9 @@
 
 use spirv_kit_grammar::{Op, OperandKind};
 
+use crate::inst_data::{InstData, Parent};
 use crate::layout::{BlockData, Layout, Run};
-use crate::module::InstData;
-use crate::{DecodeError, Entity, Features, Function, Header, Id, IdMap, Inst, Malformed, Module, Section};
+use crate::{Block, DecodeError, Entity, Features, Function, Header, Id, IdMap, Inst, Malformed, Module, Section};
 use crate::{common, decode};
 
 /// What to do with an instruction that is newer than the grammar.
@@ -25,8 +25,22 @@ const KINDS_SLACK: usize = 8;
 struct Cursor {
     section: Section,
     in_function: bool,
-    block: u32,
+    block: Parent,
 }
+
+/// For each common opcode, the section from which on it changes nothing in the layout or the features.
+static ROUTINE_FROM: [u8; 512] = {
+    let (mut sections, mut number) = ([u8::MAX; 512], 0);
+    while number < sections.len() {
+        let op = Op(number as u16);
+        let frames = matches!(op, Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label);
+        if !frames && !op.is_terminator() && !Features::is_declared_by(op) {
+            sections[number] = Section::of(op) as u8;
+        }
+        number += 1;
+    }
+    sections
+};
 
 impl Module {
     /// Indexes `body`, the words of a binary after its header, in this machine's byte order.
@@ -46,7 +60,7 @@ impl Module {
         module.layout.blocks.reserve(body.len() / 64);
         let mut kinds = vec![OperandKind::LiteralInteger; body.len() + KINDS_SLACK];
         module.words = body;
-        let mut cursor = Cursor { section: Section::Capabilities, in_function: false, block: InstData::NO_PARENT };
+        let mut cursor = Cursor { section: Section::Capabilities, in_function: false, block: Parent::NONE };
         let mut start = 0;
         while start < module.words.len() {
             match module.index_inst(start, &mut kinds, &mut cursor, unknown) {
@@ -102,18 +116,24 @@ impl Module {
         {
             return Err(Malformed::Redefined { id, first: first.index() + 1 });
         }
-        let parent = self.place(inst, op, cursor);
+        let operands = start + usize::from(prefix)..start + len;
+        let parent = if ROUTINE_FROM.get(usize::from(op.0)).is_some_and(|&from| from <= cursor.section as u8) {
+            cursor.block
+        } else {
+            if Features::is_declared_by(op) {
+                self.features.declare(op, id, &self.words[operands.clone()]);
+            }
+            self.place(inst, op, cursor)
+        };
+        let (first_operand, operand_count) = (operands.start as u32, (operands.end - operands.start) as u32);
         let section = Some(cursor.section);
-        self.insts.push(InstData { start: start as u32, len: len as u32, ty, id, parent, op, prefix, section });
-        if Features::is_declared_by(op) {
-            self.features.declare(op, id, &self.words[start + prefix as usize..start + len]);
-        }
+        self.insts.push(InstData { first_operand, operand_count, ty, id, parent, op, prefix, section });
         Ok(len)
     }
 
     /// Extends the layout by one instruction, and gives its parent.
     #[inline(always)]
-    fn place(&mut self, inst: Inst, op: Op, cursor: &mut Cursor) -> u32 {
+    fn place(&mut self, inst: Inst, op: Op, cursor: &mut Cursor) -> Parent {
         if !cursor.in_function || op == Op::Function {
             let section = Section::of(op);
             if section > cursor.section || inst.index() == 0 {
@@ -122,30 +142,30 @@ impl Module {
                 self.layout.sections[section as usize] = Some(Run::single(inst));
             }
             if op != Op::Function {
-                return InstData::NO_PARENT;
+                return Parent::NONE;
             }
             self.close_function(cursor);
-            (cursor.in_function, cursor.block) = (true, InstData::NO_PARENT);
+            (cursor.in_function, cursor.block) = (true, Parent::NONE);
             self.layout.functions.push(Run::single(inst));
         }
-        let function = self.layout.functions.len() - 1;
+        let function = Function::new(self.layout.functions.len() - 1);
         match op {
-            Op::Function | Op::FunctionParameter => function as u32,
+            Op::Function | Op::FunctionParameter => function.into(),
             Op::FunctionEnd => {
                 self.close_block(cursor);
-                self.layout.functions[function].last = inst;
-                (cursor.in_function, cursor.block) = (false, InstData::NO_PARENT);
-                function as u32
+                self.layout.functions[function.index()].last = inst;
+                (cursor.in_function, cursor.block) = (false, Parent::NONE);
+                function.into()
             }
             Op::Label => {
                 self.close_block(cursor);
-                cursor.block = self.layout.blocks.len() as u32;
-                self.layout.blocks.push(BlockData { run: Run::single(inst), function: Function::new(function) });
+                cursor.block = Block::new(self.layout.blocks.len()).into();
+                self.layout.blocks.push(BlockData { run: Run::single(inst), function });
                 cursor.block
             }
-            _ if op.is_terminator() && cursor.block != InstData::NO_PARENT => {
-                self.layout.blocks[cursor.block as usize].run.last = inst;
-                std::mem::replace(&mut cursor.block, InstData::NO_PARENT)
+            _ if op.is_terminator() && let Some(block) = cursor.block.block() => {
+                self.layout.blocks[block.index()].run.last = inst;
+                std::mem::replace(&mut cursor.block, Parent::NONE)
             }
             _ => cursor.block,
         }
@@ -165,8 +185,8 @@ impl Module {
     /// Ends a block that lacks its terminator.
     #[inline]
     fn close_block(&mut self, cursor: &Cursor) {
-        if cursor.block != InstData::NO_PARENT {
-            self.layout.blocks[cursor.block as usize].run.last = self.last_indexed();
+        if let Some(block) = cursor.block.block() {
+            self.layout.blocks[block.index()].run.last = self.last_indexed();
         }
     }
 
@@ -186,7 +206,7 @@ impl Module {
             return Ok(());
         }
         match self.insts().find(|inst| inst.words().iter().zip(inst.word_kinds()).any(is_zero_id)) {
-            Some(inst) => Err(self.error_at(inst.handle().index(), inst.data.start as usize, Malformed::ZeroId)),
+            Some(inst) => Err(self.error_at(inst.handle().index(), inst.data.start() as usize, Malformed::ZeroId)),
             None => Ok(()),
         }
     }

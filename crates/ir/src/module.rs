@@ -7,38 +7,9 @@ use std::borrow::Cow;
 
 use spirv_kit_grammar::{Op, OperandKind, Version};
 
+use crate::inst_data::InstData;
 use crate::layout::Layout;
-use crate::{Entity, Features, Header, Id, IdMap, Inst, InstRef, Section, UnknownInsts};
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct InstData {
-    /// Index of the opcode word.
-    pub(crate) start: u32,
-    pub(crate) len: u32,
-    pub(crate) ty: Id,
-    pub(crate) id: Id,
-    /// The block's index, or the function's for `OpFunction`, its parameters and its end.
-    pub(crate) parent: u32,
-    pub(crate) op: Op,
-    /// Words before the operands: opcode, result type, result id.
-    pub(crate) prefix: u8,
-    /// `None` once the instruction is out of the module's order.
-    pub(crate) section: Option<Section>,
-}
-
-impl InstData {
-    pub(crate) const NO_PARENT: u32 = u32::MAX;
-
-    #[inline]
-    pub(crate) fn range(&self) -> std::ops::Range<usize> {
-        self.start as usize..self.start as usize + self.len as usize
-    }
-
-    #[inline]
-    pub(crate) fn operand_range(&self) -> std::ops::Range<usize> {
-        self.start as usize + self.prefix as usize..self.start as usize + self.len as usize
-    }
-}
+use crate::{Entity, Features, Header, Id, IdMap, Inst, InstRef, UnknownInsts};
 
 /// A SPIR-V module, valid or not, word for word.
 #[derive(Clone, Debug)]

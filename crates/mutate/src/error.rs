@@ -8,20 +8,26 @@ use spirv_kit_ir::{EditError, Id, Module};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what each variant and field means")]
 pub enum Error {
-    #[error("the input is not valid: {0}")]
-    InvalidInput(String),
+    #[error("the input is not valid: {}", first_message(.0))]
+    InvalidInput(spirv_kit_val::Error),
     #[error("the input is not interesting: the test must pass on it before anything is removed")]
     NotInteresting,
     #[error("{0} is not a function of the module")]
     NoSuchFunction(Id),
-    #[error("{step} left an invalid module: {problem}")]
-    InvalidStep { step: String, problem: String },
+    #[error("{step} left an invalid module: {}", first_message(problem))]
+    #[non_exhaustive]
+    InvalidStep { step: String, problem: spirv_kit_val::Error },
     #[error("this is not a record of transformations: {0}")]
     BadRecord(String),
     #[error("the record has format {found}, and this release reads formats up to {newest}")]
+    #[non_exhaustive]
     NewerRecord { found: u32, newest: u32 },
     #[error(transparent)]
     Unwritable(#[from] EditError),
+}
+
+fn first_message(error: &spirv_kit_val::Error) -> &str {
+    &error.problems()[0].message
 }
 
 impl From<Error> for Diagnostic {
@@ -31,8 +37,8 @@ impl From<Error> for Diagnostic {
 }
 
 /// The first thing that the validator finds wrong.
-pub(crate) fn check(module: &Module, rules: &spirv_kit_val::Options) -> Result<(), String> {
+pub(crate) fn check(module: &Module, rules: &spirv_kit_val::Options) -> Result<(), spirv_kit_val::Error> {
     let mut rules = rules.clone();
     rules.max_errors = 1;
-    spirv_kit_val::validate(module, rules).map_err(|errors| errors.into_iter().map(|error| error.message).collect())
+    spirv_kit_val::validate(module, rules)
 }

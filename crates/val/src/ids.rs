@@ -3,7 +3,7 @@
 
 use spirv_kit_ir::{Block, Function};
 
-use crate::context::{FunctionFacts, GlobalUse, Role};
+use crate::context::{FunctionFacts, GlobalUse, IdFacts, Role};
 use crate::flow::Flow;
 use crate::inst::types::DUPLICATE_TYPE;
 use crate::prelude::*;
@@ -36,42 +36,135 @@ pub(crate) const COMMON_OPCODES: usize = 512;
 /// The roles that decide whether an operand needs a closer look.
 const TELLING: Role = Role::SEEN.or(Role::VALUE).or(Role::RESTRICTED);
 
+/// What the walk needs to know of an opcode.
+#[derive(Clone, Copy)]
+struct Habit {
+    /// The roles, besides that of a plain value, that make an operand fine without a closer look.
+    welcome: Role,
+    /// The roles that the result gains.
+    gains: Role,
+    /// The roles of an operand, and of the result, that make an instruction part of the traffic in pointers.
+    traffic: [Role; 2],
+    /// Whether `Walk::event` has work for it.
+    is_event: bool,
+}
+
+static HABITS: [Habit; COMMON_OPCODES] = by_opcode!(|op| Habit::of(op));
+
+impl Habit {
+    const fn of(op: Op) -> Self {
+        let welcome = match op {
+            Op::TypePointer | Op::TypeStruct | Op::TypeVector | Op::TypeArray | Op::TypeFunction => Role::RESULT_TYPE,
+            Op::Decorate | Op::MemberDecorate | Op::EntryPoint => Role::TYPE.or(Role::VALUE),
+            Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Phi => Role::LABEL,
+            _ => Role::NONE,
+        };
+        let describes = (Section::of(op) as u8) < Section::Globals as u8;
+        let is_plain = describes || is!(op, Op::{Store | AccessChain | Variable});
+        Self {
+            welcome,
+            gains: Role::SEEN.or(Role::RESULT_TYPE.when(op.is_type() && !is!(op, Op::{TypeFunction}))),
+            traffic: [
+                Role::LOGICAL_POINTER.when(!is_plain && !is!(op, Op::{Load})),
+                Role::LOGICAL_POINTER.when(!is_plain),
+            ],
+            is_event: is!(op, Op::{
+                Function | FunctionParameter | FunctionCall | FunctionEnd | TypeForwardPointer | ExtInstWithForwardRefsKHR
+            }),
+        }
+    }
+}
+
 struct Walk {
     function: Option<Function>,
     flow: Flow,
     checked: requirements::Checked,
     /// Whether a declaration refers to itself or to a later one.
     has_tangle: bool,
+    /// Where the function's calls and uses of globals start.
+    starts: (usize, usize),
 }
 
 pub(crate) fn check(cx: &mut Context) -> Check {
-    let mut walk =
-        Walk { function: None, flow: Flow::default(), checked: requirements::Checked::new(cx), has_tangle: false };
-    let mut starts = (0, 0);
+    let checked = requirements::Checked::new(cx);
+    let mut walk = Walk { function: None, flow: Flow::default(), checked, has_tangle: false, starts: (0, 0) };
     // This spares the walk a test for instructions without a type.
     cx.ids[Id::NONE].role = Role::RESULT_TYPE;
     for inst in cx.insts() {
+        walk.instruction(cx, inst);
+    }
+    if walk.has_tangle { Err(Stop) } else { Ok(()) }
+}
+
+impl Walk {
+    #[inline]
+    fn instruction<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         let op = inst.op();
-        walk.checked.opcode(cx, inst);
+        self.checked.opcode(cx, inst);
         if is!(op, Op::{Name | MemberName}) {
             let _ = named(cx, inst);
-            continue;
+            return;
         }
-        walk.operands(cx, inst);
-        let role = &mut cx.ids[inst.id()].role;
-        *role |= Role::SEEN | Role::RESULT_TYPE.when(role.any(Role::TYPE) & (op != Op::TypeFunction));
-        match op {
-            Op::Function => {
-                walk.function = inst.function();
-                walk.flow = walk.function.map(|function| Flow::new(cx, function)).unwrap_or_default();
-                starts = (cx.calls.len(), cx.global_uses.len());
+        if !cx.ids[inst.ty()].role.any(Role::RESULT_TYPE) {
+            self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
+        }
+        let habit = HABITS.get(usize::from(op.0)).copied().unwrap_or_else(|| Habit::of(op));
+        let roles = self.operands(cx, inst, habit.welcome);
+        let own_role = &mut cx.ids[inst.id()].role;
+        *own_role |= habit.gains;
+        if roles.any(habit.traffic[0]) | own_role.any(habit.traffic[1]) {
+            cx.pointer_traffic.push(inst);
+        }
+        if habit.is_event {
+            self.event(cx, inst);
+        }
+    }
+
+    /// Checks the operands, and gives all their roles.
+    #[inline]
+    fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>, welcome: Role) -> Role {
+        let mut roles = Role::NONE;
+        for (word, &kind) in inst.operands().iter().zip(inst.operand_kinds()) {
+            if !kind.is_id() {
+                if kind != OperandKind::LiteralInteger && kind != OperandKind::LiteralString {
+                    self.checked.operand(cx, inst, kind, *word);
+                }
+                continue;
             }
-            Op::FunctionParameter if walk.flow.entry().is_some() => cx.ids[inst.id()].block = walk.flow.entry(),
+            let IdFacts { role, block: home, .. } = cx.ids[Id(*word)];
+            roles |= role;
+            if role.only(TELLING) != Role::SEEN | Role::VALUE && !role.any(welcome) {
+                let index = inst.operands().element_offset(word).unwrap_or_default();
+                let _ = self.unusual_operand(cx, inst, index, Id(*word));
+            }
+            if let Some(block) = home {
+                if home != inst.block() && role.all(Role::SEEN | Role::VALUE) {
+                    let _ = self.dominance(cx, inst, Id(*word), block);
+                }
+            } else if role.only(Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE
+                && inst.block().is_some()
+            {
+                cx.ids[Id(*word)].role |= Role::USED_HERE;
+                cx.global_uses.push(GlobalUse { variable: Id(*word), inst: inst.handle() });
+            }
+        }
+        roles
+    }
+
+    #[inline(never)]
+    fn event<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
+        match inst.op() {
+            Op::Function => {
+                self.function = inst.function();
+                self.flow = self.function.map(|function| Flow::new(cx, function)).unwrap_or_default();
+                self.starts = (cx.calls.len(), cx.global_uses.len());
+            }
+            Op::FunctionParameter if self.flow.entry().is_some() => cx.ids[inst.id()].block = self.flow.entry(),
             Op::FunctionCall => cx.calls.push(inst),
             Op::FunctionEnd => {
-                std::mem::take(&mut walk.flow).check(cx);
-                walk.function = None;
-                let (calls, global_uses) = (starts.0..cx.calls.len(), starts.1..cx.global_uses.len());
+                std::mem::take(&mut self.flow).check(cx);
+                self.function = None;
+                let (calls, global_uses) = (self.starts.0..cx.calls.len(), self.starts.1..cx.global_uses.len());
                 for used in &cx.global_uses[global_uses.clone()] {
                     cx.ids[used.variable].role = cx.ids[used.variable].role.without(Role::USED_HERE);
                 }
@@ -89,46 +182,6 @@ pub(crate) fn check(cx: &mut Context) -> Check {
             }
             Op::ExtInstWithForwardRefsKHR => drop(forward_form(cx, inst)),
             _ => {}
-        }
-    }
-    if walk.has_tangle { Err(Stop) } else { Ok(()) }
-}
-
-impl Walk {
-    #[inline]
-    fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
-        let ty = inst.ty();
-        if !cx.ids[ty].role.any(Role::RESULT_TYPE) {
-            self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
-        }
-        let (block, own_role) = (inst.block(), cx.ids[inst.id()].role);
-        let mut roles = own_role;
-        let welcome = welcome_roles(inst.op());
-        for (index, (&word, &kind)) in inst.operands().iter().zip(inst.operand_kinds()).enumerate() {
-            if !kind.is_id() {
-                if kind != OperandKind::LiteralInteger && kind != OperandKind::LiteralString {
-                    self.checked.operand(cx, inst, kind, word);
-                }
-                continue;
-            }
-            let (id, facts) = (Id(word), cx.ids[Id(word)]);
-            roles |= facts.role;
-            if facts.role.only(TELLING) != Role::SEEN | Role::VALUE && !facts.role.any(welcome) {
-                let _ = self.unusual_operand(cx, inst, index, id);
-            }
-            if let Some(home) = facts.block {
-                if facts.block != block && facts.role.all(Role::SEEN | Role::VALUE) {
-                    let _ = self.dominance(cx, inst, id, home);
-                }
-            } else if facts.role.only(Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE
-                && block.is_some()
-            {
-                cx.ids[id].role |= Role::USED_HERE;
-                cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
-            }
-        }
-        if roles.any(Role::LOGICAL_POINTER) & !is_plain_pointer_use(inst, own_role) {
-            cx.pointer_traffic.push(inst);
         }
     }
 
@@ -205,25 +258,6 @@ impl Walk {
         }
         Ok(())
     }
-}
-
-/// The roles, besides that of a plain value, that make an operand of a common opcode fine without a closer look.
-#[inline]
-fn welcome_roles(op: Op) -> Role {
-    match op {
-        Op::TypePointer | Op::TypeStruct | Op::TypeVector | Op::TypeArray | Op::TypeFunction => Role::RESULT_TYPE,
-        Op::Decorate | Op::MemberDecorate | Op::EntryPoint => Role::TYPE | Role::VALUE,
-        Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Phi => Role::LABEL,
-        _ => Role::NONE,
-    }
-}
-
-#[inline]
-fn is_plain_pointer_use(inst: InstRef, own_role: Role) -> bool {
-    let op = inst.op();
-    is!(op, Op::{Store | AccessChain | Variable})
-        | ((op == Op::Load) & !own_role.any(Role::LOGICAL_POINTER))
-        | (inst.section() < Some(Section::Globals))
 }
 
 #[inline]

@@ -2,8 +2,6 @@
 //!
 //! One instruction out of place shifts all that follow, so this phase stops at its first error.
 
-use std::sync::LazyLock;
-
 use crate::ids::COMMON_OPCODES;
 use crate::prelude::*;
 
@@ -49,20 +47,23 @@ enum Home {
     Anywhere,
 }
 
-/// For each common opcode that leaves nothing open or closed: the section in which it is always right, and whether it
-/// is always right in a block.
-static USUAL_PLACES: LazyLock<[(Option<Section>, bool); COMMON_OPCODES]> = LazyLock::new(|| {
-    std::array::from_fn(|number| match (Op(number as u16), Section::of(Op(number as u16))) {
-        (Op::MemoryModel | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label | Op::ExtInst, _) => {
-            (None, false)
-        }
-        (op, _) if op.is_terminator() => (None, false),
-        (op, Section::Globals) => {
-            let home = home_of_opcode(op);
-            ((home != Home::Block).then_some(Section::Globals), home != Home::Globals)
-        }
-        (_, section) => (Some(section), false),
-    })
+/// The bit of a place: a section, or any block.
+const fn bit(section: Section) -> u16 {
+    1 << section as u16
+}
+
+const IN_BLOCK: u16 = bit(Section::Functions);
+
+/// For each common opcode that leaves nothing open or closed, the places in which it is always right.
+static USUAL_PLACES: [u16; COMMON_OPCODES] = by_opcode!(|op| match (op, Section::of(op)) {
+    (Op::MemoryModel | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label | Op::ExtInst, _) => 0,
+    _ if op.is_terminator() => 0,
+    (_, Section::Globals) => match home_of_opcode(op) {
+        Home::Block => IN_BLOCK,
+        Home::Globals => bit(Section::Globals),
+        _ => bit(Section::Globals) | IN_BLOCK,
+    },
+    (_, section) => bit(section),
 });
 
 pub(crate) fn check(cx: &Context) -> Check {
@@ -79,7 +80,8 @@ pub(crate) fn check(cx: &Context) -> Check {
     ensure!(cx, WholeModule, bound <= limit, ID_BOUND, "the id bound is {bound}, over the limit of {limit}");
 
     let (mut open, mut has_definitions, mut models) = (Open::Nothing, false, 0);
-    let usual_places = &*USUAL_PLACES;
+    // Where the last instruction stood, if any that is usual there can follow it.
+    let mut place = 0;
     for inst in cx.insts() {
         let op = inst.op();
         ensure!(
@@ -90,9 +92,7 @@ pub(crate) fn check(cx: &Context) -> Check {
             "the header's id bound is {bound}, but this defines {}",
             inst.id()
         );
-        let (section, fits_block) = usual_places.get(op.0 as usize).copied().unwrap_or_default();
-        let is_in_section = (open == Open::Nothing) & (models > 0) & (section == inst.section());
-        if is_in_section | ((open == Open::Block) & fits_block) {
+        if USUAL_PLACES.get(usize::from(op.0)).is_some_and(|&usual| usual & place != 0) {
             continue;
         }
         open = match (op, open) {
@@ -124,6 +124,7 @@ pub(crate) fn check(cx: &Context) -> Check {
             }
             (_, Open::Nothing) => {
                 outside_function(cx, inst, &mut models)?;
+                place = inst.section().filter(|&section| models > 0 && section < Section::Functions).map_or(0, bit);
                 continue;
             }
             (_, Open::Block) if op.is_terminator() => Open::Function,
@@ -132,6 +133,7 @@ pub(crate) fn check(cx: &Context) -> Check {
                 continue;
             }
         };
+        place = if open == Open::Block { IN_BLOCK } else { 0 };
     }
     if open != Open::Nothing {
         bail!(cx, WholeModule, FUNCTION_FRAME, "the module ends inside a function");
@@ -218,7 +220,7 @@ fn home(inst: InstRef) -> Home {
     }
 }
 
-fn home_of_opcode(op: Op) -> Home {
+const fn home_of_opcode(op: Op) -> Home {
     match op {
         Op::Line | Op::NoLine => Home::Anywhere,
         Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {

@@ -9,19 +9,34 @@ use walkdir::WalkDir;
 
 use super::{Host, Stream, TestCommand, interrupt};
 
+/// The size of the largest module, which serves for every kind of input.
+const MAX_INPUT_BYTES: u64 = 4 * spirv_kit::binary::MAX_WORDS as u64;
+
+/// A stream's `length` is zero, and it may never end.
+fn read_within_limit(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if length <= MAX_INPUT_BYTES {
+        bytes.try_reserve_exact(length as usize)?;
+        if source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_INPUT_BYTES {
+            return Ok(bytes);
+        }
+    }
+    Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {} GiB", MAX_INPUT_BYTES >> 30)))
+}
+
 /// The file system and the streams of this process.
 #[derive(Clone, Copy, Debug)]
 pub struct SystemHost;
 
 impl Host for SystemHost {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        fs::read(path)
+        let file = fs::File::open(path)?;
+        let length = file.metadata()?.len();
+        read_within_limit(file, length)
     }
 
     fn read_stdin(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes)?;
-        Ok(bytes)
+        read_within_limit(io::stdin(), 0)
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -38,7 +38,7 @@ impl Editor {
     ) -> Inst {
         let data = self.store(op, ty, id, operands);
         let inst = self.push(data);
-        self.link_after(inst, previous, Section::Functions, function.index() as u32);
+        self.link_after(inst, previous, Section::Functions, function.into());
         self.register(inst);
         inst
     }
@@ -63,7 +63,7 @@ impl Editor {
         let data = self.store(Op::Label, Id::NONE, label, &[]);
         let inst = self.push(data);
         self.module.layout.blocks.push(BlockData { run: Run::single(inst), function });
-        self.link_after(inst, previous, Section::Functions, block.index() as u32);
+        self.link_after(inst, previous, Section::Functions, block.into());
         self.register(inst);
         block
     }
@@ -104,7 +104,7 @@ impl Editor {
         let last = self.terminator(block).handle();
         let mut current = Some(start);
         while let Some(inst) = current {
-            self.module.insts[inst.index()].parent = block.index() as u32;
+            self.module.insts[inst.index()].parent = block.into();
             current = self.next_inst(inst).filter(|_| inst != last);
         }
     }

@@ -21,7 +21,7 @@ pub use self::locations::Location;
 pub use self::order::At;
 pub use self::uses::Use;
 use self::uses::UseLists;
-use crate::module::InstData;
+use crate::inst_data::{InstData, Parent};
 use crate::{
     ControlFlow, EditError, Entity, EntityMap, Features, Function, Id, Inst, Module, Operands, Section, decode,
 };
@@ -157,7 +157,7 @@ impl Editor {
     pub fn add_copy(&mut self, at: At, original: Inst, mut map: impl FnMut(Id) -> Id) -> Inst {
         let mut data = self.module.insts[original.index()];
         let (range, module) = (data.range(), &mut self.module);
-        data.start = module.words.len() as u32;
+        data.first_operand = module.words.len() as u32 + u32::from(data.prefix);
         module.words.extend_from_within(range.clone());
         module.kinds.extend_from_within(range);
         for (word, kind) in module.words[data.range()].iter_mut().zip(&module.kinds[data.range()]) {
@@ -212,7 +212,7 @@ impl Editor {
     /// Replaces an instruction's result type.
     pub fn set_type(&mut self, inst: Inst, ty: Id) {
         if self.inst(inst).ty() != Id::NONE {
-            self.set_id_word(inst, self.module.insts[inst.index()].start as usize + 1, ty);
+            self.set_id_word(inst, self.module.insts[inst.index()].start() as usize + 1, ty);
         }
     }
 
@@ -291,11 +291,11 @@ impl Editor {
         }
         self.module.kinds = kinds;
         InstData {
-            start: start as u32,
-            len: len as u32,
+            first_operand: start as u32 + u32::from(prefix),
+            operand_count: operands.len() as u32,
             ty,
             id,
-            parent: InstData::NO_PARENT,
+            parent: Parent::NONE,
             op,
             prefix,
             section: None,

@@ -1,9 +1,8 @@
 //! Puts instructions into the module's order, and takes them out.
 
 use super::Editor;
-use crate::inst::frames_function;
+use crate::inst_data::{InstData, Parent};
 use crate::layout::{Link, Run};
-use crate::module::InstData;
 use crate::{Block, Entity, Inst, Module, Section};
 
 /// Where a new instruction goes.
@@ -43,7 +42,7 @@ impl Editor {
             At::Section(section) => {
                 let runs_so_far = &self.layout.sections[..=section as usize];
                 let previous = runs_so_far.iter().flatten().next_back().map(|run| run.last);
-                return self.link_after(inst, previous, section, InstData::NO_PARENT);
+                return self.link_after(inst, previous, section, Parent::NONE);
             }
         };
         match self.module.insts[neighbour.index()] {
@@ -52,13 +51,12 @@ impl Editor {
         }
     }
 
-    pub(super) fn link_after(&mut self, inst: Inst, previous: Option<Inst>, section: Section, parent: u32) {
+    pub(super) fn link_after(&mut self, inst: Inst, previous: Option<Inst>, section: Section, parent: Parent) {
         let next = previous.map_or_else(|| self.insts().next().map(Inst::from), |previous| self.next_inst(previous));
         self.join(previous, Some(inst));
         self.join(Some(inst), next);
         let data = &mut self.module.insts[inst.index()];
         (data.section, data.parent) = (Some(section), parent);
-        let in_block = parent != InstData::NO_PARENT && !frames_function(data.op);
 
         let run = self.module.layout.sections[section as usize].get_or_insert(Run::single(inst));
         if previous == Some(run.last) {
@@ -66,8 +64,8 @@ impl Editor {
         } else if next == Some(run.first) {
             run.first = inst;
         }
-        if in_block && previous == Some(self.layout.blocks[parent as usize].run.last) {
-            self.module.layout.blocks[parent as usize].run.last = inst;
+        if let Some(block) = parent.block().filter(|&block| previous == Some(self.terminator(block).handle())) {
+            self.module.layout.blocks[block.index()].run.last = inst;
         }
     }
 
@@ -90,7 +88,7 @@ impl Editor {
             (false, false) => Some(Run { first, last }),
         });
         let data = &mut self.module.insts[inst.index()];
-        (data.section, data.parent) = (None, InstData::NO_PARENT);
+        (data.section, data.parent) = (None, Parent::NONE);
     }
 
     #[inline]

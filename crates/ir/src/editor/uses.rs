@@ -78,7 +78,7 @@ impl UseLists {
         let user = module.inst(inst);
         for (word, (&id, &kind)) in user.words().iter().zip(user.word_kinds()).enumerate().rev() {
             if refers(kind) {
-                self.add(Id(id), role(user, word), user.data.start + word as u32, inst);
+                self.add(Id(id), role(user, word), user.data.start() + word as u32, inst);
             }
         }
     }
@@ -88,7 +88,7 @@ impl UseLists {
         let user = module.inst(inst);
         for (word, (&id, &kind)) in user.words().iter().zip(user.word_kinds()).enumerate() {
             if refers(kind) {
-                self.remove(Id(id), user.data.start + word as u32);
+                self.remove(Id(id), user.data.start() + word as u32);
             }
         }
     }
@@ -191,7 +191,7 @@ impl Editor {
             return;
         }
         let user = self.inst(inst);
-        let (op, word) = (user.op(), slot - user.data.start as usize);
+        let (op, word) = (user.op(), slot - user.data.start() as usize);
         let role = role(user, word);
         self.uses.remove(old, slot as u32);
         self.uses.add(new, role, slot as u32, inst);

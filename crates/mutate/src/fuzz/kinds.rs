@@ -51,7 +51,7 @@ pub struct Kind(usize);
 
 impl Kind {
     /// Every kind.
-    pub fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
         (0..KINDS.len()).map(Self)
     }
 
@@ -65,9 +65,15 @@ impl Kind {
     }
 }
 
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
 impl fmt::Debug for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name())
+        fmt::Display::fmt(self, formatter)
     }
 }
 

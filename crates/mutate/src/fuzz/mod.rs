@@ -33,7 +33,7 @@ const ATTEMPTS: usize = 24;
 const SPARE_IDS: u32 = 6;
 
 /// How to fuzz, replay and shrink.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct FuzzOptions {
     /// The same seed gives the same variant.
@@ -70,7 +70,7 @@ impl Default for FuzzOptions {
 }
 
 /// A module that computes what another does.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Variant {
     /// The module.
@@ -96,7 +96,7 @@ pub fn fuzz(module: &Module, options: &FuzzOptions) -> Result<Variant, Error> {
         if places.is_empty() {
             break;
         }
-        let (kind, first_id) = (draw(&mut random, &kinds), editor.header().bound + SPARE_IDS);
+        let (kind, first_id) = (draw(&mut random, &kinds), Id(editor.header().bound + SPARE_IDS));
         steps.extend((0..ATTEMPTS).find_map(|_| {
             let step = Step::at(editor.inst(draw(&mut random, &places)), kind, random.u32(..), first_id)?;
             apply(&mut editor, &step).map(|()| step)
@@ -112,8 +112,8 @@ fn draw<T: Copy>(random: &mut Rng, items: &[T]) -> T {
 }
 
 fn apply(editor: &mut Editor, step: &Step) -> Option<()> {
-    let inst = std::iter::successors(editor.def(Id(step.anchor)), |inst| inst.next()).nth(step.skip as usize)?.handle();
-    (editor.header().bound..step.first_id).for_each(|_| _ = editor.fresh_id());
+    let inst = std::iter::successors(editor.def(step.anchor), |inst| inst.next()).nth(step.skip as usize)?.handle();
+    (editor.header().bound..step.first_id.0).for_each(|_| _ = editor.fresh_id());
     step.kind.apply(&mut Site::new(editor, inst, step.choice)?)
 }
 
@@ -126,9 +126,9 @@ fn run(
 ) -> Result<Variant, Error> {
     let (mut editor, mut applied) = (Editor::new(module.clone()), Vec::new());
     for (index, step) in steps.iter().enumerate() {
-        if step.first_id > options.validator.limits.id_bound {
+        if step.first_id.0 > options.validator.limits.id_bound {
             return Err(Error::BadRecord(format!(
-                "step {} starts at id {}, past the limit on ids",
+                "step {} starts at {}, past the limit on ids",
                 index + 1,
                 step.first_id
             )));
@@ -136,7 +136,7 @@ fn run(
         applied.extend(apply(&mut editor, step).map(|()| *step));
         if checks_each {
             let blame =
-                |problem| Error::InvalidStep { step: format!("step {}, {},", index + 1, step.kind.name()), problem };
+                |problem| Error::InvalidStep { step: format!("step {}, {},", index + 1, step.kind), problem };
             check(&editor.snapshot()?, &options.validator).map_err(blame)?;
         }
     }

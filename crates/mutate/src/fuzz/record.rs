@@ -9,31 +9,37 @@ use crate::prelude::*;
 const FORMAT: u32 = 1;
 
 /// One transformation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
     /// What it does.
     pub kind: Kind,
     /// The result id of the instruction at which it applies, or of the nearest before that one.
-    pub anchor: u32,
+    #[serde(with = "IdNumber")]
+    pub anchor: Id,
     /// How many instructions after the anchor it applies, not counting lines and scopes.
     pub skip: u32,
     /// The number from which it makes its choices.
     pub choice: u32,
     /// Its new ids start here, so that later steps find them although earlier ones are dropped.
-    pub first_id: u32,
+    #[serde(with = "IdNumber")]
+    pub first_id: Id,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Id")]
+struct IdNumber(u32);
+
 impl Step {
-    pub(super) fn at(inst: InstRef<'_>, kind: Kind, choice: u32, first_id: u32) -> Option<Self> {
+    pub(super) fn at(inst: InstRef<'_>, kind: Kind, choice: u32, first_id: Id) -> Option<Self> {
         let backwards = std::iter::successors(Some(inst), |inst| inst.previous());
         let (skip, anchor) = (0..).zip(backwards).find_map(|(skip, inst)| Some((skip, inst.id().present()?)))?;
-        Some(Self { kind, anchor: anchor.0, skip, choice, first_id })
+        Some(Self { kind, anchor, skip, choice, first_id })
     }
 }
 
 /// The transformations that made a variant.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Record {
     /// The seed from which they were drawn. Replaying does not need it.

@@ -24,7 +24,7 @@ use crate::{Error, Progress};
 const SCREENING_LIMIT: usize = 64;
 
 /// How to reduce.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ReduceOptions {
     /// Stops after this many tests.
@@ -52,7 +52,7 @@ impl Default for ReduceOptions {
 }
 
 /// What [`reduce`] found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reduced {
     /// The smallest valid module that passed the test.

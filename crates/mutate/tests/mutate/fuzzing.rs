@@ -83,7 +83,8 @@ fn a_stored_record_gives_its_stored_module() {
 
 #[test]
 fn other_text_is_no_record() {
-    assert_eq!(Record::from_json(r#"{"format": 2, "new": []}"#), Err(Error::NewerRecord { found: 2, newest: 1 }));
+    let newer = Record::from_json(r#"{"format": 2, "new": []}"#);
+    assert!(matches!(newer, Err(Error::NewerRecord { found: 2, newest: 1, .. })));
     let unknown =
         r#"{"format": 1, "steps": [{"kind": "levitate", "anchor": 1, "skip": 0, "choice": 0, "first_id": 1}]}"#;
     assert!(Record::from_json(unknown).unwrap_err().to_string().contains("`levitate`"));
