@@ -3,9 +3,14 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+use smallvec::SmallVec;
 use spirv_kit_ir::{Editor, Function, Module};
 
+use crate::dead::Liveness;
+use crate::limits::Growth;
 use crate::{Error, Observer, Options};
+
+const REPEAT_LIMIT: usize = 8;
 
 /// The module under change, with the pipeline's options. It dereferences to the [`Editor`].
 pub struct Context<'a> {
@@ -14,6 +19,8 @@ pub struct Context<'a> {
     observer: Option<&'a mut dyn Observer>,
     depth: usize,
     pub(crate) peeling_threshold: usize,
+    pub(crate) growth: Growth,
+    pub(crate) liveness: Liveness,
 }
 
 impl Deref for Context<'_> {
@@ -40,7 +47,8 @@ impl fmt::Debug for Context<'_> {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(editor: Editor, options: &'a Options, observer: Option<&'a mut dyn Observer>) -> Self {
-        Self { editor, options, observer, depth: 0, peeling_threshold: crate::loops::PEELING_THRESHOLD }
+        let (growth, peeling_threshold) = (Growth::of(&editor), crate::loops::PEELING_THRESHOLD);
+        Self { editor, options, observer, depth: 0, peeling_threshold, growth, liveness: Liveness::default() }
     }
 
     /// The pipeline's options.
@@ -83,30 +91,31 @@ impl<'a> Context<'a> {
         &mut self,
         mut change: impl FnMut(&mut Self, Function) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let functions: Vec<_> = self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
+        let functions: SmallVec<[_; 8]> = self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
         functions.into_iter().try_for_each(|function| change(self, function))
     }
 
     /// [`for_each_function`](Self::for_each_function) for an engine that cannot fail.
-    pub(crate) fn each_function(&mut self, mut engine: impl FnMut(&mut Editor, Function)) -> Result<(), Error> {
+    pub(crate) fn each_function_with(&mut self, mut engine: impl FnMut(&mut Self, Function)) -> Result<(), Error> {
         self.for_each_function(|cx, function| {
             engine(cx, function);
             Ok(())
         })
     }
-}
 
-/// Runs an engine on a function until it changes nothing, or a few times.
-pub(crate) fn repeat_while_changing(
-    editor: &mut Editor,
-    function: Function,
-    mut engine: impl FnMut(&mut Editor, Function),
-) {
-    for _ in 0..8 {
-        let revision = editor.function_revision(function);
-        engine(editor, function);
-        if editor.function_revision(function) == revision {
-            break;
+    /// [`each_function_with`](Self::each_function_with) for an engine that needs only the editor.
+    pub(crate) fn each_function(&mut self, mut engine: impl FnMut(&mut Editor, Function)) -> Result<(), Error> {
+        self.each_function_with(|cx, function| engine(cx, function))
+    }
+
+    /// Runs an engine on a function until it changes nothing, or a few times.
+    pub(crate) fn repeat_while_changing(&mut self, function: Function, mut engine: impl FnMut(&mut Self, Function)) {
+        for _ in 0..REPEAT_LIMIT {
+            let revision = self.function_revision(function);
+            engine(self, function);
+            if self.function_revision(function) == revision {
+                break;
+            }
         }
     }
 }

@@ -26,6 +26,7 @@ mod flow;
 mod housekeeping;
 mod inline;
 mod legalize;
+mod limits;
 mod locals;
 mod loops;
 mod options;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spirv_kit_ir::{EditError, Editor, Module};
 
 use crate::analysis::soundness;
-use crate::{Context, Error, ErrorKind, Observer, Options, Pass, recipes, registry};
+use crate::{Context, Error, ErrorKind, Observer, Options, Pass, limits, recipes, registry};
 
 /// Passes in order, with the options that they share. It can run on any number of modules, on any thread.
 #[derive(Clone, Default)]
@@ -119,6 +119,7 @@ impl Pipeline {
         let is_sparse = module.header().bound > self.options.max_id_bound;
         let module = if is_sparse { module.compact_ids().map_err(EditError::from)? } else { module };
         let mut cx = Context::new(Editor::new(module), &self.options, observer);
+        limits::check_depth(&mut cx)?;
         self.passes.iter().try_for_each(|pass| cx.step(pass.name(), |cx| pass.run(cx)))?;
         Ok(cx.editor.finish()?)
     }

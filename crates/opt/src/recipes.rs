@@ -3,13 +3,12 @@
 //! One function is finished before the next is started, callees first. A function with one call is not optimized by
 //! itself: it is inlined as it is, and optimized once, with its caller.
 
-use std::cell::Cell;
-
 use crate::analysis::calls::{self, CallOrder};
 use crate::analysis::traits;
 use crate::inline::{self, Inliner};
+use crate::limits::Growth;
 use crate::locals::{self, Handles, Split};
-use crate::loops::{self, Unroll};
+use crate::loops::{self, UNROLL_LEVEL_LIMIT, Unroll};
 use crate::prelude::*;
 use crate::simplify::{self, Parts};
 use crate::{Pass, dead, flow, housekeeping, legalize, portability, resources};
@@ -22,8 +21,6 @@ const NEGLIGIBLE_SHARE: usize = 400;
 const SPEED_GROWTH_LIMIT: usize = 200;
 /// That limit is this many times as high for a function that asks to be inlined, or passes handles or large values.
 const EAGERNESS: usize = 50;
-/// Beyond that, copies of functions that pass large values may add this many to a module. Most of them usually die.
-const LARGE_VALUE_BUDGET: usize = 1 << 20;
 /// The instructions of a function that its inlined copies lack, parameters aside.
 const FRAME: usize = 4;
 
@@ -38,7 +35,25 @@ pub(crate) static PASSES: PassGroup = PassGroup {
     ],
 };
 
-type Engine<'a> = &'a dyn Fn(&mut Editor);
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Promote,
+    Simplify,
+    DeadCode,
+    CleanFlow,
+    Copies,
+    Unroll,
+}
+
+/// One round over a function.
+const STEPS: [(&str, Step); 6] = [
+    ("promote", Step::Promote),
+    ("simplify", Step::Simplify),
+    ("dead-code", Step::DeadCode),
+    ("clean-flow", Step::CleanFlow),
+    ("copies", Step::Copies),
+    ("unroll", Step::Unroll),
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Goal {
@@ -59,10 +74,13 @@ impl Pass for Goal {
     fn run(&self, cx: &mut Context<'_>) -> Result {
         dead::remove_dead_functions(cx);
         let order = CallOrder::new(cx);
+        if *self == Self::Legality {
+            inline::check_growth(cx, &order, |_| true, |callee| self.may_inline(cx, callee))?;
+        }
         let mut inliner = Inliner::new(&order);
         // Decided once for each function, when it is finished.
         let mut is_inlined = EntityMap::<Function, bool>::default();
-        let (mut finished, mut budget) = (Vec::new(), LARGE_VALUE_BUDGET);
+        let mut finished = Set::default();
         for &function in &order.functions {
             if !cx.has_function(function) || cx.entry_block(function).is_none() {
                 continue;
@@ -73,12 +91,13 @@ impl Pass for Goal {
             }
             cx.step("inline", |cx| {
                 flow::prune(cx, function);
-                inliner.inline_into(cx, function, |_, callee| is_inlined[callee])
+                inliner.inline_into(cx, function, |_, callee| is_inlined[callee]);
+                Ok(())
             })?;
             if !calls::is_root(cx, function) {
                 self.optimize(cx, function)?;
-                finished.push(function);
-                is_inlined[function] = self.is_worth_inlining(cx, function, &mut budget);
+                finished.insert(function);
+                is_inlined[function] = self.is_worth_inlining(&cx.editor, function, &mut cx.growth);
             }
         }
         // Only now is it known which private variables one entry point has to itself.
@@ -88,12 +107,11 @@ impl Pass for Goal {
             dead::remove_unread_stores(cx);
             Ok(())
         })?;
-        let finished: Set<Function> = finished.into_iter().collect();
         cx.for_each_function(
             |cx, function| if finished.contains(&function) { Ok(()) } else { self.optimize(cx, function) },
         )?;
         if *self == Self::Legality {
-            legalize::fix_storage_classes(cx);
+            legalize::fix_storage_classes(cx)?;
             cx.each_function(legalize::resolve_handle_phis)?;
             cx.each_function(legalize::fix_interpolants)?;
             legalize::flatten_resource_arrays(cx)?;
@@ -107,7 +125,7 @@ impl Pass for Goal {
                 dead::remove_dead_functions(cx);
                 dead::remove_dead_globals(cx, |_| true);
                 resources::remove_dead_members(cx);
-                cx.each_function(dead::remove_dead_code)
+                cx.each_function_with(dead::remove_dead_code)
             })?;
         }
         cx.step("dead-globals", |cx| {
@@ -128,7 +146,7 @@ impl Goal {
         !inline::asks_to_stay(editor, function) || self == Self::Legality && inline::passes_handles(editor, function)
     }
 
-    fn is_worth_inlining(self, editor: &Editor, function: Function, budget: &mut usize) -> bool {
+    fn is_worth_inlining(self, editor: &Editor, function: Function, allowed: &mut Growth) -> bool {
         let id = editor.function_def(function).id();
         let size = size_of(editor, function);
         let (calls, parameters) = (calls::calls_of(editor, id).count(), editor.parameters(function).count());
@@ -144,72 +162,76 @@ impl Goal {
         self.may_inline(editor, function)
             && match self {
                 Self::Legality => true,
-                Self::Speed if growth <= SPEED_GROWTH_LIMIT * if is_eager { EAGERNESS } else { 1 } => true,
-                Self::Speed => copies_much && budget.checked_sub(growth).inspect(|&left| *budget = left).is_some(),
+                // Most copies of large values die, however many there are.
+                Self::Speed => {
+                    (copies_much || growth <= SPEED_GROWTH_LIMIT * if is_eager { EAGERNESS } else { 1 })
+                        && allowed.take(growth).is_some()
+                }
                 Self::Size => growth == 0,
             }
     }
 
     fn optimize(self, cx: &mut Context<'_>, function: Function) -> Result {
-        let options = cx.options();
-        let handles = if self == Self::Legality { Handles::Merge } else { Handles::Keep };
-        let budget = Cell::new(loops::UNROLL_BUDGET);
-        let steps: [(&str, Engine<'_>); 6] = [
-            ("promote", &|editor| {
-                locals::split(editor, function, Split::Profitable);
-                locals::promote(editor, function, handles);
-            }),
-            ("simplify", &|editor| simplify::simplify(editor, function, Parts::ALL, options)),
-            ("dead-code", &|editor| {
-                dead::remove_dead_code(editor, function);
-                dead::remove_dead_lanes(editor, function);
-            }),
-            ("clean-flow", &|editor| {
-                flow::prune(editor, function);
-                flow::join_blocks(editor, function);
-                flow::convert_ifs(editor, function);
-                flow::shorten_branches(editor, function);
-            }),
-            ("copies", &|editor| {
-                locals::propagate_copies(editor, function);
-                locals::share_tables(editor, function);
-            }),
-            ("unroll", &|editor| {
-                let mut left = budget.get();
-                if loops::unroll_loops(editor, function, Unroll::Profitable, &mut left) {
-                    flow::prune(editor, function);
-                }
-                budget.set(left);
-            }),
-        ];
         flow::prune(cx, function);
         locals::expand_copies(cx, function);
         // The revision of the function when each step last started.
-        let mut seen = [None; 6];
-        let (mut rounds, mut size) = (0, usize::MAX);
+        let mut seen = [None; STEPS.len()];
+        let (mut rounds, mut levels, mut size) = (0, 0, usize::MAX);
         while rounds < ROUND_LIMIT {
-            let (start, budget_before) = (cx.function_revision(function), budget.get());
-            for ((name, engine), seen) in steps.iter().zip(&mut seen) {
-                let revision = Some(cx.function_revision(function));
-                if std::mem::replace(seen, revision) != revision {
-                    cx.step(name, |cx| {
-                        engine(cx);
-                        Ok(())
-                    })?;
+            let (start, mut has_unrolled) = (cx.function_revision(function), false);
+            for (&(name, step), seen) in STEPS.iter().zip(&mut seen) {
+                let revision = cx.function_revision(function);
+                if seen.replace(revision) == Some(revision) || step == Step::Unroll && levels == UNROLL_LEVEL_LIMIT {
+                    continue;
                 }
+                cx.step(name, |cx| {
+                    self.run_step(cx, function, step);
+                    Ok(())
+                })?;
+                has_unrolled = step == Step::Unroll && cx.function_revision(function) != revision;
             }
             if cx.function_revision(function) == start {
                 break;
             }
             let before = std::mem::replace(&mut size, size_of(cx, function));
-            if budget.get() == budget_before {
-                if self != Self::Legality && before.saturating_sub(size) < size / NEGLIGIBLE_SHARE {
-                    break;
-                }
+            if has_unrolled {
+                levels += 1;
+            } else if self != Self::Legality && before.saturating_sub(size) < size / NEGLIGIBLE_SHARE {
+                break;
+            } else {
                 rounds += 1;
             }
         }
         Ok(())
+    }
+
+    fn run_step(self, cx: &mut Context<'_>, function: Function, step: Step) {
+        match step {
+            Step::Promote => {
+                locals::split(cx, function, Split::Profitable);
+                locals::promote(cx, function, if self == Self::Legality { Handles::Merge } else { Handles::Keep });
+            }
+            Step::Simplify => simplify::simplify(cx, function, Parts::ALL),
+            Step::DeadCode => {
+                dead::remove_dead_code(cx, function);
+                dead::remove_dead_lanes(cx, function);
+            }
+            Step::CleanFlow => {
+                flow::prune(cx, function);
+                flow::join_blocks(cx, function);
+                flow::convert_ifs(cx, function);
+                flow::shorten_branches(cx, function);
+            }
+            Step::Copies => {
+                locals::propagate_copies(cx, function);
+                locals::share_tables(cx, function);
+            }
+            Step::Unroll => {
+                if loops::unroll_loops(cx, function, Unroll::Profitable) {
+                    flow::prune(cx, function);
+                }
+            }
+        }
     }
 }
 

@@ -111,7 +111,6 @@ impl Editor {
     }
 
     pub(super) fn flatten_decoration_groups(&mut self) {
-        let is_group_op = |op| matches!(op, Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate);
         let found = self.section(Section::Annotations).filter(|inst| is_group_op(inst.op()));
         let (groups, applications): (Vec<_>, Vec<_>) =
             found.map(Inst::from).partition(|&inst| self.inst(inst).op() == Op::DecorationGroup);
@@ -133,6 +132,11 @@ impl Editor {
         }
         groups.into_iter().for_each(|group| self.remove(group));
     }
+}
+
+#[inline]
+pub(super) fn is_group_op(op: Op) -> bool {
+    matches!(op, Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate)
 }
 
 /// Which of three opcodes, for literal, id and string parameters, applies a decoration.

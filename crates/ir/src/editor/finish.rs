@@ -29,7 +29,7 @@ impl Editor {
             body: Vec::with_capacity(self.words.len().min(self.original_count * 8)),
             bound: self.header.bound,
             location: [None; 3],
-            written: EntityMap::default(),
+            written: EntityMap::with_len(if self.globals_changed { self.insts.len() } else { 0 }),
             debug_none: None,
         };
         writer.module()?;
@@ -71,6 +71,10 @@ impl<'e> Writer<'e> {
     fn global(&mut self, root: InstRef<'e>) -> Result<(), EditError> {
         if std::mem::replace(&mut self.written[root.handle()], true) {
             return Ok(());
+        }
+        let is_ready = |id| self.editor.defs[id].is_none_or(|def| self.written[def]);
+        if root.referenced_ids().all(is_ready) {
+            return self.inst(root);
         }
         let mut path = smallvec::SmallVec::<[_; 4]>::new();
         path.push((root, root.referenced_ids()));
@@ -126,8 +130,18 @@ impl<'e> Writer<'e> {
         editor.function_insts(function).try_for_each(|inst| self.inst(inst))
     }
 
-    #[inline]
+    #[inline(always)]
     fn inst(&mut self, inst: InstRef<'e>) -> Result<(), EditError> {
+        let words = inst.words();
+        let may_mention = matches!(inst.op(), Op::EntryPoint | Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
+        if may_mention || self.editor.has_locations || words.len() > usize::from(u16::MAX) {
+            return self.unusual_inst(inst);
+        }
+        self.body.extend_from_slice(words);
+        Ok(())
+    }
+
+    fn unusual_inst(&mut self, inst: InstRef<'e>) -> Result<(), EditError> {
         let is_gone = |id: Id| self.editor.def(id).is_none();
         let describes_removed = inst.is_debug_info() && inst.id_operands().any(|(_, id)| is_gone(id));
         if describes_removed && inst.block().is_some() {

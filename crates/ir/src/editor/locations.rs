@@ -48,6 +48,11 @@ impl Location {
     }
 }
 
+/// Whether a set has instructions for lines or scopes.
+pub(super) fn can_locate(set: ExtInstSet) -> bool {
+    matches!(set, ExtInstSet::ShaderDebugInfo | ExtInstSet::OpenClDebugInfo | ExtInstSet::DebugInfo)
+}
+
 impl Editor {
     /// Whether any instruction may have a location.
     #[inline]

@@ -73,7 +73,12 @@ impl Editor {
     /// Opens a module for changes.
     pub fn new(mut module: Module) -> Self {
         order::add_links(&mut module);
-        let greatest = module.insts.iter().map(|inst| inst.id.0).max().unwrap_or(0);
+        let (mut greatest, mut has_lines, mut has_groups) = (0, false, false);
+        for inst in &module.insts {
+            greatest = inst.id.0.max(greatest);
+            has_lines |= matches!(inst.op, Op::Line | Op::NoLine);
+            has_groups |= annotations::is_group_op(inst.op);
+        }
         module.header.bound = module.header.bound.max(greatest.saturating_add(1));
         let mut editor = Self {
             uses: UseLists::new(&module),
@@ -87,8 +92,12 @@ impl Editor {
             error: None,
             module,
         };
-        editor.lift_locations();
-        editor.flatten_decoration_groups();
+        if has_lines || editor.features().imports().any(|(_, set)| locations::can_locate(set)) {
+            editor.lift_locations();
+        }
+        if has_groups {
+            editor.flatten_decoration_groups();
+        }
         editor
     }
 

@@ -25,7 +25,11 @@ pub(super) fn add_links(module: &mut Module) {
         previous: index.checked_sub(1).map(Inst::new),
         next: (index + 1 < count).then(|| Inst::new(index + 1)),
     };
-    module.layout.links.get_or_insert_with(|| (0..count).map(link).collect());
+    module.layout.links.get_or_insert_with(|| {
+        let mut links = Vec::with_capacity(module.insts.capacity());
+        links.extend((0..count).map(link));
+        links
+    });
 }
 
 impl Editor {

@@ -18,6 +18,8 @@ pub(super) enum Role {
 
 /// Word 0 is an opcode, so it can stand for "no word".
 const END: u32 = 0;
+/// Slots for the words of instructions yet to be added.
+const SPARE_SLOTS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Slot {
@@ -29,7 +31,7 @@ struct Slot {
 #[derive(Clone, Debug)]
 pub(super) struct UseLists {
     heads: IdMap<[u32; 3]>,
-    /// One for each word of the module.
+    /// At least one for each word of the module.
     slots: Vec<Slot>,
 }
 
@@ -43,20 +45,35 @@ pub struct Use<'m> {
     pub operand: Option<usize>,
 }
 
-/// The role of the id in one of an instruction's words, the opcode being word 0.
-#[inline]
-fn role(inst: InstRef<'_>, word: usize) -> Role {
-    match inst.op() {
-        Op::EntryPoint if word > 2 => Role::Mention,
-        Op::Line => Role::Mention,
-        Op::ExtInst | Op::ExtInstWithForwardRefsKHR if word > 4 && inst.is_debug_info() => Role::Mention,
-        op if word == 1 && inst.section() < Some(Section::Globals) && annotates(op) => Role::Annotation,
-        _ => Role::Use,
-    }
+/// Which of an instruction's words have which role, the opcode being word 0.
+#[derive(Clone, Copy)]
+struct Roles {
+    has_target: bool,
+    first_mention: usize,
 }
 
-fn annotates(op: Op) -> bool {
-    op.is_annotation() || matches!(op, Op::Name | Op::MemberName)
+impl Roles {
+    #[inline(always)]
+    fn of(inst: InstRef<'_>) -> Self {
+        let op = inst.op();
+        let first_mention = match op {
+            Op::EntryPoint => 3,
+            Op::Line => 1,
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if inst.is_debug_info() => 5,
+            _ => usize::MAX,
+        };
+        let annotates = || matches!(op, Op::Name | Op::MemberName) || op.is_annotation();
+        Self { has_target: inst.section() < Some(Section::Globals) && annotates(), first_mention }
+    }
+
+    #[inline(always)]
+    fn at(self, word: usize) -> Role {
+        match word {
+            1 if self.has_target => Role::Annotation,
+            _ if word >= self.first_mention => Role::Mention,
+            _ => Role::Use,
+        }
+    }
 }
 
 #[inline]
@@ -66,19 +83,29 @@ fn refers(kind: OperandKind) -> bool {
 
 impl UseLists {
     pub(super) fn new(module: &Module) -> Self {
-        let mut lists = Self { heads: module.id_map(), slots: vec![Slot::default(); module.words.len()] };
+        let mut lists = Self { heads: module.id_map(), slots: vec![Slot::default(); module.words.len() + SPARE_SLOTS] };
         // Backwards, so that each list starts out in module order.
-        module.insts().rev().for_each(|inst| lists.add_inst(module, inst.handle()));
+        for inst in (0..module.insts.len()).rev().map(|index| module.inst(Inst::new(index))) {
+            if !inst.is_removed() {
+                lists.add_words(inst);
+            }
+        }
         lists
     }
 
-    #[inline]
     pub(super) fn add_inst(&mut self, module: &Module, inst: Inst) {
-        self.slots.resize(module.words.len(), Slot::default());
-        let user = module.inst(inst);
-        for (word, (&id, &kind)) in user.words().iter().zip(user.word_kinds()).enumerate().rev() {
-            if refers(kind) {
-                self.add(Id(id), role(user, word), user.data.start() + word as u32, inst);
+        if self.slots.len() < module.words.len() {
+            self.slots.resize(module.words.len() + SPARE_SLOTS, Slot::default());
+        }
+        self.add_words(module.inst(inst));
+    }
+
+    #[inline(always)]
+    fn add_words(&mut self, user: InstRef<'_>) {
+        let (words, kinds, roles) = (user.words(), user.word_kinds(), Roles::of(user));
+        for word in (1..words.len()).rev() {
+            if refers(kinds[word]) {
+                self.add(Id(words[word]), roles.at(word), user.data.start() + word as u32, user.handle());
             }
         }
     }
@@ -192,7 +219,7 @@ impl Editor {
         }
         let user = self.inst(inst);
         let (op, word) = (user.op(), slot - user.data.start() as usize);
-        let role = role(user, word);
+        let role = Roles::of(user).at(word);
         self.uses.remove(old, slot as u32);
         self.uses.add(new, role, slot as u32, inst);
         self.module.words[slot] = new.0;

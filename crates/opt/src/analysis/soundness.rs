@@ -7,17 +7,35 @@ use crate::prelude::*;
 const LANE_LIMIT: u32 = 0xFFFF;
 
 pub(crate) fn check(module: &Module) -> Result {
-    for inst in module.insts() {
+    let mut function_start = None;
+    for inst in module.insts().filter(|inst| inst.section() >= Some(Section::Globals)) {
+        if inst.op() == Op::Function {
+            function_start = Some(inst.handle());
+        }
         let problem = match inst.section() {
             Some(Section::Globals) => global(module, inst),
-            Some(Section::Functions) => local(module, inst),
-            _ => None,
+            Some(Section::Graphs) if inst.function().is_none() => look_back(module, inst),
+            _ if is_plain(module, inst, function_start) => None,
+            _ => local(module, inst),
         };
         if let Some(problem) = problem {
             return Err(Error::unsupported(inst, format!("the module is invalid: {problem}")));
         }
     }
     Ok(())
+}
+
+/// Whether `inst` is a step within a block, whose operands are global or come before it in its function. Most are.
+#[inline]
+fn is_plain(module: &Module, inst: InstRef<'_>, function_start: Option<Inst>) -> bool {
+    let is_at_hand = |def: InstRef<'_>| {
+        let is_own = Some(def.handle()) > function_start && def.handle() < inst.handle() && def.op() != Op::Label;
+        is_own || def.section() == Some(Section::Globals)
+    };
+    inst.block().is_some()
+        && !(Op::Phi..=Op::Switch).contains(&inst.op())
+        && (inst.id() == Id::NONE || module.op_of(inst.ty()).is_type())
+        && inst.id_operands().all(|(_, id)| module.def(id).is_some_and(is_at_hand))
 }
 
 fn undefined(id: Id) -> String {
@@ -31,10 +49,14 @@ fn global(module: &Module, inst: InstRef<'_>) -> Option<String> {
     if matches!(inst.op(), Op::TypeVector | Op::TypeMatrix) && inst.word_at(1) > LANE_LIMIT {
         return Some(format!("this type has more than {LANE_LIMIT} parts"));
     }
-    let may_look_ahead = inst.op() == Op::TypeForwardPointer || inst.ext_inst().is_some();
+    look_back(module, inst)
+}
+
+fn look_back(module: &Module, inst: InstRef<'_>) -> Option<String> {
+    let may_look_ahead = || matches!(inst.op(), Op::TypeForwardPointer | Op::GraphEntryPointARM) || inst.ext_inst().is_some();
     inst.referenced_ids().find_map(|id| match module.def(id) {
         None => Some(undefined(id)),
-        Some(def) if def.handle() < inst.handle() || may_look_ahead => None,
+        Some(def) if def.handle() < inst.handle() || may_look_ahead() => None,
         Some(def) if matches!(def.op(), Op::Function | Op::TypePointer) => None,
         Some(_) => Some(format!("{id} is used before its definition")),
     })
@@ -45,6 +67,12 @@ fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
     let is_loose_note = matches!(op, Op::Line | Op::NoLine) || inst.ext_inst().is_some();
     if function.is_none() && !is_loose_note {
         return Some("this instruction is outside any block".to_owned());
+    }
+    if op.is_type() {
+        return Some("this instruction is out of place".to_owned());
+    }
+    if inst.ty() != Id::NONE && !module.op_of(inst.ty()).is_type() {
+        return Some(format!("{} is not a type", inst.ty()));
     }
     let is_whole = match (op, inst.block(), function) {
         (Op::Label, Some(block), _) => module.terminator(block).op().is_terminator(),
@@ -70,7 +98,7 @@ fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
         if names_block != is_label && !is_loose_note {
             return Some(format!("{id} {} a label", if is_label { "is" } else { "is not" }));
         }
-        if def.section() != Some(Section::Functions) || def.op() == Op::Function || function.is_none() {
+        if def.section() < Some(Section::Functions) || def.op() == Op::Function || function.is_none() {
             return None;
         }
         if def.function().is_some_and(|owner| Some(owner) != function) {

@@ -67,6 +67,7 @@ pub(crate) fn type_holds(module: &Module, ty: Id, mut test: impl FnMut(Id, Type<
         let Some(id) = pending.pop() else { return false };
         match module.ty(id) {
             found if test(id, found) => return true,
+            Type::Struct { members } if pending.len() + members.len() > TYPE_SEARCH_LIMIT => return true,
             Type::Struct { members } => pending.extend_from_slice(members),
             _ => pending.extend(module.element_type(id, 0)),
         }

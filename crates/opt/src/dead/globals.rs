@@ -6,6 +6,9 @@ use crate::analysis::memory;
 use crate::prelude::*;
 
 pub(crate) fn remove_dead_functions(editor: &mut Editor) {
+    if editor.functions().all(|function| calls::is_root(editor, function)) {
+        return;
+    }
     let reached: Set<Function> = CallOrder::new(editor).functions.into_iter().collect();
     let dead: Vec<Function> = editor.functions().filter(|function| !reached.contains(function)).collect();
     for function in dead {

@@ -1,9 +1,11 @@
 //! Removes the work on elements of a composite that nothing reads.
 
+use super::Liveness;
+use crate::analysis::marks::Marks;
 use crate::prelude::*;
 
 /// A bit for each element. The last stands for itself and all after it.
-type Mask = u64;
+pub(super) type Mask = u64;
 
 fn bit(index: u32) -> Mask {
     1 << index.min(Mask::BITS - 1)
@@ -15,7 +17,7 @@ fn is_tracked(module: &Module, inst: InstRef<'_>) -> bool {
     match inst.op() {
         Op::CompositeInsert | Op::VectorShuffle => true,
         Op::CompositeConstruct | Op::Phi | Op::CopyObject => module.element_count(inst.ty()).is_some(),
-        _ => is_lane_wise(inst) && is_vector(),
+        _ => is_vector() && is_lane_wise(inst),
     }
 }
 
@@ -77,23 +79,30 @@ fn for_each_source(module: &Module, inst: InstRef<'_>, mask: Mask, mut visit: im
     }
 }
 
-pub(crate) fn remove_dead_lanes(editor: &mut Editor, function: Function) {
+pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
+    let (editor, Liveness { lanes: needed, pending, .. }) = (&mut cx.editor, &mut cx.liveness);
     let builds =
         |inst: InstRef<'_>| matches!(inst.op(), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle);
     if !editor.function_insts(function).any(builds) {
         return;
     }
-    let tracked: Vec<Inst> =
-        editor.function_insts(function).filter(|&inst| is_tracked(editor, inst)).map(Inst::from).collect();
-    let needed = find_needed(editor, &tracked);
+    let mut tracked = SmallVec::<[Inst; 32]>::new();
+    for inst in editor.function_insts(function) {
+        if is_tracked(editor, inst) {
+            tracked.push(inst.handle());
+        }
+    }
+    find_needed(editor, &tracked, needed, pending);
     for &inst in tracked.iter().rev() {
         let def = editor.inst(inst);
         if !builds(def) {
             continue;
         }
         let mut unread = SmallVec::<[(usize, Id); 4]>::new();
-        for_each_source(editor, def, needed[&def.id()], |operand, id, mask| {
-            unread.extend((mask == 0).then_some((operand, id)))
+        for_each_source(editor, def, needed.get(inst).unwrap_or(Mask::MAX), |operand, id, mask| {
+            if mask == 0 {
+                unread.push((operand, id));
+            }
         });
         if def.op() == Op::CompositeInsert && unread.first().is_some_and(|&(operand, _)| operand == 0) {
             let composite = def.id_at(1);
@@ -114,26 +123,28 @@ pub(crate) fn remove_dead_lanes(editor: &mut Editor, function: Function) {
     }
 }
 
-/// The elements that are read of each tracked result.
-fn find_needed(editor: &Editor, tracked: &[Inst]) -> Map<Id, Mask> {
-    let mut needed: Map<Id, Mask> = tracked.iter().map(|&inst| (editor.inst(inst).id(), 0)).collect();
-    let mut pending: Vec<Id> = tracked.iter().map(|&inst| editor.inst(inst).id()).collect();
-    for &id in &pending {
+/// Finds the elements that are read of each tracked result.
+fn find_needed(editor: &Editor, tracked: &[Inst], needed: &mut Marks<Inst, Mask>, pending: &mut Vec<Inst>) {
+    needed.reset(editor.inst_count());
+    tracked.iter().for_each(|&inst| _ = needed.insert(inst, 0));
+    for &inst in tracked {
         let read_by = |user: InstRef<'_>| match user.op() {
             Op::CompositeExtract => bit(user.word_at(1)),
-            _ if needed.contains_key(&user.id()) => 0,
+            _ if needed.contains(user.handle()) => 0,
             _ => Mask::MAX,
         };
-        let mask = editor.users(id).fold(0, |mask, user| mask | read_by(user));
-        needed.insert(id, mask);
+        let mask = editor.users(editor.inst(inst).id()).fold(0, |mask, user| mask | read_by(user));
+        needed.insert(inst, mask);
     }
-    while let Some(def) = pending.pop().and_then(|id| editor.def(id)) {
-        for_each_source(editor, def, needed[&def.id()], |_, id, mask| {
-            if let Some(known) = needed.get_mut(&id).filter(|known| mask & !**known != 0) {
-                *known |= mask;
-                pending.push(id);
+    pending.extend_from_slice(tracked);
+    while let Some(inst) = pending.pop() {
+        for_each_source(editor, editor.inst(inst), needed.get(inst).unwrap_or(0), |_, id, mask| {
+            if let Some(source) = editor.def_handle(id)
+                && let Some(known) = needed.get(source).filter(|known| mask & !known != 0)
+            {
+                needed.insert(source, known | mask);
+                pending.push(source);
             }
         });
     }
-    needed
 }

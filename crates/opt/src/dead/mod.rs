@@ -7,8 +7,16 @@ mod lanes;
 pub(crate) use self::code::remove_dead_code;
 pub(crate) use self::globals::{remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces};
 pub(crate) use self::lanes::remove_dead_lanes;
-use crate::context::repeat_while_changing;
+use crate::analysis::marks::Marks;
 use crate::prelude::*;
+
+/// Tables that serve one function after another.
+#[derive(Default)]
+pub(crate) struct Liveness {
+    insts: Marks<Inst>,
+    lanes: Marks<Inst, lanes::Mask>,
+    pending: Vec<Inst>,
+}
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Dead code",
@@ -50,15 +58,15 @@ pub(crate) static PASSES: PassGroup = PassGroup {
 
 /// An extract that goes with a dead insert can leave more lanes unread.
 fn sweep_lanes(cx: &mut Context<'_>) -> Result {
-    cx.each_function(|editor, function| repeat_while_changing(editor, function, remove_dead_lanes))
+    cx.each_function_with(|cx, function| cx.repeat_while_changing(function, remove_dead_lanes))
 }
 
 pub(crate) fn remove_all_dead(cx: &mut Context<'_>) -> Result {
     remove_dead_functions(cx);
     remove_unread_stores(cx);
-    cx.each_function(|editor, function| {
-        crate::flow::prune(editor, function);
-        remove_dead_code(editor, function);
+    cx.each_function_with(|cx, function| {
+        crate::flow::prune(cx, function);
+        remove_dead_code(cx, function);
     })?;
     remove_dead_functions(cx);
     remove_dead_globals(cx, |_| true);

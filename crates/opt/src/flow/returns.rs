@@ -25,7 +25,7 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function) {
     let value = (editor.ty(result) != Type::Void).then(|| editor.add_local(entry, result, None));
     let exit_label = editor.fresh_id();
     let exit = editor.add_block(function, exit_label);
-    let mut exits = Exits { flow: &flow, exit: exit_label, flag: None, tests: Map::default() };
+    let mut exits = Exits { flow: &flow, exit: exit_label, flag: None, tests: Map::default(), edges: Vec::new() };
 
     for node in returns {
         let end = editor.terminator(flow.block(node)).handle();
@@ -38,8 +38,10 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function) {
             editor.add(At::Before(end), Op::Store, (flag, set));
         }
         editor.rewrite(end, Op::Branch, target);
-        add_edge(editor, target, flow.label(node));
+        exits.edges.push((target, flow.label(node)));
     }
+    exits.edges.sort_by_key(|&(target, _)| target);
+    exits.edges.chunk_by(|one, other| one.0 == other.0).for_each(|edges| add_undefined_edges(editor, edges));
     match value {
         Some(value) => {
             let loaded = editor.add_value(At::EndOf(exit), Op::Load, result, value);
@@ -74,8 +76,13 @@ fn has_one_exit(editor: &mut Editor, function: Function) -> bool {
     returns.next().is_none_or(|only| flow.enclosing_construct(only).is_none()) && returns.next().is_none()
 }
 
-fn add_edge(editor: &mut Editor, target: Id, source: Id) {
-    editor.block_named(target).into_iter().for_each(|block| surgery::add_undefined_edge(editor, block, source));
+/// Tells the phis of one block of new edges, each given as its target and its source.
+fn add_undefined_edges(editor: &mut Editor, edges: &[(Id, Id)]) {
+    let Some(block) = editor.block_named(edges[0].0) else { return };
+    for phi in surgery::phi_handles(editor, block) {
+        let undefined = editor.undef(editor.inst(phi).ty());
+        surgery::extend_phi(editor, phi, &Vec::from_iter(edges.iter().flat_map(|&(_, source)| [undefined, source])));
+    }
 }
 
 fn wrap_body(editor: &mut Editor, entry: Block, exit: Id) {
@@ -98,6 +105,8 @@ struct Exits<'f> {
     flag: Option<Id>,
     /// For the header of a loop or switch, the label of the block after it that tests the flag.
     tests: Map<Node, Id>,
+    /// The target and the source of each new branch.
+    edges: Vec<(Id, Id)>,
 }
 
 impl Exits<'_> {
@@ -138,7 +147,7 @@ impl Exits<'_> {
             false => editor.bool_constant(true),
         };
         editor.rewrite(branch, Op::BranchConditional, (has_returned, outer, flow.label(construct.merge)));
-        add_edge(editor, outer, label);
+        self.edges.push((outer, label));
         self.tests.insert(construct.header, label);
         label
     }

@@ -1,4 +1,4 @@
-//! Copies one function's body to one call.
+//! Puts one function's body in the place of one call.
 
 use super::Surroundings;
 use super::scopes::Scopes;
@@ -6,15 +6,23 @@ use crate::debug_info;
 use crate::flow::{returns, surgery};
 use crate::prelude::*;
 
+/// How a body gets to its call.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Body {
+    Copied,
+    /// The callee is left in pieces, to be removed.
+    Moved,
+}
+
 /// Replaces `call` by the body of `callee`, which has at most one return, outside every construct.
-/// The calls in the copy are added to `calls`.
+/// `renamed` is left with the new ids of the callee's results.
 pub(super) fn inline_call(
     editor: &mut Editor,
     call: Inst,
     callee: Function,
     surroundings: Surroundings,
+    how: Body,
     renamed: &mut Map<Id, Id>,
-    calls: &mut Vec<(Inst, Surroundings)>,
 ) -> Option<()> {
     let entry = editor.entry_block(editor.inst(call).function()?)?;
     let flow = editor.control_flow(callee);
@@ -25,47 +33,64 @@ pub(super) fn inline_call(
     let head = editor.inst(call).block()?;
     let tail = if is_one_block { head } else { editor.split_block(head, call) };
 
-    renamed.clear();
     let arguments = editor.inst(call).ids_from(1).iter().copied();
-    renamed.extend(editor.parameters(callee).map(InstRef::id).zip(arguments));
-    renamed.insert(flow.label(Node::new(0)), editor.label(head));
+    let mut frame: SmallVec<[(Id, Id); 8]> = editor.parameters(callee).map(InstRef::id).zip(arguments).collect();
+    frame.push((flow.label(Node::new(0)), editor.label(head)));
     let body: Vec<Inst> = flow.blocks().iter().flat_map(|&block| editor.block_insts(block)).map(Inst::from).collect();
-    let labels = flow.nodes().skip(1).map(|node| flow.label(node));
-    renamed.extend(labels.map(|label| (label, editor.fresh_id())));
-    for &inst in &body {
-        if let Some(id) = editor.inst(inst).id().present() {
-            renamed.insert(id, editor.fresh_id());
+    let labels = Vec::from_iter(flow.nodes().skip(1).map(|node| (flow.label(node), editor.fresh_id())));
+    // Clearing a table takes as long as its greatest size was.
+    renamed.clear();
+    renamed.shrink_to(body.len() * 4);
+    if how == Body::Moved {
+        frame.iter().chain(&labels).for_each(|&(old, new)| editor.replace_uses(old, new));
+    } else {
+        renamed.extend(frame.iter().chain(&labels).copied());
+        for &inst in &body {
+            if let Some(id) = editor.inst(inst).id().present() {
+                renamed.insert(id, editor.fresh_id());
+            }
         }
     }
     let rename = |id: Id| renamed.get(&id).copied().unwrap_or(id);
+    let bring = |editor: &mut Editor, inst: Inst, at: At| {
+        let id = editor.inst(inst).id();
+        if how == Body::Copied {
+            let copy = editor.add_copy(at, inst, rename);
+            editor.copy_decorations(id, rename(id));
+            return copy;
+        }
+        editor.move_to(inst, at);
+        // A copy has no name either.
+        editor.remove_annotations_if(id, |annotation| annotation.op() == Op::Name);
+        inst
+    };
 
     let mut scopes = Scopes::new(editor, call);
-    let (mut node, mut result) = (Node::new(0), None);
+    let (mut labels, mut result) = (labels.into_iter(), None);
     let mut at = if is_one_block { At::Before(call) } else { At::EndOf(head) };
     for inst in body {
         let original = editor.inst(inst);
-        let (op, id) = (original.op(), original.id());
-        let copy = match op {
+        let op = original.op();
+        let placed = match op {
             Op::Return | Op::ReturnValue => {
                 result = original.id_at(0).present().map(rename);
                 (!is_one_block).then(|| editor.add(at, Op::Branch, editor.label(tail)))
             }
-            Op::Variable | Op::UntypedVariableKHR => Some(copy_variable(editor, inst, entry, at, surroundings, rename)),
+            Op::Variable | Op::UntypedVariableKHR => {
+                let variable = bring(editor, inst, editor.after_label(entry));
+                restart_variable(editor, variable, at, surroundings);
+                Some(variable)
+            }
             _ if debug_info::is_function_definition(original) => None,
-            _ => Some(editor.add_copy(at, inst, rename)),
+            _ => Some(bring(editor, inst, at)),
         };
-        if let Some(copy) = copy {
-            scopes.place(editor, inst, copy);
-            if op == Op::FunctionCall {
-                calls.push((copy, Surroundings::of(&flow, node).within(surroundings)));
-            }
-            if id != Id::NONE {
-                editor.copy_decorations(id, rename(id));
-            }
+        if let Some(placed) = placed {
+            scopes.place(editor, inst, placed);
         }
-        if op.is_terminator() && node.index() + 1 < flow.blocks().len() {
-            node = Node::new(node.index() + 1);
-            at = At::EndOf(editor.add_block_before(tail, rename(flow.label(node))));
+        if op.is_terminator()
+            && let Some((_, label)) = labels.next()
+        {
+            at = At::EndOf(editor.add_block_before(tail, label));
         }
     }
 
@@ -78,23 +103,15 @@ pub(super) fn inline_call(
     Some(())
 }
 
-/// Adds a variable to the caller. It starts anew at `at`, each time that the call would have run.
-fn copy_variable(
-    editor: &mut Editor,
-    variable: Inst,
-    entry: Block,
-    at: At,
-    surroundings: Surroundings,
-    rename: impl Fn(Id) -> Id,
-) -> Inst {
-    let copy = editor.add_copy(editor.after_label(entry), variable, rename);
-    let inst = editor.inst(copy);
+/// Makes a variable of the callee start anew at `at`, each time that the call would have run.
+fn restart_variable(editor: &mut Editor, variable: Inst, at: At, surroundings: Surroundings) {
+    let inst = editor.inst(variable);
     let (op, id) = (inst.op(), inst.id());
     let (declaration, initializer) =
         inst.operands().split_at(inst.operands().len().min(if op == Op::Variable { 1 } else { 2 }));
     let start = match (initializer.first().copied(), editor.pointee_of(id)) {
         (Some(initializer), _) => {
-            editor.rewrite(copy, op, declaration.to_words());
+            editor.rewrite(variable, op, declaration.to_words());
             Some(Id(initializer))
         }
         // This keeps a variable that is written in parts from seeming to carry a value round the loop.
@@ -104,7 +121,6 @@ fn copy_variable(
     if let Some(start) = start {
         editor.add(at, Op::Store, (id, start));
     }
-    copy
 }
 
 fn is_plain_data(module: &Module, ty: Id) -> bool {

@@ -3,14 +3,17 @@
 mod copy;
 mod scopes;
 
-use crate::ErrorKind;
+use self::copy::Body;
 use crate::analysis::calls::{self, CallOrder};
 use crate::analysis::traits;
 use crate::flow::{self, returns};
 use crate::prelude::*;
+use crate::{ErrorKind, limits};
 
-/// Inlining refuses to grow a function by more than this many instructions, which is what the usual id bound allows.
-const GROWTH_LIMIT: usize = 1 << 22;
+/// Inlining that is not optional refuses to add more than this many instructions to a module.
+const GROWTH_LIMIT: usize = 1 << 21;
+/// A call stays if its callee's constructs would lie deeper than this. SPIR-V allows 1,023, and compilers fewer.
+const DEPTH_LIMIT: u32 = 200;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Inlining",
@@ -43,11 +46,38 @@ type Filter = fn(&Editor, Function) -> bool;
 
 fn inline_where(cx: &mut Context<'_>, is_caller: Filter, is_wanted: Filter) -> Result {
     let order = CallOrder::new(cx);
+    check_growth(cx, &order, |function| is_caller(cx, function), |callee| is_wanted(cx, callee))?;
     let mut inliner = Inliner::new(&order);
     for &function in &order.functions {
         if cx.has_function(function) && is_caller(cx, function) {
-            inliner.inline_into(cx, function, is_wanted)?;
+            inliner.inline_into(cx, function, is_wanted);
         }
+    }
+    Ok(())
+}
+
+/// Refuses at once if inlining every wanted call into those callers would pass the limit.
+pub(crate) fn check_growth(
+    editor: &Editor,
+    order: &CallOrder,
+    is_caller: impl Fn(Function) -> bool,
+    is_wanted: impl Fn(Function) -> bool,
+) -> Result {
+    // What a call of each function turns into.
+    let mut copies = EntityMap::<Function, usize>::default();
+    let mut total = 0_usize;
+    for &function in &order.functions {
+        let copy = |call: view::Call<'_>| editor.function_named(call.callee).map(|callee| copies[callee]);
+        let sizes = editor.function_insts(function).map(|inst| inst.view().and_then(copy).unwrap_or(0).max(1));
+        let size = sizes.fold(0, usize::saturating_add);
+        let is_inlined = is_wanted(function) && !order.closes_cycle[function];
+        copies[function] = if is_inlined { size } else { 0 };
+        if is_caller(function) && (!is_inlined || calls::is_root(editor, function)) {
+            total = total.saturating_add(size);
+        }
+    }
+    if total.saturating_sub(editor.inst_count()) > GROWTH_LIMIT {
+        return Err(Error::new(ErrorKind::Limit, format!("inlining would add more than {GROWTH_LIMIT} instructions")));
     }
     Ok(())
 }
@@ -57,17 +87,36 @@ fn inline_where(cx: &mut Context<'_>, is_caller: Filter, is_wanted: Filter) -> R
 struct Surroundings {
     in_loop: bool,
     in_continue: bool,
+    depth: u32,
 }
 
 impl Surroundings {
-    fn of(flow: &ControlFlow, node: Node) -> Self {
+    /// Those of a node, in a function that is itself in `self`.
+    fn at(self, flow: &ControlFlow, depths: &EntityMap<Node, u32>, node: Node) -> Self {
         let heads_loop = flow.construct(node).is_some_and(|construct| construct.continue_target.is_some());
-        Self { in_loop: heads_loop || flow.enclosing_loop(node).is_some(), in_continue: flow.is_in_continue(node) }
+        Self {
+            in_loop: self.in_loop || heads_loop || flow.enclosing_loop(node).is_some(),
+            in_continue: self.in_continue || flow.is_in_continue(node),
+            depth: self.depth + depths[node],
+        }
     }
+}
 
-    fn within(self, outer: Self) -> Self {
-        Self { in_loop: self.in_loop || outer.in_loop, in_continue: self.in_continue || outer.in_continue }
+/// The calls in a function, in order. `outer` is where the function's body goes.
+fn calls_in(editor: &Editor, flow: &ControlFlow, outer: Surroundings) -> Vec<(Inst, Surroundings)> {
+    let (depths, mut calls) = (limits::depths(flow), Vec::new());
+    for node in flow.nodes() {
+        for call in editor.block_insts(flow.block(node)).filter(|inst| inst.op() == Op::FunctionCall) {
+            calls.push((call.handle(), outer.at(flow, &depths, node)));
+        }
     }
+    calls
+}
+
+fn deepest(editor: &mut Editor, function: Function) -> u32 {
+    let flow = editor.control_flow(function);
+    let depths = limits::depths(&flow);
+    flow.nodes().map(|node| depths[node]).max().unwrap_or(0)
 }
 
 pub(crate) struct Inliner<'o> {
@@ -88,39 +137,41 @@ impl<'o> Inliner<'o> {
         editor: &mut Editor,
         caller: Function,
         mut is_wanted: impl FnMut(&Editor, Function) -> bool,
-    ) -> Result {
-        if !editor.function_insts(caller).any(|inst| inst.op() == Op::FunctionCall) {
-            return Ok(());
+    ) {
+        if self.order.functions.len() < 2 || !editor.function_insts(caller).any(|inst| inst.op() == Op::FunctionCall) {
+            return;
         }
         let flow = editor.control_flow(caller);
-        let calls_in = |node| {
-            let calls = editor.block_insts(flow.block(node)).filter(|inst| inst.op() == Op::FunctionCall);
-            calls.map(move |call| (call.handle(), node))
-        };
         // The last call goes first, so that each split of a block moves only the code up to the split before.
-        let mut pending: Vec<_> =
-            flow.nodes().flat_map(calls_in).map(|(call, node)| (call, Surroundings::of(&flow, node))).collect();
-        let (start, revision) = (editor.inst_count(), editor.revision());
+        let mut pending = calls_in(editor, &flow, Surroundings::default());
+        let revision = editor.revision();
         while let Some((call, surroundings)) = pending.pop() {
             let id = editor.inst(call).id_at(0);
             let Some(callee) = editor.function_named(id).filter(|&callee| callee != caller) else { continue };
-            if !self.can_inline(editor, call, callee, surroundings) || !is_wanted(editor, callee) {
+            if !is_wanted(editor, callee)
+                || !self.can_inline(editor, call, callee, surroundings)
+                || editor.blocks(callee).nth(1).is_some() && surroundings.depth + deepest(editor, callee) > DEPTH_LIMIT
+            {
                 continue;
             }
-            if editor.inst_count() - start > GROWTH_LIMIT {
-                let message = format!("inlining would add more than {GROWTH_LIMIT} instructions to one function");
-                return Err(Error::new(ErrorKind::Limit, message));
-            }
             returns::merge_returns(editor, callee);
-            copy::inline_call(editor, call, callee, surroundings, &mut self.renamed, &mut pending);
-            if !editor.is_used(id) && !calls::is_exported(editor, id) {
+            let is_last = editor.only_user(id).is_some() && !calls::is_exported(editor, id);
+            let (flow, renamed) = (editor.control_flow(callee), &mut self.renamed);
+            let inner = calls_in(editor, &flow, surroundings);
+            let body = if is_last { Body::Moved } else { Body::Copied };
+            let results = Vec::from_iter(inner.iter().map(|&(call, _)| editor.inst(call).id()));
+            copy::inline_call(editor, call, callee, surroundings, body, renamed);
+            for (id, (_, surroundings)) in results.into_iter().zip(inner) {
+                let placed = editor.def_handle(renamed.get(&id).copied().unwrap_or(id));
+                pending.extend(placed.map(|call| (call, surroundings)));
+            }
+            if is_last {
                 editor.remove_function(callee);
             }
         }
         if editor.revision() != revision {
             flow::repair::localize_sampled_images(editor, caller);
         }
-        Ok(())
     }
 
     fn can_inline(&self, editor: &Editor, call: Inst, callee: Function, surroundings: Surroundings) -> bool {

@@ -9,8 +9,8 @@ pub(crate) use self::arguments::pass_whole_variables;
 pub(crate) use self::arrays::flatten_resource_arrays;
 pub(crate) use self::handles::resolve_handle_phis;
 pub(crate) use self::interpolants::fix_interpolants;
-use crate::locals;
 use crate::prelude::*;
+use crate::{ErrorKind, locals};
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Legalization",
@@ -21,10 +21,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         PassInfo::new(
             "--fix-storage-class",
             "Give each pointer the storage class and type of what it points into",
-            |cx| {
-                fix_storage_classes(cx);
-                Ok(())
-            },
+            fix_storage_classes,
         ),
         PassInfo::new("--interpolate-fixup", "Interpolate the input itself, not a value loaded from it", |cx| {
             cx.each_function(fix_interpolants)
@@ -37,16 +34,22 @@ pub(crate) static PASSES: PassGroup = PassGroup {
     ],
 };
 
-pub(crate) fn fix_storage_classes(editor: &mut Editor) {
+pub(crate) fn fix_storage_classes(cx: &mut Context<'_>) -> Result {
+    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
     let variables: Vec<Id> = editor.insts().filter(|inst| inst.op() == Op::Variable).map(InstRef::id).collect();
     variables.into_iter().for_each(|variable| locals::retype_derived(editor, variable));
     // A pointer whose type has changed may now lead to the same data in another layout.
-    let accesses = editor.section(Section::Functions).filter(|inst| match inst.op() {
-        Op::Load => editor.pointee_of(inst.id_at(0)).is_some_and(|held| held != inst.ty()),
-        Op::Store => editor.pointee_of(inst.id_at(0)).is_some_and(|held| held != editor.type_of(inst.id_at(1))),
-        _ => false,
+    let mismatches = editor.section(Section::Functions).filter_map(|inst| {
+        let held = matches!(inst.op(), Op::Load | Op::Store).then(|| editor.pointee_of(inst.id_at(0)))??;
+        let types = if inst.op() == Op::Load { [held, inst.ty()] } else { [editor.type_of(inst.id_at(1)), held] };
+        (types[0] != types[1]).then_some((inst.handle(), types))
     });
-    for access in accesses.map(Inst::from).collect::<Vec<_>>() {
+    for (access, [from, to]) in mismatches.collect::<Vec<_>>() {
+        let size = locals::conversion_size(editor, from, to, growth.left());
+        size.and_then(|size| growth.take(size)).ok_or_else(|| {
+            Error::new(ErrorKind::Limit, "converting between layouts, element by element, would add too many instructions")
+        })?;
         locals::match_pointee(editor, access);
     }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Local variables that are written once, as a whole: copies of other memory, and tables of constants.
 
-use super::{match_pointee, retype_derived};
+use super::retype::is_aggregate;
+use super::{conversion_size, match_pointee, retype_derived};
 use crate::analysis::memory::{self, Region, Regions};
 use crate::prelude::*;
 
@@ -48,40 +49,59 @@ struct Source {
     path: Words,
 }
 
+/// What is found out once for all variables of a function.
+#[derive(Default)]
+struct Findings {
+    regions: Regions,
+    is_read_only: Map<Id, bool>,
+    /// The place of each instruction in its function.
+    positions: Map<Inst, usize>,
+}
+
 /// Reads from the original in place of each local copy of memory that does not change.
-pub(crate) fn propagate_copies(editor: &mut Editor, function: Function) {
-    let mut regions = Regions::default();
-    let mut variables = editor.local_variables(function);
+pub(crate) fn propagate_copies(cx: &mut Context<'_>, function: Function) {
+    let mut variables = cx.local_variables(function);
     // A copy of a copy becomes a copy of the original, which the second turn finds.
     for _ in 0..2 {
-        let count = variables.len();
-        variables.retain(|&variable| propagate(editor, function, variable, &mut regions).is_none());
+        let (count, mut findings) = (variables.len(), Findings::default());
+        variables.retain(|&variable| propagate(cx, function, variable, &mut findings).is_none());
         if variables.len() == count {
             break;
         }
     }
 }
 
-fn propagate(editor: &mut Editor, function: Function, variable: Id, regions: &mut Regions) -> Option<()> {
+fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &mut Findings) -> Option<()> {
+    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
     let store = only_store(editor, variable)?;
     let (value, store) = (store.id_at(1), store.handle());
     let source = source_of(editor, value, DEPTH_LIMIT)?;
-    let is_stable = match regions.of(editor, source.pointer) {
+    let is_stable = match findings.regions.of(editor, source.pointer) {
         Region::Constant => true,
-        Region::Own(original) => original != variable && memory::is_read_only(editor, original),
+        Region::Own(original) if original != variable => {
+            *findings.is_read_only.entry(original).or_insert_with(|| memory::is_read_only(editor, original))
+        }
         _ => false,
     };
     let class = editor.storage_class(editor.type_of(source.pointer)).filter(|_| is_stable)?;
     let ty = part_type(editor, &source)?;
+    if findings.positions.is_empty() {
+        findings.positions.extend(editor.function_insts(function).map(Inst::from).zip(0..));
+    }
     let flow = editor.control_flow(function);
+    if !comes_first(editor, &flow, &findings.positions, store, variable)
+        || editor.has_decoration(source.pointer, Decoration::NonUniform)
+    {
+        return None;
+    }
     let mut loads = Vec::new();
     memory::accesses_are(editor, variable, |user, _| {
         loads.extend((user.op() == Op::Load).then_some(user.handle()));
         true
     });
-    if !comes_first(editor, &flow, store, variable) || editor.has_decoration(source.pointer, Decoration::NonUniform) {
-        return None;
-    }
+    let conversion = conversion_size(editor, ty, editor.pointee_of(variable)?, growth.left())?;
+    let whole_loads = loads.iter().filter(|&&load| is_aggregate(editor, editor.inst(load).ty())).count();
+    growth.take(conversion * whole_loads)?;
 
     let mut pointer = source.pointer;
     if !source.path.is_empty() {
@@ -89,26 +109,23 @@ fn propagate(editor: &mut Editor, function: Function, variable: Id, regions: &mu
         let ty = editor.pointer_type(class, ty);
         pointer = editor.add_value(At::Before(store), Op::AccessChain, ty, (pointer, indices));
     }
+    // The variable takes the new type first, so that only its own users are followed.
+    editor.set_type(editor.def_handle(variable)?, editor.type_of(pointer));
+    retype_derived(editor, variable);
     editor.replace_uses_if(variable, pointer, |place| place.user.handle() != store);
-    retype_derived(editor, pointer);
     loads.into_iter().for_each(|load| match_pointee(editor, load));
     editor.remove_with_operands(store);
     Some(())
 }
 
 /// Whether `store` dominates every other use of the variable.
-fn comes_first(editor: &Editor, flow: &ControlFlow, store: Inst, variable: Id) -> bool {
+fn comes_first(editor: &Editor, flow: &ControlFlow, positions: &Map<Inst, usize>, store: Inst, variable: Id) -> bool {
     let node_of = |inst: InstRef<'_>| inst.block().and_then(|block| flow.node(block));
     let Some(home) = node_of(editor.inst(store)) else { return false };
-    let mut beside = 0;
-    let dominates_blocks = editor.users(variable).filter_map(node_of).all(|node| {
-        beside += usize::from(node == home);
-        flow.dominates(home, node)
-    });
-    let later =
-        std::iter::successors(Some(editor.inst(store)), |inst| inst.next().filter(|next| next.op() != Op::Label));
-    let mentions = later.flat_map(InstRef::id_operands).filter(|&(_, id)| id == variable);
-    dominates_blocks && mentions.take(beside).count() == beside
+    editor.users(variable).all(|user| match node_of(user) {
+        Some(node) if node == home => positions.get(&user.handle()) >= positions.get(&store),
+        node => node.is_none_or(|node| flow.dominates(home, node)),
+    })
 }
 
 /// The memory of which `value` is a copy, element for element.

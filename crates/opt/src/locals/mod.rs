@@ -11,7 +11,7 @@ pub(crate) use self::copies::{propagate_copies, share_tables};
 pub(crate) use self::narrow::{DEFAULT_SHARE, is_large, narrow_loads};
 pub(crate) use self::private::privates_to_locals;
 pub(crate) use self::promote::{Handles, promote, promote_variables};
-pub(crate) use self::retype::{match_pointee, retype_derived};
+pub(crate) use self::retype::{conversion_size, match_pointee, retype_derived};
 pub(crate) use self::split::{Split, split};
 use crate::prelude::*;
 use crate::registry::{bind, number};
@@ -29,7 +29,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             },
         ),
         PassInfo::new("--copy-propagate-arrays", "Read from the original instead of a local copy", |cx| {
-            cx.each_function(propagate_copies)
+            cx.each_function_with(propagate_copies)
         }),
         PassInfo::new("--eliminate-local-multi-store", "Turn local variables into values and phis", to_ssa),
         PassInfo::new(
@@ -59,7 +59,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "Split local structs and arrays of at most this many elements (0: any number)",
             |limit| {
                 let limit = std::num::NonZero::new(number(limit)?).map_or(u32::MAX, u32::from);
-                Ok(bind(move |cx| cx.each_function(|editor, function| split(editor, function, Split::UpTo(limit)))))
+                Ok(bind(move |cx| cx.each_function_with(|cx, function| split(cx, function, Split::UpTo(limit)))))
             },
         ),
         PassInfo::new("--ssa-rewrite", "Turn local variables into values and phis", to_ssa),
@@ -81,10 +81,9 @@ fn forward(cx: &mut Context<'_>) -> Result {
 /// Turns plain copies to and from local memory into loads and stores, which is all that the engines here follow.
 pub(crate) fn expand_copies(editor: &mut Editor, function: Function) {
     let is_local = |pointer| editor.storage_class(editor.type_of(pointer)) == Some(StorageClass::Function);
-    let copies = editor.function_insts(function).filter(|inst| {
+    let copies = editor.function_insts(function).filter(|inst| inst.op() == Op::CopyMemory).filter(|inst| {
         let [target, source] = inst.ids();
-        inst.op() == Op::CopyMemory
-            && inst.operands().len() == 2
+        inst.operands().len() == 2
             && (is_local(target) || is_local(source))
             && editor.pointee_of(target) == editor.pointee_of(source)
     });

@@ -1,5 +1,6 @@
 //! Loads only the elements that are used of a composite.
 
+use super::retype::is_aggregate;
 use crate::analysis::memory;
 use crate::prelude::*;
 
@@ -24,7 +25,7 @@ pub(super) fn narrow_all(editor: &mut Editor, function: Function, share: f64) {
     for_each_load(editor, function, |editor, load, extracts| {
         let used: Set<u32> = extracts.iter().map(|&extract| editor.inst(extract).word_at(1)).collect();
         let count = editor.element_count(load.ty()).unwrap_or(u32::MAX);
-        matches!(editor.ty(load.ty()), Type::Struct { .. } | Type::Array { .. })
+        is_aggregate(editor, load.ty())
             && (share >= 1.0 || (used.len() as f64) < f64::from(count) * share)
     });
 }

@@ -34,7 +34,26 @@ pub(crate) fn retype_derived(editor: &mut Editor, pointer: Id) {
     }
 }
 
+pub(super) fn is_aggregate(module: &Module, ty: Id) -> bool {
+    matches!(module.op_of(ty), Op::TypeStruct | Op::TypeArray)
+}
+
+/// How many instructions it takes to convert between two layouts of a type, if at most `limit`.
+pub(crate) fn conversion_size(module: &Module, from: Id, to: Id, limit: usize) -> Option<usize> {
+    let (mut pending, mut size) = (vec![(from, to)], 0);
+    while let Some((from, to)) = pending.pop() {
+        if from != to && is_aggregate(module, to) && module.version() < Version::V1_4 {
+            let count = module.element_count(to).unwrap_or(0);
+            size = Some(size + 1 + count as usize).filter(|&size| size <= limit)?;
+            let part = |ty, index| module.element_type(ty, index).unwrap_or_default();
+            pending.extend((0..count).map(|index| (part(from, index), part(to, index))));
+        }
+    }
+    Some(size)
+}
+
 /// Makes a load or a store convert between the layout of its value and that of what its pointer leads to.
+/// The caller has checked the [`conversion_size`].
 pub(crate) fn match_pointee(editor: &mut Editor, access: Inst) {
     let inst = editor.inst(access);
     let ([pointer, stored], wanted) = (inst.ids(), inst.ty());
@@ -52,7 +71,7 @@ pub(crate) fn match_pointee(editor: &mut Editor, access: Inst) {
 /// `value` as the type `wanted`, which differs from its own only in layout.
 fn convert(editor: &mut Editor, at: At, value: Id, wanted: Id) -> Id {
     let ty = editor.type_of(value);
-    if ty == wanted || !matches!(editor.ty(wanted), Type::Struct { .. } | Type::Array { .. }) {
+    if ty == wanted || !is_aggregate(editor, wanted) {
         return value;
     }
     if editor.version() >= Version::V1_4 {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::retype::is_aggregate;
 use crate::analysis::{memory, traits};
 use crate::debug_info;
 use crate::prelude::*;
@@ -18,10 +19,13 @@ pub(crate) enum Split {
     UpTo(u32),
 }
 
-pub(crate) fn split(editor: &mut Editor, function: Function, which: Split) {
+pub(crate) fn split(cx: &mut Context<'_>, function: Function, which: Split) {
+    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
     let mut pending = editor.local_variables(function);
     while let Some(variable) = pending.pop() {
-        if let Some(needed) = needed_elements(editor, variable, which) {
+        let Some(needed) = needed_elements(editor, variable, which) else { continue };
+        let whole_accesses = editor.users(variable).filter(|user| !memory::is_chain(user.op())).count();
+        if growth.take(needed.len() * (1 + whole_accesses)).is_some() {
             split_variable(editor, variable, &needed, &mut pending);
         }
     }
@@ -30,7 +34,7 @@ pub(crate) fn split(editor: &mut Editor, function: Function, which: Split) {
 /// The elements that something reads or points to, if the variable can and should be split.
 fn needed_elements(editor: &Editor, variable: Id, which: Split) -> Option<Vec<u32>> {
     let ty = editor.pointee_of(variable)?;
-    if !matches!(editor.ty(ty), Type::Struct { .. } | Type::Array { .. }) {
+    if !is_aggregate(editor, ty) {
         return None;
     }
     let count = editor.element_count(ty)?;

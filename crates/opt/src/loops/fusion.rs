@@ -9,6 +9,7 @@ use super::peel::TURN_LIMIT;
 use super::shape::{CountedExit, Loop};
 use crate::analysis::traits;
 use crate::flow::{self, surgery};
+use crate::limits::Growth;
 use crate::prelude::*;
 
 /// Each sweep joins pairs, so this many can make one loop of a long run.
@@ -21,12 +22,13 @@ struct Fusion {
     between: Vec<Inst>,
 }
 
-pub(super) fn fuse_loops(editor: &mut Editor, function: Function, pressure_limit: usize) {
+pub(super) fn fuse_loops(cx: &mut Context<'_>, function: Function, pressure_limit: usize) {
+    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
     for _ in 0..SWEEP_LIMIT {
         if !canonical::transform(
             editor,
             function,
-            |editor, flow, first| plan(editor, flow, first, pressure_limit),
+            |editor, flow, first| plan(editor, flow, first, pressure_limit, growth),
             fuse,
         ) {
             break;
@@ -50,14 +52,14 @@ fn next_loop<'e>(editor: &'e Editor, flow: &ControlFlow, first: Loop) -> Option<
     Some((Loop::new(flow, flow.construct(node)?)?, between))
 }
 
-fn plan(editor: &Editor, flow: &ControlFlow, first: Loop, pressure_limit: usize) -> Option<Plan<Fusion>> {
+fn plan(editor: &Editor, flow: &ControlFlow, first: Loop, pressure_limit: usize, growth: &mut Growth) -> Option<Plan<Fusion>> {
     let (second, between) = next_loop(editor, flow, first)?;
     let loops = [first, second];
     let pressure: usize = loops.iter().map(|&each| dependence::pressure(editor, flow, each)).sum();
     if pressure > pressure_limit || loops.iter().any(|each| each.has_breaks(flow) || each.has_continues(flow)) {
         return None;
     }
-    let [Some(first_exit), Some(second_exit)] = loops.map(|each| each.counted_exit(editor, flow, TURN_LIMIT)) else {
+    let [Some(first_exit), Some(second_exit)] = loops.map(|each| each.counted_exit(editor, flow, TURN_LIMIT, growth)) else {
         return None;
     };
     let node_of = |inst: Inst| editor.inst(inst).block().and_then(|block| flow.node(block));

@@ -15,7 +15,7 @@ mod unswitch;
 use std::num::NonZeroUsize;
 
 pub(crate) use self::peel::DEFAULT_THRESHOLD as PEELING_THRESHOLD;
-pub(crate) use self::unroll::{BUDGET as UNROLL_BUDGET, Unroll, unroll_loops};
+pub(crate) use self::unroll::{LEVEL_LIMIT as UNROLL_LEVEL_LIMIT, Unroll, unroll_loops};
 use crate::prelude::*;
 use crate::registry::{bind, number};
 use crate::{flow, simplify};
@@ -43,7 +43,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "Join neighbouring loops that together keep at most N values alive",
             |limit| {
                 let limit = number::<NonZeroUsize>(limit)?.get();
-                Ok(bind(move |cx| cx.each_function(|editor, function| fusion::fuse_loops(editor, function, limit))))
+                Ok(bind(move |cx| cx.each_function_with(|cx, function| fusion::fuse_loops(cx, function, limit))))
             },
         ),
         PassInfo::new("--loop-invariant-code-motion", "Compute before a loop what is the same in every turn", |cx| {
@@ -52,10 +52,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         PassInfo::new(
             "--loop-peeling",
             "Split a loop at the turn from which a branch in it goes the other way",
-            |cx| {
-                let threshold = cx.peeling_threshold;
-                cx.each_function(|editor, function| peel::peel_loops(editor, function, threshold))
-            },
+            |cx| cx.each_function_with(peel::peel_loops),
         ),
         PassInfo::with_argument(
             "--loop-peeling-threshold",
@@ -83,7 +80,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "Repeat N times the body of the loops that ask to be unrolled",
             |factor| {
                 let factor = number::<NonZeroUsize>(factor)?.get();
-                Ok(bind(move |cx| cx.each_function(|editor, function| unroll::unroll_partly(editor, function, factor))))
+                Ok(bind(move |cx| cx.each_function_with(|cx, function| unroll::unroll_partly(cx, function, factor))))
             },
         ),
         PassInfo::new(
@@ -98,13 +95,14 @@ pub(crate) static PASSES: PassGroup = PassGroup {
 };
 
 fn unroll_requested(cx: &mut Context<'_>) -> Result {
-    let options = cx.options();
-    cx.each_function(|editor, function| {
-        let mut budget = UNROLL_BUDGET;
-        while unroll_loops(editor, function, Unroll::Requested, &mut budget) {
-            flow::prune(editor, function);
-            simplify::simplify(editor, function, simplify::Parts::ALGEBRA, options);
-            flow::join_blocks(editor, function);
+    cx.each_function_with(|cx, function| {
+        for _ in 0..UNROLL_LEVEL_LIMIT {
+            if !unroll_loops(cx, function, Unroll::Requested) {
+                break;
+            }
+            flow::prune(cx, function);
+            simplify::simplify(cx, function, simplify::Parts::ALGEBRA);
+            flow::join_blocks(cx, function);
         }
     })
 }

@@ -3,6 +3,7 @@
 use super::canonical::{self, copied_branch};
 use super::shape::{CountedExit, Loop};
 use crate::flow::{self, surgery};
+use crate::limits::Growth;
 use crate::prelude::*;
 use crate::simplify::fold;
 
@@ -19,10 +20,11 @@ struct Peeling {
     branches: Vec<(Inst, [Option<bool>; 2])>,
 }
 
-pub(super) fn peel_loops(editor: &mut Editor, function: Function, mut budget: usize) {
+pub(super) fn peel_loops(cx: &mut Context<'_>, function: Function) {
+    let (mut budget, editor, growth) = (cx.peeling_threshold, &mut cx.editor, &mut cx.growth);
     let mut plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
         let left = budget.checked_sub(found.size(editor, flow))?;
-        let peeling = find_peeling(editor, flow, found)?;
+        let peeling = find_peeling(editor, flow, found, growth)?;
         budget = left;
         Some(peeling.into())
     };
@@ -31,8 +33,8 @@ pub(super) fn peel_loops(editor: &mut Editor, function: Function, mut budget: us
     }
 }
 
-fn find_peeling(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Peeling> {
-    let exit = found.counted_exit(editor, flow, TURN_LIMIT).filter(|_| !found.has_breaks(flow))?;
+fn find_peeling(editor: &Editor, flow: &ControlFlow, found: Loop, growth: &mut Growth) -> Option<Peeling> {
+    let exit = found.counted_exit(editor, flow, TURN_LIMIT, growth).filter(|_| !found.has_breaks(flow))?;
     let exit_node = flow.node(editor.inst(exit.branch).block()?)?;
     let outcomes = |node: Node| {
         let branch = editor.terminator(flow.block(node));

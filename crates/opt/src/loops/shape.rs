@@ -4,6 +4,7 @@ use spirv_kit_eval::Value;
 
 use crate::analysis::traits;
 use crate::flow::surgery;
+use crate::limits::Growth;
 use crate::prelude::*;
 use crate::simplify::fold;
 
@@ -115,8 +116,9 @@ impl Loop {
         edge.into_iter().for_each(|edge| editor.set_operand(phi, edge * 2, value));
     }
 
-    /// The first test that ends the loop within `limit` turns.
-    pub(super) fn counted_exit(&self, editor: &Editor, flow: &ControlFlow, limit: usize) -> Option<CountedExit> {
+    /// The first test that ends the loop within `limit` turns. Each turn that is tried counts as growth, so that many
+    /// loops that do not end take no longer than a few.
+    pub(super) fn counted_exit(&self, editor: &Editor, flow: &ControlFlow, limit: usize, growth: &mut Growth) -> Option<CountedExit> {
         flow.predecessors(self.construct.merge).iter().find_map(|&node| {
             let branch: view::BranchConditional<'_> = editor.terminator(flow.block(node)).view()?;
             if !self.is_on_main_line(flow, node)
@@ -126,7 +128,8 @@ impl Loop {
                 return None;
             }
             let leaves_on = branch.if_true == flow.label(self.construct.merge);
-            let mut conditions = self.trace(editor, flow, branch.condition)?.take(limit + 1);
+            let conditions = self.trace(editor, flow, branch.condition)?.take(limit + 1);
+            let mut conditions = conditions.map_while(|value| growth.take(1).and(Some(value)));
             let turns = conditions.position(|value| value.lane(0) == Some(leaves_on.into()))?;
             Some(CountedExit { branch: branch.inst.handle(), leaves_on, turns })
         })

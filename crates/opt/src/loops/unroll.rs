@@ -8,8 +8,8 @@ use super::shape::{CountedExit, Loop};
 use crate::flow::surgery;
 use crate::prelude::*;
 
-/// Unrolling adds at most this many instructions to one function.
-pub(crate) const BUDGET: usize = 1 << 18;
+/// Loops that lie in others, or depend on their results, are unrolled through at most this many levels.
+pub(crate) const LEVEL_LIMIT: usize = 32;
 /// What a loop holds that its copies do not: its merge instruction, labels, branches, a phi, a test and a step.
 const OVERHEAD: usize = 8;
 
@@ -23,7 +23,8 @@ pub(crate) enum Unroll {
 }
 
 /// Unrolls the outermost loops that it can, and says whether there were any.
-pub(crate) fn unroll_loops(editor: &mut Editor, function: Function, which: Unroll, budget: &mut usize) -> bool {
+pub(crate) fn unroll_loops(cx: &mut Context<'_>, function: Function, which: Unroll) -> bool {
+    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
     let plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
         let control = found.control(editor, flow);
         let is_requested = control.contains(LoopControl::Unroll);
@@ -36,8 +37,8 @@ pub(crate) fn unroll_loops(editor: &mut Editor, function: Function, which: Unrol
         }
         let size = found.size(editor, flow);
         let limit = if is_requested { usize::MAX } else { size / size.saturating_sub(OVERHEAD).max(1) };
-        let exit = found.counted_exit(editor, flow, limit.min(*budget / size))?;
-        *budget = budget.checked_sub((exit.turns * size).max(1))?;
+        let exit = found.counted_exit(editor, flow, limit.min(growth.left() / size), growth)?;
+        growth.take(exit.turns * (size - 1))?;
         Some(exit.into())
     };
     canonical::transform(editor, function, plan, unroll)
@@ -63,13 +64,13 @@ fn unroll(editor: &mut Editor, flow: &ControlFlow, found: Loop, exit: CountedExi
 }
 
 /// Repeats the body of each loop that asks to be unrolled. Every copy keeps its tests, so no count is needed.
-pub(super) fn unroll_partly(editor: &mut Editor, function: Function, factor: usize) {
-    let mut budget = BUDGET;
+pub(super) fn unroll_partly(cx: &mut Context<'_>, function: Function, factor: usize) {
+    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
     let mut plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
         if factor == 1 || !found.control(editor, flow).contains(LoopControl::Unroll) || found.has_continues(flow) {
             return None;
         }
-        budget = budget.checked_sub(found.size(editor, flow).checked_mul(factor - 1)?)?;
+        growth.take(found.size(editor, flow).checked_mul(factor - 1)?)?;
         Some(().into())
     };
     while canonical::transform(editor, function, &mut plan, |editor, flow, found, ()| {

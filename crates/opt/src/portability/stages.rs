@@ -13,11 +13,36 @@ fn entries_with(module: &Module, modes: &[ExecutionMode]) -> Vec<Id> {
 }
 
 pub(super) fn add_reconvergence(cx: &mut Context<'_>) -> Result {
+    for function in reached_from(cx, entries(cx, |_| true)) {
+        check_reconverges(cx, function)?;
+    }
     let mut has_it = Set::from_iter(entries_with(cx, &[RECONVERGES]));
     for function in entries(cx, |_| true).into_iter().filter(|&function| has_it.insert(function)) {
         cx.add_capability(Capability::Shader);
         cx.add_extension(Extension::SPV_KHR_maximal_reconvergence);
         cx.add(At::Section(Section::ExecutionModes), Op::ExecutionMode, (function, RECONVERGES));
+    }
+    Ok(())
+}
+
+/// The mode allows paths to join only at a loop's header, or at a block that a merge instruction or a switch names.
+fn check_reconverges(editor: &mut Editor, function: Function) -> Result {
+    let flow = editor.control_flow(function);
+    for node in flow.nodes() {
+        let end = editor.terminator(flow.block(node));
+        if end.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.if_true == branch.if_false) {
+            return Err(Error::unsupported(end, "maximal reconvergence forbids a branch whose two targets are the same"));
+        }
+        let is_header = flow.construct(node).is_some_and(|construct| construct.continue_target.is_some());
+        let names_it = |user: InstRef<'_>| matches!(user.op(), Op::SelectionMerge | Op::LoopMerge | Op::Switch);
+        let may_join = flow.predecessors(node).len() < 2 || is_header || editor.users(flow.label(node)).any(names_it);
+        if let Some(label) = editor.def(flow.label(node)).filter(|_| !may_join) {
+            return Err(Error::unsupported(label, "maximal reconvergence forbids paths to join at this block"));
+        }
+    }
+    if flow.blocks().len() > 1 && !editor.features().has_capability(Capability::Shader) {
+        let reason = "maximal reconvergence is for shaders, whose control flow is structured, and this is a kernel's";
+        return Err(Error::unsupported(editor.function_def(function), reason));
     }
     Ok(())
 }

@@ -39,6 +39,12 @@ impl FloatRules {
         Self { are_standard: !module.features().has_any_capability(&unusual), fast_math: options.fast_math, defaults }
     }
 
+    /// A quick test that fails only if there are no [`liberties`](Self::liberties).
+    #[inline]
+    pub(super) fn may_have_liberties(&self, editor: &Editor, inst: InstRef<'_>) -> bool {
+        self.fast_math || !self.defaults.is_empty() || editor.annotations(inst.id()).next().is_some()
+    }
+
     /// The liberties that may be taken with an instruction.
     pub(super) fn liberties(&self, editor: &Editor, inst: InstRef<'_>) -> FPFastMathMode {
         let (scalar, _) = editor.lanes(editor.type_of(inst.id_at(if inst.op() == Op::ExtInst { 2 } else { 0 })));

@@ -32,7 +32,8 @@ pub(super) fn is_constant_op(op: Op) -> bool {
 /// The constant of the scalar, vector or matrix type `ty` that holds `value`, which must be defined.
 pub(crate) fn constant_of(editor: &mut Editor, ty: Id, value: &Value) -> Id {
     fn build(editor: &mut Editor, ty: Id, lanes: &mut impl Iterator<Item = u64>) -> Id {
-        let Some((element, count)) = editor.element_type(ty, 0).zip(editor.element_count(ty)) else {
+        let parts = Shape::of(editor, ty).and_then(|_| editor.element_type(ty, 0).zip(editor.element_count(ty)));
+        let Some((element, count)) = parts else {
             return editor.scalar_constant(ty, lanes.next().unwrap_or(0));
         };
         let elements: SmallVec<[Id; 4]> = (0..count).map(|_| build(editor, element, lanes)).collect();
@@ -72,11 +73,9 @@ pub(super) fn is_float(shape: Shape) -> bool {
 }
 
 impl Simplifier<'_> {
+    /// All arguments must be constants.
     pub(super) fn fold(&mut self, inst: Inst) -> Option<Outcome> {
         let inst = self.editor.inst(inst);
-        if !arguments(inst).iter().all(|&id| is_constant(self.editor, id)) {
-            return None;
-        }
         let (ty, value) = (inst.ty(), self.compute(inst, |id| id)?);
         Some(Outcome::Same(constant_of(self.editor, ty, &value)))
     }
@@ -95,7 +94,8 @@ impl Simplifier<'_> {
         let select = editor.def(*varying.next()?).filter(|def| def.op() == Op::Select && varying.next().is_none())?;
         let [condition, sides @ ..] = select.ids::<3>();
         let ty = inst.ty();
-        if editor.lanes(editor.type_of(condition)).1 > 1 || editor.element_count(ty).is_some() {
+        let is_known = |side| is_constant(editor, side) || editor.op_of(side) == Op::Undef;
+        if !sides.into_iter().all(is_known) || editor.lanes(editor.type_of(condition)).1 > 1 || editor.element_count(ty).is_some() {
             return None;
         }
         let results = sides.map(|side| self.compute(inst, |id| if id == select.id() { side } else { id }));

@@ -8,6 +8,7 @@ mod floats;
 pub(crate) mod fold;
 mod forward;
 mod numbering;
+mod offers;
 mod pattern;
 mod phis;
 mod pointers;
@@ -21,10 +22,10 @@ pub(crate) use self::aggregates::inserted_elements;
 use self::floats::FloatRules;
 use self::forward::Memory;
 use self::numbering::Numbering;
+use self::offers::Offers;
 use crate::analysis::traits;
-use crate::context::repeat_while_changing;
 use crate::prelude::*;
-use crate::{Options, flow};
+use crate::flow;
 
 /// An instruction is rewritten at most this often in one visit, and new ones nest at most this deep.
 const REWRITE_LIMIT: usize = 16;
@@ -70,12 +71,10 @@ impl Parts {
 
 /// Simplifies every function, and removes the values that this leaves unused.
 pub(crate) fn run(cx: &mut Context<'_>, parts: Parts) -> Result {
-    let options = cx.options();
-    cx.each_function(|editor, function| {
-        let were_used: Vec<Id> =
-            editor.function_insts(function).map(InstRef::id).filter(|&id| editor.is_used(id)).collect();
-        repeat_while_changing(editor, function, |editor, function| simplify(editor, function, parts, options));
-        were_used.into_iter().for_each(|id| editor.remove_if_dead(id));
+    cx.each_function_with(|cx, function| {
+        let were_used: Vec<Id> = cx.function_insts(function).map(InstRef::id).filter(|&id| cx.is_used(id)).collect();
+        cx.repeat_while_changing(function, |cx, function| simplify(cx, function, parts));
+        were_used.into_iter().for_each(|id| cx.remove_if_dead(id));
     })
 }
 
@@ -109,12 +108,13 @@ struct Simplifier<'e> {
     depth: usize,
 }
 
-pub(crate) fn simplify(editor: &mut Editor, function: Function, parts: Parts, options: &Options) {
+pub(crate) fn simplify(cx: &mut Context<'_>, function: Function, parts: Parts) {
+    let (options, editor) = (cx.options(), &mut cx.editor);
     let flow = editor.control_flow(function);
     let mut simplifier = Simplifier {
         floats: FloatRules::new(editor, options),
         has_storage_only: traits::may_have_storage_only(editor),
-        numbering: Numbering::with_capacity(editor.function_insts(function).count()),
+        numbering: Numbering::with_capacity(if parts.numbering { editor.function_insts(function).count() } else { 0 }),
         editor,
         flow: Arc::clone(&flow),
         parts,
@@ -124,13 +124,9 @@ pub(crate) fn simplify(editor: &mut Editor, function: Function, parts: Parts, op
         memory: Memory::default(),
         depth: 0,
     };
-    let mut insts = Vec::new();
     for node in flow.reachable_nodes() {
         if simplifier.enter(node) {
-            insts.extend(simplifier.editor.block_insts(flow.block(node)).map(Inst::from));
-            for inst in insts.drain(..) {
-                simplifier.visit(inst);
-            }
+            simplifier.visit_block(flow.block(node));
             simplifier.leave();
         }
     }
@@ -163,6 +159,16 @@ impl Simplifier<'_> {
             self.conditions.insert(branch.condition, (node, branch.if_true == self.flow.label(node)));
         }
         true
+    }
+
+    /// A visit changes nothing that comes later in its block but operands.
+    fn visit_block(&mut self, block: Block) {
+        let last = self.editor.terminator(block).handle();
+        let mut next = self.editor.block_insts(block).next().map(Inst::from);
+        while let Some(inst) = next {
+            next = self.editor.inst(inst).next().map(Inst::from).filter(|_| inst != last);
+            self.visit(inst);
+        }
     }
 
     fn leave(&mut self) {
@@ -249,14 +255,36 @@ impl Simplifier<'_> {
                 (def.op() == Op::SampledImage && self.editor.type_of(image) == ty).then_some(Outcome::Same(image))
             }),
             _ if op.class() == OpClass::Image => self.fix_image_offset(inst),
-            _ => self
-                .fold(inst)
-                .or_else(|| self.apply_rules(inst))
-                .or_else(|| self.ignore_signs(inst))
-                .or_else(|| self.use_scalar(inst))
-                .or_else(|| self.fold_into_select(inst))
-                .or_else(|| self.use_known_condition(inst)),
+            _ => self.improve_operation(inst),
         }
+    }
+
+    fn improve_operation(&mut self, inst: Inst) -> Option<Outcome> {
+        let (op, offers) = (self.editor.inst(inst).op(), Offers::of(self.editor, self.editor.inst(inst)));
+        if !offers.contains(Offers::VARYING)
+            && let outcome @ Some(_) = self.fold(inst)
+        {
+            return outcome;
+        }
+        if let outcome @ Some(_) = self.apply_rules(inst, offers) {
+            return outcome;
+        }
+        if (op == Op::Bitcast || offers.has_op(Op::Bitcast))
+            && let outcome @ Some(_) = self.ignore_signs(inst)
+        {
+            return outcome;
+        }
+        if offers.has_op(Op::CompositeConstruct)
+            && let outcome @ Some(_) = self.use_scalar(inst)
+        {
+            return outcome;
+        }
+        if offers.has_op(Op::Select)
+            && let outcome @ Some(_) = self.fold_into_select(inst)
+        {
+            return outcome;
+        }
+        if op == Op::Select { self.use_known_condition(inst) } else { None }
     }
 
     fn touches_storage_only(&self, inst: Inst) -> bool {

@@ -1,6 +1,6 @@
 //! Computes each value once.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -31,14 +31,29 @@ impl Numbering {
     }
 }
 
-#[inline]
-fn with_key<T>(inst: InstRef<'_>, use_key: impl FnOnce((Op, Id, &[u32])) -> T) -> T {
+/// The first two operands, in an order that does not depend on how a commutative instruction has them, and the rest.
+#[inline(always)]
+fn operands_in_order(inst: InstRef<'_>) -> ([u32; 2], &[u32]) {
     match *inst.operands() {
-        [first, second] if first > second && is_commutative(inst.op()) => {
-            use_key((inst.op(), inst.ty(), &[second, first]))
-        }
-        _ => use_key((inst.op(), inst.ty(), inst.operands())),
+        [first, second] if first > second && is_commutative(inst.op()) => ([second, first], &[]),
+        [first, second, ref rest @ ..] => ([first, second], rest),
+        [first] => ([first, 0], &[]),
+        [] => ([0, 0], &[]),
     }
+}
+
+#[inline(always)]
+fn hash_of(inst: InstRef<'_>) -> u64 {
+    let ([first, second], rest) = operands_in_order(inst);
+    let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+    [inst.op().0.into(), inst.ty().0, first, second].into_iter().for_each(|word| hasher.write_u32(word));
+    rest.iter().for_each(|&word| hasher.write_u32(word));
+    hasher.finish()
+}
+
+fn are_alike(one: InstRef<'_>, other: InstRef<'_>) -> bool {
+    (one.op(), one.ty(), one.operands().len()) == (other.op(), other.ty(), other.operands().len())
+        && operands_in_order(one) == operands_in_order(other)
 }
 
 /// Whether the decorations of `earlier` let it stand for `later`. More precision than was asked for does no harm.
@@ -66,10 +81,8 @@ impl Simplifier<'_> {
         if !self.parts.numbering {
             return None;
         }
-        let hash = with_key(inst, |key| foldhash::fast::FixedState::default().hash_one(key));
-        let is_alike = |other: &Computed| {
-            other.hash == hash && with_key(inst, |key| with_key(editor.inst(other.inst), |other| key == other))
-        };
+        let hash = hash_of(inst);
+        let is_alike = |other: &Computed| other.hash == hash && are_alike(inst, editor.inst(other.inst));
         let own = Computed { hash, inst: handle, node: self.node, time };
         let earlier = match self.numbering.0.entry(hash, is_alike, |entry| entry.hash) {
             Entry::Occupied(found) => found.into_mut(),

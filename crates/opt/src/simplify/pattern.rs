@@ -1,10 +1,12 @@
 //! The language of rewrite rules, and matching it against instructions.
 
+use std::ops::BitOr;
 use std::sync::LazyLock;
 
 use spirv_kit_eval::{Operation, Scalar, Shape, Value, evaluate};
 
 use super::fold::{self, arguments, constant_of};
+use super::offers::Offers;
 use super::rules::TABLES;
 use super::{Outcome, Simplifier, becomes};
 use crate::prelude::*;
@@ -56,28 +58,32 @@ fn slot(operation: Operation) -> usize {
     }
 }
 
-/// A rule, with what its arguments must offer. Most instructions offer nothing, and are turned away by that.
+/// A rule, with what an instruction must offer for it to match.
 #[derive(Clone, Copy)]
 struct Indexed {
     rule: &'static Rule,
     is_float: bool,
-    needs_constant: bool,
-    needs_inner: Option<Op>,
+    needs: Offers,
 }
 
 static INDEX: LazyLock<Vec<Vec<Indexed>>> = LazyLock::new(|| {
     let mut index = Vec::<Vec<_>>::new();
     for (rule, is_float) in TABLES.iter().flat_map(|table| table.rules.iter().map(|rule| (rule, table.is_float))) {
         let Term::Apply(operation, terms) = rule.pattern else { continue };
-        let needs_constant =
-            terms.iter().any(|term| matches!(term, Term::Constant(_) | Term::Number(_) | Term::Bool(_)));
-        let needs_inner = terms.iter().find_map(|term| match *term {
-            Term::Apply(Operation::Core(op), _) => Some(op),
-            Term::Apply(..) => Some(Op::ExtInst),
-            _ => None,
-        });
+        let of_term = |term: &Term| match *term {
+            Term::Any(_) => Offers::default(),
+            Term::Constant(_) => Offers::CONSTANT,
+            Term::Number(number) => Offers::CONSTANT | Offers::number(number),
+            Term::Bool(value) => Offers::number(u8::from(value).into()),
+            Term::Apply(Operation::Core(op), _) => Offers::op(op),
+            Term::Apply(..) => Offers::op(Op::ExtInst),
+        };
+        let repeats = terms.windows(2).any(|pair| matches!(pair, [Term::Any(one), Term::Any(other)] if one == other));
+        let others = [(repeats, Offers::REPEAT), (rule.liberties != FPFastMathMode::None, Offers::LIBERTIES)];
+        let others = others.into_iter().filter_map(|(is_needed, offer)| is_needed.then_some(offer));
+        let needs = terms.iter().map(of_term).chain(others).fold(Offers::default(), BitOr::bitor);
         index.resize(index.len().max(slot(operation) + 1), Vec::new());
-        index[slot(operation)].push(Indexed { rule, is_float, needs_constant, needs_inner });
+        index[slot(operation)].push(Indexed { rule, is_float, needs });
     }
     index
 });
@@ -133,20 +139,30 @@ pub(super) fn passes(test: LaneTest, first: &Value, second: Option<&Value>) -> b
 type Bound = [Id; NAMES];
 
 impl Simplifier<'_> {
-    pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Outcome> {
-        let rules = INDEX.get(slot(Operation::of(self.editor.inst(inst))?))?;
-        let ids = arguments(self.editor.inst(inst));
-        let ops: [Op; 3] = std::array::from_fn(|index| ids.get(index).map_or(Op::Nop, |&id| self.editor.op_of(id)));
-        let has_constant = ops.iter().any(|op| fold::is_constant_op(*op));
-        let may_fit =
-            |it: &&Indexed| (has_constant || !it.needs_constant) && it.needs_inner.is_none_or(|op| ops.contains(&op));
-        rules.iter().filter(may_fit).find_map(|&Indexed { rule, is_float, .. }| {
-            let (mut bound, Term::Apply(_, terms)) = (Bound::default(), rule.pattern) else { return None };
-            let fits = self.arguments_match(rule, terms, self.editor.inst(inst), &mut bound)
-                && (!is_float || self.floats.are_standard)
-                && rule.test.is_none_or(|test| self.constants_pass(test, &bound));
-            if fits { self.build(rule.result, self.editor.inst(inst).ty(), &bound) } else { None }
-        })
+    #[inline]
+    pub(super) fn apply_rules(&mut self, handle: Inst, mut offers: Offers) -> Option<Outcome> {
+        let inst = self.editor.inst(handle);
+        let rules = INDEX.get(slot(Operation::of(inst)?))?;
+        if self.floats.may_have_liberties(self.editor, inst) {
+            offers = offers | Offers::LIBERTIES;
+        }
+        for indexed in rules {
+            if offers.contains(indexed.needs)
+                && let outcome @ Some(_) = self.apply_rule(handle, indexed)
+            {
+                return outcome;
+            }
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn apply_rule(&mut self, inst: Inst, &Indexed { rule, is_float, .. }: &Indexed) -> Option<Outcome> {
+        let (mut bound, Term::Apply(_, terms)) = (Bound::default(), rule.pattern) else { return None };
+        let fits = self.arguments_match(rule, terms, self.editor.inst(inst), &mut bound)
+            && (!is_float || self.floats.are_standard)
+            && rule.test.is_none_or(|test| self.constants_pass(test, &bound));
+        if fits { self.build(rule.result, self.editor.inst(inst).ty(), &bound) } else { None }
     }
 
     fn constants_pass(&self, test: LaneTest, bound: &Bound) -> bool {
@@ -156,12 +172,12 @@ impl Simplifier<'_> {
 
     fn arguments_match(&self, rule: &Rule, terms: &[Term], inst: InstRef<'_>, bound: &mut Bound) -> bool {
         let (ids, before) = (arguments(inst), *bound);
-        let mut all_match = |ids: &mut dyn Iterator<Item = &Id>| {
+        let mut all_match = |ids: &[Id]| {
             *bound = before;
             terms.iter().zip(ids).all(|(&term, &id)| self.matches(rule, term, id, bound))
         };
         ids.len() == terms.len()
-            && (all_match(&mut ids.iter()) || is_commutative(inst.op()) && all_match(&mut ids.iter().rev()))
+            && (all_match(ids) || matches!(*ids, [one, other] if is_commutative(inst.op()) && all_match(&[other, one])))
             && (rule.liberties == FPFastMathMode::None
                 || self.floats.liberties(self.editor, inst).contains(rule.liberties))
     }

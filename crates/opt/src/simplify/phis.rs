@@ -62,9 +62,6 @@ impl Simplifier<'_> {
 
     pub(super) fn use_known_condition(&mut self, inst: Inst) -> Option<Outcome> {
         let inst = self.editor.inst(inst);
-        if inst.op() != Op::Select {
-            return None;
-        }
         let [condition, if_true, if_false] = inst.ids();
         let is_undefined = |id| self.editor.op_of(id) == Op::Undef;
         let chosen = self.known_condition(condition).or(is_undefined(if_false).then_some(true));

@@ -1,6 +1,6 @@
 //! Removes casts between signed and unsigned that no instruction looks at.
 
-use spirv_kit_eval::{Scalar, Shape};
+use spirv_kit_eval::Shape;
 
 use super::{Outcome, Simplifier, becomes};
 use crate::prelude::*;
@@ -16,10 +16,17 @@ fn reads_either_sign(op: Op) -> bool {
 }
 
 /// The integer that `id` is, if it only changes its signedness.
+#[inline]
 pub(super) fn uncast(module: &Module, id: Id) -> Option<Id> {
     let cast = module.def(id).filter(|def| def.op() == Op::Bitcast)?;
-    let shape = Shape::of(module, cast.ty()).filter(|shape| matches!(shape.scalar, Scalar::Int(_)))?;
-    Some(cast.id_at(0)).filter(|&source| Shape::of(module, module.type_of(source)) == Some(shape))
+    let shape = integer_shape(module, cast.ty())?;
+    Some(cast.id_at(0)).filter(|&source| integer_shape(module, module.type_of(source)) == Some(shape))
+}
+
+/// The width and the lanes of an integer type.
+fn integer_shape(module: &Module, ty: Id) -> Option<(u32, u32)> {
+    let (scalar, lanes) = module.lanes(ty);
+    module.def(scalar).filter(|def| def.op() == Op::TypeInt).map(|def| (def.word_at(0), lanes))
 }
 
 impl Simplifier<'_> {

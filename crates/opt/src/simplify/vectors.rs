@@ -19,6 +19,7 @@ pub(super) enum Lane {
     },
 }
 
+#[inline]
 fn width(module: &Module, vector: Id) -> u32 {
     module.lanes(module.type_of(vector)).1
 }

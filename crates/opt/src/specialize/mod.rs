@@ -117,16 +117,14 @@ impl Specializer {
         constants::fold(&mut cx);
         let start = cx.revision();
         for &function in &self.affected {
-            simplify::simplify(&mut cx, function, Parts::ALGEBRA, &self.options);
+            simplify::simplify(&mut cx, function, Parts::ALGEBRA);
             if cx.function_revision(function) > start {
                 dead::remove_dead_code(&mut cx, function);
                 flow::join_blocks(&mut cx, function);
             }
         }
         if cx.revision() != start {
-            if cx.functions().nth(1).is_some() {
-                dead::remove_dead_functions(&mut cx);
-            }
+            dead::remove_dead_functions(&mut cx);
             dead::remove_dead_globals(&mut cx, |_| true);
         }
         pipeline::fit_ids(cx.editor.finish()?, self.options.max_id_bound)
