@@ -15,8 +15,10 @@ mod lavapipe;
 mod metal;
 mod opencl;
 mod optimize;
+mod package;
 mod reduce;
 mod setup;
+mod snippets;
 mod triage;
 
 use std::process::ExitCode;
@@ -55,6 +57,10 @@ enum Task {
     Reduce(reduce::Arguments),
     /// Install the commands, the C library and its headers.
     Install(install::Arguments),
+    /// Install and package the last commit as a user would, and use the results outside the checkout.
+    Package,
+    /// Compile the Rust in the README and docs/.
+    Snippets,
     /// Run the C and C++ test programs under AddressSanitizer, and against the reference.
     Capi,
     /// Compare the generated headers with SPIRV-Headers' own.
@@ -91,6 +97,8 @@ fn main() -> ExitCode {
         Task::Reduce(arguments) => reduce::run(&arguments),
         Task::ReduceTest(test) => test.run(),
         Task::Install(arguments) => install::run(&arguments),
+        Task::Package => package::run(),
+        Task::Snippets => snippets::run(),
         Task::Capi => capi::run(),
         Task::Headers => headers::run(),
         Task::Damage(arguments) => damage::run(&arguments),

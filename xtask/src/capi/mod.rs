@@ -2,7 +2,9 @@
 
 pub(crate) mod layout;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -28,8 +30,34 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn build_and_run(source: &str, library: Library<'_>, is_sanitized: bool, modules: &[PathBuf]) -> Result<String> {
-    let folder = tempfile::tempdir()?;
+/// What a test program did.
+struct Run {
+    printed: String,
+    /// The functions of shared libraries that it called, or took the address of.
+    called: BTreeSet<String>,
+}
+
+/// Reads glibc's log of bindings in `folder`. A lazy program binds a function when it first calls it.
+fn bound_symbols(folder: &Path, program: &Path) -> Result<BTreeSet<String>> {
+    let (mut symbols, from_program) = (BTreeSet::new(), format!("binding file {} ", program.display()));
+    for log in fs::read_dir(folder)? {
+        let log = fs::read_to_string(log?.path())?;
+        let lines = log.lines().filter(|line| line.contains(&from_program));
+        symbols.extend(lines.filter_map(|line| line.split(['`', '\'']).nth(1)).map(str::to_owned));
+    }
+    Ok(symbols)
+}
+
+fn exported_functions(prefix: &Path) -> Result<BTreeSet<String>> {
+    let mut nm = Command::new("nm");
+    nm.args(["--dynamic", "--defined-only", "--format=just-symbols"]).arg(prefix.join("lib/libspirv_kit_c.so"));
+    let names = BTreeSet::from_iter(output(&mut nm)?.lines().map(str::to_owned));
+    ensure!(!names.is_empty(), "nm finds no function in the library");
+    Ok(names)
+}
+
+fn build_and_run(source: &str, library: Library<'_>, is_sanitized: bool, modules: &[PathBuf]) -> Result<Run> {
+    let (folder, logs) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let (program, libraries) = (folder.path().join("test"), library.prefix.join("lib"));
     let (compiler, language) = if source.ends_with(".c") {
         ("cc", "-std=c11")
@@ -39,7 +67,7 @@ fn build_and_run(source: &str, library: Library<'_>, is_sanitized: bool, modules
     let mut build = Command::new(compiler);
     build
         .args(language.split(' '))
-        .args(["-Wall", "-Wextra", "-Werror", "-g"])
+        .args(["-Wall", "-Wextra", "-Werror", "-g", "-Wl,-z,lazy"])
         .args(is_sanitized.then_some("-fsanitize=address"));
     build
         .arg(if is_sanitized { "-I" } else { "-isystem" })
@@ -47,8 +75,11 @@ fn build_and_run(source: &str, library: Library<'_>, is_sanitized: bool, modules
         .arg(paths::root().join("crates/capi/tests").join(source));
     let search_path = OsString::from_iter(["-Wl,-rpath,".as_ref(), libraries.as_os_str()]);
     output(build.arg("-o").arg(&program).arg("-L").arg(&libraries).arg(search_path).args(library.names))?;
-    output(Command::new(program).env("ASAN_OPTIONS", "detect_leaks=1").args(modules))
-        .with_context(|| format!("in {source}, with {}", library.names[0]))
+    let mut test = Command::new(&program);
+    test.env("ASAN_OPTIONS", "detect_leaks=1").args(modules);
+    test.env("LD_DEBUG", "bindings").env("LD_DEBUG_OUTPUT", logs.path().join("bindings"));
+    let printed = output(&mut test).with_context(|| format!("in {source}, with {}", library.names[0]))?;
+    Ok(Run { printed, called: bound_symbols(logs.path(), &program)? })
 }
 
 fn ensure_same(what: &str, ours: &str, theirs: &str) -> Result<()> {
@@ -87,11 +118,19 @@ pub(crate) fn run() -> Result<()> {
     let mut failures =
         Vec::from_iter(outputs.iter().filter_map(|output| Some(format!("{:#}", output.as_ref().err()?))));
     for (ours, theirs) in [(1, 0), (2, 0), (4, 3)] {
-        if let (Ok(our_output), Ok(their_output)) = (&outputs[ours], &outputs[theirs]) {
-            failures.extend(ensure_same(builds[ours].0, our_output, their_output).err().map(|error| error.to_string()));
+        if let (Ok(our_run), Ok(their_run)) = (&outputs[ours], &outputs[theirs]) {
+            let same = ensure_same(builds[ours].0, &our_run.printed, &their_run.printed);
+            failures.extend(same.err().map(|error| error.to_string()));
         }
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     println!("All test programs pass and agree with the reference, which parses {} modules alike.", modules.len());
+
+    let our_runs = outputs.iter().flatten().zip(builds).filter(|(_, (_, library, _))| library.prefix == prefix);
+    let called = BTreeSet::from_iter(our_runs.flat_map(|(run, _)| run.called.iter().cloned()));
+    let exported = exported_functions(&prefix)?;
+    let unused = Vec::from_iter(exported.difference(&called).map(String::as_str));
+    ensure!(unused.is_empty(), "no test program calls {}", unused.join(", "));
+    println!("They call all {} exported functions.", exported.len());
     Ok(())
 }

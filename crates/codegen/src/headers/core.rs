@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::enums::{Enum, Form};
+use super::scope::{self, Keywords, Scope};
 use super::{Header, check_names, preamble, utilities};
 use crate::{Error, Grammar};
 
@@ -21,6 +22,10 @@ pub(super) enum Naming {
 }
 
 impl Naming {
+    pub(super) fn prefix(self) -> &'static str {
+        if let Self::Flat(prefix) = self { prefix } else { "" }
+    }
+
     pub(super) fn member(self, of: &Enum<'_>, name: &str) -> String {
         let starts_with_digit = name.starts_with(|first: char| first.is_ascii_digit());
         match self {
@@ -42,6 +47,8 @@ impl Naming {
 struct Language {
     file_name: &'static str,
     comment: &'static str,
+    /// `None` where names are quoted.
+    keywords: Option<Keywords>,
     naming: Naming,
     start: &'static str,
     constant: &'static str,
@@ -55,6 +62,7 @@ struct Language {
 const C: Language = Language {
     file_name: "spirv.h",
     comment: "//",
+    keywords: Some(scope::C_FAMILY),
     naming: Naming::Flat("Spv"),
     start: "#ifndef spirv_H\n#define spirv_H\n\ntypedef unsigned int SpvId;\n\n#define SPV_VERSION $VALUE\n#define SPV_REVISION $NAME\n\n",
     constant: "static const unsigned int Spv$NAME = $VALUE;\n",
@@ -79,6 +87,7 @@ const CPP: Language = Language {
 const LUA: Language = Language {
     file_name: "spirv.lua",
     comment: "--",
+    keywords: Some(scope::LUA),
     naming: Naming::Scoped,
     start: "spv = {\n",
     constant: "    $NAME = $VALUE,\n",
@@ -91,6 +100,7 @@ const LUA: Language = Language {
 
 const C_SHARP: Language = Language {
     file_name: "spirv.cs",
+    keywords: Some(scope::C_SHARP),
     naming: Naming::Scoped,
     start: "namespace Spv\n{\n    public static class Specification\n    {\n",
     constant: "        public const uint $NAME = $VALUE;\n",
@@ -114,6 +124,7 @@ const LANGUAGES: [Language; 8] = [
     Language {
         file_name: "spirv.py",
         comment: "#",
+        keywords: None,
         constant: "    '$NAME' : $VALUE,\n",
         enum_start: "\n    '$NAME' : {\n",
         member: "        '$NAME' : $VALUE,\n",
@@ -123,6 +134,7 @@ const LANGUAGES: [Language; 8] = [
     C_SHARP,
     Language {
         file_name: "spirv.bf",
+        keywords: Some(scope::BEEF),
         start: "namespace Spv\n{\n    using System;\n\n    public static class Specification\n    {\n",
         constant: "        public const uint32 $NAME = $VALUE;\n",
         enum_start: "\n        [AllowDuplicates, CRepr] public enum $NAME\n        {\n",
@@ -130,6 +142,7 @@ const LANGUAGES: [Language; 8] = [
     },
     Language {
         file_name: "spv.d",
+        keywords: Some(scope::D),
         naming: Naming::Underscored,
         start: "module spv;\n\n",
         constant: "enum uint $NAME = $VALUE;\n",
@@ -146,7 +159,37 @@ fn fill(template: &str, name: &str, value: &str) -> String {
 
 type Constants = [(&'static str, u32); 5];
 
+/// What the templates and the functions declare beside the enums.
+const OWN_NAMES: &str = "Id HasResultAndType Specification System a b value opcode hasResult hasResultType";
+
 impl Language {
+    /// The name and value of each member, those that the headers add included.
+    fn members(&self, of: &Enum<'_>) -> Vec<(String, String)> {
+        let is_mask = of.form == Form::Mask;
+        let spell = |(value, name): (u32, &str)| {
+            (self.naming.member(of, name), if is_mask { format!("{value:#010x}") } else { value.to_string() })
+        };
+        let none = is_mask.then(|| (self.naming.extra(of, "MaskNone"), "0".to_owned()));
+        let max = (self.has_max && !is_mask).then(|| (self.naming.extra(of, "Max"), "0x7fffffff".to_owned()));
+        none.into_iter().chain(of.members().into_iter().map(spell)).chain(max).collect()
+    }
+
+    fn check_identifiers(&self, file: &str, grammar: &Grammar, constants: Constants) -> Result<(), Error> {
+        let new_scope = || Scope::new(file, self.file_name, self.keywords);
+        let (mut outer, prefix) = (new_scope(), self.naming.prefix());
+        for name in OWN_NAMES.split(' ').chain(constants.map(|(name, _)| name)) {
+            outer.declare(format!("{prefix}{name}"))?;
+        }
+        for each in Enum::all(grammar) {
+            outer.declare(format!("{prefix}{}", each.name()))?;
+            outer.declare(format!("{prefix}{}ToString", each.name()))?;
+            let mut inner = new_scope();
+            let scope = if matches!(self.naming, Naming::Flat(_)) { &mut outer } else { &mut inner };
+            self.members(&each).into_iter().try_for_each(|(name, _)| scope.declare(name))?;
+        }
+        Ok(())
+    }
+
     fn header(&self, grammar: &Grammar, constants: Constants) -> Header {
         let mut text = preamble(grammar, self.comment)
             + &fill(self.start, &REVISION.to_string(), &format!("{:#x}", constants[1].1));
@@ -154,19 +197,8 @@ impl Language {
             fill(self.constant, name, &if value < 256 { value.to_string() } else { format!("{value:#010x}") })
         }));
         for each in Enum::all(grammar) {
-            let is_mask = each.form == Form::Mask;
-            let spell = |(value, name): (u32, &str)| {
-                (self.naming.member(&each, name), if is_mask { format!("{value:#010x}") } else { value.to_string() })
-            };
-            let none = is_mask.then(|| (self.naming.extra(&each, "MaskNone"), "0".to_owned()));
-            let max = (self.has_max && !is_mask).then(|| (self.naming.extra(&each, "Max"), "0x7fffffff".to_owned()));
             text += &fill(self.enum_start, &each.name(), "");
-            text.extend(
-                none.into_iter()
-                    .chain(each.members().into_iter().map(spell))
-                    .chain(max)
-                    .map(|(name, value)| fill(self.member, &name, &value)),
-            );
+            text.extend(self.members(&each).iter().map(|(name, value)| fill(self.member, name, value)));
             text += &fill(self.enum_end, &each.name(), "");
         }
         if self.file_name.starts_with(C.file_name) {
@@ -197,17 +229,10 @@ fn json_header(grammar: &Grammar, constants: Constants) -> Header {
 /// The headers for C, C++, C++11, Lua, Python, C#, Beef, D and JSON. `file` is what errors call the grammar.
 ///
 /// # Errors
-/// If the grammar states no magic number or version, or has a name that cannot be in an identifier.
+/// If the grammar states no magic number or version, or if a name in a header would be no identifier, a keyword or
+/// declared twice.
 pub fn core_headers(file: &str, grammar: &Grammar) -> Result<Vec<Header>, Error> {
     check_names(file, grammar, [])?;
-    let enumerants = grammar.operand_kinds.values().flat_map(|kind| kind.enumerants.iter());
-    if let Some(name) = enumerants.flat_map(|entry| entry.names()).find(|name| matches!(*name, "Max" | "MaskNone")) {
-        return Err(Error::new(
-            file,
-            &format!("enumerant {name}"),
-            "the headers add a member of that name to each enum",
-        ));
-    }
     let Some((magic, version)) = grammar.magic_number.zip(grammar.spirv_version) else {
         return Err(Error::new(
             file,
@@ -223,6 +248,7 @@ pub fn core_headers(file: &str, grammar: &Grammar) -> Result<Vec<Header>, Error>
         ("OpCodeMask", 0xffff),
         ("WordCountShift", 16),
     ];
+    LANGUAGES.iter().try_for_each(|language| language.check_identifiers(file, grammar, constants))?;
     Ok(LANGUAGES
         .iter()
         .map(|language| language.header(grammar, constants))

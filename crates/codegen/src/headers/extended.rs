@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use super::scope::{self, Scope};
 use super::{Header, check_names, preamble};
-use crate::{Category, Entries, Error, Grammar};
+use crate::{Category, Error, Grammar};
 
 /// A grammar does not state its set's name, and the usual headers have capitals that the files' names lack.
 const NAMES: &[(&str, &str)] = &[
@@ -39,38 +40,36 @@ pub fn extended_name(file_name: &str) -> String {
 /// The header `NAME.h`. Its identifiers start with `name`, up to any dot in that. `file` is what errors call the grammar.
 ///
 /// # Errors
-/// If `name`, or a name in the grammar, cannot be in an identifier.
+/// If a name in the header would be no identifier, a keyword or declared twice.
 pub fn extended_header(file: &str, grammar: &Grammar, name: &str) -> Result<Header, Error> {
     let prefix = name.split('.').next().unwrap_or(name);
     check_names(file, grammar, name.split('.'))?;
-    if prefix.starts_with(|first: char| first.is_ascii_digit()) {
-        return Err(Error::new(file, &format!("{name:?}"), "a header's name must not start with a digit"));
-    }
+    let file_name = format!("{name}.h");
+    // C keeps the names of enums apart from those of their members.
+    let [mut tags, mut members] = [(); 2].map(|()| Scope::new(file, &file_name, Some(scope::C_FAMILY)));
     let guard = format!("SPIRV_UNIFIED1_{}_H_", name.replace('.', "_"));
     let mut text = preamble(grammar, "//")
         + &format!("#ifndef {guard}\n#define {guard}\n\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n");
+    let mut write_enum = |tag: &str, values: Vec<(String, String)>| {
+        let _ = writeln!(text, "\nenum {tag}{{");
+        let lines = values.iter().map(|(name, value)| format!("    {prefix}{name} = {value}"));
+        let _ = writeln!(text, "{}\n}};", Vec::from_iter(lines).join(",\n"));
+        values.iter().try_for_each(|(name, _)| members.declare(format!("{prefix}{name}")))
+    };
+    let widest = |name| (name, "0x7fffffff".to_owned());
     for (what, value) in [("Version", grammar.set_version), ("Revision", grammar.revision)] {
         if let Some(value) = value {
-            let _ = writeln!(
-                text,
-                "\nenum {{\n    {prefix}{what} = {value},\n    {prefix}{what}_BitWidthPadding = 0x7fffffff\n}};"
-            );
+            write_enum("", vec![(what.to_owned(), value.to_string()), widest(format!("{what}_BitWidthPadding"))])?;
         }
     }
     let kinds =
         grammar.operand_kinds.values().filter(|kind| matches!(kind.category, Category::ValueEnum | Category::BitEnum));
-    let enums: Vec<(&str, &Entries)> = [("Instructions", &grammar.instructions)]
-        .into_iter()
-        .chain(kinds.map(|kind| (kind.name.as_str(), &kind.enumerants)))
-        .collect();
-    for (kind, entries) in enums {
-        let _ = writeln!(text, "\nenum {prefix}{kind} {{");
-        text.extend(
-            entries
-                .iter()
-                .flat_map(|entry| entry.names().map(move |name| format!("    {prefix}{name} = {},\n", entry.value))),
-        );
-        let _ = writeln!(text, "    {prefix}{kind}Max = 0x7fffffff\n}};");
+    let kinds = kinds.map(|kind| (kind.name.as_str(), &kind.enumerants));
+    for (kind, entries) in [("Instructions", &grammar.instructions)].into_iter().chain(kinds) {
+        tags.declare(format!("{prefix}{kind}"))?;
+        let values =
+            entries.iter().flat_map(|entry| entry.names().map(|name| (name.to_owned(), entry.value.to_string())));
+        write_enum(&format!("{prefix}{kind} "), values.chain([widest(format!("{kind}Max"))]).collect())?;
     }
-    Ok(Header { file_name: format!("{name}.h"), text: text + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n" })
+    Ok(Header { file_name, text: text + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n" })
 }

@@ -7,7 +7,7 @@ use super::enums::{Enum, Form};
 use crate::Grammar;
 
 pub(super) fn functions(grammar: &Grammar, naming: Naming) -> String {
-    let (mut text, prefix) = (String::new(), if let Naming::Flat(prefix) = naming { prefix } else { "" });
+    let (mut text, prefix) = (String::new(), naming.prefix());
     let case = |of: &Enum<'_>, name: &str| match naming {
         Naming::Flat(_) => naming.member(of, name),
         _ => format!("{}::{}", of.kind, naming.member(of, name)),

@@ -1,7 +1,10 @@
-//! `cargo xtask damage`: damaged corpus modules through every command. Each run must end with a result or a message.
+//! `cargo xtask damage`: damaged modules and grammars through every command. Each run must end with a result or a message.
 //!
 //! Child processes do the work, each with limits on its memory, time and stack. A child names every run before it
 //! starts it, so the last that it named is the one that killed it.
+
+mod host;
+mod inputs;
 
 use std::ops::Range;
 use std::process::{Command, Stdio};
@@ -11,13 +14,12 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use rustix::process::{Resource, Rlimit, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
-use spirv_kit::binary;
 use spirv_kit::opt::{self, Argument};
-use spirv_kit_bench::corpus::{self, Entry};
 use spirv_kit_bench::paths;
 use spirv_kit_cli::{MemoryHost, Tool};
 
-use crate::differential::mutant;
+use self::host::TestingHost;
+use self::inputs::Originals;
 use crate::triage::{self, catch};
 
 const ADDRESS_SPACE: u64 = 1 << 30;
@@ -35,7 +37,10 @@ const LINES: &[&str] = &[
     "spirv-opt in.spv -O --skip-validation -o -",
     "spirv-opt in.spv PASS PASS --skip-validation -o -",
     "spirv-link in.spv --only-needed --allow-partial-linkage --verify-ids",
-    "spirv-fuzz in.spv --seed 1 -o -",
+    "spirv-fuzz in.spv --seed 1 -o variant.spv",
+    "spirv-fuzz in.spv --shrink variant.transformations.json --shrinker-step-limit 3 -o - -- test",
+    "spirv-reduce in.spv --step-limit 30 -o - -- test",
+    "spirv-headers in.json",
     "spvc in.spv --no-validate --reflect",
     "spvc in.spv --no-validate --version 460 --vulkan-semantics",
     "spvc in.spv --no-validate --no-optimize --version 310 --es --flatten-ubo",
@@ -55,35 +60,16 @@ pub(crate) struct Arguments {
     child: bool,
 }
 
-fn ordinary_entries() -> Result<Vec<Entry>> {
-    Ok(corpus::entries()?.into_iter().filter(|entry| !entry.is_large()).collect())
-}
-
-/// Most damage leaves the module readable, since that reaches further.
-fn damaged(entries: &[Entry], random: &mut Rng) -> Result<Vec<u32>> {
-    let mut words = entries[random.usize(..entries.len())].words()?;
-    for _ in 0..random.u8(1..=3) {
-        let at = random.usize(..words.len());
-        match (random.u8(..16), binary::read(&words)) {
-            (0, _) => words[at] ^= 1 << random.u8(..32),
-            (1 | 2, _) => words[at] = [0, u32::MAX, 1 << 31, 0xFFFF, 1 << 20][random.usize(..5)],
-            (3, _) if at > corpus::HEADER_WORDS * 4 => words.truncate(at),
-            (_, Ok(module)) if module.inst_count() > 1 => words = mutant::make(&words, &module, random).words,
-            _ => {}
-        }
-    }
-    Ok(words)
-}
-
 fn work(seeds: Range<u64>) -> Result<()> {
     let limit = |resource, most| setrlimit(resource, Rlimit { current: Some(most), maximum: None });
     limit(Resource::As, ADDRESS_SPACE)?;
     limit(Resource::Core, 0)?;
     let passes = opt::passes().filter(|pass| !matches!(pass.argument(), Argument::Required(_)));
-    let (entries, passes) = (ordinary_entries()?, Vec::from_iter(passes.map(opt::PassInfo::flag)));
+    let (originals, passes) = (Originals::load()?, Vec::from_iter(passes.map(opt::PassInfo::flag)));
     for seed in seeds {
         let mut random = Rng::with_seed(seed);
-        let host = MemoryHost::default().with_file("in.spv", bytemuck::cast_slice(&damaged(&entries, &mut random)?));
+        let files = originals.damaged(&mut random)?.into_iter();
+        let host = files.fold(MemoryHost::default(), |host, (name, bytes)| host.with_file(name, bytes));
         limit(Resource::Cpu, clock_gettime(ClockId::ProcessCPUTime).tv_sec as u64 + 1 + CPU_SECONDS)?;
         for line in LINES {
             let words = Vec::from_iter(
@@ -91,7 +77,7 @@ fn work(seeds: Range<u64>) -> Result<()> {
             );
             println!("{seed}\t{}", words.join(" "));
             let (tool, said) = (Tool::from_name(words[0]).context("no such command")?, host.stderr().len());
-            let problem = match catch(|| tool.parse(&words[1..]).run(&host)) {
+            let problem = match catch(|| tool.parse(&words[1..]).run(&TestingHost::new(&host))) {
                 Ok(status) => {
                     (status != 0 && host.stderr().len() == said).then(|| "it failed without a message".to_owned())
                 }
@@ -139,27 +125,29 @@ pub(crate) fn run(&Arguments { count, seed, child }: &Arguments) -> Result<()> {
         let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || work(seed..end))?;
         return thread.join().ok().context("the work panicked")?;
     }
+    let is_run = |tool: &Tool| LINES.iter().any(|line| line.split(' ').next() == Some(tool.name()));
+    ensure!(Tool::ALL.iter().all(is_run), "a command has no line in this task");
     let starts = Vec::from_iter((seed..end).step_by(SEEDS_PER_CHILD as usize));
     let findings = starts
         .par_iter()
         .map(|&start| supervise(start..end.min(start + SEEDS_PER_CHILD)))
         .collect::<Result<Vec<_>>>()?;
     let findings: Vec<Finding> = findings.into_iter().flatten().collect();
-    let (entries, folder) = (ordinary_entries()?, paths::root().join("target/damage"));
-    std::fs::create_dir_all(&folder)?;
+    let originals = Originals::load()?;
     let kind = |finding: &&Finding| match finding.problem.starts_with("signal") {
         true => format!("{} {}", finding.problem, finding.line),
         false => triage::gist(&finding.problem),
     };
     for (_, members) in triage::group(&findings, kind) {
         let Finding { seed, line, problem } = members[0];
-        std::fs::write(
-            folder.join(format!("{seed}.spv")),
-            bytemuck::cast_slice(&damaged(&entries, &mut Rng::with_seed(*seed))?),
-        )?;
-        println!("{:5} like target/damage/{seed}.spv in `{line}`: {problem}", members.len());
+        let folder = paths::root().join(format!("target/damage/{seed}"));
+        std::fs::create_dir_all(&folder)?;
+        for (name, bytes) in originals.damaged(&mut Rng::with_seed(*seed))? {
+            std::fs::write(folder.join(name), bytes)?;
+        }
+        println!("{:5} like `{line}` in target/damage/{seed}: {problem}", members.len());
     }
-    println!("{count} damaged modules through {} command lines: {} runs ended badly", LINES.len(), findings.len());
+    println!("{count} damaged modules and grammars through {} command lines: {} runs ended badly", LINES.len(), findings.len());
     ensure!(findings.is_empty(), "a run panicked, was killed or said nothing");
     Ok(())
 }
