@@ -45,7 +45,9 @@ fn a_name_that_a_header_cannot_declare_is_refused() {
 fn an_extended_header_checks_names_with_their_prefix() {
     let header = |name, enumerant| extended_header("g.json", &grammar("", "Tint", enumerant), name);
     assert!(header("Set", "class").unwrap().text.contains("Setclass = 1,"));
-    for (name, enumerant, entry) in [("cl", "ass", "class"), ("Set", "OpRest", "SetOpRest"), ("9", "Red", "9Instructions")] {
+    for (name, enumerant, entry) in
+        [("cl", "ass", "class"), ("Set", "OpRest", "SetOpRest"), ("9", "Red", "9Instructions")]
+    {
         assert_eq!(header(name, enumerant).unwrap_err().entry, format!("the name {entry}"));
     }
     assert!(header("../Set", "Red").is_err());

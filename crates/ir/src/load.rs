@@ -163,7 +163,9 @@ impl Module {
                 self.layout.blocks.push(BlockData { run: Run::single(inst), function });
                 cursor.block
             }
-            _ if op.is_terminator() && let Some(block) = cursor.block.block() => {
+            _ if op.is_terminator()
+                && let Some(block) = cursor.block.block() =>
+            {
                 self.layout.blocks[block.index()].run.last = inst;
                 std::mem::replace(&mut cursor.block, Parent::NONE)
             }

@@ -91,7 +91,8 @@ impl<'a> Context<'a> {
         &mut self,
         mut change: impl FnMut(&mut Self, Function) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let functions: SmallVec<[_; 8]> = self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
+        let functions: SmallVec<[_; 8]> =
+            self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
         functions.into_iter().try_for_each(|function| change(self, function))
     }
 

@@ -70,7 +70,13 @@ macro_rules! is {
 /// An array with a value for each of the first opcodes, worked out when compiling.
 macro_rules! by_opcode {
     (|$op:ident| $value:expr) => {{
-        let (mut values, mut number) = ([{ let $op = Op::Nop; $value }; _], 0);
+        let (mut values, mut number) = (
+            [{
+                let $op = Op::Nop;
+                $value
+            }; _],
+            0,
+        );
         while number < $crate::ids::COMMON_OPCODES {
             let $op = Op(number as u16);
             values[number] = $value;

@@ -75,7 +75,8 @@ fn damaged_json(json: &str, random: &mut Rng) -> Vec<u8> {
     let old = values[random.usize(..values.len())];
     let others = if random.bool() { ODD_JSON } else { &values };
     let start = old.as_ptr().addr() - json.as_ptr().addr();
-    let mut bytes = [&json[..start], others[random.usize(..others.len())], &json[start + old.len()..]].concat().into_bytes();
+    let mut bytes =
+        [&json[..start], others[random.usize(..others.len())], &json[start + old.len()..]].concat().into_bytes();
     let at = random.usize(..bytes.len());
     match random.u8(..16) {
         0 => bytes.truncate(at),

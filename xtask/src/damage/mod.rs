@@ -147,7 +147,11 @@ pub(crate) fn run(&Arguments { count, seed, child }: &Arguments) -> Result<()> {
         }
         println!("{:5} like `{line}` in target/damage/{seed}: {problem}", members.len());
     }
-    println!("{count} damaged modules and grammars through {} command lines: {} runs ended badly", LINES.len(), findings.len());
+    println!(
+        "{count} damaged modules and grammars through {} command lines: {} runs ended badly",
+        LINES.len(),
+        findings.len()
+    );
     ensure!(findings.is_empty(), "a run panicked, was killed or said nothing");
     Ok(())
 }

@@ -135,8 +135,7 @@ fn run(
         }
         applied.extend(apply(&mut editor, step).map(|()| *step));
         if checks_each {
-            let blame =
-                |problem| Error::InvalidStep { step: format!("step {}, {},", index + 1, step.kind), problem };
+            let blame = |problem| Error::InvalidStep { step: format!("step {}, {},", index + 1, step.kind), problem };
             check(&editor.snapshot()?, &options.validator).map_err(blame)?;
         }
     }

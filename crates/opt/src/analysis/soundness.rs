@@ -53,7 +53,8 @@ fn global(module: &Module, inst: InstRef<'_>) -> Option<String> {
 }
 
 fn look_back(module: &Module, inst: InstRef<'_>) -> Option<String> {
-    let may_look_ahead = || matches!(inst.op(), Op::TypeForwardPointer | Op::GraphEntryPointARM) || inst.ext_inst().is_some();
+    let may_look_ahead =
+        || matches!(inst.op(), Op::TypeForwardPointer | Op::GraphEntryPointARM) || inst.ext_inst().is_some();
     inst.referenced_ids().find_map(|id| match module.def(id) {
         None => Some(undefined(id)),
         Some(def) if def.handle() < inst.handle() || may_look_ahead() => None,

@@ -47,7 +47,10 @@ pub(crate) fn fix_storage_classes(cx: &mut Context<'_>) -> Result {
     for (access, [from, to]) in mismatches.collect::<Vec<_>>() {
         let size = locals::conversion_size(editor, from, to, growth.left());
         size.and_then(|size| growth.take(size)).ok_or_else(|| {
-            Error::new(ErrorKind::Limit, "converting between layouts, element by element, would add too many instructions")
+            Error::new(
+                ErrorKind::Limit,
+                "converting between layouts, element by element, would add too many instructions",
+            )
         })?;
         locals::match_pointee(editor, access);
     }

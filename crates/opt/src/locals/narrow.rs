@@ -25,8 +25,7 @@ pub(super) fn narrow_all(editor: &mut Editor, function: Function, share: f64) {
     for_each_load(editor, function, |editor, load, extracts| {
         let used: Set<u32> = extracts.iter().map(|&extract| editor.inst(extract).word_at(1)).collect();
         let count = editor.element_count(load.ty()).unwrap_or(u32::MAX);
-        is_aggregate(editor, load.ty())
-            && (share >= 1.0 || (used.len() as f64) < f64::from(count) * share)
+        is_aggregate(editor, load.ty()) && (share >= 1.0 || (used.len() as f64) < f64::from(count) * share)
     });
 }
 

@@ -52,14 +52,21 @@ fn next_loop<'e>(editor: &'e Editor, flow: &ControlFlow, first: Loop) -> Option<
     Some((Loop::new(flow, flow.construct(node)?)?, between))
 }
 
-fn plan(editor: &Editor, flow: &ControlFlow, first: Loop, pressure_limit: usize, growth: &mut Growth) -> Option<Plan<Fusion>> {
+fn plan(
+    editor: &Editor,
+    flow: &ControlFlow,
+    first: Loop,
+    pressure_limit: usize,
+    growth: &mut Growth,
+) -> Option<Plan<Fusion>> {
     let (second, between) = next_loop(editor, flow, first)?;
     let loops = [first, second];
     let pressure: usize = loops.iter().map(|&each| dependence::pressure(editor, flow, each)).sum();
     if pressure > pressure_limit || loops.iter().any(|each| each.has_breaks(flow) || each.has_continues(flow)) {
         return None;
     }
-    let [Some(first_exit), Some(second_exit)] = loops.map(|each| each.counted_exit(editor, flow, TURN_LIMIT, growth)) else {
+    let [Some(first_exit), Some(second_exit)] = loops.map(|each| each.counted_exit(editor, flow, TURN_LIMIT, growth))
+    else {
         return None;
     };
     let node_of = |inst: Inst| editor.inst(inst).block().and_then(|block| flow.node(block));

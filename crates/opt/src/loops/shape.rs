@@ -118,7 +118,13 @@ impl Loop {
 
     /// The first test that ends the loop within `limit` turns. Each turn that is tried counts as growth, so that many
     /// loops that do not end take no longer than a few.
-    pub(super) fn counted_exit(&self, editor: &Editor, flow: &ControlFlow, limit: usize, growth: &mut Growth) -> Option<CountedExit> {
+    pub(super) fn counted_exit(
+        &self,
+        editor: &Editor,
+        flow: &ControlFlow,
+        limit: usize,
+        growth: &mut Growth,
+    ) -> Option<CountedExit> {
         flow.predecessors(self.construct.merge).iter().find_map(|&node| {
             let branch: view::BranchConditional<'_> = editor.terminator(flow.block(node)).view()?;
             if !self.is_on_main_line(flow, node)

@@ -31,7 +31,10 @@ fn check_reconverges(editor: &mut Editor, function: Function) -> Result {
     for node in flow.nodes() {
         let end = editor.terminator(flow.block(node));
         if end.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.if_true == branch.if_false) {
-            return Err(Error::unsupported(end, "maximal reconvergence forbids a branch whose two targets are the same"));
+            return Err(Error::unsupported(
+                end,
+                "maximal reconvergence forbids a branch whose two targets are the same",
+            ));
         }
         let is_header = flow.construct(node).is_some_and(|construct| construct.continue_target.is_some());
         let names_it = |user: InstRef<'_>| matches!(user.op(), Op::SelectionMerge | Op::LoopMerge | Op::Switch);

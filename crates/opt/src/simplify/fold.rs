@@ -95,7 +95,10 @@ impl Simplifier<'_> {
         let [condition, sides @ ..] = select.ids::<3>();
         let ty = inst.ty();
         let is_known = |side| is_constant(editor, side) || editor.op_of(side) == Op::Undef;
-        if !sides.into_iter().all(is_known) || editor.lanes(editor.type_of(condition)).1 > 1 || editor.element_count(ty).is_some() {
+        if !sides.into_iter().all(is_known)
+            || editor.lanes(editor.type_of(condition)).1 > 1
+            || editor.element_count(ty).is_some()
+        {
             return None;
         }
         let results = sides.map(|side| self.compute(inst, |id| if id == select.id() { side } else { id }));

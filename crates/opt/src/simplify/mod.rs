@@ -24,8 +24,8 @@ use self::forward::Memory;
 use self::numbering::Numbering;
 use self::offers::Offers;
 use crate::analysis::traits;
-use crate::prelude::*;
 use crate::flow;
+use crate::prelude::*;
 
 /// An instruction is rewritten at most this often in one visit, and new ones nest at most this deep.
 const REWRITE_LIMIT: usize = 16;
