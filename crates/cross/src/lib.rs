@@ -40,6 +40,7 @@ pub mod front;
 mod glsl;
 mod hlsl;
 mod lift;
+mod limits;
 mod lower;
 mod msl;
 mod options;

@@ -7,6 +7,9 @@ use spirv_kit_ir::grammar::{Decoration, Op};
 use spirv_kit_ir::view::{Decorate, MemberName, Name};
 use spirv_kit_ir::{Id, Module, Section};
 
+use crate::Error;
+use crate::allowance::Allowance;
+
 /// An id, or one of its members.
 type Target = (Id, Option<u32>);
 
@@ -17,7 +20,7 @@ pub(crate) struct Annotations<'m> {
 }
 
 impl<'m> Annotations<'m> {
-    pub(crate) fn new(module: &'m Module) -> Self {
+    pub(crate) fn new(module: &'m Module, allowance: &mut Allowance) -> Result<Self, Error> {
         let mut annotations = Self::default();
         for inst in module.section(Section::Names) {
             let whole = inst.view::<Name<'m>>().map(|found| ((found.target, None), found.name));
@@ -41,11 +44,14 @@ impl<'m> Annotations<'m> {
                 _ => continue,
             };
             for target in inst.words_from(1).chunks_exact(width).map(|words| (Id(words[0]), words.get(1).copied())) {
-                let applied = groups.get(&inst.id_at(0)).into_iter().flatten();
-                annotations.decorations.extend(applied.map(|&(decoration, value)| ((target, decoration), value)));
+                let applied = groups.get(&inst.id_at(0)).map_or(&[][..], Vec::as_slice);
+                allowance.spend(applied.len())?;
+                annotations
+                    .decorations
+                    .extend(applied.iter().map(|&(decoration, value)| ((target, decoration), value)));
             }
         }
-        annotations
+        Ok(annotations)
     }
 
     pub(crate) fn name(&self, id: Id, member: Option<u32>) -> Option<Cow<'m, str>> {

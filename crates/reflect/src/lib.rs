@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod allowance;
 mod annotations;
 mod constants;
 mod entry_points;
@@ -39,6 +40,7 @@ use hashbrown::HashMap;
 use spirv_kit_ir::grammar::Decoration;
 use spirv_kit_ir::{Id, Module, Section};
 
+use allowance::Allowance;
 use annotations::Annotations;
 pub use constants::{ScalarValue, SpecConstant};
 pub use entry_points::{EntryPoint, WorkgroupSize};
@@ -56,6 +58,7 @@ pub const MAX_DIMENSIONS: usize = 255;
 pub enum Error {
     /// A type is made of something that is not a type declared before it.
     #[error("the type {ty} is made of {part}, which is not a type declared before it")]
+    #[non_exhaustive]
     UndeclaredPart {
         /// The composite type.
         ty: Id,
@@ -65,6 +68,13 @@ pub enum Error {
     /// An array has more than [`MAX_DIMENSIONS`] dimensions.
     #[error("the array type {0} has over {MAX_DIMENSIONS} dimensions")]
     TooManyDimensions(Id),
+    /// Its types and decoration groups are used so often that the answers would be far larger than the module.
+    #[error("describing the module would take more than {limit} array dimensions, decorations and pieces of names")]
+    #[non_exhaustive]
+    TooLarge {
+        /// How many a module of its size may have.
+        limit: usize,
+    },
     /// No entry point fits a choice.
     #[error("the module has no entry point{wanted}; it has {present}")]
     #[non_exhaustive]
@@ -94,16 +104,18 @@ impl<'m> Reflection<'m> {
     /// Indexes a module's declarations. Function bodies are read only when asked about.
     ///
     /// # Errors
-    /// If a type contains itself or something undeclared, or an array has too many dimensions.
+    /// If a type contains itself or something undeclared, or the module is past a limit.
     pub fn new(module: &'m Module) -> Result<Self, Error> {
         types::check(module)?;
+        let mut allowance = Allowance::of(module);
         let mut reflection = Self {
             module,
-            annotations: Annotations::new(module),
+            annotations: Annotations::new(module, &mut allowance)?,
             defaults: constants::defaults(module),
             structs: HashMap::new(),
             workgroup_built_in: None,
         };
+        reflection.spend_on_types(&mut allowance)?;
         reflection.workgroup_built_in = reflection.find_workgroup_built_in();
         for id in module.section(Section::Globals).map(|inst| inst.id()) {
             reflection.summarize_struct(id);

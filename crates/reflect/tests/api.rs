@@ -82,6 +82,19 @@ fn endless_and_very_deep_types_are_refused() {
 }
 
 #[test]
+fn answers_cannot_grow_far_beyond_the_module() {
+    let arrays: String = (0..200).map(|level| format!("%t{} = OpTypeRuntimeArray %t{level}\n", level + 1)).collect();
+    let many_dimensions = |members| format!("%t0 = OpTypeBool {arrays} %s = OpTypeStruct{}", " %t200".repeat(members));
+    let long_name = |members| {
+        format!("OpName %t \"{}\" %t = OpTypeStruct %s = OpTypeStruct{}", "n".repeat(6400), " %t".repeat(members))
+    };
+    for make in [&many_dimensions as &dyn Fn(usize) -> String, &long_name] {
+        assert_eq!(Reflection::new(&assemble(&make(1000))).err(), None);
+        assert!(matches!(Reflection::new(&assemble(&make(10_000))), Err(Error::TooLarge { .. })));
+    }
+}
+
+#[test]
 fn damaged_modules_get_an_answer_or_an_error() {
     let words = spirv_kit_binary::write(&scene());
     let (mut random, mut answered) = (fastrand::Rng::with_seed(1), 0);

@@ -40,6 +40,9 @@ pub(crate) struct Arguments {
     /// Translate what our -O makes of each module
     #[arg(long)]
     optimized: bool,
+    /// Translate the variant that our fuzzer makes of each module with this seed
+    #[arg(long, value_name = "SEED", conflicts_with = "optimized")]
+    variants: Option<u64>,
     /// Take only every Nth module
     #[arg(long, value_name = "N", default_value_t = 1)]
     every: usize,
@@ -75,7 +78,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             .map(|case| (&case.entry, case.translation.source.as_str()))
             .partition(|(entry, _)| is_main(entry));
         let ours = accepted("ours, vertex, fragment and compute", &main, total, arguments)?;
-        accepted("ours, the other stages that we translate", &others, others.len(), arguments)?;
+        let rest = accepted("ours, the other stages that we translate", &others, others.len(), arguments)?;
+        ensure!(ours + rest == cases.len(), "clang rejects some of our texts");
         ensure!(!is_whole || ours as f64 >= total as f64 * REQUIRED_SHARE, "clang accepts too few");
         ensure!(theirs.is_none_or(|theirs| ours >= theirs), "clang accepts fewer of ours than of the peer's");
     }
@@ -97,7 +101,8 @@ fn translate(entry: Entry, arguments: &Arguments) -> Result<Option<Case>> {
     [options.argument_buffers, options.swizzle_texture_samples, options.pad_fragment_output] = [arguments.options; 3];
     options.capture_output = arguments.options && entry.stage == "vert";
     let optimized = arguments.optimized.then(|| Pipeline::performance().apply(module.clone())).transpose()?;
-    let translation = cross::msl(optimized.as_ref().unwrap_or(&module), &options);
+    let variant = arguments.variants.map(|seed| crate::fuzz::variant(&entry, &module, seed)).transpose()?;
+    let translation = cross::msl(optimized.as_ref().or(variant.as_ref()).unwrap_or(&module), &options);
     Ok(translation.ok().map(|translation| Case { entry, module, translation }))
 }
 

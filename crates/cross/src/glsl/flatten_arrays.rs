@@ -63,6 +63,7 @@ fn element_of_row(program: &mut Program<'_>, row: Expr, index: Expr, ty: Ty) -> 
 fn leaves(program: &mut Program<'_>, value: Expr, all: &mut Args) -> Result<()> {
     match program.type_of(value) {
         Type::Array { .. } if matches!(program[value].kind, Kind::Construct) => {
+            program.spend(program.args(value).len())?;
             all.extend_from_slice(program.args(value))
         }
         Type::Array { element, .. } => {

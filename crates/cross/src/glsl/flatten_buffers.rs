@@ -42,9 +42,7 @@ pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> 
 
 /// The offset at which a place ends. `bases` gets the kind of each number that is looked at.
 fn measure(program: &mut Program<'_>, address: &Address, bases: &mut Vec<Base>) -> Result<u32> {
-    if bases.len() > 1 << 16 {
-        return Err(program.error(crate::ErrorKind::Limit, "the buffer has too many members to flatten"));
-    }
+    program.spend(1)?;
     match program[address.ty] {
         Type::Number(number) if number.is_scalar() && number.bits == 32 => {
             bases.push(number.base);

@@ -32,7 +32,7 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
             let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
             program.emit(Stmt::branch(condition, accept, reject));
         } else {
-            store_parts(program, place, expr);
+            store_parts(program, place, expr)?;
         }
         Ok(program.load(place))
     })?;
@@ -41,7 +41,7 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
         match stmt {
             Stmt::Store { place, value } if is_built(program, value) => {
                 program.anchor(value);
-                store_parts(program, place, value);
+                store_parts(program, place, value)?;
             }
             other => program.emit(other),
         }
@@ -95,14 +95,16 @@ fn name_constant(program: &mut Program<'_>, known: &mut HashMap<Expr, Expr>, val
     })
 }
 
-fn store_parts(program: &mut Program<'_>, place: Expr, value: Expr) {
+fn store_parts(program: &mut Program<'_>, place: Expr, value: Expr) -> Result<()> {
     if !is_built(program, value) {
-        return program.store(place, value);
+        program.store(place, value);
+        return program.spend(1);
     }
     for (index, part) in (0..).zip(program.arg_list(value)) {
         let target = program.part(place, index);
-        store_parts(program, target, part);
+        store_parts(program, target, part)?;
     }
+    program.spend(1)
 }
 
 fn return_arrays_by_parameter(program: &mut Program<'_>) -> Result<()> {

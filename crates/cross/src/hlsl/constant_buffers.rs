@@ -187,6 +187,5 @@ fn name_members(program: &mut Program<'_>, loose: &HashMap<Var, Vec<Var>>) -> Re
         let Kind::Member(index) = program[place].kind else { return None };
         let &member = members(program, program.arg(place, 0))?.get(index as usize)?;
         Some(program.place(member))
-    });
-    Ok(())
+    })
 }

@@ -57,7 +57,7 @@ pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<Translation, Error
     composites::simplify(program)?;
     transform::structure(program)?;
     if hlsl.parameters.keys().any(|&var| program[var].class().is_some()) {
-        transform::parameters::pass_globals(program, |var| hlsl.parameters.contains_key(&var));
+        transform::parameters::pass_globals(program, |var| hlsl.parameters.contains_key(&var))?;
     }
 
     let usage = Usage::new(program, true);

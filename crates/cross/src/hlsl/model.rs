@@ -54,7 +54,7 @@ impl Target {
     }
 
     /// The same, except that model 3.0 gets a warning. It is the default, so hosts that compile for a later profile
-    /// often leave it set; Direct3D 9's compiler refuses the text, and does not misread it.
+    /// often leave it set. It is not for what Direct3D 9 reads in another sense, as it does `double`.
     pub(super) fn want(&mut self, program: &Program<'_>, model: u32, what: &'static str) -> Result<()> {
         if !self.is_legacy() || self.has(model) {
             return self.need(program, model, what);
@@ -76,7 +76,7 @@ impl Target {
     }
 
     /// Refuses the types that the model lacks, at an instruction that has one.
-    pub(super) fn admit_types(&mut self, program: &mut Program<'_>, usage: &Usage) -> Result<()> {
+    pub(super) fn admit_types(&self, program: &mut Program<'_>, usage: &Usage) -> Result<()> {
         for &ty in &usage.types {
             if self.admit(program, ty).is_err() {
                 program.blame_type(ty);
@@ -86,12 +86,12 @@ impl Target {
         Ok(())
     }
 
-    fn admit(&mut self, program: &Program<'_>, ty: Ty) -> Result<()> {
+    fn admit(&self, program: &Program<'_>, ty: Ty) -> Result<()> {
         let missing = match program[ty] {
             Type::Number(Number { base: Base::Encoded(encoding), .. }) => {
                 format!("floats of the encoding {encoding:?}")
             }
-            Type::Number(Number { base: Base::Float, bits: 64, .. }) => return self.want(program, 50, "64-bit floats"),
+            Type::Number(Number { base: Base::Float, bits: 64, .. }) => return self.need(program, 50, "64-bit floats"),
             Type::Number(Number { bits: 64, .. }) => return self.need(program, 60, "64-bit integers"),
             Type::Pointer(_) => "pointers".into(),
             Type::CooperativeMatrix { .. } => "cooperative matrices".into(),

@@ -5,10 +5,9 @@ use spirv_kit_ir::view::{Decorate, MemberName, Name};
 use spirv_kit_ir::{Id, IdMap, Section};
 
 use crate::collections::HashMap;
+use crate::error::Result;
+use crate::limits::MAX_NAME;
 use crate::tree::{Decorations, Flags, Program, Text};
-
-/// Longer names are cut: some compilers refuse them.
-const MAX_NAME: usize = 200;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -27,7 +26,7 @@ pub(super) struct Annotations {
 
 impl Annotations {
     /// Also fills in the program's `source_names`.
-    pub(super) fn new(program: &mut Program<'_>) -> Self {
+    pub(super) fn new(program: &mut Program<'_>) -> Result<Self> {
         let module = program.module;
         let mut this = Self {
             heads: module.id_map(),
@@ -51,6 +50,7 @@ impl Annotations {
                 );
             } else if matches!(inst.op(), Op::GroupDecorate | Op::GroupMemberDecorate) {
                 let group = this.of(inst.id_at(0));
+                program.spend(this.entries(inst.id_at(0)).count() + group.iter().count() * inst.operands().len())?;
                 for target in inst.words_from(1).chunks(if inst.op() == Op::GroupDecorate { 1 } else { 2 }) {
                     for (decoration, value) in group.iter() {
                         this.push(Id(target[0]), Entry { member: target.get(1).copied(), decoration, value, next: 0 });
@@ -58,7 +58,7 @@ impl Annotations {
                 }
             }
         }
-        this
+        Ok(this)
     }
 
     fn push(&mut self, target: Id, entry: Entry) {

@@ -7,13 +7,10 @@ use spirv_kit_grammar::{Effects, Op};
 use spirv_kit_ir::{Id, InstRef};
 
 use super::{Lifter, Meaning};
-use crate::ErrorKind;
 use crate::collections::HashMap;
 use crate::error::Result;
+use crate::limits::MAX_ARGUMENTS;
 use crate::tree::{Args, Expr, Func, Function, Kind, Storage, Ty, Type, Var};
-
-/// How many instructions may be lifted for each that the module has, and how many in any case.
-const GROWTH: (usize, usize) = (16, 1 << 20);
 
 /// How an argument is built, innermost first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,13 +41,9 @@ impl<'m> Lifter<'m> {
     pub(super) fn functions(&mut self, entry: Id) -> Result<()> {
         self.program.origin = Some(self.program.entry.origin);
         self.program.entry.function = self.instance(entry, Vec::new());
-        let mut allowance = self.module.inst_count() * GROWTH.0 + GROWTH.1;
         let mut next = 0;
         while next < self.program.functions.len() {
-            let size = self.function(Func::new(next))?;
-            allowance = allowance.checked_sub(size).ok_or_else(|| {
-                self.program.error(ErrorKind::Limit, "functions are passed too many different choices of resources")
-            })?;
+            self.function(Func::new(next))?;
             next += 1;
         }
         self.program.current = None;
@@ -72,6 +65,9 @@ impl<'m> Lifter<'m> {
         if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) || self.program.is_opaque(ty) {
             return Err(self.program.unsupported("a function cannot return a handle or logical pointer"));
         }
+        if inst.ids_from(1).len() > MAX_ARGUMENTS {
+            return Err(self.program.past_limit(format_args!("the call has more than {MAX_ARGUMENTS} arguments")));
+        }
         let (mut steps, mut args) = (Vec::new(), Args::new());
         let mut earlier = Args::new();
         for &id in inst.ids_from(1) {
@@ -91,6 +87,7 @@ impl<'m> Lifter<'m> {
             steps.push(Step::End);
             earlier.push(arg);
         }
+        self.program.spend(steps.len())?;
         let callee = self.instance(inst.id_at(0), steps);
         self.instances.callees[self.program.current.unwrap_or_default().index()].push(callee);
         Ok(self.program.add_with(Kind::Call(callee), ty, &args, Effects::ALL))
@@ -169,8 +166,7 @@ impl<'m> Lifter<'m> {
         self.program.anchor(argument)
     }
 
-    /// Lifts a function, and gives its size in instructions.
-    fn function(&mut self, handle: Func) -> Result<usize> {
+    fn function(&mut self, handle: Func) -> Result<()> {
         let id = self.program[handle].id;
         let Some(function) = self.module.function_named(id).filter(|&found| self.module.entry_block(found).is_some())
         else {
@@ -181,9 +177,8 @@ impl<'m> Lifter<'m> {
         };
         self.program.current = Some(handle);
         self.program.blame(id);
-        let size = self.module.function_insts(function).count();
         (self.inserted, self.phis) = Default::default();
-        self.program.emitted.reserve(size.min(256));
+        self.program.emitted.reserve((self.module.inst_count() / 4 / self.program.functions.len()).min(256));
         let steps = std::mem::take(&mut self.instances.steps[handle.index()]);
         let mut arguments = steps.split(|&step| step == Step::End);
         let mut earlier = Args::new();
@@ -196,10 +191,15 @@ impl<'m> Lifter<'m> {
         self.body(function)?;
         self.program[handle].body = std::mem::take(&mut self.program.emitted);
         if handle.index() + 1 < self.program.functions.len() {
-            let ids = self.module.function_insts(function).filter_map(|inst| inst.id().present());
-            ids.for_each(|id| self.meanings[id] = Meaning::Unknown);
+            // The function may be lifted again, for other globals.
+            let mut words = 0;
+            for inst in self.module.function_insts(function) {
+                words += inst.operands().len() + 1;
+                inst.id().present().into_iter().for_each(|id| self.meanings[id] = Meaning::Unknown);
+            }
+            self.program.spend(words)?;
         }
-        Ok(size)
+        Ok(())
     }
 
     fn order_calls(&mut self) -> Result<()> {

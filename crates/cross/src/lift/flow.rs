@@ -7,10 +7,10 @@ use spirv_kit_grammar::Op;
 use spirv_kit_ir::{ControlFlow, Entity, Function, Id, InstRef, Node};
 
 use super::{Lifter, Meaning};
-use crate::ErrorKind;
 use crate::collections::HashMap;
 use crate::error::Result;
-use crate::tree::{Block, Case, Expr, Loop, MAX_NESTING, Number, Stmt};
+use crate::limits::MAX_NESTING;
+use crate::tree::{Block, Case, Expr, Loop, Number, Stmt};
 
 /// The blocks that a branch can leave for.
 #[derive(Clone, Copy, Default)]
@@ -124,7 +124,7 @@ impl<'m> Walk<'_, 'm> {
     fn nested(&mut self, exits: Exits, build: impl FnOnce(&mut Self, Exits) -> Result<()>) -> Result<Block> {
         if exits.depth >= MAX_NESTING {
             let message = format_args!("control flow nests more than {MAX_NESTING} deep");
-            return Err(self.lifter.program.error(ErrorKind::Limit, message));
+            return Err(self.lifter.program.past_limit(message));
         }
         let outer = take(&mut self.lifter.program.emitted);
         build(self, Exits { depth: exits.depth + 1, ..exits })?;
@@ -231,7 +231,10 @@ impl<'m> Walk<'_, 'm> {
             let second = self.arm(node, reject, inner)?;
             self.emit(Stmt::branch(condition, first, second));
         }
-        self.run(join, Exits { end: merge, ..exits })?;
+        if join.is_some() {
+            let rest = self.nested(Exits { end: merge, ..exits }, |walk, exits| walk.run(join, exits))?;
+            self.lifter.program.emitted.extend(rest);
+        }
         Ok(merge.and_then(|merge| self.after(merge, exits)))
     }
 
@@ -254,18 +257,21 @@ impl<'m> Walk<'_, 'm> {
     }
 
     /// For each case that falls into another, that one.
-    fn fallthroughs(&self, header: Node, exits: Exits) -> HashMap<Node, Node> {
+    fn fallthroughs(&self, header: Node, exits: Exits) -> Result<HashMap<Node, Node>> {
         let mut into = HashMap::default();
         for &target in self.flow.successors(header).iter().filter(|&&target| !exits.is_exit(target)) {
             for &source in self.flow.predecessors(target) {
                 let above = std::iter::successors(Some(source), |&node| self.flow.dominators().parent(node));
-                let case = above.take_while(|&node| node != header).last();
-                if let Some(case) = case.filter(|&case| case != target && self.flow.is_reachable(case)) {
+                let Some((distance, case)) = above.take_while(|&node| node != header).enumerate().last() else {
+                    continue;
+                };
+                self.lifter.program.spend(distance)?;
+                if case != target && self.flow.is_reachable(case) {
                     into.insert(case, target);
                 }
             }
         }
-        into
+        Ok(into)
     }
 
     fn switch(&mut self, header: Node, last: InstRef<'m>, merge: Node, exits: Exits) -> Result<Option<Node>> {
@@ -278,7 +284,7 @@ impl<'m> Walk<'_, 'm> {
         labels.entry(default).or_default().is_default = true;
         // A case can also be entered from the one before, so its phis are written ahead of the switch.
         labels.keys().try_for_each(|&target| self.write_phis(header, target))?;
-        let into = self.fallthroughs(header, inner);
+        let into = self.fallthroughs(header, inner)?;
         let entered: crate::collections::HashSet<Node> = into.values().copied().collect();
         let firsts: Vec<Node> = labels.keys().copied().filter(|target| !entered.contains(target)).collect();
         let outer_flag = self.loop_exit.take();

@@ -4,6 +4,7 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, Op, Storage
 use spirv_kit_ir::{Id, InstRef, Section};
 
 use super::{Lifter, Meaning};
+use crate::ErrorKind;
 use crate::error::Result;
 use crate::tree::{Args, Expr, Kind, Storage, Ty};
 
@@ -16,8 +17,12 @@ impl<'m> Lifter<'m> {
                 Op::TypeForwardPointer => {}
                 op if op.is_type() => self.declare_type(inst)?,
                 Op::Variable => self.global_variable(inst)?,
-                // What cannot be lifted is reported if it is used.
-                _ => self.constant(inst).ok().flatten().into_iter().for_each(|value| self.define(inst.id(), value)),
+                _ => match self.constant(inst) {
+                    Ok(Some(value)) => self.define(inst.id(), value),
+                    Err(error) if error.kind() != ErrorKind::Unsupported => return Err(error),
+                    // What cannot be lifted is reported if it is used.
+                    _ => {}
+                },
             }
         }
         if self.program.entry.workgroup_size.is_none() {
@@ -58,9 +63,9 @@ impl<'m> Lifter<'m> {
                     && self.annotations.of(id).built_in() == Some(BuiltIn::WorkgroupSize)
                 {
                     self.program.entry.workgroup_size = Some([x, y, z]);
-                    return Ok(Some(self.program.construct(ty, &parts)));
+                    return self.construct(ty, &parts).map(Some);
                 }
-                self.program.construct(ty, &parts)
+                self.construct(ty, &parts)?
             }
             (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, _) => {
                 self.replicate(ty, inst.id_at(0))?
@@ -72,11 +77,16 @@ impl<'m> Lifter<'m> {
         if is_plain && !self.program.is_aggregate(ty) {
             return Ok(Some(value));
         }
+        Ok(Some(self.named_constant(id, ty, value)))
+    }
+
+    /// Reads a new named constant.
+    pub(super) fn named_constant(&mut self, id: Id, ty: Ty, value: Expr) -> Expr {
         let var = self.variable(id, ty, Storage::Constant);
         self.program[var].decorations.remove(Decoration::BuiltIn);
         self.program[var].initializer = Some(value);
         self.program.globals.push(var);
-        Ok(Some(self.program.read(var)))
+        self.program.read(var)
     }
 
     fn specialized(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<Expr> {
@@ -108,7 +118,7 @@ impl<'m> Lifter<'m> {
             let part = self.part(whole, index)?;
             parts.push(if index == changed { self.rebuilt_with(part, rest, object)? } else { part });
         }
-        Ok(self.program.construct(ty, &parts))
+        self.construct(ty, &parts)
     }
 
     fn global_variable(&mut self, inst: InstRef<'m>) -> Result<()> {
@@ -116,6 +126,8 @@ impl<'m> Lifter<'m> {
         let Some(pointee) = self.module.pointee(inst.ty()) else {
             return Err(self.invalid("a variable's type must be a pointer"));
         };
+        // Targets go through the members of each variable, to lay it out or take it apart.
+        self.program.spend(self.members_within(pointee) as usize)?;
         let ty = self.ty(pointee);
         let block = self.program.as_struct(self.program.innermost(ty));
         let is_buffer = block.is_some_and(|block| self.program[block].decorations.has(Decoration::BufferBlock));

@@ -29,13 +29,7 @@ impl<'m> Lifter<'m> {
     pub(super) fn access_chain(&mut self, mut place: Expr, indices: &[Id]) -> Result<Expr> {
         for &id in indices {
             let index = self.value(id)?;
-            place = match self.program.as_literal(index) {
-                Some(index) => self.part(place, index as u32)?,
-                None if matches!(self.program.type_of(place), Type::Struct(_) | Type::Void) => {
-                    return Err(self.invalid("a member's index must be a constant"));
-                }
-                None => self.program.element(place, index),
-            };
+            place = self.element(place, index)?;
         }
         Ok(place)
     }

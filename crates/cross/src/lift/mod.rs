@@ -2,6 +2,7 @@
 
 mod annotations;
 mod calls;
+mod composites;
 mod flow;
 mod globals;
 mod memory;
@@ -15,7 +16,7 @@ use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section, view};
 use self::annotations::Annotations;
 use crate::collections::HashMap;
 use crate::error::Result;
-use crate::tree::{EntryPoint, Expr, Func, Program, Storage, Ty, Var};
+use crate::tree::{EntryPoint, Expr, Func, Program, Storage, Text, Ty, Var};
 use crate::{CommonOptions, Error, ErrorKind};
 
 struct Lifter<'m> {
@@ -27,11 +28,12 @@ struct Lifter<'m> {
     /// Whether pointers into storage buffers are values, as physical ones are.
     has_buffer_addresses: bool,
     meanings: IdMap<Meaning>,
+    /// The members of all the structures so far.
+    member_count: u32,
     /// The variable of each phi of the current function, as a place.
     phis: HashMap<Id, Expr>,
     /// For a result of `OpCompositeInsert` that nothing has built on yet, its block and the place that holds it.
     inserted: HashMap<Id, (Option<spirv_kit_ir::Block>, Expr)>,
-
     instances: calls::Instances,
     /// The handle that each local variable was given.
     handles: HashMap<Expr, Expr>,
@@ -68,10 +70,11 @@ enum Meaning {
     Unknown,
     /// The entry point lists it, and it is not declared yet.
     Listed,
-    /// The depth of its nesting is zero until it is declared.
-    Type(Ty, u16),
+    /// The depth of its nesting is zero until it is declared. Last comes the count of the members within it.
+    Type(Ty, u16, u32),
     /// For a logical pointer, the place that it points to.
     Value(Expr),
+    String(Text),
     /// A label, with its index in the control flow of its function.
     Node(u32),
 }
@@ -102,19 +105,20 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: La
     program.ignores_strides = language.ignores_strides;
     let mut lifter = Lifter {
         module,
-        annotations: Annotations::new(&mut program),
+        annotations: Annotations::new(&mut program)?,
         program,
         line_directives: options.line_directives,
         integers: language.integers,
         has_buffer_addresses: language.has_pointers && has_variable_pointers(module),
         meanings: module.id_map(),
+        member_count: 0,
         phis: HashMap::default(),
         inserted: HashMap::default(),
         handles: HashMap::default(),
         instances: calls::Instances::default(),
     };
     // An instruction without a result has this as its type.
-    lifter.meanings[Id::NONE] = Meaning::Type(Ty::default(), 0);
+    lifter.meanings[Id::NONE] = Meaning::Type(Ty::default(), 0, 0);
     lifter.globals(entry.interface)?;
     lifter.functions(entry.function)?;
     Ok(lifter.program)
@@ -148,7 +152,7 @@ impl Lifter<'_> {
     }
 
     fn known_type(&self, id: Id) -> Option<Ty> {
-        if let Meaning::Type(ty, _) = self.meanings[id] { Some(ty) } else { None }
+        if let Meaning::Type(ty, ..) = self.meanings[id] { Some(ty) } else { None }
     }
 
     fn define(&mut self, id: Id, value: Expr) {

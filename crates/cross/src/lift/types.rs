@@ -4,12 +4,9 @@ use spirv_kit_grammar::{Decoration, FPEncoding, Op, StorageClass};
 use spirv_kit_ir::{self as ir, Id, InstRef};
 
 use super::{Integers, Lifter, Meaning};
-use crate::ErrorKind;
 use crate::error::Result;
-use crate::tree::{Base, Encoding, Image, Length, Member, Number, StructDef, Ty, Type};
-
-/// How deep types may nest; the limit that SPIR-V sets for structures.
-const MAX_TYPE_DEPTH: u16 = 255;
+use crate::limits::MAX_TYPE_DEPTH;
+use crate::tree::{Base, Encoding, Expr, Image, Length, Member, Number, StructDef, Ty, Type};
 
 impl<'m> Lifter<'m> {
     /// The type `id`. A logical pointer type gives what it points to.
@@ -29,7 +26,7 @@ impl<'m> Lifter<'m> {
             }
             ir::Type::Pointer { pointee, .. } if allowance > 0 => {
                 let pointee = self.forward_type(pointee, allowance - 1);
-                if self.is_address(id) { self.program.intern(Type::Pointer(pointee)) } else { pointee }
+                if self.is_address(id) { self.address_of(id, pointee) } else { pointee }
             }
             ir::Type::Array { element, .. } | ir::Type::RuntimeArray { element } if allowance > 0 => {
                 let element = self.forward_type(element, allowance - 1);
@@ -42,23 +39,46 @@ impl<'m> Lifter<'m> {
                 self.program.intern(ty)
             }
         };
-        self.meanings[id] = Meaning::Type(ty, 0);
+        self.meanings[id] = Meaning::Type(ty, 0, 0);
         ty
     }
 
+    /// A pointer's type is spelled with all the pointers and arrays behind it, so there must not be too many.
+    fn address_of(&mut self, id: Id, pointee: Ty) -> Ty {
+        let mut behind = std::iter::successors(Some(pointee), |&ty| match self.program[ty] {
+            Type::Array { element: inner, .. } | Type::Pointer(inner) => Some(inner),
+            _ => None,
+        });
+        let is_too_deep = behind.nth(MAX_TYPE_DEPTH.into()).is_some();
+        self.program.intern(if is_too_deep { Type::Unknown(id) } else { Type::Pointer(pointee) })
+    }
+
     fn depth(&self, id: Id) -> u16 {
-        if let Meaning::Type(_, depth) = self.meanings[id] { depth } else { 0 }
+        if let Meaning::Type(_, depth, _) = self.meanings[id] { depth } else { 0 }
+    }
+
+    /// A bound on the members that a walk into a type visits if it enters each structure once.
+    pub(super) fn members_within(&self, id: Id) -> u32 {
+        if let Meaning::Type(_, _, members) = self.meanings[id] { members } else { 0 }
+    }
+
+    fn scalar_integer(&self, id: Id) -> Option<Expr> {
+        let is_one = |number: Number| number.is_scalar() && number.is_integer();
+        self.known_value(id).filter(|&value| is_one(self.program.number_of(value)) && !self.program.is_place(value))
     }
 
     fn length(&self, array: Id) -> Option<Length> {
         let ir::Type::Array { length, .. } = self.module.ty(array) else { return Some(Length::Runtime) };
-        let fixed = self.module.u32_value(length).map(Length::Fixed);
-        fixed.or_else(|| self.program.as_variable(self.known_value(length)?).map(Length::Constant))
+        match self.module.u32_value(length) {
+            Some(fixed) => (fixed > 0).then_some(Length::Fixed(fixed)),
+            None => self.program.as_variable(self.scalar_integer(length)?).map(Length::Constant),
+        }
     }
 
     fn simple_type(&self, ty: ir::Type<'_>) -> Option<Type> {
         let known = |id: Id| Some(self.program[self.known_type(id)?]);
         let number = |id: Id| self.program.as_number(self.known_type(id)?);
+        let scalar = |id: Id| number(id).filter(|number| number.is_scalar());
         let width = |bits: u32| matches!(bits, 8 | 16 | 32 | 64).then_some(bits as u8);
         let count = |count: u32| (2..=4).contains(&count).then_some(count as u8);
         Some(match ty {
@@ -79,12 +99,12 @@ impl<'m> Lifter<'m> {
                 };
                 Number::scalar(base, bits as u8).into()
             }
-            ir::Type::Vector { element, count: lanes } => number(element)?.with_lanes(count(lanes)?).into(),
+            ir::Type::Vector { element, count: lanes } => scalar(element)?.with_lanes(count(lanes)?).into(),
             ir::Type::Matrix { column, count: columns } => {
                 Number { columns: count(columns)?, ..number(column).filter(|column| !column.is_scalar())? }.into()
             }
             ir::Type::Image(image) => Type::Image(Image {
-                texel: number(image.sampled_type)?,
+                texel: scalar(image.sampled_type)?,
                 dim: image.dim,
                 depth: image.depth == 1,
                 arrayed: image.arrayed != 0,
@@ -98,8 +118,8 @@ impl<'m> Lifter<'m> {
                 Type::SampledImage(image)
             }
             ir::Type::CooperativeMatrix { element, scope, rows, columns, usage } => {
-                let [scope, rows, columns, usage] = [scope, rows, columns, usage?].map(|id| self.known_value(id));
-                Type::CooperativeMatrix { element: number(element)?, shape: [scope?, rows?, columns?, usage?] }
+                let [scope, rows, columns, usage] = [scope, rows, columns, usage?].map(|id| self.scalar_integer(id));
+                Type::CooperativeMatrix { element: scalar(element)?, shape: [scope?, rows?, columns?, usage?] }
             }
             ir::Type::Other(Op::TypeAccelerationStructureKHR) => Type::AccelerationStructure,
             ir::Type::Other(Op::TypeRayQueryKHR) => Type::RayQuery,
@@ -115,24 +135,31 @@ impl<'m> Lifter<'m> {
             Op::TypeArray | Op::TypeRuntimeArray => inst.ids_from(0).get(..1).unwrap_or_default(),
             _ => &[],
         };
-        let mut depth = 1;
+        let (mut depth, mut members) = (1, 0u32);
         for &part in parts {
             let is_address = self.module.storage_class(part) == Some(StorageClass::PhysicalStorageBuffer);
             if self.depth(part) == 0 && !is_address {
                 return Err(self.invalid(format_args!("{part} is not a type that was declared before")));
             }
             depth = depth.max(self.depth(part) + 1);
+            members = members.saturating_add(self.members_within(part)).saturating_add(1);
         }
-        if inst.op() == Op::TypePointer && inst.enum_at::<StorageClass>(0) != StorageClass::PhysicalStorageBuffer {
-            depth = self.depth(inst.id_at(1));
+        self.member_count = self.member_count.saturating_add(parts.len() as u32);
+        if inst.op() == Op::TypePointer {
+            let pointee = inst.id_at(1);
+            if self.is_address(id) {
+                // What it points to gets a layout of its own.
+                self.program.spend(self.members_within(pointee) as usize)?;
+            }
+            if inst.enum_at::<StorageClass>(0) != StorageClass::PhysicalStorageBuffer {
+                (depth, members) = (self.depth(pointee), self.members_within(pointee));
+            }
         }
         if depth > MAX_TYPE_DEPTH {
-            return Err(self
-                .program
-                .error(ErrorKind::Limit, format_args!("types nest more than {MAX_TYPE_DEPTH} deep")));
+            return Err(self.program.past_limit(format_args!("types nest more than {MAX_TYPE_DEPTH} deep")));
         }
         let ty = self.ty(id);
-        self.meanings[id] = Meaning::Type(ty, depth);
+        self.meanings[id] = Meaning::Type(ty, depth, members.min(self.member_count));
         if let Some(handle) = self.program.as_struct(ty).filter(|_| inst.op() == Op::TypeStruct) {
             let member = |(&part, index)| Member {
                 name: self.annotations.member_name(id, index),

@@ -3,9 +3,9 @@
 use spirv_kit_grammar::{Effects, ExtInstSet, GlslOp, Op};
 use spirv_kit_ir::{Id, InstRef};
 
-use super::{Lifter, operators};
+use super::{Lifter, Meaning, operators};
 use crate::error::Result;
-use crate::tree::{Args, Expr, Flags, Kind, Stmt, Storage, Ty, Type};
+use crate::tree::{Args, Expr, Flags, Kind, Stmt, Storage, Text, Ty, Type};
 
 impl<'m> Lifter<'m> {
     /// What `id` stands for: a value, or for a pointer the place.
@@ -70,12 +70,22 @@ impl<'m> Lifter<'m> {
         Ok(args)
     }
 
+    /// The text of an `OpString`, which is read only once.
+    fn string(&mut self, id: Id) -> Option<Text> {
+        if let Meaning::String(text) = self.meanings[id] {
+            return Some(text);
+        }
+        let def = self.module.def(id).filter(|def| def.op() == Op::String)?;
+        let text = self.program.texts.intern(&String::from_utf8_lossy(def.string_at(0)));
+        self.meanings[id] = Meaning::String(text);
+        Some(text)
+    }
+
     fn non_value(&mut self, id: Id) -> Result<Expr> {
+        if let Some(text) = self.string(id) {
+            return Ok(self.program.add(Kind::String(text), Ty::default(), &[]));
+        }
         match self.module.def(id) {
-            Some(def) if def.op() == Op::String => {
-                let text = self.program.texts.intern(&String::from_utf8_lossy(def.string_at(0)));
-                Ok(self.program.add(Kind::String(text), Ty::default(), &[]))
-            }
             Some(def) if def.op().is_type() => {
                 let ty = self.ty(id);
                 Ok(self.program.add(Kind::Zero, ty, &[]))
@@ -84,66 +94,14 @@ impl<'m> Lifter<'m> {
         }
     }
 
-    pub(super) fn part(&mut self, whole: Expr, index: u32) -> Result<Expr> {
-        match self.program.type_of(whole) {
-            Type::Struct(handle) if (index as usize) < self.program[handle].members.len() => {}
-            Type::Number(number) if !number.is_scalar() => {}
-            Type::Array { .. } | Type::CooperativeMatrix { .. } => {}
-            Type::Unknown(id) => {
-                return Err(self.program.unsupported(format_args!("{} has no translation", self.module.op_of(id))));
-            }
-            _ => return Err(self.invalid(format_args!("the indexed type has no part {index}"))),
-        }
-        Ok(self.program.part(whole, index))
-    }
-
-    pub(super) fn shuffle(&mut self, ty: Ty, first: Id, second: Id, lanes: &[u32]) -> Result<Expr> {
-        let (first, second) = (self.value(first)?, self.value(second)?);
-        let split = u32::from(self.program.number_of(first).lanes);
-        let source = |lane: u32| match lane {
-            u32::MAX => (first, 0),
-            _ if lane < split => (first, lane as u8),
-            _ => (second, (lane - split) as u8),
-        };
-        let runs = lanes.chunk_by(|&a, &b| source(a).0 == source(b).0);
-        let parts: Args =
-            runs.map(|run| self.program.swizzle(source(run[0]).0, run.iter().map(|&lane| source(lane).1))).collect();
-        Ok(self.program.construct(ty, &parts))
-    }
-
-    pub(super) fn replicate(&mut self, ty: Ty, part: Id) -> Result<Expr> {
-        let part = self.value(part)?;
-        let count = if matches!(self.program[ty], Type::CooperativeMatrix { .. }) {
-            1
-        } else {
-            self.program.parts_to_spell(ty)?
-        };
-        Ok(self.program.construct(ty, &Args::from_elem(part, count as usize)))
-    }
-
-    /// A chain of insertions in one block works on one variable.
-    fn insert(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<(Expr, Expr)> {
-        let whole = match self.inserted.remove(&inst.id_at(1)).filter(|entry| entry.0 == inst.block()) {
-            Some((_, place)) => place,
-            None => {
-                let (place, value) = (self.program.temporary(ty), self.value(inst.id_at(1))?);
-                self.program.store(place, value);
-                place
-            }
-        };
-        self.inserted.insert(inst.id(), (inst.block(), whole));
-        Ok((whole, self.value(inst.id_at(0))?))
-    }
-
     pub(super) fn instruction(&mut self, inst: InstRef<'m>) -> Result<()> {
         self.program.origin = Some(inst.handle());
+        self.program.spend(0)?;
         let (op, ty, first_new) = (inst.op(), self.ty(inst.ty()), self.program.expr_count());
         let [a, b] = inst.ids();
         let result = match op {
             Op::Line if self.line_directives => {
-                let file =
-                    self.module.def(a).map(|file| String::from_utf8_lossy(file.string_at(0))).unwrap_or_default();
-                let file = self.program.texts.intern(&file);
+                let file = self.string(a).unwrap_or_default();
                 self.program.emit(Stmt::Line { line: b.0, file });
                 return Ok(());
             }
@@ -182,7 +140,7 @@ impl<'m> Lifter<'m> {
             }
             Op::VectorExtractDynamic => {
                 let (vector, index) = (self.value(a)?, self.value(b)?);
-                self.program.element(vector, index)
+                self.element(vector, index)?
             }
             Op::CompositeInsert => {
                 let (whole, object) = self.insert(inst, ty)?;
@@ -200,9 +158,12 @@ impl<'m> Lifter<'m> {
             Op::VectorShuffle => self.shuffle(ty, a, b, inst.words_from(2))?,
             Op::CompositeConstruct => {
                 let parts = self.all_values(inst.ids_from(0))?;
-                self.copied_array(ty, &parts).unwrap_or_else(|| self.program.construct(ty, &parts))
+                let built = self.copied_array(ty, &parts).map_or_else(|| self.construct(ty, &parts), Ok)?;
+                self.named_if_constant(inst.id(), built)
             }
-            Op::CompositeConstructReplicateEXT => self.replicate(ty, a)?,
+            Op::CompositeConstructReplicateEXT => {
+                self.replicate(ty, a).map(|built| self.named_if_constant(inst.id(), built))?
+            }
             Op::FunctionCall => self.call(inst, ty)?,
             Op::Select if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) => {
                 let (condition, left, right) = (self.value(a)?, self.place(b)?, self.place(inst.id_at(2))?);
@@ -252,18 +213,6 @@ impl<'m> Lifter<'m> {
             self.program.instructions.push(expr);
         }
         result
-    }
-
-    /// The array that `parts` are all the elements of. Compilers copy so between layouts.
-    fn copied_array(&self, ty: Ty, parts: &[Expr]) -> Option<Expr> {
-        let program = &self.program;
-        let whole = program.arg(*parts.first()?, 0);
-        let is_element = |(&part, position): (&Expr, u64)| {
-            let [array, index] = program.operands(part);
-            matches!(program[part].kind, Kind::Index) && array == whole && program.as_literal(index) == Some(position)
-        };
-        let is_whole = matches!(program[ty], Type::Array { .. }) && program.is_assignable(program[whole].ty, ty);
-        (is_whole && parts.iter().zip(0..).all(is_element)).then_some(whole)
     }
 
     /// A copy is its original, which takes over the mark that it may differ between invocations.

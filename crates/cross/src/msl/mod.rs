@@ -59,7 +59,7 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> 
     lower::instructions(program, &mut metal)?;
     accesses::lay_out(program, &mut metal)?;
     transform::structure(program)?;
-    transform::parameters::pass_globals(program, |_| true);
+    transform::parameters::pass_globals(program, |_| true)?;
     let entry = program.entry.function;
     program[entry].parameters.clone_from(&metal.received);
 

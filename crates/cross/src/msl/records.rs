@@ -8,7 +8,6 @@ use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
 use super::MslOptions;
 use super::metal::Metal;
-use crate::ErrorKind;
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::transform::{aggregates, interface};
@@ -123,8 +122,8 @@ impl Field {
 
     /// Adds a field for each scalar and vector in this one, at consecutive locations.
     pub(super) fn flatten(self, program: &mut Program<'_>, fields: &mut Vec<Field>) -> Result<()> {
-        if fields.len() > MAX_FIELDS {
-            return Err(program.error(ErrorKind::Limit, "the inputs or outputs have too many parts"));
+        if fields.len() >= MAX_FIELDS {
+            return Err(program.past_limit(format_args!("the inputs or outputs have more than {MAX_FIELDS} parts")));
         }
         if program.as_number(self.ty).is_some_and(|number| !number.is_matrix()) {
             fields.push(self);

@@ -66,6 +66,10 @@ impl<'p, D: Dialect> Printer<'p, D> {
 
     /// The text, or the first error.
     pub(crate) fn finish(self) -> Result<String> {
+        if self.is_full() {
+            let limit = self.program.allowance.bytes_of_text;
+            return Err(self.program.past_limit(format_args!("the translation would be longer than {limit} bytes")));
+        }
         self.error.map_or(Ok(self.out), Err)
     }
 
@@ -87,8 +91,16 @@ impl<'p, D: Dialect> Printer<'p, D> {
         self.out.push_str(text);
     }
 
+    /// Whether the text has passed its allowance. Names, lists and statements are then skipped.
+    #[inline]
+    fn is_full(&self) -> bool {
+        self.out.len() > self.program.allowance.bytes_of_text
+    }
+
     pub(crate) fn text(&mut self, text: Text) {
-        self.out.push_str(&self.program.texts[text]);
+        if !self.is_full() {
+            self.out.push_str(&self.program.texts[text]);
+        }
     }
 
     pub(crate) fn integer(&mut self, value: impl itoa::Integer) {
@@ -157,6 +169,9 @@ impl<'p, D: Dialect> Printer<'p, D> {
     /// Prints `items` with commas between them.
     pub(crate) fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
         for (index, item) in items.into_iter().enumerate() {
+            if self.is_full() {
+                return;
+            }
             if index > 0 {
                 self.push(", ");
             }

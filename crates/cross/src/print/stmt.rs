@@ -18,6 +18,9 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     pub(crate) fn stmt(&mut self, stmt: &Stmt) {
+        if self.is_full() {
+            return;
+        }
         if let Stmt::Line { line, file } = *stmt {
             return self.line_directive(line, file);
         }

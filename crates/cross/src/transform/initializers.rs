@@ -9,6 +9,7 @@ use crate::tree::{Kind, Number, Program, Ty, Variable};
 pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable) -> bool) -> Result<()> {
     program.prepend_to_entry(|program| {
         let (mut must_wait, mut semantics) = (false, MemorySemantics(0));
+        let mut invocation = None;
         for var in program.globals.clone() {
             let variable = &program[var];
             let Some(mut value) = variable.initializer.filter(|_| variable.class().is_some() && must_move(variable))
@@ -27,7 +28,9 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable)
             program[var].initializer = None;
             let mut place = program.place(var);
             if is_per_vertex {
-                let invocation = super::interface::built_in_input(program, BuiltIn::InvocationId, Number::INT);
+                let invocation = *invocation.get_or_insert_with(|| {
+                    super::interface::built_in_input(program, BuiltIn::InvocationId, Number::INT)
+                });
                 let invocation = program.read(invocation);
                 let is_zero = matches!(program[value].kind, Kind::Zero);
                 value = if is_zero { program.part(value, 0) } else { program.element(value, invocation) };

@@ -48,9 +48,7 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
         let whole = program[block].clone();
         let structure = program.innermost(whole.ty);
         program.blame(whole.id);
-        if parts.len() > 1 << 16 {
-            return Err(program.error(crate::ErrorKind::Limit, "the inputs and outputs have too many members"));
-        }
+        program.spend(program.members(structure).len())?;
         let mut next_location = whole.decorations.get(Decoration::Location);
         for (member, index) in program.members(structure).to_vec().into_iter().zip(0..) {
             let ty = program.with_innermost(whole.ty, member.ty);
@@ -76,8 +74,7 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
         let (Kind::Member(index), base) = (program[place].kind, program.arg(place, 0)) else { return None };
         let whole = program.place(*parts.get(&(program[base].ty, program.root(base)?, index))?);
         Some(with_indices(program, whole, base))
-    });
-    Ok(())
+    })
 }
 
 /// The element of `array` that has the indices of the place `like`.

@@ -11,7 +11,6 @@ pub(crate) mod interface;
 mod loops;
 pub(crate) mod names;
 pub(crate) mod non_uniform;
-
 pub(crate) mod parameters;
 pub(crate) mod position;
 pub(crate) mod retype;
@@ -27,7 +26,7 @@ pub(crate) fn structure(program: &mut Program<'_>) -> Result<()> {
     let mut temporaries = temporaries::Temporaries::new(program);
     let mut declarations = declarations::Declarations::default();
     program.for_each_body(|program, body| {
-        temporaries.place(program, body);
+        temporaries.place(program, body)?;
         tidy::function(program, body);
         declarations.place(program, body);
         Ok(())

@@ -1,12 +1,13 @@
 //! Hands each function the globals that it or its callees use, where only the entry point can declare them.
 
+use crate::error::Result;
 use crate::tree::{Expr, Kind, Program, Stmt, Var};
 
 /// A global for which `is_passed` holds is its own parameter, under the same name in every function. The entry point's
 /// parameters are left to the target. For use after temporaries are placed.
-pub(crate) fn pass_globals(program: &mut Program<'_>, is_passed: impl Fn(Var) -> bool) {
+pub(crate) fn pass_globals(program: &mut Program<'_>, is_passed: impl Fn(Var) -> bool) -> Result<()> {
     if program.call_order.len() == 1 {
-        return;
+        return Ok(());
     }
     let mut needed: Vec<Vec<Var>> = vec![Vec::new(); program.functions.len()];
     let mut last_user = vec![None; program.variables.len()];
@@ -24,6 +25,7 @@ pub(crate) fn pass_globals(program: &mut Program<'_>, is_passed: impl Fn(Var) ->
                     args.extend(needed[callee.index()].iter().map(|&var| program.place(var)));
                     let call = program.add_with(Kind::Call(callee), program[expr].ty, &args, program[expr].effects);
                     program[expr] = program[call];
+                    program.spend(0)?;
                 }
                 _ if program.is_constant(expr) => continue,
                 _ => {}
@@ -36,4 +38,5 @@ pub(crate) fn pass_globals(program: &mut Program<'_>, is_passed: impl Fn(Var) ->
             needed[function.index()] = globals;
         }
     }
+    Ok(())
 }

@@ -5,7 +5,8 @@ use std::mem::take;
 use crate::error::Result;
 use crate::tree::{BinaryOp, Block, Case, Expr, Number, Program, Stmt};
 
-/// The most cases that make one chain of `else if`, each of which nests in the one before.
+/// The most cases that make one chain of `else if`, each of which nests in the one before. So that chains do not add
+/// up, the cases themselves may nest no deeper than that either.
 const MAX_CHAIN: usize = 16;
 
 /// Does so where `must_go` holds for the selector's type and the cases.
@@ -24,7 +25,10 @@ pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number, &[
 fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) -> Result<()> {
     program.anchor(selector);
     let stands_alone = |case: &Case| case.body.split_last().is_some_and(|(last, rest)| last.is_jump() && !breaks(rest));
-    if cases.len() <= MAX_CHAIN && cases.iter().all(stands_alone) {
+    let is_shallow = |case: &Case| nests_within(&case.body, MAX_CHAIN);
+    let ends_with_default = !cases.iter().rev().skip(1).any(|case| case.is_default);
+    if cases.len() <= MAX_CHAIN && ends_with_default && cases.iter().all(|case| is_shallow(case) && stands_alone(case))
+    {
         cases.iter_mut().for_each(|case| drop(case.body.pop_if(|last| matches!(last, Stmt::Break))));
         let mut chain =
             cases.iter_mut().find(|case| case.is_default).map(|case| take(&mut case.body)).unwrap_or_default();
@@ -79,6 +83,10 @@ fn is_among(program: &mut Program<'_>, selector: Expr, values: &[u64]) -> Expr {
             program.binary(BinaryOp::Or, left, right)
         }
     }
+}
+
+fn nests_within(block: &[Stmt], depth: usize) -> bool {
+    block.iter().flat_map(Stmt::blocks).all(|inner| depth > 0 && nests_within(inner, depth - 1))
 }
 
 fn breaks(block: &[Stmt]) -> bool {

@@ -7,6 +7,8 @@ use std::mem::replace;
 
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, Op, StorageClass};
 
+use crate::error::Result;
+use crate::limits::MAX_EXPRESSION_DEPTH;
 use crate::tree::{Block, Expr, Flags, Kind, Program, Stmt, Storage, Ty, Var};
 
 /// How deep expressions nest, give or take a place's path.
@@ -28,7 +30,8 @@ enum Event {
 struct Demand {
     /// When it is computed in the module; zero if not seen yet.
     time: Time,
-    count: u8,
+    /// How often it would be printed.
+    count: u32,
     latest: Time,
     depth: u16,
     /// Whether a user may skip it, as `&&` and `?:` do.
@@ -105,15 +108,16 @@ impl Temporaries {
         }
     }
 
-    pub(super) fn place(&mut self, program: &mut Program<'_>, body: &mut Block) {
+    pub(super) fn place(&mut self, program: &mut Program<'_>, body: &mut Block) -> Result<()> {
         self.demands.resize(program.expr_count(), Demand::default());
         self.next_write.resize(program.variables.len(), 0);
         self.schedule_block(program, body);
-        self.decide(program);
+        self.decide(program)?;
         self.statement_times.reverse();
         self.rebuild(program, body);
         self.start = self.now();
         self.events.clear();
+        Ok(())
     }
 
     fn now(&self) -> Time {
@@ -228,7 +232,7 @@ impl Temporaries {
         }
     }
 
-    fn decide(&mut self, program: &mut Program<'_>) {
+    fn decide(&mut self, program: &mut Program<'_>) -> Result<()> {
         let never = Time::MAX;
         let mut next = Next { boundary: never, shared_write: never, global_write: never, effect: never, access: never };
         for index in (0..self.events.len()).rev() {
@@ -237,15 +241,16 @@ impl Temporaries {
                 Event::Boundary => next.boundary = time,
                 Event::Write(place) => self.write(program, place, time, &mut next),
                 Event::Use(expr) => self.demand(expr, Demand { count: 1, latest: time, ..Demand::default() }),
-                Event::Compute(expr) => self.compute(program, expr, time, &mut next),
+                Event::Compute(expr) => self.compute(program, expr, time, &mut next)?,
             }
         }
+        Ok(())
     }
 
-    fn compute(&mut self, program: &mut Program<'_>, expr: Expr, time: Time, next: &mut Next) {
+    fn compute(&mut self, program: &mut Program<'_>, expr: Expr, time: Time, next: &mut Next) -> Result<()> {
         let (node, demand) = (program[expr], self.demands[expr.index()]);
         if demand.count == 0 && !node.effects.writes() {
-            return;
+            return Ok(());
         }
         let inlined = demand.count > 0 && self.can_inline(program, expr, time, next);
         if !inlined {
@@ -253,6 +258,15 @@ impl Temporaries {
         }
         let mut passed = if inlined { demand } else { Demand { count: 1, latest: time, ..Demand::default() } };
         passed.depth += 1;
+        if passed.count > 1 || passed.depth > MAX_DEPTH {
+            program.origin = node.origin;
+            program.spend((passed.count as usize - 1).saturating_mul(program.args(expr).len()))?;
+            if passed.depth > MAX_EXPRESSION_DEPTH {
+                return Err(
+                    program.past_limit(format_args!("an expression nests more than {MAX_EXPRESSION_DEPTH} deep"))
+                );
+            }
+        }
         if node.effects.writes() {
             // Nothing touches memory between here and the user, so the operands count as computed here.
             passed.latest = time;
@@ -275,6 +289,7 @@ impl Temporaries {
         if !node.effects.is_pure() || matches!(node.kind, Kind::Load) && memory(program, expr) != Memory::ReadOnly {
             next.access = time;
         }
+        Ok(())
     }
 
     fn can_inline(&self, program: &Program<'_>, expr: Expr, time: Time, next: &Next) -> bool {

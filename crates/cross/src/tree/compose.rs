@@ -6,9 +6,7 @@ use super::{
     Args, Base, BinaryOp, Block, Expr, Kind, Loop, Number, Program, Stmt, Storage, Text, Ty, Type, Var, numbered,
 };
 use crate::error::Result;
-
-/// How many parts of one value may be written out one by one.
-const MAX_SPELLED_PARTS: u32 = 1 << 16;
+use crate::limits::MAX_NAME;
 
 /// A loop that is being built, which repeats an atomic compare-and-swap until its guess was right.
 pub(crate) struct Swapping {
@@ -34,7 +32,7 @@ impl Program<'_> {
 
     /// `outer_member`, for a member that is taken out of its structure.
     pub(crate) fn member_name(&self, outer: &str, member: Text, index: u32) -> String {
-        let outer = outer.trim_end_matches('_');
+        let outer = outer.get(..MAX_NAME).unwrap_or(outer).trim_end_matches('_');
         match self.texts[member].trim_start_matches('_') {
             "" => [outer, "_m", itoa::Buffer::new().format(index)].concat(),
             member => [outer, "_", member].concat(),
@@ -56,7 +54,7 @@ impl Program<'_> {
     /// result is not defined, but the shader must compile.
     pub(crate) fn plain_index(&mut self, array: Expr, index: Expr) -> Expr {
         match self.as_literal(index).zip(self.part_count(self[array].ty)) {
-            Some((literal, count)) if literal >= count.into() => self.int(count as i32 - 1),
+            Some((literal, count)) if literal >= count.into() => self.int(count.wrapping_sub(1) as i32),
             _ if self.number_of(index).bits == 32 => index,
             _ => self.convert(index, Number::INT),
         }
@@ -109,12 +107,10 @@ impl Program<'_> {
         self.place(var)
     }
 
-    /// How many parts a composite has, for code that writes out each. It refuses what would make the output explode.
+    /// How many parts a composite has, for code that writes out each, and so spends a step on each.
     pub(crate) fn parts_to_spell(&self, ty: Ty) -> Result<u32> {
-        let room = (self.module.inst_count() * 64 + (1 << 22)).saturating_sub(self.expr_count());
         match self.part_count(ty) {
-            Some(count) if count <= MAX_SPELLED_PARTS && count as usize <= room => Ok(count),
-            Some(_) => Err(self.error(crate::ErrorKind::Limit, "a composite has too many parts to write out")),
+            Some(count) => self.spend(count as usize).map(|()| count),
             None => Err(self.unsupported("an array whose length is not known yet cannot be written out")),
         }
     }

@@ -283,8 +283,9 @@ impl Program<'_> {
         self.any_within(expr, &mut |inner| self[inner].kind == Kind::Var(var))
     }
 
-    /// Whether `test` holds for `expr` or anything in it. For use after temporaries are placed.
+    /// Whether `test` holds for `expr` or anything in it, the parts of constants aside. For use after temporaries are
+    /// placed.
     pub(crate) fn any_within(&self, expr: Expr, test: &mut impl FnMut(Expr) -> bool) -> bool {
-        test(expr) || self.args(expr).iter().any(|&arg| self.any_within(arg, test))
+        test(expr) || !self.is_constant(expr) && self.args(expr).iter().any(|&arg| self.any_within(arg, test))
     }
 }

@@ -15,6 +15,7 @@ mod text;
 mod types;
 mod usage;
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::ops::{Index, IndexMut};
 
@@ -31,10 +32,8 @@ pub(crate) use types::{Base, Encoding, Image, Length, Member, Number, StructDef,
 pub(crate) use usage::Usage;
 
 use crate::collections::IndexSet;
+use crate::limits::Allowance;
 use crate::{Error, ErrorKind};
-
-/// How deep statements may nest. Walks over the tree recurse, and this bounds their stack.
-pub(crate) const MAX_NESTING: usize = 256;
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident $(=> $field:ident: $item:ty)?;)*) => {$(
@@ -225,6 +224,9 @@ pub(crate) struct Program<'m> {
     pub(crate) current: Option<Func>,
     /// The block that [`emit`](Self::emit) adds to.
     pub(crate) emitted: Block,
+    pub(crate) allowance: Allowance,
+    /// What [`spend`](Self::spend) has counted.
+    pub(crate) spent: Cell<usize>,
     types: IndexSet<Type>,
     /// The 32-bit scalars and vectors, by base and lanes: they are asked for too often to hash.
     common_types: [Option<Ty>; 16],
@@ -251,6 +253,8 @@ impl<'m> Program<'m> {
             origin: None,
             current: None,
             emitted: Vec::new(),
+            allowance: Allowance::of(module),
+            spent: Cell::new(0),
             types: IndexSet::with_capacity_and_hasher(32, Default::default()),
             common_types: Default::default(),
             nodes: Vec::with_capacity(module.inst_count() * 3 / 2 + 64),
@@ -264,6 +268,11 @@ impl<'m> Program<'m> {
     /// A bound on the indices of expressions.
     pub(crate) fn expr_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// The expressions, operands, types and variables that have been made, a variable counting as four.
+    pub(crate) fn size(&self) -> usize {
+        self.nodes.len() + self.args.len() + self.types.len() + self.variables.len() * 4
     }
 
     /// A new variable without a name. A global must also be put in [`globals`](Self::globals).

@@ -44,6 +44,7 @@ impl<'m, F: FnMut(&mut Program<'m>, Expr) -> Result<Expr>> Rewriter<F> {
         let result = (self.rule)(program, expr)?;
         if result.index() >= first_new {
             program[result].flags.insert(inherited);
+            program.spend(0)?;
         }
         self.replacements[expr.index()] = result;
         Ok(result)
@@ -97,7 +98,7 @@ impl<'m> Program<'m> {
 
     /// Overwrites each place, in use or not and in the order in which they were made, for which `rule` gives another.
     /// That needs no walk, since a place is not computed: it is the same wherever it stands.
-    pub(crate) fn rewrite_places(&mut self, mut rule: impl FnMut(&mut Self, Expr) -> Option<Expr>) {
+    pub(crate) fn rewrite_places(&mut self, mut rule: impl FnMut(&mut Self, Expr) -> Option<Expr>) -> Result<()> {
         for place in (1..self.expr_count()).map(Expr::new) {
             let Node { flags, origin, .. } = self[place];
             if !flags.has(Flags::PLACE) {
@@ -106,8 +107,10 @@ impl<'m> Program<'m> {
             self.origin = origin;
             if let Some(other) = rule(self, place) {
                 self[place] = self[other];
+                self.spend(0)?;
             }
         }
+        Ok(())
     }
 
     /// Hands each store whose place `is_chosen`, with its value, to `rule`, which emits what takes its place.
@@ -143,6 +146,7 @@ impl<'m> Program<'m> {
                 self.origin = stmt.exprs().next().and_then(|&expr| self[expr].origin);
             }
             rule(self, stmt)?;
+            self.spend(0)?;
         }
         *block = std::mem::replace(&mut self.emitted, outer);
         Ok(())

@@ -186,7 +186,7 @@ impl Connector<'_, '_, '_> {
     fn flatten(&mut self, whole: Varying, splits_arrays: bool, next: &mut u32, all: &mut Vec<Varying>) -> Result<()> {
         let program = &mut *self.program;
         if all.len() >= MAX_VARYINGS {
-            return Err(program.error(crate::ErrorKind::Limit, "the inputs and outputs have too many members"));
+            return Err(program.past_limit(format_args!("the inputs or outputs have more than {MAX_VARYINGS} parts")));
         }
         let is_attribute =
             program.entry.stage == Stage::Vertex && program[whole.part.var].class() == Some(Class::Input);

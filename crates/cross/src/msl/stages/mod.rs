@@ -216,8 +216,7 @@ impl Connector<'_, '_, '_> {
             };
             let member = program.part(record, redirect.field);
             Some(redirect.piece.lanes_of(program, member))
-        });
-        Ok(())
+        })
     }
 }
 
