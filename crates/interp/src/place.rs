@@ -30,7 +30,6 @@ pub enum Port {
 /// Something that holds inputs or results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Resource {
     /// A uniform or storage buffer.
     Buffer(Binding),
@@ -40,13 +39,30 @@ pub enum Resource {
     ShaderRecord,
     /// All memory that physical pointers reach; the offset is the address.
     Physical,
-    /// A texel of a storage image, at three coordinates and a sample. Each component takes eight bytes.
-    Texel { image: Binding, at: [u32; 4] },
-    /// An output of an invocation. `vertex` counts emitted vertices, or indexes an output that is an array of them.
-    Output { invocation: u32, vertex: u32, port: Port },
-    /// The `number`th thing that an invocation asked of the pipeline, such as a discard or a ray. The opcode is at
-    /// offset 0, and each scalar of the operands takes eight bytes after it.
-    Event { invocation: u32, number: u32 },
+    /// A texel of a storage image. Each component takes eight bytes.
+    Texel {
+        /// The image.
+        image: Binding,
+        /// Three coordinates and a sample.
+        at: [u32; 4],
+    },
+    /// An output of an invocation.
+    Output {
+        /// The index of the invocation.
+        invocation: u32,
+        /// The vertices emitted before, or the index into an output that is an array of vertices.
+        vertex: u32,
+        /// Which scalar.
+        port: Port,
+    },
+    /// Something that an invocation asked of the pipeline, such as a discard or a ray. The opcode is at offset 0, and
+    /// each scalar of the operands takes eight bytes after it.
+    Event {
+        /// The index of the invocation.
+        invocation: u32,
+        /// How many of its events came before.
+        number: u32,
+    },
 }
 
 /// Where a scalar is.

@@ -70,7 +70,10 @@ fn survive(module: Module) -> [Result<(), String>; 3] {
         (style.nested_indent, style.reorder_blocks, style.comments) = (true, true, true);
         text::assemble(text::disassemble_module(&module, &style), &Default::default()).unwrap();
         for pipeline in [Pipeline::performance(), Pipeline::size(), Pipeline::legalization()] {
-            check(&pipeline.apply(module.clone()).unwrap());
+            match pipeline.apply(module.clone()) {
+                Ok(optimized) => check(&optimized),
+                Err(error) => assert_eq!(error.to_string(), "arrays and structs nest more than 255 deep"),
+            }
         }
         _ = interp::run(&module, &Default::default());
         _ = Reflection::new(&module);
@@ -119,7 +122,7 @@ fn structures_nest_up_to_their_limit() {
 }
 
 #[test]
-fn arrays_nest_without_end_but_in_translations() {
+fn arrays_nest_without_end_but_in_translating_and_optimizing() {
     assert_translated(types(254, "OpTypeArray %t_M %one"));
     assert_not_translated(types(LONG, "OpTypeArray %t_M %one"), "255");
 }

@@ -3,12 +3,13 @@
 //! Two are the same if their words and decorations are, once their operands have been merged. Types that lead to a
 //! cycle have no such order, so they start out alike and are told apart until nothing changes.
 
+use indexmap::IndexMap;
 use spirv_kit_ir::grammar::{Op, OperandKind};
 use spirv_kit_ir::view::Decorate;
 use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section};
 
 use crate::numbers::{Number, Numbers};
-use crate::{Input, Map, Set};
+use crate::{Input, Map};
 
 /// The decorations of each id, in an order that does not depend on how they were written.
 pub(crate) struct Decorations<'m>(Vec<Decorate<'m>>);
@@ -129,17 +130,40 @@ impl Merger {
 
 fn merge_cyclic(mut types: Vec<Cyclic>, numbers: &mut Numbers) {
     types.sort_unstable_by_key(|found| found.number);
-    let mut by_key = Map::default();
-    let mut leaders: Map<Number, Number> =
-        types.iter().map(|found| (found.number, *by_key.entry(&found.key).or_insert(found.number))).collect();
-    let mut count = 0;
-    while std::mem::replace(&mut count, leaders.values().collect::<Set<_>>().len()) != count {
-        let mut by_operands = Map::default();
-        let refine = |found: &Cyclic| {
-            let key: Vec<Number> = found.operands.iter().chain([&found.number]).map(|number| leaders[number]).collect();
-            (found.number, *by_operands.entry(key).or_insert(found.number))
-        };
-        leaders = types.iter().map(refine).collect();
+    let mut leaders = Map::default();
+    for (found, class) in types.iter().zip(classes(&types)) {
+        numbers.merge(found.number, *leaders.entry(class).or_insert(found.number));
     }
-    types.iter().for_each(|found| numbers.merge(found.number, leaders[&found.number]));
+}
+
+/// A number for each type, which is the same for those that nothing tells apart.
+fn classes(types: &[Cyclic]) -> Vec<usize> {
+    let operands = |index: usize| {
+        types[index].operands.iter().filter_map(|number| types.binary_search_by_key(number, |found| found.number).ok())
+    };
+    let mut users = vec![Vec::new(); types.len()];
+    (0..types.len()).for_each(|user| operands(user).for_each(|operand| users[operand].push(user)));
+    let (mut classes, mut sizes) = (vec![0; types.len()], vec![types.len()]);
+    // Only a type whose operand has just changed its class can have come to differ from its fellows.
+    let mut suspects = Vec::from_iter(0..types.len());
+    while !suspects.is_empty() {
+        let mut groups = IndexMap::<_, Vec<usize>>::new();
+        for index in suspects.drain(..) {
+            let parts = Vec::from_iter(operands(index).map(|operand| classes[operand]));
+            groups.entry((classes[index], &types[index].key, parts)).or_default().push(index);
+        }
+        // The last group of a class may keep it, so that should be the largest.
+        groups.sort_by_cached_key(|_, members| members.len());
+        for ((old, ..), members) in groups {
+            if members.len() < sizes[old] {
+                sizes[old] -= members.len();
+                members.iter().for_each(|&member| classes[member] = sizes.len());
+                sizes.push(members.len());
+                suspects.extend(members.iter().flat_map(|&member| &users[member]));
+            }
+        }
+        suspects.sort_unstable();
+        suspects.dedup();
+    }
+    classes
 }

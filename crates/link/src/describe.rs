@@ -49,7 +49,11 @@ pub(crate) fn decoration_list<'m>(decorations: impl Iterator<Item = Decorate<'m>
 }
 
 /// Two types, each spelt out, and with the decorations of the first part in which they differ if they read alike.
-pub(crate) fn type_difference(sides: [InstRef<'_>; 2], is_same: impl Fn([Id; 2]) -> bool) -> [String; 2] {
+pub(crate) fn type_difference(
+    sides: [InstRef<'_>; 2],
+    decorations: [&Decorations<'_>; 2],
+    is_same: impl Fn([Id; 2]) -> bool,
+) -> [String; 2] {
     let names = sides.map(|ty| type_name(ty.module(), ty.id(), DETAIL));
     if names[0] != names[1] {
         return names;
@@ -63,8 +67,7 @@ pub(crate) fn type_difference(sides: [InstRef<'_>; 2], is_same: impl Fn([Id; 2])
         parts = [first, second];
     }
     [0, 1].map(|side| {
-        let (module, id) = (parts[side].module(), parts[side].id());
-        let decorations = decoration_list(Decorations::new(module).of(id).iter().copied());
+        let decorations = decoration_list(decorations[side].of(parts[side].id()).iter().copied());
         format!("{}, in which `{:?}` has {decorations}", names[side], parts[side])
     })
 }

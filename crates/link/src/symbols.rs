@@ -12,6 +12,8 @@ use crate::{Error, Input, Options, describe};
 
 /// The nearest exported name is looked for on behalf of this many missing ones.
 const SUGGESTION_LIMIT: usize = 50;
+/// It is not looked for if a name has more bytes than this, since comparing takes the product of two lengths.
+const SUGGESTED_LENGTH_LIMIT: usize = 256;
 
 /// A function or variable with linkage, as one input declares it.
 #[derive(Clone, Copy)]
@@ -88,7 +90,7 @@ impl<'m> Symbols<'m> {
             let name = String::from_utf8_lossy(symbol.name);
             let nearest = exported
                 .iter()
-                .filter(|_| count < SUGGESTION_LIMIT)
+                .filter(|_| count < SUGGESTION_LIMIT && name.len() <= SUGGESTED_LENGTH_LIMIT)
                 .min_by_key(|other| strsim::levenshtein(other, &name));
             nearest.into_iter().fold(problem, |problem, nearest| {
                 problem.with_help(format!("the nearest exported name is `{}`", nearest.escape_debug()))
@@ -155,10 +157,14 @@ impl<'m> Resolver<'_, 'm> {
         )
     }
 
+    /// The decorations of the input that a symbol is in.
+    fn all_decorations(&self, symbol: Symbol<'m>) -> &Decorations<'m> {
+        self.decorations[symbol.input].get_or_init(|| Decorations::new(symbol.def.module()))
+    }
+
     /// The decorations that two declarations must share. The definition's parameter attributes are the ones that count.
     fn decorations(&self, symbol: Symbol<'m>) -> impl Iterator<Item = Decorate<'m>> {
-        let all =
-            self.decorations[symbol.input].get_or_init(|| Decorations::new(symbol.def.module())).of(symbol.def.id());
+        let all = self.all_decorations(symbol).of(symbol.def.id());
         all.iter()
             .copied()
             .filter(|found| !matches!(found.decoration, Decoration::LinkageAttributes | Decoration::FuncParamAttr))
@@ -176,7 +182,8 @@ impl<'m> Resolver<'_, 'm> {
             ("is", sides.map(|symbol| format!("an {}", symbol.def.op())))
         } else if !(is_same(types) || can_cast && self.options.allow_pointer_mismatch) {
             let defs = first.def.module().def(types[0]).zip(second.def.module().def(types[1]))?;
-            ("has the type", describe::type_difference(defs.into(), is_same))
+            let decorations = sides.map(|symbol| self.all_decorations(symbol));
+            ("has the type", describe::type_difference(defs.into(), decorations, is_same))
         } else if !self.decorations(first).map(content).eq(self.decorations(second).map(content)) {
             ("has", sides.map(|symbol| describe::decoration_list(self.decorations(symbol))))
         } else {

@@ -103,7 +103,7 @@ impl Writer<'_> {
                 if is_kept {
                     copy(self.ids, input, inst, words)?;
                 }
-                if inst.op() == Op::FunctionEnd || function.is_none() {
+                if inst.op() == Op::FunctionEnd || function.is_none() && !is_line(inst) {
                     break;
                 }
             }

@@ -142,3 +142,21 @@ fn a_call_goes_to_each_variant_under_its_condition() {
     let count = |op| module.insts().filter(|inst| inst.op() == op).count();
     assert_eq!([Op::SpecConstantTargetINTEL, Op::FunctionCall, Op::ConditionalCopyObjectINTEL].map(count), [1, 2, 1]);
 }
+
+#[test]
+fn types_that_lead_to_a_cycle_merge_only_with_their_like() {
+    let chain = |length: usize| {
+        let link = |level: usize| {
+            format!("%s{level} = OpTypeStruct %p{} %p{level} = OpTypePointer CrossWorkgroup %s{level} ", level - 1)
+        };
+        let text = format!(
+            "OpCapability Kernel OpCapability Addresses OpCapability Linkage OpMemoryModel Physical64 OpenCL
+             OpTypeForwardPointer %p0 CrossWorkgroup %int = OpTypeInt 32 0 %s0 = OpTypeStruct %p0 %int
+             %p0 = OpTypePointer CrossWorkgroup %s0 {}",
+            String::from_iter((1..length).map(link))
+        );
+        spirv_kit_binary::read(&spirv_kit_text::assemble(text, &Default::default()).unwrap()).unwrap()
+    };
+    let module = linked(&[chain(100), chain(2000), chain(1000)], |_| {}).unwrap();
+    assert_eq!(module.insts().filter(|inst| inst.op() == Op::TypeStruct).count(), 2000);
+}

@@ -30,6 +30,12 @@ pub trait Pass: Send + Sync {
     /// The name in reports and errors.
     fn name(&self) -> &str;
 
+    /// Whether the module computes the same afterwards, from the same bindings and specialization.
+    /// `Pipeline::verify` blames only a pass that says so.
+    fn keeps_results(&self) -> bool {
+        true
+    }
+
     /// Makes the change.
     ///
     /// # Errors

@@ -12,7 +12,7 @@ use crate::{Context, Error, ErrorKind, Observer, Options, Pass, limits, recipes,
 #[derive(Clone, Default)]
 #[must_use = "a pipeline does nothing until it is run"]
 pub struct Pipeline {
-    passes: Vec<Arc<dyn Pass>>,
+    pub(crate) passes: Vec<Arc<dyn Pass>>,
     /// The settings for all passes.
     pub options: Options,
 }
@@ -54,7 +54,7 @@ impl Pipeline {
     /// If the flag is unknown or its argument is wrong. The message gives the nearest valid form.
     pub fn add_flag(&mut self, flag: &str) -> Result<(), Error> {
         let pass = registry::parse(flag)?;
-        self.passes.insert(if pass.is_setting { 0 } else { self.passes.len() }, Arc::new(pass));
+        self.passes.insert(if pass.is_setting() { 0 } else { self.passes.len() }, Arc::new(pass));
         Ok(())
     }
 

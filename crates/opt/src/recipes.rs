@@ -15,8 +15,8 @@ use crate::{Pass, dead, flow, housekeeping, legalize, portability, resources};
 
 /// The engines run over a function at most this often. A round that unrolls a loop does not count.
 const ROUND_LIMIT: usize = 8;
-/// They stop when a round removes less than one in this many of its instructions.
-const NEGLIGIBLE_SHARE: usize = 400;
+/// `-O` simplifies a function again only after an edit for each this many of its instructions.
+const INSTS_PER_EDIT: usize = 50;
 /// `-O` copies a function to all its calls if the copies add at most this many instructions.
 const SPEED_GROWTH_LIMIT: usize = 200;
 /// That limit is this many times as high for a function that asks to be inlined, or passes handles or large values.
@@ -174,35 +174,47 @@ impl Goal {
     fn optimize(self, cx: &mut Context<'_>, function: Function) -> Result {
         flow::prune(cx, function);
         locals::expand_copies(cx, function);
-        // The revision of the function when each step last started.
+        // The revision of the function that each step has last worked on.
         let mut seen = [None; STEPS.len()];
-        let (mut rounds, mut levels, mut size) = (0, 0, usize::MAX);
+        // The edits that simplifying has yet to look at.
+        let (mut rounds, mut levels, mut edits) = (0, 0, usize::MAX);
         while rounds < ROUND_LIMIT {
             let (start, mut has_unrolled) = (cx.function_revision(function), false);
             for (&(name, step), seen) in STEPS.iter().zip(&mut seen) {
-                let revision = cx.function_revision(function);
-                if seen.replace(revision) == Some(revision) || step == Step::Unroll && levels == UNROLL_LEVEL_LIMIT {
+                let (revision, before) = (cx.function_revision(function), cx.revision());
+                let is_due = || match step {
+                    Step::Simplify => self.is_worth_simplifying(cx, function, edits),
+                    Step::Unroll => levels < UNROLL_LEVEL_LIMIT,
+                    _ => true,
+                };
+                if *seen == Some(revision) || !is_due() {
                     continue;
                 }
                 cx.step(name, |cx| {
                     self.run_step(cx, function, step);
                     Ok(())
                 })?;
+                // These two leave little for each other or for themselves, and `-O` does not come back for it.
+                let is_settled = self == Self::Speed && matches!(step, Step::Simplify | Step::DeadCode);
+                *seen = Some(if is_settled { cx.function_revision(function) } else { revision });
+                let made = if is_settled { 0 } else { (cx.revision() - before) as usize };
+                edits = if step == Step::Simplify { made } else { edits.saturating_add(made) };
                 has_unrolled = step == Step::Unroll && cx.function_revision(function) != revision;
             }
             if cx.function_revision(function) == start {
                 break;
-            }
-            let before = std::mem::replace(&mut size, size_of(cx, function));
-            if has_unrolled {
-                levels += 1;
-            } else if self != Self::Legality && before.saturating_sub(size) < size / NEGLIGIBLE_SHARE {
-                break;
+            } else if has_unrolled {
+                (levels, edits) = (levels + 1, usize::MAX);
             } else {
                 rounds += 1;
             }
         }
         Ok(())
+    }
+
+    fn is_worth_simplifying(self, module: &Module, function: Function, edits: usize) -> bool {
+        let reach = edits.saturating_mul(if self == Self::Speed { INSTS_PER_EDIT } else { usize::MAX });
+        reach == usize::MAX || reach > 0 && reach >= size_of(module, function)
     }
 
     fn run_step(self, cx: &mut Context<'_>, function: Function, step: Step) {

@@ -168,14 +168,23 @@ pub(crate) fn number<T: FromStr<Err: fmt::Display>>(text: &str) -> Result<T, Str
 }
 
 pub(crate) struct Flagged {
-    pub(crate) is_setting: bool,
-    name: &'static str,
+    info: &'static PassInfo,
     run: Run,
+}
+
+impl Flagged {
+    pub(crate) fn is_setting(&self) -> bool {
+        self.info.is_setting
+    }
 }
 
 impl Pass for Flagged {
     fn name(&self) -> &str {
-        self.name
+        self.info.flag.strip_prefix("--").unwrap_or(self.info.flag)
+    }
+
+    fn keeps_results(&self) -> bool {
+        self.info.keeps_results
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
@@ -192,5 +201,5 @@ pub(crate) fn parse(text: &str) -> Result<Flagged, Error> {
         return Err(refuse(format!("no pass has the flag `{flag}`{hint}")));
     };
     let run = pass.build(argument).map_err(|cause| refuse(format!("bad flag `{text}`: {cause}; write `{pass}`")))?;
-    Ok(Flagged { is_setting: pass.is_setting, name: pass.flag.strip_prefix("--").unwrap_or(pass.flag), run })
+    Ok(Flagged { info: pass, run })
 }

@@ -1,8 +1,12 @@
 //! Writes an edited module out as a packed one, restoring what only a finished module needs.
 
+use std::ops::Range;
+
+use hashbrown::HashSet;
 use spirv_kit_grammar::{Op, OpenClDebugOp};
 
 use super::Editor;
+use super::locations::can_locate;
 use crate::{
     ControlFlow, EditError, Entity, EntityMap, Function, Header, Id, Inst, InstRef, Module, Section, UnknownInsts,
 };
@@ -24,23 +28,55 @@ impl Editor {
         if let Some(error) = &self.error {
             return Err(error.clone());
         }
+        let orphans = self.orphans();
+        let has_debug_info = self.features().imports().any(|(_, set)| can_locate(set));
         let mut writer = Writer {
+            is_verbatim: orphans.is_empty() && !self.has_locations && !has_debug_info,
+            orphans,
             editor: self,
             body: Vec::with_capacity(self.words.len().min(self.original_count * 8)),
+            run: 0..0,
             bound: self.header.bound,
             location: [None; 3],
             written: EntityMap::with_len(if self.globals_changed { self.insts.len() } else { 0 }),
             debug_none: None,
         };
         writer.module()?;
+        writer.flush();
         Ok(Module::from_body(Header { bound: writer.bound, ..self.header }, writer.body, UnknownInsts::Keep)?)
+    }
+
+    /// The instructions without meaning that refer to something that is gone, with their names and decorations.
+    /// Global debug information is not among them, since it can say that its subject is gone.
+    fn orphans(&self) -> HashSet<Inst> {
+        let may_go = |inst: &InstRef<'_>| match inst.ext_inst() {
+            Some(_) if inst.is_debug_info() => inst.block().is_some(),
+            found => found.is_some_and(|(set, _)| set.is_non_semantic()),
+        };
+        let has_lost = |inst: &InstRef<'_>| inst.id_operands().any(|(_, id)| self.def(id).is_none());
+        let sets = self.features().imports().filter(|&(_, set)| set.is_non_semantic() || can_locate(set));
+        let mut pending = Vec::from_iter(sets.flat_map(|(id, _)| self.users(id)).filter(may_go).filter(has_lost));
+        let mut orphans = HashSet::new();
+        while let Some(orphan) = pending.pop() {
+            if orphans.insert(orphan.handle()) {
+                orphans.extend(self.annotations(orphan.id()).map(Inst::from));
+                let places = self.uses(orphan.id()).chain(self.mentions(orphan.id()));
+                pending.extend(places.map(|place| place.user).filter(may_go));
+            }
+        }
+        orphans
     }
 }
 
 struct Writer<'e> {
     editor: &'e Editor,
     body: Vec<u32>,
+    /// The editor's words that come next. Most instructions lie as they did, so they are copied many at a time.
+    run: Range<usize>,
     bound: u32,
+    orphans: HashSet<Inst>,
+    /// Whether all instructions but entry points are written just as they are.
+    is_verbatim: bool,
     /// The parts of the location in effect.
     location: [Option<InstRef<'e>>; 3],
     /// Global declarations and location templates that have been written.
@@ -132,33 +168,38 @@ impl<'e> Writer<'e> {
 
     #[inline(always)]
     fn inst(&mut self, inst: InstRef<'e>) -> Result<(), EditError> {
-        let words = inst.words();
-        let may_mention = matches!(inst.op(), Op::EntryPoint | Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
-        if may_mention || self.editor.has_locations || words.len() > usize::from(u16::MAX) {
+        let words = inst.data.range();
+        if inst.op() == Op::EntryPoint || !self.is_verbatim || words.len() > usize::from(u16::MAX) {
             return self.unusual_inst(inst);
         }
-        self.body.extend_from_slice(words);
+        if words.start != self.run.end {
+            self.flush();
+            self.run.start = words.start;
+        }
+        self.run.end = words.end;
         Ok(())
     }
 
+    fn flush(&mut self) {
+        self.body.extend_from_slice(&self.editor.words[std::mem::take(&mut self.run)]);
+    }
+
     fn unusual_inst(&mut self, inst: InstRef<'e>) -> Result<(), EditError> {
-        let is_gone = |id: Id| self.editor.def(id).is_none();
-        let describes_removed = inst.is_debug_info() && inst.id_operands().any(|(_, id)| is_gone(id));
-        if describes_removed && inst.block().is_some() {
+        self.flush();
+        if self.orphans.contains(&inst.handle()) {
             return Ok(());
         }
+        let describes_removed = inst.is_debug_info() && inst.id_operands().any(|(_, id)| self.is_gone(id));
         let stand_in = if describes_removed { self.debug_none(inst)? } else { Id::NONE };
         if self.editor.has_locations {
             self.locate(inst)?;
         }
         let start = self.body.len();
-        let words = inst.words().iter().zip(inst.word_kinds());
-        if describes_removed {
-            self.body
-                .extend(words.map(|(&word, kind)| if kind.is_id() && is_gone(Id(word)) { stand_in.0 } else { word }));
-        } else if inst.op() == Op::EntryPoint {
-            let kept = words.enumerate().filter(|&(at, (&word, kind))| at < 3 || !kind.is_id() || !is_gone(Id(word)));
-            self.body.extend(kept.map(|(_, (&word, _))| word));
+        if describes_removed || inst.op() == Op::EntryPoint {
+            for (at, (&word, kind)) in inst.words().iter().zip(inst.word_kinds()).enumerate() {
+                let is_lost = at >= 3 && kind.is_id() && self.is_gone(Id(word));
+                self.body.extend(if is_lost { stand_in.present().map(|id| id.0) } else { Some(word) });
+            }
         } else {
             self.body.extend_from_slice(inst.words());
         }
@@ -166,6 +207,10 @@ impl<'e> Writer<'e> {
         let count = u16::try_from(words).map_err(|_| EditError::TooLong { op: inst.op(), words })?;
         self.body[start] = u32::from(count) << 16 | u32::from(inst.op().0);
         Ok(())
+    }
+
+    fn is_gone(&self, id: Id) -> bool {
+        self.editor.defs[id].is_none_or(|def| self.orphans.contains(&def))
     }
 
     fn fresh_id(&mut self) -> Result<Id, EditError> {
@@ -206,7 +251,7 @@ impl<'e> Writer<'e> {
                 !follows_merge && op != Op::FunctionEnd && !(is_extended && (opens_block || inst.block().is_none()));
             let ends_a_span = part.op() == Op::NoLine || (is_extended && part.operands().len() == 2);
             let is_news = self.location[index].map_or(!ends_a_span, |current| current.operands() != part.operands());
-            if fits && is_news && part.referenced_ids().all(|id| editor.def(id).is_some()) {
+            if fits && is_news && part.referenced_ids().all(|id| !self.is_gone(id)) {
                 self.location[index] = Some(part);
                 let start = self.body.len();
                 self.body.extend_from_slice(part.words());

@@ -11,7 +11,7 @@ mod locations;
 mod order;
 mod uses;
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use hashbrown::HashTable;
@@ -42,6 +42,7 @@ struct FunctionState {
 /// - Decoration groups are replaced by the decorations that they stand for.
 /// - Names, decorations, debug information and entry-point interfaces do not count as uses, and go when their
 ///   target goes. An interface or a debug instruction can name a removed id until the module is finished.
+/// - A non-semantic instruction that refers to a removed id is left out of the finished module.
 /// - Global declarations and blocks can stand in any order; finishing sorts those that need it.
 #[derive(Clone, Debug)]
 #[must_use = "changes are lost unless the editor is finished"]
@@ -194,7 +195,7 @@ impl Editor {
     fn rewrite_words(&mut self, inst: Inst, op: Op, operands: &[u32]) {
         let old = self.module.insts[inst.index()];
         self.unregister(inst);
-        let new = self.store(op, old.ty, old.id, operands);
+        let new = self.store_over(old.range(), op, old.ty, old.id, operands);
         self.module.insts[inst.index()] = InstData { parent: old.parent, section: old.section, ..new };
         self.register(inst);
         if Features::is_declared_by(old.op) {
@@ -279,26 +280,36 @@ impl Editor {
 
     /// Appends an instruction's words, and decodes them.
     fn store(&mut self, op: Op, ty: Id, id: Id, operands: &[u32]) -> InstData {
+        self.store_over(0..0, op, ty, id, operands)
+    }
+
+    /// [`store`](Self::store), but in the `vacant` words if they are enough.
+    fn store_over(&mut self, vacant: Range<usize>, op: Op, ty: Id, id: Id, operands: &[u32]) -> InstData {
         let shape = op.shape();
         let (ty, id) = (if shape.has_type { ty } else { Id::NONE }, if shape.has_result { id } else { Id::NONE });
         let prefix = 1 + u8::from(shape.has_type) + u8::from(shape.has_result);
-        let (start, len) = (self.module.words.len(), prefix as usize + operands.len());
+        let (mut start, len) = (vacant.start, usize::from(prefix) + operands.len());
+        let mut all_kinds = std::mem::take(&mut self.module.kinds);
+        if len > vacant.len() {
+            start = self.module.words.len();
+            self.module.words.resize(start + len, 0);
+            all_kinds.resize(start + len, OperandKind::LiteralInteger);
+        }
 
-        let words = &mut self.module.words;
-        words.push((len as u32) << 16 | u32::from(op.0));
-        words.extend(shape.has_type.then_some(ty.0).into_iter().chain(shape.has_result.then_some(id.0)));
-        words.extend_from_slice(operands);
-        let mut kinds = std::mem::take(&mut self.module.kinds);
+        let (head, tail) = self.module.words[start..start + len].split_at_mut(prefix.into());
+        let parts = [(len as u32) << 16 | u32::from(op.0), if shape.has_type { ty.0 } else { id.0 }, id.0];
+        head.iter_mut().zip(parts).for_each(|(word, part)| *word = part);
+        tail.copy_from_slice(operands);
+        let kinds = &mut all_kinds[start..start + len];
         if (shape.min_words as usize..=shape.max_words as usize).contains(&len) {
-            kinds.extend_from_slice(&shape.kinds);
-            kinds.resize(start + len, shape.rest);
+            kinds.iter_mut().enumerate().for_each(|(at, kind)| *kind = *shape.kinds.get(at).unwrap_or(&shape.rest));
         } else {
-            kinds.resize(start + len, OperandKind::LiteralInteger);
-            if let Err(problem) = decode::classify(&self.module, op, &self.module.words[start..], &mut kinds[start..]) {
+            kinds.fill(OperandKind::LiteralInteger);
+            if let Err(problem) = decode::classify(&self.module, op, &self.module.words[start..start + len], kinds) {
                 self.fail(EditError::Malformed { op, problem });
             }
         }
-        self.module.kinds = kinds;
+        self.module.kinds = all_kinds;
         InstData {
             first_operand: start as u32 + u32::from(prefix),
             operand_count: operands.len() as u32,

@@ -47,12 +47,48 @@ struct Nesting {
     in_continue: bool,
 }
 
+/// The node of each block. Blocks that were made together have neighbouring handles, so most fit a short array.
+#[derive(Clone, Debug, Default)]
+struct BlockNodes {
+    /// The handle of the block at the start of `near`.
+    first: usize,
+    near: Vec<Option<Node>>,
+    far: HashMap<Block, Node>,
+}
+
+impl BlockNodes {
+    fn new(blocks: &[Block]) -> Self {
+        let end = blocks.iter().map(|block| block.index() + 1).max().unwrap_or(0);
+        let first = end.saturating_sub(blocks.len() * 8);
+        let mut nodes = Self { first, near: vec![None; end - first], far: HashMap::new() };
+        nodes.number(blocks);
+        nodes
+    }
+
+    fn number(&mut self, blocks: &[Block]) {
+        for (&block, node) in blocks.iter().zip((0..).map(Node::new)) {
+            match block.index().checked_sub(self.first) {
+                Some(index) => self.near[index] = Some(node),
+                None => _ = self.far.insert(block, node),
+            }
+        }
+    }
+
+    #[inline]
+    fn get(&self, block: Block) -> Option<Node> {
+        match block.index().checked_sub(self.first) {
+            Some(index) => *self.near.get(index)?,
+            None => self.far.get(&block).copied(),
+        }
+    }
+}
+
 /// The control flow of one function. Branches to labels outside the function are left out.
 #[derive(Clone, Debug, Default)]
 pub struct ControlFlow {
     blocks: Vec<Block>,
     labels: Vec<Id>,
-    nodes: HashMap<Block, Node>,
+    nodes: BlockNodes,
     successors: Graph,
     predecessors: Graph,
     dominators: Dominators,
@@ -66,24 +102,32 @@ impl ControlFlow {
         if written.is_empty() {
             return Self::default();
         }
-        let mut nodes: HashMap<Block, Node> =
-            written.iter().zip(0..).map(|(&block, at)| (block, Node::new(at))).collect();
-        let blocks = structured_order(module, &written, &nodes);
-        if blocks != written {
-            nodes.extend(blocks.iter().zip(0..).map(|(&block, at)| (block, Node::new(at))));
+        let mut nodes = BlockNodes::new(&written);
+        // The module is read once, with blocks numbered as they are written.
+        let (mut graph, mut exits) = (Graph::with_capacity(written.len()), Vec::with_capacity(written.len()));
+        for &block in &written {
+            let node_named = |label: Id| nodes.get(module.block_named(label)?);
+            let named = named_exits(module, block).map(|label| node_named(label?));
+            // What a walk enters first ends up last.
+            let targets = module.terminator(block).targets().rev().filter_map(node_named);
+            graph.push(named.into_iter().flatten().chain(targets));
+            exits.push(named);
         }
-        let node_named = |label: Id| nodes.get(&module.block_named(label)?).copied();
+        let order = structured_order(&graph);
+        let blocks: Vec<Block> = order.iter().map(|old| written[old.index()]).collect();
+        nodes.number(&blocks);
+        let renumber = |old: Node| nodes.get(written[old.index()]);
 
         let mut successors = Graph::with_capacity(blocks.len());
-        let mut last_source = vec![usize::MAX; blocks.len()];
-        for (source, &block) in blocks.iter().enumerate() {
-            let targets = module.terminator(block).targets().filter_map(node_named);
-            successors
-                .push(targets.filter(|target| std::mem::replace(&mut last_source[target.index()], source) != source));
+        let mut last_source = vec![None; blocks.len()];
+        for &source in &order {
+            let targets = &graph.edges(source)[exits[source.index()].iter().flatten().count()..];
+            let is_new = |target: &Node| last_source[target.index()].replace(source) != Some(source);
+            successors.push(targets.iter().rev().copied().filter(is_new).filter_map(renumber));
         }
         let predecessors = successors.reversed();
         let dominators = Dominators::new(&successors, &predecessors, Node::new(0));
-        let nesting = nest(module, &blocks, node_named);
+        let nesting = nest(order.iter().map(|old| exits[old.index()].map(|exit| renumber(exit?))));
         let labels = blocks.iter().map(|&block| module.label(block)).collect();
         Self { blocks, labels, nodes, successors, predecessors, dominators, nesting }
     }
@@ -121,7 +165,7 @@ impl ControlFlow {
     /// A block's node, if the block was in the function when it was analysed.
     #[inline]
     pub fn node(&self, block: Block) -> Option<Node> {
-        self.nodes.get(&block).copied()
+        self.nodes.get(block)
     }
 
     /// Where a node branches to, each target once.
@@ -202,27 +246,22 @@ fn named_exits(module: &Module, block: Block) -> [Option<Id>; 2] {
     [merge.map(|merge| merge.id_at(0)), merge.filter(|merge| merge.op() == Op::LoopMerge).map(|merge| merge.id_at(1))]
 }
 
-fn structured_order(module: &Module, written: &[Block], nodes: &HashMap<Block, Node>) -> Vec<Block> {
-    let mut graph = Graph::with_capacity(written.len());
-    for &block in written {
-        // What the walk enters first ends up last.
-        let labels = named_exits(module, block).into_iter().flatten().chain(module.terminator(block).targets().rev());
-        graph.push(labels.filter_map(|label| nodes.get(&module.block_named(label)?).copied()));
-    }
-    let reached = graph.post_order(Node::new(0));
-    let mut order: Vec<Block> = reached.iter().rev().map(|node| written[node.index()]).collect();
-    if order.len() < written.len() {
-        let mut is_reached = vec![false; written.len()];
-        reached.iter().for_each(|node| is_reached[node.index()] = true);
-        order.extend(written.iter().zip(is_reached).filter(|&(_, reached)| !reached).map(|(&block, _)| block));
+fn structured_order(graph: &Graph) -> Vec<Node> {
+    let mut order = graph.post_order(Node::new(0));
+    order.reverse();
+    if order.len() < graph.node_count() {
+        let mut is_reached = vec![false; graph.node_count()];
+        order.iter().for_each(|node| is_reached[node.index()] = true);
+        order.extend(graph.nodes().filter(|node| !is_reached[node.index()]));
     }
     order
 }
 
-fn nest(module: &Module, blocks: &[Block], node_named: impl Fn(Id) -> Option<Node>) -> Vec<Nesting> {
-    let mut nesting = vec![Nesting::default(); blocks.len()];
+/// `exits` has the merge block and the continue target that each node names.
+fn nest(exits: impl ExactSizeIterator<Item = [Option<Node>; 2]>) -> Vec<Nesting> {
+    let mut nesting = vec![Nesting::default(); exits.len()];
     let mut open: Option<Construct> = None;
-    for (index, &block) in blocks.iter().enumerate() {
+    for (index, named) in exits.enumerate() {
         let node = Node::new(index);
         while let Some(ended) = open.filter(|construct| construct.merge <= node) {
             open = nesting[ended.header.index()].parent.and_then(|outer| nesting[outer.index()].headed);
@@ -234,7 +273,7 @@ fn nest(module: &Module, blocks: &[Block], node_named: impl Fn(Id) -> Option<Nod
             own.parent_loop = around.continue_target.map_or(header.parent_loop, |_| own.parent);
             own.in_continue = header.in_continue || around.continue_target.is_some_and(|target| target <= node);
         }
-        if let [Some(merge), continue_target] = named_exits(module, block).map(|label| label.and_then(&node_named)) {
+        if let [Some(merge), continue_target] = named {
             open = Some(Construct { header: node, merge, continue_target });
             nesting[index].headed = open;
             nesting[index].in_continue |= continue_target == Some(node);

@@ -34,13 +34,16 @@ pub(crate) fn is_internal(editor: &Editor, id: Id) -> bool {
 pub(crate) struct CallOrder {
     /// Each after those that it refers to, but for cycles.
     pub(crate) functions: Vec<Function>,
-    /// Every cycle has one such function.
+    /// Every cycle among two or more functions has one such function.
     pub(crate) closes_cycle: EntityMap<Function, bool>,
 }
 
 impl CallOrder {
     pub(crate) fn new(editor: &Editor) -> Self {
         let all: Vec<Function> = editor.functions().collect();
+        if matches!(all[..], [only] if is_root(editor, only)) {
+            return Self { functions: all, closes_cycle: EntityMap::default() };
+        }
         let mut nodes = EntityMap::<Function, usize>::default();
         all.iter().enumerate().for_each(|(index, &function)| nodes[function] = index);
         // One more node stands for the outside.

@@ -7,19 +7,22 @@ use crate::prelude::*;
 const LANE_LIMIT: u32 = 0xFFFF;
 
 pub(crate) fn check(module: &Module) -> Result {
+    let refuse = |inst, problem| Err(Error::unsupported(inst, format!("the module is invalid: {problem}")));
+    for inst in module.section(Section::Globals) {
+        global(module, inst).map_or(Ok(()), |problem| refuse(inst, problem))?;
+    }
     let mut function_start = None;
-    for inst in module.insts().filter(|inst| inst.section() >= Some(Section::Globals)) {
-        if inst.op() == Op::Function {
-            function_start = Some(inst.handle());
-        }
-        let problem = match inst.section() {
-            Some(Section::Globals) => global(module, inst),
-            Some(Section::Graphs) if inst.function().is_none() => look_back(module, inst),
-            _ if is_plain(module, inst, function_start) => None,
-            _ => local(module, inst),
-        };
-        if let Some(problem) = problem {
-            return Err(Error::unsupported(inst, format!("the module is invalid: {problem}")));
+    for section in [Section::Functions, Section::Graphs] {
+        for inst in module.section(section) {
+            if inst.op() == Op::Function {
+                function_start = Some(inst.handle());
+            }
+            let problem = match section {
+                _ if is_plain(module, inst, function_start) => continue,
+                Section::Graphs if inst.function().is_none() => look_back(module, inst),
+                _ => local(module, inst),
+            };
+            problem.map_or(Ok(()), |problem| refuse(inst, problem))?;
         }
     }
     Ok(())

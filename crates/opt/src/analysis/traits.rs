@@ -135,6 +135,11 @@ pub(crate) fn is_storage_only(module: &Module, ty: Id) -> bool {
     })
 }
 
+/// Whether an instruction has a result that a phi or an `OpUndef` could stand for. Only notes can refer to any other.
+pub(crate) fn has_value(inst: InstRef<'_>) -> bool {
+    inst.ty() != Id::NONE && inst.module().op_of(inst.ty()) != Op::TypeVoid
+}
+
 /// The instructions of a block that count as code: all but debug information.
 pub(crate) fn code(module: &Module, block: Block) -> impl DoubleEndedIterator<Item = InstRef<'_>> + Clone {
     module.block_insts(block).filter(|inst| !inst.is_debug_info())

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use crate::analysis::traits;
 use crate::prelude::*;
 
 /// The only label that a conditional branch or a switch can go to.
@@ -242,7 +243,7 @@ impl Pruner<'_> {
                 continue;
             }
             let contents = self.editor.block_insts(block);
-            removed.extend(contents.clone().filter(|inst| inst.ty() != Id::NONE).map(|inst| (inst.id(), inst.ty())));
+            removed.extend(contents.clone().filter(|&inst| traits::has_value(inst)).map(|inst| (inst.id(), inst.ty())));
             let Some(stub) = self.needed_stub(node) else {
                 self.editor.remove_block(block);
                 continue;

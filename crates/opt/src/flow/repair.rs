@@ -33,6 +33,10 @@ pub(crate) fn restore_dominance(editor: &mut Editor, function: Function) {
             if stranded.is_empty() {
                 continue;
             }
+            if !traits::has_value(editor.inst(def)) {
+                stranded.into_iter().for_each(|(note, ..)| editor.remove(note));
+                continue;
+            }
             let is_repeated = is_repeatable(editor, editor.inst(def));
             let variable = (!is_repeated).then(|| editor.add_local(entry, ty, None));
             for (user, operand, at) in stranded {

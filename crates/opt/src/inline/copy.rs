@@ -2,6 +2,7 @@
 
 use super::Surroundings;
 use super::scopes::Scopes;
+use crate::analysis::traits;
 use crate::debug_info;
 use crate::flow::{returns, surgery};
 use crate::prelude::*;
@@ -94,7 +95,7 @@ pub(super) fn inline_call(
         }
     }
 
-    if editor.is_used(editor.inst(call).id()) {
+    if editor.is_used(editor.inst(call).id()) && traits::has_value(editor.inst(call)) {
         let result = result.unwrap_or_else(|| editor.undef(editor.inst(call).ty()));
         editor.forward(call, result);
     } else {
@@ -124,7 +125,7 @@ fn restart_variable(editor: &mut Editor, variable: Inst, at: At, surroundings: S
 }
 
 fn is_plain_data(module: &Module, ty: Id) -> bool {
-    !crate::analysis::traits::type_holds(module, ty, |_, found| {
+    !traits::type_holds(module, ty, |_, found| {
         !matches!(
             found,
             Type::Bool

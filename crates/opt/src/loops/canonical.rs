@@ -48,7 +48,8 @@ pub(super) fn transform<T>(
         };
         let loops: SmallVec<[Loop; 2]> = [found].into_iter().chain(plan.partner).collect();
         let can_close = |&each: &Loop| {
-            live_outs(editor, &flow, each).iter().all(|&id| !traits::holds_handle(editor, editor.type_of(id)))
+            let mut defs = live_outs(editor, &flow, each).into_iter().filter_map(|id| editor.def(id));
+            defs.all(|def| traits::has_value(def) && !traits::holds_handle(editor, def.ty()))
         };
         if loops.iter().all(can_close) {
             taken_until = loops.last().map(|last| last.construct.merge);

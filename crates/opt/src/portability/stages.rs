@@ -14,11 +14,14 @@ fn entries_with(module: &Module, modes: &[ExecutionMode]) -> Vec<Id> {
 
 pub(super) fn add_reconvergence(cx: &mut Context<'_>) -> Result {
     for function in reached_from(cx, entries(cx, |_| true)) {
+        if !cx.features().has_capability(Capability::Shader) {
+            let reason = "maximal reconvergence is for shaders, and the module lacks the Shader capability";
+            return Err(Error::unsupported(cx.function_def(function), reason));
+        }
         check_reconverges(cx, function)?;
     }
     let mut has_it = Set::from_iter(entries_with(cx, &[RECONVERGES]));
     for function in entries(cx, |_| true).into_iter().filter(|&function| has_it.insert(function)) {
-        cx.add_capability(Capability::Shader);
         cx.add_extension(Extension::SPV_KHR_maximal_reconvergence);
         cx.add(At::Section(Section::ExecutionModes), Op::ExecutionMode, (function, RECONVERGES));
     }
@@ -42,10 +45,6 @@ fn check_reconverges(editor: &mut Editor, function: Function) -> Result {
         if let Some(label) = editor.def(flow.label(node)).filter(|_| !may_join) {
             return Err(Error::unsupported(label, "maximal reconvergence forbids paths to join at this block"));
         }
-    }
-    if flow.blocks().len() > 1 && !editor.features().has_capability(Capability::Shader) {
-        let reason = "maximal reconvergence is for shaders, whose control flow is structured, and this is a kernel's";
-        return Err(Error::unsupported(editor.function_def(function), reason));
     }
     Ok(())
 }

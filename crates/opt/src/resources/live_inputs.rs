@@ -55,6 +55,10 @@ impl Pass for LiveInputs {
         "eliminate-dead-output-stores"
     }
 
+    fn keeps_results(&self) -> bool {
+        false
+    }
+
     fn run(&self, cx: &mut Context<'_>) -> Result {
         self.remove_other_stores(cx)
     }

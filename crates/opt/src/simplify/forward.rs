@@ -107,6 +107,7 @@ impl Simplifier<'_> {
         let inst = self.editor.inst(handle);
         let (op, effects) = (inst.op(), inst.effects());
         match op {
+            _ if !self.parts.numbering && (op != Op::Store || self.editor.op_of(inst.id_at(1)) != Op::Undef) => {}
             Op::Load if memory::is_plain_access(inst) => return self.load(handle),
             Op::Store if memory::is_plain_access(inst) => self.store(handle),
             Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge | Op::LoopMerge => {}
@@ -144,6 +145,8 @@ impl Simplifier<'_> {
         let fits = |known: &Known| {
             self.editor.type_of(known.value) == load.ty()
                 && (known.node == self.node || self.editor.op_of(known.value) != Op::SampledImage)
+                // A shader may only store a value with a rounding mode.
+                && !self.editor.has_decoration(known.value, Decoration::FPRoundingMode)
                 && (known.store.is_some() || can_stand_for(self.editor, known.value, id))
         };
         if let Some(known) = self.held(pointer, region).filter(fits) {

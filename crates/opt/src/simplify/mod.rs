@@ -29,6 +29,8 @@ use crate::prelude::*;
 
 /// An instruction is rewritten at most this often in one visit, and new ones nest at most this deep.
 const REWRITE_LIMIT: usize = 16;
+/// Most functions compute fewer values than this, and two more for each block.
+const USUAL_VALUES: usize = 100;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Values",
@@ -111,10 +113,11 @@ struct Simplifier<'e> {
 pub(crate) fn simplify(cx: &mut Context<'_>, function: Function, parts: Parts) {
     let (options, editor) = (cx.options(), &mut cx.editor);
     let flow = editor.control_flow(function);
+    let values = editor.inst_count().min(flow.blocks().len() * 2 + USUAL_VALUES);
     let mut simplifier = Simplifier {
         floats: FloatRules::new(editor, options),
         has_storage_only: traits::may_have_storage_only(editor),
-        numbering: Numbering::with_capacity(if parts.numbering { editor.function_insts(function).count() } else { 0 }),
+        numbering: Numbering::with_capacity(if parts.numbering { values } else { 0 }),
         editor,
         flow: Arc::clone(&flow),
         parts,

@@ -15,7 +15,7 @@ const HOIST_LIMIT: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Computed {
-    hash: u64,
+    hash: u32,
     inst: Inst,
     node: Node,
     /// The state of memory that it read, or zero.
@@ -43,12 +43,17 @@ fn operands_in_order(inst: InstRef<'_>) -> ([u32; 2], &[u32]) {
 }
 
 #[inline(always)]
-fn hash_of(inst: InstRef<'_>) -> u64 {
+fn hash_of(inst: InstRef<'_>) -> u32 {
     let ([first, second], rest) = operands_in_order(inst);
     let mut hasher = foldhash::fast::FixedState::default().build_hasher();
     [inst.op().0.into(), inst.ty().0, first, second].into_iter().for_each(|word| hasher.write_u32(word));
     rest.iter().for_each(|&word| hasher.write_u32(word));
-    hasher.finish()
+    hasher.finish() as u32
+}
+
+/// The table reads both ends of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 fn are_alike(one: InstRef<'_>, other: InstRef<'_>) -> bool {
@@ -84,7 +89,7 @@ impl Simplifier<'_> {
         let hash = hash_of(inst);
         let is_alike = |other: &Computed| other.hash == hash && are_alike(inst, editor.inst(other.inst));
         let own = Computed { hash, inst: handle, node: self.node, time };
-        let earlier = match self.numbering.0.entry(hash, is_alike, |entry| entry.hash) {
+        let earlier = match self.numbering.0.entry(spread(hash), is_alike, |entry| spread(entry.hash)) {
             Entry::Occupied(found) => found.into_mut(),
             Entry::Vacant(place) => {
                 place.insert(own);

@@ -2,8 +2,6 @@
 
 use std::ops::BitOr;
 
-use spirv_kit_eval::Scalar;
-
 use super::fold;
 use crate::prelude::*;
 
@@ -24,26 +22,28 @@ impl Offers {
     pub(super) const CONSTANT: Self = Self(1);
     /// An argument that is not a constant.
     pub(super) const VARYING: Self = Self(1 << 1);
-    /// Two arguments in a row that are the same.
+    /// An argument that is the same as one of the two before it.
     pub(super) const REPEAT: Self = Self(1 << 2);
     /// Leave to change the results of float arithmetic.
     pub(super) const LIBERTIES: Self = Self(1 << 3);
     const ZERO: Self = Self(1 << 4);
     const ONE: Self = Self(1 << 5);
     const MINUS_ONE: Self = Self(1 << 6);
+    const TRUE: Self = Self(1 << 7);
+    const FALSE: Self = Self(1 << 8);
     /// The bits from here on stand for opcodes.
-    const FIRST_OP: u32 = 7;
+    const FIRST_OP: u32 = 9;
 
     #[inline]
     pub(super) fn of(module: &Module, inst: InstRef<'_>) -> Self {
-        let (mut offers, mut previous) = (Self::default(), Id::NONE);
+        let (mut offers, mut previous) = (Self::default(), [Id::NONE; 2]);
         for &id in fold::arguments(inst) {
             let own = match module.def(id) {
                 Some(def) if fold::is_constant_op(def.op()) => Self::CONSTANT | Self::first_lane(module, def),
                 def => Self::VARYING | Self::op(def.map_or(Op::Nop, InstRef::op)),
             };
-            offers = offers | own | if id == previous { Self::REPEAT } else { Self::default() };
-            previous = id;
+            offers = offers | own | if previous.contains(&id) { Self::REPEAT } else { Self::default() };
+            previous = [previous[1], id];
         }
         offers
     }
@@ -54,7 +54,12 @@ impl Offers {
         Self(1 << (Self::FIRST_OP + u32::from(op.0) % (u64::BITS - Self::FIRST_OP)))
     }
 
-    /// An argument that is this number, or the Boolean that it stands for.
+    /// An argument that is this Boolean.
+    pub(super) fn truth(value: bool) -> Self {
+        if value { Self::TRUE } else { Self::FALSE }
+    }
+
+    /// An argument that is this number.
     #[inline]
     pub(super) fn number(number: f64) -> Self {
         match number {
@@ -68,13 +73,19 @@ impl Offers {
     fn first_lane(module: &Module, constant: InstRef<'_>) -> Self {
         let is_composite = constant.op() == Op::ConstantComposite;
         let lane = if is_composite { module.def(constant.id_at(0)).unwrap_or(constant) } else { constant };
-        let bits = u64::from(lane.word_at(1)) << 32 | u64::from(lane.word_at(0));
-        match (lane.op(), Scalar::of(module, lane.ty())) {
-            (Op::ConstantTrue, _) => Self::ONE,
-            (Op::ConstantFalse | Op::ConstantNull, _) => Self::ZERO,
-            (Op::Constant, Some(scalar @ Scalar::Int(2..))) => Self::number(scalar.to_i64(bits) as f64),
-            (Op::Constant, Some(scalar)) if let Some(number) = scalar.to_f64(bits) => Self::number(number),
-            _ => Self::ZERO | Self::ONE | Self::MINUS_ONE,
+        match (lane.op(), lane.operands()) {
+            (Op::ConstantTrue, _) => Self::TRUE,
+            (Op::ConstantFalse, _) => Self::FALSE,
+            (Op::ConstantNull, _) => Self::ZERO | Self::FALSE,
+            // These bits are the number in some type. Looking up which type this is costs more than it saves.
+            (Op::Constant, [0 | 0x8000 | 0x8000_0000] | [0, 0 | 0x8000_0000]) => Self::ZERO,
+            (Op::Constant, [1 | 0x3C00 | 0x3F80 | 0x3F80_0000] | [1, 0] | [0, 0x3FF0_0000]) => Self::ONE,
+            (
+                Op::Constant,
+                [0xF | 0xFF | 0xFFFF | 0xBC00 | 0xBF80 | 0xBF80_0000] | [u32::MAX, ..] | [0, 0xBFF0_0000],
+            ) => Self::MINUS_ONE,
+            (Op::Constant, _) => Self::default(),
+            _ => Self::ZERO | Self::ONE | Self::MINUS_ONE | Self::TRUE | Self::FALSE,
         }
     }
 

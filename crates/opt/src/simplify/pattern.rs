@@ -74,11 +74,13 @@ static INDEX: LazyLock<Vec<Vec<Indexed>>> = LazyLock::new(|| {
             Term::Any(_) => Offers::default(),
             Term::Constant(_) => Offers::CONSTANT,
             Term::Number(number) => Offers::CONSTANT | Offers::number(number),
-            Term::Bool(value) => Offers::number(u8::from(value).into()),
+            Term::Bool(value) => Offers::truth(value),
             Term::Apply(Operation::Core(op), _) => Offers::op(op),
             Term::Apply(..) => Offers::op(Op::ExtInst),
         };
-        let repeats = terms.windows(2).any(|pair| matches!(pair, [Term::Any(one), Term::Any(other)] if one == other));
+        let repeats_in =
+            |len| terms.windows(len).any(|run| matches!(run, [Term::Any(first), .., Term::Any(last)] if first == last));
+        let repeats = repeats_in(2) || repeats_in(3);
         let others = [(repeats, Offers::REPEAT), (rule.liberties != FPFastMathMode::None, Offers::LIBERTIES)];
         let others = others.into_iter().filter_map(|(is_needed, offer)| is_needed.then_some(offer));
         let needs = terms.iter().map(of_term).chain(others).fold(Offers::default(), BitOr::bitor);

@@ -115,6 +115,12 @@ impl FromIterator<(u32, SpecValue)> for SpecValues {
     }
 }
 
+impl Extend<(u32, SpecValue)> for SpecValues {
+    fn extend<I: IntoIterator<Item = (u32, SpecValue)>>(&mut self, values: I) {
+        self.0.extend(values);
+    }
+}
+
 impl FromStr for SpecValues {
     type Err = Error;
 
@@ -139,6 +145,10 @@ impl FromStr for SpecValues {
 impl Pass for SpecValues {
     fn name(&self) -> &str {
         "set-spec-const-default-value"
+    }
+
+    fn keeps_results(&self) -> bool {
+        false
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result {

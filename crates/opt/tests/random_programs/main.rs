@@ -108,6 +108,16 @@ impl Pass for WrongRule {
 }
 
 #[test]
+fn verifying_blames_no_pass_that_rebinds() {
+    let rebinding = Pipeline::from_flags(["--switch-descriptorset=0:5", "--ssa-rewrite"]).unwrap();
+    let verdict = |pipeline: &Pipeline, seed| pipeline.verify(&module(seed), &pipeline.apply(module(seed)).unwrap());
+    let doubt = verdict(&rebinding, 0).unwrap().to_string();
+    assert!(doubt.starts_with("cannot tell: switch-descriptorset changes"), "{doubt}");
+    let wrong = rebinding.then(WrongRule);
+    assert_eq!((0..20).find_map(|seed| verdict(&wrong, seed).err()).unwrap().pass(), Some("wrong-rule"));
+}
+
+#[test]
 fn verifying_names_the_pass_with_a_wrong_rule() {
     let mut pipeline = Pipeline::from_flags(["--ssa-rewrite"]).unwrap().then(WrongRule);
     pipeline.add_flag("-O").unwrap();

@@ -5,7 +5,7 @@ mod passes;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use spirv_kit::opt::{self, Argument, Pipeline, Verified};
+use spirv_kit::opt::{self, Argument, Pipeline};
 use spirv_kit::{Diagnostic, Module, binary, val};
 
 use super::validate::validate;
@@ -159,15 +159,10 @@ impl Optimize {
             opt::check_output(&optimized, output_rules).map_err(|error| in_file(Diagnostic::from(error).into()))?;
         }
         if let Some(original) = original {
-            let verdict = match pipeline
-                .verify(&original, &optimized)
-                .map_err(|error| in_file(Diagnostic::from(error).into()))?
-            {
-                Verified::CannotTell(reason) => format!("cannot tell: {reason}\n"),
-                _ => "same results\n".to_owned(),
-            };
+            let verdict =
+                pipeline.verify(&original, &optimized).map_err(|error| in_file(Diagnostic::from(error).into()))?;
             let name = if self.output.is_some() { String::new() } else { format!("{}: ", input.name) };
-            output::print(host, Stream::Stderr, (name + &verdict).as_bytes())?;
+            output::print(host, Stream::Stderr, format!("{name}{verdict}\n").as_bytes())?;
         }
         Ok(binary::write_bytes(&optimized))
     }

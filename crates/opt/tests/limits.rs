@@ -1,0 +1,150 @@
+//! Modules grow only so far, and those that are too deep or not sound are refused.
+
+use spirv_kit_grammar::{Op, TargetEnv};
+use spirv_kit_ir::Module;
+use spirv_kit_opt::{ErrorKind, Pipeline};
+
+/// The lines for each level from 1, with `_N` for the level and `_M` for the one before.
+fn each(levels: usize, lines: &str) -> String {
+    let fill = |level: usize| lines.replace("_N", &format!("_{level}")).replace("_M", &format!("_{}", level - 1));
+    (1..=levels).map(|level| fill(level) + "\n").collect()
+}
+
+/// A SPIR-V 1.0 shader that can read `%input` and write `%output`.
+fn shader(declarations: &str, body: &str, functions: &str) -> Module {
+    let source = format!(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\" %input %output
+         OpDecorate %input Location 0 OpDecorate %output Location 0
+         %void = OpTypeVoid %action = OpTypeFunction %void %bool = OpTypeBool %int = OpTypeInt 32 1
+         %zero = OpConstant %int 0 %one = OpConstant %int 1 %maybe = OpSpecConstantTrue %bool
+         %in = OpTypePointer Input %int %input = OpVariable %in Input
+         %out = OpTypePointer Output %int %output = OpVariable %out Output {declarations}
+         %main = OpFunction %void None %action %entry = OpLabel {body} OpReturn OpFunctionEnd {functions}"
+    );
+    spirv_kit_binary::read(&spirv_kit_text::assemble(source, &TargetEnv::Vulkan1_0.into()).unwrap()).unwrap()
+}
+
+fn after(module: &Module, flags: &str) -> Module {
+    let changed = Pipeline::from_flags(flags.split(' ')).unwrap().apply(module.clone()).unwrap();
+    spirv_kit_val::validate(&changed, TargetEnv::Vulkan1_0).unwrap();
+    changed
+}
+
+fn count(module: &Module, op: Op) -> usize {
+    module.insts().filter(|inst| inst.op() == op).count()
+}
+
+fn assert_refused(module: &Module, flag: &str, kind: ErrorKind, cause: &str) {
+    let error = Pipeline::from_flags([flag]).unwrap().apply(module.clone()).expect_err(cause);
+    assert!(error.kind() == kind && error.to_string().contains(cause), "{flag}: `{error}` is not `{cause}`");
+}
+
+/// Each function runs `body`, which calls the one before.
+fn calls(levels: usize, body: &str) -> Module {
+    let first = "%f_0 = OpFunction %void None %action %l_0 = OpLabel %x = OpLoad %int %output
+        %y = OpIMul %int %x %x OpStore %output %y OpReturn OpFunctionEnd";
+    let other = format!("%f_N = OpFunction %void None %action %l_N = OpLabel {body} OpReturn OpFunctionEnd");
+    shader("", &format!("%r = OpFunctionCall %void %f_{levels}"), &(each(levels, &other) + first))
+}
+
+#[test]
+fn calls_that_double_at_each_level_are_not_all_inlined() {
+    let doubling = |levels| calls(levels, "%a_N = OpFunctionCall %void %f_M %b_N = OpFunctionCall %void %f_M");
+    for flag in ["--inline-entry-points-exhaustive", "--legalize-hlsl"] {
+        assert_eq!(count(&after(&doubling(5), flag), Op::IMul), 32);
+        assert_refused(&doubling(70), flag, ErrorKind::Limit, "more than 2097152 instructions");
+    }
+    for flag in ["-O", "-Os"] {
+        assert!(after(&doubling(70), flag).inst_count() < 5000, "{flag}");
+    }
+}
+
+#[test]
+fn inlining_does_not_nest_constructs_too_deep() {
+    let guarded = "OpSelectionMerge %end_N None OpBranchConditional %maybe %then_N %end_N
+        %then_N = OpLabel %a_N = OpFunctionCall %void %f_M OpBranch %end_N %end_N = OpLabel";
+    for flag in ["-O", "--inline-entry-points-exhaustive"] {
+        assert_eq!(count(&after(&calls(200, guarded), flag), Op::Function), 1);
+        assert!(count(&after(&calls(1100, guarded), flag), Op::Function) > 1);
+    }
+}
+
+#[test]
+fn a_loop_is_unrolled_only_if_the_copies_fit() {
+    let turning = |turns: u32| {
+        let body = "OpBranch %head %head = OpLabel %i = OpPhi %int %zero %entry %next %body
+            %goes_on = OpSLessThan %bool %i %turns OpLoopMerge %end %body Unroll OpBranchConditional %goes_on %body %end
+            %body = OpLabel OpStore %output %i %next = OpIAdd %int %i %one OpBranch %head %end = OpLabel";
+        shader(&format!("%turns = OpConstant %int {turns}"), body, "")
+    };
+    for flag in ["-O", "--loop-unroll"] {
+        assert_eq!([100, 1 << 30].map(|turns| count(&after(&turning(turns), flag), Op::LoopMerge)), [0, 1], "{flag}");
+    }
+    let stores = |factor| count(&after(&turning(9), &format!("--loop-unroll-partial={factor}")), Op::Store);
+    assert_eq!([3, 1 << 30].map(stores), [3, 1]);
+}
+
+/// Two types of the same shape, and a variable of the first.
+fn arrays(length: u32, body: &str) -> Module {
+    let types = format!(
+        "%length = OpConstant %int {length} %array = OpTypeArray %int %length %other = OpTypeArray %int %length
+         %local = OpTypePointer Function %array"
+    );
+    shader(&types, &format!("%v = OpVariable %local Function {body}"), "")
+}
+
+#[test]
+fn a_variable_is_split_only_if_the_parts_fit() {
+    let copies = each(4, "%a_N = OpLoad %array %v OpStore %v %a_N");
+    let variables = |length| count(&after(&arrays(length, &copies), "--scalar-replacement"), Op::Variable) - 2;
+    assert_eq!([50, 50_000].map(variables), [50, 1]);
+}
+
+#[test]
+fn a_conversion_between_layouts_must_fit() {
+    let mismatched = |length| arrays(length, "%a = OpLoad %other %v");
+    assert_eq!(count(&after(&mismatched(50), "--fix-storage-class"), Op::CompositeExtract), 50);
+    assert_refused(&mismatched(1 << 30), "--fix-storage-class", ErrorKind::Limit, "too many instructions");
+}
+
+#[test]
+fn types_and_constructs_nest_up_to_their_limits() {
+    let types =
+        |depth| shader(&format!("%t_0 = OpTypeFloat 32 {}", each(depth, "%t_N = OpTypeArray %t_M %one")), "", "");
+    assert_eq!(count(&after(&types(255), "-O"), Op::TypeArray), 0);
+    assert_refused(&types(256), "-O", ErrorKind::Limit, "nest more than 255 deep");
+
+    let selections = |depth| {
+        let opening = "OpSelectionMerge %end_N None OpBranchConditional %maybe %then_N %end_N %then_N = OpLabel";
+        let closing = each(depth, "OpBranch %end_N %end_N = OpLabel");
+        shader("", &(each(depth, opening) + &Vec::from_iter(closing.lines().rev()).join(" ")), "")
+    };
+    assert_eq!(count(&Pipeline::performance().apply(selections(4095)).unwrap(), Op::Label), 1);
+    assert_refused(&selections(4096), "-O", ErrorKind::Limit, "nest more than 4095 deep");
+}
+
+#[test]
+fn unsound_modules_are_refused() {
+    let other = "%f = OpFunction %void None %action %l = OpLabel %theirs = OpLoad %int %input OpReturn OpFunctionEnd";
+    for (declarations, body, functions, cause) in [
+        ("%t = OpTypeArray %missing %one", "", "", "is never defined"),
+        ("%t = OpTypeArray %t %one", "", "", "is used before its definition"),
+        ("%t = OpTypeMatrix %int 65536", "", "", "more than 65535 parts"),
+        ("%l = OpLabel", "", "", "out of place"),
+        ("OpName %one \"late\"", "", "", "out of place"),
+        ("", "%t = OpTypeFloat 32", "", "out of place"),
+        ("", "OpStore %output %missing", "", "is never defined"),
+        ("", "%x = OpIAdd %int %x %one", "", "is used before its definition"),
+        ("", "%x = OpIAdd %one %one %one", "", "is not a type"),
+        ("", "OpStore %output %entry", "", "is a label"),
+        ("", "OpBranch %one %l = OpLabel", "", "is not a label"),
+        ("", "OpStore %output %theirs", other, "belongs to another function"),
+        ("", "%l = OpLabel", "", "not whole"),
+        ("", "%p = OpFunctionParameter %int", "", "not whole"),
+        ("", "OpSelectionMerge %entry None", "", "not whole"),
+        ("", "", "%f = OpFunction %void None %action %l = OpLabel OpReturn", "not whole"),
+        ("", "", "OpStore %output %one", "outside any block"),
+    ] {
+        assert_refused(&shader(declarations, body, functions), "-O", ErrorKind::Unsupported, cause);
+    }
+}
