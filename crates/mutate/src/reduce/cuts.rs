@@ -2,12 +2,9 @@
 
 use super::draft::Loss;
 use super::erase::{Eraser, is_code, is_idle};
-use super::{flow, members};
+use super::{flow, members, swaps};
 use crate::prelude::*;
 use crate::surgery::{self, all_calls, change_operands, restate_type};
-
-/// A module of at most this many instructions is worth trying pairs of declarations in.
-const SMALL_MODULE: usize = 60;
 
 /// One of the ways in which a pass can cut at an instruction.
 #[derive(Clone, Copy)]
@@ -100,7 +97,12 @@ pub(super) static PASSES: &[Pass] = &[
         |_, inst| if inst.op() == Op::TypeStruct { inst.operands().len() } else { 0 },
         members::erase_member,
     ),
-    Pass { is_local: false, ..pass("substitutes", |editor, inst| substitutes(editor, inst).len(), substitute) },
+    Pass {
+        is_local: false,
+        ..pass("substitutes", |editor, inst| swaps::substitutes(editor, inst).len(), swaps::substitute)
+    },
+    Pass { is_local: false, ..pass("types", |editor, inst| swaps::can_hollow(editor, inst).into(), swaps::hollow) },
+    pass("inputs", |editor, inst| swaps::other_inputs(editor, inst).len(), swaps::take_other_input),
     pass("decorations, modes and features", |_, inst| is_setting(inst).into(), erase),
     Pass {
         sweeps: false,
@@ -231,28 +233,6 @@ fn localize(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     if is_code(editor.inst(old)) && is_idle(editor, editor.inst(old)) {
         editor.remove(old);
     }
-    Some(())
-}
-
-/// In a module that is small by now, the types, constants or functions that might stand for this one.
-fn substitutes(editor: &Editor, inst: InstRef<'_>) -> Vec<Id> {
-    let is_declaration = |inst: &InstRef<'_>| {
-        inst.id() != Id::NONE && (inst.section() == Some(Section::Globals) || inst.op() == Op::Function)
-    };
-    if !is_declaration(&inst) || !editor.is_used(inst.id()) || editor.insts().nth(SMALL_MODULE).is_some() {
-        return Vec::new();
-    }
-    let is_alike = |other: &InstRef<'_>| match inst.op() {
-        Op::Function => other.op() == Op::Function && other.id_at(1) == inst.id_at(1),
-        op if op.is_type() => other.op().is_type() && other.handle() < inst.handle(),
-        _ => other.section() == inst.section() && other.ty() == inst.ty(),
-    };
-    editor.insts().filter(is_declaration).filter(is_alike).map(InstRef::id).filter(|&id| id != inst.id()).collect()
-}
-
-fn substitute(eraser: &mut Eraser, cut: Cut) -> Option<()> {
-    let editor = &mut eraser.editor;
-    editor.replace(cut.inst, *substitutes(editor, editor.inst(cut.inst)).get(cut.way)?);
     Some(())
 }
 

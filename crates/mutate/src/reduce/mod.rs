@@ -8,6 +8,7 @@ mod draft;
 mod erase;
 mod flow;
 mod members;
+mod swaps;
 
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};

@@ -22,6 +22,22 @@ fn only_what_the_test_needs_is_left() {
 }
 
 #[test]
+fn declarations_give_way_to_shorter_ones() {
+    let start = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\"
+        %float = OpTypeFloat 32 %void = OpTypeVoid %action = OpTypeFunction %void %vec = OpTypeVector %float 4
+        %box = OpTypeStruct %vec %pointer = OpTypePointer Function %float %v = OpUndef %vec %b = OpUndef %box
+        %main = OpFunction %void None %action %entry = OpLabel %x = OpVariable %pointer Function
+        %part = OpCompositeExtract %vec %b 0 %length = OpDot %float %v %v OpReturn OpFunctionEnd";
+    let module = spirv_kit_binary::read(&spirv_kit_text::assemble(start, &Default::default()).unwrap()).unwrap();
+    let keep = |ops: &[Op]| {
+        let reduced = reduce(&module, &Default::default(), |module| ops.iter().all(|&op| has(module, op)));
+        opcodes(&reduced.unwrap().module)
+    };
+    assert!(keep(&[Op::Variable]).contains("EntryPoint TypeStruct TypeVoid TypeFunction TypePointer Function"));
+    assert!(keep(&[Op::CompositeExtract, Op::Dot]).contains("TypeFunction TypeVector Undef Function"));
+}
+
+#[test]
 fn the_test_sees_only_valid_modules_and_none_twice() {
     for op in [Op::Phi, Op::Store, Op::LoopMerge, Op::FunctionCall, Op::MemberDecorate] {
         let seen = Mutex::new(HashSet::new());
