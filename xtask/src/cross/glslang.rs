@@ -14,6 +14,9 @@ use spirv_kit_bench::paths;
 /// The rules that glslang applies: `vulkan`, `gl`, `hlsl` or `hlsl9`. All but `gl` give a module.
 pub(crate) type Dialect = &'static str;
 
+/// How the complaint starts if glslang gave no answer.
+pub(crate) const CRASH: &str = "glslang ended with";
+
 /// What glslang made of a shader.
 pub(crate) struct Compiled {
     /// The file with the text.
@@ -82,13 +85,18 @@ fn ask(driver: &PathBuf, request: &str) -> Result<String> {
     thread_local!(static WORKER: RefCell<Option<Child>> = const { RefCell::new(None) });
     let mut worker = match WORKER.take() {
         Some(worker) => worker,
-        None => Command::new(driver).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?,
+        None => {
+            // On some shaders with `precise`, glslang allocates without end.
+            let mut shell = Command::new("sh");
+            shell.args(["-c", "ulimit -d 1000000; exec \"$0\""]).arg(driver);
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?
+        }
     };
     worker.stdin.as_mut().context("glslbatch has no input")?.write_all(request.as_bytes())?;
     let mut answer = Vec::new();
     BufReader::new(worker.stdout.as_mut().context("glslbatch has no output")?).read_until(b'\n', &mut answer)?;
     if answer.is_empty() {
-        return Ok(format!("glslang ended with {}", worker.wait()?));
+        return Ok(format!("{CRASH} {}", worker.wait()?));
     }
     WORKER.set(Some(worker));
     Ok(String::from_utf8_lossy(&answer).into())

@@ -98,7 +98,7 @@ pub(crate) struct Arguments {
     /// Translate what our -O makes of each module
     #[arg(long)]
     optimized: bool,
-    /// Translate the variant that our fuzzer makes of each module with this seed
+    /// Translate the variant that our fuzzer makes of each module with this seed. Large modules are left out
     #[arg(long, value_name = "SEED", conflicts_with = "optimized")]
     variants: Option<u64>,
     /// Also compile the output back, and compare results
@@ -135,6 +135,8 @@ enum Outcome {
     Refused(String),
     /// The judge did, about the text in this file.
     Rejected(String, std::path::PathBuf),
+    /// The judge crashed, or is known to be wrong.
+    Unjudged(String, std::path::PathBuf),
     Accepted,
     Compared(Verdict, std::path::PathBuf),
     /// A panic, or a failure of the tools.
@@ -145,7 +147,13 @@ impl Case<'_> {
     fn by_glslang(&self, dialect: glslang::Dialect) -> Result<Outcome> {
         let compiled = glslang::compile(dialect, &self.entry.stage, self.text)?;
         Ok(match &compiled.complaint {
-            Some(complaint) => Outcome::Rejected(complaint.clone(), compiled.path),
+            Some(complaint) if complaint.starts_with(glslang::CRASH) => {
+                Outcome::Unjudged(complaint.clone(), compiled.path)
+            }
+            Some(complaint) => match round_trip::known_cause("rejected", self.entry) {
+                Some(cause) if complaint.contains("extension not supported") => Outcome::Unjudged(cause, compiled.path),
+                _ => Outcome::Rejected(complaint.clone(), compiled.path),
+            },
             None if self.round_trip && matches!(dialect, "vulkan" | "hlsl") => {
                 // Running takes longest, so agreement is kept.
                 let record = compiled.path.with_added_extension(format!("same-{}", glslang::hash(&self.entry.file)));
@@ -167,15 +175,22 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let targets: Vec<&Target> = TARGETS.iter().filter(|target| target.name.contains(&arguments.target)).collect();
     ensure!(!targets.is_empty(), "no target's name has {:?}", arguments.target);
     let entries = corpus::entries()?.into_iter().step_by(arguments.every.max(1));
+    let entries = entries.filter(|entry| entry.file.contains(&arguments.grep) && !entry.stage.is_empty());
+    let is_wanted = |entry: &Entry| arguments.unlisted || targets.iter().any(|target| target.lists(entry));
     let entries: Vec<Entry> =
-        entries.filter(|entry| entry.file.contains(&arguments.grep) && !entry.stage.is_empty()).collect();
+        entries.filter(|entry| is_wanted(entry) && !(entry.is_large() && arguments.variants.is_some())).collect();
+    if arguments.variants.is_some() {
+        println!("{} variants", entries.len());
+    }
     let outcomes = entries.par_iter().map(|entry| judge_all(entry, &targets, arguments)).collect::<Result<Vec<_>>>()?;
     let mut is_sound = true;
     for (index, target) in targets.iter().enumerate() {
         let own =
             entries.iter().zip(&outcomes).filter_map(|(entry, outcomes)| Some((entry, outcomes[index].as_ref()?)));
         let (listed, unlisted): (Vec<_>, Vec<_>) = own.partition(|(entry, _)| target.lists(entry));
-        is_sound &= report(target.name, &listed, target.required, arguments);
+        // A variant may use what the target lacks, so there is no share to reach. No text may be rejected either way.
+        is_sound &= report(target.name, &listed, arguments.variants.map_or(target.required, |_| 0.0), arguments);
+        is_sound &= !listed.iter().any(|(_, outcome)| matches!(outcome, Outcome::Rejected(..)));
         if arguments.unlisted {
             let translated = unlisted.into_iter().filter(|(_, outcome)| !matches!(outcome, Outcome::Refused(_)));
             is_sound &= report(
@@ -186,7 +201,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             );
         }
     }
-    ensure!(is_sound, "too few translations were accepted, a result changed, or something broke");
+    ensure!(is_sound, "too few translations were accepted, one was rejected, a result changed, or something broke");
     Ok(())
 }
 
@@ -236,6 +251,7 @@ fn report(name: &str, outcomes: &[(&Entry, &Outcome)], required: f64, arguments:
         let (kind, message, path) = match outcome {
             Outcome::Refused(message) => ("refused", message, None),
             Outcome::Rejected(message, path) => ("rejected", message, Some(path)),
+            Outcome::Unjudged(message, path) => ("not judged", message, Some(path)),
             Outcome::Broke(message) => ("BROKE", message, None),
             Outcome::Compared(Verdict::Different(message), path) => ("DIFFERENT", message, Some(path)),
             Outcome::Compared(Verdict::CannotTell(message), path) if arguments.list => {

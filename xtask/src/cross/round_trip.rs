@@ -33,16 +33,19 @@ pub(super) fn compare(entry: &Entry, before: &Module, after: Module) -> Result<V
     })
 }
 
-/// A difference that `xtask/known-failures/cross/DIALECT.txt` explains is no verdict. There each line that starts with
-/// `#` gives the cause for the modules below it.
+/// A difference with a known cause is no verdict.
 pub(super) fn excuse(dialect: &str, entry: &Entry, verdict: Verdict) -> Verdict {
     let Verdict::Different(_) = verdict else { return verdict };
-    let list = std::fs::read_to_string(paths::root().join(format!("xtask/known-failures/cross/{dialect}.txt")))
+    known_cause(dialect, entry).map_or(verdict, Verdict::CannotTell)
+}
+
+/// What `xtask/known-failures/cross/LIST.txt` says of a module. There each line that starts with `#` gives the cause
+/// for the modules below it.
+pub(super) fn known_cause(list: &str, entry: &Entry) -> Option<String> {
+    let list = std::fs::read_to_string(paths::root().join(format!("xtask/known-failures/cross/{list}.txt")))
         .unwrap_or_default();
     let mut above = list.lines().rev().skip_while(|line| *line != entry.file);
-    above
-        .find_map(|line| line.strip_prefix("# "))
-        .map_or(verdict, |cause| Verdict::CannotTell(format!("known: {cause}")))
+    above.find_map(|line| line.strip_prefix("# ")).map(|cause| format!("known: {cause}"))
 }
 
 fn with_entry_name(module: Module, name: &[u8]) -> Result<Module> {

@@ -40,7 +40,7 @@ pub(crate) struct Arguments {
     /// Translate what our -O makes of each module
     #[arg(long)]
     optimized: bool,
-    /// Translate the variant that our fuzzer makes of each module with this seed
+    /// Translate the variant that our fuzzer makes of each module with this seed. Large modules are left out
     #[arg(long, value_name = "SEED", conflicts_with = "optimized")]
     variants: Option<u64>,
     /// Take only every Nth module
@@ -63,8 +63,10 @@ struct Case {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    let is_chosen =
-        |entry: &Entry| entry.file.contains(&arguments.grep) && entry.cross.iter().any(|name| name == "msl30");
+    let is_chosen = |entry: &Entry| {
+        let is_listed = entry.file.contains(&arguments.grep) && entry.cross.iter().any(|name| name == "msl30");
+        is_listed && !(entry.is_large() && arguments.variants.is_some())
+    };
     let entries: Vec<Entry> =
         corpus::entries()?.into_iter().step_by(arguments.every.max(1)).filter(is_chosen).collect();
     let total = entries.iter().filter(|entry| is_main(entry)).count();

@@ -147,6 +147,9 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
             }
             printer.push("const ");
         }
+        (Some(Class::Input), _) if program.entry.has_workgroups() => {
+            printer.fail(program.unsupported("this stage has no inputs but built-ins"))
+        }
         (Some(class @ (Class::Input | Class::Output)), _) => varying(printer, var, class, block),
         (Some(class), Some(block)) => resource_block(printer, var, class, block),
         (Some(class), None) => storage(printer, var, class),
@@ -177,7 +180,6 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
         (Some(_), Some(id)) if !printer.dialect.target.vulkan => {
             printer.display(format_args!(" = {CONSTANT_MACRO}{id}"))
         }
-
         (Some(value), _) => {
             printer.push(" = ");
             printer.expr(value);

@@ -95,7 +95,7 @@ fn arrays(program: &mut Program<'_>, target: &Target) -> Result<()> {
             program[var].storage = Storage::Global(StorageClass::Private);
         }
     }
-    initializers::to_stores(program, |variable| holds_array(variable.ty))?;
+    initializers::to_stores(program, |_, variable| holds_array(variable.ty))?;
     split_stores(program, true)?;
     // Each such value moves into a variable that nothing writes again.
     program.rewrite(|program, expr| {

@@ -16,10 +16,11 @@ mod options;
 mod packing;
 mod precision;
 mod qualifiers;
+mod tessellation;
 mod types;
 mod variables;
 
-use spirv_kit_grammar::{Op, SourceLanguage, StorageClass};
+use spirv_kit_grammar::{Op, SourceLanguage};
 use spirv_kit_ir::Module;
 
 use self::dialect::Glsl;
@@ -28,7 +29,7 @@ pub use self::options::GlslOptions;
 use crate::error::Result;
 use crate::lift::{self, Integers, Language};
 use crate::print::Printer;
-use crate::transform::{self, aggregates, combined_samplers, comparison_samplers, initializers, interface, position};
+use crate::transform::{self, aggregates, combined_samplers, comparison_samplers, interface, position};
 use crate::tree::Usage;
 use crate::{Error, ErrorKind, Translation};
 
@@ -49,9 +50,7 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     let program = &mut lift::lift(module, &options.common, Language { integers, ..Language::SHADING })?;
     header::stage(program, &mut glsl)?;
     transform::arguments::pass_directly(program)?;
-    initializers::to_stores(program, |variable| {
-        !matches!(variable.class(), Some(StorageClass::Private | StorageClass::Workgroup))
-    })?;
+    variables::initialize(program, &glsl.target)?;
     interface::split_built_ins(program)?;
     interlock::widen(program)?;
     position::adjust(program, &options.common, position::DepthRange { symmetric: true })?;
@@ -68,11 +67,10 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     }
     variables::prepare(program, &mut glsl)?;
     built_ins::translate(program, &mut glsl)?;
-
     aggregates::spell_zeros(program)?;
 
     crate::lower::instructions(program, &mut glsl)?;
-
+    tessellation::check(program)?;
     legacy::simplify(program, &glsl.target)?;
     if glsl.flat_arrays {
         flatten_arrays::flatten(program)?;

@@ -5,9 +5,45 @@ use spirv_kit_grammar::{Decoration, Effects, ExecutionModel as Stage, StorageCla
 use super::dialect::Glsl;
 use super::features::*;
 use super::{blocks, legacy, qualifiers};
+use crate::collections::HashSet;
 use crate::error::Result;
-use crate::transform::{aggregates, interface};
-use crate::tree::{Base, Kind, Length, Node, Number, Program, Storage, Type, Var};
+use crate::transform::{aggregates, initializers, interface};
+use crate::tree::{Base, Expr, Kind, Length, Node, Number, Program, Storage, Type, Var};
+
+/// Turns the initializers that GLSL cannot have into stores.
+pub(super) fn initialize(program: &mut Program<'_>, target: &Target) -> Result<()> {
+    let computed = if target.vulkan { computed_globals(program) } else { HashSet::default() };
+    for &var in computed.iter().filter(|&&var| program[var].class().is_none()).collect::<Vec<_>>() {
+        program[var].storage = Storage::Global(Class::Private);
+    }
+    initializers::to_stores(program, |var, variable| {
+        computed.contains(&var) || !matches!(variable.class(), Some(Class::Private | Class::Workgroup))
+    })
+}
+
+/// Under Vulkan only a scalar or vector can be built of specialization constants and stay a constant. These are the
+/// other globals that are, and those that depend on them.
+fn computed_globals(program: &Program<'_>) -> HashSet<Var> {
+    fn reads(program: &Program<'_>, value: Expr, set: &HashSet<Var>) -> bool {
+        program.as_variable(value).is_some_and(|var| set.contains(&var))
+            || program.args(value).iter().any(|&arg| reads(program, arg, set))
+    }
+    let (mut specialized, mut computed) = (HashSet::default(), HashSet::default());
+    for &var in &program.globals {
+        let (variable, value) = (&program[var], program[var].initializer.unwrap_or_default());
+        if !variable.decorations.has(Decoration::SpecId)
+            && (specialized.is_empty() || !reads(program, value, &specialized))
+        {
+            continue;
+        }
+        specialized.insert(var);
+        let is_small = program.as_number(variable.ty).is_some_and(|number| !number.is_matrix());
+        if !is_small || reads(program, value, &computed) {
+            computed.insert(var);
+        }
+    }
+    computed
+}
 
 pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
     join_equal_constants(program)?;

@@ -34,7 +34,7 @@ pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<Translation, Error
     let mut hlsl = Hlsl::new(options)?;
     let program = &mut crate::lift::lift(module, &options.common, crate::lift::Language::SHADING)?;
     stage::describe(program, &mut hlsl)?;
-    initializers::to_stores(program, |variable| variable.class() != Some(StorageClass::Private))?;
+    initializers::to_stores(program, |_, variable| variable.class() != Some(StorageClass::Private))?;
     interface::split_built_ins(program)?;
     position::adjust(program, &options.common, position::DepthRange { symmetric: false })?;
     transform::non_uniform::wrap_indices(program, "NonUniformResourceIndex", |program| {

@@ -45,7 +45,7 @@ const ENDINGS: [Op; 7] = [
 pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
     let program = &mut crate::lift::lift(module, &options.common, crate::lift::Language::CPP)?;
     let mut metal = Metal::new(program, options)?;
-    initializers::to_stores(program, |variable| variable.class() != Some(StorageClass::Private))?;
+    initializers::to_stores(program, |_, variable| variable.class() != Some(StorageClass::Private))?;
     interface::split_built_ins(program)?;
     position::adjust(program, &options.common, position::DepthRange { symmetric: false })?;
     records::split_structures(program, options)?;

@@ -69,6 +69,9 @@ fn pair(program: &mut Program<'_>, pairs: &mut Pairs, mut image: Expr, sampler: 
     let Some(texture) = program.as_image(program[image].ty) else {
         return Err(program.error(ErrorKind::Invalid, "the operand is not an image"));
     };
+    if key.1.is_some_and(|sampler| program.is_unsized(program[sampler].ty)) && program.is_aggregate(program[key.0].ty) {
+        return Err(program.unsupported("an array of images can be combined only with samplers whose number is known"));
+    }
     let var = *pairs.entry(key).or_insert_with(|| {
         let mut ty = program.intern(Type::SampledImage(texture));
         for part in key.1.into_iter().chain([key.0]) {

@@ -3,16 +3,17 @@
 use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, MemorySemantics, Op, Scope, StorageClass};
 
 use crate::error::Result;
-use crate::tree::{Kind, Number, Program, Ty, Variable};
+use crate::tree::{Kind, Number, Program, Ty, Var, Variable};
 
 /// Does so for the variables for which `must_move` holds.
-pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(&Variable) -> bool) -> Result<()> {
+pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(Var, &Variable) -> bool) -> Result<()> {
     program.prepend_to_entry(|program| {
         let (mut must_wait, mut semantics) = (false, MemorySemantics(0));
         let mut invocation = None;
         for var in program.globals.clone() {
             let variable = &program[var];
-            let Some(mut value) = variable.initializer.filter(|_| variable.class().is_some() && must_move(variable))
+            let Some(mut value) =
+                variable.initializer.filter(|_| variable.class().is_some() && must_move(var, variable))
             else {
                 continue;
             };

@@ -3,7 +3,8 @@
 use spirv_kit_grammar::Op;
 
 use super::{
-    Args, Base, BinaryOp, Block, Expr, Kind, Loop, Number, Program, Stmt, Storage, Text, Ty, Type, Var, numbered,
+    Args, Base, BinaryOp, Block, Expr, Kind, Length, Loop, Number, Program, Stmt, Storage, Text, Ty, Type, Var,
+    numbered,
 };
 use crate::error::Result;
 use crate::limits::MAX_NAME;
@@ -50,14 +51,35 @@ impl Program<'_> {
         self.vector(self.number_of(results[0]).with_lanes(lanes), &results)
     }
 
-    /// An index into `array` that compilers take: of 32 bits, and within bounds if it is a literal. Past the end the
+    /// An index into `array` that compilers take: of 32 bits, and within bounds if they can tell. Past the end the
     /// result is not defined, but the shader must compile.
     pub(crate) fn plain_index(&mut self, array: Expr, index: Expr) -> Expr {
         match self.as_literal(index).zip(self.part_count(self[array].ty)) {
             Some((literal, count)) if literal >= count.into() => self.int(count.wrapping_sub(1) as i32),
-            _ if self.number_of(index).bits == 32 => index,
-            _ => self.convert(index, Number::INT),
+            Some(_) if self.number_of(index).bits == 32 => index,
+            _ => {
+                let guarded = if self.is_constant(index) { self.guarded_index(array, index) } else { None };
+                let index = guarded.unwrap_or(index);
+                if self.number_of(index).bits == 32 { index } else { self.convert(index, Number::INT) }
+            }
         }
+    }
+
+    /// `index < length ? index : 0`, if the index is past the end until one of the two is specialized.
+    fn guarded_index(&mut self, array: Expr, index: Expr) -> Option<Expr> {
+        let by_default = |program: &Self, value| {
+            program.as_literal(program.as_variable(value).and_then(|var| program[var].initializer).unwrap_or(value))
+        };
+        let length = match self.type_of(array) {
+            Type::Array { length: Length::Constant(var), .. } => self.read(var),
+            _ => self.int(self.part_count(self[array].ty)? as i32),
+        };
+        if by_default(self, index)? < by_default(self, length)? {
+            return None;
+        }
+        let ([index, length], first) = ([index, length].map(|value| self.convert(value, Number::INT)), self.int(0));
+        let is_within = self.binary(BinaryOp::Less, index, length);
+        Some(self.ternary(is_within, index, first))
     }
 
     /// A structure of two numbers.

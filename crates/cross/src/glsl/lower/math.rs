@@ -285,6 +285,11 @@ impl Lower<'_, '_, '_> {
         Ok(self.program.convert(value, result))
     }
 
+    fn is_lane(&self, place: Expr) -> bool {
+        let whole = self.program.as_number(self.program[self.program.arg(place, 0)].ty);
+        self.program.is_place(place) && whole.is_some_and(|whole| !whole.is_matrix())
+    }
+
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
         let [a, b, c] = self.program.operands(self.expr);
         let result = self.result();
@@ -301,6 +306,17 @@ impl Lower<'_, '_, '_> {
                 self.count_bits(if op == GlslOp::FindILsb { "findLSB" } else { "findMSB" }, a)
             }
             GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => self.split_float(op, a, b),
+            GlslOp::InterpolateAtCentroid | GlslOp::InterpolateAtOffset | GlslOp::InterpolateAtSample
+                if self.is_lane(a) && !self.dialect.target.at_least(440, NO_ES) =>
+            {
+                // Only a whole vector can be interpolated.
+                let (lane, mut args) = (self.program[a].kind, self.program.arg_list(self.expr));
+                let (node, mut picked) = (self.program[self.expr], self.program.arg_list(a));
+                args[0] = picked[0];
+                self.expr = self.program.add_with(node.kind, self.program[args[0]].ty, &args, node.effects);
+                picked[0] = self.standard(op)?;
+                Ok(self.program.add(lane, node.ty, &picked))
+            }
             GlslOp::InterpolateAtSample => {
                 self.need(&INTERPOLATION)?;
                 let sample = self.integer(b, Base::Int);
