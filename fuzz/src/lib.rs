@@ -5,7 +5,8 @@
 pub mod mutation;
 
 use spirv_kit::cross::front::{self, Compiler};
-use spirv_kit::grammar::MAGIC;
+use spirv_kit::grammar::{MAGIC, Op};
+use spirv_kit::ir::{Editor, Section};
 use spirv_kit::{Module, TargetEnv, binary, link, opt, text, val};
 use spirv_kit_codegen::{self as codegen, Grammar};
 
@@ -71,8 +72,15 @@ fn any(bytes: &[u8]) -> Option<Module> {
     binary::read_bytes(bytes).ok()
 }
 
+/// The validator lets a misplaced decoration pass in a group, so the module must also be valid without its groups.
 fn valid(bytes: &[u8]) -> Option<Module> {
-    any(bytes).filter(|module| val::validate(module, TargetEnv::Universal1_6).is_ok())
+    let is_valid = |module: &Module| val::validate(module, TargetEnv::Universal1_6).is_ok();
+    let has_groups =
+        |module: &Module| module.section(Section::Annotations).any(|inst| inst.op() == Op::DecorationGroup);
+    let flattened = |module: &Module| Editor::new(module.clone()).finish();
+    any(bytes).filter(|module| {
+        is_valid(module) && (!has_groups(module) || flattened(module).is_ok_and(|flat| is_valid(&flat)))
+    })
 }
 
 fn assert_valid(module: &Module) {

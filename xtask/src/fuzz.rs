@@ -84,7 +84,7 @@ fn explain(judge: &Judge<'_>, seed: u64, gist: &str) -> Result<String> {
     let options = options(judge.entry, seed)?;
     let Variant { record, .. } = mutate::fuzz(&judge.original, &options)?;
     let fails = |module: &Module| judge.failure(module).is_some_and(|failure| triage::gist(&failure) == gist);
-    let shrunk = mutate::shrink(&judge.original, &record, &options, fails)?;
+    let shrunk = mutate::shrink(&judge.original, &record, &options, fails)?.variant;
     let folder = paths::root().join("target/fuzz");
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join(format!("{seed}.spv")), binary::write_bytes(&shrunk.module))?;

@@ -74,9 +74,13 @@ pub(crate) struct Inputs {
 }
 
 /// `a.spv` and `a.spvasm` become `a.EXTENSION`, and `a.frag` becomes `a.frag.EXTENSION`.
-fn renamed(path: &Path, extension: &str) -> PathBuf {
+pub(crate) fn renamed(path: &Path, extension: &str) -> PathBuf {
     let is_ours = path.extension().is_some_and(|old| old == BINARY || old == TEXT);
     if is_ours { path.with_extension(extension) } else { path.with_added_extension(extension) }
+}
+
+fn lies_below(path: &Path, folder: &Path) -> bool {
+    matches!([path, folder].map(std::path::absolute), [Ok(path), Ok(folder)] if path != folder && path.starts_with(&folder))
 }
 
 impl Inputs {
@@ -122,7 +126,9 @@ impl Inputs {
             if output::is_standard_stream(path) {
                 return refuse("--out-dir needs files, since standard input has no name".to_owned());
             }
-            for file in files_of(host, path, found, &mut problems) {
+            // A folder of inputs may hold the outputs of an earlier run.
+            let is_output = |file: &PathBuf| lies_below(folder, path) && lies_below(file, folder);
+            for file in files_of(host, path, found, &mut problems).into_iter().filter(|file| !is_output(file)) {
                 let below = file.strip_prefix(path).ok().filter(|below| !below.as_os_str().is_empty());
                 let target =
                     folder.join(renamed(below.unwrap_or(file.file_name().unwrap_or_default().as_ref()), written));
@@ -169,6 +175,11 @@ pub(crate) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// Whether the output can be written again and again, and have another file beside it.
+    pub(crate) fn writes_file(self) -> bool {
+        !output::is_standard_stream(self.output) && !self.host.is_stream(self.output)
+    }
+
     /// Writes the output or a file beside it. A batch makes its folders as late as this, so that failures leave none.
     pub(crate) fn write(self, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         if let Some(folder) = path.parent().filter(|_| self.is_in_batch) {

@@ -25,6 +25,7 @@ use std::process::ExitCode;
 use clap::{Args, FromArgMatches};
 
 use commands::{Command, Failure};
+#[doc(hidden)]
 pub use flags::ValidatorFlags;
 pub use host::{Host, MemoryHost, Stream, SystemHost, TestCommand};
 
@@ -50,6 +51,7 @@ macro_rules! tools {
             }
 
             /// All its flags, from which shell completions and manual pages are made.
+            #[doc(hidden)]
             pub fn definition(self) -> clap::Command {
                 match self {
                     $(Self::$variant => commands::$command::document(parser::<commands::$command>($name)),)+
@@ -127,6 +129,12 @@ fn plain_switch(parser: &clap::Command, arg: OsString) -> Option<OsString> {
 
 /// A parsed command line, which can run any number of times.
 pub struct Invocation(Result<Box<dyn Command>, clap::Error>);
+
+impl std::fmt::Debug for Invocation {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Invocation").field("mistake", &self.0.as_ref().err()).finish_non_exhaustive()
+    }
+}
 
 impl Invocation {
     /// Runs the command and gives its exit status.

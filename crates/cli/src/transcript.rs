@@ -8,6 +8,7 @@ use crate::{MemoryHost, Tool};
 
 impl Tool {
     /// The command and flags that the first line of a test file names, if it does.
+    #[doc(hidden)]
     pub fn of_test(source: &[u8]) -> Option<(Self, Vec<&str>)> {
         let first_line = source.split(|byte| *byte == b'\n').next()?.strip_prefix(b";")?;
         let mut words = str::from_utf8(first_line).ok()?.split_whitespace();
@@ -15,6 +16,7 @@ impl Tool {
     }
 
     /// Runs the command on `source` as the file `name`, and tells all that it did. Binary output is disassembled.
+    #[doc(hidden)]
     pub fn transcript(self, flags: &[&str], name: &str, source: &[u8]) -> String {
         let host = MemoryHost::default().with_file(name, source);
         let status = self.parse(flags.iter().chain([&name])).run(&host);

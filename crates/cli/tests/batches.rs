@@ -78,3 +78,18 @@ fn many_grammars_give_a_header_each() {
     assert_eq!(Tool::Headers.parse(["bad.json", "in", "--out-dir=out"]).run(&host), 1);
     assert!(written(&host).len() == 2 && host.stderr().contains("1 of 3 inputs failed"));
 }
+
+#[test]
+fn earlier_outputs_below_a_folder_are_not_inputs() {
+    let host = MemoryHost::default().with_file("out/a.spv", SHADER).with_file("out/new/a.spv", "stale");
+    assert_eq!(Tool::Opt.parse(["out", "--out-dir=out/new"]).run(&host), 0);
+    assert_eq!(written(&host), ["out/a.spv", "out/new/a.spv"]);
+}
+
+#[test]
+fn standard_input_is_one_input_and_no_batch() {
+    let host = MemoryHost::default().with_stdin(SHADER);
+    assert_eq!(Tool::As.parse(["-", "--out-dir=out"]).run(&host), 1);
+    assert_eq!(Tool::As.parse(["-", "-o", "out/a.spv"]).run(&host), 0);
+    assert_eq!(written(&host), ["out/a.spv"]);
+}

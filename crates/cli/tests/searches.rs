@@ -110,3 +110,33 @@ fn a_record_is_written_replayed_shrunk_and_never_lost() {
     assert!(fuzz("-o a.spv --replay a.transformations.json --replay-range=-2", "").1.contains("would replace"));
     assert_eq!(read("a.transformations.json"), read("b.transformations.json"));
 }
+
+#[test]
+fn a_stream_gets_one_module_and_none_of_what_the_test_prints() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(run(folder.path(), FUZZ, "-o a.spv --seed=1", "").0);
+    for (program, flags) in [(REDUCE, &[][..]), (FUZZ, &["--shrink", "a.transformations.json"])] {
+        let [_, dash, device] = ["out.spv", "-", "/dev/fd/1"].map(|output| {
+            let mut command = Command::new(program);
+            command.current_dir(&folder).args([SHADER, "-o", output]).args(flags).args(["--", "echo"]).output().unwrap()
+        });
+        let file = std::fs::read(folder.path().join("out.spv")).unwrap();
+        assert!(dash.stdout == file && device.stdout == file && device.status.success());
+    }
+}
+
+#[test]
+fn fuzzing_says_what_it_cannot_or_did_not_do() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(run(folder.path(), FUZZ, "-o a.one --seed=1", "").0);
+    let cases = [
+        ("-o b.spv --shrink a.one.transformations.json --step-limit=1", "true", true, "more may go"),
+        ("-o b.spv --replay a.one.transformations.json --seed=1", "", false, "cannot be used with"),
+        ("-o b.spv --replay-range=3", "", false, "--replay <RECORD>"),
+        ("b.spv --out-dir=.", "", false, "would replace"),
+    ];
+    for (flags, script, succeeds, expected) in cases {
+        let (ok, said) = run(folder.path(), FUZZ, flags, script);
+        assert!(ok == succeeds && said.contains(expected), "{said}");
+    }
+}

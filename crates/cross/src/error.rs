@@ -62,7 +62,7 @@ impl Error {
     }
 
     /// The instruction that could not be translated.
-    pub fn instruction(&self) -> Option<Inst> {
+    pub fn inst(&self) -> Option<Inst> {
         self.0.culprit.map(|(inst, ..)| inst)
     }
 
@@ -90,6 +90,12 @@ impl std::error::Error for Error {}
 
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
-        Diagnostic::error("spvc-translation", error.to_string())
+        let code = match error.kind() {
+            ErrorKind::Options => "spvc-options",
+            ErrorKind::Invalid => "spvc-invalid",
+            ErrorKind::Unsupported => "spvc-unsupported",
+            ErrorKind::Limit => "spvc-limit",
+        };
+        Diagnostic::error(code, error.to_string())
     }
 }

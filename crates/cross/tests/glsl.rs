@@ -42,7 +42,7 @@ fn combined_samplers_can_be_renamed_and_bound() {
 fn an_error_names_the_instruction_and_the_lowest_version() {
     let error = glsl(&sample("atomics"), &options(330, false)).unwrap_err();
     assert_eq!((error.kind(), error.lowest_version()), (ErrorKind::Unsupported, Some("GLSL 420")));
-    assert!(error.instruction().is_some());
+    assert!(error.inst().is_some());
     assert_eq!(glsl(&sample("atomics"), &options(451, false)).unwrap_err().kind(), ErrorKind::Options);
 }
 

@@ -55,7 +55,7 @@ fn an_error_names_the_instruction_and_the_lowest_model() {
         let error = interface(name, &options(model)).unwrap_err();
         let expected = format!("shader model {}.{}", lowest / 10, lowest % 10);
         assert_eq!((error.kind(), error.lowest_version()), (ErrorKind::Unsupported, Some(&expected[..])));
-        assert!(error.instruction().is_some());
+        assert!(error.inst().is_some());
         interface(name, &options(lowest)).unwrap();
     }
     assert_eq!(interface("vertex", &options(52)).unwrap_err().kind(), ErrorKind::Options);

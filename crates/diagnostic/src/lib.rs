@@ -136,7 +136,7 @@ impl Diagnostic {
     }
 
     /// The first line, less the severity.
-    fn title(&self) -> impl fmt::Display {
+    pub fn title(&self) -> impl fmt::Display {
         fmt::from_fn(|formatter| {
             match self.places.first().map(|place| &place.location) {
                 Some(Location::Instruction { number, .. }) => write!(formatter, "line {number}: ")?,

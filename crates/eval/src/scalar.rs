@@ -114,10 +114,12 @@ impl Scalar {
         Some(match module.ty(ty) {
             Type::Bool => Self::Bool,
             Type::Int { width: width @ 1..=64, .. } => Self::Int(width as u8),
-            Type::Float { width: 16, encoding: None } => Self::Float(FloatFormat::F16),
-            Type::Float { width: 32, encoding: None } => Self::Float(FloatFormat::F32),
-            Type::Float { width: 64, encoding: None } => Self::Float(FloatFormat::F64),
-            Type::Float { width: 16, encoding: Some(FPEncoding::BFloat16KHR) } => Self::Float(FloatFormat::BFloat16),
+            Type::Float { width: 16, encoding: None, .. } => Self::Float(FloatFormat::F16),
+            Type::Float { width: 32, encoding: None, .. } => Self::Float(FloatFormat::F32),
+            Type::Float { width: 64, encoding: None, .. } => Self::Float(FloatFormat::F64),
+            Type::Float { width: 16, encoding: Some(FPEncoding::BFloat16KHR), .. } => {
+                Self::Float(FloatFormat::BFloat16)
+            }
             _ => return None,
         })
     }

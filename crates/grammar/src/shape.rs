@@ -9,6 +9,7 @@ use crate::{Category, InstInfo, Op, OperandKind, Quantifier};
 /// instruction that always needs decoding: one with a pair, or with a required string, enum or typed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Shape {
     /// The kind of each of the first words. The opcode word counts as a `LiteralInteger`.
     pub kinds: [OperandKind; 8],
@@ -39,6 +40,7 @@ static SHAPES: [Shape; CORE_INST_COUNT + 1] = {
 impl Op {
     /// The layout that lets a reader skip decoding. An unknown opcode has an empty range of word counts.
     #[inline]
+    #[doc(hidden)]
     pub fn shape(self) -> &'static Shape {
         &SHAPES[self.position()]
     }

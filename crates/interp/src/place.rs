@@ -67,6 +67,7 @@ pub enum Resource {
 
 /// Where a scalar is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Place {
     /// What holds it.
     pub resource: Resource,

@@ -108,7 +108,7 @@ impl std::error::Error for Malformed {}
 
 impl Malformed {
     /// Whether a later grammar might give the instruction a meaning.
-    pub fn is_newer_than_grammar(&self) -> bool {
+    pub(crate) fn is_newer_than_grammar(&self) -> bool {
         matches!(self, Self::UnknownOpcode | Self::UnknownExtInst { .. } | Self::UnknownEnumerant { .. })
     }
 }

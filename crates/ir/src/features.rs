@@ -71,7 +71,7 @@ impl Features {
     }
 
     /// Declares a capability. One that the grammar lacks is ignored.
-    pub fn add_capability(&mut self, capability: Capability) {
+    pub(crate) fn add_capability(&mut self, capability: Capability) {
         if let Some(index) = capability.index() {
             self.declared.set(index, true);
             self.enable(capability);
@@ -83,15 +83,6 @@ impl Features {
         self.enabled.set(index, true);
         if let Some(enumerant) = OperandKind::Capability.enumerant(capability.0) {
             enumerant.requirements().capabilities().iter().for_each(|&implied| self.enable(implied));
-        }
-    }
-
-    /// Withdraws a declaration, and what only it implied.
-    pub fn remove_capability(&mut self, capability: Capability) {
-        if let Some(index) = capability.index() {
-            self.declared.set(index, false);
-            self.enabled = Bits::default();
-            self.declared.indices().filter_map(Capability::from_index).for_each(|declared| self.enable(declared));
         }
     }
 
@@ -107,13 +98,8 @@ impl Features {
     }
 
     /// Declares an extension.
-    pub fn add_extension(&mut self, extension: Extension) {
+    pub(crate) fn add_extension(&mut self, extension: Extension) {
         self.extensions.set(extension.index(), true);
-    }
-
-    /// Withdraws an extension.
-    pub fn remove_extension(&mut self, extension: Extension) {
-        self.extensions.set(extension.index(), false);
     }
 
     /// The instruction set that `id` imports.

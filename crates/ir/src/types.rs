@@ -39,6 +39,7 @@ pub enum Type<'m> {
         width: u32,
         signed: bool,
     },
+    #[non_exhaustive]
     Float {
         width: u32,
         encoding: Option<FPEncoding>,
@@ -83,6 +84,7 @@ pub enum Type<'m> {
         parameters: &'m [Id],
     },
     /// Either vendor's form; only the KHR one has a `usage`.
+    #[non_exhaustive]
     CooperativeMatrix {
         element: Id,
         scope: Id,
@@ -90,7 +92,7 @@ pub enum Type<'m> {
         columns: Id,
         usage: Option<Id>,
     },
-    /// Any other type, by its opcode.
+    /// Any other type, by its opcode. An opcode that is here stays here in later releases.
     Other(Op),
 }
 

@@ -14,9 +14,9 @@ pub enum Error {
     NotInteresting,
     #[error("{0} is not a function of the module")]
     NoSuchFunction(Id),
-    #[error("{step} left an invalid module: {}", first_message(problem))]
+    #[error("{step} left an invalid module: {}", first_message(errors))]
     #[non_exhaustive]
-    InvalidStep { step: String, problem: spirv_kit_val::Error },
+    InvalidStep { step: String, errors: spirv_kit_val::Error },
     #[error("this is not a record of transformations: {0}")]
     BadRecord(String),
     #[error("the record has format {found}, and this release reads formats up to {newest}")]
@@ -32,7 +32,14 @@ fn first_message(error: &spirv_kit_val::Error) -> &str {
 
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
-        Self::error("mutate", error.to_string())
+        let code = match error {
+            Error::InvalidInput(_) => "mutate-input",
+            Error::NotInteresting => "mutate-not-interesting",
+            Error::NoSuchFunction(_) => "mutate-function",
+            Error::InvalidStep { .. } | Error::Unwritable(_) => "mutate-step",
+            Error::BadRecord(_) | Error::NewerRecord { .. } => "fuzz-record",
+        };
+        Self::error(code, error.to_string())
     }
 }
 

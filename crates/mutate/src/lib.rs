@@ -27,7 +27,7 @@ mod search;
 mod surgery;
 
 pub use error::Error;
-pub use fuzz::{FuzzOptions, Kind, Record, Step, Variant, fuzz, replay, shrink, shrink_observed};
+pub use fuzz::{FuzzOptions, Kind, Record, Shrunk, Step, Variant, fuzz, replay, shrink, shrink_observed};
 pub use reduce::{ReduceOptions, Reduced, reduce, reduce_observed};
 pub use search::Progress;
 

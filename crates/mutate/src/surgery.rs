@@ -11,7 +11,7 @@ pub(crate) fn is_plain(module: &Module, ty: Id) -> bool {
     lanes <= 4
         && matches!(
             module.ty(scalar),
-            Type::Bool | Type::Int { width: 32 | 64, .. } | Type::Float { width: 32 | 64, encoding: None }
+            Type::Bool | Type::Int { width: 32 | 64, .. } | Type::Float { width: 32 | 64, encoding: None, .. }
         )
 }
 

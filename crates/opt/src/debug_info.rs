@@ -18,6 +18,13 @@ pub(crate) fn is_function_definition(inst: InstRef<'_>) -> bool {
     inst.ext_inst() == Some((ExtInstSet::ShaderDebugInfo, ShaderDebugOp::DebugFunctionDefinition.0))
 }
 
+/// A `DebugFunctionDefinition` must stay in its function's first block, so it goes before the place of a split.
+pub(crate) fn keep_definitions_before(editor: &mut Editor, split: Inst) {
+    let later = std::iter::successors(editor.inst(split).next(), |inst| inst.next());
+    let definitions = later.take_while(|inst| !inst.op().is_terminator()).filter(|&inst| is_function_definition(inst));
+    Vec::from_iter(definitions.map(Inst::from)).into_iter().for_each(|inst| editor.move_to(inst, At::Before(split)));
+}
+
 /// What binds source variables to `variable`: a `DebugDeclare`, or a `DebugValue` that looks through the pointer.
 #[inline]
 pub(crate) fn declarations(editor: &Editor, variable: Id) -> SmallVec<[Inst; 2]> {

@@ -29,6 +29,7 @@ mod legalize;
 mod limits;
 mod locals;
 mod loops;
+mod negative_indices;
 mod options;
 mod pass;
 mod pipeline;

@@ -120,7 +120,9 @@ impl Pipeline {
         let module = if is_sparse { module.compact_ids().map_err(EditError::from)? } else { module };
         let mut cx = Context::new(Editor::new(module), &self.options, observer);
         limits::check_depth(&mut cx)?;
-        self.passes.iter().try_for_each(|pass| cx.step(pass.name(), |cx| pass.run(cx)))?;
+        for pass in &self.passes {
+            cx.step(pass.name(), |cx| pass.run(cx).map(|()| crate::negative_indices::respell(cx)))?;
+        }
         Ok(cx.editor.finish()?)
     }
 }

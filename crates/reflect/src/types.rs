@@ -37,6 +37,7 @@ pub enum Length {
     /// The module states it.
     Fixed(u64),
     /// It depends on specialization.
+    #[non_exhaustive]
     Specialized {
         /// The constant instruction that gives it.
         constant: Id,
@@ -74,6 +75,7 @@ pub enum Element {
     /// A struct, whose members [`Reflection::layout`] lists.
     Struct,
     /// A buffer's device address.
+    #[non_exhaustive]
     Pointer {
         /// What it points to, unless it is untyped.
         pointee: Option<Id>,
@@ -86,7 +88,7 @@ pub enum Element {
     Sampler,
     /// An acceleration structure.
     AccelerationStructure,
-    /// Any other type, by its opcode.
+    /// Any other type, by its opcode. An opcode that is here stays here in later releases.
     Other(Op),
 }
 
@@ -141,7 +143,9 @@ impl Scalar {
         let (kind, width) = match module.ty(ty) {
             Type::Bool => (ScalarKind::Bool, 32),
             Type::Int { width, signed } => (if signed { ScalarKind::Int } else { ScalarKind::Uint }, width),
-            Type::Float { width, encoding } => (encoding.map_or(ScalarKind::Float, ScalarKind::EncodedFloat), width),
+            Type::Float { width, encoding, .. } => {
+                (encoding.map_or(ScalarKind::Float, ScalarKind::EncodedFloat), width)
+            }
             _ => return None,
         };
         Some(Self { kind, width })

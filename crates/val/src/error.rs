@@ -32,10 +32,10 @@ impl IntoIterator for Error {
     }
 }
 
-/// The first line of each problem.
+/// A line for each problem.
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut errors = self.0.iter().enumerate();
+        let mut errors = self.0.iter().map(Diagnostic::title).enumerate();
         errors.try_for_each(|(index, error)| write!(formatter, "{}{error}", if index == 0 { "" } else { "\n" }))
     }
 }

@@ -78,7 +78,7 @@ impl Options {
         let mut target = match language {
             Language::Glsl => Target::Glsl(self.glsl.clone()),
             Language::Hlsl => Target::Hlsl(self.hlsl.clone()),
-            Language::Vulkan => Target::Vulkan(CommonOptions::default()),
+            Language::Vulkan => Target::Vulkan(Default::default()),
             Language::Msl => {
                 let mut msl = self.msl.clone();
                 msl.platform = match self.msl_platform {

@@ -122,4 +122,4 @@ fn record(json: &Text) -> Result<Record, Failure> {
 
 variant_function!(spvKitFuzz() = |module, options| Ok(mutate::fuzz(module, options)?));
 variant_function!(spvKitReplay(json: Text) = |module, options| Ok(mutate::replay(module, &record(&json)?, options)?));
-variant_function!(spvKitShrink(json: Text, test: Test) = |module, options| Ok(mutate::shrink(module, &record(&json)?, options, test.closure()?)?));
+variant_function!(spvKitShrink(json: Text, test: Test) = |module, options| Ok(mutate::shrink(module, &record(&json)?, options, test.closure()?)?.variant));

@@ -60,7 +60,7 @@ fn number(inst: InstRef<'_>, kind: OperandKind) -> [c_uint; 3] {
     };
     match ty {
         Type::Int { width, signed } => [1 + c_uint::from(signed), width, 0],
-        Type::Float { width, encoding } => {
+        Type::Float { width, encoding, .. } => {
             let encodings =
                 [(FPEncoding::BFloat16KHR, 4), (FPEncoding::Float8E4M3EXT, 5), (FPEncoding::Float8E5M2EXT, 6)];
             [3, width, encodings.iter().find(|(known, _)| Some(*known) == encoding).map_or(0, |&(_, value)| value)]

@@ -11,7 +11,6 @@ use crate::batch::{self, Inputs, Job};
 use crate::flags::ValidatorFlags;
 use crate::host::Host;
 use crate::input::Input;
-use crate::output;
 
 const RECORD_EXTENSION: &str = "transformations.json";
 
@@ -30,7 +29,7 @@ pub(crate) struct Fuzz {
     #[arg(long, value_name = "FILE", conflicts_with = "out_dir")]
     record: Option<PathBuf>,
     /// The same seed gives the same variant [default: a random one, which the record states]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", conflicts_with = "given")]
     seed: Option<u64>,
     /// Draw from all kinds of transformation, and not from a subset
     #[arg(long)]
@@ -39,16 +38,16 @@ pub(crate) struct Fuzz {
     #[arg(long)]
     fuzzer_pass_validation: bool,
     /// Apply the transformations of a record
-    #[arg(long, value_name = "RECORD", conflicts_with = "shrink")]
+    #[arg(long, value_name = "RECORD", group = "given")]
     replay: Option<PathBuf>,
     /// Apply only the first N; if negative, all but the last N; if 0, all
-    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true, requires = "given")]
     replay_range: i32,
     /// Validate after each transformation that is replayed
     #[arg(long)]
     replay_validation: bool,
     /// Find the fewest transformations of a record whose variant passes the test
-    #[arg(long, value_name = "RECORD")]
+    #[arg(long, value_name = "RECORD", group = "given")]
     shrink: Option<PathBuf>,
     /// Stop shrinking after this many tests
     #[arg(long, alias = "step-limit", value_name = "N", default_value_t = FuzzOptions::default().shrinker_step_limit)]
@@ -78,10 +77,8 @@ impl Fuzz {
         options
     }
 
-    /// A stream or a device has nothing beside it.
-    fn record_path(&self, output: &Path) -> Option<PathBuf> {
-        let is_file = !output::is_standard_stream(output) && output.parent() != Some(Path::new("/dev"));
-        self.record.clone().or_else(|| is_file.then(|| output.with_extension(RECORD_EXTENSION)))
+    fn record_path(&self, job: Job<'_>) -> Option<PathBuf> {
+        self.record.clone().or_else(|| job.writes_file().then(|| batch::renamed(job.output, RECORD_EXTENSION)))
     }
 
     /// The record that was given stays whole, unless the user names it as the one to write.
@@ -89,7 +86,7 @@ impl Fuzz {
         let is_same = |path: &PathBuf| {
             path.file_name() == given.file_name() && read_record(job.host, path).is_ok_and(|there| there == *record)
         };
-        match self.record_path(job.output).filter(|path| self.record.is_none() && is_same(path)) {
+        match self.record_path(job).filter(|path| self.record.is_none() && is_same(path)) {
             Some(path) => {
                 let message = format!("the shorter record would replace {}", path.display());
                 Err(Diagnostic::error("fuzz-record", message)
@@ -101,7 +98,7 @@ impl Fuzz {
     }
 
     fn save(&self, job: Job<'_>, module: &Module, record: &Record) -> Result<(), Failure> {
-        self.record_path(job.output).map_or(Ok(()), |path| job.write(&path, record.to_json().as_bytes()))?;
+        self.record_path(job).map_or(Ok(()), |path| job.write(&path, record.to_json().as_bytes()))?;
         job.write(job.output, &binary::write_bytes(module))
     }
 }
@@ -133,6 +130,10 @@ impl Fuzz {
         line: Option<TestLine<'_>>,
         options: &FuzzOptions,
     ) -> Result<(), Failure> {
+        if job.writes_file() && std::path::absolute(job.input).ok() == std::path::absolute(job.output).ok() {
+            let message = format!("the variant would replace {}, which its record needs", job.input.display());
+            return Err(Diagnostic::error("output-names", message).into());
+        }
         let (module, name) = read_valid(job, &self.rules, &options.validator)?;
         let in_file = |error: mutate::Error| Diagnostic::from(error).with_file(&name);
         let Some((path, record)) = given else {
@@ -151,15 +152,18 @@ impl Fuzz {
             Failure::from(Diagnostic::warning("fuzz-record", message).with_help(help)).report(job.host);
         }
         if let Some(line) = line {
-            let save =
-                |progress: Progress<'_>| match progress.record.filter(|_| !output::is_standard_stream(job.output)) {
-                    Some(record) => self.save(job, progress.best, record),
-                    None => Ok(()),
-                };
-            variant = self.test.search(job, &name, line, save, |test, observer| {
+            let record_is_file = self.record_path(job).is_some_and(|path| Job { output: &path, ..job }.writes_file());
+            let save = |progress: Progress<'_>| match progress.record.filter(|_| job.writes_file() && record_is_file) {
+                Some(record) => self.save(job, progress.best, record),
+                None => Ok(()),
+            };
+            let shrunk = self.test.search(job, &name, line, save, |test, observer| {
                 mutate::shrink_observed(&module, record, options, test, observer)
             })?;
-            job.say(&format!("shrunk from {applied} to {} transformations", variant.record.steps.len()))?;
+            let ending = if shrunk.is_complete { "" } else { "; more may go with a higher --shrinker-step-limit" };
+            let (left, tests) = (shrunk.variant.record.steps.len(), shrunk.tests);
+            job.say(&format!("shrunk from {applied} to {left} transformations in {tests} tests{ending}"))?;
+            variant = shrunk.variant;
         }
         self.save(job, &variant.module, &variant.record)
     }

@@ -11,7 +11,6 @@ use super::{Command, Failure};
 use crate::batch::{self, Inputs, Job};
 use crate::flags::ValidatorFlags;
 use crate::host::Host;
-use crate::output;
 
 #[derive(clap::Args)]
 #[command(
@@ -31,12 +30,16 @@ pub(crate) struct Reduce {
     #[arg(long)]
     fail_on_validation_error: bool,
     /// Change only the function with this id; 0 means all
-    #[arg(long, value_name = "ID", default_value_t = 0)]
+    #[arg(long, value_name = "ID", default_value_t = 0, value_parser = id)]
     target_function: u32,
     #[command(flatten)]
     test: TestFlags,
     #[command(flatten)]
     rules: ValidatorFlags,
+}
+
+fn id(text: &str) -> Result<u32, std::num::ParseIntError> {
+    text.strip_prefix('%').unwrap_or(text).parse()
 }
 
 impl Command for Reduce {
@@ -56,9 +59,9 @@ impl Command for Reduce {
 impl Reduce {
     fn reduce(&self, job: Job<'_>, line: TestLine<'_>, options: &ReduceOptions) -> Result<(), Failure> {
         let (module, name) = read_valid(job, &self.rules, &options.validator)?;
-        let save = |progress: Progress<'_>| match output::is_standard_stream(job.output) {
-            true => Ok(()),
-            false => job.write(job.output, &binary::write_bytes(progress.best)),
+        let save = |progress: Progress<'_>| match job.writes_file() {
+            true => job.write(job.output, &binary::write_bytes(progress.best)),
+            false => Ok(()),
         };
         let reduced = self
             .test

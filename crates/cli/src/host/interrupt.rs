@@ -61,7 +61,7 @@ mod unix {
         // `nohup` takes the terminal away, and its wish to ignore a hang-up must hold.
         let hang_up = io::stderr().is_terminal().then_some(SIGHUP);
         let mut signals = Signals::new([SIGINT, SIGQUIT, SIGTERM].into_iter().chain(hang_up))?;
-        thread::Builder::new().spawn(move || signals.forever().for_each(|signal| end(signal))).map(drop)
+        thread::Builder::new().spawn(move || signals.forever().next().map(|signal| end(signal))).map(drop)
     }
 
     /// Whatever fails here has gone already, or cannot be helped.

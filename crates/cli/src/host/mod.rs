@@ -32,6 +32,11 @@ pub trait Host: Sync {
     /// Gives a file new content. On failure it keeps the old.
     fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
 
+    /// Whether a path names a pipe or a device, to which each write adds.
+    fn is_stream(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Makes a folder and those above it, if they do not exist.
     fn make_folder(&self, _path: &Path) -> io::Result<()> {
         Ok(())

@@ -45,10 +45,7 @@ impl Host for SystemHost {
             // The link's target does not exist yet, so there is nothing to lose.
             return fs::write(path, bytes);
         }
-        // Devices and pipes cannot be replaced, and /dev/stdout may be a link to a file that the shell holds open.
-        let is_stream = old.as_ref().is_some_and(|old| !old.is_file())
-            || path.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd");
-        if is_stream {
+        if self.is_stream(path) {
             return fs::OpenOptions::new().append(true).open(path)?.write_all(bytes);
         }
 
@@ -62,6 +59,12 @@ impl Host for SystemHost {
             draft.as_file().set_permissions(old.permissions())?;
         }
         draft.persist(target).map(drop).map_err(|failure| failure.error)
+    }
+
+    fn is_stream(&self, path: &Path) -> bool {
+        // /dev/stdout may be a link to a file that the shell holds open.
+        path.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd")
+            || fs::metadata(path).is_ok_and(|old| !old.is_file())
     }
 
     fn make_folder(&self, path: &Path) -> io::Result<()> {

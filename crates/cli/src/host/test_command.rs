@@ -41,7 +41,8 @@ impl TestCommand {
 
     fn run_on(&self, path: &Path) -> io::Result<bool> {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).arg(path).stdin(Stdio::null());
+        // Our own standard output may be where the module goes.
+        command.args(&self.arguments).arg(path).stdin(Stdio::null()).stdout(io::stderr());
         // A script's children must end with it.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);

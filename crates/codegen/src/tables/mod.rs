@@ -29,6 +29,7 @@ pub(crate) use {instructions::*, lookup::*, operands::*, text::*};";
 ///
 /// # Errors
 /// If the core grammar or the registry is missing, or a file cannot be loaded.
+#[doc(hidden)]
 pub fn generate_tables<'a>(
     sources: impl IntoIterator<Item = (&'a str, &'a str)>,
 ) -> Result<Vec<(String, String)>, Error> {

@@ -14,6 +14,7 @@ const SHADER_MODELS: [u32; 8] = [30, 40, 50, 51, 60, 62, 65, 68];
 
 impl Options {
     /// Options as a fuzzer's byte chooses them. Every value gives options that work, and validation stays on.
+    #[doc(hidden)]
     pub fn from_fuzz_byte(byte: u8) -> Self {
         let (vulkan, web) = (Environment::Known(TargetEnv::Vulkan1_1), Environment::WebGpu);
         let pairs = [[None; 2], [Some(vulkan); 2], [Some(vulkan), Some(web)], [Some(web), Some(vulkan)]];
@@ -26,6 +27,7 @@ impl Options {
 
 impl Target {
     /// Sets the options as a fuzzer's bytes choose them. Every value gives options that work.
+    #[doc(hidden)]
     pub fn set_from_fuzz_bytes(&mut self, [shared, version, switches]: [u8; 3]) {
         let bits = |byte: u8| -> [bool; 8] { std::array::from_fn(|index| byte >> index & 1 != 0) };
         let common = self.common_mut();

@@ -41,7 +41,7 @@ fn types_with_null(module: &Module) -> IdMap<bool> {
         has_null[id] = match module.ty(id) {
             Type::Int { width: 8, .. } => has(Capability::Int8),
             Type::Int { width: 16, .. } => has(Capability::Int16),
-            Type::Float { width: 16, encoding: None } => has(Capability::Float16),
+            Type::Float { width: 16, encoding: None, .. } => has(Capability::Float16),
             Type::Bool | Type::Int { .. } | Type::Float { .. } => true,
             Type::Vector { element, .. }
             | Type::VectorId { element, .. }

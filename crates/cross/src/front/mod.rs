@@ -46,6 +46,7 @@ use spirv_kit_reflect::{EntryPoint, Reflection};
 pub use self::error::Error;
 pub use self::options::{Environment, Optimization, Options};
 pub use self::target::{Output, Target};
+pub use self::vulkan::VulkanOptions;
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 

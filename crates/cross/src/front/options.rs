@@ -16,7 +16,7 @@ pub struct Options {
     /// Whether the module is validated, and again after a transform. On by default.
     pub validate: bool,
     /// The validator's limits and relaxations. The environment in them is not used.
-    pub rules: spirv_kit_val::Options,
+    pub validator: spirv_kit_val::Options,
     /// How far the module is optimized.
     pub optimization: Optimization,
     /// Clamps every index into an array, a matrix or a vector.
@@ -29,7 +29,7 @@ impl Default for Options {
             source_env: None,
             target_env: None,
             validate: true,
-            rules: Default::default(),
+            validator: Default::default(),
             optimization: Optimization::default(),
             robust_buffer_access: false,
         }

@@ -47,7 +47,7 @@ fn source_env(options: &Options) -> Option<Environment> {
 }
 
 fn validate(module: &Module, env: TargetEnv, options: &Options) -> Result<(), spirv_kit_val::Error> {
-    let mut rules = options.rules.clone();
+    let mut rules = options.validator.clone();
     rules.target_env = env;
     spirv_kit_val::validate(module, rules)
 }

@@ -2,7 +2,7 @@
 
 use spirv_kit_ir::Module;
 
-use super::{Result, vulkan};
+use super::{Result, VulkanOptions, vulkan};
 use crate::{CommonOptions, GlslOptions, HlslOptions, MslOptions, Translation};
 
 /// A language, with its options.
@@ -15,8 +15,8 @@ pub enum Target {
     Hlsl(HlslOptions),
     /// The Metal Shading Language.
     Msl(MslOptions),
-    /// SPIR-V. Only the choice of an entry point, which removes the others, and the removal of unused variables apply.
-    Vulkan(CommonOptions),
+    /// SPIR-V.
+    Vulkan(VulkanOptions),
 }
 
 /// What the front end emits.
@@ -36,7 +36,7 @@ impl Target {
             Self::Glsl(options) => &options.common,
             Self::Hlsl(options) => &options.common,
             Self::Msl(options) => &options.common,
-            Self::Vulkan(common) => common,
+            Self::Vulkan(options) => &options.common,
         }
     }
 
@@ -46,7 +46,7 @@ impl Target {
             Self::Glsl(options) => &mut options.common,
             Self::Hlsl(options) => &mut options.common,
             Self::Msl(options) => &mut options.common,
-            Self::Vulkan(common) => common,
+            Self::Vulkan(options) => &mut options.common,
         }
     }
 
@@ -55,7 +55,7 @@ impl Target {
             Self::Glsl(options) => Output::Text(crate::glsl(module, options)?),
             Self::Hlsl(options) => Output::Text(crate::hlsl(module, options)?),
             Self::Msl(options) => Output::Text(crate::msl(module, options)?),
-            Self::Vulkan(options) => Output::Binary(vulkan::emit(module, options)?),
+            Self::Vulkan(options) => Output::Binary(vulkan::emit(module, &options.common)?),
         })
     }
 }

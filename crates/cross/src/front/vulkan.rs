@@ -9,6 +9,20 @@ use super::prepare::keeping_ids;
 use super::target::chooses_entry_point;
 use crate::CommonOptions;
 
+/// The options of [`Target::Vulkan`](super::Target::Vulkan).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct VulkanOptions {
+    /// Only the choice of an entry point, which removes the others, and the removal of unused variables apply.
+    pub common: CommonOptions,
+}
+
+impl From<CommonOptions> for VulkanOptions {
+    fn from(common: CommonOptions) -> Self {
+        Self { common }
+    }
+}
+
 pub(super) fn emit(module: &Module, options: &CommonOptions) -> Result<Vec<u32>> {
     let mut pipeline = keeping_ids();
     if chooses_entry_point(options) && module.entry_points().nth(1).is_some() {

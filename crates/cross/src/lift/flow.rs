@@ -33,12 +33,15 @@ impl Exits {
     }
 }
 
+/// The phis that an edge writes, and their values.
+type Copies<'m> = SmallVec<[(InstRef<'m>, Id); 2]>;
+
 struct Walk<'l, 'm> {
     lifter: &'l mut Lifter<'m>,
     flow: ControlFlow,
     visited: Vec<bool>,
-    /// For each edge, by source and target label, the phis that it writes and their values.
-    copies: HashMap<(Id, Id), SmallVec<[(InstRef<'m>, Id); 2]>>,
+    /// By the labels of each edge's source and target.
+    copies: HashMap<(Id, Id), Copies<'m>>,
     /// For an `if` whose arms meet before its merge block, where they do.
     early_joins: HashMap<Node, Node>,
     /// The flag that tells the code after the innermost switch to leave the loop, once a case needs it.

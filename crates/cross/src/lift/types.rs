@@ -89,7 +89,7 @@ impl<'m> Lifter<'m> {
                 width(bits)?,
             )
             .into(),
-            ir::Type::Float { width: bits, encoding } => {
+            ir::Type::Float { width: bits, encoding, .. } => {
                 let base = match (encoding, bits) {
                     (None, 16 | 32 | 64) => Base::Float,
                     (Some(FPEncoding::BFloat16KHR), 16) => Base::Encoded(Encoding::BFloat16),
@@ -117,7 +117,7 @@ impl<'m> Lifter<'m> {
                 let Type::Image(image) = known(image)? else { return None };
                 Type::SampledImage(image)
             }
-            ir::Type::CooperativeMatrix { element, scope, rows, columns, usage } => {
+            ir::Type::CooperativeMatrix { element, scope, rows, columns, usage, .. } => {
                 let [scope, rows, columns, usage] = [scope, rows, columns, usage?].map(|id| self.scalar_integer(id));
                 Type::CooperativeMatrix { element: scalar(element)?, shape: [scope?, rows?, columns?, usage?] }
             }

@@ -83,7 +83,7 @@ impl<'p, D: Dialect> Printer<'p, D> {
         self.error = self
             .error
             .take()
-            .map(|error| if error.instruction().is_some() { error } else { error.at(self.program.module.def(id)) });
+            .map(|error| if error.inst().is_some() { error } else { error.at(self.program.module.def(id)) });
     }
 
     #[inline]

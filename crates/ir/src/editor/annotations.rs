@@ -1,5 +1,6 @@
 //! Names and decorations, which follow their target.
 
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 use spirv_kit_grammar::{Decoration, Op, OperandKind};
 
@@ -114,6 +115,10 @@ impl Editor {
         let found = self.section(Section::Annotations).filter(|inst| is_group_op(inst.op()));
         let (groups, applications): (Vec<_>, Vec<_>) =
             found.map(Inst::from).partition(|&inst| self.inst(inst).op() == Op::DecorationGroup);
+        let on_members = self.section(Section::Annotations).filter_map(InstRef::view::<Decorate<'_>>);
+        let mut stated: HashSet<_> = on_members
+            .filter_map(|found| Some((found.target, found.member?, found.decoration, found.parameters.to_words())))
+            .collect();
         for application in applications {
             let (op, operands) = (self.inst(application).op(), self.inst(application).operands().to_vec());
             let Some((&group, targets)) = operands.split_first() else { continue };
@@ -124,7 +129,9 @@ impl Editor {
                     self.decorations(Id(group)).map(|found| (found.decoration, found.parameters.to_words())).collect();
                 for &[target, member] in targets.as_chunks().0 {
                     for (decoration, parameters) in &decorations {
-                        self.decorate_member(Id(target), member, *decoration, parameters);
+                        if stated.insert((Id(target), member, *decoration, parameters.clone())) {
+                            self.decorate_member(Id(target), member, *decoration, parameters);
+                        }
                     }
                 }
             }

@@ -77,6 +77,7 @@ impl Editor {
     }
 
     /// A part for a [`Location`]: a copy of `template` with other operands.
+    #[doc(hidden)]
     pub fn add_location_part<M>(&mut self, template: Inst, operands: impl Operands<M>) -> Inst {
         let (op, ty) = (self.inst(template).op(), self.inst(template).ty());
         let id = if self.inst(template).id() == Id::NONE { Id::NONE } else { self.fresh_id() };

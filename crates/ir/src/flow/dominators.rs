@@ -82,6 +82,7 @@ impl Dominators {
 
     /// The places of a node's subtree in a pre-order of the tree; empty if it is unreachable.
     #[inline]
+    #[doc(hidden)]
     pub fn interval(&self, node: Node) -> std::ops::Range<u32> {
         let TreeNode { enter, size, .. } = self.tree[node.index()];
         enter..enter + size

@@ -79,6 +79,18 @@ pub struct Variant {
     pub record: Record,
 }
 
+/// What is left of a record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shrunk {
+    /// The variant with the fewest transformations that passed the test.
+    pub variant: Variant,
+    /// How many candidates the test judged.
+    pub tests: u32,
+    /// Whether nothing more could go. If not, the step limit or the observer ended the search.
+    pub is_complete: bool,
+}
+
 /// Applies a random sequence of transformations that keep the results.
 ///
 /// # Errors
@@ -135,7 +147,7 @@ fn run(
         }
         applied.extend(apply(&mut editor, step).map(|()| *step));
         if checks_each {
-            let blame = |problem| Error::InvalidStep { step: format!("step {}, {},", index + 1, step.kind), problem };
+            let blame = |errors| Error::InvalidStep { step: format!("step {}, {},", index + 1, step.kind), errors };
             check(&editor.snapshot()?, &options.validator).map_err(blame)?;
         }
     }
@@ -164,7 +176,7 @@ pub fn shrink(
     record: &Record,
     options: &FuzzOptions,
     test: impl Fn(&Module) -> bool + Sync,
-) -> Result<Variant, Error> {
+) -> Result<Shrunk, Error> {
     shrink_observed(module, record, options, test, |_| ControlFlow::Continue(()))
 }
 
@@ -178,7 +190,7 @@ pub fn shrink_observed(
     options: &FuzzOptions,
     test: impl Fn(&Module) -> bool + Sync,
     mut observer: impl FnMut(Progress<'_>) -> ControlFlow<()>,
-) -> Result<Variant, Error> {
+) -> Result<Shrunk, Error> {
     let whole = replay(module, record, options)?;
     let mut search = Search::start(whole, &test, &mut observer, options.jobs, options.shrinker_step_limit)?;
     let without = |best: &Variant, dropped: Range<usize>| {
@@ -186,7 +198,7 @@ pub fn shrink_observed(
         run(module, record.seed, &kept, options, options.replay_validation).map(Some)
     };
     while search.minimize(|best| (best.record.steps.len(), Box::new(without)))? {}
-    Ok(search.best)
+    Ok(Shrunk { variant: search.best, tests: search.tests, is_complete: !search.is_stopped })
 }
 
 impl Candidate for Variant {

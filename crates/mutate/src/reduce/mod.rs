@@ -168,8 +168,8 @@ fn cut_from(
     let Ok(module) = editor.snapshot() else { return Ok(None) };
     match check(&module, &options.validator) {
         Ok(()) => Ok(Some(Draft { module, editor, loss, needs: Vec::new() })),
-        Err(problem) if pass.is_sure && options.fail_on_validation_error => {
-            Err(Error::InvalidStep { step: format!("removing {}", pass.name), problem })
+        Err(errors) if pass.is_sure && options.fail_on_validation_error => {
+            Err(Error::InvalidStep { step: format!("removing {}", pass.name), errors })
         }
         Err(_) => Ok(None),
     }

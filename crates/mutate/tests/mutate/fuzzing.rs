@@ -59,7 +59,7 @@ fn a_range_counts_from_either_end() {
 fn shrinking_leaves_no_step_that_can_go() {
     let switches = |module: &_| has(module, Op::Switch);
     let whole = (0..).map(|seed| variant(seed, true)).find(|variant| switches(&variant.module)).unwrap();
-    let shrunk = shrink(&shader(), &whole.record, &Default::default(), switches).unwrap();
+    let shrunk = shrink(&shader(), &whole.record, &Default::default(), switches).unwrap().variant;
     assert!(switches(&shrunk.module) && shrunk.record.steps.len() < whole.record.steps.len());
     for index in 0..shrunk.record.steps.len() {
         let mut fewer = shrunk.record.clone();

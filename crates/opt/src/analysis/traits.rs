@@ -130,7 +130,7 @@ pub(crate) fn is_storage_only(module: &Module, ty: Id) -> bool {
     type_holds(module, ty, |_, found| match found {
         Type::Int { width: 8, .. } => lacks(Capability::Int8),
         Type::Int { width: 16, .. } => lacks(Capability::Int16),
-        Type::Float { width: 16, encoding: None } => lacks(Capability::Float16),
+        Type::Float { width: 16, encoding: None, .. } => lacks(Capability::Float16),
         _ => false,
     })
 }

@@ -8,7 +8,7 @@ use crate::analysis::calls::{self, CallOrder};
 use crate::analysis::traits;
 use crate::flow::{self, returns};
 use crate::prelude::*;
-use crate::{ErrorKind, limits};
+use crate::{ErrorKind, debug_info, limits};
 
 /// Inlining that is not optional refuses to add more than this many instructions to a module.
 const GROWTH_LIMIT: usize = 1 << 21;
@@ -144,6 +144,9 @@ impl<'o> Inliner<'o> {
         let flow = editor.control_flow(caller);
         // The last call goes first, so that each split of a block moves only the code up to the split before.
         let mut pending = calls_in(editor, &flow, Surroundings::default());
+        if let Some(&(first, _)) = pending.first() {
+            debug_info::keep_definitions_before(editor, first);
+        }
         let revision = editor.revision();
         while let Some((call, surroundings)) = pending.pop() {
             let id = editor.inst(call).id_at(0);

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 /// Gives the pointers derived from `pointer` the storage class and the pointee types that follow from its own.
 pub(crate) fn retype_derived(editor: &mut Editor, pointer: Id) {
-    let (mut pending, mut merges) = (vec![pointer], Set::default());
+    let (mut pending, mut seen) = (vec![pointer], Set::default());
     while let Some(base) = pending.pop() {
         let Type::Pointer { class, pointee } = editor.value_type(base) else { continue };
         for user in editor.user_handles(base) {
@@ -19,9 +19,8 @@ pub(crate) fn retype_derived(editor: &mut Editor, pointer: Id) {
             };
             let id = inst.id();
             if let Some(pointee) = target {
-                let is_merge = matches!(inst.op(), Op::Phi | Op::Select);
-                // Inputs of two classes would make a phi change back and forth.
-                if is_merge && !merges.insert(user) {
+                // Inputs of two classes would make a phi change back and forth, and many paths may lead to one chain.
+                if !seen.insert(user) {
                     continue;
                 }
                 if editor.value_type(id) != (Type::Pointer { class, pointee }) {

@@ -5,6 +5,8 @@ use crate::prelude::*;
 
 /// A component is followed through at most this many instructions.
 const SEARCH_LIMIT: usize = 32;
+/// A longer vector stays as it is built, or each instruction would cost time for every lane.
+const WIDTH_LIMIT: u32 = 16;
 
 /// Where a component comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +55,7 @@ pub(super) fn find_lane(editor: &mut Editor, mut vector: Id, mut index: u32) -> 
                 }
                 (vector, index) = if source < split { (def.id_at(0), source) } else { (def.id_at(1), source - split) };
             }
-            Op::CompositeConstruct => {
+            Op::CompositeConstruct if index < WIDTH_LIMIT => {
                 let mut lanes =
                     def.ids_from(0).iter().flat_map(|&part| (0..width(editor, part)).map(move |lane| (part, lane)));
                 match lanes.nth(index as usize) {
@@ -72,7 +74,8 @@ impl Simplifier<'_> {
     pub(super) fn improve_vector(&mut self, inst: Inst) -> Option<Outcome> {
         let editor = &mut *self.editor;
         let (id, ty, op) = (editor.inst(inst).id(), editor.inst(inst).ty(), editor.inst(inst).op());
-        let lanes: SmallVec<[Lane; 4]> = (0..editor.lanes(ty).1).map(|index| find_lane(editor, id, index)).collect();
+        let count = Some(editor.lanes(ty).1).filter(|&count| count <= WIDTH_LIMIT)?;
+        let lanes: SmallVec<[Lane; 4]> = (0..count).map(|index| find_lane(editor, id, index)).collect();
         let defined = lanes.iter().filter(|&&lane| lane != Lane::Undefined).count();
         if defined == 0 {
             return Some(Outcome::Same(editor.undef(ty)));

@@ -130,7 +130,7 @@ impl Spvc {
         let mut options = front::Options::default();
         options.source_env = self.source_env;
         options.validate = !self.no_validate;
-        options.rules = self.rules.options();
+        options.validator = self.rules.options();
         options.optimization = match () {
             () if self.no_optimize || self.reflects() => Optimization::None,
             () if self.for_speed => Optimization::Performance,
@@ -156,7 +156,7 @@ impl Spvc {
             Language::Glsl => Target::Glsl(self.glsl.options(common)),
             Language::Hlsl => Target::Hlsl(self.hlsl.options(common)),
             Language::Msl => Target::Msl(self.msl.options(common)),
-            Language::Vulkan => Target::Vulkan(common),
+            Language::Vulkan => Target::Vulkan(common.into()),
         }
     }
 
@@ -221,7 +221,7 @@ impl Spvc {
             Err(error) => {
                 if let front::Error::Invalid { env, .. } = error {
                     // Once more, for errors in the terms of the user's own text.
-                    let mut rules = options.rules;
+                    let mut rules = options.validator;
                     rules.target_env = env;
                     validate(&input, &rules)?;
                 }
