@@ -148,3 +148,28 @@ fn unsound_modules_are_refused() {
         assert_refused(&shader(declarations, body, functions), "-O", ErrorKind::Unsupported, cause);
     }
 }
+
+#[test]
+fn long_vectors_are_not_rebuilt_lane_by_lane() {
+    let inserts = |lanes: usize| {
+        let types = format!(
+            "%vector = OpTypeVector %int {lanes} %null = OpConstantNull %vector
+             %shared = OpTypePointer Workgroup %vector %kept = OpVariable %shared Workgroup"
+        );
+        let body = "%x = OpLoad %int %input %v = OpCompositeInsert %vector %x %null 0
+            %w = OpCompositeInsert %vector %x %v 1 OpStore %kept %w";
+        let changed = Pipeline::from_flags(["--simplify-instructions"]).unwrap().apply(shader(&types, body, ""));
+        count(&changed.unwrap(), Op::CompositeConstruct)
+    };
+    assert!(inserts(4) > 0 && inserts(65_535) == 0);
+}
+
+#[test]
+fn an_id_far_past_the_bound_leaves_room_for_new_ones() {
+    let local = "%v = OpVariable %local Function %x = OpLoad %int %v OpStore %output %x";
+    let mut words = spirv_kit_binary::write(&shader("%local = OpTypePointer Function %int", local, ""));
+    let float = [3 << 16 | u32::from(Op::TypeFloat.0), u32::MAX, 32];
+    let function = words.iter().position(|&word| word == 5 << 16 | u32::from(Op::Function.0)).unwrap();
+    words.splice(function..function, float);
+    assert_eq!(count(&after(&spirv_kit_binary::read(&words).unwrap(), "-O"), Op::Load), 0);
+}
