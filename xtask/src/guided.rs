@@ -19,6 +19,7 @@ const SEED_COUNT: usize = 6000;
 const COVERAGE_FLAGS: &str = "--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table";
 const LIMITS: [&str; 3] = ["-timeout=5", "-rss_limit_mb=1024", "-malloc_limit_mb=1024"];
+const GRACE: Duration = Duration::from_secs(300);
 const STACK_LIMIT: &str = "--stack=524288";
 
 #[derive(clap::Args)]
@@ -110,14 +111,16 @@ fn fuzz(target: &Target, folder: &Path, executable: &Path, time: Duration) -> Re
     }
     let (end, mut tries, mut edges) = (Instant::now() + time, 0, 0);
     while let Some(left) = end.checked_duration_since(Instant::now()) {
-        let mut command = Command::new("prlimit");
+        // libFuzzer's handler for a time-out allocates, and hangs if the alarm came during an allocation.
+        let mut command = Command::new("timeout");
+        command.args(["--signal=KILL", &(left + GRACE).as_secs().to_string(), "prlimit"]);
         command.arg(STACK_LIMIT).arg(executable).args(LIMITS).arg(&inputs);
         command.env("GUIDED_TARGET", target.name).env("GUIDED_FINDINGS", &findings);
         command.args([format!("-max_total_time={}", left.as_secs() + 1), format!("-max_len={MAX_BYTES}")]);
         command.args([format!("-artifact_prefix={}/", findings.display()), "-print_final_stats=1".to_owned()]);
-        let log = String::from_utf8_lossy(&command.output().context("cannot run prlimit")?.stderr).into_owned();
+        let log = String::from_utf8_lossy(&command.output().context("cannot run timeout")?.stderr).into_owned();
         let last = |label| log.rsplit_once(label)?.1.split_whitespace().next()?.parse::<u64>().ok();
-        tries += last("number_of_executed_units:").with_context(|| format!("{} did not run:\n{log}", target.name))?;
+        tries += last("number_of_executed_units:").with_context(|| format!("{} did not run to its end:\n{log}", target.name))?;
         edges = last(" cov: ").unwrap_or(edges);
     }
     let files = findings.read_dir()?.flatten().map(|entry| entry.path());
