@@ -120,7 +120,8 @@ fn fuzz(target: &Target, folder: &Path, executable: &Path, time: Duration) -> Re
         command.args([format!("-artifact_prefix={}/", findings.display()), "-print_final_stats=1".to_owned()]);
         let log = String::from_utf8_lossy(&command.output().context("cannot run timeout")?.stderr).into_owned();
         let last = |label| log.rsplit_once(label)?.1.split_whitespace().next()?.parse::<u64>().ok();
-        tries += last("number_of_executed_units:").with_context(|| format!("{} did not run to its end:\n{log}", target.name))?;
+        tries += last("number_of_executed_units:")
+            .with_context(|| format!("{} did not run to its end:\n{log}", target.name))?;
         edges = last(" cov: ").unwrap_or(edges);
     }
     let files = findings.read_dir()?.flatten().map(|entry| entry.path());

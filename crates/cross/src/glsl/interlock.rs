@@ -1,4 +1,4 @@
-//! GLSL wants a critical section to begin and end in `main` itself, outside all control flow.
+//! GLSL wants a critical section to begin and end in `main` itself, outside all control flow and before any return.
 
 use spirv_kit_grammar::{Effects, ExecutionModel, Op};
 
@@ -14,19 +14,13 @@ pub(super) fn widen(program: &mut Program<'_>) -> Result<()> {
     }
     let is_mark =
         |program: &Program<'_>, stmt: &Stmt| matches!(*stmt, Stmt::Value(expr) if MARKS.contains(&program[expr].kind));
-    let (entry, mut marks, mut returns) = (program.entry.function, 0, 0);
+    let (entry, mut marks) = (program.entry.function, 0);
     for &function in &program.call_order {
-        Stmt::walk(&program[function].body, &mut |stmt| {
-            marks += usize::from(is_mark(program, stmt));
-            returns += usize::from(function == entry && matches!(stmt, Stmt::Return(_)));
-        });
+        Stmt::walk(&program[function].body, &mut |stmt| marks += usize::from(is_mark(program, stmt)));
     }
-    if marks == 2 && program[entry].body.iter().filter(|stmt| is_mark(program, stmt)).count() == 2 {
+    let before_returns = program[entry].body.iter().take_while(|&stmt| !Stmt::any_returns(std::slice::from_ref(stmt)));
+    if marks == 2 && before_returns.filter(|stmt| is_mark(program, stmt)).count() == 2 {
         return Ok(());
-    }
-    program.origin = Some(program.entry.origin);
-    if returns > usize::from(program[entry].body.pop_if(|last| matches!(last, Stmt::Return(_))).is_some()) {
-        return Err(program.unsupported("GLSL cannot return from main within a critical section"));
     }
     program.rewrite_statements(|program, stmt| {
         if !is_mark(program, &stmt) {
@@ -35,7 +29,7 @@ pub(super) fn widen(program: &mut Program<'_>) -> Result<()> {
         Ok(())
     })?;
     let [begin, end] = MARKS.map(|kind| Stmt::Value(program.add_with(kind, Ty::default(), &[], Effects::ALL)));
-    program[entry].body.insert(0, begin);
-    program[entry].body.push(end);
+    let body = std::mem::take(&mut program[entry].body);
+    program[entry].body = [vec![begin], program.falling_through(body), vec![end]].concat();
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::{blocks, legacy, qualifiers};
 use crate::collections::HashSet;
 use crate::error::Result;
 use crate::transform::{aggregates, initializers, interface};
-use crate::tree::{Base, Expr, Kind, Length, Node, Number, Program, Storage, Type, Var};
+use crate::tree::{Base, Decorations, Expr, Kind, Length, Node, Number, Program, Storage, Struct, Type, Var};
 
 /// Turns the initializers that GLSL cannot have into stores.
 pub(super) fn initialize(program: &mut Program<'_>, target: &Target) -> Result<()> {
@@ -45,7 +45,34 @@ fn computed_globals(program: &Program<'_>) -> HashSet<Var> {
     computed
 }
 
+/// Takes a decoration from a variable and from the members of its block.
+pub(super) fn withdraw(program: &mut Program<'_>, var: Var, decoration: Decoration) {
+    program[var].decorations.remove(decoration);
+    if let Some(block) = program.as_struct(program.innermost(program[var].ty)) {
+        program[block].members.iter_mut().for_each(|member| member.decorations.remove(decoration));
+    }
+}
+
+/// A module may read a buffer that it calls write-only. A shader may not.
+fn allow_reads(program: &mut Program<'_>) {
+    let is_write_only = |decorations: &Decorations| decorations.has(Decoration::NonReadable);
+    let has_promise = |&var: &Var| {
+        let block = program.as_struct(program.innermost(program[var].ty));
+        let whole = |block: Struct| program[block].members.iter().all(|member| is_write_only(&member.decorations));
+        block.is_some_and(|block| is_write_only(&program[var].decorations) || whole(block))
+    };
+    let mut promised: HashSet<Var> = program.globals.iter().copied().filter(has_promise).collect();
+    for expr in (1..if promised.is_empty() { 0 } else { program.expr_count() }).map(Expr::new) {
+        if matches!(program[expr].kind, Kind::Load)
+            && let Some(var) = program.root(expr).filter(|var| promised.remove(var))
+        {
+            withdraw(program, var, Decoration::NonReadable);
+        }
+    }
+}
+
 pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    allow_reads(program);
     join_equal_constants(program)?;
     empty_initializers(program, &mut glsl.target)?;
     if glsl.target.vulkan {

@@ -1,10 +1,10 @@
 //! Builders of the larger pieces that several targets lower instructions to.
 
-use spirv_kit_grammar::Op;
+use spirv_kit_grammar::{Effects, Op};
 
 use super::{
-    Args, Base, BinaryOp, Block, Expr, Kind, Length, Loop, Number, Program, Stmt, Storage, Text, Ty, Type, Var,
-    numbered,
+    Args, Base, BinaryOp, Block, Expr, Func, Function, Kind, Length, Loop, Number, Program, Stmt, Storage, Text, Ty,
+    Type, Var, numbered,
 };
 use crate::error::Result;
 use crate::limits::MAX_NAME;
@@ -80,6 +80,18 @@ impl Program<'_> {
         let ([index, length], first) = ([index, length].map(|value| self.convert(value, Number::INT)), self.int(0));
         let is_within = self.binary(BinaryOp::Less, index, length);
         Some(self.ternary(is_within, index, first))
+    }
+
+    /// The entry point's body in a form after which more can run: in a function of its own, if it returns early.
+    pub(crate) fn falling_through(&mut self, mut body: Block) -> Block {
+        body.pop_if(|last| matches!(last, Stmt::Return(None)));
+        if !Stmt::any_returns(&body) {
+            return body;
+        }
+        let (inner, name) = (Func::new(self.functions.len()), self.texts.intern("spvMain"));
+        self.functions.push(Function { name, body, ..Function::default() });
+        self.call_order.insert(self.call_order.len() - 1, inner);
+        vec![Stmt::Value(self.add_with(Kind::Call(inner), Ty::default(), &[], Effects::ALL))]
     }
 
     /// A structure of two numbers.

@@ -100,6 +100,12 @@ macro_rules! walks {
 }
 
 impl Stmt {
+    pub(crate) fn any_returns(block: &[Stmt]) -> bool {
+        let mut returns = false;
+        Self::walk(block, &mut |stmt| returns |= matches!(stmt, Self::Return(_)));
+        returns
+    }
+
     walks!(exprs, blocks);
     walks!(exprs_mut, blocks_mut, mut);
 

@@ -90,9 +90,9 @@ impl Lower<'_, '_, '_> {
             args.extend(ty.multisampled.then(|| self.integer(sample, Base::Int)));
         } else if let Some(var) = self.program.root(place) {
             // Even a load or store both reads and writes.
-            [Decoration::NonWritable, Decoration::NonReadable]
-                .into_iter()
-                .for_each(|each| self.program[var].decorations.remove(each));
+            for promise in [Decoration::NonWritable, Decoration::NonReadable] {
+                crate::glsl::variables::withdraw(self.program, var, promise);
+            }
         }
         args.extend_from_slice(values);
         let name = format!("{}{name}", if is_image { "imageAtomic" } else { "atomic" });

@@ -334,7 +334,7 @@ impl Lower<'_, '_, '_> {
 
     fn size(&mut self, image: Image, handle: Expr, level: Option<Expr>) -> Result<Expr> {
         self.need(&if image.storage {
-            feature("sizes of images", core(430).or("GL_ARB_shader_image_size", 330), core(310))
+            feature("sizes of images", core(430).or("GL_ARB_shader_image_size", 420), core(310))
         } else {
             GLSL_130.called("sizes of images")
         })?;

@@ -16,7 +16,7 @@ use super::records::{Piece, Record};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::transform::aggregates;
-use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Usage, Var};
+use crate::tree::{Block, Expr, Kind, Program, Stmt, Storage, Ty, Usage, Var};
 
 /// The member that a variable has become.
 struct Redirect {
@@ -236,15 +236,10 @@ fn append(program: &mut Program<'_>, epilogue: Block) {
     let entry = program.entry.function;
     let mut body = std::mem::take(&mut program[entry].body);
     body.pop_if(|last| matches!(last, Stmt::Return(None)));
-    let mut returns_early = false;
-    Stmt::walk(&body, &mut |stmt| returns_early |= matches!(stmt, Stmt::Return(_)));
     if let [only @ Stmt::Return(_)] = &epilogue[..] {
         replace_returns(&mut body, only);
-    } else if returns_early {
-        let (inner, name) = (Func::new(program.functions.len()), program.texts.intern("spvMain"));
-        program.functions.push(Function { name, body, ..Function::default() });
-        program.call_order.insert(program.call_order.len() - 1, inner);
-        body = vec![Stmt::Value(program.add_with(Kind::Call(inner), Ty::default(), &[], Effects::ALL))];
+    } else {
+        body = program.falling_through(body);
     }
     body.extend(epilogue);
     program[entry].body = body;
