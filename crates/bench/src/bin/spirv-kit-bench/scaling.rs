@@ -28,12 +28,18 @@ fn measure(tool: &str, shape: &Shape, passes: u32) -> Result<(f64, f64)> {
         Some(row) => Box::new(|sample| row.ours(&sample.words)),
         None => Box::new(JOBS.iter().find(|job| job.name == tool).context("no tool has that name")?.ours),
     };
-    let milliseconds = |count| -> Result<f64> {
+    let sample = |count| -> Result<Sample> {
         let sample = Sample::new(text::assemble(shape.text(count), &Default::default())?, TargetEnv::Vulkan1_3.into())?;
         ensure!(job(&sample), "{tool} fails on {count} {}", shape.name);
-        Ok(best_time(passes, || _ = job(&sample)).as_secs_f64() * 1e3)
+        Ok(sample)
     };
-    Ok((milliseconds(SMALL)?, milliseconds(LARGE)?))
+    let (small, large) = (sample(SMALL)?, sample(LARGE)?);
+    let milliseconds =
+        |sample, runs| best_time(1, || (0..runs).for_each(|_| _ = job(sample))).as_secs_f64() * 1e3 / runs as f64;
+    // A shared machine's speed drifts, so the two take turns of about one length, and the median pair counts.
+    let mut pairs = Vec::from_iter((0..passes).map(|_| (milliseconds(&small, LARGE / SMALL), milliseconds(&large, 1))));
+    pairs.sort_by(|one, other| (one.1 / one.0).total_cmp(&(other.1 / other.0)));
+    Ok(pairs[pairs.len() / 2])
 }
 
 /// The ratios of the tools that analyse a module, as figures and not as a check.
