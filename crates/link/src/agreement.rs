@@ -1,7 +1,7 @@
 //! What all inputs must agree on: version, memory model, and who has which entry point.
 
 use spirv_kit_diagnostic::Diagnostic;
-use spirv_kit_ir::grammar::Version;
+use spirv_kit_ir::grammar::{Op, Version};
 
 use crate::{Error, Input, Map, Options};
 
@@ -45,4 +45,16 @@ pub(crate) fn check(inputs: &[Input<'_>], options: &Options) -> Result<Version, 
     }
     Error::check(problems)?;
     Ok(inputs.iter().map(|input| input.module.version()).fold(first.module.version(), Ord::max))
+}
+
+/// A function without an end would swallow what the next input adds.
+pub(crate) fn check_whole(input: &Input<'_>) -> Result<(), Error> {
+    let module = input.module;
+    let is_open =
+        |&function: &_| module.function_insts(function).next_back().is_none_or(|last| last.op() != Op::FunctionEnd);
+    module.functions().find(is_open).map_or(Ok(()), |function| {
+        let message =
+            format!("the function {} of {} has no OpFunctionEnd", module.function_def(function).id(), input.name);
+        Err(Error::new("link-malformed", message))
+    })
 }

@@ -52,7 +52,7 @@ pub(crate) fn finish(
 /// Fits a definition to the uses that it has taken over.
 fn settle(editor: &mut Editor, id: Id) {
     let Some(def) = editor.def(id) else { return };
-    if def.op() != Op::Function {
+    if def.section() == Some(Section::Globals) {
         // Finishing puts a changed declaration before its first use, which may now be in an earlier input.
         return editor.move_to(def.handle(), At::Section(Section::Globals));
     }

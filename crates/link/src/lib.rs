@@ -82,6 +82,7 @@ pub struct Linked {
 /// With every symbol that is missing, defined twice or declared differently, or else with why the inputs do not fit
 /// together or into one module.
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
+    inputs.iter().try_for_each(agreement::check_whole)?;
     let modules = inputs.iter().map(|input| without_decoration_groups(input.module)).collect::<Result<Vec<_>, _>>()?;
     let inputs: Vec<_> = inputs.iter().zip(&modules).map(|(input, module)| Input { module, ..input.clone() }).collect();
     let version = agreement::check(&inputs, options)?;

@@ -160,3 +160,13 @@ fn types_that_lead_to_a_cycle_merge_only_with_their_like() {
     let module = linked(&[chain(100), chain(2000), chain(1000)], |_| {}).unwrap();
     assert_eq!(module.insts().filter(|inst| inst.op() == Op::TypeStruct).count(), 2000);
 }
+
+#[test]
+fn a_function_without_an_end_is_refused() {
+    let open = module(
+        r#"OpDecorate %v LinkageAttributes "base" Export"#,
+        "%f = OpFunction %int None %unary %v = OpVariable %private Private",
+    );
+    let message = linked(&[program(), function("scale", "Export"), open], |_| ()).unwrap_err();
+    assert!(message.contains("of c.spv has no OpFunctionEnd"), "{message}");
+}

@@ -93,7 +93,10 @@ impl<'a> Context<'a> {
     ) -> Result<(), Error> {
         let functions: SmallVec<[_; 8]> =
             self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
-        functions.into_iter().try_for_each(|function| change(self, function))
+        functions.into_iter().try_for_each(|function| {
+            crate::flow::hints::drop_false_merges(self, function);
+            change(self, function)
+        })
     }
 
     /// [`for_each_function`](Self::for_each_function) for an engine that cannot fail.

@@ -29,7 +29,6 @@ mod legalize;
 mod limits;
 mod locals;
 mod loops;
-mod negative_indices;
 mod options;
 mod pass;
 mod pipeline;
@@ -39,6 +38,7 @@ mod registry;
 mod resources;
 mod simplify;
 mod specialize;
+mod spelling;
 #[cfg(feature = "interp")]
 mod verify;
 #[cfg(feature = "val")]

@@ -122,7 +122,7 @@ impl Pipeline {
         let mut cx = Context::new(Editor::new(module), &self.options, observer);
         limits::check_depth(&mut cx)?;
         for pass in &self.passes {
-            cx.step(pass.name(), |cx| pass.run(cx).map(|()| crate::negative_indices::respell(cx)))?;
+            cx.step(pass.name(), |cx| pass.run(cx).map(|()| crate::spelling::mend(cx)))?;
         }
         Ok(cx.editor.finish()?)
     }

@@ -173,3 +173,14 @@ fn an_id_far_past_the_bound_leaves_room_for_new_ones() {
     words.splice(function..function, float);
     assert_eq!(count(&after(&spirv_kit_binary::read(&words).unwrap(), "-O"), Op::Load), 0);
 }
+
+#[test]
+fn a_load_that_claims_a_huge_type_is_not_converted_to_it() {
+    let types =
+        "%length = OpConstant %int 1000000000 %array = OpTypeArray %int %length %given = OpTypePointer Input %array
+        %source = OpVariable %given Input %local = OpTypePointer Function %array %cell = OpTypePointer Function %int";
+    let body = "%v = OpVariable %local Function %all = OpLoad %array %source OpStore %v %all
+        %first = OpAccessChain %cell %v %zero %wrong = OpLoad %array %first OpStore %output %wrong";
+    let changed = Pipeline::from_flags(["--copy-propagate-arrays"]).unwrap().apply(shader(types, body, "")).unwrap();
+    assert_eq!(count(&changed, Op::CompositeExtract), 0);
+}

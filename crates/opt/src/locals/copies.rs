@@ -113,7 +113,13 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     editor.set_type(editor.def_handle(variable)?, editor.type_of(pointer));
     retype_derived(editor, variable);
     editor.replace_uses_if(variable, pointer, |place| place.user.handle() != store);
-    loads.into_iter().for_each(|load| match_pointee(editor, load));
+    for load in loads {
+        // Only in an invalid module can a part cost more than the whole.
+        let (wanted, held) = (editor.inst(load).ty(), editor.pointee_of(editor.inst(load).id_at(0)));
+        if held.and_then(|held| conversion_size(editor, held, wanted, conversion)).is_some() {
+            match_pointee(editor, load);
+        }
+    }
     editor.remove_with_operands(store);
     Some(())
 }

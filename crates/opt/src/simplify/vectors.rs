@@ -207,7 +207,7 @@ fn as_shuffle(editor: &mut Editor, ty: Id, lanes: &[Lane]) -> Option<(Op, Words)
     let indices = lanes.iter().zip(0..).map(|(&lane, place)| match lane {
         Lane::Undefined => 0,
         Lane::Scalar(_) => split + place,
-        Lane::Of { vector, index, .. } => index + if vector == first { 0 } else { split },
+        Lane::Of { vector, index, .. } => index.wrapping_add(if vector == first { 0 } else { split }),
     });
     Some((Op::VectorShuffle, [first.0, sources.last()?.0].into_iter().chain(indices).collect()))
 }

@@ -127,7 +127,7 @@ impl Specializer {
             dead::remove_dead_functions(&mut cx);
             dead::remove_dead_globals(&mut cx, |_| true);
         }
-        crate::negative_indices::respell(&mut cx);
+        crate::spelling::mend(&mut cx);
         pipeline::fit_ids(cx.editor.finish()?, self.options.max_id_bound)
     }
 }

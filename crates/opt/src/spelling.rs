@@ -1,9 +1,28 @@
-//! An index may be negative in code that never runs, but a valid module does not spell it as a negative constant.
+//! Code that never runs may use a negative index or an unset pointer. A valid module does not say so outright.
 
 use crate::prelude::*;
 
+/// Says in another way what a pass has made plain.
+pub(crate) fn mend(editor: &mut Editor) {
+    negative_indices(editor);
+    if editor.features().has_capability(Capability::VariablePointersStorageBuffer) {
+        undefined_pointers(editor);
+    }
+}
+
+/// A variable pointer may be null, but may not come from `OpUndef`.
+fn undefined_pointers(editor: &mut Editor) {
+    let is_variable =
+        |ty| matches!(editor.storage_class(ty), Some(StorageClass::StorageBuffer | StorageClass::Workgroup));
+    let undefined = editor.section(Section::Globals).filter(|inst| inst.op() == Op::Undef && is_variable(inst.ty()));
+    for (inst, ty) in Vec::from_iter(undefined.map(|inst| (inst.handle(), inst.ty()))) {
+        let null = editor.null_constant(ty);
+        editor.replace(inst, null);
+    }
+}
+
 /// Gives each index that has become a negative constant as an unsigned one of the same bits, which means the same.
-pub(crate) fn respell(editor: &mut Editor) {
+fn negative_indices(editor: &mut Editor) {
     let negative = |constant: InstRef<'_>| {
         let Type::Int { width, signed: true } = editor.ty(constant.ty()) else { return None };
         let bits = editor.int_value(constant.id())?;
