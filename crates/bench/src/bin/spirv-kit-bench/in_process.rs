@@ -8,7 +8,7 @@ use spirv_kit_bench::reference::Reference;
 
 use crate::chart::SpeedUp;
 use crate::jobs::{JOBS, Sample};
-use crate::{Selection, allows, best_time, heap};
+use crate::{Selection, allows, heap, side_by_side};
 
 /// One side's cost. Time and allocations are for one instruction.
 struct Cost {
@@ -22,15 +22,14 @@ impl Cost {
     const UNMEASURED: Self =
         Self { nanoseconds: f64::NAN, allocations: f64::NAN, peak_megabytes: f64::NAN, failures: 0 };
 
-    fn of(samples: &[Sample], passes: u32, job: impl Fn(usize, &Sample) -> bool) -> Self {
+    fn of(samples: &[Sample], nanoseconds: f64, job: impl Fn(usize, &Sample) -> bool) -> Self {
         let count = samples.iter().map(|sample| instructions(&sample.words).count()).sum::<usize>() as f64;
         let mut failures = 0;
         let mut pass = || failures = samples.iter().enumerate().filter(|(index, sample)| !job(*index, sample)).count();
-        // Counting is slow, so it has a pass of its own, which also warms the caches.
+        // Counting is slow, so it has a pass of its own.
         let usage = heap::watch(&mut pass);
-        let time = best_time(passes, pass);
         Self {
-            nanoseconds: time.as_nanos() as f64 / count,
+            nanoseconds,
             allocations: usage.allocations as f64 / count,
             peak_megabytes: usage.peak_bytes as f64 / 1e6,
             failures,
@@ -58,10 +57,13 @@ pub(crate) fn run(selection: &Selection) -> Result<Vec<SpeedUp>> {
             let samples = entries.clone().map(|entry| Sample::new(entry.words()?, entry.options()?));
             let samples = samples.collect::<Result<Vec<_>>>()?;
             let judges: Vec<_> = entries.map(|entry| &by_flags[&entry.val]).collect();
-            let ours = Cost::of(&samples, selection.passes, |_, sample| (job.ours)(sample));
+            let modules = Vec::from_iter(samples.iter().map(|sample| &sample.words));
+            let run_peer = |index: usize| _ = selection.ours_only || (job.peer)(&samples[index], judges[index]);
+            let times = side_by_side(selection.passes, &modules, [&|index| _ = (job.ours)(&samples[index]), &run_peer]);
+            let ours = Cost::of(&samples, times[0], |_, sample| (job.ours)(sample));
             let peer = match selection.ours_only {
                 true => Cost::UNMEASURED,
-                false => Cost::of(&samples, selection.passes, |index, sample| (job.peer)(sample, judges[index])),
+                false => Cost::of(&samples, times[1], |index, sample| (job.peer)(sample, judges[index])),
             };
             print!("{:6}{set:10}{:10.1}{:10.1}", job.name, ours.nanoseconds, peer.nanoseconds);
             print!("{:9.2}x{:10.3}{:10.3}", peer.nanoseconds / ours.nanoseconds, ours.allocations, peer.allocations);

@@ -86,10 +86,22 @@ fn best_time(passes: u32, mut work: impl FnMut()) -> Duration {
     (0..passes).take_while(|pass| *pass == 0 || first.elapsed() < ENOUGH).map(timed).min().unwrap_or_default()
 }
 
-/// The best time of `work`, shared among the instructions of `modules`.
-fn nanoseconds_each(passes: u32, modules: &[impl AsRef<[u32]>], work: impl FnMut()) -> f64 {
+/// Our nanoseconds an instruction and the peer's, for jobs that take a module's index.
+///
+/// A shared machine's speed drifts within seconds, so the sides take turns on batches. Each batch's best time counts.
+fn side_by_side(passes: u32, modules: &[impl AsRef<[u32]>], sides: [&dyn Fn(usize); 2]) -> [f64; 2] {
+    const BATCHES: usize = 25;
+    let (start, mut best) = (Instant::now(), [[Duration::MAX; 2]; BATCHES]);
+    for _ in (0..passes).take_while(|pass| *pass == 0 || start.elapsed() < ENOUGH * 4) {
+        for (batch, times) in best.iter_mut().enumerate() {
+            let indices = batch * modules.len() / BATCHES..(batch + 1) * modules.len() / BATCHES;
+            for (time, side) in times.iter_mut().zip(sides) {
+                *time = best_time(1, || indices.clone().for_each(side)).min(*time);
+            }
+        }
+    }
     let count: usize = modules.iter().map(|words| corpus::instructions(words.as_ref()).count()).sum();
-    best_time(passes, work).as_nanos() as f64 / count as f64
+    [0, 1].map(|side| best.iter().map(|times| times[side]).sum::<Duration>().as_nanos() as f64 / count as f64)
 }
 
 fn bench(selection: &Selection) -> Result<()> {

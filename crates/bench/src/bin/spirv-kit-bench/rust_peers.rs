@@ -11,7 +11,7 @@ use spirv_kit::{binary, text};
 use spirv_kit_bench::corpus::Entry;
 
 use crate::translating::TRANSLATIONS;
-use crate::{Selection, allows, nanoseconds_each};
+use crate::{Selection, allows, side_by_side};
 
 /// A peer may recurse on the depth of a module, and an overflow cannot be caught.
 const STACK_BYTES: usize = 1 << 30;
@@ -89,9 +89,8 @@ impl<'a> Row<'a> {
         }
         let both = |words: &'a Vec<u32>| Some((words, [ours(words)?, without_panic(|| theirs(words))?]));
         let (accepted, jobs): (Vec<_>, Vec<_>) = self.modules.iter().filter_map(both).unzip();
-        let [ours, theirs] = [0, 1].map(|side| {
-            nanoseconds_each(self.selection.passes, &accepted, || jobs.iter().for_each(|pair| pair[side]()))
-        });
+        let [ours, theirs] =
+            side_by_side(self.selection.passes, &accepted, [&|index| jobs[index][0](), &|index| jobs[index][1]()]);
         let share = format!("{} of {}", accepted.len(), self.modules.len());
         println!("{tool:8}{peer:8}{:10}{share:>16}{ours:16.1}{theirs:16.1}{:9.2}x", self.set, theirs / ours);
     }

@@ -7,7 +7,7 @@ use spirv_kit::{Module, binary, cross};
 use spirv_kit_bench::corpus;
 
 use crate::chart::SpeedUp;
-use crate::{Selection, allows, nanoseconds_each};
+use crate::{Selection, allows, side_by_side};
 
 pub(crate) struct Translation {
     pub(crate) tool: &'static str,
@@ -107,11 +107,10 @@ pub(crate) fn run(selection: &Selection) -> Result<Vec<SpeedUp>> {
             entries.retain(|entry| entry.cross.iter().any(|name| name == row.target));
             let mut modules = entries.iter().map(corpus::Entry::words).collect::<Result<Vec<_>>>()?;
             modules.retain(|words| row.ours(words) && peer.is_none_or(|peer| peer(row.target, words)));
-            let time = |job: &dyn Fn(&[u32]) -> bool| {
-                nanoseconds_each(selection.passes, &modules, || modules.iter().for_each(|words| _ = job(words)))
-            };
-            let ours = time(&|words| row.ours(words));
-            let theirs = peer.map_or(f64::NAN, |peer| time(&|words| peer(row.target, words)));
+            let run_peer = |index: usize| _ = peer.map(|peer| peer(row.target, &modules[index]));
+            let [ours, theirs] =
+                side_by_side(selection.passes, &modules, [&|index| _ = row.ours(&modules[index]), &run_peer]);
+            let theirs = peer.map_or(f64::NAN, |_| theirs);
             println!("{:12}{set:10}{:8}{ours:16.1}{theirs:16.1}{:9.2}x", row.target, modules.len(), theirs / ours);
             speed_ups.extend(row.title.map(|job| SpeedUp { job, set, ratio: theirs / ours }));
         }
