@@ -34,6 +34,8 @@ const SETS: &[[&str; 4]] = &[
     ["spv-amd-shader-trinary-minmax", "AmdTrinaryMinMax", "AmdTrinaryMinMaxOp", "SPV_AMD_shader_trinary_minmax"],
     ["tosa.001000.1", "Tosa", "TosaOp", "TOSA.001000.1"],
     ["arm.motion-engine.100", "MotionEngine", "MotionEngineOp", "Arm.MotionEngine.100"],
+    ["arm.experimental-ml-operations", "ExperimentalMl", "ExperimentalMlOp", "Arm.ExperimentalMLOperations.*"],
+    ["nonsemantic.graph.debuginfo", "GraphDebugInfo", "GraphDebugOp", "NonSemantic.Graph.DebugInfo.*"],
 ];
 
 pub(super) struct Set {
