@@ -10,11 +10,21 @@ pub(crate) fn target_env_parser() -> impl TypedValueParser<Value = TargetEnv> {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<TargetEnv>())
 }
 
+/// Parses the `SIZE:ALIGN` of a `--*-descriptor-layout` flag.
+fn descriptor_layout(text: &str) -> Result<val::DescriptorLayout, &'static str> {
+    let numbers = text.split_once(':').and_then(|(size, alignment)| size.parse().ok().zip(alignment.parse().ok()));
+    let (size, alignment) = numbers
+        .filter(|&(size, alignment)| size > 0 && alignment > 0)
+        .ok_or("expected a positive size and alignment in bytes, such as 64:16")?;
+    Ok(val::DescriptorLayout { size, alignment })
+}
+
 /// Declares each flag once: its field, whose name is its spelling, and the option that it sets.
 macro_rules! validator_flags {
     (
         limits { $(#[$limit_help:meta] $limit:ident => $limit_option:ident,)* }
         switches { $($(#[$switch_help:meta])+ $switch:ident => $switch_option:ident,)* }
+        descriptors { $(#[$descriptor_help:meta] $descriptor:ident,)* }
     ) => {
         /// What a module is validated against, for every command that validates.
         #[derive(Args, Clone, Debug)]
@@ -33,6 +43,11 @@ macro_rules! validator_flags {
         pub(crate) struct RuleFlags {
             $(#[$limit_help] #[arg(long, value_name = "N", help_heading = "Limits")] $limit: Option<u32>,)*
             $($(#[$switch_help])+ #[arg(long, help_heading = "Relaxed rules")] $switch: bool,)*
+            $(
+                #[$descriptor_help]
+                #[arg(long, value_name = "SIZE:ALIGN", value_parser = descriptor_layout, help_heading = "Descriptor heaps")]
+                $descriptor: Option<val::DescriptorLayout>,
+            )*
         }
 
         impl ValidatorFlags {
@@ -49,6 +64,7 @@ macro_rules! validator_flags {
                 let mut options = val::Options::default();
                 $(options.limits.$limit_option = self.$limit.unwrap_or(options.limits.$limit_option);)*
                 $(options.$switch_option |= self.$switch;)*
+                $(options.$descriptor = self.$descriptor;)*
                 options
             }
         }
@@ -99,5 +115,15 @@ validator_flags! {
         allow_vulkan_32_bit_bitwise => allow_vulkan_32_bit_bitwise,
         /// Accept what HLSL compilers emit before legalization
         before_hlsl_legalization => before_hlsl_legalization,
+    }
+    descriptors {
+        /// Size and alignment in bytes of a buffer or acceleration structure descriptor
+        buffer_descriptor_layout,
+        /// Size and alignment in bytes of an image or sampled image descriptor
+        image_descriptor_layout,
+        /// Size and alignment in bytes of a sampler descriptor
+        sampler_descriptor_layout,
+        /// Size and alignment in bytes of a tensor descriptor
+        tensor_descriptor_layout,
     }
 }

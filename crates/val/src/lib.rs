@@ -30,16 +30,19 @@ mod layout;
 mod memory;
 mod ops;
 mod options;
+mod remedies;
 mod report;
 mod requirements;
 mod rule;
 mod small_set;
 
+use spirv_kit_diagnostic::Diagnostic;
 use spirv_kit_ir::{Module, UnknownInsts};
 
 use context::Context;
 pub use error::Error;
-pub use options::{Limits, Options};
+pub use options::{DescriptorLayout, Limits, Options};
+use report::{Found, Wanted};
 pub use rule::{Rule, rule_named, rules};
 
 /// What every file of rules needs.
@@ -64,17 +67,36 @@ rules! {
 /// # Errors
 /// With a problem for each independent mistake, up to [`Options::max_errors`].
 pub fn validate(module: &Module, options: impl Into<Options>) -> Result<(), Error> {
-    run(module, &options.into())
+    let errors = check(module, &options.into(), Wanted::Errors).errors;
+    if errors.is_empty() { Ok(()) } else { Err(Error(errors)) }
 }
 
-fn run(module: &Module, options: &Options) -> Result<(), Error> {
+/// As [`validate`], with warnings too: the errors come first, and the module is valid if there are none.
+///
+/// A warning is a breach of a specification that compilers commit and drivers tolerate.
+pub fn diagnose(module: &Module, options: impl Into<Options>) -> Vec<Diagnostic> {
+    let Found { mut errors, warnings } = check(module, &options.into(), Wanted::ErrorsAndWarnings);
+    errors.extend(warnings);
+    errors
+}
+
+fn check(module: &Module, options: &Options, wanted: Wanted) -> Found {
     if !module.is_packed() {
         return match Module::from_body(*module.header(), module.body().into_owned(), UnknownInsts::Keep) {
-            Ok(packed) => run(&packed, options),
-            Err(error) => Err(Error::undecodable(&MALFORMED_INSTRUCTION, &error)),
+            Ok(packed) => check(&packed, options, wanted),
+            Err(error) => Found { errors: Error::undecodable(&MALFORMED_INSTRUCTION, &error).0, warnings: Vec::new() },
         };
     }
+    let mut found = run(module, options, wanted);
+    if !found.errors.is_empty() {
+        remedies::suggest(&mut found.errors, options, |other| run(module, other, Wanted::Errors).errors);
+    }
+    found
+}
+
+fn run(module: &Module, options: &Options, wanted: Wanted) -> Found {
     let mut cx = Context::new(module, options);
+    cx.report.wanted = wanted;
     cx.report.poisons.set(true);
     // The later phases rely on functions and blocks that are whole, and on types that do not contain themselves.
     if layout::check(&cx).is_ok() && cx.index().is_ok() && ids::check(&mut cx).is_ok() {

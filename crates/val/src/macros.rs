@@ -10,11 +10,13 @@
 /// STANDALONE_RULE = "Flat-04670";                 // VUID-StandaloneSpirv-Flat-04670
 /// OTHER_RULE = vuid "RuntimeSpirv-Size-11165";    // VUID-RuntimeSpirv-Size-11165
 /// TABLE_RULE = cites is_table_vuid;               // any VUID that the function accepts; see `Context::fail_citing`
+/// LENIENT_RULE = "Flat-04744", warning;           // a breach is reported, but the module stays valid
 /// ```
 macro_rules! rules {
     (
         $(include $($module:ident),+;)?
-        $($(#[doc = $doc:literal])+ $name:ident $(= $($standalone:literal)? $(vuid $vuid:literal)? $(cites $cites:path)?)?;)*
+        $($(#[doc = $doc:literal])+ $name:ident
+            $(= $($standalone:literal)? $(vuid $vuid:literal)? $(cites $cites:path)?)? $(, $severity:ident)?;)*
     ) => {
         $(
             $(#[doc = $doc])+
@@ -24,7 +26,7 @@ macro_rules! rules {
                     $(.with_vuid(concat!("VUID-StandaloneSpirv-", $standalone)))?
                     $(.with_vuid(concat!("VUID-", $vuid)))?
                     $(.citing($cites))?
-                )?
+                )?$(.$severity())?
             };
         )*
         pub(crate) static RULES: $crate::rule::RuleSet =
@@ -32,7 +34,7 @@ macro_rules! rules {
     };
 }
 
-/// Reports a breach of a rule, and gives `Err(Stop)` unless the rule is turned off.
+/// Reports a breach of a rule, and gives `Err(Stop)` unless the rule is turned off or is a warning.
 ///
 /// `$at` is the instruction to blame, an id for its definition, or `WholeModule`. `$rule` is a rule or a
 /// `&'static Rule`.
@@ -50,7 +52,7 @@ macro_rules! bail {
     }};
 }
 
-/// Reports a breach and returns, unless the condition holds or the rule is turned off.
+/// Reports a breach and returns, unless the condition holds, or the rule is turned off or is a warning.
 macro_rules! ensure {
     ($cx:expr, $at:expr, $condition:expr, $rule:expr, $($message:tt)+) => {
         let holds: bool = $condition;

@@ -32,12 +32,29 @@ pub struct Options {
     pub allow_vulkan_32_bit_bitwise: bool,
     /// What HLSL compilers emit before legalization is accepted. Implies `relax_logical_pointer`.
     pub before_hlsl_legalization: bool,
+    /// The device's descriptors of buffers and acceleration structures, for checking the layout of a heap.
+    pub buffer_descriptor_layout: Option<DescriptorLayout>,
+    /// The device's descriptors of images and sampled images, for checking the layout of a heap.
+    pub image_descriptor_layout: Option<DescriptorLayout>,
+    /// The device's descriptors of samplers, for checking the layout of a heap.
+    pub sampler_descriptor_layout: Option<DescriptorLayout>,
+    /// The device's descriptors of tensors, for checking the layout of a heap.
+    pub tensor_descriptor_layout: Option<DescriptorLayout>,
     /// Messages show ids by name, not by number.
     pub friendly_names: bool,
-    /// Validation stops after this many errors.
+    /// At most this many errors are reported, and as many warnings.
     pub max_errors: usize,
     /// Codes and VUIDs of the rules that are turned off.
     pub allowed: Vec<String>,
+}
+
+/// The room that one descriptor takes in a descriptor heap. Each device has its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DescriptorLayout {
+    /// Its size in bytes.
+    pub size: u32,
+    /// Its offset is a multiple of this many bytes. Zero counts as one.
+    pub alignment: u32,
 }
 
 /// The largest allowed sizes. The defaults are the specification's universal limits.
@@ -96,6 +113,10 @@ impl From<TargetEnv> for Options {
             allow_offset_texture_operand: false,
             allow_vulkan_32_bit_bitwise: false,
             before_hlsl_legalization: false,
+            buffer_descriptor_layout: None,
+            image_descriptor_layout: None,
+            sampler_descriptor_layout: None,
+            tensor_descriptor_layout: None,
             friendly_names: true,
             max_errors: 20,
             allowed: Vec::new(),

@@ -6,6 +6,7 @@ pub struct Rule {
     code: &'static str,
     vuid: Option<&'static str>,
     explanation: &'static str,
+    is_warning: bool,
     /// Recognises the VUIDs of a rule that has one for each row of a table.
     cites: Option<fn(&str) -> bool>,
 }
@@ -26,9 +27,18 @@ impl Rule {
         self.explanation.trim_start()
     }
 
+    /// Whether a module that breaks it is still accepted, because compilers emit such modules and drivers run them.
+    pub fn is_warning(&self) -> bool {
+        self.is_warning
+    }
+
+    pub(crate) const fn warning(self) -> Self {
+        Self { is_warning: true, ..self }
+    }
+
     pub(crate) const fn new(code: &'static [u8], explanation: &'static str) -> Self {
         let Ok(code) = str::from_utf8(code) else { panic!("the names of rules are ASCII") };
-        Self { code, vuid: None, explanation, cites: None }
+        Self { code, vuid: None, explanation, is_warning: false, cites: None }
     }
 
     pub(crate) const fn with_vuid(self, vuid: &'static str) -> Self {

@@ -1,10 +1,11 @@
 //! `spirv-val`: checks files and folders in parallel, and reports in path order.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use spirv_kit::diagnostic::{Place, Severity};
-use spirv_kit::{Diagnostic, binary, val};
+use spirv_kit::{Diagnostic, Module, binary, val};
 
 use super::{Command, Failure};
 use crate::flags::ValidatorFlags;
@@ -18,7 +19,7 @@ pub(crate) struct Validate {
     /// Binaries, assembly texts, or folders to search for .spv files; `-` is standard input
     #[arg(default_value = "-", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Report at most this many errors for each module
+    /// Report at most this many errors for each module, and as many warnings
     #[arg(long, value_name = "N")]
     max_errors: Option<NonZeroUsize>,
     /// Turn off the rule with this code or VUID; may be repeated
@@ -65,21 +66,27 @@ impl Command for Validate {
             self.paths.iter().flat_map(|path| batch::files_of(host, path, batch::BINARY, &mut problems)),
         );
         batch::sort(&mut files);
-        let failures = batch::in_parallel(host, &files, |path| self.check(host, path, &options));
+        let reports = batch::in_parallel(host, &files, |path| self.check(host, path, &options));
 
-        let refused = failures.len();
-        let failed = refused > 0 || problems.iter().any(|problem| problem.severity == Severity::Error);
-        problems.extend(failures.into_iter().flat_map(|failure| failure.problems));
+        let refused = reports.iter().filter(|report| has_error(&report.problems)).count();
+        problems.extend(reports.into_iter().flat_map(|report| report.problems));
+        let failed = has_error(&problems);
         let summary = (refused > 0 && files.len() > 1).then(|| format!("{refused} of {} modules failed", files.len()));
         self.report(host, &problems, summary)?;
         if failed { Err(Failure::reported()) } else { Ok(()) }
     }
 }
 
+fn has_error(problems: &[Diagnostic]) -> bool {
+    problems.iter().any(|problem| problem.severity == Severity::Error)
+}
+
 impl Validate {
+    /// Fails if there is anything to report, even if it is only a warning.
     fn check(&self, host: &dyn Host, path: &Path, options: &val::Options) -> Result<(), Failure> {
         let input = Input::read(host, path)?.into_words(self.rules.target_env)?;
-        Ok(validate(&input, options)?)
+        let problems = problems_of(&input, options, |module, options| val::diagnose(module, options));
+        if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
     }
 
     fn report(&self, host: &dyn Host, problems: &[Diagnostic], summary: Option<String>) -> Result<(), Failure> {
@@ -91,32 +98,46 @@ impl Validate {
             return output::print(host, Stream::Stdout, lines.as_bytes());
         }
         let color = host.has_color(Stream::Stderr);
-        let render = |problem: &Diagnostic| match val::rule_named(problem.code) {
-            Some(_) => problem.clone().with_note(format!("see `spirv-val --explain {}`", problem.code)).render(color),
-            None => problem.render(color),
+        let codes: HashSet<&str> = val::rules().map(val::Rule::code).collect();
+        let render = |problem: &Diagnostic| {
+            if codes.contains(problem.code) {
+                problem.clone().with_note(format!("see `spirv-val --explain {}`", problem.code)).render(color)
+            } else {
+                problem.render(color)
+            }
         };
         let paragraphs: Vec<String> = problems.iter().map(render).chain(summary).collect();
         output::print(host, Stream::Stderr, (paragraphs.join("\n\n") + "\n").as_bytes())
     }
 }
 
-/// Reads and validates a module. Each problem names the input, an instruction, and its line if the input was text.
+/// Reads and validates a module, for a command that goes on to use it and has no need of warnings.
 pub(super) fn validate(input: &Words, options: &val::Options) -> Result<(), Vec<Diagnostic>> {
-    let mut problems: Vec<Diagnostic> = match (binary::read(&input.words()), &input.origin) {
+    let errors = problems_of(input, options, |module, options| {
+        val::validate(module, options).map_or_else(Vec::from, |()| Vec::new())
+    });
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+/// What `check` finds in a module. Each problem names the input, an instruction, and its line if the input was text.
+fn problems_of(
+    input: &Words,
+    options: &val::Options,
+    check: fn(&Module, &val::Options) -> Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
+    let mut problems = match (binary::read(&input.words()), &input.origin) {
         (Err(error), _) => vec![error.into()],
         // The names that the user wrote are the friendliest, and the module knows them only as numbers.
         (Ok(module), Some(origin)) if options.friendly_names => {
             let mut options = options.clone();
             options.friendly_names = false;
-            let Err(errors) = val::validate(&module, &options) else { return Ok(()) };
-            let mut problems: Vec<Diagnostic> = errors.into_iter().collect();
-            origin.restore_names(&module, &mut problems);
+            let mut problems = check(&module, &options);
+            if !problems.is_empty() {
+                origin.restore_names(&module, &mut problems);
+            }
             problems
         }
-        (Ok(module), _) => match val::validate(&module, options) {
-            Ok(()) => return Ok(()),
-            Err(errors) => errors.into_iter().collect(),
-        },
+        (Ok(module), _) => check(&module, options),
     };
     for problem in &mut problems {
         problem.file = Some(input.name.clone());
@@ -127,5 +148,5 @@ pub(super) fn validate(input: &Words, options: &val::Options) -> Result<(), Vec<
             origin.add_spans(problem);
         }
     }
-    Err(problems)
+    problems
 }

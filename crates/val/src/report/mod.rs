@@ -1,4 +1,4 @@
-//! Collects errors. All of this is cold: a valid module formats nothing.
+//! Collects errors and warnings. All of this is cold: a valid module formats nothing.
 //!
 //! An instruction that breaks its own rules poisons its result. A later complaint about the same instruction, about
 //! one that uses a poisoned id, or whose message names one, is taken for an echo of the same mistake and dropped. The
@@ -16,8 +16,8 @@ use spirv_kit_diagnostic::{Diagnostic, Place};
 use spirv_kit_ir::Inst;
 use spirv_kit_text::{Names, show_instruction};
 
-use crate::Error;
 use crate::prelude::*;
+use source::ShaderLines;
 
 /// The most definitions that are shown beside one error.
 const RELATED_LIMIT: usize = 2;
@@ -66,10 +66,28 @@ struct Finding {
     related: Vec<Id>,
 }
 
+/// By the blamed instruction, and then by arrival.
+type Kept = BTreeMap<(Option<Inst>, usize), Finding>;
+
+/// What the caller will read.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Wanted {
+    #[default]
+    Errors,
+    ErrorsAndWarnings,
+}
+
+/// The outcome of a run. Each list is in the order of the instructions.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
 #[derive(Default)]
 struct Findings {
-    /// By the blamed instruction, and then by arrival.
-    kept: BTreeMap<(Option<Inst>, usize), Finding>,
+    errors: Kept,
+    warnings: Kept,
     arrivals: usize,
     broken: HashSet<Inst>,
     breaches: HashSet<(Inst, &'static str)>,
@@ -79,6 +97,7 @@ struct Findings {
 #[derive(Default)]
 pub(crate) struct Report {
     findings: RefCell<Findings>,
+    pub(crate) wanted: Wanted,
     /// Whether the rules of single instructions are being checked.
     pub(crate) poisons: Cell<bool>,
     names: OnceCell<Names>,
@@ -136,60 +155,77 @@ impl Context<'_> {
     }
 
     fn record(&self, at: Option<Inst>, rule: &Rule, vuid: Option<Cow<'static, str>>, message: fmt::Arguments) -> Check {
-        if self.options.allowed.iter().any(|name| name == rule.code() || Some(name.as_str()) == vuid.as_deref()) {
+        let is_unwanted = rule.is_warning() && self.report.wanted == Wanted::Errors;
+        let is_named = |name: &String| name == rule.code() || Some(name.as_str()) == vuid.as_deref();
+        if is_unwanted || self.options.allowed.iter().any(is_named) {
             return Ok(());
         }
+        if at.is_none_or(|inst| self.is_news(self.inst(inst), rule)) {
+            self.keep(at, rule, vuid, message);
+        }
+        if rule.is_warning() { Ok(()) } else { Err(Stop) }
+    }
+
+    /// Notes a breach, and tells whether it is more than a repeat or an echo.
+    fn is_news(&self, inst: InstRef, rule: &Rule) -> bool {
         let findings = &mut *self.report.findings.borrow_mut();
-        let culprit = at.map(|inst| self.inst(inst));
-        let own_id = culprit.map_or(Id::NONE, InstRef::id);
-        if let Some(inst) = culprit {
-            if findings.broken.contains(&inst.handle()) || !findings.breaches.insert((inst.handle(), rule.code())) {
-                return Err(Stop);
-            }
-            let is_echo = inst.referenced_ids().any(|id| findings.poisoned.contains(&id));
-            // A label or function stands for code that may be wrong in many ways, and stays usable.
-            if self.report.poisons.get() && !is!(inst.op(), Op::{Label | Function}) {
-                findings.broken.insert(inst.handle());
-                findings.poisoned.extend(own_id.present());
-            }
-            if is_echo {
-                return Err(Stop);
-            }
+        if findings.broken.contains(&inst.handle()) || !findings.breaches.insert((inst.handle(), rule.code())) {
+            return false;
         }
-        let is_full = findings.kept.len() >= self.options.max_errors.max(1);
-        if is_full && findings.kept.last_key_value().is_some_and(|(&(last, _), _)| last <= at) {
-            return Err(Stop);
+        let is_echo = inst.referenced_ids().any(|id| findings.poisoned.contains(&id));
+        // A label or function stands for code that may be wrong in many ways, and stays usable.
+        if self.report.poisons.get() && !rule.is_warning() && !is!(inst.op(), Op::{Label | Function}) {
+            findings.broken.insert(inst.handle());
+            findings.poisoned.extend(inst.id().present());
         }
-        let mut diagnostic = Diagnostic::error(rule.code(), message.to_string());
+        !is_echo
+    }
+
+    /// Keeps a finding if it is among the earliest of its severity.
+    fn keep(&self, at: Option<Inst>, rule: &Rule, vuid: Option<Cow<'static, str>>, message: fmt::Arguments) {
+        let findings = &mut *self.report.findings.borrow_mut();
+        let kept = if rule.is_warning() { &mut findings.warnings } else { &mut findings.errors };
+        let is_full = kept.len() >= self.options.max_errors.max(1);
+        if is_full && kept.last_key_value().is_some_and(|(&(last, _), _)| last <= at) {
+            return;
+        }
+        let new = if rule.is_warning() { Diagnostic::warning } else { Diagnostic::error };
+        let mut diagnostic = new(rule.code(), message.to_string());
         diagnostic.vuid = vuid.filter(|_| self.vulkan);
+        let own_id = at.map_or(Id::NONE, |inst| self.inst(inst).id());
         let mut related = self.report.mentioned.take();
         related.retain(|&id| id != own_id);
-        if !related.iter().any(|id| findings.poisoned.contains(id)) {
-            if is_full {
-                findings.kept.pop_last();
-            }
-            findings.arrivals += 1;
-            findings.kept.insert((at, findings.arrivals), Finding { diagnostic, related });
+        if related.iter().any(|id| findings.poisoned.contains(id)) {
+            return;
         }
-        Err(Stop)
+        if is_full {
+            kept.pop_last();
+        }
+        findings.arrivals += 1;
+        kept.insert((at, findings.arrivals), Finding { diagnostic, related });
     }
 
-    pub(crate) fn finish(&self) -> Result<(), Error> {
-        let kept = std::mem::take(&mut self.report.findings.borrow_mut().kept);
-        if kept.is_empty() {
-            return Ok(());
+    pub(crate) fn finish(&self) -> Found {
+        let findings = &mut *self.report.findings.borrow_mut();
+        if findings.errors.is_empty() && findings.warnings.is_empty() {
+            return Found::default();
         }
-        Err(Error(kept.into_iter().map(|((at, _), finding)| self.locate(at, finding)).collect()))
+        let locate_all = |kept: &mut Kept| {
+            let mut lines = ShaderLines::new(self);
+            std::mem::take(kept).into_iter().map(|((at, _), finding)| self.locate(at, finding, &mut lines)).collect()
+        };
+        Found { errors: locate_all(&mut findings.errors), warnings: locate_all(&mut findings.warnings) }
     }
 
-    fn locate(&self, at: Option<Inst>, Finding { mut diagnostic, related }: Finding) -> Diagnostic {
+    fn locate(&self, at: Option<Inst>, finding: Finding, lines: &mut ShaderLines) -> Diagnostic {
+        let Finding { mut diagnostic, related } = finding;
         let place = |inst: InstRef| Place::instruction(inst.handle().index() + 1, show_instruction(inst, self.names()));
         let culprit = at.map(|inst| self.inst(inst));
         diagnostic.places.push(culprit.map_or_else(|| Place::instruction(0, ""), place));
         let distinct = related.iter().enumerate().filter(|&(index, id)| !related[..index].contains(id));
         let definitions = distinct.filter_map(|(_, &id)| self.def(id)).take(RELATED_LIMIT);
         diagnostic.places.extend(definitions.map(|def| place(def).with_label("defined here")));
-        diagnostic.places.extend(culprit.and_then(source::shader_line));
+        diagnostic.places.extend(at.and_then(|inst| lines.place_of(inst)));
         diagnostic
     }
 }
