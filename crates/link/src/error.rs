@@ -46,6 +46,12 @@ impl From<Error> for Vec<Diagnostic> {
     }
 }
 
+impl From<Diagnostic> for Error {
+    fn from(problem: Diagnostic) -> Self {
+        Self(vec![problem])
+    }
+}
+
 impl From<EditError> for Error {
     fn from(error: EditError) -> Self {
         Self::new("link-unwritable", format!("the linked module cannot be written: {error}"))

@@ -16,9 +16,9 @@ pub(crate) fn finish(
     inputs: &[Input<'_>],
     ids: &Ids,
     symbols: &Symbols<'_>,
+    is_upgraded: bool,
     options: &Options,
 ) -> Result<Module, Error> {
-    let is_upgraded = inputs.iter().any(|input| input.module.version() != module.version());
     if is_upgraded || !symbols.replaced.is_empty() || options.only_needed || options.function_variants {
         let mut editor = Editor::new(module);
         let mut replacements =

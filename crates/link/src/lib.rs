@@ -29,6 +29,8 @@ mod options;
 mod symbols;
 #[cfg(feature = "csv")]
 mod table;
+mod upgrade;
+mod validity;
 mod variants;
 mod workgroups;
 mod write;
@@ -36,7 +38,7 @@ mod write;
 use std::borrow::Cow;
 
 use spirv_kit_diagnostic::Diagnostic;
-use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::grammar::{Op, Version};
 use spirv_kit_ir::{Editor, Module, Section};
 
 pub use self::error::Error;
@@ -72,7 +74,7 @@ impl<'m> Input<'m> {
 pub struct Linked {
     /// The one module.
     pub module: Module,
-    /// What it could not keep of the inputs.
+    /// What the result needs that the inputs did not.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -80,25 +82,38 @@ pub struct Linked {
 ///
 /// # Errors
 /// With every symbol that is missing, defined twice or declared differently, or else with why the inputs do not fit
-/// together or into one module.
+/// together or into one module. Valid inputs give a valid module or an error.
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
     inputs.iter().try_for_each(agreement::check_whole)?;
-    let modules = inputs.iter().map(|input| without_decoration_groups(input.module)).collect::<Result<Vec<_>, _>>()?;
+    let version = agreement::check(inputs, options)?;
+    let modules = inputs.iter().map(|input| prepare(input, version)).collect::<Result<Vec<_>, _>>()?;
+    let originals = inputs;
+    let is_upgraded = originals.iter().any(|input| input.module.version() != version);
     let inputs: Vec<_> = inputs.iter().zip(&modules).map(|(input, module)| Input { module, ..input.clone() }).collect();
-    let version = agreement::check(&inputs, options)?;
     let mut numbers = numbers::Numbers::new(&inputs);
     declarations::merge(&inputs, &mut numbers);
     let symbols = symbols::resolve(&inputs, &mut numbers, options)?;
     let ids = numbers.finish();
     let mut warnings = Vec::new();
-    let sizes = workgroups::Sizes::new(&inputs, &ids, version, &mut warnings);
+    let sizes = workgroups::Sizes::new(&inputs, &ids, version, &mut warnings)?;
     let module = write::write(&inputs, &ids, &symbols, &sizes, version, options)?;
-    let module = finish::finish(module, &inputs, &ids, &symbols, options)?;
+    let module = finish::finish(module, &inputs, &ids, &symbols, is_upgraded, options)?;
+    if !options.skip_validation {
+        validity::check(&module, originals, options.target_env)?;
+    }
     Ok(Linked { module, warnings })
 }
 
-/// Declarations are compared by their own decorations, so groups must be spelt out.
-fn without_decoration_groups(module: &Module) -> Result<Cow<'_, Module>, Error> {
-    let has_groups = module.section(Section::Annotations).any(|inst| inst.op() == Op::DecorationGroup);
-    Ok(if has_groups { Cow::Owned(Editor::new(module.clone()).finish()?) } else { Cow::Borrowed(module) })
+/// Gives an input the result's version, and spells out its groups, since declarations are compared by their own
+/// decorations.
+fn prepare<'m>(input: &Input<'m>, version: Version) -> Result<Cow<'m, Module>, Error> {
+    let has_groups = input.module.section(Section::Annotations).any(|inst| inst.op() == Op::DecorationGroup);
+    if !has_groups && input.module.version() == version {
+        return Ok(Cow::Borrowed(input.module));
+    }
+    let mut editor = Editor::new(input.module.clone());
+    upgrade::upgrade(&mut editor, version).map_err(|obstacle| {
+        Error::new("link-version", format!("{} cannot become SPIR-V {version}: {obstacle}", input.name))
+    })?;
+    Ok(Cow::Owned(editor.finish()?))
 }

@@ -1,5 +1,7 @@
 //! What kind of module to make, and for which devices.
 
+use spirv_kit_ir::grammar::TargetEnv;
+
 /// What kind of module to make.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -10,7 +12,8 @@ pub struct Options {
     pub allow_partial_linkage: bool,
     /// A function's pointer parameters may point to other types than its import says. Calls then cast.
     pub allow_pointer_mismatch: bool,
-    /// The inputs may have different versions, and the result has the highest.
+    /// The inputs may have different versions, and the result has the highest. What that version no longer allows
+    /// is rewritten.
     pub use_highest_version: bool,
     /// Checks that each id of the result has exactly one definition.
     pub verify_ids: bool,
@@ -18,6 +21,10 @@ pub struct Options {
     pub only_needed: bool,
     /// The first input is a base module, and the others are variants of it for some devices.
     pub function_variants: bool,
+    /// If all inputs are valid for this environment, the result must be too.
+    pub target_env: TargetEnv,
+    /// Does not check that valid inputs gave a valid result.
+    pub skip_validation: bool,
 }
 
 /// The devices that a module is for (SPV_INTEL_function_variants). Every part that is given must hold.

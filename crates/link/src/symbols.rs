@@ -114,12 +114,14 @@ impl<'m> Resolver<'_, 'm> {
         if definitions.is_empty() && !self.options.allow_partial_linkage && !is_built_in() {
             missing.push(chosen);
         }
-        // A weak definition gives way to any other, and one that may be repeated only to its like.
+        // A weak definition gives way to any other (SPV_AMD_weak_linkage), and one that may be repeated to any but an export.
         let is_rival = |other: &Symbol<'_>| match other.linkage {
-            LinkageType::LinkOnceODR => chosen.linkage != LinkageType::LinkOnceODR,
+            LinkageType::LinkOnceODR => chosen.linkage == LinkageType::Export,
             linkage => linkage == LinkageType::Export,
         };
-        let is_wanted = self.options.create_library || all.iter().any(|symbol| is_import(&symbol));
+        // Two exports of one name matter only if something has to choose between them.
+        let must_choose = |symbol: &Symbol<'_>| matches!(symbol.linkage, LinkageType::Import | LinkageType::WeakAMD);
+        let is_wanted = self.options.create_library || all.iter().any(must_choose);
         for other in all.iter().filter(|other| (other.input, other.def.id()) != (chosen.input, chosen.def.id())) {
             let problem = match is_rival(other) {
                 true if self.options.function_variants => self.difference(*other, chosen),

@@ -4,12 +4,12 @@
 //! would overrule those of the other inputs. It becomes an execution mode of its own entry points instead.
 
 use spirv_kit_diagnostic::Diagnostic;
-use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, Op, Version};
+use spirv_kit_ir::grammar::{BuiltIn, Capability, Decoration, ExecutionMode, Op, Version};
 use spirv_kit_ir::view::{self, Decorate};
 use spirv_kit_ir::{Id, InstRef, Module, Operands, Section, Words};
 
 use crate::numbers::Ids;
-use crate::{Input, Set};
+use crate::{Error, Input, Set};
 
 /// The execution modes that replace each input's built-in; none if the built-ins can stay.
 #[derive(Default)]
@@ -25,8 +25,42 @@ fn size_constant(module: &Module) -> Option<InstRef<'_>> {
     module.def(module.views::<Decorate<'_>>(Section::Annotations).find(is_built_in)?.target)
 }
 
+/// The execution mode that says what a `WorkgroupSize` constant does. `new_id` gives an id's number in the result.
+fn size_mode(
+    input: &Input<'_>,
+    constant: InstRef<'_>,
+    version: Version,
+    new_id: impl Fn(Id) -> Id,
+) -> Result<(Op, Words), Error> {
+    let refuse = |cause: &str, help: &str| {
+        let message =
+            format!("the workgroup size of {} {cause}, and would overrule those of the other inputs", input.name);
+        Error::from(Diagnostic::error("link-workgroup-size", message).with_help(help))
+    };
+    let sizes = match constant.op() {
+        Op::ConstantComposite | Op::SpecConstantComposite => constant.ids::<3>(),
+        Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => [constant.id_at(0); 3],
+        _ => return Err(refuse("is computed as a whole", "make it an OpSpecConstantComposite of three sizes")),
+    };
+    match sizes.map(|size| input.module.u32_value(size)) {
+        [Some(x), Some(y), Some(z)] => Ok((Op::ExecutionMode, (ExecutionMode::LocalSize, [x, y, z]).to_words())),
+        _ if version >= Version::V1_2 => {
+            Ok((Op::ExecutionModeId, (ExecutionMode::LocalSizeId, sizes.map(new_id)).to_words()))
+        }
+        _ => Err(refuse(
+            "is a specialization constant",
+            "compile for SPIR-V 1.2 or later, which has LocalSizeId, or fix the size with `spirv-opt --freeze-spec-const`",
+        )),
+    }
+}
+
 impl Sizes {
-    pub(crate) fn new(inputs: &[Input<'_>], ids: &Ids, version: Version, warnings: &mut Vec<Diagnostic>) -> Self {
+    pub(crate) fn new(
+        inputs: &[Input<'_>],
+        ids: &Ids,
+        version: Version,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self, Error> {
         let constants: Vec<_> = inputs.iter().map(|input| size_constant(input.module)).collect();
         let concerned = (0..inputs.len()).filter(|&index| {
             constants[index].is_some() || inputs[index].module.entry_points().any(|entry| entry.model.has_workgroups())
@@ -34,40 +68,25 @@ impl Sizes {
         let distinct: Set<_> =
             concerned.map(|index| constants[index].map(|constant| ids.of(index, constant.id()))).collect();
         if distinct.len() < 2 {
-            return Self::default();
+            return Ok(Self::default());
         }
         let modes_of = |(index, input): (usize, &Input<'_>)| {
-            let (module, Some(constant)) = (input.module, constants[index]) else { return Vec::new() };
-            let parts = constant.ids::<3>();
-            let is_fixed = parts.iter().all(|&part| module.u32_value(part).is_some());
-            let (op, mode) = if is_fixed || version < Version::V1_2 {
-                let default = |part| {
-                    module
-                        .def(part)
-                        .filter(|def| matches!(def.op(), Op::Constant | Op::SpecConstant))
-                        .map_or(1, |def| def.word_at(0))
-                };
-                (Op::ExecutionMode, (ExecutionMode::LocalSize, parts.map(default)).to_words())
-            } else {
-                (Op::ExecutionModeId, (ExecutionMode::LocalSizeId, parts.map(|part| ids.of(index, part))).to_words())
-            };
-            if !is_fixed && op == Op::ExecutionMode {
-                let message =
-                    format!("the workgroup size of {} can no longer be specialized, and keeps its default", input.name);
-                warnings.push(
-                    Diagnostic::warning("link-workgroup-size", message).with_help("from SPIR-V 1.2 on it can be kept"),
-                );
-            }
-            let mut functions: Vec<Id> = module
-                .entry_points()
-                .filter(|entry| entry.model.has_workgroups())
-                .map(|entry| entry.function)
-                .collect();
+            let entry_points = input.module.entry_points().filter(|entry| entry.model.has_workgroups());
+            let mut functions = Vec::from_iter(entry_points.map(|entry| ids.of(index, entry.function)));
             functions.sort_unstable();
             functions.dedup();
-            functions.into_iter().map(|function| (op, (ids.of(index, function), &mode).to_words())).collect()
+            let Some(constant) = constants[index].filter(|_| !functions.is_empty()) else { return Ok(Vec::new()) };
+            let (op, mode) = size_mode(input, constant, version, |id| ids.of(index, id))?;
+            // Every Vulkan that takes SPIR-V 1.6 has the mode.
+            let is_shader = input.module.features().has_capability(Capability::Shader);
+            if op == Op::ExecutionModeId && is_shader && version < Version::V1_6 {
+                let message = format!("the workgroup size of {} has become a LocalSizeId mode", input.name);
+                let note = "Vulkan takes that with the maintenance4 feature, which is part of Vulkan 1.3";
+                warnings.push(Diagnostic::warning("link-workgroup-size", message).with_note(note));
+            }
+            Ok(functions.into_iter().map(|function| (op, (function, &mode).to_words())).collect())
         };
-        Self(inputs.iter().enumerate().map(modes_of).collect())
+        inputs.iter().enumerate().map(modes_of).collect::<Result<_, _>>().map(Self)
     }
 
     pub(crate) fn modes(&self, input: usize) -> &[(Op, Words)] {

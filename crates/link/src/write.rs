@@ -133,7 +133,13 @@ impl Writer<'_> {
         let (ids, module, first) = (self.ids, inst.module(), inst.id_at(0));
         match inst.op() {
             _ if self.sizes.replaces(input, inst) => false,
-            Op::Capability => self.keeps_linkage || inst.enum_at::<Capability>(0) != Capability::Linkage,
+            Op::Capability => {
+                self.keeps_linkage || !matches!(inst.enum_at(0), Capability::Linkage | Capability::WeakLinkageAMD)
+            }
+            // Vulkan refuses a module that declares an extension that it does not have.
+            Op::Extension => {
+                self.keeps_linkage || !matches!(inst.string_at(0), b"SPV_AMD_weak_linkage" | b"SPV_KHR_linkonce_odr")
+            }
             Op::TypeForwardPointer => {
                 !self.is_declared[ids.of(input, first).0 as usize] && self.is_announced.insert(ids.of(input, first))
             }

@@ -1,12 +1,13 @@
 //! Linked modules are valid and compute what their parts say, and refusals name the symbol and the inputs.
 
-use spirv_kit_ir::grammar::{Op, TargetEnv};
+use spirv_kit_ir::grammar::{Capability, Op, TargetEnv};
 use spirv_kit_ir::{Module, Section};
 use spirv_kit_link::{Input, Options, Target, link};
 
 fn module(annotations: &str, rest: &str) -> Module {
     let text = format!(
-        "OpCapability Shader OpCapability Linkage OpExtension \"SPV_KHR_linkonce_odr\" OpMemoryModel Logical GLSL450 {annotations}
+        "OpCapability Shader OpCapability Linkage OpCapability WeakLinkageAMD OpExtension \"SPV_AMD_weak_linkage\"
+         OpExtension \"SPV_KHR_linkonce_odr\" OpMemoryModel Logical GLSL450 {annotations}
          %void = OpTypeVoid %int = OpTypeInt 32 0 %float = OpTypeFloat 32 %unary = OpTypeFunction %int %int
          %private = OpTypePointer Private %int %five = OpConstant %int 5 {rest}"
     );
@@ -169,4 +170,39 @@ fn a_function_without_an_end_is_refused() {
     );
     let message = linked(&[program(), function("scale", "Export"), open], |_| ()).unwrap_err();
     assert!(message.contains("of c.spv has no OpFunctionEnd"), "{message}");
+}
+
+#[test]
+fn a_weak_definition_counts_only_where_no_export_does() {
+    let variable = |linkage: &str, value: u32| {
+        module(
+            &format!(r#"OpDecorate %v LinkageAttributes "base" {linkage}"#),
+            &format!("%value = OpConstant %int {value} %v = OpVariable %private Private %value"),
+        )
+    };
+    let cases = [
+        ("WeakAMD", "Export", 15),
+        ("Export", "WeakAMD", 10),
+        ("WeakAMD", "WeakAMD", 10),
+        ("WeakAMD", "LinkOnceODR", 10),
+    ];
+    for (first, second, expected) in cases {
+        let modules = [program(), function("scale", "WeakAMD"), variable(first, 2), variable(second, 3)];
+        let module = linked(&modules, |_| {}).unwrap();
+        let outcome = spirv_kit_interp::run(&module, &Default::default()).unwrap();
+        assert_eq!(outcome.writes().next().unwrap().1.lane(0), Some(expected), "{first} and {second}");
+        assert!(!module.features().has_capability(Capability::Linkage));
+        assert_eq!(module.section(Section::Extensions).count(), 0);
+    }
+    let twice = [variable("WeakAMD", 1), variable("Export", 2), variable("Export", 3)];
+    assert_says(&linked(&twice, |_| {}).unwrap_err(), &["defined twice", "b.spv", "c.spv"]);
+}
+
+#[test]
+fn inputs_that_are_valid_only_apart_are_refused() {
+    let discarding = module(
+        r#"OpDecorate %f LinkageAttributes "scale" Export"#,
+        "%f = OpFunction %int None %unary %x = OpFunctionParameter %int %entry = OpLabel OpKill OpFunctionEnd",
+    );
+    assert_says(&linked(&[program(), base(), discarding], |_| {}).unwrap_err(), &["not together", "OpKill"]);
 }

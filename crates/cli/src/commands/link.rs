@@ -32,10 +32,13 @@ pub(crate) struct Link {
     /// Leave out what no entry point reaches; a library also keeps the exports of its first input
     #[arg(long)]
     only_needed: bool,
-    /// The version of assembly text that states none. The result has the version of the inputs
+    /// The environment that the result must be valid for if the inputs are, and the version of text that states none
     #[arg(long, value_name = "ENV", value_parser = target_env_parser())]
     target_env: Option<TargetEnv>,
-    /// Accept inputs of different versions, and give the result the highest
+    /// Do not check that valid inputs gave a valid result
+    #[arg(long)]
+    skip_validation: bool,
+    /// Accept inputs of different versions, and rewrite the older ones for the highest
     #[arg(long)]
     use_highest_version: bool,
     /// Check that each id of the result has exactly one definition
@@ -82,6 +85,8 @@ impl Link {
         options.create_library = self.create_library;
         options.only_needed = self.only_needed;
         options.use_highest_version = self.use_highest_version;
+        options.target_env = self.target_env.unwrap_or_default();
+        options.skip_validation = self.skip_validation;
         options.verify_ids = self.verify_ids;
         options.function_variants =
             self.fnvar_capabilities || self.fnvar_targets.is_some() || self.fnvar_architectures.is_some();
