@@ -12,6 +12,7 @@
 
 mod batch;
 mod commands;
+mod explain;
 mod flags;
 mod host;
 mod input;
@@ -25,6 +26,8 @@ use std::process::ExitCode;
 use clap::{Args, FromArgMatches};
 
 use commands::{Command, Failure};
+#[doc(hidden)]
+pub use explain::{RuleExample, RuleExamples};
 #[doc(hidden)]
 pub use flags::ValidatorFlags;
 pub use host::{Host, MemoryHost, Stream, SystemHost, TestCommand};

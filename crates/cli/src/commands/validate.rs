@@ -11,7 +11,7 @@ use super::{Command, Failure};
 use crate::flags::ValidatorFlags;
 use crate::host::{Host, Stream};
 use crate::input::{Input, Words};
-use crate::{batch, output};
+use crate::{batch, explain, output};
 
 #[derive(clap::Args)]
 #[command(about = "Check SPIR-V modules against the rules of SPIR-V and of a target environment")]
@@ -25,7 +25,7 @@ pub(crate) struct Validate {
     /// Turn off the rule with this code or VUID; may be repeated
     #[arg(long, value_name = "CODE", value_parser = known_rule)]
     allow: Vec<String>,
-    /// Describe the rule with this code or VUID, and check nothing
+    /// Describe the rule with this code or VUID, with an example, and check nothing
     #[arg(long, value_name = "CODE", value_parser = known_rule)]
     explain: Option<String>,
     /// Report as text on standard error, or as a JSON object a line on standard output
@@ -50,10 +50,10 @@ fn known_rule(name: &str) -> Result<String, &'static str> {
 
 impl Command for Validate {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
-        if let Some(rule) = self.explain.as_deref().and_then(val::rule_named) {
-            let vuid = rule.vuid().map(|vuid| format!(" [{vuid}]")).unwrap_or_default();
-            let text = format!("{}{vuid}\n\n{}\n", rule.code(), rule.explanation().trim_end());
-            return output::print(host, Stream::Stdout, text.as_bytes());
+        if let Some(name) = &self.explain
+            && let Some(rule) = val::rule_named(name)
+        {
+            return output::print(host, Stream::Stdout, explain::explanation(rule, name).as_bytes());
         }
 
         let mut options = self.rules.options();

@@ -1,0 +1,68 @@
+//! Each rule of the validator has a module that breaks it and a neighbour that is valid, in `rule-examples/`.
+
+use std::fs;
+
+use spirv_kit::val;
+use spirv_kit_cli::{MemoryHost, RuleExample, RuleExamples, Tool};
+
+/// The files as they are now, so that this executable can be run again after an edit without compiling.
+fn example_files() -> Vec<String> {
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rule-examples")).unwrap();
+    let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths.iter().map(|path| fs::read_to_string(path).unwrap()).collect()
+}
+
+/// The errors and warnings that `spirv-val` reports.
+fn problems(module: String, flags: &[&str]) -> Vec<serde_json::Value> {
+    let host = MemoryHost::default().with_stdin(module);
+    Tool::Val.parse([flags, &["--message-format=json"]].concat()).run(&host);
+    assert_eq!(host.stderr(), "");
+    serde_json::Deserializer::from_slice(&host.stdout()).into_iter().map(Result::unwrap).collect()
+}
+
+/// What is wrong with an example, if anything.
+fn fault(example: &RuleExample) -> Option<String> {
+    let name = example.name();
+    let describe = |problem: &serde_json::Value| format!("{} {}", problem["code"], problem["message"]);
+    match problems(example.broken(), example.flags()).first() {
+        None => return Some(format!("{name}: the broken module is valid")),
+        Some(first) if first["code"] != name && first["vuid"] != name => {
+            return Some(format!("{name}: the broken module gives {}", describe(first)));
+        }
+        Some(_) => {}
+    }
+    let remaining = problems(example.mended(), example.flags());
+    remaining.first().map(|problem| format!("{name}: the mended module gives {}", describe(problem)))
+}
+
+#[test]
+fn each_example_breaks_its_rule_and_is_valid_once_mended() {
+    let files = example_files();
+    let examples = RuleExamples::new(files.iter().map(String::as_str));
+    let faults: Vec<String> = examples.iter().filter_map(|example| fault(&example)).collect();
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+#[test]
+#[ignore = "not every rule has its example yet"]
+fn each_rule_has_an_example() {
+    let files = example_files();
+    let examples = RuleExamples::new(files.iter().map(String::as_str));
+    let codes = val::rules().map(val::Rule::code);
+    let lacking: Vec<&str> = codes.filter(|code| examples.first_of(code).is_none()).collect();
+    assert!(lacking.is_empty(), "rule-examples/ has nothing for: {}", lacking.join(" "));
+}
+
+#[test]
+fn explain_shows_the_first_example_of_a_code_or_vuid() {
+    let files = example_files();
+    let examples = RuleExamples::new(files.iter().map(String::as_str));
+    for example in examples.iter() {
+        let name = example.name();
+        let host = MemoryHost::default();
+        assert_eq!(Tool::Val.parse(["--explain", name]).run(&host), 0, "{name}");
+        let shown = examples.first_of(name).unwrap().to_string();
+        assert!(host.stdout().ends_with(shown.as_bytes()), "is the file of {name} in `EXAMPLE_FILES`?");
+    }
+}
