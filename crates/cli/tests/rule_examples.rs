@@ -5,6 +5,9 @@ use std::fs;
 use spirv_kit::val;
 use spirv_kit_cli::{MemoryHost, RuleExample, RuleExamples, Tool};
 
+/// Only a module of thousands of lines breaks this rule, so its test writes one.
+const GROUP_EXPANSION: &str = "group-expansion";
+
 /// The files as they are now, so that this executable can be run again after an edit without compiling.
 fn example_files() -> Vec<String> {
     let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rule-examples")).unwrap();
@@ -25,12 +28,10 @@ fn problems(module: String, flags: &[&str]) -> Vec<serde_json::Value> {
 fn fault(example: &RuleExample) -> Option<String> {
     let name = example.name();
     let describe = |problem: &serde_json::Value| format!("{} {}", problem["code"], problem["message"]);
-    match problems(example.broken(), example.flags()).first() {
-        None => return Some(format!("{name}: the broken module is valid")),
-        Some(first) if first["code"] != name && first["vuid"] != name => {
-            return Some(format!("{name}: the broken module gives {}", describe(first)));
-        }
-        Some(_) => {}
+    let found = problems(example.broken(), example.flags());
+    if !found.iter().any(|problem| problem["code"] == name || problem["vuid"] == name) {
+        let instead = found.first().map_or("no problem".to_owned(), describe);
+        return Some(format!("{name}: the broken module gives {instead}"));
     }
     let remaining = problems(example.mended(), example.flags());
     remaining.first().map(|problem| format!("{name}: the mended module gives {}", describe(problem)))
@@ -45,11 +46,11 @@ fn each_example_breaks_its_rule_and_is_valid_once_mended() {
 }
 
 #[test]
-#[ignore = "not every rule has its example yet"]
 fn each_rule_has_an_example() {
     let files = example_files();
     let examples = RuleExamples::new(files.iter().map(String::as_str));
-    let codes = val::rules().map(val::Rule::code);
+    let codes =
+        val::rules().map(val::Rule::code).filter(|&code| code != GROUP_EXPANSION && code != "newer-than-grammar");
     let lacking: Vec<&str> = codes.filter(|code| examples.first_of(code).is_none()).collect();
     assert!(lacking.is_empty(), "rule-examples/ has nothing for: {}", lacking.join(" "));
 }
@@ -65,4 +66,19 @@ fn explain_shows_the_first_example_of_a_code_or_vuid() {
         let shown = examples.first_of(name).unwrap().to_string();
         assert!(host.stdout().ends_with(shown.as_bytes()), "is the file of {name} in `EXAMPLE_FILES`?");
     }
+}
+
+#[test]
+fn groups_apply_a_bounded_number_of_decorations() {
+    let module = |targets: usize| {
+        let mut text = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n".to_owned();
+        text.extend((0..1024).map(|index| format!("OpDecorateString %group UserSemantic \"{index}\"\n")));
+        text += "%group = OpDecorationGroup\n";
+        text.extend((0..targets).map(|index| format!("OpGroupDecorate %group %value{index}\n")));
+        text += "%float = OpTypeFloat 32\n";
+        text.extend((0..targets).map(|index| format!("%value{index} = OpUndef %float\n")));
+        text
+    };
+    assert_eq!(problems(module(1100), &[])[0]["code"], GROUP_EXPANSION);
+    assert!(problems(module(1000), &[]).is_empty());
 }

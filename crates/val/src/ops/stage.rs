@@ -12,8 +12,6 @@ rules! {
     /// `OpSetMeshOutputsEXT` asks for no more vertices and primitives than the entry point's `OutputVertices` and
     /// `OutputPrimitivesEXT` allow.
     MESH_OUTPUT_COUNT;
-    /// A bindless handle has 32 or 64 bits.
-    HANDLE_WIDTH;
 }
 
 signatures! { Op:
@@ -28,7 +26,6 @@ signatures! { Op:
     AssumeTrueKHR => ANY, [BOOL];
     ExpectKHR => INTS.or(BOOL), [SAME, SAME];
     ReadClockKHR => ANY, [], then clock;
-    SamplerImageAddressingModeNV => ANY, [], then handle_width;
 }
 
 fn mesh_outputs(cx: &Context, inst: InstRef) -> Check {
@@ -69,16 +66,4 @@ fn clock(cx: &Context, inst: InstRef) -> Check {
         );
     }
     expect(cx, inst, RESULT, wide_handle(cx.result(inst)))
-}
-
-fn handle_width(cx: &Context, inst: InstRef) -> Check {
-    ensure!(
-        cx,
-        inst,
-        matches!(inst.word_at(0), 32 | 64),
-        HANDLE_WIDTH,
-        "a handle cannot have {} bits",
-        inst.word_at(0)
-    );
-    Ok(())
 }

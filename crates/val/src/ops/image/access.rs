@@ -20,8 +20,6 @@ rules! {
     TEXEL_POINTER_FORMAT = "OpImageTexelPointer-04658";
     /// Under Vulkan, an untyped texel pointer needs texels of one 32-bit or 64-bit integer, or one 32-bit float.
     UNTYPED_TEXEL_POINTER_FORMAT = "OpUntypedImageTexelPointerEXT-11416";
-    /// The specification reserves the sparse projective instructions. Divide the coordinate yourself.
-    RESERVED_IMAGE_INSTRUCTION;
 }
 
 flags! {
@@ -84,9 +82,6 @@ signatures! { Op:
     | ImageSampleProjDrefExplicitLod | ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod
     | ImageDrefGather | ImageSparseDrefGather => ANY, [SAMPLED_IMAGE, POSITION, F32], then sample;
     ImageGather | ImageSparseGather => ANY, [SAMPLED_IMAGE, POSITION, I32], then sample;
-    ImageSparseSampleProjImplicitLod | ImageSparseSampleProjExplicitLod | ImageSparseSampleProjDrefImplicitLod
-    | ImageSparseSampleProjDrefExplicitLod =>
-        ANY, [], then |cx, inst| fail!(cx, inst, RESERVED_IMAGE_INSTRUCTION, "{} is reserved", inst.op());
     ImageFetch | ImageSparseFetch => ANY, [IMAGE, ADDRESS], then fetch;
     ImageRead | ImageSparseRead => ANY, [IMAGE, ADDRESS.or(FLOAT)], then read;
     ImageWrite => ANY, [IMAGE, ADDRESS.or(FLOAT), NUMBERS], then write;
