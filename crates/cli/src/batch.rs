@@ -1,46 +1,27 @@
-//! Many inputs in one call: finding them, working on them in parallel, and naming their outputs.
+//! Many inputs in one call: naming their outputs, and working on them in parallel.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use spirv_kit::Diagnostic;
 use spirv_kit::diagnostic::Severity;
 
+use crate::claims::{self, Claims};
 use crate::commands::Failure;
+pub(crate) use crate::folders::{files_of, sort};
+use crate::folders::{files_outside, has_extension};
 use crate::host::{Host, Stream};
 use crate::output;
 
 pub(crate) const BINARY: &str = "spv";
 pub(crate) const TEXT: &str = "spvasm";
 
-/// The files that a path stands for: itself, or those with `extension` below it. `problems` gets what goes wrong.
-pub(crate) fn files_of(host: &dyn Host, path: &Path, extension: &str, problems: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
-    let Some(entries) = host.files_below(path).filter(|_| !output::is_standard_stream(path)) else {
-        return vec![path.to_owned()];
-    };
-    let mut files = Vec::new();
-    for entry in entries {
-        match entry {
-            Ok(file) => {
-                files.extend(Some(file).filter(|file| file.extension().is_some_and(|found| found == extension)))
-            }
-            Err(error) => problems.push(Diagnostic::error("input-unreadable", error.to_string())),
-        }
-    }
-    if files.is_empty() {
-        problems.push(Diagnostic::warning("input-no-modules", format!("{} has no .{extension} files", path.display())));
-    }
-    sort(&mut files);
-    files
-}
-
-/// Comparing bytes is several times as fast as comparing components, which shows on a folder of small modules.
-pub(crate) fn sort(files: &mut Vec<PathBuf>) {
-    files.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-    files.dedup_by(|one, other| one.as_os_str() == other.as_os_str());
-}
+/// `None` if the system gives no threads, as under a limit on processes.
+static THREADS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
 
 /// The failures of `work`, in the order of the items. One does not stop the rest.
 pub(crate) fn in_parallel<T: Sync>(
@@ -54,9 +35,16 @@ pub(crate) fn in_parallel<T: Sync>(
     }
     let progress =
         if host.is_terminal(Stream::Stderr) { ProgressBar::new(items.len() as u64) } else { ProgressBar::hidden() };
-    // Sizes differ a thousandfold, so any thread must be free to take any item.
-    let outcomes = items.par_iter().with_max_len(1).map(|item| work(item).err());
-    let failures = outcomes.inspect(|_| progress.inc(1)).flatten().collect();
+    let attempt = |item| {
+        let failure = work(item).err();
+        progress.inc(1);
+        failure
+    };
+    let failures = match &*THREADS {
+        // Sizes differ a thousandfold, so any thread must be free to take any item.
+        Some(threads) => threads.install(|| items.par_iter().with_max_len(1).filter_map(attempt).collect()),
+        None => items.iter().filter_map(attempt).collect(),
+    };
     progress.finish_and_clear();
     failures
 }
@@ -75,12 +63,53 @@ pub(crate) struct Inputs {
 
 /// `a.spv` and `a.spvasm` become `a.EXTENSION`, and `a.frag` becomes `a.frag.EXTENSION`.
 pub(crate) fn renamed(path: &Path, extension: &str) -> PathBuf {
-    let is_ours = path.extension().is_some_and(|old| old == BINARY || old == TEXT);
+    let is_ours = has_extension(path, BINARY) || has_extension(path, TEXT);
     if is_ours { path.with_extension(extension) } else { path.with_added_extension(extension) }
 }
 
-fn lies_below(path: &Path, folder: &Path) -> bool {
-    matches!([path, folder].map(std::path::absolute), [Ok(path), Ok(folder)] if path != folder && path.starts_with(&folder))
+/// The files that a run reads and writes, beside its [`Inputs`].
+#[derive(Clone, Copy)]
+pub(crate) struct Plan<'a> {
+    /// Where the output goes without --out-dir.
+    pub(crate) output: &'a Path,
+    /// Whether that may be the input, as it may if `-o` says so.
+    pub(crate) may_replace_input: bool,
+    /// The extension to look for in a folder.
+    pub(crate) input_extension: &'a str,
+    /// The extension of the outputs in --out-dir.
+    pub(crate) output_extension: &'a str,
+    /// What the run reads that is no module, such as a file of flags.
+    pub(crate) other_inputs: &'a [PathBuf],
+    /// The file that a job writes beside its output, if any.
+    pub(crate) second_output: &'a dyn Fn(Job<'_>) -> Option<PathBuf>,
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn new(output: &'a Path, [input_extension, output_extension]: [&'a str; 2]) -> Self {
+        Self {
+            output,
+            may_replace_input: true,
+            input_extension,
+            output_extension,
+            other_inputs: &[],
+            second_output: &|_| None,
+        }
+    }
+
+    /// Fails if an output of any job would land on an input or on another output.
+    fn check(&self, host: &dyn Host, jobs: &[Job<'_>]) -> Result<(), Failure> {
+        let mut claims = Claims::new(host);
+        claims.read(self.other_inputs);
+        claims.read(jobs.iter().filter(|job| job.is_in_batch || !self.may_replace_input).map(|job| job.input));
+        for &job in jobs {
+            claims.write(job.output, job.input)?;
+            if let Some(path) = (self.second_output)(job) {
+                claims.read([job.input]);
+                claims.write(&path, job.input)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Inputs {
@@ -95,57 +124,74 @@ impl Inputs {
         (Self { paths: paths.to_vec(), out_dir: self.out_dir.clone() }, rest)
     }
 
-    /// Writes what `convert` makes of each input. The extensions are those to look for in a folder, and to write.
+    /// Writes what `convert` makes of each input.
     pub(crate) fn convert<T: bytemuck::Pod>(
         &self,
         host: &dyn Host,
-        output: &Path,
-        extensions: [&str; 2],
+        plan: Plan<'_>,
         convert: impl Fn(&Path) -> Result<Vec<T>, Failure> + Sync,
     ) -> Result<(), Failure> {
-        self.for_each(host, output, extensions, |job| job.write(job.output, bytemuck::cast_slice(&convert(job.input)?)))
+        self.for_each(host, plan, |job| job.write(job.output, bytemuck::cast_slice(&convert(job.input)?)))
     }
 
     /// [`convert`](Self::convert), for work that writes its output itself.
     pub(crate) fn for_each(
         &self,
         host: &dyn Host,
-        output: &Path,
-        [found, written]: [&str; 2],
+        plan: Plan<'_>,
         work: impl Fn(Job<'_>) -> Result<(), Failure> + Sync,
     ) -> Result<(), Failure> {
-        let refuse = |message: String| Err(Diagnostic::error("output-names", message).into());
         let Some(folder) = &self.out_dir else {
-            return match &self.paths[..] {
-                [input] => work(Job { host, input, output, is_in_batch: false }),
-                paths => refuse(format!("{} inputs are given, and more than one needs --out-dir", paths.len())),
+            let [input] = &self.paths[..] else {
+                return Err(refusal(format!(
+                    "{} inputs are given, and more than one needs --out-dir",
+                    self.paths.len()
+                )));
             };
+            let job = Job { host, input, output: plan.output, is_in_batch: false };
+            plan.check(host, &[job])?;
+            return work(job);
         };
-        let (mut jobs, mut sources, mut problems) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut problems = Vec::new();
+        let files = self.name_outputs(host, folder, plan, &mut problems)?;
+        let jobs = Vec::from_iter(files.iter().map(|(input, output)| Job { host, input, output, is_in_batch: true }));
+        plan.check(host, &jobs)?;
+        let failures = in_parallel(host, &jobs, |&job| work(job));
+        conclude(host, problems, failures, jobs.len())
+    }
+
+    /// Each input file, with its output in `folder`.
+    fn name_outputs(
+        &self,
+        host: &dyn Host,
+        folder: &Path,
+        plan: Plan<'_>,
+        problems: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<(PathBuf, PathBuf)>, Failure> {
+        let mut files: Vec<(PathBuf, PathBuf)> = Vec::new();
+        let mut first_with_output = HashMap::new();
         for path in &self.paths {
             if output::is_standard_stream(path) {
-                return refuse("--out-dir needs files, since standard input has no name".to_owned());
+                return Err(refusal("--out-dir needs files, since standard input has no name".to_owned()));
             }
-            // A folder of inputs may hold the outputs of an earlier run.
-            let is_output = |file: &PathBuf| lies_below(folder, path) && lies_below(file, folder);
-            for file in files_of(host, path, found, &mut problems).into_iter().filter(|file| !is_output(file)) {
+            for file in files_outside(host, path, plan.input_extension, folder, problems) {
                 let below = file.strip_prefix(path).ok().filter(|below| !below.as_os_str().is_empty());
-                let target =
-                    folder.join(renamed(below.unwrap_or(file.file_name().unwrap_or_default().as_ref()), written));
-                match sources.insert(target.clone(), file.clone()) {
-                    Some(other) if other != file => return Err(clash(&other, &file, &target)),
-                    Some(_) => {}
-                    None => jobs.push((file, target)),
+                let name = below.unwrap_or(file.file_name().unwrap_or_default().as_ref());
+                let output = folder.join(renamed(name, plan.output_extension));
+                // One file may be named twice.
+                let first = *first_with_output.entry(output.clone()).or_insert(files.len());
+                let is_same =
+                    |(other, _): &(PathBuf, _)| claims::input_id(host, other) == claims::input_id(host, &file);
+                if !files.get(first).is_some_and(is_same) {
+                    files.push((file, output));
                 }
             }
         }
-        let failures = in_parallel(host, &jobs, |(input, output)| work(Job { host, input, output, is_in_batch: true }));
-        conclude(host, problems, failures, jobs.len())
+        Ok(files)
     }
 }
 
-pub(crate) fn clash(one: &Path, other: &Path, target: &Path) -> Failure {
-    let message = format!("{} and {} would both become {}", one.display(), other.display(), target.display());
+fn refusal(message: String) -> Failure {
     Diagnostic::error("output-names", message).into()
 }
 
@@ -191,6 +237,6 @@ impl Job<'_> {
     /// Prints a line on standard error, which in a batch starts with the input's name.
     pub(crate) fn say(self, line: &str) -> Result<(), Failure> {
         let name = if self.is_in_batch { format!("{}: ", self.input.display()) } else { String::new() };
-        output::print(self.host, Stream::Stderr, format!("{name}{line}\n").as_bytes())
+        output::say(self.host, &format!("{name}{line}"))
     }
 }

@@ -56,9 +56,13 @@ impl Input {
         };
         match bytes {
             Ok(bytes) => Ok(Self { name, bytes }),
-            Err(error) => Err(Diagnostic::error("input-unreadable", format!("cannot read {name}: {error}"))
-                .with_file(name)
-                .into()),
+            Err(error) => {
+                let cause =
+                    if host.is_dangling_link(path) { "it is a link to nothing".to_owned() } else { error.to_string() };
+                Err(Diagnostic::error("input-unreadable", format!("cannot read {name}: {cause}"))
+                    .with_file(name)
+                    .into())
+            }
         }
     }
 
@@ -102,7 +106,7 @@ impl Input {
             Cow::Owned(decoded) => decoded,
             Cow::Borrowed(_) => self.bytes,
         };
-        Ok(Words { name: self.name, content: Content::Words(words), origin: Some(AssemblyOrigin { source, spans }) })
+        Ok(Words { name: self.name, content: Content::Words(words), origin: Some(AssemblyOrigin::new(source, spans)) })
     }
 
     fn is_binary(&self) -> bool {

@@ -11,9 +11,11 @@
 //! ```
 
 mod batch;
+mod claims;
 mod commands;
 mod explain;
 mod flags;
+mod folders;
 mod host;
 mod input;
 mod origin;
@@ -23,14 +25,16 @@ mod transcript;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, FromArgMatches};
+use spirv_kit::diagnostic::printable;
 
 use commands::{Command, Failure};
 #[doc(hidden)]
 pub use explain::{RuleExample, RuleExamples};
 #[doc(hidden)]
 pub use flags::ValidatorFlags;
-pub use host::{Host, MemoryHost, Stream, SystemHost, TestCommand};
+pub use host::{FileId, Host, MemoryHost, Stream, SystemHost, TestCommand};
 
 /// Declares each command once: its variant, its name and its arguments.
 macro_rules! tools {
@@ -115,7 +119,21 @@ fn parse<C: Command + Args + FromArgMatches + 'static>(name: &'static str, args:
         }
     });
     let command = matches.and_then(|mut matches| C::from_arg_matches_mut(&mut matches));
-    Invocation(command.map(|command| Box::new(command) as _))
+    Invocation(command.map(|command| Box::new(command) as _).map_err(printable_usage))
+}
+
+/// A mistake quotes its argument, which a shell's `*` may have taken from any file's name.
+fn printable_usage(mut usage: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue] {
+        if let Some(ContextValue::String(quoted)) = usage.get(kind)
+            && let std::borrow::Cow::Owned(escaped) = printable(quoted)
+        {
+            usage.insert(kind, ContextValue::String(escaped));
+            // The tip quotes it once more.
+            usage.remove(ContextKind::Suggested);
+        }
+    }
+    usage
 }
 
 /// SPIRV-Tools also takes a switch as `--name=true`, or as `--name=false`, which is as good as none.

@@ -1,18 +1,36 @@
 //! Restates a problem with a module in terms of the assembly text that the module was made from.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use spirv_kit::diagnostic::{Location, Place};
+use spirv_kit::diagnostic::{Location, Place, line_starts};
 use spirv_kit::ir::Id;
 use spirv_kit::{Diagnostic, Module};
 
 /// Assembly text, and where each instruction is in it.
 pub(crate) struct AssemblyOrigin {
-    pub(crate) source: Vec<u8>,
-    pub(crate) spans: Vec<Range<usize>>,
+    source: Vec<u8>,
+    spans: Vec<Range<usize>>,
+    /// Found at the first problem, so that each of many takes only the time of its own line.
+    line_starts: OnceCell<Vec<usize>>,
 }
 
 impl AssemblyOrigin {
+    pub(crate) fn new(source: Vec<u8>, spans: Vec<Range<usize>>) -> Self {
+        Self { source, spans, line_starts: OnceCell::new() }
+    }
+
+    fn place(&self, span: &Range<usize>) -> Place {
+        let starts = self.line_starts.get_or_init(|| line_starts(&self.source).collect());
+        let lines_above = starts.partition_point(|&start| start <= span.start) - 1;
+        let line_start = starts[lines_above];
+        let mut place = Place::span(&self.source[line_start..], span.start - line_start..span.end - line_start);
+        if let Location::Span { line, .. } = &mut place.location {
+            *line += lines_above;
+        }
+        place
+    }
+
     /// Follows each instruction among the places with its span in the text.
     pub(crate) fn add_spans(&self, problem: &mut Diagnostic) {
         for place in std::mem::take(&mut problem.places) {
@@ -21,7 +39,7 @@ impl AssemblyOrigin {
                 _ => None,
             };
             let in_text = span.map(|span| {
-                let mut in_text = Place::span(&self.source, span.clone());
+                let mut in_text = self.place(span);
                 in_text.label.clone_from(&place.label);
                 in_text
             });
@@ -89,7 +107,7 @@ mod tests {
     fn a_problem_speaks_of_the_lines_and_names_in_the_text() {
         let source = b"; types\n%real = OpTypeFloat 32\n\n  %1 = OpTypeVector %real 9 ; too long\n".to_vec();
         let (words, spans) = text::assemble_with_spans(&source, &Default::default()).unwrap();
-        let origin = AssemblyOrigin { source, spans };
+        let origin = AssemblyOrigin::new(source, spans);
         let place = Place::instruction(2, "%2 = OpTypeVector %1 9").with_label("9 of %1");
         let mut problems = [Diagnostic::error("lanes", "%2 is 100% wrong, unlike %12").with_place(place)];
         origin.restore_names(&binary::read(&words).unwrap(), &mut problems);

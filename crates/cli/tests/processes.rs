@@ -90,6 +90,17 @@ fn text_as_people_save_it_gives_the_same_module() {
 }
 
 #[test]
+fn line_ends_change_neither_the_version_nor_the_line_of_an_error() {
+    let folder = Folder::new();
+    for line_end in ["\n", "\r\n", "\r"] {
+        folder.write("old.spvasm", format!("; SPIR-V\n; Version: 1.3\n{EXAMPLE}").replace('\n', line_end));
+        assert_eq!(folder.succeed(AS, "old.spvasm -o -")[4..8], 0x0001_0300_u32.to_ne_bytes());
+        folder.write("bad.spvasm", "OpCapability Shader\n\n  OpWrong\nOpNop".replace('\n', line_end));
+        assert!(folder.fail(AS, "bad.spvasm", 247).starts_with("error: 3: 3: "));
+    }
+}
+
+#[test]
 fn bytes_in_a_string_are_kept() {
     let line = b"%1 = OpString \"a\r\n\xff\"\n";
     assert_eq!(Folder::new().run(DIS, "--no-header --no-indent", line).stdout, line);

@@ -12,13 +12,15 @@
 //! ```
 
 mod place;
+mod printable;
 #[cfg(feature = "render")]
 mod render;
 
 use std::borrow::Cow;
 use std::fmt;
 
-pub use place::{Location, Place};
+pub use place::{Location, Place, line_starts};
+pub use printable::printable;
 
 /// How bad a problem is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -132,10 +134,20 @@ impl Diagnostic {
     /// The problem as one JSON object on one line.
     #[cfg(feature = "json")]
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("strings, numbers and lists always serialize")
+        let json = serde_json::to_string(self).expect("strings, numbers and lists always serialize");
+        // JSON itself escapes only the controls below the space.
+        let mut escaped = String::with_capacity(json.len());
+        for character in json.chars() {
+            if printable::is_command(character) {
+                escaped += &format!("\\u{:04x}", u32::from(character));
+            } else {
+                escaped.push(character);
+            }
+        }
+        escaped
     }
 
-    /// The first line, less the severity.
+    /// The first line, less the severity. It is [`printable`].
     pub fn title(&self) -> impl fmt::Display {
         fmt::from_fn(|formatter| {
             match self.places.first().map(|place| &place.location) {
@@ -146,7 +158,7 @@ impl Diagnostic {
             if let Some(vuid) = &self.vuid {
                 write!(formatter, "[{vuid}] ")?;
             }
-            formatter.write_str(&self.message)
+            formatter.write_str(&printable(&self.message))
         })
     }
 }
@@ -176,10 +188,10 @@ mod tests {
     #[cfg(feature = "json")]
     #[test]
     fn json_is_one_line_whatever_the_text() {
-        let json = Diagnostic::error("code", "a\n\"b\"").with_place(Place::instruction(4, "OpNop")).to_json();
+        let json = Diagnostic::error("code", "a\n\"b\"\u{9b}").with_place(Place::instruction(4, "OpNop")).to_json();
         let value: serde_json::Value = serde_json::from_str(&json).unwrap();
-        assert!(!json.contains('\n'));
-        assert_eq!(value["message"], "a\n\"b\"");
+        assert!(!json.contains(char::is_control));
+        assert_eq!(value["message"], "a\n\"b\"\u{9b}");
         assert_eq!(value["places"][0]["kind"], "instruction");
         assert_eq!(value["places"][0]["number"], 4);
     }

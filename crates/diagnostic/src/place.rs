@@ -53,6 +53,12 @@ pub enum Location {
     },
 }
 
+/// Where each line of a text starts, from 0 on. A line ends with LF, CRLF or CR.
+pub fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    let ends_line = |&at: &usize| text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n');
+    std::iter::once(0).chain((0..text.len()).filter(ends_line).map(|end| end + 1))
+}
+
 impl Place {
     /// The instruction with the 1-based `number`, which reads as `text`.
     pub fn instruction(number: usize, text: impl Into<String>) -> Self {
@@ -63,16 +69,15 @@ impl Place {
     pub fn span(source: &[u8], range: Range<usize>) -> Self {
         let start = range.start.min(source.len());
         let (before, after) = source.split_at(start);
-        let is_newline = |byte: &u8| *byte == b'\n';
-        let line_start = before.iter().rposition(is_newline).map_or(0, |newline| newline + 1);
-        let rest = &after[..after.iter().position(is_newline).unwrap_or(after.len())];
-        let rest = rest.strip_suffix(b"\r").unwrap_or(rest);
+        let lines_so_far = line_starts(source).take_while(|&line_start| line_start <= start);
+        let (lines_above, line_start) = lines_so_far.enumerate().last().unwrap_or_default();
+        let rest = after.split(|byte| matches!(byte, b'\n' | b'\r')).next().unwrap_or_default();
         let (meant, tail) = rest.split_at(range.len().min(rest.len()));
 
         // Decoded piece by piece, so that the highlight falls between characters also in broken UTF-8.
         let [head, meant, tail] = [&before[line_start..], meant, tail].map(String::from_utf8_lossy);
         Location::Span {
-            line: before.iter().filter(|byte| is_newline(byte)).count() + 1,
+            line: lines_above + 1,
             column: start - line_start + 1,
             highlight: head.len()..head.len() + meant.len(),
             text: [head, meant, tail].concat(),
@@ -111,6 +116,11 @@ mod tests {
     fn a_span_stays_within_its_line_and_the_source() {
         assert_eq!(Place::span(b"a\nbcd\r\ne", 3..9), span(2, 2, "bcd", 1..3));
         assert_eq!(Place::span(b"a\n", 7..9), span(2, 1, "", 0..0));
+    }
+
+    #[test]
+    fn every_kind_of_line_end_counts_once() {
+        assert_eq!(Place::span(b"a\rb\r\nc\n de\rf", 8..20), span(4, 2, " de", 1..3));
     }
 
     #[test]

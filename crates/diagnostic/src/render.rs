@@ -1,10 +1,11 @@
 //! A diagnostic as text for people, laid out by `annotate-snippets`.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use crate::{Diagnostic, Location, Place, Severity};
+use crate::{Diagnostic, Location, Place, Severity, printable};
 
 impl Diagnostic {
     /// The first line, then each place with its text underlined, the notes and the help. No final newline.
@@ -19,13 +20,12 @@ impl Diagnostic {
         });
         let mut elements: Vec<Element> = shown.enumerate().map(|(index, place)| place.show(file, index == 0)).collect();
         if elements.is_empty() {
-            elements.extend(file.map(|file| Origin::path(file).into()));
+            elements.extend(file.map(|file| Origin::path(printable(file)).into()));
         }
-        elements.extend(self.notes.iter().map(|note| Level::NOTE.message(note).into()));
-        elements.extend(self.help.iter().map(|help| Level::HELP.message(help).into()));
+        elements.extend(self.notes.iter().map(|note| Level::NOTE.message(printable(note)).into()));
+        elements.extend(self.help.iter().map(|help| Level::HELP.message(printable(help)).into()));
 
-        // A message may quote a name with a line break in it, and tools expect one line.
-        let title = self.title().to_string().replace('\n', "\\n");
+        let title = self.title().to_string();
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
         renderer.render(&[level.primary_title(title).elements(elements)])
     }
@@ -36,8 +36,9 @@ impl Place {
         let input = input.unwrap_or("<input>");
         let kind = if blamed { AnnotationKind::Primary } else { AnnotationKind::Context };
         let snippet = |text: &'a str, line: usize, path: &'a str, highlight: Range<usize>| {
-            let annotation = kind.span(highlight).label(self.label.as_deref());
-            Snippet::source(text).line_start(line).path(path).annotation(annotation).into()
+            let (text, highlight) = printable_line(text, highlight);
+            let annotation = kind.span(highlight).label(self.label.as_deref().map(printable));
+            Snippet::source(text).line_start(line).path(printable(path)).annotation(annotation).into()
         };
         match &self.location {
             Location::Instruction { number, text } => {
@@ -49,11 +50,17 @@ impl Place {
                 snippet(text, *line as usize, file, text.len() - text.trim_start().len()..text.len())
             }
             Location::Shader { file, line, column, text: None } => {
-                let origin = Origin::path(file).line(*line as usize);
+                let origin = Origin::path(printable(file)).line(*line as usize);
                 if *column == 0 { origin } else { origin.char_column(*column as usize) }.into()
             }
         }
     }
+}
+
+/// A line as it is shown, and where the highlight is in that.
+fn printable_line(text: &str, highlight: Range<usize>) -> (Cow<'_, str>, Range<usize>) {
+    let shown_offset = |offset| printable(text.get(..offset).unwrap_or(text)).len();
+    (printable(text), shown_offset(highlight.start)..shown_offset(highlight.end))
 }
 
 #[cfg(test)]
@@ -67,6 +74,24 @@ mod tests {
             .with_place(Place::span(b"\n  OpNap\n", 3..8))
             .with_help("did you mean OpNop?");
         insta::assert_snapshot!(problem.render(false));
+    }
+
+    #[test]
+    fn no_part_commands_a_terminal_or_starts_a_line() {
+        let text = "a\x1b[2J\u{9b}\u{202e}\r\nerror: forged";
+        let bare = Diagnostic::error("code", text).with_file(text).with_note(text).with_help(text);
+        let places = [
+            Place::instruction(1, text).with_label(text),
+            Place::span(text.as_bytes(), 1..5),
+            Place::shader(text, 1, 1, None),
+            Place::shader(text, 1, 1, Some(text.into())),
+        ];
+        for problem in places.map(|place| bare.clone().with_place(place)).into_iter().chain([bare.clone()]) {
+            for shown in [problem.render(false), problem.to_string()] {
+                assert!(shown.split('\n').all(|line| printable(line) == line), "{shown:?}");
+                assert!(shown.contains(r"a\u{1b}[2J") && !shown.contains("\nerror: forged"), "{shown:?}");
+            }
+        }
     }
 
     #[test]

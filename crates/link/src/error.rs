@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_diagnostic::Diagnostic;
+use spirv_kit_diagnostic::{Diagnostic, printable};
 use spirv_kit_ir::{DecodeError, EditError};
 
 /// Why modules cannot be linked: one problem or more, each of which names the symbol and the inputs.
@@ -27,7 +27,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&Vec::from_iter(self.0.iter().map(|problem| problem.message.as_str())).join("\n"))
+        formatter.write_str(&Vec::from_iter(self.0.iter().map(|problem| printable(&problem.message))).join("\n"))
     }
 }
 

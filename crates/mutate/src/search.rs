@@ -166,13 +166,18 @@ impl<'a, C: Candidate> Search<'a, C> {
             printed.filter(|(print, _)| !self.verdicts.contains_key(print) && seen.insert(*print)).collect();
         let Some((&(print, first), others)) = new.split_first() else { return };
         std::thread::scope(|scope| {
-            let threads: Vec<_> =
-                others.iter().map(|&(print, module)| scope.spawn(move || (print, test(module)))).collect();
+            let start =
+                |&(_, module): &(_, &'m Module)| std::thread::Builder::new().spawn_scoped(scope, move || test(module));
+            let threads: Vec<_> = others.iter().map(start).collect();
             self.verdicts.insert(print, test(first));
-            let verdicts = threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            self.verdicts.extend(verdicts);
+            for (&(print, module), thread) in others.iter().zip(threads) {
+                let verdict = match thread {
+                    Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                    // The system has no more threads to give.
+                    Err(_) => test(module),
+                };
+                self.verdicts.insert(print, verdict);
+            }
         });
     }
 

@@ -28,16 +28,18 @@ pub(crate) fn rest_of_block(first: InstRef<'_>) -> impl Iterator<Item = InstRef<
 pub(crate) fn can_split_before(inst: InstRef<'_>) -> bool {
     let module = inst.module();
     let definition = (ExtInstSet::ShaderDebugInfo, ShaderDebugOp::DebugFunctionDefinition.0);
+    let mut moved_sampled_images = Set::new();
     let stays = |later: InstRef<'_>| {
+        if later.op() == Op::SampledImage {
+            moved_sampled_images.insert(later.id());
+        }
         // A sampled image must be made in the block that uses it.
-        let is_cut_off = |id| {
-            module.def(id).is_some_and(|def| {
-                def.op() == Op::SampledImage && rest_of_block(def).skip(1).any(|it| it.handle() == inst.handle())
-            })
+        let is_cut_off = |def: InstRef<'_>| {
+            def.op() == Op::SampledImage && def.block() == inst.block() && !moved_sampled_images.contains(&def.id())
         };
         matches!(later.op(), Op::Label | Op::Phi | Op::Variable | Op::UntypedVariableKHR)
             || later.ext_inst() == Some(definition)
-            || later.id_operands().any(|(_, id)| is_cut_off(id))
+            || later.id_operands().filter_map(|(_, id)| module.def(id)).any(is_cut_off)
     };
     inst.block().is_some_and(|block| !heads_loop(module, block))
         && inst.previous().is_some_and(|before| before.op() != Op::SelectionMerge)

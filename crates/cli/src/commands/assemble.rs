@@ -1,12 +1,12 @@
 //! `spirv-as`: assembly text to a binary.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use spirv_kit::TargetEnv;
 use spirv_kit::text::AssembleOptions;
 
 use super::{Command, Failure};
-use crate::batch::{self, Inputs};
+use crate::batch::{self, Inputs, Plan};
 use crate::flags::target_env_parser;
 use crate::host::Host;
 use crate::input::Input;
@@ -21,9 +21,9 @@ const INVALID_LOOKUP: u8 = 247;
 pub(crate) struct Assemble {
     #[command(flatten)]
     inputs: Inputs,
-    /// Where to write the module; `-` is standard output
-    #[arg(short, value_name = "FILE", default_value = "out.spv")]
-    output: PathBuf,
+    /// Where to write the module; `-` is standard output [default: out.spv]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Keep ids such as %7 as written, and give named ids the numbers between
     #[arg(long)]
     preserve_numeric_ids: bool,
@@ -37,7 +37,9 @@ impl Command for Assemble {
         let mut options = AssembleOptions::default();
         options.target_env = self.target_env;
         options.preserve_numeric_ids = self.preserve_numeric_ids;
-        self.inputs.convert(host, &self.output, [batch::TEXT, batch::BINARY], |file| {
+        let output = self.output.as_deref().unwrap_or(Path::new("out.spv"));
+        let plan = Plan { may_replace_input: self.output.is_some(), ..Plan::new(output, [batch::TEXT, batch::BINARY]) };
+        self.inputs.convert(host, plan, |file| {
             Input::read(host, file)?.assemble(&options).map_err(|bad| {
                 let is_lookup =
                     bad.problems.iter().any(|problem| matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit"));

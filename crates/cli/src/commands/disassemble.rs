@@ -6,7 +6,7 @@ use spirv_kit::Diagnostic;
 use spirv_kit::text::{DisassembleOptions, disassemble};
 
 use super::{Command, Failure};
-use crate::batch::{self, Inputs};
+use crate::batch::{self, Inputs, Plan};
 use crate::host::{Host, Stream};
 use crate::input::Input;
 
@@ -67,7 +67,7 @@ impl Command for Disassemble {
         options.comments = self.comment;
         options.unknown_opcodes = self.handle_unknown_opcodes;
 
-        self.inputs.convert(host, &self.output, [batch::BINARY, batch::TEXT], |file| {
+        self.inputs.convert(host, Plan::new(&self.output, [batch::BINARY, batch::TEXT]), |file| {
             let input = Input::read(host, file)?.into_words(None)?;
             let refuse =
                 |error| Failure::from(Diagnostic::from(error).with_file(&input.name)).with_status(INVALID_BINARY);

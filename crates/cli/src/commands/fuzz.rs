@@ -7,10 +7,12 @@ use spirv_kit::{Diagnostic, Module, binary};
 
 use super::interest::{TestFlags, TestLine, read_valid};
 use super::{Command, Failure};
-use crate::batch::{self, Inputs, Job};
+use crate::batch::{self, Inputs, Job, Plan};
+use crate::claims::{input_id, output_id};
 use crate::flags::ValidatorFlags;
 use crate::host::Host;
 use crate::input::Input;
+use crate::output;
 
 const RECORD_EXTENSION: &str = "transformations.json";
 
@@ -77,24 +79,19 @@ impl Fuzz {
         options
     }
 
-    fn record_path(&self, job: Job<'_>) -> Option<PathBuf> {
+    fn record_place(&self, job: Job<'_>) -> Option<PathBuf> {
         self.record.clone().or_else(|| job.writes_file().then(|| batch::renamed(job.output, RECORD_EXTENSION)))
     }
 
-    /// The record that was given stays whole, unless the user names it as the one to write.
-    fn refuse_to_overwrite(&self, job: Job<'_>, given: &Path, record: &Record) -> Result<(), Failure> {
-        let is_same = |path: &PathBuf| {
-            path.file_name() == given.file_name() && read_record(job.host, path).is_ok_and(|there| there == *record)
-        };
-        match self.record_path(job).filter(|path| self.record.is_none() && is_same(path)) {
-            Some(path) => {
-                let message = format!("the shorter record would replace {}", path.display());
-                Err(Diagnostic::error("fuzz-record", message)
-                    .with_help("choose another -o, or name a file with --record")
-                    .into())
-            }
-            None => Ok(()),
-        }
+    /// Whether the variant's record would be the very file that is replayed, which then needs no writing.
+    fn replays_own_record(&self, job: Job<'_>) -> bool {
+        let Some((given, place)) = self.replay.as_ref().zip(self.record_place(job)) else { return false };
+        input_id(job.host, given).is_some_and(|given| Some(given) == output_id(job.host, &place))
+    }
+
+    /// Where a record is written, if one is.
+    fn record_path(&self, job: Job<'_>) -> Option<PathBuf> {
+        self.record_place(job).filter(|_| !self.replays_own_record(job))
     }
 
     fn save(&self, job: Job<'_>, module: &Module, record: &Record) -> Result<(), Failure> {
@@ -116,8 +113,16 @@ impl Command for Fuzz {
         let path = self.replay.as_deref().or(self.shrink.as_deref());
         let given = path.map(|path| read_record(host, path)).transpose()?;
         let (options, output) = (self.options(), self.output.clone().unwrap_or_default());
-        inputs
-            .for_each(host, &output, [batch::BINARY; 2], |job| self.vary(job, path.zip(given.as_ref()), line, &options))
+        let mut other_inputs = line.map(TestLine::files).unwrap_or_default();
+        other_inputs.extend(path.map(Path::to_owned));
+        let plan = Plan {
+            // A record is of no use without its original.
+            may_replace_input: false,
+            other_inputs: &other_inputs,
+            second_output: &|job| self.record_path(job),
+            ..Plan::new(&output, [batch::BINARY; 2])
+        };
+        inputs.for_each(host, plan, |job| self.vary(job, path.zip(given.as_ref()), line, &options))
     }
 }
 
@@ -130,9 +135,9 @@ impl Fuzz {
         line: Option<TestLine<'_>>,
         options: &FuzzOptions,
     ) -> Result<(), Failure> {
-        if job.writes_file() && std::path::absolute(job.input).ok() == std::path::absolute(job.output).ok() {
-            let message = format!("the variant would replace {}, which its record needs", job.input.display());
-            return Err(Diagnostic::error("output-names", message).into());
+        // A variant and its record belong together, so neither is written if one cannot be.
+        for path in [job.output].into_iter().chain(self.record_path(job).as_deref()) {
+            output::check_writable(job.host, path, job.is_in_batch)?;
         }
         let (module, name) = read_valid(job, &self.rules, &options.validator)?;
         let in_file = |error: mutate::Error| Diagnostic::from(error).with_file(&name);
@@ -142,8 +147,10 @@ impl Fuzz {
         };
         let mut variant = mutate::replay(&module, record, options).map_err(in_file)?;
         let (wanted, applied) = (record.range(self.replay_range).len(), variant.record.steps.len());
-        if self.shrink.is_some() || applied < record.steps.len() {
-            self.refuse_to_overwrite(job, path, record)?;
+        if applied < record.steps.len() && self.replays_own_record(job) {
+            let message = format!("the shorter record would replace {}", path.display());
+            let help = "choose another -o, or name another file with --record";
+            return Err(Diagnostic::error("output-names", message).with_help(help).into());
         }
         if applied < wanted {
             let message =
@@ -152,6 +159,7 @@ impl Fuzz {
             Failure::from(Diagnostic::warning("fuzz-record", message).with_help(help)).report(job.host);
         }
         if let Some(line) = line {
+            self.record_path(job).map_or(Ok(()), |path| self.test.check_apart(job, &path))?;
             let record_is_file = self.record_path(job).is_some_and(|path| Job { output: &path, ..job }.writes_file());
             let save = |progress: Progress<'_>| match progress.record.filter(|_| job.writes_file() && record_is_file) {
                 Some(record) => self.save(job, progress.best, record),

@@ -1,6 +1,5 @@
 //! `spirv-headers`: headers for other languages from a grammar.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -8,6 +7,8 @@ use spirv_kit::Diagnostic;
 use spirv_kit_codegen::{self as codegen, Grammar, Header};
 
 use super::{Command, Failure};
+use crate::claims::Claims;
+use crate::folders::files_outside;
 use crate::host::Host;
 use crate::input::Input;
 use crate::{batch, output};
@@ -40,8 +41,9 @@ impl Headers {
 impl Command for Headers {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
         let mut problems = Vec::new();
-        let mut files =
-            Vec::from_iter(self.paths.iter().flat_map(|path| batch::files_of(host, path, "json", &mut problems)));
+        let mut files = Vec::from_iter(
+            self.paths.iter().flat_map(|path| files_outside(host, path, "json", &self.out_dir, &mut problems)),
+        );
         batch::sort(&mut files);
         let jobs: Vec<_> = files.iter().map(|file| (file, OnceLock::new())).collect();
         let failures = batch::in_parallel(host, &jobs, |(file, made)| {
@@ -53,11 +55,13 @@ impl Command for Headers {
 
         // A header's name depends on its grammar's content, so clashes show only now.
         let headers = jobs.iter().flat_map(|(file, made)| made.get().into_iter().flatten().map(move |it| (file, it)));
-        let mut sources = HashMap::new();
+        let mut claims = Claims::new(host);
+        claims.read(&files);
         for (file, header) in headers.clone() {
-            if let Some(other) = sources.insert(&header.file_name, file) {
-                return Err(batch::clash(other, file, &self.out_dir.join(&header.file_name)));
-            }
+            let path = self.out_dir.join(&header.file_name);
+            claims.write(&path, file)?;
+            // Headers of two grammars' releases must not end up side by side.
+            output::check_writable(host, &path, true)?;
         }
         for (_, header) in headers {
             output::make_folder(host, &self.out_dir)?;

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use spirv_kit::{Diagnostic, Module, binary, val};
 use super::Failure;
 use super::validate::validate;
 use crate::batch::{Inputs, Job};
+use crate::claims::output_id;
 use crate::flags::ValidatorFlags;
 use crate::host::{Stream, TestCommand};
 use crate::input::Input;
@@ -63,6 +65,14 @@ impl<'a> TestLine<'a> {
         let (program, arguments) = words.split_first().ok_or_else(missing)?;
         Ok(Self { program, arguments })
     }
+
+    /// The files that the test may need: its program, wherever `PATH` finds it, and any that an argument names.
+    pub(super) fn files(self) -> Vec<PathBuf> {
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let programs = std::env::split_paths(&search_path).map(|folder| folder.join(self.program));
+        let words = [self.program].into_iter().chain(self.arguments).filter(|word| *word != "-");
+        programs.chain(words.map(PathBuf::from)).filter(|path| path.is_file()).collect()
+    }
 }
 
 pub(super) type Test<'a> = &'a (dyn Fn(&Module) -> bool + Sync);
@@ -75,6 +85,25 @@ impl TestFlags {
         (inputs, rest.iter().map(OsString::from).chain(self.line.iter().cloned()).collect())
     }
 
+    /// Fails if a module under test could get the name `output`, and so replace it or have it removed.
+    pub(super) fn check_apart(&self, job: Job<'_>, output: &Path) -> Result<(), Failure> {
+        let stem = output.file_stem().unwrap_or_default().to_string_lossy();
+        let number_start = stem.trim_end_matches(|letter: char| letter.is_ascii_digit()).len();
+        // The prefix may end in digits too.
+        let is_temporary = (number_start..stem.len()).any(|start| {
+            let mut temporary = self.temp_file_prefix.clone();
+            temporary.push(format!("{:0>4}.spv", &stem[start..]));
+            output_id(job.host, temporary.as_ref()) == output_id(job.host, output)
+        });
+        if is_temporary {
+            let message = format!("{} is also the name of a module under test", output.display());
+            return Err(Diagnostic::error("output-names", message)
+                .with_help("choose another --temp-file-prefix")
+                .into());
+        }
+        Ok(())
+    }
+
     /// Runs a search on the input called `name`, and calls `save` for each better result.
     pub(super) fn search<T>(
         &self,
@@ -84,6 +113,7 @@ impl TestFlags {
         save: impl Fn(Progress<'_>) -> Result<(), Failure>,
         search: impl FnOnce(Test<'_>, Observer<'_>) -> Result<T, mutate::Error>,
     ) -> Result<T, Failure> {
+        self.check_apart(job, job.output)?;
         let command = TestCommand {
             program: line.program.clone(),
             arguments: line.arguments.to_vec(),

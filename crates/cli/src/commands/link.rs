@@ -1,11 +1,12 @@
 //! `spirv-link`: one module from many.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use spirv_kit::link::{self, VariantTable};
 use spirv_kit::{Diagnostic, TargetEnv, binary};
 
 use super::{Command, Failure};
+use crate::claims::Claims;
 use crate::flags::target_env_parser;
 use crate::host::Host;
 use crate::input::Input;
@@ -17,9 +18,9 @@ pub(crate) struct Link {
     /// Binaries or assembly texts; `-` is standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Where to write the module; `-` is standard output
-    #[arg(short, value_name = "FILE", default_value = "out.spv")]
-    output: PathBuf,
+    /// Where to write the module; `-` is standard output [default: out.spv]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Leave an import that nothing exports as an import
     #[arg(long)]
     allow_partial_linkage: bool,
@@ -57,6 +58,13 @@ pub(crate) struct Link {
 
 impl Command for Link {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        let output = self.output.as_deref().unwrap_or(Path::new("out.spv"));
+        let mut claims = Claims::new(host);
+        claims.read(self.fnvar_targets.iter().chain(&self.fnvar_architectures));
+        // Only `-o` may replace a module.
+        claims.read(self.files.iter().filter(|_| self.output.is_none()));
+        claims.write(output, output)?;
+
         let (mut modules, mut problems) = (Vec::new(), Vec::new());
         for path in &self.files {
             let read = Input::read(host, path).and_then(|input| input.into_words(self.target_env)).and_then(|input| {
@@ -73,7 +81,7 @@ impl Command for Link {
         self.describe_devices(host, &mut inputs)?;
         let linked = link::link(&inputs, &self.options()).map_err(Vec::from)?;
         Failure::from(linked.warnings).report(host);
-        output::write(host, &self.output, bytemuck::cast_slice(&binary::write(&linked.module)))
+        output::write(host, output, bytemuck::cast_slice(&binary::write(&linked.module)))
     }
 }
 

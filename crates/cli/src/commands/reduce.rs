@@ -8,7 +8,7 @@ use spirv_kit::mutate::{Progress, ReduceOptions, reduce_observed};
 
 use super::interest::{TestFlags, TestLine, read_valid};
 use super::{Command, Failure};
-use crate::batch::{self, Inputs, Job};
+use crate::batch::{self, Inputs, Job, Plan};
 use crate::flags::ValidatorFlags;
 use crate::host::Host;
 
@@ -52,7 +52,8 @@ impl Command for Reduce {
         options.validator = self.rules.options();
         let (inputs, words) = self.test.divide(&self.inputs);
         let (line, output) = (TestLine::new(&words)?, self.output.clone().unwrap_or_default());
-        inputs.for_each(host, &output, [batch::BINARY; 2], |job| self.reduce(job, line, &options))
+        let plan = Plan { other_inputs: &line.files(), ..Plan::new(&output, [batch::BINARY; 2]) };
+        inputs.for_each(host, plan, |job| self.reduce(job, line, &options))
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod interrupt;
 mod memory;
+mod paths;
+mod replace;
 mod system;
 mod test_command;
 
@@ -9,6 +11,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use memory::MemoryHost;
+pub use paths::FileId;
 pub use system::SystemHost;
 pub use test_command::TestCommand;
 
@@ -32,6 +35,26 @@ pub trait Host: Sync {
     /// Gives a file new content. On failure it keeps the old.
     fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
 
+    /// Fails if [`write`](Self::write) would for want of a folder or of permission. Changes nothing.
+    fn check_writable(&self, _path: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// A path without links, `.` or `..`. It need not exist.
+    fn resolve(&self, path: &Path) -> PathBuf {
+        paths::resolve(PathBuf::new(), path, |_| None)
+    }
+
+    /// The file that a path means, or will once it is written. `None` for a device, which holds nothing to lose.
+    fn file_id(&self, path: &Path) -> Option<FileId> {
+        Some(FileId::Path(self.resolve(path)))
+    }
+
+    /// Whether a path is a link whose target does not exist.
+    fn is_dangling_link(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Whether a path names a pipe or a device, to which each write adds.
     fn is_stream(&self, _path: &Path) -> bool {
         false
@@ -46,6 +69,8 @@ pub trait Host: Sync {
     fn print(&self, stream: Stream, bytes: &[u8]) -> io::Result<()>;
 
     /// The files below `path`, at any depth and in any order, or `None` if it is not a folder.
+    ///
+    /// A dangling link counts as a file. An error of the kind `Unsupported` names something that is passed over.
     fn files_below(&self, path: &Path) -> Option<Vec<io::Result<PathBuf>>>;
 
     /// Whether a user's test passes on a file with this content.

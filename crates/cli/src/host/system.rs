@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 use walkdir::WalkDir;
 
-use super::{Host, Stream, TestCommand, interrupt};
+use super::{FileId, Host, Stream, TestCommand, paths, replace};
 
 /// The size of the largest module, which serves for every kind of input.
 const MAX_INPUT_BYTES: u64 = 4 * spirv_kit::binary::MAX_WORDS as u64;
@@ -40,30 +40,35 @@ impl Host for SystemHost {
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let old = fs::metadata(path).ok();
-        if old.is_none() && path.is_symlink() {
-            // The link's target does not exist yet, so there is nothing to lose.
-            return fs::write(path, bytes);
-        }
         if self.is_stream(path) {
             return fs::OpenOptions::new().append(true).open(path)?.write_all(bytes);
         }
+        replace::replace(path, bytes)
+    }
 
-        // Renaming a finished file into place leaves the old content if the disk fills up. Links are written through.
-        let target = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
-        let folder = target.parent().unwrap_or(Path::new("."));
-        let _until_renamed = interrupt::postpone();
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
-        draft.write_all(bytes)?;
-        if let Some(old) = old {
-            draft.as_file().set_permissions(old.permissions())?;
+    fn check_writable(&self, path: &Path) -> io::Result<()> {
+        match path {
+            _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            _ if self.is_stream(path) => Ok(()),
+            _ => replace::check(path),
         }
-        draft.persist(target).map(drop).map_err(|failure| failure.error)
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        paths::resolve_on_disk(path)
+    }
+
+    fn file_id(&self, path: &Path) -> Option<FileId> {
+        paths::file_id(path)
+    }
+
+    fn is_dangling_link(&self, path: &Path) -> bool {
+        path.is_symlink() && !path.exists()
     }
 
     fn is_stream(&self, path: &Path) -> bool {
         // /dev/stdout may be a link to a file that the shell holds open.
-        path.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd")
+        path.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd")
             || fs::metadata(path).is_ok_and(|old| !old.is_file())
     }
 
@@ -82,12 +87,22 @@ impl Host for SystemHost {
     }
 
     fn files_below(&self, path: &Path) -> Option<Vec<io::Result<PathBuf>>> {
-        let file = |entry: walkdir::Result<walkdir::DirEntry>| match entry {
-            Ok(entry) if entry.file_type().is_file() || entry.path().is_file() => Some(Ok(entry.into_path())),
-            Ok(_) => None,
-            Err(error) => Some(Err(error.into())),
+        let file = |entry: walkdir::Result<walkdir::DirEntry>| {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                return Ok(entry.into_path());
+            }
+            let cause = match fs::metadata(entry.path()) {
+                Ok(target) if target.is_dir() => "is a link to a folder, and is searched only if it is named",
+                Ok(target) if !target.is_file() => "is not an ordinary file, and is read only if it is named",
+                _ => return Ok(entry.into_path()),
+            };
+            Err(io::Error::new(io::ErrorKind::Unsupported, format!("{} {cause}", entry.path().display())))
         };
-        path.is_dir().then(|| WalkDir::new(path).into_iter().filter_map(file).collect())
+        let is_folder =
+            |entry: &walkdir::Result<walkdir::DirEntry>| entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
+        path.is_dir()
+            .then(|| WalkDir::new(path).min_depth(1).into_iter().filter(|entry| !is_folder(entry)).map(file).collect())
     }
 
     fn passes(&self, test: &TestCommand, bytes: &[u8]) -> io::Result<bool> {

@@ -147,7 +147,7 @@ impl<'a> Assembler<'a> {
 
 /// The version in the comments that open a disassembly.
 fn stated_version(comments: &[u8]) -> Option<Version> {
-    comments.split(|&byte| byte == b'\n').find_map(|line| {
+    comments.split(|byte| matches!(byte, b'\n' | b'\r')).find_map(|line| {
         let (minor, rest) = line.trim_ascii_start().strip_prefix(b"; Version: 1.")?.split_first()?;
         let version = Version { major: 1, minor: minor.checked_sub(b'0')? };
         (version <= Version::LATEST && !rest.first().is_some_and(u8::is_ascii_digit)).then_some(version)

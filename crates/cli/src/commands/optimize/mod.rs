@@ -10,7 +10,7 @@ use spirv_kit::{Diagnostic, Module, binary, val};
 
 use super::validate::validate;
 use super::{Command, Failure};
-use crate::batch::{self, Inputs};
+use crate::batch::{self, Inputs, Plan};
 use crate::flags::ValidatorFlags;
 use crate::host::{Host, Stream};
 use crate::input::Input;
@@ -31,6 +31,8 @@ pub(crate) struct Optimize {
     passes: Vec<String>,
     #[arg(long = passes::DEFERRED, hide = true, allow_hyphen_values = true)]
     deferred: Vec<OsString>,
+    #[arg(long = passes::CONFIG_FILE, hide = true)]
+    config_files: Vec<PathBuf>,
     /// Check neither the input nor the output
     #[arg(long)]
     skip_validation: bool,
@@ -81,7 +83,7 @@ impl Optimize {
         rules: &val::Options,
     ) -> Result<Module, Failure> {
         // If standard error is gone, the module is still worth writing.
-        let print = |text: &[u8]| _ = host.print(Stream::Stderr, text);
+        let print = |text: &[u8]| _ = output::print_listing(host, Stream::Stderr, text);
         let mut watch = opt::Watch::default();
         watch.validate = self.validate_after_all.then_some(rules);
         watch.listings = self.print_all.then_some(&print);
@@ -128,9 +130,8 @@ impl Command for Optimize {
         // Ids are compacted if they must be, so the bound is a demand on the output.
         input_rules.limits.id_bound = input_rules.limits.id_bound.max(val::Options::default().limits.id_bound);
         let output = self.output.clone().unwrap_or_default();
-        self.inputs.convert(host, &output, [batch::BINARY; 2], |file| {
-            self.convert(host, file, &pipeline, [&input_rules, &output_rules])
-        })
+        let plan = Plan { other_inputs: &self.config_files, ..Plan::new(&output, [batch::BINARY; 2]) };
+        self.inputs.convert(host, plan, |file| self.convert(host, file, &pipeline, [&input_rules, &output_rules]))
     }
 }
 
@@ -162,7 +163,7 @@ impl Optimize {
             let verdict =
                 pipeline.verify(&original, &optimized).map_err(|error| in_file(Diagnostic::from(error).into()))?;
             let name = if self.output.is_some() { String::new() } else { format!("{}: ", input.name) };
-            output::print(host, Stream::Stderr, format!("{name}{verdict}\n").as_bytes())?;
+            output::say(host, &format!("{name}{verdict}"))?;
         }
         Ok(binary::write_bytes(&optimized))
     }

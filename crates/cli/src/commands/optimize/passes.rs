@@ -18,6 +18,8 @@ use crate::input::Input;
 pub(super) const MARK: &str = "pass";
 /// The one that carries each argument of a line with `-Oconfig`.
 pub(super) const DEFERRED: &str = "deferred";
+/// The one that names each file that has been read, so that no output replaces it.
+pub(super) const CONFIG_FILE: &str = "expanded-config-file";
 const CONFIG: &str = "-Oconfig=";
 
 fn needs_argument(flag: &str) -> bool {
@@ -64,7 +66,8 @@ pub(super) fn mark(parser: &clap::Command, args: Vec<OsString>) -> Vec<OsString>
 
 /// The arguments, with the words of each `-Oconfig` file in its place.
 pub(super) fn expand(host: &dyn Host, args: &[OsString]) -> Result<Vec<OsString>, Failure> {
-    let mut expanded = Vec::new();
+    let name_file = |path: &Path| OsString::from(format!("--{CONFIG_FILE}={}", path.display()));
+    let mut expanded = Vec::from_iter(args.iter().filter_map(|arg| config_path(arg)).map(name_file));
     for arg in args {
         match config_path(arg) {
             Some(path) => expanded.extend(read_config(host, path)?.into_iter().map(OsString::from)),

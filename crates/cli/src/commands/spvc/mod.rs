@@ -20,7 +20,7 @@ use self::hlsl::HlslFlags;
 use self::msl::MslFlags;
 use super::validate::validate;
 use super::{Command, Failure};
-use crate::batch::{self, Inputs};
+use crate::batch::{self, Inputs, Plan};
 use crate::flags::RuleFlags;
 use crate::host::{Host, Stream};
 use crate::input::{Input, Words};
@@ -208,7 +208,7 @@ impl Command for Spvc {
             Language::Msl => "metal",
             Language::Vulkan => batch::BINARY,
         };
-        self.inputs.convert(host, &self.output, [batch::BINARY, extension], |file| self.convert(host, file))
+        self.inputs.convert(host, Plan::new(&self.output, [batch::BINARY, extension]), |file| self.convert(host, file))
     }
 }
 
