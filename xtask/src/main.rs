@@ -8,6 +8,7 @@ mod cross;
 mod damage;
 mod differential;
 mod fuzz;
+mod gaps;
 mod guided;
 mod headers;
 mod install;
@@ -63,6 +64,8 @@ enum Task {
     Snippets,
     /// Run the C and C++ test programs under AddressSanitizer, and against the reference.
     Capi,
+    /// List the commands, flags and declarations that SPIRV-Tools has and we lack.
+    Gaps,
     /// Compare the generated headers with SPIRV-Headers' own.
     Headers,
     /// Run damaged corpus modules through every command, under limits on memory, time and stack.
@@ -100,6 +103,7 @@ fn main() -> ExitCode {
         Task::Package => package::run(),
         Task::Snippets => snippets::run(),
         Task::Capi => capi::run(),
+        Task::Gaps => gaps::run(),
         Task::Headers => headers::run(),
         Task::Damage(arguments) => damage::run(&arguments),
         Task::Guided(arguments) => guided::run(&arguments),

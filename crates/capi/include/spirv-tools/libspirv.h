@@ -1,4 +1,4 @@
-// The C interface of spirv-kit, compatible in source and in binary with that of SPIRV-Tools 2026.2.
+// The C interface of spirv-kit, compatible in source and in binary with that of SPIRV-Tools 2026.4.
 //
 // A function that fails leaves its outputs as they were. If it has a `diagnostic` that is not null, that is set to null
 // or to what went wrong; otherwise messages go to the context's consumer. Every `Destroy` function takes null.
@@ -175,6 +175,7 @@ typedef enum spv_operand_type_t {
   SPV_OPERAND_TYPE_OPTIONAL_TENSOR_OPERANDS,
   SPV_OPERAND_TYPE_OPTIONAL_CAPABILITY,
   SPV_OPERAND_TYPE_VARIABLE_CAPABILITY,
+  SPV_OPERAND_TYPE_GATHER_MODES,
   SPV_OPERAND_TYPE_NUM_OPERAND_TYPES,
   SPV_FORCE_32_BIT_ENUM(spv_operand_type_t),
 } spv_operand_type_t;
@@ -191,10 +192,13 @@ typedef enum spv_ext_inst_type_t {
   SPV_EXT_INST_TYPE_DEBUGINFO,
   SPV_EXT_INST_TYPE_OPENCL_DEBUGINFO_100,
   SPV_EXT_INST_TYPE_NONSEMANTIC_CLSPVREFLECTION,
+  SPV_EXT_INST_TYPE_NONSEMANTIC_GRAPH_DEBUGINFO,
   SPV_EXT_INST_TYPE_NONSEMANTIC_SHADER_DEBUGINFO_100,
   SPV_EXT_INST_TYPE_NONSEMANTIC_VKSPREFLECTION,
   SPV_EXT_INST_TYPE_TOSA_001000_1,
   SPV_EXT_INST_TYPE_ARM_MOTION_ENGINE_100,
+  SPV_EXT_INST_TYPE_ARM_EXPERIMENTAL_ML_OPERATIONS,
+  SPV_EXT_INST_TYPE_NONSEMANTIC_DEBUGPRINTF,
   SPV_EXT_INST_TYPE_NONSEMANTIC_UNKNOWN,
   SPV_FORCE_32_BIT_ENUM(spv_ext_inst_type_t),
 } spv_ext_inst_type_t;
@@ -216,6 +220,11 @@ typedef enum spv_fp_encoding_t {
   SPV_FP_ENCODING_BFLOAT16,
   SPV_FP_ENCODING_FLOAT8_E4M3,
   SPV_FP_ENCODING_FLOAT8_E5M2,
+  SPV_FP_ENCODING_FLOAT6_E2M3,
+  SPV_FP_ENCODING_FLOAT6_E3M2,
+  SPV_FP_ENCODING_FLOAT4_E2M1,
+  SPV_FP_ENCODING_FLOAT8_UNSIGNED_E8M0,
+  SPV_FP_ENCODING_MXINT8,
 } spv_fp_encoding_t;
 
 // Bits that tell the assembler how to work.
@@ -456,6 +465,13 @@ void spvValidatorOptionsSetAllowOffsetTextureOperand(spv_validator_options optio
 void spvValidatorOptionsSetAllowVulkan32BitBitwise(spv_validator_options options, bool on);
 // Messages show names in place of numbers. On by default.
 void spvValidatorOptionsSetFriendlyNames(spv_validator_options options, bool on);
+// The size and alignment in bytes of the device's descriptors, against which the layout of a descriptor heap is checked.
+// A size of zero means that they are not known, which is the default. Acceleration structures count as buffers, and
+// sampled images as images.
+void spvValidatorOptionsSetBufferDescriptorLayout(spv_validator_options options, uint32_t size, uint32_t alignment);
+void spvValidatorOptionsSetImageDescriptorLayout(spv_validator_options options, uint32_t size, uint32_t alignment);
+void spvValidatorOptionsSetSamplerDescriptorLayout(spv_validator_options options, uint32_t size, uint32_t alignment);
+void spvValidatorOptionsSetTensorDescriptorLayout(spv_validator_options options, uint32_t size, uint32_t alignment);
 
 // The optimizer.
 

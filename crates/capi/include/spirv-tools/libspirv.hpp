@@ -93,6 +93,18 @@ class ValidatorOptions {
   void SetRelaxLogicalPointer(bool on) { spvValidatorOptionsSetRelaxLogicalPointer(options_, on); }
   void SetBeforeHlslLegalization(bool on) { spvValidatorOptionsSetBeforeHlslLegalization(options_, on); }
   void SetFriendlyNames(bool on) { spvValidatorOptionsSetFriendlyNames(options_, on); }
+  void SetBufferDescriptorLayout(uint32_t size, uint32_t alignment) {
+    spvValidatorOptionsSetBufferDescriptorLayout(options_, size, alignment);
+  }
+  void SetImageDescriptorLayout(uint32_t size, uint32_t alignment) {
+    spvValidatorOptionsSetImageDescriptorLayout(options_, size, alignment);
+  }
+  void SetSamplerDescriptorLayout(uint32_t size, uint32_t alignment) {
+    spvValidatorOptionsSetSamplerDescriptorLayout(options_, size, alignment);
+  }
+  void SetTensorDescriptorLayout(uint32_t size, uint32_t alignment) {
+    spvValidatorOptionsSetTensorDescriptorLayout(options_, size, alignment);
+  }
 
  private:
   spv_validator_options options_;

@@ -75,5 +75,5 @@ extern "C" fn spvSoftwareVersionString() -> *const c_char {
 
 #[unsafe(no_mangle)]
 extern "C" fn spvSoftwareVersionDetailsString() -> *const c_char {
-    literal(concat!("spirv-kit v", env!("CARGO_PKG_VERSION"), ", with the interface of SPIRV-Tools v2026.2\0")).as_ptr()
+    literal(concat!("spirv-kit v", env!("CARGO_PKG_VERSION"), ", with the interface of SPIRV-Tools v2026.4\0")).as_ptr()
 }

@@ -59,6 +59,7 @@ fn run(context: &Context, given: &[CInput], options: &Options) -> Result<Vec<u32
     let modules = given.iter().enumerate().map(named).collect::<Result<Vec<_>, Failure>>()?;
     let mut inputs: Vec<_> = modules.iter().map(|(module, name)| Input::new(name, module)).collect();
     let mut settings = options.link.clone();
+    settings.target_env = context.env;
     settings.function_variants =
         options.needs_capabilities || options.targets.is_some() || options.architectures.is_some();
     inputs.iter_mut().for_each(|input| input.variant.needs_capabilities = options.needs_capabilities);

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString, c_char, c_uint, c_void};
 use std::io::Write;
 
-use spirv_kit::diagnostic::{Location, Severity};
+use spirv_kit::diagnostic::{Location, Severity, printable};
 use spirv_kit::{Diagnostic, binary};
 
 use super::Status;
@@ -42,8 +42,8 @@ impl From<Diagnostic> for Message {
             Location::Instruction { text, .. } => Some(text.trim()),
             _ => None,
         });
-        let details = blamed.into_iter().chain(problem.help.as_deref()).map(|line| format!("\n  {line}"));
-        let text = [vuid, problem.message.clone()].into_iter().chain(details).collect();
+        let details = blamed.into_iter().chain(problem.help.as_deref()).map(|line| format!("\n  {}", printable(line)));
+        let text = [vuid, printable(&problem.message).into_owned()].into_iter().chain(details).collect();
         Self {
             severity: problem.severity,
             position: Position { index: problem.instruction().unwrap_or(0), ..Position::default() },

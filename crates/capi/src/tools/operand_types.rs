@@ -33,7 +33,7 @@ const TYPES: &[(K, c_uint)] = &[
     (K::ShaderDebugInfoBuildIdentifierFlags, 96), (K::ShaderDebugInfoDebugBaseTypeAttributeEncoding, 97),
     (K::ShaderDebugInfoDebugCompositeType, 98), (K::ShaderDebugInfoDebugImportedEntity, 99),
     (K::ShaderDebugInfoDebugInfoFlags, 100), (K::ShaderDebugInfoDebugOperation, 101),
-    (K::ShaderDebugInfoDebugTypeQualifier, 102), (K::TensorOperands, 103),
+    (K::ShaderDebugInfoDebugTypeQualifier, 102), (K::TensorOperands, 103), (K::GatherModes, 107),
 ];
 
 /// Sets of bits that the reference does not count as masks.

@@ -40,14 +40,26 @@ type OnInstruction = extern "C" fn(*mut c_void, &ParsedInstruction) -> Status;
 
 /// The values of `spv_ext_inst_type_t`, from 1. Any other set has the next.
 #[rustfmt::skip]
-const SETS: [ExtInstSet; 13] = {
+const SETS: [ExtInstSet; 16] = {
     use ExtInstSet as Set;
     [
         Set::Glsl, Set::OpenCl, Set::AmdExplicitVertexParameter, Set::AmdTrinaryMinMax, Set::AmdGcnShader,
-        Set::AmdShaderBallot, Set::DebugInfo, Set::OpenClDebugInfo, Set::ClspvReflection, Set::ShaderDebugInfo,
-        Set::VkspReflection, Set::Tosa, Set::MotionEngine,
+        Set::AmdShaderBallot, Set::DebugInfo, Set::OpenClDebugInfo, Set::ClspvReflection, Set::GraphDebugInfo,
+        Set::ShaderDebugInfo, Set::VkspReflection, Set::Tosa, Set::MotionEngine, Set::ExperimentalMl, Set::DebugPrintf,
     ]
 };
+
+/// The values of `spv_fp_encoding_t`. A type that names no encoding has zero.
+const ENCODINGS: [(FPEncoding, c_uint); 8] = [
+    (FPEncoding::BFloat16KHR, 4),
+    (FPEncoding::Float8E4M3EXT, 5),
+    (FPEncoding::Float8E5M2EXT, 6),
+    (FPEncoding::Float6E2M3EXT, 7),
+    (FPEncoding::Float6E3M2EXT, 8),
+    (FPEncoding::Float4E2M1EXT, 9),
+    (FPEncoding::Float8UnsignedE8M0EXT, 10),
+    (FPEncoding::MXInt8EXT, 11),
+];
 
 fn number(inst: InstRef<'_>, kind: OperandKind) -> [c_uint; 3] {
     let module = inst.module();
@@ -61,9 +73,7 @@ fn number(inst: InstRef<'_>, kind: OperandKind) -> [c_uint; 3] {
     match ty {
         Type::Int { width, signed } => [1 + c_uint::from(signed), width, 0],
         Type::Float { width, encoding, .. } => {
-            let encodings =
-                [(FPEncoding::BFloat16KHR, 4), (FPEncoding::Float8E4M3EXT, 5), (FPEncoding::Float8E5M2EXT, 6)];
-            [3, width, encodings.iter().find(|(known, _)| Some(*known) == encoding).map_or(0, |&(_, value)| value)]
+            [3, width, ENCODINGS.iter().find(|(known, _)| Some(*known) == encoding).map_or(0, |&(_, value)| value)]
         }
         _ => [0; 3],
     }

@@ -1,6 +1,7 @@
 //! Assembling and disassembling.
 
 use spirv_kit::Diagnostic;
+use spirv_kit::diagnostic::line_starts;
 use spirv_kit::text::{self, AssembleError, AssembleOptions, DisassembleOptions};
 
 use super::context::{Context, DiagnosticOut, call};
@@ -11,7 +12,7 @@ use crate::boundary::{Array, Out, c_string};
 /// Lines and columns count from 0 here.
 fn refusal(source: &[u8], error: AssembleError) -> Failure {
     let (line, column) = (error.line().saturating_sub(1), error.column().saturating_sub(1));
-    let line_start: usize = source.split_inclusive(|&byte| byte == b'\n').take(line).map(<[u8]>::len).sum();
+    let line_start = line_starts(source).nth(line).unwrap_or(0);
     let problem = Diagnostic::from(error);
     let is_lookup = matches!(problem.code, "asm-unknown-opcode" | "asm-unknown-bit");
     let mut failure = Failure::new(if is_lookup { Status::LOOKUP } else { Status::TEXT }, [problem]);

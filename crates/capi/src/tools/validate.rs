@@ -2,7 +2,7 @@
 
 use std::ffi::c_uint;
 
-use spirv_kit::val::{self, Options};
+use spirv_kit::val::{self, DescriptorLayout, Options};
 use spirv_kit::{Module, TargetEnv, binary};
 
 use super::context::{Context, DiagnosticOut, call};
@@ -85,6 +85,15 @@ setters! { Options:
     spvValidatorOptionsSetAllowOffsetTextureOperand(on: bool) allow_offset_texture_operand = on;
     spvValidatorOptionsSetAllowVulkan32BitBitwise(on: bool) allow_vulkan_32_bit_bitwise = on;
     spvValidatorOptionsSetFriendlyNames(on: bool) friendly_names = on;
+    spvValidatorOptionsSetBufferDescriptorLayout(size: u32, alignment: u32) buffer_descriptor_layout = layout(size, alignment);
+    spvValidatorOptionsSetImageDescriptorLayout(size: u32, alignment: u32) image_descriptor_layout = layout(size, alignment);
+    spvValidatorOptionsSetSamplerDescriptorLayout(size: u32, alignment: u32) sampler_descriptor_layout = layout(size, alignment);
+    spvValidatorOptionsSetTensorDescriptorLayout(size: u32, alignment: u32) tensor_descriptor_layout = layout(size, alignment);
+}
+
+/// A device without some kind of descriptor reports a size of zero.
+fn layout(size: u32, alignment: u32) -> Option<DescriptorLayout> {
+    (size != 0).then_some(DescriptorLayout { size, alignment })
 }
 
 #[unsafe(no_mangle)]
