@@ -35,6 +35,7 @@ mod report;
 mod requirements;
 mod rule;
 mod small_set;
+mod vulkan;
 
 use spirv_kit_diagnostic::Diagnostic;
 use spirv_kit_ir::{Module, UnknownInsts};
@@ -56,7 +57,7 @@ mod prelude {
 }
 
 rules! {
-    include layout, ids, requirements, flow, inst, memory, ops, built_ins, decorations, entry, environment;
+    include layout, ids, requirements, flow, inst, memory, ops, built_ins, decorations, entry, environment, vulkan;
 
     /// Every instruction has the operands that the grammar gives its opcode. An edit left one that does not.
     MALFORMED_INSTRUCTION;
@@ -111,6 +112,7 @@ fn run(module: &Module, options: &Options, wanted: Wanted) -> Found {
         built_ins::check(&cx);
         decorations::check_together(&cx);
         entry::check_uses(&cx);
+        vulkan::check(&cx);
     }
     cx.finish()
 }

@@ -16,7 +16,7 @@ fn is_primitive_vuid(vuid: &str) -> bool {
     is_cited(vuid, |row| match row.arraying {
         Arraying::PerPrimitive { decoration, ty, length, block_length } => vec![decoration, ty, length, block_length],
         Arraying::Indices { length } => vec![length],
-        Arraying::Never | Arraying::PerVertex => Vec::new(),
+        Arraying::Never | Arraying::PerVertex | Arraying::Nested { .. } => Vec::new(),
     })
 }
 

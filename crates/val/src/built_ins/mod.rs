@@ -1,13 +1,16 @@
 //! The rules of built-ins: what holds where one is declared, and what holds in each stage that uses it.
 
 mod mesh;
+mod nvidia;
 mod table;
+mod volatile;
 
 use std::fmt;
 
 use table::{Arraying, ROWS, Row};
 
 use crate::prelude::*;
+use crate::small_set::SmallSet;
 
 /// As `ensure!`, citing a numbered VUID of the row's built-in.
 macro_rules! cite {
@@ -21,13 +24,15 @@ macro_rules! cite {
 use cite;
 
 rules! {
-    include mesh;
+    include mesh, nvidia, volatile;
 
     /// Under Vulkan, each built-in has one type. Tessellation, geometry and mesh shaders may have an array of it, with
     /// an element for each vertex or primitive.
     BUILT_IN_TYPE = cites is_type_vuid;
     /// Under Vulkan, each built-in exists in certain stages only. Pass its value on from a stage that has it.
     BUILT_IN_STAGE = cites is_stage_vuid;
+    /// Vulkan does not list this built-in for the stage, although compilers put it there. Do not rely on its value.
+    UNLISTED_BUILT_IN_STAGE = cites is_stage_vuid, warning;
     /// Under Vulkan, each built-in is an input or an output, and for some that depends on the stage.
     BUILT_IN_STORAGE_CLASS = cites is_class_vuid;
     /// Under Vulkan, `FragDepth` needs the execution mode `DepthReplacing`, and a mesh shader's indices the mode of
@@ -40,12 +45,17 @@ rules! {
     /// their own, never members of a block.
     BUILT_IN_TARGET = cites is_target_vuid;
     /// Vulkan has no `VertexId`. Use `VertexIndex`.
-    VERTEX_ID;
+    VERTEX_ID = "BuiltIn-04668";
+    /// Vulkan does not have the built-ins of `SPV_NV_stereo_view_rendering`. Use `ViewIndex` with multiview.
+    STEREO_BUILT_IN = "BuiltIn-04668", warning;
+    /// Under Vulkan, a member that is a built-in has no `Location` or `Component`.
+    BUILT_IN_MEMBER_LOCATION = "Location-04915";
     /// Under Vulkan, the tessellation levels are decorated `Patch`.
     TESSELLATION_LEVEL_PATCH = "TessLevelInner-10880";
 }
 
 const PRIMITIVE_ID_IN_FRAGMENT: &str = "VUID-PrimitiveId-Fragment-04333";
+const TILED_WORKGROUP_SIZE: &str = "VUID-WorkgroupSize-TileShadingRateQCOM-10635";
 const WORKGROUP_SIZE_TARGET: u16 = 4426;
 
 impl Row {
@@ -77,7 +87,8 @@ fn is_stage_vuid(vuid: &str) -> bool {
 }
 
 fn is_class_vuid(vuid: &str) -> bool {
-    !is_target_vuid(vuid) && is_cited(vuid, |row| row.directions.iter().map(|each| each.2).chain([row.classes.1]))
+    let is_in_table = is_cited(vuid, |row| row.directions.iter().map(|each| each.2).chain([row.classes.1]));
+    vuid == TILED_WORKGROUP_SIZE || (is_in_table && !is_target_vuid(vuid))
 }
 
 fn is_mode_vuid(vuid: &str) -> bool {
@@ -107,22 +118,43 @@ pub(crate) fn check(cx: &Context) {
         return;
     }
     for decorated in cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn) {
-        if decorated.value() == BuiltIn::VertexId.0 {
-            let _ = fail!(cx, decorated.target, VERTEX_ID, "Vulkan has no built-in VertexId");
-        }
+        let _ = is_in_vulkan(cx, decorated);
         let _ = Site::new(cx, decorated).map(|site| site.declaration());
     }
     for variable in &cx.globals {
         let _ = sites(cx, variable.id()).try_for_each(|site| site.storage(variable.id()));
     }
+    let mut in_use = SmallSet::new();
     for entry in &cx.entries {
         if entry.stage == Stages::MESH_EXT {
             mesh::interface(cx, entry);
         }
         for used in cx.used_globals(entry) {
-            let _ = sites(cx, used.variable).try_for_each(|site| site.use_in(entry, used.variable, cx.inst(used.inst)));
+            let _ = sites(cx, used.variable).try_for_each(|site| {
+                in_use.insert(site.target);
+                site.use_in(entry, used.variable, cx.inst(used.inst))
+            });
         }
     }
+    // Without a stage to go by, a built-in may have its type in any of them.
+    let unused = cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn);
+    for site in unused.filter(|each| !in_use.contains(&each.target)).filter_map(|each| Site::new(cx, each)) {
+        if matches!(site.row.arraying, Arraying::PerVertex | Arraying::PerPrimitive { .. }) {
+            let _ = site.has_type(true);
+        }
+    }
+    nvidia::check(cx);
+    volatile::check(cx);
+}
+
+fn is_in_vulkan(cx: &Context, decorated: &Decorated) -> Check {
+    let built_in = BuiltIn(decorated.value());
+    let rule = match built_in {
+        BuiltIn::VertexId => &VERTEX_ID,
+        BuiltIn::SecondaryPositionNV | BuiltIn::SecondaryViewportMaskNV => &STEREO_BUILT_IN,
+        _ => return Ok(()),
+    };
+    fail!(cx, decorated.target, rule, "Vulkan has no built-in {built_in}")
 }
 
 /// The built-ins that a variable is or holds.
@@ -178,9 +210,17 @@ impl<'c> Site<'c> {
             | SubgroupLtMask | SubgroupLocalInvocationId | SubgroupSize | SubgroupId | NumSubgroups | SamplerHeapEXT
             | ResourceHeapEXT});
         cite!(cx, target, !stands_alone || self.member.is_none(), BUILT_IN_TARGET, row, 0, "{self} must be a variable");
-        // For the others the type depends on the stage.
-        if matches!(row.arraying, Arraying::Never | Arraying::Indices { .. }) {
-            self.has_type(false)?;
+        // The type of a built-in of each vertex or primitive depends on the stage.
+        match row.arraying {
+            Arraying::Never | Arraying::Indices { .. } => self.has_type(false)?,
+            Arraying::Nested { levels } => nvidia::declaration(self, levels)?,
+            Arraying::PerVertex | Arraying::PerPrimitive { .. } => {}
+        }
+        if let Some(member) = self.member {
+            let is_placed = |each: &&Decorated| is!(each.kind, Decoration::{Location | Component});
+            if let Some(placed) = cx.member_decorations(target, member).iter().find(is_placed) {
+                fail!(cx, target, BUILT_IN_MEMBER_LOCATION, "{self} has a {}", placed.kind)?;
+            }
         }
         let is_level = is!(row.built_in, BuiltIn::{TessLevelInner | TessLevelOuter});
         ensure!(
@@ -217,33 +257,26 @@ impl<'c> Site<'c> {
     fn exists_in(&self, stages: Stages, at: InstRef) -> Check {
         let (allowed, vuid) = self.row.stages;
         let others = stages.without(allowed);
-        cite!(
-            self.cx,
-            at,
-            others == Stages::NONE,
-            BUILT_IN_STAGE,
-            self.row,
-            vuid,
-            "{self} is only for {allowed}, but a {others} entry point uses it"
-        );
-        Ok(())
+        if others == Stages::NONE {
+            return Ok(());
+        }
+        let rule = if self.row.tolerated.all(others) { &UNLISTED_BUILT_IN_STAGE } else { &BUILT_IN_STAGE };
+        let message = format_args!("{self} is only for {allowed}, but a {others} entry point uses it");
+        self.cx.fail_citing(at, rule, self.row.vuid(vuid), message)
     }
 
     fn storage(&self, variable: Id) -> Check {
         let Self { cx, row, .. } = *self;
         let (Some(class), (allowed, vuid)) = (cx.value(variable).storage, row.classes) else { return Ok(()) };
         let at = if self.member.is_some() { cx.type_of(variable) } else { variable };
-        cite!(
-            cx,
-            at,
-            allowed.contains(&class),
-            BUILT_IN_STORAGE_CLASS,
-            row,
-            vuid,
-            "{self} belongs in {}, not in {class}",
-            one_of(allowed)
-        );
-        Ok(())
+        if allowed.contains(&class) {
+            return Ok(());
+        }
+        // It is a variable only with tile shading, which has a VUID of its own.
+        let vuid =
+            if row.built_in == BuiltIn::WorkgroupSize { Some(TILED_WORKGROUP_SIZE.into()) } else { row.vuid(vuid) };
+        let classes = one_of(allowed);
+        cx.fail_citing(at, &BUILT_IN_STORAGE_CLASS, vuid, format_args!("{self} belongs in {classes}, not in {class}"))
     }
 
     fn use_in(&self, entry: &EntryPoint, variable: Id, at: InstRef) -> Check {
@@ -268,6 +301,9 @@ impl<'c> Site<'c> {
             }
             Arraying::PerPrimitive { .. } => self.has_type(row.built_in != BuiltIn::PrimitiveShadingRateKHR)?,
             _ => {}
+        }
+        if row.built_in == BuiltIn::PrimitiveIndicesNV {
+            nvidia::index_count(self, entry)?;
         }
         self.has_mode(entry, at)?;
         self.has_capability(entry, at)

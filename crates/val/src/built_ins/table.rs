@@ -10,6 +10,8 @@ pub(super) struct Row {
     pub(super) built_in: BuiltIn,
     pub(super) ty: (Want, u16),
     pub(super) stages: (Stages, u16),
+    /// Further stages in which compilers put it, although Vulkan does not list them.
+    pub(super) tolerated: Stages,
     /// Its storage classes in any stage.
     pub(super) classes: (&'static [Class], u16),
     /// Stages that allow only one of those.
@@ -35,6 +37,10 @@ pub(super) enum Arraying {
     Indices {
         length: u16,
     },
+    /// Its type lies under at least this many levels of arrays. NVIDIA's mesh shaders and multiple views add more.
+    Nested {
+        levels: usize,
+    },
 }
 
 const INPUT: &[Class] = &[Class::Input];
@@ -47,6 +53,7 @@ const fn input(built_in: BuiltIn, ty: Want, stages: Stages, first: u16) -> Row {
         built_in,
         ty: (ty, first + 2),
         stages: (stages, first),
+        tolerated: Stages::NONE,
         classes: (INPUT, first + 1),
         directions: &[],
         arraying: Arraying::Never,
@@ -88,7 +95,21 @@ const fn heap(built_in: BuiltIn, vuid: u16) -> Row {
     Row { classes: (&[Class::UniformConstant], vuid), ty: (ANY, 0), ..anywhere(built_in, ANY, vuid) }
 }
 
+/// An output of NVIDIA's mesh shaders for each view. Its VUIDs count up from `first`: stage, storage class, the
+/// decoration `PerViewNV`, type.
+const fn per_view(built_in: BuiltIn, ty: Want, levels: usize, first: u16) -> Row {
+    Row { ty: (ty, first + 3), ..output(built_in, ty, Stages::MESH_NV, first) }.nested(levels)
+}
+
 impl Row {
+    const fn nested(self, levels: usize) -> Self {
+        Self { arraying: Arraying::Nested { levels }, ..self }
+    }
+
+    const fn tolerating(self, tolerated: Stages) -> Self {
+        Self { tolerated, ..self }
+    }
+
     const fn per_vertex(self) -> Self {
         Self { arraying: Arraying::PerVertex, ..self }
     }
@@ -116,8 +137,12 @@ const RASTER: Stages = BEFORE_RASTER.or(FRAGMENT);
 const LAYERED: Stages = RASTER.without(CONTROL);
 const AT_OBJECT: Stages = Stages::HIT.or(Stages::INTERSECTION);
 const ON_RAY: Stages = AT_OBJECT.or(Stages::MISS);
+const WITH_VIEWS: Stages = BEFORE_RASTER.without(Stages::MESH_EXT);
+const TASK_OR_MESH_NV: Stages = Stages::TASK_NV.or(Stages::MESH_NV);
+const TILED: Stages = FRAGMENT.or(Stages::COMPUTE);
 const READS_PRIMITIVE: Stages = Stages::TESSELLATION.or(FRAGMENT).or(AT_OBJECT);
 
+const VEC2: Want = F32.times(2);
 const VEC3: Want = F32.times(3);
 const IVEC3: Want = I32.times(3);
 const MASK: Want = I32.times(4);
@@ -145,7 +170,7 @@ pub(super) static ROWS: &[Row] = &[
     input(BuiltIn::BaseInstance, I32, VERTEX, 4181),
     input(BuiltIn::BaseVertex, I32, VERTEX, 4184),
     input(BuiltIn::DrawIndex, I32, FIRST.or(Stages::TASK), 4207),
-    input(BuiltIn::ViewIndex, I32, Stages::ALL.without(Stages::COMPUTE), 4401),
+    input(BuiltIn::ViewIndex, I32, RASTER.without(Stages::MESH_NV), 4401).tolerating(Stages::ALL.without(Stages::COMPUTE)),
     anywhere(BuiltIn::DeviceIndex, I32, 4205),
 
     input(BuiltIn::InvocationId, I32, CONTROL.or(GEOMETRY), 4257),
@@ -175,7 +200,7 @@ pub(super) static ROWS: &[Row] = &[
     input(BuiltIn::GlobalInvocationId, IVEC3, WORKGROUP, 4236),
     input(BuiltIn::LocalInvocationId, IVEC3, WORKGROUP, 4281),
     input(BuiltIn::LocalInvocationIndex, I32, WORKGROUP, 4284),
-    input(BuiltIn::NumWorkgroups, IVEC3, WORKGROUP, 4296),
+    input(BuiltIn::NumWorkgroups, IVEC3, WORKGROUP.without(TASK_OR_MESH_NV), 4296).tolerating(TASK_OR_MESH_NV),
     input(BuiltIn::WorkgroupId, IVEC3, WORKGROUP, 4422),
     input(BuiltIn::WorkgroupSize, IVEC3, WORKGROUP, 4425),
     input(BuiltIn::NumSubgroups, I32, WORKGROUP, 4293),
@@ -223,4 +248,41 @@ pub(super) static ROWS: &[Row] = &[
     anywhere(BuiltIn::CoreIDARM, I32, 7599),
     anywhere(BuiltIn::WarpMaxIDARM, I32, 7601),
     anywhere(BuiltIn::WarpIDARM, I32, 7603),
+    anywhere(BuiltIn::ShaderIndexAMDX, I32, 9175),
+
+    input(BuiltIn::BaryCoordNoPerspAMD, VEC2, FRAGMENT, 4157),
+    // Vulkan says three components, where SPV_AMD_shader_explicit_vertex_parameter and compilers have two.
+    input(BuiltIn::BaryCoordNoPerspCentroidAMD, VEC2.lanes(&[3]), FRAGMENT, 4163),
+    input(BuiltIn::BaryCoordNoPerspSampleAMD, VEC2, FRAGMENT, 4166),
+    input(BuiltIn::BaryCoordPullModelAMD, VEC3, FRAGMENT, 4169),
+    input(BuiltIn::BaryCoordSmoothAMD, VEC2, FRAGMENT, 4172),
+    input(BuiltIn::BaryCoordSmoothCentroidAMD, VEC2, FRAGMENT, 4175),
+    input(BuiltIn::BaryCoordSmoothSampleAMD, VEC2, FRAGMENT, 4178),
+
+    input(BuiltIn::TileOffsetQCOM, I32.times(2), TILED, 10626),
+    // Vulkan says two components, where compilers add the number of layers.
+    input(BuiltIn::TileDimensionQCOM, I32.times(2).lanes(&[3]), TILED, 10629),
+    input(BuiltIn::TileApronSizeQCOM, I32.times(2), TILED, 10632),
+
+    input(BuiltIn::CurrentRayTimeNV, F32, ON_RAY, 4942),
+    input(BuiltIn::HitIsSphereNV, BOOL, Stages::HIT, 10513),
+    input(BuiltIn::HitIsLSSNV, BOOL, Stages::HIT, 10516),
+    input(BuiltIn::HitSpherePositionNV, VEC3, Stages::HIT, 10519),
+    input(BuiltIn::HitSphereRadiusNV, F32, Stages::HIT, 10522),
+    input(BuiltIn::HitLSSPositionsNV, VEC3.array_of(2), Stages::HIT, 10525),
+    input(BuiltIn::HitLSSRadiiNV, F32.array_of(2), Stages::HIT, 10528),
+    input(BuiltIn::ClusterIDNV, I32, Stages::HIT, 10531),
+
+    output(BuiltIn::TaskCountNV, I32, Stages::TASK_NV, 4384),
+    output(BuiltIn::PrimitiveCountNV, I32, Stages::MESH_NV, 4327),
+    output(BuiltIn::PrimitiveIndicesNV, I32.array(), Stages::MESH_NV, 4338),
+    input(BuiltIn::MeshViewCountNV, I32, TASK_OR_MESH_NV, 4287),
+    input(BuiltIn::MeshViewIndicesNV, I32.array(), TASK_OR_MESH_NV, 4290),
+    per_view(BuiltIn::ClipDistancePerViewNV, F32, 2, 4192),
+    per_view(BuiltIn::CullDistancePerViewNV, F32, 2, 4201),
+    per_view(BuiltIn::LayerPerViewNV, I32, 1, 4277),
+    passed(BuiltIn::PositionPerViewNV, F32.times(4), WITH_VIEWS, [4322, 4324, 4325], &[(FIRST, Class::Output, 4323)])
+        .nested(1),
+    output(BuiltIn::ViewportMaskNV, I32, WITH_VIEWS.without(CONTROL), 4409).nested(1).tolerating(CONTROL),
+    output(BuiltIn::ViewportMaskPerViewNV, I32, WITH_VIEWS, 4412).nested(1),
 ];

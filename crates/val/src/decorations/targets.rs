@@ -92,7 +92,8 @@ fn misfit(cx: &Context, each: &Decorated) -> Option<&'static str> {
         ),
         D::ArrayStrideIdEXT => (is!(op, Op::{TypeArray | TypeRuntimeArray}), "array types"),
         D::BuiltIn if cx.shader && BuiltIn(each.value()) == BuiltIn::WorkgroupSize => {
-            (op.is_constant(), "a constant when it is WorkgroupSize")
+            // With tile shading the device chooses the size, so it is an input.
+            (op.is_constant() || (is_variable && cx.has(Capability::TileShadingQCOM)), "a constant when it is WorkgroupSize")
         }
         D::BuiltIn | D::Invariant | D::Constant | D::Location | D::Index | D::Binding | D::DescriptorSet
         | D::InputAttachmentIndex => (is_variable, "variables"),

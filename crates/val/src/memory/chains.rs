@@ -30,18 +30,18 @@ rules! {
 }
 
 /// The operands that all eight access chains have.
-pub(super) struct Chain<'m> {
-    pub(super) base: Id,
+pub(crate) struct Chain<'m> {
+    pub(crate) base: Id,
     /// The type that the indexes select within.
-    pub(super) start: Id,
+    pub(crate) start: Id,
     element: Option<Id>,
-    pub(super) indexes: &'m [Id],
+    pub(crate) indexes: &'m [Id],
     is_untyped: bool,
 }
 
 impl<'m> Chain<'m> {
     #[inline]
-    pub(super) fn of(cx: &Context, inst: InstRef<'m>) -> Option<Self> {
+    pub(crate) fn of(cx: &Context, inst: InstRef<'m>) -> Option<Self> {
         let (is_untyped, has_element) = match inst.op() {
             Op::AccessChain | Op::InBoundsAccessChain => (false, false),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (false, true),

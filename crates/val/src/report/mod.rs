@@ -129,6 +129,11 @@ impl Context<'_> {
         self.report.names.get_or_init(|| if self.options.friendly_names { Names::new(self) } else { Names::raw() })
     }
 
+    /// Whether anyone will read warnings. A check that can only warn is not worth its time otherwise.
+    pub(crate) fn wants_warnings(&self) -> bool {
+        self.report.wanted == Wanted::ErrorsAndWarnings
+    }
+
     /// Drops later complaints that involve this id.
     pub(crate) fn poison(&self, id: Id) {
         self.report.findings.borrow_mut().poisoned.insert(id);

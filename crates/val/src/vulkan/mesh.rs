@@ -1,0 +1,104 @@
+//! What a `MeshEXT` shader does with its outputs. These rules speak of what happens when it runs, and a path that
+//! breaks one may never be taken, so they only warn.
+
+use hashbrown::{HashMap, HashSet};
+use spirv_kit_ir::Function;
+
+use crate::context::base_pointer;
+use crate::memory::chains::Chain;
+use crate::prelude::*;
+
+rules! {
+    /// Under Vulkan, a mesh shader runs `OpSetMeshOutputsEXT` before it writes any output.
+    MESH_OUTPUT_BEFORE_COUNT = "MeshEXT-07106", warning;
+    /// Under Vulkan, the counts of `OpSetMeshOutputsEXT` are the same for every `ViewIndex`.
+    VIEW_DEPENDENT_COUNT = "MeshEXT-07108", warning;
+    /// Under Vulkan, which primitive's indices a mesh shader writes does not depend on `ViewIndex`.
+    VIEW_DEPENDENT_PRIMITIVE = "MeshEXT-07109", warning;
+    /// Under Vulkan, the vertex indices of a mesh shader's primitives do not depend on `ViewIndex`.
+    VIEW_DEPENDENT_INDICES = "MeshEXT-07110", warning;
+    /// Under Vulkan, a mesh shader's indexes into Workgroup and Private variables do not depend on `ViewIndex`.
+    VIEW_DEPENDENT_ACCESS = "MeshEXT-07111", warning;
+}
+
+pub(super) fn check(cx: &Context) {
+    if !cx.entries.iter().any(|entry| entry.stage == Stages::MESH_EXT) {
+        return;
+    }
+    let summaries: Vec<Summary> = cx.module.functions().map(|function| Summary::of(cx, function)).collect();
+    for entry in cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT) {
+        let own = entry.functions.iter().map(|function| &summaries[function.index()]);
+        let is_set = own.clone().any(|summary| summary.sets_counts);
+        let early_write = match is_set {
+            true => own.take(1).find_map(|summary| summary.opening_write),
+            false => own.clone().find_map(|summary| summary.first_write),
+        };
+        if let Some(write) = early_write {
+            let _ = fail!(cx, write, MESH_OUTPUT_BEFORE_COUNT, "this writes an output before any OpSetMeshOutputsEXT");
+        }
+    }
+    if cx.has(Capability::MultiView) {
+        view_dependence(cx);
+    }
+}
+
+/// What one function does, without those that it calls.
+struct Summary<'m> {
+    sets_counts: bool,
+    first_write: Option<InstRef<'m>>,
+    /// A write in the first block, before anything that could set the counts.
+    opening_write: Option<InstRef<'m>>,
+}
+
+impl<'m> Summary<'m> {
+    fn of(cx: &Context<'m>, function: Function) -> Self {
+        let insts = || cx.module.function_insts(function);
+        let writes_output = |inst: &InstRef| {
+            is!(inst.op(), Op::{Store | CopyMemory}) && cx.operand(*inst, 0).storage == Some(StorageClass::Output)
+        };
+        let is_opening =
+            |inst: &InstRef| !inst.op().is_terminator() && !is!(inst.op(), Op::{SetMeshOutputsEXT | FunctionCall});
+        Self {
+            sets_counts: insts().any(|inst| inst.op() == Op::SetMeshOutputsEXT),
+            first_write: insts().find(writes_output),
+            opening_write: insts().take_while(is_opening).find(writes_output),
+        }
+    }
+}
+
+/// Follows `ViewIndex` through the operands of instructions, though not through memory, calls or branches.
+fn view_dependence(cx: &Context) {
+    let built_in_variables =
+        cx.globals.iter().filter_map(|variable| Some((variable.id(), cx.built_in(variable.id())?)));
+    let mut built_ins: HashMap<Id, BuiltIn> = built_in_variables.collect();
+    let mut dependent: HashSet<Id> =
+        built_ins.iter().filter(|&(_, &built_in)| built_in == BuiltIn::ViewIndex).map(|(&id, _)| id).collect();
+    for inst in cx.insts().filter(|&inst| cx.stages_at(inst).any(Stages::MESH_EXT)) {
+        // A pointer stands for the built-in that it points into.
+        if let Some(&built_in) = base_pointer(inst).and_then(|base| built_ins.get(&base)) {
+            built_ins.insert(inst.id(), built_in);
+        }
+        let is_indices = |pointer: Id| {
+            built_ins.get(&pointer).is_some_and(|&built_in| {
+                is!(built_in, BuiltIn::{PrimitivePointIndicesEXT | PrimitiveLineIndicesEXT | PrimitiveTriangleIndicesEXT})
+            })
+        };
+        let (rule, operands) = match (inst.op(), Chain::of(cx, inst)) {
+            (Op::SetMeshOutputsEXT, _) => (Some(&VIEW_DEPENDENT_COUNT), inst.ids_from(0)),
+            (Op::Store, _) if is_indices(inst.id_at(0)) => (Some(&VIEW_DEPENDENT_INDICES), &[inst.id_at(1)][..]),
+            (_, Some(chain)) if is_indices(chain.base) => (Some(&VIEW_DEPENDENT_PRIMITIVE), chain.indexes),
+            (_, Some(chain)) if is_own_memory(cx, chain.base) => (Some(&VIEW_DEPENDENT_ACCESS), chain.indexes),
+            _ => (None, &[][..]),
+        };
+        if let (Some(rule), Some(&operand)) = (rule, operands.iter().find(|&id| dependent.contains(id))) {
+            let _ = fail!(cx, inst, rule, "{} is computed from ViewIndex", cx.show(operand));
+        }
+        if inst.op() != Op::FunctionCall && inst.id_operands().any(|(_, id)| dependent.contains(&id)) {
+            dependent.extend(inst.id().present());
+        }
+    }
+}
+
+fn is_own_memory(cx: &Context, pointer: Id) -> bool {
+    matches!(cx.value(pointer).storage, Some(StorageClass::Workgroup | StorageClass::Private))
+}
