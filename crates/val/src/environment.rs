@@ -19,11 +19,12 @@ rules! {
     BINDLESS_ADDRESS_WIDTH;
 }
 
-const EXTENSION_VERSIONS: [(Extension, Version); 10] = [
+const EXTENSION_VERSIONS: [(Extension, Version); 11] = [
     (Extension::SPV_KHR_vulkan_memory_model, Version::V1_3),
     (Extension::SPV_QCOM_cooperative_matrix_conversion, Version::V1_3),
     (Extension::SPV_EXT_mesh_shader, Version::V1_4),
     (Extension::SPV_EXT_shader_invocation_reorder, Version::V1_4),
+    (Extension::SPV_KHR_opacity_micromap, Version::V1_4),
     (Extension::SPV_KHR_workgroup_memory_explicit_layout, Version::V1_4),
     (Extension::SPV_NV_cluster_acceleration_structure, Version::V1_4),
     (Extension::SPV_NV_linear_swept_spheres, Version::V1_4),

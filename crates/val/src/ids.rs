@@ -263,11 +263,7 @@ impl Walk {
 #[inline]
 fn named(cx: &Context, inst: InstRef) -> Check {
     let id = inst.id_at(0);
-    match cx.ids[id] {
-        facts if facts.op == Op::Nop => undefined(cx, inst, id),
-        facts if facts.role.any(Role::RESTRICTED) => storage_only_use(cx, inst, id),
-        _ => Ok(()),
-    }
+    if cx.op_of(id) == Op::Nop { undefined(cx, inst, id) } else { Ok(()) }
 }
 
 #[cold]
@@ -357,7 +353,7 @@ fn takes_types(inst: InstRef) -> bool {
             Function | TypeForwardPointer | TypeStructContinuedINTEL | CooperativeMatrixLengthNV
                 | CooperativeMatrixLengthKHR | UntypedVariableKHR | UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR
                 | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR | UntypedArrayLengthKHR
-                | UntypedImageTexelPointerEXT | UntypedVariableLengthArrayINTEL | SizeOf | ConstantSizeOfEXT | AbortKHR | AsmINTEL
+                | UntypedImageTexelPointerEXT | UntypedVariableLengthArrayINTEL | ConstantSizeOfEXT | AbortKHR | AsmINTEL
         })
         || is_commentary(inst)
 }
@@ -366,7 +362,7 @@ fn takes_functions(op: Op) -> bool {
     is!(op, Op::{
         FunctionCall | EnqueueKernel | GetKernelNDrangeSubGroupCount | GetKernelNDrangeMaxSubGroupSize
             | GetKernelWorkGroupSize | GetKernelPreferredWorkGroupSizeMultiple | GetKernelLocalSizeForSubgroupCount
-            | GetKernelMaxNumSubgroups | CooperativeMatrixPerElementOpNV | CooperativeMatrixReduceNV
+            | GetKernelMaxNumSubgroups | CooperativeMatrixPerElementOpEXT | CooperativeMatrixReduceEXT
             | CooperativeMatrixLoadTensorNV | ConstantFunctionPointerINTEL | TaskSequenceCreateALTERA
     })
 }

@@ -37,6 +37,8 @@ const HLSL: &[&str] = &[
     "operand-type",
     "phi-type",
     "resource-binding",
+    "sampled-image-use",
+    "undefined-descriptor",
     "varying-image-offset",
 ];
 /// The rules that later environments relax.

@@ -1,5 +1,6 @@
 //! `cargo xtask differential val`: compares verdicts with the reference on seeded one-edit mutants of the corpus.
 
+mod deliberate;
 pub(crate) mod mutant;
 pub(crate) mod originals;
 pub(crate) mod worker;
@@ -14,9 +15,10 @@ use spirv_kit_bench::paths;
 use spirv_kit_bench::reference::Reference;
 
 use crate::triage::{catch, first_line, gist, group, module_text};
+use deliberate::is_deliberate;
 use mutant::Mutant;
 use originals::Original;
-use worker::{Verdict, Worker};
+use worker::Worker;
 
 const REQUIRED_PERCENT: f64 = 99.8;
 const REPRODUCERS: &str = "target/differential";
@@ -51,6 +53,7 @@ struct Disagreement<'a> {
 }
 
 const PANIC: &str = "we panic";
+const DELIBERATE: &str = "we refuse on purpose";
 
 #[derive(Default)]
 struct Tally<'a> {
@@ -108,7 +111,8 @@ fn compare<'a>(
         let (side, message) = match (ours, theirs) {
             (Err(panic), _) => (PANIC, panic),
             (Ok(Ok(())), Some(Err(message))) => ("only we accept", message),
-            (Ok(Err(message)), Some(Ok(()))) => ("only we refuse", message),
+            (Ok(Err(refusal)), Some(Ok(()))) if refusal.is_deliberate => (DELIBERATE, refusal.message),
+            (Ok(Err(refusal)), Some(Ok(()))) => ("only we refuse", refusal.message),
             _ => continue,
         };
         tally.disagreements.push(Disagreement { entry, mutant, side, message });
@@ -116,9 +120,18 @@ fn compare<'a>(
     Ok(())
 }
 
-fn our_verdict(words: &[u32], options: &val::Options) -> Verdict {
-    let module = binary::read(words).map_err(|error| error.to_string())?;
-    val::validate(&module, options).map_err(|errors| errors.to_string())
+struct Refusal {
+    message: String,
+    /// Whether every error is under a rule in which we are knowingly the stricter.
+    is_deliberate: bool,
+}
+
+fn our_verdict(words: &[u32], options: &val::Options) -> Result<(), Refusal> {
+    let module = binary::read(words).map_err(|error| Refusal { message: error.to_string(), is_deliberate: false })?;
+    val::validate(&module, options).map_err(|errors| Refusal {
+        message: errors.to_string(),
+        is_deliberate: errors.problems().iter().all(|problem| is_deliberate(problem.code)),
+    })
 }
 
 fn report(mut tally: Tally, limit: usize) -> Result<()> {
@@ -142,11 +155,14 @@ fn report(mut tally: Tally, limit: usize) -> Result<()> {
         }
     }
 
-    let Tally { compared, valid, unanswered, .. } = tally;
-    let agreed = compared - tally.disagreements.len();
+    let Tally { valid, unanswered, .. } = tally;
+    let deliberate = tally.disagreements.iter().filter(|found| found.side == DELIBERATE).count();
+    let compared = tally.compared - deliberate;
+    let agreed = tally.compared - tally.disagreements.len();
     let percent = 100.0 * agreed as f64 / compared as f64;
     let panics = tally.disagreements.iter().filter(|found| found.side == PANIC).count();
     println!("{agreed} of {compared} verdicts agree ({percent:.3}%); {} kinds differ; {panics} panics.", kinds.len());
+    println!("Apart from those, we refuse {deliberate} mutants on purpose.");
     println!("The reference accepts {valid} mutants, and crashes or hangs on {unanswered}.");
     ensure!(panics == 0 && percent >= REQUIRED_PERCENT, "{REQUIRED_PERCENT}% must agree, and none may panic");
     Ok(())

@@ -26,6 +26,9 @@ static EXAMPLE_FILES: &[&str] = &example_files![
     "operations",
     "types",
     "vulkan",
+    // These also have rarer examples of the rules above.
+    "wider-checks",
+    "with-extensions",
 ];
 
 /// The text for a rule, which the user asked for by `name`: its code, or one of its VUIDs.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use spirv_kit_ir::{Function, Inst, split_string};
+use spirv_kit_ir::{Function, Graph, Inst, Node, split_string};
 
 use crate::prelude::*;
 
@@ -15,9 +15,13 @@ pub(crate) struct EntryPoint<'m> {
     pub(crate) function: Id,
     pub(crate) name: &'m [u8],
     pub(crate) interface: &'m [Id],
-    /// Its own function and all that it calls, directly or not.
+    /// The functions that it reaches, less those that an earlier entry point of the same [`Likeness`] reaches. A check
+    /// that depends on nothing else of an entry point thus sees each function once, however many share it.
     pub(crate) functions: SmallVec<[Function; 4]>,
 }
+
+/// What the rules for a function's contents ask of an entry point: its model, its modes, and a mesh's counts.
+type Likeness = (u32, SmallVec<[(u32, u32); 4]>);
 
 /// A function's first use of a variable that is outside functions.
 #[derive(Clone, Copy)]
@@ -43,25 +47,57 @@ impl<'m> Context<'m> {
         let is_size =
             |each: &&Decorated| each.kind == Decoration::BuiltIn && BuiltIn(each.value()) == BuiltIn::WorkgroupSize;
         self.workgroup_size = self.decorations.iter().find(is_size).and_then(|each| self.def(each.target));
-        let mut last_visitor = SmallVec::<[_; 8]>::from_elem(None, self.functions.len());
         for inst in self.module.section(Section::EntryPoints) {
             let first = usize::from(inst.op() == Op::ConditionalEntryPointINTEL);
             let (model, function) = (inst.enum_at(first), inst.id_at(first + 1));
             let (name, interface) = split_string(inst.words_from(first + 2));
             let (stage, interface) = (Stages::of(model), Id::slice(interface));
-            let mut is_new =
-                |function: &Function| last_visitor[function.index()].replace(inst.handle()) != Some(inst.handle());
-            let mut functions: SmallVec<[Function; 4]> =
-                self.function_named(function).filter(&mut is_new).into_iter().collect();
-            let mut next = 0;
-            while let Some(&caller) = functions.get(next) {
-                self.functions[caller.index()].stages |= stage;
-                functions.extend(self.callees(caller).filter(&mut is_new));
-                next += 1;
-            }
             self.ids[function].role |= super::Role::ENTRY_FUNCTION;
-            self.entries.push(EntryPoint { inst, model, stage, function, name, interface, functions });
+            self.entries.push(EntryPoint { inst, model, stage, function, name, interface, functions: SmallVec::new() });
         }
+        self.share_out_functions();
+    }
+
+    fn likeness(&self, entry: &EntryPoint) -> Likeness {
+        let count = |mode: &view::ExecutionMode| match (mode.mode, mode.parameters) {
+            (ExecutionMode::OutputVertices | ExecutionMode::OutputPrimitivesEXT, &[count]) => count,
+            _ => 0,
+        };
+        (entry.model.0, self.modes(entry.function).iter().map(|mode| (mode.mode.0, count(mode))).collect())
+    }
+
+    /// Walks the call graph once for each likeness, and gives each function to the first entry point that reaches it.
+    fn share_out_functions(&mut self) {
+        let mut order: SmallVec<[(Likeness, usize); 1]> =
+            self.entries.iter().map(|entry| self.likeness(entry)).zip(0..).collect();
+        order.sort_unstable();
+        let mut last_walk = SmallVec::<[_; 8]>::from_elem(None, self.functions.len());
+        for (walk, alike) in order.chunk_by(|one, other| one.0 == other.0).enumerate() {
+            let mut is_new = |function: &Function| last_walk[function.index()].replace(walk) != Some(walk);
+            for &(_, index) in alike {
+                let EntryPoint { function, stage, .. } = self.entries[index];
+                let mut functions: SmallVec<[Function; 4]> =
+                    self.function_named(function).filter(&mut is_new).into_iter().collect();
+                let mut next = 0;
+                while let Some(&caller) = functions.get(next) {
+                    self.functions[caller.index()].stages |= stage;
+                    functions.extend(self.callees(caller).filter(&mut is_new));
+                    next += 1;
+                }
+                self.entries[index].functions = functions;
+            }
+        }
+    }
+
+    /// A node for each function with an edge for each call, and a root with an edge to each entry point's function.
+    pub(crate) fn call_graph(&self) -> (Graph, Node) {
+        let node = |function: Function| Node::new(function.index());
+        let mut graph = Graph::with_capacity(self.functions.len() + 1);
+        for function in self.module.functions() {
+            graph.push(self.callees(function).map(node));
+        }
+        let root = graph.push(self.entries.iter().filter_map(|entry| self.function_named(entry.function)).map(node));
+        (graph, root)
     }
 
     /// The function of each call that a function makes.
@@ -89,9 +125,19 @@ impl<'m> Context<'m> {
         self.mode(entry, mode).is_some()
     }
 
-    /// The variables that an entry point uses statically: once for each function that uses one.
+    /// The variables that any entry point uses statically: once for each function that uses one.
+    pub(crate) fn globals_in_use(&self) -> impl Iterator<Item = GlobalUse> {
+        let reached = self.functions.iter().filter(|function| function.stages != Stages::NONE);
+        reached.flat_map(|function| &self.global_uses[function.global_uses.clone()]).copied()
+    }
+
+    /// The uses of variables in [`EntryPoint::functions`]. For all that one entry point uses, see `entry::used`.
     pub(crate) fn used_globals(&self, entry: &EntryPoint) -> impl Iterator<Item = GlobalUse> {
-        let ranges = entry.functions.iter().map(|function| self.functions[function.index()].global_uses.clone());
-        ranges.flat_map(|range| &self.global_uses[range]).copied()
+        entry.functions.iter().flat_map(|&function| self.globals_of(function)).copied()
+    }
+
+    /// The variables that a function itself uses.
+    pub(crate) fn globals_of(&self, function: Function) -> &[GlobalUse] {
+        &self.global_uses[self.functions[function.index()].global_uses.clone()]
     }
 }

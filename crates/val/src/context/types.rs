@@ -32,6 +32,7 @@ flags! {
         /// The IEEE one only.
         FLOAT16 = 3,
         BFLOAT16 = 4,
+        /// E4M3 or E5M2.
         FLOAT8 = 5,
         MATRIX = 6,
         RUNTIME_ARRAY = 7,
@@ -59,7 +60,7 @@ flags! {
         STORAGE_ONLY = 19,
         /// A type that has no `OpConstantNull`.
         NO_NULL = 20,
-        /// `Offset`, `ArrayStride` or `MatrixStride`.
+        /// `Offset`, `ArrayStride` or `MatrixStride`, as a literal or as an id.
         LAYOUT = 21,
         /// A member with a `Location`.
         LOCATION = 22,
@@ -67,6 +68,11 @@ flags! {
         WORKGROUP_POINTER = 24,
         /// A logical pointer of a class that has no variable pointers.
         FIXED_POINTER = 25,
+        /// A float in one of the OCP microscaling encodings.
+        MICROSCALED = 26,
+        /// A float of 4 or 6 bits.
+        SUB_BYTE_FLOAT = 27,
+        ACCELERATION_STRUCTURE = 28,
     }
 }
 
@@ -258,7 +264,9 @@ impl<'m> Context<'m> {
                 let holds = match (inst.word_at(0), encoding) {
                     (16, None) => Holds::FLOAT16 | storage_only(Capability::Float16),
                     (16, _) => Holds::BFLOAT16,
+                    (8, Some(FPEncoding::Float8UnsignedE8M0EXT | FPEncoding::MXInt8EXT)) => Holds::MICROSCALED,
                     (8, _) => Holds::FLOAT8,
+                    (4 | 6, _) => Holds::MICROSCALED | Holds::SUB_BYTE_FLOAT,
                     _ => Holds::NONE,
                 };
                 Ty { encoding, ..scalar(Kind::Float, inst.word_at(0), holds) }
@@ -287,7 +295,10 @@ impl<'m> Context<'m> {
             }
             Op::TypeImage | Op::TypeSampler => holding(Holds::TEXTURE | Holds::DESCRIPTOR | Holds::NO_NULL),
             Op::TypeSampledImage => Ty { element: inner.id, ..holding(Holds::TEXTURE | Holds::NO_NULL) },
-            Op::TypeAccelerationStructureKHR | Op::TypeBufferEXT => holding(Holds::DESCRIPTOR | Holds::NO_NULL),
+            Op::TypeAccelerationStructureKHR => {
+                holding(Holds::ACCELERATION_STRUCTURE | Holds::DESCRIPTOR | Holds::NO_NULL)
+            }
+            Op::TypeBufferEXT => holding(Holds::DESCRIPTOR | Holds::NO_NULL),
             Op::TypeTensorARM => {
                 let is_shaped = inst.operands().len() > 2;
                 Ty { element: inner.id, ..holding(Holds::DESCRIPTOR | Holds::NO_NULL.when(!is_shaped)) }
@@ -307,9 +318,11 @@ impl<'m> Context<'m> {
                 Decoration::Block | Decoration::BufferBlock => Holds::BLOCK,
                 Decoration::Location => Holds::LOCATION,
                 Decoration::BuiltIn => Holds::BUILT_IN,
-                Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride => {
-                    Holds::LAYOUT.when(!ty.is_pointer())
-                }
+                Decoration::Offset
+                | Decoration::OffsetIdEXT
+                | Decoration::ArrayStride
+                | Decoration::ArrayStrideIdEXT
+                | Decoration::MatrixStride => Holds::LAYOUT.when(!ty.is_pointer()),
                 _ => Holds::NONE,
             };
         }

@@ -10,17 +10,37 @@ use crate::prelude::*;
 use crate::small_set::SmallSet;
 
 rules! {
-    /// In a block, every member has an `Offset`, every array an `ArrayStride`, and every matrix a `MatrixStride` and
-    /// `RowMajor` or `ColMajor`.
+    /// Under Vulkan and OpenGL, every member of a block has an `Offset`, every array an `ArrayStride`, and every matrix
+    /// a `MatrixStride` and `RowMajor` or `ColMajor`.
     INCOMPLETE_LAYOUT;
     /// Under Vulkan, offsets and strides are multiples of their type's alignment, and nothing overlaps. Uniform blocks
     /// follow std140 and other blocks std430. If the device has a feature that relaxes this, pass
     /// `--relax-block-layout`, `--uniform-buffer-standard-layout` or `--scalar-block-layout`.
     BLOCK_LAYOUT;
+    /// Under Vulkan, a shader record is laid out like a storage buffer: by std430 or, with `--scalar-block-layout`, by
+    /// the alignment of its scalars.
+    SHADER_RECORD_LAYOUT, warning;
+    /// In every environment, the `Offset`s of a block keep its members apart.
+    MEMBER_OVERLAP;
+    /// A descriptor in a heap lies at a multiple of the device's alignment for it, which the `--*-descriptor-layout`
+    /// flags state.
+    DESCRIPTOR_ALIGNMENT = cites is_alignment_vuid;
 }
 
 /// A vector may not straddle a boundary of this many bytes.
 const LINE: u32 = 16;
+
+const ALIGNMENT_VUIDS: [(Op, &str); 5] = [
+    (Op::TypeSampler, "VUID-RuntimeSpirv-samplerDescriptorAlignment-11476"),
+    (Op::TypeImage, "VUID-RuntimeSpirv-imageDescriptorAlignment-11477"),
+    (Op::TypeBufferEXT, "VUID-RuntimeSpirv-bufferDescriptorAlignment-11478"),
+    (Op::TypeAccelerationStructureKHR, "VUID-RuntimeSpirv-bufferDescriptorAlignment-11479"),
+    (Op::TypeTensorARM, "VUID-RuntimeSpirv-tensorDescriptorAlignment-11480"),
+];
+
+fn is_alignment_vuid(vuid: &str) -> bool {
+    ALIGNMENT_VUIDS.iter().any(|&(_, known)| known == vuid)
+}
 
 /// A type at some place in memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,10 +52,17 @@ struct Placed {
     phase: u32,
 }
 
+/// A member whose offset is known.
+struct Field<'c> {
+    offset: u32,
+    index: u32,
+    ty: &'c Ty,
+    matrices: MatrixLayout,
+}
+
 pub(super) struct Layouts<'c, 'm> {
     cx: &'c Context<'m>,
     extents: Option<Extents<'c, 'm>>,
-    complete: SmallSet<(Id, bool)>,
     placed: SmallSet<Placed>,
 }
 
@@ -46,68 +73,24 @@ struct Walk<'w, 'c, 'm> {
     class: StorageClass,
     packing: Packing,
     is_relaxed: bool,
+    /// The rule that a wrong offset or stride breaks.
+    rule: &'static Rule,
     /// Each with the structure to blame for it.
     pending: SmallVec<[(Placed, Id); 8]>,
 }
 
 impl<'c, 'm> Layouts<'c, 'm> {
     pub(super) fn new(cx: &'c Context<'m>) -> Self {
-        Self { cx, extents: None, complete: SmallSet::new(), placed: SmallSet::new() }
-    }
-
-    /// Checks that a block has its layout decorations. Inside arrays only offsets are demanded.
-    pub(super) fn check_complete(&mut self, block: &Ty) -> Check {
-        let (cx, mut pending) = (self.cx, SmallVec::<[_; 8]>::from_slice(&[(block.id, false)]));
-        while let Some((id, is_in_array)) = pending.pop() {
-            if !self.complete.insert((id, is_in_array)) {
-                continue;
-            }
-            for (&member, index) in cx.members(id).iter().zip(0..) {
-                let (member, decorations) = (cx.info(member), cx.member_decorations(id, index));
-                let require = |any: &[Decoration]| {
-                    let is_stated = decorations.iter().any(|each| any.contains(&each.kind) && each.value() != u32::MAX);
-                    ensure!(
-                        cx,
-                        block.id,
-                        is_stated,
-                        INCOMPLETE_LAYOUT,
-                        "member {index} of {} has no {}",
-                        cx.show(id),
-                        any[0]
-                    );
-                    Ok(())
-                };
-                require(&[Decoration::Offset, Decoration::OffsetIdEXT])?;
-                match cx.op_of(member.innermost) {
-                    Op::TypeStruct => pending.push((member.innermost, is_in_array || member.is_array())),
-                    Op::TypeMatrix if !is_in_array => {
-                        require(&[Decoration::MatrixStride])?;
-                        require(&[Decoration::ColMajor, Decoration::RowMajor])?;
-                    }
-                    _ => {}
-                }
-                ensure!(
-                    cx,
-                    block.id,
-                    is_in_array || member.op != Op::TypeArray || cx.has_array_stride(member.id),
-                    INCOMPLETE_LAYOUT,
-                    "this block holds {}, which has no ArrayStride",
-                    cx.show(member.id)
-                );
-            }
-        }
-        Ok(())
+        Self { cx, extents: None, placed: SmallSet::new() }
     }
 
     pub(super) fn check(&mut self, ty: &Ty, class: StorageClass, packing: Packing) -> Check {
         let cx = self.cx;
-        if cx.options.skip_block_layout {
-            return Ok(());
-        }
         let is_relaxed = packing != Packing::Scalar
-            && (cx.options.relax_block_layout || (cx.vulkan && cx.options.target_env != TargetEnv::Vulkan1_0));
+            && (cx.options.relax_block_layout || cx.options.target_env != TargetEnv::Vulkan1_0);
+        let rule = if class == StorageClass::ShaderRecordBufferKHR { &SHADER_RECORD_LAYOUT } else { &BLOCK_LAYOUT };
         let extents = self.extents.get_or_insert_with(|| Extents::new(cx));
-        let mut walk = Walk { cx, extents, class, packing, is_relaxed, pending: SmallVec::new() };
+        let mut walk = Walk { cx, extents, class, packing, is_relaxed, rule, pending: SmallVec::new() };
         walk.visit_later(ty, MatrixLayout::default(), 0, ty.id);
         while let Some((placed, owner)) = walk.pending.pop() {
             if self.placed.insert(placed) {
@@ -118,11 +101,21 @@ impl<'c, 'm> Layouts<'c, 'm> {
     }
 }
 
-impl Walk<'_, '_, '_> {
+impl<'c> Walk<'_, 'c, '_> {
     fn visit_later(&mut self, ty: &Ty, matrices: MatrixLayout, offset: u32, owner: Id) {
         if ty.is_struct() || ty.is_array() {
             self.pending.push((Placed { ty: ty.id, packing: self.packing, matrices, phase: offset % LINE }, owner));
         }
+    }
+
+    /// Whether the environment demands that the layout is stated in full.
+    fn must_be_complete(&self) -> bool {
+        is!(self.cx.options.target_env.family(), Family::{Vulkan | OpenGl})
+    }
+
+    /// Whether Vulkan's rules of alignment apply.
+    fn must_be_aligned(&self) -> bool {
+        self.cx.vulkan && !self.cx.options.skip_block_layout
     }
 
     fn rules(&self) -> impl fmt::Display {
@@ -131,72 +124,105 @@ impl Walk<'_, '_, '_> {
             Packing::Base => "std430",
             Packing::Extended => "std140",
         };
-        fmt::from_fn(move |formatter| {
-            write!(
-                formatter,
-                "under the {}{name} layout of the {} class",
-                if self.is_relaxed { "relaxed " } else { "" },
-                self.class
-            )
-        })
+        let relaxed = if self.is_relaxed { "relaxed " } else { "" };
+        fmt::from_fn(move |formatter| write!(formatter, "under the {relaxed}{name} layout of the {} class", self.class))
     }
 
     fn structure(&mut self, Placed { ty: id, phase, .. }: Placed) -> Check {
         let cx = self.cx;
-        let mut members = SmallVec::<[_; 16]>::new();
+        let mut fields = SmallVec::<[Field<'c>; 16]>::new();
         for (&ty, index) in cx.members(id).iter().zip(0..) {
-            match Member::of(cx, id, index) {
-                Member { offset: Some(offset), matrices } => members.push((offset, index, cx.info(ty), matrices)),
-                _ if cx.member_decoration(id, index, Decoration::OffsetIdEXT).is_some() => {}
-                _ => fail!(
-                    cx,
-                    id,
-                    INCOMPLETE_LAYOUT,
-                    "member {index} has no Offset, which the {} class needs",
-                    self.class
-                )?,
+            let (ty, member) = (cx.info(ty), Member::of(cx, id, index));
+            if self.must_be_complete() {
+                self.complete(id, index, ty, member)?;
+            }
+            if let Some(offset) = member.offset {
+                self.visit_later(ty, member.matrices, phase + offset % LINE, id);
+                fields.push(Field { offset, index, ty, matrices: member.matrices });
             }
         }
-        members.sort_unstable_by_key(|&(offset, index, ..)| (offset, index));
+        fields.sort_unstable_by_key(|field| (field.offset, field.index));
+        if self.must_be_aligned() {
+            self.aligned(id, &fields, phase)
+        } else if cx.options.skip_block_layout {
+            Ok(())
+        } else {
+            self.apart(id, &fields)
+        }
+    }
+
+    fn complete(&self, owner: Id, index: u32, ty: &Ty, member: Member) -> Check {
+        let is_matrix = self.cx.op_of(ty.innermost) == Op::TypeMatrix;
+        let missing = match member {
+            Member { has_offset: false, .. } => "Offset",
+            _ if is_matrix && member.matrices.stride == 0 => "MatrixStride above 0",
+            _ if is_matrix && !member.has_major => "RowMajor or ColMajor",
+            _ => return Ok(()),
+        };
+        fail!(
+            self.cx,
+            owner,
+            INCOMPLETE_LAYOUT,
+            "member {index} has no {missing}, which the {} class needs",
+            self.class
+        )
+    }
+
+    /// What SPIR-V itself asks of `Offset`.
+    fn apart(&self, owner: Id, fields: &[Field]) -> Check {
+        for (earlier, later) in fields.iter().zip(fields.iter().skip(1)) {
+            // The padding of a matrix's last column may be used, so its stride proves nothing here.
+            let size =
+                if earlier.ty.holds(Holds::MATRIX) { 1 } else { self.extents.size(earlier.ty, earlier.matrices) };
+            ensure!(
+                self.cx,
+                owner,
+                u64::from(later.offset - earlier.offset) >= size,
+                MEMBER_OVERLAP,
+                "member {} at offset {} lies inside member {}",
+                later.index,
+                later.offset,
+                earlier.index
+            );
+        }
+        Ok(())
+    }
+
+    fn aligned(&self, owner: Id, fields: &[Field], phase: u32) -> Check {
+        let cx = self.cx;
         let mut free = 0;
-        for (position, &(offset, index, ty, matrices)) in members.iter().enumerate() {
-            let (size, is_loose) = (self.extents.size(ty, matrices), self.is_relaxed && ty.is_vector());
+        for (position, field @ &Field { offset, index, ty, matrices }) in fields.iter().enumerate() {
+            let size = self.extents.size(ty, matrices);
+            let is_loose = self.is_relaxed && ty.is_vector();
             let alignment = self.extents.alignment(ty, matrices, if is_loose { Packing::Scalar } else { self.packing });
             ensure!(
                 cx,
-                id,
-                ty.op != Op::TypeRuntimeArray || position + 1 == members.len(),
+                owner,
+                ty.op != Op::TypeRuntimeArray || position + 1 == fields.len(),
                 RUNTIME_ARRAY_PLACE,
                 "member {index} is a runtime array, but other members lie after its offset {offset}"
             );
+            if !offset.is_multiple_of(alignment) {
+                self.misaligned(owner, field, alignment)?;
+            }
             ensure!(
                 cx,
-                id,
-                offset.is_multiple_of(alignment),
-                BLOCK_LAYOUT,
-                "member {index} is at offset {offset}, but {} {} is aligned to {alignment} bytes",
-                self.rules(),
-                cx.show(ty.id)
-            );
-            ensure!(
-                cx,
-                id,
+                owner,
                 u64::from(offset) >= free,
-                BLOCK_LAYOUT,
+                self.rule,
                 "member {index} is at offset {offset}, but {} the one before it takes up the bytes below {free}",
                 self.rules()
             );
             let start = (phase + offset % LINE) % LINE;
             ensure!(
                 cx,
-                id,
+                owner,
                 !is_loose || start == 0 || u64::from(start) + size <= u64::from(LINE),
-                BLOCK_LAYOUT,
+                self.rule,
                 "member {index} at offset {offset} is a vector that straddles a 16-byte boundary, which it cannot {}",
                 self.rules()
             );
-            self.matrix_stride(ty, matrices, id, index)?;
-            self.visit_later(ty, matrices, start, id);
+            self.matrix_stride(owner, field)?;
             free = size.saturating_add(offset.into());
             if self.packing != Packing::Scalar && (ty.is_struct() || ty.is_array()) {
                 free = free.checked_next_multiple_of(alignment.into()).unwrap_or(free);
@@ -205,53 +231,80 @@ impl Walk<'_, '_, '_> {
         Ok(())
     }
 
-    fn matrix_stride(&self, member: &Ty, matrices: MatrixLayout, owner: Id, index: u32) -> Check {
-        let matrix = self.cx.info(member.innermost);
-        if matrix.form == Form::Matrix {
-            let (stride, alignment) = (matrices.stride, self.extents.alignment(matrix, matrices, self.packing));
-            ensure!(
-                self.cx,
-                owner,
-                stride.is_multiple_of(alignment),
-                BLOCK_LAYOUT,
-                "member {index} has a MatrixStride of {stride}, but {} it must be a multiple of {alignment}",
-                self.rules()
-            );
+    #[cold]
+    fn misaligned(&self, owner: Id, &Field { offset, index, ty, .. }: &Field, alignment: u32) -> Check {
+        let cx = self.cx;
+        let vuid = ALIGNMENT_VUIDS.iter().find(|&&(op, _)| op == ty.op).map(|&(_, vuid)| vuid.to_owned());
+        cx.fail_citing(
+            owner,
+            if vuid.is_some() { &DESCRIPTOR_ALIGNMENT } else { self.rule },
+            vuid,
+            format_args!(
+                "member {index} is at offset {offset}, but {} {} is aligned to {alignment} bytes",
+                self.rules(),
+                cx.show(ty.id)
+            ),
+        )
+    }
+
+    fn matrix_stride(&self, owner: Id, &Field { index, ty, matrices, .. }: &Field) -> Check {
+        let matrix = self.cx.info(ty.innermost);
+        if matrix.form != Form::Matrix {
+            return Ok(());
         }
+        let (stride, alignment) = (matrices.stride, self.extents.alignment(matrix, matrices, self.packing));
+        ensure!(
+            self.cx,
+            owner,
+            stride.is_multiple_of(alignment),
+            self.rule,
+            "member {index} has a MatrixStride of {stride}, but {} it must be a multiple of {alignment}",
+            self.rules()
+        );
+        let (noun, components) = if matrices.is_row_major { ("row", matrix.count) } else { ("column", matrix.lanes) };
+        let size = components.saturating_mul(matrix.widest);
+        ensure!(
+            self.cx,
+            owner,
+            stride >= size,
+            self.rule,
+            "member {index} has a MatrixStride of {stride}, but each {noun} takes {size} bytes"
+        );
         Ok(())
     }
 
     fn array(&mut self, Placed { ty: id, matrices, phase, .. }: Placed, owner: Id) -> Check {
         let (cx, ty) = (self.cx, self.cx.info(id));
         let element = cx.info(ty.element);
-        let Some(stride) = array_stride(cx, ty) else {
-            ensure!(
-                cx,
-                owner,
-                cx.has_array_stride(id) || self.extents.size(element, matrices) == 0,
-                INCOMPLETE_LAYOUT,
-                "{} has no ArrayStride, which the {} class needs",
-                cx.show(id),
-                self.class
-            );
+        ensure!(
+            cx,
+            owner,
+            cx.has_array_stride(id) || !self.must_be_complete(),
+            INCOMPLETE_LAYOUT,
+            "{} has no ArrayStride, which the {} class needs",
+            cx.show(id),
+            self.class
+        );
+        let Some(stride) = array_stride(cx, ty).filter(|_| self.must_be_aligned()) else {
+            self.visit_later(element, matrices, phase, owner);
             return Ok(());
         };
-        let (alignment, size) =
-            (self.extents.alignment(ty, matrices, self.packing), self.extents.size(element, matrices));
+        let alignment = self.extents.alignment(ty, matrices, self.packing);
         ensure!(
             cx,
             owner,
             stride != 0 && stride.is_multiple_of(alignment),
-            BLOCK_LAYOUT,
+            self.rule,
             "{} has a stride of {stride}, but {} it must be a positive multiple of {alignment}",
             cx.show(id),
             self.rules()
         );
+        let size = self.extents.size(element, matrices);
         ensure!(
             cx,
             owner,
             size <= u64::from(stride),
-            BLOCK_LAYOUT,
+            self.rule,
             "{} has a stride of {stride}, but each element takes {size} bytes",
             cx.show(id)
         );

@@ -1,5 +1,7 @@
 //! Finds the memory that has an explicit layout, and the memory that must have none.
 
+use hashbrown::HashSet;
+
 use super::block_layout::Layouts;
 use super::extents::Packing;
 use crate::prelude::*;
@@ -18,9 +20,14 @@ rules! {
 
 pub(super) fn check(cx: &Context) {
     let mut layouts = Layouts::new(cx);
+    // DXC gives no binding to a resource that legalization will remove.
+    let used: Option<HashSet<Id>> =
+        cx.options.before_hlsl_legalization.then(|| cx.globals_in_use().map(|used| used.variable).collect());
     for &variable in &cx.globals {
         let _ = global(cx, &mut layouts, variable);
-        let _ = binding(cx, variable);
+        if used.as_ref().is_none_or(|used| used.contains(&variable.id())) {
+            let _ = binding(cx, variable);
+        }
     }
     if cx.types().iter().any(|ty| ty.storage == Some(StorageClass::PhysicalStorageBuffer)) {
         let class = StorageClass::PhysicalStorageBuffer;
@@ -68,6 +75,9 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
     let is_overlaid = class == StorageClass::Workgroup && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
     let data = cx.data_type(variable);
     let block = if data.is_array() { cx.info(data.element) } else { data };
+    if class == StorageClass::ShaderRecordBufferKHR && cx.is_block(block.id) {
+        return layouts.check(block, class, packing(cx, class, false));
+    }
     if !block.is_struct() || !(is_overlaid || is!(class, StorageClass::{Uniform | StorageBuffer | PushConstant})) {
         return Ok(());
     }
@@ -77,7 +87,7 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
         ensure!(
             cx,
             id,
-            block.holds(Holds::BLOCK),
+            is_block || is_buffer_block,
             MISSING_UNIFORM_BLOCK,
             "{} is neither a Block nor a BufferBlock",
             cx.show(block.id)
@@ -86,17 +96,14 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
         ensure!(
             cx,
             id,
-            block.holds(Holds::BLOCK) && !is_buffer_block,
+            is_block && !is_buffer_block,
             MISSING_BLOCK,
             "{} must be a Block to be of the {class} class",
             cx.show(block.id)
         );
     }
     if is_block || (is_buffer_block && class == StorageClass::Uniform) {
-        layouts.check_complete(block)?;
-        if cx.vulkan {
-            layouts.check(block, class, packing(cx, class, is_buffer_block))?;
-        }
+        layouts.check(block, class, packing(cx, class, is_buffer_block))?;
     }
     Ok(())
 }
@@ -107,18 +114,37 @@ fn viewed(cx: &Context, layouts: &mut Layouts, ty: &Ty, class: StorageClass) -> 
     layouts.check(ty, class, packing(cx, class, cx.is_decorated(ty.id, Decoration::BufferBlock)))
 }
 
+/// Whether every type in a storage class may have an explicit layout.
 fn allows_layout(cx: &Context, class: StorageClass) -> bool {
     match class {
-        StorageClass::UniformConstant => cx.has(Capability::DescriptorHeapEXT),
-        StorageClass::Workgroup => cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        StorageClass::UniformConstant | StorageClass::Workgroup => false,
         // Older versions have no way to copy between a type with a layout and its twin without.
         StorageClass::Function | StorageClass::Private => cx.version <= Version::V1_4,
         _ => true,
     }
 }
 
+/// Whether an instruction declares or reaches into a heap or a Workgroup block, which have a layout though the rest of
+/// their class has none.
+fn is_laid_out_by_extension(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> bool {
+    let is_variable = is!(inst.op(), Op::{Variable | UntypedVariableKHR});
+    match class {
+        StorageClass::UniformConstant if is_variable => cx.is_heap(inst.id()),
+        StorageClass::UniformConstant => cx.has(Capability::DescriptorHeapEXT),
+        StorageClass::Workgroup => {
+            cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR) && (!is_variable || cx.is_block(data.innermost))
+        }
+        _ => false,
+    }
+}
+
 fn has_layout(cx: &Context, pointer: &Ty) -> bool {
     cx.info(pointer.element).holds(Holds::LAYOUT | Holds::BLOCK) || cx.is_decorated(pointer.id, Decoration::ArrayStride)
+}
+
+/// Whether an untyped access chain selects from an array of resources with a binding, which is no heap.
+fn is_bound_array(cx: &Context, chain: InstRef, class: StorageClass) -> bool {
+    class == StorageClass::UniformConstant && cx.is_decorated(chain.id_at(1), Decoration::Binding)
 }
 
 fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
@@ -130,12 +156,13 @@ fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
         | Op::UntypedPtrAccessChainKHR
         | Op::UntypedInBoundsPtrAccessChainKHR
         | Op::UntypedArrayLengthKHR => (cx.operand(inst, 1), cx.info(inst.id_at(0))),
+        Op::BufferPointerEXT => (result, cx.info(result.element)),
         Op::Load if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), result),
         Op::Store if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), cx.operand(inst, 1)),
         _ => return Ok(()),
     };
     let Some(class) = pointer.storage else { return Ok(()) };
-    if !allows_layout(cx, class) {
+    if !allows_layout(cx, class) && !is_laid_out_by_extension(cx, inst, class, data) {
         ensure!(
             cx,
             inst,
@@ -144,10 +171,7 @@ fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
             "{} has an explicit layout, which the {class} class does not allow",
             cx.show(data.id)
         );
-    } else if !is!(op, Op::{Variable | UntypedVariableKHR})
-        && class != StorageClass::UniformConstant
-        && !cx.has(Capability::DescriptorHeapEXT)
-    {
+    } else if !is!(op, Op::{Variable | UntypedVariableKHR}) && !is_bound_array(cx, inst, class) {
         viewed(cx, layouts, data, class)?;
     }
     Ok(())

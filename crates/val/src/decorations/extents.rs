@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::DescriptorLayout;
 use crate::prelude::*;
 
 /// A set of alignment rules.
@@ -18,14 +19,19 @@ pub(super) enum Packing {
 /// How a member lays out the matrices in it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct MatrixLayout {
+    /// 0 if it is not stated.
     pub(super) stride: u32,
-    is_row_major: bool,
+    pub(super) is_row_major: bool,
 }
 
 /// The layout decorations of a member.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Member {
+    /// `None` if it is missing, or if specialization decides it.
     pub(super) offset: Option<u32>,
+    pub(super) has_offset: bool,
+    /// Whether it is `RowMajor` or `ColMajor`.
+    pub(super) has_major: bool,
     pub(super) matrices: MatrixLayout,
 }
 
@@ -34,9 +40,17 @@ impl Member {
         let mut member = Self::default();
         for each in cx.member_decorations(ty, index) {
             match each.kind {
-                Decoration::Offset => member.offset = Some(each.value()),
+                // glslang writes the highest number for a member that it has not placed.
+                Decoration::Offset if each.value() == u32::MAX => {}
+                Decoration::Offset | Decoration::OffsetIdEXT => {
+                    member.has_offset = true;
+                    member.offset = stated_bytes(cx, each);
+                }
                 Decoration::MatrixStride => member.matrices.stride = each.value(),
-                Decoration::RowMajor => member.matrices.is_row_major = true,
+                Decoration::RowMajor | Decoration::ColMajor => {
+                    member.has_major = true;
+                    member.matrices.is_row_major = each.kind == Decoration::RowMajor;
+                }
                 _ => {}
             }
         }
@@ -47,8 +61,10 @@ impl Member {
 /// What is kept for each structure and array, so that no question has to descend into one.
 #[derive(Clone, Copy, Default)]
 struct Aggregate {
+    /// A structure's alignment under `Packing::Scalar`.
+    scalar_alignment: u32,
     /// A structure's alignment under `Packing::Base`.
-    alignment: u32,
+    base_alignment: u32,
     /// A structure's size, or where an array's last innermost element starts; `None` if the length is unknown.
     extent: Option<u64>,
 }
@@ -71,61 +87,59 @@ impl<'c, 'm> Extents<'c, 'm> {
 
     fn measure(&self, ty: &Ty) -> Aggregate {
         let cx = self.cx;
+        let mut whole = Aggregate::default();
         if ty.is_array() {
             let element = cx.info(ty.element);
             let within = if element.is_array() { self.aggregate(element).extent } else { Some(0) };
-            let before =
-                ty.count.checked_sub(1).map(|steps| u64::from(steps) * u64::from(array_stride(cx, ty).unwrap_or(0)));
-            return Aggregate {
-                alignment: 1,
-                extent: before.zip(within).map(|(before, within)| before.saturating_add(within)),
-            };
+            let stride = u64::from(array_stride(cx, ty).unwrap_or(0));
+            let before = ty.count.checked_sub(1).map(|steps| u64::from(steps) * stride);
+            whole.extent = before.zip(within).map(|(before, within)| before.saturating_add(within));
+            return whole;
         }
-        let (mut alignment, mut size) = (1, 0);
         for (&member, index) in cx.members(ty.id).iter().zip(0..) {
-            let (member, Member { offset, matrices }) = (cx.info(member), Member::of(cx, ty.id, index));
-            alignment = alignment.max(self.alignment(member, matrices, Packing::Base));
-            // Compilers rely on this: a matrix that ends a structure adds nothing to its size.
-            size = self.size(member, MatrixLayout::default()).saturating_add(offset.unwrap_or(0).into());
+            let (member, Member { offset, matrices, .. }) = (cx.info(member), Member::of(cx, ty.id, index));
+            whole.scalar_alignment = whole.scalar_alignment.max(self.alignment(member, matrices, Packing::Scalar));
+            whole.base_alignment = whole.base_alignment.max(self.alignment(member, matrices, Packing::Base));
+            // Members need not be listed in the order of their offsets.
+            let end = self.size(member, matrices).saturating_add(offset.unwrap_or(0).into());
+            whole.extent = whole.extent.max(Some(end));
         }
-        Aggregate { alignment, extent: Some(size) }
+        whole
     }
 
     fn aggregate(&self, ty: &Ty) -> Aggregate {
         self.cx.type_number(ty.id).and_then(|number| self.aggregates.get(number)).copied().unwrap_or_default()
     }
 
-    /// The bytes of the widest scalar, counting a bindless handle as one.
-    fn scalar_size(&self, ty: &Ty) -> u32 {
-        let handle = self.cx.section(Section::SamplerImageAddressing).next().filter(|_| ty.holds(Holds::TEXTURE));
-        handle.map_or(0, |mode| mode.word_at(0) / 8).max(ty.widest).max(1)
-    }
-
     pub(super) fn alignment(&self, ty: &Ty, matrices: MatrixLayout, packing: Packing) -> u32 {
-        let (element, scalar) = (self.cx.info(ty.innermost), self.scalar_size(ty));
-        let vector = |lanes: u32| scalar.saturating_mul(if lanes > 2 { 4 } else { lanes.max(1) });
-        let base = match element.form {
-            _ if packing == Packing::Scalar => return scalar,
-            Form::Matrix if matrices.is_row_major => vector(element.count),
-            Form::Matrix | Form::Vector => vector(element.lanes),
-            _ if element.is_struct() => self.aggregate(element).alignment.max(1),
-            _ => scalar,
+        let element = self.cx.info(ty.innermost);
+        let base = if element.is_struct() {
+            let Aggregate { scalar_alignment, base_alignment, .. } = self.aggregate(element);
+            if packing == Packing::Scalar { scalar_alignment } else { base_alignment }.max(1)
+        } else {
+            let (_, scalar) = unit(self.cx, element);
+            let vector = |components: u32| scalar.saturating_mul(if components > 2 { 4 } else { components.max(1) });
+            match element.form {
+                _ if packing == Packing::Scalar => scalar,
+                Form::Matrix if matrices.is_row_major => vector(element.count),
+                Form::Matrix | Form::Vector => vector(element.lanes),
+                _ => scalar,
+            }
         };
         let is_rounded = packing == Packing::Extended && (ty.is_array() || ty.is_struct() || ty.form == Form::Matrix);
         if is_rounded { base.max(16) } else { base }
     }
 
-    /// The bytes from the start to the end of the last scalar; 0 if a length is unknown.
+    /// The bytes from the start to the end of the last scalar, or of a matrix's last column with its padding; 0 if a
+    /// length is unknown.
     pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout) -> u64 {
         let element = self.cx.info(ty.innermost);
-        let [scalar, lanes, columns, stride] =
-            [self.scalar_size(element), element.lanes, element.count, matrices.stride].map(u64::from);
+        let [scalar, rows, columns, stride] =
+            [unit(self.cx, element).0, element.lanes, element.count, matrices.stride].map(u64::from);
         let last = match element.form {
-            Form::Matrix if matrices.is_row_major => {
-                (lanes.saturating_sub(1) * stride).saturating_add(columns * scalar)
-            }
+            Form::Matrix if matrices.is_row_major => (rows.saturating_sub(1) * stride).saturating_add(columns * scalar),
             Form::Matrix => columns * stride,
-            Form::Vector => lanes * scalar,
+            Form::Vector => rows * scalar,
             _ if element.is_struct() => self.aggregate(element).extent.unwrap_or(0),
             _ => scalar,
         };
@@ -133,6 +147,43 @@ impl<'c, 'm> Extents<'c, 'm> {
     }
 }
 
+/// The size and alignment of one scalar, pointer, descriptor or bindless handle of a type that is no aggregate.
+fn unit(cx: &Context, ty: &Ty) -> (u32, u32) {
+    if !ty.holds(Holds::TEXTURE | Holds::DESCRIPTOR) {
+        return (ty.widest.max(1), ty.widest.max(1));
+    }
+    let bindless = cx.section(Section::SamplerImageAddressing).next().filter(|_| ty.holds(Holds::TEXTURE));
+    match (bindless.map(|mode| mode.word_at(0) / 8), descriptor_layout(cx, ty)) {
+        (Some(bytes), _) => (bytes, bytes.max(1)),
+        (None, Some(DescriptorLayout { size, alignment })) => (size, alignment.max(1)),
+        // Only the device knows, so any place will do.
+        (None, None) => (0, 1),
+    }
+}
+
+fn descriptor_layout(cx: &Context, descriptor: &Ty) -> Option<DescriptorLayout> {
+    match descriptor.op {
+        Op::TypeSampler => cx.options.sampler_descriptor_layout,
+        Op::TypeImage | Op::TypeSampledImage => cx.options.image_descriptor_layout,
+        Op::TypeTensorARM => cx.options.tensor_descriptor_layout,
+        _ => cx.options.buffer_descriptor_layout,
+    }
+}
+
+/// The number in an offset or a stride, unless specialization or an unknown device decides it.
+fn stated_bytes(cx: &Context, decorated: &Decorated) -> Option<u32> {
+    if !is!(decorated.kind, Decoration::{OffsetIdEXT | ArrayStrideIdEXT}) {
+        return Some(decorated.value());
+    }
+    let constant = cx.def(Id(decorated.value()))?;
+    if constant.op() != Op::ConstantSizeOfEXT {
+        return cx.u32_value(constant.id());
+    }
+    let DescriptorLayout { size, alignment } = descriptor_layout(cx, cx.info(constant.id_at(0)))?;
+    size.checked_next_multiple_of(alignment.max(1))
+}
+
 pub(super) fn array_stride(cx: &Context, array: &Ty) -> Option<u32> {
-    cx.decoration(array.id, Decoration::ArrayStride).map(Decorated::value)
+    let is_stride = |each: &&Decorated| is!(each.kind, Decoration::{ArrayStride | ArrayStrideIdEXT});
+    stated_bytes(cx, cx.decorations(array.id).iter().find(is_stride)?)
 }

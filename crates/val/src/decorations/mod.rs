@@ -18,6 +18,8 @@ rules! {
     DECORATION_CONFLICT;
     /// The fast-math flag `AllowTransform` needs `AllowContract` and `AllowReassoc`.
     FAST_MATH_FLAGS;
+    /// A decoration group does not give its target a decoration that it has already. Remove one of the two.
+    REPEATED_GROUP_DECORATION, warning;
 }
 
 const OPPOSITES: [[Decoration; 2]; 6] = [
@@ -46,15 +48,20 @@ pub(crate) fn check_together(cx: &Context) {
 
 /// Checks the decorations of one id or member against each other.
 fn conflicts(cx: &Context, run: &[Decorated]) -> Check {
-    let mut seen = SmallVec::<[Decoration; 8]>::new();
+    let mut seen = SmallVec::<[&Decorated; 8]>::new();
     let may_repeat = |kind| is!(kind, Decoration::{UserSemantic | ArrayStrideIdEXT | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL | CacheControlStoreINTEL});
-    for each in run.iter().filter(|each| !may_repeat(each.kind) && !each.is_from_group(cx)) {
+    for each in run.iter().filter(|each| !may_repeat(each.kind)) {
         let (kind, target) = (each.kind, each.describe(cx));
-        ensure!(cx, each.target, !seen.contains(&kind), DECORATION_CONFLICT, "{target} is decorated {kind} twice");
-        seen.push(kind);
-        if let Some([one, other]) =
-            OPPOSITES.into_iter().find(|pair| pair.contains(&kind) && pair.iter().all(|kind| seen.contains(kind)))
-        {
+        if let Some(first) = seen.iter().find(|first| first.kind == kind) {
+            let is_harmless =
+                first.parameters == each.parameters && (first.is_from_group(cx) || each.is_from_group(cx));
+            let rule = if is_harmless { &REPEATED_GROUP_DECORATION } else { &DECORATION_CONFLICT };
+            fail!(cx, each.target, rule, "{target} is decorated {kind} twice")?;
+            continue;
+        }
+        seen.push(each);
+        let has = |kind: &Decoration| seen.iter().any(|earlier| earlier.kind == *kind);
+        if let Some([one, other]) = OPPOSITES.into_iter().find(|pair| pair.contains(&kind) && pair.iter().all(has)) {
             fail!(cx, each.target, DECORATION_CONFLICT, "{target} is decorated both {one} and {other}")?;
         }
     }

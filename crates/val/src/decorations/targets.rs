@@ -30,10 +30,6 @@ pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
         GLSL_LAYOUT,
         "Vulkan does not have {kind}"
     );
-    if each.is_from_group(cx) && !is!(kind, Decoration::{Block | BufferBlock}) {
-        // A group may go to targets of several sorts.
-        return Ok(());
-    }
     if member.is_some() {
         ensure!(cx, inst, !is_for_whole_ids(kind), DECORATION_TARGET, "{kind} cannot decorate a member");
         return Ok(());
@@ -78,7 +74,7 @@ fn misfit(cx: &Context, each: &Decorated) -> Option<&'static str> {
     let (op, value) = (cx.op_of(each.target), cx.value(each.target));
     let is_variable = is!(op, Op::{Variable | UntypedVariableKHR});
     let (fits, expected) = match each.kind {
-        D::RowMajor | D::ColMajor | D::MatrixStride => (false, "a structure's members"),
+        D::RowMajor | D::ColMajor | D::MatrixStride | D::OffsetIdEXT => (false, "a structure's members"),
         D::SpecId => (
             is!(op, Op::{SpecConstant | SpecConstantTrue | SpecConstantFalse | SpecConstantDataKHR}),
             "scalar specialization constants",
@@ -108,6 +104,13 @@ fn misfit(cx: &Context, each: &Decorated) -> Option<&'static str> {
             is!(op, Op::{IAdd | ISub | IMul | ShiftLeftLogical | SNegate | ExtInst | ExtInstWithForwardRefsKHR}),
             "integer arithmetic that can wrap",
         ),
+        D::CooperativeMatrixTransposeEXT => {
+            let converts = is!(op, Op::{
+                ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert
+                    | CooperativeMatrixConvertUseEXT
+            });
+            (converts && value.op == Op::TypeCooperativeMatrixKHR, "conversions of cooperative matrices")
+        }
         D::RelaxedPrecision => (!op.is_type(), "values and members"),
         _ => return None,
     };

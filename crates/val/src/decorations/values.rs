@@ -15,7 +15,8 @@ rules! {
     /// Function variables can be `NonWritable` too.
     ACCESS_DECORATION;
     /// `FPRoundingMode` is for conversions to or from floats. In a shader it is for an `OpFConvert` whose result is only
-    /// stored, as 16-bit floats, to a buffer, push constant, input or output.
+    /// stored, as 16-bit floats, to a buffer, push constant, input or output. With `RoundedDivideSqrtINTEL` it is
+    /// also for divisions and square roots.
     ROUNDING_MODE_TARGET;
     /// Vulkan rounds to nearest even or towards zero.
     VULKAN_ROUNDING_MODE = "FPRoundingMode-04675";
@@ -152,6 +153,9 @@ fn component(cx: &Context, each: &Decorated) -> Check {
 
 fn rounding_mode(cx: &Context, each: &Decorated) -> Check {
     let (target, op, rule) = (each.target, cx.op_of(each.target), &ROUNDING_MODE_TARGET);
+    if cx.has(Capability::RoundedDivideSqrtINTEL) && cx.def(target).is_some_and(is_division_or_root) {
+        return Ok(());
+    }
     if !cx.shader {
         ensure!(
             cx,
@@ -187,6 +191,12 @@ fn rounding_mode(cx: &Context, each: &Decorated) -> Check {
         );
     }
     Ok(())
+}
+
+fn is_division_or_root(inst: InstRef) -> bool {
+    inst.op() == Op::FDiv
+        || inst.glsl_op() == Some(GlslOp::Sqrt)
+        || inst.ext_inst() == Some((ExtInstSet::OpenCl, OpenClOp::sqrt.0))
 }
 
 fn descriptor_layout(cx: &Context, each: &Decorated) -> Check {

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::used::{UsedVariables, must_be_listed};
 use super::{locations, storage};
 use crate::prelude::*;
 use crate::small_set::SmallSet;
@@ -34,7 +35,7 @@ rules! {
     INTERFACE_POINTER = "Input-09557";
     /// Under Vulkan, inputs and outputs hold no bfloat16 numbers.
     INTERFACE_BFLOAT16 = "OpTypeFloat-10370";
-    /// Under Vulkan, inputs and outputs hold no 8-bit floats.
+    /// Under Vulkan, inputs and outputs hold no floats of 8 bits or fewer.
     INTERFACE_FLOAT8 = "OpTypeFloat-10823";
 }
 
@@ -58,6 +59,7 @@ impl<'c> Global<'c> {
 
 pub(super) fn check(cx: &Context) {
     let mut listed = SmallVec::<[Global; 16]>::new();
+    let used_variables = UsedVariables::new(cx);
     for entry in &cx.entries {
         let mut is_listed = SmallSet::new();
         listed.clear();
@@ -65,10 +67,9 @@ pub(super) fn check(cx: &Context) {
             let is_new = is_listed.insert(id);
             listed.extend(listed_variable(cx, entry, id, is_new).ok().filter(|_| is_new));
         }
-        for id in cx.used_globals(entry).map(|used| used.variable).filter(|id| !is_listed.contains(id)) {
-            if cx.version >= Version::V1_4
-                || matches!(cx.value(id).storage, Some(StorageClass::Input | StorageClass::Output))
-            {
+        let used = used_variables.of(entry);
+        for &id in &used {
+            if !is_listed.contains(&id) && must_be_listed(cx, id) {
                 let _ = fail!(
                     cx,
                     id,
@@ -88,8 +89,10 @@ pub(super) fn check(cx: &Context) {
                 let _ = varying(cx, entry, global);
             }
             locations::check(cx, entry, &listed);
+            let tile_images = listed.iter().filter(|global| global.class == StorageClass::TileImageEXT);
+            let _ = crate::memory::tiles::image_locations(cx, tile_images.map(|global| global.id));
         }
-        storage::check(cx, entry, &listed);
+        storage::check(cx, entry, &listed, &used);
     }
 }
 
@@ -191,7 +194,13 @@ fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global)
         "this {class} holds a PhysicalStorageBuffer pointer"
     );
     ensure!(cx, id, !data.holds(Holds::BFLOAT16), INTERFACE_BFLOAT16, "this {class} holds bfloat16 numbers");
-    ensure!(cx, id, !data.holds(Holds::FLOAT8), INTERFACE_FLOAT8, "this {class} holds 8-bit floats");
+    ensure!(
+        cx,
+        id,
+        !data.holds(Holds::FLOAT8 | Holds::MICROSCALED),
+        INTERFACE_FLOAT8,
+        "this {class} holds floats of 8 bits or fewer"
+    );
     ensure!(
         cx,
         id,
@@ -239,7 +248,7 @@ fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global)
             _ => {}
         }
     }
-    let needs_flat = data.has_lanes_of(Kind::Int) || (data.is_float() && data.width == 64);
+    let needs_flat = data.has_lanes_of(Kind::Int) || (data.kind == Kind::Float && data.width == 64);
     ensure!(
         cx,
         id,

@@ -20,10 +20,34 @@ rules! {
     INDEX_STAGE;
     /// No two inputs take up the same component of a location. A matrix, array or structure takes several locations,
     /// and a 64-bit number two components.
-    INPUT_OVERLAP = "OpEntryPoint-08721";
+    INPUT_OVERLAP = "OpEntryPoint-08721" cites is_input_vuid;
     /// No two outputs take up the same component of a location. A matrix, array or structure takes several locations,
     /// and a 64-bit number two components.
-    OUTPUT_OVERLAP = "OpEntryPoint-08722";
+    OUTPUT_OVERLAP = "OpEntryPoint-08722" cites is_output_vuid;
+}
+
+// Vulkan states the rules of overlap twice: for all entry points, and again by stage.
+const INPUT_VUID: &str = "VUID-StandaloneSpirv-Input-10588";
+const OUTPUT_VUID: &str = "VUID-StandaloneSpirv-Output-10586";
+const FRAGMENT_OUTPUT_VUID: &str = "VUID-StandaloneSpirv-Output-10587";
+
+fn is_input_vuid(vuid: &str) -> bool {
+    vuid == INPUT_VUID
+}
+
+fn is_output_vuid(vuid: &str) -> bool {
+    vuid == OUTPUT_VUID || vuid == FRAGMENT_OUTPUT_VUID
+}
+
+/// The end of a message, with the VUID that repeats the rule for this stage.
+fn also_citing(stage: Stages, class: StorageClass) -> String {
+    let vuid = match (class, stage) {
+        (StorageClass::Input, Stages::VERTEX) => return String::new(),
+        (StorageClass::Input, _) => INPUT_VUID,
+        (_, Stages::FRAGMENT) => FRAGMENT_OUTPUT_VUID,
+        _ => OUTPUT_VUID,
+    };
+    format!(" (also {vuid})")
 }
 
 /// Overlaps are looked for below this location, which is far above what any device has.
@@ -155,9 +179,7 @@ fn claim(
         taken.resize(end as usize, 0);
     }
     let rule = if global.class == StorageClass::Input { &INPUT_OVERLAP } else { &OUTPUT_OVERLAP };
-    // Of an array of arrays of numbers, only the first element of each row counts.
-    let row = if ty.is_array() && element.is_numeric() { cx.info(ty.element).locations.max(1) } else { 1 };
-    for location in (first..end).filter(|location| (location - first) % row < element.locations.max(1)) {
+    for location in first..end {
         let is_second = element.locations == 2 && (location - first) % 2 == 1;
         let wanted = (if is_second { pattern >> 4 } else { pattern }) as u8 & 0xf;
         let clash = taken[location as usize] & wanted;
@@ -166,10 +188,11 @@ fn claim(
             entry.inst,
             clash == 0,
             rule,
-            "{} overlaps another {} at location {location}, component {}",
+            "{} overlaps another {} at location {location}, component {}{}",
             cx.show(global.id),
             global.class,
-            clash.trailing_zeros()
+            clash.trailing_zeros(),
+            also_citing(entry.stage, global.class)
         );
         taken[location as usize] |= wanted;
     }

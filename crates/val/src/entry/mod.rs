@@ -5,8 +5,7 @@ mod locations;
 mod modes;
 mod stage_limits;
 mod storage;
-
-use spirv_kit_ir::{Graph, Node};
+mod used;
 
 use crate::flow::Flow;
 use crate::prelude::*;
@@ -27,7 +26,7 @@ rules! {
     /// A module uses either the NV or the EXT task and mesh execution models.
     MIXED_MESH_MODELS = "MeshEXT-07102";
     /// The `TileShadingQCOM` capability is for compute and fragment shaders.
-    TILE_SHADING_STAGE;
+    TILE_SHADING_STAGE = "TileShadingQCOM-10686";
 }
 
 pub(crate) fn check_declarations(cx: &Context) {
@@ -131,12 +130,7 @@ fn declaration(cx: &Context, entry: &EntryPoint, is_unique: bool, stages: Stages
 
 /// In a post-order every callee comes before its caller, unless the call closes a cycle.
 fn recursion(cx: &Context) -> Check {
-    let mut graph = Graph::with_capacity(cx.functions.len() + 1);
-    for function in cx.module.functions() {
-        graph.push(cx.callees(function).map(|callee| Node::new(callee.index())));
-    }
-    let root =
-        graph.push(cx.entries.iter().filter_map(|entry| entry.functions.first()).map(|first| Node::new(first.index())));
+    let (graph, root) = cx.call_graph();
     let mut is_finished = vec![false; graph.node_count()];
     for node in graph.post_order(root) {
         if let Some(callee) = graph.edges(node).iter().find(|callee| !is_finished[callee.index()]) {

@@ -22,7 +22,7 @@ rules! {
     /// Under Vulkan, a compute, task or mesh shader states its workgroup size, by `LocalSize`, `LocalSizeId` or a
     /// `WorkgroupSize` constant.
     MISSING_WORKGROUP_SIZE = "None-10685";
-    /// No dimension of a workgroup is zero.
+    /// No dimension of a workgroup is zero, even in a size that another overrides.
     EMPTY_WORKGROUP;
     /// Before Vulkan 1.3, `LocalSizeId` needs the maintenance4 feature. Pass `--allow-localsizeid` if it is on.
     LOCAL_SIZE_ID;
@@ -39,6 +39,12 @@ rules! {
     /// `FPFastMathDefault` names a scalar float type and a constant set of flags. The entry point then uses neither
     /// `NoContraction` nor the `Fast` flag.
     FAST_MATH_DEFAULT;
+    /// `NonCoherentTileAttachmentReadQCOM` is for fragment shaders.
+    TILE_READ_STAGE = "Execution-10687";
+    /// `TileShadingRateQCOM` is for compute shaders.
+    TILE_RATE_STAGE = "Execution-10688";
+    /// `TileShadingRateQCOM` decides the size of the workgroup, so it does not go with `LocalSize` or `LocalSizeId`.
+    TILE_RATE_WITH_SIZE = "TileShadingRateQCOM-10692";
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,8 +71,7 @@ const CHOICES: &[(Stages, Count, &[ExecutionMode])] = &[
     (Stages::MESH_EXT, Count::One, &[M::OutputPoints, M::OutputLinesEXT, M::OutputTrianglesEXT]),
     (Stages::MESH_EXT, Count::One, &[M::OutputVertices]),
     (Stages::MESH_EXT, Count::One, &[M::OutputPrimitivesEXT]),
-    (Stages::COMPUTE, Count::AtMostOne, &[M::TileShadingRateQCOM, M::LocalSize]),
-    (Stages::COMPUTE, Count::AtMostOne, &[M::TileShadingRateQCOM, M::LocalSizeId]),
+    (Stages::ALL, Count::AtMostOne, &[M::SubgroupSizeHalfQCOM, M::SubgroupSizeFullQCOM]),
     (Stages::ALL, Count::AtMostOne, &[M::FPFastMathDefault, M::ContractionOff]),
     (Stages::ALL, Count::AtMostOne, &[M::FPFastMathDefault, M::SignedZeroInfNanPreserve]),
 ];
@@ -118,11 +123,16 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
     }
     for &view::ExecutionMode { inst, mode, parameters, .. } in cx.modes(entry.function) {
         let stages = stages_of(mode);
+        let rule = match mode {
+            M::NonCoherentTileAttachmentReadQCOM => &TILE_READ_STAGE,
+            M::TileShadingRateQCOM => &TILE_RATE_STAGE,
+            _ => &MODE_STAGE,
+        };
         ensure!(
             cx,
             inst,
             stages.any(entry.stage),
-            MODE_STAGE,
+            rule,
             "{mode} is only for {stages}, but {} is a {model} entry point",
             cx.show(entry.function)
         );
@@ -135,17 +145,17 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
 }
 
 fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
-    let by_constant =
-        cx.workgroup_size.filter(|def| def.op() == Op::ConstantComposite).map(|def| (def, def.operands(), true));
     let modes = [M::LocalSize, M::LocalSizeId].map(|mode| cx.mode(entry, mode));
-    let by_mode = modes
-        .into_iter()
-        .flatten()
-        .last()
-        .into_iter()
-        .map(|found| (found.inst, found.parameters, found.mode == M::LocalSizeId));
-    let is_stated =
-        cx.workgroup_size.is_some() || modes.iter().any(Option::is_some) || cx.has_mode(entry, M::TileShadingRateQCOM);
+    let has_rate = cx.has_mode(entry, M::TileShadingRateQCOM);
+    ensure!(
+        cx,
+        entry.inst,
+        !has_rate || entry.stage != Stages::COMPUTE || modes.iter().all(Option::is_none),
+        TILE_RATE_WITH_SIZE,
+        "{} has both TileShadingRateQCOM and a workgroup size",
+        cx.show(entry.function)
+    );
+    let is_stated = cx.workgroup_size.is_some() || modes.iter().any(Option::is_some) || has_rate;
     ensure!(
         cx,
         entry.inst,
@@ -155,11 +165,21 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
         entry.model,
         cx.show(entry.function)
     );
-    for (inst, words, are_ids) in by_constant.into_iter().chain(by_mode.filter(|_| cx.workgroup_size.is_none())) {
-        let extent =
-            |index: usize| words.get(index).and_then(|&word| if are_ids { cx.u32_value(Id(word)) } else { Some(word) });
+    // Each overrides those before it.
+    let by_constant =
+        cx.workgroup_size.map(|def| (def, if def.op() == Op::ConstantComposite { def.operands() } else { &[] }));
+    let mut sizes =
+        modes.into_iter().flatten().map(|found| (found.inst, found.parameters)).chain(by_constant).peekable();
+    while let Some((inst, words)) = sizes.next() {
+        let are_literals = inst.op() == Op::ExecutionMode;
+        let extent = |index: usize| {
+            words.get(index).and_then(|&word| if are_literals { Some(word) } else { cx.u32_value(Id(word)) })
+        };
         let (Some(x), Some(y), Some(z)) = (extent(0), extent(1), extent(2)) else { continue };
         ensure!(cx, inst, ![x, y, z].contains(&0), EMPTY_WORKGROUP, "a workgroup of {x} by {y} by {z} is empty");
+        if sizes.peek().is_some() {
+            continue;
+        }
         ensure!(
             cx,
             inst,
@@ -229,6 +249,9 @@ fn check_mode(cx: &Context, each: view::ExecutionMode, is_new: bool) -> Check {
         M::PixelCenterInteger if cx.vulkan => fail!(cx, inst, PIXEL_CENTER_INTEGER, "Vulkan does not have {mode}"),
         M::LocalSizeId if is_old_vulkan && !cx.options.allow_local_size_id => {
             fail!(cx, inst, LOCAL_SIZE_ID, "{} does not have {mode}", cx.options.target_env)
+        }
+        M::OpacityMicromapIdKHR if !cx.operand(inst, 2).is_bool() => {
+            fail!(cx, inst, MODE_FORM, "{mode} needs a Boolean constant, which {} is not", cx.show(inst.id_at(2)))
         }
         M::TileShadingRateQCOM if !parameters.iter().take(2).all(|rate| rate.is_power_of_two()) => {
             fail!(cx, inst, TILE_SHADING_RATE, "the rate in x and y must be powers of two")

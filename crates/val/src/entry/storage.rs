@@ -66,16 +66,28 @@ fn stages_of(cx: &Context, class: StorageClass) -> Option<(Stages, &'static Rule
     })
 }
 
-pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
+/// `used` has every push constant that the entry point uses.
+pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global], used: &[Id]) {
     let _ = single_variables(cx, entry, listed);
     let _ = workgroup_blocks(cx, entry, listed);
-    let mut push_constants = None;
+    if cx.vulkan && !cx.has(Capability::PushConstantBanksNV) {
+        push_constants(cx, entry, used);
+    }
     for used in cx.used_globals(entry) {
-        let _ = used_variable(cx, entry, used, &mut push_constants);
+        let _ = used_variable(cx, entry, used);
     }
 }
 
-fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse, push_constants: &mut Option<Id>) -> Check {
+fn push_constants(cx: &Context, entry: &EntryPoint, used: &[Id]) {
+    let mut blocks = used.iter().copied().filter(|&id| cx.value(id).storage == Some(StorageClass::PushConstant));
+    let Some(first) = blocks.next() else { return };
+    for other in blocks.filter(|&other| other != first) {
+        let name = cx.show(entry.function);
+        let _ = fail!(cx, other, USED_PUSH_CONSTANTS, "the entry point {name} uses both this and {}", cx.show(first));
+    }
+}
+
+fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse) -> Check {
     let (id, Some(class)) = (used.variable, cx.value(used.variable).storage) else { return Ok(()) };
     if let Some((stages, rule)) = stages_of(cx, class) {
         ensure!(
@@ -89,31 +101,16 @@ fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse, push_constan
             cx.show(id)
         );
     }
-    match class {
-        StorageClass::PushConstant if cx.vulkan && !cx.has(Capability::PushConstantBanksNV) => {
-            let first = *push_constants.get_or_insert(id);
-            ensure!(
-                cx,
-                id,
-                first == id,
-                USED_PUSH_CONSTANTS,
-                "the entry point {} uses both this and {}",
-                cx.show(entry.function),
-                cx.show(first)
-            );
-        }
-        StorageClass::Uniform | StorageClass::StorageBuffer if cx.options.target_env.family() == Family::OpenGl => {
-            ensure!(
-                cx,
-                id,
-                !cx.is_block(cx.target(id).id) || cx.is_decorated(id, Decoration::Binding),
-                OPENGL_BINDING,
-                "the entry point {} uses the block {}, which has no Binding",
-                cx.show(entry.function),
-                cx.show(id)
-            );
-        }
-        _ => {}
+    if cx.options.target_env.family() == Family::OpenGl && is!(class, StorageClass::{Uniform | StorageBuffer}) {
+        ensure!(
+            cx,
+            id,
+            !cx.is_block(cx.target(id).id) || cx.is_decorated(id, Decoration::Binding),
+            OPENGL_BINDING,
+            "the entry point {} uses the block {}, which has no Binding",
+            cx.show(entry.function),
+            cx.show(id)
+        );
     }
     Ok(())
 }

@@ -116,9 +116,6 @@ pub(super) fn check(cx: &Context, flow: &Flow) -> Check {
     let dominators = Dominators::new(&graph, &graph.reversed(), Node::new(0));
 
     let mut structure = Structure { cx, flow, facts };
-    if order.len() < flow.len {
-        structure.unreachable_cycles(graph)?;
-    }
     order.iter().try_for_each(|&node| structure.find_back_edges(node))?;
     order.iter().try_for_each(|&node| structure.choice(node))?;
     order.iter().try_for_each(|&node| structure.place(node, &dominators))?;
@@ -191,28 +188,6 @@ impl<'m> Structure<'_, 'm> {
                     self.show(node)
                 );
             }
-        }
-        Ok(())
-    }
-
-    /// Even where control cannot get, only a loop header is branched back to.
-    fn unreachable_cycles(&self, mut graph: Graph) -> Check {
-        let (flow, predecessors) = (self.flow, graph.reversed());
-        let root = graph.push(flow.nodes().filter(|&node| predecessors.edges(node).is_empty()).chain(flow.nodes()));
-        let mut is_finished = vec![false; graph.node_count()];
-        for node in graph.post_order(root).into_iter().filter(|&node| node != root) {
-            for &target in flow.successors.edges(node) {
-                ensure!(
-                    self.cx,
-                    self.label(node),
-                    is_finished[target.index()] || self[target].continue_target.is_some(),
-                    BACK_EDGE,
-                    "{} branches back to {}, which has no OpLoopMerge",
-                    self.show(node),
-                    self.show(target)
-                );
-            }
-            is_finished[node.index()] = true;
         }
         Ok(())
     }
@@ -335,9 +310,7 @@ impl<'m> Structure<'_, 'm> {
                     here.in_loop == Some(header) && here.in_continue != Some(header)
                 }
                 (Some((header, Part::Case)), Construct::Case(case)) if here.in_switch == Some(header) => {
-                    if self.flow.dominators.is_reachable(node) {
-                        self.fall_through(case, target)?;
-                    }
+                    self.fall_through(case, target)?;
                     true
                 }
                 (Some((header, Part::Case)), _) => header == node,

@@ -1,6 +1,7 @@
 //! The form of debug and annotation instructions. What each decoration may apply to is in `decorations`.
 
 use crate::prelude::*;
+use crate::small_set::SmallSet;
 
 rules! {
     /// An instruction that names or decorates a member gives a structure type and the index of one of its members,
@@ -9,13 +10,15 @@ rules! {
     /// Decoration groups may apply 2^20 decorations, and one more for each word of the module. This limit is the
     /// validator's own. Decorate the targets directly.
     GROUP_EXPANSION;
-    /// A decoration group is only named, decorated, and applied to ids that are not groups.
+    /// A decoration group is only named, decorated, and applied to ids that are not groups, each listed once.
     DECORATION_GROUP;
     /// A decoration whose parameters are ids is applied with `OpDecorateId` or `OpMemberDecorateIdEXT`, and no other
     /// is. Those ids are defined before the target.
     DECORATION_FORM;
     /// `OpLine` names its file with an `OpString`.
     LINE_FILE;
+    /// `OpSourceContinued` directly follows `OpSource` or another `OpSourceContinued`.
+    SOURCE_CONTINUED;
 }
 
 fn member(cx: &Context, inst: InstRef, target: Id, member: u32) -> Check {
@@ -45,6 +48,18 @@ pub(super) fn line(cx: &Context, inst: InstRef) -> Check {
         LINE_FILE,
         "the file {} is not an OpString",
         cx.show(inst.id_at(0))
+    );
+    Ok(())
+}
+
+pub(super) fn source_continued(cx: &Context, inst: InstRef) -> Check {
+    let before = inst.previous().map_or(Op::Nop, InstRef::op);
+    ensure!(
+        cx,
+        inst,
+        is!(before, Op::{Source | SourceContinued}),
+        SOURCE_CONTINUED,
+        "this follows {before}, which has no source text"
     );
     Ok(())
 }
@@ -129,7 +144,9 @@ pub(super) fn apply_group(cx: &Context, inst: InstRef) -> Check {
     if inst.op() == Op::GroupMemberDecorate {
         return inst.words_from(1).chunks_exact(2).try_for_each(|pair| member(cx, inst, Id(pair[0]), pair[1]));
     }
+    let mut targets = SmallSet::new();
     for &target in inst.ids_from(1) {
+        ensure!(cx, inst, targets.insert(target), DECORATION_GROUP, "the target {} is listed twice", cx.show(target));
         ensure!(
             cx,
             inst,

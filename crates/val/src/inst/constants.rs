@@ -21,6 +21,9 @@ rules! {
     SPEC_CONSTANT_OPERATION;
     /// Constant data has an array of integers as its type, and exactly the words to fill it.
     CONSTANT_DATA;
+    /// Under Vulkan, no `OpUndef` is an image, sampler, sampled image, acceleration structure or tensor. Load it from
+    /// its variable.
+    UNDEFINED_DESCRIPTOR = "OpUndef-12464";
 }
 
 pub(super) fn check(cx: &Context, inst: InstRef) -> Check {
@@ -36,7 +39,18 @@ pub(super) fn check(cx: &Context, inst: InstRef) -> Check {
         }
         Op::ConstantSampler => expect(ty.op == Op::TypeSampler, "a sampler type")?,
         Op::ConstantNull => expect(!ty.holds(Holds::NO_NULL), "a type that has a null value")?,
-        Op::Undef => expect(!ty.is_void(), "a type that has values")?,
+        Op::Undef => {
+            expect(!ty.is_void(), "a type that has values")?;
+            let is_descriptor = is!(ty.op, Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM});
+            ensure!(
+                cx,
+                inst,
+                !(is_descriptor && cx.vulkan) || cx.options.before_hlsl_legalization,
+                UNDEFINED_DESCRIPTOR,
+                "a value of the descriptor type {} cannot be undefined",
+                cx.show(ty.id)
+            );
+        }
         Op::ConstantSizeOfEXT => {
             expect(ty.is_int_of(32) || ty.is_int_of(64), "a 32- or 64-bit integer type")?;
             let measured = cx.info(inst.id_at(0));
@@ -251,7 +265,11 @@ fn operation(cx: &Context, inst: InstRef) -> Check {
         | Op::AccessChain
         | Op::InBoundsAccessChain
         | Op::PtrAccessChain
-        | Op::InBoundsPtrAccessChain => {
+        | Op::InBoundsPtrAccessChain
+        | Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => {
             ensure!(cx, inst, is_kernel, rule, "{op} as a specialization constant needs the capability Kernel");
         }
         Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV => {

@@ -39,6 +39,7 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::ExtInstImport => environment::import(cx, inst),
         Op::MemoryModel => environment::memory_model(cx, inst),
         Op::SamplerImageAddressingModeNV => environment::bindless_addressing(cx, inst),
+        Op::SourceContinued => annotation::source_continued(cx, inst),
         Op::Line => annotation::line(cx, inst),
         Op::Decorate | Op::DecorateId | Op::DecorateString => annotation::decorate(cx, inst),
         Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => annotation::decorate(cx, inst),
@@ -48,6 +49,7 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::Variable | Op::UntypedVariableKHR => variables::check(cx, inst),
         Op::Load => access::load(cx, inst),
         Op::Store => access::store(cx, inst),
+        Op::PredicatedLoadINTEL | Op::PredicatedStoreINTEL => access::predicated(cx, inst),
         Op::CopyMemory | Op::CopyMemorySized => access::copy(cx, inst),
         Op::AccessChain
         | Op::InBoundsAccessChain

@@ -37,7 +37,7 @@ rules! {
     BUILT_IN_STRUCT;
     /// A block does not contain another block. Remove `Block` or `BufferBlock` from the inner structure.
     NESTED_BLOCK;
-    /// Under Vulkan a structure holds no images, samplers or other opaque types. Legalizing the module splits such
+    /// Under Vulkan a structure holds no images, samplers, acceleration structures or other opaque types. Legalizing the module splits such
     /// structures.
     OPAQUE_MEMBER = "None-04667";
     /// With `DescriptorHeapEXT`, the only opaque types in a structure are descriptors.
@@ -94,9 +94,6 @@ pub(super) fn int(cx: &Context, inst: InstRef) -> Check {
         NUMBER_WIDTH,
         "{width}-bit integers need the capability {capability}"
     );
-    if width != 32 {
-        return Ok(());
-    }
     ensure!(cx, inst, signedness <= 1, SIGNEDNESS, "expected a signedness of 0 or 1, found {signedness}");
     ensure!(
         cx,
@@ -117,7 +114,10 @@ pub(super) fn float(cx: &Context, inst: InstRef) -> Check {
     match (width, encoding) {
         (32, None)
         | (16, Some(FPEncoding::BFloat16KHR))
-        | (8, Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT)) => {}
+        | (8, Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT))
+        | (8, Some(FPEncoding::Float8UnsignedE8M0EXT | FPEncoding::MXInt8EXT))
+        | (6, Some(FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT))
+        | (4, Some(FPEncoding::Float4E2M1EXT)) => {}
         (16, None) => {
             let is_enabled = cx.has_any(&[Capability::Float16, Capability::Float16Buffer])
                 || has_16_bit_memory(cx)
@@ -278,7 +278,8 @@ pub(super) fn structure(cx: &Context, inst: InstRef) -> Check {
             "member {index} of this block is {}, which is or holds another block",
             cx.show(member.id)
         );
-        if cx.vulkan && member.holds(Holds::TEXTURE | Holds::OPAQUE) && !cx.options.before_hlsl_legalization {
+        let is_opaque = member.holds(Holds::TEXTURE | Holds::OPAQUE | Holds::ACCELERATION_STRUCTURE);
+        if cx.vulkan && is_opaque && !cx.options.before_hlsl_legalization {
             opaque_member(cx, inst, member)?;
         }
     }
@@ -298,7 +299,7 @@ pub(super) fn structure(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn opaque_member(cx: &Context, inst: InstRef, member: &Ty) -> Check {
-    if cx.has(Capability::BindlessTextureNV) && !member.holds(Holds::OPAQUE) {
+    if cx.has(Capability::BindlessTextureNV) && !member.holds(Holds::OPAQUE | Holds::ACCELERATION_STRUCTURE) {
         Ok(())
     } else if cx.has(Capability::DescriptorHeapEXT) {
         ensure!(

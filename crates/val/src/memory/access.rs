@@ -14,7 +14,7 @@ rules! {
     /// Inputs, push constants, shader records and the UniformConstant class are read-only. Copy the value to a local
     /// variable.
     READ_ONLY_STORE;
-    /// Under Vulkan a uniform block is read-only. Use a storage buffer.
+    /// Under Vulkan a uniform block is read-only: no store, copy or atomic instruction changes it. Use a storage buffer.
     UNIFORM_BLOCK_STORE = "Uniform-06925";
     /// Under Vulkan, images, samplers and acceleration structures are not stored. Legalizing the module removes such
     /// stores.
@@ -40,6 +40,9 @@ rules! {
     /// In a shader, a copied size is a multiple of 4 bytes, or of 2 or 1 where both storage classes have 16- or 8-bit
     /// access.
     COPY_GRANULARITY = vuid "RuntimeSpirv-Size-11165";
+    /// A predicated load or store moves a scalar or vector of numbers, of the type that its pointer points to, under a
+    /// scalar Boolean predicate. It is not `Volatile`.
+    PREDICATED_ACCESS;
 }
 
 #[inline]
@@ -145,7 +148,8 @@ pub(crate) fn store(cx: &Context, inst: InstRef) -> Check {
     Access::write(class, stored).check(cx, inst, inst.words_from(2))
 }
 
-fn writable(cx: &Context, inst: InstRef, target: Id, class: StorageClass) -> Check {
+/// Checks a pointer that any instruction writes through.
+pub(crate) fn writable(cx: &Context, inst: InstRef, target: Id, class: StorageClass) -> Check {
     match class {
         StorageClass::UniformConstant
         | StorageClass::Input
@@ -163,10 +167,11 @@ fn writable(cx: &Context, inst: InstRef, target: Id, class: StorageClass) -> Che
         }
         StorageClass::Uniform if cx.vulkan => {
             let origin = cx.origin_of(target);
+            let variable = cx.def(origin).filter(|_| cx.is_global_variable(origin));
             ensure!(
                 cx,
                 inst,
-                cx.op_of(origin) != Op::Variable || !cx.is_decorated(cx.target(origin).innermost, Decoration::Block),
+                variable.is_none_or(|variable| !cx.is_decorated(cx.data_type(variable).innermost, Decoration::Block)),
                 UNIFORM_BLOCK_STORE,
                 "this writes to the uniform block {}",
                 cx.show(origin)
@@ -187,9 +192,40 @@ fn has_same_layout(cx: &Context, expected: Id, stored: &Ty) -> bool {
     cx.options.relax_struct_store && stored.is_struct() && match_with(cx, expected, stored.id, agree)
 }
 
+pub(crate) fn predicated(cx: &Context, inst: InstRef) -> Check {
+    let is_load = inst.op() == Op::PredicatedLoadINTEL;
+    let address = inst.id_at(0);
+    // The value is a load's default, or what a store writes.
+    let [predicate, value] = if is_load { [1, 2] } else { [2, 1] }.map(|index| inst.id_at(index));
+    let moved = if is_load { cx.result(inst) } else { cx.value(value) };
+    let (pointer, class) = accessed(cx, inst, address)?;
+    let rule = &PREDICATED_ACCESS;
+    ensure!(cx, inst, moved.is_numeric(), rule, "expected a scalar or vector of numbers, found {}", cx.show(moved.id));
+    ensure!(
+        cx,
+        inst,
+        pointer.element == moved.id || pointer.op != Op::TypePointer,
+        rule,
+        "this moves {}, but {} points to {}",
+        cx.show(moved.id),
+        cx.show(address),
+        cx.show(pointer.element)
+    );
+    ensure!(cx, inst, cx.value(value).id == moved.id, rule, "the default {} must have the result type", cx.show(value));
+    ensure!(cx, inst, cx.value(predicate).is_bool(), rule, "the predicate {} is no scalar Boolean", cx.show(predicate));
+    let operands: MemoryAccess = inst.enum_at(3);
+    ensure!(cx, inst, !operands.contains(MemoryAccess::Volatile), rule, "{} cannot be Volatile", inst.op());
+    if is_load {
+        return Access::read(class, moved).check(cx, inst, inst.words_from(3));
+    }
+    writable(cx, inst, address, class)?;
+    Access::write(class, moved).check(cx, inst, inst.words_from(3))
+}
+
 pub(crate) fn copy(cx: &Context, inst: InstRef) -> Check {
     let [target, source] = inst.ids();
     let ((to, to_class), (from, from_class)) = (pointer(cx, inst, target)?, pointer(cx, inst, source)?);
+    writable(cx, inst, target, to_class)?;
     let is_sized = inst.op() == Op::CopyMemorySized;
     let moved = cx.info(to.element.present().unwrap_or(from.element));
     if is_sized {

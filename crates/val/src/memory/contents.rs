@@ -1,6 +1,6 @@
 //! What a variable of each storage class may hold.
 
-use super::{narrow_capability, stores_narrow};
+use super::{narrow_capability, stores_narrow, tiles};
 use crate::inst::types::RUNTIME_ARRAY_PLACE;
 use crate::prelude::*;
 
@@ -30,8 +30,9 @@ rules! {
     /// A variable that holds 8- or 16-bit numbers needs the arithmetic capability for them, or the storage capability
     /// for its class.
     NARROW_VARIABLE;
-    /// A variable of the TileAttachmentQCOM class is a 2D image with a descriptor set and a binding.
-    TILE_ATTACHMENT;
+    /// Floats of 4 and 6 bits are held in Function and Private variables. Elsewhere, pack them into integers and
+    /// read them with `OpBitcastExtractEXT`.
+    SUB_BYTE_VARIABLE;
 }
 
 pub(super) fn check(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
@@ -107,28 +108,19 @@ fn shared_contents(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) 
         "{} holds a cooperative type, which the {class} class cannot",
         cx.show(data.id)
     );
-    if class == StorageClass::TileAttachmentQCOM {
-        if let Type::Image(image) = cx.ty(data.id) {
-            ensure!(
-                cx,
-                inst,
-                image.dim == Dim::Dim2D,
-                TILE_ATTACHMENT,
-                "expected a 2D image, found {}",
-                cx.show(data.id)
-            );
-        }
-        let has = |kind| cx.is_decorated(inst.id(), kind);
-        ensure!(
-            cx,
-            inst,
-            has(Decoration::DescriptorSet) && has(Decoration::Binding),
-            TILE_ATTACHMENT,
-            "a tile attachment needs DescriptorSet and Binding"
-        );
-        ensure!(cx, inst, !has(Decoration::Component), TILE_ATTACHMENT, "a tile attachment cannot have a Component");
+    ensure!(
+        cx,
+        inst,
+        !data.holds(Holds::SUB_BYTE_FLOAT),
+        SUB_BYTE_VARIABLE,
+        "{} holds floats of 4 or 6 bits, which the {class} class cannot",
+        cx.show(data.id)
+    );
+    match class {
+        StorageClass::TileAttachmentQCOM => tiles::attachment(cx, inst, data),
+        StorageClass::TileImageEXT if cx.vulkan => tiles::image(cx, inst, data),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 fn vulkan(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {

@@ -16,7 +16,8 @@ rules! {
     /// The length of a cooperative matrix type is a 32-bit unsigned integer.
     COOPERATIVE_LENGTH;
     /// A tensor access has a tensor layout, and optionally a tensor view and, for a load, a function that decodes an
-    /// element from a physical pointer and two arrays of coordinates.
+    /// element from a physical pointer and two arrays of coordinates. A second function may decode 2, 4 or 8
+    /// elements at once.
     TENSOR_ADDRESSING;
 }
 
@@ -209,31 +210,31 @@ pub(crate) fn tensor(cx: &Context, inst: InstRef) -> Check {
     let (memory, addressing) = split_mask(inst.words_from(3));
     access.check(cx, inst, memory)?;
     let Some((&mask, ids)) = addressing.split_first() else { return Ok(()) };
-    for (flag, &id) in TensorAddressingOperands(mask).flags().zip(Id::slice(ids)) {
+    let mask = TensorAddressingOperands(mask);
+    for (flag, &id) in mask.flags().zip(Id::slice(ids)) {
         if flag == TensorAddressingOperands::TensorView {
             ensure!(cx, inst, cx.value(id).op == Op::TypeTensorViewNV, rule, "{} is not a tensor view", cx.show(id));
-        } else if flag == TensorAddressingOperands::DecodeFunc {
-            ensure!(cx, inst, inst.id() != Id::NONE, rule, "a store has nothing to decode");
-            decoder(cx, inst, id, ty, cx.value(layout).id)?;
+            continue;
+        }
+        ensure!(cx, inst, inst.id() != Id::NONE, rule, "a store has nothing to decode");
+        let (decoded, element) = (decoder(cx, inst, id, cx.value(layout).id)?, cx.show(ty.element));
+        if flag == TensorAddressingOperands::DecodeFunc {
+            ensure!(cx, inst, decoded.id == ty.element, rule, "{} must return {element}", cx.show(id));
+        } else {
+            ensure!(cx, inst, mask.contains(TensorAddressingOperands::DecodeFunc), rule, "{flag} needs DecodeFunc too");
+            let fits = decoded.is_vector() && decoded.element == ty.element && matches!(decoded.lanes, 0 | 2 | 4 | 8);
+            ensure!(cx, inst, fits, rule, "{} must return a vector of 2, 4 or 8 {element}", cx.show(id));
         }
     }
     Ok(())
 }
 
-fn decoder(cx: &Context, inst: InstRef, function: Id, matrix: &Ty, layout: Id) -> Check {
+/// Checks the parameters of a function that decodes, and gives the type that it returns.
+fn decoder<'c>(cx: &'c Context, inst: InstRef, function: Id, layout: Id) -> Check<&'c Ty> {
     let signature = cx.def(function).filter(|def| def.op() == Op::Function).map(|def| cx.ty(def.id_at(1)));
     let Some(Type::Function { result, parameters: &[source, block, within] }) = signature else {
         bail!(cx, inst, TENSOR_ADDRESSING, "{} is not a function of three parameters", cx.show(function));
     };
-    ensure!(
-        cx,
-        inst,
-        result == matrix.element,
-        TENSOR_ADDRESSING,
-        "{} must return {}",
-        cx.show(function),
-        cx.show(matrix.element)
-    );
     ensure!(
         cx,
         inst,
@@ -255,5 +256,5 @@ fn decoder(cx: &Context, inst: InstRef, function: Id, matrix: &Ty, layout: Id) -
             cx.show(coordinates.id)
         );
     }
-    Ok(())
+    Ok(cx.info(result))
 }

@@ -7,13 +7,14 @@ pub(crate) mod cooperative;
 pub(crate) mod logical;
 pub(crate) mod operands;
 pub(crate) mod pointers;
+pub(crate) mod tiles;
 pub(crate) mod variable_pointers;
 pub(crate) mod variables;
 
 use crate::prelude::*;
 
 rules! {
-    include access, chains, contents, cooperative, logical, operands, pointers, variable_pointers, variables;
+    include access, chains, contents, cooperative, logical, operands, pointers, tiles, variable_pointers, variables;
 
     /// The operand is a pointer. Under logical addressing it comes from a variable, a parameter or an access chain, or
     /// with variable pointers also from a choice between those.

@@ -9,22 +9,24 @@ rules! {
     /// Under Vulkan, the bit field, reverse and count instructions work on 32-bit integers. Where `maintenance9` is
     /// enabled, pass `--allow-vulkan-32-bit-bitwise`.
     BIT_BASE_WIDTH = vuid "RuntimeSpirv-None-10824";
-    /// Outside fragment shaders, a derivative needs the execution mode `DerivativeGroupQuadsKHR` or
+    /// Outside fragment shaders, an implicit level of detail needs the execution mode `DerivativeGroupQuadsKHR` or
     /// `DerivativeGroupLinearKHR` to say which invocations are neighbours.
     DERIVATIVE_GROUP;
 }
 
 const LIKE_RESULT: Want = INTS.sized_as(RESULT);
 const INT_TERM: Want = LIKE_RESULT.or_cooperative();
-const FLOAT_VECTOR: Want = ANY_FLOAT.vector();
-const MATRIX: Want = ANY_FLOAT.matrix();
+const FLOAT_VECTOR: Want = FLOAT.vector();
+const MATRIX: Want = FLOAT.matrix();
+const DOT_TERM: Want = ANY_FLOAT.vector().scalars_of(RESULT);
 const STRUCT: Want = declared_by(Op::TypeStruct);
 
 signatures! { Op:
     FNegate | FAdd | FSub | FDiv => FLOATS.or_cooperative(), [SAME, SAME];
     FMul => FLOATS.or_cooperative(), [SAME, SAME], then multiply;
     FRem | FMod => FLOATS, [SAME, SAME];
-    FmaKHR => ANY_FLOATS, [SAME, SAME, SAME];
+    FmaKHR => FLOATS, [SAME, SAME, SAME];
+    BFloat16MulAddQCOM => F32, [ANY_FLOAT.bits(16), same_as(0), SAME], then multiplies_bfloat16;
     SNegate | IAdd | ISub | SDiv => INTS.or_cooperative(), [INT_TERM, INT_TERM];
     IMul => INTS.or_cooperative(), [INT_TERM, INT_TERM], then multiply;
     SRem | SMod | BitwiseOr | BitwiseXor | BitwiseAnd | Not => INTS, [LIKE_RESULT, LIKE_RESULT];
@@ -33,12 +35,12 @@ signatures! { Op:
     IAddCarry | ISubBorrow | UMulExtended => STRUCT, [UINTS, same_as(0)], then two_halves;
     SMulExtended => STRUCT, [INTS, same_as(0)], then two_halves;
 
-    Dot => ANY_FLOAT, [FLOAT_VECTOR.scalars_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT).lanes_of(0)], then dot;
+    Dot => ANY_FLOAT, [DOT_TERM, DOT_TERM.lanes_of(0)], then dot;
     VectorTimesScalar => FLOAT_VECTOR, [SAME, scalar_of(RESULT)];
     MatrixTimesScalar => ANY, [SAME, scalar_of(RESULT)], then scaled_matrix;
     VectorTimesMatrix => FLOAT_VECTOR, [FLOAT_VECTOR.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
     MatrixTimesVector => FLOAT_VECTOR, [MATRIX.scalars_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
-    MatrixTimesMatrix => FLOAT.matrix(), [MATRIX.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
+    MatrixTimesMatrix => MATRIX, [MATRIX.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
     OuterProduct => MATRIX, [element_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
 
     ShiftRightLogical | ShiftRightArithmetic | ShiftLeftLogical => INTS, [LIKE_RESULT, INTS.lanes_of(RESULT)];
@@ -57,7 +59,7 @@ signatures! { Op:
     Select => ANY, [BOOLS, SAME, SAME], then select;
 
     DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse =>
-        FLOATS.bits(32), [SAME], then takes_derivatives;
+        FLOATS, [SAME], then derivative;
 }
 
 fn multiply(cx: &Context, inst: InstRef) -> Check {
@@ -89,13 +91,27 @@ fn two_halves(cx: &Context, inst: InstRef) -> Check {
 
 fn dot(cx: &Context, inst: InstRef) -> Check {
     if !cx.result(inst).holds(Holds::BFLOAT16) {
-        return Ok(());
+        return expect(cx, inst, RESULT, FLOAT);
     }
     needs(cx, inst, Capability::BFloat16DotProductKHR, "bfloat16 vectors")
 }
 
+fn multiplies_bfloat16(cx: &Context, inst: InstRef) -> Check {
+    let factor = argument(cx, inst, 0);
+    ensure!(
+        cx,
+        inst,
+        factor.holds(Holds::BFLOAT16),
+        OPERAND_TYPE,
+        "the factors must be bfloat16, not {}",
+        cx.show(factor.id)
+    );
+    Ok(())
+}
+
 fn scaled_matrix(cx: &Context, inst: InstRef) -> Check {
-    if cx.result(inst).form == Form::CooperativeMatrix { Ok(()) } else { expect(cx, inst, RESULT, MATRIX) }
+    let is_cooperative = cx.result(inst).form == Form::CooperativeMatrix;
+    expect(cx, inst, RESULT, if is_cooperative { INT.or(FLOAT).or_cooperative() } else { MATRIX })
 }
 
 fn product(cx: &Context, inst: InstRef) -> Check {
@@ -173,9 +189,27 @@ fn select(cx: &Context, inst: InstRef) -> Check {
     }
 }
 
-/// The limits on any instruction that compares neighbouring invocations.
+/// The floats that can be interpolated and differentiated.
+pub(super) fn stage_float(cx: &Context) -> Want {
+    FLOATS.bits(if cx.declares_extension("SPV_AMD_gpu_shader_half_float") { 16 | 32 } else { 32 })
+}
+
+/// The stages besides the fragment stage whose invocations can have neighbours.
+const GROUPED: Stages = Stages::COMPUTE.or(Stages::MESH_EXT).or(Stages::TASK_EXT);
+
+/// A derivative needs no execution mode: without one, each invocation is alone in its group.
+fn derivative(cx: &Context, inst: InstRef) -> Check {
+    if cx.result(inst).width != 32 {
+        expect(cx, inst, RESULT, stage_float(cx))?;
+    }
+    if cx.stages_at(inst) != Stages::FRAGMENT {
+        cx.limit_stages(inst, GROUPED | Stages::FRAGMENT, &INSTRUCTION_STAGE);
+    }
+    Ok(())
+}
+
+/// The limits on an instruction that finds a level of detail by comparing neighbouring invocations.
 pub(super) fn takes_derivatives(cx: &Context, inst: InstRef) -> Check {
-    const GROUPED: Stages = Stages::COMPUTE.or(Stages::MESH_EXT).or(Stages::TASK_EXT);
     const MODES: &[ExecutionMode] = &[ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
     if cx.stages_at(inst) != Stages::FRAGMENT {
         cx.limit_stages(inst, GROUPED | Stages::FRAGMENT, &INSTRUCTION_STAGE);

@@ -1,7 +1,9 @@
 //! Atomic instructions and barriers.
 
+use super::scope::scope;
 use super::semantics::scope_and_semantics;
 use super::vocabulary::*;
+use crate::memory::access::writable;
 
 rules! {
     /// Atomic instructions work on memory that can be written and shared, and in a kernel on `Function` memory too.
@@ -10,6 +12,14 @@ rules! {
     /// Under Vulkan, atomic instructions work on `Uniform`, `Workgroup`, `Image`, `StorageBuffer`,
     /// `PhysicalStorageBuffer` and `TaskPayloadWorkgroupEXT` memory.
     VULKAN_ATOMIC_STORAGE_CLASS = "None-04686";
+    /// Under Vulkan, only compute shaders have split barriers.
+    SPLIT_BARRIER_STAGE = "SplitBarrierEXT-13552";
+    /// Under Vulkan, the execution scope of a split barrier is `Workgroup` or `Subgroup`.
+    SPLIT_BARRIER_SCOPE = "OpControlBarrierArriveEXT-13553";
+    /// Under Vulkan, arriving at a split barrier is relaxed or has the `Release` order.
+    ARRIVAL_ORDER = "MemorySemantics-13556";
+    /// Under Vulkan, waiting at a split barrier is relaxed or has the `Acquire` order.
+    WAIT_ORDER = "MemorySemantics-13557";
 }
 
 const TO_RESULT: Want = SAME.behind(&[]);
@@ -27,6 +37,7 @@ signatures! { Op:
     AtomicFlagClear => ANY, [I32.behind(&[])], then flag;
 
     ControlBarrier => ANY, [EXECUTION_SCOPE], then control_barrier;
+    ControlBarrierArriveEXT | ControlBarrierWaitEXT => ANY, [], then split_barrier;
     MemoryBarrier => ANY, [], then |cx, inst| scope_and_semantics(cx, inst, 0);
     NamedBarrierInitialize => NAMED_BARRIER, [I32];
     MemoryNamedBarrier => ANY, [NAMED_BARRIER], then |cx, inst| scope_and_semantics(cx, inst, 1);
@@ -49,6 +60,9 @@ fn atomic(cx: &Context, inst: InstRef) -> Check {
     }
     if let Some(class) = cx.operand(inst, 0).storage {
         storage_class(cx, inst, class)?;
+        if inst.op() != Op::AtomicLoad {
+            writable(cx, inst, inst.id_at(0), class)?;
+        }
     }
     if data.is_vector() {
         expect(cx, inst, RESULT, FLOAT.bits(16).vector().lanes(&[2, 4]))?;
@@ -110,5 +124,25 @@ fn control_barrier(cx: &Context, inst: InstRef) -> Check {
         let stages = Stages::TESS_CONTROL | Stages::COMPUTE | Stages::KERNEL | Stages::TASK_NV | Stages::MESH_NV;
         cx.demand(inst, Demand::Stage(stages), &INSTRUCTION_STAGE, "before SPIR-V 1.3, OpControlBarrier");
     }
+    Ok(())
+}
+
+fn split_barrier(cx: &Context, inst: InstRef) -> Check {
+    let [execution, _, semantics] = inst.ids();
+    let execution = scope(cx, inst, execution)?;
+    scope_and_semantics(cx, inst, 1)?;
+    if !cx.vulkan {
+        return Ok(());
+    }
+    cx.limit_stages(inst, Stages::COMPUTE, &SPLIT_BARRIER_STAGE);
+    if let Some(scope) = execution.filter(|&scope| !is!(scope, Scope::{Workgroup | Subgroup})) {
+        fail!(cx, inst, SPLIT_BARRIER_SCOPE, "the execution scope must be Workgroup or Subgroup, not {scope}")?;
+    }
+    let (rule, opposite) = match inst.op() {
+        Op::ControlBarrierArriveEXT => (&ARRIVAL_ORDER, MemorySemantics::Acquire),
+        _ => (&WAIT_ORDER, MemorySemantics::Release),
+    };
+    let refused = MemorySemantics(cx.u32_value(semantics).unwrap_or(0)) & (opposite | MemorySemantics::AcquireRelease);
+    ensure!(cx, inst, refused.0 == 0, rule, "{} cannot have the order {refused}", inst.op());
     Ok(())
 }

@@ -15,9 +15,20 @@ rules! {
     POINTER_INTEGER_WIDTH = "PhysicalStorageBuffer64-04710";
     /// `OpBitcast` converts among numbers, vectors of numbers and pointers, and keeps the total number of bits.
     BITCAST;
+    /// Under Vulkan, microscaling floats do not convert to or from integers. Widen them with `OpFConvert` first.
+    MICROSCALED_INTEGER_CONVERSION = "OpConvertFToU-12465";
+    /// Under Vulkan, `OpFConvert` does not produce microscaling floats. Make their bits as integers.
+    MICROSCALED_RESULT = "OpFConvert-12466";
+    /// `OpBitcastExtractEXT` takes its bits from components that are wider than those of its result.
+    BIT_EXTRACT_WIDTH;
+    /// Under Vulkan, `OpBitcastExtractEXT` gives floats of 4 or 6 bits.
+    BIT_EXTRACT_RESULT = "Result-12468";
+    /// Under Vulkan, `OpBitcastExtractEXT` takes its bits from integers.
+    BIT_EXTRACT_BASE = "Base-12469";
 }
 
-const SPECIFIC: &[StorageClass] = &[StorageClass::Workgroup, StorageClass::CrossWorkgroup, StorageClass::Function];
+const SPECIFIC: &[StorageClass] =
+    &[StorageClass::Workgroup, StorageClass::CrossWorkgroup, StorageClass::Function, StorageClass::CodeSectionINTEL];
 const GENERIC: &[StorageClass] = &[StorageClass::Generic];
 const INT_VALUES: Want = INTS.or_cooperative();
 const FLOAT_VALUES: Want = ANY_FLOATS.or_cooperative();
@@ -36,18 +47,30 @@ signatures! { Op:
     PtrCastToGeneric => ANY.behind(GENERIC), [ANY.behind(SPECIFIC)], then keeps_pointee;
     GenericCastToPtr | GenericCastToPtrExplicit => ANY.behind(SPECIFIC), [ANY.behind(GENERIC)], then keeps_pointee;
     Bitcast => ANY, [], then bitcast;
+    BitcastExtractEXT => NUMBERS, [NUMBERS.lanes_of(RESULT), INT], then extract_bits;
     ConvertUToAccelerationStructureKHR => declared_by(Op::TypeAccelerationStructureKHR), [], then from_handle;
 }
 
 fn keeps_shape(cx: &Context, inst: InstRef) -> Check {
-    if super::cooperative::converts_use(cx, argument(cx, inst, 0), cx.result(inst)) {
-        return Ok(());
+    if [argument(cx, inst, 0), cx.result(inst)].iter().all(|ty| ty.op == Op::TypeCooperativeMatrixKHR) {
+        return super::cooperative::conversion(cx, inst);
     }
     expect(cx, inst, 0, ANY.lanes_of(RESULT))
 }
 
 fn changes_kind(cx: &Context, inst: InstRef) -> Check {
     keeps_shape(cx, inst)?;
+    for ty in [argument(cx, inst, 0), cx.result(inst)] {
+        ensure!(
+            cx,
+            inst,
+            !(ty.holds(Holds::MICROSCALED) && cx.vulkan),
+            MICROSCALED_INTEGER_CONVERSION,
+            "{} cannot work on the microscaling type {}",
+            opcode(inst),
+            cx.show(ty.id)
+        );
+    }
     forbid_storage_only(cx, inst, cx.result(inst))
 }
 
@@ -62,6 +85,27 @@ fn changes_width(cx: &Context, inst: InstRef) -> Check {
         "{} must change the width of the components, but both types have {} bits",
         opcode(inst),
         to.width
+    );
+    let is_refused = to.holds(Holds::MICROSCALED) && cx.vulkan;
+    ensure!(cx, inst, !is_refused, MICROSCALED_RESULT, "nothing converts to the microscaling type {}", cx.show(to.id));
+    Ok(())
+}
+
+fn extract_bits(cx: &Context, inst: InstRef) -> Check {
+    let (base, result) = (argument(cx, inst, 0), cx.result(inst));
+    if cx.vulkan {
+        let is_tiny = result.holds(Holds::SUB_BYTE_FLOAT);
+        ensure!(cx, inst, is_tiny, BIT_EXTRACT_RESULT, "expected floats of 4 or 6 bits, found {}", cx.show(result.id));
+        ensure!(cx, inst, base.kind == Kind::Int, BIT_EXTRACT_BASE, "expected integers, found {}", cx.show(base.id));
+    }
+    ensure!(
+        cx,
+        inst,
+        base.width > result.width,
+        BIT_EXTRACT_WIDTH,
+        "the base has {} bits in each component, which is no more than the result's {}",
+        base.width,
+        result.width
     );
     Ok(())
 }

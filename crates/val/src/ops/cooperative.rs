@@ -10,7 +10,7 @@ rules! {
     /// operation implies. Only sizes that are known before specialization are compared.
     COOPERATIVE_SHAPE;
     /// The function that reduces or maps a cooperative matrix takes and returns its component type. One that maps
-    /// takes the row and column first, as 32-bit integers.
+    /// takes the row and column first, as 32-bit integers, and has a parameter for each further operand.
     COOPERATIVE_FUNCTION;
 }
 
@@ -20,9 +20,10 @@ const NV: Want = declared_by(Op::TypeCooperativeMatrixNV);
 signatures! { Op:
     CooperativeMatrixMulAddKHR => KHR, [KHR, KHR, KHR], then multiply_add;
     CooperativeMatrixMulAddNV => NV, [NV, NV, NV], then multiply_add;
-    CooperativeMatrixReduceNV => KHR, [KHR.scalars_of(RESULT)], then reduce;
-    CooperativeMatrixPerElementOpNV => KHR, [SAME], then per_element;
-    CooperativeMatrixConvertNV => KHR, [KHR.scalars_of(RESULT)], then convert;
+    CooperativeMatrixReduceEXT => KHR, [KHR.scalars_of(RESULT)], then reduce;
+    CooperativeMatrixPerElementOpEXT => KHR, [SAME], then per_element;
+    CooperativeMatrixConvertUseEXT => KHR, [KHR.width_of(RESULT)], then convert_use;
+    CooperativeMatrixGetCoordinateEXT => I32.times(2), [KHR, I32];
     CooperativeMatrixTransposeNV => KHR, [KHR], then transpose;
 }
 
@@ -52,6 +53,11 @@ impl Layout {
     fn is_accumulator(self) -> bool {
         agree(self.role, Some(Use::MatrixAccumulatorKHR))
     }
+
+    /// Whether it may be an A or a B matrix.
+    fn is_factor(self) -> bool {
+        matches!(self.role, None | Some(Use::MatrixAKHR | Use::MatrixBKHR))
+    }
 }
 
 /// Whether two values may be equal after specialization.
@@ -64,16 +70,47 @@ pub(super) fn same_shape(cx: &Context, first: &Ty, second: &Ty) -> bool {
     first.op == second.op && left.is_sized_as(right) && agree(left.role, right.role)
 }
 
-/// Whether a conversion turns an accumulator into a matrix of another use, and may.
-#[inline]
-pub(super) fn converts_use(cx: &Context, from: &Ty, to: &Ty) -> bool {
-    from.op == Op::TypeCooperativeMatrixKHR
-        && from.op == to.op
-        && cx.has(Capability::CooperativeMatrixConversionsNV)
-        && {
-            let before = Layout::of(cx, from);
-            before.is_accumulator() && before.is_sized_as(Layout::of(cx, to))
-        }
+/// Checks the shapes and uses of a conversion from one cooperative matrix to another.
+pub(super) fn conversion(cx: &Context, inst: InstRef) -> Check {
+    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
+    let (before, after) = (Layout::of(cx, from), Layout::of(cx, to));
+    let transposes = cx.is_decorated(inst.id(), Decoration::CooperativeMatrixTransposeEXT);
+    ensure!(
+        cx,
+        inst,
+        after.is_sized_as(if transposes { before.transposed() } else { before }),
+        COOPERATIVE_SHAPE,
+        "{} must have the scope, rows and columns of {}{}",
+        cx.show(to.id),
+        cx.show(from.id),
+        if transposes { ", with rows and columns swapped" } else { "" }
+    );
+    let leaves_accumulator = before.is_accumulator() && after.is_factor();
+    if transposes {
+        ensure!(
+            cx,
+            inst,
+            leaves_accumulator,
+            COOPERATIVE_SHAPE,
+            "only an accumulator that becomes an A or B matrix can be transposed"
+        );
+        return Ok(());
+    }
+    let has_both_ways = cx.has(Capability::CooperativeMatrixConversionsEXT);
+    let may_change = (leaves_accumulator && (has_both_ways || cx.has(Capability::CooperativeMatrixConversionsNV)))
+        || (before.is_factor() && after.is_accumulator() && has_both_ways);
+    let may_stay = inst.op() != Op::CooperativeMatrixConvertUseEXT && agree(before.role, after.role);
+    ensure!(
+        cx,
+        inst,
+        may_change || may_stay,
+        COOPERATIVE_SHAPE,
+        "with this module's capabilities, {} cannot go from the use of {} to that of {}",
+        opcode(inst),
+        cx.show(from.id),
+        cx.show(to.id)
+    );
+    Ok(())
 }
 
 fn multiply_add(cx: &Context, inst: InstRef) -> Check {
@@ -102,9 +139,21 @@ fn multiply_add(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
-fn convert(cx: &Context, inst: InstRef) -> Check {
+fn convert_use(cx: &Context, inst: InstRef) -> Check {
     let (from, to) = (cx.operand(inst, 0), cx.result(inst));
-    if converts_use(cx, from, to) { Ok(()) } else { expect(cx, inst, 0, ANY.lanes_of(RESULT)) }
+    // Integers may change their signedness.
+    if from.kind != Kind::Int || to.kind != Kind::Int {
+        expect(cx, inst, 0, KHR.scalars_of(RESULT))?;
+    }
+    let use_of = |ty: &Ty| cx.def(ty.id).map(|def| def.id_at(4));
+    ensure!(
+        cx,
+        inst,
+        use_of(from) != use_of(to),
+        COOPERATIVE_SHAPE,
+        "the result must have another use than the matrix"
+    );
+    conversion(cx, inst)
 }
 
 fn transpose(cx: &Context, inst: InstRef) -> Check {
@@ -148,6 +197,7 @@ fn reduce(cx: &Context, inst: InstRef) -> Check {
         "a reduction takes and gives accumulators of the same scope"
     );
     let mode: Reduce = inst.enum_at(1);
+    ensure!(cx, inst, mode.0 != 0, COOPERATIVE_SHAPE, "a reduction is by row, by column or 2x2, but this is none");
     let by_blocks = mode.without(Reduce::Row | Reduce::Column).0 != 0;
     ensure!(
         cx,
@@ -156,10 +206,12 @@ fn reduce(cx: &Context, inst: InstRef) -> Check {
         COOPERATIVE_SHAPE,
         "a 2x2 reduction cannot also be by row or column"
     );
-    let half = |size: Option<u32>| size.map(|size| size / 2);
+    let halves = |whole: Option<u32>, half: Option<u32>| {
+        whole.is_none_or(|whole| whole % 2 == 0 && agree(Some(whole / 2), half))
+    };
     let (fits, demand) = match mode {
         _ if by_blocks => {
-            (agree(half(from.rows), to.rows) && agree(half(from.columns), to.columns), "halve the rows and columns")
+            (halves(from.rows, to.rows) && halves(from.columns, to.columns), "halve the rows and columns")
         }
         Reduce::Row => (agree(from.rows, to.rows), "keep the number of rows"),
         Reduce::Column => (agree(from.columns, to.columns), "keep the number of columns"),
@@ -180,17 +232,57 @@ fn reduce(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn per_element(cx: &Context, inst: InstRef) -> Check {
-    let component = cx.result(inst).scalar;
-    let fits = matches!(*function_type(cx, inst, 1), [returned, row, column, element, ..]
-        if [returned, element] == [component; 2] && cx.info(row).is_int_of(32) && cx.info(column).is_int_of(32));
+    let (matrix, function) = (cx.result(inst), inst.id_at(1));
+    let is_index = |ty| cx.info(ty).is_int_of(32);
+    let parameters = match *function_type(cx, inst, 1) {
+        [returned, row, column, element, ref more @ ..]
+            if [returned, element] == [matrix.scalar; 2] && is_index(row) && is_index(column) =>
+        {
+            more
+        }
+        _ => bail!(
+            cx,
+            inst,
+            COOPERATIVE_FUNCTION,
+            "{} must be a function that takes two 32-bit integers and a {1}, and returns a {1}",
+            cx.show(function),
+            cx.show(matrix.scalar)
+        ),
+    };
+    let operands = inst.ids_from(2);
     ensure!(
         cx,
         inst,
-        fits,
+        operands.len() == parameters.len(),
         COOPERATIVE_FUNCTION,
-        "{} must be a function that takes two 32-bit integers and a {1}, and returns a {1}",
-        cx.show(inst.id_at(1)),
-        cx.show(component)
+        "{} takes {} further operands, but is given {}",
+        cx.show(function),
+        parameters.len(),
+        operands.len()
     );
+    for (&operand, &parameter) in operands.iter().zip(parameters) {
+        // A matrix is passed one element at a time.
+        let ty = cx.value(operand);
+        let is_matrix = ty.form == Form::CooperativeMatrix;
+        ensure!(
+            cx,
+            inst,
+            !is_matrix || ty.id == matrix.id,
+            COOPERATIVE_SHAPE,
+            "the further matrix {} must have the type {}",
+            cx.show(operand),
+            cx.show(matrix.id)
+        );
+        ensure!(
+            cx,
+            inst,
+            parameter == if is_matrix { ty.scalar } else { ty.id },
+            COOPERATIVE_FUNCTION,
+            "{} takes {} where it is given {}",
+            cx.show(function),
+            cx.show(parameter),
+            cx.show(operand)
+        );
+    }
     Ok(())
 }

@@ -3,11 +3,13 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::vocabulary::*;
+use crate::ids::is_non_semantic;
 
 rules! {
     /// A graph type lists its inputs and then at least one output, each a tensor or an array of tensors.
     GRAPH_TYPE;
     /// A graph's entry point has one `UniformConstant` variable for each input and output, in order and of its type.
+    /// No other has its name.
     GRAPH_INTERFACE;
     /// A graph reads each input and sets each output at most once, whole or by elements, within the ranges and with
     /// the types that its own type gives.
@@ -17,6 +19,10 @@ rules! {
     GRAPH_DEFINITION;
     /// No two graph constants have the same number.
     GRAPH_CONSTANT_ID;
+    /// Under Vulkan, the indexes of `OpGraphInputARM` are constants.
+    GRAPH_INPUT_INDEX = "OpGraphInputARM-09931";
+    /// Under Vulkan, the indexes of `OpGraphSetOutputARM` are constants.
+    GRAPH_OUTPUT_INDEX = "OpGraphSetOutputARM-09932";
 }
 
 signatures! { Op:
@@ -90,16 +96,21 @@ pub(super) fn check_all(cx: &Context) {
         return;
     }
     let (mut numbers, mut used) = (HashSet::new(), Used::new());
+    let mut names = HashSet::new();
     let (mut inputs, mut outputs): (&[Id], &[Id]) = (&[], &[]);
     let (mut previous, mut has_entry_point) = (Op::GraphEndARM, false);
     for inst in cx.insts() {
         has_entry_point |= inst.op() == Op::GraphEntryPointARM;
-        if inst.section() == Some(Section::Graphs) && !is!(inst.op(), Op::{Line | NoLine | GraphEntryPointARM}) {
+        let is_aside = is!(inst.op(), Op::{Line | NoLine | GraphEntryPointARM}) || is_non_semantic(inst);
+        if inst.section() == Some(Section::Graphs) && !is_aside {
             let _ = follows(cx, inst, std::mem::replace(&mut previous, inst.op()));
         }
         let _ = match inst.op() {
             Op::GraphConstantARM if !numbers.insert(inst.word_at(0)) => {
                 fail!(cx, inst, GRAPH_CONSTANT_ID, "another graph constant has the number {}", inst.word_at(0))
+            }
+            Op::GraphEntryPointARM if !names.insert(inst.string_at(1)) => {
+                fail!(cx, inst, GRAPH_INTERFACE, "another graph entry point has the same name")
             }
             Op::GraphARM => {
                 let ports = cx.def(inst.ty()).and_then(|ty| ty.ids_from(1).split_at_checked(ty.word_at(0) as usize));
@@ -132,7 +143,20 @@ fn follows(cx: &Context, inst: InstRef, previous: Op) -> Check {
 }
 
 fn port(cx: &Context, inst: InstRef, ports: &[Id], given: Id, indexes: &[Id], used: &mut Used) -> Check {
-    let noun = if inst.op() == Op::GraphInputARM { "input" } else { "output" };
+    let (noun, index_rule) = match inst.op() {
+        Op::GraphInputARM => ("input", &GRAPH_INPUT_INDEX),
+        _ => ("output", &GRAPH_OUTPUT_INDEX),
+    };
+    for &index in indexes {
+        ensure!(
+            cx,
+            inst,
+            !cx.vulkan || cx.is_constant(index),
+            index_rule,
+            "the index {} is no constant",
+            cx.show(index)
+        );
+    }
     let Some(index) = indexes.first().and_then(|&id| cx.u32_value(id)) else { return Ok(()) };
     let Some(whole) = ports.get(index as usize).map(|&ty| cx.info(ty)) else {
         bail!(cx, inst, GRAPH_PORT, "there is no {noun} {index}: the graph has {}", ports.len());

@@ -35,17 +35,24 @@ signatures! { Op:
     GroupNonUniformIAdd | GroupNonUniformIMul | GroupNonUniformSMin | GroupNonUniformSMax | GroupNonUniformBitwiseAnd
     | GroupNonUniformBitwiseOr | GroupNonUniformBitwiseXor => INTS, [SCOPE, ANY, SAME], then reduction;
     GroupNonUniformUMin | GroupNonUniformUMax => UINTS, [SCOPE, ANY, SAME], then reduction;
-    GroupNonUniformFAdd | GroupNonUniformFMul | GroupNonUniformFMin => FLOATS, [SCOPE, ANY, SAME], then reduction;
-    GroupNonUniformFMax => ANY_FLOATS, [SCOPE, ANY, SAME], then reduction;
+    GroupNonUniformFAdd | GroupNonUniformFMul | GroupNonUniformFMin | GroupNonUniformFMax =>
+        FLOATS, [SCOPE, ANY, SAME], then reduction;
     GroupNonUniformLogicalAnd | GroupNonUniformLogicalOr | GroupNonUniformLogicalXor =>
         BOOLS, [SCOPE, ANY, SAME], then reduction;
 
-    GroupAll | GroupAny => BOOL, [ANY, BOOL];
-    GroupBroadcast => NUMBERS.or(BOOL), [ANY, SAME];
-    GroupIAdd | GroupUMin | GroupSMin | GroupUMax | GroupSMax => INTS, [ANY, ANY, SAME];
-    GroupFAdd | GroupFMin | GroupFMax => ANY_FLOATS, [ANY, ANY, SAME];
-    GroupAsyncCopy => EVENT, [ANY, NUMBERS.behind(SHARED), element_of(1).behind(SHARED), SIZE, SIZE, EVENT], then copy;
-    GroupWaitEvents => ANY, [ANY, I32, EVENT.behind(&[])];
+    GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR => BOOL, [BOOL];
+
+    GroupAll | GroupAny => BOOL, [SCOPE, BOOL];
+    GroupBroadcast => VALUES, [SCOPE, SAME];
+    GroupIAdd | GroupUMin | GroupSMin | GroupUMax | GroupSMax | GroupIMulKHR | GroupBitwiseAndKHR | GroupBitwiseOrKHR
+    | GroupBitwiseXorKHR | GroupIAddNonUniformAMD | GroupUMinNonUniformAMD | GroupSMinNonUniformAMD
+    | GroupUMaxNonUniformAMD | GroupSMaxNonUniformAMD => INTS, [SCOPE, ANY, SAME];
+    GroupFAdd | GroupFMin | GroupFMax | GroupFMulKHR | GroupFAddNonUniformAMD | GroupFMinNonUniformAMD
+    | GroupFMaxNonUniformAMD => FLOATS, [SCOPE, ANY, SAME];
+    GroupLogicalAndKHR | GroupLogicalOrKHR | GroupLogicalXorKHR => BOOLS, [SCOPE, ANY, SAME];
+    GroupAsyncCopy =>
+        EVENT, [SCOPE, NUMBERS.behind(SHARED), element_of(1).behind(SHARED), SIZE, SIZE, EVENT], then copy;
+    GroupWaitEvents => ANY, [SCOPE, I32, EVENT.behind(&[])];
 
     ReadPipe => I32, [PIPE, PACKET, I32, I32], then reads::<0>;
     WritePipe => I32, [PIPE, PACKET, I32, I32], then writes::<0>;
@@ -53,12 +60,12 @@ signatures! { Op:
     ReservedWritePipe => I32, [PIPE, RESERVATION, I32, PACKET, I32, I32], then writes::<0>;
     ReserveReadPipePackets => RESERVATION, [PIPE, I32, I32, I32], then reads::<0>;
     ReserveWritePipePackets => RESERVATION, [PIPE, I32, I32, I32], then writes::<0>;
-    GroupReserveReadPipePackets => RESERVATION, [ANY, PIPE, I32, I32, I32], then reads::<1>;
-    GroupReserveWritePipePackets => RESERVATION, [ANY, PIPE, I32, I32, I32], then writes::<1>;
+    GroupReserveReadPipePackets => RESERVATION, [SCOPE, PIPE, I32, I32, I32], then reads::<1>;
+    GroupReserveWritePipePackets => RESERVATION, [SCOPE, PIPE, I32, I32, I32], then writes::<1>;
     CommitReadPipe => ANY, [PIPE, RESERVATION, I32, I32], then reads::<0>;
     CommitWritePipe => ANY, [PIPE, RESERVATION, I32, I32], then writes::<0>;
-    GroupCommitReadPipe => ANY, [ANY, PIPE, RESERVATION, I32, I32], then reads::<1>;
-    GroupCommitWritePipe => ANY, [ANY, PIPE, RESERVATION, I32, I32], then writes::<1>;
+    GroupCommitReadPipe => ANY, [SCOPE, PIPE, RESERVATION, I32, I32], then reads::<1>;
+    GroupCommitWritePipe => ANY, [SCOPE, PIPE, RESERVATION, I32, I32], then writes::<1>;
     IsValidReserveId => BOOL, [RESERVATION];
     GetNumPipePackets | GetMaxPipePackets => I32, [PIPE, I32, I32], then one_way;
     ConstantPipeStorage => declared_by(Op::TypePipeStorage), [];

@@ -10,6 +10,7 @@ mod conversion;
 mod cooperative;
 mod cooperative_vector;
 mod dot_product;
+mod enqueue;
 mod extended;
 mod graph;
 mod group;
@@ -49,6 +50,7 @@ static CORE: Table<7000> = Table::new(&[
     cooperative::ROWS,
     dot_product::ROWS,
     cooperative_vector::ROWS,
+    enqueue::ROWS,
     graph::ROWS,
     group::ROWS,
     image::access::ROWS,
@@ -86,5 +88,6 @@ fn is_plain_arithmetic(cx: &Context, inst: InstRef) -> bool {
 /// The rules of these subjects that look at more than one instruction.
 pub(crate) fn check_module(cx: &Context) {
     graph::check_all(cx);
+    stage::check_mesh_outputs(cx);
     extended::check_module(cx);
 }

@@ -24,11 +24,11 @@ const GENERATION: Stages = Stages::RAY_GENERATION;
 const TRACING: Stages = GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
 
 signatures! { Op:
-    TraceRayKHR => ANY, [SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
+    TraceRayKHR => ANY, [SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING, then flags::<1>;
     ReportIntersectionKHR => BOOL, [F32, U32], in Stages::INTERSECTION;
     ExecuteCallableKHR => ANY, [U32, CALLABLE_DATA], in TRACING.or(Stages::CALLABLE);
 
-    RayQueryInitializeKHR => ANY, [QUERY, SCENE, I32, I32, VEC3, F32, VEC3, F32];
+    RayQueryInitializeKHR => ANY, [QUERY, SCENE, I32, I32, VEC3, F32, VEC3, F32], then flags::<2>;
     RayQueryTerminateKHR | RayQueryConfirmIntersectionKHR | RayQueryGenerateIntersectionKHR => ANY, [QUERY, F32];
     RayQueryProceedKHR | RayQueryGetIntersectionFrontFaceKHR | RayQueryGetIntersectionCandidateAABBOpaqueKHR
     | RayQueryIsSphereHitNV | RayQueryIsLSSHitNV => BOOL, [QUERY, WHICH];
@@ -86,7 +86,7 @@ signatures! { Op:
     HitObjectRecordEmptyEXT | HitObjectGetAttributesEXT => ANY, [HIT, ATTRIBUTES], in TRACING;
     HitObjectExecuteShaderEXT => ANY, [HIT, PAYLOAD], in TRACING;
     HitObjectSetShaderBindingTableRecordIndexEXT => ANY, [HIT, I32], in TRACING;
-    HitObjectRecordFromQueryEXT => ANY, [HIT, QUERY, I32, ATTRIBUTES], in TRACING;
+    HitObjectRecordFromQueryEXT => ANY, [HIT, QUERY, I32, ATTRIBUTES, U32], in TRACING;
     HitObjectRecordMissEXT | HitObjectRecordMissMotionEXT =>
         ANY, [HIT, I32, U32, VEC3, F32, VEC3, F32, F32], in TRACING;
     HitObjectTraceRayEXT => ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
@@ -100,6 +100,14 @@ signatures! { Op:
     HitObjectTraceMotionReorderExecuteEXT =>
         ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD, I32, I32],
         in GENERATION, then hint::<13>;
+}
+
+fn flags<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
+    let flags = RayFlags(cx.u32_value(inst.id_at(SLOT)).unwrap_or(0));
+    if flags.contains(RayFlags::ForceOpacityMicromap2StateKHR) {
+        needs(cx, inst, Capability::RayTracingOpacityMicromapKHR, "the ray flag ForceOpacityMicromap2StateKHR")?;
+    }
+    Ok(())
 }
 
 fn hint<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {

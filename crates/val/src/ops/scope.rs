@@ -10,7 +10,7 @@ rules! {
     SCOPE_CONSTANT;
     /// A scope is one of the values of the `Scope` enumeration.
     SCOPE_VALUE;
-    /// Non-uniform group instructions work on a subgroup or a workgroup.
+    /// Non-uniform group instructions work on a subgroup. A rotation may also work on a workgroup.
     NON_UNIFORM_SCOPE;
     /// Under Vulkan, non-uniform group instructions work on a subgroup.
     VULKAN_NON_UNIFORM_SCOPE = "None-04642";
@@ -107,13 +107,8 @@ pub(crate) fn execution_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
             );
         }
     }
-    ensure!(
-        cx,
-        inst,
-        is_local || !is_non_uniform,
-        NON_UNIFORM_SCOPE,
-        "{op} must have the Subgroup or Workgroup scope, not {scope}"
-    );
+    let fits = if op == Op::GroupNonUniformRotateKHR { is_local } else { !is_non_uniform || scope == Scope::Subgroup };
+    ensure!(cx, inst, fits, NON_UNIFORM_SCOPE, "{op} must have the Subgroup scope, not {scope}");
     Ok(())
 }
 

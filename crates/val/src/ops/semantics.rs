@@ -12,31 +12,31 @@ rules! {
     STORE_ACQUIRES = "MemorySemantics-10867";
     /// An atomic load writes nothing, so it cannot release.
     LOAD_RELEASES = "MemorySemantics-10868";
-    /// Under Vulkan or its memory model, `OpMemoryBarrier` acquires, releases or does both.
+    /// Under Vulkan, `OpMemoryBarrier` acquires, releases or does both.
     RELAXED_MEMORY_BARRIER = "MemorySemantics-10869";
-    /// Under Vulkan or its memory model, semantics with a memory order name the memory that is ordered:
+    /// Under Vulkan, semantics with a memory order name the memory that is ordered:
     /// `UniformMemory`, `WorkgroupMemory`, `ImageMemory` or `OutputMemory`.
     ORDER_WITHOUT_MEMORY = "MemorySemantics-10870";
-    /// Under Vulkan or its memory model, semantics that name some memory also have a memory order.
+    /// Under Vulkan, semantics that name some memory also have a memory order.
     MEMORY_WITHOUT_ORDER = "MemorySemantics-10871";
     /// `MakeAvailable` goes with `Release` or `AcquireRelease`.
     AVAILABLE_WITHOUT_RELEASE = "MemorySemantics-10872";
     /// `MakeVisible` goes with `Acquire` or `AcquireRelease`.
     VISIBLE_WITHOUT_ACQUIRE = "MemorySemantics-10873";
     /// Only atomic instructions have `Volatile` semantics.
-    VOLATILE_BARRIER = "MemorySemantics-10874";
+    VOLATILE_BARRIER = "MemorySemantics-13551";
     /// A compare-exchange that fails writes nothing, so its `Unequal` semantics cannot release.
     UNEQUAL_RELEASES = "UnequalMemorySemantics-10875";
     /// The `Unequal` semantics of a compare-exchange have no stronger order than its `Equal` semantics.
     UNEQUAL_ORDER = "UnequalMemorySemantics-10876";
-    /// Under Vulkan or its memory model, the `Unequal` semantics of a compare-exchange name only memory that its
+    /// Under Vulkan, the `Unequal` semantics of a compare-exchange name only memory that its
     /// `Equal` semantics name.
     UNEQUAL_MEMORY = "UnequalMemorySemantics-10877";
     /// The `Unequal` semantics of a compare-exchange have `MakeVisible` only if its `Equal` semantics do.
     UNEQUAL_VISIBLE = "UnequalMemorySemantics-10878";
     /// Both semantics of a compare-exchange are `Volatile`, or neither is.
     UNEQUAL_VOLATILE = "UnequalMemorySemantics-10879";
-    /// Under Vulkan or its memory model, semantics at the `Invocation` scope are relaxed.
+    /// Under Vulkan, semantics at the `Invocation` scope are relaxed.
     INVOCATION_SEMANTICS = "None-04641";
 }
 
@@ -56,16 +56,12 @@ const CAPABILITIES: [(Bits, Capability, &str); 5] = [
     (Bits::Volatile, Capability::VulkanMemoryModel, "Volatile semantics"),
 ];
 
-fn follows_vulkan(cx: &Context) -> bool {
-    cx.vulkan || cx.memory_model == MemoryModel::Vulkan
-}
-
 /// Checks the memory scope in a slot, and the semantics that follow it.
 pub(super) fn scope_and_semantics(cx: &Context, inst: InstRef, slot: usize) -> Check {
     let scope = inst.id_at(slot);
     memory_scope(cx, inst, scope)?;
     let first = semantics(cx, inst, inst.id_at(slot + 1))?;
-    let is_private = follows_vulkan(cx) && cx.u32_value(scope) == Some(Scope::Invocation.0);
+    let is_private = cx.vulkan && cx.u32_value(scope) == Some(Scope::Invocation.0);
     ensure!(
         cx,
         inst,
@@ -88,7 +84,7 @@ fn semantics(cx: &Context, inst: InstRef, id: Id) -> Check<Option<Bits>> {
     ensure!(
         cx,
         inst,
-        !has(Bits::SequentiallyConsistent) || !follows_vulkan(cx),
+        !has(Bits::SequentiallyConsistent) || !(cx.vulkan || cx.memory_model == MemoryModel::Vulkan),
         SEQUENTIAL_CONSISTENCY,
         "{name} is SequentiallyConsistent, which Vulkan lacks"
     );
@@ -100,7 +96,7 @@ fn semantics(cx: &Context, inst: InstRef, id: Id) -> Check<Option<Bits>> {
         "{op} cannot acquire, as {name} asks"
     );
     ensure!(cx, inst, !(op == Op::AtomicLoad && has(RELEASES)), LOAD_RELEASES, "{op} cannot release, as {name} asks");
-    if follows_vulkan(cx) {
+    if cx.vulkan {
         ensure!(
             cx,
             inst,
@@ -162,7 +158,7 @@ fn unequal(cx: &Context, inst: InstRef, equal: Option<Bits>, unequal: Bits) -> C
     ensure!(
         cx,
         inst,
-        !follows_vulkan(cx) || !extra.intersects(VULKAN_MEMORY),
+        !cx.vulkan || !extra.intersects(VULKAN_MEMORY),
         UNEQUAL_MEMORY,
         "the Unequal semantics name memory that the Equal ones do not"
     );

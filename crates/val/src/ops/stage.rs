@@ -18,25 +18,32 @@ signatures! { Op:
     EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => ANY, [INT.constant()], in Stages::GEOMETRY;
     EmitMeshTasksEXT =>
         ANY, [U32, U32, U32, variable_in(&[StorageClass::TaskPayloadWorkgroupEXT])], in Stages::TASK_EXT;
-    SetMeshOutputsEXT => ANY, [U32, U32], in Stages::MESH_EXT, then mesh_outputs;
+    SetMeshOutputsEXT => ANY, [U32, U32], in Stages::MESH_EXT;
     DemoteToHelperInvocation => ANY, [], in Stages::FRAGMENT;
     IsHelperInvocationEXT => BOOL, [], in Stages::FRAGMENT;
     BeginInvocationInterlockEXT | EndInvocationInterlockEXT => ANY, [], in Stages::FRAGMENT, then interlock;
 
+    SizeOf => I32, [POINTER];
+    GenericPtrMemSemantics => U32, [ANY.behind(&[StorageClass::Generic])];
     AssumeTrueKHR => ANY, [BOOL];
     ExpectKHR => INTS.or(BOOL), [SAME, SAME];
     ReadClockKHR => ANY, [], then clock;
 }
 
-fn mesh_outputs(cx: &Context, inst: InstRef) -> Check {
-    let reaches = |entry: &&EntryPoint| inst.function().is_some_and(|function| entry.functions.contains(&function));
-    for entry in cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT).filter(reaches) {
-        for (slot, mode) in [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].into_iter().enumerate()
-        {
-            let most = cx.mode(entry, mode).and_then(|mode| mode.parameters.first().copied());
-            if let Some((count, most)) = cx.u32_value(inst.id_at(slot)).zip(most) {
-                ensure!(cx, inst, count <= most, MESH_OUTPUT_COUNT, "the count is {count}, but {mode} allows {most}");
-            }
+pub(super) fn check_mesh_outputs(cx: &Context) {
+    for entry in cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT) {
+        let insts = entry.functions.iter().flat_map(|&function| cx.function_insts(function));
+        for inst in insts.filter(|inst| inst.op() == Op::SetMeshOutputsEXT) {
+            let _ = mesh_outputs(cx, entry, inst);
+        }
+    }
+}
+
+fn mesh_outputs(cx: &Context, entry: &EntryPoint, inst: InstRef) -> Check {
+    for (slot, mode) in [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].into_iter().enumerate() {
+        let most = cx.mode(entry, mode).and_then(|mode| mode.parameters.first().copied());
+        if let Some((count, most)) = cx.u32_value(inst.id_at(slot)).zip(most) {
+            ensure!(cx, inst, count <= most, MESH_OUTPUT_COUNT, "the count is {count}, but {mode} allows {most}");
         }
     }
     Ok(())

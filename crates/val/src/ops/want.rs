@@ -14,7 +14,7 @@ flags! {
         SIGNED = 1,
         UNSIGNED = 2,
         IEEE = 3,
-        /// `bfloat16` and the 8-bit floats.
+        /// `bfloat16`, the 8-bit floats and the microscaling ones.
         ENCODED = 4,
     }
 }

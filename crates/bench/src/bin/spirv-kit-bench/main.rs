@@ -12,6 +12,7 @@ mod scaling;
 mod specializing;
 mod start_up;
 mod translating;
+mod validator_shapes;
 
 use std::fs;
 use std::num::NonZeroUsize;

@@ -1,11 +1,12 @@
 //! Checks on generated modules that time grows no faster than the input.
 
 use anyhow::{Context, Result, ensure};
-use spirv_kit::{TargetEnv, text};
+use spirv_kit::{Module, TargetEnv, binary, text, val};
 use spirv_kit_bench::generate::{SHAPES, Shape};
 
 use crate::jobs::{JOBS, Sample};
 use crate::translating::TRANSLATIONS;
+use crate::validator_shapes::{VALIDATOR_SHAPES, ValidatorShape};
 use crate::{allows, best_time};
 
 const SMALL: usize = 2_000;
@@ -18,7 +19,7 @@ pub(crate) struct Arguments {
     /// The tool to measure: read, dis, as, val, opt or a target such as glsl
     #[arg(default_value = "val")]
     tool: String,
-    /// Only this shape: ifs, loops, steps, types or functions
+    /// Only this shape: ifs, loops, steps, types or functions; for val also globals, entries or errors
     shape: Option<String>,
 }
 
@@ -33,13 +34,29 @@ fn measure(tool: &str, shape: &Shape, passes: u32) -> Result<(f64, f64)> {
         ensure!(job(&sample), "{tool} fails on {count} {}", shape.name);
         Ok(sample)
     };
-    let (small, large) = (sample(SMALL)?, sample(LARGE)?);
+    Ok(compare(&sample(SMALL)?, &sample(LARGE)?, passes, |sample| _ = job(sample)))
+}
+
+/// The same for a shape of the validator's own, with every error reported.
+fn measure_validator(shape: &ValidatorShape, passes: u32) -> Result<(f64, f64)> {
+    let mut options = val::Options::from(TargetEnv::Vulkan1_3);
+    options.max_errors = usize::MAX;
+    let sample = |count| -> Result<Module> {
+        let module = binary::read(&text::assemble(shape.text(count), &Default::default())?)?;
+        let found = val::diagnose(&module, &options).len();
+        ensure!(found == count * shape.errors, "val finds {found} problems in {count} {}", shape.name);
+        Ok(module)
+    };
+    Ok(compare(&sample(SMALL)?, &sample(LARGE)?, passes, |module| _ = val::diagnose(module, &options)))
+}
+
+fn compare<T>(small: &T, large: &T, passes: u32, job: impl Fn(&T)) -> (f64, f64) {
     let milliseconds =
-        |sample, runs| best_time(1, || (0..runs).for_each(|_| _ = job(sample))).as_secs_f64() * 1e3 / runs as f64;
+        |sample, runs| best_time(1, || (0..runs).for_each(|_| job(sample))).as_secs_f64() * 1e3 / runs as f64;
     // A shared machine's speed drifts, so the two take turns of about one length, and the median pair counts.
-    let mut pairs = Vec::from_iter((0..passes).map(|_| (milliseconds(&small, LARGE / SMALL), milliseconds(&large, 1))));
+    let mut pairs = Vec::from_iter((0..passes).map(|_| (milliseconds(small, LARGE / SMALL), milliseconds(large, 1))));
     pairs.sort_by(|one, other| (one.1 / one.0).total_cmp(&(other.1 / other.0)));
-    Ok(pairs[pairs.len() / 2])
+    pairs[pairs.len() / 2]
 }
 
 /// The ratios of the tools that analyse a module, as figures and not as a check.
@@ -56,14 +73,18 @@ pub(crate) fn table(passes: u32) -> Result<()> {
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let name = &arguments.tool;
     let shapes: Vec<_> = SHAPES.iter().filter(|shape| allows(&arguments.shape, shape.name)).collect();
-    ensure!(!shapes.is_empty(), "no shape has that name");
+    let own_shapes: Vec<_> =
+        VALIDATOR_SHAPES.iter().filter(|shape| name == "val" && allows(&arguments.shape, shape.name)).collect();
+    ensure!(!shapes.is_empty() || !own_shapes.is_empty(), "no shape has that name");
+    let common = shapes.into_iter().map(|shape| (shape.name, measure(name, shape, PASSES)));
+    let own = own_shapes.into_iter().map(|shape| (shape.name, measure_validator(shape, PASSES)));
 
     println!("{:12}{:>12}{:>12}{:>8}", name, format!("{SMALL}: ms"), format!("{LARGE}: ms"), "ratio");
     let mut too_slow = Vec::new();
-    for shape in shapes {
-        let (small, large) = measure(name, shape, PASSES)?;
-        println!("{:12}{small:12.3}{large:12.3}{:8.1}", shape.name, large / small);
-        too_slow.extend((large / small > LARGEST_RATIO).then_some(shape.name));
+    for (shape, times) in common.chain(own) {
+        let (small, large) = times?;
+        println!("{shape:12}{small:12.3}{large:12.3}{:8.1}", large / small);
+        too_slow.extend((large / small > LARGEST_RATIO).then_some(shape));
     }
     ensure!(too_slow.is_empty(), "ten times the input costs over {LARGEST_RATIO} times the time: {too_slow:?}");
     Ok(())

@@ -12,6 +12,8 @@ rules! {
     DEBUG_OPERAND;
     /// `DebugFunctionDefinition` stands in the first block of the function that it names.
     DEBUG_FUNCTION_DEFINITION;
+    /// The tag of `DebugTypeComposite` is 0 for a class, 1 for a structure or 2 for a union.
+    DEBUG_COMPOSITE_TAG, warning;
 }
 
 pub(super) const FIRST_SHADER_VERSION: u32 = 100;
@@ -100,16 +102,17 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
         Debug::DebugSource => (&[STRING, STRING], &[]),
         Debug::DebugSourceContinued | Debug::DebugStoragePath => (&[STRING], &[]),
         Debug::DebugTypeBasic => (&[STRING, CONSTANT, Number, Number, Number], &[]),
-        Debug::DebugTypePointer | Debug::DebugTypeQualifier => (&[TYPE, Number, Number], &[]),
+        Debug::DebugTypePointer => (&[MAYBE_TYPE, Number, Number], &[]),
+        Debug::DebugTypeQualifier => (&[TYPE, Number], &[]),
         Debug::DebugTypeArray => (&[TYPE], &[Role::ArrayLength]),
         Debug::DebugTypeVector => (&[BASIC, Role::Lanes], &[]),
         Debug::DebugTypeMatrix => (&[Role::Own(&[Debug::DebugTypeVector]), Role::Lanes], &[]),
         Debug::DebugTypeVectorIdEXT | Debug::DebugTypeCooperativeMatrixKHR => (&[BASIC], &[Role::Parameter]),
-        Debug::DebugTypedef => (&[STRING, BASIC, SOURCE, Number, Number, SCOPE], &[]),
+        Debug::DebugTypedef => (&[STRING, GENERIC, SOURCE, Number, Number, SCOPE], &[]),
         Debug::DebugTypeFunction => (&[Number, Role::Either(&GENERIC, &Role::Void)], &[GENERIC]),
         Debug::DebugTypeEnum =>
             (&[STRING, MAYBE_TYPE, SOURCE, Number, Number, SCOPE, Role::Positive, Number], &[CONSTANT, STRING]),
-        Debug::DebugTypeComposite => (&[STRING, Free, SOURCE, Number, Number, SCOPE, STRING, SIZE, Number], &[MEMBER]),
+        Debug::DebugTypeComposite => (&[STRING, Number, SOURCE, Number, Number, SCOPE, STRING, SIZE, Number], &[MEMBER]),
         Debug::DebugTypeMember if is_opencl =>
             (&[STRING, GENERIC, SOURCE, Number, Number, COMPOSITE, CONSTANT, CONSTANT, Number, CONSTANT], &[]),
         Debug::DebugTypeMember =>
@@ -120,7 +123,7 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
             (&[Role::Own(&[Debug::DebugTypeComposite, Debug::DebugFunction])], &[TEMPLATE_PARAMETER]),
         Debug::DebugTypeTemplateParameter => (&[STRING, TYPE, SIZE, SOURCE, Number, Number], &[]),
         Debug::DebugGlobalVariable =>
-            (&[STRING, TYPE, SOURCE, Number, Number, SCOPE, STRING, VARIABLE, Free, FIELD], &[]),
+            (&[STRING, TYPE, SOURCE, Number, Number, SCOPE, STRING, VARIABLE, Number, FIELD], &[]),
         Debug::DebugFunction if is_opencl =>
             (&[STRING, SIGNATURE, SOURCE, Number, Number, SCOPE, STRING, Number, Number, FUNCTION, DECLARATION], &[]),
         Debug::DebugFunction | Debug::DebugFunctionDeclaration =>
@@ -169,6 +172,11 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, set: ExtInstSet, op: Debu
             name_of(inst),
             cx.show(id)
         );
+    }
+    if op == Debug::DebugTypeComposite
+        && let Some(tag) = info.number(inst.id_at(FIRST + 1))
+    {
+        ensure!(cx, inst, tag <= 2, DEBUG_COMPOSITE_TAG, "{tag} is the tag of no class, structure or union");
     }
     if op == Debug::DebugFunctionDefinition {
         let first_block = cx.function_named(inst.id_at(FIRST + 1)).and_then(|function| cx.entry_block(function));

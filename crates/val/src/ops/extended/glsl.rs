@@ -1,6 +1,8 @@
 //! `GLSL.std.450`.
 
 use super::FIRST;
+use crate::memory::access::writable;
+use crate::ops::arithmetic::stage_float;
 use crate::ops::signature::name_of;
 use crate::ops::vocabulary::*;
 
@@ -21,7 +23,7 @@ signatures! { GlslOp:
     IMix => ANY, [], then |cx, inst| fail!(cx, inst, RESULT_TYPE, "IMix is reserved; use OpSelect");
     Determinant => scalar_of(0), [FLOAT.matrix()], then square;
     MatrixInverse => FLOAT.matrix(), [SAME], then square;
-    Modf => FLOATS, [SAME, SAME.behind(&[])];
+    Modf => FLOATS, [SAME, SAME.behind(&[])], then stores_part;
     ModfStruct => STRUCT, [FLOATS], then split;
     Frexp => FLOATS, [SAME, EXPONENTS.lanes_of(RESULT).behind(&[])], then stores_exponent;
     FrexpStruct => STRUCT, [FLOATS], then split;
@@ -35,8 +37,8 @@ signatures! { GlslOp:
     Length | Distance => FLOAT, [MEASURED, MEASURED.lanes_of(0)];
     Cross => FLOAT.times(3), [SAME, SAME];
     Refract => FLOATS, [SAME, SAME, FLOAT];
-    InterpolateAtCentroid | InterpolateAtSample => FLOATS.bits(32), [ANY, I32], in Stages::FRAGMENT, then interpolate;
-    InterpolateAtOffset => FLOATS.bits(32), [ANY, F32.times(2)], in Stages::FRAGMENT, then interpolate;
+    InterpolateAtCentroid | InterpolateAtSample => FLOATS, [ANY, I32], in Stages::FRAGMENT, then interpolate;
+    InterpolateAtOffset => FLOATS, [ANY, FLOAT.times(2)], in Stages::FRAGMENT, then interpolate;
 }
 
 fn square(cx: &Context, inst: InstRef) -> Check {
@@ -53,7 +55,13 @@ fn square(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
+fn stores_part(cx: &Context, inst: InstRef) -> Check {
+    let pointer = inst.id_at(FIRST + 1);
+    cx.value(pointer).storage.map_or(Ok(()), |class| writable(cx, inst, pointer, class))
+}
+
 fn stores_exponent(cx: &Context, inst: InstRef) -> Check {
+    stores_part(cx, inst)?;
     exponent(cx, inst, cx.target(inst.id_at(FIRST + 1)))
 }
 
@@ -92,6 +100,10 @@ fn split(cx: &Context, inst: InstRef) -> Check {
 
 fn interpolate(cx: &Context, inst: InstRef) -> Check {
     needs(cx, inst, Capability::InterpolationFunction, "interpolation")?;
+    expect(cx, inst, RESULT, stage_float(cx))?;
+    if inst.glsl_op() == Some(GlslOp::InterpolateAtOffset) {
+        expect(cx, inst, 1, stage_float(cx))?;
+    }
     // HLSL compilers pass the loaded value, and legalization replaces it with its pointer.
     let load = cx.def(inst.id_at(FIRST)).filter(|def| def.op() == Op::Load && cx.options.before_hlsl_legalization);
     let pointer = load.map_or(inst.id_at(FIRST), |load| load.id_at(0));

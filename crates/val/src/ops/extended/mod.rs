@@ -4,6 +4,7 @@ mod clspv;
 mod debug_info;
 mod debug_lines;
 mod glsl;
+mod graph_debug;
 mod opencl;
 
 use super::signature::Table;
@@ -12,7 +13,7 @@ use super::vocabulary::*;
 rules! {
     include clspv, debug_info, debug_lines;
 
-    /// The name that imports the shader debug information or clspv's reflection ends in a version that exists, and the
+    /// The name that imports a versioned set, such as the shader debug information, ends in a version that exists. The
     /// module uses only the instructions and operands of that version.
     INSTRUCTION_SET_VERSION;
 }
@@ -36,8 +37,15 @@ pub(super) fn instruction(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn check_module(cx: &Context) {
-    for (import, _) in cx.features().imports().filter(|&(_, set)| set == ExtInstSet::ShaderDebugInfo) {
-        let _ = shader_debug_version(cx, import);
+    for (import, set) in cx.features().imports() {
+        let _ = match set {
+            ExtInstSet::ShaderDebugInfo => shader_debug_version(cx, import),
+            ExtInstSet::ExperimentalMl | ExtInstSet::GraphDebugInfo => only_version(cx, import),
+            _ => Ok(()),
+        };
+    }
+    if cx.features().import_of(ExtInstSet::GraphDebugInfo).is_some() {
+        graph_debug::check_all(cx);
     }
     for set in [ExtInstSet::ShaderDebugInfo, ExtInstSet::OpenClDebugInfo] {
         if cx.features().import_of(set).is_some() {
@@ -49,6 +57,12 @@ pub(super) fn check_module(cx: &Context) {
 fn shader_debug_version(cx: &Context, import: Id) -> Check {
     let (version, first) = (version(cx, import)?, debug_info::FIRST_SHADER_VERSION);
     ensure!(cx, import, version >= first, INSTRUCTION_SET_VERSION, "this set starts at version {first}, not {version}");
+    Ok(())
+}
+
+fn only_version(cx: &Context, import: Id) -> Check {
+    let version = version(cx, import)?;
+    ensure!(cx, import, version == 1, INSTRUCTION_SET_VERSION, "this set has only version 1, not {version}");
     Ok(())
 }
 

@@ -20,6 +20,10 @@ rules! {
     TEXEL_POINTER_FORMAT = "OpImageTexelPointer-04658";
     /// Under Vulkan, an untyped texel pointer needs texels of one 32-bit or 64-bit integer, or one 32-bit float.
     UNTYPED_TEXEL_POINTER_FORMAT = "OpUntypedImageTexelPointerEXT-11416";
+    /// The mode of `OpImageGatherQCOM` is one of the four `GatherModes`.
+    GATHER_MODE;
+    /// Only a kernel samples at integer coordinates. In a shader, convert them to floats, or use `OpImageFetch`.
+    INTEGER_SAMPLING;
 }
 
 flags! {
@@ -60,7 +64,7 @@ impl Access {
                 Op::ImageSampleProjExplicitLod => Self::EXPLICIT_LOD | Self::PROJECTS,
                 Op::ImageSampleProjDrefImplicitLod => Self::IMPLICIT_LOD | Self::PROJECTS | Self::COMPARES,
                 Op::ImageSampleProjDrefExplicitLod => Self::EXPLICIT_LOD | Self::PROJECTS | Self::COMPARES,
-                Op::ImageGather => Self::GATHERS,
+                Op::ImageGather | Op::ImageGatherQCOM => Self::GATHERS,
                 Op::ImageDrefGather => Self::GATHERS | Self::COMPARES,
                 Op::ImageFetch => Self::FETCHES,
                 Op::ImageRead => Self::READS,
@@ -82,6 +86,7 @@ signatures! { Op:
     | ImageSampleProjDrefExplicitLod | ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod
     | ImageDrefGather | ImageSparseDrefGather => ANY, [SAMPLED_IMAGE, POSITION, F32], then sample;
     ImageGather | ImageSparseGather => ANY, [SAMPLED_IMAGE, POSITION, I32], then sample;
+    ImageGatherQCOM => ANY, [SAMPLED_IMAGE, POSITION, I32, I32.constant()], then gather_by_mode;
     ImageFetch | ImageSparseFetch => ANY, [IMAGE, ADDRESS], then fetch;
     ImageRead | ImageSparseRead => ANY, [IMAGE, ADDRESS.or(FLOAT)], then read;
     ImageWrite => ANY, [IMAGE, ADDRESS.or(FLOAT), NUMBERS], then write;
@@ -163,6 +168,15 @@ fn sample(cx: &Context, inst: InstRef) -> Check {
     let is_depth = access.any(Access::COMPARES) && !access.any(Access::GATHERS);
     let texel = image.result_texel(access, if is_depth { NUMBER } else { COLOR })?;
     image.is_single_sampled()?;
+    let coordinate = inst.id_at(1);
+    ensure!(
+        cx,
+        inst,
+        cx.value(coordinate).kind == Kind::Float || cx.has(Capability::Kernel),
+        INTEGER_SAMPLING,
+        "the coordinate {} has integers, which need the capability Kernel",
+        cx.show(coordinate)
+    );
     let (dim, projects) = (image.ty.dim, access.any(Access::PROJECTS));
     if projects {
         image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Rect])?;
@@ -193,11 +207,26 @@ fn sample(cx: &Context, inst: InstRef) -> Check {
         "a 3D image has no depth to compare"
     );
     image.coordinate(image.plane_size() + image.ty.arrayed.min(1) + u32::from(projects))?;
-    operands::check(&image, access, texel, 2 + usize::from(access.any(Access::COMPARES | Access::GATHERS)))?;
+    let has_mode = inst.op() == Op::ImageGatherQCOM;
+    let mask_slot = 2 + usize::from(access.any(Access::COMPARES | Access::GATHERS)) + usize::from(has_mode);
+    operands::check(&image, access, texel, mask_slot)?;
     if access.any(Access::IMPLICIT_LOD) {
         takes_derivatives(cx, inst)?;
     }
     processing::is_ordinary(cx, inst)
+}
+
+fn gather_by_mode(cx: &Context, inst: InstRef) -> Check {
+    Image::of(cx, inst)?.has_dim(&[Dim::Dim2D, Dim::Rect])?;
+    if let Some(mode) = cx.u32_value(inst.id_at(3)).map(GatherModes) {
+        let Some(name) = mode.name() else { bail!(cx, inst, GATHER_MODE, "there is no gather mode {}", mode.0) };
+        let capability = match mode {
+            GatherModes::Gather4x1QCOM => Capability::ImageGatherLinearQCOM,
+            _ => Capability::ImageGatherExtendedModesQCOM,
+        };
+        needs(cx, inst, capability, name)?;
+    }
+    sample(cx, inst)
 }
 
 fn fetch(cx: &Context, inst: InstRef) -> Check {

@@ -12,6 +12,9 @@ rules! {
     /// Under Vulkan, only gathers take an `Offset` that varies. Use `ConstOffset` or, where `maintenance8` is
     /// enabled, pass `--allow-offset-texture-operand`.
     VARYING_IMAGE_OFFSET = vuid "RuntimeSpirv-Offset-10213";
+    /// `SignExtend` is for texels of integers, and `ZeroExtend` for texels of unsigned integers. An access has one of
+    /// them at most.
+    TEXEL_EXTENSION;
 }
 
 type Mask = ImageOperands;
@@ -46,23 +49,27 @@ pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> C
         value(image, operand, access, &mut || values.next().unwrap_or(Id::NONE))?;
     }
     types::signedness_agrees(image, mask)?;
-    if access.any(Access::WRITES | Access::SPARSE) {
-        return Ok(());
-    }
+    ensure!(
+        cx,
+        inst,
+        !mask.contains(Mask::SignExtend | Mask::ZeroExtend),
+        TEXEL_EXTENSION,
+        "SignExtend contradicts ZeroExtend"
+    );
     ensure!(
         cx,
         inst,
         !mask.contains(Mask::SignExtend) || texel.kind == Kind::Int,
-        IMAGE_OPERAND,
-        "SignExtend gives integers, not {}",
+        TEXEL_EXTENSION,
+        "SignExtend is for integers, not {}",
         cx.show(texel.id)
     );
     ensure!(
         cx,
         inst,
         !mask.contains(Mask::ZeroExtend) || UINTS.accepts(cx, texel),
-        IMAGE_OPERAND,
-        "ZeroExtend gives unsigned integers, not {}",
+        TEXEL_EXTENSION,
+        "ZeroExtend is for unsigned integers, not {}",
         cx.show(texel.id)
     );
     Ok(())

@@ -11,12 +11,19 @@ rules! {
 
 signatures! { Op:
     ImageQueryFormat | ImageQueryOrder =>
-        INT, [IMAGE], then |cx, inst| Image::of(cx, inst)?.lacks_dim(&[Dim::TileImageDataEXT]);
+        INT, [IMAGE], then |cx, inst| queried(cx, inst)?.lacks_dim(&[Dim::TileImageDataEXT]);
     ImageQuerySizeLod => INTS, [IMAGE, I32], then level_size;
     ImageQuerySize => INTS, [IMAGE], then size;
-    ImageQueryLod => ANY_FLOAT.times(2), [SAMPLED_IMAGE, FLOATS.bits(32)], then level;
-    ImageQueryLevels => INT, [IMAGE], then |cx, inst| Image::of(cx, inst)?.has_levels();
+    ImageQueryLod => FLOAT.times(2), [SAMPLED_IMAGE, FLOATS.bits(32)], then level;
+    ImageQueryLevels => INT, [IMAGE], then |cx, inst| queried(cx, inst)?.has_levels();
     ImageQuerySamples => INT, [IMAGE], then samples;
+}
+
+fn queried<'c>(cx: &'c Context<'c>, inst: InstRef<'c>) -> Check<Image<'c>> {
+    if cx.has(Capability::TileShadingQCOM) {
+        crate::memory::tiles::queried(cx, inst)?;
+    }
+    Image::of(cx, inst)
 }
 
 impl Image<'_> {
@@ -41,14 +48,14 @@ impl Image<'_> {
 }
 
 fn level_size(cx: &Context, inst: InstRef) -> Check {
-    let image = Image::of(cx, inst)?;
+    let image = queried(cx, inst)?;
     image.is_single_sampled()?;
     image.has_levels()?;
     image.gives_size()
 }
 
 fn size(cx: &Context, inst: InstRef) -> Check {
-    let image = Image::of(cx, inst)?;
+    let image = queried(cx, inst)?;
     image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
     let has_levels = MIPMAPPED.contains(&image.ty.dim) && image.ty.multisampled == 0 && image.ty.sampled == 1;
     image.must(!has_levels, "has no levels of detail (use OpImageQuerySizeLod)")?;
@@ -56,14 +63,14 @@ fn size(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn level(cx: &Context, inst: InstRef) -> Check {
-    let image = Image::of(cx, inst)?;
+    let image = queried(cx, inst)?;
     image.has_levels()?;
     image.coordinate(image.plane_size())?;
     takes_derivatives(cx, inst)
 }
 
 fn samples(cx: &Context, inst: InstRef) -> Check {
-    let image = Image::of(cx, inst)?;
+    let image = queried(cx, inst)?;
     image.has_dim(&[Dim::Dim2D])?;
     image.must(image.ty.multisampled == 1, "is multisampled")
 }

@@ -39,9 +39,6 @@ signatures! { Op:
 fn image_type(cx: &Context, inst: InstRef) -> Check {
     let Type::Image(image) = cx.ty(inst.id()) else { return Ok(()) };
     let texel = cx.info(image.sampled_type);
-    if texel.is_int_of(64) {
-        needs(cx, inst, Capability::Int64ImageEXT, "64-bit texels")?;
-    }
     ensure!(
         cx,
         inst,
@@ -183,8 +180,9 @@ fn sampled_image(cx: &Context, inst: InstRef) -> Check {
 /// Checks one use of the result of an `OpSampledImage`.
 pub(crate) fn sampled_image_use(cx: &Context, user: InstRef, id: Id) -> Check {
     let op = user.op();
-    // A phi that takes it over a back edge comes before it, and the reference lets that pass.
-    if user.block().is_none() || cx.def(id).is_some_and(|def| user.handle() < def.handle()) {
+    // Legalization removes a phi that carries a sampled image round a loop.
+    let is_carried = cx.options.before_hlsl_legalization && cx.def(id).is_some_and(|def| user.handle() < def.handle());
+    if user.block().is_none() || is_carried {
         return Ok(());
     }
     ensure!(

@@ -1,0 +1,35 @@
+//! The rules under which we refuse modules that SPIRV-Tools accepts, because a specification plainly forbids them.
+//!
+//! `docs/validation.md` gives the reasons. A rule that SPIRV-Tools has in part is listed only if it is narrow, since a
+//! wrong refusal under a listed rule goes unnoticed.
+
+const CODES: &[&str] = &[
+    "empty-workgroup",
+    "flat-input",
+    "input-overlap",
+    "integer-sampling",
+    "member-overlap",
+    "missing-block",
+    "missing-uniform-block",
+    "opaque-member",
+    "output-overlap",
+    "read-only-store",
+    "signedness",
+    "texel-extension",
+    "undefined-descriptor",
+    "uniform-block-store",
+];
+
+pub(super) fn is_deliberate(code: &str) -> bool {
+    CODES.contains(&code)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_code_names_a_rule() {
+        for code in super::CODES {
+            assert!(spirv_kit::val::rule_named(code).is_some(), "{code}");
+        }
+    }
+}
