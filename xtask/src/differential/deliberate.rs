@@ -5,6 +5,11 @@
 
 const CODES: &[&str] = &[
     "empty-workgroup",
+    "feedback-alignment",
+    "feedback-block-buffer",
+    "feedback-overlap",
+    "feedback-stream",
+    "feedback-stride",
     "flat-input",
     "input-overlap",
     "integer-sampling",
@@ -13,11 +18,18 @@ const CODES: &[&str] = &[
     "missing-uniform-block",
     "opaque-member",
     "output-overlap",
+    "per-view-decoration",
+    "primitive-indices-length",
     "read-only-store",
+    "reconvergence-with-repacking",
+    "shared-location-interpolation",
     "signedness",
     "texel-extension",
     "undefined-descriptor",
     "uniform-block-store",
+    "view-mask-length",
+    "wide-feedback-alignment",
+    "wide-feedback-stride",
 ];
 
 pub(super) fn is_deliberate(code: &str) -> bool {

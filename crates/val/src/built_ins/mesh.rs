@@ -54,9 +54,8 @@ pub(super) fn per_primitive(site: &Site, entry: &EntryPoint, variable: Id) -> Ch
         "{site} must be {}, as the member of a Block or the element of an array",
         row.ty.0
     );
-    // As in the reference, the decoration on any member of a block serves for all of them.
-    let mut decorations = cx.decorations(target).iter().chain(cx.decorations(variable));
-    let is_decorated = decorations.any(|each| each.kind == Decoration::PerPrimitiveEXT);
+    let is_decorated =
+        site.is_decorated(Decoration::PerPrimitiveEXT) || cx.is_decorated(variable, Decoration::PerPrimitiveEXT);
     cite!(
         cx,
         target,

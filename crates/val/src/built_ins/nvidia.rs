@@ -164,9 +164,10 @@ fn view_index(cx: &Context, inst: InstRef) -> Check {
 
 fn viewports(cx: &Context, entry: &EntryPoint) -> Check {
     // A block has all its members whether they are used or not, so only an access chain tells.
-    let variables =
-        cx.used_globals(entry).flat_map(|used| sites(cx, used.variable)).filter(|site| site.member.is_none());
-    let insts = entry.functions.iter().flat_map(|&function| cx.function_insts(function));
+    let functions = cx.all_functions(entry);
+    let uses = functions.iter().flat_map(|&function| cx.globals_of(function));
+    let variables = uses.flat_map(|used| sites(cx, used.variable)).filter(|site| site.member.is_none());
+    let insts = functions.iter().flat_map(|&function| cx.function_insts(function));
     let members = insts.filter_map(|inst| selected(cx, inst)).map(|(site, _)| site);
     let mut index = None;
     let mut mask = None;

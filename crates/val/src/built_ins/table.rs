@@ -151,13 +151,13 @@ const MASK: Want = I32.times(4);
 pub(super) static ROWS: &[Row] = &[
     passed(BuiltIn::Position, F32.times(4), BEFORE_RASTER, [4318, 4320, 4321],
         &[(FIRST, Class::Output, 4319)]).per_vertex(),
-    passed(BuiltIn::PointSize, F32, BEFORE_RASTER, [4314, 4316, 4317], &[(VERTEX, Class::Output, 4315)]).per_vertex(),
+    passed(BuiltIn::PointSize, F32, BEFORE_RASTER, [4314, 4316, 4317], &[(FIRST, Class::Output, 4315)]).per_vertex(),
     passed(BuiltIn::ClipDistance, F32.array(), RASTER, [4187, 4190, 4191],
         &[(FIRST, Class::Output, 4188), (FRAGMENT, Class::Input, 4189)]).per_vertex(),
     passed(BuiltIn::CullDistance, F32.array(), RASTER, [4196, 4199, 4200],
         &[(FIRST, Class::Output, 4197), (FRAGMENT, Class::Input, 4198)]).per_vertex(),
     passed(BuiltIn::PrimitiveId, I32, READS_PRIMITIVE.or(GEOMETRY).or(MESH), [4330, 4335, 4337],
-        &[(READS_PRIMITIVE, Class::Input, 4334), (Stages::MESH_EXT, Class::Output, 4336)])
+        &[(READS_PRIMITIVE, Class::Input, 4334), (MESH, Class::Output, 4336)])
         .per_primitive(7040, 10595, 10596),
     passed(BuiltIn::Layer, I32, LAYERED, [4272, 0, 4276],
         &[(BEFORE_RASTER, Class::Output, 4274), (FRAGMENT, Class::Input, 4275)]).per_primitive(7039, 10592, 10593),

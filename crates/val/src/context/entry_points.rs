@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use hashbrown::HashSet;
 use smallvec::SmallVec;
 use spirv_kit_ir::{Function, Graph, Inst, Node, split_string};
 
@@ -89,6 +90,18 @@ impl<'m> Context<'m> {
         }
     }
 
+    /// Every function that an entry point reaches, shared or not. This walks them, so it is only for rare rules.
+    pub(crate) fn all_functions(&self, entry: &EntryPoint) -> Vec<Function> {
+        let mut functions = Vec::from_iter(self.function_named(entry.function));
+        let mut seen: HashSet<Function> = functions.iter().copied().collect();
+        let mut next = 0;
+        while let Some(&caller) = functions.get(next) {
+            functions.extend(self.callees(caller).filter(|&callee| seen.insert(callee)));
+            next += 1;
+        }
+        functions
+    }
+
     /// A node for each function with an edge for each call, and a root with an edge to each entry point's function.
     pub(crate) fn call_graph(&self) -> (Graph, Node) {
         let node = |function: Function| Node::new(function.index());
@@ -131,7 +144,8 @@ impl<'m> Context<'m> {
         reached.flat_map(|function| &self.global_uses[function.global_uses.clone()]).copied()
     }
 
-    /// The uses of variables in [`EntryPoint::functions`]. For all that one entry point uses, see `entry::used`.
+    /// The uses of variables in [`EntryPoint::functions`]. For all that one entry point uses, see `entry::used` and
+    /// [`all_functions`](Self::all_functions).
     pub(crate) fn used_globals(&self, entry: &EntryPoint) -> impl Iterator<Item = GlobalUse> {
         entry.functions.iter().flat_map(|&function| self.globals_of(function)).copied()
     }

@@ -40,8 +40,6 @@ impl Member {
         let mut member = Self::default();
         for each in cx.member_decorations(ty, index) {
             match each.kind {
-                // glslang writes the highest number for a member that it has not placed.
-                Decoration::Offset if each.value() == u32::MAX => {}
                 Decoration::Offset | Decoration::OffsetIdEXT => {
                     member.has_offset = true;
                     member.offset = stated_bytes(cx, each);

@@ -109,6 +109,9 @@ pub(super) fn check_all(cx: &Context) {
             Op::GraphConstantARM if !numbers.insert(inst.word_at(0)) => {
                 fail!(cx, inst, GRAPH_CONSTANT_ID, "another graph constant has the number {}", inst.word_at(0))
             }
+            Op::GraphEntryPointARM if previous != Op::GraphEndARM => {
+                fail!(cx, inst, GRAPH_DEFINITION, "an entry point cannot stand inside a graph")
+            }
             Op::GraphEntryPointARM if !names.insert(inst.string_at(1)) => {
                 fail!(cx, inst, GRAPH_INTERFACE, "another graph entry point has the same name")
             }

@@ -23,6 +23,7 @@ signatures! { Op:
     IsHelperInvocationEXT => BOOL, [], in Stages::FRAGMENT;
     BeginInvocationInterlockEXT | EndInvocationInterlockEXT => ANY, [], in Stages::FRAGMENT, then interlock;
 
+    ConstantFunctionPointerINTEL => POINTER, [];
     SizeOf => I32, [POINTER];
     GenericPtrMemSemantics => U32, [ANY.behind(&[StorageClass::Generic])];
     AssumeTrueKHR => ANY, [BOOL];

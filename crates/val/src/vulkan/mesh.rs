@@ -25,14 +25,20 @@ pub(super) fn check(cx: &Context) {
     if !cx.entries.iter().any(|entry| entry.stage == Stages::MESH_EXT) {
         return;
     }
-    let summaries: Vec<Summary> = cx.module.functions().map(|function| Summary::of(cx, function)).collect();
-    for entry in cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT) {
-        let own = entry.functions.iter().map(|function| &summaries[function.index()]);
-        let is_set = own.clone().any(|summary| summary.sets_counts);
-        let early_write = match is_set {
-            true => own.take(1).find_map(|summary| summary.opening_write),
-            false => own.clone().find_map(|summary| summary.first_write),
-        };
+    let mut summaries: Vec<Summary> = cx.module.functions().map(|function| Summary::of(cx, function)).collect();
+    let (graph, root) = cx.call_graph();
+    for caller in graph.post_order(root).into_iter().filter(|&node| node != root) {
+        for callee in graph.edges(caller) {
+            let Summary { sets_counts, first_write, .. } = summaries[callee.index()];
+            let summary = &mut summaries[caller.index()];
+            summary.sets_counts |= sets_counts;
+            summary.first_write = summary.first_write.or(first_write);
+        }
+    }
+    let meshes = cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT);
+    for function in meshes.filter_map(|entry| cx.function_named(entry.function)) {
+        let summary = &summaries[function.index()];
+        let early_write = if summary.sets_counts { summary.opening_write } else { summary.first_write };
         if let Some(write) = early_write {
             let _ = fail!(cx, write, MESH_OUTPUT_BEFORE_COUNT, "this writes an output before any OpSetMeshOutputsEXT");
         }
@@ -42,7 +48,7 @@ pub(super) fn check(cx: &Context) {
     }
 }
 
-/// What one function does, without those that it calls.
+/// What one function does. `check` adds to the first two fields what its callees do.
 struct Summary<'m> {
     sets_counts: bool,
     first_write: Option<InstRef<'m>>,
