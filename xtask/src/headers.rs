@@ -90,8 +90,23 @@ fn load(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Our grammar files are those of the release that we name, and none is missing.
+fn check_grammar_files(reference: &Path) -> Result<()> {
+    for entry in fs::read_dir(reference)? {
+        let entry = entry?;
+        let name = entry.file_name().display().to_string();
+        if name.ends_with(".grammar.json") {
+            let is_same = fs::read(paths::root().join("grammar").join(&name)).ok() == Some(fs::read(entry.path())?);
+            ensure!(is_same, "grammar/{name} is not that of SPIRV-Headers {}", spirv_kit::grammar::RELEASE);
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn run() -> Result<()> {
-    let (folder, reference) = (tempfile::tempdir()?, paths::judges()?.join("include/spirv/unified1"));
+    let folder = tempfile::tempdir()?;
+    let reference = paths::debian_judges()?.join("root/usr/include/spirv/unified1");
+    check_grammar_files(&reference)?;
     for grammar in fs::read_dir(paths::root().join("grammar"))? {
         let path = grammar?.path();
         if path.extension().is_some_and(|extension| extension == "json") {

@@ -1,24 +1,55 @@
-//! `cargo xtask setup`: installs the programs that judge our results, from conda-forge, into one folder.
+//! `cargo xtask setup`: installs the programs that judge our results, from conda-forge and Debian, into one folder.
 
 use std::io::ErrorKind;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use spirv_kit::grammar;
 use spirv_kit_bench::paths;
 
-/// Names, with the version where results depend on it.
-const PACKAGES: &[&str] = &[
-    "lua",
-    "spirv-tools=2026.2",
-    "spirv-headers=1.4.350.0",
-    "glslang",
-    "mesa-lavapipe",
-    "libvulkan-loader",
-    "libvulkan-headers",
-];
+/// Packages of conda-forge, with the version where results depend on it.
+const PACKAGES: &[&str] =
+    &["lua", "spirv-tools=2026.4", "glslang", "mesa-lavapipe", "libvulkan-loader", "libvulkan-headers"];
+
+/// Packages of Debian unstable, with the Vulkan SDK release that each must be from. conda-forge's are older.
+const DEBIAN_PACKAGES: &[(&str, &str)] = &[("spirv-headers", grammar::RELEASE), ("spirv-cross", "1.4.357.0")];
 
 pub(crate) fn run() -> Result<()> {
     let folder = paths::judges()?;
+    install_from_conda(&folder)?;
+    unpack_from_debian(&paths::debian_judges()?)?;
+    println!("The judges are in {}", folder.display());
+    Ok(())
+}
+
+fn unpack_from_debian(folder: &Path) -> Result<()> {
+    let outdated = || {
+        let versions = std::fs::read_to_string(folder.join("versions")).unwrap_or_default();
+        DEBIAN_PACKAGES.iter().find(|(name, release)| {
+            !versions.lines().any(|line| line.starts_with(&format!("{name}\t")) && line.contains(release))
+        })
+    };
+    if outdated().is_none() {
+        return Ok(());
+    }
+    let names = DEBIAN_PACKAGES.iter().map(|(name, _)| name);
+    let status = Command::new(paths::root().join("xtask/unpack-debian")).arg(folder).args(names).status();
+    ensure!(
+        status.context("cannot start xtask/unpack-debian")?.success(),
+        "cannot unpack the packages of Debian unstable"
+    );
+    if let Some((name, release)) = outdated() {
+        bail!(
+            "Debian unstable has moved on: its {name} is no longer that of SDK {release}. {} lists what it has, and \
+             docs/extending.md says how to follow a new release",
+            folder.join("versions").display()
+        );
+    }
+    Ok(())
+}
+
+fn install_from_conda(folder: &Path) -> Result<()> {
     // An environment records each package as conda-meta/NAME-VERSION-BUILD.json.
     let records = std::fs::read_dir(folder.join("conda-meta")).into_iter().flatten().flatten();
     let records: Vec<String> = records.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
@@ -31,7 +62,7 @@ pub(crate) fn run() -> Result<()> {
         let status = Command::new("micromamba")
             .arg(if records.is_empty() { "create" } else { "install" })
             .args(["--yes", "--channel", "conda-forge", "--prefix"])
-            .arg(&folder)
+            .arg(folder)
             .args(PACKAGES)
             .status();
         if status.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
@@ -43,6 +74,5 @@ pub(crate) fn run() -> Result<()> {
         }
         ensure!(status.context("cannot start micromamba")?.success(), "micromamba could not install the judges");
     }
-    println!("The judges are in {}", folder.display());
     Ok(())
 }

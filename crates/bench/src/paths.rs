@@ -23,3 +23,9 @@ pub fn judges() -> Result<PathBuf> {
     let cache = dirs::cache_dir().context("this user has no cache folder: set SPIRV_KIT_JUDGES")?;
     Ok(cache.join("spirv-kit").join("judges"))
 }
+
+/// The folder into which `cargo xtask setup` unpacks packages of Debian unstable: their files are under `root`, and
+/// their programs start from `bin`.
+pub fn debian_judges() -> Result<PathBuf> {
+    Ok(judges()?.join("sid"))
+}
