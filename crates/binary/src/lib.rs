@@ -1,7 +1,7 @@
 //! Reads SPIR-V binaries, in either byte order, and writes them.
 //!
-//! [`read`] gives a [`Module`], and [`write()`] gives the same words back. [`Parser`] walks the instructions without
-//! building anything.
+//! [`read`] gives a [`Module`], and [`write()`] gives the same words back, also for instructions that are newer than
+//! the grammar. [`Parser`] walks the instructions without building anything.
 //!
 //! ```
 //! let words = [0x0723_0203, 0x0001_0000, 0, 2, 0, 0x0002_0013, 1]; // %1 = OpTypeVoid

@@ -47,7 +47,7 @@ proptest! {
             *at.get_mut(&mut words) ^= 1 << bit;
         }
         let mut options = ReadOptions::default();
-        options.unknown_insts = if keep { UnknownInsts::Keep } else { UnknownInsts::default() };
+        options.unknown_insts = if keep { UnknownInsts::Keep } else { UnknownInsts::Refuse };
         if let Ok(module) = read_with(&words, &options) {
             prop_assert_eq!(write(&module), words);
             let _ = Editor::new(module).finish();

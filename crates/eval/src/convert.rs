@@ -3,16 +3,19 @@
 use spirv_kit_ir::grammar::{GlslOp as G, Op};
 
 use crate::Operation::{self, Core, Glsl};
-use crate::Scalar::{Bool, Float, Int};
-use crate::{Call, FloatFormat, Shape, Value};
+use crate::Scalar::{Bool, Float, Int, Narrow};
+use crate::{Call, FloatFormat, NarrowFormat, Shape, Value};
 
 pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
+    if operation == Core(Op::BitcastExtractEXT) {
+        return extract_bits(call);
+    }
     let [operand] = call.operands()?;
     let (from, to) = (operand.shape().scalar, call.result.scalar);
     let signed_range = || (!i128::from(to.mask() >> 1), i128::from(to.mask() >> 1));
-    let truncate = |format: FloatFormat, (least, greatest): (i128, i128)| {
+    let truncate = |(least, greatest): (i128, i128)| {
         call.lanewise(|[a]| {
-            let whole = Some(format.decode(a)).filter(|number| number.is_finite())? as i128;
+            let whole = from.to_f64(a).filter(|number| number.is_finite())? as i128;
             (least..=greatest).contains(&whole).then_some(whole as u64)
         })
     };
@@ -24,8 +27,16 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
             call.lanewise(|[a]| Some((from.to_i64(a).max(0) as u64).min(to.mask())))
         }
         (Core(Op::FConvert), Float(from), Float(to)) => call.lanewise(|[a]| Some(to.encode(from.decode(a)))),
-        (Core(Op::ConvertFToU), Float(from), Int(_)) => truncate(from, (0, to.mask().into())),
-        (Core(Op::ConvertFToS), Float(from), Int(_)) => truncate(from, signed_range()),
+        (Core(Op::FConvert), Narrow(from), Float(to)) => call.lanewise(|[a]| {
+            // Vulkan gives no meaning to -2, which has no positive counterpart.
+            let is_defined = from != NarrowFormat::MxInt8 || a != 0x80;
+            is_defined.then(|| to.encode(from.decode(a)))
+        }),
+        (Core(Op::FConvert), Float(_) | Narrow(_), Narrow(to)) => to_narrow(call, to, |a| from.to_f64(a)),
+        (Core(Op::ConvertUToF), Int(_), Narrow(to)) => to_narrow(call, to, |a| Some(a as f64)),
+        (Core(Op::ConvertSToF), Int(_), Narrow(to)) => to_narrow(call, to, |a| Some(from.to_i64(a) as f64)),
+        (Core(Op::ConvertFToU), Float(_) | Narrow(_), Int(_)) => truncate((0, to.mask().into())),
+        (Core(Op::ConvertFToS), Float(_) | Narrow(_), Int(_)) => truncate(signed_range()),
         (Core(Op::ConvertUToF), Int(_), Float(to)) => call.lanewise(|[a]| Some(nearest_float(to, a))),
         (Core(Op::ConvertSToF), Int(_), Float(to)) => call.lanewise(|[a]| {
             let a = from.to_i64(a);
@@ -48,6 +59,28 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
         (Glsl(G::UnpackHalf2x16), Int(32), Float(_)) => unpack(call, 2, |a| FloatFormat::F16.decode(a)),
         _ => None,
     }
+}
+
+/// A conversion to a narrow float is known only inside its range, and only for the formats whose rounding SPIR-V
+/// defines. To the others, only a number that they hold is converted.
+fn to_narrow(call: Call<'_>, format: NarrowFormat, number_of: impl Fn(u64) -> Option<f64>) -> Option<Value> {
+    let [operand] = call.operands()?;
+    let rounds = matches!(format, NarrowFormat::E4M3 | NarrowFormat::E5M2);
+    let convert = |bits: u64| {
+        let number = number_of(bits)?;
+        format.encode(number).filter(|&nearest| rounds || format.decode(nearest) == number)
+    };
+    let is_known = operand.lanes().flatten().all(|bits| convert(bits).is_some());
+    call.lanewise(|[bits]| convert(bits)).filter(|_| is_known)
+}
+
+/// `OpBitcastExtractEXT`: a field of each component, at one offset for all.
+fn extract_bits(call: Call<'_>) -> Option<Value> {
+    let [base, offset] = call.operands()?;
+    offset.shape().scalar.integer()?;
+    let last_offset = base.shape().scalar.width().checked_sub(call.result.scalar.width())?;
+    let offset = offset.lane(0).filter(|&offset| offset <= last_offset.into());
+    Call { operands: &[base], ..call }.lanewise(|[bits]| Some(bits >> offset?))
 }
 
 fn nearest_float(format: FloatFormat, whole: u64) -> u64 {

@@ -11,12 +11,25 @@ use crate::Operation::{self, Core, Glsl, OpenCl};
 use crate::{Call, FloatFormat, Scalar, Value};
 
 pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
+    if operation == Core(Op::BFloat16MulAddQCOM) {
+        return widening_multiply_add(call);
+    }
     let format = call.operands.first()?.shape().scalar.format()?;
     match call.result.scalar {
         Scalar::Bool => comparison(operation, call, format),
         Scalar::Float(result) if result == format => arithmetic(operation, call, format),
         _ => None,
     }
+}
+
+/// The product of two bfloat16 numbers fits a 32-bit float, so only the sum is rounded.
+fn widening_multiply_add(call: Call<'_>) -> Option<Value> {
+    use FloatFormat::{BFloat16, F32};
+    let formats = call.operands::<3>()?.map(|operand| operand.shape().scalar.format());
+    if formats != [BFloat16, BFloat16, F32].map(Some) || call.result.scalar != Scalar::Float(F32) {
+        return None;
+    }
+    call.lanewise(|[a, b, c]| Some(F32.encode(BFloat16.decode(a) * BFloat16.decode(b) + F32.decode(c))))
 }
 
 fn arithmetic(operation: Operation, call: Call<'_>, format: FloatFormat) -> Option<Value> {

@@ -21,12 +21,14 @@ mod algebra;
 mod convert;
 mod float;
 mod integer;
+mod narrow;
 mod operation;
 mod pair;
 mod scalar;
 mod structure;
 mod value;
 
+pub use narrow::NarrowFormat;
 pub use operation::Operation;
 pub use pair::evaluate_pair;
 pub use scalar::{FloatFormat, Scalar};

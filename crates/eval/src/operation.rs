@@ -37,7 +37,7 @@ impl Operation {
             Self::Core(op) => !matches!(
                 op,
                 Op::FDiv | Op::FRem | Op::FMod | Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector
-                    | Op::MatrixTimesMatrix
+                    | Op::MatrixTimesMatrix | Op::BFloat16MulAddQCOM
             ),
             Self::Glsl(op) => matches!(
                 op,

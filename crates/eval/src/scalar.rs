@@ -3,6 +3,8 @@
 use spirv_kit_ir::grammar::FPEncoding;
 use spirv_kit_ir::{Id, Module, Type};
 
+use crate::NarrowFormat;
+
 /// A binary floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -105,6 +107,8 @@ pub enum Scalar {
     Int(u8),
     /// A float.
     Float(FloatFormat),
+    /// A float that can only be converted and stored.
+    Narrow(NarrowFormat),
 }
 
 impl Scalar {
@@ -120,6 +124,9 @@ impl Scalar {
             Type::Float { width: 16, encoding: Some(FPEncoding::BFloat16KHR), .. } => {
                 Self::Float(FloatFormat::BFloat16)
             }
+            Type::Float { width, encoding: Some(encoding), .. } => {
+                Self::Narrow(NarrowFormat::of(encoding).filter(|format| format.width() == width)?)
+            }
             _ => return None,
         })
     }
@@ -131,6 +138,7 @@ impl Scalar {
             Self::Bool => 1,
             Self::Int(width) => width.into(),
             Self::Float(format) => format.sign_bit().ilog2() + 1,
+            Self::Narrow(format) => format.width(),
         }
     }
 
@@ -150,13 +158,21 @@ impl Scalar {
     /// The number that a float's bits stand for; `None` for other types.
     #[inline]
     pub fn to_f64(self, bits: u64) -> Option<f64> {
-        Some(self.format()?.decode(bits))
+        match self {
+            Self::Float(format) => Some(format.decode(bits)),
+            Self::Narrow(format) => Some(format.decode(bits)),
+            _ => None,
+        }
     }
 
-    /// The bits of the nearest float; `None` for other types.
+    /// The bits of the nearest float; `None` for other types, and outside the range of a narrow float.
     #[inline]
     pub fn nearest_bits(self, number: f64) -> Option<u64> {
-        Some(self.format()?.encode(number))
+        match self {
+            Self::Float(format) => Some(format.encode(number)),
+            Self::Narrow(format) => format.encode(number),
+            _ => None,
+        }
     }
 
     #[inline]

@@ -16,7 +16,7 @@ pub(crate) struct SetInfo {
 impl ExtInstSet {
     /// The set that `OpExtInstImport` selects with this name.
     ///
-    /// The shader debug information and the two reflection sets are selected whatever version their name ends in.
+    /// A set that has versions, such as the shader debug information, is selected whatever version its name ends in.
     pub fn from_import_name(name: &[u8]) -> Option<Self> {
         let known = SETS.iter().position(|set| {
             let own_name = set.import_name.text();

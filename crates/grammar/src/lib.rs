@@ -41,6 +41,9 @@ pub use shape::Shape;
 pub use target_env::{Family, TargetEnv, UnknownTargetEnv};
 pub use version::Version;
 
+/// The release of SPIRV-Headers from which the tables were generated. The grammar files do not state it.
+pub const RELEASE: &str = "1.4.363.0";
+
 /// The vendor and tool that registered `tool`, which is the high half of a module's generator word.
 pub fn generator_name(tool: u16) -> Option<&'static str> {
     let index = GENERATORS.binary_search_by_key(&tool, |&(tool, _)| tool).ok()?;

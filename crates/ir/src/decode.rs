@@ -1,27 +1,30 @@
 //! Matches an instruction's words against the grammar, to learn the kind of each.
 
-use smallvec::SmallVec;
 use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
 
-use crate::{Id, InstRef, Malformed, Module, Type, split_string};
+use crate::{Id, Malformed, Module, Type, split_string};
 
-impl InstRef<'_> {
-    /// Whether it is newer than the grammar, and was read with [`UnknownInsts::Keep`](crate::UnknownInsts::Keep).
-    pub fn is_unknown(self) -> bool {
-        let mut kinds = SmallVec::<[_; 32]>::from_slice(self.word_kinds());
-        classify(self.module, self.op(), self.words(), &mut kinds).is_err_and(|problem| problem.is_newer_than_grammar())
-    }
+/// Why an instruction cannot be decoded to its end.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Undecoded {
+    pub(crate) problem: Malformed,
+    /// How many words were decoded, the opcode included.
+    pub(crate) decoded_words: usize,
 }
 
 /// Fills `kinds` for the instruction in `words`. After an error, the words not reached are literals.
-pub(crate) fn classify(module: &Module, op: Op, words: &[u32], kinds: &mut [OperandKind]) -> Result<(), Malformed> {
-    *kinds.first_mut().ok_or(Malformed::Empty)? = OperandKind::LiteralInteger;
+pub(crate) fn classify(module: &Module, op: Op, words: &[u32], kinds: &mut [OperandKind]) -> Result<(), Undecoded> {
+    *kinds.first_mut().ok_or(Undecoded { problem: Malformed::Empty, decoded_words: 0 })? = OperandKind::LiteralInteger;
     let mut decoder = Decoder { module, op, words, kinds, next: 1 };
-    let result = decoder.instruction();
-    if result.is_err() {
+    decoder.instruction().map_err(|problem| {
         decoder.kinds[decoder.next..].fill(OperandKind::LiteralInteger);
-    }
-    result
+        Undecoded { problem, decoded_words: decoder.next }
+    })
+}
+
+#[cold]
+fn unknown_set(name: &[u8]) -> Malformed {
+    Malformed::UnknownSet { name: String::from_utf8_lossy(name).into_owned() }
 }
 
 struct Decoder<'a> {
@@ -39,7 +42,7 @@ impl Decoder<'_> {
         if self.op == Op::ExtInstImport {
             let (name, _) = split_string(&self.words[2..]);
             if ExtInstSet::from_import_name(name).is_none() {
-                return Err(Malformed::UnknownSet { name: String::from_utf8_lossy(name).into_owned() });
+                return Err(unknown_set(name));
             }
         }
         Ok(())
@@ -101,6 +104,7 @@ impl Decoder<'_> {
                 let ty = Id(self.words[1]);
                 match self.module.ty(ty) {
                     Type::Int { width, .. } | Type::Float { width, .. } => self.number(width),
+                    Type::Other(op) if op.info().is_none() => Err(Malformed::UnknownType { ty }),
                     _ => Err(Malformed::NotANumberType { ty }),
                 }
             }
@@ -117,7 +121,11 @@ impl Decoder<'_> {
             OperandKind::LiteralExtInstInteger => self.ext_inst(),
             OperandKind::LiteralSpecConstantOpInteger => {
                 let opcode = self.take(kind)?;
-                let op = u16::try_from(opcode).ok().map(Op).filter(|&op| op.is_spec_constant_operation());
+                let op = u16::try_from(opcode).ok().map(Op);
+                if op.is_some_and(|op| op.info().is_none()) {
+                    return Err(Malformed::UnknownEnumerant { kind, value: opcode });
+                }
+                let op = op.filter(|&op| op.is_spec_constant_operation());
                 let info = op.and_then(Op::info).ok_or(Malformed::NotASpecOperation { opcode })?;
                 self.operands(&info.operands()[2..])
             }
@@ -167,7 +175,10 @@ impl Decoder<'_> {
     fn ext_inst(&mut self) -> Result<(), Malformed> {
         let id = Id(self.words[self.next - 1]);
         let number = self.take(OperandKind::LiteralExtInstInteger)?;
-        let set = self.module.features.imported_set(id).ok_or(Malformed::NotAnImport { id })?;
+        let set = self.module.features.imported_set(id).ok_or_else(|| match self.module.def(id) {
+            Some(import) if import.op() == Op::ExtInstImport => unknown_set(import.string_at(0)),
+            _ => Malformed::NotAnImport { id },
+        })?;
         match set.inst(number) {
             // Later versions of a non-semantic set add operands, which the ids that end `OpExtInst` take.
             Some(info) if set.is_non_semantic() => self.operands(info.operands()),

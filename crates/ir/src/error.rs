@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_grammar::{ExtInstSet, Op, OperandKind};
+use spirv_kit_grammar::{ExtInstSet, Op, OperandKind, RELEASE};
 
 use crate::Id;
 
@@ -45,6 +45,10 @@ pub enum Malformed {
     UnknownEnumerant { kind: OperandKind, value: u32 },
     /// It imports `name`, a set that is neither known nor non-semantic.
     UnknownSet { name: String },
+    /// It has a literal of the type `ty`, which an unknown instruction declares.
+    UnknownType { ty: Id },
+    /// It is unknown and may refer to `id`, so ids cannot be renumbered.
+    MayReferTo { id: Id },
     /// It lacks an operand of this `kind`.
     MissingOperand { kind: OperandKind },
     /// It has `count` words after its last operand.
@@ -67,22 +71,28 @@ pub enum Malformed {
 
 impl fmt::Display for Malformed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const NEWER: &str = "it may be newer than this tool";
+        let newer = format_args!("our grammar, that of SPIRV-Headers {RELEASE}; it may be newer");
         match self {
             Self::Empty => write!(formatter, "its word count is zero"),
             Self::Cut { stated, present } => {
                 write!(formatter, "it claims {stated} words, but the module ends after {present}")
             }
-            Self::UnknownOpcode => write!(formatter, "the opcode is not in our grammar; {NEWER}"),
+            Self::UnknownOpcode => write!(formatter, "the opcode is not in {newer}"),
             Self::UnknownExtInst { set, number } => {
-                write!(formatter, "{} has no instruction {number} in our grammar; {NEWER}", set.import_name())
+                write!(formatter, "{} has no instruction {number} in {newer}", set.import_name())
             }
             Self::UnknownEnumerant { kind, value } => {
-                write!(formatter, "{kind} {value} is not in our grammar; {NEWER}")
+                write!(formatter, "{kind} {value} is not in {newer}")
             }
             Self::UnknownSet { name } => {
-                write!(formatter, "the instruction set {name:?} is not in our grammar; {NEWER}")
+                write!(formatter, "the instruction set {name:?} is not in {newer}")
             }
+            Self::UnknownType { ty } => write!(formatter, "the type {ty} of its literal is not in {newer}"),
+            Self::MayReferTo { id } => write!(
+                formatter,
+                "ids cannot be renumbered, since this instruction is not in the grammar of SPIRV-Headers {RELEASE}, \
+                 and may refer to {id}"
+            ),
             Self::MissingOperand { kind } => write!(formatter, "it ends where an operand of kind {kind} should follow"),
             Self::ExtraWords { count } => write!(formatter, "{count} words are left over after its last operand"),
             Self::OpenString => write!(formatter, "a string in it has no closing zero byte"),
@@ -109,7 +119,14 @@ impl std::error::Error for Malformed {}
 impl Malformed {
     /// Whether a later grammar might give the instruction a meaning.
     pub(crate) fn is_newer_than_grammar(&self) -> bool {
-        matches!(self, Self::UnknownOpcode | Self::UnknownExtInst { .. } | Self::UnknownEnumerant { .. })
+        matches!(
+            self,
+            Self::UnknownOpcode
+                | Self::UnknownExtInst { .. }
+                | Self::UnknownEnumerant { .. }
+                | Self::UnknownSet { .. }
+                | Self::UnknownType { .. }
+        )
     }
 }
 

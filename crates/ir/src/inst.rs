@@ -268,6 +268,10 @@ impl From<InstRef<'_>> for Inst {
 
 impl fmt::Debug for InstRef<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.op().info().is_none() {
+            write!(formatter, "{}", self.op())?;
+            return self.operands().iter().try_for_each(|word| write!(formatter, " {word}"));
+        }
         if self.id() != Id::NONE {
             write!(formatter, "{} = ", self.id())?;
         }

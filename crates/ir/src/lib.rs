@@ -42,6 +42,7 @@ mod module;
 mod operands;
 mod reach;
 mod types;
+mod unknown;
 pub mod view;
 mod words;
 

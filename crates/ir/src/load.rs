@@ -1,9 +1,13 @@
 //! Indexes the words of a binary as a [`Module`], in one pass that moves none of them.
 
+use std::ops::Range;
+
 use spirv_kit_grammar::{Op, OperandKind};
 
+use crate::decode::Undecoded;
 use crate::inst_data::{InstData, Parent};
 use crate::layout::{BlockData, Layout, Run};
+use crate::unknown::{Surroundings, Unknown};
 use crate::{Block, DecodeError, Entity, Features, Function, Header, Id, IdMap, Inst, Malformed, Module, Section};
 use crate::{common, decode};
 
@@ -12,9 +16,9 @@ use crate::{common, decode};
 #[non_exhaustive]
 pub enum UnknownInsts {
     /// Refuse the module.
-    #[default]
     Refuse,
-    /// Keep it, with every word that cannot be decoded marked as a literal.
+    /// Keep it word for word. See [`InstRef::is_unknown`](crate::InstRef::is_unknown).
+    #[default]
     Keep,
 }
 
@@ -26,6 +30,8 @@ struct Cursor {
     section: Section,
     in_function: bool,
     block: Parent,
+    /// Worked out at the first unknown opcode.
+    surroundings: Option<Surroundings>,
 }
 
 /// For each common opcode, the section from which on it changes nothing in the layout or the features.
@@ -56,11 +62,13 @@ impl Module {
             defs: IdMap::with_len((header.bound as usize).min(body.len() * 2)),
             features: Features::default(),
             words: Vec::new(),
+            unknown: Vec::new(),
         };
         module.layout.blocks.reserve(body.len() / 64);
         let mut kinds = vec![OperandKind::LiteralInteger; body.len() + KINDS_SLACK];
         module.words = body;
-        let mut cursor = Cursor { section: Section::Capabilities, in_function: false, block: Parent::NONE };
+        let mut cursor =
+            Cursor { section: Section::Capabilities, in_function: false, block: Parent::NONE, surroundings: None };
         let mut start = 0;
         while start < module.words.len() {
             match module.index_inst(start, &mut kinds, &mut cursor, unknown) {
@@ -101,10 +109,16 @@ impl Module {
             if len > KINDS_SLACK {
                 kinds[start + KINDS_SLACK..start + len].fill(rest);
             }
-        } else if let Err(problem) = decode::classify(self, op, words, &mut kinds[start..start + len])
-            && (unknown == UnknownInsts::Refuse || !problem.is_newer_than_grammar())
-        {
-            return Err(problem);
+        } else if let Err(undecoded) = decode::classify(self, op, words, &mut kinds[start..start + len]) {
+            let Undecoded { problem, decoded_words } = undecoded;
+            if unknown == UnknownInsts::Refuse || !problem.is_newer_than_grammar() {
+                return Err(problem);
+            }
+            self.unknown.push(Unknown { inst: Inst::new(self.insts.len()), decoded_words, problem });
+            if op.info().is_none() {
+                self.index_unknown_opcode(op, start..start + len, cursor);
+                return Ok(len);
+            }
         }
         let prefix = 1 + u8::from(shape.has_type) + u8::from(shape.has_result);
         let ty = if shape.has_type { Id(words[1]) } else { Id::NONE };
@@ -131,16 +145,47 @@ impl Module {
         Ok(len)
     }
 
+    #[cold]
+    fn index_unknown_opcode(&mut self, op: Op, range: Range<usize>, cursor: &mut Cursor) {
+        let inst = Inst::new(self.insts.len());
+        let surroundings = cursor.surroundings.get_or_insert_with(|| Surroundings::of(&self.words));
+        let (ty, id) = surroundings.guess_result(self, &self.words[range.clone()], cursor.in_function);
+        if surroundings.is_declaration(range.start, id) {
+            self.enter_section(inst, Section::Globals, cursor);
+        } else if !cursor.in_function {
+            self.enter_section(inst, cursor.section, cursor);
+        }
+        if id != Id::NONE {
+            self.defs[id] = Some(inst);
+        }
+        // The result is only a guess, so all words after the opcode count as operands.
+        self.insts.push(InstData {
+            first_operand: range.start as u32 + 1,
+            operand_count: range.len() as u32 - 1,
+            ty,
+            id,
+            parent: cursor.block,
+            op,
+            prefix: 1,
+            section: Some(cursor.section),
+        });
+    }
+
+    /// Starts a section at `inst`, unless the module is already in it or past it.
+    #[inline(always)]
+    fn enter_section(&mut self, inst: Inst, section: Section, cursor: &mut Cursor) {
+        if section > cursor.section || inst.index() == 0 {
+            self.close_section(cursor.section);
+            cursor.section = section;
+            self.layout.sections[section as usize] = Some(Run::single(inst));
+        }
+    }
+
     /// Extends the layout by one instruction, and gives its parent.
     #[inline(always)]
     fn place(&mut self, inst: Inst, op: Op, cursor: &mut Cursor) -> Parent {
         if !cursor.in_function || op == Op::Function {
-            let section = Section::of(op);
-            if section > cursor.section || inst.index() == 0 {
-                self.close_section(cursor.section);
-                cursor.section = section;
-                self.layout.sections[section as usize] = Some(Run::single(inst));
-            }
+            self.enter_section(inst, Section::of(op), cursor);
             if op != Op::Function {
                 return Parent::NONE;
             }

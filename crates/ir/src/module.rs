@@ -9,6 +9,7 @@ use spirv_kit_grammar::{Op, OperandKind, Version};
 
 use crate::inst_data::InstData;
 use crate::layout::Layout;
+use crate::unknown::Unknown;
 use crate::{Entity, Features, Header, Id, IdMap, Inst, InstRef, UnknownInsts};
 
 /// A SPIR-V module, valid or not, word for word.
@@ -21,6 +22,8 @@ pub struct Module {
     pub(crate) layout: Layout,
     pub(crate) defs: IdMap<Option<Inst>>,
     pub(crate) features: Features,
+    /// In the order of their handles.
+    pub(crate) unknown: Vec<Unknown>,
 }
 
 impl Module {
@@ -34,6 +37,7 @@ impl Module {
             layout: Layout::default(),
             defs: IdMap::default(),
             features: Features::default(),
+            unknown: Vec::new(),
         }
     }
 
@@ -117,8 +121,9 @@ impl Module {
     /// This module with every id, defined or used, replaced. The bound becomes the least that fits.
     ///
     /// # Errors
-    /// If `new_id` gives zero, or the same id for two definitions.
+    /// If `new_id` gives zero, or the same id for two definitions, or if an unknown instruction may refer to an id.
     pub fn map_ids(&self, mut new_id: impl FnMut(Id) -> Id) -> Result<Module, crate::DecodeError> {
+        self.check_renumbering()?;
         let mut body = Vec::with_capacity(self.words.len());
         let mut greatest = 0;
         for inst in self.insts() {
@@ -137,7 +142,7 @@ impl Module {
     /// This module with ids numbered from 1 in the order in which they first appear.
     ///
     /// # Errors
-    /// If the module is being edited and holds a malformed instruction.
+    /// If the module is being edited and holds a malformed instruction, or if an unknown one may refer to an id.
     pub fn compact_ids(&self) -> Result<Module, crate::DecodeError> {
         let mut compact = self.id_map::<Id>();
         let mut count = 0;

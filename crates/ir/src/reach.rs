@@ -3,15 +3,17 @@
 use hashbrown::HashSet;
 use spirv_kit_grammar::{Op, StorageClass, Version};
 
-use crate::{Id, InstRef, Module};
+use crate::{Id, Module};
 
 impl Module {
-    /// The global variables that a function uses, itself or through those that it calls, each once.
+    /// The global variables that a function uses, itself or through those that it calls, each once. A variable
+    /// to which an unknown instruction may refer counts as used.
     pub fn used_variables(&self, function: Id) -> Vec<Id> {
         let (mut seen, mut pending, mut used) = (HashSet::new(), vec![function], Vec::new());
         while let Some(function) = pending.pop() {
             let insts = self.function_named(function).into_iter().flat_map(|function| self.function_insts(function));
-            for (_, id) in insts.filter(|inst| !inst.is_debug_info()).flat_map(InstRef::id_operands) {
+            let code = insts.filter(|inst| !inst.is_debug_info());
+            for id in code.flat_map(|inst| inst.id_operands().map(|(_, id)| id).chain(inst.possible_ids())) {
                 match self.def(id).map(|def| (def.op(), def.block())) {
                     Some((Op::Function, _)) if seen.insert(id) => pending.push(id),
                     Some((Op::Variable | Op::UntypedVariableKHR, None)) if seen.insert(id) => used.push(id),

@@ -92,7 +92,7 @@ pub enum Type<'m> {
         columns: Id,
         usage: Option<Id>,
     },
-    /// Any other type, by its opcode. An opcode that is here stays here in later releases.
+    /// Any other type, by its opcode, which may be unknown. An opcode that is here stays here in later releases.
     Other(Op),
 }
 
@@ -153,6 +153,7 @@ impl<'m> Type<'m> {
                 Type::CooperativeMatrix { element, scope, rows, columns, usage: usage.present() }
             }
             op if op.is_type() => Type::Other(op),
+            op if def.ty() == Id::NONE && op.info().is_none() => Type::Other(op),
             _ => Type::None,
         }
     }

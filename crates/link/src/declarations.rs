@@ -9,7 +9,7 @@ use spirv_kit_ir::view::Decorate;
 use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section};
 
 use crate::numbers::{Number, Numbers};
-use crate::{Input, Map};
+use crate::{Input, Map, Set, unknown};
 
 /// The decorations of each id, in an order that does not depend on how they were written.
 pub(crate) struct Decorations<'m>(Vec<Decorate<'m>>);
@@ -64,6 +64,8 @@ struct Merger {
     leaders: Map<Vec<u32>, Number>,
     cyclic: Vec<Cyclic>,
     key: Vec<u32>,
+    /// The current input's ids that may have a decoration which we cannot read.
+    possibly_decorated: Set<Id>,
 }
 
 pub(crate) fn merge(inputs: &[Input<'_>], numbers: &mut Numbers) {
@@ -71,6 +73,7 @@ pub(crate) fn merge(inputs: &[Input<'_>], numbers: &mut Numbers) {
     let mut path = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         let (module, decorations) = (input.module, Decorations::new(input.module));
+        merger.possibly_decorated = unknown::possible_targets(module);
         let mut progress = module.id_map::<Progress>();
         let declarations =
             [Section::Imports, Section::Sources, Section::Globals].map(|section| module.section(section));
@@ -117,6 +120,9 @@ impl Merger {
                 }
                 id => numbers.shared(input, id).0,
             }));
+        }
+        if inst.op() == Op::TypeStruct && self.possibly_decorated.contains(&inst.id()) {
+            self.key.push(number.0);
         }
         if !operands.is_empty() {
             self.cyclic.push(Cyclic { number, key: self.key.clone(), operands });

@@ -5,7 +5,7 @@ use spirv_kit_ir::{At, Editor, Id, Inst, Module, Operands, Section, Type, view};
 
 use crate::numbers::Ids;
 use crate::symbols::Symbols;
-use crate::{Error, Input, Options, Set, needed, variants};
+use crate::{Error, Input, Options, Set, needed, unknown, variants};
 
 /// The universal limits of SPIR-V.
 const ID_BOUND_LIMIT: u32 = 0x3F_FFFF;
@@ -38,7 +38,7 @@ pub(crate) fn finish(
             )?;
         }
         module = editor.finish()?;
-        if options.only_needed {
+        if options.only_needed && !unknown::has_pins(&module) {
             module = module.compact_ids()?;
         }
     }

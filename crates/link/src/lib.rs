@@ -29,6 +29,7 @@ mod options;
 mod symbols;
 #[cfg(feature = "csv")]
 mod table;
+mod unknown;
 mod upgrade;
 mod validity;
 mod variants;
@@ -86,6 +87,11 @@ pub struct Linked {
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
     inputs.iter().try_for_each(agreement::check_whole)?;
     let version = agreement::check(inputs, options)?;
+    if options.function_variants
+        && let Some(input) = inputs.iter().find(|input| unknown::has_pins(input.module))
+    {
+        return Err(unknown::refusal(input.name, "its functions cannot be copied into variants"));
+    }
     let modules = inputs.iter().map(|input| prepare(input, version)).collect::<Result<Vec<_>, _>>()?;
     let originals = inputs;
     let is_upgraded = originals.iter().any(|input| input.module.version() != version);
@@ -93,7 +99,8 @@ pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
     let mut numbers = numbers::Numbers::new(&inputs);
     declarations::merge(&inputs, &mut numbers);
     let symbols = symbols::resolve(&inputs, &mut numbers, options)?;
-    let ids = numbers.finish();
+    let fixed_ids = unknown::fixed_ids(&inputs, &numbers)?;
+    let ids = numbers.finish(&fixed_ids);
     let mut warnings = Vec::new();
     let sizes = workgroups::Sizes::new(&inputs, &ids, version, &mut warnings)?;
     let module = write::write(&inputs, &ids, &symbols, &sizes, version, options)?;
@@ -112,8 +119,13 @@ fn prepare<'m>(input: &Input<'m>, version: Version) -> Result<Cow<'m, Module>, E
         return Ok(Cow::Borrowed(input.module));
     }
     let mut editor = Editor::new(input.module.clone());
+    let revision = editor.revision();
     upgrade::upgrade(&mut editor, version).map_err(|obstacle| {
         Error::new("link-version", format!("{} cannot become SPIR-V {version}: {obstacle}", input.name))
     })?;
+    // Setting the version counts as one change.
+    if editor.revision() > revision + 1 && unknown::has_pins(input.module) {
+        return Err(unknown::refusal(input.name, &format!("it cannot be rewritten for SPIR-V {version}")));
+    }
     Ok(Cow::Owned(editor.finish()?))
 }

@@ -11,6 +11,7 @@ pub(crate) fn remove_unreached(editor: &mut Editor, roots: impl Iterator<Item = 
         pending.extend(inst.referenced_ids().filter(|&id| !is_described(inst, id)))
     };
     let mut pending: Vec<Id> = roots.collect();
+    pending.extend(editor.insts().map(InstRef::id).filter(|&id| editor.is_pinned(id)));
     for inst in editor.insts().filter(|inst| inst.function().is_none()) {
         let is_root = match inst.section() {
             Some(Section::Names | Section::Annotations) => false,

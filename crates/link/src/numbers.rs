@@ -2,7 +2,7 @@
 
 use spirv_kit_ir::{Id, IdMap};
 
-use crate::Input;
+use crate::{Input, Set};
 
 /// A result of some input. Zero stands for an id that its module does not define.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,18 +64,31 @@ impl Numbers {
         self.fates[number.0 as usize] = Fate::Dropped;
     }
 
-    /// Gives out the ids, without gaps.
-    pub(crate) fn finish(self) -> Ids {
-        let (mut ids, mut bound) = (vec![Id::NONE; self.fates.len()], 1);
+    pub(crate) fn is_dropped(&self, number: Number) -> bool {
+        self.fates[number.0 as usize] == Fate::Dropped
+    }
+
+    /// Gives the `fixed` results their ids, and the others the least ids that are left.
+    pub(crate) fn finish(self, fixed: &[(Number, Id)]) -> Ids {
+        let mut ids = vec![Id::NONE; self.fates.len()];
+        for &(number, id) in fixed {
+            ids[number.0 as usize] = id;
+        }
+        let taken: Set<Id> = fixed.iter().map(|&(_, id)| id).collect();
+        let mut next = 1;
         for (index, &fate) in self.fates.iter().enumerate() {
             if let Some(leader) = (fate != Fate::Dropped).then(|| self.leader(Number(index as u32)).0 as usize) {
                 if ids[leader] == Id::NONE {
-                    ids[leader] = Id(bound);
-                    bound += 1;
+                    while taken.contains(&Id(next)) {
+                        next += 1;
+                    }
+                    ids[leader] = Id(next);
+                    next += 1;
                 }
                 ids[index] = ids[leader];
             }
         }
+        let bound = fixed.iter().map(|(_, id)| id.0.saturating_add(1)).fold(next, u32::max);
         Ids { numbers: self, ids, bound }
     }
 }
@@ -88,6 +101,11 @@ pub(crate) struct Ids {
 }
 
 impl Ids {
+    /// How many results the inputs have. An id that kept its number may be far greater.
+    pub(crate) fn count(&self) -> usize {
+        self.ids.len()
+    }
+
     /// [`Id::NONE`] for what is dropped or undefined.
     #[inline]
     pub(crate) fn of(&self, input: usize, id: Id) -> Id {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use spirv_kit_ir::grammar::{Capability, Decoration, LinkageType, Op, Version};
 use spirv_kit_ir::view::Decorate;
-use spirv_kit_ir::{Header, Id, InstRef, Module, Section, UnknownInsts};
+use spirv_kit_ir::{Header, Id, IdMap, InstRef, Module, Section, UnknownInsts};
 
 use crate::numbers::Ids;
 use crate::symbols::Symbols;
@@ -22,7 +22,7 @@ struct Writer<'w> {
     /// The instructions that must not be repeated, as they were written.
     seen: Set<Vec<u32>>,
     /// The declarations and forward pointers that have been written.
-    is_declared: Vec<bool>,
+    is_declared: IdMap<bool>,
     is_announced: Set<Id>,
     keeps_linkage: bool,
 }
@@ -42,7 +42,7 @@ pub(crate) fn write(
         options,
         parts: BTreeMap::new(),
         seen: Set::default(),
-        is_declared: vec![false; ids.bound as usize],
+        is_declared: IdMap::with_len(ids.count()),
         is_announced: Set::default(),
         // A module without an entry point is valid only as a library.
         keeps_linkage: inputs.iter().all(|input| input.module.entry_points().next().is_none())
@@ -141,7 +141,7 @@ impl Writer<'_> {
                 self.keeps_linkage || !matches!(inst.string_at(0), b"SPV_AMD_weak_linkage" | b"SPV_KHR_linkonce_odr")
             }
             Op::TypeForwardPointer => {
-                !self.is_declared[ids.of(input, first).0 as usize] && self.is_announced.insert(ids.of(input, first))
+                !self.is_declared[ids.of(input, first)] && self.is_announced.insert(ids.of(input, first))
             }
             // A merged type keeps every name that it had. A replaced symbol has its definition's.
             Op::Name | Op::MemberName => {
@@ -154,8 +154,7 @@ impl Writer<'_> {
             }
             // Whichever of equal types or constants comes first is written, so that it precedes all their uses.
             op if op.is_type() || op.is_constant() => {
-                inst.id() == Id::NONE
-                    || !std::mem::replace(&mut self.is_declared[ids.of(input, inst.id()).0 as usize], true)
+                inst.id() == Id::NONE || !std::mem::replace(&mut self.is_declared[ids.of(input, inst.id())], true)
             }
             _ => inst.id() == Id::NONE || ids.is_leader(input, inst.id()),
         }

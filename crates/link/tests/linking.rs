@@ -206,3 +206,39 @@ fn inputs_that_are_valid_only_apart_are_refused() {
     );
     assert_says(&linked(&[program(), base(), discarding], |_| {}).unwrap_err(), &["not together", "OpKill"]);
 }
+
+/// Exports `scale`, which multiplies with an opcode that no grammar has.
+fn function_from_the_future(name: &str) -> Module {
+    module(
+        &format!(r#"OpDecorate %f LinkageAttributes "{name}" Export"#),
+        "%f = OpFunction %int None %unary %x = OpFunctionParameter %int %entry = OpLabel
+         OpUnknown(9132, 5) %int %y %x %five OpReturnValue %y OpFunctionEnd",
+    )
+}
+
+#[test]
+fn ids_in_an_unknown_instruction_keep_their_numbers_and_definitions() {
+    let (program, scale, base) = (program(), function_from_the_future("scale"), base());
+    let inputs = [Input::new("program", &program), Input::new("base", &base), Input::new("scale", &scale)];
+    for only_needed in [false, true] {
+        let mut options = Options::default();
+        options.only_needed = only_needed;
+        let linked = link(&inputs, &options).unwrap().module;
+        let [before, after] = [&scale, &linked].map(|module| module.unknown_insts().next().unwrap());
+        assert_eq!(before.words(), after.words());
+
+        let mut words = spirv_kit_binary::write(&linked);
+        words[after.word_offset()] = 5 << 16 | u32::from(Op::IMul.0);
+        let revealed = spirv_kit_binary::read(&words).unwrap();
+        assert_eq!(spirv_kit_val::validate(&revealed, TargetEnv::default()), Ok(()));
+        let [factor, constant] = revealed.def(after.id()).unwrap().ids();
+        assert_eq!((revealed.op_of(factor), revealed.int_value(constant)), (Op::FunctionParameter, Some(5)));
+    }
+}
+
+#[test]
+fn two_inputs_cannot_keep_the_same_number() {
+    let [first, second] = ["first", "second"].map(function_from_the_future);
+    let error = link(&[Input::new("a.spv", &first), Input::new("b.spv", &second)], &Options::default()).unwrap_err();
+    assert!(error.to_string().contains("cannot be renumbered, and a.spv needs"), "{error}");
+}

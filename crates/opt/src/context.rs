@@ -8,6 +8,7 @@ use spirv_kit_ir::{Editor, Function, Module};
 
 use crate::dead::Liveness;
 use crate::limits::Growth;
+use crate::unknown::Guard;
 use crate::{Error, Observer, Options};
 
 const REPEAT_LIMIT: usize = 8;
@@ -21,6 +22,8 @@ pub struct Context<'a> {
     pub(crate) peeling_threshold: usize,
     pub(crate) growth: Growth,
     pub(crate) liveness: Liveness,
+    /// Present if the module has instructions that are newer than the grammar.
+    pub(crate) guard: Option<Guard>,
 }
 
 impl Deref for Context<'_> {
@@ -46,9 +49,21 @@ impl fmt::Debug for Context<'_> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(editor: Editor, options: &'a Options, observer: Option<&'a mut dyn Observer>) -> Self {
-        let (growth, peeling_threshold) = (Growth::of(&editor), crate::loops::PEELING_THRESHOLD);
-        Self { editor, options, observer, depth: 0, peeling_threshold, growth, liveness: Liveness::default() }
+    pub(crate) fn new(
+        mut editor: Editor,
+        options: &'a Options,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            guard: Guard::new(&mut editor)?,
+            growth: Growth::of(&editor),
+            editor,
+            options,
+            observer,
+            depth: 0,
+            peeling_threshold: crate::loops::PEELING_THRESHOLD,
+            liveness: Liveness::default(),
+        })
     }
 
     /// The pipeline's options.
@@ -79,7 +94,9 @@ impl<'a> Context<'a> {
     /// # Errors
     /// Those of `change` and of finishing.
     pub fn rebuild(&mut self, change: impl FnOnce(Module) -> Result<Module, Error>) -> Result<(), Error> {
+        self.check_unknown_kept()?;
         self.editor = Editor::new(change(self.editor.snapshot()?)?);
+        self.guard = Guard::new(&mut self.editor)?;
         Ok(())
     }
 
@@ -94,8 +111,10 @@ impl<'a> Context<'a> {
         let functions: SmallVec<[_; 8]> =
             self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
         functions.into_iter().try_for_each(|function| {
-            crate::flow::hints::drop_false_merges(self, function);
-            change(self, function)
+            self.attempt_in(function, |cx| {
+                crate::flow::hints::drop_false_merges(cx, function);
+                change(cx, function)
+            })
         })
     }
 

@@ -39,6 +39,7 @@ mod resources;
 mod simplify;
 mod specialize;
 mod spelling;
+mod unknown;
 #[cfg(feature = "interp")]
 mod verify;
 #[cfg(feature = "val")]
@@ -68,6 +69,7 @@ mod prelude {
 
     pub(crate) use crate::analysis::EditorExt;
     pub(crate) use crate::registry::{PassGroup, PassInfo};
+    pub(crate) use crate::unknown::WithUnknown;
     pub(crate) use crate::{Context, Error};
 
     /// A table for one function's ids or instructions. Its order means nothing, so it is never iterated.

@@ -119,10 +119,14 @@ impl Pipeline {
         let greatest = module.insts().map(|inst| inst.id().0).fold(module.header().bound, u32::max);
         let is_sparse = greatest > self.options.max_id_bound.min(u32::MAX / 2);
         let module = if is_sparse { module.compact_ids().map_err(EditError::from)? } else { module };
-        let mut cx = Context::new(Editor::new(module), &self.options, observer);
+        let mut cx = Context::new(Editor::new(module), &self.options, observer)?;
         limits::check_depth(&mut cx)?;
         for pass in &self.passes {
-            cx.step(pass.name(), |cx| pass.run(cx).map(|()| crate::spelling::mend(cx)))?;
+            cx.step(pass.name(), |cx| {
+                pass.run(cx)?;
+                crate::spelling::mend(cx);
+                cx.check_unknown_kept()
+            })?;
         }
         Ok(cx.editor.finish()?)
     }

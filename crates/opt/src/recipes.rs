@@ -26,6 +26,7 @@ const FRAME: usize = 4;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Pipelines",
+    with_unknown: WithUnknown::Runs,
     passes: &[
         PassInfo::new("-O", "Optimize for speed", |cx| Goal::Speed.run(cx)),
         PassInfo::new("-Os", "Optimize for size", |cx| Goal::Size.run(cx)),
@@ -72,6 +73,16 @@ impl Pass for Goal {
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result {
+        cx.attempt(|cx| self.run_engines(cx))?;
+        if *self == Self::Legality && cx.guard.is_some() && legalize::has_illegal_variable(cx) {
+            return cx.refuse_unknown();
+        }
+        Ok(())
+    }
+}
+
+impl Goal {
+    fn run_engines(&self, cx: &mut Context<'_>) -> Result {
         dead::remove_dead_functions(cx);
         let order = CallOrder::new(cx);
         if *self == Self::Legality {
@@ -90,12 +101,14 @@ impl Pass for Goal {
                 continue;
             }
             cx.step("inline", |cx| {
-                flow::prune(cx, function);
-                inliner.inline_into(cx, function, |_, callee| is_inlined[callee]);
-                Ok(())
+                cx.attempt_in(function, |cx| {
+                    flow::prune(cx, function);
+                    inliner.inline_into(cx, function, |_, callee| is_inlined[callee]);
+                    Ok(())
+                })
             })?;
             if !calls::is_root(cx, function) {
-                self.optimize(cx, function)?;
+                cx.attempt_in(function, |cx| self.optimize(cx, function))?;
                 finished.insert(function);
                 is_inlined[function] = self.is_worth_inlining(&cx.editor, function, &mut cx.growth);
             }
@@ -103,9 +116,11 @@ impl Pass for Goal {
         // Only now is it known which private variables one entry point has to itself.
         dead::remove_dead_functions(cx);
         cx.step("private-to-local", |cx| {
-            locals::privates_to_locals(cx);
-            dead::remove_unread_stores(cx);
-            Ok(())
+            cx.attempt(|cx| {
+                locals::privates_to_locals(cx);
+                dead::remove_unread_stores(cx);
+                Ok(())
+            })
         })?;
         cx.for_each_function(
             |cx, function| if finished.contains(&function) { Ok(()) } else { self.optimize(cx, function) },
@@ -124,7 +139,10 @@ impl Pass for Goal {
             cx.step("dead-members", |cx| {
                 dead::remove_dead_functions(cx);
                 dead::remove_dead_globals(cx, |_| true);
-                resources::remove_dead_members(cx);
+                cx.attempt(|cx| {
+                    resources::remove_dead_members(cx);
+                    Ok(())
+                })?;
                 cx.each_function_with(dead::remove_dead_code)
             })?;
         }
@@ -134,9 +152,7 @@ impl Pass for Goal {
             if *self == Self::Legality { housekeeping::fix_ext_inst_opcodes(cx) } else { Ok(()) }
         })
     }
-}
 
-impl Goal {
     fn waits_for_caller(self, editor: &Editor, function: Function) -> bool {
         let id = editor.function_def(function).id();
         calls::is_internal(editor, id) && editor.only_user(id).is_some() && self.may_inline(editor, function)
@@ -191,8 +207,10 @@ impl Goal {
                     continue;
                 }
                 cx.step(name, |cx| {
-                    self.run_step(cx, function, step);
-                    Ok(())
+                    cx.attempt_in(function, |cx| {
+                        self.run_step(cx, function, step);
+                        Ok(())
+                    })
                 })?;
                 // These two leave little for each other or for themselves, and `-O` does not come back for it.
                 let is_settled = self == Self::Speed && matches!(step, Step::Simplify | Step::DeadCode);

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::unknown::WithUnknown;
 use crate::{Context, Error, ErrorKind, Pass};
 use crate::{dead, flow, housekeeping, inline, legalize, locals, loops, portability, recipes, resources, simplify};
 
@@ -36,6 +37,8 @@ pub struct PassGroup {
     pub title: &'static str,
     /// The passes.
     pub passes: &'static [PassInfo],
+    /// For the passes that do not say otherwise.
+    pub(crate) with_unknown: WithUnknown,
 }
 
 /// Whether a flag takes an argument. The text is its form, such as `SET:BINDING`.
@@ -64,6 +67,7 @@ pub struct PassInfo {
     maker: Maker,
     keeps_results: bool,
     is_setting: bool,
+    with_unknown: Option<WithUnknown>,
 }
 
 impl PassInfo {
@@ -72,7 +76,7 @@ impl PassInfo {
         summary: &'static str,
         run: fn(&mut Context<'_>) -> Result<(), Error>,
     ) -> Self {
-        Self { flag, summary, maker: Maker::Plain(run), keeps_results: true, is_setting: false }
+        Self { flag, summary, maker: Maker::Plain(run), keeps_results: true, is_setting: false, with_unknown: None }
     }
 
     /// A pass whose flag has an argument of this form, which may be left out if there is a default.
@@ -83,7 +87,14 @@ impl PassInfo {
         summary: &'static str,
         build: Build,
     ) -> Self {
-        Self { flag, summary, maker: Maker::Parsed { default, form, build }, keeps_results: true, is_setting: false }
+        Self {
+            flag,
+            summary,
+            maker: Maker::Parsed { default, form, build },
+            keeps_results: true,
+            is_setting: false,
+            with_unknown: None,
+        }
     }
 
     /// Marks a pass that changes on purpose what a module computes, or how the host binds it.
@@ -95,6 +106,12 @@ impl PassInfo {
     /// Marks a flag that tunes other passes, wherever it stands among them.
     pub(crate) const fn setting(mut self) -> Self {
         self.is_setting = true;
+        self
+    }
+
+    /// Says what the pass does with unknown instructions, where that differs from its group.
+    pub(crate) const fn with_unknown(mut self, policy: WithUnknown) -> Self {
+        self.with_unknown = Some(policy);
         self
     }
 
@@ -170,6 +187,7 @@ pub(crate) fn number<T: FromStr<Err: fmt::Display>>(text: &str) -> Result<T, Str
 pub(crate) struct Flagged {
     info: &'static PassInfo,
     run: Run,
+    with_unknown: WithUnknown,
 }
 
 impl Flagged {
@@ -188,7 +206,11 @@ impl Pass for Flagged {
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
-        (self.run)(cx)
+        match self.with_unknown {
+            WithUnknown::DoesWhatItCan => cx.attempt(&self.run),
+            WithUnknown::Runs => (self.run)(cx),
+            WithUnknown::Refuses => cx.refuse_unknown().and_then(|()| (self.run)(cx)),
+        }
     }
 }
 
@@ -201,5 +223,7 @@ pub(crate) fn parse(text: &str) -> Result<Flagged, Error> {
         return Err(refuse(format!("no pass has the flag `{flag}`{hint}")));
     };
     let run = pass.build(argument).map_err(|cause| refuse(format!("bad flag `{text}`: {cause}; write `{pass}`")))?;
-    Ok(Flagged { info: pass, run })
+    let group = pass_groups().find(|group| group.passes.iter().any(|member| member.flag == pass.flag));
+    let with_unknown = pass.with_unknown.or(group.map(|group| group.with_unknown)).unwrap_or(WithUnknown::Refuses);
+    Ok(Flagged { info: pass, run, with_unknown })
 }

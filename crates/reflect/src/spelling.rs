@@ -65,6 +65,11 @@ pub(crate) fn scalar_name(scalar: Scalar) -> String {
         (ScalarKind::EncodedFloat(FPEncoding::BFloat16KHR), _) => "bfloat16_t".to_owned(),
         (ScalarKind::EncodedFloat(FPEncoding::Float8E4M3EXT), _) => "floate4m3_t".to_owned(),
         (ScalarKind::EncodedFloat(FPEncoding::Float8E5M2EXT), _) => "floate5m2_t".to_owned(),
+        (ScalarKind::EncodedFloat(FPEncoding::Float6E2M3EXT), _) => "floate2m3_t".to_owned(),
+        (ScalarKind::EncodedFloat(FPEncoding::Float6E3M2EXT), _) => "floate3m2_t".to_owned(),
+        (ScalarKind::EncodedFloat(FPEncoding::Float4E2M1EXT), _) => "floate2m1_t".to_owned(),
+        (ScalarKind::EncodedFloat(FPEncoding::Float8UnsignedE8M0EXT), _) => "floatue8m0_t".to_owned(),
+        (ScalarKind::EncodedFloat(FPEncoding::MXInt8EXT), _) => "floatmxint8_t".to_owned(),
         (_, width) => format!("float{width}_t"),
     }
 }

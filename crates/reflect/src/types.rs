@@ -242,7 +242,7 @@ pub(crate) fn check(module: &Module) -> Result<(), Error> {
     let mut dimensions = HashMap::<Id, usize>::new();
     // A misplaced type is in a later section than its own.
     let outside_code = module.insts().skip_while(|inst| inst.section() < Some(Section::Globals));
-    for inst in outside_code.filter(|inst| inst.op().is_type() && inst.id() != Id::NONE) {
+    for inst in outside_code.filter(|inst| (inst.op().is_type() || inst.is_unknown()) && inst.id() != Id::NONE) {
         let ty = inst.id();
         let dimensions_of = |part: Id| match module.ty(part) {
             Type::Pointer { .. } | Type::UntypedPointer { .. } => Ok(0),

@@ -5,8 +5,19 @@ mod common;
 use common::{body, config, plain_text};
 use proptest::prelude::*;
 
-const FLOAT_TYPES: [(&str, u32); 6] =
-    [("8 Float8E4M3EXT", 8), ("8 Float8E5M2EXT", 8), ("16", 16), ("16 BFloat16KHR", 16), ("32", 32), ("64", 64)];
+const FLOAT_TYPES: [(&str, u32); 11] = [
+    ("4 Float4E2M1EXT", 4),
+    ("6 Float6E2M3EXT", 6),
+    ("6 Float6E3M2EXT", 6),
+    ("8 Float8UnsignedE8M0EXT", 8),
+    ("8 MXInt8EXT", 8),
+    ("8 Float8E4M3EXT", 8),
+    ("8 Float8E5M2EXT", 8),
+    ("16", 16),
+    ("16 BFloat16KHR", 16),
+    ("32", 32),
+    ("64", 64),
+];
 
 fn constant(ty: &str, literal: &str) -> String {
     format!("%1 = OpType{ty}\n%2 = OpConstant %1 {literal}\n")
@@ -58,6 +69,18 @@ fn literals_give_the_expected_bits() {
         ("Float 8 Float8E4M3EXT", "448", Some(0x7e)),
         ("Float 8 Float8E4M3EXT", "449", None),
         ("Float 8 Float8E4M3EXT", "0x1p9", None),
+        ("Float 4 Float4E2M1EXT", "-1.5", Some(0xb)),
+        ("Float 4 Float4E2M1EXT", "5", Some(0x6)),
+        ("Float 4 Float4E2M1EXT", "6.5", None),
+        ("Float 4 Float4E2M1EXT", "0x1p+3", None),
+        ("Float 6 Float6E2M3EXT", "6", Some(0x1c)),
+        ("Float 6 Float6E3M2EXT", "28", Some(0x1f)),
+        ("Float 8 Float8UnsignedE8M0EXT", "8", Some(0x82)),
+        ("Float 8 Float8UnsignedE8M0EXT", "3", None),
+        ("Float 8 Float8UnsignedE8M0EXT", "0", None),
+        ("Float 8 MXInt8EXT", "-1", Some(0xc0)),
+        ("Float 8 MXInt8EXT", "-0.0", Some(0)),
+        ("Float 8 MXInt8EXT", "0.3", None),
         ("Float 24", "1", None),
     ];
     for (ty, literal, bits) in cases {
@@ -102,6 +125,23 @@ fn every_narrow_float_survives_a_round_trip() {
 fn a_literal_without_a_spelling_is_kept_as_raw_words() {
     let source = constant("Int 96 0", "!0x00000001 !0x00000002 !0x00000003");
     assert_eq!(plain_text(&source), source);
+}
+
+#[test]
+fn a_zero_mask_without_a_name_is_kept_as_a_raw_word() {
+    let source = "%1 = OpCooperativeMatrixReduceEXT %2 %3 !0 %4\n";
+    assert_eq!(plain_text(source), "%2 = OpCooperativeMatrixReduceEXT %1 %3 !0 %4\n");
+}
+
+#[test]
+fn old_names_of_opcodes_still_assemble() {
+    for (old, new) in [
+        ("%1 = OpCooperativeMatrixConvertNV %2 %3", "%1 = OpCooperativeMatrixConvertUseEXT %2 %3"),
+        ("OpControlBarrierWaitINTEL %1 %2 %3", "OpControlBarrierWaitEXT %1 %2 %3"),
+        ("OpCapability RayTracingOpacityMicromapEXT", "OpCapability RayTracingOpacityMicromapKHR"),
+    ] {
+        assert_eq!(body(old).unwrap(), body(new).unwrap(), "{old}");
+    }
 }
 
 #[test]

@@ -59,7 +59,8 @@ mod prelude {
 rules! {
     include layout, ids, requirements, flow, inst, memory, ops, built_ins, decorations, entry, environment, vulkan;
 
-    /// Every instruction has the operands that the grammar gives its opcode. An edit left one that does not.
+    /// Every instruction is in the grammar, and has the operands that the grammar gives its opcode. An opcode, an
+    /// enumerant or an instruction set that is newer than our grammar cannot be validated.
     MALFORMED_INSTRUCTION;
 }
 
@@ -87,6 +88,9 @@ fn check(module: &Module, options: &Options, wanted: Wanted) -> Found {
             Ok(packed) => check(&packed, options, wanted),
             Err(error) => Found { errors: Error::undecodable(&MALFORMED_INSTRUCTION, &error).0, warnings: Vec::new() },
         };
+    }
+    if let Err(error) = module.check_known() {
+        return Found { errors: Error::undecodable(&MALFORMED_INSTRUCTION, &error).0, warnings: Vec::new() };
     }
     let mut found = run(module, options, wanted);
     if !found.errors.is_empty() {

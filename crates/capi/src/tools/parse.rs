@@ -128,7 +128,9 @@ extern "C" fn spvBinaryParse(
             obey(tell(user, is_big.into(), MAGIC, header.version, header.generator, header.bound, header.schema))
         })?;
         // The instructions before a bad one are still told.
-        let (module, outcome) = match binary::read(words) {
+        let mut options = binary::ReadOptions::default();
+        options.unknown_insts = binary::UnknownInsts::Refuse;
+        let (module, outcome) = match binary::read_with(words, &options) {
             Ok(module) => (module, Ok(())),
             Err(binary::Error::Malformed(bad)) => {
                 (binary::read(&words[..bad.word_offset])?, Err(binary::Error::Malformed(bad)))

@@ -88,6 +88,7 @@ fn has_variable_pointers(module: &Module) -> bool {
 }
 
 pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: Language) -> Result<Program<'m>> {
+    module.check_known().map_err(|unknown| Error::new(ErrorKind::Unsupported, unknown))?;
     let entry = entry_point(module, options)?;
     let addressing = module.memory_model().map(|model| model.addressing);
     if entry.model == ExecutionModel::Kernel

@@ -26,13 +26,13 @@ const PURE: Runs = ops! {
     // Composites.
     VectorExtractDynamic..=Transpose, CopyLogical, CompositeConstructReplicateEXT, ExtractSubArrayQCOM,
     // Conversions.
-    ConvertFToU..=Bitcast, BitCastArrayQCOM, ConvertFToBF16INTEL, ConvertBF16ToFINTEL, RoundFToTF32INTEL,
-    ConvertUToAccelerationStructureKHR, ConvertUToImageNV..=ConvertSampledImageToUNV,
+    ConvertFToU..=Bitcast, BitcastExtractEXT, BitCastArrayQCOM, ConvertFToBF16INTEL, ConvertBF16ToFINTEL,
+    RoundFToTF32INTEL, ConvertUToAccelerationStructureKHR, ConvertUToImageNV..=ConvertSampledImageToUNV,
     ConvertHandleToImageINTEL..=ConvertHandleToSampledImageINTEL,
     // Arithmetic, logic and bits.
     SNegate..=SMulExtended, FmaKHR, SDot..=SUDotAccSat, FDot2MixAcc32VALVE..=FDot4MixAcc32VALVE,
     Any..=FUnordGreaterThanEqual, ShiftRightLogical..=BitCount, BitwiseFunctionINTEL,
-    UCountLeadingZerosINTEL..=UMul32x16INTEL,
+    UCountLeadingZerosINTEL..=UMul32x16INTEL, BFloat16MulAddQCOM,
     // What a handle says of its resource cannot change while a shader runs.
     SampledImage, Image..=ImageQuerySize, ImageQueryLevels, ImageQuerySamples, ImageSparseTexelsResident,
     TensorQuerySizeARM, CooperativeMatrixLengthKHR, CooperativeMatrixLengthNV, IsValidReserveId, BuildNDRange,
@@ -43,7 +43,7 @@ const PURE: Runs = ops! {
 
 const READS: Runs = ops! {
     Load, MaskedGatherINTEL, BufferPointerEXT, TensorReadARM, CooperativeVectorLoadNV, CooperativeVectorMatrixMulNV,
-    CooperativeVectorMatrixMulAddNV,
+    CooperativeVectorMatrixMulAddNV, PredicatedLoadINTEL,
     // Demotion changes the answer.
     IsHelperInvocationEXT,
     // Images, without an implicit level of detail.
@@ -70,7 +70,7 @@ const READS: Runs = ops! {
 
 const WRITES: Runs = ops! {
     Store, ImageWrite, MaskedScatterINTEL, TensorWriteARM, CooperativeVectorStoreNV, LifetimeStart, LifetimeStop,
-    AssumeTrueKHR, WritePackedPrimitiveIndices4x8NV,
+    AssumeTrueKHR, WritePackedPrimitiveIndices4x8NV, PredicatedStoreINTEL,
 };
 
 const READS_AND_WRITES: Runs = ops! {
@@ -94,7 +94,8 @@ const CONVERGENT: Runs = ops! {
     GroupIAddNonUniformAMD..=GroupSMaxNonUniformAMD, SubgroupBallotKHR, SubgroupFirstInvocationKHR, SubgroupAllKHR,
     SubgroupAnyKHR, SubgroupAllEqualKHR, SubgroupReadInvocationKHR, SubgroupShuffleINTEL..=SubgroupShuffleXorINTEL,
     // Matrices that are spread over invocations.
-    CooperativeMatrixMulAddKHR, CooperativeMatrixMulAddNV, CooperativeMatrixConvertNV, CooperativeMatrixTransposeNV,
+    CooperativeMatrixMulAddKHR, CooperativeMatrixMulAddNV, CooperativeMatrixConvertUseEXT, CooperativeMatrixTransposeNV,
+    CooperativeMatrixGetCoordinateEXT,
     CompositeConstructCoopMatQCOM, CompositeExtractCoopMatQCOM, SubgroupMatrixMultiplyAccumulateINTEL,
 };
 
@@ -103,7 +104,7 @@ const CONVERGENT_READS: Runs = ops! {
     ImageSparseSampleImplicitLod, ImageSparseSampleDrefImplicitLod, ImageSparseSampleProjImplicitLod,
     ImageSparseSampleProjDrefImplicitLod, ImageSampleFootprintNV,
     // SPV_AMD_texture_gather_bias_lod gives a gather an implicit level of detail.
-    ImageGather, ImageSparseGather,
+    ImageGather, ImageSparseGather, ImageGatherQCOM,
     ImageSampleWeightedQCOM..=ImageBlockMatchSADQCOM, ImageBlockMatchWindowSSDQCOM..=ImageBlockMatchGatherSADQCOM,
     CooperativeMatrixLoadKHR, CooperativeMatrixLoadNV, SubgroupBlockReadINTEL, SubgroupImageBlockReadINTEL,
     SubgroupImageMediaBlockReadINTEL,

@@ -21,6 +21,7 @@ impl ExtInstSet {
             Self::DebugInfo
             | Self::OpenClDebugInfo
             | Self::ShaderDebugInfo
+            | Self::GraphDebugInfo
             | Self::ClspvReflection
             | Self::VkspReflection
             | Self::DebugPrintf => Effects::WRITES,

@@ -95,6 +95,9 @@ struct Machine<'m> {
 
 pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Result<Outcome, Error> {
     let module = entry.inst.module();
+    if let Some(unknown) = module.unknown_insts().find(|inst| inst.op() != spirv_kit_ir::grammar::Op::Capability) {
+        return Err(Error::Unsupported(format!("`{unknown:?}`, which is newer than its grammar")));
+    }
     let mut machine = Machine {
         module,
         entry,

@@ -9,12 +9,13 @@ mod finish;
 mod intern;
 mod locations;
 mod order;
+mod pins;
 mod uses;
 
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use hashbrown::HashTable;
+use hashbrown::{HashSet, HashTable};
 use spirv_kit_grammar::{Op, OperandKind};
 
 pub use self::locations::Location;
@@ -44,6 +45,7 @@ struct FunctionState {
 ///   target goes. An interface or a debug instruction can name a removed id until the module is finished.
 /// - A non-semantic instruction that refers to a removed id is left out of the finished module.
 /// - Global declarations and blocks can stand in any order; finishing sorts those that need it.
+/// - What an unknown instruction may refer to is [pinned](Self::is_pinned).
 #[derive(Clone, Debug)]
 #[must_use = "changes are lost unless the editor is finished"]
 pub struct Editor {
@@ -58,6 +60,7 @@ pub struct Editor {
     /// Instructions from this index on were added by this editor.
     original_count: usize,
     globals_changed: bool,
+    pinned: HashSet<Id>,
     error: Option<EditError>,
 }
 
@@ -74,6 +77,7 @@ impl Editor {
     /// Opens a module for changes.
     pub fn new(mut module: Module) -> Self {
         order::add_links(&mut module);
+        pins::mark_possible_uses(&mut module);
         let (mut greatest, mut has_lines, mut has_groups) = (0, false, false);
         for inst in &module.insts {
             greatest = inst.id.0.max(greatest);
@@ -90,6 +94,7 @@ impl Editor {
             revision: 0,
             original_count: module.insts.len(),
             globals_changed: false,
+            pinned: pins::pinned_ids(&module),
             error: None,
             module,
         };
@@ -305,8 +310,8 @@ impl Editor {
             kinds.iter_mut().enumerate().for_each(|(at, kind)| *kind = *shape.kinds.get(at).unwrap_or(&shape.rest));
         } else {
             kinds.fill(OperandKind::LiteralInteger);
-            if let Err(problem) = decode::classify(&self.module, op, &self.module.words[start..start + len], kinds) {
-                self.fail(EditError::Malformed { op, problem });
+            if let Err(undecoded) = decode::classify(&self.module, op, &self.module.words[start..start + len], kinds) {
+                self.fail(EditError::Malformed { op, problem: undecoded.problem });
             }
         }
         self.module.kinds = all_kinds;

@@ -10,10 +10,19 @@ pub(crate) fn is_exported(editor: &Editor, id: Id) -> bool {
     linkage.is_some_and(|&word| LinkageType(word) != LinkageType::Import)
 }
 
-/// Whether anything outside the module's functions refers to this one: an entry point, an export, a table.
+/// Whether a linker or a driver may put another body in the place of this function's.
+pub(crate) fn may_be_replaced(editor: &Editor, id: Id) -> bool {
+    let linkage = editor.decoration(id, Decoration::LinkageAttributes).and_then(|found| found.parameters.last());
+    linkage == Some(&LinkageType::WeakAMD.0) || editor.has_decoration(id, Decoration::IntrinsicSAMSUNG)
+}
+
+/// Whether anything outside the module's functions refers to this one: an entry point, an export, a table,
+/// or perhaps an unknown instruction.
 pub(crate) fn is_root(editor: &Editor, function: Function) -> bool {
     let id = editor.function_def(function).id();
-    is_exported(editor, id) || editor.users(id).any(|user| user.function().is_none() && user.ext_inst().is_none())
+    is_exported(editor, id)
+        || editor.is_pinned(id)
+        || editor.users(id).any(|user| user.function().is_none() && user.ext_inst().is_none())
 }
 
 /// The `OpFunctionCall`s of the function `id`.
@@ -27,6 +36,8 @@ pub(crate) fn calls_of(editor: &Editor, id: Id) -> impl Iterator<Item = InstRef<
 /// Whether a function's own calls are all that refers to it, so that its signature is ours to change.
 pub(crate) fn is_internal(editor: &Editor, id: Id) -> bool {
     editor.decoration(id, Decoration::LinkageAttributes).is_none()
+        && !editor.is_pinned(id)
+        && !may_be_replaced(editor, id)
         && editor.uses(id).all(|place| place.user.op() == Op::FunctionCall && place.operand == Some(0))
 }
 

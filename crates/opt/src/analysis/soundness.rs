@@ -67,6 +67,9 @@ fn look_back(module: &Module, inst: InstRef<'_>) -> Option<String> {
 }
 
 fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
+    if inst.op().info().is_none() {
+        return None;
+    }
     let (op, function) = (inst.op(), inst.function());
     let is_loose_note = matches!(op, Op::Line | Op::NoLine) || inst.ext_inst().is_some();
     if function.is_none() && !is_loose_note {
@@ -75,16 +78,21 @@ fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
     if op.is_type() {
         return Some("this instruction is out of place".to_owned());
     }
-    if inst.ty() != Id::NONE && !module.op_of(inst.ty()).is_type() {
+    if inst.ty() != Id::NONE && module.ty(inst.ty()) == Type::None {
         return Some(format!("{} is not a type", inst.ty()));
     }
     let is_whole = match (op, inst.block(), function) {
-        (Op::Label, Some(block), _) => module.terminator(block).op().is_terminator(),
+        (Op::Label, Some(block), _) => {
+            let last = module.terminator(block).op();
+            last.is_terminator() || last.info().is_none()
+        }
         (Op::Function, _, Some(function)) => {
             module.function_insts(function).next_back().is_some_and(|last| last.op() == Op::FunctionEnd)
         }
         (Op::FunctionParameter, ..) => inst.previous().is_some_and(|before| before.block().is_none()),
-        (Op::SelectionMerge | Op::LoopMerge, ..) => inst.next().is_some_and(|next| next.op().is_branch()),
+        (Op::SelectionMerge | Op::LoopMerge, ..) => {
+            inst.next().is_some_and(|next| next.op().is_branch() || next.op().info().is_none())
+        }
         _ => true,
     };
     if !is_whole {

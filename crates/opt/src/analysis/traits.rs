@@ -10,7 +10,7 @@ const TYPE_SEARCH_LIMIT: usize = 4096;
 #[inline]
 pub(crate) fn has_side_effects(editor: &Editor, inst: InstRef<'_>) -> bool {
     let effects = inst.effects();
-    effects.writes() || effects.reads() && is_volatile_read(editor, inst)
+    effects.writes() || effects.reads() && is_volatile_read(editor, inst) || editor.is_pinned(inst.id())
 }
 
 fn is_volatile_read(editor: &Editor, inst: InstRef<'_>) -> bool {

@@ -96,6 +96,7 @@ fn is_kept(editor: &Editor, inst: InstRef<'_>, options: &Options) -> bool {
     let id = inst.id();
     let has = |decoration| editor.has_decoration(id, decoration);
     match inst.op() {
+        _ if editor.is_pinned(id) => true,
         Op::Variable | Op::UntypedVariableKHR => {
             let is_listed = || editor.mentions(id).any(|place| place.user.op() == Op::EntryPoint);
             let class: StorageClass = inst.enum_at(0);

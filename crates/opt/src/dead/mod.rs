@@ -20,6 +20,7 @@ pub(crate) struct Liveness {
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Dead code",
+    with_unknown: WithUnknown::DoesWhatItCan,
     passes: &[
         PassInfo::new(
             "--eliminate-dead-code-aggressive",

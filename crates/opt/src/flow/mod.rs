@@ -17,6 +17,7 @@ use crate::prelude::*;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Control flow",
+    with_unknown: WithUnknown::DoesWhatItCan,
     passes: &[
         PassInfo::new("--cfg-cleanup", "Remove blocks that control cannot reach", |cx| cx.each_function(prune)),
         PassInfo::new("--eliminate-dead-branches", "Take the known side of branches on constants", |cx| {

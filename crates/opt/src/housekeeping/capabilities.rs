@@ -36,9 +36,8 @@ const STORAGE_8: &[Capability] =
 
 pub(super) fn trim(cx: &mut Context<'_>) -> Result {
     let before = cx.features().clone();
-    let is_unknown = |inst: InstRef<'_>| inst.op().info().is_none();
     // What will be linked to a module may count on its capabilities.
-    if before.has_capability(Can::Linkage) || cx.insts().any(is_unknown) {
+    if before.has_capability(Can::Linkage) || cx.check_known().is_err() {
         return Ok(());
     }
     let mut needs = Needs { editor: cx, choices: Vec::new(), seen: Set::default(), extensions: Set::default() };

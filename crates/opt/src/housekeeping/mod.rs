@@ -13,6 +13,7 @@ use crate::prelude::*;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Housekeeping",
+    with_unknown: WithUnknown::Runs,
     passes: &[
         PassInfo::new(
             "--canonicalize-ids",
@@ -34,7 +35,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "--remove-duplicates",
             "Declare each capability, extension, import, type and decoration once",
             duplicates::remove_duplicates,
-        ),
+        )
+        .with_unknown(WithUnknown::DoesWhatItCan),
         PassInfo::new("--strip-debug", "Remove names, sources, lines and debug information", strip::strip_debug),
         PassInfo::new(
             "--strip-nonsemantic",

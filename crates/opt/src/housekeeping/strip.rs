@@ -15,7 +15,8 @@ pub(super) fn strip_debug(cx: &mut Context<'_>) -> Result {
     cx.remove_if(Section::Sources, |inst| inst.op() != Op::String);
     // Other instructions, such as a `DebugPrintf`, still need their strings.
     for string in cx.section(Section::Sources).handles() {
-        if cx.users(cx.inst(string).id()).all(InstRef::is_removed) {
+        let id = cx.inst(string).id();
+        if cx.users(id).all(InstRef::is_removed) && !cx.is_pinned(id) {
             cx.remove(string);
         }
     }

@@ -17,6 +17,7 @@ const DEPTH_LIMIT: u32 = 200;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Inlining",
+    with_unknown: WithUnknown::DoesWhatItCan,
     passes: &[
         PassInfo::new(
             "--inline-entry-points-exhaustive",
@@ -186,6 +187,9 @@ impl<'o> Inliner<'o> {
             // Specialization may remove such a call or function, which it could not do to a copy of the body.
             && [editor.inst(call).id(), editor.inst(call).id_at(0)].iter().all(|&id| !editor.has_decoration(id, Decoration::ConditionalINTEL))
             && !self.order.closes_cycle[callee]
+            && !calls::may_be_replaced(editor, editor.function_def(callee).id())
+            && !editor.is_pinned(editor.inst(call).id())
+            && !editor.is_pinned(editor.function_def(callee).id())
             && editor.parameters(callee).count() + 1 == editor.inst(call).operands().len()
             // Every path through a continue construct must reach the back edge.
             && !(surroundings.in_continue && editor.blocks(callee).any(ends_invocation))

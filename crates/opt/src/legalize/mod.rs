@@ -9,11 +9,13 @@ pub(crate) use self::arguments::pass_whole_variables;
 pub(crate) use self::arrays::flatten_resource_arrays;
 pub(crate) use self::handles::resolve_handle_phis;
 pub(crate) use self::interpolants::fix_interpolants;
+use crate::analysis::traits;
 use crate::prelude::*;
 use crate::{ErrorKind, locals};
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Legalization",
+    with_unknown: WithUnknown::Refuses,
     passes: &[
         PassInfo::new("--fix-func-call-param", "Pass a variable, not a pointer into one, to each call", |cx| {
             cx.each_function(pass_whole_variables)
@@ -33,6 +35,19 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         ),
     ],
 };
+
+/// Whether a local or private variable still holds an image, a sampler or a logical pointer.
+pub(crate) fn has_illegal_variable(module: &Module) -> bool {
+    let is_handle = |_, found: Type<'_>| match found {
+        Type::Image(_) | Type::Sampler | Type::SampledImage { .. } => true,
+        Type::Pointer { class, .. } => class != StorageClass::PhysicalStorageBuffer,
+        _ => false,
+    };
+    module.insts().filter_map(InstRef::view::<view::Variable<'_>>).any(|variable| {
+        matches!(variable.class, StorageClass::Function | StorageClass::Private)
+            && module.pointee(variable.inst.ty()).is_some_and(|held| traits::type_holds(module, held, is_handle))
+    })
+}
 
 pub(crate) fn fix_storage_classes(cx: &mut Context<'_>) -> Result {
     let (editor, growth) = (&mut cx.editor, &mut cx.growth);

@@ -18,6 +18,7 @@ use crate::registry::{bind, number};
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Variables",
+    with_unknown: WithUnknown::DoesWhatItCan,
     passes: &[
         PassInfo::new(
             "--convert-local-access-chains",

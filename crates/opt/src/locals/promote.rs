@@ -128,7 +128,7 @@ fn needs_no_phi(editor: &mut Editor, function: Function, variable: Id) -> bool {
 impl Promoter {
     fn admit(&mut self, editor: &Editor, id: Id) -> Option<()> {
         let (def, ty) = (editor.def(id)?, editor.pointee_of(id)?);
-        if editor.has_decoration(id, Decoration::Volatile) {
+        if editor.has_decoration(id, Decoration::Volatile) || editor.is_pinned(id) {
             return None;
         }
         let mut found = SmallVec::<[(Id, SmallVec<[u32; 2]>); 8]>::new();
@@ -138,6 +138,7 @@ impl Promoter {
             for place in editor.uses(*pointer) {
                 let user = place.user;
                 let steps = match (user.op(), place.operand?) {
+                    _ if editor.is_pinned(user.id()) => return None,
                     (Op::Load | Op::Store, 0) if memory::is_plain_access(user) => continue,
                     (Op::AccessChain | Op::InBoundsAccessChain, 0) => memory::constant_path(editor, user)?,
                     (Op::CopyObject, 0) => Words::new(),

@@ -22,6 +22,7 @@ use crate::{flow, simplify};
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Loops and code motion",
+    with_unknown: WithUnknown::DoesWhatItCan,
     passes: &[
         PassInfo::new("--code-sink", "Move constant loads and access chains down to where they are used", |cx| {
             cx.each_function(motion::sink)

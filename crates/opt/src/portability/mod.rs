@@ -7,6 +7,7 @@ mod interlock;
 mod memory_model;
 mod robust_access;
 mod stages;
+mod untyped;
 mod volatile;
 
 pub(crate) use self::interlock::place_interlocks;
@@ -15,6 +16,7 @@ use crate::registry::bind;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Safety and portability",
+    with_unknown: WithUnknown::Refuses,
     passes: &[
         PassInfo::new("--amd-ext-to-khr", "Replace AMD's ballot, cube, time and trinary instructions", amd::replace)
             .changing_results(),
@@ -24,6 +26,11 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             half::convert_relaxed,
         )
         .changing_results(),
+        PassInfo::new(
+            "--convert-to-untyped",
+            "Use untyped pointers for buffers, push constants and shared blocks",
+            untyped::convert_to_untyped,
+        ),
         PassInfo::new(
             "--dedupe-interlock-invocation",
             "Begin and end a fragment shader's critical section exactly once",
@@ -45,7 +52,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
                 "remove" => Ok(bind(stages::remove_reconvergence)),
                 _ => Err(format!("`{text}` is neither `add` nor `remove`")),
             },
-        ),
+        )
+        .with_unknown(WithUnknown::Runs),
         PassInfo::new("--relax-float-ops", "Mark all 32-bit float operations RelaxedPrecision", half::relax)
             .changing_results(),
         PassInfo::new(

@@ -20,6 +20,7 @@ use crate::registry::{bind, number};
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Resources",
+    with_unknown: WithUnknown::Refuses,
     passes: &[
         PassInfo::with_argument(
             "--convert-to-sampled-image",
@@ -57,7 +58,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
                 remove_dead_members(cx);
                 Ok(())
             },
-        ),
+        )
+        .with_unknown(WithUnknown::DoesWhatItCan),
         PassInfo::new(
             "--replace-desc-array-access-using-var-index",
             "Switch over the elements of a descriptor array in place of indexing it",
@@ -69,6 +71,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             "Raise bindings until no entry point uses one twice; samplers give way",
             bindings::resolve_conflicts,
         )
+        .with_unknown(WithUnknown::Runs)
         .changing_results(),
         PassInfo::new(
             "--split-combined-image-sampler",
@@ -94,12 +97,14 @@ pub(crate) static PASSES: PassGroup = PassGroup {
                 Ok(bind(move |cx| bindings::switch_set(cx, from, to)))
             },
         )
+        .with_unknown(WithUnknown::Runs)
         .changing_results(),
     ],
 };
 
 pub(crate) static INTERFACE_PASSES: PassGroup = PassGroup {
     title: "Interfaces between stages",
+    with_unknown: WithUnknown::Refuses,
     passes: &[
         PassInfo::new(
             "--analyze-live-input",

@@ -69,7 +69,7 @@ pub(crate) fn compute(editor: &Editor, inst: InstRef<'_>, value_of: impl FnMut(&
 }
 
 pub(super) fn is_float(shape: Shape) -> bool {
-    matches!(shape.scalar, Scalar::Float(_))
+    matches!(shape.scalar, Scalar::Float(_) | Scalar::Narrow(_))
 }
 
 impl Simplifier<'_> {

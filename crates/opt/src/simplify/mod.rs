@@ -34,6 +34,7 @@ const USUAL_VALUES: usize = 100;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Values",
+    with_unknown: WithUnknown::DoesWhatItCan,
     passes: &[
         PassInfo::new("--ccp", "Propagate constants, through branches and loops too", |cx| {
             cx.each_function(phis::propagate_through_loops)?;
@@ -187,6 +188,11 @@ impl Simplifier<'_> {
     /// Simplifies an instruction, and gives the value that then stands for its result.
     fn visit(&mut self, inst: Inst) -> Id {
         let id = self.editor.inst(inst).id();
+        if self.editor.is_pinned(id) {
+            // It stays as it is, and so does any store that it may read.
+            self.memory.forget_all();
+            return id;
+        }
         for _ in 0..REWRITE_LIMIT {
             match self.improve(inst) {
                 Some(Outcome::Becomes(op, operands)) => self.rewrite(inst, op, &operands),

@@ -13,6 +13,7 @@ const FORM: &str = "\"ID:VALUE …\"";
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Specialization",
+    with_unknown: WithUnknown::Runs,
     passes: &[
         PassInfo::new(
             "--fold-spec-const-op-composite",
@@ -21,7 +22,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
                 constants::fold(cx);
                 Ok(())
             },
-        ),
+        )
+        .with_unknown(WithUnknown::DoesWhatItCan),
         PassInfo::new("--freeze-spec-const", "Fix each specialization constant at its default", |cx| {
             constants::freeze(cx);
             Ok(())
@@ -48,8 +50,11 @@ pub(crate) static PASSES: PassGroup = PassGroup {
                 Ok(bind(move |cx| {
                     cx.step("specialize", |cx| values.run(cx))?;
                     constants::freeze(cx);
-                    constants::fold(cx);
-                    constants::unify(cx);
+                    cx.attempt(|cx| {
+                        constants::fold(cx);
+                        constants::unify(cx);
+                        Ok(())
+                    })?;
                     recipes::Goal::Speed.run(cx)
                 }))
             },
@@ -58,7 +63,8 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         PassInfo::new("--unify-const", "Declare each constant once", |cx| {
             constants::unify(cx);
             Ok(())
-        }),
+        })
+        .with_unknown(WithUnknown::DoesWhatItCan),
     ],
 };
 
@@ -111,23 +117,35 @@ impl Specializer {
     /// # Errors
     /// If a value does not fit the type of its constant.
     pub fn specialize(&self, values: &SpecValues) -> std::result::Result<Module, Error> {
-        let mut cx = Context::new(self.editor.clone(), &self.options, None);
+        let mut cx = Context::new(self.editor.clone(), &self.options, None)?;
         values.run(&mut cx)?;
         constants::freeze(&mut cx);
-        constants::fold(&mut cx);
+        cx.attempt(|cx| {
+            constants::fold(cx);
+            Ok(())
+        })?;
+        cx.attempt(|cx| self.remove_ruled_out(cx))?;
+        crate::spelling::mend(&mut cx);
+        cx.check_unknown_kept()?;
+        pipeline::fit_ids(cx.editor.finish()?, self.options.max_id_bound)
+    }
+
+    fn remove_ruled_out(&self, cx: &mut Context<'_>) -> Result {
         let start = cx.revision();
         for &function in &self.affected {
-            simplify::simplify(&mut cx, function, Parts::ALGEBRA);
-            if cx.function_revision(function) > start {
-                dead::remove_dead_code(&mut cx, function);
-                flow::join_blocks(&mut cx, function);
-            }
+            cx.attempt_in(function, |cx| {
+                simplify::simplify(cx, function, Parts::ALGEBRA);
+                if cx.function_revision(function) > start {
+                    dead::remove_dead_code(cx, function);
+                    flow::join_blocks(cx, function);
+                }
+                Ok(())
+            })?;
         }
         if cx.revision() != start {
-            dead::remove_dead_functions(&mut cx);
-            dead::remove_dead_globals(&mut cx, |_| true);
+            dead::remove_dead_functions(cx);
+            dead::remove_dead_globals(cx, |_| true);
         }
-        crate::spelling::mend(&mut cx);
-        pipeline::fit_ids(cx.editor.finish()?, self.options.max_id_bound)
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Pipelines keep random programs valid, and keep what they compute. `SEEDS=FIRST..END` tries other programs.
 
 mod generate;
+mod unknown;
 
 use spirv_kit_interp::{Comparison, compare};
 use spirv_kit_ir::grammar::{Op, TargetEnv};

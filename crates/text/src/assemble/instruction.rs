@@ -7,7 +7,7 @@ use super::error::{Code, Mistake, Parsed};
 use super::lexer::Token;
 use super::operand::Flow;
 use super::{Assembler, Definition};
-use crate::number::{FloatFormat, NumberType};
+use crate::number::{FloatSpelling, NumberType};
 
 const MAX_WORDS: usize = u16::MAX as usize;
 
@@ -140,7 +140,7 @@ impl<'a> Assembler<'a> {
             return Err(Code::Definition.at(span, format!("this `{op}` has the wrong number of words")));
         }
         if let Some(NumberType::Float { width, encoding: Some(encoding) }) = number_type {
-            let Some(needed) = FloatFormat::of(width, Some(encoding)).map(FloatFormat::width) else {
+            let Some(needed) = FloatSpelling::of(width, Some(encoding)).map(FloatSpelling::width) else {
                 return Err(Code::Definition.at(span, format!("there is no float encoding {}", encoding.0)));
             };
             if needed != width {

@@ -81,6 +81,7 @@ fn bad_number(token: Token<'_>, ty: NumberType, error: NumberError) -> Box<Mista
         (NumberError::Malformed, NumberType::Int { .. }) => Code::Literal.expected("an integer", token),
         (NumberError::Negative, _) => at_token(format!("{literal} has a minus sign, but its type is {ty}")),
         (NumberError::OutOfRange, _) => at_token(format!("{literal} is outside the range of its type, {ty}")),
+        (NumberError::Inexact, _) => at_token(format!("{literal} is not one of the values of its type, {ty}")),
         (NumberError::UnsupportedType, _) => {
             at_token(format!("the type {ty} has no literals")).help("give the words themselves, as in `!0x2a`")
         }

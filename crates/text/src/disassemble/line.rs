@@ -157,7 +157,11 @@ impl Style<'_> {
 fn enumerant(out: &mut Vec<u8>, kind: OperandKind, value: u32) {
     match kind.enumerant(value) {
         Some(enumerant) => out.extend_from_slice(enumerant.name().as_bytes()),
-        None => write_word(out, value),
+        // Some masks have no name for zero. The assembler takes it as a raw word.
+        None => {
+            out.push(b'!');
+            write_word(out, value);
+        }
     }
 }
 
@@ -189,8 +193,8 @@ fn number(out: &mut Vec<u8>, inst: InstRef<'_>, kind: OperandKind, words: &[u32]
 
 fn extended_name(inst: InstRef<'_>) -> Option<&'static str> {
     match inst.ext_inst()? {
-        // Other assemblers know these instructions only by number.
-        (ExtInstSet::DebugPrintf | ExtInstSet::DebugBreak, _) => None,
+        // Other assemblers know this instruction only by number.
+        (ExtInstSet::DebugBreak, _) => None,
         (set, number) => set.inst(number).map(InstInfo::name),
     }
 }

@@ -60,16 +60,13 @@ impl Default for DisassembleOptions {
 /// If the words are not a header followed by well-formed instructions. The module need not be valid.
 pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>, Error> {
     let mut read_options = ReadOptions::default();
-    if options.unknown_opcodes {
-        read_options.unknown_insts = UnknownInsts::Keep;
-    }
+    read_options.unknown_insts = if options.unknown_opcodes { UnknownInsts::Keep } else { UnknownInsts::Refuse };
     Ok(disassemble_module(&spirv_kit_binary::read_with(words, &read_options)?, options))
 }
 
 /// [`disassemble`] for a module that has been read, and so cannot be refused.
 ///
-/// If it was read with [`UnknownInsts::Keep`], set [`DisassembleOptions::unknown_opcodes`] for text that assembles
-/// to the same words.
+/// Instructions that are newer than the grammar are printed as with [`DisassembleOptions::unknown_opcodes`].
 pub fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<u8> {
     let names = if options.friendly_names { Names::new(module) } else { Names::numbered(module) };
     let mut printer = Printer {
@@ -83,7 +80,7 @@ pub fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<
     }
     if options.nested_indent || options.reorder_blocks {
         printer.structured(module);
-    } else if options.comments || options.offsets || options.unknown_opcodes {
+    } else if options.comments || options.offsets || module.unknown_insts().next().is_some() {
         for inst in module.insts() {
             printer.heading(inst);
             printer.line(inst, 0);
@@ -161,10 +158,6 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn is_unknown(&self, inst: InstRef<'_>) -> bool {
-        self.options.unknown_opcodes && inst.is_unknown()
-    }
-
     fn heading(&mut self, inst: InstRef<'_>) {
         if self.options.comments {
             self.comments.heading(&mut self.out, inst, self.style, self.options);
@@ -172,7 +165,7 @@ impl<'a> Printer<'a> {
     }
 
     fn line(&mut self, inst: InstRef<'a>, depth: usize) {
-        if self.is_unknown(inst) {
+        if inst.is_unknown() {
             self.style.margin(&mut self.out);
             line::unknown_instruction(&mut self.out, inst);
             self.out.extend_from_slice(b"  ; note: ID bound may be incorrect after reassembly");

@@ -29,15 +29,19 @@ impl FloatFormat {
     const HALF: Self = Self { exponent_bits: 5, fraction_bits: 10 };
     const BFLOAT16: Self = Self { exponent_bits: 8, fraction_bits: 7 };
     const E5M2: Self = Self { exponent_bits: 5, fraction_bits: 2 };
-    /// Has no infinity: its largest exponent holds numbers up to [`Self::E4M3_MAX`], and one NaN.
     const E4M3: Self = Self { exponent_bits: 4, fraction_bits: 3 };
-    const E4M3_MAX: f32 = 448.0;
+    const E3M2: Self = Self { exponent_bits: 3, fraction_bits: 2 };
+    const E2M3: Self = Self { exponent_bits: 2, fraction_bits: 3 };
+    const E2M1: Self = Self { exponent_bits: 2, fraction_bits: 1 };
 
     pub(crate) fn of(width: u32, encoding: Option<FPEncoding>) -> Option<Self> {
         match (encoding, width) {
             (Some(FPEncoding::BFloat16KHR), _) => Some(Self::BFLOAT16),
             (Some(FPEncoding::Float8E4M3EXT), _) => Some(Self::E4M3),
             (Some(FPEncoding::Float8E5M2EXT), _) => Some(Self::E5M2),
+            (Some(FPEncoding::Float6E3M2EXT), _) => Some(Self::E3M2),
+            (Some(FPEncoding::Float6E2M3EXT), _) => Some(Self::E2M3),
+            (Some(FPEncoding::Float4E2M1EXT), _) => Some(Self::E2M1),
             (None, 16) => Some(Self::HALF),
             (None, 32) => Some(Self::SINGLE),
             (None, 64) => Some(Self::DOUBLE),
@@ -60,6 +64,17 @@ impl FloatFormat {
     /// The largest exponent with an empty fraction.
     fn infinity(self) -> u64 {
         self.sign_bit() - (1 << self.fraction_bits)
+    }
+
+    /// The greatest number of a format that has no infinity, and uses its largest exponent for numbers.
+    fn finite_limit(self) -> Option<f32> {
+        match self {
+            Self::E4M3 => Some(448.0),
+            Self::E3M2 => Some(28.0),
+            Self::E2M3 => Some(7.5),
+            Self::E2M1 => Some(6.0),
+            _ => None,
+        }
     }
 
     /// The magnitude that `bits` hold.
@@ -90,7 +105,7 @@ impl FloatFormat {
         let magnitude = match text {
             [b'0', b'x' | b'X', digits @ ..] => {
                 let value = parse_hexadecimal(digits).ok_or(NumberError::Malformed)?;
-                let overflow = (self != Self::E4M3).then(|| self.infinity());
+                let overflow = self.finite_limit().is_none().then(|| self.infinity());
                 self.encode(value).or(overflow).ok_or(NumberError::OutOfRange)?
             }
             [b'0'..=b'9' | b'.', ..] => self.parse_decimal(text)?,
@@ -107,8 +122,8 @@ impl FloatFormat {
         } else {
             let value = text.parse::<f32>().map_err(|_| NumberError::Malformed)?;
             let bits = self.encode(Self::SINGLE.decode(value.to_bits().into()));
-            if self == Self::E4M3 {
-                return bits.filter(|_| value <= Self::E4M3_MAX).ok_or(NumberError::OutOfRange);
+            if let Some(limit) = self.finite_limit() {
+                return bits.filter(|_| value <= limit).ok_or(NumberError::OutOfRange);
             }
             bits
         };
@@ -128,6 +143,14 @@ impl FloatFormat {
             Self::DOUBLE if is_plain => write_decimal(out, f64::from_bits(magnitude), 17),
             _ => write_hexadecimal(out, self.decode(magnitude)),
         }
+    }
+
+    /// Spells `bits` in hexadecimal, whatever they hold.
+    pub(super) fn write_hexadecimal(self, out: &mut Vec<u8>, bits: u64) {
+        if bits & self.sign_bit() != 0 {
+            out.push(b'-');
+        }
+        write_hexadecimal(out, self.decode(bits));
     }
 }
 

@@ -2,11 +2,13 @@
 
 mod float;
 mod integer;
+mod microscaling;
 
 use spirv_kit_grammar::{FPEncoding, Op};
 
-pub(crate) use float::FloatFormat;
+use float::FloatFormat;
 pub(crate) use integer::{parse_magnitude, push_start, write_integer, write_word};
+use microscaling::ExactFormat;
 
 /// The type that gives a literal its meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,8 +23,49 @@ pub(crate) enum NumberError {
     Malformed,
     Negative,
     OutOfRange,
+    /// The type does not round, and does not hold the number.
+    Inexact,
     /// Literals of this type have no spelling.
     UnsupportedType,
+}
+
+/// How the literals of a float type are read and written.
+#[derive(Clone, Copy)]
+pub(crate) enum FloatSpelling {
+    Rounded(FloatFormat),
+    Exact(ExactFormat),
+}
+
+impl FloatSpelling {
+    /// An encoding decides alone, whatever `width` says.
+    pub(crate) fn of(width: u32, encoding: Option<FPEncoding>) -> Option<Self> {
+        match encoding {
+            Some(FPEncoding::Float8UnsignedE8M0EXT) => Some(Self::Exact(ExactFormat::Scale)),
+            Some(FPEncoding::MXInt8EXT) => Some(Self::Exact(ExactFormat::FixedPoint)),
+            _ => FloatFormat::of(width, encoding).map(Self::Rounded),
+        }
+    }
+
+    pub(crate) fn width(self) -> u32 {
+        match self {
+            Self::Rounded(format) => format.width(),
+            Self::Exact(_) => ExactFormat::WIDTH,
+        }
+    }
+
+    fn parse(self, text: &[u8]) -> Result<u64, NumberError> {
+        match self {
+            Self::Rounded(format) => format.parse(text),
+            Self::Exact(format) => format.parse(text),
+        }
+    }
+
+    fn write(self, out: &mut Vec<u8>, bits: u64) {
+        match self {
+            Self::Rounded(format) => format.write(out, bits),
+            Self::Exact(format) => format.write(out, bits),
+        }
+    }
 }
 
 impl NumberType {
@@ -52,7 +95,7 @@ impl NumberType {
         match self {
             Self::Int { width, signed } => integer::parse(text, width, signed),
             Self::Float { width, encoding } => {
-                FloatFormat::of(width, encoding).ok_or(NumberError::UnsupportedType)?.parse(text)
+                FloatSpelling::of(width, encoding).ok_or(NumberError::UnsupportedType)?.parse(text)
             }
         }
     }
@@ -69,7 +112,7 @@ impl NumberType {
             (Self::Int { signed: false, .. }, _) => write_integer(out, bits),
             (Self::Int { signed: true, .. }, 1) => write_integer(out, bits as i32),
             (Self::Int { signed: true, .. }, _) => write_integer(out, bits as i64),
-            (Self::Float { width, encoding }, 1) => match FloatFormat::of(width, encoding) {
+            (Self::Float { width, encoding }, 1) => match FloatSpelling::of(width, encoding) {
                 Some(format) => format.write(out, bits),
                 None => return false,
             },
