@@ -6,17 +6,24 @@ use spirv_kit_grammar::{Op, StorageClass, Version};
 use crate::{Id, Module};
 
 impl Module {
-    /// The global variables that a function uses, itself or through those that it calls, each once. A variable
-    /// to which an unknown instruction may refer counts as used.
+    /// The global variables that a function uses, each once: itself, through the functions that it calls, or through
+    /// the initializers and constants that hold their addresses. A variable to which an unknown instruction may refer
+    /// counts as used.
     pub fn used_variables(&self, function: Id) -> Vec<Id> {
         let (mut seen, mut pending, mut used) = (HashSet::new(), vec![function], Vec::new());
-        while let Some(function) = pending.pop() {
-            let insts = self.function_named(function).into_iter().flat_map(|function| self.function_insts(function));
-            let code = insts.filter(|inst| !inst.is_debug_info());
+        while let Some(user) = pending.pop() {
+            let body = self.function_named(user).map(|function| self.function_insts(function));
+            let declaration = self.def(user).filter(|_| body.is_none());
+            let code = body.into_iter().flatten().chain(declaration).filter(|inst| !inst.is_debug_info());
             for id in code.flat_map(|inst| inst.id_operands().map(|(_, id)| id).chain(inst.possible_ids())) {
                 match self.def(id).map(|def| (def.op(), def.block())) {
-                    Some((Op::Function, _)) if seen.insert(id) => pending.push(id),
-                    Some((Op::Variable | Op::UntypedVariableKHR, None)) if seen.insert(id) => used.push(id),
+                    Some((Op::Function | Op::SpecConstantOp | Op::SpecConstantComposite, _)) if seen.insert(id) => {
+                        pending.push(id);
+                    }
+                    Some((Op::Variable | Op::UntypedVariableKHR, None)) if seen.insert(id) => {
+                        used.push(id);
+                        pending.push(id);
+                    }
                     _ => {}
                 }
             }

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use crate::{Architecture, Error, Input, Target, Variant};
 
-/// A kind of CSV table. Its first column names an input, or the end of its path, and the others are decimal numbers.
+/// A kind of CSV table. Its `module` column names an input, or the end of its path, and the others are decimal numbers.
+///
+/// The header gives the order of the columns, and whether commas, semicolons or tabs part them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VariantTable {
@@ -16,6 +18,11 @@ pub enum VariantTable {
 
 fn number(field: &str) -> Result<u32, String> {
     field.trim().parse().map_err(|_| format!("`{field}` is not a decimal number of at most 32 bits"))
+}
+
+/// Spreadsheets write semicolons where the comma is the decimal sign.
+fn delimiter(text: &[u8]) -> u8 {
+    text.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',')
 }
 
 impl VariantTable {
@@ -35,36 +42,55 @@ impl VariantTable {
     }
 
     fn read_rows(self, text: &[u8], inputs: &mut [Input<'_>]) -> Result<(), String> {
-        let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text);
-        if !reader.headers().map_err(|error| error.to_string())?.iter().eq(self.header().split(',')) {
-            return Err(format!("the first line must be `{}`", self.header()));
-        }
+        let mut reader =
+            csv::ReaderBuilder::new().trim(csv::Trim::All).flexible(true).delimiter(delimiter(text)).from_reader(text);
+        let columns = self.columns(reader.headers().map_err(|error| error.to_string())?)?;
+        let width = reader.headers().map_or(0, csv::StringRecord::len);
         reader.records().try_for_each(|row| {
             let row = row.map_err(|error| error.to_string())?;
             // A spreadsheet writes its empty rows as commas.
             if row.iter().all(str::is_empty) {
                 return Ok(());
             }
-            let mut named = inputs.iter_mut().filter(|input| Path::new(input.name).ends_with(&row[0]));
+            let line = row.position().map_or(0, csv::Position::line);
+            // More fields are features with the wrong sign between them, and fewer a row that was cut short.
+            if row.len() != width {
+                return Err(format!("line {line} has {} fields, but the header has {width}", row.len()));
+            }
+            let fields = Vec::from_iter(columns.iter().map(|&column| &row[column]));
+            let module = fields[0];
+            let mut named =
+                inputs.iter_mut().filter(|input| !module.is_empty() && Path::new(input.name).ends_with(module));
             let added = match (named.next(), named.next()) {
-                (Some(input), None) => self.add(&row, &mut input.variant),
-                (Some(_), _) => Err(format!("`{}` names more than one input", &row[0])),
-                (None, _) => Err(format!("`{}` names no input", &row[0])),
+                (Some(input), None) => self.add(&fields, &mut input.variant),
+                (Some(_), _) => Err(format!("`{module}` names more than one input")),
+                (None, _) => Err(format!("`{module}` names no input")),
             };
-            added.map_err(|cause| format!("line {}: {cause}", row.position().map_or(0, csv::Position::line)))
+            added.map_err(|cause| format!("line {line}: {cause}"))
         })
     }
 
-    fn add(self, row: &csv::StringRecord, variant: &mut Variant) -> Result<(), String> {
+    /// Where each of our columns is in a table with this header.
+    fn columns(self, header: &csv::StringRecord) -> Result<Vec<usize>, String> {
+        let position = |name: &str| {
+            let mut found = header.iter().enumerate().filter(|(_, title)| title.eq_ignore_ascii_case(name));
+            match (found.next(), found.next()) {
+                (Some((column, _)), None) => Ok(column),
+                _ => Err(format!("the first line must name the column `{name}` once, as in `{}`", self.header())),
+            }
+        };
+        self.header().split(',').map(position).collect()
+    }
+
+    /// `row` has the fields in the order of [`header`](Self::header).
+    fn add(self, row: &[&str], variant: &mut Variant) -> Result<(), String> {
         match self {
             Self::Targets => {
                 let features = row[2].split('/').filter(|feature| !feature.is_empty()).map(number);
-                variant
-                    .targets
-                    .push(Target { target: number(&row[1])?, features: features.collect::<Result<_, _>>()? });
+                variant.targets.push(Target { target: number(row[1])?, features: features.collect::<Result<_, _>>()? });
             }
             Self::Architectures => {
-                let [category, family, op, architecture] = [1, 2, 3, 4].map(|column| number(&row[column]));
+                let [category, family, op, architecture] = [1, 2, 3, 4].map(|column| number(row[column]));
                 variant.architectures.push(Architecture {
                     category: category?,
                     family: family?,
@@ -75,4 +101,23 @@ impl VariantTable {
         }
         Ok(())
     }
+}
+
+#[test]
+fn a_table_reads_the_same_as_spreadsheets_save_it() {
+    let module = spirv_kit_ir::Module::new(spirv_kit_ir::grammar::Version::V1_6);
+    let read = |text: &str| {
+        let mut inputs = [Input::new("lib/a.spv", &module)];
+        VariantTable::Targets.read("table", text.as_bytes(), &mut inputs).map(|()| inputs[0].variant.targets.clone())
+    };
+    let tables = [
+        "module,target,features\na.spv,4,9/10\n",
+        "Module;Target;Features\r\n \r\na.spv;4;9/10\r\n;;\r\n",
+        "features\tnote\ttarget\tmodule\r9/10\tfast, new\t4\ta.spv",
+    ];
+    for table in tables {
+        assert_eq!(read(table), Ok(vec![Target { target: 4, features: vec![9, 10] }]), "{table}");
+    }
+    assert!(read("module,target,features\na.spv,4,9,10").unwrap_err().to_string().contains("line 2 has 4 fields"));
+    assert!(read("module,features\na.spv,9").unwrap_err().to_string().contains("`target`"));
 }

@@ -157,3 +157,19 @@ fn a_specializable_workgroup_size_stays_so_or_is_refused() {
     let modes = both.views::<view::ExecutionMode<'_>>(Section::ExecutionModes).map(|found| found.mode);
     assert_eq!(Vec::from_iter(modes), [ExecutionMode::LocalSizeId, ExecutionMode::LocalSize]);
 }
+
+#[test]
+fn an_interface_lists_the_variables_behind_initializers_and_constants() {
+    let start = "OpCapability Kernel OpCapability Addresses OpCapability Linkage OpMemoryModel Physical64 OpenCL";
+    let text = format!(
+        "{start} OpEntryPoint Kernel %f \"f\" %void = OpTypeVoid %action = OpTypeFunction %void
+         %int = OpTypeInt 32 0 %to_int = OpTypePointer CrossWorkgroup %int %to_pointer = OpTypePointer CrossWorkgroup %to_int
+         %float = OpTypeFloat 32 %to_float = OpTypePointer CrossWorkgroup %float %unused = OpVariable %to_int CrossWorkgroup
+         %target = OpVariable %to_int CrossWorkgroup %pointer = OpVariable %to_pointer CrossWorkgroup %target
+         %bits = OpVariable %to_int CrossWorkgroup %cast = OpSpecConstantOp %to_float Bitcast %bits
+         %f = OpFunction %void None %action %entry = OpLabel
+         %address = OpLoad %to_int %pointer %value = OpLoad %float %cast OpReturn OpFunctionEnd"
+    );
+    let new = linked([&module("1.0", &text), &module("1.4", start)]).unwrap();
+    assert_eq!(new.entry_points().next().unwrap().interface.len(), 3);
+}
