@@ -69,3 +69,18 @@
   "OpMemberDecorate %B 0 Offset 0\nOpMemberDecorate %B 1 Offset 4\n"                                           \
   MAIN("%ivec4 = OpTypeVector %int 4\n%B = OpTypeStruct %int %ivec4\n%p = OpTypePointer Workgroup %B\n"        \
        "%v = OpVariable %p Workgroup", "")
+
+// Reads descriptors of one type from a heap, 16 bytes apart.
+#define HEAP(capabilities, built_in, type)                                                                        \
+  "OpCapability Shader\nOpCapability UntypedPointersKHR\nOpCapability DescriptorHeapEXT\n" capabilities           \
+  "\nOpExtension \"SPV_KHR_untyped_pointers\"\nOpExtension \"SPV_EXT_descriptor_heap\"\n"                         \
+  "OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\" %heap\n" ONE_INVOCATION "\n"              \
+  "OpDecorate %heap BuiltIn " built_in "\nOpDecorateId %table ArrayStrideIdEXT %stride\n"                         \
+  MAIN("%stride = OpConstant %int 16\n%descriptor = " type "\n%table = OpTypeRuntimeArray %descriptor\n"          \
+       "%pointer = OpTypeUntypedPointerKHR UniformConstant\n%heap = OpUntypedVariableKHR %pointer UniformConstant", \
+       "%second = OpUntypedAccessChainKHR %pointer %table %heap %one")
+#define BUFFER_HEAP HEAP("", "ResourceHeapEXT", "OpTypeBufferEXT StorageBuffer")
+#define IMAGE_HEAP HEAP("", "ResourceHeapEXT", "OpTypeImage %int 2D 0 0 0 1 Unknown")
+#define SAMPLER_HEAP HEAP("", "SamplerHeapEXT", "OpTypeSampler")
+#define TENSOR_HEAP \
+  HEAP("OpCapability TensorsARM\nOpExtension \"SPV_ARM_tensors\"", "ResourceHeapEXT", "OpTypeTensorARM %int %one")

@@ -122,7 +122,20 @@ static void WrongArguments() {
   spvOptimizerDestroy(optimizer);
 }
 
+// SPIRV-Tools does not check a heap of tensors.
+static void TensorLayouts() {
+  const spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_4);
+  std::vector<uint32_t> words;
+  CHECK(tools.Assemble(TENSOR_HEAP, &words));
+  spvtools::ValidatorOptions options;
+  for (uint32_t size : {16u, 32u, 0u}) {
+    options.SetTensorDescriptorLayout(size, 8);
+    CHECK(tools.Validate(words.data(), words.size(), options) == (size <= 16));
+  }
+}
+
 int main() {
+  TensorLayouts();
   std::thread threads[] = {std::thread(Reducing), std::thread(Fuzzing), std::thread(Optimizing), std::thread(WrongArguments)};
   for (std::thread& thread : threads) thread.join();
 }

@@ -136,6 +136,25 @@ static void validation(void) {
   spvContextDestroy(context);
 }
 
+static void descriptor_layouts(void) {
+  const struct {
+    void (*set)(spv_validator_options, uint32_t, uint32_t);
+    const char* text;
+  } heaps[] = {
+      {spvValidatorOptionsSetBufferDescriptorLayout, BUFFER_HEAP},
+      {spvValidatorOptionsSetImageDescriptorLayout, IMAGE_HEAP},
+      {spvValidatorOptionsSetSamplerDescriptorLayout, SAMPLER_HEAP},
+  };
+  for (size_t index = 0; index < sizeof heaps / sizeof *heaps; ++index) {
+    spv_validator_options options = spvValidatorOptionsCreate();
+    heaps[index].set(options, 16, 8);
+    CHECK(validate(SPV_ENV_VULKAN_1_4, heaps[index].text, options) == SPV_SUCCESS);
+    heaps[index].set(options, 32, 8);
+    CHECK(validate(SPV_ENV_VULKAN_1_4, heaps[index].text, options) < 0);
+    spvValidatorOptionsDestroy(options);
+  }
+}
+
 static int messages;
 
 static void count_message(spv_message_level_t level, const char* source, const spv_position_t* position,
@@ -262,12 +281,32 @@ static void parsing(void) {
   for (size_t at = 0; at < binary->wordCount; ++at) binary->code[at] = __builtin_bswap32(binary->code[at]);
   parse("swapped", binary->code, 10, 0);
   spvBinaryDestroy(binary);
+
+  // What no module of the corpus has.
+  const char* const rare[] = {
+      "%t = OpTypeFloat 6 Float6E2M3EXT %c = OpConstant %t 1",
+      "%t = OpTypeFloat 6 Float6E3M2EXT %c = OpConstant %t 1",
+      "%t = OpTypeFloat 4 Float4E2M1EXT %c = OpConstant %t 1",
+      "%t = OpTypeFloat 8 Float8UnsignedE8M0EXT %c = OpConstant %t 1",
+      "%t = OpTypeFloat 8 MXInt8EXT %c = OpConstant %t 1",
+      "%s = OpExtInstImport \"NonSemantic.Graph.DebugInfo.1\" %t = OpTypeVoid %v = OpExtInst %t %s 1 %t %t",
+      "%s = OpExtInstImport \"Arm.ExperimentalMLOperations.1\" %t = OpTypeVoid %v = OpExtInst %t %s CALL 1 %t",
+      "%s = OpExtInstImport \"NonSemantic.DebugPrintf\" %t = OpTypeVoid %v = OpExtInst %t %s 1 %t",
+      "%s = OpExtInstImport \"NonSemantic.Other\" %t = OpTypeVoid %v = OpExtInst %t %s 1",
+  };
+  for (size_t index = 0; index < sizeof rare / sizeof *rare; ++index) {
+    binary = assemble(SPV_ENV_UNIVERSAL_1_6, rare[index]);
+    binary->code[2] = 0;
+    parse(rare[index], binary->code, binary->wordCount, 0);
+    spvBinaryDestroy(binary);
+  }
 }
 
 int main(int count, char** paths) {
   names();
   text();
   validation();
+  descriptor_layouts();
   optimization();
   parsing();
   static uint32_t words[1 << 20];

@@ -75,6 +75,25 @@ static void Switches() {
   }
 }
 
+static void DescriptorLayouts() {
+  const struct {
+    void (ValidatorOptions::*set)(uint32_t, uint32_t);
+    const char* text;
+  } heaps[] = {
+      {&ValidatorOptions::SetBufferDescriptorLayout, BUFFER_HEAP},
+      {&ValidatorOptions::SetImageDescriptorLayout, IMAGE_HEAP},
+      {&ValidatorOptions::SetSamplerDescriptorLayout, SAMPLER_HEAP},
+  };
+  for (const auto& it : heaps) {
+    const Words words = Assemble(it.text, SPV_ENV_VULKAN_1_4);
+    for (uint32_t size : {16u, 32u}) {
+      ValidatorOptions options;
+      (options.*it.set)(size, 8);
+      CHECK(SpirvTools(SPV_ENV_VULKAN_1_4).Validate(words.data(), words.size(), options) == (size == 16));
+    }
+  }
+}
+
 // The input is the output.
 static Words After(Optimizer::PassToken pass, Words words = Assemble(SHADER)) {
   Optimizer optimizer(SPV_ENV_VULKAN_1_1);
@@ -88,7 +107,8 @@ static void Passes() {
   Optimizer::PassToken (*const plain[])() = {
       CreateAggressiveDCEPass, CreateAmdExtToKhrPass, CreateBlockMergePass, CreateCCPPass, CreateCFGCleanupPass,
       CreateCanonicalizeIdsPass, CreateCodeSinkingPass, CreateCombineAccessChainsPass, CreateCompactIdsPass,
-      CreateConvertRelaxedToHalfPass, CreateCopyPropagateArraysPass, CreateDeadBranchElimPass,
+      CreateConvertRelaxedToHalfPass, CreateConvertToUntypedPass, CreateCopyPropagateArraysPass,
+      CreateDeadBranchElimPass,
       CreateDeadInsertElimPass, CreateDeadVariableEliminationPass, CreateDescriptorArrayScalarReplacementPass,
       CreateDescriptorCompositeScalarReplacementPass, CreateDescriptorScalarReplacementPass,
       CreateEliminateDeadConstantPass, CreateEliminateDeadFunctionsPass, CreateEliminateDeadInputComponentsPass,
@@ -225,6 +245,7 @@ static void Linking() {
 int main() {
   Tools();
   Switches();
+  DescriptorLayouts();
   Passes();
   Pipelines();
   Linking();
