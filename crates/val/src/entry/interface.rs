@@ -1,6 +1,8 @@
 //! The variables that each entry point lists.
 
+use hashbrown::HashMap;
 use smallvec::SmallVec;
+use spirv_kit_ir::Inst;
 
 use super::used::{UsedVariables, must_be_listed};
 use super::{locations, storage};
@@ -60,6 +62,7 @@ impl<'c> Global<'c> {
 pub(super) fn check(cx: &Context) {
     let mut listed = SmallVec::<[Global; 16]>::new();
     let used_variables = UsedVariables::new(cx);
+    let mut first_omissions = HashMap::new();
     for entry in &cx.entries {
         let mut is_listed = SmallSet::new();
         listed.clear();
@@ -67,19 +70,7 @@ pub(super) fn check(cx: &Context) {
             let is_new = is_listed.insert(id);
             listed.extend(listed_variable(cx, entry, id, is_new).ok().filter(|_| is_new));
         }
-        let used = used_variables.of(entry);
-        for &id in &used {
-            if !is_listed.contains(&id) && must_be_listed(cx, id) {
-                let _ = fail!(
-                    cx,
-                    id,
-                    INTERFACE_LIST,
-                    "the entry point {} uses {}, but does not list it",
-                    cx.show(entry.function),
-                    cx.show(id)
-                );
-            }
-        }
+        let push_constants = uses(cx, entry, used_variables.of(entry), &is_listed, &mut first_omissions);
         let _ = built_ins(cx, entry, &listed);
         if cx.has(Capability::MeshShadingEXT) {
             let _ = per_primitive(cx, entry, &listed);
@@ -92,8 +83,36 @@ pub(super) fn check(cx: &Context) {
             let tile_images = listed.iter().filter(|global| global.class == StorageClass::TileImageEXT);
             let _ = crate::memory::tiles::image_locations(cx, tile_images.map(|global| global.id));
         }
-        storage::check(cx, entry, &listed, &used);
+        storage::check(cx, entry, &listed, &push_constants);
     }
+}
+
+/// Checks that an entry point lists what it uses, and gives the push constants among that.
+///
+/// `first_omissions` has the first entry point that left out each variable.
+fn uses(
+    cx: &Context,
+    entry: &EntryPoint,
+    used: impl Iterator<Item = Id>,
+    is_listed: &SmallSet<Id>,
+    first_omissions: &mut HashMap<Id, Inst>,
+) -> SmallVec<[Id; 4]> {
+    let mut push_constants = SmallVec::new();
+    for id in used {
+        if cx.value(id).storage == Some(StorageClass::PushConstant) {
+            push_constants.push(id);
+        }
+        if is_listed.contains(&id) || !must_be_listed(cx, id) {
+            continue;
+        }
+        // Entry points that repeat another's mistake would cost time for each variable, and report nothing new.
+        if *first_omissions.entry(id).or_insert(entry.inst.handle()) != entry.inst.handle() {
+            break;
+        }
+        let name = cx.show(entry.function);
+        let _ = fail!(cx, id, INTERFACE_LIST, "the entry point {name} uses {}, but does not list it", cx.show(id));
+    }
+    push_constants
 }
 
 fn listed_variable<'c>(cx: &'c Context, entry: &EntryPoint, id: Id, is_new: bool) -> Check<Global<'c>> {

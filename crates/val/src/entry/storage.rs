@@ -66,12 +66,11 @@ fn stages_of(cx: &Context, class: StorageClass) -> Option<(Stages, &'static Rule
     })
 }
 
-/// `used` has every push constant that the entry point uses.
-pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global], used: &[Id]) {
+pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global], used_push_constants: &[Id]) {
     let _ = single_variables(cx, entry, listed);
     let _ = workgroup_blocks(cx, entry, listed);
     if cx.vulkan && !cx.has(Capability::PushConstantBanksNV) {
-        push_constants(cx, entry, used);
+        push_constants(cx, entry, used_push_constants);
     }
     for used in cx.used_globals(entry) {
         let _ = used_variable(cx, entry, used);
@@ -79,9 +78,8 @@ pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global], used: &
 }
 
 fn push_constants(cx: &Context, entry: &EntryPoint, used: &[Id]) {
-    let mut blocks = used.iter().copied().filter(|&id| cx.value(id).storage == Some(StorageClass::PushConstant));
-    let Some(first) = blocks.next() else { return };
-    for other in blocks.filter(|&other| other != first) {
+    let Some((&first, others)) = used.split_first() else { return };
+    for &other in others.iter().filter(|&&other| other != first) {
         let name = cx.show(entry.function);
         let _ = fail!(cx, other, USED_PUSH_CONSTANTS, "the entry point {name} uses both this and {}", cx.show(first));
     }

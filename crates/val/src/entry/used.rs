@@ -62,23 +62,25 @@ impl<'c, 'm> UsedVariables<'c, 'm> {
         Some(set.into())
     }
 
-    /// A variable may come more than once.
-    pub(super) fn of(&self, entry: &EntryPoint) -> SmallVec<[Id; 32]> {
+    /// A variable may come more than once. The sets are not copied, so a caller that stops early pays nothing for them.
+    pub(super) fn of(&self, entry: &EntryPoint) -> impl Iterator<Item = Id> {
+        let mut walked = SmallVec::<[Function; 4]>::new();
+        let mut sets = SmallVec::<[&[Id]; 4]>::new();
         if self.sets.is_empty() {
-            return entry.functions.iter().flat_map(|&function| self.own(function)).collect();
-        }
-        let mut variables = SmallVec::new();
-        let mut seen = SmallSet::new();
-        let mut pending: SmallVec<[Function; 8]> = self.cx.function_named(entry.function).into_iter().collect();
-        while let Some(function) = pending.pop() {
-            if let Some(set) = &self.sets[function.index()] {
-                variables.extend_from_slice(set);
-            } else {
-                variables.extend(self.own(function));
-                pending.extend(self.cx.callees(function).filter(|&callee| seen.insert(callee)));
+            walked.extend_from_slice(&entry.functions);
+        } else {
+            let mut seen = SmallSet::new();
+            let mut pending: SmallVec<[Function; 8]> = self.cx.function_named(entry.function).into_iter().collect();
+            while let Some(function) = pending.pop() {
+                if let Some(set) = &self.sets[function.index()] {
+                    sets.push(set);
+                } else {
+                    walked.push(function);
+                    pending.extend(self.cx.callees(function).filter(|&callee| seen.insert(callee)));
+                }
             }
         }
-        variables
+        walked.into_iter().flat_map(|function| self.own(function)).chain(sets.into_iter().flatten().copied())
     }
 }
 

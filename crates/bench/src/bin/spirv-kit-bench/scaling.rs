@@ -19,7 +19,7 @@ pub(crate) struct Arguments {
     /// The tool to measure: read, dis, as, val, opt or a target such as glsl
     #[arg(default_value = "val")]
     tool: String,
-    /// Only this shape: ifs, loops, steps, types or functions; for val also globals, entries or errors
+    /// Only this shape: ifs, loops, steps, types or functions; for val also globals, unlisted, entries or errors
     shape: Option<String>,
 }
 

@@ -22,27 +22,26 @@ const TYPES: &str = "%void = OpTypeVoid
 const HELPER_START: &str = "%helper0 = OpFunction %void None %nullary\n%start0 = OpLabel\n";
 const END: &str = "OpReturn\nOpFunctionEnd\n";
 
-pub(crate) const VALIDATOR_SHAPES: &[ValidatorShape] = &[
-    // Every entry point calls one function that uses every variable.
-    ValidatorShape {
-        name: "globals",
-        errors: 0,
-        version: "1.3",
-        sections: &[
-            ("", "OpEntryPoint GLCompute %kernel{n} \"kernel{n}\"\n"),
-            MODES,
-            (TYPES, "%global{n} = OpVariable %pointer Private\n"),
-            (HELPER_START, "OpStore %global{n} %one\n"),
-            (
-                END,
-                "%kernel{n} = OpFunction %void None %nullary
+/// Every entry point calls one function that uses every variable.
+const SHARED_GLOBALS: &[(&str, &str)] = &[
+    ("", "OpEntryPoint GLCompute %kernel{n} \"kernel{n}\"\n"),
+    MODES,
+    (TYPES, "%global{n} = OpVariable %pointer Private\n"),
+    (HELPER_START, "OpStore %global{n} %one\n"),
+    (
+        END,
+        "%kernel{n} = OpFunction %void None %nullary
                  %entry{n} = OpLabel
                  %call{n} = OpFunctionCall %void %helper0
                  OpReturn
                  OpFunctionEnd\n",
-            ),
-        ],
-    },
+    ),
+];
+
+pub(crate) const VALIDATOR_SHAPES: &[ValidatorShape] = &[
+    ValidatorShape { name: "globals", errors: 0, version: "1.3", sections: SHARED_GLOBALS },
+    // From SPIR-V 1.4, each of those entry points should list each variable.
+    ValidatorShape { name: "unlisted", errors: 1, version: "1.6", sections: SHARED_GLOBALS },
     // Every entry point enters one chain of functions, which all use one variable.
     ValidatorShape {
         name: "entries",
