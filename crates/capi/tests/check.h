@@ -58,10 +58,12 @@
 #define WIDE_BIT_COUNT                         \
   COMPUTE("OpCapability Int64", ONE_INVOCATION) \
   MAIN("%long = OpTypeInt 64 0\n%big = OpConstant %long 1", "%count = OpBitCount %int %big")
-#define FETCH_WITH_OFFSET                                                                              \
-  COMPUTE("OpCapability ImageGatherExtended\nOpCapability Sampled1D", ONE_INVOCATION)                  \
-  MAIN("%ivec4 = OpTypeVector %int 4\n%image = OpTypeImage %int 1D 0 0 0 1 Unknown", \
-       "%picture = OpUndef %image\n%texel = OpImageFetch %ivec4 %picture %one Offset %one")
+#define FETCH_WITH_OFFSET                                                                             \
+  COMPUTE("OpCapability ImageGatherExtended\nOpCapability Sampled1D", ONE_INVOCATION)                 \
+  "OpDecorate %texture DescriptorSet 0\nOpDecorate %texture Binding 0\n"                              \
+  MAIN("%ivec4 = OpTypeVector %int 4\n%image = OpTypeImage %int 1D 0 0 0 1 Unknown\n"                 \
+       "%p = OpTypePointer UniformConstant %image\n%texture = OpVariable %p UniformConstant",         \
+       "%picture = OpLoad %image %texture\n%texel = OpImageFetch %ivec4 %picture %one Offset %one")
 #define TIGHT_WORKGROUP                                                                                        \
   "OpCapability Shader\nOpCapability WorkgroupMemoryExplicitLayoutKHR\n"                                       \
   "OpExtension \"SPV_KHR_workgroup_memory_explicit_layout\"\nOpMemoryModel Logical GLSL450\n"                  \
