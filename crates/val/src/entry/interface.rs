@@ -163,7 +163,7 @@ fn built_ins(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
                 locations::MISSING_MEMBER_LOCATION,
                 "this structure of built-ins must be a Block"
             );
-            let decorations = cx.decorations(id).iter().chain(cx.decorations(data.id));
+            let decorations = cx.decorations(id).iter().chain(cx.decorations(data.innermost));
             for built_in in decorations
                 .filter(|each| cx.vulkan && each.kind == Decoration::BuiltIn)
                 .map(|each| BuiltIn(each.value()))

@@ -69,7 +69,8 @@ struct Space {
 type Spaces = SmallVec<[(Space, Taken); 4]>;
 
 pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
-    if !entry.stage.any(Stages::VERTEX | Stages::TESSELLATION | Stages::GEOMETRY | Stages::FRAGMENT) {
+    if !entry.stage.any(Stages::VERTEX | Stages::TESSELLATION | Stages::GEOMETRY | Stages::FRAGMENT | Stages::MESH_EXT)
+    {
         return;
     }
     let mut spaces = Spaces::new();
@@ -110,7 +111,7 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
         StorageClass::Input => {
             Stages::TESSELLATION.when(!space.is_patch) | Stages::GEOMETRY | Stages::FRAGMENT.when(is_per_vertex)
         }
-        _ => Stages::TESS_CONTROL.when(!space.is_patch),
+        _ => Stages::TESS_CONTROL.when(!space.is_patch) | Stages::MESH_EXT,
     };
     let ty = if data.is_array() && arrayed_stages.any(entry.stage) { cx.info(data.element) } else { data };
     if ty.is_struct() && ty.holds(Holds::BUILT_IN) {

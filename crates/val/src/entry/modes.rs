@@ -159,7 +159,7 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
     ensure!(
         cx,
         entry.inst,
-        is_stated || !cx.vulkan || !entry.stage.any(Stages::COMPUTE | Stages::TASK_EXT | Stages::MESH_EXT),
+        is_stated || !cx.vulkan || !entry.stage.any(Stages::WORKGROUP),
         MISSING_WORKGROUP_SIZE,
         "the {} entry point {} has no LocalSize, LocalSizeId or WorkgroupSize",
         entry.model,

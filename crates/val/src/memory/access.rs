@@ -16,8 +16,8 @@ rules! {
     READ_ONLY_STORE;
     /// Under Vulkan a uniform block is read-only: no store, copy or atomic instruction changes it. Use a storage buffer.
     UNIFORM_BLOCK_STORE = "Uniform-06925";
-    /// Under Vulkan, images, samplers and acceleration structures are not stored. Legalizing the module removes such
-    /// stores.
+    /// Under Vulkan, images, samplers, acceleration structures and tensors are not stored. Legalizing the module
+    /// removes such stores.
     OPAQUE_STORE = "OpTypeImage-06924";
     /// Only intersection shaders write hit attributes.
     HIT_ATTRIBUTE_STORE = "HitAttributeKHR-04703";
@@ -73,10 +73,15 @@ pub(crate) fn load(cx: &Context, inst: InstRef) -> Check {
             descriptor_source(cx, inst, loaded, class)?;
         }
     }
+    readable(cx, inst, class);
+    Access::read(class, loaded).check(cx, inst, inst.words_from(1))
+}
+
+#[inline]
+fn readable(cx: &Context, inst: InstRef, class: StorageClass) {
     if class == StorageClass::Output && cx.vulkan {
         cx.demand(inst, Demand::Stage(Stages::ALL.without(Stages::MESH_EXT)), &MESH_OUTPUT_LOAD, "reading an output");
     }
-    Access::read(class, loaded).check(cx, inst, inst.words_from(1))
 }
 
 fn narrow(cx: &Context, inst: InstRef, moved: &Ty) -> Check {
@@ -134,7 +139,7 @@ pub(crate) fn store(cx: &Context, inst: InstRef) -> Check {
     );
     if stored.holds(Holds::STORAGE_ONLY | Holds::TEXTURE | Holds::DESCRIPTOR) {
         narrow(cx, inst, stored)?;
-        let is_handle = is!(cx.op_of(stored.innermost), Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR});
+        let is_handle = is!(cx.op_of(stored.innermost), Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM});
         ensure!(
             cx,
             inst,
@@ -249,6 +254,7 @@ pub(crate) fn copy(cx: &Context, inst: InstRef) -> Check {
         );
         ensure!(cx, inst, !moved.is_void(), COPY_OPERANDS, "a pointer to void has nothing to copy");
     }
+    readable(cx, inst, from_class);
     let (write, read) = (Access::write(to_class, &Ty::NONE), Access::read(from_class, &Ty::NONE));
     match split_mask(inst.words_from(2 + usize::from(is_sized))) {
         (both, []) => write.and(read).check(cx, inst, both)?,

@@ -153,7 +153,7 @@ fn vulkan(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check 
         _ => {}
     }
     if !is!(class, StorageClass::{Input | Output}) {
-        let mut decorations = cx.decorations(inst.id()).iter().chain(cx.decorations(data.id));
+        let mut decorations = cx.decorations(inst.id()).iter().chain(cx.decorations(data.innermost));
         ensure!(
             cx,
             inst,

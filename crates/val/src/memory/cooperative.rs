@@ -13,6 +13,9 @@ rules! {
     COOPERATIVE_ACCESS_CLASS = "Pointer-08973";
     /// The layout of a cooperative matrix in memory is a constant, and comes with an integer stride that suits it.
     COOPERATIVE_LAYOUT;
+    /// Under Vulkan, a cooperative load or store through a PhysicalStorageBuffer pointer has the `Aligned` memory
+    /// operand.
+    COOPERATIVE_ACCESS_ALIGNED = "PhysicalStorageBuffer64-04708", warning;
     /// The length of a cooperative matrix type is a 32-bit unsigned integer.
     COOPERATIVE_LENGTH;
     /// A tensor access has a tensor layout, and optionally a tensor view and, for a load, a function that decodes an
@@ -73,9 +76,20 @@ fn integer(cx: &Context, inst: InstRef, id: Id, role: &str) -> Check {
     Ok(())
 }
 
-/// Unlike plain accesses, these may leave out their memory operands even in physical memory.
+/// Unlike plain accesses, these get only a warning if they leave out their memory operands in physical memory.
 fn memory_operands(cx: &Context, inst: InstRef, access: Access, words: &[u32]) -> Check {
-    if words.is_empty() { Ok(()) } else { access.check(cx, inst, words) }
+    if !words.is_empty() {
+        return access.check(cx, inst, words);
+    }
+    let needs_alignment = cx.vulkan && cx.operand(inst, 0).storage == Some(StorageClass::PhysicalStorageBuffer);
+    ensure!(
+        cx,
+        inst,
+        !needs_alignment,
+        COOPERATIVE_ACCESS_ALIGNED,
+        "an access to the PhysicalStorageBuffer class needs the Aligned operand"
+    );
+    Ok(())
 }
 
 pub(crate) fn matrix_nv(cx: &Context, inst: InstRef) -> Check {

@@ -27,6 +27,8 @@ rules! {
     VULKAN_MEMORY_SCOPE = "None-04638";
     /// Under Vulkan 1.0, the `Subgroup` memory scope needs `SubgroupBallotKHR` or `SubgroupVoteKHR`.
     SUBGROUP_MEMORY_SCOPE = "SubgroupVoteKHR-07951";
+    /// From Vulkan 1.1, the `Subgroup` memory scope needs `GroupNonUniform`, `SubgroupBallotKHR` or `SubgroupVoteKHR`.
+    SUBGROUP_SCOPE_CAPABILITY = "SubgroupVoteKHR-07951", warning;
     /// Under Vulkan, only ray tracing stages have the `ShaderCallKHR` memory scope.
     SHADER_CALL_STAGE = "None-04640";
     /// Under Vulkan, only task, mesh, tessellation control and compute shaders have a `Workgroup` memory scope.
@@ -143,6 +145,17 @@ pub(crate) fn memory_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
                 cx.has_any(&[Capability::SubgroupBallotKHR, Capability::SubgroupVoteKHR]),
                 SUBGROUP_MEMORY_SCOPE,
                 "in Vulkan 1.0 the Subgroup memory scope needs the capability SubgroupBallotKHR or SubgroupVoteKHR"
+            );
+        }
+        Scope::Subgroup => {
+            let any = [Capability::GroupNonUniform, Capability::SubgroupBallotKHR, Capability::SubgroupVoteKHR];
+            ensure!(
+                cx,
+                inst,
+                cx.has_any(&any),
+                SUBGROUP_SCOPE_CAPABILITY,
+                "the Subgroup memory scope needs the capability {}",
+                one_of(any)
             );
         }
         Scope::ShaderCallKHR => {
