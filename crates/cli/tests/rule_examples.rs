@@ -49,8 +49,7 @@ fn each_example_breaks_its_rule_and_is_valid_once_mended() {
 fn each_rule_has_an_example() {
     let files = example_files();
     let examples = RuleExamples::new(files.iter().map(String::as_str));
-    let codes =
-        val::rules().map(val::Rule::code).filter(|&code| code != GROUP_EXPANSION && code != "newer-than-grammar");
+    let codes = val::rules().map(val::Rule::code).filter(|&code| code != GROUP_EXPANSION);
     let lacking: Vec<&str> = codes.filter(|code| examples.first_of(code).is_none()).collect();
     assert!(lacking.is_empty(), "rule-examples/ has nothing for: {}", lacking.join(" "));
 }

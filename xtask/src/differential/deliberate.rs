@@ -4,6 +4,7 @@
 //! wrong refusal under a listed rule goes unnoticed.
 
 const CODES: &[&str] = &[
+    "built-in-member-location",
     "empty-workgroup",
     "feedback-alignment",
     "feedback-block-buffer",
@@ -17,6 +18,7 @@ const CODES: &[&str] = &[
     "missing-block",
     "missing-uniform-block",
     "opaque-member",
+    "opengl-binding",
     "output-overlap",
     "per-view-decoration",
     "primitive-indices-length",
