@@ -59,8 +59,7 @@ mod prelude {
 rules! {
     include layout, ids, requirements, flow, inst, memory, ops, built_ins, decorations, entry, environment, vulkan;
 
-    /// Every instruction is in the grammar, and has the operands that the grammar gives its opcode. An opcode, an
-    /// enumerant or an instruction set that is newer than our grammar cannot be validated.
+    /// Every instruction has the operands that the grammar gives its opcode.
     MALFORMED_INSTRUCTION;
 }
 
@@ -90,7 +89,7 @@ fn check(module: &Module, options: &Options, wanted: Wanted) -> Found {
         };
     }
     if let Err(error) = module.check_known() {
-        return Found { errors: Error::undecodable(&MALFORMED_INSTRUCTION, &error).0, warnings: Vec::new() };
+        return Found { errors: Error::undecodable(&requirements::NEWER_THAN_GRAMMAR, &error).0, warnings: Vec::new() };
     }
     let mut found = run(module, options, wanted);
     if !found.errors.is_empty() {

@@ -23,7 +23,6 @@ const CODES: &[&str] = &[
     "per-view-decoration",
     "primitive-indices-length",
     "read-only-store",
-    "reconvergence-with-repacking",
     "shared-location-interpolation",
     "signedness",
     "texel-extension",
