@@ -34,6 +34,7 @@
 //! | `front` | `cross::front`: validation, optimization, reflection and translation in one interface | yes |
 //! | `mutate` | The reducer and the fuzzer | yes |
 //! | `spirv` | Conversions to and from the enums of the `spirv` crate | yes |
+//! | `uniformity` | Which values and blocks are the same for all invocations | no |
 //! | `eval` | What each pure instruction computes | no |
 //! | `interp` | The interpreter, and with `opt` the check of a pipeline's results | no |
 //! | `render` | Diagnostics as text for a terminal | no |
@@ -62,5 +63,7 @@ pub use spirv_kit_opt as opt;
 pub use spirv_kit_reflect as reflect;
 #[cfg(feature = "text")]
 pub use spirv_kit_text as text;
+#[cfg(feature = "uniformity")]
+pub use spirv_kit_uniformity as uniformity;
 #[cfg(feature = "val")]
 pub use spirv_kit_val as val;

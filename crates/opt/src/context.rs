@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 use smallvec::SmallVec;
 use spirv_kit_ir::{Editor, Function, Module};
 
+use crate::analysis::convergence::LazySources;
 use crate::dead::Liveness;
 use crate::limits::Growth;
 use crate::unknown::Guard;
@@ -22,6 +23,7 @@ pub struct Context<'a> {
     pub(crate) peeling_threshold: usize,
     pub(crate) growth: Growth,
     pub(crate) liveness: Liveness,
+    pub(crate) sources: LazySources,
     /// Present if the module has instructions that are newer than the grammar.
     pub(crate) guard: Option<Guard>,
 }
@@ -63,6 +65,7 @@ impl<'a> Context<'a> {
             depth: 0,
             peeling_threshold: crate::loops::PEELING_THRESHOLD,
             liveness: Liveness::default(),
+            sources: LazySources::default(),
         })
     }
 
@@ -77,6 +80,10 @@ impl<'a> Context<'a> {
     /// Those of `run` and of the observer.
     pub fn step<T>(&mut self, name: &str, run: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
         let depth = self.depth;
+        if depth == 0 {
+            // The pass before may have changed any declaration.
+            self.sources = LazySources::default();
+        }
         let observed = || {
             self.observer.as_mut().map_or(Ok(()), |observer| observer.before(name, depth, &self.editor))?;
             self.depth = depth + 1;

@@ -1,6 +1,7 @@
 //! Questions that several engines ask.
 
 pub(crate) mod calls;
+pub(crate) mod convergence;
 pub(crate) mod marks;
 pub(crate) mod memory;
 pub(crate) mod soundness;

@@ -1,6 +1,7 @@
 //! Joins each block to its only predecessor.
 
 use super::surgery;
+use crate::analysis::convergence;
 use crate::prelude::*;
 
 /// What merge instructions say of a block. No block may have two such roles.
@@ -64,7 +65,7 @@ fn can_join(editor: &Editor, flow: &ControlFlow, first: Node, role: Role, second
         && first.index() != 0
         && (ends_own_construct || surgery::branches_to(editor, block).all(|branch| branch.op() != Op::Switch))
         && (ends_own_construct && is_uniform_with_merge(editor, flow, first)
-            || editor.block_insts(block).rev().skip(1).all(|inst| !inst.effects().is_convergent()))
+            || !editor.block_insts(block).any(|inst| convergence::is_sensitive(editor, inst)))
 }
 
 /// Whether all invocations that reach the end of the construct around `node` come through it together.

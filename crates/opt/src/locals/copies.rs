@@ -2,7 +2,9 @@
 
 use super::retype::is_aggregate;
 use super::{conversion_size, match_pointee, retype_derived};
+use crate::analysis::convergence::{self, LazySources, LazyUniformity};
 use crate::analysis::memory::{self, Region, Regions};
+use crate::analysis::traits;
 use crate::prelude::*;
 
 /// A copy is followed through at most this many levels of members.
@@ -56,6 +58,7 @@ struct Findings {
     is_read_only: Map<Id, bool>,
     /// The place of each instruction in its function.
     positions: Map<Inst, usize>,
+    uniformity: LazyUniformity,
 }
 
 /// Reads from the original in place of each local copy of memory that does not change.
@@ -78,6 +81,8 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     let source = source_of(editor, value, DEPTH_LIMIT)?;
     let is_stable = match findings.regions.of(editor, source.pointer) {
         Region::Constant => true,
+        // Nothing in the module stores to an input, yet some inputs change.
+        Region::Own(_) if editor.storage_class(editor.type_of(source.pointer)) == Some(StorageClass::Input) => false,
         Region::Own(original) if original != variable => {
             *findings.is_read_only.entry(original).or_insert_with(|| memory::is_read_only(editor, original))
         }
@@ -91,6 +96,7 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     let flow = editor.control_flow(function);
     if !comes_first(editor, &flow, &findings.positions, store, variable)
         || editor.has_decoration(source.pointer, Decoration::NonUniform)
+        || !keeps_indices_uniform(editor, &cx.sources, &flow, variable, source.pointer, findings)
     {
         return None;
     }
@@ -122,6 +128,49 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     }
     editor.remove_with_operands(store);
     Some(())
+}
+
+/// A copy may be indexed freely, and read anywhere. The original may need an index that is dynamically uniform.
+fn keeps_indices_uniform(
+    editor: &Editor,
+    sources: &LazySources,
+    flow: &ControlFlow,
+    variable: Id,
+    original: Id,
+    findings: &Findings,
+) -> bool {
+    // A copy of a descriptor is not legal itself, and was written as if it were the original.
+    if editor.pointee_of(variable).is_some_and(|ty| traits::holds_handle(editor, ty)) {
+        return true;
+    }
+    let uniformity = || findings.uniformity.get(editor, sources, flow);
+    // The original's own index is known to be uniform only where the copy is made.
+    let is_indexed = convergence::has_index_that_must_be_uniform(editor, original);
+    let home = editor.def(original).and_then(InstRef::block).and_then(|block| flow.node(block));
+    let stays_together = |user: InstRef<'_>| {
+        let place = user.block().and_then(|block| flow.node(block));
+        home.zip(place).is_none_or(|(home, place)| convergence::ran_together(editor, flow, home, place))
+    };
+    let mut pending = vec![variable];
+    while let Some(pointer) = pending.pop() {
+        for user in editor.users(pointer) {
+            if let Some(chain) = user.view::<view::AccessChain<'_>>() {
+                let is_uniform = |&index: &Id| {
+                    editor.op_of(index).is_constant() || uniformity().operand(user, index).is_dynamically_uniform()
+                };
+                if !convergence::uniform_indices(editor, original, chain.indices).iter().all(is_uniform) {
+                    return false;
+                }
+            }
+            if user.op() == Op::Load && is_indexed && !stays_together(user) {
+                return false;
+            }
+            if memory::is_chain(user.op()) || user.op() == Op::CopyObject {
+                pending.push(user.id());
+            }
+        }
+    }
+    true
 }
 
 /// Whether `store` dominates every other use of the variable.

@@ -87,7 +87,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         PassInfo::new(
             "--loop-unswitch",
             "Test before a loop what is the same in every turn, with a copy for each side",
-            |cx| cx.each_function(unswitch::unswitch_loops),
+            |cx| cx.each_function_with(unswitch::unswitch_loops),
         ),
         PassInfo::new("--strength-reduction", "Shift in place of multiplying by a power of two", |cx| {
             cx.each_function(reduce_strength)

@@ -2,7 +2,7 @@
 
 use super::shape::Loop;
 use crate::analysis::memory::{self, Region, Regions};
-use crate::analysis::traits;
+use crate::analysis::{convergence, traits};
 use crate::flow::surgery;
 use crate::prelude::*;
 
@@ -28,7 +28,7 @@ pub(super) fn hoist(editor: &mut Editor, function: Function) {
         for handle in own.flat_map(|node| editor.block_insts(flow.block(node))).map(Inst::from).collect::<Vec<_>>() {
             let inst = editor.inst(handle);
             let is_steady = match inst.op() {
-                Op::AccessChain => true,
+                Op::AccessChain => !convergence::is_sensitive(editor, inst),
                 Op::Load => {
                     traits::is_speculatable(editor, inst) && regions.of(editor, inst.id_at(0)) == Region::Constant
                 }
@@ -64,6 +64,9 @@ pub(super) fn sink(editor: &mut Editor, function: Function) {
             let common = places
                 .reduce(|one, other| above(one?).find(|&node| other.is_some_and(|other| flow.dominates(node, other))));
             let target = common.flatten().and_then(|common| above(common).find(|&node| loop_of(node) == loop_of(home)));
+            let target = target.filter(|&target| {
+                convergence::ran_together(editor, &flow, home, target) || !convergence::is_sensitive(editor, inst)
+            });
             if let Some(target) = target.filter(|&target| target != home && flow.dominates(home, target)) {
                 let at = *starts.entry(target).or_insert_with(|| editor.start_of(flow.block(target)));
                 editor.move_to(handle, at);

@@ -2,6 +2,7 @@
 
 use super::canonical::{self, Renaming, copied_branch};
 use super::shape::Loop;
+use crate::analysis::convergence::{self, LazyUniformity};
 use crate::flow::{self, surgery};
 use crate::prelude::*;
 use crate::simplify::fold;
@@ -9,20 +10,28 @@ use crate::simplify::fold;
 /// Unswitching adds at most this many instructions to a function.
 const BUDGET: usize = 2000;
 
-pub(super) fn unswitch_loops(editor: &mut Editor, function: Function) {
+pub(super) fn unswitch_loops(cx: &mut Context<'_>, function: Function) {
+    let (editor, sources) = (&mut cx.editor, &cx.sources);
     let mut budget = BUDGET;
+    // With the revision of the function that it describes.
+    let mut analysis = (0, LazyUniformity::default());
     let mut plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
         let left = budget.checked_sub(found.size(editor, flow))?;
+        if analysis.0 != editor.function_revision(function) {
+            analysis = (editor.function_revision(function), LazyUniformity::default());
+        }
         // Invocations that took different copies would no longer run such an instruction together.
-        let needs_company =
-            found.insts(editor, flow).any(|inst| inst.effects().is_convergent() && !is_structure(inst.op()));
+        let is_sensitive = found.insts(editor, flow).any(|inst| convergence::is_sensitive(editor, inst));
+        let keeps_together = |branch: InstRef<'_>, selector| {
+            analysis.1.get(editor, sources, flow).operand(branch, selector).is_dynamically_uniform()
+        };
         let is_invariant = |branch: &InstRef<'_>| {
             let selector = branch.id_at(0);
             (branch.op() == Op::BranchConditional || branch.op() == Op::Switch && branch.operands().len() > 2)
                 && !found.defines(editor, flow, selector)
                 && !fold::is_constant(editor, selector)
                 && editor.op_of(selector) != Op::Undef
-                && (!needs_company || editor.op_of(selector).is_spec_constant())
+                && (!is_sensitive || keeps_together(*branch, selector))
         };
         let branch = found
             .construct

@@ -113,7 +113,11 @@ impl Simplifier<'_> {
             Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge | Op::LoopMerge => {}
             // Nothing runs after these.
             _ if op.is_terminator() || inst.is_debug_info() => {}
-            _ if op.class() == OpClass::Derivative => return self.number_at(handle, 0),
+            _ if op.class() == OpClass::Derivative => {
+                // Any instruction with unknown effects may demote, which changes who takes part.
+                let may_demote = self.editor.features().has_capability(Capability::DemoteToHelperInvocation);
+                return self.number_at(handle, if may_demote { self.memory.all_written } else { 0 });
+            }
             Op::ImageWrite if inst.operands().len() == 3 => _ = self.memory.note_write(Region::Shared, Id::NONE),
             _ if traits::has_side_effects(self.editor, inst) || op == Op::Load => self.memory.forget_all(),
             // What a sampler reads stays as it is, but a storage image can be written by other invocations.

@@ -7,7 +7,7 @@ use hashbrown::hash_table::Entry;
 
 use super::Simplifier;
 use super::pattern::is_commutative;
-use crate::analysis::traits;
+use crate::analysis::{convergence, traits};
 use crate::prelude::*;
 
 /// A value moves up at most this many dominators to serve two places.
@@ -102,7 +102,13 @@ impl Simplifier<'_> {
             && can_stand_for(editor, id, inst.id())
             && (earlier.node == self.node || !matches!(inst.op(), Op::SampledImage | Op::Phi));
         if is_usable && self.flow.dominates(earlier.node, self.node) {
-            return Some(id);
+            let is_apart = earlier.node != self.node
+                && !convergence::ran_together(editor, &self.flow, earlier.node, self.node)
+                && convergence::is_sensitive(editor, inst);
+            if is_apart {
+                *earlier = own;
+            }
+            return Some(id).filter(|_| !is_apart);
         }
         if is_usable && time == 0 && self.parts.algebra && traits::is_speculatable(editor, inst) {
             let above = std::iter::successors(Some(earlier.node), |&node| self.flow.dominators().parent(node));
