@@ -29,6 +29,9 @@ rules! {
     /// Under Vulkan, each built-in has one type. Tessellation, geometry and mesh shaders may have an array of it, with
     /// an element for each vertex or primitive.
     BUILT_IN_TYPE = cites is_type_vuid;
+    /// Under Vulkan, a built-in of each vertex or primitive has its type even if nothing uses it. Remove the variable,
+    /// or give it that type.
+    UNUSED_BUILT_IN_TYPE = cites is_type_vuid, warning;
     /// Under Vulkan, each built-in exists in certain stages only. Pass its value on from a stage that has it.
     BUILT_IN_STAGE = cites is_stage_vuid;
     /// Vulkan does not list this built-in for the stage, although compilers put it there. Do not rely on its value.
@@ -140,7 +143,7 @@ pub(crate) fn check(cx: &Context) {
     let unused = cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn);
     for site in unused.filter(|each| !in_use.contains(&each.target)).filter_map(|each| Site::new(cx, each)) {
         if matches!(site.row.arraying, Arraying::PerVertex | Arraying::PerPrimitive { .. }) {
-            let _ = site.has_type(true);
+            let _ = site.has_type_under(&UNUSED_BUILT_IN_TYPE, true);
         }
     }
     nvidia::check(cx);
@@ -189,12 +192,16 @@ impl<'c> Site<'c> {
     }
 
     fn has_type(&self, may_be_arrayed: bool) -> Check {
+        self.has_type_under(&BUILT_IN_TYPE, may_be_arrayed)
+    }
+
+    fn has_type_under(&self, rule: &'static Rule, may_be_arrayed: bool) -> Check {
         let Self { cx, row, ty, .. } = *self;
         cite!(
             cx,
             self.target,
             row.ty.0.accepts(cx, ty) || (may_be_arrayed && self.is_arrayed()),
-            BUILT_IN_TYPE,
+            *rule,
             row,
             row.ty.1,
             "{self} must be {}, but has type {}",
