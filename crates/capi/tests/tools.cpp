@@ -146,6 +146,12 @@ static void Passes() {
   const std::unordered_map<uint32_t, Words> bits{{7, {9}}};
   CHECK(Has(After(CreateSetSpecConstantDefaultValuePass(texts)), "OpSpecConstant %int -4"));
   CHECK(Has(After(CreateSetSpecConstantDefaultValuePass(bits)), "OpSpecConstant %int 9"));
+  const std::unordered_map<uint32_t, Words> data{{0, {7, 8, 9, 10}}};
+  const Words with_data = Assemble(
+      "OpCapability Shader\nOpCapability Linkage\nOpCapability ConstantDataKHR\nOpExtension \"SPV_KHR_constant_data\"\n"
+      "OpMemoryModel Logical GLSL450\nOpDecorate %data SpecId 0\n%uint = OpTypeInt 32 0\n%four = OpConstant %uint 4\n"
+      "%array = OpTypeArray %uint %four\n%data = OpSpecConstantDataKHR %array 1 2 3 4\n");
+  CHECK(Has(After(CreateSetSpecConstantDefaultValuePass(data), with_data), " 7 8 9 10"));
 
   std::unordered_set<uint32_t> locations, built_ins;
   CHECK(!Has(After(CreateEliminateDeadOutputStoresPass(&locations, &built_ins)), "OpStore"));

@@ -15,6 +15,8 @@ use crate::{Pass, dead, flow, housekeeping, legalize, portability, resources};
 
 /// The engines run over a function at most this often. A round that unrolls a loop does not count.
 const ROUND_LIMIT: usize = 8;
+/// Legalization follows resources that are chosen at run time through at most this many levels.
+const CHOICE_LEVEL_LIMIT: usize = 16;
 /// `-O` simplifies a function again only after an edit for each this many of its instructions.
 const INSTS_PER_EDIT: usize = 50;
 /// `-O` copies a function to all its calls if the copies add at most this many instructions.
@@ -127,12 +129,12 @@ impl Goal {
         )?;
         if *self == Self::Legality {
             legalize::fix_storage_classes(cx)?;
-            cx.each_function(legalize::resolve_handle_phis)?;
+            cx.for_each_function(|cx, function| self.resolve_choices(cx, function))?;
             cx.each_function(legalize::fix_interpolants)?;
             legalize::flatten_resource_arrays(cx)?;
             cx.for_each_function(|cx, function| self.optimize(cx, function))?;
             cx.step("interlocks", portability::place_interlocks)?;
-            dead::trim_interfaces(cx, |_, _| false);
+            legalize::trim_interfaces(cx);
         }
         cx.each_function(|editor, function| locals::narrow_loads(editor, function, locals::DEFAULT_SHARE))?;
         if *self == Self::Size {
@@ -151,6 +153,17 @@ impl Goal {
             dead::remove_dead_globals(cx, |_| true);
             if *self == Self::Legality { housekeeping::fix_ext_inst_opcodes(cx) } else { Ok(()) }
         })
+    }
+
+    /// Each round takes away one level of choice: an index, a struct, or a choice between choices.
+    fn resolve_choices(self, cx: &mut Context<'_>, function: Function) -> Result {
+        for _ in 0..CHOICE_LEVEL_LIMIT {
+            if !legalize::resolve_choices(cx, function)? {
+                break;
+            }
+            self.optimize(cx, function)?;
+        }
+        Ok(())
     }
 
     fn waits_for_caller(self, editor: &Editor, function: Function) -> bool {

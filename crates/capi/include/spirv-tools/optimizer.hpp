@@ -267,14 +267,14 @@ inline Optimizer::PassToken CreateSetSpecConstantDefaultValuePass(
 // By SpecId, each value as its words, the low one first.
 inline Optimizer::PassToken CreateSetSpecConstantDefaultValuePass(
     const std::unordered_map<uint32_t, std::vector<uint32_t>>& values) {
-  std::vector<spv_kit_spec_value_t> list;
-  for (const auto& value : values) {
-    const std::vector<uint32_t>& words = value.second;
-    if (words.empty()) continue;
-    list.push_back({value.first, nullptr, words[0] | uint64_t{words.size() > 1 ? words[1] : 0} << 32});
-  }
-  return Optimizer::PassToken(
-      [=](spv_optimizer_t* optimizer) { spvKitOptimizerRegisterSpecDefaults(optimizer, list.data(), list.size()); });
+  return Optimizer::PassToken([=](spv_optimizer_t* optimizer) {
+    std::vector<spv_kit_spec_words_t> list;
+    for (const auto& value : values) {
+      const std::vector<uint32_t>& words = value.second;
+      if (!words.empty()) list.push_back({value.first, words.data(), words.size()});
+    }
+    spvKitOptimizerRegisterSpecWords(optimizer, list.data(), list.size());
+  });
 }
 
 inline Optimizer::PassToken CreateLoopFissionPass(size_t threshold) {

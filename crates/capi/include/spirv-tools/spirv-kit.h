@@ -39,6 +39,13 @@ typedef struct spv_kit_spec_value_t {
   uint64_t bits;
 } spv_kit_spec_value_t;
 
+// The default of one specialization constant of any length, as its words, the low one first.
+typedef struct spv_kit_spec_words_t {
+  uint32_t spec_id;
+  const uint32_t* words;
+  size_t count;
+} spv_kit_spec_words_t;
+
 // A set of the caller's, which must live as long as the optimizer. `read` copies at most `room` members, and gives the
 // size of the set.
 typedef struct spv_kit_set_t {
@@ -51,6 +58,7 @@ typedef struct spv_kit_set_t {
 void spvKitOptimizerRequirePass(spv_optimizer_t* optimizer, const char* flag);
 void spvKitOptimizerRegisterNullPass(spv_optimizer_t* optimizer);
 void spvKitOptimizerRegisterSpecDefaults(spv_optimizer_t* optimizer, const spv_kit_spec_value_t* values, size_t count);
+void spvKitOptimizerRegisterSpecWords(spv_optimizer_t* optimizer, const spv_kit_spec_words_t* values, size_t count);
 // Adds to the sets the inputs that a stage reads.
 void spvKitOptimizerRegisterAnalyzeLiveInput(
     spv_optimizer_t* optimizer, spv_kit_set_t locations, spv_kit_set_t built_ins);

@@ -135,6 +135,30 @@ extern "C" fn spvKitOptimizerRegisterSpecDefaults(
     require_pass::<SpecValues>(optimizer, defaults.and_then(|defaults| defaults.iter().map(value).collect()));
 }
 
+/// `spv_kit_spec_words_t`
+#[repr(C)]
+struct SpecWords {
+    spec_id: u32,
+    words: Array<u32>,
+    count: usize,
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn spvKitOptimizerRegisterSpecWords(
+    optimizer: Option<&mut Optimizer>,
+    defaults: Array<SpecWords>,
+    count: usize,
+) {
+    let add = |values: SpecValues, default: &SpecWords| {
+        // SAFETY: each default has the count of its own words.
+        let words = unsafe { default.words.items(default.count) }.ok_or_else(null)?;
+        Ok(values.with_words(default.spec_id, words))
+    };
+    // SAFETY: `count` is the array's own.
+    let defaults = unsafe { defaults.items(count) }.ok_or_else(null);
+    require_pass(optimizer, defaults.and_then(|defaults| defaults.iter().try_fold(SpecValues::default(), add)));
+}
+
 /// `spv_kit_set_t`
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -124,6 +124,20 @@ fn is_seen_unused(editor: &Editor, variable: Id, class: StorageClass) -> bool {
     }
 }
 
+/// Whether listing a variable in an entry point has an effect, although no instruction names the variable.
+pub(crate) fn acts_by_being_listed(editor: &Editor, id: Id) -> bool {
+    let Some(variable) = editor.def(id).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
+    match variable.class {
+        StorageClass::Input => is_seen_unused(editor, id, variable.class),
+        StorageClass::Output => variable.initializer.is_some() || editor.has_decoration(id, Decoration::XfbBuffer),
+        // The instructions of SPV_NV_ray_tracing name these by their location.
+        StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR => {
+            editor.features().has_capability(Capability::RayTracingNV)
+        }
+        _ => editor.is_pinned(id),
+    }
+}
+
 /// Whether this is debug information that matters only while other debug information refers to it.
 fn is_debug_detail(inst: InstRef<'_>) -> bool {
     use ShaderDebugOp as Debug;

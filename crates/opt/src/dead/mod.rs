@@ -5,7 +5,9 @@ mod globals;
 mod lanes;
 
 pub(crate) use self::code::remove_dead_code;
-pub(crate) use self::globals::{remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces};
+pub(crate) use self::globals::{
+    acts_by_being_listed, remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces,
+};
 pub(crate) use self::lanes::remove_dead_lanes;
 use crate::analysis::marks::Marks;
 use crate::prelude::*;

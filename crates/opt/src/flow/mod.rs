@@ -1,6 +1,7 @@
 //! Cleans control flow, and keeps it structured.
 
 mod branches;
+pub(crate) mod cases;
 pub(crate) mod hints;
 mod join;
 mod prune;

@@ -2,16 +2,17 @@
 
 mod arguments;
 mod arrays;
-mod handles;
+mod candidates;
+mod choices;
 mod interpolants;
 
 pub(crate) use self::arguments::pass_whole_variables;
 pub(crate) use self::arrays::flatten_resource_arrays;
-pub(crate) use self::handles::resolve_handle_phis;
+pub(crate) use self::choices::resolve_choices;
 pub(crate) use self::interpolants::fix_interpolants;
 use crate::analysis::traits;
 use crate::prelude::*;
-use crate::{ErrorKind, locals};
+use crate::{ErrorKind, dead, locals};
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Legalization",
@@ -35,6 +36,27 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         ),
     ],
 };
+
+/// Before SPIR-V 1.4, a select of vectors needs a condition for each component.
+fn condition_for(editor: &mut Editor, at: At, condition: Id, ty: Id) -> Id {
+    match editor.ty(ty) {
+        Type::Vector { count, .. } if editor.version() < Version::V1_4 => {
+            let conditions = editor.vector_type(editor.type_of(condition), count);
+            editor.add_value(at, Op::CompositeConstruct, conditions, vec![condition; count as usize])
+        }
+        _ => condition,
+    }
+}
+
+/// Lists in each entry point only the variables that it uses. DXC lists those of all entry points in each.
+pub(crate) fn trim_interfaces(cx: &mut Context<'_>) {
+    let preserves_interface = cx.options().preserve_interface;
+    let preserves_bindings = cx.options().preserve_bindings;
+    dead::trim_interfaces(cx, |editor, id| {
+        let is_bound = editor.has_decoration(id, Decoration::Binding);
+        !(preserves_interface || preserves_bindings && is_bound || dead::acts_by_being_listed(editor, id))
+    });
+}
 
 /// Whether a local or private variable still holds an image, a sampler or a logical pointer.
 pub(crate) fn has_illegal_variable(module: &Module) -> bool {

@@ -9,6 +9,10 @@ pub(crate) fn remove_dead_members(editor: &mut Editor) {
     if !editor.features().has_capability(Capability::Shader) || editor.features().has_capability(Capability::Kernel) {
         return;
     }
+    // An unknown instruction may read any member, or be the index of one.
+    if editor.unknown_insts().any(|inst| inst.op() != Op::Capability) {
+        return;
+    }
     let mut liveness = Liveness { editor, is_whole: editor.id_map(), read: Set::default() };
     editor.insts().for_each(|inst| liveness.visit(inst));
     let mut shrunk = Shrunk::default();

@@ -20,10 +20,11 @@ pub(super) fn freeze(editor: &mut Editor) {
             Op::SpecConstant => Op::Constant,
             Op::SpecConstantTrue => Op::ConstantTrue,
             Op::SpecConstantFalse => Op::ConstantFalse,
+            Op::SpecConstantDataKHR => Op::ConstantDataKHR,
             _ => continue,
         };
         // One of a type that may only be stored has no plain form.
-        if !traits::is_storage_only(editor, inst.ty()) {
+        if op == Op::ConstantDataKHR || !traits::is_storage_only(editor, inst.ty()) {
             editor.rewrite(constant, op, inst.operands().to_words());
         }
         editor.undecorate(editor.inst(constant).id(), Decoration::SpecId);
@@ -122,8 +123,10 @@ pub(super) fn unify(editor: &mut Editor) {
         editor.section(Section::Globals).filter(|inst| inst.op().is_constant()).map(Inst::from).collect::<Vec<_>>()
     {
         let inst = editor.inst(constant);
-        let is_own = matches!(inst.op(), Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse)
-            || inst.id() == Id::NONE
+        let is_own = matches!(
+            inst.op(),
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantDataKHR
+        ) || inst.id() == Id::NONE
             || inst.next().is_some_and(|next| next.op().is_constant() && next.id() == Id::NONE)
             || editor.decorations(inst.id()).next().is_some();
         if !is_own {

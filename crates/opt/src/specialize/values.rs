@@ -96,28 +96,60 @@ impl SpecValue {
     }
 }
 
-/// Values by `SpecId`. As a [`Pass`] it makes them the defaults. As text it is pairs such as `0:true 1:-3 2:0.5`.
+/// What was given for one `SpecId`.
+#[derive(Clone, Debug, PartialEq)]
+enum Given {
+    Scalar(SpecValue),
+    /// Bits for a constant of any type.
+    Words(Vec<u32>),
+    /// Words from text, which only a data constant takes.
+    List(Vec<u32>),
+}
+
+/// Values by `SpecId`. As a [`Pass`] it makes them the defaults.
+///
+/// As text it is pairs such as `0:true 1:-3 2:0.5`. The words of a data constant are joined by commas: `3:7,8,9`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct SpecValues(BTreeMap<u32, SpecValue>);
+pub struct SpecValues(BTreeMap<u32, Given>);
 
 impl SpecValues {
     /// These values, and one more.
     #[must_use]
     pub fn with(mut self, spec_id: u32, value: impl Into<SpecValue>) -> Self {
-        self.0.insert(spec_id, value.into());
+        self.0.insert(spec_id, Given::Scalar(value.into()));
+        self
+    }
+
+    /// These values, and one of any length, as the words that `VkSpecializationInfo` holds. It serves an
+    /// `OpSpecConstantDataKHR`, whose array it must fill, as well as a scalar.
+    #[must_use]
+    pub fn with_words(mut self, spec_id: u32, words: impl Into<Vec<u32>>) -> Self {
+        self.0.insert(spec_id, Given::Words(words.into()));
         self
     }
 }
 
 impl FromIterator<(u32, SpecValue)> for SpecValues {
     fn from_iter<I: IntoIterator<Item = (u32, SpecValue)>>(values: I) -> Self {
-        Self(values.into_iter().collect())
+        let mut all = Self::default();
+        all.extend(values);
+        all
     }
 }
 
 impl Extend<(u32, SpecValue)> for SpecValues {
     fn extend<I: IntoIterator<Item = (u32, SpecValue)>>(&mut self, values: I) {
-        self.0.extend(values);
+        self.0.extend(values.into_iter().map(|(spec_id, value)| (spec_id, Given::Scalar(value))));
+    }
+}
+
+impl SpecValue {
+    fn as_word(self) -> Option<u32> {
+        match self {
+            Self::Int(number) => u32::try_from(number).ok(),
+            Self::Hex(bits) | Self::Bits(bits) => u32::try_from(bits).ok(),
+            _ => None,
+        }
     }
 }
 
@@ -126,15 +158,18 @@ impl FromStr for SpecValues {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut values = BTreeMap::new();
+        let word = |text: &str| text.parse().ok().and_then(SpecValue::as_word);
         for pair in text.split_whitespace() {
             let refuse = |cause: &str| Error::new(ErrorKind::Flag, format!("`{pair}` {cause}"));
             let (id, value) = pair.split_once(':').ok_or_else(|| refuse("has no colon"))?;
-            let id = match id.parse() {
-                Ok(SpecValue::Int(id)) => u32::try_from(id).ok(),
-                Ok(SpecValue::Hex(id)) => u32::try_from(id).ok(),
-                _ => None,
+            let id = word(id).ok_or_else(|| refuse("does not start with a SpecId"))?;
+            let given = if value.contains(',') {
+                let words: Option<Vec<u32>> = value.split(',').map(word).collect();
+                Given::List(words.ok_or_else(|| refuse("has a list of something other than 32-bit words"))?)
+            } else {
+                Given::Scalar(value.parse()?)
             };
-            if values.insert(id.ok_or_else(|| refuse("does not start with a SpecId"))?, value.parse()?).is_some() {
+            if values.insert(id, given).is_some() {
                 return Err(refuse("gives a second value for its SpecId"));
             }
         }
@@ -156,26 +191,62 @@ impl Pass for SpecValues {
             cx.views::<view::Decorate<'_>>(Section::Annotations).filter(|found| found.decoration == Decoration::SpecId);
         let chosen = decorations
             .filter_map(|found| Some((cx.def_handle(found.target)?, self.0.get_key_value(found.parameters.first()?)?)));
-        for (constant, (id, value)) in chosen.collect::<SmallVec<[_; 8]>>() {
-            let ty = cx.inst(constant).ty();
-            let Some(bits) = value.bits_for(cx, ty) else {
-                let kind = match cx.ty(ty) {
-                    Type::Int { width, signed } => {
-                        format!("{} {width}-bit integer", if signed { "a signed" } else { "an unsigned" })
-                    }
-                    Type::Float { width, .. } => format!("a {width}-bit float"),
-                    _ => "a Boolean".to_owned(),
-                };
-                let message = format!("the constant with SpecId {id} is {kind}, which cannot hold {value}");
-                return Err(Error::new(ErrorKind::Flag, message));
-            };
-            match cx.ty(ty) {
-                Type::Bool => {
-                    cx.rewrite(constant, if bits != 0 { Op::SpecConstantTrue } else { Op::SpecConstantFalse }, ())
-                }
-                _ => cx.editor.rewrite(constant, Op::SpecConstant, cx.editor.literal_words(ty, bits)),
-            }
+        let mut chosen: SmallVec<[_; 8]> = chosen.collect();
+        // Scalars go first, since one may be the length of a data constant.
+        chosen.sort_by_key(|&(constant, _)| cx.inst(constant).op() == Op::SpecConstantDataKHR);
+        for (constant, (id, given)) in chosen {
+            let set = if cx.inst(constant).op() == Op::SpecConstantDataKHR { set_data } else { set_scalar };
+            set(cx, constant, given)
+                .map_err(|problem| Error::new(ErrorKind::Flag, format!("the constant with SpecId {id} {problem}")))?;
         }
         Ok(())
     }
+}
+
+fn set_scalar(editor: &mut Editor, constant: Inst, given: &Given) -> std::result::Result<(), String> {
+    let ty = editor.inst(constant).ty();
+    let kind = || match editor.ty(ty) {
+        Type::Int { width, signed: true } => format!("a signed {width}-bit integer"),
+        Type::Int { width, signed: false } => format!("an unsigned {width}-bit integer"),
+        Type::Float { width, .. } => format!("a {width}-bit float"),
+        _ => "a Boolean".to_owned(),
+    };
+    let value = match given {
+        Given::Scalar(value) => *value,
+        Given::Words(words) => {
+            SpecValue::Bits(words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)))
+        }
+        // Most likely a decimal comma.
+        Given::List(_) => return Err(format!("is {}, which cannot hold a list", kind())),
+    };
+    let bits = value.bits_for(editor, ty).ok_or_else(|| format!("is {}, which cannot hold {value}", kind()))?;
+    match editor.ty(ty) {
+        Type::Bool => {
+            editor.rewrite(constant, if bits != 0 { Op::SpecConstantTrue } else { Op::SpecConstantFalse }, ())
+        }
+        _ => editor.rewrite(constant, Op::SpecConstant, editor.literal_words(ty, bits)),
+    }
+    Ok(())
+}
+
+fn set_data(editor: &mut Editor, constant: Inst, given: &Given) -> std::result::Result<(), String> {
+    let words = match given {
+        Given::Words(words) | Given::List(words) => words.clone(),
+        Given::Scalar(value) => vec![value.as_word().ok_or_else(|| format!("is made of words, and {value} is none"))?],
+    };
+    match words_in_array(editor, editor.inst(constant).ty()) {
+        Some(needed) if needed != words.len() as u64 => Err(format!("has {needed} words, not {}", words.len())),
+        _ => {
+            editor.rewrite(constant, Op::SpecConstantDataKHR, words);
+            Ok(())
+        }
+    }
+}
+
+/// The words that an array of integers fills, unless its length is yet to be computed.
+fn words_in_array(module: &Module, ty: Id) -> Option<u64> {
+    let Type::Array { element, length } = module.ty(ty) else { return None };
+    let Type::Int { width, .. } = module.ty(element) else { return None };
+    let length = module.def(length).filter(|def| matches!(def.op(), Op::Constant | Op::SpecConstant))?;
+    Some((u64::from(length.word_at(0)) * u64::from(width)).div_ceil(32))
 }

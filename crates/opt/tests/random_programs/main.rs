@@ -63,6 +63,8 @@ fn the_pipelines_keep_results() {
 fn passes_in_any_order_keep_results() {
     let passes = passes();
     let passes = passes.filter(|pass| pass.keeps_results() && !matches!(pass.argument(), Argument::Required(_)));
+    // The interpreter cannot run untyped pointers.
+    let passes = passes.filter(|pass| pass.flag() != "--convert-to-untyped");
     let with_arguments = ["--loop-fission=1", "--loop-fusion=100", "--loop-unroll-partial=3"];
     let flags: Vec<&str> = passes.map(|pass| pass.flag()).chain(with_arguments).collect();
     for seed in seeds() {
