@@ -25,6 +25,7 @@ mod error;
 mod flow;
 mod housekeeping;
 mod inline;
+mod interprocedural;
 mod legalize;
 mod limits;
 mod locals;

@@ -108,7 +108,12 @@ impl Pipeline {
     fn optimize<'a>(&'a self, mut module: Module, observer: Option<&'a mut dyn Observer>) -> Result<Module, Error> {
         if !self.passes.is_empty() {
             let count = module.inst_count();
+            // Even opening a module can lengthen it, as where decoration groups are spelled out.
+            let input = self.names().all(|name| name == recipes::Goal::Size.name()).then(|| module.clone());
             module = self.run_passes(module, observer).map_err(|error| error.in_input_of(count))?;
+            if let Some(input) = input.filter(|input| input.body().len() < module.body().len()) {
+                module = input;
+            }
         }
         fit_ids(module, self.options.max_id_bound)
     }

@@ -5,13 +5,13 @@
 
 use crate::analysis::calls::{self, CallOrder};
 use crate::analysis::traits;
-use crate::inline::{self, Inliner};
+use crate::inline::{self, Aim, Inliner};
 use crate::limits::Growth;
 use crate::locals::{self, Handles, Split};
 use crate::loops::{self, UNROLL_LEVEL_LIMIT, Unroll};
 use crate::prelude::*;
 use crate::simplify::{self, Parts};
-use crate::{Pass, dead, flow, housekeeping, legalize, portability, resources};
+use crate::{Pass, dead, flow, housekeeping, interprocedural, legalize, portability, resources};
 
 /// The engines run over a function at most this often. A round that unrolls a loop does not count.
 const ROUND_LIMIT: usize = 8;
@@ -19,12 +19,14 @@ const ROUND_LIMIT: usize = 8;
 const CHOICE_LEVEL_LIMIT: usize = 16;
 /// `-O` simplifies a function again only after an edit for each this many of its instructions.
 const INSTS_PER_EDIT: usize = 50;
-/// `-O` copies a function to all its calls if the copies add at most this many instructions.
-const SPEED_GROWTH_LIMIT: usize = 200;
-/// That limit is this many times as high for a function that asks to be inlined, or passes handles or large values.
-const EAGERNESS: usize = 50;
-/// The instructions of a function that its inlined copies lack, parameters aside.
-const FRAME: usize = 4;
+/// Unrolling under `-O` may add one instruction for each this many of a function, and a few more.
+const INSTS_PER_UNROLLED: usize = 8;
+const FREE_UNROLLED: usize = 16;
+/// Constants are followed through the calls that stay at most this often.
+const CALL_ROUND_LIMIT: usize = 4;
+/// Finding the calls that collapse may look at this many instructions, and this many more for each of the module.
+const FREE_CALL_WORK: usize = 1 << 14;
+const CALL_WORK_PER_INST: usize = 4;
 
 pub(crate) static PASSES: PassGroup = PassGroup {
     title: "Pipelines",
@@ -75,7 +77,15 @@ impl Pass for Goal {
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result {
+        let input = (*self == Self::Size).then(|| cx.editor.clone());
         cx.attempt(|cx| self.run_engines(cx))?;
+        if let Some(input) = input {
+            // Each step only estimates what it saves, and in instructions, which differ in length.
+            crate::spelling::mend(cx);
+            if cx.snapshot()?.body().len() > input.snapshot()?.body().len() {
+                cx.editor = input;
+            }
+        }
         if *self == Self::Legality && cx.guard.is_some() && legalize::has_illegal_variable(cx) {
             return cx.refuse_unknown();
         }
@@ -105,11 +115,14 @@ impl Goal {
             cx.step("inline", |cx| {
                 cx.attempt_in(function, |cx| {
                     flow::prune(cx, function);
-                    inliner.inline_into(cx, function, |_, callee| is_inlined[callee]);
+                    inliner.inline_into(cx, function, |_, _, callee| is_inlined[callee]);
                     Ok(())
                 })
             })?;
             if !calls::is_root(cx, function) {
+                if *self != Self::Legality {
+                    cx.step("pass-by-value", |cx| interprocedural::pass_by_value(cx, function))?;
+                }
                 cx.attempt_in(function, |cx| self.optimize(cx, function))?;
                 finished.insert(function);
                 is_inlined[function] = self.is_worth_inlining(&cx.editor, function, &mut cx.growth);
@@ -135,6 +148,8 @@ impl Goal {
             cx.for_each_function(|cx, function| self.optimize(cx, function))?;
             cx.step("interlocks", portability::place_interlocks)?;
             legalize::trim_interfaces(cx);
+        } else {
+            self.optimize_calls(cx)?;
         }
         cx.each_function(|editor, function| locals::narrow_loads(editor, function, locals::DEFAULT_SHARE))?;
         if *self == Self::Size {
@@ -166,6 +181,88 @@ impl Goal {
         Ok(())
     }
 
+    /// Lets constants into and out of the calls that have stayed. Only now that the callers are simplified are their
+    /// arguments known.
+    fn optimize_calls(self, cx: &mut Context<'_>) -> Result {
+        let mut work = FREE_CALL_WORK + CALL_WORK_PER_INST * cx.inst_count();
+        for _ in 0..CALL_ROUND_LIMIT {
+            if cx.functions().all(|function| calls::is_root(cx, function)) {
+                break;
+            }
+            dead::remove_dead_functions(cx);
+            let order = CallOrder::new(cx);
+            let start = cx.revision();
+            // Callers first, so that a constant goes all the way down.
+            for &function in order.functions.iter().rev() {
+                let before = cx.function_revision(function);
+                if calls::is_root(cx, function) {
+                    continue;
+                }
+                let was_used = cx.parameters(function).filter(|parameter| cx.is_used(parameter.id())).count();
+                cx.step("arguments", |cx| {
+                    cx.attempt(|cx| {
+                        interprocedural::propagate_arguments(cx, function);
+                        Ok(())
+                    })
+                })?;
+                if cx.function_revision(function) != before && cx.parameters(function).count() < was_used {
+                    cx.attempt_in(function, |cx| self.optimize(cx, function))?;
+                }
+            }
+            self.inline_again(cx, &order, start, &mut work)?;
+            if cx.revision() == start {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Inlines the calls that have become worth it, and optimizes the callers that have changed since `start`.
+    fn inline_again(self, cx: &mut Context<'_>, order: &CallOrder, start: u64, work: &mut usize) -> Result {
+        let mut inliner = Inliner::new(order);
+        let mut is_inlined = EntityMap::<Function, bool>::default();
+        let mut collapsing = Set::<Inst>::default();
+        // The functions in which a call has been replaced, by its result or by its body.
+        let mut is_stale = EntityMap::<Function, bool>::default();
+        for &function in &order.functions {
+            if !cx.has_function(function) || cx.entry_block(function).is_none() {
+                continue;
+            }
+            let before = cx.function_revision(function);
+            cx.step("inline", |cx| {
+                cx.attempt_in(function, |cx| {
+                    inliner
+                        .inline_into(cx, function, |_, call, callee| is_inlined[callee] || collapsing.contains(&call));
+                    Ok(())
+                })
+            })?;
+            if is_stale[function] || cx.function_revision(function) != before {
+                cx.attempt_in(function, |cx| self.optimize(cx, function))?;
+            } else if before > start {
+                // It has only lost arguments.
+                cx.attempt_in(function, |cx| {
+                    flow::prune(cx, function);
+                    dead::remove_dead_code(cx, function);
+                    Ok(())
+                })?;
+            }
+            if calls::is_root(cx, function) {
+                continue;
+            }
+            if let Some(constant) = interprocedural::constant_result(cx, function) {
+                cx.attempt(|cx| {
+                    interprocedural::replace_results(cx, function, constant, |caller| is_stale[caller] = true);
+                    Ok(())
+                })?;
+            }
+            is_inlined[function] = self.is_worth_inlining(&cx.editor, function, &mut cx.growth);
+            if !is_inlined[function] && self.may_inline(cx, function) {
+                collapsing.extend(inline::collapsing_calls(&mut cx.editor, function, &mut cx.growth, work));
+            }
+        }
+        Ok(())
+    }
+
     fn waits_for_caller(self, editor: &Editor, function: Function) -> bool {
         let id = editor.function_def(function).id();
         calls::is_internal(editor, id) && editor.only_user(id).is_some() && self.may_inline(editor, function)
@@ -176,27 +273,11 @@ impl Goal {
     }
 
     fn is_worth_inlining(self, editor: &Editor, function: Function, allowed: &mut Growth) -> bool {
-        let id = editor.function_def(function).id();
-        let size = size_of(editor, function);
-        let (calls, parameters) = (calls::calls_of(editor, id).count(), editor.parameters(function).count());
-        let pointers = editor.parameters(function).filter(|parameter| editor.pointee(parameter.ty()).is_some()).count();
-        // A call goes, and for each pointer a variable, its store and its load.
-        let saved_per_call = 3 + pointers * 3;
-        let growth = (size.saturating_sub(saved_per_call) * calls).saturating_sub(size + FRAME + parameters);
-        let is_asked = editor.function_def(function).enum_at::<FunctionControl>(0).contains(FunctionControl::Inline);
-        let types = editor.parameters(function).chain([editor.function_def(function)]).map(InstRef::ty);
-        let is_large = |ty| locals::is_large(editor, editor.pointee(ty).unwrap_or(ty));
-        let copies_much = types.into_iter().any(is_large);
-        let is_eager = is_asked || copies_much || inline::passes_handles(editor, function);
         self.may_inline(editor, function)
             && match self {
                 Self::Legality => true,
-                // Most copies of large values die, however many there are.
-                Self::Speed => {
-                    (copies_much || growth <= SPEED_GROWTH_LIMIT * if is_eager { EAGERNESS } else { 1 })
-                        && allowed.take(growth).is_some()
-                }
-                Self::Size => growth == 0,
+                Self::Speed => inline::is_worth_inlining(editor, function, Aim::Speed, allowed),
+                Self::Size => inline::is_worth_inlining(editor, function, Aim::Size, allowed),
             }
     }
 
@@ -207,6 +288,8 @@ impl Goal {
         let mut seen = [None; STEPS.len()];
         // The edits that simplifying has yet to look at.
         let (mut rounds, mut levels, mut edits) = (0, 0, usize::MAX);
+        // The size up to which unrolling may take the function.
+        let mut size_limit = None;
         while rounds < ROUND_LIMIT {
             let (start, mut has_unrolled) = (cx.function_revision(function), false);
             for (&(name, step), seen) in STEPS.iter().zip(&mut seen) {
@@ -221,7 +304,7 @@ impl Goal {
                 }
                 cx.step(name, |cx| {
                     cx.attempt_in(function, |cx| {
-                        self.run_step(cx, function, step);
+                        self.run_step(cx, function, step, &mut size_limit);
                         Ok(())
                     })
                 })?;
@@ -245,14 +328,17 @@ impl Goal {
 
     fn is_worth_simplifying(self, module: &Module, function: Function, edits: usize) -> bool {
         let reach = edits.saturating_mul(if self == Self::Speed { INSTS_PER_EDIT } else { usize::MAX });
-        reach == usize::MAX || reach > 0 && reach >= size_of(module, function)
+        reach == usize::MAX || reach > 0 && reach >= traits::size_of(module, function)
     }
 
-    fn run_step(self, cx: &mut Context<'_>, function: Function, step: Step) {
+    fn run_step(self, cx: &mut Context<'_>, function: Function, step: Step, size_limit: &mut Option<usize>) {
         match step {
             Step::Promote => {
                 locals::split(cx, function, Split::Profitable);
-                locals::promote(cx, function, if self == Self::Legality { Handles::Merge } else { Handles::Keep });
+                match self {
+                    Self::Legality => locals::promote(cx, function, Handles::Merge),
+                    Self::Speed | Self::Size => locals::promote_where_cheap(cx, function),
+                }
             }
             Step::Simplify => simplify::simplify(cx, function, Parts::ALL),
             Step::DeadCode => {
@@ -270,14 +356,23 @@ impl Goal {
                 locals::share_tables(cx, function);
             }
             Step::Unroll => {
-                if loops::unroll_loops(cx, function, Unroll::Profitable) {
+                if cx.blocks(function).nth(1).is_none() || cx.control_flow(function).loops().next().is_none() {
+                    return;
+                }
+                let which = match self {
+                    // An index or an offset may have to become a constant.
+                    Self::Legality => Unroll::RequestedOrShorter,
+                    Self::Size => Unroll::Profitable { room: 0 },
+                    Self::Speed => {
+                        let size = traits::size_of(cx, function);
+                        let limit = *size_limit.get_or_insert(size + size / INSTS_PER_UNROLLED + FREE_UNROLLED);
+                        Unroll::Profitable { room: limit.saturating_sub(size) }
+                    }
+                };
+                if loops::unroll_loops(cx, function, which) {
                     flow::prune(cx, function);
                 }
             }
         }
     }
-}
-
-fn size_of(module: &Module, function: Function) -> usize {
-    module.blocks(function).map(|block| traits::code(module, block).count() + 1).sum()
 }

@@ -140,6 +140,11 @@ pub(crate) fn has_value(inst: InstRef<'_>) -> bool {
     inst.ty() != Id::NONE && inst.module().op_of(inst.ty()) != Op::TypeVoid
 }
 
+/// The labels and the code of a function.
+pub(crate) fn size_of(module: &Module, function: Function) -> usize {
+    module.blocks(function).map(|block| code(module, block).count() + 1).sum()
+}
+
 /// The instructions of a block that count as code: all but debug information.
 pub(crate) fn code(module: &Module, block: Block) -> impl DoubleEndedIterator<Item = InstRef<'_>> + Clone {
     module.block_insts(block).filter(|inst| !inst.is_debug_info())

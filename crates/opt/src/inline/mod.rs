@@ -2,8 +2,10 @@
 
 mod copy;
 mod scopes;
+mod worth;
 
 use self::copy::Body;
+pub(crate) use self::worth::{Aim, collapsing_calls, is_worth_inlining};
 use crate::analysis::calls::{self, CallOrder};
 use crate::analysis::traits;
 use crate::flow::{self, returns};
@@ -51,7 +53,7 @@ fn inline_where(cx: &mut Context<'_>, is_caller: Filter, is_wanted: Filter) -> R
     let mut inliner = Inliner::new(&order);
     for &function in &order.functions {
         if cx.has_function(function) && is_caller(cx, function) {
-            inliner.inline_into(cx, function, is_wanted);
+            inliner.inline_into(cx, function, |editor, _, callee| is_wanted(editor, callee));
         }
     }
     Ok(())
@@ -131,13 +133,13 @@ impl<'o> Inliner<'o> {
         Self { order, renamed: Map::default() }
     }
 
-    /// Inlines the calls in `caller` whose callee `is_wanted` accepts, and then those that came with them.
+    /// Inlines the calls in `caller` that `is_wanted` accepts, given the call and the callee, and then those that came with them.
     /// A function whose last call goes is removed.
     pub(crate) fn inline_into(
         &mut self,
         editor: &mut Editor,
         caller: Function,
-        mut is_wanted: impl FnMut(&Editor, Function) -> bool,
+        mut is_wanted: impl FnMut(&Editor, Inst, Function) -> bool,
     ) {
         if self.order.functions.len() < 2 || !editor.function_insts(caller).any(|inst| inst.op() == Op::FunctionCall) {
             return;
@@ -152,7 +154,7 @@ impl<'o> Inliner<'o> {
         while let Some((call, surroundings)) = pending.pop() {
             let id = editor.inst(call).id_at(0);
             let Some(callee) = editor.function_named(id).filter(|&callee| callee != caller) else { continue };
-            if !is_wanted(editor, callee)
+            if !is_wanted(editor, call, callee)
                 || !self.can_inline(editor, call, callee, surroundings)
                 || editor.blocks(callee).nth(1).is_some() && surroundings.depth + deepest(editor, callee) > DEPTH_LIMIT
             {

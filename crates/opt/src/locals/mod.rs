@@ -10,7 +10,7 @@ mod split;
 pub(crate) use self::copies::{propagate_copies, share_tables};
 pub(crate) use self::narrow::{DEFAULT_SHARE, is_large, narrow_loads};
 pub(crate) use self::private::privates_to_locals;
-pub(crate) use self::promote::{Handles, promote, promote_variables};
+pub(crate) use self::promote::{Handles, promote, promote_variables, promote_where_cheap};
 pub(crate) use self::retype::{conversion_size, match_pointee, retype_derived};
 pub(crate) use self::split::{Split, split};
 use crate::prelude::*;

@@ -3,12 +3,34 @@
 //! A variable's phis can only stand on the iterated dominance frontier of its stores. One walk of the dominator tree
 //! carries all variables at once, and a phi is made only where a load turns out to need it, so the cost follows the
 //! accesses and not the number of variables times the number of blocks.
+//!
+//! The phis themselves can be that many, as when each case of a switch stores to a variable of its own. So placing them
+//! has an allowance, and a variable that passes it stays in memory.
 
 use spirv_kit_ir::Graph;
 
 use crate::analysis::{memory, traits};
 use crate::prelude::*;
 use crate::{debug_info, flow};
+
+/// Placing a variable's phis may look at this many edges, and this many more for each of its loads and stores.
+const FREE_EDGES: usize = 64;
+const EDGES_PER_ACCESS: usize = 16;
+/// Where as much as possible is to be promoted, the variables of a function share this many more, and this many for
+/// each block and access.
+const FREE_SHARED_EDGES: usize = 1 << 14;
+const SHARED_EDGES_PER_ITEM: usize = 4;
+/// The dominance frontiers of a function may have this many entries for each block, beyond `FREE_SHARED_EDGES`.
+const FRONTIER_PER_BLOCK: usize = 32;
+
+/// Which variables to promote.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// Those whose phis are in proportion to their accesses.
+    Cheap,
+    /// Others too, while the function's allowance lasts.
+    Far,
+}
 
 /// What to do with a variable that holds handles or logical pointers and needs a phi.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +59,11 @@ struct Variable {
     stores: SmallVec<[Node; 2]>,
     /// Whether some block reads it before writing all of it.
     is_live_in: bool,
+    accesses: usize,
+    /// A block that writes all of it first and dominates every access. No phi is needed outside what that dominates.
+    home: Option<Node>,
+    /// Whether its phis would pass the allowance.
+    stays: bool,
 }
 
 /// A place where a variable may need a phi.
@@ -58,7 +85,7 @@ struct Promoter {
     /// For each pointer into a variable, the variable and the path to the part.
     pointers: Map<Id, (usize, SmallVec<[u32; 2]>)>,
     /// The instructions that make those pointers.
-    chains: Vec<Inst>,
+    chains: Vec<Access>,
     sites: Vec<Site>,
     /// The sites whose phi is needed and not yet written.
     needed: Vec<usize>,
@@ -68,8 +95,17 @@ pub(crate) fn promote(editor: &mut Editor, function: Function, handles: Handles)
     promote_variables(editor, function, &editor.local_variables(function), handles);
 }
 
+/// Leaves in memory a variable that is seldom used, yet would need many or wide phis.
+pub(crate) fn promote_where_cheap(editor: &mut Editor, function: Function) {
+    promote_within(editor, function, &editor.local_variables(function), Handles::Keep, Reach::Cheap);
+}
+
 /// Promotes those of `candidates` that are only loaded and stored, as a whole or at constant indices.
 pub(crate) fn promote_variables(editor: &mut Editor, function: Function, candidates: &[Id], handles: Handles) {
+    promote_within(editor, function, candidates, handles, Reach::Far);
+}
+
+fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], handles: Handles, reach: Reach) {
     let mut promoter = Promoter::default();
     let mut has_handles = false;
     for &id in candidates {
@@ -86,11 +122,14 @@ pub(crate) fn promote_variables(editor: &mut Editor, function: Function, candida
     let mut order: Vec<Node> = flow.nodes().collect();
     order.sort_by_key(|&node| if flow.is_reachable(node) { flow.dominators().interval(node).start } else { u32::MAX });
     let accesses = promoter.find_accesses(editor, &flow, &order);
-    let sites = promoter.place_sites(&flow);
+    let shared = FREE_SHARED_EDGES + SHARED_EDGES_PER_ITEM * (order.len() + accesses.0.len());
+    let sites = promoter.place_sites(&flow, if reach == Reach::Far { shared } else { 0 });
     promoter.rename(editor, &flow, &order, &accesses, &sites);
     promoter.write_phis(editor, &flow);
-    promoter.chains.into_iter().for_each(|chain| editor.remove(chain));
-    for variable in promoter.variables {
+    for chain in promoter.chains.iter().filter(|chain| !promoter.variables[chain.variable].stays) {
+        editor.remove(chain.inst);
+    }
+    for variable in promoter.variables.into_iter().filter(|variable| !variable.stays) {
         variable.declarations.into_iter().for_each(|declaration| editor.remove(declaration));
         editor.remove_def(variable.id);
     }
@@ -148,7 +187,8 @@ impl Promoter {
             }
             next += 1;
         }
-        self.chains.extend(found[1..].iter().filter_map(|&(pointer, _)| editor.def_handle(pointer)));
+        let chains = found[1..].iter().filter_map(|&(pointer, _)| editor.def_handle(pointer));
+        self.chains.extend(chains.map(|inst| Access { inst, variable: self.variables.len() }));
         self.pointers.extend(found.into_iter().map(|(pointer, path)| (pointer, (self.variables.len(), path))));
         self.variables.push(Variable {
             id,
@@ -157,6 +197,9 @@ impl Promoter {
             declarations: debug_info::declarations(editor, id),
             stores: SmallVec::new(),
             is_live_in: false,
+            accesses: 0,
+            home: None,
+            stays: false,
         });
         Some(())
     }
@@ -168,6 +211,11 @@ impl Promoter {
             for inst in editor.block_insts(flow.block(node)).filter(|inst| matches!(inst.op(), Op::Load | Op::Store)) {
                 let Some((index, path)) = self.pointers.get(&inst.id_at(0)) else { continue };
                 let variable = &mut self.variables[*index];
+                variable.home = match variable.accesses {
+                    0 => (inst.op() == Op::Store && path.is_empty()).then_some(node),
+                    _ => variable.home.filter(|&home| flow.dominates(home, node)),
+                };
+                variable.accesses += 1;
                 if variable.stores.last() != Some(&node) {
                     variable.is_live_in |= inst.op() == Op::Load || !path.is_empty();
                     variable.stores.extend((inst.op() == Op::Store).then_some(node));
@@ -179,24 +227,53 @@ impl Promoter {
         (accesses, ends)
     }
 
-    /// The indices of the sites at each node.
-    fn place_sites(&mut self, flow: &ControlFlow) -> EntityMap<Node, Vec<usize>> {
+    /// The indices of the sites at each node. A variable that needs more than its own allowance draws on `shared`.
+    fn place_sites(&mut self, flow: &ControlFlow, mut shared: usize) -> EntityMap<Node, Vec<usize>> {
         let mut at_node = EntityMap::<Node, Vec<usize>>::default();
         let mut frontiers = None;
-        for (index, variable) in self.variables.iter().enumerate().filter(|(_, variable)| variable.is_live_in) {
-            let frontiers: &Graph = frontiers.get_or_insert_with(|| dominance_frontiers(flow));
-            let mut pending: SmallVec<[Node; 8]> = variable.stores.iter().copied().collect();
-            while let Some(source) = pending.pop() {
-                for &node in frontiers.edges(source) {
-                    if at_node[node].last().is_none_or(|&site| self.sites[site].variable != index) {
-                        at_node[node].push(self.sites.len());
-                        self.sites.push(Site { variable: index, node, result: None, edges: SmallVec::new() });
-                        pending.push(node);
-                    }
-                }
+        for index in 0..self.variables.len() {
+            let variable = &self.variables[index];
+            let is_set_once = variable.home.is_some() && variable.stores.len() == 1;
+            if !variable.is_live_in || is_set_once || variable.stores.is_empty() {
+                continue;
+            }
+            let mut allowance = FREE_EDGES + EDGES_PER_ACCESS * variable.accesses + shared;
+            let first = self.sites.len();
+            let frontiers = frontiers.get_or_insert_with(|| dominance_frontiers(flow)).as_ref();
+            let placed = frontiers.and_then(|found| self.place(flow, found, index, &mut at_node, &mut allowance));
+            shared = shared.min(allowance);
+            if placed.is_none() {
+                self.variables[index].stays = true;
+                self.sites.drain(first..).for_each(|site| _ = at_node[site.node].pop());
             }
         }
         at_node
+    }
+
+    /// Adds the sites of one variable, or gives `None` when the allowance runs out.
+    fn place(
+        &mut self,
+        flow: &ControlFlow,
+        frontiers: &Graph,
+        variable: usize,
+        at_node: &mut EntityMap<Node, Vec<usize>>,
+        allowance: &mut usize,
+    ) -> Option<()> {
+        let home = self.variables[variable].home;
+        let mut pending: SmallVec<[Node; 8]> = self.variables[variable].stores.iter().copied().collect();
+        while let Some(source) = pending.pop() {
+            for &node in frontiers.edges(source) {
+                *allowance = allowance.checked_sub(1)?;
+                let is_alive = home.is_none_or(|home| home != node && flow.dominates(home, node));
+                if is_alive && at_node[node].last().is_none_or(|&site| self.sites[site].variable != variable) {
+                    *allowance = allowance.checked_sub(flow.predecessors(node).len())?;
+                    at_node[node].push(self.sites.len());
+                    self.sites.push(Site { variable, node, result: None, edges: SmallVec::new() });
+                    pending.push(node);
+                }
+            }
+        }
+        Some(())
     }
 
     fn rename(
@@ -219,7 +296,9 @@ impl Promoter {
                 undo.push((node, variable, std::mem::replace(&mut self.variables[variable].held, Held::Merged(site))));
             }
             for access in &accesses[start..end] {
-                if let Some(value) = self.replace_access(editor, access) {
+                if !self.variables[access.variable].stays
+                    && let Some(value) = self.replace_access(editor, access)
+                {
                     let held = &mut self.variables[access.variable].held;
                     undo.push((node, access.variable, std::mem::replace(held, Held::Value(value))));
                 }
@@ -295,8 +374,9 @@ impl Promoter {
     }
 }
 
-/// For each node, the joins that it can reach without dominating them.
-fn dominance_frontiers(flow: &ControlFlow) -> Graph {
+/// For each node, the joins that it can reach without dominating them. `None` if those are too many.
+fn dominance_frontiers(flow: &ControlFlow) -> Option<Graph> {
+    let mut allowance = FREE_SHARED_EDGES + FRONTIER_PER_BLOCK * flow.blocks().len();
     let mut sources = Graph::with_capacity(flow.blocks().len());
     let mut last_join = vec![None; flow.blocks().len()];
     let mut found = Vec::new();
@@ -307,7 +387,8 @@ fn dominance_frontiers(flow: &ControlFlow) -> Graph {
             let is_new = |&node: &Node| Some(node) != parent && last_join[node.index()].replace(join) != Some(join);
             found.extend(above.take_while(is_new));
         }
+        allowance = allowance.checked_sub(found.len())?;
         sources.push(found.drain(..));
     }
-    sources.reversed()
+    Some(sources.reversed())
 }

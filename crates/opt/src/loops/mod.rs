@@ -3,6 +3,7 @@
 //! Each transform plans on the loops as they are, and then works on a canonical form of those it chose.
 
 mod canonical;
+mod cost;
 mod dependence;
 mod fission;
 mod fusion;

@@ -33,9 +33,16 @@ pub(super) struct CountedExit {
     pub(super) leaves_on: bool,
     /// How often the back edge is taken before then.
     pub(super) turns: usize,
+    /// Whether the test stands at the end of the body, which then runs once more than that.
+    pub(super) is_at_end: bool,
 }
 
 impl CountedExit {
+    /// How often the body runs.
+    pub(super) fn trip_count(self) -> usize {
+        self.turns + usize::from(self.is_at_end)
+    }
+
     /// Makes the test leave at once.
     pub(super) fn force(self, editor: &mut Editor) {
         let leaves = editor.bool_constant(self.leaves_on);
@@ -83,7 +90,7 @@ impl Loop {
     }
 
     /// Whether `node` lies in no construct inside the loop, and heads none.
-    fn is_on_main_line(&self, flow: &ControlFlow, node: Node) -> bool {
+    pub(super) fn is_on_main_line(&self, flow: &ControlFlow, node: Node) -> bool {
         node == self.construct.header
             || flow.enclosing_construct(node) == Some(self.construct) && flow.construct(node).is_none()
     }
@@ -100,6 +107,12 @@ impl Loop {
     /// Whether more than one branch goes to the merge block.
     pub(super) fn has_breaks(&self, flow: &ControlFlow) -> bool {
         flow.predecessors(self.construct.merge).iter().filter(|&&source| self.construct.contains(source)).count() > 1
+    }
+
+    /// A copy of the body can break out of one construct only: that of its own iteration, or that around them all.
+    pub(super) fn can_unroll(&self, module: &Module, flow: &ControlFlow) -> bool {
+        !self.control(module, flow).contains(LoopControl::DontUnroll)
+            && !(self.has_breaks(flow) && self.has_continues(flow))
     }
 
     /// A header phi's value on entry, if it has only one, and after a turn.
@@ -137,7 +150,12 @@ impl Loop {
             let conditions = self.trace(editor, flow, branch.condition)?.take(limit + 1);
             let mut conditions = conditions.map_while(|value| growth.take(1).and(Some(value)));
             let turns = conditions.position(|value| value.lane(0) == Some(leaves_on.into()))?;
-            Some(CountedExit { branch: branch.inst.handle(), leaves_on, turns })
+            Some(CountedExit {
+                branch: branch.inst.handle(),
+                leaves_on,
+                turns,
+                is_at_end: node >= self.continue_target,
+            })
         })
     }
 

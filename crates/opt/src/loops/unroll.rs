@@ -4,40 +4,43 @@
 //! at its test; pruning then dissolves it.
 
 use super::canonical::{self, Renaming, Turns};
+use super::cost;
 use super::shape::{CountedExit, Loop};
 use crate::flow::surgery;
 use crate::prelude::*;
 
 /// Loops that lie in others, or depend on their results, are unrolled through at most this many levels.
 pub(crate) const LEVEL_LIMIT: usize = 32;
-/// What a loop holds that its copies do not: its merge instruction, labels, branches, a phi, a test and a step.
-const OVERHEAD: usize = 8;
 
 /// Which loops to unroll.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Unroll {
     /// Those with the `Unroll` control.
     Requested,
-    /// Also those that it makes shorter.
-    Profitable,
+    /// Those, and the ones that it makes no longer.
+    RequestedOrShorter,
+    /// Those where it pays, asked for or not, as long as they add at most this many instructions.
+    Profitable { room: usize },
 }
 
 /// Unrolls the outermost loops that it can, and says whether there were any.
 pub(crate) fn unroll_loops(cx: &mut Context<'_>, function: Function, which: Unroll) -> bool {
     let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let flow = editor.control_flow(function);
+    let profitable = match which {
+        Unroll::Requested => cost::Choice::default(),
+        Unroll::RequestedOrShorter => cost::choose(editor, &flow, 0, growth),
+        Unroll::Profitable { room } => cost::choose(editor, &flow, room, growth),
+    };
+    let follows_requests = !matches!(which, Unroll::Profitable { .. });
     let plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
-        let control = found.control(editor, flow);
-        let is_requested = control.contains(LoopControl::Unroll);
-        // A copy can break out of one construct only: that of its own turn, or that around all turns.
-        if control.contains(LoopControl::DontUnroll)
-            || !is_requested && which == Unroll::Requested
-            || found.has_breaks(flow) && found.has_continues(flow)
-        {
+        let chosen = profitable.get(&found.construct.header).copied();
+        let is_requested = || found.control(editor, flow).contains(LoopControl::Unroll);
+        if chosen.is_none() && !(follows_requests && is_requested() && found.can_unroll(editor, flow)) {
             return None;
         }
         let size = found.size(editor, flow);
-        let limit = if is_requested { usize::MAX } else { size / size.saturating_sub(OVERHEAD).max(1) };
-        let exit = found.counted_exit(editor, flow, limit.min(growth.left() / size), growth)?;
+        let exit = chosen.or_else(|| found.counted_exit(editor, flow, growth.left() / size, growth))?;
         growth.take(exit.turns * (size - 1))?;
         Some(exit.into())
     };

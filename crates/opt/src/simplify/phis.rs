@@ -71,6 +71,16 @@ impl Simplifier<'_> {
     }
 }
 
+/// A step of constant propagation.
+enum Work {
+    Visit(Inst),
+    /// A phi takes in what one of its edges brings. Its other edges are not read again, however many they are.
+    Meet {
+        phi: Inst,
+        value: Id,
+    },
+}
+
 /// Finds the phis that are constant if they are assumed to be, which one walk in order cannot see.
 pub(super) fn propagate_through_loops(editor: &mut Editor, function: Function) {
     let flow = editor.control_flow(function);
@@ -80,8 +90,19 @@ pub(super) fn propagate_through_loops(editor: &mut Editor, function: Function) {
     let mut reached = Set::<Block>::default();
     let entry = flow.block(Node::new(0));
     reached.insert(entry);
-    let mut pending: Vec<Inst> = editor.block_insts(entry).rev().map(Inst::from).collect();
-    while let Some(handle) = pending.pop() {
+    // What each edge, given by its labels, brings to the phis at its end.
+    let mut brought = Map::<(Id, Id), SmallVec<[(Inst, Id); 2]>>::default();
+    for node in flow.nodes() {
+        for phi in editor.phis(flow.block(node)) {
+            for (value, source) in phi.phi_edges() {
+                brought.entry((source, flow.label(node))).or_default().push((phi.handle(), value));
+            }
+        }
+    }
+    let visit = |inst: InstRef<'_>| (inst.op() != Op::Phi).then(|| Work::Visit(inst.handle()));
+    let mut pending: Vec<Work> = editor.block_insts(entry).rev().filter_map(visit).collect();
+    while let Some(work) = pending.pop() {
+        let (Work::Visit(handle) | Work::Meet { phi: handle, .. }) = work;
         let inst = editor.inst(handle);
         let Some(label) = inst.block().filter(|block| reached.contains(block)).map(|block| editor.label(block)) else {
             continue;
@@ -96,20 +117,17 @@ pub(super) fn propagate_through_loops(editor: &mut Editor, function: Function) {
                 let Some(block) = editor.block_named(target).filter(|_| edges.insert((label, target))) else {
                     continue;
                 };
-                match reached.insert(block) {
-                    true => pending.extend(editor.block_insts(block).rev().map(Inst::from)),
-                    false => pending.extend(editor.phis(block).map(Inst::from)),
+                if reached.insert(block) {
+                    pending.extend(editor.block_insts(block).rev().filter_map(visit));
                 }
+                let arriving = brought.get(&(label, target)).into_iter().flatten();
+                pending.extend(arriving.map(|&(phi, value)| Work::Meet { phi, value }));
             }
             continue;
         }
         let (id, ty) = (inst.id(), inst.ty());
-        let value = if inst.op() == Op::Phi {
-            let arriving = inst.phi_edges().filter(|&(_, source)| edges.contains(&(source, label)));
-            arriving
-                .filter_map(|(value, _)| value_of(value))
-                .reduce(|one, other| one.filter(|_| one == other))
-                .flatten()
+        let value = if let Work::Meet { value, .. } = work {
+            value_of(value).flatten()
         } else {
             let is_exact = |value: &Value| !fold::is_float(value.shape());
             let computed =
@@ -122,8 +140,16 @@ pub(super) fn propagate_through_loops(editor: &mut Editor, function: Function) {
         let value = value.filter(|_| before.is_none_or(|before| before == value));
         if id != Id::NONE && before != Some(value) {
             values.insert(id, value);
-            let was_visited = |user: &InstRef<'_>| before.is_some() || user.op() == Op::Phi;
-            pending.extend(editor.users(id).filter(was_visited).map(Inst::from));
+            // Without a value before, it has no user that was visited, and is on no edge that was taken.
+            for place in editor.uses(id).filter(|_| before.is_some()) {
+                let user = place.user;
+                let edge = place.operand.zip(user.block()).map(|(at, block)| (user.id_at(at + 1), editor.label(block)));
+                if user.op() != Op::Phi {
+                    pending.push(Work::Visit(user.handle()));
+                } else if edge.is_some_and(|edge| edges.contains(&edge)) {
+                    pending.push(Work::Meet { phi: user.handle(), value: id });
+                }
+            }
         }
     }
     for phi in flow.blocks().iter().flat_map(|&block| editor.phis(block)).map(Inst::from).collect::<Vec<_>>() {
