@@ -1,21 +1,29 @@
 //! `cargo xtask optimize`: runs pipelines over the corpus, and judges validity, results and size.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use spirv_kit::binary;
 use spirv_kit::interp::{self, Comparison};
 use spirv_kit::opt::{self, Argument, Pipeline};
 use spirv_kit_bench::corpus::{self, Entry};
-use spirv_kit_bench::reference::Reference;
+use spirv_kit_bench::reference::{Judge, Reference};
 
 use crate::triage::{catch, first_line};
 
 /// A shuffled pipeline has this many passes.
 const SHUFFLED_LENGTH: usize = 8;
+/// On the whole corpus, `-O` may leave this share of the instructions that SPIRV-Tools does: ordinary and large modules.
+const CORPUS_SHARES: [f64; 2] = [0.82, 0.67];
+/// On a folder, it may leave this share of the bytes.
+const FOLDER_SHARE: f64 = 0.85;
+/// The pipeline that fixes specialization constants at their defaults.
+const SPECIALIZE: &str = "--specialize=";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Pipelines, each a list of flags with commas between, after `--` [default: -O and -Os]
+    /// Pipelines, each a list of flags with commas between, after `--` [default: -O and -Os; for a folder also --specialize=]
     #[arg(last = true)]
     pipelines: Vec<String>,
     /// Run each pass that keeps results, alone
@@ -24,6 +32,12 @@ pub(crate) struct Arguments {
     /// Run this many pipelines of those passes, in a seeded order that differs for each module
     #[arg(long, value_name = "N", default_value_t = 0)]
     shuffled: u64,
+    /// Take the .spv files below this folder in place of the corpus, and run SPIRV-Tools on them to compare
+    #[arg(long, value_name = "FOLDER")]
+    folder: Option<PathBuf>,
+    /// The environment in which the modules of that folder are valid
+    #[arg(long, value_name = "ENV", default_value = "vulkan1.3", requires = "folder")]
+    target_env: String,
     /// Take only every Nth module
     #[arg(long, value_name = "N", default_value_t = 1)]
     every: usize,
@@ -51,6 +65,8 @@ struct Outcome {
     failure: Option<String>,
     is_changed: bool,
     is_same: bool,
+    /// Whether it keeps to the bound for one module only if float results may change, as they do in SPIRV-Tools.
+    needs_fast_math: bool,
     /// Our size and the reference's, in the measure of the pipeline.
     sizes: Option<[usize; 2]>,
 }
@@ -78,9 +94,14 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     plans.extend((0..arguments.shuffled).map(Plan::Shuffled));
     if plans.is_empty() {
         plans.extend(["-O", "-Os"].map(|flag| Plan::Fixed(flag.to_owned())));
+        plans.extend(arguments.folder.is_some().then(|| Plan::Fixed(SPECIALIZE.to_owned())));
     }
     let reference = Reference::load()?;
-    let entries = corpus::entries()?.into_iter().enumerate().step_by(arguments.every.max(1));
+    let entries = match &arguments.folder {
+        Some(folder) => entries_below(folder, &arguments.target_env)?,
+        None => corpus::entries()?,
+    };
+    let entries = entries.into_iter().enumerate().step_by(arguments.every.max(1));
     let entries: Vec<_> = entries.filter(|(_, entry)| entry.file.contains(&arguments.grep)).collect();
     let mut is_sound = true;
     for plan in plans {
@@ -96,28 +117,94 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         let outcomes: Vec<_> = entries.par_iter().map(|entry| (&entry.1, judge(entry))).collect();
         is_sound &= report(&plan, &outcomes, arguments);
     }
-    ensure!(is_sound, "a module failed, or a total is above the reference's");
+    ensure!(is_sound, "a module failed, or a total is above its limit");
     Ok(())
 }
 
+fn entries_below(folder: &Path, target_env: &str) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for found in walkdir::WalkDir::new(folder.canonicalize()?).sort_by_file_name() {
+        let path = found?.into_path();
+        if path.extension().is_some_and(|extension| extension == "spv") {
+            let val = vec!["--target-env".to_owned(), target_env.to_owned()];
+            entries.push(Entry { file: path.display().to_string(), val, ..Entry::default() });
+        }
+    }
+    ensure!(!entries.is_empty(), "{} has no .spv file", folder.display());
+    Ok(entries)
+}
+
+/// What SPIRV-Tools leaves of a module, as far as that is known.
+#[derive(Default)]
+struct TheirSize {
+    /// The instructions in function bodies, where the pipeline is for speed.
+    body: Option<usize>,
+    bytes: Option<usize>,
+}
+
+impl TheirSize {
+    fn recorded(entry: &Entry, flags: &str) -> Self {
+        Self {
+            body: entry.reference_body.filter(|_| flags == "-O"),
+            bytes: entry.reference_bytes.filter(|_| flags == "-Os"),
+        }
+    }
+
+    fn measured(judge: &Judge<'_>, input: &[u32], flags: &str) -> Self {
+        let output = match flags {
+            "-O" => judge.optimize(input, &[c"-O"]).ok(),
+            "-Os" => judge.optimize(input, &[c"-Os"]).ok(),
+            SPECIALIZE => judge.optimize(input, &[c"--freeze-spec-const", c"-O"]).ok(),
+            _ => None,
+        };
+        Self {
+            body: output.as_deref().map(corpus::body_size).filter(|_| flags != "-Os"),
+            bytes: output.as_deref().map(size_of_val),
+        }
+    }
+}
+
+/// The most instructions that one module may keep, where SPIRV-Tools keeps `theirs`.
+fn body_bound(theirs: usize) -> usize {
+    theirs * 3 / 2 + 20
+}
+
 fn judge(entry: &Entry, flags: &str, reference: &Reference, arguments: &Arguments) -> Result<Outcome> {
-    let before = binary::read(&entry.words()?)?;
-    let after = Pipeline::from_flags(flags.split(','))?.apply(before.clone())?;
-    let (words, is_changed) = (binary::write(&after), before.body() != after.body());
+    let input = entry.words()?;
+    let before = binary::read(&input)?;
+    let mut pipeline = Pipeline::from_flags(flags.split(','))?;
+    let after = pipeline.apply(before.clone())?;
+    let words = binary::write(&after);
+    let is_changed = before.body() != after.body();
     if is_changed {
         reference.judge(&entry.val)?.validate(&words).map_err(|message| anyhow::anyhow!("invalid: {message}"))?;
     }
-    let comparison =
-        (is_changed && !arguments.no_interpreter).then(|| interp::compare(&before, &after, &Default::default()));
+    let comparison = (is_changed && !arguments.no_interpreter && flags != SPECIALIZE)
+        .then(|| interp::compare(&before, &after, &Default::default()));
     if let Some(Comparison::Different(how)) = &comparison {
         anyhow::bail!("a result changed: {how}");
     }
-    let sizes = match flags {
-        "-O" => entry.reference_body.map(|theirs| [corpus::body_size(&words), theirs]),
-        "-Os" => entry.reference_bytes.map(|theirs| [words.len() * 4, theirs]),
-        _ => None,
+    let bytes = size_of_val(&words[..]);
+    ensure!(flags != "-Os" || words.len() <= input.len(), "{} bytes became {bytes}", size_of_val(&input[..]));
+
+    let theirs = match arguments.folder {
+        Some(_) => TheirSize::measured(&reference.judge(&entry.val)?, &input, flags),
+        None => TheirSize::recorded(entry, flags),
     };
-    Ok(Outcome { failure: None, is_changed, is_same: matches!(comparison, Some(Comparison::Same)), sizes })
+    let body = corpus::body_size(&words);
+    let passed_bound = theirs.body.map(body_bound).filter(|&bound| body > bound);
+    if let Some(bound) = passed_bound {
+        pipeline.options.fast_math = true;
+        let inexact = corpus::body_size(&binary::write(&pipeline.apply(before)?));
+        ensure!(inexact <= bound, "{body} instructions in function bodies, where the bound is {bound}");
+    }
+    Ok(Outcome {
+        failure: None,
+        is_changed,
+        is_same: matches!(comparison, Some(Comparison::Same)),
+        needs_fast_math: passed_bound.is_some(),
+        sizes: theirs.bytes.map(|theirs| [bytes, theirs]).or(theirs.body.map(|theirs| [body, theirs])),
+    })
 }
 
 /// Prints what became of the modules, and says whether all is well.
@@ -134,6 +221,9 @@ fn report(plan: &Plan, outcomes: &[(&Entry, Outcome)], arguments: &Arguments) ->
     );
     let failures = outcomes.iter().filter_map(|(entry, outcome)| Some((entry, outcome.failure.as_ref()?)));
     failures.take(arguments.limit).for_each(|(entry, failure)| println!("  {}: {failure}", entry.file));
+    for (entry, _) in outcomes.iter().filter(|(_, outcome)| outcome.needs_fast_math) {
+        println!("  {}: keeps to the bound for one module only with --fast-math", entry.file);
+    }
 
     let mut is_small = true;
     for (kind, is_large) in [("ordinary", false), ("large", true)] {
@@ -144,7 +234,13 @@ fn report(plan: &Plan, outcomes: &[(&Entry, Outcome)], arguments: &Arguments) ->
         if theirs > 0 {
             println!("  size of {kind} modules: {ours} against {theirs}, or {:.3}", ours as f64 / theirs as f64);
         }
-        is_small &= ours <= theirs;
+        let is_whole = arguments.every <= 1 && arguments.grep.is_empty();
+        let share = match arguments.folder {
+            _ if name == "-Os" || !is_whole => 1.0,
+            Some(_) => FOLDER_SHARE,
+            None => CORPUS_SHARES[usize::from(is_large)],
+        };
+        is_small &= ours as f64 <= theirs as f64 * share;
         measured.sort_by_key(|&([ours, theirs], _)| theirs as i64 - ours as i64);
         for ([ours, theirs], file) in measured.iter().take(if arguments.worst { arguments.limit } else { 0 }) {
             println!("    {ours} against {theirs}: {file}");

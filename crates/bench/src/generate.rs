@@ -114,44 +114,51 @@ impl Shape {
                 |number: usize| part.replace("{n}", &number.to_string()).replace("{p}", &(number - 1).to_string());
             (1..=count).map(repeat).collect::<String>()
         });
-        let (decorations, globals): (Vec<_>, Vec<_>) =
-            globals.lines().partition(|line| line.trim_start().starts_with("OpDecorate"));
-        let [decorations, globals] = [decorations, globals].map(|lines| lines.join("\n"));
         // The result goes to a buffer, or an optimizer would have nothing to keep.
         let last = if body.is_empty() { 0 } else { count };
-        format!(
-            "OpCapability Shader
-             OpMemoryModel Logical GLSL450
-             OpEntryPoint GLCompute %main \"main\" %buffer
-             OpExecutionMode %main LocalSize 1 1 1
-             OpDecorate %block Block
-             OpMemberDecorate %block 0 Offset 0
-             OpDecorate %buffer DescriptorSet 0
-             OpDecorate %buffer Binding 0
-             {decorations}
-             %void = OpTypeVoid
-             %bool = OpTypeBool
-             %uint = OpTypeInt 32 0
-             %limit = OpConstant %uint 100
-             %pointer = OpTypePointer Function %uint
-             %zero = OpConstant %uint 0
-             %block = OpTypeStruct %uint
-             %block_pointer = OpTypePointer StorageBuffer %block
-             %cell_pointer = OpTypePointer StorageBuffer %uint
-             %buffer = OpVariable %block_pointer StorageBuffer
-             %nullary = OpTypeFunction %void
-             %unary = OpTypeFunction %uint %uint
-             {globals}
-             %main = OpFunction %void None %nullary
-             %entry = OpLabel
-             %variable = OpVariable %pointer Function %limit
-             %cell = OpAccessChain %cell_pointer %buffer %zero
-             %value0 = OpLoad %uint %cell
-             {body}
-             OpStore %cell %value{last}
-             OpReturn
-             OpFunctionEnd
-             {functions}"
-        )
+        compute_shader(&globals, "", &format!("{body} OpStore %cell %value{last}"), &functions)
     }
+}
+
+/// A module with these declarations, these variables and this code in `main`, and these other functions.
+/// The code can use `%cell`, a pointer into a buffer, and `%value0`, what that held.
+pub fn compute_shader(globals: &str, variables: &str, body: &str, functions: &str) -> String {
+    let (decorations, globals): (Vec<_>, Vec<_>) =
+        globals.lines().partition(|line| line.trim_start().starts_with("OpDecorate"));
+    let [decorations, globals] = [decorations, globals].map(|lines| lines.join("\n"));
+    format!(
+        "OpCapability Shader
+         OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" %buffer
+         OpExecutionMode %main LocalSize 1 1 1
+         OpDecorate %block Block
+         OpMemberDecorate %block 0 Offset 0
+         OpDecorate %buffer DescriptorSet 0
+         OpDecorate %buffer Binding 0
+         {decorations}
+         %void = OpTypeVoid
+         %bool = OpTypeBool
+         %uint = OpTypeInt 32 0
+         %limit = OpConstant %uint 100
+         %pointer = OpTypePointer Function %uint
+         %zero = OpConstant %uint 0
+         %device = OpConstant %uint 1
+         %block = OpTypeStruct %uint
+         %block_pointer = OpTypePointer StorageBuffer %block
+         %cell_pointer = OpTypePointer StorageBuffer %uint
+         %buffer = OpVariable %block_pointer StorageBuffer
+         %nullary = OpTypeFunction %void
+         %unary = OpTypeFunction %uint %uint
+         {globals}
+         %main = OpFunction %void None %nullary
+         %entry = OpLabel
+         %variable = OpVariable %pointer Function %limit
+         {variables}
+         %cell = OpAccessChain %cell_pointer %buffer %zero
+         %value0 = OpLoad %uint %cell
+         {body}
+         OpReturn
+         OpFunctionEnd
+         {functions}"
+    )
 }

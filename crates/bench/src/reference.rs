@@ -33,7 +33,10 @@ struct RawDiagnostic {
 const DISASSEMBLER_DEFAULTS: u32 = 1 << 3 | 1 << 6;
 
 /// The validator flags that the corpus uses, and the functions that set them.
-const SWITCHES: &[(&str, &str)] = &[("--scalar-block-layout", "spvValidatorOptionsSetScalarBlockLayout")];
+const SWITCHES: &[(&str, &str)] = &[
+    ("--scalar-block-layout", "spvValidatorOptionsSetScalarBlockLayout"),
+    ("--skip-block-layout", "spvValidatorOptionsSetSkipBlockLayout"),
+];
 
 /// Declares the C functions, and looks each up once.
 macro_rules! interface {

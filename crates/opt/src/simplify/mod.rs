@@ -7,12 +7,14 @@ mod aggregates;
 mod floats;
 pub(crate) mod fold;
 mod forward;
+mod matrices;
 mod numbering;
 mod offers;
 mod pattern;
 mod phis;
 mod pointers;
 mod rules;
+mod scalars;
 mod signs;
 mod vectors;
 
@@ -256,7 +258,7 @@ impl Simplifier<'_> {
             {
                 self.improve_vector(inst)
             }
-            Op::CompositeConstruct => self.improve_construct(inst),
+            Op::CompositeConstruct => self.improve_construct(inst).or_else(|| self.find_transpose(inst)),
             Op::CompositeInsert => self.improve_insert(inst),
             Op::CopyLogical => self.improve_logical_copy(inst),
             Op::Image => self.editor.def(self.editor.inst(inst).id_at(0)).and_then(|def| {
@@ -284,7 +286,7 @@ impl Simplifier<'_> {
             return outcome;
         }
         if offers.has_op(Op::CompositeConstruct)
-            && let outcome @ Some(_) = self.use_scalar(inst)
+            && let outcome @ Some(_) = self.use_scalar(inst).or_else(|| self.scalarize(inst))
         {
             return outcome;
         }

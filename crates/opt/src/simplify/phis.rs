@@ -63,6 +63,13 @@ impl Simplifier<'_> {
     pub(super) fn use_known_condition(&mut self, inst: Inst) -> Option<Outcome> {
         let inst = self.editor.inst(inst);
         let [condition, if_true, if_false] = inst.ids();
+        // A side that asks the same question has its answer.
+        let inner = |side| self.editor.def(side).filter(|def| def.op() == Op::Select && def.id_at(0) == condition);
+        let sides =
+            [inner(if_true).map_or(if_true, |def| def.id_at(1)), inner(if_false).map_or(if_false, |def| def.id_at(2))];
+        if sides != [if_true, if_false] {
+            return becomes(Op::Select, (condition, sides));
+        }
         let is_undefined = |id| self.editor.op_of(id) == Op::Undef;
         let chosen = self.known_condition(condition).or(is_undefined(if_false).then_some(true));
         chosen

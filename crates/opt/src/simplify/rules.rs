@@ -100,6 +100,7 @@ const INTEGERS: &[Rule] = rules! {
     (BitwiseAnd x x) => x,
     (BitwiseAnd (BitwiseAnd x A) B) => (BitwiseAnd x (BitwiseAnd A B)),
     (BitwiseAnd (BitwiseOr x A) B) if disjoint => (BitwiseAnd x B),
+    (BitwiseAnd (BitwiseAnd x y) y) => (BitwiseAnd x y),
     (BitwiseOr x 0) => x,
     (BitwiseOr x MINUS_ONE) => MINUS_ONE,
     (BitwiseOr x x) => x,
@@ -162,9 +163,9 @@ const INTEGERS: &[Rule] = rules! {
     (Select c d c) => (LogicalAnd c d),
     (Select c TRUE d) => (LogicalOr c d),
     (Select c c d) => (LogicalOr c d),
+    (Select (IEqual x y) x y) => y,
+    (Select (INotEqual x y) x y) => x,
     (Select (LogicalNot c) x y) => (Select c y x),
-    (Select c (Select c x y) y) => (Select c x y),
-    (Select c x (Select c x y)) => (Select c x y),
 };
 
 const FLOATS: &[Rule] = rules! {

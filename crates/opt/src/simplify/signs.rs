@@ -2,7 +2,7 @@
 
 use spirv_kit_eval::Shape;
 
-use super::{Outcome, Simplifier, becomes};
+use super::{Outcome, Simplifier, becomes, fold};
 use crate::prelude::*;
 
 /// Whether the opcode alone decides how integer operands are read, and the result may have either signedness.
@@ -12,7 +12,9 @@ fn ignores_signedness(op: Op) -> bool {
 }
 
 fn reads_either_sign(op: Op) -> bool {
-    ignores_signedness(op) || (Op::IEqual..=Op::SLessThanEqual).contains(&op)
+    ignores_signedness(op)
+        || (Op::IEqual..=Op::SLessThanEqual).contains(&op)
+        || matches!(op, Op::ConvertSToF | Op::ConvertUToF)
 }
 
 /// The integer that `id` is, if it only changes its signedness.
@@ -33,13 +35,33 @@ impl Simplifier<'_> {
     pub(super) fn ignore_signs(&mut self, inst: Inst) -> Option<Outcome> {
         let (editor, inst) = (&*self.editor, self.editor.inst(inst));
         if inst.op() == Op::Bitcast {
-            return improve_cast(editor, inst);
+            let cast = inst.handle();
+            return improve_cast(editor, inst).or_else(|| self.cast_sides(cast));
         }
         let plain = |id| uncast(editor, id).filter(|_| !editor.has_decoration(id, Decoration::NonUniform));
         if !reads_either_sign(inst.op()) || inst.ids_from(0).iter().all(|&id| plain(id).is_none()) {
             return None;
         }
         Some(Outcome::Becomes(inst.op(), inst.ids_from(0).iter().map(|&id| plain(id).unwrap_or(id).0).collect()))
+    }
+
+    /// Moves a cast of a choice to its two sides, if it vanishes on one of them at least.
+    fn cast_sides(&mut self, cast: Inst) -> Option<Outcome> {
+        let editor = &*self.editor;
+        let ty = editor.inst(cast).ty();
+        let select = editor.def(editor.inst(cast).id_at(0)).filter(|def| def.op() == Op::Select)?;
+        let [condition, sides @ ..] = select.ids::<3>();
+        let vanishes =
+            |side| fold::is_constant(editor, side) || uncast(editor, side).map(|id| editor.type_of(id)) == Some(ty);
+        let is_shorter = uncast(editor, editor.inst(cast).id()).is_some()
+            && select.block() == editor.inst(cast).block()
+            && editor.only_user(select.id()).is_some()
+            && editor.decorations(select.id()).next().is_none()
+            && sides.into_iter().any(vanishes);
+        if !is_shorter {
+            return None;
+        }
+        becomes(Op::Select, (condition, sides.map(|side| self.make(cast, Op::Bitcast, ty, side))))
     }
 }
 

@@ -5,6 +5,7 @@ mod heap;
 mod in_process;
 mod jobs;
 mod linking;
+mod optimizer_shapes;
 mod processes;
 #[cfg(feature = "rust-peers")]
 mod rust_peers;

@@ -1,10 +1,14 @@
 //! Checks on generated modules that time grows no faster than the input.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, ensure};
+use spirv_kit::opt::Pipeline;
 use spirv_kit::{Module, TargetEnv, binary, text, val};
 use spirv_kit_bench::generate::{SHAPES, Shape};
 
 use crate::jobs::{JOBS, Sample};
+use crate::optimizer_shapes::{OPTIMIZER_SHAPES, OptimizerShape};
 use crate::translating::TRANSLATIONS;
 use crate::validator_shapes::{VALIDATOR_SHAPES, ValidatorShape};
 use crate::{allows, best_time};
@@ -19,8 +23,12 @@ pub(crate) struct Arguments {
     /// The tool to measure: read, dis, as, val, opt or a target such as glsl
     #[arg(default_value = "val")]
     tool: String,
-    /// Only this shape: ifs, loops, steps, types or functions; for val also globals, unlisted, entries or errors
+    /// Only this shape: ifs, loops, steps, types or functions; for val also globals, unlisted, entries or errors;
+    /// for opt also cases, breaks, nesting or wide-phi
     shape: Option<String>,
+    /// Write the tool's modules to this folder and measure nothing, for a program that counts instructions
+    #[arg(long, value_name = "FOLDER")]
+    save: Option<PathBuf>,
 }
 
 /// Our milliseconds for the small and the large module of a shape.
@@ -50,6 +58,26 @@ fn measure_validator(shape: &ValidatorShape, passes: u32) -> Result<(f64, f64)> 
     Ok(compare(&sample(SMALL)?, &sample(LARGE)?, passes, |module| _ = val::diagnose(module, &options)))
 }
 
+/// The same for a shape of the optimizer's own.
+fn measure_optimizer(shape: &OptimizerShape, passes: u32) -> Result<(f64, f64)> {
+    let pipeline = Pipeline::from_flags([shape.flag])?;
+    let sample = |size| -> Result<Module> {
+        let module = binary::read(&text::assemble(shape.text(size), &Default::default())?)?;
+        pipeline.apply(module.clone())?;
+        Ok(module)
+    };
+    Ok(compare(&sample(SMALL)?, &sample(LARGE)?, passes, |module| _ = pipeline.apply(module.clone())))
+}
+
+fn save(folder: &Path, name: &str, text_of: impl Fn(usize) -> String) -> Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for size in [SMALL, LARGE] {
+        let words = text::assemble(text_of(size), &Default::default())?;
+        std::fs::write(folder.join(format!("{name}-{size}.spv")), bytemuck::cast_slice(&words))?;
+    }
+    Ok(())
+}
+
 fn compare<T>(small: &T, large: &T, passes: u32, job: impl Fn(&T)) -> (f64, f64) {
     let milliseconds =
         |sample, runs| best_time(1, || (0..runs).for_each(|_| job(sample))).as_secs_f64() * 1e3 / runs as f64;
@@ -75,9 +103,17 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let shapes: Vec<_> = SHAPES.iter().filter(|shape| allows(&arguments.shape, shape.name)).collect();
     let own_shapes: Vec<_> =
         VALIDATOR_SHAPES.iter().filter(|shape| name == "val" && allows(&arguments.shape, shape.name)).collect();
-    ensure!(!shapes.is_empty() || !own_shapes.is_empty(), "no shape has that name");
+    let optimizer_shapes: Vec<_> =
+        OPTIMIZER_SHAPES.iter().filter(|shape| name == "opt" && allows(&arguments.shape, shape.name)).collect();
+    ensure!(shapes.len() + own_shapes.len() + optimizer_shapes.len() > 0, "no shape has that name");
+    if let Some(folder) = &arguments.save {
+        shapes.iter().try_for_each(|shape| save(folder, shape.name, |size| shape.text(size)))?;
+        own_shapes.iter().try_for_each(|shape| save(folder, shape.name, |size| shape.text(size)))?;
+        return optimizer_shapes.iter().try_for_each(|shape| save(folder, shape.name, |size| shape.text(size)));
+    }
     let common = shapes.into_iter().map(|shape| (shape.name, measure(name, shape, PASSES)));
     let own = own_shapes.into_iter().map(|shape| (shape.name, measure_validator(shape, PASSES)));
+    let own = own.chain(optimizer_shapes.into_iter().map(|shape| (shape.name, measure_optimizer(shape, PASSES))));
 
     println!("{:12}{:>12}{:>12}{:>8}", name, format!("{SMALL}: ms"), format!("{LARGE}: ms"), "ratio");
     let mut too_slow = Vec::new();
