@@ -77,11 +77,98 @@ fn a_loop_is_unrolled_only_if_the_copies_fit() {
             %body = OpLabel OpStore %output %i %next = OpIAdd %int %i %one OpBranch %head %end = OpLabel";
         shader(&format!("%turns = OpConstant %int {turns}"), body, "")
     };
-    for flag in ["-O", "--loop-unroll"] {
-        assert_eq!([100, 1 << 30].map(|turns| count(&after(&turning(turns), flag), Op::LoopMerge)), [0, 1], "{flag}");
-    }
+    let loops_left = |flag| [3, 16, 100, 1 << 30].map(|turns| count(&after(&turning(turns), flag), Op::LoopMerge));
+    assert_eq!(loops_left("--loop-unroll"), [0, 0, 0, 1]);
+    assert_eq!(loops_left("-O"), [0, 0, 1, 1]);
+    assert_eq!(loops_left("-Os"), [0, 1, 1, 1]);
     let stores = |factor| count(&after(&turning(9), &format!("--loop-unroll-partial={factor}")), Op::Store);
     assert_eq!([3, 1 << 30].map(stores), [3, 1]);
+}
+
+fn words(module: &Module) -> usize {
+    spirv_kit_binary::write(module).len()
+}
+
+/// `code` may store to `count` variables, which are all read after it.
+fn variables(count: usize, code: &str) -> Module {
+    let declared = each(count, "%v_N = OpVariable %local Function %zero");
+    let reads = each(count, "%held_N = OpLoad %int %v_N %sum_N = OpIMul %int %sum_M %held_N");
+    let body = format!("{declared} %sum_0 = OpLoad %int %input {code} {reads} OpStore %output %sum_{count}");
+    shader("%local = OpTypePointer Function %int", &body, "")
+}
+
+/// Few variables become values, and many do not make the module grow with their square.
+fn assert_phis_are_bounded(shape: impl Fn(usize) -> Module) {
+    let large = shape(600);
+    for flag in ["-O", "-Os", "--ssa-rewrite"] {
+        assert_eq!(count(&after(&shape(8), flag), Op::Variable), 2, "{flag}");
+        assert!(words(&after(&large, flag)) < 4 * words(&large), "{flag}");
+    }
+}
+
+#[test]
+fn a_variable_for_each_case_gives_bounded_phis() {
+    assert_phis_are_bounded(|count| {
+        let targets: String = (1..=count).map(|case| format!("{case} %case_{case} ")).collect();
+        let cases = each(count, "%case_N = OpLabel OpStore %v_N %sum_0 OpBranch %end");
+        variables(count, &format!("OpSelectionMerge %end None OpSwitch %sum_0 %end {targets} {cases} %end = OpLabel"))
+    });
+}
+
+#[test]
+fn a_variable_for_each_break_gives_bounded_phis() {
+    let step = "OpStore %v_N %sum_0 %x_N = OpIMul %int %x_M %x_M %test_N = OpSLessThan %bool %x_N %one
+        OpBranchConditional %test_N %end %next_N %next_N = OpLabel";
+    assert_phis_are_bounded(|count| {
+        let code = format!(
+            "OpBranch %head %head = OpLabel %x_0 = OpPhi %int %sum_0 %entry %x_{count} %again
+             OpLoopMerge %end %again None OpBranch %body %body = OpLabel {}
+             OpBranch %again %again = OpLabel OpBranch %head %end = OpLabel",
+            each(count, step)
+        );
+        variables(count, &code)
+    });
+}
+
+#[test]
+fn many_variables_under_deep_nesting_give_bounded_phis() {
+    let opening = "%x_N = OpIMul %int %x_M %x_M %test_N = OpSLessThan %bool %x_N %one
+        OpSelectionMerge %end_N None OpBranchConditional %test_N %then_N %end_N %then_N = OpLabel";
+    assert_phis_are_bounded(|count| {
+        let closing = each(count, "OpBranch %end_N %end_N = OpLabel");
+        let closing = Vec::from_iter(closing.lines().rev()).join(" ");
+        let stores = each(count, "OpStore %v_N %sum_0");
+        variables(count, &format!("%x_0 = OpLoad %int %input {} {stores} {closing}", each(count, opening)))
+    });
+}
+
+#[test]
+fn constants_go_through_a_wide_phi() {
+    let wide = |first: &str| {
+        let targets: String = (1..=5000).map(|case| format!("{case} %case_{case} ")).collect();
+        let body = format!(
+            "%x = OpLoad %int %input OpSelectionMerge %end None OpSwitch %x %end {targets} {} %end = OpLabel
+             %chosen = OpPhi %int {first} %entry {} OpStore %output %chosen",
+            each(5000, "%case_N = OpLabel %sum_N = OpIAdd %int %zero %one OpBranch %end"),
+            each(5000, "%sum_N %case_N")
+        );
+        count(&after(&shader("", &body, ""), "--ccp"), Op::Phi)
+    };
+    assert_eq!(["%one", "%zero"].map(wide), [0, 1]);
+}
+
+#[test]
+fn optimizing_for_size_never_gives_more_bytes() {
+    // Each variable is short to store and to load, and its phi has an edge from every case.
+    for count in [4, 12, 24, 48] {
+        let targets: String = (1..=count).map(|case| format!("{case} %case_{case} ")).collect();
+        let cases = each(count, "%case_N = OpLabel OpStore %v_N %sum_0 OpBranch %end");
+        let code = format!("OpSelectionMerge %end None OpSwitch %sum_0 %end {targets} {cases} %end = OpLabel");
+        let module = variables(count, &code);
+        for flags in ["-Os", "--strip-debug -Os"] {
+            assert!(words(&after(&module, flags)) <= words(&module), "{flags} on {count} cases");
+        }
+    }
 }
 
 /// Two types of the same shape, and a variable of the first.
