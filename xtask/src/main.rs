@@ -6,6 +6,7 @@ mod codegen;
 mod conformance;
 mod cross;
 mod damage;
+mod decorations;
 mod differential;
 mod fuzz;
 mod gaps;
@@ -17,6 +18,7 @@ mod metal;
 mod opencl;
 mod optimize;
 mod package;
+mod programs;
 mod reduce;
 mod setup;
 mod snippets;
@@ -52,6 +54,10 @@ enum Task {
     Opencl,
     /// Optimize the corpus, and check validity, results and size.
     Optimize(optimize::Arguments),
+    /// Optimize random well-defined shaders, and check them with SPIRV-Tools and on lavapipe.
+    Programs(programs::Arguments),
+    /// Optimize the corpus, and look for decorations that were lost.
+    Decorations,
     /// Make variants of the corpus, and check them and our optimizer on them.
     Fuzz(fuzz::Arguments),
     /// Reduce corpus modules beside the reference's reducer.
@@ -96,6 +102,8 @@ fn main() -> ExitCode {
         Task::Metal(arguments) => metal::run(&arguments),
         Task::Opencl => opencl::run(),
         Task::Optimize(arguments) => optimize::run(&arguments),
+        Task::Programs(arguments) => programs::run(&arguments),
+        Task::Decorations => decorations::run(),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Reduce(arguments) => reduce::run(&arguments),
         Task::ReduceTest(test) => test.run(),

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use spirv_kit::grammar::{Decoration, ExecutionModel, StorageClass};
+use spirv_kit::grammar::{Decoration, Dim, ExecutionModel, StorageClass};
 use spirv_kit::interp::{Binding, Buffers, Resource};
 use spirv_kit::ir::{Section, Type, view};
 use spirv_kit::{Module, binary};
@@ -58,6 +58,8 @@ pub(super) struct Descriptor {
     pub(super) binding: u32,
     pub(super) count: u32,
     pub(super) is_storage: bool,
+    /// Whether the shader sees the buffer as an image of 32-bit unsigned texels.
+    pub(super) is_texel_buffer: bool,
 }
 
 impl Descriptor {
@@ -73,6 +75,8 @@ pub(crate) struct Dispatch {
     /// By set, then binding.
     pub(super) descriptors: Vec<Descriptor>,
     fill: Fill,
+    /// The binding, in set 0, of a buffer whose address ends the push constants.
+    pub(super) addressed: Option<u32>,
 }
 
 impl Dispatch {
@@ -87,12 +91,23 @@ impl Dispatch {
         let mut descriptors = BTreeMap::new();
         for variable in module.views::<view::Variable<'_>>(Section::Globals) {
             let (id, class) = (variable.inst.id(), variable.class);
-            ensure!(class != StorageClass::UniformConstant, "{id} is not a buffer, and only buffers are bound");
-            if !matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer) {
+            if !matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant) {
                 continue;
             }
             let ty = module.pointee(variable.inst.ty()).context("a variable is not a pointer")?;
+            let image = match module.ty(ty) {
+                Type::SampledImage { image } => module.ty(image),
+                other => other,
+            };
+            let texel_buffer = match image {
+                Type::Image(image) if image.dim == Dim::Buffer => Some(image),
+                _ => None,
+            };
             let (block, count) = match module.ty(ty) {
+                _ if texel_buffer.is_some() => (ty, 1),
+                _ if class == StorageClass::UniformConstant => {
+                    bail!("{id} is not a buffer, and only buffers are bound")
+                }
                 Type::Struct { .. } => (ty, 1),
                 Type::Array { element, length } => (element, module.def(length).map_or(0, |length| length.word_at(0))),
                 _ => bail!("{id} is an array of buffers without a length"),
@@ -100,11 +115,18 @@ impl Dispatch {
             let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
                 .map(|decoration| decorations.get(&(id, decoration)).copied().unwrap_or(0));
             ensure!(set < MAX_SETS && (1..=MAX_ELEMENTS).contains(&count), "{id} needs too many sets or buffers");
-            let is_storage =
-                class == StorageClass::StorageBuffer || decorations.contains_key(&(block, Decoration::BufferBlock));
-            descriptors.insert((set, binding), Descriptor { set, binding, count, is_storage });
+            let is_storage = class == StorageClass::StorageBuffer
+                || decorations.contains_key(&(block, Decoration::BufferBlock))
+                || texel_buffer.is_some_and(|image| image.sampled == 2);
+            let is_texel_buffer = texel_buffer.is_some();
+            descriptors.insert((set, binding), Descriptor { set, binding, count, is_storage, is_texel_buffer });
         }
-        Ok(Self { entry_point, descriptors: descriptors.into_values().collect(), fill })
+        Ok(Self { entry_point, descriptors: descriptors.into_values().collect(), fill, addressed: None })
+    }
+
+    /// Passes the address of the buffer at `binding` in the last 8 bytes of the push constants.
+    pub(crate) fn with_address_of(self, binding: u32) -> Self {
+        Self { addressed: Some(binding), ..self }
     }
 
     pub(crate) fn inputs(&self) -> Buffers {
@@ -123,33 +145,48 @@ impl Dispatch {
 
     /// The storage buffers after `module`, which must be valid, has run.
     pub(crate) fn run(&self, module: &Module) -> Result<Buffers> {
+        self.run_each(&[module])?.pop().context("lavapipe gave no result")
+    }
+
+    /// [`run`](Self::run) for several modules, each on fresh buffers. Starting the driver once saves much of the time.
+    pub(crate) fn run_each(&self, modules: &[&Module]) -> Result<Vec<Buffers>> {
         let driver = paths::judges()?.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH));
         ensure!(driver.is_file(), "lavapipe is not installed: run `cargo xtask setup`");
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("lavapipe-worker").env("VK_DRIVER_FILES", driver);
         command.env("LP_NATIVE_VECTOR_WIDTH", (32 * SUBGROUP_SIZE).to_string());
         command.env("LP_NUM_THREADS", "1").env("MESA_SHADER_CACHE_DISABLE", "true");
+        // One workgroup runs in far less time than LLVM would take to optimize it.
+        command.env("GALLIVM_PERF", "nopt");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let request = serde_json::to_vec(&(self, binary::write(module)))?;
+        let request = serde_json::to_vec(&(self, Vec::from_iter(modules.iter().map(|module| binary::write(module)))))?;
         child.stdin.take().context("the child has no pipe")?.write_all(&request)?;
         let output = child.wait_with_output()?;
         let message = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "lavapipe ended with {}: {}", output.status, triage::first_line(&message));
 
         let names: Vec<_> = self.storage_buffers().collect();
-        ensure!(output.stdout.len() == names.len() * BUFFER_BYTES, "lavapipe gave too few or too many bytes");
-        Ok(names.into_iter().zip(output.stdout.chunks(BUFFER_BYTES).map(Arc::from)).collect())
+        ensure!(
+            output.stdout.len() == modules.len() * names.len() * BUFFER_BYTES,
+            "lavapipe gave too few or too many bytes"
+        );
+        let mut contents = output.stdout.chunks(BUFFER_BYTES).map(Arc::from);
+        Ok(modules.iter().map(|_| names.iter().cloned().zip(&mut contents).collect()).collect())
     }
 }
 
 /// The child's side.
 pub(crate) fn serve() -> Result<()> {
-    let (dispatch, words): (Dispatch, Vec<u32>) = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
-    std::thread::spawn(|| {
-        std::thread::sleep(PATIENCE);
-        eprintln!("no result after {PATIENCE:?}");
+    let (dispatch, modules): (Dispatch, Vec<Vec<u32>>) = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    let patience = PATIENCE * modules.len() as u32;
+    std::thread::spawn(move || {
+        std::thread::sleep(patience);
+        eprintln!("no result after {patience:?}");
         std::process::abort();
     });
-    io::stdout().write_all(&device::run(&dispatch, &words)?)?;
+    let device = device::open()?;
+    for words in &modules {
+        io::stdout().write_all(&device::run(&device, &dispatch, words)?)?;
+    }
     Ok(())
 }

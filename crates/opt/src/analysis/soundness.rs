@@ -67,9 +67,8 @@ fn look_back(module: &Module, inst: InstRef<'_>) -> Option<String> {
 }
 
 fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
-    if inst.op().info().is_none() {
-        return None;
-    }
+    // Nothing is known of where an unknown opcode may stand.
+    inst.op().info()?;
     let (op, function) = (inst.op(), inst.function());
     let is_loose_note = matches!(op, Op::Line | Op::NoLine) || inst.ext_inst().is_some();
     if function.is_none() && !is_loose_note {

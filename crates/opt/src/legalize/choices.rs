@@ -1,9 +1,10 @@
 //! Legalizes a resource that is chosen at run time, by using each candidate under its condition.
 //!
-//! Three steps each bring a function nearer to that, and the optimizer cleans up between rounds of them:
-//! 1. A run-time index into a local array of resources becomes a switch, so that the array can be split and promoted.
-//! 2. A phi or a select of a struct or an array of resources becomes one for each element.
-//! 3. A phi or a select of a resource becomes one of a number, and each use becomes a switch on that number.
+//! Four steps each bring a function nearer to that, and the optimizer cleans up between rounds of them:
+//! 1. A texel pointer into a local copy of an image is made to follow the image itself.
+//! 2. A run-time index into a local array of resources becomes a switch, so that the array can be split and promoted.
+//! 3. A phi or a select of a struct or an array of resources becomes one for each element.
+//! 4. A phi or a select of a resource becomes one of a number, and each use becomes a switch on that number.
 
 use spirv_kit_uniformity::Level;
 
@@ -23,7 +24,7 @@ const CASE_OVERHEAD: usize = 3;
 /// Runs one round, and says whether it changed the function.
 pub(crate) fn resolve_choices(cx: &mut Context<'_>, function: Function) -> Result<bool> {
     let revision = cx.function_revision(function);
-    let steps = [switch_on_local_indices, split_aggregate_choices, switch_on_choices];
+    let steps = [follow_images_of_texel_pointers, switch_on_local_indices, split_aggregate_choices, switch_on_choices];
     for step in steps {
         step(cx, function)?;
         // The next step needs to see what the optimizer makes of this one.
@@ -60,6 +61,24 @@ fn follow(editor: &Editor, start: Id, derives: impl Fn(InstRef<'_>) -> bool) -> 
     consumers.sort_unstable_by(|one, other| other.cmp(one));
     consumers.dedup();
     (derived, consumers)
+}
+
+/// `OpImageTexelPointer` takes a pointer to an image, which keeps a local variable from being promoted. For the time
+/// being it takes the image that is loaded from there, and gets a pointer again when that is known to be a descriptor.
+fn follow_images_of_texel_pointers(cx: &mut Context<'_>, function: Function) -> Result {
+    let texel_pointers = cx.function_insts(function).filter(|inst| inst.op() == Op::ImageTexelPointer);
+    for (inst, image) in texel_pointers.map(|inst| (inst.handle(), inst.id_at(0))).collect::<Vec<_>>() {
+        let load = cx.def(image).and_then(InstRef::view::<view::Load<'_>>);
+        if let Type::Pointer { class: StorageClass::Function, pointee } = cx.value_type(image) {
+            let loaded = cx.add_value(At::Before(inst), Op::Load, pointee, image);
+            cx.set_operand(inst, 0, loaded);
+        } else if let Some(view::Load { pointer, .. }) = load
+            && cx.storage_class(cx.type_of(pointer)) == Some(StorageClass::UniformConstant)
+        {
+            cx.set_operand(inst, 0, pointer);
+        }
+    }
+    Ok(())
 }
 
 fn switch_on_local_indices(cx: &mut Context<'_>, function: Function) -> Result {
