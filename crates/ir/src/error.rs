@@ -141,6 +141,8 @@ pub enum EditError {
     TooLong { op: Op, words: usize },
     /// An instruction was placed beside one that had been removed.
     BesideRemoved,
+    /// A decoration group has a decoration that is newer than the grammar, and so cannot be spelt out.
+    UnknownInGroup,
     /// No id is left.
     OutOfIds,
     /// The words that were written do not make a module.
@@ -157,6 +159,11 @@ impl fmt::Display for EditError {
                 write!(formatter, "an {op} would have {words} words, and an instruction holds at most 65535")
             }
             Self::BesideRemoved => write!(formatter, "an instruction was placed beside one that had been removed"),
+            Self::UnknownInGroup => write!(
+                formatter,
+                "a decoration that is not in the grammar of SPIRV-Headers {RELEASE} is applied through a group; apply \
+                 it to each target directly"
+            ),
             Self::OutOfIds => write!(formatter, "all 32-bit ids are taken"),
             Self::Unreadable(error) => error.fmt(formatter),
         }

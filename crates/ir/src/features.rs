@@ -78,7 +78,7 @@ impl Features {
         }
     }
 
-    fn enable(&mut self, capability: Capability) {
+    pub(crate) fn enable(&mut self, capability: Capability) {
         let Some(index) = capability.index().filter(|&index| !self.enabled.get(index)) else { return };
         self.enabled.set(index, true);
         if let Some(enumerant) = OperandKind::Capability.enumerant(capability.0) {

@@ -81,6 +81,7 @@ impl Module {
         kinds.truncate(module.words.len());
         module.kinds = kinds;
         module.refuse_zero_ids()?;
+        module.assume_implied_capabilities();
         Ok(module)
     }
 
@@ -148,12 +149,12 @@ impl Module {
     #[cold]
     fn index_unknown_opcode(&mut self, op: Op, range: Range<usize>, cursor: &mut Cursor) {
         let inst = Inst::new(self.insts.len());
-        let surroundings = cursor.surroundings.get_or_insert_with(|| Surroundings::of(&self.words));
-        let (ty, id) = surroundings.guess_result(self, &self.words[range.clone()], cursor.in_function);
-        if surroundings.is_declaration(range.start, id) {
-            self.enter_section(inst, Section::Globals, cursor);
-        } else if !cursor.in_function {
-            self.enter_section(inst, cursor.section, cursor);
+        let surroundings = cursor.surroundings.get_or_insert_with(|| Surroundings::of(&self.words, self.header.bound));
+        let words = &self.words[range.clone()];
+        let (ty, id) = surroundings.guess_result(self, range.start, words, cursor.in_function);
+        let section = surroundings.section_opened(range.start, words, id).unwrap_or(cursor.section);
+        if !cursor.in_function {
+            self.enter_section(inst, section, cursor);
         }
         if id != Id::NONE {
             self.defs[id] = Some(inst);

@@ -3,8 +3,8 @@
 //! Such an instruction is kept word for word. Its words are decoded as far as the grammar reaches, and the rest are
 //! *opaque*: each may be a literal or an id, so no tool may change one, or renumber an id that one could name.
 
-use hashbrown::HashSet;
-use spirv_kit_grammar::Op;
+use hashbrown::{HashMap, HashSet};
+use spirv_kit_grammar::{Capability, MemoryModel, Op};
 
 use crate::{DecodeError, Entity, Id, Inst, InstRef, Malformed, Module, Section, Type};
 
@@ -44,6 +44,16 @@ impl Module {
         }
     }
 
+    /// An unknown capability may imply `Shader`, as `RayTracingKHR` does, and then be the only one that is declared.
+    pub(crate) fn assume_implied_capabilities(&mut self) {
+        if self.unknown_insts().any(|inst| inst.op() == Op::Capability)
+            && !self.features.has_capability(Capability::Kernel)
+            && self.memory_model().is_none_or(|models| models.memory != MemoryModel::OpenCL)
+        {
+            self.features.enable(Capability::Shader);
+        }
+    }
+
     #[cold]
     fn error_in(&self, inst: Inst, problem: Malformed) -> DecodeError {
         let inst = self.inst(inst);
@@ -77,54 +87,98 @@ impl<'m> InstRef<'m> {
     }
 }
 
-/// What the known instructions of a binary tell about its unknown opcodes.
+/// What the rest of a binary tells about its unknown opcodes. Positions are those of an instruction's first word.
+#[derive(Default)]
 pub(crate) struct Surroundings {
     /// The ids that known opcodes define.
     defined: HashSet<Id>,
-    /// The word at which the last instruction of a section before the types starts.
-    end_of_preamble: usize,
+    entry_functions: HashSet<Id>,
+    /// For each section, the position of the last known instruction that belongs in it.
+    last_in_section: [usize; Section::COUNT],
+    /// The position of the first known instruction that follows the annotations.
+    first_declaration: Option<usize>,
+    /// For an id, the position of the last unknown opcode before the functions that has the look of declaring it.
+    last_declarer: HashMap<Id, usize>,
+}
+
+/// The instructions of a body with their positions, as far as their word counts make sense.
+fn split(body: &[u32]) -> impl Iterator<Item = (usize, Op, &[u32])> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = next;
+        let first = *body.get(start)?;
+        next += ((first >> 16) as usize).max(1);
+        Some((start, Op(first as u16), body.get(start..next)?))
+    })
 }
 
 impl Surroundings {
     #[cold]
-    pub(crate) fn of(body: &[u32]) -> Self {
-        let mut surroundings = Self { defined: HashSet::new(), end_of_preamble: 0 };
-        let mut start = 0;
-        while let Some(&first) = body.get(start) {
-            let op = Op(first as u16);
+    pub(crate) fn of(body: &[u32], bound: u32) -> Self {
+        let mut found = Self::default();
+        let mut types = HashSet::new();
+        for (start, op, words) in split(body).filter(|(_, op, _)| op.info().is_some()) {
             let shape = op.shape();
-            if shape.has_result {
-                surroundings.defined.extend(body.get(start + 1 + usize::from(shape.has_type)).copied().map(Id));
+            let result = words.get(1 + usize::from(shape.has_type)).filter(|_| shape.has_result).copied().map(Id);
+            found.defined.extend(result);
+            types.extend(result.filter(|_| op.is_type()));
+            found.entry_functions.extend(words.get(2).filter(|_| op == Op::EntryPoint).copied().map(Id));
+            found.last_in_section[Section::of(op) as usize] = start;
+            if Section::of(op) >= Section::Globals {
+                found.first_declaration.get_or_insert(start);
             }
-            if Section::of(op) < Section::Globals {
-                surroundings.end_of_preamble = start;
-            }
-            // The reader refuses a word count of zero when it gets there.
-            start += ((first >> 16) as usize).max(1);
         }
-        surroundings
+        let before_functions = split(body).take_while(|&(_, op, _)| op != Op::Function);
+        for (start, _, words) in before_functions.filter(|(_, op, _)| op.info().is_none()) {
+            let is_undefined = |word: u32| (1..bound).contains(&word) && !found.defined.contains(&Id(word));
+            let declared = match *words {
+                [_, ty, id, ..] if types.contains(&Id(ty)) => Some(id),
+                // This may be a value of an unknown type, which then is declared elsewhere.
+                [_, _, second, ..] if is_undefined(second) => None,
+                [_, id, ..] => Some(id),
+                _ => None,
+            };
+            found.last_declarer.extend(declared.map(|id| (Id(id), start)));
+        }
+        found
     }
 
-    /// The result type and the result that an unknown opcode seems to have, each [`Id::NONE`] if it has none.
+    /// The result type and the result that the unknown opcode at `start` seems to have, each [`Id::NONE`] if none.
     ///
     /// A word in the place of a result is taken for one if nothing else defines it. A wrong guess only defines an id
     /// that nothing uses, and the words stay opaque either way.
-    pub(crate) fn guess_result(&self, module: &Module, words: &[u32], in_function: bool) -> (Id, Id) {
+    pub(crate) fn guess_result(&self, module: &Module, start: usize, words: &[u32], in_function: bool) -> (Id, Id) {
         let is_free = |word: u32| {
             (1..module.header.bound).contains(&word)
                 && !self.defined.contains(&Id(word))
                 && module.def(Id(word)).is_none()
         };
+        // A new decoration names its target where a new type has its result.
+        let may_decorate = |id: u32| {
+            self.first_declaration.is_none_or(|first| start < first)
+                && self.last_declarer.get(&Id(id)).is_some_and(|&declarer| declarer > start)
+        };
         match *words {
             [_, ty, id, ..] if module.ty(Id(ty)) != Type::None && is_free(id) => (Id(ty), Id(id)),
-            [_, id, ..] if !in_function && is_free(id) => (Id::NONE, Id(id)),
+            [_, id, ..] if !in_function && is_free(id) && !may_decorate(id) => (Id::NONE, Id(id)),
             _ => (Id::NONE, Id::NONE),
         }
     }
 
-    /// Whether the unknown opcode at word `start` declares a type, a constant or a variable. Otherwise it belongs with
-    /// the instructions before it, as a new kind of decoration or execution mode does.
-    pub(crate) fn is_declaration(&self, start: usize, result: Id) -> bool {
-        result != Id::NONE && start >= self.end_of_preamble
+    /// The section that the unknown opcode at `start` opens, if it stands between two and looks like one of the later.
+    /// The linker puts the instructions of other modules after each section, so this matters.
+    pub(crate) fn section_opened(&self, start: usize, words: &[u32], result: Id) -> Option<Section> {
+        let may_open = |section: Section| self.last_in_section[..section as usize].iter().all(|&last| last <= start);
+        let target = Id(*words.get(1)?);
+        let section = if result != Id::NONE {
+            Section::Globals
+        } else if self.entry_functions.contains(&target) && may_open(Section::ExecutionModes) {
+            Section::ExecutionModes
+        } else if self.defined.contains(&target) || self.last_declarer.contains_key(&target) {
+            Section::Annotations
+        } else {
+            return None;
+        };
+        may_open(section).then_some(section)
     }
 }

@@ -121,7 +121,9 @@ impl Merger {
                 id => numbers.shared(input, id).0,
             }));
         }
-        if inst.op() == Op::TypeStruct && self.possibly_decorated.contains(&inst.id()) {
+        // Only these types may be declared twice.
+        let may_repeat = matches!(inst.op(), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        if may_repeat && self.possibly_decorated.contains(&inst.id()) {
             self.key.push(number.0);
         }
         if !operands.is_empty() {

@@ -87,6 +87,7 @@ pub struct Linked {
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
     inputs.iter().try_for_each(agreement::check_whole)?;
     let version = agreement::check(inputs, options)?;
+    unknown::check_types(inputs)?;
     if options.function_variants
         && let Some(input) = inputs.iter().find(|input| unknown::has_pins(input.module))
     {

@@ -4,7 +4,7 @@
 //! in the result, and the other ids are numbered around those.
 
 use spirv_kit_ir::grammar::RELEASE;
-use spirv_kit_ir::{Id, Module};
+use spirv_kit_ir::{Id, InstRef, Module, Type};
 
 use crate::numbers::{Number, Numbers};
 use crate::{Error, Input, Map, Set};
@@ -29,6 +29,23 @@ pub(crate) fn refusal(input_name: &str, reason: &str) -> Error {
          so {reason}"
     );
     Error::new("link-unknown-instruction", message)
+}
+
+/// Most types may be declared only once, and two unknown declarations can be neither compared nor merged.
+pub(crate) fn check_types(inputs: &[Input<'_>]) -> Result<(), Error> {
+    let mut first_inputs = Map::default();
+    for (index, input) in inputs.iter().enumerate() {
+        let is_type = |inst: &InstRef<'_>| inst.op().info().is_none() && input.module.ty(inst.id()) != Type::None;
+        for inst in input.module.unknown_insts().filter(is_type) {
+            let first = *first_inputs.entry(inst.op()).or_insert(index);
+            if first != index {
+                let reason =
+                    format!("its type {} cannot be merged with the {} of {}", inst.id(), inst.op(), inputs[first].name);
+                return Err(refusal(input.name, &reason));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The id that each pinned result must have in the linked module.
@@ -59,7 +76,7 @@ pub(crate) fn fixed_ids(inputs: &[Input<'_>], numbers: &Numbers) -> Result<Vec<(
     Ok(fixed)
 }
 
-/// The ids that an unknown opcode may decorate. A struct among them may differ from one that looks the same.
+/// The ids that an unknown opcode may decorate. An aggregate or a pointer type among them may differ from one that looks the same.
 pub(crate) fn possible_targets(module: &Module) -> Set<Id> {
     let annotations = module.unknown_insts().filter(|inst| inst.function().is_none() && inst.op().info().is_none());
     annotations.filter(|inst| inst.id() == Id::NONE).map(|inst| inst.id_at(0)).collect()

@@ -242,3 +242,27 @@ fn two_inputs_cannot_keep_the_same_number() {
     let error = link(&[Input::new("a.spv", &first), Input::new("b.spv", &second)], &Options::default()).unwrap_err();
     assert!(error.to_string().contains("cannot be renumbered, and a.spv needs"), "{error}");
 }
+
+#[test]
+fn an_unknown_type_is_not_declared_twice() {
+    let first = module("", "OpUnknown(9200, 2) %future");
+    let second = module("", "%six = OpConstant %int 6 OpUnknown(9200, 2) %future");
+    let error = link(&[Input::new("a.spv", &first), Input::new("b.spv", &second)], &Options::default()).unwrap_err();
+    assert!(error.to_string().contains("cannot be merged with the OpUnknown(9200) of a.spv"), "{error}");
+}
+
+#[test]
+fn an_unknown_decoration_stays_among_the_decorations_and_keeps_its_array_apart() {
+    let array = "%array = OpTypeArray %int %five OpUnknown(9200, 2) %future";
+    let decorated = module("OpUnknown(9071, 2) %future OpUnknown(9071, 2) %array", array);
+    let named = module(
+        r#"OpName %array "plain" OpDecorate %v RelaxedPrecision"#,
+        "%array = OpTypeArray %int %five %v = OpVariable %private Private",
+    );
+    let linked =
+        link(&[Input::new("a.spv", &decorated), Input::new("b.spv", &named)], &Options::default()).unwrap().module;
+    let opcodes: Vec<u16> = linked.insts().map(|inst| inst.op().0).skip_while(|&op| op != Op::Name.0).take(4).collect();
+    assert_eq!(opcodes, [Op::Name.0, 9071, 9071, Op::Decorate.0]);
+    let arrays = linked.insts().filter(|inst| inst.op() == Op::TypeArray).map(|inst| inst.id());
+    assert_eq!(arrays.count(), 2);
+}

@@ -70,6 +70,8 @@ pub enum ResourceKind {
     PlainUniform,
     /// A heap of descriptors.
     DescriptorHeap,
+    /// Something with a binding whose type, storage class or declaration is newer than the grammar.
+    Unknown,
     /// A block of push constants.
     PushConstants,
     /// The data of a record in a shader binding table.
@@ -198,6 +200,8 @@ impl<'m> Reflection<'m> {
         let (id, ty) = match variable.op() {
             Op::Variable => (variable.id(), self.module.pointee(variable.ty())?),
             Op::UntypedVariableKHR => (variable.id(), variable.id_at(1)),
+            // Only its binding shows that an unknown opcode declares a resource.
+            op if op.info().is_none() => (variable.id(), self.module.pointee(variable.ty()).unwrap_or(variable.ty())),
             _ => return None,
         };
         let ty = self.data_type(ty);
@@ -206,9 +210,15 @@ impl<'m> Reflection<'m> {
         let block = self.structs.get(&ty.element_id);
         let is_built_in = built_in.is_some() || block.is_some_and(|block| block.has_built_ins);
         let of_members = block.map(|block| block.qualifiers).unwrap_or_default();
+        let has_unknown_type = self.module.def(ty.element_id).is_some_and(|def| def.op().info().is_none());
+        let kind = if variable.is_unknown() || has_unknown_type && value(Decoration::Binding).is_some() {
+            value(Decoration::Binding).map(|_| ResourceKind::Unknown)?
+        } else {
+            self.kind_of(variable.enum_at(0), &ty, is_built_in)?
+        };
         Some(Resource {
             id,
-            kind: self.kind_of(variable.enum_at(0), &ty, is_built_in)?,
+            kind,
             name: self.name(id),
             set: value(Decoration::DescriptorSet),
             binding: value(Decoration::Binding),

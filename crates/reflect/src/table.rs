@@ -136,6 +136,7 @@ fn kind_name(kind: ResourceKind) -> &'static str {
         ResourceKind::AtomicCounter => "atomic counter",
         ResourceKind::PlainUniform => "uniform",
         ResourceKind::DescriptorHeap => "descriptor heap",
+        ResourceKind::Unknown => "unknown",
         ResourceKind::PushConstants => "push constants",
         ResourceKind::ShaderRecord => "shader record",
         ResourceKind::Input | ResourceKind::BuiltInInput => "input",

@@ -161,7 +161,12 @@ fn enumerant(cx: &Context, inst: InstRef, kind: OperandKind, value: u32) -> Chec
 
 #[cold]
 fn unknown(cx: &Context, inst: InstRef, what: fmt::Arguments) -> Check {
-    fail!(cx, inst, NEWER_THAN_GRAMMAR, "{what} is not in our grammar; it may be newer than this tool")
+    fail!(
+        cx,
+        inst,
+        NEWER_THAN_GRAMMAR,
+        "{what} is not in our grammar, that of SPIRV-Headers {RELEASE}; it may be newer"
+    )
 }
 
 fn capabilities(cx: &Context, inst: InstRef, any: &[Capability], what: fmt::Arguments) -> Check {

@@ -119,6 +119,15 @@ pub(super) fn validate(input: &Words, options: &val::Options) -> Result<(), Vec<
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
+/// Adds to each error about an unknown instruction that `flag` gets the module through.
+pub(super) fn suggest_skipping(errors: Vec<Diagnostic>, flag: &str) -> Vec<Diagnostic> {
+    let suggest = |error: Diagnostic| match error.code {
+        "newer-than-grammar" => error.with_help(format!("with `{flag}`, the instruction is kept as it is")),
+        _ => error,
+    };
+    errors.into_iter().map(suggest).collect()
+}
+
 /// What `check` finds in a module. Each problem names the input, an instruction, and its line if the input was text.
 fn problems_of(
     input: &Words,

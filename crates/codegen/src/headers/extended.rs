@@ -8,12 +8,14 @@ use crate::{Category, Error, Grammar};
 
 /// A grammar does not state its set's name, and the usual headers have capitals that the files' names lack.
 const NAMES: &[(&str, &str)] = &[
+    ("arm.experimental-ml-operations", "ArmExperimentalMLOperations"),
     ("arm.motion-engine.100", "ArmMotionEngine.100"),
     ("debuginfo", "DebugInfo"),
     ("glsl.std.450", "GLSLstd450"),
     ("nonsemantic.clspvreflection", "NonSemanticClspvReflection"),
     ("nonsemantic.debugbreak", "NonSemanticDebugBreak"),
     ("nonsemantic.debugprintf", "NonSemanticDebugPrintf"),
+    ("nonsemantic.graph.debuginfo", "NonSemanticGraphDebugInfo"),
     ("nonsemantic.shader.debuginfo", "NonSemanticShaderDebugInfo"),
     ("nonsemantic.shader.debuginfo.100", "NonSemanticShaderDebugInfo100"),
     ("nonsemantic.vkspreflection", "NonSemanticVkspReflection"),

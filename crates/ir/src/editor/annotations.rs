@@ -115,6 +115,12 @@ impl Editor {
         let found = self.section(Section::Annotations).filter(|inst| is_group_op(inst.op()));
         let (groups, applications): (Vec<_>, Vec<_>) =
             found.map(Inst::from).partition(|&inst| self.inst(inst).op() == Op::DecorationGroup);
+        // A copy of an unknown decoration would be taken for a known one.
+        let may_decorate_group =
+            |inst: InstRef<'_>| inst.block().is_none() && self.op_of(inst.id_at(0)) == Op::DecorationGroup;
+        if self.unknown_insts().any(may_decorate_group) {
+            return self.fail(crate::EditError::UnknownInGroup);
+        }
         let on_members = self.section(Section::Annotations).filter_map(InstRef::view::<Decorate<'_>>);
         let mut stated: HashSet<_> = on_members
             .filter_map(|found| Some((found.target, found.member?, found.decoration, found.parameters.to_words())))

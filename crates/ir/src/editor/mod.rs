@@ -363,6 +363,7 @@ impl Editor {
         let preamble = self.insts().take_while(|inst| inst.section() <= Some(Section::Imports));
         preamble.for_each(|inst| features.declare(inst.op(), inst.id(), inst.operands()));
         self.module.features = features;
+        self.module.assume_implied_capabilities();
     }
 
     /// Records a change to an instruction.

@@ -153,7 +153,9 @@ pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) 
         let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
         let used = editor.required_interface(entry.function);
         let is_used: Set<Id> = used.iter().copied().collect();
-        let stays = |id: &Id| is_used.contains(id) || editor.def(*id).is_some() && !may_go(editor, *id);
+        let stays = |id: &Id| {
+            is_used.contains(id) || editor.is_pinned(*id) || editor.def(*id).is_some() && !may_go(editor, *id)
+        };
         let mut listed = Set::default();
         let kept = entry.interface.iter().copied().filter(stays).chain(used);
         let interface: Vec<Id> = kept.filter(|&id| listed.insert(id)).collect();

@@ -28,6 +28,8 @@ const LISTS: &[(&str, ResourceKind)] = &[
     ("push_constants", ResourceKind::PushConstants),
     ("counters", ResourceKind::AtomicCounter),
     ("acceleration_structures", ResourceKind::AccelerationStructure),
+    // SPIRV-Cross has no such list, since it refuses such a module.
+    ("unknown_resources", ResourceKind::Unknown),
 ];
 
 /// An object whose keys keep their order, and that leaves out what is absent.

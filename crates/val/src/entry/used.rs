@@ -13,6 +13,8 @@ use crate::small_set::SmallSet;
 
 /// Sets are made until they have cost this many steps for each word of the module.
 const STEPS_PER_WORD: usize = 4;
+/// Initializers are followed through this many levels of pointers to pointers.
+const INITIALIZER_DEPTH: usize = 16;
 
 pub(super) struct UsedVariables<'c, 'm> {
     cx: &'c Context<'m>,
@@ -39,7 +41,15 @@ impl<'c, 'm> UsedVariables<'c, 'm> {
         let cx = self.cx;
         let is_of_interest =
             |&id: &Id| must_be_listed(cx, id) || cx.value(id).storage == Some(StorageClass::PushConstant);
-        cx.globals_of(function).iter().map(|used| used.variable).filter(is_of_interest)
+        // A variable that holds a pointer may start out with the address of another.
+        let initializer = move |&variable: &Id| {
+            let def = cx.def(variable)?;
+            let initializer = def.id_at(if def.op() == Op::Variable { 1 } else { 2 });
+            Some(initializer).filter(|&id| cx.is_global_variable(id))
+        };
+        let with_initializers =
+            move |variable| std::iter::successors(Some(variable), initializer).take(INITIALIZER_DEPTH);
+        cx.globals_of(function).iter().flat_map(move |used| with_initializers(used.variable)).filter(is_of_interest)
     }
 
     /// A function that adds nothing to its callee's set shares it.

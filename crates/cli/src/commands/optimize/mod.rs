@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use spirv_kit::opt::{self, Argument, Pipeline};
 use spirv_kit::{Diagnostic, Module, binary, val};
 
-use super::validate::validate;
+use super::validate::{suggest_skipping, validate};
 use super::{Command, Failure};
 use crate::batch::{self, Inputs, Plan};
 use crate::flags::ValidatorFlags;
@@ -151,7 +151,10 @@ impl Optimize {
         let module = match binary::read(&input.words()) {
             Ok(module) if self.skip_validation || val::validate(&module, input_rules).is_ok() => module,
             Err(error) if self.skip_validation => return Err(in_file(Diagnostic::from(error).into())),
-            _ => return Err(validate(&input, input_rules).err().unwrap_or_default().into()),
+            _ => {
+                let errors = validate(&input, input_rules).err().unwrap_or_default();
+                return Err(suggest_skipping(errors, "--skip-validation").into());
+            }
         };
         Failure::from(passes::unused_values(&self.passes, &module, &input.name)).report(host);
         let original = self.verify.then(|| module.clone());

@@ -18,7 +18,7 @@ use spirv_kit::{Diagnostic, reflect};
 use self::glsl::GlslFlags;
 use self::hlsl::HlslFlags;
 use self::msl::MslFlags;
-use super::validate::validate;
+use super::validate::{suggest_skipping, validate};
 use super::{Command, Failure};
 use crate::batch::{self, Inputs, Plan};
 use crate::flags::RuleFlags;
@@ -223,7 +223,7 @@ impl Spvc {
                     // Once more, for errors in the terms of the user's own text.
                     let mut rules = options.validator;
                     rules.target_env = env;
-                    validate(&input, &rules)?;
+                    validate(&input, &rules).map_err(|errors| suggest_skipping(errors, "--no-validate"))?;
                 }
                 Err(error.into_diagnostics().into_iter().map(|it| it.with_file(&input.name)).collect::<Vec<_>>().into())
             }
