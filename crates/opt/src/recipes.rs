@@ -13,7 +13,7 @@ use crate::prelude::*;
 use crate::simplify::{self, Parts};
 use crate::{Pass, dead, flow, housekeeping, interprocedural, legalize, portability, resources};
 
-/// The engines run over a function at most this often. A round that unrolls a loop does not count.
+/// The engines run over a function at most this often, and as often again after unrolling.
 const ROUND_LIMIT: usize = 8;
 /// Legalization follows resources that are chosen at run time through at most this many levels.
 const CHOICE_LEVEL_LIMIT: usize = 16;
@@ -257,7 +257,17 @@ impl Goal {
             }
             is_inlined[function] = self.is_worth_inlining(&cx.editor, function, &mut cx.growth);
             if !is_inlined[function] && self.may_inline(cx, function) {
-                collapsing.extend(inline::collapsing_calls(&mut cx.editor, function, &mut cx.growth, work));
+                let found = inline::collapsing_calls(&mut cx.editor, function, self.aim(), &mut cx.growth, work);
+                collapsing.extend(found.inlined);
+                cx.attempt(|cx| {
+                    for (call, result) in found.constants {
+                        cx.inst(call).function().into_iter().for_each(|caller| is_stale[caller] = true);
+                        let ty = cx.inst(call).ty();
+                        let constant = simplify::fold::constant_of(cx, ty, &result);
+                        cx.replace(call, constant);
+                    }
+                    Ok(())
+                })?;
             }
         }
         Ok(())
@@ -274,11 +284,11 @@ impl Goal {
 
     fn is_worth_inlining(self, editor: &Editor, function: Function, allowed: &mut Growth) -> bool {
         self.may_inline(editor, function)
-            && match self {
-                Self::Legality => true,
-                Self::Speed => inline::is_worth_inlining(editor, function, Aim::Speed, allowed),
-                Self::Size => inline::is_worth_inlining(editor, function, Aim::Size, allowed),
-            }
+            && (self == Self::Legality || inline::is_worth_inlining(editor, function, self.aim(), allowed))
+    }
+
+    fn aim(self) -> Aim {
+        if self == Self::Size { Aim::Size } else { Aim::Speed }
     }
 
     fn optimize(self, cx: &mut Context<'_>, function: Function) -> Result {
@@ -296,7 +306,11 @@ impl Goal {
                 let (revision, before) = (cx.function_revision(function), cx.revision());
                 let is_due = || match step {
                     Step::Simplify => self.is_worth_simplifying(cx, function, edits),
-                    Step::Unroll => levels < UNROLL_LEVEL_LIMIT,
+                    // What a loop costs is known only when the other steps are done with it.
+                    Step::Unroll => {
+                        levels < UNROLL_LEVEL_LIMIT
+                            && (self == Self::Legality || revision == start || rounds + 1 == ROUND_LIMIT)
+                    }
                     _ => true,
                 };
                 if *seen == Some(revision) || !is_due() {
@@ -318,7 +332,9 @@ impl Goal {
             if cx.function_revision(function) == start {
                 break;
             } else if has_unrolled {
-                (levels, edits) = (levels + 1, usize::MAX);
+                levels += 1;
+                edits = usize::MAX;
+                rounds = 0;
             } else {
                 rounds += 1;
             }
@@ -340,7 +356,9 @@ impl Goal {
                     Self::Speed | Self::Size => locals::promote_where_cheap(cx, function),
                 }
             }
-            Step::Simplify => simplify::simplify(cx, function, Parts::ALL),
+            Step::Simplify => {
+                simplify::simplify(cx, function, if self == Self::Size { Parts::FOR_SIZE } else { Parts::ALL })
+            }
             Step::DeadCode => {
                 dead::remove_dead_code(cx, function);
                 dead::remove_dead_lanes(cx, function);

@@ -85,6 +85,22 @@ fn a_loop_is_unrolled_only_if_the_copies_fit() {
     assert_eq!([3, 1 << 30].map(stores), [3, 1]);
 }
 
+#[test]
+fn a_deep_nest_of_short_loops_is_not_unrolled_level_by_level() {
+    let opening = "OpBranch %head_N %head_N = OpLabel %i_N = OpPhi %int %zero %body_M %next_N %step_N
+        %goes_on_N = OpSLessThan %bool %i_N %two OpLoopMerge %end_N %step_N Unroll
+        OpBranchConditional %goes_on_N %body_N %end_N %body_N = OpLabel";
+    let closing =
+        "OpBranch %step_N %step_N = OpLabel %next_N = OpIAdd %int %i_N %one OpBranch %head_N %end_N = OpLabel";
+    let body = format!(
+        "OpBranch %body_0 %body_0 = OpLabel {} %x = OpLoad %int %output %y = OpIMul %int %x %x OpStore %output %y {}",
+        each(40, opening),
+        Vec::from_iter(each(40, closing).lines().rev()).join(" ")
+    );
+    let nest = shader("%two = OpConstant %int 2", &body, "");
+    assert!(words(&after(&nest, "-O")) < words(&nest) * 5 / 4);
+}
+
 fn words(module: &Module) -> usize {
     spirv_kit_binary::write(module).len()
 }

@@ -83,17 +83,13 @@ pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
     let (editor, Liveness { lanes: needed, pending, .. }) = (&mut cx.editor, &mut cx.liveness);
     let builds =
         |inst: InstRef<'_>| matches!(inst.op(), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle);
-    if !editor.function_insts(function).any(builds) {
+    let builders: SmallVec<[Inst; 32]> =
+        editor.function_insts(function).filter(|&inst| builds(inst)).map(Inst::from).collect();
+    if builders.is_empty() {
         return;
     }
-    let mut tracked = SmallVec::<[Inst; 32]>::new();
-    for inst in editor.function_insts(function) {
-        if is_tracked(editor, inst) {
-            tracked.push(inst.handle());
-        }
-    }
-    find_needed(editor, &tracked, needed, pending);
-    for &inst in tracked.iter().rev() {
+    find_needed(editor, &builders, needed, pending);
+    for &inst in builders.iter().rev() {
         let def = editor.inst(inst);
         if !builds(def) {
             continue;
@@ -123,20 +119,28 @@ pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
     }
 }
 
-/// Finds the elements that are read of each tracked result.
-fn find_needed(editor: &Editor, tracked: &[Inst], needed: &mut Marks<Inst, Mask>, pending: &mut Vec<Inst>) {
+/// Finds the elements that are read of each of `builders`, and of the tracked results that are computed from them.
+fn find_needed(editor: &Editor, builders: &[Inst], needed: &mut Marks<Inst, Mask>, pending: &mut Vec<Inst>) {
     needed.reset(editor.inst_count());
-    tracked.iter().for_each(|&inst| _ = needed.insert(inst, 0));
-    for &inst in tracked {
-        let read_by = |user: InstRef<'_>| match user.op() {
-            Op::CompositeExtract => bit(user.word_at(1)),
-            _ if needed.contains(user.handle()) => 0,
-            _ => Mask::MAX,
-        };
-        let mask = editor.users(editor.inst(inst).id()).fold(0, |mask, user| mask | read_by(user));
+    builders.iter().for_each(|&inst| _ = needed.insert(inst, 0));
+    pending.extend_from_slice(builders);
+    let mut next = 0;
+    while let Some(&inst) = pending.get(next) {
+        let mut mask = 0;
+        for user in editor.users(editor.inst(inst).id()) {
+            match user.op() {
+                Op::CompositeExtract => mask |= bit(user.word_at(1)),
+                _ if needed.contains(user.handle()) => {}
+                _ if is_tracked(editor, user) => {
+                    needed.insert(user.handle(), 0);
+                    pending.push(user.handle());
+                }
+                _ => mask = Mask::MAX,
+            }
+        }
         needed.insert(inst, mask);
+        next += 1;
     }
-    pending.extend_from_slice(tracked);
     while let Some(inst) = pending.pop() {
         for_each_source(editor, editor.inst(inst), needed.get(inst).unwrap_or(0), |_, id, mask| {
             if let Some(source) = editor.def_handle(id)

@@ -116,10 +116,15 @@ fn calls_in(editor: &Editor, flow: &ControlFlow, outer: Surroundings) -> Vec<(In
     calls
 }
 
-fn deepest(editor: &mut Editor, function: Function) -> u32 {
-    let flow = editor.control_flow(function);
+fn is_too_deep(editor: &mut Editor, callee: Function, surroundings: Surroundings) -> bool {
+    // Each level has a header and a merge block, so counting blocks settles most calls.
+    let levels = editor.blocks(callee).count() / 2;
+    if levels == 0 || surroundings.depth as usize + levels <= DEPTH_LIMIT as usize {
+        return false;
+    }
+    let flow = editor.control_flow(callee);
     let depths = limits::depths(&flow);
-    flow.nodes().map(|node| depths[node]).max().unwrap_or(0)
+    flow.nodes().any(|node| surroundings.depth + depths[node] > DEPTH_LIMIT)
 }
 
 pub(crate) struct Inliner<'o> {
@@ -156,7 +161,7 @@ impl<'o> Inliner<'o> {
             let Some(callee) = editor.function_named(id).filter(|&callee| callee != caller) else { continue };
             if !is_wanted(editor, call, callee)
                 || !self.can_inline(editor, call, callee, surroundings)
-                || editor.blocks(callee).nth(1).is_some() && surroundings.depth + deepest(editor, callee) > DEPTH_LIMIT
+                || is_too_deep(editor, callee, surroundings)
             {
                 continue;
             }

@@ -1,7 +1,10 @@
 //! Which calls are worth inlining.
 
+use spirv_kit_eval::Value;
+
 use super::passes_handles;
 use crate::analysis::{calls, traits};
+use crate::flow::returns;
 use crate::limits::Growth;
 use crate::prelude::*;
 use crate::simplify::fold;
@@ -45,35 +48,53 @@ pub(crate) fn is_worth_inlining(editor: &Editor, function: Function, aim: Aim, a
     (copies_much || growth <= limit) && allowed.take(growth).is_some()
 }
 
-/// The calls of a function whose constant arguments leave so little of it that inlining adds nothing: all of them if
-/// the copies together are no larger than the function, or else each whose copy is no larger than the call.
+/// The calls of a function whose constant arguments leave so little of it that they should go.
+#[derive(Default)]
+pub(crate) struct Collapsing {
+    /// Those that only compute a constant.
+    pub(crate) constants: Vec<(Inst, Value)>,
+    /// Those to inline: all others if the copies together are no larger than the function, or else each whose copy is no
+    /// larger than the call.
+    pub(crate) inlined: Vec<Inst>,
+}
+
+/// Each instruction that is looked at is taken from `work`.
 pub(crate) fn collapsing_calls(
     editor: &mut Editor,
     function: Function,
+    aim: Aim,
     allowed: &mut Growth,
     work: &mut usize,
-) -> Vec<Inst> {
-    let flow = editor.control_flow(function);
-    let editor = &*editor;
-    let calls = calls::calls_of(editor, editor.function_def(function).id());
-    let has_constant = |call: &InstRef<'_>| call.ids_from(1).iter().any(|&id| fold::is_constant(editor, id));
-    if !calls.clone().any(|call| has_constant(&call)) {
-        return Vec::new();
+) -> Collapsing {
+    let mut collapsing = Collapsing::default();
+    let calls = interprocedural::changeable_calls(editor, function).unwrap_or_default();
+    let has_constant = |&call: &Inst| editor.inst(call).ids_from(1).iter().any(|&id| fold::is_constant(editor, id));
+    let (candidates, others): (Vec<Inst>, Vec<Inst>) = calls.into_iter().partition(has_constant);
+    if candidates.is_empty() {
+        return collapsing;
     }
+    let flow = editor.control_flow(function);
     let size = traits::size_of(editor, function);
     // What the copies may add if the function goes.
-    let mut room = calls.clone().all(|call| has_constant(&call)).then_some(size);
-    let mut collapsing = Vec::new();
-    for call in calls.clone().filter(has_constant) {
-        let left = interprocedural::size_at_call(editor, &flow, call, 1 + room.unwrap_or(0), work);
-        let added = left.map(|left| left.saturating_sub(1));
+    let mut room = others.is_empty().then_some(size);
+    let mut short = Vec::new();
+    for call in candidates {
+        let remains = interprocedural::remains_at_call(editor, &flow, editor.inst(call), 1 + room.unwrap_or(0), work);
+        let added = remains.as_ref().map(|remains| remains.size.saturating_sub(1));
         room = room.zip(added).and_then(|(room, added)| room.checked_sub(added));
-        collapsing.extend((added == Some(0)).then(|| call.handle()));
+        if let Some(result) = remains.and_then(|remains| remains.result) {
+            collapsing.constants.push((call, result));
+        } else {
+            collapsing.inlined.push(call);
+            short.extend((added == Some(0)).then_some(call));
+        }
     }
-    if room.is_some() {
-        collapsing = calls.map(Inst::from).collect();
+    if room.is_none() {
+        // Inlining merges the returns of a function, which makes it longer for the calls that stay.
+        let returns = editor.blocks(function).filter(|&block| returns::is_return(editor.terminator(block)));
+        collapsing.inlined = if aim == Aim::Size && returns.count() > 1 { Vec::new() } else { short };
     }
     // The whole body is copied before it collapses.
-    collapsing.retain(|_| allowed.take(size).is_some());
+    collapsing.inlined.retain(|_| allowed.take(size).is_some());
     collapsing
 }

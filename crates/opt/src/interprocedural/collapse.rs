@@ -1,20 +1,27 @@
 //! Estimates what is left of a function's body where its arguments are constants.
 
-use spirv_kit_eval::Value;
+use spirv_kit_eval::{Shape, Value};
 
 use crate::analysis::traits;
 use crate::prelude::*;
 use crate::simplify::fold;
 
-/// The instructions that stay of the callee if `call` is inlined, or `None` if they are more than `limit`.
+/// What is left of a callee at one call.
+pub(crate) struct Remains {
+    pub(crate) size: usize,
+    /// What the call returns, if computing that is all that it does.
+    pub(crate) result: Option<Value>,
+}
+
+/// What stays of the callee if `call` is inlined, or `None` if that is more than `limit` instructions.
 /// `flow` is the callee's. Each instruction that is looked at is taken from `work`.
-pub(crate) fn size_at_call(
+pub(crate) fn remains_at_call(
     editor: &Editor,
     flow: &ControlFlow,
     call: InstRef<'_>,
     limit: usize,
     work: &mut usize,
-) -> Option<usize> {
+) -> Option<Remains> {
     let callee = editor.function_named(call.id_at(0))?;
     let arguments = editor.parameters(callee).zip(call.ids_from(1));
     let mut values: Map<Id, Value> = arguments
@@ -24,6 +31,9 @@ pub(crate) fn size_at_call(
     let mut edges = Set::<(Id, Id)>::default();
     let mut arrivals = Map::<Id, usize>::default();
     let mut size = 0;
+    let mut result = None;
+    // Whether float arithmetic may be done here depends on the module's modes. Simplifying the inlined body asks them.
+    let mut has_float_arithmetic = false;
     for node in flow.reachable_nodes() {
         *work = work.checked_sub(1)?;
         let label = flow.label(node);
@@ -41,9 +51,10 @@ pub(crate) fn size_at_call(
                     let arriving = inst.phi_edges().find(|&(_, source)| edges.contains(&(source, label)));
                     value = arriving.and_then(|(id, _)| value_of(&id));
                 }
-                Op::SelectionMerge | Op::Return | Op::ReturnValue => {}
+                Op::SelectionMerge | Op::Return => {}
+                Op::ReturnValue => result = value_of(&inst.id_at(0)).filter(Value::is_defined),
                 op if op.is_branch() => {
-                    let only = value_of(&inst.id_at(0)).and_then(|selector| target_for(inst, selector.lane(0)?));
+                    let only = value_of(&inst.id_at(0)).and_then(|selector| target_for(inst, &selector));
                     let mut ways = 0;
                     for target in inst.targets().filter(|&target| only.is_none_or(|only| only == target)) {
                         if edges.insert((label, target)) {
@@ -56,7 +67,9 @@ pub(crate) fn size_at_call(
                 }
                 _ => {
                     value = fold::compute(editor, inst, value_of);
-                    size += usize::from(value.is_none());
+                    size += usize::from(value.is_none() || editor.is_pinned(inst.id()));
+                    let is_float = |id| Shape::of(editor, editor.type_of(id)).is_some_and(fold::is_float);
+                    has_float_arithmetic |= is_float(inst.id()) || fold::arguments(inst).iter().any(|&id| is_float(id));
                 }
             }
             values.extend(value.map(|value| (inst.id(), value)));
@@ -65,14 +78,19 @@ pub(crate) fn size_at_call(
             }
         }
     }
-    Some(size)
+    Some(Remains { size, result: result.filter(|_| size == 0 && !has_float_arithmetic) })
 }
 
-/// Where a conditional branch or a switch goes if its selector has these bits.
-fn target_for(branch: InstRef<'_>, selector: u64) -> Option<Id> {
+/// Where a conditional branch or a switch goes if its selector has this value.
+fn target_for(branch: InstRef<'_>, selector: &Value) -> Option<Id> {
+    let bits = selector.lane(0)?;
     if let Some(branch) = branch.view::<view::BranchConditional<'_>>() {
-        return Some(if selector != 0 { branch.if_true } else { branch.if_false });
+        return Some(if bits != 0 { branch.if_true } else { branch.if_false });
     }
     let default = branch.view::<view::Switch<'_>>()?.default;
-    Some(branch.switch_cases().find(|&(literal, _)| literal == selector).map_or(default, |(_, label)| label))
+    // The literal of a narrow signed selector is sign-extended.
+    let unused = 64 - selector.shape().scalar.width().clamp(1, 64);
+    Some(
+        branch.switch_cases().find(|&(literal, _)| (literal ^ bits) << unused == 0).map_or(default, |(_, label)| label),
+    )
 }

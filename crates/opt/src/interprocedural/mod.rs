@@ -6,15 +6,20 @@ mod by_value;
 mod collapse;
 
 pub(crate) use self::by_value::pass_by_value;
-pub(crate) use self::collapse::size_at_call;
+pub(crate) use self::collapse::remains_at_call;
 use crate::analysis::calls;
 use crate::prelude::*;
 
 /// The calls of a function, if its signature can be changed together with them.
-fn changeable_calls(editor: &Editor, function: Function) -> Option<Vec<Inst>> {
+pub(crate) fn changeable_calls(editor: &Editor, function: Function) -> Option<Vec<Inst>> {
     let id = editor.function_def(function).id();
     let parameters = editor.parameters(function).count();
-    let is_plain = |call: InstRef<'_>| call.ids_from(1).len() == parameters && !editor.is_pinned(call.id());
+    let is_plain = |call: InstRef<'_>| {
+        call.ids_from(1).len() == parameters
+            && !editor.is_pinned(call.id())
+            // Specialization may remove such a call.
+            && !editor.has_decoration(call.id(), Decoration::ConditionalINTEL)
+    };
     let can_change = calls::is_internal(editor, id)
         && editor.entry_block(function).is_some()
         && calls::calls_of(editor, id).all(is_plain);

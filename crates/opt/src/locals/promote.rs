@@ -107,6 +107,8 @@ pub(crate) fn promote_variables(editor: &mut Editor, function: Function, candida
 
 fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], handles: Handles, reach: Reach) {
     let mut promoter = Promoter::default();
+    promoter.variables.reserve(candidates.len());
+    promoter.pointers.reserve(candidates.len());
     let mut has_handles = false;
     for &id in candidates {
         let is_handle =

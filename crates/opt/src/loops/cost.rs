@@ -16,12 +16,15 @@ const TRIP_LIMIT: usize = 16;
 const REQUESTED_TRIP_LIMIT: usize = 128;
 /// A nest has at most this many levels of loops.
 const DEPTH_LIMIT: usize = 4;
+/// Its innermost body runs at most this often.
+const RUN_LIMIT: usize = 1024;
 /// The choice is made again at most this often, when an array that it counted on turns out to stay in memory.
 const REVISION_LIMIT: usize = 2;
 /// The instructions around each copy of a body that has a `continue`.
 const CONTINUE_OVERHEAD: usize = 6;
 
-/// The loops to unroll now, by their headers. Those inside them are chosen again, once for each copy.
+/// The loops to unroll now, by their headers. They are the innermost of their nests: those around them are chosen
+/// again afterwards, so the code never passes through a size that was not estimated.
 pub(super) type Choice = Map<Node, CountedExit>;
 
 /// Chooses nests that add at most `room` instructions in all.
@@ -66,6 +69,8 @@ struct Estimate {
     saved: usize,
     /// The access chains into local variables whose indices become constants.
     fixed_chains: Vec<Id>,
+    /// The countable loops that hold no others.
+    innermost: Vec<(Loop, CountedExit)>,
 }
 
 /// How a value differs between the copies of its instruction.
@@ -96,7 +101,7 @@ impl Planner<'_> {
         let mut choice = Choice::default();
         let mut fixed_chains = Vec::new();
         let mut taken_until = Node::new(0);
-        for &(found, exit) in countable {
+        for &(found, _) in countable {
             if found.construct.header < taken_until {
                 continue;
             }
@@ -107,7 +112,7 @@ impl Planner<'_> {
                 || !estimate.fixed_chains.is_empty();
             if added == 0 || is_wanted && added <= room.min(estimate.saved) {
                 room -= added;
-                choice.insert(found.construct.header, exit);
+                choice.extend(estimate.innermost.iter().map(|&(inner, exit)| (inner.construct.header, exit)));
                 fixed_chains.extend(estimate.fixed_chains);
                 taken_until = found.construct.merge;
             }
@@ -144,7 +149,7 @@ impl Planner<'_> {
         !*self.stays_in_memory.entry(variable).or_insert_with(stays)
     }
 
-    /// `None` for a nest that is too deep.
+    /// `None` for a nest that is too deep, or runs too often.
     fn estimate(&mut self, outermost: Loop) -> Option<Estimate> {
         let (editor, flow) = (self.editor, self.flow);
         let mut estimate = Estimate::default();
@@ -165,7 +170,14 @@ impl Planner<'_> {
             let innermost = nest.last()?;
             let all_levels = (1 << nest.len()) - 1;
             let runs = copies(&nest, all_levels);
+            if runs > RUN_LIMIT {
+                return None;
+            }
             let unrolled_here = innermost.unrolled.filter(|_| innermost.construct.header == node);
+            if let Some(unrolled) = unrolled_here {
+                estimate.innermost.pop_if(|(around, _)| around.construct.contains(node));
+                estimate.innermost.push(unrolled);
+            }
             if unrolled_here.is_some_and(|(found, _)| found.has_continues(flow)) {
                 estimate.size_after += CONTINUE_OVERHEAD * runs;
             }

@@ -68,7 +68,7 @@ pub(crate) fn compute(editor: &Editor, inst: InstRef<'_>, value_of: impl FnMut(&
     (result.is_defined() && !makes_nan).then_some(result)
 }
 
-pub(super) fn is_float(shape: Shape) -> bool {
+pub(crate) fn is_float(shape: Shape) -> bool {
     matches!(shape.scalar, Scalar::Float(_) | Scalar::Narrow(_))
 }
 

@@ -63,15 +63,20 @@ pub(crate) struct Parts {
     memory: bool,
     /// A component of an input vector is read by loading all of it, which the other components can share.
     widening: bool,
+    /// A chain that many others start from is not repeated in each of them.
+    shares_chains: bool,
 }
 
 impl Parts {
-    const NONE: Self = Self { algebra: false, chains: false, numbering: false, memory: false, widening: false };
+    const NONE: Self =
+        Self { algebra: false, chains: false, numbering: false, memory: false, widening: false, shares_chains: false };
     pub(crate) const ALGEBRA: Self = Self { algebra: true, ..Self::NONE };
     const CHAINS: Self = Self { chains: true, ..Self::NONE };
     const NUMBERING: Self = Self { numbering: true, ..Self::NONE };
     pub(crate) const MEMORY: Self = Self { memory: true, ..Self::NUMBERING };
-    pub(crate) const ALL: Self = Self { algebra: true, chains: true, numbering: true, memory: true, widening: true };
+    pub(crate) const ALL: Self =
+        Self { algebra: true, chains: true, numbering: true, memory: true, widening: true, ..Self::NONE };
+    pub(crate) const FOR_SIZE: Self = Self { shares_chains: true, ..Self::ALL };
 }
 
 /// Simplifies every function, and removes the values that this leaves unused.
@@ -116,7 +121,9 @@ struct Simplifier<'e> {
 pub(crate) fn simplify(cx: &mut Context<'_>, function: Function, parts: Parts) {
     let (options, editor) = (cx.options(), &mut cx.editor);
     let flow = editor.control_flow(function);
-    let values = editor.inst_count().min(flow.blocks().len() * 2 + USUAL_VALUES);
+    let is_whole_module = editor.functions().nth(1).is_none();
+    let values = editor.inst_count() / 2;
+    let values = if is_whole_module { values } else { values.min(flow.blocks().len() * 2 + USUAL_VALUES) };
     let mut simplifier = Simplifier {
         floats: FloatRules::new(editor, options),
         has_storage_only: traits::may_have_storage_only(editor),

@@ -48,6 +48,9 @@ impl Simplifier<'_> {
         if !editor.decorations(base.id()).all(keeps) || base.operands().len() + indices.len() > 32 {
             return None;
         }
+        if self.parts.shares_chains && is_worth_sharing(editor, base) {
+            return None;
+        }
         let op = chain_op(steps_first(base.op()), is_in_bounds(base.op()) && is_in_bounds(chain.op()));
         match indices.split_first().filter(|_| steps_first(chain.op())) {
             None => becomes(op, (base.operands(), indices)),
@@ -81,6 +84,14 @@ impl Simplifier<'_> {
         let path = memory::constant_path(editor, chain)?;
         becomes(Op::CompositeExtract, (self.make(inst, Op::Load, whole, variable), path))
     }
+}
+
+/// Whether a chain takes fewer words than its indices would in all its users. Local variables need whole chains, to be split.
+fn is_worth_sharing(editor: &Editor, chain: InstRef<'_>) -> bool {
+    let indices = chain.ids_from(1).len();
+    let users = editor.users(chain.id()).take(chain.words().len() + 1).count();
+    users * indices > chain.words().len()
+        && !matches!(editor.storage_class(chain.ty()), Some(StorageClass::Function | StorageClass::Private))
 }
 
 /// Whether one more in the last index of `chain` goes as far as a step of the pointer that it gives.

@@ -27,6 +27,10 @@ pub(super) fn uncast(module: &Module, id: Id) -> Option<Id> {
 
 /// The width and the lanes of an integer type.
 fn integer_shape(module: &Module, ty: Id) -> Option<(u32, u32)> {
+    let def = module.def(ty)?;
+    if def.op() == Op::TypeInt {
+        return Some((def.word_at(0), 1));
+    }
     let (scalar, lanes) = module.lanes(ty);
     module.def(scalar).filter(|def| def.op() == Op::TypeInt).map(|def| (def.word_at(0), lanes))
 }
