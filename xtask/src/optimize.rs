@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use spirv_kit::binary;
 use spirv_kit::interp::{self, Comparison};
-use spirv_kit::opt::{self, Argument, Pipeline};
+use spirv_kit::opt::{self, Argument, ErrorKind, Pipeline};
+use spirv_kit::{binary, val};
 use spirv_kit_bench::corpus::{self, Entry};
 use spirv_kit_bench::reference::{Judge, Reference};
 
@@ -38,6 +38,9 @@ pub(crate) struct Arguments {
     /// The environment in which the modules of that folder are valid
     #[arg(long, value_name = "ENV", default_value = "vulkan1.3", requires = "folder")]
     target_env: String,
+    /// Take the valid modules among the validator's cases in place of the corpus, and check only that they stay valid
+    #[arg(long, conflicts_with = "folder")]
+    validator_cases: bool,
     /// Take only every Nth module
     #[arg(long, value_name = "N", default_value_t = 1)]
     every: usize,
@@ -71,6 +74,43 @@ struct Outcome {
     sizes: Option<[usize; 2]>,
 }
 
+struct Input {
+    entry: Entry,
+    /// The module of a validator case. One of the corpus is read when its turn comes.
+    words: Option<Vec<u32>>,
+}
+
+fn inputs(arguments: &Arguments) -> Result<Vec<Input>> {
+    if !arguments.validator_cases {
+        let entries = match &arguments.folder {
+            Some(folder) => entries_below(folder, &arguments.target_env)?,
+            None => corpus::entries()?,
+        };
+        return Ok(entries.into_iter().map(|entry| Input { entry, words: None }).collect());
+    }
+    let cases = crate::conformance::modules("val")?.into_iter().flatten().filter(|&(_, _, is_valid)| is_valid);
+    Ok(cases.map(|(entry, words, _)| Input { entry, words: Some(words) }).collect())
+}
+
+/// A module that our validator accepts must still be accepted. A pass may refuse one, but not call its own result invalid.
+fn judge_validity(entry: &Entry, words: &[u32], flags: &str) -> Result<Outcome> {
+    let rules = entry.options()?;
+    let Some(before) = binary::read(words).ok().filter(|module| val::validate(module, &rules).is_ok()) else {
+        return Ok(Outcome::default());
+    };
+    let after = match Pipeline::from_flags(flags.split(','))?.apply(before.clone()) {
+        Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => {
+            return Ok(Outcome::default());
+        }
+        other => other?,
+    };
+    // Some passes exist to raise the version, which may then be past the case's environment.
+    if after.version() == before.version() {
+        opt::check_output(&after, &rules)?;
+    }
+    Ok(Outcome { is_changed: before.body() != after.body(), ..Outcome::default() })
+}
+
 fn harmless_flags() -> Vec<&'static str> {
     let passes = opt::passes().filter(|pass| pass.keeps_results());
     passes.filter(|pass| !matches!(pass.argument(), Argument::Required(_))).map(opt::PassInfo::flag).collect()
@@ -97,24 +137,23 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         plans.extend(arguments.folder.is_some().then(|| Plan::Fixed(SPECIALIZE.to_owned())));
     }
     let reference = Reference::load()?;
-    let entries = match &arguments.folder {
-        Some(folder) => entries_below(folder, &arguments.target_env)?,
-        None => corpus::entries()?,
-    };
-    let entries = entries.into_iter().enumerate().step_by(arguments.every.max(1));
-    let entries: Vec<_> = entries.filter(|(_, entry)| entry.file.contains(&arguments.grep)).collect();
+    let entries = inputs(arguments)?.into_iter().enumerate().step_by(arguments.every.max(1));
+    let entries: Vec<_> = entries.filter(|(_, input)| input.entry.file.contains(&arguments.grep)).collect();
     let mut is_sound = true;
     for plan in plans {
-        let judge = |(index, entry): &(usize, Entry)| {
+        let judge = |(index, Input { entry, words }): &(usize, Input)| {
             let flags = plan.flags(*index);
-            let outcome = catch(|| judge(entry, &flags, &reference, arguments))
-                .and_then(|outcome| outcome.map_err(|error| error.to_string()));
+            let outcome = catch(|| match words {
+                Some(words) => judge_validity(entry, words, &flags),
+                None => judge(entry, &flags, &reference, arguments),
+            })
+            .and_then(|outcome| outcome.map_err(|error| error.to_string()));
             outcome.unwrap_or_else(|cause| Outcome {
                 failure: Some(format!("{flags}: {}", first_line(&cause))),
                 ..Outcome::default()
             })
         };
-        let outcomes: Vec<_> = entries.par_iter().map(|entry| (&entry.1, judge(entry))).collect();
+        let outcomes: Vec<_> = entries.par_iter().map(|entry| (&entry.1.entry, judge(entry))).collect();
         is_sound &= report(&plan, &outcomes, arguments);
     }
     ensure!(is_sound, "a module failed, or a total is above its limit");

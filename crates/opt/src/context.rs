@@ -24,6 +24,8 @@ pub struct Context<'a> {
     pub(crate) growth: Growth,
     pub(crate) liveness: Liveness,
     pub(crate) sources: LazySources,
+    /// Whether the input has an undefined image, sampler or pointer, which shows that its environment allows those.
+    pub(crate) came_with_undefined_handles: bool,
     /// Present if the module has instructions that are newer than the grammar.
     pub(crate) guard: Option<Guard>,
 }
@@ -56,9 +58,11 @@ impl<'a> Context<'a> {
         options: &'a Options,
         observer: Option<&'a mut dyn Observer>,
     ) -> Result<Self, Error> {
+        let came_with_undefined_handles = crate::spelling::forbidden_undefs(&editor).next().is_some();
         Ok(Self {
             guard: Guard::new(&mut editor)?,
             growth: Growth::of(&editor),
+            came_with_undefined_handles,
             editor,
             options,
             observer,

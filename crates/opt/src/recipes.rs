@@ -101,6 +101,9 @@ impl Goal {
             inline::check_growth(cx, &order, |_| true, |callee| self.may_inline(cx, callee))?;
         }
         let mut inliner = Inliner::new(&order);
+        if *self == Self::Legality {
+            inliner.handles = Handles::Merge;
+        }
         // Decided once for each function, when it is finished.
         let mut is_inlined = EntityMap::<Function, bool>::default();
         let mut finished = Set::default();

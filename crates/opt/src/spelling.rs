@@ -1,13 +1,66 @@
-//! Code that never runs may use a negative index or an unset pointer. A valid module does not say so outright.
+//! Code that never runs may use a negative index, or an unset pointer or image. A valid module does not say so outright.
 
+use crate::analysis::{traits, validity};
 use crate::prelude::*;
 
 /// Says in another way what a pass has made plain.
-pub(crate) fn mend(editor: &mut Editor) {
-    negative_indices(editor);
-    if editor.features().has_capability(Capability::VariablePointersStorageBuffer) {
-        undefined_pointers(editor);
+pub(crate) fn mend(cx: &mut Context<'_>) {
+    negative_indices(cx);
+    if !cx.came_with_undefined_handles {
+        undefined_handles(cx);
     }
+    if cx.features().has_capability(Capability::VariablePointersStorageBuffer) {
+        undefined_pointers(cx);
+    }
+}
+
+/// The global `OpUndef`s of types that cannot have one everywhere.
+pub(crate) fn forbidden_undefs(module: &Module) -> impl Iterator<Item = Id> {
+    let undefined = module.section(Section::Globals).filter(|inst| inst.op() == Op::Undef);
+    undefined.filter(|inst| !validity::can_be_undefined(module, inst.ty())).map(InstRef::id)
+}
+
+/// Removes what works on an undefined handle, pointer or storage-only number. Its own result is undefined.
+fn undefined_handles(editor: &mut Editor) {
+    let mut pending: Vec<Id> = forbidden_undefs(editor).collect();
+    while let Some(undefined) = pending.pop() {
+        for user in editor.user_handles(undefined) {
+            let inst = editor.inst(user);
+            let ty = inst.ty();
+            match inst.op() {
+                _ if inst.block().is_none() => {}
+                // These only pass the value on, and it may never be used.
+                Op::FunctionCall | Op::ReturnValue => load_unset_descriptor(editor, user, undefined),
+                Op::Phi | Op::Select if editor.features().has_capability(Capability::BindlessTextureNV) => {
+                    load_unset_descriptor(editor, user, undefined);
+                }
+                op if matches!(op, Op::Phi | Op::Select | Op::CompositeConstruct | Op::CompositeInsert)
+                    || op.is_terminator() => {}
+                _ if traits::has_value(inst) && editor.is_used(inst.id()) => {
+                    let result = editor.undef(ty);
+                    editor.replace(user, result);
+                    if !validity::can_be_undefined(editor, ty) && !pending.contains(&result) {
+                        pending.push(result);
+                    }
+                }
+                _ => editor.remove(user),
+            }
+        }
+        if !editor.is_used(undefined) && !pending.contains(&undefined) {
+            editor.remove_def(undefined);
+        }
+    }
+}
+
+/// Gives `user` the contents of a variable that is never written, in place of an undefined descriptor.
+fn load_unset_descriptor(editor: &mut Editor, user: Inst, undefined: Id) {
+    let ty = editor.type_of(undefined);
+    let entry = editor.inst(user).function().and_then(|function| editor.entry_block(function));
+    let Some(entry) = entry.filter(|_| validity::is_descriptor(editor.ty(ty))) else { return };
+    let variable = editor.add_local(entry, ty, None);
+    let at = if editor.inst(user).block() == Some(entry) { At::Before(user) } else { editor.before_exit(entry) };
+    let unset = editor.add_value(at, Op::Load, ty, variable);
+    editor.map_operands(user, |id| if id == undefined { unset } else { id });
 }
 
 /// A variable pointer may be null, but may not come from `OpUndef`.

@@ -114,7 +114,11 @@ impl<'m> Machine<'m> {
             return Err(Halt::Unsupported);
         }
         for (parameter, &argument) in self.module.parameters(callee).zip(call.ids_from(1)) {
-            self.set(parameter, &Cells::from_slice(self.get(argument)?))?;
+            if self.by_value.contains(&parameter.id()) {
+                self.pass_by_value(parameter, argument)?;
+            } else {
+                self.set(parameter, &Cells::from_slice(self.get(argument)?))?;
+            }
         }
         self.current.calls.push(call);
         self.current.next = Some(self.first_instruction(call.id_at(0))?);

@@ -39,6 +39,13 @@ pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decorati
     table
 }
 
+pub(super) fn by_value_parameters(module: &Module) -> hashbrown::HashSet<Id> {
+    let by_value = [spirv_kit_ir::grammar::FunctionParameterAttribute::ByVal.0];
+    let decorations = module.views::<view::Decorate<'_>>(Section::Annotations);
+    let attributes = decorations.filter(|found| found.decoration == Decoration::FuncParamAttr);
+    attributes.filter(|found| found.parameters == by_value).map(|found| found.target).collect()
+}
+
 impl<'m> Machine<'m> {
     pub(super) fn define_globals(&mut self) -> Result<(), Error> {
         for inst in self.module.section(Section::Globals) {
@@ -161,13 +168,26 @@ impl<'m> Machine<'m> {
 
     fn local_storage(&mut self, variable: view::Variable<'_>, ty: Id) -> Result<Span, Halt> {
         let value = self.initial_value(variable, ty)?;
-        let span = match self.regions.of_variable.get(&variable.inst.id()) {
+        self.storage_for(variable.inst.id(), &value)
+    }
+
+    /// Makes `parameter` point to a copy of what `argument` points to.
+    pub(super) fn pass_by_value(&mut self, parameter: InstRef<'_>, argument: Id) -> Result<(), Halt> {
+        let value = self.load(argument, self.pointee(argument)?)?;
+        let span = self.storage_for(parameter.id(), &value)?;
+        let pointer = self.encode(Pointer::to(Region::Local(span)));
+        self.set(parameter, &pointer)
+    }
+
+    /// Fills the cells that belong to `owner`.
+    fn storage_for(&mut self, owner: Id, value: &Cells) -> Result<Span, Halt> {
+        let span = match self.regions.of_variable.get(&owner) {
             Some(&span) => span,
             None => self.allocate(value.len())?,
         };
-        self.regions.of_variable.insert(variable.inst.id(), span);
+        self.regions.of_variable.insert(owner, span);
         self.outcome.steps += (value.len() / super::CELLS_PER_STEP) as u64;
-        self.current.cells[span.range()].copy_from_slice(&value);
+        self.current.cells[span.range()].copy_from_slice(value);
         Ok(span)
     }
 }

@@ -78,6 +78,8 @@ struct Machine<'m> {
     trial: Trial,
     /// The first parameter of each decoration of an id or a member.
     decorations: HashMap<(Id, Option<u32>, Decoration), u32>,
+    /// The pointer parameters that are given a copy of what their argument points to.
+    by_value: hashbrown::HashSet<Id>,
     layouts: IdMap<Layout>,
     spans: IdMap<Option<Span>>,
     /// How many cells have been given out.
@@ -103,6 +105,7 @@ pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Res
         entry,
         trial,
         decorations: globals::decorations(module),
+        by_value: globals::by_value_parameters(module),
         layouts: module.id_map(),
         spans: module.id_map(),
         cell_count: 0,

@@ -2,10 +2,13 @@
 
 pub(crate) mod calls;
 pub(crate) mod convergence;
+pub(crate) mod decorations;
+pub(crate) mod floats;
 pub(crate) mod marks;
 pub(crate) mod memory;
 pub(crate) mod soundness;
 pub(crate) mod traits;
+pub(crate) mod validity;
 
 use crate::prelude::*;
 
@@ -93,24 +96,12 @@ impl EditorExt for Editor {
     }
 
     fn copy_non_uniform(&mut self, from: Id, to: Id) {
-        if self.has_decoration(from, Decoration::NonUniform) && !self.has_decoration(to, Decoration::NonUniform) {
-            self.decorate(to, Decoration::NonUniform, ());
-        }
+        decorations::hand_over(self, from, to);
     }
 
     #[inline]
     fn forward(&mut self, inst: Inst, value: Id) {
-        let is_marked = |id| self.has_decoration(id, Decoration::NonUniform);
-        let may_differ = || self.def(value).is_none_or(|def| def.function().is_some());
-        if !is_marked(self.inst(inst).id()) || is_marked(value) || !may_differ() {
-            self.replace(inst, value);
-        } else if matches!(self.op_of(value), Op::SampledImage) || self.inst(inst).op() == Op::Phi {
-            // Neither can be copied here.
-            self.decorate(value, Decoration::NonUniform, ());
-            self.replace(inst, value);
-        } else if self.inst(inst).op() != Op::CopyObject || self.inst(inst).id_at(0) != value {
-            self.rewrite(inst, Op::CopyObject, value);
-        }
+        decorations::forward(self, inst, value);
     }
 
     #[inline]

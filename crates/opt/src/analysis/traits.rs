@@ -1,6 +1,6 @@
 //! What may be done with an instruction, or with a value of some type.
 
-use super::memory;
+use super::{decorations, memory};
 use crate::prelude::*;
 
 /// Types are searched through at most this many members.
@@ -10,17 +10,7 @@ const TYPE_SEARCH_LIMIT: usize = 4096;
 #[inline]
 pub(crate) fn has_side_effects(editor: &Editor, inst: InstRef<'_>) -> bool {
     let effects = inst.effects();
-    effects.writes() || effects.reads() && is_volatile_read(editor, inst) || editor.is_pinned(inst.id())
-}
-
-fn is_volatile_read(editor: &Editor, inst: InstRef<'_>) -> bool {
-    let asks_for_it = inst.operands().iter().zip(inst.operand_kinds()).any(|(&word, &kind)| match kind {
-        OperandKind::MemoryAccess => MemoryAccess(word).contains(MemoryAccess::Volatile),
-        OperandKind::ImageOperands => ImageOperands(word).contains(ImageOperands::VolatileTexel),
-        _ => false,
-    });
-    asks_for_it
-        || inst.op() == Op::Load && editor.has_decoration(memory::root(editor, inst.id_at(0)), Decoration::Volatile)
+    effects.writes() || effects.reads() && memory::is_volatile_read(editor, inst) || editor.is_pinned(inst.id())
 }
 
 /// Whether it is harmless to run an instruction where the program would not have.
@@ -43,13 +33,9 @@ pub(crate) fn is_speculatable(editor: &Editor, inst: InstRef<'_>) -> bool {
                         | OpClass::Conversion
                         | OpClass::Composite
                 );
-            computes && inst.effects().is_pure() && !editor.decorations(inst.id()).any(promises_no_wrap)
+            computes && inst.effects().is_pure() && !decorations::makes_promise(editor, inst.id())
         }
     }
-}
-
-pub(crate) fn promises_no_wrap(found: view::Decorate<'_>) -> bool {
-    matches!(found.decoration, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)
 }
 
 /// The lanes of an integer constant, as signed numbers.
@@ -77,15 +63,18 @@ pub(crate) fn type_holds(module: &Module, ty: Id, mut test: impl FnMut(Id, Type<
 
 /// Whether values of this type are, or hold, handles or logical pointers, which no `OpPhi` may carry in a shader.
 pub(crate) fn holds_handle(module: &Module, ty: Id) -> bool {
-    let is_logical = module.memory_model().is_none_or(|models| {
-        matches!(models.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-    });
-    is_logical
+    has_logical_addressing(module)
         && type_holds(module, ty, |_, found| match found {
             Type::Image(_) | Type::Sampler | Type::SampledImage { .. } | Type::Other(_) => true,
             Type::Pointer { class, .. } | Type::UntypedPointer { class } => !is_variable_pointer(module, class),
             _ => false,
         })
+}
+
+pub(crate) fn has_logical_addressing(module: &Module) -> bool {
+    module.memory_model().is_none_or(|models| {
+        matches!(models.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+    })
 }
 
 fn is_variable_pointer(module: &Module, class: StorageClass) -> bool {

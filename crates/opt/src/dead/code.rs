@@ -5,7 +5,8 @@
 
 use super::Liveness;
 use crate::analysis::marks::Marks;
-use crate::analysis::{memory, traits};
+use crate::analysis::memory::{self, Region, Regions};
+use crate::analysis::traits;
 use crate::prelude::*;
 
 struct Marker<'e> {
@@ -45,26 +46,31 @@ fn is_root(editor: &Editor, inst: InstRef<'_>) -> bool {
     match inst.op() {
         Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge | Op::LoopMerge | Op::Unreachable => false,
         Op::Store if memory::is_plain_access(inst) => !writes_local(editor, inst),
-        Op::CopyMemory if inst.operands().len() == 2 => !writes_local(editor, inst),
+        Op::CopyMemory if memory::is_plain_copy(editor, inst) => !writes_local(editor, inst),
+        // A live variable keeps its stores.
+        Op::Variable => memory::is_volatile(editor, inst.id()) || editor.is_pinned(inst.id()),
+        // Whether the memory is volatile is asked later, and only if nothing else keeps the load.
+        Op::Load => editor.is_pinned(inst.id()),
         _ => traits::has_side_effects(editor, inst) && !inst.is_debug_info(),
     }
 }
 
 fn writes_local(editor: &Editor, store: InstRef<'_>) -> bool {
     let target = editor.def(memory::root(editor, store.id_at(0)));
-    target.is_some_and(|def| {
-        def.op() == Op::Variable && def.block().is_some() && !editor.has_decoration(def.id(), Decoration::Volatile)
-    })
+    target.is_some_and(|def| def.op() == Op::Variable && def.block().is_some())
 }
 
 impl Marker<'_> {
     fn mark_all(&mut self) {
         let (editor, flow) = (self.editor, self.flow);
         self.mark_branches(0..flow.blocks().len());
+        let mut reads = SmallVec::<[(Inst, Node); 64]>::new();
         for node in flow.nodes() {
             for inst in editor.block_insts(flow.block(node)) {
                 if is_root(editor, inst) {
                     self.mark(inst);
+                } else if matches!(inst.op(), Op::Load | Op::ImageRead | Op::ImageSparseRead) {
+                    reads.push((inst.handle(), node));
                 }
             }
             // A loop that never ends, or a construct that is not laid out as one, has nowhere to be skipped to.
@@ -74,6 +80,33 @@ impl Marker<'_> {
                 self.mark_end(node);
             }
         }
+        self.propagate();
+        let mut regions = Regions::default();
+        for (read, node) in reads {
+            if !self.live.contains(read) && self.is_observable(editor.inst(read), node, &mut regions) {
+                self.mark(editor.inst(read));
+            }
+        }
+        self.propagate();
+    }
+
+    /// Whether a read must stay although no side effect needs its result.
+    fn is_observable(&self, read: InstRef<'_>, node: Node, regions: &mut Regions) -> bool {
+        let (editor, flow) = (self.editor, self.flow);
+        if read.op() == Op::Load
+            && memory::is_plain_access(read)
+            && regions.of(editor, read.id_at(0)) != Region::Volatile
+        {
+            return false;
+        }
+        let heads_loop = flow.construct(node).is_some_and(|own| own.continue_target.is_some());
+        let may_end_loop = (heads_loop || flow.enclosing_loop(node).is_some()) && editor.is_used(read.id());
+        memory::is_volatile_read(editor, read) || may_end_loop && memory::may_be_awaited(editor, read)
+    }
+
+    /// Marks all that the pending instructions need.
+    fn propagate(&mut self) {
+        let editor = self.editor;
         let mut last_block = None;
         while let Some(inst) = self.pending.pop().map(|inst| editor.inst(inst)) {
             let Some(block) = inst.block() else { continue };

@@ -101,40 +101,15 @@ fn is_kept(editor: &Editor, inst: InstRef<'_>, options: &Options) -> bool {
             let is_listed = || editor.mentions(id).any(|place| place.user.op() == Op::EntryPoint);
             let class: StorageClass = inst.enum_at(0);
             calls::is_exported(editor, id)
+                || memory::is_named_by_location(editor, id)
                 || options.preserve_bindings && (has(Decoration::Binding) || has(Decoration::DescriptorSet))
-                || (options.preserve_interface || is_seen_unused(editor, id, class)) && is_listed()
+                || (options.preserve_interface || memory::is_seen_unused(editor, id, class)) && is_listed()
         }
         _ if inst.is_debug_info() => !is_debug_detail(inst),
         op if op.is_constant() => {
             has(Decoration::BuiltIn) || options.preserve_spec_constants && has(Decoration::SpecId)
         }
         op => id == Id::NONE || !op.is_type() && !inst.effects().is_pure(),
-    }
-}
-
-/// The next stage may declare an output, and some inputs make a fragment shader run for each sample.
-fn is_seen_unused(editor: &Editor, variable: Id, class: StorageClass) -> bool {
-    let built_in = editor.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn);
-    match class {
-        StorageClass::Input => {
-            editor.has_decoration(variable, Decoration::Sample)
-                || matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-        }
-        _ => class == StorageClass::Output,
-    }
-}
-
-/// Whether listing a variable in an entry point has an effect, although no instruction names the variable.
-pub(crate) fn acts_by_being_listed(editor: &Editor, id: Id) -> bool {
-    let Some(variable) = editor.def(id).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
-    match variable.class {
-        StorageClass::Input => is_seen_unused(editor, id, variable.class),
-        StorageClass::Output => variable.initializer.is_some() || editor.has_decoration(id, Decoration::XfbBuffer),
-        // The instructions of SPV_NV_ray_tracing name these by their location.
-        StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR => {
-            editor.features().has_capability(Capability::RayTracingNV)
-        }
-        _ => editor.is_pinned(id),
     }
 }
 

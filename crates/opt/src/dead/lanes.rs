@@ -2,6 +2,7 @@
 
 use super::Liveness;
 use crate::analysis::marks::Marks;
+use crate::analysis::validity;
 use crate::prelude::*;
 
 /// A bit for each element. The last stands for itself and all after it.
@@ -110,7 +111,11 @@ pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
         for (operand, id) in unread {
             let is_work = editor.def(id).is_some_and(|def| def.block().is_some() && def.op() != Op::Undef);
             let ty = editor.type_of(id);
-            if is_work && editor.only_user(id).is_some() && !crate::analysis::traits::holds_handle(editor, ty) {
+            if is_work
+                && editor.only_user(id).is_some()
+                && !validity::is_illegal_in_variable(editor, ty)
+                && validity::can_be_undefined(editor, ty)
+            {
                 let undefined = editor.undef(ty);
                 editor.set_operand(inst, operand, undefined);
                 editor.remove_if_dead(id);

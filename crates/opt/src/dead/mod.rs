@@ -5,11 +5,10 @@ mod globals;
 mod lanes;
 
 pub(crate) use self::code::remove_dead_code;
-pub(crate) use self::globals::{
-    acts_by_being_listed, remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces,
-};
+pub(crate) use self::globals::{remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces};
 pub(crate) use self::lanes::remove_dead_lanes;
 use crate::analysis::marks::Marks;
+use crate::analysis::memory;
 use crate::prelude::*;
 
 /// Tables that serve one function after another.
@@ -48,9 +47,10 @@ pub(crate) static PASSES: PassGroup = PassGroup {
             |cx| {
                 // An output's initializer writes it, although no function does.
                 trim_interfaces(cx, |editor, id| {
-                    editor.def(id).is_none_or(|def| {
-                        def.enum_at::<StorageClass>(0) != StorageClass::Output || def.operands().len() == 1
-                    })
+                    let is_initialized_output = |def: InstRef<'_>| {
+                        def.enum_at::<StorageClass>(0) == StorageClass::Output && def.operands().len() > 1
+                    };
+                    !editor.def(id).is_some_and(is_initialized_output) && !memory::is_named_by_location(editor, id)
                 });
                 Ok(())
             },

@@ -38,8 +38,9 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         }),
         PassInfo::new("--merge-return", "Give each function one return, at its end", |cx| {
             cx.each_function(|editor, function| {
-                returns::merge_returns(editor, function);
-                returns::return_last(editor, function);
+                if returns::merge_returns(editor, function, crate::locals::Handles::Keep) {
+                    returns::return_last(editor, function);
+                }
             })
         }),
     ],

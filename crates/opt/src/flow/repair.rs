@@ -1,6 +1,6 @@
 //! Mends uses that a change of control flow has taken out of their definition's reach.
 
-use crate::analysis::traits;
+use crate::analysis::{traits, validity};
 use crate::locals;
 use crate::prelude::*;
 
@@ -44,6 +44,7 @@ pub(crate) fn restore_dominance(editor: &mut Editor, function: Function) {
                     Some(variable) => editor.add_value(at, Op::Load, ty, variable),
                     None => repeat(editor, def, at),
                 };
+                editor.copy_non_uniform(id, value);
                 editor.set_operand(user, operand, value);
             }
             if let Some(variable) = variable {
@@ -59,7 +60,23 @@ pub(crate) fn restore_dominance(editor: &mut Editor, function: Function) {
 
 /// Whether an instruction gives a handle or a pointer, which no phi may carry, and gives the same one wherever it runs.
 fn is_repeatable(editor: &Editor, def: InstRef<'_>) -> bool {
-    (def.effects().is_pure() || def.op() == Op::Load) && def.op() != Op::Phi && traits::holds_handle(editor, def.ty())
+    let is_handle = traits::holds_handle(editor, def.ty()) || editor.op_of(def.ty()) == Op::TypeSampledImage;
+    (is_handle || validity::is_logical_pointer(editor, def.ty()))
+        && (def.effects().is_pure() || def.op() == Op::Load)
+        && def.op() != Op::Phi
+        && !validity::can_carry(editor, def)
+}
+
+/// Whether [`restore_dominance`] leaves a valid module if new paths lead from inside `construct` to its end.
+pub(crate) fn can_leave_early(editor: &Editor, flow: &ControlFlow, construct: Construct, def: InstRef<'_>) -> bool {
+    let is_outside = |user: InstRef<'_>| {
+        user.block().and_then(|block| flow.node(block)).is_some_and(|node| !construct.contains(node))
+    };
+    !traits::has_value(def)
+        || validity::can_carry(editor, def)
+        || is_repeatable(editor, def)
+        // A user that is repeated takes its operands along.
+        || !editor.users(def.id()).any(|user| is_outside(user) || is_repeatable(editor, user))
 }
 
 /// Adds a copy of an instruction with the same operands, and gives its result.

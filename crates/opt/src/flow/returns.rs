@@ -4,23 +4,30 @@
 //! can only break from that, so it sets a flag that is tested after each construct on the way out.
 
 use super::{prune, repair, surgery};
-use crate::locals;
+use crate::analysis::{traits, validity};
+use crate::locals::{self, Handles};
 use crate::prelude::*;
 
 pub(crate) fn is_return(inst: InstRef<'_>) -> bool {
     matches!(inst.op(), Op::Return | Op::ReturnValue)
 }
 
-pub(crate) fn merge_returns(editor: &mut Editor, function: Function) {
+/// Says whether the function now has one return. It keeps the others if merging them would take a phi or a variable
+/// that is not valid, unless `handles` allows those for handles.
+#[must_use]
+pub(crate) fn merge_returns(editor: &mut Editor, function: Function, handles: Handles) -> bool {
     if editor.blocks(function).nth(1).is_none() || has_one_exit(editor, function) {
-        return;
+        return true;
     }
     prune(editor, function);
     if has_one_exit(editor, function) {
-        return;
+        return true;
     }
     let flow = editor.control_flow(function);
     let returns: Vec<Node> = flow.nodes().filter(|&node| is_return(editor.terminator(flow.block(node)))).collect();
+    if !can_merge(editor, function, &flow, &returns, handles) {
+        return false;
+    }
     let (entry, result) = (flow.block(Node::new(0)), editor.function_def(function).ty());
     let value = (editor.ty(result) != Type::Void).then(|| editor.add_local(entry, result, None));
     let exit_label = editor.fresh_id();
@@ -56,7 +63,46 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function) {
         repair::restore_dominance(editor, function);
     }
     let variables: SmallVec<[Id; 2]> = value.into_iter().chain(exits.flag).collect();
-    locals::promote_variables(editor, function, &variables, locals::Handles::Keep);
+    locals::promote_variables(editor, function, &variables, Handles::Keep);
+    true
+}
+
+fn can_merge(editor: &Editor, function: Function, flow: &ControlFlow, returns: &[Node], handles: Handles) -> bool {
+    let is_excused =
+        |ty| traits::holds_handle(editor, ty) && (handles == Handles::Merge || has_illegal_variable(editor, function));
+    let result = editor.function_def(function).ty();
+    if validity::is_illegal_in_variable(editor, result) && !is_excused(result) {
+        return false;
+    }
+    // For each node, the innermost loop or switch that it is in, which a return can only break from.
+    let mut breakable = EntityMap::<Node, Option<Construct>>::with_len(flow.blocks().len());
+    for node in flow.nodes() {
+        let own_loop = flow.construct(node).filter(|own| own.continue_target.is_some());
+        breakable[node] = own_loop.or_else(|| {
+            let around = flow.enclosing_construct(node)?;
+            if is_breakable(editor, flow, around) { Some(around) } else { breakable[around.header] }
+        });
+    }
+    let can_be_left = |node: Node| {
+        breakable[node].is_none_or(|construct| {
+            let mut defs = editor.block_insts(flow.block(node));
+            defs.all(|def| repair::can_leave_early(editor, flow, construct, def) || is_excused(def.ty()))
+        })
+    };
+    returns.iter().all(|&node| breakable[node].is_none()) || flow.nodes().all(can_be_left)
+}
+
+fn is_breakable(module: &Module, flow: &ControlFlow, construct: Construct) -> bool {
+    construct.continue_target.is_some() || module.terminator(flow.block(construct.header)).op() == Op::Switch
+}
+
+/// Whether a function keeps handles in local memory, and so has yet to be legalized.
+fn has_illegal_variable(editor: &Editor, function: Function) -> bool {
+    let pointers = editor.parameters(function).map(InstRef::id).chain(editor.local_variables(function));
+    pointers.into_iter().any(|pointer| {
+        matches!(editor.value_type(pointer), Type::Pointer { class: StorageClass::Function, pointee }
+            if traits::holds_handle(editor, pointee))
+    })
 }
 
 /// Moves a function's only return to a block after all others.
@@ -122,8 +168,7 @@ impl Exits<'_> {
                 target = test;
                 break;
             }
-            if construct.continue_target.is_some() || editor.terminator(flow.block(construct.header)).op() == Op::Switch
-            {
+            if is_breakable(editor, flow, construct) {
                 untested.push(construct);
             }
         }

@@ -1,7 +1,7 @@
 //! Turns selections that only choose between values into `OpSelect`.
 
 use super::{join, surgery};
-use crate::analysis::traits;
+use crate::analysis::{traits, validity};
 use crate::prelude::*;
 
 /// The instructions that both sides together may hold, unless the selection asks to be flattened.
@@ -45,7 +45,7 @@ fn convert(editor: &mut Editor, merge: Block) -> Option<()> {
             budget = budget.checked_sub(1).filter(|_| traits::is_speculatable(editor, inst))?;
         }
     }
-    if sides[0] == sides[1] || !editor.phis(merge).all(|phi| is_selectable(editor, phi.ty())) {
+    if sides[0] == sides[1] || !editor.phis(merge).all(|phi| validity::can_be_selected(editor, phi.ty())) {
         return None;
     }
 
@@ -93,21 +93,10 @@ pub(super) fn convert_phis(editor: &mut Editor, function: Function) {
                 let home = editor.def(value).and_then(InstRef::block).and_then(|block| flow.node(block));
                 home.is_none_or(|home| flow.dominates(home, selection.header))
             };
-            if values.iter().all(is_known) && is_selectable(editor, editor.inst(phi).ty()) {
+            if values.iter().all(is_known) && validity::can_be_selected(editor, editor.inst(phi).ty()) {
                 select(editor, phi, editor.before_exit(flow.block(selection.header)), condition, values);
             }
         }
-    }
-}
-
-fn is_selectable(module: &Module, ty: Id) -> bool {
-    match module.ty(ty) {
-        Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Vector { .. } => true,
-        Type::Pointer { .. } | Type::UntypedPointer { .. } => !traits::holds_handle(module, ty),
-        Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => {
-            module.version() >= Version::V1_4 && !traits::holds_handle(module, ty)
-        }
-        _ => false,
     }
 }
 

@@ -50,7 +50,7 @@ pub(crate) fn resolve_lone_phis(editor: &mut Editor, block: Block) {
     for phi in phi_handles(editor, block) {
         let value = editor.inst(phi).id_at(0).present().filter(|&value| value != editor.inst(phi).id());
         let value = value.unwrap_or_else(|| editor.undef(editor.inst(phi).ty()));
-        editor.replace(phi, value);
+        editor.forward(phi, value);
     }
 }
 

@@ -1,6 +1,23 @@
 //! Keeps the first of each set of equal declarations.
 
+use crate::analysis::{decorations, validity};
 use crate::prelude::*;
+
+/// Merges the types that may be declared only once, and that have become equal because their constants were merged.
+pub(crate) fn merge_equal_types(editor: &mut Editor) {
+    let unique =
+        editor.section(Section::Globals).filter(|inst| validity::must_be_unique(inst.op()) && inst.id() != Id::NONE);
+    let mut firsts = Map::default();
+    // In order, since a merge can make later types equal.
+    for handle in Vec::from_iter(unique.map(Inst::from)) {
+        let inst = editor.inst(handle);
+        let first = *firsts.entry((inst.op(), inst.operands().to_words())).or_insert(inst.id());
+        // Types that differ in a decoration, such as the condition under which they exist, are not one type.
+        if first != inst.id() && decorations::can_stand_for(editor, first, inst.id()) {
+            editor.replace(handle, first);
+        }
+    }
+}
 
 pub(super) fn remove_duplicates(cx: &mut Context<'_>) -> Result {
     for section in [Section::Capabilities, Section::Extensions, Section::Annotations] {

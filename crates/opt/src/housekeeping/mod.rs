@@ -8,6 +8,7 @@ mod strip;
 
 use spirv_kit_ir::EditError;
 
+pub(crate) use self::duplicates::merge_equal_types;
 pub(crate) use self::forward_references::fix_ext_inst_opcodes;
 use crate::prelude::*;
 

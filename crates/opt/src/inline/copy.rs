@@ -2,7 +2,7 @@
 
 use super::Surroundings;
 use super::scopes::Scopes;
-use crate::analysis::traits;
+use crate::analysis::{decorations, traits};
 use crate::debug_info;
 use crate::flow::{returns, surgery};
 use crate::prelude::*;
@@ -27,6 +27,7 @@ pub(super) fn inline_call(
 ) -> Option<()> {
     let entry = editor.entry_block(editor.inst(call).function()?)?;
     let flow = editor.control_flow(callee);
+    pass_arguments(editor, call, callee, entry);
     let is_one_block = flow.blocks().len() == 1 && returns::is_return(editor.terminator(flow.blocks()[0]));
     if !is_one_block {
         surgery::empty_loop_header(editor, editor.inst(call).block()?);
@@ -102,6 +103,25 @@ pub(super) fn inline_call(
         editor.remove(call);
     }
     Some(())
+}
+
+/// Gives `call` arguments that can stand for the parameters of `callee`, whose decorations are about to go.
+fn pass_arguments(editor: &mut Editor, call: Inst, callee: Function, entry: Block) {
+    let parameters: SmallVec<[Id; 8]> = editor.parameters(callee).map(InstRef::id).collect();
+    for (parameter, operand) in parameters.into_iter().zip(1..) {
+        let argument = editor.inst(call).id_at(operand);
+        decorations::hand_over(editor, parameter, argument);
+        if let Some(held) = editor.pointee_of(parameter).filter(|_| decorations::is_by_value(editor, parameter)) {
+            let ty = editor.type_of(parameter);
+            let copy = editor.add_value(editor.after_label(entry), Op::Variable, ty, StorageClass::Function);
+            if let Some(alignment) = editor.decoration_value(parameter, Decoration::Alignment) {
+                editor.decorate(copy, Decoration::Alignment, alignment);
+            }
+            let value = editor.add_value(At::Before(call), Op::Load, held, argument);
+            editor.add(At::Before(call), Op::Store, (copy, value));
+            editor.set_operand(call, operand, copy);
+        }
+    }
 }
 
 /// Makes a variable of the callee start anew at `at`, each time that the call would have run.

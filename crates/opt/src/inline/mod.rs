@@ -7,8 +7,9 @@ mod worth;
 use self::copy::Body;
 pub(crate) use self::worth::{Aim, collapsing_calls, is_worth_inlining};
 use crate::analysis::calls::{self, CallOrder};
-use crate::analysis::traits;
+use crate::analysis::{decorations, traits};
 use crate::flow::{self, returns};
+use crate::locals::Handles;
 use crate::prelude::*;
 use crate::{ErrorKind, debug_info, limits};
 
@@ -131,11 +132,13 @@ pub(crate) struct Inliner<'o> {
     order: &'o CallOrder,
     /// The ids of the callee's results in the copy being made.
     renamed: Map<Id, Id>,
+    /// Whether the returns of a callee may be merged with phis of handles.
+    pub(crate) handles: Handles,
 }
 
 impl<'o> Inliner<'o> {
     pub(crate) fn new(order: &'o CallOrder) -> Self {
-        Self { order, renamed: Map::default() }
+        Self { order, renamed: Map::default(), handles: Handles::Keep }
     }
 
     /// Inlines the calls in `caller` that `is_wanted` accepts, given the call and the callee, and then those that came with them.
@@ -165,7 +168,9 @@ impl<'o> Inliner<'o> {
             {
                 continue;
             }
-            returns::merge_returns(editor, callee);
+            if !returns::merge_returns(editor, callee, self.handles) {
+                continue;
+            }
             let is_last = editor.only_user(id).is_some() && !calls::is_exported(editor, id);
             let (flow, renamed) = (editor.control_flow(callee), &mut self.renamed);
             let inner = calls_in(editor, &flow, surroundings);
@@ -191,8 +196,7 @@ impl<'o> Inliner<'o> {
             !end.op().is_branch() && !returns::is_return(end)
         };
         editor.entry_block(callee).is_some()
-            // Specialization may remove such a call or function, which it could not do to a copy of the body.
-            && [editor.inst(call).id(), editor.inst(call).id_at(0)].iter().all(|&id| !editor.has_decoration(id, Decoration::ConditionalINTEL))
+            && decorations::survive_inlining(editor, editor.inst(call), callee)
             && !self.order.closes_cycle[callee]
             && !calls::may_be_replaced(editor, editor.function_def(callee).id())
             && !editor.is_pinned(editor.inst(call).id())

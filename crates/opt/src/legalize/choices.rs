@@ -11,7 +11,7 @@ use spirv_kit_uniformity::Level;
 use super::candidates::{Encoded, Web, is_choice, options};
 use crate::ErrorKind;
 use crate::analysis::convergence::LazyUniformity;
-use crate::analysis::{memory, traits};
+use crate::analysis::{memory, traits, validity};
 use crate::flow::cases;
 use crate::limits::Growth;
 use crate::prelude::*;
@@ -212,8 +212,7 @@ fn switch_on_choices(cx: &mut Context<'_>, function: Function) -> Result {
 fn can_repeat(editor: &Editor, inst: InstRef<'_>) -> bool {
     !inst.op().is_terminator()
         && inst.op() != Op::Phi
-        && !traits::holds_handle(editor, inst.ty())
-        && !traits::is_storage_only(editor, inst.ty())
+        && (!traits::has_value(inst) || validity::can_carry(editor, inst))
 }
 
 /// One use of a chosen resource.

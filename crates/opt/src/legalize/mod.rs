@@ -10,7 +10,7 @@ pub(crate) use self::arguments::pass_whole_variables;
 pub(crate) use self::arrays::flatten_resource_arrays;
 pub(crate) use self::choices::resolve_choices;
 pub(crate) use self::interpolants::fix_interpolants;
-use crate::analysis::traits;
+use crate::analysis::{memory, traits};
 use crate::prelude::*;
 use crate::{ErrorKind, dead, locals};
 
@@ -54,7 +54,7 @@ pub(crate) fn trim_interfaces(cx: &mut Context<'_>) {
     let preserves_bindings = cx.options().preserve_bindings;
     dead::trim_interfaces(cx, |editor, id| {
         let is_bound = editor.has_decoration(id, Decoration::Binding);
-        !(preserves_interface || preserves_bindings && is_bound || dead::acts_by_being_listed(editor, id))
+        !(preserves_interface || preserves_bindings && is_bound || memory::acts_by_being_listed(editor, id))
     });
 }
 

@@ -4,7 +4,7 @@ use super::retype::is_aggregate;
 use super::{conversion_size, match_pointee, retype_derived};
 use crate::analysis::convergence::{self, LazySources, LazyUniformity};
 use crate::analysis::memory::{self, Region, Regions};
-use crate::analysis::traits;
+use crate::analysis::{decorations, traits};
 use crate::prelude::*;
 
 /// A copy is followed through at most this many levels of members.
@@ -15,12 +15,15 @@ fn only_store(editor: &Editor, variable: Id) -> Option<InstRef<'_>> {
     let mut store = None;
     let is_simple = memory::accesses_are(editor, variable, |user, operand| match (user.op(), operand) {
         (Op::Load, 0) => memory::is_plain_access(user),
-        (Op::Store, 0) => user.id_at(0) == variable && store.replace(user.handle()).is_none(),
+        (Op::Store, 0) => {
+            user.id_at(0) == variable && memory::is_plain_access(user) && store.replace(user.handle()).is_none()
+        }
         (Op::ImageTexelPointer, 0) => true,
         _ => memory::is_interpolation(user),
     });
     store
         .filter(|_| is_simple && editor.def(variable).is_some_and(|def| def.operands().len() == 1))
+        .filter(|_| !memory::is_volatile(editor, variable))
         .map(|store| editor.inst(store))
 }
 
@@ -35,10 +38,16 @@ pub(crate) fn share_tables(editor: &mut Editor, function: Function) {
             editor.remove(store);
         }
         let (ty, table) = (editor.inst(def).ty(), editor.inst(def).id_at(1));
-        if table != Id::NONE && memory::is_read_only(editor, variable) {
-            let first = *tables.entry((ty, table)).or_insert(variable);
-            if first != variable {
-                editor.replace(def, first);
+        if table != Id::NONE && memory::is_read_only(editor, variable) && !memory::is_volatile(editor, variable) {
+            let shared = tables.entry((ty, table)).or_insert(variable);
+            if *shared == variable {
+                continue;
+            } else if decorations::can_stand_for(editor, *shared, variable) {
+                editor.replace(def, *shared);
+            } else if decorations::can_stand_for(editor, variable, *shared) {
+                editor.replace_uses(*shared, variable);
+                editor.remove_def(*shared);
+                *shared = variable;
             }
         }
     }
@@ -187,6 +196,10 @@ fn comes_first(editor: &Editor, flow: &ControlFlow, positions: &Map<Inst, usize>
 fn source_of(editor: &Editor, value: Id, depth: usize) -> Option<Source> {
     let (def, depth) = (editor.def(value)?, depth.checked_sub(1)?);
     match def.op() {
+        // The loads from the original would not say that it was chosen by an index which is not uniform.
+        Op::Load if memory::is_chain(editor.op_of(def.id_at(0))) && !decorations::can_look_through(editor, value) => {
+            None
+        }
         Op::Load if memory::is_plain_access(def) => Some(Source { pointer: def.id_at(0), path: Words::new() }),
         Op::CopyObject | Op::CopyLogical => source_of(editor, def.id_at(0), depth),
         Op::CompositeExtract => {

@@ -1,7 +1,7 @@
 //! Loads only the elements that are used of a composite.
 
 use super::retype::is_aggregate;
-use crate::analysis::memory;
+use crate::analysis::{decorations, memory, traits};
 use crate::prelude::*;
 
 /// The pipelines narrow a load of which less than this share is used.
@@ -40,9 +40,8 @@ fn for_each_load(editor: &mut Editor, function: Function, is_wanted: impl Fn(&Ed
         let inst = editor.inst(load);
         let extracts = editor.user_handles(inst.id());
         let is_plain = editor.pointee_of(inst.id_at(0)).is_some()
-            && !matches!(editor.ty(inst.ty()), Type::CooperativeMatrix { .. })
-            && !crate::analysis::traits::has_side_effects(editor, inst);
-        if is_plain && is_wanted(editor, inst, &extracts) {
+            && !matches!(editor.ty(inst.ty()), Type::CooperativeMatrix { .. });
+        if is_plain && is_wanted(editor, inst, &extracts) && !traits::has_side_effects(editor, inst) {
             narrow(editor, load, &extracts);
         }
     }
@@ -61,9 +60,8 @@ fn narrow(editor: &mut Editor, load: Inst, extracts: &[Inst]) -> Option<()> {
         let ty = editor.inst(extract).ty();
         let ty = editor.pointer_type(class, ty);
         let part = editor.add_value(At::Before(load), Op::AccessChain, ty, operands);
-        if editor.has_decoration(pointer, Decoration::NonUniform) {
-            editor.decorate(part, Decoration::NonUniform, ());
-        }
+        decorations::hand_over(editor, pointer, part);
+        decorations::hand_over(editor, editor.inst(load).id(), editor.inst(extract).id());
         editor.rewrite(extract, Op::Load, part);
         editor.move_to(extract, At::Before(load));
     }

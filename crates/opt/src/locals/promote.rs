@@ -9,7 +9,7 @@
 
 use spirv_kit_ir::Graph;
 
-use crate::analysis::{memory, traits};
+use crate::analysis::{decorations, memory, validity};
 use crate::prelude::*;
 use crate::{debug_info, flow};
 
@@ -111,10 +111,11 @@ fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], ha
     promoter.pointers.reserve(candidates.len());
     let mut has_handles = false;
     for &id in candidates {
-        let is_handle =
-            editor.pointee_of(id).is_some_and(|ty| is_compound(editor, ty) && traits::holds_handle(editor, ty));
-        if !is_handle || handles == Handles::Merge || needs_no_phi(editor, function, id) {
-            has_handles |= promoter.admit(editor, id).is_some() && is_handle;
+        let Some(ty) = editor.pointee_of(id) else { continue };
+        let can_be_phi = validity::can_be_phi(editor, ty);
+        let is_forced = || handles == Handles::Merge && validity::is_illegal_in_variable(editor, ty);
+        if can_be_phi || is_forced() || needs_no_phi(editor, function, id) {
+            has_handles |= promoter.admit(editor, id).is_some() && !can_be_phi;
         }
     }
     if promoter.variables.is_empty() {
@@ -138,11 +139,6 @@ fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], ha
     if has_handles {
         flow::repair::localize_sampled_images(editor, function);
     }
-}
-
-#[inline]
-fn is_compound(module: &Module, ty: Id) -> bool {
-    !matches!(module.op_of(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix)
 }
 
 /// Whether a variable's accesses are all in one block, or all come after its only store.
@@ -169,7 +165,7 @@ fn needs_no_phi(editor: &mut Editor, function: Function, variable: Id) -> bool {
 impl Promoter {
     fn admit(&mut self, editor: &Editor, id: Id) -> Option<()> {
         let (def, ty) = (editor.def(id)?, editor.pointee_of(id)?);
-        if editor.has_decoration(id, Decoration::Volatile) || editor.is_pinned(id) {
+        if memory::is_volatile(editor, id) || editor.is_pinned(id) {
             return None;
         }
         let mut found = SmallVec::<[(Id, SmallVec<[u32; 2]>); 8]>::new();
@@ -362,9 +358,7 @@ impl Promoter {
                 operands.extend([self.value(editor, held, ty).0, flow.label(source).0]);
             }
             editor.define(editor.after_label(block), Op::Phi, ty, result, operands);
-            if editor.has_decoration(id, Decoration::RelaxedPrecision) {
-                editor.decorate(result, Decoration::RelaxedPrecision, ());
-            }
+            decorations::inherit_precision(editor, id, None, result);
             descriptions
                 .extend(self.variables[variable].declarations.iter().map(|&declared| (block, declared, result)));
         }

@@ -63,6 +63,7 @@ pub(crate) fn match_pointee(editor: &mut Editor, access: Inst) {
     } else {
         let loaded = editor.add_value(At::Before(access), Op::Load, held, inst.operands().to_words());
         let converted = convert(editor, At::Before(access), loaded, wanted);
+        editor.copy_non_uniform(editor.inst(access).id(), converted);
         editor.replace(access, converted);
     }
 }

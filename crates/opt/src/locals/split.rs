@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::retype::is_aggregate;
-use crate::analysis::{memory, traits};
+use crate::analysis::{decorations, memory, traits};
 use crate::debug_info;
 use crate::prelude::*;
 
@@ -70,8 +70,8 @@ fn needed_elements(editor: &Editor, variable: Id, which: Split) -> Option<Vec<u3
             fan_out <= FAN_OUT_LIMIT && (has_chain || !needs_all) || holds_handles(editor, ty, fan_out)
         }
     };
-    let is_volatile = editor.has_decoration(variable, Decoration::Volatile);
-    (is_wanted && !is_volatile).then(|| if needs_all { (0..count).collect() } else { needed })
+    (is_wanted && !memory::has_volatile_level(editor, variable))
+        .then(|| if needs_all { (0..count).collect() } else { needed })
 }
 
 /// Handles must come out of their variables at almost any price.
@@ -124,12 +124,7 @@ fn add_part(editor: &mut Editor, variable: Id, index: u32, element: Id) -> Optio
     };
     let part = editor.add_local(entry, element, initializer.filter(|&value| editor.op_of(value) != Op::Undef));
     editor.set_location(editor.def_handle(part)?, location);
-    let precision = Decoration::RelaxedPrecision;
-    if editor.has_decoration(variable, precision)
-        || editor.member_decoration(editor.pointee_of(variable)?, index, precision).is_some()
-    {
-        editor.decorate(part, precision, ());
-    }
+    decorations::inherit_precision(editor, variable, Some(index), part);
     for declaration in debug_info::declarations(editor, variable) {
         debug_info::declare_part(editor, declaration, index, part);
     }
@@ -141,7 +136,9 @@ fn split_load(editor: &mut Editor, load: Inst, parts: &BTreeMap<u32, (Id, Id)>) 
     let mut loaded = Map::<u32, Id>::default();
     let mut element = |editor: &mut Editor, index: u32| {
         let &(part, ty) = parts.get(&index)?;
-        Some(*loaded.entry(index).or_insert_with(|| editor.add_value(At::Before(load), Op::Load, ty, part)))
+        let value = *loaded.entry(index).or_insert_with(|| editor.add_value(At::Before(load), Op::Load, ty, part));
+        decorations::hand_over(editor, id, value);
+        Some(value)
     };
     for user in editor.user_handles(id) {
         let Some(view::Extract { indices: [index, rest @ ..], .. }) = editor.inst(user).view() else { continue };

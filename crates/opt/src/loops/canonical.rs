@@ -4,7 +4,7 @@
 //! own whose phis are the only uses outside the loop of what is defined inside.
 
 use super::shape::Loop;
-use crate::analysis::traits;
+use crate::analysis::{decorations, validity};
 use crate::flow::surgery;
 use crate::prelude::*;
 
@@ -49,7 +49,7 @@ pub(super) fn transform<T>(
         let loops: SmallVec<[Loop; 2]> = [found].into_iter().chain(plan.partner).collect();
         let can_close = |&each: &Loop| {
             let mut defs = live_outs(editor, &flow, each).into_iter().filter_map(|id| editor.def(id));
-            defs.all(|def| traits::has_value(def) && !traits::holds_handle(editor, def.ty()))
+            defs.all(|def| validity::can_carry(editor, def))
         };
         if loops.iter().all(can_close) {
             taken_until = loops.last().map(|last| last.construct.merge);
@@ -106,6 +106,7 @@ fn close(editor: &mut Editor, flow: &ControlFlow, found: Loop) {
             } else {
                 editor.add_value(editor.after_label(exit), Op::Phi, ty, edges)
             };
+            decorations::hand_over(editor, value, closed);
             editor.replace_uses_if(value, closed, |place| is_after(place.user));
             let described = editor.mentions(value).map(|place| place.user).filter(|&user| is_after(user));
             for note in described.map(Inst::from).collect::<Vec<_>>() {
@@ -204,6 +205,7 @@ impl<'f> Turns<'f> {
         let Self { flow, found, .. } = *self;
         let (next, after) = (editor.terminator(self.last).id_at(0), editor.fresh_id());
         let before = editor.block_named(next)?;
+        self.values.iter().for_each(|&(phi, value)| decorations::hand_over(editor, editor.inst(phi).id(), value));
         let mut renaming = Renaming(self.values.iter().map(|&(phi, value)| (editor.inst(phi).id(), value)).collect());
         renaming.0.insert(flow.label(found.construct.header), after);
         let body = &found.blocks(flow)[1..];
@@ -243,5 +245,6 @@ impl<'f> Turns<'f> {
     /// Makes the loop itself start with the values that the turns have left.
     pub(super) fn continue_in_loop(&self, editor: &mut Editor) {
         self.values.iter().for_each(|&(phi, value)| self.found.set_start(editor, self.flow, phi, value));
+        self.found.drop_controls(editor, self.flow, decorations::LEAST_ITERATIONS);
     }
 }

@@ -18,8 +18,9 @@ pub(super) struct Access {
     pub(super) writes: bool,
     pointer: Id,
     region: Region,
-    /// What the access chain starts from, and each of its indices that is an induction of the loop.
+    /// What the access chain starts from, if it leads into the same object in every iteration.
     base: Id,
+    /// Each of its indices that is an induction of the loop.
     inductions: SmallVec<[Option<Induction>; 3]>,
 }
 
@@ -57,7 +58,8 @@ pub(super) fn accesses<'m>(
         let inductions =
             chain.iter().flat_map(|chain| chain.indices).map(|&index| induction(editor, flow, found, index)).collect();
         let base = chain.map_or(pointer, |chain| chain.base);
-        let base = if found.defines(editor, flow, base) { Id::NONE } else { base };
+        let mut object = chain.iter().flat_map(|&chain| memory::descriptor_indices(editor, chain)).chain([&base]);
+        let base = if object.any(|&id| found.defines(editor, flow, id)) { Id::NONE } else { base };
         accesses.push(Access {
             inst: inst.handle(),
             writes: inst.op() == Op::Store,
@@ -81,14 +83,16 @@ fn induction(editor: &Editor, flow: &ControlFlow, found: Loop, index: Id) -> Opt
 }
 
 impl Access {
-    pub(super) fn overlap(&self, module: &Module, other: &Self) -> Overlap {
+    pub(super) fn overlap(&self, editor: &Editor, other: &Self) -> Overlap {
         let regions = [self.region, other.region];
         let may_alias =
             (self.region == other.region || regions.contains(&Region::Unknown)) && !regions.contains(&Region::Constant);
-        let is_same_object = self.base == other.base && self.base != Id::NONE;
+        let chain = |access: &Self| editor.def(access.pointer).and_then(InstRef::view::<view::AccessChain<'_>>);
+        let is_same_object = self.base != Id::NONE
+            && chain(self).zip(chain(other)).is_some_and(|(one, other)| memory::share_object(editor, one, other));
         if !may_alias
             || !(self.writes || other.writes)
-            || is_same_object && memory::are_disjoint(module, self.pointer, other.pointer)
+            || is_same_object && memory::are_disjoint(editor, self.pointer, other.pointer)
         {
             Overlap::None
         } else if is_same_object

@@ -3,6 +3,7 @@
 use super::canonical::{self, live_outs};
 use super::dependence::{self, Access, Overlap};
 use super::shape::Loop;
+use super::unswitch::is_structure;
 use crate::prelude::*;
 
 /// What the first loop does without, and what the second does.
@@ -48,8 +49,10 @@ fn find_halves(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Halve
         let second = part(second);
         part(first).into_iter().all(|one| second.iter().all(|&other| keeps_order(one, other)))
     };
-    let [first, second] = cuts.into_iter().take(CUT_LIMIT).map(needs).find(is_legal)?;
-    Some([&second - &first, &first - &second])
+    let needed = cuts.into_iter().take(CUT_LIMIT).map(needs).find(is_legal)?;
+    // Code that neither loop needs goes from both, since each may lack its operands.
+    let code: Set<Inst> = found.insts(editor, flow).filter(|inst| !is_structure(inst.op())).map(Inst::from).collect();
+    Some(needed.map(|needed| &code - &needed))
 }
 
 /// These instructions, and all in the loop that they depend on.
@@ -70,7 +73,8 @@ fn split(editor: &mut Editor, flow: &ControlFlow, found: Loop, [first, second]: 
     for &block in found.blocks(flow) {
         let copy = editor.block_named(renaming.of(editor.label(block)))?;
         for (original, copy) in editor.block_insts(block).map(Inst::from).zip(editor.block_insts(copy)) {
-            unwanted.extend(first.contains(&original).then_some(copy.handle()).or(second.get(&original).copied()));
+            unwanted.extend(first.contains(&original).then_some(copy.handle()));
+            unwanted.extend(second.get(&original));
         }
     }
     unwanted.into_iter().for_each(|inst| editor.remove(inst));

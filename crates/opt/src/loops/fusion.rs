@@ -7,7 +7,7 @@ use super::canonical::{self, Plan, Turns};
 use super::dependence::{self, Overlap};
 use super::peel::TURN_LIMIT;
 use super::shape::{CountedExit, Loop};
-use crate::analysis::traits;
+use crate::analysis::{decorations, traits};
 use crate::flow::{self, surgery};
 use crate::limits::Growth;
 use crate::prelude::*;
@@ -62,7 +62,11 @@ fn plan(
     let (second, between) = next_loop(editor, flow, first)?;
     let loops = [first, second];
     let pressure: usize = loops.iter().map(|&each| dependence::pressure(editor, flow, each)).sum();
-    if pressure > pressure_limit || loops.iter().any(|each| each.has_breaks(flow) || each.has_continues(flow)) {
+    let refuses = |each: &Loop| each.control(editor, flow).contains(LoopControl::NoFusionALTERA);
+    if pressure > pressure_limit
+        || loops.iter().any(refuses)
+        || loops.iter().any(|each| each.has_breaks(flow) || each.has_continues(flow))
+    {
         return None;
     }
     let [Some(first_exit), Some(second_exit)] = loops.map(|each| each.counted_exit(editor, flow, TURN_LIMIT, growth))
@@ -119,5 +123,7 @@ fn fuse(editor: &mut Editor, flow: &ControlFlow, first: Loop, fusion: Fusion) ->
         second.set_start(editor, flow, phi, carried[&phi]);
     }
     fusion.second_exit.force(editor);
+    first.drop_controls(editor, flow, decorations::INDEPENDENCE);
+    second.drop_controls(editor, flow, decorations::LEAST_ITERATIONS);
     Some(())
 }

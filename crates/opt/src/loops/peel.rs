@@ -2,6 +2,7 @@
 
 use super::canonical::{self, copied_branch};
 use super::shape::{CountedExit, Loop};
+use crate::analysis::decorations;
 use crate::flow::{self, surgery};
 use crate::limits::Growth;
 use crate::prelude::*;
@@ -66,6 +67,7 @@ fn peel(
     let phis = surgery::phi_handles(editor, header);
     // Constants let the second part be counted and peeled in its turn.
     let starts: Vec<_> = phis.iter().map(|&phi| found.trace(editor, flow, editor.inst(phi).id())?.nth(turns)).collect();
+    found.drop_controls(editor, flow, decorations::LEAST_ITERATIONS);
     let (renaming, between) = canonical::copy_in_front(editor, flow, found)?;
     for (phi, start) in phis.into_iter().zip(starts) {
         let (id, ty) = (editor.inst(phi).id(), editor.inst(phi).ty());

@@ -2,7 +2,7 @@
 
 use spirv_kit_eval::Value;
 
-use crate::analysis::traits;
+use crate::analysis::{decorations, traits};
 use crate::flow::surgery;
 use crate::limits::Growth;
 use crate::prelude::*;
@@ -83,6 +83,11 @@ impl Loop {
 
     pub(super) fn control(&self, module: &Module, flow: &ControlFlow) -> LoopControl {
         module.merge_inst(flow.block(self.construct.header)).map_or(LoopControl::None, |merge| merge.enum_at(2))
+    }
+
+    /// Removes the controls that a transform has made untrue.
+    pub(super) fn drop_controls(&self, editor: &mut Editor, flow: &ControlFlow, untrue: LoopControl) {
+        decorations::drop_loop_controls(editor, flow.block(self.construct.header), untrue);
     }
 
     pub(super) fn defines(&self, module: &Module, flow: &ControlFlow, id: Id) -> bool {

@@ -62,6 +62,7 @@ fn unswitch(editor: &mut Editor, flow: &ControlFlow, found: Loop, branch: Inst) 
         let (id, ty, source) = (editor.inst(phi).id(), editor.inst(phi).ty(), editor.label(exit));
         let joined = editor.fresh_id();
         editor.replace_uses(id, joined);
+        editor.copy_non_uniform(id, joined);
         editor.define(
             editor.after_label(join),
             Op::Phi,

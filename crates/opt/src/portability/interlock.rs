@@ -15,8 +15,11 @@ pub(crate) fn place_interlocks(cx: &mut Context<'_>) -> Result {
     let mut placed = Set::default();
     for function in fragments.iter().filter_map(|&id| cx.function_named(id)).collect::<Vec<_>>() {
         let all = || cx.function_insts(function).filter(|&inst| begins.is_in(inst) || ends.is_in(inst));
-        if all().count() > 2 || all().any(|inst| inst.op() == Op::FunctionCall) || !are_outermost(cx, function) {
-            returns::merge_returns(cx, function);
+        let needs_one_return =
+            all().count() > 2 || all().any(|inst| inst.op() == Op::FunctionCall) || !are_outermost(cx, function);
+        if needs_one_return && !returns::merge_returns(cx, function, crate::locals::Handles::Keep) {
+            let reason = "this function's returns cannot be merged, since a value that no phi may carry leaves a loop";
+            return Err(Error::unsupported(cx.function_def(function), reason));
         }
         let spine = Spine::new(cx, function);
         for (op, at) in [(BEGIN, spine.before_first(cx, &begins)), (END, spine.after_last(cx, &ends))] {

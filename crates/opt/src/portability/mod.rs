@@ -38,7 +38,7 @@ pub(crate) static PASSES: PassGroup = PassGroup {
         ),
         PassInfo::new(
             "--graphics-robust-access",
-            "Clamp every index to its array, matrix or vector",
+            "Clamp every index to its array, matrix or vector, and texel pointers to their image",
             robust_access::clamp_indices,
         )
         .changing_results(),

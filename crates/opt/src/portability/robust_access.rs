@@ -1,4 +1,4 @@
-//! Clamps every index, which counts as signed, to the elements that exist.
+//! Clamps every index and texel pointer, which count as signed, to the elements and texels that exist.
 
 use crate::analysis::memory;
 use crate::prelude::*;
@@ -24,6 +24,7 @@ pub(super) fn clamp_indices(cx: &mut Context<'_>) -> Result {
                     clamp(cx, handle, operand, count);
                 }
             }
+            Op::ImageTexelPointer | Op::UntypedImageTexelPointerEXT => clamp_texel(cx, handle)?,
             Op::PtrAccessChain
             | Op::InBoundsPtrAccessChain
             | Op::UntypedAccessChainKHR
@@ -102,22 +103,103 @@ fn array_length(editor: &mut Editor, chain: Inst, operand: usize) -> Option<Id> 
     Some(editor.add_value(At::Before(chain), Op::ArrayLength, uint, (pointer, member)))
 }
 
+/// Clamps the coordinates of a texel pointer to the size of its image, and its sample to the samples there are.
+fn clamp_texel(editor: &mut Editor, texel: Inst) -> Result {
+    const CUBE_FACES: u32 = 6;
+    let inst = editor.inst(texel);
+    // The untyped form names the image's type first.
+    let first = usize::from(inst.op() == Op::UntypedImageTexelPointerEXT);
+    let (coordinate_operand, sample_operand) = (first + 1, first + 2);
+    let pointer = inst.id_at(first);
+    let coordinate = inst.id_at(coordinate_operand);
+    let image_type = if first == 0 { editor.pointee_of(pointer).unwrap_or_default() } else { inst.id_at(0) };
+    let Type::Image(image) = editor.ty(image_type) else {
+        return Err(Error::unsupported(inst, "this does not point into an image"));
+    };
+    let dimensions = match image.dim {
+        Dim::Dim1D | Dim::Buffer => 1,
+        Dim::Dim2D | Dim::Rect | Dim::Cube => 2,
+        Dim::Dim3D => 3,
+        _ => return Err(Error::unsupported(inst, "the shader cannot know the size of this image")),
+    };
+
+    let at = At::Before(texel);
+    editor.add_capability(Capability::ImageQuery);
+    let handle = editor.add_value(at, Op::Load, image_type, pointer);
+    editor.copy_non_uniform(pointer, handle);
+    editor.copy_non_uniform(editor.inst(texel).id(), handle);
+    let uint = editor.int_type(32, false);
+    let size_type = editor.vector_type(uint, dimensions + image.arrayed);
+    let has_levels = image.sampled == 1 && image.multisampled == 0 && !matches!(image.dim, Dim::Buffer | Dim::Rect);
+    let size = if has_levels {
+        let level = editor.u32_constant(0);
+        editor.add_value(at, Op::ImageQuerySizeLod, size_type, (handle, level))
+    } else {
+        editor.add_value(at, Op::ImageQuerySize, size_type, handle)
+    };
+
+    let mut counts: Vec<Count> = components(editor, at, size).into_iter().map(Count::Computed).collect();
+    if image.dim == Dim::Cube {
+        // The third coordinate counts faces, through all layers.
+        let faces = match counts.get(2) {
+            Some(&Count::Computed(layers)) => {
+                let six = editor.u32_constant(CUBE_FACES);
+                Count::Computed(editor.add_value(at, Op::IMul, uint, (layers, six)))
+            }
+            _ => Count::Known(CUBE_FACES.into()),
+        };
+        counts.truncate(2);
+        counts.push(faces);
+    }
+    let coordinate_type = editor.type_of(coordinate);
+    let mut parts = components(editor, at, coordinate);
+    for (part, count) in parts.iter_mut().zip(counts) {
+        let ty = editor.type_of(*part);
+        *part = clamped(editor, at, *part, count);
+        if editor.type_of(*part) != ty {
+            *part = editor.add_value(at, Op::SConvert, ty, *part);
+        }
+    }
+    let inside = match parts[..] {
+        [only] => only,
+        _ => editor.add_value(at, Op::CompositeConstruct, coordinate_type, parts),
+    };
+    editor.set_operand(texel, coordinate_operand, inside);
+    // An image without samples takes only the constant zero.
+    if image.multisampled != 0 {
+        let samples = editor.add_value(at, Op::ImageQuerySamples, uint, handle);
+        clamp(editor, texel, sample_operand, Count::Computed(samples));
+    }
+    Ok(())
+}
+
+/// The components of a vector, or a scalar by itself.
+fn components(editor: &mut Editor, at: At, value: Id) -> Vec<Id> {
+    match editor.value_type(value) {
+        Type::Vector { element, count } => {
+            (0..count).map(|index| editor.add_value(at, Op::CompositeExtract, element, (value, index))).collect()
+        }
+        _ => vec![value],
+    }
+}
+
 fn clamp(editor: &mut Editor, inst: Inst, operand: usize, count: Count) {
-    let (at, original) = (At::Before(inst), editor.inst(inst).id_at(operand));
+    let index = clamped(editor, At::Before(inst), editor.inst(inst).id_at(operand), count);
+    editor.set_operand(inst, operand, index);
+}
+
+/// The nearest index to `original` that is below `count` and not negative. It is as wide as the wider of the two.
+fn clamped(editor: &mut Editor, at: At, original: Id, count: Count) -> Id {
     let width_of =
         |editor: &Editor, id| if let Type::Int { width, .. } = editor.value_type(id) { width.clamp(1, 64) } else { 32 };
     let greatest = |width: u32| u64::MAX >> (64 - width) >> 1;
     let (mut index, mut ty, width) = (original, editor.type_of(original), width_of(editor, original));
     let known = editor.int_value(index);
     let last = match (count, known) {
-        (_, Some(0)) => return,
+        (_, Some(0)) => return original,
         (Count::Known(count), Some(bits)) => {
             let clamped = if bits > greatest(width) { 0 } else { bits.min(count.saturating_sub(1)) };
-            if clamped != bits {
-                let constant = editor.scalar_constant(ty, clamped);
-                editor.set_operand(inst, operand, constant);
-            }
-            return;
+            return if clamped == bits { original } else { editor.scalar_constant(ty, clamped) };
         }
         (Count::Known(count), None) => editor.scalar_constant(ty, count.saturating_sub(1).min(greatest(width))),
         (Count::Computed(mut count), _) => {
@@ -138,5 +220,5 @@ fn clamp(editor: &mut Editor, inst: Inst, operand: usize, count: Count) {
     let zero = editor.scalar_constant(ty, 0);
     let clamped = editor.add_glsl(at, GlslOp::SClamp, ty, &[index, zero, last]);
     editor.copy_non_uniform(original, clamped);
-    editor.set_operand(inst, operand, clamped);
+    clamped
 }

@@ -2,7 +2,7 @@
 
 use super::{slot_of, variables};
 use crate::ErrorKind;
-use crate::analysis::{memory, traits};
+use crate::analysis::{memory, traits, validity};
 use crate::flow::cases;
 use crate::prelude::*;
 
@@ -58,8 +58,7 @@ fn follow(editor: &Editor, chain: Inst) -> Result<(Vec<Inst>, Vec<Inst>)> {
                 _ if cases::derives_handle(editor, user) => handles.push(user.handle()),
                 op if op == Op::Phi
                     || op.is_terminator()
-                    || traits::holds_handle(editor, user.ty())
-                    || traits::is_storage_only(editor, user.ty()) =>
+                    || traits::has_value(user) && !validity::can_carry(editor, user) =>
                 {
                     return Err(Error::unsupported(user, "no switch can give this value"));
                 }

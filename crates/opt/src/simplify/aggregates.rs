@@ -2,6 +2,7 @@
 
 use super::vectors::{self, Lane};
 use super::{Outcome, Simplifier, becomes, fold};
+use crate::analysis::decorations;
 use crate::prelude::*;
 
 /// An element is followed through at most this many instructions.
@@ -191,8 +192,7 @@ impl Simplifier<'_> {
 fn join_extracts(editor: &Editor, source: Id, path: &[u32]) -> Option<Outcome> {
     let first: view::Extract<'_> = editor.def(source)?.view()?;
     let is_vector = editor.op_of(first.inst.ty()) == Op::TypeVector;
-    let is_joined =
-        (!is_vector || editor.only_user(source).is_some()) && !editor.has_decoration(source, Decoration::NonUniform);
+    let is_joined = (!is_vector || editor.only_user(source).is_some()) && decorations::can_look_through(editor, source);
     becomes(Op::CompositeExtract, (first.composite, first.indices, path)).filter(|_| is_joined)
 }
 

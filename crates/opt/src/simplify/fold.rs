@@ -1,8 +1,9 @@
 //! Computes at once what depends only on constants.
 
-use spirv_kit_eval::{Operation, Scalar, Shape, Value, evaluate};
+use spirv_kit_eval::{Operation, Shape, Value};
 
 use super::{Outcome, Simplifier, becomes};
+use crate::analysis::floats::{self, is_float};
 use crate::prelude::*;
 
 /// The operands of a core or extended instruction that are its arguments.
@@ -47,29 +48,11 @@ pub(crate) fn compute(editor: &Editor, inst: InstRef<'_>, value_of: impl FnMut(&
     let has_literals = matches!(inst.op(), Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle);
     let operation = Operation::of(inst).filter(|_| !has_literals && inst.effects().is_pure())?;
     let values: SmallVec<[Value; 3]> = arguments(inst).iter().map(value_of).collect::<Option<_>>()?;
-    let changes_meaning = |found: view::Decorate<'_>| {
-        !matches!(
-            found.decoration,
-            Decoration::RelaxedPrecision
-                | Decoration::NoContraction
-                | Decoration::FPFastMathMode
-                | Decoration::NonUniform
-                | Decoration::NoSignedWrap
-                | Decoration::NoUnsignedWrap
-        )
-    };
-    if editor.decorations(inst.id()).any(changes_meaning) {
-        return None;
-    }
-    let result = evaluate(operation, Shape::of(editor, inst.ty())?, &values.iter().collect::<SmallVec<[_; 3]>>())?;
+    let result = floats::evaluate(editor, inst, operation, &values)?;
     // Which NaN an operation gives is the device's choice.
     let is_nan = |bits: Option<u64>| bits.and_then(|bits| result.shape().scalar.to_f64(bits)).is_some_and(f64::is_nan);
     let makes_nan = is_float(result.shape()) && inst.op() != Op::Bitcast && result.lanes().any(is_nan);
     (result.is_defined() && !makes_nan).then_some(result)
-}
-
-pub(crate) fn is_float(shape: Shape) -> bool {
-    matches!(shape.scalar, Scalar::Float(_) | Scalar::Narrow(_))
 }
 
 impl Simplifier<'_> {
@@ -81,10 +64,7 @@ impl Simplifier<'_> {
     }
 
     fn compute(&self, inst: InstRef<'_>, substitute: impl Fn(Id) -> Id) -> Option<Value> {
-        let is_allowed =
-            |value: &Value| self.floats.are_standard || !is_float(value.shape()) || inst.op() == Op::Bitcast;
-        let value_of = |&id: &Id| Value::of_constant(self.editor, substitute(id)).filter(is_allowed);
-        compute(self.editor, inst, value_of).filter(is_allowed)
+        compute(self.editor, inst, |&id| Value::of_constant(self.editor, substitute(id)))
     }
 
     /// An operation on constants and on a choice between two constants is a choice between two results.

@@ -4,9 +4,8 @@
 //! visited between them, except for loops, whose headers count as writing everything.
 
 use super::Simplifier;
-use super::numbering::can_stand_for;
 use crate::analysis::memory::{self, Region, Regions};
-use crate::analysis::traits;
+use crate::analysis::{decorations, traits, validity};
 use crate::prelude::*;
 
 /// A load looks past at most this many stores to other parts of its region.
@@ -54,7 +53,7 @@ impl Memory {
         (self.all_written, self.some_written, self.all_read, self.some_read) = (now, now, now, now);
     }
 
-    fn is_unchanged(&self, module: &Module, pointer: Id, region: Region, since: u32) -> bool {
+    fn is_unchanged(&self, editor: &Editor, pointer: Id, region: Region, since: u32) -> bool {
         if region == Region::Unknown {
             return self.some_written <= since;
         }
@@ -62,7 +61,7 @@ impl Memory {
         let mut later = stores.take_while(|&&(time, _)| time > since).enumerate();
         self.all_written <= since
             && later
-                .all(|(count, &(_, other))| count < STORE_SEARCH_LIMIT && memory::are_disjoint(module, pointer, other))
+                .all(|(count, &(_, other))| count < STORE_SEARCH_LIMIT && memory::are_disjoint(editor, pointer, other))
     }
 
     fn is_unread(&self, region: Region, since: u32) -> bool {
@@ -149,9 +148,8 @@ impl Simplifier<'_> {
         let fits = |known: &Known| {
             self.editor.type_of(known.value) == load.ty()
                 && (known.node == self.node || self.editor.op_of(known.value) != Op::SampledImage)
-                // A shader may only store a value with a rounding mode.
-                && !self.editor.has_decoration(known.value, Decoration::FPRoundingMode)
-                && (known.store.is_some() || can_stand_for(self.editor, known.value, id))
+                && !validity::must_be_stored_at_once(self.editor, known.value)
+                && (known.store.is_some() || decorations::can_stand_for(self.editor, known.value, id))
         };
         if let Some(known) = self.held(pointer, region).filter(fits) {
             return Some(known.value);

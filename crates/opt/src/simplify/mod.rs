@@ -4,7 +4,6 @@
 //! does not enter the side of a branch that a constant rules out, and phis ignore what would come from there.
 
 mod aggregates;
-mod floats;
 pub(crate) mod fold;
 mod forward;
 mod matrices;
@@ -21,11 +20,11 @@ mod vectors;
 use std::sync::Arc;
 
 pub(crate) use self::aggregates::inserted_elements;
-use self::floats::FloatRules;
 use self::forward::Memory;
 use self::numbering::Numbering;
 use self::offers::Offers;
-use crate::analysis::traits;
+use crate::analysis::floats::FloatRules;
+use crate::analysis::{decorations, traits, validity};
 use crate::flow;
 use crate::prelude::*;
 
@@ -204,7 +203,8 @@ impl Simplifier<'_> {
         }
         for _ in 0..REWRITE_LIMIT {
             match self.improve(inst) {
-                Some(Outcome::Becomes(op, operands)) => self.rewrite(inst, op, &operands),
+                Some(_) if decorations::changes_meaning(self.editor, id) => break,
+                Some(Outcome::Becomes(op, operands)) => decorations::rewrite(self.editor, inst, op, operands),
                 Some(Outcome::Same(value)) => return self.substitute(inst, value),
                 None => break,
             }
@@ -224,13 +224,6 @@ impl Simplifier<'_> {
         } else {
             self.number(inst).map_or(id, |copy| self.substitute(inst, copy))
         }
-    }
-
-    fn rewrite(&mut self, inst: Inst, op: Op, operands: &[u32]) {
-        self.editor.rewrite(inst, op, operands);
-        // A promise about the old operation says nothing of the new one.
-        let id = self.editor.inst(inst).id();
-        self.editor.remove_annotations_if(id, |found| found.view().is_some_and(traits::promises_no_wrap));
     }
 
     /// Adds and simplifies an instruction before `before`.
@@ -307,6 +300,6 @@ impl Simplifier<'_> {
 
     fn touches_storage_only(&self, inst: Inst) -> bool {
         let inst = self.editor.inst(inst);
-        inst.op() != Op::CopyObject && traits::is_storage_only(self.editor, inst.ty())
+        inst.op() != Op::CopyObject && !validity::can_be_constant(self.editor, inst.ty())
     }
 }

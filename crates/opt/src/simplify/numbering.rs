@@ -7,7 +7,7 @@ use hashbrown::hash_table::Entry;
 
 use super::Simplifier;
 use super::pattern::is_commutative;
-use crate::analysis::{convergence, traits};
+use crate::analysis::{convergence, decorations, traits};
 use crate::prelude::*;
 
 /// A value moves up at most this many dominators to serve two places.
@@ -61,17 +61,6 @@ fn are_alike(one: InstRef<'_>, other: InstRef<'_>) -> bool {
         && operands_in_order(one) == operands_in_order(other)
 }
 
-/// Whether the decorations of `earlier` let it stand for `later`. More precision than was asked for does no harm.
-pub(super) fn can_stand_for(editor: &Editor, earlier: Id, later: Id) -> bool {
-    let has = |id, wanted: view::Decorate<'_>| {
-        editor.decoration(id, wanted.decoration).is_some_and(|found| found.parameters == wanted.parameters)
-    };
-    editor.decorations(earlier).all(|found| has(later, found))
-        && editor
-            .decorations(later)
-            .all(|found| found.decoration == Decoration::RelaxedPrecision || has(earlier, found))
-}
-
 impl Simplifier<'_> {
     /// An earlier instruction that computes what the pure `inst` does.
     pub(super) fn number(&mut self, inst: Inst) -> Option<Id> {
@@ -99,7 +88,7 @@ impl Simplifier<'_> {
         let id = editor.inst(earlier.inst).id();
         let is_usable = earlier.inst != handle
             && earlier.time == time
-            && can_stand_for(editor, id, inst.id())
+            && decorations::can_stand_for(editor, id, inst.id())
             && (earlier.node == self.node || !matches!(inst.op(), Op::SampledImage | Op::Phi));
         if is_usable && self.flow.dominates(earlier.node, self.node) {
             let is_apart = earlier.node != self.node

@@ -9,6 +9,7 @@ use super::fold::{self, arguments, constant_of};
 use super::offers::Offers;
 use super::rules::TABLES;
 use super::{Outcome, Simplifier, becomes};
+use crate::analysis::{decorations, floats};
 use crate::prelude::*;
 
 /// How many values one rule can name.
@@ -140,6 +141,23 @@ pub(super) fn passes(test: LaneTest, first: &Value, second: Option<&Value>) -> b
 
 type Bound = [Id; NAMES];
 
+/// A rule that is being tried on the instruction with the result `root`.
+#[derive(Clone, Copy)]
+struct Attempt {
+    rule: &'static Rule,
+    root: Id,
+}
+
+impl Attempt {
+    /// Whether the decorations let the rule cover `inner`. Those of the root alone hold for what the rule makes.
+    fn can_cover(self, editor: &Editor, inner: Id) -> bool {
+        match self.rule.result {
+            Term::Apply(..) => decorations::can_absorb(editor, self.root, inner),
+            _ => decorations::can_bypass(editor, self.root, inner),
+        }
+    }
+}
+
 impl Simplifier<'_> {
     #[inline]
     pub(super) fn apply_rules(&mut self, handle: Inst, mut offers: Offers) -> Option<Outcome> {
@@ -161,10 +179,16 @@ impl Simplifier<'_> {
     #[inline(never)]
     fn apply_rule(&mut self, inst: Inst, &Indexed { rule, is_float, .. }: &Indexed) -> Option<Outcome> {
         let (mut bound, Term::Apply(_, terms)) = (Bound::default(), rule.pattern) else { return None };
-        let fits = self.arguments_match(rule, terms, self.editor.inst(inst), &mut bound)
-            && (!is_float || self.floats.are_standard)
+        let root = self.editor.inst(inst);
+        let attempt = Attempt { rule, root: root.id() };
+        let fits = self.arguments_match(attempt, terms, root, &mut bound)
+            && (!is_float || floats::are_standard(self.editor))
             && rule.test.is_none_or(|test| self.constants_pass(test, &bound));
-        if fits { self.build(rule.result, self.editor.inst(inst).ty(), &bound) } else { None }
+        let outcome = if fits { self.build(rule.result, root.ty(), &bound)? } else { return None };
+        match outcome {
+            Outcome::Same(value) if is_float && !decorations::can_give_way(self.editor, attempt.root, value) => None,
+            _ => Some(outcome),
+        }
     }
 
     fn constants_pass(&self, test: LaneTest, bound: &Bound) -> bool {
@@ -172,20 +196,20 @@ impl Simplifier<'_> {
         first.is_some_and(|first| passes(test, &first, second.as_ref()))
     }
 
-    fn arguments_match(&self, rule: &Rule, terms: &[Term], inst: InstRef<'_>, bound: &mut Bound) -> bool {
+    fn arguments_match(&self, attempt: Attempt, terms: &[Term], inst: InstRef<'_>, bound: &mut Bound) -> bool {
         let (ids, before) = (arguments(inst), *bound);
         let mut all_match = |ids: &[Id]| {
             *bound = before;
-            terms.iter().zip(ids).all(|(&term, &id)| self.matches(rule, term, id, bound))
+            terms.iter().zip(ids).all(|(&term, &id)| self.matches(attempt, term, id, bound))
         };
         ids.len() == terms.len()
             && (all_match(ids) || matches!(*ids, [one, other] if is_commutative(inst.op()) && all_match(&[other, one])))
-            && (rule.liberties == FPFastMathMode::None
-                || self.floats.liberties(self.editor, inst).contains(rule.liberties))
+            && (attempt.rule.liberties == FPFastMathMode::None
+                || self.floats.liberties(self.editor, inst).contains(attempt.rule.liberties))
     }
 
     #[inline]
-    fn matches(&self, rule: &Rule, term: Term, id: Id, bound: &mut Bound) -> bool {
+    fn matches(&self, attempt: Attempt, term: Term, id: Id, bound: &mut Bound) -> bool {
         match term {
             Term::Any(name) => std::mem::replace(&mut bound[name], id).present().is_none_or(|earlier| earlier == id),
             Term::Apply(operation, terms) => self.editor.def(id).is_some_and(|def| {
@@ -193,10 +217,10 @@ impl Simplifier<'_> {
                     Operation::Core(op) => def.op() == op,
                     _ => def.op() == Op::ExtInst && Operation::of(def) == Some(operation),
                 };
-                is_it && self.arguments_match(rule, terms, def, bound)
+                is_it && self.arguments_match(attempt, terms, def, bound) && attempt.can_cover(self.editor, id)
             }),
             _ if !fold::is_constant(self.editor, id) => false,
-            Term::Constant(name) => self.matches(rule, Term::Any(name), id, bound),
+            Term::Constant(name) => self.matches(attempt, Term::Any(name), id, bound),
             Term::Number(_) if let Some(Constant::Scalar(bits)) = self.editor.constant(id) => {
                 Shape::of(self.editor, self.editor.type_of(id)).and_then(|shape| literal_bits(term, shape.scalar))
                     == Some(bits)
@@ -264,7 +288,7 @@ impl Simplifier<'_> {
             }
         };
         let is_finite = |bits: Option<u64>| {
-            bits.is_some_and(|bits| !fold::is_float(shape) || shape.scalar.to_f64(bits).is_some_and(f64::is_finite))
+            bits.is_some_and(|bits| !floats::is_float(shape) || shape.scalar.to_f64(bits).is_some_and(f64::is_finite))
         };
         value.filter(|value| value.shape() == shape && value.lanes().all(is_finite))
     }

@@ -136,11 +136,8 @@ pub(super) fn propagate_through_loops(editor: &mut Editor, function: Function) {
         let value = if let Work::Meet { value, .. } = work {
             value_of(value).flatten()
         } else {
-            let is_exact = |value: &Value| !fold::is_float(value.shape());
-            let computed =
-                fold::compute(editor, inst, |&id| Value::of_constant(editor, value_of(id)??).filter(is_exact));
-            let computed =
-                computed.filter(|value| is_exact(value) && !crate::analysis::traits::is_storage_only(editor, ty));
+            let computed = fold::compute(editor, inst, |&id| Value::of_constant(editor, value_of(id)??));
+            let computed = computed.filter(|_| crate::analysis::validity::can_be_constant(editor, ty));
             computed.map(|value| fold::constant_of(editor, ty, &value))
         };
         let before = values.get(&id).copied();

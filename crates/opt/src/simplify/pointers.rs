@@ -1,7 +1,7 @@
 //! Gives each place in memory one access chain, straight from its variable.
 
 use super::{Outcome, Simplifier, becomes, signs};
-use crate::analysis::memory;
+use crate::analysis::{decorations, memory};
 use crate::prelude::*;
 
 #[inline]
@@ -35,7 +35,7 @@ impl Simplifier<'_> {
         if (self.parts.algebra || self.parts.chains) && indices.is_empty() && base.ty() == chain.ty() {
             return Some(Outcome::Same(base.id()));
         }
-        let plain = |id| signs::uncast(editor, id).filter(|_| !editor.has_decoration(id, Decoration::NonUniform));
+        let plain = |id| signs::uncast(editor, id).filter(|_| decorations::can_look_through(editor, id));
         if self.parts.algebra && indices.iter().any(|&index| plain(index).is_some()) {
             let indices: SmallVec<[Id; 4]> = indices.iter().map(|&index| plain(index).unwrap_or(index)).collect();
             return becomes(chain.op(), (base.id(), &indices[..]));

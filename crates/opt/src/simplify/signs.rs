@@ -3,6 +3,7 @@
 use spirv_kit_eval::Shape;
 
 use super::{Outcome, Simplifier, becomes, fold};
+use crate::analysis::decorations;
 use crate::prelude::*;
 
 /// Whether the opcode alone decides how integer operands are read, and the result may have either signedness.
@@ -42,7 +43,7 @@ impl Simplifier<'_> {
             let cast = inst.handle();
             return improve_cast(editor, inst).or_else(|| self.cast_sides(cast));
         }
-        let plain = |id| uncast(editor, id).filter(|_| !editor.has_decoration(id, Decoration::NonUniform));
+        let plain = |id| uncast(editor, id).filter(|_| decorations::can_look_through(editor, id));
         if !reads_either_sign(inst.op()) || inst.ids_from(0).iter().all(|&id| plain(id).is_none()) {
             return None;
         }
@@ -76,6 +77,7 @@ fn improve_cast(editor: &Editor, cast: InstRef<'_>) -> Option<Outcome> {
     }
     let is_number = |ty| Shape::of(editor, ty).is_some();
     if source.op() == Op::Bitcast
+        && decorations::can_bypass(editor, cast.id(), source.id())
         && [cast.ty(), source.ty(), editor.type_of(source.id_at(0))].into_iter().all(is_number)
     {
         return becomes(Op::Bitcast, source.id_at(0));
@@ -84,6 +86,7 @@ fn improve_cast(editor: &Editor, cast: InstRef<'_>) -> Option<Outcome> {
         && uncast(editor, cast.id()).is_some()
         && source.block() == cast.block()
         && editor.only_user(source.id()).is_some()
-        && editor.decorations(source.id()).next().is_none();
+        && editor.decorations(source.id()).next().is_none()
+        && decorations::can_absorb(editor, cast.id(), source.id());
     can_retype.then(|| Outcome::Becomes(source.op(), source.operands().to_words()))
 }

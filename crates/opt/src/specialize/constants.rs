@@ -1,8 +1,9 @@
 //! Turns specialization constants into plain ones.
 
-use spirv_kit_eval::{Operation, Shape, Value, evaluate};
+use spirv_kit_eval::{Operation, Value};
 
-use crate::analysis::traits;
+use crate::analysis::{floats, validity};
+use crate::housekeeping;
 use crate::prelude::*;
 use crate::simplify::fold::{constant_of, is_constant};
 
@@ -24,7 +25,7 @@ pub(super) fn freeze(editor: &mut Editor) {
             _ => continue,
         };
         // One of a type that may only be stored has no plain form.
-        if op == Op::ConstantDataKHR || !traits::is_storage_only(editor, inst.ty()) {
+        if op == Op::ConstantDataKHR || validity::can_be_constant(editor, inst.ty()) {
             editor.rewrite(constant, op, inst.operands().to_words());
         }
         editor.undecorate(editor.inst(constant).id(), Decoration::SpecId);
@@ -32,12 +33,13 @@ pub(super) fn freeze(editor: &mut Editor) {
 }
 
 pub(super) fn fold(editor: &mut Editor) {
+    let mut has_replaced = false;
     for constant in spec_constants(editor) {
         let inst = editor.inst(constant);
         let is_fixed = inst.id_operands().all(|(_, id)| is_constant(editor, id) || editor.op_of(id) == Op::Undef);
         let operands = inst.operands().to_words();
         match inst.op() {
-            _ if traits::is_storage_only(editor, inst.ty()) => {}
+            _ if !validity::can_be_constant(editor, inst.ty()) => {}
             Op::SpecConstantComposite if is_fixed => editor.rewrite(constant, Op::ConstantComposite, operands),
             Op::SpecConstantCompositeReplicateEXT if is_fixed => {
                 editor.rewrite(constant, Op::ConstantCompositeReplicateEXT, operands)
@@ -47,13 +49,18 @@ pub(super) fn fold(editor: &mut Editor) {
                     continue;
                 };
                 // In place, so that its name and decorations stay.
-                match is_constant(editor, value.id()) {
-                    true => editor.rewrite(constant, value.op(), value.operands().to_words()),
-                    false => editor.replace(constant, value.id()),
+                if is_constant(editor, value.id()) {
+                    editor.rewrite(constant, value.op(), value.operands().to_words());
+                } else {
+                    editor.replace(constant, value.id());
+                    has_replaced = true;
                 }
             }
             _ => {}
         }
+    }
+    if has_replaced {
+        housekeeping::merge_equal_types(editor);
     }
 }
 
@@ -83,8 +90,7 @@ fn compute(editor: &mut Editor, constant: Inst, is_fixed: bool) -> Option<Id> {
         (_, ids) => {
             let values: SmallVec<[Value; 3]> =
                 ids.iter().map(|&id| Value::of_constant(editor, id)).collect::<Option<_>>()?;
-            let value =
-                evaluate(Operation::Core(op), Shape::of(editor, ty)?, &values.iter().collect::<SmallVec<[_; 3]>>())?;
+            let value = floats::evaluate(editor, editor.inst(constant), Operation::Core(op), &values)?;
             Some(constant_of(editor, ty, &value))
         }
     }
@@ -136,4 +142,5 @@ pub(super) fn unify(editor: &mut Editor) {
             }
         }
     }
+    housekeeping::merge_equal_types(editor);
 }

@@ -1,5 +1,10 @@
-//! Where a pointer leads, and which accesses can touch the same memory.
+//! Where a pointer leads, whether that memory is volatile or coherent, and which accesses can touch the same memory.
 
+mod implicit;
+mod qualifiers;
+
+pub(crate) use self::implicit::{acts_by_being_listed, is_named_by_location, is_seen_unused};
+pub(crate) use self::qualifiers::{has_volatile_level, is_declared, is_volatile, is_volatile_read, may_be_awaited};
 use super::traits;
 use crate::prelude::*;
 
@@ -53,7 +58,7 @@ pub(crate) fn is_always_readable(editor: &Editor, load: InstRef<'_>) -> bool {
     use StorageClass as Class;
     matches!(variable.class, Class::Function | Class::Private | Class::Input | Class::PushConstant)
         && is_plain_access(load)
-        && !editor.has_decoration(base, Decoration::Volatile)
+        && !is_volatile(editor, load.id_at(0))
         && chain.is_none_or(|chain| constant_path(editor, chain).is_some())
 }
 
@@ -88,22 +93,27 @@ fn region_of_root(editor: &Editor, root: Id) -> Region {
     use StorageClass as Class;
     let Some(class) = editor.storage_class(editor.type_of(root)) else { return Region::Unknown };
     let is_variable = editor.op_of(root) == Op::Variable;
-    let has = |id, wanted: &[Decoration]| editor.decorations(id).any(|found| wanted.contains(&found.decoration));
-    let holds = |wanted: &[Decoration]| {
-        let is_marked = |id, found: Type<'_>| matches!(found, Type::Struct { .. }) && has(id, wanted);
-        editor.pointee_of(root).is_some_and(|pointee| traits::type_holds(editor, pointee, is_marked))
+    let element = editor.pointee_of(root).map(|pointee| traits::innermost_element(editor, pointee));
+    let is_a = |block| element.is_some_and(|element| editor.has_decoration(element, block));
+    let is_read_only = match class {
+        // On an image the qualifiers describe the texels, and the handle stays what it is.
+        Class::UniformConstant => return Region::Constant,
+        // The host may also bind an aliased uniform buffer as a storage buffer.
+        Class::Uniform => {
+            is_variable && !is_a(Decoration::BufferBlock) && !editor.has_decoration(root, Decoration::Aliased)
+        }
+        _ => class == Class::PushConstant,
     };
-    let unstable = [Decoration::Volatile, Decoration::Coherent];
+    let is_shared = !is_read_only && !matches!(class, Class::Function | Class::Private | Class::Input);
+    let unstable: &[_] =
+        if is_shared { &[Decoration::Volatile, Decoration::Coherent] } else { &[Decoration::Volatile] };
     match class {
-        // On an image these describe the texels, and the handle stays what it is.
-        Class::UniformConstant | Class::PushConstant => Region::Constant,
-        Class::Uniform if is_variable && !holds(&[Decoration::BufferBlock]) => Region::Constant,
-        _ if has(root, &unstable) => Region::Volatile,
+        _ if qualifiers::has_any(editor, root, unstable) => Region::Volatile,
+        _ if is_read_only => Region::Constant,
         Class::Input if !is_variable => Region::Unknown,
         Class::Input if !is_changing_input(editor, root) => Region::Constant,
         Class::Function | Class::Private | Class::Input if is_variable => Region::Own(root),
-        _ if holds(&unstable) => Region::Volatile,
-        Class::Workgroup if is_variable && holds(&[Decoration::Block]) => Region::Unknown,
+        Class::Workgroup if is_variable && is_a(Decoration::Block) => Region::Unknown,
         Class::Output | Class::Workgroup | Class::TaskPayloadWorkgroupEXT if is_variable => Region::Own(root),
         Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::CrossWorkgroup => Region::Shared,
         _ => Region::Unknown,
@@ -118,18 +128,51 @@ fn is_changing_input(editor: &Editor, variable: Id) -> bool {
     })
 }
 
+/// The leading indices of an access chain that choose a buffer from an array of descriptors.
+pub(crate) fn descriptor_indices<'m>(editor: &Editor, chain: view::AccessChain<'m>) -> &'m [Id] {
+    let Type::Pointer { class: StorageClass::Uniform | StorageClass::StorageBuffer, pointee: mut ty } =
+        editor.value_type(chain.base)
+    else {
+        return &[];
+    };
+    let mut depth = 0;
+    while let Type::Array { element, .. } | Type::RuntimeArray { element } = editor.ty(ty) {
+        ty = element;
+        depth += 1;
+    }
+    let is_block =
+        || editor.has_decoration(ty, Decoration::Block) || editor.has_decoration(ty, Decoration::BufferBlock);
+    if depth > 0 && is_block() { &chain.indices[..depth.min(chain.indices.len())] } else { &[] }
+}
+
+/// Whether two access chains certainly lead into one object, so that their other indices can be compared.
+///
+/// Two elements of an array of descriptors are not one object: the host may bind both to one buffer, at any offsets.
+pub(crate) fn share_object(editor: &Editor, first: view::AccessChain<'_>, second: view::AccessChain<'_>) -> bool {
+    let is_same = |(&one, &other): (&Id, &Id)| {
+        one == other || editor.int_value(one).is_some_and(|value| editor.int_value(other) == Some(value))
+    };
+    first.base == second.base && descriptor_indices(editor, first).iter().zip(second.indices).all(is_same)
+}
+
 /// Whether two pointers certainly lead to different parts of one object.
-pub(crate) fn are_disjoint(module: &Module, first: Id, second: Id) -> bool {
-    let chain = |id| module.def(id).and_then(InstRef::view::<view::AccessChain<'_>>);
+pub(crate) fn are_disjoint(editor: &Editor, first: Id, second: Id) -> bool {
+    let chain = |id| editor.def(id).and_then(InstRef::view::<view::AccessChain<'_>>);
     let (Some(first), Some(second)) = (chain(first), chain(second)) else { return false };
-    let differ = |(&one, &other)| module.int_value(one).zip(module.int_value(other)).is_some_and(|(a, b)| a != b);
-    first.base == second.base && first.indices.iter().zip(second.indices).any(differ)
+    let differ = |(&one, &other)| editor.int_value(one).zip(editor.int_value(other)).is_some_and(|(a, b)| a != b);
+    share_object(editor, first, second) && first.indices.iter().zip(second.indices).any(differ)
+}
+
+/// Whether an `OpCopyMemory` asks for nothing, and does not read volatile memory.
+pub(crate) fn is_plain_copy(editor: &Editor, copy: InstRef<'_>) -> bool {
+    copy.operands().len() == 2 && !is_volatile(editor, copy.id_at(1))
 }
 
 /// Whether the variable or pointer is only ever written: by stores, directly or through access chains.
 pub(crate) fn is_write_only(editor: &Editor, pointer: Id) -> bool {
     accesses_are(editor, pointer, |user, operand| match user.op() {
-        Op::Store | Op::CopyMemory => operand == 0 && is_plain_access(user),
+        Op::Store => operand == 0 && is_plain_access(user),
+        Op::CopyMemory => operand == 0 && is_plain_copy(editor, user),
         _ => false,
     })
 }

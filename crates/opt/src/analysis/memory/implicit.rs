@@ -1,0 +1,42 @@
+//! Variables that matter although no instruction has them as an operand.
+
+use crate::prelude::*;
+
+/// Whether an instruction of SPV_NV_ray_tracing may name this payload or callable data by its location.
+pub(crate) fn is_named_by_location(editor: &Editor, variable: Id) -> bool {
+    use StorageClass as Class;
+    let is_passed_on = matches!(
+        editor.storage_class(editor.type_of(variable)),
+        Some(
+            Class::RayPayloadKHR
+                | Class::IncomingRayPayloadKHR
+                | Class::CallableDataKHR
+                | Class::IncomingCallableDataKHR
+        )
+    );
+    is_passed_on
+        && editor.features().has_capability(Capability::RayTracingNV)
+        && editor.has_decoration(variable, Decoration::Location)
+}
+
+/// The next stage may declare an output, and some inputs make a fragment shader run for each sample.
+pub(crate) fn is_seen_unused(editor: &Editor, variable: Id, class: StorageClass) -> bool {
+    let built_in = editor.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn);
+    match class {
+        StorageClass::Input => {
+            editor.has_decoration(variable, Decoration::Sample)
+                || matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+        }
+        _ => class == StorageClass::Output,
+    }
+}
+
+/// Whether listing a variable in an entry point has an effect, although no instruction names the variable.
+pub(crate) fn acts_by_being_listed(editor: &Editor, id: Id) -> bool {
+    let Some(variable) = editor.def(id).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
+    match variable.class {
+        StorageClass::Input => is_seen_unused(editor, id, variable.class),
+        StorageClass::Output => variable.initializer.is_some() || editor.has_decoration(id, Decoration::XfbBuffer),
+        _ => editor.is_pinned(id) || is_named_by_location(editor, id),
+    }
+}
