@@ -1,6 +1,6 @@
 //! Gives the members of one struct the least offsets that a layout rule allows. What is inside each member stays.
 
-use spirv_kit_ir::IdMap;
+use spirv_kit_ir::{IdMap, MatrixLayout, Packing};
 
 use crate::ErrorKind;
 use crate::analysis::traits;
@@ -39,7 +39,7 @@ pub(super) fn parse(text: &str) -> std::result::Result<Run, String> {
 #[derive(Clone, Copy, Default)]
 struct Extent {
     size: u64,
-    alignment: u64,
+    alignment: u32,
 }
 
 fn pack(editor: &mut Editor, name: &str, rule: Rule) -> Result {
@@ -49,12 +49,12 @@ fn pack(editor: &mut Editor, name: &str, rule: Rule) -> Result {
         let is_chosen = editor.name(id) == Some(name.as_bytes());
         let mut members = vec![Member::default(); editor.inst(handle).operands().len()];
         editor.decorations(id).for_each(|found| Member::note(&mut members, found));
-        let (mut end, mut old_end, mut alignment) = (0_u64, 0, rule.least_alignment());
+        let (mut end, mut old_end, mut alignment) = (0_u64, 0, 1);
         for (member, ty) in members.into_iter().zip(editor.inst(handle).ids_from(0).to_vec()) {
             let (extent, Some((decoration, old))) = (rule.extent(editor, &structs, ty, member), member.offset) else {
                 continue;
             };
-            let mut offset = end.next_multiple_of(extent.alignment);
+            let mut offset = end.next_multiple_of(extent.alignment.into());
             if rule == Rule::Cbuffer && offset % REGISTER + extent.size > REGISTER {
                 offset = offset.next_multiple_of(REGISTER);
             }
@@ -75,6 +75,7 @@ fn pack(editor: &mut Editor, name: &str, rule: Rule) -> Result {
         if is_chosen && end > old_end && is_nested() {
             return Err(Error::unsupported(editor.inst(handle), "this struct would outgrow its place in another type"));
         }
+        let alignment = rule.for_aggregates().aggregate_alignment(alignment);
         structs[id] = Extent { size: if is_chosen { end } else { old_end }, alignment };
     }
     if is_found {
@@ -87,8 +88,7 @@ fn pack(editor: &mut Editor, name: &str, rule: Rule) -> Result {
 #[derive(Clone, Copy, Default)]
 struct Member {
     offset: Option<(Inst, u32)>,
-    matrix_stride: u64,
-    is_row_major: bool,
+    matrices: MatrixLayout,
 }
 
 impl Member {
@@ -96,35 +96,39 @@ impl Member {
         let Some(member) = found.member.and_then(|index| members.get_mut(index as usize)) else { return };
         match (found.decoration, found.parameters) {
             (Decoration::Offset, &[offset]) => member.offset = Some((found.inst.handle(), offset)),
-            (Decoration::MatrixStride, &[stride]) => member.matrix_stride = stride.into(),
-            (Decoration::RowMajor, _) => member.is_row_major = true,
+            (Decoration::MatrixStride, &[stride]) => member.matrices.stride = stride,
+            (Decoration::RowMajor, _) => member.matrices.is_row_major = true,
             _ => {}
         }
     }
 }
 
 impl Rule {
-    /// The least alignment of an array, a matrix or a struct.
-    fn least_alignment(self) -> u64 {
-        if matches!(self, Self::Std140 | Self::Cbuffer) { REGISTER } else { 1 }
+    /// A constant buffer aligns its aggregates as std140 does.
+    fn for_aggregates(self) -> Packing {
+        match self {
+            Self::Std140 | Self::Cbuffer => Packing::Extended,
+            Self::Std430 => Packing::Base,
+            Self::Scalar => Packing::Scalar,
+        }
     }
 
     fn vector(self, module: &Module, scalar: Id, count: u32) -> Extent {
         let bytes = match module.ty(scalar) {
-            Type::Int { width, .. } | Type::Float { width, .. } => u64::from(width.div_ceil(8).clamp(1, 8)),
+            Type::Int { width, .. } | Type::Float { width, .. } => width.div_ceil(8).clamp(1, 8),
             Type::Bool => 4,
             _ => 8,
         };
-        let aligned =
-            if matches!(self, Self::Std140 | Self::Std430) { u64::from(count).next_power_of_two() } else { 1 };
-        Extent { size: bytes * u64::from(count), alignment: bytes * aligned }
+        // In a constant buffer, a vector only must not straddle a register.
+        let packing = if self == Self::Cbuffer { Packing::Scalar } else { self.for_aggregates() };
+        Extent { size: u64::from(bytes) * u64::from(count), alignment: packing.vector_alignment(bytes, count) }
     }
 
     /// `count` of `element`, at this stride. In a constant buffer, the next member may follow the last one closely.
-    fn repeated(self, element: Extent, count: u32, stride: u64) -> Extent {
-        let last = if self == Self::Cbuffer { element.size } else { element.size.max(stride) };
-        let size = (u64::from(count.saturating_sub(1)) * stride).saturating_add(last).min(u32::MAX.into());
-        Extent { size, alignment: element.alignment.max(self.least_alignment()) }
+    fn repeated(self, element: Extent, count: u32, stride: u32) -> Extent {
+        let last = if self == Self::Cbuffer { element.size } else { element.size.max(stride.into()) };
+        let size = Packing::array_size(count, stride, last).min(u32::MAX.into());
+        Extent { size, alignment: self.for_aggregates().aggregate_alignment(element.alignment) }
     }
 
     fn extent(self, editor: &Editor, structs: &IdMap<Extent>, ty: Id, member: Member) -> Extent {
@@ -133,12 +137,12 @@ impl Rule {
             Type::Struct { .. } if self == Self::Cbuffer => structs[innermost],
             Type::Struct { .. } => {
                 let Extent { size, alignment } = structs[innermost];
-                Extent { size: size.next_multiple_of(alignment.max(1)), alignment }
+                Extent { size: size.next_multiple_of(alignment.max(1).into()), alignment }
             }
             Type::Matrix { column, count } => {
                 let (scalar, rows) = editor.lanes(column);
-                let (lanes, vectors) = if member.is_row_major { (count, rows) } else { (rows, count) };
-                self.repeated(self.vector(editor, scalar, lanes), vectors, member.matrix_stride)
+                let (vectors, components) = member.matrices.vectors(count, rows);
+                self.repeated(self.vector(editor, scalar, components), vectors, member.matrices.stride)
             }
             _ => self.vector(editor, editor.lanes(innermost).0, editor.lanes(innermost).1),
         };
@@ -150,11 +154,7 @@ impl Rule {
             let count = length
                 .filter(|def| matches!(def.op(), Op::Constant | Op::SpecConstant))
                 .map_or(1, |def| def.word_at(0));
-            extent = self.repeated(
-                extent,
-                count,
-                editor.decoration_value(array, Decoration::ArrayStride).unwrap_or(0).into(),
-            );
+            extent = self.repeated(extent, count, editor.decoration_value(array, Decoration::ArrayStride).unwrap_or(0));
         }
         extent
     }

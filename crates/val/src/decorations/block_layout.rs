@@ -3,8 +3,9 @@
 use std::fmt;
 
 use smallvec::SmallVec;
+use spirv_kit_ir::{MatrixLayout, Packing};
 
-use super::extents::{Extents, MatrixLayout, Member, Packing, array_stride};
+use super::extents::{Extents, Member, array_stride};
 use crate::inst::types::RUNTIME_ARRAY_PLACE;
 use crate::prelude::*;
 use crate::small_set::SmallSet;

@@ -1,9 +1,9 @@
 //! Finds the memory that has an explicit layout, and the memory that must have none.
 
 use hashbrown::HashSet;
+use spirv_kit_ir::Packing;
 
 use super::block_layout::Layouts;
-use super::extents::Packing;
 use crate::prelude::*;
 
 rules! {

@@ -1,28 +1,10 @@
-//! The alignment and size of types under Vulkan's layout rules.
+//! The alignment and size of each type of a module, by the rules of [`Packing`].
 
 use smallvec::SmallVec;
+use spirv_kit_ir::{MatrixLayout, Packing};
 
 use crate::DescriptorLayout;
 use crate::prelude::*;
-
-/// A set of alignment rules.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Packing {
-    /// Everything is aligned like its scalars.
-    Scalar,
-    /// Vectors are aligned to two or four components: std430.
-    Base,
-    /// As `Base`, with arrays, matrices and structures rounded up to 16 bytes: std140.
-    Extended,
-}
-
-/// How a member lays out the matrices in it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct MatrixLayout {
-    /// 0 if it is not stated.
-    pub(super) stride: u32,
-    pub(super) is_row_major: bool,
-}
 
 /// The layout decorations of a member.
 #[derive(Clone, Copy, Default)]
@@ -89,9 +71,8 @@ impl<'c, 'm> Extents<'c, 'm> {
         if ty.is_array() {
             let element = cx.info(ty.element);
             let within = if element.is_array() { self.aggregate(element).extent } else { Some(0) };
-            let stride = u64::from(array_stride(cx, ty).unwrap_or(0));
-            let before = ty.count.checked_sub(1).map(|steps| u64::from(steps) * stride);
-            whole.extent = before.zip(within).map(|(before, within)| before.saturating_add(within));
+            let stride = array_stride(cx, ty).unwrap_or(0);
+            whole.extent = within.filter(|_| ty.count > 0).map(|within| Packing::array_size(ty.count, stride, within));
             return whole;
         }
         for (&member, index) in cx.members(ty.id).iter().zip(0..) {
@@ -116,28 +97,29 @@ impl<'c, 'm> Extents<'c, 'm> {
             if packing == Packing::Scalar { scalar_alignment } else { base_alignment }.max(1)
         } else {
             let (_, scalar) = unit(self.cx, element);
-            let vector = |components: u32| scalar.saturating_mul(if components > 2 { 4 } else { components.max(1) });
-            match element.form {
-                _ if packing == Packing::Scalar => scalar,
-                Form::Matrix if matrices.is_row_major => vector(element.count),
-                Form::Matrix | Form::Vector => vector(element.lanes),
-                _ => scalar,
-            }
+            let components = match element.form {
+                Form::Matrix => matrices.vectors(element.count, element.lanes).1,
+                Form::Vector => element.lanes,
+                _ => 1,
+            };
+            packing.vector_alignment(scalar, components)
         };
-        let is_rounded = packing == Packing::Extended && (ty.is_array() || ty.is_struct() || ty.form == Form::Matrix);
-        if is_rounded { base.max(16) } else { base }
+        let is_aggregate = ty.is_array() || ty.is_struct() || ty.form == Form::Matrix;
+        if is_aggregate { packing.aggregate_alignment(base) } else { base }
     }
 
     /// The bytes from the start to the end of the last scalar, or of a matrix's last column with its padding; 0 if a
     /// length is unknown.
     pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout) -> u64 {
         let element = self.cx.info(ty.innermost);
-        let [scalar, rows, columns, stride] =
-            [unit(self.cx, element).0, element.lanes, element.count, matrices.stride].map(u64::from);
+        let scalar = u64::from(unit(self.cx, element).0);
         let last = match element.form {
-            Form::Matrix if matrices.is_row_major => (rows.saturating_sub(1) * stride).saturating_add(columns * scalar),
-            Form::Matrix => columns * stride,
-            Form::Vector => rows * scalar,
+            Form::Matrix => {
+                let (vectors, components) = matrices.vectors(element.count, element.lanes);
+                let last = if matrices.is_row_major { u64::from(components) * scalar } else { matrices.stride.into() };
+                Packing::array_size(vectors, matrices.stride, last)
+            }
+            Form::Vector => u64::from(element.lanes) * scalar,
             _ if element.is_struct() => self.aggregate(element).extent.unwrap_or(0),
             _ => scalar,
         };
