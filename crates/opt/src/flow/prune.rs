@@ -81,8 +81,14 @@ impl Pruner<'_> {
             self.states[node].taken = taken;
             pending.extend(flow.successors(node).iter().filter(|&&next| taken.is_none_or(|taken| taken == next)));
             // A continue construct must lead to its back edge, even past an endless loop.
-            let in_continue = flow.construct(node).filter(|own| own.continue_target != Some(node));
-            pending.extend(in_continue.filter(|_| flow.is_in_continue(node)).map(|construct| construct.merge));
+            let is_in_continue = |own: &Construct| match own.continue_target == Some(node) {
+                // A loop of one block is its own continue construct, so only the loops around it count.
+                true => flow
+                    .enclosing_loop(node)
+                    .is_some_and(|outer| outer.continue_target <= Some(node) || flow.is_in_continue(outer.header)),
+                false => flow.is_in_continue(node),
+            };
+            pending.extend(flow.construct(node).filter(is_in_continue).map(|construct| construct.merge));
         }
     }
 
@@ -137,7 +143,8 @@ impl Pruner<'_> {
         let (is_switch, selector, has_cases) =
             (branch.op() == Op::Switch, branch.id_at(0), branch.operands().len() > 2);
         let branch = branch.handle();
-        if self.dissolve(selection) {
+        let needs_switch = is_switch && has_cases && self.merge_at_fall_throughs(selection, taken);
+        if !needs_switch && self.dissolve(selection) {
             self.branch(selection.header, taken);
         } else if is_switch && has_cases {
             self.editor.rewrite(branch, Op::Switch, (selector, self.flow.label(taken)));
@@ -145,6 +152,26 @@ impl Pruner<'_> {
             // Both sides stay, so the other leads straight to the merge block.
             self.keep_one_side(selection, taken);
         }
+    }
+
+    /// A branch needs no merge block if one side falls through to another case. Once that is no case any more, it
+    /// becomes the merge block. Says whether there was such a branch.
+    fn merge_at_fall_throughs(&mut self, switch: Construct, taken: Node) -> bool {
+        let flow = Arc::clone(&self.flow);
+        let mut has_found = false;
+        for &case in flow.successors(switch.header).iter().filter(|&&case| case != taken && switch.contains(case)) {
+            let is_open_choice = |&source: &Node| {
+                source < case
+                    && self.is_conditional(source)
+                    && flow.successors(source).iter().all(|&next| switch.contains(next))
+                    && self.editor.merge_inst(flow.block(source)).is_none()
+            };
+            let Some(source) = self.live_predecessors(case).find(is_open_choice) else { continue };
+            let at = self.editor.before_exit(flow.block(source));
+            self.editor.add(at, Op::SelectionMerge, (flow.label(case), SelectionControl::None));
+            has_found = true;
+        }
+        has_found
     }
 
     fn keep_one_side(&mut self, selection: Construct, taken: Node) {

@@ -3,7 +3,7 @@
 //! glslang passes every argument in a variable. As a value it can be a constant, and needs no memory on either side.
 
 use super::{changeable_calls, is_plain_parameter, update_signature};
-use crate::analysis::{memory, traits};
+use crate::analysis::{memory, traits, validity};
 use crate::locals;
 use crate::prelude::*;
 
@@ -44,7 +44,7 @@ fn can_be_value(editor: &Editor, parameter: Id) -> bool {
     let is_special = |id, found: Type<'_>| match found {
         Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Vector { .. } | Type::Matrix { .. } => false,
         Type::Array { .. } => editor.element_count(id).is_none(),
-        Type::Struct { .. } => editor.has_decoration(id, Decoration::Volatile),
+        Type::Struct { .. } => false,
         _ => true,
     };
     let is_fixed = |user: InstRef<'_>| {
@@ -55,7 +55,8 @@ fn can_be_value(editor: &Editor, parameter: Id) -> bool {
     };
     is_plain_parameter(editor, parameter)
         && !traits::type_holds(editor, ty, is_special)
-        && !traits::is_storage_only(editor, ty)
+        && !validity::is_illegal_in_variable(editor, ty)
+        && !memory::is_volatile(editor, parameter)
         && !locals::is_large(editor, ty)
         && editor.users(parameter).all(is_fixed)
 }

@@ -17,6 +17,7 @@ use std::num::NonZeroUsize;
 
 pub(crate) use self::peel::DEFAULT_THRESHOLD as PEELING_THRESHOLD;
 pub(crate) use self::unroll::{LEVEL_LIMIT as UNROLL_LEVEL_LIMIT, Unroll, unroll_loops};
+use crate::analysis::decorations;
 use crate::prelude::*;
 use crate::registry::{bind, number};
 use crate::{flow, simplify};
@@ -121,7 +122,6 @@ fn reduce_strength(editor: &mut Editor, function: Function) {
     });
     for (product, (value, shift)) in products.collect::<Vec<_>>() {
         let shift = editor.u32_constant(shift);
-        editor.rewrite(product, Op::ShiftLeftLogical, (value, shift));
-        editor.undecorate(editor.inst(product).id(), Decoration::NoSignedWrap);
+        decorations::rewrite(editor, product, Op::ShiftLeftLogical, (value, shift));
     }
 }

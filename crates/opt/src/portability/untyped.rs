@@ -2,6 +2,8 @@
 //!
 //! What a pointer type said about its pointee moves to the variables and access chains that need it.
 
+use crate::analysis::validity;
+use crate::housekeeping;
 use crate::prelude::*;
 
 pub(super) fn convert_to_untyped(cx: &mut Context<'_>) -> Result {
@@ -39,7 +41,10 @@ fn convertible_classes(editor: &Editor) -> Vec<StorageClass> {
     {
         classes.push(Class::Workgroup);
     }
-    for inst in editor.insts().filter(|&inst| needs_pointee(inst)) {
+    // Only the pointee shows that a value with a rounding mode is stored as a half.
+    let is_rounded =
+        |inst: InstRef<'_>| inst.op() == Op::Store && validity::must_be_stored_at_once(editor, inst.id_at(1));
+    for inst in editor.insts().filter(|&inst| needs_pointee(inst) || is_rounded(inst)) {
         let types = inst.id_operands().map(|(_, id)| editor.type_of(id)).chain([inst.ty()]);
         for class in types.filter_map(|ty| editor.storage_class(ty)) {
             classes.retain(|&other| other != class);
@@ -175,22 +180,13 @@ fn replace_types(editor: &mut Editor, pointer_types: &[Id]) {
             first => editor.replace(def, first),
         }
     }
-    let mut signatures = Map::<Words, Id>::default();
+    // Signatures that differed only in their pointees must now be one.
+    housekeeping::merge_equal_types(editor);
     for handle in editor.insts().handles() {
         let inst = editor.inst(handle);
-        match inst.op() {
-            // Signatures that differed only in their pointees must now be one.
-            Op::TypeFunction => {
-                let first = *signatures.entry(inst.operands().to_words()).or_insert(inst.id());
-                if first != inst.id() {
-                    editor.replace(handle, first);
-                }
-            }
-            Op::Bitcast if editor.type_of(inst.id_at(0)) == inst.ty() => {
-                let pointer = inst.id_at(0);
-                editor.rewrite(handle, Op::CopyObject, pointer);
-            }
-            _ => {}
+        let pointer = inst.id_at(0);
+        if inst.op() == Op::Bitcast && editor.type_of(pointer) == inst.ty() {
+            editor.rewrite(handle, Op::CopyObject, pointer);
         }
     }
 }

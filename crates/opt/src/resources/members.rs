@@ -105,6 +105,9 @@ impl Liveness<'_> {
             Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite => true,
             Op::FunctionCall | Op::FunctionParameter | Op::ReturnValue => true,
             Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeFunction => true,
+            // Such a layout is allowed only for a type that holds a descriptor, read or not.
+            Op::DecorateId => inst.enum_at::<Decoration>(1) != Decoration::ArrayStrideIdEXT,
+            Op::MemberDecorateIdEXT => false,
             _ => inst.section() < Some(Section::Globals),
         };
         if !is_understood {
