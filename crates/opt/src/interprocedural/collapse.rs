@@ -1,6 +1,6 @@
 //! Estimates what is left of a function's body where its arguments are constants.
 
-use spirv_kit_eval::{Shape, Value};
+use spirv_kit_eval::Value;
 
 use crate::analysis::traits;
 use crate::prelude::*;
@@ -32,8 +32,6 @@ pub(crate) fn remains_at_call(
     let mut arrivals = Map::<Id, usize>::default();
     let mut size = 0;
     let mut result = None;
-    // Whether float arithmetic may be done here depends on the module's modes. Simplifying the inlined body asks them.
-    let mut has_float_arithmetic = false;
     for node in flow.reachable_nodes() {
         *work = work.checked_sub(1)?;
         let label = flow.label(node);
@@ -68,8 +66,6 @@ pub(crate) fn remains_at_call(
                 _ => {
                     value = fold::compute(editor, inst, value_of);
                     size += usize::from(value.is_none() || editor.is_pinned(inst.id()));
-                    let is_float = |id| Shape::of(editor, editor.type_of(id)).is_some_and(fold::is_float);
-                    has_float_arithmetic |= is_float(inst.id()) || fold::arguments(inst).iter().any(|&id| is_float(id));
                 }
             }
             values.extend(value.map(|value| (inst.id(), value)));
@@ -78,7 +74,7 @@ pub(crate) fn remains_at_call(
             }
         }
     }
-    Some(Remains { size, result: result.filter(|_| size == 0 && !has_float_arithmetic) })
+    Some(Remains { size, result: result.filter(|_| size == 0) })
 }
 
 /// Where a conditional branch or a switch goes if its selector has this value.
