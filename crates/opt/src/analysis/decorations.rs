@@ -149,6 +149,13 @@ pub(crate) fn inherit_precision(editor: &mut Editor, variable: Id, element: Opti
     }
 }
 
+/// Aligns `heir`, a variable that holds a part or a copy of `memory`, so that what accesses say of alignment stays true.
+pub(crate) fn inherit_alignment(editor: &mut Editor, memory: Id, heir: Id) {
+    let aligns =
+        |found: view::Decorate<'_>| matches!(found.decoration, Decoration::Alignment | Decoration::AlignmentId);
+    editor.copy_annotations(memory, heir, |found| found.view().is_some_and(aligns));
+}
+
 /// Whether the callee works on a copy of what the pointer `parameter` is given.
 pub(crate) fn is_by_value(editor: &Editor, parameter: Id) -> bool {
     editor.decorations(parameter).any(|found| {

@@ -114,9 +114,7 @@ fn pass_arguments(editor: &mut Editor, call: Inst, callee: Function, entry: Bloc
         if let Some(held) = editor.pointee_of(parameter).filter(|_| decorations::is_by_value(editor, parameter)) {
             let ty = editor.type_of(parameter);
             let copy = editor.add_value(editor.after_label(entry), Op::Variable, ty, StorageClass::Function);
-            if let Some(alignment) = editor.decoration_value(parameter, Decoration::Alignment) {
-                editor.decorate(copy, Decoration::Alignment, alignment);
-            }
+            decorations::inherit_alignment(editor, parameter, copy);
             let value = editor.add_value(At::Before(call), Op::Load, held, argument);
             editor.add(At::Before(call), Op::Store, (copy, value));
             editor.set_operand(call, operand, copy);

@@ -125,6 +125,7 @@ fn add_part(editor: &mut Editor, variable: Id, index: u32, element: Id) -> Optio
     let part = editor.add_local(entry, element, initializer.filter(|&value| editor.op_of(value) != Op::Undef));
     editor.set_location(editor.def_handle(part)?, location);
     decorations::inherit_precision(editor, variable, Some(index), part);
+    decorations::inherit_alignment(editor, variable, part);
     for declaration in debug_info::declarations(editor, variable) {
         debug_info::declare_part(editor, declaration, index, part);
     }

@@ -1,10 +1,10 @@
 //! Whether memory is volatile or coherent: by its variable, by a parameter, by a member, or by the access itself.
 
-use crate::analysis::traits;
+use crate::analysis::{calls, traits, validity};
 use crate::prelude::*;
 
-/// A pointer or an image is followed back through at most this many instructions. Past that, anything may hold for it.
-const SEARCH_LIMIT: usize = 64;
+/// A pointer or an image is followed back in at most this many steps. Past that, anything may hold for it.
+const SEARCH_LIMIT: usize = 256;
 
 fn is_decorated(editor: &Editor, id: Id, wanted: &[Decoration]) -> bool {
     editor.decorations(id).any(|found| wanted.contains(&found.decoration))
@@ -19,39 +19,69 @@ pub(super) fn has_any(editor: &Editor, pointer: Id, wanted: &[Decoration]) -> bo
 
 /// Whether a declaration that `start` may come from, or a member on the way from there, has one of the qualifiers.
 fn inherits(editor: &Editor, start: Id, wanted: &[Decoration]) -> bool {
+    // Otherwise, a local variable on the way is one in which the pointer or image was kept.
+    let is_about_local = is_local(editor, start);
     let mut found = SmallVec::<[Id; 4]>::new();
     found.push(start);
-    for next in 0..SEARCH_LIMIT {
-        let Some(def) = found.get(next).map(|&id| editor.def(id)) else { return false };
-        let Some(def) = def else { continue };
-        let pointee = || editor.pointee_of(def.id_at(0));
-        let path = match def.op() {
-            Op::AccessChain | Op::InBoundsAccessChain => pointee().map(|ty| (ty, def.ids_from(1))),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => pointee().map(|ty| (ty, def.ids_from(2))),
-            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => Some((def.id_at(0), def.ids_from(2))),
-            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
-                Some((def.id_at(0), def.ids_from(3)))
-            }
-            _ => None,
-        };
-        if is_decorated(editor, def.id(), wanted)
-            || path.is_some_and(|(ty, path)| passes_member(editor, ty, path, wanted))
-        {
+    let mut next = 0;
+    let mut steps = 0;
+    while let Some(&id) = found.get(next) {
+        next += 1;
+        let Some(def) = editor.def(id) else { continue };
+        let path = path_of(editor, def);
+        if is_decorated(editor, id, wanted) || path.is_some_and(|(ty, path)| passes_member(editor, ty, path, wanted)) {
             return true;
         }
-        let is_derived = path.is_some()
-            || matches!(def.op(), Op::CopyObject | Op::Phi | Op::Select | Op::Bitcast | Op::RawAccessChainNV)
-            || is_image(editor, def.id()) && def.op() != Op::FunctionCall;
-        for (_, source) in def.id_operands().filter(|_| is_derived) {
+        let is_within_limit = |source: Id| {
             let leads_to_memory = editor.storage_class(editor.type_of(source)).is_some() || is_image(editor, source);
-            if found.len() > SEARCH_LIMIT {
-                return true;
-            } else if leads_to_memory && !found.contains(&source) {
+            if leads_to_memory && !found.contains(&source) {
                 found.push(source);
             }
+            steps += 1;
+            steps <= SEARCH_LIMIT
+        };
+        let is_handed_on =
+            || !is_about_local && (is_image(editor, id) || validity::is_logical_pointer(editor, def.ty()));
+        let is_searched = match def.op() {
+            Op::FunctionParameter if is_handed_on() => arguments_for(editor, def).all(is_within_limit),
+            Op::Variable if !is_about_local && is_local(editor, id) => {
+                let stored = |user: InstRef<'_>| if user.op() == Op::Store { user.id_at(1) } else { Id::NONE };
+                editor.users(id).map(stored).all(is_within_limit)
+            }
+            Op::Load if !is_handed_on() => true,
+            Op::Load | Op::CopyObject | Op::Phi | Op::Select | Op::Bitcast | Op::RawAccessChainNV | Op::Image => {
+                def.id_operands().map(|(_, source)| source).all(is_within_limit)
+            }
+            _ => path.is_none() || def.id_operands().map(|(_, source)| source).all(is_within_limit),
+        };
+        if !is_searched {
+            return true;
         }
     }
-    true
+    false
+}
+
+/// The type that an access chain of any kind selects from, and the indices that do so.
+fn path_of<'m>(editor: &Editor, def: InstRef<'m>) -> Option<(Id, &'m [Id])> {
+    Some(match def.op() {
+        Op::AccessChain | Op::InBoundsAccessChain => (editor.pointee_of(def.id_at(0))?, def.ids_from(1)),
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (editor.pointee_of(def.id_at(0))?, def.ids_from(2)),
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (def.id_at(0), def.ids_from(2)),
+        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (def.id_at(0), def.ids_from(3)),
+        _ => return None,
+    })
+}
+
+/// What the calls of a function give for one of its parameters.
+fn arguments_for<'e>(editor: &'e Editor, parameter: InstRef<'e>) -> impl Iterator<Item = Id> + use<'e> {
+    parameter.function().into_iter().flat_map(move |function| {
+        let position = editor.parameters(function).take_while(|other| other.id() != parameter.id()).count();
+        calls::calls_of(editor, editor.function_def(function).id()).map(move |call| call.id_at(1 + position))
+    })
+}
+
+fn is_local(module: &Module, pointer: Id) -> bool {
+    matches!(module.storage_class(module.type_of(pointer)), Some(StorageClass::Function | StorageClass::Private))
 }
 
 fn is_image(module: &Module, id: Id) -> bool {
@@ -67,9 +97,9 @@ fn passes_member(editor: &Editor, mut ty: Id, indices: &[Id], wanted: &[Decorati
     })
 }
 
-/// Whether `pointer` comes from a variable, a parameter or a member with this qualifier.
+/// Whether `pointer` certainly leads into a variable or a parameter with this qualifier.
 pub(crate) fn is_declared(editor: &Editor, pointer: Id, qualifier: Decoration) -> bool {
-    inherits(editor, pointer, &[qualifier])
+    editor.has_decoration(super::root(editor, pointer), qualifier)
 }
 
 /// Whether each access through `pointer` must happen as it is written.
