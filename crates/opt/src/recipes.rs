@@ -18,7 +18,7 @@ const ROUND_LIMIT: usize = 8;
 /// Legalization follows resources that are chosen at run time through at most this many levels.
 const CHOICE_LEVEL_LIMIT: usize = 16;
 /// `-O` simplifies a function again only after an edit for each this many of its instructions.
-const INSTS_PER_EDIT: usize = 50;
+const INSTS_PER_EDIT: usize = 16;
 /// Unrolling under `-O` may add one instruction for each this many of a function, and a few more.
 const INSTS_PER_UNROLLED: usize = 8;
 const FREE_UNROLLED: usize = 16;

@@ -57,6 +57,9 @@ pub(crate) fn prune(editor: &mut Editor, function: Function) {
         return;
     }
     let flow = editor.control_flow(function);
+    if flow.nodes().all(|node| is_settled(editor, &flow, node)) {
+        return;
+    }
     let mut pruner = Pruner { editor, states: EntityMap::with_len(flow.blocks().len()), flow: Arc::clone(&flow) };
     pruner.find_live();
     // Inner constructs first, since one that is gone no longer keeps those around it.
@@ -66,6 +69,14 @@ pub(crate) fn prune(editor: &mut Editor, function: Function) {
         }
     }
     pruner.remove_dead();
+}
+
+/// Whether a block is reached, has no known side to take, and heads no loop that lacks its back edge.
+fn is_settled(module: &Module, flow: &ControlFlow, node: Node) -> bool {
+    let heads_loop = flow.construct(node).is_some_and(|construct| construct.continue_target.is_some());
+    flow.is_reachable(node)
+        && taken_target(module, module.terminator(flow.block(node))).is_none()
+        && (!heads_loop || flow.predecessors(node).last().is_some_and(|&latch| latch >= node))
 }
 
 impl Pruner<'_> {

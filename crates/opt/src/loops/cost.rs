@@ -11,7 +11,7 @@ use crate::prelude::*;
 use crate::simplify::fold;
 
 /// Iterations are counted up to this many.
-const TRIP_LIMIT: usize = 16;
+const TRIP_LIMIT: usize = 8;
 /// The same for a loop that asks to be unrolled.
 const REQUESTED_TRIP_LIMIT: usize = 128;
 /// A nest has at most this many levels of loops.

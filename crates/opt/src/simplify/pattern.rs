@@ -85,7 +85,9 @@ static INDEX: LazyLock<Vec<Vec<Indexed>>> = LazyLock::new(|| {
         let others = [(repeats, Offers::REPEAT), (rule.liberties != FPFastMathMode::None, Offers::LIBERTIES)];
         let others = others.into_iter().filter_map(|(is_needed, offer)| is_needed.then_some(offer));
         let needs = terms.iter().map(of_term).chain(others).fold(Offers::default(), BitOr::bitor);
-        index.resize(index.len().max(slot(operation) + 1), Vec::new());
+        if index.len() <= slot(operation) {
+            index.resize_with(slot(operation) + 1, Vec::new);
+        }
         index[slot(operation)].push(Indexed { rule, is_float, needs });
     }
     index
