@@ -104,7 +104,7 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     }
     let flow = editor.control_flow(function);
     if !comes_first(editor, &flow, &findings.positions, store, variable)
-        || editor.has_decoration(source.pointer, Decoration::NonUniform)
+        || may_be_non_uniform(editor, source.pointer)
         || !keeps_indices_uniform(editor, &cx.sources, &flow, variable, source.pointer, findings)
     {
         return None;
@@ -137,6 +137,14 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     }
     editor.remove_with_operands(store);
     Some(())
+}
+
+/// Whether the original was chosen by an index that is not uniform, which new loads from it would not say.
+fn may_be_non_uniform(editor: &Editor, original: Id) -> bool {
+    let is_marked = |id| editor.has_decoration(id, Decoration::NonUniform);
+    is_marked(original)
+        || convergence::has_index_that_must_be_uniform(editor, original)
+            && editor.users(original).any(|user| is_marked(user.id()))
 }
 
 /// A copy may be indexed freely, and read anywhere. The original may need an index that is dynamically uniform.
@@ -196,10 +204,6 @@ fn comes_first(editor: &Editor, flow: &ControlFlow, positions: &Map<Inst, usize>
 fn source_of(editor: &Editor, value: Id, depth: usize) -> Option<Source> {
     let (def, depth) = (editor.def(value)?, depth.checked_sub(1)?);
     match def.op() {
-        // The loads from the original would not say that it was chosen by an index which is not uniform.
-        Op::Load if memory::is_chain(editor.op_of(def.id_at(0))) && !decorations::can_look_through(editor, value) => {
-            None
-        }
         Op::Load if memory::is_plain_access(def) => Some(Source { pointer: def.id_at(0), path: Words::new() }),
         Op::CopyObject | Op::CopyLogical => source_of(editor, def.id_at(0), depth),
         Op::CompositeExtract => {

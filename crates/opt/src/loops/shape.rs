@@ -116,8 +116,8 @@ impl Loop {
 
     /// A copy of the body can break out of one construct only: that of its own iteration, or that around them all.
     pub(super) fn can_unroll(&self, module: &Module, flow: &ControlFlow) -> bool {
-        !self.control(module, flow).contains(LoopControl::DontUnroll)
-            && !(self.has_breaks(flow) && self.has_continues(flow))
+        let has_both_jumps = self.has_breaks(flow) && self.has_continues(flow);
+        !has_both_jumps && !self.control(module, flow).contains(LoopControl::DontUnroll)
     }
 
     /// A header phi's value on entry, if it has only one, and after a turn.

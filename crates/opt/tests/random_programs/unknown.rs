@@ -24,7 +24,10 @@ fn with_opcodes(module: &Module, mut opcode_of: impl FnMut(u32) -> u32) -> Modul
 
 /// Disguises about a third of the instructions with one opcode.
 fn disguised(module: &Module, op: Op, random: &mut fastrand::Rng) -> Module {
-    with_opcodes(module, |opcode| if opcode == op.0.into() && random.u8(..3) == 0 { opcode + DISGUISE } else { opcode })
+    with_opcodes(
+        module,
+        |opcode| if opcode == u32::from(op.0) && random.u8(..3) == 0 { opcode + DISGUISE } else { opcode },
+    )
 }
 
 fn unknown_words(module: &Module) -> Vec<&[u32]> {
@@ -68,7 +71,7 @@ fn code_around_an_unknown_instruction_is_still_optimized() {
     for seed in 0..10 {
         let mut is_first = true;
         let input = with_opcodes(&module(seed), |opcode| {
-            if opcode == Op::IAdd.0.into() && std::mem::take(&mut is_first) { opcode + DISGUISE } else { opcode }
+            if opcode == u32::from(Op::IAdd.0) && std::mem::take(&mut is_first) { opcode + DISGUISE } else { opcode }
         });
         sizes[0] += input.inst_count();
         sizes[1] += Pipeline::size().apply(input).unwrap().inst_count();

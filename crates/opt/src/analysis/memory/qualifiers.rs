@@ -12,9 +12,12 @@ fn is_decorated(editor: &Editor, id: Id, wanted: &[Decoration]) -> bool {
 
 /// Whether one of the `wanted` qualifiers may hold for any of the memory that `pointer` leads to.
 pub(super) fn has_any(editor: &Editor, pointer: Id, wanted: &[Decoration]) -> bool {
+    // Most questions are about a variable, which derives from nothing.
+    let is_variable = editor.op_of(pointer) == Op::Variable;
     let has_member = |id, found: Type<'_>| matches!(found, Type::Struct { .. }) && is_decorated(editor, id, wanted);
-    editor.pointee_of(pointer).is_some_and(|pointee| traits::type_holds(editor, pointee, has_member))
-        || inherits(editor, pointer, wanted)
+    let is_aggregate = |&ty: &Id| matches!(editor.op_of(ty), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray);
+    editor.pointee_of(pointer).filter(is_aggregate).is_some_and(|ty| traits::type_holds(editor, ty, has_member))
+        || if is_variable { is_decorated(editor, pointer, wanted) } else { inherits(editor, pointer, wanted) }
 }
 
 /// Whether a declaration that `start` may come from, or a member on the way from there, has one of the qualifiers.
