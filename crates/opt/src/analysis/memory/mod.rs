@@ -152,14 +152,30 @@ pub(crate) fn share_object(editor: &Editor, first: view::AccessChain<'_>, second
     let is_same = |(&one, &other): (&Id, &Id)| {
         one == other || editor.int_value(one).is_some_and(|value| editor.int_value(other) == Some(value))
     };
-    first.base == second.base && descriptor_indices(editor, first).iter().zip(second.indices).all(is_same)
+    if first.base != second.base {
+        return false;
+    }
+    // Only the arrays at the top of a variable can be of descriptors, and most chains agree on their indices.
+    let mut ty = editor.pointee_of(first.base).unwrap_or_default();
+    for indices in first.indices.iter().zip(second.indices) {
+        let Some(array) = editor.def(ty).filter(|def| matches!(def.op(), Op::TypeArray | Op::TypeRuntimeArray)) else {
+            break;
+        };
+        if !is_same(indices) {
+            return descriptor_indices(editor, first).is_empty();
+        }
+        ty = array.id_at(0);
+    }
+    true
 }
 
 /// Whether two pointers certainly lead to different parts of one object.
 pub(crate) fn are_disjoint(editor: &Editor, first: Id, second: Id) -> bool {
     let chain = |id| editor.def(id).and_then(InstRef::view::<view::AccessChain<'_>>);
     let (Some(first), Some(second)) = (chain(first), chain(second)) else { return false };
-    let differ = |(&one, &other)| editor.int_value(one).zip(editor.int_value(other)).is_some_and(|(a, b)| a != b);
+    let differ = |(&one, &other): (&Id, &Id)| {
+        one != other && editor.int_value(one).zip(editor.int_value(other)).is_some_and(|(a, b)| a != b)
+    };
     share_object(editor, first, second) && first.indices.iter().zip(second.indices).any(differ)
 }
 
