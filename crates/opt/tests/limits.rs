@@ -116,9 +116,13 @@ fn variables(count: usize, code: &str) -> Module {
 /// Few variables become values, and many do not make the module grow with their square.
 fn assert_phis_are_bounded(shape: impl Fn(usize) -> Module) {
     let large = shape(600);
-    for flag in ["-O", "-Os", "--ssa-rewrite"] {
+    for flag in ["-O", "--ssa-rewrite"] {
         assert_eq!(count(&after(&shape(8), flag), Op::Variable), 2, "{flag}");
         assert!(words(&after(&large, flag)) < 4 * words(&large), "{flag}");
+    }
+    // Even a few such phis can be longer than the loads and stores that they replace.
+    for module in [shape(8), large] {
+        assert!(words(&after(&module, "-Os")) <= words(&module));
     }
 }
 
