@@ -98,6 +98,7 @@ impl Goal {
         dead::remove_dead_functions(cx);
         let order = CallOrder::new(cx);
         if *self == Self::Legality {
+            legalize::trim_interfaces(cx, legalize::Moment::BeforeOptimizing);
             inline::check_growth(cx, &order, |_| true, |callee| self.may_inline(cx, callee))?;
         }
         let mut inliner = Inliner::new(&order);
@@ -150,7 +151,7 @@ impl Goal {
             legalize::flatten_resource_arrays(cx)?;
             cx.for_each_function(|cx, function| self.optimize(cx, function))?;
             cx.step("interlocks", portability::place_interlocks)?;
-            legalize::trim_interfaces(cx);
+            legalize::trim_interfaces(cx, legalize::Moment::AfterOptimizing);
         } else {
             self.optimize_calls(cx)?;
         }

@@ -121,6 +121,20 @@ impl Web {
         Some(web).filter(|web| !web.candidates.is_empty())
     }
 
+    /// Whether an input may be used after the iteration that computed it, when invocations hold different ones.
+    pub(super) fn outlives_iteration(&self, editor: &Editor, flow: &ControlFlow) -> bool {
+        let node_of = |id| flow.node(editor.def(id)?.block()?);
+        let loop_of =
+            |node| flow.construct(node).filter(|own| own.continue_target.is_some()).or(flow.enclosing_loop(node));
+        let inputs = self.candidates.iter().flat_map(|candidate| &candidate.inputs);
+        let mut loops = inputs.filter_map(|&input| loop_of(node_of(input)?));
+        let users = self.choices.iter().flat_map(|&choice| editor.users(choice).chain(editor.def(choice)));
+        let places = users.filter_map(|inst| flow.node(inst.block()?));
+        let (Some(first), Some(last)) = (places.clone().min(), places.max()) else { return false };
+        // A choice in the header takes its value from the iteration before.
+        loops.any(|around| first <= around.header || !around.contains(last))
+    }
+
     /// How many operands [`encode`](Self::encode) adds.
     pub(super) fn encoded_size(&self, editor: &Editor) -> usize {
         let operands = self.choices.iter().filter_map(|&id| editor.def(id)).map(|choice| choice.operands().len());
@@ -138,14 +152,14 @@ impl Web {
             encoded.iter_mut().for_each(|choice| choice.inputs.push(Vec::new()));
             for &input in &candidate.inputs {
                 let ty = editor.type_of(input);
-                let carried =
-                    self.mirror(
-                        editor,
-                        ty,
-                        |editor, number| {
-                            if number == Some(own_number) { input } else { editor.undef(ty) }
-                        },
-                    );
+                let carried = self.mirror(editor, ty, |editor, number| {
+                    match editor.ty(ty) {
+                        _ if number == Some(own_number) => input,
+                        // A candidate may be sampled without being chosen, and then needs an index that is in range.
+                        Type::Int { .. } => editor.scalar_constant(ty, 0),
+                        _ => editor.undef(ty),
+                    }
+                });
                 for (choice, value) in encoded.iter_mut().zip(carried) {
                     editor.copy_non_uniform(input, value);
                     choice.inputs[own_number].push(value);

@@ -183,7 +183,8 @@ fn switch_on_choices(cx: &mut Context<'_>, function: Function) -> Result {
     // All webs are found first, since resolving one adds choices that belong to the next round.
     let unseen =
         starts.into_iter().filter_map(|start| seen.insert(start).then(|| Web::around(editor, start, &mut seen))?);
-    for web in unseen.collect::<Vec<_>>() {
+    let webs: Vec<_> = unseen.map(|web| (web.outlives_iteration(editor, &flow), web)).collect();
+    for (outlives_iteration, web) in webs {
         let mut encoded = None;
         for (position, &choice) in web.choices.iter().enumerate() {
             let (derived, consumers) = follow(editor, choice, |user| {
@@ -200,8 +201,12 @@ fn switch_on_choices(cx: &mut Context<'_>, function: Function) -> Result {
                 let path = cases::path_to(editor, consumer, &derived);
                 let longest_recipe = web.candidates.iter().map(|candidate| candidate.recipe.len()).max().unwrap_or(0);
                 spend(growth, web.candidates.len(), longest_recipe + path.len() + CASE_OVERHEAD)?;
-                let is_uniform = uniformity.operand(editor.inst(consumer), choice) >= Level::Subgroup;
-                Use { web: &web, choice, encoded, path: &path, is_uniform }.resolve(editor, consumer);
+                // A sample with an implicit level of detail needs its whole quad, which may disagree on the choice.
+                let level = uniformity.operand(editor.inst(consumer), choice);
+                let effects = editor.inst(consumer).effects();
+                let uses_all = effects.is_convergent() && !effects.writes() && level < Level::Subgroup;
+                let has_varying_inputs = (outlives_iteration || uses_all) && !level.is_dynamically_uniform();
+                Use { web: &web, choice, encoded, path: &path, uses_all, has_varying_inputs }.resolve(editor, consumer);
             }
         }
     }
@@ -222,8 +227,10 @@ struct Use<'u> {
     encoded: &'u Encoded,
     /// What leads from the choice to the consumer, which is last.
     path: &'u [Inst],
-    /// Whether a subgroup, and so each quad, chooses alike.
-    is_uniform: bool,
+    /// Whether every candidate is used before the switch, which then only picks a result.
+    uses_all: bool,
+    /// Whether an index that was uniform where it was computed may differ between invocations here.
+    has_varying_inputs: bool,
 }
 
 impl Use<'_> {
@@ -236,11 +243,7 @@ impl Use<'_> {
             }
             return;
         }
-        // A sample with an implicit level of detail needs its whole quad, so each candidate is sampled before the
-        // branch. One with a run-time index cannot be, since its index is undefined when it was not chosen.
-        let effects = editor.inst(consumer).effects();
-        let has_inputs = self.web.candidates.iter().any(|candidate| !candidate.inputs.is_empty());
-        if effects.is_convergent() && !effects.writes() && !self.is_uniform && !has_inputs {
+        if self.uses_all {
             let results: Vec<_> = (0..count).map(|case| self.repeat(editor, At::Before(consumer), case)).collect();
             cases::replace_by_switch(editor, consumer, self.encoded.selector, count, |_, _, case| {
                 results[case as usize]
@@ -257,6 +260,11 @@ impl Use<'_> {
         let carried = self.encoded.inputs[case as usize].iter().copied();
         let mut copies: Map<Id, Id> = candidate.inputs.iter().copied().zip(carried).collect();
         cases::copy_path(editor, &candidate.recipe, at, &mut copies);
+        if self.has_varying_inputs && !candidate.inputs.is_empty() {
+            for &step in &candidate.recipe {
+                super::non_uniform::mark(editor, copies[&editor.inst(step).id()]);
+            }
+        }
         let resource = copies.get(&candidate.value).copied().unwrap_or(candidate.value);
         let is_non_uniform = editor.has_decoration(resource, Decoration::NonUniform);
 

@@ -5,6 +5,7 @@ mod arrays;
 mod candidates;
 mod choices;
 mod interpolants;
+mod non_uniform;
 
 pub(crate) use self::arguments::pass_whole_variables;
 pub(crate) use self::arrays::flatten_resource_arrays;
@@ -48,13 +49,26 @@ fn condition_for(editor: &mut Editor, at: At, condition: Id, ty: Id) -> Id {
     }
 }
 
+/// When an interface is trimmed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Moment {
+    BeforeOptimizing,
+    /// An output whose stores have gone, since they stored undefined values, may still be declared by the next stage.
+    AfterOptimizing,
+}
+
 /// Lists in each entry point only the variables that it uses. DXC lists those of all entry points in each.
-pub(crate) fn trim_interfaces(cx: &mut Context<'_>) {
+pub(crate) fn trim_interfaces(cx: &mut Context<'_>, moment: Moment) {
     let preserves_interface = cx.options().preserve_interface;
     let preserves_bindings = cx.options().preserve_bindings;
     dead::trim_interfaces(cx, |editor, id| {
         let is_bound = editor.has_decoration(id, Decoration::Binding);
-        !(preserves_interface || preserves_bindings && is_bound || memory::acts_by_being_listed(editor, id))
+        let is_output = editor.storage_class(editor.type_of(id)) == Some(StorageClass::Output);
+        let was_written = is_output && moment == Moment::AfterOptimizing;
+        !(was_written
+            || preserves_interface
+            || preserves_bindings && is_bound
+            || memory::acts_by_being_listed(editor, id))
     });
 }
 

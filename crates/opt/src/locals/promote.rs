@@ -30,6 +30,8 @@ enum Reach {
     Cheap,
     /// Others too, while the function's allowance lasts.
     Far,
+    /// Of the others, only those that are illegal in memory, so that the allowance lasts for them.
+    FarForIllegal,
 }
 
 /// What to do with a variable that holds handles or logical pointers and needs a phi.
@@ -92,7 +94,8 @@ struct Promoter {
 }
 
 pub(crate) fn promote(editor: &mut Editor, function: Function, handles: Handles) {
-    promote_variables(editor, function, &editor.local_variables(function), handles);
+    let reach = if handles == Handles::Merge { Reach::FarForIllegal } else { Reach::Far };
+    promote_within(editor, function, &editor.local_variables(function), handles, reach);
 }
 
 /// Leaves in memory a variable that is seldom used, yet would need many or wide phis.
@@ -126,7 +129,11 @@ fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], ha
     order.sort_by_key(|&node| if flow.is_reachable(node) { flow.dominators().interval(node).start } else { u32::MAX });
     let accesses = promoter.find_accesses(editor, &flow, &order);
     let shared = FREE_SHARED_EDGES + SHARED_EDGES_PER_ITEM * (order.len() + accesses.0.len());
-    let sites = promoter.place_sites(&flow, if reach == Reach::Far { shared } else { 0 });
+    let sites = promoter.place_sites(&flow, shared, |variable| match reach {
+        Reach::Cheap => false,
+        Reach::Far => true,
+        Reach::FarForIllegal => validity::is_illegal_in_variable(editor, variable.ty),
+    });
     promoter.rename(editor, &flow, &order, &accesses, &sites);
     promoter.write_phis(editor, &flow);
     for chain in promoter.chains.iter().filter(|chain| !promoter.variables[chain.variable].stays) {
@@ -225,8 +232,14 @@ impl Promoter {
         (accesses, ends)
     }
 
-    /// The indices of the sites at each node. A variable that needs more than its own allowance draws on `shared`.
-    fn place_sites(&mut self, flow: &ControlFlow, mut shared: usize) -> EntityMap<Node, Vec<usize>> {
+    /// The indices of the sites at each node. A variable that needs more than its own allowance draws on `shared`,
+    /// if `may_share` accepts it.
+    fn place_sites(
+        &mut self,
+        flow: &ControlFlow,
+        mut shared: usize,
+        may_share: impl Fn(&Variable) -> bool,
+    ) -> EntityMap<Node, Vec<usize>> {
         let mut at_node = EntityMap::<Node, Vec<usize>>::default();
         let mut frontiers = None;
         for index in 0..self.variables.len() {
@@ -235,11 +248,14 @@ impl Promoter {
             if !variable.is_live_in || is_set_once || variable.stores.is_empty() {
                 continue;
             }
-            let mut allowance = FREE_EDGES + EDGES_PER_ACCESS * variable.accesses + shared;
+            let shares = may_share(variable);
+            let mut allowance = FREE_EDGES + EDGES_PER_ACCESS * variable.accesses + if shares { shared } else { 0 };
             let first = self.sites.len();
             let frontiers = frontiers.get_or_insert_with(|| dominance_frontiers(flow)).as_ref();
             let placed = frontiers.and_then(|found| self.place(flow, found, index, &mut at_node, &mut allowance));
-            shared = shared.min(allowance);
+            if shares {
+                shared = shared.min(allowance);
+            }
             if placed.is_none() {
                 self.variables[index].stays = true;
                 self.sites.drain(first..).for_each(|site| _ = at_node[site.node].pop());

@@ -1,5 +1,6 @@
 //! Variables that matter although no instruction has them as an operand.
 
+use crate::analysis::traits;
 use crate::prelude::*;
 
 /// Whether an instruction of SPV_NV_ray_tracing may name this payload or callable data by its location.
@@ -19,12 +20,15 @@ pub(crate) fn is_named_by_location(editor: &Editor, variable: Id) -> bool {
         && editor.has_decoration(variable, Decoration::Location)
 }
 
-/// The next stage may declare an output, and some inputs make a fragment shader run for each sample.
+/// The next stage may declare an output, some inputs make a fragment shader run for each sample, and a passthrough
+/// geometry shader copies its inputs without any code.
 pub(crate) fn is_seen_unused(editor: &Editor, variable: Id, class: StorageClass) -> bool {
     let built_in = editor.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn);
     match class {
         StorageClass::Input => {
-            editor.has_decoration(variable, Decoration::Sample)
+            let block = editor.pointee_of(variable).map(|ty| traits::innermost_element(editor, ty));
+            let mut decorations = [variable].into_iter().chain(block).flat_map(|id| editor.decorations(id));
+            decorations.any(|found| matches!(found.decoration, Decoration::Sample | Decoration::PassthroughNV))
                 || matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
         }
         _ => class == StorageClass::Output,
