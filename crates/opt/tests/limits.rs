@@ -115,11 +115,12 @@ fn variables(count: usize, code: &str) -> Module {
 
 /// Few variables become values, and many do not make the module grow with their square.
 fn assert_phis_are_bounded(shape: impl Fn(usize) -> Module) {
-    let large = shape(600);
+    let [half, large] = [500, 1000].map(&shape);
     for flag in ["-O", "--ssa-rewrite"] {
         assert_eq!(count(&after(&shape(8), flag), Op::Variable), 2, "{flag}");
-        assert!(words(&after(&large, flag)) < 4 * words(&large), "{flag}");
+        assert!(words(&after(&large, flag)) < words(&after(&half, flag)) * 9 / 4, "{flag}");
     }
+    assert!(words(&after(&large, "-O")) < 2 * words(&large));
     // Even a few such phis can be longer than the loads and stores that they replace.
     for module in [shape(8), large] {
         assert!(words(&after(&module, "-Os")) <= words(&module));
