@@ -12,6 +12,8 @@ use spirv_kit_cli::Tool;
 use crate::capi::output;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The packages that are never published.
+const DEVELOPMENT: [&str; 4] = ["spirv-kit-bench", "spirv-kit-examples", "spirv-kit-fuzz-targets", "xtask"];
 const SHADER: &str = "test-data/examples/lighting.spvasm";
 
 /// A job for each command, in order, and what it must print.
@@ -88,7 +90,10 @@ impl Scratch {
     }
 
     fn package_and_use(&self) -> Result<()> {
-        output(&mut self.cargo("clone", "package --workspace --locked"))?;
+        output(
+            &mut self
+                .cargo("clone", &format!("package --workspace --locked --exclude {}", DEVELOPMENT.join(" --exclude "))),
+        )?;
         let mut manifest = format!(
             "[package]\nname = \"user\"\nedition = \"2024\"\n\n[dependencies]\nspirv-kit = \"{VERSION}\"\n\n[patch.crates-io]\n"
         );
