@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_diagnostic::{Diagnostic, Place};
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_grammar::{MAGIC, Version};
 use spirv_kit_ir::DecodeError;
 
@@ -78,11 +78,12 @@ impl Error {
 }
 
 impl From<Error> for Diagnostic {
-    fn from(error: Error) -> Diagnostic {
-        match &error {
-            Error::Malformed(found) => Diagnostic::error("malformed-instruction", error.to_string())
-                .with_place(Place::instruction(found.instruction, found.op.to_string())),
-            _ => Diagnostic::error("malformed-binary", error.to_string()),
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Malformed(error) => error.into(),
+            _ => Self::error("malformed-binary", error.to_string()),
         }
     }
 }
+
+impl Diagnose for Error {}

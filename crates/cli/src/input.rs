@@ -92,7 +92,7 @@ impl Input {
 
         let source = self.text();
         if let Some(dump) = text::parse_hex_dump(&source) {
-            let words = dump.map_err(|error| Diagnostic::error("hex-dump", error.to_string()).with_file(&self.name))?;
+            let words = dump.map_err(|error| Diagnostic::from(error).with_file(&self.name))?;
             return Ok(Words::new(self.name, Content::Words(words)));
         }
         let mut options = AssembleOptions::default();

@@ -19,6 +19,8 @@ pub use headers::{Header, core_headers, extended_header, extended_name};
 pub use model::{Category, Entries, Entry, Grammar, Operand, OperandKind, Quantifier, Requirements, Version};
 pub use tables::generate_tables;
 
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
+
 /// What is wrong with a grammar file, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{file}: {entry}: {problem}")]
@@ -37,6 +39,14 @@ impl Error {
         Self { file: file.to_owned(), entry: entry.to_owned(), problem: problem.to_string() }
     }
 }
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        Self::error("grammar", error.to_string())
+    }
+}
+
+impl Diagnose for Error {}
 
 /// Names become identifiers in generated code, so they must hold nothing else.
 fn is_name(name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_diagnostic::Diagnostic;
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_grammar::Op;
 use spirv_kit_ir::{Entity, Id, Inst, InstRef};
 
@@ -99,3 +99,5 @@ impl From<Error> for Diagnostic {
         Diagnostic::error(code, error.to_string())
     }
 }
+
+impl Diagnose for Error {}

@@ -11,6 +11,7 @@
 //! assert_eq!(problem.to_string(), "error: line 12: loads %int from a pointer to %float");
 //! ```
 
+mod diagnose;
 mod place;
 mod printable;
 #[cfg(feature = "render")]
@@ -19,6 +20,7 @@ mod render;
 use std::borrow::Cow;
 use std::fmt;
 
+pub use diagnose::Diagnose;
 pub use place::{Location, Place, line_starts};
 pub use printable::printable;
 

@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
+
 /// A value that the `spirv` crate's type cannot hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnknownValue {
@@ -19,6 +21,14 @@ impl fmt::Display for UnknownValue {
 }
 
 impl std::error::Error for UnknownValue {}
+
+impl From<UnknownValue> for Diagnostic {
+    fn from(error: UnknownValue) -> Self {
+        Self::error("unknown-value", error.to_string())
+    }
+}
+
+impl Diagnose for UnknownValue {}
 
 macro_rules! convert {
     ($ours:ident, $theirs:ident, $from_word:ident, $to_word:expr) => {

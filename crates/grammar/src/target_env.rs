@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
+
 use crate::Version;
 
 /// The client API of a target environment.
@@ -126,3 +128,11 @@ impl fmt::Display for UnknownTargetEnv {
 }
 
 impl std::error::Error for UnknownTargetEnv {}
+
+impl From<UnknownTargetEnv> for Diagnostic {
+    fn from(error: UnknownTargetEnv) -> Self {
+        Self::error("unknown-target-env", error.to_string())
+    }
+}
+
+impl Diagnose for UnknownTargetEnv {}

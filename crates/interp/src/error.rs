@@ -1,5 +1,6 @@
 //! Why a run ends early.
 
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_ir::InstRef;
 
 /// Why a run has no outcome. A `String` names the instruction.
@@ -35,6 +36,20 @@ impl Error {
         matches!(self, Self::StepLimit(_) | Self::OutOfBounds(_) | Self::Undefined(_) | Self::Unreachable)
     }
 }
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::NoEntryPoint => "interp-entry-point",
+            Error::Unsupported(_) => "interp-unsupported",
+            Error::StepLimit(_) | Error::MemoryLimit => "interp-limit",
+            Error::OutOfBounds(_) | Error::Undefined(_) | Error::Unreachable => "interp-undefined",
+        };
+        Self::error(code, error.to_string())
+    }
+}
+
+impl Diagnose for Error {}
 
 /// An [`Error`] that does not yet name its instruction, and so is cheap to pass up.
 #[derive(Clone, Copy, Debug)]

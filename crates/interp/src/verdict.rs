@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_eval::Scalar;
 use spirv_kit_ir::grammar::Op;
 
@@ -42,6 +43,17 @@ pub enum Doubt {
     #[error("invocations choose different buffers of an array without the NonUniform decoration")]
     DivergentDescriptor,
 }
+
+impl From<Doubt> for Diagnostic {
+    fn from(doubt: Doubt) -> Self {
+        match doubt {
+            Doubt::Stopped(error) => error.into(),
+            _ => Self::error("interp-no-verdict", doubt.to_string()),
+        }
+    }
+}
+
+impl Diagnose for Doubt {}
 
 /// A changed result; it prints as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]

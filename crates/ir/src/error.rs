@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use spirv_kit_diagnostic::{Diagnose, Diagnostic, Place};
 use spirv_kit_grammar::{ExtInstSet, Op, OperandKind, RELEASE};
 
 use crate::Id;
@@ -27,6 +28,15 @@ impl fmt::Display for DecodeError {
 }
 
 impl std::error::Error for DecodeError {}
+
+impl From<DecodeError> for Diagnostic {
+    fn from(error: DecodeError) -> Self {
+        let place = Place::instruction(error.instruction, error.op.to_string());
+        Self::error("malformed-instruction", error.to_string()).with_place(place)
+    }
+}
+
+impl Diagnose for DecodeError {}
 
 /// How an instruction departs from the grammar.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,6 +126,14 @@ impl fmt::Display for Malformed {
 
 impl std::error::Error for Malformed {}
 
+impl From<Malformed> for Diagnostic {
+    fn from(error: Malformed) -> Self {
+        Self::error("malformed-instruction", error.to_string())
+    }
+}
+
+impl Diagnose for Malformed {}
+
 impl Malformed {
     /// Whether a later grammar might give the instruction a meaning.
     pub(crate) fn is_newer_than_grammar(&self) -> bool {
@@ -171,6 +189,14 @@ impl fmt::Display for EditError {
 }
 
 impl std::error::Error for EditError {}
+
+impl From<EditError> for Diagnostic {
+    fn from(error: EditError) -> Self {
+        Self::error("edit", error.to_string())
+    }
+}
+
+impl Diagnose for EditError {}
 
 impl From<DecodeError> for EditError {
     fn from(error: DecodeError) -> Self {

@@ -16,6 +16,7 @@
 //! ```
 //!
 //! Options are structs with public fields that later releases add to: start from `Default`, and set what you need.
+//! Every error converts into a [`Diagnostic`], and implements [`Diagnose`].
 //!
 //! # Features
 //!
@@ -45,7 +46,7 @@
 pub use spirv_kit_binary as binary;
 #[cfg(feature = "cross")]
 pub use spirv_kit_cross as cross;
-pub use spirv_kit_diagnostic::{self as diagnostic, Diagnostic};
+pub use spirv_kit_diagnostic::{self as diagnostic, Diagnose, Diagnostic};
 #[cfg(feature = "eval")]
 pub use spirv_kit_eval as eval;
 pub use spirv_kit_grammar::{self as grammar, TargetEnv};

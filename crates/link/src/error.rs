@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_diagnostic::{Diagnostic, printable};
+use spirv_kit_diagnostic::{Diagnose, Diagnostic, printable};
 use spirv_kit_ir::{DecodeError, EditError};
 
 /// Why modules cannot be linked: one problem or more, each of which names the symbol and the inputs.
@@ -40,9 +40,15 @@ impl IntoIterator for Error {
     }
 }
 
-impl From<Error> for Vec<Diagnostic> {
+impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
-        error.0
+        Self::combine(error.0).expect("an error has a problem")
+    }
+}
+
+impl Diagnose for Error {
+    fn into_diagnostics(self) -> Vec<Diagnostic> {
+        self.0
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why a module cannot be reduced or fuzzed.
 
-use spirv_kit_diagnostic::Diagnostic;
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_ir::{EditError, Id, Module};
 
 /// Why a module cannot be reduced or fuzzed.
@@ -42,6 +42,8 @@ impl From<Error> for Diagnostic {
         Self::error(code, error.to_string())
     }
 }
+
+impl Diagnose for Error {}
 
 /// The first thing that the validator finds wrong.
 pub(crate) fn check(module: &Module, rules: &spirv_kit_val::Options) -> Result<(), spirv_kit_val::Error> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_diagnostic::{Diagnostic, Place};
+use spirv_kit_diagnostic::{Diagnose, Diagnostic, Place};
 use spirv_kit_ir::{EditError, Entity, InstRef};
 
 /// The sort of an [`Error`].
@@ -105,3 +105,5 @@ impl From<Error> for Diagnostic {
         }
     }
 }
+
+impl Diagnose for Error {}

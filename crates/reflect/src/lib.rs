@@ -26,6 +26,7 @@ mod allowance;
 mod annotations;
 mod constants;
 mod entry_points;
+mod error;
 #[cfg(feature = "json")]
 mod json;
 mod layout;
@@ -44,6 +45,7 @@ use allowance::Allowance;
 use annotations::Annotations;
 pub use constants::{ScalarValue, SpecConstant};
 pub use entry_points::{EntryPoint, WorkgroupSize};
+pub use error::Error;
 pub use layout::{Member, StructLayout};
 pub use resources::{Access, Qualifiers, Resource, ResourceKind};
 pub use spelling::{stage_from_name, stage_name};
@@ -51,40 +53,6 @@ pub use types::{DataType, Dimension, Element, Image, Length, Scalar, ScalarKind}
 
 /// The most dimensions that an array may have.
 pub const MAX_DIMENSIONS: usize = 255;
-
-/// Why a module cannot be reflected, or has no answer to a question.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A type is made of something that is not a type declared before it.
-    #[error("the type {ty} is made of {part}, which is not a type declared before it")]
-    #[non_exhaustive]
-    UndeclaredPart {
-        /// The composite type.
-        ty: Id,
-        /// Its element or member.
-        part: Id,
-    },
-    /// An array has more than [`MAX_DIMENSIONS`] dimensions.
-    #[error("the array type {0} has over {MAX_DIMENSIONS} dimensions")]
-    TooManyDimensions(Id),
-    /// Its types and decoration groups are used so often that the answers would be far larger than the module.
-    #[error("describing the module would take more than {limit} array dimensions, decorations and pieces of names")]
-    #[non_exhaustive]
-    TooLarge {
-        /// How many a module of its size may have.
-        limit: usize,
-    },
-    /// No entry point fits a choice.
-    #[error("the module has no entry point{wanted}; it has {present}")]
-    #[non_exhaustive]
-    NoEntryPoint {
-        /// The name and stage that were asked for, as the message words them.
-        wanted: String,
-        /// The entry points that there are.
-        present: String,
-    },
-}
 
 /// An index of a module, which answers questions about its interface. The module need not be valid.
 ///

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_diagnostic::line_starts;
+use spirv_kit_diagnostic::{Diagnose, Diagnostic, line_starts};
 use spirv_kit_grammar::MAGIC;
 
 /// Why text that starts like a hex dump is not one.
@@ -42,6 +42,14 @@ impl fmt::Display for HexDumpError {
 }
 
 impl std::error::Error for HexDumpError {}
+
+impl From<HexDumpError> for Diagnostic {
+    fn from(error: HexDumpError) -> Self {
+        Self::error("hex-dump", error.to_string())
+    }
+}
+
+impl Diagnose for HexDumpError {}
 
 /// How the values of a dump are spelled. The first value, being the magic number or its start, tells.
 #[derive(Clone, Copy)]

@@ -1,17 +1,18 @@
 //! The SPIR-V assembler and disassembler.
 //!
 //! ```
-//! use spirv_kit_text::{DisassembleOptions, assemble, disassemble};
+//! use spirv_kit_text::{DisassembleOptions, assemble, disassemble_to_string};
 //!
 //! let words = assemble("%f = OpTypeFloat 32  %one = OpConstant %f 1.0", &Default::default())?;
 //! let mut options = DisassembleOptions::default();
 //! options.header = false;
 //! options.indent = false;
-//! assert_eq!(disassemble(&words, &options)?, b"%float = OpTypeFloat 32\n%float_1 = OpConstant %float 1\n");
+//! assert_eq!(disassemble_to_string(&words, &options)?, "%float = OpTypeFloat 32\n%float_1 = OpConstant %float 1\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Text is bytes in both directions, because a SPIR-V string need not be valid UTF-8.
+//! A SPIR-V string need not be valid UTF-8. So [`assemble()`] also takes bytes, and [`disassemble()`] gives bytes that
+//! assemble to the same module.
 
 mod assemble;
 mod disassemble;
@@ -19,7 +20,10 @@ mod hex_dump;
 mod number;
 
 pub use assemble::{AssembleError, AssembleOptions, assemble, assemble_with_spans};
-pub use disassemble::{DisassembleOptions, Names, disassemble, disassemble_module, show_instruction};
+pub use disassemble::{
+    DisassembleOptions, Names, disassemble, disassemble_module, disassemble_module_to_string, disassemble_to_string,
+    show_instruction,
+};
 pub use hex_dump::{HexDumpError, parse_hex_dump};
 use spirv_kit_grammar::Op;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use spirv_kit_diagnostic::{Diagnostic, Place};
+use spirv_kit_diagnostic::{Diagnose, Diagnostic, Place};
 use spirv_kit_ir::DecodeError;
 
 use crate::Rule;
@@ -42,8 +42,14 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-impl From<Error> for Vec<Diagnostic> {
+impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
-        error.0
+        Self::combine(error.0).expect("an error has a problem")
+    }
+}
+
+impl Diagnose for Error {
+    fn into_diagnostics(self) -> Vec<Diagnostic> {
+        self.0
     }
 }

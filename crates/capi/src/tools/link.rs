@@ -1,7 +1,7 @@
 //! Linking.
 
-use spirv_kit::binary;
 use spirv_kit::link::{self, Input, VariantTable};
+use spirv_kit::{Diagnose, binary};
 
 use super::context::{Context, DiagnosticOut, call};
 use super::messages::Failure;
@@ -69,9 +69,10 @@ fn run(context: &Context, given: &[CInput], options: &Options) -> Result<Vec<u32
     ] {
         text.iter()
             .try_for_each(|text| table.read(name, text, &mut inputs))
-            .map_err(|error| Failure::new(Status::VARIANTS, Vec::from(error)))?;
+            .map_err(|error| Failure::new(Status::VARIANTS, error.into_diagnostics()))?;
     }
-    let linked = link::link(&inputs, &settings).map_err(|error| Failure::new(Status::BINARY, Vec::from(error)))?;
+    let linked =
+        link::link(&inputs, &settings).map_err(|error| Failure::new(Status::BINARY, error.into_diagnostics()))?;
     linked.warnings.into_iter().for_each(|warning| context.consumer.send(&warning.into()));
     Ok(binary::write(&linked.module))
 }

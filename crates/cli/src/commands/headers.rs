@@ -49,7 +49,7 @@ impl Command for Headers {
         let failures = batch::in_parallel(host, &jobs, |(file, made)| {
             let input = Input::read(host, file)?;
             let headers = self.generate(&input.name, &String::from_utf8_lossy(&input.text()));
-            _ = made.set(headers.map_err(|error| Diagnostic::error("grammar", error.to_string()))?);
+            _ = made.set(headers.map_err(Diagnostic::from)?);
             Ok(())
         });
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use spirv_kit::link::{self, VariantTable};
-use spirv_kit::{Diagnostic, TargetEnv, binary};
+use spirv_kit::{Diagnose, Diagnostic, TargetEnv, binary};
 
 use super::{Command, Failure};
 use crate::claims::Claims;
@@ -79,7 +79,7 @@ impl Command for Link {
         }
         let mut inputs: Vec<_> = modules.iter().map(|(name, module)| link::Input::new(name, module)).collect();
         self.describe_devices(host, &mut inputs)?;
-        let linked = link::link(&inputs, &self.options()).map_err(Vec::from)?;
+        let linked = link::link(&inputs, &self.options()).map_err(Diagnose::into_diagnostics)?;
         Failure::from(linked.warnings).report(host);
         output::write(host, output, bytemuck::cast_slice(&binary::write(&linked.module)))
     }
@@ -108,7 +108,7 @@ impl Link {
         {
             let Some(path) = path else { continue };
             let file = Input::read(host, path)?;
-            table.read(&file.name, &file.text(), inputs).map_err(Vec::from)?;
+            table.read(&file.name, &file.text(), inputs).map_err(Diagnose::into_diagnostics)?;
         }
         Ok(())
     }

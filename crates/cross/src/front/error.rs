@@ -1,6 +1,6 @@
 //! Why the front end stops.
 
-use spirv_kit_diagnostic::Diagnostic;
+use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_grammar::{Decoration, TargetEnv};
 use spirv_kit_ir::{EditError, Id};
 
@@ -46,9 +46,14 @@ fn list(errors: &spirv_kit_val::Error) -> String {
     errors.problems().iter().flat_map(|error| ["\n".to_owned(), error.to_string()]).collect()
 }
 
-impl Error {
-    /// The problems as data, one or more.
-    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        Self::combine(error.into_diagnostics()).expect("an error has a problem")
+    }
+}
+
+impl Diagnose for Error {
+    fn into_diagnostics(self) -> Vec<Diagnostic> {
         let code = match self {
             Self::Unreadable(error) => return vec![error.into()],
             Self::Pass(error) => return vec![error.into()],

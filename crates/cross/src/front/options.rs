@@ -6,7 +6,7 @@ use std::str::FromStr;
 use spirv_kit_grammar::{TargetEnv, UnknownTargetEnv};
 
 /// The options of the front end. Those of a language are in its [`Target`](super::Target).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {
     /// The environment that the module is for. By default any Vulkan version will do.

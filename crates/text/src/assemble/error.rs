@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use spirv_kit_diagnostic::{Diagnostic, Location, Place};
+use spirv_kit_diagnostic::{Diagnose, Diagnostic, Location, Place};
 
 use super::lexer::Token;
 
@@ -54,6 +54,8 @@ impl From<AssembleError> for Diagnostic {
         *error.0
     }
 }
+
+impl Diagnose for AssembleError {}
 
 /// The kinds of mistake, each with a stable code.
 #[derive(Clone, Copy)]

@@ -91,6 +91,23 @@ pub fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<
     printer.out
 }
 
+/// [`disassemble`] as a `String`. Bytes of a SPIR-V string that are not UTF-8 become U+FFFD.
+///
+/// # Errors
+/// As for [`disassemble`].
+pub fn disassemble_to_string(words: &[u32], options: &DisassembleOptions) -> Result<String, Error> {
+    disassemble(words, options).map(lossy_string)
+}
+
+/// [`disassemble_module`] as a `String`. Bytes of a SPIR-V string that are not UTF-8 become U+FFFD.
+pub fn disassemble_module_to_string(module: &Module, options: &DisassembleOptions) -> String {
+    lossy_string(disassemble_module(module, options))
+}
+
+fn lossy_string(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
 /// One instruction as a message quotes it: without indentation or line end, and as valid UTF-8.
 pub fn show_instruction(inst: InstRef<'_>, names: &Names) -> String {
     let mut out = Vec::new();
@@ -99,7 +116,7 @@ pub fn show_instruction(inst: InstRef<'_>, names: &Names) -> String {
     } else {
         Style { names, color: false, indent: false }.instruction(&mut out, inst, 0);
     }
-    String::from_utf8_lossy(&out).into_owned()
+    lossy_string(out)
 }
 
 struct Printer<'a> {

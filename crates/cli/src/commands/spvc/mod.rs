@@ -13,7 +13,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirv_kit::cross::CommonOptions;
 use spirv_kit::cross::front::{self, Compiler, Environment, Optimization, Target};
 use spirv_kit::grammar::ExecutionModel;
-use spirv_kit::{Diagnostic, reflect};
+use spirv_kit::{Diagnose, Diagnostic, reflect};
 
 use self::glsl::GlslFlags;
 use self::hlsl::HlslFlags;
