@@ -1,4 +1,4 @@
-//! `cargo xtask codegen`: rewrites the grammar crate's tables and the lists of passes and rules, or checks that they are fresh.
+//! `cargo xtask codegen`: rewrites the generated sources and the lists of passes and rules, or checks that they are fresh.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -8,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 use spirv_kit::{opt, val};
 use spirv_kit_bench::paths;
 
-const GENERATED: &str = "crates/grammar/src/generated";
 /// All after this line of a page is generated.
 const LIST_START: &str = "<!-- The rest is written by `cargo xtask codegen`. -->\n";
 
@@ -59,8 +58,14 @@ fn write_list(page: &str, list: &str, check: bool) -> Result<()> {
 fn write_tables(check: bool) -> Result<()> {
     let sources = read_folder(&paths::root().join("grammar"), &["json", "xml"])?;
     let sources = sources.iter().map(|(name, text)| (name.as_str(), text.as_str()));
-    let fresh = BTreeMap::from_iter(spirv_kit_codegen::generate_tables(sources)?);
-    let folder = paths::root().join(GENERATED);
+    let tables = spirv_kit_codegen::generate_tables(sources)?;
+    write_folder("crates/grammar/src/generated", tables.grammar, check)?;
+    write_folder("crates/ir/src/generated", tables.ir, check)
+}
+
+fn write_folder(generated: &str, files: Vec<(String, String)>, check: bool) -> Result<()> {
+    let fresh = BTreeMap::from_iter(files);
+    let folder = paths::root().join(generated);
     let existing = read_folder(&folder, &["rs"])?;
 
     let names = fresh.keys().chain(existing.keys()).map(String::as_str);
@@ -68,7 +73,7 @@ fn write_tables(check: bool) -> Result<()> {
     if check {
         ensure!(
             stale.is_empty(),
-            "stale in {GENERATED}: {}; run `cargo xtask codegen`",
+            "stale in {generated}: {}; run `cargo xtask codegen`",
             Vec::from_iter(stale).join(", ")
         );
         return Ok(());
@@ -80,7 +85,7 @@ fn write_tables(check: bool) -> Result<()> {
             None => fs::remove_file(&path),
         }
         .with_context(|| format!("cannot update {}", path.display()))?;
-        println!("updated {GENERATED}/{name}");
+        println!("updated {generated}/{name}");
     }
     Ok(())
 }

@@ -90,9 +90,9 @@ fn are_uses_non_uniform(editor: &Editor) -> BTreeMap<Id, bool> {
     let mut array_of = HashMap::<Id, Id>::new();
     let mut are_marked = BTreeMap::new();
     for inst in editor.section(Section::Functions).filter(|inst| !inst.is_debug_info()) {
-        if let Some(chain) = inst.view::<view::AccessChain<'_>>()
+        if let Some(chain) = inst.view::<view::AnyAccessChain<'_>>()
             && is_descriptor_array(editor, chain.base)
-            && chain.indices.first().is_some_and(|&index| !editor.op_of(index).is_constant())
+            && chain.indexes.first().is_some_and(|&index| !editor.op_of(index).is_constant())
         {
             array_of.insert(inst.id(), chain.base);
             continue;

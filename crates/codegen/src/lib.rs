@@ -17,7 +17,7 @@ mod tables;
 
 pub use headers::{Header, core_headers, extended_header, extended_name};
 pub use model::{Category, Entries, Entry, Grammar, Operand, OperandKind, Quantifier, Requirements, Version};
-pub use tables::generate_tables;
+pub use tables::{Tables, generate_tables};
 
 use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 

@@ -110,7 +110,7 @@ fn normalized(least: f64, scale: f64) -> impl Fn(f64) -> Option<u64> {
 fn pack(vector: &Value, result: Shape, count: u8, encode: impl Fn(f64) -> Option<u64>) -> Option<Value> {
     let fields = (0..count.into()).map(|index| encode(vector.number(index)?));
     let fields = Value::new(Shape::vector(Int(32 / count), count), fields);
-    bitcast(&fields, result).filter(|_| vector.shape().len() == count.into())
+    bitcast(&fields, result).filter(|_| vector.shape().len() == usize::from(count))
 }
 
 fn unpack(call: Call<'_>, count: u8, decode: impl Fn(u64) -> f64) -> Option<Value> {

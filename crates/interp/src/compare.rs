@@ -27,7 +27,9 @@ pub fn compare(before: &Module, after: &Module, options: &Options) -> Comparison
     let fast_math = options.fast_math || allows_fast_math(before);
     let mut verdict = None;
     for original in options.entry_points(before) {
-        let namesake = after.entry_points().find(|entry| (entry.name, entry.model) == (original.name, original.model));
+        let namesake = after
+            .entry_points()
+            .find(|entry| (entry.name, entry.execution_model) == (original.name, original.execution_model));
         let Some(changed) = namesake else { return different(original, Change::Missing) };
         match compare_entry_points(original, changed, options, fast_math) {
             found @ Comparison::Different(_) => return found,
@@ -93,8 +95,8 @@ fn judge_device(entry: EntryPoint<'_>, options: &Options, results: &Buffers, kin
 }
 
 fn allows_fast_math(module: &Module) -> bool {
-    let mut modes = module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes);
-    let mut decorations = module.views::<view::Decorate<'_>>(Section::Annotations);
+    let mut modes = module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
+    let mut decorations = module.views::<view::AnyDecorate<'_>>(Section::Annotations);
     modes.any(|mode| mode.mode == ExecutionMode::FPFastMathDefault)
         || decorations.any(|decorate| decorate.decoration == Decoration::FPFastMathMode)
 }

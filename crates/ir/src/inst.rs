@@ -7,7 +7,6 @@ use std::fmt;
 use spirv_kit_grammar::{Effects, Enum, ExtInstSet, GlslOp, Op, OperandKind};
 
 use crate::inst_data::InstData;
-use crate::view::View;
 use crate::{Block, Function, Id, Inst, Module, Section, split_string};
 
 /// An instruction of a module, to read.
@@ -161,12 +160,6 @@ impl<'m> InstRef<'m> {
         })
     }
 
-    /// Its operands by name, if it has one of the view's opcodes.
-    #[inline]
-    pub fn view<V: View<'m>>(self) -> Option<V> {
-        V::of(self)
-    }
-
     /// The set and number of an extended instruction. Its arguments start at operand 2.
     #[inline]
     pub fn ext_inst(self) -> Option<(ExtInstSet, u32)> {
@@ -174,6 +167,12 @@ impl<'m> InstRef<'m> {
             return None;
         }
         Some((self.module.features.imported_set(self.id_at(0))?, self.word_at(1)))
+    }
+
+    /// Whether it is this instruction of this extended set.
+    #[inline]
+    pub(crate) fn is_ext_inst(self, set: ExtInstSet, instruction: u32) -> bool {
+        self.ext_inst() == Some((set, instruction))
     }
 
     /// Which instruction of GLSL.std.450 this is.

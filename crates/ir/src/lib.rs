@@ -24,6 +24,9 @@
 //! # Ok::<(), spirv_kit_ir::EditError>(())
 //! ```
 
+#[macro_use]
+mod macros;
+
 mod builder;
 mod common;
 mod decode;
@@ -32,6 +35,8 @@ mod entity;
 mod error;
 mod features;
 mod flow;
+#[rustfmt::skip]
+mod generated;
 mod header;
 mod id_map;
 mod inst;
@@ -47,12 +52,13 @@ mod unknown;
 pub mod view;
 mod words;
 
-pub use builder::Builder;
+pub use builder::{Builder, Cursor, InstSink, MaskOperand};
 pub use editor::{At, Editor, Location, Use};
 pub use entity::{Block, Entity, EntityMap, Function, Id, Inst};
 pub use error::{DecodeError, EditError, Malformed};
 pub use features::Features;
 pub use flow::{Construct, ControlFlow, Dominators, Graph, Node};
+pub use generated::methods::{GlslBuilder, InstBuilder, OpenClBuilder};
 pub use header::Header;
 pub use id_map::IdMap;
 pub use inst::{InstRef, Operand};

@@ -1,6 +1,6 @@
 //! Turns Rust values into operand words, and string operands back into bytes.
 
-use spirv_kit_grammar::Enum;
+use spirv_kit_grammar::{Enum, Op};
 
 use crate::{Id, Words};
 
@@ -31,6 +31,13 @@ impl Operands<()> for Id {
     #[inline]
     fn encode(&self, words: &mut Words) {
         words.push(self.0);
+    }
+}
+
+impl Operands<()> for Op {
+    #[inline]
+    fn encode(&self, words: &mut Words) {
+        words.push(self.0.into());
     }
 }
 

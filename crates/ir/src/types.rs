@@ -191,6 +191,18 @@ impl Module {
         self.def(ty).filter(|def| def.op() == Op::TypeVector).map_or((ty, 1), |def| (def.id_at(0), def.word_at(1)))
     }
 
+    /// A vector type's component type; any other type is itself.
+    #[inline]
+    pub fn component_type(&self, ty: Id) -> Id {
+        self.lanes(ty).0
+    }
+
+    /// How many components a vector type has; 1 for any other type.
+    #[inline]
+    pub fn component_count(&self, ty: Id) -> u32 {
+        self.lanes(ty).1
+    }
+
     /// The type of a composite type's element. Only a struct looks at `index`.
     #[inline]
     pub fn element_type(&self, composite: Id, index: u32) -> Option<Id> {

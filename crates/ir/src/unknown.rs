@@ -48,7 +48,7 @@ impl Module {
     pub(crate) fn assume_implied_capabilities(&mut self) {
         if self.unknown_insts().any(|inst| inst.op() == Op::Capability)
             && !self.features.has_capability(Capability::Kernel)
-            && self.memory_model().is_none_or(|models| models.memory != MemoryModel::OpenCL)
+            && self.memory_model().is_none_or(|models| models.memory_model != MemoryModel::OpenCL)
         {
             self.features.enable(Capability::Shader);
         }

@@ -22,8 +22,11 @@ pub(crate) fn check(inputs: &[Input<'_>], options: &Options) -> Result<Version, 
         }
         match (input.module.memory_model(), first.module.memory_model()) {
             (None, _) => refuse("link-memory-model", format!("{} has no OpMemoryModel", input.name), None),
-            (Some(own), Some(wanted)) if (own.addressing, own.memory) != (wanted.addressing, wanted.memory) => {
-                let [own, wanted] = [own, wanted].map(|models| format!("{} {}", models.addressing, models.memory));
+            (Some(own), Some(wanted))
+                if (own.addressing_model, own.memory_model) != (wanted.addressing_model, wanted.memory_model) =>
+            {
+                let [own, wanted] =
+                    [own, wanted].map(|models| format!("{} {}", models.addressing_model, models.memory_model));
                 refuse(
                     "link-memory-model",
                     format!("the memory model of {} is {own}, but that of {} is {wanted}", input.name, first.name),
@@ -33,11 +36,11 @@ pub(crate) fn check(inputs: &[Input<'_>], options: &Options) -> Result<Version, 
             _ => {}
         }
         for entry in input.module.entry_points().filter(|_| !options.function_variants) {
-            if let Some(other) = entry_points.insert((entry.model, entry.name), input.name) {
+            if let Some(other) = entry_points.insert((entry.execution_model, entry.name), input.name) {
                 let name = entry.name.escape_ascii();
                 refuse(
                     "link-entry-point",
-                    format!("the {} entry point `{name}` is in both {other} and {}", entry.model, input.name),
+                    format!("the {} entry point `{name}` is in both {other} and {}", entry.execution_model, input.name),
                     None,
                 );
             }

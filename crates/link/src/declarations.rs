@@ -5,24 +5,24 @@
 
 use indexmap::IndexMap;
 use spirv_kit_ir::grammar::{Op, OperandKind};
-use spirv_kit_ir::view::Decorate;
+use spirv_kit_ir::view::AnyDecorate;
 use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section};
 
 use crate::numbers::{Number, Numbers};
 use crate::{Input, Map, Set, unknown};
 
 /// The decorations of each id, in an order that does not depend on how they were written.
-pub(crate) struct Decorations<'m>(Vec<Decorate<'m>>);
+pub(crate) struct Decorations<'m>(Vec<AnyDecorate<'m>>);
 
 impl<'m> Decorations<'m> {
     pub(crate) fn new(module: &'m Module) -> Self {
-        let mut all: Vec<Decorate<'m>> = module.views(Section::Annotations).collect();
+        let mut all: Vec<AnyDecorate<'m>> = module.views(Section::Annotations).collect();
         all.sort_unstable_by_key(|found| (found.target, found.inst.words_from(1)));
         all.dedup_by_key(|found| found.inst.operands());
         Self(all)
     }
 
-    pub(crate) fn of(&self, id: Id) -> &[Decorate<'m>] {
+    pub(crate) fn of(&self, id: Id) -> &[AnyDecorate<'m>] {
         let rest = &self.0[self.0.partition_point(|found| found.target < id)..];
         &rest[..rest.partition_point(|found| found.target == id)]
     }
@@ -103,7 +103,7 @@ impl Merger {
         &mut self,
         input: usize,
         inst: InstRef<'_>,
-        decorations: &[Decorate<'_>],
+        decorations: &[AnyDecorate<'_>],
         progress: &mut IdMap<Progress>,
         numbers: &mut Numbers,
     ) {

@@ -1,6 +1,6 @@
 //! Says how two declarations of one symbol differ.
 
-use spirv_kit_ir::view::Decorate;
+use spirv_kit_ir::view::AnyDecorate;
 use spirv_kit_ir::{Id, InstRef, Module, Type};
 
 use crate::declarations::Decorations;
@@ -38,8 +38,8 @@ pub(crate) fn type_name(module: &Module, ty: Id, depth: usize) -> String {
     }
 }
 
-pub(crate) fn decoration_list<'m>(decorations: impl Iterator<Item = Decorate<'m>>) -> String {
-    let show = |found: Decorate<'_>| {
+pub(crate) fn decoration_list<'m>(decorations: impl Iterator<Item = AnyDecorate<'m>>) -> String {
+    let show = |found: AnyDecorate<'_>| {
         let member = found.member.map(|member| format!("member {member} ")).unwrap_or_default();
         let parameters: String = found.parameters.iter().map(|word| format!(" {word}")).collect();
         format!("{member}{}{parameters}", found.decoration)

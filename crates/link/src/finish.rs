@@ -57,7 +57,7 @@ fn settle(editor: &mut Editor, id: Id) {
         return editor.move_to(def.handle(), At::Section(Section::Globals));
     }
     let Type::Function { parameters, .. } = editor.ty(def.id_at(1)) else { return };
-    let calls = editor.users(id).filter_map(|user| user.view::<view::Call<'_>>());
+    let calls = editor.users(id).filter_map(|user| user.view::<view::FunctionCall<'_>>());
     let arguments = calls.flat_map(|call| {
         call.arguments.iter().zip(parameters).enumerate().map(move |argument| (call.inst.handle(), argument))
     });
@@ -76,14 +76,14 @@ fn settle(editor: &mut Editor, id: Id) {
 fn complete_interfaces(editor: &mut Editor) {
     for entry in editor.section(Section::EntryPoints).handles() {
         let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
-        let used = editor.required_interface(entry.function);
+        let used = editor.required_interface(entry.entry_point);
         let mut listed = Set::default();
         let interface: Vec<Id> = entry.interface.iter().copied().chain(used).filter(|&id| listed.insert(id)).collect();
         if interface != entry.interface {
             editor.rewrite(
                 entry.inst.handle(),
                 Op::EntryPoint,
-                (entry.model, entry.function, entry.name, interface).to_words(),
+                (entry.execution_model, entry.entry_point, entry.name, interface).to_words(),
             );
         }
     }

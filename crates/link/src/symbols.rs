@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use spirv_kit_diagnostic::Diagnostic;
 use spirv_kit_ir::grammar::{Decoration, LinkageType, Op};
-use spirv_kit_ir::view::Decorate;
+use spirv_kit_ir::view::AnyDecorate;
 use spirv_kit_ir::{Id, InstRef, Section, Type, split_string};
 
 use crate::declarations::Decorations;
@@ -50,7 +50,7 @@ pub(crate) fn resolve<'m>(
 ) -> Result<Symbols<'m>, Error> {
     let mut symbols = Symbols::default();
     for (index, input) in inputs.iter().enumerate() {
-        let decorations = input.module.views::<Decorate<'_>>(Section::Annotations);
+        let decorations = input.module.views::<AnyDecorate<'_>>(Section::Annotations);
         for found in decorations.filter(|found| found.decoration == Decoration::LinkageAttributes) {
             let ((name, rest), def) = (split_string(found.parameters), input.module.def(found.target));
             let Some((def, &linkage)) = def.zip(rest.first()) else { continue };
@@ -165,7 +165,7 @@ impl<'m> Resolver<'_, 'm> {
     }
 
     /// The decorations that two declarations must share. The definition's parameter attributes are the ones that count.
-    fn decorations(&self, symbol: Symbol<'m>) -> impl Iterator<Item = Decorate<'m>> {
+    fn decorations(&self, symbol: Symbol<'m>) -> impl Iterator<Item = AnyDecorate<'m>> {
         let all = self.all_decorations(symbol).of(symbol.def.id());
         all.iter()
             .copied()
@@ -179,7 +179,7 @@ impl<'m> Resolver<'_, 'm> {
         let types =
             sides.map(|symbol| if symbol.def.op() == Op::Function { symbol.def.id_at(1) } else { symbol.def.ty() });
         let can_cast = differs_in_pointees(sides, types, is_same);
-        let content = |found: Decorate<'m>| (found.decoration, found.parameters);
+        let content = |found: AnyDecorate<'m>| (found.decoration, found.parameters);
         let (what, [one, other]) = if first.def.op() != second.def.op() {
             ("is", sides.map(|symbol| format!("an {}", symbol.def.op())))
         } else if !(is_same(types) || can_cast && self.options.allow_pointer_mismatch) {

@@ -5,7 +5,7 @@
 
 use spirv_kit_diagnostic::Diagnostic;
 use spirv_kit_ir::grammar::{BuiltIn, Capability, Decoration, ExecutionMode, Op, Version};
-use spirv_kit_ir::view::{self, Decorate};
+use spirv_kit_ir::view::{self, AnyDecorate};
 use spirv_kit_ir::{Id, InstRef, Module, Operands, Section, Words};
 
 use crate::numbers::Ids;
@@ -15,14 +15,14 @@ use crate::{Error, Input, Set};
 #[derive(Default)]
 pub(crate) struct Sizes(Vec<Vec<(Op, Words)>>);
 
-fn is_built_in(found: &Decorate<'_>) -> bool {
+fn is_built_in(found: &AnyDecorate<'_>) -> bool {
     found.decoration == Decoration::BuiltIn
         && found.parameters == [BuiltIn::WorkgroupSize.0]
         && found.inst.module().op_of(found.target).is_constant()
 }
 
 fn size_constant(module: &Module) -> Option<InstRef<'_>> {
-    module.def(module.views::<Decorate<'_>>(Section::Annotations).find(is_built_in)?.target)
+    module.def(module.views::<AnyDecorate<'_>>(Section::Annotations).find(is_built_in)?.target)
 }
 
 /// The execution mode that says what a `WorkgroupSize` constant does. `new_id` gives an id's number in the result.
@@ -63,7 +63,8 @@ impl Sizes {
     ) -> Result<Self, Error> {
         let constants: Vec<_> = inputs.iter().map(|input| size_constant(input.module)).collect();
         let concerned = (0..inputs.len()).filter(|&index| {
-            constants[index].is_some() || inputs[index].module.entry_points().any(|entry| entry.model.has_workgroups())
+            constants[index].is_some()
+                || inputs[index].module.entry_points().any(|entry| entry.execution_model.has_workgroups())
         });
         let distinct: Set<_> =
             concerned.map(|index| constants[index].map(|constant| ids.of(index, constant.id()))).collect();
@@ -71,8 +72,8 @@ impl Sizes {
             return Ok(Self::default());
         }
         let modes_of = |(index, input): (usize, &Input<'_>)| {
-            let entry_points = input.module.entry_points().filter(|entry| entry.model.has_workgroups());
-            let mut functions = Vec::from_iter(entry_points.map(|entry| ids.of(index, entry.function)));
+            let entry_points = input.module.entry_points().filter(|entry| entry.execution_model.has_workgroups());
+            let mut functions = Vec::from_iter(entry_points.map(|entry| ids.of(index, entry.entry_point)));
             functions.sort_unstable();
             functions.dedup();
             let Some(constant) = constants[index].filter(|_| !functions.is_empty()) else { return Ok(Vec::new()) };
@@ -96,7 +97,7 @@ impl Sizes {
     /// Whether those modes take the place of this instruction.
     #[inline]
     pub(crate) fn replaces(&self, input: usize, inst: InstRef<'_>) -> bool {
-        let is_size = |found: view::ExecutionMode<'_>| {
+        let is_size = |found: view::AnyExecutionMode<'_>| {
             matches!(found.mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId)
         };
         !self.0.is_empty()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use spirv_kit_ir::grammar::{Capability, Decoration, LinkageType, Op, Version};
-use spirv_kit_ir::view::Decorate;
+use spirv_kit_ir::view::AnyDecorate;
 use spirv_kit_ir::{Header, Id, IdMap, InstRef, Module, Section, UnknownInsts};
 
 use crate::numbers::Ids;
@@ -147,7 +147,7 @@ impl Writer<'_> {
             Op::Name | Op::MemberName => {
                 ids.is_leader(input, first) || module.op_of(first).is_type() || module.op_of(first).is_constant()
             }
-            _ if let Some(found) = inst.view::<Decorate<'_>>() => {
+            _ if let Some(found) = inst.view::<AnyDecorate<'_>>() => {
                 let is_export = found.decoration == Decoration::LinkageAttributes
                     && found.parameters.last() != Some(&LinkageType::Import.0);
                 ids.is_leader(input, found.target) && (self.options.create_library || !is_export)

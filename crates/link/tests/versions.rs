@@ -154,7 +154,7 @@ fn a_specializable_workgroup_size_stays_so_or_is_refused() {
     );
     assert!(linked([&sized("1.1"), &other]).unwrap_err().contains("workgroup size of a.spv"));
     let both = linked([&sized("1.2"), &other]).unwrap();
-    let modes = both.views::<view::ExecutionMode<'_>>(Section::ExecutionModes).map(|found| found.mode);
+    let modes = both.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes).map(|found| found.mode);
     assert_eq!(Vec::from_iter(modes), [ExecutionMode::LocalSizeId, ExecutionMode::LocalSize]);
 }
 

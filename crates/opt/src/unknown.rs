@@ -98,7 +98,7 @@ fn is_same(before: InstRef<'_>, after: InstRef<'_>) -> bool {
         // An operand may have given way to an equal value.
         before.op() == after.op() && before.ty() == after.ty()
     } else if before.op() == Op::Function {
-        let signature = |def: InstRef<'_>| def.view::<view::FunctionDef<'_>>().map(|function| function.signature);
+        let signature = |def: InstRef<'_>| def.view::<view::Function<'_>>().map(|function| function.function_type);
         signature(before) == signature(after)
     } else {
         before.words() == after.words()

@@ -37,7 +37,7 @@ fn written(module: &Module, words: &[u32]) -> Vec<u32> {
 }
 
 fn numbers(module: &Module, decoration: Decoration) -> Vec<u32> {
-    let all = module.views::<view::Decorate<'_>>(Section::Annotations);
+    let all = module.views::<view::AnyDecorate<'_>>(Section::Annotations);
     let mut numbers =
         Vec::from_iter(all.filter(|found| found.decoration == decoration).map(|found| found.parameters[0]));
     numbers.sort_unstable();

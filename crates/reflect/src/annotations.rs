@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 use spirv_kit_ir::grammar::{Decoration, Op};
-use spirv_kit_ir::view::{Decorate, MemberName, Name};
+use spirv_kit_ir::view::{AnyDecorate, MemberName, Name};
 use spirv_kit_ir::{Id, Module, Section};
 
 use crate::Error;
@@ -24,12 +24,12 @@ impl<'m> Annotations<'m> {
         let mut annotations = Self::default();
         for inst in module.section(Section::Names) {
             let whole = inst.view::<Name<'m>>().map(|found| ((found.target, None), found.name));
-            let member = inst.view::<MemberName<'m>>().map(|found| ((found.target, Some(found.member)), found.name));
+            let member = inst.view::<MemberName<'m>>().map(|found| ((found.ty, Some(found.member)), found.name));
             annotations.names.extend(whole.or(member));
         }
 
         let mut groups = HashMap::<Id, Vec<(Decoration, u32)>>::new();
-        for found in module.views::<Decorate<'m>>(Section::Annotations) {
+        for found in module.views::<AnyDecorate<'m>>(Section::Annotations) {
             let value = found.parameters.first().copied().unwrap_or(1);
             let is_new =
                 annotations.decorations.insert(((found.target, found.member), found.decoration), value).is_none();

@@ -48,15 +48,17 @@ impl WorkgroupSize {
 impl<'m> Reflection<'m> {
     /// The entry points, in the module's order.
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'m>> {
-        let modes = self.module.views::<view::ExecutionMode<'m>>(Section::ExecutionModes);
+        let modes = self.module.views::<view::AnyExecutionMode<'m>>(Section::ExecutionModes);
         let sizes = modes.filter(|found| matches!(found.mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId));
-        let sizes: HashMap<Id, _> = sizes.map(|found| (found.function, found)).collect();
+        let sizes: HashMap<Id, _> = sizes.map(|found| (found.entry_point, found)).collect();
         self.module.entry_points().map(move |entry| EntryPoint {
             name: String::from_utf8_lossy(entry.name),
-            stage: entry.model,
-            function: entry.function,
+            stage: entry.execution_model,
+            function: entry.entry_point,
             interface: entry.interface,
-            workgroup_size: self.workgroup_size(sizes.get(&entry.function)).filter(|_| entry.model.has_workgroups()),
+            workgroup_size: self
+                .workgroup_size(sizes.get(&entry.entry_point))
+                .filter(|_| entry.execution_model.has_workgroups()),
         })
     }
 
@@ -86,7 +88,7 @@ impl<'m> Reflection<'m> {
             .find(|&id| self.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0))
     }
 
-    fn workgroup_size(&self, mode: Option<&view::ExecutionMode<'_>>) -> Option<WorkgroupSize> {
+    fn workgroup_size(&self, mode: Option<&view::AnyExecutionMode<'_>>) -> Option<WorkgroupSize> {
         let parameters = |wanted| mode.filter(|found| found.mode == wanted)?.parameters.first_chunk::<3>().copied();
         let local_size = parameters(ExecutionMode::LocalSize);
         let built_in = self.workgroup_built_in.and_then(|id| self.module.def(id));

@@ -57,7 +57,7 @@ impl Sources {
 impl Marks {
     fn of(module: &Module) -> Self {
         let mut marks = Self::default();
-        for found in module.views::<view::Decorate<'_>>(Section::Annotations) {
+        for found in module.views::<view::AnyDecorate<'_>>(Section::Annotations) {
             match (found.decoration, found.parameters) {
                 (Decoration::BuiltIn, &[built_in]) => _ = marks.built_ins.insert(found.target, BuiltIn(built_in)),
                 (Decoration::BufferBlock, _) => _ = marks.buffer_blocks.insert(found.target),
@@ -89,7 +89,7 @@ impl Marks {
             _ => false,
         };
         let is_plain_block = matches!(module.ty(block), Type::Struct { .. }) && !self.buffer_blocks.contains(&block);
-        match variable.class {
+        match variable.storage_class {
             // On an image, `Volatile` describes the texels and not the handle.
             StorageClass::UniformConstant | StorageClass::PushConstant => Some(Level::Dispatch),
             _ if self.changing.contains(&id) || self.changing.contains(&block) => None,

@@ -190,12 +190,12 @@ impl Walk<'_> {
     }
 
     fn add_load(&mut self, node: Node, inst: InstRef<'_>) {
-        let Some(view::Load { pointer, access, .. }) = inst.view() else { return };
+        let Some(view::Load { pointer, memory_access, .. }) = inst.view() else { return };
         let result = Fact::Value(inst.id());
         let contents = self.contents(pointer);
         self.graph.depend(result, contents);
         self.depend_on_operand(result, node, pointer);
-        if access.contains(MemoryAccess::Volatile) {
+        if memory_access.contains(MemoryAccess::Volatile) {
             self.graph.limit(result, Level::Invocation);
         }
     }
@@ -213,9 +213,9 @@ impl Walk<'_> {
     }
 
     fn add_call(&mut self, node: Node, inst: InstRef<'_>) {
-        let Some(call) = inst.view::<view::Call<'_>>() else { return };
+        let Some(call) = inst.view::<view::FunctionCall<'_>>() else { return };
         let result = Fact::Value(inst.id());
-        let Some(callee) = self.module.function_named(call.callee).filter(|_| self.reach == Reach::Module) else {
+        let Some(callee) = self.module.function_named(call.function).filter(|_| self.reach == Reach::Module) else {
             self.graph.limit(result, Level::Invocation);
             return self.expose_operands(inst);
         };

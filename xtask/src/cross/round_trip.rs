@@ -51,7 +51,7 @@ pub(super) fn known_cause(list: &str, entry: &Entry) -> Option<String> {
 fn with_entry_name(module: Module, name: &[u8]) -> Result<Module> {
     let entry = module.entry_points().next().context("glslang gave no entry point")?;
     let (inst, model, function, interface) =
-        (entry.inst.handle(), entry.model, entry.function, entry.interface.to_vec());
+        (entry.inst.handle(), entry.execution_model, entry.entry_point, entry.interface.to_vec());
     let mut editor = Editor::new(module);
     editor.rewrite(inst, Op::EntryPoint, (model, function, name, interface));
     Ok(editor.finish()?)

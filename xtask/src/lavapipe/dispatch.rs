@@ -82,15 +82,15 @@ pub(crate) struct Dispatch {
 impl Dispatch {
     /// For the first compute entry point.
     pub(crate) fn of(module: &Module, fill: Fill) -> Result<Self> {
-        let entry = module.entry_points().find(|entry| entry.model == ExecutionModel::GLCompute);
+        let entry = module.entry_points().find(|entry| entry.execution_model == ExecutionModel::GLCompute);
         let entry_point = String::from_utf8(entry.context("the module has no compute entry point")?.name.to_vec())?;
         let decorations: HashMap<_, _> = module
-            .views::<view::Decorate<'_>>(Section::Annotations)
+            .views::<view::AnyDecorate<'_>>(Section::Annotations)
             .map(|decorate| ((decorate.target, decorate.decoration), decorate.parameters.first().copied().unwrap_or(0)))
             .collect();
         let mut descriptors = BTreeMap::new();
         for variable in module.views::<view::Variable<'_>>(Section::Globals) {
-            let (id, class) = (variable.inst.id(), variable.class);
+            let (id, class) = (variable.inst.id(), variable.storage_class);
             if !matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant) {
                 continue;
             }

@@ -114,7 +114,7 @@ impl Validate {
 /// Reads and validates a module, for a command that goes on to use it and has no need of warnings.
 pub(super) fn validate(input: &Words, options: &val::Options) -> Result<(), Vec<Diagnostic>> {
     let errors = problems_of(input, options, |module, options| {
-        val::validate(module, options).map_or_else(Vec::from, |()| Vec::new())
+        val::validate(module, options).map_or_else(spirv_kit::Diagnose::into_diagnostics, |()| Vec::new())
     });
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }

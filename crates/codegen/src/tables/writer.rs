@@ -17,6 +17,12 @@ impl RustFile {
         self.text.push('\n');
     }
 
+    pub(super) fn lines(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
+        for line in lines {
+            self.line(line);
+        }
+    }
+
     /// Writes `open`, the items with a comma after each, and `close`.
     pub(super) fn list(&mut self, open: &str, items: impl IntoIterator<Item = impl AsRef<str>>, close: &str) {
         self.text.push_str(open);

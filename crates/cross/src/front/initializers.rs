@@ -7,7 +7,7 @@ use spirv_kit_ir::{At, Block, Editor, Id, IdMap, InstRef, Module, Section, Type}
 use spirv_kit_opt::{Context, Error, Pass};
 
 fn is_initializable(variable: &Variable<'_>) -> bool {
-    matches!(variable.class, StorageClass::Output | StorageClass::Private | StorageClass::Function)
+    matches!(variable.storage_class, StorageClass::Output | StorageClass::Private | StorageClass::Function)
 }
 
 /// Gives a null initializer to each variable that lacks one, and whose type has a null value.
@@ -23,7 +23,9 @@ impl Pass for AddInitializers {
         let variables = cx.insts().filter_map(InstRef::view::<Variable<'_>>).filter(is_initializable);
         let bare = variables.filter(|variable| variable.initializer.is_none());
         let bare: Vec<_> = bare
-            .filter_map(|it| Some((it.inst.handle(), it.class, cx.pointee(it.inst.ty()).filter(|&ty| has_null[ty])?)))
+            .filter_map(|it| {
+                Some((it.inst.handle(), it.storage_class, cx.pointee(it.inst.ty()).filter(|&ty| has_null[ty])?))
+            })
             .collect();
         for (variable, class, ty) in bare {
             let null = cx.null_constant(ty);
@@ -74,17 +76,17 @@ impl Pass for InitializersToStores {
         let mut kept = HashSet::default();
         let mut started = HashSet::default();
         for entry in cx.entry_points() {
-            if shares_outputs(entry.model) {
+            if shares_outputs(entry.execution_model) {
                 let is_output = |&&id: &&Id| cx.storage_class(cx.type_of(id)) == Some(StorageClass::Output);
                 kept.extend(entry.interface.iter().filter(is_output).copied());
             }
         }
-        for entry in cx.entry_points().filter(|entry| started.insert(entry.function)) {
-            let mut globals = [entry.interface, &cx.used_variables(entry.function)].concat();
+        for entry in cx.entry_points().filter(|entry| started.insert(entry.entry_point)) {
+            let mut globals = [entry.interface, &cx.used_variables(entry.entry_point)].concat();
             globals.sort_unstable();
             globals.dedup();
             let globals = globals.into_iter().filter(|id| !kept.contains(id)).filter_map(|id| initialized(cx.def(id)?));
-            let start = cx.function_named(entry.function).and_then(|function| cx.entry_block(function));
+            let start = cx.function_named(entry.entry_point).and_then(|function| cx.entry_block(function));
             stores.extend(start.map(|block| (block, globals.collect())));
         }
         stores.iter().for_each(|(block, variables)| store_all(cx, *block, variables));

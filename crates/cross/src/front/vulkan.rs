@@ -48,7 +48,7 @@ impl Pass for KeepEntryPoint {
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
-        let chosen = cx.entry_points().nth(self.0).map(|entry| (entry.inst.handle(), entry.function));
+        let chosen = cx.entry_points().nth(self.0).map(|entry| (entry.inst.handle(), entry.entry_point));
         if let Some((kept, function)) = chosen {
             cx.remove_if(Section::EntryPoints, |entry| entry.handle() != kept);
             cx.remove_if(Section::ExecutionModes, |mode| mode.id_at(0) != function);

@@ -1,7 +1,7 @@
 //! Names and decorations, by target.
 
 use spirv_kit_grammar::{Decoration, Op};
-use spirv_kit_ir::view::{Decorate, MemberName, Name};
+use spirv_kit_ir::view::{AnyDecorate, MemberName, Name};
 use spirv_kit_ir::{Id, IdMap, Section};
 
 use crate::collections::HashMap;
@@ -39,11 +39,11 @@ impl Annotations {
                 program.source_names[name.target] = program.texts.intern(identifier(name.name, &mut buffer));
             } else if let Some(name) = inst.view::<MemberName>() {
                 let text = program.texts.intern(identifier(name.name, &mut buffer));
-                this.member_names.insert((name.target, name.member), text);
+                this.member_names.insert((name.ty, name.member), text);
             }
         }
         for inst in module.section(Section::Annotations) {
-            if let Some(Decorate { target, member, decoration, parameters, .. }) = inst.view() {
+            if let Some(AnyDecorate { target, member, decoration, parameters, .. }) = inst.view() {
                 this.push(
                     target,
                     Entry { member, decoration, value: parameters.first().copied().unwrap_or(0), next: 0 },

@@ -90,17 +90,18 @@ fn has_variable_pointers(module: &Module) -> bool {
 pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: Language) -> Result<Program<'m>> {
     module.check_known().map_err(|unknown| Error::new(ErrorKind::Unsupported, unknown))?;
     let entry = entry_point(module, options)?;
-    let addressing = module.memory_model().map(|model| model.addressing);
-    if entry.model == ExecutionModel::Kernel
+    let addressing = module.memory_model().map(|model| model.addressing_model);
+    if entry.execution_model == ExecutionModel::Kernel
         || matches!(addressing, Some(AddressingModel::Physical32 | AddressingModel::Physical64))
     {
         return Err(
             Error::new(ErrorKind::Unsupported, "a shading language cannot express a kernel").at(Some(entry.inst))
         );
     }
-    let modes = module.views::<view::ExecutionMode>(Section::ExecutionModes);
-    let modes = modes.filter(|mode| mode.function == entry.function).map(|mode| (mode.mode, mode.parameters)).collect();
-    let (stage, origin) = (entry.model, entry.inst.handle());
+    let modes = module.views::<view::AnyExecutionMode>(Section::ExecutionModes);
+    let modes =
+        modes.filter(|mode| mode.entry_point == entry.entry_point).map(|mode| (mode.mode, mode.parameters)).collect();
+    let (stage, origin) = (entry.execution_model, entry.inst.handle());
     let mut program =
         Program::new(module, EntryPoint { function: Func::default(), stage, origin, modes, workgroup_size: None });
     program.ignores_strides = language.ignores_strides;
@@ -121,7 +122,7 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: La
     // An instruction without a result has this as its type.
     lifter.meanings[Id::NONE] = Meaning::Type(Ty::default(), 0, 0);
     lifter.globals(entry.interface)?;
-    lifter.functions(entry.function)?;
+    lifter.functions(entry.entry_point)?;
     Ok(lifter.program)
 }
 
@@ -129,11 +130,12 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: La
 pub(crate) fn entry_point<'m>(module: &'m Module, options: &CommonOptions) -> Result<view::EntryPoint<'m>> {
     let fits = |entry: &view::EntryPoint<'_>| {
         options.entry_point.as_ref().is_none_or(|name| name.as_bytes() == entry.name)
-            && options.stage.is_none_or(|stage| stage == entry.model)
+            && options.stage.is_none_or(|stage| stage == entry.execution_model)
     };
     module.entry_points().find(fits).ok_or_else(|| {
-        let describe =
-            |entry: view::EntryPoint<'_>| format!("{:?} ({})", String::from_utf8_lossy(entry.name), entry.model);
+        let describe = |entry: view::EntryPoint<'_>| {
+            format!("{:?} ({})", String::from_utf8_lossy(entry.name), entry.execution_model)
+        };
         let all: Vec<String> = module.entry_points().map(describe).collect();
         if all.is_empty() {
             return Error::new(ErrorKind::Options, "the module has no entry point");

@@ -17,7 +17,7 @@ const LOOSE_UNIFORMS: u32 = 0xfff;
 pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decoration), u32> {
     let mut table = HashMap::new();
     let mut groups = HashMap::<Id, Vec<_>>::new();
-    for decorate in module.views::<view::Decorate<'_>>(Section::Annotations) {
+    for decorate in module.views::<view::AnyDecorate<'_>>(Section::Annotations) {
         let parameter = decorate.parameters.first().copied().unwrap_or(0);
         table.insert((decorate.target, decorate.member, decorate.decoration), parameter);
         if module.op_of(decorate.target) == Op::DecorationGroup {
@@ -41,7 +41,7 @@ pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decorati
 
 pub(super) fn by_value_parameters(module: &Module) -> hashbrown::HashSet<Id> {
     let by_value = [spirv_kit_ir::grammar::FunctionParameterAttribute::ByVal.0];
-    let decorations = module.views::<view::Decorate<'_>>(Section::Annotations);
+    let decorations = module.views::<view::AnyDecorate<'_>>(Section::Annotations);
     let attributes = decorations.filter(|found| found.decoration == Decoration::FuncParamAttr);
     attributes.filter(|found| found.parameters == by_value).map(|found| found.target).collect()
 }
@@ -105,8 +105,8 @@ impl<'m> Machine<'m> {
             return Ok([size(cells.first())?, size(cells.get(1))?, size(cells.get(2))?]);
         }
         let by_id = |id| size(self.get(Id(id))?.first());
-        let modes = self.module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes);
-        for mode in modes.filter(|mode| mode.function == self.entry.function) {
+        let modes = self.module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
+        for mode in modes.filter(|mode| mode.entry_point == self.entry.entry_point) {
             match (mode.mode, mode.parameters) {
                 (ExecutionMode::LocalSize, &[x, y, z]) => return Ok([x, y, z]),
                 (ExecutionMode::LocalSizeId, &[x, y, z]) => return Ok([by_id(x)?, by_id(y)?, by_id(z)?]),
@@ -124,7 +124,7 @@ impl<'m> Machine<'m> {
             (None, Some(location)) => (LOOSE_UNIFORMS, location),
             (binding, _) => (decoration(Decoration::DescriptorSet).unwrap_or(0), binding.unwrap_or(0)),
         };
-        let region = match variable.class {
+        let region = match variable.storage_class {
             Class::Uniform | Class::StorageBuffer => match self.module.ty(ty) {
                 Type::Struct { .. } => Region::Host(Resource::Buffer(Binding { set, binding, element: 0 })),
                 _ => Region::Buffers { set, binding },

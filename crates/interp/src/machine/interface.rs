@@ -23,17 +23,20 @@ pub(super) struct Wire {
 impl Machine<'_> {
     /// Wires up a variable that the pipeline fills, reads, or both.
     pub(super) fn connect(&mut self, variable: view::Variable<'_>, ty: Id, span: Span) -> Result<(), Halt> {
-        let (id, class) = (variable.inst.id(), variable.class);
+        let (id, class) = (variable.inst.id(), variable.storage_class);
         let (is_input, is_output) = match class {
             // Another entry point's variable can have the same location.
             Class::Input | Class::Output if !self.entry.interface.contains(&id) => return Ok(()),
             Class::Input => (true, false),
             Class::Output => (false, true),
             Class::IncomingRayPayloadKHR | Class::IncomingCallableDataKHR => (true, true),
-            Class::HitAttributeKHR => {
-                (self.entry.model != Model::IntersectionKHR, self.entry.model == Model::IntersectionKHR)
+            Class::HitAttributeKHR => (
+                self.entry.execution_model != Model::IntersectionKHR,
+                self.entry.execution_model == Model::IntersectionKHR,
+            ),
+            Class::TaskPayloadWorkgroupEXT => {
+                (self.entry.execution_model == Model::MeshEXT, self.entry.execution_model == Model::TaskEXT)
             }
-            Class::TaskPayloadWorkgroupEXT => (self.entry.model == Model::MeshEXT, self.entry.model == Model::TaskEXT),
             _ => return Err(Halt::Unsupported),
         };
         let whole = Part { cell: span.start.into(), ..Part::whole(ty, MatrixLayout::default()) };
@@ -55,7 +58,7 @@ impl Machine<'_> {
         let Type::Array { element, .. } = self.module.ty(ty) else { return false };
         let has = |decoration| self.decoration(variable, None, decoration).is_some();
         let is_patch = has(Decoration::Patch) || self.decoration(element, Some(0), Decoration::Patch).is_some();
-        match (self.entry.model, class) {
+        match (self.entry.execution_model, class) {
             (Model::TessellationControl, _) | (Model::TessellationEvaluation | Model::Geometry, Class::Input) => {
                 !is_patch
             }
@@ -148,7 +151,7 @@ impl Machine<'_> {
 
     /// Ends an invocation. A geometry shader has only the outputs that it has emitted.
     pub(super) fn write_outputs(&mut self) {
-        if !self.current.is_discarded && self.entry.model != Model::Geometry {
+        if !self.current.is_discarded && self.entry.execution_model != Model::Geometry {
             self.hand_over_outputs();
         }
     }

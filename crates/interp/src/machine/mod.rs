@@ -125,7 +125,7 @@ pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Res
 
 impl<'m> Machine<'m> {
     fn invocation_count(&self) -> Result<u32, Error> {
-        let count = match self.entry.model {
+        let count = match self.entry.execution_model {
             model if model.has_workgroups() => {
                 self.workgroup_size.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
             }
@@ -137,7 +137,7 @@ impl<'m> Machine<'m> {
 
     /// Gives invocations turns until each has ended or is at a barrier, and then lets those go on.
     fn run_invocations(&mut self) -> Result<(), Error> {
-        let start = self.first_instruction(self.entry.function).map_err(|halt| halt.at(self.entry.inst))?;
+        let start = self.first_instruction(self.entry.entry_point).map_err(|halt| halt.at(self.entry.inst))?;
         let globals = std::mem::take(&mut self.current.cells);
         let invocation = |index| Invocation { index, ..Invocation::default() };
         let mut running: VecDeque<_> = (0..self.invocation_count()?).map(invocation).collect();

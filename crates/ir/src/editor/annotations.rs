@@ -6,7 +6,7 @@ use spirv_kit_grammar::{Decoration, Op, OperandKind};
 
 use super::uses::Role;
 use super::{At, Editor};
-use crate::view::{Decorate, Name};
+use crate::view::{AnyDecorate, Name};
 use crate::{Id, Inst, InstRef, Operands, Section};
 
 impl Editor {
@@ -18,13 +18,13 @@ impl Editor {
 
     /// The decorations of `id` and of its members.
     #[inline]
-    pub fn decorations(&self, id: Id) -> impl Iterator<Item = Decorate<'_>> + Clone {
+    pub fn decorations(&self, id: Id) -> impl Iterator<Item = AnyDecorate<'_>> + Clone {
         self.annotations(id).filter_map(InstRef::view)
     }
 
     /// One decoration of `id` as a whole.
     #[inline]
-    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<Decorate<'_>> {
+    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<AnyDecorate<'_>> {
         self.decorations(id).find(|found| found.decoration == decoration && found.member.is_none())
     }
 
@@ -40,7 +40,7 @@ impl Editor {
     }
 
     /// One decoration of a struct's member.
-    pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<Decorate<'_>> {
+    pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<AnyDecorate<'_>> {
         self.decorations(id).find(|found| found.decoration == decoration && found.member == Some(member))
     }
 
@@ -69,7 +69,7 @@ impl Editor {
 
     /// Removes a decoration from `id` as a whole.
     pub fn undecorate(&mut self, id: Id, decoration: Decoration) {
-        let matches = |found: Decorate<'_>| found.decoration == decoration && found.member.is_none();
+        let matches = |found: AnyDecorate<'_>| found.decoration == decoration && found.member.is_none();
         self.remove_annotations_if(id, |inst| inst.view().is_some_and(matches));
     }
 
@@ -84,7 +84,7 @@ impl Editor {
     /// Gives `to` a copy of each decoration of `from`.
     #[inline]
     pub fn copy_decorations(&mut self, from: Id, to: Id) {
-        self.copy_annotations(from, to, |inst| inst.view::<Decorate<'_>>().is_some());
+        self.copy_annotations(from, to, |inst| inst.view::<AnyDecorate<'_>>().is_some());
     }
 
     /// Removes the names and decorations of `id` that `filter` accepts.
@@ -107,7 +107,7 @@ impl Editor {
     /// A group may be applied twice, but most decorations may not be stated twice.
     fn apply_group(&mut self, group: Id, target: Id) {
         let existing: Vec<_> = self.decorations(target).map(|found| found.inst.words_from(1).to_words()).collect();
-        let is_new = |found: Decorate<'_>| existing.iter().all(|words| **words != *found.inst.words_from(1));
+        let is_new = |found: AnyDecorate<'_>| existing.iter().all(|words| **words != *found.inst.words_from(1));
         self.copy_annotations(group, target, |inst| inst.view().is_some_and(is_new));
     }
 
@@ -121,7 +121,7 @@ impl Editor {
         if self.unknown_insts().any(may_decorate_group) {
             return self.fail(crate::EditError::UnknownInGroup);
         }
-        let on_members = self.section(Section::Annotations).filter_map(InstRef::view::<Decorate<'_>>);
+        let on_members = self.section(Section::Annotations).filter_map(InstRef::view::<AnyDecorate<'_>>);
         let mut stated: HashSet<_> = on_members
             .filter_map(|found| Some((found.target, found.member?, found.decoration, found.parameters.to_words())))
             .collect();

@@ -159,7 +159,7 @@ impl Editor {
         self.add_words(at, op, ty, id, &operands.to_words())
     }
 
-    fn add_words(&mut self, at: At, op: Op, ty: Id, id: Id, operands: &[u32]) -> Inst {
+    pub(crate) fn add_words(&mut self, at: At, op: Op, ty: Id, id: Id, operands: &[u32]) -> Inst {
         let data = self.store(op, ty, id, operands);
         let inst = self.push(data);
         self.inherit_location(inst, at);

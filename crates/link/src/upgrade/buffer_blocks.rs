@@ -4,7 +4,7 @@
 //! its variable, and gets a new type.
 
 use spirv_kit_ir::grammar::{Decoration, Op, StorageClass};
-use spirv_kit_ir::view::Decorate;
+use spirv_kit_ir::view::AnyDecorate;
 use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section};
 
 use super::{Obstacle, find};
@@ -12,7 +12,7 @@ use crate::{Map, Set};
 
 pub(super) fn to_storage_buffers(editor: &mut Editor) -> Result<(), Obstacle> {
     let is_buffer_block = |inst: InstRef<'_>| {
-        inst.view::<Decorate<'_>>().is_some_and(|found| found.decoration == Decoration::BufferBlock)
+        inst.view::<AnyDecorate<'_>>().is_some_and(|found| found.decoration == Decoration::BufferBlock)
     };
     // The blocks, and the arrays of them.
     let mut buffer_types = Set::default();

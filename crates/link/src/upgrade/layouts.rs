@@ -5,7 +5,7 @@
 //! `OpCopyLogical` converts them where they are loaded and stored.
 
 use spirv_kit_ir::grammar::{Capability, Decoration, MemoryAccess, Op, OperandKind, StorageClass};
-use spirv_kit_ir::view::Decorate;
+use spirv_kit_ir::view::AnyDecorate;
 use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section};
 
 use super::{Obstacle, find};
@@ -41,7 +41,7 @@ pub(super) fn remove_from_private_memory(editor: &mut Editor) -> Result<(), Obst
 
 fn is_layout(annotation: InstRef<'_>) -> bool {
     use Decoration as D;
-    annotation.view::<Decorate<'_>>().is_some_and(|found| {
+    annotation.view::<AnyDecorate<'_>>().is_some_and(|found| {
         matches!(found.decoration, D::Block | D::Offset | D::ArrayStride | D::MatrixStride | D::RowMajor | D::ColMajor)
     })
 }

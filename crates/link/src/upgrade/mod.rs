@@ -52,7 +52,7 @@ fn rename(editor: &mut Editor, removed: Op, successor: Op) -> Result<(), Obstacl
 /// From SPIR-V 1.6 the two targets of an `OpBranchConditional` differ.
 fn separate_branch_targets(editor: &mut Editor) -> Result<(), Obstacle> {
     let has_one_target = |inst: InstRef<'_>| {
-        inst.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.if_true == branch.if_false)
+        inst.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.true_label == branch.false_label)
     };
     for branch in find(editor, Section::Functions, has_one_target) {
         let [_, target] = editor.inst(branch).ids();

@@ -162,7 +162,7 @@ fn erase_entry_point(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let editor = &mut eraser.editor;
     let function = editor.inst(cut.inst).id_at(1);
     editor.remove(cut.inst);
-    if editor.entry_points().all(|entry| entry.function != function) {
+    if editor.entry_points().all(|entry| entry.entry_point != function) {
         editor.remove_if(Section::ExecutionModes, |mode| mode.id_at(0) == function);
     }
     Some(())

@@ -61,7 +61,7 @@ pub(super) fn flatten(eraser: &mut Eraser, cut: Cut) -> Option<()> {
 /// Moves the code of a function that nothing calls to the first entry point.
 pub(super) fn adopt(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let (editor, orphan) = (&eraser.editor, eraser.editor.inst(cut.inst).function()?);
-    let home = editor.entry_block(editor.function_named(editor.entry_points().next()?.function)?)?;
+    let home = editor.entry_block(editor.function_named(editor.entry_points().next()?.entry_point)?)?;
     let block = editor.entry_block(orphan).filter(|&block| editor.next_block(block).is_none())?;
     Vec::from_iter(editor.parameters(orphan).map(Inst::from)).into_iter().for_each(|parameter| eraser.erase(parameter));
     let editor = &mut eraser.editor;

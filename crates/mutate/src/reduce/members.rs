@@ -16,7 +16,9 @@ fn member_operands(module: &Module, inst: InstRef<'_>, subject: Id) -> Vec<(usiz
         Op::ArrayLength => (module.pointee(base(0)), 1, false),
         Op::CompositeExtract => (Some(base(0)), 1, false),
         Op::CompositeInsert => (Some(base(1)), 2, false),
-        op if op == Op::MemberName || inst.view::<view::Decorate<'_>>().is_some_and(|found| found.member.is_some()) => {
+        op if op == Op::MemberName
+            || inst.view::<view::AnyDecorate<'_>>().is_some_and(|found| found.member.is_some()) =>
+        {
             return Vec::from_iter((inst.id_at(0) == subject).then_some((1, inst.word_at(1), false)));
         }
         _ => return Vec::new(),

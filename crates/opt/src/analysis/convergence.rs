@@ -52,9 +52,9 @@ pub(crate) fn has_index_that_must_be_uniform(editor: &Editor, id: Id) -> bool {
             Op::Variable => {}
             Op::Load | Op::CopyObject | Op::Image | Op::ImageTexelPointer => pending.push(def.id_at(0)),
             Op::SampledImage => pending.extend(def.ids::<2>()),
-            _ if let Some(chain) = def.view::<view::AccessChain<'_>>() => {
+            _ if let Some(chain) = def.view::<view::AnyAccessChain<'_>>() => {
                 let is_dynamic = |&index: &Id| !editor.op_of(index).is_constant();
-                if uniform_indices(editor, chain.base, chain.indices).iter().any(is_dynamic) {
+                if uniform_indices(editor, chain.base, chain.indexes).iter().any(is_dynamic) {
                     return true;
                 }
                 pending.push(chain.base);

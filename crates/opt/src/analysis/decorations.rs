@@ -50,14 +50,14 @@ pub(crate) fn makes_promise(editor: &Editor, id: Id) -> bool {
     editor.decorations(id).any(|found| matches!(kind(found.decoration), Kind::NoWrap | Kind::Fact))
 }
 
-fn has_same(editor: &Editor, id: Id, wanted: view::Decorate<'_>) -> bool {
+fn has_same(editor: &Editor, id: Id, wanted: view::AnyDecorate<'_>) -> bool {
     editor.decoration(id, wanted.decoration).is_some_and(|found| found.parameters == wanted.parameters)
 }
 
 /// Whether `earlier` can stand for `later`, which is the same but for its decorations. More precision does no harm.
 pub(crate) fn can_stand_for(editor: &Editor, earlier: Id, later: Id) -> bool {
     let is_met =
-        |found: view::Decorate<'_>| kind(found.decoration) == Kind::Precision || has_same(editor, earlier, found);
+        |found: view::AnyDecorate<'_>| kind(found.decoration) == Kind::Precision || has_same(editor, earlier, found);
     editor.decorations(earlier).all(|found| has_same(editor, later, found)) && editor.decorations(later).all(is_met)
 }
 
@@ -103,7 +103,7 @@ pub(crate) fn can_give_way(editor: &Editor, identity: Id, value: Id) -> bool {
 pub(crate) fn rewrite<M>(editor: &mut Editor, inst: Inst, op: Op, operands: impl Operands<M>) {
     editor.rewrite(inst, op, operands);
     let is_arithmetic = op == Op::ExtInst || op.class() == OpClass::Arithmetic;
-    let is_outdated = |found: view::Decorate<'_>| match found.decoration {
+    let is_outdated = |found: view::AnyDecorate<'_>| match found.decoration {
         Decoration::NoContraction => !is_arithmetic,
         other => kind(other) == Kind::NoWrap,
     };
@@ -152,7 +152,7 @@ pub(crate) fn inherit_precision(editor: &mut Editor, variable: Id, element: Opti
 /// Aligns `heir`, a variable that holds a part or a copy of `memory`, so that what accesses say of alignment stays true.
 pub(crate) fn inherit_alignment(editor: &mut Editor, memory: Id, heir: Id) {
     let aligns =
-        |found: view::Decorate<'_>| matches!(found.decoration, Decoration::Alignment | Decoration::AlignmentId);
+        |found: view::AnyDecorate<'_>| matches!(found.decoration, Decoration::Alignment | Decoration::AlignmentId);
     editor.copy_annotations(memory, heir, |found| found.view().is_some_and(aligns));
 }
 
@@ -215,20 +215,21 @@ pub(crate) fn drop_loop_controls(editor: &mut Editor, header: Block, untrue: Loo
     const CORE: LoopControl = LoopControl(LoopControl::PartialCount.0 * 2 - 1);
 
     let Some(old) = editor.merge_inst(header).and_then(InstRef::view::<view::LoopMerge<'_>>) else { return };
-    if !old.control.intersects(untrue) {
+    let old_control = old.loop_control.flags();
+    if !old_control.intersects(untrue) {
         return;
     }
-    let mut control = old.control.without(untrue);
-    let mut rest = old.parameters.iter().copied();
-    let owners = old.control.flags().filter(|flag| WITH_PARAMETER.contains(&flag.0));
+    let mut control = old_control.without(untrue);
+    let mut rest = old.loop_control.parameters().iter().copied();
+    let owners = old_control.flags().filter(|flag| WITH_PARAMETER.contains(&flag.0));
     let kept = owners.zip(&mut rest).filter(|&(flag, _)| control.contains(flag));
     let mut parameters: Words = kept.map(|(_, parameter)| parameter).collect();
-    if old.control.without(CORE).intersects(untrue) {
+    if old_control.without(CORE).intersects(untrue) {
         // The controls of extensions are hints with any number of parameters, so they go together.
         control = control & CORE;
     } else {
         parameters.extend(rest);
     }
-    let operands = (old.merge, old.continue_target, control, parameters).to_words();
+    let operands = (old.merge_block, old.continue_target, control, parameters).to_words();
     editor.rewrite(old.inst.handle(), Op::LoopMerge, operands);
 }

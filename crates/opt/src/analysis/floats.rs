@@ -70,8 +70,8 @@ impl FloatRules {
         // An exported function runs under the modes of entry points that we cannot see.
         if has(Capability::FloatControls2) && !has(Capability::Linkage) {
             let mut stated = Map::<Id, (usize, u32)>::default();
-            let modes = module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes);
-            let entry_points = module.entry_points().map(|entry| entry.function).collect::<Set<_>>().len();
+            let modes = module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
+            let entry_points = module.entry_points().map(|entry| entry.entry_point).collect::<Set<_>>().len();
             for mode in modes.filter(|found| found.mode == ExecutionMode::FPFastMathDefault) {
                 let &[ty, mask] = Id::slice(mode.parameters) else { continue };
                 let (count, common) = stated.entry(ty).or_insert((0, u32::MAX));

@@ -73,7 +73,7 @@ pub(crate) fn holds_handle(module: &Module, ty: Id) -> bool {
 
 pub(crate) fn has_logical_addressing(module: &Module) -> bool {
     module.memory_model().is_none_or(|models| {
-        matches!(models.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+        matches!(models.addressing_model, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
     })
 }
 

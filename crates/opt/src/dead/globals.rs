@@ -32,7 +32,7 @@ pub(crate) fn remove_unread_stores(editor: &mut Editor) {
     for variable in editor.views::<view::Variable<'_>>(Section::Globals) {
         let id = variable.inst.id();
         let is_own = || memory::Regions::default().of(editor, id) == memory::Region::Own(id);
-        if matches!(variable.class, StorageClass::Private | StorageClass::Workgroup)
+        if matches!(variable.storage_class, StorageClass::Private | StorageClass::Workgroup)
             && memory::is_write_only(editor, id)
             && editor.decoration(id, Decoration::LinkageAttributes).is_none()
             && is_own()
@@ -126,7 +126,7 @@ fn is_debug_detail(inst: InstRef<'_>) -> bool {
 pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) -> bool) {
     for entry in editor.section(Section::EntryPoints).handles() {
         let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
-        let used = editor.required_interface(entry.function);
+        let used = editor.required_interface(entry.entry_point);
         let is_used: Set<Id> = used.iter().copied().collect();
         let stays = |id: &Id| {
             is_used.contains(id) || editor.is_pinned(*id) || editor.def(*id).is_some() && !may_go(editor, *id)
@@ -135,7 +135,7 @@ pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) 
         let kept = entry.interface.iter().copied().filter(stays).chain(used);
         let interface: Vec<Id> = kept.filter(|&id| listed.insert(id)).collect();
         if interface != entry.interface {
-            let operands = (entry.model, entry.function, entry.name, interface).to_words();
+            let operands = (entry.execution_model, entry.entry_point, entry.name, interface).to_words();
             editor.rewrite(entry.inst.handle(), Op::EntryPoint, operands);
         }
     }

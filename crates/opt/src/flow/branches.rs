@@ -69,7 +69,7 @@ fn drop_merge_of_exit(editor: &mut Editor, flow: &ControlFlow, selection: Constr
     let first_arrival = surgery::branches_to(editor, merge).next();
     let is_line = first_arrival.is_some_and(|only| only.block() == Some(header) || only.op() == Op::Branch)
         && surgery::branches_to(editor, merge).nth(1).is_none();
-    if is_line && (leaves(branch.if_true) || leaves(branch.if_false)) {
+    if is_line && (leaves(branch.true_label) || leaves(branch.false_label)) {
         editor.merge_inst(header).map(Inst::from).into_iter().for_each(|inst| editor.remove(inst));
     }
 }

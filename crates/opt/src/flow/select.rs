@@ -25,7 +25,7 @@ fn selection_ending_at(
     merge: Block,
 ) -> Option<(view::SelectionMerge<'_>, view::BranchConditional<'_>)> {
     let selection: view::SelectionMerge<'_> = editor.users(editor.label(merge)).find_map(InstRef::view)?;
-    let may_flatten = !selection.control.contains(SelectionControl::DontFlatten)
+    let may_flatten = !selection.selection_control.contains(SelectionControl::DontFlatten)
         && surgery::branches_to(editor, merge).take(3).count() == 2;
     Some((selection, selection.inst.next()?.view()?)).filter(|_| may_flatten)
 }
@@ -33,9 +33,12 @@ fn selection_ending_at(
 fn convert(editor: &mut Editor, merge: Block) -> Option<()> {
     let (selection, branch) = selection_ending_at(editor, merge)?;
     let (header, end) = (selection.inst.block()?, editor.label(merge));
-    let mut budget = if selection.control.contains(SelectionControl::Flatten) { usize::MAX } else { SPECULATION_LIMIT };
+    let mut budget =
+        if selection.selection_control.contains(SelectionControl::Flatten) { usize::MAX } else { SPECULATION_LIMIT };
     let mut sides = [header; 2];
-    for (side, label) in sides.iter_mut().zip([branch.if_true, branch.if_false]).filter(|&(_, label)| label != end) {
+    for (side, label) in
+        sides.iter_mut().zip([branch.true_label, branch.false_label]).filter(|&(_, label)| label != end)
+    {
         *side = editor.block_named(label)?;
         let exit = editor.terminator(*side);
         if exit.op() != Op::Branch || exit.id_at(0) != end || surgery::branches_to(editor, *side).nth(1).is_some() {
@@ -73,7 +76,7 @@ pub(super) fn convert_phis(editor: &mut Editor, function: Function) {
     for selection in flow.reachable_nodes().filter_map(|node| flow.construct(node)) {
         let merge = flow.block(selection.merge);
         let Some((_, branch)) = selection_ending_at(editor, merge) else { continue };
-        let (condition, if_true) = (branch.condition, branch.if_true);
+        let (condition, if_true) = (branch.condition, branch.true_label);
         let (&[first, second], &[one, other]) = (flow.predecessors(selection.merge), flow.successors(selection.header))
         else {
             continue;

@@ -27,7 +27,7 @@ pub(super) fn strip_non_semantic(cx: &mut Context<'_>) -> Result {
     remove_sets(cx, ExtInstSet::is_non_semantic);
     cx.remove_if(Section::Annotations, |inst| {
         let reflection = [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
-        inst.view::<view::Decorate<'_>>().is_some_and(|found| reflection.contains(&found.decoration))
+        inst.view::<view::AnyDecorate<'_>>().is_some_and(|found| reflection.contains(&found.decoration))
     });
     let has_strings =
         cx.section(Section::Annotations).any(|inst| matches!(inst.op(), Op::DecorateString | Op::MemberDecorateString));

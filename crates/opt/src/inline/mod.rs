@@ -71,7 +71,7 @@ pub(crate) fn check_growth(
     let mut copies = EntityMap::<Function, usize>::default();
     let mut total = 0_usize;
     for &function in &order.functions {
-        let copy = |call: view::Call<'_>| editor.function_named(call.callee).map(|callee| copies[callee]);
+        let copy = |call: view::FunctionCall<'_>| editor.function_named(call.function).map(|callee| copies[callee]);
         let sizes = editor.function_insts(function).map(|inst| inst.view().and_then(copy).unwrap_or(0).max(1));
         let size = sizes.fold(0, usize::saturating_add);
         let is_inlined = is_wanted(function) && !order.closes_cycle[function];

@@ -81,7 +81,7 @@ pub(crate) fn remains_at_call(
 fn target_for(branch: InstRef<'_>, selector: &Value) -> Option<Id> {
     let bits = selector.lane(0)?;
     if let Some(branch) = branch.view::<view::BranchConditional<'_>>() {
-        return Some(if bits != 0 { branch.if_true } else { branch.if_false });
+        return Some(if bits != 0 { branch.true_label } else { branch.false_label });
     }
     let default = branch.view::<view::Switch<'_>>()?.default;
     // The literal of a narrow signed selector is sign-extended.

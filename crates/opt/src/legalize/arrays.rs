@@ -6,9 +6,9 @@ use crate::prelude::*;
 pub(crate) fn flatten_resource_arrays(cx: &mut Context<'_>) -> Result {
     use StorageClass as Class;
     let resources = cx.views::<view::Variable<'_>>(Section::Globals);
-    let resources =
-        resources.filter(|found| matches!(found.class, Class::UniformConstant | Class::Uniform | Class::StorageBuffer));
-    for (variable, class) in resources.map(|found| (found.inst.id(), found.class)).collect::<Vec<_>>() {
+    let resources = resources
+        .filter(|found| matches!(found.storage_class, Class::UniformConstant | Class::Uniform | Class::StorageBuffer));
+    for (variable, class) in resources.map(|found| (found.inst.id(), found.storage_class)).collect::<Vec<_>>() {
         let Some(mut element) = cx.pointee_of(variable) else { continue };
         let mut lengths = Vec::new();
         while let Type::Array { element: inner, .. } | Type::RuntimeArray { element: inner } = cx.ty(element) {

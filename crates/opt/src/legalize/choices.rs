@@ -123,9 +123,9 @@ fn holds_resource(module: &Module, ty: Id) -> bool {
 
 /// The first index of an access chain that picks from an array of resources at run time, and that array's length.
 fn run_time_index(editor: &Editor, inst: InstRef<'_>) -> Option<(Id, u32)> {
-    let chain = inst.view::<view::AccessChain<'_>>()?;
+    let chain = inst.view::<view::AnyAccessChain<'_>>()?;
     let mut ty = editor.pointee_of(chain.base)?;
-    for &index in chain.indices {
+    for &index in chain.indexes {
         let Some(constant) = editor.u32_value(index) else {
             let count = editor.element_count(ty).filter(|&count| count > 0 && holds_resource(editor, ty))?;
             return Some((index, count));

@@ -80,7 +80,7 @@ pub(crate) fn has_illegal_variable(module: &Module) -> bool {
         _ => false,
     };
     module.insts().filter_map(InstRef::view::<view::Variable<'_>>).any(|variable| {
-        matches!(variable.class, StorageClass::Function | StorageClass::Private)
+        matches!(variable.storage_class, StorageClass::Function | StorageClass::Private)
             && module.pointee(variable.inst.ty()).is_some_and(|held| traits::type_holds(module, held, is_handle))
     })
 }

@@ -171,11 +171,11 @@ fn keeps_indices_uniform(
     let mut pending = vec![variable];
     while let Some(pointer) = pending.pop() {
         for user in editor.users(pointer) {
-            if let Some(chain) = user.view::<view::AccessChain<'_>>() {
+            if let Some(chain) = user.view::<view::AnyAccessChain<'_>>() {
                 let is_uniform = |&index: &Id| {
                     editor.op_of(index).is_constant() || uniformity().operand(user, index).is_dynamically_uniform()
                 };
-                if !convergence::uniform_indices(editor, original, chain.indices).iter().all(is_uniform) {
+                if !convergence::uniform_indices(editor, original, chain.indexes).iter().all(is_uniform) {
                     return false;
                 }
             }

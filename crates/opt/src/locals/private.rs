@@ -6,14 +6,17 @@ use crate::debug_info;
 use crate::prelude::*;
 
 pub(crate) fn privates_to_locals(editor: &mut Editor) {
-    let privates =
-        editor.views::<view::Variable<'_>>(Section::Globals).filter(|found| found.class == StorageClass::Private);
+    let privates = editor
+        .views::<view::Variable<'_>>(Section::Globals)
+        .filter(|found| found.storage_class == StorageClass::Private);
     let privates: Vec<Id> = privates.map(|found| found.inst.id()).collect();
     if privates.is_empty() {
         return;
     }
-    let entry_points = editor.entry_points().filter(|entry| calls::calls_of(editor, entry.function).next().is_none());
-    let entry_points: Set<Function> = entry_points.filter_map(|entry| editor.function_named(entry.function)).collect();
+    let entry_points =
+        editor.entry_points().filter(|entry| calls::calls_of(editor, entry.entry_point).next().is_none());
+    let entry_points: Set<Function> =
+        entry_points.filter_map(|entry| editor.function_named(entry.entry_point)).collect();
     let run_once = functions_run_once(editor, &entry_points);
     for variable in privates {
         let is_access = |user: InstRef<'_>, operand| match user.op() {

@@ -53,7 +53,7 @@ fn needed_elements(editor: &Editor, variable: Id, which: Split) -> Option<Vec<u3
             (Op::Store, 0) if memory::is_plain_access(user) => has_whole_store = true,
             (Op::Load, 0) if memory::is_plain_access(user) => {
                 for reader in editor.users(user.id()) {
-                    let index = reader.view::<view::Extract<'_>>().and_then(|extract| extract.indices.first());
+                    let index = reader.view::<view::CompositeExtract<'_>>().and_then(|extract| extract.indexes.first());
                     needed.extend(index.filter(|&&index| index < count));
                     needs_all |= index.is_none_or(|&index| index >= count);
                 }
@@ -142,7 +142,9 @@ fn split_load(editor: &mut Editor, load: Inst, parts: &BTreeMap<u32, (Id, Id)>) 
         Some(value)
     };
     for user in editor.user_handles(id) {
-        let Some(view::Extract { indices: [index, rest @ ..], .. }) = editor.inst(user).view() else { continue };
+        let Some(view::CompositeExtract { indexes: [index, rest @ ..], .. }) = editor.inst(user).view() else {
+            continue;
+        };
         let (index, rest) = (*index, rest.to_words());
         match element(editor, index) {
             Some(value) if rest.is_empty() => editor.forward(user, value),

@@ -54,9 +54,9 @@ pub(super) fn accesses<'m>(
         {
             return None;
         }
-        let chain = editor.def(pointer).and_then(InstRef::view::<view::AccessChain<'_>>);
+        let chain = editor.def(pointer).and_then(InstRef::view::<view::AnyAccessChain<'_>>);
         let inductions =
-            chain.iter().flat_map(|chain| chain.indices).map(|&index| induction(editor, flow, found, index)).collect();
+            chain.iter().flat_map(|chain| chain.indexes).map(|&index| induction(editor, flow, found, index)).collect();
         let base = chain.map_or(pointer, |chain| chain.base);
         let mut object = chain.iter().flat_map(|&chain| memory::descriptor_indices(editor, chain)).chain([&base]);
         let base = if object.any(|&id| found.defines(editor, flow, id)) { Id::NONE } else { base };
@@ -87,7 +87,7 @@ impl Access {
         let regions = [self.region, other.region];
         let may_alias =
             (self.region == other.region || regions.contains(&Region::Unknown)) && !regions.contains(&Region::Constant);
-        let chain = |access: &Self| editor.def(access.pointer).and_then(InstRef::view::<view::AccessChain<'_>>);
+        let chain = |access: &Self| editor.def(access.pointer).and_then(InstRef::view::<view::AnyAccessChain<'_>>);
         let is_same_object = self.base != Id::NONE
             && chain(self).zip(chain(other)).is_some_and(|(one, other)| memory::share_object(editor, one, other));
         if !may_alias

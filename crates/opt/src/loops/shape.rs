@@ -151,7 +151,7 @@ impl Loop {
             {
                 return None;
             }
-            let leaves_on = branch.if_true == flow.label(self.construct.merge);
+            let leaves_on = branch.true_label == flow.label(self.construct.merge);
             let conditions = self.trace(editor, flow, branch.condition)?.take(limit + 1);
             let mut conditions = conditions.map_while(|value| growth.take(1).and(Some(value)));
             let turns = conditions.position(|value| value.lane(0) == Some(leaves_on.into()))?;

@@ -19,7 +19,9 @@ enum Way {
 
 pub(super) fn upgrade(cx: &mut Context<'_>) -> Result {
     let editor = &mut cx.editor;
-    let Some(model) = editor.memory_model().filter(|model| model.memory == MemoryModel::GLSL450) else { return Ok(()) };
+    let Some(model) = editor.memory_model().filter(|model| model.memory_model == MemoryModel::GLSL450) else {
+        return Ok(());
+    };
     editor.set_literal(model.inst.handle(), 1, MemoryModel::Vulkan.0);
     editor.add_capability(Capability::VulkanMemoryModel);
     editor.set_version(editor.version().max(Version::V1_3));
@@ -34,7 +36,7 @@ pub(super) fn upgrade(cx: &mut Context<'_>) -> Result {
     Ok(())
 }
 
-fn marks_of(found: view::Decorate<'_>) -> Marks {
+fn marks_of(found: view::AnyDecorate<'_>) -> Marks {
     match found.decoration {
         Decoration::Coherent => COHERENT,
         Decoration::Volatile => VOLATILE,
@@ -51,7 +53,7 @@ impl Memory {
     fn new(editor: &Editor) -> Self {
         let (mut marks, mut pending) = (editor.id_map::<Marks>(), Vec::new());
         let mut members = Map::<(Id, u32), Marks>::default();
-        for found in editor.views::<view::Decorate<'_>>(Section::Annotations).filter(|&found| marks_of(found) != 0) {
+        for found in editor.views::<view::AnyDecorate<'_>>(Section::Annotations).filter(|&found| marks_of(found) != 0) {
             match found.member {
                 Some(member) => {
                     *members.entry((found.target, member)).or_default() |= marks_of(found);

@@ -92,17 +92,17 @@ fn reached_from(module: &Module, roots: impl IntoIterator<Item = Id>) -> Vec<Fun
 }
 
 fn callee(inst: InstRef<'_>) -> Option<Id> {
-    inst.view::<view::Call<'_>>().map(|call| call.callee)
+    inst.view::<view::FunctionCall<'_>>().map(|call| call.function)
 }
 
 /// The functions of the entry points whose stage `is_chosen` accepts.
 fn entries(module: &Module, is_chosen: impl Fn(ExecutionModel) -> bool) -> Vec<Id> {
-    module.entry_points().filter(|entry| is_chosen(entry.model)).map(|entry| entry.function).collect()
+    module.entry_points().filter(|entry| is_chosen(entry.execution_model)).map(|entry| entry.entry_point).collect()
 }
 
 /// Removes these decorations from all ids and members.
 fn remove_decorations(editor: &mut Editor, unwanted: &[Decoration]) {
     editor.remove_if(Section::Annotations, |inst| {
-        inst.view::<view::Decorate<'_>>().is_some_and(|found| unwanted.contains(&found.decoration))
+        inst.view::<view::AnyDecorate<'_>>().is_some_and(|found| unwanted.contains(&found.decoration))
     });
 }

@@ -8,8 +8,8 @@ use crate::prelude::*;
 const RECONVERGES: ExecutionMode = ExecutionMode::MaximallyReconvergesKHR;
 
 fn entries_with(module: &Module, modes: &[ExecutionMode]) -> Vec<Id> {
-    let all = module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes);
-    all.filter(|found| modes.contains(&found.mode)).map(|found| found.function).collect()
+    let all = module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
+    all.filter(|found| modes.contains(&found.mode)).map(|found| found.entry_point).collect()
 }
 
 pub(super) fn add_reconvergence(cx: &mut Context<'_>) -> Result {
@@ -33,7 +33,7 @@ fn check_reconverges(editor: &mut Editor, function: Function) -> Result {
     let flow = editor.control_flow(function);
     for node in flow.nodes() {
         let end = editor.terminator(flow.block(node));
-        if end.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.if_true == branch.if_false) {
+        if end.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.true_label == branch.false_label) {
             return Err(Error::unsupported(
                 end,
                 "maximal reconvergence forbids a branch whose two targets are the same",

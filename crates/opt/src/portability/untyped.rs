@@ -28,13 +28,15 @@ fn convertible_classes(editor: &Editor) -> Vec<StorageClass> {
     use StorageClass as Class;
     let mut classes = vec![Class::StorageBuffer, Class::Uniform, Class::PushConstant, Class::PhysicalStorageBuffer];
     // Only its pointee tells a pointer into an old-style storage buffer from one into a uniform buffer.
-    if editor.views::<view::Decorate<'_>>(Section::Annotations).any(|found| found.decoration == Decoration::BufferBlock)
+    if editor
+        .views::<view::AnyDecorate<'_>>(Section::Annotations)
+        .any(|found| found.decoration == Decoration::BufferBlock)
     {
         classes.retain(|&class| class != Class::Uniform);
     }
     // Shared variables have a layout only if they are blocks.
     let mut shared =
-        editor.views::<view::Variable<'_>>(Section::Globals).filter(|found| found.class == Class::Workgroup);
+        editor.views::<view::Variable<'_>>(Section::Globals).filter(|found| found.storage_class == Class::Workgroup);
     let is_block = |ty| editor.has_decoration(ty, Decoration::Block);
     if editor.features().has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
         && shared.all(|variable| editor.pointee(variable.inst.ty()).is_some_and(is_block))
@@ -103,7 +105,7 @@ fn name_pointee(editor: &mut Editor, handle: Inst, classes: &[StorageClass]) {
     };
     if let Some(variable) = inst.view::<view::Variable<'_>>() {
         if let Some(data_type) = pointee_of(inst.id()) {
-            let operands = (variable.class, data_type, variable.initializer).to_words();
+            let operands = (variable.storage_class, data_type, variable.initializer).to_words();
             let id = inst.id();
             editor.rewrite(handle, Op::UntypedVariableKHR, operands);
             detach_debug_info(editor, id);

@@ -7,7 +7,8 @@ pub(super) fn spread(cx: &mut Context<'_>) -> Result {
     let mut changing = Vec::new();
     for entry in cx.entry_points() {
         let built_in = |id| cx.decoration_value(id, Decoration::BuiltIn).map(BuiltIn);
-        let changes = |&&id: &&Id| built_in(id).is_some_and(|found| can_change(found, entry.model, cx.version()));
+        let changes =
+            |&&id: &&Id| built_in(id).is_some_and(|found| can_change(found, entry.execution_model, cx.version()));
         changing.extend(entry.interface.iter().filter(changes));
     }
     changing.sort_unstable();

@@ -6,7 +6,7 @@ use crate::analysis::traits;
 use crate::prelude::*;
 
 pub(super) fn switch_set(cx: &mut Context<'_>, from: u32, to: u32) -> Result {
-    let all = cx.views::<view::Decorate<'_>>(Section::Annotations);
+    let all = cx.views::<view::AnyDecorate<'_>>(Section::Annotations);
     let moved = all.filter(|found| found.decoration == Decoration::DescriptorSet && found.parameters == [from]);
     for target in moved.map(|found| found.target).collect::<Vec<_>>() {
         set_number(cx, target, Decoration::DescriptorSet, to);
@@ -18,7 +18,7 @@ pub(super) fn switch_set(cx: &mut Context<'_>, from: u32, to: u32) -> Result {
 pub(super) fn resolve_conflicts(cx: &mut Context<'_>) -> Result {
     let mut users = Map::<Id, Vec<usize>>::default();
     for (index, entry) in cx.entry_points().enumerate() {
-        cx.used_variables(entry.function)
+        cx.used_variables(entry.entry_point)
             .into_iter()
             .for_each(|variable| users.entry(variable).or_default().push(index));
     }

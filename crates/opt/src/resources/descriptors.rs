@@ -16,7 +16,7 @@ pub(super) enum Split {
 
 /// Whether this is a struct of descriptors, and not the contents of a buffer.
 fn is_bundle(editor: &Editor, ty: Id) -> bool {
-    let is_layout = |found: view::Decorate<'_>| {
+    let is_layout = |found: view::AnyDecorate<'_>| {
         matches!(found.decoration, Decoration::Offset | Decoration::Block | Decoration::BufferBlock)
     };
     editor.op_of(ty) == Op::TypeStruct && !editor.decorations(ty).any(is_layout)

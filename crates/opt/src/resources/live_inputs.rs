@@ -78,9 +78,9 @@ pub(super) fn note(cx: &mut Context<'_>) -> Result {
 fn only_stage(module: &Module, end: Stage) -> Result<Stage> {
     let fits = |&stage: &Stage| {
         (stage == end || matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry))
-            && module.entry_points().all(|entry| entry.model == stage)
+            && module.entry_points().all(|entry| entry.execution_model == stage)
     };
-    module.entry_points().next().map(|entry| entry.model).filter(fits).ok_or_else(|| {
+    module.entry_points().next().map(|entry| entry.execution_model).filter(fits).ok_or_else(|| {
         let name = end.name().unwrap_or_default();
         Error::new(
             ErrorKind::Unsupported,
@@ -124,7 +124,8 @@ impl LiveInputs {
 
     pub(super) fn remove_other_stores(&self, cx: &mut Context<'_>) -> Result {
         only_stage(cx, Stage::Vertex)?;
-        if cx.views::<view::ExecutionMode<'_>>(Section::ExecutionModes).any(|found| found.mode == ExecutionMode::Xfb) {
+        if cx.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes).any(|found| found.mode == ExecutionMode::Xfb)
+        {
             return Ok(());
         }
         let is_dead = |slot: &Slot| match slot {

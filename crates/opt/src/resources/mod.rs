@@ -161,7 +161,7 @@ fn pair(text: &str) -> std::result::Result<(u32, u32), String> {
 /// The global variables of the storage classes that `is_chosen` accepts.
 fn variables(module: &Module, is_chosen: impl Fn(StorageClass) -> bool) -> Vec<Id> {
     let all = module.views::<view::Variable<'_>>(Section::Globals);
-    all.filter(|found| is_chosen(found.class)).map(|found| found.inst.id()).collect()
+    all.filter(|found| is_chosen(found.storage_class)).map(|found| found.inst.id()).collect()
 }
 
 /// The descriptor set and the binding of a variable.
@@ -229,7 +229,7 @@ impl Successors {
                     None => listed.push(id),
                 }
             }
-            let operands = (entry.model, entry.function, entry.name, listed).to_words();
+            let operands = (entry.execution_model, entry.entry_point, entry.name, listed).to_words();
             editor.rewrite(entry.inst.handle(), Op::EntryPoint, operands);
         }
         // A buffer can name another as its counter.

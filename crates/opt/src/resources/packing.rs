@@ -92,7 +92,7 @@ struct Member {
 }
 
 impl Member {
-    fn note(members: &mut [Self], found: view::Decorate<'_>) {
+    fn note(members: &mut [Self], found: view::AnyDecorate<'_>) {
         let Some(member) = found.member.and_then(|index| members.get_mut(index as usize)) else { return };
         match (found.decoration, found.parameters) {
             (Decoration::Offset, &[offset]) => member.offset = Some((found.inst.handle(), offset)),

@@ -122,7 +122,7 @@ impl Accesses {
             for extract in editor.user_handles(id) {
                 let inst = editor.inst(extract);
                 if let Some((&part, rest)) =
-                    inst.view::<view::Extract<'_>>().and_then(|found| found.indices.split_first())
+                    inst.view::<view::CompositeExtract<'_>>().and_then(|found| found.indexes.split_first())
                 {
                     let rest = rest.to_words();
                     let value = load(editor, part);

@@ -28,12 +28,12 @@ pub(super) fn varyings(editor: &Editor, class: StorageClass) -> Vec<Varying> {
             let stage = stages.entry(id).or_insert_with(|| {
                 found.push(Varying {
                     id,
-                    stage: entry.model,
-                    is_per_vertex: is_per_vertex(editor, id, class, entry.model),
+                    stage: entry.execution_model,
+                    is_per_vertex: is_per_vertex(editor, id, class, entry.execution_model),
                 });
-                Some(entry.model)
+                Some(entry.execution_model)
             });
-            *stage = stage.filter(|&stage| stage == entry.model);
+            *stage = stage.filter(|&stage| stage == entry.execution_model);
         }
     }
     found.retain(|varying| stages[&varying.id].is_some());

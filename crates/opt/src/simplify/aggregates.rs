@@ -99,9 +99,9 @@ impl Simplifier<'_> {
         // Each element may have been converted from another layout, as the whole then is.
         let origin = |&element: &Id| {
             let def = editor.def(element)?;
-            let extract: view::Extract<'_> =
+            let extract: view::CompositeExtract<'_> =
                 if def.op() == Op::CopyLogical { editor.def(def.id_at(0))? } else { def }.view()?;
-            extract.indices.split_last().map(|(&index, path)| (extract.composite, path, index))
+            extract.indexes.split_last().map(|(&index, path)| (extract.composite, path, index))
         };
         let (whole, path, _) = elements.iter().find_map(origin)?;
         let is_in_place =
@@ -131,10 +131,10 @@ impl Simplifier<'_> {
 
     pub(super) fn improve_insert(&mut self, inst: Inst) -> Option<Outcome> {
         let editor = &*self.editor;
-        let insert: view::Insert<'_> = editor.inst(inst).view()?;
+        let insert: view::CompositeInsert<'_> = editor.inst(inst).view()?;
         let (object, composite) = (editor.def(insert.object)?, editor.def(insert.composite)?);
         let puts_back =
-            |taken: view::Extract<'_>| taken.composite == insert.composite && taken.indices == insert.indices;
+            |taken: view::CompositeExtract<'_>| taken.composite == insert.composite && taken.indexes == insert.indexes;
         if object.op() == Op::Undef || object.view().is_some_and(puts_back) {
             return Some(Outcome::Same(insert.composite));
         }
@@ -156,7 +156,7 @@ impl Simplifier<'_> {
         {
             return None;
         }
-        let (&index, rest) = insert.indices.split_first()?;
+        let (&index, rest) = insert.indexes.split_first()?;
         let (element, object, rest) = (elements.get_mut(index as usize)?, insert.object, rest.to_words());
         let element_type = editor.type_of(*element);
         if !rest.is_empty() && composite.op() == Op::ConstantComposite && !fold::is_constant(editor, object) {
@@ -190,10 +190,10 @@ impl Simplifier<'_> {
 
 /// One extract in place of two, if the first serves only the second.
 fn join_extracts(editor: &Editor, source: Id, path: &[u32]) -> Option<Outcome> {
-    let first: view::Extract<'_> = editor.def(source)?.view()?;
+    let first: view::CompositeExtract<'_> = editor.def(source)?.view()?;
     let is_vector = editor.op_of(first.inst.ty()) == Op::TypeVector;
     let is_joined = (!is_vector || editor.only_user(source).is_some()) && decorations::can_look_through(editor, source);
-    becomes(Op::CompositeExtract, (first.composite, first.indices, path)).filter(|_| is_joined)
+    becomes(Op::CompositeExtract, (first.composite, first.indexes, path)).filter(|_| is_joined)
 }
 
 /// Whether `OpCopyLogical` can convert between two types.

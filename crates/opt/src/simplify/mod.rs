@@ -166,9 +166,9 @@ impl Simplifier<'_> {
         }
         if let &[source] = sources
             && let Some(branch) = self.editor.terminator(self.flow.block(source)).view::<view::BranchConditional<'_>>()
-            && branch.if_true != branch.if_false
+            && branch.true_label != branch.false_label
         {
-            self.conditions.insert(branch.condition, (node, branch.if_true == self.flow.label(node)));
+            self.conditions.insert(branch.condition, (node, branch.true_label == self.flow.label(node)));
         }
         true
     }

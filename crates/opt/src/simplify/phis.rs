@@ -51,7 +51,8 @@ impl Simplifier<'_> {
 
     pub(super) fn improve_branch(&mut self, inst: Inst) -> Option<Outcome> {
         let branch: view::BranchConditional<'_> = self.editor.inst(inst).view()?;
-        let (if_true, if_false, condition) = (branch.if_true, branch.if_false, self.editor.def(branch.condition)?);
+        let (if_true, if_false, condition) =
+            (branch.true_label, branch.false_label, self.editor.def(branch.condition)?);
         if condition.op() == Op::LogicalNot {
             let weights: Words = branch.inst.words_from(3).iter().rev().copied().collect();
             return becomes(Op::BranchConditional, (condition.id_at(0), if_false, if_true, weights));

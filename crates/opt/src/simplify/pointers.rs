@@ -43,7 +43,7 @@ impl Simplifier<'_> {
         if !self.parts.chains || !is_any_chain(base.op()) {
             return None;
         }
-        let keeps = |found: view::Decorate<'_>| editor.has_decoration(chain.id(), found.decoration);
+        let keeps = |found: view::AnyDecorate<'_>| editor.has_decoration(chain.id(), found.decoration);
         // Joining makes each later chain longer, so a long line of them must not be joined end to end.
         if !editor.decorations(base.id()).all(keeps) || base.operands().len() + indices.len() > 32 {
             return None;

@@ -214,8 +214,8 @@ fn as_shuffle(editor: &mut Editor, ty: Id, lanes: &[Lane]) -> Option<(Op, Words)
 
 /// An insert that passes over the one before it, if that set the same component.
 pub(super) fn skip_overwritten(editor: &Editor, inst: InstRef<'_>) -> Option<(Op, Words)> {
-    let insert: view::Insert<'_> = inst.view()?;
-    let before: view::Insert<'_> = editor.def(insert.composite)?.view()?;
-    let operands = || (insert.object, before.composite, insert.indices).to_words();
-    before.indices.starts_with(insert.indices).then(|| (Op::CompositeInsert, operands()))
+    let insert: view::CompositeInsert<'_> = inst.view()?;
+    let before: view::CompositeInsert<'_> = editor.def(insert.composite)?.view()?;
+    let operands = || (insert.object, before.composite, insert.indexes).to_words();
+    before.indexes.starts_with(insert.indexes).then(|| (Op::CompositeInsert, operands()))
 }

@@ -187,8 +187,9 @@ impl Pass for SpecValues {
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result {
-        let decorations =
-            cx.views::<view::Decorate<'_>>(Section::Annotations).filter(|found| found.decoration == Decoration::SpecId);
+        let decorations = cx
+            .views::<view::AnyDecorate<'_>>(Section::Annotations)
+            .filter(|found| found.decoration == Decoration::SpecId);
         let chosen = decorations
             .filter_map(|found| Some((cx.def_handle(found.target)?, self.0.get_key_value(found.parameters.first()?)?)));
         let mut chosen: SmallVec<[_; 8]> = chosen.collect();

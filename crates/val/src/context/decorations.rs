@@ -45,7 +45,7 @@ impl<'m> Context<'m> {
         let mut has_groups = false;
         for inst in annotations.clone() {
             match inst.view() {
-                Some(view::Decorate { target, member, decoration: kind, parameters, .. }) => {
+                Some(view::AnyDecorate { target, member, decoration: kind, parameters, .. }) => {
                     all.push(Decorated { target, member, kind, parameters, inst: inst.handle(), run: 1 });
                 }
                 None => has_groups |= inst.op() == Op::DecorationGroup,

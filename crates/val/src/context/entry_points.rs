@@ -44,7 +44,7 @@ pub(crate) struct FunctionFacts {
 impl<'m> Context<'m> {
     pub(crate) fn link_entry_points(&mut self) {
         self.modes = self.module.views(Section::ExecutionModes).collect();
-        self.modes.sort_by_key(|mode| mode.function);
+        self.modes.sort_by_key(|mode| mode.entry_point);
         let is_size =
             |each: &&Decorated| each.kind == Decoration::BuiltIn && BuiltIn(each.value()) == BuiltIn::WorkgroupSize;
         self.workgroup_size = self.decorations.iter().find(is_size).and_then(|each| self.def(each.target));
@@ -60,7 +60,7 @@ impl<'m> Context<'m> {
     }
 
     fn likeness(&self, entry: &EntryPoint) -> Likeness {
-        let count = |mode: &view::ExecutionMode| match (mode.mode, mode.parameters) {
+        let count = |mode: &view::AnyExecutionMode| match (mode.mode, mode.parameters) {
             (ExecutionMode::OutputVertices | ExecutionMode::OutputPrimitivesEXT, &[count]) => count,
             _ => 0,
         };
@@ -125,12 +125,12 @@ impl<'m> Context<'m> {
     }
 
     /// The execution modes of an entry point's function.
-    pub(crate) fn modes(&self, function: Id) -> &[view::ExecutionMode<'m>] {
-        let from = &self.modes[self.modes.partition_point(|mode| mode.function < function)..];
-        &from[..from.partition_point(|mode| mode.function == function)]
+    pub(crate) fn modes(&self, function: Id) -> &[view::AnyExecutionMode<'m>] {
+        let from = &self.modes[self.modes.partition_point(|mode| mode.entry_point < function)..];
+        &from[..from.partition_point(|mode| mode.entry_point == function)]
     }
 
-    pub(crate) fn mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> Option<&view::ExecutionMode<'m>> {
+    pub(crate) fn mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> Option<&view::AnyExecutionMode<'m>> {
         self.modes(entry.function).iter().find(|each| each.mode == mode)
     }
 

@@ -84,7 +84,7 @@ pub(crate) struct Context<'m> {
     decorations: Vec<Decorated<'m>>,
     pub(crate) entries: Vec<EntryPoint<'m>>,
     /// Sorted by function.
-    modes: Vec<view::ExecutionMode<'m>>,
+    modes: Vec<view::AnyExecutionMode<'m>>,
     /// What is decorated as the `WorkgroupSize` built-in.
     pub(crate) workgroup_size: Option<InstRef<'m>>,
     /// The variables outside functions, typed or not.
@@ -119,8 +119,8 @@ impl<'m> Context<'m> {
             vulkan: options.target_env.family() == Family::Vulkan,
             opencl: options.target_env.family() == Family::OpenCl,
             shader: module.features().has_capability(Capability::Shader),
-            addressing: models.map_or(AddressingModel::Logical, |models| models.addressing),
-            memory_model: models.map_or(MemoryModel::Simple, |models| models.memory),
+            addressing: models.map_or(AddressingModel::Logical, |models| models.addressing_model),
+            memory_model: models.map_or(MemoryModel::Simple, |models| models.memory_model),
             // A table for ids that are spread thinly would be mostly gaps.
             ids: if module.header().bound as usize <= module.body().len() { module.id_map() } else { IdMap::default() },
             types: Vec::with_capacity(64),

@@ -121,7 +121,7 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
     if entry.stage.any(Stages::WORKGROUP | Stages::KERNEL) {
         workgroup_size(cx, entry)?;
     }
-    for &view::ExecutionMode { inst, mode, parameters, .. } in cx.modes(entry.function) {
+    for &view::AnyExecutionMode { inst, mode, parameters, .. } in cx.modes(entry.function) {
         let stages = stages_of(mode);
         let rule = match mode {
             M::NonCoherentTileAttachmentReadQCOM => &TILE_READ_STAGE,
@@ -219,19 +219,19 @@ fn fast_math_users(cx: &Context, entry: &EntryPoint) -> Check {
 /// What holds for each mode, whatever its entry point.
 pub(super) fn check_each(cx: &Context) {
     let mut seen = SmallSet::new();
-    for each in cx.views::<view::ExecutionMode>(Section::ExecutionModes) {
+    for each in cx.views::<view::AnyExecutionMode>(Section::ExecutionModes) {
         // These are set once for each float width or type.
         let is_per_type = is!(each.mode, ExecutionMode::{
             DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ | FPFastMathDefault
                 | RoundingModeRTPINTEL | RoundingModeRTNINTEL | FloatingPointModeALTINTEL | FloatingPointModeIEEEINTEL
         });
-        let key = (each.function, each.mode, each.parameters.first().filter(|_| is_per_type));
-        let _ = check_mode(cx, each, cx.modes(each.function).len() == 1 || seen.insert(key));
+        let key = (each.entry_point, each.mode, each.parameters.first().filter(|_| is_per_type));
+        let _ = check_mode(cx, each, cx.modes(each.entry_point).len() == 1 || seen.insert(key));
     }
 }
 
-fn check_mode(cx: &Context, each: view::ExecutionMode, is_new: bool) -> Check {
-    let view::ExecutionMode { inst, function, mode, parameters, .. } = each;
+fn check_mode(cx: &Context, each: view::AnyExecutionMode, is_new: bool) -> Check {
+    let view::AnyExecutionMode { inst, entry_point: function, mode, parameters, .. } = each;
     ensure!(cx, inst, cx.is_entry_function(function), MODE_FORM, "{} is not an entry point", cx.show(function));
     ensure!(cx, inst, is_new, MODE_FORM, "{} already has this {mode}", cx.show(function));
     let takes_ids = inst.operand_kinds().get(2).is_some_and(|kind| kind.is_id());

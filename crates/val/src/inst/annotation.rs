@@ -68,7 +68,9 @@ pub(super) fn decorate(cx: &Context, inst: InstRef) -> Check {
     if inst.op() == Op::Decorate && inst.operand_kinds().last().is_some_and(|kind| !kind.is_id()) {
         return Ok(());
     }
-    let Some(view::Decorate { target, member: index, decoration, parameters, .. }) = inst.view() else { return Ok(()) };
+    let Some(view::AnyDecorate { target, member: index, decoration, parameters, .. }) = inst.view() else {
+        return Ok(());
+    };
     index.map_or(Ok(()), |index| member(cx, inst, target, index))?;
     let (op, takes_ids) =
         (inst.op(), !parameters.is_empty() && inst.operand_kinds().last().is_some_and(|kind| kind.is_id()));

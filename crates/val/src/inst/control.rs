@@ -82,7 +82,10 @@ pub(super) fn merge(cx: &Context, inst: InstRef) -> Check {
         MERGE_PLACE,
         "{op} must come directly before OpBranchConditional or {other}, not {next}"
     );
-    let Some(view::LoopMerge { merge, continue_target, control, parameters, .. }) = inst.view() else { return Ok(()) };
+    let Some(view::LoopMerge { merge_block: merge, continue_target, loop_control, .. }) = inst.view() else {
+        return Ok(());
+    };
+    let control = loop_control.flags();
     ensure!(cx, inst, cx.ids[merge].block != inst.block(), LOOP_MERGE, "the loop's header is its own merge block");
     ensure!(
         cx,
@@ -100,11 +103,8 @@ pub(super) fn merge(cx: &Context, inst: InstRef) -> Check {
         LOOP_MERGE,
         "DontUnroll contradicts {unrolling}"
     );
-    if control.contains(LoopControl::IterationMultiple) {
-        let earlier =
-            control & (LoopControl::DependencyLength | LoopControl::MinIterations | LoopControl::MaxIterations);
-        ensure!(cx, inst, parameters.get(earlier.flags().count()) != Some(&0), LOOP_MERGE, "IterationMultiple is zero");
-    }
+    let multiple = loop_control.literal_of(LoopControl::IterationMultiple);
+    ensure!(cx, inst, multiple != Some(0), LOOP_MERGE, "IterationMultiple is zero");
     Ok(())
 }
 

@@ -26,12 +26,14 @@ fn linkable_modules(flags: &[String], may_have_debug_info: bool) -> Result<Vec<M
         {
             continue;
         }
-        let family = (module.version(), module.memory_model().map(|models| (models.addressing.0, models.memory.0)));
+        let family =
+            (module.version(), module.memory_model().map(|models| (models.addressing_model.0, models.memory_model.0)));
         let mut editor = Editor::new(module);
         for (index, inst) in editor.section(Section::EntryPoints).handles().into_iter().enumerate() {
             let Some(old) = editor.inst(inst).view::<view::EntryPoint<'_>>() else { continue };
             let operands =
-                (old.model, old.function, format!("main_{number}_{index}").as_str(), old.interface).to_words();
+                (old.execution_model, old.entry_point, format!("main_{number}_{index}").as_str(), old.interface)
+                    .to_words();
             editor.rewrite(inst, Op::EntryPoint, operands);
         }
         families.entry(family).or_default().push(editor.finish()?);

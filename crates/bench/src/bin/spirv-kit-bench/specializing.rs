@@ -23,8 +23,8 @@ struct Subject {
     set_flag: CString,
 }
 
-fn ids_of(module: &Module) -> impl Iterator<Item = view::Decorate<'_>> {
-    module.views::<view::Decorate<'_>>(Section::Annotations).filter(|found| found.decoration == Decoration::SpecId)
+fn ids_of(module: &Module) -> impl Iterator<Item = view::AnyDecorate<'_>> {
+    module.views::<view::AnyDecorate<'_>>(Section::Annotations).filter(|found| found.decoration == Decoration::SpecId)
 }
 
 /// Switches get the opposite of their default. Numbers keep theirs, since they may size arrays.

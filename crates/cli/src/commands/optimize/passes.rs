@@ -109,7 +109,7 @@ pub(super) fn unused_values(flags: &[String], module: &Module, name: &str) -> Ve
 }
 
 fn spec_ids(module: &Module) -> HashSet<u32> {
-    let decorations = module.views::<view::Decorate<'_>>(Section::Annotations);
+    let decorations = module.views::<view::AnyDecorate<'_>>(Section::Annotations);
     let spec_ids = decorations.filter(|found| found.decoration == Decoration::SpecId);
     spec_ids.filter_map(|found| found.parameters.first().copied()).collect()
 }

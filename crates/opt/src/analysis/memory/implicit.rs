@@ -38,8 +38,8 @@ pub(crate) fn is_seen_unused(editor: &Editor, variable: Id, class: StorageClass)
 /// Whether listing a variable in an entry point has an effect, although no instruction names the variable.
 pub(crate) fn acts_by_being_listed(editor: &Editor, id: Id) -> bool {
     let Some(variable) = editor.def(id).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
-    match variable.class {
-        StorageClass::Input => is_seen_unused(editor, id, variable.class),
+    match variable.storage_class {
+        StorageClass::Input => is_seen_unused(editor, id, variable.storage_class),
         StorageClass::Output => variable.initializer.is_some() || editor.has_decoration(id, Decoration::XfbBuffer),
         _ => editor.is_pinned(id) || is_named_by_location(editor, id),
     }

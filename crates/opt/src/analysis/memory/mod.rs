@@ -56,7 +56,7 @@ pub(crate) fn is_always_readable(editor: &Editor, load: InstRef<'_>) -> bool {
     let base = chain.map_or(load.id_at(0), |chain| chain.id_at(0));
     let Some(variable) = editor.def(base).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
     use StorageClass as Class;
-    matches!(variable.class, Class::Function | Class::Private | Class::Input | Class::PushConstant)
+    matches!(variable.storage_class, Class::Function | Class::Private | Class::Input | Class::PushConstant)
         && is_plain_access(load)
         && !is_volatile(editor, load.id_at(0))
         && chain.is_none_or(|chain| constant_path(editor, chain).is_some())
@@ -129,7 +129,7 @@ fn is_changing_input(editor: &Editor, variable: Id) -> bool {
 }
 
 /// The leading indices of an access chain that choose a buffer from an array of descriptors.
-pub(crate) fn descriptor_indices<'m>(editor: &Editor, chain: view::AccessChain<'m>) -> &'m [Id] {
+pub(crate) fn descriptor_indices<'m>(editor: &Editor, chain: view::AnyAccessChain<'m>) -> &'m [Id] {
     let Type::Pointer { class: StorageClass::Uniform | StorageClass::StorageBuffer, pointee: mut ty } =
         editor.value_type(chain.base)
     else {
@@ -142,13 +142,13 @@ pub(crate) fn descriptor_indices<'m>(editor: &Editor, chain: view::AccessChain<'
     }
     let is_block =
         || editor.has_decoration(ty, Decoration::Block) || editor.has_decoration(ty, Decoration::BufferBlock);
-    if depth > 0 && is_block() { &chain.indices[..depth.min(chain.indices.len())] } else { &[] }
+    if depth > 0 && is_block() { &chain.indexes[..depth.min(chain.indexes.len())] } else { &[] }
 }
 
 /// Whether two access chains certainly lead into one object, so that their other indices can be compared.
 ///
 /// Two elements of an array of descriptors are not one object: the host may bind both to one buffer, at any offsets.
-pub(crate) fn share_object(editor: &Editor, first: view::AccessChain<'_>, second: view::AccessChain<'_>) -> bool {
+pub(crate) fn share_object(editor: &Editor, first: view::AnyAccessChain<'_>, second: view::AnyAccessChain<'_>) -> bool {
     let is_same = |(&one, &other): (&Id, &Id)| {
         one == other || editor.int_value(one).is_some_and(|value| editor.int_value(other) == Some(value))
     };
@@ -157,7 +157,7 @@ pub(crate) fn share_object(editor: &Editor, first: view::AccessChain<'_>, second
     }
     // Only the arrays at the top of a variable can be of descriptors, and most chains agree on their indices.
     let mut ty = editor.pointee_of(first.base).unwrap_or_default();
-    for indices in first.indices.iter().zip(second.indices) {
+    for indices in first.indexes.iter().zip(second.indexes) {
         let Some(array) = editor.def(ty).filter(|def| matches!(def.op(), Op::TypeArray | Op::TypeRuntimeArray)) else {
             break;
         };
@@ -171,12 +171,12 @@ pub(crate) fn share_object(editor: &Editor, first: view::AccessChain<'_>, second
 
 /// Whether two pointers certainly lead to different parts of one object.
 pub(crate) fn are_disjoint(editor: &Editor, first: Id, second: Id) -> bool {
-    let chain = |id| editor.def(id).and_then(InstRef::view::<view::AccessChain<'_>>);
+    let chain = |id| editor.def(id).and_then(InstRef::view::<view::AnyAccessChain<'_>>);
     let (Some(first), Some(second)) = (chain(first), chain(second)) else { return false };
     let differ = |(&one, &other): (&Id, &Id)| {
         one != other && editor.int_value(one).zip(editor.int_value(other)).is_some_and(|(a, b)| a != b)
     };
-    share_object(editor, first, second) && first.indices.iter().zip(second.indices).any(differ)
+    share_object(editor, first, second) && first.indexes.iter().zip(second.indexes).any(differ)
 }
 
 /// Whether an `OpCopyMemory` asks for nothing, and does not read volatile memory.

@@ -1,5 +1,8 @@
 //! Writes a module from nothing, the way a compiler's back end does.
 
+mod mask;
+mod sink;
+
 use std::ops::{Deref, DerefMut};
 
 use spirv_kit_grammar::{
@@ -7,6 +10,8 @@ use spirv_kit_grammar::{
     StorageClass, Version,
 };
 
+pub use self::mask::MaskOperand;
+pub use self::sink::{Cursor, InstSink};
 use crate::{At, Block, EditError, Editor, Id, Inst, Module, Operands, Section};
 
 /// An [`Editor`] with a cursor. Declarations go to their sections whenever they are made; code goes to the current
