@@ -20,10 +20,11 @@ pub(crate) fn run(check: bool) -> Result<()> {
 fn pass_list() -> String {
     let mut list = String::new();
     for group in opt::pass_groups() {
-        list += &format!("\n## {}\n\n| Flag | Does |\n|---|---|\n", group.title);
+        list += &format!("\n## {}\n\n| Flag | In `opt::passes` | Does |\n|---|---|---|\n", group.title);
         for pass in group.passes {
             let mark = if pass.keeps_results() { "" } else { " †" };
-            list += &format!("| `{}`{mark} | {} |\n", pass.to_string().replace('|', "\\|"), pass.summary());
+            let flag = pass.to_string().replace('|', "\\|");
+            list += &format!("| `{flag}`{mark} | `{}` | {} |\n", pass.rust_call(), pass.summary());
         }
     }
     list

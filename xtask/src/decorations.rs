@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 use spirv_kit::grammar::{Capability, Decoration, Op, StorageClass};
 use spirv_kit::ir::{Editor, Id, InstRef, Section, Type, view};
-use spirv_kit::opt::Pipeline;
+use spirv_kit::opt::{Pass, Pipeline, passes};
 use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::{self, Entry};
 
@@ -33,8 +33,8 @@ const LICENCES: &[Decoration] = &[
 pub(crate) fn run() -> Result<()> {
     let entries = corpus::entries()?;
     let mut failures = 0;
-    for flag in ["-O", "-Os", "--legalize-hlsl"] {
-        let pipeline = Pipeline::from_flags([flag])?;
+    for pass in [passes::performance(), passes::size(), passes::legalize_hlsl()] {
+        let pipeline = Pipeline::new().then(pass.clone());
         let fails = |entry: &&Entry| {
             entry
                 .words()
@@ -43,7 +43,7 @@ pub(crate) fn run() -> Result<()> {
                 .is_err()
         };
         let failed = entries.par_iter().filter(fails).count();
-        println!("{flag}: {} modules, {failed} lost a guarantee", entries.len());
+        println!("{}: {} modules, {failed} lost a guarantee", pass.name(), entries.len());
         failures += failed;
     }
     ensure!(failures == 0, "the optimizer lost decorations");
@@ -149,7 +149,7 @@ fn check_precise(mut editor: Editor, pipeline: &Pipeline) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use spirv_kit::opt::{Context, Error, Pass};
+    use spirv_kit::opt::{Context, Error};
 
     use super::*;
 

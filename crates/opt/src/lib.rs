@@ -1,7 +1,7 @@
 //! The SPIR-V optimizer: a few general engines, with the flags of `spirv-opt` mapped onto them.
 //!
 //! ```
-//! use spirv_kit_opt::Pipeline;
+//! use spirv_kit_opt::{Pipeline, passes};
 //!
 //! # let source = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\"
 //! #     %void = OpTypeVoid %action = OpTypeFunction %void
@@ -9,13 +9,17 @@
 //! # let mut module = spirv_kit_binary::read(&spirv_kit_text::assemble(source, &Default::default())?)?;
 //! let before = module.inst_count();
 //! Pipeline::performance().run(&mut module)?;
-//! Pipeline::from_flags(["--merge-blocks", "--scalar-replacement=20"])?.run(&mut module)?;
+//! Pipeline::new().then(passes::merge_blocks()).then(passes::strip_debug()).run(&mut module)?;
 //! assert!(module.inst_count() < before);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Pass`] of your own goes into a [`Pipeline`] like any other. Passes expect a valid module, but for what
-//! legalization mends; anything else gets an [`Error`] or an unspecified module.
+//! The built-in passes are in [`passes`](mod@passes), and a [`Pass`] of your own goes into a [`Pipeline`] like any other.
+//! [`Pipeline::from_flags`] is for flags that a user has typed. Passes expect a valid module, but for what
+//! legalization repairs; anything else gets an [`Error`] or an unspecified module.
+
+#[macro_use]
+mod builtin;
 
 mod analysis;
 mod context;
@@ -32,6 +36,7 @@ mod locals;
 mod loops;
 mod options;
 mod pass;
+pub mod passes;
 mod pipeline;
 mod portability;
 mod recipes;
@@ -69,8 +74,6 @@ mod prelude {
     };
 
     pub(crate) use crate::analysis::EditorExt;
-    pub(crate) use crate::registry::{PassGroup, PassInfo};
-    pub(crate) use crate::unknown::WithUnknown;
     pub(crate) use crate::{Context, Error};
 
     /// A table for one function's ids or instructions. Its order means nothing, so it is never iterated.

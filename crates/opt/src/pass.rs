@@ -36,6 +36,21 @@ pub trait Pass: Send + Sync {
         true
     }
 
+    /// Whether it turns specialization constants into plain ones. `Pipeline::verify` then tries only their defaults.
+    fn fixes_spec_constants(&self) -> bool {
+        false
+    }
+
+    /// Whether its only aim is a shorter module. A pipeline of only such passes never gives more bytes than it got.
+    fn only_shrinks(&self) -> bool {
+        false
+    }
+
+    /// Whether it only tunes other passes. A pipeline puts it first, so that it holds for all of them.
+    fn is_setting(&self) -> bool {
+        false
+    }
+
     /// Makes the change.
     ///
     /// # Errors

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spirv_kit_ir::{EditError, Editor, Module};
 
 use crate::analysis::soundness;
-use crate::{Context, Error, ErrorKind, Observer, Options, Pass, limits, recipes, registry};
+use crate::{Context, Error, ErrorKind, Observer, Options, Pass, limits, passes, registry};
 
 /// Passes in order, with the options that they share. It can run on any number of modules, on any thread.
 #[derive(Clone, Default)]
@@ -25,17 +25,17 @@ impl Pipeline {
 
     /// `-O`: the fastest code.
     pub fn performance() -> Self {
-        Self::new().then(recipes::Goal::Speed)
+        Self::new().then(passes::performance())
     }
 
     /// `-Os`: the smallest module.
     pub fn size() -> Self {
-        Self::new().then(recipes::Goal::Size)
+        Self::new().then(passes::size())
     }
 
     /// `--legalize-hlsl`: a valid Vulkan module from what an HLSL compiler emits.
     pub fn legalization() -> Self {
-        Self::new().then(recipes::Goal::Legality)
+        Self::new().then(passes::legalize_hlsl())
     }
 
     /// The passes that these flags of `spirv-opt` name, each with its argument after `=`.
@@ -48,24 +48,36 @@ impl Pipeline {
         Ok(pipeline)
     }
 
-    /// Appends the pass that a flag names, such as `-O` or `--scalar-replacement=20`.
+    /// Appends the pass that a user's flag names, such as `-O` or `--scalar-replacement=20`.
     ///
     /// # Errors
     /// If the flag is unknown or its argument is wrong. The message gives the nearest valid form.
     pub fn add_flag(&mut self, flag: &str) -> Result<(), Error> {
-        let pass = registry::parse(flag)?;
-        self.passes.insert(if pass.is_setting() { 0 } else { self.passes.len() }, Arc::new(pass));
+        self.add(registry::parse(flag)?);
         Ok(())
     }
 
-    /// Appends a pass.
+    /// Appends a pass: one of [`passes`](mod@passes), or your own.
     pub fn add(&mut self, pass: impl Pass + 'static) {
-        self.passes.push(Arc::new(pass));
+        self.add_shared(Arc::new(pass));
+    }
+
+    fn add_shared(&mut self, pass: Arc<dyn Pass>) {
+        let position = if pass.is_setting() { 0 } else { self.passes.len() };
+        self.passes.insert(position, pass);
     }
 
     /// This pipeline with one more pass.
     pub fn then(mut self, pass: impl Pass + 'static) -> Self {
         self.add(pass);
+        self
+    }
+
+    /// This pipeline, and then the passes of `other`. All run under the options of this one.
+    pub fn then_all(mut self, other: Self) -> Self {
+        for pass in other.passes {
+            self.add_shared(pass);
+        }
         self
     }
 
@@ -108,8 +120,9 @@ impl Pipeline {
     fn optimize<'a>(&'a self, mut module: Module, observer: Option<&'a mut dyn Observer>) -> Result<Module, Error> {
         if !self.passes.is_empty() {
             let count = module.inst_count();
+            let only_shrinks = self.passes.iter().all(|pass| pass.only_shrinks());
             // Even opening a module can lengthen it, as where decoration groups are spelled out.
-            let input = self.names().all(|name| name == recipes::Goal::Size.name()).then(|| module.clone());
+            let input = only_shrinks.then(|| module.clone());
             module = self.run_passes(module, observer).map_err(|error| error.in_input_of(count))?;
             if let Some(input) = input.filter(|input| input.body().len() < module.body().len()) {
                 module = input;

@@ -1,33 +1,29 @@
-//! Every pass that has a flag. The same rows parse the flags and make the help.
+//! The table from flags to built-in passes, for the command line, `-Oconfig` files and the C interface.
+//!
+//! Its rows come from the `passes!` of each folder. The same rows parse the flags and make the help.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::unknown::WithUnknown;
-use crate::{Context, Error, ErrorKind, Pass};
-use crate::{dead, flow, housekeeping, inline, legalize, locals, loops, portability, recipes, resources, simplify};
+use crate::builtin::{Builtin, PassTraits};
+use crate::{Error, ErrorKind};
 
+/// In the order of `--help`.
 static GROUPS: &[&PassGroup] = &[
-    &recipes::PASSES,
-    &inline::PASSES,
-    &locals::PASSES,
-    &simplify::PASSES,
-    &flow::PASSES,
-    &dead::PASSES,
-    &loops::PASSES,
-    &crate::specialize::PASSES,
-    &legalize::PASSES,
-    &resources::PASSES,
-    &resources::INTERFACE_PASSES,
-    &portability::PASSES,
-    &housekeeping::PASSES,
+    &crate::recipes::passes::GROUP,
+    &crate::inline::passes::GROUP,
+    &crate::locals::passes::GROUP,
+    &crate::simplify::passes::GROUP,
+    &crate::flow::passes::GROUP,
+    &crate::dead::passes::GROUP,
+    &crate::loops::passes::GROUP,
+    &crate::specialize::passes::GROUP,
+    &crate::legalize::passes::GROUP,
+    &crate::resources::passes::GROUP,
+    &crate::resources::interface_passes::GROUP,
+    &crate::portability::passes::GROUP,
+    &crate::housekeeping::passes::GROUP,
 ];
-
-/// A pass with its argument bound.
-pub(crate) type Run = Box<dyn Fn(&mut Context<'_>) -> Result<(), Error> + Send + Sync>;
-
-/// Makes a pass from its argument, or says what is wrong with that.
-type Build = fn(&str) -> Result<Run, String>;
 
 /// Passes with a common subject.
 #[derive(Debug)]
@@ -37,8 +33,6 @@ pub struct PassGroup {
     pub title: &'static str,
     /// The passes.
     pub passes: &'static [PassInfo],
-    /// For the passes that do not say otherwise.
-    pub(crate) with_unknown: WithUnknown,
 }
 
 /// Whether a flag takes an argument. The text is its form, such as `SET:BINDING`.
@@ -53,68 +47,31 @@ pub enum Argument {
     Required(&'static str),
 }
 
+/// How a flag becomes a pass.
 #[derive(Debug)]
-enum Maker {
-    Plain(fn(&mut Context<'_>) -> Result<(), Error>),
-    Parsed { default: Option<&'static str>, form: &'static str, build: Build },
+pub(crate) enum Maker {
+    Plain(fn() -> Builtin),
+    Parsed {
+        form: &'static str,
+        default: Option<&'static str>,
+        /// Makes the pass from its argument, or says what is wrong with that.
+        build: fn(&str) -> Result<Builtin, String>,
+    },
 }
 
-/// A pass that has a flag. It displays as the flag with the form of its argument.
+/// The flag of a built-in pass. It displays as the flag with the form of its argument.
 #[derive(Debug)]
 pub struct PassInfo {
-    flag: &'static str,
-    summary: &'static str,
-    maker: Maker,
-    keeps_results: bool,
-    is_setting: bool,
-    with_unknown: Option<WithUnknown>,
+    pub(crate) flag: &'static str,
+    /// The first line of the function's doc comment.
+    pub(crate) comment: &'static str,
+    pub(crate) function: &'static str,
+    pub(crate) parameters: &'static [&'static str],
+    pub(crate) traits: PassTraits,
+    pub(crate) maker: Maker,
 }
 
 impl PassInfo {
-    pub(crate) const fn new(
-        flag: &'static str,
-        summary: &'static str,
-        run: fn(&mut Context<'_>) -> Result<(), Error>,
-    ) -> Self {
-        Self { flag, summary, maker: Maker::Plain(run), keeps_results: true, is_setting: false, with_unknown: None }
-    }
-
-    /// A pass whose flag has an argument of this form, which may be left out if there is a default.
-    pub(crate) const fn with_argument(
-        flag: &'static str,
-        form: &'static str,
-        default: Option<&'static str>,
-        summary: &'static str,
-        build: Build,
-    ) -> Self {
-        Self {
-            flag,
-            summary,
-            maker: Maker::Parsed { default, form, build },
-            keeps_results: true,
-            is_setting: false,
-            with_unknown: None,
-        }
-    }
-
-    /// Marks a pass that changes on purpose what a module computes, or how the host binds it.
-    pub(crate) const fn changing_results(mut self) -> Self {
-        self.keeps_results = false;
-        self
-    }
-
-    /// Marks a flag that tunes other passes, wherever it stands among them.
-    pub(crate) const fn setting(mut self) -> Self {
-        self.is_setting = true;
-        self
-    }
-
-    /// Says what the pass does with unknown instructions, where that differs from its group.
-    pub(crate) const fn with_unknown(mut self, policy: WithUnknown) -> Self {
-        self.with_unknown = Some(policy);
-        self
-    }
-
     /// The flag, dashes included.
     pub fn flag(&self) -> &'static str {
         self.flag
@@ -122,7 +79,12 @@ impl PassInfo {
 
     /// What the pass does, in a line.
     pub fn summary(&self) -> &'static str {
-        self.summary
+        self.comment.trim().trim_end_matches('.')
+    }
+
+    /// The call of [`passes`](mod@crate::passes) that makes this pass in Rust, such as `loop_fusion(limit)`.
+    pub fn rust_call(&self) -> String {
+        format!("{}({})", self.function, self.parameters.join(", "))
     }
 
     /// Whether the flag takes an argument.
@@ -136,12 +98,12 @@ impl PassInfo {
 
     /// Whether the module computes the same afterwards, from the same bindings and specialization.
     pub fn keeps_results(&self) -> bool {
-        self.keeps_results
+        !self.traits.contains(PassTraits::CHANGES_RESULTS)
     }
 
-    fn build(&self, argument: Option<&str>) -> Result<Run, String> {
+    fn build(&self, argument: Option<&str>) -> Result<Builtin, String> {
         match (&self.maker, argument) {
-            (&Maker::Plain(run), None) => Ok(Box::new(run)),
+            (Maker::Plain(make), None) => Ok(make()),
             (Maker::Plain(_), Some(_)) => Err("it takes no argument".to_owned()),
             (Maker::Parsed { default, build, .. }, _) => build(argument.or(*default).ok_or("it needs an argument")?),
         }
@@ -174,47 +136,13 @@ pub fn pass_named(flag: &str) -> Option<&'static PassInfo> {
     passes().find(|pass| pass.flag == flag || flag.strip_prefix('-') == Some(pass.flag) && !flag.starts_with("---"))
 }
 
-/// Boxes a closure as a pass.
-pub(crate) fn bind(run: impl Fn(&mut Context<'_>) -> Result<(), Error> + Send + Sync + 'static) -> Run {
-    Box::new(run)
-}
-
 /// Parses a number in an argument.
 pub(crate) fn number<T: FromStr<Err: fmt::Display>>(text: &str) -> Result<T, String> {
     text.trim().parse().map_err(|error| format!("`{text}` is not a number that fits here ({error})"))
 }
 
-pub(crate) struct Flagged {
-    info: &'static PassInfo,
-    run: Run,
-    with_unknown: WithUnknown,
-}
-
-impl Flagged {
-    pub(crate) fn is_setting(&self) -> bool {
-        self.info.is_setting
-    }
-}
-
-impl Pass for Flagged {
-    fn name(&self) -> &str {
-        self.info.flag.strip_prefix("--").unwrap_or(self.info.flag)
-    }
-
-    fn keeps_results(&self) -> bool {
-        self.info.keeps_results
-    }
-
-    fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
-        match self.with_unknown {
-            WithUnknown::DoesWhatItCan => cx.attempt(&self.run),
-            WithUnknown::Runs => (self.run)(cx),
-            WithUnknown::Refuses => cx.refuse_unknown().and_then(|()| (self.run)(cx)),
-        }
-    }
-}
-
-pub(crate) fn parse(text: &str) -> Result<Flagged, Error> {
+/// The pass that a flag names, with its argument after `=`.
+pub(crate) fn parse(text: &str) -> Result<Builtin, Error> {
     let (flag, argument) = text.split_once('=').map_or((text, None), |(flag, argument)| (flag, Some(argument)));
     let refuse = |message| Error::new(ErrorKind::Flag, message);
     let Some(pass) = pass_named(flag) else {
@@ -222,8 +150,5 @@ pub(crate) fn parse(text: &str) -> Result<Flagged, Error> {
         let hint = nearest.map(|pass| format!("; the nearest is `{pass}`")).unwrap_or_default();
         return Err(refuse(format!("no pass has the flag `{flag}`{hint}")));
     };
-    let run = pass.build(argument).map_err(|cause| refuse(format!("bad flag `{text}`: {cause}; write `{pass}`")))?;
-    let group = pass_groups().find(|group| group.passes.iter().any(|member| member.flag == pass.flag));
-    let with_unknown = pass.with_unknown.or(group.map(|group| group.with_unknown)).unwrap_or(WithUnknown::Refuses);
-    Ok(Flagged { info: pass, run, with_unknown })
+    pass.build(argument).map_err(|cause| refuse(format!("bad flag `{text}`: {cause}; write `{pass}`")))
 }

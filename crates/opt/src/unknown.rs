@@ -200,6 +200,23 @@ impl Context<'_> {
         }
     }
 
+    /// [`attempt`](Self::attempt) for an edit that cannot fail.
+    pub(crate) fn attempt_edit(&mut self, edit: impl FnOnce(&mut Self)) -> Result {
+        self.attempt(|cx| {
+            edit(cx);
+            Ok(())
+        })
+    }
+
+    /// [`attempt_in`](Self::attempt_in) for an edit that cannot fail.
+    #[inline]
+    pub(crate) fn attempt_edit_in(&mut self, function: Function, edit: impl FnOnce(&mut Self)) -> Result {
+        self.attempt_in(function, |cx| {
+            edit(cx);
+            Ok(())
+        })
+    }
+
     /// Fails if a pass has disturbed an unknown instruction.
     pub(crate) fn check_unknown_kept(&self) -> Result {
         self.guard.as_ref().map_or(Ok(()), |guard| guard.check(&self.editor))

@@ -76,7 +76,7 @@ impl Pipeline {
         let mut options = Options::default();
         options.fast_math = self.options.fast_math;
         // Once a pass has fixed the constants, only their defaults can be compared.
-        options.specialize = !self.names().any(|name| matches!(name, "freeze-spec-const" | "specialize"));
+        options.specialize = !self.passes.iter().any(|pass| pass.fixes_spec_constants());
         judge(original, optimized, &options).or_else(|error| {
             let expected = Cow::Borrowed(original);
             let mut culprit = Culprit { pipeline: self, options: &options, expected, deliberate: None, compared: None };

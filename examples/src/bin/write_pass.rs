@@ -2,7 +2,7 @@
 
 use spirv_kit::binary;
 use spirv_kit::grammar::Op;
-use spirv_kit::opt::{Context, Error, Pass, Pipeline};
+use spirv_kit::opt::{Context, Error, Pass, Pipeline, passes};
 
 /// Makes every sample white, to show the lighting alone.
 struct WhiteTextures;
@@ -28,9 +28,7 @@ impl Pass for WhiteTextures {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut module = binary::read_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/tint.spv")))?;
-    let mut pipeline = Pipeline::new().then(WhiteTextures);
-    pipeline.add_flag("-O")?;
-    pipeline.run(&mut module)?;
+    Pipeline::new().then(WhiteTextures).then(passes::performance()).run(&mut module)?;
     assert!(module.insts().all(|inst| inst.op() != Op::TypeImage));
     println!("The texture is gone, and {} instructions are left.", module.inst_count());
     Ok(())

@@ -44,17 +44,17 @@ fn require(optimizer: Option<&mut Optimizer>, change: impl FnOnce(&mut Pipeline)
 
 #[unsafe(no_mangle)]
 extern "C" fn spvOptimizerRegisterLegalizationPasses(optimizer: Option<&mut Optimizer>) {
-    require(optimizer, |pipeline| pipeline.add_flag("--legalize-hlsl"));
+    require_pass(optimizer, Ok(opt::passes::legalize_hlsl()));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn spvOptimizerRegisterPerformancePasses(optimizer: Option<&mut Optimizer>) {
-    require(optimizer, |pipeline| pipeline.add_flag("-O"));
+    require_pass(optimizer, Ok(opt::passes::performance()));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn spvOptimizerRegisterSizePasses(optimizer: Option<&mut Optimizer>) {
-    require(optimizer, |pipeline| pipeline.add_flag("-Os"));
+    require_pass(optimizer, Ok(opt::passes::size()));
 }
 
 #[unsafe(no_mangle)]

@@ -2,7 +2,7 @@
 
 use spirv_kit_grammar::{Family, TargetEnv};
 use spirv_kit_ir::{EditError, Module};
-use spirv_kit_opt::Pipeline;
+use spirv_kit_opt::{Pipeline, passes};
 
 use super::initializers::{AddInitializers, InitializersToStores};
 use super::tidy::RemoveUnusedValues;
@@ -28,7 +28,7 @@ pub(super) fn prepare(module: Module, options: &Options) -> Result<Module> {
     if options.validate {
         validate_source(&module, source, options)?;
     }
-    let module = pipeline(options, transform)?.apply(module)?;
+    let module = pipeline(options, transform).apply(module)?;
     let Some(to) = transform.and(options.target_env) else { return Ok(module) };
     let module = module.compact_ids().map_err(EditError::from)?;
     if options.validate {
@@ -61,7 +61,7 @@ fn validate_source(module: &Module, source: Option<Environment>, options: &Optio
     if source.is_none() && older.any(accepts) { Ok(()) } else { Err(Error::Invalid { env, errors }) }
 }
 
-fn pipeline(options: &Options, transform: Option<Transform>) -> Result<Pipeline> {
+fn pipeline(options: &Options, transform: Option<Transform>) -> Pipeline {
     let mut pipeline = keeping_ids();
     pipeline.options.preserve_bindings = true;
     pipeline.options.preserve_interface = true;
@@ -71,16 +71,16 @@ fn pipeline(options: &Options, transform: Option<Transform>) -> Result<Pipeline>
         pipeline.add(AddInitializers);
     }
     if options.robust_buffer_access {
-        pipeline.add_flag("--graphics-robust-access")?;
+        pipeline.add(passes::graphics_robust_access());
     }
     match options.optimization {
         Optimization::None => {}
         Optimization::Light => {
-            pipeline.add_flag("--eliminate-dead-branches")?;
+            pipeline.add(passes::eliminate_dead_branches());
             pipeline.add(RemoveUnusedValues);
         }
-        Optimization::Performance => pipeline.add_flag("-O")?,
-        Optimization::Size => pipeline.add_flag("-Os")?,
+        Optimization::Performance => pipeline.add(passes::performance()),
+        Optimization::Size => pipeline.add(passes::size()),
     }
     // The transforms come last, since the optimizer could undo them. An editor flattens decorations as it opens.
     match transform {
@@ -89,10 +89,10 @@ fn pipeline(options: &Options, transform: Option<Transform>) -> Result<Pipeline>
         Some(Transform::ToWebGpu) => {
             pipeline.add(AddInitializers);
             pipeline.add(ForWebGpu);
-            pipeline.add_flag("--eliminate-dead-code-aggressive")?;
+            pipeline.add(passes::eliminate_dead_code_aggressive());
         }
     }
-    Ok(pipeline)
+    pipeline
 }
 
 /// An empty pipeline that renumbers no ids, however large they are.

@@ -1,7 +1,7 @@
 //! SPIR-V as a target.
 
 use spirv_kit_ir::{Module, Section};
-use spirv_kit_opt::{Context, Error, Pass};
+use spirv_kit_opt::{Context, Error, Pass, passes};
 use spirv_kit_reflect::Reflection;
 
 use super::Result;
@@ -29,12 +29,12 @@ pub(super) fn emit(module: &Module, options: &CommonOptions) -> Result<Vec<u32>>
         let reflection = Reflection::new(module)?;
         let chosen = reflection.entry_point(options.entry_point.as_deref(), options.stage)?;
         pipeline.add(KeepEntryPoint(reflection.entry_points().take_while(|entry| *entry != chosen).count()));
-        pipeline.add_flag("--eliminate-dead-functions")?;
+        pipeline.add(passes::eliminate_dead_functions());
     }
     if options.remove_unused_variables {
-        pipeline.add_flag("--eliminate-dead-functions")?;
-        pipeline.add_flag("--remove-unused-interface-variables")?;
-        pipeline.add_flag("--eliminate-dead-variables")?;
+        pipeline.add(passes::eliminate_dead_functions());
+        pipeline.add(passes::remove_unused_interface_variables());
+        pipeline.add(passes::eliminate_dead_variables());
     }
     Ok(spirv_kit_binary::write(&pipeline.apply(module.clone())?))
 }

@@ -22,6 +22,8 @@ pub(crate) trait EditorExt {
     fn pointee_of(&self, pointer: Id) -> Option<Id>;
     /// Whether a function is still in the module.
     fn has_function(&self, function: Function) -> bool;
+    /// Whether a function is still in the module, and is more than a declaration.
+    fn has_body(&self, function: Function) -> bool;
     /// The `OpVariable`s of a function.
     fn local_variables(&self, function: Function) -> Vec<Id>;
     /// Adds a variable that holds `ty` to the function that starts with `entry`.
@@ -61,6 +63,10 @@ impl EditorExt for Editor {
     #[inline]
     fn has_function(&self, function: Function) -> bool {
         !self.function_def(function).is_removed()
+    }
+
+    fn has_body(&self, function: Function) -> bool {
+        self.has_function(function) && self.entry_block(function).is_some()
     }
 
     fn local_variables(&self, function: Function) -> Vec<Id> {

@@ -1,6 +1,7 @@
 //! Puts the bodies of functions in the place of their calls.
 
 mod copy;
+pub(crate) mod passes;
 mod scopes;
 mod worth;
 
@@ -17,23 +18,6 @@ use crate::{ErrorKind, debug_info, limits};
 const GROWTH_LIMIT: usize = 1 << 21;
 /// A call stays if its callee's constructs would lie deeper than this. SPIR-V allows 1,023, and compilers fewer.
 const DEPTH_LIMIT: u32 = 200;
-
-pub(crate) static PASSES: PassGroup = PassGroup {
-    title: "Inlining",
-    with_unknown: WithUnknown::DoesWhatItCan,
-    passes: &[
-        PassInfo::new(
-            "--inline-entry-points-exhaustive",
-            "Inline every call that an entry point or export reaches",
-            |cx| inline_where(cx, calls::is_root, |editor, callee| !asks_to_stay(editor, callee)),
-        ),
-        PassInfo::new(
-            "--inline-entry-points-opaque",
-            "Inline the calls that pass or return images and samplers",
-            |cx| inline_where(cx, |_, _| true, passes_handles),
-        ),
-    ],
-};
 
 /// Whether a function is marked `DontInline`.
 pub(crate) fn asks_to_stay(editor: &Editor, function: Function) -> bool {

@@ -6,6 +6,7 @@ mod candidates;
 mod choices;
 mod interpolants;
 mod non_uniform;
+pub(crate) mod passes;
 
 pub(crate) use self::arguments::pass_whole_variables;
 pub(crate) use self::arrays::flatten_resource_arrays;
@@ -14,29 +15,6 @@ pub(crate) use self::interpolants::fix_interpolants;
 use crate::analysis::{memory, traits};
 use crate::prelude::*;
 use crate::{ErrorKind, dead, locals};
-
-pub(crate) static PASSES: PassGroup = PassGroup {
-    title: "Legalization",
-    with_unknown: WithUnknown::Refuses,
-    passes: &[
-        PassInfo::new("--fix-func-call-param", "Pass a variable, not a pointer into one, to each call", |cx| {
-            cx.each_function(pass_whole_variables)
-        }),
-        PassInfo::new(
-            "--fix-storage-class",
-            "Give each pointer the storage class and type of what it points into",
-            fix_storage_classes,
-        ),
-        PassInfo::new("--interpolate-fixup", "Interpolate the input itself, not a value loaded from it", |cx| {
-            cx.each_function(fix_interpolants)
-        }),
-        PassInfo::new(
-            "--legalize-multidim-array",
-            "Give arrays of arrays of resources one dimension",
-            flatten_resource_arrays,
-        ),
-    ],
-};
 
 /// Before SPIR-V 1.4, a select of vectors needs a condition for each component.
 fn condition_for(editor: &mut Editor, at: At, condition: Id, ty: Id) -> Id {

@@ -2,6 +2,7 @@
 
 mod copies;
 mod narrow;
+pub(crate) mod passes;
 mod private;
 mod promote;
 mod retype;
@@ -14,58 +15,6 @@ pub(crate) use self::promote::{Handles, promote, promote_variables, promote_wher
 pub(crate) use self::retype::{conversion_size, match_pointee, retype_derived};
 pub(crate) use self::split::{Split, split};
 use crate::prelude::*;
-use crate::registry::{bind, number};
-
-pub(crate) static PASSES: PassGroup = PassGroup {
-    title: "Variables",
-    with_unknown: WithUnknown::DoesWhatItCan,
-    passes: &[
-        PassInfo::new(
-            "--convert-local-access-chains",
-            "Turn parts of local variables into extracts and inserts",
-            |cx| {
-                to_ssa(cx)?;
-                crate::dead::remove_dead_globals(cx, |inst| inst.op() == Op::Constant);
-                Ok(())
-            },
-        ),
-        PassInfo::new("--copy-propagate-arrays", "Read from the original instead of a local copy", |cx| {
-            cx.each_function_with(propagate_copies)
-        }),
-        PassInfo::new("--eliminate-local-multi-store", "Turn local variables into values and phis", to_ssa),
-        PassInfo::new(
-            "--eliminate-local-single-block",
-            "Forward stores to loads, and drop overwritten stores",
-            forward,
-        ),
-        PassInfo::new("--eliminate-local-single-store", "Replace loads by the one value that was stored", forward),
-        PassInfo::new("--private-to-local", "Move private variables into the functions that use them", |cx| {
-            privates_to_locals(cx);
-            Ok(())
-        }),
-        PassInfo::with_argument(
-            "--reduce-load-size",
-            "SHARE",
-            Some("0.9"),
-            "Load only the used elements of a composite, if they are less than this share of it",
-            |share| {
-                let share = number(share)?;
-                Ok(bind(move |cx| cx.each_function(|editor, function| narrow::narrow_all(editor, function, share))))
-            },
-        ),
-        PassInfo::with_argument(
-            "--scalar-replacement",
-            "LIMIT",
-            Some("0"),
-            "Split local structs and arrays of at most this many elements (0: any number)",
-            |limit| {
-                let limit = std::num::NonZero::new(number(limit)?).map_or(u32::MAX, u32::from);
-                Ok(bind(move |cx| cx.each_function_with(|cx, function| split(cx, function, Split::UpTo(limit)))))
-            },
-        ),
-        PassInfo::new("--ssa-rewrite", "Turn local variables into values and phis", to_ssa),
-    ],
-};
 
 fn to_ssa(cx: &mut Context<'_>) -> Result {
     cx.each_function(|editor, function| {

@@ -8,94 +8,17 @@ mod dependence;
 mod fission;
 mod fusion;
 mod motion;
+pub(crate) mod passes;
 mod peel;
 mod shape;
 mod unroll;
 mod unswitch;
 
-use std::num::NonZeroUsize;
-
 pub(crate) use self::peel::DEFAULT_THRESHOLD as PEELING_THRESHOLD;
 pub(crate) use self::unroll::{LEVEL_LIMIT as UNROLL_LEVEL_LIMIT, Unroll, unroll_loops};
 use crate::analysis::decorations;
 use crate::prelude::*;
-use crate::registry::{bind, number};
 use crate::{flow, simplify};
-
-pub(crate) static PASSES: PassGroup = PassGroup {
-    title: "Loops and code motion",
-    with_unknown: WithUnknown::DoesWhatItCan,
-    passes: &[
-        PassInfo::new("--code-sink", "Move constant loads and access chains down to where they are used", |cx| {
-            cx.each_function(motion::sink)
-        }),
-        PassInfo::with_argument(
-            "--loop-fission",
-            "N",
-            None,
-            "Split innermost loops that keep more than N values alive",
-            |limit| {
-                let limit = number::<NonZeroUsize>(limit)?.get();
-                Ok(bind(move |cx| cx.each_function(|editor, function| fission::split_loops(editor, function, limit))))
-            },
-        ),
-        PassInfo::with_argument(
-            "--loop-fusion",
-            "N",
-            None,
-            "Join neighbouring loops that together keep at most N values alive",
-            |limit| {
-                let limit = number::<NonZeroUsize>(limit)?.get();
-                Ok(bind(move |cx| cx.each_function_with(|cx, function| fusion::fuse_loops(cx, function, limit))))
-            },
-        ),
-        PassInfo::new("--loop-invariant-code-motion", "Compute before a loop what is the same in every turn", |cx| {
-            cx.each_function(motion::hoist)
-        }),
-        PassInfo::new(
-            "--loop-peeling",
-            "Split a loop at the turn from which a branch in it goes the other way",
-            |cx| cx.each_function_with(peel::peel_loops),
-        ),
-        PassInfo::with_argument(
-            "--loop-peeling-threshold",
-            "N",
-            None,
-            "Let peeling add at most N instructions to a function",
-            |limit| {
-                let limit = number::<NonZeroUsize>(limit)?.get();
-                Ok(bind(move |cx| {
-                    cx.peeling_threshold = limit;
-                    Ok(())
-                }))
-            },
-        )
-        .setting(),
-        PassInfo::new(
-            "--loop-unroll",
-            "Fully unroll the loops that ask for it and whose turns can be counted",
-            unroll_requested,
-        ),
-        PassInfo::with_argument(
-            "--loop-unroll-partial",
-            "N",
-            None,
-            "Repeat N times the body of the loops that ask to be unrolled",
-            |factor| {
-                let factor = number::<NonZeroUsize>(factor)?.get();
-                Ok(bind(move |cx| cx.each_function_with(|cx, function| unroll::unroll_partly(cx, function, factor))))
-            },
-        ),
-        PassInfo::new(
-            "--loop-unswitch",
-            "Test before a loop what is the same in every turn, with a copy for each side",
-            |cx| cx.each_function_with(unswitch::unswitch_loops),
-        ),
-        PassInfo::new("--strength-reduction", "Shift in place of multiplying by a power of two", |cx| {
-            cx.each_function(reduce_strength)
-        }),
-    ],
-};
 
 fn unroll_requested(cx: &mut Context<'_>) -> Result {
     cx.each_function_with(|cx, function| {

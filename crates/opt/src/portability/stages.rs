@@ -7,6 +7,25 @@ use crate::prelude::*;
 
 const RECONVERGES: ExecutionMode = ExecutionMode::MaximallyReconvergesKHR;
 
+/// Whether an execution mode is to be added or removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ModeChange {
+    /// Every entry point gets the mode.
+    Add,
+    /// No entry point keeps it.
+    Remove,
+}
+
+impl ModeChange {
+    pub(super) fn parse(text: &str) -> std::result::Result<Self, String> {
+        match text {
+            "add" => Ok(Self::Add),
+            "remove" => Ok(Self::Remove),
+            _ => Err(format!("`{text}` is neither `add` nor `remove`")),
+        }
+    }
+}
+
 fn entries_with(module: &Module, modes: &[ExecutionMode]) -> Vec<Id> {
     let all = module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
     all.filter(|found| modes.contains(&found.mode)).map(|found| found.entry_point).collect()

@@ -1,6 +1,6 @@
 //! Renumbers descriptor sets and bindings.
 
-use super::{set_number, slot_of, variables};
+use super::{DescriptorSlot, set_number, slot_of, variables};
 use crate::ErrorKind;
 use crate::analysis::traits;
 use crate::prelude::*;
@@ -28,7 +28,7 @@ pub(super) fn resolve_conflicts(cx: &mut Context<'_>) -> Result {
     let mut bound: Vec<_> = bound.collect();
     bound.sort_by_key(|&(slot, is_sampler, _)| (slot, is_sampler));
     let mut first_free = Map::<(usize, u32), u64>::default();
-    for ((set, binding), _, variable) in bound {
+    for (DescriptorSlot { set, binding }, _, variable) in bound {
         let Some(users) = users.get(&variable) else { continue };
         let free =
             users.iter().filter_map(|&user| first_free.get(&(user, set)).copied()).fold(binding.into(), u64::max);

@@ -1,10 +1,10 @@
 //! Makes one combined image sampler of the image and the sampler that share a binding.
 
-use super::{in_arrays_of, retype, slot_of, variables};
+use super::{DescriptorSlot, in_arrays_of, retype, slot_of, variables};
 use crate::analysis::{memory, traits};
 use crate::prelude::*;
 
-pub(super) fn combine(cx: &mut Context<'_>, slots: &Set<(u32, u32)>) -> Result {
+pub(super) fn combine(cx: &mut Context<'_>, slots: &Set<DescriptorSlot>) -> Result {
     let editor = &mut cx.editor;
     let mut samplers = Vec::new();
     for variable in variables(editor, |class| class == StorageClass::UniformConstant) {
@@ -54,7 +54,7 @@ fn loads_of(editor: &Editor, variable: Id) -> Result<Vec<Inst>> {
     }
 }
 
-fn load_combined(editor: &mut Editor, load: Inst, combined: Id, slot: (u32, u32)) {
+fn load_combined(editor: &mut Editor, load: Inst, combined: Id, slot: DescriptorSlot) {
     let (image, operands) = (editor.inst(load).id(), editor.inst(load).operands().to_words());
     let loaded = editor.add_value(At::Before(load), Op::Load, combined, &operands);
     editor.copy_decorations(image, loaded);

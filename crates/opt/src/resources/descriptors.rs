@@ -1,7 +1,7 @@
 //! Gives each descriptor in an array or a struct a variable, at the binding that its position gives it.
 
 use super::parts::{self, Accesses};
-use super::{Successors, add_part, set_number, slot_of, variables};
+use super::{DescriptorSlot, Successors, add_part, set_number, slot_of, variables};
 use crate::ErrorKind;
 use crate::analysis::traits;
 use crate::prelude::*;
@@ -28,7 +28,8 @@ pub(super) fn split(cx: &mut Context<'_>, what: Split) -> Result {
     let bindings = parts::measure(editor, |ty| (!has_parts(editor, ty)).then_some(1));
     let (mut pending, mut successors) = (variables(editor, |_| true), Successors::default());
     while let Some(variable) = pending.pop() {
-        let (Some((_, binding)), Some(ty)) = (slot_of(editor, variable), editor.pointee_of(variable)) else { continue };
+        let Some(DescriptorSlot { binding, .. }) = slot_of(editor, variable) else { continue };
+        let Some(ty) = editor.pointee_of(variable) else { continue };
         let is_chosen = match what {
             Split::Arrays => editor.op_of(ty) == Op::TypeArray,
             Split::Structs => is_bundle(editor, traits::innermost_element(editor, ty)),

@@ -5,157 +5,40 @@ mod combine;
 mod components;
 mod descriptors;
 mod indexing;
+pub(crate) mod interface_passes;
 mod live_inputs;
 mod members;
 mod packing;
 mod parts;
+pub(crate) mod passes;
 mod separate;
 mod varyings;
 
-use self::descriptors::Split;
 pub use self::live_inputs::LiveInputs;
 pub(crate) use self::members::remove_dead_members;
+pub use self::packing::PackingRule;
 use crate::prelude::*;
-use crate::registry::{bind, number};
+use crate::registry::number;
 
-pub(crate) static PASSES: PassGroup = PassGroup {
-    title: "Resources",
-    with_unknown: WithUnknown::Refuses,
-    passes: &[
-        PassInfo::with_argument(
-            "--convert-to-sampled-image",
-            "\"SET:BINDING ...\"",
-            None,
-            "Combine the image and the sampler at each of these bindings",
-            |text| {
-                let slots = text.split_whitespace().map(pair).collect::<std::result::Result<Set<_>, _>>()?;
-                Ok(bind(move |cx| combine::combine(cx, &slots)))
-            },
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--descriptor-array-scalar-replacement",
-            "Give each element of a descriptor array a binding",
-            |cx| descriptors::split(cx, Split::Arrays),
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--descriptor-composite-scalar-replacement",
-            "Give each member of a struct of descriptors a binding",
-            |cx| descriptors::split(cx, Split::Structs),
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--descriptor-scalar-replacement",
-            "Give each descriptor in an array or struct a binding",
-            |cx| descriptors::split(cx, Split::Both),
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--eliminate-dead-members",
-            "Remove unread struct members; the others keep their offsets",
-            |cx| {
-                remove_dead_members(cx);
-                Ok(())
-            },
-        )
-        .with_unknown(WithUnknown::DoesWhatItCan),
-        PassInfo::new(
-            "--replace-desc-array-access-using-var-index",
-            "Switch over the elements of a descriptor array in place of indexing it",
-            indexing::switch_on_indices,
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--resolve-binding-conflicts",
-            "Raise bindings until no entry point uses one twice; samplers give way",
-            bindings::resolve_conflicts,
-        )
-        .with_unknown(WithUnknown::Runs)
-        .changing_results(),
-        PassInfo::new(
-            "--split-combined-image-sampler",
-            "Make an image and a sampler, at the same binding, of each combined one",
-            separate::separate,
-        )
-        .changing_results(),
-        PassInfo::with_argument(
-            "--struct-packing",
-            "NAME:RULE",
-            None,
-            "Give a struct's members the least offsets under std140, std430, scalar or hlslCbuffer",
-            packing::parse,
-        )
-        .changing_results(),
-        PassInfo::with_argument(
-            "--switch-descriptorset",
-            "FROM:TO",
-            None,
-            "Move one descriptor set to another",
-            |text| {
-                let (from, to) = pair(text)?;
-                Ok(bind(move |cx| bindings::switch_set(cx, from, to)))
-            },
-        )
-        .with_unknown(WithUnknown::Runs)
-        .changing_results(),
-    ],
-};
+/// Where the host binds a descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DescriptorSlot {
+    /// Its `DescriptorSet`.
+    pub set: u32,
+    /// Its `Binding`.
+    pub binding: u32,
+}
 
-pub(crate) static INTERFACE_PASSES: PassGroup = PassGroup {
-    title: "Interfaces between stages",
-    with_unknown: WithUnknown::Refuses,
-    passes: &[
-        PassInfo::new(
-            "--analyze-live-input",
-            "Note in an OpString the list that --eliminate-dead-output-stores takes",
-            live_inputs::note,
-        )
-        .changing_results(),
-        PassInfo::new("--eliminate-dead-input-components", "Cut the unread end off each vertex input", |cx| {
-            components::shorten(cx, StorageClass::Input, |stage| stage == ExecutionModel::Vertex)
-        }),
-        PassInfo::new(
-            "--eliminate-dead-input-components-any-stage",
-            "Cut the unread end off each input, which the stage before must match",
-            |cx| components::shorten(cx, StorageClass::Input, |_| true),
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--eliminate-dead-output-components",
-            "Cut the unwritten end off each output, which the next stage must match",
-            |cx| components::shorten(cx, StorageClass::Output, |_| true),
-        )
-        .changing_results(),
-        PassInfo::with_argument(
-            "--eliminate-dead-output-stores",
-            "LOCATION,BUILTIN,...",
-            None,
-            "Remove the stores to outputs that are not in the list",
-            |text| {
-                let live = LiveInputs::parse(text)?;
-                Ok(bind(move |cx| live.remove_other_stores(cx)))
-            },
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--eliminate-dead-outputs",
-            "Remove outputs that are never written, which the next stage must not declare",
-            components::remove_unused_outputs,
-        )
-        .changing_results(),
-        PassInfo::new(
-            "--interface-variable-scalar-replacement",
-            "Make a variable of each element of an input or output array or matrix",
-            varyings::split,
-        )
-        .changing_results(),
-    ],
-};
-
-fn pair(text: &str) -> std::result::Result<(u32, u32), String> {
+/// Parses two numbers with a colon between them.
+fn number_pair(text: &str) -> std::result::Result<(u32, u32), String> {
     let (first, second) = text.split_once(':').ok_or_else(|| format!("`{text}` has no colon"))?;
     Ok((number(first)?, number(second)?))
+}
+
+/// Parses a list such as `0:1 0:2`.
+fn parse_slots(text: &str) -> std::result::Result<Vec<DescriptorSlot>, String> {
+    let parse_slot = |pair| number_pair(pair).map(|(set, binding)| DescriptorSlot { set, binding });
+    text.split_whitespace().map(parse_slot).collect()
 }
 
 /// The global variables of the storage classes that `is_chosen` accepts.
@@ -165,10 +48,10 @@ fn variables(module: &Module, is_chosen: impl Fn(StorageClass) -> bool) -> Vec<I
 }
 
 /// The descriptor set and the binding of a variable.
-fn slot_of(editor: &Editor, variable: Id) -> Option<(u32, u32)> {
-    editor
-        .decoration_value(variable, Decoration::DescriptorSet)
-        .zip(editor.decoration_value(variable, Decoration::Binding))
+fn slot_of(editor: &Editor, variable: Id) -> Option<DescriptorSlot> {
+    let set = editor.decoration_value(variable, Decoration::DescriptorSet)?;
+    let binding = editor.decoration_value(variable, Decoration::Binding)?;
+    Some(DescriptorSlot { set, binding })
 }
 
 /// Gives `id` a decoration that has one number, in place of any that it has.

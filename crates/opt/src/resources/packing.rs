@@ -5,35 +5,42 @@ use spirv_kit_ir::{IdMap, MatrixLayout, Packing};
 use crate::ErrorKind;
 use crate::analysis::traits;
 use crate::prelude::*;
-use crate::registry::{Run, bind};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Rule {
+/// The rules by which [`struct_packing`](crate::passes::struct_packing) can place the members of a struct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PackingRule {
+    /// GLSL's `std140`, for uniform buffers.
     Std140,
+    /// GLSL's `std430`, for storage buffers.
     Std430,
-    Cbuffer,
+    /// That of an HLSL constant buffer, where no vector straddles 16 bytes.
+    HlslCbuffer,
+    /// Everything is aligned like its scalars.
     Scalar,
 }
 
-const RULES: [(&str, Rule); 8] = [
-    ("std140", Rule::Std140),
-    ("std140EnhancedLayout", Rule::Std140),
-    ("std430", Rule::Std430),
-    ("std430EnhancedLayout", Rule::Std430),
-    ("hlslCbuffer", Rule::Cbuffer),
-    ("hlslCbufferPackOffset", Rule::Cbuffer),
-    ("scalar", Rule::Scalar),
-    ("scalarEnhancedLayout", Rule::Scalar),
+const RULES: [(&str, PackingRule); 8] = [
+    ("std140", PackingRule::Std140),
+    ("std140EnhancedLayout", PackingRule::Std140),
+    ("std430", PackingRule::Std430),
+    ("std430EnhancedLayout", PackingRule::Std430),
+    ("hlslCbuffer", PackingRule::HlslCbuffer),
+    ("hlslCbufferPackOffset", PackingRule::HlslCbuffer),
+    ("scalar", PackingRule::Scalar),
+    ("scalarEnhancedLayout", PackingRule::Scalar),
 ];
 
 /// The bytes of a vector of four floats.
 const REGISTER: u64 = 16;
 
-pub(super) fn parse(text: &str) -> std::result::Result<Run, String> {
-    let (name, rule) = text.rsplit_once(':').ok_or_else(|| format!("`{text}` has no colon"))?;
-    let unknown = || format!("`{rule}` is none of the rules {}", RULES.map(|(name, _)| name).join(", "));
-    let (name, (_, rule)) = (name.to_owned(), RULES.into_iter().find(|&(known, _)| known == rule).ok_or_else(unknown)?);
-    Ok(bind(move |cx| pack(cx, &name, rule)))
+/// Parses `NAME:RULE`. The name may hold colons itself.
+pub(super) fn parse_argument(text: &str) -> std::result::Result<(String, PackingRule), String> {
+    let (name, rule_name) = text.rsplit_once(':').ok_or_else(|| format!("`{text}` has no colon"))?;
+    match RULES.into_iter().find(|&(known, _)| known == rule_name) {
+        Some((_, rule)) => Ok((name.to_owned(), rule)),
+        None => Err(format!("`{rule_name}` is none of the rules {}", RULES.map(|(name, _)| name).join(", "))),
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -42,7 +49,7 @@ struct Extent {
     alignment: u32,
 }
 
-fn pack(editor: &mut Editor, name: &str, rule: Rule) -> Result {
+pub(super) fn pack(editor: &mut Editor, name: &str, rule: PackingRule) -> Result {
     let (mut structs, mut is_found) = (editor.id_map::<Extent>(), false);
     let all = editor.section(Section::Globals).filter(|inst| inst.op() == Op::TypeStruct);
     for (handle, id) in all.map(|inst| (inst.handle(), inst.id())).collect::<Vec<_>>() {
@@ -55,7 +62,7 @@ fn pack(editor: &mut Editor, name: &str, rule: Rule) -> Result {
                 continue;
             };
             let mut offset = end.next_multiple_of(extent.alignment.into());
-            if rule == Rule::Cbuffer && offset % REGISTER + extent.size > REGISTER {
+            if rule == PackingRule::HlslCbuffer && offset % REGISTER + extent.size > REGISTER {
                 offset = offset.next_multiple_of(REGISTER);
             }
             (end, old_end) = (offset + extent.size, old_end.max(u64::from(old) + extent.size));
@@ -103,11 +110,11 @@ impl Member {
     }
 }
 
-impl Rule {
+impl PackingRule {
     /// A constant buffer aligns its aggregates as std140 does.
     fn for_aggregates(self) -> Packing {
         match self {
-            Self::Std140 | Self::Cbuffer => Packing::Extended,
+            Self::Std140 | Self::HlslCbuffer => Packing::Extended,
             Self::Std430 => Packing::Base,
             Self::Scalar => Packing::Scalar,
         }
@@ -120,13 +127,13 @@ impl Rule {
             _ => 8,
         };
         // In a constant buffer, a vector only must not straddle a register.
-        let packing = if self == Self::Cbuffer { Packing::Scalar } else { self.for_aggregates() };
+        let packing = if self == Self::HlslCbuffer { Packing::Scalar } else { self.for_aggregates() };
         Extent { size: u64::from(bytes) * u64::from(count), alignment: packing.vector_alignment(bytes, count) }
     }
 
     /// `count` of `element`, at this stride. In a constant buffer, the next member may follow the last one closely.
     fn repeated(self, element: Extent, count: u32, stride: u32) -> Extent {
-        let last = if self == Self::Cbuffer { element.size } else { element.size.max(stride.into()) };
+        let last = if self == Self::HlslCbuffer { element.size } else { element.size.max(stride.into()) };
         let size = Packing::array_size(count, stride, last).min(u32::MAX.into());
         Extent { size, alignment: self.for_aggregates().aggregate_alignment(element.alignment) }
     }
@@ -134,7 +141,7 @@ impl Rule {
     fn extent(self, editor: &Editor, structs: &IdMap<Extent>, ty: Id, member: Member) -> Extent {
         let innermost = traits::innermost_element(editor, ty);
         let mut extent = match editor.ty(innermost) {
-            Type::Struct { .. } if self == Self::Cbuffer => structs[innermost],
+            Type::Struct { .. } if self == Self::HlslCbuffer => structs[innermost],
             Type::Struct { .. } => {
                 let Extent { size, alignment } = structs[innermost];
                 Extent { size: size.next_multiple_of(alignment.max(1).into()), alignment }

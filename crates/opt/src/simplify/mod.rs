@@ -9,6 +9,7 @@ mod forward;
 mod matrices;
 mod numbering;
 mod offers;
+pub(crate) mod passes;
 mod pattern;
 mod phis;
 mod pointers;
@@ -32,26 +33,6 @@ use crate::prelude::*;
 const REWRITE_LIMIT: usize = 16;
 /// Most functions compute fewer values than this, and two more for each block.
 const USUAL_VALUES: usize = 100;
-
-pub(crate) static PASSES: PassGroup = PassGroup {
-    title: "Values",
-    with_unknown: WithUnknown::DoesWhatItCan,
-    passes: &[
-        PassInfo::new("--ccp", "Propagate constants, through branches and loops too", |cx| {
-            cx.each_function(phis::propagate_through_loops)?;
-            run(cx, Parts::ALGEBRA)
-        }),
-        PassInfo::new("--combine-access-chains", "Turn a chain of access chains into one", |cx| run(cx, Parts::CHAINS)),
-        PassInfo::new("--eliminate-insert-extract", "Take an element from where it was put in", |cx| {
-            run(cx, Parts::ALGEBRA)
-        }),
-        PassInfo::new("--local-redundancy-elimination", "Compute each value once", |cx| run(cx, Parts::NUMBERING)),
-        PassInfo::new("--redundancy-elimination", "Compute each value once", |cx| run(cx, Parts::NUMBERING)),
-        PassInfo::new("--simplify-instructions", "Fold constants and apply algebraic identities", |cx| {
-            run(cx, Parts::ALGEBRA)
-        }),
-    ],
-};
 
 /// What the walk does.
 #[derive(Clone, Copy)]

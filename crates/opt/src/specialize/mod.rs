@@ -1,72 +1,28 @@
 //! Gives specialization constants their values, and removes what those rule out.
 
 mod constants;
+pub(crate) mod passes;
 mod values;
 
 pub use self::values::{SpecValue, SpecValues};
 use crate::prelude::*;
-use crate::registry::bind;
 use crate::simplify::{self, Parts};
 use crate::{Options, Pass, Pipeline, dead, flow, pipeline, recipes};
 
-const FORM: &str = "\"ID:VALUE …\"";
+fn parse_values(text: &str) -> std::result::Result<SpecValues, String> {
+    text.parse().map_err(|error: Error| error.to_string())
+}
 
-pub(crate) static PASSES: PassGroup = PassGroup {
-    title: "Specialization",
-    with_unknown: WithUnknown::Runs,
-    passes: &[
-        PassInfo::new(
-            "--fold-spec-const-op-composite",
-            "Compute the specialization operations whose operands are fixed",
-            |cx| {
-                constants::fold(cx);
-                Ok(())
-            },
-        )
-        .with_unknown(WithUnknown::DoesWhatItCan),
-        PassInfo::new("--freeze-spec-const", "Fix each specialization constant at its default", |cx| {
-            constants::freeze(cx);
-            Ok(())
-        })
-        .changing_results(),
-        PassInfo::with_argument(
-            "--set-spec-const-default-value",
-            FORM,
-            None,
-            "Set the defaults of specialization constants",
-            |text| {
-                let values: SpecValues = text.parse().map_err(|error: Error| error.to_string())?;
-                Ok(bind(move |cx| values.run(cx)))
-            },
-        )
-        .changing_results(),
-        PassInfo::with_argument(
-            "--specialize",
-            FORM,
-            None,
-            "Fix all specialization constants, and remove what they rule out",
-            |text| {
-                let values: SpecValues = text.parse().map_err(|error: Error| error.to_string())?;
-                Ok(bind(move |cx| {
-                    cx.step("specialize", |cx| values.run(cx))?;
-                    constants::freeze(cx);
-                    cx.attempt(|cx| {
-                        constants::fold(cx);
-                        constants::unify(cx);
-                        Ok(())
-                    })?;
-                    recipes::Goal::Speed.run(cx)
-                }))
-            },
-        )
-        .changing_results(),
-        PassInfo::new("--unify-const", "Declare each constant once", |cx| {
-            constants::unify(cx);
-            Ok(())
-        })
-        .with_unknown(WithUnknown::DoesWhatItCan),
-    ],
-};
+/// Fixes every constant, at its given value or else its default, and then runs `-O`.
+fn specialize_and_optimize(cx: &mut Context<'_>, values: &SpecValues) -> Result {
+    cx.step("specialize", |cx| values.run(cx))?;
+    constants::freeze(cx);
+    cx.attempt_edit(|cx| {
+        constants::fold(cx);
+        constants::unify(cx);
+    })?;
+    recipes::Goal::Speed.run(cx)
+}
 
 /// A module that is prepared once, to be specialized many times.
 ///

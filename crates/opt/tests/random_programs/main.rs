@@ -112,7 +112,7 @@ impl Pass for WrongRule {
 
 #[test]
 fn verifying_blames_no_pass_that_rebinds() {
-    let rebinding = Pipeline::from_flags(["--switch-descriptorset=0:5", "--ssa-rewrite"]).unwrap();
+    let rebinding = Pipeline::new().then(passes::switch_descriptor_set(0, 5)).then(passes::ssa_rewrite());
     let verdict = |pipeline: &Pipeline, seed| pipeline.verify(&module(seed), &pipeline.apply(module(seed)).unwrap());
     let doubt = verdict(&rebinding, 0).unwrap().to_string();
     assert!(doubt.starts_with("cannot tell: switch-descriptorset changes"), "{doubt}");
@@ -122,8 +122,7 @@ fn verifying_blames_no_pass_that_rebinds() {
 
 #[test]
 fn verifying_names_the_pass_with_a_wrong_rule() {
-    let mut pipeline = Pipeline::from_flags(["--ssa-rewrite"]).unwrap().then(WrongRule);
-    pipeline.add_flag("-O").unwrap();
+    let pipeline = Pipeline::new().then(passes::ssa_rewrite()).then(WrongRule).then_all(Pipeline::performance());
     let mut caught = 0;
     for original in (0..20).map(module) {
         let optimized = pipeline.apply(original.clone()).unwrap();

@@ -1,20 +1,21 @@
 //! Families of modules that strain only the optimizer: those whose phis can grow with the square of the input.
 
+use spirv_kit::opt::passes;
 use spirv_kit_bench::generate::compute_shader;
 
 /// A family of modules, and the pass to measure on it.
 pub(crate) struct OptimizerShape {
     pub(crate) name: &'static str,
-    pub(crate) flag: &'static str,
+    pub(crate) pass: fn() -> passes::Builtin,
     /// The variables and the code of `main`, for a size.
     parts: fn(usize) -> [String; 2],
 }
 
 pub(crate) const OPTIMIZER_SHAPES: &[OptimizerShape] = &[
-    OptimizerShape { name: "cases", flag: "-O", parts: cases },
-    OptimizerShape { name: "breaks", flag: "-O", parts: breaks },
-    OptimizerShape { name: "nesting", flag: "-O", parts: nesting },
-    OptimizerShape { name: "wide-phi", flag: "--ccp", parts: wide_phi },
+    OptimizerShape { name: "cases", pass: passes::performance, parts: cases },
+    OptimizerShape { name: "breaks", pass: passes::performance, parts: breaks },
+    OptimizerShape { name: "nesting", pass: passes::performance, parts: nesting },
+    OptimizerShape { name: "wide-phi", pass: passes::ccp, parts: wide_phi },
 ];
 
 impl OptimizerShape {

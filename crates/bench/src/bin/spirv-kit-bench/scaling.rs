@@ -60,7 +60,7 @@ fn measure_validator(shape: &ValidatorShape, passes: u32) -> Result<(f64, f64)> 
 
 /// The same for a shape of the optimizer's own.
 fn measure_optimizer(shape: &OptimizerShape, passes: u32) -> Result<(f64, f64)> {
-    let pipeline = Pipeline::from_flags([shape.flag])?;
+    let pipeline = Pipeline::new().then((shape.pass)());
     let sample = |size| -> Result<Module> {
         let module = binary::read(&text::assemble(shape.text(size), &Default::default())?)?;
         pipeline.apply(module.clone())?;
