@@ -1,6 +1,13 @@
 //! The capabilities, extensions and models that a module may declare, by its version and its target environment.
 
-use crate::prelude::*;
+use spirv_kit_grammar::{
+    AddressingModel, Capability, Enumerant, Extension, Family, MemoryModel, OperandKind, Requirements, TargetEnv,
+    Version,
+};
+use spirv_kit_ir::{InstRef, view};
+
+use crate::context::Context;
+use crate::report::{Check, one_of};
 
 rules! {
     /// Each environment supports some capabilities, and others only with their extension. Add the `OpExtension`, or
@@ -34,7 +41,8 @@ const EXTENSION_VERSIONS: [(Extension, Version); 11] = [
 ];
 
 pub(crate) fn capability(cx: &Context, inst: InstRef) -> Check {
-    let (capability, env): (Capability, _) = (inst.enum_at(0), cx.options.target_env);
+    let view::Capability { capability, .. } = inst.fields();
+    let env = cx.options.target_env;
     let Some(needs) = OperandKind::Capability.enumerant(capability.0).map(Enumerant::requirements) else {
         return Ok(());
     };
@@ -43,6 +51,7 @@ pub(crate) fn capability(cx: &Context, inst: InstRef) -> Check {
         Family::OpenCl => is_in_opencl(cx, capability, env),
         _ => true,
     };
+    // An extension brings its capabilities to any environment.
     if is_supported || needs.extensions().iter().any(|&extension| cx.has_extension(extension)) {
         return Ok(());
     }
@@ -65,13 +74,15 @@ fn is_in_vulkan(capability: Capability, needs: &Requirements, env: TargetEnv) ->
             | Groups | DeviceEnqueue | LiteralSampler | AtomicStorage | ImageRect | SampledRect | GenericPointer
             | SubgroupDispatch | NamedBarrier | PipeStorage | UniformDecoration
     });
+    // `VK_KHR_spirv_1_4` raises the version that Vulkan 1.1 reads, and adds no capability.
     let newest = if env == TargetEnv::Vulkan1_1Spirv1_4 { Version::V1_3 } else { env.version() };
     !is_foreign && needs.first_version().is_some_and(|first| first <= newest)
 }
 
 fn is_in_opencl(cx: &Context, capability: Capability, env: TargetEnv) -> bool {
     use Capability as C;
-    let (api, has_images) = (env.api_version(), cx.has(C::ImageBasic));
+    let api = env.api_version();
+    let has_images = cx.has(C::ImageBasic);
     match capability {
         C::Addresses | C::Linkage | C::Kernel | C::Vector16 | C::Float16Buffer | C::Float16 | C::Float64 => true,
         C::ImageBasic | C::Int16 | C::Int8 => true,
@@ -85,7 +96,7 @@ fn is_in_opencl(cx: &Context, capability: Capability, env: TargetEnv) -> bool {
 }
 
 pub(crate) fn extension(cx: &Context, inst: InstRef) -> Check {
-    let declared = Extension::from_name(inst.string_at(0));
+    let declared = Extension::from_name(inst.fields::<view::Extension>().name);
     if let Some((extension, first)) = EXTENSION_VERSIONS.into_iter().find(|&(each, _)| Some(each) == declared) {
         ensure!(
             cx,
@@ -100,7 +111,8 @@ pub(crate) fn extension(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(crate) fn import(cx: &Context, inst: InstRef) -> Check {
-    let needs_extension = cx.version < Version::V1_6 && inst.string_at(0).starts_with(b"NonSemantic.");
+    let view::ExtInstImport { name, .. } = inst.fields();
+    let needs_extension = cx.version < Version::V1_6 && name.starts_with(b"NonSemantic.");
     ensure!(
         cx,
         inst,
@@ -112,7 +124,9 @@ pub(crate) fn import(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(crate) fn memory_model(cx: &Context, inst: InstRef) -> Check {
-    let (addressing, model, has_vulkan_model) = (cx.addressing, cx.memory_model, cx.has(Capability::VulkanMemoryModel));
+    let addressing = cx.addressing;
+    let model = cx.memory_model;
+    let has_vulkan_model = cx.has(Capability::VulkanMemoryModel);
     ensure!(
         cx,
         inst,
@@ -147,7 +161,7 @@ pub(crate) fn memory_model(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(crate) fn bindless_addressing(cx: &Context, inst: InstRef) -> Check {
-    let width = inst.word_at(0);
+    let width = inst.fields::<view::SamplerImageAddressingModeNV>().bit_width;
     ensure!(cx, inst, width == 32 || width == 64, BINDLESS_ADDRESS_WIDTH, "expected 32 or 64 bits, found {width}");
     Ok(())
 }

@@ -35,8 +35,11 @@ impl IntoIterator for Error {
 /// A line for each problem.
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut errors = self.0.iter().map(Diagnostic::title).enumerate();
-        errors.try_for_each(|(index, error)| write!(formatter, "{}{error}", if index == 0 { "" } else { "\n" }))
+        for (index, problem) in self.0.iter().enumerate() {
+            let separator = if index == 0 { "" } else { "\n" };
+            write!(formatter, "{separator}{}", problem.title())?;
+        }
+        Ok(())
     }
 }
 

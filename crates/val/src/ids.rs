@@ -1,13 +1,17 @@
 //! One walk over every operand: each id is defined, before its use, in a dominating block, and is the right sort of
-//! thing. The same walk checks requirements, and gathers calls and uses of globals.
+//! thing. The same walk checks requirements and control flow, and gathers calls and uses of global variables.
+//!
+//! This is the validator's hottest loop. A usual operand costs one look at its [`Role`], and all else is out of line.
 
-use spirv_kit_ir::{Block, Function};
+use spirv_kit_grammar::{Capability, ExtInstSet, Op, OperandKind, ShaderDebugOp};
+use spirv_kit_ir::{Block, Function, Id, InstRef, Section, view};
 
-use crate::context::{FunctionFacts, GlobalUse, IdFacts, Role};
+use crate::context::{Context, FunctionFacts, GlobalUse, Holds, IdFacts, Role, Stages};
+use crate::families::{Naming, effective_opcode};
 use crate::flow::Flow;
 use crate::inst::types::DUPLICATE_TYPE;
-use crate::prelude::*;
-use crate::requirements;
+use crate::report::{Check, Stop};
+use crate::{COMMON_OPCODES, requirements};
 
 rules! {
     /// Every id that is used has a definition. Add the instruction that defines it.
@@ -30,70 +34,84 @@ rules! {
     STORAGE_ONLY_USE;
 }
 
-/// What depends on the opcode alone is checked once for those below this.
-pub(crate) const COMMON_OPCODES: usize = 512;
-
 /// The roles that decide whether an operand needs a closer look.
-const TELLING: Role = Role::SEEN.or(Role::VALUE).or(Role::RESTRICTED);
+const DECIDING_ROLES: Role = PLAIN_VALUE.union(Role::RESTRICTED);
+/// A value that is defined already, and that any instruction may use.
+const PLAIN_VALUE: Role = Role::SEEN.union(Role::VALUE);
 
-/// What the walk needs to know of an opcode.
+/// What the walk needs to know of an opcode. The fields are roles, so that the walk tests them without a branch.
 #[derive(Clone, Copy)]
-struct Habit {
+struct OpcodeFacts {
     /// The roles, besides that of a plain value, that make an operand fine without a closer look.
-    welcome: Role,
+    accepted_operands: Role,
     /// The roles that the result gains.
-    gains: Role,
-    /// The roles of an operand, and of the result, that make an instruction part of the traffic in pointers.
-    traffic: [Role; 2],
-    /// Whether `Walk::event` has work for it.
-    is_event: bool,
+    result_gains: Role,
+    /// The roles of an operand that put the instruction in `Context::pointer_insts`.
+    noted_operands: Role,
+    /// The roles of the result that do so.
+    noted_results: Role,
+    /// Whether `Walk::keep_books` has work for it.
+    needs_bookkeeping: bool,
 }
 
-static HABITS: [Habit; COMMON_OPCODES] = by_opcode!(|op| Habit::of(op));
+static OPCODE_FACTS: [OpcodeFacts; COMMON_OPCODES] = by_opcode!(|op| OpcodeFacts::of(op));
 
-impl Habit {
+impl OpcodeFacts {
     const fn of(op: Op) -> Self {
-        let welcome = match op {
+        let accepted_operands = match op {
             Op::TypePointer | Op::TypeStruct | Op::TypeVector | Op::TypeArray | Op::TypeFunction => Role::RESULT_TYPE,
-            Op::Decorate | Op::MemberDecorate | Op::EntryPoint => Role::TYPE.or(Role::VALUE),
+            Op::Decorate | Op::MemberDecorate | Op::EntryPoint => Role::TYPE.union(Role::VALUE),
             Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Phi => Role::LABEL,
-            _ => Role::NONE,
+            _ => Role::empty(),
         };
-        let describes = (Section::of(op) as u8) < Section::Globals as u8;
-        let is_plain = describes || is!(op, Op::{Store | AccessChain | Variable});
+        let is_preamble = (Section::of(op) as u8) < Section::Globals as u8;
+        // Logical addressing always lets these take and make pointers. A load may take one, but not always make one.
+        let is_free_with_pointers = is_preamble || is!(op, Op::{Store | AccessChain | Variable});
+        let is_type_of_values = op.is_type() && !is!(op, Op::{TypeFunction});
         Self {
-            welcome,
-            gains: Role::SEEN.or(Role::RESULT_TYPE.when(op.is_type() && !is!(op, Op::{TypeFunction}))),
-            traffic: [
-                Role::LOGICAL_POINTER.when(!is_plain && !is!(op, Op::{Load})),
-                Role::LOGICAL_POINTER.when(!is_plain),
-            ],
-            is_event: is!(op, Op::{
-                Function | FunctionParameter | FunctionCall | FunctionEnd | TypeForwardPointer | ExtInstWithForwardRefsKHR
+            accepted_operands,
+            result_gains: Role::SEEN.union(Role::RESULT_TYPE.when(is_type_of_values)),
+            noted_operands: Role::LOGICAL_POINTER.when(!is_free_with_pointers && !is!(op, Op::{Load})),
+            noted_results: Role::LOGICAL_POINTER.when(!is_free_with_pointers),
+            needs_bookkeeping: is!(op, Op::{
+                Function | FunctionParameter | FunctionCall | FunctionEnd | TypeForwardPointer
+                    | ExtInstWithForwardRefsKHR
             }),
         }
     }
 }
 
 struct Walk {
+    /// The function that the walk is in.
     function: Option<Function>,
+    /// The control flow of that function.
     flow: Flow,
     checked: requirements::Checked,
-    /// Whether a declaration refers to itself or to a later one.
-    has_tangle: bool,
-    /// Where the function's calls and uses of globals start.
-    starts: (usize, usize),
+    /// Whether a declaration refers to itself or to a later one, so that following types might never end.
+    may_have_cycle: bool,
+    /// Where the function's part of `Context::calls` starts.
+    first_call: usize,
+    /// Where its part of `Context::global_uses` starts.
+    first_global_use: usize,
 }
 
+/// Stops validation only if a declaration may contain itself. The later phases cope with any other mistake here.
 pub(crate) fn check(cx: &mut Context) -> Check {
     let checked = requirements::Checked::new(cx);
-    let mut walk = Walk { function: None, flow: Flow::default(), checked, has_tangle: false, starts: (0, 0) };
+    let mut walk = Walk {
+        function: None,
+        flow: Flow::default(),
+        checked,
+        may_have_cycle: false,
+        first_call: 0,
+        first_global_use: 0,
+    };
     // This spares the walk a test for instructions without a type.
     cx.ids[Id::NONE].role = Role::RESULT_TYPE;
     for inst in cx.insts() {
         walk.instruction(cx, inst);
     }
-    if walk.has_tangle { Err(Stop) } else { Ok(()) }
+    if walk.may_have_cycle { Err(Stop) } else { Ok(()) }
 }
 
 impl Walk {
@@ -101,29 +119,34 @@ impl Walk {
     fn instruction<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         let op = inst.op();
         self.checked.opcode(cx, inst);
-        if is!(op, Op::{Name | MemberName}) {
-            let _ = named(cx, inst);
+        // Names are many, and may name any id that is defined anywhere.
+        if let Some(Naming { target, .. }) = inst.view() {
+            if cx.op_of(target) == Op::Nop {
+                let _ = undefined(cx, inst, target);
+            }
             return;
         }
-        if !cx.ids[inst.ty()].role.any(Role::RESULT_TYPE) {
-            self.has_tangle |= result_type(cx, inst).is_err() && self.function.is_none();
+        if !cx.ids[inst.ty()].role.contains(Role::RESULT_TYPE) {
+            let is_refused = unusual_result_type(cx, inst).is_err();
+            self.may_have_cycle |= is_refused && self.function.is_none();
         }
-        let habit = HABITS.get(usize::from(op.0)).copied().unwrap_or_else(|| Habit::of(op));
-        let roles = self.operands(cx, inst, habit.welcome);
-        let own_role = &mut cx.ids[inst.id()].role;
-        *own_role |= habit.gains;
-        if roles.any(habit.traffic[0]) | own_role.any(habit.traffic[1]) {
-            cx.pointer_traffic.push(inst);
+        let facts = OPCODE_FACTS.get(usize::from(op.0)).copied().unwrap_or_else(|| OpcodeFacts::of(op));
+        let operand_roles = self.operands(cx, inst, facts.accepted_operands);
+        // Only now is the result seen, so an instruction that uses itself looks ahead.
+        let result_role = &mut cx.ids[inst.id()].role;
+        *result_role |= facts.result_gains;
+        if operand_roles.intersects(facts.noted_operands) | result_role.intersects(facts.noted_results) {
+            cx.pointer_insts.push(inst);
         }
-        if habit.is_event {
-            self.event(cx, inst);
+        if facts.needs_bookkeeping {
+            self.keep_books(cx, inst);
         }
     }
 
     /// Checks the operands, and gives all their roles.
     #[inline]
-    fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>, welcome: Role) -> Role {
-        let mut roles = Role::NONE;
+    fn operands<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>, accepted: Role) -> Role {
+        let mut roles = Role::empty();
         for (word, &kind) in inst.operands().iter().zip(inst.operand_kinds()) {
             if !kind.is_id() {
                 if kind != OperandKind::LiteralInteger && kind != OperandKind::LiteralString {
@@ -131,62 +154,63 @@ impl Walk {
                 }
                 continue;
             }
-            let IdFacts { role, block: home, .. } = cx.ids[Id(*word)];
+            let id = Id(*word);
+            let IdFacts { role, block: defining_block, .. } = cx.ids[id];
             roles |= role;
-            if role.only(TELLING) != Role::SEEN | Role::VALUE && !role.any(welcome) {
-                let index = inst.operands().element_offset(word).unwrap_or_default();
-                let _ = self.unusual_operand(cx, inst, index, Id(*word));
+            if role & DECIDING_ROLES != PLAIN_VALUE && !role.intersects(accepted) {
+                // Working the position out here spares the loop a counter.
+                let position = inst.operands().element_offset(word).unwrap_or_default();
+                let _ = self.unusual_operand(cx, inst, position, id);
             }
-            if let Some(block) = home {
-                if home != inst.block() && role.all(Role::SEEN | Role::VALUE) {
-                    let _ = self.dominance(cx, inst, Id(*word), block);
+            if let Some(block) = defining_block {
+                // Within one block, having been seen is enough.
+                if defining_block != inst.block() && role.contains(PLAIN_VALUE) {
+                    let _ = self.dominance(cx, inst, id, block);
                 }
-            } else if role.only(Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE
+            } else if role & (Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE
                 && inst.block().is_some()
             {
-                cx.ids[Id(*word)].role |= Role::USED_HERE;
-                cx.global_uses.push(GlobalUse { variable: Id(*word), inst: inst.handle() });
+                cx.ids[id].role |= Role::USED_HERE;
+                cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
             }
         }
         roles
     }
 
+    /// Follows the starts and ends of functions, and notes calls and announced pointer types.
     #[inline(never)]
-    fn event<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
+    fn keep_books<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         match inst.op() {
             Op::Function => {
                 self.function = inst.function();
                 self.flow = self.function.map(|function| Flow::new(cx, function)).unwrap_or_default();
-                self.starts = (cx.calls.len(), cx.global_uses.len());
+                self.first_call = cx.calls.len();
+                self.first_global_use = cx.global_uses.len();
             }
+            // A parameter counts as defined in the first block, so the test of dominance keeps it in its function.
             Op::FunctionParameter if self.flow.entry().is_some() => cx.ids[inst.id()].block = self.flow.entry(),
             Op::FunctionCall => cx.calls.push(inst),
             Op::FunctionEnd => {
+                // Every id of the function has been seen by now, which its phis need.
                 std::mem::take(&mut self.flow).check(cx);
                 self.function = None;
-                let (calls, global_uses) = (self.starts.0..cx.calls.len(), self.starts.1..cx.global_uses.len());
+                let calls = self.first_call..cx.calls.len();
+                let global_uses = self.first_global_use..cx.global_uses.len();
                 for used in &cx.global_uses[global_uses.clone()] {
-                    cx.ids[used.variable].role = cx.ids[used.variable].role.without(Role::USED_HERE);
+                    cx.ids[used.variable].role.remove(Role::USED_HERE);
                 }
-                cx.functions.push(FunctionFacts { calls, global_uses, stages: Stages::NONE });
+                cx.functions.push(FunctionFacts { calls, global_uses, stages: Stages::empty() });
             }
-            Op::TypeForwardPointer => {
-                if cx.ids[inst.id_at(0)].role.any(Role::SEEN) {
-                    let _ =
-                        fail!(cx, inst, DUPLICATE_TYPE, "{} is announced after its definition", cx.show(inst.id_at(0)));
-                }
-                if cx.ids[inst.id_at(0)].role.any(Role::ANNOUNCED) {
-                    let _ = fail!(cx, inst, DUPLICATE_TYPE, "{} is announced twice", cx.show(inst.id_at(0)));
-                }
-                cx.ids[inst.id_at(0)].role |= Role::ANNOUNCED;
-            }
+            Op::TypeForwardPointer => announce(cx, inst.fields()),
             Op::ExtInstWithForwardRefsKHR => drop(forward_form(cx, inst)),
             _ => {}
         }
     }
 
+    /// Checks the use of a value that another block defines (SPIR-V 2.16.1, "SSA").
     #[inline]
     fn dominance(&self, cx: &Context, inst: InstRef, id: Id, home: Block) -> Check {
+        // A phi uses its value at the end of a predecessor, which `flow::phi` checks.
         let Some(block) = inst.block().filter(|_| inst.op() != Op::Phi) else { return Ok(()) };
         if self.flow.is_available(home, block) {
             return Ok(());
@@ -210,22 +234,24 @@ impl Walk {
         result
     }
 
+    /// Checks an operand that is undefined, defined later, restricted, or no value at all.
     #[inline(never)]
-    fn unusual_operand(&mut self, cx: &Context, inst: InstRef, index: usize, id: Id) -> Check {
-        let (op, facts) = (inst.op(), cx.ids[id]);
-        let describes = inst.section() < Some(Section::Globals);
+    fn unusual_operand(&mut self, cx: &Context, inst: InstRef, position: usize, id: Id) -> Check {
+        let op = inst.op();
+        let facts = cx.ids[id];
+        let is_preamble = inst.section() < Some(Section::Globals);
         if facts.op == Op::Nop {
             return undefined(cx, inst, id);
         }
-        if !facts.role.any(Role::SEEN) {
-            let is_announced = op.is_type() && facts.role.any(Role::ANNOUNCED);
-            if !is_announced && !may_look_ahead(inst, index) {
-                self.has_tangle |= inst.block().is_none() && !describes;
+        if !facts.role.contains(Role::SEEN) {
+            let is_announced = op.is_type() && facts.role.contains(Role::ANNOUNCED);
+            if !is_announced && !may_look_ahead(inst, position) {
+                self.may_have_cycle |= inst.block().is_none() && !is_preamble;
                 return fail!(cx, inst, USE_BEFORE_DEFINITION, "{} is used before its definition", cx.show(id));
             }
             // A cycle of types must pass through a pointer.
-            self.has_tangle |= is_announced && facts.op != Op::TypePointer && facts.op != Op::TypeUntypedPointerKHR;
-            if self.has_tangle && is_announced {
+            self.may_have_cycle |= is_announced && facts.op != Op::TypePointer && facts.op != Op::TypeUntypedPointerKHR;
+            if self.may_have_cycle && is_announced {
                 return fail!(
                     cx,
                     inst,
@@ -235,20 +261,22 @@ impl Walk {
                 );
             }
         }
-        if describes || (facts.op == Op::Label && (op.is_branch() || is!(op, Op::{Phi | SelectionMerge | LoopMerge}))) {
+        // Names, decorations and entry points may speak of any sort of id. `flow` checks the labels.
+        if is_preamble || (facts.op == Op::Label && (op.is_branch() || is!(op, Op::{Phi | SelectionMerge | LoopMerge})))
+        {
             return Ok(());
         }
-        if facts.role.any(Role::RESTRICTED) {
+        if facts.role.contains(Role::RESTRICTED) {
             restricted_use(cx, inst, id, self.function)?;
         }
-        if facts.role.any(Role::TYPE) {
+        if facts.role.contains(Role::TYPE) {
             ensure!(cx, inst, takes_types(inst), OPERAND_SORT, "{op} needs a value, but {} is a type", cx.show(id));
             let fits = facts.op != Op::TypeFunction
                 || is!(op, Op::{Function | AsmINTEL})
                 || is_commentary(inst)
                 || (op == Op::TypePointer && cx.has(Capability::FunctionPointersINTEL));
             ensure!(cx, inst, fits, OPERAND_SORT, "the function type {} is only for OpFunction", cx.show(id));
-        } else if !facts.role.any(Role::VALUE) {
+        } else if !facts.role.contains(Role::VALUE) {
             let fits = takes_types(inst)
                 || op.is_branch()
                 || facts.op == Op::AsmTargetINTEL
@@ -260,21 +288,28 @@ impl Walk {
     }
 }
 
-#[inline]
-fn named(cx: &Context, inst: InstRef) -> Check {
-    let id = inst.id_at(0);
-    if cx.op_of(id) == Op::Nop { undefined(cx, inst, id) } else { Ok(()) }
+fn announce(cx: &mut Context, view::TypeForwardPointer { inst, pointer_type, .. }: view::TypeForwardPointer) {
+    let role = cx.ids[pointer_type].role;
+    if role.contains(Role::SEEN) {
+        let _ = fail!(cx, inst, DUPLICATE_TYPE, "{} is announced after its definition", cx.show(pointer_type));
+    }
+    if role.contains(Role::ANNOUNCED) {
+        let _ = fail!(cx, inst, DUPLICATE_TYPE, "{} is announced twice", cx.show(pointer_type));
+    }
+    cx.ids[pointer_type].role |= Role::ANNOUNCED;
 }
 
 #[cold]
 fn undefined(cx: &Context, inst: InstRef, id: Id) -> Check {
     let result = fail!(cx, inst, UNDEFINED_ID, "{} is never defined", cx.show(id));
+    // One message is enough for all the uses.
     cx.poison(id);
     result
 }
 
+/// Reports a result type that is not an earlier type of values.
 #[cold]
-fn result_type(cx: &Context, inst: InstRef) -> Check {
+fn unusual_result_type(cx: &Context, inst: InstRef) -> Check {
     let ty = inst.ty();
     match cx.op_of(ty) {
         Op::Nop => undefined(cx, inst, ty),
@@ -286,8 +321,10 @@ fn result_type(cx: &Context, inst: InstRef) -> Check {
     }
 }
 
+/// Checks a use of a value with [`Role::RESTRICTED`], in `function`.
 fn restricted_use(cx: &Context, inst: InstRef, id: Id, function: Option<Function>) -> Check {
-    let (op, Some(def)) = (inst.op(), cx.def(id)) else { return Ok(()) };
+    let op = inst.op();
+    let Some(def) = cx.def(id) else { return Ok(()) };
     if def.op() == Op::Function {
         ensure!(
             cx,
@@ -307,9 +344,10 @@ fn restricted_use(cx: &Context, inst: InstRef, id: Id, function: Option<Function
     storage_only_use(cx, inst, id)
 }
 
+/// SPIR-V 2.16.1 lists what the capabilities for 8- and 16-bit storage allow.
 fn storage_only_use(cx: &Context, inst: InstRef, id: Id) -> Check {
     let op = inst.op();
-    if cx.shader && cx.value(id).holds(Holds::STORAGE_ONLY) {
+    if cx.shader && cx.value_type(id).holds(Holds::STORAGE_ONLY) {
         ensure!(
             cx,
             inst,
@@ -331,13 +369,14 @@ fn forward_form(cx: &Context, inst: InstRef) -> Check {
         NEEDLESS_FORWARD_FORM,
         "only non-semantic instructions may refer to later ids"
     );
-    let looks_ahead = inst.id_operands().any(|(_, id)| id == inst.id() || !cx.ids[id].role.any(Role::SEEN));
+    let looks_ahead = inst.id_operands().any(|(_, id)| id == inst.id() || !cx.ids[id].role.contains(Role::SEEN));
     ensure!(cx, inst, looks_ahead, NEEDLESS_FORWARD_FORM, "none of the operands is defined later");
     Ok(())
 }
 
 #[inline]
 pub(crate) fn is_non_semantic(inst: InstRef) -> bool {
+    // The test for GLSL only saves time: it is by far the commonest set.
     inst.ext_inst().is_some_and(|(set, _)| set != ExtInstSet::Glsl && set.is_non_semantic())
 }
 
@@ -347,13 +386,14 @@ fn is_commentary(inst: InstRef) -> bool {
 }
 
 fn takes_types(inst: InstRef) -> bool {
-    let op = if inst.op() == Op::SpecConstantOp { Op(inst.word_at(0) as u16) } else { inst.op() };
+    let op = effective_opcode(inst);
     op.is_type()
         || is!(op, Op::{
             Function | TypeForwardPointer | TypeStructContinuedINTEL | CooperativeMatrixLengthNV
-                | CooperativeMatrixLengthKHR | UntypedVariableKHR | UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR
-                | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR | UntypedArrayLengthKHR
-                | UntypedImageTexelPointerEXT | UntypedVariableLengthArrayINTEL | ConstantSizeOfEXT | AbortKHR | AsmINTEL
+                | CooperativeMatrixLengthKHR | UntypedVariableKHR | UntypedAccessChainKHR
+                | UntypedInBoundsAccessChainKHR | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR
+                | UntypedArrayLengthKHR | UntypedImageTexelPointerEXT | UntypedVariableLengthArrayINTEL
+                | ConstantSizeOfEXT | AbortKHR | AsmINTEL
         })
         || is_commentary(inst)
 }
@@ -367,23 +407,33 @@ fn takes_functions(op: Op) -> bool {
     })
 }
 
-fn may_look_ahead(inst: InstRef, index: usize) -> bool {
+/// Whether an operand may name an id that is defined later (SPIR-V 2.4, "Forward references").
+fn may_look_ahead(inst: InstRef, position: usize) -> bool {
     match inst.op() {
-        Op::BranchConditional | Op::Switch | Op::GroupDecorate | Op::GroupMemberDecorate => index != 0,
+        Op::BranchConditional => position != view::BranchConditional::CONDITION,
+        Op::Switch => position != view::Switch::SELECTOR,
+        Op::GroupDecorate => position != view::GroupDecorate::DECORATION_GROUP,
+        Op::GroupMemberDecorate => position != view::GroupMemberDecorate::DECORATION_GROUP,
         Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Phi | Op::TypeForwardPointer => true,
         Op::GraphEntryPointARM | Op::ExtInstWithForwardRefsKHR => true,
         Op::Source | Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => false,
-        Op::ExtInst => match inst.ext_inst() {
-            Some((set @ (ExtInstSet::DebugInfo | ExtInstSet::OpenClDebugInfo), number)) => {
-                match ShaderDebugOp(number) {
-                    ShaderDebugOp::DebugFunction => index == 11,
-                    ShaderDebugOp::DebugTypeComposite => index >= 10 + usize::from(set == ExtInstSet::OpenClDebugInfo),
-                    _ => false,
-                }
+        // The older sets of debug information name a function, and a composite's members, before they are defined.
+        Op::ExtInst => match inst.ext_inst().map(|(set, number)| (set, ShaderDebugOp(number))) {
+            Some((ExtInstSet::DebugInfo, ShaderDebugOp::DebugFunction)) => {
+                position == view::debug_info::DebugFunction::FUNCTION
+            }
+            Some((ExtInstSet::DebugInfo, ShaderDebugOp::DebugTypeComposite)) => {
+                position >= view::debug_info::DebugTypeComposite::MEMBERS
+            }
+            Some((ExtInstSet::OpenClDebugInfo, ShaderDebugOp::DebugFunction)) => {
+                position == view::opencl_debug::DebugFunction::FUNCTION
+            }
+            Some((ExtInstSet::OpenClDebugInfo, ShaderDebugOp::DebugTypeComposite)) => {
+                position >= view::opencl_debug::DebugTypeComposite::MEMBERS
             }
             _ => false,
         },
-        op if takes_functions(op) => inst.module().op_of(inst.id_at(index)) == Op::Function,
+        op if takes_functions(op) => inst.module().op_of(inst.id_at(position)) == Op::Function,
         _ => inst.section() < Some(Section::Globals),
     }
 }

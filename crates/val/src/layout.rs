@@ -1,9 +1,13 @@
-//! The header, the order of a module's sections, and the framing of its functions and blocks.
+//! The header, the order of a module's sections, and the framing of its functions and blocks (SPIR-V 2.4).
 //!
 //! One instruction out of place shifts all that follow, so this phase stops at its first error.
 
-use crate::ids::COMMON_OPCODES;
-use crate::prelude::*;
+use spirv_kit_grammar::{Capability, ExtInstSet, Op, ShaderDebugOp};
+use spirv_kit_ir::{InstRef, Section};
+
+use crate::COMMON_OPCODES;
+use crate::context::Context;
+use crate::report::{Check, WholeModule};
 
 rules! {
     /// Each target environment accepts SPIR-V up to some version. Compile for an older version, or validate for a
@@ -27,7 +31,9 @@ rules! {
 /// What the instructions so far have left open.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Open {
+    /// The walk is outside functions.
     Nothing,
+    /// A function, before its first block.
     Parameters,
     Block,
     /// A function, after a terminator.
@@ -47,27 +53,42 @@ enum Home {
     Anywhere,
 }
 
-/// The bit of a place: a section, or any block.
-const fn bit(section: Section) -> u16 {
-    1 << section as u16
+/// A set of places in a module: sections outside functions, and the inside of a block.
+#[derive(Clone, Copy)]
+struct Places(u16);
+
+impl Places {
+    const NOWHERE: Self = Self(0);
+    const GLOBALS: Self = Self::of(Section::Globals);
+    const IN_BLOCK: Self = Self::of(Section::Functions);
+    const GLOBALS_OR_BLOCK: Self = Self(Self::GLOBALS.0 | Self::IN_BLOCK.0);
+
+    const fn of(section: Section) -> Self {
+        Self(1 << section as u16)
+    }
+
+    fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
 }
 
-const IN_BLOCK: u16 = bit(Section::Functions);
-
 /// For each common opcode that leaves nothing open or closed, the places in which it is always right.
-static USUAL_PLACES: [u16; COMMON_OPCODES] = by_opcode!(|op| match (op, Section::of(op)) {
-    (Op::MemoryModel | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label | Op::ExtInst, _) => 0,
-    _ if op.is_terminator() => 0,
+static USUAL_PLACES: [Places; COMMON_OPCODES] = by_opcode!(|op| match (op, Section::of(op)) {
+    (Op::MemoryModel | Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label, _) => Places::NOWHERE,
+    // The place of an extended instruction depends on its set and number.
+    (Op::ExtInst, _) => Places::NOWHERE,
+    _ if op.is_terminator() => Places::NOWHERE,
     (_, Section::Globals) => match home_of_opcode(op) {
-        Home::Block => IN_BLOCK,
-        Home::Globals => bit(Section::Globals),
-        _ => bit(Section::Globals) | IN_BLOCK,
+        Home::Block => Places::IN_BLOCK,
+        Home::Globals => Places::GLOBALS,
+        _ => Places::GLOBALS_OR_BLOCK,
     },
-    (_, section) => bit(section),
+    (_, section) => Places::of(section),
 });
 
 pub(crate) fn check(cx: &Context) -> Check {
-    let (version, env) = (cx.version, cx.options.target_env);
+    let version = cx.version;
+    let env = cx.options.target_env;
     let newest = env.version();
     ensure!(
         cx,
@@ -76,12 +97,15 @@ pub(crate) fn check(cx: &Context) -> Check {
         VERSION_TOO_NEW,
         "the module is SPIR-V {version}, but {env} stops at {newest}"
     );
-    let (bound, limit) = (cx.header().bound, cx.options.limits.id_bound);
+    let bound = cx.header().bound;
+    let limit = cx.options.limits.id_bound;
     ensure!(cx, WholeModule, bound <= limit, ID_BOUND, "the id bound is {bound}, over the limit of {limit}");
 
-    let (mut open, mut has_definitions, mut models) = (Open::Nothing, false, 0);
+    let mut open = Open::Nothing;
+    let mut has_definitions = false;
+    let mut has_model = false;
     // Where the last instruction stood, if any that is usual there can follow it.
-    let mut place = 0;
+    let mut place = Places::NOWHERE;
     for inst in cx.insts() {
         let op = inst.op();
         ensure!(
@@ -92,7 +116,8 @@ pub(crate) fn check(cx: &Context) -> Check {
             "the header's id bound is {bound}, but this defines {}",
             inst.id()
         );
-        if USUAL_PLACES.get(usize::from(op.0)).is_some_and(|&usual| usual & place != 0) {
+        // Most instructions leave here.
+        if USUAL_PLACES.get(usize::from(op.0)).is_some_and(|usual| usual.intersects(place)) {
             continue;
         }
         open = match (op, open) {
@@ -123,8 +148,10 @@ pub(crate) fn check(cx: &Context) -> Check {
                 bail!(cx, inst, FUNCTION_FRAME, "a parameter must directly follow OpFunction or another parameter")
             }
             (_, Open::Nothing) => {
-                outside_function(cx, inst, &mut models)?;
-                place = inst.section().filter(|&section| models > 0 && section < Section::Functions).map_or(0, bit);
+                outside_function(cx, inst, &mut has_model)?;
+                // Until the memory model has come, each instruction must be asked whether it is too early.
+                let section = inst.section().filter(|&section| has_model && section < Section::Functions);
+                place = section.map_or(Places::NOWHERE, Places::of);
                 continue;
             }
             (_, Open::Block) if op.is_terminator() => Open::Function,
@@ -133,12 +160,12 @@ pub(crate) fn check(cx: &Context) -> Check {
                 continue;
             }
         };
-        place = if open == Open::Block { IN_BLOCK } else { 0 };
+        place = if open == Open::Block { Places::IN_BLOCK } else { Places::NOWHERE };
     }
     if open != Open::Nothing {
         bail!(cx, WholeModule, FUNCTION_FRAME, "the module ends inside a function");
     }
-    ensure!(cx, WholeModule, models > 0, ONE_MEMORY_MODEL, "the module has no OpMemoryModel");
+    ensure!(cx, WholeModule, has_model, ONE_MEMORY_MODEL, "the module has no OpMemoryModel");
     let has_mode = cx.section(Section::SamplerImageAddressing).next().is_some();
     ensure!(
         cx,
@@ -150,17 +177,22 @@ pub(crate) fn check(cx: &Context) -> Check {
     Ok(())
 }
 
-fn outside_function(cx: &Context, inst: InstRef, models: &mut u32) -> Check {
-    let (op, own, here) = (inst.op(), Section::of(inst.op()), inst.section().unwrap_or(Section::Globals));
+fn outside_function(cx: &Context, inst: InstRef, has_model: &mut bool) -> Check {
+    let op = inst.op();
+    // Sections only advance, so an instruction that comes too late is `here` in a later section than its `own`.
+    let own = Section::of(op);
+    let here = inst.section().unwrap_or(Section::Globals);
     if here == Section::Graphs {
         let fits = own == Section::Graphs
-            || is!(op, Op::{GraphInputARM | GraphSetOutputARM | GraphEndARM | ExtInst | CompositeExtract | Line | NoLine});
+            || is!(op, Op::{
+                GraphInputARM | GraphSetOutputARM | GraphEndARM | ExtInst | CompositeExtract | Line | NoLine
+            });
         ensure!(cx, inst, fits, SECTION_ORDER, "{op} cannot stand among the graphs");
         return Ok(());
     }
-    ensure!(cx, inst, own <= Section::MemoryModel || *models > 0, SECTION_ORDER, "{op} comes before OpMemoryModel");
+    ensure!(cx, inst, own <= Section::MemoryModel || *has_model, SECTION_ORDER, "{op} comes before OpMemoryModel");
     if is!(op, Op::{MemoryModel | SamplerImageAddressingModeNV}) {
-        *models += 1;
+        *has_model = true;
         ensure!(
             cx,
             inst,
@@ -187,7 +219,8 @@ fn outside_function(cx: &Context, inst: InstRef, models: &mut u32) -> Check {
 
 #[inline]
 fn inside_function(cx: &Context, inst: InstRef, open: Open) -> Check {
-    let (op, own) = (inst.op(), Section::of(inst.op()));
+    let op = inst.op();
+    let own = Section::of(inst.op());
     let home = if own == Section::Globals { home(inst) } else { Home::Globals };
     ensure!(
         cx,
@@ -209,7 +242,8 @@ fn home(inst: InstRef) -> Home {
             // The three sets of debug information number their common instructions alike.
             Some((_, number)) if inst.is_debug_info() => {
                 let is_local = is!(ShaderDebugOp(number), ShaderDebugOp::{
-                    DebugScope | DebugNoScope | DebugDeclare | DebugValue | DebugLine | DebugNoLine | DebugFunctionDefinition
+                    DebugScope | DebugNoScope | DebugDeclare | DebugValue | DebugLine | DebugNoLine
+                        | DebugFunctionDefinition
                 });
                 if is_local { Home::Function } else { Home::Globals }
             }
@@ -236,6 +270,7 @@ const fn home_of_opcode(op: Op) -> Home {
     }
 }
 
+/// What a section holds, for a message.
 fn contents(section: Section) -> &'static str {
     match section {
         Section::Capabilities => "capabilities",

@@ -13,6 +13,9 @@
 //! let others = spirv_kit_val::validate(&module, options).unwrap_err();
 //! assert!(others.problems().iter().all(|problem| problem.code != rule.code()));
 //! ```
+//!
+//! To read the code, start at `run_phases` in this file. Each file of rules declares them with `rules!` and checks
+//! them with `ensure!`, both in `macros.rs`, and asks its questions of the `Context`.
 
 #[macro_use]
 mod macros;
@@ -23,6 +26,7 @@ mod decorations;
 mod entry;
 mod environment;
 mod error;
+mod families;
 mod flow;
 mod ids;
 mod inst;
@@ -43,18 +47,11 @@ use spirv_kit_ir::{Module, UnknownInsts};
 use context::Context;
 pub use error::Error;
 pub use options::{DescriptorLayout, Limits, Options};
-use report::{Found, Wanted};
+use report::{Check, Found, RuleKind, Wanted};
 pub use rule::{Rule, rule_named, rules};
 
-/// What every file of rules needs.
-mod prelude {
-    pub(crate) use spirv_kit_grammar::*;
-    pub(crate) use spirv_kit_ir::{Entity, Id, InstRef, Section, Type, view};
-
-    pub(crate) use crate::Rule;
-    pub(crate) use crate::context::{Context, Decorated, Demand, EntryPoint, Form, Holds, Kind, Stages, Ty};
-    pub(crate) use crate::report::{Check, Stop, WholeModule, one_of};
-}
+/// The hot loops have tables for the opcodes below this, which are nearly all of any module.
+const COMMON_OPCODES: usize = 512;
 
 rules! {
     include layout, ids, requirements, flow, inst, memory, ops, built_ins, decorations, entry, environment, vulkan;
@@ -82,40 +79,66 @@ pub fn diagnose(module: &Module, options: impl Into<Options>) -> Vec<Diagnostic>
 }
 
 fn check(module: &Module, options: &Options, wanted: Wanted) -> Found {
+    // The rules compare handles to learn which instruction comes first, and after edits they are out of order.
     if !module.is_packed() {
         return match Module::from_body(*module.header(), module.body().into_owned(), UnknownInsts::Keep) {
             Ok(packed) => check(&packed, options, wanted),
             Err(error) => Found { errors: Error::undecodable(&MALFORMED_INSTRUCTION, &error).0, warnings: Vec::new() },
         };
     }
+    // An unknown instruction may define or use any id, so no other verdict could be trusted.
     if let Err(error) = module.check_known() {
         return Found { errors: Error::undecodable(&requirements::NEWER_THAN_GRAMMAR, &error).0, warnings: Vec::new() };
     }
-    let mut found = run(module, options, wanted);
+    let mut found = run_phases(module, options, wanted);
     if !found.errors.is_empty() {
-        remedies::suggest(&mut found.errors, options, |other| run(module, other, Wanted::Errors).errors);
+        remedies::suggest(&mut found.errors, options, |other| run_phases(module, other, Wanted::Errors).errors);
     }
     found
 }
 
-fn run(module: &Module, options: &Options, wanted: Wanted) -> Found {
-    let mut cx = Context::new(module, options);
-    cx.report.wanted = wanted;
-    cx.report.poisons.set(true);
-    // The later phases rely on functions and blocks that are whole, and on types that do not contain themselves.
-    if layout::check(&cx).is_ok() && cx.index().is_ok() && ids::check(&mut cx).is_ok() {
-        cx.link_entry_points();
-        cx.report.poisons.set(false);
-        entry::check_declarations(&cx);
-        decorations::check_each(&cx);
-        cx.report.poisons.set(true);
-        inst::check_all(&cx);
-        cx.report.poisons.set(false);
-        ops::check_module(&cx);
-        built_ins::check(&cx);
-        decorations::check_together(&cx);
-        entry::check_uses(&cx);
-        vulkan::check(&cx);
+fn run_phases(module: &Module, options: &Options, wanted: Wanted) -> Found {
+    let mut cx = Context::new(module, options, wanted);
+    if check_structure(&mut cx).is_ok() {
+        check_meaning(&cx);
     }
     cx.finish()
+}
+
+/// The phases that fill in the context. Each stops validation at a mistake that would mislead those after it.
+fn check_structure(cx: &mut Context) -> Check {
+    cx.start_checking(RuleKind::SingleInstruction);
+    // First, because all that follows takes functions and blocks to be whole, and ids to be within the bound.
+    layout::check(cx)?;
+    // Before the walk over the operands, which asks about ids that are defined later.
+    cx.index()?;
+    // Afterwards no type contains itself, so any rule can follow types without a guard.
+    ids::check(cx)?;
+    // Last, because it follows the calls that the walk has gathered.
+    cx.link_entry_points();
+    Ok(())
+}
+
+/// The phases that only read the context. Each runs whatever the others have found.
+///
+/// Errors are sorted by instruction in the end, so the order decides only which of two complaints about one mistake
+/// is kept: the earlier.
+fn check_meaning(cx: &Context) {
+    // Before instructions are poisoned, so that a wrong mode or decoration is reported even if its target is broken.
+    cx.start_checking(RuleKind::Relation);
+    entry::check_declarations(cx);
+    decorations::check_each(cx);
+
+    // An instruction's own rules say best what is wrong with it. They also note which stages it demands.
+    cx.start_checking(RuleKind::SingleInstruction);
+    inst::check_all(cx);
+
+    // These come after it, so that they keep quiet about types and variables that are broken in themselves.
+    cx.start_checking(RuleKind::Relation);
+    ops::check_module(cx);
+    built_ins::check(cx);
+    decorations::check_together(cx);
+    // This holds the noted demands against the entry points, so no phase after it may note one.
+    entry::check_uses(cx);
+    vulkan::check(cx);
 }

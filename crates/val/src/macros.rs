@@ -69,17 +69,15 @@ macro_rules! is {
     };
 }
 
-/// An array with a value for each of the first opcodes, worked out when compiling.
+/// An array with a value for each common opcode, worked out when compiling.
 macro_rules! by_opcode {
     (|$op:ident| $value:expr) => {{
-        let (mut values, mut number) = (
-            [{
-                let $op = Op::Nop;
-                $value
-            }; _],
-            0,
-        );
-        while number < $crate::ids::COMMON_OPCODES {
+        let mut values = [{
+            let $op = Op::Nop;
+            $value
+        }; _];
+        let mut number = 0;
+        while number < $crate::COMMON_OPCODES {
             let $op = Op(number as u16);
             values[number] = $value;
             number += 1;
@@ -88,58 +86,14 @@ macro_rules! by_opcode {
     }};
 }
 
-/// Declares a set of flags.
-macro_rules! flags {
-    ($(#[$doc:meta])* $set:ident($bits:ty) { $($(#[$flag_doc:meta])* $name:ident = $bit:expr,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub(crate) struct $set($bits);
-
-        #[allow(dead_code, reason = "not every set needs every operation")]
+/// Gives a set of `bitflags!` the method `when`.
+macro_rules! impl_when {
+    ($set:ident) => {
         impl $set {
-            pub(crate) const NONE: Self = Self(0);
-            $($(#[$flag_doc])* pub(crate) const $name: Self = Self(1 << $bit);)*
-
-            pub(crate) const fn or(self, other: Self) -> Self {
-                Self(self.0 | other.0)
-            }
-
-            pub(crate) const fn without(self, other: Self) -> Self {
-                Self(self.0 & !other.0)
-            }
-
-            /// Whether any flag of `other` is set.
-            pub(crate) const fn any(self, other: Self) -> bool {
-                self.0 & other.0 != 0
-            }
-
-            /// Whether every flag of `other` is set.
-            pub(crate) const fn all(self, other: Self) -> bool {
-                self.0 & other.0 == other.0
-            }
-
-            /// The flags that `other` has too.
-            pub(crate) const fn only(self, other: Self) -> Self {
-                Self(self.0 & other.0)
-            }
-
             /// These flags if the condition holds, or else none.
+            #[inline]
             pub(crate) const fn when(self, condition: bool) -> Self {
-                if condition { self } else { Self::NONE }
-            }
-        }
-
-        impl std::ops::BitOr for $set {
-            type Output = Self;
-
-            fn bitor(self, other: Self) -> Self {
-                self.or(other)
-            }
-        }
-
-        impl std::ops::BitOrAssign for $set {
-            fn bitor_assign(&mut self, other: Self) {
-                self.0 |= other.0;
+                if condition { self } else { Self::empty() }
             }
         }
     };

@@ -5,9 +5,10 @@
 
 use hashbrown::HashSet;
 use spirv_kit_diagnostic::Diagnostic;
+use spirv_kit_grammar::TargetEnv;
 
 use crate::Options;
-use crate::prelude::*;
+use crate::report::one_of;
 
 /// A flag that relaxes some rules.
 struct Remedy {
@@ -95,9 +96,15 @@ pub(crate) fn suggest(errors: &mut [Diagnostic], options: &Options, validate: im
     let broken: HashSet<&str> = errors.iter().map(|error| error.code).collect();
     let bears_on = |codes: &[&str]| codes.iter().any(|code| broken.contains(code));
     let mut advice = vec![Vec::new(); errors.len()];
+    // Validates again under other options, and tells whether that cured anything.
     let mut attempt = |other: Options, text: String| {
-        let cured = if other == *options { Vec::new() } else { cured(errors, &validate(&other), options.max_errors) };
-        cured.iter().for_each(|&index| advice[index].push(text.clone()));
+        if other == *options {
+            return false;
+        }
+        let cured = cured(errors, &validate(&other), options.max_errors);
+        for &index in &cured {
+            advice[index].push(text.clone());
+        }
         !cured.is_empty()
     };
 
@@ -107,6 +114,7 @@ pub(crate) fn suggest(errors: &mut [Diagnostic], options: &Options, validate: im
         attempt(relaxed, remedy.advice.to_owned());
     }
     if bears_on(ENVIRONMENT) {
+        // Only the oldest environment that helps is named.
         for target_env in later_environments(options.target_env) {
             if attempt(Options { target_env, ..options.clone() }, format!("`--target-env {}`", target_env.name())) {
                 break;

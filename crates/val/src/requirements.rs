@@ -3,8 +3,15 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use crate::ids::COMMON_OPCODES;
-use crate::prelude::*;
+use spirv_kit_grammar::{
+    BuiltIn, Capability, Category, Decoration, Extension, GroupOperation, Op, OperandKind, RELEASE, Requirements,
+    Version,
+};
+use spirv_kit_ir::InstRef;
+
+use crate::COMMON_OPCODES;
+use crate::context::Context;
+use crate::report::{Check, one_of};
 
 rules! {
     /// The instruction or operand is enabled by a capability. Add an `OpCapability` for one of those named.
@@ -44,6 +51,7 @@ fn opcode(cx: &Context, inst: InstRef) -> Check {
             | ImageSparseSampleProjDrefImplicitLod | ImageSparseSampleProjDrefExplicitLod
     });
     ensure!(cx, inst, !is_reserved, RESERVED_OPCODE, "{op} is reserved, and must not be used");
+    // This extension offers its group instructions without the `Groups` capability that the grammar lists.
     let is_amd_group = needs.extensions() == [Extension::SPV_AMD_shader_ballot];
     if !(is_amd_group && cx.has_extension(Extension::SPV_AMD_shader_ballot)) {
         capabilities(cx, inst, needs.capabilities(), format_args!("{op}"))?;
@@ -59,58 +67,76 @@ fn opcode(cx: &Context, inst: InstRef) -> Check {
 #[derive(Clone)]
 pub(crate) struct Checked {
     opcodes: [bool; COMMON_OPCODES],
-    /// A bit for each low value.
-    decorations: u64,
-    storage_classes: u64,
+    decorations: LowValues,
+    storage_classes: LowValues,
+}
+
+/// A set of enumerants. It forgets those from 64 on, which are then checked each time.
+#[derive(Clone, Copy, Default)]
+struct LowValues(u64);
+
+impl LowValues {
+    /// Whether the value is new.
+    #[inline]
+    fn insert(&mut self, value: u32) -> bool {
+        let bit = 1_u64.checked_shl(value).unwrap_or(0);
+        let is_new = self.0 & bit == 0;
+        self.0 |= bit;
+        is_new
+    }
 }
 
 impl Checked {
     pub(crate) fn new(cx: &Context) -> Self {
-        static FREE: LazyLock<[Checked; 2]> =
-            LazyLock::new(|| [Checked::given(&[]), Checked::given(&[Capability::Shader, Capability::Matrix])]);
-        FREE[usize::from(cx.shader)].clone()
+        static FREE_FOR_ALL: LazyLock<Checked> = LazyLock::new(|| Checked::given(&[]));
+        static FREE_FOR_SHADERS: LazyLock<Checked> =
+            LazyLock::new(|| Checked::given(&[Capability::Shader, Capability::Matrix]));
+        Self::clone(if cx.shader { &FREE_FOR_SHADERS } else { &FREE_FOR_ALL })
     }
 
     /// What any version of SPIR-V has, with these capabilities.
     fn given(capabilities: &[Capability]) -> Self {
         let is_free = |needs: &Requirements| {
-            (needs.first_version(), needs.last_version()) == (Some(Version::V1_0), None)
-                && (needs.capabilities().is_empty()
-                    || needs.capabilities().iter().any(|each| capabilities.contains(each)))
+            let is_in_every_version = needs.first_version() == Some(Version::V1_0) && needs.last_version().is_none();
+            let any_of = needs.capabilities();
+            is_in_every_version && (any_of.is_empty() || any_of.iter().any(|each| capabilities.contains(each)))
         };
-        let bits = |kind: OperandKind| {
-            let free = kind.enumerants().iter().filter(|each| is_free(each.requirements()));
-            free.fold(0, |bits, each| bits | 1_u64.checked_shl(each.value()).unwrap_or(0))
+        let free_values = |kind: OperandKind, except: Option<u32>| {
+            let mut values = LowValues::default();
+            for enumerant in kind.enumerants() {
+                if is_free(enumerant.requirements()) && Some(enumerant.value()) != except {
+                    values.insert(enumerant.value());
+                }
+            }
+            values
         };
         Self {
             opcodes: std::array::from_fn(|op| Op(op as u16).info().is_some_and(|info| is_free(info.requirements()))),
             // Vulkan has its own requirements for rounding modes.
-            decorations: bits(OperandKind::Decoration) & !(1 << Decoration::FPRoundingMode.0),
-            storage_classes: bits(OperandKind::StorageClass),
+            decorations: free_values(OperandKind::Decoration, Some(Decoration::FPRoundingMode.0)),
+            storage_classes: free_values(OperandKind::StorageClass, None),
         }
     }
 
     #[inline]
     pub(crate) fn opcode(&mut self, cx: &Context, inst: InstRef) {
-        if !self.opcodes.get_mut(inst.op().0 as usize).is_some_and(|checked| std::mem::replace(checked, true)) {
+        let slot = self.opcodes.get_mut(usize::from(inst.op().0));
+        let was_checked = slot.is_some_and(|checked| std::mem::replace(checked, true));
+        if !was_checked {
             let _ = opcode(cx, inst);
         }
     }
 
     #[inline]
     pub(crate) fn operand(&mut self, cx: &Context, inst: InstRef, kind: OperandKind, word: u32) {
-        let checked = match kind {
-            OperandKind::Decoration => &mut self.decorations,
-            OperandKind::StorageClass => &mut self.storage_classes,
-            OperandKind::LiteralContextDependentNumber | OperandKind::LiteralExtInstInteger => return,
-            OperandKind::FunctionControl | OperandKind::SelectionControl | OperandKind::LoopControl if word == 0 => {
-                return;
-            }
-            _ => &mut 0,
+        let needs_check = match kind {
+            OperandKind::Decoration => self.decorations.insert(word),
+            OperandKind::StorageClass => self.storage_classes.insert(word),
+            OperandKind::LiteralContextDependentNumber | OperandKind::LiteralExtInstInteger => false,
+            OperandKind::FunctionControl | OperandKind::SelectionControl | OperandKind::LoopControl => word != 0,
+            _ => true,
         };
-        let bit = 1_u64.checked_shl(word).unwrap_or(0);
-        if *checked & bit == 0 {
-            *checked |= bit;
+        if needs_check {
             let _ = operand(cx, inst, kind, word);
         }
     }
@@ -120,21 +146,15 @@ impl Checked {
 fn operand(cx: &Context, inst: InstRef, kind: OperandKind, word: u32) -> Check {
     match kind.category() {
         Category::ValueEnum => enumerant(cx, inst, kind, word),
-        Category::BitEnum => {
-            let mut rest = word;
-            while rest != 0 {
-                enumerant(cx, inst, kind, 1 << rest.trailing_zeros())?;
-                rest &= rest - 1;
-            }
-            Ok(())
-        }
+        Category::BitEnum => OperandKind::flags(word).try_for_each(|flag| enumerant(cx, inst, kind, flag)),
         _ => Ok(()),
     }
 }
 
 fn enumerant(cx: &Context, inst: InstRef, kind: OperandKind, value: u32) -> Check {
     let Some(found) = kind.enumerant(value) else { return unknown(cx, inst, format_args!("{kind} {value}")) };
-    let (needs, name) = (found.requirements(), fmt::from_fn(|formatter| write!(formatter, "{kind} {}", found.name())));
+    let needs = found.requirements();
+    let name = fmt::from_fn(|formatter| write!(formatter, "{kind} {}", found.name()));
     let is_exempt = match kind {
         OperandKind::Decoration if Decoration(value) == Decoration::FPRoundingMode && cx.vulkan => {
             return capabilities(cx, inst, &STORAGE_16_BIT, format_args!("{name}"));
@@ -150,9 +170,11 @@ fn enumerant(cx: &Context, inst: InstRef, kind: OperandKind, value: u32) -> Chec
     if is_exempt {
         return Ok(());
     }
+    // The capabilities that the grammar lists for a capability are those that it implies, and not those it needs.
     if kind != OperandKind::Capability {
         capabilities(cx, inst, needs.capabilities(), format_args!("{name}"))?;
     }
+    // With neither a version nor an extension, the capability alone enables it.
     if needs.first_version().is_none() && needs.extensions().is_empty() {
         return Ok(());
     }
@@ -182,7 +204,9 @@ fn capabilities(cx: &Context, inst: InstRef, any: &[Capability], what: fmt::Argu
 }
 
 fn version(cx: &Context, inst: InstRef, needs: &Requirements, what: fmt::Arguments) -> Check {
-    let (version, extensions, rule) = (cx.version, needs.extensions(), &MISSING_EXTENSION_OR_VERSION);
+    let version = cx.version;
+    let extensions = needs.extensions();
+    let rule = &MISSING_EXTENSION_OR_VERSION;
     if let Some(last) = needs.last_version() {
         ensure!(cx, inst, version <= last, rule, "{what} was removed after SPIR-V {last}, and the module is {version}");
     }

@@ -7,12 +7,16 @@ mod volatile;
 
 use std::fmt;
 
-use table::{Arraying, ROWS, Row};
+use spirv_kit_grammar::{BuiltIn, Capability, Decoration, Op};
+use spirv_kit_ir::{Id, InstRef};
 
-use crate::prelude::*;
+use crate::Rule;
+use crate::context::{Context, Decorated, EntryPoint, Holds, Stages, Ty};
+use crate::report::{Check, one_of};
 use crate::small_set::SmallSet;
+use table::{Arraying, Cited, Direction, ROWS, Row};
 
-/// As `ensure!`, citing a numbered VUID of the row's built-in.
+/// As `ensure!`, citing the VUID of the row's built-in that has this number, if any.
 macro_rules! cite {
     ($cx:expr, $at:expr, $condition:expr, $rule:expr, $row:expr, $number:expr, $($message:tt)+) => {
         let holds: bool = $condition;
@@ -62,8 +66,8 @@ const TILED_WORKGROUP_SIZE: &str = "VUID-WorkgroupSize-TileShadingRateQCOM-10635
 const WORKGROUP_SIZE_TARGET: u16 = 4426;
 
 impl Row {
-    fn vuid(&self, number: u16) -> Option<String> {
-        (number != 0).then(|| format!("VUID-{0}-{0}-{number:05}", self.built_in))
+    fn vuid(&self, number: impl Into<Option<u16>>) -> Option<String> {
+        number.into().map(|number| format!("VUID-{0}-{0}-{number:05}", self.built_in))
     }
 
     /// The VUID of the capability that vertex and tessellation shaders need to write it, and that capability.
@@ -82,28 +86,35 @@ fn is_cited<Numbers: IntoIterator<Item = u16>>(vuid: &str, numbers: impl Fn(&'st
 }
 
 fn is_type_vuid(vuid: &str) -> bool {
-    is_cited(vuid, |row| [row.ty.1])
+    is_cited(vuid, |row| row.ty.vuid)
 }
 
 fn is_stage_vuid(vuid: &str) -> bool {
-    is_cited(vuid, |row| [row.stages.1])
+    is_cited(vuid, |row| row.stages.vuid)
 }
 
 fn is_class_vuid(vuid: &str) -> bool {
-    let is_in_table = is_cited(vuid, |row| row.directions.iter().map(|each| each.2).chain([row.classes.1]));
+    let is_in_table = is_cited(vuid, |row| row.directions.iter().map(|each| each.vuid).chain(row.classes.vuid));
     vuid == TILED_WORKGROUP_SIZE || (is_in_table && !is_target_vuid(vuid))
 }
 
 fn is_mode_vuid(vuid: &str) -> bool {
-    is_cited(vuid, |row| row.mode.map(|mode| mode.1))
+    is_cited(vuid, |row| row.mode.and_then(|mode| mode.vuid))
 }
 
 fn is_capability_vuid(vuid: &str) -> bool {
-    vuid == PRIMITIVE_ID_IN_FRAGMENT || is_cited(vuid, |row| row.early_output().map(|early| early.0))
+    vuid == PRIMITIVE_ID_IN_FRAGMENT || is_cited(vuid, |row| row.early_output().map(|(vuid, _)| vuid))
 }
 
 fn is_target_vuid(vuid: &str) -> bool {
     is_cited(vuid, |row| (row.built_in == BuiltIn::WorkgroupSize).then_some(WORKGROUP_SIZE_TARGET))
+}
+
+/// Whether a stage may have an array of a built-in, with an element for each vertex or primitive.
+#[derive(Clone, Copy, PartialEq)]
+enum MayBeArrayed {
+    Yes,
+    No,
 }
 
 /// A variable, constant or member that is a built-in.
@@ -120,13 +131,17 @@ pub(crate) fn check(cx: &Context) {
     if !cx.vulkan {
         return;
     }
+    // First what holds in any stage: the declaration, and the storage class of the variable.
     for decorated in cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn) {
         let _ = is_in_vulkan(cx, decorated);
-        let _ = Site::new(cx, decorated).map(|site| site.declaration());
+        if let Some(site) = Site::new(cx, decorated) {
+            let _ = site.declaration();
+        }
     }
     for variable in &cx.globals {
         let _ = sites(cx, variable.id()).try_for_each(|site| site.storage(variable.id()));
     }
+    // Then each use, by the stage that reaches it. An unused member of a block may be one that the stage lacks.
     let mut in_use = SmallSet::new();
     for entry in &cx.entries {
         if entry.stage == Stages::MESH_EXT {
@@ -143,7 +158,7 @@ pub(crate) fn check(cx: &Context) {
     let unused = cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn);
     for site in unused.filter(|each| !in_use.contains(&each.target)).filter_map(|each| Site::new(cx, each)) {
         if matches!(site.row.arraying, Arraying::PerVertex | Arraying::PerPrimitive { .. }) {
-            let _ = site.has_type_under(&UNUSED_BUILT_IN_TYPE, true);
+            let _ = site.has_type_under(&UNUSED_BUILT_IN_TYPE, MayBeArrayed::Yes);
         }
     }
     nvidia::check(cx);
@@ -162,7 +177,7 @@ fn is_in_vulkan(cx: &Context, decorated: &Decorated) -> Check {
 
 /// The built-ins that a variable is or holds.
 fn sites<'c>(cx: &'c Context<'c>, variable: Id) -> impl Iterator<Item = Site<'c>> {
-    let block = cx.info(cx.def(variable).map_or(Id::NONE, |def| cx.data_type(def).innermost));
+    let block = cx.type_info(cx.def(variable).map_or(Id::NONE, |def| cx.data_type(def).innermost));
     let of_members = if block.holds(Holds::BUILT_IN) { cx.decorations(block.id) } else { &[] };
     let all = cx.decorations(variable).iter().chain(of_members);
     all.filter(|each| each.kind == Decoration::BuiltIn).filter_map(|each| Site::new(cx, each))
@@ -172,8 +187,8 @@ impl<'c> Site<'c> {
     fn new(cx: &'c Context<'c>, decorated: &Decorated) -> Option<Self> {
         let Decorated { target, member, .. } = *decorated;
         let ty = match member {
-            Some(member) => cx.info(*cx.members(target).get(member as usize)?),
-            None if cx.is_constant(target) => cx.value(target),
+            Some(member) => cx.type_info(*cx.members(target).get(member as usize)?),
+            None if cx.is_constant(target) => cx.value_type(target),
             None => cx.data_type(cx.def(target).filter(|def| is!(def.op(), Op::{Variable | UntypedVariableKHR}))?),
         };
         Some(Self { cx, row: Row::of(BuiltIn(decorated.value()))?, target, member, ty })
@@ -188,24 +203,24 @@ impl<'c> Site<'c> {
     fn is_arrayed(&self) -> bool {
         self.member.is_none()
             && self.ty.op == Op::TypeArray
-            && self.row.ty.0.accepts(self.cx, self.cx.info(self.ty.element))
+            && self.row.ty.rule.accepts(self.cx, self.cx.type_info(self.ty.element))
     }
 
-    fn has_type(&self, may_be_arrayed: bool) -> Check {
+    fn has_type(&self, may_be_arrayed: MayBeArrayed) -> Check {
         self.has_type_under(&BUILT_IN_TYPE, may_be_arrayed)
     }
 
-    fn has_type_under(&self, rule: &'static Rule, may_be_arrayed: bool) -> Check {
+    fn has_type_under(&self, rule: &'static Rule, may_be_arrayed: MayBeArrayed) -> Check {
         let Self { cx, row, ty, .. } = *self;
         cite!(
             cx,
             self.target,
-            row.ty.0.accepts(cx, ty) || (may_be_arrayed && self.is_arrayed()),
+            row.ty.rule.accepts(cx, ty) || (may_be_arrayed == MayBeArrayed::Yes && self.is_arrayed()),
             *rule,
             row,
-            row.ty.1,
+            row.ty.vuid,
             "{self} must be {}, but has type {}",
-            row.ty.0,
+            row.ty.rule,
             cx.show(ty.id)
         );
         Ok(())
@@ -216,10 +231,18 @@ impl<'c> Site<'c> {
         let stands_alone = is!(row.built_in, BuiltIn::{SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask
             | SubgroupLtMask | SubgroupLocalInvocationId | SubgroupSize | SubgroupId | NumSubgroups | SamplerHeapEXT
             | ResourceHeapEXT});
-        cite!(cx, target, !stands_alone || self.member.is_none(), BUILT_IN_TARGET, row, 0, "{self} must be a variable");
+        cite!(
+            cx,
+            target,
+            !stands_alone || self.member.is_none(),
+            BUILT_IN_TARGET,
+            row,
+            None,
+            "{self} must be a variable"
+        );
         // The type of a built-in of each vertex or primitive depends on the stage.
         match row.arraying {
-            Arraying::Never | Arraying::Indices { .. } => self.has_type(false)?,
+            Arraying::Never | Arraying::Indices { .. } => self.has_type(MayBeArrayed::No)?,
             Arraying::Nested { levels } => nvidia::declaration(self, levels)?,
             Arraying::PerVertex | Arraying::PerPrimitive { .. } => {}
         }
@@ -255,26 +278,28 @@ impl<'c> Site<'c> {
             WORKGROUP_SIZE_TARGET,
             "{self} must be a constant"
         );
-        if cx.entries.iter().all(|entry| row.stages.0.any(entry.stage)) {
+        // It is a constant, so its uses are not among those of variables. Finding them is worth avoiding.
+        if cx.entries.iter().all(|entry| row.stages.rule.intersects(entry.stage)) {
             return Ok(());
         }
         cx.users(target).try_for_each(|user| self.exists_in(cx.stages_at(user), user))
     }
 
     fn exists_in(&self, stages: Stages, at: InstRef) -> Check {
-        let (allowed, vuid) = self.row.stages;
-        let others = stages.without(allowed);
-        if others == Stages::NONE {
+        let Cited { rule: allowed, vuid } = self.row.stages;
+        let others = stages.difference(allowed);
+        if others.is_empty() {
             return Ok(());
         }
-        let rule = if self.row.tolerated.all(others) { &UNLISTED_BUILT_IN_STAGE } else { &BUILT_IN_STAGE };
+        let rule = if self.row.tolerated.contains(others) { &UNLISTED_BUILT_IN_STAGE } else { &BUILT_IN_STAGE };
         let message = format_args!("{self} is only for {allowed}, but a {others} entry point uses it");
         self.cx.fail_citing(at, rule, self.row.vuid(vuid), message)
     }
 
     fn storage(&self, variable: Id) -> Check {
         let Self { cx, row, .. } = *self;
-        let (Some(class), (allowed, vuid)) = (cx.value(variable).storage, row.classes) else { return Ok(()) };
+        let Some(class) = cx.value_type(variable).storage else { return Ok(()) };
+        let Cited { rule: allowed, vuid } = row.classes;
         let at = if self.member.is_some() { cx.type_of(variable) } else { variable };
         if allowed.contains(&class) {
             return Ok(());
@@ -286,15 +311,17 @@ impl<'c> Site<'c> {
         cx.fail_citing(at, &BUILT_IN_STORAGE_CLASS, vuid, format_args!("{self} belongs in {classes}, not in {class}"))
     }
 
+    /// Checks the use at `at`, which this entry point reaches, of the variable that is or holds the built-in.
     fn use_in(&self, entry: &EntryPoint, variable: Id, at: InstRef) -> Check {
         let Self { cx, row, .. } = *self;
-        let (model, class) = (entry.model, cx.value(variable).storage);
+        let model = entry.model;
+        let class = cx.value_type(variable).storage;
         self.exists_in(entry.stage, at)?;
-        for &(stages, wanted, vuid) in row.directions {
+        for &Direction { stages, class: wanted, vuid } in row.directions {
             cite!(
                 cx,
                 at,
-                !stages.any(entry.stage) || class == Some(wanted),
+                !stages.intersects(entry.stage) || class == Some(wanted),
                 BUILT_IN_STORAGE_CLASS,
                 row,
                 vuid,
@@ -302,11 +329,17 @@ impl<'c> Site<'c> {
             );
         }
         match row.arraying {
-            Arraying::PerVertex => self.has_type(!entry.stage.any(Stages::VERTEX | Stages::FRAGMENT))?,
+            Arraying::PerVertex if entry.stage.intersects(Stages::VERTEX | Stages::FRAGMENT) => {
+                self.has_type(MayBeArrayed::No)?
+            }
+            Arraying::PerVertex => self.has_type(MayBeArrayed::Yes)?,
             Arraying::PerPrimitive { .. } if entry.stage == Stages::MESH_EXT => {
                 mesh::per_primitive(self, entry, variable)?
             }
-            Arraying::PerPrimitive { .. } => self.has_type(row.built_in != BuiltIn::PrimitiveShadingRateKHR)?,
+            Arraying::PerPrimitive { .. } if row.built_in == BuiltIn::PrimitiveShadingRateKHR => {
+                self.has_type(MayBeArrayed::No)?
+            }
+            Arraying::PerPrimitive { .. } => self.has_type(MayBeArrayed::Yes)?,
             _ => {}
         }
         if row.built_in == BuiltIn::PrimitiveIndicesNV {
@@ -317,7 +350,7 @@ impl<'c> Site<'c> {
     }
 
     fn has_mode(&self, entry: &EntryPoint, at: InstRef) -> Check {
-        let Some((mode, vuid)) = self.row.mode else { return Ok(()) };
+        let Some(Cited { rule: mode, vuid }) = self.row.mode else { return Ok(()) };
         cite!(
             self.cx,
             at,
@@ -336,7 +369,7 @@ impl<'c> Site<'c> {
             &[Capability::Geometry, Capability::Tessellation, Capability::MeshShadingEXT, Capability::MeshShadingNV];
         let Self { cx, row, .. } = *self;
         if let Some((vuid, own)) =
-            row.early_output().filter(|_| entry.stage.any(Stages::VERTEX | Stages::TESS_EVALUATION))
+            row.early_output().filter(|_| entry.stage.intersects(Stages::VERTEX | Stages::TESS_EVALUATION))
         {
             let either = [own, Capability::ShaderViewportIndexLayerEXT];
             cite!(
@@ -363,7 +396,8 @@ impl<'c> Site<'c> {
 /// Reads like "the built-in Position (member 0 of %gl_PerVertex)".
 impl fmt::Display for Site<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (built_in, target) = (self.row.built_in, self.cx.show(self.target));
+        let built_in = self.row.built_in;
+        let target = self.cx.show(self.target);
         match self.member {
             Some(member) => write!(formatter, "the built-in {built_in} (member {member} of {target})"),
             None => write!(formatter, "the built-in {built_in} ({target})"),

@@ -2,10 +2,14 @@
 
 use std::iter::successors;
 
-use super::table::Row;
+use spirv_kit_grammar::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
+use spirv_kit_ir::{Id, InstRef};
+
+use super::table::{Cited, Row};
 use super::{BUILT_IN_TYPE, Site, cite, is_cited, sites};
+use crate::context::{Context, Decorated, EntryPoint, Stages, Ty};
 use crate::memory::chains::Chain;
-use crate::prelude::*;
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, a mesh shader's clip distances, cull distances and layer of each view are decorated `PerViewNV`.
@@ -73,17 +77,17 @@ const MOST_LEVELS: usize = 3;
 /// A built-in's levels of arrays, from the outside in.
 fn arrays<'c>(site: &Site<'c>) -> impl Iterator<Item = &'c Ty> {
     let cx = site.cx;
-    successors(Some(site.ty), move |ty| Some(cx.info(ty.element))).take_while(|ty| ty.is_array()).take(MOST_LEVELS)
+    successors(Some(site.ty), move |ty| Some(cx.type_info(ty.element))).take_while(|ty| ty.is_array()).take(MOST_LEVELS)
 }
 
 /// Checks a built-in whose type lies under at least `levels` of arrays.
 pub(super) fn declaration(site: &Site, levels: usize) -> Check {
     let Site { cx, row, target, ty, .. } = *site;
-    let (element, type_vuid) = row.ty;
+    let Cited { rule: element, vuid: type_vuid } = row.ty;
     cite!(
         cx,
         target,
-        arrays(site).count() >= levels && element.accepts(cx, cx.info(ty.innermost)),
+        arrays(site).count() >= levels && element.accepts(cx, cx.type_info(ty.innermost)),
         BUILT_IN_TYPE,
         row,
         type_vuid,
@@ -106,7 +110,8 @@ pub(super) fn index_count(site: &Site, entry: &EntryPoint) -> Check {
     let Site { cx, target, ty, .. } = *site;
     let primitives = cx.mode(entry, ExecutionMode::OutputPrimitivesNV).and_then(|mode| mode.parameters.first());
     let sort = PRIMITIVES.into_iter().find(|&(mode, ..)| cx.has_mode(entry, mode));
-    let (Some(&primitives), Some((_, vertices, vuid))) = (primitives, sort) else { return Ok(()) };
+    let Some(&primitives) = primitives else { return Ok(()) };
+    let Some((_, vertices, vuid)) = sort else { return Ok(()) };
     let needed = u64::from(primitives) * vertices;
     // A specialization constant may still give the right length.
     if ty.count == 0 || u64::from(ty.count) == needed {
@@ -116,6 +121,7 @@ pub(super) fn index_count(site: &Site, entry: &EntryPoint) -> Check {
     cx.fail_citing(target, &PRIMITIVE_INDICES_LENGTH, Some(vuid.into()), message)
 }
 
+/// The rules that only warn.
 pub(super) fn check(cx: &Context) {
     if !cx.wants_warnings() {
         return;
@@ -127,9 +133,7 @@ pub(super) fn check(cx: &Context) {
     }
     if cx.has(Capability::ShaderViewportMaskNV) {
         for each in cx.all_decorations().iter().filter(|each| each.kind == Decoration::ViewportRelativeNV) {
-            let is_layer = |other: &Decorated| {
-                other.member == each.member && other.kind == Decoration::BuiltIn && other.value() == BuiltIn::Layer.0
-            };
+            let is_layer = |other: &Decorated| other.member == each.member && other.built_in() == Some(BuiltIn::Layer);
             if !cx.decorations(each.target).iter().any(is_layer) && cx.op_of(each.target) != Op::DecorationGroup {
                 let _ = fail!(cx, each.inst, VIEWPORT_RELATIVE_TARGET, "{} is not the Layer", each.describe(cx));
             }
@@ -148,7 +152,7 @@ fn selected<'c>(cx: &'c Context<'c>, inst: InstRef<'c>) -> Option<(Site<'c>, &'c
         return Some((whole, chain.indexes));
     }
     // A block may be in an array with an element for each vertex.
-    let skipped = usize::from(cx.info(chain.start).is_array());
+    let skipped = usize::from(cx.type_info(chain.start).is_array());
     let (&member, rest) = chain.indexes.get(skipped..)?.split_first()?;
     Some((sites.find(|site| site.member == cx.u32_value(member))?, rest))
 }
@@ -156,6 +160,7 @@ fn selected<'c>(cx: &'c Context<'c>, inst: InstRef<'c>) -> Option<(Site<'c>, &'c
 fn view_index(cx: &Context, inst: InstRef) -> Check {
     let Some((site, indexes)) = selected(cx, inst) else { return Ok(()) };
     let Some(vuid) = site.row.constant_view() else { return Ok(()) };
+    // The innermost array is that of the views.
     let Some(&view) = arrays(&site).count().checked_sub(1).and_then(|level| indexes.get(level)) else { return Ok(()) };
     let shown = cx.show(view);
     cite!(cx, inst, cx.is_constant(view), PER_VIEW_INDEX, site.row, vuid, "{shown} indexes {site}, but is no constant");
@@ -188,7 +193,7 @@ fn viewports(cx: &Context, entry: &EntryPoint) -> Check {
     ensure!(
         cx,
         entry.inst,
-        entry.stage.any(Stages::VERTEX | Stages::TESS_EVALUATION | Stages::GEOMETRY),
+        entry.stage.intersects(Stages::VERTEX | Stages::TESS_EVALUATION | Stages::GEOMETRY),
         VIEWPORT_RELATIVE_TARGET,
         "in a {} entry point {layer} cannot be ViewportRelativeNV",
         entry.model

@@ -1,24 +1,62 @@
-//! What Vulkan asks of each built-in. The numbers are those of its VUIDs; 0 stands for a rule that has none.
+//! What Vulkan asks of each built-in, from its chapter "Built-In Variables". The numbers are those of its VUIDs.
 
-use StorageClass as Class;
+use spirv_kit_grammar::{BuiltIn, ExecutionMode, StorageClass as Class};
 
-use crate::ops::want::*;
-use crate::prelude::*;
+use crate::context::Stages;
+use crate::ops::want::{ANY, BOOL, F32, I32, INT, Want};
+
+/// Something that Vulkan asks, with the number of the VUID that asks it, if one does.
+#[derive(Clone, Copy)]
+pub(super) struct Cited<T> {
+    pub(super) rule: T,
+    pub(super) vuid: Option<u16>,
+}
+
+const fn cited<T>(rule: T, vuid: u16) -> Cited<T> {
+    Cited { rule, vuid: Some(vuid) }
+}
+
+const fn uncited<T>(rule: T) -> Cited<T> {
+    Cited { rule, vuid: None }
+}
+
+/// Stages that have a built-in only as an input, or only as an output.
+#[derive(Clone, Copy)]
+pub(super) struct Direction {
+    pub(super) stages: Stages,
+    pub(super) class: Class,
+    pub(super) vuid: u16,
+}
+
+const fn read_by(stages: Stages, vuid: u16) -> Direction {
+    Direction { stages, class: Class::Input, vuid }
+}
+
+const fn written_by(stages: Stages, vuid: u16) -> Direction {
+    Direction { stages, class: Class::Output, vuid }
+}
+
+/// The VUIDs of a built-in that do not simply count up.
+struct Vuids {
+    stage: u16,
+    class: Option<u16>,
+    ty: u16,
+}
 
 /// The rules of one built-in.
 pub(super) struct Row {
     pub(super) built_in: BuiltIn,
-    pub(super) ty: (Want, u16),
-    pub(super) stages: (Stages, u16),
+    pub(super) ty: Cited<Want>,
+    pub(super) stages: Cited<Stages>,
     /// Further stages in which compilers put it, although Vulkan does not list them.
     pub(super) tolerated: Stages,
     /// Its storage classes in any stage.
-    pub(super) classes: (&'static [Class], u16),
+    pub(super) classes: Cited<&'static [Class]>,
     /// Stages that allow only one of those.
-    pub(super) directions: &'static [(Stages, Class, u16)],
+    pub(super) directions: &'static [Direction],
     pub(super) arraying: Arraying,
     /// An execution mode that an entry point needs in order to use it.
-    pub(super) mode: Option<(ExecutionMode, u16)>,
+    pub(super) mode: Option<Cited<ExecutionMode>>,
 }
 
 /// Whether some stages have an array of the built-in.
@@ -26,7 +64,7 @@ pub(super) struct Row {
 pub(super) enum Arraying {
     Never,
     PerVertex,
-    /// A mesh shader has one for each primitive, and these rules for it.
+    /// A mesh shader has one for each primitive, and the rules of these VUIDs for it.
     PerPrimitive {
         decoration: u16,
         ty: u16,
@@ -51,10 +89,10 @@ const EITHER: &[Class] = &[Class::Input, Class::Output];
 const fn input(built_in: BuiltIn, ty: Want, stages: Stages, first: u16) -> Row {
     Row {
         built_in,
-        ty: (ty, first + 2),
-        stages: (stages, first),
-        tolerated: Stages::NONE,
-        classes: (INPUT, first + 1),
+        ty: cited(ty, first + 2),
+        stages: cited(stages, first),
+        tolerated: Stages::empty(),
+        classes: cited(INPUT, first + 1),
         directions: &[],
         arraying: Arraying::Never,
         mode: None,
@@ -62,43 +100,43 @@ const fn input(built_in: BuiltIn, ty: Want, stages: Stages, first: u16) -> Row {
 }
 
 const fn output(built_in: BuiltIn, ty: Want, stages: Stages, first: u16) -> Row {
-    Row { classes: (OUTPUT, first + 1), ..input(built_in, ty, stages, first) }
+    Row { classes: cited(OUTPUT, first + 1), ..input(built_in, ty, stages, first) }
 }
 
 /// An input of any stage. Its VUIDs count up from `first`: storage class, type.
 const fn anywhere(built_in: BuiltIn, ty: Want, first: u16) -> Row {
-    Row { stages: (Stages::ALL, 0), ..input(built_in, ty, Stages::ALL, first - 1) }
+    Row { stages: uncited(Stages::ALL), ..input(built_in, ty, Stages::ALL, first - 1) }
 }
 
-/// What one stage passes to the next. The VUIDs are those of stage, storage class and type.
-const fn passed(
-    built_in: BuiltIn,
-    ty: Want,
-    stages: Stages,
-    vuids: [u16; 3],
-    directions: &'static [(Stages, Class, u16)],
-) -> Row {
-    Row { ty: (ty, vuids[2]), classes: (EITHER, vuids[1]), directions, ..input(built_in, ty, stages, vuids[0]) }
+/// What one stage passes to the next.
+const fn passed(built_in: BuiltIn, ty: Want, stages: Stages, vuids: Vuids, directions: &'static [Direction]) -> Row {
+    Row {
+        ty: cited(ty, vuids.ty),
+        classes: Cited { rule: EITHER, vuid: vuids.class },
+        directions,
+        ..input(built_in, ty, stages, vuids.stage)
+    }
 }
 
-/// The vertex indices of a mesh shader's primitives.
+/// The vertex indices of a mesh shader's primitives. Its VUIDs count up from `first`: stage, mode, storage class, type,
+/// one that cannot be checked, length.
 const fn indices(built_in: BuiltIn, ty: Want, mode: ExecutionMode, first: u16) -> Row {
     Row {
-        stages: (Stages::MESH_EXT, first),
-        mode: Some((mode, first + 1)),
+        stages: cited(Stages::MESH_EXT, first),
+        mode: Some(cited(mode, first + 1)),
         arraying: Arraying::Indices { length: first + 5 },
         ..output(built_in, ty.array(), Stages::MESH_EXT, first + 1)
     }
 }
 
 const fn heap(built_in: BuiltIn, vuid: u16) -> Row {
-    Row { classes: (&[Class::UniformConstant], vuid), ty: (ANY, 0), ..anywhere(built_in, ANY, vuid) }
+    Row { classes: cited(&[Class::UniformConstant], vuid), ty: uncited(ANY), ..anywhere(built_in, ANY, vuid) }
 }
 
 /// An output of NVIDIA's mesh shaders for each view. Its VUIDs count up from `first`: stage, storage class, the
 /// decoration `PerViewNV`, type.
 const fn per_view(built_in: BuiltIn, ty: Want, levels: usize, first: u16) -> Row {
-    Row { ty: (ty, first + 3), ..output(built_in, ty, Stages::MESH_NV, first) }.nested(levels)
+    Row { ty: cited(ty, first + 3), ..output(built_in, ty, Stages::MESH_NV, first) }.nested(levels)
 }
 
 impl Row {
@@ -114,6 +152,7 @@ impl Row {
         Self { arraying: Arraying::PerVertex, ..self }
     }
 
+    /// Takes the VUIDs of the decoration `PerPrimitiveEXT`, of the type, and of the array's length.
     const fn per_primitive(self, decoration: u16, ty: u16, length: u16) -> Self {
         Self { arraying: Arraying::PerPrimitive { decoration, ty, length, block_length: length + 1 }, ..self }
     }
@@ -131,16 +170,16 @@ const FRAGMENT: Stages = Stages::FRAGMENT;
 const MESH: Stages = Stages::MESH;
 const WORKGROUP: Stages = Stages::WORKGROUP;
 /// The stages that start a pipeline's geometry.
-const FIRST: Stages = VERTEX.or(MESH);
-const BEFORE_RASTER: Stages = FIRST.or(Stages::TESSELLATION).or(GEOMETRY);
-const RASTER: Stages = BEFORE_RASTER.or(FRAGMENT);
-const LAYERED: Stages = RASTER.without(CONTROL);
-const AT_OBJECT: Stages = Stages::HIT.or(Stages::INTERSECTION);
-const ON_RAY: Stages = AT_OBJECT.or(Stages::MISS);
-const WITH_VIEWS: Stages = BEFORE_RASTER.without(Stages::MESH_EXT);
-const TASK_OR_MESH_NV: Stages = Stages::TASK_NV.or(Stages::MESH_NV);
-const TILED: Stages = FRAGMENT.or(Stages::COMPUTE);
-const READS_PRIMITIVE: Stages = Stages::TESSELLATION.or(FRAGMENT).or(AT_OBJECT);
+const PRODUCERS: Stages = VERTEX.union(MESH);
+const BEFORE_RASTER: Stages = PRODUCERS.union(Stages::TESSELLATION).union(GEOMETRY);
+const RASTER: Stages = BEFORE_RASTER.union(FRAGMENT);
+const LAYERED: Stages = RASTER.difference(CONTROL);
+const AT_OBJECT: Stages = Stages::HIT.union(Stages::INTERSECTION);
+const ON_RAY: Stages = AT_OBJECT.union(Stages::MISS);
+const WITH_VIEWS: Stages = BEFORE_RASTER.difference(Stages::MESH_EXT);
+const TASK_OR_MESH_NV: Stages = Stages::TASK_NV.union(Stages::MESH_NV);
+const TILED: Stages = FRAGMENT.union(Stages::COMPUTE);
+const READS_PRIMITIVE: Stages = Stages::TESSELLATION.union(FRAGMENT).union(AT_OBJECT);
 
 const VEC2: Want = F32.times(2);
 const VEC3: Want = F32.times(3);
@@ -149,40 +188,51 @@ const MASK: Want = I32.times(4);
 
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
-    passed(BuiltIn::Position, F32.times(4), BEFORE_RASTER, [4318, 4320, 4321],
-        &[(FIRST, Class::Output, 4319)]).per_vertex(),
-    passed(BuiltIn::PointSize, F32, BEFORE_RASTER, [4314, 4316, 4317], &[(FIRST, Class::Output, 4315)]).per_vertex(),
-    passed(BuiltIn::ClipDistance, F32.array(), RASTER, [4187, 4190, 4191],
-        &[(FIRST, Class::Output, 4188), (FRAGMENT, Class::Input, 4189)]).per_vertex(),
-    passed(BuiltIn::CullDistance, F32.array(), RASTER, [4196, 4199, 4200],
-        &[(FIRST, Class::Output, 4197), (FRAGMENT, Class::Input, 4198)]).per_vertex(),
-    passed(BuiltIn::PrimitiveId, I32, READS_PRIMITIVE.or(GEOMETRY).or(MESH), [4330, 4335, 4337],
-        &[(READS_PRIMITIVE, Class::Input, 4334), (MESH, Class::Output, 4336)])
+    passed(BuiltIn::Position, F32.times(4), BEFORE_RASTER,
+        Vuids { stage: 4318, class: Some(4320), ty: 4321 },
+        &[written_by(PRODUCERS, 4319)]).per_vertex(),
+    passed(BuiltIn::PointSize, F32, BEFORE_RASTER,
+        Vuids { stage: 4314, class: Some(4316), ty: 4317 },
+        &[written_by(PRODUCERS, 4315)]).per_vertex(),
+    passed(BuiltIn::ClipDistance, F32.array(), RASTER,
+        Vuids { stage: 4187, class: Some(4190), ty: 4191 },
+        &[written_by(PRODUCERS, 4188), read_by(FRAGMENT, 4189)]).per_vertex(),
+    passed(BuiltIn::CullDistance, F32.array(), RASTER,
+        Vuids { stage: 4196, class: Some(4199), ty: 4200 },
+        &[written_by(PRODUCERS, 4197), read_by(FRAGMENT, 4198)]).per_vertex(),
+    passed(BuiltIn::PrimitiveId, I32, READS_PRIMITIVE.union(GEOMETRY).union(MESH),
+        Vuids { stage: 4330, class: Some(4335), ty: 4337 },
+        &[read_by(READS_PRIMITIVE, 4334), written_by(MESH, 4336)])
         .per_primitive(7040, 10595, 10596),
-    passed(BuiltIn::Layer, I32, LAYERED, [4272, 0, 4276],
-        &[(BEFORE_RASTER, Class::Output, 4274), (FRAGMENT, Class::Input, 4275)]).per_primitive(7039, 10592, 10593),
-    passed(BuiltIn::ViewportIndex, I32, LAYERED, [4404, 0, 4408],
-        &[(BEFORE_RASTER, Class::Output, 4406), (FRAGMENT, Class::Input, 4407)]).per_primitive(7060, 10601, 10602),
-    output(BuiltIn::PrimitiveShadingRateKHR, I32, FIRST.or(GEOMETRY), 4484).per_primitive(7059, 10598, 10599),
+    passed(BuiltIn::Layer, I32, LAYERED,
+        Vuids { stage: 4272, class: None, ty: 4276 },
+        &[written_by(BEFORE_RASTER, 4274), read_by(FRAGMENT, 4275)]).per_primitive(7039, 10592, 10593),
+    passed(BuiltIn::ViewportIndex, I32, LAYERED,
+        Vuids { stage: 4404, class: None, ty: 4408 },
+        &[written_by(BEFORE_RASTER, 4406), read_by(FRAGMENT, 4407)]).per_primitive(7060, 10601, 10602),
+    output(BuiltIn::PrimitiveShadingRateKHR, I32, PRODUCERS.union(GEOMETRY), 4484).per_primitive(7059, 10598, 10599),
 
     input(BuiltIn::VertexIndex, I32, VERTEX, 4398),
     input(BuiltIn::InstanceIndex, I32, VERTEX, 4263),
     input(BuiltIn::BaseInstance, I32, VERTEX, 4181),
     input(BuiltIn::BaseVertex, I32, VERTEX, 4184),
-    input(BuiltIn::DrawIndex, I32, FIRST.or(Stages::TASK), 4207),
-    input(BuiltIn::ViewIndex, I32, RASTER.without(Stages::MESH_NV), 4401).tolerating(Stages::ALL.without(Stages::COMPUTE)),
+    input(BuiltIn::DrawIndex, I32, PRODUCERS.union(Stages::TASK), 4207),
+    input(BuiltIn::ViewIndex, I32, RASTER.difference(Stages::MESH_NV), 4401)
+        .tolerating(Stages::ALL.difference(Stages::COMPUTE)),
     anywhere(BuiltIn::DeviceIndex, I32, 4205),
 
-    input(BuiltIn::InvocationId, I32, CONTROL.or(GEOMETRY), 4257),
+    input(BuiltIn::InvocationId, I32, CONTROL.union(GEOMETRY), 4257),
     input(BuiltIn::PatchVertices, I32, Stages::TESSELLATION, 4308),
     input(BuiltIn::TessCoord, VEC3, EVALUATION, 4387),
-    passed(BuiltIn::TessLevelOuter, F32.array_of(4), Stages::TESSELLATION, [4390, 0, 4393],
-        &[(CONTROL, Class::Output, 4391), (EVALUATION, Class::Input, 4392)]),
-    passed(BuiltIn::TessLevelInner, F32.array_of(2), Stages::TESSELLATION, [4394, 0, 4397],
-        &[(CONTROL, Class::Output, 4395), (EVALUATION, Class::Input, 4396)]),
+    passed(BuiltIn::TessLevelOuter, F32.array_of(4), Stages::TESSELLATION,
+        Vuids { stage: 4390, class: None, ty: 4393 },
+        &[written_by(CONTROL, 4391), read_by(EVALUATION, 4392)]),
+    passed(BuiltIn::TessLevelInner, F32.array_of(2), Stages::TESSELLATION,
+        Vuids { stage: 4394, class: None, ty: 4397 },
+        &[written_by(CONTROL, 4395), read_by(EVALUATION, 4396)]),
 
     input(BuiltIn::FragCoord, F32.times(4), FRAGMENT, 4210),
-    Row { mode: Some((ExecutionMode::DepthReplacing, 4216)), ..output(BuiltIn::FragDepth, F32, FRAGMENT, 4213) },
+    Row { mode: Some(cited(ExecutionMode::DepthReplacing, 4216)), ..output(BuiltIn::FragDepth, F32, FRAGMENT, 4213) },
     output(BuiltIn::FragStencilRefEXT, INT, FRAGMENT, 4223),
     input(BuiltIn::FragInvocationCountEXT, I32, FRAGMENT, 4217),
     input(BuiltIn::FragSizeEXT, I32.times(2), FRAGMENT, 4220),
@@ -191,7 +241,9 @@ pub(super) static ROWS: &[Row] = &[
     input(BuiltIn::HelperInvocation, BOOL, FRAGMENT, 4239),
     input(BuiltIn::PointCoord, F32.times(2), FRAGMENT, 4311),
     input(BuiltIn::SampleId, I32, FRAGMENT, 4354),
-    passed(BuiltIn::SampleMask, I32.array(), FRAGMENT, [4357, 4358, 4359], &[]),
+    passed(BuiltIn::SampleMask, I32.array(), FRAGMENT,
+        Vuids { stage: 4357, class: Some(4358), ty: 4359 },
+        &[]),
     input(BuiltIn::SamplePosition, F32.times(2), FRAGMENT, 4360),
     input(BuiltIn::ShadingRateKHR, I32, FRAGMENT, 4490),
     input(BuiltIn::BaryCoordKHR, VEC3, FRAGMENT, 4154),
@@ -200,7 +252,7 @@ pub(super) static ROWS: &[Row] = &[
     input(BuiltIn::GlobalInvocationId, IVEC3, WORKGROUP, 4236),
     input(BuiltIn::LocalInvocationId, IVEC3, WORKGROUP, 4281),
     input(BuiltIn::LocalInvocationIndex, I32, WORKGROUP, 4284),
-    input(BuiltIn::NumWorkgroups, IVEC3, WORKGROUP.without(TASK_OR_MESH_NV), 4296).tolerating(TASK_OR_MESH_NV),
+    input(BuiltIn::NumWorkgroups, IVEC3, WORKGROUP.difference(TASK_OR_MESH_NV), 4296).tolerating(TASK_OR_MESH_NV),
     input(BuiltIn::WorkgroupId, IVEC3, WORKGROUP, 4422),
     input(BuiltIn::WorkgroupSize, IVEC3, WORKGROUP, 4425),
     input(BuiltIn::NumSubgroups, I32, WORKGROUP, 4293),
@@ -252,7 +304,7 @@ pub(super) static ROWS: &[Row] = &[
 
     input(BuiltIn::BaryCoordNoPerspAMD, VEC2, FRAGMENT, 4157),
     // Vulkan says three components, where SPV_AMD_shader_explicit_vertex_parameter and compilers have two.
-    input(BuiltIn::BaryCoordNoPerspCentroidAMD, VEC2.lanes(&[3]), FRAGMENT, 4163),
+    input(BuiltIn::BaryCoordNoPerspCentroidAMD, VEC2.with_components(&[3]), FRAGMENT, 4163),
     input(BuiltIn::BaryCoordNoPerspSampleAMD, VEC2, FRAGMENT, 4166),
     input(BuiltIn::BaryCoordPullModelAMD, VEC3, FRAGMENT, 4169),
     input(BuiltIn::BaryCoordSmoothAMD, VEC2, FRAGMENT, 4172),
@@ -261,7 +313,7 @@ pub(super) static ROWS: &[Row] = &[
 
     input(BuiltIn::TileOffsetQCOM, I32.times(2), TILED, 10626),
     // Vulkan says two components, where compilers add the number of layers.
-    input(BuiltIn::TileDimensionQCOM, I32.times(2).lanes(&[3]), TILED, 10629),
+    input(BuiltIn::TileDimensionQCOM, I32.times(2).with_components(&[3]), TILED, 10629),
     input(BuiltIn::TileApronSizeQCOM, I32.times(2), TILED, 10632),
 
     input(BuiltIn::CurrentRayTimeNV, F32, ON_RAY, 4942),
@@ -281,8 +333,10 @@ pub(super) static ROWS: &[Row] = &[
     per_view(BuiltIn::ClipDistancePerViewNV, F32, 2, 4192),
     per_view(BuiltIn::CullDistancePerViewNV, F32, 2, 4201),
     per_view(BuiltIn::LayerPerViewNV, I32, 1, 4277),
-    passed(BuiltIn::PositionPerViewNV, F32.times(4), WITH_VIEWS, [4322, 4324, 4325], &[(FIRST, Class::Output, 4323)])
+    passed(BuiltIn::PositionPerViewNV, F32.times(4), WITH_VIEWS,
+        Vuids { stage: 4322, class: Some(4324), ty: 4325 },
+        &[written_by(PRODUCERS, 4323)])
         .nested(1),
-    output(BuiltIn::ViewportMaskNV, I32, WITH_VIEWS.without(CONTROL), 4409).nested(1).tolerating(CONTROL),
+    output(BuiltIn::ViewportMaskNV, I32, WITH_VIEWS.difference(CONTROL), 4409).nested(1).tolerating(CONTROL),
     output(BuiltIn::ViewportMaskPerViewNV, I32, WITH_VIEWS, 4412).nested(1),
 ];

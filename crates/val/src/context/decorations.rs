@@ -1,7 +1,14 @@
 //! The decorations of each id and member, with groups resolved.
 
+use std::num::NonZeroU32;
+
+use spirv_kit_grammar::{BuiltIn, Decoration, LinkageType, Op};
+use spirv_kit_ir::{Entity, Id, InstRef, Section, view};
+
+use super::Context;
+use crate::families::GroupApplication;
 use crate::inst::annotation::GROUP_EXPANSION;
-use crate::prelude::*;
+use crate::report::Check;
 
 /// The decorations that groups may hand out, besides one for each word of the module.
 const FREE_GROUP_DECORATIONS: usize = 1 << 20;
@@ -29,16 +36,22 @@ impl Decorated<'_> {
     }
 
     pub(crate) fn is_from_group(&self, cx: &Context) -> bool {
-        cx.inst(self.inst).id_at(0) != self.target
+        cx.inst(self.inst).fields::<view::AnyDecorate>().target != self.target
     }
 
-    /// The first parameter.
+    /// The built-in that it makes its target, if it is `BuiltIn`.
+    pub(crate) fn built_in(&self) -> Option<BuiltIn> {
+        (self.kind == Decoration::BuiltIn).then(|| BuiltIn(self.value()))
+    }
+
+    /// The first parameter, or 0 for a decoration that has none.
     pub(crate) fn value(&self) -> u32 {
         self.parameters.first().copied().unwrap_or(0)
     }
 }
 
 impl<'m> Context<'m> {
+    /// Gathers the decorations, sorted by target. A second pass hands those of each group to its targets.
     pub(super) fn index_decorations(&mut self) -> Check {
         let annotations = self.module.section(Section::Annotations);
         let mut all = Vec::with_capacity(span(annotations.clone()));
@@ -56,11 +69,12 @@ impl<'m> Context<'m> {
             return Ok(());
         }
         let mut all = self.decorations.clone();
+        // A group of n decorations applied to n targets would otherwise take memory quadratic in the module's size.
         let limit = FREE_GROUP_DECORATIONS + self.body().len();
-        for inst in annotations.filter(|inst| is!(inst.op(), Op::{GroupDecorate | GroupMemberDecorate})) {
-            let shared = self.decorations(inst.id_at(0));
-            for target in inst.words_from(1).chunks(if inst.op() == Op::GroupDecorate { 1 } else { 2 }) {
-                let (target, member) = (Id(target[0]), target.get(1).copied());
+        for application in annotations.filter_map(InstRef::view::<GroupApplication>) {
+            let inst = application.inst;
+            let shared = self.decorations(application.group);
+            for (target, member) in application.targets() {
                 all.extend(shared.iter().map(|&decoration| Decorated { target, member, ..decoration }));
                 ensure!(self, inst, all.len() <= limit, GROUP_EXPANSION, "groups apply over {limit} decorations");
             }
@@ -70,11 +84,12 @@ impl<'m> Context<'m> {
     }
 
     fn store_decorations(&mut self, mut all: Vec<Decorated<'m>>) {
+        // `Option` sorts `None` first, so the decorations of an id come before those of its members.
         all.sort_unstable_by_key(|each| (each.target, each.member, each.inst));
         let mut start = 0;
         for run in all.chunk_by_mut(|first, second| first.target == second.target) {
             run[0].run = run.len() as u32;
-            self.ids[run[0].target].decorations = start + 1;
+            self.ids[run[0].target].first_decoration = NonZeroU32::new(start + 1);
             start += run.len() as u32;
         }
         self.decorations = all;
@@ -88,10 +103,9 @@ impl<'m> Context<'m> {
     /// The decorations of an id, and after them those of its members, in order of member.
     #[inline]
     pub(crate) fn decorations(&self, id: Id) -> &[Decorated<'m>] {
-        match (self.ids[id].decorations as usize).checked_sub(1) {
-            Some(first) => &self.decorations[first..][..self.decorations[first].run as usize],
-            None => &[],
-        }
+        let Some(number) = self.ids[id].first_decoration else { return &[] };
+        let from = &self.decorations[number.get() as usize - 1..];
+        &from[..from[0].run as usize]
     }
 
     /// The decorations of one member of a structure.
@@ -125,6 +139,7 @@ impl<'m> Context<'m> {
     /// Whether another module is to define the id.
     pub(crate) fn is_imported(&self, id: Id) -> bool {
         let linkage = self.decoration(id, Decoration::LinkageAttributes);
+        // The linkage type follows a name of any length.
         linkage.is_some_and(|linkage| linkage.parameters.last() == Some(&LinkageType::Import.0))
     }
 
@@ -139,8 +154,9 @@ impl<'m> Context<'m> {
     }
 }
 
-/// The length of a run of a packed module.
+/// How many instructions a section has. In a packed module the handles of its two ends tell.
 fn span<'m>(mut insts: impl DoubleEndedIterator<Item = InstRef<'m>>) -> usize {
-    let first = insts.next().map(|inst| inst.handle().index());
-    first.map_or(0, |first| insts.next_back().map_or(first, |last| last.handle().index()) + 1 - first)
+    let Some(first) = insts.next() else { return 0 };
+    let last = insts.next_back().unwrap_or(first);
+    last.handle().index() + 1 - first.handle().index()
 }

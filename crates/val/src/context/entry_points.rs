@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 use smallvec::SmallVec;
-use spirv_kit_ir::{Function, Graph, Inst, Node, split_string};
+use spirv_kit_grammar::{BuiltIn, ExecutionMode, ExecutionModel};
+use spirv_kit_ir::{Entity, Function, Graph, Id, Inst, InstRef, Node, Section, view, view_family};
 
-use crate::prelude::*;
+use super::{Context, Decorated, Stages};
 
 /// An entry point.
 pub(crate) struct EntryPoint<'m> {
@@ -16,13 +17,31 @@ pub(crate) struct EntryPoint<'m> {
     pub(crate) function: Id,
     pub(crate) name: &'m [u8],
     pub(crate) interface: &'m [Id],
-    /// The functions that it reaches, less those that an earlier entry point of the same [`Likeness`] reaches. A check
+    /// The functions that it reaches, less those that an earlier entry point of the same [`Profile`] reaches. A check
     /// that depends on nothing else of an entry point thus sees each function once, however many share it.
     pub(crate) functions: SmallVec<[Function; 4]>,
 }
 
-/// What the rules for a function's contents ask of an entry point: its model, its modes, and a mesh's counts.
-type Likeness = (u32, SmallVec<[(u32, u32); 4]>);
+/// All that the rules for a function's contents ask of an entry point.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Profile {
+    model: ExecutionModel,
+    /// Each mode, with its count if it limits the vertices or primitives of a mesh.
+    modes: SmallVec<[(ExecutionMode, Option<u32>); 4]>,
+}
+
+view_family! {
+    /// `OpEntryPoint` or `OpConditionalEntryPointINTEL`.
+    struct Declaration<'m> {
+        model: ExecutionModel,
+        function: Id,
+        name: &'m [u8],
+        interface: &'m [Id],
+    }
+    view::EntryPoint | view::ConditionalEntryPointINTEL => {
+        execution_model: model, entry_point: function, name, interface
+    },
+}
 
 /// A function's first use of a variable that is outside functions.
 #[derive(Clone, Copy)]
@@ -31,6 +50,7 @@ pub(crate) struct GlobalUse {
     pub(crate) inst: Inst,
 }
 
+/// What is known of a function once the walk over the ids has passed it.
 #[derive(Clone, Default)]
 pub(crate) struct FunctionFacts {
     /// Its part of `Context::calls`.
@@ -42,43 +62,43 @@ pub(crate) struct FunctionFacts {
 }
 
 impl<'m> Context<'m> {
+    /// Gathers the entry points and their modes, and finds the functions that each reaches.
     pub(crate) fn link_entry_points(&mut self) {
         self.modes = self.module.views(Section::ExecutionModes).collect();
         self.modes.sort_by_key(|mode| mode.entry_point);
-        let is_size =
-            |each: &&Decorated| each.kind == Decoration::BuiltIn && BuiltIn(each.value()) == BuiltIn::WorkgroupSize;
+        let is_size = |each: &&Decorated| each.built_in() == Some(BuiltIn::WorkgroupSize);
         self.workgroup_size = self.decorations.iter().find(is_size).and_then(|each| self.def(each.target));
-        for inst in self.module.section(Section::EntryPoints) {
-            let first = usize::from(inst.op() == Op::ConditionalEntryPointINTEL);
-            let (model, function) = (inst.enum_at(first), inst.id_at(first + 1));
-            let (name, interface) = split_string(inst.words_from(first + 2));
-            let (stage, interface) = (Stages::of(model), Id::slice(interface));
+        for Declaration { inst, model, function, name, interface } in self.module.views(Section::EntryPoints) {
+            let stage = Stages::of(model);
             self.ids[function].role |= super::Role::ENTRY_FUNCTION;
             self.entries.push(EntryPoint { inst, model, stage, function, name, interface, functions: SmallVec::new() });
         }
         self.share_out_functions();
     }
 
-    fn likeness(&self, entry: &EntryPoint) -> Likeness {
-        let count = |mode: &view::AnyExecutionMode| match (mode.mode, mode.parameters) {
-            (ExecutionMode::OutputVertices | ExecutionMode::OutputPrimitivesEXT, &[count]) => count,
-            _ => 0,
+    fn profile(&self, entry: &EntryPoint) -> Profile {
+        let mesh_limit = |mode: &view::AnyExecutionMode| match (mode.mode, mode.parameters) {
+            (ExecutionMode::OutputVertices | ExecutionMode::OutputPrimitivesEXT, &[count]) => Some(count),
+            _ => None,
         };
-        (entry.model.0, self.modes(entry.function).iter().map(|mode| (mode.mode.0, count(mode))).collect())
+        let modes = self.modes(entry.function).iter().map(|mode| (mode.mode, mesh_limit(mode))).collect();
+        Profile { model: entry.model, modes }
     }
 
-    /// Walks the call graph once for each likeness, and gives each function to the first entry point that reaches it.
+    /// Walks the call graph once for each profile, and gives each function to the first entry point that reaches it.
     fn share_out_functions(&mut self) {
-        let mut order: SmallVec<[(Likeness, usize); 1]> =
-            self.entries.iter().map(|entry| self.likeness(entry)).zip(0..).collect();
+        let mut order: SmallVec<[(Profile, usize); 1]> =
+            self.entries.iter().map(|entry| self.profile(entry)).zip(0..).collect();
         order.sort_unstable();
+        // Marking a function with the number of the walk spares clearing the marks between walks.
         let mut last_walk = SmallVec::<[_; 8]>::from_elem(None, self.functions.len());
-        for (walk, alike) in order.chunk_by(|one, other| one.0 == other.0).enumerate() {
+        for (walk, alike) in order.chunk_by(|(one, _), (other, _)| one == other).enumerate() {
             let mut is_new = |function: &Function| last_walk[function.index()].replace(walk) != Some(walk);
             for &(_, index) in alike {
                 let EntryPoint { function, stage, .. } = self.entries[index];
                 let mut functions: SmallVec<[Function; 4]> =
                     self.function_named(function).filter(&mut is_new).into_iter().collect();
+                // The list is its own queue: a breadth-first walk.
                 let mut next = 0;
                 while let Some(&caller) = functions.get(next) {
                     self.functions[caller.index()].stages |= stage;
@@ -116,12 +136,12 @@ impl<'m> Context<'m> {
     /// The function of each call that a function makes.
     pub(crate) fn callees(&self, caller: Function) -> impl Iterator<Item = Function> {
         let calls = &self.calls[self.functions[caller.index()].calls.clone()];
-        calls.iter().filter_map(|call| self.function_named(call.id_at(0)))
+        calls.iter().filter_map(|call| self.function_named(call.fields::<view::FunctionCall>().function))
     }
 
     /// The stages that reach an instruction.
     pub(crate) fn stages_at(&self, inst: InstRef) -> Stages {
-        inst.function().map_or(Stages::NONE, |function| self.functions[function.index()].stages)
+        inst.function().map_or(Stages::empty(), |function| self.functions[function.index()].stages)
     }
 
     /// The execution modes of an entry point's function.
@@ -140,7 +160,7 @@ impl<'m> Context<'m> {
 
     /// The variables that any entry point uses statically: once for each function that uses one.
     pub(crate) fn globals_in_use(&self) -> impl Iterator<Item = GlobalUse> {
-        let reached = self.functions.iter().filter(|function| function.stages != Stages::NONE);
+        let reached = self.functions.iter().filter(|function| !function.stages.is_empty());
         reached.flat_map(|function| &self.global_uses[function.global_uses.clone()]).copied()
     }
 

@@ -9,50 +9,58 @@ mod stages;
 mod types;
 
 use std::cell::{OnceCell, RefCell};
+use std::num::NonZeroU32;
 
+use bitflags::bitflags;
 use smallvec::SmallVec;
-use spirv_kit_ir::{Block, IdMap, Inst, Module};
+use spirv_kit_grammar::{AddressingModel, Capability, Extension, Family, MemoryModel, Op, StorageClass, Version};
+use spirv_kit_ir::{Block, Entity, Id, IdMap, Inst, InstRef, Module, Section, view};
 
+use crate::Options;
+use crate::families::DerivedPointer;
+use crate::report::{Check, Report, Wanted};
 pub(crate) use decorations::Decorated;
 pub(crate) use entry_points::{EntryPoint, FunctionFacts, GlobalUse};
 pub(crate) use stages::{Demand, Limit, Stages};
 pub(crate) use types::{Form, Holds, Kind, Ty};
 
-use crate::Options;
-use crate::prelude::*;
-use crate::report::Report;
-
-flags! {
+bitflags! {
     /// What sort of thing an id is.
-    Role(u16) {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Role: u16 {
         /// The walk over the ids has passed its definition.
-        SEEN = 0,
-        TYPE = 1,
+        const SEEN = 1 << 0;
+        const TYPE = 1 << 1;
         /// It has a result type.
-        VALUE = 2,
-        GLOBAL_VARIABLE = 3,
+        const VALUE = 1 << 2;
+        const GLOBAL_VARIABLE = 1 << 3;
         /// Only some instructions may use it.
-        RESTRICTED = 4,
+        const RESTRICTED = 1 << 4;
         /// `OpTypeForwardPointer` has announced it.
-        ANNOUNCED = 5,
+        const ANNOUNCED = 1 << 5;
         /// A pointer value that the rules of logical addressing apply to.
-        LOGICAL_POINTER = 6,
-        ENTRY_FUNCTION = 7,
+        const LOGICAL_POINTER = 1 << 6;
+        const ENTRY_FUNCTION = 1 << 7;
         /// A global variable that the function being walked has used.
-        USED_HERE = 8,
+        const USED_HERE = 1 << 8;
         /// The walk over the ids has passed it, and values can have it as their type.
-        RESULT_TYPE = 9,
-        LABEL = 10,
+        const RESULT_TYPE = 1 << 9;
+        const LABEL = 1 << 10;
     }
 }
+
+impl_when!(Role);
+
+/// The entry of `Context::types` that holds [`Ty::NONE`]. With it, looking up a type needs no test for failure.
+const NO_TYPE: u32 = 0;
 
 /// All that the hot checks need to know of an id.
 #[derive(Clone, Copy)]
 pub(crate) struct IdFacts {
-    /// Its own entry in `types` if it is a type, or else that of its type.
+    /// Its own entry in `types` if it is a type, or else that of its type; `NO_TYPE` if it has none.
     ty: u32,
-    /// One more than the index of its first decoration.
-    decorations: u32,
+    /// The place of its first decoration in `Context::decorations`, counted from 1.
+    first_decoration: Option<NonZeroU32>,
     /// The block that defines it.
     pub(crate) block: Option<Block>,
     pub(crate) op: Op,
@@ -61,7 +69,7 @@ pub(crate) struct IdFacts {
 
 impl Default for IdFacts {
     fn default() -> Self {
-        Self { ty: 0, decorations: 0, block: None, op: Op::Nop, role: Role::NONE }
+        Self { ty: NO_TYPE, first_decoration: None, block: None, op: Op::Nop, role: Role::empty() }
     }
 }
 
@@ -71,14 +79,16 @@ pub(crate) struct Context<'m> {
     pub(crate) options: &'m Options,
     /// The module's own SPIR-V version.
     pub(crate) version: Version,
+    /// Whether the target environment is one of Vulkan's.
     pub(crate) vulkan: bool,
+    /// Whether it is one of OpenCL's.
     pub(crate) opencl: bool,
     /// Whether the `Shader` capability is on.
     pub(crate) shader: bool,
     pub(crate) addressing: AddressingModel,
     pub(crate) memory_model: MemoryModel,
     pub(crate) ids: IdMap<IdFacts>,
-    /// Entry 0 stands for all that is not a type.
+    /// `NO_TYPE`, and then each type in order of declaration.
     types: Vec<Ty>,
     /// Sorted by target and member.
     decorations: Vec<Decorated<'m>>,
@@ -90,12 +100,14 @@ pub(crate) struct Context<'m> {
     /// The variables outside functions, typed or not.
     pub(crate) globals: Vec<InstRef<'m>>,
     pub(crate) functions: SmallVec<[FunctionFacts; 4]>,
+    /// Every `OpFunctionCall`, in order.
     pub(crate) calls: Vec<InstRef<'m>>,
     pub(crate) global_uses: Vec<GlobalUse>,
     /// The instructions that make or use a logical pointer in other than the commonest ways.
-    pub(crate) pointer_traffic: Vec<InstRef<'m>>,
-    /// In the order of their functions.
+    pub(crate) pointer_insts: Vec<InstRef<'m>>,
+    /// What instructions demand of the entry points that reach them, in the order of their functions.
     pub(crate) limits: RefCell<Vec<Limit>>,
+    /// Each id with each instruction that refers to it, sorted. See [`users`](Self::users).
     users: OnceCell<Vec<(Id, Inst)>>,
     pub(crate) report: Report,
 }
@@ -110,7 +122,7 @@ impl std::ops::Deref for Context<'_> {
 }
 
 impl<'m> Context<'m> {
-    pub(crate) fn new(module: &'m Module, options: &'m Options) -> Self {
+    pub(crate) fn new(module: &'m Module, options: &'m Options, wanted: Wanted) -> Self {
         let models = module.memory_model();
         Self {
             module,
@@ -132,10 +144,10 @@ impl<'m> Context<'m> {
             functions: SmallVec::new(),
             calls: Vec::new(),
             global_uses: Vec::with_capacity(16),
-            pointer_traffic: Vec::new(),
+            pointer_insts: Vec::new(),
             limits: RefCell::default(),
             users: OnceCell::new(),
-            report: Report::default(),
+            report: Report::new(wanted),
         }
     }
 
@@ -148,10 +160,12 @@ impl<'m> Context<'m> {
 
     /// Works out the facts of every id.
     pub(crate) fn index(&mut self) -> Check {
+        // A type's summary includes its decorations.
         self.index_decorations()?;
         self.types.push(Ty::NONE);
         for inst in self.insts() {
-            let (id, op) = (inst.id(), inst.op());
+            let id = inst.id();
+            let op = inst.op();
             if id == Id::NONE {
                 continue;
             }
@@ -161,6 +175,7 @@ impl<'m> Context<'m> {
                     self.globals.push(inst);
                 }
                 let index = self.type_index(inst.ty());
+                // `ids::restricted_use` has the rules for each of these.
                 let is_restricted = is!(op, Op::{Function | SampledImage}) || crate::ids::is_non_semantic(inst);
                 let role = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
                 (index, Role::VALUE | role | self.types[index as usize].value_role)
@@ -171,7 +186,7 @@ impl<'m> Context<'m> {
                 self.types.push(ty);
                 (self.types.len() as u32 - 1, Role::TYPE)
             } else {
-                (0, Role::LABEL.when(op == Op::Label))
+                (NO_TYPE, Role::LABEL.when(op == Op::Label))
             };
             let facts = &mut self.ids[id];
             *facts = IdFacts { ty, block: inst.block(), op, role, ..*facts };
@@ -182,32 +197,27 @@ impl<'m> Context<'m> {
     #[inline]
     fn type_index(&self, ty: Id) -> u32 {
         let facts = &self.ids[ty];
-        if facts.role.any(Role::TYPE) { facts.ty } else { 0 }
+        if facts.role.contains(Role::TYPE) { facts.ty } else { NO_TYPE }
     }
 
     /// The summary of a type; [`Ty::NONE`] for any other id.
     #[inline]
-    pub(crate) fn info(&self, ty: Id) -> &Ty {
+    pub(crate) fn type_info(&self, ty: Id) -> &Ty {
         &self.types[self.type_index(ty) as usize]
     }
 
     /// The summary of a value's type; [`Ty::NONE`] for any other id.
     #[inline]
-    pub(crate) fn value(&self, value: Id) -> &Ty {
+    pub(crate) fn value_type(&self, value: Id) -> &Ty {
         let facts = &self.ids[value];
-        &self.types[if facts.role.any(Role::VALUE) { facts.ty as usize } else { 0 }]
-    }
-
-    /// The summary of the type of an instruction's operand.
-    #[inline]
-    pub(crate) fn operand(&self, inst: InstRef, index: usize) -> &Ty {
-        self.value(inst.id_at(index))
+        let index = if facts.role.contains(Role::VALUE) { facts.ty } else { NO_TYPE };
+        &self.types[index as usize]
     }
 
     /// The summary of an instruction's result type.
     #[inline]
-    pub(crate) fn result(&self, inst: InstRef) -> &Ty {
-        self.info(inst.ty())
+    pub(crate) fn result_type(&self, inst: InstRef) -> &Ty {
+        self.type_info(inst.ty())
     }
 
     /// Every type, in order of declaration.
@@ -221,7 +231,7 @@ impl<'m> Context<'m> {
     }
 
     pub(crate) fn is_entry_function(&self, id: Id) -> bool {
-        self.ids[id].role.any(Role::ENTRY_FUNCTION)
+        self.ids[id].role.contains(Role::ENTRY_FUNCTION)
     }
 
     /// The opcode that defines an id; `OpNop` if none does.
@@ -252,7 +262,7 @@ impl<'m> Context<'m> {
 
     /// Whether the module declares an extension that enables nothing in the grammar.
     pub(crate) fn declares_extension(&self, name: &str) -> bool {
-        self.section(Section::Extensions).any(|inst| inst.op() == Op::Extension && inst.string_at(0) == name.as_bytes())
+        self.views::<view::Extension>(Section::Extensions).any(|extension| extension.name == name.as_bytes())
     }
 
     /// Whether a pointer type has no physical address.
@@ -291,13 +301,15 @@ impl<'m> Context<'m> {
 
     /// The value of an integer constant that specialization cannot change, sign-extended from its width.
     pub(crate) fn signed_value(&self, id: Id) -> Option<i64> {
-        let (bits, unused) = (self.int_value(id)?, 64 - self.value(id).width.clamp(1, 64));
+        let bits = self.int_value(id)?;
+        let unused = 64 - self.value_type(id).width.clamp(1, 64);
         Some((bits << unused) as i64 >> unused)
     }
 
     /// The instruction that a pointer comes from, through access chains and copies.
     pub(crate) fn pointer_origin(&self, pointer: Id) -> Option<InstRef<'m>> {
         let mut current = self.def(pointer)?;
+        // In an invalid module the bases may form a cycle, so each step must lead backwards.
         while let Some(base) = base_pointer(current).and_then(|base| self.def(base))
             && base.handle() < current.handle()
         {
@@ -312,7 +324,7 @@ impl<'m> Context<'m> {
     }
 
     pub(crate) fn is_global_variable(&self, id: Id) -> bool {
-        self.ids[id].role.any(Role::GLOBAL_VARIABLE)
+        self.ids[id].role.contains(Role::GLOBAL_VARIABLE)
     }
 
     /// The instructions that refer to an id, in order. The first call walks the whole module, so rules for common
@@ -332,15 +344,5 @@ impl<'m> Context<'m> {
 
 /// The pointer that an access chain or a copy starts from.
 pub(crate) fn base_pointer(inst: InstRef) -> Option<Id> {
-    match inst.op() {
-        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-            Some(inst.id_at(0))
-        }
-        Op::CopyObject | Op::RawAccessChainNV => Some(inst.id_at(0)),
-        Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => Some(inst.id_at(1)),
-        _ => None,
-    }
+    inst.view::<DerivedPointer>().map(|derived| derived.base)
 }

@@ -2,34 +2,43 @@
 
 use std::fmt;
 
-use spirv_kit_ir::{Function, Inst};
+use bitflags::bitflags;
+use spirv_kit_grammar::{ExecutionMode, ExecutionModel};
+use spirv_kit_ir::{Function, Inst, InstRef};
 
-use crate::prelude::*;
+use super::Context;
+use crate::Rule;
+use crate::report::one_of;
 
-flags! {
+bitflags! {
     /// A set of execution models.
-    Stages(u32) {
-        VERTEX = 0,
-        TESS_CONTROL = 1,
-        TESS_EVALUATION = 2,
-        GEOMETRY = 3,
-        FRAGMENT = 4,
-        COMPUTE = 5,
-        KERNEL = 6,
-        TASK_NV = 7,
-        MESH_NV = 8,
-        RAY_GENERATION = 9,
-        INTERSECTION = 10,
-        ANY_HIT = 11,
-        CLOSEST_HIT = 12,
-        MISS = 13,
-        CALLABLE = 14,
-        TASK_EXT = 15,
-        MESH_EXT = 16,
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Stages: u32 {
+        const VERTEX = 1 << 0;
+        const TESS_CONTROL = 1 << 1;
+        const TESS_EVALUATION = 1 << 2;
+        const GEOMETRY = 1 << 3;
+        const FRAGMENT = 1 << 4;
+        const COMPUTE = 1 << 5;
+        const KERNEL = 1 << 6;
+        const TASK_NV = 1 << 7;
+        const MESH_NV = 1 << 8;
+        const RAY_GENERATION = 1 << 9;
+        const INTERSECTION = 1 << 10;
+        const ANY_HIT = 1 << 11;
+        const CLOSEST_HIT = 1 << 12;
+        const MISS = 1 << 13;
+        const CALLABLE = 1 << 14;
+        const TASK_EXT = 1 << 15;
+        /// Any model that is newer than this list.
+        const OTHER = 1 << 17;
+        const MESH_EXT = 1 << 16;
     }
 }
 
-/// The model of each bit.
+impl_when!(Stages);
+
+/// The model of each flag of [`Stages`], in the order of their bits.
 const MODELS: [ExecutionModel; 17] = [
     ExecutionModel::Vertex,
     ExecutionModel::TessellationControl,
@@ -51,25 +60,25 @@ const MODELS: [ExecutionModel; 17] = [
 ];
 
 impl Stages {
-    pub(crate) const ALL: Self = Self(u32::MAX);
-    pub(crate) const TESSELLATION: Self = Self::TESS_CONTROL.or(Self::TESS_EVALUATION);
-    pub(crate) const TASK: Self = Self::TASK_NV.or(Self::TASK_EXT);
-    pub(crate) const MESH: Self = Self::MESH_NV.or(Self::MESH_EXT);
+    pub(crate) const ALL: Self = Self::all();
+    pub(crate) const TESSELLATION: Self = Self::TESS_CONTROL.union(Self::TESS_EVALUATION);
+    pub(crate) const TASK: Self = Self::TASK_NV.union(Self::TASK_EXT);
+    pub(crate) const MESH: Self = Self::MESH_NV.union(Self::MESH_EXT);
     /// The shader stages that run in workgroups.
-    pub(crate) const WORKGROUP: Self = Self::COMPUTE.or(Self::TASK).or(Self::MESH);
-    pub(crate) const HIT: Self = Self::ANY_HIT.or(Self::CLOSEST_HIT);
+    pub(crate) const WORKGROUP: Self = Self::COMPUTE.union(Self::TASK).union(Self::MESH);
+    pub(crate) const HIT: Self = Self::ANY_HIT.union(Self::CLOSEST_HIT);
     pub(crate) const RAY_TRACING: Self =
-        Self::RAY_GENERATION.or(Self::INTERSECTION).or(Self::HIT).or(Self::MISS).or(Self::CALLABLE);
+        Self::RAY_GENERATION.union(Self::INTERSECTION).union(Self::HIT).union(Self::MISS).union(Self::CALLABLE);
 
     /// Models that are newer than this table share one bit.
     pub(crate) fn of(model: ExecutionModel) -> Self {
-        Self(1 << MODELS.iter().position(|&known| known == model).unwrap_or(MODELS.len()))
+        Self::from_bits_retain(1 << MODELS.iter().position(|&known| known == model).unwrap_or(MODELS.len()))
     }
 }
 
 impl fmt::Display for Stages {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        one_of(MODELS.into_iter().filter(|&model| self.any(Self::of(model)))).fmt(formatter)
+        one_of(MODELS.into_iter().filter(|&model| self.intersects(Self::of(model)))).fmt(formatter)
     }
 }
 
@@ -89,20 +98,38 @@ pub(crate) struct Limit {
     pub(crate) inst: Inst,
     pub(crate) demand: Demand,
     pub(crate) rule: &'static Rule,
-    /// What makes the demand, for the message; empty for the opcode itself.
-    pub(crate) subject: &'static str,
+    /// What makes the demand, for the message, if not the opcode itself.
+    pub(crate) subject: Option<&'static str>,
 }
 
 impl Context<'_> {
     /// Lets only these stages reach an instruction.
     pub(crate) fn limit_stages(&self, inst: InstRef, stages: Stages, rule: &'static Rule) {
-        self.demand(inst, Demand::Stage(stages), rule, "");
+        self.note(inst, Demand::Stage(stages), rule, None);
     }
 
-    /// Notes a demand, to be checked against the call graph. `subject` reads like "the Workgroup scope".
-    pub(crate) fn demand(&self, inst: InstRef, demand: Demand, rule: &'static Rule, subject: &'static str) {
+    /// As [`limit_stages`](Self::limit_stages), for a limit that comes from an operand. `subject` reads like "the
+    /// Workgroup scope".
+    pub(crate) fn limit_stages_for(&self, inst: InstRef, stages: Stages, rule: &'static Rule, subject: &'static str) {
+        self.note(inst, Demand::Stage(stages), rule, Some(subject));
+    }
+
+    /// Lets these stages reach an instruction only with one of these execution modes.
+    pub(crate) fn demand_mode(
+        &self,
+        inst: InstRef,
+        stages: Stages,
+        modes: &'static [ExecutionMode],
+        rule: &'static Rule,
+    ) {
+        self.note(inst, Demand::Mode(stages, modes), rule, None);
+    }
+
+    /// Notes a demand, which `entry::stage_limits` later holds against the call graph.
+    fn note(&self, inst: InstRef, demand: Demand, rule: &'static Rule, subject: Option<&'static str>) {
         let Some(function) = inst.function() else { return };
         let mut limits = self.limits.borrow_mut();
+        // A function may make one demand a thousand times, and one message is enough.
         let mut own = limits.iter().rev().take_while(|limit| limit.function == function);
         if !own.any(|limit| std::ptr::eq(limit.rule, rule) && limit.demand == demand) {
             limits.push(Limit { function, inst: inst.handle(), demand, rule, subject });

@@ -1,7 +1,11 @@
 //! A flat summary of each type, so that no rule has to walk one.
 
-use super::Role;
-use crate::prelude::*;
+use bitflags::bitflags;
+use spirv_kit_grammar::{Capability, Decoration, FPEncoding, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view};
+
+use super::{Context, Role};
+use crate::families::CooperativeMatrixType;
 
 /// The scalars of a scalar, vector or matrix type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,60 +27,65 @@ pub(crate) enum Form {
     CooperativeMatrix,
 }
 
-flags! {
+bitflags! {
     /// What a type is or contains, at any depth, without following pointers.
-    Holds(u32) {
-        BOOL = 0,
-        INT8 = 1,
-        INT16 = 2,
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Holds: u32 {
+        const BOOL = 1 << 0;
+        const INT8 = 1 << 1;
+        const INT16 = 1 << 2;
         /// The IEEE one only.
-        FLOAT16 = 3,
-        BFLOAT16 = 4,
+        const FLOAT16 = 1 << 3;
+        const BFLOAT16 = 1 << 4;
         /// E4M3 or E5M2.
-        FLOAT8 = 5,
-        MATRIX = 6,
-        RUNTIME_ARRAY = 7,
-        COOPERATIVE_MATRIX = 8,
+        const FLOAT8 = 1 << 5;
+        const MATRIX = 1 << 6;
+        const RUNTIME_ARRAY = 1 << 7;
+        const COOPERATIVE_MATRIX = 1 << 8;
         /// `OpTypeVectorIdEXT`.
-        ID_VECTOR = 9,
+        const ID_VECTOR = 1 << 9;
         /// A vector of more than four components.
-        LONG_VECTOR = 10,
+        const LONG_VECTOR = 1 << 10;
         /// A vector whose length is a specialization constant.
-        SPEC_VECTOR = 11,
+        const SPEC_VECTOR = 1 << 11;
         /// A pointer outside `PhysicalStorageBuffer`.
-        LOGICAL_POINTER = 12,
-        PHYSICAL_POINTER = 13,
+        const LOGICAL_POINTER = 1 << 12;
+        const PHYSICAL_POINTER = 1 << 13;
         /// An image, sampler or sampled image.
-        TEXTURE = 14,
+        const TEXTURE = 1 << 14;
         /// An opaque type of kernels, such as an event or a pipe.
-        OPAQUE = 15,
+        const OPAQUE = 1 << 15;
         /// A type that a descriptor heap can hold.
-        DESCRIPTOR = 16,
+        const DESCRIPTOR = 1 << 16;
         /// A structure decorated `Block` or `BufferBlock`.
-        BLOCK = 17,
+        const BLOCK = 1 << 17;
         /// A structure with a `BuiltIn` member.
-        BUILT_IN = 18,
+        const BUILT_IN = 1 << 18;
         /// An 8- or 16-bit type that the module may only load, store and convert.
-        STORAGE_ONLY = 19,
+        const STORAGE_ONLY = 1 << 19;
         /// A type that has no `OpConstantNull`.
-        NO_NULL = 20,
+        const NO_NULL = 1 << 20;
         /// `Offset`, `ArrayStride` or `MatrixStride`, as a literal or as an id.
-        LAYOUT = 21,
+        const LAYOUT = 1 << 21;
         /// A member with a `Location`.
-        LOCATION = 22,
-        BUFFER_POINTER = 23,
-        WORKGROUP_POINTER = 24,
+        const LOCATION = 1 << 22;
+        /// A logical pointer into a storage buffer.
+        const BUFFER_POINTER = 1 << 23;
+        /// A logical pointer into Workgroup memory.
+        const WORKGROUP_POINTER = 1 << 24;
         /// A logical pointer of a class that has no variable pointers.
-        FIXED_POINTER = 25,
+        const FIXED_POINTER = 1 << 25;
         /// A float in one of the OCP microscaling encodings.
-        MICROSCALED = 26,
+        const MICROSCALED = 1 << 26;
         /// A float of 4 or 6 bits.
-        SUB_BYTE_FLOAT = 27,
-        ACCELERATION_STRUCTURE = 28,
+        const SUB_BYTE_FLOAT = 1 << 27;
+        const ACCELERATION_STRUCTURE = 1 << 28;
     }
 }
 
-/// The summary of a type. Fields that do not apply are zero.
+impl_when!(Holds);
+
+/// The summary of a type. Fields that do not apply are zero, so that a rule can compare them without a test.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ty {
     pub(crate) id: Id,
@@ -84,13 +93,13 @@ pub(crate) struct Ty {
     pub(crate) form: Form,
     pub(crate) kind: Kind,
     pub(crate) signed: bool,
-    /// The scalar type of a scalar, vector, matrix or cooperative matrix.
-    pub(crate) scalar: Id,
+    /// The type of the scalars of a scalar, vector, matrix or cooperative matrix.
+    pub(crate) component_type: Id,
     /// The bits of that scalar; 1 for a Boolean.
     pub(crate) width: u32,
     pub(crate) encoding: Option<FPEncoding>,
     /// 1 for a scalar, a vector's components, a matrix's rows; 0 if a specialization constant decides.
-    pub(crate) lanes: u32,
+    pub(crate) component_count: u32,
     /// What one index selects in a vector, matrix, array or tensor; a typed pointer's pointee; a sampled image's image.
     pub(crate) element: Id,
     /// The components, columns, elements or members; 0 if unknown.
@@ -106,7 +115,7 @@ pub(crate) struct Ty {
     pub(crate) depth: u32,
     /// The locations that it takes up as an input or output.
     pub(crate) locations: u32,
-    /// What its values are on its account.
+    /// The roles that a value has because it is of this type.
     pub(super) value_role: Role,
 }
 
@@ -117,23 +126,33 @@ impl Ty {
         form: Form::Other,
         kind: Kind::Other,
         signed: false,
-        scalar: Id::NONE,
+        component_type: Id::NONE,
         width: 0,
         encoding: None,
-        lanes: 0,
+        component_count: 0,
         element: Id::NONE,
         count: 0,
         innermost: Id::NONE,
         storage: None,
-        holds: Holds::NONE,
+        holds: Holds::empty(),
         widest: 0,
         depth: 0,
         locations: 0,
-        value_role: Role::NONE,
+        value_role: Role::empty(),
     };
 
     pub(crate) fn exists(&self) -> bool {
         self.id != Id::NONE
+    }
+
+    /// The [`count`](Self::count), unless specialization or the size of a buffer decides it.
+    pub(crate) fn known_count(&self) -> Option<u32> {
+        (self.count != 0).then_some(self.count)
+    }
+
+    /// Whether it is an image, sampler, sampled image, acceleration structure or tensor.
+    pub(crate) fn is_resource_handle(&self) -> bool {
+        is!(self.op, Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM})
     }
 
     pub(crate) fn is_void(&self) -> bool {
@@ -165,13 +184,13 @@ impl Ty {
     }
 
     /// Whether it is a scalar or vector of this kind.
-    pub(crate) fn has_lanes_of(&self, kind: Kind) -> bool {
+    pub(crate) fn has_components_of(&self, kind: Kind) -> bool {
         self.kind == kind && is!(self.form, Form::{Scalar | Vector})
     }
 
     /// Whether it is a scalar or vector of integers or floats.
     pub(crate) fn is_numeric(&self) -> bool {
-        self.has_lanes_of(Kind::Int) || self.has_lanes_of(Kind::Float)
+        self.has_components_of(Kind::Int) || self.has_components_of(Kind::Float)
     }
 
     /// Whether it is a pointer, typed or not.
@@ -190,26 +209,29 @@ impl Ty {
 
     /// Whether it is or contains any of these.
     pub(crate) fn holds(&self, any: Holds) -> bool {
-        self.holds.any(any)
+        self.holds.intersects(any)
     }
 }
 
 impl<'m> Context<'m> {
     /// The members of a structure type; none for any other id.
     pub(crate) fn members(&self, ty: Id) -> &'m [Id] {
-        self.def(ty).filter(|def| def.op() == Op::TypeStruct).map_or(&[], |def| def.ids_from(0))
+        self.module.def_as::<view::TypeStruct>(ty).map_or(&[], |structure| structure.member_types)
     }
 
     /// What a typed pointer value points to.
     #[inline]
-    pub(crate) fn target(&self, pointer: Id) -> &Ty {
-        let ty = self.value(pointer);
-        self.info(if ty.is_pointer() { ty.element } else { Id::NONE })
+    pub(crate) fn pointee_type(&self, pointer: Id) -> &Ty {
+        let ty = self.value_type(pointer);
+        self.type_info(if ty.is_pointer() { ty.element } else { Id::NONE })
     }
 
     /// The type that a variable holds, typed or not.
     pub(crate) fn data_type(&self, variable: InstRef) -> &Ty {
-        if variable.op() == Op::UntypedVariableKHR { self.info(variable.id_at(1)) } else { self.target(variable.id()) }
+        match variable.view() {
+            Some(view::UntypedVariableKHR { data_type, .. }) => self.type_info(data_type.unwrap_or(Id::NONE)),
+            None => self.pointee_type(variable.id()),
+        }
     }
 
     /// Whether a type is itself decorated `Block` or `BufferBlock`.
@@ -221,109 +243,92 @@ impl<'m> Context<'m> {
         ty.is_array() && self.is_block(ty.innermost)
     }
 
+    /// Summarizes a type from the summaries of its parts, which are declared before it.
     pub(super) fn summarize(&self, inst: InstRef) -> Ty {
-        let (id, op) = (inst.id(), inst.op());
-        let plain = Ty { id, op, innermost: id, ..Ty::NONE };
+        let id = inst.id();
+        let plain = Ty { id, op: inst.op(), innermost: id, ..Ty::NONE };
         let holding = |holds: Holds| Ty { holds, ..plain };
-        let scalar = |kind, width: u32, holds| Ty {
-            form: Form::Scalar,
-            kind,
-            scalar: id,
-            width,
-            lanes: 1,
-            widest: width / 8,
-            locations: 1,
-            ..holding(holds)
-        };
-        let inner = &if op == Op::TypePointer { Ty::NONE } else { self.part(inst.id_at(0)) };
-        let around = |count: u32, holds: Holds| Ty {
-            depth: inner.depth,
-            locations: inner.locations.saturating_mul(count.max(1)),
-            element: inner.id,
-            count,
-            widest: inner.widest,
-            ..holding(inner.holds | holds)
-        };
-        let numbers = |form, lanes, outer: Ty| {
-            let Ty { kind, signed, scalar, width, encoding, .. } = *inner;
-            Ty { form, lanes, kind, signed, scalar, width, encoding, ..outer }
-        };
-        let storage_only = |capability| Holds::STORAGE_ONLY.when(!self.has(capability));
-        let mut ty = match op {
-            Op::TypeBool => scalar(Kind::Bool, 1, Holds::BOOL),
-            Op::TypeInt => {
-                let holds = match inst.word_at(0) {
-                    8 => Holds::INT8 | storage_only(Capability::Int8),
-                    16 => Holds::INT16 | storage_only(Capability::Int16),
-                    _ => Holds::NONE,
-                };
-                Ty { signed: inst.word_at(1) != 0, ..scalar(Kind::Int, inst.word_at(0), holds) }
-            }
-            Op::TypeFloat => {
-                let encoding = inst.operands().get(1).copied().map(FPEncoding);
-                let holds = match (inst.word_at(0), encoding) {
-                    (16, None) => Holds::FLOAT16 | storage_only(Capability::Float16),
-                    (16, _) => Holds::BFLOAT16,
-                    (8, Some(FPEncoding::Float8UnsignedE8M0EXT | FPEncoding::MXInt8EXT)) => Holds::MICROSCALED,
-                    (8, _) => Holds::FLOAT8,
-                    (4 | 6, _) => Holds::MICROSCALED | Holds::SUB_BYTE_FLOAT,
-                    _ => Holds::NONE,
-                };
-                Ty { encoding, ..scalar(Kind::Float, inst.word_at(0), holds) }
-            }
+        let mut ty = match inst.op() {
+            Op::TypeBool => holding(Holds::BOOL).into_scalar(Kind::Bool, 1),
+            Op::TypeInt => self.summarize_int(inst.fields(), plain),
+            Op::TypeFloat => self.summarize_float(inst.fields(), plain),
             Op::TypeVector => {
-                let count = inst.word_at(1);
-                numbers(Form::Vector, count, around(count, Holds::LONG_VECTOR.when(count > 4)))
+                let view::TypeVector { component_type, component_count: count, .. } = inst.fields();
+                plain.into_vector(&self.part(component_type), count)
             }
             Op::TypeVectorIdEXT => {
-                let count = self.u32_value(inst.id_at(1)).unwrap_or(0);
-                let holds = Holds::ID_VECTOR | Holds::LONG_VECTOR.when(count > 4) | Holds::SPEC_VECTOR.when(count == 0);
-                numbers(Form::Vector, count, around(count, holds))
+                let view::TypeVectorIdEXT { component_type, component_count, .. } = inst.fields();
+                let count = self.u32_value(component_count).unwrap_or(0);
+                let holds = Holds::ID_VECTOR | Holds::SPEC_VECTOR.when(count == 0);
+                holding(holds).into_vector(&self.part(component_type), count)
             }
-            Op::TypeMatrix => numbers(Form::Matrix, inner.lanes, around(inst.word_at(1), Holds::MATRIX)),
+            Op::TypeMatrix => {
+                let view::TypeMatrix { column_type, column_count, .. } = inst.fields();
+                let column = self.part(column_type);
+                holding(Holds::MATRIX).around(&column, column_count).with_scalars_of(
+                    &column,
+                    Form::Matrix,
+                    column.component_count,
+                )
+            }
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
-                numbers(Form::CooperativeMatrix, 0, around(0, Holds::COOPERATIVE_MATRIX))
+                let component = self.part(inst.fields::<CooperativeMatrixType>().component_type);
+                let matrix = holding(Holds::COOPERATIVE_MATRIX).around(&component, 0);
+                matrix.with_scalars_of(&component, Form::CooperativeMatrix, 0)
             }
-            Op::TypeArray | Op::TypeRuntimeArray => {
-                let holds = (Holds::RUNTIME_ARRAY | Holds::NO_NULL).when(op == Op::TypeRuntimeArray);
-                let count = self.u32_value(inst.id_at(1)).unwrap_or(0);
-                Ty { innermost: inner.innermost, ..around(count, holds) }
+            Op::TypeArray => {
+                let view::TypeArray { element_type, length, .. } = inst.fields();
+                plain.into_array(&self.part(element_type), self.u32_value(length).unwrap_or(0))
             }
-            Op::TypeStruct => self.summarize_struct(inst, plain),
-            Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                Ty { element: inst.id_at(1), storage: Some(inst.enum_at(0)), ..pointer_to(inst.enum_at(0), plain) }
+            Op::TypeRuntimeArray => {
+                let element = self.part(inst.fields::<view::TypeRuntimeArray>().element_type);
+                holding(Holds::RUNTIME_ARRAY | Holds::NO_NULL).into_array(&element, 0)
+            }
+            Op::TypeStruct => self.summarize_struct(inst.fields(), plain),
+            Op::TypePointer => {
+                let view::TypePointer { storage_class, ty: pointee, .. } = inst.fields();
+                Ty { element: pointee, storage: Some(storage_class), ..pointer_to(storage_class, plain) }
+            }
+            Op::TypeUntypedPointerKHR => {
+                let view::TypeUntypedPointerKHR { storage_class, .. } = inst.fields();
+                Ty { storage: Some(storage_class), ..pointer_to(storage_class, plain) }
             }
             Op::TypeImage | Op::TypeSampler => holding(Holds::TEXTURE | Holds::DESCRIPTOR | Holds::NO_NULL),
-            Op::TypeSampledImage => Ty { element: inner.id, ..holding(Holds::TEXTURE | Holds::NO_NULL) },
+            Op::TypeSampledImage => {
+                let image = self.part(inst.fields::<view::TypeSampledImage>().image_type);
+                Ty { element: image.id, ..holding(Holds::TEXTURE | Holds::NO_NULL) }
+            }
             Op::TypeAccelerationStructureKHR => {
                 holding(Holds::ACCELERATION_STRUCTURE | Holds::DESCRIPTOR | Holds::NO_NULL)
             }
             Op::TypeBufferEXT => holding(Holds::DESCRIPTOR | Holds::NO_NULL),
             Op::TypeTensorARM => {
-                let is_shaped = inst.operands().len() > 2;
-                Ty { element: inner.id, ..holding(Holds::DESCRIPTOR | Holds::NO_NULL.when(!is_shaped)) }
+                let view::TypeTensorARM { element_type, shape, .. } = inst.fields();
+                let holds = Holds::DESCRIPTOR | Holds::NO_NULL.when(shape.is_none());
+                Ty { element: self.part(element_type).id, ..holding(holds) }
             }
-            Op::TypeNodePayloadArrayAMDX => around(0, Holds::NO_NULL),
+            Op::TypeNodePayloadArrayAMDX => {
+                let payload = self.part(inst.fields::<view::TypeNodePayloadArrayAMDX>().payload_type);
+                holding(Holds::NO_NULL).around(&payload, 0)
+            }
             Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId | Op::TypeQueue => holding(Holds::OPAQUE),
             Op::TypeOpaque | Op::TypePipe | Op::TypePipeStorage | Op::TypeNamedBarrier => {
                 holding(Holds::OPAQUE | Holds::NO_NULL)
             }
             _ => holding(Holds::NO_NULL),
         };
-        if ty.is_vector() {
-            ty.locations = 1 + u32::from(ty.width == 64 && ty.lanes > 2);
-        }
         for decoration in self.decorations(id) {
             ty.holds |= match decoration.kind {
                 Decoration::Block | Decoration::BufferBlock => Holds::BLOCK,
                 Decoration::Location => Holds::LOCATION,
                 Decoration::BuiltIn => Holds::BUILT_IN,
+                // A pointer's stride lays out what it points to, and not the pointer.
                 Decoration::Offset
                 | Decoration::OffsetIdEXT
                 | Decoration::ArrayStride
                 | Decoration::ArrayStrideIdEXT
                 | Decoration::MatrixStride => Holds::LAYOUT.when(!ty.is_pointer()),
-                _ => Holds::NONE,
+                _ => Holds::empty(),
             };
         }
         ty
@@ -331,7 +336,7 @@ impl<'m> Context<'m> {
 
     /// The summary of a type that another is made of, which may be a pointer that is only announced so far.
     fn part(&self, id: Id) -> Ty {
-        match self.info(id) {
+        match self.type_info(id) {
             known if known.exists() => *known,
             _ => {
                 self.storage_class(id).map_or(Ty::NONE, |class| pointer_to(class, Ty { id, innermost: id, ..Ty::NONE }))
@@ -339,9 +344,36 @@ impl<'m> Context<'m> {
         }
     }
 
-    fn summarize_struct(&self, inst: InstRef, plain: Ty) -> Ty {
-        let mut ty = Ty { count: inst.operands().len() as u32, depth: 1, ..plain };
-        for &member in inst.ids_from(0) {
+    /// `STORAGE_ONLY`, unless the module has this capability for arithmetic.
+    fn storage_only_without(&self, capability: Capability) -> Holds {
+        Holds::STORAGE_ONLY.when(!self.has(capability))
+    }
+
+    fn summarize_int(&self, view::TypeInt { width, signedness, .. }: view::TypeInt, plain: Ty) -> Ty {
+        let holds = match width {
+            8 => Holds::INT8 | self.storage_only_without(Capability::Int8),
+            16 => Holds::INT16 | self.storage_only_without(Capability::Int16),
+            _ => Holds::empty(),
+        };
+        Ty { holds, signed: signedness != 0, ..plain }.into_scalar(Kind::Int, width)
+    }
+
+    fn summarize_float(&self, float: view::TypeFloat, plain: Ty) -> Ty {
+        let encoding = float.floating_point_encoding;
+        let holds = match (float.width, encoding) {
+            (16, None) => Holds::FLOAT16 | self.storage_only_without(Capability::Float16),
+            (16, _) => Holds::BFLOAT16,
+            (8, Some(FPEncoding::Float8UnsignedE8M0EXT | FPEncoding::MXInt8EXT)) => Holds::MICROSCALED,
+            (8, _) => Holds::FLOAT8,
+            (4 | 6, _) => Holds::MICROSCALED | Holds::SUB_BYTE_FLOAT,
+            _ => Holds::empty(),
+        };
+        Ty { holds, encoding, ..plain }.into_scalar(Kind::Float, float.width)
+    }
+
+    fn summarize_struct(&self, view::TypeStruct { member_types, .. }: view::TypeStruct, plain: Ty) -> Ty {
+        let mut ty = Ty { count: member_types.len() as u32, depth: 1, ..plain };
+        for &member in member_types {
             let inner = self.part(member);
             ty.holds |= inner.holds;
             ty.locations = ty.locations.saturating_add(inner.locations);
@@ -352,6 +384,52 @@ impl<'m> Context<'m> {
     }
 }
 
+/// The steps in which a summary is put together.
+impl Ty {
+    fn into_scalar(self, kind: Kind, width: u32) -> Ty {
+        Ty {
+            form: Form::Scalar,
+            kind,
+            component_type: self.id,
+            width,
+            component_count: 1,
+            widest: width / 8,
+            locations: 1,
+            ..self
+        }
+    }
+
+    fn into_vector(mut self, component: &Ty, count: u32) -> Ty {
+        self.holds |= Holds::LONG_VECTOR.when(count > 4);
+        // A location has room for four 32-bit components (Vulkan, "Location Assignment").
+        let locations = if component.width == 64 && count > 2 { 2 } else { 1 };
+        Ty { locations, ..self.around(component, count).with_scalars_of(component, Form::Vector, count) }
+    }
+
+    fn into_array(self, element: &Ty, length: u32) -> Ty {
+        Ty { innermost: element.innermost, ..self.around(element, length) }
+    }
+
+    /// Makes it hold `count` of `element`; 0 if the number is unknown.
+    fn around(self, element: &Ty, count: u32) -> Ty {
+        Ty {
+            element: element.id,
+            count,
+            holds: self.holds | element.holds,
+            widest: element.widest,
+            depth: element.depth,
+            locations: element.locations.saturating_mul(count.max(1)),
+            ..self
+        }
+    }
+
+    fn with_scalars_of(self, part: &Ty, form: Form, component_count: u32) -> Ty {
+        let Ty { kind, signed, component_type, width, encoding, .. } = *part;
+        Ty { form, component_count, kind, signed, component_type, width, encoding, ..self }
+    }
+}
+
+/// What a pointer adds to a type that holds it. Only a physical pointer has a size, and that is 8 bytes.
 fn pointer_to(class: StorageClass, plain: Ty) -> Ty {
     let holds = match class {
         StorageClass::PhysicalStorageBuffer => Holds::PHYSICAL_POINTER | Holds::NO_NULL,

@@ -1,13 +1,17 @@
-//! Offsets and strides. Each type is visited once for each way in which it is placed, however long its arrays are.
+//! Offsets and strides (Vulkan, "Offset and Stride Assignment"). Each type is visited once for each way in which it is
+//! placed, however long its arrays are.
 
 use std::fmt;
 
 use smallvec::SmallVec;
-use spirv_kit_ir::{MatrixLayout, Packing};
+use spirv_kit_grammar::{Family, Op, StorageClass, TargetEnv};
+use spirv_kit_ir::{Id, MatrixLayout, Packing};
 
 use super::extents::{Extents, Member, array_stride};
+use crate::Rule;
+use crate::context::{Context, Form, Holds, Ty};
 use crate::inst::types::RUNTIME_ARRAY_PLACE;
-use crate::prelude::*;
+use crate::report::Check;
 use crate::small_set::SmallSet;
 
 rules! {
@@ -61,9 +65,12 @@ struct Field<'c> {
     matrices: MatrixLayout,
 }
 
+/// What the checks of a module's blocks share.
 pub(super) struct Layouts<'c, 'm> {
     cx: &'c Context<'m>,
+    /// Made for the first block, as many modules have none.
     extents: Option<Extents<'c, 'm>>,
+    /// What has been checked already, in any block.
     placed: SmallSet<Placed>,
 }
 
@@ -73,6 +80,7 @@ struct Walk<'w, 'c, 'm> {
     extents: &'w Extents<'c, 'm>,
     class: StorageClass,
     packing: Packing,
+    /// Whether a vector need only be aligned like its scalars, as in `VK_KHR_relaxed_block_layout`.
     is_relaxed: bool,
     /// The rule that a wrong offset or stride breaks.
     rule: &'static Rule,
@@ -85,8 +93,10 @@ impl<'c, 'm> Layouts<'c, 'm> {
         Self { cx, extents: None, placed: SmallSet::new() }
     }
 
+    /// Checks a type that lies at the start of some memory.
     pub(super) fn check(&mut self, ty: &Ty, class: StorageClass, packing: Packing) -> Check {
         let cx = self.cx;
+        // The relaxed layout is part of Vulkan from 1.1.
         let is_relaxed = packing != Packing::Scalar
             && (cx.options.relax_block_layout || cx.options.target_env != TargetEnv::Vulkan1_0);
         let rule = if class == StorageClass::ShaderRecordBufferKHR { &SHADER_RECORD_LAYOUT } else { &BLOCK_LAYOUT };
@@ -94,8 +104,13 @@ impl<'c, 'm> Layouts<'c, 'm> {
         let mut walk = Walk { cx, extents, class, packing, is_relaxed, rule, pending: SmallVec::new() };
         walk.visit_later(ty, MatrixLayout::default(), 0, ty.id);
         while let Some((placed, owner)) = walk.pending.pop() {
-            if self.placed.insert(placed) {
-                if cx.info(placed.ty).is_struct() { walk.structure(placed)? } else { walk.array(placed, owner)? }
+            if !self.placed.insert(placed) {
+                continue;
+            }
+            if cx.type_info(placed.ty).is_struct() {
+                walk.structure(placed)?;
+            } else {
+                walk.array(placed, owner)?;
             }
         }
         Ok(())
@@ -119,6 +134,7 @@ impl<'c> Walk<'_, 'c, '_> {
         self.cx.vulkan && !self.cx.options.skip_block_layout
     }
 
+    /// The rules in force, for a message.
     fn rules(&self) -> impl fmt::Display {
         let name = match self.packing {
             Packing::Scalar => "scalar",
@@ -133,7 +149,8 @@ impl<'c> Walk<'_, 'c, '_> {
         let cx = self.cx;
         let mut fields = SmallVec::<[Field<'c>; 16]>::new();
         for (&ty, index) in cx.members(id).iter().zip(0..) {
-            let (ty, member) = (cx.info(ty), Member::of(cx, id, index));
+            let ty = cx.type_info(ty);
+            let member = Member::of(cx, id, index);
             if self.must_be_complete() {
                 self.complete(id, index, ty, member)?;
             }
@@ -142,6 +159,7 @@ impl<'c> Walk<'_, 'c, '_> {
                 fields.push(Field { offset, index, ty, matrices: member.matrices });
             }
         }
+        // Members need not be listed in the order of their offsets.
         fields.sort_unstable_by_key(|field| (field.offset, field.index));
         if self.must_be_aligned() {
             self.aligned(id, &fields, phase)
@@ -152,6 +170,7 @@ impl<'c> Walk<'_, 'c, '_> {
         }
     }
 
+    /// Checks that a member has all the decorations that its layout needs.
     fn complete(&self, owner: Id, index: u32, ty: &Ty, member: Member) -> Check {
         let is_matrix = self.cx.op_of(ty.innermost) == Op::TypeMatrix;
         let missing = match member {
@@ -189,8 +208,10 @@ impl<'c> Walk<'_, 'c, '_> {
         Ok(())
     }
 
+    /// Vulkan's rules for the members of one structure, which are sorted by offset.
     fn aligned(&self, owner: Id, fields: &[Field], phase: u32) -> Check {
         let cx = self.cx;
+        // The first byte that the next member may take.
         let mut free = 0;
         for (position, field @ &Field { offset, index, ty, matrices }) in fields.iter().enumerate() {
             let size = self.extents.size(ty, matrices);
@@ -225,6 +246,7 @@ impl<'c> Walk<'_, 'c, '_> {
             );
             self.matrix_stride(owner, field)?;
             free = size.saturating_add(offset.into());
+            // Nothing may lie in the padding at the end of a structure or array, except under the scalar layout.
             if self.packing != Packing::Scalar && (ty.is_struct() || ty.is_array()) {
                 free = free.checked_next_multiple_of(alignment.into()).unwrap_or(free);
             }
@@ -249,11 +271,12 @@ impl<'c> Walk<'_, 'c, '_> {
     }
 
     fn matrix_stride(&self, owner: Id, &Field { index, ty, matrices, .. }: &Field) -> Check {
-        let matrix = self.cx.info(ty.innermost);
+        let matrix = self.cx.type_info(ty.innermost);
         if matrix.form != Form::Matrix {
             return Ok(());
         }
-        let (stride, alignment) = (matrices.stride, self.extents.alignment(matrix, matrices, self.packing));
+        let stride = matrices.stride;
+        let alignment = self.extents.alignment(matrix, matrices, self.packing);
         ensure!(
             self.cx,
             owner,
@@ -262,7 +285,8 @@ impl<'c> Walk<'_, 'c, '_> {
             "member {index} has a MatrixStride of {stride}, but {} it must be a multiple of {alignment}",
             self.rules()
         );
-        let (noun, components) = if matrices.is_row_major { ("row", matrix.count) } else { ("column", matrix.lanes) };
+        let (noun, components) =
+            if matrices.is_row_major { ("row", matrix.count) } else { ("column", matrix.component_count) };
         let size = components.saturating_mul(matrix.widest);
         ensure!(
             self.cx,
@@ -275,8 +299,9 @@ impl<'c> Walk<'_, 'c, '_> {
     }
 
     fn array(&mut self, Placed { ty: id, matrices, phase, .. }: Placed, owner: Id) -> Check {
-        let (cx, ty) = (self.cx, self.cx.info(id));
-        let element = cx.info(ty.element);
+        let cx = self.cx;
+        let ty = self.cx.type_info(id);
+        let element = cx.type_info(ty.element);
         ensure!(
             cx,
             owner,
@@ -311,8 +336,9 @@ impl<'c> Walk<'_, 'c, '_> {
         );
         // Later elements repeat the phases of these.
         let period = LINE >> stride.trailing_zeros().min(LINE.trailing_zeros());
-        (0..ty.count.clamp(1, period))
-            .for_each(|step| self.visit_later(element, matrices, phase + step * (stride % LINE), owner));
+        for index in 0..ty.count.clamp(1, period) {
+            self.visit_later(element, matrices, phase + index * (stride % LINE), owner);
+        }
         Ok(())
     }
 }

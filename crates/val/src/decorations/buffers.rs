@@ -1,10 +1,13 @@
 //! Finds the memory that has an explicit layout, and the memory that must have none.
 
 use hashbrown::HashSet;
-use spirv_kit_ir::Packing;
+use spirv_kit_grammar::{Capability, Decoration, Op, StorageClass, Version};
+use spirv_kit_ir::{Id, InstRef, Packing, view};
 
 use super::block_layout::Layouts;
-use crate::prelude::*;
+use crate::context::{Context, Holds, Ty};
+use crate::families::UntypedAccess;
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, each buffer, image and sampler variable has a `DescriptorSet` and a `Binding`.
@@ -29,12 +32,14 @@ pub(super) fn check(cx: &Context) {
             let _ = binding(cx, variable);
         }
     }
+    // Memory behind a physical pointer has no variable, so each type that is pointed to is checked as a block.
     if cx.types().iter().any(|ty| ty.storage == Some(StorageClass::PhysicalStorageBuffer)) {
         let class = StorageClass::PhysicalStorageBuffer;
-        for pointer in cx.insts().map(|inst| cx.result(inst)).filter(|ty| ty.storage == Some(class)) {
-            let _ = viewed(cx, &mut layouts, cx.info(pointer.element), class);
+        for pointer in cx.insts().map(|inst| cx.result_type(inst)).filter(|ty| ty.storage == Some(class)) {
+            let _ = viewed(cx, &mut layouts, cx.type_info(pointer.element), class);
         }
     }
+    // The types tell cheaply whether any instruction can break the rules below.
     let is_suspect = |ty: &Ty| {
         ty.op == Op::TypeUntypedPointerKHR
             || ty.storage.is_some_and(|class| !allows_layout(cx, class) && has_layout(cx, ty))
@@ -47,7 +52,8 @@ pub(super) fn check(cx: &Context) {
 }
 
 fn binding(cx: &Context, variable: InstRef) -> Check {
-    let (id, class): (_, StorageClass) = (variable.id(), variable.enum_at(0));
+    let id = variable.id();
+    let class = variable.fields::<view::AnyVariable>().storage_class;
     if cx.vulkan && is!(class, StorageClass::{UniformConstant | Uniform | StorageBuffer}) && !cx.is_heap(id) {
         for kind in [Decoration::DescriptorSet, Decoration::Binding] {
             ensure!(cx, id, cx.is_decorated(id, kind), RESOURCE_BINDING, "the resource {} has no {kind}", cx.show(id));
@@ -56,33 +62,39 @@ fn binding(cx: &Context, variable: InstRef) -> Check {
     Ok(())
 }
 
-fn packing(cx: &Context, class: StorageClass, is_buffer_block: bool) -> Packing {
+/// The rules that lay out a block, or another type that memory of this class is read as.
+fn packing(cx: &Context, class: StorageClass, ty: &Ty) -> Packing {
     let options = cx.options;
     let is_scalar = if class == StorageClass::Workgroup {
         options.workgroup_scalar_block_layout
     } else {
         options.scalar_block_layout
     };
-    match class {
-        _ if is_scalar => Packing::Scalar,
-        StorageClass::Uniform if !is_buffer_block && !options.uniform_buffer_standard_layout => Packing::Extended,
-        _ => Packing::Base,
+    // A `BufferBlock` is a storage buffer, although its class is Uniform.
+    let is_uniform_buffer = class == StorageClass::Uniform && !cx.is_decorated(ty.id, Decoration::BufferBlock);
+    if is_scalar {
+        Packing::Scalar
+    } else if is_uniform_buffer && !options.uniform_buffer_standard_layout {
+        Packing::Extended
+    } else {
+        Packing::Base
     }
 }
 
 fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
-    let (id, class): (_, StorageClass) = (variable.id(), variable.enum_at(0));
+    let id = variable.id();
+    let class = variable.fields::<view::AnyVariable>().storage_class;
     let is_overlaid = class == StorageClass::Workgroup && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR);
     let data = cx.data_type(variable);
-    let block = if data.is_array() { cx.info(data.element) } else { data };
+    let block = if data.is_array() { cx.type_info(data.element) } else { data };
     if class == StorageClass::ShaderRecordBufferKHR && cx.is_block(block.id) {
-        return layouts.check(block, class, packing(cx, class, false));
+        return layouts.check(block, class, packing(cx, class, block));
     }
     if !block.is_struct() || !(is_overlaid || is!(class, StorageClass::{Uniform | StorageBuffer | PushConstant})) {
         return Ok(());
     }
-    let [is_block, is_buffer_block] =
-        [Decoration::Block, Decoration::BufferBlock].map(|kind| cx.is_decorated(block.id, kind));
+    let is_block = cx.is_decorated(block.id, Decoration::Block);
+    let is_buffer_block = cx.is_decorated(block.id, Decoration::BufferBlock);
     if cx.vulkan && class == StorageClass::Uniform {
         ensure!(
             cx,
@@ -103,15 +115,15 @@ fn global(cx: &Context, layouts: &mut Layouts, variable: InstRef) -> Check {
         );
     }
     if is_block || (is_buffer_block && class == StorageClass::Uniform) {
-        layouts.check(block, class, packing(cx, class, is_buffer_block))?;
+        layouts.check(block, class, packing(cx, class, block))?;
     }
     Ok(())
 }
 
 /// Checks a type that memory is read as, through a physical or an untyped pointer.
 fn viewed(cx: &Context, layouts: &mut Layouts, ty: &Ty, class: StorageClass) -> Check {
-    let ty = if ty.is_array() && cx.is_block(ty.element) { cx.info(ty.element) } else { ty };
-    layouts.check(ty, class, packing(cx, class, cx.is_decorated(ty.id, Decoration::BufferBlock)))
+    let ty = if ty.is_array() && cx.is_block(ty.element) { cx.type_info(ty.element) } else { ty };
+    layouts.check(ty, class, packing(cx, class, ty))
 }
 
 /// Whether every type in a storage class may have an explicit layout.
@@ -139,28 +151,38 @@ fn is_laid_out_by_extension(cx: &Context, inst: InstRef, class: StorageClass, da
 }
 
 fn has_layout(cx: &Context, pointer: &Ty) -> bool {
-    cx.info(pointer.element).holds(Holds::LAYOUT | Holds::BLOCK) || cx.is_decorated(pointer.id, Decoration::ArrayStride)
+    cx.type_info(pointer.element).holds(Holds::LAYOUT | Holds::BLOCK)
+        || cx.is_decorated(pointer.id, Decoration::ArrayStride)
 }
 
 /// Whether an untyped access chain selects from an array of resources with a binding, which is no heap.
-fn is_bound_array(cx: &Context, chain: InstRef, class: StorageClass) -> bool {
-    class == StorageClass::UniformConstant && cx.is_decorated(chain.id_at(1), Decoration::Binding)
+fn is_bound_array(cx: &Context, inst: InstRef, class: StorageClass) -> bool {
+    let is_bound = |access: UntypedAccess| cx.is_decorated(access.pointer, Decoration::Binding);
+    class == StorageClass::UniformConstant && inst.view().is_some_and(is_bound)
+}
+
+/// The type of the pointer through which an instruction declares or reads memory, and the type that it takes that
+/// memory to have. A load or store through a typed pointer says nothing new.
+fn pointer_and_data<'c>(cx: &'c Context, inst: InstRef) -> Option<(&'c Ty, &'c Ty)> {
+    let result = cx.result_type(inst);
+    let if_untyped = |pointer: Id, data: &'c Ty| {
+        let pointer = cx.value_type(pointer);
+        (pointer.op == Op::TypeUntypedPointerKHR).then_some((pointer, data))
+    };
+    match inst.op() {
+        Op::Variable | Op::UntypedVariableKHR => Some((result, cx.data_type(inst))),
+        Op::BufferPointerEXT => Some((result, cx.type_info(result.element))),
+        Op::Load => if_untyped(inst.fields::<view::Load>().pointer, result),
+        Op::Store => {
+            let view::Store { pointer, object, .. } = inst.fields();
+            if_untyped(pointer, cx.value_type(object))
+        }
+        _ => inst.view::<UntypedAccess>().map(|access| (cx.value_type(access.pointer), cx.type_info(access.data_type))),
+    }
 }
 
 fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
-    let (op, result) = (inst.op(), cx.result(inst));
-    let (pointer, data) = match op {
-        Op::Variable | Op::UntypedVariableKHR => (result, cx.data_type(inst)),
-        Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR
-        | Op::UntypedArrayLengthKHR => (cx.operand(inst, 1), cx.info(inst.id_at(0))),
-        Op::BufferPointerEXT => (result, cx.info(result.element)),
-        Op::Load if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), result),
-        Op::Store if cx.operand(inst, 0).op == Op::TypeUntypedPointerKHR => (cx.operand(inst, 0), cx.operand(inst, 1)),
-        _ => return Ok(()),
-    };
+    let Some((pointer, data)) = pointer_and_data(cx, inst) else { return Ok(()) };
     let Some(class) = pointer.storage else { return Ok(()) };
     if !allows_layout(cx, class) && !is_laid_out_by_extension(cx, inst, class, data) {
         ensure!(
@@ -171,7 +193,7 @@ fn instruction(cx: &Context, layouts: &mut Layouts, inst: InstRef) -> Check {
             "{} has an explicit layout, which the {class} class does not allow",
             cx.show(data.id)
         );
-    } else if !is!(op, Op::{Variable | UntypedVariableKHR}) && !is_bound_array(cx, inst, class) {
+    } else if !inst.is::<view::AnyVariable>() && !is_bound_array(cx, inst, class) {
         viewed(cx, layouts, data, class)?;
     }
     Ok(())

@@ -1,10 +1,11 @@
 //! The alignment and size of each type of a module, by the rules of [`Packing`].
 
 use smallvec::SmallVec;
-use spirv_kit_ir::{MatrixLayout, Packing};
+use spirv_kit_grammar::{Decoration, Op};
+use spirv_kit_ir::{Id, MatrixLayout, Packing, Section, view};
 
 use crate::DescriptorLayout;
-use crate::prelude::*;
+use crate::context::{Context, Decorated, Form, Holds, Ty};
 
 /// The layout decorations of a member.
 #[derive(Clone, Copy, Default)]
@@ -58,6 +59,7 @@ pub(super) struct Extents<'c, 'm> {
 impl<'c, 'm> Extents<'c, 'm> {
     pub(super) fn new(cx: &'c Context<'m>) -> Self {
         let mut extents = Self { cx, aggregates: SmallVec::with_capacity(cx.types().len()) };
+        // A type's parts are declared before it, so they are measured first.
         for ty in cx.types() {
             let aggregate = if ty.holds(Holds::LAYOUT) { extents.measure(ty) } else { Aggregate::default() };
             extents.aggregates.push(aggregate);
@@ -69,14 +71,15 @@ impl<'c, 'm> Extents<'c, 'm> {
         let cx = self.cx;
         let mut whole = Aggregate::default();
         if ty.is_array() {
-            let element = cx.info(ty.element);
+            let element = cx.type_info(ty.element);
             let within = if element.is_array() { self.aggregate(element).extent } else { Some(0) };
             let stride = array_stride(cx, ty).unwrap_or(0);
             whole.extent = within.filter(|_| ty.count > 0).map(|within| Packing::array_size(ty.count, stride, within));
             return whole;
         }
         for (&member, index) in cx.members(ty.id).iter().zip(0..) {
-            let (member, Member { offset, matrices, .. }) = (cx.info(member), Member::of(cx, ty.id, index));
+            let member = cx.type_info(member);
+            let Member { offset, matrices, .. } = Member::of(cx, ty.id, index);
             whole.scalar_alignment = whole.scalar_alignment.max(self.alignment(member, matrices, Packing::Scalar));
             whole.base_alignment = whole.base_alignment.max(self.alignment(member, matrices, Packing::Base));
             // Members need not be listed in the order of their offsets.
@@ -91,15 +94,18 @@ impl<'c, 'm> Extents<'c, 'm> {
     }
 
     pub(super) fn alignment(&self, ty: &Ty, matrices: MatrixLayout, packing: Packing) -> u32 {
-        let element = self.cx.info(ty.innermost);
+        let element = self.cx.type_info(ty.innermost);
         let base = if element.is_struct() {
             let Aggregate { scalar_alignment, base_alignment, .. } = self.aggregate(element);
             if packing == Packing::Scalar { scalar_alignment } else { base_alignment }.max(1)
         } else {
-            let (_, scalar) = unit(self.cx, element);
+            let scalar = unit(self.cx, element).alignment;
             let components = match element.form {
-                Form::Matrix => matrices.vectors(element.count, element.lanes).1,
-                Form::Vector => element.lanes,
+                Form::Matrix => {
+                    let (_, components) = matrices.vectors(element.count, element.component_count);
+                    components
+                }
+                Form::Vector => element.component_count,
                 _ => 1,
             };
             packing.vector_alignment(scalar, components)
@@ -111,15 +117,15 @@ impl<'c, 'm> Extents<'c, 'm> {
     /// The bytes from the start to the end of the last scalar, or of a matrix's last column with its padding; 0 if a
     /// length is unknown.
     pub(super) fn size(&self, ty: &Ty, matrices: MatrixLayout) -> u64 {
-        let element = self.cx.info(ty.innermost);
-        let scalar = u64::from(unit(self.cx, element).0);
+        let element = self.cx.type_info(ty.innermost);
+        let scalar = u64::from(unit(self.cx, element).size);
         let last = match element.form {
             Form::Matrix => {
-                let (vectors, components) = matrices.vectors(element.count, element.lanes);
+                let (vectors, components) = matrices.vectors(element.count, element.component_count);
                 let last = if matrices.is_row_major { u64::from(components) * scalar } else { matrices.stride.into() };
                 Packing::array_size(vectors, matrices.stride, last)
             }
-            Form::Vector => u64::from(element.lanes) * scalar,
+            Form::Vector => u64::from(element.component_count) * scalar,
             _ if element.is_struct() => self.aggregate(element).extent.unwrap_or(0),
             _ => scalar,
         };
@@ -127,17 +133,24 @@ impl<'c, 'm> Extents<'c, 'm> {
     }
 }
 
+/// In bytes.
+struct Unit {
+    size: u32,
+    alignment: u32,
+}
+
 /// The size and alignment of one scalar, pointer, descriptor or bindless handle of a type that is no aggregate.
-fn unit(cx: &Context, ty: &Ty) -> (u32, u32) {
+fn unit(cx: &Context, ty: &Ty) -> Unit {
     if !ty.holds(Holds::TEXTURE | Holds::DESCRIPTOR) {
-        return (ty.widest.max(1), ty.widest.max(1));
+        return Unit { size: ty.widest.max(1), alignment: ty.widest.max(1) };
     }
-    let bindless = cx.section(Section::SamplerImageAddressing).next().filter(|_| ty.holds(Holds::TEXTURE));
-    match (bindless.map(|mode| mode.word_at(0) / 8), descriptor_layout(cx, ty)) {
-        (Some(bytes), _) => (bytes, bytes.max(1)),
-        (None, Some(DescriptorLayout { size, alignment })) => (size, alignment.max(1)),
+    let bindless = cx.views::<view::SamplerImageAddressingModeNV>(Section::SamplerImageAddressing).next();
+    let handle_bytes = bindless.filter(|_| ty.holds(Holds::TEXTURE)).map(|mode| mode.bit_width / 8);
+    match (handle_bytes, descriptor_layout(cx, ty)) {
+        (Some(size), _) => Unit { size, alignment: size.max(1) },
+        (None, Some(DescriptorLayout { size, alignment })) => Unit { size, alignment: alignment.max(1) },
         // Only the device knows, so any place will do.
-        (None, None) => (0, 1),
+        (None, None) => Unit { size: 0, alignment: 1 },
     }
 }
 
@@ -155,11 +168,11 @@ fn stated_bytes(cx: &Context, decorated: &Decorated) -> Option<u32> {
     if !is!(decorated.kind, Decoration::{OffsetIdEXT | ArrayStrideIdEXT}) {
         return Some(decorated.value());
     }
-    let constant = cx.def(Id(decorated.value()))?;
-    if constant.op() != Op::ConstantSizeOfEXT {
-        return cx.u32_value(constant.id());
-    }
-    let DescriptorLayout { size, alignment } = descriptor_layout(cx, cx.info(constant.id_at(0)))?;
+    let constant = Id(decorated.value());
+    let Some(view::ConstantSizeOfEXT { ty: descriptor, .. }) = cx.def_as(constant) else {
+        return cx.u32_value(constant);
+    };
+    let DescriptorLayout { size, alignment } = descriptor_layout(cx, cx.type_info(descriptor))?;
     size.checked_next_multiple_of(alignment.max(1))
 }
 

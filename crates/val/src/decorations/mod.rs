@@ -6,10 +6,12 @@ mod extents;
 pub(crate) mod targets;
 mod values;
 
-use Decoration as D;
 use smallvec::SmallVec;
+use spirv_kit_grammar::{Decoration, FPFastMathMode, Op};
+use spirv_kit_ir::InstRef;
 
-use crate::prelude::*;
+use crate::context::{Context, Decorated};
+use crate::report::Check;
 
 rules! {
     include block_layout, buffers, targets, values;
@@ -22,21 +24,24 @@ rules! {
     REPEATED_GROUP_DECORATION, warning;
 }
 
+/// The pairs of decorations that contradict each other.
 const OPPOSITES: [[Decoration; 2]; 6] = [
-    [D::Block, D::BufferBlock],
-    [D::RowMajor, D::ColMajor],
-    [D::Restrict, D::Aliased],
-    [D::RestrictPointer, D::AliasedPointer],
-    [D::Offset, D::OffsetIdEXT],
-    [D::FPFastMathMode, D::NoContraction],
+    [Decoration::Block, Decoration::BufferBlock],
+    [Decoration::RowMajor, Decoration::ColMajor],
+    [Decoration::Restrict, Decoration::Aliased],
+    [Decoration::RestrictPointer, Decoration::AliasedPointer],
+    [Decoration::Offset, Decoration::OffsetIdEXT],
+    [Decoration::FPFastMathMode, Decoration::NoContraction],
 ];
 
+/// Checks each decoration by itself. Those of a group are checked on the group's targets.
 pub(crate) fn check_each(cx: &Context) {
     for each in cx.all_decorations().iter().filter(|each| cx.op_of(each.target) != Op::DecorationGroup) {
         let _ = targets::check(cx, each).and_then(|()| values::check(cx, each));
     }
 }
 
+/// Checks the decorations of each id against each other, and the layouts that they make up.
 pub(crate) fn check_together(cx: &Context) {
     for run in cx.all_decorations().chunk_by(|one, other| (one.target, one.member) == (other.target, other.member)) {
         if run.len() > 1 {
@@ -49,9 +54,15 @@ pub(crate) fn check_together(cx: &Context) {
 /// Checks the decorations of one id or member against each other.
 fn conflicts(cx: &Context, run: &[Decorated]) -> Check {
     let mut seen = SmallVec::<[&Decorated; 8]>::new();
-    let may_repeat = |kind| is!(kind, Decoration::{UserSemantic | ArrayStrideIdEXT | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL | CacheControlStoreINTEL});
+    let may_repeat = |kind| {
+        is!(kind, Decoration::{
+            UserSemantic | ArrayStrideIdEXT | FuncParamAttr | UserTypeGOOGLE | CacheControlLoadINTEL
+                | CacheControlStoreINTEL
+        })
+    };
     for each in run.iter().filter(|each| !may_repeat(each.kind)) {
-        let (kind, target) = (each.kind, each.describe(cx));
+        let kind = each.kind;
+        let target = each.describe(cx);
         if let Some(first) = seen.iter().find(|first| first.kind == kind) {
             let is_harmless =
                 first.parameters == each.parameters && (first.is_from_group(cx) || each.is_from_group(cx));

@@ -1,8 +1,9 @@
 //! The sort of id, and the storage class, that each decoration is for.
 
-use Decoration as D;
+use spirv_kit_grammar::{BuiltIn, Capability, Decoration, Decoration as D, Op, StorageClass};
 
-use crate::prelude::*;
+use crate::context::{Context, Decorated};
+use crate::report::Check;
 
 rules! {
     /// Each decoration is for some sort of target: a structure type, a member, a variable, and so on.
@@ -47,12 +48,12 @@ pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
     ensure!(
         cx,
         inst,
-        !cx.vulkan || kind != D::PerVertexKHR || cx.value(target).is_pointer(),
+        !cx.vulkan || kind != D::PerVertexKHR || cx.value_type(target).is_pointer(),
         PER_VERTEX_PLACE,
         "{} is not an input",
         cx.show(target)
     );
-    match cx.value(target).storage {
+    match cx.value_type(target).storage {
         Some(class) if cx.vulkan => vulkan_class(cx, each, class),
         _ => Ok(()),
     }
@@ -71,7 +72,8 @@ fn is_for_whole_ids(kind: Decoration) -> bool {
 /// What the target should have been, if it is not.
 #[rustfmt::skip]
 fn misfit(cx: &Context, each: &Decorated) -> Option<&'static str> {
-    let (op, value) = (cx.op_of(each.target), cx.value(each.target));
+    let op = cx.op_of(each.target);
+    let value = cx.value_type(each.target);
     let is_variable = is!(op, Op::{Variable | UntypedVariableKHR});
     let (fits, expected) = match each.kind {
         D::RowMajor | D::ColMajor | D::MatrixStride | D::OffsetIdEXT => (false, "a structure's members"),
@@ -89,7 +91,8 @@ fn misfit(cx: &Context, each: &Decorated) -> Option<&'static str> {
         D::ArrayStrideIdEXT => (is!(op, Op::{TypeArray | TypeRuntimeArray}), "array types"),
         D::BuiltIn if cx.shader && BuiltIn(each.value()) == BuiltIn::WorkgroupSize => {
             // With tile shading the device chooses the size, so it is an input.
-            (op.is_constant() || (is_variable && cx.has(Capability::TileShadingQCOM)), "a constant when it is WorkgroupSize")
+            let is_tiled_input = is_variable && cx.has(Capability::TileShadingQCOM);
+            (op.is_constant() || is_tiled_input, "a constant when it is WorkgroupSize")
         }
         D::BuiltIn | D::Invariant | D::Constant | D::Location | D::Index | D::Binding | D::DescriptorSet
         | D::InputAttachmentIndex => (is_variable, "variables"),
@@ -122,7 +125,8 @@ fn vulkan_class(cx: &Context, each: &Decorated, class: StorageClass) -> Check {
         D::Location | D::Component => {
             let fits = is!(class, StorageClass::{
                 Input | Output | RayPayloadKHR | IncomingRayPayloadKHR | HitAttributeKHR | CallableDataKHR
-                    | IncomingCallableDataKHR | ShaderRecordBufferKHR | HitObjectAttributeNV | HitObjectAttributeEXT | TileImageEXT
+                    | IncomingCallableDataKHR | ShaderRecordBufferKHR | HitObjectAttributeNV | HitObjectAttributeEXT
+                    | TileImageEXT
             });
             (fits, &LOCATION_CLASS)
         }

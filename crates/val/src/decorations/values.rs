@@ -1,12 +1,17 @@
 //! The rules of single decorations, beyond the sort of their target.
 
-use Decoration as D;
+use spirv_kit_grammar::{
+    Capability, Decoration, FPFastMathMode, FPRoundingMode, MemoryModel, Op, StorageClass, Version,
+};
+use spirv_kit_ir::{Id, InstRef, Type, view};
 
 use super::fast_math_flags;
 use super::targets::DECORATION_TARGET;
+use crate::context::{Context, Decorated, Holds, Kind, Ty};
 use crate::ids::is_non_semantic;
+use crate::ops::STORAGE_IMAGE;
 use crate::ops::scope::execution_scope;
-use crate::prelude::*;
+use crate::report::Check;
 
 rules! {
     /// The Vulkan memory model has no `Coherent` or `Volatile` decoration. Use memory operands on each access.
@@ -41,7 +46,7 @@ rules! {
 pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
     let &Decorated { target, member, kind, .. } = each;
     match kind {
-        D::Coherent | D::Volatile if cx.memory_model == MemoryModel::Vulkan => {
+        Decoration::Coherent | Decoration::Volatile if cx.memory_model == MemoryModel::Vulkan => {
             fail!(
                 cx,
                 target,
@@ -50,35 +55,37 @@ pub(super) fn check(cx: &Context, each: &Decorated) -> Check {
                 each.describe(cx)
             )
         }
-        D::Location | D::Component if cx.vulkan && cx.built_in(target).is_some() => {
+        Decoration::Location | Decoration::Component if cx.vulkan && cx.built_in(target).is_some() => {
             fail!(cx, target, BUILT_IN_LOCATION, "the built-in {} has a {kind}", cx.show(target))
         }
-        D::Component => component(cx, each),
-        D::NonWritable | D::NonReadable if member.is_none() => access(cx, each),
-        D::FPRoundingMode => rounding_mode(cx, each),
-        D::FPFastMathMode => fast_math_flags(cx, cx.inst(each.inst), FPFastMathMode(each.value())),
-        D::UniformId => cx.def(target).map_or(Ok(()), |def| execution_scope(cx, def, Id(each.value()))),
-        D::ArrayStrideIdEXT | D::OffsetIdEXT => descriptor_layout(cx, each),
+        Decoration::Component => component(cx, each),
+        Decoration::NonWritable | Decoration::NonReadable if member.is_none() => access(cx, each),
+        Decoration::FPRoundingMode => rounding_mode(cx, each),
+        Decoration::FPFastMathMode => fast_math_flags(cx, cx.inst(each.inst), FPFastMathMode(each.value())),
+        Decoration::UniformId => cx.def(target).map_or(Ok(()), |def| execution_scope(cx, def, Id(each.value()))),
+        Decoration::ArrayStrideIdEXT | Decoration::OffsetIdEXT => descriptor_layout(cx, each),
         _ => Ok(()),
     }
 }
 
+/// `NonWritable` or `NonReadable` on a whole id.
 fn access(cx: &Context, &Decorated { target, kind, .. }: &Decorated) -> Check {
-    let (op, Some(class)) = (cx.op_of(target), cx.value(target).storage) else { return Ok(()) };
+    let op = cx.op_of(target);
+    let Some(class) = cx.value_type(target).storage else { return Ok(()) };
     let data = cx.def(target).map_or(&Ty::NONE, |def| cx.data_type(def));
-    let single = if data.is_array() { cx.info(data.element) } else { data };
+    let single = if data.is_array() { cx.type_info(data.element) } else { data };
     let fits = match class {
         _ if op == Op::RawAccessChainNV => true,
-        _ if op == Op::BufferPointerEXT => kind != D::NonWritable || class != StorageClass::Uniform,
+        _ if op == Op::BufferPointerEXT => kind != Decoration::NonWritable || class != StorageClass::Uniform,
         StorageClass::Uniform => cx.is_block(single.id) || !data.exists(),
-        StorageClass::StorageBuffer => single.is_struct() || cx.value(target).op != Op::TypePointer,
+        StorageClass::StorageBuffer => single.is_struct() || cx.value_type(target).op != Op::TypePointer,
         StorageClass::Function | StorageClass::Private
-            if op != Op::FunctionParameter && kind == D::NonWritable && cx.version >= Version::V1_4 =>
+            if op != Op::FunctionParameter && kind == Decoration::NonWritable && cx.version >= Version::V1_4 =>
         {
             true
         }
         StorageClass::UniformConstant if single.op == Op::TypeTensorARM => true,
-        _ => matches!(cx.ty(single.id), Type::Image(image) if image.sampled == 2),
+        _ => matches!(cx.ty(single.id), Type::Image(image) if image.sampled == STORAGE_IMAGE),
     };
     ensure!(
         cx,
@@ -92,11 +99,12 @@ fn access(cx: &Context, &Decorated { target, kind, .. }: &Decorated) -> Check {
 }
 
 fn component(cx: &Context, each: &Decorated) -> Check {
-    let (target, start) = (each.target, each.value());
+    let target = each.target;
+    let start = each.value();
     let ty = match each.member {
-        Some(member) => cx.info(cx.element_type(target, member).unwrap_or(Id::NONE)),
+        Some(member) => cx.type_info(cx.element_type(target, member).unwrap_or(Id::NONE)),
         None => {
-            let is_varying = matches!(cx.value(target).storage, Some(StorageClass::Input | StorageClass::Output));
+            let is_varying = matches!(cx.value_type(target).storage, Some(StorageClass::Input | StorageClass::Output));
             ensure!(
                 cx,
                 target,
@@ -105,13 +113,13 @@ fn component(cx: &Context, each: &Decorated) -> Check {
                 "Component is for inputs and outputs, but {} is neither",
                 cx.show(target)
             );
-            cx.target(target)
+            cx.pointee_type(target)
         }
     };
     if !cx.vulkan {
         return Ok(());
     }
-    let ty = cx.info(ty.innermost);
+    let ty = cx.type_info(ty.innermost);
     ensure!(
         cx,
         target,
@@ -126,7 +134,7 @@ fn component(cx: &Context, each: &Decorated) -> Check {
     ensure!(
         cx,
         target,
-        !is_wide || ty.lanes <= 2,
+        !is_wide || ty.component_count <= 2,
         WIDE_COMPONENT_VECTOR,
         "{} takes two locations, and cannot have a Component",
         cx.show(ty.id)
@@ -134,12 +142,12 @@ fn component(cx: &Context, each: &Decorated) -> Check {
     ensure!(
         cx,
         target,
-        !is_wide || start % 2 == 0,
+        !is_wide || start.is_multiple_of(2),
         WIDE_COMPONENT_START,
         "a 64-bit number cannot start at component {start}"
     );
-    let (rule, count) =
-        if is_wide { (&WIDE_COMPONENT_OVERFLOW, ty.lanes.saturating_mul(2)) } else { (&COMPONENT_OVERFLOW, ty.lanes) };
+    let rule = if is_wide { &WIDE_COMPONENT_OVERFLOW } else { &COMPONENT_OVERFLOW };
+    let count = ty.component_count.saturating_mul(if is_wide { 2 } else { 1 });
     ensure!(
         cx,
         target,
@@ -152,7 +160,9 @@ fn component(cx: &Context, each: &Decorated) -> Check {
 }
 
 fn rounding_mode(cx: &Context, each: &Decorated) -> Check {
-    let (target, op, rule) = (each.target, cx.op_of(each.target), &ROUNDING_MODE_TARGET);
+    let target = each.target;
+    let op = cx.op_of(each.target);
+    let rule = &ROUNDING_MODE_TARGET;
     if cx.has(Capability::RoundedDivideSqrtINTEL) && cx.def(target).is_some_and(is_division_or_root) {
         return Ok(());
     }
@@ -176,35 +186,43 @@ fn rounding_mode(cx: &Context, each: &Decorated) -> Check {
         VULKAN_ROUNDING_MODE,
         "Vulkan does not have the rounding mode {mode}"
     );
-    for user in
-        cx.users(target).filter(|&user| user.block().is_some() && user.op() != Op::FConvert && !is_non_semantic(user))
-    {
-        let (pointer, stored) = (cx.operand(user, 0), cx.target(user.id_at(0)));
-        let is_visible = pointer.storage.is_some_and(|class| is!(class, StorageClass::{StorageBuffer | PhysicalStorageBuffer | Uniform | PushConstant | Input | Output}));
+    // SPIR-V 2.16.2: the rounded value is only stored. It may also be converted again.
+    let is_real_use = |&user: &InstRef| user.block().is_some() && user.op() != Op::FConvert && !is_non_semantic(user);
+    for user in cx.users(target).filter(is_real_use) {
         ensure!(
             cx,
             target,
-            user.op() == Op::Store && is_visible && stored.has_lanes_of(Kind::Float) && stored.width == 16,
+            user.view::<view::Store>().is_some_and(|store| is_to_visible_halves(cx, store.pointer)),
             rule,
-            "a rounded result can only be stored as 16-bit floats in memory seen from outside, but this {} does otherwise",
+            "a rounded result can only be stored as 16-bit floats in memory seen from outside, but this {} does \
+             otherwise",
             user.op()
         );
     }
     Ok(())
 }
 
+/// Whether a pointer is to 16-bit floats in memory that is seen from outside.
+fn is_to_visible_halves(cx: &Context, pointer: Id) -> bool {
+    let Some(class) = cx.value_type(pointer).storage else { return false };
+    let pointee = cx.pointee_type(pointer);
+    is!(class, StorageClass::{StorageBuffer | PhysicalStorageBuffer | Uniform | PushConstant | Input | Output})
+        && pointee.has_components_of(Kind::Float)
+        && pointee.width == 16
+}
+
 fn is_division_or_root(inst: InstRef) -> bool {
-    inst.op() == Op::FDiv
-        || inst.glsl_op() == Some(GlslOp::Sqrt)
-        || inst.ext_inst() == Some((ExtInstSet::OpenCl, OpenClOp::sqrt.0))
+    inst.op() == Op::FDiv || inst.is::<view::glsl::Sqrt>() || inst.is::<view::opencl::Sqrt>()
 }
 
 fn descriptor_layout(cx: &Context, each: &Decorated) -> Check {
-    let (&Decorated { target, kind, inst, .. }, value) = (each, Id(each.value()));
+    let Decorated { target, kind, inst, .. } = *each;
+    let value = Id(each.value());
+
     ensure!(
         cx,
         inst,
-        cx.info(target).holds(Holds::DESCRIPTOR),
+        cx.type_info(target).holds(Holds::DESCRIPTOR),
         DESCRIPTOR_LAYOUT,
         "{} holds no descriptor, so it cannot have {kind}",
         cx.show(target)
@@ -212,7 +230,7 @@ fn descriptor_layout(cx: &Context, each: &Decorated) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(value).is_int_of(32),
+        cx.value_type(value).is_int_of(32),
         DESCRIPTOR_LAYOUT,
         "expected a 32-bit integer, but {} has {}",
         cx.show(value),
@@ -221,7 +239,7 @@ fn descriptor_layout(cx: &Context, each: &Decorated) -> Check {
     ensure!(
         cx,
         inst,
-        kind == D::OffsetIdEXT || cx.int_value(value) != Some(0),
+        kind == Decoration::OffsetIdEXT || cx.int_value(value) != Some(0),
         DESCRIPTOR_LAYOUT,
         "the stride {} is 0",
         cx.show(value)

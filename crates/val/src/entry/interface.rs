@@ -2,11 +2,13 @@
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use spirv_kit_ir::Inst;
+use spirv_kit_grammar::{BuiltIn, Capability, Decoration, Op, StorageClass, Version};
+use spirv_kit_ir::{Id, Inst, InstRef, view};
 
 use super::used::{UsedVariables, must_be_listed};
 use super::{locations, storage};
-use crate::prelude::*;
+use crate::context::{Context, Decorated, EntryPoint, Holds, Kind, Stages, Ty};
+use crate::report::Check;
 use crate::small_set::SmallSet;
 
 rules! {
@@ -51,11 +53,20 @@ pub(super) struct Global<'c> {
 
 impl<'c> Global<'c> {
     pub(super) fn of(cx: &'c Context, variable: InstRef) -> Self {
-        Self { id: variable.id(), class: variable.enum_at(0), data: cx.data_type(variable) }
+        Self {
+            id: variable.id(),
+            class: variable.fields::<view::AnyVariable>().storage_class,
+            data: cx.data_type(variable),
+        }
     }
 
+    /// Whether it is an input or an output.
     pub(super) fn is_varying(&self) -> bool {
         is!(self.class, StorageClass::{Input | Output})
+    }
+
+    fn is_struct_of_built_ins(&self) -> bool {
+        self.data.is_struct() && self.data.holds(Holds::BUILT_IN)
     }
 }
 
@@ -68,7 +79,9 @@ pub(super) fn check(cx: &Context) {
         listed.clear();
         for &id in entry.interface {
             let is_new = is_listed.insert(id);
-            listed.extend(listed_variable(cx, entry, id, is_new).ok().filter(|_| is_new));
+            // A variable that is wrong or repeated is left out, so that the rules below do not echo that.
+            let global = listed_variable(cx, entry, id, is_new);
+            listed.extend(global.ok().filter(|_| is_new));
         }
         let push_constants = uses(cx, entry, used_variables.of(entry), &is_listed, &mut first_omissions);
         let _ = built_ins(cx, entry, &listed);
@@ -99,7 +112,7 @@ fn uses(
 ) -> SmallVec<[Id; 4]> {
     let mut push_constants = SmallVec::new();
     for id in used {
-        if cx.value(id).storage == Some(StorageClass::PushConstant) {
+        if cx.value_type(id).storage == Some(StorageClass::PushConstant) {
             push_constants.push(id);
         }
         if is_listed.contains(&id) || !must_be_listed(cx, id) {
@@ -119,7 +132,8 @@ fn listed_variable<'c>(cx: &'c Context, entry: &EntryPoint, id: Id, is_new: bool
     let Some(variable) = cx.def(id).filter(|_| cx.is_global_variable(id)) else {
         bail!(cx, entry.inst, INTERFACE_LIST, "{} is not a global variable", cx.show(id));
     };
-    let (global, is_modern) = (Global::of(cx, variable), cx.version >= Version::V1_4);
+    let global = Global::of(cx, variable);
+    let is_modern = cx.version >= Version::V1_4;
     ensure!(
         cx,
         entry.inst,
@@ -129,10 +143,11 @@ fn listed_variable<'c>(cx: &'c Context, entry: &EntryPoint, id: Id, is_new: bool
         cx.show(id),
         global.class
     );
+    // Before SPIR-V 1.4 a repeat is tolerated, unless it makes a second structure of built-ins.
     ensure!(
         cx,
         id,
-        is_new || !(is_modern || (global.data.is_struct() && global.data.holds(Holds::BUILT_IN))),
+        is_new || !(is_modern || global.is_struct_of_built_ins()),
         INTERFACE_LIST,
         "the entry point {} lists {} twice",
         cx.show(entry.function),
@@ -145,9 +160,11 @@ fn built_ins(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
     for (class, rule) in
         [(StorageClass::Input, &REPEATED_INPUT_BUILT_IN), (StorageClass::Output, &REPEATED_OUTPUT_BUILT_IN)]
     {
-        let (mut seen, mut blocks) = (SmallVec::<[BuiltIn; 16]>::new(), 0);
-        for &Global { id, data, .. } in listed.iter().filter(|global| global.class == class) {
-            blocks += usize::from(data.is_struct() && data.holds(Holds::BUILT_IN));
+        let mut seen = SmallVec::<[BuiltIn; 16]>::new();
+        let mut blocks = 0;
+        for global in listed.iter().filter(|global| global.class == class) {
+            let Global { id, data, .. } = *global;
+            blocks += usize::from(global.is_struct_of_built_ins());
             ensure!(
                 cx,
                 entry.function,
@@ -159,15 +176,15 @@ fn built_ins(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
             ensure!(
                 cx,
                 data.id,
-                !(data.is_struct() && data.holds(Holds::BUILT_IN)) || cx.is_decorated(data.id, Decoration::Block),
+                !global.is_struct_of_built_ins() || cx.is_decorated(data.id, Decoration::Block),
                 locations::MISSING_MEMBER_LOCATION,
                 "this structure of built-ins must be a Block"
             );
+            if !cx.vulkan {
+                continue;
+            }
             let decorations = cx.decorations(id).iter().chain(cx.decorations(data.innermost));
-            for built_in in decorations
-                .filter(|each| cx.vulkan && each.kind == Decoration::BuiltIn)
-                .map(|each| BuiltIn(each.value()))
-            {
+            for built_in in decorations.filter_map(Decorated::built_in) {
                 ensure!(
                     cx,
                     id,
@@ -204,7 +221,8 @@ fn per_primitive(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
 
 /// Vulkan's rules for an input or output.
 fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global) -> Check {
-    let (stage, is_input) = (entry.stage, class == StorageClass::Input);
+    let stage = entry.stage;
+    let is_input = class == StorageClass::Input;
     ensure!(
         cx,
         id,
@@ -267,7 +285,7 @@ fn varying(cx: &Context, entry: &EntryPoint, Global { id, class, data }: Global)
             _ => {}
         }
     }
-    let needs_flat = data.has_lanes_of(Kind::Int) || (data.kind == Kind::Float && data.width == 64);
+    let needs_flat = data.has_components_of(Kind::Int) || (data.kind == Kind::Float && data.width == 64);
     ensure!(
         cx,
         id,

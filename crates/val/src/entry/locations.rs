@@ -1,9 +1,12 @@
-//! The locations and components that the inputs and outputs of Vulkan's graphics stages take up.
+//! The locations and components that the inputs and outputs of Vulkan's graphics stages take up (Vulkan,
+//! "Location and Component Assignment").
 
 use smallvec::SmallVec;
+use spirv_kit_grammar::{Decoration, StorageClass};
 
 use super::interface::Global;
-use crate::prelude::*;
+use crate::context::{Context, Decorated, EntryPoint, Holds, Stages, Ty};
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, every input and output that is no built-in has a `Location`.
@@ -68,8 +71,17 @@ struct Space {
 
 type Spaces = SmallVec<[(Space, Taken); 4]>;
 
+/// Where an input or output starts.
+#[derive(Clone, Copy)]
+struct Start {
+    location: u32,
+    component: u32,
+}
+
 pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
-    if !entry.stage.any(Stages::VERTEX | Stages::TESSELLATION | Stages::GEOMETRY | Stages::FRAGMENT | Stages::MESH_EXT)
+    if !entry
+        .stage
+        .intersects(Stages::VERTEX | Stages::TESSELLATION | Stages::GEOMETRY | Stages::FRAGMENT | Stages::MESH_EXT)
     {
         return;
     }
@@ -81,7 +93,9 @@ pub(super) fn check(cx: &Context, entry: &EntryPoint, listed: &[Global]) {
 
 fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Spaces) -> Check {
     let Global { id, class, data } = global;
-    let (mut location, mut component, mut is_per_vertex) = (None, 0, false);
+    let mut location = None;
+    let mut component = 0;
+    let mut is_per_vertex = false;
     let mut space = Space { is_input: class == StorageClass::Input, ..Space::default() };
     for each in cx.decorations(id) {
         match each.kind {
@@ -107,13 +121,14 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
             _ => {}
         }
     }
+    // In these stages the outer array has an element for each vertex or primitive, and takes up no locations.
     let arrayed_stages = match class {
         StorageClass::Input => {
             Stages::TESSELLATION.when(!space.is_patch) | Stages::GEOMETRY | Stages::FRAGMENT.when(is_per_vertex)
         }
         _ => Stages::TESS_CONTROL.when(!space.is_patch) | Stages::MESH_EXT,
     };
-    let ty = if data.is_array() && arrayed_stages.any(entry.stage) { cx.info(data.element) } else { data };
+    let ty = if data.is_array() && arrayed_stages.intersects(entry.stage) { cx.type_info(data.element) } else { data };
     if ty.is_struct() && ty.holds(Holds::BUILT_IN) {
         return Ok(());
     }
@@ -121,10 +136,11 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
         spaces.push((space, Taken::new()));
         spaces.len() - 1
     });
-    let taken = &mut spaces[position].1;
+    let (_, taken) = &mut spaces[position];
     if let Some(location) = location {
-        return claim(cx, entry, global, ty, (location, component), taken);
+        return claim(cx, entry, global, ty, Start { location, component }, taken);
     }
+    // Without a location of its own, it must be a block whose members each have one.
     let rule = if ty.is_struct() { &MISSING_STRUCT_LOCATION } else { &MISSING_LOCATION };
     ensure!(cx, id, cx.is_decorated(ty.id, Decoration::Block), rule, "the {class} {} has no Location", cx.show(id));
     for (&member, index) in cx.members(ty.id).iter().zip(0..) {
@@ -138,20 +154,22 @@ fn variable(cx: &Context, entry: &EntryPoint, global: Global, spaces: &mut Space
                 cx.show(id)
             );
         };
-        claim(cx, entry, global, cx.info(member), (location, value(Decoration::Component).unwrap_or(0)), taken)?;
+        let start = Start { location, component: value(Decoration::Component).unwrap_or(0) };
+        claim(cx, entry, global, cx.type_info(member), start, taken)?;
     }
     Ok(())
 }
 
+/// Marks the components that a value of type `ty` takes up, and reports any that are taken already.
 fn claim(
     cx: &Context,
     entry: &EntryPoint,
     global: Global,
     ty: &Ty,
-    (first, component): (u32, u32),
+    Start { location: first, component }: Start,
     taken: &mut Taken,
 ) -> Check {
-    let element = cx.info(ty.innermost);
+    let element = cx.type_info(ty.innermost);
     ensure!(
         cx,
         element.id,
@@ -171,8 +189,9 @@ fn claim(
         cx.show(ty.id)
     );
     // The components of one element, which spill into a second location for a long vector of 64-bit numbers.
-    let pattern: u32 = match element.lanes.saturating_mul(element.width.div_ceil(32)) {
+    let pattern: u32 = match element.component_count.saturating_mul(element.width.div_ceil(32)) {
         count @ 1..=8 if element.is_numeric() => ((1 << count) - 1) << component.min(3),
+        // Anything else fills its locations.
         _ => 0xff,
     };
     let end = first.saturating_add(ty.locations).min(LOCATIONS);

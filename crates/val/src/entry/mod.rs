@@ -7,8 +7,12 @@ mod stage_limits;
 mod storage;
 mod used;
 
+use spirv_kit_grammar::{Capability, Decoration, ExecutionMode, Op};
+use spirv_kit_ir::{Entity, view};
+
+use crate::context::{Context, EntryPoint, Stages};
 use crate::flow::Flow;
-use crate::prelude::*;
+use crate::report::{Check, WholeModule};
 use crate::small_set::SmallSet;
 
 rules! {
@@ -29,6 +33,7 @@ rules! {
     TILE_SHADING_STAGE = "TileShadingQCOM-10686";
 }
 
+/// Checks each entry point and each execution mode by itself.
 pub(crate) fn check_declarations(cx: &Context) {
     if cx.entries.is_empty() && !cx.has_any(&[Capability::Linkage, Capability::GraphARM]) {
         let _ = fail!(
@@ -38,9 +43,11 @@ pub(crate) fn check_declarations(cx: &Context) {
             "the module has no OpEntryPoint, and is no library with the Linkage capability"
         );
     }
-    let (mut names, mut stages) = (SmallSet::new(), Stages::NONE);
+    let mut names = SmallSet::new();
+    let mut stages = Stages::empty();
     for entry in &cx.entries {
         stages |= entry.stage;
+        // Conditional entry points may share a name and a function, since specialization keeps only some of them.
         let is_unique =
             cx.entries.len() == 1 || entry.inst.op() != Op::EntryPoint || names.insert((entry.model, entry.name));
         if declaration(cx, entry, is_unique, stages).is_ok() && entry.inst.op() == Op::EntryPoint {
@@ -54,9 +61,11 @@ pub(crate) fn check_declarations(cx: &Context) {
 pub(crate) fn check_uses(cx: &Context) {
     interface::check(cx);
     stage_limits::check(cx);
-    for call in cx.calls.iter().filter(|call| cx.is_entry_function(call.id_at(0))) {
-        let _ =
-            fail!(cx, call.id_at(0), ENTRY_POINT, "{} is an entry point, but is also called", cx.show(call.id_at(0)));
+    for call in &cx.calls {
+        let callee = call.fields::<view::FunctionCall>().function;
+        if cx.is_entry_function(callee) {
+            let _ = fail!(cx, callee, ENTRY_POINT, "{} is an entry point, but is also called", cx.show(callee));
+        }
     }
     if cx.vulkan && !cx.calls.is_empty() {
         let _ = recursion(cx);
@@ -75,8 +84,9 @@ fn declaration(cx: &Context, entry: &EntryPoint, is_unique: bool, stages: Stages
     let Some(function) = cx.function_named(id) else {
         bail!(cx, inst, ENTRY_POINT, "{} is not a function", cx.show(id))
     };
-    let has_parameters =
-        matches!(cx.ty(cx.function_def(function).id_at(1)), Type::Function { parameters: [_, ..], .. });
+    let signature = cx.function_def(function).fields::<view::Function>().function_type;
+    let has_parameters = cx.def_as::<view::TypeFunction>(signature).is_some_and(|ty| !ty.parameter_types.is_empty());
+
     ensure!(
         cx,
         inst,
@@ -88,7 +98,7 @@ fn declaration(cx: &Context, entry: &EntryPoint, is_unique: bool, stages: Stages
     ensure!(
         cx,
         inst,
-        cx.value(id).is_void(),
+        cx.value_type(id).is_void(),
         ENTRY_POINT_SIGNATURE,
         "the entry point {} returns {}",
         cx.show(id),
@@ -110,18 +120,19 @@ fn declaration(cx: &Context, entry: &EntryPoint, is_unique: bool, stages: Stages
         "the entry point {} has LinkageAttributes",
         cx.show(id)
     );
-    let is_mixed = stages.any(Stages::MESH_NV | Stages::TASK_NV) && stages.any(Stages::MESH_EXT | Stages::TASK_EXT);
+    let is_mixed =
+        stages.intersects(Stages::MESH_NV | Stages::TASK_NV) && stages.intersects(Stages::MESH_EXT | Stages::TASK_EXT);
     ensure!(
         cx,
         inst,
-        !is_mixed || !stage.any(Stages::MESH | Stages::TASK),
+        !is_mixed || !stage.intersects(Stages::MESH | Stages::TASK),
         MIXED_MESH_MODELS,
         "the module mixes NV and EXT task or mesh shaders"
     );
     ensure!(
         cx,
         inst,
-        stage.any(Stages::COMPUTE | Stages::FRAGMENT) || !cx.has(Capability::TileShadingQCOM),
+        stage.intersects(Stages::COMPUTE | Stages::FRAGMENT) || !cx.has(Capability::TileShadingQCOM),
         TILE_SHADING_STAGE,
         "a module with TileShadingQCOM cannot have a {model} entry point"
     );

@@ -1,9 +1,11 @@
 //! Execution modes, and the size of workgroups.
 
-use ExecutionMode as M;
+use spirv_kit_grammar::{Decoration, ExecutionMode, ExecutionMode as M, FPFastMathMode, Op, OperandKind};
+use spirv_kit_ir::{Id, InstRef, Section, view};
 
+use crate::context::{Context, EntryPoint, Stages};
 use crate::decorations::fast_math_flags;
-use crate::prelude::*;
+use crate::report::{Check, one_of};
 use crate::small_set::SmallSet;
 
 rules! {
@@ -47,12 +49,14 @@ rules! {
     TILE_RATE_WITH_SIZE = "TileShadingRateQCOM-10692";
 }
 
+/// How many modes of a set an entry point has.
 #[derive(Clone, Copy, PartialEq)]
 enum Count {
     AtMostOne,
     One,
 }
 
+/// The sets of modes that exclude each other, by stage. SPIR-V 2.16.2 has the core ones.
 #[rustfmt::skip]
 const CHOICES: &[(Stages, Count, &[ExecutionMode])] = &[
     (Stages::FRAGMENT, Count::One, &[M::OriginUpperLeft, M::OriginLowerLeft]),
@@ -61,12 +65,18 @@ const CHOICES: &[(Stages, Count, &[ExecutionMode])] = &[
         M::PixelInterlockOrderedEXT, M::PixelInterlockUnorderedEXT, M::SampleInterlockOrderedEXT,
         M::SampleInterlockUnorderedEXT, M::ShadingRateInterlockOrderedEXT, M::ShadingRateInterlockUnorderedEXT,
     ]),
-    (Stages::FRAGMENT, Count::AtMostOne, &[M::StencilRefUnchangedFrontAMD, M::StencilRefLessFrontAMD, M::StencilRefGreaterFrontAMD]),
-    (Stages::FRAGMENT, Count::AtMostOne, &[M::StencilRefUnchangedBackAMD, M::StencilRefLessBackAMD, M::StencilRefGreaterBackAMD]),
+    (Stages::FRAGMENT, Count::AtMostOne, &[
+        M::StencilRefUnchangedFrontAMD, M::StencilRefLessFrontAMD, M::StencilRefGreaterFrontAMD,
+    ]),
+    (Stages::FRAGMENT, Count::AtMostOne, &[
+        M::StencilRefUnchangedBackAMD, M::StencilRefLessBackAMD, M::StencilRefGreaterBackAMD,
+    ]),
     (Stages::TESSELLATION, Count::AtMostOne, &[M::SpacingEqual, M::SpacingFractionalEven, M::SpacingFractionalOdd]),
     (Stages::TESSELLATION, Count::AtMostOne, &[M::Triangles, M::Quads, M::Isolines]),
     (Stages::TESSELLATION, Count::AtMostOne, &[M::VertexOrderCw, M::VertexOrderCcw]),
-    (Stages::GEOMETRY, Count::One, &[M::InputPoints, M::InputLines, M::InputLinesAdjacency, M::Triangles, M::InputTrianglesAdjacency]),
+    (Stages::GEOMETRY, Count::One, &[
+        M::InputPoints, M::InputLines, M::InputLinesAdjacency, M::Triangles, M::InputTrianglesAdjacency,
+    ]),
     (Stages::GEOMETRY, Count::One, &[M::OutputPoints, M::OutputLineStrip, M::OutputTriangleStrip]),
     (Stages::MESH_EXT, Count::One, &[M::OutputPoints, M::OutputLinesEXT, M::OutputTrianglesEXT]),
     (Stages::MESH_EXT, Count::One, &[M::OutputVertices]),
@@ -76,6 +86,7 @@ const CHOICES: &[(Stages, Count, &[ExecutionMode])] = &[
     (Stages::ALL, Count::AtMostOne, &[M::FPFastMathDefault, M::SignedZeroInfNanPreserve]),
 ];
 
+/// The stages that can have a mode.
 #[rustfmt::skip]
 fn stages_of(mode: ExecutionMode) -> Stages {
     match mode {
@@ -104,9 +115,12 @@ fn stages_of(mode: ExecutionMode) -> Stages {
     }
 }
 
+/// Checks the modes of one entry point against its stage and against each other.
 pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
-    let (inst, model, own) = (entry.inst, entry.model, cx.modes(entry.function));
-    for &(_, count, modes) in CHOICES.iter().filter(|(stages, ..)| stages.any(entry.stage)) {
+    let inst = entry.inst;
+    let model = entry.model;
+    let own = cx.modes(entry.function);
+    for &(_, count, modes) in CHOICES.iter().filter(|(stages, ..)| stages.intersects(entry.stage)) {
         let found = modes.iter().filter(|&&mode| own.iter().any(|each| each.mode == mode)).count();
         ensure!(cx, inst, found < 2, MODE_CHOICE, "a {model} entry point can have only one of {}", one_of(modes));
         ensure!(
@@ -118,7 +132,7 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
             one_of(modes)
         );
     }
-    if entry.stage.any(Stages::WORKGROUP | Stages::KERNEL) {
+    if entry.stage.intersects(Stages::WORKGROUP | Stages::KERNEL) {
         workgroup_size(cx, entry)?;
     }
     for &view::AnyExecutionMode { inst, mode, parameters, .. } in cx.modes(entry.function) {
@@ -131,7 +145,7 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
         ensure!(
             cx,
             inst,
-            stages.any(entry.stage),
+            stages.intersects(entry.stage),
             rule,
             "{mode} is only for {stages}, but {} is a {model} entry point",
             cx.show(entry.function)
@@ -159,31 +173,27 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
     ensure!(
         cx,
         entry.inst,
-        is_stated || !cx.vulkan || !entry.stage.any(Stages::WORKGROUP),
+        is_stated || !cx.vulkan || !entry.stage.intersects(Stages::WORKGROUP),
         MISSING_WORKGROUP_SIZE,
         "the {} entry point {} has no LocalSize, LocalSizeId or WorkgroupSize",
         entry.model,
         cx.show(entry.function)
     );
     // Each overrides those before it.
-    let by_constant =
-        cx.workgroup_size.map(|def| (def, if def.op() == Op::ConstantComposite { def.operands() } else { &[] }));
-    let mut sizes =
-        modes.into_iter().flatten().map(|found| (found.inst, found.parameters)).chain(by_constant).peekable();
-    while let Some((inst, words)) = sizes.next() {
-        let are_literals = inst.op() == Op::ExecutionMode;
-        let extent = |index: usize| {
-            words.get(index).and_then(|&word| if are_literals { Some(word) } else { cx.u32_value(Id(word)) })
-        };
-        let (Some(x), Some(y), Some(z)) = (extent(0), extent(1), extent(2)) else { continue };
+    let by_mode = modes.into_iter().flatten().map(|mode| (mode.inst, size_of_mode(cx, mode)));
+    let by_constant = cx.workgroup_size.map(|def| (def, size_of_constant(cx, def)));
+    let mut sizes = by_mode.chain(by_constant).peekable();
+    while let Some((inst, size)) = sizes.next() {
+        let Some([x, y, z]) = size else { continue };
         ensure!(cx, inst, ![x, y, z].contains(&0), EMPTY_WORKGROUP, "a workgroup of {x} by {y} by {z} is empty");
+        // The rules of derivatives are for the size that wins.
         if sizes.peek().is_some() {
             continue;
         }
         ensure!(
             cx,
             inst,
-            (x | y) % 2 == 0 || !cx.has_mode(entry, M::DerivativeGroupQuadsKHR),
+            (x % 2 == 0 && y % 2 == 0) || !cx.has_mode(entry, M::DerivativeGroupQuadsKHR),
             DERIVATIVE_QUADS_SIZE,
             "a workgroup of {x} by {y} by {z} cannot be cut into quads"
         );
@@ -198,6 +208,26 @@ fn workgroup_size(cx: &Context, entry: &EntryPoint) -> Check {
     Ok(())
 }
 
+/// The size that `LocalSize` or `LocalSizeId` states, unless specialization decides it.
+fn size_of_mode(cx: &Context, mode: &view::AnyExecutionMode) -> Option<[u32; 3]> {
+    if mode.inst.op() == Op::ExecutionMode {
+        mode.parameters.first_chunk().copied()
+    } else {
+        size_of_ids(cx, Id::slice(mode.parameters))
+    }
+}
+
+/// The size that the `WorkgroupSize` built-in has, unless specialization or the device decides it.
+fn size_of_constant(cx: &Context, def: InstRef) -> Option<[u32; 3]> {
+    size_of_ids(cx, def.view::<view::ConstantComposite>()?.constituents)
+}
+
+fn size_of_ids(cx: &Context, extents: &[Id]) -> Option<[u32; 3]> {
+    let &[x, y, z] = extents.first_chunk()?;
+    Some([cx.u32_value(x)?, cx.u32_value(y)?, cx.u32_value(z)?])
+}
+
+/// An entry point with `FPFastMathDefault` reaches nothing that is decorated in the older ways.
 fn fast_math_users(cx: &Context, entry: &EntryPoint) -> Check {
     let insts = entry.functions.iter().flat_map(|&function| cx.function_insts(function));
     for each in insts.flat_map(|inst| inst.referenced_ids().chain([inst.id()])).flat_map(|id| cx.decorations(id)) {
@@ -222,11 +252,13 @@ pub(super) fn check_each(cx: &Context) {
     for each in cx.views::<view::AnyExecutionMode>(Section::ExecutionModes) {
         // These are set once for each float width or type.
         let is_per_type = is!(each.mode, ExecutionMode::{
-            DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ | FPFastMathDefault
-                | RoundingModeRTPINTEL | RoundingModeRTNINTEL | FloatingPointModeALTINTEL | FloatingPointModeIEEEINTEL
+            DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ
+                | FPFastMathDefault | RoundingModeRTPINTEL | RoundingModeRTNINTEL | FloatingPointModeALTINTEL
+                | FloatingPointModeIEEEINTEL
         });
         let key = (each.entry_point, each.mode, each.parameters.first().filter(|_| is_per_type));
-        let _ = check_mode(cx, each, cx.modes(each.entry_point).len() == 1 || seen.insert(key));
+        let is_new = cx.modes(each.entry_point).len() == 1 || seen.insert(key);
+        let _ = check_mode(cx, each, is_new);
     }
 }
 
@@ -234,11 +266,13 @@ fn check_mode(cx: &Context, each: view::AnyExecutionMode, is_new: bool) -> Check
     let view::AnyExecutionMode { inst, entry_point: function, mode, parameters, .. } = each;
     ensure!(cx, inst, cx.is_entry_function(function), MODE_FORM, "{} is not an entry point", cx.show(function));
     ensure!(cx, inst, is_new, MODE_FORM, "{} already has this {mode}", cx.show(function));
-    let takes_ids = inst.operand_kinds().get(2).is_some_and(|kind| kind.is_id());
+    let takes_ids = inst.operand_kinds().get(view::ExecutionMode::PARAMETERS).is_some_and(|kind| kind.is_id());
     let expected = if takes_ids { Op::ExecutionModeId } else { Op::ExecutionMode };
     ensure!(cx, inst, inst.op() == expected, MODE_FORM, "{mode} is set with {expected}");
-    if mode == M::FPFastMathDefault {
-        return fast_math_default(cx, inst);
+    if mode == M::FPFastMathDefault
+        && let &[ty, flags] = Id::slice(parameters)
+    {
+        return fast_math_default(cx, inst, ty, flags);
     }
     for &id in Id::slice(parameters).iter().filter(|_| takes_ids) {
         ensure!(cx, inst, cx.is_constant(id), MODE_FORM, "the parameter {} is not a constant", cx.show(id));
@@ -250,9 +284,12 @@ fn check_mode(cx: &Context, each: view::AnyExecutionMode, is_new: bool) -> Check
         M::LocalSizeId if is_old_vulkan && !cx.options.allow_local_size_id => {
             fail!(cx, inst, LOCAL_SIZE_ID, "{} does not have {mode}", cx.options.target_env)
         }
-        M::OpacityMicromapIdKHR if !cx.operand(inst, 2).is_bool() => {
-            fail!(cx, inst, MODE_FORM, "{mode} needs a Boolean constant, which {} is not", cx.show(inst.id_at(2)))
-        }
+        M::OpacityMicromapIdKHR => match *Id::slice(parameters) {
+            [enable] if !cx.value_type(enable).is_bool() => {
+                fail!(cx, inst, MODE_FORM, "{mode} needs a Boolean constant, which {} is not", cx.show(enable))
+            }
+            _ => Ok(()),
+        },
         M::TileShadingRateQCOM if !parameters.iter().take(2).all(|rate| rate.is_power_of_two()) => {
             fail!(cx, inst, TILE_SHADING_RATE, "the rate in x and y must be powers of two")
         }
@@ -260,10 +297,10 @@ fn check_mode(cx: &Context, each: view::AnyExecutionMode, is_new: bool) -> Check
     }
 }
 
-fn fast_math_default(cx: &Context, inst: InstRef) -> Check {
-    let (rule, [_, _, ty, flags]) = (&FAST_MATH_DEFAULT, inst.ids());
-    ensure!(cx, inst, cx.info(ty).is_float(), rule, "expected a scalar float type, found {}", cx.show(ty));
-    let Some(flags) = cx.u32_value(flags).filter(|_| cx.value(flags).is_int_of(32)).map(FPFastMathMode) else {
+fn fast_math_default(cx: &Context, inst: InstRef, ty: Id, flags: Id) -> Check {
+    let rule = &FAST_MATH_DEFAULT;
+    ensure!(cx, inst, cx.type_info(ty).is_float(), rule, "expected a scalar float type, found {}", cx.show(ty));
+    let Some(flags) = cx.u32_value(flags).filter(|_| cx.value_type(flags).is_int_of(32)).map(FPFastMathMode) else {
         bail!(cx, inst, rule, "the flags {} must be a 32-bit OpConstant", cx.show(flags));
     };
     ensure!(

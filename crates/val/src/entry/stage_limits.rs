@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use crate::context::Limit;
-use crate::prelude::*;
+use crate::context::{Context, Demand, EntryPoint, Limit};
+use crate::report::{Check, one_of};
 
 pub(super) fn check(cx: &Context) {
     let mut limits = cx.limits.take();
+    // Instructions are in the order of their functions, so this sorts by function too.
     limits.sort_by_key(|limit| limit.inst);
     for entry in &cx.entries {
         for &function in &entry.functions {
@@ -20,16 +21,17 @@ pub(super) fn check(cx: &Context) {
 
 fn check_limit(cx: &Context, entry: &EntryPoint, &Limit { inst, demand, rule, subject, .. }: &Limit) -> Check {
     let subject = fmt::from_fn(|formatter| match subject {
-        "" => write!(formatter, "{}", cx.inst(inst).op()),
-        _ => formatter.write_str(subject),
+        Some(subject) => formatter.write_str(subject),
+        None => write!(formatter, "{}", cx.inst(inst).op()),
     });
-    let (model, name) = (entry.model, cx.show(entry.function));
+    let model = entry.model;
+    let name = cx.show(entry.function);
     match demand {
         Demand::Stage(stages) => {
             ensure!(
                 cx,
                 inst,
-                stages.any(entry.stage),
+                stages.intersects(entry.stage),
                 rule,
                 "{subject} is only for {stages}, but the {model} entry point {name} reaches it"
             );
@@ -38,7 +40,7 @@ fn check_limit(cx: &Context, entry: &EntryPoint, &Limit { inst, demand, rule, su
             ensure!(
                 cx,
                 inst,
-                !stages.any(entry.stage) || modes.iter().any(|&mode| cx.has_mode(entry, mode)),
+                !stages.intersects(entry.stage) || modes.iter().any(|&mode| cx.has_mode(entry, mode)),
                 rule,
                 "{subject} needs the execution mode {}, which the {model} entry point {name} lacks",
                 one_of(modes)

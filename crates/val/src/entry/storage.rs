@@ -1,8 +1,12 @@
 //! Which storage classes an entry point may use, and how many variables of each.
 
+use spirv_kit_grammar::{Capability, Decoration, Family, Op, StorageClass};
+use spirv_kit_ir::Id;
+
 use super::interface::Global;
-use crate::context::GlobalUse;
-use crate::prelude::*;
+use crate::Rule;
+use crate::context::{Context, EntryPoint, GlobalUse, Stages};
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, compute and ray tracing shaders have no outputs.
@@ -50,7 +54,7 @@ fn stages_of(cx: &Context, class: StorageClass) -> Option<(Stages, &'static Rule
     let tracing = Stages::RAY_GENERATION | Stages::CLOSEST_HIT | Stages::MISS;
     Some(match class {
         StorageClass::Output if cx.vulkan => {
-            (Stages::ALL.without(Stages::COMPUTE | Stages::RAY_TRACING), &OUTPUT_STAGE)
+            (Stages::ALL.difference(Stages::COMPUTE | Stages::RAY_TRACING), &OUTPUT_STAGE)
         }
         StorageClass::Workgroup if cx.vulkan => (Stages::WORKGROUP, &WORKGROUP_STAGE),
         StorageClass::TileImageEXT if cx.vulkan => (Stages::FRAGMENT, &TILE_IMAGE_STAGE),
@@ -86,12 +90,13 @@ fn push_constants(cx: &Context, entry: &EntryPoint, used: &[Id]) {
 }
 
 fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse) -> Check {
-    let (id, Some(class)) = (used.variable, cx.value(used.variable).storage) else { return Ok(()) };
+    let id = used.variable;
+    let Some(class) = cx.value_type(id).storage else { return Ok(()) };
     if let Some((stages, rule)) = stages_of(cx, class) {
         ensure!(
             cx,
             used.inst,
-            stages.any(entry.stage),
+            stages.intersects(entry.stage),
             rule,
             "the {} entry point {} uses {}, but has no {class} memory",
             entry.model,
@@ -103,7 +108,7 @@ fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse) -> Check {
         ensure!(
             cx,
             id,
-            !cx.is_block(cx.target(id).id) || cx.is_decorated(id, Decoration::Binding),
+            !cx.is_block(cx.pointee_type(id).id) || cx.is_decorated(id, Decoration::Binding),
             OPENGL_BINDING,
             "the entry point {} uses the block {}, which has no Binding",
             cx.show(entry.function),
@@ -113,6 +118,7 @@ fn used_variable(cx: &Context, entry: &EntryPoint, used: GlobalUse) -> Check {
     Ok(())
 }
 
+/// The classes of which an entry point lists one variable at most.
 fn single_variables(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
     for (index, global) in listed.iter().enumerate() {
         let rule = match global.class {
@@ -140,7 +146,8 @@ fn single_variables(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Chec
 }
 
 fn workgroup_blocks(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Check {
-    let (rule, shared) = (&WORKGROUP_BLOCKS, listed.iter().filter(|global| global.class == StorageClass::Workgroup));
+    let rule = &WORKGROUP_BLOCKS;
+    let shared = listed.iter().filter(|global| global.class == StorageClass::Workgroup);
     let is_block = |global: &&Global| cx.is_decorated(global.data.id, Decoration::Block);
     for global in shared.clone().filter(|global| cx.shader && cx.op_of(global.id) == Op::UntypedVariableKHR) {
         ensure!(
@@ -153,7 +160,8 @@ fn workgroup_blocks(cx: &Context, entry: &EntryPoint, listed: &[Global]) -> Chec
         );
     }
     let mut blocks = shared.clone().filter(is_block);
-    let (Some(first), count) = (blocks.clone().next(), blocks.clone().count()) else { return Ok(()) };
+    let Some(first) = blocks.clone().next() else { return Ok(()) };
+    let count = blocks.clone().count();
     ensure!(
         cx,
         entry.function,

@@ -6,9 +6,10 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use spirv_kit_ir::Function;
+use spirv_kit_grammar::{StorageClass, Version};
+use spirv_kit_ir::{Entity, Function, Id, view};
 
-use crate::prelude::*;
+use crate::context::{Context, EntryPoint};
 use crate::small_set::SmallSet;
 
 /// Sets are made until they have cost this many steps for each word of the module.
@@ -29,6 +30,7 @@ impl<'c, 'm> UsedVariables<'c, 'm> {
             used.sets.resize(cx.functions.len(), None);
             let mut steps = STEPS_PER_WORD * cx.body().len();
             let (graph, root) = cx.call_graph();
+            // In post-order the sets of a function's callees are made before its own.
             for node in graph.post_order(root).into_iter().filter(|&node| node != root) {
                 used.sets[node.index()] = used.gather(Function::new(node.index()), &mut steps);
             }
@@ -40,12 +42,11 @@ impl<'c, 'm> UsedVariables<'c, 'm> {
     fn own(&self, function: Function) -> impl Iterator<Item = Id> {
         let cx = self.cx;
         let is_of_interest =
-            |&id: &Id| must_be_listed(cx, id) || cx.value(id).storage == Some(StorageClass::PushConstant);
+            |&id: &Id| must_be_listed(cx, id) || cx.value_type(id).storage == Some(StorageClass::PushConstant);
         // A variable that holds a pointer may start out with the address of another.
         let initializer = move |&variable: &Id| {
-            let def = cx.def(variable)?;
-            let initializer = def.id_at(if def.op() == Op::Variable { 1 } else { 2 });
-            Some(initializer).filter(|&id| cx.is_global_variable(id))
+            let initializer = cx.def_as::<view::AnyVariable>(variable)?.initializer;
+            initializer.filter(|&id| cx.is_global_variable(id))
         };
         let with_initializers =
             move |variable| std::iter::successors(Some(variable), initializer).take(INITIALIZER_DEPTH);
@@ -76,6 +77,7 @@ impl<'c, 'm> UsedVariables<'c, 'm> {
     pub(super) fn of(&self, entry: &EntryPoint) -> impl Iterator<Item = Id> {
         let mut walked = SmallVec::<[Function; 4]>::new();
         let mut sets = SmallVec::<[&[Id]; 4]>::new();
+        // A lone entry point has all its functions to itself.
         if self.sets.is_empty() {
             walked.extend_from_slice(&entry.functions);
         } else {
@@ -97,5 +99,5 @@ impl<'c, 'm> UsedVariables<'c, 'm> {
 /// Whether an entry point that uses a variable has it in its interface.
 pub(super) fn must_be_listed(cx: &Context, variable: Id) -> bool {
     cx.version >= Version::V1_4
-        || matches!(cx.value(variable).storage, Some(StorageClass::Input | StorageClass::Output))
+        || matches!(cx.value_type(variable).storage, Some(StorageClass::Input | StorageClass::Output))
 }

@@ -4,9 +4,11 @@ mod phi;
 mod structure;
 
 use smallvec::SmallVec;
-use spirv_kit_ir::{Block, Dominators, Function, Graph, Node};
+use spirv_kit_grammar::Op;
+use spirv_kit_ir::{Block, Dominators, Entity, Function, Graph, Id, InstRef, Node, view};
 
-use crate::prelude::*;
+use crate::context::Context;
+use crate::report::Check;
 
 rules! {
     include phi, structure;
@@ -29,6 +31,7 @@ rules! {
 pub(crate) struct Flow {
     /// The index of the first block.
     first: usize,
+    /// The number of blocks.
     len: usize,
     /// Left empty for one block that branches nowhere.
     successors: Graph,
@@ -36,21 +39,28 @@ pub(crate) struct Flow {
     dominators: Dominators,
 }
 
+/// The node of a function's first block.
+fn entry_node() -> Node {
+    Node::new(0)
+}
+
 impl Flow {
     pub(crate) fn new(cx: &Context, function: Function) -> Self {
         let Some(entry) = cx.entry_block(function) else { return Self::default() };
         let mut flow = Self { first: entry.index(), len: cx.blocks(function).count(), ..Self::default() };
+        // One block that branches nowhere needs no graph.
         if flow.len == 1 && !cx.terminator(entry).op().is_branch() {
             return flow;
         }
         let mut successors = Graph::with_capacity(flow.len);
+        // A switch may name a block many times, but a phi lists each predecessor once, so edges are not repeated.
         let mut last_source = SmallVec::<[_; 32]>::from_elem(None, flow.len);
         for source in flow.nodes() {
             let targets = cx.terminator(flow.block(source)).targets().filter_map(|label| flow.node_named(cx, label));
             successors.push(targets.filter(|target| last_source[target.index()].replace(source) != Some(source)));
         }
         flow.predecessors = successors.reversed();
-        flow.dominators = Dominators::new(&successors, &flow.predecessors, Node::new(0));
+        flow.dominators = Dominators::new(&successors, &flow.predecessors, entry_node());
         flow.successors = successors;
         flow
     }
@@ -85,7 +95,9 @@ impl Flow {
     /// Whether a value defined in `home` may be used in `block`.
     #[inline]
     pub(crate) fn is_available(&self, home: Block, block: Block) -> bool {
-        let (Some(home), Some(node)) = (self.node(home), self.node(block)) else { return false };
+        let Some(home) = self.node(home) else { return false };
+        let Some(node) = self.node(block) else { return false };
+        // No path reaches an unreachable block, so every definition dominates it.
         home == node || self.dominators.dominates(home, node) || !self.dominators.is_reachable(node)
     }
 
@@ -93,6 +105,7 @@ impl Flow {
         // One wrong edge changes what dominates what, so the later checks would only echo it.
         if self.successors.node_count() > 0 && self.check_edges(cx).is_ok() {
             self.nodes().for_each(|node| phi::check_block(cx, self, node));
+            // Only shaders need structured control flow (SPIR-V 2.16.2).
             if cx.shader {
                 let _ = structure::check(cx, self);
             }
@@ -103,6 +116,7 @@ impl Flow {
         let function = cx.function_def(cx.function_of(Block::new(self.first)));
         let mut is_merge = SmallVec::<[_; 64]>::from_elem(false, self.len);
         let mut result = Ok(());
+        // Every block is checked, even after one has failed.
         for node in self.nodes() {
             result = self.check_block(cx, function, node, &mut is_merge).and(result);
         }
@@ -110,7 +124,8 @@ impl Flow {
     }
 
     fn check_block(&self, cx: &Context, function: InstRef, node: Node, is_merge: &mut [bool]) -> Check {
-        let (block, label) = (self.block(node), self.label(cx, node));
+        let block = self.block(node);
+        let label = self.label(cx, node);
         let target_of = |inst: InstRef, target: Id| match self.node_named(cx, target) {
             Some(found) => Ok(found),
             None => bail!(
@@ -122,18 +137,21 @@ impl Flow {
                 cx.show(function.id())
             ),
         };
-        if let Some(merge) = cx.merge_inst(block) {
-            let is_shared = std::mem::replace(&mut is_merge[target_of(merge, merge.id_at(0))?.index()], true);
+        if let Some(view::AnyMerge { inst: merge, merge_block, continue_target, .. }) =
+            cx.merge_inst(block).map(InstRef::fields)
+        {
+            let merge_node = target_of(merge, merge_block)?;
+            let is_shared = std::mem::replace(&mut is_merge[merge_node.index()], true);
             ensure!(
                 cx,
                 merge,
                 !is_shared,
                 SHARED_MERGE,
                 "{} is already the merge block of another header",
-                cx.show(merge.id_at(0))
+                cx.show(merge_block)
             );
-            if merge.op() == Op::LoopMerge {
-                target_of(merge, merge.id_at(1))?;
+            if let Some(continue_target) = continue_target {
+                target_of(merge, continue_target)?;
             }
         }
         let terminator = cx.terminator(block);
@@ -141,12 +159,13 @@ impl Flow {
             ensure!(
                 cx,
                 terminator,
-                target_of(terminator, target)?.index() != 0,
+                target_of(terminator, target)? != entry_node(),
                 ENTRY_BLOCK_TARGETED,
                 "this branches to {}, the function's first block",
                 cx.show(target)
             );
         }
+        // Nodes are numbered in the order in which their blocks are written.
         if let Some(dominator) = self.dominators.parent(node) {
             ensure!(
                 cx,
@@ -165,7 +184,8 @@ impl Flow {
     pub(crate) fn check_reconvergence(&self, cx: &Context) -> Check {
         let mut may_join = vec![false; self.len];
         for node in self.successors.nodes() {
-            let (block, terminator) = (self.block(node), cx.terminator(self.block(node)));
+            let block = self.block(node);
+            let terminator = cx.terminator(self.block(node));
             let merge = cx.merge_inst(block);
             may_join[node.index()] |= merge.is_some_and(|merge| merge.op() == Op::LoopMerge);
             let named = merge.into_iter().chain((terminator.op() == Op::Switch).then_some(terminator));
@@ -175,13 +195,16 @@ impl Flow {
             ensure!(
                 cx,
                 terminator,
-                terminator.op() != Op::BranchConditional || terminator.id_at(1) != terminator.id_at(2),
+                terminator
+                    .view::<view::BranchConditional>()
+                    .is_none_or(|branch| branch.true_label != branch.false_label),
                 MAXIMAL_RECONVERGENCE,
                 "both targets are the same block, which MaximallyReconvergesKHR forbids"
             );
         }
         for node in self.successors.nodes() {
-            let (label, sources) = (self.label(cx, node), self.predecessors.edges(node).len());
+            let label = self.label(cx, node);
+            let sources = self.predecessors.edges(node).len();
             ensure!(
                 cx,
                 label,

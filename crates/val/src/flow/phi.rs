@@ -1,11 +1,12 @@
 //! The edges of `OpPhi`.
 
 use smallvec::{SmallVec, smallvec};
-use spirv_kit_ir::Node;
+use spirv_kit_ir::{InstRef, Node};
 
 use super::Flow;
+use crate::context::Context;
 use crate::ids::DOMINANCE;
-use crate::prelude::*;
+use crate::report::Check;
 
 rules! {
     /// `OpPhi` has one pair of a value and a label for each block that branches to its own, and no other.
@@ -37,13 +38,14 @@ fn check(cx: &Context, flow: &Flow, node: Node, phi: InstRef) -> Check {
         ensure!(
             cx,
             phi,
-            cx.value(value).id == phi.ty(),
+            cx.value_type(value).id == phi.ty(),
             PHI_VALUE_TYPE,
             "expected a value of type {}, but {} has {}",
             cx.show(phi.ty()),
             cx.show(value),
             cx.show_type_of(value)
         );
+        // The predecessors are sorted, so a phi of many edges does not take quadratic time.
         let Some(position) = flow.node_named(cx, label).and_then(|source| sources.binary_search(&source).ok()) else {
             bail!(
                 cx,
@@ -63,6 +65,7 @@ fn check(cx: &Context, flow: &Flow, node: Node, phi: InstRef) -> Check {
             cx.show(label)
         );
         let source = sources[position];
+        // The value is used at the end of the predecessor, and not in the phi's own block.
         if let Some(home) = cx.ids[value].block.filter(|_| flow.dominators.is_reachable(source)) {
             ensure!(
                 cx,

@@ -1,14 +1,16 @@
-//! Structured control flow, in time linear in the function.
+//! Structured control flow (SPIR-V 2.11), in time linear in the function.
 //!
 //! A block's innermost construct follows from that of its structural dominator. Every rule about entering and leaving
 //! constructs is then a comparison between the two ends of one edge.
 
 use std::fmt;
 
-use spirv_kit_ir::{Dominators, Graph, Node};
+use spirv_kit_grammar::Op;
+use spirv_kit_ir::{Dominators, Entity, Graph, Id, InstRef, Node, view};
 
-use super::Flow;
-use crate::prelude::*;
+use super::{Flow, entry_node};
+use crate::context::Context;
+use crate::report::Check;
 
 rules! {
     /// In a shader, a branch that closes a cycle goes to a block with `OpLoopMerge`, from the end of that loop's
@@ -56,25 +58,32 @@ struct Nest {
     depth: u32,
 }
 
+/// What is known of one block.
 #[derive(Clone, Copy, Default)]
 struct Facts {
+    /// The merge block, if it is a header.
     merge: Option<Node>,
+    /// The continue target, if it is a loop header.
     continue_target: Option<Node>,
     is_switch: bool,
     /// The header that names this block, and what the block is to it.
     part: Option<(Node, Part)>,
     /// Its place in a reverse post-order.
     rank: u32,
-    /// Leaves out a construct that the block heads.
+    /// The constructs around the block, less one that it heads.
     outside: Nest,
+    /// The constructs around its terminator, including one that it heads.
     inside: Nest,
+    /// For a loop header, the block that branches back to it.
     back_edge: Option<Node>,
+    /// For the first block of a case, the case that it falls through to.
     falls_to: Option<Node>,
     is_fallen_into: bool,
     /// Whether a merge instruction or an earlier choice has named it.
     is_named: bool,
 }
 
+/// What a block is to a header that names it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Merge,
@@ -99,31 +108,38 @@ struct Structure<'a, 'm> {
 }
 
 pub(super) fn check(cx: &Context, flow: &Flow) -> Check {
+    // Structural dominance counts the edges from a header to its merge block and continue target too, so these have
+    // a place even if no branch reaches them.
     let mut graph = Graph::with_capacity(flow.len);
     let mut facts = Vec::with_capacity(flow.len);
     for node in flow.nodes() {
-        let merge_inst = cx.merge_inst(flow.block(node));
-        let merge = merge_inst.and_then(|inst| flow.node_named(cx, inst.id_at(0)));
-        let continue_target =
-            merge_inst.filter(|inst| inst.op() == Op::LoopMerge).and_then(|inst| flow.node_named(cx, inst.id_at(1)));
+        let merge_inst = cx.merge_inst(flow.block(node)).map(InstRef::fields::<view::AnyMerge>);
+        let merge = merge_inst.and_then(|inst| flow.node_named(cx, inst.merge_block));
+        let continue_target = merge_inst.and_then(|inst| flow.node_named(cx, inst.continue_target?));
         let is_switch = cx.terminator(flow.block(node)).op() == Op::Switch;
         facts.push(Facts { merge, continue_target, is_switch, ..Facts::default() });
         graph.push(flow.successors.edges(node).iter().copied().chain(merge).chain(continue_target));
     }
-    let mut order = graph.post_order(Node::new(0));
+    // In reverse post-order a block comes after its dominators, and only a back edge leads to an earlier block.
+    let mut order = graph.post_order(entry_node());
     order.reverse();
-    order.iter().zip(0..).for_each(|(node, rank)| facts[node.index()].rank = rank);
-    let dominators = Dominators::new(&graph, &graph.reversed(), Node::new(0));
+    for (node, rank) in order.iter().zip(0..) {
+        facts[node.index()].rank = rank;
+    }
+    let dominators = Dominators::new(&graph, &graph.reversed(), entry_node());
 
+    // Each step needs what the one before it has found for all blocks.
     let mut structure = Structure { cx, flow, facts };
     order.iter().try_for_each(|&node| structure.find_back_edges(node))?;
-    order.iter().try_for_each(|&node| structure.choice(node))?;
-    order.iter().try_for_each(|&node| structure.place(node, &dominators))?;
-    // Each block's branches are a mistake of their own.
-    if order.iter().filter(|&&node| structure.branches(node).is_err()).count() > 0 {
-        return Err(Stop);
+    order.iter().try_for_each(|&node| structure.check_merge_is_declared(node))?;
+    order.iter().try_for_each(|&node| structure.find_constructs(node, &dominators))?;
+    // Each block's branches are a mistake of their own, so this step goes on after a failure.
+    let mut outcome = Ok(());
+    for &node in &order {
+        outcome = structure.check_branches(node).and(outcome);
     }
-    order.iter().try_for_each(|&node| structure.case_order(node))
+    outcome?;
+    order.iter().try_for_each(|&node| structure.check_case_order(node))
 }
 
 impl std::ops::Index<Node> for Structure<'_, '_> {
@@ -163,6 +179,7 @@ impl<'m> Structure<'_, 'm> {
         })
     }
 
+    /// Every back edge goes to a loop header, and each header has one at most (SPIR-V 2.11.1).
     fn find_back_edges(&mut self, node: Node) -> Check {
         for &header in self.flow.successors.edges(node) {
             if self[header].rank > self[node].rank {
@@ -192,15 +209,19 @@ impl<'m> Structure<'_, 'm> {
         Ok(())
     }
 
-    /// A branch that opens two new paths needs a merge instruction.
-    fn choice(&mut self, node: Node) -> Check {
+    /// A branch that opens two new paths needs a merge instruction (SPIR-V 2.16.2).
+    fn check_merge_is_declared(&mut self, node: Node) -> Check {
         let Facts { merge, continue_target, is_switch, back_edge, .. } = self[node];
-        let (cx, targets) = (self.cx, self.flow.successors.edges(node));
+        let cx = self.cx;
+        let targets = self.flow.successors.edges(node);
         if continue_target.is_some() && back_edge.is_none() {
             bail!(cx, self.label(node), BACK_EDGE, "nothing branches back to the loop header {}", self.show(node));
         }
-        merge.into_iter().chain(continue_target).for_each(|named| self[named].is_named = true);
+        for named in merge.into_iter().chain(continue_target) {
+            self[named].is_named = true;
+        }
         if is_switch || targets.len() > 1 {
+            // A target that is named already is a break, a continue or a join, and opens no path.
             let new = targets.iter().filter(|&&target| !std::mem::replace(&mut self[target].is_named, true)).count();
             let is_selection = merge.is_some() && continue_target.is_none();
             if !is_selection && (is_switch || new > 1) {
@@ -218,10 +239,11 @@ impl<'m> Structure<'_, 'm> {
     }
 
     /// Works out the constructs around a block, once its dominators have theirs.
-    fn place(&mut self, node: Node, dominators: &Dominators) -> Check {
+    fn find_constructs(&mut self, node: Node, dominators: &Dominators) -> Check {
         let Facts { merge, continue_target, is_switch, part, .. } = self[node];
         let above = dominators.parent(node).map_or_else(Nest::default, |parent| self[parent].inside);
         let outside = match part {
+            // A merge block is back outside its header's construct.
             Some((header, Part::Merge)) => self[header].outside,
             Some((header, Part::ContinueTarget)) => {
                 Nest { innermost: Construct::Continue(header), in_continue: Some(header), ..above }
@@ -229,7 +251,8 @@ impl<'m> Structure<'_, 'm> {
             Some((_, Part::Case)) => Nest { innermost: Construct::Case(node), ..above },
             None => above,
         };
-        let (depth, limit) = (outside.depth, self.cx.options.limits.control_flow_nesting_depth);
+        let depth = outside.depth;
+        let limit = self.cx.options.limits.control_flow_nesting_depth;
         ensure!(
             self.cx,
             self.label(node),
@@ -251,14 +274,15 @@ impl<'m> Structure<'_, 'm> {
                 Nest { innermost: Construct::Selection(node), in_switch, depth: depth + 1, ..outside }
             }
         };
-        (self[node].outside, self[node].inside) = (outside, inside);
+        self[node].outside = outside;
+        self[node].inside = inside;
 
         let cases = self.flow.successors.edges(node).iter().filter(|&&target| is_switch && Some(target) != merge);
-        let parts = merge
-            .map(|merge| (merge, Part::Merge))
-            .into_iter()
-            .chain(continue_target.filter(|&target| target != node).map(|target| (target, Part::ContinueTarget)))
-            .chain(cases.map(|&case| (case, Part::Case)));
+        let merge_part = merge.map(|merge| (merge, Part::Merge));
+        // A loop of one block is its own continue target.
+        let continue_part =
+            continue_target.filter(|&target| target != node).map(|target| (target, Part::ContinueTarget));
+        let parts = merge_part.into_iter().chain(continue_part).chain(cases.map(|&case| (case, Part::Case)));
         for (named, part) in parts {
             if dominators.parent(named) != Some(node) || self[named].part.replace((node, part)).is_some() {
                 bail!(
@@ -274,17 +298,23 @@ impl<'m> Structure<'_, 'm> {
         Ok(())
     }
 
-    fn branches(&mut self, node: Node) -> Check {
-        let (cx, Facts { inside: here, merge, .. }) = (self.cx, self[node]);
+    /// Holds each branch of a block against the ways out of a construct that SPIR-V 2.11.3 lists.
+    fn check_branches(&mut self, node: Node) -> Check {
+        let cx = self.cx;
+        let Facts { inside: here, merge, .. } = self[node];
         let targets = self.flow.successors.edges(node);
-        if let (Some(header), [], None) = (here.in_continue, targets, merge) {
+        // A block that returns or aborts cannot reach the back edge.
+        if let Some(header) = here.in_continue
+            && targets.is_empty()
+            && merge.is_none()
+        {
             return self.unfinished_continue(header, node);
         }
         for &target in targets {
             let closes_loop = |header: Node| {
+                let is_single_block_loop = header == node && self[header].continue_target == Some(node);
                 self[header].back_edge == Some(node)
-                    && (here.innermost == Construct::Continue(header)
-                        || self[header].continue_target == Some(node) && header == node)
+                    && (here.innermost == Construct::Continue(header) || is_single_block_loop)
             };
             if self[target].rank <= self[node].rank {
                 ensure!(
@@ -300,12 +330,15 @@ impl<'m> Structure<'_, 'm> {
                 continue;
             }
             let is_allowed = match (self[target].part, here.innermost) {
+                // Only the back-edge block may leave a continue construct.
                 (Some((header, Part::Merge)), _) if here.in_continue == Some(header) && !closes_loop(header) => {
                     return self.unfinished_continue(header, node);
                 }
+                // The end of a selection, or a break from the innermost loop or switch.
                 (Some((header, Part::Merge)), innermost) => {
                     innermost == Construct::Selection(header) || [here.in_loop, here.in_switch].contains(&Some(header))
                 }
+                // A continue.
                 (Some((header, Part::ContinueTarget)), _) => {
                     here.in_loop == Some(header) && here.in_continue != Some(header)
                 }
@@ -314,7 +347,9 @@ impl<'m> Structure<'_, 'm> {
                     true
                 }
                 (Some((header, Part::Case)), _) => header == node,
+                // The back-edge block goes only to the header or the merge block.
                 (None, _) if self[node].back_edge == Some(node) => false,
+                // Any other branch stays in its construct.
                 (None, innermost) => self[target].outside.innermost == innermost,
             };
             ensure!(
@@ -370,15 +405,18 @@ impl<'m> Structure<'_, 'm> {
         }
     }
 
-    fn case_order(&self, node: Node) -> Check {
+    /// A case that falls through is listed directly before the one that it falls into.
+    fn check_case_order(&self, node: Node) -> Check {
         if !self[node].is_switch {
             return Ok(());
         }
-        let (cx, switch) = (self.cx, self.terminator(node));
+        let cx = self.cx;
+        let switch = self.terminator(node);
+        // The first target is the default.
         let cases = switch.targets().skip(1).filter_map(|label| self.flow.node_named(cx, label));
         // A default that no literal shares has no place in the list, and is looked through.
-        let default =
-            self.flow.node_named(cx, switch.id_at(1)).filter(|&default| cases.clone().all(|case| case != default));
+        let default = self.flow.node_named(cx, switch.fields::<view::Switch>().default);
+        let default = default.filter(|&default| cases.clone().all(|case| case != default));
         let mut cases = cases.peekable();
         while let Some(case) = cases.next() {
             let mut falls_to = self[case].falls_to.filter(|_| Some(case) != self[node].merge);

@@ -1,6 +1,11 @@
 //! The form of debug and annotation instructions. What each decoration may apply to is in `decorations`.
 
-use crate::prelude::*;
+use spirv_kit_grammar::{Capability, Decoration, Op};
+use spirv_kit_ir::{Id, InstRef, view};
+
+use crate::context::Context;
+use crate::families::GroupApplication;
+use crate::report::Check;
 use crate::small_set::SmallSet;
 
 rules! {
@@ -22,8 +27,9 @@ rules! {
 }
 
 fn member(cx: &Context, inst: InstRef, target: Id, member: u32) -> Check {
-    let ty = cx.info(target);
+    let ty = cx.type_info(target);
     ensure!(cx, inst, ty.is_struct(), MEMBER_TARGET, "{} is not a structure type", cx.show(target));
+    // With long composites, `OpTypeStructContinuedINTEL` may add members that the summary does not count.
     ensure!(
         cx,
         inst,
@@ -37,18 +43,13 @@ fn member(cx: &Context, inst: InstRef, target: Id, member: u32) -> Check {
 }
 
 pub(super) fn member_name(cx: &Context, inst: InstRef) -> Check {
-    member(cx, inst, inst.id_at(0), inst.word_at(1))
+    // The name is left unread, since finding its end takes time.
+    member(cx, inst, inst.id_at(view::MemberName::TY), inst.word_at(view::MemberName::MEMBER))
 }
 
 pub(super) fn line(cx: &Context, inst: InstRef) -> Check {
-    ensure!(
-        cx,
-        inst,
-        cx.op_of(inst.id_at(0)) == Op::String,
-        LINE_FILE,
-        "the file {} is not an OpString",
-        cx.show(inst.id_at(0))
-    );
+    let view::Line { file, .. } = inst.fields();
+    ensure!(cx, inst, cx.op_of(file) == Op::String, LINE_FILE, "the file {} is not an OpString", cx.show(file));
     Ok(())
 }
 
@@ -65,17 +66,18 @@ pub(super) fn source_continued(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn decorate(cx: &Context, inst: InstRef) -> Check {
-    if inst.op() == Op::Decorate && inst.operand_kinds().last().is_some_and(|kind| !kind.is_id()) {
+    let ends_in_id = inst.operand_kinds().last().is_some_and(|kind| kind.is_id());
+    // The commonest form, with literal parameters, can break none of these rules.
+    if inst.op() == Op::Decorate && !ends_in_id {
         return Ok(());
     }
-    let Some(view::AnyDecorate { target, member: index, decoration, parameters, .. }) = inst.view() else {
-        return Ok(());
-    };
-    index.map_or(Ok(()), |index| member(cx, inst, target, index))?;
-    let (op, takes_ids) =
-        (inst.op(), !parameters.is_empty() && inst.operand_kinds().last().is_some_and(|kind| kind.is_id()));
-    // Its extension applies this one with `OpDecorate`, although the condition is an id.
-    let takes_ids = takes_ids && decoration != Decoration::ConditionalINTEL;
+    let op = inst.op();
+    let view::AnyDecorate { target, member: index, decoration, parameters, .. } = inst.fields();
+    if let Some(index) = index {
+        member(cx, inst, target, index)?;
+    }
+    // Its extension applies `ConditionalINTEL` with `OpDecorate`, although the condition is an id.
+    let takes_ids = !parameters.is_empty() && ends_in_id && decoration != Decoration::ConditionalINTEL;
     let is_id_form = is!(op, Op::{DecorateId | MemberDecorateIdEXT});
     ensure!(
         cx,
@@ -134,7 +136,7 @@ pub(super) fn group(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn apply_group(cx: &Context, inst: InstRef) -> Check {
-    let group = inst.id_at(0);
+    let GroupApplication { group, wholes, members, .. } = inst.fields();
     ensure!(
         cx,
         inst,
@@ -143,11 +145,11 @@ pub(super) fn apply_group(cx: &Context, inst: InstRef) -> Check {
         "{} is not a decoration group",
         cx.show(group)
     );
-    if inst.op() == Op::GroupMemberDecorate {
-        return inst.words_from(1).chunks_exact(2).try_for_each(|pair| member(cx, inst, Id(pair[0]), pair[1]));
+    for &[ty, index] in members {
+        member(cx, inst, Id(ty), index)?;
     }
     let mut targets = SmallSet::new();
-    for &target in inst.ids_from(1) {
+    for &target in wholes {
         ensure!(cx, inst, targets.insert(target), DECORATION_GROUP, "the target {} is listed twice", cx.show(target));
         ensure!(
             cx,

@@ -1,7 +1,11 @@
 //! Constants, specialization constants and undefined values.
 
+use spirv_kit_grammar::{Capability, Op, Version};
+use spirv_kit_ir::{Id, InstRef, view};
+
+use crate::context::{Context, Holds, Ty};
 use crate::memory::cooperative;
-use crate::prelude::*;
+use crate::report::Check;
 
 rules! {
     /// A constant's result type is of the sort that its opcode makes.
@@ -27,7 +31,7 @@ rules! {
 }
 
 pub(super) fn check(cx: &Context, inst: InstRef) -> Check {
-    let ty = cx.result(inst);
+    let ty = cx.result_type(inst);
     let expect = |fits: bool, expected: &str| {
         ensure!(cx, inst, fits, CONSTANT_TYPE, "{} needs {expected}, not {}", inst.op(), cx.show(inst.ty()));
         Ok(())
@@ -41,7 +45,7 @@ pub(super) fn check(cx: &Context, inst: InstRef) -> Check {
         Op::ConstantNull => expect(!ty.holds(Holds::NO_NULL), "a type that has a null value")?,
         Op::Undef => {
             expect(!ty.is_void(), "a type that has values")?;
-            let is_descriptor = is!(ty.op, Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM});
+            let is_descriptor = ty.is_resource_handle();
             ensure!(
                 cx,
                 inst,
@@ -53,16 +57,18 @@ pub(super) fn check(cx: &Context, inst: InstRef) -> Check {
         }
         Op::ConstantSizeOfEXT => {
             expect(ty.is_int_of(32) || ty.is_int_of(64), "a 32- or 64-bit integer type")?;
-            let measured = cx.info(inst.id_at(0));
+            let measured_id = inst.fields::<view::ConstantSizeOfEXT>().ty;
+            let measured = cx.type_info(measured_id);
             ensure!(
                 cx,
                 inst,
                 measured.holds(Holds::DESCRIPTOR) && !measured.is_array() && !measured.is_struct(),
                 CONSTANT_TYPE,
                 "{} is not a descriptor type",
-                cx.show(inst.id_at(0))
+                cx.show(measured_id)
             );
         }
+        // Constant data is never computed with, so it may hold narrow integers.
         Op::ConstantDataKHR | Op::SpecConstantDataKHR => return data(cx, inst, ty),
         Op::SpecConstantOp => operation(cx, inst)?,
         _ => composite(cx, inst, ty)?,
@@ -79,11 +85,13 @@ pub(super) fn check(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn literal(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
+    // The low words come first, so only the last can have unused bits.
     high_bits(cx, inst, ty, inst.operands().last().copied().unwrap_or(0))
 }
 
 /// Checks the last word of a literal of some scalar type.
 pub(super) fn high_bits(cx: &Context, inst: InstRef, ty: &Ty, word: u32) -> Check {
+    // The bits from the width up to the next multiple of 32.
     let unused = ty.width.wrapping_neg() % 32;
     let expected = if ty.signed { ((word << unused) as i32 >> unused) as u32 } else { word << unused >> unused };
     ensure!(
@@ -98,7 +106,10 @@ pub(super) fn high_bits(cx: &Context, inst: InstRef, ty: &Ty, word: u32) -> Chec
 }
 
 fn composite(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
-    let (op, constituents, rule) = (inst.op(), inst.ids_from(0), &CONSTANT_CONSTITUENTS);
+    let op = inst.op();
+    let rule = &CONSTANT_CONSTITUENTS;
+    // The replicating forms have one constituent, which stands for all.
+    let constituents = Id::slice(inst.operands());
     for &id in constituents {
         let source = cx.op_of(id);
         ensure!(
@@ -120,12 +131,11 @@ fn composite(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
     }
     let is_replicated = is!(op, Op::{ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT});
     let count = match ty.op {
-        Op::TypeTensorARM => return tensor(cx, inst, is_replicated),
+        Op::TypeTensorARM => return tensor(cx, inst, constituents, is_replicated),
+        // One value fills a whole cooperative matrix.
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => Some(1),
         Op::TypeStruct => Some(ty.count),
-        Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix | Op::TypeArray => {
-            Some(ty.count).filter(|&count| count != 0)
-        }
+        Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix | Op::TypeArray => ty.known_count(),
         _ => bail!(cx, inst, CONSTANT_TYPE, "{op} needs a composite type, not {}", cx.show(inst.ty())),
     };
     if let Some(count) = count.filter(|_| !is_replicated && !cx.has(Capability::LongCompositesINTEL)) {
@@ -140,13 +150,14 @@ fn composite(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
         );
     }
     let members = cx.members(ty.id);
+    // A replicated value must suit each member of a structure. Any other type has one type of element.
     let parts = if is_replicated { members.len().max(1) } else { constituents.len() };
     for (index, &id) in constituents.iter().cycle().take(parts).enumerate() {
         let expected = members.get(index).copied().unwrap_or(ty.element);
         ensure!(
             cx,
             inst,
-            cx.value(id).id == expected,
+            cx.value_type(id).id == expected,
             rule,
             "part {index} of {} is {}, but {} has {}",
             cx.show(ty.id),
@@ -159,17 +170,24 @@ fn composite(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
 }
 
 /// The extent of each dimension of a tensor type, where that is known.
-fn shape(cx: &Context, tensor: InstRef) -> Vec<Option<u64>> {
-    let extents = cx.def(tensor.id_at(2)).filter(|def| def.op() == Op::ConstantComposite);
-    extents.map_or(&[][..], |def| def.ids_from(0)).iter().map(|&extent| cx.int_value(extent)).collect()
+fn shape(cx: &Context, tensor: view::TypeTensorARM) -> Vec<Option<u64>> {
+    let Some(extents) = tensor.shape.and_then(|shape| cx.def_as::<view::ConstantComposite>(shape)) else {
+        return Vec::new();
+    };
+    extents.constituents.iter().map(|&extent| cx.int_value(extent)).collect()
 }
 
-fn tensor(cx: &Context, inst: InstRef, is_replicated: bool) -> Check {
-    let (rule, constituents) = (&CONSTANT_CONSTITUENTS, inst.ids_from(0));
-    let Some(ty) = cx.def(inst.ty()).filter(|ty| ty.operands().len() > 2) else {
+fn rank(cx: &Context, tensor: view::TypeTensorARM) -> Option<u64> {
+    cx.int_value(tensor.rank?)
+}
+
+/// A tensor is made of slices along its first dimension: tensors of one rank less, or at rank 1 its elements.
+fn tensor(cx: &Context, inst: InstRef, constituents: &[Id], is_replicated: bool) -> Check {
+    let rule = &CONSTANT_CONSTITUENTS;
+    let Some(ty) = cx.def_as::<view::TypeTensorARM>(inst.ty()).filter(|ty| ty.shape.is_some()) else {
         bail!(cx, inst, CONSTANT_TYPE, "the tensor type {} has no shape", cx.show(inst.ty()));
     };
-    let (element, rank, extents) = (ty.id_at(0), cx.int_value(ty.id_at(1)), shape(cx, ty));
+    let extents = shape(cx, ty);
     if let Some(&Some(count)) = extents.first().filter(|_| !is_replicated) {
         ensure!(
             cx,
@@ -177,23 +195,20 @@ fn tensor(cx: &Context, inst: InstRef, is_replicated: bool) -> Check {
             constituents.len() as u64 == count,
             rule,
             "{} needs {count} constituents, found {}",
-            cx.show(ty.id()),
+            cx.show(inst.ty()),
             constituents.len()
         );
     }
-    let Some(rank) = rank else { return Ok(()) };
-    let is_slice = |part: InstRef| {
-        let agree = shape(cx, part)
-            .iter()
-            .zip(extents.iter().skip(1))
-            .all(|(one, other)| one.zip(*other).is_none_or(|(one, other)| one == other));
-        part.op() == Op::TypeTensorARM
-            && part.id_at(0) == element
-            && agree
-            && cx.int_value(part.id_at(1)).is_none_or(|inner| Some(inner) == rank.checked_sub(1))
+    let Some(whole_rank) = rank(cx, ty) else { return Ok(()) };
+    let is_slice = |part: view::TypeTensorARM| {
+        let mut pairs = shape(cx, part).into_iter().zip(extents.iter().skip(1));
+        part.element_type == ty.element_type
+            && pairs.all(|(one, &other)| one.zip(other).is_none_or(|(one, other)| one == other))
+            && rank(cx, part).is_none_or(|inner| Some(inner) == whole_rank.checked_sub(1))
     };
     for &id in constituents {
-        let fits = if rank == 1 { cx.value(id).id == element } else { cx.def(cx.value(id).id).is_some_and(is_slice) };
+        let given = cx.value_type(id).id;
+        let fits = if whole_rank == 1 { given == ty.element_type } else { cx.def_as(given).is_some_and(is_slice) };
         ensure!(
             cx,
             inst,
@@ -202,14 +217,15 @@ fn tensor(cx: &Context, inst: InstRef, is_replicated: bool) -> Check {
             "{} has {}, which is not one slice of {}",
             cx.show(id),
             cx.show_type_of(id),
-            cx.show(ty.id())
+            cx.show(inst.ty())
         );
     }
     Ok(())
 }
 
 fn data(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
-    let (element, words) = (cx.info(ty.element), inst.operands().len() as u64);
+    let element = cx.type_info(ty.element);
+    let words = inst.operands().len() as u64;
     ensure!(
         cx,
         inst,
@@ -232,7 +248,9 @@ fn data(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
 }
 
 fn operation(cx: &Context, inst: InstRef) -> Check {
-    let (op, rule, is_kernel) = (Op(inst.word_at(0) as u16), &SPEC_CONSTANT_OPERATION, cx.has(Capability::Kernel));
+    let view::SpecConstantOp { opcode: op, operands, .. } = inst.fields();
+    let rule = &SPEC_CONSTANT_OPERATION;
+    let is_kernel = cx.has(Capability::Kernel);
     match op {
         Op::QuantizeToF16 => {
             ensure!(cx, inst, cx.shader, rule, "{op} as a specialization constant needs the capability Shader");
@@ -273,9 +291,11 @@ fn operation(cx: &Context, inst: InstRef) -> Check {
             ensure!(cx, inst, is_kernel, rule, "{op} as a specialization constant needs the capability Kernel");
         }
         Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV => {
-            return cooperative::length(cx, inst, op, inst.id_at(1));
+            let matrix_type = operands.first().map_or(Id::NONE, |&word| Id(word));
+            return cooperative::length(cx, inst, matrix_type);
         }
         _ => {}
     }
+    // The operands follow the rules of the instruction that it applies.
     crate::ops::operation(cx, inst)
 }

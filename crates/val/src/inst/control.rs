@@ -2,9 +2,13 @@
 
 use std::iter::successors;
 
-use super::likeness::logically_match;
+use spirv_kit_grammar::{AddressingModel, Capability, ExtInstSet, LoopControl, Op, StorageClass, Version};
+use spirv_kit_ir::{Entity, Id, InstRef, view, view_family};
+
+use super::logical_match::logically_match;
+use crate::context::{Context, Stages};
 use crate::ids::is_non_semantic;
-use crate::prelude::*;
+use crate::report::Check;
 
 rules! {
     /// The `OpPhi`s of a block come before its other instructions, and a function's first block has none.
@@ -43,6 +47,7 @@ pub(crate) fn previous_proper(inst: InstRef) -> Option<InstRef> {
 
 /// Whether an instruction stands in its function's first block.
 pub(crate) fn is_in_entry_block(cx: &Context, inst: InstRef) -> bool {
+    // The blocks of a packed module are numbered in order, so the one before belongs to another function.
     let before = inst.block().and_then(|block| block.index().checked_sub(1)).map(Entity::new);
     before.is_none_or(|before| Some(cx.function_of(before)) != inst.function())
 }
@@ -51,7 +56,7 @@ pub(super) fn phi(cx: &Context, inst: InstRef) -> Check {
     ensure!(cx, inst, !is_in_entry_block(cx, inst), PHI_PLACE, "a function's first block cannot have an OpPhi");
     let before = previous_proper(inst).map_or(Op::Nop, InstRef::op);
     ensure!(cx, inst, is!(before, Op::{Label | Phi}), PHI_PLACE, "OpPhi must open its block, but follows {before}");
-    let ty = cx.result(inst);
+    let ty = cx.result_type(inst);
     ensure!(cx, inst, !ty.is_void(), PHI_TYPE, "OpPhi cannot be void");
     ensure!(
         cx,
@@ -73,7 +78,8 @@ pub(super) fn phi(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn merge(cx: &Context, inst: InstRef) -> Check {
-    let (op, next) = (inst.op(), inst.next().map_or(Op::Nop, InstRef::op));
+    let op = inst.op();
+    let next = inst.next().map_or(Op::Nop, InstRef::op);
     let other = if op == Op::LoopMerge { Op::Branch } else { Op::Switch };
     ensure!(
         cx,
@@ -109,7 +115,9 @@ pub(super) fn merge(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn branch_conditional(cx: &Context, inst: InstRef) -> Check {
-    let ([condition, if_true, if_false], weights) = (inst.ids(), inst.words_from(3).len());
+    let view::BranchConditional { condition, true_label: if_true, false_label: if_false, branch_weights, .. } =
+        inst.fields();
+    let weights = branch_weights.len();
     ensure!(
         cx,
         inst,
@@ -120,7 +128,7 @@ pub(super) fn branch_conditional(cx: &Context, inst: InstRef) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(condition).is_bool(),
+        cx.value_type(condition).is_bool(),
         CONDITIONAL_BRANCH,
         "expected a Boolean condition, but {} has {}",
         cx.show(condition),
@@ -138,22 +146,27 @@ pub(super) fn branch_conditional(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn switch(cx: &Context, inst: InstRef) -> Check {
-    let selector = inst.id_at(0);
+    let view::Switch { selector, cases: case_words, .. } = inst.fields();
     ensure!(
         cx,
         inst,
-        cx.value(selector).is_int(),
+        cx.value_type(selector).is_int(),
         SWITCH,
         "expected an integer selector, but {} has {}",
         cx.show(selector),
         cx.show_type_of(selector)
     );
-    let (cases, limit) = (inst.switch_cases().count(), cx.options.limits.switch_branches);
+    let cases = inst.switch_cases().count();
+    let limit = cx.options.limits.switch_branches;
     ensure!(cx, inst, cases <= limit as usize, SWITCH, "the switch has {cases} cases, over the limit of {limit}");
-    let ty = cx.value(selector);
-    let mut words =
-        inst.words_from(2).chunks_exact(ty.width.div_ceil(32) as usize + 1).filter_map(|case| case.iter().rev().nth(1));
-    words.try_for_each(|&word| super::constants::high_bits(cx, inst, ty, word))?;
+    let ty = cx.value_type(selector);
+    // A case is a literal as wide as the selector, low word first, and then a label.
+    let literal_words = ty.width.div_ceil(32) as usize;
+    for case in case_words.chunks_exact(literal_words + 1) {
+        if let [.., high_word, _label] = *case {
+            super::constants::high_bits(cx, inst, ty, high_word)?;
+        }
+    }
     Ok(())
 }
 
@@ -162,33 +175,37 @@ pub(super) fn only_in(cx: &Context, inst: InstRef, stages: Stages) -> Check {
     Ok(())
 }
 
+view_family! {
+    /// `OpLifetimeStart` or `OpLifetimeStop`.
+    struct Lifetime<'m> {
+        pointer: Id,
+        size: u32,
+    }
+    view::LifetimeStart | view::LifetimeStop => { pointer, size },
+}
+
 pub(super) fn lifetime(cx: &Context, inst: InstRef) -> Check {
-    let pointer = inst.id_at(0);
+    let Lifetime { pointer, size, .. } = inst.fields();
     ensure!(
         cx,
         inst,
-        cx.value(pointer).storage == Some(StorageClass::Function),
+        cx.value_type(pointer).storage == Some(StorageClass::Function),
         LIFETIME,
         "expected a pointer into the Function class, but {} has {}",
         cx.show(pointer),
         cx.show_type_of(pointer)
     );
-    ensure!(
-        cx,
-        inst,
-        inst.word_at(1) == 0 || cx.has(Capability::Addresses),
-        LIFETIME,
-        "a size needs the Addresses capability"
-    );
+    ensure!(cx, inst, size == 0 || cx.has(Capability::Addresses), LIFETIME, "a size needs the Addresses capability");
     Ok(())
 }
 
 pub(super) fn abort(cx: &Context, inst: InstRef) -> Check {
-    let [ty, message] = inst.ids();
+    let view::AbortKHR { message_type: ty, message, .. } = inst.fields();
+
     ensure!(
         cx,
         inst,
-        logically_match(cx, ty, cx.value(message).id),
+        logically_match(cx, ty, cx.value_type(message).id),
         ABORT_MESSAGE,
         "expected a message like {}, but {} has {}",
         cx.show(ty),

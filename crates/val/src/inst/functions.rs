@@ -1,7 +1,11 @@
 //! Functions, calls and returns.
 
-use super::likeness::logically_match;
-use crate::prelude::*;
+use spirv_kit_grammar::{AddressingModel, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, Type, view};
+
+use super::logical_match::logically_match;
+use crate::context::{Context, Decorated, Ty};
+use crate::report::Check;
 
 rules! {
     /// `OpFunction` names an `OpTypeFunction`, whose return and parameter types are the function's own.
@@ -19,14 +23,11 @@ rules! {
     RETURN_TYPE;
 }
 
-/// The parameter types of an `OpFunction`.
-fn parameter_types<'m>(cx: &Context<'m>, function: InstRef) -> Option<&'m [Id]> {
-    cx.def(function.id_at(1)).filter(|def| def.op() == Op::TypeFunction).map(|def| def.ids_from(1))
-}
-
 pub(super) fn function(cx: &Context, inst: InstRef) -> Check {
-    let (id, signature) = (inst.id(), inst.id_at(1));
-    let (Type::Function { result, parameters: expected }, Some(function)) = (cx.ty(signature), inst.function()) else {
+    let id = inst.id();
+    let signature = inst.fields::<view::Function>().function_type;
+    let Some(function) = inst.function() else { return Ok(()) };
+    let Type::Function { result, parameters: expected } = cx.ty(signature) else {
         bail!(cx, inst, FUNCTION_SIGNATURE, "{} is not a function type", cx.show(signature));
     };
     ensure!(
@@ -54,6 +55,7 @@ pub(super) fn function(cx: &Context, inst: InstRef) -> Check {
             cx.show(parameter.ty())
         );
     }
+    // SPIR-V 2.16.1, "Functions".
     match (cx.entry_block(function).is_some(), cx.is_imported(id)) {
         (true, true) => fail!(cx, inst, FUNCTION_LINKAGE, "{} has a body, but is decorated as an import", cx.show(id)),
         (false, false) => {
@@ -64,8 +66,8 @@ pub(super) fn function(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn call(cx: &Context, inst: InstRef) -> Check {
-    let (callee, arguments) = (inst.id_at(0), inst.ids_from(1));
-    let Some(function) = cx.def(callee).filter(|def| def.op() == Op::Function) else {
+    let view::FunctionCall { function: callee, arguments, .. } = inst.fields();
+    let Some(view::Function { inst: function, function_type, .. }) = cx.def_as(callee) else {
         bail!(cx, inst, CALL_SIGNATURE, "{} is not a function", cx.show(callee));
     };
     ensure!(
@@ -78,7 +80,8 @@ pub(super) fn call(cx: &Context, inst: InstRef) -> Check {
         cx.show(function.ty()),
         cx.show(inst.ty())
     );
-    let Some(parameters) = parameter_types(cx, function) else { return Ok(()) };
+    // If that is no function type, the callee has been blamed for it.
+    let Some(view::TypeFunction { parameter_types: parameters, .. }) = cx.def_as(function_type) else { return Ok(()) };
     ensure!(
         cx,
         inst,
@@ -90,21 +93,12 @@ pub(super) fn call(cx: &Context, inst: InstRef) -> Check {
         arguments.len()
     );
     for (index, (&argument, &expected)) in arguments.iter().zip(parameters).enumerate() {
-        let (found, expected) = (cx.value(argument), cx.info(expected));
-        let is_near = || {
-            cx.options.before_hlsl_legalization
-                && found.is_pointer()
-                && expected.is_pointer()
-                && logically_match(cx, found.element, expected.element)
-                && cx
-                    .decorations(expected.id)
-                    .iter()
-                    .all(|each| cx.decoration(found.id, each.kind).is_some_and(|own| own.parameters == each.parameters))
-        };
+        let found = cx.value_type(argument);
+        let expected = cx.type_info(expected);
         ensure!(
             cx,
             inst,
-            found.id == expected.id || is_near(),
+            found.id == expected.id || (cx.options.before_hlsl_legalization && is_like_pointer(cx, found, expected)),
             CALL_SIGNATURE,
             "parameter {index} of {} is {}, but {} has {}",
             cx.show(callee),
@@ -119,6 +113,19 @@ pub(super) fn call(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
+/// Whether two pointer types differ only in the layout of what they point to. HLSL compilers pass one for the other,
+/// and leave it to legalization.
+fn is_like_pointer(cx: &Context, found: &Ty, expected: &Ty) -> bool {
+    let is_on_found = |wanted: &Decorated| {
+        cx.decoration(found.id, wanted.kind).is_some_and(|own| own.parameters == wanted.parameters)
+    };
+    found.is_pointer()
+        && expected.is_pointer()
+        && logically_match(cx, found.element, expected.element)
+        && cx.decorations(expected.id).iter().all(is_on_found)
+}
+
+/// SPIR-V 2.16.1 lets a function take only such logical pointers as inlining can resolve.
 fn pointer_argument(cx: &Context, inst: InstRef, argument: Id, class: StorageClass) -> Check {
     let may_vary = cx.allows_variable_pointers(class);
     let is_passable =
@@ -131,6 +138,7 @@ fn pointer_argument(cx: &Context, inst: InstRef, argument: Id, class: StorageCla
         "{} points into the {class} class, and cannot be an argument",
         cx.show(argument)
     );
+    // An element of an array of images or samplers may be passed too, and those are all UniformConstant.
     let is_declaration = is!(cx.op_of(argument), Op::{Variable | UntypedVariableKHR | FunctionParameter});
     ensure!(
         cx,
@@ -146,7 +154,7 @@ fn pointer_argument(cx: &Context, inst: InstRef, argument: Id, class: StorageCla
 
 pub(super) fn return_(cx: &Context, inst: InstRef) -> Check {
     let Some(function) = inst.function().map(|function| cx.function_def(function)) else { return Ok(()) };
-    let expected = cx.result(function);
+    let expected = cx.result_type(function);
     if inst.op() == Op::Return {
         ensure!(
             cx,
@@ -159,7 +167,8 @@ pub(super) fn return_(cx: &Context, inst: InstRef) -> Check {
         );
         return Ok(());
     }
-    let (value, found) = (inst.id_at(0), cx.operand(inst, 0));
+    let view::ReturnValue { value, .. } = inst.fields();
+    let found = cx.value_type(value);
     ensure!(cx, inst, !expected.is_void(), RETURN_TYPE, "{} is void, and returns no value", cx.show(function.id()));
     ensure!(
         cx,

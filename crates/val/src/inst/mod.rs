@@ -4,13 +4,17 @@ pub(crate) mod annotation;
 mod constants;
 pub(crate) mod control;
 mod functions;
-pub(crate) mod likeness;
+pub(crate) mod logical_match;
 mod shaped_types;
 pub(crate) mod types;
 
+use spirv_kit_grammar::Op;
+use spirv_kit_ir::{InstRef, view};
+
+use crate::context::{Context, Stages};
 use crate::environment;
 use crate::memory::{access, chains, cooperative, logical, pointers, variables};
-use crate::prelude::*;
+use crate::report::Check;
 
 rules! {
     include annotation, constants, control, functions, shaped_types, types;
@@ -19,10 +23,13 @@ rules! {
 pub(crate) fn check_all(cx: &Context) {
     types::check_unique(cx);
     for inst in cx.insts() {
-        let _ = declarations_and_flow(cx, inst).unwrap_or_else(|| crate::ops::operation(cx, inst));
+        let _ = match declarations_and_flow(cx, inst) {
+            Some(outcome) => outcome,
+            None => crate::ops::operation(cx, inst),
+        };
     }
     // Last, since an instruction's own rules say better what is wrong with it.
-    for &inst in &cx.pointer_traffic {
+    for &inst in &cx.pointer_insts {
         let _ = logical::check(cx, inst);
     }
     let _ = variables::check_counts(cx);
@@ -67,8 +74,11 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => cooperative::matrix(cx, inst),
         Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => cooperative::tensor(cx, inst),
         Op::CooperativeVectorLoadNV | Op::CooperativeVectorStoreNV => cooperative::vector(cx, inst),
-        Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => {
-            cooperative::length(cx, inst, inst.op(), inst.id_at(0))
+        Op::CooperativeMatrixLengthNV => {
+            cooperative::length(cx, inst, inst.fields::<view::CooperativeMatrixLengthNV>().ty)
+        }
+        Op::CooperativeMatrixLengthKHR => {
+            cooperative::length(cx, inst, inst.fields::<view::CooperativeMatrixLengthKHR>().ty)
         }
 
         Op::Constant
@@ -110,6 +120,7 @@ fn declarations_and_flow<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Option<Chec
         Op::SelectionMerge | Op::LoopMerge => control::merge(cx, inst),
         Op::BranchConditional => control::branch_conditional(cx, inst),
         Op::Switch => control::switch(cx, inst),
+        // These are common and have no rules here, so they skip the look-up of a signature.
         Op::Label | Op::Branch | Op::Name | Op::FunctionEnd | Op::FunctionParameter => Ok(()),
         Op::Kill | Op::TerminateInvocation => control::only_in(cx, inst, Stages::FRAGMENT),
         Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => control::only_in(cx, inst, Stages::ANY_HIT),

@@ -1,7 +1,12 @@
 //! Types whose shape is given by constants: cooperative matrices, vectors of constant length, and tensors.
 
+use spirv_kit_grammar::{Capability, ExecutionMode, Op, Scope, TensorClampMode};
+use spirv_kit_ir::{Id, InstRef, view};
+
 use super::types::positive_constant;
-use crate::prelude::*;
+use crate::context::{Context, Holds};
+use crate::families::{CooperativeMatrixType, TensorAddressingType};
+use crate::report::Check;
 
 rules! {
     /// A cooperative matrix has components that are numbers, and a scope, rows, columns and use that are integer
@@ -23,14 +28,16 @@ rules! {
 }
 
 pub(super) fn cooperative_matrix(cx: &Context, inst: InstRef) -> Check {
-    let (rule, component) = (&COOPERATIVE_MATRIX_TYPE, cx.info(inst.id_at(0)));
+    let rule = &COOPERATIVE_MATRIX_TYPE;
+    let matrix: CooperativeMatrixType = inst.fields();
+    let component = cx.type_info(matrix.component_type);
     ensure!(
         cx,
         inst,
         component.is_int() || component.is_float(),
         rule,
         "expected a number as the component type, found {}",
-        cx.show(inst.id_at(0))
+        cx.show(matrix.component_type)
     );
     for (held, capability) in [
         (Holds::BFLOAT16, Capability::BFloat16CooperativeMatrixKHR),
@@ -45,17 +52,18 @@ pub(super) fn cooperative_matrix(cx: &Context, inst: InstRef) -> Check {
             cx.show(component.id)
         );
     }
-    for (&id, role) in inst.ids_from(1).iter().zip(["scope", "rows", "columns", "use"]) {
+    let shape = [(matrix.scope, "scope"), (matrix.rows, "rows"), (matrix.columns, "columns")];
+    for (id, role) in shape.into_iter().chain(matrix.usage.map(|usage| (usage, "use"))) {
         ensure!(
             cx,
             inst,
-            cx.is_constant(id) && cx.value(id).is_int(),
+            cx.is_constant(id) && cx.value_type(id).is_int(),
             rule,
             "expected an integer constant for the {role}, found {}",
             cx.show(id)
         );
     }
-    let Some(scope) = cx.u32_value(inst.id_at(1)).map(Scope) else { return Ok(()) };
+    let Some(scope) = cx.u32_value(matrix.scope).map(Scope) else { return Ok(()) };
     ensure!(
         cx,
         inst,
@@ -63,7 +71,12 @@ pub(super) fn cooperative_matrix(cx: &Context, inst: InstRef) -> Check {
         COOPERATIVE_MATRIX_SCOPE,
         "expected the Workgroup or Subgroup scope, found {scope}"
     );
-    for entry in cx.entries.iter().filter(|_| scope == Scope::Workgroup) {
+    if scope == Scope::Workgroup { workgroup_size_is_known(cx, inst) } else { Ok(()) }
+}
+
+/// How much of a matrix each invocation holds depends on the size of the workgroup, so that must come first.
+fn workgroup_size_is_known(cx: &Context, inst: InstRef) -> Check {
+    for entry in &cx.entries {
         let by_id = cx.mode(entry, ExecutionMode::LocalSizeId);
         ensure!(
             cx,
@@ -88,8 +101,8 @@ pub(super) fn cooperative_matrix(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn id_vector(cx: &Context, inst: InstRef) -> Check {
-    let [component, count] = inst.ids();
-    let ty = cx.info(component);
+    let view::TypeVectorIdEXT { component_type: component, component_count: count, .. } = inst.fields();
+    let ty = cx.type_info(component);
     ensure!(
         cx,
         inst,
@@ -101,7 +114,7 @@ pub(super) fn id_vector(cx: &Context, inst: InstRef) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(count).is_int_of(32),
+        cx.value_type(count).is_int_of(32),
         ID_VECTOR_TYPE,
         "expected a 32-bit integer count, but {} has {}",
         cx.show(count),
@@ -111,16 +124,26 @@ pub(super) fn id_vector(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn tensor(cx: &Context, inst: InstRef) -> Check {
-    let (rule, [element, rank, shape]) = (&TENSOR_TYPE, inst.ids());
-    ensure!(cx, inst, cx.info(element).is_scalar(), rule, "expected a scalar element type, found {}", cx.show(element));
-    rank.present().map_or(Ok(()), |rank| positive_constant(cx, inst, rank, rule))?;
-    let Some(def) = cx.def(shape) else { return Ok(()) };
-    let ty = cx.value(shape);
-    let has_rank = cx.u32_value(rank).is_none_or(|rank| rank == ty.count || ty.count == 0);
+    let rule = &TENSOR_TYPE;
+    let view::TypeTensorARM { element_type: element, rank, shape, .. } = inst.fields();
     ensure!(
         cx,
         inst,
-        cx.is_constant(shape) && ty.op == Op::TypeArray && cx.info(ty.element).is_int() && has_rank,
+        cx.type_info(element).is_scalar(),
+        rule,
+        "expected a scalar element type, found {}",
+        cx.show(element)
+    );
+    let Some(rank) = rank else { return Ok(()) };
+    positive_constant(cx, inst, rank, rule)?;
+    let Some(def) = shape.and_then(|shape| cx.def(shape)) else { return Ok(()) };
+    let shape = def.id();
+    let ty = cx.value_type(shape);
+    let has_rank = cx.u32_value(rank).zip(ty.known_count()).is_none_or(|(rank, length)| rank == length);
+    ensure!(
+        cx,
+        inst,
+        cx.is_constant(shape) && ty.op == Op::TypeArray && cx.type_info(ty.element).is_int() && has_rank,
         rule,
         "the shape {} is not a constant array with an integer for each dimension",
         cx.show(shape)
@@ -137,7 +160,7 @@ pub(super) fn tensor_addressing(cx: &Context, inst: InstRef) -> Check {
         ensure!(
             cx,
             inst,
-            cx.value(id).is_int_of(32),
+            cx.value_type(id).is_int_of(32),
             rule,
             "expected a 32-bit integer, but {} has {}",
             cx.show(id),
@@ -145,36 +168,37 @@ pub(super) fn tensor_addressing(cx: &Context, inst: InstRef) -> Check {
         );
         Ok(cx.u32_value(id))
     };
-    let (dimensions, second) = (number(inst.id_at(0))?, inst.id_at(1));
+    let dimensions_id = inst.fields::<TensorAddressingType>().dimensions;
+    let dimensions = number(dimensions_id)?;
     ensure!(
         cx,
         inst,
         dimensions.is_none_or(|count| (1..=5).contains(&count)),
         rule,
         "expected from 1 to 5 dimensions, found {}",
-        cx.show(inst.id_at(0))
+        cx.show(dimensions_id)
     );
-    if inst.op() == Op::TypeTensorLayoutNV {
+    if let Some(view::TypeTensorLayoutNV { clamp_mode, .. }) = inst.view() {
         ensure!(
             cx,
             inst,
-            number(second)?.is_none_or(|mode| TensorClampMode(mode).name().is_some()),
+            number(clamp_mode)?.is_none_or(|mode| TensorClampMode(mode).name().is_some()),
             rule,
             "{} is not a clamp mode",
-            cx.show(second)
+            cx.show(clamp_mode)
         );
         return Ok(());
     }
+    let view::TypeTensorViewNV { has_dimensions, p: permutation, .. } = inst.fields();
     ensure!(
         cx,
         inst,
-        cx.value(second).is_bool(),
+        cx.value_type(has_dimensions).is_bool(),
         rule,
         "expected a Boolean, but {} has {}",
-        cx.show(second),
-        cx.show_type_of(second)
+        cx.show(has_dimensions),
+        cx.show_type_of(has_dimensions)
     );
-    let permutation = inst.ids_from(2);
     ensure!(
         cx,
         inst,

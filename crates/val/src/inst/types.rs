@@ -1,8 +1,12 @@
 //! Type declarations.
 
 use smallvec::SmallVec;
+use spirv_kit_grammar::{Capability, Decoration, FPEncoding, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
 
-use crate::prelude::*;
+use crate::Rule;
+use crate::context::{Context, Holds, Kind, Ty};
+use crate::report::Check;
 use crate::requirements::stores_16_bits;
 
 rules! {
@@ -54,15 +58,22 @@ rules! {
     BUFFER_TYPE;
 }
 
+/// Sorts the types by their words, so that equal ones become neighbours.
 pub(super) fn check_unique(cx: &Context) {
-    let may_repeat = |op| is!(op, Op::{TypeStruct | TypeArray | TypeRuntimeArray | TypeNodePayloadArrayAMDX | TypePointer | TypeUntypedPointerKHR});
+    // Two of these can differ in their decorations alone.
+    let may_repeat = |op| {
+        is!(op, Op::{
+            TypeStruct | TypeArray | TypeRuntimeArray | TypeNodePayloadArrayAMDX | TypePointer | TypeUntypedPointerKHR
+        })
+    };
     let declared = cx.types().iter().filter(|ty| !may_repeat(ty.op)).filter_map(|ty| cx.def(ty.id));
-    let mut sorted: SmallVec<[_; 32]> = declared.map(|inst| (inst.op(), inst.operands(), inst.handle())).collect();
+    let mut sorted: SmallVec<[_; 32]> = declared.map(|inst| ((inst.op(), inst.operands()), inst.handle())).collect();
     sorted.sort_unstable();
-    for same in sorted.chunk_by(|one, other| one.0 == other.0 && one.1 == other.1) {
-        for &(.., inst) in &same[1..] {
+    for equal in sorted.chunk_by(|(one, _), (other, _)| one == other) {
+        let [(_, first), repeats @ ..] = equal else { continue };
+        for &(_, inst) in repeats {
             if !cx.declares_extension("SPV_VALIDATOR_ignore_type_decl_unique") {
-                let _ = fail!(cx, inst, DUPLICATE_TYPE, "this repeats the type {}", cx.show(cx.inst(same[0].2).id()));
+                let _ = fail!(cx, inst, DUPLICATE_TYPE, "this repeats the type {}", cx.show(cx.inst(*first).id()));
             }
         }
     }
@@ -70,7 +81,8 @@ pub(super) fn check_unique(cx: &Context) {
 
 pub(super) fn int(cx: &Context, inst: InstRef) -> Check {
     use Capability as C;
-    let (width, signedness) = (inst.word_at(0), inst.word_at(1));
+    let view::TypeInt { width, signedness, .. } = inst.fields();
+    // A width is enabled by its capability for arithmetic, which the message names, or by one for storage.
     let (is_enabled, capability) = match width {
         32 => (true, C::Shader),
         4 => (false, C::Int4TypeINTEL),
@@ -95,6 +107,7 @@ pub(super) fn int(cx: &Context, inst: InstRef) -> Check {
         "{width}-bit integers need the capability {capability}"
     );
     ensure!(cx, inst, signedness <= 1, SIGNEDNESS, "expected a signedness of 0 or 1, found {signedness}");
+    // SPIR-V 2.16.3.
     ensure!(
         cx,
         inst,
@@ -110,7 +123,7 @@ fn has_16_bit_memory(cx: &Context) -> bool {
 }
 
 pub(super) fn float(cx: &Context, inst: InstRef) -> Check {
-    let &Ty { width, encoding, .. } = cx.info(inst.id());
+    let &Ty { width, encoding, .. } = cx.type_info(inst.id());
     match (width, encoding) {
         (32, None)
         | (16, Some(FPEncoding::BFloat16KHR))
@@ -142,7 +155,8 @@ pub(super) fn float(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn vector(cx: &Context, inst: InstRef) -> Check {
-    let (component, count) = (cx.info(inst.id_at(0)), inst.word_at(1));
+    let view::TypeVector { component_type, component_count: count, .. } = inst.fields();
+    let component = cx.type_info(component_type);
     let is_gathered = component.is_pointer() && cx.has(Capability::MaskedGatherScatterINTEL);
     ensure!(
         cx,
@@ -150,7 +164,7 @@ pub(super) fn vector(cx: &Context, inst: InstRef) -> Check {
         component.is_scalar() || is_gathered,
         VECTOR_COMPONENT,
         "expected a scalar type, found {}",
-        cx.show(inst.id_at(0))
+        cx.show(component_type)
     );
     let fits = match count {
         0 => false,
@@ -163,14 +177,15 @@ pub(super) fn vector(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn matrix(cx: &Context, inst: InstRef) -> Check {
-    let (column, count) = (cx.info(inst.id_at(0)), inst.word_at(1));
+    let view::TypeMatrix { column_type, column_count: count, .. } = inst.fields();
+    let column = cx.type_info(column_type);
     ensure!(
         cx,
         inst,
         column.op == Op::TypeVector && column.kind == Kind::Float,
         MATRIX_TYPE,
         "expected a vector of floats as the column type, found {}",
-        cx.show(inst.id_at(0))
+        cx.show(column_type)
     );
     ensure!(cx, inst, (2..=4).contains(&count), MATRIX_TYPE, "expected 2, 3 or 4 columns, found {count}");
     Ok(())
@@ -178,14 +193,25 @@ pub(super) fn matrix(cx: &Context, inst: InstRef) -> Check {
 
 /// A type that can be part of another.
 fn part<'c>(cx: &'c Context, inst: InstRef, ty: Id, role: &str) -> Check<&'c Ty> {
-    let found = cx.info(ty);
+    let found = cx.type_info(ty);
     ensure!(cx, inst, found.exists(), TYPE_OPERAND, "the {role} {} is not a type", cx.show(ty));
     ensure!(cx, inst, !found.is_void(), TYPE_OPERAND, "no {role} can be void");
     Ok(found)
 }
 
+view_family! {
+    /// `OpTypeArray` or `OpTypeRuntimeArray`.
+    struct ArrayType<'m> {
+        element_type: Id,
+        length: Option<Id>,
+    }
+    view::TypeArray => { element_type, length; length = Some(length) },
+    view::TypeRuntimeArray => { element_type; length = None },
+}
+
 pub(super) fn array(cx: &Context, inst: InstRef) -> Check {
-    let element = part(cx, inst, inst.id_at(0), "element")?;
+    let ArrayType { element_type, length, .. } = inst.fields();
+    let element = part(cx, inst, element_type, "element")?;
     if cx.shader && element.is_struct() && cx.is_block(element.id) {
         ensure!(
             cx,
@@ -204,14 +230,15 @@ pub(super) fn array(cx: &Context, inst: InstRef) -> Check {
         "the runtime array {} is the element of another array",
         cx.show(element.id)
     );
-    if inst.op() == Op::TypeArray { positive_constant(cx, inst, inst.id_at(1), &ARRAY_LENGTH) } else { Ok(()) }
+    length.map_or(Ok(()), |length| positive_constant(cx, inst, length, &ARRAY_LENGTH))
 }
 
 /// An integer constant that is at least 1, as far as can be known before specialization.
 pub(super) fn positive_constant(cx: &Context, inst: InstRef, id: Id, rule: &'static Rule) -> Check {
-    let ty = cx.value(id);
+    let ty = cx.value_type(id);
     ensure!(cx, inst, cx.is_constant(id) && ty.is_int(), rule, "expected an integer constant, found {}", cx.show(id));
     let value = cx.signed_value(id).unwrap_or(1);
+    // An unsigned value with its top bit set reads as negative here, but is merely large.
     ensure!(
         cx,
         inst,
@@ -224,7 +251,9 @@ pub(super) fn positive_constant(cx: &Context, inst: InstRef, id: Id, rule: &'sta
 }
 
 pub(super) fn structure(cx: &Context, inst: InstRef) -> Check {
-    let (ty, members, limits) = (cx.info(inst.id()), inst.ids_from(0), &cx.options.limits);
+    let ty = cx.type_info(inst.id());
+    let members = inst.fields::<view::TypeStruct>().member_types;
+    let limits = &cx.options.limits;
     ensure!(
         cx,
         inst,
@@ -299,6 +328,7 @@ pub(super) fn structure(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn opaque_member(cx: &Context, inst: InstRef, member: &Ty) -> Check {
+    // A bindless texture is a plain handle, which memory can hold.
     if cx.has(Capability::BindlessTextureNV) && !member.holds(Holds::OPAQUE | Holds::ACCELERATION_STRUCTURE) {
         Ok(())
     } else if cx.has(Capability::DescriptorHeapEXT) {
@@ -317,9 +347,16 @@ fn opaque_member(cx: &Context, inst: InstRef, member: &Ty) -> Check {
 }
 
 pub(super) fn pointer(cx: &Context, inst: InstRef) -> Check {
-    let (class, pointee): (StorageClass, _) = (inst.enum_at(0), inst.id_at(1));
-    if inst.op() == Op::TypePointer {
-        ensure!(cx, inst, cx.info(pointee).exists(), TYPE_OPERAND, "the pointee {} is not a type", cx.show(pointee));
+    let Some(class) = cx.type_info(inst.id()).storage else { return Ok(()) };
+    if let Some(view::TypePointer { ty: pointee, .. }) = inst.view() {
+        ensure!(
+            cx,
+            inst,
+            cx.type_info(pointee).exists(),
+            TYPE_OPERAND,
+            "the pointee {} is not a type",
+            cx.show(pointee)
+        );
     } else if cx.vulkan {
         let fits = match class {
             StorageClass::Workgroup => cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
@@ -334,14 +371,16 @@ pub(super) fn pointer(cx: &Context, inst: InstRef) -> Check {
             "the {class} class has no explicit layout in this module, so its pointers need a type"
         );
     }
-    let is_foreign = is!(class, StorageClass::{CrossWorkgroup | Generic | AtomicCounter | CodeSectionINTEL | DeviceOnlyALTERA | HostOnlyALTERA});
+    let is_foreign = is!(class, StorageClass::{
+        CrossWorkgroup | Generic | AtomicCounter | CodeSectionINTEL | DeviceOnlyALTERA | HostOnlyALTERA
+    });
     ensure!(cx, inst, !(cx.vulkan && is_foreign), VULKAN_STORAGE_CLASS, "Vulkan has no {class} storage class");
     Ok(())
 }
 
 pub(super) fn forward_pointer(cx: &Context, inst: InstRef) -> Check {
-    let (id, class): (_, StorageClass) = (inst.id_at(0), inst.enum_at(1));
-    let pointer = cx.info(id);
+    let view::TypeForwardPointer { pointer_type: id, storage_class: class, .. } = inst.fields();
+    let pointer = cx.type_info(id);
     ensure!(
         cx,
         inst,
@@ -353,7 +392,7 @@ pub(super) fn forward_pointer(cx: &Context, inst: InstRef) -> Check {
     ensure!(
         cx,
         inst,
-        pointer.op != Op::TypePointer || cx.info(pointer.element).is_struct(),
+        pointer.op != Op::TypePointer || cx.type_info(pointer.element).is_struct(),
         FORWARD_POINTER,
         "{} points to {}, not to a structure",
         cx.show(id),
@@ -370,9 +409,12 @@ pub(super) fn forward_pointer(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn function(cx: &Context, inst: InstRef) -> Check {
-    let (result, parameters, limit) = (inst.id_at(0), inst.ids_from(1), cx.options.limits.function_args);
-    ensure!(cx, inst, cx.info(result).exists(), TYPE_OPERAND, "the result {} is not a type", cx.show(result));
-    parameters.iter().try_for_each(|&parameter| part(cx, inst, parameter, "parameter").map(drop))?;
+    let view::TypeFunction { return_type: result, parameter_types: parameters, .. } = inst.fields();
+    let limit = cx.options.limits.function_args;
+    ensure!(cx, inst, cx.type_info(result).exists(), TYPE_OPERAND, "the result {} is not a type", cx.show(result));
+    for &parameter in parameters {
+        part(cx, inst, parameter, "parameter")?;
+    }
     ensure!(
         cx,
         inst,
@@ -385,7 +427,7 @@ pub(super) fn function(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(super) fn buffer(cx: &Context, inst: InstRef) -> Check {
-    let class: StorageClass = inst.enum_at(0);
+    let class = inst.fields::<view::TypeBufferEXT>().storage_class;
     ensure!(
         cx,
         inst,

@@ -1,9 +1,13 @@
 //! Loads, stores and copies.
 
-use super::operands::{Access, split_mask};
+use spirv_kit_grammar::{BuiltIn, Capability, Decoration, MemoryAccess, Op, StorageClass, Version};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use super::operands::{Access, MemoryOperands};
 use super::{accessed, pointer, stores_narrow};
-use crate::inst::likeness::match_with;
-use crate::prelude::*;
+use crate::context::{Context, Decorated, Form, Holds, Stages, Ty};
+use crate::inst::logical_match::mismatches;
+use crate::report::Check;
 
 rules! {
     /// `OpLoad` yields the type that its pointer points to, which has a fixed size.
@@ -47,7 +51,8 @@ rules! {
 
 #[inline]
 pub(crate) fn load(cx: &Context, inst: InstRef) -> Check {
-    let (source, loaded) = (inst.id_at(0), cx.result(inst));
+    let view::Load { pointer: source, memory_access, .. } = inst.fields();
+    let loaded = cx.result_type(inst);
     let (pointer, class) = accessed(cx, inst, source)?;
     ensure!(
         cx,
@@ -59,6 +64,7 @@ pub(crate) fn load(cx: &Context, inst: InstRef) -> Check {
         cx.show(source),
         cx.show(pointer.element)
     );
+    // One test lets a usual load skip all of these.
     if loaded.holds(Holds::RUNTIME_ARRAY | Holds::STORAGE_ONLY | Holds::DESCRIPTOR) {
         ensure!(
             cx,
@@ -70,17 +76,17 @@ pub(crate) fn load(cx: &Context, inst: InstRef) -> Check {
         );
         narrow(cx, inst, loaded)?;
         if cx.vulkan && cx.has(Capability::DescriptorHeapEXT) {
-            descriptor_source(cx, inst, loaded, class)?;
+            descriptor_source(cx, inst, source, loaded, class)?;
         }
     }
     readable(cx, inst, class);
-    Access::read(class, loaded).check(cx, inst, inst.words_from(1))
+    Access::read(class, loaded).check(cx, inst, memory_access)
 }
 
 #[inline]
 fn readable(cx: &Context, inst: InstRef, class: StorageClass) {
     if class == StorageClass::Output && cx.vulkan {
-        cx.demand(inst, Demand::Stage(Stages::ALL.without(Stages::MESH_EXT)), &MESH_OUTPUT_LOAD, "reading an output");
+        cx.limit_stages_for(inst, Stages::ALL.difference(Stages::MESH_EXT), &MESH_OUTPUT_LOAD, "reading an output");
     }
 }
 
@@ -96,7 +102,7 @@ fn narrow(cx: &Context, inst: InstRef, moved: &Ty) -> Check {
     Ok(())
 }
 
-fn descriptor_source(cx: &Context, inst: InstRef, loaded: &Ty, class: StorageClass) -> Check {
+fn descriptor_source(cx: &Context, inst: InstRef, source: Id, loaded: &Ty, class: StorageClass) -> Check {
     let (rule, heap) = match loaded.op {
         Op::TypeSampler => (&SAMPLER_SOURCE, BuiltIn::SamplerHeapEXT),
         Op::TypeImage => (&IMAGE_SOURCE, BuiltIn::ResourceHeapEXT),
@@ -105,8 +111,9 @@ fn descriptor_source(cx: &Context, inst: InstRef, loaded: &Ty, class: StorageCla
         }
         _ => return Ok(()),
     };
-    let origin = cx.origin_of(inst.id_at(0));
+    let origin = cx.origin_of(source);
     let is_bound = cx.is_decorated(origin, Decoration::DescriptorSet) || cx.is_decorated(origin, Decoration::Binding);
+    // What a parameter points to is known only to the caller.
     ensure!(
         cx,
         inst,
@@ -120,8 +127,10 @@ fn descriptor_source(cx: &Context, inst: InstRef, loaded: &Ty, class: StorageCla
 
 #[inline]
 pub(crate) fn store(cx: &Context, inst: InstRef) -> Check {
-    let [target, value] = inst.ids();
-    let ((pointer, class), stored) = (accessed(cx, inst, target)?, cx.value(value));
+    let view::Store { pointer: target, object: value, memory_access, .. } = inst.fields();
+    let (pointer, class) = accessed(cx, inst, target)?;
+    let stored = cx.value_type(value);
+    // Local variables are always writable, so a store to one is spared the call.
     if class != StorageClass::Function {
         writable(cx, inst, target, class)?;
     }
@@ -139,7 +148,7 @@ pub(crate) fn store(cx: &Context, inst: InstRef) -> Check {
     );
     if stored.holds(Holds::STORAGE_ONLY | Holds::TEXTURE | Holds::DESCRIPTOR) {
         narrow(cx, inst, stored)?;
-        let is_handle = is!(cx.op_of(stored.innermost), Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM});
+        let is_handle = cx.type_info(stored.innermost).is_resource_handle();
         ensure!(
             cx,
             inst,
@@ -150,7 +159,7 @@ pub(crate) fn store(cx: &Context, inst: InstRef) -> Check {
             cx.show(stored.id)
         );
     }
-    Access::write(class, stored).check(cx, inst, inst.words_from(2))
+    Access::write(class, stored).check(cx, inst, memory_access)
 }
 
 /// Checks a pointer that any instruction writes through.
@@ -163,13 +172,10 @@ pub(crate) fn writable(cx: &Context, inst: InstRef, target: Id, class: StorageCl
             fail!(cx, inst, READ_ONLY_STORE, "{} points into the {class} class, which is read-only", cx.show(target))?;
         }
         StorageClass::HitAttributeKHR => {
-            cx.demand(
-                inst,
-                Demand::Stage(Stages::ALL.without(Stages::HIT)),
-                &HIT_ATTRIBUTE_STORE,
-                "writing a hit attribute",
-            );
+            let stages = Stages::ALL.difference(Stages::HIT);
+            cx.limit_stages_for(inst, stages, &HIT_ATTRIBUTE_STORE, "writing a hit attribute");
         }
+        // The class also holds storage buffers of the older sort, which are `BufferBlock`s.
         StorageClass::Uniform if cx.vulkan => {
             let origin = cx.origin_of(target);
             let variable = cx.def(origin).filter(|_| cx.is_global_variable(origin));
@@ -187,22 +193,34 @@ pub(crate) fn writable(cx: &Context, inst: InstRef, target: Id, class: StorageCl
     Ok(())
 }
 
+/// Whether `--relax-struct-store` lets this structure be stored in place of another.
 #[cold]
 fn has_same_layout(cx: &Context, expected: Id, stored: &Ty) -> bool {
     let offset = |ty, member| cx.member_decoration(ty, member, Decoration::Offset).map(Decorated::value);
     let agree = |one, other| {
-        (0..cx.info(one).count)
+        (0..cx.type_info(one).count)
             .all(|member| offset(one, member).zip(offset(other, member)).is_none_or(|(first, second)| first == second))
     };
-    cx.options.relax_struct_store && stored.is_struct() && match_with(cx, expected, stored.id, agree)
+    cx.options.relax_struct_store && stored.is_struct() && mismatches(cx, expected, stored.id, agree).next().is_none()
+}
+
+view_family! {
+    /// `OpPredicatedLoadINTEL` or `OpPredicatedStoreINTEL`.
+    struct Predicated<'m> {
+        address: Id,
+        predicate: Id,
+        /// A load's default, or what a store writes.
+        value: Id,
+        memory_access: MemoryOperands<'m>,
+    }
+    view::PredicatedLoadINTEL => { pointer: address, predicate, default_value: value, memory_access },
+    view::PredicatedStoreINTEL => { pointer: address, predicate, object: value, memory_access },
 }
 
 pub(crate) fn predicated(cx: &Context, inst: InstRef) -> Check {
+    let Predicated { address, predicate, value, memory_access, .. } = inst.fields();
     let is_load = inst.op() == Op::PredicatedLoadINTEL;
-    let address = inst.id_at(0);
-    // The value is a load's default, or what a store writes.
-    let [predicate, value] = if is_load { [1, 2] } else { [2, 1] }.map(|index| inst.id_at(index));
-    let moved = if is_load { cx.result(inst) } else { cx.value(value) };
+    let moved = if is_load { cx.result_type(inst) } else { cx.value_type(value) };
     let (pointer, class) = accessed(cx, inst, address)?;
     let rule = &PREDICATED_ACCESS;
     ensure!(cx, inst, moved.is_numeric(), rule, "expected a scalar or vector of numbers, found {}", cx.show(moved.id));
@@ -216,25 +234,53 @@ pub(crate) fn predicated(cx: &Context, inst: InstRef) -> Check {
         cx.show(address),
         cx.show(pointer.element)
     );
-    ensure!(cx, inst, cx.value(value).id == moved.id, rule, "the default {} must have the result type", cx.show(value));
-    ensure!(cx, inst, cx.value(predicate).is_bool(), rule, "the predicate {} is no scalar Boolean", cx.show(predicate));
-    let operands: MemoryAccess = inst.enum_at(3);
-    ensure!(cx, inst, !operands.contains(MemoryAccess::Volatile), rule, "{} cannot be Volatile", inst.op());
+    ensure!(
+        cx,
+        inst,
+        cx.value_type(value).id == moved.id,
+        rule,
+        "the default {} must have the result type",
+        cx.show(value)
+    );
+    ensure!(
+        cx,
+        inst,
+        cx.value_type(predicate).is_bool(),
+        rule,
+        "the predicate {} is no scalar Boolean",
+        cx.show(predicate)
+    );
+    ensure!(cx, inst, !memory_access.contains(MemoryAccess::Volatile), rule, "{} cannot be Volatile", inst.op());
     if is_load {
-        return Access::read(class, moved).check(cx, inst, inst.words_from(3));
+        return Access::read(class, moved).check(cx, inst, memory_access);
     }
     writable(cx, inst, address, class)?;
-    Access::write(class, moved).check(cx, inst, inst.words_from(3))
+    Access::write(class, moved).check(cx, inst, memory_access)
+}
+
+view_family! {
+    /// `OpCopyMemory` or `OpCopyMemorySized`.
+    struct MemoryCopy<'m> {
+        target: Id,
+        source: Id,
+        size: Option<Id>,
+        /// For the target, and for the source too unless that has its own.
+        memory_access: MemoryOperands<'m>,
+        source_access: MemoryOperands<'m>,
+    }
+    view::CopyMemory => { target, source, memory_access, memory_access_2: source_access; size = None },
+    view::CopyMemorySized => { target, source, size, memory_access, memory_access_2: source_access; size = Some(size) },
 }
 
 pub(crate) fn copy(cx: &Context, inst: InstRef) -> Check {
-    let [target, source] = inst.ids();
-    let ((to, to_class), (from, from_class)) = (pointer(cx, inst, target)?, pointer(cx, inst, source)?);
+    let MemoryCopy { target, source, size, memory_access, source_access, .. } = inst.fields();
+    let (to, to_class) = pointer(cx, inst, target)?;
+    let (from, from_class) = pointer(cx, inst, source)?;
     writable(cx, inst, target, to_class)?;
-    let is_sized = inst.op() == Op::CopyMemorySized;
-    let moved = cx.info(to.element.present().unwrap_or(from.element));
-    if is_sized {
-        copy_size(cx, inst, [to_class, from_class])?;
+    // Either pointer may be untyped, and then the other says what is copied.
+    let moved = cx.type_info(to.element.present().unwrap_or(from.element));
+    if let Some(size) = size {
+        copy_size(cx, inst, size, from_class, to_class)?;
     } else {
         ensure!(
             cx,
@@ -255,25 +301,25 @@ pub(crate) fn copy(cx: &Context, inst: InstRef) -> Check {
         ensure!(cx, inst, !moved.is_void(), COPY_OPERANDS, "a pointer to void has nothing to copy");
     }
     readable(cx, inst, from_class);
-    let (write, read) = (Access::write(to_class, &Ty::NONE), Access::read(from_class, &Ty::NONE));
-    match split_mask(inst.words_from(2 + usize::from(is_sized))) {
-        (both, []) => write.and(read).check(cx, inst, both)?,
-        (first, second) => {
-            ensure!(
-                cx,
-                inst,
-                cx.version >= Version::V1_4,
-                COPY_OPERANDS,
-                "a second set of memory operands needs SPIR-V 1.4"
-            );
-            write.check(cx, inst, first)?;
-            read.check(cx, inst, second)?;
-        }
+    let write = Access::write(to_class, &Ty::NONE);
+    let read = Access::read(from_class, &Ty::NONE);
+    if source_access.is_present() {
+        ensure!(
+            cx,
+            inst,
+            cx.version >= Version::V1_4,
+            COPY_OPERANDS,
+            "a second set of memory operands needs SPIR-V 1.4"
+        );
+        write.check(cx, inst, memory_access)?;
+        read.check(cx, inst, source_access)?;
+    } else {
+        write.and(read).check(cx, inst, memory_access)?;
     }
     ensure!(
         cx,
         inst,
-        is_sized || !cx.shader || !moved.holds(Holds::STORAGE_ONLY),
+        size.is_some() || !cx.shader || !moved.holds(Holds::STORAGE_ONLY),
         NARROW_ACCESS,
         "{} holds 8- or 16-bit numbers, which this module cannot copy",
         cx.show(moved.id)
@@ -281,12 +327,11 @@ pub(crate) fn copy(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
-fn copy_size(cx: &Context, inst: InstRef, classes: [StorageClass; 2]) -> Check {
-    let size = inst.id_at(2);
+fn copy_size(cx: &Context, inst: InstRef, size: Id, from: StorageClass, to: StorageClass) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(size).is_int(),
+        cx.value_type(size).is_int(),
         COPY_SIZE,
         "expected an integer size, but {} has {}",
         cx.show(size),
@@ -296,21 +341,27 @@ fn copy_size(cx: &Context, inst: InstRef, classes: [StorageClass; 2]) -> Check {
     ensure!(
         cx,
         inst,
-        bytes > 0 || (bytes < 0 && !cx.value(size).signed),
+        bytes > 0 || (bytes < 0 && !cx.value_type(size).signed),
         COPY_SIZE,
         "the size {} is {bytes}",
         cx.show(size)
     );
-    let allows = |width| classes.iter().all(|&class| stores_narrow(cx, class, width) || stores_narrow(cx, class, 8));
-    let unit = [(8, 1), (16, 2)].into_iter().find(|&(width, _)| allows(width)).map_or(4, |(_, unit)| unit);
+    // A class with 8-bit access can also move pairs of bytes.
+    let allows =
+        |width| [from, to].into_iter().all(|class| stores_narrow(cx, class, width) || stores_narrow(cx, class, 8));
+    let unit = if allows(8) {
+        1
+    } else if allows(16) {
+        2
+    } else {
+        4
+    };
     ensure!(
         cx,
         inst,
         !cx.shader || cx.has(Capability::Addresses) || bytes % unit == 0,
         COPY_GRANULARITY,
-        "a copy from the {} to the {} class moves multiples of {unit} bytes in this module, not {bytes}",
-        classes[1],
-        classes[0]
+        "a copy from the {from} to the {to} class moves multiples of {unit} bytes in this module, not {bytes}"
     );
     Ok(())
 }

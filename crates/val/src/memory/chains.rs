@@ -1,7 +1,11 @@
 //! Instructions that derive one pointer from another.
 
+use spirv_kit_grammar::{Capability, Op, RawAccessChainOperands, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
 use super::pointer;
-use crate::prelude::*;
+use crate::context::{Context, Ty};
+use crate::report::Check;
 
 rules! {
     /// An access chain yields a pointer of its base's storage class, to the type that its indexes select. The untyped
@@ -34,33 +38,52 @@ pub(crate) struct Chain<'m> {
     pub(crate) base: Id,
     /// The type that the indexes select within.
     pub(crate) start: Id,
+    /// By how many objects a pointer access chain moves its base first.
     element: Option<Id>,
     pub(crate) indexes: &'m [Id],
     is_untyped: bool,
 }
 
+view_family! {
+    /// An access chain that is untyped, or that moves its base.
+    struct RareChain<'m> {
+        base_type: Option<Id>,
+        base: Id,
+        element: Option<Id>,
+        indexes: &'m [Id],
+    }
+    view::AnyPtrAccessChain => { base, element, indexes; base_type = None, element = Some(element) },
+    view::UntypedAccessChainKHR | view::UntypedInBoundsAccessChainKHR => {
+        base_type, base, indexes; base_type = Some(base_type), element = None
+    },
+    view::UntypedPtrAccessChainKHR | view::UntypedInBoundsPtrAccessChainKHR => {
+        base_type, base, element, indexes; base_type = Some(base_type), element = Some(element)
+    },
+}
+
 impl<'m> Chain<'m> {
     #[inline]
     pub(crate) fn of(cx: &Context, inst: InstRef<'m>) -> Option<Self> {
-        let (is_untyped, has_element) = match inst.op() {
-            Op::AccessChain | Op::InBoundsAccessChain => (false, false),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (false, true),
-            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (true, false),
-            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (true, true),
-            _ => return None,
+        let (base, element, indexes, base_type) = match inst.op() {
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                let view::AnyAccessChain { base, indexes, .. } = inst.fields();
+                (base, None, indexes, None)
+            }
+            _ => {
+                let RareChain { base, element, indexes, base_type, .. } = inst.view()?;
+                (base, element, indexes, base_type)
+            }
         };
-        let (&base, rest) = inst.ids_from(usize::from(is_untyped)).split_first()?;
-        let (element, indexes) = rest.split_at_checked(usize::from(has_element))?;
-        let start = if is_untyped { inst.id_at(0) } else { cx.value(base).element };
-        Some(Self { base, start, element: element.first().copied(), indexes, is_untyped })
+        let start = base_type.unwrap_or_else(|| cx.value_type(base).element);
+        Some(Self { base, start, element, indexes, is_untyped: base_type.is_some() })
     }
 }
 
 #[inline]
 pub(crate) fn access_chain(cx: &Context, inst: InstRef) -> Check {
     let Some(chain) = Chain::of(cx, inst) else { return Ok(()) };
-    let (result, expected) =
-        (cx.result(inst), if chain.is_untyped { Op::TypeUntypedPointerKHR } else { Op::TypePointer });
+    let result = cx.result_type(inst);
+    let expected = if chain.is_untyped { Op::TypeUntypedPointerKHR } else { Op::TypePointer };
     ensure!(
         cx,
         inst,
@@ -69,7 +92,8 @@ pub(crate) fn access_chain(cx: &Context, inst: InstRef) -> Check {
         "expected an {expected} as the result type, found {}",
         cx.show(inst.ty())
     );
-    let ((base, class), mut current) = (pointer(cx, inst, chain.base)?, cx.info(chain.start));
+    let (base, class) = pointer(cx, inst, chain.base)?;
+    let mut current = cx.type_info(chain.start);
     if chain.is_untyped {
         reinterpretation(cx, inst, &chain)?;
     } else {
@@ -91,7 +115,8 @@ pub(crate) fn access_chain(cx: &Context, inst: InstRef) -> Check {
         cx.show(chain.base),
         cx.show(result.id)
     );
-    let (count, limit) = (chain.indexes.len(), cx.options.limits.access_chain_indexes);
+    let count = chain.indexes.len();
+    let limit = cx.options.limits.access_chain_indexes;
     ensure!(
         cx,
         inst,
@@ -100,7 +125,7 @@ pub(crate) fn access_chain(cx: &Context, inst: InstRef) -> Check {
         "the chain has {count} indexes, over the limit of {limit}"
     );
     for &index in chain.indexes {
-        let ty = cx.value(index);
+        let ty = cx.value_type(index);
         ensure!(
             cx,
             inst,
@@ -110,6 +135,7 @@ pub(crate) fn access_chain(cx: &Context, inst: InstRef) -> Check {
             cx.show(index),
             cx.show_type_of(index)
         );
+        // SPIR-V 2.16.1. For a structure, `select` has a better message.
         if ty.signed && !current.is_struct() && cx.op_of(index) == Op::Constant && cx.is_logical(base) {
             ensure!(
                 cx,
@@ -149,7 +175,7 @@ fn select<'c>(cx: &'c Context, inst: InstRef, composite: &Ty, index: Id) -> Chec
             );
         };
         return match usize::try_from(member).ok().and_then(|member| cx.members(composite.id).get(member)) {
-            Some(&ty) => Ok(cx.info(ty)),
+            Some(&ty) => Ok(cx.type_info(ty)),
             None => bail!(
                 cx,
                 inst,
@@ -160,6 +186,7 @@ fn select<'c>(cx: &'c Context, inst: InstRef, composite: &Ty, index: Id) -> Chec
             ),
         };
     }
+    // The summaries of these three have an `element` too, but no index selects it.
     if composite.element == Id::NONE || is!(composite.op, Op::{TypePointer | TypeSampledImage | TypeTensorARM}) {
         bail!(
             cx,
@@ -170,11 +197,12 @@ fn select<'c>(cx: &'c Context, inst: InstRef, composite: &Ty, index: Id) -> Chec
             cx.show(composite.id)
         );
     }
-    Ok(cx.info(composite.element))
+    Ok(cx.type_info(composite.element))
 }
 
+/// Checks the type that an untyped access chain reads its base as.
 fn reinterpretation(cx: &Context, inst: InstRef, chain: &Chain) -> Check {
-    let start = cx.info(chain.start);
+    let start = cx.type_info(chain.start);
     ensure!(
         cx,
         inst,
@@ -184,12 +212,13 @@ fn reinterpretation(cx: &Context, inst: InstRef, chain: &Chain) -> Check {
         cx.show(chain.start)
     );
     let mut source = cx.def(chain.base);
-    while let Some(copy) = source.filter(|def| def.op() == Op::CopyObject) {
-        source = cx.def(copy.id_at(0)).filter(|def| def.handle() < copy.handle());
+    while let Some(copy) = source.and_then(InstRef::view::<view::CopyObject>) {
+        // Each step must lead backwards, or copies in a cycle would keep this going.
+        source = cx.def(copy.operand).filter(|def| def.handle() < copy.inst.handle());
     }
     let declared = match source {
         Some(def) if def.op() == Op::UntypedVariableKHR => cx.data_type(def),
-        _ => cx.target(chain.base),
+        _ => cx.pointee_type(chain.base),
     };
     let is_unknown = source.is_some_and(|def| def.op() == Op::UntypedVariableKHR) && !declared.exists();
     ensure!(
@@ -205,16 +234,18 @@ fn reinterpretation(cx: &Context, inst: InstRef, chain: &Chain) -> Check {
     Ok(())
 }
 
+/// Checks the `Element` of a pointer access chain, which steps to a neighbour of what the base points to.
 fn step(cx: &Context, inst: InstRef, chain: &Chain, element: Id, class: StorageClass) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(element).is_int(),
+        cx.value_type(element).is_int(),
         POINTER_STEP,
         "expected an integer element, but {} has {}",
         cx.show(element),
         cx.show_type_of(element)
     );
+    // The blocks of an array are separate resources, with no distance between them.
     if cx.is_block(chain.start) && class != StorageClass::PhysicalStorageBuffer {
         ensure!(
             cx,
@@ -227,7 +258,7 @@ fn step(cx: &Context, inst: InstRef, chain: &Chain, element: Id, class: StorageC
     }
     let is_laid_out = is!(class, StorageClass::{Uniform | StorageBuffer | PhysicalStorageBuffer | PushConstant})
         || (class == StorageClass::Workgroup && cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR));
-    let base = cx.value(chain.base).id;
+    let base = cx.value_type(chain.base).id;
     ensure!(
         cx,
         inst,
@@ -262,7 +293,10 @@ fn step(cx: &Context, inst: InstRef, chain: &Chain, element: Id, class: StorageC
 }
 
 pub(crate) fn raw_access_chain(cx: &Context, inst: InstRef) -> Check {
-    let (rule, result, [_, stride, index, offset]) = (&RAW_ACCESS_CHAIN, cx.result(inst), inst.ids());
+    let rule = &RAW_ACCESS_CHAIN;
+    let result = cx.result_type(inst);
+    let chain: view::RawAccessChainNV = inst.fields();
+    let stride = chain.byte_stride;
     let is_buffer =
         result.storage.is_some_and(|class| is!(class, StorageClass::{StorageBuffer | PhysicalStorageBuffer | Uniform}));
     ensure!(
@@ -284,23 +318,23 @@ pub(crate) fn raw_access_chain(cx: &Context, inst: InstRef) -> Check {
     ensure!(
         cx,
         inst,
-        cx.op_of(stride) == Op::Constant && cx.value(stride).is_int(),
+        cx.op_of(stride) == Op::Constant && cx.value_type(stride).is_int(),
         rule,
         "the stride {} is no integer OpConstant",
         cx.show(stride)
     );
-    for id in [index, offset] {
+    for id in [chain.element_index, chain.byte_offset] {
         ensure!(
             cx,
             inst,
-            cx.value(id).is_int_of(32),
+            cx.value_type(id).is_int_of(32),
             rule,
             "expected a 32-bit integer, but {} has {}",
             cx.show(id),
             cx.show_type_of(id)
         );
     }
-    let robustness: RawAccessChainOperands = inst.enum_at(4);
+    let robustness = chain.raw_access_chain_operands.unwrap_or(RawAccessChainOperands(0));
     ensure!(cx, inst, robustness.flags().count() < 2, rule, "robustness is per component or per element, not both");
     ensure!(
         cx,

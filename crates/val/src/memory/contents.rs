@@ -1,8 +1,12 @@
 //! What a variable of each storage class may hold.
 
+use spirv_kit_grammar::{AddressingModel, Capability, Decoration, Op, StorageClass};
+use spirv_kit_ir::InstRef;
+
 use super::{narrow_capability, stores_narrow, tiles};
+use crate::context::{Context, Holds, Ty};
 use crate::inst::types::RUNTIME_ARRAY_PLACE;
-use crate::prelude::*;
+use crate::report::{Check, one_of};
 
 rules! {
     /// A Boolean has no size, so memory that is seen from outside cannot hold one. Use an integer.
@@ -35,6 +39,7 @@ rules! {
     SUB_BYTE_VARIABLE;
 }
 
+/// Checks a variable of this class against `data`, the type that it holds.
 pub(super) fn check(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
     if data.holds(Holds::LOGICAL_POINTER) && !cx.relaxes_pointers() {
         held_pointer(cx, inst, class, data)?;
@@ -48,6 +53,7 @@ pub(super) fn check(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty)
     if cx.shader { narrow_contents(cx, inst, class, data) } else { Ok(()) }
 }
 
+/// A variable that holds a logical pointer (SPIR-V 2.16.1).
 fn held_pointer(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
     if is!(cx.addressing, AddressingModel::{Physical32 | Physical64}) {
         return Ok(());
@@ -84,6 +90,7 @@ fn shared_contents(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) 
             "this {class} variable holds a Boolean, and is no built-in"
         );
     } else if data.holds(Holds::BOOL) {
+        // Nothing outside the pipeline sees these classes, so a Boolean needs no size there.
         let is_hidden = is!(class, StorageClass::{
             Workgroup | CrossWorkgroup | UniformConstant | RayPayloadKHR | IncomingRayPayloadKHR | HitAttributeKHR
                 | CallableDataKHR | IncomingCallableDataKHR | TaskPayloadWorkgroupEXT | HitObjectAttributeNV
@@ -98,6 +105,7 @@ fn shared_contents(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) 
             cx.show(data.id)
         );
     }
+    // Without `LongVectorEXT`, an `OpTypeVectorIdEXT` is a cooperative vector.
     let is_cooperative =
         data.holds(Holds::COOPERATIVE_MATRIX) || (data.holds(Holds::ID_VECTOR) && !cx.has(Capability::LongVectorEXT));
     ensure!(
@@ -124,10 +132,11 @@ fn shared_contents(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) 
 }
 
 fn vulkan(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) -> Check {
-    let single = if data.is_array() { cx.info(data.element) } else { data };
+    // One level of array makes an array of descriptors.
+    let single = if data.is_array() { cx.type_info(data.element) } else { data };
     match class {
         StorageClass::UniformConstant => {
-            let is_handle = is!(single.op, Op::{TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR | TypeTensorARM});
+            let is_handle = single.is_resource_handle();
             ensure!(
                 cx,
                 inst,
@@ -223,13 +232,17 @@ fn runtime_array(cx: &Context, inst: InstRef, class: StorageClass, data: &Ty) ->
     Ok(())
 }
 
+/// Each 8- or 16-bit type in a variable needs a capability, for arithmetic or for storage in that class.
 fn narrow_contents<'c>(cx: &'c Context, inst: InstRef, mut class: StorageClass, mut data: &'c Ty) -> Check {
+    // A variable that holds a pointer is judged by the memory that the pointer leads to.
     if let Some(inner) = data.storage {
-        (class, data) = (inner, cx.info(data.element));
+        class = inner;
+        data = cx.type_info(data.element);
     }
     if !data.holds(Holds::STORAGE_ONLY) {
         return Ok(());
     }
+    // A `BufferBlock` is a storage buffer, although its class is Uniform.
     let is_buffer = class == StorageClass::Uniform && cx.is_decorated(data.innermost, Decoration::BufferBlock);
     let is_stored =
         |width| stores_narrow(cx, class, width) || (is_buffer && stores_narrow(cx, StorageClass::StorageBuffer, width));

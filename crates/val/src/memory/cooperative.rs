@@ -1,8 +1,13 @@
 //! Loads and stores of cooperative matrices and vectors.
 
+use spirv_kit_grammar::{Capability, CooperativeMatrixLayout, Op, StorageClass, TensorAddressingOperands};
+use spirv_kit_ir::{Id, InstRef, Type, view, view_family};
+
 use super::accessed;
-use super::operands::{Access, split_mask};
-use crate::prelude::*;
+use super::operands::{Access, MemoryOperands};
+use crate::context::{Context, Ty};
+use crate::families::{TensorAddressingType, effective_opcode};
+use crate::report::Check;
 
 rules! {
     /// A cooperative load or store moves a cooperative matrix or vector of its own extension, through a pointer to
@@ -24,10 +29,9 @@ rules! {
     TENSOR_ADDRESSING;
 }
 
-/// The moved type, the access, and the index of the first operand after the pointer and any stored object.
-fn moved<'c>(cx: &'c Context, inst: InstRef, object: usize, expected: Op) -> Check<(&'c Ty, Access, usize)> {
-    let is_store = inst.id() == Id::NONE;
-    let ty = if is_store { cx.operand(inst, object) } else { cx.result(inst) };
+/// Checks what is moved and through which pointer. `stored` is the object of a store, and `None` for a load.
+fn moved<'c>(cx: &'c Context, inst: InstRef, pointer: Id, stored: Option<Id>, expected: Op) -> Check<(&'c Ty, Access)> {
+    let ty = stored.map_or(cx.result_type(inst), |object| cx.value_type(object));
     ensure!(
         cx,
         inst,
@@ -36,7 +40,8 @@ fn moved<'c>(cx: &'c Context, inst: InstRef, object: usize, expected: Op) -> Che
         "expected to move an {expected}, found {}",
         cx.show(ty.id)
     );
-    let (_, class) = accessed(cx, inst, inst.id_at(0))?;
+    let (_, class) = accessed(cx, inst, pointer)?;
+    // The KHR extension leaves the storage classes to the environment, and NVIDIA's list them.
     let is_khr = is!(inst.op(), Op::{CooperativeMatrixLoadKHR | CooperativeMatrixStoreKHR});
     let rule = if is_khr { &COOPERATIVE_ACCESS_CLASS } else { &COOPERATIVE_ACCESS };
     ensure!(
@@ -47,8 +52,8 @@ fn moved<'c>(cx: &'c Context, inst: InstRef, object: usize, expected: Op) -> Che
         "{} cannot reach the {class} class",
         inst.op()
     );
-    let access = if is_store { Access::write(class, &Ty::NONE) } else { Access::read(class, &Ty::NONE) };
-    Ok((ty, access, 1 + usize::from(is_store)))
+    let access = if stored.is_some() { Access::write(class, &Ty::NONE) } else { Access::read(class, &Ty::NONE) };
+    Ok((ty, access))
 }
 
 fn numbers(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
@@ -67,7 +72,7 @@ fn integer(cx: &Context, inst: InstRef, id: Id, role: &str) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(id).is_int(),
+        cx.value_type(id).is_int(),
         COOPERATIVE_LAYOUT,
         "expected an integer {role}, but {} has {}",
         cx.show(id),
@@ -77,11 +82,11 @@ fn integer(cx: &Context, inst: InstRef, id: Id, role: &str) -> Check {
 }
 
 /// Unlike plain accesses, these get only a warning if they leave out their memory operands in physical memory.
-fn memory_operands(cx: &Context, inst: InstRef, access: Access, words: &[u32]) -> Check {
-    if !words.is_empty() {
-        return access.check(cx, inst, words);
+fn memory_operands(cx: &Context, inst: InstRef, access: Access, operands: MemoryOperands) -> Check {
+    if operands.is_present() {
+        return access.check(cx, inst, operands);
     }
-    let needs_alignment = cx.vulkan && cx.operand(inst, 0).storage == Some(StorageClass::PhysicalStorageBuffer);
+    let needs_alignment = cx.vulkan && access.is_physical();
     ensure!(
         cx,
         inst,
@@ -92,30 +97,58 @@ fn memory_operands(cx: &Context, inst: InstRef, access: Access, words: &[u32]) -
     Ok(())
 }
 
+view_family! {
+    /// `OpCooperativeMatrixLoadNV` or `OpCooperativeMatrixStoreNV`.
+    struct NvMatrixAccess<'m> {
+        pointer: Id,
+        stored: Option<Id>,
+        stride: Id,
+        column_major: Id,
+        memory_access: MemoryOperands<'m>,
+    }
+    view::CooperativeMatrixLoadNV => { pointer, stride, column_major, memory_access; stored = None },
+    view::CooperativeMatrixStoreNV => { pointer, object, stride, column_major, memory_access; stored = Some(object) },
+}
+
 pub(crate) fn matrix_nv(cx: &Context, inst: InstRef) -> Check {
-    let (_, access, next) = moved(cx, inst, 1, Op::TypeCooperativeMatrixNV)?;
-    numbers(cx, inst, cx.target(inst.id_at(0)))?;
-    integer(cx, inst, inst.id_at(next), "stride")?;
-    let is_column_major = inst.id_at(next + 1);
+    let NvMatrixAccess { pointer, stored, stride, column_major: is_column_major, memory_access, .. } = inst.fields();
+    let (_, access) = moved(cx, inst, pointer, stored, Op::TypeCooperativeMatrixNV)?;
+    numbers(cx, inst, cx.pointee_type(pointer))?;
+    integer(cx, inst, stride, "stride")?;
     ensure!(
         cx,
         inst,
-        cx.is_constant(is_column_major) && cx.value(is_column_major).is_bool(),
+        cx.is_constant(is_column_major) && cx.value_type(is_column_major).is_bool(),
         COOPERATIVE_LAYOUT,
         "expected a Boolean constant for the layout, found {}",
         cx.show(is_column_major)
     );
-    memory_operands(cx, inst, access, inst.words_from(next + 2))
+    memory_operands(cx, inst, access, memory_access)
+}
+
+view_family! {
+    /// `OpCooperativeMatrixLoadKHR` or `OpCooperativeMatrixStoreKHR`.
+    struct MatrixAccess<'m> {
+        pointer: Id,
+        stored: Option<Id>,
+        memory_layout: Id,
+        stride: Option<Id>,
+        memory_operand: MemoryOperands<'m>,
+    }
+    view::CooperativeMatrixLoadKHR => { pointer, memory_layout, stride, memory_operand; stored = None },
+    view::CooperativeMatrixStoreKHR => {
+        pointer, object, memory_layout, stride, memory_operand; stored = Some(object)
+    },
 }
 
 pub(crate) fn matrix(cx: &Context, inst: InstRef) -> Check {
-    let (ty, access, next) = moved(cx, inst, 1, Op::TypeCooperativeMatrixKHR)?;
-    numbers(cx, inst, cx.target(inst.id_at(0)))?;
-    let (layout, stride) = (inst.id_at(next), inst.id_at(next + 1).present());
+    let MatrixAccess { pointer, stored, memory_layout: layout, stride, memory_operand, .. } = inst.fields();
+    let (ty, access) = moved(cx, inst, pointer, stored, Op::TypeCooperativeMatrixKHR)?;
+    numbers(cx, inst, cx.pointee_type(pointer))?;
     ensure!(
         cx,
         inst,
-        cx.is_constant(layout) && cx.value(layout).is_int_of(32),
+        cx.is_constant(layout) && cx.value_type(layout).is_int_of(32),
         COOPERATIVE_LAYOUT,
         "expected a 32-bit integer constant for the layout, found {}",
         cx.show(layout)
@@ -129,9 +162,10 @@ pub(crate) fn matrix(cx: &Context, inst: InstRef) -> Check {
             interleaved(cx, inst, ty, layout, stride)?;
         }
     }
-    memory_operands(cx, inst, access, inst.words_from(next + 2))
+    memory_operands(cx, inst, access, memory_operand)
 }
 
+/// The layouts of `SPV_ARM_cooperative_matrix_layouts`, which store a matrix as blocks of four lines of 16 bytes.
 fn interleaved(cx: &Context, inst: InstRef, ty: &Ty, layout: CooperativeMatrixLayout, stride: Id) -> Check {
     ensure!(
         cx,
@@ -141,9 +175,8 @@ fn interleaved(cx: &Context, inst: InstRef, ty: &Ty, layout: CooperativeMatrixLa
         "the layout {layout} needs the capability CooperativeMatrixLayoutsARM"
     );
     ensure!(cx, inst, cx.is_constant(stride), COOPERATIVE_LAYOUT, "the layout {layout} needs a constant stride");
-    let (Some(stride), Type::CooperativeMatrix { rows, columns, .. }) = (cx.u32_value(stride), cx.ty(ty.id)) else {
-        return Ok(());
-    };
+    let Some(stride) = cx.u32_value(stride) else { return Ok(()) };
+    let Some(view::TypeCooperativeMatrixKHR { rows, columns, .. }) = cx.def_as(ty.id) else { return Ok(()) };
     ensure!(
         cx,
         inst,
@@ -153,8 +186,8 @@ fn interleaved(cx: &Context, inst: InstRef, ty: &Ty, layout: CooperativeMatrixLa
     );
     let per_line = 128 / ty.width.max(1);
     let is_by_row = layout == CooperativeMatrixLayout::RowBlockedInterleavedARM;
-    let (row_unit, column_unit) =
-        if is_by_row { (4, per_line.saturating_mul(stride)) } else { (stride.saturating_mul(4), per_line) };
+    let row_unit = if is_by_row { 4 } else { stride.saturating_mul(4) };
+    let column_unit = if is_by_row { per_line.saturating_mul(stride) } else { per_line };
     for (count, unit, what) in [(rows, row_unit, "rows"), (columns, column_unit, "columns")] {
         ensure!(
             cx,
@@ -168,9 +201,22 @@ fn interleaved(cx: &Context, inst: InstRef, ty: &Ty, layout: CooperativeMatrixLa
     Ok(())
 }
 
+view_family! {
+    /// `OpCooperativeVectorLoadNV` or `OpCooperativeVectorStoreNV`.
+    struct VectorAccess<'m> {
+        pointer: Id,
+        offset: Id,
+        stored: Option<Id>,
+        memory_access: MemoryOperands<'m>,
+    }
+    view::CooperativeVectorLoadNV => { pointer, offset, memory_access; stored = None },
+    view::CooperativeVectorStoreNV => { pointer, offset, object, memory_access; stored = Some(object) },
+}
+
 pub(crate) fn vector(cx: &Context, inst: InstRef) -> Check {
-    let (_, access, next) = moved(cx, inst, 2, Op::TypeVectorIdEXT)?;
-    let array = cx.target(inst.id_at(0));
+    let VectorAccess { pointer, offset, stored, memory_access, .. } = inst.fields();
+    let (_, access) = moved(cx, inst, pointer, stored, Op::TypeVectorIdEXT)?;
+    let array = cx.pointee_type(pointer);
     ensure!(
         cx,
         inst,
@@ -179,13 +225,15 @@ pub(crate) fn vector(cx: &Context, inst: InstRef) -> Check {
         "expected a pointer to an array, found one to {}",
         cx.show(array.id)
     );
-    numbers(cx, inst, cx.info(array.element))?;
-    integer(cx, inst, inst.id_at(1), "offset")?;
-    memory_operands(cx, inst, access, inst.words_from(next + 1))
+    numbers(cx, inst, cx.type_info(array.element))?;
+    integer(cx, inst, offset, "offset")?;
+    memory_operands(cx, inst, access, memory_access)
 }
 
-pub(crate) fn length(cx: &Context, inst: InstRef, op: Op, ty: Id) -> Check {
-    let result = cx.result(inst);
+/// Checks a query for the length of the matrix type `ty`, which may be a specialization constant.
+pub(crate) fn length(cx: &Context, inst: InstRef, ty: Id) -> Check {
+    let op = effective_opcode(inst);
+    let result = cx.result_type(inst);
     let expected =
         if op == Op::CooperativeMatrixLengthNV { Op::TypeCooperativeMatrixNV } else { Op::TypeCooperativeMatrixKHR };
     ensure!(
@@ -200,13 +248,30 @@ pub(crate) fn length(cx: &Context, inst: InstRef, op: Op, ty: Id) -> Check {
     Ok(())
 }
 
+view_family! {
+    /// `OpCooperativeMatrixLoadTensorNV` or `OpCooperativeMatrixStoreTensorNV`.
+    struct TensorAccess<'m> {
+        pointer: Id,
+        /// What a store writes, or what a load gives for the elements that are clipped.
+        object: Id,
+        tensor_layout: Id,
+        memory_operand: MemoryOperands<'m>,
+        addressing: view::Mask<'m, TensorAddressingOperands>,
+    }
+    view::CooperativeMatrixLoadTensorNV | view::CooperativeMatrixStoreTensorNV => {
+        pointer, object, tensor_layout, memory_operand, tensor_addressing_operands: addressing
+    },
+}
+
 pub(crate) fn tensor(cx: &Context, inst: InstRef) -> Check {
-    let (ty, access, _) = moved(cx, inst, 1, Op::TypeCooperativeMatrixKHR)?;
-    let (rule, [_, object, layout]) = (&TENSOR_ADDRESSING, inst.ids());
+    let rule = &TENSOR_ADDRESSING;
+    let TensorAccess { pointer, object, tensor_layout: layout, memory_operand, addressing, .. } = inst.fields();
+    let is_store = inst.op() == Op::CooperativeMatrixStoreTensorNV;
+    let (ty, access) = moved(cx, inst, pointer, is_store.then_some(object), Op::TypeCooperativeMatrixKHR)?;
     ensure!(
         cx,
         inst,
-        cx.value(object).id == ty.id,
+        cx.value_type(object).id == ty.id,
         rule,
         "expected an object of type {}, but {} has {}",
         cx.show(ty.id),
@@ -216,27 +281,36 @@ pub(crate) fn tensor(cx: &Context, inst: InstRef) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(layout).op == Op::TypeTensorLayoutNV,
+        cx.value_type(layout).op == Op::TypeTensorLayoutNV,
         rule,
         "{} is not a tensor layout",
         cx.show(layout)
     );
-    let (memory, addressing) = split_mask(inst.words_from(3));
-    access.check(cx, inst, memory)?;
-    let Some((&mask, ids)) = addressing.split_first() else { return Ok(()) };
-    let mask = TensorAddressingOperands(mask);
-    for (flag, &id) in mask.flags().zip(Id::slice(ids)) {
+    access.check(cx, inst, memory_operand)?;
+    let mask = addressing.flags();
+    // Each of these flags has one id as its parameter.
+    for (flag, &id) in mask.flags().zip(Id::slice(addressing.parameters())) {
         if flag == TensorAddressingOperands::TensorView {
-            ensure!(cx, inst, cx.value(id).op == Op::TypeTensorViewNV, rule, "{} is not a tensor view", cx.show(id));
+            ensure!(
+                cx,
+                inst,
+                cx.value_type(id).op == Op::TypeTensorViewNV,
+                rule,
+                "{} is not a tensor view",
+                cx.show(id)
+            );
             continue;
         }
-        ensure!(cx, inst, inst.id() != Id::NONE, rule, "a store has nothing to decode");
-        let (decoded, element) = (decoder(cx, inst, id, cx.value(layout).id)?, cx.show(ty.element));
+        ensure!(cx, inst, !is_store, rule, "a store has nothing to decode");
+        let decoded = decoder(cx, inst, id, cx.value_type(layout).id)?;
+        let element = cx.show(ty.element);
         if flag == TensorAddressingOperands::DecodeFunc {
             ensure!(cx, inst, decoded.id == ty.element, rule, "{} must return {element}", cx.show(id));
         } else {
             ensure!(cx, inst, mask.contains(TensorAddressingOperands::DecodeFunc), rule, "{flag} needs DecodeFunc too");
-            let fits = decoded.is_vector() && decoded.element == ty.element && matches!(decoded.lanes, 0 | 2 | 4 | 8);
+            let fits = decoded.is_vector()
+                && decoded.element == ty.element
+                && matches!(decoded.component_count, 0 | 2 | 4 | 8);
             ensure!(cx, inst, fits, rule, "{} must return a vector of 2, 4 or 8 {element}", cx.show(id));
         }
     }
@@ -245,30 +319,30 @@ pub(crate) fn tensor(cx: &Context, inst: InstRef) -> Check {
 
 /// Checks the parameters of a function that decodes, and gives the type that it returns.
 fn decoder<'c>(cx: &'c Context, inst: InstRef, function: Id, layout: Id) -> Check<&'c Ty> {
-    let signature = cx.def(function).filter(|def| def.op() == Op::Function).map(|def| cx.ty(def.id_at(1)));
+    let signature = cx.def_as::<view::Function>(function).map(|def| cx.ty(def.function_type));
     let Some(Type::Function { result, parameters: &[source, block, within] }) = signature else {
         bail!(cx, inst, TENSOR_ADDRESSING, "{} is not a function of three parameters", cx.show(function));
     };
     ensure!(
         cx,
         inst,
-        cx.info(source).storage == Some(StorageClass::PhysicalStorageBuffer),
+        cx.type_info(source).storage == Some(StorageClass::PhysicalStorageBuffer),
         TENSOR_ADDRESSING,
         "the first parameter of {} must be a PhysicalStorageBuffer pointer",
         cx.show(function)
     );
-    let dimensions = cx.def(layout).and_then(|def| cx.u32_value(def.id_at(0)));
-    for coordinates in [cx.info(block), cx.info(within)] {
-        let has_length = coordinates.count == 0 || dimensions.is_none_or(|count| count == coordinates.count);
+    let dimensions = cx.def_as::<TensorAddressingType>(layout).and_then(|layout| cx.u32_value(layout.dimensions));
+    for coordinates in [cx.type_info(block), cx.type_info(within)] {
+        let has_length = dimensions.zip(coordinates.known_count()).is_none_or(|(wanted, length)| wanted == length);
         ensure!(
             cx,
             inst,
-            coordinates.op == Op::TypeArray && cx.info(coordinates.element).is_int_of(32) && has_length,
+            coordinates.op == Op::TypeArray && cx.type_info(coordinates.element).is_int_of(32) && has_length,
             TENSOR_ADDRESSING,
             "{} takes {}, not an array with a 32-bit integer for each dimension",
             cx.show(function),
             cx.show(coordinates.id)
         );
     }
-    Ok(cx.info(result))
+    Ok(cx.type_info(result))
 }

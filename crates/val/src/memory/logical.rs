@@ -1,6 +1,10 @@
-//! Which instructions may make and use pointers that have no address.
+//! Which instructions may make and use pointers that have no address (SPIR-V 2.16.1).
 
-use crate::prelude::*;
+use spirv_kit_grammar::{Op, OpClass};
+use spirv_kit_ir::InstRef;
+
+use crate::context::Context;
+use crate::report::Check;
 
 rules! {
     /// A logical pointer is used only to reach memory, in access chains, copies and calls. With a variable pointer
@@ -29,7 +33,8 @@ pub(super) fn yields_variable(op: Op) -> bool {
 /// Checks an instruction that makes or uses a logical pointer.
 pub(crate) fn check(cx: &Context, inst: InstRef) -> Check {
     consumer(cx, inst)?;
-    let (op, result) = (inst.op(), cx.result(inst));
+    let op = inst.op();
+    let result = cx.result_type(inst);
     let Some(class) = result.storage.filter(|_| cx.is_logical(result)) else { return Ok(()) };
     if yields_fixed(op) || is!(op, Op::{Undef | PoisonKHR | ConstantFunctionPointerINTEL}) {
         return Ok(());
@@ -56,9 +61,12 @@ fn consumer(cx: &Context, inst: InstRef) -> Check {
     if takes_any(op) {
         return Ok(());
     }
-    let takes_variable = is!(op, Op::{ReturnValue | PtrAccessChain | UntypedPtrAccessChainKHR | PtrEqual | PtrNotEqual | PtrDiff | Select | Phi | Variable | UntypedVariableKHR});
+    let takes_variable = is!(op, Op::{
+        ReturnValue | PtrAccessChain | UntypedPtrAccessChainKHR | PtrEqual | PtrNotEqual | PtrDiff | Select | Phi
+            | Variable | UntypedVariableKHR
+    });
     for (_, id) in inst.id_operands() {
-        let Some(class) = cx.value(id).storage.filter(|_| cx.is_logical(cx.value(id))) else { continue };
+        let Some(class) = cx.value_type(id).storage.filter(|_| cx.is_logical(cx.value_type(id))) else { continue };
         ensure!(cx, inst, takes_variable, LOGICAL_POINTER_USE, "{op} cannot use the logical pointer {}", cx.show(id));
         ensure!(
             cx,
@@ -75,8 +83,9 @@ fn consumer(cx: &Context, inst: InstRef) -> Check {
 /// Whether an opcode takes logical pointers of any class.
 fn takes_any(op: Op) -> bool {
     let reaches_memory = is!(op, Op::{
-        Load | Store | AccessChain | InBoundsAccessChain | FunctionCall | ImageTexelPointer | CopyMemory | CopyMemorySized
-            | CopyObject | ArrayLength | ExtInst | ExtInstWithForwardRefsKHR | LifetimeStart | LifetimeStop
+        Load | Store | AccessChain | InBoundsAccessChain | FunctionCall | ImageTexelPointer | CopyMemory
+            | CopyMemorySized | CopyObject | ArrayLength | ExtInst | ExtInstWithForwardRefsKHR | LifetimeStart
+            | LifetimeStop
     });
     // Extensions add instructions that take pointers all the time, and each has its own rules for them.
     let is_extension = op.0 > Op::PtrDiff.0 && op != Op::UntypedPtrAccessChainKHR;

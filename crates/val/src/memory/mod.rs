@@ -11,7 +11,11 @@ pub(crate) mod tiles;
 pub(crate) mod variable_pointers;
 pub(crate) mod variables;
 
-use crate::prelude::*;
+use spirv_kit_grammar::{AddressingModel, Capability, StorageClass};
+use spirv_kit_ir::{Id, InstRef};
+
+use crate::context::{Context, Ty};
+use crate::report::Check;
 
 rules! {
     include access, chains, contents, cooperative, logical, operands, pointers, tiles, variable_pointers, variables;
@@ -24,7 +28,7 @@ rules! {
 /// The type of an operand that must be a pointer, and its storage class.
 #[inline]
 fn pointer<'c>(cx: &'c Context, inst: InstRef, id: Id) -> Check<(&'c Ty, StorageClass)> {
-    let ty = cx.value(id);
+    let ty = cx.value_type(id);
     match ty.storage {
         Some(class) => Ok((ty, class)),
         None => bail!(cx, inst, POINTER_OPERAND, "expected a pointer, but {} has {}", cx.show(id), cx.show_type_of(id)),
@@ -34,7 +38,8 @@ fn pointer<'c>(cx: &'c Context, inst: InstRef, id: Id) -> Check<(&'c Ty, Storage
 /// As [`pointer`], for one that memory is read or written through.
 #[inline]
 fn accessed<'c>(cx: &'c Context, inst: InstRef, id: Id) -> Check<(&'c Ty, StorageClass)> {
-    let (found, op) = (pointer(cx, inst, id)?, cx.op_of(id));
+    let found = pointer(cx, inst, id)?;
+    let op = cx.op_of(id);
     let is_traceable = logical::yields_fixed(op)
         || cx.addressing != AddressingModel::Logical
         || (cx.has_variable_pointers() && logical::yields_variable(op));

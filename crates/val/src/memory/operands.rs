@@ -1,7 +1,11 @@
 //! The memory operands of loads, stores and copies.
 
+use spirv_kit_grammar::{MemoryAccess, StorageClass};
+use spirv_kit_ir::{InstRef, view};
+
+use crate::context::{Context, Ty};
 use crate::ops::scope::memory_scope;
-use crate::prelude::*;
+use crate::report::Check;
 
 rules! {
     /// `MakePointerAvailable` is for writes and `MakePointerVisible` for reads. Both need `NonPrivatePointer`, which
@@ -14,6 +18,9 @@ rules! {
     /// An access through a PhysicalStorageBuffer pointer is aligned to at least the widest scalar that it moves.
     PHYSICAL_ACCESS_ALIGNMENT = "PhysicalStorageBuffer64-06314";
 }
+
+/// The memory operands of an instruction: a mask and its parameters.
+pub(super) type MemoryOperands<'m> = view::Mask<'m, MemoryAccess>;
 
 /// What one set of memory operands applies to.
 #[derive(Clone, Copy)]
@@ -38,41 +45,35 @@ impl Access {
         Self { read: self.read.or(other.read), written: self.written.or(other.written), ..self }
     }
 
-    fn is_physical(self) -> bool {
+    pub(super) fn is_physical(self) -> bool {
         [self.read, self.written].contains(&Some(StorageClass::PhysicalStorageBuffer))
     }
 
-    /// Checks the mask that starts `words`, if any, and its parameters.
+    /// Checks the memory operands, which most accesses leave out.
     #[inline]
-    pub(super) fn check(self, cx: &Context, inst: InstRef, words: &[u32]) -> Check {
-        if words.is_empty() && !self.is_physical() { Ok(()) } else { self.check_mask(cx, inst, words) }
+    pub(super) fn check(self, cx: &Context, inst: InstRef, mask: MemoryOperands) -> Check {
+        if !mask.is_present() && !self.is_physical() { Ok(()) } else { self.check_mask(cx, inst, mask) }
     }
 
-    fn check_mask(self, cx: &Context, inst: InstRef, words: &[u32]) -> Check {
-        let mut words = words.iter().copied();
-        let mask = MemoryAccess(words.next().unwrap_or(0));
-        let alignment = mask.contains(MemoryAccess::Aligned).then(|| words.next()).flatten();
+    fn check_mask(self, cx: &Context, inst: InstRef, mask: MemoryOperands) -> Check {
         let is_shared = mask.contains(MemoryAccess::NonPrivatePointer);
         for (flag, class, action) in [
             (MemoryAccess::MakePointerAvailable, self.written, "write"),
             (MemoryAccess::MakePointerVisible, self.read, "read"),
         ] {
-            if mask.contains(flag) {
+            if let Some(scope) = mask.id_of(flag) {
                 ensure!(cx, inst, class.is_some(), MEMORY_OPERANDS, "{flag} is only for a {action}");
                 ensure!(cx, inst, is_shared, MEMORY_OPERANDS, "{flag} needs NonPrivatePointer too");
-                memory_scope(cx, inst, Id(words.next().unwrap_or(0)))?;
+                memory_scope(cx, inst, scope)?;
             }
         }
         for class in [self.read, self.written].into_iter().flatten().filter(|_| is_shared) {
-            ensure!(
-                cx,
-                inst,
-                is!(class, StorageClass::{Uniform | Workgroup | CrossWorkgroup | Generic | Image | StorageBuffer | PhysicalStorageBuffer}),
-                MEMORY_OPERANDS,
-                "NonPrivatePointer is not for the {class} class"
-            );
+            let can_be_shared = is!(class, StorageClass::{
+                Uniform | Workgroup | CrossWorkgroup | Generic | Image | StorageBuffer | PhysicalStorageBuffer
+            });
+            ensure!(cx, inst, can_be_shared, MEMORY_OPERANDS, "NonPrivatePointer is not for the {class} class");
         }
-        let Some(alignment) = alignment else {
+        let Some(alignment) = mask.literal_of(MemoryAccess::Aligned) else {
             ensure!(
                 cx,
                 inst,
@@ -99,12 +100,4 @@ impl Access {
         );
         Ok(())
     }
-}
-
-/// Splits off the first mask with its parameters.
-pub(super) fn split_mask(words: &[u32]) -> (&[u32], &[u32]) {
-    let parameters =
-        |bit: MemoryAccess| OperandKind::MemoryAccess.enumerant(bit.0).map_or(0, |found| found.parameters().len());
-    let len = words.first().map_or(0, |&mask| 1 + MemoryAccess(mask).flags().map(parameters).sum::<usize>());
-    words.split_at(len.min(words.len()))
 }

@@ -1,7 +1,11 @@
 //! Instructions that compare pointers, measure what they point to, or make one from a descriptor.
 
+use spirv_kit_grammar::{AddressingModel, BuiltIn, Decoration, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
 use super::pointer;
-use crate::prelude::*;
+use crate::context::Context;
+use crate::report::Check;
 
 rules! {
     /// `OpArrayLength` yields an unsigned integer of 32 or 64 bits, for the runtime array that ends a structure.
@@ -17,8 +21,22 @@ rules! {
     BUFFER_POINTER_CLASS = "Result-11346";
 }
 
+view_family! {
+    /// `OpArrayLength` or `OpUntypedArrayLengthKHR`.
+    struct LengthQuery<'m> {
+        pointer: Id,
+        member: u32,
+        /// The structure type, which only the untyped form names.
+        named_structure: Option<Id>,
+    }
+    view::ArrayLength => { structure: pointer, array_member: member; named_structure = None },
+    view::UntypedArrayLengthKHR => { structure, pointer, array_member: member; named_structure = Some(structure) },
+}
+
 pub(crate) fn array_length(cx: &Context, inst: InstRef) -> Check {
-    let (rule, result, is_untyped) = (&RUNTIME_ARRAY_LENGTH, cx.result(inst), inst.op() == Op::UntypedArrayLengthKHR);
+    let rule = &RUNTIME_ARRAY_LENGTH;
+    let LengthQuery { pointer: id, member, named_structure, .. } = inst.fields();
+    let result = cx.result_type(inst);
     ensure!(
         cx,
         inst,
@@ -27,17 +45,16 @@ pub(crate) fn array_length(cx: &Context, inst: InstRef) -> Check {
         "expected an unsigned 32- or 64-bit result, found {}",
         cx.show(result.id)
     );
-    let (id, member) = (inst.id_at(usize::from(is_untyped)), inst.word_at(1 + usize::from(is_untyped)));
     let (pointer, class) = pointer(cx, inst, id)?;
     ensure!(
         cx,
         inst,
-        !is_untyped || pointer.op == Op::TypeUntypedPointerKHR,
+        named_structure.is_none() || pointer.op == Op::TypeUntypedPointerKHR,
         rule,
         "{} is not an untyped pointer",
         cx.show(id)
     );
-    let structure = if is_untyped { inst.id_at(0) } else { pointer.element };
+    let structure = named_structure.unwrap_or(pointer.element);
     let members = cx.members(structure);
     ensure!(
         cx,
@@ -67,11 +84,15 @@ pub(crate) fn array_length(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(crate) fn comparison(cx: &Context, inst: InstRef) -> Check {
-    let (rule, result, [left, right]) = (&POINTER_COMPARISON, cx.result(inst), inst.ids());
+    let rule = &POINTER_COMPARISON;
+    let result = cx.result_type(inst);
+    let view::Binary { left, right, .. } = inst.fields();
     let (fits, expected) =
         if inst.op() == Op::PtrDiff { (result.is_int(), "an integer") } else { (result.is_bool(), "a Boolean") };
     ensure!(cx, inst, fits, rule, "expected {expected} result, found {}", cx.show(result.id));
-    let ((one, class), (other, other_class)) = (pointer(cx, inst, left)?, pointer(cx, inst, right)?);
+    let (one, class) = pointer(cx, inst, left)?;
+    let (other, other_class) = pointer(cx, inst, right)?;
+    // A difference counts elements, so it needs one type. An untyped pointer can equal any of its class.
     let may_differ = inst.op() != Op::PtrDiff && [one.op, other.op].contains(&Op::TypeUntypedPointerKHR);
     ensure!(
         cx,
@@ -104,7 +125,8 @@ pub(crate) fn comparison(cx: &Context, inst: InstRef) -> Check {
 }
 
 pub(crate) fn buffer_pointer(cx: &Context, inst: InstRef) -> Check {
-    let (result, buffer) = (cx.result(inst), inst.id_at(0));
+    let result = cx.result_type(inst);
+    let buffer = inst.fields::<view::BufferPointerEXT>().buffer;
     ensure!(
         cx,
         inst,

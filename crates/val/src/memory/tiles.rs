@@ -1,6 +1,10 @@
 //! Variables in tile memory: the tile images of `SPV_EXT_shader_tile_image`, and Qualcomm's tile attachments.
 
-use crate::prelude::*;
+use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, Type, view};
+
+use crate::context::{Context, Ty};
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, a variable of the TileImageEXT class is an image with the `TileImageDataEXT` dimension, or an
@@ -42,7 +46,7 @@ pub(crate) fn image_locations(cx: &Context, variables: impl Iterator<Item = Id>)
         ensure!(
             cx,
             later,
-            location - start >= cx.target(earlier).count.max(1),
+            location - start >= cx.pointee_type(earlier).count.max(1),
             TILE_IMAGE_LOCATION,
             "the tile image {} takes up location {location} too",
             cx.show(earlier)
@@ -66,15 +70,15 @@ pub(super) fn attachment(cx: &Context, variable: InstRef, data: &Ty) -> Check {
 }
 
 /// Checks the image that an `OpImageQuery*` instruction asks about.
-pub(crate) fn queried(cx: &Context, query: InstRef) -> Check {
-    let mut source = cx.def(query.id_at(0));
-    // An image may be joined with a sampler, or taken out of a sampled image, on its way from the load.
-    for _ in 0..2 {
-        if let Some(step) = source.filter(|def| is!(def.op(), Op::{Image | SampledImage})) {
-            source = cx.def(step.id_at(0));
-        }
-    }
-    let class = source.filter(|def| def.op() == Op::Load).and_then(|load| cx.operand(load, 0).storage);
+pub(crate) fn queried(cx: &Context, query: InstRef, image: Id) -> Check {
+    // An image may be joined with a sampler, and taken out of a sampled image, on its way from the load.
+    let unwrapped = |id: Id| match cx.def(id).map(|def| (def.op(), def)) {
+        Some((Op::Image, def)) => def.fields::<view::Image>().sampled_image,
+        Some((Op::SampledImage, def)) => def.fields::<view::SampledImage>().image,
+        _ => id,
+    };
+    let load = cx.def_as::<view::Load>(unwrapped(unwrapped(image)));
+    let class = load.and_then(|load| cx.value_type(load.pointer).storage);
     ensure!(
         cx,
         query,
@@ -82,7 +86,7 @@ pub(crate) fn queried(cx: &Context, query: InstRef) -> Check {
         TILE_ATTACHMENT_QUERY,
         "{} asks about {}, which is a tile attachment",
         query.op(),
-        cx.show(query.id_at(0))
+        cx.show(image)
     );
     Ok(())
 }

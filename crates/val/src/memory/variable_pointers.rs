@@ -1,10 +1,13 @@
 //! What variable pointers may point to, found by letting facts flow from each pointer to those made from it.
 
 use hashbrown::HashMap;
+use spirv_kit_grammar::{Capability, Op};
+use spirv_kit_ir::{Id, InstRef, view};
 
 use super::chains::Chain;
 use super::logical::yields_variable;
-use crate::prelude::*;
+use crate::context::{Context, Holds};
+use crate::report::Check;
 
 rules! {
     /// A variable pointer does not point to an array of blocks, to anything that holds a matrix, or into a matrix.
@@ -25,8 +28,10 @@ enum Holder {
     Contents(Id),
 }
 
+/// What may be true of a pointer. Facts only ever grow, so letting them flow comes to an end.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Facts {
+    /// It may be, or come from, a variable pointer.
     is_variable: bool,
     is_in_matrix: bool,
     /// It may be an untyped pointer to a whole array of blocks.
@@ -53,28 +58,13 @@ pub(crate) fn check(cx: &Context) {
     if !cx.has_variable_pointers() || cx.relaxes_pointers() {
         return;
     }
-    let pointers = || cx.insts().filter(|&inst| cx.is_logical(cx.result(inst)) && inst.op() != Op::Function);
+    // An `OpFunction` has its return type as its result type, but is no pointer itself.
+    let pointers = || cx.insts().filter(|&inst| cx.is_logical(cx.result_type(inst)) && inst.op() != Op::Function);
     if !pointers().any(|inst| yields_variable(inst.op())) {
         return;
     }
     let mut facts: HashMap<_, _> = pointers().map(|inst| (Holder::Value(inst.id()), own_facts(cx, inst))).collect();
-    let mut edges = Vec::new();
-    cx.insts().for_each(|inst| add_edges(cx, inst, &mut edges));
-    edges.sort_unstable();
-    let mut pending: Vec<_> = pointers().map(|inst| Holder::Value(inst.id())).collect();
-    while let Some(source) = pending.pop() {
-        let (known, from) = (facts[&source], &edges[edges.partition_point(|&(each, _)| each < source)..]);
-        for &(_, target) in from.iter().take_while(|&&(each, _)| each == source) {
-            let selects =
-                |id| cx.def(id).and_then(|def| Chain::of(cx, def)).is_some_and(|chain| !chain.indexes.is_empty());
-            let is_block_array = known.is_block_array && !matches!(target, Holder::Value(id) if selects(id));
-            let known = Facts { is_block_array, ..known };
-            let old = facts.entry(target).or_default();
-            if std::mem::replace(old, old.join(known)) != *old {
-                pending.push(target);
-            }
-        }
-    }
+    propagate(cx, &mut facts, pointers().map(|inst| Holder::Value(inst.id())).collect());
     let variable = |id| facts.get(&Holder::Value(id)).filter(|found| found.is_variable);
     for inst in cx.insts() {
         if let Some(found) = variable(inst.id()).filter(|_| inst.op() != Op::Function) {
@@ -86,6 +76,32 @@ pub(crate) fn check(cx: &Context) {
     }
 }
 
+/// Lets the facts of the `pending` holders flow along the edges, until nothing changes.
+fn propagate(cx: &Context, facts: &mut HashMap<Holder, Facts>, mut pending: Vec<Holder>) {
+    let mut edges = Vec::new();
+    for inst in cx.insts() {
+        add_edges(cx, inst, &mut edges);
+    }
+    edges.sort_unstable();
+    let selects_part =
+        |id| cx.def(id).and_then(|def| Chain::of(cx, def)).is_some_and(|chain| !chain.indexes.is_empty());
+    while let Some(source) = pending.pop() {
+        let known = facts[&source];
+        let from_source = &edges[edges.partition_point(|&(each, _)| each < source)..];
+        for &(_, target) in from_source.iter().take_while(|&&(each, _)| each == source) {
+            // One block of an array is no array of blocks.
+            let is_block_array = known.is_block_array && !matches!(target, Holder::Value(id) if selects_part(id));
+            let old = facts.entry(target).or_default();
+            let new = old.join(Facts { is_block_array, ..known });
+            if new != *old {
+                *old = new;
+                pending.push(target);
+            }
+        }
+    }
+}
+
+/// What the instruction that makes a pointer says of it.
 fn own_facts(cx: &Context, inst: InstRef) -> Facts {
     Facts {
         is_variable: yields_variable(inst.op()),
@@ -105,24 +121,35 @@ fn enters_matrix(cx: &Context, chain: &Chain) -> bool {
     })
 }
 
+/// Adds an edge from each holder that an instruction takes a pointer from to the holder that it puts it in.
 fn add_edges(cx: &Context, inst: InstRef, edges: &mut Vec<(Holder, Holder)>) {
     use Holder::{Contents, Value};
-    let is_pointer = |id| cx.is_logical(cx.value(id));
-    let (result, [first, second]) = (inst.id(), inst.ids());
+    let is_pointer = |id| cx.is_logical(cx.value_type(id));
+    let result = inst.id();
     match inst.op() {
-        Op::Store if is_pointer(second) => edges.push((Value(second), Contents(cx.origin_of(first)))),
-        Op::ReturnValue if is_pointer(first) => {
-            edges.extend(inst.function().map(|function| (Value(first), Value(cx.function_def(function).id()))));
+        Op::Store => {
+            let view::Store { pointer, object, .. } = inst.fields();
+            if is_pointer(object) {
+                edges.push((Value(object), Contents(cx.origin_of(pointer))));
+            }
+        }
+        Op::ReturnValue => {
+            let view::ReturnValue { value, .. } = inst.fields();
+            if let Some(function) = inst.function().filter(|_| is_pointer(value)) {
+                edges.push((Value(value), Value(cx.function_def(function).id())));
+            }
         }
         Op::FunctionCall => {
-            let parameters = cx.function_named(first).into_iter().flat_map(|function| cx.parameters(function));
-            let pairs = inst.ids_from(1).iter().zip(parameters).filter(|&(&argument, _)| is_pointer(argument));
+            let view::FunctionCall { function: callee, arguments, .. } = inst.fields();
+            let parameters = cx.function_named(callee).into_iter().flat_map(|function| cx.parameters(function));
+            let pairs = arguments.iter().zip(parameters).filter(|&(&argument, _)| is_pointer(argument));
             edges.extend(pairs.map(|(&argument, parameter)| (Value(argument), Value(parameter.id()))));
-            edges.extend(is_pointer(result).then_some((Value(first), Value(result))));
+            edges.extend(is_pointer(result).then_some((Value(callee), Value(result))));
         }
         _ if !is_pointer(result) => {}
-        Op::Load => edges.push((Contents(cx.origin_of(first)), Value(result))),
+        Op::Load => edges.push((Contents(cx.origin_of(inst.fields::<view::Load>().pointer)), Value(result))),
         op => {
+            // The only pointer that a variable takes is its initializer.
             let target = if is!(op, Op::{Variable | UntypedVariableKHR}) { Contents(result) } else { Value(result) };
             edges.extend(inst.id_operands().filter(|&(_, id)| is_pointer(id)).map(|(_, id)| (Value(id), target)));
         }
@@ -130,7 +157,8 @@ fn add_edges(cx: &Context, inst: InstRef, edges: &mut Vec<(Holder, Holder)>) {
 }
 
 fn check_pointer(cx: &Context, inst: InstRef, facts: &Facts) -> Check {
-    let (rule, target) = (&VARIABLE_POINTER_TARGET, cx.target(inst.id()));
+    let rule = &VARIABLE_POINTER_TARGET;
+    let target = cx.pointee_type(inst.id());
     ensure!(
         cx,
         inst,
@@ -162,14 +190,15 @@ fn check_use(cx: &Context, inst: InstRef, pointer: Id) -> Check {
         Op::ArrayLength | Op::UntypedArrayLengthKHR => {
             return fail!(cx, inst, VARIABLE_POINTER_LENGTH, "{} is a variable pointer", cx.show(pointer));
         }
-        Op::Load => cx.result(inst),
-        Op::Store => cx.operand(inst, 1),
+        Op::Load => cx.result_type(inst),
+        Op::Store => cx.value_type(inst.fields::<view::Store>().object),
         _ => return Ok(()),
     };
+    // A typed pointer to a matrix has been refused where it was made.
     ensure!(
         cx,
         inst,
-        cx.value(pointer).op == Op::TypePointer || !moved.holds(Holds::MATRIX),
+        cx.value_type(pointer).op == Op::TypePointer || !moved.holds(Holds::MATRIX),
         VARIABLE_POINTER_TARGET,
         "{} is or holds a matrix, and is moved through the variable pointer {}",
         cx.show(moved.id),

@@ -1,7 +1,11 @@
 //! `OpVariable` and `OpUntypedVariableKHR`.
 
+use spirv_kit_grammar::{Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view};
+
+use crate::context::{Context, Ty};
 use crate::inst::control::{is_in_entry_block, previous_proper};
-use crate::prelude::*;
+use crate::report::{Check, WholeModule};
 
 rules! {
     /// A variable's result type is a pointer of the variable's own storage class: a typed one for `OpVariable`, an
@@ -27,7 +31,8 @@ rules! {
 
 pub(crate) fn check_counts(cx: &Context) -> Check {
     let limits = &cx.options.limits;
-    let (count, limit) = (cx.globals.len(), limits.global_variables);
+    let count = cx.globals.len();
+    let limit = limits.global_variables;
     ensure!(
         cx,
         WholeModule,
@@ -36,6 +41,7 @@ pub(crate) fn check_counts(cx: &Context) -> Check {
         "the module has {count} global variables, over the limit of {limit}"
     );
     let limit = limits.local_variables;
+    // Only a huge module can be over the limit, so a usual one is not walked again.
     if cx.inst_count() > limit as usize {
         let is_local = |inst: &InstRef| is!(inst.op(), Op::{Variable | UntypedVariableKHR}) && inst.block().is_some();
         let count = cx.insts().filter(is_local).count();
@@ -51,8 +57,10 @@ pub(crate) fn check_counts(cx: &Context) -> Check {
 }
 
 pub(crate) fn check(cx: &Context, inst: InstRef) -> Check {
-    let (class, is_typed): (StorageClass, _) = (inst.enum_at(0), inst.op() == Op::Variable);
-    let (pointer, data) = (cx.result(inst), cx.data_type(inst));
+    let view::AnyVariable { storage_class: class, initializer: first_value, .. } = inst.fields();
+    let is_typed = inst.op() == Op::Variable;
+    let pointer = cx.result_type(inst);
+    let data = cx.data_type(inst);
     let expected = if is_typed { Op::TypePointer } else { Op::TypeUntypedPointerKHR };
     ensure!(
         cx,
@@ -74,15 +82,15 @@ pub(crate) fn check(cx: &Context, inst: InstRef) -> Check {
         "the variable is of the {class} class, but its type {} is not",
         cx.show(pointer.id)
     );
-    if let Some(value) = inst.id_at(if is_typed { 1 } else { 2 }).present() {
+    if let Some(value) = first_value {
         initializer(cx, inst, class, value, data)?;
     }
     super::contents::check(cx, inst, class, data)
 }
 
 fn untyped(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
-    if let Some(data) = inst.id_at(1).present() {
-        ensure!(cx, inst, cx.info(data).exists(), VARIABLE_TYPE, "the data type {} is not a type", cx.show(data));
+    if let Some(data) = inst.fields::<view::UntypedVariableKHR>().data_type {
+        ensure!(cx, inst, cx.type_info(data).exists(), VARIABLE_TYPE, "the data type {} is not a type", cx.show(data));
         return Ok(());
     }
     ensure!(
@@ -111,6 +119,7 @@ fn untyped(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
     Ok(())
 }
 
+/// Where a variable of each class may be declared (SPIR-V 2.4).
 fn place(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
     ensure!(
         cx,
@@ -166,7 +175,7 @@ fn initializer(cx: &Context, inst: InstRef, class: StorageClass, value: Id, data
     ensure!(
         cx,
         inst,
-        cx.value(value).id == data.id,
+        cx.value_type(value).id == data.id,
         INITIALIZER,
         "expected an initializer of type {}, but {} has {}",
         cx.show(data.id),

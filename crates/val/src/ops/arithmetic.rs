@@ -1,6 +1,16 @@
 //! Arithmetic, bit, logical and relational instructions, and derivatives.
 
-use super::vocabulary::*;
+use spirv_kit_grammar::{AddressingModel, Capability, ExecutionMode, Op, Version};
+use spirv_kit_ir::{InstRef, view};
+
+use super::signature::{INSTRUCTION_STAGE, OPERAND_TYPE, RESULT_TYPE, argument, expect, needs};
+use super::want::{
+    ANY, ANY_FLOAT, BOOL, BOOLS, F32, FIRST, FLOAT, FLOATS, INT, INTS, RESULT, SAME, SECOND, Slot, UINTS, Want,
+    component_type_of, declared_by, element_of, same_as,
+};
+use crate::context::{Context, Form, Holds, Stages, Ty};
+use crate::families::effective_opcode;
+use crate::report::Check;
 
 rules! {
     /// In a product of matrices and vectors, the left side has as many columns as the right has rows, and the result
@@ -14,6 +24,7 @@ rules! {
     DERIVATIVE_GROUP;
 }
 
+/// Integers may differ from the result in their signedness.
 const LIKE_RESULT: Want = INTS.sized_as(RESULT);
 const INT_TERM: Want = LIKE_RESULT.or_cooperative();
 const FLOAT_VECTOR: Want = FLOAT.vector();
@@ -26,36 +37,37 @@ signatures! { Op:
     FMul => FLOATS.or_cooperative(), [SAME, SAME], then multiply;
     FRem | FMod => FLOATS, [SAME, SAME];
     FmaKHR => FLOATS, [SAME, SAME, SAME];
-    BFloat16MulAddQCOM => F32, [ANY_FLOAT.bits(16), same_as(0), SAME], then multiplies_bfloat16;
+    BFloat16MulAddQCOM => F32, [ANY_FLOAT.bits(16), same_as(FIRST), SAME], then multiplies_bfloat16;
     SNegate | IAdd | ISub | SDiv => INTS.or_cooperative(), [INT_TERM, INT_TERM];
     IMul => INTS.or_cooperative(), [INT_TERM, INT_TERM], then multiply;
     SRem | SMod | BitwiseOr | BitwiseXor | BitwiseAnd | Not => INTS, [LIKE_RESULT, LIKE_RESULT];
     UDiv => UINTS.or_cooperative(), [SAME, SAME];
     UMod => UINTS, [SAME, SAME];
-    IAddCarry | ISubBorrow | UMulExtended => STRUCT, [UINTS, same_as(0)], then two_halves;
-    SMulExtended => STRUCT, [INTS, same_as(0)], then two_halves;
+    IAddCarry | ISubBorrow | UMulExtended => STRUCT, [UINTS, same_as(FIRST)], then two_halves;
+    SMulExtended => STRUCT, [INTS, same_as(FIRST)], then two_halves;
 
-    Dot => ANY_FLOAT, [DOT_TERM, DOT_TERM.lanes_of(0)], then dot;
-    VectorTimesScalar => FLOAT_VECTOR, [SAME, scalar_of(RESULT)];
-    MatrixTimesScalar => ANY, [SAME, scalar_of(RESULT)], then scaled_matrix;
+    Dot => ANY_FLOAT, [DOT_TERM, DOT_TERM.component_count_of(FIRST)], then dot;
+    VectorTimesScalar => FLOAT_VECTOR, [SAME, component_type_of(RESULT)];
+    MatrixTimesScalar => ANY, [SAME, component_type_of(RESULT)], then scaled_matrix;
     VectorTimesMatrix => FLOAT_VECTOR, [FLOAT_VECTOR.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
     MatrixTimesVector => FLOAT_VECTOR, [MATRIX.scalars_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
     MatrixTimesMatrix => MATRIX, [MATRIX.scalars_of(RESULT), MATRIX.scalars_of(RESULT)], then product;
     OuterProduct => MATRIX, [element_of(RESULT), FLOAT_VECTOR.scalars_of(RESULT)], then product;
 
-    ShiftRightLogical | ShiftRightArithmetic | ShiftLeftLogical => INTS, [LIKE_RESULT, INTS.lanes_of(RESULT)];
+    ShiftRightLogical | ShiftRightArithmetic | ShiftLeftLogical => INTS, [LIKE_RESULT, INTS.component_count_of(RESULT)];
     BitFieldInsert => INTS, [SAME, SAME, INT, INT], then bit_base;
     BitFieldSExtract | BitFieldUExtract | BitReverse => INTS, [SAME, INT, INT], then bit_base;
-    BitCount => INTS, [INTS.lanes_of(RESULT)], then bit_base;
+    BitCount => INTS, [INTS.component_count_of(RESULT)], then bit_base;
 
     Any | All => BOOL, [BOOL.vector()];
     LogicalEqual | LogicalNotEqual | LogicalOr | LogicalAnd | LogicalNot => BOOLS, [SAME, SAME];
     IsNan | IsInf | IsFinite | IsNormal | SignBitSet | LessOrGreater | Ordered | Unordered
     | FOrdEqual | FOrdNotEqual | FOrdLessThan | FOrdGreaterThan | FOrdLessThanEqual | FOrdGreaterThanEqual
     | FUnordEqual | FUnordNotEqual | FUnordLessThan | FUnordGreaterThan | FUnordLessThanEqual | FUnordGreaterThanEqual
-        => BOOLS, [FLOATS.lanes_of(RESULT), same_as(0)];
+        => BOOLS, [FLOATS.component_count_of(RESULT), same_as(FIRST)];
     IEqual | INotEqual | UGreaterThan | SGreaterThan | UGreaterThanEqual | SGreaterThanEqual
-    | ULessThan | SLessThan | ULessThanEqual | SLessThanEqual => BOOLS, [INTS.lanes_of(RESULT), INTS.sized_as(0)];
+    | ULessThan | SLessThan | ULessThanEqual | SLessThanEqual =>
+        BOOLS, [INTS.component_count_of(RESULT), INTS.sized_as(FIRST)];
     Select => ANY, [BOOLS, SAME, SAME], then select;
 
     DPdx | DPdy | Fwidth | DPdxFine | DPdyFine | FwidthFine | DPdxCoarse | DPdyCoarse | FwidthCoarse =>
@@ -69,20 +81,21 @@ fn multiply(cx: &Context, inst: InstRef) -> Check {
         cx.op_of(inst.ty()) != Op::TypeCooperativeMatrixNV,
         RESULT_TYPE,
         "{} cannot multiply the elements of an OpTypeCooperativeMatrixNV",
-        opcode(inst)
+        effective_opcode(inst)
     );
     Ok(())
 }
 
+/// The result holds the low and the high half of a sum, difference or product.
 fn two_halves(cx: &Context, inst: InstRef) -> Check {
-    let half = argument(cx, inst, 0).id;
+    let half = argument(cx, inst, FIRST).id;
     ensure!(
         cx,
         inst,
         cx.members(inst.ty()) == [half; 2],
         RESULT_TYPE,
         "{} gives a structure of two {}, which {} is not",
-        opcode(inst),
+        effective_opcode(inst),
         cx.show(half),
         cx.show(inst.ty())
     );
@@ -90,14 +103,15 @@ fn two_halves(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn dot(cx: &Context, inst: InstRef) -> Check {
-    if !cx.result(inst).holds(Holds::BFLOAT16) {
+    // Of the encoded floats only bfloat16 has a dot product.
+    if !cx.result_type(inst).holds(Holds::BFLOAT16) {
         return expect(cx, inst, RESULT, FLOAT);
     }
     needs(cx, inst, Capability::BFloat16DotProductKHR, "bfloat16 vectors")
 }
 
 fn multiplies_bfloat16(cx: &Context, inst: InstRef) -> Check {
-    let factor = argument(cx, inst, 0);
+    let factor = argument(cx, inst, FIRST);
     ensure!(
         cx,
         inst,
@@ -110,60 +124,81 @@ fn multiplies_bfloat16(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn scaled_matrix(cx: &Context, inst: InstRef) -> Check {
-    let is_cooperative = cx.result(inst).form == Form::CooperativeMatrix;
+    let is_cooperative = cx.result_type(inst).form == Form::CooperativeMatrix;
     expect(cx, inst, RESULT, if is_cooperative { INT.or(FLOAT).or_cooperative() } else { MATRIX })
 }
 
+/// The rows and columns of one side of a product, or of its result.
+#[derive(Clone, Copy, PartialEq)]
+struct Shape {
+    rows: u32,
+    columns: u32,
+}
+
+impl Shape {
+    /// A vector counts as one column.
+    fn of(ty: &Ty) -> Self {
+        Self { rows: ty.component_count, columns: if ty.form == Form::Matrix { ty.count } else { 1 } }
+    }
+
+    fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows }
+    }
+}
+
 fn product(cx: &Context, inst: InstRef) -> Check {
-    let op = opcode(inst);
-    let rows_and_columns = |ty: &Ty, is_row: bool| match ty.form {
-        Form::Matrix => (ty.lanes, ty.count),
-        _ if is_row => (1, ty.lanes),
-        _ => (ty.lanes, 1),
+    let op = effective_opcode(inst);
+    let left = Shape::of(argument(cx, inst, FIRST));
+    let right = Shape::of(argument(cx, inst, SECOND));
+    let result = Shape::of(cx.result_type(inst));
+    // In these two, some vectors are rows.
+    let (left, right, result) = match op {
+        Op::VectorTimesMatrix => (left.transposed(), right, result.transposed()),
+        Op::OuterProduct => (left, right.transposed(), result),
+        _ => (left, right, result),
     };
-    let left = rows_and_columns(argument(cx, inst, 0), op == Op::VectorTimesMatrix);
-    let right = rows_and_columns(argument(cx, inst, 1), op == Op::OuterProduct);
-    let result = rows_and_columns(cx.result(inst), op == Op::VectorTimesMatrix);
     ensure!(
         cx,
         inst,
-        left.1 == right.0,
+        left.columns == right.rows,
         PRODUCT_SHAPE,
         "the left side of {op} has {} columns, but the right has {} rows",
-        left.1,
-        right.0
+        left.columns,
+        right.rows
     );
     ensure!(
         cx,
         inst,
-        result == (left.0, right.1),
+        result == Shape { rows: left.rows, columns: right.columns },
         PRODUCT_SHAPE,
         "this product has {} rows and {} columns, which {} does not",
-        left.0,
-        right.1,
+        left.rows,
+        right.columns,
         cx.show(inst.ty())
     );
     Ok(())
 }
 
 fn bit_base(cx: &Context, inst: InstRef) -> Check {
-    let width = argument(cx, inst, 0).width;
+    let width = argument(cx, inst, FIRST).width;
     ensure!(
         cx,
         inst,
         width == 32 || !cx.vulkan || cx.options.allow_vulkan_32_bit_bitwise,
         BIT_BASE_WIDTH,
         "{} must work on 32-bit integers, not {width}-bit ones",
-        opcode(inst)
+        effective_opcode(inst)
     );
     Ok(())
 }
 
 fn select(cx: &Context, inst: InstRef) -> Check {
-    let (result, takes_composites) = (cx.result(inst), cx.version >= Version::V1_4);
+    let result = cx.result_type(inst);
+    let takes_composites = cx.version >= Version::V1_4;
     match result.op {
         _ if is!(result.form, Form::{Scalar | Vector}) || result.op == Op::TypeVector => {}
         Op::TypePointer | Op::TypeUntypedPointerKHR if cx.addressing != AddressingModel::Logical => {}
+        // `VariablePointers` implies this capability.
         Op::TypePointer | Op::TypeUntypedPointerKHR => {
             needs(cx, inst, Capability::VariablePointersStorageBuffer, "pointers")?;
         }
@@ -182,10 +217,12 @@ fn select(cx: &Context, inst: InstRef) -> Check {
         }
         _ => fail!(cx, inst, RESULT_TYPE, "OpSelect cannot choose between values of type {}", cx.show(result.id))?,
     }
-    match (result.is_vector(), argument(cx, inst, 0).is_scalar()) {
+    let condition = Slot::at(view::Select::CONDITION);
+    match (result.is_vector(), argument(cx, inst, condition).is_scalar()) {
+        // From SPIR-V 1.4, one Boolean may choose a whole vector.
         (true, true) if takes_composites => Ok(()),
-        (true, _) => expect(cx, inst, 0, BOOLS.lanes_of(RESULT)),
-        (false, _) => expect(cx, inst, 0, BOOL),
+        (true, _) => expect(cx, inst, condition, BOOLS.component_count_of(RESULT)),
+        (false, _) => expect(cx, inst, condition, BOOL),
     }
 }
 
@@ -195,13 +232,14 @@ pub(super) fn stage_float(cx: &Context) -> Want {
 }
 
 /// The stages besides the fragment stage whose invocations can have neighbours.
-const GROUPED: Stages = Stages::COMPUTE.or(Stages::MESH_EXT).or(Stages::TASK_EXT);
+const GROUPED: Stages = Stages::COMPUTE.union(Stages::MESH_EXT).union(Stages::TASK_EXT);
 
 /// A derivative needs no execution mode: without one, each invocation is alone in its group.
 fn derivative(cx: &Context, inst: InstRef) -> Check {
-    if cx.result(inst).width != 32 {
+    if cx.result_type(inst).width != 32 {
         expect(cx, inst, RESULT, stage_float(cx))?;
     }
+    // A function that only fragment shaders reach meets the demand, so it need not be noted.
     if cx.stages_at(inst) != Stages::FRAGMENT {
         cx.limit_stages(inst, GROUPED | Stages::FRAGMENT, &INSTRUCTION_STAGE);
     }
@@ -213,7 +251,7 @@ pub(super) fn takes_derivatives(cx: &Context, inst: InstRef) -> Check {
     const MODES: &[ExecutionMode] = &[ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
     if cx.stages_at(inst) != Stages::FRAGMENT {
         cx.limit_stages(inst, GROUPED | Stages::FRAGMENT, &INSTRUCTION_STAGE);
-        cx.demand(inst, Demand::Mode(GROUPED, MODES), &DERIVATIVE_GROUP, "");
+        cx.demand_mode(inst, GROUPED, MODES, &DERIVATIVE_GROUP);
     }
     Ok(())
 }

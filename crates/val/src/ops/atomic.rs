@@ -1,9 +1,18 @@
 //! Atomic instructions and barriers.
 
+use spirv_kit_grammar::{Capability, MemorySemantics, Op, Scope, StorageClass, TargetEnv, Version};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
 use super::scope::scope;
-use super::semantics::scope_and_semantics;
-use super::vocabulary::*;
+use super::semantics::{scope_and_semantics, unequal_semantics};
+use super::signature::{INSTRUCTION_STAGE, expect, needs};
+use super::want::{
+    ANY, BOOL, EXECUTION_SCOPE, FIRST, FLOAT, FLOATS, I32, INT, INTS, POINTER, RESULT, SAME, Slot, Want, declared_by,
+    same_as,
+};
+use crate::context::{Context, Stages};
 use crate::memory::access::writable;
+use crate::report::Check;
 
 rules! {
     /// Atomic instructions work on memory that can be written and shared, and in a kernel on `Function` memory too.
@@ -22,9 +31,10 @@ rules! {
     WAIT_ORDER = "MemorySemantics-13557";
 }
 
-const TO_RESULT: Want = SAME.behind(&[]);
+const TO_RESULT: Want = SAME.pointer();
 const NAMED_BARRIER: Want = declared_by(Op::TypeNamedBarrier);
 
+// The scopes and semantics are `ANY` here, since they have rules of their own.
 signatures! { Op:
     AtomicLoad => INT.or(FLOAT), [TO_RESULT], then atomic;
     AtomicStore => ANY, [POINTER, ANY, ANY, INT.or(FLOAT)], then store;
@@ -33,44 +43,85 @@ signatures! { Op:
     AtomicIIncrement | AtomicIDecrement | AtomicIAdd | AtomicISub | AtomicSMin | AtomicUMin | AtomicSMax | AtomicUMax
     | AtomicAnd | AtomicOr | AtomicXor => INT, [TO_RESULT, ANY, ANY, SAME], then atomic;
     AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => FLOATS, [TO_RESULT, ANY, ANY, SAME], then atomic;
-    AtomicFlagTestAndSet => BOOL, [I32.behind(&[])], then flag;
-    AtomicFlagClear => ANY, [I32.behind(&[])], then flag;
+    AtomicFlagTestAndSet => BOOL, [I32.pointer()], then flag;
+    AtomicFlagClear => ANY, [I32.pointer()], then flag;
 
     ControlBarrier => ANY, [EXECUTION_SCOPE], then control_barrier;
     ControlBarrierArriveEXT | ControlBarrierWaitEXT => ANY, [], then split_barrier;
-    MemoryBarrier => ANY, [], then |cx, inst| scope_and_semantics(cx, inst, 0);
+    MemoryBarrier => ANY, [], then orders_memory;
     NamedBarrierInitialize => NAMED_BARRIER, [I32];
-    MemoryNamedBarrier => ANY, [NAMED_BARRIER], then |cx, inst| scope_and_semantics(cx, inst, 1);
+    MemoryNamedBarrier => ANY, [NAMED_BARRIER], then orders_memory;
+}
+
+view_family! {
+    /// Any barrier.
+    struct Barrier<'m> {
+        memory: Id,
+        semantics: Id,
+    }
+    view::ControlBarrier | view::MemoryBarrier | view::MemoryNamedBarrier | SplitBarrier => { memory, semantics },
+}
+
+view_family! {
+    /// `OpControlBarrierArriveEXT` or `OpControlBarrierWaitEXT`.
+    struct SplitBarrier<'m> {
+        execution: Id,
+        memory: Id,
+        semantics: Id,
+    }
+    view::ControlBarrierArriveEXT | view::ControlBarrierWaitEXT => { execution, memory, semantics },
+}
+
+view_family! {
+    /// A compare-exchange, weak or not.
+    struct CompareExchange<'m> {
+        /// The semantics that hold when it stores nothing.
+        unequal: Id,
+    }
+    view::AtomicCompareExchange | view::AtomicCompareExchangeWeak => { unequal },
+}
+
+fn orders_memory(cx: &Context, inst: InstRef) -> Check {
+    let Barrier { memory, semantics, .. } = inst.fields();
+    scope_and_semantics(cx, inst, memory, semantics)?;
+    Ok(())
 }
 
 fn store(cx: &Context, inst: InstRef) -> Check {
-    expect(cx, inst, 0, same_as(3).behind(&[]))?;
+    let value = Slot::at(view::AtomicStore::VALUE);
+    expect(cx, inst, Slot::at(view::AtomicStore::POINTER), same_as(value).pointer())?;
     atomic(cx, inst)
 }
 
 fn flag(cx: &Context, inst: InstRef) -> Check {
-    expect(cx, inst, 0, declared_by(Op::TypePointer))?;
+    // A flag has no value whose type an untyped pointer could take.
+    expect(cx, inst, FIRST, declared_by(Op::TypePointer))?;
     atomic(cx, inst)
 }
 
 fn atomic(cx: &Context, inst: InstRef) -> Check {
-    let data = if inst.op() == Op::AtomicStore { cx.operand(inst, 3) } else { cx.result(inst) };
+    let view::Atomic { pointer, memory, semantics, .. } = inst.fields();
+    let data = inst.view::<view::AtomicStore>().map_or(cx.result_type(inst), |store| cx.value_type(store.value));
     if data.is_int_of(64) {
         needs(cx, inst, Capability::Int64Atomics, "64-bit integers")?;
     }
-    if let Some(class) = cx.operand(inst, 0).storage {
+    if let Some(class) = cx.value_type(pointer).storage {
         storage_class(cx, inst, class)?;
         if inst.op() != Op::AtomicLoad {
-            writable(cx, inst, inst.id_at(0), class)?;
+            writable(cx, inst, pointer, class)?;
         }
     }
     if data.is_vector() {
-        expect(cx, inst, RESULT, FLOAT.bits(16).vector().lanes(&[2, 4]))?;
+        expect(cx, inst, RESULT, FLOAT.bits(16).vector().with_components(&[2, 4]))?;
         needs(cx, inst, Capability::AtomicFloat16VectorNV, "vectors")?;
     } else if let Some(capability) = float_capability(inst.op(), data.width) {
         needs(cx, inst, capability, "floats of this width")?;
     }
-    scope_and_semantics(cx, inst, 1)
+    let equal = scope_and_semantics(cx, inst, memory, semantics)?;
+    match inst.view() {
+        Some(CompareExchange { unequal, .. }) => unequal_semantics(cx, inst, equal, unequal),
+        None => Ok(()),
+    }
 }
 
 fn float_capability(op: Op, width: u32) -> Option<Capability> {
@@ -85,6 +136,7 @@ fn float_capability(op: Op, width: u32) -> Option<Capability> {
     })
 }
 
+/// SPIR-V 2.16.1 lists the classes, and 2.16.2 and each environment narrow the list.
 fn storage_class(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
     let op = inst.op();
     let in_vulkan = is!(class, StorageClass::{Uniform | Workgroup | Image | StorageBuffer
@@ -119,18 +171,18 @@ fn storage_class(cx: &Context, inst: InstRef, class: StorageClass) -> Check {
 }
 
 fn control_barrier(cx: &Context, inst: InstRef) -> Check {
-    scope_and_semantics(cx, inst, 1)?;
+    orders_memory(cx, inst)?;
     if cx.version < Version::V1_3 {
         let stages = Stages::TESS_CONTROL | Stages::COMPUTE | Stages::KERNEL | Stages::TASK_NV | Stages::MESH_NV;
-        cx.demand(inst, Demand::Stage(stages), &INSTRUCTION_STAGE, "before SPIR-V 1.3, OpControlBarrier");
+        cx.limit_stages_for(inst, stages, &INSTRUCTION_STAGE, "before SPIR-V 1.3, OpControlBarrier");
     }
     Ok(())
 }
 
 fn split_barrier(cx: &Context, inst: InstRef) -> Check {
-    let [execution, _, semantics] = inst.ids();
+    let SplitBarrier { execution, semantics, .. } = inst.fields();
     let execution = scope(cx, inst, execution)?;
-    scope_and_semantics(cx, inst, 1)?;
+    orders_memory(cx, inst)?;
     if !cx.vulkan {
         return Ok(());
     }

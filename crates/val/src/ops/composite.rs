@@ -1,9 +1,15 @@
 //! Building composites and taking them apart.
 
-use hashbrown::HashSet;
+use spirv_kit_grammar::{Capability, Op};
+use spirv_kit_ir::{Id, InstRef, view};
 
+use super::signature::{OPERAND_TYPE, RESULT_TYPE, argument, arguments, first_argument};
 use super::small_types::forbid_storage_only;
-use super::vocabulary::*;
+use super::want::{ANY, ANY_FLOAT, BOOL, FIRST, INT, NUMBER, RESULT, SAME, SECOND, Slot, Want, element_of, same_as};
+use crate::context::{Context, Form};
+use crate::families::effective_opcode;
+use crate::inst::logical_match::mismatches;
+use crate::report::Check;
 
 rules! {
     /// A composite is built from one value for each of its parts, in order and of the part's type. A vector may also
@@ -20,49 +26,55 @@ rules! {
     LOGICAL_COPY;
 }
 
+/// One of the universal limits (SPIR-V 2.17).
 const MOST_INDEXES: usize = 255;
+/// The index of a shuffle that leaves its component undefined.
+const UNDEFINED_COMPONENT: u32 = u32::MAX;
 const VECTOR: Want = NUMBER.or(BOOL).vector();
 
 signatures! { Op:
-    VectorExtractDynamic => element_of(0), [VECTOR, INT], then makes_value;
+    VectorExtractDynamic => element_of(FIRST), [VECTOR, INT], then makes_value;
     VectorInsertDynamic => VECTOR, [SAME, element_of(RESULT), INT], then makes_value;
     VectorShuffle => VECTOR, [VECTOR.scalars_of(RESULT), VECTOR.scalars_of(RESULT)], then shuffle;
     CompositeConstruct => ANY, [], then construct;
     CompositeConstructReplicateEXT => ANY, [], then replicate;
     CompositeExtract => ANY, [], then extract;
-    CompositeInsert => same_as(1), [], then insert;
+    CompositeInsert => same_as(SECOND), [], then insert;
     CopyObject => ANY, [SAME], then copy;
     CopyLogical => ANY, [], then copy_logical;
     Transpose => ANY_FLOAT.matrix(), [ANY_FLOAT.matrix().scalars_of(RESULT)], then transpose;
 }
 
 fn makes_value(cx: &Context, inst: InstRef) -> Check {
-    forbid_storage_only(cx, inst, cx.result(inst))
+    forbid_storage_only(cx, inst, cx.result_type(inst))
 }
 
-/// The literal operands from this slot on.
-fn literals(inst: InstRef<'_>, slot: usize) -> &[u32] {
-    inst.words_from(slot + usize::from(inst.op() == Op::SpecConstantOp))
+/// The literal operands from this slot on. A view cannot give them, as the instruction may be an `OpSpecConstantOp`.
+fn literals(inst: InstRef<'_>, position: usize) -> &[u32] {
+    inst.words_from(first_argument(inst) + position)
 }
 
 fn shuffle(cx: &Context, inst: InstRef) -> Check {
-    let (indexes, lanes) = (literals(inst, 2), cx.result(inst).lanes);
+    let indexes = literals(inst, view::VectorShuffle::COMPONENTS);
+    let component_count = cx.result_type(inst).component_count;
     ensure!(
         cx,
         inst,
-        indexes.len() == lanes as usize || lanes == 0,
+        indexes.len() == component_count as usize || component_count == 0,
         SHUFFLE_INDEX,
-        "{} has {lanes} components, but the shuffle selects {}",
+        "{} has {component_count} components, but the shuffle selects {}",
         cx.show(inst.ty()),
         indexes.len()
     );
-    let (first, second) = (argument(cx, inst, 0).lanes, argument(cx, inst, 1).lanes);
+    let first = argument(cx, inst, FIRST).component_count;
+    let second = argument(cx, inst, SECOND).component_count;
+    let is_length_unknown = first == 0 || second == 0;
     let available = first.saturating_add(second);
     for &index in indexes {
         ensure!(
             cx,
             inst,
-            index < available || index == u32::MAX || first.min(second) == 0,
+            index < available || index == UNDEFINED_COMPONENT || is_length_unknown,
             SHUFFLE_INDEX,
             "the shuffle selects component {index}, but the two vectors have only {available}"
         );
@@ -74,7 +86,7 @@ fn constituent(cx: &Context, inst: InstRef, value: Id, wanted: Id) -> Check {
     ensure!(
         cx,
         inst,
-        cx.value(value).id == wanted,
+        cx.value_type(value).id == wanted,
         COMPOSITE_CONSTITUENTS,
         "{} has type {}, where {} needs {}",
         cx.show(value),
@@ -86,7 +98,7 @@ fn constituent(cx: &Context, inst: InstRef, value: Id, wanted: Id) -> Check {
 }
 
 fn has_parts(cx: &Context, inst: InstRef) -> Check {
-    let result = cx.result(inst);
+    let result = cx.result_type(inst);
     let is_composite = is!(result.form, Form::{Vector | Matrix | CooperativeMatrix})
         || is!(result.op, Op::{TypeArray | TypeStruct | TypeTensorARM});
     ensure!(
@@ -95,7 +107,7 @@ fn has_parts(cx: &Context, inst: InstRef) -> Check {
         is_composite,
         RESULT_TYPE,
         "{} cannot build {}, which is no composite",
-        opcode(inst),
+        effective_opcode(inst),
         cx.show(result.id)
     );
     Ok(())
@@ -103,8 +115,11 @@ fn has_parts(cx: &Context, inst: InstRef) -> Check {
 
 fn construct(cx: &Context, inst: InstRef) -> Check {
     has_parts(cx, inst)?;
-    let (result, values) = (cx.result(inst), inst.ids_from(0));
-    let (mut given, mut wanted) = (values.len() as u64, u64::from(result.count));
+    let result = cx.result_type(inst);
+    let values = inst.fields::<view::CompositeConstruct>().constituents;
+    let mut given = values.len() as u64;
+    // `None` where specialization decides a length.
+    let mut wanted = result.known_count();
     match result.form {
         Form::Vector => {
             ensure!(
@@ -115,10 +130,13 @@ fn construct(cx: &Context, inst: InstRef) -> Check {
                 "a vector is built from at least two values, not {given}"
             );
             for &value in values {
-                match cx.value(value) {
+                match cx.value_type(value) {
                     part if part.is_vector() && part.element == result.element => {
-                        given = given - 1 + u64::from(part.lanes);
-                        wanted *= u64::from(part.lanes != 0);
+                        // A vector counts as its components.
+                        given = given - 1 + u64::from(part.component_count);
+                        if part.known_count().is_none() {
+                            wanted = None;
+                        }
                     }
                     _ => constituent(cx, inst, value, result.element)?,
                 }
@@ -129,7 +147,7 @@ fn construct(cx: &Context, inst: InstRef) -> Check {
             ensure!(
                 cx,
                 inst,
-                wanted != 0 || given == 0,
+                !members.is_empty() || given == 0,
                 COMPOSITE_CONSTITUENTS,
                 "{} has no members",
                 cx.show(result.id)
@@ -138,48 +156,53 @@ fn construct(cx: &Context, inst: InstRef) -> Check {
         }
         _ if result.op == Op::TypeTensorARM => {}
         form => {
-            wanted = if form == Form::CooperativeMatrix { 1 } else { wanted };
+            if form == Form::CooperativeMatrix {
+                wanted = Some(1);
+            }
             values.iter().try_for_each(|&value| constituent(cx, inst, value, result.element))?;
         }
     }
-    ensure!(
-        cx,
-        inst,
-        given == wanted || wanted == 0,
-        COMPOSITE_CONSTITUENTS,
-        "{} has {wanted} parts, but {given} are given",
-        cx.show(result.id)
-    );
+    if let Some(wanted) = wanted {
+        ensure!(
+            cx,
+            inst,
+            given == u64::from(wanted),
+            COMPOSITE_CONSTITUENTS,
+            "{} has {wanted} parts, but {given} are given",
+            cx.show(result.id)
+        );
+    }
     makes_value(cx, inst)
 }
 
 fn replicate(cx: &Context, inst: InstRef) -> Check {
     has_parts(cx, inst)?;
-    let result = cx.result(inst);
+    let result = cx.result_type(inst);
     let parts = if result.is_struct() { cx.members(result.id) } else { std::slice::from_ref(&result.element) };
-    parts.iter().try_for_each(|&part| constituent(cx, inst, inst.id_at(0), part))?;
+    let view::CompositeConstructReplicateEXT { value, .. } = inst.fields();
+    parts.iter().try_for_each(|&part| constituent(cx, inst, value, part))?;
     makes_value(cx, inst)
 }
 
-/// The type that the indexes after the composite in this slot select.
-fn selected(cx: &Context, inst: InstRef, slot: usize) -> Check<Id> {
-    let indexes = literals(inst, slot + 1);
+/// The type that the indexes select in the composite in this slot.
+fn selected(cx: &Context, inst: InstRef, composite: Slot, indexes: &[u32]) -> Check<Id> {
     ensure!(
         cx,
         inst,
         (1..=MOST_INDEXES).contains(&indexes.len()),
         COMPOSITE_INDEX,
         "{} takes 1 to {MOST_INDEXES} indexes, not {}",
-        opcode(inst),
+        effective_opcode(inst),
         indexes.len()
     );
-    let mut ty = argument(cx, inst, slot);
+    let mut ty = argument(cx, inst, composite);
     for &index in indexes {
         let has_elements = is!(ty.form, Form::{Vector | Matrix | CooperativeMatrix})
             || is!(ty.op, Op::{TypeArray | TypeRuntimeArray | TypeNodePayloadArrayAMDX});
         if !has_elements && !ty.is_struct() {
             bail!(cx, inst, COMPOSITE_INDEX, "index {index} selects from {}, which is no composite", cx.show(ty.id));
         }
+        // A count of 0 means an unknown length, except in a structure.
         if index >= ty.count && (ty.count != 0 || ty.is_struct()) {
             bail!(
                 cx,
@@ -190,13 +213,14 @@ fn selected(cx: &Context, inst: InstRef, slot: usize) -> Check<Id> {
                 ty.count
             );
         }
-        ty = cx.info(if has_elements { ty.element } else { cx.members(ty.id)[index as usize] });
+        ty = cx.type_info(if has_elements { ty.element } else { cx.members(ty.id)[index as usize] });
     }
     Ok(ty.id)
 }
 
 fn extract(cx: &Context, inst: InstRef) -> Check {
-    let part = selected(cx, inst, 0)?;
+    let indexes = literals(inst, view::CompositeExtract::INDEXES);
+    let part = selected(cx, inst, Slot::at(view::CompositeExtract::COMPOSITE), indexes)?;
     ensure!(
         cx,
         inst,
@@ -210,11 +234,13 @@ fn extract(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn insert(cx: &Context, inst: InstRef) -> Check {
-    let (part, object) = (selected(cx, inst, 1)?, arguments(inst)[0]);
+    let indexes = literals(inst, view::CompositeInsert::INDEXES);
+    let part = selected(cx, inst, Slot::at(view::CompositeInsert::COMPOSITE), indexes)?;
+    let object = arguments(inst)[view::CompositeInsert::OBJECT];
     ensure!(
         cx,
         inst,
-        part == cx.value(object).id,
+        part == cx.value_type(object).id,
         OPERAND_TYPE,
         "the indexes select a part of type {}, but {} has type {}",
         cx.show(part),
@@ -225,50 +251,31 @@ fn insert(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn copy(cx: &Context, inst: InstRef) -> Check {
-    ensure!(cx, inst, !cx.result(inst).is_void(), RESULT_TYPE, "OpCopyObject cannot copy a value of type void");
+    ensure!(cx, inst, !cx.result_type(inst).is_void(), RESULT_TYPE, "OpCopyObject cannot copy a value of type void");
     Ok(())
 }
 
 fn copy_logical(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (argument(cx, inst, 0).id, inst.ty());
+    let from = argument(cx, inst, FIRST).id;
+    let to = inst.ty();
     ensure!(cx, inst, from != to, LOGICAL_COPY, "OpCopyLogical must change the type, but both are {}", cx.show(to));
-    let (mut pending, mut seen) = (vec![(from, to)], HashSet::new());
-    while let Some((first, second)) = pending.pop() {
-        if first == second || !seen.insert((first, second)) {
-            continue;
-        }
-        let (left, right) = (cx.info(first), cx.info(second));
-        let length = |array| cx.def(array).map(|def| def.id_at(1));
-        match (left.op, right.op) {
-            (Op::TypeArray, Op::TypeArray) if length(first) == length(second) => {
-                pending.push((left.element, right.element));
-            }
-            (Op::TypeStruct, Op::TypeStruct) if left.count == right.count => {
-                pending.extend(cx.members(first).iter().copied().zip(cx.members(second).iter().copied()));
-            }
-            _ => fail!(
-                cx,
-                inst,
-                LOGICAL_COPY,
-                "{} and {} differ in more than decorations",
-                cx.show(first),
-                cx.show(second)
-            )?,
-        }
+    for (first, second) in mismatches(cx, from, to, |_, _| true) {
+        fail!(cx, inst, LOGICAL_COPY, "{} and {} differ in more than decorations", cx.show(first), cx.show(second))?;
     }
     makes_value(cx, inst)
 }
 
 fn transpose(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
+    let from = argument(cx, inst, FIRST);
+    let to = cx.result_type(inst);
     ensure!(
         cx,
         inst,
-        (from.lanes, from.count) == (to.count, to.lanes),
+        (from.component_count, from.count) == (to.count, to.component_count),
         RESULT_TYPE,
         "the transpose of {} has {} columns and {} rows, which {} does not",
         cx.show(from.id),
-        from.lanes,
+        from.component_count,
         from.count,
         cx.show(to.id)
     );

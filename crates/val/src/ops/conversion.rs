@@ -1,8 +1,16 @@
 //! Conversions between numbers, pointers and bit patterns.
 
-use super::signature::same_lanes;
+use spirv_kit_grammar::{AddressingModel, Capability, Extension, Op, StorageClass, Version};
+use spirv_kit_ir::{InstRef, view};
+
+use super::signature::{OPERAND_TYPE, RESULT_TYPE, argument, expect, same_component_count};
 use super::small_types::forbid_storage_only;
-use super::vocabulary::*;
+use super::want::{
+    ANY, ANY_FLOATS, FIRST, FLOATS, I32, INT, INTS, NUMBERS, RESULT, SAME, U32, UINT, UINTS, Want, declared_by,
+};
+use crate::context::{Context, Form, Holds, Kind, Ty};
+use crate::families::effective_opcode;
+use crate::report::Check;
 
 rules! {
     /// `OpUConvert`, `OpSConvert` and `OpFConvert` change the width or encoding of a value. To keep it, use the value
@@ -41,49 +49,53 @@ signatures! { Op:
     SConvert => INT_VALUES, [INT_VALUES], then changes_width;
     FConvert => FLOAT_VALUES, [FLOAT_VALUES], then changes_width;
     QuantizeToF16 => FLOATS.bits(32), [SAME];
-    SatConvertSToU | SatConvertUToS => INTS, [INTS.lanes_of(RESULT)];
+    SatConvertSToU | SatConvertUToS => INTS, [INTS.component_count_of(RESULT)];
     ConvertPtrToU => UINTS, [], then address;
     ConvertUToPtr => ANY, [INTS], then address;
-    PtrCastToGeneric => ANY.behind(GENERIC), [ANY.behind(SPECIFIC)], then keeps_pointee;
-    GenericCastToPtr | GenericCastToPtrExplicit => ANY.behind(SPECIFIC), [ANY.behind(GENERIC)], then keeps_pointee;
+    PtrCastToGeneric => ANY.pointer_in(GENERIC), [ANY.pointer_in(SPECIFIC)], then keeps_pointee;
+    GenericCastToPtr | GenericCastToPtrExplicit =>
+        ANY.pointer_in(SPECIFIC), [ANY.pointer_in(GENERIC)], then keeps_pointee;
     Bitcast => ANY, [], then bitcast;
-    BitcastExtractEXT => NUMBERS, [NUMBERS.lanes_of(RESULT), INT], then extract_bits;
+    BitcastExtractEXT => NUMBERS, [NUMBERS.component_count_of(RESULT), INT], then extract_bits;
     ConvertUToAccelerationStructureKHR => declared_by(Op::TypeAccelerationStructureKHR), [], then from_handle;
 }
 
+/// A conversion works on each component by itself, so both sides have as many.
 fn keeps_shape(cx: &Context, inst: InstRef) -> Check {
-    if [argument(cx, inst, 0), cx.result(inst)].iter().all(|ty| ty.op == Op::TypeCooperativeMatrixKHR) {
+    if [argument(cx, inst, FIRST), cx.result_type(inst)].iter().all(|ty| ty.op == Op::TypeCooperativeMatrixKHR) {
         return super::cooperative::conversion(cx, inst);
     }
-    expect(cx, inst, 0, ANY.lanes_of(RESULT))
+    expect(cx, inst, FIRST, ANY.component_count_of(RESULT))
 }
 
+/// A conversion between integers and floats.
 fn changes_kind(cx: &Context, inst: InstRef) -> Check {
     keeps_shape(cx, inst)?;
-    for ty in [argument(cx, inst, 0), cx.result(inst)] {
+    for ty in [argument(cx, inst, FIRST), cx.result_type(inst)] {
         ensure!(
             cx,
             inst,
             !(ty.holds(Holds::MICROSCALED) && cx.vulkan),
             MICROSCALED_INTEGER_CONVERSION,
             "{} cannot work on the microscaling type {}",
-            opcode(inst),
+            effective_opcode(inst),
             cx.show(ty.id)
         );
     }
-    forbid_storage_only(cx, inst, cx.result(inst))
+    forbid_storage_only(cx, inst, cx.result_type(inst))
 }
 
 fn changes_width(cx: &Context, inst: InstRef) -> Check {
     keeps_shape(cx, inst)?;
-    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
+    let from = argument(cx, inst, FIRST);
+    let to = cx.result_type(inst);
     ensure!(
         cx,
         inst,
         (from.width, from.encoding) != (to.width, to.encoding),
         CONVERSION_CHANGES_NOTHING,
         "{} must change the width of the components, but both types have {} bits",
-        opcode(inst),
+        effective_opcode(inst),
         to.width
     );
     let is_refused = to.holds(Holds::MICROSCALED) && cx.vulkan;
@@ -92,7 +104,8 @@ fn changes_width(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn extract_bits(cx: &Context, inst: InstRef) -> Check {
-    let (base, result) = (argument(cx, inst, 0), cx.result(inst));
+    let base = argument(cx, inst, FIRST);
+    let result = cx.result_type(inst);
     if cx.vulkan {
         let is_tiny = result.holds(Holds::SUB_BYTE_FLOAT);
         ensure!(cx, inst, is_tiny, BIT_EXTRACT_RESULT, "expected floats of 4 or 6 bits, found {}", cx.show(result.id));
@@ -110,14 +123,18 @@ fn extract_bits(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
+/// A conversion between a pointer and its address.
 fn address(cx: &Context, inst: InstRef) -> Check {
-    let (op, from, to) = (opcode(inst), argument(cx, inst, 0), cx.result(inst));
+    let op = effective_opcode(inst);
+    let from = argument(cx, inst, FIRST);
+    let to = cx.result_type(inst);
     let (pointers, integers) = if op == Op::ConvertPtrToU { (from, to) } else { (to, from) };
+    // `SPV_INTEL_masked_gather_scatter` adds vectors of pointers.
     let is_vector = pointers.is_vector() && cx.has(Capability::MaskedGatherScatterINTEL);
-    let Some(class) = (if is_vector { cx.info(pointers.element) } else { pointers }).storage else {
+    let Some(class) = (if is_vector { cx.type_info(pointers.element) } else { pointers }).storage else {
         bail!(cx, inst, POINTER_CONVERSION, "{op} needs a pointer type where it has {}", cx.show(pointers.id));
     };
-    let is_in_step = if is_vector { same_lanes(cx, pointers, integers) } else { integers.is_scalar() };
+    let is_in_step = if is_vector { same_component_count(cx, pointers, integers) } else { integers.is_scalar() };
     ensure!(
         cx,
         inst,
@@ -155,10 +172,11 @@ fn address(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
+/// A cast to or from the Generic class.
 fn keeps_pointee(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
-    if opcode(inst) == Op::GenericCastToPtrExplicit {
-        let class: StorageClass = inst.enum_at(1);
+    let from = argument(cx, inst, FIRST);
+    let to = cx.result_type(inst);
+    if let Some(view::GenericCastToPtrExplicit { storage: class, .. }) = inst.view() {
         ensure!(
             cx,
             inst,
@@ -174,7 +192,7 @@ fn keeps_pointee(cx: &Context, inst: InstRef) -> Check {
         from.element == to.element,
         OPERAND_TYPE,
         "{} changes only the storage class, but {} and {} point to different types",
-        opcode(inst),
+        effective_opcode(inst),
         cx.show(from.id),
         cx.show(to.id)
     );
@@ -182,7 +200,8 @@ fn keeps_pointee(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn bitcast(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
+    let from = argument(cx, inst, FIRST);
+    let to = cx.result_type(inst);
     for ty in [to, from] {
         ensure!(
             cx,
@@ -206,9 +225,10 @@ fn bitcast(cx: &Context, inst: InstRef) -> Check {
             cx.show(bits.id)
         );
     } else if from.form == Form::CooperativeMatrix || to.form == Form::CooperativeMatrix {
-        expect(cx, inst, 0, ANY.sized_as(RESULT))?;
-    } else if from.lanes != 0 && to.lanes != 0 {
-        let [before, after] = [from, to].map(|ty| u64::from(ty.width) * u64::from(ty.lanes));
+        expect(cx, inst, FIRST, ANY.sized_as(RESULT))?;
+    // Two pointers have no components, and a vector of specialized length has no known size.
+    } else if from.component_count != 0 && to.component_count != 0 {
+        let [before, after] = [from, to].map(|ty| u64::from(ty.width) * u64::from(ty.component_count));
         ensure!(
             cx,
             inst,
@@ -223,10 +243,10 @@ fn bitcast(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn from_handle(cx: &Context, inst: InstRef) -> Check {
-    expect(cx, inst, 0, wide_handle(argument(cx, inst, 0)))
+    expect(cx, inst, FIRST, wide_handle(argument(cx, inst, FIRST)))
 }
 
-/// The way to hold 64 bits that is nearest to this type.
+/// The way to hold 64 bits that is nearest to this type: one integer, or two of 32 bits.
 pub(super) fn wide_handle(ty: &Ty) -> Want {
     if ty.is_vector() { U32.times(2) } else { UINT.bits(64) }
 }

@@ -1,9 +1,15 @@
 //! Arithmetic on cooperative matrices.
 
-use CooperativeMatrixUse as Use;
+use spirv_kit_grammar::{
+    Capability, CooperativeMatrixReduce, CooperativeMatrixUse, CooperativeMatrixUse as Use, Decoration, Op,
+};
+use spirv_kit_ir::{Id, InstRef, view};
 
-use super::signature::slot_name;
-use super::vocabulary::*;
+use super::signature::{argument, expect, slot_name};
+use super::want::{FIRST, I32, RESULT, SAME, SECOND, THIRD, Want, declared_by};
+use crate::context::{Context, Form, Kind, Ty};
+use crate::families::{CooperativeMatrixType, effective_opcode};
+use crate::report::Check;
 
 rules! {
     /// The cooperative matrices of an instruction have the same scope, and the rows, columns and uses that the
@@ -28,18 +34,24 @@ signatures! { Op:
 }
 
 /// The parameters of a cooperative matrix type that specialization cannot change.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Layout {
     pub(super) scope: Option<u32>,
     pub(super) rows: Option<u32>,
     pub(super) columns: Option<u32>,
+    /// Its `Use`: the part that it plays in a product.
     pub(super) role: Option<CooperativeMatrixUse>,
 }
 
 impl Layout {
     pub(super) fn of(cx: &Context, ty: &Ty) -> Self {
-        let at = |index| cx.u32_value(cx.def(ty.id)?.id_at(index));
-        Self { scope: at(1), rows: at(2), columns: at(3), role: at(4).map(CooperativeMatrixUse) }
+        let Some(matrix) = cx.def_as::<CooperativeMatrixType>(ty.id) else { return Self::default() };
+        Self {
+            scope: cx.u32_value(matrix.scope),
+            rows: cx.u32_value(matrix.rows),
+            columns: cx.u32_value(matrix.columns),
+            role: matrix.usage.and_then(|usage| cx.u32_value(usage)).map(CooperativeMatrixUse),
+        }
     }
 
     fn transposed(self) -> Self {
@@ -66,14 +78,17 @@ pub(super) fn agree<T: PartialEq>(first: Option<T>, second: Option<T>) -> bool {
 }
 
 pub(super) fn same_shape(cx: &Context, first: &Ty, second: &Ty) -> bool {
-    let (left, right) = (Layout::of(cx, first), Layout::of(cx, second));
+    let left = Layout::of(cx, first);
+    let right = Layout::of(cx, second);
     first.op == second.op && left.is_sized_as(right) && agree(left.role, right.role)
 }
 
 /// Checks the shapes and uses of a conversion from one cooperative matrix to another.
 pub(super) fn conversion(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (argument(cx, inst, 0), cx.result(inst));
-    let (before, after) = (Layout::of(cx, from), Layout::of(cx, to));
+    let from = argument(cx, inst, FIRST);
+    let to = cx.result_type(inst);
+    let before = Layout::of(cx, from);
+    let after = Layout::of(cx, to);
     let transposes = cx.is_decorated(inst.id(), Decoration::CooperativeMatrixTransposeEXT);
     ensure!(
         cx,
@@ -96,6 +111,7 @@ pub(super) fn conversion(cx: &Context, inst: InstRef) -> Check {
         );
         return Ok(());
     }
+    // NVIDIA's capability converts only from an accumulator, and the EXT one back to it too.
     let has_both_ways = cx.has(Capability::CooperativeMatrixConversionsEXT);
     let may_change = (leaves_accumulator && (has_both_ways || cx.has(Capability::CooperativeMatrixConversionsNV)))
         || (before.is_factor() && after.is_accumulator() && has_both_ways);
@@ -106,17 +122,19 @@ pub(super) fn conversion(cx: &Context, inst: InstRef) -> Check {
         may_change || may_stay,
         COOPERATIVE_SHAPE,
         "with this module's capabilities, {} cannot go from the use of {} to that of {}",
-        opcode(inst),
+        effective_opcode(inst),
         cx.show(from.id),
         cx.show(to.id)
     );
     Ok(())
 }
 
+/// The result is A × B + C.
 fn multiply_add(cx: &Context, inst: InstRef) -> Check {
-    let [a, b, c] = [0, 1, 2].map(|slot| Layout::of(cx, cx.operand(inst, slot)));
-    let result = Layout::of(cx, cx.result(inst));
-    for (slot, layout, role) in [(0, a, Use::MatrixAKHR), (1, b, Use::MatrixBKHR), (2, c, Use::MatrixAccumulatorKHR)] {
+    let [a, b, c] = [FIRST, SECOND, THIRD].map(|slot| Layout::of(cx, argument(cx, inst, slot)));
+    let result = Layout::of(cx, cx.result_type(inst));
+    let roles = [(FIRST, a, Use::MatrixAKHR), (SECOND, b, Use::MatrixBKHR), (THIRD, c, Use::MatrixAccumulatorKHR)];
+    for (slot, layout, role) in roles {
         ensure!(
             cx,
             inst,
@@ -140,12 +158,13 @@ fn multiply_add(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn convert_use(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    let from = cx.value_type(inst.fields::<view::CooperativeMatrixConvertUseEXT>().matrix);
+    let to = cx.result_type(inst);
     // Integers may change their signedness.
     if from.kind != Kind::Int || to.kind != Kind::Int {
-        expect(cx, inst, 0, KHR.scalars_of(RESULT))?;
+        expect(cx, inst, FIRST, KHR.scalars_of(RESULT))?;
     }
-    let use_of = |ty: &Ty| cx.def(ty.id).map(|def| def.id_at(4));
+    let use_of = |ty: &Ty| cx.def_as::<CooperativeMatrixType>(ty.id).and_then(|matrix| matrix.usage);
     ensure!(
         cx,
         inst,
@@ -157,8 +176,10 @@ fn convert_use(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn transpose(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
-    let (before, after) = (Layout::of(cx, from), Layout::of(cx, to));
+    let from = cx.value_type(inst.fields::<view::CooperativeMatrixTransposeNV>().matrix);
+    let to = cx.result_type(inst);
+    let before = Layout::of(cx, from);
+    let after = Layout::of(cx, to);
     ensure!(cx, inst, before.role != Some(Use::MatrixAKHR), COOPERATIVE_SHAPE, "an A matrix cannot be transposed");
     ensure!(
         cx,
@@ -180,15 +201,18 @@ fn transpose(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
-/// The return and parameter types of the function in a slot.
-fn function_type<'m>(cx: &Context<'m>, inst: InstRef, slot: usize) -> &'m [Id] {
-    let function = cx.def(inst.id_at(slot)).filter(|def| def.op() == Op::Function);
-    function.and_then(|def| cx.def(def.id_at(1))).map_or(&[], |ty| ty.ids_from(0))
+/// The return type and the parameter types of a function.
+fn function_type<'m>(cx: &Context<'m>, function: Id) -> Option<(Id, &'m [Id])> {
+    let function: view::Function = cx.module.def_as(function)?;
+    let ty: view::TypeFunction = cx.module.def_as(function.function_type)?;
+    Some((ty.return_type, ty.parameter_types))
 }
 
 fn reduce(cx: &Context, inst: InstRef) -> Check {
     type Reduce = CooperativeMatrixReduce;
-    let (from, to) = (Layout::of(cx, cx.operand(inst, 0)), Layout::of(cx, cx.result(inst)));
+    let view::CooperativeMatrixReduceEXT { matrix, reduce: mode, combine_func, .. } = inst.fields();
+    let from = Layout::of(cx, cx.value_type(matrix));
+    let to = Layout::of(cx, cx.result_type(inst));
     ensure!(
         cx,
         inst,
@@ -196,7 +220,6 @@ fn reduce(cx: &Context, inst: InstRef) -> Check {
         COOPERATIVE_SHAPE,
         "a reduction takes and gives accumulators of the same scope"
     );
-    let mode: Reduce = inst.enum_at(1);
     ensure!(cx, inst, mode.0 != 0, COOPERATIVE_SHAPE, "a reduction is by row, by column or 2x2, but this is none");
     let by_blocks = mode.without(Reduce::Row | Reduce::Column).0 != 0;
     ensure!(
@@ -218,25 +241,26 @@ fn reduce(cx: &Context, inst: InstRef) -> Check {
         _ => (true, ""),
     };
     ensure!(cx, inst, fits, COOPERATIVE_SHAPE, "this reduction must {demand}");
-    let component = cx.result(inst).scalar;
+    let component = cx.result_type(inst).component_type;
     ensure!(
         cx,
         inst,
-        function_type(cx, inst, 2) == [component; 3],
+        function_type(cx, combine_func) == Some((component, &[component, component])),
         COOPERATIVE_FUNCTION,
         "{} must be a function from two {} to one",
-        cx.show(inst.id_at(2)),
+        cx.show(combine_func),
         cx.show(component)
     );
     Ok(())
 }
 
 fn per_element(cx: &Context, inst: InstRef) -> Check {
-    let (matrix, function) = (cx.result(inst), inst.id_at(1));
-    let is_index = |ty| cx.info(ty).is_int_of(32);
-    let parameters = match *function_type(cx, inst, 1) {
-        [returned, row, column, element, ref more @ ..]
-            if [returned, element] == [matrix.scalar; 2] && is_index(row) && is_index(column) =>
+    let view::CooperativeMatrixPerElementOpEXT { func: function, operands, .. } = inst.fields();
+    let matrix = cx.result_type(inst);
+    let is_index = |ty| cx.type_info(ty).is_int_of(32);
+    let parameters = match function_type(cx, function) {
+        Some((returned, &[row, column, element, ref more @ ..]))
+            if [returned, element] == [matrix.component_type; 2] && is_index(row) && is_index(column) =>
         {
             more
         }
@@ -246,10 +270,9 @@ fn per_element(cx: &Context, inst: InstRef) -> Check {
             COOPERATIVE_FUNCTION,
             "{} must be a function that takes two 32-bit integers and a {1}, and returns a {1}",
             cx.show(function),
-            cx.show(matrix.scalar)
+            cx.show(matrix.component_type)
         ),
     };
-    let operands = inst.ids_from(2);
     ensure!(
         cx,
         inst,
@@ -262,7 +285,7 @@ fn per_element(cx: &Context, inst: InstRef) -> Check {
     );
     for (&operand, &parameter) in operands.iter().zip(parameters) {
         // A matrix is passed one element at a time.
-        let ty = cx.value(operand);
+        let ty = cx.value_type(operand);
         let is_matrix = ty.form == Form::CooperativeMatrix;
         ensure!(
             cx,
@@ -276,7 +299,7 @@ fn per_element(cx: &Context, inst: InstRef) -> Check {
         ensure!(
             cx,
             inst,
-            parameter == if is_matrix { ty.scalar } else { ty.id },
+            parameter == if is_matrix { ty.component_type } else { ty.id },
             COOPERATIVE_FUNCTION,
             "{} takes {} where it is given {}",
             cx.show(function),

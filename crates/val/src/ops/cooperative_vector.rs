@@ -1,7 +1,13 @@
 //! Products of cooperative vectors, and conversions between arrays and cooperative matrices.
 
+use spirv_kit_grammar::{ComponentType, CooperativeMatrixUse, Op, Scope, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
 use super::cooperative::{COOPERATIVE_SHAPE, Layout, agree};
-use super::vocabulary::*;
+use super::signature::{OPERAND_TYPE, expect};
+use super::want::{ANY, BOOL, FIRST, FLOAT, I32, INT, NUMBER, RESULT, THIRD, U32, Want, declared_by, element_of};
+use crate::context::{Context, Ty};
+use crate::report::Check;
 
 rules! {
     /// A cooperative matrix of subgroup scope converts to and from an array that holds one row, or for a B matrix one
@@ -13,76 +19,103 @@ rules! {
 const VECTOR: Want = declared_by(Op::TypeVectorIdEXT);
 const MATRIX: Want = declared_by(Op::TypeCooperativeMatrixKHR);
 const BUFFER: Want =
-    ANY.behind(&[StorageClass::Workgroup, StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer]);
+    ANY.pointer_in(&[StorageClass::Workgroup, StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer]);
 const OFFSET: Want = INT.bits(32 | 64);
 const FIXED: Want = I32.constant();
 const FLAG: Want = BOOL.constant();
 
 signatures! { Op:
     CooperativeVectorMatrixMulNV =>
-        VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply::<5>;
+        VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG], then multiply;
     CooperativeVectorMatrixMulAddNV =>
         VECTOR, [ANY, FIXED, BUFFER, OFFSET, FIXED, BUFFER, OFFSET, FIXED, FIXED, FIXED, FIXED, FLAG],
-        then multiply::<8>;
+        then multiply;
     CooperativeVectorOuterProductAccumulateNV =>
-        ANY, [BUFFER, OFFSET, VECTOR, VECTOR.scalars_of(2), FIXED, FIXED, I32], then array::<0>;
-    CooperativeVectorReduceSumAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR], then array::<0>;
+        ANY, [BUFFER, OFFSET, VECTOR, VECTOR.scalars_of(THIRD), FIXED, FIXED, I32], then accumulate;
+    CooperativeVectorReduceSumAccumulateNV => ANY, [BUFFER, OFFSET, VECTOR], then accumulate;
 
     BitCastArrayQCOM => NUMBER.array(), [NUMBER.array()], then cast_array;
     ExtractSubArrayQCOM => NUMBER.array(), [NUMBER.array(), I32], then sub_array;
-    CompositeConstructCoopMatQCOM =>
-        MATRIX, [NUMBER.array()], then |cx, inst| line(cx, inst, cx.result(inst), cx.operand(inst, 0));
-    CompositeExtractCoopMatQCOM =>
-        NUMBER.array(), [MATRIX], then |cx, inst| line(cx, inst, cx.operand(inst, 0), cx.result(inst));
+    CompositeConstructCoopMatQCOM => MATRIX, [NUMBER.array()], then from_array;
+    CompositeExtractCoopMatQCOM => NUMBER.array(), [MATRIX], then to_array;
 }
 
-/// Checks that the pointer in a slot, if typed, is to an array of numbers.
-fn array<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
-    let target = cx.target(inst.id_at(SLOT));
+view_family! {
+    /// The product of a matrix in memory and a cooperative vector.
+    struct Product<'m> {
+        input: Id,
+        input_interpretation: Id,
+        matrix: Id,
+        bias: Option<Id>,
+        /// The matrix's rows.
+        m: Id,
+        /// Its columns.
+        k: Id,
+    }
+    view::CooperativeVectorMatrixMulNV => { input, input_interpretation, matrix, m, k; bias = None },
+    view::CooperativeVectorMatrixMulAddNV => { input, input_interpretation, matrix, bias, m, k; bias = Some(bias) },
+}
+
+view_family! {
+    /// An instruction that adds to numbers in memory.
+    struct Accumulation<'m> {
+        pointer: Id,
+    }
+    view::CooperativeVectorOuterProductAccumulateNV | view::CooperativeVectorReduceSumAccumulateNV => { pointer },
+}
+
+fn accumulate(cx: &Context, inst: InstRef) -> Check {
+    points_to_numbers(cx, inst, inst.fields::<Accumulation>().pointer)
+}
+
+/// Checks that a pointer, if typed, is to an array of numbers.
+fn points_to_numbers(cx: &Context, inst: InstRef, pointer: Id) -> Check {
+    let target = cx.pointee_type(pointer);
     ensure!(
         cx,
         inst,
-        !target.exists() || (target.is_array() && cx.info(target.element).is_numeric()),
+        !target.exists() || (target.is_array() && cx.type_info(target.element).is_numeric()),
         OPERAND_TYPE,
         "{} must point to an array of numbers, not to {}",
-        cx.show(inst.id_at(SLOT)),
+        cx.show(pointer),
         cx.show(target.id)
     );
     Ok(())
 }
 
-/// `M` is the slot of the number of rows, and the number of columns follows it.
-fn multiply<const M: usize>(cx: &Context, inst: InstRef) -> Check {
-    array::<2>(cx, inst)?;
-    if inst.op() == Op::CooperativeVectorMatrixMulAddNV {
-        array::<5>(cx, inst)?;
+fn multiply(cx: &Context, inst: InstRef) -> Check {
+    let Product { input, input_interpretation, matrix, bias, m, k, .. } = inst.fields();
+    points_to_numbers(cx, inst, matrix)?;
+    if let Some(bias) = bias {
+        points_to_numbers(cx, inst, bias)?;
     }
-    let lanes = |ty: &Ty| Some(ty.lanes).filter(|&lanes| lanes != 0 && ty.is_vector());
+    let component_count = |ty: &Ty| ty.known_count().filter(|_| ty.is_vector());
     ensure!(
         cx,
         inst,
-        agree(lanes(cx.result(inst)), cx.u32_value(inst.id_at(M))),
+        agree(component_count(cx.result_type(inst)), cx.u32_value(m)),
         COOPERATIVE_SHAPE,
         "the result must have M components, and M is {}",
-        cx.show(inst.id_at(M))
+        cx.show(m)
     );
-    let interpretation = cx.u32_value(inst.id_at(1)).map(ComponentType);
+    let interpretation = cx.u32_value(input_interpretation).map(ComponentType);
+    // A packed input has four values in each component.
     let is_unpacked =
         interpretation.is_some_and(|ty| !is!(ty, ComponentType::{SignedInt8PackedNV | UnsignedInt8PackedNV}));
     ensure!(
         cx,
         inst,
-        !is_unpacked || agree(lanes(cx.operand(inst, 0)), cx.u32_value(inst.id_at(M + 1))),
+        !is_unpacked || agree(component_count(cx.value_type(input)), cx.u32_value(k)),
         COOPERATIVE_SHAPE,
         "the input must have K components, and K is {}",
-        cx.show(inst.id_at(M + 1))
+        cx.show(k)
     );
     Ok(())
 }
 
 /// Checks that a scalar is a 16- or 32-bit float, or an integer of this width.
 fn is_convertible(cx: &Context, inst: InstRef, scalar: Id, int_width: u32) -> Check {
-    let ty = cx.info(scalar);
+    let ty = cx.type_info(scalar);
     ensure!(
         cx,
         inst,
@@ -95,12 +128,14 @@ fn is_convertible(cx: &Context, inst: InstRef, scalar: Id, int_width: u32) -> Ch
     Ok(())
 }
 
+/// The size of an array, unless specialization decides it.
 fn bits(cx: &Context, array: &Ty) -> Option<u64> {
-    (array.count != 0).then(|| u64::from(array.count) * u64::from(cx.info(array.element).width))
+    Some(u64::from(array.known_count()?) * u64::from(cx.type_info(array.element).width))
 }
 
 fn cast_array(cx: &Context, inst: InstRef) -> Check {
-    let (from, to) = (cx.operand(inst, 0), cx.result(inst));
+    let from = cx.value_type(inst.fields::<view::BitCastArrayQCOM>().source_array);
+    let to = cx.result_type(inst);
     is_convertible(cx, inst, from.element, 32)?;
     is_convertible(cx, inst, to.element, 32)?;
     ensure!(
@@ -116,10 +151,21 @@ fn cast_array(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn sub_array(cx: &Context, inst: InstRef) -> Check {
-    expect(cx, inst, 0, element_of(RESULT).array())?;
-    is_convertible(cx, inst, cx.result(inst).element, 32)
+    expect(cx, inst, FIRST, element_of(RESULT).array())?;
+    is_convertible(cx, inst, cx.result_type(inst).element, 32)
 }
 
+fn from_array(cx: &Context, inst: InstRef) -> Check {
+    let array = inst.fields::<view::CompositeConstructCoopMatQCOM>().source_array;
+    line(cx, inst, cx.result_type(inst), cx.value_type(array))
+}
+
+fn to_array(cx: &Context, inst: InstRef) -> Check {
+    let matrix = inst.fields::<view::CompositeExtractCoopMatQCOM>().source_cooperative_matrix;
+    line(cx, inst, cx.value_type(matrix), cx.result_type(inst))
+}
+
+/// Checks that an array is one row or column of a matrix: the part that one invocation of the subgroup has.
 fn line(cx: &Context, inst: InstRef, matrix: &Ty, array: &Ty) -> Check {
     let layout = Layout::of(cx, matrix);
     ensure!(
@@ -133,14 +179,14 @@ fn line(cx: &Context, inst: InstRef, matrix: &Ty, array: &Ty) -> Check {
     ensure!(
         cx,
         inst,
-        array.element == matrix.scalar || U32.accepts(cx, cx.info(array.element)),
+        array.element == matrix.component_type || U32.accepts(cx, cx.type_info(array.element)),
         COOPERATIVE_ARRAY,
         "the array must hold {} or 32-bit unsigned integers",
-        cx.show(matrix.scalar)
+        cx.show(matrix.component_type)
     );
     let Some(role) = layout.role else { return Ok(()) };
     let is_accumulator = role == CooperativeMatrixUse::MatrixAccumulatorKHR;
-    is_convertible(cx, inst, matrix.scalar, if is_accumulator { 32 } else { 8 })?;
+    is_convertible(cx, inst, matrix.component_type, if is_accumulator { 32 } else { 8 })?;
     let (length, noun) =
         if role == CooperativeMatrixUse::MatrixBKHR { (layout.rows, "column") } else { (layout.columns, "row") };
     let line = length.map(|length| u64::from(length) * u64::from(matrix.width));

@@ -1,9 +1,13 @@
 //! Arm's data-flow graphs.
 
 use hashbrown::{HashMap, HashSet};
+use spirv_kit_grammar::{Capability, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, Section, view};
 
-use super::vocabulary::*;
+use super::want::{ANY, I32, declared_by};
+use crate::context::Context;
 use crate::ids::is_non_semantic;
+use crate::report::{Check, WholeModule};
 
 rules! {
     /// A graph type lists its inputs and then at least one output, each a tensor or an array of tensors.
@@ -35,7 +39,7 @@ signatures! { Op:
 }
 
 fn graph_type(cx: &Context, inst: InstRef) -> Check {
-    let (inputs, ports) = (inst.word_at(0), inst.ids_from(1));
+    let view::TypeGraphARM { num_inputs: inputs, in_out_types: ports, .. } = inst.fields();
     ensure!(
         cx,
         inst,
@@ -45,7 +49,7 @@ fn graph_type(cx: &Context, inst: InstRef) -> Check {
         ports.len()
     );
     for &port in ports {
-        let ty = cx.info(port);
+        let ty = cx.type_info(port);
         ensure!(
             cx,
             inst,
@@ -59,10 +63,9 @@ fn graph_type(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn entry_point(cx: &Context, inst: InstRef) -> Check {
-    let graph = inst.id_at(0);
+    let view::GraphEntryPointARM { graph, interface, .. } = inst.fields();
     ensure!(cx, inst, cx.op_of(graph) == Op::GraphARM, GRAPH_INTERFACE, "{} is no graph", cx.show(graph));
-    let ports = cx.def(cx.type_of(graph)).map_or(&[][..], |ty| ty.ids_from(1));
-    let interface = Id::slice(spirv_kit_ir::split_string(inst.words_from(1)).1);
+    let ports = cx.def_as::<view::TypeGraphARM>(cx.type_of(graph)).map_or(&[][..], |ty| ty.in_out_types);
     ensure!(
         cx,
         inst,
@@ -73,12 +76,12 @@ fn entry_point(cx: &Context, inst: InstRef) -> Check {
         interface.len()
     );
     for (&variable, &port) in interface.iter().zip(ports) {
-        let is_resource =
-            cx.op_of(variable) == Op::Variable && cx.value(variable).storage == Some(StorageClass::UniformConstant);
+        let is_resource = cx.op_of(variable) == Op::Variable
+            && cx.value_type(variable).storage == Some(StorageClass::UniformConstant);
         ensure!(
             cx,
             inst,
-            is_resource && cx.target(variable).id == port,
+            is_resource && cx.pointee_type(variable).id == port,
             GRAPH_INTERFACE,
             "{} must be a UniformConstant variable that holds {}",
             cx.show(variable),
@@ -95,36 +98,51 @@ pub(super) fn check_all(cx: &Context) {
     if !cx.has(Capability::GraphARM) {
         return;
     }
-    let (mut numbers, mut used) = (HashSet::new(), Used::new());
-    let mut names = HashSet::new();
-    let (mut inputs, mut outputs): (&[Id], &[Id]) = (&[], &[]);
-    let (mut previous, mut has_entry_point) = (Op::GraphEndARM, false);
+    let mut constant_numbers = HashSet::new();
+    let mut entry_names = HashSet::new();
+    let mut has_entry_point = false;
+    // The ports of the graph that the walk is in.
+    let mut inputs: &[Id] = &[];
+    let mut outputs: &[Id] = &[];
+    let mut used = Used::new();
+    // Before the first graph, all is as it is after the end of one.
+    let mut previous = Op::GraphEndARM;
     for inst in cx.insts() {
-        has_entry_point |= inst.op() == Op::GraphEntryPointARM;
         let is_aside = is!(inst.op(), Op::{Line | NoLine | GraphEntryPointARM}) || is_non_semantic(inst);
         if inst.section() == Some(Section::Graphs) && !is_aside {
-            let _ = follows(cx, inst, std::mem::replace(&mut previous, inst.op()));
+            let _ = follows(cx, inst, previous);
+            previous = inst.op();
         }
-        let _ = match inst.op() {
-            Op::GraphConstantARM if !numbers.insert(inst.word_at(0)) => {
-                fail!(cx, inst, GRAPH_CONSTANT_ID, "another graph constant has the number {}", inst.word_at(0))
+        match inst.op() {
+            Op::GraphConstantARM => {
+                let number = inst.fields::<view::GraphConstantARM>().graph_constant_id;
+                if !constant_numbers.insert(number) {
+                    let _ = fail!(cx, inst, GRAPH_CONSTANT_ID, "another graph constant has the number {number}");
+                }
             }
-            Op::GraphEntryPointARM if previous != Op::GraphEndARM => {
-                fail!(cx, inst, GRAPH_DEFINITION, "an entry point cannot stand inside a graph")
-            }
-            Op::GraphEntryPointARM if !names.insert(inst.string_at(1)) => {
-                fail!(cx, inst, GRAPH_INTERFACE, "another graph entry point has the same name")
+            Op::GraphEntryPointARM => {
+                has_entry_point = true;
+                if previous != Op::GraphEndARM {
+                    let _ = fail!(cx, inst, GRAPH_DEFINITION, "an entry point cannot stand inside a graph");
+                } else if !entry_names.insert(inst.fields::<view::GraphEntryPointARM>().name) {
+                    let _ = fail!(cx, inst, GRAPH_INTERFACE, "another graph entry point has the same name");
+                }
             }
             Op::GraphARM => {
-                let ports = cx.def(inst.ty()).and_then(|ty| ty.ids_from(1).split_at_checked(ty.word_at(0) as usize));
+                let ty = cx.def_as::<view::TypeGraphARM>(inst.ty());
+                let ports = ty.and_then(|ty| ty.in_out_types.split_at_checked(ty.num_inputs as usize));
                 (inputs, outputs) = ports.unwrap_or_default();
                 used = Used::new();
-                continue;
             }
-            Op::GraphInputARM => port(cx, inst, inputs, inst.ty(), inst.ids_from(0), &mut used),
-            Op::GraphSetOutputARM => port(cx, inst, outputs, cx.operand(inst, 0).id, inst.ids_from(1), &mut used),
-            _ => continue,
-        };
+            Op::GraphInputARM => {
+                let _ = port(cx, inst, inputs, inst.ty(), inst.ids_from(view::GraphInputARM::INPUT_INDEX), &mut used);
+            }
+            Op::GraphSetOutputARM => {
+                let given = cx.value_type(inst.fields::<view::GraphSetOutputARM>().value).id;
+                let _ = port(cx, inst, outputs, given, inst.ids_from(view::GraphSetOutputARM::OUTPUT_INDEX), &mut used);
+            }
+            _ => {}
+        }
     }
     if previous != Op::GraphEndARM {
         let _ = fail!(cx, WholeModule, GRAPH_DEFINITION, "the last graph has no OpGraphEndARM");
@@ -145,6 +163,7 @@ fn follows(cx: &Context, inst: InstRef, previous: Op) -> Check {
     Ok(())
 }
 
+/// Checks one use of an input or output as the type `given`. `indexes` are that of the port, and any of an element.
 fn port(cx: &Context, inst: InstRef, ports: &[Id], given: Id, indexes: &[Id], used: &mut Used) -> Check {
     let (noun, index_rule) = match inst.op() {
         Op::GraphInputARM => ("input", &GRAPH_INPUT_INDEX),
@@ -161,18 +180,18 @@ fn port(cx: &Context, inst: InstRef, ports: &[Id], given: Id, indexes: &[Id], us
         );
     }
     let Some(index) = indexes.first().and_then(|&id| cx.u32_value(id)) else { return Ok(()) };
-    let Some(whole) = ports.get(index as usize).map(|&ty| cx.info(ty)) else {
+    let Some(whole) = ports.get(index as usize).map(|&ty| cx.type_info(ty)) else {
         bail!(cx, inst, GRAPH_PORT, "there is no {noun} {index}: the graph has {}", ports.len());
     };
-    let element = indexes.get(1).map(|&id| cx.u32_value(id));
+    let element_id = indexes.get(1).copied();
     ensure!(
         cx,
         inst,
-        element.is_none() || whole.is_array(),
+        element_id.is_none() || whole.is_array(),
         GRAPH_PORT,
         "{noun} {index} is no array, so it has no elements"
     );
-    let wanted = if element.is_some() { whole.element } else { whole.id };
+    let wanted = if element_id.is_some() { whole.element } else { whole.id };
     ensure!(
         cx,
         inst,
@@ -182,10 +201,11 @@ fn port(cx: &Context, inst: InstRef, ports: &[Id], given: Id, indexes: &[Id], us
         cx.show(wanted),
         cx.show(given)
     );
-    if element == Some(None) {
+    let element = element_id.and_then(|id| cx.u32_value(id));
+    // Specialization decides which element this is.
+    if element_id.is_some() && element.is_none() {
         return Ok(());
     }
-    let element = element.flatten();
     ensure!(
         cx,
         inst,

@@ -1,6 +1,15 @@
 //! Instructions that a group of invocations runs together, uniformly or not, and pipes.
 
-use super::vocabulary::*;
+use spirv_kit_grammar::{AccessQualifier, GroupOperation, Op, StorageClass, Version};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use super::signature::{OPERAND_TYPE, expect};
+use super::want::{
+    ANY, BOOL, BOOLS, EXECUTION_SCOPE, FLOAT, FLOATS, FOURTH, I32, INT, INTS, NUMBERS, SAME, SECOND, SIZE, THIRD, UINT,
+    UINTS, Want, declared_by, element_of,
+};
+use crate::context::Context;
+use crate::report::{Check, one_of};
 
 rules! {
     /// `ClusteredReduce` is followed by a cluster size and a partitioned operation by a ballot. A rotation's cluster
@@ -16,7 +25,7 @@ const BALLOT: Want = UINT.times(4);
 const EVENT: Want = declared_by(Op::TypeEvent);
 const PIPE: Want = declared_by(Op::TypePipe);
 const RESERVATION: Want = declared_by(Op::TypeReserveId);
-const PACKET: Want = ANY.behind(&[StorageClass::Generic]);
+const PACKET: Want = ANY.pointer_in(&[StorageClass::Generic]);
 const SHARED: &[StorageClass] = &[StorageClass::Workgroup, StorageClass::CrossWorkgroup];
 
 signatures! { Op:
@@ -51,21 +60,21 @@ signatures! { Op:
     | GroupFMaxNonUniformAMD => FLOATS, [SCOPE, ANY, SAME];
     GroupLogicalAndKHR | GroupLogicalOrKHR | GroupLogicalXorKHR => BOOLS, [SCOPE, ANY, SAME];
     GroupAsyncCopy =>
-        EVENT, [SCOPE, NUMBERS.behind(SHARED), element_of(1).behind(SHARED), SIZE, SIZE, EVENT], then copy;
-    GroupWaitEvents => ANY, [SCOPE, I32, EVENT.behind(&[])];
+        EVENT, [SCOPE, NUMBERS.pointer_in(SHARED), element_of(SECOND).pointer_in(SHARED), SIZE, SIZE, EVENT], then copy;
+    GroupWaitEvents => ANY, [SCOPE, I32, EVENT.pointer()];
 
-    ReadPipe => I32, [PIPE, PACKET, I32, I32], then reads::<0>;
-    WritePipe => I32, [PIPE, PACKET, I32, I32], then writes::<0>;
-    ReservedReadPipe => I32, [PIPE, RESERVATION, I32, PACKET, I32, I32], then reads::<0>;
-    ReservedWritePipe => I32, [PIPE, RESERVATION, I32, PACKET, I32, I32], then writes::<0>;
-    ReserveReadPipePackets => RESERVATION, [PIPE, I32, I32, I32], then reads::<0>;
-    ReserveWritePipePackets => RESERVATION, [PIPE, I32, I32, I32], then writes::<0>;
-    GroupReserveReadPipePackets => RESERVATION, [SCOPE, PIPE, I32, I32, I32], then reads::<1>;
-    GroupReserveWritePipePackets => RESERVATION, [SCOPE, PIPE, I32, I32, I32], then writes::<1>;
-    CommitReadPipe => ANY, [PIPE, RESERVATION, I32, I32], then reads::<0>;
-    CommitWritePipe => ANY, [PIPE, RESERVATION, I32, I32], then writes::<0>;
-    GroupCommitReadPipe => ANY, [SCOPE, PIPE, RESERVATION, I32, I32], then reads::<1>;
-    GroupCommitWritePipe => ANY, [SCOPE, PIPE, RESERVATION, I32, I32], then writes::<1>;
+    ReadPipe => I32, [PIPE, PACKET, I32, I32], then reads;
+    WritePipe => I32, [PIPE, PACKET, I32, I32], then writes;
+    ReservedReadPipe => I32, [PIPE, RESERVATION, I32, PACKET, I32, I32], then reads;
+    ReservedWritePipe => I32, [PIPE, RESERVATION, I32, PACKET, I32, I32], then writes;
+    ReserveReadPipePackets => RESERVATION, [PIPE, I32, I32, I32], then reads;
+    ReserveWritePipePackets => RESERVATION, [PIPE, I32, I32, I32], then writes;
+    GroupReserveReadPipePackets => RESERVATION, [SCOPE, PIPE, I32, I32, I32], then reads;
+    GroupReserveWritePipePackets => RESERVATION, [SCOPE, PIPE, I32, I32, I32], then writes;
+    CommitReadPipe => ANY, [PIPE, RESERVATION, I32, I32], then reads;
+    CommitWritePipe => ANY, [PIPE, RESERVATION, I32, I32], then writes;
+    GroupCommitReadPipe => ANY, [SCOPE, PIPE, RESERVATION, I32, I32], then reads;
+    GroupCommitWritePipe => ANY, [SCOPE, PIPE, RESERVATION, I32, I32], then writes;
     IsValidReserveId => BOOL, [RESERVATION];
     GetNumPipePackets | GetMaxPipePackets => I32, [PIPE, I32, I32], then one_way;
     ConstantPipeStorage => declared_by(Op::TypePipeStorage), [];
@@ -73,17 +82,19 @@ signatures! { Op:
 }
 
 fn broadcast(cx: &Context, inst: InstRef) -> Check {
-    if cx.version >= Version::V1_5 { Ok(()) } else { expect(cx, inst, 2, ANY.constant()) }
+    // From SPIR-V 1.5 the index need only be dynamically uniform, which cannot be checked.
+    if cx.version >= Version::V1_5 { Ok(()) } else { expect(cx, inst, THIRD, ANY.constant()) }
 }
 
 fn rotate(cx: &Context, inst: InstRef) -> Check {
-    let size = cx.int_value(inst.id_at(3)).unwrap_or(1);
+    let size = inst.fields::<view::GroupNonUniformRotateKHR>().cluster_size.and_then(|size| cx.int_value(size));
+    let Some(size) = size else { return Ok(()) };
     ensure!(cx, inst, size.is_power_of_two(), GROUP_OPERATION_OPERAND, "the cluster size {size} is no power of two");
     Ok(())
 }
 
 fn ballot_count(cx: &Context, inst: InstRef) -> Check {
-    let operation: GroupOperation = inst.enum_at(1);
+    let view::GroupNonUniformBallotBitCount { operation, .. } = inst.fields();
     ensure!(
         cx,
         inst,
@@ -94,11 +105,25 @@ fn ballot_count(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
+view_family! {
+    /// A non-uniform reduction or scan.
+    struct Reduction<'m> {
+        operation: GroupOperation,
+        /// For a partitioned operation, the ballot.
+        cluster_size: Option<Id>,
+    }
+    view::GroupNonUniformIAdd | view::GroupNonUniformIMul | view::GroupNonUniformSMin | view::GroupNonUniformSMax
+    | view::GroupNonUniformUMin | view::GroupNonUniformUMax | view::GroupNonUniformFAdd | view::GroupNonUniformFMul
+    | view::GroupNonUniformFMin | view::GroupNonUniformFMax | view::GroupNonUniformBitwiseAnd
+    | view::GroupNonUniformBitwiseOr | view::GroupNonUniformBitwiseXor | view::GroupNonUniformLogicalAnd
+    | view::GroupNonUniformLogicalOr | view::GroupNonUniformLogicalXor => { operation, cluster_size },
+}
+
 fn reduction(cx: &Context, inst: InstRef) -> Check {
-    let operation: GroupOperation = inst.enum_at(1);
+    let Reduction { operation, cluster_size, .. } = inst.fields();
     let is_partitioned =
         is!(operation, GroupOperation::{PartitionedReduceNV | PartitionedInclusiveScanNV | PartitionedExclusiveScanNV});
-    let is_complete = inst.operands().len() > 3 || !(is_partitioned || operation == GroupOperation::ClusteredReduce);
+    let is_complete = cluster_size.is_some() || !(is_partitioned || operation == GroupOperation::ClusteredReduce);
     ensure!(
         cx,
         inst,
@@ -107,38 +132,50 @@ fn reduction(cx: &Context, inst: InstRef) -> Check {
         "{operation} needs {} after the value",
         if is_partitioned { "a ballot" } else { "a cluster size" }
     );
-    expect(cx, inst, 3, if is_partitioned { INT.times(4) } else { UINT.constant() })
+    expect(cx, inst, FOURTH, if is_partitioned { INT.times(4) } else { UINT.constant() })
 }
 
 fn copy(cx: &Context, inst: InstRef) -> Check {
+    let view::GroupAsyncCopy { destination, source, .. } = inst.fields();
     ensure!(
         cx,
         inst,
-        cx.operand(inst, 1).storage != cx.operand(inst, 2).storage,
+        cx.value_type(destination).storage != cx.value_type(source).storage,
         OPERAND_TYPE,
         "OpGroupAsyncCopy copies between Workgroup and CrossWorkgroup memory, not within one of them"
     );
     Ok(())
 }
 
-fn reads<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
-    pipe_access(cx, inst, SLOT, &[AccessQualifier::ReadOnly])
+fn reads(cx: &Context, inst: InstRef) -> Check {
+    pipe_access(cx, inst, &[AccessQualifier::ReadOnly])
 }
 
-fn writes<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
-    pipe_access(cx, inst, SLOT, &[AccessQualifier::WriteOnly])
+fn writes(cx: &Context, inst: InstRef) -> Check {
+    pipe_access(cx, inst, &[AccessQualifier::WriteOnly])
 }
 
 fn one_way(cx: &Context, inst: InstRef) -> Check {
-    pipe_access(cx, inst, 0, &[AccessQualifier::ReadOnly, AccessQualifier::WriteOnly])
+    pipe_access(cx, inst, &[AccessQualifier::ReadOnly, AccessQualifier::WriteOnly])
 }
 
-fn pipe_access(cx: &Context, inst: InstRef, slot: usize, allowed: &[AccessQualifier]) -> Check {
-    let pipe = cx.operand(inst, slot).id;
+view_family! {
+    /// An instruction that works on a pipe.
+    struct PipeAccess<'m> {
+        pipe: Id,
+    }
+    view::ReadPipe | view::WritePipe | view::ReservedReadPipe | view::ReservedWritePipe | view::ReserveReadPipePackets
+    | view::ReserveWritePipePackets | view::GroupReserveReadPipePackets | view::GroupReserveWritePipePackets
+    | view::CommitReadPipe | view::CommitWritePipe | view::GroupCommitReadPipe | view::GroupCommitWritePipe
+    | view::GetNumPipePackets | view::GetMaxPipePackets => { pipe },
+}
+
+fn pipe_access(cx: &Context, inst: InstRef, allowed: &[AccessQualifier]) -> Check {
+    let pipe = cx.value_type(inst.fields::<PipeAccess>().pipe).id;
     ensure!(
         cx,
         inst,
-        cx.def(pipe).is_some_and(|def| allowed.contains(&def.enum_at(0))),
+        cx.def_as::<view::TypePipe>(pipe).is_some_and(|ty| allowed.contains(&ty.qualifier)),
         OPERAND_TYPE,
         "{} needs a {} pipe, which {} is not",
         inst.op(),

@@ -23,25 +23,22 @@ mod stage;
 mod tensor;
 pub(crate) mod want;
 
+use spirv_kit_grammar::Op;
+use spirv_kit_ir::{Id, InstRef};
+
+use crate::context::{Context, Kind};
+use crate::families::effective_opcode;
+use crate::report::Check;
+pub(crate) use image::STORAGE as STORAGE_IMAGE;
 pub(crate) use image::types::sampled_image_use;
 use signature::Table;
-
-use crate::prelude::*;
-
-/// What every file of signatures needs.
-mod vocabulary {
-    pub(super) use super::signature::{
-        INSTRUCTION_STAGE, OPERAND_TYPE, RESULT_TYPE, argument, arguments, expect, expect_value, needs, opcode,
-    };
-    pub(super) use super::want::*;
-    pub(super) use crate::prelude::*;
-}
 
 rules! {
     include signature, arithmetic, atomic, composite, conversion, cooperative, cooperative_vector, dot_product,
         extended, graph, group, image, ray, scope, semantics, stage, tensor;
 }
 
+/// The size is more than the highest opcode that has a row.
 static CORE: Table<7000> = Table::new(&[
     arithmetic::ROWS,
     atomic::ROWS,
@@ -68,7 +65,7 @@ pub(crate) fn operation<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     match inst.op() {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended::instruction(cx, inst),
         _ if is_plain_arithmetic(cx, inst) => Ok(()),
-        _ => CORE.check(cx, inst, signature::opcode(inst).0.into()),
+        _ => CORE.check(cx, inst, effective_opcode(inst).0.into()),
     }
 }
 
@@ -81,8 +78,9 @@ fn is_plain_arithmetic(cx: &Context, inst: InstRef) -> bool {
         Op::ShiftLeftLogical | Op::ShiftRightLogical => Kind::Int,
         _ => return false,
     };
-    let result = cx.result(inst);
-    result.has_lanes_of(kind) && result.width == 32 && inst.ids_from(0).iter().all(|&id| cx.value(id).id == result.id)
+    let result = cx.result_type(inst);
+    let has_result_type = |&id: &Id| cx.value_type(id).id == result.id;
+    result.has_components_of(kind) && result.width == 32 && Id::slice(inst.operands()).iter().all(has_result_type)
 }
 
 /// The rules of these subjects that look at more than one instruction.

@@ -1,6 +1,12 @@
 //! Ray tracing, ray queries, hit objects and reordering.
 
-use super::vocabulary::*;
+use spirv_kit_grammar::{Capability, Op, RayFlags, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use super::signature::needs;
+use super::want::{ANY, BOOL, F32, I32, U32, Want, declared_by, variable_in};
+use crate::context::{Context, Stages};
+use crate::report::Check;
 
 rules! {
     /// The optional `Hint` and `Bits` of a reordering come together or not at all.
@@ -10,25 +16,25 @@ rules! {
 const SCENE: Want = declared_by(Op::TypeAccelerationStructureKHR);
 const VEC3: Want = F32.times(3);
 const TRANSFORM: Want = F32.matrix_of(4, 3);
-const QUERY: Want = declared_by(Op::TypeRayQueryKHR).behind(&[]);
+const QUERY: Want = declared_by(Op::TypeRayQueryKHR).pointer();
 /// Chooses the candidate or the committed intersection.
 const WHICH: Want = I32.constant();
-const HIT_NV: Want = declared_by(Op::TypeHitObjectNV).behind(&[]);
-const HIT: Want = declared_by(Op::TypeHitObjectEXT).behind(&[]);
+const HIT_NV: Want = declared_by(Op::TypeHitObjectNV).pointer();
+const HIT: Want = declared_by(Op::TypeHitObjectEXT).pointer();
 const PAYLOAD: Want = variable_in(&[StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]);
 const CALLABLE_DATA: Want = variable_in(&[StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR]);
 const ATTRIBUTES_NV: Want = variable_in(&[StorageClass::HitObjectAttributeNV]);
 const ATTRIBUTES: Want = variable_in(&[StorageClass::HitObjectAttributeEXT]);
 
 const GENERATION: Stages = Stages::RAY_GENERATION;
-const TRACING: Stages = GENERATION.or(Stages::CLOSEST_HIT).or(Stages::MISS);
+const TRACING: Stages = GENERATION.union(Stages::CLOSEST_HIT).union(Stages::MISS);
 
 signatures! { Op:
-    TraceRayKHR => ANY, [SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING, then flags::<1>;
+    TraceRayKHR => ANY, [SCENE, I32, I32, I32, I32, I32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING, then flags;
     ReportIntersectionKHR => BOOL, [F32, U32], in Stages::INTERSECTION;
-    ExecuteCallableKHR => ANY, [U32, CALLABLE_DATA], in TRACING.or(Stages::CALLABLE);
+    ExecuteCallableKHR => ANY, [U32, CALLABLE_DATA], in TRACING.union(Stages::CALLABLE);
 
-    RayQueryInitializeKHR => ANY, [QUERY, SCENE, I32, I32, VEC3, F32, VEC3, F32], then flags::<2>;
+    RayQueryInitializeKHR => ANY, [QUERY, SCENE, I32, I32, VEC3, F32, VEC3, F32], then flags;
     RayQueryTerminateKHR | RayQueryConfirmIntersectionKHR | RayQueryGenerateIntersectionKHR => ANY, [QUERY, F32];
     RayQueryProceedKHR | RayQueryGetIntersectionFrontFaceKHR | RayQueryGetIntersectionCandidateAABBOpaqueKHR
     | RayQueryIsSphereHitNV | RayQueryIsLSSHitNV => BOOL, [QUERY, WHICH];
@@ -70,7 +76,7 @@ signatures! { Op:
     HitObjectTraceRayNV => ANY, [HIT_NV, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
     HitObjectTraceRayMotionNV =>
         ANY, [HIT_NV, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
-    ReorderThreadWithHitObjectNV => ANY, [HIT_NV, I32, I32], in GENERATION, then hint::<1>;
+    ReorderThreadWithHitObjectNV => ANY, [HIT_NV, I32, I32], in GENERATION, then hint;
     ReorderThreadWithHintNV | ReorderThreadWithHintEXT => ANY, [I32, I32], in GENERATION;
 
     HitObjectIsEmptyEXT | HitObjectIsHitEXT | HitObjectIsMissEXT => BOOL, [HIT], in TRACING;
@@ -92,29 +98,48 @@ signatures! { Op:
     HitObjectTraceRayEXT => ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD], in TRACING;
     HitObjectTraceRayMotionEXT =>
         ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD], in TRACING;
-    ReorderThreadWithHitObjectEXT => ANY, [HIT, I32, I32], in GENERATION, then hint::<1>;
-    HitObjectReorderExecuteShaderEXT => ANY, [HIT, PAYLOAD, I32, I32], in GENERATION, then hint::<2>;
+    ReorderThreadWithHitObjectEXT => ANY, [HIT, I32, I32], in GENERATION, then hint;
+    HitObjectReorderExecuteShaderEXT => ANY, [HIT, PAYLOAD, I32, I32], in GENERATION, then hint;
     HitObjectTraceReorderExecuteEXT =>
         ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, PAYLOAD, I32, I32],
-        in GENERATION, then hint::<12>;
+        in GENERATION, then hint;
     HitObjectTraceMotionReorderExecuteEXT =>
         ANY, [HIT, SCENE, I32, U32, U32, U32, U32, VEC3, F32, VEC3, F32, F32, PAYLOAD, I32, I32],
-        in GENERATION, then hint::<13>;
+        in GENERATION, then hint;
 }
 
-fn flags<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
-    let flags = RayFlags(cx.u32_value(inst.id_at(SLOT)).unwrap_or(0));
+view_family! {
+    /// An instruction that starts a ray with flags.
+    struct RayStart<'m> {
+        ray_flags: Id,
+    }
+    view::TraceRayKHR | view::RayQueryInitializeKHR => { ray_flags },
+}
+
+view_family! {
+    /// An instruction that may give a hint for reordering, and the number of its bits that count.
+    struct Reordering<'m> {
+        hint: Option<Id>,
+        bits: Option<Id>,
+    }
+    view::ReorderThreadWithHitObjectNV | view::ReorderThreadWithHitObjectEXT | view::HitObjectReorderExecuteShaderEXT
+    | view::HitObjectTraceReorderExecuteEXT | view::HitObjectTraceMotionReorderExecuteEXT => { hint, bits },
+}
+
+fn flags(cx: &Context, inst: InstRef) -> Check {
+    let flags = RayFlags(cx.u32_value(inst.fields::<RayStart>().ray_flags).unwrap_or(0));
     if flags.contains(RayFlags::ForceOpacityMicromap2StateKHR) {
         needs(cx, inst, Capability::RayTracingOpacityMicromapKHR, "the ray flag ForceOpacityMicromap2StateKHR")?;
     }
     Ok(())
 }
 
-fn hint<const SLOT: usize>(cx: &Context, inst: InstRef) -> Check {
+fn hint(cx: &Context, inst: InstRef) -> Check {
+    let Reordering { hint, bits, .. } = inst.fields();
     ensure!(
         cx,
         inst,
-        inst.operands().len() != SLOT + 1,
+        hint.is_some() == bits.is_some(),
         REORDER_HINT,
         "{} has a hint, but no number of bits",
         inst.op()

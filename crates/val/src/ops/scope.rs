@@ -1,6 +1,10 @@
 //! Execution and memory scopes.
 
-use crate::prelude::*;
+use spirv_kit_grammar::{Capability, MemoryModel, Op, OpClass, Scope, TargetEnv};
+use spirv_kit_ir::{Id, InstRef};
+
+use crate::context::{Context, Stages};
+use crate::report::{Check, one_of};
 
 rules! {
     /// A scope or memory semantics operand is a 32-bit integer scalar.
@@ -37,11 +41,11 @@ rules! {
     TESSELLATION_WORKGROUP_MEMORY = "ExecutionModel-07320";
 }
 
-const WITH_WORKGROUPS: Stages = Stages::WORKGROUP.or(Stages::TESS_CONTROL);
+const WITH_WORKGROUPS: Stages = Stages::WORKGROUP.union(Stages::TESS_CONTROL);
 
 /// The value of a scope or memory semantics operand, if it is known before specialization.
 pub(super) fn control_word(cx: &Context, inst: InstRef, id: Id, what: &str) -> Check<Option<u32>> {
-    let ty = cx.value(id);
+    let ty = cx.value_type(id);
     ensure!(
         cx,
         inst,
@@ -52,6 +56,7 @@ pub(super) fn control_word(cx: &Context, inst: InstRef, id: Id, what: &str) -> C
         cx.show(ty.id)
     );
     let value = cx.u32_value(id);
+    // SPIR-V 2.16.2 asks for `OpConstant`, which `SPV_NV_cooperative_matrix` relaxes.
     if value.is_none() && cx.shader {
         let may_specialize = cx.has(Capability::CooperativeMatrixNV);
         ensure!(
@@ -80,6 +85,7 @@ pub(crate) fn execution_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
     let is_non_uniform = op.class() == OpClass::NonUniform || op == Op::GroupNonUniformRotateKHR;
     let is_local = is!(scope, Scope::{Workgroup | Subgroup});
     if cx.vulkan {
+        // Vulkan 1.0 has no subgroup operations, and so no VUID for them. SPIR-V's own rule below still applies.
         if is_non_uniform && cx.options.target_env != TargetEnv::Vulkan1_0 {
             ensure!(
                 cx,
@@ -98,15 +104,10 @@ pub(crate) fn execution_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
         );
         if scope == Scope::Workgroup {
             if op == Op::ControlBarrier {
-                let stages = Demand::Stage(WITH_WORKGROUPS | Stages::KERNEL | Stages::CALLABLE);
-                cx.demand(inst, stages, &CONTROL_BARRIER_SCOPE, "a barrier wider than a subgroup");
+                let stages = WITH_WORKGROUPS | Stages::KERNEL | Stages::CALLABLE;
+                cx.limit_stages_for(inst, stages, &CONTROL_BARRIER_SCOPE, "a barrier wider than a subgroup");
             }
-            cx.demand(
-                inst,
-                Demand::Stage(WITH_WORKGROUPS),
-                &WORKGROUP_EXECUTION_STAGE,
-                "the Workgroup execution scope",
-            );
+            cx.limit_stages_for(inst, WITH_WORKGROUPS, &WORKGROUP_EXECUTION_STAGE, "the Workgroup execution scope");
         }
     }
     let fits = if op == Op::GroupNonUniformRotateKHR { is_local } else { !is_non_uniform || scope == Scope::Subgroup };
@@ -136,6 +137,7 @@ pub(crate) fn memory_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
                 "under the Vulkan memory model the Device scope needs the capability VulkanMemoryModelDeviceScope"
             );
         }
+        // The rest are Vulkan's rules.
         _ if !cx.vulkan => {}
         Scope::CrossDevice => fail!(cx, inst, VULKAN_MEMORY_SCOPE, "Vulkan has no CrossDevice memory scope")?,
         Scope::Subgroup if cx.options.target_env == TargetEnv::Vulkan1_0 => {
@@ -159,13 +161,13 @@ pub(crate) fn memory_scope(cx: &Context, inst: InstRef, id: Id) -> Check {
             );
         }
         Scope::ShaderCallKHR => {
-            cx.demand(inst, Demand::Stage(Stages::RAY_TRACING), &SHADER_CALL_STAGE, "the ShaderCallKHR memory scope");
+            cx.limit_stages_for(inst, Stages::RAY_TRACING, &SHADER_CALL_STAGE, "the ShaderCallKHR memory scope");
         }
         Scope::Workgroup => {
-            cx.demand(inst, Demand::Stage(WITH_WORKGROUPS), &WORKGROUP_MEMORY_STAGE, "the Workgroup memory scope");
+            cx.limit_stages_for(inst, WITH_WORKGROUPS, &WORKGROUP_MEMORY_STAGE, "the Workgroup memory scope");
             if cx.memory_model == MemoryModel::GLSL450 {
                 let subject = "under the GLSL450 memory model the Workgroup memory scope";
-                cx.demand(inst, Demand::Stage(Stages::WORKGROUP), &TESSELLATION_WORKGROUP_MEMORY, subject);
+                cx.limit_stages_for(inst, Stages::WORKGROUP, &TESSELLATION_WORKGROUP_MEMORY, subject);
             }
         }
         _ => {}

@@ -1,7 +1,12 @@
 //! Memory semantics.
 
+use spirv_kit_grammar::{Capability, MemoryModel, MemorySemantics, Op, OpClass, Scope};
+use spirv_kit_ir::{Id, InstRef};
+
 use super::scope::{control_word, memory_scope};
-use super::vocabulary::*;
+use super::signature::needs;
+use crate::context::Context;
+use crate::report::Check;
 
 rules! {
     /// Memory semantics have at most one of `Acquire`, `Release`, `AcquireRelease` and `SequentiallyConsistent`.
@@ -56,30 +61,26 @@ const CAPABILITIES: [(Bits, Capability, &str); 5] = [
     (Bits::Volatile, Capability::VulkanMemoryModel, "Volatile semantics"),
 ];
 
-/// Checks the memory scope in a slot, and the semantics that follow it.
-pub(super) fn scope_and_semantics(cx: &Context, inst: InstRef, slot: usize) -> Check {
-    let scope = inst.id_at(slot);
+/// Checks a memory scope and the semantics that go with it, and gives those if they are known.
+pub(super) fn scope_and_semantics(cx: &Context, inst: InstRef, scope: Id, semantics_id: Id) -> Check<Option<Bits>> {
     memory_scope(cx, inst, scope)?;
-    let first = semantics(cx, inst, inst.id_at(slot + 1))?;
+    let bits = semantics(cx, inst, semantics_id)?;
     let is_private = cx.vulkan && cx.u32_value(scope) == Some(Scope::Invocation.0);
     ensure!(
         cx,
         inst,
-        !is_private || !first.is_some_and(|bits| bits.intersects(ORDERS)),
+        !is_private || !bits.is_some_and(|bits| bits.intersects(ORDERS)),
         INVOCATION_SEMANTICS,
         "at the Invocation scope the semantics must have no memory order"
     );
-    if is!(inst.op(), Op::{AtomicCompareExchange | AtomicCompareExchangeWeak})
-        && let Some(second) = semantics(cx, inst, inst.id_at(slot + 2))?
-    {
-        unequal(cx, inst, first, second)?;
-    }
-    Ok(())
+    Ok(bits)
 }
 
 fn semantics(cx: &Context, inst: InstRef, id: Id) -> Check<Option<Bits>> {
     let Some(bits) = control_word(cx, inst, id, "memory semantics")?.map(MemorySemantics) else { return Ok(None) };
-    let (op, name, has) = (inst.op(), cx.show(id), |any| bits.intersects(any));
+    let op = inst.op();
+    let name = cx.show(id);
+    let has = |any| bits.intersects(any);
     ensure!(cx, inst, (bits & ORDERS).0.count_ones() <= 1, SEVERAL_MEMORY_ORDERS, "{name} has several memory orders");
     ensure!(
         cx,
@@ -148,10 +149,13 @@ fn semantics(cx: &Context, inst: InstRef, id: Id) -> Check<Option<Bits>> {
     Ok(Some(bits))
 }
 
-fn unequal(cx: &Context, inst: InstRef, equal: Option<Bits>, unequal: Bits) -> Check {
+/// Checks the semantics of a compare-exchange that fails against those of one that succeeds.
+pub(super) fn unequal_semantics(cx: &Context, inst: InstRef, equal: Option<Bits>, unequal: Id) -> Check {
+    let Some(unequal) = semantics(cx, inst, unequal)? else { return Ok(()) };
     ensure!(cx, inst, !unequal.intersects(RELEASES), UNEQUAL_RELEASES, "the Unequal semantics cannot release");
     let Some(equal) = equal else { return Ok(()) };
     let extra = unequal.without(equal);
+    // `Acquire` is no stronger than any other order that the Equal semantics may have.
     let is_stronger =
         extra.contains(Bits::SequentiallyConsistent) || (extra.contains(Bits::Acquire) && !equal.intersects(ORDERS));
     ensure!(cx, inst, !is_stronger, UNEQUAL_ORDER, "the Unequal semantics have a stronger order than the Equal ones");

@@ -1,10 +1,18 @@
 //! Signatures: rows that give the types of an instruction's result and operands, and how they are checked.
+//!
+//! One row serves many opcodes, and also the `OpSpecConstantOp` that applies one of them, so this file finds operands
+//! by [`Slot`] and not by name.
 
 use std::fmt;
 
+use spirv_kit_grammar::{Capability, InstInfo, Op, OperandInfo, OperandKind};
+use spirv_kit_ir::{Id, InstRef, view};
+
 use super::want::{Origin, RESULT, Slot, Tie, Want, Wrapper};
 use super::{cooperative, scope};
-use crate::prelude::*;
+use crate::context::{Context, Form, Stages, Ty};
+use crate::families::effective_opcode;
+use crate::report::{Check, one_of};
 
 rules! {
     /// Each instruction gives a result of certain types only. The message says which; convert the result afterwards
@@ -30,6 +38,7 @@ pub(super) struct Row {
     pub(super) result: Want,
     /// Operands that are absent, and those past the end of this list, are not checked.
     pub(super) operands: &'static [Want],
+    /// The stages that may reach it, if not all.
     pub(super) stages: Option<Stages>,
     /// What no row can say. It runs once the rest holds.
     pub(super) then: Option<fn(&Context, InstRef) -> Check>,
@@ -58,21 +67,29 @@ macro_rules! signatures {
 /// Finds the row of an opcode below `LIMIT` in one step.
 pub(super) struct Table<const LIMIT: usize> {
     families: &'static [&'static [Row]],
-    /// One more than the family, and the row in it.
-    places: [(u8, u8); LIMIT],
+    /// By opcode.
+    places: [Option<Place>; LIMIT],
+}
+
+/// Where a row is in a [`Table`]. It is small, since the core table has thousands.
+#[derive(Clone, Copy)]
+struct Place {
+    family: u8,
+    row: u8,
 }
 
 impl<const LIMIT: usize> Table<LIMIT> {
     pub(super) const fn new(families: &'static [&'static [Row]]) -> Self {
-        let mut places = [(0, 0); LIMIT];
+        let mut places = [None; LIMIT];
+        // Iterators cannot run when compiling, hence the `while` loops.
         let mut family = 0;
         while family < families.len() {
             let mut row = 0;
             while row < families[family].len() {
                 let mut opcodes = families[family][row].opcodes;
                 while let [opcode, rest @ ..] = opcodes {
-                    assert!(places[*opcode as usize].0 == 0, "an opcode has two rows");
-                    places[*opcode as usize] = (family as u8 + 1, row as u8);
+                    assert!(places[*opcode as usize].is_none(), "an opcode has two rows");
+                    places[*opcode as usize] = Some(Place { family: family as u8, row: row as u8 });
                     opcodes = rest;
                 }
                 row += 1;
@@ -86,7 +103,7 @@ impl<const LIMIT: usize> Table<LIMIT> {
     #[inline]
     pub(super) fn check(&self, cx: &Context, inst: InstRef, opcode: u32) -> Check {
         match self.places.get(opcode as usize) {
-            Some(&(family @ 1.., row)) => self.families[usize::from(family - 1)][usize::from(row)].check(cx, inst),
+            Some(&Some(Place { family, row })) => self.families[usize::from(family)][usize::from(row)].check(cx, inst),
             _ => Ok(()),
         }
     }
@@ -96,8 +113,8 @@ impl Row {
     fn check(&self, cx: &Context, inst: InstRef) -> Check {
         let call = Call::new(cx, inst);
         call.require(RESULT, call.result, &self.result)?;
-        for (slot, (want, &id)) in self.operands.iter().zip(call.arguments).enumerate() {
-            call.operand(slot as Slot, id, want)?;
+        for (position, (want, &id)) in self.operands.iter().zip(call.arguments).enumerate() {
+            call.operand(Slot::at(position), id, want)?;
         }
         if let Some(stages) = self.stages {
             cx.limit_stages(inst, stages, &INSTRUCTION_STAGE);
@@ -106,35 +123,39 @@ impl Row {
     }
 }
 
-/// The opcode, or the one that an `OpSpecConstantOp` applies.
+/// The position of the first operand after those that say which operation is meant.
 #[inline]
-pub(super) fn opcode(inst: InstRef) -> Op {
-    if inst.op() == Op::SpecConstantOp { Op(inst.word_at(0) as u16) } else { inst.op() }
+pub(super) fn first_argument(inst: InstRef) -> usize {
+    match inst.op() {
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => view::ExtInst::ARGUMENTS,
+        Op::SpecConstantOp => view::SpecConstantOp::OPERANDS,
+        _ => 0,
+    }
 }
 
-/// The operands, without those that say which operation is meant.
+/// The operands that slots count.
 #[inline]
 pub(super) fn arguments(inst: InstRef<'_>) -> &[Id] {
-    inst.ids_from(match inst.op() {
-        Op::ExtInst | Op::ExtInstWithForwardRefsKHR => 2,
-        Op::SpecConstantOp => 1,
-        _ => 0,
-    })
+    inst.ids_from(first_argument(inst))
 }
 
-/// The type of the operand in a slot.
+/// The type in a slot; [`Ty::NONE`] for an operand that is absent.
 #[inline]
-pub(super) fn argument<'c>(cx: &'c Context, inst: InstRef, slot: usize) -> &'c Ty {
-    arguments(inst).get(slot).map_or(&Ty::NONE, |&id| cx.value(id))
+pub(super) fn argument<'c>(cx: &'c Context, inst: InstRef, slot: Slot) -> &'c Ty {
+    match slot {
+        Slot::Result => cx.result_type(inst),
+        Slot::Operand(position) => {
+            arguments(inst).get(usize::from(position)).map_or(&Ty::NONE, |&id| cx.value_type(id))
+        }
+    }
 }
 
 /// Checks the type of one slot, as a row would.
 pub(super) fn expect(cx: &Context, inst: InstRef, slot: Slot, want: Want) -> Check {
     let call = Call::new(cx, inst);
-    match call.arguments.get(usize::from(slot)) {
-        Some(&id) if slot != RESULT => call.operand(slot, id, &want),
-        _ if slot == RESULT => call.require(slot, call.result, &want),
-        _ => Ok(()),
+    match slot {
+        Slot::Result => call.require(slot, call.result, &want),
+        Slot::Operand(_) => call.operand_at(slot).map_or(Ok(()), |id| call.operand(slot, id, &want)),
     }
 }
 
@@ -143,7 +164,7 @@ pub(super) fn expect_value(cx: &Context, inst: InstRef, id: Id, what: &str, want
     ensure!(
         cx,
         inst,
-        want.accepts(cx, cx.value(id)),
+        want.accepts(cx, cx.value_type(id)),
         OPERAND_TYPE,
         "{what} must be {want}, but {} has type {}",
         cx.show(id),
@@ -169,40 +190,40 @@ pub(super) fn needs(cx: &Context, inst: InstRef, capability: Capability, subject
 pub(super) fn name_of(inst: InstRef) -> impl fmt::Display {
     fmt::from_fn(move |formatter| match inst.ext_inst().and_then(|(set, number)| set.inst(number)) {
         Some(info) => formatter.write_str(info.name()),
-        None => write!(formatter, "{}", opcode(inst)),
+        None => write!(formatter, "{}", effective_opcode(inst)),
     })
 }
 
 /// The specification's name for a slot.
 pub(super) fn slot_name(inst: InstRef, slot: Slot) -> impl fmt::Display {
     fmt::from_fn(move |formatter| {
-        if slot == RESULT {
-            return formatter.write_str("the result");
-        }
-        let info = inst.ext_inst().map_or_else(|| opcode(inst).info(), |(set, number)| set.inst(number));
+        let Slot::Operand(position) = slot else { return formatter.write_str("the result") };
+        let info = inst.ext_inst().map_or_else(|| effective_opcode(inst).info(), |(set, number)| set.inst(number));
         let all = info.map_or(&[][..], InstInfo::operands).iter();
         let mut named = all.filter(|operand| !is!(operand.kind, OperandKind::{IdResultType | IdResult}));
-        match named.nth(slot.into()).map(OperandInfo::name) {
+        match named.nth(position.into()).map(OperandInfo::name) {
+            // The grammar leaves some operands unnamed, and names a list by its first few members.
             Some(name) if !name.is_empty() && !name.contains(',') => write!(formatter, "'{name}'"),
-            _ => write!(formatter, "operand {}", slot + 1),
+            _ => write!(formatter, "operand {}", position + 1),
         }
     })
 }
 
 /// Whether two types have as many components, as far as is known before specialization.
 #[inline]
-pub(super) fn same_lanes(cx: &Context, first: &Ty, second: &Ty) -> bool {
+pub(super) fn same_component_count(cx: &Context, first: &Ty, second: &Ty) -> bool {
     if first.form == Form::CooperativeMatrix || second.form == Form::CooperativeMatrix {
         return cooperative::same_shape(cx, first, second);
     }
-    first.lanes == second.lanes || (first.is_vector() && second.is_vector() && first.lanes.min(second.lanes) == 0)
+    first.component_count == second.component_count
+        || (first.is_vector() && second.is_vector() && first.component_count.min(second.component_count) == 0)
 }
 
 /// Whether two different types may be the same after specialization.
 fn may_become_equal(cx: &Context, first: &Ty, second: &Ty) -> bool {
     is!(first.op, Op::{TypeCooperativeMatrixKHR | TypeVectorIdEXT})
-        && (first.op, first.scalar) == (second.op, second.scalar)
-        && same_lanes(cx, first, second)
+        && (first.op, first.component_type) == (second.op, second.component_type)
+        && same_component_count(cx, first, second)
 }
 
 /// An instruction with its slots at hand.
@@ -216,20 +237,28 @@ struct Call<'c> {
 impl<'c> Call<'c> {
     #[inline]
     fn new(cx: &'c Context<'c>, inst: InstRef<'c>) -> Self {
-        Self { cx, inst, result: cx.result(inst), arguments: arguments(inst) }
+        Self { cx, inst, result: cx.result_type(inst), arguments: arguments(inst) }
+    }
+
+    #[inline]
+    fn operand_at(&self, slot: Slot) -> Option<Id> {
+        match slot {
+            Slot::Result => None,
+            Slot::Operand(position) => self.arguments.get(usize::from(position)).copied(),
+        }
     }
 
     #[inline]
     fn type_at(&self, slot: Slot) -> &'c Ty {
         match slot {
-            RESULT => self.result,
-            _ => self.arguments.get(usize::from(slot)).map_or(&Ty::NONE, |&id| self.cx.value(id)),
+            Slot::Result => self.result,
+            Slot::Operand(_) => self.operand_at(slot).map_or(&Ty::NONE, |id| self.cx.value_type(id)),
         }
     }
 
     #[inline(always)]
     fn operand(&self, slot: Slot, id: Id, want: &Want) -> Check {
-        self.require(slot, self.cx.value(id), want)?;
+        self.require(slot, self.cx.value_type(id), want)?;
         if matches!(want.origin, Origin::Anywhere) { Ok(()) } else { self.origin(slot, id, want.origin) }
     }
 
@@ -238,6 +267,7 @@ impl<'c> Call<'c> {
         let Some(inner) = want.described(self.cx, ty) else { return self.refuse(slot, ty, want, None) };
         for tie in want.ties {
             let Some((tie, other)) = tie else { break };
+            // An untyped pointer has no pointee to compare, and suits any.
             if !self.is_tied(inner, tie, self.type_at(other)) && (inner.exists() || !ty.is_pointer()) {
                 return self.refuse(slot, ty, want, Some((tie, other)));
             }
@@ -249,17 +279,18 @@ impl<'c> Call<'c> {
     fn is_tied(&self, ty: &Ty, tie: Tie, other: &Ty) -> bool {
         match tie {
             Tie::Type => ty.id == other.id || may_become_equal(self.cx, ty, other),
-            Tie::Scalar => ty.id == other.scalar,
+            Tie::Scalar => ty.id == other.component_type,
             Tie::Element => ty.id == other.element,
-            Tie::SameScalar => ty.scalar == other.scalar,
-            Tie::Lanes => same_lanes(self.cx, ty, other),
+            Tie::SameScalar => ty.component_type == other.component_type,
+            Tie::ComponentCount => same_component_count(self.cx, ty, other),
             Tie::Width => ty.width == other.width,
         }
     }
 
     fn origin(&self, slot: Slot, id: Id, origin: Origin) -> Check {
         let Self { cx, inst, .. } = *self;
-        let (op, name) = (name_of(inst), slot_name(inst, slot));
+        let op = name_of(inst);
+        let name = slot_name(inst, slot);
         match origin {
             Origin::Anywhere => {}
             Origin::ExecutionScope => scope::execution_scope(cx, inst, id)?,
@@ -275,7 +306,7 @@ impl<'c> Call<'c> {
                 );
             }
             Origin::Variable(classes) => {
-                let is_in_class = cx.value(id).storage.is_some_and(|class| classes.contains(&class));
+                let is_in_class = cx.value_type(id).storage.is_some_and(|class| classes.contains(&class));
                 ensure!(
                     cx,
                     inst,
@@ -290,6 +321,7 @@ impl<'c> Call<'c> {
         Ok(())
     }
 
+    /// Reports a type that is not as wanted, or that fails this tie.
     #[cold]
     #[inline(never)]
     fn refuse(&self, slot: Slot, ty: &Ty, want: &Want, tie: Option<(Tie, Slot)>) -> Check {
@@ -304,15 +336,16 @@ impl<'c> Call<'c> {
                 Tie::Scalar => "have the component type of",
                 Tie::Element => "have the type that is inside",
                 Tie::SameScalar => "have the same component type as",
-                Tie::Lanes if ty.form == Form::CooperativeMatrix => "have the same shape as",
-                Tie::Lanes => "have as many components as",
+                Tie::ComponentCount if ty.form == Form::CooperativeMatrix => "have the same shape as",
+                Tie::ComponentCount => "have as many components as",
                 Tie::Width => "have the same component width as",
             };
             write!(formatter, "{relation} {} ({})", slot_name(inst, other), cx.show(self.type_at(other).id))
         });
-        let (op, name) = (name_of(inst), slot_name(inst, slot));
-        match self.arguments.get(usize::from(slot)).filter(|_| slot != RESULT) {
-            Some(&id) => fail!(
+        let op = name_of(inst);
+        let name = slot_name(inst, slot);
+        match self.operand_at(slot) {
+            Some(id) => fail!(
                 cx,
                 inst,
                 OPERAND_TYPE,

@@ -1,8 +1,14 @@
 //! Instructions of the geometry, mesh and fragment stages, and those that belong to no family.
 
+use spirv_kit_grammar::{ExecutionMode, Op, Scope, StorageClass};
+use spirv_kit_ir::{InstRef, view};
+
 use super::conversion::wide_handle;
 use super::scope::scope;
-use super::vocabulary::*;
+use super::signature::expect;
+use super::want::{ANY, BOOL, I32, INT, INTS, POINTER, RESULT, SAME, U32, variable_in};
+use crate::context::{Context, EntryPoint, Stages};
+use crate::report::Check;
 
 rules! {
     /// `OpReadClockKHR` reads the clock of a subgroup or the device, or under OpenCL also that of a workgroup.
@@ -25,7 +31,7 @@ signatures! { Op:
 
     ConstantFunctionPointerINTEL => POINTER, [];
     SizeOf => I32, [POINTER];
-    GenericPtrMemSemantics => U32, [ANY.behind(&[StorageClass::Generic])];
+    GenericPtrMemSemantics => U32, [ANY.pointer_in(&[StorageClass::Generic])];
     AssumeTrueKHR => ANY, [BOOL];
     ExpectKHR => INTS.or(BOOL), [SAME, SAME];
     ReadClockKHR => ANY, [], then clock;
@@ -41,9 +47,12 @@ pub(super) fn check_mesh_outputs(cx: &Context) {
 }
 
 fn mesh_outputs(cx: &Context, entry: &EntryPoint, inst: InstRef) -> Check {
-    for (slot, mode) in [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].into_iter().enumerate() {
+    let view::SetMeshOutputsEXT { vertex_count, primitive_count, .. } = inst.fields();
+    for (count, mode) in
+        [(vertex_count, ExecutionMode::OutputVertices), (primitive_count, ExecutionMode::OutputPrimitivesEXT)]
+    {
         let most = cx.mode(entry, mode).and_then(|mode| mode.parameters.first().copied());
-        if let Some((count, most)) = cx.u32_value(inst.id_at(slot)).zip(most) {
+        if let Some((count, most)) = cx.u32_value(count).zip(most) {
             ensure!(cx, inst, count <= most, MESH_OUTPUT_COUNT, "the count is {count}, but {mode} allows {most}");
         }
     }
@@ -59,12 +68,13 @@ fn interlock(cx: &Context, inst: InstRef) -> Check {
         ExecutionMode::ShadingRateInterlockOrderedEXT,
         ExecutionMode::ShadingRateInterlockUnorderedEXT,
     ];
-    cx.demand(inst, Demand::Mode(Stages::FRAGMENT, MODES), &INTERLOCK_MODE, "");
+    cx.demand_mode(inst, Stages::FRAGMENT, MODES, &INTERLOCK_MODE);
     Ok(())
 }
 
 fn clock(cx: &Context, inst: InstRef) -> Check {
-    if let Some(scope) = scope(cx, inst, inst.id_at(0))?.filter(|_| cx.vulkan || cx.opencl) {
+    if let Some(scope) = scope(cx, inst, inst.fields::<view::ReadClockKHR>().scope)?.filter(|_| cx.vulkan || cx.opencl)
+    {
         ensure!(
             cx,
             inst,
@@ -73,5 +83,5 @@ fn clock(cx: &Context, inst: InstRef) -> Check {
             "there is no clock for the {scope} scope"
         );
     }
-    expect(cx, inst, RESULT, wide_handle(cx.result(inst)))
+    expect(cx, inst, RESULT, wide_handle(cx.result_type(inst)))
 }

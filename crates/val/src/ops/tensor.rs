@@ -1,6 +1,13 @@
 //! Arm's tensors, and NVIDIA's tensor layouts and views.
 
-use super::vocabulary::*;
+use spirv_kit_grammar::{Op, TensorOperands};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use super::signature::{argument, expect, expect_value};
+use super::want::{ANY, I32, INT, RESULT, SAME, Slot, Want, declared_by, element_of};
+use crate::context::Context;
+use crate::families::TensorAddressingType;
+use crate::report::Check;
 
 rules! {
     /// A tensor is accessed through a type with a rank, by that many coordinates, and has that many dimensions.
@@ -31,33 +38,62 @@ signatures! { Op:
     TensorViewSetClipNV => VIEW, [SAME, I32, I32, I32, I32];
 }
 
-/// The tensor's rank, unless specialization decides it.
-fn rank(cx: &Context, inst: InstRef) -> Check<Option<u64>> {
-    let ty = cx.operand(inst, 0).id;
-    let rank = cx.def(ty).map_or(Id::NONE, |def| def.id_at(1));
+view_family! {
+    /// `OpTensorReadARM` or `OpTensorWriteARM`.
+    struct TensorAccess<'m> {
+        tensor: Id,
+        coordinates: Id,
+        tensor_operands: view::Mask<'m, TensorOperands>,
+    }
+    view::TensorReadARM | view::TensorWriteARM => { tensor, coordinates, tensor_operands },
+}
+
+view_family! {
+    /// An instruction that sets something for each dimension of a tensor layout or view.
+    struct PerDimension<'m> {
+        values: &'m [Id],
+    }
+    view::TensorLayoutSetDimensionNV | view::TensorViewSetDimensionNV => { dim: values },
+    view::TensorLayoutSetStrideNV | view::TensorViewSetStrideNV => { stride: values },
+    view::TensorLayoutSetBlockSizeNV => { block_size: values },
+    view::TensorLayoutSliceNV => { operands: values },
+}
+
+/// A tensor's rank, unless specialization decides it.
+fn rank(cx: &Context, inst: InstRef, tensor: Id) -> Check<Option<u64>> {
+    let ty = cx.value_type(tensor).id;
+    let rank = cx.def_as::<view::TypeTensorARM>(ty).and_then(|def| def.rank);
     ensure!(
         cx,
         inst,
-        rank != Id::NONE,
+        rank.is_some(),
         TENSOR_RANK,
         "{} needs a tensor with a rank, which {} lacks",
         inst.op(),
         cx.show(ty)
     );
-    Ok(cx.int_value(rank))
+    Ok(rank.and_then(|rank| cx.int_value(rank)))
 }
 
 fn access(cx: &Context, inst: InstRef) -> Check {
     type Mask = TensorOperands;
-    let (op, writes) = (inst.op(), inst.op() == Op::TensorWriteARM);
-    let given = u64::from(cx.operand(inst, 1).count);
-    if let Some(rank) = rank(cx, inst)?.filter(|_| given != 0) {
-        ensure!(cx, inst, rank == given, TENSOR_RANK, "the tensor has rank {rank}, but there are {given} coordinates");
+    let op = inst.op();
+    let writes = inst.op() == Op::TensorWriteARM;
+    let TensorAccess { tensor, coordinates, tensor_operands, .. } = inst.fields();
+    if let Some((rank, given)) = rank(cx, inst, tensor)?.zip(cx.value_type(coordinates).known_count()) {
+        ensure!(
+            cx,
+            inst,
+            rank == u64::from(given),
+            TENSOR_RANK,
+            "the tensor has rank {rank}, but there are {given} coordinates"
+        );
     }
-    let (slot, data) = if writes { (2, cx.operand(inst, 2)) } else { (RESULT, cx.result(inst)) };
-    expect(cx, inst, slot, if data.is_array() { element_of(0).array() } else { element_of(0) })?;
-    let first = 2 + usize::from(writes);
-    let mask: Mask = inst.enum_at(first);
+    // One element is moved, or an array of them.
+    let element = element_of(Slot::at(view::TensorReadARM::TENSOR));
+    let data = if writes { Slot::at(view::TensorWriteARM::OBJECT) } else { RESULT };
+    expect(cx, inst, data, if argument(cx, inst, data).is_array() { element.array() } else { element })?;
+    let mask = tensor_operands.flags();
     let refused =
         if writes { Mask::OutOfBoundsValueARM | Mask::MakeElementVisibleARM } else { Mask::MakeElementAvailableARM };
     ensure!(cx, inst, !mask.intersects(refused), TENSOR_OPERAND, "{op} cannot take {}", mask & refused);
@@ -69,20 +105,24 @@ fn access(cx: &Context, inst: InstRef) -> Check {
         TENSOR_OPERAND,
         "an element that is made available or visible needs NonPrivateElementARM"
     );
-    if mask.contains(Mask::OutOfBoundsValueARM) { expect(cx, inst, 3, element_of(0)) } else { Ok(()) }
+    // No lower flag has a parameter, so the value directly follows the mask.
+    let out_of_bounds_value = Slot::at(view::TensorReadARM::TENSOR_OPERANDS + 1);
+    if mask.contains(Mask::OutOfBoundsValueARM) { expect(cx, inst, out_of_bounds_value, element) } else { Ok(()) }
 }
 
 fn size(cx: &Context, inst: InstRef) -> Check {
-    if let Some((rank, dimension)) = rank(cx, inst)?.zip(cx.int_value(inst.id_at(1))) {
+    let view::TensorQuerySizeARM { tensor, dimension, .. } = inst.fields();
+    if let Some((rank, dimension)) = rank(cx, inst, tensor)?.zip(cx.int_value(dimension)) {
         ensure!(cx, inst, dimension < rank, TENSOR_RANK, "a tensor of rank {rank} has no dimension {dimension}");
     }
     Ok(())
 }
 
 fn each_dimension(cx: &Context, inst: InstRef) -> Check {
+    // A slice has an offset and a span.
     let each = if inst.op() == Op::TensorLayoutSliceNV { 2 } else { 1 };
-    let count = cx.def(inst.ty()).and_then(|ty| cx.u32_value(ty.id_at(0)));
-    let values = inst.ids_from(1);
+    let count = cx.def_as::<TensorAddressingType>(inst.ty()).and_then(|ty| cx.u32_value(ty.dimensions));
+    let PerDimension { values, .. } = inst.fields();
     let count = count.map_or(values.len(), |count| count.saturating_mul(each) as usize);
     ensure!(
         cx,

@@ -1,37 +1,60 @@
 //! The vocabulary in which tables say what type something must have.
 //!
 //! A [`Want`] starts from one of the constants below and is narrowed by its methods:
-//! `INTS.bits(32).lanes_of(RESULT)` is a scalar or vector of 32-bit integers, as long as the result.
+//! `INTS.bits(32).component_count_of(RESULT)` is a scalar or vector of 32-bit integers, as long as the result.
 
 use std::fmt;
 
-use crate::prelude::*;
+use bitflags::bitflags;
+use spirv_kit_grammar::{AddressingModel, Op, StorageClass};
 
-flags! {
+use crate::context::{Context, Form, Kind, Ty};
+use crate::report::one_of;
+
+bitflags! {
     /// Sorts of scalar.
-    Kinds(u8) {
-        BOOL = 0,
-        SIGNED = 1,
-        UNSIGNED = 2,
-        IEEE = 3,
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    struct Kinds: u8 {
+        const BOOL = 1 << 0;
+        const SIGNED = 1 << 1;
+        const UNSIGNED = 1 << 2;
+        const IEEE = 1 << 3;
         /// `bfloat16`, the 8-bit floats and the microscaling ones.
-        ENCODED = 4,
+        const ENCODED = 1 << 4;
     }
 }
 
-flags! {
+bitflags! {
     /// Arrangements of scalars.
-    Forms(u8) {
-        SCALAR = 0,
-        VECTOR = 1,
-        MATRIX = 2,
-        COOPERATIVE = 3,
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    struct Forms: u8 {
+        const SCALAR = 1 << 0;
+        const VECTOR = 1 << 1;
+        const MATRIX = 1 << 2;
+        const COOPERATIVE = 1 << 3;
     }
 }
 
-/// An operand by its index, or the result.
-pub(crate) type Slot = u8;
-pub(crate) const RESULT: Slot = Slot::MAX;
+/// The result, or an operand. The set and number of an extended instruction, and the opcode of an `OpSpecConstantOp`,
+/// are not counted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Slot {
+    Result,
+    Operand(u8),
+}
+
+impl Slot {
+    /// The operand at a position, such as the constant of a core instruction's view.
+    pub(crate) const fn at(position: usize) -> Self {
+        Self::Operand(position as u8)
+    }
+}
+
+pub(crate) const RESULT: Slot = Slot::Result;
+pub(crate) const FIRST: Slot = Slot::at(0);
+pub(crate) const SECOND: Slot = Slot::at(1);
+pub(crate) const THIRD: Slot = Slot::at(2);
+pub(crate) const FOURTH: Slot = Slot::at(3);
 
 /// What a type has in common with that of another slot.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +68,7 @@ pub(super) enum Tie {
     /// Their scalars have the same type.
     SameScalar,
     /// They have as many components.
-    Lanes,
+    ComponentCount,
     /// Their scalars have as many bits.
     Width,
 }
@@ -56,8 +79,8 @@ pub(super) enum Wrapper {
     None,
     /// A pointer into one of these classes, or into any if there are none.
     Pointer(&'static [StorageClass]),
-    /// An array of this length, or of any if it is zero.
-    Array(u32),
+    /// A sized array, of this length if one is given.
+    Array(Option<u32>),
 }
 
 /// Where a value must come from.
@@ -70,31 +93,56 @@ pub(super) enum Origin {
     Variable(&'static [StorageClass]),
 }
 
-/// A set of types. Each field that is zero or empty asks nothing.
+/// How many bits a scalar may have.
+#[derive(Clone, Copy)]
+enum Widths {
+    Any,
+    /// As many as an address.
+    Address,
+    /// One of some powers of two, which are joined by `|`.
+    OneOf(u8),
+}
+
+/// Some numbers of components, each below 32.
+#[derive(Clone, Copy)]
+struct Counts(u32);
+
+impl Counts {
+    /// Asks nothing.
+    const ANY: Self = Self(0);
+
+    fn is_any(self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline]
+    fn contains(self, count: u32) -> bool {
+        self.0.checked_shr(count).is_some_and(|rest| rest & 1 != 0)
+    }
+}
+
+/// A set of types. It asks for numbers by `kinds` and `forms`, for another type by `declared_by`, or for neither.
 #[derive(Clone, Copy)]
 pub(crate) struct Want {
     kinds: Kinds,
     forms: Forms,
-    /// The sum of the allowed widths, which are powers of two, or `ADDRESS_WIDTH`.
-    widths: u8,
-    columns: u8,
-    /// A bit for each allowed number of components.
-    lanes: u32,
-    op: Op,
+    widths: Widths,
+    columns: Option<u8>,
+    /// The components of a vector, or the rows of a matrix.
+    component_counts: Counts,
+    declared_by: Option<Op>,
     pub(super) ties: [Option<(Tie, Slot)>; 2],
     pub(super) wrapper: Wrapper,
     pub(super) origin: Origin,
 }
 
-const ADDRESS_WIDTH: u8 = 1;
-
 pub(crate) const ANY: Want = Want {
-    kinds: Kinds::NONE,
-    forms: Forms::NONE,
-    widths: 0,
-    columns: 0,
-    lanes: 0,
-    op: Op::Nop,
+    kinds: Kinds::empty(),
+    forms: Forms::empty(),
+    widths: Widths::Any,
+    columns: None,
+    component_counts: Counts::ANY,
+    declared_by: None,
     ties: [None; 2],
     wrapper: Wrapper::None,
     origin: Origin::Anywhere,
@@ -104,11 +152,14 @@ const fn scalar(kinds: Kinds) -> Want {
     Want { kinds, forms: Forms::SCALAR, ..ANY }
 }
 
+// A singular name is a scalar, and a plural one a scalar or a vector.
 pub(crate) const BOOL: Want = scalar(Kinds::BOOL);
-pub(crate) const INT: Want = scalar(Kinds::SIGNED.or(Kinds::UNSIGNED));
+pub(crate) const INT: Want = scalar(Kinds::SIGNED.union(Kinds::UNSIGNED));
 pub(crate) const UINT: Want = scalar(Kinds::UNSIGNED);
+/// An IEEE float.
 pub(crate) const FLOAT: Want = scalar(Kinds::IEEE);
-pub(crate) const ANY_FLOAT: Want = scalar(Kinds::IEEE.or(Kinds::ENCODED));
+/// A float of any encoding.
+pub(crate) const ANY_FLOAT: Want = scalar(Kinds::IEEE.union(Kinds::ENCODED));
 pub(crate) const NUMBER: Want = INT.or(ANY_FLOAT);
 pub(crate) const BOOLS: Want = BOOL.or_vector();
 pub(crate) const INTS: Want = INT.or_vector();
@@ -116,33 +167,38 @@ pub(crate) const UINTS: Want = UINT.or_vector();
 pub(crate) const FLOATS: Want = FLOAT.or_vector();
 pub(crate) const ANY_FLOATS: Want = ANY_FLOAT.or_vector();
 pub(crate) const NUMBERS: Want = NUMBER.or_vector();
+/// A 32-bit integer, signed or not.
 pub(crate) const I32: Want = INT.bits(32);
 pub(crate) const U32: Want = UINT.bits(32);
 pub(crate) const F32: Want = FLOAT.bits(32);
 /// An integer as wide as an address.
-pub(crate) const SIZE: Want = INT.bits(ADDRESS_WIDTH);
-pub(crate) const POINTER: Want = ANY.behind(&[]);
+pub(crate) const SIZE: Want = Want { widths: Widths::Address, ..INT };
+pub(crate) const POINTER: Want = ANY.pointer();
 /// The result type.
 pub(crate) const SAME: Want = same_as(RESULT);
 pub(crate) const EXECUTION_SCOPE: Want = Want { origin: Origin::ExecutionScope, ..ANY };
 
 /// A type that this instruction declares.
 pub(crate) const fn declared_by(op: Op) -> Want {
-    Want { op, ..ANY }
+    Want { declared_by: Some(op), ..ANY }
 }
 
+/// The type of another slot.
 pub(crate) const fn same_as(slot: Slot) -> Want {
     ANY.tied(Tie::Type, slot)
 }
 
-pub(crate) const fn scalar_of(slot: Slot) -> Want {
+/// The type of another slot's scalars.
+pub(crate) const fn component_type_of(slot: Slot) -> Want {
     ANY.tied(Tie::Scalar, slot)
 }
 
+/// What one index selects in another slot's type, or what that points to.
 pub(crate) const fn element_of(slot: Slot) -> Want {
     ANY.tied(Tie::Element, slot)
 }
 
+/// A variable itself, in one of these classes.
 pub(crate) const fn variable_in(classes: &'static [StorageClass]) -> Want {
     Want { origin: Origin::Variable(classes), ..ANY }
 }
@@ -150,15 +206,15 @@ pub(crate) const fn variable_in(classes: &'static [StorageClass]) -> Want {
 impl Want {
     /// Also with the other's sorts of scalar.
     pub(crate) const fn or(self, other: Self) -> Self {
-        Self { kinds: self.kinds.or(other.kinds), ..self }
+        Self { kinds: self.kinds.union(other.kinds), ..self }
     }
 
     pub(crate) const fn or_vector(self) -> Self {
-        Self { forms: self.forms.or(Forms::VECTOR), ..self }
+        Self { forms: self.forms.union(Forms::VECTOR), ..self }
     }
 
     pub(crate) const fn or_cooperative(self) -> Self {
-        Self { forms: self.forms.or(Forms::COOPERATIVE), ..self }
+        Self { forms: self.forms.union(Forms::COOPERATIVE), ..self }
     }
 
     pub(crate) const fn vector(self) -> Self {
@@ -166,8 +222,8 @@ impl Want {
     }
 
     /// A vector of exactly this many.
-    pub(crate) const fn times(self, lanes: u32) -> Self {
-        self.vector().lanes(&[lanes])
+    pub(crate) const fn times(self, component_count: u32) -> Self {
+        self.vector().with_components(&[component_count])
     }
 
     pub(crate) const fn matrix(self) -> Self {
@@ -175,54 +231,61 @@ impl Want {
     }
 
     pub(crate) const fn matrix_of(self, columns: u8, rows: u32) -> Self {
-        Self { columns, ..self.matrix().lanes(&[rows]) }
+        Self { columns: Some(columns), ..self.matrix().with_components(&[rows]) }
     }
 
     /// With one of these widths, joined by `|`.
     pub(crate) const fn bits(self, widths: u8) -> Self {
-        Self { widths, ..self }
+        Self { widths: Widths::OneOf(widths), ..self }
     }
 
-    pub(crate) const fn lanes(mut self, mut counts: &[u32]) -> Self {
+    /// With one of these numbers of components, or of those that it allows already.
+    pub(crate) const fn with_components(mut self, mut counts: &[u32]) -> Self {
         while let [count, rest @ ..] = counts {
-            self.lanes |= 1 << *count;
+            self.component_counts.0 |= 1 << *count;
             counts = rest;
         }
         self
     }
 
-    /// A pointer to it. An untyped pointer counts as one to any type.
-    pub(crate) const fn behind(self, classes: &'static [StorageClass]) -> Self {
+    /// A pointer to it, of any storage class. An untyped pointer counts as one to any type.
+    pub(crate) const fn pointer(self) -> Self {
+        Self { wrapper: Wrapper::Pointer(&[]), ..self }
+    }
+
+    /// As [`pointer`](Self::pointer), into one of these classes.
+    pub(crate) const fn pointer_in(self, classes: &'static [StorageClass]) -> Self {
         Self { wrapper: Wrapper::Pointer(classes), ..self }
     }
 
     pub(crate) const fn array(self) -> Self {
-        self.array_of(0)
+        Self { wrapper: Wrapper::Array(None), ..self }
     }
 
     pub(crate) const fn array_of(self, length: u32) -> Self {
-        Self { wrapper: Wrapper::Array(length), ..self }
+        Self { wrapper: Wrapper::Array(Some(length)), ..self }
     }
 
     pub(crate) const fn constant(self) -> Self {
         Self { origin: Origin::Constant, ..self }
     }
 
-    pub(crate) const fn lanes_of(self, slot: Slot) -> Self {
-        self.tied(Tie::Lanes, slot)
+    pub(crate) const fn component_count_of(self, slot: Slot) -> Self {
+        self.tied(Tie::ComponentCount, slot)
     }
 
     pub(crate) const fn width_of(self, slot: Slot) -> Self {
         self.tied(Tie::Width, slot)
     }
 
+    /// With scalars of the same type as those of another slot.
     pub(crate) const fn scalars_of(self, slot: Slot) -> Self {
         self.tied(Tie::SameScalar, slot)
     }
 
     /// With the components and width of another slot.
     pub(crate) const fn sized_as(self, slot: Slot) -> Self {
-        self.lanes_of(slot).width_of(slot)
+        self.component_count_of(slot).width_of(slot)
     }
 
     const fn tied(mut self, tie: Tie, slot: Slot) -> Self {
@@ -247,22 +310,22 @@ impl Want {
                 if ty.op == Op::TypeUntypedPointerKHR {
                     return Some(&Ty::NONE);
                 }
-                cx.info(ty.element)
+                cx.type_info(ty.element)
             }
-            Wrapper::Array(length) if ty.op == Op::TypeArray && (length == 0 || length == ty.count) => {
-                cx.info(ty.element)
+            Wrapper::Array(length) if ty.op == Op::TypeArray && length.is_none_or(|length| length == ty.count) => {
+                cx.type_info(ty.element)
             }
             Wrapper::Array(_) => return None,
         };
         let fits =
-            if self.forms == Forms::NONE { self.op == Op::Nop || self.op == inner.op } else { self.fits(cx, inner) };
+            if self.forms.is_empty() { self.declared_by.is_none_or(|op| op == inner.op) } else { self.fits(cx, inner) };
         fits.then_some(inner)
     }
 
     #[inline]
     fn fits(&self, cx: &Context, ty: &Ty) -> bool {
         let kind = match ty.kind {
-            Kind::Other => Kinds::NONE,
+            Kind::Other => Kinds::empty(),
             Kind::Bool => Kinds::BOOL,
             Kind::Int if ty.signed => Kinds::SIGNED,
             Kind::Int => Kinds::UNSIGNED,
@@ -270,32 +333,33 @@ impl Want {
             Kind::Float => Kinds::ENCODED,
         };
         let form = match ty.form {
-            Form::Other => Forms::NONE,
+            Form::Other => Forms::empty(),
             Form::Scalar => Forms::SCALAR,
             Form::Vector => Forms::VECTOR,
             Form::Matrix => Forms::MATRIX,
             Form::CooperativeMatrix => Forms::COOPERATIVE,
         };
         let has_width = match self.widths {
-            0 => true,
-            ADDRESS_WIDTH => address_width(cx) == Some(ty.width),
-            widths => ty.width.is_power_of_two() && u32::from(widths) & ty.width != 0,
+            Widths::Any => true,
+            Widths::Address => address_width(cx) == Some(ty.width),
+            Widths::OneOf(widths) => ty.width.is_power_of_two() && u32::from(widths) & ty.width != 0,
         };
-        self.kinds.any(kind)
-            && self.forms.any(form)
+        self.kinds.intersects(kind)
+            && self.forms.intersects(form)
             && has_width
-            && (self.lanes == 0 || self.lanes.checked_shr(ty.lanes).is_some_and(|rest| rest & 1 != 0))
-            && (self.columns == 0 || u32::from(self.columns) == ty.count)
+            && (self.component_counts.is_any() || self.component_counts.contains(ty.component_count))
+            && self.columns.is_none_or(|columns| u32::from(columns) == ty.count)
     }
 
     fn describe_scalar(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let widths = [8, 16, 32, 64].into_iter().filter(|width| self.widths & width != 0);
         match self.widths {
-            0 => {}
-            ADDRESS_WIDTH => formatter.write_str("address-sized ")?,
-            _ => write!(formatter, "{}-bit ", one_of(widths))?,
+            Widths::Any => {}
+            Widths::Address => formatter.write_str("address-sized ")?,
+            Widths::OneOf(widths) => {
+                write!(formatter, "{}-bit ", one_of([8, 16, 32, 64].into_iter().filter(|width| widths & width != 0)))?;
+            }
         }
-        let has = |kinds| self.kinds.any(kinds);
+        let has = |kinds| self.kinds.intersects(kinds);
         let names = [
             (has(Kinds::SIGNED), "integer"),
             (has(Kinds::UNSIGNED) && !has(Kinds::SIGNED), "unsigned integer"),
@@ -303,7 +367,7 @@ impl Want {
             (has(Kinds::IEEE) && !has(Kinds::ENCODED), "IEEE float"),
             (has(Kinds::BOOL), "Boolean"),
         ];
-        write!(formatter, "{}", one_of(names.iter().filter(|name| name.0).map(|name| name.1)))
+        write!(formatter, "{}", one_of(names.into_iter().filter_map(|(applies, name)| applies.then_some(name))))
     }
 }
 
@@ -316,16 +380,16 @@ pub(super) fn address_width(cx: &Context) -> Option<u32> {
     }
 }
 
-/// Reads like "a vector of 3 32-bit integer components". Ties are left out.
+/// Reads like "a vector of 32-bit integer type with 3 components". Ties are left out.
 impl fmt::Display for Want {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_free = self.forms == Forms::NONE && self.op == Op::Nop;
+        let is_free = self.forms.is_empty() && self.declared_by.is_none();
         match self.wrapper {
             Wrapper::None => {}
             Wrapper::Pointer([]) => formatter.write_str("a pointer")?,
             Wrapper::Pointer(classes) => write!(formatter, "a {} pointer", one_of(classes))?,
-            Wrapper::Array(0) => formatter.write_str("a sized array")?,
-            Wrapper::Array(length) => write!(formatter, "an array of length {length}")?,
+            Wrapper::Array(None) => formatter.write_str("a sized array")?,
+            Wrapper::Array(Some(length)) => write!(formatter, "an array of length {length}")?,
         }
         match self.wrapper {
             _ if is_free => return Ok(()),
@@ -333,8 +397,8 @@ impl fmt::Display for Want {
             Wrapper::Pointer(_) => formatter.write_str(" to ")?,
             Wrapper::Array(_) => formatter.write_str(", each element ")?,
         }
-        if self.op != Op::Nop {
-            return write!(formatter, "an {}", self.op);
+        if let Some(op) = self.declared_by {
+            return write!(formatter, "an {op}");
         }
         let forms = [
             (Forms::SCALAR, "scalar"),
@@ -342,13 +406,13 @@ impl fmt::Display for Want {
             (Forms::MATRIX, "matrix"),
             (Forms::COOPERATIVE, "cooperative matrix"),
         ];
-        let forms = one_of(forms.iter().filter(|form| self.forms.any(form.0)).map(|form| form.1));
+        let forms = one_of(forms.into_iter().filter_map(|(form, name)| self.forms.contains(form).then_some(name)));
         write!(formatter, "a {forms} of {} type", fmt::from_fn(|formatter| self.describe_scalar(formatter)))?;
-        let lanes = one_of((1..32).filter(|count| self.lanes >> count & 1 != 0));
-        match (self.columns, self.lanes) {
-            (0, 0) => Ok(()),
-            (0, _) => write!(formatter, " with {lanes} components"),
-            (columns, _) => write!(formatter, " with {columns} columns and {lanes} rows"),
+        let counts = one_of((1..32).filter(|&count| self.component_counts.contains(count)));
+        match self.columns {
+            Some(columns) => write!(formatter, " with {columns} columns and {counts} rows"),
+            None if self.component_counts.is_any() => Ok(()),
+            None => write!(formatter, " with {counts} components"),
         }
     }
 }

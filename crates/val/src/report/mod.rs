@@ -13,10 +13,12 @@ use std::fmt;
 
 use hashbrown::HashSet;
 use spirv_kit_diagnostic::{Diagnostic, Place};
-use spirv_kit_ir::Inst;
+use spirv_kit_grammar::Op;
+use spirv_kit_ir::{Entity, Id, Inst, InstRef};
 use spirv_kit_text::{Names, show_instruction};
 
-use crate::prelude::*;
+use crate::Rule;
+use crate::context::Context;
 use source::ShaderLines;
 
 /// The most definitions that are shown beside one error.
@@ -33,6 +35,7 @@ pub(crate) type Check<T = ()> = Result<T, Stop>;
 pub(crate) struct WholeModule;
 
 /// Something that an error can be pinned on.
+/// The instruction that the error is shown at, if any.
 pub(crate) trait Blame {
     fn culprit(self, cx: &Context) -> Option<Inst>;
 }
@@ -63,6 +66,7 @@ impl Blame for Id {
 
 struct Finding {
     diagnostic: Diagnostic,
+    /// The ids that its message names.
     related: Vec<Id>,
 }
 
@@ -77,6 +81,16 @@ pub(crate) enum Wanted {
     ErrorsAndWarnings,
 }
 
+/// The sort of rule that is being checked, which decides what a breach does to later complaints.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum RuleKind {
+    /// An instruction that breaks one is broken, and its result is poisoned.
+    SingleInstruction,
+    /// It relates several instructions, any of which may be the wrong one, so a breach poisons nothing.
+    #[default]
+    Relation,
+}
+
 /// The outcome of a run. Each list is in the order of the instructions.
 #[derive(Default)]
 pub(crate) struct Found {
@@ -88,8 +102,11 @@ pub(crate) struct Found {
 struct Findings {
     errors: Kept,
     warnings: Kept,
+    /// How many findings have been kept, to order those of one instruction.
     arrivals: usize,
+    /// The instructions that have broken a rule of their own.
     broken: HashSet<Inst>,
+    /// Each blamed instruction with the code of the rule, so that none is reported twice.
     breaches: HashSet<(Inst, &'static str)>,
     poisoned: HashSet<Id>,
 }
@@ -97,15 +114,25 @@ struct Findings {
 #[derive(Default)]
 pub(crate) struct Report {
     findings: RefCell<Findings>,
-    pub(crate) wanted: Wanted,
-    /// Whether the rules of single instructions are being checked.
-    pub(crate) poisons: Cell<bool>,
+    wanted: Wanted,
+    rule_kind: Cell<RuleKind>,
     names: OnceCell<Names>,
     /// The ids that the message being formatted has named.
     mentioned: RefCell<Vec<Id>>,
 }
 
+impl Report {
+    pub(crate) fn new(wanted: Wanted) -> Self {
+        Self { wanted, ..Self::default() }
+    }
+}
+
 impl Context<'_> {
+    /// Says what sort of rules the next phases check.
+    pub(crate) fn start_checking(&self, kind: RuleKind) {
+        self.report.rule_kind.set(kind);
+    }
+
     /// An id for a message, by name. Its definition is shown beside the error.
     pub(crate) fn show(&self, id: Id) -> impl fmt::Display {
         fmt::from_fn(move |formatter| {
@@ -162,6 +189,7 @@ impl Context<'_> {
     fn record(&self, at: Option<Inst>, rule: &Rule, vuid: Option<Cow<'static, str>>, message: fmt::Arguments) -> Check {
         let is_unwanted = rule.is_warning() && self.report.wanted == Wanted::Errors;
         let is_named = |name: &String| name == rule.code() || Some(name.as_str()) == vuid.as_deref();
+        // `Ok` lets the check go on to its next rule, as if this one held.
         if is_unwanted || self.options.allowed.iter().any(is_named) {
             return Ok(());
         }
@@ -179,7 +207,8 @@ impl Context<'_> {
         }
         let is_echo = inst.referenced_ids().any(|id| findings.poisoned.contains(&id));
         // A label or function stands for code that may be wrong in many ways, and stays usable.
-        if self.report.poisons.get() && !rule.is_warning() && !is!(inst.op(), Op::{Label | Function}) {
+        let is_own_rule = self.report.rule_kind.get() == RuleKind::SingleInstruction;
+        if is_own_rule && !rule.is_warning() && !is!(inst.op(), Op::{Label | Function}) {
             findings.broken.insert(inst.handle());
             findings.poisoned.extend(inst.id().present());
         }
@@ -195,6 +224,7 @@ impl Context<'_> {
             return;
         }
         let new = if rule.is_warning() { Diagnostic::warning } else { Diagnostic::error };
+        // Formatting the message fills `mentioned`, by way of `show`.
         let mut diagnostic = new(rule.code(), message.to_string());
         diagnostic.vuid = vuid.filter(|_| self.vulkan);
         let own_id = at.map_or(Id::NONE, |inst| self.inst(inst).id());
@@ -210,6 +240,7 @@ impl Context<'_> {
         kept.insert((at, findings.arrivals), Finding { diagnostic, related });
     }
 
+    /// Turns the findings into diagnostics with their places.
     pub(crate) fn finish(&self) -> Found {
         let findings = &mut *self.report.findings.borrow_mut();
         if findings.errors.is_empty() && findings.warnings.is_empty() {
@@ -224,6 +255,7 @@ impl Context<'_> {
 
     fn locate(&self, at: Option<Inst>, finding: Finding, lines: &mut ShaderLines) -> Diagnostic {
         let Finding { mut diagnostic, related } = finding;
+        // Places count instructions from 1, and 0 stands for the whole module.
         let place = |inst: InstRef| Place::instruction(inst.handle().index() + 1, show_instruction(inst, self.names()));
         let culprit = at.map(|inst| self.inst(inst));
         diagnostic.places.push(culprit.map_or_else(|| Place::instruction(0, ""), place));

@@ -1,12 +1,12 @@
-//! Finds the line of shader source that an instruction was compiled from.
+//! Finds the line of shader source that an instruction was compiled from, by the module's debug information.
 
 use std::iter::successors;
 
 use hashbrown::HashMap;
 use spirv_kit_diagnostic::Place;
-use spirv_kit_ir::{Inst, Module};
-
-use crate::prelude::*;
+use spirv_kit_grammar::{ExtInstSet, Op, ShaderDebugOp};
+use spirv_kit_ir::view::shader_debug;
+use spirv_kit_ir::{Entity, Id, Inst, InstRef, Module, view};
 
 /// The lines of a source text, by number.
 type Lines = HashMap<u32, String>;
@@ -19,7 +19,7 @@ pub(super) struct ShaderLines<'m> {
     /// The `OpLine` or `DebugLine` in force there.
     marker: Option<InstRef<'m>>,
     /// The first `OpSource` of each file.
-    core_sources: HashMap<Id, InstRef<'m>>,
+    core_sources: HashMap<Id, view::Source<'m>>,
     /// By the file's `OpString`, or by its `DebugSource`.
     texts: HashMap<Id, Lines>,
 }
@@ -32,17 +32,17 @@ impl<'m> ShaderLines<'m> {
     /// The place that the marker in force at `inst` names. Instructions are asked about in order.
     pub(super) fn place_of(&mut self, inst: Inst) -> Option<Place> {
         self.advance_to(inst);
-        let (module, marker) = (self.module, self.marker?);
-        let (file, line, column, text) = if marker.op() == Op::Line {
-            let file = marker.id_at(0);
+        let module = self.module;
+        let marker = self.marker?;
+        let (file, line, column, text) = if let Some(view::Line { file, line, column, .. }) = marker.view() {
             let embedded = || self.core_sources.get(&file).map(|&source| core_source(source)).unwrap_or_default();
             let text = self.texts.entry(file).or_insert_with(|| numbered_lines(&embedded()));
-            (file, marker.word_at(1), marker.word_at(2), text)
+            (file, line, column, text)
         } else {
-            let [_, _, source, line, _, column] = marker.ids();
-            let source = module.def(source)?;
-            let text = self.texts.entry(source.id()).or_insert_with(|| numbered_lines(&debug_source(source)));
-            (source.id_at(2), module.u32_value(line)?, module.u32_value(column).unwrap_or(0), text)
+            let shader_debug::DebugLine { source, line_start, column_start, .. } = marker.fields();
+            let source: shader_debug::DebugSource = module.def_as(source)?;
+            let text = self.texts.entry(source.inst.id()).or_insert_with(|| numbered_lines(&debug_source(source)));
+            (source.file, module.u32_value(line_start)?, module.u32_value(column_start).unwrap_or(0), text)
         };
         let name = String::from_utf8_lossy(string(module, file)?);
         Some(Place::shader(name, line, column, text.get(&line).cloned()))
@@ -52,9 +52,15 @@ impl<'m> ShaderLines<'m> {
         for index in self.next..end.index() {
             let inst = self.module.inst(Inst::new(index));
             match (inst.op(), debug_op(inst)) {
-                (Op::Source, _) => drop(self.core_sources.entry(inst.id_at(2)).or_insert(inst)),
+                (Op::Source, _) => {
+                    let source: view::Source = inst.fields();
+                    if let Some(file) = source.file {
+                        self.core_sources.entry(file).or_insert(source);
+                    }
+                }
                 (Op::Line, _) | (_, Some(ShaderDebugOp::DebugLine)) => self.marker = Some(inst),
                 (Op::NoLine | Op::FunctionEnd, _) | (_, Some(ShaderDebugOp::DebugNoLine)) => self.marker = None,
+                // A marker reaches to the end of its block.
                 (op, _) if op.is_terminator() => self.marker = None,
                 _ => {}
             }
@@ -68,24 +74,25 @@ fn debug_op(inst: InstRef) -> Option<ShaderDebugOp> {
 }
 
 fn string(module: &Module, id: Id) -> Option<&[u8]> {
-    module.def(id).filter(|def| def.op() == Op::String).map(|def| def.string_at(0))
+    module.def_as::<view::String>(id).map(|def| def.string)
+}
+
+/// The instructions of one view that directly follow `first`.
+fn continuations<'m, V: view::View<'m>>(first: InstRef<'m>) -> impl Iterator<Item = V> {
+    successors(first.next(), |inst| inst.next()).map_while(InstRef::view)
 }
 
 /// The text that an `OpSource` embeds.
-fn core_source(source: InstRef) -> Vec<u8> {
-    let more = successors(source.next(), |inst| inst.next())
-        .take_while(|inst| inst.op() == Op::SourceContinued)
-        .map(|inst| inst.string_at(0));
-    [source.string_at(3)].into_iter().chain(more).flatten().copied().collect()
+fn core_source(source: view::Source) -> Vec<u8> {
+    let more = continuations::<view::SourceContinued>(source.inst).map(|next| next.continued_source);
+    source.source.into_iter().chain(more).flatten().copied().collect()
 }
 
 /// The text that a `DebugSource` embeds.
-fn debug_source(source: InstRef) -> Vec<u8> {
-    let more = successors(source.next(), |inst| inst.next())
-        .take_while(|&inst| debug_op(inst) == Some(ShaderDebugOp::DebugSourceContinued))
-        .map(|inst| inst.id_at(2));
-    let pieces = [source.id_at(3)].into_iter().chain(more);
-    pieces.filter_map(|id| string(source.module(), id)).flatten().copied().collect()
+fn debug_source(source: shader_debug::DebugSource) -> Vec<u8> {
+    let more = continuations::<shader_debug::DebugSourceContinued>(source.inst).map(|next| next.text);
+    let pieces = source.text.into_iter().chain(more);
+    pieces.filter_map(|id| string(source.inst.module(), id)).flatten().copied().collect()
 }
 
 /// The last line with each number. Compilers put a preamble and `#line 1` before the text that they embed.

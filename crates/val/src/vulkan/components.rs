@@ -1,7 +1,10 @@
 //! Inputs and outputs that share a location, by way of `Component`.
 
+use spirv_kit_grammar::{Decoration, StorageClass};
+
 use super::Varying;
-use crate::prelude::*;
+use crate::context::{Context, EntryPoint, Stages};
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, an input with a `Component` is no array of arrays, unless the outer one is that of the vertices.
@@ -40,11 +43,11 @@ fn nesting(cx: &Context, entry: &EntryPoint, class: StorageClass, varying: Varyi
     } else {
         (&NESTED_COMPONENT_OUTPUT, Stages::TESS_CONTROL | Stages::MESH)
     };
-    let is_nested = varying.ty.is_array() && cx.info(varying.ty.element).is_array();
+    let is_nested = varying.ty.is_array() && cx.type_info(varying.ty.element).is_array();
     ensure!(
         cx,
         varying.variable,
-        !is_nested || arrayed_stages.any(entry.stage) || varying.own(Decoration::Component).is_none(),
+        !is_nested || arrayed_stages.intersects(entry.stage) || varying.own(Decoration::Component).is_none(),
         rule,
         "{varying} is an array of arrays, and has a Component"
     );
@@ -58,13 +61,15 @@ struct Span<'c> {
     end: u32,
 }
 
+/// The spans of an entry point's inputs, by their first location.
 fn spans<'c>(cx: &'c Context<'c>, entry: &EntryPoint) -> Vec<Span<'c>> {
     let mut spans = Vec::new();
     for variable in Varying::all(cx, entry, StorageClass::Input) {
         let is_per_vertex = variable.ty.is_array() && variable.own(Decoration::PerVertexKHR).is_some();
-        let whole = Varying { ty: if is_per_vertex { cx.info(variable.ty.element) } else { variable.ty }, ..variable };
+        let whole =
+            Varying { ty: if is_per_vertex { cx.type_info(variable.ty.element) } else { variable.ty }, ..variable };
         // A structure with a location of its own fills whole locations, and so shares none.
-        let whole = cx.info(whole.ty.innermost).is_numeric().then_some(whole);
+        let whole = cx.type_info(whole.ty.innermost).is_numeric().then_some(whole);
         for input in whole.into_iter().chain(variable.members()) {
             if let Some(start) = input.own(Decoration::Location) {
                 spans.push(Span { input, start, end: start.saturating_add(input.ty.locations) });

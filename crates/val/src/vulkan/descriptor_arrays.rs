@@ -1,9 +1,11 @@
 //! The capabilities that let a shader choose among an array of descriptors while it runs.
 
-use Capability as C;
+use spirv_kit_grammar::{Capability, Decoration, Dim, Op, StorageClass};
+use spirv_kit_ir::{InstRef, Type, view};
 
+use crate::context::{Context, Ty};
 use crate::memory::chains::Chain;
-use crate::prelude::*;
+use crate::ops::STORAGE_IMAGE;
 use crate::small_set::SmallSet;
 
 rules! {
@@ -15,13 +17,13 @@ rules! {
 
 /// In the order of their VUIDs.
 const CAPABILITIES: [Capability; 7] = [
-    C::UniformBufferArrayDynamicIndexing,
-    C::SampledImageArrayDynamicIndexing,
-    C::StorageBufferArrayDynamicIndexing,
-    C::StorageImageArrayDynamicIndexing,
-    C::InputAttachmentArrayDynamicIndexing,
-    C::UniformTexelBufferArrayDynamicIndexing,
-    C::StorageTexelBufferArrayDynamicIndexing,
+    Capability::UniformBufferArrayDynamicIndexing,
+    Capability::SampledImageArrayDynamicIndexing,
+    Capability::StorageBufferArrayDynamicIndexing,
+    Capability::StorageImageArrayDynamicIndexing,
+    Capability::InputAttachmentArrayDynamicIndexing,
+    Capability::UniformTexelBufferArrayDynamicIndexing,
+    Capability::StorageTexelBufferArrayDynamicIndexing,
 ];
 const FIRST_VUID: usize = 10127;
 
@@ -37,12 +39,12 @@ fn is_indexing_vuid(vuid: &str) -> bool {
 /// The capability that a variable needs for an index that is no constant, if the module lacks it.
 fn missing_capability(cx: &Context, variable: InstRef) -> Option<Capability> {
     let array = Some(cx.data_type(variable)).filter(|ty| ty.is_array())?;
-    let descriptor = cx.info(array.element);
-    let capability = match variable.enum_at(0) {
+    let descriptor = cx.type_info(array.element);
+    let capability = match variable.fields::<view::AnyVariable>().storage_class {
         StorageClass::Uniform if cx.is_decorated(descriptor.id, Decoration::Block) => {
-            C::UniformBufferArrayDynamicIndexing
+            Capability::UniformBufferArrayDynamicIndexing
         }
-        StorageClass::Uniform | StorageClass::StorageBuffer => C::StorageBufferArrayDynamicIndexing,
+        StorageClass::Uniform | StorageClass::StorageBuffer => Capability::StorageBufferArrayDynamicIndexing,
         StorageClass::UniformConstant => for_handle(cx, descriptor)?,
         _ => return None,
     };
@@ -52,15 +54,15 @@ fn missing_capability(cx: &Context, variable: InstRef) -> Option<Capability> {
 fn for_handle(cx: &Context, handle: &Ty) -> Option<Capability> {
     let image = match cx.ty(if handle.op == Op::TypeSampledImage { handle.element } else { handle.id }) {
         Type::Image(image) => image,
-        _ => return (handle.op == Op::TypeSampler).then_some(C::SampledImageArrayDynamicIndexing),
+        _ => return (handle.op == Op::TypeSampler).then_some(Capability::SampledImageArrayDynamicIndexing),
     };
-    let is_storage = image.sampled == 2;
+    let is_storage = image.sampled == STORAGE_IMAGE;
     Some(match image.dim {
-        Dim::SubpassData => C::InputAttachmentArrayDynamicIndexing,
-        Dim::Buffer if is_storage => C::StorageTexelBufferArrayDynamicIndexing,
-        Dim::Buffer => C::UniformTexelBufferArrayDynamicIndexing,
-        _ if is_storage => C::StorageImageArrayDynamicIndexing,
-        _ => C::SampledImageArrayDynamicIndexing,
+        Dim::SubpassData => Capability::InputAttachmentArrayDynamicIndexing,
+        Dim::Buffer if is_storage => Capability::StorageTexelBufferArrayDynamicIndexing,
+        Dim::Buffer => Capability::UniformTexelBufferArrayDynamicIndexing,
+        _ if is_storage => Capability::StorageImageArrayDynamicIndexing,
+        _ => Capability::SampledImageArrayDynamicIndexing,
     })
 }
 
@@ -68,7 +70,7 @@ pub(super) fn check(cx: &Context) {
     if !cx.globals.iter().any(|&variable| missing_capability(cx, variable).is_some()) {
         return;
     }
-    // One declaration mends every use, so each capability is asked for once.
+    // One declaration serves every use, so each capability is asked for once.
     let mut is_reported = SmallSet::new();
     for inst in cx.insts() {
         let Some(chain) = Chain::of(cx, inst).filter(|chain| cx.is_global_variable(chain.base)) else { continue };
@@ -77,7 +79,8 @@ pub(super) fn check(cx: &Context) {
             continue;
         };
         if is_reported.insert(capability) {
-            let (array, index) = (cx.show(chain.base), cx.show(index));
+            let array = cx.show(chain.base);
+            let index = cx.show(index);
             let message = format_args!("{index} is no constant, so indexing {array} needs the capability {capability}");
             let _ = cx.fail_citing(inst, &DYNAMIC_DESCRIPTOR_INDEX, vuid_of(capability), message);
         }

@@ -2,11 +2,13 @@
 //! breaks one may never be taken, so they only warn.
 
 use hashbrown::{HashMap, HashSet};
-use spirv_kit_ir::Function;
+use spirv_kit_grammar::{BuiltIn, Capability, Op, StorageClass};
+use spirv_kit_ir::{Entity, Function, Id, InstRef, view};
 
-use crate::context::base_pointer;
+use crate::Rule;
+use crate::context::{Context, Stages};
+use crate::families::DerivedPointer;
 use crate::memory::chains::Chain;
-use crate::prelude::*;
 
 rules! {
     /// Under Vulkan, a mesh shader runs `OpSetMeshOutputsEXT` before it writes any output.
@@ -27,6 +29,7 @@ pub(super) fn check(cx: &Context) {
     }
     let mut summaries: Vec<Summary> = cx.module.functions().map(|function| Summary::of(cx, function)).collect();
     let (graph, root) = cx.call_graph();
+    // In post-order a callee's summary is complete before its callers read it.
     for caller in graph.post_order(root).into_iter().filter(|&node| node != root) {
         for callee in graph.edges(caller) {
             let Summary { sets_counts, first_write, .. } = summaries[callee.index()];
@@ -38,6 +41,7 @@ pub(super) fn check(cx: &Context) {
     let meshes = cx.entries.iter().filter(|entry| entry.stage == Stages::MESH_EXT);
     for function in meshes.filter_map(|entry| cx.function_named(entry.function)) {
         let summary = &summaries[function.index()];
+        // If the counts are set anywhere, only a write that must come first is surely too early.
         let early_write = if summary.sets_counts { summary.opening_write } else { summary.first_write };
         if let Some(write) = early_write {
             let _ = fail!(cx, write, MESH_OUTPUT_BEFORE_COUNT, "this writes an output before any OpSetMeshOutputsEXT");
@@ -60,7 +64,9 @@ impl<'m> Summary<'m> {
     fn of(cx: &Context<'m>, function: Function) -> Self {
         let insts = || cx.module.function_insts(function);
         let writes_output = |inst: &InstRef| {
-            is!(inst.op(), Op::{Store | CopyMemory}) && cx.operand(*inst, 0).storage == Some(StorageClass::Output)
+            let is_output = |pointer: Id| cx.value_type(pointer).storage == Some(StorageClass::Output);
+            inst.view::<view::Store>().is_some_and(|store| is_output(store.pointer))
+                || inst.view::<view::CopyMemory>().is_some_and(|copy| is_output(copy.target))
         };
         let is_opening =
             |inst: &InstRef| !inst.op().is_terminator() && !is!(inst.op(), Op::{SetMeshOutputsEXT | FunctionCall});
@@ -79,25 +85,27 @@ fn view_dependence(cx: &Context) {
     let mut built_ins: HashMap<Id, BuiltIn> = built_in_variables.collect();
     let mut dependent: HashSet<Id> =
         built_ins.iter().filter(|&(_, &built_in)| built_in == BuiltIn::ViewIndex).map(|(&id, _)| id).collect();
-    for inst in cx.insts().filter(|&inst| cx.stages_at(inst).any(Stages::MESH_EXT)) {
+    for inst in cx.insts().filter(|&inst| cx.stages_at(inst).intersects(Stages::MESH_EXT)) {
         // A pointer stands for the built-in that it points into.
-        if let Some(&built_in) = base_pointer(inst).and_then(|base| built_ins.get(&base)) {
+        if let Some(&built_in) = inst.view::<DerivedPointer>().and_then(|derived| built_ins.get(&derived.base)) {
             built_ins.insert(inst.id(), built_in);
         }
-        let is_indices = |pointer: Id| {
-            built_ins.get(&pointer).is_some_and(|&built_in| {
-                is!(built_in, BuiltIn::{PrimitivePointIndicesEXT | PrimitiveLineIndicesEXT | PrimitiveTriangleIndicesEXT})
-            })
+        let is_indices = |pointer: Id| built_ins.get(&pointer).is_some_and(|&built_in| is_primitive_indices(built_in));
+        let forbid = |rule: &'static Rule, operands: &[Id]| {
+            if let Some(&operand) = operands.iter().find(|&id| dependent.contains(id)) {
+                let _ = fail!(cx, inst, rule, "{} is computed from ViewIndex", cx.show(operand));
+            }
         };
-        let (rule, operands) = match (inst.op(), Chain::of(cx, inst)) {
-            (Op::SetMeshOutputsEXT, _) => (Some(&VIEW_DEPENDENT_COUNT), inst.ids_from(0)),
-            (Op::Store, _) if is_indices(inst.id_at(0)) => (Some(&VIEW_DEPENDENT_INDICES), &[inst.id_at(1)][..]),
-            (_, Some(chain)) if is_indices(chain.base) => (Some(&VIEW_DEPENDENT_PRIMITIVE), chain.indexes),
-            (_, Some(chain)) if is_own_memory(cx, chain.base) => (Some(&VIEW_DEPENDENT_ACCESS), chain.indexes),
-            _ => (None, &[][..]),
-        };
-        if let (Some(rule), Some(&operand)) = (rule, operands.iter().find(|&id| dependent.contains(id))) {
-            let _ = fail!(cx, inst, rule, "{} is computed from ViewIndex", cx.show(operand));
+        if let Some(view::SetMeshOutputsEXT { vertex_count, primitive_count, .. }) = inst.view() {
+            forbid(&VIEW_DEPENDENT_COUNT, &[vertex_count, primitive_count]);
+        } else if let Some(store) = inst.view::<view::Store>().filter(|store| is_indices(store.pointer)) {
+            forbid(&VIEW_DEPENDENT_INDICES, &[store.object]);
+        } else if let Some(chain) = Chain::of(cx, inst) {
+            if is_indices(chain.base) {
+                forbid(&VIEW_DEPENDENT_PRIMITIVE, chain.indexes);
+            } else if is_own_memory(cx, chain.base) {
+                forbid(&VIEW_DEPENDENT_ACCESS, chain.indexes);
+            }
         }
         if inst.op() != Op::FunctionCall && inst.id_operands().any(|(_, id)| dependent.contains(&id)) {
             dependent.extend(inst.id().present());
@@ -105,6 +113,10 @@ fn view_dependence(cx: &Context) {
     }
 }
 
+fn is_primitive_indices(built_in: BuiltIn) -> bool {
+    is!(built_in, BuiltIn::{PrimitivePointIndicesEXT | PrimitiveLineIndicesEXT | PrimitiveTriangleIndicesEXT})
+}
+
 fn is_own_memory(cx: &Context, pointer: Id) -> bool {
-    matches!(cx.value(pointer).storage, Some(StorageClass::Workgroup | StorageClass::Private))
+    matches!(cx.value_type(pointer).storage, Some(StorageClass::Workgroup | StorageClass::Private))
 }

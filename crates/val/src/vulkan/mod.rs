@@ -1,6 +1,7 @@
 //! Vulkan's rules that relate several declarations or instructions, from the appendix "Vulkan Environment for SPIR-V".
 //!
-//! Each check first asks a cheap question that most modules answer with no. `docs/vulkan-rules.md` has what is left out.
+//! Each check first asks a cheap question that most modules answer with no. `docs/vulkan-rules.md` has what is left
+//! out.
 
 mod components;
 mod descriptor_arrays;
@@ -9,7 +10,10 @@ mod row_major;
 mod specialized_arrays;
 mod transform_feedback;
 
-use crate::prelude::*;
+use spirv_kit_grammar::{Decoration, ExecutionMode, Op, StorageClass};
+use spirv_kit_ir::Id;
+
+use crate::context::{Context, Decorated, EntryPoint, Stages, Ty};
 use crate::small_set::SmallSet;
 
 rules! {
@@ -47,7 +51,7 @@ fn repacks(op: Op) -> bool {
 
 fn reconvergence(cx: &Context) {
     let mut is_checked = SmallSet::new();
-    for entry in cx.entries.iter().filter(|entry| entry.stage.any(Stages::RAY_TRACING)) {
+    for entry in cx.entries.iter().filter(|entry| entry.stage.intersects(Stages::RAY_TRACING)) {
         if !cx.has_mode(entry, ExecutionMode::MaximallyReconvergesKHR) {
             continue;
         }
@@ -81,16 +85,18 @@ impl<'c> Varying<'c> {
         // Before SPIR-V 1.4, a variable may be listed twice.
         let mut is_listed = SmallSet::new();
         let variables = entry.interface.iter().copied().filter(move |&variable| {
-            cx.is_global_variable(variable) && cx.value(variable).storage == Some(class) && is_listed.insert(variable)
+            cx.is_global_variable(variable)
+                && cx.value_type(variable).storage == Some(class)
+                && is_listed.insert(variable)
         });
-        variables.map(move |variable| Self { cx, variable, member: None, ty: cx.target(variable) })
+        variables.map(move |variable| Self { cx, variable, member: None, ty: cx.pointee_type(variable) })
     }
 
     /// The members of a variable that is a structure, or an array of structures.
     fn members(self) -> impl Iterator<Item = Self> {
         let block = self.ty.innermost;
         let members = self.cx.members(block).iter().zip(0..);
-        members.map(move |(&ty, index)| Self { member: Some((block, index)), ty: self.cx.info(ty), ..self })
+        members.map(move |(&ty, index)| Self { member: Some((block, index)), ty: self.cx.type_info(ty), ..self })
     }
 
     /// The value of its own decoration, which is 0 if that has no parameter.

@@ -1,10 +1,12 @@
 //! Physical pointers into row-major matrices. The type of such a pointer does not say that a column is spread out.
 
 use hashbrown::HashMap;
+use spirv_kit_grammar::{AddressingModel, Decoration, Op, StorageClass};
+use spirv_kit_ir::Id;
 
+use crate::context::{Context, Form};
 use crate::ids::is_non_semantic;
 use crate::memory::chains::Chain;
-use crate::prelude::*;
 
 rules! {
     /// Under Vulkan, a PhysicalStorageBuffer pointer into a `RowMajor` matrix is only loaded from and stored to. Load
@@ -30,7 +32,7 @@ pub(super) fn check(cx: &Context) {
     let mut places: HashMap<Id, Place> = HashMap::new();
     for inst in cx.insts().filter(|inst| inst.block().is_some()) {
         if let Some(chain) = Chain::of(cx, inst) {
-            if cx.value(chain.base).storage == Some(StorageClass::PhysicalStorageBuffer) {
+            if cx.value_type(chain.base).storage == Some(StorageClass::PhysicalStorageBuffer) {
                 let start = places.get(&chain.base).copied().unwrap_or(Place::Elsewhere);
                 places.insert(inst.id(), follow(cx, &chain, start));
             }
@@ -39,6 +41,7 @@ pub(super) fn check(cx: &Context) {
         if inst.is_debug_info() || is_non_semantic(inst) {
             continue;
         }
+        // The pointer that a load or store goes through is its first id, and the only one that may lead into a matrix.
         let accessed = usize::from(is!(inst.op(), Op::{Load | Store}));
         let mut others = inst.id_operands().skip(accessed).map(|(_, id)| id);
         if let Some(pointer) = others.find(|id| places.get(id) == Some(&Place::InMatrix)) {
@@ -49,8 +52,9 @@ pub(super) fn check(cx: &Context) {
     }
 }
 
+/// Where a chain leads from a base at this place.
 fn follow(cx: &Context, chain: &Chain, mut place: Place) -> Place {
-    let mut ty = cx.info(chain.start);
+    let mut ty = cx.type_info(chain.start);
     for &index in chain.indexes {
         let member = cx.u32_value(index).unwrap_or(0);
         if ty.is_struct() {
@@ -59,7 +63,7 @@ fn follow(cx: &Context, chain: &Chain, mut place: Place) -> Place {
         } else if ty.form == Form::Matrix && place == Place::AtMatrix {
             place = Place::InMatrix;
         }
-        ty = cx.info(cx.element_type(ty.id, member).unwrap_or(Id::NONE));
+        ty = cx.type_info(cx.element_type(ty.id, member).unwrap_or(Id::NONE));
     }
     place
 }

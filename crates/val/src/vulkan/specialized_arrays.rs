@@ -1,8 +1,10 @@
 //! Arrays whose length is a specialization constant.
 
 use hashbrown::HashSet;
+use spirv_kit_grammar::{Op, StorageClass};
+use spirv_kit_ir::view;
 
-use crate::prelude::*;
+use crate::context::{Context, Ty};
 
 rules! {
     /// Under Vulkan, an array whose length is a specialization constant is part of another type only in Function,
@@ -14,7 +16,7 @@ rules! {
 fn is_specialized(cx: &Context, ty: &Ty) -> bool {
     ty.op == Op::TypeArray
         && ty.count == 0
-        && cx.def(ty.id).is_some_and(|array| cx.op_of(array.id_at(1)).is_spec_constant())
+        && cx.def_as::<view::TypeArray>(ty.id).is_some_and(|array| cx.op_of(array.length).is_spec_constant())
 }
 
 pub(super) fn check(cx: &Context) {
@@ -25,12 +27,13 @@ pub(super) fn check(cx: &Context) {
     let mut holders = HashSet::new();
     for ty in cx.types() {
         let parts = if ty.is_array() { std::slice::from_ref(&ty.element) } else { cx.members(ty.id) };
-        if parts.iter().any(|&part| holders.contains(&part) || is_specialized(cx, cx.info(part))) {
+        if parts.iter().any(|&part| holders.contains(&part) || is_specialized(cx, cx.type_info(part))) {
             holders.insert(ty.id);
         }
     }
     for &variable in &cx.globals {
-        let (class, data): (StorageClass, _) = (variable.enum_at(0), cx.data_type(variable));
+        let class = variable.fields::<view::AnyVariable>().storage_class;
+        let data = cx.data_type(variable);
         let held = match class {
             StorageClass::Private => continue,
             StorageClass::Workgroup if !cx.is_block(data.innermost) => continue,

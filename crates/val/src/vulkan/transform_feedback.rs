@@ -1,9 +1,12 @@
 //! Where transform feedback puts each output in its buffer.
 
 use hashbrown::HashMap;
+use spirv_kit_grammar::{Capability, Decoration, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view};
 
 use super::Varying;
-use crate::prelude::*;
+use crate::context::{Context, EntryPoint, Holds};
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, an output with an `Offset` also has an `XfbBuffer` and an `XfbStride`, of its own or from its
@@ -47,9 +50,9 @@ struct Captured<'c> {
 
 pub(super) fn check(cx: &Context) {
     if cx.wants_warnings() {
-        for &variable in
-            cx.globals.iter().filter(|variable| variable.enum_at::<StorageClass>(0) == StorageClass::Output)
-        {
+        let is_output =
+            |variable: &&InstRef| variable.fields::<view::AnyVariable>().storage_class == StorageClass::Output;
+        for &variable in cx.globals.iter().filter(is_output) {
             let _ = has_buffer(cx, Varying { cx, variable: variable.id(), member: None, ty: cx.data_type(variable) });
         }
     }
@@ -104,7 +107,7 @@ fn outputs(cx: &Context, entry: &EntryPoint, footprints: &HashMap<Id, Footprint>
     let mut captured = Vec::new();
     for variable in Varying::all(cx, entry, StorageClass::Output) {
         // An `Offset` on the variable captures all of it, and those of its members then count from there.
-        let is_whole = variable.own(Decoration::Offset).is_some() || !cx.info(variable.ty.innermost).is_struct();
+        let is_whole = variable.own(Decoration::Offset).is_some() || !cx.type_info(variable.ty.innermost).is_struct();
         let parts: Vec<Varying> = if is_whole { vec![variable] } else { variable.members().collect() };
         let first_captured = captured.len();
         let mut block_buffer = None;
@@ -138,6 +141,7 @@ fn outputs(cx: &Context, entry: &EntryPoint, footprints: &HashMap<Id, Footprint>
         }
     }
 
+    // Once sorted, only neighbours can overlap, and one stream for each pair means one for the buffer.
     captured.sort_by_key(|each| (each.buffer, each.offset));
     for (earlier, later) in captured.iter().zip(captured.iter().skip(1)) {
         if earlier.buffer == later.buffer {
@@ -147,6 +151,7 @@ fn outputs(cx: &Context, entry: &EntryPoint, footprints: &HashMap<Id, Footprint>
     Ok(())
 }
 
+/// Checks the type and the alignment of one captured output.
 fn placement(cx: &Context, output: Varying, offset: u32, footprint: Footprint) -> Check {
     let at = output.variable;
     ensure!(cx, at, !footprint.has_narrow_numbers, FEEDBACK_TYPE, "{output} has numbers of fewer than 32 bits");

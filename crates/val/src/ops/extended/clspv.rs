@@ -1,8 +1,13 @@
 //! `NonSemantic.ClspvReflection`. The names that the grammar gives the operands say what each is.
 
-use super::{FIRST, INSTRUCTION_SET_VERSION, is_uint32_constant, version};
-use crate::ops::signature::name_of;
-use crate::ops::vocabulary::*;
+use spirv_kit_grammar::{ClspvOp, ExtInstSet, InstInfo, Op};
+use spirv_kit_ir::{Id, InstRef, view};
+
+use super::{INSTRUCTION_SET_VERSION, is_uint32_constant, version};
+use crate::context::{Context, Stages};
+use crate::ops::signature::{expect, name_of};
+use crate::ops::want::{RESULT, declared_by};
+use crate::report::Check;
 
 rules! {
     /// The operands of clspv's reflection are strings, 32-bit unsigned constants, and `Kernel` or `ArgumentInfo`
@@ -21,17 +26,21 @@ const ADDED: [(ClspvOp, u32); 4] = [
 ];
 
 pub(super) fn instruction(cx: &Context, inst: InstRef, op: ClspvOp) -> Check {
-    let (version, name, operands) = (version(cx, inst.id_at(0))?, name_of(inst), inst.ids_from(FIRST));
+    let view::AnyExtInst { set: import, arguments: operands, .. } = inst.fields();
+    let version = version(cx, import)?;
+    let name = name_of(inst);
     ensure!(
         cx,
-        inst.id_at(0),
+        import,
         (1..=NEWEST).contains(&version),
         INSTRUCTION_SET_VERSION,
         "clspv's reflection has versions 1 to {NEWEST}, not {version}"
     );
     expect(cx, inst, RESULT, declared_by(Op::TypeVoid))?;
     let added = ADDED.iter().rfind(|(first, _)| first.0 <= op.0).map_or(1, |&(_, version)| version);
-    let needed = if op == ClspvOp::Kernel && operands.len() > 2 { 5 } else { added };
+    let kernel = inst.view::<view::clspv::Kernel>();
+    // Version 5 gave `Kernel` its optional operands.
+    let needed = if kernel.is_some_and(|kernel| kernel.num_arguments.is_some()) { 5 } else { added };
     ensure!(
         cx,
         inst,
@@ -43,12 +52,11 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, op: ClspvOp) -> Check {
     let repeated = roles.last().filter(|_| op == ClspvOp::PrintfInfo).into_iter().cycle();
     for (&id, role) in operands.iter().zip(roles.iter().chain(repeated)) {
         let is_own = |op: ClspvOp| {
-            cx.def(id)
-                .is_some_and(|def| def.op() == Op::ExtInst && def.operands().starts_with(&[inst.word_at(0), op.0]))
+            cx.def_as::<view::ExtInst>(id).is_some_and(|def| def.set == import && def.instruction == op.0)
         };
         let (fits, wanted) = match role.name() {
             "Kernel" if op == ClspvOp::Kernel => {
-                (is_kernel(cx, id, inst.id_at(FIRST + 1)), "a GLCompute entry point of that name")
+                (kernel.is_some_and(|kernel| is_kernel(cx, id, kernel.name)), "a GLCompute entry point of that name")
             }
             "Kernel" | "Decl" => (is_own(ClspvOp::Kernel), "a Kernel of the same import"),
             "ArgInfo" => (is_own(ClspvOp::ArgumentInfo), "an ArgumentInfo of the same import"),
@@ -72,7 +80,7 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, op: ClspvOp) -> Check {
 }
 
 fn is_kernel(cx: &Context, function: Id, name: Id) -> bool {
-    let name = cx.def(name).filter(|def| def.op() == Op::String).map(|def| def.string_at(0));
+    let name = cx.def_as::<view::String>(name).map(|def| def.string);
     let mut entries = cx.entries.iter().filter(|entry| entry.function == function);
     entries.clone().all(|entry| entry.stage == Stages::COMPUTE) && entries.any(|entry| Some(entry.name) == name)
 }

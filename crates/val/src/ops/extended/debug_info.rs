@@ -2,9 +2,15 @@
 
 use std::fmt;
 
-use super::{FIRST, INSTRUCTION_SET_VERSION, is_uint32_constant, version};
-use crate::ops::signature::{name_of, slot_name};
-use crate::ops::vocabulary::*;
+use spirv_kit_grammar::{ExtInstSet, Op, ShaderDebugOp};
+use spirv_kit_ir::view::{opencl_debug, shader_debug};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use super::{INSTRUCTION_SET_VERSION, is_uint32_constant, version};
+use crate::context::Context;
+use crate::ops::signature::{expect, name_of, slot_name};
+use crate::ops::want::{INT, RESULT, Slot, U32, declared_by};
+use crate::report::{Check, one_of};
 
 rules! {
     /// Each operand of a debug instruction comes from a certain instruction: a string, a constant, a source, a type, a
@@ -23,19 +29,25 @@ type Debug = ShaderDebugOp;
 /// What an operand must be.
 #[derive(Clone, Copy)]
 enum Role {
+    /// Anything.
     Free,
     /// A literal in OpenCL's set, and a 32-bit unsigned constant in the other.
     Number,
     /// A number from 1 to 4.
-    Lanes,
+    ComponentCount,
     /// A 32-bit unsigned constant that may be specialized.
     Parameter,
+    /// The result of one of these core instructions.
     Core(&'static [Op]),
+    /// The result of one of these debug instructions.
     Own(&'static [Debug]),
-    /// A debug type or, if the flag is set, a template parameter.
-    Type(bool),
+    /// A debug type.
+    Type,
+    /// A debug type or a template parameter.
+    GenericType,
     /// A composite that is a class or structure.
     Class,
+    /// An `OpConstant` above zero.
     Positive,
     ArrayLength,
     Index,
@@ -43,15 +55,13 @@ enum Role {
     Either(&'static Role, &'static Role),
 }
 
-use Role::{Free, Number};
-
 const STRING: Role = Role::Core(&[Op::String]);
 const CONSTANT: Role = Role::Core(&[Op::Constant]);
 const NONE: Role = Role::Own(&[Debug::DebugInfoNone]);
 const SOURCE: Role = Role::Own(&[Debug::DebugSource]);
 const BASIC: Role = Role::Own(&[Debug::DebugTypeBasic]);
-const TYPE: Role = Role::Type(false);
-const GENERIC: Role = Role::Type(true);
+const TYPE: Role = Role::Type;
+const GENERIC: Role = Role::GenericType;
 const COMPOSITE: Role = Role::Own(&[Debug::DebugTypeComposite]);
 const FIELD: Role = Role::Own(&[Debug::DebugTypeMember]);
 const SIGNATURE: Role = Role::Own(&[Debug::DebugTypeFunction]);
@@ -91,7 +101,9 @@ const fn optional(role: &'static Role) -> Role {
 
 /// The roles of an instruction's leading operands, and those that repeat after them.
 #[rustfmt::skip]
-fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
+fn roles(op: Debug, set: ExtInstSet) -> (&'static [Role], &'static [Role]) {
+    use Role::{Free, Number};
+    let is_opencl = set == ExtInstSet::OpenClDebugInfo;
     const SIZE: Role = optional(&CONSTANT);
     const MAYBE_TYPE: Role = optional(&TYPE);
     const FUNCTION: Role = optional(&Role::Core(&[Op::Function]));
@@ -105,14 +117,15 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
         Debug::DebugTypePointer => (&[MAYBE_TYPE, Number, Number], &[]),
         Debug::DebugTypeQualifier => (&[TYPE, Number], &[]),
         Debug::DebugTypeArray => (&[TYPE], &[Role::ArrayLength]),
-        Debug::DebugTypeVector => (&[BASIC, Role::Lanes], &[]),
-        Debug::DebugTypeMatrix => (&[Role::Own(&[Debug::DebugTypeVector]), Role::Lanes], &[]),
+        Debug::DebugTypeVector => (&[BASIC, Role::ComponentCount], &[]),
+        Debug::DebugTypeMatrix => (&[Role::Own(&[Debug::DebugTypeVector]), Role::ComponentCount], &[]),
         Debug::DebugTypeVectorIdEXT | Debug::DebugTypeCooperativeMatrixKHR => (&[BASIC], &[Role::Parameter]),
         Debug::DebugTypedef => (&[STRING, GENERIC, SOURCE, Number, Number, SCOPE], &[]),
         Debug::DebugTypeFunction => (&[Number, Role::Either(&GENERIC, &Role::Void)], &[GENERIC]),
         Debug::DebugTypeEnum =>
             (&[STRING, MAYBE_TYPE, SOURCE, Number, Number, SCOPE, Role::Positive, Number], &[CONSTANT, STRING]),
-        Debug::DebugTypeComposite => (&[STRING, Number, SOURCE, Number, Number, SCOPE, STRING, SIZE, Number], &[MEMBER]),
+        Debug::DebugTypeComposite =>
+            (&[STRING, Number, SOURCE, Number, Number, SCOPE, STRING, SIZE, Number], &[MEMBER]),
         Debug::DebugTypeMember if is_opencl =>
             (&[STRING, GENERIC, SOURCE, Number, Number, COMPOSITE, CONSTANT, CONSTANT, Number, CONSTANT], &[]),
         Debug::DebugTypeMember =>
@@ -148,9 +161,9 @@ fn roles(op: Debug, is_opencl: bool) -> (&'static [Role], &'static [Role]) {
 pub(super) fn instruction(cx: &Context, inst: InstRef, set: ExtInstSet, op: Debug) -> Check {
     let info = Info { cx, set };
     expect(cx, inst, RESULT, declared_by(Op::TypeVoid))?;
-    let operands = inst.ids_from(FIRST);
+    let view::AnyExtInst { set: import, arguments: operands, .. } = inst.fields();
     if is!(op, Debug::{DebugTypeVectorIdEXT | DebugTypeCooperativeMatrixKHR}) {
-        let version = version(cx, inst.id_at(0))?;
+        let version = version(cx, import)?;
         ensure!(
             cx,
             inst,
@@ -160,7 +173,7 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, set: ExtInstSet, op: Debu
             name_of(inst)
         );
     }
-    let (leading, repeated) = roles(op, info.is_opencl());
+    let (leading, repeated) = roles(op, set);
     for (slot, (&id, role)) in operands.iter().zip(leading.iter().chain(repeated.iter().cycle())).enumerate() {
         ensure!(
             cx,
@@ -168,28 +181,53 @@ pub(super) fn instruction(cx: &Context, inst: InstRef, set: ExtInstSet, op: Debu
             info.plays(id, role),
             DEBUG_OPERAND,
             "{} of {} must be {role}, which {} is not",
-            slot_name(inst, slot.min(leading.len()) as Slot),
+            slot_name(inst, Slot::at(slot.min(leading.len()))),
             name_of(inst),
             cx.show(id)
         );
     }
-    if op == Debug::DebugTypeComposite
-        && let Some(tag) = info.number(inst.id_at(FIRST + 1))
-    {
-        ensure!(cx, inst, tag <= 2, DEBUG_COMPOSITE_TAG, "{tag} is the tag of no class, structure or union");
+    if let Some(tag) = inst.view::<CompositeType>().and_then(|composite| info.number(composite.tag)) {
+        let is_known = matches!(tag, CLASS_TAG | STRUCTURE_TAG | UNION_TAG);
+        ensure!(cx, inst, is_known, DEBUG_COMPOSITE_TAG, "{tag} is the tag of no class, structure or union");
     }
-    if op == Debug::DebugFunctionDefinition {
-        let first_block = cx.function_named(inst.id_at(FIRST + 1)).and_then(|function| cx.entry_block(function));
+    if let Some(shader_debug::DebugFunctionDefinition { definition, .. }) = inst.view() {
+        let first_block = cx.function_named(definition).and_then(|function| cx.entry_block(function));
         ensure!(
             cx,
             inst,
             inst.block() == first_block,
             DEBUG_FUNCTION_DEFINITION,
             "this must stand in the first block of {}",
-            cx.show(inst.id_at(FIRST + 1))
+            cx.show(definition)
         );
     }
     Ok(())
+}
+
+// In these views a number is a word that `Info::number` reads: a literal in OpenCL's set, and an id in the other.
+view_family! {
+    struct CompositeType<'m> {
+        tag: u32,
+    }
+    opencl_debug::DebugTypeComposite => { tag },
+    shader_debug::DebugTypeComposite => { tag; tag = tag.0 },
+}
+
+view_family! {
+    struct BasicType<'m> {
+        size: Id,
+        encoding: u32,
+    }
+    opencl_debug::DebugTypeBasic => { size, encoding },
+    shader_debug::DebugTypeBasic => { size, encoding; encoding = encoding.0 },
+}
+
+view_family! {
+    struct Variable<'m> {
+        ty: Id,
+    }
+    opencl_debug::DebugLocalVariable | opencl_debug::DebugGlobalVariable | shader_debug::DebugLocalVariable
+    | shader_debug::DebugGlobalVariable => { ty },
 }
 
 /// The debug instructions of one set.
@@ -208,38 +246,37 @@ impl Info<'_> {
         is!(set, ExtInstSet::{OpenClDebugInfo | ShaderDebugInfo}).then_some(ShaderDebugOp(number))
     }
 
-    fn operand(&self, id: Id, slot: usize) -> Id {
-        self.cx.def(id).map_or(Id::NONE, |def| def.id_at(FIRST + slot))
+    fn number(&self, word: u32) -> Option<u32> {
+        if self.is_opencl() { Some(word) } else { self.cx.u32_value(Id(word)) }
     }
 
-    fn number(&self, word: Id) -> Option<u32> {
-        if self.is_opencl() { Some(word.0) } else { self.cx.u32_value(word) }
-    }
-
+    /// Whether an operand is what its role asks for.
     fn plays(&self, id: Id, role: &Role) -> bool {
         let cx = self.cx;
         match *role {
-            Free => true,
-            Number => self.is_opencl() || is_uint32_constant(cx, id),
-            Role::Lanes => self.plays(id, &Number) && matches!(self.number(id), Some(1..=4)),
-            Role::Parameter => cx.is_constant(id) && U32.accepts(cx, cx.value(id)),
+            Role::Free => true,
+            Role::Number => self.is_opencl() || is_uint32_constant(cx, id),
+            Role::ComponentCount => self.plays(id, &Role::Number) && matches!(self.number(id.0), Some(1..=4)),
+            Role::Parameter => cx.is_constant(id) && U32.accepts(cx, cx.value_type(id)),
             Role::Core(ops) => ops.contains(&cx.op_of(id)),
             Role::Own(ops) => self.op_of(id).is_some_and(|op| ops.contains(&op)),
-            Role::Type(is_generic) => self.op_of(id).is_some_and(|op| {
+            Role::Type => self.op_of(id).is_some_and(|op| {
+                // The first version of the sets numbers its types in one run.
                 (Debug::DebugTypeBasic.0..=Debug::DebugTypeTemplate.0).contains(&op.0)
                     || is!(op, Debug::{DebugTypeMatrix | DebugTypeVectorIdEXT | DebugTypeCooperativeMatrixKHR})
-                    || (is_generic && self.plays(id, &TEMPLATE_PARAMETER))
             }),
+            Role::GenericType => self.plays(id, &Role::Type) || self.plays(id, &TEMPLATE_PARAMETER),
             Role::Class => {
-                self.op_of(id) == Some(Debug::DebugTypeComposite)
-                    && matches!(self.number(self.operand(id, 1)), Some(0 | 1))
+                let tag = cx.def_as::<CompositeType>(id).and_then(|composite| self.number(composite.tag));
+                matches!(tag, Some(CLASS_TAG | STRUCTURE_TAG))
             }
             Role::Positive => cx.op_of(id) == Op::Constant && cx.int_value(id).is_some_and(|value| value != 0),
             Role::ArrayLength if cx.is_constant(id) => {
-                INT.bits(32 | 64).accepts(cx, cx.value(id)) && (!self.is_opencl() || self.plays(id, &Role::Positive))
+                INT.bits(32 | 64).accepts(cx, cx.value_type(id))
+                    && (!self.is_opencl() || self.plays(id, &Role::Positive))
             }
             Role::ArrayLength => self.is_counter(id, &[UNSIGNED_ENCODING]),
-            Role::Index => cx.value(id).is_int() || self.is_counter(id, &[UNSIGNED_ENCODING, SIGNED_ENCODING]),
+            Role::Index => cx.value_type(id).is_int() || self.is_counter(id, &[UNSIGNED_ENCODING, SIGNED_ENCODING]),
             Role::Void => cx.op_of(id) == Op::TypeVoid,
             Role::Either(first, second) => self.plays(id, first) || self.plays(id, second),
         }
@@ -247,13 +284,16 @@ impl Info<'_> {
 
     /// Whether it describes a variable that holds a 32- or 64-bit integer in one of these encodings.
     fn is_counter(&self, id: Id, encodings: &[u32]) -> bool {
-        let ty = self.operand(id, 1);
-        self.plays(id, &Role::Own(&[Debug::DebugLocalVariable, Debug::DebugGlobalVariable]))
-            && self.plays(ty, &BASIC)
-            && matches!(self.cx.int_value(self.operand(ty, 1)), Some(32 | 64))
-            && self.number(self.operand(ty, 2)).is_some_and(|encoding| encodings.contains(&encoding))
+        let Some(variable) = self.cx.def_as::<Variable>(id) else { return false };
+        let Some(ty) = self.cx.def_as::<BasicType>(variable.ty) else { return false };
+        matches!(self.cx.int_value(ty.size), Some(32 | 64))
+            && self.number(ty.encoding).is_some_and(|encoding| encodings.contains(&encoding))
     }
 }
+
+const CLASS_TAG: u32 = 0;
+const STRUCTURE_TAG: u32 = 1;
+const UNION_TAG: u32 = 2;
 
 const SIGNED_ENCODING: u32 = 4;
 const UNSIGNED_ENCODING: u32 = 6;
@@ -264,11 +304,11 @@ impl fmt::Display for Role {
             Role::Core(ops) => return write!(formatter, "an {}", one_of(ops)),
             Role::Own(ops) => return write!(formatter, "a {}", one_of(ops)),
             Role::Either(first, second) => return write!(formatter, "{first} or {second}"),
-            Free => "anything",
-            Number => "a 32-bit unsigned OpConstant",
-            Role::Lanes => "a number from 1 to 4",
+            Role::Free => "anything",
+            Role::Number => "a 32-bit unsigned OpConstant",
+            Role::ComponentCount => "a number from 1 to 4",
             Role::Parameter => "a 32-bit unsigned constant",
-            Role::Type(_) => "a debug type",
+            Role::Type | Role::GenericType => "a debug type",
             Role::Class => "a DebugTypeComposite of a class or structure",
             Role::Positive => "a positive integer OpConstant",
             Role::ArrayLength => "a 32- or 64-bit integer constant, or a debug variable of such an unsigned type",

@@ -1,10 +1,17 @@
 //! `GLSL.std.450`.
 
-use super::FIRST;
+use spirv_kit_grammar::{Capability, GlslOp, Op, StorageClass};
+use spirv_kit_ir::view::glsl;
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use crate::context::{Context, Stages, Ty};
 use crate::memory::access::writable;
 use crate::ops::arithmetic::stage_float;
-use crate::ops::signature::name_of;
-use crate::ops::vocabulary::*;
+use crate::ops::signature::{OPERAND_TYPE, RESULT_TYPE, argument, expect, expect_value, name_of, needs};
+use crate::ops::want::{
+    ANY, F32, FIRST, FLOAT, FLOATS, I32, INTS, RESULT, SAME, SECOND, Want, component_type_of, declared_by,
+};
+use crate::report::Check;
 
 const LIKE_RESULT: Want = INTS.sized_as(RESULT);
 const NARROW: Want = FLOATS.bits(16 | 32);
@@ -21,20 +28,20 @@ signatures! { GlslOp:
         INTS, [LIKE_RESULT, LIKE_RESULT, LIKE_RESULT];
     FindSMsb | FindUMsb => INTS.bits(32), [LIKE_RESULT];
     IMix => ANY, [], then |cx, inst| fail!(cx, inst, RESULT_TYPE, "IMix is reserved; use OpSelect");
-    Determinant => scalar_of(0), [FLOAT.matrix()], then square;
+    Determinant => component_type_of(FIRST), [FLOAT.matrix()], then square;
     MatrixInverse => FLOAT.matrix(), [SAME], then square;
-    Modf => FLOATS, [SAME, SAME.behind(&[])], then stores_part;
+    Modf => FLOATS, [SAME, SAME.pointer()], then stores_whole_part;
     ModfStruct => STRUCT, [FLOATS], then split;
-    Frexp => FLOATS, [SAME, EXPONENTS.lanes_of(RESULT).behind(&[])], then stores_exponent;
+    Frexp => FLOATS, [SAME, EXPONENTS.component_count_of(RESULT).pointer()], then stores_exponent;
     FrexpStruct => STRUCT, [FLOATS], then split;
-    Ldexp => FLOATS, [SAME, INTS.lanes_of(RESULT)];
+    Ldexp => FLOATS, [SAME, INTS.component_count_of(RESULT)];
     PackSnorm4x8 | PackUnorm4x8 => I32, [F32.times(4)];
     PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16 => I32, [F32.times(2)];
     PackDouble2x32 => FLOAT.bits(64), [I32.times(2)];
     UnpackSnorm4x8 | UnpackUnorm4x8 => F32.times(4), [I32];
     UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16 => F32.times(2), [I32];
     UnpackDouble2x32 => I32.times(2), [FLOAT.bits(64)];
-    Length | Distance => FLOAT, [MEASURED, MEASURED.lanes_of(0)];
+    Length | Distance => FLOAT, [MEASURED, MEASURED.component_count_of(FIRST)];
     Cross => FLOAT.times(3), [SAME, SAME];
     Refract => FLOATS, [SAME, SAME, FLOAT];
     InterpolateAtCentroid | InterpolateAtSample => FLOATS, [ANY, I32], in Stages::FRAGMENT, then interpolate;
@@ -42,11 +49,11 @@ signatures! { GlslOp:
 }
 
 fn square(cx: &Context, inst: InstRef) -> Check {
-    let matrix = argument(cx, inst, 0);
+    let matrix = argument(cx, inst, FIRST);
     ensure!(
         cx,
         inst,
-        matrix.lanes == matrix.count,
+        matrix.component_count == matrix.count,
         OPERAND_TYPE,
         "{} needs a square matrix, which {} is not",
         name_of(inst),
@@ -55,14 +62,18 @@ fn square(cx: &Context, inst: InstRef) -> Check {
     Ok(())
 }
 
-fn stores_part(cx: &Context, inst: InstRef) -> Check {
-    let pointer = inst.id_at(FIRST + 1);
-    cx.value(pointer).storage.map_or(Ok(()), |class| writable(cx, inst, pointer, class))
+fn writes_through(cx: &Context, inst: InstRef, pointer: Id) -> Check {
+    cx.value_type(pointer).storage.map_or(Ok(()), |class| writable(cx, inst, pointer, class))
+}
+
+fn stores_whole_part(cx: &Context, inst: InstRef) -> Check {
+    writes_through(cx, inst, inst.fields::<glsl::Modf>().i)
 }
 
 fn stores_exponent(cx: &Context, inst: InstRef) -> Check {
-    stores_part(cx, inst)?;
-    exponent(cx, inst, cx.target(inst.id_at(FIRST + 1)))
+    let pointer = inst.fields::<glsl::Frexp>().exp;
+    writes_through(cx, inst, pointer)?;
+    exponent(cx, inst, cx.pointee_type(pointer))
 }
 
 fn exponent(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
@@ -76,14 +87,19 @@ fn exponent(cx: &Context, inst: InstRef, ty: &Ty) -> Check {
     Ok(())
 }
 
+/// `ModfStruct` and `FrexpStruct` give both parts of a float as a structure.
 fn split(cx: &Context, inst: InstRef) -> Check {
-    let (value, is_modf) = (argument(cx, inst, 0), inst.glsl_op() == Some(GlslOp::ModfStruct));
+    let value = argument(cx, inst, FIRST);
+    let is_modf = inst.is::<glsl::ModfStruct>();
     let second = match *cx.members(inst.ty()) {
-        [first, second] if first == value.id => cx.info(second),
+        [first, second] if first == value.id => cx.type_info(second),
         _ => &Ty::NONE,
     };
-    let fits =
-        if is_modf { second.id == value.id } else { EXPONENTS.accepts(cx, second) && second.lanes == value.lanes };
+    let fits = if is_modf {
+        second.id == value.id
+    } else {
+        EXPONENTS.accepts(cx, second) && second.component_count == value.component_count
+    };
     ensure!(
         cx,
         inst,
@@ -98,20 +114,29 @@ fn split(cx: &Context, inst: InstRef) -> Check {
     if is_modf { Ok(()) } else { exponent(cx, inst, second) }
 }
 
+view_family! {
+    /// Any of the `InterpolateAt` instructions.
+    struct Interpolation<'m> {
+        interpolant: Id,
+    }
+    glsl::InterpolateAtCentroid | glsl::InterpolateAtSample | glsl::InterpolateAtOffset => { interpolant },
+}
+
 fn interpolate(cx: &Context, inst: InstRef) -> Check {
     needs(cx, inst, Capability::InterpolationFunction, "interpolation")?;
     expect(cx, inst, RESULT, stage_float(cx))?;
-    if inst.glsl_op() == Some(GlslOp::InterpolateAtOffset) {
-        expect(cx, inst, 1, stage_float(cx))?;
+    if inst.is::<glsl::InterpolateAtOffset>() {
+        expect(cx, inst, SECOND, stage_float(cx))?;
     }
     // HLSL compilers pass the loaded value, and legalization replaces it with its pointer.
-    let load = cx.def(inst.id_at(FIRST)).filter(|def| def.op() == Op::Load && cx.options.before_hlsl_legalization);
-    let pointer = load.map_or(inst.id_at(FIRST), |load| load.id_at(0));
-    expect_value(cx, inst, pointer, "the interpolant", ANY.behind(&[StorageClass::Input]))?;
+    let Interpolation { interpolant, .. } = inst.fields();
+    let load = cx.def_as::<view::Load>(interpolant).filter(|_| cx.options.before_hlsl_legalization);
+    let pointer = load.map_or(interpolant, |load| load.pointer);
+    expect_value(cx, inst, pointer, "the interpolant", ANY.pointer_in(&[StorageClass::Input]))?;
     ensure!(
         cx,
         inst,
-        cx.target(pointer).id == inst.ty(),
+        cx.pointee_type(pointer).id == inst.ty(),
         OPERAND_TYPE,
         "the interpolant {} must point to the result type, {}",
         cx.show(pointer),

@@ -7,8 +7,13 @@ mod glsl;
 mod graph_debug;
 mod opencl;
 
+use spirv_kit_grammar::{ClspvOp, ExtInstSet, Op, ShaderDebugOp};
+use spirv_kit_ir::{Id, InstRef, view};
+
 use super::signature::Table;
-use super::vocabulary::*;
+use super::want::U32;
+use crate::context::Context;
+use crate::report::Check;
 
 rules! {
     include clspv, debug_info, debug_lines;
@@ -18,11 +23,9 @@ rules! {
     INSTRUCTION_SET_VERSION;
 }
 
+// Each size is one more than the highest number that has a row.
 static GLSL: Table<82> = Table::new(&[glsl::ROWS]);
 static OPENCL: Table<205> = Table::new(&[opencl::ROWS]);
-
-/// The slot of an extended instruction's first own operand.
-const FIRST: usize = 2;
 
 pub(super) fn instruction(cx: &Context, inst: InstRef) -> Check {
     match inst.ext_inst() {
@@ -55,7 +58,8 @@ pub(super) fn check_module(cx: &Context) {
 }
 
 fn shader_debug_version(cx: &Context, import: Id) -> Check {
-    let (version, first) = (version(cx, import)?, debug_info::FIRST_SHADER_VERSION);
+    let version = version(cx, import)?;
+    let first = debug_info::FIRST_SHADER_VERSION;
     ensure!(cx, import, version >= first, INSTRUCTION_SET_VERSION, "this set starts at version {first}, not {version}");
     Ok(())
 }
@@ -68,7 +72,8 @@ fn only_version(cx: &Context, import: Id) -> Check {
 
 /// The number at the end of the name that imports a set.
 fn version(cx: &Context, import: Id) -> Check<u32> {
-    let name = cx.def(import).map_or(&[][..], |def| def.string_at(0));
+    let name = cx.def_as::<view::ExtInstImport>(import).map_or(&[][..], |def| def.name);
+
     let digits = name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
     match str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()) {
         Some(version) => Ok(version),
@@ -77,5 +82,5 @@ fn version(cx: &Context, import: Id) -> Check<u32> {
 }
 
 fn is_uint32_constant(cx: &Context, id: Id) -> bool {
-    cx.op_of(id) == Op::Constant && U32.accepts(cx, cx.value(id))
+    cx.op_of(id) == Op::Constant && U32.accepts(cx, cx.value_type(id))
 }

@@ -1,8 +1,15 @@
 //! Instructions that sample, gather, fetch, read and write texels, or point to them.
 
-use super::{IMAGE, IMAGE_COORDINATE, Image, SAMPLED_IMAGE, operands, processing};
+use bitflags::bitflags;
+use spirv_kit_grammar::{Capability, Dim, GatherModes, ImageFormat, ImageOperands, Op, StorageClass};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use super::{IMAGE, IMAGE_COORDINATE, Image, SAMPLED_IMAGE, STORAGE, WITH_SAMPLER, operands, processing};
+use crate::context::{Context, Kind, Stages, Ty};
 use crate::ops::arithmetic::takes_derivatives;
-use crate::ops::vocabulary::*;
+use crate::ops::signature::{INSTRUCTION_STAGE, needs};
+use crate::ops::want::{ANY, BOOL, F32, FLOAT, FLOATS, I32, INT, INTS, NUMBER, NUMBERS, POINTER, Want};
+use crate::report::Check;
 
 rules! {
     /// The components of a texel have the image's sampled type, unless that is void. Most instructions give four of
@@ -26,18 +33,20 @@ rules! {
     INTEGER_SAMPLING;
 }
 
-flags! {
+bitflags! {
     /// What an instruction does with an image.
-    Access(u16) {
-        IMPLICIT_LOD = 0,
-        EXPLICIT_LOD = 1,
-        PROJECTS = 2,
-        COMPARES = 3,
-        SPARSE = 4,
-        GATHERS = 5,
-        FETCHES = 6,
-        READS = 7,
-        WRITES = 8,
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(super) struct Access: u16 {
+        const IMPLICIT_LOD = 1 << 0;
+        const EXPLICIT_LOD = 1 << 1;
+        const PROJECTS = 1 << 2;
+        /// It compares with a reference depth.
+        const COMPARES = 1 << 3;
+        const SPARSE = 1 << 4;
+        const GATHERS = 1 << 5;
+        const FETCHES = 1 << 6;
+        const READS = 1 << 7;
+        const WRITES = 1 << 8;
     }
 }
 
@@ -52,7 +61,7 @@ impl Access {
             Op::ImageSparseGather => (Op::ImageGather, Self::SPARSE),
             Op::ImageSparseDrefGather => (Op::ImageDrefGather, Self::SPARSE),
             Op::ImageSparseRead => (Op::ImageRead, Self::SPARSE),
-            _ => (op, Self::NONE),
+            _ => (op, Self::empty()),
         };
         sparse
             | match dense {
@@ -76,7 +85,7 @@ impl Access {
 const POSITION: Want = FLOATS.bits(32);
 const ADDRESS: Want = INTS.bits(32);
 const COLOR: Want = NUMBER.times(4);
-const TO_TEXEL: Want = ANY.behind(&[StorageClass::Image]);
+const TO_TEXEL: Want = ANY.pointer_in(&[StorageClass::Image]);
 
 signatures! { Op:
     ImageSampleImplicitLod | ImageSampleProjImplicitLod | ImageSampleProjExplicitLod | ImageSparseSampleImplicitLod =>
@@ -91,7 +100,7 @@ signatures! { Op:
     ImageRead | ImageSparseRead => ANY, [IMAGE, ADDRESS.or(FLOAT)], then read;
     ImageWrite => ANY, [IMAGE, ADDRESS.or(FLOAT), NUMBERS], then write;
     ImageSparseTexelsResident => BOOL, [INT];
-    ImageTexelPointer => TO_TEXEL, [IMAGE.behind(&[]), ADDRESS, INT], then texel_pointer;
+    ImageTexelPointer => TO_TEXEL, [IMAGE.pointer(), ADDRESS, INT], then texel_pointer;
     UntypedImageTexelPointerEXT => TO_TEXEL, [ANY, POINTER, ADDRESS, INT], then texel_pointer;
     ColorAttachmentReadEXT => COLOR, [IMAGE, I32], in Stages::FRAGMENT, then tile_color;
     DepthAttachmentReadEXT => F32, [I32], in Stages::FRAGMENT;
@@ -102,18 +111,7 @@ impl<'c> Image<'c> {
     /// The type of the texel in the result.
     fn result_texel(&self, access: Access, want: Want) -> Check<&'c Ty> {
         let Self { cx, inst, .. } = *self;
-        let texel = match *cx.members(if access.any(Access::SPARSE) { inst.ty() } else { Id::NONE }) {
-            _ if !access.any(Access::SPARSE) => cx.result(inst),
-            [code, texel] if cx.info(code).is_int() => cx.info(texel),
-            _ => bail!(
-                cx,
-                inst,
-                TEXEL_TYPE,
-                "{} gives a structure of an integer and a texel, which {} is not",
-                inst.op(),
-                cx.show(inst.ty())
-            ),
-        };
+        let texel = if access.contains(Access::SPARSE) { self.sparse_texel()? } else { cx.result_type(inst) };
         ensure!(
             cx,
             inst,
@@ -127,12 +125,30 @@ impl<'c> Image<'c> {
         Ok(texel)
     }
 
+    fn sparse_texel(&self) -> Check<&'c Ty> {
+        let Self { cx, inst, .. } = *self;
+        match *cx.members(inst.ty()) {
+            [residency_code, texel] if cx.type_info(residency_code).is_int() => Ok(cx.type_info(texel)),
+            _ => bail!(
+                cx,
+                inst,
+                TEXEL_TYPE,
+                "{} gives a structure of an integer and a texel, which {} is not",
+                inst.op(),
+                cx.show(inst.ty())
+            ),
+        }
+    }
+
+    /// Checks a texel against the image's sampled type. A kernel's images have void there, which suits any.
     fn holds(&self, texel: &Ty, access: Access) -> Check {
-        let (cx, sampled_type) = (self.cx, self.ty.sampled_type);
+        let cx = self.cx;
+        let sampled_type = self.ty.sampled_type;
         ensure!(
             cx,
             self.inst,
-            texel.scalar == sampled_type || (cx.info(sampled_type).is_void() && !access.any(Access::COMPARES)),
+            texel.component_type == sampled_type
+                || (cx.type_info(sampled_type).is_void() && !access.contains(Access::COMPARES)),
             TEXEL_TYPE,
             "the image holds {}, but the texel has type {}",
             cx.show(sampled_type),
@@ -142,9 +158,9 @@ impl<'c> Image<'c> {
     }
 
     /// What reads and writes have in common.
-    fn storage(&self, without_format: Capability) -> Check {
+    fn storage(&self, without_format: Capability, coordinate: Id) -> Check {
         let Self { cx, inst, ty, .. } = *self;
-        self.must(ty.sampled != 1, "has Sampled 0 or 2")?;
+        self.must(ty.sampled != WITH_SAMPLER, "has Sampled 0 or 2")?;
         self.lacks_dim(&[Dim::TileImageDataEXT])?;
         let capabilities = [
             (ty.dim == Dim::Dim1D, Capability::Image1D),
@@ -153,36 +169,58 @@ impl<'c> Image<'c> {
             (ty.dim == Dim::Cube && ty.arrayed == 1, Capability::ImageCubeArray),
             (ty.multisampled == 1 && ty.arrayed == 1, Capability::ImageMSArray),
         ];
-        for (_, capability) in capabilities.into_iter().filter(|&(applies, _)| applies && ty.sampled == 2) {
+        for (_, capability) in capabilities.into_iter().filter(|&(applies, _)| applies && ty.sampled == STORAGE) {
             needs(cx, inst, capability, "this storage image")?;
         }
         if cx.vulkan && ty.format == ImageFormat::Unknown && ty.dim != Dim::SubpassData {
             needs(cx, inst, without_format, "an image of unknown format")?;
         }
-        self.coordinate(self.texel_address_size())
+        self.coordinate(coordinate, self.texel_address_size())
     }
 }
 
+view_family! {
+    /// A gather that chooses a component, and compares no depth.
+    struct ComponentGather<'m> {
+        component: Id,
+    }
+    view::ImageGather | view::ImageSparseGather | view::ImageGatherQCOM => { component },
+}
+
+view_family! {
+    /// Any instruction that samples or gathers.
+    struct Sampling<'m> {
+        image: Id,
+        coordinate: Id,
+        image_operands: view::Mask<'m, ImageOperands>,
+    }
+    view::ImageAccess => { image, coordinate, image_operands },
+    view::ImageGatherQCOM => { sampled_image: image, coordinate, image_operands },
+}
+
 fn sample(cx: &Context, inst: InstRef) -> Check {
-    let (image, access) = (Image::of(cx, inst)?, Access::of(inst.op()));
-    let is_depth = access.any(Access::COMPARES) && !access.any(Access::GATHERS);
+    let Sampling { image: sampled_image, coordinate, image_operands, .. } = inst.fields();
+    let image = Image::of(cx, inst, sampled_image)?;
+    let access = Access::of(inst.op());
+    // A gather with a comparison still gives four values, one for each texel.
+    let is_depth = access.contains(Access::COMPARES) && !access.contains(Access::GATHERS);
     let texel = image.result_texel(access, if is_depth { NUMBER } else { COLOR })?;
     image.is_single_sampled()?;
-    let coordinate = inst.id_at(1);
     ensure!(
         cx,
         inst,
-        cx.value(coordinate).kind == Kind::Float || cx.has(Capability::Kernel),
+        cx.value_type(coordinate).kind == Kind::Float || cx.has(Capability::Kernel),
         INTEGER_SAMPLING,
         "the coordinate {} has integers, which need the capability Kernel",
         cx.show(coordinate)
     );
-    let (dim, projects) = (image.ty.dim, access.any(Access::PROJECTS));
+    let dim = image.ty.dim;
+    let projects = access.contains(Access::PROJECTS);
     if projects {
         image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Rect])?;
         image.must(image.ty.arrayed == 0, "is not arrayed")?;
     }
-    if access.any(Access::GATHERS) {
+    if access.contains(Access::GATHERS) {
         ensure!(
             cx,
             inst,
@@ -190,13 +228,15 @@ fn sample(cx: &Context, inst: InstRef) -> Check {
             DEPTH_OR_GATHER_DIM,
             "a {dim} image cannot be gathered from"
         );
+    }
+    if let Some(ComponentGather { component, .. }) = inst.view() {
         ensure!(
             cx,
             inst,
-            access.any(Access::COMPARES) || !cx.vulkan || cx.is_constant(inst.id_at(2)),
+            !cx.vulkan || cx.is_constant(component),
             GATHER_COMPONENT,
             "the component to gather must be a constant, which {} is not",
-            cx.show(inst.id_at(2))
+            cx.show(component)
         );
     }
     ensure!(
@@ -206,19 +246,18 @@ fn sample(cx: &Context, inst: InstRef) -> Check {
         DEPTH_OR_GATHER_DIM,
         "a 3D image has no depth to compare"
     );
-    image.coordinate(image.plane_size() + image.ty.arrayed.min(1) + u32::from(projects))?;
-    let has_mode = inst.op() == Op::ImageGatherQCOM;
-    let mask_slot = 2 + usize::from(access.any(Access::COMPARES | Access::GATHERS)) + usize::from(has_mode);
-    operands::check(&image, access, texel, mask_slot)?;
-    if access.any(Access::IMPLICIT_LOD) {
+    image.coordinate(coordinate, image.plane_size() + image.layer_size() + u32::from(projects))?;
+    operands::check(&image, access, texel, image_operands)?;
+    if access.contains(Access::IMPLICIT_LOD) {
         takes_derivatives(cx, inst)?;
     }
-    processing::is_ordinary(cx, inst)
+    processing::is_ordinary(cx, inst, sampled_image)
 }
 
 fn gather_by_mode(cx: &Context, inst: InstRef) -> Check {
-    Image::of(cx, inst)?.has_dim(&[Dim::Dim2D, Dim::Rect])?;
-    if let Some(mode) = cx.u32_value(inst.id_at(3)).map(GatherModes) {
+    let view::ImageGatherQCOM { sampled_image, mode, .. } = inst.fields();
+    Image::of(cx, inst, sampled_image)?.has_dim(&[Dim::Dim2D, Dim::Rect])?;
+    if let Some(mode) = cx.u32_value(mode).map(GatherModes) {
         let Some(name) = mode.name() else { bail!(cx, inst, GATHER_MODE, "there is no gather mode {}", mode.0) };
         let capability = match mode {
             GatherModes::Gather4x1QCOM => Capability::ImageGatherLinearQCOM,
@@ -230,69 +269,90 @@ fn gather_by_mode(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn fetch(cx: &Context, inst: InstRef) -> Check {
-    let (image, access) = (Image::of(cx, inst)?, Access::of(inst.op()));
+    let view::ImageAccess { image: fetched, coordinate, image_operands, .. } = inst.fields();
+    let image = Image::of(cx, inst, fetched)?;
+    let access = Access::of(inst.op());
     let texel = image.result_texel(access, COLOR)?;
     image.lacks_dim(&[Dim::Cube])?;
-    image.must(image.ty.sampled == 1, "has Sampled 1")?;
-    image.coordinate(image.texel_address_size())?;
-    operands::check(&image, access, texel, 2)?;
-    processing::is_ordinary(cx, inst)
+    image.must(image.ty.sampled == WITH_SAMPLER, "has Sampled 1")?;
+    image.coordinate(coordinate, image.texel_address_size())?;
+    operands::check(&image, access, texel, image_operands)?;
+    processing::is_ordinary(cx, inst, fetched)
 }
 
 fn read(cx: &Context, inst: InstRef) -> Check {
-    let (image, access) = (Image::of(cx, inst)?, Access::of(inst.op()));
+    let view::ImageAccess { image, coordinate, image_operands, .. } = inst.fields();
+    let image = Image::of(cx, inst, image)?;
+    let access = Access::of(inst.op());
     let texel = image.result_texel(access, NUMBERS)?;
     ensure!(
         cx,
         inst,
-        !cx.vulkan || texel.lanes == 4,
+        !cx.vulkan || texel.component_count == 4,
         VULKAN_READ_TEXEL,
         "{} must give 4 components, not {}",
         inst.op(),
-        texel.lanes
+        texel.component_count
     );
     if cx.opencl {
         image.result_texel(access, if image.ty.depth == 0 { COLOR } else { FLOAT })?;
     }
     if image.ty.dim == Dim::SubpassData {
-        image.must(!access.any(Access::SPARSE), "is no subpass input")?;
-        cx.demand(inst, Demand::Stage(Stages::FRAGMENT), &INSTRUCTION_STAGE, "reading a subpass input");
+        image.must(!access.contains(Access::SPARSE), "is no subpass input")?;
+        cx.limit_stages_for(inst, Stages::FRAGMENT, &INSTRUCTION_STAGE, "reading a subpass input");
         ensure!(
             cx,
             inst,
-            is_zero(cx, inst.id_at(1)),
+            is_zero(cx, coordinate),
             SUBPASS_COORDINATE,
             "a subpass input is read at the constant (0, 0), which {} is not",
-            cx.show(inst.id_at(1))
+            cx.show(coordinate)
         );
     }
-    image.storage(Capability::StorageImageReadWithoutFormat)?;
-    operands::check(&image, access, texel, 2)
+    image.storage(Capability::StorageImageReadWithoutFormat, coordinate)?;
+    operands::check(&image, access, texel, image_operands)
 }
 
 fn is_zero(cx: &Context, vector: Id) -> bool {
-    cx.def(vector).is_some_and(|def| match def.op() {
-        Op::ConstantComposite => def.ids_from(0).iter().all(|&lane| cx.int_value(lane) == Some(0)),
-        op => op == Op::ConstantNull,
-    })
+    match cx.def_as::<view::ConstantComposite>(vector) {
+        Some(composite) => composite.constituents.iter().all(|&component| cx.int_value(component) == Some(0)),
+        None => cx.op_of(vector) == Op::ConstantNull,
+    }
 }
 
 fn write(cx: &Context, inst: InstRef) -> Check {
-    let (image, texel) = (Image::of(cx, inst)?, cx.operand(inst, 2));
+    let view::ImageWrite { image, coordinate, texel, image_operands, .. } = inst.fields();
+    let image = Image::of(cx, inst, image)?;
+    let texel = cx.value_type(texel);
     image.lacks_dim(&[Dim::SubpassData])?;
-    image.storage(Capability::StorageImageWriteWithoutFormat)?;
+    image.storage(Capability::StorageImageWriteWithoutFormat, coordinate)?;
     image.holds(texel, Access::WRITES)?;
-    operands::check(&image, Access::WRITES, texel, 3)
+    operands::check(&image, Access::WRITES, texel, image_operands)
+}
+
+view_family! {
+    /// `OpImageTexelPointer` or `OpUntypedImageTexelPointerEXT`.
+    struct TexelPointer<'m> {
+        /// The type of the image, which only the untyped form names.
+        image_type: Option<Id>,
+        /// A pointer to the image.
+        image: Id,
+        coordinate: Id,
+        sample: Id,
+    }
+    view::ImageTexelPointer => { image, coordinate, sample; image_type = None },
+    view::UntypedImageTexelPointerEXT => { image_type, image, coordinate, sample; image_type = Some(image_type) },
 }
 
 fn texel_pointer(cx: &Context, inst: InstRef) -> Check {
-    let is_untyped = inst.op() == Op::UntypedImageTexelPointerEXT;
-    let first = usize::from(is_untyped);
-    let image = Image::typed(cx, inst, if is_untyped { cx.info(inst.id_at(0)) } else { cx.target(inst.id_at(0)) })?;
-    let (texel, format) = (cx.target(inst.id()), image.ty.format);
+    let TexelPointer { image_type, image, coordinate, sample, .. } = inst.fields();
+    let image = Image::typed(cx, inst, image_type.map_or(cx.pointee_type(image), |ty| cx.type_info(ty)))?;
+    let texel = cx.pointee_type(inst.id());
+    let format = image.ty.format;
+    // NVIDIA's atomics on vectors of halves work on a whole texel.
     let is_packed = cx.has(Capability::AtomicFloat16VectorNV)
         && FLOAT.bits(16).vector().accepts(cx, texel)
-        && matches!((format, texel.lanes), (ImageFormat::Rg16f, 2) | (ImageFormat::Rgba16f, 4));
+        && matches!((format, texel.component_count), (ImageFormat::Rg16f, 2) | (ImageFormat::Rgba16f, 4));
     ensure!(
         cx,
         inst,
@@ -306,13 +366,20 @@ fn texel_pointer(cx: &Context, inst: InstRef) -> Check {
     if image.ty.arrayed != 0 {
         image.has_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Cube])?;
     }
-    let (lanes, wanted) = (cx.operand(inst, first + 1).lanes, image.texel_address_size());
-    ensure!(cx, inst, lanes == wanted, IMAGE_COORDINATE, "the coordinate must have {wanted} components, not {lanes}");
+    let component_count = cx.value_type(coordinate).component_count;
+    let wanted = image.texel_address_size();
+    ensure!(
+        cx,
+        inst,
+        component_count == wanted,
+        IMAGE_COORDINATE,
+        "the coordinate must have {wanted} components, not {component_count}"
+    );
     image.must(
-        image.ty.multisampled != 0 || cx.int_value(inst.id_at(first + 2)) == Some(0),
+        image.ty.multisampled != 0 || cx.int_value(sample) == Some(0),
         "is multisampled, unless the sample is the constant 0",
     )?;
-    let rule = if is_untyped { &UNTYPED_TEXEL_POINTER_FORMAT } else { &TEXEL_POINTER_FORMAT };
+    let rule = if image_type.is_some() { &UNTYPED_TEXEL_POINTER_FORMAT } else { &TEXEL_POINTER_FORMAT };
     ensure!(
         cx,
         inst,
@@ -324,7 +391,7 @@ fn texel_pointer(cx: &Context, inst: InstRef) -> Check {
 }
 
 fn tile_color(cx: &Context, inst: InstRef) -> Check {
-    let image = Image::of(cx, inst)?;
+    let image = Image::of(cx, inst, inst.fields::<view::ColorAttachmentReadEXT>().attachment)?;
     image.has_dim(&[Dim::TileImageDataEXT])?;
-    image.holds(cx.result(inst), Access::READS)
+    image.holds(cx.result_type(inst), Access::READS)
 }

@@ -6,9 +6,13 @@ pub(super) mod processing;
 pub(super) mod query;
 pub(super) mod types;
 
-use spirv_kit_ir::ImageType;
+use spirv_kit_grammar::{Dim, Op};
+use spirv_kit_ir::{Id, ImageType, InstRef, Type};
 
-use super::vocabulary::*;
+use super::signature::OPERAND_TYPE;
+use super::want::{Want, declared_by};
+use crate::context::{Context, Ty};
+use crate::report::{Check, one_of};
 
 rules! {
     include access, operands, processing, query, types;
@@ -23,12 +27,19 @@ rules! {
 
 const IMAGE: Want = declared_by(Op::TypeImage);
 const SAMPLED_IMAGE: Want = declared_by(Op::TypeSampledImage);
+/// The `Sampled` of an image that is used with a sampler.
+const WITH_SAMPLER: u32 = 1;
+/// The `Sampled` of a storage image, or of an attachment.
+pub(crate) const STORAGE: u32 = 2;
+
+/// The dimensionalities that can have levels of detail.
 const MIPMAPPED: &[Dim] = &[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Cube];
 
 /// An instruction with the type of the image that it works on.
 struct Image<'c> {
     cx: &'c Context<'c>,
     inst: InstRef<'c>,
+    /// The id of the image type.
     id: Id,
     ty: ImageType,
 }
@@ -43,9 +54,9 @@ impl<'c> Image<'c> {
         }
     }
 
-    /// For the first operand.
-    fn of(cx: &'c Context<'c>, inst: InstRef<'c>) -> Check<Self> {
-        Self::typed(cx, inst, cx.operand(inst, 0))
+    /// For an operand that is an image or a sampled image.
+    fn of(cx: &'c Context<'c>, inst: InstRef<'c>, image: Id) -> Check<Self> {
+        Self::typed(cx, inst, cx.value_type(image))
     }
 
     /// Checks something about the image's type. `demand` reads like "is not multisampled".
@@ -106,20 +117,25 @@ impl<'c> Image<'c> {
         }
     }
 
-    /// The same, with the layer. A cube's face and layer share a component.
-    fn texel_address_size(&self) -> u32 {
-        if self.ty.dim == Dim::Cube { 3 } else { self.plane_size() + self.ty.arrayed.min(1) }
+    /// The components that choose a layer.
+    fn layer_size(&self) -> u32 {
+        self.ty.arrayed.min(1)
     }
 
-    /// Checks the length of the coordinate, which is the second operand.
-    fn coordinate(&self, least: u32) -> Check {
-        let lanes = self.cx.operand(self.inst, 1).lanes;
+    /// The components that address a texel by integers. A cube's face and layer share one.
+    fn texel_address_size(&self) -> u32 {
+        if self.ty.dim == Dim::Cube { 3 } else { self.plane_size() + self.layer_size() }
+    }
+
+    /// Checks the length of a coordinate. Components beyond those that are needed are ignored.
+    fn coordinate(&self, coordinate: Id, least: u32) -> Check {
+        let component_count = self.cx.value_type(coordinate).component_count;
         ensure!(
             self.cx,
             self.inst,
-            lanes >= least,
+            component_count >= least,
             IMAGE_COORDINATE,
-            "{} needs a coordinate of at least {least} components here, but has {lanes}",
+            "{} needs a coordinate of at least {least} components here, but has {component_count}",
             self.inst.op()
         );
         Ok(())

@@ -1,9 +1,15 @@
 //! The optional operands of image instructions.
 
+use spirv_kit_grammar::{Capability, Dim, ImageOperands};
+use spirv_kit_ir::{Id, view};
+
 use super::access::Access;
 use super::{Image, MIPMAPPED, types};
+use crate::context::{Context, Kind, Ty};
 use crate::ops::scope::memory_scope;
-use crate::ops::vocabulary::*;
+use crate::ops::signature::expect_value;
+use crate::ops::want::{F32, I32, UINTS, Want};
+use crate::report::Check;
 
 rules! {
     /// Each image operand goes with certain instructions, images and other operands only. A multisampled image needs
@@ -21,10 +27,10 @@ type Mask = ImageOperands;
 
 const OFFSETS: Mask = Mask::ConstOffset.union(Mask::Offset).union(Mask::ConstOffsets).union(Mask::Offsets);
 
-/// Checks the mask in this slot, if there is one, and the values after it.
-pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> Check {
+/// Checks the mask, if there is one, and the values after it.
+pub(super) fn check(image: &Image, access: Access, texel: &Ty, operands: view::Mask<ImageOperands>) -> Check {
     let Image { cx, inst, .. } = *image;
-    let mask: Mask = inst.enum_at(slot);
+    let mask = operands.flags();
     ensure!(
         cx,
         inst,
@@ -34,9 +40,10 @@ pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> C
     );
     ensure!(cx, inst, (mask & OFFSETS).0.count_ones() <= 1, IMAGE_OPERAND, "there is more than one sort of offset");
     let is_in_opencl =
-        !mask.contains(Mask::ConstOffset) && (!access.any(Access::WRITES) || inst.operands().len() <= slot);
+        !mask.contains(Mask::ConstOffset) && (!access.contains(Access::WRITES) || !operands.is_present());
     ensure!(cx, inst, !cx.opencl || is_in_opencl, IMAGE_OPERAND, "OpenCL has no such image operands on {}", inst.op());
-    let mut values = inst.ids_from(slot + 1).iter().copied();
+    // The values follow in the order of their flags, lowest first.
+    let mut values = Id::slice(operands.parameters()).iter().copied();
     for operand in mask.flags() {
         ensure!(
             cx,
@@ -75,30 +82,36 @@ pub(super) fn check(image: &Image, access: Access, texel: &Ty, slot: usize) -> C
     Ok(())
 }
 
+/// Whether an instruction that does `access` can take one operand of its `mask`.
 fn is_offered(cx: &Context, operand: Mask, mask: Mask, access: Access) -> bool {
-    let gathers_by_level =
-        || access.any(Access::GATHERS) && !access.any(Access::COMPARES) && cx.has(Capability::ImageGatherBiasLodAMD);
+    let gathers_by_level = || {
+        access.contains(Access::GATHERS)
+            && !access.contains(Access::COMPARES)
+            && cx.has(Capability::ImageGatherBiasLodAMD)
+    };
     match operand {
-        Mask::Bias => access.any(Access::IMPLICIT_LOD) || gathers_by_level(),
-        Mask::Lod if access.any(Access::READS | Access::WRITES) => cx.has(Capability::ImageReadWriteLodAMD),
+        Mask::Bias => access.contains(Access::IMPLICIT_LOD) || gathers_by_level(),
+        Mask::Lod if access.intersects(Access::READS | Access::WRITES) => cx.has(Capability::ImageReadWriteLodAMD),
         Mask::Lod => {
-            !mask.contains(Mask::Grad) && (access.any(Access::EXPLICIT_LOD | Access::FETCHES) || gathers_by_level())
+            !mask.contains(Mask::Grad)
+                && (access.intersects(Access::EXPLICIT_LOD | Access::FETCHES) || gathers_by_level())
         }
-        Mask::Grad => access.any(Access::EXPLICIT_LOD),
-        Mask::ConstOffsets => access.any(Access::GATHERS),
-        Mask::MinLod => access.any(Access::IMPLICIT_LOD) || mask.contains(Mask::Grad),
-        Mask::MakeTexelAvailable => access.any(Access::WRITES) && mask.contains(Mask::NonPrivateTexel),
-        Mask::MakeTexelVisible => access.any(Access::READS) && mask.contains(Mask::NonPrivateTexel),
+        Mask::Grad => access.contains(Access::EXPLICIT_LOD),
+        Mask::ConstOffsets => access.contains(Access::GATHERS),
+        Mask::MinLod => access.contains(Access::IMPLICIT_LOD) || mask.contains(Mask::Grad),
+        Mask::MakeTexelAvailable => access.contains(Access::WRITES) && mask.contains(Mask::NonPrivateTexel),
+        Mask::MakeTexelVisible => access.contains(Access::READS) && mask.contains(Mask::NonPrivateTexel),
         _ => true,
     }
 }
 
+/// Checks the values of one operand, which `next` hands out.
 fn value(image: &Image, operand: Mask, access: Access, next: &mut impl FnMut() -> Id) -> Check {
     let Image { cx, inst, .. } = *image;
-    let in_plane = |scalar: Want| scalar.or_vector().lanes(&[image.plane_size()]);
+    let in_plane = |scalar: Want| scalar.or_vector().with_components(&[image.plane_size()]);
     match operand {
         Mask::Bias | Mask::Lod | Mask::MinLod => {
-            let is_whole = access.any(Access::FETCHES | Access::READS | Access::WRITES);
+            let is_whole = access.intersects(Access::FETCHES | Access::READS | Access::WRITES);
             expect_value(cx, inst, next(), "a level of detail", if is_whole { I32 } else { F32 })?;
             image.has_dim(MIPMAPPED)?;
             image.is_single_sampled()
@@ -116,7 +129,7 @@ fn value(image: &Image, operand: Mask, access: Access, next: &mut impl FnMut() -
                 ensure!(
                     cx,
                     inst,
-                    !cx.vulkan || is_allowed || access.any(Access::GATHERS),
+                    !cx.vulkan || is_allowed || access.contains(Access::GATHERS),
                     VARYING_IMAGE_OFFSET,
                     "{} cannot take the image operand Offset",
                     inst.op()

@@ -1,8 +1,14 @@
 //! Instructions that ask about an image.
 
-use super::{IMAGE, Image, MIPMAPPED, SAMPLED_IMAGE};
+use spirv_kit_grammar::{Capability, Dim, Op};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
+
+use super::{IMAGE, Image, MIPMAPPED, SAMPLED_IMAGE, WITH_SAMPLER};
+use crate::context::Context;
 use crate::ops::arithmetic::takes_derivatives;
-use crate::ops::vocabulary::*;
+use crate::ops::signature::expect;
+use crate::ops::want::{FLOAT, FLOATS, I32, INT, INTS, RESULT};
+use crate::report::Check;
 
 rules! {
     /// Under Vulkan, only an image with `Sampled` 1 has levels of detail to ask about.
@@ -19,11 +25,22 @@ signatures! { Op:
     ImageQuerySamples => INT, [IMAGE], then samples;
 }
 
-fn queried<'c>(cx: &'c Context<'c>, inst: InstRef<'c>) -> Check<Image<'c>> {
-    if cx.has(Capability::TileShadingQCOM) {
-        crate::memory::tiles::queried(cx, inst)?;
+view_family! {
+    /// Any `OpImageQuery*`.
+    struct Query<'m> {
+        image: Id,
     }
-    Image::of(cx, inst)
+    view::ImageQueryFormat | view::ImageQueryOrder | view::ImageQuerySizeLod | view::ImageQuerySize
+    | view::ImageQueryLevels | view::ImageQuerySamples => { image },
+    view::ImageQueryLod => { sampled_image: image },
+}
+
+fn queried<'c>(cx: &'c Context<'c>, inst: InstRef<'c>) -> Check<Image<'c>> {
+    let Query { image, .. } = inst.fields();
+    if cx.has(Capability::TileShadingQCOM) {
+        crate::memory::tiles::queried(cx, inst, image)?;
+    }
+    Image::of(cx, inst, image)
 }
 
 impl Image<'_> {
@@ -32,7 +49,7 @@ impl Image<'_> {
         ensure!(
             self.cx,
             self.inst,
-            !self.cx.vulkan || self.ty.sampled == 1,
+            !self.cx.vulkan || self.ty.sampled == WITH_SAMPLER,
             LEVEL_QUERY,
             "{} needs an image with Sampled 1, but has {}",
             self.inst.op(),
@@ -42,8 +59,9 @@ impl Image<'_> {
     }
 
     fn gives_size(&self) -> Check {
+        // A cube is addressed by a direction in space, but its size is that of one face.
         let sides = if self.ty.dim == Dim::Cube { 2 } else { self.plane_size() };
-        expect(self.cx, self.inst, RESULT, INTS.lanes(&[sides + self.ty.arrayed.min(1)]))
+        expect(self.cx, self.inst, RESULT, INTS.with_components(&[sides + self.layer_size()]))
     }
 }
 
@@ -57,7 +75,8 @@ fn level_size(cx: &Context, inst: InstRef) -> Check {
 fn size(cx: &Context, inst: InstRef) -> Check {
     let image = queried(cx, inst)?;
     image.lacks_dim(&[Dim::SubpassData, Dim::TileImageDataEXT])?;
-    let has_levels = MIPMAPPED.contains(&image.ty.dim) && image.ty.multisampled == 0 && image.ty.sampled == 1;
+    let has_levels =
+        MIPMAPPED.contains(&image.ty.dim) && image.ty.multisampled == 0 && image.ty.sampled == WITH_SAMPLER;
     image.must(!has_levels, "has no levels of detail (use OpImageQuerySizeLod)")?;
     image.gives_size()
 }
@@ -65,7 +84,8 @@ fn size(cx: &Context, inst: InstRef) -> Check {
 fn level(cx: &Context, inst: InstRef) -> Check {
     let image = queried(cx, inst)?;
     image.has_levels()?;
-    image.coordinate(image.plane_size())?;
+    // The layer has no bearing on the level of detail, so the coordinate may leave it out.
+    image.coordinate(inst.fields::<view::ImageQueryLod>().coordinate, image.plane_size())?;
     takes_derivatives(cx, inst)
 }
 

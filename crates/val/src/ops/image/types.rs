@@ -1,9 +1,13 @@
 //! Image and sampled image types, and the instructions that join and part images and samplers.
 
-use spirv_kit_ir::ImageType;
+use spirv_kit_grammar::{Capability, Dim, ImageFormat, ImageOperands, Op, OpClass, Version};
+use spirv_kit_ir::{Id, ImageType, InstRef, Type, view};
 
-use super::{IMAGE, Image, SAMPLED_IMAGE};
-use crate::ops::vocabulary::*;
+use super::{IMAGE, Image, SAMPLED_IMAGE, STORAGE};
+use crate::context::{Context, Ty};
+use crate::ops::signature::{RESULT_TYPE, needs};
+use crate::ops::want::{ANY, F32, FIRST, INT, NUMBER, declared_by, element_of};
+use crate::report::Check;
 
 rules! {
     /// An image type has a numeric scalar or void as its sampled type, `Depth` and `Sampled` from 0 to 2, and
@@ -33,12 +37,12 @@ signatures! { Op:
     TypeImage => ANY, [], then image_type;
     TypeSampledImage => ANY, [], then sampled_image_type;
     SampledImage => SAMPLED_IMAGE, [IMAGE, declared_by(Op::TypeSampler)], then sampled_image;
-    Image => element_of(0), [SAMPLED_IMAGE];
+    Image => element_of(FIRST), [SAMPLED_IMAGE];
 }
 
 fn image_type(cx: &Context, inst: InstRef) -> Check {
     let Type::Image(image) = cx.ty(inst.id()) else { return Ok(()) };
-    let texel = cx.info(image.sampled_type);
+    let texel = cx.type_info(image.sampled_type);
     ensure!(
         cx,
         inst,
@@ -61,7 +65,7 @@ fn image_type(cx: &Context, inst: InstRef) -> Check {
     {
         ensure!(cx, inst, value <= most, IMAGE_TYPE, "{name} is at most {most}, not {value}");
     }
-    let is_attachment = sampled == 2 && format == ImageFormat::Unknown;
+    let is_attachment = sampled == STORAGE && format == ImageFormat::Unknown;
     if dim == Dim::SubpassData {
         ensure!(cx, inst, is_attachment, SUBPASS_IMAGE, "a SubpassData image needs Sampled 2 and the format Unknown");
         ensure!(cx, inst, arrayed == 0 || !cx.vulkan, SUBPASS_IMAGE, "a SubpassData image cannot be arrayed");
@@ -73,7 +77,7 @@ fn image_type(cx: &Context, inst: InstRef) -> Check {
             IMAGE_TYPE,
             "a tile image needs a sampled type, Depth 0, Arrayed 0, Sampled 2 and the format Unknown"
         );
-    } else if multisampled == 1 && sampled == 2 {
+    } else if multisampled == 1 && sampled == STORAGE {
         needs(cx, inst, Capability::StorageImageMultisample, "a multisampled storage image")?;
     }
     if cx.opencl {
@@ -128,7 +132,8 @@ pub(super) fn signedness_agrees(image: &Image, operands: ImageOperands) -> Check
     if !cx.vulkan || format == ImageFormat::Unknown || !holds_integers(format) {
         return Ok(());
     }
-    let (texel, name) = (cx.info(sampled_type), format.name().unwrap_or_default());
+    let texel = cx.type_info(sampled_type);
+    let name = format.name().unwrap_or_default();
     let is_signed =
         operands.contains(ImageOperands::SignExtend) || (texel.signed && !operands.contains(ImageOperands::ZeroExtend));
     ensure!(
@@ -146,7 +151,7 @@ fn can_be_sampled(image: &Image) -> Check {
     ensure!(
         image.cx,
         image.inst,
-        image.ty.sampled < 2,
+        image.ty.sampled < STORAGE,
         IMAGE_SAMPLED,
         "{} has Sampled 2, so it cannot go with a sampler",
         image.cx.show(image.id)
@@ -155,13 +160,15 @@ fn can_be_sampled(image: &Image) -> Check {
 }
 
 fn sampled_image_type(cx: &Context, inst: InstRef) -> Check {
-    let image = Image::typed(cx, inst, cx.info(inst.id()))?;
+    let image = Image::typed(cx, inst, cx.type_info(inst.id()))?;
     can_be_sampled(&image)?;
     image.must(image.ty.dim != Dim::Buffer || cx.version < Version::V1_6, "is no buffer, from SPIR-V 1.6")
 }
 
 fn sampled_image(cx: &Context, inst: InstRef) -> Check {
-    let (given, joined) = (Image::of(cx, inst)?, Image::typed(cx, inst, cx.result(inst))?);
+    let given = Image::of(cx, inst, inst.fields::<view::SampledImage>().image)?;
+    let joined = Image::typed(cx, inst, cx.result_type(inst))?;
+    // The two types may differ in `Depth` alone.
     let mut expected = given.ty;
     expected.depth = joined.ty.depth;
     ensure!(
@@ -177,7 +184,7 @@ fn sampled_image(cx: &Context, inst: InstRef) -> Check {
     given.lacks_dim(&[Dim::SubpassData])
 }
 
-/// Checks one use of the result of an `OpSampledImage`.
+/// Checks one use of the result of an `OpSampledImage` (SPIR-V 2.16.1).
 pub(crate) fn sampled_image_use(cx: &Context, user: InstRef, id: Id) -> Check {
     let op = user.op();
     // Legalization removes a phi that carries a sampled image round a loop.
