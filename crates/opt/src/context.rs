@@ -12,6 +12,7 @@ use crate::limits::Growth;
 use crate::unknown::Guard;
 use crate::{Error, Observer, Options};
 
+/// An engine that is repeated until it changes nothing runs at most this often.
 const REPEAT_LIMIT: usize = 8;
 
 /// The module under change, with the pipeline's options. It dereferences to the [`Editor`].
@@ -19,7 +20,9 @@ pub struct Context<'a> {
     pub(crate) editor: Editor,
     options: &'a Options,
     observer: Option<&'a mut dyn Observer>,
+    /// How many steps are running, one inside the other.
     depth: usize,
+    /// How many instructions peeling may add to a function.
     pub(crate) peeling_threshold: usize,
     pub(crate) growth: Growth,
     pub(crate) liveness: Liveness,
@@ -58,7 +61,7 @@ impl<'a> Context<'a> {
         options: &'a Options,
         observer: Option<&'a mut dyn Observer>,
     ) -> Result<Self, Error> {
-        let came_with_undefined_handles = crate::spelling::forbidden_undefs(&editor).next().is_some();
+        let came_with_undefined_handles = crate::legalize::after_pass::forbidden_undefs(&editor).next().is_some();
         Ok(Self {
             guard: Guard::new(&mut editor)?,
             growth: Growth::of(&editor),
@@ -89,11 +92,15 @@ impl<'a> Context<'a> {
             self.sources = LazySources::default();
         }
         let observed = || {
-            self.observer.as_mut().map_or(Ok(()), |observer| observer.before(name, depth, &self.editor))?;
+            if let Some(observer) = &mut self.observer {
+                observer.before(name, depth, &self.editor)?;
+            }
             self.depth = depth + 1;
             let result = run(self)?;
             self.depth = depth;
-            self.observer.as_mut().map_or(Ok(()), |observer| observer.after(name, depth, &self.editor))?;
+            if let Some(observer) = &mut self.observer {
+                observer.after(name, depth, &self.editor)?;
+            }
             Ok(result)
         };
         observed().map_err(|error: Error| error.in_pass(name))
@@ -121,12 +128,13 @@ impl<'a> Context<'a> {
     ) -> Result<(), Error> {
         let functions: SmallVec<[_; 8]> =
             self.functions().filter(|&function| self.entry_block(function).is_some()).collect();
-        functions.into_iter().try_for_each(|function| {
+        for function in functions {
             self.attempt_in(function, |cx| {
                 crate::flow::hints::drop_false_merges(cx, function);
                 change(cx, function)
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 
     /// [`for_each_function`](Self::for_each_function) for an engine that cannot fail.

@@ -1,17 +1,26 @@
 //! Keeps the description of source variables true when their memory goes away.
 //!
-//! All three debug-information sets number and order what is used here alike.
+//! All three debug-information sets number and order what is used here alike. So the positions are those of the newest
+//! set, and an instruction of any set is copied word by word.
+
+use spirv_kit_grammar::{ExtInstSet, ShaderDebugOp};
 
 use crate::prelude::*;
+use crate::view::ExtInst;
+use crate::view::shader_debug::{DebugDeclare, DebugGlobalVariable, DebugValue};
 
-/// Operands of `DebugDeclare` and `DebugValue`, counted from the set.
-const SUBJECT: usize = 3;
-const INDICES: usize = 5;
+/// The pointer of a `DebugDeclare`, or the value of a `DebugValue`.
+const SUBJECT: usize = DebugDeclare::VARIABLE;
 
 /// Whether `inst` is this instruction of a debug-information set.
 #[inline]
 pub(crate) fn is(inst: InstRef<'_>, op: ShaderDebugOp) -> bool {
-    inst.word_at(1) == op.0 && inst.is_debug_info()
+    inst.word_at(ExtInst::INSTRUCTION) == op.0 && inst.is_debug_info()
+}
+
+/// The import of the set that an extended instruction belongs to.
+pub(crate) fn set_of(inst: InstRef<'_>) -> Id {
+    inst.fields::<view::AnyExtInst>().set
 }
 
 pub(crate) fn is_function_definition(inst: InstRef<'_>) -> bool {
@@ -22,7 +31,9 @@ pub(crate) fn is_function_definition(inst: InstRef<'_>) -> bool {
 pub(crate) fn keep_definitions_before(editor: &mut Editor, split: Inst) {
     let later = std::iter::successors(editor.inst(split).next(), |inst| inst.next());
     let definitions = later.take_while(|inst| !inst.op().is_terminator()).filter(|&inst| is_function_definition(inst));
-    Vec::from_iter(definitions.map(Inst::from)).into_iter().for_each(|inst| editor.move_to(inst, At::Before(split)));
+    for definition in definitions.map(Inst::from).collect::<Vec<_>>() {
+        editor.move_to(definition, At::Before(split));
+    }
 }
 
 /// What binds source variables to `variable`: a `DebugDeclare`, or a `DebugValue` that looks through the pointer.
@@ -35,16 +46,20 @@ pub(crate) fn declarations(editor: &Editor, variable: Id) -> SmallVec<[Inst; 2]>
 
 /// Says that from `at` on, the source variable of `declaration` holds `value`.
 pub(crate) fn add_value(editor: &mut Editor, declaration: Inst, at: At, value: Id) {
-    let (ty, mut operands) = (editor.inst(declaration).ty(), editor.inst(declaration).operands().to_words());
-    if operands.len() < INDICES {
+    let ty = editor.inst(declaration).ty();
+    let mut operands = editor.inst(declaration).operands().to_words();
+    if operands.len() < DebugValue::INDEXES {
         return;
     }
-    if operands[1] == ShaderDebugOp::DebugValue.0 {
-        operands[SUBJECT + 1] = empty_expression(editor, declaration).0;
+    // The expression of a `DebugValue` looked through the pointer, and there is no pointer any more.
+    if operands[ExtInst::INSTRUCTION] == ShaderDebugOp::DebugValue.0 {
+        operands[DebugValue::EXPRESSION] = empty_expression(editor, declaration).0;
     }
-    (operands[1], operands[SUBJECT]) = (ShaderDebugOp::DebugValue.0, value.0);
+    operands[ExtInst::INSTRUCTION] = ShaderDebugOp::DebugValue.0;
+    operands[SUBJECT] = value.0;
     let id = editor.fresh_id();
     let added = editor.define(at, Op::ExtInst, ty, id, operands);
+    // The line is that of the store, but the variable is visible in the scope of its declaration.
     let mut location = editor.location(added);
     location.scope = editor.location(declaration).scope;
     editor.set_location(added, location);
@@ -52,19 +67,24 @@ pub(crate) fn add_value(editor: &mut Editor, declaration: Inst, at: At, value: I
 
 /// Binds one element of the source variable of `declaration` to the variable `part`.
 pub(crate) fn declare_part(editor: &mut Editor, declaration: Inst, index: u32, part: Id) {
-    let (ty, mut operands) = (editor.inst(declaration).ty(), editor.inst(declaration).operands().to_words());
-    if operands.len() < INDICES {
+    /// The number of the `Deref` operation, which is a literal in the older sets.
+    const DEREF: u32 = 0;
+
+    let ty = editor.inst(declaration).ty();
+    let mut operands = editor.inst(declaration).operands().to_words();
+    if operands.len() < DebugValue::INDEXES {
         return;
     }
     operands[SUBJECT] = part.0;
     operands.push(editor.u32_constant(index).0);
     if editor.inst(declaration).ext_inst().is_some_and(|(set, _)| set != ExtInstSet::ShaderDebugInfo) {
         // Only a value has indices in the older sets, so the part is a value behind a pointer.
-        let set = Id(operands[0]);
+        let set = set_of(editor.inst(declaration));
         let globals = At::Section(Section::Globals);
-        let deref = editor.add_value(globals, Op::ExtInst, ty, (set, ShaderDebugOp::DebugOperation.0, 0));
-        operands[1] = ShaderDebugOp::DebugValue.0;
-        operands[SUBJECT + 1] =
+        let deref_operands = (set, ShaderDebugOp::DebugOperation.0, DEREF);
+        let deref = editor.add_value(globals, Op::ExtInst, ty, deref_operands);
+        operands[ExtInst::INSTRUCTION] = ShaderDebugOp::DebugValue.0;
+        operands[DebugValue::EXPRESSION] =
             editor.add_value(globals, Op::ExtInst, ty, (set, ShaderDebugOp::DebugExpression.0, deref)).0;
     }
     editor.add_value(At::Before(declaration), Op::ExtInst, ty, operands);
@@ -72,7 +92,8 @@ pub(crate) fn declare_part(editor: &mut Editor, declaration: Inst, index: u32, p
 
 /// An expression that changes nothing, in the set of `peer`.
 fn empty_expression(editor: &mut Editor, peer: Inst) -> Id {
-    let (ty, set) = (editor.inst(peer).ty(), editor.inst(peer).id_at(0));
+    let ty = editor.inst(peer).ty();
+    let set = set_of(editor.inst(peer));
     editor.add_value(At::Section(Section::Globals), Op::ExtInst, ty, (set, ShaderDebugOp::DebugExpression.0))
 }
 
@@ -81,10 +102,15 @@ pub(crate) fn declare_global_as_local(editor: &mut Editor, global: Id, local: Id
     let mut users = editor.mentions(global).map(|place| place.user);
     let described = users.find(|&user| is(user, ShaderDebugOp::DebugGlobalVariable))?;
     drop(users);
-    // Both start with name, type, source, line, column and parent. The older set gives a local no flags.
-    let (ty, set, mut operands) = (described.ty(), described.id_at(0), described.operands().get(..8)?.to_words());
-    operands[1] = ShaderDebugOp::DebugLocalVariable.0;
-    operands.extend((described.ext_inst()?.0 != ExtInstSet::DebugInfo).then(|| described.word_at(10)));
+    // A global and a local both start with name, type, source, line, column and parent.
+    let mut operands = described.operands().get(..=DebugGlobalVariable::PARENT)?.to_words();
+    operands[ExtInst::INSTRUCTION] = ShaderDebugOp::DebugLocalVariable.0;
+    // The oldest set gives a local no flags.
+    if described.ext_inst()?.0 != ExtInstSet::DebugInfo {
+        operands.push(described.word_at(DebugGlobalVariable::FLAGS));
+    }
+    let ty = described.ty();
+    let set = set_of(described);
     let expression = empty_expression(editor, described.handle());
     let variable = editor.add_value(At::Section(Section::Globals), Op::ExtInst, ty, operands);
     let declaration = (set, ShaderDebugOp::DebugDeclare.0, variable, local, expression);

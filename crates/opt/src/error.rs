@@ -28,10 +28,17 @@ struct Details {
     kind: ErrorKind,
     message: String,
     pass: Option<String>,
-    /// Its index in the editor, and its text.
-    instruction: Option<(usize, String)>,
+    instruction: Option<Culprit>,
     /// Its number in the input, unless a pass added it.
     number: Option<usize>,
+}
+
+/// The instruction that an error is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Culprit {
+    /// Its index in the editor.
+    index: usize,
+    text: String,
 }
 
 impl Error {
@@ -45,7 +52,7 @@ impl Error {
     #[cold]
     pub fn unsupported(inst: InstRef<'_>, reason: impl Into<String>) -> Self {
         let mut error = Self::new(ErrorKind::Unsupported, reason);
-        error.0.instruction = Some((inst.handle().index(), format!("{inst:?}")));
+        error.0.instruction = Some(Culprit { index: inst.handle().index(), text: format!("{inst:?}") });
         error
     }
 
@@ -66,7 +73,7 @@ impl Error {
 
     /// Numbers the instruction, if it is among the `count` that the input had.
     pub(crate) fn in_input_of(mut self, count: usize) -> Self {
-        self.0.number = self.0.instruction.as_ref().map(|(index, _)| index + 1).filter(|&number| number <= count);
+        self.0.number = self.0.instruction.as_ref().map(|culprit| culprit.index + 1).filter(|&number| number <= count);
         self
     }
 
@@ -78,7 +85,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.headline())?;
-        self.0.instruction.as_ref().map_or(Ok(()), |(_, text)| write!(formatter, ", at `{text}`"))
+        match &self.0.instruction {
+            Some(Culprit { text, .. }) => write!(formatter, ", at `{text}`"),
+            None => Ok(()),
+        }
     }
 }
 
@@ -98,7 +108,7 @@ impl From<Error> for Diagnostic {
             ErrorKind::Miscompiled => "opt-miscompiled",
         };
         match (error.0.number, &error.0.instruction) {
-            (Some(number), Some((_, text))) => {
+            (Some(number), Some(Culprit { text, .. })) => {
                 Diagnostic::error(code, error.headline()).with_place(Place::instruction(number, text))
             }
             _ => Diagnostic::error(code, error.to_string()),

@@ -44,10 +44,10 @@ mod registry;
 mod resources;
 mod simplify;
 mod specialize;
-mod spelling;
 mod unknown;
 #[cfg(feature = "interp")]
 mod verify;
+mod view;
 #[cfg(feature = "val")]
 mod watch;
 
@@ -67,14 +67,15 @@ pub use watch::{Watch, check_output};
 /// What every pass needs.
 mod prelude {
     pub(crate) use smallvec::SmallVec;
-    pub(crate) use spirv_kit_grammar::*;
+    pub(crate) use spirv_kit_grammar::{Capability, Decoration, Op, StorageClass, Version};
     pub(crate) use spirv_kit_ir::{
-        At, Block, Constant, Construct, ControlFlow, Editor, Entity, EntityMap, Function, Id, Inst, InstRef, Module,
-        Node, Operands, Section, Type, Words, view,
+        At, Block, Constant, Construct, ControlFlow, Editor, Entity, EntityMap, Function, Id, Inst, InstBuilder,
+        InstRef, Module, Node, Operands, Section, Type, Words,
     };
 
     pub(crate) use crate::analysis::EditorExt;
-    pub(crate) use crate::{Context, Error};
+    pub(crate) use crate::analysis::queries::{ConstructExt, FlowExt, ModuleExt};
+    pub(crate) use crate::{Context, Error, view};
 
     /// A table for one function's ids or instructions. Its order means nothing, so it is never iterated.
     pub(crate) type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;

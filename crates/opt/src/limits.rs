@@ -7,6 +7,8 @@ use crate::prelude::*;
 const TYPE_DEPTH_LIMIT: usize = 255;
 /// Selections and loops nest at most this deep.
 const FLOW_DEPTH_LIMIT: u32 = 4095;
+/// An instruction has at most 65,535 words, of which a composite needs three for its opcode, type and result.
+pub(crate) const CONSTITUENT_LIMIT: u32 = 0xFFFF - 3;
 /// Optional copying may add this many instructions to any module, and this many more for each that it has.
 const FREE_GROWTH: usize = 1 << 18;
 const GROWTH_PER_INST: usize = 8;
@@ -48,7 +50,9 @@ pub(crate) fn check_depth(editor: &mut Editor) -> Result {
     }
     let limit = FLOW_DEPTH_LIMIT as usize;
     if editor.inst_count() > limit {
-        for function in Vec::from_iter(editor.functions().filter(|&it| editor.blocks(it).nth(limit).is_some())) {
+        // Each level takes a block, so only a long function can nest too deep.
+        let long_functions = editor.functions().filter(|&function| editor.blocks(function).nth(limit).is_some());
+        for function in long_functions.collect::<Vec<_>>() {
             let flow = editor.control_flow(function);
             let depths = depths(&flow);
             if flow.nodes().any(|node| depths[node] > FLOW_DEPTH_LIMIT) {
@@ -62,12 +66,14 @@ pub(crate) fn check_depth(editor: &mut Editor) -> Result {
 fn type_depth(module: &Module) -> usize {
     let mut depths = module.id_map::<u32>();
     let mut deepest = 0;
-    for inst in module.section(Section::Globals) {
-        let is_level = matches!(inst.op(), Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct);
-        if is_level {
-            depths[inst.id()] = 1 + inst.ids_from(0).iter().map(|&part| depths[part]).max().unwrap_or(0);
-            deepest = deepest.max(depths[inst.id()]);
-        }
+    for inst in module.section(Section::Globals).filter(|inst| inst.op().is_type()) {
+        let parts = match module.ty(inst.id()) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => &[element][..],
+            Type::Struct { members } => members,
+            _ => continue,
+        };
+        depths[inst.id()] = 1 + parts.iter().map(|&part| depths[part]).max().unwrap_or(0);
+        deepest = deepest.max(depths[inst.id()]);
     }
     deepest as usize
 }

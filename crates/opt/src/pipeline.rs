@@ -44,7 +44,9 @@ impl Pipeline {
     /// As for [`add_flag`](Self::add_flag).
     pub fn from_flags(flags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, Error> {
         let mut pipeline = Self::new();
-        flags.into_iter().try_for_each(|flag| pipeline.add_flag(flag.as_ref()))?;
+        for flag in flags {
+            pipeline.add_flag(flag.as_ref())?;
+        }
         Ok(pipeline)
     }
 
@@ -142,7 +144,7 @@ impl Pipeline {
         for pass in &self.passes {
             cx.step(pass.name(), |cx| {
                 pass.run(cx)?;
-                crate::spelling::mend(cx);
+                crate::legalize::after_pass::legalize(cx);
                 cx.check_unknown_kept()
             })?;
         }
@@ -150,6 +152,7 @@ impl Pipeline {
     }
 }
 
+/// Compacts the ids of a module if its bound is above `limit`.
 pub(crate) fn fit_ids(module: Module, limit: u32) -> Result<Module, Error> {
     if module.header().bound <= limit {
         return Ok(module);

@@ -6,6 +6,8 @@
 
 use std::sync::Arc;
 
+use spirv_kit_grammar::RELEASE;
+
 use crate::ErrorKind;
 use crate::prelude::*;
 
@@ -34,6 +36,7 @@ pub(crate) struct Guard {
     frozen: Arc<Set<Function>>,
     /// Each attempt copies the module. This bounds the work when many functions need attempts.
     copies_left: usize,
+    /// Whether an attempt is running, so that one which starts now is nested.
     is_attempting: bool,
 }
 
@@ -44,6 +47,7 @@ impl Guard {
             return Ok(None);
         }
         let uncertain = uncertain_ids(editor);
+        // A new memory model, stage or execution mode may change the meaning of all code.
         let has_unknown_mode = editor.unknown_insts().any(|inst| {
             inst.section().is_some_and(|section| (Section::MemoryModel..=Section::ExecutionModes).contains(&section))
         });
@@ -98,7 +102,7 @@ fn is_same(before: InstRef<'_>, after: InstRef<'_>) -> bool {
         // An operand may have given way to an equal value.
         before.op() == after.op() && before.ty() == after.ty()
     } else if before.op() == Op::Function {
-        let signature = |def: InstRef<'_>| def.view::<view::Function<'_>>().map(|function| function.function_type);
+        let signature = |def: InstRef<'_>| def.view::<view::Function>().map(|function| function.function_type);
         signature(before) == signature(after)
     } else {
         before.words() == after.words()
@@ -113,7 +117,9 @@ fn kept_ids(editor: &Editor) -> Vec<Id> {
         if is_kept[inst.id()] || editor.is_pinned(inst.id()) {
             kept.push(inst.id());
             if inst.section() == Some(Section::Globals) && !inst.op().is_spec_constant() && !inst.is_debug_info() {
-                inst.referenced_ids().for_each(|part| is_kept[part] = true);
+                for part in inst.referenced_ids() {
+                    is_kept[part] = true;
+                }
             }
         }
     }
@@ -125,6 +131,7 @@ fn kept_ids(editor: &Editor) -> Vec<Id> {
 fn uncertain_ids(editor: &Editor) -> Set<Id> {
     let mut uncertain = Set::default();
     for inst in editor.unknown_insts().filter(|inst| inst.function().is_none() && inst.op() != Op::ExtInstImport) {
+        // An instruction without a result is most likely a decoration, whose first operand is its target.
         let first_word = inst.words().get(1).copied().map(Id);
         let is_target = |id: Id| Some(id) == first_word && inst.id() == Id::NONE;
         let is_plain_operand = |id: Id| editor.ty(id) != Type::None || editor.op_of(id).is_constant();
@@ -169,6 +176,7 @@ impl Context<'_> {
     pub(crate) fn attempt(&mut self, optimize: impl FnOnce(&mut Self) -> Result) -> Result {
         let Some(guard) = &mut self.guard else { return optimize(self) };
         let is_nested = std::mem::replace(&mut guard.is_attempting, true);
+        // Once the allowance for copies is spent, the remaining parts stay unoptimized.
         if is_nested {
             let Some(left) = guard.copies_left.checked_sub(self.editor.inst_count()) else { return Ok(()) };
             guard.copies_left = left;
@@ -179,8 +187,8 @@ impl Context<'_> {
             guard.is_attempting = is_nested;
             let has_changed =
                 |&function: &Function| self.editor.function_revision(function) != before.function_revision(function);
-            let is_safe = self.editor.revision() == before.revision()
-                || !guard.frozen.iter().any(has_changed) && guard.check(&self.editor).is_ok();
+            let is_unchanged = self.editor.revision() == before.revision();
+            let is_safe = is_unchanged || !guard.frozen.iter().any(has_changed) && guard.check(&self.editor).is_ok();
             if !is_safe {
                 self.editor = before;
             }
@@ -193,6 +201,7 @@ impl Context<'_> {
     pub(crate) fn attempt_in(&mut self, function: Function, change: impl FnOnce(&mut Self) -> Result) -> Result {
         match &self.guard {
             Some(guard) if guard.is_attempting && guard.frozen.contains(&function) => Ok(()),
+            // The editor pins every function that holds an unknown instruction.
             Some(guard) if guard.is_attempting && self.is_pinned(self.function_def(function).id()) => {
                 self.attempt(change)
             }

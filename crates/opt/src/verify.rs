@@ -42,15 +42,19 @@ struct Culprit<'m> {
 
 impl Observer for Culprit<'_> {
     fn after(&mut self, step: &str, depth: usize, editor: &Editor) -> Result<(), Error> {
-        if self.compared.replace(editor.revision()) == Some(editor.revision()) && depth > 0 {
+        let is_unchanged = self.compared.replace(editor.revision()) == Some(editor.revision());
+        if is_unchanged && depth > 0 {
             return Ok(());
         }
         let module = editor.snapshot()?;
         let verdict = judge(&self.expected, &module, self.options);
-        if self.pipeline.passes.iter().all(|pass| pass.name() != step || pass.keeps_results()) {
+        let is_deliberate = self.pipeline.passes.iter().any(|pass| pass.name() == step && !pass.keeps_results());
+        if !is_deliberate {
             return verdict.map(drop);
         }
-        self.deliberate = verdict.is_err().then(|| step.to_owned()).or(self.deliberate.take());
+        if verdict.is_err() {
+            self.deliberate = Some(step.to_owned());
+        }
         self.expected = Cow::Owned(module);
         Ok(())
     }
@@ -77,14 +81,17 @@ impl Pipeline {
         options.fast_math = self.options.fast_math;
         // Once a pass has fixed the constants, only their defaults can be compared.
         options.specialize = !self.passes.iter().any(|pass| pass.fixes_spec_constants());
-        judge(original, optimized, &options).or_else(|error| {
-            let expected = Cow::Borrowed(original);
-            let mut culprit = Culprit { pipeline: self, options: &options, expected, deliberate: None, compared: None };
-            self.run_observed(&mut original.clone(), &mut culprit)?;
-            let pass = culprit.deliberate.ok_or(error)?;
-            judge(&culprit.expected, optimized, &options).map(drop)?;
-            let reason = format!("{pass} changes results or bindings on purpose, and no other pass was seen to");
-            Ok(Verified::CannotTell(reason))
-        })
+        let difference = match judge(original, optimized, &options) {
+            Ok(verified) => return Ok(verified),
+            Err(difference) => difference,
+        };
+        // Runs the pipeline again and compares after each step, which fails at the first that is to blame.
+        let expected = Cow::Borrowed(original);
+        let mut culprit = Culprit { pipeline: self, options: &options, expected, deliberate: None, compared: None };
+        self.run_observed(&mut original.clone(), &mut culprit)?;
+        let pass = culprit.deliberate.ok_or(difference)?;
+        judge(&culprit.expected, optimized, &options).map(drop)?;
+        let reason = format!("{pass} changes results or bindings on purpose, and no other pass was seen to");
+        Ok(Verified::CannotTell(reason))
     }
 }

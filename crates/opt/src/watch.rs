@@ -50,7 +50,9 @@ impl Pipeline {
         let mut watcher = Watcher { watch, running: Vec::new(), passes_run: 0, times: IndexMap::new() };
         self.run_observed(&mut module, &mut watcher)?;
         watcher.print_module("after the last pass", &module);
-        watch.time_report.inspect(|print| print(watcher.time_report().as_bytes()));
+        if let Some(print) = watch.time_report {
+            print(watcher.time_report().as_bytes());
+        }
         Ok(module)
     }
 }
@@ -93,6 +95,7 @@ impl Observer for Watcher<'_> {
             self.print_module(&format!("before pass {step}"), &editor.snapshot()?);
         }
         self.passes_run += usize::from(depth == 0);
+        // Entered now, so that a pass is listed before the steps inside it.
         self.times.entry((self.passes_run, depth, step.to_owned())).or_default();
         self.running.push(Instant::now());
         Ok(())

@@ -1,19 +1,23 @@
 //! Which functions the outside can reach, and in what order to visit them.
 
-use spirv_kit_ir::Graph;
+use spirv_kit_grammar::LinkageType;
+use spirv_kit_ir::{Graph, Use};
 
 use crate::prelude::*;
 
+/// The `LinkageType` of `id`, which comes after the name in its decoration.
+fn linkage_type(editor: &Editor, id: Id) -> Option<LinkageType> {
+    editor.decoration(id, Decoration::LinkageAttributes)?.parameters.last().copied().map(LinkageType)
+}
+
 /// Whether other modules can link against `id`.
 pub(crate) fn is_exported(editor: &Editor, id: Id) -> bool {
-    let linkage = editor.decoration(id, Decoration::LinkageAttributes).and_then(|found| found.parameters.last());
-    linkage.is_some_and(|&word| LinkageType(word) != LinkageType::Import)
+    linkage_type(editor, id).is_some_and(|linkage| linkage != LinkageType::Import)
 }
 
 /// Whether a linker or a driver may put another body in the place of this function's.
 pub(crate) fn may_be_replaced(editor: &Editor, id: Id) -> bool {
-    let linkage = editor.decoration(id, Decoration::LinkageAttributes).and_then(|found| found.parameters.last());
-    linkage == Some(&LinkageType::WeakAMD.0) || editor.has_decoration(id, Decoration::IntrinsicSAMSUNG)
+    linkage_type(editor, id) == Some(LinkageType::WeakAMD) || editor.has_decoration(id, Decoration::IntrinsicSAMSUNG)
 }
 
 /// Whether anything outside the module's functions refers to this one: an entry point, an export, a table,
@@ -25,12 +29,14 @@ pub(crate) fn is_root(editor: &Editor, function: Function) -> bool {
         || editor.users(id).any(|user| user.function().is_none() && user.ext_inst().is_none())
 }
 
+/// Whether a use of a function calls it, and does not pass it on.
+fn is_call(place: &Use<'_>) -> bool {
+    place.user.op() == Op::FunctionCall && place.operand == Some(view::FunctionCall::FUNCTION)
+}
+
 /// The `OpFunctionCall`s of the function `id`.
 pub(crate) fn calls_of(editor: &Editor, id: Id) -> impl Iterator<Item = InstRef<'_>> + Clone {
-    editor
-        .uses(id)
-        .filter(|place| place.user.op() == Op::FunctionCall && place.operand == Some(0))
-        .map(|place| place.user)
+    editor.uses(id).filter(is_call).map(|place| place.user)
 }
 
 /// Whether a function's own calls are all that refers to it, so that its signature is ours to change.
@@ -38,7 +44,7 @@ pub(crate) fn is_internal(editor: &Editor, id: Id) -> bool {
     editor.decoration(id, Decoration::LinkageAttributes).is_none()
         && !editor.is_pinned(id)
         && !may_be_replaced(editor, id)
-        && editor.uses(id).all(|place| place.user.op() == Op::FunctionCall && place.operand == Some(0))
+        && editor.uses(id).all(|place| is_call(&place))
 }
 
 /// The functions that the roots reach.
@@ -52,11 +58,14 @@ pub(crate) struct CallOrder {
 impl CallOrder {
     pub(crate) fn new(editor: &Editor) -> Self {
         let all: Vec<Function> = editor.functions().collect();
+        // Many shaders have one function, and need no graph.
         if matches!(all[..], [only] if is_root(editor, only)) {
             return Self { functions: all, closes_cycle: EntityMap::default() };
         }
         let mut nodes = EntityMap::<Function, usize>::default();
-        all.iter().enumerate().for_each(|(index, &function)| nodes[function] = index);
+        for (index, &function) in all.iter().enumerate() {
+            nodes[function] = index;
+        }
         // One more node stands for the outside.
         let outside = Node::new(all.len());
         let mut callers = Graph::with_capacity(all.len() + 1);
@@ -68,7 +77,9 @@ impl CallOrder {
         let callees = callers.reversed();
 
         let mut order = callees.post_order(outside);
+        // The outside comes last.
         order.pop();
+        // In post-order, a callee that is not done yet is further up the same path of calls.
         let mut is_done = vec![false; all.len()];
         let mut closes_cycle = EntityMap::default();
         for &node in &order {

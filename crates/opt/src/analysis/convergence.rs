@@ -29,13 +29,8 @@ pub(crate) fn is_sensitive(editor: &Editor, inst: InstRef<'_>) -> bool {
 /// Whether another invocation may be waiting for this instruction, as for the release of a lock. Such an instruction
 /// must not be delayed until the waiting invocations have caught up.
 fn may_synchronize(editor: &Editor, inst: InstRef<'_>) -> bool {
-    match inst.op() {
-        Op::Load | Op::Store => {
-            let pointer = inst.id_at(0);
-            !memory::is_plain_access(inst) || memory::Regions::default().of(editor, pointer) == memory::Region::Volatile
-        }
-        _ => inst.effects().writes(),
-    }
+    let Some(access) = inst.view::<view::Access>() else { return inst.effects().writes() };
+    !memory::is_plain_access(inst) || memory::Regions::default().of(editor, access.pointer) == memory::Region::Volatile
 }
 
 /// Whether `id` is a pointer or a handle that was chosen by an index which Vulkan wants dynamically uniform. The index
@@ -50,9 +45,15 @@ pub(crate) fn has_index_that_must_be_uniform(editor: &Editor, id: Id) -> bool {
         };
         match def.op() {
             Op::Variable => {}
-            Op::Load | Op::CopyObject | Op::Image | Op::ImageTexelPointer => pending.push(def.id_at(0)),
-            Op::SampledImage => pending.extend(def.ids::<2>()),
-            _ if let Some(chain) = def.view::<view::AnyAccessChain<'_>>() => {
+            Op::Load => pending.push(def.fields::<view::Load>().pointer),
+            Op::CopyObject => pending.push(def.fields::<view::CopyObject>().operand),
+            Op::Image => pending.push(def.fields::<view::Image>().sampled_image),
+            Op::ImageTexelPointer => pending.push(def.fields::<view::ImageTexelPointer>().image),
+            Op::SampledImage => {
+                let view::SampledImage { image, sampler, .. } = def.fields();
+                pending.extend([image, sampler]);
+            }
+            _ if let Some(chain) = def.view::<view::AnyAccessChain>() => {
                 let is_dynamic = |&index: &Id| !editor.op_of(index).is_constant();
                 if uniform_indices(editor, chain.base, chain.indexes).iter().any(is_dynamic) {
                     return true;
@@ -63,6 +64,7 @@ pub(crate) fn has_index_that_must_be_uniform(editor: &Editor, id: Id) -> bool {
             _ => return true,
         }
     }
+    // The search gave up, so this is the safe answer.
     true
 }
 
@@ -92,6 +94,7 @@ pub(crate) fn uniform_indices<'i>(editor: &Editor, base: Id, indices: &'i [Id]) 
     match editor.value_type(base) {
         // VUID-RuntimeSpirv-None-04745 for push constants, and the rules on descriptor indexing.
         Type::Pointer { class: StorageClass::PushConstant | StorageClass::UniformConstant, .. } => indices,
+        // Only the index that chooses a buffer; those within it are free.
         Type::Pointer { pointee, .. } if selects_block(pointee) => &indices[..indices.len().min(1)],
         _ => &[],
     }
@@ -101,12 +104,12 @@ pub(crate) fn uniform_indices<'i>(editor: &Editor, base: Id, indices: &'i [Id]) 
 ///
 /// After a loop they may come from different iterations, and after a switch from different selector values.
 pub(crate) fn ran_together(module: &Module, flow: &ControlFlow, earlier: Node, later: Node) -> bool {
-    let own_loop = flow.construct(earlier).filter(|own| own.continue_target.is_some());
+    let own_loop = flow.own_loop(earlier);
     let around = std::iter::successors(own_loop.or(flow.enclosing_construct(earlier)), |inner| {
         flow.enclosing_construct(inner.header)
     });
     let is_two_way = |construct: Construct| {
-        construct.continue_target.is_none() && module.terminator(flow.block(construct.header)).op() != Op::Switch
+        !construct.is_loop() && module.terminator(flow.block(construct.header)).op() != Op::Switch
     };
     // Without merge instructions, nothing says where a loop ends.
     let is_structured = earlier == later || module.features().has_capability(Capability::Shader);
@@ -126,7 +129,7 @@ impl LazyUniformity {
     pub(crate) fn get(&self, module: &Module, sources: &LazySources, flow: &ControlFlow) -> &Uniformity {
         self.0.get_or_init(|| {
             let sources = sources.0.get_or_init(|| Sources::of(module));
-            Uniformity::of_function(module, sources, module.function_of(flow.block(Node::new(0))), flow)
+            Uniformity::of_function(module, sources, module.function_of(flow.entry_block()), flow)
         })
     }
 }

@@ -3,6 +3,8 @@
 //! A permission, such as `RelaxedPrecision`, may be dropped but must not spread. A restriction, such as `NoContraction`
 //! or `NonUniform`, may spread but must not be dropped. A promise goes when it may have become false.
 
+use spirv_kit_grammar::{FPFastMathMode, FunctionParameterAttribute, LoopControl, OpClass};
+
 use super::memory;
 use crate::prelude::*;
 
@@ -50,6 +52,7 @@ pub(crate) fn makes_promise(editor: &Editor, id: Id) -> bool {
     editor.decorations(id).any(|found| matches!(kind(found.decoration), Kind::NoWrap | Kind::Fact))
 }
 
+/// Whether `id` has this decoration, with the same parameters.
 fn has_same(editor: &Editor, id: Id, wanted: view::AnyDecorate<'_>) -> bool {
     editor.decoration(id, wanted.decoration).is_some_and(|found| found.parameters == wanted.parameters)
 }
@@ -135,7 +138,7 @@ pub(crate) fn forward(editor: &mut Editor, inst: Inst, value: Id) {
         // Neither can be copied here.
         editor.decorate(value, Decoration::NonUniform, ());
         editor.replace(inst, value);
-    } else if old.op() != Op::CopyObject || old.id_at(0) != value {
+    } else if old.view::<view::CopyObject>().is_none_or(|copy| copy.operand != value) {
         rewrite(editor, inst, Op::CopyObject, value);
     }
 }
@@ -167,15 +170,16 @@ pub(crate) fn is_by_value(editor: &Editor, parameter: Id) -> bool {
 pub(crate) fn survive_inlining(editor: &Editor, call: InstRef<'_>, callee: Function) -> bool {
     let Some(caller) = call.function() else { return false };
     let [caller_id, callee_id] = [caller, callee].map(|function| editor.function_def(function).id());
+    // Whether `other` has each float mode that `own` has.
     let runs_alike = |own: Id, other: Id| {
-        let modes = editor.decorations(own).filter(|found| super::floats::is_mode_of_function(found.decoration));
-        modes.into_iter().all(|mode| {
+        let is_shared = |mode: view::AnyDecorate<'_>| {
             editor
                 .decorations(other)
-                .any(|found| (found.decoration, found.parameters) == (mode.decoration, mode.parameters))
-        })
+                .any(|found| found.decoration == mode.decoration && found.parameters == mode.parameters)
+        };
+        editor.decorations(own).filter(|found| super::floats::is_mode_of_function(found.decoration)).all(is_shared)
     };
-    let mut bindings = editor.parameters(callee).zip(call.ids_from(1));
+    let mut bindings = editor.parameters(callee).zip(call.fields::<view::FunctionCall>().arguments);
     runs_alike(callee_id, caller_id)
         && runs_alike(caller_id, callee_id)
         // Specialization may remove such a call or function, which it could not do to a copy of the body.
@@ -183,6 +187,7 @@ pub(crate) fn survive_inlining(editor: &Editor, call: InstRef<'_>, callee: Funct
         && bindings.all(|(parameter, &argument)| can_bind(editor, parameter, argument))
 }
 
+/// Whether `argument` can take the place of `parameter` without losing what that is decorated with.
 fn can_bind(editor: &Editor, parameter: InstRef<'_>, argument: Id) -> bool {
     let local = match editor.ty(parameter.ty()) {
         Type::Pointer { class: StorageClass::Function, pointee } => Some(pointee),
@@ -214,7 +219,7 @@ pub(crate) fn drop_loop_controls(editor: &mut Editor, header: Block, untrue: Loo
     const WITH_PARAMETER: std::ops::RangeInclusive<u32> = LoopControl::DependencyLength.0..=LoopControl::PartialCount.0;
     const CORE: LoopControl = LoopControl(LoopControl::PartialCount.0 * 2 - 1);
 
-    let Some(old) = editor.merge_inst(header).and_then(InstRef::view::<view::LoopMerge<'_>>) else { return };
+    let Some(old) = editor.merge_inst(header).and_then(InstRef::view::<view::LoopMerge>) else { return };
     let old_control = old.loop_control.flags();
     if !old_control.intersects(untrue) {
         return;

@@ -1,6 +1,7 @@
 //! Whether a float operation may be evaluated under the module's modes, and which fast-math flags hold for it.
 
 use spirv_kit_eval::{Operation, Scalar, Shape, Value};
+use spirv_kit_grammar::{ExecutionMode, FPFastMathMode};
 
 use super::decorations;
 use crate::Options;
@@ -37,7 +38,8 @@ pub(crate) fn evaluate(editor: &Editor, inst: InstRef<'_>, operation: Operation,
     let shape = Shape::of(editor, inst.ty())?;
     let has_floats = is_float(shape) || operands.iter().any(|operand| is_float(operand.shape()));
     let only_moves_bits = matches!(operation, Operation::Core(Op::Bitcast | Op::Select));
-    if has_floats && !only_moves_bits && !are_standard(editor) || decorations::changes_meaning(editor, inst.id()) {
+    let needs_other_mode = has_floats && !only_moves_bits && !are_standard(editor);
+    if needs_other_mode || decorations::changes_meaning(editor, inst.id()) {
         return None;
     }
     spirv_kit_eval::evaluate(operation, shape, &operands.iter().collect::<SmallVec<[_; 3]>>())
@@ -59,26 +61,16 @@ const IGNORING_SPECIAL_VALUES: FPFastMathMode =
 pub(crate) struct FloatRules {
     /// What `--fast-math` allows where the module is silent.
     by_option: FPFastMathMode,
-    /// The liberties that every entry point grants for a float type.
+    /// The fast-math flags that every entry point grants for a float type.
     defaults: SmallVec<[(Id, FPFastMathMode); 2]>,
 }
 
 impl FloatRules {
     pub(crate) fn new(module: &Module, options: &Options) -> Self {
-        let mut defaults = SmallVec::<[(Id, FPFastMathMode); 2]>::new();
         let has = |capability| module.features().has_capability(capability);
         // An exported function runs under the modes of entry points that we cannot see.
-        if has(Capability::FloatControls2) && !has(Capability::Linkage) {
-            let mut stated = Map::<Id, (usize, u32)>::default();
-            let modes = module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
-            let entry_points = module.entry_points().map(|entry| entry.entry_point).collect::<Set<_>>().len();
-            for mode in modes.filter(|found| found.mode == ExecutionMode::FPFastMathDefault) {
-                let &[ty, mask] = Id::slice(mode.parameters) else { continue };
-                let (count, common) = stated.entry(ty).or_insert((0, u32::MAX));
-                (*count, *common) = (*count + 1, *common & module.u32_value(mask).unwrap_or(0));
-                defaults.extend((*count == entry_points).then_some((ty, FPFastMathMode(*common))));
-            }
-        }
+        let has_defaults = has(Capability::FloatControls2) && !has(Capability::Linkage);
+        let defaults = if has_defaults { common_defaults(module) } else { SmallVec::new() };
         let by_option = match options.fast_math {
             false => FPFastMathMode::None,
             true if has(Capability::SignedZeroInfNanPreserve) => EVERYTHING.without(IGNORING_SPECIAL_VALUES),
@@ -87,17 +79,19 @@ impl FloatRules {
         Self { by_option, defaults }
     }
 
-    /// A quick test that fails only if there are no [`liberties`](Self::liberties).
+    /// A quick test that fails only if `inst` has no [fast-math flags](Self::fast_math_flags).
     #[inline]
-    pub(crate) fn may_have_liberties(&self, editor: &Editor, inst: InstRef<'_>) -> bool {
+    pub(crate) fn may_have_fast_math_flags(&self, editor: &Editor, inst: InstRef<'_>) -> bool {
         self.by_option != FPFastMathMode::None
             || !self.defaults.is_empty()
             || editor.annotations(inst.id()).next().is_some()
     }
 
-    /// The liberties that may be taken with an instruction.
-    pub(crate) fn liberties(&self, editor: &Editor, inst: InstRef<'_>) -> FPFastMathMode {
-        let (scalar, _) = editor.lanes(editor.type_of(inst.id_at(if inst.op() == Op::ExtInst { 2 } else { 0 })));
+    /// The fast-math flags that hold for an instruction.
+    pub(crate) fn fast_math_flags(&self, editor: &Editor, inst: InstRef<'_>) -> FPFastMathMode {
+        // The first argument has the float type even where the result is a Boolean.
+        let first_argument = crate::simplify::fold::arguments(inst).first().copied().unwrap_or_default();
+        let scalar = editor.component_type(editor.type_of(first_argument));
         let default = || self.defaults.iter().find(|&&(ty, _)| ty == scalar).map(|&(_, mask)| mask);
         match editor.decoration_value(inst.id(), Decoration::FPFastMathMode).map(FPFastMathMode).or_else(default) {
             _ if editor.has_decoration(inst.id(), Decoration::NoContraction) => FPFastMathMode::None,
@@ -106,4 +100,23 @@ impl FloatRules {
             None => self.by_option,
         }
     }
+}
+
+/// For each float type that all entry points give an `FPFastMathDefault`, the flags that they agree on.
+fn common_defaults(module: &Module) -> SmallVec<[(Id, FPFastMathMode); 2]> {
+    let mut defaults = SmallVec::new();
+    let entry_points = module.entry_points().map(|entry| entry.entry_point).collect::<Set<_>>().len();
+    // How many entry points have stated flags for a type, and the flags that all of those have.
+    let mut stated = Map::<Id, (usize, u32)>::default();
+    let modes = module.views::<view::AnyExecutionMode>(Section::ExecutionModes);
+    for mode in modes.filter(|found| found.mode == ExecutionMode::FPFastMathDefault) {
+        let &[ty, flags] = Id::slice(mode.parameters) else { continue };
+        let (count, common) = stated.entry(ty).or_insert((0, u32::MAX));
+        *count += 1;
+        *common &= module.u32_value(flags).unwrap_or(0);
+        if *count == entry_points {
+            defaults.push((ty, FPFastMathMode(*common)));
+        }
+    }
+    defaults
 }

@@ -6,34 +6,36 @@ use crate::prelude::*;
 
 /// A value for some entities.
 pub(crate) struct Marks<K, V = ()> {
-    /// An entry counts only if it has the current turn.
+    /// An entry counts only if it has the current generation.
     entries: Vec<(u32, V)>,
-    turn: u32,
+    generation: u32,
     key: PhantomData<K>,
 }
 
 impl<K, V> Default for Marks<K, V> {
     fn default() -> Self {
-        Self { entries: Vec::new(), turn: 0, key: PhantomData }
+        Self { entries: Vec::new(), generation: 0, key: PhantomData }
     }
 }
 
 impl<K: Entity, V: Copy + Default> Marks<K, V> {
     /// Empties the table, and makes room for keys below `len`.
     pub(crate) fn reset(&mut self, len: usize) {
-        self.turn += 1;
+        self.generation += 1;
         self.entries.resize(len.max(self.entries.len()), Default::default());
     }
 
     /// Sets a value, and says whether the key had none.
     #[inline]
     pub(crate) fn insert(&mut self, key: K, value: V) -> bool {
-        std::mem::replace(&mut self.entries[key.index()], (self.turn, value)).0 != self.turn
+        let (old_generation, _) = std::mem::replace(&mut self.entries[key.index()], (self.generation, value));
+        old_generation != self.generation
     }
 
     #[inline]
     pub(crate) fn get(&self, key: K) -> Option<V> {
-        self.entries.get(key.index()).filter(|entry| entry.0 == self.turn).map(|entry| entry.1)
+        let &(generation, value) = self.entries.get(key.index())?;
+        (generation == self.generation).then_some(value)
     }
 
     #[inline]

@@ -6,9 +6,12 @@ pub(crate) mod decorations;
 pub(crate) mod floats;
 pub(crate) mod marks;
 pub(crate) mod memory;
+pub(crate) mod queries;
 pub(crate) mod soundness;
 pub(crate) mod traits;
 pub(crate) mod validity;
+
+use spirv_kit_grammar::{ExtInstSet, GlslOp};
 
 use crate::prelude::*;
 
@@ -71,8 +74,9 @@ impl EditorExt for Editor {
 
     fn local_variables(&self, function: Function) -> Vec<Id> {
         let insts = self.entry_block(function).into_iter().flat_map(|entry| self.block_insts(entry));
+        // Variables open the first block, with only non-semantic instructions among them.
         let opening = insts.take_while(|inst| {
-            matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR)
+            inst.is::<view::AnyVariable>()
                 || inst.ext_inst().is_some_and(|(set, _)| set.is_non_semantic() || inst.is_debug_info())
         });
         opening.filter(|inst| inst.op() == Op::Variable).map(InstRef::id).collect()
@@ -82,6 +86,7 @@ impl EditorExt for Editor {
         let pointer = self.pointer_type(StorageClass::Function, ty);
         let variable =
             self.add_value(self.after_label(entry), Op::Variable, pointer, (StorageClass::Function, initializer));
+        // Such a variable must say whether its pointers alias, and this is the answer that promises nothing.
         if traits::holds_physical_pointer(self, ty) {
             self.decorate(variable, Decoration::AliasedPointer, ());
         }
@@ -128,6 +133,7 @@ impl EditorExt for Editor {
     }
 }
 
+/// The instruction that computes `id` in a function, if it can go.
 #[inline]
 fn dead_def(editor: &Editor, id: Id) -> Option<Inst> {
     if editor.is_used(id) {

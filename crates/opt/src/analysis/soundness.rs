@@ -3,13 +3,16 @@
 
 use crate::prelude::*;
 
-/// Passes list the lanes of a vector, and no instruction could name more.
-const LANE_LIMIT: u32 = 0xFFFF;
+/// Passes list the components of a vector, and no instruction could name more.
+const COMPONENT_LIMIT: u32 = 0xFFFF;
 
+/// Fails at the first instruction that no pass could work with.
 pub(crate) fn check(module: &Module) -> Result {
     let refuse = |inst, problem| Err(Error::unsupported(inst, format!("the module is invalid: {problem}")));
     for inst in module.section(Section::Globals) {
-        global(module, inst).map_or(Ok(()), |problem| refuse(inst, problem))?;
+        if let Some(problem) = global(module, inst) {
+            return refuse(inst, problem);
+        }
     }
     let mut function_start = None;
     for section in [Section::Functions, Section::Graphs] {
@@ -22,7 +25,9 @@ pub(crate) fn check(module: &Module) -> Result {
                 Section::Graphs if inst.function().is_none() => look_back(module, inst),
                 _ => local(module, inst),
             };
-            problem.map_or(Ok(()), |problem| refuse(inst, problem))?;
+            if let Some(problem) = problem {
+                return refuse(inst, problem);
+            }
         }
     }
     Ok(())
@@ -36,6 +41,7 @@ fn is_plain(module: &Module, inst: InstRef<'_>, function_start: Option<Inst>) ->
         is_own || def.section() == Some(Section::Globals)
     };
     inst.block().is_some()
+        // These name blocks, which takes the full check.
         && !(Op::Phi..=Op::Switch).contains(&inst.op())
         && (inst.id() == Id::NONE || module.op_of(inst.ty()).is_type())
         && inst.id_operands().all(|(_, id)| module.def(id).is_some_and(is_at_hand))
@@ -45,31 +51,41 @@ fn undefined(id: Id) -> String {
     format!("{id} is never defined")
 }
 
+/// What is wrong with an instruction among the declarations.
 fn global(module: &Module, inst: InstRef<'_>) -> Option<String> {
     if Section::of(inst.op()) != Section::Globals || inst.op() == Op::Label || inst.op().is_terminator() {
         return Some("this instruction is out of place".to_owned());
     }
-    if matches!(inst.op(), Op::TypeVector | Op::TypeMatrix) && inst.word_at(1) > LANE_LIMIT {
-        return Some(format!("this type has more than {LANE_LIMIT} parts"));
+    let part_count = match inst.op() {
+        Op::TypeVector => inst.fields::<view::TypeVector>().component_count,
+        Op::TypeMatrix => inst.fields::<view::TypeMatrix>().column_count,
+        _ => 0,
+    };
+    if part_count > COMPONENT_LIMIT {
+        return Some(format!("this type has more than {COMPONENT_LIMIT} parts"));
     }
     look_back(module, inst)
 }
 
+/// What is wrong with the operands of an instruction outside functions, which must be defined before it.
 fn look_back(module: &Module, inst: InstRef<'_>) -> Option<String> {
     let may_look_ahead =
         || matches!(inst.op(), Op::TypeForwardPointer | Op::GraphEntryPointARM) || inst.ext_inst().is_some();
     inst.referenced_ids().find_map(|id| match module.def(id) {
         None => Some(undefined(id)),
         Some(def) if def.handle() < inst.handle() || may_look_ahead() => None,
+        // Function pointers and forward pointers are named before they are defined.
         Some(def) if matches!(def.op(), Op::Function | Op::TypePointer) => None,
         Some(_) => Some(format!("{id} is used before its definition")),
     })
 }
 
+/// What is wrong with an instruction among the functions.
 fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
     // Nothing is known of where an unknown opcode may stand.
     inst.op().info()?;
-    let (op, function) = (inst.op(), inst.function());
+    let op = inst.op();
+    let function = inst.function();
     let is_loose_note = matches!(op, Op::Line | Op::NoLine) || inst.ext_inst().is_some();
     if function.is_none() && !is_loose_note {
         return Some("this instruction is outside any block".to_owned());
@@ -101,14 +117,15 @@ fn local(module: &Module, inst: InstRef<'_>) -> Option<String> {
         let Some(def) = module.def(id) else { return Some(undefined(id)) };
         let names_block = match op {
             Op::Branch | Op::SelectionMerge | Op::LoopMerge => true,
-            Op::BranchConditional | Op::Switch => index > 0,
-            Op::Phi => index % 2 == 1,
+            Op::BranchConditional | Op::Switch => index != view::Decision::SELECTOR,
+            Op::Phi => !view::is_phi_value(index),
             _ => false,
         };
         let is_label = def.op() == Op::Label;
         if names_block != is_label && !is_loose_note {
             return Some(format!("{id} {} a label", if is_label { "is" } else { "is not" }));
         }
+        // Declarations and functions are at hand everywhere.
         if def.section() < Some(Section::Functions) || def.op() == Op::Function || function.is_none() {
             return None;
         }

@@ -1,5 +1,7 @@
 //! What may be done with an instruction, or with a value of some type.
 
+use spirv_kit_grammar::{AddressingModel, OpClass};
+
 use super::{decorations, memory};
 use crate::prelude::*;
 
@@ -15,9 +17,11 @@ pub(crate) fn has_side_effects(editor: &Editor, inst: InstRef<'_>) -> bool {
 
 /// Whether it is harmless to run an instruction where the program would not have.
 pub(crate) fn is_speculatable(editor: &Editor, inst: InstRef<'_>) -> bool {
-    let is_safe_divisor = |id| constant_lanes(editor, id).is_some_and(|mut lanes| lanes.all(|lane| lane > 0));
+    // Besides zero, a divisor of -1 can overflow.
+    let is_safe_divisor =
+        |id| constant_components(editor, id).is_some_and(|mut components| components.all(|component| component > 0));
     match inst.op() {
-        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => is_safe_divisor(inst.id_at(1)),
+        Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod => is_safe_divisor(inst.fields::<view::Binary>().right),
         // The specification makes these undefined behaviour, not an undefined value, when out of range.
         Op::ConvertFToS | Op::ConvertFToU | Op::VectorExtractDynamic | Op::VectorInsertDynamic => false,
         Op::AccessChain | Op::InBoundsAccessChain => memory::constant_path(editor, inst).is_some(),
@@ -38,11 +42,12 @@ pub(crate) fn is_speculatable(editor: &Editor, inst: InstRef<'_>) -> bool {
     }
 }
 
-/// The lanes of an integer constant, as signed numbers.
-fn constant_lanes(module: &Module, id: Id) -> Option<impl Iterator<Item = i64>> {
+/// The components of an integer constant, as signed numbers.
+fn constant_components(module: &Module, id: Id) -> Option<impl Iterator<Item = i64>> {
     let value = spirv_kit_eval::Value::of_constant(module, id)?;
-    let unused = 64 - value.shape().scalar.width().clamp(1, 64);
-    Some((0..value.shape().len()).map(move |lane| value.lane(lane).map_or(0, |bits| (bits << unused) as i64 >> unused)))
+    let unused_bits = 64 - value.shape().scalar.width().clamp(1, 64);
+    let signed = move |bits: u64| (bits << unused_bits) as i64 >> unused_bits;
+    Some((0..value.shape().len()).map(move |index| value.lane(index).map_or(0, signed)))
 }
 
 /// Whether `test` accepts a type or any type that it holds by value. A type too large to search counts as accepted.
@@ -77,6 +82,7 @@ pub(crate) fn has_logical_addressing(module: &Module) -> bool {
     })
 }
 
+/// Whether pointers of this class may be chosen at run time.
 fn is_variable_pointer(module: &Module, class: StorageClass) -> bool {
     match class {
         StorageClass::PhysicalStorageBuffer => true,
@@ -89,6 +95,11 @@ fn is_variable_pointer(module: &Module, class: StorageClass) -> bool {
 /// Whether a variable of this type must say if the pointers in it alias.
 pub(crate) fn holds_physical_pointer(module: &Module, ty: Id) -> bool {
     module.storage_class(innermost_element(module, ty)) == Some(StorageClass::PhysicalStorageBuffer)
+}
+
+/// Whether an image is read and written without a sampler, which a `Sampled` operand of 2 says.
+pub(crate) fn is_storage_image(image: spirv_kit_ir::ImageType) -> bool {
+    image.sampled == 2
 }
 
 /// What is left of a type without the arrays around it.

@@ -7,7 +7,7 @@ use crate::prelude::*;
 #[inline]
 fn is_ordinary(module: &Module, ty: Id) -> bool {
     matches!(
-        module.ty(module.lanes(ty).0),
+        module.ty(module.component_type(ty)),
         Type::Bool | Type::Int { width: 32.., .. } | Type::Float { width: 32.., .. }
     )
 }
@@ -38,6 +38,7 @@ pub(crate) fn is_illegal_in_variable(module: &Module, ty: Id) -> bool {
     traits::holds_handle(module, ty) || traits::is_storage_only(module, ty)
 }
 
+/// Whether a type holds something that the specification lets no phi have.
 fn holds_unmergeable_part(module: &Module, ty: Id) -> bool {
     let has = |capability| module.features().has_capability(capability);
     traits::type_holds(module, ty, |part, found| match found {

@@ -1,4 +1,4 @@
-//! Removes the instructions, selections and loops of a function that no side effect needs.
+//! Aggressive dead code elimination: removes the instructions, selections and loops that no side effect needs.
 //!
 //! Everything is dead until shown to be live. Structure stands in for control dependence: a live instruction keeps the
 //! constructs around it, and a live construct keeps every way out of it.
@@ -19,28 +19,36 @@ struct Marker<'e> {
 
 /// The function must have been pruned, so that its only unreachable blocks are empty.
 pub(crate) fn remove_dead_code(cx: &mut Context<'_>, function: Function) {
-    let (editor, Liveness { insts: live, pending, .. }) = (&mut cx.editor, &mut cx.liveness);
+    let editor = &mut cx.editor;
+    let Liveness { insts: live, pending, .. } = &mut cx.liveness;
     let flow = editor.control_flow(function);
     live.reset(editor.inst_count());
     Marker { editor, flow: &flow, live, pending }.mark_all();
     let mut next = 0;
     while let Some(&block) = flow.blocks().get(next) {
-        let (node, branch) = (Node::new(next), editor.terminator(block).handle());
+        let node = Node::new(next);
+        let branch = editor.terminator(block).handle();
         for inst in editor.block_insts(block) {
             if !live.contains(inst.handle()) && inst.handle() != branch && !inst.is_debug_info() {
                 pending.push(inst.handle());
             }
         }
-        pending.drain(..).for_each(|inst| editor.remove(inst));
+        for inst in pending.drain(..) {
+            editor.remove(inst);
+        }
         next += 1;
+        // A construct whose branch is dead holds nothing live, so its header goes straight to its end.
         if let Some(construct) = flow.construct(node).filter(|_| !live.contains(branch)) {
             editor.rewrite(branch, Op::Branch, flow.label(construct.merge));
-            construct.nodes().skip(1).for_each(|inner| editor.remove_block(flow.block(inner)));
+            for inner in construct.nodes().skip(1) {
+                editor.remove_block(flow.block(inner));
+            }
             next = construct.merge.index();
         }
     }
 }
 
+/// Whether an instruction is live whatever else is.
 #[inline]
 fn is_root(editor: &Editor, inst: InstRef<'_>) -> bool {
     match inst.op() {
@@ -56,13 +64,15 @@ fn is_root(editor: &Editor, inst: InstRef<'_>) -> bool {
 }
 
 fn writes_local(editor: &Editor, store: InstRef<'_>) -> bool {
-    let target = editor.def(memory::root(editor, store.id_at(0)));
+    let target = editor.def(memory::root(editor, store.fields::<view::Write>().target));
     target.is_some_and(|def| def.op() == Op::Variable && def.block().is_some())
 }
 
 impl Marker<'_> {
     fn mark_all(&mut self) {
-        let (editor, flow) = (self.editor, self.flow);
+        let editor = self.editor;
+        let flow = self.flow;
+        // The branches outside all constructs are always taken.
         self.mark_branches(0..flow.blocks().len());
         let mut reads = SmallVec::<[(Inst, Node); 64]>::new();
         for node in flow.nodes() {
@@ -74,13 +84,13 @@ impl Marker<'_> {
                 }
             }
             // A loop that never ends, or a construct that is not laid out as one, has nowhere to be skipped to.
-            let is_endless =
-                |construct: Construct| construct.continue_target.is_some() && !flow.is_reachable(construct.merge);
+            let is_endless = |construct: Construct| construct.is_loop() && !flow.is_reachable(construct.merge);
             if flow.construct(node).is_some_and(|construct| construct.merge <= node || is_endless(construct)) {
                 self.mark_end(node);
             }
         }
         self.propagate();
+        // Most reads are live by now. Only the others are asked the slow question.
         let mut regions = Regions::default();
         for (read, node) in reads {
             if !self.live.contains(read) && self.is_observable(editor.inst(read), node, &mut regions) {
@@ -92,14 +102,15 @@ impl Marker<'_> {
 
     /// Whether a read must stay although no side effect needs its result.
     fn is_observable(&self, read: InstRef<'_>, node: Node, regions: &mut Regions) -> bool {
-        let (editor, flow) = (self.editor, self.flow);
+        let editor = self.editor;
+        let flow = self.flow;
         if read.op() == Op::Load
             && memory::is_plain_access(read)
-            && regions.of(editor, read.id_at(0)) != Region::Volatile
+            && regions.of(editor, read.fields::<view::Load>().pointer) != Region::Volatile
         {
             return false;
         }
-        let heads_loop = flow.construct(node).is_some_and(|own| own.continue_target.is_some());
+        let heads_loop = flow.own_loop(node).is_some();
         let may_end_loop = (heads_loop || flow.enclosing_loop(node).is_some()) && editor.is_used(read.id());
         memory::is_volatile_read(editor, read) || may_end_loop && memory::may_be_awaited(editor, read)
     }
@@ -127,6 +138,7 @@ impl Marker<'_> {
         }
     }
 
+    /// Marks the terminator of a block.
     fn mark_end(&mut self, node: Node) {
         self.mark(self.editor.terminator(self.flow.block(node)));
     }
@@ -141,6 +153,7 @@ impl Marker<'_> {
         }
     }
 
+    /// Marks what a live instruction needs: its operands, the branches to a phi, and the stores to a variable.
     #[inline]
     fn follow(&mut self, inst: InstRef<'_>) {
         let editor = self.editor;
@@ -148,14 +161,16 @@ impl Marker<'_> {
             match kind.is_id().then(|| editor.def(Id(word))).flatten() {
                 Some(def) if def.op() != Op::Label => self.mark(def),
                 Some(label) if inst.op() == Op::Phi => {
-                    label.block().into_iter().for_each(|source| self.mark(editor.terminator(source)));
+                    if let Some(source) = label.block() {
+                        self.mark(editor.terminator(source));
+                    }
                 }
                 _ => {}
             }
         }
         if inst.op() == Op::Variable {
             memory::accesses_are(editor, inst.id(), |user, operand| {
-                if matches!(user.op(), Op::Store | Op::CopyMemory) && operand == 0 {
+                if user.is::<view::Write>() && operand == view::Write::TARGET {
                     self.mark(user);
                 }
                 true
@@ -165,11 +180,13 @@ impl Marker<'_> {
 
     /// Keeps the construct around a block that holds something live.
     fn keep_block(&mut self, block: Block) {
-        let (editor, flow) = (self.editor, self.flow);
+        let editor = self.editor;
+        let flow = self.flow;
         let is_first = editor.def_handle(editor.label(block)).is_some_and(|label| self.live.insert(label, ()));
         if let Some(node) = is_first.then(|| flow.node(block)).flatten() {
-            let own_loop = flow.construct(node).filter(|construct| construct.continue_target.is_some());
-            own_loop.into_iter().chain(flow.enclosing_construct(node)).for_each(|around| self.mark_end(around.header));
+            for around in flow.own_loop(node).into_iter().chain(flow.enclosing_construct(node)) {
+                self.mark_end(around.header);
+            }
         }
     }
 
@@ -182,7 +199,9 @@ impl Marker<'_> {
         self.mark_branches(construct.header.index() + 1..construct.merge.index());
         for exit in [construct.merge].into_iter().chain(construct.continue_target) {
             let sources = flow.predecessors(exit).iter().filter(|&&source| construct.contains(source));
-            sources.for_each(|&source| self.mark_end(source));
+            for &source in sources {
+                self.mark_end(source);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Removes functions, types, constants and variables that nothing needs.
 
+use spirv_kit_grammar::ShaderDebugOp;
+
 use crate::Options;
 use crate::analysis::calls::{self, CallOrder};
 use crate::analysis::memory;
@@ -29,7 +31,7 @@ pub(crate) fn remove_dead_functions(editor: &mut Editor) {
 /// Removes the stores to private and shared variables that nothing reads.
 pub(crate) fn remove_unread_stores(editor: &mut Editor) {
     let mut stores = Vec::new();
-    for variable in editor.views::<view::Variable<'_>>(Section::Globals) {
+    for variable in editor.views::<view::Variable>(Section::Globals) {
         let id = variable.inst.id();
         let is_own = || memory::Regions::default().of(editor, id) == memory::Region::Own(id);
         if matches!(variable.storage_class, StorageClass::Private | StorageClass::Workgroup)
@@ -43,33 +45,40 @@ pub(crate) fn remove_unread_stores(editor: &mut Editor) {
             });
         }
     }
-    stores.into_iter().for_each(|store| editor.remove_with_operands(store));
+    for store in stores {
+        editor.remove_with_operands(store);
+    }
 }
 
 /// Removes the unused declarations that `may_go` accepts.
 pub(crate) fn remove_dead_globals(cx: &mut Context<'_>, may_go: impl Fn(InstRef<'_>) -> bool) {
-    let (options, editor) = (cx.options(), &mut cx.editor);
+    let options = cx.options();
+    let editor = &mut cx.editor;
+    // Mark and sweep, since types and debug information can form cycles.
     let is_root = |&inst: &InstRef<'_>| {
         inst.op() != Op::TypeForwardPointer
             && (!may_go(inst) || is_needed_by_code(editor, inst) || is_kept(editor, inst, options))
     };
     let mut pending: Vec<InstRef<'_>> = editor.section(Section::Globals).filter(is_root).collect();
     let mut is_live = editor.id_map::<bool>();
-    pending.iter().for_each(|inst| is_live[inst.id()] = true);
+    for inst in &pending {
+        is_live[inst.id()] = true;
+    }
     while let Some(inst) = pending.pop() {
+        // A decoration may name more than its target, such as the constant of an alignment.
         let decorating = editor.annotations(inst.id()).filter(|found| found.id_operands().nth(1).is_some());
         let needed =
             inst.referenced_ids().chain(decorating.flat_map(InstRef::referenced_ids)).filter_map(|id| editor.def(id));
         for def in needed.filter(|def| def.section() == Some(Section::Globals)) {
             // Describing a variable does not keep it.
-            let is_described = matches!(def.op(), Op::Variable | Op::UntypedVariableKHR) && inst.is_debug_info();
+            let is_described = def.is::<view::AnyVariable>() && inst.is_debug_info();
             if !is_described && !std::mem::replace(&mut is_live[def.id()], true) {
                 pending.push(def);
             }
         }
     }
     editor.remove_if(Section::Globals, |inst| match inst.op() {
-        Op::TypeForwardPointer => !is_live[inst.id_at(0)],
+        Op::TypeForwardPointer => !is_live[inst.fields::<view::TypeForwardPointer>().pointer_type],
         _ => !is_live[inst.id()],
     });
 }
@@ -79,14 +88,14 @@ fn is_needed_by_code(editor: &Editor, inst: InstRef<'_>) -> bool {
     let is_global = |id| editor.def(id).is_some_and(|def| def.section() == Some(Section::Globals));
     let is_code = |user: InstRef<'_>| match user.section() {
         Some(Section::Globals) => false,
-        Some(Section::Annotations) => !is_global(user.id_at(0)),
+        Some(Section::Annotations) => user.view::<view::AnyDecorate>().is_none_or(|found| !is_global(found.target)),
         _ => true,
     };
     let describes_code = |user: InstRef<'_>| {
         // One whose subject is gone will not be written.
         user.is_debug_info() && is_code(user) && user.id_operands().all(|(_, id)| editor.def(id).is_some())
     };
-    let is_variable = matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR);
+    let is_variable = inst.is::<view::AnyVariable>();
     editor.users(inst.id()).any(is_code)
         || !is_variable && editor.mentions(inst.id()).any(|place| describes_code(place.user))
 }
@@ -99,7 +108,7 @@ fn is_kept(editor: &Editor, inst: InstRef<'_>, options: &Options) -> bool {
         _ if editor.is_pinned(id) => true,
         Op::Variable | Op::UntypedVariableKHR => {
             let is_listed = || editor.mentions(id).any(|place| place.user.op() == Op::EntryPoint);
-            let class: StorageClass = inst.enum_at(0);
+            let class = inst.fields::<view::AnyVariable>().storage_class;
             calls::is_exported(editor, id)
                 || memory::is_named_by_location(editor, id)
                 || options.preserve_bindings && (has(Decoration::Binding) || has(Decoration::DescriptorSet))
@@ -116,7 +125,7 @@ fn is_kept(editor: &Editor, inst: InstRef<'_>, options: &Options) -> bool {
 /// Whether this is debug information that matters only while other debug information refers to it.
 fn is_debug_detail(inst: InstRef<'_>) -> bool {
     use ShaderDebugOp as Debug;
-    let op = Debug(inst.word_at(1));
+    let op = Debug(inst.fields::<view::AnyExtInst>().instruction);
     (Debug::DebugTypeBasic..=Debug::DebugTypeTemplateParameterPack).contains(&op)
         || (Debug::DebugFunctionDeclaration..=Debug::DebugExpression).contains(&op)
         || matches!(op, Debug::DebugInfoNone | Debug::DebugTypeMatrix)
@@ -125,7 +134,7 @@ fn is_debug_detail(inst: InstRef<'_>) -> bool {
 /// Lists in each entry point the variables that it uses, and keeps of the others those that `may_go` refuses.
 pub(crate) fn trim_interfaces(editor: &mut Editor, may_go: impl Fn(&Editor, Id) -> bool) {
     for entry in editor.section(Section::EntryPoints).handles() {
-        let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
+        let Some(entry) = editor.inst(entry).view::<view::EntryPoint>() else { continue };
         let used = editor.required_interface(entry.entry_point);
         let is_used: Set<Id> = used.iter().copied().collect();
         let stays = |id: &Id| {

@@ -1,13 +1,13 @@
 //! Removes what no result depends on.
 
 mod code;
+mod components;
 mod globals;
-mod lanes;
 pub(crate) mod passes;
 
 pub(crate) use self::code::remove_dead_code;
+pub(crate) use self::components::remove_dead_components;
 pub(crate) use self::globals::{remove_dead_functions, remove_dead_globals, remove_unread_stores, trim_interfaces};
-pub(crate) use self::lanes::remove_dead_lanes;
 use crate::analysis::marks::Marks;
 use crate::prelude::*;
 
@@ -15,13 +15,13 @@ use crate::prelude::*;
 #[derive(Default)]
 pub(crate) struct Liveness {
     insts: Marks<Inst>,
-    lanes: Marks<Inst, lanes::Mask>,
+    components: Marks<Inst, components::Mask>,
     pending: Vec<Inst>,
 }
 
-/// An extract that goes with a dead insert can leave more lanes unread.
-fn sweep_lanes(cx: &mut Context<'_>) -> Result {
-    cx.each_function_with(|cx, function| cx.repeat_while_changing(function, remove_dead_lanes))
+/// An extract that goes with a dead insert can leave more components unread.
+fn sweep_components(cx: &mut Context<'_>) -> Result {
+    cx.each_function_with(|cx, function| cx.repeat_while_changing(function, remove_dead_components))
 }
 
 pub(crate) fn remove_all_dead(cx: &mut Context<'_>) -> Result {

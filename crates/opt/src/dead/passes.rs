@@ -1,6 +1,6 @@
 //! The passes that remove dead code.
 
-use super::{remove_all_dead, remove_dead_functions, remove_dead_globals, sweep_lanes, trim_interfaces};
+use super::{remove_all_dead, remove_dead_functions, remove_dead_globals, sweep_components, trim_interfaces};
 use crate::analysis::memory;
 use crate::prelude::*;
 
@@ -35,14 +35,14 @@ passes! {
     /// Remove inserts of elements that nothing reads.
     fn eliminate_dead_inserts() {
         flag: "--eliminate-dead-inserts",
-        run: sweep_lanes,
+        run: sweep_components,
     }
 
     /// Remove unused global variables.
     fn eliminate_dead_variables() {
         flag: "--eliminate-dead-variables",
         run: |cx| {
-            remove_dead_globals(cx, |inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR));
+            remove_dead_globals(cx, |inst| inst.is::<view::AnyVariable>());
             Ok(())
         },
     }
@@ -65,6 +65,6 @@ passes! {
     /// Remove the work on vector components that nothing reads.
     fn vector_dce() {
         flag: "--vector-dce",
-        run: sweep_lanes,
+        run: sweep_components,
     }
 }

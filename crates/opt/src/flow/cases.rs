@@ -1,6 +1,8 @@
 //! Repeats an instruction in the cases of a new switch, each time with other handles or pointers.
 
-use super::{repair, surgery};
+use spirv_kit_grammar::SelectionControl;
+
+use super::{cfg_edit, repair};
 use crate::analysis::traits;
 use crate::prelude::*;
 
@@ -55,28 +57,31 @@ pub(crate) fn replace_by_switch(
     mut fill: impl FnMut(&mut Editor, At, u32) -> Option<Id>,
 ) {
     if let Some(block) = editor.inst(consumer).block() {
-        surgery::empty_loop_header(editor, block);
+        cfg_edit::empty_loop_header(editor, block);
     }
     let Some(head) = editor.inst(consumer).block() else { return };
     let tail = editor.split_block(head, consumer);
     let merge = editor.label(tail);
+    // The literal of a case is as wide as the selector.
     let is_wide = matches!(editor.value_type(selector), Type::Int { width: 64, .. });
     let mut cases = Vec::new();
     let mut edges = Vec::new();
     for case in 0..count {
         let label = editor.fresh_id();
         let block = editor.add_block_before(tail, label);
-        let branch = editor.add(At::EndOf(block), Op::Branch, merge);
+        let branch = editor.at(At::EndOf(block)).branch(merge);
         edges.extend(fill(editor, At::Before(branch), case).map(|value| (value, label)));
-        cases.push((case, is_wide.then_some(0_u32), label));
+        let high_word = is_wide.then_some(0_u32);
+        cases.push((case, high_word, label));
     }
     let default = cases.pop().map(|(_, _, label)| label);
-    editor.add(At::EndOf(head), Op::SelectionMerge, (merge, SelectionControl::None));
+    editor.at(At::EndOf(head)).selection_merge(merge, SelectionControl::None);
     editor.add(At::EndOf(head), Op::Switch, (selector, default, cases));
 
     let result = editor.inst(consumer).id();
     if result != Id::NONE && editor.is_used(result) {
-        let phi = editor.add_value(editor.after_label(tail), Op::Phi, editor.type_of(result), edges);
+        let ty = editor.type_of(result);
+        let phi = editor.at(editor.after_label(tail)).phi(ty, &edges);
         editor.copy_non_uniform(result, phi);
         editor.replace(consumer, phi);
     } else {

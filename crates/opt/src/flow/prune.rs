@@ -3,32 +3,40 @@
 
 use std::sync::Arc;
 
+use spirv_kit_grammar::SelectionControl;
+
 use crate::analysis::traits;
 use crate::prelude::*;
 
 /// The only label that a conditional branch or a switch can go to.
 pub(crate) fn taken_target(module: &Module, branch: InstRef<'_>) -> Option<Id> {
-    target_for(module, branch, branch.id_at(0))
+    target_for(module, branch, branch.view::<view::Decision>()?.selector)
 }
 
 /// [`taken_target`], if the branch had this condition or selector.
 pub(crate) fn target_for(module: &Module, branch: InstRef<'_>, selector: Id) -> Option<Id> {
-    let [_, first, second] = branch.ids();
-    match branch.op() {
-        Op::BranchConditional if first == second => Some(first),
-        Op::BranchConditional => module.bool_value(selector).map(|holds| if holds { first } else { second }),
-        Op::Switch => match (module.int_value(selector), module.value_type(selector)) {
-            (Some(value), Type::Int { width, .. }) => {
-                let mut cases = branch.switch_cases();
-                let taken = cases.find(|&(literal, _)| (literal ^ value) << (64 - width) == 0);
-                Some(taken.map_or(first, |(_, label)| label))
-            }
-            _ => branch.targets().all(|label| label == first).then_some(first),
-        },
-        _ => None,
+    if let Some(view::BranchConditional { true_label, false_label, .. }) = branch.view() {
+        if true_label == false_label {
+            return Some(true_label);
+        }
+        return module.bool_value(selector).map(|holds| if holds { true_label } else { false_label });
+    }
+    let switch = branch.view::<view::Switch>()?;
+    match (module.int_value(selector), module.value_type(selector)) {
+        (Some(value), Type::Int { width, .. }) => Some(case_for(switch, value, width)),
+        _ => branch.targets().all(|label| label == switch.default).then_some(switch.default),
     }
 }
 
+/// The label that a switch goes to for a selector with these bits and this width.
+pub(crate) fn case_for(switch: view::Switch<'_>, bits: u64, width: u32) -> Id {
+    // The literal of a narrow signed selector is sign-extended.
+    let unused_bits = 64 - width.clamp(1, 64);
+    let taken = switch.inst.switch_cases().find(|&(literal, _)| (literal ^ bits) << unused_bits == 0);
+    taken.map_or(switch.default, |(_, label)| label)
+}
+
+/// What has been decided about a block.
 #[derive(Clone, Copy, Default)]
 struct State {
     is_live: bool,
@@ -46,14 +54,26 @@ enum Stub {
     Continue { header: Node },
 }
 
+/// What becomes of the merge instruction of a construct that has one way in left.
+#[derive(Clone, Copy, PartialEq)]
+enum MergeFate {
+    /// The construct must stay, since nested code breaks from it.
+    Stays,
+    /// Nothing needs it.
+    Goes,
+    /// The branch of this block inside still needs a merge block, and takes it over.
+    MovesTo(Node),
+}
+
 struct Pruner<'e> {
     editor: &'e mut Editor,
     flow: Arc<ControlFlow>,
     states: EntityMap<Node, State>,
 }
 
+/// Afterwards the only unreachable blocks are the empty ones that a merge instruction must name.
 pub(crate) fn prune(editor: &mut Editor, function: Function) {
-    if editor.blocks(function).nth(1).is_none() {
+    if editor.is_straight_line(function) {
         return;
     }
     let flow = editor.control_flow(function);
@@ -73,15 +93,17 @@ pub(crate) fn prune(editor: &mut Editor, function: Function) {
 
 /// Whether a block is reached, has no known side to take, and heads no loop that lacks its back edge.
 fn is_settled(module: &Module, flow: &ControlFlow, node: Node) -> bool {
-    let heads_loop = flow.construct(node).is_some_and(|construct| construct.continue_target.is_some());
+    let heads_loop = flow.own_loop(node).is_some();
     flow.is_reachable(node)
         && taken_target(module, module.terminator(flow.block(node))).is_none()
         && (!heads_loop || flow.predecessors(node).last().is_some_and(|&latch| latch >= node))
 }
 
 impl Pruner<'_> {
+    /// Marks the blocks that control reaches when each known branch goes its one way.
     fn find_live(&mut self) {
-        let (editor, flow) = (&*self.editor, &*self.flow);
+        let editor = &*self.editor;
+        let flow = &*self.flow;
         let mut pending = vec![Node::new(0)];
         while let Some(node) = pending.pop() {
             if std::mem::replace(&mut self.states[node].is_live, true) {
@@ -92,14 +114,16 @@ impl Pruner<'_> {
             self.states[node].taken = taken;
             pending.extend(flow.successors(node).iter().filter(|&&next| taken.is_none_or(|taken| taken == next)));
             // A continue construct must lead to its back edge, even past an endless loop.
-            let is_in_continue = |own: &Construct| match own.continue_target == Some(node) {
-                // A loop of one block is its own continue construct, so only the loops around it count.
-                true => flow
-                    .enclosing_loop(node)
-                    .is_some_and(|outer| outer.continue_target <= Some(node) || flow.is_in_continue(outer.header)),
-                false => flow.is_in_continue(node),
-            };
-            pending.extend(flow.construct(node).filter(is_in_continue).map(|construct| construct.merge));
+            if let Some(construct) = flow.construct(node) {
+                let is_in_continue = if construct.continue_target == Some(node) {
+                    // A loop of one block is its own continue construct, so only the loops around it count.
+                    let outer = flow.enclosing_loop(node);
+                    outer.is_some_and(|outer| outer.continue_target <= Some(node) || flow.is_in_continue(outer.header))
+                } else {
+                    flow.is_in_continue(node)
+                };
+                pending.extend(is_in_continue.then_some(construct.merge));
+            }
         }
     }
 
@@ -116,6 +140,7 @@ impl Pruner<'_> {
         std::iter::successors(Some(node), around).find(is_header)
     }
 
+    /// Whether the branch of `node` still has a choice.
     fn is_conditional(&self, node: Node) -> bool {
         self.states[node].taken.is_none() && self.flow.successors(node).len() > 1
     }
@@ -123,7 +148,7 @@ impl Pruner<'_> {
     /// Rewrites the end of a live block.
     fn settle(&mut self, node: Node) {
         let construct = self.flow.construct(node);
-        let is_loop = construct.is_some_and(|construct| construct.continue_target.is_some());
+        let is_loop = construct.is_some_and(|construct| construct.is_loop());
         let is_back_edge = |&next: &Node| next <= node && self.flow.construct(next).is_some();
         match (self.states[node].taken, construct) {
             (Some(taken), Some(selection)) if !is_loop => self.settle_selection(selection, taken),
@@ -135,12 +160,16 @@ impl Pruner<'_> {
         if let Some(construct) = construct.filter(|_| is_loop) {
             self.settle_loop(construct);
         }
-        if let Some(merge) = self.editor.merge_inst(self.flow.block(node)) {
-            let named = self.editor.block_named(merge.id_at(0)).and_then(|block| self.flow.node(block));
-            named.into_iter().for_each(|named| self.states[named].stub = Some(Stub::Merge));
+        // A merge block stays as long as a header names it, even if it cannot be reached.
+        if let Some(merge) = self.editor.merge_inst(self.flow.block(node))
+            && let Some(block) = self.editor.block_named(merge.fields::<view::AnyMerge>().merge_block)
+            && let Some(named) = self.flow.node(block)
+        {
+            self.states[named].stub = Some(Stub::Merge);
         }
     }
 
+    /// Ends `node` in a plain branch to `target`.
     fn branch(&mut self, node: Node, target: Node) {
         let branch = self.editor.terminator(self.flow.block(node));
         if branch.op() != Op::Branch {
@@ -149,15 +178,19 @@ impl Pruner<'_> {
         }
     }
 
+    /// Rewrites the header of a selection of which only the side `taken` is left.
     fn settle_selection(&mut self, selection: Construct, taken: Node) {
         let branch = self.editor.terminator(self.flow.block(selection.header));
-        let (is_switch, selector, has_cases) =
-            (branch.op() == Op::Switch, branch.id_at(0), branch.operands().len() > 2);
+        let is_switch = branch.op() == Op::Switch;
+        // The selector, if this is a switch with more than a default.
+        let selector =
+            branch.view::<view::Switch>().filter(|switch| !switch.cases.is_empty()).map(|switch| switch.selector);
         let branch = branch.handle();
-        let needs_switch = is_switch && has_cases && self.merge_at_fall_throughs(selection, taken);
+        let needs_switch = selector.is_some() && self.merge_at_fall_throughs(selection, taken);
         if !needs_switch && self.dissolve(selection) {
             self.branch(selection.header, taken);
-        } else if is_switch && has_cases {
+        } else if let Some(selector) = selector {
+            // A switch with only a default is still something to break from.
             self.editor.rewrite(branch, Op::Switch, (selector, self.flow.label(taken)));
         } else if !is_switch {
             // Both sides stay, so the other leads straight to the merge block.
@@ -179,24 +212,29 @@ impl Pruner<'_> {
             };
             let Some(source) = self.live_predecessors(case).find(is_open_choice) else { continue };
             let at = self.editor.before_exit(flow.block(source));
-            self.editor.add(at, Op::SelectionMerge, (flow.label(case), SelectionControl::None));
+            self.editor.at(at).selection_merge(flow.label(case), SelectionControl::None);
             has_found = true;
         }
         has_found
     }
 
+    /// Makes the header of a selection branch on `true`, to `taken` or else to its merge block.
     fn keep_one_side(&mut self, selection: Construct, taken: Node) {
-        let (header, merge) = (self.flow.block(selection.header), self.flow.block(selection.merge));
-        let (branch, holds) = (self.editor.terminator(header).handle(), self.editor.bool_constant(true));
-        let labels = [self.flow.label(taken), self.flow.label(selection.merge)];
-        if self.editor.inst(branch).operands() != [holds.0, labels[0].0, labels[1].0] {
-            self.editor.rewrite(branch, Op::BranchConditional, (holds, labels));
-            super::surgery::add_undefined_edge(self.editor, merge, self.flow.label(selection.header));
+        let header = self.flow.block(selection.header);
+        let merge = self.flow.block(selection.merge);
+        let branch = self.editor.terminator(header).handle();
+        let holds = self.editor.bool_constant(true);
+        let operands = (holds, self.flow.label(taken), self.flow.label(selection.merge)).to_words();
+        if *self.editor.inst(branch).operands() != operands[..] {
+            self.editor.rewrite(branch, Op::BranchConditional, operands);
+            super::cfg_edit::add_undefined_edge(self.editor, merge, self.flow.label(selection.header));
         }
     }
 
+    /// Dissolves a loop that never repeats, or keeps the continue target that its header must name.
     fn settle_loop(&mut self, construct: Construct) {
         let Construct { header, merge, continue_target: Some(target), .. } = construct else { return };
+        // Whether `node` has no other way to go on in the loop than `next`.
         let stays_on = |node: Node, next: Node| {
             self.states[node].taken.is_some() || self.flow.successors(node).iter().all(|&to| to == next || to == merge)
         };
@@ -210,6 +248,7 @@ impl Pruner<'_> {
                 _ => false,
             };
         if !repeats && is_line && self.dissolve(construct) {
+            // `settle` has left the branch with the back edge to this place.
             let latch = self.flow.predecessors(header).last().copied().filter(|&latch| self.states[latch].is_live);
             if let Some((latch, taken)) = latch.and_then(|latch| Some((latch, self.states[latch].taken?))) {
                 self.branch(latch, taken);
@@ -219,8 +258,7 @@ impl Pruner<'_> {
         }
     }
 
-    /// Whether a construct with one way in can go, and if so which branch inside still needs its merge block.
-    fn heir(&self, construct: Construct) -> Option<Option<Node>> {
+    fn merge_fate(&self, construct: Construct) -> MergeFate {
         let Construct { header, merge, .. } = construct;
         let exits = self.live_predecessors(merge).filter(|&source| construct.contains(source));
         // A branch whose other side leaves as well needs no merge block.
@@ -228,24 +266,36 @@ impl Pruner<'_> {
         let first_conditional = exits
             .clone()
             .find(|&source| self.owner(source) == Some(header) && self.is_conditional(source) && goes_on(source));
+        // A break from a nested construct is allowed only if that is one selection, which can grow to end here.
         let mut nested = exits.filter_map(|source| self.owner(source)).filter(|&owner| owner != header);
-        let Some(inner) = nested.next() else { return Some(first_conditional) };
-        (nested.all(|other| other == inner) && self.can_extend(inner, header, first_conditional)).then_some(Some(inner))
+        match nested.next() {
+            None => first_conditional.map_or(MergeFate::Goes, MergeFate::MovesTo),
+            Some(inner) if nested.all(|other| other == inner) && self.can_extend(inner, header, first_conditional) => {
+                MergeFate::MovesTo(inner)
+            }
+            Some(_) => MergeFate::Stays,
+        }
     }
 
-    /// Drops the merge instruction of a construct, or hands it to its heir.
+    /// Drops the merge instruction of a construct, or hands it on. Says whether that was possible.
     fn dissolve(&mut self, construct: Construct) -> bool {
-        let (Construct { header, merge, .. }, Some(heir)) = (construct, self.heir(construct)) else { return false };
-        let own = self.editor.merge_inst(self.flow.block(header)).map(Inst::from);
-        own.into_iter().for_each(|own| self.editor.remove(own));
-        self.states[header].is_dissolved = heir.is_none();
-        let Some(heir) = heir else { return true };
-        let (block, label) = (self.flow.block(heir), self.flow.label(merge));
+        let Construct { header, merge, .. } = construct;
+        let fate = self.merge_fate(construct);
+        if fate == MergeFate::Stays {
+            return false;
+        }
+        if let Some(own) = self.editor.merge_inst(self.flow.block(header)).map(Inst::from) {
+            self.editor.remove(own);
+        }
+        self.states[header].is_dissolved = fate == MergeFate::Goes;
+        let MergeFate::MovesTo(heir) = fate else { return true };
+        let block = self.flow.block(heir);
+        let label = self.flow.label(merge);
         match self.editor.merge_inst(block).map(Inst::from) {
-            Some(existing) => self.editor.set_operand(existing, 0, label),
+            Some(existing) => self.editor.set_operand(existing, view::SelectionMerge::MERGE_BLOCK, label),
             None => {
                 let at = self.editor.before_exit(block);
-                self.editor.add(at, Op::SelectionMerge, (label, SelectionControl::None));
+                self.editor.at(at).selection_merge(label, SelectionControl::None);
             }
         }
         self.states[merge].stub = Some(Stub::Merge);
@@ -254,7 +304,8 @@ impl Pruner<'_> {
 
     /// Whether `if (c) { A; break; } B` can become `if (c) { A } else { B }`.
     fn can_extend(&self, inner: Node, outer: Node, first_conditional: Option<Node>) -> bool {
-        let (block, Some(selection)) = (self.flow.block(inner), self.flow.construct(inner)) else { return false };
+        let Some(selection) = self.flow.construct(inner) else { return false };
+        let block = self.flow.block(inner);
         let is_if = self.editor.merge_inst(block).is_some_and(|merge| merge.op() == Op::SelectionMerge)
             && self.editor.terminator(block).op() == Op::BranchConditional
             && self.states[inner].taken.is_none();
@@ -267,13 +318,16 @@ impl Pruner<'_> {
             && arrivals.next().is_none()
     }
 
+    /// Removes or empties the blocks that are not live, and updates the phis and the uses that they leave behind.
     fn remove_dead(&mut self) {
         let flow = Arc::clone(&self.flow);
         let mut removed = Vec::new();
         let mut lost_edges = Vec::new();
         for node in flow.nodes() {
-            let (state, block) = (self.states[node], flow.block(node));
-            if state.is_live && state.taken.is_none() || !state.is_live && self.is_finished_stub(node) {
+            let state = self.states[node];
+            let block = flow.block(node);
+            let keeps_all_edges = if state.is_live { state.taken.is_none() } else { self.is_finished_stub(node) };
+            if keeps_all_edges {
                 continue;
             }
             lost_edges.extend(flow.successors(node).iter().copied().filter(|&next| self.states[next].is_live));
@@ -286,18 +340,23 @@ impl Pruner<'_> {
                 self.editor.remove_block(block);
                 continue;
             };
-            contents.handles().into_iter().for_each(|inst| self.editor.remove(inst));
+            for inst in contents.handles() {
+                self.editor.remove(inst);
+            }
             match stub {
-                Stub::Merge => self.editor.add(At::EndOf(block), Op::Unreachable, ()),
+                Stub::Merge => self.editor.at(At::EndOf(block)).unreachable(),
                 Stub::Continue { header } => {
-                    super::surgery::add_undefined_edge(self.editor, flow.block(header), flow.label(node));
-                    self.editor.add(At::EndOf(block), Op::Branch, flow.label(header))
+                    super::cfg_edit::add_undefined_edge(self.editor, flow.block(header), flow.label(node));
+                    self.editor.at(At::EndOf(block)).branch(flow.label(header))
                 }
             };
         }
         lost_edges.sort_unstable();
         lost_edges.dedup();
-        lost_edges.into_iter().for_each(|node| super::surgery::drop_stale_edges(self.editor, flow.block(node)));
+        for node in lost_edges {
+            super::cfg_edit::drop_stale_edges(self.editor, flow.block(node));
+        }
+        // A continue construct that stays may use values of the blocks that have gone.
         for (id, ty) in removed {
             if self.editor.is_used(id) {
                 let undefined = self.editor.undef(ty);
@@ -306,16 +365,20 @@ impl Pruner<'_> {
         }
     }
 
+    /// What `node` must stay as, if a merge instruction still names it.
     fn needed_stub(&self, node: Node) -> Option<Stub> {
-        let names_it = |user: InstRef<'_>| matches!(user.op(), Op::SelectionMerge | Op::LoopMerge);
+        let names_it = |user: InstRef<'_>| user.is::<view::AnyMerge>();
         self.states[node].stub.filter(|_| self.editor.users(self.flow.label(node)).any(names_it))
     }
 
+    /// Whether an earlier pruning has left `node` as the stub that it must be.
     fn is_finished_stub(&self, node: Node) -> bool {
         let only = self.editor.block_insts(self.flow.block(node)).next();
         only.is_some_and(|only| match self.needed_stub(node) {
             Some(Stub::Merge) => only.op() == Op::Unreachable,
-            Some(Stub::Continue { header }) => only.op() == Op::Branch && only.id_at(0) == self.flow.label(header),
+            Some(Stub::Continue { header }) => {
+                only.view::<view::Branch>().is_some_and(|branch| branch.target_label == self.flow.label(header))
+            }
             None => false,
         })
     }

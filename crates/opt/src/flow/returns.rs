@@ -3,7 +3,9 @@
 //! The body goes into a switch with only a default, and a return becomes a break from it. One inside a loop or a switch
 //! can only break from that, so it sets a flag that is tested after each construct on the way out.
 
-use super::{prune, repair, surgery};
+use spirv_kit_grammar::SelectionControl;
+
+use super::{cfg_edit, prune, repair};
 use crate::analysis::{traits, validity};
 use crate::locals::{self, Handles};
 use crate::prelude::*;
@@ -16,9 +18,10 @@ pub(crate) fn is_return(inst: InstRef<'_>) -> bool {
 /// that is not valid, unless `handles` allows those for handles.
 #[must_use]
 pub(crate) fn merge_returns(editor: &mut Editor, function: Function, handles: Handles) -> bool {
-    if editor.blocks(function).nth(1).is_none() || has_one_exit(editor, function) {
+    if editor.is_straight_line(function) || has_one_exit(editor, function) {
         return true;
     }
+    // Some returns may be in dead code.
     prune(editor, function);
     if has_one_exit(editor, function) {
         return true;
@@ -28,7 +31,9 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function, handles: Ha
     if !can_merge(editor, function, &flow, &returns, handles) {
         return false;
     }
-    let (entry, result) = (flow.block(Node::new(0)), editor.function_def(function).ty());
+    let entry = flow.entry_block();
+    let result = editor.function_def(function).ty();
+    // The result and the flag are variables at first, and are promoted at the end.
     let value = (editor.ty(result) != Type::Void).then(|| editor.add_local(entry, result, None));
     let exit_label = editor.fresh_id();
     let exit = editor.add_block(function, exit_label);
@@ -37,28 +42,33 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function, handles: Ha
     for node in returns {
         let end = editor.terminator(flow.block(node)).handle();
         if let Some(value) = value {
-            editor.add(At::Before(end), Op::Store, (value, editor.inst(end).id_at(0)));
+            let returned = editor.inst(end).view::<view::ReturnValue>().map_or(Id::NONE, |end| end.value);
+            editor.at(At::Before(end)).store(value, returned);
         }
         let target = exits.way_out(editor, node);
         if let Some(flag) = exits.flag.filter(|_| target != exit_label) {
             let set = editor.bool_constant(true);
-            editor.add(At::Before(end), Op::Store, (flag, set));
+            editor.at(At::Before(end)).store(flag, set);
         }
         editor.rewrite(end, Op::Branch, target);
-        exits.edges.push((target, flow.label(node)));
+        exits.edges.push(Edge { source: flow.label(node), target });
     }
-    exits.edges.sort_by_key(|&(target, _)| target);
-    exits.edges.chunk_by(|one, other| one.0 == other.0).for_each(|edges| add_undefined_edges(editor, edges));
+    exits.edges.sort_by_key(|edge| edge.target);
+    for edges in exits.edges.chunk_by(|one, other| one.target == other.target) {
+        add_undefined_edges(editor, edges);
+    }
     match value {
         Some(value) => {
-            let loaded = editor.add_value(At::EndOf(exit), Op::Load, result, value);
-            editor.add(At::EndOf(exit), Op::ReturnValue, loaded)
+            let loaded = editor.at(At::EndOf(exit)).load(result, value);
+            editor.at(At::EndOf(exit)).return_value(loaded)
         }
         None => editor.add(At::EndOf(exit), Op::Return, ()),
     };
+    // A kernel needs no construct to break from.
     if editor.features().has_capability(Capability::Shader) {
         wrap_body(editor, entry, exit_label);
     }
+    // The tests of the flag are new ways past the code after a loop.
     if exits.flag.is_some() {
         repair::restore_dominance(editor, function);
     }
@@ -67,6 +77,7 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function, handles: Ha
     true
 }
 
+/// Whether the result, and every value that the new edges bypass, can go through a phi or a variable.
 fn can_merge(editor: &Editor, function: Function, flow: &ControlFlow, returns: &[Node], handles: Handles) -> bool {
     let is_excused =
         |ty| traits::holds_handle(editor, ty) && (handles == Handles::Merge || has_illegal_variable(editor, function));
@@ -77,7 +88,7 @@ fn can_merge(editor: &Editor, function: Function, flow: &ControlFlow, returns: &
     // For each node, the innermost loop or switch that it is in, which a return can only break from.
     let mut breakable = EntityMap::<Node, Option<Construct>>::with_len(flow.blocks().len());
     for node in flow.nodes() {
-        let own_loop = flow.construct(node).filter(|own| own.continue_target.is_some());
+        let own_loop = flow.own_loop(node);
         breakable[node] = own_loop.or_else(|| {
             let around = flow.enclosing_construct(node)?;
             if is_breakable(editor, flow, around) { Some(around) } else { breakable[around.header] }
@@ -92,8 +103,9 @@ fn can_merge(editor: &Editor, function: Function, flow: &ControlFlow, returns: &
     returns.iter().all(|&node| breakable[node].is_none()) || flow.nodes().all(can_be_left)
 }
 
+/// Whether this is a loop or a switch.
 fn is_breakable(module: &Module, flow: &ControlFlow, construct: Construct) -> bool {
-    construct.continue_target.is_some() || module.terminator(flow.block(construct.header)).op() == Op::Switch
+    construct.is_loop() || module.terminator(flow.block(construct.header)).op() == Op::Switch
 }
 
 /// Whether a function keeps handles in local memory, and so has yet to be legalized.
@@ -109,50 +121,62 @@ fn has_illegal_variable(editor: &Editor, function: Function) -> bool {
 pub(super) fn return_last(editor: &mut Editor, function: Function) {
     let found = editor.blocks(function).find(|&block| is_return(editor.terminator(block)));
     if let Some(block) = found.filter(|&block| editor.next_block(block).is_some()) {
-        let (end, label) = (editor.terminator(block).handle(), editor.fresh_id());
+        let end = editor.terminator(block).handle();
+        let label = editor.fresh_id();
         let last = editor.add_block(function, label);
-        editor.add(At::Before(end), Op::Branch, label);
+        editor.at(At::Before(end)).branch(label);
         editor.move_to(end, At::EndOf(last));
     }
 }
 
+/// Whether a function has no return, or one that is outside every construct.
 fn has_one_exit(editor: &mut Editor, function: Function) -> bool {
     let flow = editor.control_flow(function);
     let mut returns = flow.nodes().filter(|&node| is_return(editor.terminator(flow.block(node))));
     returns.next().is_none_or(|only| flow.enclosing_construct(only).is_none()) && returns.next().is_none()
 }
 
-/// Tells the phis of one block of new edges, each given as its target and its source.
-fn add_undefined_edges(editor: &mut Editor, edges: &[(Id, Id)]) {
-    let Some(block) = editor.block_named(edges[0].0) else { return };
-    for phi in surgery::phi_handles(editor, block) {
+/// A new branch, by the labels of its two ends.
+struct Edge {
+    source: Id,
+    target: Id,
+}
+
+/// Tells the phis of one block of new edges to it, on which their values do not matter.
+fn add_undefined_edges(editor: &mut Editor, edges: &[Edge]) {
+    let Some(block) = edges.first().and_then(|edge| editor.block_named(edge.target)) else { return };
+    for phi in cfg_edit::phi_handles(editor, block) {
         let undefined = editor.undef(editor.inst(phi).ty());
-        surgery::extend_phi(editor, phi, &Vec::from_iter(edges.iter().flat_map(|&(_, source)| [undefined, source])));
+        cfg_edit::extend_phi(editor, phi, &Vec::from_iter(edges.iter().flat_map(|edge| [undefined, edge.source])));
     }
 }
 
+/// Puts all of a function but its variables into a switch that has only a default, and that ends at `exit`.
 fn wrap_body(editor: &mut Editor, entry: Block, exit: Id) {
-    let last_variable =
-        editor.block_insts(entry).rfind(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR));
+    let last_variable = editor.block_insts(entry).rfind(|inst| inst.is::<view::AnyVariable>());
     let first = last_variable.map_or_else(|| editor.block_insts(entry).next(), InstRef::next);
     let Some(first) = first.map(Inst::from) else { return };
     let body = editor.split_block(entry, first);
     let definitions = editor.block_insts(body).filter(|&inst| crate::debug_info::is_function_definition(inst));
-    definitions.map(Inst::from).collect::<Vec<_>>().into_iter().for_each(|inst| editor.move_to(inst, At::EndOf(entry)));
-    let (zero, body) = (editor.u32_constant(0), editor.label(body));
-    editor.add(At::EndOf(entry), Op::SelectionMerge, (exit, SelectionControl::None));
+    for inst in definitions.map(Inst::from).collect::<Vec<_>>() {
+        editor.move_to(inst, At::EndOf(entry));
+    }
+    let zero = editor.u32_constant(0);
+    let body = editor.label(body);
+    editor.at(At::EndOf(entry)).selection_merge(exit, SelectionControl::None);
     editor.add(At::EndOf(entry), Op::Switch, (zero, body));
 }
 
+/// The ways out that the returns of one function have been given.
 struct Exits<'f> {
     flow: &'f ControlFlow,
+    /// The label of the block with the one return.
     exit: Id,
     /// The variable that says whether the function has returned.
     flag: Option<Id>,
     /// For the header of a loop or switch, the label of the block after it that tests the flag.
     tests: Map<Node, Id>,
-    /// The target and the source of each new branch.
-    edges: Vec<(Id, Id)>,
+    edges: Vec<Edge>,
 }
 
 impl Exits<'_> {
@@ -172,27 +196,33 @@ impl Exits<'_> {
                 untested.push(construct);
             }
         }
+        // Outermost first, since each test leads to the next one out.
         untested.into_iter().rev().fold(target, |outer, construct| self.add_test(editor, construct, outer))
     }
 
     /// Ends a construct in a new block that goes on to `outer` if the function has returned.
     fn add_test(&mut self, editor: &mut Editor, construct: Construct, outer: Id) -> Id {
-        let (flow, boolean) = (self.flow, editor.bool_type());
+        let flow = self.flow;
+        let boolean = editor.bool_type();
         let flag = *self.flag.get_or_insert_with(|| {
             let unset = editor.bool_constant(false);
-            editor.add_local(flow.block(Node::new(0)), boolean, Some(unset))
+            editor.add_local(flow.entry_block(), boolean, Some(unset))
         });
         let is_inside = |block| flow.node(block).is_some_and(|node| construct.contains(node));
-        let test = surgery::funnel(editor, flow.block(construct.merge), is_inside);
-        let (label, branch) = (editor.label(test), editor.terminator(test).handle());
+        let test = cfg_edit::merge_predecessors(editor, flow.block(construct.merge), is_inside);
+        let label = editor.label(test);
+        let branch = editor.terminator(test).handle();
         let merge = editor.merge_inst(flow.block(construct.header)).map(Inst::from);
-        merge.into_iter().for_each(|merge| editor.set_operand(merge, 0, label));
+        if let Some(merge) = merge {
+            editor.set_operand(merge, view::SelectionMerge::MERGE_BLOCK, label);
+        }
+        // If nothing else leaves the construct, only a return can have.
         let has_returned = match flow.is_reachable(construct.merge) {
-            true => editor.add_value(At::Before(branch), Op::Load, boolean, flag),
+            true => editor.at(At::Before(branch)).load(boolean, flag),
             false => editor.bool_constant(true),
         };
         editor.rewrite(branch, Op::BranchConditional, (has_returned, outer, flow.label(construct.merge)));
-        self.edges.push((outer, label));
+        self.edges.push(Edge { source: label, target: outer });
         self.tests.insert(construct.header, label);
         label
     }

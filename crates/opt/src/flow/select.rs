@@ -1,6 +1,8 @@
-//! Turns selections that only choose between values into `OpSelect`.
+//! Iterations selections that only choose between values into `OpSelect` (if-conversion).
 
-use super::{join, surgery};
+use spirv_kit_grammar::SelectionControl;
+
+use super::{cfg_edit, join};
 use crate::analysis::{traits, validity};
 use crate::prelude::*;
 
@@ -9,7 +11,7 @@ const SPECULATION_LIMIT: usize = 12;
 
 /// Flattens each selection whose sides are short and harmless.
 pub(crate) fn convert_ifs(editor: &mut Editor, function: Function) {
-    if editor.blocks(function).nth(1).is_none() {
+    if editor.is_straight_line(function) {
         return;
     }
     let flow = editor.control_flow(function);
@@ -26,24 +28,29 @@ fn selection_ending_at(
 ) -> Option<(view::SelectionMerge<'_>, view::BranchConditional<'_>)> {
     let selection: view::SelectionMerge<'_> = editor.users(editor.label(merge)).find_map(InstRef::view)?;
     let may_flatten = !selection.selection_control.contains(SelectionControl::DontFlatten)
-        && surgery::branches_to(editor, merge).take(3).count() == 2;
+        && cfg_edit::branches_to(editor, merge).take(3).count() == 2;
     Some((selection, selection.inst.next()?.view()?)).filter(|_| may_flatten)
 }
 
+/// Flattens the selection that ends at `merge`, if it can.
 fn convert(editor: &mut Editor, merge: Block) -> Option<()> {
     let (selection, branch) = selection_ending_at(editor, merge)?;
-    let (header, end) = (selection.inst.block()?, editor.label(merge));
+    let header = selection.inst.block()?;
+    let end = editor.label(merge);
     let mut budget =
         if selection.selection_control.contains(SelectionControl::Flatten) { usize::MAX } else { SPECULATION_LIMIT };
+    // The block from which each side reaches the merge block. For an empty side that is the header.
     let mut sides = [header; 2];
-    for (side, label) in
-        sides.iter_mut().zip([branch.true_label, branch.false_label]).filter(|&(_, label)| label != end)
-    {
+    for (side, label) in sides.iter_mut().zip([branch.true_label, branch.false_label]) {
+        if label == end {
+            continue;
+        }
         *side = editor.block_named(label)?;
-        let exit = editor.terminator(*side);
-        if exit.op() != Op::Branch || exit.id_at(0) != end || surgery::branches_to(editor, *side).nth(1).is_some() {
+        let exit = editor.terminator(*side).view::<view::Branch>()?;
+        if exit.target_label != end || cfg_edit::branches_to(editor, *side).nth(1).is_some() {
             return None;
         }
+        // All but the branch will run whatever the condition is.
         for inst in traits::code(editor, *side).rev().skip(1) {
             budget = budget.checked_sub(1).filter(|_| traits::is_speculatable(editor, inst))?;
         }
@@ -52,16 +59,20 @@ fn convert(editor: &mut Editor, merge: Block) -> Option<()> {
         return None;
     }
 
-    let (condition, selection, branch) = (branch.condition, selection.inst.handle(), branch.inst.handle());
+    let condition = branch.condition;
+    let selection = selection.inst.handle();
+    let branch = branch.inst.handle();
     let sources = sides.map(|side| editor.label(side));
     for side in sides.into_iter().filter(|&side| side != header) {
         // What debug information says of one side is not true of both.
         let code: SmallVec<[Inst; 16]> = traits::code(editor, side).rev().skip(1).map(Inst::from).collect();
-        code.into_iter().rev().for_each(|inst| editor.move_to(inst, At::Before(selection)));
+        for inst in code.into_iter().rev() {
+            editor.move_to(inst, At::Before(selection));
+        }
         editor.remove_block(side);
     }
-    for phi in surgery::phi_handles(editor, merge) {
-        let values = sources.map(|source| surgery::incoming(editor.inst(phi), source).unwrap_or_default());
+    for phi in cfg_edit::phi_handles(editor, merge) {
+        let values = sources.map(|source| cfg_edit::incoming(editor.inst(phi), source).unwrap_or_default());
         select(editor, phi, At::Before(selection), condition, values);
     }
     editor.remove(selection);
@@ -70,18 +81,18 @@ fn convert(editor: &mut Editor, merge: Block) -> Option<()> {
     Some(())
 }
 
-/// Turns into selects the phis whose values are both known before their selection starts, whatever its sides hold.
+/// Iterations into selects the phis whose values are both known before their selection starts, whatever its sides hold.
 pub(super) fn convert_phis(editor: &mut Editor, function: Function) {
     let flow = editor.control_flow(function);
     for selection in flow.reachable_nodes().filter_map(|node| flow.construct(node)) {
         let merge = flow.block(selection.merge);
         let Some((_, branch)) = selection_ending_at(editor, merge) else { continue };
-        let (condition, if_true) = (branch.condition, branch.true_label);
-        let (&[first, second], &[one, other]) = (flow.predecessors(selection.merge), flow.successors(selection.header))
-        else {
-            continue;
-        };
+        let condition = branch.condition;
+        let if_true = branch.true_label;
+        let &[first, second] = flow.predecessors(selection.merge) else { continue };
+        let &[one, other] = flow.successors(selection.header) else { continue };
         let starts = if flow.label(one) == if_true { [one, other] } else { [other, one] };
+        // The predecessor of the merge block that only the side from `start` leads to.
         let source_after = |start: Node| {
             let is_after = |&source: &Node| match start == selection.merge {
                 true => source == selection.header,
@@ -90,10 +101,10 @@ pub(super) fn convert_phis(editor: &mut Editor, function: Function) {
             [first, second].into_iter().find(is_after).map(|source| flow.label(source))
         };
         let [Some(if_true), Some(if_false)] = starts.map(source_after) else { continue };
-        for phi in surgery::phi_handles(editor, merge) {
-            let values = [if_true, if_false].map(|from| surgery::incoming(editor.inst(phi), from).unwrap_or_default());
+        for phi in cfg_edit::phi_handles(editor, merge) {
+            let values = [if_true, if_false].map(|from| cfg_edit::incoming(editor.inst(phi), from).unwrap_or_default());
             let is_known = |&value: &Id| {
-                let home = editor.def(value).and_then(InstRef::block).and_then(|block| flow.node(block));
+                let home = editor.def(value).and_then(|def| flow.node_of(def));
                 home.is_none_or(|home| flow.dominates(home, selection.header))
             };
             if values.iter().all(is_known) && validity::can_be_selected(editor, editor.inst(phi).ty()) {
@@ -103,14 +114,20 @@ pub(super) fn convert_phis(editor: &mut Editor, function: Function) {
     }
 }
 
-/// Turns `phi` into a select at `at`.
-fn select(editor: &mut Editor, phi: Inst, at: At, mut condition: Id, values: [Id; 2]) {
-    let (_, lanes) = editor.lanes(editor.inst(phi).ty());
-    if lanes > 1 && editor.version() < Version::V1_4 {
-        let ty = editor.type_of(condition);
-        let ty = editor.vector_type(ty, lanes);
-        condition = editor.add_value(at, Op::CompositeConstruct, ty, vec![condition; lanes as usize]);
-    }
+/// Iterations `phi` into a select at `at`.
+fn select(editor: &mut Editor, phi: Inst, at: At, condition: Id, values: [Id; 2]) {
+    let condition = select_condition(editor, at, condition, editor.inst(phi).ty());
     editor.rewrite(phi, Op::Select, (condition, values));
     editor.move_to(phi, at);
+}
+
+/// A scalar condition in the form that a select of the type `ty` needs: before SPIR-V 1.4, one for each component.
+pub(crate) fn select_condition(editor: &mut Editor, at: At, condition: Id, ty: Id) -> Id {
+    match editor.ty(ty) {
+        Type::Vector { count, .. } if editor.version() < Version::V1_4 => {
+            let conditions = editor.vector_type(editor.type_of(condition), count);
+            editor.at(at).composite_construct(conditions, &vec![condition; count as usize])
+        }
+        _ => condition,
+    }
 }

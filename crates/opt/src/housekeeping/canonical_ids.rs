@@ -1,5 +1,6 @@
 //! Numbers each id by a hash of what it stands for, so that equal code in two modules has equal words.
 
+use spirv_kit_grammar::OperandKind;
 use spirv_kit_ir::DecodeError;
 
 use crate::prelude::*;
@@ -13,13 +14,17 @@ fn mix(hash: u32, word: u32) -> u32 {
 }
 
 pub(super) fn canonicalize(module: &Module) -> std::result::Result<Module, DecodeError> {
+    // At most half of the range is taken, so a free number is never far.
     let range = (module.inst_count() * 2).next_power_of_two().max(LEAST_RANGE);
     let mut hashes = module.id_map::<u32>();
-    for name in module.views::<view::Name<'_>>(Section::Names) {
+    // What has a name is known by that alone.
+    for name in module.views::<view::Name>(Section::Names) {
         hashes[name.target] = name.name.iter().fold(0, |hash, &byte| mix(hash, byte.into()));
     }
-    let (mut numbers, mut is_taken) = (module.id_map::<Id>(), vec![false; range]);
+    let mut numbers = module.id_map::<Id>();
+    let mut is_taken = vec![false; range];
     let mut repeats = Map::<u32, u32>::default();
+    // Equal hashes are told apart by how often they have come before, and then take the next free number.
     let mut place = |hash: u32| {
         let repeat = repeats.entry(hash).or_default();
         *repeat += 1;
@@ -39,8 +44,10 @@ pub(super) fn canonicalize(module: &Module) -> std::result::Result<Module, Decod
             _ => module.op_of(Id(word)).0.into(),
         });
         let hash = if hashes[inst.id()] == 0 { words.fold(0, mix) } else { hashes[inst.id()] };
-        (hashes[inst.id()], numbers[inst.id()]) = (hash, place(hash));
+        hashes[inst.id()] = hash;
+        numbers[inst.id()] = place(hash);
     }
+    // Ids that nothing defines go after the range.
     let mut unused = range as u32;
     module.map_ids(|id| {
         if numbers[id] == Id::NONE {

@@ -1,6 +1,9 @@
 //! Removes the capabilities that nothing needs, of those whose every need we know.
 
 use Capability as Can;
+use spirv_kit_grammar::{
+    Category, Dim, Enumerant, Extension, ImageFormat, InstInfo, OperandKind, RayFlags, Requirements, Scope,
+};
 
 use crate::analysis::traits;
 use crate::prelude::*;
@@ -24,7 +27,8 @@ const TRIMMABLE: &[Capability] = &[
     Can::RayQueryKHR, Can::RayTracingKHR, Can::RayTraversalPrimitiveCullingKHR,
 ];
 
-/// Each lets a module declare 16-bit numbers; the 8-bit ones likewise.
+/// Each lets a module declare 16-bit numbers; the 8-bit ones likewise. They are for storage buffers, uniform buffers,
+/// push constants and the stage's interface, in this order.
 const STORAGE_16: &[Capability] = &[
     Can::StorageBuffer16BitAccess,
     Can::UniformAndStorageBuffer16BitAccess,
@@ -41,10 +45,13 @@ pub(super) fn trim(cx: &mut Context<'_>) -> Result {
         return Ok(());
     }
     let mut needs = Needs { editor: cx, choices: Vec::new(), seen: Set::default(), extensions: Set::default() };
-    cx.insts().filter(|inst| inst.op() != Op::Capability).for_each(|inst| needs.add_inst(inst));
+    for inst in cx.insts().filter(|inst| inst.op() != Op::Capability) {
+        needs.add_inst(inst);
+    }
     let Needs { mut choices, mut extensions, .. } = needs;
 
     let mut kept: Vec<Capability> = before.capabilities().filter(|found| !TRIMMABLE.contains(found)).collect();
+    // Needs with few choices go first, since what they keep may meet the others.
     choices.sort_by_key(SmallVec::len);
     for choice in choices {
         if !choice.iter().any(|found| kept.contains(found)) {
@@ -58,8 +65,11 @@ pub(super) fn trim(cx: &mut Context<'_>) -> Result {
         }
     }
     // Some were only implied by one that has gone. Later ones imply earlier ones.
-    kept.into_iter().rev().for_each(|capability| cx.add_capability(capability));
+    for capability in kept.into_iter().rev() {
+        cx.add_capability(capability);
+    }
 
+    // An extension goes if it came with a trimmable capability, and nothing that is left needs it.
     let requirements =
         |capability: Capability| OperandKind::Capability.enumerant(capability.0).map(Enumerant::requirements);
     for found in cx.features().capabilities().filter_map(requirements) {
@@ -76,6 +86,7 @@ pub(super) fn trim(cx: &mut Context<'_>) -> Result {
     Ok(())
 }
 
+/// The extensions that bring a feature, unless it is core in this version.
 fn needed_extensions(requirements: &Requirements, version: Version) -> &'static [Extension] {
     if requirements.first_version().is_some_and(|first| first <= version) { &[] } else { requirements.extensions() }
 }
@@ -91,6 +102,7 @@ struct Needs<'e> {
 }
 
 impl Needs<'_> {
+    /// Notes that the module needs one of these.
     fn any_of(&mut self, capabilities: &[Capability]) {
         let choice: Choice =
             capabilities.iter().copied().filter(|&found| self.editor.features().has_capability(found)).collect();
@@ -104,6 +116,7 @@ impl Needs<'_> {
         self.extensions.extend(needed_extensions(requirements, self.editor.version()));
     }
 
+    /// Notes what the grammar asks for an instruction and its operands.
     fn add_inst(&mut self, inst: InstRef<'_>) {
         let Some(info) = inst.op().info() else { return };
         self.add(info.requirements());
@@ -114,7 +127,9 @@ impl Needs<'_> {
             match kind.category() {
                 Category::BitEnum => {
                     let bits = (0..32).map(|bit| word & 1 << bit).filter(|&bit| bit != 0);
-                    bits.filter_map(|bit| kind.enumerant(bit)).for_each(|found| self.add(found.requirements()));
+                    for found in bits.filter_map(|bit| kind.enumerant(bit)) {
+                        self.add(found.requirements());
+                    }
                 }
                 Category::ValueEnum => {
                     let Some(found) = kind.enumerant(word).map(Enumerant::requirements) else { continue };
@@ -130,9 +145,11 @@ impl Needs<'_> {
                     Some(Scope::Device) => self.any_of(&[Can::VulkanMemoryModelDeviceScope]),
                     Some(Scope::ShaderCallKHR) => self.any_of(&[Can::RayTracingKHR]),
                     Some(_) => {}
-                    None => [Can::VulkanMemoryModelDeviceScope, Can::RayTracingKHR]
-                        .iter()
-                        .for_each(|&one| self.any_of(&[one])),
+                    // A scope that can be specialized may be either.
+                    None => {
+                        self.any_of(&[Can::VulkanMemoryModelDeviceScope]);
+                        self.any_of(&[Can::RayTracingKHR]);
+                    }
                 },
                 _ => {}
             }
@@ -144,7 +161,7 @@ impl Needs<'_> {
     fn add_unwritten(&mut self, inst: InstRef<'_>, info: &InstInfo) {
         let editor = self.editor;
         let lacks_format = || {
-            matches!(editor.value_type(inst.id_at(0)), Type::Image(image)
+            matches!(editor.value_type(inst.fields::<view::ImageAccess>().image), Type::Image(image)
                 if image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData)
         };
         let mut narrow = |arithmetic: Capability, storage: &[Capability]| {
@@ -169,7 +186,10 @@ impl Needs<'_> {
                 self.any_of(&[Can::StorageImageReadWithoutFormat])
             }
             (Op::ImageWrite, _) if lacks_format() => self.any_of(&[Can::StorageImageWriteWithoutFormat]),
-            (Op::ExtInstImport, _) if inst.string_at(0) == b"SPV_AMD_shader_ballot" => self.any_of(&[Can::Groups]),
+            (Op::ExtInstImport, _) if inst.fields::<view::ExtInstImport>().name == b"SPV_AMD_shader_ballot" => {
+                self.any_of(&[Can::Groups])
+            }
+            // Many opcodes take ray flags, so the operand is found by its name in the grammar.
             _ if editor.features().has_capability(Can::RayTraversalPrimitiveCullingKHR) => {
                 let mut operands = info
                     .operands()
@@ -186,13 +206,17 @@ impl Needs<'_> {
         }
     }
 
+    /// Notes what a pointer to narrow numbers needs in this storage class.
     fn add_storage(&mut self, class: StorageClass, pointee: Id) {
         use StorageClass as Class;
         let editor = self.editor;
         let is_marked = |decoration| editor.has_decoration(traits::innermost_element(editor, pointee), decoration);
         for (bits, storage) in [(16, STORAGE_16), (8, STORAGE_8)] {
-            let is_narrow = |_, found: Type<'_>| matches!(found, Type::Int { width, .. } | Type::Float { width, .. } if width == bits);
-            let (buffer, uniform) = (storage[0], storage[1]);
+            let is_narrow = |_, found: Type<'_>| match found {
+                Type::Int { width, .. } | Type::Float { width, .. } => width == bits,
+                _ => false,
+            };
+            let &[buffer, uniform, push_constant, ref interface @ ..] = storage else { continue };
             if !editor.features().has_any_capability(storage) || !traits::type_holds(editor, pointee, is_narrow) {
                 continue;
             }
@@ -202,8 +226,8 @@ impl Needs<'_> {
                 Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::ShaderRecordBufferKHR => {
                     self.any_of(&[buffer]);
                 }
-                Class::PushConstant => self.any_of(&storage[2..3]),
-                Class::Input | Class::Output => self.any_of(&storage[3..]),
+                Class::PushConstant => self.any_of(&[push_constant]),
+                Class::Input | Class::Output => self.any_of(interface),
                 _ => {}
             }
         }

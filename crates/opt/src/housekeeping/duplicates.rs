@@ -24,6 +24,7 @@ pub(super) fn remove_duplicates(cx: &mut Context<'_>) -> Result {
         let mut seen = Set::default();
         cx.remove_if(section, |inst| !seen.insert(inst.words().to_words()));
     }
+    // In order, since a merge can make later types equal.
     let mut firsts = Map::default();
     for handle in [Section::Imports, Section::Globals].map(|section| cx.section(section).handles()).concat() {
         let inst = cx.inst(handle);
@@ -40,9 +41,10 @@ pub(super) fn remove_duplicates(cx: &mut Context<'_>) -> Result {
             cx.replace(handle, first);
         }
     }
-    let is_plain_copy = |inst: &InstRef<'_>| inst.op() == Op::CopyLogical && inst.ty() == cx.type_of(inst.id_at(0));
-    for copy in cx.section(Section::Functions).filter(is_plain_copy).map(Inst::from).collect::<Vec<_>>() {
-        let operand = cx.inst(copy).id_at(0);
+    // A logical copy must be between two different types.
+    let copies =
+        cx.views::<view::CopyLogical>(Section::Functions).filter(|copy| copy.inst.ty() == cx.type_of(copy.operand));
+    for (copy, operand) in copies.map(|copy| (copy.inst.handle(), copy.operand)).collect::<Vec<_>>() {
         cx.rewrite(copy, Op::CopyObject, operand);
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! Chooses between the two opcodes of an extended instruction.
 
+use spirv_kit_grammar::Extension;
+
 use crate::prelude::*;
 
 pub(crate) fn fix_ext_inst_opcodes(cx: &mut Context<'_>) -> Result {

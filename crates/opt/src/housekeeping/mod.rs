@@ -7,15 +7,18 @@ mod forward_references;
 pub(crate) mod passes;
 mod strip;
 
+use spirv_kit_grammar::FunctionControl;
+
 pub(crate) use self::duplicates::merge_equal_types;
 pub(crate) use self::forward_references::fix_ext_inst_opcodes;
 use crate::prelude::*;
 
 fn allow_inlining(cx: &mut Context<'_>) -> Result {
     for function in cx.functions().collect::<Vec<_>>() {
-        let def = cx.function_def(function);
-        let (def, control) = (def.handle(), def.enum_at::<FunctionControl>(0).without(FunctionControl::DontInline));
-        cx.set_literal(def, 0, control.0);
+        let def = cx.function_def(function).fields::<view::Function>();
+        let control = def.function_control.without(FunctionControl::DontInline);
+        let def = def.inst.handle();
+        cx.set_literal(def, view::Function::FUNCTION_CONTROL, control.0);
     }
     Ok(())
 }

@@ -1,12 +1,15 @@
 //! Removes what only tools read.
 
+use spirv_kit_grammar::{ExtInstSet, Extension};
 use spirv_kit_ir::Location;
 
 use crate::prelude::*;
 
 pub(super) fn strip_debug(cx: &mut Context<'_>) -> Result {
     if cx.has_locations() {
-        cx.insts().handles().into_iter().for_each(|inst| cx.set_location(inst, Location::default()));
+        for inst in cx.insts().handles() {
+            cx.set_location(inst, Location::default());
+        }
     }
     use ExtInstSet::{DebugInfo, OpenClDebugInfo, ShaderDebugInfo};
     remove_sets(cx, |set| matches!(set, DebugInfo | OpenClDebugInfo | ShaderDebugInfo));
@@ -27,7 +30,7 @@ pub(super) fn strip_non_semantic(cx: &mut Context<'_>) -> Result {
     remove_sets(cx, ExtInstSet::is_non_semantic);
     cx.remove_if(Section::Annotations, |inst| {
         let reflection = [Decoration::UserSemantic, Decoration::UserTypeGOOGLE, Decoration::CounterBuffer];
-        inst.view::<view::AnyDecorate<'_>>().is_some_and(|found| reflection.contains(&found.decoration))
+        inst.view::<view::AnyDecorate>().is_some_and(|found| reflection.contains(&found.decoration))
     });
     let has_strings =
         cx.section(Section::Annotations).any(|inst| matches!(inst.op(), Op::DecorateString | Op::MemberDecorateString));
@@ -36,7 +39,9 @@ pub(super) fn strip_non_semantic(cx: &mut Context<'_>) -> Result {
     }
     cx.remove_extension(Extension::SPV_GOOGLE_hlsl_functionality1);
     cx.remove_extension(Extension::SPV_GOOGLE_user_type);
-    cx.remove_if(Section::Extensions, |inst| inst.string_at(0) == b"SPV_KHR_non_semantic_info");
+    cx.remove_if(Section::Extensions, |inst| {
+        inst.view::<view::Extension>().is_some_and(|extension| extension.name == b"SPV_KHR_non_semantic_info")
+    });
     cx.remove_extension(Extension::SPV_KHR_relaxed_extended_instruction);
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::Surroundings;
 use super::scopes::Scopes;
 use crate::analysis::{decorations, traits};
 use crate::debug_info;
-use crate::flow::{returns, surgery};
+use crate::flow::{cfg_edit, returns};
 use crate::prelude::*;
 
 /// How a body gets to its call.
@@ -28,14 +28,17 @@ pub(super) fn inline_call(
     let entry = editor.entry_block(editor.inst(call).function()?)?;
     let flow = editor.control_flow(callee);
     pass_arguments(editor, call, callee, entry);
-    let is_one_block = flow.blocks().len() == 1 && returns::is_return(editor.terminator(flow.blocks()[0]));
+    let is_one_block = flow.blocks().len() == 1 && returns::is_return(editor.terminator(flow.entry_block()));
+    // The block will be split, and a loop's merge instruction must stay in the block that its back edge goes to.
     if !is_one_block {
-        surgery::empty_loop_header(editor, editor.inst(call).block()?);
+        cfg_edit::empty_loop_header(editor, editor.inst(call).block()?);
     }
+    // The callee's first block continues `head`, and its return branches to `tail`.
     let head = editor.inst(call).block()?;
     let tail = if is_one_block { head } else { editor.split_block(head, call) };
 
-    let arguments = editor.inst(call).ids_from(1).iter().copied();
+    let arguments = editor.inst(call).fields::<view::FunctionCall>().arguments.iter().copied();
+    // What the callee's parameters and its first label stand for in the caller.
     let mut frame: SmallVec<[(Id, Id); 8]> = editor.parameters(callee).map(InstRef::id).zip(arguments).collect();
     frame.push((flow.label(Node::new(0)), editor.label(head)));
     let body: Vec<Inst> = flow.blocks().iter().flat_map(|&block| editor.block_insts(block)).map(Inst::from).collect();
@@ -44,7 +47,9 @@ pub(super) fn inline_call(
     renamed.clear();
     renamed.shrink_to(body.len() * 4);
     if how == Body::Moved {
-        frame.iter().chain(&labels).for_each(|&(old, new)| editor.replace_uses(old, new));
+        for &(old, new) in frame.iter().chain(&labels) {
+            editor.replace_uses(old, new);
+        }
     } else {
         renamed.extend(frame.iter().chain(&labels).copied());
         for &inst in &body {
@@ -68,16 +73,19 @@ pub(super) fn inline_call(
     };
 
     let mut scopes = Scopes::new(editor, call);
-    let (mut labels, mut result) = (labels.into_iter(), None);
+    let mut labels = labels.into_iter();
+    let mut result = None;
     let mut at = if is_one_block { At::Before(call) } else { At::EndOf(head) };
     for inst in body {
         let original = editor.inst(inst);
         let op = original.op();
         let placed = match op {
             Op::Return | Op::ReturnValue => {
-                result = original.id_at(0).present().map(rename);
-                (!is_one_block).then(|| editor.add(at, Op::Branch, editor.label(tail)))
+                result = original.view::<view::ReturnValue>().map(|end| rename(end.value));
+                let after_call = editor.label(tail);
+                (!is_one_block).then(|| editor.at(at).branch(after_call))
             }
+            // Variables must open the caller's first block.
             Op::Variable | Op::UntypedVariableKHR => {
                 let variable = bring(editor, inst, editor.after_label(entry));
                 restart_variable(editor, variable, at, surroundings);
@@ -108,15 +116,15 @@ pub(super) fn inline_call(
 /// Gives `call` arguments that can stand for the parameters of `callee`, whose decorations are about to go.
 fn pass_arguments(editor: &mut Editor, call: Inst, callee: Function, entry: Block) {
     let parameters: SmallVec<[Id; 8]> = editor.parameters(callee).map(InstRef::id).collect();
-    for (parameter, operand) in parameters.into_iter().zip(1..) {
+    for (parameter, operand) in parameters.into_iter().zip(view::FunctionCall::ARGUMENTS..) {
         let argument = editor.inst(call).id_at(operand);
         decorations::hand_over(editor, parameter, argument);
         if let Some(held) = editor.pointee_of(parameter).filter(|_| decorations::is_by_value(editor, parameter)) {
             let ty = editor.type_of(parameter);
             let copy = editor.add_value(editor.after_label(entry), Op::Variable, ty, StorageClass::Function);
             decorations::inherit_alignment(editor, parameter, copy);
-            let value = editor.add_value(At::Before(call), Op::Load, held, argument);
-            editor.add(At::Before(call), Op::Store, (copy, value));
+            let value = editor.at(At::Before(call)).load(held, argument);
+            editor.at(At::Before(call)).store(copy, value);
             editor.set_operand(call, operand, copy);
         }
     }
@@ -125,23 +133,25 @@ fn pass_arguments(editor: &mut Editor, call: Inst, callee: Function, entry: Bloc
 /// Makes a variable of the callee start anew at `at`, each time that the call would have run.
 fn restart_variable(editor: &mut Editor, variable: Inst, at: At, surroundings: Surroundings) {
     let inst = editor.inst(variable);
-    let (op, id) = (inst.op(), inst.id());
-    let (declaration, initializer) =
-        inst.operands().split_at(inst.operands().len().min(if op == Op::Variable { 1 } else { 2 }));
-    let start = match (initializer.first().copied(), editor.pointee_of(id)) {
+    let op = inst.op();
+    let id = inst.id();
+    let start = match (inst.fields::<view::AnyVariable>().initializer, editor.pointee_of(id)) {
         (Some(initializer), _) => {
+            // The initializer is the last operand.
+            let (_, declaration) = inst.operands().split_last().unwrap_or((&0, &[]));
             editor.rewrite(variable, op, declaration.to_words());
-            Some(Id(initializer))
+            Some(initializer)
         }
         // This keeps a variable that is written in parts from seeming to carry a value round the loop.
         (None, Some(ty)) if surroundings.in_loop && is_plain_data(editor, ty) => Some(editor.undef(ty)),
         (None, _) => None,
     };
     if let Some(start) = start {
-        editor.add(at, Op::Store, (id, start));
+        editor.at(at).store(id, start);
     }
 }
 
+/// Whether a type is made of numbers and structs alone.
 fn is_plain_data(module: &Module, ty: Id) -> bool {
     !traits::type_holds(module, ty, |_, found| {
         !matches!(

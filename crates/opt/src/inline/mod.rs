@@ -5,6 +5,8 @@ pub(crate) mod passes;
 mod scopes;
 mod worth;
 
+use spirv_kit_grammar::FunctionControl;
+
 use self::copy::Body;
 pub(crate) use self::worth::{Aim, collapsing_calls, is_worth_inlining};
 use crate::analysis::calls::{self, CallOrder};
@@ -21,7 +23,7 @@ const DEPTH_LIMIT: u32 = 200;
 
 /// Whether a function is marked `DontInline`.
 pub(crate) fn asks_to_stay(editor: &Editor, function: Function) -> bool {
-    editor.function_def(function).enum_at::<FunctionControl>(0).contains(FunctionControl::DontInline)
+    editor.function_def(function).fields::<view::Function>().function_control.contains(FunctionControl::DontInline)
 }
 
 /// Whether a function takes or gives an image, a sampler or the like, by value or by pointer.
@@ -32,6 +34,7 @@ pub(crate) fn passes_handles(editor: &Editor, function: Function) -> bool {
 
 type Filter = fn(&Editor, Function) -> bool;
 
+/// Inlines into the functions that `is_caller` accepts each call of one that `is_wanted` accepts.
 fn inline_where(cx: &mut Context<'_>, is_caller: Filter, is_wanted: Filter) -> Result {
     let order = CallOrder::new(cx);
     check_growth(cx, &order, |function| is_caller(cx, function), |callee| is_wanted(cx, callee))?;
@@ -51,7 +54,7 @@ pub(crate) fn check_growth(
     is_caller: impl Fn(Function) -> bool,
     is_wanted: impl Fn(Function) -> bool,
 ) -> Result {
-    // What a call of each function turns into.
+    // How many instructions a call of each function turns into.
     let mut copies = EntityMap::<Function, usize>::default();
     let mut total = 0_usize;
     for &function in &order.functions {
@@ -60,6 +63,7 @@ pub(crate) fn check_growth(
         let size = sizes.fold(0, usize::saturating_add);
         let is_inlined = is_wanted(function) && !order.closes_cycle[function];
         copies[function] = if is_inlined { size } else { 0 };
+        // The others are gone once they are inlined.
         if is_caller(function) && (!is_inlined || calls::is_root(editor, function)) {
             total = total.saturating_add(size);
         }
@@ -75,13 +79,14 @@ pub(crate) fn check_growth(
 struct Surroundings {
     in_loop: bool,
     in_continue: bool,
+    /// How many constructs are around it.
     depth: u32,
 }
 
 impl Surroundings {
     /// Those of a node, in a function that is itself in `self`.
     fn at(self, flow: &ControlFlow, depths: &EntityMap<Node, u32>, node: Node) -> Self {
-        let heads_loop = flow.construct(node).is_some_and(|construct| construct.continue_target.is_some());
+        let heads_loop = flow.own_loop(node).is_some();
         Self {
             in_loop: self.in_loop || heads_loop || flow.enclosing_loop(node).is_some(),
             in_continue: self.in_continue || flow.is_in_continue(node),
@@ -92,7 +97,8 @@ impl Surroundings {
 
 /// The calls in a function, in order. `outer` is where the function's body goes.
 fn calls_in(editor: &Editor, flow: &ControlFlow, outer: Surroundings) -> Vec<(Inst, Surroundings)> {
-    let (depths, mut calls) = (limits::depths(flow), Vec::new());
+    let depths = limits::depths(flow);
+    let mut calls = Vec::new();
     for node in flow.nodes() {
         for call in editor.block_insts(flow.block(node)).filter(|inst| inst.op() == Op::FunctionCall) {
             calls.push((call.handle(), outer.at(flow, &depths, node)));
@@ -101,6 +107,7 @@ fn calls_in(editor: &Editor, flow: &ControlFlow, outer: Surroundings) -> Vec<(In
     calls
 }
 
+/// Whether the constructs of `callee` would lie deeper than the limit at a call with these surroundings.
 fn is_too_deep(editor: &mut Editor, callee: Function, surroundings: Surroundings) -> bool {
     // Each level has a header and a merge block, so counting blocks settles most calls.
     let levels = editor.blocks(callee).count() / 2;
@@ -144,7 +151,7 @@ impl<'o> Inliner<'o> {
         }
         let revision = editor.revision();
         while let Some((call, surroundings)) = pending.pop() {
-            let id = editor.inst(call).id_at(0);
+            let id = editor.inst(call).fields::<view::FunctionCall>().function;
             let Some(callee) = editor.function_named(id).filter(|&callee| callee != caller) else { continue };
             if !is_wanted(editor, call, callee)
                 || !self.can_inline(editor, call, callee, surroundings)
@@ -156,7 +163,9 @@ impl<'o> Inliner<'o> {
                 continue;
             }
             let is_last = editor.only_user(id).is_some() && !calls::is_exported(editor, id);
-            let (flow, renamed) = (editor.control_flow(callee), &mut self.renamed);
+            let flow = editor.control_flow(callee);
+            let renamed = &mut self.renamed;
+            // The callee's own calls are found again by their results, since a copy has other handles.
             let inner = calls_in(editor, &flow, surroundings);
             let body = if is_last { Body::Moved } else { Body::Copied };
             let results = Vec::from_iter(inner.iter().map(|&(call, _)| editor.inst(call).id()));
@@ -169,6 +178,7 @@ impl<'o> Inliner<'o> {
                 editor.remove_function(callee);
             }
         }
+        // Splitting blocks, and passing arguments, can part a sampled image from its users.
         if editor.revision() != revision {
             flow::repair::localize_sampled_images(editor, caller);
         }
@@ -185,7 +195,7 @@ impl<'o> Inliner<'o> {
             && !calls::may_be_replaced(editor, editor.function_def(callee).id())
             && !editor.is_pinned(editor.inst(call).id())
             && !editor.is_pinned(editor.function_def(callee).id())
-            && editor.parameters(callee).count() + 1 == editor.inst(call).operands().len()
+            && editor.parameters(callee).count() == editor.inst(call).fields::<view::FunctionCall>().arguments.len()
             // Every path through a continue construct must reach the back edge.
             && !(surroundings.in_continue && editor.blocks(callee).any(ends_invocation))
     }

@@ -1,27 +1,28 @@
 //! Records in the scopes of inlined code which call they came through.
+//!
+//! The three debug-information sets have these operands in the same places, so the positions are those of the newest.
 
+use spirv_kit_grammar::{ExtInstSet, ShaderDebugOp};
 use spirv_kit_ir::Location;
 
+use crate::debug_info;
 use crate::prelude::*;
+use crate::view::shader_debug::{DebugInlinedAt, DebugLine, DebugScope};
 
-/// Operands of `DebugScope` and `DebugInlinedAt`, counted from the set.
-const SCOPE: usize = 2;
-const SCOPE_INLINED_AT: usize = 3;
-const OUTER_CALL: usize = 4;
-/// The first line of a `DebugLine`.
-const LINE_START: usize = 3;
-
+/// The debug scopes for the code of one inlined call.
 pub(super) struct Scopes {
     call: Location,
-    /// The new `DebugInlinedAt` for each in the callee; for [`Id::NONE`], that of the call itself.
+    /// The `DebugInlinedAt` of the call itself, once it is needed.
+    own_link: Option<Id>,
+    /// The new `DebugInlinedAt` for each in the callee.
     chains: Map<Id, Id>,
     /// The new `DebugScope` for each scope and chain in the callee.
-    scopes: Map<[Id; 2], Inst>,
+    scopes: Map<(Id, Option<Id>), Inst>,
 }
 
 impl Scopes {
     pub(super) fn new(editor: &Editor, call: Inst) -> Self {
-        Self { call: editor.location(call), chains: Map::default(), scopes: Map::default() }
+        Self { call: editor.location(call), own_link: None, chains: Map::default(), scopes: Map::default() }
     }
 
     /// Gives `copy` the location of `original`, as seen from the caller.
@@ -39,45 +40,61 @@ impl Scopes {
         editor.set_location(copy, location);
     }
 
+    /// The `DebugScope` that is like `template`, but inlined at this call.
     fn scope(&mut self, editor: &mut Editor, template: Inst) -> Option<Inst> {
         let inst = editor.inst(template);
-        let key = [inst.id_at(SCOPE).present()?, inst.id_at(SCOPE_INLINED_AT)];
-        if let Some(&known) = self.scopes.get(&key) {
+        let lexical_scope = inst.id_at(DebugScope::SCOPE).present()?;
+        let inlined_at = inst.id_at(DebugScope::INLINED_AT).present();
+        if let Some(&known) = self.scopes.get(&(lexical_scope, inlined_at)) {
             return Some(known);
         }
-        let (set, number) = (inst.id_at(0), inst.word_at(1));
-        let chain = self.chain(editor, key[1])?;
-        let scope = editor.add_location_part(template, (set, number, key[0], chain));
-        self.scopes.insert(key, scope);
+        let view::AnyExtInst { set, instruction, .. } = inst.fields();
+        let chain = self.chain(editor, inlined_at)?;
+        let scope = editor.add_location_part(template, (set, instruction, lexical_scope, chain));
+        self.scopes.insert((lexical_scope, inlined_at), scope);
         Some(scope)
     }
 
     /// A copy of a chain of calls with this call at its outer end.
-    fn chain(&mut self, editor: &mut Editor, innermost: Id) -> Option<Id> {
-        if !self.chains.contains_key(&Id::NONE) {
-            self.chains.insert(Id::NONE, self.describe_call(editor)?);
+    fn chain(&mut self, editor: &mut Editor, innermost: Option<Id>) -> Option<Id> {
+        if self.own_link.is_none() {
+            self.own_link = self.describe_call(editor);
         }
-        let (mut link, mut missing) = (innermost, Vec::new());
-        while !self.chains.contains_key(&link) {
+        // Walks outwards to the end of the chain, or to a link that has its copy already.
+        let mut outer = self.own_link?;
+        let mut missing = Vec::new();
+        let mut next = innermost;
+        while let Some(link) = next {
+            if let Some(&copy) = self.chains.get(&link) {
+                outer = copy;
+                break;
+            }
+            // In an invalid module the chain can be a cycle.
             let def = editor.def(link).filter(|_| missing.len() < editor.inst_count())?;
             missing.push(def.handle());
-            link = def.id_at(OUTER_CALL);
+            next = def.id_at(DebugInlinedAt::INLINED).present();
         }
-        missing.into_iter().rev().try_fold(self.chains[&link], |outer, link| {
+        for link in missing.into_iter().rev() {
             let inst = editor.inst(link);
-            let (id, ty, operands) = (inst.id(), inst.ty(), (inst.operands().get(..OUTER_CALL)?, outer).to_words());
-            let copy = editor.add_value(At::Section(Section::Globals), Op::ExtInst, ty, operands);
-            self.chains.insert(id, copy);
-            Some(copy)
-        })
+            let id = inst.id();
+            let operands = (inst.operands().get(..DebugInlinedAt::INLINED)?, outer).to_words();
+            outer = editor.add_value(At::Section(Section::Globals), Op::ExtInst, inst.ty(), operands);
+            self.chains.insert(id, outer);
+        }
+        Some(outer)
     }
 
+    /// Adds a `DebugInlinedAt` for the place of the call.
     fn describe_call(&self, editor: &mut Editor) -> Option<Id> {
         let inst = editor.inst(self.call.scope?);
-        let (ty, set, kind) = (inst.ty(), inst.id_at(0), inst.ext_inst()?.0);
-        let (scope, outer) = (inst.id_at(SCOPE).present()?, inst.id_at(SCOPE_INLINED_AT).present());
-        let debug_line = self.call.debug_line.and_then(|line| editor.u32_value(editor.inst(line).id_at(LINE_START)));
-        let line = debug_line.or(self.call.line.map(|line| editor.inst(line).word_at(1))).unwrap_or(0);
+        let ty = inst.ty();
+        let set = debug_info::set_of(inst);
+        let kind = inst.ext_inst()?.0;
+        let scope = inst.id_at(DebugScope::SCOPE).present()?;
+        let outer = inst.id_at(DebugScope::INLINED_AT).present();
+        let debug_line =
+            self.call.debug_line.and_then(|line| editor.u32_value(editor.inst(line).id_at(DebugLine::LINE_START)));
+        let line = debug_line.or(self.call.line.map(|line| editor.inst(line).fields::<view::Line>().line)).unwrap_or(0);
         // Only the newest set holds its numbers in constants.
         let line = if kind == ExtInstSet::ShaderDebugInfo { editor.u32_constant(line).0 } else { line };
         let operands = (set, ShaderDebugOp::DebugInlinedAt.0, line, scope, outer);

@@ -1,6 +1,7 @@
 //! Which calls are worth inlining.
 
 use spirv_kit_eval::Value;
+use spirv_kit_grammar::FunctionControl;
 
 use super::passes_handles;
 use crate::analysis::{calls, traits};
@@ -18,6 +19,8 @@ const EAGERNESS: usize = 50;
 const FRAME: usize = 4;
 /// What a copy saves: the call, and the label and return of the body.
 const SAVED_PER_CALL: usize = 3;
+/// For each pointer parameter, a variable, its store and its load go as well.
+const SAVED_PER_POINTER: usize = 3;
 
 /// What inlining is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,14 +35,13 @@ pub(crate) fn is_worth_inlining(editor: &Editor, function: Function, aim: Aim, a
     let size = traits::size_of(editor, function);
     let calls = calls::calls_of(editor, def.id()).count();
     let parameters = editor.parameters(function).count();
-    // For each pointer a variable, its store and its load go as well.
     let pointers = editor.parameters(function).filter(|parameter| editor.pointee(parameter.ty()).is_some()).count();
-    let copies = size.saturating_sub(SAVED_PER_CALL + pointers * 3) * calls;
+    let copies = size.saturating_sub(SAVED_PER_CALL + pointers * SAVED_PER_POINTER) * calls;
     let growth = copies.saturating_sub(size + FRAME + parameters);
     if aim == Aim::Size {
         return growth == 0;
     }
-    let is_asked = def.enum_at::<FunctionControl>(0).contains(FunctionControl::Inline);
+    let is_asked = def.fields::<view::Function>().function_control.contains(FunctionControl::Inline);
     let mut types = editor.parameters(function).chain([def]).map(InstRef::ty);
     // Most copies of large values die, however many there are.
     let copies_much = types.any(|ty| locals::is_large(editor, editor.pointee(ty).unwrap_or(ty)));
@@ -58,6 +60,7 @@ pub(crate) struct Collapsing {
     pub(crate) inlined: Vec<Inst>,
 }
 
+/// Finds the calls of `function` that collapse.
 /// Each instruction that is looked at is taken from `work`.
 pub(crate) fn collapsing_calls(
     editor: &mut Editor,
@@ -68,7 +71,9 @@ pub(crate) fn collapsing_calls(
 ) -> Collapsing {
     let mut collapsing = Collapsing::default();
     let calls = interprocedural::changeable_calls(editor, function).unwrap_or_default();
-    let has_constant = |&call: &Inst| editor.inst(call).ids_from(1).iter().any(|&id| fold::is_constant(editor, id));
+    let has_constant = |&call: &Inst| {
+        editor.inst(call).fields::<view::FunctionCall>().arguments.iter().any(|&id| fold::is_constant(editor, id))
+    };
     let (candidates, others): (Vec<Inst>, Vec<Inst>) = calls.into_iter().partition(has_constant);
     if candidates.is_empty() {
         return collapsing;
@@ -77,8 +82,10 @@ pub(crate) fn collapsing_calls(
     let size = traits::size_of(editor, function);
     // What the copies may add if the function goes.
     let mut room = others.is_empty().then_some(size);
+    // The calls whose copies add nothing.
     let mut short = Vec::new();
     for call in candidates {
+        // A copy replaces its call, so one instruction of it is free.
         let remains = interprocedural::remains_at_call(editor, &flow, editor.inst(call), 1 + room.unwrap_or(0), work);
         let added = remains.as_ref().map(|remains| remains.size.saturating_sub(1));
         room = room.zip(added).and_then(|(room, added)| room.checked_sub(added));

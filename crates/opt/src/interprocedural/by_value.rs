@@ -12,11 +12,12 @@ const PARAMETER_LIMIT: usize = 255;
 
 pub(crate) fn pass_by_value(cx: &mut Context<'_>, function: Function) -> Result {
     let parameters: SmallVec<[Id; 8]> = cx.parameters(function).map(InstRef::id).collect();
-    let is_local_pointer = |id| cx.storage_class(cx.type_of(id)) == Some(StorageClass::Function);
+    let is_local_pointer = |id| cx.pointer_class(id) == Some(StorageClass::Function);
     // In a kernel, the address of a local variable can be anywhere.
     if parameters.len() > PARAMETER_LIMIT || cx.features().has_capability(Capability::Kernel) {
         return Ok(());
     }
+    // From here on, a parameter is known by its index.
     let pointers = (0..parameters.len()).filter(|&index| is_local_pointer(parameters[index]));
     let (mut read, written): (Vec<_>, Vec<_>) =
         pointers.partition(|&index| memory::is_read_only(cx, parameters[index]));
@@ -25,16 +26,19 @@ pub(crate) fn pass_by_value(cx: &mut Context<'_>, function: Function) -> Result 
         return Ok(());
     }
     let Some(calls) = changeable_calls(cx, function) else { return Ok(()) };
-    read.retain(|&index| calls.iter().all(|&call| stays_unchanged(cx, cx.inst(call).ids_from(1), index, &written)));
+    read.retain(|&index| {
+        calls
+            .iter()
+            .all(|&call| stays_unchanged(cx, cx.inst(call).fields::<view::FunctionCall>().arguments, index, &written))
+    });
     if read.is_empty() {
         return Ok(());
     }
-    cx.attempt(|cx| {
+    cx.attempt_edit(|cx| {
         for &index in &read {
             convert(cx, function, parameters[index], index, &calls);
         }
         update_signature(cx, function);
-        Ok(())
     })
 }
 
@@ -49,7 +53,7 @@ fn can_be_value(editor: &Editor, parameter: Id) -> bool {
     };
     let is_fixed = |user: InstRef<'_>| {
         user.op() == Op::Load
-            || memory::is_chain(user.op())
+            || user.is::<view::AnyAccessChain>()
                 && memory::constant_path(editor, user).is_some()
                 && editor.users(user.id()).all(|reader| reader.op() == Op::Load)
     };
@@ -74,7 +78,7 @@ fn stays_unchanged(editor: &Editor, arguments: &[Id], index: usize, written: &[u
             && kinds.iter().all(|&kind| matches!(kind, Op::Variable | Op::FunctionParameter))
     };
     matches!(editor.op_of(source), Op::Variable | Op::FunctionParameter)
-        && editor.storage_class(editor.type_of(source)) == Some(StorageClass::Function)
+        && editor.pointer_class(source) == Some(StorageClass::Function)
         && memory::Regions::default().of(editor, source) != memory::Region::Volatile
         && written.iter().all(is_apart)
 }
@@ -89,11 +93,12 @@ fn convert(editor: &mut Editor, function: Function, parameter: Id, index: usize,
     editor.copy_decorations(parameter, local);
     editor.replace_uses(parameter, local);
     editor.set_type(def, ty);
-    editor.add(editor.start_of(entry), Op::Store, (local, parameter));
+    editor.at(editor.start_of(entry)).store(local, parameter);
+    let operand = view::FunctionCall::ARGUMENTS + index;
     for &call in calls {
-        let pointer = editor.inst(call).id_at(1 + index);
-        let value = editor.add_value(At::Before(call), Op::Load, ty, pointer);
-        editor.set_operand(call, 1 + index, value);
+        let pointer = editor.inst(call).id_at(operand);
+        let value = editor.at(At::Before(call)).load(ty, pointer);
+        editor.set_operand(call, operand, value);
     }
     Some(())
 }

@@ -3,8 +3,12 @@
 use spirv_kit_eval::Value;
 
 use crate::analysis::traits;
+use crate::flow::case_for;
 use crate::prelude::*;
 use crate::simplify::fold;
+
+/// An instruction takes one unit of work for each this many operands.
+const OPERANDS_PER_UNIT: usize = 4;
 
 /// What is left of a callee at one call.
 pub(crate) struct Remains {
@@ -22,8 +26,9 @@ pub(crate) fn remains_at_call(
     limit: usize,
     work: &mut usize,
 ) -> Option<Remains> {
-    let callee = editor.function_named(call.id_at(0))?;
-    let arguments = editor.parameters(callee).zip(call.ids_from(1));
+    let call = call.fields::<view::FunctionCall>();
+    let callee = editor.function_named(call.function)?;
+    let arguments = editor.parameters(callee).zip(call.arguments);
     let mut values: Map<Id, Value> = arguments
         .filter_map(|(parameter, &argument)| Some((parameter.id(), Value::of_constant(editor, argument)?)))
         .collect();
@@ -41,18 +46,22 @@ pub(crate) fn remains_at_call(
         let is_loop_header = flow.predecessors(node).iter().any(|&source| source >= node);
         let is_join = is_loop_header || arrivals.get(&label) > Some(&1);
         for inst in traits::code(editor, flow.block(node)) {
-            *work = work.checked_sub(inst.operands().len().div_ceil(4))?;
+            *work = work.checked_sub(inst.operands().len().div_ceil(OPERANDS_PER_UNIT))?;
             let value_of = |&id: &Id| values.get(&id).cloned().or_else(|| Value::of_constant(editor, id));
             let mut value = None;
             match inst.op() {
+                // With one way in, a phi is the value on that edge.
                 Op::Phi if !is_join => {
                     let arriving = inst.phi_edges().find(|&(_, source)| edges.contains(&(source, label)));
                     value = arriving.and_then(|(id, _)| value_of(&id));
                 }
                 Op::SelectionMerge | Op::Return => {}
-                Op::ReturnValue => result = value_of(&inst.id_at(0)).filter(Value::is_defined),
+                Op::ReturnValue => {
+                    result = value_of(&inst.fields::<view::ReturnValue>().value).filter(Value::is_defined)
+                }
                 op if op.is_branch() => {
-                    let only = value_of(&inst.id_at(0)).and_then(|selector| target_for(inst, &selector));
+                    let selector = inst.view::<view::Decision>().and_then(|decision| value_of(&decision.selector));
+                    let only = selector.and_then(|selector| target_for(inst, &selector));
                     let mut ways = 0;
                     for target in inst.targets().filter(|&target| only.is_none_or(|only| only == target)) {
                         if edges.insert((label, target)) {
@@ -80,13 +89,8 @@ pub(crate) fn remains_at_call(
 /// Where a conditional branch or a switch goes if its selector has this value.
 fn target_for(branch: InstRef<'_>, selector: &Value) -> Option<Id> {
     let bits = selector.lane(0)?;
-    if let Some(branch) = branch.view::<view::BranchConditional<'_>>() {
+    if let Some(branch) = branch.view::<view::BranchConditional>() {
         return Some(if bits != 0 { branch.true_label } else { branch.false_label });
     }
-    let default = branch.view::<view::Switch<'_>>()?.default;
-    // The literal of a narrow signed selector is sign-extended.
-    let unused = 64 - selector.shape().scalar.width().clamp(1, 64);
-    Some(
-        branch.switch_cases().find(|&(literal, _)| (literal ^ bits) << unused == 0).map_or(default, |(_, label)| label),
-    )
+    Some(case_for(branch.view()?, bits, selector.shape().scalar.width()))
 }

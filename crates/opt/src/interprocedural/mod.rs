@@ -15,7 +15,7 @@ pub(crate) fn changeable_calls(editor: &Editor, function: Function) -> Option<Ve
     let id = editor.function_def(function).id();
     let parameters = editor.parameters(function).count();
     let is_plain = |call: InstRef<'_>| {
-        call.ids_from(1).len() == parameters
+        call.fields::<view::FunctionCall>().arguments.len() == parameters
             && !editor.is_pinned(call.id())
             // Specialization may remove such a call.
             && !editor.has_decoration(call.id(), Decoration::ConditionalINTEL)
@@ -37,7 +37,7 @@ fn update_signature(editor: &mut Editor, function: Function) {
     let parameters: SmallVec<[Id; 8]> = editor.parameters(function).map(InstRef::ty).collect();
     let def = editor.function_def(function).handle();
     let signature = editor.function_type(editor.inst(def).ty(), &parameters);
-    editor.set_operand(def, 1, signature);
+    editor.set_operand(def, view::Function::FUNCTION_TYPE, signature);
 }
 
 /// Replaces each parameter that is the same constant at all calls, and removes those that nothing uses.
@@ -49,7 +49,7 @@ pub(crate) fn propagate_arguments(editor: &mut Editor, function: Function) {
         if !is_plain_parameter(editor, parameter) {
             continue;
         }
-        let mut arguments = calls.iter().map(|&call| editor.inst(call).id_at(1 + index));
+        let mut arguments = calls.iter().map(|&call| editor.inst(call).id_at(view::FunctionCall::ARGUMENTS + index));
         let first = arguments.next().filter(|&first| editor.op_of(first).is_constant());
         if let Some(constant) = first.filter(|&first| arguments.all(|other| other == first)) {
             editor.replace_uses(parameter, constant);
@@ -61,9 +61,10 @@ pub(crate) fn propagate_arguments(editor: &mut Editor, function: Function) {
     }
     if is_kept.contains(&false) {
         for call in calls {
-            let arguments = editor.inst(call).words_from(1).iter().zip(&is_kept);
-            let kept: Words = arguments.filter(|&(_, &is_kept)| is_kept).map(|(&argument, _)| argument).collect();
-            editor.rewrite(call, Op::FunctionCall, (editor.inst(call).id_at(0), kept));
+            let view::FunctionCall { function: callee, arguments, .. } = editor.inst(call).fields();
+            let kept = arguments.iter().zip(&is_kept).filter(|&(_, &is_kept)| is_kept);
+            let kept: Words = kept.map(|(argument, _)| argument.0).collect();
+            editor.rewrite(call, Op::FunctionCall, (callee, kept));
         }
         update_signature(editor, function);
     }
@@ -72,7 +73,7 @@ pub(crate) fn propagate_arguments(editor: &mut Editor, function: Function) {
 /// The constant that a function always returns.
 pub(crate) fn constant_result(editor: &Editor, function: Function) -> Option<Id> {
     let ends = editor.blocks(function).map(|block| editor.terminator(block));
-    let mut results = ends.filter(|end| end.op() == Op::ReturnValue).map(|end| end.id_at(0));
+    let mut results = ends.filter_map(InstRef::view::<view::ReturnValue>).map(|end| end.value);
     let first = results.next().filter(|&first| editor.op_of(first).is_constant());
     first.filter(|&first| results.all(|other| other == first))
 }

@@ -15,7 +15,9 @@ pub(super) fn is_choice(editor: &Editor, inst: InstRef<'_>) -> bool {
 /// The operands of a phi or a select that are values to choose from, with their positions.
 pub(super) fn options(choice: InstRef<'_>) -> impl Iterator<Item = (usize, Id)> + use<'_> {
     let is_phi = choice.op() == Op::Phi;
-    choice.id_operands().filter(move |&(position, _)| if is_phi { position % 2 == 0 } else { position > 0 })
+    let is_option =
+        move |position| if is_phi { view::is_phi_value(position) } else { position != view::Select::CONDITION };
+    choice.id_operands().filter(move |&(position, _)| is_option(position))
 }
 
 /// One resource that may be chosen, as the instructions that get it from variables.
@@ -40,8 +42,9 @@ impl Candidate {
                 continue;
             }
             // What a local variable holds may have changed by the time of the use.
-            let reads_local = def.op() == Op::Load
-                && editor.storage_class(editor.type_of(def.id_at(0))) != Some(StorageClass::UniformConstant);
+            let reads_local = def
+                .view::<view::Load>()
+                .is_some_and(|load| editor.pointer_class(load.pointer) != Some(StorageClass::UniformConstant));
             if traits::holds_handle(editor, def.ty()) && cases::derives_handle(editor, def) && !reads_local {
                 if steps.insert(def.handle()) {
                     pending.extend(def.id_operands().map(|(_, operand)| operand));
@@ -60,22 +63,36 @@ impl Candidate {
         Some(Self { recipe, value, inputs })
     }
 
-    /// Words that are equal for two candidates that are certainly the same resource.
-    fn key(&self, editor: &Editor) -> Vec<u32> {
+    /// What is equal for two candidates that are certainly the same resource.
+    fn key(&self, editor: &Editor) -> Vec<KeyPart> {
         if self.recipe.is_empty() {
-            return vec![self.value.0];
+            return vec![KeyPart::Word(self.value.0)];
         }
         let mut key = Vec::new();
         for inst in self.recipe.iter().map(|&step| editor.inst(step)) {
             let is_non_uniform = editor.has_decoration(inst.id(), Decoration::NonUniform);
-            key.extend([inst.words()[0], inst.ty().0, is_non_uniform.into()]);
+            key.push(KeyPart::Inst { op: inst.op(), ty: inst.ty(), is_non_uniform });
             for (&word, kind) in inst.operands().iter().zip(inst.operand_kinds()) {
                 let step = self.recipe.iter().position(|&step| kind.is_id() && editor.inst(step).id() == Id(word));
-                key.extend(step.map_or([0, word], |position| [1, position as u32]));
+                key.push(step.map_or(KeyPart::Word(word), KeyPart::Step));
             }
         }
         key
     }
+}
+
+/// A piece of a recipe that does not depend on the ids of the recipe's own results.
+#[derive(PartialEq, Eq, Hash)]
+enum KeyPart {
+    /// An instruction, whose operands follow.
+    Inst {
+        op: Op,
+        ty: Id,
+        is_non_uniform: bool,
+    },
+    /// The result of the step with this index.
+    Step(usize),
+    Word(u32),
 }
 
 /// Phis and selects that take each other's results, and all that they choose between.
@@ -108,6 +125,7 @@ impl Web {
             let users = editor.users(choice.id()).filter(|&user| is_choice(editor, user));
             choices.extend(inside.into_iter().chain(users).map(InstRef::id).filter(|&id| seen.insert(id)));
         }
+        // Options that are the same resource get one number.
         let mut web = Self { choices, candidates: Vec::new(), numbers: Map::default() };
         let mut by_key = Map::default();
         for option in outside {
@@ -123,13 +141,12 @@ impl Web {
 
     /// Whether an input may be used after the iteration that computed it, when invocations hold different ones.
     pub(super) fn outlives_iteration(&self, editor: &Editor, flow: &ControlFlow) -> bool {
-        let node_of = |id| flow.node(editor.def(id)?.block()?);
-        let loop_of =
-            |node| flow.construct(node).filter(|own| own.continue_target.is_some()).or(flow.enclosing_loop(node));
+        let node_of = |id| flow.node_of(editor.def(id)?);
+        let loop_of = |node| flow.innermost_loop(node);
         let inputs = self.candidates.iter().flat_map(|candidate| &candidate.inputs);
         let mut loops = inputs.filter_map(|&input| loop_of(node_of(input)?));
         let users = self.choices.iter().flat_map(|&choice| editor.users(choice).chain(editor.def(choice)));
-        let places = users.filter_map(|inst| flow.node(inst.block()?));
+        let places = users.filter_map(|inst| flow.node_of(inst));
         let (Some(first), Some(last)) = (places.clone().min(), places.max()) else { return false };
         // A choice in the header takes its value from the iteration before.
         loops.any(|around| first <= around.header || !around.contains(last))
@@ -149,7 +166,9 @@ impl Web {
         let mut encoded: Vec<Encoded> =
             selectors.into_iter().map(|selector| Encoded { selector, inputs: Vec::new() }).collect();
         for (own_number, candidate) in self.candidates.iter().enumerate() {
-            encoded.iter_mut().for_each(|choice| choice.inputs.push(Vec::new()));
+            for choice in &mut encoded {
+                choice.inputs.push(Vec::new());
+            }
             for &input in &candidate.inputs {
                 let ty = editor.type_of(input);
                 let carried = self.mirror(editor, ty, |editor, number| {
@@ -175,17 +194,16 @@ impl Web {
         let copy_of: Map<Id, Id> = self.choices.iter().copied().zip(copies.iter().copied()).collect();
         for (&id, &copy) in self.choices.iter().zip(&copies) {
             let Some(choice) = editor.def(id) else { continue };
-            let (handle, op) = (choice.handle(), choice.op());
-            let mut operands = choice.ids_from(0).to_vec();
+            let handle = choice.handle();
+            let op = choice.op();
+            let mut operands = Id::slice(choice.operands()).to_vec();
             for (position, option) in options(choice).collect::<Vec<_>>() {
                 operands[position] = match copy_of.get(&option) {
                     Some(&inner) => inner,
                     None => value_of(editor, self.numbers.get(&option).copied()),
                 };
             }
-            if op == Op::Select {
-                operands[0] = super::condition_for(editor, At::Before(handle), operands[0], ty);
-            }
+            super::fit_condition(editor, handle, &mut operands, ty);
             editor.define(At::Before(handle), op, ty, copy, operands);
         }
         copies

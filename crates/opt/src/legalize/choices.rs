@@ -11,7 +11,7 @@ use spirv_kit_uniformity::Level;
 use super::candidates::{Encoded, Web, is_choice, options};
 use crate::ErrorKind;
 use crate::analysis::convergence::LazyUniformity;
-use crate::analysis::{memory, traits, validity};
+use crate::analysis::{traits, validity};
 use crate::flow::cases;
 use crate::limits::Growth;
 use crate::prelude::*;
@@ -36,6 +36,7 @@ pub(crate) fn resolve_choices(cx: &mut Context<'_>, function: Function) -> Resul
     Ok(false)
 }
 
+/// Takes the instructions of a new switch from the module's allowance.
 fn spend(growth: &mut Growth, cases: usize, size_of_case: usize) -> Result {
     let size = Some(cases.saturating_mul(size_of_case)).filter(|_| cases <= CASE_LIMIT as usize);
     size.and_then(|size| growth.take(size)).ok_or_else(|| {
@@ -67,23 +68,27 @@ fn follow(editor: &Editor, start: Id, derives: impl Fn(InstRef<'_>) -> bool) -> 
 /// being it takes the image that is loaded from there, and gets a pointer again when that is known to be a descriptor.
 fn follow_images_of_texel_pointers(cx: &mut Context<'_>, function: Function) -> Result {
     let texel_pointers = cx.function_insts(function).filter(|inst| inst.op() == Op::ImageTexelPointer);
-    for (inst, image) in texel_pointers.map(|inst| (inst.handle(), inst.id_at(0))).collect::<Vec<_>>() {
-        let load = cx.def(image).and_then(InstRef::view::<view::Load<'_>>);
+    for (inst, image) in
+        texel_pointers.map(|inst| (inst.handle(), inst.fields::<view::ImageTexelPointer>().image)).collect::<Vec<_>>()
+    {
+        let load = cx.def_as::<view::Load>(image);
         if let Type::Pointer { class: StorageClass::Function, pointee } = cx.value_type(image) {
-            let loaded = cx.add_value(At::Before(inst), Op::Load, pointee, image);
-            cx.set_operand(inst, 0, loaded);
+            let loaded = cx.at(At::Before(inst)).load(pointee, image);
+            cx.set_operand(inst, view::ImageTexelPointer::IMAGE, loaded);
         } else if let Some(view::Load { pointer, .. }) = load
-            && cx.storage_class(cx.type_of(pointer)) == Some(StorageClass::UniformConstant)
+            && cx.pointer_class(pointer) == Some(StorageClass::UniformConstant)
         {
-            cx.set_operand(inst, 0, pointer);
+            cx.set_operand(inst, view::ImageTexelPointer::IMAGE, pointer);
         }
     }
     Ok(())
 }
 
+/// Step 2: repeats each access at a run-time index in a switch, with a constant index in each case.
 fn switch_on_local_indices(cx: &mut Context<'_>, function: Function) -> Result {
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
-    let is_pointer_step = |inst: InstRef<'_>| memory::is_chain(inst.op()) || inst.op() == Op::CopyObject;
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
+    let is_pointer_step = |inst: InstRef<'_>| inst.is::<view::PointerStep>();
     for variable in editor.local_variables(function) {
         if !editor.pointee_of(variable).is_some_and(|ty| holds_resource(editor, ty)) {
             continue;
@@ -123,7 +128,7 @@ fn holds_resource(module: &Module, ty: Id) -> bool {
 
 /// The first index of an access chain that picks from an array of resources at run time, and that array's length.
 fn run_time_index(editor: &Editor, inst: InstRef<'_>) -> Option<(Id, u32)> {
-    let chain = inst.view::<view::AnyAccessChain<'_>>()?;
+    let chain = inst.view::<view::AnyAccessChain>()?;
     let mut ty = editor.pointee_of(chain.base)?;
     for &index in chain.indexes {
         let Some(constant) = editor.u32_value(index) else {
@@ -135,17 +140,21 @@ fn run_time_index(editor: &Editor, inst: InstRef<'_>) -> Option<(Id, u32)> {
     None
 }
 
+/// Step 3: chooses element by element, and puts the elements together afterwards.
 fn split_aggregate_choices(cx: &mut Context<'_>, function: Function) -> Result {
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
     let is_aggregate = |inst: InstRef<'_>| matches!(editor.ty(inst.ty()), Type::Struct { .. } | Type::Array { .. });
     let choices = editor.function_insts(function).filter(|&inst| is_choice(editor, inst) && is_aggregate(inst));
     for choice in choices.map(Inst::from).collect::<Vec<_>>() {
         let Some(count) = editor.element_count(editor.inst(choice).ty()) else { continue };
         spend(growth, count as usize, editor.inst(choice).operands().len())?;
         let elements: Option<Vec<Id>> = (0..count).map(|index| choose_element(editor, choice, index)).collect();
-        let (Some(elements), Some(block)) = (elements, editor.inst(choice).block()) else { continue };
+        let Some(elements) = elements else { continue };
+        let Some(block) = editor.inst(choice).block() else { continue };
         let at = if editor.inst(choice).op() == Op::Phi { editor.start_of(block) } else { At::Before(choice) };
-        let whole = editor.add_value(at, Op::CompositeConstruct, editor.inst(choice).ty(), elements);
+        let ty = editor.inst(choice).ty();
+        let whole = editor.at(at).composite_construct(ty, &elements);
         editor.replace(choice, whole);
     }
     Ok(())
@@ -156,27 +165,27 @@ fn choose_element(editor: &mut Editor, choice: Inst, index: u32) -> Option<Id> {
     let inst = editor.inst(choice);
     let op = inst.op();
     let ty = editor.element_type(inst.ty(), index)?;
-    let mut operands = inst.ids_from(0).to_vec();
+    let mut operands = Id::slice(inst.operands()).to_vec();
     for (position, option) in options(inst).collect::<Vec<_>>() {
         let at = match op {
-            Op::Phi => editor.before_exit(editor.block_named(operands[position + 1])?),
+            Op::Phi => editor.before_exit(editor.block_named(view::phi_source(editor.inst(choice), position))?),
             _ => At::Before(choice),
         };
-        operands[position] = editor.add_value(at, Op::CompositeExtract, ty, (option, index));
+        operands[position] = editor.at(at).composite_extract(ty, option, &[index]);
     }
-    if op == Op::Select {
-        operands[0] = super::condition_for(editor, At::Before(choice), operands[0], ty);
-    }
+    super::fit_condition(editor, choice, &mut operands, ty);
     Some(editor.add_value(At::Before(choice), op, ty, operands))
 }
 
+/// Step 4: numbers the candidates of each web of choices, and switches on that number at each use.
 fn switch_on_choices(cx: &mut Context<'_>, function: Function) -> Result {
     let starts: Vec<Id> = cx.function_insts(function).filter(|&inst| is_choice(cx, inst)).map(InstRef::id).collect();
     if starts.is_empty() {
         return Ok(());
     }
     let flow = cx.control_flow(function);
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
     let analysis = LazyUniformity::default();
     let uniformity = analysis.get(editor, &cx.sources, &flow);
     let mut seen = Set::default();
@@ -185,6 +194,7 @@ fn switch_on_choices(cx: &mut Context<'_>, function: Function) -> Result {
         starts.into_iter().filter_map(|start| seen.insert(start).then(|| Web::around(editor, start, &mut seen))?);
     let webs: Vec<_> = unseen.map(|web| (web.outlives_iteration(editor, &flow), web)).collect();
     for (outlives_iteration, web) in webs {
+        // Made at the first use that needs it.
         let mut encoded = None;
         for (position, &choice) in web.choices.iter().enumerate() {
             let (derived, consumers) = follow(editor, choice, |user| {
@@ -234,6 +244,7 @@ struct Use<'u> {
 }
 
 impl Use<'_> {
+    /// Replaces the consumer by a use of each candidate.
     fn resolve(&self, editor: &mut Editor, consumer: Inst) {
         let count = self.web.candidates.len() as u32;
         if count == 1 {

@@ -2,42 +2,46 @@
 
 use crate::prelude::*;
 
-const INTERPOLANT: usize = 2;
-
 pub(crate) fn fix_interpolants(editor: &mut Editor, function: Function) {
-    let found = editor.function_insts(function).filter(|&inst| crate::analysis::memory::is_interpolation(inst));
+    let found = editor.function_insts(function).filter(|&inst| inst.is::<view::Interpolation>());
     for inst in found.map(Inst::from).collect::<Vec<_>>() {
         fix(editor, inst);
     }
 }
 
+/// The interpolant may be a loaded input, an element of one, or a swizzle of one.
 fn fix(editor: &mut Editor, inst: Inst) -> Option<()> {
-    let value = editor.def(editor.inst(inst).id_at(INTERPOLANT))?;
-    let (id, ty) = (value.id(), value.ty());
-    let load =
-        if value.op() == Op::Load { value } else { editor.def(value.id_at(0)).filter(|def| def.op() == Op::Load)? };
-    let (mut pointer, loaded) = (load.id_at(0), load.ty());
-    editor.storage_class(editor.type_of(pointer)).filter(|&class| class == StorageClass::Input)?;
-    match value.op() {
-        Op::Load => {}
-        Op::CompositeExtract => {
-            let indices: Vec<Id> =
-                value.words_from(1).to_words().iter().map(|&index| editor.index_constant(index)).collect();
-            let ty = editor.pointer_type(StorageClass::Input, ty);
-            pointer = editor.add_value(At::Before(inst), Op::AccessChain, ty, (pointer, indices));
+    let value = editor.def(editor.inst(inst).fields::<view::Interpolation>().interpolant)?;
+    let id = value.id();
+    let ty = value.ty();
+    let whole = match value.op() {
+        Op::CompositeExtract => value.fields::<view::CompositeExtract>().composite,
+        Op::VectorShuffle => {
+            value.view::<view::VectorShuffle>().filter(|shuffle| shuffle.vector_1 == shuffle.vector_2)?.vector_1
         }
-        // Components are interpolated apart, so a swizzle can come afterwards.
-        Op::VectorShuffle if value.id_at(0) == value.id_at(1) => {
-            let (lanes, mut operands) = (value.words_from(2).to_words(), editor.inst(inst).operands().to_words());
-            operands[INTERPOLANT] = pointer.0;
-            let whole = editor.add_value(At::Before(inst), Op::ExtInst, loaded, operands);
-            editor.rewrite(inst, Op::VectorShuffle, (whole, whole, lanes));
-            editor.remove_if_dead(id);
-            return Some(());
-        }
-        _ => return None,
+        _ => id,
+    };
+    let load = editor.def_as::<view::Load>(whole)?;
+    let loaded_type = load.inst.ty();
+    let mut pointer = load.pointer;
+    if editor.pointer_class(pointer) != Some(StorageClass::Input) {
+        return None;
     }
-    editor.set_operand(inst, INTERPOLANT, pointer);
+    if let Some(extract) = value.view::<view::CompositeExtract>() {
+        let indices: Vec<Id> = extract.indexes.to_words().iter().map(|&index| editor.index_constant(index)).collect();
+        let ty = editor.pointer_type(StorageClass::Input, ty);
+        pointer = editor.at(At::Before(inst)).access_chain(ty, pointer, &indices);
+    } else if let Some(shuffle) = value.view::<view::VectorShuffle>() {
+        // Components are interpolated apart, so a swizzle can come afterwards.
+        let components = shuffle.components.to_words();
+        let mut operands = editor.inst(inst).operands().to_words();
+        operands[view::Interpolation::INTERPOLANT] = pointer.0;
+        let interpolated = editor.add_value(At::Before(inst), Op::ExtInst, loaded_type, operands);
+        editor.rewrite(inst, Op::VectorShuffle, (interpolated, interpolated, components));
+        editor.remove_if_dead(id);
+        return Some(());
+    }
+    editor.set_operand(inst, view::Interpolation::INTERPOLANT, pointer);
     editor.remove_if_dead(id);
     Some(())
 }

@@ -1,5 +1,6 @@
-//! Mends what HLSL compilers leave illegal on purpose.
+//! Legalization: repairs what HLSL compilers leave illegal on purpose.
 
+pub(crate) mod after_pass;
 mod arguments;
 mod arrays;
 mod candidates;
@@ -16,14 +17,11 @@ use crate::analysis::{memory, traits};
 use crate::prelude::*;
 use crate::{ErrorKind, dead, locals};
 
-/// Before SPIR-V 1.4, a select of vectors needs a condition for each component.
-fn condition_for(editor: &mut Editor, at: At, condition: Id, ty: Id) -> Id {
-    match editor.ty(ty) {
-        Type::Vector { count, .. } if editor.version() < Version::V1_4 => {
-            let conditions = editor.vector_type(editor.type_of(condition), count);
-            editor.add_value(at, Op::CompositeConstruct, conditions, vec![condition; count as usize])
-        }
-        _ => condition,
+/// If `choice` is a select, makes the condition among the `operands` of its copy fit that copy's type `ty`.
+fn fit_condition(editor: &mut Editor, choice: Inst, operands: &mut [Id], ty: Id) {
+    if let Some(select) = editor.inst(choice).view::<view::Select>() {
+        operands[view::Select::CONDITION] =
+            crate::flow::select_condition(editor, At::Before(choice), select.condition, ty);
     }
 }
 
@@ -41,7 +39,7 @@ pub(crate) fn trim_interfaces(cx: &mut Context<'_>, moment: Moment) {
     let preserves_bindings = cx.options().preserve_bindings;
     dead::trim_interfaces(cx, |editor, id| {
         let is_bound = editor.has_decoration(id, Decoration::Binding);
-        let is_output = editor.storage_class(editor.type_of(id)) == Some(StorageClass::Output);
+        let is_output = editor.pointer_class(id) == Some(StorageClass::Output);
         let was_written = is_output && moment == Moment::AfterOptimizing;
         !(was_written
             || preserves_interface
@@ -57,23 +55,31 @@ pub(crate) fn has_illegal_variable(module: &Module) -> bool {
         Type::Pointer { class, .. } => class != StorageClass::PhysicalStorageBuffer,
         _ => false,
     };
-    module.insts().filter_map(InstRef::view::<view::Variable<'_>>).any(|variable| {
+    module.insts().filter_map(InstRef::view::<view::Variable>).any(|variable| {
         matches!(variable.storage_class, StorageClass::Function | StorageClass::Private)
             && module.pointee(variable.inst.ty()).is_some_and(|held| traits::type_holds(module, held, is_handle))
     })
 }
 
+/// Gives every pointer the storage class and the type that follow from its variable.
 pub(crate) fn fix_storage_classes(cx: &mut Context<'_>) -> Result {
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
     let variables: Vec<Id> = editor.insts().filter(|inst| inst.op() == Op::Variable).map(InstRef::id).collect();
-    variables.into_iter().for_each(|variable| locals::retype_derived(editor, variable));
+    for variable in variables {
+        locals::retype_derived(editor, variable);
+    }
     // A pointer whose type has changed may now lead to the same data in another layout.
     let mismatches = editor.section(Section::Functions).filter_map(|inst| {
-        let held = matches!(inst.op(), Op::Load | Op::Store).then(|| editor.pointee_of(inst.id_at(0)))??;
-        let types = if inst.op() == Op::Load { [held, inst.ty()] } else { [editor.type_of(inst.id_at(1)), held] };
-        (types[0] != types[1]).then_some((inst.handle(), types))
+        let access = inst.view::<view::Access>()?;
+        let held = editor.pointee_of(access.pointer)?;
+        let (from, to) = match access.stored {
+            Some(stored) => (editor.type_of(stored), held),
+            None => (held, inst.ty()),
+        };
+        (from != to).then_some((inst.handle(), from, to))
     });
-    for (access, [from, to]) in mismatches.collect::<Vec<_>>() {
+    for (access, from, to) in mismatches.collect::<Vec<_>>() {
         let size = locals::conversion_size(editor, from, to, growth.left());
         size.and_then(|size| growth.take(size)).ok_or_else(|| {
             Error::new(

@@ -1,5 +1,7 @@
 //! Says that a descriptor is chosen by an index that differs between invocations.
 
+use spirv_kit_grammar::{Dim, Extension};
+
 use crate::analysis::{memory, traits};
 use crate::prelude::*;
 
@@ -19,6 +21,7 @@ pub(super) fn mark(editor: &mut Editor, id: Id) {
     }
 }
 
+/// The capability to index this array of descriptors non-uniformly.
 fn capability_for(editor: &Editor, array: Id) -> Option<Capability> {
     let Type::Pointer { class, pointee } = editor.value_type(array) else { return None };
     let element = Some(traits::innermost_element(editor, pointee)).filter(|&element| element != pointee)?;
@@ -29,7 +32,7 @@ fn capability_for(editor: &Editor, array: Id) -> Option<Capability> {
     let is_storage_buffer =
         class == StorageClass::StorageBuffer || editor.has_decoration(element, Decoration::BufferBlock);
     Some(match descriptor {
-        Type::Image(image) => match (image.dim, image.sampled == 2) {
+        Type::Image(image) => match (image.dim, traits::is_storage_image(image)) {
             (Dim::SubpassData, _) => Capability::InputAttachmentArrayNonUniformIndexing,
             (Dim::Buffer, true) => Capability::StorageTexelBufferArrayNonUniformIndexing,
             (Dim::Buffer, false) => Capability::UniformTexelBufferArrayNonUniformIndexing,

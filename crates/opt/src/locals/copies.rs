@@ -11,44 +11,48 @@ use crate::prelude::*;
 const DEPTH_LIMIT: usize = 16;
 
 /// The only store to a variable that is otherwise only loaded from.
-fn only_store(editor: &Editor, variable: Id) -> Option<InstRef<'_>> {
+fn only_store(editor: &Editor, variable: Id) -> Option<view::Store<'_>> {
     let mut store = None;
     let is_simple = memory::accesses_are(editor, variable, |user, operand| match (user.op(), operand) {
-        (Op::Load, 0) => memory::is_plain_access(user),
-        (Op::Store, 0) => {
-            user.id_at(0) == variable && memory::is_plain_access(user) && store.replace(user.handle()).is_none()
+        (Op::Load, view::Load::POINTER) => memory::is_plain_access(user),
+        (Op::Store, view::Store::POINTER) => {
+            let is_whole = user.fields::<view::Store>().pointer == variable;
+            let is_first = store.replace(user.handle()).is_none();
+            is_whole && is_first && memory::is_plain_access(user)
         }
-        (Op::ImageTexelPointer, 0) => true,
-        _ => memory::is_interpolation(user),
+        (Op::ImageTexelPointer, view::ImageTexelPointer::IMAGE) => true,
+        _ => user.is::<view::Interpolation>(),
     });
-    store
-        .filter(|_| is_simple && editor.def(variable).is_some_and(|def| def.operands().len() == 1))
-        .filter(|_| !memory::is_volatile(editor, variable))
-        .map(|store| editor.inst(store))
+    let store = store.filter(|_| is_simple)?;
+    let is_only_write = editor.initializer_of(variable).is_none() && !memory::is_volatile(editor, variable);
+    is_only_write.then(|| editor.inst(store).fields())
 }
 
 /// Gives each table of constants an initializer in place of its store, and keeps one of those that are equal.
 pub(crate) fn share_tables(editor: &mut Editor, function: Function) {
     let mut tables = Map::default();
     for variable in editor.local_variables(function) {
-        let store = only_store(editor, variable).filter(|store| editor.constant(store.id_at(1)).is_some());
+        let store = only_store(editor, variable).filter(|store| editor.constant(store.object).is_some());
         let Some(def) = editor.def_handle(variable) else { continue };
-        if let Some((store, table)) = store.map(|store| (store.handle(), store.id_at(1))) {
+        if let Some((store, table)) = store.map(|store| (store.inst.handle(), store.object)) {
             editor.rewrite(def, Op::Variable, (StorageClass::Function, table));
             editor.remove(store);
         }
-        let (ty, table) = (editor.inst(def).ty(), editor.inst(def).id_at(1));
-        if table != Id::NONE && memory::is_read_only(editor, variable) && !memory::is_volatile(editor, variable) {
-            let shared = tables.entry((ty, table)).or_insert(variable);
-            if *shared == variable {
-                continue;
-            } else if decorations::can_stand_for(editor, *shared, variable) {
-                editor.replace(def, *shared);
-            } else if decorations::can_stand_for(editor, variable, *shared) {
-                editor.replace_uses(*shared, variable);
-                editor.remove_def(*shared);
-                *shared = variable;
-            }
+        let Some(table) = editor.initializer_of(variable) else { continue };
+        if !memory::is_read_only(editor, variable) || memory::is_volatile(editor, variable) {
+            continue;
+        }
+        let shared = tables.entry((editor.inst(def).ty(), table)).or_insert(variable);
+        if *shared == variable {
+            continue;
+        }
+        // Of two equal tables, the more precise one stays.
+        if decorations::can_stand_for(editor, *shared, variable) {
+            editor.replace(def, *shared);
+        } else if decorations::can_stand_for(editor, variable, *shared) {
+            editor.replace_uses(*shared, variable);
+            editor.remove_def(*shared);
+            *shared = variable;
         }
     }
 }
@@ -73,9 +77,10 @@ struct Findings {
 /// Reads from the original in place of each local copy of memory that does not change.
 pub(crate) fn propagate_copies(cx: &mut Context<'_>, function: Function) {
     let mut variables = cx.local_variables(function);
-    // A copy of a copy becomes a copy of the original, which the second turn finds.
+    // A copy of a copy becomes a copy of the original, which the second sweep finds.
     for _ in 0..2 {
-        let (count, mut findings) = (variables.len(), Findings::default());
+        let count = variables.len();
+        let mut findings = Findings::default();
         variables.retain(|&variable| propagate(cx, function, variable, &mut findings).is_none());
         if variables.len() == count {
             break;
@@ -83,21 +88,24 @@ pub(crate) fn propagate_copies(cx: &mut Context<'_>, function: Function) {
     }
 }
 
+/// Replaces one variable by the memory that it is a copy of, if that is safe.
 fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &mut Findings) -> Option<()> {
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
     let store = only_store(editor, variable)?;
-    let (value, store) = (store.id_at(1), store.handle());
+    let value = store.object;
+    let store = store.inst.handle();
     let source = source_of(editor, value, DEPTH_LIMIT)?;
     let is_stable = match findings.regions.of(editor, source.pointer) {
         Region::Constant => true,
         // Nothing in the module stores to an input, yet some inputs change.
-        Region::Own(_) if editor.storage_class(editor.type_of(source.pointer)) == Some(StorageClass::Input) => false,
+        Region::Own(_) if editor.pointer_class(source.pointer) == Some(StorageClass::Input) => false,
         Region::Own(original) if original != variable => {
             *findings.is_read_only.entry(original).or_insert_with(|| memory::is_read_only(editor, original))
         }
         _ => false,
     };
-    let class = editor.storage_class(editor.type_of(source.pointer)).filter(|_| is_stable)?;
+    let class = editor.pointer_class(source.pointer).filter(|_| is_stable)?;
     let ty = part_type(editor, &source)?;
     if findings.positions.is_empty() {
         findings.positions.extend(editor.function_insts(function).map(Inst::from).zip(0..));
@@ -109,6 +117,7 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     {
         return None;
     }
+    // The original may have another layout, which each load of an aggregate then has to convert.
     let mut loads = Vec::new();
     memory::accesses_are(editor, variable, |user, _| {
         loads.extend((user.op() == Op::Load).then_some(user.handle()));
@@ -122,7 +131,7 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     if !source.path.is_empty() {
         let indices: Vec<Id> = source.path.iter().map(|&index| editor.index_constant(index)).collect();
         let ty = editor.pointer_type(class, ty);
-        pointer = editor.add_value(At::Before(store), Op::AccessChain, ty, (pointer, indices));
+        pointer = editor.at(At::Before(store)).access_chain(ty, pointer, &indices);
     }
     // The variable takes the new type first, so that only its own users are followed.
     editor.set_type(editor.def_handle(variable)?, editor.type_of(pointer));
@@ -130,7 +139,8 @@ fn propagate(cx: &mut Context<'_>, function: Function, variable: Id, findings: &
     editor.replace_uses_if(variable, pointer, |place| place.user.handle() != store);
     for load in loads {
         // Only in an invalid module can a part cost more than the whole.
-        let (wanted, held) = (editor.inst(load).ty(), editor.pointee_of(editor.inst(load).id_at(0)));
+        let wanted = editor.inst(load).ty();
+        let held = editor.pointee_of(editor.inst(load).fields::<view::Load>().pointer);
         if held.and_then(|held| conversion_size(editor, held, wanted, conversion)).is_some() {
             match_pointee(editor, load);
         }
@@ -163,15 +173,15 @@ fn keeps_indices_uniform(
     let uniformity = || findings.uniformity.get(editor, sources, flow);
     // The original's own index is known to be uniform only where the copy is made.
     let is_indexed = convergence::has_index_that_must_be_uniform(editor, original);
-    let home = editor.def(original).and_then(InstRef::block).and_then(|block| flow.node(block));
+    let home = editor.def(original).and_then(|def| flow.node_of(def));
     let stays_together = |user: InstRef<'_>| {
-        let place = user.block().and_then(|block| flow.node(block));
+        let place = flow.node_of(user);
         home.zip(place).is_none_or(|(home, place)| convergence::ran_together(editor, flow, home, place))
     };
     let mut pending = vec![variable];
     while let Some(pointer) = pending.pop() {
         for user in editor.users(pointer) {
-            if let Some(chain) = user.view::<view::AnyAccessChain<'_>>() {
+            if let Some(chain) = user.view::<view::AnyAccessChain>() {
                 let is_uniform = |&index: &Id| {
                     editor.op_of(index).is_constant() || uniformity().operand(user, index).is_dynamically_uniform()
                 };
@@ -182,7 +192,7 @@ fn keeps_indices_uniform(
             if user.op() == Op::Load && is_indexed && !stays_together(user) {
                 return false;
             }
-            if memory::is_chain(user.op()) || user.op() == Op::CopyObject {
+            if user.is::<view::PointerStep>() {
                 pending.push(user.id());
             }
         }
@@ -192,7 +202,7 @@ fn keeps_indices_uniform(
 
 /// Whether `store` dominates every other use of the variable.
 fn comes_first(editor: &Editor, flow: &ControlFlow, positions: &Map<Inst, usize>, store: Inst, variable: Id) -> bool {
-    let node_of = |inst: InstRef<'_>| inst.block().and_then(|block| flow.node(block));
+    let node_of = |inst: InstRef<'_>| flow.node_of(inst);
     let Some(home) = node_of(editor.inst(store)) else { return false };
     editor.users(variable).all(|user| match node_of(user) {
         Some(node) if node == home => positions.get(&user.handle()) >= positions.get(&store),
@@ -202,16 +212,22 @@ fn comes_first(editor: &Editor, flow: &ControlFlow, positions: &Map<Inst, usize>
 
 /// The memory of which `value` is a copy, element for element.
 fn source_of(editor: &Editor, value: Id, depth: usize) -> Option<Source> {
-    let (def, depth) = (editor.def(value)?, depth.checked_sub(1)?);
+    let def = editor.def(value)?;
+    let depth = depth.checked_sub(1)?;
     match def.op() {
-        Op::Load if memory::is_plain_access(def) => Some(Source { pointer: def.id_at(0), path: Words::new() }),
-        Op::CopyObject | Op::CopyLogical => source_of(editor, def.id_at(0), depth),
+        Op::Load if memory::is_plain_access(def) => {
+            Some(Source { pointer: def.fields::<view::Load>().pointer, path: Words::new() })
+        }
+        Op::CopyObject | Op::CopyLogical => source_of(editor, def.fields::<view::Unary>().operand, depth),
         Op::CompositeExtract => {
-            let mut source = source_of(editor, def.id_at(0), depth)?;
-            source.path.extend_from_slice(def.words_from(1));
+            let extract = def.fields::<view::CompositeExtract>();
+            let mut source = source_of(editor, extract.composite, depth)?;
+            source.path.extend_from_slice(extract.indexes);
             Some(source)
         }
-        Op::CompositeConstruct => source_of_elements(editor, def.ty(), def.ids_from(0), depth),
+        Op::CompositeConstruct => {
+            source_of_elements(editor, def.ty(), def.fields::<view::CompositeConstruct>().constituents, depth)
+        }
         Op::CompositeInsert => {
             let elements = crate::simplify::inserted_elements(editor, def)?;
             source_of_elements(editor, def.ty(), &elements, depth)
@@ -220,6 +236,7 @@ fn source_of(editor: &Editor, value: Id, depth: usize) -> Option<Source> {
     }
 }
 
+/// The memory whose elements these are copies of, all of them and in order.
 fn source_of_elements(editor: &Editor, ty: Id, elements: &[Id], depth: usize) -> Option<Source> {
     let mut whole = None;
     for (&element, index) in elements.iter().zip(0..) {
@@ -236,5 +253,5 @@ fn source_of_elements(editor: &Editor, ty: Id, elements: &[Id], depth: usize) ->
 }
 
 fn part_type(editor: &Editor, source: &Source) -> Option<Id> {
-    source.path.iter().try_fold(editor.pointee_of(source.pointer)?, |ty, &index| editor.element_type(ty, index))
+    editor.part_type(editor.pointee_of(source.pointer)?, &source.path)
 }

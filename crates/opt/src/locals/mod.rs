@@ -1,4 +1,4 @@
-//! Takes variables out of memory.
+//! Takes variables out of memory: scalar replacement (SROA), mem2reg and copy propagation.
 
 mod copies;
 mod narrow;
@@ -28,19 +28,18 @@ fn forward(cx: &mut Context<'_>) -> Result {
     crate::simplify::run(cx, crate::simplify::Parts::MEMORY)
 }
 
-/// Turns plain copies to and from local memory into loads and stores, which is all that the engines here follow.
+/// Iterations plain copies to and from local memory into loads and stores, which is all that the engines here follow.
 pub(crate) fn expand_copies(editor: &mut Editor, function: Function) {
-    let is_local = |pointer| editor.storage_class(editor.type_of(pointer)) == Some(StorageClass::Function);
-    let copies = editor.function_insts(function).filter(|inst| inst.op() == Op::CopyMemory).filter(|inst| {
-        let [target, source] = inst.ids();
-        inst.operands().len() == 2
-            && (is_local(target) || is_local(source))
-            && editor.pointee_of(target) == editor.pointee_of(source)
+    let is_local = |pointer| editor.pointer_class(pointer) == Some(StorageClass::Function);
+    let copies = editor.function_insts(function).filter_map(InstRef::view::<view::CopyMemory>).filter(|copy| {
+        !copy.memory_access.is_present()
+            && (is_local(copy.target) || is_local(copy.source))
+            && editor.pointee_of(copy.target) == editor.pointee_of(copy.source)
     });
-    for copy in copies.map(Inst::from).collect::<Vec<_>>() {
-        let [target, source] = editor.inst(copy).ids();
+    for copy in copies.map(|copy| copy.inst.handle()).collect::<Vec<_>>() {
+        let view::CopyMemory { target, source, .. } = editor.inst(copy).fields();
         let Some(ty) = editor.pointee_of(source) else { continue };
-        let value = editor.add_value(At::Before(copy), Op::Load, ty, source);
+        let value = editor.at(At::Before(copy)).load(ty, source);
         editor.rewrite(copy, Op::Store, (target, value));
     }
 }

@@ -1,4 +1,4 @@
-//! Turns local variables into SSA values.
+//! Promotes local variables to SSA values (mem2reg).
 //!
 //! A variable's phis can only stand on the iterated dominance frontier of its stores. One walk of the dominator tree
 //! carries all variables at once, and a phi is made only where a load turns out to need it, so the cost follows the
@@ -55,7 +55,9 @@ enum Held {
 struct Variable {
     id: Id,
     ty: Id,
+    /// What it holds at the place that the renaming has come to.
     held: Held,
+    /// The debug instructions that describe it.
     declarations: SmallVec<[Inst; 2]>,
     /// The blocks that store to it, in the order of the walk.
     stores: SmallVec<[Node; 2]>,
@@ -70,15 +72,25 @@ struct Variable {
 
 /// A place where a variable may need a phi.
 struct Site {
+    /// An index into [`Promoter::variables`].
     variable: usize,
     node: Node,
+    /// The phi's id, once something needs it.
     result: Option<Id>,
     edges: SmallVec<[(Held, Node); 2]>,
 }
 
+/// An instruction that works on the variable with this index.
 struct Access {
     inst: Inst,
     variable: usize,
+}
+
+/// The loads and stores of all variables, in the order of the walk.
+struct Accesses {
+    all: Vec<Access>,
+    /// For each node of the walk, where its accesses end in `all`.
+    ends: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -93,6 +105,7 @@ struct Promoter {
     needed: Vec<usize>,
 }
 
+/// Promotes every variable of a function that it can.
 pub(crate) fn promote(editor: &mut Editor, function: Function, handles: Handles) {
     let reach = if handles == Handles::Merge { Reach::FarForIllegal } else { Reach::Far };
     promote_within(editor, function, &editor.local_variables(function), handles, reach);
@@ -118,17 +131,19 @@ fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], ha
         let can_be_phi = validity::can_be_phi(editor, ty);
         let is_forced = || handles == Handles::Merge && validity::is_illegal_in_variable(editor, ty);
         if can_be_phi || is_forced() || needs_no_phi(editor, function, id) {
-            has_handles |= promoter.admit(editor, id).is_some() && !can_be_phi;
+            let is_admitted = promoter.admit(editor, id).is_some();
+            has_handles |= is_admitted && !can_be_phi;
         }
     }
     if promoter.variables.is_empty() {
         return;
     }
     let flow = editor.control_flow(function);
+    // The dominator tree in pre-order, and then the unreachable blocks.
     let mut order: Vec<Node> = flow.nodes().collect();
     order.sort_by_key(|&node| if flow.is_reachable(node) { flow.dominators().interval(node).start } else { u32::MAX });
     let accesses = promoter.find_accesses(editor, &flow, &order);
-    let shared = FREE_SHARED_EDGES + SHARED_EDGES_PER_ITEM * (order.len() + accesses.0.len());
+    let shared = FREE_SHARED_EDGES + SHARED_EDGES_PER_ITEM * (order.len() + accesses.all.len());
     let sites = promoter.place_sites(&flow, shared, |variable| match reach {
         Reach::Cheap => false,
         Reach::Far => true,
@@ -140,7 +155,9 @@ fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], ha
         editor.remove(chain.inst);
     }
     for variable in promoter.variables.into_iter().filter(|variable| !variable.stays) {
-        variable.declarations.into_iter().for_each(|declaration| editor.remove(declaration));
+        for declaration in variable.declarations {
+            editor.remove(declaration);
+        }
         editor.remove_def(variable.id);
     }
     if has_handles {
@@ -151,13 +168,14 @@ fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], ha
 /// Whether a variable's accesses are all in one block, or all come after its only store.
 fn needs_no_phi(editor: &mut Editor, function: Function, variable: Id) -> bool {
     let flow = editor.control_flow(function);
-    let (mut stores, mut loads) = (SmallVec::<[_; 2]>::new(), SmallVec::<[_; 8]>::new());
+    let mut stores = SmallVec::<[_; 2]>::new();
+    let mut loads = SmallVec::<[_; 8]>::new();
     memory::accesses_are(editor, variable, |user, _| {
-        let node = user.block().and_then(|block| flow.node(block));
+        let node = flow.node_of(user);
         if user.op() == Op::Store {
-            stores.extend(node)
+            stores.extend(node);
         } else {
-            loads.extend(node)
+            loads.extend(node);
         }
         true
     });
@@ -170,8 +188,9 @@ fn needs_no_phi(editor: &mut Editor, function: Function, variable: Id) -> bool {
 }
 
 impl Promoter {
+    /// Takes on a variable, if all that happens to it and to pointers into it is plain loads and stores.
     fn admit(&mut self, editor: &Editor, id: Id) -> Option<()> {
-        let (def, ty) = (editor.def(id)?, editor.pointee_of(id)?);
+        let ty = editor.pointee_of(id)?;
         if memory::is_volatile(editor, id) || editor.is_pinned(id) {
             return None;
         }
@@ -183,22 +202,25 @@ impl Promoter {
                 let user = place.user;
                 let steps = match (user.op(), place.operand?) {
                     _ if editor.is_pinned(user.id()) => return None,
-                    (Op::Load | Op::Store, 0) if memory::is_plain_access(user) => continue,
-                    (Op::AccessChain | Op::InBoundsAccessChain, 0) => memory::constant_path(editor, user)?,
-                    (Op::CopyObject, 0) => Words::new(),
+                    (Op::Load | Op::Store, view::Access::POINTER) if memory::is_plain_access(user) => continue,
+                    (Op::AccessChain | Op::InBoundsAccessChain, view::AccessChain::BASE) => {
+                        memory::constant_path(editor, user)?
+                    }
+                    (Op::CopyObject, _) => Words::new(),
                     _ => return None,
                 };
                 found.push((user.id(), found[next].1.iter().chain(&steps).copied().collect()));
             }
             next += 1;
         }
+        // The first is the variable itself.
         let chains = found[1..].iter().filter_map(|&(pointer, _)| editor.def_handle(pointer));
         self.chains.extend(chains.map(|inst| Access { inst, variable: self.variables.len() }));
         self.pointers.extend(found.into_iter().map(|(pointer, path)| (pointer, (self.variables.len(), path))));
         self.variables.push(Variable {
             id,
             ty,
-            held: def.id_at(1).present().map_or(Held::Undefined, Held::Value),
+            held: editor.initializer_of(id).map_or(Held::Undefined, Held::Value),
             declarations: debug_info::declarations(editor, id),
             stores: SmallVec::new(),
             is_live_in: false,
@@ -209,18 +231,20 @@ impl Promoter {
         Some(())
     }
 
-    /// The loads and stores of the variables, and where those of each node in `order` end.
-    fn find_accesses(&mut self, editor: &Editor, flow: &ControlFlow, order: &[Node]) -> (Vec<Access>, Vec<usize>) {
-        let (mut accesses, mut ends) = (Vec::new(), Vec::with_capacity(order.len()));
+    /// Lists the loads and stores, and notes in each variable where they are.
+    fn find_accesses(&mut self, editor: &Editor, flow: &ControlFlow, order: &[Node]) -> Accesses {
+        let mut accesses = Vec::new();
+        let mut ends = Vec::with_capacity(order.len());
         for &node in order {
-            for inst in editor.block_insts(flow.block(node)).filter(|inst| matches!(inst.op(), Op::Load | Op::Store)) {
-                let Some((index, path)) = self.pointers.get(&inst.id_at(0)) else { continue };
+            for inst in editor.block_insts(flow.block(node)).filter(|inst| inst.is::<view::Access>()) {
+                let Some((index, path)) = self.pointers.get(&inst.fields::<view::Access>().pointer) else { continue };
                 let variable = &mut self.variables[*index];
                 variable.home = match variable.accesses {
                     0 => (inst.op() == Op::Store && path.is_empty()).then_some(node),
                     _ => variable.home.filter(|&home| flow.dominates(home, node)),
                 };
                 variable.accesses += 1;
+                // After a store in this block, nothing here needs the value from before.
                 if variable.stores.last() != Some(&node) {
                     variable.is_live_in |= inst.op() == Op::Load || !path.is_empty();
                     variable.stores.extend((inst.op() == Op::Store).then_some(node));
@@ -229,7 +253,7 @@ impl Promoter {
             }
             ends.push(accesses.len());
         }
-        (accesses, ends)
+        Accesses { all: accesses, ends }
     }
 
     /// The indices of the sites at each node. A variable that needs more than its own allowance draws on `shared`,
@@ -258,7 +282,9 @@ impl Promoter {
             }
             if placed.is_none() {
                 self.variables[index].stays = true;
-                self.sites.drain(first..).for_each(|site| _ = at_node[site.node].pop());
+                for site in self.sites.drain(first..) {
+                    at_node[site.node].pop();
+                }
             }
         }
         at_node
@@ -279,6 +305,7 @@ impl Promoter {
             for &node in frontiers.edges(source) {
                 *allowance = allowance.checked_sub(1)?;
                 let is_alive = home.is_none_or(|home| home != node && flow.dominates(home, node));
+                // One variable's sites are placed together, so an earlier one of its own would be the last here.
                 if is_alive && at_node[node].last().is_none_or(|&site| self.sites[site].variable != variable) {
                     *allowance = allowance.checked_sub(flow.predecessors(node).len())?;
                     at_node[node].push(self.sites.len());
@@ -290,18 +317,20 @@ impl Promoter {
         Some(())
     }
 
+    /// Walks the dominator tree, replaces each access by what its variable holds there, and fills in the edges of the sites.
     fn rename(
         &mut self,
         editor: &mut Editor,
         flow: &ControlFlow,
         order: &[Node],
-        (accesses, ends): &(Vec<Access>, Vec<usize>),
+        accesses: &Accesses,
         sites: &EntityMap<Node, Vec<usize>>,
     ) {
         // What each change replaced, and the node that made it.
         let mut undo: Vec<(Node, usize, Held)> = Vec::new();
         let mut start = 0;
-        for (&node, &end) in order.iter().zip(ends) {
+        for (&node, &end) in order.iter().zip(&accesses.ends) {
+            // Leaves the subtrees that this node is not in.
             while let Some((_, variable, held)) = undo.pop_if(|&mut (above, ..)| !flow.dominates(above, node)) {
                 self.variables[variable].held = held;
             }
@@ -309,7 +338,7 @@ impl Promoter {
                 let variable = self.sites[site].variable;
                 undo.push((node, variable, std::mem::replace(&mut self.variables[variable].held, Held::Merged(site))));
             }
-            for access in &accesses[start..end] {
+            for access in &accesses.all[start..end] {
                 if !self.variables[access.variable].stays
                     && let Some(value) = self.replace_access(editor, access)
                 {
@@ -328,21 +357,21 @@ impl Promoter {
 
     /// Removes a load or a store, and gives what the variable holds after a store.
     fn replace_access(&mut self, editor: &mut Editor, &Access { inst, variable }: &Access) -> Option<Id> {
-        let [pointer, stored] = editor.inst(inst).ids();
+        let view::Access { pointer, stored, .. } = editor.inst(inst).fields();
         let path = self.pointers.get(&pointer)?.1.clone();
         let Variable { ty, held, .. } = self.variables[variable];
-        if editor.inst(inst).op() == Op::Load {
+        let Some(stored) = stored else {
             match self.value(editor, held, ty) {
                 whole if path.is_empty() => editor.forward(inst, whole),
                 whole => editor.rewrite(inst, Op::CompositeExtract, (whole, &path[..])),
             }
             return None;
-        }
+        };
         let value = if path.is_empty() {
             stored
         } else {
             let whole = self.value(editor, held, ty);
-            editor.add_value(At::Before(inst), Op::CompositeInsert, ty, (stored, whole, &path[..]))
+            editor.at(At::Before(inst)).composite_insert(ty, stored, whole, &path)
         };
         for &declaration in &self.variables[variable].declarations {
             debug_info::add_value(editor, declaration, At::Before(inst), value);
@@ -351,6 +380,7 @@ impl Promoter {
         Some(value)
     }
 
+    /// The id of what a variable holds. Asking for that of a site is what makes its phi needed.
     fn value(&mut self, editor: &mut Editor, held: Held, ty: Id) -> Id {
         match held {
             Held::Undefined => editor.undef(ty),
@@ -362,12 +392,15 @@ impl Promoter {
         }
     }
 
+    /// Writes the phis that are needed, which may make others needed.
     fn write_phis(&mut self, editor: &mut Editor, flow: &ControlFlow) {
         let mut descriptions = Vec::new();
         while let Some(index) = self.needed.pop() {
             let site = &mut self.sites[index];
-            let (edges, block, result) = (std::mem::take(&mut site.edges), flow.block(site.node), site.result);
-            let (variable, result) = (site.variable, result.unwrap_or_default());
+            let edges = std::mem::take(&mut site.edges);
+            let block = flow.block(site.node);
+            let result = site.result.unwrap_or_default();
+            let variable = site.variable;
             let Variable { id, ty, .. } = self.variables[variable];
             let mut operands = Words::new();
             for (held, source) in edges {
@@ -378,6 +411,7 @@ impl Promoter {
             descriptions
                 .extend(self.variables[variable].declarations.iter().map(|&declared| (block, declared, result)));
         }
+        // Only now is it known where the phis of each block end.
         let mut starts = Map::default();
         for (block, declaration, result) in descriptions {
             let at = *starts.entry(block).or_insert_with(|| editor.start_of(block));
@@ -394,10 +428,10 @@ fn dominance_frontiers(flow: &ControlFlow) -> Option<Graph> {
     let mut found = Vec::new();
     for join in flow.nodes() {
         let parent = flow.dominators().parent(join);
+        // The join is in the frontier of each node from a predecessor up to, but without, its own dominator.
         for &source in flow.predecessors(join).iter().filter(|&&source| flow.is_reachable(source)) {
-            let above = std::iter::successors(Some(source), |&node| flow.dominators().parent(node));
             let is_new = |&node: &Node| Some(node) != parent && last_join[node.index()].replace(join) != Some(join);
-            found.extend(above.take_while(is_new));
+            found.extend(flow.dominators_of(source).take_while(is_new));
         }
         allowance = allowance.checked_sub(found.len())?;
         sources.push(found.drain(..));

@@ -4,6 +4,8 @@
 //! counters are constants: what depends on them alone folds, what does not vary with a counter is computed once, and a
 //! local array whose indices all become constants leaves memory.
 
+use spirv_kit_grammar::LoopControl;
+
 use super::shape::{CountedExit, Loop};
 use crate::analysis::{memory, traits};
 use crate::limits::Growth;
@@ -22,6 +24,8 @@ const RUN_LIMIT: usize = 1024;
 const REVISION_LIMIT: usize = 2;
 /// The instructions around each copy of a body that has a `continue`.
 const CONTINUE_OVERHEAD: usize = 6;
+/// What a branch that stays counts as: itself, and the label that it leads to.
+const BRANCH_SIZE: usize = 2;
 
 /// The loops to unroll now, by their headers. They are the innermost of their nests: those around them are chosen
 /// again afterwards, so the code never passes through a size that was not estimated.
@@ -89,6 +93,15 @@ struct Level {
     unrolled: Option<(Loop, CountedExit)>,
 }
 
+/// Where in a nest an instruction stands.
+struct Place<'n> {
+    node: Node,
+    /// The loops around it, outermost first.
+    nest: &'n [Level],
+    /// Whether the whole nest lies in a loop that stays.
+    is_in_loop: bool,
+}
+
 /// The copies of a value that changes with these levels.
 fn copies(nest: &[Level], levels: u8) -> usize {
     let varying = nest.iter().enumerate().filter(|&(depth, _)| levels >> depth & 1 != 0);
@@ -97,6 +110,7 @@ fn copies(nest: &[Level], levels: u8) -> usize {
 }
 
 impl Planner<'_> {
+    /// Takes nests in order while `room` lasts. Also gives the access chains that they make constant.
     fn choose(&mut self, countable: &[(Loop, CountedExit)], mut room: usize) -> (Choice, Vec<Id>) {
         let mut choice = Choice::default();
         let mut fixed_chains = Vec::new();
@@ -128,7 +142,7 @@ impl Planner<'_> {
         let mut has_found = false;
         for variable in fixed_chains.iter().map(|&chain| memory::root(editor, chain)).filter(|&id| seen.insert(id)) {
             let is_fixed = |user: InstRef<'_>| {
-                !memory::is_chain(user.op())
+                !user.is::<view::AnyAccessChain>()
                     || fixed.contains(&user.id())
                     || memory::constant_path(editor, user).is_some()
             };
@@ -140,28 +154,29 @@ impl Planner<'_> {
         has_found
     }
 
+    /// Whether only its varying indices keep a variable from being promoted.
     fn may_leave_memory(&mut self, variable: Id) -> bool {
         let editor = self.editor;
         let stays = || {
             let is_local = editor.def(variable).is_some_and(|def| def.op() == Op::Variable && def.block().is_some());
-            !is_local || !memory::accesses_are(editor, variable, |user, _| matches!(user.op(), Op::Load | Op::Store))
+            !is_local || !memory::accesses_are(editor, variable, |user, _| user.is::<view::Access>())
         };
         !*self.stays_in_memory.entry(variable).or_insert_with(stays)
     }
 
     /// `None` for a nest that is too deep, or runs too often.
     fn estimate(&mut self, outermost: Loop) -> Option<Estimate> {
-        let (editor, flow) = (self.editor, self.flow);
+        let editor = self.editor;
+        let flow = self.flow;
         let mut estimate = Estimate::default();
         let mut variations = Map::<Id, Variation>::default();
         let mut nest = SmallVec::<[Level; DEPTH_LIMIT]>::new();
-        // An element that is stored inside a loop that stays needs a phi there.
         let is_in_loop = flow.enclosing_loop(outermost.construct.header).is_some();
         for node in outermost.construct.nodes() {
             while nest.last().is_some_and(|level| !level.construct.contains(node)) {
                 nest.pop();
             }
-            if let Some(construct) = flow.construct(node).filter(|construct| construct.continue_target.is_some()) {
+            if let Some(construct) = flow.own_loop(node) {
                 if nest.len() == DEPTH_LIMIT {
                     return None;
                 }
@@ -175,6 +190,7 @@ impl Planner<'_> {
             }
             let unrolled_here = innermost.unrolled.filter(|_| innermost.construct.header == node);
             if let Some(unrolled) = unrolled_here {
+                // The loop around this one is not innermost after all.
                 estimate.innermost.pop_if(|(around, _)| around.construct.contains(node));
                 estimate.innermost.push(unrolled);
             }
@@ -182,54 +198,15 @@ impl Planner<'_> {
                 estimate.size_after += CONTINUE_OVERHEAD * runs;
             }
 
+            // The label.
             estimate.size_before += 1;
             for inst in traits::code(editor, flow.block(node)) {
                 estimate.size_before += 1;
-                let variation_of = |id: Id| {
-                    let outside = || Variation { levels: 0, folds: fold::is_constant(editor, id) };
-                    variations.get(&id).copied().unwrap_or_else(outside)
-                };
-                let joined = |ids: &[Id]| {
-                    ids.iter().map(|&id| variation_of(id)).fold(Variation { levels: 0, folds: true }, |all, one| {
-                        Variation { levels: all.levels | one.levels, folds: all.folds && one.folds }
-                    })
-                };
-                let mut variation = Variation { levels: all_levels, folds: false };
-                // What each copy leaves. A branch also counts for the label that it leads to.
-                let left = match inst.op() {
-                    Op::Phi => {
-                        let trace = unrolled_here.and_then(|(found, _)| found.trace(editor, flow, inst.id()));
-                        if trace.is_some_and(|mut values| values.nth(1).is_some()) {
-                            variation = Variation { levels: 1 << (nest.len() - 1), folds: true };
-                        }
-                        usize::from(unrolled_here.is_none())
-                    }
-                    Op::LoopMerge => usize::from(unrolled_here.is_none()),
-                    Op::SelectionMerge => usize::from(!variation_of(inst.next()?.id_at(0)).folds),
-                    Op::Branch => {
-                        let is_in_line = innermost.unrolled.is_some_and(|(found, _)| found.is_on_main_line(flow, node));
-                        if is_in_line { 0 } else { 2 }
-                    }
-                    Op::BranchConditional | Op::Switch => 2 * usize::from(!variation_of(inst.id_at(0)).folds),
-                    Op::Load if variation_of(inst.id_at(0)).folds => 0,
-                    Op::Store if variation_of(inst.id_at(0)).folds => usize::from(is_in_loop),
-                    op if memory::is_chain(op) => {
-                        variation = joined(inst.ids_from(1));
-                        variation.levels |= variation_of(inst.id_at(0)).levels;
-                        variation.folds = variation.folds && self.may_leave_memory(inst.id_at(0));
-                        if variation.folds && variation.levels != 0 {
-                            estimate.fixed_chains.push(inst.id());
-                        }
-                        usize::from(!variation.folds)
-                    }
-                    _ if inst.effects().is_pure() && !inst.op().is_terminator() => {
-                        let set = usize::from(inst.op() == Op::ExtInst);
-                        let operands: SmallVec<[Id; 4]> = inst.id_operands().skip(set).map(|(_, id)| id).collect();
-                        variation = joined(&operands);
-                        usize::from(!variation.folds)
-                    }
-                    _ => 1,
-                };
+                let place = Place { node, nest: &nest, is_in_loop };
+                let (left, variation) = self.remains_of(inst, &place, &variations)?;
+                if inst.is::<view::AnyAccessChain>() && variation.folds && variation.levels != 0 {
+                    estimate.fixed_chains.push(inst.id());
+                }
                 let kept = if left == 0 { 0 } else { copies(&nest, variation.levels) };
                 estimate.size_after += kept * left;
                 estimate.saved += runs.saturating_sub(kept);
@@ -239,5 +216,67 @@ impl Planner<'_> {
             }
         }
         Some(estimate)
+    }
+
+    /// How many instructions each copy of `inst` leaves, and how its result differs between the copies.
+    fn remains_of(
+        &mut self,
+        inst: InstRef<'_>,
+        place: &Place<'_>,
+        variations: &Map<Id, Variation>,
+    ) -> Option<(usize, Variation)> {
+        let editor = self.editor;
+        let flow = self.flow;
+        let variation_of = |id: Id| {
+            let outside = || Variation { levels: 0, folds: fold::is_constant(editor, id) };
+            variations.get(&id).copied().unwrap_or_else(outside)
+        };
+        let joined = |ids: &[Id]| {
+            let constant = Variation { levels: 0, folds: true };
+            ids.iter()
+                .map(|&id| variation_of(id))
+                .fold(constant, |all, one| Variation { levels: all.levels | one.levels, folds: all.folds && one.folds })
+        };
+        let is_decided = |branch: InstRef<'_>| {
+            branch.view::<view::Decision>().is_some_and(|found| variation_of(found.selector).folds)
+        };
+        let unrolled = place.nest.last()?.unrolled.map(|(found, _)| found);
+        let unrolled_here = unrolled.filter(|found| found.construct.header == place.node);
+
+        let mut variation = Variation { levels: (1 << place.nest.len()) - 1, folds: false };
+        let left = match inst.op() {
+            Op::Phi => {
+                // A counter has a known value in the second iteration too.
+                let trace = unrolled_here.and_then(|found| found.trace(editor, flow, inst.id()));
+                if trace.is_some_and(|mut values| values.nth(1).is_some()) {
+                    variation = Variation { levels: 1 << (place.nest.len() - 1), folds: true };
+                }
+                usize::from(unrolled_here.is_none())
+            }
+            Op::LoopMerge => usize::from(unrolled_here.is_none()),
+            Op::SelectionMerge => usize::from(!is_decided(inst.next()?)),
+            // The blocks of the main line are joined afterwards.
+            Op::Branch if unrolled.is_some_and(|found| found.is_on_main_line(flow, place.node)) => 0,
+            Op::BranchConditional | Op::Switch if is_decided(inst) => 0,
+            Op::Branch | Op::BranchConditional | Op::Switch => BRANCH_SIZE,
+            Op::Load if variation_of(inst.fields::<view::Load>().pointer).folds => 0,
+            // An element that is stored inside a loop that stays needs a phi there.
+            Op::Store if variation_of(inst.fields::<view::Store>().pointer).folds => usize::from(place.is_in_loop),
+            _ if let Some(chain) = inst.view::<view::AnyAccessChain>() => {
+                variation = joined(chain.indexes);
+                variation.levels |= variation_of(chain.base).levels;
+                variation.folds = variation.folds && self.may_leave_memory(chain.base);
+                usize::from(!variation.folds)
+            }
+            _ if inst.effects().is_pure() && !inst.op().is_terminator() => {
+                // The import of an extended set is no value.
+                let imports = usize::from(inst.op() == Op::ExtInst);
+                let operands: SmallVec<[Id; 4]> = inst.id_operands().skip(imports).map(|(_, id)| id).collect();
+                variation = joined(&operands);
+                usize::from(!variation.folds)
+            }
+            _ => 1,
+        };
+        Some((left, variation))
     }
 }

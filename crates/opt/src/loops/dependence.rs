@@ -1,25 +1,31 @@
-//! Which accesses of loops can touch the same memory, and in which turns.
+//! Which accesses of loops can touch the same memory, and in which iterations.
 
-use super::shape::Loop;
-use super::unswitch::is_structure;
+use super::shape::{Loop, PhiValues};
 use crate::analysis::memory::{self, Region, Regions};
 use crate::prelude::*;
 
 /// Loops with more accesses than this are left alone, since each pair is compared.
 const ACCESS_LIMIT: usize = 128;
-/// A larger step could wrap round to an index that an earlier turn had.
+/// A larger step could wrap round to an index that an earlier iteration had.
 const STEP_LIMIT: u64 = 256;
 
-/// An index that starts at this value, and that each turn adds this to.
-type Induction = (Id, Op, u64);
+/// An index that goes up or down by a constant in each iteration.
+#[derive(Clone, Copy, PartialEq)]
+struct Induction {
+    start: Id,
+    /// `OpIAdd` or `OpISub`.
+    op: Op,
+    step: u64,
+}
 
+/// A load or a store in a loop.
 pub(super) struct Access {
     pub(super) inst: Inst,
     pub(super) writes: bool,
     pointer: Id,
     region: Region,
     /// What the access chain starts from, if it leads into the same object in every iteration.
-    base: Id,
+    base: Option<Id>,
     /// Each of its indices that is an induction of the loop.
     inductions: SmallVec<[Option<Induction>; 3]>,
 }
@@ -28,8 +34,8 @@ pub(super) struct Access {
 pub(super) enum Overlap {
     /// Their order does not matter.
     None,
-    /// They can touch the same memory only in turns of the same number.
-    SameTurn,
+    /// They can touch the same memory only in iterations of the same number.
+    SameIteration,
     Any,
 }
 
@@ -40,26 +46,23 @@ pub(super) fn accesses<'m>(
     found: Loop,
     insts: impl Iterator<Item = InstRef<'m>>,
 ) -> Option<Vec<Access>> {
-    let (mut regions, mut accesses) = (Regions::default(), Vec::new());
+    let mut regions = Regions::default();
+    let mut accesses = Vec::new();
     for inst in insts.filter(|inst| !inst.effects().is_pure()) {
-        if is_structure(inst.op()) && (inst.op().is_branch() || !inst.op().is_terminator()) {
+        if inst.op().is_branch() || inst.is::<view::AnyMerge>() {
             continue;
         }
-        let pointer = inst.id_at(0);
+        let pointer = inst.view::<view::Access>()?.pointer;
         let region = regions.of(editor, pointer);
-        if !matches!(inst.op(), Op::Load | Op::Store)
-            || !memory::is_plain_access(inst)
-            || region == Region::Volatile
-            || accesses.len() == ACCESS_LIMIT
-        {
+        if !memory::is_plain_access(inst) || region == Region::Volatile || accesses.len() == ACCESS_LIMIT {
             return None;
         }
-        let chain = editor.def(pointer).and_then(InstRef::view::<view::AnyAccessChain<'_>>);
+        let chain = editor.def_as::<view::AnyAccessChain>(pointer);
         let inductions =
             chain.iter().flat_map(|chain| chain.indexes).map(|&index| induction(editor, flow, found, index)).collect();
         let base = chain.map_or(pointer, |chain| chain.base);
         let mut object = chain.iter().flat_map(|&chain| memory::descriptor_indices(editor, chain)).chain([&base]);
-        let base = if object.any(|&id| found.defines(editor, flow, id)) { Id::NONE } else { base };
+        let base = if object.any(|&id| found.defines(editor, flow, id)) { None } else { Some(base) };
         accesses.push(Access {
             inst: inst.handle(),
             writes: inst.op() == Op::Store,
@@ -76,10 +79,12 @@ fn induction(editor: &Editor, flow: &ControlFlow, found: Loop, index: Id) -> Opt
     let phi = editor
         .def(index)
         .filter(|def| def.op() == Op::Phi && def.block() == Some(flow.block(found.construct.header)))?;
-    let [start, next] = found.phi_values(flow, phi)?;
-    let step = editor.def(next).filter(|def| matches!(def.op(), Op::IAdd | Op::ISub) && def.id_at(0) == index)?;
+    let PhiValues { start, next } = found.phi_values(flow, phi)?;
+    let update = editor.def(next).filter(|def| matches!(def.op(), Op::IAdd | Op::ISub))?.fields::<view::Binary>();
+    let step = editor.int_value(update.right)?;
     let is_wide = matches!(editor.ty(phi.ty()), Type::Int { width: 32.., .. });
-    Some((start, step.op(), editor.int_value(step.id_at(1)).filter(|by| is_wide && (1..STEP_LIMIT).contains(by))?))
+    let never_repeats = update.left == index && is_wide && (1..STEP_LIMIT).contains(&step);
+    never_repeats.then_some(Induction { start, op: update.inst.op(), step })
 }
 
 impl Access {
@@ -87,8 +92,8 @@ impl Access {
         let regions = [self.region, other.region];
         let may_alias =
             (self.region == other.region || regions.contains(&Region::Unknown)) && !regions.contains(&Region::Constant);
-        let chain = |access: &Self| editor.def(access.pointer).and_then(InstRef::view::<view::AnyAccessChain<'_>>);
-        let is_same_object = self.base != Id::NONE
+        let chain = |access: &Self| editor.def(access.pointer).and_then(InstRef::view::<view::AnyAccessChain>);
+        let is_same_object = self.base.is_some()
             && chain(self).zip(chain(other)).is_some_and(|(one, other)| memory::share_object(editor, one, other));
         if !may_alias
             || !(self.writes || other.writes)
@@ -98,7 +103,7 @@ impl Access {
         } else if is_same_object
             && self.inductions.iter().zip(&other.inductions).any(|(one, other)| one.is_some() && one == other)
         {
-            Overlap::SameTurn
+            Overlap::SameIteration
         } else {
             Overlap::Any
         }

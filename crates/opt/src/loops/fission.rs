@@ -3,10 +3,9 @@
 use super::canonical::{self, live_outs};
 use super::dependence::{self, Access, Overlap};
 use super::shape::Loop;
-use super::unswitch::is_structure;
 use crate::prelude::*;
 
-/// What the first loop does without, and what the second does.
+/// The code to remove from the first loop, and that to remove from the second.
 type Halves = [Set<Inst>; 2];
 
 /// Only this many places to cut are tried, from the middle outwards.
@@ -15,13 +14,15 @@ const CUT_LIMIT: usize = 16;
 pub(super) fn split_loops(editor: &mut Editor, function: Function, pressure_limit: usize) {
     let plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
         let is_innermost = found.insts(editor, flow).filter(|inst| inst.op() == Op::LoopMerge).count() == 1;
-        (is_innermost && dependence::pressure(editor, flow, found) > pressure_limit)
-            .then(|| find_halves(editor, flow, found))?
-            .map(Into::into)
+        if !is_innermost || dependence::pressure(editor, flow, found) <= pressure_limit {
+            return None;
+        }
+        find_halves(editor, flow, found).map(Into::into)
     };
     canonical::transform(editor, function, plan, split);
 }
 
+/// Finds a cut among the stores such that the loops for the two sides can run one after the other.
 fn find_halves(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Halves> {
     let accesses = dependence::accesses(editor, flow, found, found.insts(editor, flow))?;
     let stores: Vec<Inst> = accesses.iter().filter(|access| access.writes).map(|access| access.inst).collect();
@@ -30,8 +31,10 @@ fn find_halves(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Halve
         live_outs(editor, flow, found).into_iter().filter_map(|id| editor.def_handle(id)).collect();
     let control = needed_by(editor, flow, found, branches.clone());
     let has_own_results = results.iter().any(|result| !control.contains(result));
+    // The second loop may do without stores, if it computes results that the loop's control does not.
     let mut cuts: Vec<usize> = (1..stores.len() + usize::from(has_own_results)).collect();
     cuts.sort_by_key(|cut| (cut * 2).abs_diff(stores.len()));
+    // What each of the two loops needs.
     let needs = |cut: usize| {
         [[&stores[..cut], &branches].concat(), [&stores[cut..], &branches, &results].concat()]
             .map(|roots| needed_by(editor, flow, found, roots))
@@ -40,10 +43,10 @@ fn find_halves(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Halve
         let part = |needed: &Set<Inst>| {
             Vec::from_iter(accesses.iter().enumerate().filter(|(_, access)| needed.contains(&access.inst)))
         };
-        // All turns of the first now come before any of the second.
+        // All iterations of the first now come before any of the second.
         let keeps_order =
             |(early, one): (usize, &Access), (late, other): (usize, &Access)| match one.overlap(editor, other) {
-                Overlap::SameTurn => early < late,
+                Overlap::SameIteration => early < late,
                 overlap => overlap == Overlap::None,
             };
         let second = part(second);
@@ -51,7 +54,8 @@ fn find_halves(editor: &Editor, flow: &ControlFlow, found: Loop) -> Option<Halve
     };
     let needed = cuts.into_iter().take(CUT_LIMIT).map(needs).find(is_legal)?;
     // Code that neither loop needs goes from both, since each may lack its operands.
-    let code: Set<Inst> = found.insts(editor, flow).filter(|inst| !is_structure(inst.op())).map(Inst::from).collect();
+    let is_structure = |inst: &InstRef<'_>| inst.op().is_terminator() || inst.is::<view::AnyMerge>();
+    let code: Set<Inst> = found.insts(editor, flow).filter(|inst| !is_structure(inst)).map(Inst::from).collect();
     Some(needed.map(|needed| &code - &needed))
 }
 
@@ -77,6 +81,8 @@ fn split(editor: &mut Editor, flow: &ControlFlow, found: Loop, [first, second]: 
             unwanted.extend(second.get(&original));
         }
     }
-    unwanted.into_iter().for_each(|inst| editor.remove(inst));
+    for inst in unwanted {
+        editor.remove(inst);
+    }
     Some(())
 }

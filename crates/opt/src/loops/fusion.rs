@@ -1,14 +1,16 @@
-//! Joins two loops that follow each other and turn equally often.
+//! Joins two loops that follow each other and have the same trip count (loop fusion).
 //!
-//! A turn of the second goes into the first, just before its continue target. The second stays for its last turn,
+//! An iteration of the second goes into the first, just before its continue target. The second stays for its last iteration,
 //! which leaves at its test, and pruning then dissolves it.
 
-use super::canonical::{self, Plan, Turns};
+use spirv_kit_grammar::LoopControl;
+
+use super::canonical::{self, Iterations, Plan};
 use super::dependence::{self, Overlap};
-use super::peel::TURN_LIMIT;
+use super::peel::ITERATION_LIMIT;
 use super::shape::{CountedExit, Loop};
 use crate::analysis::{decorations, traits};
-use crate::flow::{self, surgery};
+use crate::flow::{self, cfg_edit};
 use crate::limits::Growth;
 use crate::prelude::*;
 
@@ -23,14 +25,11 @@ struct Fusion {
 }
 
 pub(super) fn fuse_loops(cx: &mut Context<'_>, function: Function, pressure_limit: usize) {
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
     for _ in 0..SWEEP_LIMIT {
-        if !canonical::transform(
-            editor,
-            function,
-            |editor, flow, first| plan(editor, flow, first, pressure_limit, growth),
-            fuse,
-        ) {
+        let plan = |editor: &Editor, flow: &ControlFlow, first| plan(editor, flow, first, pressure_limit, growth);
+        if !canonical::transform(editor, function, plan, fuse) {
             break;
         }
         flow::prune(editor, function);
@@ -39,7 +38,8 @@ pub(super) fn fuse_loops(cx: &mut Context<'_>, function: Function, pressure_limi
 
 /// The loop that plain blocks lead to from the end of `first`, and their code.
 fn next_loop<'e>(editor: &'e Editor, flow: &ControlFlow, first: Loop) -> Option<(Loop, Vec<InstRef<'e>>)> {
-    let (mut node, mut between) = (first.construct.merge, Vec::new());
+    let mut node = first.construct.merge;
+    let mut between = Vec::new();
     while flow.construct(node).is_none() {
         let &[next] = flow.successors(node) else { return None };
         let entries = flow.predecessors(next).iter().filter(|&&source| source < next).count();
@@ -52,6 +52,7 @@ fn next_loop<'e>(editor: &'e Editor, flow: &ControlFlow, first: Loop) -> Option<
     Some((Loop::new(flow, flow.construct(node)?)?, between))
 }
 
+/// How to fuse `first` with the loop after it, if that is legal and keeps few enough values alive.
 fn plan(
     editor: &Editor,
     flow: &ControlFlow,
@@ -69,13 +70,15 @@ fn plan(
     {
         return None;
     }
-    let [Some(first_exit), Some(second_exit)] = loops.map(|each| each.counted_exit(editor, flow, TURN_LIMIT, growth))
+    let [Some(first_exit), Some(second_exit)] =
+        loops.map(|each| each.counted_exit(editor, flow, ITERATION_LIMIT, growth))
     else {
         return None;
     };
-    let node_of = |inst: Inst| editor.inst(inst).block().and_then(|block| flow.node(block));
+    let node_of = |inst: Inst| flow.node_of(editor.inst(inst));
     let mut operands = second.insts(editor, flow).chain(between.iter().copied()).flat_map(InstRef::id_operands);
-    if first_exit.turns != second_exit.turns
+    // The second loop, and the code before it, must not need a result of the first.
+    if first_exit.iterations != second_exit.iterations
         || node_of(first_exit.branch) >= Some(first.continue_target)
         || between.iter().any(|inst| inst.op() == Op::Phi)
         || operands.any(|(_, id)| editor.op_of(id) != Op::Label && first.defines(editor, flow, id))
@@ -89,10 +92,11 @@ fn plan(
     };
     let moved = dependence::accesses(editor, flow, first, between.iter().copied())?;
     let keeps_order = early.iter().all(|one| {
+        // Only what stands before the first loop's continue target runs before the same iteration of the second.
         let comes_first = node_of(one.inst) < Some(first.continue_target);
         moved.iter().all(|other| one.overlap(editor, other) == Overlap::None)
             && late.iter().all(|other| match one.overlap(editor, other) {
-                Overlap::SameTurn => comes_first,
+                Overlap::SameIteration => comes_first,
                 overlap => overlap == Overlap::None,
             })
     });
@@ -106,19 +110,20 @@ fn plan(
 
 fn fuse(editor: &mut Editor, flow: &ControlFlow, first: Loop, fusion: Fusion) -> Option<()> {
     let second = Loop::headed_by(flow, fusion.second_header)?;
-    let starts =
-        editor.phis(fusion.second_header).map(|phi| Some((phi.handle(), phi.ty(), second.phi_values(flow, phi)?[0])));
+    let start_of = |phi: InstRef<'_>| Some((phi.handle(), phi.ty(), second.phi_values(flow, phi)?.start));
+    let starts = editor.phis(fusion.second_header).map(start_of);
     let starts: Vec<_> = starts.collect::<Option<_>>()?;
-    fusion.between.into_iter().for_each(|inst| editor.move_to(inst, editor.before_exit(flow.block(first.entry))));
+    for inst in fusion.between {
+        editor.move_to(inst, editor.before_exit(flow.block(first.entry)));
+    }
+    // Each phi of the second loop gets a twin in the first.
     let carried: Map<Inst, Id> = starts.iter().map(|&(phi, ..)| (phi, editor.fresh_id())).collect();
-    let last = surgery::funnel(editor, flow.block(first.continue_target), |_| true);
-    let mut turns = Turns::new(editor, flow, second, last, |phi| carried.get(&phi.handle()).copied())?;
-    turns.add(editor, Some(fusion.second_exit.branch))?;
-    for ((phi, ty, start), (_, next)) in starts.into_iter().zip(turns.values) {
-        let (at, edges) = (
-            editor.after_label(flow.block(first.construct.header)),
-            [start, flow.label(first.entry), next, flow.label(first.latch)],
-        );
+    let last = cfg_edit::merge_predecessors(editor, flow.block(first.continue_target), |_| true);
+    let mut iterations = Iterations::new(editor, flow, second, last, |phi| carried.get(&phi.handle()).copied())?;
+    iterations.add(editor, Some(fusion.second_exit.branch))?;
+    for ((phi, ty, start), (_, next)) in starts.into_iter().zip(iterations.values) {
+        let at = editor.after_label(flow.block(first.construct.header));
+        let edges = [(start, flow.label(first.entry)), (next, flow.label(first.latch))];
         editor.define(at, Op::Phi, ty, carried[&phi], edges);
         second.set_start(editor, flow, phi, carried[&phi]);
     }

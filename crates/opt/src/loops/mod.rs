@@ -27,23 +27,23 @@ fn unroll_requested(cx: &mut Context<'_>) -> Result {
                 break;
             }
             flow::prune(cx, function);
+            // An inner loop's trip count may follow from the counter that has just become a constant.
             simplify::simplify(cx, function, simplify::Parts::ALGEBRA);
             flow::join_blocks(cx, function);
         }
     })
 }
 
+/// Turns each product with a power of two into a shift.
 fn reduce_strength(editor: &mut Editor, function: Function) {
     let shift_of =
         |id| editor.int_value(id).filter(|&factor| factor > 1 && factor.is_power_of_two()).map(u64::trailing_zeros);
-    let products = editor.function_insts(function).filter(|inst| inst.op() == Op::IMul).filter_map(|inst| {
-        let [first, second] = inst.ids();
-        Some((
-            inst.handle(),
-            shift_of(second).map(|shift| (first, shift)).or_else(|| Some((second, shift_of(first)?)))?,
-        ))
+    let products = editor.function_insts(function).filter_map(InstRef::view::<view::IMul>);
+    let shifts = products.filter_map(|product| match shift_of(product.operand_2) {
+        Some(shift) => Some((product.inst.handle(), product.operand_1, shift)),
+        None => Some((product.inst.handle(), product.operand_2, shift_of(product.operand_1)?)),
     });
-    for (product, (value, shift)) in products.collect::<Vec<_>>() {
+    for (product, value, shift) in shifts.collect::<Vec<_>>() {
         let shift = editor.u32_constant(shift);
         decorations::rewrite(editor, product, Op::ShiftLeftLogical, (value, shift));
     }

@@ -1,12 +1,12 @@
-//! Moves code out of loops, and down to its uses.
+//! Moves code out of loops (loop-invariant code motion), and down to its uses (sinking).
 
 use super::shape::Loop;
 use crate::analysis::memory::{self, Region, Regions};
 use crate::analysis::{convergence, traits};
-use crate::flow::surgery;
+use crate::flow::cfg_edit;
 use crate::prelude::*;
 
-/// Computes before each loop what is harmless and the same in every turn.
+/// Computes before each loop what is harmless and the same in every iteration.
 pub(super) fn hoist(editor: &mut Editor, function: Function) {
     let flow = editor.control_flow(function);
     for found in flow.loops().filter_map(|construct| Loop::new(&flow, construct)) {
@@ -15,10 +15,11 @@ pub(super) fn hoist(editor: &mut Editor, function: Function) {
             && flow.construct(found.entry).is_none()
             && !flow.is_merge(found.construct.header);
         if !has_preheader {
-            surgery::add_preheader(editor, flow.block(found.construct.header), flow.block(found.latch));
+            cfg_edit::add_preheader(editor, flow.block(found.construct.header), flow.block(found.latch));
         }
     }
-    let (flow, mut regions) = (editor.control_flow(function), Regions::default());
+    let flow = editor.control_flow(function);
+    let mut regions = Regions::default();
     // An inner loop's preheader is in the outer loop, which then takes the code further.
     for found in flow.loops().rev().filter_map(|construct| Loop::new(&flow, construct)) {
         let own = found
@@ -28,9 +29,11 @@ pub(super) fn hoist(editor: &mut Editor, function: Function) {
         for handle in own.flat_map(|node| editor.block_insts(flow.block(node))).map(Inst::from).collect::<Vec<_>>() {
             let inst = editor.inst(handle);
             let is_steady = match inst.op() {
+                // Making a pointer is harmless, even one that is out of range.
                 Op::AccessChain => !convergence::is_sensitive(editor, inst),
                 Op::Load => {
-                    traits::is_speculatable(editor, inst) && regions.of(editor, inst.id_at(0)) == Region::Constant
+                    traits::is_speculatable(editor, inst)
+                        && regions.of(editor, inst.fields::<view::Load>().pointer) == Region::Constant
                 }
                 _ => traits::is_speculatable(editor, inst),
             };
@@ -43,34 +46,39 @@ pub(super) fn hoist(editor: &mut Editor, function: Function) {
 
 /// Moves access chains and loads of constant memory to the latest block that has all their uses, but not into a loop.
 pub(super) fn sink(editor: &mut Editor, function: Function) {
-    let (flow, mut regions) = (editor.control_flow(function), Regions::default());
-    let loop_of =
-        |node: Node| flow.construct(node).filter(|own| own.continue_target.is_some()).or(flow.enclosing_loop(node));
-    let above = |node| std::iter::successors(Some(node), |&node| flow.dominators().parent(node));
+    let flow = editor.control_flow(function);
+    let mut regions = Regions::default();
+    // Each moved instruction goes to the start of its block, and so before those that use it and have moved already.
     let mut starts = Map::<Node, At>::default();
     for home in flow.reachable_nodes().rev() {
         for handle in editor.block_insts(flow.block(home)).handles().into_iter().rev() {
             let inst = editor.inst(handle);
             let is_constant_load = inst.op() == Op::Load
                 && memory::is_plain_access(inst)
-                && regions.of(editor, inst.id_at(0)) == Region::Constant;
-            if !is_constant_load && !memory::is_chain(inst.op()) {
+                && regions.of(editor, inst.fields::<view::Load>().pointer) == Region::Constant;
+            if !is_constant_load && !inst.is::<view::AnyAccessChain>() {
                 continue;
             }
-            let places = editor.uses(inst.id()).map(|place| match (place.user.op(), place.operand) {
-                (Op::Phi, Some(operand)) => flow.node(editor.block_named(place.user.id_at(operand + 1))?),
-                _ => flow.node(place.user.block()?),
-            });
-            let common = places
-                .reduce(|one, other| above(one?).find(|&node| other.is_some_and(|other| flow.dominates(node, other))));
-            let target = common.flatten().and_then(|common| above(common).find(|&node| loop_of(node) == loop_of(home)));
-            let target = target.filter(|&target| {
-                convergence::ran_together(editor, &flow, home, target) || !convergence::is_sensitive(editor, inst)
-            });
-            if let Some(target) = target.filter(|&target| target != home && flow.dominates(home, target)) {
+            if let Some(target) = sink_target(editor, &flow, inst, home) {
                 let at = *starts.entry(target).or_insert_with(|| editor.start_of(flow.block(target)));
                 editor.move_to(handle, at);
             }
         }
     }
+}
+
+/// The latest block after `home` that dominates all uses of `inst`, and that is in the same loop.
+fn sink_target(editor: &Editor, flow: &ControlFlow, inst: InstRef<'_>, home: Node) -> Option<Node> {
+    let mut places = editor.uses(inst.id()).map(|place| match (place.user.op(), place.operand) {
+        (Op::Phi, Some(operand)) => flow.node(editor.block_named(view::phi_source(place.user, operand))?),
+        _ => flow.node_of(place.user),
+    });
+    let mut common = places.next()??;
+    for place in places {
+        let place = place?;
+        common = flow.dominators_of(common).find(|&node| flow.dominates(node, place))?;
+    }
+    let target = flow.dominators_of(common).find(|&node| flow.innermost_loop(node) == flow.innermost_loop(home))?;
+    let may_move = convergence::ran_together(editor, flow, home, target) || !convergence::is_sensitive(editor, inst);
+    (may_move && target != home && flow.dominates(home, target)).then_some(target)
 }

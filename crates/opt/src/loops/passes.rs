@@ -33,13 +33,13 @@ passes! {
         run: move |cx| cx.each_function_with(|cx, function| fusion::fuse_loops(cx, function, limit.get())),
     }
 
-    /// Compute before a loop what is the same in every turn.
+    /// Compute before a loop what is the same in every iteration.
     fn loop_invariant_code_motion() {
         flag: "--loop-invariant-code-motion",
         run: |cx| cx.each_function(motion::hoist),
     }
 
-    /// Split a loop at the turn from which a branch in it goes the other way.
+    /// Split a loop at the iteration from which a branch in it goes the other way.
     fn loop_peeling() {
         flag: "--loop-peeling",
         run: |cx| cx.each_function_with(peel::peel_loops),
@@ -58,7 +58,7 @@ passes! {
         },
     }
 
-    /// Fully unroll the loops that ask for it and whose turns can be counted.
+    /// Fully unroll the loops that ask for it and whose trip count is known.
     fn loop_unroll() {
         flag: "--loop-unroll",
         run: unroll_requested,
@@ -73,7 +73,7 @@ passes! {
         run: move |cx| cx.each_function_with(|cx, function| unroll::unroll_partly(cx, function, factor.get())),
     }
 
-    /// Test before a loop what is the same in every turn, with a copy for each side.
+    /// Test before a loop what is the same in every iteration, with a copy for each side.
     fn loop_unswitch() {
         flag: "--loop-unswitch",
         run: |cx| cx.each_function_with(unswitch::unswitch_loops),

@@ -1,12 +1,14 @@
 //! Unrolls loops.
 //!
-//! To unroll fully, every whole turn is copied in front of the loop. The loop itself stays as the last one, which leaves
+//! To unroll fully, every whole iteration is copied in front of the loop. The loop itself stays as the last one, which leaves
 //! at its test; pruning then dissolves it.
 
-use super::canonical::{self, Renaming, Turns};
+use spirv_kit_grammar::LoopControl;
+
+use super::canonical::{self, Iterations, Renaming};
 use super::cost;
 use super::shape::{CountedExit, Loop};
-use crate::flow::surgery;
+use crate::flow::cfg_edit;
 use crate::prelude::*;
 
 /// Loops that lie in others, or depend on their results, are unrolled through at most this many levels.
@@ -25,7 +27,8 @@ pub(crate) enum Unroll {
 
 /// Unrolls the outermost loops that it can, and says whether there were any.
 pub(crate) fn unroll_loops(cx: &mut Context<'_>, function: Function, which: Unroll) -> bool {
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
     let flow = editor.control_flow(function);
     let profitable = match which {
         Unroll::Requested => cost::Choice::default(),
@@ -41,34 +44,43 @@ pub(crate) fn unroll_loops(cx: &mut Context<'_>, function: Function, which: Unro
         }
         let size = found.size(editor, flow);
         let exit = chosen.or_else(|| found.counted_exit(editor, flow, growth.left() / size, growth))?;
-        growth.take(exit.turns * (size - 1))?;
+        // The header is not copied.
+        growth.take(exit.iterations * (size - 1))?;
         Some(exit.into())
     };
     canonical::transform(editor, function, plan, unroll)
 }
 
 fn unroll(editor: &mut Editor, flow: &ControlFlow, found: Loop, exit: CountedExit) -> Option<()> {
-    let (preheader, merge) = (flow.block(found.entry), flow.block(found.construct.merge));
-    let mut turns = Turns::new(editor, flow, found, preheader, |phi| Some(found.phi_values(flow, phi)?[0]))?;
-    (0..exit.turns).try_for_each(|_| turns.add(editor, Some(exit.branch)))?;
-    turns.continue_in_loop(editor);
+    let preheader = flow.block(found.entry);
+    let merge = flow.block(found.construct.merge);
+    let mut iterations =
+        Iterations::new(editor, flow, found, preheader, |phi| Some(found.phi_values(flow, phi)?.start))?;
+    for _ in 0..exit.iterations {
+        iterations.add(editor, Some(exit.branch))?;
+    }
+    iterations.continue_in_loop(editor);
     exit.force(editor);
-    if found.has_breaks(flow) && exit.turns > 0 {
-        // A loop that runs once goes around all the turns, for the copies to break from.
-        let own_merge = surgery::funnel(editor, merge, |block| flow.node(block).is_some());
+    if found.has_breaks(flow) && exit.iterations > 0 {
+        // A loop that runs once goes around all the iterations, for the copies to break from.
+        let own_merge = cfg_edit::merge_predecessors(editor, merge, |block| flow.node(block).is_some());
         canonical::set_merge(editor, flow.block(found.construct.header), own_merge);
-        turns.breaks.iter().for_each(|(phi, edges)| surgery::extend_phi(editor, *phi, edges));
-        let (first, label) = (editor.terminator(preheader).id_at(0), editor.fresh_id());
+        for (phi, edges) in &iterations.breaks {
+            cfg_edit::extend_phi(editor, *phi, edges);
+        }
+        let first = canonical::branch_target(editor, preheader)?;
+        let label = editor.fresh_id();
         canonical::redirect(editor, preheader, label);
         let header = editor.add_block_after(preheader, label);
-        surgery::open_single_turn_loop(editor, header, first, editor.label(merge));
+        cfg_edit::open_single_iteration_loop(editor, header, first, editor.label(merge));
     }
     Some(())
 }
 
 /// Repeats the body of each loop that asks to be unrolled. Every copy keeps its tests, so no count is needed.
 pub(super) fn unroll_partly(cx: &mut Context<'_>, function: Function, factor: usize) {
-    let (editor, growth) = (&mut cx.editor, &mut cx.growth);
+    let editor = &mut cx.editor;
+    let growth = &mut cx.growth;
     let mut plan = |editor: &Editor, flow: &ControlFlow, found: Loop| {
         if factor == 1 || !found.control(editor, flow).contains(LoopControl::Unroll) || found.has_continues(flow) {
             return None;
@@ -76,24 +88,32 @@ pub(super) fn unroll_partly(cx: &mut Context<'_>, function: Function, factor: us
         growth.take(found.size(editor, flow).checked_mul(factor - 1)?)?;
         Some(().into())
     };
-    while canonical::transform(editor, function, &mut plan, |editor, flow, found, ()| {
-        repeat_body(editor, flow, found, factor)
-    }) {}
+    let repeat = |editor: &mut Editor, flow: &ControlFlow, found, ()| repeat_body(editor, flow, found, factor);
+    // Each call takes the outermost loops that still ask.
+    while canonical::transform(editor, function, &mut plan, repeat) {}
 }
 
+/// Puts `factor - 1` copies of the body between the header and the body itself.
 fn repeat_body(editor: &mut Editor, flow: &ControlFlow, found: Loop, factor: usize) -> Option<()> {
-    let (header, merge) = (flow.block(found.construct.header), flow.block(found.construct.merge));
-    let request = editor.merge_inst(header)?;
-    // What the other controls say of the turns no longer holds.
-    editor.rewrite(request.handle(), Op::LoopMerge, (request.ids::<2>(), LoopControl::DontUnroll).to_words());
-    let mut turns = Turns::new(editor, flow, found, header, |phi| Some(phi.id()))?;
-    (1..factor).try_for_each(|_| turns.add(editor, None))?;
+    let header = flow.block(found.construct.header);
+    let merge = flow.block(found.construct.merge);
+    let request = editor.merge_inst(header)?.view::<view::LoopMerge>()?;
+    // What the other controls say of the iterations no longer holds.
+    let operands = (request.merge_block, request.continue_target, LoopControl::DontUnroll);
+    editor.rewrite(request.inst.handle(), Op::LoopMerge, operands);
+    let mut iterations = Iterations::new(editor, flow, found, header, |phi| Some(phi.id()))?;
+    for _ in 1..factor {
+        iterations.add(editor, None)?;
+    }
 
-    let last = Renaming(turns.values.iter().map(|&(phi, value)| (editor.inst(phi).id(), value)).collect());
+    // The body itself now comes last, and starts from what the copies have left.
+    let last = Renaming(iterations.values.iter().map(|&(phi, value)| (editor.inst(phi).id(), value)).collect());
     let blocks = found.blocks(flow).iter().chain([&merge]);
     for inst in blocks.flat_map(|&block| editor.block_insts(block)).map(Inst::from).collect::<Vec<_>>() {
         editor.map_operands(inst, |id| last.of(id));
     }
-    turns.breaks.iter().for_each(|(phi, edges)| surgery::extend_phi(editor, *phi, edges));
+    for (phi, edges) in &iterations.breaks {
+        cfg_edit::extend_phi(editor, *phi, edges);
+    }
     Some(())
 }

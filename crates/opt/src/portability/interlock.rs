@@ -1,5 +1,7 @@
 //! Widens a fragment shader's critical sections to one, which every invocation begins and ends exactly once.
 
+use spirv_kit_grammar::ExecutionModel;
+
 use super::{callee, entries, reached_from};
 use crate::analysis::calls;
 use crate::flow::returns;
@@ -15,6 +17,7 @@ pub(crate) fn place_interlocks(cx: &mut Context<'_>) -> Result {
     let mut placed = Set::default();
     for function in fragments.iter().filter_map(|&id| cx.function_named(id)).collect::<Vec<_>>() {
         let all = || cx.function_insts(function).filter(|&inst| begins.is_in(inst) || ends.is_in(inst));
+        // Unless the function has just its one plain pair, the section may grow to where every path must pass.
         let needs_one_return =
             all().count() > 2 || all().any(|inst| inst.op() == Op::FunctionCall) || !are_outermost(cx, function);
         if needs_one_return && !returns::merge_returns(cx, function, crate::locals::Handles::Keep) {
@@ -26,16 +29,20 @@ pub(crate) fn place_interlocks(cx: &mut Context<'_>) -> Result {
             placed.extend(at.map(|at| cx.add(at, op, ())));
         }
     }
+    // All others go, in the entry points and in what they call.
     let code = reached_from(cx, fragments).into_iter().flat_map(|function| cx.function_insts(function));
     let old: Vec<Inst> = code.filter(|inst| matches!(inst.op(), BEGIN | END)).map(Inst::from).collect();
-    old.into_iter().filter(|inst| !placed.contains(inst)).for_each(|inst| cx.remove(inst));
+    for inst in old.into_iter().filter(|inst| !placed.contains(inst)) {
+        cx.remove(inst);
+    }
     Ok(())
 }
 
+/// Whether every begin and end of a function lies outside all constructs.
 fn are_outermost(editor: &mut Editor, function: Function) -> bool {
     let flow = editor.control_flow(function);
     let markers = editor.function_insts(function).filter(|inst| matches!(inst.op(), BEGIN | END));
-    markers.filter_map(|inst| flow.node(inst.block()?)).all(|node| flow.enclosing_construct(node).is_none())
+    markers.filter_map(|inst| flow.node_of(inst)).all(|node| flow.enclosing_construct(node).is_none())
 }
 
 /// One of the two instructions.
@@ -48,7 +55,8 @@ struct Marker {
 impl Marker {
     fn new(editor: &Editor, op: Op) -> Self {
         let found = editor.section(Section::Functions).filter(|inst| inst.op() == op);
-        let (mut pending, mut holders) = (Vec::from_iter(found.filter_map(InstRef::function)), Set::default());
+        let mut pending = Vec::from_iter(found.filter_map(InstRef::function));
+        let mut holders = Set::default();
         while let Some(function) = pending.pop() {
             let id = editor.function_def(function).id();
             if holders.insert(id) {
@@ -58,6 +66,7 @@ impl Marker {
         Self { op, holders }
     }
 
+    /// Whether `inst` is this instruction, or a call that runs it.
     fn is_in(&self, inst: InstRef<'_>) -> bool {
         inst.op() == self.op || callee(inst).is_some_and(|id| self.holders.contains(&id))
     }
@@ -69,13 +78,11 @@ struct Spine(Vec<(Block, bool)>);
 impl Spine {
     fn new(editor: &mut Editor, function: Function) -> Self {
         let flow = editor.control_flow(function);
-        let runs_once = |node| {
-            flow.enclosing_construct(node).is_none()
-                && flow.construct(node).is_none_or(|own| own.continue_target.is_none())
-        };
+        let runs_once = |node| flow.enclosing_construct(node).is_none() && flow.own_loop(node).is_none();
         Self(flow.reachable_nodes().map(|node| (flow.block(node), runs_once(node))).collect())
     }
 
+    /// The latest place that runs exactly once and comes before every such instruction.
     fn before_first(&self, editor: &Editor, marker: &Marker) -> Option<At> {
         let mut latest = None;
         for &(block, runs_once) in &self.0 {
@@ -89,6 +96,7 @@ impl Spine {
         None
     }
 
+    /// The earliest place that runs exactly once and comes after every such instruction.
     fn after_last(&self, editor: &Editor, marker: &Marker) -> Option<At> {
         let mut earliest = None;
         for &(block, runs_once) in self.0.iter().rev() {

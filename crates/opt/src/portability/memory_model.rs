@@ -1,15 +1,23 @@
 //! Moves `Coherent` and `Volatile` from the memory, where GLSL450 has them, to each access, where Vulkan has them.
 
+use spirv_kit_grammar::{
+    ExecutionModel, Extension, GlslOp, ImageOperands, MemoryAccess, MemoryModel, MemorySemantics, OpClass, OperandKind,
+    Scope,
+};
 use spirv_kit_ir::IdMap;
 
 use super::{entries, reached_from, remove_decorations};
 use crate::analysis::{memory, traits};
 use crate::prelude::*;
 
-/// The decorations that hold for some memory, as bits.
-type Marks = u8;
-const COHERENT: Marks = 1;
-const VOLATILE: Marks = 2;
+bitflags::bitflags! {
+    /// The decorations that hold for some memory.
+    #[derive(Clone, Copy, Default, PartialEq)]
+    struct Marks: u8 {
+        const COHERENT = 1 << 0;
+        const VOLATILE = 1 << 1;
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
@@ -22,15 +30,20 @@ pub(super) fn upgrade(cx: &mut Context<'_>) -> Result {
     let Some(model) = editor.memory_model().filter(|model| model.memory_model == MemoryModel::GLSL450) else {
         return Ok(());
     };
-    editor.set_literal(model.inst.handle(), 1, MemoryModel::Vulkan.0);
+    editor.set_literal(model.inst.handle(), view::MemoryModel::MEMORY_MODEL, MemoryModel::Vulkan.0);
     editor.add_capability(Capability::VulkanMemoryModel);
     editor.set_version(editor.version().max(Version::V1_3));
     if editor.version() < Version::V1_5 {
         editor.add_extension(Extension::SPV_KHR_vulkan_memory_model);
     }
-    editor.section(Section::Functions).handles().into_iter().for_each(|inst| spell_out_store(editor, inst));
+    // First, so that those stores are upgraded like any other.
+    for inst in editor.section(Section::Functions).handles() {
+        spell_out_store(editor, inst);
+    }
     let memory = Memory::new(editor);
-    editor.section(Section::Functions).handles().into_iter().for_each(|inst| memory.upgrade(editor, inst));
+    for inst in editor.section(Section::Functions).handles() {
+        memory.upgrade(editor, inst);
+    }
     order_patch_outputs(editor);
     remove_decorations(editor, &[Decoration::Coherent, Decoration::Volatile]);
     Ok(())
@@ -38,9 +51,9 @@ pub(super) fn upgrade(cx: &mut Context<'_>) -> Result {
 
 fn marks_of(found: view::AnyDecorate<'_>) -> Marks {
     match found.decoration {
-        Decoration::Coherent => COHERENT,
-        Decoration::Volatile => VOLATILE,
-        _ => 0,
+        Decoration::Coherent => Marks::COHERENT,
+        Decoration::Volatile => Marks::VOLATILE,
+        _ => Marks::empty(),
     }
 }
 
@@ -51,9 +64,12 @@ struct Memory {
 
 impl Memory {
     fn new(editor: &Editor) -> Self {
-        let (mut marks, mut pending) = (editor.id_map::<Marks>(), Vec::new());
+        let mut marks = editor.id_map::<Marks>();
+        let mut pending = Vec::new();
         let mut members = Map::<(Id, u32), Marks>::default();
-        for found in editor.views::<view::AnyDecorate<'_>>(Section::Annotations).filter(|&found| marks_of(found) != 0) {
+        for found in
+            editor.views::<view::AnyDecorate>(Section::Annotations).filter(|&found| !marks_of(found).is_empty())
+        {
             match found.member {
                 Some(member) => {
                     *members.entry((found.target, member)).or_default() |= marks_of(found);
@@ -62,24 +78,22 @@ impl Memory {
                 None => pending.push((found.target, marks_of(found))),
             }
         }
+        // Types take on the marks of their parts, and chains those of the members that they pass.
         for inst in editor.insts() {
-            let first = match inst.op() {
-                Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => {
-                    marks[inst.id()] |= inst.referenced_ids().fold(0, |all, part| all | marks[part]);
-                    continue;
-                }
-                Op::AccessChain | Op::InBoundsAccessChain => 1,
-                Op::PtrAccessChain | Op::InBoundsPtrAccessChain => 2,
-                _ => continue,
-            };
-            let mut ty = editor.pointee_of(inst.id_at(0)).unwrap_or_default();
-            for index in inst.ids_from(first).iter().map(|&index| editor.u32_value(index).unwrap_or(0)) {
+            if matches!(inst.op(), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray) {
+                let of_parts: Marks = inst.referenced_ids().map(|part| marks[part]).collect();
+                marks[inst.id()] |= of_parts;
+            }
+            let Some(chain) = inst.view::<view::TypedChain>() else { continue };
+            let mut ty = editor.pointee_of(chain.base).unwrap_or_default();
+            for index in chain.indexes.iter().map(|&index| editor.u32_value(index).unwrap_or(0)) {
                 pending.extend(members.get(&(ty, index)).map(|&found| (inst.id(), found)));
                 ty = editor.element_type(ty, index).unwrap_or_default();
             }
         }
+        // From there the marks spread to all that may lead to the same memory.
         while let Some((id, added)) = pending.pop() {
-            if marks[id] & added != added {
+            if !marks[id].contains(added) {
                 marks[id] |= added;
                 pending.extend(heirs(editor, id).into_iter().map(|heir| (heir, added)));
             }
@@ -87,33 +101,30 @@ impl Memory {
         Self { marks }
     }
 
+    /// The marks of any of the memory that `pointer` leads to.
     fn behind(&self, editor: &Editor, pointer: Id) -> Marks {
-        self.marks[pointer] | editor.pointee_of(pointer).map_or(0, |ty| self.marks[ty])
+        self.marks[pointer] | editor.pointee_of(pointer).map_or(Marks::empty(), |ty| self.marks[ty])
     }
 
     fn upgrade(&self, editor: &mut Editor, handle: Inst) {
         let inst = editor.inst(handle);
-        let ([first, second], op) = (inst.ids(), inst.op());
-        match op {
-            Op::Load => self.upgrade_access(editor, handle, 1, &[(first, Way::Read)]),
-            Op::Store => self.upgrade_access(editor, handle, 2, &[(first, Way::Write)]),
-            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => {
-                self.upgrade_access(editor, handle, 3, &[(first, Way::Read)]);
-            }
-            Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => {
-                self.upgrade_access(editor, handle, 4, &[(first, Way::Write)]);
-            }
-            Op::CopyMemory | Op::CopyMemorySized => {
-                let start = if op == Op::CopyMemory { 2 } else { 3 };
-                self.upgrade_access(editor, handle, start, &[(first, Way::Write), (second, Way::Read)]);
-            }
+        if let Some((start, pointers)) = accessed_pointers(inst) {
+            return self.upgrade_access(editor, handle, start, &pointers);
+        }
+        match inst.op() {
             Op::ImageRead | Op::ImageSparseRead => {
-                self.upgrade_texel(editor, handle, 2, ImageOperands::MakeTexelVisible)
+                self.upgrade_texel(editor, handle, view::ImageRead::IMAGE_OPERANDS, ImageOperands::MakeTexelVisible);
             }
-            Op::ImageWrite => self.upgrade_texel(editor, handle, 3, ImageOperands::MakeTexelAvailable),
-            Op::MemoryBarrier => upgrade_order(editor, handle, 0, 0),
-            Op::ControlBarrier => upgrade_order(editor, handle, 1, 0),
-            _ if op.class() == OpClass::Atomic => upgrade_order(editor, handle, 1, self.behind(editor, first)),
+            Op::ImageWrite => {
+                self.upgrade_texel(editor, handle, view::ImageWrite::IMAGE_OPERANDS, ImageOperands::MakeTexelAvailable);
+            }
+            Op::MemoryBarrier => upgrade_order(editor, handle, view::MemoryBarrier::MEMORY, Marks::empty()),
+            Op::ControlBarrier => upgrade_order(editor, handle, view::ControlBarrier::MEMORY, Marks::empty()),
+            // All atomics start with the same operands.
+            op if op.class() == OpClass::Atomic => {
+                let marks = self.behind(editor, inst.id_at(view::AtomicLoad::POINTER));
+                upgrade_order(editor, handle, view::AtomicLoad::MEMORY, marks);
+            }
             _ => {}
         }
     }
@@ -122,16 +133,18 @@ impl Memory {
     fn demands(&self, editor: &mut Editor, pointer: Id, way: Way) -> (MemoryAccess, Option<Id>) {
         use StorageClass as Class;
         let marks = self.behind(editor, pointer);
-        let scope = match editor.storage_class(editor.type_of(pointer)) {
+        let scope = match editor.pointer_class(pointer) {
             // The marks of an image are those of its texels.
             Some(Class::UniformConstant) => return (MemoryAccess::None, None),
             Some(Class::Workgroup) => Some(Scope::Workgroup),
-            Some(Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer) if marks & COHERENT != 0 => {
+            Some(Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer)
+                if marks.contains(Marks::COHERENT) =>
+            {
                 Some(Scope::QueueFamily)
             }
             _ => None,
         };
-        let mut mask = if marks & VOLATILE == 0 { MemoryAccess::None } else { MemoryAccess::Volatile };
+        let mut mask = if marks.contains(Marks::VOLATILE) { MemoryAccess::Volatile } else { MemoryAccess::None };
         if scope.is_some() {
             let shares =
                 if way == Way::Read { MemoryAccess::MakePointerVisible } else { MemoryAccess::MakePointerAvailable };
@@ -148,11 +161,13 @@ impl Memory {
         if demands.iter().all(|&(mask, _)| mask == MemoryAccess::None) || inst.operands().len() < start {
             return;
         }
+        // A copy may have a second mask, for its source.
         let masks = inst.operand_kinds().iter().enumerate().skip(start + 1);
         let second = masks.filter(|&(_, &kind)| kind == OperandKind::MemoryAccess).map(|(index, _)| index).next();
         let (target, source) = inst.operands()[start..].split_at(second.unwrap_or(inst.operands().len()) - start);
         let mut operands = inst.operands()[..start].to_words();
         let mut append = |old: &[u32], demands: &[(MemoryAccess, Option<Id>)]| {
+            // The parameters follow the order of their flags, which puts the new scopes right after the alignment.
             let (&mask, parameters) = old.split_first().unwrap_or((&0, &[]));
             let (alignment, rest) =
                 parameters.split_at(usize::from(MemoryAccess(mask).contains(MemoryAccess::Aligned)));
@@ -163,28 +178,59 @@ impl Memory {
         // A copy has had a mask for each side since 1.4.
         let apart = if editor.version() >= Version::V1_4 && demands.len() > 1 { demands.pop() } else { None };
         append(target, &demands);
-        apart.into_iter().for_each(|demand| append(if second.is_some() { source } else { target }, &[demand]));
+        if let Some(demand) = apart {
+            append(if second.is_some() { source } else { target }, &[demand]);
+        }
         editor.rewrite(handle, inst.op(), operands);
     }
 
+    /// Rewrites the image operands, which start at operand `at`. `shares` is the flag that a coherent access needs.
     fn upgrade_texel(&self, editor: &mut Editor, handle: Inst, at: usize, shares: ImageOperands) {
         let inst = editor.inst(handle);
-        let (op, marks, mut operands) = (inst.op(), self.marks[inst.id_at(0)], inst.operands().to_words());
-        let mut mask: ImageOperands = inst.enum_at(at);
-        if marks == 0 {
+        let op = inst.op();
+        let access = inst.fields::<view::ImageAccess>();
+        let marks = self.marks[access.image];
+        let mut mask = access.image_operands.flags();
+        let mut operands = inst.operands().to_words();
+        if marks.is_empty() {
             return;
         }
         operands.resize(operands.len().max(at + 1), 0);
-        if marks & VOLATILE != 0 {
+        if marks.contains(Marks::VOLATILE) {
             mask |= ImageOperands::VolatileTexel;
         }
-        if marks & COHERENT != 0 {
+        if marks.contains(Marks::COHERENT) {
             mask = mask | shares | ImageOperands::NonPrivateTexel;
+            // Only `Offsets` has a parameter that comes after the scope.
             let later = usize::from(mask.contains(ImageOperands::Offsets));
             operands.insert(operands.len() - later, editor.u32_constant(Scope::QueueFamily.0).0);
         }
         operands[at] = mask.0;
         editor.rewrite(handle, op, operands);
+    }
+}
+
+/// The pointers through which an instruction reads and writes.
+type Pointers = SmallVec<[(Id, Way); 2]>;
+
+/// For an instruction that can have memory operands, the position of those, and its pointers.
+fn accessed_pointers(inst: InstRef<'_>) -> Option<(usize, Pointers)> {
+    // All of these have the pointer that they access, or copy to, first.
+    let first = inst.id_at(view::Access::POINTER);
+    let one = |start, way| Some((start, Pointers::from_slice(&[(first, way)])));
+    let copy = |start, source| Some((start, Pointers::from_slice(&[(first, Way::Write), (source, Way::Read)])));
+    match inst.op() {
+        Op::Load => one(view::Load::MEMORY_ACCESS, Way::Read),
+        Op::Store => one(view::Store::MEMORY_ACCESS, Way::Write),
+        Op::CooperativeMatrixLoadKHR => one(view::CooperativeMatrixLoadKHR::MEMORY_OPERAND, Way::Read),
+        Op::CooperativeMatrixLoadNV => one(view::CooperativeMatrixLoadNV::MEMORY_ACCESS, Way::Read),
+        Op::CooperativeMatrixStoreKHR => one(view::CooperativeMatrixStoreKHR::MEMORY_OPERAND, Way::Write),
+        Op::CooperativeMatrixStoreNV => one(view::CooperativeMatrixStoreNV::MEMORY_ACCESS, Way::Write),
+        Op::CopyMemory => copy(view::CopyMemory::MEMORY_ACCESS, inst.fields::<view::CopyMemory>().source),
+        Op::CopyMemorySized => {
+            copy(view::CopyMemorySized::MEMORY_ACCESS, inst.fields::<view::CopyMemorySized>().source)
+        }
+        _ => None,
     }
 }
 
@@ -202,14 +248,19 @@ fn heirs(editor: &Editor, id: Id) -> Vec<Id> {
     for place in editor.uses(id) {
         let user = place.user;
         match (user.op(), place.operand) {
-            (Op::FunctionCall, Some(operand @ 1..)) => {
-                let callee = editor.function_named(user.id_at(0));
-                heirs.extend(callee.and_then(|callee| editor.parameters(callee).nth(operand - 1)).map(InstRef::id));
+            (Op::FunctionCall, Some(operand))
+                if let Some(index) = operand.checked_sub(view::FunctionCall::ARGUMENTS) =>
+            {
+                let callee = editor.function_named(user.fields::<view::FunctionCall>().function);
+                heirs.extend(callee.and_then(|callee| editor.parameters(callee).nth(index)).map(InstRef::id));
             }
+            // The function's id stands for its result, and passes the marks on to its calls.
             (Op::ReturnValue, _) => heirs.extend(user.function().map(|function| editor.function_def(function).id())),
-            (Op::Store, Some(1)) => heirs.push(memory::root(editor, user.id_at(0))),
-            (Op::CopyMemory, Some(1)) if editor.pointee_of(id).is_some_and(leads_to_memory) => {
-                heirs.push(memory::root(editor, user.id_at(0)));
+            (Op::Store, Some(view::Store::OBJECT)) => {
+                heirs.push(memory::root(editor, user.fields::<view::Store>().pointer))
+            }
+            (Op::CopyMemory, Some(view::CopyMemory::SOURCE)) if editor.pointee_of(id).is_some_and(leads_to_memory) => {
+                heirs.push(memory::root(editor, user.fields::<view::CopyMemory>().target));
             }
             _ if user.ty() != Id::NONE && leads_to_memory(user.ty()) => heirs.push(user.id()),
             _ => {}
@@ -221,12 +272,12 @@ fn heirs(editor: &Editor, id: Id) -> Vec<Id> {
         && let Some(position) = editor.parameters(function).position(|parameter| parameter.id() == id)
     {
         let calls = crate::analysis::calls::calls_of(editor, editor.function_def(function).id());
-        heirs.extend(calls.map(|call| memory::root(editor, call.id_at(position + 1))));
+        heirs.extend(calls.map(|call| memory::root(editor, call.id_at(view::FunctionCall::ARGUMENTS + position))));
     }
     heirs
 }
 
-/// Rewrites the memory scope of an atomic or a barrier, and the semantics after it.
+/// Rewrites the memory scope of an atomic or a barrier, which is at the position `scope`, and the semantics after it.
 fn upgrade_order(editor: &mut Editor, handle: Inst, scope: usize, marks: Marks) {
     use MemorySemantics as Semantics;
     match editor.u32_value(editor.inst(handle).id_at(scope)).map(Scope) {
@@ -235,6 +286,7 @@ fn upgrade_order(editor: &mut Editor, handle: Inst, scope: usize, marks: Marks) 
         Some(_) => {}
         None => editor.add_capability(Capability::VulkanMemoryModelDeviceScope),
     }
+    // Vulkan allows no ordering at the scope of one invocation.
     let is_private = editor.u32_value(editor.inst(handle).id_at(scope)) == Some(Scope::Invocation.0);
     if is_private && editor.inst(handle).op() == Op::MemoryBarrier {
         return editor.remove(handle);
@@ -245,9 +297,10 @@ fn upgrade_order(editor: &mut Editor, handle: Inst, scope: usize, marks: Marks) 
         let Some(mut semantics) = editor.u32_value(inst.id_at(operand)).filter(|_| is_semantics).map(Semantics) else {
             continue;
         };
-        semantics =
-            if is_private { Semantics::None } else { legal_semantics(inst.op(), operand > scope + 1, semantics) };
-        if marks & VOLATILE != 0 {
+        // A compare-exchange has a second semantics, for when the values differ.
+        let is_for_failure = operand > scope + 1;
+        semantics = if is_private { Semantics::None } else { legal_semantics(inst.op(), is_for_failure, semantics) };
+        if marks.contains(Marks::VOLATILE) {
             semantics |= Semantics::Volatile;
         }
         set_constant(editor, handle, operand, semantics.0);
@@ -271,6 +324,7 @@ fn legal_semantics(op: Op, is_for_failure: bool, old: MemorySemantics) -> Memory
     old.without(Semantics::SequentiallyConsistent) | order | memory
 }
 
+/// Makes an operand a constant with this value, unless it is one.
 fn set_constant(editor: &mut Editor, inst: Inst, operand: usize, value: u32) {
     if editor.u32_value(editor.inst(inst).id_at(operand)) != Some(value) {
         let constant = editor.u32_constant(value);
@@ -283,17 +337,18 @@ fn order_patch_outputs(editor: &mut Editor) {
     use MemorySemantics as Semantics;
     let functions = reached_from(editor, entries(editor, |stage| stage == ExecutionModel::TessellationControl));
     let code = || functions.iter().flat_map(|&function| editor.function_insts(function));
-    let is_output = |(_, id)| editor.storage_class(editor.type_of(id)) == Some(StorageClass::Output);
+    let is_output = |(_, id)| editor.pointer_class(id) == Some(StorageClass::Output);
     if !code().flat_map(InstRef::id_operands).any(is_output) {
         return;
     }
     for barrier in code().filter(|inst| inst.op() == Op::ControlBarrier).map(Inst::from).collect::<Vec<_>>() {
-        let [_, scope, semantics] = editor.inst(barrier).ids().map(|id| editor.u32_value(id));
-        let Some(semantics) = semantics else { continue };
+        let view::ControlBarrier { memory, semantics, .. } = editor.inst(barrier).fields();
+        let Some(semantics) = editor.u32_value(semantics) else { continue };
         let kept = Semantics(semantics).without(Semantics::Acquire | Semantics::Release);
-        set_constant(editor, barrier, 2, (kept | Semantics::AcquireRelease | Semantics::OutputMemory).0);
-        if scope == Some(Scope::Invocation.0) {
-            set_constant(editor, barrier, 1, Scope::Workgroup.0);
+        let ordered = kept | Semantics::AcquireRelease | Semantics::OutputMemory;
+        set_constant(editor, barrier, view::ControlBarrier::SEMANTICS, ordered.0);
+        if editor.u32_value(memory) == Some(Scope::Invocation.0) {
+            set_constant(editor, barrier, view::ControlBarrier::MEMORY, Scope::Workgroup.0);
         }
     }
 }
@@ -301,16 +356,19 @@ fn order_patch_outputs(editor: &mut Editor) {
 /// Puts the two results of a `Modf` or a `Frexp` in a struct, and stores the second in an instruction of its own.
 fn spell_out_store(editor: &mut Editor, handle: Inst) {
     let inst = editor.inst(handle);
-    let op = match inst.glsl_op() {
-        Some(GlslOp::Modf) => GlslOp::ModfStruct,
-        Some(GlslOp::Frexp) => GlslOp::FrexpStruct,
-        _ => return,
+    let (op, value, pointer) = if let Some(modf) = inst.view::<view::glsl::Modf>() {
+        (GlslOp::ModfStruct, modf.x, modf.i)
+    } else if let Some(frexp) = inst.view::<view::glsl::Frexp>() {
+        (GlslOp::FrexpStruct, frexp.x, frexp.exp)
+    } else {
+        return;
     };
-    let ([_, _, value, pointer], first, at) = (inst.ids(), inst.ty(), At::Before(handle));
+    let first = inst.ty();
+    let at = At::Before(handle);
     let Some(second) = editor.pointee_of(pointer) else { return };
     let pair = editor.intern(Op::TypeStruct, Id::NONE, (first, second));
     let both = editor.add_glsl(at, op, pair, &[value]);
-    let stored = editor.add_value(at, Op::CompositeExtract, second, (both, 1));
-    editor.add(at, Op::Store, (pointer, stored));
+    let stored = editor.at(at).composite_extract(second, both, &[1]);
+    editor.at(at).store(pointer, stored);
     editor.rewrite(handle, Op::CompositeExtract, (both, 0));
 }

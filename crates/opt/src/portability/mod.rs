@@ -11,13 +11,17 @@ mod stages;
 mod untyped;
 mod volatile;
 
+use spirv_kit_grammar::ExecutionModel;
+
 pub(crate) use self::interlock::place_interlocks;
 pub use self::stages::ModeChange;
 use crate::prelude::*;
 
 /// The functions with these ids and all that they call, each once.
 fn reached_from(module: &Module, roots: impl IntoIterator<Item = Id>) -> Vec<Function> {
-    let (mut pending, mut seen, mut reached) = (Vec::from_iter(roots), Set::default(), Vec::new());
+    let mut pending = Vec::from_iter(roots);
+    let mut seen = Set::default();
+    let mut reached = Vec::new();
     while let Some(id) = pending.pop() {
         if let Some(function) = module.function_named(id).filter(|_| seen.insert(id)) {
             pending.extend(module.function_insts(function).filter_map(callee));
@@ -28,7 +32,7 @@ fn reached_from(module: &Module, roots: impl IntoIterator<Item = Id>) -> Vec<Fun
 }
 
 fn callee(inst: InstRef<'_>) -> Option<Id> {
-    inst.view::<view::FunctionCall<'_>>().map(|call| call.function)
+    inst.view::<view::FunctionCall>().map(|call| call.function)
 }
 
 /// The functions of the entry points whose stage `is_chosen` accepts.
@@ -39,6 +43,6 @@ fn entries(module: &Module, is_chosen: impl Fn(ExecutionModel) -> bool) -> Vec<I
 /// Removes these decorations from all ids and members.
 fn remove_decorations(editor: &mut Editor, unwanted: &[Decoration]) {
     editor.remove_if(Section::Annotations, |inst| {
-        inst.view::<view::AnyDecorate<'_>>().is_some_and(|found| unwanted.contains(&found.decoration))
+        inst.view::<view::AnyDecorate>().is_some_and(|found| unwanted.contains(&found.decoration))
     });
 }

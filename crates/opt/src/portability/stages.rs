@@ -1,6 +1,7 @@
 //! Fits code and execution modes to the stages of a module.
 
 use ExecutionModel as Stage;
+use spirv_kit_grammar::{ExecutionMode, ExecutionModel, Extension, InstInfo, OpClass};
 
 use super::{entries, reached_from};
 use crate::prelude::*;
@@ -26,8 +27,9 @@ impl ModeChange {
     }
 }
 
+/// The functions of the entry points that have one of these modes.
 fn entries_with(module: &Module, modes: &[ExecutionMode]) -> Vec<Id> {
-    let all = module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
+    let all = module.views::<view::AnyExecutionMode>(Section::ExecutionModes);
     all.filter(|found| modes.contains(&found.mode)).map(|found| found.entry_point).collect()
 }
 
@@ -52,13 +54,13 @@ fn check_reconverges(editor: &mut Editor, function: Function) -> Result {
     let flow = editor.control_flow(function);
     for node in flow.nodes() {
         let end = editor.terminator(flow.block(node));
-        if end.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.true_label == branch.false_label) {
+        if end.view::<view::BranchConditional>().is_some_and(|branch| branch.true_label == branch.false_label) {
             return Err(Error::unsupported(
                 end,
                 "maximal reconvergence forbids a branch whose two targets are the same",
             ));
         }
-        let is_header = flow.construct(node).is_some_and(|construct| construct.continue_target.is_some());
+        let is_header = flow.own_loop(node).is_some();
         let names_it = |user: InstRef<'_>| matches!(user.op(), Op::SelectionMerge | Op::LoopMerge | Op::Switch);
         let may_join = flow.predecessors(node).len() < 2 || is_header || editor.users(flow.label(node)).any(names_it);
         if let Some(label) = editor.def(flow.label(node)).filter(|_| !may_join) {
@@ -69,7 +71,9 @@ fn check_reconverges(editor: &mut Editor, function: Function) -> Result {
 }
 
 pub(super) fn remove_reconvergence(cx: &mut Context<'_>) -> Result {
-    cx.remove_if(Section::ExecutionModes, |inst| inst.enum_at::<ExecutionMode>(1) == RECONVERGES);
+    cx.remove_if(Section::ExecutionModes, |inst| {
+        inst.view::<view::AnyExecutionMode>().is_some_and(|found| found.mode == RECONVERGES)
+    });
     cx.remove_extension(Extension::SPV_KHR_maximal_reconvergence);
     Ok(())
 }
@@ -86,6 +90,7 @@ pub(super) fn replace_invalid(cx: &mut Context<'_>) -> Result {
         let name = || op.info().map_or("", InstInfo::name);
         op.class() == OpClass::Derivative || op == Op::ImageQueryLod || name().ends_with("ImplicitLod")
     });
+    // Since 1.3, any stage may have a control barrier.
     if cx.version() < Version::V1_3 {
         let is_alone =
             |stage| matches!(stage, Stage::Vertex | Stage::TessellationEvaluation | Stage::Geometry | Stage::Fragment);

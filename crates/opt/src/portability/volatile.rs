@@ -1,5 +1,7 @@
 //! Marks the built-ins that a call to another ray stage, or a demotion, can change.
 
+use spirv_kit_grammar::{BuiltIn, ExecutionModel, MemoryAccess};
+
 use crate::analysis::memory;
 use crate::prelude::*;
 
@@ -26,9 +28,8 @@ pub(super) fn spread(cx: &mut Context<'_>) -> Result {
         }
     }
     for load in loads {
-        let inst = cx.inst(load);
-        let operands =
-            (inst.id_at(0), inst.enum_at::<MemoryAccess>(1) | MemoryAccess::Volatile, inst.words_from(2)).to_words();
+        let view::Load { pointer, memory_access, .. } = cx.inst(load).fields();
+        let operands = (pointer, memory_access.flags() | MemoryAccess::Volatile, memory_access.parameters()).to_words();
         cx.rewrite(load, Op::Load, operands);
     }
     Ok(())

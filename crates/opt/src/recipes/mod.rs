@@ -16,7 +16,7 @@ use crate::legalize::Moment;
 use crate::limits::Growth;
 use crate::locals::{self, Handles};
 use crate::prelude::*;
-use crate::{dead, flow, housekeeping, interprocedural, legalize, portability, resources, spelling};
+use crate::{dead, flow, housekeeping, interprocedural, legalize, portability, resources};
 
 /// Legalization follows resources that are chosen at run time through at most this many levels.
 const CHOICE_LEVEL_LIMIT: usize = 16;
@@ -38,7 +38,7 @@ impl Goal {
         cx.attempt(|cx| self.run_engines(cx))?;
         if let Some(input) = input {
             // Each step only estimates what it saves, and in instructions, which differ in length.
-            spelling::mend(cx);
+            legalize::after_pass::legalize(cx);
             if cx.snapshot()?.body().len() > input.snapshot()?.body().len() {
                 cx.editor = input;
             }

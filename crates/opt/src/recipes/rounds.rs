@@ -167,12 +167,12 @@ impl Rounds {
                 }
             }
             Step::Simplify => {
-                let parts = if self.goal == Goal::Size { Parts::FOR_SIZE } else { Parts::ALL };
+                let parts = if self.goal == Goal::Size { Parts::FOR_SIZE } else { Parts::FOR_SPEED };
                 simplify::simplify(cx, function, parts);
             }
             Step::DeadCode => {
                 dead::remove_dead_code(cx, function);
-                dead::remove_dead_lanes(cx, function);
+                dead::remove_dead_components(cx, function);
             }
             Step::CleanFlow => {
                 flow::prune(cx, function);
@@ -191,7 +191,7 @@ impl Rounds {
 
     fn unroll(&mut self, cx: &mut Context<'_>) {
         let function = self.function;
-        if cx.blocks(function).nth(1).is_none() || cx.control_flow(function).loops().next().is_none() {
+        if cx.is_straight_line(function) || cx.control_flow(function).loops().next().is_none() {
             return;
         }
         let which = match self.goal {

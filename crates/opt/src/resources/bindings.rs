@@ -6,7 +6,7 @@ use crate::analysis::traits;
 use crate::prelude::*;
 
 pub(super) fn switch_set(cx: &mut Context<'_>, from: u32, to: u32) -> Result {
-    let all = cx.views::<view::AnyDecorate<'_>>(Section::Annotations);
+    let all = cx.views::<view::AnyDecorate>(Section::Annotations);
     let moved = all.filter(|found| found.decoration == Decoration::DescriptorSet && found.parameters == [from]);
     for target in moved.map(|found| found.target).collect::<Vec<_>>() {
         set_number(cx, target, Decoration::DescriptorSet, to);
@@ -16,16 +16,18 @@ pub(super) fn switch_set(cx: &mut Context<'_>, from: u32, to: u32) -> Result {
 
 /// Variables keep their order, so each needs only to get past those before it in the entry points that use it.
 pub(super) fn resolve_conflicts(cx: &mut Context<'_>) -> Result {
+    // The entry points that use each variable, by their positions.
     let mut users = Map::<Id, Vec<usize>>::default();
     for (index, entry) in cx.entry_points().enumerate() {
-        cx.used_variables(entry.entry_point)
-            .into_iter()
-            .for_each(|variable| users.entry(variable).or_default().push(index));
+        for variable in cx.used_variables(entry.entry_point) {
+            users.entry(variable).or_default().push(index);
+        }
     }
     let is_sampler =
         |variable| cx.pointee_of(variable).is_some_and(|ty| cx.ty(traits::innermost_element(cx, ty)) == Type::Sampler);
     let bound = variables(cx, |_| true).into_iter().filter_map(|id| Some((slot_of(cx, id)?, is_sampler(id), id)));
     let mut bound: Vec<_> = bound.collect();
+    // At one binding, the sampler comes after its image, and so is the one that moves.
     bound.sort_by_key(|&(slot, is_sampler, _)| (slot, is_sampler));
     let mut first_free = Map::<(usize, u32), u64>::default();
     for (DescriptorSlot { set, binding }, _, variable) in bound {

@@ -1,5 +1,7 @@
 //! Makes one combined image sampler of the image and the sampler that share a binding.
 
+use spirv_kit_grammar::Dim;
+
 use super::{DescriptorSlot, in_arrays_of, retype, slot_of, variables};
 use crate::analysis::{memory, traits};
 use crate::prelude::*;
@@ -13,19 +15,23 @@ pub(super) fn combine(cx: &mut Context<'_>, slots: &Set<DescriptorSlot>) -> Resu
         let element = traits::innermost_element(editor, held);
         match editor.ty(element) {
             Type::Sampler => samplers.push(variable),
-            Type::Image(image) if image.sampled != 2 && image.dim != Dim::Buffer => {
+            Type::Image(image) if !traits::is_storage_image(image) && image.dim != Dim::Buffer => {
                 let loads = loads_of(editor, variable)?;
                 let combined = editor.intern(Op::TypeSampledImage, Id::NONE, element);
                 let held = in_arrays_of(editor, held, combined);
                 retype(editor, variable, held);
-                loads.into_iter().for_each(|load| load_combined(editor, load, combined, slot));
+                for load in loads {
+                    load_combined(editor, load, combined, slot);
+                }
             }
             Type::SampledImage { .. } => {}
             _ => return Err(refusal(editor, variable, "only an image for sampling can be combined with a sampler")),
         }
     }
     for sampler in samplers {
-        loads_of(editor, sampler)?.into_iter().for_each(|load| editor.remove_if_dead(editor.inst(load).id()));
+        for load in loads_of(editor, sampler)? {
+            editor.remove_if_dead(editor.inst(load).id());
+        }
         if editor.is_used(sampler) {
             return Err(refusal(editor, sampler, "this sampler is used apart from the image at its binding"));
         }
@@ -34,10 +40,12 @@ pub(super) fn combine(cx: &mut Context<'_>, slots: &Set<DescriptorSlot>) -> Resu
     Ok(())
 }
 
+/// An error at the definition of `id`.
 fn refusal(editor: &Editor, id: Id, reason: &str) -> Error {
-    editor
-        .def(id)
-        .map_or_else(|| Error::new(crate::ErrorKind::Unsupported, reason), |def| Error::unsupported(def, reason))
+    match editor.def(id) {
+        Some(def) => Error::unsupported(def, reason),
+        None => Error::new(crate::ErrorKind::Unsupported, reason),
+    }
 }
 
 /// The loads of single descriptors from a variable, which must have no other use.
@@ -55,19 +63,22 @@ fn loads_of(editor: &Editor, variable: Id) -> Result<Vec<Inst>> {
 }
 
 fn load_combined(editor: &mut Editor, load: Inst, combined: Id, slot: DescriptorSlot) {
-    let (image, operands) = (editor.inst(load).id(), editor.inst(load).operands().to_words());
+    let image = editor.inst(load).id();
+    let image_pointer = editor.inst(load).fields::<view::Load>().pointer;
+    let operands = editor.inst(load).operands().to_words();
     let loaded = editor.add_value(At::Before(load), Op::Load, combined, &operands);
     editor.copy_decorations(image, loaded);
     editor.rewrite(load, Op::Image, loaded);
     for handle in editor.user_handles(image) {
         let user = editor.inst(handle);
-        let source = |sampler| editor.def(sampler).filter(|def| def.op() == Op::Load).map(|def| def.id_at(0));
+        // The sampler at the same binding, and at the same element if it is in an array too.
         let is_partner = |pointer| {
             let own = indices(editor, pointer);
             slot_of(editor, memory::root(editor, pointer)) == Some(slot)
-                && (own.is_empty() || own == indices(editor, Id(operands[0])))
+                && (own.is_empty() || own == indices(editor, image_pointer))
         };
-        if user.op() == Op::SampledImage && user.ty() == combined && source(user.id_at(1)).is_some_and(is_partner) {
+        let sampler = user.view::<view::SampledImage>().and_then(|joined| editor.def_as::<view::Load>(joined.sampler));
+        if user.ty() == combined && sampler.is_some_and(|load| is_partner(load.pointer)) {
             editor.copy_non_uniform(user.id(), loaded);
             editor.replace(handle, loaded);
         }
@@ -75,10 +86,17 @@ fn load_combined(editor: &mut Editor, load: Inst, combined: Id, slot: Descriptor
     editor.remove_if_dead(image);
 }
 
-/// The indices that lead to a pointer, last first: a constant as its value, and any other as its id.
-fn indices(module: &Module, pointer: Id) -> Vec<std::result::Result<u64, Id>> {
-    let step = |id| module.def(id).filter(|def| memory::is_chain(def.op()) || def.op() == Op::CopyObject);
-    let ids =
-        std::iter::successors(step(pointer), |def| step(def.id_at(0))).flat_map(|def| def.ids_from(1).iter().rev());
-    ids.map(|&id| module.int_value(id).ok_or(id)).collect()
+/// An index, in a form in which equal constants of different types compare equal.
+#[derive(PartialEq)]
+enum Index {
+    Constant(u64),
+    Computed(Id),
+}
+
+/// The indices that lead to a pointer, last first.
+fn indices(module: &Module, pointer: Id) -> Vec<Index> {
+    let step_to = |id| module.def_as::<view::PointerStep>(id);
+    let steps = std::iter::successors(step_to(pointer), |step| step_to(step.base));
+    let ids = steps.flat_map(|step| step.indexes.iter().rev());
+    ids.map(|&id| module.int_value(id).map_or(Index::Computed(id), Index::Constant)).collect()
 }

@@ -1,5 +1,7 @@
 //! Removes the inputs' and outputs' parts that are never touched.
 
+use spirv_kit_grammar::ExecutionModel;
+
 use super::parts::Accesses;
 use super::varyings::{varyings, with_vertices};
 use super::{retype, variables};
@@ -12,12 +14,13 @@ pub(super) fn shorten(cx: &mut Context<'_>, class: StorageClass, is_chosen: fn(E
     }
     let editor = &mut cx.editor;
     for varying in varyings(editor, class).into_iter().filter(|varying| is_chosen(varying.stage)) {
-        let Ok(accesses) = Accesses::of(editor, varying.id, varying.is_per_vertex) else { continue };
-        let (old, kept) = (accesses.composite, accesses.chains.iter().map(|&(_, part, _)| part + 1).max().unwrap_or(1));
+        let Ok(accesses) = Accesses::of(editor, varying.id, varying.shape) else { continue };
+        let old = accesses.composite;
+        let kept = accesses.chains.iter().map(|chain| chain.part + 1).max().unwrap_or(1);
         if !accesses.wholes.is_empty()
             || editor.element_count(old).is_none_or(|count| count <= kept)
             || editor.has_decoration(varying.id, Decoration::BuiltIn)
-            || editor.def(varying.id).is_some_and(|def| def.operands().len() > 1)
+            || editor.initializer_of(varying.id).is_some()
         {
             continue;
         }
@@ -28,9 +31,11 @@ pub(super) fn shorten(cx: &mut Context<'_>, class: StorageClass, is_chosen: fn(E
             }
             Type::Struct { members } => {
                 let members = members[..kept as usize].to_vec();
-                let new = editor.add_value(At::Section(Section::Globals), Op::TypeStruct, Id::NONE, members);
-                let is_of_member = |op| matches!(op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString);
-                editor.copy_annotations(old, new, |inst| !is_of_member(inst.op()) || inst.word_at(1) < kept);
+                // A struct of its own, since another variable may need the old one whole.
+                let new = editor.at(At::Section(Section::Globals)).type_struct(&members);
+                let stays =
+                    |inst: InstRef<'_>| inst.view::<view::MemberAnnotation>().is_none_or(|found| found.member < kept);
+                editor.copy_annotations(old, new, stays);
                 new
             }
             _ => continue,
@@ -43,9 +48,11 @@ pub(super) fn shorten(cx: &mut Context<'_>, class: StorageClass, is_chosen: fn(E
 
 pub(super) fn remove_unused_outputs(cx: &mut Context<'_>) -> Result {
     let mut unused = variables(cx, |class| class == StorageClass::Output);
-    unused.retain(|&id| !cx.is_used(id) && cx.def(id).is_some_and(|def| def.operands().len() == 1));
+    unused.retain(|&id| !cx.is_used(id) && cx.initializer_of(id).is_none());
     if !cx.options().preserve_interface {
-        unused.into_iter().for_each(|id| cx.remove_def(id));
+        for id in unused {
+            cx.remove_def(id);
+        }
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use crate::ErrorKind;
 use crate::analysis::traits;
 use crate::prelude::*;
 
+/// Which variables to split.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Split {
     Arrays,
@@ -23,10 +24,13 @@ fn is_bundle(editor: &Editor, ty: Id) -> bool {
 }
 
 pub(super) fn split(cx: &mut Context<'_>, what: Split) -> Result {
-    let (keeps_unused, editor) = (cx.options().preserve_bindings, &mut cx.editor);
+    let keeps_unused = cx.options().preserve_bindings;
+    let editor = &mut cx.editor;
     let has_parts = |editor: &Editor, ty| editor.op_of(ty) == Op::TypeArray || is_bundle(editor, ty);
+    // How many bindings each type takes.
     let bindings = parts::measure(editor, |ty| (!has_parts(editor, ty)).then_some(1));
-    let (mut pending, mut successors) = (variables(editor, |_| true), Successors::default());
+    let mut pending = variables(editor, |_| true);
+    let mut successors = Successors::default();
     while let Some(variable) = pending.pop() {
         let Some(DescriptorSlot { binding, .. }) = slot_of(editor, variable) else { continue };
         let Some(ty) = editor.pointee_of(variable) else { continue };
@@ -35,6 +39,7 @@ pub(super) fn split(cx: &mut Context<'_>, what: Split) -> Result {
             Split::Structs => is_bundle(editor, traits::innermost_element(editor, ty)),
             Split::Both => true,
         };
+        // The count saturates for a length that is not a constant.
         let is_sized = bindings[ty] < u32::MAX;
         if !is_chosen || !has_parts(editor, ty) || !is_sized || keeps_unused && !editor.is_used(variable) {
             continue;
@@ -46,42 +51,49 @@ pub(super) fn split(cx: &mut Context<'_>, what: Split) -> Result {
             let reason = "descriptors can only be split if each use selects one by a constant index";
             Error::unsupported(editor.inst(inst), reason)
         };
-        let accesses = Accesses::of(editor, variable, false).map_err(refuse)?;
-        if let Some(&(store, _)) = accesses.wholes.iter().find(|&&(inst, _)| editor.inst(inst).op() == Op::Store) {
-            return Err(refuse(store));
+        let accesses = Accesses::of(editor, variable, parts::Shape::Single).map_err(refuse)?;
+        for &(whole, _) in &accesses.wholes {
+            if editor.inst(whole).op() == Op::Store {
+                return Err(refuse(whole));
+            }
         }
-        let is_whole = |user: &InstRef<'_>| user.op() != Op::CompositeExtract;
-        if let Some(user) =
-            accesses.wholes.iter().find_map(|&(load, _)| editor.users(editor.inst(load).id()).find(is_whole))
-        {
-            return Err(refuse(user.handle()));
+        // A load of all the descriptors may only be taken apart.
+        let mut readers = accesses.wholes.iter().flat_map(|&(load, _)| editor.users(editor.inst(load).id()));
+        if let Some(reader) = readers.find(|user| user.op() != Op::CompositeExtract) {
+            return Err(refuse(reader.handle()));
         }
+        drop(readers);
         let made = accesses.redirect(editor, |editor, index| {
             let part =
                 add_part(editor, variable, editor.element_type(ty, index).unwrap_or(ty), &suffix(editor, ty, index));
             set_number(editor, part, Decoration::Binding, binding + parts::amount_before(editor, &bindings, ty, index));
-            let own = editor.decorations(ty).filter(|found| found.member == Some(index));
-            for (decoration, parameters) in
-                own.map(|found| (found.decoration, found.parameters.to_words())).collect::<Vec<_>>()
-            {
-                if !editor.has_decoration(part, decoration) {
-                    editor.decorate(part, decoration, parameters);
-                }
-            }
+            inherit_member_decorations(editor, ty, index, part);
             part
         });
         pending.extend(&made);
-        successors.0.push((variable, made));
+        successors.add(variable, made);
     }
     successors.install(editor);
     Ok(())
 }
 
+/// Gives `part` the decorations of the member that it now holds, unless it has its own.
+fn inherit_member_decorations(editor: &mut Editor, composite: Id, index: u32, part: Id) {
+    let of_member = editor.decorations(composite).filter(|found| found.member == Some(index));
+    let of_member: Vec<_> = of_member.map(|found| (found.decoration, found.parameters.to_words())).collect();
+    for (decoration, parameters) in of_member {
+        if !editor.has_decoration(part, decoration) {
+            editor.decorate(part, decoration, parameters);
+        }
+    }
+}
+
+/// What the name of a part adds to that of the whole.
 fn suffix(editor: &Editor, composite: Id, index: u32) -> Vec<u8> {
     if editor.op_of(composite) != Op::TypeStruct {
         return format!("[{index}]").into_bytes();
     }
-    let mut names = editor.annotations(composite).filter_map(InstRef::view::<view::MemberName<'_>>);
+    let mut names = editor.annotations(composite).filter_map(InstRef::view::<view::MemberName>);
     names
         .find(|found| found.member == index)
         .map_or_else(|| format!(".{index}").into_bytes(), |found| [b".", found.name].concat())

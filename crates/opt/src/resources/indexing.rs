@@ -2,12 +2,14 @@
 
 use super::{slot_of, variables};
 use crate::ErrorKind;
-use crate::analysis::{memory, traits, validity};
+use crate::analysis::{traits, validity};
 use crate::flow::cases;
 use crate::prelude::*;
 
 /// A module gets at most this many cases.
 const CASE_LIMIT: u64 = 1 << 18;
+/// The operand of an access chain that chooses the descriptor.
+const DESCRIPTOR_INDEX: usize = view::AccessChain::INDEXES;
 
 pub(super) fn switch_on_indices(cx: &mut Context<'_>) -> Result {
     let editor = &mut cx.editor;
@@ -20,13 +22,13 @@ pub(super) fn switch_on_indices(cx: &mut Context<'_>) -> Result {
         };
         // Backwards, so that splitting a block moves little.
         for chain in editor.user_handles(variable).into_iter().rev() {
-            let (inst, index) = (editor.inst(chain), editor.inst(chain).id_at(1));
-            if !memory::is_chain(inst.op()) || index == Id::NONE || editor.int_value(index).is_some() {
+            let Some(view::AnyAccessChain { indexes: &[index, ..], .. }) = editor.inst(chain).view() else { continue };
+            if editor.int_value(index).is_some() {
                 continue;
             }
             if count == 1 {
                 let zero = editor.u32_constant(0);
-                editor.set_operand(chain, 1, zero);
+                editor.set_operand(chain, DESCRIPTOR_INDEX, zero);
                 continue;
             }
             let (handles, consumers) = follow(editor, chain)?;
@@ -38,7 +40,9 @@ pub(super) fn switch_on_indices(cx: &mut Context<'_>) -> Result {
             for consumer in consumers.into_iter().rev() {
                 add_switch(editor, chain, count, &cases::path_to(editor, consumer, &derived));
             }
-            handles.into_iter().for_each(|inst| editor.remove(inst));
+            for inst in handles {
+                editor.remove(inst);
+            }
         }
     }
     if case_count > 0 {
@@ -49,7 +53,9 @@ pub(super) fn switch_on_indices(cx: &mut Context<'_>) -> Result {
 
 /// The pointers and handles that derive from `chain`, and the instructions that make something else of those.
 fn follow(editor: &Editor, chain: Inst) -> Result<(Vec<Inst>, Vec<Inst>)> {
-    let (mut handles, mut consumers, mut seen) = (vec![chain], Vec::new(), Set::default());
+    let mut handles = vec![chain];
+    let mut consumers = Vec::new();
+    let mut seen = Set::default();
     let mut next = 0;
     while let Some(&handle) = handles.get(next) {
         next += 1;
@@ -73,13 +79,14 @@ fn follow(editor: &Editor, chain: Inst) -> Result<(Vec<Inst>, Vec<Inst>)> {
 /// Replaces the last instruction of `path`. The last element is the default, since no other index is allowed.
 fn add_switch(editor: &mut Editor, chain: Inst, count: u32, path: &[Inst]) {
     let Some(&consumer) = path.last() else { return };
-    let index = editor.inst(chain).id_at(1);
+    let index = editor.inst(chain).id_at(DESCRIPTOR_INDEX);
     let [pointer, result] = [chain, consumer].map(|inst| editor.inst(inst).id());
     cases::replace_by_switch(editor, consumer, index, count, |editor, at, element| {
         let mut copies = Map::default();
         cases::copy_path(editor, path, at, &mut copies);
         let constant = editor.u32_constant(element);
-        editor.set_operand(editor.def_handle(*copies.get(&pointer)?)?, 1, constant);
+        let chain_copy = editor.def_handle(*copies.get(&pointer)?)?;
+        editor.set_operand(chain_copy, DESCRIPTOR_INDEX, constant);
         copies.get(&result).copied()
     });
 }

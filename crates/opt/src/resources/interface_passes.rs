@@ -1,5 +1,7 @@
 //! The passes that change what one stage hands to the next.
 
+use spirv_kit_grammar::ExecutionModel;
+
 use super::{LiveInputs, components, live_inputs, varyings};
 use crate::prelude::*;
 

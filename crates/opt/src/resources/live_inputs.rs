@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ExecutionModel as Stage;
+use spirv_kit_grammar::{BuiltIn, ExecutionMode, ExecutionModel, OperandKind};
 use spirv_kit_ir::IdMap;
 
 use super::parts;
+use super::parts::Shape;
 use super::varyings::{LOCATION_LIMIT, Varying, location_counts, varyings};
-use crate::analysis::memory;
 use crate::prelude::*;
 use crate::{ErrorKind, Pass};
 
@@ -124,10 +125,12 @@ impl LiveInputs {
 
     pub(super) fn remove_other_stores(&self, cx: &mut Context<'_>) -> Result {
         only_stage(cx, Stage::Vertex)?;
-        if cx.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes).any(|found| found.mode == ExecutionMode::Xfb)
-        {
+        // Transform feedback may capture any output.
+        let mut modes = cx.views::<view::AnyExecutionMode>(Section::ExecutionModes);
+        if modes.any(|found| found.mode == ExecutionMode::Xfb) {
             return Ok(());
         }
+        drop(modes);
         let is_dead = |slot: &Slot| match slot {
             Slot::BuiltIn(built_in) => OPTIONAL.contains(built_in) && !self.built_ins.contains(built_in),
             Slot::Locations(range) => self.locations.range(range.clone()).next().is_none(),
@@ -139,7 +142,9 @@ impl LiveInputs {
                 accesses(cx, &counts, output).into_iter().partition(|&(user, _)| cx.inst(user).op() == Op::Store);
             if others.iter().all(|(_, slots)| !slots.iter().any(is_dead)) {
                 let dead = stores.into_iter().filter(|(_, slots)| !slots.is_empty() && slots.iter().all(is_dead));
-                dead.for_each(|(store, _)| cx.remove(store));
+                for (store, _) in dead {
+                    cx.remove(store);
+                }
             }
         }
         Ok(())
@@ -159,12 +164,14 @@ struct Position {
     ty: Id,
     location: Option<u32>,
     built_in: Option<BuiltIn>,
+    /// Whether the next index chooses a vertex, and so moves no location.
     awaits_vertex: bool,
     /// Whether an index was not constant, so that later ones say nothing more.
     is_final: bool,
 }
 
 impl Position {
+    /// Where one more index leads. `None` is an index that is not a constant.
     fn step(self, editor: &Editor, counts: &IdMap<u32>, index: Option<u32>) -> Self {
         let ty = editor.element_type(self.ty, index.unwrap_or(0)).unwrap_or_default();
         match (editor.op_of(self.ty), index) {
@@ -196,6 +203,7 @@ impl Position {
         }
     }
 
+    /// All that an access here may touch.
     fn slots(self, editor: &Editor, counts: &IdMap<u32>) -> Vec<Slot> {
         let whole = if self.awaits_vertex { self.step(editor, counts, None) } else { self };
         let slot = |part: Self| {
@@ -217,15 +225,16 @@ fn accesses(editor: &Editor, counts: &IdMap<u32>, varying: Varying) -> Vec<(Inst
         ty: editor.pointee_of(varying.id).unwrap_or_default(),
         location: editor.decoration_value(varying.id, Decoration::Location),
         built_in: editor.decoration_value(varying.id, Decoration::BuiltIn).map(BuiltIn),
-        awaits_vertex: varying.is_per_vertex,
+        awaits_vertex: varying.shape == Shape::PerVertex,
         is_final: false,
     };
-    let (mut pending, mut found) = (vec![(varying.id, start)], Vec::new());
+    let mut pending = vec![(varying.id, start)];
+    let mut found = Vec::new();
     while let Some((pointer, position)) = pending.pop() {
         for user in editor.users(pointer) {
-            if memory::is_chain(user.op()) || user.op() == Op::CopyObject {
+            if let Some(view::PointerStep { indexes, .. }) = user.view() {
                 let step = |position: Position, &index| position.step(editor, counts, editor.u32_value(index));
-                pending.push((user.id(), user.ids_from(1).iter().fold(position, step)));
+                pending.push((user.id(), indexes.iter().fold(position, step)));
             } else {
                 found.push((user.handle(), position.slots(editor, counts)));
             }

@@ -14,10 +14,13 @@ pub(crate) fn remove_dead_members(editor: &mut Editor) {
         return;
     }
     let mut liveness = Liveness { editor, is_whole: editor.id_map(), read: Set::default() };
-    editor.insts().for_each(|inst| liveness.visit(inst));
+    for inst in editor.insts() {
+        liveness.visit(inst);
+    }
     let mut shrunk = Shrunk::default();
     for inst in editor.section(Section::Globals).filter(|inst| inst.op() == Op::TypeStruct) {
-        let (id, count) = (inst.id(), inst.operands().len() as u32);
+        let id = inst.id();
+        let count = inst.operands().len() as u32;
         let mut kept: Vec<u32> = (0..count).filter(|&member| liveness.read.contains(&(id, member))).collect();
         if kept.is_empty() {
             // Shading languages have no empty structs.
@@ -33,7 +36,9 @@ pub(crate) fn remove_dead_members(editor: &mut Editor) {
     // Paths are read against the old structs, so those change last.
     let (structs, others): (Vec<_>, Vec<_>) =
         editor.insts().handles().into_iter().partition(|&inst| editor.inst(inst).op() == Op::TypeStruct);
-    others.into_iter().chain(structs).for_each(|inst| renumber(editor, &shrunk, inst));
+    for inst in others.into_iter().chain(structs) {
+        renumber(editor, &shrunk, inst);
+    }
 }
 
 /// The members that stay, in order, of each struct that loses some.
@@ -42,22 +47,37 @@ type Shrunk = Map<Id, Vec<u32>>;
 /// The operands by which an instruction selects a part of a composite.
 struct Path {
     op: Op,
+    /// The type that it selects from.
     composite: Id,
+    /// The position of the first index. All later operands are indices too.
     first: usize,
 }
 
 impl Path {
     fn of(editor: &Editor, inst: InstRef<'_>) -> Option<Self> {
-        let (op, skipped) =
-            if inst.op() == Op::SpecConstantOp { (Op(inst.word_at(0) as u16), 1) } else { (inst.op(), 0) };
+        // An `OpSpecConstantOp` has the operands of its operation after that opcode.
+        let (op, skipped) = match inst.view::<view::SpecConstantOp>() {
+            Some(wrapped) => (wrapped.opcode, view::SpecConstantOp::OPERANDS),
+            None => (inst.op(), 0),
+        };
+        let operand = |position| inst.id_at(skipped + position);
         let (composite, first) = match op {
-            Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength => (editor.pointee_of(inst.id_at(skipped))?, 1),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (editor.pointee_of(inst.id_at(skipped))?, 2),
-            Op::CompositeExtract => (editor.type_of(inst.id_at(skipped)), 1),
-            Op::CompositeInsert => (inst.ty(), 2),
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                (editor.pointee_of(operand(view::AccessChain::BASE))?, view::AccessChain::INDEXES)
+            }
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                (editor.pointee_of(operand(view::PtrAccessChain::BASE))?, view::PtrAccessChain::INDEXES)
+            }
+            Op::ArrayLength => {
+                (editor.pointee_of(operand(view::ArrayLength::STRUCTURE))?, view::ArrayLength::ARRAY_MEMBER)
+            }
+            Op::CompositeExtract => {
+                (editor.type_of(operand(view::CompositeExtract::COMPOSITE)), view::CompositeExtract::INDEXES)
+            }
+            Op::CompositeInsert => (inst.ty(), view::CompositeInsert::INDEXES),
             _ => return None,
         };
-        Some(Self { op, composite, first: first + skipped })
+        Some(Self { op, composite, first: skipped + first })
     }
 
     /// Each step's operand, the type that it selects from, and its index if that is constant.
@@ -65,18 +85,23 @@ impl Path {
         (self.first..inst.operands().len()).scan(self.composite, move |ty, operand| {
             let is_id = inst.operand_kinds()[operand].is_id();
             let index = if is_id { editor.u32_value(inst.id_at(operand)).unwrap_or(0) } else { inst.word_at(operand) };
-            Some((operand, std::mem::replace(ty, editor.element_type(*ty, index)?), index))
+            let outer = *ty;
+            *ty = editor.element_type(outer, index)?;
+            Some((operand, outer, index))
         })
     }
 }
 
 struct Liveness<'e> {
     editor: &'e Editor,
+    /// The types that keep all their members.
     is_whole: spirv_kit_ir::IdMap<bool>,
+    /// The structs and members that something selects.
     read: Set<(Id, u32)>,
 }
 
 impl Liveness<'_> {
+    /// Notes the members that `inst` reads. Where that cannot be told, every type that it names stays whole.
     fn visit(&mut self, inst: InstRef<'_>) {
         use StorageClass as Class;
         let editor = self.editor;
@@ -87,34 +112,41 @@ impl Liveness<'_> {
             }
             return;
         }
-        let is_private =
-            |pointer| matches!(editor.storage_class(editor.type_of(pointer)), Some(Class::Function | Class::Private));
+        let is_private = |pointer| matches!(editor.pointer_class(pointer), Some(Class::Function | Class::Private));
         let is_understood = match inst.op() {
-            Op::TypePointer => match inst.enum_at(0) {
+            // Memory that the host or another stage can read must keep its members.
+            Op::TypePointer => match inst.fields::<view::TypePointer>().storage_class {
                 Class::Function | Class::Private | Class::PushConstant => true,
                 Class::Uniform => {
-                    !editor.has_decoration(traits::innermost_element(editor, inst.id_at(1)), Decoration::BufferBlock)
+                    let block = traits::innermost_element(editor, inst.fields::<view::TypePointer>().ty);
+                    !editor.has_decoration(block, Decoration::BufferBlock)
                 }
                 Class::Workgroup => !editor.features().has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR),
                 _ => false,
             },
             Op::Variable | Op::Function => !editor.has_decoration(inst.id(), Decoration::LinkageAttributes),
-            Op::Store | Op::CopyMemory => is_private(inst.id_at(0)) && editor.pointee_of(inst.id_at(0)).is_some(),
-            Op::Load => editor.pointee_of(inst.id_at(0)).is_some(),
+            Op::Store | Op::CopyMemory => {
+                let target = inst.fields::<view::Write>().target;
+                is_private(target) && editor.pointee_of(target).is_some()
+            }
+            Op::Load => editor.pointee_of(inst.fields::<view::Load>().pointer).is_some(),
             Op::Phi | Op::Select | Op::CopyObject | Op::Undef | Op::ConstantNull => true,
             Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite => true,
             Op::FunctionCall | Op::FunctionParameter | Op::ReturnValue => true,
             Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeFunction => true,
             // Such a layout is allowed only for a type that holds a descriptor, read or not.
-            Op::DecorateId => inst.enum_at::<Decoration>(1) != Decoration::ArrayStrideIdEXT,
+            Op::DecorateId => inst.fields::<view::DecorateId>().decoration != Decoration::ArrayStrideIdEXT,
             Op::MemberDecorateIdEXT => false,
             _ => inst.section() < Some(Section::Globals),
         };
         if !is_understood {
-            inst.referenced_ids().for_each(|id| self.keep_whole(editor.type_of(id).present().unwrap_or(id)));
+            for id in inst.referenced_ids() {
+                self.keep_whole(editor.type_of(id).present().unwrap_or(id));
+            }
         }
     }
 
+    /// Keeps all members of `ty`, and of the types that it is made of.
     fn keep_whole(&mut self, ty: Id) {
         if self.is_whole[ty] {
             return;
@@ -129,6 +161,7 @@ impl Liveness<'_> {
     }
 }
 
+/// Updates one instruction for the members that go.
 fn renumber(editor: &mut Editor, shrunk: &Shrunk, handle: Inst) {
     let inst = editor.inst(handle);
     let position = |kept: &Vec<u32>, member| kept.binary_search(&member).ok().map(|found| found as u32);
@@ -138,7 +171,7 @@ fn renumber(editor: &mut Editor, shrunk: &Shrunk, handle: Inst) {
             .filter_map(|(operand, ty, old)| Some((operand, old, position(shrunk.get(&ty)?, old))));
         for (operand, old, new) in moves.collect::<SmallVec<[_; 4]>>() {
             match new {
-                // Only an insert can name a dead member.
+                // Only an insert can name a dead member. It gives way to its composite, which stands before its indices.
                 None => return editor.replace(handle, editor.inst(handle).id_at(path.first - 1)),
                 Some(new) if new == old => {}
                 Some(new) if editor.inst(handle).operand_kinds()[operand].is_id() => {
@@ -151,21 +184,20 @@ fn renumber(editor: &mut Editor, shrunk: &Shrunk, handle: Inst) {
         return;
     }
     match inst.op() {
-        Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
-            match shrunk.get(&inst.id_at(0)).map(|kept| position(kept, inst.word_at(1))) {
-                Some(Some(new)) => editor.set_literal(handle, 1, new),
-                Some(None) => editor.remove(handle),
-                None => {}
+        _ if let Some(found) = inst.view::<view::MemberAnnotation>() => {
+            let Some(kept) = shrunk.get(&found.structure) else { return };
+            match position(kept, found.member) {
+                Some(new) => editor.set_literal(handle, view::MemberAnnotation::MEMBER, new),
+                None => editor.remove(handle),
             }
         }
+        // Each of these has one operand for each member.
         op @ (Op::TypeStruct | Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite) => {
-            if let Some(kept) = shrunk.get(&inst.ty().present().unwrap_or(inst.id())) {
-                let old = inst.ids_from(0).to_vec();
-                editor.rewrite(
-                    handle,
-                    op,
-                    kept.iter().filter_map(|&member| old.get(member as usize).copied()).collect::<Vec<_>>(),
-                );
+            let ty = inst.ty().present().unwrap_or(inst.id());
+            if let Some(kept) = shrunk.get(&ty) {
+                let operands: Words =
+                    kept.iter().filter_map(|&member| inst.operands().get(member as usize).copied()).collect();
+                editor.rewrite(handle, op, operands);
             }
         }
         _ => {}

@@ -43,7 +43,7 @@ fn parse_slots(text: &str) -> std::result::Result<Vec<DescriptorSlot>, String> {
 
 /// The global variables of the storage classes that `is_chosen` accepts.
 fn variables(module: &Module, is_chosen: impl Fn(StorageClass) -> bool) -> Vec<Id> {
-    let all = module.views::<view::Variable<'_>>(Section::Globals);
+    let all = module.views::<view::Variable>(Section::Globals);
     all.filter(|found| is_chosen(found.storage_class)).map(|found| found.inst.id()).collect()
 }
 
@@ -57,20 +57,21 @@ fn slot_of(editor: &Editor, variable: Id) -> Option<DescriptorSlot> {
 /// Gives `id` a decoration that has one number, in place of any that it has.
 fn set_number(editor: &mut Editor, id: Id, decoration: Decoration, value: u32) {
     match editor.decoration(id, decoration) {
-        Some(found) => editor.set_literal(found.inst.handle(), 2, value),
+        Some(found) => editor.set_literal(found.inst.handle(), view::Decorate::PARAMETERS, value),
         None => editor.decorate(id, decoration, value),
     }
 }
 
 /// Adds a variable for a part of `whole`, with its storage class, its decorations and a name that ends in `suffix`.
 fn add_part(editor: &mut Editor, whole: Id, ty: Id, suffix: &[u8]) -> Id {
-    let class = editor.storage_class(editor.type_of(whole)).unwrap_or(StorageClass::Private);
+    let class = editor.pointer_class(whole).unwrap_or(StorageClass::Private);
     let pointer = editor.pointer_type(class, ty);
     let part = editor.add_value(At::Section(Section::Globals), Op::Variable, pointer, class);
     inherit(editor, whole, part, suffix);
     part
 }
 
+/// Gives `part` the decorations of `whole`, and its name with a suffix.
 fn inherit(editor: &mut Editor, whole: Id, part: Id, suffix: &[u8]) {
     editor.copy_decorations(whole, part);
     if let Some(name) = editor.name(whole) {
@@ -80,8 +81,9 @@ fn inherit(editor: &mut Editor, whole: Id, part: Id, suffix: &[u8]) {
 
 /// Makes a variable hold another type. The pointers derived from it follow.
 fn retype(editor: &mut Editor, variable: Id, ty: Id) {
-    let Some(def) = editor.def(variable) else { return };
-    let (def, class) = (def.handle(), def.enum_at(0));
+    let Some(def) = editor.def_as::<view::Variable>(variable) else { return };
+    let class = def.storage_class;
+    let def = def.inst.handle();
     let pointer = editor.pointer_type(class, ty);
     editor.set_type(def, pointer);
     crate::locals::retype_derived(editor, variable);
@@ -89,9 +91,9 @@ fn retype(editor: &mut Editor, variable: Id, ty: Id) {
 
 /// `innermost` within the same arrays as those that `ty` is made of.
 fn in_arrays_of(editor: &mut Editor, ty: Id, innermost: Id) -> Id {
-    let array = |ty| editor.def(ty).filter(|def| matches!(def.op(), Op::TypeArray | Op::TypeRuntimeArray));
-    let arrays = std::iter::successors(array(ty), |outer| array(outer.id_at(0)));
-    let shapes: Vec<_> = arrays.map(|def| (def.op(), def.id_at(1).present())).collect();
+    let array = |ty| editor.def_as::<view::AnyArray>(ty);
+    let arrays = std::iter::successors(array(ty), |outer| array(outer.element_type));
+    let shapes: Vec<_> = arrays.map(|array| (array.inst.op(), array.length)).collect();
     shapes.into_iter().rfold(innermost, |element, (op, length)| editor.intern(op, Id::NONE, (element, length)))
 }
 
@@ -100,12 +102,18 @@ fn in_arrays_of(editor: &mut Editor, ty: Id, innermost: Id) -> Id {
 struct Successors(Vec<(Id, Vec<Id>)>);
 
 impl Successors {
+    fn add(&mut self, old: Id, new: Vec<Id>) {
+        self.0.push((old, new));
+    }
+
     /// Removes the variables. Where an entry point listed one, it lists those that took its place.
     fn install(self, editor: &mut Editor) {
         let successors: Map<Id, &[Id]> = self.0.iter().map(|(old, new)| (*old, &new[..])).collect();
         for entry in editor.section(Section::EntryPoints).handles() {
-            let Some(entry) = editor.inst(entry).view::<view::EntryPoint<'_>>() else { continue };
-            let (mut pending, mut listed) = (Vec::from_iter(entry.interface.iter().rev().copied()), Vec::new());
+            let Some(entry) = editor.inst(entry).view::<view::EntryPoint>() else { continue };
+            let mut pending = Vec::from_iter(entry.interface.iter().rev().copied());
+            let mut listed = Vec::new();
+            // A successor may have been split again.
             while let Some(id) = pending.pop() {
                 match successors.get(&id) {
                     Some(new) => pending.extend(new.iter().rev()),
@@ -117,6 +125,8 @@ impl Successors {
         }
         // A buffer can name another as its counter.
         editor.remove_if(Section::Annotations, |inst| inst.referenced_ids().any(|id| successors.contains_key(&id)));
-        self.0.iter().for_each(|&(old, _)| editor.remove_def(old));
+        for &(old, _) in &self.0 {
+            editor.remove_def(old);
+        }
     }
 }

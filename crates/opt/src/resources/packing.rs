@@ -50,27 +50,39 @@ struct Extent {
 }
 
 pub(super) fn pack(editor: &mut Editor, name: &str, rule: PackingRule) -> Result {
-    let (mut structs, mut is_found) = (editor.id_map::<Extent>(), false);
+    let mut structs = editor.id_map::<Extent>();
+    let mut is_found = false;
+    // Every struct is measured, in order, since the chosen one may hold others.
     let all = editor.section(Section::Globals).filter(|inst| inst.op() == Op::TypeStruct);
     for (handle, id) in all.map(|inst| (inst.handle(), inst.id())).collect::<Vec<_>>() {
         let is_chosen = editor.name(id) == Some(name.as_bytes());
-        let mut members = vec![Member::default(); editor.inst(handle).operands().len()];
-        editor.decorations(id).for_each(|found| Member::note(&mut members, found));
-        let (mut end, mut old_end, mut alignment) = (0_u64, 0, 1);
-        for (member, ty) in members.into_iter().zip(editor.inst(handle).ids_from(0).to_vec()) {
-            let (extent, Some((decoration, old))) = (rule.extent(editor, &structs, ty, member), member.offset) else {
-                continue;
-            };
+        let member_types = editor.inst(handle).fields::<view::TypeStruct>().member_types.to_vec();
+        let mut members = vec![Member::default(); member_types.len()];
+        for found in editor.decorations(id) {
+            Member::note(&mut members, found);
+        }
+        // Where the members end once they are packed, and where they end now.
+        let mut end = 0_u64;
+        let mut old_end = 0;
+        let mut alignment = 1;
+        for (member, ty) in members.into_iter().zip(member_types) {
+            let Some((decoration, old)) = member.offset else { continue };
+            let extent = rule.extent(editor, &structs, ty, member);
             let mut offset = end.next_multiple_of(extent.alignment.into());
             if rule == PackingRule::HlslCbuffer && offset % REGISTER + extent.size > REGISTER {
                 offset = offset.next_multiple_of(REGISTER);
             }
-            (end, old_end) = (offset + extent.size, old_end.max(u64::from(old) + extent.size));
+            end = offset + extent.size;
+            old_end = old_end.max(u64::from(old) + extent.size);
             alignment = alignment.max(extent.alignment);
             if is_chosen {
                 let too_far =
                     |_| Error::unsupported(editor.inst(handle), "an offset in this struct does not fit 32 bits");
-                editor.set_literal(decoration, 3, u32::try_from(offset).map_err(too_far)?);
+                editor.set_literal(
+                    decoration,
+                    view::MemberDecorate::PARAMETERS,
+                    u32::try_from(offset).map_err(too_far)?,
+                );
                 is_found = true;
             }
         }
@@ -92,8 +104,10 @@ pub(super) fn pack(editor: &mut Editor, name: &str, rule: PackingRule) -> Result
     }
 }
 
+/// What the decorations say of one member.
 #[derive(Clone, Copy, Default)]
 struct Member {
+    /// The `Offset` decoration, and its value.
     offset: Option<(Inst, u32)>,
     matrices: MatrixLayout,
 }
@@ -120,9 +134,11 @@ impl PackingRule {
         }
     }
 
+    /// A vector of `count` scalars, or one scalar.
     fn vector(self, module: &Module, scalar: Id, count: u32) -> Extent {
         let bytes = match module.ty(scalar) {
             Type::Int { width, .. } | Type::Float { width, .. } => width.div_ceil(8).clamp(1, 8),
+            // A Boolean has no layout and counts as a word. What is left is a physical pointer.
             Type::Bool => 4,
             _ => 8,
         };
@@ -138,6 +154,7 @@ impl PackingRule {
         Extent { size, alignment: self.for_aggregates().aggregate_alignment(element.alignment) }
     }
 
+    /// The size and alignment of a member of the type `ty`.
     fn extent(self, editor: &Editor, structs: &IdMap<Extent>, ty: Id, member: Member) -> Extent {
         let innermost = traits::innermost_element(editor, ty);
         let mut extent = match editor.ty(innermost) {
@@ -147,20 +164,20 @@ impl PackingRule {
                 Extent { size: size.next_multiple_of(alignment.max(1).into()), alignment }
             }
             Type::Matrix { column, count } => {
-                let (scalar, rows) = editor.lanes(column);
+                let scalar = editor.component_type(column);
+                let rows = editor.component_count(column);
                 let (vectors, components) = member.matrices.vectors(count, rows);
                 self.repeated(self.vector(editor, scalar, components), vectors, member.matrices.stride)
             }
-            _ => self.vector(editor, editor.lanes(innermost).0, editor.lanes(innermost).1),
+            _ => self.vector(editor, editor.component_type(innermost), editor.component_count(innermost)),
         };
         let arrays =
             std::iter::successors(Some(ty), |&outer| editor.element_type(outer, 0)).take_while(|&ty| ty != innermost);
         for array in Vec::from_iter(arrays).into_iter().rev() {
-            let length = editor.def(array).and_then(|def| editor.def(def.id_at(1)));
             // A length that can be specialized counts as its default.
-            let count = length
-                .filter(|def| matches!(def.op(), Op::Constant | Op::SpecConstant))
-                .map_or(1, |def| def.word_at(0));
+            let length =
+                editor.def_as::<view::TypeArray>(array).and_then(|array| editor.def_as::<view::Number>(array.length));
+            let count = length.and_then(|length| length.value.first().copied()).unwrap_or(1);
             extent = self.repeated(extent, count, editor.decoration_value(array, Decoration::ArrayStride).unwrap_or(0));
         }
         extent

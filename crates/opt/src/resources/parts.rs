@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use spirv_kit_ir::IdMap;
 
-use crate::analysis::memory;
 use crate::prelude::*;
 
 /// How much each type takes of something: `own` if that answers, and else the sum over its parts.
@@ -31,14 +30,27 @@ pub(super) fn amount_before(module: &Module, amounts: &IdMap<u32>, composite: Id
     }
 }
 
+/// Whether a variable holds one composite, or one for each vertex.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    Single,
+    /// An array with an element for each vertex or primitive, all at the same locations.
+    PerVertex,
+}
+
+/// An access chain that selects a part.
+pub(super) struct PartChain {
+    inst: Inst,
+    pub(super) part: u32,
+    /// All its indices from the variable on, but that of the part.
+    other_indices: Vec<Id>,
+}
+
 /// The uses of a variable, sorted by how they select a part of it.
 pub(super) struct Accesses {
     /// The type whose parts are selected.
     pub(super) composite: Id,
-    /// 1 if the variable is an array of that, with an element for each vertex.
-    depth: usize,
-    /// Access chains, each with the part that it selects and all its indices from the variable on.
-    pub(super) chains: Vec<(Inst, u32, Vec<Id>)>,
+    pub(super) chains: Vec<PartChain>,
     /// Loads and stores of all parts, each with the index of its vertex.
     pub(super) wholes: Vec<(Inst, Option<Id>)>,
     /// The pointers between the variable and those.
@@ -47,27 +59,34 @@ pub(super) struct Accesses {
 
 impl Accesses {
     /// Fails with the first use that selects no certain part.
-    pub(super) fn of(editor: &Editor, variable: Id, is_per_vertex: bool) -> std::result::Result<Self, Inst> {
-        let (depth, pointee) = (usize::from(is_per_vertex), editor.pointee_of(variable).unwrap_or_default());
-        let composite = if is_per_vertex { editor.element_type(pointee, 0).unwrap_or_default() } else { pointee };
+    pub(super) fn of(editor: &Editor, variable: Id, shape: Shape) -> std::result::Result<Self, Inst> {
+        let pointee = editor.pointee_of(variable).unwrap_or_default();
+        // How many indices come before the one that selects a part.
+        let (depth, composite) = match shape {
+            Shape::Single => (0, pointee),
+            Shape::PerVertex => (1, editor.element_type(pointee, 0).unwrap_or_default()),
+        };
         let count = editor.element_count(composite).unwrap_or(0);
-        let mut found = Self { composite, depth, chains: Vec::new(), wholes: Vec::new(), steps: Vec::new() };
+        let mut found = Self { composite, chains: Vec::new(), wholes: Vec::new(), steps: Vec::new() };
         let mut pending = vec![(variable, Vec::new())];
         while let Some((pointer, before)) = pending.pop() {
             for handle in editor.user_handles(pointer) {
                 let user = editor.inst(handle);
                 match user.op() {
-                    op if memory::is_chain(op) || op == Op::CopyObject => {
-                        let indices = [&before[..], user.ids_from(1)].concat();
+                    _ if let Some(step) = user.view::<view::PointerStep>() => {
+                        let mut indices = [&before[..], step.indexes].concat();
                         if let Some(&index) = indices.get(depth) {
                             let part = editor.u32_value(index).filter(|&part| part < count).ok_or(handle)?;
-                            found.chains.push((handle, part, indices));
+                            indices.remove(depth);
+                            found.chains.push(PartChain { inst: handle, part, other_indices: indices });
                         } else {
                             found.steps.push(handle);
                             pending.push((user.id(), indices));
                         }
                     }
-                    Op::Load | Op::Store if user.id_at(0) == pointer && before.len() == depth => {
+                    Op::Load | Op::Store
+                        if user.fields::<view::Access>().pointer == pointer && before.len() == depth =>
+                    {
                         found.wholes.push((handle, before.first().copied()));
                     }
                     op if op.is_annotation() => {}
@@ -79,68 +98,91 @@ impl Accesses {
     }
 
     /// Sends every access to the variables that `make` gives for the parts, and gives those that were needed.
-    pub(super) fn redirect(self, editor: &mut Editor, mut make: impl FnMut(&mut Editor, u32) -> Id) -> Vec<Id> {
-        let mut made = BTreeMap::new();
-        let mut variable = |editor: &mut Editor, part| *made.entry(part).or_insert_with(|| make(editor, part));
-        for (chain, part, mut indices) in self.chains {
-            let base = variable(editor, part);
-            indices.remove(self.depth);
-            if indices.is_empty() {
-                editor.replace(chain, base);
+    pub(super) fn redirect(self, editor: &mut Editor, make: impl FnMut(&mut Editor, u32) -> Id) -> Vec<Id> {
+        let mut parts = Parts { composite: self.composite, made: BTreeMap::new(), make };
+        for chain in self.chains {
+            let base = parts.variable(editor, chain.part);
+            if chain.other_indices.is_empty() {
+                editor.replace(chain.inst, base);
             } else {
-                editor.rewrite(chain, Op::AccessChain, (base, indices));
+                editor.rewrite(chain.inst, Op::AccessChain, (base, chain.other_indices));
             }
         }
-        let parts = 0..editor.element_count(self.composite).unwrap_or(0);
         for (whole, vertex) in self.wholes {
-            let (at, inst) = (At::Before(whole), editor.inst(whole));
-            let (id, stored, operands) = (inst.id(), inst.id_at(1), inst.operands().to_words());
-            let mut pointer = |editor: &mut Editor, part| {
-                let (base, ty) =
-                    (variable(editor, part), editor.element_type(self.composite, part).unwrap_or_default());
-                let (Some(vertex), Some(class)) = (vertex, editor.storage_class(editor.type_of(base))) else {
-                    return (base, ty);
-                };
-                let pointer = editor.pointer_type(class, ty);
-                (editor.add_value(at, Op::AccessChain, pointer, (base, vertex)), ty)
-            };
-            if id == Id::NONE {
-                for part in parts.clone() {
-                    let (pointer, ty) = pointer(editor, part);
-                    let value = editor.add_value(at, Op::CompositeExtract, ty, (stored, part));
-                    editor.add(at, Op::Store, (pointer, value, &operands[2..]));
-                }
-                editor.remove(whole);
-                continue;
-            }
-            let mut load = |editor: &mut Editor, part| {
-                let (pointer, ty) = pointer(editor, part);
-                let value = editor.add_value(at, Op::Load, ty, (pointer, &operands[1..]));
-                editor.copy_decorations(id, value);
-                value
-            };
-            for extract in editor.user_handles(id) {
-                let inst = editor.inst(extract);
-                if let Some((&part, rest)) =
-                    inst.view::<view::CompositeExtract<'_>>().and_then(|found| found.indexes.split_first())
-                {
-                    let rest = rest.to_words();
-                    let value = load(editor, part);
-                    if rest.is_empty() {
-                        editor.replace(extract, value);
-                    } else {
-                        editor.rewrite(extract, Op::CompositeExtract, (value, rest));
-                    }
-                }
-            }
-            if editor.is_used(id) {
-                let values: Vec<Id> = parts.clone().map(|part| load(editor, part)).collect();
-                editor.rewrite(whole, Op::CompositeConstruct, values);
+            if editor.inst(whole).op() == Op::Store {
+                parts.split_store(editor, whole, vertex);
             } else {
-                editor.remove(whole);
+                parts.split_load(editor, whole, vertex);
             }
         }
-        self.steps.into_iter().for_each(|step| editor.remove(step));
-        made.into_values().collect()
+        for step in self.steps {
+            editor.remove(step);
+        }
+        parts.made.into_values().collect()
+    }
+}
+
+/// The variables for the parts of a composite, each made when it is first needed.
+struct Parts<Make> {
+    composite: Id,
+    made: BTreeMap<u32, Id>,
+    make: Make,
+}
+
+impl<Make: FnMut(&mut Editor, u32) -> Id> Parts<Make> {
+    fn variable(&mut self, editor: &mut Editor, part: u32) -> Id {
+        *self.made.entry(part).or_insert_with(|| (self.make)(editor, part))
+    }
+
+    /// A pointer to a part of one vertex, and the type of that part.
+    fn pointer(&mut self, editor: &mut Editor, at: At, part: u32, vertex: Option<Id>) -> (Id, Id) {
+        let base = self.variable(editor, part);
+        let ty = editor.element_type(self.composite, part).unwrap_or_default();
+        let Some((vertex, class)) = vertex.zip(editor.pointer_class(base)) else { return (base, ty) };
+        let pointer_type = editor.pointer_type(class, ty);
+        (editor.at(at).access_chain(pointer_type, base, &[vertex]), ty)
+    }
+
+    fn split_store(&mut self, editor: &mut Editor, store: Inst, vertex: Option<Id>) {
+        let view::Store { object, memory_access, .. } = editor.inst(store).fields();
+        let memory_access = memory_access.words().to_words();
+        let at = At::Before(store);
+        for part in 0..editor.element_count(self.composite).unwrap_or(0) {
+            let (pointer, ty) = self.pointer(editor, at, part, vertex);
+            let value = editor.at(at).composite_extract(ty, object, &[part]);
+            editor.add(at, Op::Store, (pointer, value, &memory_access));
+        }
+        editor.remove(store);
+    }
+
+    /// Each extract gets a load of its part. Only for other users are all parts loaded.
+    fn split_load(&mut self, editor: &mut Editor, load: Inst, vertex: Option<Id>) {
+        let id = editor.inst(load).id();
+        let memory_access = editor.inst(load).fields::<view::Load>().memory_access.words().to_words();
+        let count = editor.element_count(self.composite).unwrap_or(0);
+        let mut load_part = |editor: &mut Editor, part| {
+            let (pointer, ty) = self.pointer(editor, At::Before(load), part, vertex);
+            let value = editor.add_value(At::Before(load), Op::Load, ty, (pointer, &memory_access));
+            editor.copy_decorations(id, value);
+            value
+        };
+        for user in editor.user_handles(id) {
+            let Some(view::CompositeExtract { indexes: &[part, ref rest @ ..], .. }) = editor.inst(user).view() else {
+                continue;
+            };
+            let rest = rest.to_words();
+            let value = load_part(editor, part);
+            if rest.is_empty() {
+                editor.replace(user, value);
+            } else {
+                editor.rewrite(user, Op::CompositeExtract, (value, rest));
+            }
+        }
+        if editor.is_used(id) {
+            let values: Vec<Id> = (0..count).map(|part| load_part(editor, part)).collect();
+            editor.rewrite(load, Op::CompositeConstruct, values);
+        } else {
+            editor.remove(load);
+        }
     }
 }

@@ -4,6 +4,7 @@ use super::{Successors, add_part, in_arrays_of, inherit, variables};
 use crate::analysis::traits;
 use crate::prelude::*;
 
+/// For the names of the two halves. Every pair here has the image first, and the sampler second.
 const SUFFIXES: [&[u8]; 2] = [b"_image", b"_sampler"];
 
 /// The image in a sampled image, in an array of those, or in a descriptor of either.
@@ -29,14 +30,17 @@ fn halves(editor: &mut Editor, ty: Id) -> Option<[Id; 2]> {
 
 pub(super) fn separate(cx: &mut Context<'_>) -> Result {
     let editor = &mut cx.editor;
-    let (mut pairs, mut successors) = (Map::<Id, [Id; 2]>::default(), Successors::default());
+    // `pairs` has the two halves of each combined value.
+    let mut pairs = Map::<Id, [Id; 2]>::default();
+    let mut successors = Successors::default();
     for variable in variables(editor, |class| class == StorageClass::UniformConstant) {
         if let Some(types) = editor.pointee_of(variable).and_then(|ty| halves(editor, ty)) {
             let pair = [0, 1].map(|half| add_part(editor, variable, types[half], SUFFIXES[half]));
             pairs.insert(variable, pair);
-            successors.0.push((variable, pair.to_vec()));
+            successors.add(variable, pair.to_vec());
         }
     }
+    // What has become two is removed last, when nothing uses it any more.
     let mut spent = Vec::new();
     for function in editor.functions().collect::<Vec<_>>() {
         spent.extend(separate_parameters(editor, function, &mut pairs));
@@ -44,7 +48,9 @@ pub(super) fn separate(cx: &mut Context<'_>) -> Result {
     for handle in editor.section(Section::Functions).handles() {
         spent.extend(separate_uses(editor, handle, &mut pairs)?);
     }
-    spent.into_iter().for_each(|inst| editor.remove(inst));
+    for inst in spent {
+        editor.remove(inst);
+    }
     successors.install(editor);
     // Backwards, so that a type is seen after all that are made of it.
     for handle in editor.section(Section::Globals).handles().into_iter().rev() {
@@ -67,10 +73,12 @@ pub(super) fn separate(cx: &mut Context<'_>) -> Result {
 
 /// Declares the parameters anew, and gives the combined ones.
 fn separate_parameters(editor: &mut Editor, function: Function, pairs: &mut Map<Id, [Id; 2]>) -> Vec<Inst> {
+    // A parameter can only be added at the end, so all after the first combined one are added again.
     let from_first = editor.parameters(function).skip_while(|parameter| image_in(editor, parameter.ty()).is_none());
     let mut old: Vec<_> = from_first.map(Inst::from).collect();
     old.retain(|&parameter| {
-        let (id, ty) = (editor.inst(parameter).id(), editor.inst(parameter).ty());
+        let id = editor.inst(parameter).id();
+        let ty = editor.inst(parameter).ty();
         let Some(types) = halves(editor, ty) else {
             let new = editor.add_parameter(function, ty);
             editor.copy_annotations(id, new, |_| true);
@@ -78,7 +86,9 @@ fn separate_parameters(editor: &mut Editor, function: Function, pairs: &mut Map<
             return false;
         };
         let pair = types.map(|ty| editor.add_parameter(function, ty));
-        pair.into_iter().zip(SUFFIXES).for_each(|(half, suffix)| inherit(editor, id, half, suffix));
+        for (half, suffix) in pair.into_iter().zip(SUFFIXES) {
+            inherit(editor, id, half, suffix);
+        }
         pairs.insert(id, pair);
         true
     });
@@ -87,15 +97,20 @@ fn separate_parameters(editor: &mut Editor, function: Function, pairs: &mut Map<
 
 /// Makes an instruction use the halves of its operands. Gives it back if it has become two.
 fn separate_uses(editor: &mut Editor, handle: Inst, pairs: &mut Map<Id, [Id; 2]>) -> Result<Option<Inst>> {
-    let (inst, at) = (editor.inst(handle), At::Before(handle));
-    let (op, id, ty) = (inst.op(), inst.id(), inst.ty());
+    let inst = editor.inst(handle);
+    let at = At::Before(handle);
+    let op = inst.op();
+    let id = inst.id();
+    let ty = inst.ty();
     let refuse = |editor: &Editor| {
         Error::unsupported(editor.inst(handle), "this use of a combined image sampler cannot be split")
     };
-    match (op, pairs.get(&inst.id_at(0)).copied()) {
+    let (base, rest) = inst.operands().split_first().unwrap_or((&0, &[]));
+    match (op, pairs.get(&Id(*base)).copied()) {
         _ if inst.is_debug_info() => {}
+        // Each of these derives its result from its first operand, and is repeated for both halves of that.
         (Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::CompositeExtract, Some(bases)) => {
-            let rest = inst.words_from(1).to_words();
+            let rest = rest.to_words();
             let types = halves(editor, ty).ok_or_else(|| refuse(editor))?;
             let is_plain_copy = op == Op::CopyObject && editor.decorations(id).next().is_none();
             let add = |half: usize| {
@@ -108,8 +123,9 @@ fn separate_uses(editor: &mut Editor, handle: Inst, pairs: &mut Map<Id, [Id; 2]>
         }
         (Op::Image, Some([image, _])) => editor.forward(handle, image),
         (Op::FunctionCall, _) => {
-            let mut operands = vec![inst.id_at(0)];
-            for &argument in inst.ids_from(1) {
+            let call = inst.fields::<view::FunctionCall>();
+            let mut operands = vec![call.function];
+            for &argument in call.arguments {
                 match pairs.get(&argument) {
                     Some(pair) => operands.extend(pair),
                     None if image_in(editor, editor.type_of(argument)).is_some() => return Err(refuse(editor)),
@@ -118,6 +134,7 @@ fn separate_uses(editor: &mut Editor, handle: Inst, pairs: &mut Map<Id, [Id; 2]>
             }
             editor.rewrite(handle, op, operands);
         }
+        // Any other user gets the halves joined again, right before it.
         _ => {
             let is_merge = matches!(op, Op::Phi | Op::Select);
             for (operand, combined) in inst.id_operands().collect::<SmallVec<[_; 8]>>() {

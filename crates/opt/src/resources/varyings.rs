@@ -1,9 +1,10 @@
 //! The inputs and outputs of a stage: their locations, and splitting them.
 
 use ExecutionModel as Stage;
+use spirv_kit_grammar::ExecutionModel;
 use spirv_kit_ir::IdMap;
 
-use super::parts::{self, Accesses};
+use super::parts::{self, Accesses, Shape};
 use super::{Successors, add_part, set_number};
 use crate::analysis::traits;
 use crate::prelude::*;
@@ -16,27 +17,28 @@ pub(super) const LOCATION_LIMIT: u32 = 4096;
 pub(super) struct Varying {
     pub(super) id: Id,
     pub(super) stage: Stage,
-    /// Whether it is an array with an element for each vertex or primitive, all at the same locations.
-    pub(super) is_per_vertex: bool,
+    pub(super) shape: Shape,
 }
 
 /// The variables of a class that entry points list, less those that two stages would read in different ways.
 pub(super) fn varyings(editor: &Editor, class: StorageClass) -> Vec<Varying> {
-    let (mut found, mut stages) = (Vec::new(), Map::default());
+    let mut found = Vec::new();
+    let mut first_stages = Map::default();
+    let mut ambiguous = Set::default();
     for entry in editor.entry_points() {
-        for &id in entry.interface.iter().filter(|&&id| editor.storage_class(editor.type_of(id)) == Some(class)) {
-            let stage = stages.entry(id).or_insert_with(|| {
-                found.push(Varying {
-                    id,
-                    stage: entry.execution_model,
-                    is_per_vertex: is_per_vertex(editor, id, class, entry.execution_model),
-                });
-                Some(entry.execution_model)
+        let stage = entry.execution_model;
+        for &id in entry.interface.iter().filter(|&&id| editor.pointer_class(id) == Some(class)) {
+            let first_stage = *first_stages.entry(id).or_insert_with(|| {
+                let shape = if is_per_vertex(editor, id, class, stage) { Shape::PerVertex } else { Shape::Single };
+                found.push(Varying { id, stage, shape });
+                stage
             });
-            *stage = stage.filter(|&stage| stage == entry.execution_model);
+            if first_stage != stage {
+                ambiguous.insert(id);
+            }
         }
     }
-    found.retain(|varying| stages[&varying.id].is_some());
+    found.retain(|varying| !ambiguous.contains(&varying.id));
     found
 }
 
@@ -60,6 +62,7 @@ pub(super) fn location_counts(module: &Module) -> IdMap<u32> {
     parts::measure(module, |ty| {
         let Type::Vector { element, count } = module.ty(ty) else { return None };
         let is_wide = matches!(module.ty(element), Type::Int { width: 64, .. } | Type::Float { width: 64, .. });
+        // A location holds four 32-bit components.
         Some(if is_wide && count > 2 { 2 } else { 1 })
     })
 }
@@ -67,18 +70,19 @@ pub(super) fn location_counts(module: &Module) -> IdMap<u32> {
 /// A variable that is indexed at run time, or captured by transform feedback, stays whole.
 pub(super) fn split(cx: &mut Context<'_>) -> Result {
     let editor = &mut cx.editor;
-    let (counts, mut successors) = (location_counts(editor), Successors::default());
+    let counts = location_counts(editor);
+    let mut successors = Successors::default();
     let mut pending = [StorageClass::Input, StorageClass::Output].map(|class| varyings(editor, class)).concat();
-    while let Some(varying @ Varying { id, is_per_vertex, .. }) = pending.pop() {
+    while let Some(varying @ Varying { id, shape, .. }) = pending.pop() {
         let Some(location) = editor.decoration_value(id, Decoration::Location) else { continue };
-        let Ok(accesses) = Accesses::of(editor, id, is_per_vertex) else { continue };
+        let Ok(accesses) = Accesses::of(editor, id, shape) else { continue };
         let ty = accesses.composite;
         let (Type::Array { element, .. } | Type::Matrix { column: element, .. }) = editor.ty(ty) else { continue };
         if counts[ty] == 0
             || counts[ty].saturating_add(location) > LOCATION_LIMIT
             || editor.op_of(traits::innermost_element(editor, ty)) == Op::TypeStruct
             || editor.has_decoration(id, Decoration::Offset)
-            || editor.def(id).is_some_and(|def| def.operands().len() > 1)
+            || editor.initializer_of(id).is_some()
         {
             continue;
         }
@@ -92,7 +96,7 @@ pub(super) fn split(cx: &mut Context<'_>) -> Result {
         let made: Vec<Id> = (0..counts[ty] / counts[element]).map(add).collect();
         accesses.redirect(editor, |_, index| made[index as usize]);
         pending.extend(made.iter().map(|&id| Varying { id, ..varying }));
-        successors.0.push((id, made));
+        successors.add(id, made);
     }
     successors.install(editor);
     Ok(())
@@ -100,8 +104,10 @@ pub(super) fn split(cx: &mut Context<'_>) -> Result {
 
 /// `ty`, or an array of it for the same vertices as those of `varying`.
 pub(super) fn with_vertices(editor: &mut Editor, varying: Varying, ty: Id) -> Id {
-    match editor.pointee_of(varying.id).and_then(|array| editor.def(array)).filter(|_| varying.is_per_vertex) {
-        Some(array) => editor.intern(array.op(), Id::NONE, (ty, array.id_at(1).present())),
-        None => ty,
+    match editor.pointee_of(varying.id).and_then(|array| editor.def_as::<view::AnyArray>(array)) {
+        Some(array) if varying.shape == Shape::PerVertex => {
+            editor.intern(array.inst.op(), Id::NONE, (ty, array.length))
+        }
+        _ => ty,
     }
 }

@@ -3,7 +3,9 @@
 //! Each access gets a time. In structured order, all that can run between an access and one that it dominates is
 //! visited between them, except for loops, whose headers count as writing everything.
 
-use super::Simplifier;
+use spirv_kit_grammar::OpClass;
+
+use super::{Parts, Simplifier};
 use crate::analysis::memory::{self, Region, Regions};
 use crate::analysis::{decorations, traits, validity};
 use crate::prelude::*;
@@ -21,6 +23,7 @@ struct Known {
     store: Option<Inst>,
 }
 
+/// The accesses to one region so far.
 #[derive(Default)]
 struct History {
     /// The time and the pointer of each store.
@@ -28,6 +31,7 @@ struct History {
     last_read: u32,
 }
 
+/// What the walk knows of memory at the instruction that it has come to.
 #[derive(Default)]
 pub(super) struct Memory {
     pub(super) regions: Regions,
@@ -48,11 +52,16 @@ impl Memory {
         self.now
     }
 
+    /// Notes something that may read and write any memory.
     pub(super) fn forget_all(&mut self) {
         let now = self.tick();
-        (self.all_written, self.some_written, self.all_read, self.some_read) = (now, now, now, now);
+        self.all_written = now;
+        self.some_written = now;
+        self.all_read = now;
+        self.some_read = now;
     }
 
+    /// Whether nothing after the time `since` may have written where `pointer` leads.
     fn is_unchanged(&self, editor: &Editor, pointer: Id, region: Region, since: u32) -> bool {
         if region == Region::Unknown {
             return self.some_written <= since;
@@ -64,6 +73,7 @@ impl Memory {
                 .all(|(count, &(_, other))| count < STORE_SEARCH_LIMIT && memory::are_disjoint(editor, pointer, other))
     }
 
+    /// Whether nothing after the time `since` may have read the region.
     fn is_unread(&self, region: Region, since: u32) -> bool {
         let last_read = if region == Region::Unknown {
             Some(self.some_read)
@@ -104,9 +114,11 @@ impl Simplifier<'_> {
     /// Notes an instruction that is not pure, and gives an earlier value that is the same as its result.
     pub(super) fn access(&mut self, handle: Inst) -> Option<Id> {
         let inst = self.editor.inst(handle);
-        let (op, effects) = (inst.op(), inst.effects());
+        let op = inst.op();
+        let effects = inst.effects();
         match op {
-            _ if !self.parts.numbering && (op != Op::Store || self.editor.op_of(inst.id_at(1)) != Op::Undef) => {}
+            // Without numbering, all that is left to do is to drop a store of an undefined value.
+            _ if !self.parts.contains(Parts::NUMBERING) && !self.stores_undefined(inst) => {}
             Op::Load if memory::is_plain_access(inst) => return self.load(handle),
             Op::Store if memory::is_plain_access(inst) => self.store(handle),
             Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge | Op::LoopMerge => {}
@@ -117,7 +129,9 @@ impl Simplifier<'_> {
                 let may_demote = self.editor.features().has_capability(Capability::DemoteToHelperInvocation);
                 return self.number_at(handle, if may_demote { self.memory.all_written } else { 0 });
             }
-            Op::ImageWrite if inst.operands().len() == 3 => _ = self.memory.note_write(Region::Shared, Id::NONE),
+            Op::ImageWrite if !inst.fields::<view::ImageWrite>().image_operands.is_present() => {
+                self.memory.note_write(Region::Shared, Id::NONE);
+            }
             _ if traits::has_side_effects(self.editor, inst) || op == Op::Load => self.memory.forget_all(),
             // What a sampler reads stays as it is, but a storage image can be written by other invocations.
             _ if op.class() == OpClass::Image && !matches!(op, Op::ImageRead | Op::ImageSparseRead) => {
@@ -130,9 +144,17 @@ impl Simplifier<'_> {
         None
     }
 
+    fn stores_undefined(&self, inst: InstRef<'_>) -> bool {
+        inst.view::<view::Store>().is_some_and(|store| self.editor.op_of(store.object) == Op::Undef)
+    }
+
     /// What `pointer` certainly holds here.
     fn held(&self, pointer: Id, region: Region) -> Option<Known> {
-        let known = *self.memory.known.get(&pointer).filter(|_| self.parts.memory && region != Region::Volatile)?;
+        let known = *self
+            .memory
+            .known
+            .get(&pointer)
+            .filter(|_| self.parts.contains(Parts::FORWARDING) && region != Region::Volatile)?;
         let is_current = self.flow.dominates(known.node, self.node)
             && self.memory.is_unchanged(self.editor, pointer, region, known.time);
         Some(known).filter(|_| is_current)
@@ -140,15 +162,18 @@ impl Simplifier<'_> {
 
     fn load(&mut self, handle: Inst) -> Option<Id> {
         let load = self.editor.inst(handle);
-        let (id, pointer) = (load.id(), load.id_at(0));
+        let id = load.id();
+        let pointer = load.fields::<view::Load>().pointer;
         let region = self.memory.regions.of(self.editor, pointer);
         if region == Region::Constant {
             return self.number_at(handle, 0);
         }
         let fits = |known: &Known| {
             self.editor.type_of(known.value) == load.ty()
+                // A sampled image can be used only in its own block.
                 && (known.node == self.node || self.editor.op_of(known.value) != Op::SampledImage)
                 && !validity::must_be_stored_at_once(self.editor, known.value)
+                // An earlier load may be less precise than this one.
                 && (known.store.is_some() || decorations::can_stand_for(self.editor, known.value, id))
         };
         if let Some(known) = self.held(pointer, region).filter(fits) {
@@ -160,14 +185,16 @@ impl Simplifier<'_> {
     }
 
     fn store(&mut self, handle: Inst) {
-        let [pointer, value] = self.editor.inst(handle).ids();
+        let view::Store { pointer, object: value, .. } = self.editor.inst(handle).fields();
         let region = self.memory.regions.of(self.editor, pointer);
         let held = self.held(pointer, region);
-        let is_undefined = self.parts.algebra && self.editor.op_of(value) == Op::Undef && region != Region::Volatile;
+        let is_undefined =
+            self.parts.contains(Parts::ALGEBRA) && self.editor.op_of(value) == Op::Undef && region != Region::Volatile;
         if is_undefined || held.is_some_and(|known| known.value == value) {
             self.editor.remove(handle);
             return;
         }
+        // An earlier store in this block is dead if nothing has read it since.
         let same_size = |known: &Known| self.editor.type_of(known.value) == self.editor.type_of(value);
         let overwritten = held.filter(|known| known.node == self.node && self.memory.is_unread(region, known.time));
         if let Some(earlier) = overwritten.filter(same_size).and_then(|known| known.store) {

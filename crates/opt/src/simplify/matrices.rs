@@ -1,6 +1,6 @@
 //! Finds the transpose in a matrix that is put together number by number, as Slang does with each one that it loads.
 
-use super::vectors::{self, Lane};
+use super::vectors::{self, Component};
 use super::{Outcome, Simplifier, becomes};
 use crate::prelude::*;
 
@@ -13,8 +13,9 @@ impl Simplifier<'_> {
         let editor = &mut *self.editor;
         let ty = editor.inst(inst).ty();
         let column_type = editor.element_type(ty, 0).filter(|_| editor.op_of(ty) == Op::TypeMatrix)?;
-        let columns: SmallVec<[Id; 4]> = editor.inst(inst).ids_from(0).into();
-        let (scalar, height) = editor.lanes(column_type);
+        let columns: SmallVec<[Id; 4]> = editor.inst(inst).fields::<view::CompositeConstruct>().constituents.into();
+        let scalar = editor.component_type(column_type);
+        let height = editor.component_count(column_type);
         let width = columns.len() as u32;
         // Unless the columns go, nothing is gained.
         let is_spare =
@@ -22,15 +23,19 @@ impl Simplifier<'_> {
         if width.max(height) > SIDE_LIMIT || editor.element_count(ty) != Some(width) || !columns.iter().all(is_spare) {
             return None;
         }
+        // Each row must come from one vector, whose components are in the order of the columns.
         let mut rows = SmallVec::<[Id; 4]>::new();
         for row in 0..height {
             let mut sources =
-                columns.iter().zip(0..).map(|(&column, place)| match vectors::find_lane(editor, column, row) {
-                    Lane::Of { vector, index, .. } if index == place => Some(vector),
+                columns.iter().zip(0..).map(|(&column, place)| match vectors::find_component(editor, column, row) {
+                    Component::Of { vector, index, .. } if index == place => Some(vector),
                     _ => None,
                 });
             let first = sources.next()??;
-            rows.push(sources.all(|other| other == Some(first)).then_some(first)?);
+            if !sources.all(|other| other == Some(first)) {
+                return None;
+            }
+            rows.push(first);
         }
 
         let row_type = editor.vector_type(scalar, width);

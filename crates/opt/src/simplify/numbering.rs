@@ -1,18 +1,19 @@
-//! Computes each value once.
+//! Computes each value once (global value numbering). A value that two branches compute moves up to serve both.
 
 use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use super::Simplifier;
 use super::pattern::is_commutative;
+use super::{Parts, Simplifier};
 use crate::analysis::{convergence, decorations, traits};
 use crate::prelude::*;
 
 /// A value moves up at most this many dominators to serve two places.
 const HOIST_LIMIT: usize = 16;
 
+/// An instruction that the walk has passed.
 #[derive(Clone, Copy)]
 struct Computed {
     hash: u32,
@@ -46,8 +47,12 @@ fn operands_in_order(inst: InstRef<'_>) -> ([u32; 2], &[u32]) {
 fn hash_of(inst: InstRef<'_>) -> u32 {
     let ([first, second], rest) = operands_in_order(inst);
     let mut hasher = foldhash::fast::FixedState::default().build_hasher();
-    [inst.op().0.into(), inst.ty().0, first, second].into_iter().for_each(|word| hasher.write_u32(word));
-    rest.iter().for_each(|&word| hasher.write_u32(word));
+    for word in [inst.op().0.into(), inst.ty().0, first, second] {
+        hasher.write_u32(word);
+    }
+    for &word in rest {
+        hasher.write_u32(word);
+    }
     hasher.finish() as u32
 }
 
@@ -65,14 +70,16 @@ impl Simplifier<'_> {
     /// An earlier instruction that computes what the pure `inst` does.
     pub(super) fn number(&mut self, inst: Inst) -> Option<Id> {
         let inst = self.editor.inst(inst);
+        // Two of these are different things even with the same operands.
         let is_unique = matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR | Op::Nop | Op::FreezeKHR);
         if is_unique || inst.id() == Id::NONE { None } else { self.number_at(inst.handle(), 0) }
     }
 
     /// An earlier instruction that computes what `inst` does, from memory as it was at `time`.
     pub(super) fn number_at(&mut self, handle: Inst, time: u32) -> Option<Id> {
-        let (editor, inst) = (&*self.editor, self.editor.inst(handle));
-        if !self.parts.numbering {
+        let editor = &*self.editor;
+        let inst = self.editor.inst(handle);
+        if !self.parts.contains(Parts::NUMBERING) {
             return None;
         }
         let hash = hash_of(inst);
@@ -89,23 +96,30 @@ impl Simplifier<'_> {
         let is_usable = earlier.inst != handle
             && earlier.time == time
             && decorations::can_stand_for(editor, id, inst.id())
+            // These two mean something only in their own block.
             && (earlier.node == self.node || !matches!(inst.op(), Op::SampledImage | Op::Phi));
         if is_usable && self.flow.dominates(earlier.node, self.node) {
+            // A derivative, for one, differs if other invocations take part.
             let is_apart = earlier.node != self.node
                 && !convergence::ran_together(editor, &self.flow, earlier.node, self.node)
                 && convergence::is_sensitive(editor, inst);
             if is_apart {
                 *earlier = own;
+                return None;
             }
-            return Some(id).filter(|_| !is_apart);
+            return Some(id);
         }
-        if is_usable && time == 0 && self.parts.algebra && traits::is_speculatable(editor, inst) {
-            let above = std::iter::successors(Some(earlier.node), |&node| self.flow.dominators().parent(node));
-            let common = above.take(HOIST_LIMIT).find(|&node| self.flow.dominates(node, self.node));
+        // Neither dominates the other, so the earlier one may move up to a block that dominates both.
+        if is_usable && time == 0 && self.parts.contains(Parts::ALGEBRA) && traits::is_speculatable(editor, inst) {
+            let common = self
+                .flow
+                .dominators_of(earlier.node)
+                .take(HOIST_LIMIT)
+                .find(|&node| self.flow.dominates(node, self.node));
             // A phi that was settled by a dead edge can leave an operand that dominates only once that edge is gone.
             let is_ready = |node: Node| {
-                let homes = inst.id_operands().filter_map(|(_, id)| self.flow.node(editor.def(id)?.block()?));
-                homes.into_iter().all(|home| self.flow.dominates(home, node))
+                let mut homes = inst.id_operands().filter_map(|(_, id)| self.flow.node_of(editor.def(id)?));
+                homes.all(|home| self.flow.dominates(home, node))
             };
             if let Some(common) = common.filter(|&common| is_ready(common)) {
                 earlier.node = common;

@@ -1,6 +1,6 @@
 //! The passes that each run a part of the simplifier.
 
-use super::{Parts, phis, run};
+use super::{Parts, ccp, run};
 
 passes! {
     title: "Values",
@@ -10,7 +10,7 @@ passes! {
     fn ccp() {
         flag: "--ccp",
         run: |cx| {
-            cx.each_function(phis::propagate_through_loops)?;
+            cx.each_function(ccp::propagate_constants)?;
             run(cx, Parts::ALGEBRA)
         },
     }

@@ -1,13 +1,13 @@
-//! The language of rewrite rules, and matching it against instructions.
+//! The language of rewrite rules, and matching it against instructions (instruction combining).
 
-use std::ops::BitOr;
 use std::sync::LazyLock;
 
 use spirv_kit_eval::{Operation, Scalar, Shape, Value, evaluate};
+use spirv_kit_grammar::{ExtInstSet, FPFastMathMode};
 
 use super::fold::{self, arguments, constant_of};
-use super::offers::Offers;
 use super::rules::TABLES;
+use super::summary::OperandSummary;
 use super::{Outcome, Simplifier, becomes};
 use crate::analysis::{decorations, floats};
 use crate::prelude::*;
@@ -15,20 +15,22 @@ use crate::prelude::*;
 /// How many values one rule can name.
 pub(super) const NAMES: usize = 6;
 
+/// A part of a rule's pattern or result. A name is an index into [`Bound`].
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Term {
     /// Any value, the same wherever this name stands.
     Any(usize),
     /// Any constant.
     Constant(usize),
-    /// This number in every lane, as an integer or a float.
+    /// This number in every component, as an integer or a float.
     Number(f64),
     Bool(bool),
+    /// An instruction with these arguments.
     Apply(Operation, &'static [Term]),
 }
 
-/// Bits of the first two constants in one lane, and their type.
-pub(super) type LaneTest = fn(u64, u64, Scalar) -> bool;
+/// Bits of the first two constants in one component, and their type.
+pub(super) type ComponentTest = fn(u64, u64, Scalar) -> bool;
 
 #[derive(Debug)]
 pub(super) struct Rule {
@@ -36,9 +38,9 @@ pub(super) struct Rule {
     /// A name, a number, or one operation on those and on expressions of constants. So no rule adds an instruction.
     pub(super) result: Term,
     /// What must hold of the constants.
-    pub(super) test: Option<LaneTest>,
-    /// What every instruction that the pattern covers must allow.
-    pub(super) liberties: FPFastMathMode,
+    pub(super) test: Option<ComponentTest>,
+    /// The fast-math flags that every instruction under the pattern must have.
+    pub(super) fast_math_flags: FPFastMathMode,
 }
 
 /// Rules about one kind of number.
@@ -47,7 +49,7 @@ pub(super) struct Table {
     pub(super) rules: &'static [Rule],
 }
 
-/// The names of the two constants that a [`LaneTest`] sees.
+/// The names of the two constants that a [`ComponentTest`] sees.
 pub(super) const TESTED: [usize; 2] = [4, 5];
 
 /// A place in the index for each operation that can head a rule.
@@ -59,39 +61,46 @@ fn slot(operation: Operation) -> usize {
     }
 }
 
-/// A rule, with what an instruction must offer for it to match.
+/// A rule, with what the summary of an instruction's operands must have for it to match.
 #[derive(Clone, Copy)]
 struct Indexed {
     rule: &'static Rule,
     is_float: bool,
-    needs: Offers,
+    needs: OperandSummary,
 }
 
+/// The rules for each [`slot`], in the order of their tables.
 static INDEX: LazyLock<Vec<Vec<Indexed>>> = LazyLock::new(|| {
     let mut index = Vec::<Vec<_>>::new();
-    for (rule, is_float) in TABLES.iter().flat_map(|table| table.rules.iter().map(|rule| (rule, table.is_float))) {
-        let Term::Apply(operation, terms) = rule.pattern else { continue };
-        let of_term = |term: &Term| match *term {
-            Term::Any(_) => Offers::default(),
-            Term::Constant(_) => Offers::CONSTANT,
-            Term::Number(number) => Offers::CONSTANT | Offers::number(number),
-            Term::Bool(value) => Offers::truth(value),
-            Term::Apply(Operation::Core(op), _) => Offers::op(op),
-            Term::Apply(..) => Offers::op(Op::ExtInst),
-        };
-        let repeats_in =
-            |len| terms.windows(len).any(|run| matches!(run, [Term::Any(first), .., Term::Any(last)] if first == last));
-        let repeats = repeats_in(2) || repeats_in(3);
-        let others = [(repeats, Offers::REPEAT), (rule.liberties != FPFastMathMode::None, Offers::LIBERTIES)];
-        let others = others.into_iter().filter_map(|(is_needed, offer)| is_needed.then_some(offer));
-        let needs = terms.iter().map(of_term).chain(others).fold(Offers::default(), BitOr::bitor);
-        if index.len() <= slot(operation) {
-            index.resize_with(slot(operation) + 1, Vec::new);
+    for table in &TABLES {
+        for rule in table.rules {
+            let Term::Apply(operation, terms) = rule.pattern else { continue };
+            if index.len() <= slot(operation) {
+                index.resize_with(slot(operation) + 1, Vec::new);
+            }
+            index[slot(operation)].push(Indexed { rule, is_float: table.is_float, needs: needs_of(rule, terms) });
         }
-        index[slot(operation)].push(Indexed { rule, is_float, needs });
     }
     index
 });
+
+/// What the operands of an instruction must be for `rule`, whose pattern has the arguments `terms`.
+fn needs_of(rule: &Rule, terms: &[Term]) -> OperandSummary {
+    let of_term = |term: &Term| match *term {
+        Term::Any(_) => OperandSummary::default(),
+        Term::Constant(_) => OperandSummary::CONSTANT,
+        Term::Number(number) => OperandSummary::CONSTANT | OperandSummary::number(number),
+        Term::Bool(value) => OperandSummary::truth(value),
+        Term::Apply(Operation::Core(op), _) => OperandSummary::op(op),
+        Term::Apply(..) => OperandSummary::op(Op::ExtInst),
+    };
+    let repeats_in =
+        |len| terms.windows(len).any(|run| matches!(run, [Term::Any(first), .., Term::Any(last)] if first == last));
+    let mut needs: OperandSummary = terms.iter().map(of_term).collect();
+    needs.set(OperandSummary::REPEAT, repeats_in(2) || repeats_in(3));
+    needs.set(OperandSummary::FAST_MATH, rule.fast_math_flags != FPFastMathMode::None);
+    needs
+}
 
 #[inline]
 pub(super) fn is_commutative(op: Op) -> bool {
@@ -123,24 +132,31 @@ pub(super) fn literal_bits(term: Term, scalar: Scalar) -> Option<u64> {
     match (term, scalar) {
         (Term::Bool(value), Scalar::Bool) => Some(value.into()),
         (Term::Number(number), Scalar::Int(width)) => {
-            Some(number as i64 as u64 & u64::MAX >> (64 - u32::from(width).clamp(1, 64)))
+            let mask = u64::MAX >> (64 - u32::from(width).clamp(1, 64));
+            Some(number as i64 as u64 & mask)
         }
         (Term::Number(number), Scalar::Float(_)) => scalar.nearest_bits(number),
         _ => None,
     }
 }
 
+/// A number or Boolean term in every component of a shape.
 pub(super) fn literal(term: Term, shape: Shape) -> Option<Value> {
     Some(Value::new(shape, std::iter::repeat_n(Some(literal_bits(term, shape.scalar)?), shape.len())))
 }
 
-pub(super) fn passes(test: LaneTest, first: &Value, second: Option<&Value>) -> bool {
-    (0..first.shape().len()).all(|lane| {
-        let other = second.map_or(Some(0), |second| second.lane(lane));
-        first.lane(lane).zip(other).is_some_and(|(first_bits, other)| test(first_bits, other, first.shape().scalar))
+/// Whether `test` accepts each pair of components. Zero stands in for a second constant that the rule lacks.
+pub(super) fn passes(test: ComponentTest, first: &Value, second: Option<&Value>) -> bool {
+    (0..first.shape().len()).all(|component| {
+        let other = second.map_or(Some(0), |second| second.lane(component));
+        first
+            .lane(component)
+            .zip(other)
+            .is_some_and(|(first_bits, other)| test(first_bits, other, first.shape().scalar))
     })
 }
 
+/// The value that each name of a rule has matched, or [`Id::NONE`] while it has matched none.
 type Bound = [Id; NAMES];
 
 /// A rule that is being tried on the instruction with the result `root`.
@@ -162,14 +178,14 @@ impl Attempt {
 
 impl Simplifier<'_> {
     #[inline]
-    pub(super) fn apply_rules(&mut self, handle: Inst, mut offers: Offers) -> Option<Outcome> {
+    pub(super) fn apply_rules(&mut self, handle: Inst, mut summary: OperandSummary) -> Option<Outcome> {
         let inst = self.editor.inst(handle);
         let rules = INDEX.get(slot(Operation::of(inst)?))?;
-        if self.floats.may_have_liberties(self.editor, inst) {
-            offers = offers | Offers::LIBERTIES;
+        if self.floats.may_have_fast_math_flags(self.editor, inst) {
+            summary |= OperandSummary::FAST_MATH;
         }
         for indexed in rules {
-            if offers.contains(indexed.needs)
+            if summary.contains(indexed.needs)
                 && let outcome @ Some(_) = self.apply_rule(handle, indexed)
             {
                 return outcome;
@@ -178,42 +194,57 @@ impl Simplifier<'_> {
         None
     }
 
+    // Out of line, so that the loop which skips most rules stays short.
     #[inline(never)]
     fn apply_rule(&mut self, inst: Inst, &Indexed { rule, is_float, .. }: &Indexed) -> Option<Outcome> {
-        let (mut bound, Term::Apply(_, terms)) = (Bound::default(), rule.pattern) else { return None };
+        let Term::Apply(_, terms) = rule.pattern else { return None };
+        let mut bound = Bound::default();
         let root = self.editor.inst(inst);
         let attempt = Attempt { rule, root: root.id() };
         let fits = self.arguments_match(attempt, terms, root, &mut bound)
             && (!is_float || floats::are_standard(self.editor))
             && rule.test.is_none_or(|test| self.constants_pass(test, &bound));
-        let outcome = if fits { self.build(rule.result, root.ty(), &bound)? } else { return None };
+        if !fits {
+            return None;
+        }
+        let outcome = self.build(rule.result, root.ty(), &bound)?;
         match outcome {
             Outcome::Same(value) if is_float && !decorations::can_give_way(self.editor, attempt.root, value) => None,
             _ => Some(outcome),
         }
     }
 
-    fn constants_pass(&self, test: LaneTest, bound: &Bound) -> bool {
+    fn constants_pass(&self, test: ComponentTest, bound: &Bound) -> bool {
         let [first, second] = TESTED.map(|name| Value::of_constant(self.editor, bound[name]));
         first.is_some_and(|first| passes(test, &first, second.as_ref()))
     }
 
     fn arguments_match(&self, attempt: Attempt, terms: &[Term], inst: InstRef<'_>, bound: &mut Bound) -> bool {
-        let (ids, before) = (arguments(inst), *bound);
+        let ids = arguments(inst);
+        let before = *bound;
         let mut all_match = |ids: &[Id]| {
+            // A failed order of the operands may have bound some names.
             *bound = before;
             terms.iter().zip(ids).all(|(&term, &id)| self.matches(attempt, term, id, bound))
         };
-        ids.len() == terms.len()
-            && (all_match(ids) || matches!(*ids, [one, other] if is_commutative(inst.op()) && all_match(&[other, one])))
-            && (attempt.rule.liberties == FPFastMathMode::None
-                || self.floats.liberties(self.editor, inst).contains(attempt.rule.liberties))
+        if ids.len() != terms.len() {
+            return false;
+        }
+        let is_match =
+            all_match(ids) || matches!(*ids, [left, right] if is_commutative(inst.op()) && all_match(&[right, left]));
+        let needed_flags = attempt.rule.fast_math_flags;
+        is_match
+            && (needed_flags == FPFastMathMode::None
+                || self.floats.fast_math_flags(self.editor, inst).contains(needed_flags))
     }
 
     #[inline]
     fn matches(&self, attempt: Attempt, term: Term, id: Id, bound: &mut Bound) -> bool {
         match term {
-            Term::Any(name) => std::mem::replace(&mut bound[name], id).present().is_none_or(|earlier| earlier == id),
+            Term::Any(name) => {
+                let earlier = std::mem::replace(&mut bound[name], id);
+                earlier == Id::NONE || earlier == id
+            }
             Term::Apply(operation, terms) => self.editor.def(id).is_some_and(|def| {
                 let is_it = match operation {
                     Operation::Core(op) => def.op() == op,
@@ -223,25 +254,28 @@ impl Simplifier<'_> {
             }),
             _ if !fold::is_constant(self.editor, id) => false,
             Term::Constant(name) => self.matches(attempt, Term::Any(name), id, bound),
+            // The usual case, which needs no `Value`.
             Term::Number(_) if let Some(Constant::Scalar(bits)) = self.editor.constant(id) => {
                 Shape::of(self.editor, self.editor.type_of(id)).and_then(|shape| literal_bits(term, shape.scalar))
                     == Some(bits)
             }
             Term::Number(_) | Term::Bool(_) => Value::of_constant(self.editor, id).is_some_and(|value| {
                 let wanted = literal_bits(term, value.shape().scalar);
-                wanted.is_some() && value.lanes().all(|lane| lane == wanted)
+                wanted.is_some() && value.lanes().all(|component| component == wanted)
             }),
         }
     }
 
+    /// What an instruction of the type `ty` becomes by the result of a rule.
     fn build(&mut self, result: Term, ty: Id, bound: &Bound) -> Option<Outcome> {
-        let lanes_of = |editor: &Editor, id| editor.lanes(editor.type_of(id)).1;
+        let width_of = |editor: &Editor, id| editor.component_count(editor.type_of(id));
         let (operation, terms) = match result {
             Term::Any(name) | Term::Constant(name) => {
                 let value = bound[name];
                 if self.editor.type_of(value) == ty {
                     return Some(Outcome::Same(value));
                 }
+                // An integer operand may differ from the result in signedness.
                 let shape = Shape::of(self.editor, ty)?;
                 return becomes(Op::Bitcast, value)
                     .filter(|_| Shape::of(self.editor, self.editor.type_of(value)) == Some(shape));
@@ -255,10 +289,11 @@ impl Simplifier<'_> {
         let is_select = operation == Operation::Core(Op::Select);
         let named =
             |term: &Term| if let Term::Any(name) | Term::Constant(name) = *term { Some(bound[name]) } else { None };
+        // The constants of the result get the type of its first named operand, a select's condition aside.
         let mut operands = terms.iter().skip(is_select.into()).filter_map(named);
         let operand_type = operands.clone().next().map_or(ty, |first| self.editor.type_of(first));
         // A scalar condition can choose between vectors, and nothing else mixes the two.
-        if operands.any(|id| lanes_of(self.editor, id) != self.editor.lanes(ty).1) {
+        if operands.any(|id| width_of(self.editor, id) != self.editor.component_count(ty)) {
             return None;
         }
         let mut words = Words::new();
@@ -289,6 +324,7 @@ impl Simplifier<'_> {
                 evaluate(operation, shape, &values.iter().collect::<Vec<_>>())
             }
         };
+        // Regrouping must not make an infinity or a NaN of constants.
         let is_finite = |bits: Option<u64>| {
             bits.is_some_and(|bits| !floats::is_float(shape) || shape.scalar.to_f64(bits).is_some_and(f64::is_finite))
         };

@@ -1,108 +1,107 @@
 //! Gives each place in memory one access chain, straight from its variable.
 
-use super::{Outcome, Simplifier, becomes, signs};
+use super::{Outcome, Parts, Simplifier, becomes, signs};
 use crate::analysis::{decorations, memory};
 use crate::prelude::*;
 
-#[inline]
-pub(super) fn is_any_chain(op: Op) -> bool {
-    memory::is_chain(op) || steps_first(op)
-}
+/// Joining makes each later chain longer, so a long line of them is joined only up to this many operands.
+const LENGTH_LIMIT: usize = 32;
 
-/// Whether the first index of a chain steps through an array of what its base points to.
-#[inline]
-fn steps_first(op: Op) -> bool {
-    matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
-}
-
-fn chain_op(steps_first: bool, is_in_bounds: bool) -> Op {
-    match (steps_first, is_in_bounds) {
-        (false, false) => Op::AccessChain,
-        (false, true) => Op::InBoundsAccessChain,
-        (true, false) => Op::PtrAccessChain,
-        (true, true) => Op::InBoundsPtrAccessChain,
+/// The opcode of a chain that takes the place of `inner` and of `outer`, which starts from it.
+fn joined_op(inner: view::TypedChain<'_>, outer: view::TypedChain<'_>) -> Op {
+    let is_in_bounds = |op| matches!(op, Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain);
+    match (inner.element, is_in_bounds(inner.inst.op()) && is_in_bounds(outer.inst.op())) {
+        (None, false) => Op::AccessChain,
+        (None, true) => Op::InBoundsAccessChain,
+        (Some(_), false) => Op::PtrAccessChain,
+        (Some(_), true) => Op::InBoundsPtrAccessChain,
     }
 }
 
-fn is_in_bounds(op: Op) -> bool {
-    matches!(op, Op::InBoundsAccessChain | Op::InBoundsPtrAccessChain)
+/// All operands of a chain after its base: its element, if it has one, and its indices.
+#[inline]
+fn steps(chain: InstRef<'_>) -> &[Id] {
+    chain.ids_from(view::AccessChain::INDEXES)
 }
 
 impl Simplifier<'_> {
     pub(super) fn improve_chain(&mut self, inst: Inst) -> Option<Outcome> {
-        let (editor, chain) = (&*self.editor, self.editor.inst(inst));
-        let (base, indices) = (editor.def(chain.id_at(0))?, chain.ids_from(1));
-        if (self.parts.algebra || self.parts.chains) && indices.is_empty() && base.ty() == chain.ty() {
+        let editor = &*self.editor;
+        let chain = editor.inst(inst).fields::<view::TypedChain>();
+        let base = editor.def(chain.base)?;
+        let indices = steps(chain.inst);
+        if self.parts.intersects(Parts::ALGEBRA | Parts::CHAINS) && indices.is_empty() && base.ty() == chain.inst.ty() {
             return Some(Outcome::Same(base.id()));
         }
+        // An index counts as signed whatever its type, so a cast of it says nothing.
         let plain = |id| signs::uncast(editor, id).filter(|_| decorations::can_look_through(editor, id));
-        if self.parts.algebra && indices.iter().any(|&index| plain(index).is_some()) {
+        if self.parts.contains(Parts::ALGEBRA) && indices.iter().any(|&index| plain(index).is_some()) {
             let indices: SmallVec<[Id; 4]> = indices.iter().map(|&index| plain(index).unwrap_or(index)).collect();
-            return becomes(chain.op(), (base.id(), &indices[..]));
+            return becomes(chain.inst.op(), (base.id(), &indices[..]));
         }
-        if !self.parts.chains || !is_any_chain(base.op()) {
+
+        let inner = base.view::<view::TypedChain>().filter(|_| self.parts.contains(Parts::CHAINS))?;
+        let keeps = |found: view::AnyDecorate<'_>| editor.has_decoration(chain.inst.id(), found.decoration);
+        if !editor.decorations(base.id()).all(keeps) || base.operands().len() + indices.len() > LENGTH_LIMIT {
             return None;
         }
-        let keeps = |found: view::AnyDecorate<'_>| editor.has_decoration(chain.id(), found.decoration);
-        // Joining makes each later chain longer, so a long line of them must not be joined end to end.
-        if !editor.decorations(base.id()).all(keeps) || base.operands().len() + indices.len() > 32 {
+        if self.parts.contains(Parts::SHARED_CHAINS) && is_worth_sharing(editor, base) {
             return None;
         }
-        if self.parts.shares_chains && is_worth_sharing(editor, base) {
+        let op = joined_op(inner, chain);
+        let Some(element) = chain.element.filter(|&element| editor.int_value(element) != Some(0)) else {
+            return becomes(op, (base.operands(), chain.indexes));
+        };
+        // Stepping the pointer is adding to the last index of the inner chain.
+        let (&last, front) = Id::slice(base.operands()).split_last()?;
+        let ty = editor.type_of(last);
+        if !steps_alike(editor, inner) || editor.type_of(element) != ty {
             return None;
         }
-        let op = chain_op(steps_first(base.op()), is_in_bounds(base.op()) && is_in_bounds(chain.op()));
-        match indices.split_first().filter(|_| steps_first(chain.op())) {
-            None => becomes(op, (base.operands(), indices)),
-            Some((&step, rest)) if editor.int_value(step) == Some(0) => becomes(op, (base.operands(), rest)),
-            Some((&step, rest)) => {
-                let (&last, front) = base.ids_from(0).split_last()?;
-                let ty = editor.type_of(last);
-                if !steps_alike(editor, base) || editor.type_of(step) != ty {
-                    return None;
-                }
-                let (front, rest) = (front.to_words(), rest.to_words());
-                becomes(op, (front, self.make(inst, Op::IAdd, ty, (last, step)), rest))
-            }
-        }
+        let front = front.to_words();
+        let rest = chain.indexes.to_words();
+        let sum = self.make(inst, Op::IAdd, ty, (last, element));
+        becomes(op, (front, sum, rest))
     }
 
     /// Reads a component of an input vector from a load of all of it.
     pub(super) fn widen_load(&mut self, inst: Inst) -> Option<Outcome> {
-        let (editor, load) = (&*self.editor, self.editor.inst(inst));
-        let chain = editor.def(load.id_at(0)).filter(|def| memory::is_chain(def.op()) && def.operands().len() == 2)?;
-        let (variable, whole) = (chain.id_at(0), editor.pointee_of(chain.id_at(0))?);
+        let editor = &*self.editor;
+        let load = editor.inst(inst).fields::<view::Load>();
+        let chain = editor.def_as::<view::AnyAccessChain>(load.pointer).filter(|chain| chain.indexes.len() == 1)?;
+        let variable = chain.base;
+        let whole = editor.pointee_of(variable)?;
         let is_input_vector = editor.op_of(whole) == Op::TypeVector
-            && editor.storage_class(chain.ty()) == Some(StorageClass::Input)
-            && load.operands().len() == 1;
-        if !self.parts.widening
+            && editor.storage_class(chain.inst.ty()) == Some(StorageClass::Input)
+            && !load.memory_access.is_present();
+        if !self.parts.contains(Parts::WIDENING)
             || !is_input_vector
             || self.memory.regions.of(editor, variable) != memory::Region::Constant
         {
             return None;
         }
-        let path = memory::constant_path(editor, chain)?;
+        let path = memory::constant_path(editor, chain.inst)?;
         becomes(Op::CompositeExtract, (self.make(inst, Op::Load, whole, variable), path))
     }
 }
 
 /// Whether a chain takes fewer words than its indices would in all its users. Local variables need whole chains, to be split.
 fn is_worth_sharing(editor: &Editor, chain: InstRef<'_>) -> bool {
-    let indices = chain.ids_from(1).len();
+    let indices = steps(chain).len();
     let users = editor.users(chain.id()).take(chain.words().len() + 1).count();
     users * indices > chain.words().len()
         && !matches!(editor.storage_class(chain.ty()), Some(StorageClass::Function | StorageClass::Private))
 }
 
 /// Whether one more in the last index of `chain` goes as far as a step of the pointer that it gives.
-fn steps_alike(editor: &Editor, chain: InstRef<'_>) -> bool {
+fn steps_alike(editor: &Editor, chain: view::TypedChain<'_>) -> bool {
     let stride = |ty| editor.decoration_value(ty, Decoration::ArrayStride);
-    let base_type = editor.type_of(chain.id_at(0));
-    let Some((_, front)) = chain.ids_from(1 + usize::from(steps_first(chain.op()))).split_last() else {
-        return steps_first(chain.op()) && stride(base_type) == stride(chain.ty());
+    let base_type = editor.type_of(chain.base);
+    let Some((_, front)) = chain.indexes.split_last() else {
+        return chain.element.is_some() && stride(base_type) == stride(chain.inst.ty());
     };
-    let step = |ty, &index| editor.element_type(ty, editor.u32_value(index).unwrap_or(0));
-    editor.pointee(base_type).and_then(|pointee| front.iter().try_fold(pointee, step)).is_some_and(|array| {
-        matches!(editor.op_of(array), Op::TypeArray | Op::TypeRuntimeArray) && stride(array) == stride(chain.ty())
+    let indexed = editor.pointee(base_type).and_then(|pointee| editor.indexed_type(pointee, front));
+    indexed.is_some_and(|array| {
+        editor.def_as::<view::AnyArray>(array).is_some() && stride(array) == stride(chain.inst.ty())
     })
 }

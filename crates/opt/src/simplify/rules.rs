@@ -5,6 +5,7 @@
 #![allow(non_upper_case_globals, reason = "the names of a rule read best as in algebra")]
 
 use spirv_kit_eval::{Operation, Scalar};
+use spirv_kit_grammar::{FPFastMathMode, GlslOp};
 
 use super::pattern::{Rule, TESTED, Table, Term};
 use crate::prelude::*;
@@ -35,12 +36,12 @@ macro_rules! term {
 macro_rules! rules {
     (@test) => { None };
     (@test $test:ident) => { Some($test) };
-    ($($pattern:tt $(if $test:ident)? $(fast $($liberty:ident)|+)? => $result:tt,)*) => {
+    ($($pattern:tt $(if $test:ident)? $(fast $($flag:ident)|+)? => $result:tt,)*) => {
         &[$(Rule {
             pattern: term!($pattern),
             result: term!($result),
             test: rules!(@test $($test)?),
-            liberties: FPFastMathMode::None $($(.union($liberty))+)?,
+            fast_math_flags: FPFastMathMode::None $($(.union($flag))+)?,
         }),*]
     };
 }

@@ -2,7 +2,7 @@
 
 use spirv_kit_eval::Shape;
 
-use super::vectors::{self, Lane};
+use super::vectors::{self, Component};
 use super::{Outcome, Simplifier, becomes, fold};
 use crate::prelude::*;
 
@@ -21,13 +21,16 @@ impl Simplifier<'_> {
     /// Rewrites an operation on vectors that are constants or were just built from scalars, where that is shorter.
     pub(super) fn scalarize(&mut self, inst: Inst) -> Option<Outcome> {
         let editor = &mut *self.editor;
-        let (op, id, ty) = (editor.inst(inst).op(), editor.inst(inst).id(), editor.inst(inst).ty());
-        let (scalar, width) = editor.lanes(ty);
+        let op = editor.inst(inst).op();
+        let id = editor.inst(inst).id();
+        let ty = editor.inst(inst).ty();
+        let scalar = editor.component_type(ty);
+        let width = editor.component_count(ty);
         if !is_componentwise(op) || !(2..=WIDTH_LIMIT).contains(&width) || editor.decorations(id).next().is_some() {
             return None;
         }
         Shape::of(editor, ty)?;
-        let operands: SmallVec<[Id; 2]> = editor.inst(inst).ids_from(0).into();
+        let operands: SmallVec<[Id; 2]> = fold::arguments(editor.inst(inst)).into();
         let is_built = |id| editor.op_of(id) == Op::CompositeConstruct;
         if !operands.iter().all(|&id| is_built(id) || fold::is_constant(editor, id)) {
             return None;
@@ -38,14 +41,16 @@ impl Simplifier<'_> {
         let extracts = readers.clone().filter(|user| user.op() == Op::CompositeExtract).count();
         let is_built_again = extracts < readers.count();
 
+        // The scalar operands of each component.
         let mut components = SmallVec::<[Words; 4]>::new();
         for index in 0..width {
-            let scalars = operands.iter().map(|&operand| match vectors::find_lane(editor, operand, index) {
-                Lane::Scalar(id) | Lane::Of { extracted: Some(id), .. } => Some(id.0),
+            let scalars = operands.iter().map(|&operand| match vectors::find_component(editor, operand, index) {
+                Component::Scalar(id) | Component::Of { extracted: Some(id), .. } => Some(id.0),
                 _ => None,
             });
             components.push(scalars.collect::<Option<_>>()?);
         }
+        // Components with the same operands are computed once. The 1 is the vector instruction that goes.
         let is_first = |&index: &usize| !components[..index].contains(&components[index]);
         let added = (0..components.len()).filter(is_first).count() + usize::from(is_built_again);
         if added > 1 + freed + extracts {

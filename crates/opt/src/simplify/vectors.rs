@@ -5,12 +5,15 @@ use crate::prelude::*;
 
 /// A component is followed through at most this many instructions.
 const SEARCH_LIMIT: usize = 32;
-/// A longer vector stays as it is built, or each instruction would cost time for every lane.
+/// A longer vector stays as it is built, or each instruction would cost time for every component.
 const WIDTH_LIMIT: u32 = 16;
+
+/// The selector of an `OpVectorShuffle` for a component that is undefined.
+pub(crate) const UNDEFINED_COMPONENT: u32 = u32::MAX;
 
 /// Where a component comes from.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Lane {
+pub(super) enum Component {
     Undefined,
     Scalar(Id),
     /// A component of a vector, and the instruction that extracts it if one was met.
@@ -23,43 +26,64 @@ pub(super) enum Lane {
 
 #[inline]
 fn width(module: &Module, vector: Id) -> u32 {
-    module.lanes(module.type_of(vector)).1
+    module.component_count(module.type_of(vector))
 }
 
-fn scalar_lane(editor: &Editor, id: Id) -> Lane {
+/// Where the scalar `id` comes from.
+fn scalar_component(editor: &Editor, id: Id) -> Component {
     match editor.def(id) {
-        Some(def) if def.op() == Op::Undef => Lane::Undefined,
-        Some(def) if def.op() == Op::CompositeExtract && width(editor, def.id_at(0)) > 1 => {
-            Lane::Of { vector: def.id_at(0), index: def.word_at(1), extracted: Some(id) }
+        Some(def) if def.op() == Op::Undef => Component::Undefined,
+        Some(def)
+            if let Some(view::CompositeExtract { composite, indexes: &[index, ..], .. }) = def.view()
+                && width(editor, composite) > 1 =>
+        {
+            Component::Of { vector: composite, index, extracted: Some(id) }
         }
-        _ => Lane::Scalar(id),
+        _ => Component::Scalar(id),
     }
 }
 
-pub(super) fn find_lane(editor: &mut Editor, mut vector: Id, mut index: u32) -> Lane {
+/// Follows one component of a vector back through inserts, shuffles and constructs.
+pub(super) fn find_component(editor: &mut Editor, mut vector: Id, mut index: u32) -> Component {
     for _ in 0..SEARCH_LIMIT {
         let Some(def) = editor.def(vector) else { break };
         match def.op() {
-            Op::Undef => return Lane::Undefined,
-            Op::ConstantNull => return Lane::Scalar(editor.null_constant(editor.lanes(def.ty()).0)),
-            Op::ConstantComposite | Op::SpecConstantComposite => return scalar_lane(editor, def.id_at(index as usize)),
-            Op::ConstantCompositeReplicateEXT | Op::CompositeConstructReplicateEXT => {
-                return scalar_lane(editor, def.id_at(0));
+            Op::Undef => return Component::Undefined,
+            Op::ConstantNull => return Component::Scalar(editor.null_constant(editor.component_type(def.ty()))),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                let constituent = def.fields::<view::Composite>().constituents.get(index as usize);
+                return scalar_component(editor, constituent.copied().unwrap_or_default());
             }
-            Op::CompositeInsert if def.word_at(2) == index => return scalar_lane(editor, def.id_at(0)),
-            Op::CompositeInsert => vector = def.id_at(1),
-            Op::VectorShuffle => {
-                let (source, split) = (def.word_at(2 + index as usize), width(editor, def.id_at(0)));
-                if source == u32::MAX {
-                    return Lane::Undefined;
+            Op::ConstantCompositeReplicateEXT | Op::CompositeConstructReplicateEXT => {
+                return scalar_component(editor, def.fields::<view::Replicate>().value);
+            }
+            Op::CompositeInsert => {
+                let insert = def.fields::<view::CompositeInsert>();
+                if insert.indexes.first().copied().unwrap_or(0) == index {
+                    return scalar_component(editor, insert.object);
                 }
-                (vector, index) = if source < split { (def.id_at(0), source) } else { (def.id_at(1), source - split) };
+                vector = insert.composite;
+            }
+            Op::VectorShuffle => {
+                let shuffle = def.fields::<view::VectorShuffle>();
+                let source = shuffle.components.get(index as usize).copied().unwrap_or(0);
+                if source == UNDEFINED_COMPONENT {
+                    return Component::Undefined;
+                }
+                // The components of the second vector are numbered on from those of the first.
+                (vector, index) = match source.checked_sub(width(editor, shuffle.vector_1)) {
+                    None => (shuffle.vector_1, source),
+                    Some(in_second) => (shuffle.vector_2, in_second),
+                };
             }
             Op::CompositeConstruct if index < WIDTH_LIMIT => {
-                let mut lanes =
-                    def.ids_from(0).iter().flat_map(|&part| (0..width(editor, part)).map(move |lane| (part, lane)));
-                match lanes.nth(index as usize) {
-                    Some((part, _)) if width(editor, part) == 1 => return scalar_lane(editor, part),
+                let mut components = def
+                    .fields::<view::CompositeConstruct>()
+                    .constituents
+                    .iter()
+                    .flat_map(|&part| (0..width(editor, part)).map(move |component| (part, component)));
+                match components.nth(index as usize) {
+                    Some((part, _)) if width(editor, part) == 1 => return scalar_component(editor, part),
                     Some(found) => (vector, index) = found,
                     None => break,
                 }
@@ -67,147 +91,180 @@ pub(super) fn find_lane(editor: &mut Editor, mut vector: Id, mut index: u32) -> 
             _ => break,
         }
     }
-    Lane::Of { vector, index, extracted: None }
+    Component::Of { vector, index, extracted: None }
 }
 
 impl Simplifier<'_> {
+    /// Rewrites a construct, insert or shuffle as the simplest instruction that gives the same components.
     pub(super) fn improve_vector(&mut self, inst: Inst) -> Option<Outcome> {
         let editor = &mut *self.editor;
-        let (id, ty, op) = (editor.inst(inst).id(), editor.inst(inst).ty(), editor.inst(inst).op());
-        let count = Some(editor.lanes(ty).1).filter(|&count| count <= WIDTH_LIMIT)?;
-        let lanes: SmallVec<[Lane; 4]> = (0..count).map(|index| find_lane(editor, id, index)).collect();
-        let defined = lanes.iter().filter(|&&lane| lane != Lane::Undefined).count();
+        let id = editor.inst(inst).id();
+        let ty = editor.inst(inst).ty();
+        let op = editor.inst(inst).op();
+        let count = Some(editor.component_count(ty)).filter(|&count| count <= WIDTH_LIMIT)?;
+        let components: SmallVec<[Component; 4]> = (0..count).map(|index| find_component(editor, id, index)).collect();
+        let defined = components.iter().filter(|&&component| component != Component::Undefined).count();
         if defined == 0 {
             return Some(Outcome::Same(editor.undef(ty)));
         }
-        if lanes.iter().any(|lane| matches!(*lane, Lane::Of { vector, .. } if vector == id)) {
+        // The search gave up on one of them.
+        if components.iter().any(|component| matches!(*component, Component::Of { vector, .. } if vector == id)) {
             return None;
         }
-        if let Some(whole) = as_constant(editor, ty, &lanes)
-            .or_else(|| as_whole(editor, &lanes).filter(|&whole| editor.type_of(whole) == ty))
+        if let Some(whole) = as_constant(editor, ty, &components)
+            .or_else(|| as_whole(editor, &components).filter(|&whole| editor.type_of(whole) == ty))
         {
             return Some(Outcome::Same(whole));
         }
+        // This starts a run of inserts, whose end is rewritten.
         if op == Op::CompositeInsert && defined == 1 {
             return None;
         }
-        let (op, operands) = as_parts(editor, ty, &lanes, false)
-            .or_else(|| as_shuffle(editor, ty, &lanes))
-            .or_else(|| as_parts(editor, ty, &lanes, true))
+        // In order of preference: the first two leave the extracts dead.
+        let (op, operands) = as_parts(editor, ty, &components, Extracts::Avoid)
+            .or_else(|| as_shuffle(editor, ty, &components))
+            .or_else(|| as_parts(editor, ty, &components, Extracts::Reuse))
             .or_else(|| skip_overwritten(editor, editor.inst(inst)))?;
         let current = editor.inst(inst);
         (op != current.op() || operands[..] != *current.operands()).then_some(Outcome::Becomes(op, operands))
     }
 
     /// A dynamic index that has become a constant.
-    pub(super) fn fix_lane(&mut self, inst: Inst) -> Option<Outcome> {
+    pub(super) fn fix_dynamic_index(&mut self, inst: Inst) -> Option<Outcome> {
         let inst = self.editor.inst(inst);
-        let vector = inst.id_at(0);
-        let index =
-            self.editor.u32_value(*inst.ids_from(0).last()?).filter(|&index| index < width(self.editor, vector))?;
-        match inst.op() {
-            Op::VectorExtractDynamic => becomes(Op::CompositeExtract, (vector, index)),
-            _ => becomes(Op::CompositeInsert, (inst.id_at(1), vector, index)),
+        let fixed = |vector, index| self.editor.u32_value(index).filter(|&index| index < width(self.editor, vector));
+        if let Some(view::VectorExtractDynamic { vector, index, .. }) = inst.view() {
+            return becomes(Op::CompositeExtract, (vector, fixed(vector, index)?));
         }
+        let insert = inst.fields::<view::VectorInsertDynamic>();
+        becomes(Op::CompositeInsert, (insert.component, insert.vector, fixed(insert.vector, insert.index)?))
     }
 
     /// Uses a scalar in place of a vector that repeats it, where an instruction can.
     pub(super) fn use_scalar(&mut self, inst: Inst) -> Option<Outcome> {
-        let (editor, inst) = (&*self.editor, self.editor.inst(inst));
+        let editor = &*self.editor;
+        let inst = self.editor.inst(inst);
         let repeated = |id| {
-            let parts = editor.def(id).filter(|def| def.op() == Op::CompositeConstruct)?.ids_from(0);
-            let is_splat = parts.len() as u32 == width(editor, id) && parts.iter().all(|&part| part == parts[0]);
-            is_splat.then(|| parts[0]).filter(|_| parts.len() > 1)
+            let parts = editor.def_as::<view::CompositeConstruct>(id)?.constituents;
+            let &[first, _, ..] = parts else { return None };
+            let is_splat = parts.len() as u32 == width(editor, id) && parts.iter().all(|&part| part == first);
+            is_splat.then_some(first)
         };
-        let [first, second, third] = inst.ids();
         match inst.op() {
             Op::FMul => {
-                let operands =
-                    repeated(second).map(|scalar| (first, scalar)).or_else(|| Some((second, repeated(first)?)))?;
-                becomes(Op::VectorTimesScalar, operands)
+                let view::FMul { operand_1: left, operand_2: right, .. } = inst.fields();
+                match repeated(right) {
+                    Some(scalar) => becomes(Op::VectorTimesScalar, (left, scalar)),
+                    None => becomes(Op::VectorTimesScalar, (right, repeated(left)?)),
+                }
             }
-            Op::Select if editor.version() >= Version::V1_4 => becomes(Op::Select, (repeated(first)?, second, third)),
-            Op::Any | Op::All => repeated(first).map(Outcome::Same),
+            // Only since 1.4 can one condition choose between whole vectors.
+            Op::Select if editor.version() >= Version::V1_4 => {
+                let select = inst.fields::<view::Select>();
+                becomes(Op::Select, (repeated(select.condition)?, select.object_1, select.object_2))
+            }
+            Op::Any | Op::All => repeated(inst.fields::<view::Unary>().operand).map(Outcome::Same),
             _ => None,
         }
     }
 }
 
-fn constant_lane(editor: &mut Editor, ty: Id, lane: Lane) -> Id {
-    match lane {
-        Lane::Scalar(id) => id,
-        _ => editor.null_constant(editor.lanes(ty).0),
+/// The scalar of a constant component, and zero for any other. `ty` is the vector's type.
+fn constant_component(editor: &mut Editor, ty: Id, component: Component) -> Id {
+    match component {
+        Component::Scalar(id) => id,
+        _ => editor.null_constant(editor.component_type(ty)),
     }
 }
 
-fn is_constant_lane(editor: &Editor, lane: Lane) -> bool {
-    matches!(lane, Lane::Scalar(id) if fold::is_constant(editor, id))
+fn is_constant_component(editor: &Editor, component: Component) -> bool {
+    matches!(component, Component::Scalar(id) if fold::is_constant(editor, id))
 }
 
-fn as_constant(editor: &mut Editor, ty: Id, lanes: &[Lane]) -> Option<Id> {
-    if !lanes.iter().all(|&lane| lane == Lane::Undefined || is_constant_lane(editor, lane)) {
+/// The constant vector that these components are, if each is a constant or undefined.
+fn as_constant(editor: &mut Editor, ty: Id, components: &[Component]) -> Option<Id> {
+    if !components
+        .iter()
+        .all(|&component| component == Component::Undefined || is_constant_component(editor, component))
+    {
         return None;
     }
-    let elements: SmallVec<[Id; 4]> = lanes.iter().map(|&lane| constant_lane(editor, ty, lane)).collect();
+    let elements: SmallVec<[Id; 4]> =
+        components.iter().map(|&component| constant_component(editor, ty, component)).collect();
     Some(editor.composite_constant(ty, &elements))
 }
 
-/// The vector that these lanes are, all of it and in order.
-fn as_whole(editor: &Editor, lanes: &[Lane]) -> Option<Id> {
-    let whole = lanes.iter().find_map(|&lane| if let Lane::Of { vector, .. } = lane { Some(vector) } else { None })?;
-    let is_in_place = |(&lane, place): (&Lane, u32)| match lane {
-        Lane::Of { vector, index, .. } => vector == whole && index == place,
-        lane => lane == Lane::Undefined,
+/// The vector that these components are, all of it and in order.
+fn as_whole(editor: &Editor, components: &[Component]) -> Option<Id> {
+    let whole = components
+        .iter()
+        .find_map(|&component| if let Component::Of { vector, .. } = component { Some(vector) } else { None })?;
+    let is_in_place = |(&component, place): (&Component, u32)| match component {
+        Component::Of { vector, index, .. } => vector == whole && index == place,
+        component => component == Component::Undefined,
     };
-    Some(whole).filter(|_| width(editor, whole) as usize == lanes.len() && lanes.iter().zip(0..).all(is_in_place))
+    Some(whole)
+        .filter(|_| width(editor, whole) as usize == components.len() && components.iter().zip(0..).all(is_in_place))
 }
 
-/// An `OpCompositeConstruct` of scalars and whole vectors, and of extracted components only if `may_extract`.
-fn as_parts(editor: &mut Editor, ty: Id, mut lanes: &[Lane], may_extract: bool) -> Option<(Op, Words)> {
+/// Whether a construct may use the scalars that have been extracted from vectors.
+#[derive(Clone, Copy, PartialEq)]
+enum Extracts {
+    Avoid,
+    Reuse,
+}
+
+/// An `OpCompositeConstruct` of scalars and whole vectors.
+fn as_parts(editor: &mut Editor, ty: Id, mut components: &[Component], extracts: Extracts) -> Option<(Op, Words)> {
     let mut parts = Words::new();
-    while let Some(&lane) = lanes.first() {
-        let (part, count) = match lane {
-            Lane::Undefined => (Id::NONE, 1),
-            Lane::Scalar(id) => (id, 1),
-            Lane::Of { vector, extracted, .. } => {
+    while let Some(&component) = components.first() {
+        let (part, count) = match component {
+            Component::Undefined => (Id::NONE, 1),
+            Component::Scalar(id) => (id, 1),
+            Component::Of { vector, extracted, .. } => {
                 let count = width(editor, vector) as usize;
-                let whole = lanes.get(..count).and_then(|run| as_whole(editor, run));
-                whole.map(|whole| (whole, count)).or(extracted.filter(|_| may_extract).map(|id| (id, 1)))?
+                let whole = components.get(..count).and_then(|run| as_whole(editor, run));
+                match whole {
+                    Some(whole) => (whole, count),
+                    None => (extracted.filter(|_| extracts == Extracts::Reuse)?, 1),
+                }
             }
         };
         parts.push(part.0);
-        lanes = &lanes[count..];
+        components = &components[count..];
     }
+    // Only now that the construct is certain is an `OpUndef` declared for the gaps.
     for part in parts.iter_mut().filter(|part| Id(**part) == Id::NONE) {
-        *part = editor.undef(editor.lanes(ty).0).0;
+        *part = editor.undef(editor.component_type(ty)).0;
     }
     Some((Op::CompositeConstruct, parts))
 }
 
 /// An `OpVectorShuffle` of two vectors, or of one and the constants.
-fn as_shuffle(editor: &mut Editor, ty: Id, lanes: &[Lane]) -> Option<(Op, Words)> {
+fn as_shuffle(editor: &mut Editor, ty: Id, components: &[Component]) -> Option<(Op, Words)> {
     let mut sources = SmallVec::<[Id; 2]>::new();
-    for &lane in lanes {
-        match lane {
-            Lane::Of { vector, .. } if !sources.contains(&vector) => sources.push(vector),
-            Lane::Scalar(_) if !is_constant_lane(editor, lane) => return None,
+    for &component in components {
+        match component {
+            Component::Of { vector, .. } if !sources.contains(&vector) => sources.push(vector),
+            Component::Scalar(_) if !is_constant_component(editor, component) => return None,
             _ => {}
         }
     }
-    let has_constants = lanes.iter().any(|lane| matches!(lane, Lane::Scalar(_)));
+    let has_constants = components.iter().any(|component| matches!(component, Component::Scalar(_)));
     if sources.len() + usize::from(has_constants) > 2 {
         return None;
     }
     let first = *sources.first()?;
     if has_constants {
-        let elements: SmallVec<[Id; 4]> = lanes.iter().map(|&lane| constant_lane(editor, ty, lane)).collect();
+        let elements: SmallVec<[Id; 4]> =
+            components.iter().map(|&component| constant_component(editor, ty, component)).collect();
         sources.push(editor.composite_constant(ty, &elements));
     }
     let split = width(editor, first);
-    let indices = lanes.iter().zip(0..).map(|(&lane, place)| match lane {
-        Lane::Undefined => 0,
-        Lane::Scalar(_) => split + place,
-        Lane::Of { vector, index, .. } => index.wrapping_add(if vector == first { 0 } else { split }),
+    let indices = components.iter().zip(0..).map(|(&component, place)| match component {
+        Component::Undefined => 0,
+        Component::Scalar(_) => split + place,
+        Component::Of { vector, index, .. } => index.wrapping_add(if vector == first { 0 } else { split }),
     });
     Some((Op::VectorShuffle, [first.0, sources.last()?.0].into_iter().chain(indices).collect()))
 }

@@ -63,7 +63,10 @@ impl Specializer {
         };
         let affected: Vec<Function> = editor.functions().filter(is_affected).collect();
         // Every variant starts from a copy, so what is worked out now is worked out for all of them.
-        affected.iter().for_each(|&function| _ = editor.control_flow(function));
+        for &function in &affected {
+            editor.control_flow(function);
+        }
+        // Asking for any type builds the editor's table of types.
         editor.void_type();
         Ok(Self { editor, affected, options })
     }
@@ -76,26 +79,23 @@ impl Specializer {
         let mut cx = Context::new(self.editor.clone(), &self.options, None)?;
         values.run(&mut cx)?;
         constants::freeze(&mut cx);
-        cx.attempt(|cx| {
-            constants::fold(cx);
-            Ok(())
-        })?;
+        cx.attempt_edit(|cx| constants::fold(cx))?;
         cx.attempt(|cx| self.remove_ruled_out(cx))?;
-        crate::spelling::mend(&mut cx);
+        crate::legalize::after_pass::legalize(&mut cx);
         cx.check_unknown_kept()?;
         pipeline::fit_ids(cx.editor.finish()?, self.options.max_id_bound)
     }
 
+    /// The short form of `-O` that each variant needs: folding, and removing what that leaves dead.
     fn remove_ruled_out(&self, cx: &mut Context<'_>) -> Result {
         let start = cx.revision();
         for &function in &self.affected {
-            cx.attempt_in(function, |cx| {
+            cx.attempt_edit_in(function, |cx| {
                 simplify::simplify(cx, function, Parts::ALGEBRA);
                 if cx.function_revision(function) > start {
                     dead::remove_dead_code(cx, function);
                     flow::join_blocks(cx, function);
                 }
-                Ok(())
             })?;
         }
         if cx.revision() != start {

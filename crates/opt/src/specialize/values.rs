@@ -56,21 +56,28 @@ impl FromStr for SpecValue {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
-        let hex = digits
-            .strip_prefix("0x")
-            .or(digits.strip_prefix("0X"))
-            .and_then(|digits| u64::from_str_radix(digits, 16).ok());
-        let hex = hex.map(|bits| if sign > 0 { Self::Hex(bits) } else { Self::Int(-i128::from(bits)) });
-        let int = || text.parse().ok().filter(|&number| number != 0 || sign > 0).map(Self::Int);
-        let value =
-            hex.or(text.parse().ok().map(Self::Bool)).or_else(int).or_else(|| text.parse().ok().map(Self::Float));
-        value.ok_or_else(|| Error::new(ErrorKind::Flag, format!("`{text}` is not true, false or a number")))
+        let is_negative = text.starts_with('-');
+        let magnitude = text.strip_prefix('-').unwrap_or(text);
+        let hex_digits = magnitude.strip_prefix("0x").or(magnitude.strip_prefix("0X"));
+        if let Some(bits) = hex_digits.and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
+            return Ok(if is_negative { Self::Int(-i128::from(bits)) } else { Self::Hex(bits) });
+        }
+        if let Ok(value) = text.parse() {
+            return Ok(Self::Bool(value));
+        }
+        // Only a float can hold `-0`.
+        if let Some(number) = text.parse().ok().filter(|&number| number != 0 || !is_negative) {
+            return Ok(Self::Int(number));
+        }
+        let refusal = |_| Error::new(ErrorKind::Flag, format!("`{text}` is not true, false or a number"));
+        text.parse().map(Self::Float).map_err(refusal)
     }
 }
 
 impl SpecValue {
+    /// The bits of a constant of the type `ty` with this value, if it can hold that.
     fn bits_for(self, module: &Module, ty: Id) -> Option<u64> {
+        // A finite number must not round to infinity.
         let as_float = |number: f64| {
             let scalar = Shape::of(module, ty)?.scalar;
             scalar
@@ -187,9 +194,8 @@ impl Pass for SpecValues {
     }
 
     fn run(&self, cx: &mut Context<'_>) -> Result {
-        let decorations = cx
-            .views::<view::AnyDecorate<'_>>(Section::Annotations)
-            .filter(|found| found.decoration == Decoration::SpecId);
+        let decorations =
+            cx.views::<view::AnyDecorate>(Section::Annotations).filter(|found| found.decoration == Decoration::SpecId);
         let chosen = decorations
             .filter_map(|found| Some((cx.def_handle(found.target)?, self.0.get_key_value(found.parameters.first()?)?)));
         let mut chosen: SmallVec<[_; 8]> = chosen.collect();
@@ -204,6 +210,7 @@ impl Pass for SpecValues {
     }
 }
 
+/// Sets the default of a scalar. The error says what is wrong, as the end of a sentence about the constant.
 fn set_scalar(editor: &mut Editor, constant: Inst, given: &Given) -> std::result::Result<(), String> {
     let ty = editor.inst(constant).ty();
     let kind = || match editor.ty(ty) {
@@ -215,6 +222,7 @@ fn set_scalar(editor: &mut Editor, constant: Inst, given: &Given) -> std::result
     let value = match given {
         Given::Scalar(value) => *value,
         Given::Words(words) => {
+            // The low word comes first.
             SpecValue::Bits(words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)))
         }
         // Most likely a decimal comma.
@@ -230,6 +238,7 @@ fn set_scalar(editor: &mut Editor, constant: Inst, given: &Given) -> std::result
     Ok(())
 }
 
+/// The same for a data constant.
 fn set_data(editor: &mut Editor, constant: Inst, given: &Given) -> std::result::Result<(), String> {
     let words = match given {
         Given::Words(words) | Given::List(words) => words.clone(),
@@ -248,6 +257,6 @@ fn set_data(editor: &mut Editor, constant: Inst, given: &Given) -> std::result::
 fn words_in_array(module: &Module, ty: Id) -> Option<u64> {
     let Type::Array { element, length } = module.ty(ty) else { return None };
     let Type::Int { width, .. } = module.ty(element) else { return None };
-    let length = module.def(length).filter(|def| matches!(def.op(), Op::Constant | Op::SpecConstant))?;
-    Some((u64::from(length.word_at(0)) * u64::from(width)).div_ceil(32))
+    let &length = module.def_as::<view::Number>(length)?.value.first()?;
+    Some((u64::from(length) * u64::from(width)).div_ceil(32))
 }

@@ -1,5 +1,7 @@
 //! Variables that matter although no instruction has them as an operand.
 
+use spirv_kit_grammar::BuiltIn;
+
 use crate::analysis::traits;
 use crate::prelude::*;
 
@@ -7,7 +9,7 @@ use crate::prelude::*;
 pub(crate) fn is_named_by_location(editor: &Editor, variable: Id) -> bool {
     use StorageClass as Class;
     let is_passed_on = matches!(
-        editor.storage_class(editor.type_of(variable)),
+        editor.pointer_class(variable),
         Some(
             Class::RayPayloadKHR
                 | Class::IncomingRayPayloadKHR
@@ -37,7 +39,7 @@ pub(crate) fn is_seen_unused(editor: &Editor, variable: Id, class: StorageClass)
 
 /// Whether listing a variable in an entry point has an effect, although no instruction names the variable.
 pub(crate) fn acts_by_being_listed(editor: &Editor, id: Id) -> bool {
-    let Some(variable) = editor.def(id).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
+    let Some(variable) = editor.def_as::<view::Variable>(id) else { return false };
     match variable.storage_class {
         StorageClass::Input => is_seen_unused(editor, id, variable.storage_class),
         StorageClass::Output => variable.initializer.is_some() || editor.has_decoration(id, Decoration::XfbBuffer),

@@ -3,6 +3,8 @@
 mod implicit;
 mod qualifiers;
 
+use spirv_kit_grammar::{BuiltIn, MemoryAccess};
+
 pub(crate) use self::implicit::{acts_by_being_listed, is_named_by_location, is_seen_unused};
 pub(crate) use self::qualifiers::{has_volatile_level, is_declared, is_volatile, is_volatile_read, may_be_awaited};
 use super::traits;
@@ -20,17 +22,16 @@ pub(crate) fn is_chain(op: Op) -> bool {
 #[inline]
 pub(crate) fn root(module: &Module, mut pointer: Id) -> Id {
     for _ in 0..ROOT_SEARCH_LIMIT {
-        match module.def(pointer) {
-            Some(def) if is_chain(def.op()) || def.op() == Op::CopyObject => pointer = def.id_at(0),
-            _ => break,
-        }
+        let Some(step) = module.def_as::<view::PointerStep>(pointer) else { break };
+        pointer = step.base;
     }
     pointer
 }
 
 /// The indices of an access chain, if all are constants that are certainly in range.
 pub(crate) fn constant_path(module: &Module, chain: InstRef<'_>) -> Option<Words> {
-    let mut ty = module.pointee(module.type_of(chain.id_at(0)))?;
+    let view::AnyAccessChain { base, indexes, .. } = chain.fields();
+    let mut ty = module.pointee(module.type_of(base))?;
     let step = |&index| {
         let count = match module.ty(ty) {
             Type::Array { length, .. } => module.int_value(length)?,
@@ -40,26 +41,26 @@ pub(crate) fn constant_path(module: &Module, chain: InstRef<'_>) -> Option<Words
         ty = module.element_type(ty, index)?;
         Some(index)
     };
-    chain.ids_from(1).iter().map(step).collect()
+    indexes.iter().map(step).collect()
 }
 
 /// Whether a load or store asks for nothing but alignment and caching.
 #[inline]
 pub(crate) fn is_plain_access(inst: InstRef<'_>) -> bool {
-    let mask: MemoryAccess = inst.enum_at(if inst.op() == Op::Load { 1 } else { 2 });
-    MemoryAccess::Aligned.union(MemoryAccess::Nontemporal).contains(mask)
+    MemoryAccess::Aligned.union(MemoryAccess::Nontemporal).contains(inst.fields::<view::Access>().memory_access.flags())
 }
 
 /// Whether a load reads memory that is there whatever the host has bound.
 pub(crate) fn is_always_readable(editor: &Editor, load: InstRef<'_>) -> bool {
-    let chain = editor.def(load.id_at(0)).filter(|def| is_chain(def.op()));
-    let base = chain.map_or(load.id_at(0), |chain| chain.id_at(0));
-    let Some(variable) = editor.def(base).and_then(InstRef::view::<view::Variable<'_>>) else { return false };
     use StorageClass as Class;
+    let pointer = load.fields::<view::Load>().pointer;
+    let chain = editor.def_as::<view::AnyAccessChain>(pointer);
+    let base = chain.map_or(pointer, |chain| chain.base);
+    let Some(variable) = editor.def_as::<view::Variable>(base) else { return false };
     matches!(variable.storage_class, Class::Function | Class::Private | Class::Input | Class::PushConstant)
         && is_plain_access(load)
-        && !is_volatile(editor, load.id_at(0))
-        && chain.is_none_or(|chain| constant_path(editor, chain).is_some())
+        && !is_volatile(editor, pointer)
+        && chain.is_none_or(|chain| constant_path(editor, chain.inst).is_some())
 }
 
 /// The memory that a pointer can reach.
@@ -91,7 +92,7 @@ impl Regions {
 
 fn region_of_root(editor: &Editor, root: Id) -> Region {
     use StorageClass as Class;
-    let Some(class) = editor.storage_class(editor.type_of(root)) else { return Region::Unknown };
+    let Some(class) = editor.pointer_class(root) else { return Region::Unknown };
     let is_variable = editor.op_of(root) == Op::Variable;
     let element = editor.pointee_of(root).map(|pointee| traits::innermost_element(editor, pointee));
     let is_a = |block| element.is_some_and(|element| editor.has_decoration(element, block));
@@ -105,6 +106,7 @@ fn region_of_root(editor: &Editor, root: Id) -> Region {
         _ => class == Class::PushConstant,
     };
     let is_shared = !is_read_only && !matches!(class, Class::Function | Class::Private | Class::Input);
+    // `Coherent` matters only where another invocation can write.
     let unstable: &[_] =
         if is_shared { &[Decoration::Volatile, Decoration::Coherent] } else { &[Decoration::Volatile] };
     match class {
@@ -113,6 +115,7 @@ fn region_of_root(editor: &Editor, root: Id) -> Region {
         Class::Input if !is_variable => Region::Unknown,
         Class::Input if !is_changing_input(editor, root) => Region::Constant,
         Class::Function | Class::Private | Class::Input if is_variable => Region::Own(root),
+        // Workgroup blocks with an explicit layout all overlap (SPV_KHR_workgroup_memory_explicit_layout).
         Class::Workgroup if is_variable && is_a(Decoration::Block) => Region::Unknown,
         Class::Output | Class::Workgroup | Class::TaskPayloadWorkgroupEXT if is_variable => Region::Own(root),
         Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::CrossWorkgroup => Region::Shared,
@@ -158,20 +161,18 @@ pub(crate) fn share_object(editor: &Editor, first: view::AnyAccessChain<'_>, sec
     // Only the arrays at the top of a variable can be of descriptors, and most chains agree on their indices.
     let mut ty = editor.pointee_of(first.base).unwrap_or_default();
     for indices in first.indexes.iter().zip(second.indexes) {
-        let Some(array) = editor.def(ty).filter(|def| matches!(def.op(), Op::TypeArray | Op::TypeRuntimeArray)) else {
-            break;
-        };
+        let Some(array) = editor.def_as::<view::AnyArray>(ty) else { break };
         if !is_same(indices) {
             return descriptor_indices(editor, first).is_empty();
         }
-        ty = array.id_at(0);
+        ty = array.element_type;
     }
     true
 }
 
 /// Whether two pointers certainly lead to different parts of one object.
 pub(crate) fn are_disjoint(editor: &Editor, first: Id, second: Id) -> bool {
-    let chain = |id| editor.def(id).and_then(InstRef::view::<view::AnyAccessChain<'_>>);
+    let chain = |id| editor.def_as::<view::AnyAccessChain>(id);
     let (Some(first), Some(second)) = (chain(first), chain(second)) else { return false };
     let differ = |(&one, &other): (&Id, &Id)| {
         one != other && editor.int_value(one).zip(editor.int_value(other)).is_some_and(|(a, b)| a != b)
@@ -181,14 +182,15 @@ pub(crate) fn are_disjoint(editor: &Editor, first: Id, second: Id) -> bool {
 
 /// Whether an `OpCopyMemory` asks for nothing, and does not read volatile memory.
 pub(crate) fn is_plain_copy(editor: &Editor, copy: InstRef<'_>) -> bool {
-    copy.operands().len() == 2 && !is_volatile(editor, copy.id_at(1))
+    let view::CopyMemory { source, memory_access, .. } = copy.fields();
+    !memory_access.is_present() && !is_volatile(editor, source)
 }
 
 /// Whether the variable or pointer is only ever written: by stores, directly or through access chains.
 pub(crate) fn is_write_only(editor: &Editor, pointer: Id) -> bool {
     accesses_are(editor, pointer, |user, operand| match user.op() {
-        Op::Store => operand == 0 && is_plain_access(user),
-        Op::CopyMemory => operand == 0 && is_plain_copy(editor, user),
+        Op::Store => operand == view::Write::TARGET && is_plain_access(user),
+        Op::CopyMemory => operand == view::Write::TARGET && is_plain_copy(editor, user),
         _ => false,
     })
 }
@@ -204,18 +206,12 @@ pub(crate) fn accesses_are(editor: &Editor, pointer: Id, mut test: impl FnMut(In
     pending.push(pointer);
     while let Some(pointer) = pending.pop() {
         for place in editor.uses(pointer) {
-            match (place.user.op(), place.operand) {
-                (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, Some(0)) => pending.push(place.user.id()),
-                (_, Some(operand)) if test(place.user, operand) => {}
+            match place.operand {
+                Some(view::PointerStep::BASE) if place.user.is::<view::PointerStep>() => pending.push(place.user.id()),
+                Some(operand) if test(place.user, operand) => {}
                 _ => return false,
             }
         }
     }
     true
-}
-
-/// Whether `inst` samples an input at some place in the pixel.
-pub(crate) fn is_interpolation(inst: InstRef<'_>) -> bool {
-    use GlslOp as Glsl;
-    matches!(inst.glsl_op(), Some(Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset))
 }

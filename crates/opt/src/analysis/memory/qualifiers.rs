@@ -1,5 +1,7 @@
 //! Whether memory is volatile or coherent: by its variable, by a parameter, by a member, or by the access itself.
 
+use spirv_kit_grammar::{ImageOperands, MemoryAccess, OperandKind};
+
 use crate::analysis::{calls, traits, validity};
 use crate::prelude::*;
 
@@ -16,8 +18,10 @@ pub(super) fn has_any(editor: &Editor, pointer: Id, wanted: &[Decoration]) -> bo
     let is_variable = editor.op_of(pointer) == Op::Variable;
     let has_member = |id, found: Type<'_>| matches!(found, Type::Struct { .. }) && is_decorated(editor, id, wanted);
     let is_aggregate = |&ty: &Id| matches!(editor.op_of(ty), Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray);
-    editor.pointee_of(pointer).filter(is_aggregate).is_some_and(|ty| traits::type_holds(editor, ty, has_member))
-        || if is_variable { is_decorated(editor, pointer, wanted) } else { inherits(editor, pointer, wanted) }
+    if editor.pointee_of(pointer).filter(is_aggregate).is_some_and(|ty| traits::type_holds(editor, ty, has_member)) {
+        return true;
+    }
+    if is_variable { is_decorated(editor, pointer, wanted) } else { inherits(editor, pointer, wanted) }
 }
 
 /// Whether a declaration that `start` may come from, or a member on the way from there, has one of the qualifiers.
@@ -35,20 +39,22 @@ fn inherits(editor: &Editor, start: Id, wanted: &[Decoration]) -> bool {
         if is_decorated(editor, id, wanted) || path.is_some_and(|(ty, path)| passes_member(editor, ty, path, wanted)) {
             return true;
         }
+        // Queues a source, and says whether the search may go on.
         let is_within_limit = |source: Id| {
-            let leads_to_memory = editor.storage_class(editor.type_of(source)).is_some() || is_image(editor, source);
+            let leads_to_memory = editor.pointer_class(source).is_some() || is_image(editor, source);
             if leads_to_memory && !found.contains(&source) {
                 found.push(source);
             }
             steps += 1;
             steps <= SEARCH_LIMIT
         };
+        // A logical pointer or an image is the same memory after a call or a local variable has carried it.
         let is_handed_on =
             || !is_about_local && (is_image(editor, id) || validity::is_logical_pointer(editor, def.ty()));
         let is_searched = match def.op() {
             Op::FunctionParameter if is_handed_on() => arguments_for(editor, def).all(is_within_limit),
             Op::Variable if !is_about_local && is_local(editor, id) => {
-                let stored = |user: InstRef<'_>| if user.op() == Op::Store { user.id_at(1) } else { Id::NONE };
+                let stored = |user: InstRef<'_>| user.view::<view::Store>().map_or(Id::NONE, |store| store.object);
                 editor.users(id).map(stored).all(is_within_limit)
             }
             Op::Load if !is_handed_on() => true,
@@ -66,25 +72,23 @@ fn inherits(editor: &Editor, start: Id, wanted: &[Decoration]) -> bool {
 
 /// The type that an access chain of any kind selects from, and the indices that do so.
 fn path_of<'m>(editor: &Editor, def: InstRef<'m>) -> Option<(Id, &'m [Id])> {
-    Some(match def.op() {
-        Op::AccessChain | Op::InBoundsAccessChain => (editor.pointee_of(def.id_at(0))?, def.ids_from(1)),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (editor.pointee_of(def.id_at(0))?, def.ids_from(2)),
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (def.id_at(0), def.ids_from(2)),
-        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (def.id_at(0), def.ids_from(3)),
-        _ => return None,
-    })
+    match def.view::<view::TypedChain>() {
+        Some(chain) => Some((editor.pointee_of(chain.base)?, chain.indexes)),
+        None => def.view::<view::UntypedChain>().map(|chain| (chain.base_type, chain.indexes)),
+    }
 }
 
 /// What the calls of a function give for one of its parameters.
 fn arguments_for<'e>(editor: &'e Editor, parameter: InstRef<'e>) -> impl Iterator<Item = Id> + use<'e> {
     parameter.function().into_iter().flat_map(move |function| {
         let position = editor.parameters(function).take_while(|other| other.id() != parameter.id()).count();
-        calls::calls_of(editor, editor.function_def(function).id()).map(move |call| call.id_at(1 + position))
+        let calls = calls::calls_of(editor, editor.function_def(function).id());
+        calls.map(move |call| call.id_at(view::FunctionCall::ARGUMENTS + position))
     })
 }
 
 fn is_local(module: &Module, pointer: Id) -> bool {
-    matches!(module.storage_class(module.type_of(pointer)), Some(StorageClass::Function | StorageClass::Private))
+    matches!(module.pointer_class(pointer), Some(StorageClass::Function | StorageClass::Private))
 }
 
 fn is_image(module: &Module, id: Id) -> bool {
@@ -94,7 +98,8 @@ fn is_image(module: &Module, id: Id) -> bool {
 /// Whether these indices into `ty` select a member with one of the qualifiers.
 fn passes_member(editor: &Editor, mut ty: Id, indices: &[Id], wanted: &[Decoration]) -> bool {
     indices.iter().any(|&index| {
-        let (outer, index) = (ty, editor.u32_value(index).unwrap_or(0));
+        let outer = ty;
+        let index = editor.u32_value(index).unwrap_or(0);
         ty = editor.element_type(outer, index).unwrap_or_default();
         editor.decorations(outer).any(|found| found.member == Some(index) && wanted.contains(&found.decoration))
     })
@@ -136,13 +141,15 @@ fn asks_for(inst: InstRef<'_>, for_pointer: MemoryAccess, for_texel: ImageOperan
     })
 }
 
+/// Whether the memory or the image that `inst` reads has a qualifier.
 fn reads(editor: &Editor, inst: InstRef<'_>, qualifier: Decoration) -> bool {
-    let source = inst.id_at(0);
+    // Whatever its opcode, an instruction that reads has its pointer or its image first.
+    let source = inst.operands().first().copied().map_or(Id::NONE, Id);
     match inst.op() {
         Op::ImageRead | Op::ImageSparseRead => inherits(editor, source, &[qualifier]),
         // The qualifiers of an image describe its texels, and not its handle.
         _ => {
-            editor.storage_class(editor.type_of(source)).is_some_and(|class| class != StorageClass::UniformConstant)
+            editor.pointer_class(source).is_some_and(|class| class != StorageClass::UniformConstant)
                 && has_any(editor, source, &[qualifier])
         }
     }

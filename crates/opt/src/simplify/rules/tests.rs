@@ -1,6 +1,7 @@
 //! Every rule against `eval`, on edge values and seeded random ones.
 
 use spirv_kit_eval::{FloatFormat, Operation, Scalar, Shape, Value, evaluate};
+use spirv_kit_grammar::OpClass;
 
 use super::super::pattern::{NAMES, literal, passes};
 use super::*;
@@ -46,7 +47,8 @@ fn tame_number(random: &mut fastrand::Rng, scalar: Scalar) -> u64 {
 
 fn edge_number(random: &mut fastrand::Rng, scalar: Scalar) -> u64 {
     let width = u64::from(scalar.width());
-    let (all, sign) = (u64::MAX >> (64 - width), 1 << (width - 1));
+    let all = u64::MAX >> (64 - width);
+    let sign = 1 << (width - 1);
     let floats = [0.0, -0.0, 1.0, -1.0, 0.5, 4.0, 3.0, 0.1, f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
     match random.u8(..4) {
         0 => random.u64(..) & all,
@@ -57,11 +59,11 @@ fn edge_number(random: &mut fastrand::Rng, scalar: Scalar) -> u64 {
     }
 }
 
-/// Whether `after` may stand for `before` under the liberties of a rule.
+/// Whether `after` may stand for `before` under the fast_math_flags of a rule.
 fn refines(rule: &Rule, scalar: Scalar, before: Option<u64>, after: Option<u64>) -> bool {
     let number =
         |bits: Option<u64>| bits.filter(|_| matches!(scalar, Scalar::Float(_))).and_then(|bits| scalar.to_f64(bits));
-    let ignores_sign = rule.liberties.intersects(NO_SIGNED_ZERO.union(REGROUP));
+    let ignores_sign = rule.fast_math_flags.intersects(NO_SIGNED_ZERO.union(REGROUP));
     before.is_none()
         || before == after
         || match (number(before), number(after)) {
@@ -74,13 +76,15 @@ fn refines(rule: &Rule, scalar: Scalar, before: Option<u64>, after: Option<u64>)
 fn counterexample(rule: &Rule, is_float: bool) -> Option<String> {
     let floats = [FloatFormat::F16, FloatFormat::F32, FloatFormat::F64].map(Scalar::Float);
     let scalars = if is_float { &floats[..] } else { &[8, 16, 32, 64].map(Scalar::Int)[..] };
-    let (mut random, mut applied) = (fastrand::Rng::with_seed(4), 0);
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut applied = 0;
     for _ in 0..TRIES {
         let numbers = Shape::vector(scalars[random.usize(..scalars.len())], 2);
         let values = std::array::from_fn(|name| match name {
             2 | 3 => Value::new(Shape::vector(Scalar::Bool, 2), [Some(random.u64(..2)), Some(random.u64(..2))]),
             _ => {
-                let draw = if rule.liberties.intersects(REGROUP.union(RECIPROCAL)) { tame_number } else { edge_number };
+                let draw =
+                    if rule.fast_math_flags.intersects(REGROUP.union(RECIPROCAL)) { tame_number } else { edge_number };
                 Value::new(numbers, [Some(draw(&mut random, numbers.scalar)), Some(draw(&mut random, numbers.scalar))])
             }
         });
@@ -90,7 +94,7 @@ fn counterexample(rule: &Rule, is_float: bool) -> Option<String> {
         };
         let Some(before) = inputs.value(rule.pattern, numbers) else { continue };
         if rule.test.is_some_and(|test| !passes(test, &inputs.values[TESTED[0]], Some(&inputs.values[TESTED[1]])))
-            || rule.liberties.contains(FINITE) && !inputs.values.iter().chain([&before]).all(is_finite)
+            || rule.fast_math_flags.contains(FINITE) && !inputs.values.iter().chain([&before]).all(is_finite)
         {
             continue;
         }

@@ -1,10 +1,13 @@
-//! Code that never runs may use a negative index, or an unset pointer or image. A valid module does not say so outright.
+//! Keeps a module valid after any pass.
+//!
+//! Code that never runs may use a negative index, or an unset pointer or image. That is valid as long as it goes through
+//! a variable, but not once a pass has put the constant or the `OpUndef` in its place.
 
 use crate::analysis::{traits, validity};
 use crate::prelude::*;
 
-/// Says in another way what a pass has made plain.
-pub(crate) fn mend(cx: &mut Context<'_>) {
+/// Replaces the forms that a pass has exposed, and that a valid module may not have.
+pub(crate) fn legalize(cx: &mut Context<'_>) {
     negative_indices(cx);
     if !cx.came_with_undefined_handles {
         undefined_handles(cx);
@@ -36,6 +39,7 @@ fn undefined_handles(editor: &mut Editor) {
                 }
                 op if matches!(op, Op::Phi | Op::Select | Op::CompositeConstruct | Op::CompositeInsert)
                     || op.is_terminator() => {}
+                // Its own users are next, if its result cannot be undefined either.
                 _ if traits::has_value(inst) && editor.is_used(inst.id()) => {
                     let result = editor.undef(ty);
                     editor.replace(user, result);
@@ -59,7 +63,7 @@ fn load_unset_descriptor(editor: &mut Editor, user: Inst, undefined: Id) {
     let Some(entry) = entry.filter(|_| validity::is_descriptor(editor.ty(ty))) else { return };
     let variable = editor.add_local(entry, ty, None);
     let at = if editor.inst(user).block() == Some(entry) { At::Before(user) } else { editor.before_exit(entry) };
-    let unset = editor.add_value(at, Op::Load, ty, variable);
+    let unset = editor.at(at).load(ty, variable);
     editor.map_operands(user, |id| if id == undefined { unset } else { id });
 }
 
@@ -79,7 +83,8 @@ fn negative_indices(editor: &mut Editor) {
     let negative = |constant: InstRef<'_>| {
         let Type::Int { width, signed: true } = editor.ty(constant.ty()) else { return None };
         let bits = editor.int_value(constant.id())?;
-        (bits.checked_shr(width.checked_sub(1)?)? != 0).then_some((constant.id(), width, bits))
+        let is_negative = bits.checked_shr(width.checked_sub(1)?)? != 0;
+        is_negative.then_some((constant.id(), width, bits))
     };
     let constants = editor.section(Section::Globals).filter(|inst| inst.op() == Op::Constant);
     for (id, width, bits) in Vec::from_iter(constants.filter_map(negative)) {
@@ -93,13 +98,12 @@ fn negative_indices(editor: &mut Editor) {
     }
 }
 
+/// Whether this operand selects an element. Pointer arithmetic, and an index into physical memory, may be negative.
 fn is_logical_index(editor: &Editor, user: InstRef<'_>, operand: usize) -> bool {
-    let first = match user.op() {
-        Op::AccessChain | Op::InBoundsAccessChain => 1,
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => 2,
-        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => 2,
-        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => 3,
-        _ => return false,
+    let typed = user.view::<view::TypedChain>().map(|chain| chain.indexes);
+    let Some(indexes) = typed.or_else(|| user.view::<view::UntypedChain>().map(|chain| chain.indexes)) else {
+        return false;
     };
-    operand >= first && editor.storage_class(user.ty()) != Some(StorageClass::PhysicalStorageBuffer)
+    let first_index = user.operands().len() - indexes.len();
+    operand >= first_index && editor.storage_class(user.ty()) != Some(StorageClass::PhysicalStorageBuffer)
 }

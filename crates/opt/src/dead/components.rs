@@ -1,9 +1,12 @@
-//! Removes the work on elements of a composite that nothing reads.
+//! Removes the work on vector components, and on other elements of composites, that nothing reads.
+
+use spirv_kit_grammar::GlslOp;
 
 use super::Liveness;
 use crate::analysis::marks::Marks;
 use crate::analysis::validity;
 use crate::prelude::*;
+use crate::simplify::UNDEFINED_COMPONENT;
 
 /// A bit for each element. The last stands for itself and all after it.
 pub(super) type Mask = u64;
@@ -18,12 +21,12 @@ fn is_tracked(module: &Module, inst: InstRef<'_>) -> bool {
     match inst.op() {
         Op::CompositeInsert | Op::VectorShuffle => true,
         Op::CompositeConstruct | Op::Phi | Op::CopyObject => module.element_count(inst.ty()).is_some(),
-        _ => is_vector() && is_lane_wise(inst),
+        _ => is_vector() && is_componentwise(inst),
     }
 }
 
 /// Whether each component of the result depends only on the same component of vector operands.
-fn is_lane_wise(inst: InstRef<'_>) -> bool {
+fn is_componentwise(inst: InstRef<'_>) -> bool {
     use GlslOp as Glsl;
     let within = |first: Op, last: Op| (first..=last).contains(&inst.op());
     // An undefined divisor, or an undefined float to convert, would be undefined behaviour.
@@ -39,49 +42,62 @@ fn is_lane_wise(inst: InstRef<'_>) -> bool {
         })
 }
 
-/// Calls `visit` with each operand of a tracked instruction, and the elements of it that those in `mask` come from.
+/// Calls `visit` with the position and id of each operand of a tracked instruction, and with the elements of that
+/// operand from which those in `mask` come.
 fn for_each_source(module: &Module, inst: InstRef<'_>, mask: Mask, mut visit: impl FnMut(usize, Id, Mask)) {
-    let lanes = |id| module.lanes(module.type_of(id)).1;
+    let width_of = |id| module.component_count(module.type_of(id));
     let all_if = |is_needed: bool| if is_needed { Mask::MAX } else { 0 };
     match inst.op() {
         Op::CompositeInsert => {
-            let index = inst.word_at(2);
-            let covers = inst.operands().len() == 3 && index < Mask::BITS - 1;
-            visit(0, inst.id_at(0), all_if(mask & bit(index) != 0));
-            visit(1, inst.id_at(1), if covers { mask & !bit(index) } else { mask });
+            let view::CompositeInsert { object, composite, indexes, .. } = inst.fields();
+            let index = indexes.first().copied().unwrap_or(0);
+            // Whether nothing is left of the old element, and its bit stands for no others.
+            let covers = indexes.len() == 1 && index < Mask::BITS - 1;
+            visit(view::CompositeInsert::OBJECT, object, all_if(mask & bit(index) != 0));
+            visit(view::CompositeInsert::COMPOSITE, composite, if covers { mask & !bit(index) } else { mask });
         }
         Op::VectorShuffle => {
-            let (split, mut masks) = (lanes(inst.id_at(0)), [0; 2]);
-            for (&source, _) in inst
-                .words_from(2)
-                .iter()
-                .zip(0..)
-                .filter(|&(&source, lane)| source != u32::MAX && mask & bit(lane) != 0)
-            {
-                masks[usize::from(source >= split)] |= bit(if source >= split { source - split } else { source });
+            let shuffle = inst.fields::<view::VectorShuffle>();
+            let first_width = width_of(shuffle.vector_1);
+            let mut of_first = 0;
+            let mut of_second = 0;
+            for (&source, place) in shuffle.components.iter().zip(0..) {
+                if source == UNDEFINED_COMPONENT || mask & bit(place) == 0 {
+                    continue;
+                }
+                match source.checked_sub(first_width) {
+                    None => of_first |= bit(source),
+                    Some(in_second) => of_second |= bit(in_second),
+                }
             }
-            (0..2).for_each(|side| visit(side, inst.id_at(side), masks[side]));
+            visit(view::VectorShuffle::VECTOR_1, shuffle.vector_1, of_first);
+            visit(view::VectorShuffle::VECTOR_2, shuffle.vector_2, of_second);
         }
         Op::CompositeConstruct => {
-            let (is_vector, mut first) = (module.op_of(inst.ty()) == Op::TypeVector, 0);
+            let is_vector = module.op_of(inst.ty()) == Op::TypeVector;
+            let mut first = 0;
             for (operand, id) in inst.id_operands() {
-                let width = if is_vector { lanes(id) } else { 1 };
-                let own = (0..width).filter(|&lane| mask & bit(first + lane) != 0).fold(0, |own, lane| own | bit(lane));
+                let width = if is_vector { width_of(id) } else { 1 };
+                let own = (0..width)
+                    .filter(|&component| mask & bit(first + component) != 0)
+                    .fold(0, |own, component| own | bit(component));
                 visit(operand, id, if width == 1 { all_if(own != 0) } else { own });
                 first += width;
             }
         }
         op => {
             for (operand, id) in inst.id_operands() {
-                let is_alike = matches!(op, Op::Phi | Op::CopyObject) || lanes(id) > 1;
+                let is_alike = matches!(op, Op::Phi | Op::CopyObject) || width_of(id) > 1;
                 visit(operand, id, if is_alike { mask } else { all_if(mask != 0) });
             }
         }
     }
 }
 
-pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
-    let (editor, Liveness { lanes: needed, pending, .. }) = (&mut cx.editor, &mut cx.liveness);
+/// Drops the inserts that nothing reads, and makes undefined each constituent that nothing reads.
+pub(crate) fn remove_dead_components(cx: &mut Context<'_>, function: Function) {
+    let editor = &mut cx.editor;
+    let Liveness { components: needed, pending, .. } = &mut cx.liveness;
     let builds =
         |inst: InstRef<'_>| matches!(inst.op(), Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle);
     let builders: SmallVec<[Inst; 32]> =
@@ -92,6 +108,7 @@ pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
     find_needed(editor, &builders, needed, pending);
     for &inst in builders.iter().rev() {
         let def = editor.inst(inst);
+        // It has gone together with a later one.
         if !builds(def) {
             continue;
         }
@@ -101,8 +118,9 @@ pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
                 unread.push((operand, id));
             }
         });
-        if def.op() == Op::CompositeInsert && unread.first().is_some_and(|&(operand, _)| operand == 0) {
-            let composite = def.id_at(1);
+        if let Some(view::CompositeInsert { composite, .. }) = def.view()
+            && unread.first().is_some_and(|&(operand, _)| operand == view::CompositeInsert::OBJECT)
+        {
             // A debugger must not be shown the old value as the new one.
             editor.replace_uses_if(def.id(), composite, |_| true);
             editor.remove_with_operands(inst);
@@ -127,14 +145,19 @@ pub(crate) fn remove_dead_lanes(cx: &mut Context<'_>, function: Function) {
 /// Finds the elements that are read of each of `builders`, and of the tracked results that are computed from them.
 fn find_needed(editor: &Editor, builders: &[Inst], needed: &mut Marks<Inst, Mask>, pending: &mut Vec<Inst>) {
     needed.reset(editor.inst_count());
-    builders.iter().for_each(|&inst| _ = needed.insert(inst, 0));
+    for &builder in builders {
+        needed.insert(builder, 0);
+    }
     pending.extend_from_slice(builders);
+    // Forwards: finds the tracked users, and what the other users read.
     let mut next = 0;
     while let Some(&inst) = pending.get(next) {
         let mut mask = 0;
         for user in editor.users(editor.inst(inst).id()) {
             match user.op() {
-                Op::CompositeExtract => mask |= bit(user.word_at(1)),
+                Op::CompositeExtract => {
+                    mask |= bit(user.fields::<view::CompositeExtract>().indexes.first().copied().unwrap_or(0))
+                }
                 _ if needed.contains(user.handle()) => {}
                 _ if is_tracked(editor, user) => {
                     needed.insert(user.handle(), 0);
@@ -146,6 +169,7 @@ fn find_needed(editor: &Editor, builders: &[Inst], needed: &mut Marks<Inst, Mask
         needed.insert(inst, mask);
         next += 1;
     }
+    // Backwards: hands what is read of each result on to its operands, until nothing changes.
     while let Some(inst) = pending.pop() {
         for_each_source(editor, editor.inst(inst), needed.get(inst).unwrap_or(0), |_, id, mask| {
             if let Some(source) = editor.def_handle(id)

@@ -1,57 +1,53 @@
-//! What an instruction's arguments offer to a rewrite, in one word. Most offer nothing, and are turned away by that.
-
-use std::ops::BitOr;
+//! A summary of an instruction's operands in one word. Most rewrites need something that it lacks, and are skipped by that.
 
 use super::fold;
 use crate::prelude::*;
 
-/// A set that may hold too much, and never too little.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Offers(u64);
-
-impl BitOr for Offers {
-    type Output = Self;
-
-    #[inline]
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+bitflags::bitflags! {
+    /// What the arguments of an instruction are. It may say too much, and never too little.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct OperandSummary: u64 {
+        const CONSTANT = 1 << 0;
+        /// An argument that is not a constant.
+        const VARYING = 1 << 1;
+        /// An argument that is the same as one of the two before it.
+        const REPEAT = 1 << 2;
+        /// The instruction may have fast-math flags.
+        const FAST_MATH = 1 << 3;
+        const ZERO = 1 << 4;
+        const ONE = 1 << 5;
+        const MINUS_ONE = 1 << 6;
+        const TRUE = 1 << 7;
+        const FALSE = 1 << 8;
     }
 }
 
-impl Offers {
-    pub(super) const CONSTANT: Self = Self(1);
-    /// An argument that is not a constant.
-    pub(super) const VARYING: Self = Self(1 << 1);
-    /// An argument that is the same as one of the two before it.
-    pub(super) const REPEAT: Self = Self(1 << 2);
-    /// Leave to change the results of float arithmetic.
-    pub(super) const LIBERTIES: Self = Self(1 << 3);
-    const ZERO: Self = Self(1 << 4);
-    const ONE: Self = Self(1 << 5);
-    const MINUS_ONE: Self = Self(1 << 6);
-    const TRUE: Self = Self(1 << 7);
-    const FALSE: Self = Self(1 << 8);
-    /// The bits from here on stand for opcodes.
+impl OperandSummary {
+    /// The bits from here on stand for the opcodes of arguments, several to a bit.
     const FIRST_OP: u32 = 9;
 
     #[inline]
     pub(super) fn of(module: &Module, inst: InstRef<'_>) -> Self {
-        let (mut offers, mut previous) = (Self::default(), [Id::NONE; 2]);
+        let mut summary = Self::default();
+        let mut previous = [Id::NONE; 2];
         for &id in fold::arguments(inst) {
             let own = match module.def(id) {
-                Some(def) if fold::is_constant_op(def.op()) => Self::CONSTANT | Self::first_lane(module, def),
+                Some(def) if fold::is_constant_op(def.op()) => Self::CONSTANT | Self::first_component(module, def),
                 def => Self::VARYING | Self::op(def.map_or(Op::Nop, InstRef::op)),
             };
-            offers = offers | own | if previous.contains(&id) { Self::REPEAT } else { Self::default() };
+            summary |= own;
+            if previous.contains(&id) {
+                summary |= Self::REPEAT;
+            }
             previous = [previous[1], id];
         }
-        offers
+        summary
     }
 
     /// An argument with this opcode.
     #[inline]
     pub(super) fn op(op: Op) -> Self {
-        Self(1 << (Self::FIRST_OP + u32::from(op.0) % (u64::BITS - Self::FIRST_OP)))
+        Self::from_bits_retain(1 << (Self::FIRST_OP + u32::from(op.0) % (u64::BITS - Self::FIRST_OP)))
     }
 
     /// An argument that is this Boolean.
@@ -70,10 +66,13 @@ impl Offers {
         }
     }
 
-    fn first_lane(module: &Module, constant: InstRef<'_>) -> Self {
-        let is_composite = constant.op() == Op::ConstantComposite;
-        let lane = if is_composite { module.def(constant.id_at(0)).unwrap_or(constant) } else { constant };
-        match (lane.op(), lane.operands()) {
+    /// Which of the numbers that rules name a constant may be, judged by its first component.
+    fn first_component(module: &Module, constant: InstRef<'_>) -> Self {
+        let first = constant
+            .view::<view::ConstantComposite>()
+            .and_then(|composite| module.def(*composite.constituents.first()?));
+        let component = first.unwrap_or(constant);
+        match (component.op(), component.operands()) {
             (Op::ConstantTrue, _) => Self::TRUE,
             (Op::ConstantFalse, _) => Self::FALSE,
             (Op::ConstantNull, _) => Self::ZERO | Self::FALSE,
@@ -87,11 +86,6 @@ impl Offers {
             (Op::Constant, _) => Self::default(),
             _ => Self::ZERO | Self::ONE | Self::MINUS_ONE | Self::TRUE | Self::FALSE,
         }
-    }
-
-    #[inline]
-    pub(super) fn contains(self, other: Self) -> bool {
-        other.0 & !self.0 == 0
     }
 
     #[inline]
