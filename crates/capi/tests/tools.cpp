@@ -148,9 +148,9 @@ static void Passes() {
   CHECK(Has(After(CreateSetSpecConstantDefaultValuePass(bits)), "OpSpecConstant %int 9"));
   const std::unordered_map<uint32_t, Words> data{{0, {7, 8, 9, 10}}};
   const Words with_data = Assemble(
-      "OpCapability Shader\nOpCapability Linkage\nOpCapability ConstantDataKHR\nOpExtension \"SPV_KHR_constant_data\"\n"
-      "OpMemoryModel Logical GLSL450\nOpDecorate %data SpecId 0\n%uint = OpTypeInt 32 0\n%four = OpConstant %uint 4\n"
-      "%array = OpTypeArray %uint %four\n%data = OpSpecConstantDataKHR %array 1 2 3 4\n");
+      COMPUTE("OpCapability ConstantDataKHR\nOpExtension \"SPV_KHR_constant_data\"", ONE_INVOCATION)
+      "OpDecorate %data SpecId 0\n"
+      MAIN("%four = OpConstant %int 4\n%array = OpTypeArray %int %four\n%data = OpSpecConstantDataKHR %array 1 2 3 4", ""));
   CHECK(Has(After(CreateSetSpecConstantDefaultValuePass(data), with_data), " 7 8 9 10"));
 
   std::unordered_set<uint32_t> locations, built_ins;

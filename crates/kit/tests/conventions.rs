@@ -99,7 +99,7 @@ fn code(error: impl Diagnose) -> &'static str {
 
 #[test]
 fn each_error_converts_into_a_diagnostic_with_its_message() {
-    let empty = module("");
+    let empty = module("OpCapability Shader OpMemoryModel Logical GLSL450");
     let bad_grammar = spirv_kit_codegen::Grammar::load_core("core.json", "[").unwrap_err();
     assert_eq!(code(bad_grammar), "grammar");
     assert_eq!(code("vulkan9".parse::<TargetEnv>().unwrap_err()), "unknown-target-env");

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use spirv_kit_diagnostic::Diagnose;
 use spirv_kit_grammar::TargetEnv;
 use spirv_kit_val::{Options, rules, validate};
 
@@ -24,6 +25,12 @@ fn turning_rules_off_silences_them_and_never_panics() {
             let position = rng.usize(5..words.len());
             words[position] = [rng.u32(..40), words[position] ^ 1, u32::MAX][rng.usize(..3)];
             let Ok(module) = spirv_kit_binary::read(&words) else { continue };
+            // No rule can be checked on an instruction that the grammar lacks, so such a module is never called valid.
+            if module.check_known().is_err() {
+                let errors = validate(&module, &lax).unwrap_err().into_diagnostics();
+                assert_eq!(Vec::from_iter(errors.iter().map(|error| error.code)), ["newer-than-grammar"]);
+                continue;
+            }
             refused += usize::from(validate(&module, &strict).is_err());
             assert_eq!(validate(&module, &lax), Ok(()));
         }
