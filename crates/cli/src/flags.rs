@@ -26,7 +26,9 @@ macro_rules! validator_flags {
         switches { $($(#[$switch_help:meta])+ $switch:ident => $switch_option:ident,)* }
         descriptors { $(#[$descriptor_help:meta] $descriptor:ident,)* }
     ) => {
-        /// What a module is validated against, for every command that validates.
+        /// The flags of `spirv-val` that say what a module is validated against. Every command that validates has them.
+        ///
+        /// A program of your own gets the same flags by putting this in its parser, under `#[command(flatten)]`.
         #[derive(Args, Clone, Debug)]
         #[command(about = None, long_about = None)]
         pub struct ValidatorFlags {

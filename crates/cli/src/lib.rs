@@ -20,7 +20,6 @@ mod host;
 mod input;
 mod origin;
 mod output;
-mod transcript;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -30,9 +29,6 @@ use clap::{Args, FromArgMatches};
 use spirv_kit::diagnostic::printable;
 
 use commands::{Command, Failure};
-#[doc(hidden)]
-pub use explain::{RuleExample, RuleExamples};
-#[doc(hidden)]
 pub use flags::ValidatorFlags;
 pub use host::{FileId, Host, MemoryHost, Stream, SystemHost, TestCommand};
 
@@ -57,8 +53,7 @@ macro_rules! tools {
                 }
             }
 
-            /// All its flags, from which shell completions and manual pages are made.
-            #[doc(hidden)]
+            /// All its flags, from which a packager can make shell completions and manual pages.
             pub fn definition(self) -> clap::Command {
                 match self {
                     $(Self::$variant => commands::$command::document(parser::<commands::$command>($name)),)+

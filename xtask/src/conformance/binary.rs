@@ -7,7 +7,6 @@ use super::case::{Binary, Case, Outcome, word_difference};
 
 pub(super) const SUITE: Suite = Suite {
     name: "binary",
-    tool: None,
     check,
     corpus_case: |entry, _| Ok(Case { ok: true, spv: Some(Binary::from_words(&entry.words()?)), ..Case::default() }),
 };

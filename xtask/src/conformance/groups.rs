@@ -9,9 +9,8 @@ use flate2::read::GzDecoder;
 use rayon::prelude::*;
 use spirv_kit_bench::reference::Reference;
 use spirv_kit_bench::{corpus, paths};
-use spirv_kit_cli::Tool;
 
-use super::case::{Case, Outcome, Run, text_difference};
+use super::case::{Case, Outcome};
 use super::{Arguments, GroupResult, Suite};
 use crate::triage::catch;
 
@@ -22,16 +21,14 @@ pub(super) struct Group {
 }
 
 enum Source {
-    TestData(Tool),
     Corpus,
     File(PathBuf),
 }
 
 pub(super) fn find(suite: &'static Suite) -> Result<Vec<Group>> {
     let group = |name: &str, source| Group { suite, name: name.to_owned(), source };
-    let mut groups: Vec<_> = suite.tool.map(|tool| group("test-data", Source::TestData(tool))).into_iter().collect();
-    let Ok(shared) = paths::shared() else { return Ok(groups) };
-    groups.push(group("corpus", Source::Corpus));
+    let shared = paths::shared()?;
+    let mut groups = vec![group("corpus", Source::Corpus)];
     for path in files_below(&shared.join("conformance").join(suite.name))? {
         let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl.gz"));
         groups.extend(name.map(|name| group(name, Source::File(path.clone()))));
@@ -60,10 +57,6 @@ impl Group {
             (case, outcome)
         };
         let cases = match &self.source {
-            Source::TestData(tool) => {
-                let cases = own_cases(*tool)?.into_iter().filter(|(case, _)| arguments.wants_case(&case.id));
-                cases.map(|(case, source)| finish(case, &|case| check_snapshot(*tool, case, &source))).collect()
-            }
             Source::Corpus => {
                 let reference = Reference::load()?;
                 let entries = corpus::entries()?.into_par_iter().filter(|entry| arguments.wants_case(&entry.file));
@@ -86,38 +79,6 @@ impl Group {
 fn outside_cases(path: &Path) -> Result<Vec<Case>> {
     let lines = BufReader::new(GzDecoder::new(fs::File::open(path)?)).lines();
     lines.map(|line| Ok(serde_json::from_str(&line?)?)).collect()
-}
-
-/// The files of test-data/ that name `tool`, each as a case and as its exact bytes.
-fn own_cases(tool: Tool) -> Result<Vec<(Case, Vec<u8>)>> {
-    let folder = paths::root().join("test-data");
-    let mut cases = Vec::new();
-    for path in files_below(&folder)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "spvasm")) {
-        let source = fs::read(&path)?;
-        let Some((_, flags)) = Tool::of_test(&source).filter(|(named, _)| *named == tool) else { continue };
-        let snapshot = fs::read_to_string(path.with_extension("snap")).unwrap_or_default();
-        let case = Case {
-            id: path.strip_prefix(&folder)?.display().to_string(),
-            args: flags.into_iter().map(str::to_owned).collect(),
-            text: Some(String::from_utf8_lossy(&source).into_owned()),
-            expect_text: snapshot.split_once("\n---\n").map(|(_metadata, content)| content.to_owned()),
-            ..Case::default()
-        };
-        cases.push((case, source));
-    }
-    Ok(cases)
-}
-
-fn check_snapshot(tool: Tool, case: &Case, source: &[u8]) -> Outcome {
-    let flags: Vec<&str> = case.args.iter().map(String::as_str).collect();
-    let name = case.id.rsplit(std::path::is_separator).next().unwrap_or_default();
-    // insta stores line endings as LF and ignores trailing space.
-    let got = tool.transcript(&flags, name, source).replace("\r\n", "\n");
-    let failure = match &case.expect_text {
-        Some(expected) => text_difference(expected.trim_end(), got.trim_end()),
-        None => Some("has no snapshot".to_owned()),
-    };
-    Outcome { failure, blames_right: None, run: Run { stdout: got.into(), ..Run::default() } }
 }
 
 /// A case's name and flags, its module, and whether the tool accepts it.

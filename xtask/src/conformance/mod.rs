@@ -1,4 +1,4 @@
-//! `cargo xtask conformance`: runs the project's own suite, the outside cases and the corpus through the commands.
+//! `cargo xtask conformance`: runs the outside cases and the corpus through the commands.
 //!
 //! Each tool has a module with a [`Suite`], listed in [`SUITES`].
 
@@ -17,9 +17,7 @@ mod validator;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use spirv_kit_bench::corpus::Entry;
-use spirv_kit_bench::paths;
 use spirv_kit_bench::reference::Reference;
-use spirv_kit_cli::Tool;
 
 use case::{Case, Outcome};
 pub(crate) use groups::{linked_modules, modules};
@@ -38,8 +36,6 @@ const SUITES: &[Suite] = &[
 struct Suite {
     /// Its folder in ../shared/conformance and in known-failures.
     name: &'static str,
-    /// The command whose files in test-data/ belong here.
-    tool: Option<Tool>,
     check: fn(&Case) -> Outcome,
     /// Makes the case that a corpus module gives.
     corpus_case: fn(&Entry, &Reference) -> Result<Case>,
@@ -50,7 +46,7 @@ pub(crate) struct Arguments {
     /// Only this tool
     #[arg(value_parser = SUITES.iter().map(|suite| suite.name).collect::<Vec<_>>())]
     tool: Option<String>,
-    /// Only these groups: files of ../shared/conformance/TOOL, `corpus` or `test-data`; `ext-*` matches by prefix
+    /// Only these groups: files of ../shared/conformance/TOOL, or `corpus`; `ext-*` matches by prefix
     groups: Vec<String>,
     /// Show the case with this id whole: input, expected and got
     #[arg(long, value_name = "ID")]
@@ -95,9 +91,6 @@ struct GroupResult {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    if let Err(absent) = paths::shared() {
-        println!("Running test-data/ alone: {absent}.");
-    }
     let mut groups = Vec::new();
     for suite in SUITES.iter().filter(|suite| arguments.tool.as_ref().is_none_or(|tool| tool == suite.name)) {
         groups.extend(groups::find(suite)?.into_iter().filter(|group| arguments.wants_group(&group.name)));
@@ -112,7 +105,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     }
     report::table(&results);
     report::failures(&results, arguments);
-    if arguments.tool.is_none() && paths::shared().is_ok() {
+    if arguments.tool.is_none() {
         crate::capi::layout::compare()?;
     }
     if arguments.bless { known::rewrite(&results) } else { known::compare(&results) }

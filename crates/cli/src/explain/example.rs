@@ -110,7 +110,7 @@ impl<'t> Entry<'t> {
 
 /// The contents of some files of examples.
 #[derive(Debug, Default)]
-pub struct RuleExamples<'t> {
+pub(super) struct RuleExamples<'t> {
     examples: Vec<Entry<'t>>,
     bases: Vec<Entry<'t>>,
     /// Types and constants that a module gets if it uses them, each after those that it needs.
@@ -122,7 +122,7 @@ impl<'t> RuleExamples<'t> {
     ///
     /// # Panics
     /// If a heading is of no known kind.
-    pub fn new(files: impl IntoIterator<Item = &'t str>) -> Self {
+    pub(super) fn new(files: impl IntoIterator<Item = &'t str>) -> Self {
         let is_content = |line: &&str| !line.is_empty() && !line.starts_with('#');
         let lines: Vec<&str> = files.into_iter().flat_map(str::lines).map(str::trim).filter(is_content).collect();
         let mut all = Self::default();
@@ -140,13 +140,14 @@ impl<'t> RuleExamples<'t> {
         all
     }
 
-    /// Every example.
-    pub fn iter(&self) -> impl Iterator<Item = RuleExample<'t>> {
-        self.examples.iter().map(|entry| self.complete(entry))
+    /// Every example, with the code or VUID of its rule.
+    #[cfg(test)]
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&'t str, RuleExample<'t>)> {
+        self.examples.iter().map(|entry| (entry.name, self.complete(entry)))
     }
 
     /// The first example whose heading has this code or VUID.
-    pub fn first_of(&self, name: &str) -> Option<RuleExample<'t>> {
+    pub(super) fn first_of(&self, name: &str) -> Option<RuleExample<'t>> {
         self.examples.iter().find(|entry| entry.name == name).map(|entry| self.complete(entry))
     }
 
@@ -172,7 +173,7 @@ impl<'t> RuleExamples<'t> {
             lines.splice(0..0, common);
             lines[..declared].sort_by_key(|line| line.section());
         }
-        RuleExample { name: entry.name, flags, lines }
+        RuleExample { flags, lines }
     }
 
     /// The common declarations of the ids that `lines` use and do not define.
@@ -193,30 +194,27 @@ impl<'t> RuleExamples<'t> {
 
 /// Two whole modules that differ in a few lines. It displays as one text with those lines marked.
 #[derive(Debug)]
-pub struct RuleExample<'t> {
-    name: &'t str,
+pub(super) struct RuleExample<'t> {
     flags: Vec<&'t str>,
     lines: Vec<Line<'t>>,
 }
 
 impl<'t> RuleExample<'t> {
-    /// The code or VUID of its rule.
-    pub fn name(&self) -> &'t str {
-        self.name
-    }
-
     /// The arguments of `spirv-val` for both modules.
-    pub fn flags(&self) -> &[&'t str] {
+    pub(super) fn flags(&self) -> &[&'t str] {
         &self.flags
     }
+}
 
+#[cfg(test)]
+impl RuleExample<'_> {
     /// The assembly text that breaks the rule.
-    pub fn broken(&self) -> String {
+    pub(super) fn broken(&self) -> String {
         self.text_without(Side::Mended)
     }
 
     /// The assembly text that is valid.
-    pub fn mended(&self) -> String {
+    pub(super) fn mended(&self) -> String {
         self.text_without(Side::Broken)
     }
 

@@ -1,10 +1,12 @@
 //! `spirv-val --explain`: what a rule demands, with a module that breaks it and the change that mends it.
 
 mod example;
+#[cfg(test)]
+mod tests;
 
 use spirv_kit::val;
 
-pub use example::{RuleExample, RuleExamples};
+use example::RuleExamples;
 
 macro_rules! example_files {
     ($($name:literal),+ $(,)?) => {

@@ -1,4 +1,4 @@
-//! Options that a fuzzer's bytes choose.
+//! Options that a fuzzer's bytes choose, as `shaderc_spvc_compile_options_set_for_fuzzing` offers them to C.
 
 use spirv_kit_grammar::TargetEnv;
 
@@ -14,7 +14,8 @@ const SHADER_MODELS: [u32; 8] = [30, 40, 50, 51, 60, 62, 65, 68];
 
 impl Options {
     /// Options as a fuzzer's byte chooses them. Every value gives options that work, and validation stays on.
-    #[doc(hidden)]
+    ///
+    /// Which byte gives which options may change between releases.
     pub fn from_fuzz_byte(byte: u8) -> Self {
         let (vulkan, web) = (Environment::Known(TargetEnv::Vulkan1_1), Environment::WebGpu);
         let pairs = [[None; 2], [Some(vulkan); 2], [Some(vulkan), Some(web)], [Some(web), Some(vulkan)]];
@@ -27,7 +28,8 @@ impl Options {
 
 impl Target {
     /// Sets the options as a fuzzer's bytes choose them. Every value gives options that work.
-    #[doc(hidden)]
+    ///
+    /// The bytes choose the options of all languages, the version, and the switches of this language.
     pub fn set_from_fuzz_bytes(&mut self, [shared, version, switches]: [u8; 3]) {
         let bits = |byte: u8| -> [bool; 8] { std::array::from_fn(|index| byte >> index & 1 != 0) };
         let common = self.common_mut();

@@ -3,7 +3,9 @@
 use std::fs;
 
 use spirv_kit::val;
-use spirv_kit_cli::{MemoryHost, RuleExample, RuleExamples, Tool};
+
+use super::example::{RuleExample, RuleExamples};
+use crate::{MemoryHost, Tool};
 
 /// Only a module of thousands of lines breaks this rule, so its test writes one.
 const GROUP_EXPANSION: &str = "group-expansion";
@@ -25,8 +27,7 @@ fn problems(module: String, flags: &[&str]) -> Vec<serde_json::Value> {
 }
 
 /// What is wrong with an example, if anything.
-fn fault(example: &RuleExample) -> Option<String> {
-    let name = example.name();
+fn fault(name: &str, example: &RuleExample) -> Option<String> {
     let describe = |problem: &serde_json::Value| format!("{} {}", problem["code"], problem["message"]);
     let found = problems(example.broken(), example.flags());
     if !found.iter().any(|problem| problem["code"] == name || problem["vuid"] == name) {
@@ -41,7 +42,7 @@ fn fault(example: &RuleExample) -> Option<String> {
 fn each_example_breaks_its_rule_and_is_valid_once_mended() {
     let files = example_files();
     let examples = RuleExamples::new(files.iter().map(String::as_str));
-    let faults: Vec<String> = examples.iter().filter_map(|example| fault(&example)).collect();
+    let faults: Vec<String> = examples.iter().filter_map(|(name, example)| fault(name, &example)).collect();
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
 
@@ -58,8 +59,7 @@ fn each_rule_has_an_example() {
 fn explain_shows_the_first_example_of_a_code_or_vuid() {
     let files = example_files();
     let examples = RuleExamples::new(files.iter().map(String::as_str));
-    for example in examples.iter() {
-        let name = example.name();
+    for (name, _) in examples.iter() {
         let host = MemoryHost::default();
         assert_eq!(Tool::Val.parse(["--explain", name]).run(&host), 0, "{name}");
         let shown = examples.first_of(name).unwrap().to_string();
