@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use spirv_kit::grammar::{Decoration, Dim, ExecutionModel, StorageClass};
 use spirv_kit::interp::{Binding, Buffers, Resource};
-use spirv_kit::ir::{Section, Type, view};
+use spirv_kit::ir::{Id, Section, Type, view};
 use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::Entry;
 use spirv_kit_bench::paths;
@@ -109,7 +109,7 @@ impl Dispatch {
                     bail!("{id} is not a buffer, and only buffers are bound")
                 }
                 Type::Struct { .. } => (ty, 1),
-                Type::Array { element, length } => (element, module.def(length).map_or(0, |length| length.word_at(0))),
+                Type::Array { element, length } => (element, default_value(module, length).unwrap_or(0)),
                 _ => bail!("{id} is an array of buffers without a length"),
             };
             let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
@@ -189,4 +189,11 @@ pub(crate) fn serve() -> Result<()> {
         io::stdout().write_all(&device::run(&device, &dispatch, words)?)?;
     }
     Ok(())
+}
+
+/// The low word of a constant, or of a specialization constant's default.
+fn default_value(module: &Module, id: Id) -> Option<u32> {
+    let fixed = module.def_as::<view::Constant>(id).map(|constant| constant.value);
+    let words = fixed.or_else(|| module.def_as::<view::SpecConstant>(id).map(|constant| constant.value))?;
+    words.first().copied()
 }

@@ -3,8 +3,8 @@
 use std::ffi::{c_uint, c_void};
 
 use spirv_kit::binary::{self, ByteOrder, Parser};
-use spirv_kit::grammar::{ExtInstSet, FPEncoding, MAGIC, Op, OperandKind};
-use spirv_kit::ir::{Id, InstRef, Type};
+use spirv_kit::grammar::{ExtInstSet, FPEncoding, MAGIC, OperandKind};
+use spirv_kit::ir::{Id, InstRef, Type, view};
 
 use super::Status;
 use super::context::{Context, DiagnosticOut, call};
@@ -66,8 +66,10 @@ fn number(inst: InstRef<'_>, kind: OperandKind) -> [c_uint; 3] {
     let ty = match kind {
         OperandKind::LiteralInteger => Type::Int { width: 32, signed: false },
         OperandKind::LiteralFloat => return [3, 32, 0],
-        OperandKind::LiteralContextDependentNumber if inst.op() == Op::Switch => module.value_type(inst.id_at(0)),
-        OperandKind::LiteralContextDependentNumber => module.ty(inst.ty()),
+        OperandKind::LiteralContextDependentNumber => match inst.view::<view::Switch>() {
+            Some(switch) => module.value_type(switch.selector),
+            None => module.ty(inst.ty()),
+        },
         _ => Type::None,
     };
     match ty {
