@@ -96,3 +96,35 @@ impl Shape {
         shape
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Shape;
+    use crate::{Op, OperandKind};
+
+    fn shape(op: Op) -> Shape {
+        Shape::of(op.info().unwrap())
+    }
+
+    fn word_counts(op: Op) -> std::ops::RangeInclusive<u16> {
+        shape(op).min_words..=shape(op).max_words
+    }
+
+    #[test]
+    fn a_shape_holds_for_as_long_as_each_word_is_plain() {
+        assert_eq!(word_counts(Op::IAdd), 5..=5);
+        // A memory operand is a mask, which must be decoded.
+        assert_eq!(word_counts(Op::Load), 4..=4);
+        assert_eq!(word_counts(Op::CompositeExtract), 4..=u16::MAX);
+        assert_eq!(shape(Op::CompositeExtract).kinds[3..5], [OperandKind::IdRef, OperandKind::LiteralInteger]);
+        assert_eq!(shape(Op::CompositeExtract).rest, OperandKind::LiteralInteger);
+    }
+
+    #[test]
+    fn strings_enumerants_and_pairs_have_no_shape() {
+        for op in [Op::Name, Op::Decorate, Op::Phi] {
+            assert!(word_counts(op).is_empty(), "{op}");
+        }
+        assert!(shape(Op::Phi).has_type && shape(Op::Phi).has_result);
+    }
+}

@@ -42,3 +42,20 @@ impl fmt::Debug for Span {
         (self.start()..self.start() + self.len()).fmt(f)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{LENGTH_BITS, Span};
+
+    #[test]
+    fn a_span_keeps_its_start_and_length() {
+        assert_eq!(Span::new(1, 2).of(b"abcd"), b"bc");
+        assert_eq!(format!("{:?}", Span::new(1_000_000, 4095)), "1000000..1004095");
+    }
+
+    #[test]
+    #[should_panic(expected = "a table outgrew `Span`")]
+    fn a_length_that_does_not_fit_is_refused() {
+        Span::new(0, 1 << LENGTH_BITS);
+    }
+}

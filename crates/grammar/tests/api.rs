@@ -73,6 +73,15 @@ fn extended_instructions_with_pointers_are_not_pure() {
 }
 
 #[test]
+fn extended_instructions_that_see_the_time_or_other_invocations_are_not_pure() {
+    assert!(ExtInstSet::AmdGcnShader.effects(AmdGcnShaderOp::TimeAMD.0).writes());
+    assert!(ExtInstSet::AmdGcnShader.effects(AmdGcnShaderOp::CubeFaceIndexAMD.0).is_pure());
+    assert_eq!(ExtInstSet::AmdShaderBallot.effects(AmdShaderBallotOp::SwizzleInvocationsAMD.0), Effects::CONVERGENT);
+    let interpolate = AmdExplicitVertexParameterOp::InterpolateAtVertexAMD;
+    assert_eq!(ExtInstSet::AmdExplicitVertexParameter.effects(interpolate.0), Effects::READS | Effects::CONVERGENT);
+}
+
+#[test]
 fn import_names_select_sets() {
     for (name, expected) in [
         ("NonSemantic.Shader.DebugInfo.100", Some(ExtInstSet::ShaderDebugInfo)),

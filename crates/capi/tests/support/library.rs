@@ -1,0 +1,9 @@
+//! The modules of `src/lib.rs`, as a library that `cargo test` builds.
+#![allow(unsafe_code, non_snake_case, reason = "as in src/lib.rs")]
+
+#[path = "../../src/boundary.rs"]
+mod boundary;
+#[path = "../../src/spvc/mod.rs"]
+mod spvc;
+#[path = "../../src/tools/mod.rs"]
+mod tools;
