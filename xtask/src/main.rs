@@ -4,6 +4,7 @@ mod bench;
 mod capi;
 mod codegen;
 mod conformance;
+mod coverage;
 mod cross;
 mod damage;
 mod decorations;
@@ -14,19 +15,24 @@ mod guided;
 mod headers;
 mod install;
 mod lavapipe;
+#[cfg(test)]
+mod manifests;
 mod metal;
 mod opencl;
 mod optimize;
 mod package;
 mod programs;
 mod reduce;
+mod released;
 mod setup;
+mod skipped;
 mod snippets;
 mod triage;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use spirv_kit_bench::paths::NoSharedFolder;
 
 /// Development tasks of spirv-kit.
 #[derive(Parser)]
@@ -40,7 +46,11 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Run test-data/, and the cases and corpus of ../shared if it exists.
+    /// Run the tests, and measure how many lines of each library crate they reach.
+    Coverage(coverage::Arguments),
+    /// Compile and run the last release's examples and snippets against today's crates.
+    Released,
+    /// Run the cases and the corpus of ../shared.
     Conformance(conformance::Arguments),
     /// Translate the corpus, and have compilers judge the output.
     Cross(cross::Arguments),
@@ -90,11 +100,13 @@ enum Task {
     LavapipeWorker,
 }
 
-fn main() -> ExitCode {
-    let outcome = match Task::parse() {
+fn run(task: Task) -> anyhow::Result<()> {
+    match task {
         Task::Setup => setup::run(),
         Task::Codegen { check } => codegen::run(check),
         Task::Conformance(arguments) => conformance::run(&arguments),
+        Task::Coverage(arguments) => coverage::run(&arguments),
+        Task::Released => released::run(),
         Task::Cross(arguments) => cross::run(&arguments),
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
@@ -118,6 +130,23 @@ fn main() -> ExitCode {
         Task::Bench(arguments) => bench::run("bench", &arguments),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),
+    }
+}
+
+fn main() -> ExitCode {
+    let outcome = match run(Task::parse()) {
+        Err(error) if error.is::<NoSharedFolder>() => {
+            let arguments = Vec::from_iter(std::env::args().skip(1));
+            skipped::note(&format!("`cargo xtask {}`", arguments.join(" ")), NoSharedFolder);
+            Ok(())
+        }
+        outcome => outcome,
     };
-    outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    match outcome.and(skipped::summarize()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
 }

@@ -13,7 +13,7 @@ use crate::capi::output;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The packages that are never published.
-const DEVELOPMENT: [&str; 4] = ["spirv-kit-bench", "spirv-kit-examples", "spirv-kit-fuzz-targets", "xtask"];
+pub(crate) const DEVELOPMENT: [&str; 4] = ["spirv-kit-bench", "spirv-kit-examples", "spirv-kit-fuzz-targets", "xtask"];
 const SHADER: &str = "test-data/examples/lighting.spvasm";
 
 /// A job for each command, in order, and what it must print.

@@ -17,7 +17,7 @@ const DEBIAN_PACKAGES: &[(&str, &str)] = &[("spirv-headers", grammar::RELEASE), 
 
 pub(crate) fn run() -> Result<()> {
     let folder = paths::judges()?;
-    install_from_conda(&folder)?;
+    install_from_conda(&folder, PACKAGES)?;
     unpack_from_debian(&paths::debian_judges()?)?;
     println!("The judges are in {}", folder.display());
     Ok(())
@@ -49,7 +49,8 @@ fn unpack_from_debian(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn install_from_conda(folder: &Path) -> Result<()> {
+/// Installs packages of conda-forge into an environment, unless it has them.
+pub(crate) fn install_from_conda(folder: &Path, packages: &[&str]) -> Result<()> {
     // An environment records each package as conda-meta/NAME-VERSION-BUILD.json.
     let records = std::fs::read_dir(folder.join("conda-meta")).into_iter().flatten().flatten();
     let records: Vec<String> = records.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
@@ -58,21 +59,26 @@ fn install_from_conda(folder: &Path) -> Result<()> {
         records.iter().any(|record| record.starts_with(&prefix))
     };
 
-    if !PACKAGES.iter().all(is_installed) {
+    if !packages.iter().all(is_installed) {
         let status = Command::new("micromamba")
             .arg(if records.is_empty() { "create" } else { "install" })
             .args(["--yes", "--channel", "conda-forge", "--prefix"])
             .arg(folder)
-            .args(PACKAGES)
+            .args(packages)
             .status();
         if status.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
             bail!(
                 "micromamba is not on PATH. Install it (https://mamba.readthedocs.io) and run this again, or install \
-                 these conda-forge packages another way and set SPIRV_KIT_JUDGES to their folder: {}",
-                PACKAGES.join(" ")
+                 these conda-forge packages into {} another way: {}",
+                folder.display(),
+                packages.join(" ")
             );
         }
-        ensure!(status.context("cannot start micromamba")?.success(), "micromamba could not install the judges");
+        ensure!(
+            status.context("cannot start micromamba")?.success(),
+            "micromamba could not install {}",
+            packages.join(" ")
+        );
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -16,14 +16,28 @@ const PRELUDE: &str = "#![allow(unused)]\nuse spirv_kit::{interp::Comparison, op
 const SIGNATURE: &str = "(mut module: Module, source: &str, words: Vec<u32>, \
     [before, after, kernel, library]: [Module; 4]) -> Result<(), Box<dyn std::error::Error>>";
 
-/// The `spirv-kit` that this program was built with, which saves building another.
-fn library() -> Result<PathBuf> {
+/// The flags with which rustc finds `spirv_kit` and `spirv`. They name the libraries that this program was built with,
+/// which saves building others.
+pub(crate) fn library_flags() -> Result<Vec<String>> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(paths::root()).args("build --profile quick --package xtask --message-format json".split(' '));
     let messages = output(&mut cargo)?;
-    let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let built = messages.find(|message| message["target"]["name"] == "spirv_kit").unwrap_or_default();
-    Ok(built["filenames"][0].as_str().context("Cargo names no file of spirv-kit")?.into())
+    let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let mut flags = Vec::new();
+    for name in ["spirv_kit", "spirv"] {
+        let built = messages.iter().find(|message| message["target"]["name"] == name);
+        let file = built.and_then(|message| message["filenames"][0].as_str());
+        let file = file.with_context(|| format!("Cargo names no file of {name}"))?;
+        flags.push(format!("--extern={name}={file}"));
+        flags.push(format!("-Ldependency={}", Path::new(file).with_file_name("").display()));
+    }
+    Ok(flags)
+}
+
+/// The blocks of Rust in a page of Markdown. Those marked `ignore` are pieces of our own crates, and are left out.
+pub(crate) fn blocks(page: &str) -> Result<Vec<&str>> {
+    let starts = page.split("\n```rust\n").skip(1);
+    starts.map(|rest| Ok(rest.split_once("```").context("a block of Rust does not end")?.0)).collect()
 }
 
 pub(crate) fn run() -> Result<()> {
@@ -32,21 +46,19 @@ pub(crate) fn run() -> Result<()> {
     let (mut program, mut count) = (PRELUDE.to_owned(), 0);
     for page in pages.iter().filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let name = page.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().replace('-', "_");
-        for rest in fs::read_to_string(page)?.split("\n```rust\n").skip(1) {
-            let (body, _) = rest.split_once("```").with_context(|| format!("a block of {name} does not end"))?;
+        for body in blocks(&fs::read_to_string(page)?).with_context(|| page.display().to_string())? {
             count += 1;
             writeln!(program, "\nfn {name}_{count}{SIGNATURE} {{\n{body}Ok(())\n}}")?;
         }
     }
     ensure!(count > 0, "the docs have no Rust");
 
-    let (library, folder) = (library()?, paths::root().join("target/snippets"));
+    let folder = paths::root().join("target/snippets");
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("snippets.rs"), program)?;
     let mut rustc = Command::new("rustc");
     rustc.current_dir(&folder).args("snippets.rs --edition 2024 --crate-type lib --emit metadata".split(' '));
-    rustc.arg("--extern").arg(format!("spirv_kit={}", library.display()));
-    output(rustc.arg("-L").arg(library.with_file_name("")))?;
+    output(rustc.args(library_flags()?))?;
     println!("All {count} snippets compile.");
     Ok(())
 }

@@ -9,10 +9,16 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this crate is in crates/")
 }
 
-/// The folder of outside cases and modules beside the project.
-pub fn shared() -> Result<PathBuf> {
-    let folder = root().parent().map(|parent| parent.join("shared")).filter(|folder| folder.is_dir());
-    folder.context("there is no ../shared folder with outside cases and modules")
+/// The folder of other projects' test inputs is not beside the project.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no ../shared folder (see docs/development.md)")]
+pub struct NoSharedFolder;
+
+/// The folder of outside cases and modules: `$SPIRV_KIT_SHARED`, or else `shared` beside the project.
+pub fn shared() -> Result<PathBuf, NoSharedFolder> {
+    let named = std::env::var_os("SPIRV_KIT_SHARED").map(PathBuf::from);
+    let folder = named.or_else(|| Some(root().parent()?.join("shared")));
+    folder.filter(|folder| folder.is_dir()).ok_or(NoSharedFolder)
 }
 
 /// The folder into which `cargo xtask setup` installs the reference tools.

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use spirv_kit_bench::paths;
 
 use super::{ensure_same, output};
+use crate::skipped;
 
 fn is_name(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || letter == '_'
@@ -88,7 +89,8 @@ fn compare_header(theirs: &Path, ours: &str) -> Result<[usize; 2]> {
 
 pub(crate) fn compare() -> Result<()> {
     let tools = (paths::judges()?.join("include/spirv-tools/libspirv.h"), "spirv-tools/libspirv.h");
-    let spvc = paths::shared().ok().map(|shared| (shared.join("interfaces/spvc.h"), "shaderc/spvc.h"));
+    let shared = paths::shared().inspect_err(|absent| skipped::note("comparing spvc.h with shaderc's", absent));
+    let spvc = shared.ok().map(|shared| (shared.join("interfaces/spvc.h"), "shaderc/spvc.h"));
     for (theirs, ours) in [tools].into_iter().chain(spvc) {
         let [values, functions] = compare_header(&theirs, ours)?;
         println!("{ours}: {values} values, sizes and offsets and {functions} signatures are the reference's.");

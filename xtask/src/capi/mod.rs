@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use spirv_kit_bench::{corpus, paths};
 
-use crate::install;
+use crate::{install, skipped};
 
 /// What a program is built against.
 #[derive(Clone, Copy)]
@@ -100,7 +100,13 @@ pub(crate) fn run() -> Result<()> {
         prefix: &judges,
         names: &["-lSPIRV-Tools-link", "-lSPIRV-Tools-opt", "-lSPIRV-Tools"],
     };
-    let modules = corpus::entries().unwrap_or_default().iter().map(corpus::Entry::path).collect::<Result<Vec<_>>>()?;
+    let modules = match paths::shared() {
+        Ok(_) => corpus::entries()?.iter().map(corpus::Entry::path).collect::<Result<Vec<_>>>()?,
+        Err(absent) => {
+            skipped::note("parsing the corpus through the C interface", absent);
+            Vec::new()
+        }
+    };
 
     let builds = [
         ("tools.c", reference, false),

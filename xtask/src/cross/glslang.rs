@@ -61,21 +61,20 @@ pub(crate) fn compile(dialect: Dialect, stage: &str, text: &str) -> Result<Compi
     })
 }
 
-/// Builds ../shared/tools/glslbatch.c, once.
+/// Builds xtask/drivers/glslbatch.c, once in each run.
 fn driver() -> Result<&'static PathBuf> {
     static DRIVER: OnceLock<Result<PathBuf>> = OnceLock::new();
     let build = || {
-        let (driver, judges) = (folder().join("glslbatch"), paths::judges()?);
+        let judges = paths::judges()?;
+        let driver = folder().join("glslbatch");
         std::fs::create_dir_all(folder())?;
-        if !driver.exists() {
-            let mut cc = Command::new("cc");
-            cc.arg("-O2").arg("-o").arg(&driver).arg(paths::shared()?.join("tools/glslbatch.c"));
-            cc.arg("-I").arg(judges.join("include")).arg("-L").arg(judges.join("lib"));
-            cc.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(judges.join("lib"));
-            let status =
-                cc.args(["-lglslang", "-lglslang-default-resource-limits"]).status().context("cannot start cc")?;
-            ensure!(status.success(), "cannot build glslbatch: run `cargo xtask setup`");
-        }
+        let mut cc = Command::new("cc");
+        cc.args(["-O2", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&driver);
+        cc.arg(paths::root().join("xtask/drivers/glslbatch.c"));
+        cc.arg("-isystem").arg(judges.join("include")).arg("-L").arg(judges.join("lib"));
+        cc.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(judges.join("lib"));
+        cc.args(["-lglslang", "-lglslang-default-resource-limits"]);
+        ensure!(cc.status().context("cannot start cc")?.success(), "cannot build glslbatch: run `cargo xtask setup`");
         Ok(driver)
     };
     DRIVER.get_or_init(build).as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))
