@@ -52,19 +52,16 @@ impl Requirements {
 
 impl Capability {
     /// How many capabilities the grammar knows.
-    #[doc(hidden)]
     pub const COUNT: usize = OperandKind::Capability.enumerants().len();
 
     /// A number in `0..COUNT` that rises with the value, for bit sets. It changes between grammar releases.
     #[inline]
-    #[doc(hidden)]
     pub fn index(self) -> Option<usize> {
         OperandKind::Capability.position_of(self.0)
     }
 
     /// The inverse of [`index`](Self::index).
     #[inline]
-    #[doc(hidden)]
     pub fn from_index(index: usize) -> Option<Self> {
         OperandKind::Capability.enumerants().get(index).map(|enumerant| Self(enumerant.value()))
     }
@@ -76,7 +73,6 @@ pub struct Extension(pub(crate) u16);
 
 impl Extension {
     /// How many extensions the grammar knows.
-    #[doc(hidden)]
     pub const COUNT: usize = EXTENSION_NAMES.len();
 
     /// The extension with this name, such as `SPV_KHR_multiview`.
@@ -92,14 +88,12 @@ impl Extension {
 
     /// A number in `0..COUNT`, for bit sets. It changes between grammar releases.
     #[inline]
-    #[doc(hidden)]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
     /// The inverse of [`index`](Self::index).
     #[inline]
-    #[doc(hidden)]
     pub fn from_index(index: usize) -> Option<Self> {
         (index < Self::COUNT).then_some(Self(index as u16))
     }

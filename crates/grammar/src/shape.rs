@@ -9,7 +9,6 @@ use crate::{Category, InstInfo, Op, OperandKind, Quantifier};
 /// instruction that always needs decoding: one with a pair, or with a required string, enum or typed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Shape {
     /// The kind of each of the first words. The opcode word counts as a `LiteralInteger`.
     pub kinds: [OperandKind; 8],
@@ -40,13 +39,18 @@ static SHAPES: [Shape; CORE_INST_COUNT + 1] = {
 impl Op {
     /// The layout that lets a reader skip decoding. An unknown opcode has an empty range of word counts.
     #[inline]
-    #[doc(hidden)]
     pub fn shape(self) -> &'static Shape {
         &SHAPES[self.position()]
     }
 }
 
 impl Shape {
+    /// Whether an instruction of this many words, opcode word included, has this layout.
+    #[inline(always)]
+    pub fn fits(&self, word_count: usize) -> bool {
+        (usize::from(self.min_words)..=usize::from(self.max_words)).contains(&word_count)
+    }
+
     const UNKNOWN: Self = Self {
         kinds: [OperandKind::LiteralInteger; 8],
         rest: OperandKind::LiteralInteger,

@@ -5,15 +5,18 @@
 use spirv_kit_grammar::{Decoration, Op, OperandKind as K, StorageClass};
 
 use crate::operands::ends_string;
+use crate::types::NumberType;
 use crate::{Id, Module};
 
 /// The kinds of the first words, and of all later ones.
 type Kinds = ([K; 4], K);
 
+/// `words` is the whole instruction, so each pattern below starts with the opcode word.
 #[inline(always)]
 pub(crate) fn kinds(module: &Module, op: Op, words: &[u32]) -> Option<Kinds> {
     const NUMBER: K = K::LiteralInteger;
     const TEXT: K = K::LiteralString;
+    // Later storage classes are numbered sparsely, so only the grammar can tell whether one exists.
     let is_core = |class: u32| class <= StorageClass::StorageBuffer.0;
     let (first, rest) = match (op, words) {
         (Op::Name, [_, _, text @ ..]) if is_one_string(text) => ([K::IdRef, TEXT, TEXT], TEXT),
@@ -45,7 +48,7 @@ fn is_one_string(words: &[u32]) -> bool {
 
 #[inline]
 fn is_32_bit(module: &Module, ty: Id) -> bool {
-    module.def(ty).is_some_and(|def| matches!(def.op(), Op::TypeInt | Op::TypeFloat) && def.word_at(0) == 32)
+    module.def_as::<NumberType>(ty).is_some_and(|number| number.width == 32)
 }
 
 /// How many literal numbers follow a common decoration.

@@ -2,7 +2,7 @@
 
 use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
 
-use crate::{Id, Malformed, Module, Type, split_string};
+use crate::{Id, Malformed, Module, Type, split_string, view};
 
 /// Why an instruction cannot be decoded to its end.
 #[derive(Debug, PartialEq)]
@@ -14,7 +14,8 @@ pub(crate) struct Undecoded {
 
 /// Fills `kinds` for the instruction in `words`. After an error, the words not reached are literals.
 pub(crate) fn classify(module: &Module, op: Op, words: &[u32], kinds: &mut [OperandKind]) -> Result<(), Undecoded> {
-    *kinds.first_mut().ok_or(Undecoded { problem: Malformed::Empty, decoded_words: 0 })? = OperandKind::LiteralInteger;
+    let opcode_kind = kinds.first_mut().ok_or(Undecoded { problem: Malformed::Empty, decoded_words: 0 })?;
+    *opcode_kind = OperandKind::LiteralInteger;
     let mut decoder = Decoder { module, op, words, kinds, next: 1 };
     decoder.instruction().map_err(|problem| {
         decoder.kinds[decoder.next..].fill(OperandKind::LiteralInteger);
@@ -40,7 +41,8 @@ impl Decoder<'_> {
         self.operands(self.op.info().ok_or(Malformed::UnknownOpcode)?.operands())?;
         self.expect_end()?;
         if self.op == Op::ExtInstImport {
-            let (name, _) = split_string(&self.words[2..]);
+            let [_opcode, _result, name @ ..] = self.words else { return Ok(()) };
+            let (name, _) = split_string(name);
             if ExtInstSet::from_import_name(name).is_none() {
                 return Err(unknown_set(name));
             }
@@ -51,6 +53,11 @@ impl Decoder<'_> {
     #[inline]
     fn at_end(&self) -> bool {
         self.next == self.words.len()
+    }
+
+    /// The id after the opcode word, once that has been decoded.
+    fn first_id(&self) -> Id {
+        Id(self.words[1])
     }
 
     fn expect_end(&self) -> Result<(), Malformed> {
@@ -101,7 +108,8 @@ impl Decoder<'_> {
         match kind {
             OperandKind::LiteralString => self.string(),
             OperandKind::LiteralContextDependentNumber => {
-                let ty = Id(self.words[1]);
+                // The result type decides how wide the literal is.
+                let ty = self.first_id();
                 match self.module.ty(ty) {
                     Type::Int { width, .. } | Type::Float { width, .. } => self.number(width),
                     Type::Other(op) if op.info().is_none() => Err(Malformed::UnknownType { ty }),
@@ -109,7 +117,7 @@ impl Decoder<'_> {
                 }
             }
             OperandKind::PairLiteralIntegerIdRef if self.op == Op::Switch => {
-                let selector = Id(self.words[1]);
+                let selector = self.first_id();
                 let Type::Int { width, .. } = self.module.value_type(selector) else {
                     return Err(Malformed::NotAnIntegerSelector { selector });
                 };
@@ -127,6 +135,7 @@ impl Decoder<'_> {
                 }
                 let op = op.filter(|&op| op.is_spec_constant_operation());
                 let info = op.and_then(Op::info).ok_or(Malformed::NotASpecOperation { opcode })?;
+                // The operation has no result type and no result of its own.
                 self.operands(&info.operands()[2..])
             }
             _ => match (kind.category(), kind.pair()) {
@@ -173,11 +182,12 @@ impl Decoder<'_> {
     }
 
     fn ext_inst(&mut self) -> Result<(), Malformed> {
+        // The set is the operand just before the number.
         let id = Id(self.words[self.next - 1]);
         let number = self.take(OperandKind::LiteralExtInstInteger)?;
-        let set = self.module.features.imported_set(id).ok_or_else(|| match self.module.def(id) {
-            Some(import) if import.op() == Op::ExtInstImport => unknown_set(import.string_at(0)),
-            _ => Malformed::NotAnImport { id },
+        let set = self.module.features.imported_set(id).ok_or_else(|| match self.module.def_as(id) {
+            Some(view::ExtInstImport { name, .. }) => unknown_set(name),
+            None => Malformed::NotAnImport { id },
         })?;
         match set.inst(number) {
             // Later versions of a non-semantic set add operands, which the ids that end `OpExtInst` take.

@@ -5,7 +5,7 @@ use std::fmt;
 use spirv_kit_diagnostic::{Diagnose, Diagnostic, Place};
 use spirv_kit_grammar::{ExtInstSet, Op, OperandKind, RELEASE};
 
-use crate::Id;
+use crate::{Id, Misuse};
 
 /// An instruction that cannot be part of any module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -165,6 +165,8 @@ pub enum EditError {
     OutOfIds,
     /// The words that were written do not make a module.
     Unreadable(DecodeError),
+    /// A [`Builder`](crate::Builder) was called wrongly.
+    Misuse(Misuse),
 }
 
 impl fmt::Display for EditError {
@@ -184,6 +186,7 @@ impl fmt::Display for EditError {
             ),
             Self::OutOfIds => write!(formatter, "all 32-bit ids are taken"),
             Self::Unreadable(error) => error.fmt(formatter),
+            Self::Misuse(misuse) => misuse.fmt(formatter),
         }
     }
 }

@@ -5,6 +5,7 @@ use spirv_kit_grammar::{Capability, ExtInstSet, Extension, Op, OperandKind};
 
 use crate::{Id, split_string};
 
+/// A set of small numbers, held in place. There are too many capabilities for one integer of flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Bits<const WORDS: usize>([u64; WORDS]);
 
@@ -20,12 +21,13 @@ impl<const WORDS: usize> Bits<WORDS> {
         self.0[index / 64] >> (index % 64) & 1 != 0
     }
 
-    fn set(&mut self, index: usize, value: bool) {
-        self.0[index / 64] = self.0[index / 64] & !(1 << (index % 64)) | u64::from(value) << (index % 64);
+    fn insert(&mut self, index: usize) {
+        self.0[index / 64] |= 1 << (index % 64);
     }
 
     fn indices(self) -> impl Iterator<Item = usize> {
         self.0.into_iter().enumerate().flat_map(|(position, word)| {
+            // Each step clears the lowest set bit.
             let remainders = std::iter::successors(Some(word), |&rest| Some(rest & rest.wrapping_sub(1)));
             remainders.take_while(|&rest| rest != 0).map(move |rest| position * 64 + rest.trailing_zeros() as usize)
         })
@@ -73,14 +75,15 @@ impl Features {
     /// Declares a capability. One that the grammar lacks is ignored.
     pub(crate) fn add_capability(&mut self, capability: Capability) {
         if let Some(index) = capability.index() {
-            self.declared.set(index, true);
+            self.declared.insert(index);
             self.enable(capability);
         }
     }
 
+    /// Enables a capability, and all that it implies. The grammar lists those as its requirements.
     pub(crate) fn enable(&mut self, capability: Capability) {
         let Some(index) = capability.index().filter(|&index| !self.enabled.get(index)) else { return };
-        self.enabled.set(index, true);
+        self.enabled.insert(index);
         if let Some(enumerant) = OperandKind::Capability.enumerant(capability.0) {
             enumerant.requirements().capabilities().iter().for_each(|&implied| self.enable(implied));
         }
@@ -99,7 +102,7 @@ impl Features {
 
     /// Declares an extension.
     pub(crate) fn add_extension(&mut self, extension: Extension) {
-        self.extensions.set(extension.index(), true);
+        self.extensions.insert(extension.index());
     }
 
     /// The instruction set that `id` imports.
@@ -132,16 +135,23 @@ impl Features {
 
     /// Takes in one declaring instruction.
     pub(crate) fn declare(&mut self, op: Op, id: Id, operands: &[u32]) {
-        let conditional = matches!(op, Op::ConditionalCapabilityINTEL | Op::ConditionalExtensionINTEL);
-        let operands = operands.get(usize::from(conditional)..).unwrap_or_default();
+        let operands = match (op, operands) {
+            (Op::ConditionalCapabilityINTEL | Op::ConditionalExtensionINTEL, [_condition, rest @ ..]) => rest,
+            _ => operands,
+        };
         match (op, operands) {
             (Op::Capability | Op::ConditionalCapabilityINTEL, &[value]) => self.add_capability(Capability(value)),
             (Op::ExtInstImport, _) => {
                 if let Some(set) = ExtInstSet::from_import_name(split_string(operands).0) {
-                    self.imports.insert(self.imports.partition_point(|&(import, _)| import < id), (id, set));
+                    let sorted_place = self.imports.partition_point(|&(import, _)| import < id);
+                    self.imports.insert(sorted_place, (id, set));
                 }
             }
-            _ => Extension::from_name(split_string(operands).0).into_iter().for_each(|known| self.add_extension(known)),
+            _ => {
+                if let Some(extension) = Extension::from_name(split_string(operands).0) {
+                    self.add_extension(extension);
+                }
+            }
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Reading one instruction.
 //!
-//! Operands are numbered by word, from the first word after the result id.
+//! Code that knows the opcode names the operands through a [`view`]. The methods that take a position are for code that
+//! is generic over opcodes. Positions count words, from the first word after the result id.
 
 use std::fmt;
 
 use spirv_kit_grammar::{Effects, Enum, ExtInstSet, GlslOp, Op, OperandKind};
 
 use crate::inst_data::InstData;
-use crate::{Block, Function, Id, Inst, Module, Section, split_string};
+use crate::{Block, Function, Id, Inst, Module, Section, split_string, view};
 
 /// An instruction of a module, to read.
 #[derive(Clone, Copy)]
@@ -146,7 +147,8 @@ impl<'m> InstRef<'m> {
     /// The operands whole, each with its kind.
     #[inline]
     pub fn typed_operands(self) -> impl Iterator<Item = Operand<'m>> + use<'m> {
-        let (mut words, mut kinds) = (self.operands(), self.operand_kinds());
+        let mut words = self.operands();
+        let mut kinds = self.operand_kinds();
         std::iter::from_fn(move || {
             let kind = *kinds.first()?;
             let len = match kind {
@@ -155,18 +157,17 @@ impl<'m> InstRef<'m> {
                 _ => 1,
             };
             let operand = Operand { kind, words: &words[..len] };
-            (words, kinds) = (&words[len..], &kinds[len..]);
+            words = &words[len..];
+            kinds = &kinds[len..];
             Some(operand)
         })
     }
 
-    /// The set and number of an extended instruction. Its arguments start at operand 2.
+    /// The set and number of an extended instruction.
     #[inline]
     pub fn ext_inst(self) -> Option<(ExtInstSet, u32)> {
-        if !matches!(self.op(), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
-            return None;
-        }
-        Some((self.module.features.imported_set(self.id_at(0))?, self.word_at(1)))
+        let view::AnyExtInst { set, instruction, .. } = self.view()?;
+        Some((self.module.features.imported_set(set)?, instruction))
     }
 
     /// Whether it is this instruction of this extended set.
@@ -198,25 +199,27 @@ impl<'m> InstRef<'m> {
     #[inline]
     pub fn targets(self) -> impl DoubleEndedIterator<Item = Id> + Clone + use<'m> {
         let first = match self.op() {
-            Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
-            _ => usize::MAX,
+            Op::Branch => view::Branch::TARGET_LABEL,
+            Op::BranchConditional => view::BranchConditional::TRUE_LABEL,
+            Op::Switch => view::Switch::DEFAULT,
+            _ => self.operands().len(),
         };
         self.id_operands().filter(move |&(index, _)| index >= first).map(|(_, label)| label)
     }
 
     /// Each case of an `OpSwitch`: the low 64 bits of its literal, and its label.
     pub fn switch_cases(self) -> impl Iterator<Item = (u64, Id)> + Clone + use<'m> {
-        let width = self.operand_kinds().iter().skip(2).take_while(|kind| !kind.is_id()).count().max(1);
-        self.words_from(2)
-            .chunks_exact(width + 1)
-            .map(move |case| (crate::types::low_bits(&case[..width]), Id(case[width])))
+        // A literal is as wide as the selector, which the kinds of the words tell without a look at its type.
+        let case_kinds = self.operand_kinds().iter().skip(view::Switch::CASES);
+        let literal_words = case_kinds.take_while(|kind| !kind.is_id()).count().max(1);
+        let cases = self.words_from(view::Switch::CASES).chunks_exact(literal_words + 1);
+        cases.map(move |case| (crate::types::low_bits(&case[..literal_words]), Id(case[literal_words])))
     }
 
     /// Each incoming edge of an `OpPhi`: the value, and the label that it comes from.
     #[inline]
     pub fn phi_edges(self) -> impl ExactSizeIterator<Item = (Id, Id)> + Clone + use<'m> {
-        self.ids_from(0).chunks_exact(2).map(|edge| (edge[0], edge[1]))
+        Id::slice(self.operands()).as_chunks().0.iter().map(|&[value, predecessor]| (value, predecessor))
     }
 
     /// The section that it stands in; `None` once an editor has removed it.

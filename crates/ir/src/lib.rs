@@ -1,22 +1,22 @@
 //! The one representation of a SPIR-V module that every tool shares.
 //!
-//! A [`Module`] is read through [`InstRef`]s and typed views such as [`Type`], changed through an [`Editor`], and
-//! written from nothing with a [`Builder`]. It can hold an invalid program, so reading an operand that is not there
-//! gives zero or [`Id::NONE`] and never panics.
+//! A [`Module`] is read through [`InstRef`]s, whose operands get their names from a [`view`]. It is changed through an
+//! [`Editor`], and written from nothing with a [`Builder`]. It can hold an invalid program, so an id may lack a
+//! definition, or have one of the wrong kind.
 //!
 //! An [`Inst`], a [`Block`] or a [`Function`] is an index into one module, and a [`Node`] into one graph. Like any
 //! index it can panic or name something else when it is used on another. Finishing an editor makes another module.
 //!
 //! ```
-//! use spirv_kit_ir::grammar::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op, Version};
-//! use spirv_kit_ir::{Builder, Type};
+//! use spirv_kit_ir::grammar::{AddressingModel, Capability, ExecutionModel, MemoryModel, Version};
+//! use spirv_kit_ir::{Builder, InstBuilder, Type};
 //!
 //! let mut builder = Builder::new(Version::V1_3);
 //! builder.add_capability(Capability::Shader);
 //! builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
 //! let void = builder.void_type();
 //! let (main, _) = builder.begin_function(void, &[]);
-//! builder.emit(Op::Return, ());
+//! builder.return_void();
 //! builder.entry_point(ExecutionModel::Vertex, main, "main", &[]);
 //! let module = builder.finish()?;
 //!
@@ -52,8 +52,8 @@ mod unknown;
 pub mod view;
 mod words;
 
-pub use builder::{Builder, Cursor, InstSink, MaskOperand};
-pub use editor::{At, Editor, Location, Use};
+pub use builder::{Builder, Cursor, InstSink, MaskOperand, Misuse};
+pub use editor::{At, Editor, Location, RustScalar, RustValue, Use};
 pub use entity::{Block, Entity, EntityMap, Function, Id, Inst};
 pub use error::{DecodeError, EditError, Malformed};
 pub use features::Features;

@@ -34,9 +34,11 @@ struct Cursor {
     surroundings: Option<Surroundings>,
 }
 
-/// For each common opcode, the section from which on it changes nothing in the layout or the features.
+/// For each common opcode, the section from which on it changes nothing in the layout or the features. Those that
+/// always may have a number beyond all sections.
 static ROUTINE_FROM: [u8; 512] = {
-    let (mut sections, mut number) = ([u8::MAX; 512], 0);
+    let mut sections = [u8::MAX; 512];
+    let mut number = 0;
     while number < sections.len() {
         let op = Op(number as u16);
         let frames = matches!(op, Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label);
@@ -59,6 +61,7 @@ impl Module {
             kinds: Vec::new(),
             insts: Vec::with_capacity(body.len() / 3),
             layout: Layout::default(),
+            // The bound is the module's claim, so the size of the module limits the table too.
             defs: IdMap::with_len((header.bound as usize).min(body.len() * 2)),
             features: Features::default(),
             words: Vec::new(),
@@ -94,12 +97,15 @@ impl Module {
         unknown: UnknownInsts,
     ) -> Result<usize, Malformed> {
         let first = self.words[start];
-        let (op, len) = (Op(first as u16), (first >> 16) as usize);
+        let op = Op(first as u16);
+        let len = (first >> 16) as usize;
         let Some(words) = self.words.get(start..start + len) else {
             return Err(Malformed::Cut { stated: len, present: self.words.len() - start });
         };
         let shape = op.shape();
-        if (shape.min_words as usize..=shape.max_words as usize).contains(&len) {
+        // Three ways to the kinds of the words, the fastest first. The first two may write past the instruction's end,
+        // where the next instruction writes again.
+        if shape.fits(len) {
             kinds[start..start + KINDS_SLACK].copy_from_slice(&shape.kinds);
             if len > KINDS_SLACK {
                 kinds[start + KINDS_SLACK..start + len].fill(shape.rest);
@@ -140,7 +146,8 @@ impl Module {
             }
             self.place(inst, op, cursor)
         };
-        let (first_operand, operand_count) = (operands.start as u32, (operands.end - operands.start) as u32);
+        let first_operand = operands.start as u32;
+        let operand_count = (operands.end - operands.start) as u32;
         let section = Some(cursor.section);
         self.insts.push(InstData { first_operand, operand_count, ty, id, parent, op, prefix, section });
         Ok(len)
@@ -191,7 +198,8 @@ impl Module {
                 return Parent::NONE;
             }
             self.close_function(cursor);
-            (cursor.in_function, cursor.block) = (true, Parent::NONE);
+            cursor.in_function = true;
+            cursor.block = Parent::NONE;
             self.layout.functions.push(Run::single(inst));
         }
         let function = Function::new(self.layout.functions.len() - 1);
@@ -200,7 +208,8 @@ impl Module {
             Op::FunctionEnd => {
                 self.close_block(cursor);
                 self.layout.functions[function.index()].last = inst;
-                (cursor.in_function, cursor.block) = (false, Parent::NONE);
+                cursor.in_function = false;
+                cursor.block = Parent::NONE;
                 function.into()
             }
             Op::Label => {
@@ -242,7 +251,9 @@ impl Module {
     fn close_function(&mut self, cursor: &Cursor) {
         let last = self.last_indexed();
         self.close_block(cursor);
-        if let (true, Some(run)) = (cursor.in_function, self.layout.functions.last_mut()) {
+        if cursor.in_function
+            && let Some(run) = self.layout.functions.last_mut()
+        {
             run.last = last;
         }
     }

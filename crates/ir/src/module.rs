@@ -113,7 +113,6 @@ impl Module {
 
     /// Whether each [`Inst`]'s index is its position, as it is everywhere but inside an [`Editor`](crate::Editor).
     #[inline]
-    #[doc(hidden)]
     pub fn is_packed(&self) -> bool {
         self.layout.is_packed()
     }

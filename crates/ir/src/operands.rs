@@ -95,7 +95,6 @@ sequences! {
     [] Vec<T>;
     [] Option<T>;
     [const N: usize] [T; N];
-
 }
 
 impl Operands<()> for () {
@@ -126,6 +125,7 @@ tuples! {
 /// Whether any byte of the word is zero.
 #[inline]
 pub(crate) fn ends_string(word: u32) -> bool {
+    // Subtracting one sets the top bit of a byte that lacked it only if that byte was zero.
     word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0
 }
 

@@ -10,8 +10,11 @@ impl Module {
     /// the initializers and constants that hold their addresses. A variable to which an unknown instruction may refer
     /// counts as used.
     pub fn used_variables(&self, function: Id) -> Vec<Id> {
-        let (mut seen, mut pending, mut used) = (HashSet::new(), vec![function], Vec::new());
+        let mut seen = HashSet::new();
+        let mut pending = vec![function];
+        let mut used = Vec::new();
         while let Some(user) = pending.pop() {
+            // `user` is a function, or a declaration that may hold an address.
             let body = self.function_named(user).map(|function| self.function_insts(function));
             let declaration = self.def(user).filter(|_| body.is_none());
             let code = body.into_iter().flatten().chain(declaration).filter(|inst| !inst.is_debug_info());

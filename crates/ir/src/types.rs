@@ -2,7 +2,7 @@
 
 use spirv_kit_grammar::{AccessQualifier, Dim, FPEncoding, ImageFormat, Op, StorageClass};
 
-use crate::{Id, InstRef, Module};
+use crate::{Id, InstRef, Module, view, view_family};
 
 /// The operands of `OpTypeImage`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +24,37 @@ pub struct ImageType {
     pub format: ImageFormat,
     /// The access that a kernel declares.
     pub access: Option<AccessQualifier>,
+}
+
+impl ImageType {
+    /// An image that is read through a sampler, and gives components of `sampled_type`.
+    pub fn texture(sampled_type: Id, dim: Dim) -> Self {
+        let format = ImageFormat::Unknown;
+        Self { sampled_type, dim, depth: 0, arrayed: 0, multisampled: 0, sampled: 1, format, access: None }
+    }
+
+    /// An image that is read and written without a sampler.
+    pub fn storage(sampled_type: Id, dim: Dim, format: ImageFormat) -> Self {
+        Self { sampled: 2, format, ..Self::texture(sampled_type, dim) }
+    }
+
+    /// The same image, for depth comparisons.
+    #[must_use]
+    pub fn with_depth(self) -> Self {
+        Self { depth: 1, ..self }
+    }
+
+    /// The same image, with array layers.
+    #[must_use]
+    pub fn with_layers(self) -> Self {
+        Self { arrayed: 1, ..self }
+    }
+
+    /// The same image, with several samples to a texel.
+    #[must_use]
+    pub fn with_multisampling(self) -> Self {
+        Self { multisampled: 1, ..self }
+    }
 }
 
 /// What an id means as a type.
@@ -112,6 +143,22 @@ pub enum Constant<'m> {
     Null,
 }
 
+view_family! {
+    /// `OpTypeInt` or `OpTypeFloat`.
+    pub(crate) struct NumberType<'m> {
+        width: u32,
+    }
+    view::TypeInt | view::TypeFloat => { width },
+}
+
+view_family! {
+    /// A pointer type, typed or not.
+    struct AnyPointerType<'m> {
+        storage_class: StorageClass,
+    }
+    view::TypePointer | view::TypeUntypedPointerKHR => { storage_class },
+}
+
 /// The low 64 bits of a literal number.
 #[inline]
 pub(crate) fn low_bits(words: &[u32]) -> u64 {
@@ -121,38 +168,71 @@ pub(crate) fn low_bits(words: &[u32]) -> u64 {
 impl<'m> Type<'m> {
     #[inline]
     fn declared_by(def: InstRef<'m>) -> Self {
-        let optional = |index: usize| def.operands().get(index).copied();
         match def.op() {
             Op::TypeVoid => Type::Void,
             Op::TypeBool => Type::Bool,
-            Op::TypeInt => Type::Int { width: def.word_at(0), signed: def.word_at(1) != 0 },
-            Op::TypeFloat => Type::Float { width: def.word_at(0), encoding: optional(1).map(FPEncoding) },
-            Op::TypeVector => Type::Vector { element: def.id_at(0), count: def.word_at(1) },
-            Op::TypeVectorIdEXT => Type::VectorId { element: def.id_at(0), count: def.id_at(1) },
-            Op::TypeMatrix => Type::Matrix { column: def.id_at(0), count: def.word_at(1) },
-            Op::TypeImage => Type::Image(ImageType {
-                sampled_type: def.id_at(0),
-                dim: def.enum_at(1),
-                depth: def.word_at(2),
-                arrayed: def.word_at(3),
-                multisampled: def.word_at(4),
-                sampled: def.word_at(5),
-                format: def.enum_at(6),
-                access: optional(7).map(AccessQualifier),
-            }),
+            Op::TypeInt => {
+                let view::TypeInt { width, signedness, .. } = def.fields();
+                Type::Int { width, signed: signedness != 0 }
+            }
+            Op::TypeFloat => {
+                let view::TypeFloat { width, floating_point_encoding, .. } = def.fields();
+                Type::Float { width, encoding: floating_point_encoding }
+            }
+            Op::TypeVector => {
+                let view::TypeVector { component_type, component_count, .. } = def.fields();
+                Type::Vector { element: component_type, count: component_count }
+            }
+            Op::TypeVectorIdEXT => {
+                let view::TypeVectorIdEXT { component_type, component_count, .. } = def.fields();
+                Type::VectorId { element: component_type, count: component_count }
+            }
+            Op::TypeMatrix => {
+                let view::TypeMatrix { column_type, column_count, .. } = def.fields();
+                Type::Matrix { column: column_type, count: column_count }
+            }
+            Op::TypeImage => {
+                let image: view::TypeImage = def.fields();
+                Type::Image(ImageType {
+                    sampled_type: image.sampled_type,
+                    dim: image.dim,
+                    depth: image.depth,
+                    arrayed: image.arrayed,
+                    multisampled: image.ms,
+                    sampled: image.sampled,
+                    format: image.image_format,
+                    access: image.access_qualifier,
+                })
+            }
             Op::TypeSampler => Type::Sampler,
-            Op::TypeSampledImage => Type::SampledImage { image: def.id_at(0) },
-            Op::TypeArray => Type::Array { element: def.id_at(0), length: def.id_at(1) },
-            Op::TypeRuntimeArray => Type::RuntimeArray { element: def.id_at(0) },
-            Op::TypeStruct => Type::Struct { members: def.ids_from(0) },
-            Op::TypePointer => Type::Pointer { class: def.enum_at(0), pointee: def.id_at(1) },
-            Op::TypeUntypedPointerKHR => Type::UntypedPointer { class: def.enum_at(0) },
-            Op::TypeFunction => Type::Function { result: def.id_at(0), parameters: def.ids_from(1) },
-            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
-                let [element, scope, rows, columns, usage] = def.ids();
-                Type::CooperativeMatrix { element, scope, rows, columns, usage: usage.present() }
+            Op::TypeSampledImage => Type::SampledImage { image: def.fields::<view::TypeSampledImage>().image_type },
+            Op::TypeArray => {
+                let view::TypeArray { element_type, length, .. } = def.fields();
+                Type::Array { element: element_type, length }
+            }
+            Op::TypeRuntimeArray => Type::RuntimeArray { element: def.fields::<view::TypeRuntimeArray>().element_type },
+            Op::TypeStruct => Type::Struct { members: def.fields::<view::TypeStruct>().member_types },
+            Op::TypePointer => {
+                let view::TypePointer { storage_class, ty, .. } = def.fields();
+                Type::Pointer { class: storage_class, pointee: ty }
+            }
+            Op::TypeUntypedPointerKHR => {
+                Type::UntypedPointer { class: def.fields::<view::TypeUntypedPointerKHR>().storage_class }
+            }
+            Op::TypeFunction => {
+                let view::TypeFunction { return_type, parameter_types, .. } = def.fields();
+                Type::Function { result: return_type, parameters: parameter_types }
+            }
+            Op::TypeCooperativeMatrixKHR => {
+                let view::TypeCooperativeMatrixKHR { component_type, scope, rows, columns, usage, .. } = def.fields();
+                Type::CooperativeMatrix { element: component_type, scope, rows, columns, usage: Some(usage) }
+            }
+            Op::TypeCooperativeMatrixNV => {
+                let view::TypeCooperativeMatrixNV { component_type, execution, rows, columns, .. } = def.fields();
+                Type::CooperativeMatrix { element: component_type, scope: execution, rows, columns, usage: None }
             }
             op if op.is_type() => Type::Other(op),
+            // An unknown instruction with a result and no result type is most likely a new type.
             op if def.ty() == Id::NONE && op.info().is_none() => Type::Other(op),
             _ => Type::None,
         }
@@ -175,20 +255,19 @@ impl Module {
     /// The storage class of a pointer type, typed or not.
     #[inline]
     pub fn storage_class(&self, pointer_type: Id) -> Option<StorageClass> {
-        let def = self.def(pointer_type)?;
-        matches!(def.op(), Op::TypePointer | Op::TypeUntypedPointerKHR).then(|| def.enum_at(0))
+        Some(self.def_as::<AnyPointerType>(pointer_type)?.storage_class)
     }
 
     /// What a typed pointer type points to.
     #[inline]
     pub fn pointee(&self, pointer_type: Id) -> Option<Id> {
-        self.def(pointer_type).filter(|def| def.op() == Op::TypePointer).map(|def| def.id_at(1))
+        Some(self.def_as::<view::TypePointer>(pointer_type)?.ty)
     }
 
-    /// A vector type's component type and count; any other type is itself, once.
+    /// [`component_type`](Self::component_type) and [`component_count`](Self::component_count) at once.
     #[inline]
     pub fn lanes(&self, ty: Id) -> (Id, u32) {
-        self.def(ty).filter(|def| def.op() == Op::TypeVector).map_or((ty, 1), |def| (def.id_at(0), def.word_at(1)))
+        self.def_as::<view::TypeVector>(ty).map_or((ty, 1), |vector| (vector.component_type, vector.component_count))
     }
 
     /// A vector type's component type; any other type is itself.
@@ -237,14 +316,18 @@ impl Module {
             Op::ConstantTrue => Constant::Bool(true),
             Op::ConstantFalse => Constant::Bool(false),
             Op::Constant => {
-                let width = self.def(def.ty())?.word_at(0);
+                let width = self.def_as::<NumberType>(def.ty())?.width;
                 if !(1..=64).contains(&width) {
                     return None;
                 }
-                Constant::Scalar(low_bits(def.operands()) & u64::MAX >> (64 - width))
+                // The literal of a narrow signed type is sign-extended.
+                let bits = low_bits(def.fields::<view::Constant>().value);
+                Constant::Scalar(bits & (u64::MAX >> (64 - width)))
             }
-            Op::ConstantComposite => Constant::Composite(def.ids_from(0)),
-            Op::ConstantCompositeReplicateEXT => Constant::Replicated(def.id_at(0)),
+            Op::ConstantComposite => Constant::Composite(def.fields::<view::ConstantComposite>().constituents),
+            Op::ConstantCompositeReplicateEXT => {
+                Constant::Replicated(def.fields::<view::ConstantCompositeReplicateEXT>().value)
+            }
             Op::ConstantNull => Constant::Null,
             _ => return None,
         })
@@ -253,7 +336,11 @@ impl Module {
     /// The bits of a scalar integer constant, zero-extended.
     #[inline]
     pub fn int_value(&self, id: Id) -> Option<u64> {
-        match self.constant(id).filter(|_| self.op_of(self.type_of(id)) == Op::TypeInt)? {
+        let constant = self.constant(id)?;
+        if self.op_of(self.type_of(id)) != Op::TypeInt {
+            return None;
+        }
+        match constant {
             Constant::Scalar(bits) => Some(bits),
             Constant::Null => Some(0),
             _ => None,

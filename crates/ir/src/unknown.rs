@@ -122,7 +122,9 @@ impl Surroundings {
             let result = words.get(1 + usize::from(shape.has_type)).filter(|_| shape.has_result).copied().map(Id);
             found.defined.extend(result);
             types.extend(result.filter(|_| op.is_type()));
-            found.entry_functions.extend(words.get(2).filter(|_| op == Op::EntryPoint).copied().map(Id));
+            if let (Op::EntryPoint, &[_opcode, _model, function, ..]) = (op, words) {
+                found.entry_functions.insert(Id(function));
+            }
             found.last_in_section[Section::of(op) as usize] = start;
             if Section::of(op) >= Section::Globals {
                 found.first_declaration.get_or_insert(start);

@@ -1,12 +1,11 @@
 //! Names and decorations, which follow their target.
 
-use hashbrown::HashSet;
 use smallvec::SmallVec;
 use spirv_kit_grammar::{Decoration, Op, OperandKind};
 
 use super::uses::Role;
 use super::{At, Editor};
-use crate::view::{AnyDecorate, Name};
+use crate::view::{self, AnyDecorate, Name};
 use crate::{Id, Inst, InstRef, Operands, Section};
 
 impl Editor {
@@ -53,6 +52,12 @@ impl Editor {
     pub fn set_name(&mut self, id: Id, name: impl AsRef<[u8]>) {
         self.remove_annotations_if(id, |inst| inst.op() == Op::Name);
         self.add(At::Section(Section::Names), Op::Name, (id, name.as_ref()));
+    }
+
+    /// Gives a struct's member a name in place of any that it has.
+    pub fn set_member_name(&mut self, ty: Id, member: u32, name: impl AsRef<[u8]>) {
+        self.remove_annotations_if(ty, |inst| inst.view::<view::MemberName>().is_some_and(|old| old.member == member));
+        self.add(At::Section(Section::Names), Op::MemberName, (ty, member, name.as_ref()));
     }
 
     /// Decorates `id`, with the opcode that the decoration's parameters call for.
@@ -103,53 +108,6 @@ impl Editor {
     fn annotations_where(&self, id: Id, mut filter: impl FnMut(InstRef<'_>) -> bool) -> SmallVec<[Inst; 8]> {
         self.annotations(id).filter(|&inst| filter(inst)).map(Inst::from).collect()
     }
-
-    /// A group may be applied twice, but most decorations may not be stated twice.
-    fn apply_group(&mut self, group: Id, target: Id) {
-        let existing: Vec<_> = self.decorations(target).map(|found| found.inst.words_from(1).to_words()).collect();
-        let is_new = |found: AnyDecorate<'_>| existing.iter().all(|words| **words != *found.inst.words_from(1));
-        self.copy_annotations(group, target, |inst| inst.view().is_some_and(is_new));
-    }
-
-    pub(super) fn flatten_decoration_groups(&mut self) {
-        let found = self.section(Section::Annotations).filter(|inst| is_group_op(inst.op()));
-        let (groups, applications): (Vec<_>, Vec<_>) =
-            found.map(Inst::from).partition(|&inst| self.inst(inst).op() == Op::DecorationGroup);
-        // A copy of an unknown decoration would be taken for a known one.
-        let may_decorate_group =
-            |inst: InstRef<'_>| inst.block().is_none() && self.op_of(inst.id_at(0)) == Op::DecorationGroup;
-        if self.unknown_insts().any(may_decorate_group) {
-            return self.fail(crate::EditError::UnknownInGroup);
-        }
-        let on_members = self.section(Section::Annotations).filter_map(InstRef::view::<AnyDecorate<'_>>);
-        let mut stated: HashSet<_> = on_members
-            .filter_map(|found| Some((found.target, found.member?, found.decoration, found.parameters.to_words())))
-            .collect();
-        for application in applications {
-            let (op, operands) = (self.inst(application).op(), self.inst(application).operands().to_vec());
-            let Some((&group, targets)) = operands.split_first() else { continue };
-            if op == Op::GroupDecorate {
-                targets.iter().for_each(|&target| self.apply_group(Id(group), Id(target)));
-            } else {
-                let decorations: Vec<_> =
-                    self.decorations(Id(group)).map(|found| (found.decoration, found.parameters.to_words())).collect();
-                for &[target, member] in targets.as_chunks().0 {
-                    for (decoration, parameters) in &decorations {
-                        if stated.insert((Id(target), member, *decoration, parameters.clone())) {
-                            self.decorate_member(Id(target), member, *decoration, parameters);
-                        }
-                    }
-                }
-            }
-            self.remove(application);
-        }
-        groups.into_iter().for_each(|group| self.remove(group));
-    }
-}
-
-#[inline]
-pub(super) fn is_group_op(op: Op) -> bool {
-    matches!(op, Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate)
 }
 
 /// Which of three opcodes, for literal, id and string parameters, applies a decoration.

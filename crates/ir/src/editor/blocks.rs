@@ -11,8 +11,7 @@ impl Editor {
     pub fn add_function(&mut self, id: Id, control: FunctionControl, signature: Id) -> Function {
         let result = if let Type::Function { result, .. } = self.ty(signature) { result } else { Id::NONE };
         let function = Function::new(self.layout.functions.len());
-        let runs_so_far = &self.layout.sections[..=Section::Functions as usize];
-        let previous = runs_so_far.iter().flatten().next_back().map(|run| run.last);
+        let previous = self.last_inst_through(Section::Functions);
         let first = self.add_framing(previous, function, Op::Function, [result, id], &(control, signature).to_words());
         let last = self.add_framing(Some(first), function, Op::FunctionEnd, [Id::NONE; 2], &[]);
         self.module.layout.functions.push(Run { first, last });
@@ -28,6 +27,7 @@ impl Editor {
         id
     }
 
+    /// Adds an instruction that belongs to a function but to none of its blocks.
     fn add_framing(
         &mut self,
         previous: Option<Inst>,
@@ -36,7 +36,7 @@ impl Editor {
         [ty, id]: [Id; 2],
         operands: &[u32],
     ) -> Inst {
-        let data = self.store(op, ty, id, operands);
+        let data = self.write_inst(op, ty, id, operands);
         let inst = self.push(data);
         self.link_after(inst, previous, Section::Functions, function.into());
         self.register(inst);
@@ -60,7 +60,7 @@ impl Editor {
 
     fn add_label(&mut self, previous: Option<Inst>, function: Function, label: Id) -> Block {
         let block = Block::new(self.layout.blocks.len());
-        let data = self.store(Op::Label, Id::NONE, label, &[]);
+        let data = self.write_inst(Op::Label, Id::NONE, label, &[]);
         let inst = self.push(data);
         self.module.layout.blocks.push(BlockData { run: Run::single(inst), function });
         self.link_after(inst, previous, Section::Functions, block.into());
@@ -72,7 +72,8 @@ impl Editor {
     ///
     /// `block` is left without a terminator. The cost is that of the instructions moved.
     pub fn split_block(&mut self, block: Block, first: Inst) -> Block {
-        let (label, last) = (self.fresh_id(), self.terminator(block).handle());
+        let label = self.fresh_id();
+        let last = self.terminator(block).handle();
         let previous = self.previous_inst(first);
         let tail = self.add_label(previous, self.function_of(block), label);
         self.module.layout.blocks[block.index()].run.last = previous.unwrap_or(first);
@@ -87,6 +88,7 @@ impl Editor {
     pub fn join_blocks(&mut self, first: Block, second: Block) {
         let Run { first: label, last } = self.layout.blocks[second.index()].run;
         if let Some(start) = self.next_inst(label).filter(|_| label != last) {
+            // Cut the instructions out from behind their label, then splice them in after `first`.
             self.join(Some(label), self.next_inst(last));
             self.module.layout.blocks[second.index()].run.last = label;
             let end = self.terminator(first).handle();
@@ -119,6 +121,7 @@ impl Editor {
         self.remove_run(self.layout.functions[function.index()]);
     }
 
+    /// Goes backwards, so that a block keeps its label to the last.
     fn remove_run(&mut self, Run { first, last }: Run) {
         let mut current = Some(last).filter(|_| !self.inst(first).is_removed());
         while let Some(inst) = current {

@@ -8,7 +8,8 @@ use spirv_kit_grammar::{Op, OpenClDebugOp};
 use super::Editor;
 use super::locations::can_locate;
 use crate::{
-    ControlFlow, EditError, Entity, EntityMap, Function, Header, Id, Inst, InstRef, Module, Section, UnknownInsts,
+    Block, ControlFlow, EditError, Entity, EntityMap, Function, Header, Id, Inst, InstRef, Module, Section,
+    UnknownInsts, view,
 };
 
 impl Editor {
@@ -68,6 +69,9 @@ impl Editor {
     }
 }
 
+/// An entry point's opcode, model and function, or a debug instruction's opcode, type and result.
+const ESSENTIAL_WORDS: usize = 3;
+
 struct Writer<'e> {
     editor: &'e Editor,
     body: Vec<u32>,
@@ -112,6 +116,7 @@ impl<'e> Writer<'e> {
         if root.referenced_ids().all(is_ready) {
             return self.inst(root);
         }
+        // A depth-first walk with a stack of its own, since a chain of types can be as long as the module.
         let mut path = smallvec::SmallVec::<[_; 4]>::new();
         path.push((root, root.referenced_ids()));
         while let Some((user, ids)) = path.last_mut() {
@@ -130,6 +135,7 @@ impl<'e> Writer<'e> {
         Ok(())
     }
 
+    /// Whether `needed` has yet to be written, before `user`.
     fn must_precede(&self, needed: InstRef<'_>, user: InstRef<'_>) -> bool {
         if self.written[needed.handle()] || needed.section() != Some(Section::Globals) {
             return false;
@@ -149,21 +155,22 @@ impl<'e> Writer<'e> {
     fn function(&mut self, function: Function) -> Result<(), EditError> {
         let editor = self.editor;
         let state = &editor.functions[function];
+        // A block has to come after its dominators (SPIR-V 2.16.1). With two blocks no other order is possible.
         if state.reshaped && editor.blocks(function).nth(2).is_some() {
             let flow = state.control_flow.clone().unwrap_or_else(|| ControlFlow::new(editor, function).into());
             if !follows_dominators(editor, function, &flow) {
-                let head = editor.function_insts(function).take_while(|inst| inst.op() != Op::Label);
-                let blocks = flow
-                    .blocks()
-                    .iter()
-                    .flat_map(|&block| editor.def(editor.label(block)).into_iter().chain(editor.block_insts(block)));
-                return head
-                    .chain(blocks)
-                    .chain(editor.function_insts(function).next_back())
-                    .try_for_each(|inst| self.inst(inst));
+                return self.function_in_order(function, flow.blocks());
             }
         }
         editor.function_insts(function).try_for_each(|inst| self.inst(inst))
+    }
+
+    fn function_in_order(&mut self, function: Function, blocks: &[Block]) -> Result<(), EditError> {
+        let editor = self.editor;
+        let head = editor.function_insts(function).take_while(|inst| inst.op() != Op::Label);
+        let with_label = |&block: &Block| editor.def(editor.label(block)).into_iter().chain(editor.block_insts(block));
+        let end = editor.function_insts(function).next_back();
+        head.chain(blocks.iter().flat_map(with_label)).chain(end).try_for_each(|inst| self.inst(inst))
     }
 
     #[inline(always)]
@@ -190,15 +197,16 @@ impl<'e> Writer<'e> {
             return Ok(());
         }
         let describes_removed = inst.is_debug_info() && inst.id_operands().any(|(_, id)| self.is_gone(id));
-        let stand_in = if describes_removed { self.debug_none(inst)? } else { Id::NONE };
+        // Debug information says `DebugInfoNone` for what is gone. An interface just leaves it out.
+        let replacement = if describes_removed { Some(self.debug_none(inst)?) } else { None };
         if self.editor.has_locations {
             self.locate(inst)?;
         }
         let start = self.body.len();
         if describes_removed || inst.op() == Op::EntryPoint {
             for (at, (&word, kind)) in inst.words().iter().zip(inst.word_kinds()).enumerate() {
-                let is_lost = at >= 3 && kind.is_id() && self.is_gone(Id(word));
-                self.body.extend(if is_lost { stand_in.present().map(|id| id.0) } else { Some(word) });
+                let is_lost = at >= ESSENTIAL_WORDS && kind.is_id() && self.is_gone(Id(word));
+                self.body.extend(if is_lost { replacement.map(|id| id.0) } else { Some(word) });
             }
         } else {
             self.body.extend_from_slice(inst.words());
@@ -221,7 +229,7 @@ impl<'e> Writer<'e> {
 
     /// A `DebugInfoNone` of the same set as `user`, written before it.
     fn debug_none(&mut self, user: InstRef<'_>) -> Result<Id, EditError> {
-        let set = user.id_at(0);
+        let set = user.fields::<view::AnyExtInst>().set;
         if let Some((_, id)) = self.debug_none.filter(|&(known, _)| known == set) {
             return Ok(id);
         }
@@ -240,22 +248,28 @@ impl<'e> Writer<'e> {
 
     /// Writes the parts of an instruction's location that differ from those in effect, where the layout allows them.
     fn locate(&mut self, inst: InstRef<'e>) -> Result<(), EditError> {
-        let (editor, op) = (self.editor, inst.op());
+        let editor = self.editor;
+        let op = inst.op();
         let follows_merge =
             inst.previous().is_some_and(|before| matches!(before.op(), Op::SelectionMerge | Op::LoopMerge));
         let opens_block = matches!(op, Op::Label | Op::Phi | Op::Variable | Op::UntypedVariableKHR);
         for (index, part) in editor.location(inst.handle()).parts().into_iter().enumerate() {
             let Some(part) = part.map(|part| editor.inst(part)) else { continue };
-            let is_extended = part.id() != Id::NONE;
-            let fits =
+            let extended = part.view::<view::AnyExtInst>();
+            let is_extended = extended.is_some();
+            // Nothing may part a merge instruction from its branch. An extended instruction also has to stand in a
+            // block, after its phis and variables.
+            let is_allowed_here =
                 !follows_merge && op != Op::FunctionEnd && !(is_extended && (opens_block || inst.block().is_none()));
-            let ends_a_span = part.op() == Op::NoLine || (is_extended && part.operands().len() == 2);
-            let is_news = self.location[index].map_or(!ends_a_span, |current| current.operands() != part.operands());
-            if fits && is_news && part.referenced_ids().all(|id| !self.is_gone(id)) {
+            // `DebugNoLine` and `DebugNoScope` are those without arguments.
+            let ends_a_span = part.op() == Op::NoLine || extended.is_some_and(|part| part.arguments.is_empty());
+            let is_change = self.location[index].map_or(!ends_a_span, |current| current.operands() != part.operands());
+            if is_allowed_here && is_change && part.referenced_ids().all(|id| !self.is_gone(id)) {
                 self.location[index] = Some(part);
                 let start = self.body.len();
                 self.body.extend_from_slice(part.words());
                 if is_extended && std::mem::replace(&mut self.written[part.handle()], true) {
+                    // A second copy needs a result of its own, which follows the opcode and the type.
                     self.body[start + 2] = self.fresh_id()?.0;
                 }
             }

@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use spirv_kit_grammar::{Capability, ExtInstSet, Extension, Op, StorageClass};
 
 use super::{At, Editor};
-use crate::{Id, Inst, InstRef, Operands, Section, Type};
+use crate::{Id, ImageType, Inst, InstRef, Operands, Section, Type, Words, view};
 
 type Key<'a> = (Op, Id, &'a [u32]);
 
@@ -24,6 +24,7 @@ impl Editor {
     /// Whether an instruction can stand for every other with the same words.
     fn is_shareable(&self, inst: InstRef<'_>) -> bool {
         let op = inst.op();
+        // SPIR-V allows several declarations of an aggregate or a pointer type, so that their decorations can differ.
         let is_plain = || self.decorations(inst.id()).next().is_none();
         inst.section() == Some(Section::Globals)
             && match op {
@@ -64,6 +65,7 @@ impl Editor {
 
     fn intern_words(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let table = self.interned.take().unwrap_or_else(|| {
+            // Many edits declare nothing, so the table is built on first use.
             let mut table = HashTable::with_capacity(self.section(Section::Globals).count());
             self.section(Section::Globals).for_each(|inst| self.enter(&mut table, inst));
             table
@@ -93,9 +95,46 @@ impl Editor {
         self.intern(Op::TypeFloat, Id::NONE, width)
     }
 
-    /// A vector type, or `element` itself for a count of one.
-    pub fn vector_type(&mut self, element: Id, count: u32) -> Id {
-        if count == 1 { element } else { self.intern(Op::TypeVector, Id::NONE, (element, count)) }
+    /// A vector type, or `component` itself for a count of one.
+    pub fn vector_type(&mut self, component: Id, count: u32) -> Id {
+        if count == 1 { component } else { self.intern(Op::TypeVector, Id::NONE, (component, count)) }
+    }
+
+    /// A matrix type with `count` columns of a vector type.
+    pub fn matrix_type(&mut self, column: Id, count: u32) -> Id {
+        self.intern(Op::TypeMatrix, Id::NONE, (column, count))
+    }
+
+    /// An array type without a stride.
+    pub fn array_type(&mut self, element: Id, length: u32) -> Id {
+        let length = self.u32_constant(length);
+        self.intern(Op::TypeArray, Id::NONE, (element, length))
+    }
+
+    /// A runtime array type without a stride, as for an array of descriptors.
+    pub fn runtime_array_type(&mut self, element: Id) -> Id {
+        self.intern(Op::TypeRuntimeArray, Id::NONE, element)
+    }
+
+    /// A new struct type, which may be named and decorated.
+    pub fn struct_type(&mut self, members: &[Id]) -> Id {
+        self.add_value(At::Section(Section::Globals), Op::TypeStruct, Id::NONE, members)
+    }
+
+    /// An image type.
+    pub fn image_type(&mut self, image: ImageType) -> Id {
+        let ImageType { sampled_type, dim, depth, arrayed, multisampled, sampled, format, access } = image;
+        self.intern(Op::TypeImage, Id::NONE, (sampled_type, dim, depth, arrayed, multisampled, sampled, format, access))
+    }
+
+    /// `OpTypeSampler`.
+    pub fn sampler_type(&mut self) -> Id {
+        self.intern(Op::TypeSampler, Id::NONE, ())
+    }
+
+    /// The type of an image together with a sampler.
+    pub fn sampled_image_type(&mut self, image: Id) -> Id {
+        self.intern(Op::TypeSampledImage, Id::NONE, image)
     }
 
     /// A pointer type.
@@ -117,7 +156,7 @@ impl Editor {
     }
 
     /// The low bits of `bits` as a literal of an integer or float type.
-    pub fn literal_words(&self, ty: Id, bits: u64) -> crate::Words {
+    pub fn literal_words(&self, ty: Id, bits: u64) -> Words {
         let (width, signed) = match self.ty(ty) {
             Type::Int { width, signed } => (width, signed),
             Type::Float { width, .. } => (width, false),
@@ -128,7 +167,9 @@ impl Editor {
         let bits = if signed { ((bits << unused) as i64 >> unused) as u64 } else { bits << unused >> unused };
         let extension = if signed && (bits as i64) < 0 { u32::MAX } else { 0 };
         let words = [bits as u32, (bits >> 32) as u32].into_iter().chain(std::iter::repeat(extension));
-        words.take(width.div_ceil(32).min(1 << 16) as usize).collect()
+        // An invalid module can state any width, but no instruction holds more words than this.
+        let word_count = width.div_ceil(32).min(1 << 16);
+        words.take(word_count as usize).collect()
     }
 
     /// A Boolean constant.
@@ -170,7 +211,8 @@ impl Editor {
 
     /// Removes the declarations of a capability.
     pub fn remove_capability(&mut self, capability: Capability) {
-        self.remove_if(Section::Capabilities, |inst| inst.op() == Op::Capability && inst.word_at(0) == capability.0);
+        let declares_it = |declaration: view::Capability<'_>| declaration.capability == capability;
+        self.remove_if(Section::Capabilities, |inst| inst.view().is_some_and(declares_it));
     }
 
     /// Declares an extension, unless it is declared.
@@ -182,8 +224,8 @@ impl Editor {
 
     /// Removes the declarations of an extension.
     pub fn remove_extension(&mut self, extension: Extension) {
-        let name = extension.name().as_bytes();
-        self.remove_if(Section::Extensions, |inst| inst.op() == Op::Extension && inst.string_at(0) == name);
+        let declares_it = |declaration: view::Extension<'_>| declaration.name == extension.name().as_bytes();
+        self.remove_if(Section::Extensions, |inst| inst.view().is_some_and(declares_it));
     }
 
     /// The id of an instruction set, imported if the module lacks it.

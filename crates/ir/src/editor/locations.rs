@@ -6,6 +6,7 @@
 use spirv_kit_grammar::{ExtInstSet, Op, OpenClDebugOp, ShaderDebugOp};
 
 use super::{At, Editor};
+use crate::inst_data::InstData;
 use crate::{Id, Inst, InstRef, Operands};
 
 /// Where an instruction comes from. Each part is an instruction outside the module's order.
@@ -77,11 +78,10 @@ impl Editor {
     }
 
     /// A part for a [`Location`]: a copy of `template` with other operands.
-    #[doc(hidden)]
     pub fn add_location_part<M>(&mut self, template: Inst, operands: impl Operands<M>) -> Inst {
-        let (op, ty) = (self.inst(template).op(), self.inst(template).ty());
-        let id = if self.inst(template).id() == Id::NONE { Id::NONE } else { self.fresh_id() };
-        let data = self.store(op, ty, id, &operands.to_words());
+        let InstData { op, ty, id: template_id, .. } = *self.inst(template).data;
+        let id = if template_id == Id::NONE { Id::NONE } else { self.fresh_id() };
+        let data = self.write_inst(op, ty, id, &operands.to_words());
         let part = self.push(data);
         self.uses.add_inst(&self.module, part);
         part
@@ -98,13 +98,14 @@ impl Editor {
         self.set_location(inst, self.location(neighbour));
     }
 
+    /// Takes the line and scope instructions out of the order, and gives each other instruction those in effect.
     pub(super) fn lift_locations(&mut self) {
         let mut current = Location::default();
         let mut next = self.insts().next().map(Inst::from);
         while let Some(inst) = next {
             next = self.next_inst(inst);
             let found = self.module.inst(inst);
-            let (op, id) = (found.op(), found.id());
+            let InstData { op, id, .. } = *found.data;
             if let Some(part) = current.part_set_by(found) {
                 *part = Some(inst);
                 self.has_locations = true;
@@ -115,6 +116,7 @@ impl Editor {
                 }
             } else if self.has_locations {
                 self.locations[inst] = current;
+                // No location outlasts its block.
                 if op.is_terminator() || op == Op::FunctionEnd {
                     current = Location::default();
                 }

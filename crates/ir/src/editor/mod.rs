@@ -6,10 +6,12 @@
 mod annotations;
 mod blocks;
 mod finish;
+mod groups;
 mod intern;
 mod locations;
 mod order;
 mod pins;
+mod rust_values;
 mod uses;
 
 use std::ops::{Deref, Range};
@@ -20,6 +22,7 @@ use spirv_kit_grammar::{Op, OperandKind};
 
 pub use self::locations::Location;
 pub use self::order::At;
+pub use self::rust_values::{RustScalar, RustValue};
 pub use self::uses::Use;
 use self::uses::UseLists;
 use crate::inst_data::{InstData, Parent};
@@ -78,13 +81,16 @@ impl Editor {
     pub fn new(mut module: Module) -> Self {
         order::add_links(&mut module);
         pins::mark_possible_uses(&mut module);
-        let (mut greatest, mut has_lines, mut has_groups) = (0, false, false);
+        let mut greatest_id = Id::NONE;
+        let mut has_lines = false;
+        let mut has_groups = false;
         for inst in &module.insts {
-            greatest = inst.id.0.max(greatest);
+            greatest_id = greatest_id.max(inst.id);
             has_lines |= matches!(inst.op, Op::Line | Op::NoLine);
-            has_groups |= annotations::is_group_op(inst.op);
+            has_groups |= groups::is_group_op(inst.op);
         }
-        module.header.bound = module.header.bound.max(greatest.saturating_add(1));
+        // Fresh ids start at the bound, which an invalid module may understate.
+        module.header.bound = module.header.bound.max(greatest_id.0.saturating_add(1));
         let mut editor = Self {
             uses: UseLists::new(&module),
             interned: None,
@@ -160,7 +166,7 @@ impl Editor {
     }
 
     pub(crate) fn add_words(&mut self, at: At, op: Op, ty: Id, id: Id, operands: &[u32]) -> Inst {
-        let data = self.store(op, ty, id, operands);
+        let data = self.write_inst(op, ty, id, operands);
         let inst = self.push(data);
         self.inherit_location(inst, at);
         self.link(inst, at);
@@ -171,7 +177,8 @@ impl Editor {
     /// Adds a copy of an instruction, with its location. Every id in it, its result too, goes through `map`.
     pub fn add_copy(&mut self, at: At, original: Inst, mut map: impl FnMut(Id) -> Id) -> Inst {
         let mut data = self.module.insts[original.index()];
-        let (range, module) = (data.range(), &mut self.module);
+        let range = data.range();
+        let module = &mut self.module;
         data.first_operand = module.words.len() as u32 + u32::from(data.prefix);
         module.words.extend_from_within(range.clone());
         module.kinds.extend_from_within(range);
@@ -200,7 +207,7 @@ impl Editor {
     fn rewrite_words(&mut self, inst: Inst, op: Op, operands: &[u32]) {
         let old = self.module.insts[inst.index()];
         self.unregister(inst);
-        let new = self.store_over(old.range(), op, old.ty, old.id, operands);
+        let new = self.write_inst_over(old.range(), op, old.ty, old.id, operands);
         self.module.insts[inst.index()] = InstData { parent: old.parent, section: old.section, ..new };
         self.register(inst);
         if Features::is_declared_by(old.op) {
@@ -227,7 +234,8 @@ impl Editor {
     /// Replaces an instruction's result type.
     pub fn set_type(&mut self, inst: Inst, ty: Id) {
         if self.inst(inst).ty() != Id::NONE {
-            self.set_id_word(inst, self.module.insts[inst.index()].start() as usize + 1, ty);
+            let after_opcode = self.module.insts[inst.index()].start() as usize + 1;
+            self.set_id_word(inst, after_opcode, ty);
         }
     }
 
@@ -264,6 +272,7 @@ impl Editor {
         let InstData { op, id, .. } = self.module.insts[inst.index()];
         self.unregister(inst);
         self.unlink(inst);
+        // A handle that a caller still holds then matches no opcode that it looks for.
         self.module.insts[inst.index()].op = Op::Nop;
         if id != Id::NONE {
             self.remove_annotations(id);
@@ -284,17 +293,20 @@ impl Editor {
     }
 
     /// Appends an instruction's words, and decodes them.
-    fn store(&mut self, op: Op, ty: Id, id: Id, operands: &[u32]) -> InstData {
-        self.store_over(0..0, op, ty, id, operands)
+    fn write_inst(&mut self, op: Op, ty: Id, id: Id, operands: &[u32]) -> InstData {
+        self.write_inst_over(0..0, op, ty, id, operands)
     }
 
-    /// [`store`](Self::store), but in the `vacant` words if they are enough.
-    fn store_over(&mut self, vacant: Range<usize>, op: Op, ty: Id, id: Id, operands: &[u32]) -> InstData {
+    /// [`write_inst`](Self::write_inst), but in the `vacant` words if they are enough.
+    fn write_inst_over(&mut self, vacant: Range<usize>, op: Op, ty: Id, id: Id, operands: &[u32]) -> InstData {
         let shape = op.shape();
-        let (ty, id) = (if shape.has_type { ty } else { Id::NONE }, if shape.has_result { id } else { Id::NONE });
+        let ty = if shape.has_type { ty } else { Id::NONE };
+        let id = if shape.has_result { id } else { Id::NONE };
         let prefix = 1 + u8::from(shape.has_type) + u8::from(shape.has_result);
-        let (mut start, len) = (vacant.start, usize::from(prefix) + operands.len());
+        let len = usize::from(prefix) + operands.len();
+        // Decoding reads the module while it writes the kinds, so they leave it for now.
         let mut all_kinds = std::mem::take(&mut self.module.kinds);
+        let mut start = vacant.start;
         if len > vacant.len() {
             start = self.module.words.len();
             self.module.words.resize(start + len, 0);
@@ -302,11 +314,13 @@ impl Editor {
         }
 
         let (head, tail) = self.module.words[start..start + len].split_at_mut(prefix.into());
-        let parts = [(len as u32) << 16 | u32::from(op.0), if shape.has_type { ty.0 } else { id.0 }, id.0];
-        head.iter_mut().zip(parts).for_each(|(word, part)| *word = part);
+        let opcode_word = (len as u32) << 16 | u32::from(op.0);
+        let longest_head = [opcode_word, if shape.has_type { ty.0 } else { id.0 }, id.0];
+        head.iter_mut().zip(longest_head).for_each(|(word, part)| *word = part);
         tail.copy_from_slice(operands);
+
         let kinds = &mut all_kinds[start..start + len];
-        if (shape.min_words as usize..=shape.max_words as usize).contains(&len) {
+        if shape.fits(len) {
             kinds.iter_mut().enumerate().for_each(|(at, kind)| *kind = *shape.kinds.get(at).unwrap_or(&shape.rest));
         } else {
             kinds.fill(OperandKind::LiteralInteger);
@@ -358,6 +372,7 @@ impl Editor {
         }
     }
 
+    /// Starts over, since a capability that is gone may have implied others.
     fn refresh_features(&mut self) {
         let mut features = Features::default();
         let preamble = self.insts().take_while(|inst| inst.section() <= Some(Section::Imports));
@@ -370,7 +385,8 @@ impl Editor {
     #[inline]
     fn touch(&mut self, inst: Inst) {
         let op = self.inst(inst).op();
-        self.record_change(inst, op.is_terminator() || matches!(op, Op::Label | Op::SelectionMerge | Op::LoopMerge));
+        let reshapes = op.is_terminator() || matches!(op, Op::Label | Op::SelectionMerge | Op::LoopMerge);
+        self.record_change(inst, reshapes);
     }
 
     #[inline]
@@ -383,7 +399,8 @@ impl Editor {
         let state = &mut self.functions[function];
         state.revision = self.revision;
         if reshapes {
-            (state.reshaped, state.control_flow) = (true, None);
+            state.reshaped = true;
+            state.control_flow = None;
         }
     }
 
@@ -391,5 +408,9 @@ impl Editor {
     #[cold]
     fn fail(&mut self, error: EditError) {
         self.error.get_or_insert(error);
+    }
+
+    pub(crate) fn first_error(&self) -> Option<&EditError> {
+        self.error.as_ref()
     }
 }

@@ -19,6 +19,7 @@ pub enum At {
     Section(Section),
 }
 
+/// Gives a packed module the links that stand for the order of its indices.
 pub(super) fn add_links(module: &mut Module) {
     let count = module.insts.len();
     let link = |index: usize| Link {
@@ -38,15 +39,19 @@ impl Editor {
         self.module.layout.links.get_or_insert_default()
     }
 
+    /// The last instruction of `section`, or of the last section before it that has any.
+    pub(super) fn last_inst_through(&self, section: Section) -> Option<Inst> {
+        self.layout.sections[..=section as usize].iter().flatten().next_back().map(|run| run.last)
+    }
+
+    /// Puts an instruction at a place. It joins the section and the block of its neighbour there.
     pub(super) fn link(&mut self, inst: Inst, at: At) {
         let (previous, neighbour) = match at {
             At::Before(next) => (self.previous_inst(next), next),
             At::After(previous) => (Some(previous), previous),
             At::EndOf(block) => (Some(self.terminator(block).handle()), self.terminator(block).handle()),
             At::Section(section) => {
-                let runs_so_far = &self.layout.sections[..=section as usize];
-                let previous = runs_so_far.iter().flatten().next_back().map(|run| run.last);
-                return self.link_after(inst, previous, section, Parent::NONE);
+                return self.link_after(inst, self.last_inst_through(section), section, Parent::NONE);
             }
         };
         match self.module.insts[neighbour.index()] {
@@ -60,8 +65,10 @@ impl Editor {
         self.join(previous, Some(inst));
         self.join(Some(inst), next);
         let data = &mut self.module.insts[inst.index()];
-        (data.section, data.parent) = (Some(section), parent);
+        data.section = Some(section);
+        data.parent = parent;
 
+        // An instruction at an end of its section or block becomes the new end.
         let run = self.module.layout.sections[section as usize].get_or_insert(Run::single(inst));
         if previous == Some(run.last) {
             run.last = inst;
@@ -92,9 +99,11 @@ impl Editor {
             (false, false) => Some(Run { first, last }),
         });
         let data = &mut self.module.insts[inst.index()];
-        (data.section, data.parent) = (None, Parent::NONE);
+        data.section = None;
+        data.parent = Parent::NONE;
     }
 
+    /// Makes two instructions neighbours. `None` is an end of the module.
     #[inline]
     pub(super) fn join(&mut self, previous: Option<Inst>, next: Option<Inst>) {
         let links = self.links();

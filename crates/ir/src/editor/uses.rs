@@ -3,7 +3,7 @@
 use spirv_kit_grammar::{Op, OperandKind};
 
 use super::Editor;
-use crate::{Entity, Id, IdMap, Inst, InstRef, Module, Section};
+use crate::{Entity, Id, IdMap, Inst, InstRef, Module, Section, view};
 
 /// The ways to refer to an id, a list each.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +30,7 @@ struct Slot {
 
 #[derive(Clone, Debug)]
 pub(super) struct UseLists {
+    /// The first word of each list, by id and [`Role`].
     heads: IdMap<[u32; 3]>,
     /// At least one for each word of the module.
     slots: Vec<Slot>,
@@ -48,19 +49,25 @@ pub struct Use<'m> {
 /// Which of an instruction's words have which role, the opcode being word 0.
 #[derive(Clone, Copy)]
 struct Roles {
+    /// Whether word 1 is the target of a name or a decoration.
     has_target: bool,
+    /// The ids from this word on are only mentioned.
     first_mention: usize,
 }
+
+/// Beyond the words of any instruction.
+const NO_MENTIONS: usize = usize::MAX;
 
 impl Roles {
     #[inline(always)]
     fn of(inst: InstRef<'_>) -> Self {
         let op = inst.op();
+        // The words before the operands are the opcode, and for an extended instruction its type and its result.
         let first_mention = match op {
-            Op::EntryPoint => 3,
-            Op::Line => 1,
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if inst.is_debug_info() => 5,
-            _ => usize::MAX,
+            Op::EntryPoint => 1 + view::EntryPoint::NAME,
+            Op::Line => 1 + view::Line::FILE,
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if inst.is_debug_info() => 3 + view::ExtInst::ARGUMENTS,
+            _ => NO_MENTIONS,
         };
         let annotates = || matches!(op, Op::Name | Op::MemberName) || op.is_annotation();
         Self { has_target: inst.section() < Some(Section::Globals) && annotates(), first_mention }
@@ -102,7 +109,9 @@ impl UseLists {
 
     #[inline(always)]
     fn add_words(&mut self, user: InstRef<'_>) {
-        let (words, kinds, roles) = (user.words(), user.word_kinds(), Roles::of(user));
+        let words = user.words();
+        let kinds = user.word_kinds();
+        let roles = Roles::of(user);
         for word in (1..words.len()).rev() {
             if refers(kinds[word]) {
                 self.add(Id(words[word]), roles.at(word), user.data.start() + word as u32, user.handle());
@@ -124,6 +133,7 @@ impl UseLists {
     fn add(&mut self, id: Id, role: Role, slot: u32, user: Inst) {
         let next = std::mem::replace(&mut self.heads[id][role as usize], slot);
         self.slots[slot as usize] = Slot { previous: END, next, user: user.index() as u32 };
+        // At the end of a list this writes to the slot of `END`, which is never read. That saves a branch.
         self.slots[next as usize].previous = slot;
     }
 
@@ -191,8 +201,12 @@ impl Editor {
 
     /// Makes every use and mention of `old` one of `new`. Names and decorations stay with `old`.
     pub fn replace_uses(&mut self, old: Id, new: Id) {
+        if old == new {
+            return;
+        }
         for role in [Role::Use, Role::Mention] {
-            while let Some((slot, user)) = (old != new).then(|| self.uses.list(old, role).next()).flatten() {
+            // Each change takes its word off the list, so the head is always the next to change.
+            while let Some((slot, user)) = { self.uses.list(old, role).next() } {
                 self.set_id_word(user, slot, new);
             }
         }
@@ -218,7 +232,8 @@ impl Editor {
             return;
         }
         let user = self.inst(inst);
-        let (op, word) = (user.op(), slot - user.data.start() as usize);
+        let op = user.op();
+        let word = slot - user.data.start() as usize;
         let role = Roles::of(user).at(word);
         self.uses.remove(old, slot as u32);
         self.uses.add(new, role, slot as u32, inst);
@@ -228,6 +243,7 @@ impl Editor {
         }
         let is_label = match op {
             Op::Branch | Op::SelectionMerge | Op::LoopMerge => true,
+            // Word 1 is the condition or the selector.
             Op::BranchConditional | Op::Switch => word > 1,
             _ => false,
         };

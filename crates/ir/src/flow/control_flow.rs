@@ -7,10 +7,9 @@
 use std::ops::Range;
 
 use hashbrown::HashMap;
-use spirv_kit_grammar::Op;
 
 use super::{Dominators, Graph, Node};
-use crate::{Block, Entity, Function, Id, Module};
+use crate::{Block, Entity, Function, Id, InstRef, Module, view};
 
 /// A structured selection or loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,10 +36,13 @@ impl Construct {
     }
 }
 
+/// Where a node stands among the constructs.
 #[derive(Clone, Copy, Debug, Default)]
 struct Nesting {
     headed: Option<Construct>,
+    /// The header of the innermost construct around it.
     parent: Option<Node>,
+    /// The header of the innermost loop around it.
     parent_loop: Option<Node>,
     is_merge: bool,
     is_continue_target: bool,
@@ -59,6 +61,7 @@ struct BlockNodes {
 impl BlockNodes {
     fn new(blocks: &[Block]) -> Self {
         let end = blocks.iter().map(|block| block.index() + 1).max().unwrap_or(0);
+        // An array over all handles would make the analysis of many small functions quadratic.
         let first = end.saturating_sub(blocks.len() * 8);
         let mut nodes = Self { first, near: vec![None; end - first], far: HashMap::new() };
         nodes.number(blocks);
@@ -104,11 +107,13 @@ impl ControlFlow {
         }
         let mut nodes = BlockNodes::new(&written);
         // The module is read once, with blocks numbered as they are written.
-        let (mut graph, mut exits) = (Graph::with_capacity(written.len()), Vec::with_capacity(written.len()));
+        let mut graph = Graph::with_capacity(written.len());
+        let mut exits = Vec::with_capacity(written.len());
         for &block in &written {
             let node_named = |label: Id| nodes.get(module.block_named(label)?);
             let named = named_exits(module, block).map(|label| node_named(label?));
-            // What a walk enters first ends up last.
+            // What a walk enters first ends up last in the order. So the edges go to the merge block, then to the
+            // continue target, and then to the real targets backwards.
             let targets = module.terminator(block).targets().rev().filter_map(node_named);
             graph.push(named.into_iter().flatten().chain(targets));
             exits.push(named);
@@ -121,7 +126,9 @@ impl ControlFlow {
         let mut successors = Graph::with_capacity(blocks.len());
         let mut last_source = vec![None; blocks.len()];
         for &source in &order {
-            let targets = &graph.edges(source)[exits[source.index()].iter().flatten().count()..];
+            let named_count = exits[source.index()].iter().flatten().count();
+            let targets = &graph.edges(source)[named_count..];
+            // A switch can name a target many times, and the graph has it once.
             let is_new = |target: &Node| last_source[target.index()].replace(source) != Some(source);
             successors.push(targets.iter().rev().copied().filter(is_new).filter_map(renumber));
         }
@@ -242,10 +249,13 @@ impl ControlFlow {
 
 /// The merge block and continue target that a block names.
 fn named_exits(module: &Module, block: Block) -> [Option<Id>; 2] {
-    let merge = module.merge_inst(block);
-    [merge.map(|merge| merge.id_at(0)), merge.filter(|merge| merge.op() == Op::LoopMerge).map(|merge| merge.id_at(1))]
+    match module.merge_inst(block).and_then(InstRef::view) {
+        Some(view::AnyMerge { merge_block, continue_target, .. }) => [Some(merge_block), continue_target],
+        None => [None, None],
+    }
 }
 
+/// A reverse post-order from the entry, and then the nodes that the entry does not lead to.
 fn structured_order(graph: &Graph) -> Vec<Node> {
     let mut order = graph.post_order(Node::new(0));
     order.reverse();
@@ -263,6 +273,7 @@ fn nest(exits: impl ExactSizeIterator<Item = [Option<Node>; 2]>) -> Vec<Nesting>
     let mut open: Option<Construct> = None;
     for (index, named) in exits.enumerate() {
         let node = Node::new(index);
+        // In structured order a construct ends at its merge block, and several can end at once.
         while let Some(ended) = open.filter(|construct| construct.merge <= node) {
             open = nesting[ended.header.index()].parent.and_then(|outer| nesting[outer.index()].headed);
         }
@@ -270,7 +281,7 @@ fn nest(exits: impl ExactSizeIterator<Item = [Option<Node>; 2]>) -> Vec<Nesting>
             let header = nesting[around.header.index()];
             let own = &mut nesting[index];
             own.parent = Some(around.header);
-            own.parent_loop = around.continue_target.map_or(header.parent_loop, |_| own.parent);
+            own.parent_loop = if around.continue_target.is_some() { own.parent } else { header.parent_loop };
             own.in_continue = header.in_continue || around.continue_target.is_some_and(|target| target <= node);
         }
         if let [Some(merge), continue_target] = named {
@@ -278,7 +289,9 @@ fn nest(exits: impl ExactSizeIterator<Item = [Option<Node>; 2]>) -> Vec<Nesting>
             nesting[index].headed = open;
             nesting[index].in_continue |= continue_target == Some(node);
             nesting[merge.index()].is_merge = true;
-            continue_target.into_iter().for_each(|target| nesting[target.index()].is_continue_target = true);
+            if let Some(target) = continue_target {
+                nesting[target.index()].is_continue_target = true;
+            }
         }
     }
     nesting

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::{Graph, Node};
 use crate::Entity;
 
+/// No depth-first number. An `Option` would double the size of a [`Vertex`].
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,11 +27,17 @@ pub struct Dominators {
 #[derive(Clone, Copy)]
 struct Vertex {
     node: Node,
+    /// Its parent in the depth-first tree.
     parent: u32,
+    /// Its semidominator.
     semi: u32,
+    /// Its immediate dominator.
     idom: u32,
+    /// Its parent in the forest of the vertices that are done, whose paths get shortened.
     ancestor: u32,
+    /// The vertex with the least semidominator on the part of the path that `ancestor` skips.
     best: u32,
+    /// The first of the vertices whose semidominator it is.
     bucket: u32,
     next_in_bucket: u32,
 }
@@ -44,19 +51,22 @@ impl Dominators {
         let (mut vertices, numbers) = number(successors, root);
         find_dominators(&mut vertices, &numbers, predecessors);
 
+        // A dominator has a lower number than what it dominates. So going backwards sums up the subtrees, and going
+        // forwards then turns each offset within a parent into a place in the whole tree.
         let mut tree = vec![TreeNode::default(); successors.node_count()];
         for vertex in vertices[1..].iter().rev() {
             let parent = vertices[vertex.idom as usize].node;
+            let earlier_siblings = tree[parent.index()].size;
             let own = &mut tree[vertex.node.index()];
-            (own.parent, own.size) = (Some(parent), own.size + 1);
-            // What the parent has gathered so far is this subtree's offset among its siblings.
-            let (offset, size) = (tree[parent.index()].size, tree[vertex.node.index()].size);
-            tree[vertex.node.index()].enter = offset + 1;
-            tree[parent.index()].size += size;
+            own.parent = Some(parent);
+            own.size += 1;
+            own.enter = earlier_siblings + 1;
+            tree[parent.index()].size += own.size;
         }
         tree[root.index()].size += 1;
         for vertex in &vertices[1..] {
-            tree[vertex.node.index()].enter += tree[vertices[vertex.idom as usize].node.index()].enter;
+            let parent = vertices[vertex.idom as usize].node;
+            tree[vertex.node.index()].enter += tree[parent.index()].enter;
         }
         Self { tree }
     }
@@ -76,13 +86,14 @@ impl Dominators {
     /// Whether `below` is reachable, and only through `above`. A reachable node dominates itself.
     #[inline]
     pub fn dominates(&self, above: Node, below: Node) -> bool {
-        let (above, below) = (self.tree[above.index()], self.tree[below.index()]);
+        let above = self.tree[above.index()];
+        let below = self.tree[below.index()];
+        // One comparison tests both ends of the subtree, since a place before it wraps round to a large number.
         below.size != 0 && below.enter.wrapping_sub(above.enter) < above.size
     }
 
     /// The places of a node's subtree in a pre-order of the tree; empty if it is unreachable.
     #[inline]
-    #[doc(hidden)]
     pub fn interval(&self, node: Node) -> std::ops::Range<u32> {
         let TreeNode { enter, size, .. } = self.tree[node.index()];
         enter..enter + size
@@ -101,8 +112,16 @@ fn number(graph: &Graph, root: Node) -> (Vec<Vertex>, Vec<u32>) {
         }
         let own = vertices.len() as u32;
         numbers[node.index()] = own;
-        let (ancestor, bucket, next_in_bucket) = (NONE, NONE, NONE);
-        vertices.push(Vertex { node, parent, semi: own, idom: 0, ancestor, best: own, bucket, next_in_bucket });
+        vertices.push(Vertex {
+            node,
+            parent,
+            semi: own,
+            idom: 0,
+            ancestor: NONE,
+            best: own,
+            bucket: NONE,
+            next_in_bucket: NONE,
+        });
         pending.extend(graph.edges(node).iter().map(|&next| (next, own)));
     }
     (vertices, numbers)
@@ -120,6 +139,7 @@ fn find_dominators(vertices: &mut [Vertex], numbers: &[u32], predecessors: &Grap
         let Vertex { semi, parent, .. } = vertices[own];
         vertices[own].next_in_bucket = std::mem::replace(&mut vertices[semi as usize].bucket, own as u32);
         vertices[own].ancestor = parent;
+        // Each vertex whose semidominator is the parent now gets its dominator, or a vertex that has the same one.
         let mut waiting = std::mem::replace(&mut vertices[parent as usize].bucket, NONE);
         while waiting != NONE {
             let least = least_on_path(vertices, waiting, &mut path);
