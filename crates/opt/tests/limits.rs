@@ -2,7 +2,7 @@
 
 use spirv_kit_grammar::{Op, TargetEnv};
 use spirv_kit_ir::Module;
-use spirv_kit_opt::{ErrorKind, Pipeline};
+use spirv_kit_opt::{ErrorKind, Pipeline, passes};
 
 /// The lines for each level from 1, with `_N` for the level and `_M` for the one before.
 fn each(levels: usize, lines: &str) -> String {
@@ -71,17 +71,18 @@ fn inlining_does_not_nest_constructs_too_deep() {
 
 #[test]
 fn a_loop_is_unrolled_only_if_the_copies_fit() {
-    let turning = |turns: u32| {
+    let counting = |trip_count: u32| {
         let body = "OpBranch %head %head = OpLabel %i = OpPhi %int %zero %entry %next %body
-            %goes_on = OpSLessThan %bool %i %turns OpLoopMerge %end %body Unroll OpBranchConditional %goes_on %body %end
+            %goes_on = OpSLessThan %bool %i %trip_count OpLoopMerge %end %body Unroll OpBranchConditional %goes_on %body %end
             %body = OpLabel OpStore %output %i %next = OpIAdd %int %i %one OpBranch %head %end = OpLabel";
-        shader(&format!("%turns = OpConstant %int {turns}"), body, "")
+        shader(&format!("%trip_count = OpConstant %int {trip_count}"), body, "")
     };
-    let loops_left = |flag| [3, 16, 100, 1 << 30].map(|turns| count(&after(&turning(turns), flag), Op::LoopMerge));
+    let loops_left =
+        |flag| [3, 16, 100, 1 << 30].map(|trip_count| count(&after(&counting(trip_count), flag), Op::LoopMerge));
     assert_eq!(loops_left("--loop-unroll"), [0, 0, 0, 1]);
     assert_eq!(loops_left("-O"), [0, 0, 1, 1]);
     assert_eq!(loops_left("-Os"), [0, 1, 1, 1]);
-    let stores = |factor| count(&after(&turning(9), &format!("--loop-unroll-partial={factor}")), Op::Store);
+    let stores = |factor| count(&after(&counting(9), &format!("--loop-unroll-partial={factor}")), Op::Store);
     assert_eq!([3, 1 << 30].map(stores), [3, 1]);
 }
 
@@ -258,15 +259,15 @@ fn unsound_modules_are_refused() {
 }
 
 #[test]
-fn long_vectors_are_not_rebuilt_lane_by_lane() {
-    let inserts = |lanes: usize| {
+fn long_vectors_are_not_rebuilt_component_by_component() {
+    let inserts = |components: usize| {
         let types = format!(
-            "%vector = OpTypeVector %int {lanes} %null = OpConstantNull %vector
+            "%vector = OpTypeVector %int {components} %null = OpConstantNull %vector
              %shared = OpTypePointer Workgroup %vector %kept = OpVariable %shared Workgroup"
         );
         let body = "%x = OpLoad %int %input %v = OpCompositeInsert %vector %x %null 0
             %w = OpCompositeInsert %vector %x %v 1 OpStore %kept %w";
-        let changed = Pipeline::from_flags(["--simplify-instructions"]).unwrap().apply(shader(&types, body, ""));
+        let changed = Pipeline::new().then(passes::simplify_instructions()).apply(shader(&types, body, ""));
         count(&changed.unwrap(), Op::CompositeConstruct)
     };
     assert!(inserts(4) > 0 && inserts(65_535) == 0);
@@ -289,6 +290,6 @@ fn a_load_that_claims_a_huge_type_is_not_converted_to_it() {
         %source = OpVariable %given Input %local = OpTypePointer Function %array %cell = OpTypePointer Function %int";
     let body = "%v = OpVariable %local Function %all = OpLoad %array %source OpStore %v %all
         %first = OpAccessChain %cell %v %zero %wrong = OpLoad %array %first OpStore %output %wrong";
-    let changed = Pipeline::from_flags(["--copy-propagate-arrays"]).unwrap().apply(shader(types, body, "")).unwrap();
+    let changed = Pipeline::new().then(passes::copy_propagate_arrays()).apply(shader(types, body, "")).unwrap();
     assert_eq!(count(&changed, Op::CompositeExtract), 0);
 }

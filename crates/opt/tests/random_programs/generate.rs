@@ -57,7 +57,8 @@ pub(crate) fn program(seed: u64) -> String {
         writer.function = function;
         writer.statements(3, Exits::default());
         writer.finish_function();
-        let (variables, body) = (std::mem::take(&mut writer.variables), std::mem::take(&mut writer.body));
+        let variables = std::mem::take(&mut writer.variables);
+        let body = std::mem::take(&mut writer.body);
         let own = format!(
             "%f@ = OpFunction %uint None %signature %value@ = OpFunctionParameter %uint %out@ = OpFunctionParameter %to_uint
              %entry@ = OpLabel %a@ = OpVariable %to_uint Function %c2 %b@ = OpVariable %to_uint Function %c0
@@ -119,7 +120,8 @@ impl Writer {
             1 => return "%value@".to_owned(),
             2 | 3 => format!("OpLoad %uint {}", self.place()),
             4 if self.function > 0 => {
-                let (callee, place) = (self.random.usize(..self.function), self.pick(&["%a@", "%b@", "%out@"]));
+                let callee = self.random.usize(..self.function);
+                let place = self.pick(&["%a@", "%b@", "%out@"]);
                 format!("OpFunctionCall %uint %f_{callee} {} {place}", self.number(depth - 1))
             }
             5 => format!("OpSelect %uint {} {} {}", self.condition(), self.number(0), self.number(0)),
@@ -132,7 +134,8 @@ impl Writer {
     }
 
     fn condition(&mut self) -> String {
-        let (first, second) = (self.number(0), self.number(0));
+        let first = self.number(0);
+        let second = self.number(0);
         let instruction = match self.random.u8(..8) {
             0 => return self.pick(&["%true", "%false"]).to_owned(),
             1..4 => format!("OpULessThan %bool {first} {second}"),
@@ -168,7 +171,8 @@ impl Writer {
         let [first, second, third, merge] = [(); 4].map(|()| self.fresh());
         match self.random.u8(..if depth == 0 { 7 } else { 14 }) {
             0..4 => {
-                let (value, place) = (self.number(2), self.place());
+                let value = self.number(2);
+                let place = self.place();
                 emit!(self, "OpStore {place} {value}");
             }
             4 => {
@@ -180,20 +184,21 @@ impl Writer {
                 let pointers =
                     ["%r@", "%s@"].map(|record| self.value(format!("OpAccessChain %to_vector {record} %c1")));
                 let [one, other] = pointers.clone().map(|pointer| self.value(format!("OpLoad %vector {pointer}")));
-                let lanes = [(); 4].map(|()| self.random.u8(..8).to_string()).join(" ");
-                let mixed = self.value(format!("OpVectorShuffle %vector {one} {other} {lanes}"));
+                let components = [(); 4].map(|()| self.random.u8(..8).to_string()).join(" ");
+                let mixed = self.value(format!("OpVectorShuffle %vector {one} {other} {components}"));
                 let sum = self.value(format!("OpIAdd %vector {mixed} {other}"));
                 emit!(self, "OpStore {} {}", pointers[0], if self.random.bool() { sum } else { mixed });
             }
             6 => {
-                let (condition, exit) =
-                    (self.condition(), if self.random.bool() { exits.break_to } else { exits.continue_to });
+                let condition = self.condition();
+                let exit = if self.random.bool() { exits.break_to } else { exits.continue_to };
                 if let Some(exit) = exit {
                     emit!(self, "OpBranchConditional {condition} %l{exit} %l{merge} %l{merge} = OpLabel");
                 }
             }
             7..10 => {
-                let (condition, other) = (self.condition(), if self.random.bool() { second } else { merge });
+                let condition = self.condition();
+                let other = if self.random.bool() { second } else { merge };
                 emit!(self, "OpSelectionMerge %l{merge} None OpBranchConditional {condition} %l{first} %l{other}");
                 for label in [first, other].into_iter().filter(|&label| label != merge) {
                     self.arm(label, depth - 1, exits, merge);
@@ -201,7 +206,8 @@ impl Writer {
                 emit!(self, "%l{merge} = OpLabel");
             }
             10 => {
-                let (selector, inner) = (self.index(), Exits { break_to: Some(merge), ..exits });
+                let selector = self.index();
+                let inner = Exits { break_to: Some(merge), ..exits };
                 emit!(self, "OpSelectionMerge %l{merge} None OpSwitch {selector} %l{third} 0 %l{first} 1 %l{second}");
                 let falls_to = if self.random.bool() { second } else { merge };
                 for (label, next) in [(first, falls_to), (second, merge), (third, merge)] {
@@ -214,7 +220,9 @@ impl Writer {
     }
 
     fn counted_loop(&mut self, depth: u32, [header, body, step, merge]: [usize; 4]) {
-        let (control, limit, tests_first) = (self.pick(&["None", "Unroll"]), self.index(), self.random.bool());
+        let control = self.pick(&["None", "Unroll"]);
+        let limit = self.index();
+        let tests_first = self.random.bool();
         writeln!(self.variables, "%i{header} = OpVariable %to_uint Function").unwrap();
         let test = |writer: &mut Self| {
             let counter = writer.value(format!("OpLoad %uint %i{header}"));

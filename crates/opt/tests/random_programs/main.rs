@@ -43,7 +43,8 @@ impl Observer for Validator {
 }
 
 fn check(seed: u64, flags: &[&str]) {
-    let (original, pipeline) = (module(seed), Pipeline::from_flags(flags).unwrap());
+    let original = module(seed);
+    let pipeline = Pipeline::from_flags(flags).unwrap();
     let outcome = pipeline.apply(original.clone()).and_then(|optimized| {
         if spirv_kit_val::validate(&optimized, TargetEnv::Vulkan1_1).is_err() {
             pipeline.run_observed(&mut original.clone(), &mut Validator(original.clone()))?;

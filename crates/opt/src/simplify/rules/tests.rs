@@ -59,7 +59,7 @@ fn edge_number(random: &mut fastrand::Rng, scalar: Scalar) -> u64 {
     }
 }
 
-/// Whether `after` may stand for `before` under the fast_math_flags of a rule.
+/// Whether `after` may stand for `before` under the fast-math flags of a rule.
 fn refines(rule: &Rule, scalar: Scalar, before: Option<u64>, after: Option<u64>) -> bool {
     let number =
         |bits: Option<u64>| bits.filter(|_| matches!(scalar, Scalar::Float(_))).and_then(|bits| scalar.to_f64(bits));
