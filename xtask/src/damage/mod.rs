@@ -127,13 +127,14 @@ pub(crate) fn run(&Arguments { count, seed, child }: &Arguments) -> Result<()> {
     }
     let is_run = |tool: &Tool| LINES.iter().any(|line| line.split(' ').next() == Some(tool.name()));
     ensure!(Tool::ALL.iter().all(is_run), "a command has no line in this task");
+    // Before any child starts, so that a missing corpus is reported once and as what it is.
+    let originals = Originals::load()?;
     let starts = Vec::from_iter((seed..end).step_by(SEEDS_PER_CHILD as usize));
     let findings = starts
         .par_iter()
         .map(|&start| supervise(start..end.min(start + SEEDS_PER_CHILD)))
         .collect::<Result<Vec<_>>>()?;
     let findings: Vec<Finding> = findings.into_iter().flatten().collect();
-    let originals = Originals::load()?;
     let kind = |finding: &&Finding| match finding.problem.starts_with("signal") {
         true => format!("{} {}", finding.problem, finding.line),
         false => triage::gist(&finding.problem),
