@@ -7,8 +7,10 @@ use spirv_kit_grammar::TargetEnv;
 use spirv_kit_val::{Options, rules, validate};
 
 fn samples() -> Vec<Vec<u32>> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test-data/val");
-    let paths = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let folders =
+        ["../../test-data/val", "tests/variants"].map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
+    let entries = folders.into_iter().flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name());
+    let paths = entries.map(|entry| entry.unwrap().into_path());
     let texts = paths.filter(|path| path.extension().is_some_and(|extension| extension == "spvasm"));
     texts.map(|path| spirv_kit_text::assemble(std::fs::read(path).unwrap(), &Default::default()).unwrap()).collect()
 }
@@ -18,10 +20,12 @@ fn turning_rules_off_silences_them_and_never_panics() {
     let strict = Options::from(TargetEnv::Vulkan1_3);
     let mut lax = strict.clone();
     lax.allowed = rules().map(|rule| rule.code().to_owned()).collect();
-    let (mut rng, mut refused) = (fastrand::Rng::with_seed(1), 0);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut refused = 0;
     for sample in samples() {
         for _ in 0..300 {
             let mut words = sample.clone();
+            // The header is left alone. The new word is a small id or literal, a near miss, or a huge value.
             let position = rng.usize(5..words.len());
             words[position] = [rng.u32(..40), words[position] ^ 1, u32::MAX][rng.usize(..3)];
             let Ok(module) = spirv_kit_binary::read(&words) else { continue };
