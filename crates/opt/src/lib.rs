@@ -14,7 +14,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The built-in passes are in [`passes`](mod@passes), and a [`Pass`] of your own goes into a [`Pipeline`] like any other.
+//! The built-in passes are in [`passes`](mod@passes), and a [`Pass`] of your own goes into a [`Pipeline`] like any
+//! other.
 //! [`Pipeline::from_flags`] is for flags that a user has typed. Passes expect a valid module, but for what
 //! legalization repairs; anything else gets an [`Error`] or an unspecified module.
 

@@ -1,4 +1,5 @@
-//! The built-in passes and pipelines. Each function gives a [`Builtin`], which goes into a [`Pipeline`](crate::Pipeline).
+//! The built-in passes and pipelines. Each function gives a [`Builtin`], which goes into a
+//! [`Pipeline`](crate::Pipeline).
 //!
 //! ```
 //! use std::num::NonZeroU32;

@@ -152,7 +152,8 @@ pub(crate) fn inherit_precision(editor: &mut Editor, variable: Id, element: Opti
     }
 }
 
-/// Aligns `heir`, a variable that holds a part or a copy of `memory`, so that what accesses say of alignment stays true.
+/// Aligns `heir`, a variable that holds a part or a copy of `memory`, so that what accesses say of alignment stays
+/// true.
 pub(crate) fn inherit_alignment(editor: &mut Editor, memory: Id, heir: Id) {
     let aligns =
         |found: view::AnyDecorate<'_>| matches!(found.decoration, Decoration::Alignment | Decoration::AlignmentId);

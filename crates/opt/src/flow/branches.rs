@@ -36,7 +36,7 @@ fn skip_if_empty(editor: &mut Editor, flow: &ControlFlow, node: Node) {
         return;
     }
     let branch = editor.terminator(flow.block(source));
-    // A phi must still be able to tell the edges apart, and a case may not jump to where another case falls through.
+    // A phi must still be able to tell the edges apart, and a case may skip only to its switch's merge block.
     let is_allowed = match branch.op() {
         Op::BranchConditional => branch.targets().all(|label| label != flow.label(target)),
         Op::Switch => {
@@ -79,9 +79,10 @@ fn drop_merge_of_exit(editor: &mut Editor, flow: &ControlFlow, selection: Constr
     let first_arrival = cfg_edit::branches_to(editor, merge).next();
     let is_line = first_arrival.is_some_and(|only| only.block() == Some(header) || only.op() == Op::Branch)
         && cfg_edit::branches_to(editor, merge).nth(1).is_none();
-    if is_line && (leaves(branch.true_label) || leaves(branch.false_label)) {
-        if let Some(inst) = editor.merge_inst(header).map(Inst::from) {
-            editor.remove(inst);
-        }
+    if is_line
+        && (leaves(branch.true_label) || leaves(branch.false_label))
+        && let Some(merge_inst) = editor.merge_inst(header)
+    {
+        editor.remove(merge_inst.handle());
     }
 }

@@ -95,7 +95,7 @@ pub(crate) fn add_preheader(editor: &mut Editor, header: Block, latch: Block) ->
 pub(crate) fn open_single_iteration_loop(editor: &mut Editor, header: Block, body: Id, merge: Id) {
     let label = editor.label(header);
     let never = editor.fresh_id();
-    editor.add(At::EndOf(header), Op::LoopMerge, (merge, never, LoopControl::None));
+    editor.at(At::EndOf(header)).loop_merge(merge, never, LoopControl::None.into());
     editor.at(At::EndOf(header)).branch(body);
     // A loop must have a continue target with a back edge, even if nothing reaches it.
     let stub = editor.add_block_after(header, never);

@@ -62,7 +62,7 @@ pub(crate) fn merge_returns(editor: &mut Editor, function: Function, handles: Ha
             let loaded = editor.at(At::EndOf(exit)).load(result, value);
             editor.at(At::EndOf(exit)).return_value(loaded)
         }
-        None => editor.add(At::EndOf(exit), Op::Return, ()),
+        None => editor.at(At::EndOf(exit)).return_void(),
     };
     // A kernel needs no construct to break from.
     if editor.features().has_capability(Capability::Shader) {

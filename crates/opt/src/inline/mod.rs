@@ -132,7 +132,8 @@ impl<'o> Inliner<'o> {
         Self { order, renamed: Map::default(), handles: Handles::Keep }
     }
 
-    /// Inlines the calls in `caller` that `is_wanted` accepts, given the call and the callee, and then those that came with them.
+    /// Inlines the calls in `caller` that `is_wanted` accepts, given the call and the callee, and then those that came
+    /// with them.
     /// A function whose last call goes is removed.
     pub(crate) fn inline_into(
         &mut self,

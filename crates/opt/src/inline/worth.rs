@@ -55,8 +55,8 @@ pub(crate) fn is_worth_inlining(editor: &Editor, function: Function, aim: Aim, a
 pub(crate) struct Collapsing {
     /// Those that only compute a constant.
     pub(crate) constants: Vec<(Inst, Value)>,
-    /// Those to inline: all others if the copies together are no larger than the function, or else each whose copy is no
-    /// larger than the call.
+    /// Those to inline: all others if the copies together are no larger than the function, or else each whose copy is
+    /// no larger than the call.
     pub(crate) inlined: Vec<Inst>,
 }
 

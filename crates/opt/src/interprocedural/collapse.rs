@@ -69,7 +69,8 @@ pub(crate) fn remains_at_call(
                             ways += 1;
                         }
                     }
-                    // A choice that stays keeps its merge instruction, its branch, and a label and a branch for each way.
+                    // A choice that stays keeps its merge instruction, its branch, and a label and a branch for each
+                    // way.
                     size += if ways > 1 { 2 + 2 * ways } else { 0 };
                 }
                 _ => {

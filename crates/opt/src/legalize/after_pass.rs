@@ -1,7 +1,7 @@
 //! Keeps a module valid after any pass.
 //!
-//! Code that never runs may use a negative index, or an unset pointer or image. That is valid as long as it goes through
-//! a variable, but not once a pass has put the constant or the `OpUndef` in its place.
+//! Code that never runs may use a negative index, or an unset pointer or image. That is valid as long as it goes
+//! through a variable, but not once a pass has put the constant or the `OpUndef` in its place.
 
 use crate::analysis::{traits, validity};
 use crate::prelude::*;

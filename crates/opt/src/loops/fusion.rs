@@ -1,7 +1,7 @@
 //! Joins two loops that follow each other and have the same trip count (loop fusion).
 //!
-//! An iteration of the second goes into the first, just before its continue target. The second stays for its last iteration,
-//! which leaves at its test, and pruning then dissolves it.
+//! An iteration of the second goes into the first, just before its continue target. The second stays for its last
+//! iteration, which leaves at its test, and pruning then dissolves it.
 
 use spirv_kit_grammar::LoopControl;
 

@@ -1,4 +1,5 @@
-//! Splits a loop's iterations in two where a branch in it starts to go the other way, so that each part is rid of it (peeling).
+//! Splits a loop's iterations in two where a branch in it starts to go the other way, so that each part is rid of it
+//! (peeling).
 
 use super::canonical::{self, branch_target, copied_branch};
 use super::shape::{CountedExit, Loop};

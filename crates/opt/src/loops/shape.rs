@@ -159,8 +159,8 @@ impl Loop {
         }
     }
 
-    /// The first test that ends the loop within `limit` iterations. Each iteration that is tried counts as growth, so that many
-    /// loops that do not end take no longer than a few.
+    /// The first test that ends the loop within `limit` iterations. Each iteration that is tried counts as growth, so
+    /// that many loops that do not end take no longer than a few.
     pub(super) fn counted_exit(
         &self,
         editor: &Editor,

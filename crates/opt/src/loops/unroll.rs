@@ -1,7 +1,7 @@
 //! Unrolls loops.
 //!
-//! To unroll fully, every whole iteration is copied in front of the loop. The loop itself stays as the last one, which leaves
-//! at its test; pruning then dissolves it.
+//! To unroll fully, every whole iteration is copied in front of the loop. The loop itself stays as the last one, which
+//! leaves at its test; pruning then dissolves it.
 
 use spirv_kit_grammar::LoopControl;
 

@@ -22,7 +22,7 @@ pub(super) fn wrap_kills(cx: &mut Context<'_>) -> Result {
             let void = cx.void_type();
             let result = cx.function_def(function).ty();
             let wrapper = *wrappers.entry(op).or_insert_with(|| add_wrapper(cx, void, op));
-            cx.add_value(At::Before(kill), Op::FunctionCall, void, wrapper);
+            cx.at(At::Before(kill)).function_call(void, wrapper, &[]);
             if result == void {
                 cx.rewrite(kill, Op::Return, ());
             } else {

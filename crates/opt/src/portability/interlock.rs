@@ -17,7 +17,7 @@ pub(crate) fn place_interlocks(cx: &mut Context<'_>) -> Result {
     let mut placed = Set::default();
     for function in fragments.iter().filter_map(|&id| cx.function_named(id)).collect::<Vec<_>>() {
         let all = || cx.function_insts(function).filter(|&inst| begins.is_in(inst) || ends.is_in(inst));
-        // Unless the function has just its one plain pair, the section may grow to where every path must pass.
+        // Unless one pair stands outside all constructs already, an early return could bypass the new end.
         let needs_one_return =
             all().count() > 2 || all().any(|inst| inst.op() == Op::FunctionCall) || !are_outermost(cx, function);
         if needs_one_return && !returns::merge_returns(cx, function, crate::locals::Handles::Keep) {

@@ -70,7 +70,7 @@ fn clamp_chain(editor: &mut Editor, chain: Inst) -> Result {
     for operand in view::AccessChain::INDEXES..editor.inst(chain).operands().len() {
         let member = editor.u32_value(editor.inst(chain).id_at(operand));
         let count = match editor.ty(ty) {
-            // The first element needs no length, since an empty array has no index that is better.
+            // Clamping would leave a zero as it is, so the length is not needed.
             Type::RuntimeArray { .. } if member == Some(0) => None,
             Type::RuntimeArray { .. } => {
                 let length = array_length(editor, chain, operand - view::AccessChain::INDEXES);

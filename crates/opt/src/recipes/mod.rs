@@ -3,8 +3,8 @@
 //! One function is finished before the next is started, callees first. A function with one call is not optimized by
 //! itself: it is inlined as it is, and optimized once, with its caller.
 //!
-//! This file has the steps over the whole module, [`rounds`] the loop over one function, and [`remaining_calls`] what is
-//! done for the calls that are not inlined.
+//! This file has the steps over the whole module, [`rounds`] the loop over one function, and [`remaining_calls`] what
+//! is done for the calls that are not inlined.
 
 pub(crate) mod passes;
 mod remaining_calls;

@@ -171,7 +171,8 @@ fn renumber(editor: &mut Editor, shrunk: &Shrunk, handle: Inst) {
             .filter_map(|(operand, ty, old)| Some((operand, old, position(shrunk.get(&ty)?, old))));
         for (operand, old, new) in moves.collect::<SmallVec<[_; 4]>>() {
             match new {
-                // Only an insert can name a dead member. It gives way to its composite, which stands before its indices.
+                // Only an insert can name a dead member. It gives way to its composite, which stands before its
+                // indices.
                 None => return editor.replace(handle, editor.inst(handle).id_at(path.first - 1)),
                 Some(new) if new == old => {}
                 Some(new) if editor.inst(handle).operand_kinds()[operand].is_id() => {

@@ -139,8 +139,9 @@ fn separate_uses(editor: &mut Editor, handle: Inst, pairs: &mut Map<Id, [Id; 2]>
             let is_merge = matches!(op, Op::Phi | Op::Select);
             for (operand, combined) in inst.id_operands().collect::<SmallVec<[_; 8]>>() {
                 if editor.op_of(editor.type_of(combined)) == Op::TypeSampledImage && !is_merge {
-                    let Some(&pair) = pairs.get(&combined) else { continue };
-                    let joined = editor.add_value(at, Op::SampledImage, editor.type_of(combined), pair);
+                    let Some(&[image, sampler]) = pairs.get(&combined) else { continue };
+                    let combined_type = editor.type_of(combined);
+                    let joined = editor.at(at).sampled_image(combined_type, image, sampler);
                     editor.copy_non_uniform(combined, joined);
                     editor.set_operand(handle, operand, joined);
                 } else if pairs.contains_key(&combined) || is_merge && image_in(editor, ty).is_some() {

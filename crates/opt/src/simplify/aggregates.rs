@@ -165,7 +165,8 @@ impl Simplifier<'_> {
         if let Some(elements) = inserted_elements(editor, insert.inst) {
             return becomes(Op::CompositeConstruct, &elements[..]);
         }
-        // What is left is to copy a short composite with one element changed. A construct that stays would be built twice.
+        // What is left is to copy a short composite with one element changed. A construct that stays would be built
+        // twice.
         let is_rebuilt = match composite.op() {
             Op::CompositeConstruct => editor.only_user(insert.composite).is_some(),
             op => op == Op::ConstantComposite,

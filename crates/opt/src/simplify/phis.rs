@@ -41,7 +41,7 @@ impl Simplifier<'_> {
         drop(cycle);
         let Some(only) = only else { return Some(Outcome::Same(self.editor.undef(ty))) };
         let home = node_of(editor.def(only)?.block());
-        // Where other edges are undefined, the value need not dominate the phi. It does once dead edges are gone.
+        // The value must dominate the phi. If all other edges are dead, it will once they are gone.
         let comes_first = home.is_none_or(|home| home != self.node && self.flow.dominates(home, self.node));
         let is_lone = is_alone && !has_undefined && home < Some(self.node) && !self.flow.is_in_continue(self.node);
         (comes_first || is_lone).then_some(Outcome::Same(only))

@@ -85,7 +85,8 @@ impl Simplifier<'_> {
     }
 }
 
-/// Whether a chain takes fewer words than its indices would in all its users. Local variables need whole chains, to be split.
+/// Whether a chain takes fewer words than its indices would in all its users. Local variables need whole chains, to be
+/// split.
 fn is_worth_sharing(editor: &Editor, chain: InstRef<'_>) -> bool {
     let indices = steps(chain).len();
     let users = editor.users(chain.id()).take(chain.words().len() + 1).count();

@@ -1,4 +1,5 @@
-//! A summary of an instruction's operands in one word. Most rewrites need something that it lacks, and are skipped by that.
+//! A summary of an instruction's operands in one word. Most rewrites need something that it lacks, and are skipped by
+//! that.
 
 use super::fold;
 use crate::prelude::*;

@@ -71,7 +71,8 @@ impl Specializer {
         Ok(Self { editor, affected, options })
     }
 
-    /// The module with these values, and the defaults for all other constants. Values for ids that it lacks are ignored.
+    /// The module with these values, and the defaults for all other constants. Values for ids that it lacks are
+    /// ignored.
     ///
     /// # Errors
     /// If a value does not fit the type of its constant.

@@ -7,21 +7,12 @@
 //! The phis themselves can be that many, as when each case of a switch stores to a variable of its own. So placing them
 //! has an allowance, and a variable that passes it stays in memory.
 
-use spirv_kit_ir::Graph;
+mod placement;
+mod renaming;
 
-use crate::analysis::{decorations, memory, validity};
+use crate::analysis::{memory, validity};
 use crate::prelude::*;
 use crate::{debug_info, flow};
-
-/// Placing a variable's phis may look at this many edges, and this many more for each of its loads and stores.
-const FREE_EDGES: usize = 64;
-const EDGES_PER_ACCESS: usize = 16;
-/// Where as much as possible is to be promoted, the variables of a function share this many more, and this many for
-/// each block and access.
-const FREE_SHARED_EDGES: usize = 1 << 14;
-const SHARED_EDGES_PER_ITEM: usize = 4;
-/// The dominance frontiers of a function may have this many entries for each block, beyond `FREE_SHARED_EDGES`.
-const FRONTIER_PER_BLOCK: usize = 32;
 
 /// Which variables to promote.
 #[derive(Clone, Copy, PartialEq)]
@@ -143,7 +134,7 @@ fn promote_within(editor: &mut Editor, function: Function, candidates: &[Id], ha
     let mut order: Vec<Node> = flow.nodes().collect();
     order.sort_by_key(|&node| if flow.is_reachable(node) { flow.dominators().interval(node).start } else { u32::MAX });
     let accesses = promoter.find_accesses(editor, &flow, &order);
-    let shared = FREE_SHARED_EDGES + SHARED_EDGES_PER_ITEM * (order.len() + accesses.all.len());
+    let shared = placement::shared_allowance(order.len() + accesses.all.len());
     let sites = promoter.place_sites(&flow, shared, |variable| match reach {
         Reach::Cheap => false,
         Reach::Far => true,
@@ -255,186 +246,4 @@ impl Promoter {
         }
         Accesses { all: accesses, ends }
     }
-
-    /// The indices of the sites at each node. A variable that needs more than its own allowance draws on `shared`,
-    /// if `may_share` accepts it.
-    fn place_sites(
-        &mut self,
-        flow: &ControlFlow,
-        mut shared: usize,
-        may_share: impl Fn(&Variable) -> bool,
-    ) -> EntityMap<Node, Vec<usize>> {
-        let mut at_node = EntityMap::<Node, Vec<usize>>::default();
-        let mut frontiers = None;
-        for index in 0..self.variables.len() {
-            let variable = &self.variables[index];
-            let is_set_once = variable.home.is_some() && variable.stores.len() == 1;
-            if !variable.is_live_in || is_set_once || variable.stores.is_empty() {
-                continue;
-            }
-            let shares = may_share(variable);
-            let mut allowance = FREE_EDGES + EDGES_PER_ACCESS * variable.accesses + if shares { shared } else { 0 };
-            let first = self.sites.len();
-            let frontiers = frontiers.get_or_insert_with(|| dominance_frontiers(flow)).as_ref();
-            let placed = frontiers.and_then(|found| self.place(flow, found, index, &mut at_node, &mut allowance));
-            if shares {
-                shared = shared.min(allowance);
-            }
-            if placed.is_none() {
-                self.variables[index].stays = true;
-                for site in self.sites.drain(first..) {
-                    at_node[site.node].pop();
-                }
-            }
-        }
-        at_node
-    }
-
-    /// Adds the sites of one variable, or gives `None` when the allowance runs out.
-    fn place(
-        &mut self,
-        flow: &ControlFlow,
-        frontiers: &Graph,
-        variable: usize,
-        at_node: &mut EntityMap<Node, Vec<usize>>,
-        allowance: &mut usize,
-    ) -> Option<()> {
-        let home = self.variables[variable].home;
-        let mut pending: SmallVec<[Node; 8]> = self.variables[variable].stores.iter().copied().collect();
-        while let Some(source) = pending.pop() {
-            for &node in frontiers.edges(source) {
-                *allowance = allowance.checked_sub(1)?;
-                let is_alive = home.is_none_or(|home| home != node && flow.dominates(home, node));
-                // One variable's sites are placed together, so an earlier one of its own would be the last here.
-                if is_alive && at_node[node].last().is_none_or(|&site| self.sites[site].variable != variable) {
-                    *allowance = allowance.checked_sub(flow.predecessors(node).len())?;
-                    at_node[node].push(self.sites.len());
-                    self.sites.push(Site { variable, node, result: None, edges: SmallVec::new() });
-                    pending.push(node);
-                }
-            }
-        }
-        Some(())
-    }
-
-    /// Walks the dominator tree, replaces each access by what its variable holds there, and fills in the edges of the sites.
-    fn rename(
-        &mut self,
-        editor: &mut Editor,
-        flow: &ControlFlow,
-        order: &[Node],
-        accesses: &Accesses,
-        sites: &EntityMap<Node, Vec<usize>>,
-    ) {
-        // What each change replaced, and the node that made it.
-        let mut undo: Vec<(Node, usize, Held)> = Vec::new();
-        let mut start = 0;
-        for (&node, &end) in order.iter().zip(&accesses.ends) {
-            // Leaves the subtrees that this node is not in.
-            while let Some((_, variable, held)) = undo.pop_if(|&mut (above, ..)| !flow.dominates(above, node)) {
-                self.variables[variable].held = held;
-            }
-            for &site in &sites[node] {
-                let variable = self.sites[site].variable;
-                undo.push((node, variable, std::mem::replace(&mut self.variables[variable].held, Held::Merged(site))));
-            }
-            for access in &accesses.all[start..end] {
-                if !self.variables[access.variable].stays
-                    && let Some(value) = self.replace_access(editor, access)
-                {
-                    let held = &mut self.variables[access.variable].held;
-                    undo.push((node, access.variable, std::mem::replace(held, Held::Value(value))));
-                }
-            }
-            for &site in flow.successors(node).iter().flat_map(|&next| &sites[next]) {
-                let site = &mut self.sites[site];
-                let held = if flow.is_reachable(node) { self.variables[site.variable].held } else { Held::Undefined };
-                site.edges.push((held, node));
-            }
-            start = end;
-        }
-    }
-
-    /// Removes a load or a store, and gives what the variable holds after a store.
-    fn replace_access(&mut self, editor: &mut Editor, &Access { inst, variable }: &Access) -> Option<Id> {
-        let view::Access { pointer, stored, .. } = editor.inst(inst).fields();
-        let path = self.pointers.get(&pointer)?.1.clone();
-        let Variable { ty, held, .. } = self.variables[variable];
-        let Some(stored) = stored else {
-            match self.value(editor, held, ty) {
-                whole if path.is_empty() => editor.forward(inst, whole),
-                whole => editor.rewrite(inst, Op::CompositeExtract, (whole, &path[..])),
-            }
-            return None;
-        };
-        let value = if path.is_empty() {
-            stored
-        } else {
-            let whole = self.value(editor, held, ty);
-            editor.at(At::Before(inst)).composite_insert(ty, stored, whole, &path)
-        };
-        for &declaration in &self.variables[variable].declarations {
-            debug_info::add_value(editor, declaration, At::Before(inst), value);
-        }
-        editor.remove(inst);
-        Some(value)
-    }
-
-    /// The id of what a variable holds. Asking for that of a site is what makes its phi needed.
-    fn value(&mut self, editor: &mut Editor, held: Held, ty: Id) -> Id {
-        match held {
-            Held::Undefined => editor.undef(ty),
-            Held::Value(value) => value,
-            Held::Merged(site) => *self.sites[site].result.get_or_insert_with(|| {
-                self.needed.push(site);
-                editor.fresh_id()
-            }),
-        }
-    }
-
-    /// Writes the phis that are needed, which may make others needed.
-    fn write_phis(&mut self, editor: &mut Editor, flow: &ControlFlow) {
-        let mut descriptions = Vec::new();
-        while let Some(index) = self.needed.pop() {
-            let site = &mut self.sites[index];
-            let edges = std::mem::take(&mut site.edges);
-            let block = flow.block(site.node);
-            let result = site.result.unwrap_or_default();
-            let variable = site.variable;
-            let Variable { id, ty, .. } = self.variables[variable];
-            let mut operands = Words::new();
-            for (held, source) in edges {
-                operands.extend([self.value(editor, held, ty).0, flow.label(source).0]);
-            }
-            editor.define(editor.after_label(block), Op::Phi, ty, result, operands);
-            decorations::inherit_precision(editor, id, None, result);
-            descriptions
-                .extend(self.variables[variable].declarations.iter().map(|&declared| (block, declared, result)));
-        }
-        // Only now is it known where the phis of each block end.
-        let mut starts = Map::default();
-        for (block, declaration, result) in descriptions {
-            let at = *starts.entry(block).or_insert_with(|| editor.start_of(block));
-            debug_info::add_value(editor, declaration, at, result);
-        }
-    }
-}
-
-/// For each node, the joins that it can reach without dominating them. `None` if those are too many.
-fn dominance_frontiers(flow: &ControlFlow) -> Option<Graph> {
-    let mut allowance = FREE_SHARED_EDGES + FRONTIER_PER_BLOCK * flow.blocks().len();
-    let mut sources = Graph::with_capacity(flow.blocks().len());
-    let mut last_join = vec![None; flow.blocks().len()];
-    let mut found = Vec::new();
-    for join in flow.nodes() {
-        let parent = flow.dominators().parent(join);
-        // The join is in the frontier of each node from a predecessor up to, but without, its own dominator.
-        for &source in flow.predecessors(join).iter().filter(|&&source| flow.is_reachable(source)) {
-            let is_new = |&node: &Node| Some(node) != parent && last_join[node.index()].replace(join) != Some(join);
-            found.extend(flow.dominators_of(source).take_while(is_new));
-        }
-        allowance = allowance.checked_sub(found.len())?;
-        sources.push(found.drain(..));
-    }
-    Some(sources.reversed())
 }
