@@ -62,7 +62,7 @@ impl Variation {
         );
         let is_rounded = !operation.is_exact() || is_arithmetic;
         let has_error = !operation.is_exact() || self.fast_math && is_arithmetic;
-        self.disturb(operation, result, |number, format, direction| {
+        let disturbed = self.disturb(operation, result, |number, format, direction| {
             if !number.is_finite() {
                 return (!(is_rounded && (self.normal_floats || self.fast_math))).then_some(number);
             }
@@ -77,7 +77,21 @@ impl Variation {
             // A double need only be as precise as a float.
             let least = if operation.is_exact() { 0.0 } else { FloatFormat::F32.epsilon() };
             Some(number + direction * (ulps * format.epsilon().max(least) * number.abs() + absolute))
-        })
+        });
+        self.choose_sign_of_zeros(operation, disturbed)
+    }
+
+    /// Fast math may give a computed zero either sign, which a bitcast to an integer then shows. So of every three
+    /// runs, one makes all such zeros positive and one makes them negative.
+    fn choose_sign_of_zeros(self, operation: Operation, result: Value) -> Value {
+        let zero = match self.errors.filter(|_| self.fast_math && !only_moves(operation)).map(|sample| sample % 3) {
+            Some(1) => 0.0,
+            Some(2) => -0.0,
+            _ => return result,
+        };
+        let scalar @ Scalar::Float(_) = result.shape().scalar else { return result };
+        let choose = |bits| if scalar.to_f64(bits) == Some(0.0) { scalar.nearest_bits(zero) } else { Some(bits) };
+        Value::new(result.shape(), result.lanes().map(|bits| choose(bits?)))
     }
 
     /// Maps each float lane, given a direction of -1, 0 or 1 that is the same for the same number.
@@ -87,19 +101,11 @@ impl Variation {
         value: &Value,
         change: impl Fn(f64, FloatFormat, f64) -> Option<f64>,
     ) -> Value {
-        let only_moves = matches!(
-            operation,
-            Core(
-                Op::Bitcast
-                    | Op::Select
-                    | Op::CopyObject
-                    | Op::CompositeConstruct
-                    | Op::Transpose
-                    | Op::VectorExtractDynamic
-                    | Op::VectorInsertDynamic
-            )
-        );
-        let (scalar @ Scalar::Float(format), false) = (value.shape().scalar, only_moves) else { return value.clone() };
+        let scalar = value.shape().scalar;
+        let format = match scalar {
+            Scalar::Float(format) if !only_moves(operation) => format,
+            _ => return value.clone(),
+        };
         let lane = |bits: u64| {
             let direction = self.errors.map_or(0.0, |sample| (Key(sample).with(0).with(bits).0 % 3) as f64 - 1.0);
             let number = scalar.to_f64(bits)?;
@@ -109,6 +115,22 @@ impl Variation {
         };
         Value::new(value.shape(), value.lanes().map(|bits| lane(bits?)))
     }
+}
+
+/// Whether an operation hands on bits as they are, on any device.
+fn only_moves(operation: Operation) -> bool {
+    matches!(
+        operation,
+        Core(
+            Op::Bitcast
+                | Op::Select
+                | Op::CopyObject
+                | Op::CompositeConstruct
+                | Op::Transpose
+                | Op::VectorExtractDynamic
+                | Op::VectorInsertDynamic
+        )
+    )
 }
 
 /// The error that Vulkan allows a result: in units of the last place, and absolute.

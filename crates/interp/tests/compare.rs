@@ -129,6 +129,22 @@ fn only_inexact_operations_have_a_tolerance() {
 }
 
 #[test]
+fn fast_math_may_change_the_sign_of_a_zero_that_a_bitcast_shows() {
+    let bits_of = |value: &str| int(&format!("%t = {value} | %r = OpBitcast %int %t"));
+    let mut fast = Options::default();
+    fast.fast_math = true;
+    for (before, after) in
+        [("OpFMul %float %x %f0", "OpCopyObject %float %f0"), ("OpFSub %float %f0 %f0", "OpFNegate %float %f0")]
+    {
+        check(&bits_of(before), &bits_of(after), DIFFERENT);
+        assert_eq!(compare(&bits_of(before), &bits_of(after), &fast), Comparison::Same, "{before}");
+    }
+    // A zero that no operation computed has only one sign.
+    let flipped = compare(&bits_of("OpCopyObject %float %f0"), &bits_of("OpFNegate %float %f0"), &fast);
+    assert!(matches!(flipped, Comparison::Different(_)), "{flipped}");
+}
+
+#[test]
 fn an_undefined_result_may_become_anything_but_not_the_reverse() {
     let [undefined, defined] =
         ["%undefined", "%a"].map(|value| fragment(&format!("OpStore %f %x | OpStore %n {value}")));
