@@ -49,7 +49,8 @@ pub fn compare_with_device(module: &Module, options: &Options, subgroup_size: u3
     let Some(entry) = options.entry_points(module).next() else {
         return Comparison::CannotTell(Doubt::Stopped(Error::NoEntryPoint));
     };
-    let (mut verdict, subgroup_size) = (None, Some(subgroup_size).filter(|size| (1..=64).contains(size)));
+    let mut verdict = None;
+    let subgroup_size = Some(subgroup_size).filter(|size| (1..=64).contains(size));
     for (normal_floats, robust_buffers) in [(false, false), (true, false), (false, true), (true, true)] {
         let variation = Variation { normal_floats, robust_buffers, subgroup_size, ..Variation::default() };
         match judge_device(entry, options, results, variation) {
@@ -69,6 +70,7 @@ fn judge_device(entry: EntryPoint<'_>, options: &Options, results: &Buffers, kin
         Ok(expected) => expected,
         Err(stop) => return Comparison::CannotTell(Doubt::Stopped(stop)),
     };
+    // A changed byte that the interpreter did not write counts as a write of the device, so that `judge` looks at it.
     let mut found = Outcome::new(trial.inputs, results.clone());
     for (&resource, bytes) in results {
         let initial = options.buffers.get(&resource).map_or(&[][..], |initial| initial);
@@ -109,7 +111,9 @@ fn compare_entry_points(
 ) -> Comparison {
     let trials = options.trials.max(1) as usize;
     // An original that stops only spoils its own trial. A doubt about the other module spoils the verdict.
-    let (mut has_agreed, mut spoiled, mut doubt) = (false, None, None);
+    let mut has_agreed = false;
+    let mut spoiled = None;
+    let mut doubt = None;
     let mut steps = 0;
     for (number, mut trial) in Trial::series(before.inst.module(), options).take(2 * trials).enumerate() {
         let is_long = steps >= options.step_limit;
@@ -166,7 +170,8 @@ fn judge(
     alternatives: impl Iterator<Item = Result<Outcome, Error>>,
 ) -> Comparison {
     let mismatch = |(place, scalar, _)| {
-        let (expected, found) = (expected.read(place, scalar)?, found.read(place, scalar));
+        let expected = expected.read(place, scalar)?;
+        let found = found.read(place, scalar);
         let is_equal = found.is_some_and(|found| are_equal(scalar, expected, found, fast_math));
         (!is_equal).then_some(Mismatch { place, scalar, expected, found })
     };
@@ -200,7 +205,9 @@ fn are_equal(scalar: Scalar, a: u64, b: u64, fast_math: bool) -> bool {
 }
 
 enum Excuse {
+    /// A conforming device could give what was found.
     Allowed,
+    /// Conforming devices differ too much for a verdict.
     Unstable,
     None,
 }

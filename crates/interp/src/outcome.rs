@@ -71,6 +71,7 @@ impl Outcome {
         match self.overlapping(place, size).next() {
             None => self.initial(place, scalar),
             Some((start, written, cell)) if start == place && size_of(written) == size => cell,
+            // The scalar was written in other pieces than it is read in, so it is put together byte by byte.
             Some(_) => (0..size).try_fold(0, |bits, index| {
                 let byte = place.resource.at(place.offset.wrapping_add(index));
                 let shifted = match self.overlapping(byte, 1).next() {
@@ -89,6 +90,7 @@ impl Outcome {
         }
         let size = size_of(scalar);
         let covered = place.offset..place.offset.saturating_add(size);
+        // An older scalar that this one covers only in part falls apart into the bytes that remain.
         let partly = |&(start, written, _): &(Place, Scalar, Cell)| start != place || size_of(written) != size;
         let split: SmallVec<[_; WIDEST as usize]> = self.overlapping(place, size).filter(partly).collect();
         for (start, written, old) in split {

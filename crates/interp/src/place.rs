@@ -103,7 +103,8 @@ impl fmt::Display for Port {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (offset, index) = (self.offset, self.offset / WIDEST);
+        let offset = self.offset;
+        let index = self.offset / WIDEST;
         match self.resource {
             Resource::Buffer(binding) => write!(f, "offset {offset} of the buffer at {binding}"),
             Resource::PushConstants => write!(f, "offset {offset} of the push constants"),

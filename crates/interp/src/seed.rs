@@ -69,7 +69,8 @@ impl Inputs {
     /// The input with this name.
     pub(crate) fn scalar(self, name: impl Hash, scalar: Scalar) -> u64 {
         let key = self.key.with(name);
-        let (random, is_edge) = (key.0 >> 8, self.fill == Fill::Edges && key.0.is_multiple_of(2));
+        let random = key.0 >> 8;
+        let is_edge = self.fill == Fill::Edges && key.0.is_multiple_of(2);
         let greatest = scalar.mask() >> 1;
         let number = match self.fill {
             Fill::Tame | Fill::Zeros => key.fraction(),

@@ -46,6 +46,7 @@ impl Trial {
                 inputs: Inputs { key: plain.inputs.key.with(number), fill },
                 specialize: options.specialize && number % 3 == 1,
                 group: if fill == Signed { [1, 2, 1] } else { [0; 3] },
+                // A barrier needs the whole workgroup, which is slow. Trials past the eighth only look for a short run.
                 invocations: match number {
                     0..5 if has_barrier => u32::MAX,
                     0..8 => SAMPLE,

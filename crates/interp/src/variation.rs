@@ -54,6 +54,7 @@ impl Variation {
         })
     }
 
+    /// Moves a result by the error that its operation may have.
     pub(crate) fn disturb_result(self, operation: Operation, result: &Value) -> Value {
         let is_arithmetic = matches!(
             operation,
@@ -94,7 +95,7 @@ impl Variation {
         Value::new(result.shape(), result.lanes().map(|bits| choose(bits?)))
     }
 
-    /// Maps each float lane, given a direction of -1, 0 or 1 that is the same for the same number.
+    /// Maps each float component, given a direction of -1, 0 or 1 that is the same for the same number.
     fn disturb(
         self,
         operation: Operation,
@@ -106,14 +107,14 @@ impl Variation {
             Scalar::Float(format) if !only_moves(operation) => format,
             _ => return value.clone(),
         };
-        let lane = |bits: u64| {
+        let disturb_component = |bits: u64| {
             let direction = self.errors.map_or(0.0, |sample| (Key(sample).with(0).with(bits).0 % 3) as f64 - 1.0);
             let number = scalar.to_f64(bits)?;
             let is_flushed = self.normal_floats && format != FloatFormat::F16 && number.abs() < format.least_normal();
             let changed = change(if is_flushed { 0f64.copysign(number) } else { number }, format, direction)?;
             if changed == number || number.is_nan() { Some(bits) } else { scalar.nearest_bits(changed) }
         };
-        Value::new(value.shape(), value.lanes().map(|bits| lane(bits?)))
+        Value::new(value.shape(), value.lanes().map(|bits| disturb_component(bits?)))
     }
 }
 
@@ -137,7 +138,9 @@ fn only_moves(operation: Operation) -> bool {
 fn precision(operation: Operation, result: f64) -> (f64, f64) {
     const TRIGONOMETRIC: f64 = 1.0 / 2048.0;
     const LOGARITHMIC: f64 = 1.0 / 2_097_152.0;
-    let exponential = 3.0 + 2.0 * f64::from(1 + ((result.to_bits() >> 52) as u32 & 0x7ff).abs_diff(1023));
+    // Vulkan allows `exp` 3 + 2|x| units, and the exponent of the result bounds |x|.
+    let exponent = ((result.to_bits() >> 52) as u32 & 0x7ff).abs_diff(1023);
+    let exponential = 3.0 + 2.0 * f64::from(1 + exponent);
     match operation {
         _ if operation.is_exact() => (1.0, 0.0),
         Glsl(G::Sin | G::Cos) => (0.0, TRIGONOMETRIC),

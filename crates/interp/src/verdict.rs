@@ -97,7 +97,8 @@ impl fmt::Display for Difference {
             Change::Missing => write!(f, "the entry point {name:?} is gone"),
             Change::Stops(stop) => write!(f, "in {name:?}, {stop}, unlike in the original"),
             Change::Value(mismatch @ Mismatch { place, expected, found, .. }) => {
-                let (found, expected) = (mismatch.show(*found), mismatch.show(Some(*expected)));
+                let found = mismatch.show(*found);
+                let expected = mismatch.show(Some(*expected));
                 write!(f, "in {name:?}, {place} is {found} and should be {expected}")
             }
         }

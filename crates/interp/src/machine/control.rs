@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use spirv_kit_eval::Scalar;
 use spirv_kit_ir::grammar::{Op, OpClass};
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::{Id, InstRef, view};
 
 use super::{Cells, Machine, Pause};
 use crate::error::{Halt, Supported};
@@ -12,33 +12,24 @@ use crate::error::{Halt, Supported};
 const MAX_CALL_DEPTH: usize = 1024;
 
 impl<'m> Machine<'m> {
+    /// Runs one instruction of the current invocation, whose `next` already points past it.
     pub(super) fn step(&mut self, inst: InstRef<'m>) -> Result<Pause, Halt> {
-        let [first, second, third] = inst.ids();
         match inst.op() {
             // An `OpPhi` gets its value from the branch.
             Op::Phi | Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge => {}
+            // Only one invocation runs at a time, and each sees every write at once.
             Op::MemoryBarrier | Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {}
             Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => {}
             Op::ControlBarrier => return Ok(Pause::Barrier),
 
-            Op::Branch => self.branch(inst, first)?,
-            Op::BranchConditional if second == third => self.branch(inst, second)?,
-            Op::BranchConditional => {
-                let condition = self.scalar(first)?.ok_or(Halt::Undefined)?;
-                self.branch(inst, if condition != 0 { second } else { third })?;
-            }
-            Op::Switch if inst.targets().all(|target| target == second) => self.branch(inst, second)?,
-            Op::Switch => {
-                let selector = self.scalar(first)?.ok_or(Halt::Undefined)?;
-                let mask = Scalar::of(self.module, self.module.type_of(first)).supported()?.mask();
-                let case = inst.switch_cases().find(|&(literal, _)| literal & mask == selector);
-                self.branch(inst, case.map_or(second, |(_, label)| label))?;
-            }
-            Op::FunctionCall => self.call(inst)?,
+            Op::Branch => self.branch(inst, inst.fields::<view::Branch>().target_label)?,
+            Op::BranchConditional => self.branch(inst, self.chosen_side(inst.fields())?)?,
+            Op::Switch => self.branch(inst, self.chosen_case(inst.fields())?)?,
+            Op::FunctionCall => self.call(inst.fields())?,
             Op::Return | Op::ReturnValue => {
                 let Some(call) = self.current.calls.pop() else { return Ok(Pause::End) };
-                if inst.op() == Op::ReturnValue {
-                    self.set(call, &Cells::from_slice(self.get(first)?))?;
+                if let Some(view::ReturnValue { value, .. }) = inst.view() {
+                    self.set(call, &Cells::from_slice(self.get(value)?))?;
                 }
                 self.current.next = call.next();
             }
@@ -54,15 +45,21 @@ impl<'m> Machine<'m> {
 
             Op::Variable => self.define_variable(inst)?,
             Op::Load => {
-                let value = self.load(first, inst.ty())?;
+                let value = self.load(inst.fields::<view::Load>().pointer, inst.ty())?;
                 self.set(inst, &value)?;
             }
-            Op::Store => self.store(first, self.module.type_of(second), &Cells::from_slice(self.get(second)?))?,
-            Op::CopyMemory => {
-                let ty = self.pointee(second)?;
-                let value = self.load(second, ty)?;
-                self.store(first, ty, &value)?;
+            Op::Store => {
+                let view::Store { pointer, object, .. } = inst.fields();
+                let value = Cells::from_slice(self.get(object)?);
+                self.store(pointer, self.module.type_of(object), &value)?;
             }
+            Op::CopyMemory => {
+                let view::CopyMemory { target, source, .. } = inst.fields();
+                let ty = self.pointee(source)?;
+                let value = self.load(source, ty)?;
+                self.store(target, ty, &value)?;
+            }
+            // The invocation stays at this instruction until the rest of its subgroup has arrived.
             op if self.trial.variation.subgroup_size.is_some() && op.class() == OpClass::NonUniform => {
                 self.current.next = Some(inst);
                 return Ok(Pause::Subgroup);
@@ -77,7 +74,7 @@ impl<'m> Machine<'m> {
                 }
             }
         }
-        Ok(Pause::Turn)
+        Ok(Pause::Yield)
     }
 
     fn result_of(&mut self, inst: InstRef<'m>) -> Result<Option<Cells>, Halt> {
@@ -85,13 +82,33 @@ impl<'m> Machine<'m> {
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
                 self.access_chain(inst).map(Some)
             }
-            Op::PtrDiff => self.pointer_difference(inst).map(Some),
-            Op::ArrayLength => self.array_length(inst).map(Some),
+            Op::PtrDiff => self.pointer_difference(inst.fields()).map(Some),
+            Op::ArrayLength => self.array_length(inst.fields()).map(Some),
             _ => match self.compute(inst)? {
                 Some(value) => Ok(Some(value)),
                 None => self.ask_outside(inst),
             },
         }
+    }
+
+    /// An undefined condition is a fault only if it has a choice to make.
+    fn chosen_side(&self, branch: view::BranchConditional<'_>) -> Result<Id, Halt> {
+        if branch.true_label == branch.false_label {
+            return Ok(branch.true_label);
+        }
+        let condition = self.scalar(branch.condition)?.ok_or(Halt::Undefined)?;
+        Ok(if condition != 0 { branch.true_label } else { branch.false_label })
+    }
+
+    fn chosen_case(&self, switch: view::Switch<'_>) -> Result<Id, Halt> {
+        if switch.inst.targets().all(|target| target == switch.default) {
+            return Ok(switch.default);
+        }
+        let selector = self.scalar(switch.selector)?.ok_or(Halt::Undefined)?;
+        // The literal of a narrow signed type is sign-extended, and a cell is not.
+        let mask = Scalar::of(self.module, self.module.type_of(switch.selector)).supported()?.mask();
+        let case = switch.inst.switch_cases().find(|&(literal, _)| literal & mask == selector);
+        Ok(case.map_or(switch.default, |(_, label)| label))
     }
 
     fn branch(&mut self, terminator: InstRef<'m>, target: Id) -> Result<(), Halt> {
@@ -107,21 +124,23 @@ impl<'m> Machine<'m> {
         incoming.iter().try_for_each(|(phi, value)| self.set(*phi, value))
     }
 
-    fn call(&mut self, call: InstRef<'m>) -> Result<(), Halt> {
-        let callee = self.module.function_named(call.id_at(0)).supported()?;
-        let is_running = self.current.calls.iter().any(|outer| outer.id_at(0) == call.id_at(0));
+    fn call(&mut self, call: view::FunctionCall<'m>) -> Result<(), Halt> {
+        let callee = self.module.function_named(call.function).supported()?;
+        // Each id has one place for its value, which a recursive call would overwrite.
+        let is_running =
+            self.current.calls.iter().any(|outer| outer.fields::<view::FunctionCall>().function == call.function);
         if is_running || self.current.calls.len() == MAX_CALL_DEPTH {
             return Err(Halt::Unsupported);
         }
-        for (parameter, &argument) in self.module.parameters(callee).zip(call.ids_from(1)) {
+        for (parameter, &argument) in self.module.parameters(callee).zip(call.arguments) {
             if self.by_value.contains(&parameter.id()) {
                 self.pass_by_value(parameter, argument)?;
             } else {
                 self.set(parameter, &Cells::from_slice(self.get(argument)?))?;
             }
         }
-        self.current.calls.push(call);
-        self.current.next = Some(self.first_instruction(call.id_at(0))?);
+        self.current.calls.push(call.inst);
+        self.current.next = Some(self.first_instruction(call.function)?);
         Ok(())
     }
 

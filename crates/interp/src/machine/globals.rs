@@ -1,9 +1,11 @@
 //! Constants, specialization, and variables.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::smallvec;
 use spirv_kit_eval::{Operation, Scalar};
-use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass as Class};
+use spirv_kit_ir::grammar::{
+    BuiltIn, Decoration, ExecutionMode, FunctionParameterAttribute, Op, StorageClass as Class,
+};
 use spirv_kit_ir::{Id, InstRef, Module, Section, Type, view};
 
 use super::memory::{Pointer, Region};
@@ -14,6 +16,7 @@ use crate::{Binding, Error, Resource};
 /// Stands for the set of an OpenGL uniform, which has a location in place of a binding.
 const LOOSE_UNIFORMS: u32 = 0xfff;
 
+/// The first parameter of each decoration, with groups spelt out.
 pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decoration), u32> {
     let mut table = HashMap::new();
     let mut groups = HashMap::<Id, Vec<_>>::new();
@@ -25,25 +28,34 @@ pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decorati
         }
     }
     for inst in module.section(Section::Annotations) {
-        let words_per_target = match inst.op() {
-            Op::GroupDecorate => 1,
-            Op::GroupMemberDecorate => 2,
-            _ => continue,
+        let mut apply = |group: Id, target: Id, member: Option<u32>| {
+            for &(decoration, parameter) in groups.get(&group).into_iter().flatten() {
+                table.insert((target, member, decoration), parameter);
+            }
         };
-        for target in inst.words_from(1).chunks_exact(words_per_target) {
-            for &(decoration, parameter) in groups.get(&inst.id_at(0)).into_iter().flatten() {
-                table.insert((Id(target[0]), target.get(1).copied(), decoration), parameter);
+        if let Some(view::GroupDecorate { decoration_group, targets, .. }) = inst.view() {
+            for &target in targets {
+                apply(decoration_group, target, None);
+            }
+        } else if let Some(view::GroupMemberDecorate { decoration_group, targets, .. }) = inst.view() {
+            for &[structure, member] in targets.as_chunks().0 {
+                apply(decoration_group, Id(structure), Some(member));
             }
         }
     }
     table
 }
 
-pub(super) fn by_value_parameters(module: &Module) -> hashbrown::HashSet<Id> {
-    let by_value = [spirv_kit_ir::grammar::FunctionParameterAttribute::ByVal.0];
+pub(super) fn by_value_parameters(module: &Module) -> HashSet<Id> {
+    let by_value = [FunctionParameterAttribute::ByVal.0];
     let decorations = module.views::<view::AnyDecorate<'_>>(Section::Annotations);
     let attributes = decorations.filter(|found| found.decoration == Decoration::FuncParamAttr);
     attributes.filter(|found| found.parameters == by_value).map(|found| found.target).collect()
+}
+
+/// A literal has its low word first.
+fn literal_bits(words: &[u32]) -> u64 {
+    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
 }
 
 impl<'m> Machine<'m> {
@@ -62,7 +74,7 @@ impl<'m> Machine<'m> {
     fn define_global(&mut self, inst: InstRef<'m>) -> Result<(), Halt> {
         let value = match inst.op() {
             Op::TypeForwardPointer => {
-                self.define_forward_pointer(inst.id_at(0));
+                self.define_forward_pointer(inst.fields::<view::TypeForwardPointer>().pointer_type);
                 return Ok(());
             }
             op if op.is_type() => return self.define_type(inst),
@@ -70,12 +82,12 @@ impl<'m> Machine<'m> {
             Op::Line | Op::NoLine | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return Ok(()),
             Op::ConstantTrue | Op::SpecConstantTrue => self.specialize(inst, 1)?,
             Op::ConstantFalse | Op::SpecConstantFalse => self.specialize(inst, 0)?,
-            Op::Constant | Op::SpecConstant => {
-                self.specialize(inst, u64::from(inst.word_at(1)) << 32 | u64::from(inst.word_at(0)))?
-            }
+            Op::Constant => self.specialize(inst, literal_bits(inst.fields::<view::Constant>().value))?,
+            Op::SpecConstant => self.specialize(inst, literal_bits(inst.fields::<view::SpecConstant>().value))?,
             Op::ConstantNull => self.filled(inst.ty(), Some(0))?,
             Op::SpecConstantOp => {
-                self.operate(Operation::Core(Op(inst.word_at(0) as u16)), inst.ty(), inst.words_from(1))?.supported()?
+                let view::SpecConstantOp { opcode, operands, .. } = inst.fields();
+                self.operate(Operation::Core(opcode), inst.ty(), operands)?.supported()?
             }
             _ => self.compute(inst)?.supported()?,
         };
@@ -100,6 +112,7 @@ impl<'m> Machine<'m> {
             inst.op().is_constant()
                 && self.decoration(inst.id(), None, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0)
         };
+        // The built-in takes precedence over an execution mode.
         if let Some(constant) = self.module.section(Section::Globals).find(is_size) {
             let cells = self.get(constant.id())?;
             return Ok([size(cells.first())?, size(cells.get(1))?, size(cells.get(2))?]);

@@ -9,6 +9,7 @@ use super::{Machine, Span};
 use crate::error::{Halt, Supported};
 use crate::{Port, Resource};
 
+/// What the built-ins assume when the caller names no subgroup size.
 const SUBGROUP_SIZE: u32 = 32;
 
 /// Joins a cell of a variable to the name that the pipeline has for it.
@@ -23,7 +24,8 @@ pub(super) struct Wire {
 impl Machine<'_> {
     /// Wires up a variable that the pipeline fills, reads, or both.
     pub(super) fn connect(&mut self, variable: view::Variable<'_>, ty: Id, span: Span) -> Result<(), Halt> {
-        let (id, class) = (variable.inst.id(), variable.storage_class);
+        let id = variable.inst.id();
+        let class = variable.storage_class;
         let (is_input, is_output) = match class {
             // Another entry point's variable can have the same location.
             Class::Input | Class::Output if !self.entry.interface.contains(&id) => return Ok(()),
@@ -87,6 +89,7 @@ impl Machine<'_> {
                 }
                 continue;
             }
+            // A location has four 32-bit components, and a 64-bit scalar takes two of them.
             let mut end = component;
             for (index, (leaf, _)) in (0..).zip(self.leaves(part.ty, part.matrix)?) {
                 let cell = part.cell as usize + index as usize;
@@ -107,7 +110,7 @@ impl Machine<'_> {
         for index in 0..self.inputs.len() {
             let Wire { cell, scalar, vertex, port } = self.inputs[index];
             let fixed = match port {
-                Port::BuiltIn(built_in, lane) => self.built_in(built_in, lane),
+                Port::BuiltIn(built_in, position) => self.built_in(built_in, position),
                 _ => None,
             };
             let seeded = || self.trial.inputs.scalar((self.current.index, vertex, port), scalar);
@@ -118,8 +121,10 @@ impl Machine<'_> {
     /// The built-ins that follow from an invocation's place in its dispatch.
     fn built_in(&mut self, built_in: BuiltIn, position: u32) -> Option<u32> {
         let axis = position as usize % 3;
-        let (index, size @ [width, height, _]) = (self.current.index, self.workgroup_size.map(|size| size.max(1)));
-        let (local, group) = ([index % width, index / width % height, index / width / height], self.trial.group);
+        let index = self.current.index;
+        let size @ [width, height, _] = self.workgroup_size.map(|size| size.max(1));
+        let local = [index % width, index / width % height, index / width / height];
+        let group = self.trial.group;
         Some(match built_in {
             BuiltIn::LocalInvocationIndex | BuiltIn::InvocationId => index,
             BuiltIn::LocalInvocationId => local[axis],
@@ -131,7 +136,8 @@ impl Machine<'_> {
             _ => {
                 self.outcome.is_modelled |= self.trial.variation.subgroup_size.is_none();
                 let lanes = self.trial.variation.subgroup_size.unwrap_or(SUBGROUP_SIZE);
-                let (own, all) = (1u128 << (index % lanes), (1u128 << lanes) - 1);
+                let own = 1u128 << (index % lanes);
+                let all = (1u128 << lanes) - 1;
                 let word = |mask: u128| ((mask & all) >> (32 * (position % 4))) as u32;
                 match built_in {
                     BuiltIn::SubgroupSize => lanes,

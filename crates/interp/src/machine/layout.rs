@@ -9,6 +9,10 @@ use super::{MAX_CELLS, Machine};
 use crate::error::{Halt, Supported};
 use crate::outcome::size_of;
 
+/// The cells of a pointer (its offset and its region) and of a sampled image (its image and its sampler).
+const PAIR: u64 = 2;
+
+/// What the machine knows of a type. Offsets in bytes come from the module's decorations, never from a packing rule.
 #[derive(Clone, Default)]
 pub(super) struct Layout {
     /// `None` for a type that the interpreter does not know.
@@ -27,7 +31,7 @@ struct Member {
     matrix: MatrixLayout,
 }
 
-/// How the matrices within a struct's member lie in a buffer.
+/// How the matrices within a struct's member lie in a buffer. It is narrow so that it fits a pointer's second cell.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct MatrixLayout {
     pub(super) stride: u16,
@@ -98,7 +102,7 @@ impl Machine<'_> {
                 }
                 (cell, types.len() as u64)
             }
-            Type::Pointer { .. } | Type::SampledImage { .. } => (2, 0),
+            Type::Pointer { .. } | Type::SampledImage { .. } => (PAIR, 0),
             Type::Image(_) | Type::Sampler | Type::Other(Op::TypeAccelerationStructureKHR | Op::TypeRayQueryKHR) => {
                 (1, 0)
             }
@@ -116,7 +120,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn define_forward_pointer(&mut self, pointer: Id) {
-        self.layouts[pointer].cells = Some(2);
+        self.layouts[pointer].cells = Some(PAIR);
     }
 
     /// The cells of a value of this type.
@@ -134,7 +138,8 @@ impl Machine<'_> {
         let (cell, byte, matrix) = if let Some(member) = layout.members.get(index as usize) {
             (member.cell, member.byte.into(), member.matrix)
         } else {
-            // The matrix stride parts the columns of a column-major matrix, and the lanes in a row-major one's column.
+            // The matrix stride lies between the columns of a column-major matrix, and between the components in a
+            // column of a row-major one.
             let stride = match layout.shape {
                 Some(shape) if (shape.columns > 1) != part.matrix.is_row_major => part.matrix.stride.into(),
                 Some(shape) => size_of(shape.scalar),
@@ -148,6 +153,7 @@ impl Machine<'_> {
         Some(Part { ty, cell: part.cell.saturating_add(cell), byte: part.byte.wrapping_add(byte), matrix })
     }
 
+    /// What each cell of a value of this type holds, in order.
     pub(super) fn leaves(&self, ty: Id, matrix: MatrixLayout) -> Result<Leaves, Halt> {
         let mut leaves = Leaves::with_capacity(self.size(ty)?);
         let mut pending: SmallVec<[Part; 8]> = smallvec![Part::whole(ty, matrix)];

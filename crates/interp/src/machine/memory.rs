@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 use smallvec::smallvec;
 use spirv_kit_eval::Scalar;
-use spirv_kit_ir::grammar::{Decoration, Op, StorageClass};
-use spirv_kit_ir::{Id, InstRef, Type};
+use spirv_kit_ir::grammar::{Decoration, StorageClass};
+use spirv_kit_ir::{Id, InstRef, Type, view, view_family};
 
 use super::layout::{Leaf, MatrixLayout, Part};
 use super::{Cells, Machine, Span};
@@ -14,6 +14,8 @@ use crate::{Binding, Cell, Resource};
 
 /// What `OpArrayLength` gives at least for a seeded buffer. Such a buffer has no end, so no access is past it.
 const SEEDED_LENGTH: u64 = 24;
+/// An offset this great in a seeded buffer can only come from a negative or wild index.
+const SEEDED_END: u64 = 1 << 40;
 
 /// What a pointer points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,7 +68,14 @@ impl Pointer {
     }
 }
 
-/// An image or a sampler as a cell.
+view_family! {
+    /// An access chain of any typed kind.
+    struct Chain<'m> { base: Id, element: Option<Id>, indexes: &'m [Id] }
+    view::AnyAccessChain => { base, indexes; element = None },
+    view::AnyPtrAccessChain => { base, element, indexes; element = Some(element) },
+}
+
+/// An image or a sampler as a cell: 12 bits of set, 28 of binding and 24 of array element.
 fn handle(set: u32, binding: u32, element: u64) -> u64 {
     u64::from(set) << 52 | u64::from(binding) << 24 | element & 0xff_ffff
 }
@@ -80,6 +89,7 @@ pub(super) fn binding_of(handle: u64) -> Binding {
 }
 
 impl Machine<'_> {
+    /// The second cell has the region's number in bits 0 to 31, the matrix stride up to bit 47, and `RowMajor` in bit 48.
     pub(super) fn encode(&mut self, Pointer { region, offset, matrix }: Pointer) -> Cells {
         let Regions { list, numbers, .. } = &mut self.regions;
         let number = *numbers.entry(region).or_insert_with(|| {
@@ -90,6 +100,7 @@ impl Machine<'_> {
         smallvec![Some(offset), Some(rest)]
     }
 
+    /// The inverse of [`encode`](Self::encode); `None` for an undefined pointer, or a null one that is not physical.
     #[inline]
     fn pointer(&self, id: Id) -> Result<Option<Pointer>, Halt> {
         let &[Some(offset), Some(rest)] = self.get(id)? else { return Ok(None) };
@@ -113,8 +124,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn access_chain(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
-        let Some(pointer) = self.follow(inst)? else { return Ok(smallvec![None; 2]) };
-        if matches!(self.pointer(inst.id_at(0))?, Some(Pointer { region: Region::Buffers { .. }, .. }))
+        let chain: Chain<'_> = inst.fields();
+        let Some(pointer) = self.follow(chain)? else { return Ok(smallvec![None; 2]) };
+        // Without `NonUniform`, a device may use one invocation's index into an array of buffers for all of them.
+        if matches!(self.pointer(chain.base)?, Some(Pointer { region: Region::Buffers { .. }, .. }))
             && let Some((invocation, region)) =
                 self.regions.chosen.insert(inst.id(), (self.current.index, pointer.region))
             && self.decoration(inst.id(), None, Decoration::NonUniform).is_none()
@@ -124,23 +137,25 @@ impl Machine<'_> {
         Ok(self.encode(pointer))
     }
 
-    fn follow(&self, chain: InstRef<'_>) -> Result<Option<Pointer>, Halt> {
-        let (base, mut indices) = (chain.id_at(0), chain.ids_from(1));
+    /// Where a chain leads; `None` if an index is undefined or out of bounds.
+    fn follow(&self, Chain { base, element, indexes, .. }: Chain<'_>) -> Result<Option<Pointer>, Halt> {
         let Some(Pointer { mut region, mut offset, matrix }) = self.pointer(base)? else { return Ok(None) };
         let mut part = Part::whole(self.pointee(base)?, matrix);
-        if matches!(chain.op(), Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
-            let Some(element) = self.index(*indices.split_off_first().supported()?)? else { return Ok(None) };
+        if let Some(element) = element {
+            let Some(element) = self.index(element)? else { return Ok(None) };
             let stride = self.stride(base, region)?;
             if element != 0 && (stride == 0 || matches!(region, Region::Buffers { .. })) {
                 return Err(Halt::Unsupported);
             }
             offset = offset.wrapping_add(element.wrapping_mul(stride));
         }
-        for &index in indices {
+        for &index in indexes {
             let Some(index) = self.index(index)? else { return Ok(None) };
             let count = self.layouts[part.ty].count;
+            // A robust device checks only the end of the buffer, so an index past an array reaches what follows it.
             let unchecked = || {
-                let (first, stride) = (self.element(part, 0)?, u64::from(self.layouts[part.ty].array_stride));
+                let first = self.element(part, 0)?;
+                let stride = u64::from(self.layouts[part.ty].array_stride);
                 let byte = first.byte.wrapping_add(index.wrapping_mul(stride));
                 (stride != 0 && self.is_robust(region)).then_some(Part { byte, ..first })
             };
@@ -149,7 +164,9 @@ impl Machine<'_> {
             };
             part = element;
             if let Region::Buffers { set, binding } = region {
-                (offset, part) = (offset.wrapping_mul(count).wrapping_add(index), Part::whole(part.ty, matrix));
+                // Nested arrays of buffers count as one flat array of descriptors.
+                offset = offset.wrapping_mul(count).wrapping_add(index);
+                part = Part::whole(part.ty, matrix);
                 if matches!(self.module.ty(part.ty), Type::Struct { .. }) {
                     let element = std::mem::take(&mut offset) as u32;
                     region = Region::Host(Resource::Buffer(Binding { set, binding, element }));
@@ -165,8 +182,8 @@ impl Machine<'_> {
         self.trial.variation.robust_buffers && matches!(region, Region::Host(Resource::Buffer(_)))
     }
 
-    pub(super) fn pointer_difference(&self, inst: InstRef<'_>) -> Result<Cells, Halt> {
-        let [a, b] = inst.ids();
+    pub(super) fn pointer_difference(&self, difference: view::PtrDiff<'_>) -> Result<Cells, Halt> {
+        let view::PtrDiff { inst, operand_1: a, operand_2: b, .. } = difference;
         let Some((to, from)) = self.pointer(a)?.zip(self.pointer(b)?) else { return Ok(smallvec![None]) };
         let elements = (to.offset.wrapping_sub(from.offset) as i64).checked_div(self.stride(a, to.region)? as i64);
         let mask = self.layouts[inst.ty()].shape.supported()?.scalar.mask();
@@ -181,11 +198,11 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn array_length(&self, inst: InstRef<'_>) -> Result<Cells, Halt> {
-        let block = inst.id_at(0);
+    pub(super) fn array_length(&self, query: view::ArrayLength<'_>) -> Result<Cells, Halt> {
+        let block = query.structure;
         let Some(Pointer { region, offset, matrix }) = self.pointer(block)? else { return Ok(smallvec![None]) };
         let Region::Host(resource) = region else { return Err(Halt::Unsupported) };
-        let array = self.element(Part::whole(self.pointee(block)?, matrix), inst.word_at(1).into()).supported()?;
+        let array = self.element(Part::whole(self.pointee(block)?, matrix), query.array_member.into()).supported()?;
         let stride = self.layouts[array.ty].array_stride.into();
         Ok(smallvec![match self.outcome.given_size(resource) {
             Some(size) => size.saturating_sub(offset.wrapping_add(array.byte)).checked_div(stride),
@@ -195,7 +212,7 @@ impl Machine<'_> {
 
     /// Whether a scalar at this offset lies within a resource.
     fn holds(&self, resource: Resource, offset: u64, scalar: Scalar) -> bool {
-        let unsized_end = if resource == Resource::Physical { u64::MAX } else { 1 << 40 };
+        let unsized_end = if resource == Resource::Physical { u64::MAX } else { SEEDED_END };
         let end = self.outcome.given_size(resource).unwrap_or(unsized_end);
         offset.checked_add(size_of(scalar)).is_some_and(|last| last <= end)
     }

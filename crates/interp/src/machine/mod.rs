@@ -17,9 +17,9 @@ mod values;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
-use spirv_kit_ir::grammar::Decoration;
+use spirv_kit_ir::grammar::{Decoration, Op};
 use spirv_kit_ir::view::EntryPoint;
 use spirv_kit_ir::{Id, IdMap, InstRef, Module};
 
@@ -66,9 +66,13 @@ struct Invocation<'m> {
 /// Why an invocation hands over.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pause {
-    Turn,
+    /// It could go on, but lets the others of its batch take a step first.
+    Yield,
+    /// It waits at a subgroup operation.
     Subgroup,
+    /// It waits for the whole workgroup.
     Barrier,
+    /// It has returned from the entry point, or was terminated.
     End,
 }
 
@@ -79,7 +83,7 @@ struct Machine<'m> {
     /// The first parameter of each decoration of an id or a member.
     decorations: HashMap<(Id, Option<u32>, Decoration), u32>,
     /// The pointer parameters that are given a copy of what their argument points to.
-    by_value: hashbrown::HashSet<Id>,
+    by_value: HashSet<Id>,
     layouts: IdMap<Layout>,
     spans: IdMap<Option<Span>>,
     /// How many cells have been given out.
@@ -97,7 +101,7 @@ struct Machine<'m> {
 
 pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Result<Outcome, Error> {
     let module = entry.inst.module();
-    if let Some(unknown) = module.unknown_insts().find(|inst| inst.op() != spirv_kit_ir::grammar::Op::Capability) {
+    if let Some(unknown) = module.unknown_insts().find(|inst| inst.op() != Op::Capability) {
         return Err(Error::Unsupported(format!("`{unknown:?}`, which is newer than its grammar")));
     }
     let mut machine = Machine {
@@ -144,8 +148,10 @@ impl<'m> Machine<'m> {
         if self.trial.variation.reversed {
             running.make_contiguous().reverse();
         }
-        let (mut batch, mut waiting) = (VecDeque::new(), VecDeque::new());
+        let mut batch = VecDeque::new();
+        let mut waiting = VecDeque::new();
         while !running.is_empty() {
+            // A batch is the invocations that run together: a subgroup, those in lockstep, or just one.
             let variation = self.trial.variation;
             let width = variation.subgroup_size.map(|size| size as usize).or(variation.lockstep).unwrap_or(1);
             let number = |invocation: &Invocation<'_>| invocation.index as usize / width;
@@ -155,6 +161,7 @@ impl<'m> Machine<'m> {
             while let Some(invocation) = batch.pop_front() {
                 self.current = invocation;
                 if self.current.next.is_none() {
+                    // It has not started yet.
                     self.current.next = Some(start);
                     self.current.cells.clone_from(&globals);
                     self.outcome.steps += (self.cell_count / CELLS_PER_STEP + self.inputs.len()) as u64;
@@ -162,11 +169,12 @@ impl<'m> Machine<'m> {
                 }
                 self.current.cells.resize(self.cell_count, None);
                 match self.take_turn()? {
-                    Pause::Turn => batch.push_back(std::mem::take(&mut self.current)),
+                    Pause::Yield => batch.push_back(std::mem::take(&mut self.current)),
                     Pause::Subgroup => meeting.push(std::mem::take(&mut self.current)),
                     Pause::Barrier => waiting.push_back(std::mem::take(&mut self.current)),
                     Pause::End => self.write_outputs(),
                 }
+                // Those furthest behind go first, so that they catch up with the ones that wait after a branch.
                 let position = |invocation: &Invocation<'m>| invocation.next.map(InstRef::handle);
                 if batch.is_empty()
                     && let Some(Some(earliest)) = meeting.iter().map(position).min()
@@ -196,7 +204,7 @@ impl<'m> Machine<'m> {
             }
             self.current.next = inst.next();
             match self.step(inst).map_err(|halt| self.explain(halt, inst))? {
-                Pause::Turn if self.trial.variation.lockstep.is_none() => {}
+                Pause::Yield if self.trial.variation.lockstep.is_none() => {}
                 pause => return Ok(pause),
             }
         }

@@ -6,7 +6,7 @@
 use smallvec::smallvec;
 use spirv_kit_eval::Scalar;
 use spirv_kit_ir::grammar::{Dim, ExtInstSet, GlslOp, ImageOperands, Op, OpClass, OperandKind};
-use spirv_kit_ir::{Id, InstRef, Type};
+use spirv_kit_ir::{Id, InstRef, Type, view};
 
 use super::layout::{Leaf, MatrixLayout};
 use super::memory::{Pointer, Region, binding_of};
@@ -19,12 +19,34 @@ use crate::{Cell, Resource};
 /// What a query gives at least for the size of an image.
 const IMAGE_SIZE: u64 = 8;
 
+/// Every image instruction has its image, and its coordinate if any, where `OpImageRead` does.
+const IMAGE: usize = view::ImageRead::IMAGE;
+const COORDINATE: usize = view::ImageRead::COORDINATE;
+/// Every instruction that changes a ray query has it where `OpRayQueryProceedKHR` does.
+const RAY_QUERY: usize = view::RayQueryProceedKHR::RAY_QUERY;
+
+/// Whether what an instruction writes through a pointer depends on what was there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OldValue {
+    Ignored,
+    Used,
+}
+
 /// Whether an instruction only reads an image, a neighbouring invocation or a ray query.
 fn is_question(op: Op) -> bool {
     let is_ray_query = || op.info().is_some_and(|info| info.name().contains("RayQueryGet"));
     !op.effects().writes()
         && (matches!(op.class(), OpClass::Image | OpClass::Derivative | OpClass::NonUniform | OpClass::Group)
             || is_ray_query())
+}
+
+/// The text that an `OpString` or an import stands for. Its id would differ from module to module.
+fn text_of(def: InstRef<'_>) -> Option<&[u8]> {
+    match def.op() {
+        Op::String => Some(def.fields::<view::String>().string),
+        Op::ExtInstImport => Some(def.fields::<view::ExtInstImport>().name),
+        _ => None,
+    }
 }
 
 impl Machine<'_> {
@@ -47,8 +69,9 @@ impl Machine<'_> {
             Op::ImageWrite => return self.write_texel(inst).map(|()| None),
             Op::ImageRead => self.read_texel(inst)?,
             Op::ImageTexelPointer => {
-                let image = self.load(inst.id_at(0), self.pointee(inst.id_at(0))?)?;
-                let texel = self.texel(*image.first().supported()?, inst.id_at(1), self.scalar(inst.id_at(2))?)?;
+                let view::ImageTexelPointer { image, coordinate, sample, .. } = inst.fields();
+                let handle = self.load(image, self.pointee(image)?)?;
+                let texel = self.texel(*handle.first().supported()?, coordinate, self.scalar(sample)?)?;
                 texel.map_or(smallvec![None; 2], |texel| self.encode(Pointer::to(Region::Host(texel))))
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples => {
@@ -69,14 +92,16 @@ impl Machine<'_> {
             }
             Op::TraceRayKHR | Op::TraceRayMotionNV | Op::ExecuteCallableKHR => {
                 self.request(inst)?;
-                return self.update(inst, inst.operands().len().saturating_sub(1), false).map(|()| None);
+                // The payload, or the callable data, is the last operand.
+                let payload = inst.operands().len().saturating_sub(1);
+                return self.update(inst, payload, OldValue::Ignored).map(|()| None);
             }
-            Op::RayQueryInitializeKHR => return self.update(inst, 0, false).map(|()| None),
+            Op::RayQueryInitializeKHR => return self.update(inst, RAY_QUERY, OldValue::Ignored).map(|()| None),
             Op::RayQueryTerminateKHR | Op::RayQueryConfirmIntersectionKHR | Op::RayQueryGenerateIntersectionKHR => {
-                return self.update(inst, 0, true).map(|()| None);
+                return self.update(inst, RAY_QUERY, OldValue::Used).map(|()| None);
             }
             Op::RayQueryProceedKHR => {
-                self.update(inst, 0, true)?;
+                self.update(inst, RAY_QUERY, OldValue::Used)?;
                 smallvec![self.question(inst, None)?.map(|key| key.0 & 1)]
             }
             op if is_question(op) && inst.id().present().is_some() => self.answer(inst)?,
@@ -101,8 +126,8 @@ impl Machine<'_> {
                     arguments.push((Scalar::Int(32), Some(word.into())));
                     continue;
                 }
-                Some(text) if matches!(text.op(), Op::String | Op::ExtInstImport) => {
-                    arguments.push((Scalar::Int(64), Some(Key::default().with(text.string_at(0)).0)));
+                Some(def) if let Some(text) = text_of(def) => {
+                    arguments.push((Scalar::Int(64), Some(Key::default().with(text).0)));
                     continue;
                 }
                 Some(def) => match self.module.pointee(def.ty()) {
@@ -111,7 +136,7 @@ impl Machine<'_> {
                 },
             };
             let leaves = self.leaves(ty, MatrixLayout::default())?;
-            let used = if index == 1 { self.coordinate_count(inst) } else { None };
+            let used = if index == COORDINATE { self.coordinate_count(inst) } else { None };
             arguments.extend(leaves.iter().map(|(leaf, _)| leaf.scalar()).zip(value).take(used.unwrap_or(usize::MAX)));
         }
         self.outcome.steps += (arguments.len() / 4) as u64;
@@ -126,6 +151,7 @@ impl Machine<'_> {
         };
         let mut mask =
             inst.enum_at::<I>(at).without(I::SignExtend | I::ZeroExtend | I::NonPrivateTexel | I::Nontemporal);
+        // An optimizer may find that an offset is constant.
         if mask.contains(I::Offset) {
             mask = mask.without(I::Offset) | I::ConstOffset;
         }
@@ -134,9 +160,9 @@ impl Machine<'_> {
         Ok(if is_idle { (mask.without(I::Lod), Some(at + 1)) } else { (mask, None) })
     }
 
-    /// How many lanes of its second operand an image instruction looks at.
+    /// How many components of its coordinate an image instruction looks at.
     fn coordinate_count(&self, inst: InstRef<'_>) -> Option<usize> {
-        let image = match self.module.value_type(inst.id_at(0)) {
+        let image = match self.module.value_type(inst.id_at(IMAGE)) {
             _ if inst.op().class() != OpClass::Image || inst.op() == Op::SampledImage => return None,
             Type::SampledImage { image } => self.module.ty(image),
             other => other,
@@ -177,8 +203,8 @@ impl Machine<'_> {
     }
 
     /// Stores an answer through the pointer that is operand `index`.
-    fn update(&mut self, inst: InstRef<'_>, index: usize, uses_old_value: bool) -> Result<(), Halt> {
-        let question = self.question(inst, (!uses_old_value).then_some(index))?;
+    fn update(&mut self, inst: InstRef<'_>, index: usize, old_value: OldValue) -> Result<(), Halt> {
+        let question = self.question(inst, (old_value == OldValue::Ignored).then_some(index))?;
         let ty = self.pointee(inst.id_at(index))?;
         self.store(inst.id_at(index), ty, &self.made_up(question, ty)?)
     }
@@ -215,25 +241,32 @@ impl Machine<'_> {
         Ok(texel())
     }
 
-    /// The texel of a read or write whose image operands are operand `mask`.
-    fn accessed_texel(&self, inst: InstRef<'_>, mask: usize) -> Result<Option<Resource>, Halt> {
-        let has_level = inst.enum_at::<ImageOperands>(mask).intersects(ImageOperands::Sample | ImageOperands::Lod);
-        let sample = if has_level { self.scalar(inst.id_at(mask + 1))? } else { Some(0) };
-        self.texel(self.scalar(inst.id_at(0))?, inst.id_at(1), sample)
+    /// The texel of a read or write. A sample or a level counts as a fourth coordinate.
+    fn accessed_texel(&self, access: view::ImageAccess<'_>) -> Result<Option<Resource>, Halt> {
+        let operands = access.image_operands;
+        let sample = match operands.id_of(ImageOperands::Lod).or(operands.id_of(ImageOperands::Sample)) {
+            Some(sample) => self.scalar(sample)?,
+            None => Some(0),
+        };
+        self.texel(self.scalar(access.image)?, access.coordinate, sample)
     }
 
     fn read_texel(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
-        let (texel, shape) = (self.accessed_texel(inst, 2)?, self.layouts[inst.ty()].shape.supported()?);
-        Ok((0..shape.len() as u64).map(|lane| self.outcome.read(texel?.at(lane * WIDEST), shape.scalar)).collect())
+        let texel = self.accessed_texel(inst.fields())?;
+        let shape = self.layouts[inst.ty()].shape.supported()?;
+        Ok((0..shape.len() as u64)
+            .map(|component| self.outcome.read(texel?.at(component * WIDEST), shape.scalar))
+            .collect())
     }
 
     fn write_texel(&mut self, inst: InstRef<'_>) -> Result<(), Halt> {
-        let (texel, value) = (self.accessed_texel(inst, 3)?.ok_or(Halt::Undefined)?, inst.id_at(2));
+        let texel = self.accessed_texel(inst.fields())?.ok_or(Halt::Undefined)?;
+        let value = inst.fields::<view::ImageWrite>().texel;
         let scalar = self.layouts[self.module.type_of(value)].shape.supported()?.scalar;
         if !self.current.is_discarded {
             // The format has no components beyond those of the value.
-            for (lane, cell) in (0..4).zip(Cells::from_slice(self.get(value)?).into_iter().chain([None; 3])) {
-                self.outcome.write(texel.at(lane * WIDEST), scalar, cell);
+            for (component, cell) in (0..4).zip(Cells::from_slice(self.get(value)?).into_iter().chain([None; 3])) {
+                self.outcome.write(texel.at(component * WIDEST), scalar, cell);
             }
         }
         Ok(())

@@ -6,8 +6,8 @@
 use smallvec::smallvec;
 use spirv_kit_eval::Operation::{self, Core, Glsl};
 use spirv_kit_eval::{Shape, Value, evaluate};
-use spirv_kit_ir::InstRef;
 use spirv_kit_ir::grammar::{GlslOp as G, GroupOperation, Op};
+use spirv_kit_ir::{Id, InstRef, view, view_family};
 
 use super::{Cells, Invocation, Machine};
 use crate::Cell;
@@ -16,14 +16,39 @@ use crate::error::{Halt, Supported};
 /// An active invocation: its index in the subgroup, and the value that it brings.
 type Member = (u64, Cells);
 
+view_family! {
+    /// An operation that combines the values of all, or of some, active invocations.
+    struct Reduction<'m> { operation: GroupOperation, value: Id, cluster_size: Option<Id> }
+    view::GroupNonUniformIAdd | view::GroupNonUniformFAdd | view::GroupNonUniformIMul
+    | view::GroupNonUniformFMul | view::GroupNonUniformSMin | view::GroupNonUniformUMin
+    | view::GroupNonUniformFMin | view::GroupNonUniformSMax | view::GroupNonUniformUMax
+    | view::GroupNonUniformFMax | view::GroupNonUniformBitwiseAnd | view::GroupNonUniformBitwiseOr
+    | view::GroupNonUniformBitwiseXor | view::GroupNonUniformLogicalAnd | view::GroupNonUniformLogicalOr
+    | view::GroupNonUniformLogicalXor => { operation, value, cluster_size },
+    view::GroupNonUniformBallotBitCount => { operation, value; cluster_size = None },
+}
+
+view_family! {
+    /// An operation to which each invocation brings a value. `index` says which lane or bit it wants.
+    struct Contribution<'m> { value: Id, index: Option<Id> }
+    Reduction | view::GroupNonUniformAllEqual | view::GroupNonUniformBroadcastFirst | view::GroupNonUniformInverseBallot
+    | view::GroupNonUniformBallotFindLSB | view::GroupNonUniformBallotFindMSB => { value; index = None },
+    view::GroupNonUniformAll | view::GroupNonUniformAny | view::GroupNonUniformBallot => { predicate: value; index = None },
+    view::GroupNonUniformBroadcast | view::GroupNonUniformShuffle => { value, invocation_id; index = Some(invocation_id) },
+    view::GroupNonUniformBallotBitExtract | view::GroupNonUniformQuadBroadcast => { value, index; index = Some(index) },
+    view::GroupNonUniformShuffleUp | view::GroupNonUniformShuffleDown => { value, delta; index = Some(delta) },
+    view::GroupNonUniformShuffleXor => { value, mask; index = Some(mask) },
+    view::GroupNonUniformQuadSwap => { value, direction; index = Some(direction) },
+}
+
 impl<'m> Machine<'m> {
     /// Runs `inst` for all of `group`.
     pub(super) fn meet(&mut self, inst: InstRef<'m>, group: &mut [Invocation<'m>], size: u32) -> Result<(), Halt> {
-        let has_operation = inst.op() == Op::GroupNonUniformBallotBitCount || combiner(inst.op()).is_some();
+        let contribution = inst.view::<Contribution>();
         let mut members = Vec::new();
         for invocation in &mut *group {
             std::mem::swap(&mut self.current, invocation);
-            let value = self.get(inst.id_at(1 + usize::from(has_operation))).map(Cells::from_slice);
+            let value = contribution.and_then(|brought| self.get(brought.value).ok()).map(Cells::from_slice);
             members.push(((self.current.index % size).into(), value.unwrap_or_default()));
             std::mem::swap(&mut self.current, invocation);
         }
@@ -51,16 +76,23 @@ impl<'m> Machine<'m> {
         let from =
             |source: Cell| members.iter().find(|&&(lane, _)| Some(lane) == source).map(|(_, value)| value.clone());
         let single = |cell: Cell| Some(smallvec![cell]);
-        let index = self.scalar(inst.id_at(2)).ok().flatten();
+        let defined = |id: Option<Id>| self.scalar(id?).ok().flatten();
+        let index = defined(inst.view::<Contribution>().and_then(|brought| brought.index));
+        // A bit for each lane whose predicate holds.
         let votes = || members.iter().try_fold(0, |votes, (lane, value)| Some(votes | (*value.first()?)? << lane));
+        // The first two words of a ballot operand, less the bits beyond the subgroup.
         let ballot = || Some(((*value.first()?)? | (*value.get(1)?)? << 32) & u64::MAX >> (64 - size));
-        let takes_part = |other: u64| match inst.enum_at(1) {
-            GroupOperation::InclusiveScan => other <= lane,
-            GroupOperation::ExclusiveScan => other < lane,
-            GroupOperation::ClusteredReduce => {
-                self.scalar(inst.id_at(3)).ok().flatten().is_some_and(|cluster| other ^ lane < cluster)
+        let takes_part = |other: u64| {
+            let reduction: Reduction<'_> = inst.fields();
+            match reduction.operation {
+                GroupOperation::InclusiveScan => other <= lane,
+                GroupOperation::ExclusiveScan => other < lane,
+                // The size is a power of two, so the lanes of one cluster differ only in the bits below it.
+                GroupOperation::ClusteredReduce => {
+                    defined(reduction.cluster_size).is_some_and(|size| other ^ lane < size)
+                }
+                _ => true,
             }
-            _ => true,
         };
         Ok(match inst.op() {
             Op::GroupNonUniformElect => single(Some((first == Some(lane)).into())),
@@ -95,7 +127,8 @@ impl<'m> Machine<'m> {
                 from(index.filter(|&direction| direction < 3).map(|direction| lane ^ (direction + 1)))
             }
             op => {
-                let (operation, shape) = (combiner(op).supported()?, self.layouts[inst.ty()].shape.supported()?);
+                let operation = combiner(op).supported()?;
+                let shape = self.layouts[inst.ty()].shape.supported()?;
                 let mut total = identity(operation, shape);
                 for (_, value) in members.iter().filter(|&&(other, _)| takes_part(other)) {
                     let next = evaluate(operation, shape, &[&total, &Value::new(shape, value.clone())]).supported()?;
@@ -129,6 +162,7 @@ fn combiner(op: Op) -> Option<Operation> {
     })
 }
 
+/// The value that `operation` leaves its other operand alone with, which an exclusive scan gives the first lane.
 fn identity(operation: Operation, shape: Shape) -> Value {
     let scalar = shape.scalar;
     let bits = match operation {

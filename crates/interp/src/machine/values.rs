@@ -3,25 +3,28 @@
 use smallvec::{SmallVec, smallvec};
 use spirv_kit_eval::Operation::{self, Core, Glsl};
 use spirv_kit_eval::{Scalar, Shape, Value, evaluate, evaluate_pair};
-use spirv_kit_ir::grammar::{Decoration, GlslOp, Op};
-use spirv_kit_ir::{Id, InstRef, Type};
+use spirv_kit_ir::grammar::{Decoration, FPRoundingMode, GlslOp, Op};
+use spirv_kit_ir::{Id, InstRef, Type, view};
 
 use super::layout::{MatrixLayout, Part};
 use super::{Cells, MAX_CELLS, Machine};
 use crate::Cell;
 use crate::error::{Halt, Supported};
 
-/// An `OpVectorShuffle` lane that has no source.
-const UNDEFINED_LANE: u32 = u32::MAX;
+/// An `OpVectorShuffle` component that has no source.
+const UNDEFINED_COMPONENT: u32 = u32::MAX;
 
 impl Machine<'_> {
     /// The result of a pure instruction; `None` for any other.
     pub(super) fn compute(&mut self, inst: InstRef<'_>) -> Result<Option<Cells>, Halt> {
         let (operation, operands) = match Operation::of(inst) {
-            Some(Core(op @ (Op::SDot | Op::UDot | Op::SUDot))) => (Core(op), inst.operands().get(..2).supported()?),
+            // `eval` tells packed operands by their type, so the format is left out.
+            Some(Core(op @ (Op::SDot | Op::UDot | Op::SUDot))) => {
+                (Core(op), inst.operands().get(..view::SDot::PACKED_VECTOR_FORMAT).supported()?)
+            }
             Some(core @ Core(_)) if inst.effects().is_pure() || inst.op().is_constant() => (core, inst.operands()),
             Some(Core(_)) | None => return Ok(None),
-            Some(extended) => (extended, inst.words_from(2)),
+            Some(extended) => (extended, inst.words_from(view::ExtInst::ARGUMENTS)),
         };
         if let (Glsl(GlslOp::Modf | GlslOp::Frexp), &[number, pointer]) = (operation, Id::slice(operands)) {
             let stored = self.pointee(pointer)?;
@@ -42,8 +45,9 @@ impl Machine<'_> {
         let changes_conversion = |decoration, default| {
             self.decoration(inst.id(), None, decoration).is_some_and(|mode| Some(mode) != default)
         };
+        // `eval` rounds to the nearest even number, and does not saturate.
         if is_conversion
-            && (changes_conversion(Decoration::FPRoundingMode, Some(0))
+            && (changes_conversion(Decoration::FPRoundingMode, Some(FPRoundingMode::RTE.0))
                 || changes_conversion(Decoration::SaturatedConversion, None))
         {
             return Err(Halt::Unsupported);
@@ -51,6 +55,7 @@ impl Machine<'_> {
         self.operate(operation, inst.ty(), operands)
     }
 
+    /// Takes bare operands and not an instruction, since `OpSpecConstantOp` holds those of another opcode.
     pub(super) fn operate(&self, operation: Operation, ty: Id, operands: &[u32]) -> Result<Option<Cells>, Halt> {
         if let Core(op) = operation
             && let Some(value) = self.rearrange(op, ty, operands)?
@@ -108,28 +113,35 @@ impl Machine<'_> {
                 | Op::SpecConstantCompositeReplicateEXT,
                 &[part],
             ) => self.get(part)?.iter().copied().cycle().take(self.size(ty)?).collect(),
-            (Op::CompositeExtract, &[whole, ..]) => match self.start_of(whole, &operands[1..]) {
-                Some(start) => self.get(whole)?.get(start..).supported()?.get(..self.size(ty)?).supported()?.into(),
-                None => self.filled(ty, None)?,
-            },
+            (Op::CompositeExtract, &[whole, ..]) => {
+                match self.start_of(whole, &operands[view::CompositeExtract::INDEXES..]) {
+                    Some(start) => self.get(whole)?.get(start..).supported()?.get(..self.size(ty)?).supported()?.into(),
+                    None => self.filled(ty, None)?,
+                }
+            }
             (Op::CompositeInsert, &[part, whole, ..]) => {
-                let (part, mut cells) = (self.get(part)?, Cells::from_slice(self.get(whole)?));
-                let start = self.start_of(whole, &operands[2..]).ok_or(Halt::OutOfBounds)?;
+                let part = self.get(part)?;
+                let mut cells = Cells::from_slice(self.get(whole)?);
+                let start =
+                    self.start_of(whole, &operands[view::CompositeInsert::INDEXES..]).ok_or(Halt::OutOfBounds)?;
                 cells.get_mut(start..).supported()?.get_mut(..part.len()).supported()?.copy_from_slice(part);
                 cells
             }
             (Op::VectorShuffle, &[first, second, ..]) => {
-                let lanes = self.get(first)?.iter().chain(self.get(second)?);
-                let lane =
-                    |&index: &u32| if index == UNDEFINED_LANE { None } else { *lanes.clone().nth(index as usize)? };
-                operands[2..].iter().map(lane).collect()
+                let sources = self.get(first)?.iter().chain(self.get(second)?);
+                let pick = |&index: &u32| match index {
+                    UNDEFINED_COMPONENT => None,
+                    _ => *sources.clone().nth(index as usize)?,
+                };
+                operands[view::VectorShuffle::COMPONENTS..].iter().map(pick).collect()
             }
             (Op::Select, &[condition, a, b]) if self.layouts[ty].shape.is_none() => match self.scalar(condition)? {
                 Some(condition) => self.get(if condition != 0 { a } else { b })?.into(),
                 None => self.filled(ty, None)?,
             },
             (Op::PtrEqual | Op::PtrNotEqual, &[a, b]) => {
-                let (a, b) = (self.get(a)?, self.get(b)?);
+                let a = self.get(a)?;
+                let b = self.get(b)?;
                 let is_defined = a.iter().chain(b).all(Option::is_some);
                 smallvec![is_defined.then_some(((a == b) == (op == Op::PtrEqual)).into())]
             }
