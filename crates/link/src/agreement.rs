@@ -11,11 +11,15 @@ pub(crate) fn check(inputs: &[Input<'_>], options: &Options) -> Result<Version, 
     let mut problems = Vec::new();
     let mut refuse = |code, message: String, help: Option<&str>| {
         let problem = Diagnostic::error(code, message);
-        problems.push(help.into_iter().fold(problem, Diagnostic::with_help));
+        problems.push(match help {
+            Some(help) => problem.with_help(help),
+            None => problem,
+        });
     };
     let mut entry_points = Map::default();
     for input in inputs {
-        let (version, wanted) = (input.module.version(), first.module.version());
+        let version = input.module.version();
+        let wanted = first.module.version();
         if version != wanted && !options.use_highest_version {
             let message = format!("{} is SPIR-V {version}, but {} is SPIR-V {wanted}", input.name, first.name);
             refuse("link-version", message, Some("`--use-highest-version` links them as the newer one"));
@@ -35,6 +39,7 @@ pub(crate) fn check(inputs: &[Input<'_>], options: &Options) -> Result<Version, 
             }
             _ => {}
         }
+        // Variants of one entry point share its name.
         for entry in input.module.entry_points().filter(|_| !options.function_variants) {
             if let Some(other) = entry_points.insert((entry.execution_model, entry.name), input.name) {
                 let name = entry.name.escape_ascii();

@@ -5,7 +5,7 @@
 
 use indexmap::IndexMap;
 use spirv_kit_ir::grammar::{Op, OperandKind};
-use spirv_kit_ir::view::AnyDecorate;
+use spirv_kit_ir::view::{self, AnyDecorate};
 use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section};
 
 use crate::numbers::{Number, Numbers};
@@ -17,7 +17,7 @@ pub(crate) struct Decorations<'m>(Vec<AnyDecorate<'m>>);
 impl<'m> Decorations<'m> {
     pub(crate) fn new(module: &'m Module) -> Self {
         let mut all: Vec<AnyDecorate<'m>> = module.views(Section::Annotations).collect();
-        all.sort_unstable_by_key(|found| (found.target, found.inst.words_from(1)));
+        all.sort_unstable_by_key(|found| (found.target, found.inst.words_from(view::Decorate::TARGET + 1)));
         all.dedup_by_key(|found| found.inst.operands());
         Self(all)
     }
@@ -28,6 +28,7 @@ impl<'m> Decorations<'m> {
     }
 }
 
+/// A declaration that goes on in the next instruction is never merged, since its own words are not all of it.
 fn is_mergeable(inst: InstRef<'_>) -> bool {
     let op = inst.op();
     let is_continued = inst.next().is_some_and(|next| {
@@ -59,10 +60,17 @@ enum Progress {
     Settled,
 }
 
+/// In a key, stands for an id that must not tell two declarations apart.
+const ANY_ID: u32 = 0;
+/// Among all the words of an annotation, the one after the opcode is its target.
+const TARGET_WORD: usize = 1 + view::Decorate::TARGET;
+
 #[derive(Default)]
 struct Merger {
+    /// The first declaration that had each key.
     leaders: Map<Vec<u32>, Number>,
     cyclic: Vec<Cyclic>,
+    /// The words of the current declaration and its decorations, with shared numbers for ids.
     key: Vec<u32>,
     /// The current input's ids that may have a decoration which we cannot read.
     possibly_decorated: Set<Id>,
@@ -72,7 +80,8 @@ pub(crate) fn merge(inputs: &[Input<'_>], numbers: &mut Numbers) {
     let mut merger = Merger::default();
     let mut path = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
-        let (module, decorations) = (input.module, Decorations::new(input.module));
+        let module = input.module;
+        let decorations = Decorations::new(input.module);
         merger.possibly_decorated = unknown::possible_targets(module);
         let mut progress = module.id_map::<Progress>();
         let declarations =
@@ -99,6 +108,7 @@ pub(crate) fn merge(inputs: &[Input<'_>], numbers: &mut Numbers) {
 }
 
 impl Merger {
+    /// Merges a declaration with an earlier equal one, or sets it aside if it leads to a cycle.
     fn settle(
         &mut self,
         input: usize,
@@ -107,16 +117,17 @@ impl Merger {
         progress: &mut IdMap<Progress>,
         numbers: &mut Numbers,
     ) {
-        let (number, mut operands) = (numbers.own(input, inst.id()), Vec::new());
+        let number = numbers.own(input, inst.id());
+        let mut operands = Vec::new();
         self.key.clear();
         for part in [inst].into_iter().chain(decorations.iter().map(|found| found.inst)) {
             let words = part.words().iter().zip(part.word_kinds()).enumerate();
             self.key.extend(words.map(|(position, (&word, &kind))| match Id(word) {
                 _ if !kind.is_id() => word,
-                _ if kind == OperandKind::IdResult || position == 1 && part.op().is_annotation() => 0,
+                _ if kind == OperandKind::IdResult || position == TARGET_WORD && part.op().is_annotation() => ANY_ID,
                 id if progress[id] == Progress::Open => {
                     operands.push(numbers.own(input, id));
-                    0
+                    ANY_ID
                 }
                 id => numbers.shared(input, id).0,
             }));
@@ -144,14 +155,19 @@ fn merge_cyclic(mut types: Vec<Cyclic>, numbers: &mut Numbers) {
     }
 }
 
-/// A number for each type, which is the same for those that nothing tells apart.
+/// A number for each type, which is the same for those that nothing tells apart. This is partition refinement.
 fn classes(types: &[Cyclic]) -> Vec<usize> {
     let operands = |index: usize| {
         types[index].operands.iter().filter_map(|number| types.binary_search_by_key(number, |found| found.number).ok())
     };
     let mut users = vec![Vec::new(); types.len()];
-    (0..types.len()).for_each(|user| operands(user).for_each(|operand| users[operand].push(user)));
-    let (mut classes, mut sizes) = (vec![0; types.len()], vec![types.len()]);
+    for user in 0..types.len() {
+        for operand in operands(user) {
+            users[operand].push(user);
+        }
+    }
+    let mut classes = vec![0; types.len()];
+    let mut sizes = vec![types.len()];
     // Only a type whose operand has just changed its class can have come to differ from its fellows.
     let mut suspects = Vec::from_iter(0..types.len());
     while !suspects.is_empty() {

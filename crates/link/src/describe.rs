@@ -5,7 +5,7 @@ use spirv_kit_ir::{Id, InstRef, Module, Type};
 
 use crate::declarations::Decorations;
 
-/// A type is spelt out to this depth, and with this many members.
+/// A type is spelt out to this depth, and with twice as many members.
 const DETAIL: usize = 4;
 
 pub(crate) fn type_name(module: &Module, ty: Id, depth: usize) -> String {
@@ -58,6 +58,7 @@ pub(crate) fn type_difference(
     if names[0] != names[1] {
         return names;
     }
+    // Walks down both types along the first operand that differs. The bound ends the walk in a cyclic type.
     let mut parts = sides;
     for _ in 0..DETAIL * DETAIL {
         let mut pairs = parts[0].referenced_ids().zip(parts[1].referenced_ids()).map(<[Id; 2]>::from);

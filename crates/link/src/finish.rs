@@ -1,7 +1,7 @@
 //! What only the whole module can show: interfaces, casts at calls, and limits.
 
 use spirv_kit_ir::grammar::Op;
-use spirv_kit_ir::{At, Editor, Id, Inst, Module, Operands, Section, Type, view};
+use spirv_kit_ir::{At, Editor, Id, InstBuilder, Module, Operands, Section, Type, view};
 
 use crate::numbers::Ids;
 use crate::symbols::Symbols;
@@ -24,11 +24,16 @@ pub(crate) fn finish(
         let mut replacements =
             Vec::from_iter(symbols.replaced.iter().map(|symbol| ids.of(symbol.input, symbol.def.id())));
         replacements.dedup();
-        replacements.into_iter().for_each(|id| settle(&mut editor, id));
+        for id in replacements {
+            settle(&mut editor, id);
+        }
         let variants =
             options.function_variants.then(|| variants::expand(&mut editor, inputs, ids, symbols)).transpose()?;
         complete_interfaces(&mut editor);
-        variants.into_iter().for_each(|variants| variants.condition_entry_points(&mut editor));
+        // After the interfaces, which are completed only for a plain `OpEntryPoint`.
+        if let Some(variants) = variants {
+            variants.condition_entry_points(&mut editor);
+        }
         if options.only_needed {
             let exports =
                 symbols.by_name.values().flatten().filter(|symbol| symbol.input == 0 && options.create_library);
@@ -56,19 +61,20 @@ fn settle(editor: &mut Editor, id: Id) {
         // Finishing puts a changed declaration before its first use, which may now be in an earlier input.
         return editor.move_to(def.handle(), At::Section(Section::Globals));
     }
-    let Type::Function { parameters, .. } = editor.ty(def.id_at(1)) else { return };
-    let calls = editor.users(id).filter_map(|user| user.view::<view::FunctionCall<'_>>());
-    let arguments = calls.flat_map(|call| {
-        call.arguments.iter().zip(parameters).enumerate().map(move |argument| (call.inst.handle(), argument))
-    });
-    let mismatched = arguments.filter(|&(_, (_, (&argument, &wanted)))| {
-        editor.type_of(argument) != wanted && editor.storage_class(wanted).is_some()
-    });
-    let casts: Vec<(Inst, usize, Id, Id)> =
-        mismatched.map(|(call, (index, (&argument, &wanted)))| (call, index + 1, argument, wanted)).collect();
-    for (call, operand, argument, wanted) in casts {
-        let cast = editor.add_value(At::Before(call), Op::Bitcast, wanted, argument);
-        editor.set_operand(call, operand, cast);
+    let Some(function) = def.view::<view::Function>() else { return };
+    let Type::Function { parameters, .. } = editor.ty(function.function_type) else { return };
+    let mut casts = Vec::new();
+    for call in editor.users(id).filter_map(|user| user.view::<view::FunctionCall>()) {
+        for (index, (&argument, &wanted)) in call.arguments.iter().zip(parameters).enumerate() {
+            // Only `allow_pointer_mismatch` lets a call with other types come this far.
+            if editor.type_of(argument) != wanted && editor.storage_class(wanted).is_some() {
+                casts.push((call.inst.handle(), view::FunctionCall::ARGUMENTS + index, argument, wanted));
+            }
+        }
+    }
+    for (call, position, argument, wanted) in casts {
+        let cast = editor.at(At::Before(call)).bitcast(wanted, argument);
+        editor.set_operand(call, position, cast);
     }
 }
 
@@ -80,20 +86,14 @@ fn complete_interfaces(editor: &mut Editor) {
         let mut listed = Set::default();
         let interface: Vec<Id> = entry.interface.iter().copied().chain(used).filter(|&id| listed.insert(id)).collect();
         if interface != entry.interface {
-            editor.rewrite(
-                entry.inst.handle(),
-                Op::EntryPoint,
-                (entry.execution_model, entry.entry_point, entry.name, interface).to_words(),
-            );
+            let operands = (entry.execution_model, entry.entry_point, entry.name, interface).to_words();
+            editor.rewrite(entry.inst.handle(), Op::EntryPoint, operands);
         }
     }
 }
 
 fn check_limits(module: &Module) -> Result<(), Error> {
-    let variables = module
-        .section(Section::Globals)
-        .filter(|inst| matches!(inst.op(), Op::Variable | Op::UntypedVariableKHR))
-        .count();
+    let variables = module.views::<view::AnyVariable>(Section::Globals).count();
     let sizes = [
         ("id bound", module.header().bound as usize, ID_BOUND_LIMIT as usize),
         ("number of global variables", variables, GLOBAL_VARIABLE_LIMIT),

@@ -97,11 +97,14 @@ pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
     let originals = inputs;
     let is_upgraded = originals.iter().any(|input| input.module.version() != version);
     let inputs: Vec<_> = inputs.iter().zip(&modules).map(|(input, module)| Input { module, ..input.clone() }).collect();
+
     let mut numbers = numbers::Numbers::new(&inputs);
+    // Before the symbols, whose types are compared by their shared numbers.
     declarations::merge(&inputs, &mut numbers);
     let symbols = symbols::resolve(&inputs, &mut numbers, options)?;
     let fixed_ids = unknown::fixed_ids(&inputs, &numbers)?;
     let ids = numbers.finish(&fixed_ids);
+
     let mut warnings = Vec::new();
     let sizes = workgroups::Sizes::new(&inputs, &ids, version, &mut warnings)?;
     let module = write::write(&inputs, &ids, &symbols, &sizes, version, options)?;

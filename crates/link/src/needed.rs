@@ -1,10 +1,11 @@
 //! Leaves out what nothing reaches.
 
 use spirv_kit_ir::grammar::{Decoration, Op};
-use spirv_kit_ir::{Editor, Id, InstRef, Section};
+use spirv_kit_ir::{Editor, Id, InstRef, Section, view};
 
 /// Removes the functions, variables, constants and types that no entry point or one of `roots` leads to.
 pub(crate) fn remove_unreached(editor: &mut Editor, roots: impl Iterator<Item = Id>) {
+    // Debug information alone keeps no function or variable alive.
     let is_described =
         |inst: InstRef<'_>, id| inst.is_debug_info() && matches!(editor.op_of(id), Op::Function | Op::Variable);
     let needs = |inst: InstRef<'_>, pending: &mut Vec<Id>| {
@@ -28,7 +29,8 @@ pub(crate) fn remove_unreached(editor: &mut Editor, roots: impl Iterator<Item = 
     }
     let mut is_reached = editor.id_map::<bool>();
     while let Some(id) = pending.pop() {
-        let Some(def) = editor.def(id).filter(|_| !std::mem::replace(&mut is_reached[id], true)) else { continue };
+        let Some(def) = editor.def(id).filter(|_| !is_reached[id]) else { continue };
+        is_reached[id] = true;
         editor.annotations(id).for_each(|annotation| needs(annotation, &mut pending));
         match editor.function_named(id) {
             Some(function) => {
@@ -44,9 +46,11 @@ pub(crate) fn remove_unreached(editor: &mut Editor, roots: impl Iterator<Item = 
     }
     let unreached: Vec<_> =
         editor.functions().filter(|&function| !is_reached[editor.function_def(function).id()]).collect();
-    unreached.into_iter().for_each(|function| editor.remove_function(function));
+    for function in unreached {
+        editor.remove_function(function);
+    }
     editor.remove_if(Section::Globals, |inst| match inst.op() {
-        Op::TypeForwardPointer => !is_reached[inst.id_at(0)],
+        Op::TypeForwardPointer => !is_reached[inst.fields::<view::TypeForwardPointer>().pointer_type],
         _ => inst.id().present().is_some_and(|id| !is_reached[id]),
     });
 }

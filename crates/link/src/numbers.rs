@@ -8,6 +8,7 @@ use crate::{Input, Set};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Number(pub(crate) u32);
 
+/// What becomes of a result in the linked module.
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
     Kept,
@@ -77,16 +78,18 @@ impl Numbers {
         let taken: Set<Id> = fixed.iter().map(|&(_, id)| id).collect();
         let mut next = 1;
         for (index, &fate) in self.fates.iter().enumerate() {
-            if let Some(leader) = (fate != Fate::Dropped).then(|| self.leader(Number(index as u32)).0 as usize) {
-                if ids[leader] == Id::NONE {
-                    while taken.contains(&Id(next)) {
-                        next += 1;
-                    }
-                    ids[leader] = Id(next);
+            if fate == Fate::Dropped {
+                continue;
+            }
+            let leader = self.leader(Number(index as u32)).0 as usize;
+            if ids[leader] == Id::NONE {
+                while taken.contains(&Id(next)) {
                     next += 1;
                 }
-                ids[index] = ids[leader];
+                ids[leader] = Id(next);
+                next += 1;
             }
+            ids[index] = ids[leader];
         }
         let bound = fixed.iter().map(|(_, id)| id.0.saturating_add(1)).fold(next, u32::max);
         Ids { numbers: self, ids, bound }

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 use spirv_kit_diagnostic::Diagnostic;
-use spirv_kit_ir::grammar::{Decoration, LinkageType, Op};
-use spirv_kit_ir::view::AnyDecorate;
+use spirv_kit_ir::grammar::{Decoration, LinkageType};
+use spirv_kit_ir::view::{self, AnyDecorate};
 use spirv_kit_ir::{Id, InstRef, Section, Type, split_string};
 
 use crate::declarations::Decorations;
@@ -22,6 +22,13 @@ pub(crate) struct Symbol<'m> {
     pub(crate) input: usize,
     pub(crate) def: InstRef<'m>,
     pub(crate) linkage: LinkageType,
+}
+
+impl Symbol<'_> {
+    /// A function's whole signature, or a variable's pointer type.
+    fn ty(self) -> Id {
+        self.def.view::<view::Function>().map_or(self.def.ty(), |function| function.function_type)
+    }
 }
 
 #[derive(Default)]
@@ -52,7 +59,8 @@ pub(crate) fn resolve<'m>(
     for (index, input) in inputs.iter().enumerate() {
         let decorations = input.module.views::<AnyDecorate<'_>>(Section::Annotations);
         for found in decorations.filter(|found| found.decoration == Decoration::LinkageAttributes) {
-            let ((name, rest), def) = (split_string(found.parameters), input.module.def(found.target));
+            let (name, rest) = split_string(found.parameters);
+            let def = input.module.def(found.target);
             let Some((def, &linkage)) = def.zip(rest.first()) else { continue };
             let same_name = symbols.by_name.entry(name).or_default();
             if same_name.last().is_none_or(|last| (last.input, last.def.id()) != (index, def.id())) {
@@ -92,9 +100,12 @@ impl<'m> Symbols<'m> {
                 .iter()
                 .filter(|_| count < SUGGESTION_LIMIT && name.len() <= SUGGESTED_LENGTH_LIMIT)
                 .min_by_key(|other| strsim::levenshtein(other, &name));
-            nearest.into_iter().fold(problem, |problem, nearest| {
-                problem.with_help(format!("the nearest exported name is `{}`", nearest.escape_debug()))
-            })
+            match nearest {
+                Some(nearest) => {
+                    problem.with_help(format!("the nearest exported name is `{}`", nearest.escape_debug()))
+                }
+                None => problem,
+            }
         };
         self.missing.iter().filter(|symbol| is_needed(symbol)).enumerate().map(report).collect()
     }
@@ -104,12 +115,9 @@ impl<'m> Resolver<'_, 'm> {
     fn resolve_name(&mut self, all: &[Symbol<'m>], replaced: &mut Vec<Symbol<'m>>, missing: &mut Vec<Symbol<'m>>) {
         let is_import = |symbol: &&Symbol<'_>| symbol.linkage == LinkageType::Import;
         let definitions: Vec<&Symbol<'m>> = all.iter().filter(|symbol| !is_import(symbol)).collect();
-        let chosen = *definitions
-            .iter()
-            .copied()
-            .find(|symbol| symbol.linkage == LinkageType::Export)
-            .or(definitions.first().copied())
-            .unwrap_or(&all[0]);
+        let export = definitions.iter().find(|symbol| symbol.linkage == LinkageType::Export);
+        let chosen = export.or(definitions.first()).map_or(all[0], |&&symbol| symbol);
+        // The pipeline, and not another module, provides a built-in.
         let is_built_in = || self.decorations(chosen).any(|found| found.decoration == Decoration::BuiltIn);
         if definitions.is_empty() && !self.options.allow_partial_linkage && !is_built_in() {
             missing.push(chosen);
@@ -141,6 +149,7 @@ impl<'m> Resolver<'_, 'm> {
         }
     }
 
+    /// Makes `symbol` another name for `by`, and drops its parameters and body.
     fn replace(&mut self, symbol: Symbol<'m>, by: Symbol<'m>) {
         let body =
             symbol.def.function().into_iter().flat_map(|function| symbol.def.module().function_insts(function).skip(1));
@@ -176,8 +185,7 @@ impl<'m> Resolver<'_, 'm> {
         let sides = [first, second];
         let is_same =
             |ids: [Id; 2]| self.numbers.shared(first.input, ids[0]) == self.numbers.shared(second.input, ids[1]);
-        let types =
-            sides.map(|symbol| if symbol.def.op() == Op::Function { symbol.def.id_at(1) } else { symbol.def.ty() });
+        let types = sides.map(Symbol::ty);
         let can_cast = differs_in_pointees(sides, types, is_same);
         let content = |found: AnyDecorate<'m>| (found.decoration, found.parameters);
         let (what, [one, other]) = if first.def.op() != second.def.op() {

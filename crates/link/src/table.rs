@@ -84,20 +84,21 @@ impl VariantTable {
 
     /// `row` has the fields in the order of [`header`](Self::header).
     fn add(self, row: &[&str], variant: &mut Variant) -> Result<(), String> {
-        match self {
-            Self::Targets => {
-                let features = row[2].split('/').filter(|feature| !feature.is_empty()).map(number);
-                variant.targets.push(Target { target: number(row[1])?, features: features.collect::<Result<_, _>>()? });
+        match (self, row) {
+            (Self::Targets, &[_module, target, features]) => {
+                let target = number(target)?;
+                let features = features.split('/').filter(|feature| !feature.is_empty()).map(number);
+                variant.targets.push(Target { target, features: features.collect::<Result<_, _>>()? });
             }
-            Self::Architectures => {
-                let [category, family, op, architecture] = [1, 2, 3, 4].map(|column| number(row[column]));
+            (Self::Architectures, &[_module, category, family, op, architecture]) => {
                 variant.architectures.push(Architecture {
-                    category: category?,
-                    family: family?,
-                    op: op?,
-                    architecture: architecture?,
+                    category: number(category)?,
+                    family: number(family)?,
+                    op: number(op)?,
+                    architecture: number(architecture)?,
                 });
             }
+            _ => unreachable!("a row has a field for each column"),
         }
         Ok(())
     }

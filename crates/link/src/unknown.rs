@@ -4,7 +4,7 @@
 //! in the result, and the other ids are numbered around those.
 
 use spirv_kit_ir::grammar::RELEASE;
-use spirv_kit_ir::{Id, InstRef, Module, Type};
+use spirv_kit_ir::{Id, InstRef, Module, Type, view};
 
 use crate::numbers::{Number, Numbers};
 use crate::{Error, Input, Map, Set};
@@ -79,5 +79,6 @@ pub(crate) fn fixed_ids(inputs: &[Input<'_>], numbers: &Numbers) -> Result<Vec<(
 /// The ids that an unknown opcode may decorate. An aggregate or a pointer type among them may differ from one that looks the same.
 pub(crate) fn possible_targets(module: &Module) -> Set<Id> {
     let annotations = module.unknown_insts().filter(|inst| inst.function().is_none() && inst.op().info().is_none());
-    annotations.filter(|inst| inst.id() == Id::NONE).map(|inst| inst.id_at(0)).collect()
+    // Every known annotation has its target where `OpDecorate` does.
+    annotations.filter(|inst| inst.id() == Id::NONE).map(|inst| inst.id_at(view::Decorate::TARGET)).collect()
 }

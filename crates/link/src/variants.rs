@@ -6,7 +6,7 @@
 
 use indexmap::IndexMap;
 use spirv_kit_ir::grammar::{Capability, Decoration, Extension, LinkageType, Op};
-use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section, view};
+use spirv_kit_ir::{At, Editor, Id, Inst, InstBuilder, InstRef, Operands, Section, view};
 
 use crate::numbers::Ids;
 use crate::symbols::Symbols;
@@ -14,7 +14,25 @@ use crate::{Error, Input, Map};
 
 const GLOBALS: At = At::Section(Section::Globals);
 
+/// The index of the base module among the inputs.
+const BASE: usize = 0;
+
+/// One input's version of a function.
+#[derive(Clone, Copy)]
+struct Definition {
+    input: usize,
+    function: Id,
+}
+
+/// A function to call where a condition holds.
+#[derive(Clone, Copy)]
+struct Callee {
+    condition: Id,
+    function: Id,
+}
+
 pub(crate) struct Variants {
+    /// The condition of each input.
     conditions: Vec<Id>,
     /// The condition under which any of these inputs applies.
     unions: Map<Vec<usize>, Id>,
@@ -27,61 +45,63 @@ fn make_conditional(editor: &mut Editor, target: Id, condition: Id) {
     editor.add(At::Section(Section::Annotations), Op::Decorate, (target, Decoration::ConditionalINTEL, condition));
 }
 
+/// Combines conditions with `op`; `None` if there are none.
 fn join(editor: &mut Editor, op: Op, terms: impl IntoIterator<Item = Id>) -> Option<Id> {
     let boolean = editor.bool_type();
-    terms.into_iter().reduce(|first, second| {
-        editor.add_value(GLOBALS, Op::SpecConstantOp, boolean, (u32::from(op.0), first, second))
-    })
+    terms.into_iter().reduce(|first, second| editor.at(GLOBALS).spec_constant_op(boolean, op, &[first.0, second.0]))
 }
 
 /// The tests that an input's own description of its devices comes to.
 fn device_tests(editor: &mut Editor, input: &Input<'_>) -> Vec<Id> {
-    let (boolean, variant) = (editor.bool_type(), &input.variant);
+    let boolean = editor.bool_type();
+    let variant = &input.variant;
     let mut families = IndexMap::<_, Vec<Id>>::new();
     for row in &variant.architectures {
-        let test = editor.add_value(
-            GLOBALS,
-            Op::SpecConstantArchitectureINTEL,
+        let test = editor.at(GLOBALS).spec_constant_architecture_intel(
             boolean,
-            [row.category, row.family, row.op, row.architecture],
+            row.category,
+            row.family,
+            row.op,
+            row.architecture,
         );
         families.entry((row.category, row.family)).or_default().push(test);
     }
     let families: Vec<Id> = families.into_values().filter_map(|tests| join(editor, Op::LogicalAnd, tests)).collect();
-    let targets = variant
-        .targets
-        .iter()
-        .map(|row| editor.add_value(GLOBALS, Op::SpecConstantTargetINTEL, boolean, (row.target, &row.features)));
-    let targets: Vec<Id> = targets.collect();
-    let declared = input
-        .module
-        .section(Section::Capabilities)
-        .filter(|inst| inst.op() == Op::Capability)
-        .map(|inst| inst.word_at(0));
-    let capabilities = variant
-        .needs_capabilities
-        .then(|| editor.add_value(GLOBALS, Op::SpecConstantCapabilitiesINTEL, boolean, Vec::from_iter(declared)));
-    capabilities
-        .into_iter()
-        .chain([families, targets].into_iter().filter_map(|tests| join(editor, Op::LogicalOr, tests)))
-        .collect()
+    let mut targets = Vec::new();
+    for row in &variant.targets {
+        targets.push(editor.at(GLOBALS).spec_constant_target_intel(boolean, row.target, &row.features));
+    }
+    let mut tests = Vec::new();
+    if variant.needs_capabilities {
+        let declared = input.module.views::<view::Capability>(Section::Capabilities);
+        let capabilities = Vec::from_iter(declared.map(|declaration| declaration.capability));
+        tests.push(editor.at(GLOBALS).spec_constant_capabilities_intel(boolean, &capabilities));
+    }
+    tests.extend(join(editor, Op::LogicalOr, families));
+    tests.extend(join(editor, Op::LogicalOr, targets));
+    tests
 }
 
+/// The condition of each input. That of the base is made last, since it excludes the others.
 fn conditions(editor: &mut Editor, inputs: &[Input<'_>]) -> Result<Vec<Id>, Error> {
-    let mut conditions = vec![Id::NONE];
-    for input in &inputs[1..] {
+    let (base, variants) = inputs.split_first().expect("linking has refused an empty list");
+    let mut conditions = Vec::new();
+    for input in variants {
         let tests = device_tests(editor, input);
         let missing =
             || Error::new("link-variant", format!("nothing says which devices the variant {} is for", input.name));
         conditions.push(join(editor, Op::LogicalAnd, tests).ok_or_else(missing)?);
     }
-    let any = join(editor, Op::LogicalOr, conditions[1..].iter().copied());
-    let any =
-        any.ok_or_else(|| Error::new("link-variant", format!("the base module {} has no variants", inputs[0].name)))?;
-    let (boolean, mut tests) = (editor.bool_type(), device_tests(editor, &inputs[0]));
-    tests.push(editor.add_value(GLOBALS, Op::SpecConstantOp, boolean, (u32::from(Op::LogicalNot.0), any)));
-    conditions[0] = join(editor, Op::LogicalAnd, tests).unwrap_or_default();
-    conditions.iter().zip(inputs).for_each(|(&condition, input)| editor.set_name(condition, input.name));
+    let Some(any_variant) = join(editor, Op::LogicalOr, conditions.iter().copied()) else {
+        return Err(Error::new("link-variant", format!("the base module {} has no variants", base.name)));
+    };
+    let boolean = editor.bool_type();
+    let mut tests = device_tests(editor, base);
+    tests.push(editor.at(GLOBALS).spec_constant_op(boolean, Op::LogicalNot, &[any_variant.0]));
+    conditions.insert(BASE, join(editor, Op::LogicalAnd, tests).expect("there is a test"));
+    for (&condition, input) in conditions.iter().zip(inputs) {
+        editor.set_name(condition, input.name);
+    }
     Ok(conditions)
 }
 
@@ -102,33 +122,36 @@ pub(crate) fn expand(
     }
     variants.condition_definitions(editor, inputs, ids);
     for group in groups(inputs, ids, symbols).into_values().filter(|group| group.len() > 1) {
-        let mut members: Vec<[Id; 2]> =
-            group.iter().map(|&(input, function)| [variants.conditions[input], function]).collect();
-        // The base's own version also serves the variants that have none.
-        let others: Vec<usize> =
-            (0..inputs.len()).filter(|input| group[1..].iter().all(|(owner, _)| owner != input)).collect();
-        if group[0].0 == 0 {
-            members[0][0] = variants.union(editor, others);
-            make_conditional(editor, members[0][1], members[0][0]);
-            variants.functions.insert(members[0][1], members[0][0]);
+        let callee = |&Definition { input, function }| Callee { condition: variants.conditions[input], function };
+        let mut callees: Vec<Callee> = group.iter().map(callee).collect();
+        let first = group[0];
+        if first.input == BASE {
+            // The base's own version also serves the variants that have none.
+            let has_none = |&input: &usize| group[1..].iter().all(|version| version.input != input);
+            let condition = variants.union(editor, (0..inputs.len()).filter(has_none).collect());
+            make_conditional(editor, first.function, condition);
+            variants.functions.insert(first.function, condition);
+            callees[0].condition = condition;
         }
         let is_shared = |call: &InstRef<'_>| {
             let caller = call.function().map(|caller| editor.function_def(caller).id());
             call.op() == Op::FunctionCall && caller.is_some_and(|caller| variants.is_in_base(caller))
         };
-        let calls: Vec<Inst> = editor.users(members[0][1]).filter(is_shared).map(Inst::from).collect();
-        calls.into_iter().for_each(|call| call_each(editor, call, &members));
+        let calls: Vec<Inst> = editor.users(first.function).filter(is_shared).map(Inst::from).collect();
+        for call in calls {
+            call_each(editor, call, &callees);
+        }
     }
     editor.add_extension(Extension::SPV_INTEL_function_variants);
     Ok(variants)
 }
 
 /// The functions of each name and their inputs. A function without linkage goes by its debug name.
-fn groups<'m>(inputs: &'m [Input<'_>], ids: &Ids, symbols: &Symbols<'m>) -> IndexMap<&'m [u8], Vec<(usize, Id)>> {
+fn groups<'m>(inputs: &'m [Input<'_>], ids: &Ids, symbols: &Symbols<'m>) -> IndexMap<&'m [u8], Vec<Definition>> {
     let exports = symbols.by_name.values().flatten().filter(|symbol| symbol.linkage != LinkageType::Import);
     let mut names: Map<(usize, Id), &[u8]> =
         exports.map(|symbol| ((symbol.input, symbol.def.id()), symbol.name)).collect();
-    let mut groups = IndexMap::<_, Vec<(usize, Id)>>::new();
+    let mut groups = IndexMap::<_, Vec<Definition>>::new();
     let mut signatures = Map::default();
     for (index, input) in inputs.iter().enumerate() {
         for named in input.module.views::<view::Name<'_>>(Section::Names) {
@@ -138,23 +161,25 @@ fn groups<'m>(inputs: &'m [Input<'_>], ids: &Ids, symbols: &Symbols<'m>) -> Inde
             let Some(&name) = names.get(&(index, def.id())).filter(|_| ids.is_leader(index, def.id())) else {
                 continue;
             };
-            let (group, signature) = (groups.entry(name).or_default(), ids.of(index, def.id_at(1)));
+            let group = groups.entry(name).or_default();
+            let signature = ids.of(index, def.fields::<view::Function>().function_type);
             if *signatures.entry(name).or_insert(signature) == signature
-                && group.last().is_none_or(|&(last, _)| last != index)
+                && group.last().is_none_or(|last| last.input != index)
             {
-                group.push((index, ids.of(index, def.id())));
+                group.push(Definition { input: index, function: ids.of(index, def.id()) });
             }
         }
     }
     groups
 }
 
-/// Turns a call into one of each version, given as its condition and its function.
-fn call_each(editor: &mut Editor, call: Inst, versions: &[[Id; 2]]) {
-    let (ty, arguments) = (editor.inst(call).ty(), editor.inst(call).words_from(1).to_words());
+/// Turns a call into a conditional call of each version.
+fn call_each(editor: &mut Editor, call: Inst, versions: &[Callee]) {
+    let ty = editor.inst(call).ty();
+    let arguments = editor.inst(call).fields::<view::FunctionCall>().arguments.to_vec();
     let mut results = Vec::new();
-    for &[condition, function] in versions {
-        let result = editor.add_value(At::Before(call), Op::FunctionCall, ty, (function, &arguments));
+    for &Callee { condition, function } in versions {
+        let result = editor.at(At::Before(call)).function_call(ty, function, &arguments);
         make_conditional(editor, result, condition);
         results.push([condition, result]);
     }
@@ -191,7 +216,7 @@ impl Variants {
                         .any(|own| own.op() == plain && *own.operands() == operands[..])
                 };
                 let owners: Vec<usize> = (0..inputs.len()).filter(declares).collect();
-                if owners.first().is_some_and(|&first| first != 0) {
+                if owners.first().is_some_and(|&first| first != BASE) {
                     let condition = self.union(editor, owners);
                     editor.rewrite(inst, conditional, (condition, operands));
                 }
@@ -214,8 +239,9 @@ impl Variants {
                 owners.extend((owners.last() != Some(&index)).then_some(index));
             }
         }
+        // The conditions themselves need the Boolean type, whoever declared it.
         let boolean = editor.bool_type();
-        for (id, owners) in owners.into_iter().filter(|(id, owners)| owners[0] != 0 && *id != boolean) {
+        for (id, owners) in owners.into_iter().filter(|(id, owners)| owners[0] != BASE && *id != boolean) {
             let condition = self.union(editor, owners);
             make_conditional(editor, id, condition);
             self.functions.extend((editor.op_of(id) == Op::Function).then_some((id, condition)));
@@ -226,7 +252,9 @@ impl Variants {
     pub(crate) fn condition_entry_points(&self, editor: &mut Editor) {
         for entry in editor.section(Section::EntryPoints).handles() {
             let inst = editor.inst(entry);
-            if let Some(&condition) = self.functions.get(&inst.id_at(1)).filter(|_| inst.op() == Op::EntryPoint) {
+            if let Some(view::EntryPoint { entry_point, .. }) = inst.view()
+                && let Some(&condition) = self.functions.get(&entry_point)
+            {
                 editor.rewrite(entry, Op::ConditionalEntryPointINTEL, (condition, inst.operands()).to_words());
             }
         }

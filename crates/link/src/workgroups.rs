@@ -6,7 +6,7 @@
 use spirv_kit_diagnostic::Diagnostic;
 use spirv_kit_ir::grammar::{BuiltIn, Capability, Decoration, ExecutionMode, Op, Version};
 use spirv_kit_ir::view::{self, AnyDecorate};
-use spirv_kit_ir::{Id, InstRef, Module, Operands, Section, Words};
+use spirv_kit_ir::{Id, InstRef, Module, Operands, Section, Words, view_family};
 
 use crate::numbers::Ids;
 use crate::{Error, Input, Set};
@@ -14,6 +14,16 @@ use crate::{Error, Input, Set};
 /// The execution modes that replace each input's built-in; none if the built-ins can stay.
 #[derive(Default)]
 pub(crate) struct Sizes(Vec<Vec<(Op, Words)>>);
+
+view_family! {
+    struct Composite<'m> { constituents: &'m [Id] }
+    view::ConstantComposite | view::SpecConstantComposite => { constituents },
+}
+
+view_family! {
+    struct Replicated<'m> { value: Id }
+    view::ConstantCompositeReplicateEXT | view::SpecConstantCompositeReplicateEXT => { value },
+}
 
 fn is_built_in(found: &AnyDecorate<'_>) -> bool {
     found.decoration == Decoration::BuiltIn
@@ -37,9 +47,12 @@ fn size_mode(
             format!("the workgroup size of {} {cause}, and would overrule those of the other inputs", input.name);
         Error::from(Diagnostic::error("link-workgroup-size", message).with_help(help))
     };
-    let sizes = match constant.op() {
-        Op::ConstantComposite | Op::SpecConstantComposite => constant.ids::<3>(),
-        Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => [constant.id_at(0); 3],
+    let sizes = match constant.view::<Composite>() {
+        // The inputs need not be valid, so a size may be missing.
+        Some(Composite { constituents, .. }) => {
+            std::array::from_fn(|axis| constituents.get(axis).copied().unwrap_or(Id::NONE))
+        }
+        None if let Some(Replicated { value, .. }) = constant.view() => [value; 3],
         _ => return Err(refuse("is computed as a whole", "make it an OpSpecConstantComposite of three sizes")),
     };
     match sizes.map(|size| input.module.u32_value(size)) {
@@ -68,6 +81,7 @@ impl Sizes {
         });
         let distinct: Set<_> =
             concerned.map(|index| constants[index].map(|constant| ids.of(index, constant.id()))).collect();
+        // If every input with workgroups has the same constant, or none has one, nothing is overruled.
         if distinct.len() < 2 {
             return Ok(Self::default());
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use spirv_kit_ir::grammar::{Capability, Decoration, LinkageType, Op, Version};
-use spirv_kit_ir::view::AnyDecorate;
+use spirv_kit_ir::view::{self, AnyDecorate};
 use spirv_kit_ir::{Header, Id, IdMap, InstRef, Module, Section, UnknownInsts};
 
 use crate::numbers::Ids;
@@ -11,8 +11,20 @@ use crate::symbols::Symbols;
 use crate::workgroups::Sizes;
 use crate::{Error, Input, Options, Set};
 
-/// A section, and whether this is the part for functions with a body, which come after those without.
-type Place = (Section, bool);
+/// Functions without a body must come before those with one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Half {
+    Declarations,
+    Definitions,
+}
+
+/// A part of the result. The parts are joined in this order.
+type Place = (Section, Half);
+
+/// The first word of an instruction.
+fn first_word(op: Op, operand_count: usize) -> u32 {
+    (operand_count as u32 + 1) << 16 | u32::from(op.0)
+}
 
 struct Writer<'w> {
     ids: &'w Ids,
@@ -36,6 +48,10 @@ pub(crate) fn write(
     options: &Options,
 ) -> Result<Module, Error> {
     let stays = |linkage| options.create_library || linkage == LinkageType::Import;
+    // A module without an entry point is valid only as a library.
+    let is_library = inputs.iter().all(|input| input.module.entry_points().next().is_none());
+    let mut all_symbols = symbols.by_name.values().flatten();
+    let has_symbols = all_symbols.any(|symbol| stays(symbol.linkage) && ids.is_leader(symbol.input, symbol.def.id()));
     let mut writer = Writer {
         ids,
         sizes,
@@ -44,13 +60,7 @@ pub(crate) fn write(
         seen: Set::default(),
         is_declared: IdMap::with_len(ids.count()),
         is_announced: Set::default(),
-        // A module without an entry point is valid only as a library.
-        keeps_linkage: inputs.iter().all(|input| input.module.entry_points().next().is_none())
-            || symbols
-                .by_name
-                .values()
-                .flatten()
-                .any(|symbol| stays(symbol.linkage) && ids.is_leader(symbol.input, symbol.def.id())),
+        keeps_linkage: is_library || has_symbols,
     };
     for (index, input) in inputs.iter().enumerate() {
         writer
@@ -59,6 +69,11 @@ pub(crate) fn write(
     }
     let body = writer.parts.into_values().collect::<Vec<_>>().concat();
     Ok(Module::from_body(Header { bound: ids.bound, ..Header::new(version) }, body, UnknownInsts::Keep)?)
+}
+
+/// What an `OpName` or an `OpMemberName` is about. Both have it in the same place.
+fn named_id(inst: InstRef<'_>) -> Id {
+    inst.id_at(view::Name::TARGET)
 }
 
 fn is_line(inst: InstRef<'_>) -> bool {
@@ -76,7 +91,7 @@ impl Writer<'_> {
         while let Some(section) =
             insts.peek().filter(|inst| Some(inst.handle()) != first_of_functions).and_then(|inst| inst.section())
         {
-            let mut words = self.parts.remove(&(section, false)).unwrap_or_default();
+            let mut words = self.parts.remove(&(section, Half::Declarations)).unwrap_or_default();
             while let Some(inst) =
                 insts.next_if(|inst| inst.section() == Some(section) && Some(inst.handle()) != first_of_functions)
             {
@@ -84,19 +99,24 @@ impl Writer<'_> {
                 self.global(input, inst, &mut words)?;
             }
             // The next input's declarations are not on this one's last line.
-            words.extend(std::mem::take(&mut is_in_line).then_some(1 << 16 | u32::from(Op::NoLine.0)));
-            self.parts.insert((section, false), words);
+            if std::mem::take(&mut is_in_line) {
+                words.push(first_word(Op::NoLine, 0));
+            }
+            self.parts.insert((section, Half::Declarations), words);
         }
         for (op, operands) in self.sizes.modes(input) {
-            let modes = self.parts.entry((Section::ExecutionModes, false)).or_default();
-            modes.extend([(operands.len() as u32 + 1) << 16 | u32::from(op.0)].iter().chain(operands));
+            let modes = self.parts.entry((Section::ExecutionModes, Half::Declarations)).or_default();
+            modes.push(first_word(*op, operands.len()));
+            modes.extend_from_slice(operands);
         }
+        // One function at a time, with the lines before it; or one instruction that stands outside any.
         while let Some(first) = insts.peek().copied() {
             let function = std::iter::successors(Some(first), |inst| inst.next())
                 .find(|&inst| !is_line(inst))
                 .and_then(InstRef::function);
             let section = first.section().filter(|&section| section > Section::Functions).unwrap_or(Section::Functions);
-            let place = (section, function.is_none_or(|function| module.entry_block(function).is_some()));
+            let has_body = function.is_none_or(|function| module.entry_block(function).is_some());
+            let place = (section, if has_body { Half::Definitions } else { Half::Declarations });
             let is_kept = function.is_none_or(|function| self.ids.is_leader(input, module.function_def(function).id()));
             let words = self.parts.entry(place).or_default();
             for inst in insts.by_ref() {
@@ -120,7 +140,7 @@ impl Writer<'_> {
         let is_continued = || inst.next().is_some_and(|next| next.op() == Op::SourceContinued);
         let may_repeat = match inst.section() {
             Some(Section::Globals | Section::Annotations | Section::EntryPoints) => true,
-            Some(Section::Names) => inst.module().def(inst.id_at(0)).is_some_and(|target| target.block().is_some()),
+            Some(Section::Names) => inst.module().def(named_id(inst)).is_some_and(|target| target.block().is_some()),
             _ => inst.id() != Id::NONE || inst.op() == Op::SourceContinued || is_continued(),
         };
         if !may_repeat && !self.seen.insert(words[start..].to_vec()) {
@@ -130,22 +150,27 @@ impl Writer<'_> {
     }
 
     fn is_wanted(&mut self, input: usize, inst: InstRef<'_>) -> bool {
-        let (ids, module, first) = (self.ids, inst.module(), inst.id_at(0));
+        let ids = self.ids;
+        let module = inst.module();
         match inst.op() {
             _ if self.sizes.replaces(input, inst) => false,
             Op::Capability => {
-                self.keeps_linkage || !matches!(inst.enum_at(0), Capability::Linkage | Capability::WeakLinkageAMD)
+                let view::Capability { capability, .. } = inst.fields();
+                self.keeps_linkage || !matches!(capability, Capability::Linkage | Capability::WeakLinkageAMD)
             }
             // Vulkan refuses a module that declares an extension that it does not have.
             Op::Extension => {
-                self.keeps_linkage || !matches!(inst.string_at(0), b"SPV_AMD_weak_linkage" | b"SPV_KHR_linkonce_odr")
+                let view::Extension { name, .. } = inst.fields();
+                self.keeps_linkage || !matches!(name, b"SPV_AMD_weak_linkage" | b"SPV_KHR_linkonce_odr")
             }
             Op::TypeForwardPointer => {
-                !self.is_declared[ids.of(input, first)] && self.is_announced.insert(ids.of(input, first))
+                let pointer = ids.of(input, inst.fields::<view::TypeForwardPointer>().pointer_type);
+                !self.is_declared[pointer] && self.is_announced.insert(pointer)
             }
             // A merged type keeps every name that it had. A replaced symbol has its definition's.
             Op::Name | Op::MemberName => {
-                ids.is_leader(input, first) || module.op_of(first).is_type() || module.op_of(first).is_constant()
+                let target = named_id(inst);
+                ids.is_leader(input, target) || module.op_of(target).is_type() || module.op_of(target).is_constant()
             }
             _ if let Some(found) = inst.view::<AnyDecorate<'_>>() => {
                 let is_export = found.decoration == Decoration::LinkageAttributes
@@ -161,6 +186,7 @@ impl Writer<'_> {
     }
 }
 
+/// Appends `inst` with the ids of the result. Fails with an id that has no definition.
 #[inline]
 fn copy(ids: &Ids, input: usize, inst: InstRef<'_>, words: &mut Vec<u32>) -> Result<(), Id> {
     let start = words.len();
@@ -169,7 +195,9 @@ fn copy(ids: &Ids, input: usize, inst: InstRef<'_>, words: &mut Vec<u32>) -> Res
         *word = ids.of(input, Id(*word)).present().ok_or(Id(*word))?.0;
     }
     // A conversion between two types that have become one must not remain.
-    if inst.op() == Op::CopyLogical && ids.of(input, inst.ty()) == ids.of(input, inst.module().type_of(inst.id_at(0))) {
+    if let Some(view::CopyLogical { operand, .. }) = inst.view()
+        && ids.of(input, inst.ty()) == ids.of(input, inst.module().type_of(operand))
+    {
         words[start] = words[start] & !0xFFFF | u32::from(Op::CopyObject.0);
     }
     Ok(())

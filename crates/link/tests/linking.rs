@@ -218,7 +218,9 @@ fn function_from_the_future(name: &str) -> Module {
 
 #[test]
 fn ids_in_an_unknown_instruction_keep_their_numbers_and_definitions() {
-    let (program, scale, base) = (program(), function_from_the_future("scale"), base());
+    let program = program();
+    let scale = function_from_the_future("scale");
+    let base = base();
     let inputs = [Input::new("program", &program), Input::new("base", &base), Input::new("scale", &scale)];
     for only_needed in [false, true] {
         let mut options = Options::default();

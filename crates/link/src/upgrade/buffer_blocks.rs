@@ -4,11 +4,16 @@
 //! its variable, and gets a new type.
 
 use spirv_kit_ir::grammar::{Decoration, Op, StorageClass};
-use spirv_kit_ir::view::AnyDecorate;
-use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section};
+use spirv_kit_ir::view::{self, AnyDecorate};
+use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section, view_family};
 
 use super::{Obstacle, find};
 use crate::{Map, Set};
+
+view_family! {
+    struct AnyArray<'m> { element_type: Id }
+    view::TypeArray | view::TypeRuntimeArray => { element_type },
+}
 
 pub(super) fn to_storage_buffers(editor: &mut Editor) -> Result<(), Obstacle> {
     let is_buffer_block = |inst: InstRef<'_>| {
@@ -17,7 +22,7 @@ pub(super) fn to_storage_buffers(editor: &mut Editor) -> Result<(), Obstacle> {
     // The blocks, and the arrays of them.
     let mut buffer_types = Set::default();
     for decoration in find(editor, Section::Annotations, is_buffer_block) {
-        let block = editor.inst(decoration).id_at(0);
+        let block = editor.inst(decoration).fields::<AnyDecorate>().target;
         editor.rewrite(decoration, Op::Decorate, (block, Decoration::Block));
         buffer_types.insert(block);
     }
@@ -30,21 +35,25 @@ pub(super) fn to_storage_buffers(editor: &mut Editor) -> Result<(), Obstacle> {
     for handle in editor.section(Section::Globals).handles() {
         let inst = editor.inst(handle);
         let id = inst.id();
-        let is_uniform = inst.enum_at::<StorageClass>(0) == StorageClass::Uniform;
+        let holds_buffers = |class, ty| class == StorageClass::Uniform && buffer_types.contains(&ty);
         match inst.op() {
-            Op::TypeArray | Op::TypeRuntimeArray if buffer_types.contains(&inst.id_at(0)) => {
+            _ if inst.view::<AnyArray>().is_some_and(|array| buffer_types.contains(&array.element_type)) => {
                 buffer_types.insert(id);
             }
             // Only a storage buffer can have such a pointer, so its type changes for all its users at once.
-            Op::TypePointer if is_uniform && buffer_types.contains(&inst.id_at(1)) => {
-                editor.set_literal(handle, 0, StorageClass::StorageBuffer.0);
+            _ if let Some(view::TypePointer { storage_class, ty, .. }) = inst.view()
+                && holds_buffers(storage_class, ty) =>
+            {
+                editor.set_literal(handle, view::TypePointer::STORAGE_CLASS, StorageClass::StorageBuffer.0);
                 moved_pointer_types.insert(id);
             }
             Op::Variable if moved_pointer_types.contains(&inst.ty()) => {
-                editor.set_literal(handle, 0, StorageClass::StorageBuffer.0);
+                editor.set_literal(handle, view::Variable::STORAGE_CLASS, StorageClass::StorageBuffer.0);
             }
-            Op::UntypedVariableKHR if is_uniform && buffer_types.contains(&inst.id_at(1)) => {
-                editor.set_literal(handle, 0, StorageClass::StorageBuffer.0);
+            _ if let Some(view::UntypedVariableKHR { storage_class, data_type: Some(ty), .. }) = inst.view()
+                && holds_buffers(storage_class, ty) =>
+            {
+                editor.set_literal(handle, view::UntypedVariableKHR::STORAGE_CLASS, StorageClass::StorageBuffer.0);
                 retyper.retype(editor, handle);
             }
             _ => {}
@@ -72,7 +81,7 @@ impl Retyper {
         for handle in Vec::from_iter(editor.users(pointer).map(Inst::from)) {
             let user = editor.inst(handle);
             let escapes = match user.op() {
-                Op::Store => user.id_at(1) == pointer,
+                Op::Store => user.fields::<view::Store>().object == pointer,
                 op => matches!(op, Op::FunctionCall | Op::ReturnValue | Op::Phi | Op::Select | Op::CompositeConstruct),
             };
             if escapes && !is_whole_buffer {
@@ -90,7 +99,9 @@ impl Retyper {
         let old_type = editor.inst(pointer).ty();
         let Some(declaration) = editor.def(old_type) else { return };
         let op = declaration.op();
-        let operands = (StorageClass::StorageBuffer, declaration.words_from(1)).to_words();
+        // An untyped pointer has no pointee.
+        let pointee = Vec::from_iter(declaration.view::<view::TypePointer>().map(|pointer| pointer.ty));
+        let operands = (StorageClass::StorageBuffer, pointee).to_words();
         let twin = *self.twins.entry(old_type).or_insert_with(|| {
             let twin = editor.add_value(At::Section(Section::Globals), op, Id::NONE, operands);
             editor.copy_decorations(old_type, twin);

@@ -4,9 +4,9 @@
 //! Every pointer to such memory now points to a twin of its type that has no layout. Values keep their types, and
 //! `OpCopyLogical` converts them where they are loaded and stored.
 
-use spirv_kit_ir::grammar::{Capability, Decoration, MemoryAccess, Op, OperandKind, StorageClass};
-use spirv_kit_ir::view::AnyDecorate;
-use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section};
+use spirv_kit_ir::grammar::{Capability, Decoration, MemoryAccess, Op, StorageClass};
+use spirv_kit_ir::view::{self, AnyDecorate};
+use spirv_kit_ir::{At, Editor, Id, Inst, InstBuilder, InstRef, Operands, Section};
 
 use super::{Obstacle, find};
 use crate::{Map, Set};
@@ -21,14 +21,15 @@ pub(super) fn remove_from_private_memory(editor: &mut Editor) -> Result<(), Obst
         return Ok(());
     }
     let is_private_pointer = |inst: InstRef<'_>| {
-        inst.op() == Op::TypePointer && matches!(inst.enum_at(0), StorageClass::Function | StorageClass::Private)
+        let class = inst.view::<view::TypePointer>().map(|pointer| pointer.storage_class);
+        matches!(class, Some(StorageClass::Function | StorageClass::Private))
     };
     let pointer_types = find(editor, Section::Globals, is_private_pointer);
     let twins = make_twins(editor, &pointer_types);
     for pointer_type in pointer_types {
         editor.undecorate(editor.inst(pointer_type).id(), Decoration::ArrayStride);
-        if let Some(&twin) = twins.get(&editor.inst(pointer_type).id_at(1)) {
-            editor.set_operand(pointer_type, 1, twin);
+        if let Some(&twin) = twins.get(&editor.inst(pointer_type).fields::<view::TypePointer>().ty) {
+            editor.set_operand(pointer_type, view::TypePointer::TY, twin);
         }
     }
     if !twins.is_empty() {
@@ -57,7 +58,9 @@ fn is_aggregate_constant(op: Op) -> bool {
 /// Makes twins of what these pointer types point to, of its parts, and of the constants of all those types.
 fn make_twins(editor: &mut Editor, pointer_types: &[Inst]) -> Twins {
     let mut in_private_memory = Set::default();
-    let mut pending = Vec::from_iter(pointer_types.iter().map(|&pointer_type| editor.inst(pointer_type).id_at(1)));
+    let mut pending = Vec::from_iter(
+        pointer_types.iter().map(|&pointer_type| editor.inst(pointer_type).fields::<view::TypePointer>().ty),
+    );
     while let Some(ty) = pending.pop() {
         if is_aggregate_type(editor.op_of(ty)) && in_private_memory.insert(ty) {
             pending.extend(editor.def(ty).into_iter().flat_map(InstRef::referenced_ids));
@@ -92,33 +95,33 @@ fn convert_access(editor: &mut Editor, handle: Inst, twins: &Twins) -> Result<()
     let before = At::Before(handle);
     match inst.op() {
         Op::Variable => {
-            let initializer = inst.id_at(1);
+            let Some(initializer) = inst.fields::<view::Variable>().initializer else { return Ok(()) };
             if twin_at(inst.id(), editor.type_of(initializer)).is_some() {
                 let obstacle = || format!("the initializer {initializer} is computed, and has a type with a layout");
-                editor.set_operand(handle, 1, *twins.get(&initializer).ok_or_else(obstacle)?);
+                editor.set_operand(handle, view::Variable::INITIALIZER, *twins.get(&initializer).ok_or_else(obstacle)?);
             }
         }
         Op::Load => {
-            if let Some(twin) = twin_at(inst.id_at(0), inst.ty()) {
+            if let Some(twin) = twin_at(inst.fields::<view::Load>().pointer, inst.ty()) {
                 let operands = inst.operands().to_words();
                 let loaded = editor.add_value(before, Op::Load, twin, operands);
                 editor.rewrite(handle, Op::CopyLogical, loaded);
             }
         }
         Op::Store => {
-            let [pointer, value] = inst.ids();
+            let view::Store { pointer, object: value, .. } = inst.fields();
             if let Some(twin) = twin_at(pointer, editor.type_of(value)) {
-                let converted = editor.add_value(before, Op::CopyLogical, twin, value);
-                editor.set_operand(handle, 1, converted);
+                let converted = editor.at(before).copy_logical(twin, value);
+                editor.set_operand(handle, view::Store::OBJECT, converted);
             }
         }
         Op::CopyMemory => {
-            let [target, source] = inst.ids();
+            let copy @ view::CopyMemory { target, source, .. } = inst.fields();
             let Some((target_type, source_type)) = pointee(target).zip(pointee(source)) else { return Ok(()) };
             if twin_at(target, source_type).or(twin_at(source, target_type)).is_some() {
-                let [target_access, source_access] = memory_operands(inst)?;
+                let [target_access, source_access] = memory_operands(copy)?;
                 let loaded = editor.add_value(before, Op::Load, source_type, (source, source_access));
-                let converted = editor.add_value(before, Op::CopyLogical, target_type, loaded);
+                let converted = editor.at(before).copy_logical(target_type, loaded);
                 editor.rewrite(handle, Op::Store, (target, converted, target_access));
             }
         }
@@ -128,14 +131,13 @@ fn convert_access(editor: &mut Editor, handle: Inst, twins: &Twins) -> Result<()
 }
 
 /// The memory operands of an `OpCopyMemory` for its target and its source. If it has one mask, that is for both.
-fn memory_operands(copy: InstRef<'_>) -> Result<[Vec<u32>; 2], Obstacle> {
-    let words = copy.words_from(2);
-    let kinds = copy.operand_kinds().iter().skip(2);
-    if let Some((second_mask, _)) = kinds.enumerate().skip(1).find(|&(_, &kind)| kind == OperandKind::MemoryAccess) {
-        return Ok([words[..second_mask].to_vec(), words[second_mask..].to_vec()]);
+fn memory_operands(copy: view::CopyMemory<'_>) -> Result<[Vec<u32>; 2], Obstacle> {
+    let words = copy.memory_access.words();
+    if copy.memory_access_2.is_present() {
+        return Ok([words.to_vec(), copy.memory_access_2.words().to_vec()]);
     }
-    let one_sided = MemoryAccess::MakePointerAvailable.0 | MemoryAccess::MakePointerVisible.0;
-    if copy.word_at(2) & one_sided != 0 {
+    // A load cannot make memory available, nor a store visible.
+    if copy.memory_access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible) {
         return Err("an OpCopyMemory between types with and without a layout makes memory available or visible".into());
     }
     Ok([words.to_vec(), words.to_vec()])

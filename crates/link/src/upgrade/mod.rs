@@ -7,7 +7,7 @@ mod buffer_blocks;
 mod layouts;
 
 use spirv_kit_ir::grammar::{Dim, Op, Version};
-use spirv_kit_ir::{At, Editor, Id, Inst, InstRef, Operands, Section, Type, view};
+use spirv_kit_ir::{At, Editor, Id, Inst, InstBuilder, InstRef, Operands, Section, Type, view, view_family};
 
 /// What a module does that has no form in the later version, as the end of a sentence.
 pub(crate) type Obstacle = String;
@@ -55,7 +55,7 @@ fn separate_branch_targets(editor: &mut Editor) -> Result<(), Obstacle> {
         inst.view::<view::BranchConditional<'_>>().is_some_and(|branch| branch.true_label == branch.false_label)
     };
     for branch in find(editor, Section::Functions, has_one_target) {
-        let [_, target] = editor.inst(branch).ids();
+        let target = editor.inst(branch).fields::<view::BranchConditional>().true_label;
         let is_selection = |&block: &_| editor.merge_inst(block).is_some_and(|merge| merge.op() == Op::SelectionMerge);
         let Some(header) = editor.inst(branch).block().filter(is_selection) else {
             editor.rewrite(branch, Op::Branch, target);
@@ -64,7 +64,7 @@ fn separate_branch_targets(editor: &mut Editor) -> Result<(), Obstacle> {
         // Blocks inside the selection may leave through its merge block, so it stays, with a side that never runs.
         let detour = editor.fresh_id();
         let detour_block = editor.add_block_after(header, detour);
-        editor.add(At::EndOf(detour_block), Op::Branch, target);
+        editor.at(At::EndOf(detour_block)).branch(target);
         let always = editor.bool_constant(true);
         editor.rewrite(branch, Op::BranchConditional, [always, target, detour]);
         copy_phi_edges(editor, target, editor.label(header), detour);
@@ -82,22 +82,30 @@ fn copy_phi_edges(editor: &mut Editor, block: Id, source: Id, new_source: Id) {
     }
 }
 
+view_family! {
+    /// Joins an image with a sampler, or takes it out again.
+    struct ImageConversion<'m> { image: Id }
+    view::SampledImage => { image },
+    view::Image => { sampled_image: image },
+}
+
 /// From SPIR-V 1.6 a texel buffer is a plain image. It never used its sampler, and its descriptor stays the same.
 fn unwrap_sampled_buffers(editor: &mut Editor) -> Result<(), Obstacle> {
     let is_buffer = |editor: &Editor, ty| matches!(editor.ty(ty), Type::Image(image) if image.dim == Dim::Buffer);
-    let is_sampled_buffer = |inst: InstRef<'_>| inst.op() == Op::TypeSampledImage && is_buffer(editor, inst.id_at(0));
+    let is_sampled_buffer = |inst: InstRef<'_>| {
+        inst.view::<view::TypeSampledImage>().is_some_and(|sampled| is_buffer(editor, sampled.image_type))
+    };
     let wrappers = find(editor, Section::Globals, is_sampled_buffer);
     if wrappers.is_empty() {
         return Ok(());
     }
     for wrapper in wrappers {
-        let image_type = editor.inst(wrapper).id_at(0);
+        let image_type = editor.inst(wrapper).fields::<view::TypeSampledImage>().image_type;
         editor.replace(wrapper, image_type);
     }
-    let converts =
-        |inst: InstRef<'_>| matches!(inst.op(), Op::Image | Op::SampledImage) && is_buffer(editor, inst.ty());
+    let converts = |inst: InstRef<'_>| inst.is::<ImageConversion>() && is_buffer(editor, inst.ty());
     for conversion in find(editor, Section::Functions, converts) {
-        let image = editor.inst(conversion).id_at(0);
+        let image = editor.inst(conversion).fields::<ImageConversion>().image;
         editor.rewrite(conversion, Op::CopyObject, image);
     }
     Ok(())
