@@ -20,30 +20,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cfg_editing;
 mod error;
 mod fuzz;
 mod reduce;
 mod search;
-mod surgery;
 
 pub use error::Error;
 pub use fuzz::{FuzzOptions, Kind, Record, Shrunk, Step, Variant, fuzz, replay, shrink, shrink_observed};
 pub use reduce::{ReduceOptions, Reduced, reduce, reduce_observed};
 pub use search::Progress;
 
-/// What every transformation needs.
-mod prelude {
-    pub(crate) use spirv_kit_ir::grammar::*;
-    pub(crate) use spirv_kit_ir::{
-        At, Block, ControlFlow, Editor, Function, Id, Inst, InstRef, Module, Node, Operands, Section, Type,
-    };
+/// Its order differs from run to run, so it is never iterated.
+type Map<K, V> = hashbrown::HashMap<K, V>;
+type Set<K> = hashbrown::HashSet<K>;
 
-    /// Its order differs from run to run, so it is never iterated.
-    pub(crate) type Map<K, V> = hashbrown::HashMap<K, V>;
-    pub(crate) type Set<K> = hashbrown::HashSet<K>;
-
-    /// Lets `?` end a transformation whose condition does not hold.
-    pub(crate) fn require(condition: bool) -> Option<()> {
-        condition.then_some(())
-    }
+/// Lets `?` end a transformation whose condition does not hold.
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
 }

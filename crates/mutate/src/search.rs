@@ -6,8 +6,7 @@ use std::ops::{ControlFlow, Range};
 
 use spirv_kit_ir::Module;
 
-use crate::prelude::{Map, Set};
-use crate::{Error, Record};
+use crate::{Error, Map, Record, Set};
 
 /// How far a search has come.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +104,8 @@ impl<'a, C: Candidate> Search<'a, C> {
             return Err(Error::NotInteresting);
         }
         let print = fingerprint(best.module());
-        let (verdicts, counted) = ([(print, true)].into(), [print].into());
+        let verdicts = [(print, true)].into();
+        let counted = [print].into();
         let mut search =
             Self { best, tests: 0, is_stopped: false, test, observer, jobs, step_limit, verdicts, counted };
         search.report(true);
@@ -115,24 +115,27 @@ impl<'a, C: Candidate> Search<'a, C> {
     /// Drops what it can of the items that `list` finds in the best candidate, and says whether that was any.
     pub(crate) fn minimize<'l>(&mut self, list: impl Fn(&C) -> (usize, Without<'l, C>)) -> Result<bool, Error> {
         let (mut count, mut without) = list(&self.best);
-        let (mut cursor, mut has_improved) = (Cursor { start: 0, length: count, stride: count }, false);
+        let mut cursor = Cursor { start: 0, length: count, stride: count };
+        let mut has_improved = false;
         while cursor.start < count && !self.is_stopped {
             // What would be tried next if each before it failed.
             let mut batch = Vec::new();
             while cursor.start < count && batch.len() < self.jobs.get() {
-                let made = without(&self.best, cursor.start..count.min(cursor.start.saturating_add(cursor.length)))
-                    .transpose();
-                batch.extend(
-                    made.filter(|made| !made.as_ref().is_ok_and(|it| it.is_hopeless(&self.best)))
-                        .map(|made| (cursor, made)),
-                );
+                let end = count.min(cursor.start.saturating_add(cursor.length));
+                match without(&self.best, cursor.start..end).transpose() {
+                    None => {}
+                    Some(Ok(made)) if made.is_hopeless(&self.best) => {}
+                    // An error counts only if the search comes to it, as it would with one job.
+                    Some(made) => batch.push((cursor, made)),
+                }
                 cursor = cursor.after_failure(count);
             }
             self.judge(batch.iter().flat_map(|(_, made)| made).map(C::module));
             for (place, made) in batch {
                 if !self.is_stopped && self.offer(made?) {
                     (count, without) = list(&self.best);
-                    (cursor, has_improved) = (place.after_success(), true);
+                    cursor = place.after_success();
+                    has_improved = true;
                     break;
                 }
             }
@@ -160,7 +163,8 @@ impl<'a, C: Candidate> Search<'a, C> {
 
     /// Tests side by side those modules that have no verdict yet.
     fn judge<'m>(&mut self, modules: impl Iterator<Item = &'m Module>) {
-        let (test, mut seen) = (self.test, Set::new());
+        let test = self.test;
+        let mut seen = Set::new();
         let printed = modules.map(|module| (fingerprint(module), module));
         let new: Vec<_> =
             printed.filter(|(print, _)| !self.verdicts.contains_key(print) && seen.insert(*print)).collect();

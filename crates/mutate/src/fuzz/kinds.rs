@@ -4,14 +4,16 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::regions::OtherSide;
 use super::{Site, flow, functions, regions, synonyms};
-use crate::surgery;
+use crate::cfg_editing;
 
 type Apply = fn(&mut Site<'_>) -> Option<()>;
 
+/// Records store the names, and seeds rely on the order, so neither may change.
 const KINDS: &[(&str, Apply)] = &[
     ("split-block", flow::split_block),
-    ("merge-blocks", |site| surgery::join_successor(site.editor, site.block)),
+    ("merge-blocks", |site| cfg_editing::join_successor(site.editor, site.block)),
     ("permute-blocks", flow::permute_blocks),
     ("dead-block", flow::dead_block),
     ("dead-break", |site| flow::dead_jump(site, |around| Some(around.merge))),
@@ -22,8 +24,8 @@ const KINDS: &[(&str, Apply)] = &[
     ("branch-to-switch", flow::branch_to_switch),
     ("select-to-branch", flow::select_to_branch),
     ("change-hint", flow::change_hint),
-    ("wrap-in-selection", |site| regions::wrap_in_selection(site, false)),
-    ("duplicate-region", |site| regions::wrap_in_selection(site, true)),
+    ("wrap-in-selection", |site| regions::wrap_in_selection(site, OtherSide::Empty)),
+    ("duplicate-region", |site| regions::wrap_in_selection(site, OtherSide::Copy)),
     ("wrap-in-loop", regions::wrap_in_loop),
     ("wrap-in-switch", regions::wrap_in_switch),
     ("copy-value", |site| site.replace_operand(synonyms::copy)),
@@ -37,9 +39,9 @@ const KINDS: &[(&str, Apply)] = &[
     ("through-array", |site| site.replace_operand(synonyms::through_array)),
     ("obscure-constant", |site| site.replace_operand(synonyms::obscured)),
     ("swap-operands", synonyms::swap_operands),
-    ("split-lanes", synonyms::split_lanes),
+    ("split-lanes", synonyms::split_components),
     ("outline", functions::outline),
-    ("inline", |site| surgery::inline(site.editor, site.inst)),
+    ("inline", |site| cfg_editing::inline(site.editor, site.inst)),
     ("through-call", |site| site.replace_operand(functions::through_call)),
     ("add-parameter", |site| site.replace_operand(functions::as_parameter)),
     ("permute-parameters", functions::permute_parameters),

@@ -16,12 +16,12 @@ use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};
 
 use fastrand::Rng;
+use spirv_kit_ir::{Editor, Id, Inst, Module, Section};
 
 pub use self::kinds::Kind;
 pub use self::record::{Record, Step};
 use self::site::Site;
 use crate::error::check;
-use crate::prelude::*;
 use crate::search::{Candidate, Search};
 use crate::{Error, Progress};
 
@@ -97,9 +97,12 @@ pub struct Shrunk {
 /// If the module is not valid, or the variant passes a limit of the validator.
 pub fn fuzz(module: &Module, options: &FuzzOptions) -> Result<Variant, Error> {
     check(module, &options.validator).map_err(Error::InvalidInput)?;
-    let (mut random, mut editor) = (Rng::with_seed(options.seed), Editor::new(module.clone()));
+    let mut random = Rng::with_seed(options.seed);
+    let mut editor = Editor::new(module.clone());
     let mut kinds: Vec<Kind> = Kind::all().filter(|_| options.all_passes || random.bool()).collect();
-    kinds.extend(Kind::all().take(usize::from(kinds.is_empty())));
+    if kinds.is_empty() {
+        kinds.extend(Kind::all().next());
+    }
     let mut steps = Vec::new();
     let most = u32::try_from(module.inst_count()).unwrap_or(MOST_STEPS).clamp(20, MOST_STEPS);
     for _ in 0..random.u32(most / 4..=most) {
@@ -108,14 +111,15 @@ pub fn fuzz(module: &Module, options: &FuzzOptions) -> Result<Variant, Error> {
         if places.is_empty() {
             break;
         }
-        let (kind, first_id) = (draw(&mut random, &kinds), Id(editor.header().bound + SPARE_IDS));
+        let kind = draw(&mut random, &kinds);
+        let first_id = Id(editor.header().bound + SPARE_IDS);
         steps.extend((0..ATTEMPTS).find_map(|_| {
             let step = Step::at(editor.inst(draw(&mut random, &places)), kind, random.u32(..), first_id)?;
             apply(&mut editor, &step).map(|()| step)
         }));
     }
     // Steps that did not apply have used up ids, which a replay will not do.
-    run(module, Some(options.seed), &steps, options, options.pass_validation)
+    run(module, Some(options.seed), &steps, options, Validation::of(options.pass_validation))
 }
 
 /// Draws alike on machines of any word size.
@@ -124,9 +128,26 @@ fn draw<T: Copy>(random: &mut Rng, items: &[T]) -> T {
 }
 
 fn apply(editor: &mut Editor, step: &Step) -> Option<()> {
-    let inst = std::iter::successors(editor.def(step.anchor), |inst| inst.next()).nth(step.skip as usize)?.handle();
-    (editor.header().bound..step.first_id.0).for_each(|_| _ = editor.fresh_id());
+    let mut from_anchor = std::iter::successors(editor.def(step.anchor), |inst| inst.next());
+    let inst = from_anchor.nth(step.skip as usize)?.handle();
+    // The step must get the ids that it had when it was recorded.
+    for _ in editor.header().bound..step.first_id.0 {
+        editor.fresh_id();
+    }
     step.kind.apply(&mut Site::new(editor, inst, step.choice)?)
+}
+
+/// When a run asks the validator.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Validation {
+    AtEnd,
+    AfterEachStep,
+}
+
+impl Validation {
+    fn of(is_each_step_checked: bool) -> Self {
+        if is_each_step_checked { Self::AfterEachStep } else { Self::AtEnd }
+    }
 }
 
 fn run(
@@ -134,9 +155,10 @@ fn run(
     seed: Option<u64>,
     steps: &[Step],
     options: &FuzzOptions,
-    checks_each: bool,
+    validation: Validation,
 ) -> Result<Variant, Error> {
-    let (mut editor, mut applied) = (Editor::new(module.clone()), Vec::new());
+    let mut editor = Editor::new(module.clone());
+    let mut applied = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         if step.first_id.0 > options.validator.limits.id_bound {
             return Err(Error::BadRecord(format!(
@@ -146,14 +168,15 @@ fn run(
             )));
         }
         applied.extend(apply(&mut editor, step).map(|()| *step));
-        if checks_each {
+        if validation == Validation::AfterEachStep {
             let blame = |errors| Error::InvalidStep { step: format!("step {}, {},", index + 1, step.kind), errors };
             check(&editor.snapshot()?, &options.validator).map_err(blame)?;
         }
     }
     let variant = if applied.is_empty() { module.clone() } else { editor.finish()? };
-    if !checks_each && check(&variant, &options.validator).is_err() {
-        return run(module, seed, steps, options, true);
+    if validation == Validation::AtEnd && check(&variant, &options.validator).is_err() {
+        // Once more, slowly, to name the step that is to blame.
+        return run(module, seed, steps, options, Validation::AfterEachStep);
     }
     Ok(Variant { module: variant, record: Record::new(seed, applied) })
 }
@@ -164,7 +187,7 @@ fn run(
 /// As for [`fuzz`].
 pub fn replay(module: &Module, record: &Record, options: &FuzzOptions) -> Result<Variant, Error> {
     check(module, &options.validator).map_err(Error::InvalidInput)?;
-    run(module, record.seed, record.range(options.replay_range), options, options.replay_validation)
+    run(module, record.seed, record.range(options.replay_range), options, Validation::of(options.replay_validation))
 }
 
 /// Drops steps of a record until none can go without its variant failing `test`.
@@ -195,7 +218,7 @@ pub fn shrink_observed(
     let mut search = Search::start(whole, &test, &mut observer, options.jobs, options.shrinker_step_limit)?;
     let without = |best: &Variant, dropped: Range<usize>| {
         let kept = [&best.record.steps[..dropped.start], &best.record.steps[dropped.end..]].concat();
-        run(module, record.seed, &kept, options, options.replay_validation).map(Some)
+        run(module, record.seed, &kept, options, Validation::of(options.replay_validation)).map(Some)
     };
     while search.minimize(|best| (best.record.steps.len(), Box::new(without)))? {}
     Ok(Shrunk { variant: search.best, tests: search.tests, is_complete: !search.is_stopped })

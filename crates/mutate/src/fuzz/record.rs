@@ -1,10 +1,10 @@
 //! The transformations that made a variant, and their form as JSON.
 
 use serde::{Deserialize, Serialize};
+use spirv_kit_ir::{Id, InstRef};
 
 use super::Kind;
 use crate::Error;
-use crate::prelude::*;
 
 const FORMAT: u32 = 1;
 
@@ -65,7 +65,8 @@ impl Record {
 
     /// The steps that [`FuzzOptions::replay_range`](super::FuzzOptions::replay_range) selects.
     pub fn range(&self, range: i32) -> &[Step] {
-        let (count, all) = (range.unsigned_abs() as usize, self.steps.len());
+        let count = range.unsigned_abs() as usize;
+        let all = self.steps.len();
         &self.steps[..if range > 0 { count.min(all) } else { all.saturating_sub(count) }]
     }
 

@@ -1,9 +1,13 @@
 //! Wraps a run of instructions in control flow that runs it once.
 
-use super::Site;
-use crate::prelude::*;
-use crate::surgery::{can_split_before, copy, fresh_names, is_plain, rest_of_block};
+use spirv_kit_ir::grammar::{LoopControl, Op, SelectionControl};
+use spirv_kit_ir::{At, Block, Editor, Id, Inst, InstBuilder, InstRef};
 
+use super::Site;
+use crate::cfg_editing::{can_split_before, copy, fresh_names, is_plain, rest_of_block};
+use crate::require;
+
+/// A region has at most this many instructions.
 const LONGEST: u32 = 12;
 
 /// Instructions of one block, from the site on.
@@ -42,8 +46,17 @@ impl Region {
     }
 }
 
-/// The other side is empty and never runs, or has a copy of the region and may be the one that does.
-pub(super) fn wrap_in_selection(site: &mut Site<'_>, has_copy: bool) -> Option<()> {
+/// What the side of a selection holds that does not hold the region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OtherSide {
+    /// Nothing, and it never runs.
+    Empty,
+    /// A copy of the region, which may be the one that runs.
+    Copy,
+}
+
+pub(super) fn wrap_in_selection(site: &mut Site<'_>, other_side: OtherSide) -> Option<()> {
+    let has_copy = other_side == OtherSide::Copy;
     let region = Region::pick(site, |inst| {
         !(inst.is_debug_info() || inst.effects().is_convergent() && inst.effects().writes())
     })?;
@@ -52,58 +65,66 @@ pub(super) fn wrap_in_selection(site: &mut Site<'_>, has_copy: bool) -> Option<(
     let other = site.block_before(tail);
     let copied = if has_copy { &region.insts[..] } else { &[] };
     let names = fresh_names(site.editor, copied);
-    copied.iter().for_each(|&inst| _ = copy(site.editor, At::EndOf(other), inst, &names));
+    for &inst in copied {
+        copy(site.editor, At::EndOf(other), inst, &names);
+    }
     let (taken, skipped) = if has_copy && site.pick(2) == 0 { (other, body) } else { (body, other) };
     site.branch_always(taken, skipped, tail);
-    [body, other].into_iter().for_each(|side| site.jump(side, tail));
+    site.jump(body, tail);
+    site.jump(other, tail);
     let editor = &mut *site.editor;
     for result in results {
-        let (ty, joined) = (editor.type_of(result), editor.fresh_id());
+        let ty = editor.type_of(result);
+        let joined = editor.fresh_id();
         let alternative = names.get(&result).copied().unwrap_or_else(|| editor.null_constant(ty));
         editor.replace_uses_if(result, joined, |place| place.user.block() != Some(body));
-        editor.define(
-            editor.after_label(tail),
-            Op::Phi,
-            ty,
-            joined,
-            [result, editor.label(body), alternative, editor.label(other)],
-        );
+        // The phi comes last, or its own operand would be replaced too.
+        let edges = [result, editor.label(body), alternative, editor.label(other)];
+        editor.define(editor.after_label(tail), Op::Phi, ty, joined, edges);
     }
     Some(())
 }
 
-/// A loop of one turn, which ends on a constant or on a counter.
+/// A loop of one iteration, which ends on a constant or on a counter.
 pub(super) fn wrap_in_loop(site: &mut Site<'_>) -> Option<()> {
     let [body, tail] = Region::pick(site, |_| true)?.isolate(site);
-    let (header, latch) = (site.block_before(body), site.block_before(tail));
+    let header = site.block_before(body);
+    let latch = site.block_before(tail);
     let [before, start, step, after] = [site.block, header, latch, tail].map(|block| site.editor.label(block));
     let again = if site.pick(2) == 0 {
         site.condition(false)
     } else {
         let editor = &mut *site.editor;
-        let ([zero, one], next, boolean) =
-            ([0, 1].map(|number| editor.u32_constant(number)), editor.fresh_id(), editor.bool_type());
-        let turn = editor.add_value(At::EndOf(header), Op::Phi, editor.type_of(one), [zero, before, next, step]);
-        editor.define(At::EndOf(latch), Op::IAdd, editor.type_of(one), next, (turn, one));
-        editor.add_value(At::EndOf(latch), Op::ULessThan, boolean, (next, one))
+        let [zero, one] = [0, 1].map(|number| editor.u32_constant(number));
+        let uint = editor.type_of(one);
+        let next = editor.fresh_id();
+        let boolean = editor.bool_type();
+        let counter = editor.at(At::EndOf(header)).phi(uint, &[(zero, before), (next, step)]);
+        editor.define(At::EndOf(latch), Op::IAdd, uint, next, (counter, one));
+        editor.at(At::EndOf(latch)).u_less_than(boolean, next, one)
     };
-    site.editor.add(At::EndOf(header), Op::LoopMerge, (after, step, LoopControl::None));
-    site.editor.add(At::EndOf(latch), Op::BranchConditional, [again, start, after]);
-    [(site.block, header), (header, body), (body, latch)].into_iter().for_each(|(from, to)| site.jump(from, to));
+    site.editor.at(At::EndOf(header)).loop_merge(after, step, LoopControl::None.into());
+    site.editor.at(At::EndOf(latch)).branch_conditional(again, start, after);
+    site.jump(site.block, header);
+    site.jump(header, body);
+    site.jump(body, latch);
     Some(())
 }
 
 /// A switch whose cases all lead to the region, one of them perhaps by falling through.
 pub(super) fn wrap_in_switch(site: &mut Site<'_>) -> Option<()> {
     let [body, tail] = Region::pick(site, |_| true)?.isolate(site);
-    let (number, mut cases) = (site.pick(3), Vec::new());
+    let number = site.pick(3);
+    let mut cases = Vec::new();
     if site.pick(2) == 0 {
         let empty = site.block_before(body);
         site.jump(empty, body);
         cases.push((1, site.editor.label(empty)));
     }
-    let (selector, end) = (site.editor.u32_constant(number), At::EndOf(site.block));
-    site.editor.add(end, Op::SelectionMerge, (site.editor.label(tail), SelectionControl::None));
+    let selector = site.editor.u32_constant(number);
+    let end = At::EndOf(site.block);
+    let merge = site.editor.label(tail);
+    site.editor.at(end).selection_merge(merge, SelectionControl::None);
     site.editor.add(end, Op::Switch, (selector, site.editor.label(body), cases));
     site.jump(body, tail);
     Some(())

@@ -2,8 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::prelude::*;
-use crate::surgery::{can_split_before, is_plain};
+use spirv_kit_ir::grammar::{Op, OpClass, SelectionControl};
+use spirv_kit_ir::{
+    At, Block, ControlFlow, Cursor, Editor, Function, Id, Inst, InstBuilder, InstRef, Node, Operands, Section, view,
+};
+
+use crate::cfg_editing::{can_split_before, is_plain};
+
+/// A struct or array type that is declared here is always new. An equal one may have a layout, which a variable of a
+/// function must not have.
+pub(super) const GLOBALS: At = At::Section(Section::Globals);
 
 /// A transformation that does not apply must find that out before it changes anything.
 pub(super) struct Site<'e> {
@@ -39,6 +47,7 @@ impl<'e> Site<'e> {
 
     /// A number below `count`. Records rely on this very sequence, so it comes from no library.
     pub(super) fn pick(&mut self, count: u32) -> u32 {
+        // A linear congruential generator, of which only the high bits are any good.
         self.choice = self.choice.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         ((u64::from(self.choice) * u64::from(count)) >> 32) as u32
     }
@@ -52,8 +61,9 @@ impl<'e> Site<'e> {
         if self.pick(2) == 0 {
             return self.editor.bool_constant(value);
         }
-        let (ty, op) = (self.editor.bool_type(), if value { Op::SpecConstantTrue } else { Op::SpecConstantFalse });
-        self.editor.add_value(At::Section(Section::Globals), op, ty, ())
+        let ty = self.editor.bool_type();
+        let mut globals = self.editor.at(GLOBALS);
+        if value { globals.spec_constant_true(ty) } else { globals.spec_constant_false(ty) }
     }
 
     /// The instruction before which new code goes.
@@ -61,13 +71,14 @@ impl<'e> Site<'e> {
         self.editor.merge_inst(self.block).filter(|_| self.inst().op().is_terminator()).unwrap_or(self.inst())
     }
 
-    /// Computes a value just before the instruction.
-    pub(super) fn value<M>(&mut self, op: Op, ty: Id, operands: impl Operands<M>) -> Id {
-        self.editor.add_value(At::Before(self.start().handle()), op, ty, operands)
+    /// Adds code just before the instruction.
+    pub(super) fn code(&mut self) -> Cursor<'_> {
+        self.editor.at(At::Before(self.start().handle()))
     }
 
-    pub(super) fn store(&mut self, pointer: Id, value: Id) {
-        self.editor.add(At::Before(self.start().handle()), Op::Store, (pointer, value));
+    /// As [`code`](Self::code), for an opcode that is chosen at run time.
+    pub(super) fn value<M>(&mut self, op: Op, ty: Id, operands: impl Operands<M>) -> Id {
+        self.editor.add_value(At::Before(self.start().handle()), op, ty, operands)
     }
 
     /// Moves the instruction and all after it to a new block. The site's block is left open.
@@ -77,7 +88,8 @@ impl<'e> Site<'e> {
     }
 
     pub(super) fn jump(&mut self, from: Block, to: Block) {
-        self.editor.add(At::EndOf(from), Op::Branch, self.editor.label(to));
+        let target = self.editor.label(to);
+        self.editor.at(At::EndOf(from)).branch(target);
     }
 
     pub(super) fn block_before(&mut self, next: Block) -> Block {
@@ -87,9 +99,11 @@ impl<'e> Site<'e> {
 
     /// Ends the site's open block with a choice between two blocks.
     pub(super) fn branch(&mut self, condition: Id, targets: [Block; 2], merge: Block) {
-        let (end, targets) = (At::EndOf(self.block), targets.map(|block| self.editor.label(block)));
-        self.editor.add(end, Op::SelectionMerge, (self.editor.label(merge), SelectionControl::None));
-        self.editor.add(end, Op::BranchConditional, (condition, targets));
+        let [if_true, if_false] = targets.map(|block| self.editor.label(block));
+        let merge = self.editor.label(merge);
+        let mut end = self.editor.at(At::EndOf(self.block));
+        end.selection_merge(merge, SelectionControl::None);
+        end.branch_conditional(condition, if_true, if_false);
     }
 
     /// Ends the site's open block with a choice that always goes to `taken`.
@@ -104,7 +118,9 @@ impl<'e> Site<'e> {
         let inst = Some(self.inst()).filter(|&inst| takes_any_value(inst))?;
         let is_value = |id| self.editor.op_of(id) != Op::Function && is_plain(self.editor, self.editor.type_of(id));
         // What follows a store's value is its scope, which must be a constant.
-        let operands = inst.id_operands().filter(|&(index, id)| is_value(id) && (inst.op() != Op::Store || index == 1));
+        let operands = inst
+            .id_operands()
+            .filter(|&(index, id)| is_value(id) && (inst.op() != Op::Store || index == view::Store::OBJECT));
         let (index, id) = self.pick_from(&operands.collect::<Vec<_>>())?;
         let synonym = synonym(self, Value { id, ty: self.editor.type_of(id) })?;
         self.editor.set_operand(self.inst, index, synonym);

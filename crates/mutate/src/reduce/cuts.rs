@@ -1,10 +1,13 @@
 //! The passes of the reducer, from large cuts to small.
 
+use spirv_kit_ir::grammar::{Op, OperandKind, StorageClass};
+use spirv_kit_ir::{Editor, Function, Id, Inst, InstRef, Section, view, view_family};
+
 use super::draft::Loss;
 use super::erase::{Eraser, is_code, is_idle};
 use super::{flow, members, swaps};
-use crate::prelude::*;
-use crate::surgery::{self, all_calls, change_operands, restate_type};
+use crate::cfg_editing::{self, all_calls, change_operands, restate_type};
+use crate::require;
 
 /// One of the ways in which a pass can cut at an instruction.
 #[derive(Clone, Copy)]
@@ -37,10 +40,12 @@ const fn pass(
     Pass { name, ways, apply, sweeps: true, is_sure: false, is_local: true, pinpoints: true, loss: Loss::Plain }
 }
 
+/// A pass whose cuts remove so much that a failure says little about any one instruction.
 const fn coarse(pass: Pass) -> Pass {
     Pass { pinpoints: false, ..pass }
 }
 
+/// A pass that puts something in the place of what it removes.
 const fn replacing(pass: Pass) -> Pass {
     Pass { loss: Loss::Replaced, ..pass }
 }
@@ -94,7 +99,7 @@ pub(super) static PASSES: &[Pass] = &[
     pass("pointers", |_, inst| pointer_of(inst).is_some().into(), localize),
     pass(
         "members",
-        |_, inst| if inst.op() == Op::TypeStruct { inst.operands().len() } else { 0 },
+        |_, inst| inst.view::<view::TypeStruct>().map_or(0, |structure| structure.member_types.len()),
         members::erase_member,
     ),
     Pass {
@@ -160,23 +165,25 @@ fn forget_location(eraser: &mut Eraser, cut: Cut) -> Option<()> {
 
 fn erase_entry_point(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let editor = &mut eraser.editor;
-    let function = editor.inst(cut.inst).id_at(1);
+    let function = editor.inst(cut.inst).fields::<view::EntryPoint>().entry_point;
     editor.remove(cut.inst);
     if editor.entry_points().all(|entry| entry.entry_point != function) {
-        editor.remove_if(Section::ExecutionModes, |mode| mode.id_at(0) == function);
+        editor.remove_if(Section::ExecutionModes, |mode| {
+            mode.view::<view::AnyExecutionMode>().is_some_and(|mode| mode.entry_point == function)
+        });
     }
     Some(())
 }
 
 fn join_successor(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let block = eraser.editor.inst(cut.inst).block()?;
-    surgery::join_successor(&mut eraser.editor, block)
+    cfg_editing::join_successor(&mut eraser.editor, block)
 }
 
 fn inline(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let block = eraser.editor.inst(cut.inst).block()?;
-    surgery::inline(&mut eraser.editor, cut.inst)?;
-    while surgery::join_successor(&mut eraser.editor, block).is_some() {}
+    cfg_editing::inline(&mut eraser.editor, cut.inst)?;
+    while cfg_editing::join_successor(&mut eraser.editor, block).is_some() {}
     Some(())
 }
 
@@ -184,7 +191,9 @@ fn erase_parameter(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     let function = eraser.editor.inst(cut.inst).function()?;
     let index = eraser.editor.parameters(function).position(|parameter| parameter.handle() == cut.inst)?;
     for call in all_calls(&eraser.editor, function)? {
-        change_operands(&mut eraser.editor, call, |operands| _ = operands.remove(index + 1));
+        change_operands(&mut eraser.editor, call, |operands| {
+            _ = operands.remove(view::FunctionCall::ARGUMENTS + index)
+        });
     }
     eraser.erase(cut.inst);
     restate_type(&mut eraser.editor, function);
@@ -215,21 +224,29 @@ fn make_zero(eraser: &mut Eraser, cut: Cut) -> Option<()> {
     Some(())
 }
 
+view_family! {
+    /// A load or a store. Both have their pointer at [`view::Load::POINTER`].
+    struct Access<'m> { pointer: Id }
+    view::Load | view::Store => { pointer },
+}
+
 /// The pointer through which an instruction loads or stores, unless that is a variable of its function.
 fn pointer_of(inst: InstRef<'_>) -> Option<InstRef<'_>> {
-    let pointer = inst.module().def(inst.id_at(0)).filter(|_| matches!(inst.op(), Op::Load | Op::Store));
+    let pointer = inst.module().def(inst.view::<Access>()?.pointer);
     pointer.filter(|pointer| pointer.op() != Op::Variable || pointer.function().is_none())
 }
 
 /// Gives a load or store a variable of its own, so that what it pointed into can go.
 fn localize(eraser: &mut Eraser, cut: Cut) -> Option<()> {
-    let (editor, inst) = (&mut eraser.editor, cut.inst);
+    let editor = &mut eraser.editor;
+    let inst = cut.inst;
     let old = pointer_of(editor.inst(inst))?;
-    let (pointee, entry, old) =
-        (editor.pointee(old.ty())?, editor.entry_block(editor.inst(inst).function()?)?, old.handle());
+    let pointee = editor.pointee(old.ty())?;
+    let old = old.handle();
+    let entry = editor.entry_block(editor.inst(inst).function()?)?;
     let pointer = editor.pointer_type(StorageClass::Function, pointee);
     let variable = editor.add_value(editor.after_label(entry), Op::Variable, pointer, StorageClass::Function);
-    editor.set_operand(inst, 0, variable);
+    editor.set_operand(inst, view::Load::POINTER, variable);
     if is_code(editor.inst(old)) && is_idle(editor, editor.inst(old)) {
         editor.remove(old);
     }
@@ -242,7 +259,8 @@ fn first_optional(inst: InstRef<'_>) -> Option<usize> {
         .operand_kinds()
         .iter()
         .position(|&kind| matches!(kind, OperandKind::MemoryAccess | OperandKind::ImageOperands));
-    mask.or((inst.op() == Op::Variable && inst.operands().len() > 1).then_some(1))
+    let initializer = inst.view::<view::Variable>().and_then(|variable| variable.initializer);
+    mask.or(initializer.map(|_| view::Variable::INITIALIZER))
 }
 
 fn drop_optional_operands(eraser: &mut Eraser, cut: Cut) -> Option<()> {

@@ -3,7 +3,9 @@
 //! If a test fails without some instructions, it is taken to fail on every later candidate that lacks all those of them
 //! that are still there. Every draft comes from one editor, so an instruction keeps its handle throughout.
 
-use crate::prelude::*;
+use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::{Editor, Inst, Module};
+
 use crate::search::Candidate;
 
 /// An editor is made anew when it holds this many more dead instructions than live ones, to keep copies of it cheap.
@@ -33,6 +35,11 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn new(module: Module) -> Self {
         Self { editor: Editor::new(module.clone()), module, loss: Loss::Plain, needs: Vec::new() }
+    }
+
+    /// Its length in words, which every step of the search must lower.
+    pub(super) fn size(&self) -> usize {
+        self.module.body().len()
     }
 
     fn has(&self, &(inst, op): &Part) -> bool {

@@ -1,7 +1,9 @@
 //! Removes instructions, with what cannot stand without them and what only they needed.
 
+use spirv_kit_ir::grammar::{Op, StorageClass};
+use spirv_kit_ir::{Editor, Function, Id, Inst, InstRef, Section, Type};
+
 use super::flow;
-use crate::prelude::*;
 
 pub(super) struct Eraser {
     pub(super) editor: Editor,
@@ -11,6 +13,7 @@ pub(super) struct Eraser {
     pub(super) reshaped: Vec<Function>,
 }
 
+/// Whether an instruction is in a block, and is no part of its control flow.
 pub(super) fn is_code(inst: InstRef<'_>) -> bool {
     inst.block().is_some()
         && !inst.op().is_terminator()
@@ -40,14 +43,17 @@ impl Eraser {
 
     /// Removes an instruction. Its value becomes undefined, and if it is a type or a pointer, its users go too.
     pub(super) fn erase(&mut self, first: Inst) {
-        let (editor, mut pending) = (&mut self.editor, vec![first]);
+        let editor = &mut self.editor;
+        let mut pending = vec![first];
         while let Some(handle) = pending.pop() {
             let inst = editor.inst(handle);
-            let (id, ty) = (inst.id(), inst.ty());
+            let id = inst.id();
+            let ty = inst.ty();
             if inst.is_removed() || inst.op().is_terminator() {
                 continue;
             }
             let is_value = !matches!(inst.op(), Op::Function | Op::Undef) && ty != Id::NONE;
+            // Logical addressing has no undefined pointers.
             let may_be_undefined = editor.ty(ty) != Type::Void
                 && editor.storage_class(ty).is_none_or(|class| class == StorageClass::PhysicalStorageBuffer);
             if id != Id::NONE && editor.is_used(id) {
@@ -70,7 +76,8 @@ impl Eraser {
         }
         let mut pending = if sweeps && !self.is_confined() { self.editor.insts().handles() } else { Vec::new() };
         while let Some(handle) = pending.pop() {
-            let (editor, inst) = (&self.editor, self.editor.inst(handle));
+            let editor = &self.editor;
+            let inst = self.editor.inst(handle);
             let was_needed = || original.def(inst.id()).is_none_or(|def| !is_idle(original, def));
             if inst.is_removed() || is_code(inst) || !is_idle(editor, inst) || !was_needed() {
                 continue;
@@ -79,9 +86,8 @@ impl Eraser {
                 Some(function) => editor.function_insts(function).collect(),
                 None => vec![inst],
             };
-            pending.extend(
-                whole.into_iter().flat_map(InstRef::referenced_ids).filter_map(|id| editor.def(id)).map(Inst::from),
-            );
+            let operands = whole.into_iter().flat_map(InstRef::referenced_ids);
+            pending.extend(operands.filter_map(|id| editor.def(id)).map(Inst::from));
             self.erase(handle);
         }
         self.editor

@@ -13,11 +13,12 @@ mod swaps;
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};
 
+use spirv_kit_ir::{Function, Id, Module};
+
 use self::cuts::{Cut, PASSES, Pass};
 use self::draft::{Draft, Loss};
 use self::erase::Eraser;
 use crate::error::check;
-use crate::prelude::*;
 use crate::search::{Candidate, Search};
 use crate::{Error, Progress};
 
@@ -97,7 +98,7 @@ pub fn reduce_observed(
         let may_know_all = pass.pinpoints || search.best.needs.is_empty() && search.tests > 0;
         if may_know_all && tests_at_leap != Some(search.tests) && !search.is_stopped {
             let guess = smallest_hope(&search.best, options)?;
-            if guess.module.body().len() < search.best.module.body().len() {
+            if guess.size() < search.best.size() {
                 search.offer(Draft { loss: Loss::Replaced, ..guess });
             }
             tests_at_leap = Some(search.tests);
@@ -119,21 +120,28 @@ fn run_passes(
         if fruitless == PASSES.len() || search.is_stopped {
             break;
         }
-        let (size, loss) = (search.best.module.body().len(), if most == Loss::Plain { most } else { pass.loss });
+        let size = search.best.size();
+        let loss = if most == Loss::Plain { most } else { pass.loss };
         search.minimize(|best| {
             let mut cuts = pass.cuts(&best.editor, scope(best, options));
             // A cut that is no good alone would spoil each run that has it.
             if cuts.len() <= SCREENING_LIMIT {
-                cuts.retain(|&cut| !matches!(cut_from(best, pass, &[cut], loss, options), Ok(draft) if draft.as_ref().is_none_or(|draft| draft.is_hopeless(best))));
+                cuts.retain(|&cut| match cut_from(best, pass, &[cut], loss, options) {
+                    Ok(Some(draft)) => !draft.is_hopeless(best),
+                    Ok(None) => false,
+                    // It stays, so that the search comes to it and reports the error.
+                    Err(_) => true,
+                });
             }
             let count = cuts.len();
             let without = move |best: &Draft, run: Range<usize>| {
-                Ok(cut_from(best, pass, &cuts[run], loss, options)?.filter(|draft| draft.module.body().len() < best.module.body().len()))
+                let draft = cut_from(best, pass, &cuts[run], loss, options)?;
+                Ok(draft.filter(|draft| draft.size() < best.size()))
             };
             (count, Box::new(without))
         })?;
         after(search, pass)?;
-        fruitless = if search.best.module.body().len() < size { 0 } else { fruitless + 1 };
+        fruitless = if search.best.size() < size { 0 } else { fruitless + 1 };
     }
     Ok(fruitless == PASSES.len() && !search.is_stopped)
 }

@@ -1,8 +1,10 @@
 //! The last cuts, in a module that is small by now: one declaration takes the place of another.
 
+use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::{Editor, Id, InstRef, Section, view};
+
 use super::cuts::Cut;
 use super::erase::{Eraser, is_code};
-use crate::prelude::*;
 
 /// A module of at most this many instructions is worth trying pairs of declarations in.
 const SMALL_MODULE: usize = 60;
@@ -20,8 +22,9 @@ pub(super) fn substitutes(editor: &Editor, inst: InstRef<'_>) -> Vec<Id> {
     if !is_declaration(&inst) || !editor.is_used(inst.id()) || !is_small(editor) {
         return Vec::new();
     }
+    let signature = |def: InstRef<'_>| def.view::<view::Function>().map(|function| function.function_type);
     let is_alike = |other: &InstRef<'_>| match inst.op() {
-        Op::Function => other.op() == Op::Function && other.id_at(1) == inst.id_at(1),
+        Op::Function => signature(*other) == signature(inst),
         op if op.is_type() => other.op().is_type() && other.handle() < inst.handle(),
         _ => other.section() == inst.section() && other.ty() == inst.ty(),
     };

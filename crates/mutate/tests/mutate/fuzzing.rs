@@ -26,7 +26,8 @@ fn every_kind_applies_and_keeps_the_results() {
 
 #[test]
 fn a_seed_and_a_record_each_give_the_same_bytes() {
-    let (first, second) = (variant(5, false), variant(5, false));
+    let first = variant(5, false);
+    let second = variant(5, false);
     assert_eq!(first.module, second.module);
     assert_ne!(first.module, variant(6, false).module);
     let record = Record::from_json(first.record.to_json()).unwrap();
@@ -36,7 +37,8 @@ fn a_seed_and_a_record_each_give_the_same_bytes() {
 #[test]
 fn any_part_of_a_record_keeps_the_results() {
     for seed in 0..30 {
-        let (mut random, mut record) = (fastrand::Rng::with_seed(seed), variant(seed, true).record);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut record = variant(seed, true).record;
         record.steps.retain(|_| random.u8(..4) > 0);
         assert_equivalent(&replay(&shader(), &record, &Default::default()).unwrap());
     }

@@ -65,7 +65,8 @@ fn more_jobs_give_the_same_result_at_any_step_limit() {
 
 #[test]
 fn only_the_target_function_changes() {
-    let (original, mut options) = (shader(), ReduceOptions::default());
+    let original = shader();
+    let mut options = ReduceOptions::default();
     let sizes =
         |module: &Module| Vec::from_iter(module.functions().map(|function| module.function_insts(function).count()));
     options.target_function = original.functions().next().map(|main| original.function_def(main).id());

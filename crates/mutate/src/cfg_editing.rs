@@ -1,16 +1,20 @@
-//! Changes that both the fuzzer and the reducer make. Each checks first, and changes nothing if it does not apply.
+//! Edits of the control-flow graph and of calls that both the fuzzer and the reducer make.
+//!
+//! Each checks first, and changes nothing if it does not apply.
 
-use crate::prelude::*;
+use spirv_kit_ir::grammar::{Decoration, ExtInstSet, Op, ShaderDebugOp, StorageClass};
+use spirv_kit_ir::{At, Block, Editor, Function, Id, Inst, InstBuilder, InstRef, Module, Node, Type, Use, view};
+
+use crate::{Map, Set, require};
 
 /// Only functions up to this many instructions are inlined.
 const INLINE_LIMIT: usize = 400;
 
 /// Whether a type is a scalar or vector that any instruction, variable or parameter may have.
 pub(crate) fn is_plain(module: &Module, ty: Id) -> bool {
-    let (scalar, lanes) = module.lanes(ty);
-    lanes <= 4
+    module.component_count(ty) <= 4
         && matches!(
-            module.ty(scalar),
+            module.ty(module.component_type(ty)),
             Type::Bool | Type::Int { width: 32 | 64, .. } | Type::Float { width: 32 | 64, encoding: None, .. }
         )
 }
@@ -41,6 +45,7 @@ pub(crate) fn can_split_before(inst: InstRef<'_>) -> bool {
             || later.ext_inst() == Some(definition)
             || later.id_operands().filter_map(|(_, id)| module.def(id)).any(is_cut_off)
     };
+    // The back edge must go on reaching the `OpLoopMerge`, and a merge instruction must stay with its branch.
     inst.block().is_some_and(|block| !heads_loop(module, block))
         && inst.previous().is_some_and(|before| before.op() != Op::SelectionMerge)
         && !rest_of_block(inst).any(stays)
@@ -48,12 +53,14 @@ pub(crate) fn can_split_before(inst: InstRef<'_>) -> bool {
 
 /// Joins `block` and the block that it alone leads to.
 pub(crate) fn join_successor(editor: &mut Editor, block: Block) -> Option<()> {
-    let branch = Some(editor.terminator(block)).filter(|branch| branch.op() == Op::Branch)?;
-    let (label, branch) = (branch.id_at(0), branch.handle());
+    let branch = editor.terminator(block).handle();
+    let label = editor.inst(branch).view::<view::Branch>()?.target_label;
     let next = editor.block_named(label).filter(|&next| next != block)?;
     require(editor.merge_inst(block).is_none() && !heads_loop(editor, next))?;
     require(editor.users(label).filter(|user| user.op() != Op::Phi).count() == 1)?;
-    for (phi, value) in Vec::from_iter(editor.phis(next).map(|phi| (phi.handle(), phi.id_at(0)))) {
+    // With one predecessor, each phi has one edge.
+    let only_value = |phi: InstRef<'_>| Some((phi.handle(), phi.phi_edges().next()?.0));
+    for (phi, value) in Vec::from_iter(editor.phis(next).filter_map(only_value)) {
         editor.replace(phi, value);
     }
     editor.remove(branch);
@@ -65,17 +72,18 @@ pub(crate) fn join_successor(editor: &mut Editor, block: Block) -> Option<()> {
 pub(crate) fn all_calls(editor: &Editor, function: Function) -> Option<Vec<Inst>> {
     let id = editor.function_def(function).id();
     require(!editor.has_decoration(id, Decoration::LinkageAttributes))?;
-    editor
-        .uses(id)
-        .map(|place| (place.user.op() == Op::FunctionCall && place.operand == Some(0)).then_some(place.user.handle()))
-        .collect()
+    let as_call = |place: Use<'_>| {
+        let is_callee = place.user.op() == Op::FunctionCall && place.operand == Some(view::FunctionCall::FUNCTION);
+        is_callee.then_some(place.user.handle())
+    };
+    editor.uses(id).map(as_call).collect()
 }
 
 /// Gives a function the type that its result and parameters now have.
 pub(crate) fn restate_type(editor: &mut Editor, function: Function) {
     let parameters: Vec<Id> = editor.parameters(function).map(InstRef::ty).collect();
     let ty = editor.function_type(editor.function_def(function).ty(), &parameters);
-    editor.set_operand(editor.function_def(function).handle(), 1, ty);
+    editor.set_operand(editor.function_def(function).handle(), view::Function::FUNCTION_TYPE, ty);
 }
 
 pub(crate) fn change_operands(editor: &mut Editor, inst: Inst, change: impl FnOnce(&mut Vec<u32>)) {
@@ -88,25 +96,34 @@ pub(crate) fn change_operands(editor: &mut Editor, inst: Inst, change: impl FnOn
 pub(crate) fn copy(editor: &mut Editor, at: At, original: Inst, names: &Map<Id, Id>) -> Inst {
     let id = editor.inst(original).id();
     let copy = editor.add_copy(at, original, |id| names.get(&id).copied().unwrap_or(id));
-    names.get(&id).into_iter().for_each(|&new| editor.copy_decorations(id, new));
+    if let Some(&new) = names.get(&id) {
+        editor.copy_decorations(id, new);
+    }
     copy
 }
 
+/// A new id for the result of each of `insts`.
 pub(crate) fn fresh_names(editor: &mut Editor, insts: &[Inst]) -> Map<Id, Id> {
     insts.iter().filter_map(|&inst| Some((editor.inst(inst).id().present()?, editor.fresh_id()))).collect()
 }
 
 /// Puts the body of a function whose only way out is at its end in the place of `call`.
 pub(crate) fn inline(editor: &mut Editor, call: Inst) -> Option<()> {
-    let inst = Some(editor.inst(call)).filter(|&inst| inst.op() == Op::FunctionCall && can_split_before(inst))?;
-    let (block, caller, callee) = (inst.block()?, inst.function()?, editor.function_named(inst.id_at(0))?);
-    let (arguments, entry) = (inst.ids_from(1).to_vec(), editor.entry_block(caller)?);
+    let view::FunctionCall { inst, function, arguments, .. } = editor.inst(call).view()?;
+    require(can_split_before(inst))?;
+    let block = inst.block()?;
+    let caller = inst.function()?;
+    let callee = editor.function_named(function)?;
+    let arguments = arguments.to_vec();
+    let entry = editor.entry_block(caller)?;
     let body: Vec<Inst> = editor.function_insts(callee).filter(|inst| inst.block().is_some()).map(Inst::from).collect();
     let flow = editor.control_flow(callee);
     let exits: Vec<Node> = flow.nodes().filter(|&node| flow.successors(node).is_empty()).collect();
     let &[exit] = &exits[..] else { return None };
     let end = editor.terminator(flow.block(exit));
-    let (end, result) = matches!(end.op(), Op::Return | Op::ReturnValue).then_some((end.handle(), end.id_at(0)))?;
+    require(matches!(end.op(), Op::Return | Op::ReturnValue))?;
+    let result = end.view::<view::ReturnValue>().map(|returned| returned.value);
+    let end = end.handle();
     require(
         callee != caller
             && body.len() <= INLINE_LIMIT
@@ -114,27 +131,34 @@ pub(crate) fn inline(editor: &mut Editor, call: Inst) -> Option<()> {
             && flow.enclosing_construct(exit).is_none(),
     )?;
     require(body.iter().all(|&inst| !editor.inst(inst).is_debug_info() && editor.location(inst).scope.is_none()))?;
-    require(result != Id::NONE || !editor.is_used(editor.inst(call).id()))?;
+    require(result.is_some() || !editor.is_used(editor.inst(call).id()))?;
 
     let mut names = fresh_names(editor, &body);
     names.extend(editor.parameters(callee).map(InstRef::id).zip(arguments));
-    let (tail, mut current) = (editor.split_block(block, call), block);
-    editor.add(At::EndOf(block), Op::Branch, names[&editor.inst(body[0]).id()]);
+    let tail = editor.split_block(block, call);
+    let mut current = block;
+    let first_label = names[&editor.inst(body[0]).id()];
+    editor.at(At::EndOf(block)).branch(first_label);
+    let tail_label = editor.label(tail);
     for original in body {
         let inst = editor.inst(original);
-        let (id, initializer) = (inst.id(), inst.id_at(1));
+        let id = inst.id();
         match inst.op() {
             Op::Label => current = editor.add_block_before(tail, names[&id]),
             Op::Variable => {
+                // Variables belong in the entry block, but the call may run many times, so the initializer becomes a store.
+                let initializer = inst.fields::<view::Variable>().initializer;
                 let variable = copy(editor, editor.after_label(entry), original, &names);
                 editor.rewrite(variable, Op::Variable, StorageClass::Function);
-                initializer.present().map(|value| editor.add(At::EndOf(current), Op::Store, (names[&id], value)));
+                if let Some(value) = initializer {
+                    editor.at(At::EndOf(current)).store(names[&id], value);
+                }
             }
-            _ if original == end => _ = editor.add(At::EndOf(current), Op::Branch, editor.label(tail)),
+            _ if original == end => _ = editor.at(At::EndOf(current)).branch(tail_label),
             _ => _ = copy(editor, At::EndOf(current), original, &names),
         }
     }
-    match result.present() {
+    match result {
         Some(result) => editor.replace(call, names.get(&result).copied().unwrap_or(result)),
         None => editor.remove(call),
     }
