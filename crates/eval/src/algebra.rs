@@ -18,7 +18,8 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
     // Only the ratio of a refraction may have another width.
     if let (Glsl(G::Refract), &[incident, normal, ratio]) = (operation, call.operands) {
         return build(all_like_result(&[incident, normal]) && ratio.shape().len() == 1, &|index| {
-            let (cosine, ratio) = (dot(normal, incident)?, ratio.number(0)?);
+            let cosine = dot(normal, incident)?;
+            let ratio = ratio.number(0)?;
             let k = 1.0 - ratio * ratio * (1.0 - cosine * cosine);
             let refracted = ratio * incident.number(index)? - (ratio * cosine + k.sqrt()) * normal.number(index)?;
             Some(if k < 0.0 { 0.0 } else { refracted })
@@ -30,10 +31,12 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
     let product = |a: &Value, (rows, inner): (u8, u8), b: &Value, (b_rows, columns): (u8, u8)| {
         let [rows, inner, b_rows, columns] = [rows, inner, b_rows, columns].map(usize::from);
         build(inner == b_rows && result.len() == rows * columns, &|index| {
-            let (row, column) = (index % rows, index / rows);
+            let row = index % rows;
+            let column = index / rows;
             sum_of_products(format, inner, |k| Some((a.number(k * rows + row)?, b.number(column * inner + k)?)))
         })
     };
+    // A vector is one column. Lying down, it is one row.
     let upright = |value: &Value| (value.shape().lanes, value.shape().columns);
     let lying = |value: &Value| (value.shape().columns, value.shape().lanes);
     let is_scalar = result.len() == 1;
@@ -59,7 +62,8 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
         }
         (Glsl(G::Cross) | OpenCl(C::cross), &[a, b]) => {
             build(all_like_result(&[a, b]) && result.len() >= 3, &|index| {
-                let (j, k) = ((index + 1) % 3, (index + 2) % 3);
+                let j = (index + 1) % 3;
+                let k = (index + 2) % 3;
                 Some(if index < 3 {
                     round(a.number(j)? * b.number(k)?) - round(b.number(j)? * a.number(k)?)
                 } else {
@@ -78,10 +82,12 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
             build(is_scalar, &|_| minor(matrix, all, all))
         }
         (Glsl(G::MatrixInverse), &[matrix]) => {
-            let (all, size) = (all_rows(matrix.shape())?, usize::from(result.lanes));
+            let all = all_rows(matrix.shape())?;
+            let size = usize::from(result.lanes);
             let determinant = minor(matrix, all, all).filter(|&determinant| determinant != 0.0);
             build(matrix.shape() == result, &|index| {
-                let (row, column) = (index % size, index / size);
+                let row = index % size;
+                let column = index / size;
                 let cofactor = minor(matrix, all & !(1 << column), all & !(1 << row))?;
                 Some(if (row + column) % 2 == 0 { cofactor } else { -cofactor } / determinant?)
             })
@@ -109,7 +115,8 @@ fn minor(matrix: &Value, rows: u32, columns: u32) -> Option<f64> {
     if columns == 0 {
         return Some(1.0);
     }
-    let (size, column) = (usize::from(matrix.shape().lanes), columns.trailing_zeros() as usize);
+    let size = usize::from(matrix.shape().lanes);
+    let column = columns.trailing_zeros() as usize;
     (0..size).filter(|row| rows >> row & 1 == 1).enumerate().try_fold(0.0, |sum, (position, row)| {
         let term = matrix.number(column * size + row)? * minor(matrix, rows & !(1 << row), columns & (columns - 1))?;
         Some(if position % 2 == 0 { sum + term } else { sum - term })

@@ -11,7 +11,8 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
         return extract_bits(call);
     }
     let [operand] = call.operands()?;
-    let (from, to) = (operand.shape().scalar, call.result.scalar);
+    let from = operand.shape().scalar;
+    let to = call.result.scalar;
     let signed_range = || (!i128::from(to.mask() >> 1), i128::from(to.mask() >> 1));
     let truncate = |(least, greatest): (i128, i128)| {
         call.lanewise(|[a]| {
@@ -91,7 +92,8 @@ fn nearest_float(format: FloatFormat, whole: u64) -> u64 {
 
 /// The same bits in lanes of another width, the first lane lowest.
 fn bitcast(value: &Value, result: Shape) -> Option<Value> {
-    let (from, to) = (value.shape().scalar.width() as usize, result.scalar.width() as usize);
+    let from = value.shape().scalar.width() as usize;
+    let to = result.scalar.width() as usize;
     let piece = from.min(to);
     let lane = |index: usize| {
         (0..to).step_by(piece).try_fold(0, |bits, shift| {
@@ -99,7 +101,7 @@ fn bitcast(value: &Value, result: Shape) -> Option<Value> {
             Some(bits | value.lane(position / from)? >> (position % from) << shift)
         })
     };
-    let fits = from * value.shape().len() == to * result.len() && from.max(to) % piece == 0;
+    let fits = from * value.shape().len() == to * result.len() && from.max(to).is_multiple_of(piece);
     fits.then(|| Value::new(result, (0..result.len()).map(lane)))
 }
 

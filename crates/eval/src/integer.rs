@@ -7,6 +7,13 @@ use spirv_kit_ir::grammar::{GlslOp as G, Op, OpenClOp as C};
 use crate::Operation::{self, Core, Glsl, OpenCl};
 use crate::{Call, Scalar, Shape, Value, lanes_at};
 
+/// How the bits of an operand are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sign {
+    Signed,
+    Unsigned,
+}
+
 pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
     let scalar = call.operands.first()?.shape().scalar;
     match (scalar, call.result.scalar) {
@@ -19,7 +26,8 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
 
 fn arithmetic(operation: Operation, call: Call<'_>, scalar: Scalar) -> Option<Value> {
     let width = scalar.width();
-    let (ones, greatest) = (u128::from(scalar.mask()), i128::from(scalar.mask() >> 1));
+    let ones = u128::from(scalar.mask());
+    let greatest = i128::from(scalar.mask() >> 1);
     let saturate = |number: i128| number.clamp(!greatest, greatest);
     // The least integer has no quotient by -1 that fits.
     let divides = |a: i128, b: i128| b != 0 && (a, b) != (!greatest, -1);
@@ -97,9 +105,9 @@ fn arithmetic(operation: Operation, call: Call<'_>, scalar: Scalar) -> Option<Va
             call.lanewise(|[high, low]| Some(high << width | low))
         }
 
-        Core(Op::SDot) => call.dot([true, true]),
-        Core(Op::UDot) => call.dot([false, false]),
-        Core(Op::SUDot) => call.dot([true, false]),
+        Core(Op::SDot) => call.dot([Sign::Signed; 2]),
+        Core(Op::UDot) => call.dot([Sign::Unsigned; 2]),
+        Core(Op::SUDot) => call.dot([Sign::Signed, Sign::Unsigned]),
         _ => None,
     }
 }
@@ -175,10 +183,10 @@ impl Call<'_> {
     /// An operation on `N` values, followed by a scalar offset and count.
     fn bit_field<const N: usize>(self, function: impl Fn([u128; N], u64, u64) -> u128) -> Option<Value> {
         let (&values, &[offset, count]) = self.operands.split_first_chunk::<N>()? else { return None };
-        let is_index = |value: &Value| matches!(value.shape(), Shape { scalar: Scalar::Int(_), lanes: 1, columns: 1 });
-        (is_index(offset) && is_index(count) && values.iter().all(|value| value.shape() == self.result)).then(|| {
+        (offset.is_index() && count.is_index() && values.iter().all(|value| value.shape() == self.result)).then(|| {
             self.build(|index| {
-                let (offset, count) = (offset.lane(0)?, count.lane(0)?);
+                let offset = offset.lane(0)?;
+                let count = count.lane(0)?;
                 offset.checked_add(count).filter(|&end| end <= self.result.scalar.width().into())?;
                 Some(function(lanes_at(values, index)?.map(u128::from), offset, count) as u64)
             })
@@ -186,14 +194,14 @@ impl Call<'_> {
     }
 
     /// The dot product of two vectors, or of two 32-bit scalars that each pack four bytes.
-    fn dot(self, signed: [bool; 2]) -> Option<Value> {
+    fn dot(self, signs: [Sign; 2]) -> Option<Value> {
         let operands @ [a, b] = self.operands()?;
         let is_packed = a.shape() == Shape::scalar(Scalar::Int(32));
         let (scalar, count) = if is_packed { (Scalar::Int(8), 4) } else { (a.shape().scalar, a.shape().len()) };
         let factor = |side: usize, index: usize| {
             let value = operands[side];
             let bits = if is_packed { value.lane(0)? >> (8 * index) & 0xff } else { value.lane(index)? };
-            Some(if signed[side] { scalar.to_i64(bits) as u64 } else { bits })
+            Some(if signs[side] == Sign::Signed { scalar.to_i64(bits) as u64 } else { bits })
         };
         let add = |sum: u64, index| Some(sum.wrapping_add(factor(0, index)?.wrapping_mul(factor(1, index)?)));
         (a.shape() == b.shape() && self.result.len() == 1).then(|| self.build(|_| (0..count).try_fold(0, add)))

@@ -61,7 +61,8 @@ impl FloatFormat {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::BFloat16 => f32::from_bits((bits as u32) << 16).into(),
             Self::F16 => {
-                let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
+                let exponent = (bits >> 10 & 31) as i32;
+                let fraction = (bits & 1023) as f64;
                 let magnitude = match exponent {
                     0 => libm::ldexp(fraction, -24),
                     31 if fraction == 0.0 => f64::INFINITY,

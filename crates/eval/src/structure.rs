@@ -7,8 +7,8 @@ use crate::{Call, Scalar, Shape, Value};
 
 pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
     let result = call.result;
-    let (lanes, columns) = (usize::from(result.lanes), usize::from(result.columns));
-    let is_index = |value: &Value| matches!(value.shape(), Shape { scalar: Scalar::Int(_), lanes: 1, columns: 1 });
+    let lanes = usize::from(result.lanes);
+    let columns = usize::from(result.columns);
     let position = |index: &Value| usize::try_from(index.lane(0)?).ok();
     match (operation, call.operands) {
         (Core(Op::CopyObject), &[value]) if value.shape() == result => Some(value.clone()),
@@ -28,11 +28,11 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
             })
         }
         (Core(Op::VectorExtractDynamic), &[vector, index]) => {
-            let fits = is_index(index) && result == Shape::scalar(vector.shape().scalar);
+            let fits = index.is_index() && result == Shape::scalar(vector.shape().scalar);
             fits.then(|| call.build(|_| vector.lane(position(index)?)))
         }
         (Core(Op::VectorInsertDynamic), &[vector, lane, index]) => {
-            let fits = is_index(index) && vector.shape() == result && lane.shape() == Shape::scalar(result.scalar);
+            let fits = index.is_index() && vector.shape() == result && lane.shape() == Shape::scalar(result.scalar);
             let target = position(index).filter(|&target| target < lanes);
             fits.then(|| call.build(|index| if index == target? { lane.lane(0) } else { vector.lane(index) }))
         }

@@ -30,7 +30,8 @@ impl Shape {
             _ => (ty, 1),
         };
         let (scalar, lanes) = module.lanes(column);
-        let (lanes, columns) = (lanes.try_into().ok()?, columns.try_into().ok()?);
+        let lanes = lanes.try_into().ok()?;
+        let columns = columns.try_into().ok()?;
         Some(Self { scalar: Scalar::of(module, scalar)?, lanes, columns }).filter(|shape| shape.is_supported())
     }
 
@@ -141,6 +142,12 @@ impl Value {
     #[inline]
     pub fn is_defined(&self) -> bool {
         self.defined.count_ones() as usize == self.shape.len()
+    }
+
+    /// Whether it is one integer.
+    #[inline]
+    pub(crate) fn is_index(&self) -> bool {
+        matches!(self.shape, Shape { scalar: Scalar::Int(_), lanes: 1, columns: 1 })
     }
 
     /// A lane of floats as a number.

@@ -35,7 +35,8 @@ fn check(operation: Operation, operands: &[Value], expected: Value) {
 #[test]
 fn integers_of_every_width() {
     for width in [8, 16, 32, 64] {
-        let (bits, least) = (i64::from(width), -1 << (width - 1));
+        let bits = i64::from(width);
+        let least = -1 << (width - 1);
         let rows: &[(Operation, &[i64], Option<i64>)] = &[
             (Core(Op::IAdd), &[!least, 1], Some(least)),
             (Core(Op::IMul), &[-3, 5], Some(-15)),
@@ -207,7 +208,8 @@ fn any_operands_give_no_panic_and_defined_lanes_are_final() {
             };
             let shapes = [shape(); 3].into_iter().chain([shape()]).collect::<Vec<_>>();
             let result = *random.choice(&shapes).unwrap();
-            let (mut whole, mut partial) = (Vec::new(), Vec::new());
+            let mut whole = Vec::new();
+            let mut partial = Vec::new();
             for _ in 0..random.usize(1..=4) {
                 let shape = *random.choice(&shapes).unwrap();
                 let mask = shape.scalar.mask();

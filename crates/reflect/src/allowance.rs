@@ -1,7 +1,7 @@
 //! Bounds what a module can make us list: each use of a type repeats its dimensions and its name.
 
 use spirv_kit_ir::grammar::Op;
-use spirv_kit_ir::{Id, Module, Section};
+use spirv_kit_ir::{Id, Module, Section, view};
 
 use crate::{DataType, Element, Error, Length, Reflection};
 
@@ -30,9 +30,9 @@ impl Reflection<'_> {
     pub(crate) fn spend_on_types(&self, allowance: &mut Allowance) -> Result<(), Error> {
         for inst in self.module.section(Section::Globals) {
             let used = match inst.op() {
-                Op::TypeStruct => inst.ids_from(0),
+                Op::TypeStruct => inst.fields::<view::TypeStruct>().member_types,
                 Op::Variable => &[self.module.pointee(inst.ty()).unwrap_or_default()],
-                Op::UntypedVariableKHR => &[inst.id_at(1)],
+                Op::UntypedVariableKHR => &[inst.fields::<view::UntypedVariableKHR>().data_type.unwrap_or_default()],
                 op if op.is_type() => &[inst.id()],
                 _ => &[],
             };

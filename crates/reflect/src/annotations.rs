@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 use spirv_kit_ir::grammar::{Decoration, Op};
-use spirv_kit_ir::view::{AnyDecorate, MemberName, Name};
+use spirv_kit_ir::view::{AnyDecorate, GroupDecorate, GroupMemberDecorate, MemberName, Name};
 use spirv_kit_ir::{Id, Module, Section};
 
 use crate::Error;
@@ -38,17 +38,21 @@ impl<'m> Annotations<'m> {
             }
         }
         for inst in module.section(Section::Annotations) {
-            let width = match inst.op() {
-                Op::GroupDecorate => 1,
-                Op::GroupMemberDecorate => 2,
-                _ => continue,
-            };
-            for target in inst.words_from(1).chunks_exact(width).map(|words| (Id(words[0]), words.get(1).copied())) {
-                let applied = groups.get(&inst.id_at(0)).map_or(&[][..], Vec::as_slice);
+            let mut apply = |group: Id, target: (Id, Option<u32>)| {
+                let applied = groups.get(&group).map_or(&[][..], Vec::as_slice);
                 allowance.spend(applied.len())?;
-                annotations
-                    .decorations
-                    .extend(applied.iter().map(|&(decoration, value)| ((target, decoration), value)));
+                let decorations = applied.iter().map(|&(decoration, value)| ((target, decoration), value));
+                annotations.decorations.extend(decorations);
+                Ok::<_, Error>(())
+            };
+            if let Some(GroupDecorate { decoration_group, targets, .. }) = inst.view() {
+                for &target in targets {
+                    apply(decoration_group, (target, None))?;
+                }
+            } else if let Some(GroupMemberDecorate { decoration_group, targets, .. }) = inst.view() {
+                for &[structure, member] in targets.as_chunks().0 {
+                    apply(decoration_group, (Id(structure), Some(member)))?;
+                }
             }
         }
         Ok(annotations)

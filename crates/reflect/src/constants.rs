@@ -6,7 +6,7 @@ use std::fmt;
 use hashbrown::HashMap;
 use spirv_kit_eval as eval;
 use spirv_kit_ir::grammar::{Decoration, Op};
-use spirv_kit_ir::{Id, InstRef, Module, Section, Type};
+use spirv_kit_ir::{Id, InstRef, Module, Section, Type, view, view_family};
 
 use crate::{Reflection, Scalar, ScalarKind};
 
@@ -65,7 +65,8 @@ impl<'m> Reflection<'m> {
                 Op::SpecConstantFalse => 0,
                 _ => return None,
             };
-            let (id, ty) = (inst.id(), Scalar::of(self.module, inst.ty())?);
+            let id = inst.id();
+            let ty = Scalar::of(self.module, inst.ty())?;
             let default = match (ty.kind, ty.width) {
                 (ScalarKind::Bool, _) => ScalarValue::Bool(bits != 0),
                 (ScalarKind::Int, width) => ScalarValue::Int(signed(bits, width)),
@@ -86,8 +87,25 @@ impl<'m> Reflection<'m> {
     }
 }
 
+view_family! {
+    struct Number<'m> { value: &'m [u32] }
+    view::Constant | view::SpecConstant => { value },
+}
+
+view_family! {
+    pub(crate) struct Composite<'m> { constituents: &'m [Id] }
+    view::ConstantComposite | view::SpecConstantComposite => { constituents },
+}
+
+view_family! {
+    pub(crate) struct Replicated<'m> { value: Id }
+    view::ConstantCompositeReplicateEXT | view::SpecConstantCompositeReplicateEXT => { value },
+}
+
+/// A literal has its low word first.
 fn literal(inst: InstRef<'_>) -> u64 {
-    u64::from(inst.word_at(1)) << 32 | u64::from(inst.word_at(0))
+    let words = inst.fields::<Number>().value;
+    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
 }
 
 fn truncated(bits: u64, width: u32) -> u64 {
@@ -125,17 +143,18 @@ pub(crate) fn defaults(module: &Module) -> HashMap<Id, u64> {
 
 /// The result of an `OpSpecConstantOp` on scalars, unless it is undefined.
 fn compute(inst: InstRef<'_>, values: &HashMap<Id, u64>) -> Option<u64> {
-    let (module, op) = (inst.module(), Op(inst.word_at(0) as u16));
+    let module = inst.module();
+    let view::SpecConstantOp { opcode: op, operands, .. } = inst.view()?;
     let value = |id: Id| values.get(&id).copied();
     if op == Op::CompositeExtract {
+        let (&composite, indexes) = operands.split_first()?;
         let constituent = |composite: Id, &index: &u32| {
-            let is_listed = |def: &InstRef<'_>| matches!(def.op(), Op::ConstantComposite | Op::SpecConstantComposite);
-            module.def(composite).filter(is_listed).map(|def| def.id_at(index as usize))
+            module.def_as::<Composite>(composite)?.constituents.get(index as usize).copied()
         };
-        return value(inst.words_from(2).iter().try_fold(inst.id_at(1), constituent)?);
+        return value(indexes.iter().try_fold(Id(composite), constituent)?);
     }
     let shape = |ty| eval::Scalar::of(module, ty).map(eval::Shape::scalar);
     let operand = |&id: &Id| Some(eval::Value::new(shape(module.type_of(id))?, [value(id)]));
-    let operands: Vec<_> = inst.ids_from(1).iter().map(operand).collect::<Option<_>>()?;
+    let operands: Vec<_> = Id::slice(operands).iter().map(operand).collect::<Option<_>>()?;
     eval::evaluate(eval::Operation::Core(op), shape(inst.ty())?, &Vec::from_iter(&operands))?.lane(0)
 }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use hashbrown::HashMap;
-use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op};
+use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
 use spirv_kit_ir::{Id, Section, view};
 
+use crate::constants::{Composite, Replicated};
 use crate::spelling::stage_label;
 use crate::{Error, Length, Reflection};
 
@@ -92,12 +93,12 @@ impl<'m> Reflection<'m> {
         let parameters = |wanted| mode.filter(|found| found.mode == wanted)?.parameters.first_chunk::<3>().copied();
         let local_size = parameters(ExecutionMode::LocalSize);
         let built_in = self.workgroup_built_in.and_then(|id| self.module.def(id));
-        let sides = match built_in.map(|def| (def.op(), def)) {
-            Some((Op::ConstantComposite | Op::SpecConstantComposite, def)) => def.ids().map(|id| self.length(id)),
-            Some((Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, def)) => {
-                [self.length(def.id_at(0)); 3]
+        let sides = match built_in {
+            Some(def) if let Some(Composite { constituents, .. }) = def.view() => {
+                std::array::from_fn(|axis| self.length(constituents.get(axis).copied().unwrap_or(Id::NONE)))
             }
-            Some((_, def)) => [Length::Specialized { constant: def.id(), default: None }; 3],
+            Some(def) if let Some(Replicated { value, .. }) = def.view() => [self.length(value); 3],
+            Some(def) => [Length::Specialized { constant: def.id(), default: None }; 3],
             None => match local_size {
                 Some(sides) => sides.map(|side| Length::Fixed(side.into())),
                 None => parameters(ExecutionMode::LocalSizeId)?.map(|id| self.length(Id(id))),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use hashbrown::HashSet;
 use spirv_kit_ir::grammar::{BuiltIn, Decoration, Dim, Op, StorageClass, Version};
-use spirv_kit_ir::{Id, InstRef, Section};
+use spirv_kit_ir::{Id, InstRef, Section, view};
 
 use crate::{DataType, Element, EntryPoint, Reflection};
 
@@ -199,7 +199,9 @@ impl<'m> Reflection<'m> {
     fn describe(&self, variable: InstRef<'m>) -> Option<Resource<'m>> {
         let (id, ty) = match variable.op() {
             Op::Variable => (variable.id(), self.module.pointee(variable.ty())?),
-            Op::UntypedVariableKHR => (variable.id(), variable.id_at(1)),
+            Op::UntypedVariableKHR => {
+                (variable.id(), variable.fields::<view::UntypedVariableKHR>().data_type.unwrap_or_default())
+            }
             // Only its binding shows that an unknown opcode declares a resource.
             op if op.info().is_none() => (variable.id(), self.module.pointee(variable.ty()).unwrap_or(variable.ty())),
             _ => return None,
@@ -214,7 +216,7 @@ impl<'m> Reflection<'m> {
         let kind = if variable.is_unknown() || has_unknown_type && value(Decoration::Binding).is_some() {
             value(Decoration::Binding).map(|_| ResourceKind::Unknown)?
         } else {
-            self.kind_of(variable.enum_at(0), &ty, is_built_in)?
+            self.kind_of(variable.view::<view::AnyVariable>()?.storage_class, &ty, is_built_in)?
         };
         Some(Resource {
             id,

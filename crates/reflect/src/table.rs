@@ -38,7 +38,8 @@ impl Reflection<'_> {
 
         let rows = bound.into_iter().map(|resource| {
             let [set, binding, size] = [show(resource.set), show(resource.binding), show(resource.size)];
-            let (kind, access) = (kind_name(resource.kind).to_owned(), access_name(resource.access()).to_owned());
+            let kind = kind_name(resource.kind).to_owned();
+            let access = access_name(resource.access()).to_owned();
             [set, binding, kind, label(resource), self.show_type(&resource.ty), access, size, is_used(resource)]
         });
         write_table(

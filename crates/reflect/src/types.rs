@@ -170,7 +170,8 @@ impl Image {
 impl Element {
     fn of(module: &Module, ty: Id) -> Option<Self> {
         let numeric = |column, columns| {
-            let (component, rows) = module.lanes(column);
+            let component = module.component_type(column);
+            let rows = module.component_count(column);
             Some(Self::Numeric { scalar: Scalar::of(module, component)?, rows, columns })
         };
         match module.ty(ty) {
@@ -217,7 +218,8 @@ impl DataType {
 impl Reflection<'_> {
     /// Describes the type `id`.
     pub fn data_type(&self, id: Id) -> DataType {
-        let (mut element_id, mut dimensions) = (id, Vec::new());
+        let mut element_id = id;
+        let mut dimensions = Vec::new();
         loop {
             let (element, length) = match self.module.ty(element_id) {
                 Type::Array { element, length } => (element, self.length(length)),

@@ -97,7 +97,8 @@ fn answers_cannot_grow_far_beyond_the_module() {
 #[test]
 fn damaged_modules_get_an_answer_or_an_error() {
     let words = spirv_kit_binary::write(&scene());
-    let (mut random, mut answered) = (fastrand::Rng::with_seed(1), 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut answered = 0;
     for _ in 0..3000 {
         let mut damaged = words.clone();
         for _ in 0..2 {

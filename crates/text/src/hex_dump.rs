@@ -163,6 +163,7 @@ impl Style {
         let value_bytes = match value {
             MAGIC => 4,
             _ if value == MAGIC.swap_bytes() && has_prefix => 4,
+            // Without prefixes, `03022307` is the bytes of a little-endian file run together.
             _ if value == MAGIC.swap_bytes() => 1,
             _ if (value == low || value == high) && (has_prefix || digits.len() == 2) => 1,
             _ => return None,

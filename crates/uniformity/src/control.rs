@@ -1,13 +1,22 @@
 //! Which invocations reach each block together, and which conditions choose between paths.
 
 use spirv_kit_ir::grammar::Op;
-use spirv_kit_ir::{Construct, ControlFlow, Entity, EntityMap, Node};
+use spirv_kit_ir::{Construct, ControlFlow, Entity, EntityMap, Id, Node, view, view_family};
 
 use crate::Walk;
 use crate::graph::{Fact, Region};
 
+view_family! {
+    /// A terminator that chooses among its targets.
+    struct Choice<'m> { condition: Id }
+    view::BranchConditional => { condition },
+    view::Switch => { selector: condition },
+}
+
 /// How far the branches in a construct lead: the position of the last node that one goes to.
 type Farthest = usize;
+/// Where no branch leads. The first node is the entry block, which is never a target.
+const NOWHERE: Farthest = 0;
 /// Where a return or the end of an invocation leads.
 const OUT_OF_FUNCTION: Farthest = usize::MAX;
 
@@ -77,7 +86,9 @@ impl Walk<'_> {
             self.graph.depend(entered, Fact::Escapes(header));
             if ended.continue_target.is_some() {
                 let entries = flow.predecessors(ended.header).iter().filter(|&&source| source < ended.header);
-                entries.for_each(|&source| self.graph.depend(entered, Fact::Left(flow.block(source))));
+                for &source in entries {
+                    self.graph.depend(entered, Fact::Left(flow.block(source)));
+                }
             } else {
                 self.graph.depend(entered, Fact::Entered(header));
             }
@@ -94,15 +105,16 @@ impl Walk<'_> {
         let left = Fact::Left(block);
         let terminator = self.module.terminator(block);
         self.graph.depend(left, Fact::Entered(block));
-        if self.flow.successors(node).len() > 1 {
-            let condition = terminator.id_at(0);
+        if self.flow.successors(node).len() > 1
+            && let Some(Choice { condition, .. }) = terminator.view()
+        {
             self.depend_on_operand(left, node, condition);
             self.depend_on_operand(Fact::Decisions(self.region(self.construct_of(node))), node, condition);
         }
         let mut target = self.flow.successors(node).iter().map(|next| next.index()).max().unwrap_or(OUT_OF_FUNCTION);
         match terminator.op() {
             // No invocation gets there.
-            Op::Unreachable => target = 0,
+            Op::Unreachable => target = NOWHERE,
             Op::Return | Op::ReturnValue => {}
             op if op.is_branch() => {}
             _ => self.graph.depend(Fact::Terminated(self.function), Fact::Entered(block)),
@@ -115,8 +127,8 @@ impl Walk<'_> {
     /// blocks included.
     fn add_terminations(&mut self, node: Node) {
         let block = self.flow.block(node);
-        let callees = self.module.block_insts(block).filter(|inst| inst.op() == Op::FunctionCall);
-        for callee in callees.filter_map(|call| self.module.function_named(call.id_at(0))) {
+        let calls = self.module.block_insts(block).filter_map(|inst| inst.view::<view::FunctionCall>());
+        for callee in calls.filter_map(|call| self.module.function_named(call.function)) {
             let terminated = Fact::Terminated(callee);
             self.graph.depend(Fact::Entered(block), terminated);
             self.graph.depend(Fact::Terminated(self.function), terminated);
@@ -145,7 +157,7 @@ impl Walk<'_> {
         let decisions = Fact::Decisions(Region::Construct(header));
         let outer = self.flow.enclosing_construct(construct.header);
         let target = farthest[construct.header];
-        if target != 0 || !self.is_only_way_to_merge(construct) {
+        if target != NOWHERE || !self.is_only_way_to_merge(construct) {
             // Its conditions choose a path through the outer construct as well.
             self.graph.depend(Fact::Decisions(self.region(outer)), decisions);
         }

@@ -1,10 +1,17 @@
 //! What each instruction's result, and the contents of each local variable, depend on.
 
 use spirv_kit_ir::grammar::{GroupOperation, MemoryAccess, Op, OperandKind, StorageClass};
-use spirv_kit_ir::{Id, InstRef, Node, Type, view};
+use spirv_kit_ir::{Id, InstRef, Node, Type, view, view_family};
 
 use crate::graph::{Fact, Region};
 use crate::{Level, Reach, Walk};
+
+view_family! {
+    /// An instruction whose result, if it is a pointer, points into the same memory as `base`.
+    struct Derived<'m> { base: Id }
+    view::AnyAccessChain => { base },
+    view::CopyObject => { operand: base },
+}
 
 impl Walk<'_> {
     /// Parameters that no visible call gives a value may hold anything.
@@ -74,15 +81,16 @@ impl Walk<'_> {
             Op::Store => self.add_store(node, inst),
             Op::FunctionCall => self.add_call(node, inst),
             Op::Variable => {
-                let initializer = inst.id_at(1);
-                self.depend_on_operand(Fact::Contents(inst.id()), node, initializer);
+                if let Some(initializer) = inst.fields::<view::Variable>().initializer {
+                    self.depend_on_operand(Fact::Contents(inst.id()), node, initializer);
+                }
             }
-            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
+            _ if let Some(Derived { base, .. }) = inst.view() => {
                 self.depend_on_operands(node, inst);
-                self.share_contents(inst.id(), inst.id_at(0));
+                self.share_contents(inst.id(), base);
             }
             Op::ReturnValue => {
-                self.depend_on_operand(Fact::Returned(self.function), node, inst.id_at(0));
+                self.depend_on_operand(Fact::Returned(self.function), node, inst.fields::<view::ReturnValue>().value);
                 self.expose_operands(inst);
             }
             _ if inst.id() == Id::NONE => self.expose_operands(inst),
@@ -94,8 +102,7 @@ impl Walk<'_> {
                 self.expose_operands(inst);
             }
         }
-        let has_known_target =
-            matches!(inst.op(), Op::Variable | Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
+        let has_known_target = inst.op() == Op::Variable || inst.is::<Derived>();
         match self.module.ty(inst.ty()) {
             // Each invocation holds other elements of the matrix.
             Type::CooperativeMatrix { .. } => self.graph.limit(result, Level::Invocation),
@@ -202,7 +209,7 @@ impl Walk<'_> {
 
     /// A variable is uniform if all invocations store the same to it, at the same places and times.
     fn add_store(&mut self, node: Node, inst: InstRef<'_>) {
-        let [pointer, value] = inst.ids();
+        let view::Store { pointer, object: value, .. } = inst.fields();
         self.expose(value);
         if self.is_own_memory(pointer) {
             let contents = self.contents(pointer);

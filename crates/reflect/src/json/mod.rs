@@ -8,8 +8,8 @@ use hashbrown::HashSet;
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
-use spirv_kit_ir::Section;
-use spirv_kit_ir::grammar::{Decoration, Op, SourceLanguage, Version};
+use spirv_kit_ir::grammar::{Decoration, SourceLanguage, Version};
+use spirv_kit_ir::{Section, view};
 
 use crate::spelling::{format_name, scalar_name};
 use crate::{EntryPoint, Length, Reflection, Resource, ResourceKind, ScalarValue, SpecConstant, stage_name};
@@ -116,7 +116,7 @@ impl Reflection<'_> {
     /// HLSL's buffers share their types, whose names so tell nothing. With no known language, sharing is the sign.
     fn names_storage_buffers_by_variable(&self) -> bool {
         let sources = self.module.insts().take_while(|inst| inst.section() < Some(Section::Globals));
-        match sources.filter(|inst| inst.op() == Op::Source).last().map(|inst| inst.enum_at(0)) {
+        match sources.filter_map(|inst| inst.view::<view::Source>()).last().map(|source| source.source_language) {
             Some(SourceLanguage::HLSL) => true,
             Some(SourceLanguage::GLSL | SourceLanguage::ESSL) => false,
             _ => {
@@ -128,7 +128,8 @@ impl Reflection<'_> {
     }
 
     fn resource_name(&self, resource: &Resource<'_>, storage_by_variable: bool) -> String {
-        let (id, block) = (resource.id, resource.ty.element_id);
+        let id = resource.id;
+        let block = resource.ty.element_id;
         let by_type = match resource.kind {
             ResourceKind::UniformBuffer => true,
             ResourceKind::StorageBuffer => !storage_by_variable,

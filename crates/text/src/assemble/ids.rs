@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::lexer::{Lexer, lanes};
+use super::lexer::{Lexer, splat};
 use crate::number::parse_magnitude;
 
 pub(super) struct Ids<'a> {
@@ -107,6 +107,7 @@ impl Key {
     #[inline]
     fn of(name: &[u8], number_limit: usize) -> Self {
         let byte_at = |index: usize| u64::from(name[index]) << (8 * index);
+        // Reads that overlap cover every length without a loop.
         let packed = match (name.len(), name.first_chunk(), name.last_chunk()) {
             (length @ ..=8, Some(&first), Some(&last)) => {
                 u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (length - 4))
@@ -114,8 +115,9 @@ impl Key {
             (length @ 1..=3, ..) => byte_at(0) | byte_at(length / 2) | byte_at(length - 1),
             _ => return Self::Long,
         };
-        let digits = (packed ^ lanes(b'0')) << (8 * (8 - name.len()));
-        if (digits | digits.wrapping_add(lanes(6))) & lanes(0xf0) != 0 || name[0] == b'0' {
+        // The shift pads the name with leading zeros. A byte is a digit if neither it nor it plus 6 reaches 16.
+        let digits = (packed ^ splat(b'0')) << (8 * (8 - name.len()));
+        if (digits | digits.wrapping_add(splat(6))) & splat(0xf0) != 0 || name[0] == b'0' {
             return Self::Short(packed);
         }
         // Joins the digits into pairs, the pairs into halves, and those into the number.

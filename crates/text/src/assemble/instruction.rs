@@ -117,14 +117,21 @@ impl<'a> Assembler<'a> {
 
     #[inline]
     fn define_value(&mut self) {
-        let [ty, id] = [1, 2].map(|index| Id(self.words[self.first_word + index]));
-        if self.value_types[id] == Id::NONE {
-            self.value_types[id] = ty;
+        let &[ty, id, ..] = self.written() else { return };
+        if self.value_types[Id(id)] == Id::NONE {
+            self.value_types[Id(id)] = Id(ty);
         }
     }
 
+    /// The result and the operands of the current instruction, which has no result type.
+    fn declaration(&self) -> (u32, &[u32]) {
+        let (&id, operands) = self.written().split_first().expect("the result has been written");
+        (id, operands)
+    }
+
     fn define_import(&mut self, result: Token<'_>) -> Parsed {
-        let (name, _) = split_string(&self.words[self.first_word + 2..]);
+        let (_, operands) = self.declaration();
+        let (name, _) = split_string(operands);
         let Some(set) = ExtInstSet::from_import_name(name) else {
             let message = format!("there is no extended instruction set `{}`", crate::excerpt(name));
             let mistake = Code::UnknownName.at(result.start..self.lexer.taken_end(), message);
@@ -135,7 +142,8 @@ impl<'a> Assembler<'a> {
 
     fn define_type(&mut self, op: Op, result: Token<'_>) -> Parsed {
         let span = result.start..self.lexer.taken_end();
-        let number_type = NumberType::declared_by(op, &self.words[self.first_word + 2..]);
+        let (_, operands) = self.declaration();
+        let number_type = NumberType::declared_by(op, operands);
         if number_type.is_none() && matches!(op, Op::TypeInt | Op::TypeFloat) {
             return Err(Code::Definition.at(span, format!("this `{op}` has the wrong number of words")));
         }
@@ -152,7 +160,8 @@ impl<'a> Assembler<'a> {
 
     fn define(&mut self, result: Token<'_>, definition: Definition) -> Parsed {
         let is_import = |definition| matches!(definition, Definition::Import(_));
-        match self.definitions.insert(self.words[self.first_word + 1], definition) {
+        let (id, _) = self.declaration();
+        match self.definitions.insert(id, definition) {
             Some(earlier) if is_import(earlier) == is_import(definition) => {
                 let what = if is_import(earlier) { "an imported instruction set" } else { "a type" };
                 Err(Code::Definition.at(result.span(), format!("{} is already {what}", result.describe())))

@@ -107,8 +107,8 @@ fn ends_token(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b';' | b',' | b'(' | b')')
 }
 
-/// `byte` in each of eight lanes.
-pub(super) const fn lanes(byte: u8) -> u64 {
+/// `byte` eight times over, to test eight bytes of text at once.
+pub(super) const fn splat(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 
@@ -117,10 +117,10 @@ fn eight_bytes(source: &[u8], at: usize) -> Option<u64> {
     source.get(at..)?.first_chunk().copied().map(u64::from_le_bytes)
 }
 
-/// Marks the first lane that is below `limit`; the marks of later lanes mean nothing.
+/// Marks the first byte that is below `limit`, in its top bit; the marks of later bytes mean nothing.
 #[inline]
 fn first_below(bytes: u64, limit: u8) -> u64 {
-    bytes.wrapping_sub(lanes(limit)) & !bytes & lanes(0x80)
+    bytes.wrapping_sub(splat(limit)) & !bytes & splat(0x80)
 }
 
 #[inline]
@@ -137,7 +137,7 @@ fn skip_blanks(source: &[u8], mut at: usize) -> usize {
             Some(b' ' | b'\t' | b'\n' | b'\r') => {
                 at += 1;
                 while let Some(bytes) = eight_bytes(source, at) {
-                    let spaces = (bytes ^ lanes(b' ')).trailing_zeros() as usize / 8;
+                    let spaces = (bytes ^ splat(b' ')).trailing_zeros() as usize / 8;
                     at += spaces;
                     if spaces < 8 {
                         break;
@@ -159,7 +159,7 @@ fn token_end(source: &[u8], start: usize) -> usize {
     while let Some(bytes) = eight_bytes(source, at) {
         let bytes = bytes | std::mem::take(&mut sigil);
         let special =
-            first_below(bytes, b',' + 1) | first_below(bytes ^ lanes(b';'), 1) | first_below(bytes ^ lanes(b'\\'), 1);
+            first_below(bytes, b',' + 1) | first_below(bytes ^ splat(b';'), 1) | first_below(bytes ^ splat(b'\\'), 1);
         if special != 0 {
             at += special.trailing_zeros() as usize / 8;
             if matches!(source[at], b' ' | b'\n') {

@@ -21,6 +21,7 @@ use lexer::Lexer;
 
 use crate::number::NumberType;
 
+/// Where the header has the bound.
 const BOUND_INDEX: usize = 3;
 
 /// How to assemble. A [`TargetEnv`] converts into the defaults for that environment.
@@ -142,6 +143,13 @@ impl<'a> Assembler<'a> {
             definitions,
             value_types: IdMap::with_len(text.len() / 32),
         })
+    }
+
+    /// The current instruction's words so far, after its opcode. With raw words they need not follow the grammar, so
+    /// no view can read them.
+    #[inline]
+    fn written(&self) -> &[u32] {
+        &self.words[self.first_word + 1..]
     }
 }
 

@@ -1,7 +1,7 @@
 //! Assembles the operands that the grammar lists for an instruction or an enumerant.
 
 use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
-use spirv_kit_ir::Id;
+use spirv_kit_ir::{Id, view};
 
 use super::error::{Code, Mistake, Parsed};
 use super::lexer::Token;
@@ -119,7 +119,8 @@ impl<'a> Assembler<'a> {
 
     /// Assembles `A|B`, and then the parameters of the bits from the lowest up.
     fn mask(&mut self, kind: OperandKind, token: Token<'_>) -> Parsed<Flow> {
-        let (mut mask, mut start) = (0, token.start);
+        let mut mask = 0;
+        let mut start = token.start;
         for text in token.text.split(|&byte| byte == b'|') {
             mask |= kind.enumerant_named(text).ok_or_else(|| unknown_enumerant(kind, Token { text, start }))?.value();
             start += text.len() + 1;
@@ -162,7 +163,9 @@ impl<'a> Assembler<'a> {
             return Err(Code::UnknownName.at(token.span(), message).suggest(token.text, names));
         };
         self.words.push(info.opcode());
-        self.operands(&info.operands()[2..])
+        // The result type and the result are those of the `OpSpecConstantOp`.
+        let [_result_type, _result, operands @ ..] = info.operands() else { return Ok(Flow::Continue) };
+        self.operands(operands)
     }
 
     fn number_type(&self, id: u32) -> Option<NumberType> {
@@ -173,14 +176,15 @@ impl<'a> Assembler<'a> {
     }
 
     fn constant_type(&self, literal: Token<'_>) -> Parsed<NumberType> {
-        self.number_type(self.words[self.first_word + 1]).ok_or_else(|| {
+        let result_type = self.written().first();
+        result_type.and_then(|&ty| self.number_type(ty)).ok_or_else(|| {
             let message = "this value needs an earlier `OpTypeInt` or `OpTypeFloat` as the type of its constant";
             Code::Definition.at(literal.span(), message)
         })
     }
 
     fn selector_type(&self, literal: Token<'_>) -> Parsed<NumberType> {
-        let ty = self.value_types[Id(self.words[self.first_word + 1])];
+        let ty = self.value_types[Id(self.written()[view::Switch::SELECTOR])];
         self.number_type(ty.0).filter(|ty| matches!(ty, NumberType::Int { .. })).ok_or_else(|| {
             let message = "this case has no known width, because the selector is not an earlier integer value";
             Code::Definition.at(literal.span(), message)

@@ -5,7 +5,7 @@
 
 use hashbrown::HashMap;
 use spirv_kit_grammar::Op;
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::{Id, InstRef, view};
 
 /// Indentation stops at twice the specification's limit on nesting, so that text grows no faster than the module.
 const MAX_DEPTH: usize = 2 * 1023;
@@ -67,13 +67,12 @@ pub(super) fn arrange<'b, 'm>(body: &'b [InstRef<'m>], reorder: bool) -> Vec<Blo
 fn list_edges(block: &[InstRef<'_>], edges: &mut Vec<(Id, usize)>) {
     edges.clear();
     let [.., merge, last] = *block else { return };
-    let is_header = matches!(merge.op(), Op::LoopMerge | Op::SelectionMerge);
-    let deeper = if last.op() == Op::Branch && !is_header { 0 } else { 2 };
+    let merge = merge.view::<view::AnyMerge>();
+    // The inside of a construct lies two steps deeper than its header, and a continue target halfway between.
+    let deeper = if last.op() == Op::Branch && merge.is_none() { 0 } else { 2 };
     edges.extend(last.targets().map(|target| (target, deeper)));
-    if merge.op() == Op::LoopMerge {
-        edges.push((merge.id_at(1), 1));
-    }
-    if is_header {
-        edges.push((merge.id_at(0), 0));
+    if let Some(merge) = merge {
+        edges.extend(merge.continue_target.map(|target| (target, 1)));
+        edges.push((merge.merge_block, 0));
     }
 }

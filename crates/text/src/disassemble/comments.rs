@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use spirv_kit_grammar::{Op, OpClass};
-use spirv_kit_ir::{Id, IdMap, InstRef};
+use spirv_kit_ir::{Id, IdMap, InstRef, view};
 
 use super::DisassembleOptions;
 use super::line::{GREY, RESET, Style};
@@ -87,15 +87,15 @@ impl<'a> Comments<'a> {
         match inst.op() {
             Op::Name => {
                 separate(&mut self.note);
-                self.format(format_args!("id %{}", inst.word_at(0)));
+                self.format(format_args!("id %{}", inst.fields::<view::Name>().target.0));
             }
-            Op::Decorate => self.decorations[inst.id_at(0)].push(inst),
+            Op::Decorate => self.decorations[inst.fields::<view::Decorate>().target].push(inst),
             _ if inst.id() == Id::NONE => {}
             _ => {
                 for &decoration in &self.decorations[inst.id()] {
                     separate(&mut self.note);
                     let space = self.note.len();
-                    style.operands(&mut self.note, decoration, 1);
+                    style.operands(&mut self.note, decoration, view::Decorate::DECORATION);
                     self.note.remove(space);
                 }
             }

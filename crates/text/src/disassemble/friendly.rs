@@ -6,8 +6,8 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
-use spirv_kit_grammar::{BuiltIn, Decoration, FPEncoding, Op, OperandKind};
-use spirv_kit_ir::{Id, InstRef, Module};
+use spirv_kit_grammar::{BuiltIn, Decoration, Enum, FPEncoding, Op};
+use spirv_kit_ir::{Id, InstRef, Module, view};
 
 use super::names::{Names, Span};
 use crate::number::write_word;
@@ -22,10 +22,16 @@ pub(super) fn name_all(module: &Module, names: Names) -> Names {
     let mut namer = Namer { names, taken, hasher: DefaultHashBuilder::default(), has_numeric_name: false };
     for inst in module.insts() {
         match inst.op() {
-            Op::Name => namer.offer(inst.id_at(0), |namer| namer.sanitized(inst.string_at(1))),
-            Op::Decorate if inst.enum_at::<Decoration>(1) == Decoration::BuiltIn => {
-                if let Some(name) = built_in_name(inst.enum_at(2)) {
-                    namer.offer(inst.id_at(0), |namer| namer.text(name));
+            Op::Name => {
+                let view::Name { target, name, .. } = inst.fields();
+                namer.offer(target, |namer| namer.sanitized(name));
+            }
+            Op::Decorate => {
+                let view::Decorate { target, decoration, parameters, .. } = inst.fields();
+                if decoration == Decoration::BuiltIn
+                    && let Some(name) = parameters.first().and_then(|&built_in| built_in_name(BuiltIn(built_in)))
+                {
+                    namer.offer(target, |namer| namer.text(name));
                 }
             }
             _ if inst.id() == Id::NONE => {}
@@ -91,8 +97,10 @@ impl Namer {
             self.names.arena.push(b'_');
             write_word(&mut self.names.arena, suffix);
             suffix += 1;
-            if self.take(self.span_from(start)).1 {
-                self.take(base).0.next_suffix = suffix;
+            let (_, is_free) = self.take(self.span_from(start));
+            if is_free {
+                let (entry, _) = self.take(base);
+                entry.next_suffix = suffix;
                 return self.span_from(start);
             }
         }
@@ -122,41 +130,68 @@ impl Namer {
 
     /// Drafts the name of a type or constant.
     fn derived(&mut self, inst: InstRef<'_>) -> Option<&mut Self> {
-        let [first, second] = [inst.word_at(0), inst.word_at(1)];
         match inst.op() {
-            Op::TypeInt => match (first, second != 0) {
-                (8 | 16 | 32 | 64, signed) => {
-                    let name = ["char", "short", "int", "long"][first.ilog2() as usize - 3];
-                    self.text(if signed { "" } else { "u" })?.text(name)
-                }
-                (width, signed) => self.text(if signed { "i" } else { "u" })?.number(width),
-            },
-            Op::TypeFloat => match (first, inst.operands().get(1).copied().map(FPEncoding)) {
-                (_, Some(FPEncoding::BFloat16KHR)) => self.text("bfloat16"),
-                (_, Some(FPEncoding::Float8E4M3EXT)) => self.text("fp8e4m3"),
-                (_, Some(FPEncoding::Float8E5M2EXT)) => self.text("fp8e5m2"),
-                (_, Some(FPEncoding::Float6E2M3EXT)) => self.text("fp6e2m3"),
-                (_, Some(FPEncoding::Float6E3M2EXT)) => self.text("fp6e3m2"),
-                (_, Some(FPEncoding::Float4E2M1EXT)) => self.text("fp4e2m1"),
-                (_, Some(FPEncoding::Float8UnsignedE8M0EXT)) => self.text("fp8e8m0"),
-                (_, Some(FPEncoding::MXInt8EXT)) => self.text("mxint8"),
-                (16, _) => self.text("half"),
-                (32, _) => self.text("float"),
-                (64, _) => self.text("double"),
-                (width, _) => self.text("fp")?.number(width),
-            },
-            Op::TypeVector => self.text("v")?.number(second)?.name(first),
-            Op::TypeMatrix => self.text("mat")?.number(second)?.name(first),
-            Op::TypeArray => self.text("_arr_")?.name(first)?.text("_")?.name(second),
-            Op::TypeRuntimeArray => self.text("_runtimearr_")?.name(first),
-            Op::TypeNodePayloadArrayAMDX => self.text("_payloadarr_")?.name(first),
-            Op::TypePointer => self.text("_ptr_")?.enumerant(OperandKind::StorageClass, first)?.text("_")?.name(second),
-            Op::TypeUntypedPointerKHR => self.text("_ptr_")?.enumerant(OperandKind::StorageClass, first),
-            Op::TypePipe => self.text("Pipe")?.enumerant(OperandKind::AccessQualifier, first),
-            Op::TypeOpaque => self.text("Opaque_")?.sanitized(inst.string_at(0)),
+            Op::TypeInt => self.integer_type(inst.fields()),
+            Op::TypeFloat => self.float_type(inst.fields()),
+            Op::TypeVector => {
+                let view::TypeVector { component_type, component_count, .. } = inst.fields();
+                self.text("v")?.number(component_count)?.name(component_type)
+            }
+            Op::TypeMatrix => {
+                let view::TypeMatrix { column_type, column_count, .. } = inst.fields();
+                self.text("mat")?.number(column_count)?.name(column_type)
+            }
+            Op::TypeArray => {
+                let view::TypeArray { element_type, length, .. } = inst.fields();
+                self.text("_arr_")?.name(element_type)?.text("_")?.name(length)
+            }
+            Op::TypeRuntimeArray => {
+                self.text("_runtimearr_")?.name(inst.fields::<view::TypeRuntimeArray>().element_type)
+            }
+            Op::TypeNodePayloadArrayAMDX => {
+                self.text("_payloadarr_")?.name(inst.fields::<view::TypeNodePayloadArrayAMDX>().payload_type)
+            }
+            Op::TypePointer => {
+                let view::TypePointer { storage_class, ty, .. } = inst.fields();
+                self.text("_ptr_")?.enumerant(storage_class)?.text("_")?.name(ty)
+            }
+            Op::TypeUntypedPointerKHR => {
+                self.text("_ptr_")?.enumerant(inst.fields::<view::TypeUntypedPointerKHR>().storage_class)
+            }
+            Op::TypePipe => self.text("Pipe")?.enumerant(inst.fields::<view::TypePipe>().qualifier),
+            Op::TypeOpaque => self.text("Opaque_")?.sanitized(inst.fields::<view::TypeOpaque>().name),
             Op::TypeStruct => self.text("_struct_")?.number(inst.id().0),
-            Op::Constant => self.name(inst.ty().0)?.text("_")?.value(inst),
+            Op::Constant => self.name(inst.ty())?.text("_")?.value(inst),
             op => self.text(fixed_name(op)?),
+        }
+    }
+
+    fn integer_type(&mut self, ty: view::TypeInt<'_>) -> Option<&mut Self> {
+        let is_signed = ty.signedness != 0;
+        let name = match ty.width {
+            8 => "char",
+            16 => "short",
+            32 => "int",
+            64 => "long",
+            width => return self.text(if is_signed { "i" } else { "u" })?.number(width),
+        };
+        self.text(if is_signed { "" } else { "u" })?.text(name)
+    }
+
+    fn float_type(&mut self, ty: view::TypeFloat<'_>) -> Option<&mut Self> {
+        match (ty.width, ty.floating_point_encoding) {
+            (_, Some(FPEncoding::BFloat16KHR)) => self.text("bfloat16"),
+            (_, Some(FPEncoding::Float8E4M3EXT)) => self.text("fp8e4m3"),
+            (_, Some(FPEncoding::Float8E5M2EXT)) => self.text("fp8e5m2"),
+            (_, Some(FPEncoding::Float6E2M3EXT)) => self.text("fp6e2m3"),
+            (_, Some(FPEncoding::Float6E3M2EXT)) => self.text("fp6e3m2"),
+            (_, Some(FPEncoding::Float4E2M1EXT)) => self.text("fp4e2m1"),
+            (_, Some(FPEncoding::Float8UnsignedE8M0EXT)) => self.text("fp8e8m0"),
+            (_, Some(FPEncoding::MXInt8EXT)) => self.text("mxint8"),
+            (16, _) => self.text("half"),
+            (32, _) => self.text("float"),
+            (64, _) => self.text("double"),
+            (width, _) => self.text("fp")?.number(width),
         }
     }
 
@@ -170,15 +205,15 @@ impl Namer {
         Some(self)
     }
 
-    fn enumerant(&mut self, kind: OperandKind, value: u32) -> Option<&mut Self> {
-        self.text(kind.enumerant(value)?.name())
+    fn enumerant<E: Enum>(&mut self, value: E) -> Option<&mut Self> {
+        self.text(E::KIND.enumerant(value.word())?.name())
     }
 
     /// Adds what another id is called so far.
-    fn name(&mut self, id: u32) -> Option<&mut Self> {
-        let range = self.names.spans[Id(id)].range();
+    fn name(&mut self, id: Id) -> Option<&mut Self> {
+        let range = self.names.spans[id].range();
         match range.len() {
-            0 => return self.number(id),
+            0 => return self.number(id.0),
             1..=MAX_DERIVED_LENGTH => self.names.arena.extend_from_within(range.start + 1..range.end),
             _ => return None,
         }

@@ -1,7 +1,7 @@
 //! Spells one instruction and its operands.
 
 use spirv_kit_grammar::{Category, ExtInstSet, InstInfo, Op, OperandKind};
-use spirv_kit_ir::{Id, InstRef, Module, split_string};
+use spirv_kit_ir::{Id, InstRef, Module, split_string, view};
 
 use super::Names;
 use crate::number::{NumberType, push_start, write_word};
@@ -86,7 +86,8 @@ impl Style<'_> {
     /// Writes the operands from the word `first` on, each after a space.
     #[inline(always)]
     pub(super) fn operands(self, out: &mut Vec<u8>, inst: InstRef<'_>, first: usize) {
-        let (words, kinds) = (inst.operands(), inst.operand_kinds());
+        let words = inst.operands();
+        let kinds = inst.operand_kinds();
         let mut at = first;
         while let (Some(&word), Some(&kind)) = (words.get(at), kinds.get(at)) {
             if kind.is_id() {
@@ -114,7 +115,8 @@ impl Style<'_> {
 
     /// Writes the literal or enumerant that `words` start with, and gives the number of its words.
     fn operand(self, out: &mut Vec<u8>, inst: InstRef<'_>, words: &[u32], kinds: &[OperandKind]) -> usize {
-        let (kind, mut length) = (kinds[0], 1);
+        let kind = kinds[0];
+        let mut length = 1;
         match kind.category() {
             Category::ValueEnum => enumerant(out, kind, words[0]),
             Category::BitEnum => mask(out, kind, words[0]),
@@ -202,7 +204,8 @@ fn extended_name(inst: InstRef<'_>) -> Option<&'static str> {
 /// The type of a constant's value, or of the cases of a switch.
 pub(super) fn literal_type(inst: InstRef<'_>) -> Option<NumberType> {
     let module = inst.module();
-    let ty = module.def(if inst.op() == Op::Switch { module.type_of(inst.id_at(0)) } else { inst.ty() })?;
+    let ty = inst.view::<view::Switch>().map_or(inst.ty(), |switch| module.type_of(switch.selector));
+    let ty = module.def(ty)?;
     NumberType::declared_by(ty.op(), ty.operands())
 }
 

@@ -128,8 +128,10 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn header(&mut self, module: &Module) {
-        let (header, version) = (module.header(), module.version());
-        let (tool, tool_version) = (header.generator >> 16, header.generator & 0xffff);
+        let header = module.header();
+        let version = module.version();
+        let tool = header.generator >> 16;
+        let tool_version = header.generator & 0xffff;
         let out = &mut self.out;
         let mut field = |label: &[&str], value: u32| {
             label.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));

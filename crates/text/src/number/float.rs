@@ -7,6 +7,7 @@ use std::io::Write;
 
 use spirv_kit_grammar::FPEncoding;
 
+use super::integer::split_sign;
 use super::{NumberError, write_integer};
 
 /// The layout of a binary float: a sign bit, an exponent and a fraction.
@@ -138,6 +139,7 @@ impl FloatFormat {
         }
         let magnitude = bits & (self.sign_bit() - 1);
         let is_plain = magnitude == 0 || (1 << self.fraction_bits..self.infinity()).contains(&magnitude);
+        // 9 and 17 digits are the fewest that tell all numbers of these formats apart.
         match self {
             Self::SINGLE if is_plain => write_decimal(out, f32::from_bits(magnitude as u32).into(), 9),
             Self::DOUBLE if is_plain => write_decimal(out, f64::from_bits(magnitude), 17),
@@ -151,14 +153,6 @@ impl FloatFormat {
             out.push(b'-');
         }
         write_hexadecimal(out, self.decode(bits));
-    }
-}
-
-fn split_sign(text: &[u8]) -> (bool, &[u8]) {
-    match text {
-        [b'-', rest @ ..] => (true, rest),
-        [b'+', rest @ ..] => (false, rest),
-        _ => (false, text),
     }
 }
 
@@ -241,7 +235,8 @@ fn round_quickly(value: f64, precision: u32) -> Option<(u64, i32)> {
     let exponent = value.log10().floor() as i32;
     let scale = 10u128.checked_pow(u32::try_from(precision as i32 - 1 - exponent).ok()?)?;
     let scaled = scale.checked_mul(binary.significand.into())?;
-    let (digits, remainder) = (u64::try_from(scaled >> shift).ok()?, scaled & ((1 << shift) - 1));
+    let digits = u64::try_from(scaled >> shift).ok()?;
+    let remainder = scaled & ((1 << shift) - 1);
     // Ties go to the even digit.
     let rounded = digits + u64::from(remainder + u128::from(digits & 1) > 1 << (shift - 1));
     // The logarithm is only an estimate, and rounding up can add a digit.

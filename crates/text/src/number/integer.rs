@@ -2,6 +2,16 @@
 
 use super::NumberError;
 
+/// Whether a number is negative, and its text without the sign.
+#[inline]
+pub(super) fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [b'-', rest @ ..] => (true, rest),
+        [b'+', rest @ ..] => (false, rest),
+        _ => (false, text),
+    }
+}
+
 /// The value of an integer that has no sign.
 #[inline]
 pub(crate) fn parse_magnitude(text: &[u8]) -> Result<u64, NumberError> {
@@ -23,11 +33,7 @@ pub(super) fn parse(text: &[u8], width: u32, signed: bool) -> Result<u64, Number
     if width > 64 {
         return Err(NumberError::UnsupportedType);
     }
-    let (negative, digits) = match text {
-        [b'-', digits @ ..] => (true, digits),
-        [b'+', digits @ ..] => (false, digits),
-        digits => (false, digits),
-    };
+    let (negative, digits) = split_sign(text);
     let magnitude = parse_magnitude(digits)?;
     if negative && !signed {
         return Err(NumberError::Negative);
