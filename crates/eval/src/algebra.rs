@@ -1,4 +1,4 @@
-//! Products, geometry and matrices. Every product and partial sum is rounded, from the first lane to the last.
+//! Products, geometry and matrices. Every product and partial sum is rounded, from the first component to the last.
 
 use spirv_kit_ir::grammar::{GlslOp as G, Op, OpenClOp as C};
 
@@ -9,8 +9,8 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
     let result = call.result;
     let format = result.scalar.format()?;
     let round = |number| format.round(number);
-    let build = |fits: bool, lane: &dyn Fn(usize) -> Option<f64>| {
-        fits.then(|| call.build(|index| Some(format.encode(lane(index)?))))
+    let build = |fits: bool, component: &dyn Fn(usize) -> Option<f64>| {
+        fits.then(|| call.build(|index| Some(format.encode(component(index)?))))
     };
     let dot = |a: &Value, b: &Value| sum_of_products(format, a.shape().len(), |k| Some((a.number(k)?, b.number(k)?)));
     let all_like_result = |values: &[&Value]| values.iter().all(|value| value.shape() == result);
@@ -37,8 +37,8 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
         })
     };
     // A vector is one column. Lying down, it is one row.
-    let upright = |value: &Value| (value.shape().lanes, value.shape().columns);
-    let lying = |value: &Value| (value.shape().columns, value.shape().lanes);
+    let upright = |value: &Value| (value.shape().rows, value.shape().columns);
+    let lying = |value: &Value| (value.shape().columns, value.shape().rows);
     let is_scalar = result.len() == 1;
 
     match (operation, call.operands) {
@@ -83,7 +83,7 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
         }
         (Glsl(G::MatrixInverse), &[matrix]) => {
             let all = all_rows(matrix.shape())?;
-            let size = usize::from(result.lanes);
+            let size = usize::from(result.rows);
             let determinant = minor(matrix, all, all).filter(|&determinant| determinant != 0.0);
             build(matrix.shape() == result, &|index| {
                 let row = index % size;
@@ -101,13 +101,13 @@ fn sum_of_products(format: FloatFormat, count: usize, factors: impl Fn(usize) ->
     (0..count).try_fold(-0.0, |sum, index| factors(index).map(|(a, b)| format.round(sum + format.round(a * b))))
 }
 
-fn length(shape: Shape, lane: impl Fn(usize) -> Option<f64>) -> Option<f64> {
-    (0..shape.len()).try_fold(0.0, |length, index| Some(libm::hypot(length, lane(index)?)))
+fn length(shape: Shape, component: impl Fn(usize) -> Option<f64>) -> Option<f64> {
+    (0..shape.len()).try_fold(0.0, |length, index| Some(libm::hypot(length, component(index)?)))
 }
 
 /// A bit for each row of a square matrix.
 fn all_rows(shape: Shape) -> Option<u32> {
-    (shape.lanes == shape.columns).then(|| (1 << shape.lanes) - 1)
+    (shape.rows == shape.columns).then(|| (1 << shape.rows) - 1)
 }
 
 /// The determinant of the rows and columns whose bits are set.
@@ -115,7 +115,7 @@ fn minor(matrix: &Value, rows: u32, columns: u32) -> Option<f64> {
     if columns == 0 {
         return Some(1.0);
     }
-    let size = usize::from(matrix.shape().lanes);
+    let size = usize::from(matrix.shape().rows);
     let column = columns.trailing_zeros() as usize;
     (0..size).filter(|row| rows >> row & 1 == 1).enumerate().try_fold(0.0, |sum, (position, row)| {
         let term = matrix.number(column * size + row)? * minor(matrix, rows & !(1 << row), columns & (columns - 1))?;

@@ -15,20 +15,20 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
     let to = call.result.scalar;
     let signed_range = || (!i128::from(to.mask() >> 1), i128::from(to.mask() >> 1));
     let truncate = |(least, greatest): (i128, i128)| {
-        call.lanewise(|[a]| {
+        call.componentwise(|[a]| {
             let whole = from.to_f64(a).filter(|number| number.is_finite())? as i128;
             (least..=greatest).contains(&whole).then_some(whole as u64)
         })
     };
     match (operation, from, to) {
-        (Core(Op::UConvert), Int(_), Int(_)) => call.lanewise(|[a]| Some(a)),
-        (Core(Op::SConvert), Int(_), Int(_)) => call.lanewise(|[a]| Some(from.to_i64(a) as u64)),
-        (Core(Op::SatConvertUToS), Int(_), Int(_)) => call.lanewise(|[a]| Some(a.min(to.mask() >> 1))),
+        (Core(Op::UConvert), Int(_), Int(_)) => call.componentwise(|[a]| Some(a)),
+        (Core(Op::SConvert), Int(_), Int(_)) => call.componentwise(|[a]| Some(from.to_i64(a) as u64)),
+        (Core(Op::SatConvertUToS), Int(_), Int(_)) => call.componentwise(|[a]| Some(a.min(to.mask() >> 1))),
         (Core(Op::SatConvertSToU), Int(_), Int(_)) => {
-            call.lanewise(|[a]| Some((from.to_i64(a).max(0) as u64).min(to.mask())))
+            call.componentwise(|[a]| Some((from.to_i64(a).max(0) as u64).min(to.mask())))
         }
-        (Core(Op::FConvert), Float(from), Float(to)) => call.lanewise(|[a]| Some(to.encode(from.decode(a)))),
-        (Core(Op::FConvert), Narrow(from), Float(to)) => call.lanewise(|[a]| {
+        (Core(Op::FConvert), Float(from), Float(to)) => call.componentwise(|[a]| Some(to.encode(from.decode(a)))),
+        (Core(Op::FConvert), Narrow(from), Float(to)) => call.componentwise(|[a]| {
             // Vulkan gives no meaning to -2, which has no positive counterpart.
             let is_defined = from != NarrowFormat::MxInt8 || a != 0x80;
             is_defined.then(|| to.encode(from.decode(a)))
@@ -38,8 +38,8 @@ pub(crate) fn evaluate(operation: Operation, call: Call<'_>) -> Option<Value> {
         (Core(Op::ConvertSToF), Int(_), Narrow(to)) => to_narrow(call, to, |a| Some(from.to_i64(a) as f64)),
         (Core(Op::ConvertFToU), Float(_) | Narrow(_), Int(_)) => truncate((0, to.mask().into())),
         (Core(Op::ConvertFToS), Float(_) | Narrow(_), Int(_)) => truncate(signed_range()),
-        (Core(Op::ConvertUToF), Int(_), Float(to)) => call.lanewise(|[a]| Some(nearest_float(to, a))),
-        (Core(Op::ConvertSToF), Int(_), Float(to)) => call.lanewise(|[a]| {
+        (Core(Op::ConvertUToF), Int(_), Float(to)) => call.componentwise(|[a]| Some(nearest_float(to, a))),
+        (Core(Op::ConvertSToF), Int(_), Float(to)) => call.componentwise(|[a]| {
             let a = from.to_i64(a);
             Some(nearest_float(to, a.unsigned_abs()) | if a < 0 { to.sign_bit() } else { 0 })
         }),
@@ -71,8 +71,8 @@ fn to_narrow(call: Call<'_>, format: NarrowFormat, number_of: impl Fn(u64) -> Op
         let number = number_of(bits)?;
         format.encode(number).filter(|&nearest| rounds || format.decode(nearest) == number)
     };
-    let is_known = operand.lanes().flatten().all(|bits| convert(bits).is_some());
-    call.lanewise(|[bits]| convert(bits)).filter(|_| is_known)
+    let is_known = operand.components().flatten().all(|bits| convert(bits).is_some());
+    call.componentwise(|[bits]| convert(bits)).filter(|_| is_known)
 }
 
 /// `OpBitcastExtractEXT`: a field of each component, at one offset for all.
@@ -80,8 +80,8 @@ fn extract_bits(call: Call<'_>) -> Option<Value> {
     let [base, offset] = call.operands()?;
     offset.shape().scalar.integer()?;
     let last_offset = base.shape().scalar.width().checked_sub(call.result.scalar.width())?;
-    let offset = offset.lane(0).filter(|&offset| offset <= last_offset.into());
-    Call { operands: &[base], ..call }.lanewise(|[bits]| Some(bits >> offset?))
+    let offset = offset.component(0).filter(|&offset| offset <= last_offset.into());
+    Call { operands: &[base], ..call }.componentwise(|[bits]| Some(bits >> offset?))
 }
 
 fn nearest_float(format: FloatFormat, whole: u64) -> u64 {
@@ -90,19 +90,19 @@ fn nearest_float(format: FloatFormat, whole: u64) -> u64 {
     format.encode(if would_round_twice { whole & !0x7ff | 0x800 } else { whole } as f64)
 }
 
-/// The same bits in lanes of another width, the first lane lowest.
+/// The same bits in components of another width, the first component lowest.
 fn bitcast(value: &Value, result: Shape) -> Option<Value> {
     let from = value.shape().scalar.width() as usize;
     let to = result.scalar.width() as usize;
     let piece = from.min(to);
-    let lane = |index: usize| {
+    let component = |index: usize| {
         (0..to).step_by(piece).try_fold(0, |bits, shift| {
             let position = index * to + shift;
-            Some(bits | value.lane(position / from)? >> (position % from) << shift)
+            Some(bits | value.component(position / from)? >> (position % from) << shift)
         })
     };
     let fits = from * value.shape().len() == to * result.len() && from.max(to).is_multiple_of(piece);
-    fits.then(|| Value::new(result, (0..result.len()).map(lane)))
+    fits.then(|| Value::new(result, (0..result.len()).map(component)))
 }
 
 fn normalized(least: f64, scale: f64) -> impl Fn(f64) -> Option<u64> {
@@ -117,5 +117,5 @@ fn pack(vector: &Value, result: Shape, count: u8, encode: impl Fn(f64) -> Option
 
 fn unpack(call: Call<'_>, count: u8, decode: impl Fn(u64) -> f64) -> Option<Value> {
     let fields = bitcast(call.operands.first()?, Shape::vector(Int(32 / count), count))?;
-    Call { operands: &[&fields], ..call }.lanewise(|[field]| call.result.scalar.nearest_bits(decode(field)))
+    Call { operands: &[&fields], ..call }.componentwise(|[field]| call.result.scalar.nearest_bits(decode(field)))
 }

@@ -1,4 +1,4 @@
-//! Float operations that work lane by lane.
+//! Float operations that work component by component.
 //!
 //! Each computes in `f64` and rounds to the result's format. For the basic operations that equals rounding once, since
 //! `f64` has more than twice the digits of every narrower format.
@@ -29,7 +29,7 @@ fn widening_multiply_add(call: Call<'_>) -> Option<Value> {
     if formats != [BFloat16, BFloat16, F32].map(Some) || call.result.scalar != Scalar::Float(F32) {
         return None;
     }
-    call.lanewise(|[a, b, c]| Some(F32.encode(BFloat16.decode(a) * BFloat16.decode(b) + F32.decode(c))))
+    call.componentwise(|[a, b, c]| Some(F32.encode(BFloat16.decode(a) * BFloat16.decode(b) + F32.decode(c))))
 }
 
 fn arithmetic(operation: Operation, call: Call<'_>, format: FloatFormat) -> Option<Value> {
@@ -41,8 +41,8 @@ fn arithmetic(operation: Operation, call: Call<'_>, format: FloatFormat) -> Opti
         Core(Op::FDiv) | OpenCl(C::half_divide | C::native_divide) => call.floats(|[a, b]| a / b),
         Core(Op::FRem) => call.floats(|[a, b]| (b != 0.0).then(|| libm::fmod(a, b))),
         Core(Op::FMod) => call.floats(|[a, b]| (b != 0.0).then(|| modulo(a, b))),
-        Core(Op::FNegate) => call.lanewise(|[a]| Some(a ^ format.sign_bit())),
-        Glsl(G::FAbs) | OpenCl(C::fabs) => call.lanewise(|[a]| Some(a & !format.sign_bit())),
+        Core(Op::FNegate) => call.componentwise(|[a]| Some(a ^ format.sign_bit())),
+        Glsl(G::FAbs) | OpenCl(C::fabs) => call.componentwise(|[a]| Some(a & !format.sign_bit())),
         Core(Op::QuantizeToF16) => call.floats(|[a]| match FloatFormat::F16.round(a) {
             tiny if tiny.abs() < FloatFormat::F16.least_normal() => 0f64.copysign(a),
             quantized => quantized,
@@ -88,7 +88,7 @@ fn arithmetic(operation: Operation, call: Call<'_>, format: FloatFormat) -> Opti
         Glsl(G::Ldexp) | OpenCl(C::ldexp) => {
             let exponents = call.operands.get(1)?.shape().scalar.integer()?;
             let greatest_exponent = if format == FloatFormat::F64 { 1024 } else { 128 };
-            call.lanewise(|[a, exponent]| {
+            call.componentwise(|[a, exponent]| {
                 let exponent = exponents.to_i64(exponent).clamp(-4096, 4096) as i32;
                 let scaled = round(libm::ldexp(format.decode(a), exponent));
                 let is_defined = operation != Glsl(G::Ldexp) || scaled.is_finite() && exponent <= greatest_exponent;
@@ -155,10 +155,10 @@ fn is_outside_domain(operation: Operation, a: f64) -> bool {
 
 fn comparison(operation: Operation, call: Call<'_>, format: FloatFormat) -> Option<Value> {
     call.operand_scalar()?;
-    let class = |test: &dyn Fn(f64) -> bool| call.lanewise(|[a]| Some(test(format.decode(a)).into()));
+    let class = |test: &dyn Fn(f64) -> bool| call.componentwise(|[a]| Some(test(format.decode(a)).into()));
     let compare = |if_unordered: bool, test: fn(&f64, &f64) -> bool| {
-        call.lanewise(|lanes| {
-            let all @ [a, b] = lanes.map(|lane| format.decode(lane));
+        call.componentwise(|components| {
+            let all @ [a, b] = components.map(|component| format.decode(component));
             Some(if are_numbers(&all) { test(&a, &b) } else { if_unordered }.into())
         })
     };
@@ -168,7 +168,7 @@ fn comparison(operation: Operation, call: Call<'_>, format: FloatFormat) -> Opti
         Op::IsInf => class(&f64::is_infinite),
         Op::IsFinite => class(&f64::is_finite),
         Op::IsNormal => class(&|a| a.is_finite() && a.abs() >= format.least_normal()),
-        Op::SignBitSet => call.lanewise(|[a]| Some((a & format.sign_bit() != 0).into())),
+        Op::SignBitSet => call.componentwise(|[a]| Some((a & format.sign_bit() != 0).into())),
         Op::Ordered => compare(false, |_, _| true),
         Op::Unordered => compare(true, |_, _| false),
         Op::FOrdEqual | Op::FUnordEqual => compare(op == Op::FUnordEqual, f64::eq),
@@ -210,6 +210,8 @@ fn clamp(a: f64, low: f64, high: f64) -> Option<f64> {
 impl Call<'_> {
     fn floats<const N: usize, R: Into<Option<f64>>>(self, function: impl Fn([f64; N]) -> R) -> Option<Value> {
         let format = self.operand_scalar()?.format()?;
-        self.lanewise(|lanes| Some(format.encode(function(lanes.map(|lane| format.decode(lane))).into()?)))
+        self.componentwise(|components| {
+            Some(format.encode(function(components.map(|component| format.decode(component))).into()?))
+        })
     }
 }

@@ -1,11 +1,11 @@
 //! Integer, bit and Boolean operations.
 //!
-//! Lanes are widened to 128 bits, where no sum or product of two overflows, and results are cut to their width.
+//! Components are widened to 128 bits, where no sum or product of two overflows, and results are cut to their width.
 
 use spirv_kit_ir::grammar::{GlslOp as G, Op, OpenClOp as C};
 
 use crate::Operation::{self, Core, Glsl, OpenCl};
-use crate::{Call, Scalar, Shape, Value, lanes_at};
+use crate::{Call, Scalar, Shape, Value, components_at};
 
 /// How the bits of an operand are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +52,7 @@ fn arithmetic(operation: Operation, call: Call<'_>, scalar: Scalar) -> Option<Va
         Core(Op::ShiftRightLogical) => call.shift(|a, by| a >> by),
         Core(Op::ShiftRightArithmetic) => call.shift(|a, by| (scalar.to_i64(a) >> by) as u64),
         Core(Op::BitReverse) => call.unsigned(|[a]| a.reverse_bits() >> (128 - width)),
-        Core(Op::BitCount) | OpenCl(C::popcount) => call.lanewise(|[a]| Some(a.count_ones().into())),
+        Core(Op::BitCount) | OpenCl(C::popcount) => call.componentwise(|[a]| Some(a.count_ones().into())),
         Core(Op::BitFieldInsert) => call.bit_field(|[base, insert], offset, count| {
             let field = ((1 << count) - 1) << offset;
             base & !field | insert << offset & field
@@ -102,7 +102,7 @@ fn arithmetic(operation: Operation, call: Call<'_>, scalar: Scalar) -> Option<Va
         OpenCl(C::s_mad24) => call.signed(|[a, b, c]| fit_24_signed(a, b).then_some(a * b + c)),
         OpenCl(C::u_mad24) => call.unsigned(|[a, b, c]| (a | b < 1 << 24).then_some(a * b + c)),
         OpenCl(C::s_upsample | C::u_upsample) if call.result.scalar.width() == 2 * width => {
-            call.lanewise(|[high, low]| Some(high << width | low))
+            call.componentwise(|[high, low]| Some(high << width | low))
         }
 
         Core(Op::SDot) => call.dot([Sign::Signed; 2]),
@@ -114,9 +114,10 @@ fn arithmetic(operation: Operation, call: Call<'_>, scalar: Scalar) -> Option<Va
 
 fn comparison(operation: Operation, call: Call<'_>) -> Option<Value> {
     let scalar = call.operand_scalar()?;
-    let unsigned = |test: fn(&u64, &u64) -> bool| call.lanewise(|[a, b]| Some(test(&a, &b).into()));
-    let signed =
-        |test: fn(&i64, &i64) -> bool| call.lanewise(|[a, b]| Some(test(&scalar.to_i64(a), &scalar.to_i64(b)).into()));
+    let unsigned = |test: fn(&u64, &u64) -> bool| call.componentwise(|[a, b]| Some(test(&a, &b).into()));
+    let signed = |test: fn(&i64, &i64) -> bool| {
+        call.componentwise(|[a, b]| Some(test(&scalar.to_i64(a), &scalar.to_i64(b)).into()))
+    };
     match operation {
         Core(Op::IEqual) => unsigned(u64::eq),
         Core(Op::INotEqual) => unsigned(u64::ne),
@@ -133,10 +134,10 @@ fn comparison(operation: Operation, call: Call<'_>) -> Option<Value> {
 }
 
 fn logic(operation: Operation, call: Call<'_>) -> Option<Value> {
-    // One lane with the deciding value settles the result, whatever the others are.
+    // One component with the deciding value settles the result, whatever the others are.
     let reduce = |deciding: u64| {
         let [vector] = call.operands()?;
-        let is_decided = vector.lanes().any(|lane| lane == Some(deciding));
+        let is_decided = vector.components().any(|component| component == Some(deciding));
         let result = if is_decided { Some(deciding) } else { vector.is_defined().then_some(1 - deciding) };
         (call.result.len() == 1).then(|| call.build(|_| result))
     };
@@ -155,19 +156,21 @@ fn logic(operation: Operation, call: Call<'_>) -> Option<Value> {
 impl Call<'_> {
     fn unsigned<const N: usize, R: Into<Option<u128>>>(self, function: impl Fn([u128; N]) -> R) -> Option<Value> {
         self.operand_scalar().filter(|&scalar| scalar == self.result.scalar)?;
-        self.lanewise(|lanes| Some(function(lanes.map(u128::from)).into()? as u64))
+        self.componentwise(|components| Some(function(components.map(u128::from)).into()? as u64))
     }
 
     fn signed<const N: usize, R: Into<Option<i128>>>(self, function: impl Fn([i128; N]) -> R) -> Option<Value> {
         let scalar = self.operand_scalar().filter(|&scalar| scalar == self.result.scalar)?;
-        self.lanewise(|lanes| Some(function(lanes.map(|lane| scalar.to_i64(lane).into())).into()? as u64))
+        self.componentwise(|components| {
+            Some(function(components.map(|component| scalar.to_i64(component).into())).into()? as u64)
+        })
     }
 
     /// An operation that gives `absorber` if either operand is that, even if the other is undefined.
     fn absorbing(self, absorber: u64, function: impl Fn(u64, u64) -> u64) -> Option<Value> {
         let [a, b] = self.operands()?;
         (a.shape() == self.result && b.shape() == self.result).then(|| {
-            self.build(|index| match (a.lane(index), b.lane(index)) {
+            self.build(|index| match (a.component(index), b.component(index)) {
                 (Some(a), Some(b)) => Some(function(a, b)),
                 (a, b) => a.or(b).filter(|&defined| defined == absorber),
             })
@@ -177,7 +180,7 @@ impl Call<'_> {
     fn shift(self, function: impl Fn(u64, u64) -> u64) -> Option<Value> {
         let [base, amount] = self.operands()?;
         amount.shape().scalar.integer().filter(|_| base.shape() == self.result)?;
-        self.lanewise(|[base, by]| (by < self.result.scalar.width().into()).then(|| function(base, by)))
+        self.componentwise(|[base, by]| (by < self.result.scalar.width().into()).then(|| function(base, by)))
     }
 
     /// An operation on `N` values, followed by a scalar offset and count.
@@ -185,10 +188,10 @@ impl Call<'_> {
         let (&values, &[offset, count]) = self.operands.split_first_chunk::<N>()? else { return None };
         (offset.is_index() && count.is_index() && values.iter().all(|value| value.shape() == self.result)).then(|| {
             self.build(|index| {
-                let offset = offset.lane(0)?;
-                let count = count.lane(0)?;
+                let offset = offset.component(0)?;
+                let count = count.component(0)?;
                 offset.checked_add(count).filter(|&end| end <= self.result.scalar.width().into())?;
-                Some(function(lanes_at(values, index)?.map(u128::from), offset, count) as u64)
+                Some(function(components_at(values, index)?.map(u128::from), offset, count) as u64)
             })
         })
     }
@@ -200,7 +203,7 @@ impl Call<'_> {
         let (scalar, count) = if is_packed { (Scalar::Int(8), 4) } else { (a.shape().scalar, a.shape().len()) };
         let factor = |side: usize, index: usize| {
             let value = operands[side];
-            let bits = if is_packed { value.lane(0)? >> (8 * index) & 0xff } else { value.lane(index)? };
+            let bits = if is_packed { value.component(0)? >> (8 * index) & 0xff } else { value.component(index)? };
             Some(if signs[side] == Sign::Signed { scalar.to_i64(bits) as u64 } else { bits })
         };
         let add = |sum: u64, index| Some(sum.wrapping_add(factor(0, index)?.wrapping_mul(factor(1, index)?)));

@@ -1,8 +1,8 @@
 //! What each pure instruction of the core, GLSL.std.450 and the common part of OpenCL.std computes.
 //!
-//! A lane of a result is undefined where the specification gives it no value, as for a division by zero, and where it
-//! depends on an undefined lane of an operand. The second kind is only *unknown*: `undefined & 1` has no single value,
-//! yet it cannot be 2, so a folder must not replace it with `OpUndef`.
+//! A component of a result is undefined where the specification gives it no value, as for a division by zero, and where
+//! it depends on an undefined component of an operand. The second kind is only *unknown*: `undefined & 1` has no single
+//! value, yet it cannot be 2, so a folder must not replace it with `OpUndef`.
 //!
 //! Floats round to nearest even, keep subnormals, and give one quiet NaN. Decorations and execution modes that ask for
 //! anything else are the caller's to look for. Results are the same on every machine.
@@ -59,15 +59,15 @@ impl<'a> Call<'a> {
         self.operands.try_into().ok()
     }
 
-    fn build(self, lane: impl FnMut(usize) -> Option<u64>) -> Value {
-        Value::new(self.result, (0..self.result.len()).map(lane))
+    fn build(self, component: impl FnMut(usize) -> Option<u64>) -> Value {
+        Value::new(self.result, (0..self.result.len()).map(component))
     }
 
-    /// Applies `function` to each lane of operands that are as long as the result.
-    fn lanewise<const N: usize>(self, function: impl Fn([u64; N]) -> Option<u64>) -> Option<Value> {
+    /// Applies `function` to each component of operands that are as long as the result.
+    fn componentwise<const N: usize>(self, function: impl Fn([u64; N]) -> Option<u64>) -> Option<Value> {
         let operands = self.operands::<N>()?;
         let fits = operands.iter().all(|operand| operand.shape().with_scalar(self.result.scalar) == self.result);
-        fits.then(|| self.build(|index| function(lanes_at(operands, index)?)))
+        fits.then(|| self.build(|index| function(components_at(operands, index)?)))
     }
 
     /// The scalar type that all operands share.
@@ -77,11 +77,11 @@ impl<'a> Call<'a> {
     }
 }
 
-/// One lane of each operand, if all are defined.
-fn lanes_at<const N: usize>(operands: [&Value; N], index: usize) -> Option<[u64; N]> {
-    let mut lanes = [0; N];
-    for (lane, operand) in lanes.iter_mut().zip(operands) {
-        *lane = operand.lane(index)?;
+/// One component of each operand, if all are defined.
+fn components_at<const N: usize>(operands: [&Value; N], index: usize) -> Option<[u64; N]> {
+    let mut components = [0; N];
+    for (component, operand) in components.iter_mut().zip(operands) {
+        *component = operand.component(index)?;
     }
-    Some(lanes)
+    Some(components)
 }

@@ -16,8 +16,8 @@ pub fn evaluate_pair(operation: Operation, results: [Shape; 2], operands: &[&Val
     }
     let halves = |whole: &dyn Fn(u64, u64) -> u128| {
         scalar.integer().filter(|_| first.result == second.result)?;
-        let high = second.lanewise(|[a, b]| Some((whole(a, b) >> scalar.width()) as u64))?;
-        Some([first.lanewise(|[a, b]| Some(whole(a, b) as u64))?, high])
+        let high = second.componentwise(|[a, b]| Some((whole(a, b) >> scalar.width()) as u64))?;
+        Some([first.componentwise(|[a, b]| Some(whole(a, b) as u64))?, high])
     };
     match (operation, scalar, second.result.scalar) {
         (Core(Op::IAddCarry), ..) => halves(&|a, b| u128::from(a) + u128::from(b)),
@@ -29,14 +29,14 @@ pub fn evaluate_pair(operation: Operation, results: [Shape; 2], operands: &[&Val
             halves(&|a, b| (i128::from(scalar.to_i64(a)) * i128::from(scalar.to_i64(b))) as u128)
         }
         (Glsl(G::Modf | G::ModfStruct) | OpenCl(C::modf), Scalar::Float(format), whole) if whole == scalar => Some([
-            first.lanewise(|[a]| Some(format.encode(libm::modf(format.decode(a)).0)))?,
-            second.lanewise(|[a]| Some(format.encode(format.decode(a).trunc())))?,
+            first.componentwise(|[a]| Some(format.encode(libm::modf(format.decode(a)).0)))?,
+            second.componentwise(|[a]| Some(format.encode(format.decode(a).trunc())))?,
         ]),
         (Glsl(G::Frexp | G::FrexpStruct) | OpenCl(C::frexp), Scalar::Float(format), Scalar::Int(_)) => {
             let split = |a| Some(format.decode(a)).filter(|a| a.is_finite() || operation == OpenCl(C::frexp));
             Some([
-                first.lanewise(|[a]| Some(format.encode(libm::frexp(split(a)?).0)))?,
-                second.lanewise(|[a]| Some(libm::frexp(split(a)?).1 as u64))?,
+                first.componentwise(|[a]| Some(format.encode(libm::frexp(split(a)?).0)))?,
+                second.componentwise(|[a]| Some(libm::frexp(split(a)?).1 as u64))?,
             ])
         }
         _ => None,

@@ -98,7 +98,7 @@ impl FloatFormat {
     }
 }
 
-/// The type of a lane. Integers have no sign: the operation says how to read them.
+/// The type of a component. Integers have no sign: the operation says how to read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Scalar {

@@ -1,4 +1,4 @@
-//! Scalars, vectors and matrices whose lanes can be undefined.
+//! Scalars, vectors and matrices whose components can be undefined.
 
 use std::fmt;
 
@@ -7,35 +7,35 @@ use spirv_kit_ir::{Constant, Id, Module, Type};
 
 use crate::Scalar;
 
-/// The lanes of the longest vector, and of the largest matrix.
-pub(crate) const MAX_LANES: usize = 16;
+/// The components of the longest vector, and of the largest matrix.
+pub(crate) const MAX_COMPONENTS: usize = 16;
 
 /// The type of a [`Value`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
-    /// The type of each lane.
+    /// The type of each component.
     pub scalar: Scalar,
     /// The length of a vector or of a matrix's column; 1 for a scalar.
-    pub lanes: u8,
+    pub rows: u8,
     /// The columns of a matrix; otherwise 1.
     pub columns: u8,
 }
 
 impl Shape {
-    /// The shape of a scalar, vector or matrix type of at most 16 lanes in all.
+    /// The shape of a scalar, vector or matrix type of at most 16 components in all.
     #[inline]
     pub fn of(module: &Module, ty: Id) -> Option<Self> {
         let (column, columns) = match module.ty(ty) {
             Type::Matrix { column, count } => (column, count),
             _ => (ty, 1),
         };
-        let (scalar, lanes) = module.lanes(column);
-        let lanes = lanes.try_into().ok()?;
+        let scalar = module.component_type(column);
+        let rows = module.component_count(column).try_into().ok()?;
         let columns = columns.try_into().ok()?;
-        Some(Self { scalar: Scalar::of(module, scalar)?, lanes, columns }).filter(|shape| shape.is_supported())
+        Some(Self { scalar: Scalar::of(module, scalar)?, rows, columns }).filter(|shape| shape.is_supported())
     }
 
-    /// One lane.
+    /// One component.
     #[inline]
     pub const fn scalar(scalar: Scalar) -> Self {
         Self::vector(scalar, 1)
@@ -43,17 +43,17 @@ impl Shape {
 
     /// One column.
     #[inline]
-    pub const fn vector(scalar: Scalar, lanes: u8) -> Self {
-        Self { scalar, lanes, columns: 1 }
+    pub const fn vector(scalar: Scalar, rows: u8) -> Self {
+        Self { scalar, rows, columns: 1 }
     }
 
-    /// The lanes of all columns.
+    /// The components of all columns.
     #[inline]
     pub const fn len(self) -> usize {
-        self.lanes as usize * self.columns as usize
+        self.rows as usize * self.columns as usize
     }
 
-    /// Whether it has no lanes, which is true of no type.
+    /// Whether it has no components, which is true of no type.
     #[inline]
     pub const fn is_empty(self) -> bool {
         self.len() == 0
@@ -66,28 +66,29 @@ impl Shape {
 
     #[inline]
     pub(crate) fn is_supported(self) -> bool {
-        (1..=MAX_LANES).contains(&self.len()) && (1..=64).contains(&self.scalar.width())
+        (1..=MAX_COMPONENTS).contains(&self.len()) && (1..=64).contains(&self.scalar.width())
     }
 }
 
-/// The lanes of a scalar, a vector, or a matrix column by column. Equality is that of the bits.
+/// The components of a scalar, a vector, or a matrix column by column. Equality is that of the bits.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Value {
     shape: Shape,
-    /// A bit for each lane. The others hold zero.
+    /// A bit for each component. The others hold zero.
     defined: u16,
-    bits: [u64; MAX_LANES],
+    bits: [u64; MAX_COMPONENTS],
 }
 
 impl Value {
-    /// A value with these lanes, cut to the scalar's width. `None` is an undefined lane, and so is a missing one.
+    /// A value with these components, cut to the scalar's width. `None` is an undefined component, and so is a missing
+    /// one.
     #[inline]
-    pub fn new(shape: Shape, lanes: impl IntoIterator<Item = Option<u64>>) -> Self {
-        let mut value = Self { shape, defined: 0, bits: [0; MAX_LANES] };
+    pub fn new(shape: Shape, components: impl IntoIterator<Item = Option<u64>>) -> Self {
+        let mut value = Self { shape, defined: 0, bits: [0; MAX_COMPONENTS] };
         let mask = shape.scalar.mask();
-        for (index, lane) in (0..shape.len().min(MAX_LANES)).zip(lanes) {
-            value.defined |= u16::from(lane.is_some()) << index;
-            value.bits[index] = lane.unwrap_or(0) & mask;
+        for (index, component) in (0..shape.len().min(MAX_COMPONENTS)).zip(components) {
+            value.defined |= u16::from(component.is_some()) << index;
+            value.bits[index] = component.unwrap_or(0) & mask;
         }
         value
     }
@@ -107,14 +108,14 @@ impl Value {
             Some(Constant::Bool(value)) => Self::new(shape, [Some(value.into())]),
             Some(Constant::Scalar(bits)) => Self::new(shape, [Some(bits)]),
             Some(Constant::Null) => Self::new(shape, std::iter::repeat(Some(0))),
-            Some(Constant::Replicated(id)) => Self::new(shape, part(id)?.lanes().cycle()),
+            Some(Constant::Replicated(id)) => Self::new(shape, part(id)?.components().cycle()),
             Some(Constant::Composite(ids)) => {
-                let mut lanes = [None; MAX_LANES];
-                let mut slots = lanes.iter_mut();
+                let mut components = [None; MAX_COMPONENTS];
+                let mut slots = components.iter_mut();
                 for &id in ids {
-                    part(id)?.lanes().zip(&mut slots).for_each(|(lane, slot)| *slot = lane);
+                    part(id)?.components().zip(&mut slots).for_each(|(component, slot)| *slot = component);
                 }
-                Self::new(shape, lanes)
+                Self::new(shape, components)
             }
             Some(_) => return None,
         })
@@ -126,19 +127,19 @@ impl Value {
         self.shape
     }
 
-    /// The bits of a lane, zero-extended; `None` if it is undefined or beyond the last.
+    /// The bits of a component, zero-extended; `None` if it is undefined or beyond the last.
     #[inline]
-    pub fn lane(&self, index: usize) -> Option<u64> {
+    pub fn component(&self, index: usize) -> Option<u64> {
         self.bits.get(index).copied().filter(|_| self.defined >> index & 1 == 1)
     }
 
-    /// Every lane.
+    /// Every component.
     #[inline]
-    pub fn lanes(&self) -> impl ExactSizeIterator<Item = Option<u64>> + Clone + use<'_> {
-        (0..self.shape.len()).map(|index| self.lane(index))
+    pub fn components(&self) -> impl ExactSizeIterator<Item = Option<u64>> + Clone + use<'_> {
+        (0..self.shape.len()).map(|index| self.component(index))
     }
 
-    /// Whether every lane is defined.
+    /// Whether every component is defined.
     #[inline]
     pub fn is_defined(&self) -> bool {
         self.defined.count_ones() as usize == self.shape.len()
@@ -147,21 +148,21 @@ impl Value {
     /// Whether it is one integer.
     #[inline]
     pub(crate) fn is_index(&self) -> bool {
-        matches!(self.shape, Shape { scalar: Scalar::Int(_), lanes: 1, columns: 1 })
+        matches!(self.shape, Shape { scalar: Scalar::Int(_), rows: 1, columns: 1 })
     }
 
-    /// A lane of floats as a number.
+    /// A component of floats as a number.
     #[inline]
     pub(crate) fn number(&self, index: usize) -> Option<f64> {
-        self.shape.scalar.to_f64(self.lane(index)?)
+        self.shape.scalar.to_f64(self.component(index)?)
     }
 }
 
 impl fmt::Debug for Value {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut tuple = formatter.debug_tuple(&format!("{:?}", self.shape.scalar));
-        for (index, lane) in self.lanes().enumerate() {
-            match (self.number(index), lane) {
+        for (index, component) in self.components().enumerate() {
+            match (self.number(index), component) {
                 (Some(number), _) => tuple.field(&number),
                 (_, Some(bits)) => tuple.field(&bits),
                 _ => tuple.field(&format_args!("undefined")),

@@ -9,16 +9,16 @@ use spirv_kit_ir::grammar::{GlslOp as G, Op, OpenClOp as C};
 const NAN: f64 = f64::NAN;
 const INFINITY: f64 = f64::INFINITY;
 
-fn lane(scalar: Scalar, bits: Option<u64>) -> Value {
+fn component(scalar: Scalar, bits: Option<u64>) -> Value {
     Value::new(Shape::scalar(scalar), [bits])
 }
 
 fn int(width: u8, number: i64) -> Value {
-    lane(Int(width), Some(number as u64))
+    component(Int(width), Some(number as u64))
 }
 
 fn matrix(columns: u8, numbers: &[f64]) -> Value {
-    let shape = Shape { scalar: Float(F32), lanes: numbers.len() as u8 / columns, columns };
+    let shape = Shape { scalar: Float(F32), rows: numbers.len() as u8 / columns, columns };
     Value::new(shape, numbers.iter().map(|&number| shape.scalar.nearest_bits(number)))
 }
 
@@ -75,7 +75,7 @@ fn integers_of_every_width() {
         ];
         for &(operation, operands, expected) in rows {
             let operands: Vec<_> = operands.iter().map(|&operand| int(width, operand)).collect();
-            check(operation, &operands, lane(Int(width), expected.map(|number| number as u64)));
+            check(operation, &operands, component(Int(width), expected.map(|number| number as u64)));
         }
     }
 }
@@ -107,12 +107,12 @@ fn floats_of_every_format() {
         (OpenCl(C::sqrt), &[-1.0], Some(NAN)),
     ];
     for scalar in [F16, BFloat16, F32, F64].map(Float) {
-        let float = |number: Option<f64>| lane(scalar, number.and_then(|number| scalar.nearest_bits(number)));
+        let float = |number: Option<f64>| component(scalar, number.and_then(|number| scalar.nearest_bits(number)));
         for &(operation, operands, expected) in rows {
             check(operation, &operands.iter().map(|&number| float(Some(number))).collect::<Vec<_>>(), float(expected));
         }
-        check(Core(Op::FOrdNotEqual), &[float(Some(NAN)), float(Some(1.0))], lane(Bool, Some(0)));
-        check(Core(Op::FUnordLessThan), &[float(Some(NAN)), float(Some(1.0))], lane(Bool, Some(1)));
+        check(Core(Op::FOrdNotEqual), &[float(Some(NAN)), float(Some(1.0))], component(Bool, Some(0)));
+        check(Core(Op::FUnordLessThan), &[float(Some(NAN)), float(Some(1.0))], component(Bool, Some(1)));
     }
 }
 
@@ -139,8 +139,8 @@ fn conversions() {
     check(Core(Op::ConvertUToF), &[int(64, just_over_a_tie)], floats(&[(just_over_a_tie as f32).into()]));
     check(Core(Op::ConvertSToF), &[int(8, -128)], floats(&[-128.0]));
     check(Core(Op::ConvertFToS), &[floats(&[-128.9])], int(8, -128));
-    check(Core(Op::ConvertFToS), &[floats(&[128.0])], lane(Int(8), None));
-    check(Core(Op::ConvertFToU), &[floats(&[-1.0])], lane(Int(32), None));
+    check(Core(Op::ConvertFToS), &[floats(&[128.0])], component(Int(8), None));
+    check(Core(Op::ConvertFToU), &[floats(&[-1.0])], component(Int(32), None));
     check(Core(Op::SConvert), &[int(8, -2)], int(64, -2));
     check(Core(Op::UConvert), &[int(8, -2)], int(64, 254));
     check(Core(Op::QuantizeToF16), &[floats(&[1e5, -1e-6, -INFINITY])], floats(&[INFINITY, -0.0, -INFINITY]));
@@ -167,13 +167,13 @@ fn matrices_are_column_major() {
 
 #[test]
 fn an_undefined_operand_counts_only_where_it_can_change_the_result() {
-    let undefined = || lane(Int(32), None);
+    let undefined = || component(Int(32), None);
     check(Core(Op::IAdd), &[undefined(), int(32, 0)], undefined());
     check(Core(Op::BitwiseAnd), &[undefined(), int(32, 1)], undefined());
     check(Core(Op::BitwiseAnd), &[undefined(), int(32, 0)], int(32, 0));
-    check(Core(Op::LogicalOr), &[lane(Bool, Some(1)), lane(Bool, None)], lane(Bool, Some(1)));
-    check(Core(Op::Select), &[lane(Bool, Some(0)), undefined(), int(32, 7)], int(32, 7));
-    check(Core(Op::Select), &[lane(Bool, None), int(32, 6), int(32, 7)], undefined());
+    check(Core(Op::LogicalOr), &[component(Bool, Some(1)), component(Bool, None)], component(Bool, Some(1)));
+    check(Core(Op::Select), &[component(Bool, Some(0)), undefined(), int(32, 7)], int(32, 7));
+    check(Core(Op::Select), &[component(Bool, None), int(32, 6), int(32, 7)], undefined());
 }
 
 #[test]
@@ -191,9 +191,10 @@ fn pairs() {
     }
 }
 
-/// The folder meets ill-typed code, and relies on a defined lane not changing when an undefined operand gets a value.
+/// The folder meets ill-typed code, and relies on a defined component not changing when an undefined operand gets a
+/// value.
 #[test]
-fn any_operands_give_no_panic_and_defined_lanes_are_final() {
+fn any_operands_give_no_panic_and_defined_components_are_final() {
     let mut random = fastrand::Rng::with_seed(1);
     let scalars =
         [Bool, Int(0), Int(8), Int(32), Int(32), Int(64), Int(99), Float(F16), Float(F32), Float(F32), Float(F64)];
@@ -203,8 +204,8 @@ fn any_operands_give_no_panic_and_defined_lanes_are_final() {
     for operation in operations.chain([Op::SDot, Op::UDot, Op::SUDot].map(Core)) {
         for _ in 0..200 {
             let mut shape = || {
-                let (lanes, columns) = random.choice(sizes).unwrap();
-                Shape { scalar: random.choice(scalars).unwrap(), lanes, columns }
+                let (components, columns) = random.choice(sizes).unwrap();
+                Shape { scalar: random.choice(scalars).unwrap(), rows: components, columns }
             };
             let shapes = [shape(); 3].into_iter().chain([shape()]).collect::<Vec<_>>();
             let result = *random.choice(&shapes).unwrap();
@@ -215,7 +216,10 @@ fn any_operands_give_no_panic_and_defined_lanes_are_final() {
                 let mask = shape.scalar.mask();
                 let edges = [0, 1, mask, mask >> 1, !(mask >> 1), random.u64(..), random.u64(..)];
                 let value = Value::new(shape, std::iter::repeat_with(|| random.choice(edges)));
-                partial.push(Value::new(shape, value.lanes().map(|lane| lane.filter(|_| random.u8(..8) != 0))));
+                partial.push(Value::new(
+                    shape,
+                    value.components().map(|component| component.filter(|_| random.u8(..8) != 0)),
+                ));
                 whole.push(value);
             }
             evaluate_pair(operation, [result, shapes[0]], &whole.iter().collect::<Vec<_>>());
@@ -224,7 +228,10 @@ fn any_operands_give_no_panic_and_defined_lanes_are_final() {
             assert_eq!(whole.is_some(), partial.is_some(), "{operation}");
             if let Some((whole, partial)) = whole.zip(partial) {
                 assert_eq!(whole.shape(), result);
-                assert!(whole.lanes().zip(partial.lanes()).all(|(a, b)| b.is_none() || a == b), "{operation}");
+                assert!(
+                    whole.components().zip(partial.components()).all(|(a, b)| b.is_none() || a == b),
+                    "{operation}"
+                );
                 evaluated += 1;
             }
         }

@@ -71,7 +71,7 @@ fn narrow_floats_have_no_arithmetic() {
 fn a_field_is_extracted_unless_it_passes_the_end() {
     let extract = |offset| {
         let operands = [&scalar(Int(8), 0xa7), &scalar(Int(32), offset)];
-        evaluate(Operation::Core(Op::BitcastExtractEXT), Shape::scalar(Narrow(E2M1)), &operands).unwrap().lane(0)
+        evaluate(Operation::Core(Op::BitcastExtractEXT), Shape::scalar(Narrow(E2M1)), &operands).unwrap().component(0)
     };
     assert_eq!([0, 2, 4, 5].map(extract), [Some(0x7), Some(0x9), Some(0xa), None]);
 }

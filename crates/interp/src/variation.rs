@@ -92,7 +92,7 @@ impl Variation {
         };
         let scalar @ Scalar::Float(_) = result.shape().scalar else { return result };
         let choose = |bits| if scalar.to_f64(bits) == Some(0.0) { scalar.nearest_bits(zero) } else { Some(bits) };
-        Value::new(result.shape(), result.lanes().map(|bits| choose(bits?)))
+        Value::new(result.shape(), result.components().map(|bits| choose(bits?)))
     }
 
     /// Maps each float component, given a direction of -1, 0 or 1 that is the same for the same number.
@@ -114,7 +114,7 @@ impl Variation {
             let changed = change(if is_flushed { 0f64.copysign(number) } else { number }, format, direction)?;
             if changed == number || number.is_nan() { Some(bits) } else { scalar.nearest_bits(changed) }
         };
-        Value::new(value.shape(), value.lanes().map(|bits| disturb_component(bits?)))
+        Value::new(value.shape(), value.components().map(|bits| disturb_component(bits?)))
     }
 }
 

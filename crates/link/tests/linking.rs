@@ -69,7 +69,7 @@ fn the_result_computes_the_same_in_any_order_of_inputs() {
         modules.rotate_left(1);
         let module = linked(&modules, |_| {}).unwrap();
         let outcome = spirv_kit_interp::run(&module, &Default::default()).unwrap();
-        assert_eq!(Vec::from_iter(outcome.writes().map(|(_, value)| value.lane(0))), [Some(35); 4]);
+        assert_eq!(Vec::from_iter(outcome.writes().map(|(_, value)| value.component(0))), [Some(35); 4]);
         assert_eq!(module.section(Section::Globals).filter(|inst| inst.op() == Op::TypeInt).count(), 1);
     }
 }
@@ -190,7 +190,7 @@ fn a_weak_definition_counts_only_where_no_export_does() {
         let modules = [program(), function("scale", "WeakAMD"), variable(first, 2), variable(second, 3)];
         let module = linked(&modules, |_| {}).unwrap();
         let outcome = spirv_kit_interp::run(&module, &Default::default()).unwrap();
-        assert_eq!(outcome.writes().next().unwrap().1.lane(0), Some(expected), "{first} and {second}");
+        assert_eq!(outcome.writes().next().unwrap().1.component(0), Some(expected), "{first} and {second}");
         assert!(!module.features().has_capability(Capability::Linkage));
         assert_eq!(module.section(Section::Extensions).count(), 0);
     }

@@ -48,7 +48,7 @@ fn assert_upgrades<T: PartialEq + std::fmt::Debug>(old: &Module, run: impl Fn(&M
 
 fn written(module: &Module) -> Vec<Option<u64>> {
     let outcome = spirv_kit_interp::run(module, &Default::default()).unwrap();
-    let values = Vec::from_iter(outcome.writes().map(|(_, value)| value.lane(0)));
+    let values = Vec::from_iter(outcome.writes().map(|(_, value)| value.component(0)));
     assert!(!values.is_empty());
     values
 }

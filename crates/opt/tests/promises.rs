@@ -33,7 +33,7 @@ fn run_on(module: &Module, words: &[u32]) -> Result<interp::Outcome, interp::Err
 }
 
 fn written(module: &Module, words: &[u32]) -> Vec<u32> {
-    run_on(module, words).unwrap().writes().map(|(_, value)| value.lane(0).unwrap() as u32).collect()
+    run_on(module, words).unwrap().writes().map(|(_, value)| value.component(0).unwrap() as u32).collect()
 }
 
 fn numbers(module: &Module, decoration: Decoration) -> Vec<u32> {

@@ -156,5 +156,5 @@ fn compute(inst: InstRef<'_>, values: &HashMap<Id, u64>) -> Option<u64> {
     let shape = |ty| eval::Scalar::of(module, ty).map(eval::Shape::scalar);
     let operand = |&id: &Id| Some(eval::Value::new(shape(module.type_of(id))?, [value(id)]));
     let operands: Vec<_> = Id::slice(operands).iter().map(operand).collect::<Option<_>>()?;
-    eval::evaluate(eval::Operation::Core(op), shape(inst.ty())?, &Vec::from_iter(&operands))?.lane(0)
+    eval::evaluate(eval::Operation::Core(op), shape(inst.ty())?, &Vec::from_iter(&operands))?.component(0)
 }

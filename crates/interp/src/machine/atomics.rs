@@ -34,7 +34,7 @@ impl Machine<'_> {
                 let operand = operand.map_or_else(|| self.filled(ty, Some(1)), Ok)?;
                 let operands = [&Value::new(shape, old.clone()), &Value::new(shape, operand)];
                 let exact = evaluate(operation, shape, &operands).supported()?;
-                self.trial.variation.disturb_result(operation, &exact).lanes().collect()
+                self.trial.variation.disturb_result(operation, &exact).components().collect()
             }
         };
         self.store(pointer, ty, &new)?;

@@ -134,7 +134,7 @@ impl<'m> Machine<'m> {
                     let next = evaluate(operation, shape, &[&total, &Value::new(shape, value.clone())]).supported()?;
                     total = self.trial.variation.disturb_result(operation, &next);
                 }
-                Some(total.lanes().collect())
+                Some(total.components().collect())
             }
         })
     }

@@ -29,8 +29,8 @@ impl Machine<'_> {
         if let (Glsl(GlslOp::Modf | GlslOp::Frexp), &[number, pointer]) = (operation, Id::slice(operands)) {
             let stored = self.pointee(pointer)?;
             let [result, second] = self.pair(operation, [inst.ty(), stored], &[number]).supported()?;
-            self.store(pointer, stored, &second.lanes().collect::<Cells>())?;
-            return Ok(Some(result.lanes().collect()));
+            self.store(pointer, stored, &second.components().collect::<Cells>())?;
+            return Ok(Some(result.components().collect()));
         }
         let is_conversion = matches!(
             inst.op(),
@@ -65,13 +65,13 @@ impl Machine<'_> {
         let ids = Id::slice(operands);
         if let Type::Struct { members: &[first, second] } = self.module.ty(ty) {
             let pair = self.pair(operation, [first, second], ids);
-            return Ok(pair.map(|pair| pair.iter().flat_map(Value::lanes).collect()));
+            return Ok(pair.map(|pair| pair.iter().flat_map(Value::components).collect()));
         }
         let result = self.with_values(operation, ids, |values| evaluate(operation, self.layouts[ty].shape?, values));
         let variation = self.trial.variation;
         let result = result
             .map(|value| if variation.changes_floats() { variation.disturb_result(operation, &value) } else { value });
-        Ok(result.map(|value| value.lanes().collect()))
+        Ok(result.map(|value| value.components().collect()))
     }
 
     fn pair(&self, operation: Operation, [first, second]: [Id; 2], operands: &[Id]) -> Option<[Value; 2]> {
@@ -176,7 +176,7 @@ impl Machine<'_> {
             (None, _, &[_, Some(region)]) if region as u32 != 0 => Err(Halt::Unsupported),
             (None, None, &[address, _]) => Ok(smallvec![address, Some(0)]),
             (None, Some(shape @ Shape { scalar: Scalar::Int(_), .. }), &[address, _]) => {
-                Ok(Value::new(shape, [address, address.map(|bits| bits >> 32)]).lanes().collect())
+                Ok(Value::new(shape, [address, address.map(|bits| bits >> 32)]).components().collect())
             }
             _ => Err(Halt::Unsupported),
         }

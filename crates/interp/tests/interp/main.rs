@@ -102,5 +102,5 @@ fn with_buffer() -> Options {
 }
 
 fn writes(module: &Module) -> Vec<(u64, Option<u64>)> {
-    run(module, &with_buffer()).unwrap().writes().map(|(place, value)| (place.offset, value.lane(0))).collect()
+    run(module, &with_buffer()).unwrap().writes().map(|(place, value)| (place.offset, value.component(0))).collect()
 }

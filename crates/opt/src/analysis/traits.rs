@@ -47,7 +47,7 @@ fn constant_components(module: &Module, id: Id) -> Option<impl Iterator<Item = i
     let value = spirv_kit_eval::Value::of_constant(module, id)?;
     let unused_bits = 64 - value.shape().scalar.width().clamp(1, 64);
     let signed = move |bits: u64| (bits << unused_bits) as i64 >> unused_bits;
-    Some((0..value.shape().len()).map(move |index| value.lane(index).map_or(0, signed)))
+    Some((0..value.shape().len()).map(move |index| value.component(index).map_or(0, signed)))
 }
 
 /// Whether `test` accepts a type or any type that it holds by value. A type too large to search counts as accepted.

@@ -89,7 +89,7 @@ pub(crate) fn remains_at_call(
 
 /// Where a conditional branch or a switch goes if its selector has this value.
 fn target_for(branch: InstRef<'_>, selector: &Value) -> Option<Id> {
-    let bits = selector.lane(0)?;
+    let bits = selector.component(0)?;
     if let Some(branch) = branch.view::<view::BranchConditional>() {
         return Some(if bits != 0 { branch.true_label } else { branch.false_label });
     }

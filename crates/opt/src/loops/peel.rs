@@ -48,7 +48,7 @@ fn find_peeling(editor: &Editor, flow: &ControlFlow, found: Loop, growth: &mut G
         // The last iteration ends at the test.
         let count = exit.iterations + usize::from(node < exit_node);
         let values = found.trace(editor, flow, branch.condition)?;
-        let values: Vec<bool> = values.take(count).map(|value| value.lane(0) == Some(1)).collect();
+        let values: Vec<bool> = values.take(count).map(|value| value.component(0) == Some(1)).collect();
         (values.len() == count).then_some((branch.inst.handle(), values))
     };
     let branches: Vec<_> = found.construct.nodes().filter_map(outcomes).collect();

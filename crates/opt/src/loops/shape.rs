@@ -179,7 +179,7 @@ impl Loop {
             let leaves_on = branch.true_label == flow.label(self.construct.merge);
             let conditions = self.trace(editor, flow, branch.condition)?.take(limit + 1);
             let mut conditions = conditions.map_while(|value| growth.take(1).and(Some(value)));
-            let iterations = conditions.position(|value| value.lane(0) == Some(leaves_on.into()))?;
+            let iterations = conditions.position(|value| value.component(0) == Some(leaves_on.into()))?;
             Some(CountedExit {
                 branch: branch.inst.handle(),
                 leaves_on,

@@ -43,7 +43,7 @@ pub(crate) fn constant_of(editor: &mut Editor, ty: Id, value: &Value) -> Id {
         let elements: SmallVec<[Id; 4]> = (0..count).map(|_| build(editor, element, components)).collect();
         editor.composite_constant(ty, &elements)
     }
-    build(editor, ty, &mut (0..value.shape().len()).map(|component| value.lane(component).unwrap_or(0)))
+    build(editor, ty, &mut (0..value.shape().len()).map(|component| value.component(component).unwrap_or(0)))
 }
 
 /// What `inst` computes if its arguments have the values that `value_of` gives, when that is defined.
@@ -54,7 +54,7 @@ pub(crate) fn compute(editor: &Editor, inst: InstRef<'_>, value_of: impl FnMut(&
     let result = floats::evaluate(editor, inst, operation, &values)?;
     // Which NaN an operation gives is the device's choice.
     let is_nan = |bits: Option<u64>| bits.and_then(|bits| result.shape().scalar.to_f64(bits)).is_some_and(f64::is_nan);
-    let makes_nan = is_float(result.shape()) && inst.op() != Op::Bitcast && result.lanes().any(is_nan);
+    let makes_nan = is_float(result.shape()) && inst.op() != Op::Bitcast && result.components().any(is_nan);
     (result.is_defined() && !makes_nan).then_some(result)
 }
 

@@ -148,9 +148,9 @@ pub(super) fn literal(term: Term, shape: Shape) -> Option<Value> {
 /// Whether `test` accepts each pair of components. Zero stands in for a second constant that the rule lacks.
 pub(super) fn passes(test: ComponentTest, first: &Value, second: Option<&Value>) -> bool {
     (0..first.shape().len()).all(|component| {
-        let other = second.map_or(Some(0), |second| second.lane(component));
+        let other = second.map_or(Some(0), |second| second.component(component));
         first
-            .lane(component)
+            .component(component)
             .zip(other)
             .is_some_and(|(first_bits, other)| test(first_bits, other, first.shape().scalar))
     })
@@ -261,7 +261,7 @@ impl Simplifier<'_> {
             }
             Term::Number(_) | Term::Bool(_) => Value::of_constant(self.editor, id).is_some_and(|value| {
                 let wanted = literal_bits(term, value.shape().scalar);
-                wanted.is_some() && value.lanes().all(|component| component == wanted)
+                wanted.is_some() && value.components().all(|component| component == wanted)
             }),
         }
     }
@@ -328,6 +328,6 @@ impl Simplifier<'_> {
         let is_finite = |bits: Option<u64>| {
             bits.is_some_and(|bits| !floats::is_float(shape) || shape.scalar.to_f64(bits).is_some_and(f64::is_finite))
         };
-        value.filter(|value| value.shape() == shape && value.lanes().all(is_finite))
+        value.filter(|value| value.shape() == shape && value.components().all(is_finite))
     }
 }

@@ -16,7 +16,7 @@ struct Inputs {
 
 impl Inputs {
     fn booleans(&self) -> Shape {
-        Shape::vector(Scalar::Bool, self.numbers.lanes)
+        Shape::vector(Scalar::Bool, self.numbers.rows)
     }
 
     fn value(&self, term: Term, numbers: Shape) -> Option<Value> {
@@ -90,7 +90,7 @@ fn counterexample(rule: &Rule, is_float: bool) -> Option<String> {
         });
         let inputs = Inputs { numbers, values };
         let is_finite = |value: &Value| {
-            value.lanes().flatten().all(|bits| value.shape().scalar.to_f64(bits).is_none_or(f64::is_finite))
+            value.components().flatten().all(|bits| value.shape().scalar.to_f64(bits).is_none_or(f64::is_finite))
         };
         let Some(before) = inputs.value(rule.pattern, numbers) else { continue };
         if rule.test.is_some_and(|test| !passes(test, &inputs.values[TESTED[0]], Some(&inputs.values[TESTED[1]])))
@@ -100,7 +100,11 @@ fn counterexample(rule: &Rule, is_float: bool) -> Option<String> {
         }
         applied += 1;
         let after = inputs.value(rule.result, numbers).unwrap();
-        if !before.lanes().zip(after.lanes()).all(|(one, other)| refines(rule, before.shape().scalar, one, other)) {
+        if !before
+            .components()
+            .zip(after.components())
+            .all(|(one, other)| refines(rule, before.shape().scalar, one, other))
+        {
             return Some(format!("{rule:?} gives {after:?}, not {before:?}, on {:?}", inputs.values));
         }
     }
