@@ -12,7 +12,8 @@
 //! use spirv_kit_ir::grammar::Op;
 //!
 //! let shape = Shape::vector(Scalar::Int(8), 2);
-//! let (dividend, divisor) = (Value::new(shape, [Some(7), Some(7)]), Value::new(shape, [Some(2), Some(0)]));
+//! let dividend = Value::new(shape, [Some(7), Some(7)]);
+//! let divisor = Value::new(shape, [Some(2), Some(0)]);
 //! let quotient = evaluate(Operation::Core(Op::UDiv), shape, &[&dividend, &divisor]).unwrap();
 //! assert_eq!(quotient, Value::new(shape, [Some(3), None]));
 //! ```

@@ -204,8 +204,8 @@ fn any_operands_give_no_panic_and_defined_components_are_final() {
     for operation in operations.chain([Op::SDot, Op::UDot, Op::SUDot].map(Core)) {
         for _ in 0..200 {
             let mut shape = || {
-                let (components, columns) = random.choice(sizes).unwrap();
-                Shape { scalar: random.choice(scalars).unwrap(), rows: components, columns }
+                let (rows, columns) = random.choice(sizes).unwrap();
+                Shape { scalar: random.choice(scalars).unwrap(), rows, columns }
             };
             let shapes = [shape(); 3].into_iter().chain([shape()]).collect::<Vec<_>>();
             let result = *random.choice(&shapes).unwrap();

@@ -31,7 +31,8 @@
 //!     );
 //!     spirv_kit_binary::read(&spirv_kit_text::assemble(&source, &Default::default()).unwrap()).unwrap()
 //! };
-//! let (doubled, options) = (shader("OpIMul %int %x %two"), Options::default());
+//! let doubled = shader("OpIMul %int %x %two");
+//! let options = Options::default();
 //! assert_eq!(compare(&doubled, &shader("OpIAdd %int %x %x"), &options), Comparison::Same);
 //! assert!(matches!(compare(&doubled, &shader("OpIMul %int %x %x"), &options), Comparison::Different(_)));
 //! ```

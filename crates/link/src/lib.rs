@@ -7,7 +7,8 @@
 //! # let declaring = |kind| module(&format!("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
 //! #     OpDecorate %v LinkageAttributes \"count\" {kind}
 //! #     %int = OpTypeInt 32 0 %pointer = OpTypePointer Private %int %v = OpVariable %pointer Private"));
-//! # let (program, library) = (declaring("Import"), declaring("Export"));
+//! # let program = declaring("Import");
+//! # let library = declaring("Export");
 //! let inputs = [Input::new("program.spv", &program), Input::new("library.spv", &library)];
 //! assert!(link(&inputs, &Default::default()).is_ok());
 //!
