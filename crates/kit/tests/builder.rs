@@ -32,7 +32,7 @@ fn shader(body: impl FnOnce(&mut Builder) -> Id) -> Module {
 fn result_of(module: &Module) -> u32 {
     val::validate(module, TargetEnv::Vulkan1_1).unwrap();
     let outcome = interp::run(module, &Default::default()).unwrap();
-    outcome.writes().next().unwrap().1.to_string().parse().unwrap()
+    outcome.writes().next().unwrap().1.component(0).unwrap() as u32
 }
 
 /// A program over one number.

@@ -131,7 +131,8 @@ fn main() -> Result<()> {
     let mut options = interp::Options::default();
     let buffer = Resource::Buffer(Binding { set: 0, binding: 0, element: 0 });
     options.buffers.insert(buffer, INPUTS.iter().flat_map(|input| input.to_le_bytes()).collect());
-    for (x, (_, result)) in INPUTS.iter().zip(interp::run(&module, &options)?.writes()) {
+    for (x, (_, written)) in INPUTS.iter().zip(interp::run(&module, &options)?.writes()) {
+        let result = f32::from_bits(written.component(0).ok_or("the result is undefined")? as u32);
         println!("{expression} at x = {x} is {result}");
     }
     Ok(())
