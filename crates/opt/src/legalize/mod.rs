@@ -40,12 +40,21 @@ pub(crate) fn trim_interfaces(cx: &mut Context<'_>, moment: Moment) {
     dead::trim_interfaces(cx, |editor, id| {
         let is_bound = editor.has_decoration(id, Decoration::Binding);
         let is_output = editor.pointer_class(id) == Some(StorageClass::Output);
-        let was_written = is_output && moment == Moment::AfterOptimizing;
+        let was_written = is_output && moment == Moment::AfterOptimizing && can_be_matched(editor, id);
         !(was_written
             || preserves_interface
             || preserves_bindings && is_bound
             || memory::acts_by_being_listed(editor, id))
     });
+}
+
+/// Whether an output has a location or is a built-in. glslang gives neither to an empty struct, which is valid only once
+/// it has gone.
+fn can_be_matched(editor: &Editor, output: Id) -> bool {
+    let is_placed =
+        |id| editor.decorations(id).any(|it| matches!(it.decoration, Decoration::Location | Decoration::BuiltIn));
+    let held = editor.pointee(editor.type_of(output));
+    is_placed(output) || held.is_some_and(|held| traits::type_holds(editor, held, |ty, _| is_placed(ty)))
 }
 
 /// Whether a local or private variable still holds an image, a sampler or a logical pointer.
