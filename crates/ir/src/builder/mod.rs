@@ -47,7 +47,7 @@ use crate::{At, Block, EditError, Editor, Id, Inst, Module, Operands, Section, v
 /// builder.f_mul(float, parameters[0], two);
 ///
 /// let misuse = builder.check().unwrap_err();
-/// assert_eq!(misuse.problem, "OpFMul: %6 has the type i32, where f32 is needed");
+/// assert_eq!(misuse.problem, "OpFMul: %7 has the type i32, where f32 is needed");
 /// assert_eq!(misuse.location.line(), line!() - 4);
 /// ```
 #[derive(Clone, Debug)]
