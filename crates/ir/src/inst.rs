@@ -164,7 +164,7 @@ impl<'m> InstRef<'m> {
     }
 
     /// The set and number of an extended instruction.
-    #[inline]
+    #[inline(always)]
     pub fn ext_inst(self) -> Option<(ExtInstSet, u32)> {
         let view::AnyExtInst { set, instruction, .. } = self.view()?;
         Some((self.module.features.imported_set(set)?, instruction))

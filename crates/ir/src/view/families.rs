@@ -36,13 +36,13 @@ macro_rules! view_family {
         $crate::view_family!(@declare $(#[$attribute])* $visibility $name $m $fields);
 
         impl<$m> $crate::view::View<$m> for $name<$m> {
-            #[inline]
+            #[inline(always)]
             fn describes(inst: $crate::InstRef<$m>) -> bool {
                 inst.is::<$first>() $(|| inst.is::<$second>())* $($(|| inst.is::<$other>())+)*
             }
 
             // Arms that read the same positions compile to the same code, so most of these tests vanish.
-            #[inline]
+            #[inline(always)]
             fn read(inst: $crate::InstRef<$m>) -> Self {
                 $(if inst.is::<$second>() {
                     return $crate::view_family!(@read inst $second, $first_arm $fields);

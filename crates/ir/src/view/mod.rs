@@ -51,7 +51,7 @@ pub trait View<'m>: Sized {
 
 impl<'m> InstRef<'m> {
     /// Its operands by name, if it has one of the view's opcodes.
-    #[inline]
+    #[inline(always)]
     pub fn view<V: View<'m>>(self) -> Option<V> {
         if V::describes(self) { Some(V::read(self)) } else { None }
     }
