@@ -6,6 +6,8 @@ use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_grammar::Op;
 use spirv_kit_ir::{Entity, Id, Inst, InstRef};
 
+use crate::gate::Version;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The kinds of [`Error`].
@@ -20,6 +22,8 @@ pub enum ErrorKind {
     Unsupported,
     /// The module is past a limit of the translator.
     Limit,
+    /// The translator found a fault in its own work. Only builds with debug assertions look for one.
+    Internal,
 }
 
 /// Why a module was not translated.
@@ -31,13 +35,21 @@ struct Details {
     kind: ErrorKind,
     message: String,
     culprit: Option<(Inst, Op, Id)>,
+    needed: Option<Version>,
+    /// `needed`, in words.
     lowest_version: Option<String>,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), culprit: None, lowest_version: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.to_string(),
+            culprit: None,
+            needed: None,
+            lowest_version: None,
+        }))
     }
 
     pub(crate) fn at(mut self, inst: Option<InstRef<'_>>) -> Self {
@@ -45,10 +57,21 @@ impl Error {
         self
     }
 
-    /// Adds the lowest version of the target that could express it, such as "ESSL 310".
-    pub(crate) fn needs(mut self, version: impl fmt::Display) -> Self {
+    /// Adds the lowest version of the target that could express it.
+    pub(crate) fn needs(mut self, version: Version) -> Self {
+        self.0.needed = Some(version);
         self.0.lowest_version = Some(version.to_string());
         self
+    }
+
+    /// Adds that the needed version has to have Vulkan semantics.
+    pub(crate) fn with_vulkan_semantics(mut self) -> Self {
+        self.0.lowest_version = self.0.needed.map(|version| format!("{version} with Vulkan semantics"));
+        self
+    }
+
+    pub(crate) fn needed(&self) -> Option<Version> {
+        self.0.needed
     }
 
     /// The kind of failure.
@@ -95,6 +118,7 @@ impl From<Error> for Diagnostic {
             ErrorKind::Invalid => "spvc-invalid",
             ErrorKind::Unsupported => "spvc-unsupported",
             ErrorKind::Limit => "spvc-limit",
+            ErrorKind::Internal => "spvc-internal",
         };
         Diagnostic::error(code, error.to_string())
     }

@@ -5,8 +5,9 @@
 use spirv_kit_grammar::{MemorySemantics, Op, Scope};
 
 use crate::error::Result;
+use crate::transform::Transform;
 use crate::transform::interface::with_indices;
-use crate::tree::{Args, Base, BinaryOp, Expr, ImageAccess, Kind, Number, Program, Ty, Var};
+use crate::tree::{Base, BinaryOp, Expr, ImageAccess, Kind, Number, Program, Ty, Var};
 
 /// The lowering of one expression.
 pub(crate) struct Lower<'a, 'm, D> {
@@ -31,6 +32,19 @@ pub(crate) trait Lowering: Sized {
 
     /// Is told of each function that is called, in case the output has to define it.
     fn define(_program: &mut Program<'_>, _name: &str) {}
+}
+
+/// The step that turns the instructions that are left into the target's own functions.
+pub(crate) struct LowerInstructions;
+
+impl<D: Lowering> Transform<D> for LowerInstructions {
+    fn name(&self) -> &'static str {
+        "lower instructions"
+    }
+
+    fn apply(&self, program: &mut Program<'_>, dialect: &mut D) -> Result<()> {
+        instructions(program, dialect)
+    }
 }
 
 /// Lowers every expression in use.
@@ -70,13 +84,13 @@ impl<'a, 'm, D: Lowering> Lower<'a, 'm, D> {
     }
 
     /// A scalar or vector with other components.
-    pub(crate) fn with_components(&mut self, value: Expr, scalar: Number) -> Expr {
-        self.program.convert(value, scalar.with_lanes(self.program.number_of(value).lanes))
+    pub(crate) fn with_component_type(&mut self, value: Expr, scalar: Number) -> Expr {
+        self.program.convert(value, scalar.with_components(self.program.number_of(value).components))
     }
 
-    /// A scalar or vector with 32 bits of a kind in each lane.
+    /// A scalar or vector with 32 bits of a kind in each component.
     pub(crate) fn with_32_bits(&mut self, value: Expr, base: Base) -> Expr {
-        self.with_components(value, Number::scalar(base, 32))
+        self.with_component_type(value, Number::scalar(base, 32))
     }
 
     /// What an instruction becomes that leaves no statement.
@@ -108,57 +122,27 @@ impl<'a, 'm, D: Lowering> Lower<'a, 'm, D> {
         bits.map(|bits| bits as u32).ok_or_else(|| self.program.unsupported("the operand must be a plain constant"))
     }
 
-    /// Whether every lane is a literal zero.
+    /// Whether every component is a literal zero.
     pub(crate) fn is_zero(&self, value: Expr) -> bool {
         let is_built = matches!(self.program[value].kind, Kind::Construct) && self.program.is_constant(value);
         self.program.as_literal(value) == Some(0)
             || is_built && self.program.args(value).iter().all(|&part| self.is_zero(part))
     }
 
-    /// Chooses between two vectors with a `?:` for each lane.
-    pub(crate) fn select_by_lane(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
-        self.program
-            .by_lane(&[condition, if_true, if_false], |program, parts| program.ternary(parts[0], parts[1], parts[2]))
-    }
-
-    /// The matrix with a column of `a` times each lane of `b`.
-    pub(crate) fn outer_product(&mut self, a: Expr, b: Expr) -> Expr {
-        let count = self.result().columns;
-        let column = |lane| {
-            let factor = self.program.swizzle(b, [lane]);
-            self.program.binary(BinaryOp::Mul, a, factor)
-        };
-        let columns: Args = (0..count).map(column).collect();
-        self.program.construct(self.ty(), &columns)
+    /// Chooses between two vectors with a `?:` for each component.
+    pub(crate) fn select_componentwise(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
+        self.program.componentwise(&[condition, if_true, if_false], |program, parts| {
+            program.ternary(parts[0], parts[1], parts[2])
+        })
     }
 
     pub(crate) fn sum_of_products(&mut self, a: Expr, b: Expr) -> Expr {
         let products = self.program.binary(BinaryOp::Mul, a, b);
         let first = self.program.swizzle(products, [0]);
-        (1..self.program.number_of(a).lanes).fold(first, |sum, lane| {
-            let product = self.program.swizzle(products, [lane]);
+        (1..self.program.number_of(a).components).fold(first, |sum, component| {
+            let product = self.program.swizzle(products, [component]);
             self.program.binary(BinaryOp::Add, sum, product)
         })
-    }
-
-    /// `a - b * round(a / b)`
-    pub(crate) fn float_remainder(
-        &mut self,
-        [a, b]: [Expr; 2],
-        round: impl FnOnce(&mut Self, Expr) -> Result<Expr>,
-    ) -> Result<Expr> {
-        let quotient = self.program.binary(BinaryOp::Div, a, b);
-        let whole = round(self, quotient)?;
-        let product = self.program.binary(BinaryOp::Mul, b, whole);
-        Ok(self.program.binary(BinaryOp::Sub, a, product))
-    }
-
-    /// `OpIAddCarry` or `OpISubBorrow`. `less` compares lane by lane.
-    pub(crate) fn with_carry(&mut self, op: Op, less: impl FnOnce(&mut Self, Expr, Expr) -> Expr) -> Expr {
-        let [a, b] = self.program.operands(self.expr);
-        let low = self.program.binary(if op == Op::IAddCarry { BinaryOp::Add } else { BinaryOp::Sub }, a, b);
-        let carries = if op == Op::IAddCarry { less(self, low, a) } else { less(self, a, b) };
-        self.program.pair(self.ty(), low, carries)
     }
 
     /// The result of `modf` or `frexp`: a structure of both numbers, or the first, with the second stored at `place`.

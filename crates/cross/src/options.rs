@@ -1,6 +1,9 @@
 //! The options that every target has.
 
 use spirv_kit_grammar::ExecutionModel;
+use spirv_kit_ir::Id;
+
+use crate::SlotClaims;
 
 /// What to translate, and the changes that every target can make.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,4 +24,11 @@ pub struct CommonOptions {
     /// What [`build_combined_image_samplers`](crate::build_combined_image_samplers) gave for this module. Targets
     /// without separate samplers make up a variable for each pair that is not listed.
     pub combined_image_samplers: Vec<crate::CombinedImageSampler>,
+    /// Resources that get a slot even if the entry point does not use them. The driver lists those that were in use
+    /// before it optimized, so that optimizing moves no slot.
+    pub keep_slots_of: Vec<Id>,
+    /// The claims of all the stages of a pipeline, so that GLSL and HLSL plan their slots once.
+    pub pipeline_claims: SlotClaims,
+    /// Keeps a listing of the translator's tree after each step, for finding a fault in it.
+    pub dump_tree: bool,
 }

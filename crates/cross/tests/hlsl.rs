@@ -2,7 +2,7 @@
 
 mod support;
 
-use spirv_kit_cross::{Error, ErrorKind, HlslInterface, HlslOptions, hlsl};
+use spirv_kit_cross::{Error, ErrorKind, HlslOptions, HlslTranslation, hlsl};
 
 fn options(shader_model: u32) -> HlslOptions {
     let mut options = HlslOptions::default();
@@ -10,8 +10,8 @@ fn options(shader_model: u32) -> HlslOptions {
     options
 }
 
-fn interface(name: &str, options: &HlslOptions) -> Result<HlslInterface, Error> {
-    Ok(hlsl(&support::sample("hlsl", name), options)?.hlsl.unwrap())
+fn interface(name: &str, options: &HlslOptions) -> Result<HlslTranslation, Error> {
+    hlsl(&support::sample("hlsl", name), options)
 }
 
 /// Each as `name bN space`, with `-` for a register that the compiler chooses.

@@ -42,8 +42,11 @@ impl Shader<'_> {
             let (mut vulkan, mut model, mut metal) =
                 (GlslOptions::default(), spirv_kit_cross::HlslOptions::default(), MslOptions::default());
             (vulkan.vulkan_semantics, model.shader_model, metal.version) = (true, 50, 30000);
-            [glsl(&module, &vulkan), hlsl(&module, &model), msl(&module, &metal)]
-                .map(|result| result.map(|translation| translation.source))
+            [
+                glsl(&module, &vulkan).map(|translation| translation.source),
+                hlsl(&module, &model).map(|translation| translation.source),
+                msl(&module, &metal).map(|translation| translation.source),
+            ]
         };
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap()
     }

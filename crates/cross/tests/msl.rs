@@ -1,21 +1,21 @@
 //! What a translation to MSL tells its host.
 
-use spirv_kit_cross::{Error, ErrorKind, MslBinding, MslContents, MslInterface, MslOptions, MslTable, msl};
+use spirv_kit_cross::{Error, ErrorKind, MslBinding, MslContents, MslOptions, MslTable, MslTranslation, msl};
 use spirv_kit_grammar::ExecutionModel;
 
 /// Two combined image samplers at 0:3, a buffer at 1:0 whose length is asked for, and push constants.
 const SOURCE: &str = include_str!("../../../test-data/msl/bindings.spvasm");
 
-fn interface(change: impl FnOnce(&mut MslOptions)) -> Result<MslInterface, Error> {
+fn interface(change: impl FnOnce(&mut MslOptions)) -> Result<MslTranslation, Error> {
     let module = spirv_kit_binary::read(&spirv_kit_text::assemble(SOURCE, &Default::default()).unwrap()).unwrap();
     let mut options = MslOptions::default();
     options.version = 20000;
     change(&mut options);
-    Ok(msl(&module, &options)?.msl.unwrap())
+    msl(&module, &options)
 }
 
 /// The table, index, count and argument buffer of each slot of a set.
-fn slots(interface: &MslInterface, of: u32) -> Vec<(MslTable, u32, u32, Option<u32>)> {
+fn slots(interface: &MslTranslation, of: u32) -> Vec<(MslTable, u32, u32, Option<u32>)> {
     let own =
         interface.slots.iter().filter(|slot| matches!(slot.contents, MslContents::Resource { set, .. } if set == of));
     own.map(|slot| (slot.table, slot.index, slot.count, slot.argument_buffer)).collect()

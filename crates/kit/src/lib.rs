@@ -32,6 +32,7 @@
 //! | `link` | The linker | yes |
 //! | `reflect` | Resources, interfaces and layouts | yes |
 //! | `cross` | Translation to GLSL, HLSL and MSL | yes |
+//! | `glsl`, `hlsl`, `msl` | One of those targets alone | yes |
 //! | `front` | `cross::front`: validation, optimization, reflection and translation in one interface | yes |
 //! | `mutate` | The reducer and the fuzzer | yes |
 //! | `spirv` | Conversions to and from the enums of the `spirv` crate | yes |
@@ -44,8 +45,6 @@
 
 #[cfg(feature = "binary")]
 pub use spirv_kit_binary as binary;
-#[cfg(feature = "cross")]
-pub use spirv_kit_cross as cross;
 pub use spirv_kit_diagnostic::{self as diagnostic, Diagnose, Diagnostic};
 #[cfg(feature = "eval")]
 pub use spirv_kit_eval as eval;
@@ -68,3 +67,11 @@ pub use spirv_kit_text as text;
 pub use spirv_kit_uniformity as uniformity;
 #[cfg(feature = "val")]
 pub use spirv_kit_val as val;
+
+/// Translates SPIR-V to shading languages.
+#[cfg(any(feature = "glsl", feature = "hlsl", feature = "msl"))]
+pub mod cross {
+    pub use spirv_kit_cross::*;
+    #[cfg(feature = "front")]
+    pub use spirv_kit_driver as front;
+}

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use spirv_kit::Module;
-use spirv_kit::cross::{self, HlslRegisterClass, HlslSlot, Translation};
+use spirv_kit::cross::{self, HlslRegisterClass, HlslSlot, HlslTranslation};
 use spirv_kit::grammar::{Decoration, StorageClass};
 use spirv_kit::reflect::Reflection;
 
 use super::{Case, Outcome};
 
-pub(super) fn translate(module: &Module, model: u32) -> Result<Translation, cross::Error> {
+pub(super) fn translate(module: &Module, model: u32) -> Result<HlslTranslation, cross::Error> {
     let mut options = cross::HlslOptions::default();
     (options.shader_model, options.point_size_compat, options.point_coord_compat) = (model, true, true);
     cross::hlsl(module, &options)
@@ -20,7 +20,7 @@ pub(super) fn judge(case: &Case<'_>) -> Result<Outcome> {
     if !case.round_trip || case.entry.runs.is_empty() || !matches!(outcome, Outcome::Accepted) {
         return Ok(outcome);
     }
-    let slots = translate(case.original, 50)?.hlsl.unwrap_or_default().slots;
+    let slots = translate(case.original, 50)?.slots;
     let mut text = String::from(case.text);
     for slot in &slots {
         text = bind(case.original, &text, slot)?;

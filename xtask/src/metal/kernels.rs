@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use spirv_kit::Module;
-use spirv_kit::cross::{MslBinding, MslContents, MslInterface};
+use spirv_kit::cross::{MslBinding, MslContents, MslTranslation};
 use spirv_kit::interp::{Binding, Buffers, Resource};
 use spirv_kit::reflect::Reflection;
 
@@ -146,7 +146,7 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3]> {
 }
 
 /// The number of the buffer at each index, as a host would bind them from the slots. The sizes are the last buffer.
-fn bound(interface: &MslInterface, inputs: &Buffers) -> Result<[u32; INDICES]> {
+fn bound(interface: &MslTranslation, inputs: &Buffers) -> Result<[u32; INDICES]> {
     let mut bound = [inputs.len() as u32; INDICES];
     for slot in &interface.slots {
         let MslContents::Resource { set, binding, .. } = slot.contents else { continue };
@@ -164,7 +164,7 @@ fn bound(interface: &MslInterface, inputs: &Buffers) -> Result<[u32; INDICES]> {
 
 /// The storage buffers after the kernel has run, or why it is known that it cannot.
 fn execute(program: &Path, number: usize, case: &Case, dispatch: &Dispatch) -> Result<Result<Buffers, &'static str>> {
-    let (inputs, interface) = (dispatch.inputs(), case.translation.msl.as_ref().context("MSL has an interface")?);
+    let (inputs, interface) = (dispatch.inputs(), &case.translation);
     let words =
         workgroup_size(&case.module)?.into_iter().chain([inputs.len() as u32 + 1]).chain(bound(interface, &inputs)?);
     let mut request: Vec<u8> = words.flat_map(u32::to_ne_bytes).collect();

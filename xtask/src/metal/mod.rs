@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use spirv_kit::cross::{self, MslOptions, Translation};
+use spirv_kit::cross::{self, MslOptions, MslTranslation};
 use spirv_kit::opt::Pipeline;
 use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::{self, Entry};
@@ -59,7 +59,7 @@ struct Case {
     entry: Entry,
     /// As the corpus has it.
     module: Module,
-    translation: Translation,
+    translation: MslTranslation,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {

@@ -111,9 +111,7 @@ extern "C" fn shaderc_spvc_get_workgroup_size(
 #[unsafe(no_mangle)]
 extern "C" fn shaderc_spvc_needs_buffer_size_buffer(context: Option<&mut Context>, out: Out<'_, bool>) -> Status {
     answer(context, out, |compiler| match compiler.target() {
-        Target::Msl(_) => Ok(
-            matches!(compiler.compile()?, Output::Text(text) if text.msl.as_ref().is_some_and(|msl| msl.needs_buffer_size_buffer())),
-        ),
+        Target::Msl(_) => Ok(matches!(compiler.compile()?, Output::Msl(msl) if msl.needs_buffer_size_buffer())),
         _ => Err(Error::WrongTarget("the buffer of buffer sizes").into()),
     })
 }

@@ -87,7 +87,7 @@ fn wrapper(program: &mut Program<'_>, usage: &mut Usage, pointee: Ty) -> Struct 
         Type::Number(number) => {
             value
                 .decorations
-                .set(Decoration::MatrixStride, u32::from(number.bits / 8 * number.lanes.next_power_of_two()));
+                .set(Decoration::MatrixStride, u32::from(number.bits / 8 * number.components.next_power_of_two()));
             super::types::number_name(number)
         }
         Type::Struct(handle) => program.texts[program[handle].name].into(),

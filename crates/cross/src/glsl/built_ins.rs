@@ -58,7 +58,7 @@ fn describe(program: &Program<'_>, target: &Target, var: Var) -> Option<(&'stati
         BuiltIn::SampleMask if is_input => with("gl_SampleMaskIn", SAMPLE_MASK_IN),
         BuiltIn::SampleMask => with("gl_SampleMask", SAMPLE_SHADING),
         BuiltIn::FragDepth if target.at_least(110, 300) => plain("gl_FragDepth"),
-        BuiltIn::FragDepth => with("gl_FragDepthEXT", extension("GL_EXT_frag_depth", 110, 100)),
+        BuiltIn::FragDepth => with("gl_FragDepthEXT", extension(&["GL_EXT_frag_depth"], 110, 100)),
         BuiltIn::HelperInvocation => with("gl_HelperInvocation", feature("helper invocations", core(450), core(310))),
         BuiltIn::FragStencilRefEXT => with("gl_FragStencilRefARB", STENCIL_EXPORT),
         BuiltIn::FullyCoveredEXT => with("gl_FragFullyCoveredNV", UNDERESTIMATION),
@@ -68,9 +68,9 @@ fn describe(program: &Program<'_>, target: &Target, var: Var) -> Option<(&'stati
         BuiltIn::PrimitiveShadingRateKHR => with("gl_PrimitiveShadingRateEXT", SHADING_RATE),
         BuiltIn::FragSizeEXT => with("gl_FragSizeEXT", DENSITY),
         BuiltIn::FragInvocationCountEXT => with("gl_FragInvocationCountEXT", DENSITY),
-        BuiltIn::ViewIndex if target.vulkan => with("gl_ViewIndex", extension("GL_EXT_multiview", 140, 310)),
-        BuiltIn::ViewIndex => uint("gl_ViewID_OVR", extension("GL_OVR_multiview2", 330, 300)),
-        BuiltIn::DeviceIndex => with("gl_DeviceIndex", extension("GL_EXT_device_group", 140, 310)),
+        BuiltIn::ViewIndex if target.vulkan => with("gl_ViewIndex", extension(&["GL_EXT_multiview"], 140, 310)),
+        BuiltIn::ViewIndex => uint("gl_ViewID_OVR", extension(&["GL_OVR_multiview2"], 330, 300)),
+        BuiltIn::DeviceIndex => with("gl_DeviceIndex", extension(&["GL_EXT_device_group"], 140, 310)),
         BuiltIn::NumWorkgroups => uint("gl_NumWorkGroups", ALWAYS),
         BuiltIn::WorkgroupSize => uint("gl_WorkGroupSize", ALWAYS),
         BuiltIn::WorkgroupId => uint("gl_WorkGroupID", ALWAYS),
@@ -105,7 +105,7 @@ fn describe(program: &Program<'_>, target: &Target, var: Var) -> Option<(&'stati
         BuiltIn::WorldToObjectKHR => plain("gl_WorldToObjectEXT"),
         BuiltIn::HitKindKHR => uint("gl_HitKindEXT", ALWAYS),
         BuiltIn::IncomingRayFlagsKHR => uint("gl_IncomingRayFlagsEXT", ALWAYS),
-        BuiltIn::CullMaskKHR => uint("gl_CullMaskEXT", extension("GL_EXT_ray_cull_mask", 460, NO_ES)),
+        BuiltIn::CullMaskKHR => uint("gl_CullMaskEXT", extension(&["GL_EXT_ray_cull_mask"], 460, NO_ES)),
         BuiltIn::HitTriangleVertexPositionsKHR => with("gl_HitTriangleVertexPositionsEXT", POSITION_FETCH),
         BuiltIn::CurrentRayTimeNV => with("gl_CurrentRayTimeNV", MOTION_BLUR),
         BuiltIn::ClusterIDNV => with("gl_ClusterIDNV", CLUSTERS),
@@ -113,19 +113,22 @@ fn describe(program: &Program<'_>, target: &Target, var: Var) -> Option<(&'stati
     })
 }
 
-const DISTANCES: Route = ext("GL_EXT_clip_cull_distance", 300);
-const CULL_DISTANCES: Feature = feature("cull distances", core(450).or("GL_ARB_cull_distance", 130), DISTANCES);
-const DRAW_PARAMETERS: Feature = feature("draw parameters", core(460).or("GL_ARB_shader_draw_parameters", 440), NEVER);
-const GEOMETRY_POINT_SIZE: Feature = feature("point sizes", core(150), ext("GL_EXT_geometry_point_size", 310));
-const TESSELLATION_POINT_SIZE: Feature = feature("point sizes", core(150), ext("GL_EXT_tessellation_point_size", 310));
-const EARLY_LAYER: Feature = extension("GL_ARB_shader_viewport_layer_array", 410, NO_ES);
-const LAYER_INPUT: Feature = feature("reading the layer", core(430), core(320).or("GL_EXT_geometry_shader", 310));
-const VIEWPORTS: Feature = feature("viewport arrays", core(410).or("GL_ARB_viewport_array", 150), NEVER);
-const STENCIL_EXPORT: Feature = extension("GL_ARB_shader_stencil_export", 140, NO_ES);
-const UNDERESTIMATION: Feature = extension("GL_NV_conservative_raster_underestimation", 430, NO_ES);
-const SHADING_RATE: Feature = extension("GL_EXT_fragment_shading_rate", 450, 310);
-const REDECLARATION: Feature = feature("gl_PerVertex", core(410).or("GL_ARB_separate_shader_objects", 150), core(310));
-const DENSITY: Feature = extension("GL_EXT_fragment_invocation_density", 450, 310);
+const DISTANCES: Route = ext(&["GL_EXT_clip_cull_distance"], 300);
+const CULL_DISTANCES: Feature = feature("cull distances", core(450).or(&["GL_ARB_cull_distance"], 130), DISTANCES);
+const DRAW_PARAMETERS: Feature =
+    feature("draw parameters", core(460).or(&["GL_ARB_shader_draw_parameters"], 440), NEVER);
+const GEOMETRY_POINT_SIZE: Feature = feature("point sizes", core(150), ext(&["GL_EXT_geometry_point_size"], 310));
+const TESSELLATION_POINT_SIZE: Feature =
+    feature("point sizes", core(150), ext(&["GL_EXT_tessellation_point_size"], 310));
+const EARLY_LAYER: Feature = extension(&["GL_ARB_shader_viewport_layer_array"], 410, NO_ES);
+const LAYER_INPUT: Feature = feature("reading the layer", core(430), core(320).or(&["GL_EXT_geometry_shader"], 310));
+const VIEWPORTS: Feature = feature("viewport arrays", core(410).or(&["GL_ARB_viewport_array"], 150), NEVER);
+const STENCIL_EXPORT: Feature = extension(&["GL_ARB_shader_stencil_export"], 140, NO_ES);
+const UNDERESTIMATION: Feature = extension(&["GL_NV_conservative_raster_underestimation"], 430, NO_ES);
+const SHADING_RATE: Feature = extension(&["GL_EXT_fragment_shading_rate"], 450, 310);
+const REDECLARATION: Feature =
+    feature("gl_PerVertex", core(410).or(&["GL_ARB_separate_shader_objects"], 150), core(310));
+const DENSITY: Feature = extension(&["GL_EXT_fragment_invocation_density"], 450, 310);
 
 /// The array of blocks that a built-in is a member of.
 fn block_array(program: &Program<'_>, var: Var, name: &str) -> Option<&'static str> {

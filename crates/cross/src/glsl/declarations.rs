@@ -173,7 +173,7 @@ fn global(printer: &mut GlslPrinter<'_>, var: Var) {
     if program.is_unsized(variable.ty) {
         need(
             printer,
-            &extension("GL_EXT_nonuniform_qualifier", 140, NO_ES).called("arrays of resources without a length"),
+            &extension(&["GL_EXT_nonuniform_qualifier"], 140, NO_ES).called("arrays of resources without a length"),
         );
     }
     match (variable.initializer, id) {
@@ -217,7 +217,7 @@ fn storage(printer: &mut GlslPrinter<'_>, var: Var, class: Class) {
 fn resource_block(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: Struct) {
     let (keyword, feature, kind) = match class {
         Class::StorageBuffer => ("buffer ", STORAGE_BLOCKS, None),
-        Class::Workgroup => ("shared ", extension("GL_EXT_shared_memory_block", 450, 310).vulkan(), None),
+        Class::Workgroup => ("shared ", extension(&["GL_EXT_shared_memory_block"], 450, 310).vulkan(), None),
         Class::ShaderRecordBufferKHR if printer.dialect.nv_rays => ("buffer ", ALWAYS, Some("shaderRecordNV")),
         Class::ShaderRecordBufferKHR => ("buffer ", RAY_TRACING, Some("shaderRecordEXT")),
         Class::PushConstant if !printer.dialect.options.push_constants_as_uniform_buffer => {
@@ -271,7 +271,7 @@ fn varying(printer: &mut GlslPrinter<'_>, var: Var, class: Class, block: Option<
     let has_locations = skipped == 0
         && (!matches!(program[program[var].ty], Type::Array { .. }) || interface::is_arrayed(program, var));
     members(printer, block, |printer, member| {
-        if has_locations && member.decorations.has(D::Location) && !printer.dialect.target.version.es {
+        if has_locations && member.decorations.has(D::Location) && !printer.dialect.target.is_es() {
             need(printer, &ENHANCED_LAYOUTS);
         }
         qualifiers::layout(printer, &member.decorations, &ALL[if has_locations { 0 } else { 3 }..4]);

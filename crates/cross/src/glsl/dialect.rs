@@ -195,7 +195,7 @@ fn decode(encoding: Encoding, bits: u16) -> f32 {
 /// `mediump `, or `highp ` for the types that have no default.
 pub(super) fn precision(printer: &mut Printer<'_, Glsl<'_>>, ty: Ty, decorations: &Decorations) {
     let (program, target) = (printer.program, &printer.dialect.target);
-    if !target.version.es && !target.vulkan {
+    if !target.is_es() && !target.vulkan {
         return;
     }
     let is_relaxed = decorations.has(Decoration::RelaxedPrecision);
@@ -204,7 +204,7 @@ pub(super) fn precision(printer: &mut Printer<'_, Glsl<'_>>, ty: Ty, decorations
             printer.push("mediump ")
         }
         Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } if is_relaxed => printer.push("mediump "),
-        Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } if target.version.es => printer.push("highp "),
+        Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } if target.is_es() => printer.push("highp "),
         _ => {}
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> 
         let whole = Address::of(program, place);
         let size = measure(program, &whole, &mut bases)?;
         let base = if bases.iter().all(|&base| base == bases[0]) { bases.first().copied() } else { None };
-        let element = program.intern(Number::scalar(base.unwrap_or(Base::Float), 32).with_lanes(4));
+        let element = program.intern(Number::scalar(base.unwrap_or(Base::Float), 32).with_components(4));
         let ty = program.intern(Type::Array { element, length: Length::Fixed(size.div_ceil(16).max(1)), stride: 0 });
         let array = program.add_variable(ty, Storage::Global(StorageClass::UniformConstant));
         (program[array].id, program[array].name) = (program[handle].id, program[handle].name);
@@ -63,11 +63,11 @@ fn measure(program: &mut Program<'_>, address: &Address, bases: &mut Vec<Base>) 
 }
 
 fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr> {
-    let lane = address.offset % 16 / 4;
+    let component = address.offset % 16 / 4;
     let is_aligned = address.steps.iter().all(|step| step.1 % 16 == 0);
     let in_one_vector = |number: &Number| {
         number.is_scalar()
-            || !number.is_matrix() && is_aligned && !address.row_major && lane + u32::from(number.lanes) <= 4
+            || !number.is_matrix() && is_aligned && !address.row_major && component + u32::from(number.components) <= 4
     };
     let Some(number) = program.as_number(address.ty).filter(in_one_vector) else {
         let mut parts = Args::new();
@@ -85,15 +85,15 @@ fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr
     let array = program.place(array);
     let place = if is_aligned {
         let vector = program.element(array, index);
-        program.swizzle(vector, (0..number.lanes).map(|next| lane as u8 + next))
+        program.swizzle(vector, (0..number.components).map(|next| component as u8 + next))
     } else {
         let four = program.int(4);
-        let (vector, lane) = (
+        let (vector, component) = (
             program.binary(BinaryOp::Div, index, four),
             program.add(Kind::Op(Op::SMod), program[four].ty, &[index, four]),
         );
         let vector = program.element(array, vector);
-        program.element(vector, lane)
+        program.element(vector, component)
     };
     let value = program.load(place);
     Ok(program.bit_cast(value, number))

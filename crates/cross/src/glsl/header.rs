@@ -31,7 +31,7 @@ pub(super) fn stage(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
     };
     glsl.target.need(program, &needed)?;
     if declares(Capability::RayTraversalPrimitiveCullingKHR) {
-        glsl.target.enable(&extension("GL_EXT_ray_flags_primitive_culling", 460, NO_ES).vulkan());
+        glsl.target.enable(&extension(&["GL_EXT_ray_flags_primitive_culling"], 460, NO_ES).vulkan());
     }
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     for &(mode, parameters) in program.entry.modes.iter().filter(|&&entry| entry != (Mode::Invocations, &[1])) {
@@ -66,11 +66,11 @@ pub(super) fn stage(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
 /// A mode's qualifier, and whether it goes with `in`.
 fn qualifier(mode: Mode, stage: Stage) -> Option<(&'static str, bool, Feature)> {
     let (input, output) = (|name| (name, true, ALWAYS), |name| (name, false, ALWAYS));
-    let derivatives = extension("GL_NV_compute_shader_derivatives", 450, 320);
+    let derivatives = extension(&["GL_NV_compute_shader_derivatives"], 450, 320);
     let late_coverage = feature(
         "coverage after the depth test",
-        ext("GL_ARB_post_depth_coverage", 140),
-        ext("GL_EXT_post_depth_coverage", 310),
+        ext(&["GL_ARB_post_depth_coverage"], 140),
+        ext(&["GL_EXT_post_depth_coverage"], 310),
     );
     Some(match (mode, stage) {
         (Mode::OutputVertices, Stage::TessellationControl) => output("vertices"),
@@ -135,7 +135,8 @@ fn read_workgroup_size(program: &mut Program<'_>, size: Expr, axis: &str) {
 /// Puts the lines that must come first before the output.
 pub(super) fn prepend(printer: &mut GlslPrinter<'_>) {
     let Glsl { target, options, .. } = &printer.dialect;
-    let Version { number, es } = target.version;
+    let number = target.version.number;
+    let es = target.is_es();
     let mut header = String::with_capacity(256);
     header.extend(["#version ", itoa::Buffer::new().format(number), if es && number > 100 { " es\n" } else { "\n" }]);
     let line_files = options.common.line_directives.then_some("GL_GOOGLE_cpp_style_line_directive");

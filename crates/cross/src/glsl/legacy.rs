@@ -31,19 +31,21 @@ pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Resul
         let [location, component, index] = [Decoration::Location, Decoration::Component, Decoration::Index]
             .map(|decoration| program[var].decorations.get(decoration).unwrap_or(0) as usize);
         let is_array = matches!(program[program[var].ty], Type::Array { .. });
-        let lanes = "xyzw".get(component..component.saturating_add(number.lanes.into()));
-        let Some(lanes) = lanes.filter(|lanes| index == 0 && (!is_array || location == 0 && lanes.len() == 4)) else {
+        let components = "xyzw".get(component..component.saturating_add(number.components.into()));
+        let Some(components) =
+            components.filter(|components| index == 0 && (!is_array || location == 0 && components.len() == 4))
+        else {
             return Err(target.refusal(program, &feature("this output", core(330), core(300))));
         };
         if location > 0 || is_array && program.part_count(program[var].ty) > Some(1) {
-            target.need(program, &feature("several outputs", core(110), ext("GL_EXT_draw_buffers", 100)))?;
+            target.need(program, &feature("several outputs", core(110), ext(&["GL_EXT_draw_buffers"], 100)))?;
         }
         program.fix_name(
             var,
-            &match lanes {
+            &match components {
                 _ if is_array => "gl_FragData".into(),
                 "xyzw" => format!("gl_FragData[{location}]"),
-                _ => format!("gl_FragData[{location}].{lanes}"),
+                _ => format!("gl_FragData[{location}].{components}"),
             },
         );
     }

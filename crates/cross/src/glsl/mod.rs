@@ -14,68 +14,81 @@ mod legacy;
 mod lower;
 mod options;
 mod packing;
+mod polyfills;
 mod precision;
 mod qualifiers;
 mod tessellation;
 mod types;
 mod variables;
+mod version;
 
-use spirv_kit_grammar::{Op, SourceLanguage};
 use spirv_kit_ir::Module;
 
 use self::dialect::Glsl;
-use self::features::{Target, Version};
-pub use self::options::GlslOptions;
-use crate::error::Result;
+use self::features::Target;
+pub use self::options::{GlslOptions, GlslTranslation};
+use crate::Error;
+use crate::gate::Gate;
 use crate::lift::{self, Integers, Language};
+use crate::lower::LowerInstructions;
 use crate::print::Printer;
-use crate::transform::{self, aggregates, combined_samplers, comparison_samplers, interface, position};
-use crate::tree::Usage;
-use crate::{Error, ErrorKind, Translation};
+use crate::transform::{
+    self, AdjustPosition, CombineSamplers, DepthRange, IndexTablesInPlace, MarkComparisonSamplers, Own,
+    PassArgumentsDirectly, SpellZeros, SplitBuiltInBlocks, Structure, Transform,
+};
+use crate::tree::{Program, Usage};
 
 /// Translates one entry point of a module to GLSL.
 ///
 /// # Errors
 /// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
-/// to be invalid: see [`ErrorKind`]. The module is not validated, so an invalid one may give text.
-pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error> {
-    let target = Target {
-        version: version(module, options)?,
-        vulkan: options.vulkan_semantics,
-        extensions: Vec::new(),
-        optional_extension: None,
-    };
+/// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
+pub fn glsl(module: &Module, options: &GlslOptions) -> Result<GlslTranslation, Error> {
+    let gate = Gate { vulkan: options.vulkan_semantics, ..Gate::new(version::choose(module, options)?) };
+    let target = Target { gate, optional_extension: None };
     let mut glsl = Glsl::new(target, options);
     let integers = if glsl.target.is_legacy() { Integers::AllSigned } else { Integers::AsDeclared };
     let program = &mut lift::lift(module, &options.common, Language { integers, ..Language::SHADING })?;
-    header::stage(program, &mut glsl)?;
-    transform::arguments::pass_directly(program)?;
-    variables::initialize(program, &glsl.target)?;
-    interface::split_built_ins(program)?;
-    interlock::widen(program)?;
-    position::adjust(program, &options.common, position::DepthRange { symmetric: true })?;
-    precision::protect(program, &glsl.target)?;
-    transform::non_uniform::wrap_indices(program, "nonuniformEXT", |program| {
-        glsl.target.need(program, &features::NON_UNIFORM)
-    })?;
-    if !options.vulkan_semantics || !options.common.combined_image_samplers.is_empty() {
-        combined_samplers::combine(program, &options.common.combined_image_samplers)?;
-    }
-    comparison_samplers::mark(program)?;
-    if options.flatten_uniform_buffers {
-        flatten_buffers::flatten(program, &glsl.target)?;
-    }
-    variables::prepare(program, &mut glsl)?;
-    built_ins::translate(program, &mut glsl)?;
-    aggregates::spell_zeros(program)?;
-
-    crate::lower::instructions(program, &mut glsl)?;
-    tessellation::check(program)?;
-    legacy::simplify(program, &glsl.target)?;
-    if glsl.flat_arrays {
-        flatten_arrays::flatten(program)?;
-    }
-    transform::structure(program)?;
+    let common = &options.common;
+    let must_combine = !options.vulkan_semantics || !common.combined_image_samplers.is_empty();
+    let steps: &[&dyn Transform<Glsl<'_>>] = &[
+        &Own("check the stage", header::stage),
+        // First, since it counts the uses of variables among all expressions, those that are no longer in use too.
+        &PassArgumentsDirectly,
+        &(!glsl.target.is_legacy()).then_some(IndexTablesInPlace),
+        // Before blocks are split, which would lose their initializers.
+        &Own("initialize variables", |program, glsl: &mut Glsl<'_>| variables::initialize(program, &glsl.target)),
+        &SplitBuiltInBlocks,
+        &Own("widen the interlock", |program, _| interlock::widen(program)),
+        &AdjustPosition(common, DepthRange::Symmetric),
+        // Before precision is protected, since polyfills compute with bits.
+        &polyfills::for_target(&glsl.target),
+        &Own("protect precision", |program, glsl: &mut Glsl<'_>| precision::protect(program, &glsl.target)),
+        &Own("mark non-uniform indices", |program, glsl: &mut Glsl<'_>| {
+            let require = |program: &Program<'_>| glsl.target.need(program, &features::NON_UNIFORM);
+            transform::non_uniform::wrap_indices(program, "nonuniformEXT", require)
+        }),
+        &must_combine.then_some(CombineSamplers(&common.combined_image_samplers)),
+        // After combining, which makes new sampled images.
+        &MarkComparisonSamplers,
+        &options.flatten_uniform_buffers.then_some(Own("flatten uniform buffers", |program, glsl: &mut Glsl<'_>| {
+            flatten_buffers::flatten(program, &glsl.target)
+        })),
+        &Own("prepare variables", variables::prepare),
+        &Own("translate built-ins", built_ins::translate),
+        &SpellZeros,
+        &LowerInstructions,
+        &Own("check tessellation", |program, _| tessellation::check(program)),
+        &Own("simplify for old versions", |program, glsl: &mut Glsl<'_>| legacy::simplify(program, &glsl.target)),
+        &Own(
+            "flatten arrays",
+            |program, glsl: &mut Glsl<'_>| {
+                if glsl.flat_arrays { flatten_arrays::flatten(program) } else { Ok(()) }
+            },
+        ),
+        &Structure,
+    ];
+    let tree_dumps = transform::run(program, &mut glsl, common, steps)?;
 
     let mut usage = Usage::new(program, !options.common.remove_unused_variables);
     types::require(program, &usage, &mut glsl)?;
@@ -89,37 +102,5 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error
     let mut printer = Printer::new(program, glsl);
     declarations::print(&mut printer, &usage);
     header::prepend(&mut printer);
-    Ok(Translation { source: printer.finish()?, ..Translation::default() })
-}
-
-fn version(module: &Module, options: &GlslOptions) -> Result<Version> {
-    let exists =
-        |version: &Version| if version.es { &Version::ES[..] } else { &Version::DESKTOP }.contains(&version.number);
-    let first_for_vulkan = |version: &Version| Version { number: if version.es { 310 } else { 140 }, ..*version };
-    let has_semantics =
-        |version: &Version| !options.vulkan_semantics || version.number >= first_for_vulkan(version).number;
-    let version =
-        options.version.map(|number| Version { number, es: options.es.unwrap_or(false) }).unwrap_or_else(|| {
-            let source = source_version(module);
-            let es = options.es.unwrap_or(source.is_some_and(|source| source.es));
-            let usable = source.filter(|source| source.es == es && exists(source) && has_semantics(source));
-            usable.unwrap_or(Version { number: if es { 310 } else { 450 }, es })
-        });
-    if !exists(&version) {
-        let other = Some(Version { es: !version.es, ..version }).filter(exists);
-        let hint = other.map(|other| format!(", only {other}")).unwrap_or_default();
-        return Err(Error::new(ErrorKind::Options, format_args!("there is no {version}{hint}")));
-    }
-    if !has_semantics(&version) {
-        let error = Error::new(ErrorKind::Options, format_args!("{version} has no Vulkan semantics"));
-        return Err(error.needs(first_for_vulkan(&version)));
-    }
-    Ok(version)
-}
-
-fn source_version(module: &Module) -> Option<Version> {
-    let source = module.insts().take_while(|inst| !inst.op().is_type()).find(|inst| inst.op() == Op::Source)?;
-    let language: SourceLanguage = source.enum_at(0);
-    let es = language == SourceLanguage::ESSL;
-    (es || language == SourceLanguage::GLSL).then_some(Version { number: source.word_at(1), es })
+    Ok(GlslTranslation { source: printer.finish()?, claims: Default::default(), tree_dumps })
 }

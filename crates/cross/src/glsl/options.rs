@@ -1,6 +1,6 @@
 //! What a host chooses.
 
-use crate::CommonOptions;
+use crate::{CommonOptions, SlotClaims, TreeDump};
 
 /// How to write GLSL.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -24,4 +24,16 @@ pub struct GlslOptions {
     pub push_constants_as_uniform_buffer: bool,
     /// Leaves out bindings below GLSL 420, and does not ask for `GL_ARB_shading_language_420pack`.
     pub no_420pack_extension: bool,
+}
+
+/// An entry point in GLSL.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct GlslTranslation {
+    /// The source text.
+    pub source: String,
+    /// What its resources claim, for [`CommonOptions::pipeline_claims`].
+    pub claims: SlotClaims,
+    /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.
+    pub tree_dumps: Vec<TreeDump>,
 }

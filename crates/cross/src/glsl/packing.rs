@@ -60,11 +60,15 @@ impl<'a> Packer<'a> {
         if self.layout.rules == Rules::Std140 { alignment.max(16) } else { alignment }
     }
 
-    fn vector(&self, bits: u8, lanes: u8) -> Extent {
-        let (scalar, lanes) = (u64::from(bits / 8), u64::from(lanes));
+    fn vector(&self, bits: u8, components: u8) -> Extent {
+        let (scalar, components) = (u64::from(bits / 8), u64::from(components));
         Extent {
-            size: scalar * lanes,
-            alignment: if self.layout.rules == Rules::Scalar { scalar } else { scalar * lanes.next_power_of_two() },
+            size: scalar * components,
+            alignment: if self.layout.rules == Rules::Scalar {
+                scalar
+            } else {
+                scalar * components.next_power_of_two()
+            },
         }
     }
 
@@ -83,15 +87,18 @@ impl<'a> Packer<'a> {
         match program[ty] {
             Type::Number(number) if number.is_matrix() => {
                 let is_row_major = member.decorations.has(Decoration::RowMajor);
-                let (lanes, count) =
-                    if is_row_major { (number.columns, number.lanes) } else { (number.lanes, number.columns) };
+                let (components, count) = if is_row_major {
+                    (number.columns, number.components)
+                } else {
+                    (number.components, number.columns)
+                };
                 self.repeated(
-                    self.vector(number.bits, lanes),
+                    self.vector(number.bits, components),
                     count.into(),
                     member.decorations.get(Decoration::MatrixStride)?,
                 )
             }
-            Type::Number(number) => Some(self.vector(number.bits, number.lanes)),
+            Type::Number(number) => Some(self.vector(number.bits, number.components)),
             Type::Pointer(_) => Some(self.vector(64, 1)),
             Type::Array { element, length, stride } => {
                 let count = match length {

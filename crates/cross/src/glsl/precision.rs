@@ -22,9 +22,9 @@ pub(super) fn protect(program: &mut Program<'_>, target: &Target) -> Result<()> 
     let has_relaxed = || {
         program.variables.iter().any(|variable| is_relaxed(&variable.decorations))
             || program.structs.iter().flat_map(|def| &def.members).any(|member| is_relaxed(&member.decorations))
-            || program.has_node(|node| node.flags.has(Flags::RELAXED))
+            || program.has_node(|node| node.flags.intersects(Flags::RELAXED))
     };
-    if !target.version.es && !target.vulkan || !has_relaxed() {
+    if !target.is_es() && !target.vulkan || !has_relaxed() {
         return Ok(());
     }
     let declared =
@@ -39,7 +39,7 @@ pub(super) fn protect(program: &mut Program<'_>, target: &Target) -> Result<()> 
             Kind::Literal(_) => Precision::Open,
             Kind::Var(var) => declared(&program[var].decorations),
             _ if !has_precision && program.as_number(node.ty).is_some() => Precision::Open,
-            _ if node.flags.has(Flags::RELAXED) && !program.is_place(expr) => Precision::Medium,
+            _ if node.flags.intersects(Flags::RELAXED) && !program.is_place(expr) => Precision::Medium,
             Kind::Member(index) => program
                 .members(program[first].ty)
                 .get(index as usize)

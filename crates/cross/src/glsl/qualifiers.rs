@@ -42,7 +42,7 @@ pub(super) fn layout(printer: &mut GlslPrinter<'_>, decorations: &Decorations, c
             Decoration::Component | Decoration::Index | Decoration::Stream if value == 0 => continue,
             Decoration::Component => ("component", ENHANCED_LAYOUTS),
             Decoration::Index => {
-                ("index", feature("blending with two sources", core(330), ext("GL_EXT_blend_func_extended", 300)))
+                ("index", feature("blending with two sources", core(330), ext(&["GL_EXT_blend_func_extended"], 300)))
             }
             Decoration::Stream => ("stream", STREAMS),
             _ if printer.program.entry.mode(ExecutionMode::Xfb).is_none() => continue,
@@ -84,7 +84,7 @@ const INTERPOLATIONS: [(Decoration, &str, Feature); 8] = [
     (
         Decoration::NoPerspective,
         "noperspective ",
-        feature("linear interpolation", core(130), ext("GL_NV_shader_noperspective_interpolation", 300)),
+        feature("linear interpolation", core(130), ext(&["GL_NV_shader_noperspective_interpolation"], 300)),
     ),
     (Decoration::PerVertexKHR, "pervertexEXT ", BARYCENTRICS),
     (Decoration::PerPrimitiveEXT, "perprimitiveEXT ", MESH),
@@ -102,7 +102,7 @@ pub(super) fn is_interpolation(decoration: Decoration) -> bool {
 pub(super) fn varying_qualifiers(printer: &mut GlslPrinter<'_>, decorations: &Decorations, ty: Ty, class: Class) {
     let (program, target) = (printer.program, &printer.dialect.target);
     let is_integer = program.as_number(program.innermost(ty)).is_some_and(|number| number.is_integer());
-    let must_be_flat = is_integer && target.version.es && program.entry.stage == Stage::Vertex;
+    let must_be_flat = is_integer && target.is_es() && program.entry.stage == Stage::Vertex;
     if decorations.has(Decoration::Invariant) && class == Class::Output && target.at_least(120, 100) {
         printer.push("invariant ");
     }
@@ -118,8 +118,8 @@ pub(super) fn varying_qualifiers(printer: &mut GlslPrinter<'_>, decorations: &De
 pub(super) fn has_location(printer: &mut GlslPrinter<'_>, var: Var) -> bool {
     let Glsl { target, options, .. } = &mut printer.dialect;
     let feature = match faces_host(printer.program, var) {
-        true => feature("locations", core(330).or("GL_ARB_explicit_attrib_location", 140), core(300)),
-        false => feature("locations", core(410).or("GL_ARB_separate_shader_objects", 140), core(310)),
+        true => feature("locations", core(330).or(&["GL_ARB_explicit_attrib_location"], 140), core(300)),
+        false => feature("locations", core(410).or(&["GL_ARB_separate_shader_objects"], 140), core(310)),
     };
     target.has(&feature) || (target.vulkan || options.separate_shader_objects) && target.enable(&feature)
 }
@@ -186,7 +186,7 @@ fn storage_image(
     decorations: &mut Decorations,
 ) -> Option<String> {
     let [reads, writes] = [false, true].map(|writes| printer.dialect.image_uses.contains(&(var, writes)));
-    let es = printer.dialect.target.version.es;
+    let es = printer.dialect.target.is_es();
     let is_one_way = es && !matches!(format, ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui);
     if !reads && (format == ImageFormat::Unknown || is_one_way && !decorations.has(Decoration::NonWritable)) {
         decorations.set(Decoration::NonReadable, 0);
@@ -198,7 +198,10 @@ fn storage_image(
     let name = match format {
         ImageFormat::Unknown if !reads => return None,
         ImageFormat::Unknown => {
-            need(printer, &feature("an image without a format", ext("GL_EXT_shader_image_load_formatted", 130), NEVER));
+            need(
+                printer,
+                &feature("an image without a format", ext(&["GL_EXT_shader_image_load_formatted"], 130), NEVER),
+            );
             return None;
         }
         ImageFormat::R11fG11fB10f => "r11f_g11f_b10f".into(),
@@ -209,7 +212,7 @@ fn storage_image(
     if !["r32", "r64", "rgba"].iter().any(|start| name.starts_with(start))
         || matches!(format, ImageFormat::Rgba16 | ImageFormat::Rgba16Snorm)
     {
-        need(printer, &feature("this image format", core(130), ext("GL_NV_image_formats", 310)));
+        need(printer, &feature("this image format", core(130), ext(&["GL_NV_image_formats"], 310)));
     }
     Some(name)
 }

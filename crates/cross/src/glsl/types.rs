@@ -35,10 +35,10 @@ pub(super) fn write_number(out: &mut String, number: Number) {
     }
     out.push_str(prefix);
     out.push_str(if number.is_matrix() { "mat" } else { "vec" });
-    if number.is_matrix() && number.columns != number.lanes {
+    if number.is_matrix() && number.columns != number.components {
         out.extend([digit(number.columns), 'x']);
     }
-    out.push(digit(number.lanes));
+    out.push(digit(number.components));
 }
 
 pub(super) fn number_name(number: Number) -> String {
@@ -50,7 +50,7 @@ pub(super) fn number_name(number: Number) -> String {
 /// The image that stands for one in the target. ESSL has no images of one dimension, and only Vulkan has subpasses.
 pub(super) fn native_image(target: &Target, image: Image) -> Image {
     match image.dim {
-        Dim::Dim1D if target.version.es => Image { dim: Dim::Dim2D, ..image },
+        Dim::Dim1D if target.is_es() => Image { dim: Dim::Dim2D, ..image },
         Dim::SubpassData if !target.vulkan => Image { dim: Dim::Dim2D, storage: false, ..image },
         _ => image,
     }
@@ -115,7 +115,7 @@ fn features(program: &Program<'_>, ty: Ty, glsl: &Glsl<'_>) -> [Option<Feature>;
     let only = |feature| [Some(feature), None, None, None];
     match program[ty] {
         Type::Number(number) => {
-            let is_oblong = number.is_matrix() && number.lanes != number.columns;
+            let is_oblong = number.is_matrix() && number.components != number.columns;
             [
                 scalar_feature(&glsl.target, number),
                 is_oblong.then_some(GLSL_120.called("matrices that are not square")),
@@ -139,9 +139,9 @@ fn features(program: &Program<'_>, ty: Ty, glsl: &Glsl<'_>) -> [Option<Feature>;
 
 fn scalar_feature(target: &Target, number: Number) -> Option<Feature> {
     Some(match (number.base, number.bits) {
-        (Base::Encoded(Encoding::Float8E4M3), _) => extension("GL_EXT_float_e4m3", 450, NO_ES).vulkan(),
-        (Base::Encoded(Encoding::Float8E5M2), _) => extension("GL_EXT_float_e5m2", 450, NO_ES).vulkan(),
-        (Base::Encoded(_), _) => extension("GL_EXT_bfloat16", 450, NO_ES).vulkan(),
+        (Base::Encoded(Encoding::Float8E4M3), _) => extension(&["GL_EXT_float_e4m3"], 450, NO_ES).vulkan(),
+        (Base::Encoded(Encoding::Float8E5M2), _) => extension(&["GL_EXT_float_e5m2"], 450, NO_ES).vulkan(),
+        (Base::Encoded(_), _) => extension(&["GL_EXT_bfloat16"], 450, NO_ES).vulkan(),
         (Base::Float, 16) => FLOAT16,
         (Base::Float, 64) => DOUBLES,
         (Base::Uint, 32) => GLSL_130.called("unsigned integers"),
@@ -160,28 +160,28 @@ fn image_features(image: Image) -> [Option<Feature>; 4] {
         (_, true, true) => (
             "arrays of multisampled images",
             core(150),
-            core(320).or("GL_OES_texture_storage_multisample_2d_array", 310),
+            core(320).or(&["GL_OES_texture_storage_multisample_2d_array"], 310),
         ),
-        (.., true) => ("multisampled images", core(150).or("GL_ARB_texture_multisample", 140), core(310)),
+        (.., true) => ("multisampled images", core(150).or(&["GL_ARB_texture_multisample"], 140), core(310)),
         (Dim::Cube, true, _) => (
             "arrays of cubes",
-            core(400).or("GL_ARB_texture_cube_map_array", 130),
-            core(320).or("GL_EXT_texture_cube_map_array", 310),
+            core(400).or(&["GL_ARB_texture_cube_map_array"], 130),
+            core(320).or(&["GL_EXT_texture_cube_map_array"], 310),
         ),
-        (_, true, _) => ("arrayed images", core(130).or("GL_EXT_texture_array", 110), core(300)),
-        (Dim::Dim3D, ..) => ("images of three dimensions", core(110), core(300).or("GL_OES_texture_3D", 100)),
-        (Dim::Rect, ..) => ("rectangle images", core(140).or("GL_ARB_texture_rectangle", 110), NEVER),
-        (Dim::Buffer, ..) => ("texel buffers", core(140), core(320).or("GL_EXT_texture_buffer", 310)),
+        (_, true, _) => ("arrayed images", core(130).or(&["GL_EXT_texture_array"], 110), core(300)),
+        (Dim::Dim3D, ..) => ("images of three dimensions", core(110), core(300).or(&["GL_OES_texture_3D"], 100)),
+        (Dim::Rect, ..) => ("rectangle images", core(140).or(&["GL_ARB_texture_rectangle"], 110), NEVER),
+        (Dim::Buffer, ..) => ("texel buffers", core(140), core(320).or(&["GL_EXT_texture_buffer"], 310)),
         (Dim::Dim1D | Dim::Dim2D | Dim::Cube, ..) => ("images", core(110), core(100)),
         _ => ("an image of this dimension", NEVER, NEVER),
     };
     let depth = match image.dim {
         _ if image.texel.is_integer() => feature("depth comparisons of integers", NEVER, NEVER),
         Dim::Cube => GLSL_130.called("depth cubes"),
-        _ => feature("depth comparisons", core(110), core(300).or("GL_EXT_shadow_samplers", 100)),
+        _ => feature("depth comparisons", core(110), core(300).or(&["GL_EXT_shadow_samplers"], 100)),
     };
     let texel = match image.texel.bits {
-        64 => extension("GL_EXT_shader_image_int64 GL_EXT_shader_explicit_arithmetic_types_int64", 420, 310),
+        64 => extension(&["GL_EXT_shader_image_int64", "GL_EXT_shader_explicit_arithmetic_types_int64"], 420, 310),
         _ => GLSL_130.called("integer images"),
     };
     let storage = image.storage && image.dim != Dim::SubpassData;

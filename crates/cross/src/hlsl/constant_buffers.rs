@@ -29,7 +29,7 @@ fn offset(member: &Member) -> u32 {
 
 /// How many vectors a matrix is stored as, their length, and the distance between them.
 fn vectors(matrix: Number, decorations: &Decorations) -> (u32, u32, u32) {
-    let (columns, rows) = (matrix.columns.into(), matrix.lanes.into());
+    let (columns, rows) = (matrix.columns.into(), matrix.components.into());
     let stride = decorations.get(Decoration::MatrixStride).unwrap_or(0);
     if decorations.has(Decoration::RowMajor) { (rows, columns, stride) } else { (columns, rows, stride) }
 }
@@ -45,7 +45,7 @@ impl Packer<'_> {
                 let (count, length, stride) = vectors(number, decorations);
                 (whole_registers(length * u32::from(number.bits / 8))? == stride).then(|| count * stride)
             }
-            Type::Number(number) => Some(u32::from(number.bits / 8 * number.lanes)),
+            Type::Number(number) => Some(u32::from(number.bits / 8 * number.components)),
             Type::Array { element, length, stride } => {
                 let count = match length {
                     Length::Constant(var) => program[var].initializer.and_then(|value| program.as_literal(value)),
@@ -92,7 +92,7 @@ impl Packer<'_> {
                 let (count, length, stride) = vectors(number, decorations);
                 (count, stride, length * u32::from(number.bits / 8))
             }
-            Type::Number(number) => return Some(u32::from(number.bits / 8 * number.lanes)),
+            Type::Number(number) => return Some(u32::from(number.bits / 8 * number.components)),
             Type::Array { element, stride, .. } => {
                 (program.part_count(ty)?, stride, self.extent(program, element, decorations)?)
             }
@@ -146,7 +146,7 @@ pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<
         let count = packer.extent(program, block, &none).map_or(MAX_REGISTERS, |size| size.div_ceil(REGISTER).max(1));
         // Direct3D 9's registers hold only floats.
         let base = if hlsl.target.is_legacy() { Base::Float } else { Base::Uint };
-        let element = program.intern(Number::scalar(base, 32).with_lanes(4));
+        let element = program.intern(Number::scalar(base, 32).with_components(4));
         let ty = program.intern(Type::Array { element, length: Length::Fixed(count), stride: REGISTER });
         let registers = Member { name: program.texts.intern("registers"), ty, ..Member::default() };
         if is_array {

@@ -136,14 +136,14 @@ impl Dialect for Hlsl<'_> {
             (Kind::Construct, &[scalar])
                 if program.number_of(scalar).is_scalar() && !program.is_aggregate(program[expr].ty) =>
             {
-                // A constructor wants every lane. After an integer, a point would start a fraction.
+                // A constructor wants every component. After an integer, a point would start a fraction.
                 let number = program.number_of(expr);
                 if program.as_literal(scalar).is_some() && number.base != Base::Float {
                     printer.arguments(&[scalar]);
                 } else {
                     printer.operand(scalar, Precedence::Primary);
                 }
-                printer.push(&".xxxx"[..=number.lanes.into()]);
+                printer.push(&".xxxx"[..=number.components.into()]);
             }
             (Kind::Op(Op::ImageTexelPointer), [image, indices @ ..]) => {
                 printer.expr(*image);

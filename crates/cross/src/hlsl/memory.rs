@@ -86,8 +86,8 @@ impl Access<'_, '_> {
     /// The type at an address, if one access can move it.
     fn whole(&self, address: &Address) -> Option<Number> {
         let number = self.program.as_number(address.ty)?;
-        let is_together =
-            !self.has_registers || steps_by(address, 16) && address.offset % 16 + u32::from(number.lanes) * 4 <= 16;
+        let is_together = !self.has_registers
+            || steps_by(address, 16) && address.offset % 16 + u32::from(number.components) * 4 <= 16;
         let is_plain = number.bits == 32 || self.is_typed(number);
         (number.is_scalar() || !number.is_matrix() && !address.row_major && is_plain && is_together).then_some(number)
     }
@@ -126,7 +126,7 @@ impl Access<'_, '_> {
         if number.bits != 32 && self.has_registers {
             self.hlsl.target.need(self.program, 40, "constants of this width")?;
         }
-        let mut bits = self.read_words(address, (number.bits / 32 * number.lanes).max(1));
+        let mut bits = self.read_words(address, (number.bits / 32 * number.components).max(1));
         if number.bits < 32 {
             let shift = self.bit_in_word(address);
             bits = self.shifted(BinaryOp::ShiftRight, bits, shift);
@@ -167,7 +167,7 @@ impl Access<'_, '_> {
 
     fn read_words(&mut self, address: &Address, count: u8) -> Expr {
         if !self.has_registers {
-            let (ty, at) = (self.program.intern(Number::UINT.with_lanes(count)), self.word_address(address));
+            let (ty, at) = (self.program.intern(Number::UINT.with_components(count)), self.word_address(address));
             let name = method_name(["Load", "Load2", "Load3", "Load4"], count);
             return self.program.method(name, ty, &[self.memory, at], self.effects);
         }
@@ -184,12 +184,12 @@ impl Access<'_, '_> {
             let unit = if steps_by(&address, 4) { 4 } else { 1 };
             let at = distance(self.program, &address, unit);
             let at = if unit == 4 { at } else { self.with_constant(BinaryOp::Div, at, 4) };
-            let [index, lane] = [BinaryOp::Div, BinaryOp::Rem].map(|op| self.with_constant(op, at, 4));
+            let [index, component] = [BinaryOp::Div, BinaryOp::Rem].map(|op| self.with_constant(op, at, 4));
             let register = self.program.element(self.memory, index);
-            let word = self.program.element(register, lane);
+            let word = self.program.element(register, component);
             words.push(self.program.load(word));
         }
-        self.program.vector(self.program.number_of(words[0]).with_lanes(count), &words)
+        self.program.vector(self.program.number_of(words[0]).with_components(count), &words)
     }
 
     fn call(&mut self, name: &str, at: Expr, value: Expr) {
@@ -212,12 +212,12 @@ impl Access<'_, '_> {
         }
         let at = self.word_address(address);
         if number.bits >= 32 {
-            let count = number.bits / 32 * number.lanes;
+            let count = number.bits / 32 * number.components;
             // glslang computes the operand anew for each word, after it has stored the one before.
             if count > 1 && !matches!(self.program[value].kind, Kind::Load) && !self.program.is_constant(value) {
                 self.program[value].flags.insert(Flags::NAMED);
             }
-            let words = self.cast(value, Number::UINT.with_lanes(count));
+            let words = self.cast(value, Number::UINT.with_components(count));
             self.call(method_name(["Store", "Store2", "Store3", "Store4"], count), at, words);
             return Ok(());
         }

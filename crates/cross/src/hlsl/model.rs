@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::error::Result;
+use crate::gate::{Language, Version};
 use crate::tree::{Base, Number, Program, Ty, Type, Usage};
 use crate::{Error, ErrorKind, HlslOptions};
 
@@ -13,6 +14,12 @@ pub(super) struct Model(pub(super) u32);
 impl fmt::Display for Model {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "shader model {}.{}", self.0 / 10, self.0 % 10)
+    }
+}
+
+impl From<Model> for Version {
+    fn from(model: Model) -> Self {
+        Self { language: Language::Hlsl, number: model.0 }
     }
 }
 
@@ -31,7 +38,9 @@ impl Target {
             return Err(Error::new(ErrorKind::Options, message));
         }
         if options.enable_16bit_types && model.0 < 62 {
-            return Err(Error::new(ErrorKind::Options, format_args!("{model} has no 16-bit types")).needs(Model(62)));
+            return Err(
+                Error::new(ErrorKind::Options, format_args!("{model} has no 16-bit types")).needs(Model(62).into())
+            );
         }
         Ok(Self { model, native_16_bits: options.enable_16bit_types, excesses: Vec::new() })
     }
@@ -50,7 +59,7 @@ impl Target {
         if self.has(model) {
             return Ok(());
         }
-        Err(program.unsupported(format_args!("{} has no {what}", self.model)).needs(Model(model)))
+        Err(program.unsupported(format_args!("{} has no {what}", self.model)).needs(Model(model).into()))
     }
 
     /// The same, except that model 3.0 gets a warning. It is the default, so hosts that compile for a later profile

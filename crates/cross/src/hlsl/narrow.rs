@@ -19,7 +19,7 @@ pub(super) fn wrap_results(program: &mut Program<'_>, target: &Target) -> Result
         );
         let Some(number) = narrow(program, program[expr].ty).filter(|_| may_overflow) else { return Ok(expr) };
         if number.base == Base::Uint {
-            let mask = program.literal(number.with_lanes(1), u64::MAX);
+            let mask = program.literal(number.with_components(1), u64::MAX);
             return Ok(program.binary(BinaryOp::BitAnd, expr, mask));
         }
         let unused = program.int((32 - number.bits).into());

@@ -2,7 +2,7 @@
 
 use spirv_kit_ir::Id;
 
-use crate::CommonOptions;
+use crate::{CommonOptions, SlotClaims, TreeDump};
 
 /// How to write HLSL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,15 +38,21 @@ impl Default for HlslOptions {
     }
 }
 
-/// What a host must know to compile HLSL and to bind against it.
+/// An entry point in HLSL, with what a host must know to compile it and to bind against it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct HlslInterface {
+pub struct HlslTranslation {
+    /// The source text.
+    pub source: String,
     /// The model to compile for. It is the one that was asked for, unless that is 3.0 and the text uses operations
     /// that Direct3D 9 lacks; the text then starts with a comment that names them.
     pub shader_model: u32,
     /// The resources that are declared. A combined image sampler has two entries from model 4.0 on.
     pub slots: Vec<HlslSlot>,
+    /// What its resources claim, for [`CommonOptions::pipeline_claims`].
+    pub claims: SlotClaims,
+    /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.
+    pub tree_dumps: Vec<TreeDump>,
 }
 
 /// A resource in the output.

@@ -25,7 +25,7 @@ pub(super) fn write_number(out: &mut String, target: &Target, number: Number) {
         out.extend([char::from(b'0' + number.columns), 'x']);
     }
     if !number.is_scalar() {
-        out.push(char::from(b'0' + number.lanes));
+        out.push(char::from(b'0' + number.components));
     }
 }
 
@@ -43,7 +43,7 @@ pub(super) fn is_writable(image: Image) -> bool {
 /// What one access to an image gives or takes.
 pub(super) fn texel(image: Image) -> Number {
     use ImageFormat as F;
-    image.texel.with_lanes(match image.format {
+    image.texel.with_components(match image.format {
         _ if !is_writable(image) => 4,
         F::R32f | F::R16f | F::R16 | F::R8 | F::R16Snorm | F::R8Snorm => 1,
         F::R64i | F::R32i | F::R16i | F::R8i | F::R64ui | F::R32ui | F::R16ui | F::R8ui => 1,

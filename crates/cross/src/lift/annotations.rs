@@ -96,6 +96,7 @@ impl Annotations {
                 Decoration::RelaxedPrecision => flags.insert(Flags::RELAXED),
                 Decoration::NoContraction => flags.insert(Flags::PRECISE),
                 Decoration::NonUniform => flags.insert(Flags::NON_UNIFORM),
+                Decoration::NoSignedWrap => flags.insert(Flags::NO_SIGNED_WRAP),
                 _ => {}
             }
         }

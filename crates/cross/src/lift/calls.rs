@@ -118,7 +118,7 @@ impl<'m> Lifter<'m> {
                 return steps.push(Step::Op(op, program[arg].ty));
             }
             Kind::Member(member) => Step::Part(member),
-            Kind::Swizzle(lanes) => Step::Part(lanes.as_slice()[0].into()),
+            Kind::Swizzle(components) => Step::Part(components.as_slice()[0].into()),
             Kind::Index => {
                 program.as_literal(index).map_or(Step::Element(program[index].ty), |index| Step::Part(index as u32))
             }

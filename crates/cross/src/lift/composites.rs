@@ -44,11 +44,12 @@ impl<'m> Lifter<'m> {
         let fits = match program[ty] {
             Type::Unknown(id) => return Err(self.untranslated(id)),
             Type::Number(vector) if !vector.is_matrix() => {
-                let lanes = |&part: &Expr| {
+                let components = |&part: &Expr| {
                     let number = program.as_number(program[part].ty)?;
-                    (number == vector.with_lanes(number.lanes)).then_some(usize::from(number.lanes))
+                    (number == vector.with_components(number.components)).then_some(usize::from(number.components))
                 };
-                !vector.is_scalar() && parts.iter().map(lanes).sum::<Option<usize>>() == Some(vector.lanes.into())
+                !vector.is_scalar()
+                    && parts.iter().map(components).sum::<Option<usize>>() == Some(vector.components.into())
             }
             whole => {
                 let is_open = matches!(whole, Type::Array { .. } | Type::CooperativeMatrix { .. });
@@ -72,18 +73,19 @@ impl<'m> Lifter<'m> {
         if is_built && self.program.is_constant(value) { self.named_constant(id, node.ty, value) } else { value }
     }
 
-    pub(super) fn shuffle(&mut self, ty: Ty, first: Id, second: Id, lanes: &[u32]) -> Result<Expr> {
+    pub(super) fn shuffle(&mut self, ty: Ty, first: Id, second: Id, components: &[u32]) -> Result<Expr> {
         let (first, second) = (self.value(first)?, self.value(second)?);
         self.check_part(first, 0).and(self.check_part(second, 0))?;
-        let split = u32::from(self.program.number_of(first).lanes);
-        let source = |lane: u32| match lane {
+        let split = u32::from(self.program.number_of(first).components);
+        let source = |component: u32| match component {
             u32::MAX => (first, 0),
-            _ if lane < split => (first, lane as u8),
-            _ => (second, (lane - split) as u8),
+            _ if component < split => (first, component as u8),
+            _ => (second, (component - split) as u8),
         };
-        let runs = lanes.chunk_by(|&a, &b| source(a).0 == source(b).0);
-        let parts: Args =
-            runs.map(|run| self.program.swizzle(source(run[0]).0, run.iter().map(|&lane| source(lane).1))).collect();
+        let runs = components.chunk_by(|&a, &b| source(a).0 == source(b).0);
+        let parts: Args = runs
+            .map(|run| self.program.swizzle(source(run[0]).0, run.iter().map(|&component| source(component).1)))
+            .collect();
         self.construct(ty, &parts)
     }
 

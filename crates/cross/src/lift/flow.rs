@@ -3,14 +3,14 @@
 use std::mem::{replace, take};
 
 use smallvec::SmallVec;
-use spirv_kit_grammar::Op;
-use spirv_kit_ir::{ControlFlow, Entity, Function, Id, InstRef, Node};
+use spirv_kit_grammar::{LoopControl, Op, SelectionControl};
+use spirv_kit_ir::{ControlFlow, Entity, Function, Id, InstRef, Node, view};
 
 use super::{Lifter, Meaning};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::limits::MAX_NESTING;
-use crate::tree::{Block, Case, Expr, Loop, Number, Stmt};
+use crate::tree::{Block, Case, Expr, Hint, Loop, Number, Stmt};
 
 /// The blocks that a branch can leave for.
 #[derive(Clone, Copy, Default)]
@@ -89,7 +89,7 @@ impl<'m> Lifter<'m> {
         match last.op() {
             Op::Return => self.program.emit(Stmt::Return(None)),
             Op::ReturnValue => {
-                let value = self.value(last.id_at(0))?;
+                let value = self.value(last.fields::<view::ReturnValue>().value)?;
                 self.program.emit(Stmt::Return(Some(value)));
             }
             Op::Unreachable => {}
@@ -122,6 +122,18 @@ impl<'m> Walk<'_, 'm> {
         let node =
             (index < self.visited.len()).then(|| Node::new(index)).filter(|&node| self.flow.label(node) == label);
         node.ok_or_else(|| self.lifter.invalid(format_args!("{label} is not a block of this function")))
+    }
+
+    /// The hint in the merge instruction of a header.
+    fn hint(&self, header: Node) -> Option<Hint> {
+        let merge = self.lifter.module.merge_inst(self.flow.block(header))?;
+        if let Some(view::LoopMerge { loop_control, .. }) = merge.view() {
+            let hints = [(LoopControl::DontUnroll, Hint::DontUnroll), (LoopControl::Unroll, Hint::Unroll)];
+            return hints.into_iter().find(|&(control, _)| loop_control.contains(control)).map(|(_, hint)| hint);
+        }
+        let selection_control = merge.fields::<view::SelectionMerge>().selection_control;
+        let hints = [(SelectionControl::DontFlatten, Hint::DontFlatten), (SelectionControl::Flatten, Hint::Flatten)];
+        hints.into_iter().find(|&(control, _)| selection_control.contains(control)).map(|(_, hint)| hint)
     }
 
     fn nested(&mut self, exits: Exits, build: impl FnOnce(&mut Self, Exits) -> Result<()>) -> Result<Block> {
@@ -201,7 +213,7 @@ impl<'m> Walk<'_, 'm> {
     fn block(&mut self, node: Node, merge: Option<Node>, exits: Exits) -> Result<Option<Node>> {
         let last = self.lifter.straight_line(self.flow.block(node))?;
         match (last.op(), merge) {
-            (Op::Branch, _) => self.edge(node, self.node(last.id_at(0))?, exits),
+            (Op::Branch, _) => self.edge(node, self.node(last.fields::<view::Branch>().target_label)?, exits),
             (Op::BranchConditional, _) => self.branch(node, last, merge, exits),
             (Op::Switch, Some(merge)) => self.switch(node, last, merge, exits),
             _ => self.lifter.leave(last).map(|()| None),
@@ -209,8 +221,10 @@ impl<'m> Walk<'_, 'm> {
     }
 
     fn branch(&mut self, node: Node, last: InstRef<'m>, merge: Option<Node>, exits: Exits) -> Result<Option<Node>> {
-        let condition = self.lifter.value(last.id_at(0))?;
-        let (accept, reject) = (self.node(last.id_at(1))?, self.node(last.id_at(2))?);
+        let view::BranchConditional { condition, true_label, false_label, .. } = last.fields();
+        let condition = self.lifter.value(condition)?;
+        let accept = self.node(true_label)?;
+        let reject = self.node(false_label)?;
         if merge.is_none() && accept == reject {
             return self.edge(node, accept, exits);
         }
@@ -232,7 +246,7 @@ impl<'m> Walk<'_, 'm> {
             self.lifter.program.emitted.extend(first);
         } else {
             let second = self.arm(node, reject, inner)?;
-            self.emit(Stmt::branch(condition, first, second));
+            self.emit(Stmt::If { condition, branches: Box::new([first, second]), hint: self.hint(node) });
         }
         if join.is_some() {
             let rest = self.nested(Exits { end: merge, ..exits }, |walk, exits| walk.run(join, exits))?;
@@ -248,7 +262,7 @@ impl<'m> Walk<'_, 'm> {
         })?;
         let start = Some(continue_target).filter(|&target| target != header && self.flow.is_reachable(target));
         let continuing = self.nested(Exits { end: Some(header), ..inner }, |walk, exits| walk.run(start, exits))?;
-        self.emit(Stmt::Loop(Box::new(Loop { body, continuing, ..Loop::default() })));
+        self.emit(Stmt::Loop(Box::new(Loop { body, continuing, hint: self.hint(header), ..Loop::default() })));
         // Whichever way the loop is left, its phis still hold their values: a fresh read of each needs no copy.
         for phi in self.lifter.module.phis(self.flow.block(header)) {
             let place = self.lifter.phi_place(phi)?;
@@ -278,7 +292,9 @@ impl<'m> Walk<'_, 'm> {
     }
 
     fn switch(&mut self, header: Node, last: InstRef<'m>, merge: Node, exits: Exits) -> Result<Option<Node>> {
-        let (selector, default) = (self.lifter.value(last.id_at(0))?, self.node(last.id_at(1))?);
+        let view::Switch { selector, default, .. } = last.fields();
+        let selector = self.lifter.value(selector)?;
+        let default = self.node(default)?;
         let inner = Exits { end: None, switch_merge: Some(merge), ..exits };
         let mut labels = crate::collections::IndexMap::<Node, Case>::default();
         for (value, label) in last.switch_cases() {
@@ -311,7 +327,7 @@ impl<'m> Walk<'_, 'm> {
             self.lifter.program.store(flag, no);
         }
         if !cases.is_empty() {
-            self.emit(Stmt::Switch { selector, cases: cases.into() });
+            self.emit(Stmt::Switch { selector, cases: cases.into(), hint: self.hint(header) });
         }
         if let Some(flag) = flag {
             let leave = self.nested(exits, |walk, exits| {

@@ -3,7 +3,7 @@
 //! In SPIR-V the opcode says whether integers are signed; in a shading language their types do. Afterwards every
 //! instruction listed here has operands and a result of the signedness that it means.
 //!
-//! Comparisons, `!`, `&&` and `||` work lane by lane, and `!=` on floats is true for NaN. Left to the target are the
+//! Comparisons, `!`, `&&` and `||` work component by component, and `!=` on floats is true for NaN. Left to the target are the
 //! remainders but `OpUMod`, products with matrices, `OpSelect` on a vector of conditions, and `OpBitcast` other than
 //! between integers of one width.
 

@@ -99,7 +99,9 @@ impl<'m> Lifter<'m> {
                 };
                 Number::scalar(base, bits as u8).into()
             }
-            ir::Type::Vector { element, count: lanes } => scalar(element)?.with_lanes(count(lanes)?).into(),
+            ir::Type::Vector { element, count: components } => {
+                scalar(element)?.with_components(count(components)?).into()
+            }
             ir::Type::Matrix { column, count: columns } => {
                 Number { columns: count(columns)?, ..number(column).filter(|column| !column.is_scalar())? }.into()
             }

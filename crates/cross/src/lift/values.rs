@@ -149,10 +149,10 @@ impl<'m> Lifter<'m> {
                 self.program.load(whole)
             }
             Op::VectorInsertDynamic => {
-                let (whole, vector, lane) = (self.program.temporary(ty), self.value(a)?, self.value(b)?);
+                let (whole, vector, component) = (self.program.temporary(ty), self.value(a)?, self.value(b)?);
                 self.program.store(whole, vector);
                 let part = self.access_chain(whole, &[inst.id_at(2)])?;
-                self.program.store(part, lane);
+                self.program.store(part, component);
                 self.program.load(whole)
             }
             Op::VectorShuffle => self.shuffle(ty, a, b, inst.words_from(2))?,
@@ -186,7 +186,7 @@ impl<'m> Lifter<'m> {
         if result.index() >= first_new && !self.program.is_constant(result) {
             let flags = self.annotations.flags(inst.id());
             self.program[result].flags.insert(flags);
-            if flags.has(Flags::RELAXED)
+            if flags.intersects(Flags::RELAXED)
                 && matches!(self.program[result].kind, Kind::Binary(_) | Kind::Unary(_) | Kind::Convert | Kind::Glsl(_))
             {
                 // So are the conversions that an operator came with.
@@ -218,7 +218,7 @@ impl<'m> Lifter<'m> {
     /// A copy is its original, which takes over the mark that it may differ between invocations.
     fn copy(&mut self, inst: InstRef<'m>) -> Result<Expr> {
         let original = self.operand(inst.id_at(0))?;
-        if self.annotations.flags(inst.id()).has(Flags::NON_UNIFORM) && !self.program.is_constant(original) {
+        if self.annotations.flags(inst.id()).intersects(Flags::NON_UNIFORM) && !self.program.is_constant(original) {
             self.program[original].flags.insert(Flags::NON_UNIFORM);
         }
         Ok(original)

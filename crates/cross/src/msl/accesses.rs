@@ -71,7 +71,7 @@ pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Resul
 /// Blocks in workgroup memory all start at the same byte.
 fn overlay(program: &mut Program<'_>, metal: &mut Metal<'_>, blocks: &[(Var, u64)]) {
     let Some(size) = blocks.iter().map(|block| block.1).max().filter(|_| blocks.len() > 1) else { return };
-    let element = program.intern(Number::UINT.with_lanes(4));
+    let element = program.intern(Number::UINT.with_components(4));
     let ty = program.intern(Type::Array { element, length: Length::Fixed(size.div_ceil(16) as u32), stride: 0 });
     let memory = add_global(program, "spvShared", ty, StorageClass::Workgroup);
     program.globals.rotate_right(1);
@@ -128,7 +128,7 @@ impl Memory {
         let Some(whole) = whole else { return Ok(None) };
         Ok(Some(match kind {
             Kind::Member(member) => self.part(program, whole, member),
-            Kind::Swizzle(lanes) => self.part(program, whole, lanes.as_slice()[0].into()),
+            Kind::Swizzle(components) => self.part(program, whole, components.as_slice()[0].into()),
             _ => self.element(program, whole, index),
         }))
     }
@@ -173,7 +173,7 @@ impl Memory {
     fn rows(&self, program: &mut Program<'_>, view: View) -> Option<View> {
         let Shape::Transposed(layout) = self.layouts[view.layout].shape else { return None };
         let number = program.as_number(view.ty)?;
-        let ty = program.intern(Number { lanes: number.columns, columns: number.lanes, ..number });
+        let ty = program.intern(Number { components: number.columns, columns: number.components, ..number });
         Some(View { layout, ty, ..view })
     }
 

@@ -10,9 +10,9 @@ use crate::transform::interface;
 use crate::tree::{BinaryOp, Expr, Length, Number, Program, Storage, Type, Var};
 
 const UINT: Number = Number::UINT;
-const UINT3: Number = UINT.with_lanes(3);
+const UINT3: Number = UINT.with_components(3);
 const FLOAT: Number = Number::FLOAT;
-pub(super) const BALLOT: Number = UINT.with_lanes(4);
+pub(super) const BALLOT: Number = UINT.with_components(4);
 pub(super) const HELPER_THREADS: Since = Since(21, 23);
 
 /// The attribute of the parameter that a built-in is, with its type.
@@ -32,11 +32,11 @@ fn parameter(program: &Program<'_>, built_in: BuiltIn) -> Option<(&'static str, 
         (Stage::TessellationControl, BuiltIn::PrimitiveId) => ("threadgroup_position_in_grid", UINT, ALWAYS),
         (Stage::TessellationEvaluation, BuiltIn::PrimitiveId) => ("patch_id", UINT, ALWAYS),
         (Stage::TessellationEvaluation, BuiltIn::TessCoord) => {
-            ("position_in_patch", FLOAT.with_lanes(if has_triangles(program) { 3 } else { 2 }), ALWAYS)
+            ("position_in_patch", FLOAT.with_components(if has_triangles(program) { 3 } else { 2 }), ALWAYS)
         }
-        (Stage::Fragment, BuiltIn::FragCoord) => ("position", FLOAT.with_lanes(4), ALWAYS),
+        (Stage::Fragment, BuiltIn::FragCoord) => ("position", FLOAT.with_components(4), ALWAYS),
         (Stage::Fragment, BuiltIn::FrontFacing) => ("front_facing", Number::BOOL, ALWAYS),
-        (Stage::Fragment, BuiltIn::PointCoord) => ("point_coord", FLOAT.with_lanes(2), ALWAYS),
+        (Stage::Fragment, BuiltIn::PointCoord) => ("point_coord", FLOAT.with_components(2), ALWAYS),
         (Stage::Fragment, BuiltIn::SampleId) => ("sample_id", UINT, ALWAYS),
         (Stage::Fragment, BuiltIn::SampleMask) if tests_early => {
             ("sample_mask, post_depth_coverage", UINT, Since(23, 20))
@@ -45,9 +45,9 @@ fn parameter(program: &Program<'_>, built_in: BuiltIn) -> Option<(&'static str, 
         (Stage::Fragment, BuiltIn::Layer) => ("render_target_array_index", UINT, Since(12, 21)),
         (Stage::Fragment, BuiltIn::ViewportIndex) => ("viewport_array_index", UINT, Since(20, 21)),
         (Stage::Fragment, BuiltIn::PrimitiveId) => ("primitive_id", UINT, Since(22, 23)),
-        (Stage::Fragment, BuiltIn::BaryCoordKHR) => ("barycentric_coord", FLOAT.with_lanes(3), Since(22, 23)),
+        (Stage::Fragment, BuiltIn::BaryCoordKHR) => ("barycentric_coord", FLOAT.with_components(3), Since(22, 23)),
         (Stage::Fragment, BuiltIn::BaryCoordNoPerspKHR) => {
-            ("barycentric_coord, center_no_perspective", FLOAT.with_lanes(3), Since(22, 23))
+            ("barycentric_coord, center_no_perspective", FLOAT.with_components(3), Since(22, 23))
         }
         (_, BuiltIn::GlobalInvocationId) if is_kernel => ("thread_position_in_grid", UINT3, ALWAYS),
         (_, BuiltIn::LocalInvocationId) if has_groups => ("thread_position_in_threadgroup", UINT3, ALWAYS),
@@ -127,7 +127,7 @@ pub(super) fn assign(program: &mut Program<'_>, var: Var, value: Expr) {
 }
 
 pub(super) fn sample_position(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<Expr> {
-    let (sample, ty) = (value(program, metal, BuiltIn::SampleId)?, program.intern(FLOAT.with_lanes(2)));
+    let (sample, ty) = (value(program, metal, BuiltIn::SampleId)?, program.intern(FLOAT.with_components(2)));
     Ok(program.intrinsic("get_sample_position", ty, &[sample]))
 }
 
@@ -145,7 +145,7 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
         BuiltIn::ViewIndex | BuiltIn::DeviceIndex => program.uint(0),
         // A fragment is always one pixel, and is shaded once.
         BuiltIn::ShadingRateKHR => program.uint(0),
-        BuiltIn::FragSizeEXT => program.literal(UINT.with_lanes(2), 1),
+        BuiltIn::FragSizeEXT => program.literal(UINT.with_components(2), 1),
         BuiltIn::FragInvocationCountEXT => program.uint(1),
         BuiltIn::DrawIndex => {
             let uint = program.intern(UINT);
@@ -168,7 +168,7 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
             let [zero, one] = [0.0, 1.0].map(|constant| program.float(FLOAT, constant));
             let [u, v] = [0, 1].map(|lane| program.part(position, lane));
             let v = if metal.options.domain_lower_left { program.binary(BinaryOp::Sub, one, v) } else { v };
-            program.vector(FLOAT.with_lanes(3), &[u, v, zero])
+            program.vector(FLOAT.with_components(3), &[u, v, zero])
         }
         BuiltIn::SamplePosition => sample_position(program, metal)?,
         // Metal gives the centre of the pixel, whichever sample is shaded.
@@ -177,7 +177,7 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
             let (plane, depth) = (program.swizzle(centre, 0..2), program.swizzle(centre, 2..4));
             let corner = program.intrinsic("floor", program[plane].ty, &[plane]);
             let moved = program.binary(BinaryOp::Add, corner, sample);
-            program.vector(FLOAT.with_lanes(4), &[moved, depth])
+            program.vector(FLOAT.with_components(4), &[moved, depth])
         }
         BuiltIn::SampleMask if is_per_sample => {
             let (mask, sample) = (value(program, metal, built_in)?, value(program, metal, BuiltIn::SampleId)?);
@@ -226,9 +226,9 @@ pub(super) fn add_fields(
     let is_mesh = program.entry.stage == Stage::MeshEXT;
     let (attribute, number, since) = match built_in {
         BuiltIn::Position if field.decorations.has(Decoration::Invariant) => {
-            ("position, invariant", FLOAT.with_lanes(4), Since(21, 21))
+            ("position, invariant", FLOAT.with_components(4), Since(21, 21))
         }
-        BuiltIn::Position => ("position", FLOAT.with_lanes(4), ALWAYS),
+        BuiltIn::Position => ("position", FLOAT.with_components(4), ALWAYS),
         BuiltIn::PointSize if !metal.options.point_size_built_in => return Ok(()),
         // A device may shade more finely than it is asked to.
         BuiltIn::PrimitiveShadingRateKHR => return Ok(()),

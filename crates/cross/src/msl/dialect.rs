@@ -25,7 +25,7 @@ pub(super) fn number_name(number: Number) -> &'static str {
 
 /// A scalar's or vector's name.
 pub(super) fn vector_name(number: Number) -> String {
-    [number_name(number), ["", "", "2", "3", "4"][number.lanes as usize]].concat()
+    [number_name(number), ["", "", "2", "3", "4"][number.components as usize]].concat()
 }
 
 impl Dialect for Metal<'_> {
@@ -231,7 +231,7 @@ impl MetalPrinter<'_, '_> {
                 if number.is_matrix() {
                     self.out.extend([char::from(b'0' + number.columns), 'x']);
                 }
-                self.out.extend((!number.is_scalar()).then_some(char::from(b'0' + number.lanes)));
+                self.out.extend((!number.is_scalar()).then_some(char::from(b'0' + number.components)));
             }
             Type::Struct(handle) => self.text(program[handle].name),
             Type::Array { .. } | Type::Word(_) if self.dialect.templates.contains_key(&ty) => self.template(ty),

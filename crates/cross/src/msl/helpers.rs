@@ -1,6 +1,5 @@
 //! Functions that Metal lacks, as source text.
 
-use crate::print::formulas;
 use crate::tree::Program;
 
 /// Each name, and the text that defines it.
@@ -188,15 +187,4 @@ pub(super) fn define(program: &mut Program<'_>, name: &str) {
         program.texts.reserve(name);
         program.helpers.insert(source.into());
     }
-}
-
-/// Has the inverse of a square matrix defined, and gives its name.
-pub(super) fn define_inverse(program: &mut Program<'_>, size: usize) -> String {
-    let (name, matrix) = (format!("spvInverse{size}"), format!("matrix<T, {size}, {size}>"));
-    let columns = formulas::adjugate(size).join(&format!("),\n        vec<T, {size}>("));
-    program.helpers.insert(format!(
-        "template<typename T>\nstatic inline {matrix} {name}({matrix} a)\n{{\n    \
-         return {matrix}(vec<T, {size}>({columns})) * (T(1) / determinant(a));\n}}\n"
-    ));
-    name
 }

@@ -110,7 +110,7 @@ impl Layouts {
 
     fn matrix(&mut self, program: &mut Program<'_>, ty: Ty, number: Number, context: Context) -> Result<Layout> {
         if context.row_major {
-            let rows = program.intern(Number { lanes: number.columns, columns: number.lanes, ..number });
+            let rows = program.intern(Number { components: number.columns, columns: number.components, ..number });
             let rows = self.of(program, rows, Context { row_major: false, ..context })?;
             return Ok(Layout { is_natural: false, shape: Shape::Transposed(rows), ..self[rows] });
         }
@@ -253,11 +253,11 @@ fn natural(ty: Ty, size: u64, align: u64) -> Layout {
 fn vector(program: &mut Program<'_>, ty: Ty, number: Number, context: Context) -> Layout {
     let bytes = if number.base == Base::Bool { 1 } else { u64::from(number.bits / 8) };
     if number.is_scalar() || !context.is_tight {
-        let size = bytes * u64::from(number.lanes.next_power_of_two());
+        let size = bytes * u64::from(number.components.next_power_of_two());
         return natural(ty, size, size);
     }
-    let ty = program.word_type(&format!("packed_{}{}", number_name(number), number.lanes));
-    Layout { is_natural: false, shape: Shape::Packed, ..natural(ty, bytes * u64::from(number.lanes), bytes) }
+    let ty = program.word_type(&format!("packed_{}{}", number_name(number), number.components));
+    Layout { is_natural: false, shape: Shape::Packed, ..natural(ty, bytes * u64::from(number.components), bytes) }
 }
 
 fn padding(program: &mut Program<'_>, bytes: u64) -> Member {

@@ -2,9 +2,10 @@
 
 use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
-use super::{MslContents, MslInterface, MslOptions, MslPlatform, MslSlot, MslTable, keywords};
+use super::{MslContents, MslOptions, MslPlatform, MslSlot, MslTable, MslTranslation, keywords};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
+use crate::gate::{Language, Version};
 use crate::tree::{Expr, Length, Number, Program, Storage, Struct, Ty, Type, Var};
 use crate::{Error, ErrorKind};
 
@@ -47,7 +48,7 @@ pub(super) struct Companions {
 
 pub(super) struct Metal<'o> {
     pub(super) options: &'o MslOptions,
-    pub(super) interface: MslInterface,
+    pub(super) interface: MslTranslation,
     /// What stands before the entry point's result type.
     pub(super) qualifier: String,
     pub(super) homes: HashMap<Var, Home>,
@@ -77,7 +78,7 @@ impl<'o> Metal<'o> {
         (program[entry].name, program[entry].fixed_name) = (program.texts.reserve(&name), true);
         Ok(Self {
             options,
-            interface: MslInterface { entry_point: name, slots: Vec::new() },
+            interface: MslTranslation { entry_point: name, ..MslTranslation::default() },
             qualifier: String::new(),
             homes: HashMap::default(),
             received: Vec::new(),
@@ -106,7 +107,8 @@ impl<'o> Metal<'o> {
         let MslOptions { version, platform, .. } = self.options;
         let (major, minor, first) = (version / 10000, version / 100 % 100, self.first_version(since));
         let error = program.unsupported(format_args!("MSL {major}.{minor} for {platform} lacks {what}"));
-        Err(error.needs(format_args!("MSL {}.{}", first / 10, first % 10)))
+        let language = if *platform == MslPlatform::Ios { Language::MslForIos } else { Language::MslForMacOs };
+        Err(error.needs(Version { language, number: first }))
     }
 
     /// Makes a global a parameter of the entry point.

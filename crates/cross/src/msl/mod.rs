@@ -16,15 +16,19 @@ mod slots;
 mod stages;
 mod types;
 
-use spirv_kit_grammar::{Op, StorageClass};
+use spirv_kit_grammar::Op;
 use spirv_kit_ir::Module;
 
 use self::metal::Metal;
-pub use self::options::{MslBinding, MslContents, MslInterface, MslOptions, MslPlatform, MslSlot, MslTable};
+pub use self::options::{MslBinding, MslContents, MslOptions, MslPlatform, MslSlot, MslTable, MslTranslation};
+use crate::Error;
+use crate::polyfill::{FloatTests, Missing, Polyfill};
 use crate::print::Printer;
-use crate::transform::{self, comparison_samplers, initializers, interface, position};
+use crate::transform::{
+    self, AdjustPosition, DepthRange, IndexTablesInPlace, InitializeByStores, MarkComparisonSamplers, Own,
+    SplitBuiltInBlocks, Structure, Transform, UnwindAfter, WrapSignedArithmetic,
+};
 use crate::tree::Usage;
-use crate::{Error, Translation};
 
 /// `discard_fragment()` may let the thread run on, and Metal's other counterparts are plain calls.
 const ENDINGS: [Op; 7] = [
@@ -37,31 +41,63 @@ const ENDINGS: [Op; 7] = [
     Op::TerminateRayNV,
 ];
 
+/// What Metal has no function for, or none with the meaning that SPIR-V gives it.
+const POLYFILL: Polyfill = Polyfill {
+    missing: Missing::QUANTIZE
+        .union(Missing::ANGLES)
+        .union(Missing::FLOAT_MODULO)
+        .union(Missing::SIGNED_MODULO)
+        .union(Missing::SIGNED_REMAINDER)
+        .union(Missing::OUTER_PRODUCT)
+        .union(Missing::INVERSE)
+        .union(Missing::SCALAR_GEOMETRY)
+        .union(Missing::CARRY)
+        .union(Missing::INTEGER_DOT)
+        .union(Missing::MIN_MAX_OF_THREE),
+    // Fast math, which is Metal's default, assumes that no float is a NaN or an infinity.
+    float_tests: FloatTests::ByBits,
+};
+
 /// Translates one entry point of a module to the Metal Shading Language.
 ///
 /// # Errors
 /// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
 /// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
-pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> {
+pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Error> {
     let program = &mut crate::lift::lift(module, &options.common, crate::lift::Language::CPP)?;
     let mut metal = Metal::new(program, options)?;
-    initializers::to_stores(program, |_, variable| variable.class() != Some(StorageClass::Private))?;
-    interface::split_built_ins(program)?;
-    position::adjust(program, &options.common, position::DepthRange { symmetric: false })?;
-    records::split_structures(program, options)?;
-    comparison_samplers::mark(program)?;
-
-    let usage = Usage::new(program, false);
-    types::require(program, &usage, &metal)?;
-    stages::connect(program, &usage, &mut metal)?;
-    resources::bind(program, &usage, &mut metal)?;
-    transform::endings::unwind(program, &ENDINGS)?;
-    lower::instructions(program, &mut metal)?;
-    accesses::lay_out(program, &mut metal)?;
-    transform::structure(program)?;
-    transform::parameters::pass_globals(program, |_| true)?;
-    let entry = program.entry.function;
-    program[entry].parameters.clone_from(&metal.received);
+    let steps: &[&dyn Transform<Metal<'_>>] = &[
+        &IndexTablesInPlace,
+        &POLYFILL,
+        // Before blocks are split, which would lose their initializers.
+        &InitializeByStores,
+        &SplitBuiltInBlocks,
+        &AdjustPosition(&options.common, DepthRange::FromZero),
+        &Own("split inputs and outputs", |program, metal: &mut Metal<'_>| {
+            records::split_structures(program, metal.options)
+        }),
+        &MarkComparisonSamplers,
+        &Own("connect the stage and its resources", |program, metal| {
+            let usage = Usage::new(program, false);
+            types::require(program, &usage, metal)?;
+            stages::connect(program, &usage, metal)?;
+            resources::bind(program, &usage, metal)
+        }),
+        // After the stage is connected, so that an ending skips the code that writes the outputs.
+        &UnwindAfter(&ENDINGS),
+        &Own("lower instructions", lower::instructions),
+        &Own("lay out buffers", accesses::lay_out),
+        &Structure,
+        &WrapSignedArithmetic,
+        // Metal has no global variables.
+        &Own("pass globals", |program, metal: &mut Metal<'_>| {
+            transform::parameters::pass_globals(program, |_| true)?;
+            let entry = program.entry.function;
+            program[entry].parameters.clone_from(&metal.received);
+            Ok(())
+        }),
+    ];
+    let tree_dumps = transform::run(program, &mut metal, &options.common, steps)?;
 
     let usage = Usage::new(program, false);
     types::plan(program, &usage, &mut metal);
@@ -72,5 +108,5 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<Translation, Error> 
     let interface = std::mem::take(&mut metal.interface);
     let mut printer = Printer::new(program, metal);
     declarations::print(&mut printer, &usage);
-    Ok(Translation { source: printer.finish()?, msl: Some(interface), ..Translation::default() })
+    Ok(MslTranslation { source: printer.finish()?, tree_dumps, ..interface })
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use spirv_kit_grammar::ExecutionModel;
 use spirv_kit_ir::Id;
 
-use crate::CommonOptions;
+use crate::{CommonOptions, TreeDump};
 
 /// How to write the Metal Shading Language.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -178,17 +178,21 @@ pub struct MslSlot {
     pub argument_buffer: Option<u32>,
 }
 
-/// What a host must know of a translation to MSL.
+/// An entry point in MSL, with what a host must know to bind against it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct MslInterface {
+pub struct MslTranslation {
+    /// The source text.
+    pub source: String,
     /// The function's name: `main` becomes `main0`.
     pub entry_point: String,
     /// All that has to be bound.
     pub slots: Vec<MslSlot>,
+    /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.
+    pub tree_dumps: Vec<TreeDump>,
 }
 
-impl MslInterface {
+impl MslTranslation {
     /// Whether the shader asks for the length of an array in a buffer, and so needs the buffer of buffer sizes.
     pub fn needs_buffer_size_buffer(&self) -> bool {
         self.slots.iter().any(|slot| slot.contents == MslContents::BufferSizes)

@@ -31,7 +31,7 @@ pub(super) enum Role {
     Memory,
 }
 
-/// A part of a variable, as lanes of a field.
+/// A part of a variable, as components of a field.
 #[derive(Clone)]
 pub(super) struct Piece {
     pub(super) var: Var,
@@ -39,7 +39,7 @@ pub(super) struct Piece {
     pub(super) is_arrayed: bool,
     pub(super) path: SmallVec<[u32; 2]>,
     pub(super) ty: Ty,
-    pub(super) first_lane: u8,
+    pub(super) first_component: u8,
 }
 
 #[derive(Clone, Default)]
@@ -80,7 +80,7 @@ impl Piece {
             Type::Array { element, .. } if is_arrayed => element,
             _ => ty,
         };
-        Self { var, is_arrayed, path: SmallVec::new(), ty, first_lane: 0 }
+        Self { var, is_arrayed, path: SmallVec::new(), ty, first_component: 0 }
     }
 
     pub(super) fn part(&self, program: &mut Program<'_>, index: u32) -> Self {
@@ -95,10 +95,10 @@ impl Piece {
         self.path.iter().fold(own, |place, &index| program.part(place, index))
     }
 
-    /// The piece's lanes of its field.
-    pub(super) fn lanes_of(&self, program: &mut Program<'_>, field: Expr) -> Expr {
+    /// The piece's components of its field.
+    pub(super) fn components_of(&self, program: &mut Program<'_>, field: Expr) -> Expr {
         match program.as_number(self.ty).filter(|number| !number.is_matrix()) {
-            Some(number) => program.swizzle(field, self.first_lane..self.first_lane + number.lanes),
+            Some(number) => program.swizzle(field, self.first_component..self.first_component + number.components),
             None => field,
         }
     }
@@ -224,9 +224,9 @@ pub(super) fn fields_of(program: &mut Program<'_>, variables: &[Var], role: Role
             joined.push(field);
             continue;
         };
-        let first_lane =
-            field.decorations.get(Decoration::Component).unwrap_or(0).min(4 - u32::from(number.lanes)) as u8;
-        field.pieces[0].first_lane = first_lane;
+        let first_component =
+            field.decorations.get(Decoration::Component).unwrap_or(0).min(4 - u32::from(number.components)) as u8;
+        field.pieces[0].first_component = first_component;
         let index = field.decorations.get(Decoration::Index).unwrap_or(0);
         let position = *positions.entry((location, index)).or_insert(joined.len());
         match joined.get_mut(position) {
@@ -234,8 +234,8 @@ pub(super) fn fields_of(program: &mut Program<'_>, variables: &[Var], role: Role
             None => joined.push(field),
         }
         let shared = &mut joined[position];
-        if let Some(own) = program.as_number(shared.ty).filter(|_| shared.pieces.len() > 1 || first_lane > 0) {
-            shared.ty = program.intern(own.with_lanes(own.lanes.max(first_lane + number.lanes)));
+        if let Some(own) = program.as_number(shared.ty).filter(|_| shared.pieces.len() > 1 || first_component > 0) {
+            shared.ty = program.intern(own.with_components(own.components.max(first_component + number.components)));
             shared.name = format!("m_location_{location}");
         }
     }
@@ -289,7 +289,7 @@ impl Record {
         self.pieces().try_for_each(|(index, field, piece)| {
             let (member, variable) = (program.part(source, index), program.place(piece.var));
             let value = if field.is_pulled { field.pull(program, member) } else { program.load(member) };
-            let (value, target) = (piece.lanes_of(program, value), piece.place_in(program, variable, vertex));
+            let (value, target) = (piece.components_of(program, value), piece.place_in(program, variable, vertex));
             copy(program, target, value)
         })
     }
@@ -298,9 +298,10 @@ impl Record {
     pub(super) fn pack(&self, program: &mut Program<'_>, target: Expr, vertex: Option<Expr>) -> Result<()> {
         self.pieces().try_for_each(|(index, _, piece)| {
             let (member, variable) = (program.part(target, index), program.place(piece.var));
-            let (lanes, source) = (piece.lanes_of(program, member), piece.place_in(program, variable, vertex));
+            let (components, source) =
+                (piece.components_of(program, member), piece.place_in(program, variable, vertex));
             let value = program.load(source);
-            copy(program, lanes, value)
+            copy(program, components, value)
         })
     }
 }

@@ -1,11 +1,10 @@
 //! Chooses the index of each resource.
 
-use std::collections::BTreeMap;
-
 use spirv_kit_grammar::ExecutionModel;
 
 use super::{MslBinding, MslOptions, MslSlot, MslTable};
 use crate::collections::{HashMap, HashSet};
+use crate::slots::Planner;
 
 /// The indices that are counted together: those of a table, or all of an argument buffer's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,9 +15,7 @@ enum Counter {
 
 pub(super) struct Slots {
     chosen: HashMap<(u32, u32), MslBinding>,
-    /// The ranges that are given away, from start to end.
-    taken: HashMap<Counter, BTreeMap<u32, u32>>,
-    next: HashMap<Counter, u32>,
+    planner: Planner<Counter>,
     discrete: Option<HashSet<u32>>,
 }
 
@@ -27,8 +24,7 @@ impl Slots {
         let own = options.bindings.iter().filter(|binding| binding.stage.is_none_or(|own| own == stage));
         Self {
             chosen: own.map(|&binding| ((binding.set, binding.binding), binding)).collect(),
-            taken: HashMap::default(),
-            next: HashMap::default(),
+            planner: Planner::default(),
             discrete: options.argument_buffers.then(|| options.discrete_descriptor_sets.iter().copied().collect()),
         }
     }
@@ -47,29 +43,17 @@ impl Slots {
 
     /// Keeps a slot's indices from [`allocate`](Self::allocate), and says whether all were free.
     pub(super) fn reserve(&mut self, slot: &MslSlot) -> bool {
-        let (taken, end) = (self.taken.entry(counter(slot)).or_default(), slot.index.saturating_add(slot.count));
-        let is_free = taken.range(..end).next_back().is_none_or(|(_, &other_end)| other_end <= slot.index);
-        taken.insert(slot.index, end);
-        is_free
+        self.planner.reserve(counter(slot), slot.index, slot.count)
     }
 
     /// Makes buffers count on from past this index.
     pub(super) fn skip_buffers_to(&mut self, index: u32) {
-        let next = self.next.entry(Counter::Table(MslTable::Buffer)).or_default();
-        *next = index.saturating_add(1).max(*next);
+        self.planner.skip_past(Counter::Table(MslTable::Buffer), index);
     }
 
     /// The next free index for a slot.
     pub(super) fn allocate(&mut self, slot: &MslSlot) -> u32 {
-        let next = self.next.entry(counter(slot)).or_default();
-        if let Some(taken) = self.taken.get(&counter(slot)) {
-            while let Some((_, &end)) =
-                taken.range(..next.saturating_add(slot.count)).next_back().filter(|last| *last.1 > *next)
-            {
-                *next = end;
-            }
-        }
-        std::mem::replace(next, next.saturating_add(slot.count))
+        self.planner.allocate(counter(slot), slot.count)
     }
 }
 

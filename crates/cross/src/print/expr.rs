@@ -115,8 +115,8 @@ impl<D: Dialect> Printer<'_, D> {
                 self.expr(program.arg(expr, 1));
                 self.push("]");
             }
-            Kind::Swizzle(lanes) => {
-                self.out.extend(lanes.as_slice().iter().map(|&lane| ['x', 'y', 'z', 'w'][lane as usize]))
+            Kind::Swizzle(components) => {
+                self.out.extend(components.as_slice().iter().map(|&component| ['x', 'y', 'z', 'w'][component as usize]))
             }
             Kind::Construct | Kind::Convert => {
                 D::ty(self, node.ty);

@@ -1,7 +1,6 @@
 //! Prints the statements and expressions that C-like languages share.
 
 mod expr;
-pub(crate) mod formulas;
 mod stmt;
 
 use std::fmt::{Display, Write};
@@ -10,7 +9,7 @@ pub(crate) use expr::Precedence;
 
 use crate::Error;
 use crate::error::Result;
-use crate::tree::{Expr, Length, Number, Program, Text, Ty, Type, Var};
+use crate::tree::{Expr, Hint, Length, Number, Program, Stmt, Text, Ty, Type, Var};
 
 /// What the macro that sets a specialization constant is called, before its number.
 pub(crate) const CONSTANT_MACRO: &str = "SPIRV_CROSS_CONSTANT_ID_";
@@ -38,6 +37,9 @@ pub(crate) trait Dialect: Sized {
     fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
         printer.expr(value);
     }
+
+    /// The line before a loop or a selection that has a hint, if the language can say that.
+    fn hint(_printer: &mut Printer<'_, Self>, _stmt: &Stmt, _hint: Hint) {}
 
     /// Whether `#line` can name a file.
     fn has_line_files(&self) -> bool {

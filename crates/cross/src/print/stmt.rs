@@ -24,11 +24,14 @@ impl<D: Dialect> Printer<'_, D> {
         if let Stmt::Line { line, file } = *stmt {
             return self.line_directive(line, file);
         }
+        if let Some(hint) = stmt.hint() {
+            D::hint(self, stmt, hint);
+        }
         self.start();
         match stmt {
-            Stmt::If { condition, branches } => self.branch(*condition, &branches[0], &branches[1]),
+            Stmt::If { condition, branches, .. } => self.branch(*condition, &branches[0], &branches[1]),
             Stmt::Loop(repeat) => self.repeat(repeat),
-            Stmt::Switch { selector, cases } => self.switch(*selector, cases),
+            Stmt::Switch { selector, cases, .. } => self.switch(*selector, cases),
             _ => {
                 self.simple(stmt);
                 self.push(";\n");
@@ -109,7 +112,7 @@ impl<D: Dialect> Printer<'_, D> {
             return;
         }
         self.start();
-        if let [Stmt::If { condition, branches }] = reject {
+        if let [Stmt::If { condition, branches, hint: None }] = reject {
             self.push("else ");
             self.branch(*condition, &branches[0], &branches[1]);
         } else {

@@ -1,7 +1,13 @@
 //! Writes out arrays and structures part by part, where a target cannot treat them as a whole.
 
+use super::shared;
 use crate::error::Result;
 use crate::tree::{Args, Expr, Kind, Program};
+
+/// For a target that has no literal for a null array or structure.
+pub(crate) struct SpellZeros;
+
+shared!(SpellZeros, "spell out zeros", |_, program| spell_zeros(program));
 
 /// Replaces each null array or structure by a constructor.
 pub(crate) fn spell_zeros(program: &mut Program<'_>) -> Result<()> {
@@ -55,12 +61,7 @@ pub(crate) fn load_parts(
     if !must_split(program, place) {
         return Ok(program.load(place));
     }
-    let mut parts = Args::new();
-    for index in 0..program.parts_to_spell(program[place].ty)? {
-        let part = program.part(place, index);
-        parts.push(load_parts(program, part, must_split)?);
-    }
-    Ok(program.add(Kind::Construct, program[place].ty, &parts))
+    program.build_from_parts(program[place].ty, place, |program, part, _| load_parts(program, part, must_split))
 }
 
 /// Emits the stores of the parts for which `must_split` no longer holds.
@@ -75,10 +76,11 @@ pub(crate) fn store_parts(
         return Ok(());
     }
     program.anchor(value);
-    let value = program.spelled_out(value);
-    for index in 0..program.parts_to_spell(program[place].ty)? {
-        let (target, part) = (program.part(place, index), program.part(value, index));
-        store_parts(program, target, part, must_split)?;
-    }
-    Ok(())
+    let constructor = program.spelled_out(value);
+    program.for_each_part(program[place].ty, |program, index| {
+        let whole = if program.as_literal(index).is_some() { constructor } else { value };
+        let target = program.element(place, index);
+        let part = program.element(whole, index);
+        store_parts(program, target, part, must_split)
+    })
 }

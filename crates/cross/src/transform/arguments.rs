@@ -1,5 +1,6 @@
 //! Passes a value itself where the module puts it in a variable only to pass that to a function that does not write it.
 
+use super::shared;
 use crate::error::Result;
 use crate::tree::{Block, Expr, Kind, Program, Stmt, Storage, Var};
 
@@ -15,7 +16,11 @@ struct Uses {
 }
 
 /// For targets in which a parameter that is not written takes any expression. It must run before anything rewrites.
-pub(crate) fn pass_directly(program: &mut Program<'_>) -> Result<()> {
+pub(crate) struct PassArgumentsDirectly;
+
+shared!(PassArgumentsDirectly, "pass arguments directly", |_, program| pass_directly(program));
+
+fn pass_directly(program: &mut Program<'_>) -> Result<()> {
     if program.call_order.len() < 2 {
         return Ok(());
     }

@@ -93,3 +93,8 @@ fn pair(program: &mut Program<'_>, pairs: &mut Pairs, mut image: Expr, sampler: 
     }
     Ok(program.load(place))
 }
+
+/// For a target without separate samplers. It holds the pairs for which the caller has made variables.
+pub(crate) struct CombineSamplers<'o>(pub(crate) &'o [crate::CombinedImageSampler]);
+
+super::shared!(CombineSamplers<'_>, "combine images and samplers", |step, program| combine(program, step.0).map(drop));

@@ -7,7 +7,7 @@ use crate::tree::{Expr, Image, ImageAccess, Kind, Program, Ty, Type, Var};
 
 /// Sets `Image::depth` and `Type::Sampler::comparison` on variables, and on the expressions that use them. An
 /// `OpSampledImage` is a depth image if it is itself compared with.
-pub(crate) fn mark(program: &mut Program<'_>) -> Result<()> {
+fn mark(program: &mut Program<'_>) -> Result<()> {
     if !program.variables.iter().any(|variable| program.as_image(variable.ty).is_some()) {
         return Ok(());
     }
@@ -66,3 +66,8 @@ fn with_depth(program: &mut Program<'_>, ty: Ty, depth: bool) -> Ty {
     let innermost = program.intern(innermost);
     program.with_innermost(ty, innermost)
 }
+
+/// For a target in which a sampler's type says whether it compares.
+pub(crate) struct MarkComparisonSamplers;
+
+super::shared!(MarkComparisonSamplers, "mark comparison samplers", |_, program| mark(program));

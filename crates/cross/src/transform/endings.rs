@@ -4,11 +4,16 @@
 
 use spirv_kit_grammar::{Op, StorageClass};
 
+use super::shared;
 use crate::error::Result;
 use crate::tree::{Kind, Number, Program, Stmt, Storage, Ty};
 
-/// Does so for the instructions in `endings`.
-pub(crate) fn unwind(program: &mut Program<'_>, endings: &[Op]) -> Result<()> {
+/// Does so for these instructions.
+pub(crate) struct UnwindAfter(pub(crate) &'static [Op]);
+
+shared!(UnwindAfter, "unwind after endings", |step, program| unwind(program, step.0));
+
+fn unwind(program: &mut Program<'_>, endings: &[Op]) -> Result<()> {
     let is_ending = |kind| matches!(kind, Kind::Op(op) if endings.contains(&op));
     if !program.has_op(|op| endings.contains(&op)) {
         return Ok(());

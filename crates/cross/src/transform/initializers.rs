@@ -2,8 +2,16 @@
 
 use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, MemorySemantics, Op, Scope, StorageClass};
 
+use super::shared;
 use crate::error::Result;
 use crate::tree::{Kind, Number, Program, Ty, Var, Variable};
+
+/// Does so for all but private variables, for a target that can initialize only those.
+pub(crate) struct InitializeByStores;
+
+shared!(InitializeByStores, "initialize by stores", |_, program| {
+    to_stores(program, |_, variable| variable.class() != Some(StorageClass::Private))
+});
 
 /// Does so for the variables for which `must_move` holds.
 pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(Var, &Variable) -> bool) -> Result<()> {

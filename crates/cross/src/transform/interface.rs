@@ -2,18 +2,20 @@
 
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
-use super::aggregates;
+use super::{aggregates, shared};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Expr, Kind, Number, Program, Storage, Ty, Type, Var};
 
 /// Splits the blocks of built-ins: `gl_in[i].gl_Position` becomes `Position[i]`. Initializers of outputs must have
 /// become stores before this.
-pub(crate) fn split_built_ins(program: &mut Program<'_>) -> Result<()> {
+pub(crate) struct SplitBuiltInBlocks;
+
+shared!(SplitBuiltInBlocks, "split blocks of built-ins", |_, program| {
     split(program, |program, var| {
         program.members(program.innermost(program[var].ty)).iter().any(|member| member.decorations.built_in().is_some())
     })
-}
+});
 
 /// Splits the inputs and outputs that are structures, or arrays of them, for as long as `must_split` holds. The parts
 /// are called `variable_member`, and have the locations that the members had.
@@ -94,7 +96,7 @@ pub(crate) fn locations(program: &Program<'_>, ty: Ty) -> u32 {
         match program[ty] {
             _ if *steps_left == 0 => u32::MAX,
             Type::Number(number) => {
-                u32::from(number.columns) * if number.bits == 64 && number.lanes > 2 { 2 } else { 1 }
+                u32::from(number.columns) * if number.bits == 64 && number.components > 2 { 2 } else { 1 }
             }
             Type::Array { element, .. } => {
                 program.part_count(ty).unwrap_or(1).saturating_mul(count(program, element, steps_left))

@@ -62,7 +62,7 @@ fn last_step(program: &Program<'_>, body: &[Stmt], test: Expr) -> Option<usize> 
 
 /// The condition of `if (condition) break;`.
 fn exit_condition(stmt: &Stmt) -> Option<Expr> {
-    let Stmt::If { condition, branches } = stmt else { return None };
+    let Stmt::If { condition, branches, .. } = stmt else { return None };
     matches!((&branches[0][..], &branches[1][..]), ([Stmt::Break], [])).then_some(*condition)
 }
 

@@ -1,34 +1,52 @@
 //! The transforms that targets share, a file each.
 
 pub(crate) mod aggregates;
-pub(crate) mod arguments;
+mod arguments;
 pub(crate) mod combined_samplers;
-pub(crate) mod comparison_samplers;
+mod comparison_samplers;
 mod declarations;
-pub(crate) mod endings;
+mod endings;
 pub(crate) mod initializers;
 pub(crate) mod interface;
 mod loops;
 pub(crate) mod names;
 pub(crate) mod non_uniform;
 pub(crate) mod parameters;
-pub(crate) mod position;
+mod position;
 pub(crate) mod retype;
+mod steps;
 pub(crate) mod switches;
+mod tables;
 mod temporaries;
 mod tidy;
+mod wrap;
 
-use crate::error::Result;
-use crate::tree::Program;
+pub(crate) use self::aggregates::SpellZeros;
+pub(crate) use self::arguments::PassArgumentsDirectly;
+pub(crate) use self::combined_samplers::CombineSamplers;
+pub(crate) use self::comparison_samplers::MarkComparisonSamplers;
+pub(crate) use self::endings::UnwindAfter;
+pub(crate) use self::initializers::InitializeByStores;
+pub(crate) use self::interface::SplitBuiltInBlocks;
+pub(crate) use self::position::{AdjustPosition, DepthRange};
+pub use self::steps::TreeDump;
+pub(crate) use self::steps::{Own, Transform, run, shared};
+pub(crate) use self::tables::IndexTablesInPlace;
+pub(crate) use self::wrap::WrapSignedArithmetic;
+use crate::tree::Form;
 
-/// Turns the graph of expressions into statements as they are printed. Only `names` may come after it.
-pub(crate) fn structure(program: &mut Program<'_>) -> Result<()> {
+/// Turns the graph of expressions into statements as they are printed: places temporaries, shapes loops, and declares
+/// locals. A later step may only change expressions in place, and must use no operand twice that it was given once.
+pub(crate) struct Structure;
+
+shared!(Structure, "structure", |_, program| {
     let mut temporaries = temporaries::Temporaries::new(program);
     let mut declarations = declarations::Declarations::default();
+    program.form = Form::Statements;
     program.for_each_body(|program, body| {
         temporaries.place(program, body)?;
         tidy::function(program, body);
         declarations.place(program, body);
         Ok(())
     })
-}
+});

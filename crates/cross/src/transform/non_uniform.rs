@@ -11,11 +11,11 @@ pub(crate) fn wrap_indices(
     name: &str,
     mut require: impl FnMut(&Program<'_>) -> Result<()>,
 ) -> Result<()> {
-    if !program.has_node(|node| node.flags.has(Flags::NON_UNIFORM)) {
+    if !program.has_node(|node| node.flags.intersects(Flags::NON_UNIFORM)) {
         return Ok(());
     }
     program.rewrite(|program, expr| {
-        let is_marked = |expr: Expr| program[expr].flags.has(Flags::NON_UNIFORM);
+        let is_marked = |expr: Expr| program[expr].flags.intersects(Flags::NON_UNIFORM);
         let is_pair = matches!(program[expr].kind, Kind::Op(Op::SampledImage));
         if is_marked(expr) || matches!(program[expr].kind, Kind::Index) && is_marked(program.arg(expr, 1)) {
             for handle in if is_pair { program.operands(expr) } else { [expr; 2] } {

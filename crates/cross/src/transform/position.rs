@@ -2,19 +2,26 @@
 
 use spirv_kit_grammar::{BuiltIn, ExecutionModel, Op, StorageClass};
 
+use super::shared;
 use crate::CommonOptions;
 use crate::error::Result;
 use crate::tree::{BinaryOp, Kind, Number, Program, Stmt, UnaryOp, Var};
 
 /// The range of depths in clip space that the target's API has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct DepthRange {
-    /// Whether it starts at `-w`, as in OpenGL, and not at zero.
-    pub(crate) symmetric: bool,
+pub(crate) enum DepthRange {
+    /// From `-w` to `w`, as in OpenGL.
+    Symmetric,
+    /// From zero to `w`.
+    FromZero,
 }
 
-/// Blocks of built-ins must have been split.
-pub(crate) fn adjust(program: &mut Program<'_>, options: &CommonOptions, range: DepthRange) -> Result<()> {
+/// Does what the options ask for. Blocks of built-ins must have been split.
+pub(crate) struct AdjustPosition<'o>(pub(crate) &'o CommonOptions, pub(crate) DepthRange);
+
+shared!(AdjustPosition<'_>, "adjust the position", |step, program| adjust(program, step.0, step.1));
+
+fn adjust(program: &mut Program<'_>, options: &CommonOptions, range: DepthRange) -> Result<()> {
     let stage = program.entry.stage;
     let position = program.find_built_in(BuiltIn::Position, StorageClass::Output);
     let Some(position) = position.filter(|_| options.flip_vertex_y || options.fixup_clip_space) else { return Ok(()) };
@@ -37,10 +44,10 @@ pub(crate) fn adjust(program: &mut Program<'_>, options: &CommonOptions, range: 
 
 fn emit_adjustment(program: &mut Program<'_>, position: Var, options: &CommonOptions, range: DepthRange) {
     let position = program.place(position);
-    let [y, z, w] = [1, 2, 3].map(|lane| program.part(position, lane));
+    let [y, z, w] = [1, 2, 3].map(|component| program.part(position, component));
     if options.fixup_clip_space {
         let (depth, w) = (program.load(z), program.load(w));
-        let depth = if range.symmetric {
+        let depth = if range == DepthRange::Symmetric {
             let two = program.float(Number::FLOAT, 2.0);
             let doubled = program.binary(BinaryOp::Mul, two, depth);
             program.binary(BinaryOp::Sub, doubled, w)

@@ -4,7 +4,7 @@ use super::aggregates;
 use crate::error::Result;
 use crate::tree::{Expr, Kind, Number, Program, Var};
 
-/// Each variable keeps its array dimensions and its lanes, and gets the components of the scalar beside it.
+/// Each variable keeps its array dimensions and its components, and gets the components of the scalar beside it.
 pub(crate) fn components(program: &mut Program<'_>, changes: &[(Var, Number)]) -> Result<()> {
     if changes.is_empty() {
         return Ok(());

@@ -13,7 +13,7 @@ const MAX_CHAIN: usize = 16;
 pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number, &[Case]) -> bool) -> Result<()> {
     program.rewrite_statements(|program, stmt| {
         match stmt {
-            Stmt::Switch { selector, cases } if must_go(program.number_of(selector), &cases) => {
+            Stmt::Switch { selector, cases, .. } if must_go(program.number_of(selector), &cases) => {
                 switch(program, selector, cases.into())?
             }
             other => program.emit(other),

@@ -139,7 +139,9 @@ impl Temporaries {
         for index in 0..program.args(expr).len() {
             self.schedule(program, program.arg(expr, index));
         }
-        if let Kind::Call(callee) = program[expr].kind {
+        if let Kind::Call(callee) = program[expr].kind
+            && !program[callee].is_pure
+        {
             let writes = self.has_effects[callee.index()];
             program[expr].effects = if writes { Effects::ALL } else { Effects::READS | Effects::CONVERGENT };
         }
@@ -294,14 +296,14 @@ impl Temporaries {
 
     fn can_inline(&self, program: &Program<'_>, expr: Expr, time: Time, next: &Next) -> bool {
         let (node, demand) = (&program[expr], self.demands[expr.index()]);
-        if node.flags.has(Flags::PLACE)
-            || node.flags.has(Flags::INLINE)
+        if node.flags.intersects(Flags::PLACE)
+            || node.flags.intersects(Flags::INLINE)
             || program.is_opaque(node.ty)
             || matches!(node.kind, Kind::Op(Op::ImageTexelPointer))
         {
             return true;
         }
-        if node.flags.has(Flags::NAMED) || node.flags.has(Flags::PRECISE) || demand.depth > MAX_DEPTH {
+        if node.flags.intersects(Flags::NAMED) || node.flags.intersects(Flags::PRECISE) || demand.depth > MAX_DEPTH {
             return false;
         }
         let is_next_door = demand.count == 1 && demand.latest < next.boundary;
@@ -351,13 +353,13 @@ fn name(program: &mut Program<'_>, expr: Expr) -> Stmt {
     program.origin = node.origin;
     let place = program.temporary(node.ty);
     if let Some(var) = program.as_variable(place) {
-        if node.flags.has(Flags::NAMED) {
+        if node.flags.intersects(Flags::NAMED) {
             program[var].name = program.source_names[program[var].id];
         }
         for (flag, decoration) in
             [(Flags::RELAXED, Decoration::RelaxedPrecision), (Flags::PRECISE, Decoration::NoContraction)]
         {
-            if node.flags.has(flag) {
+            if node.flags.intersects(flag) {
                 program[var].decorations.set(decoration, 0);
             }
         }

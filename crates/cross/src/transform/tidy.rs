@@ -3,7 +3,7 @@
 use std::mem::{discriminant, replace};
 
 use super::loops;
-use crate::tree::{BinaryOp, Block, Expr, Kind, Program, Stmt};
+use crate::tree::{BinaryOp, Block, Expr, Hint, Kind, Program, Stmt};
 
 pub(super) fn function(program: &mut Program<'_>, body: &mut Block) {
     drop_last(body, &Stmt::Return(None));
@@ -36,14 +36,19 @@ fn tidy(program: &mut Program<'_>, block: &mut Block) {
         }
         stmt.blocks_mut().for_each(|inner| tidy(program, inner));
         match stmt {
-            Stmt::If { condition, branches } => block.extend(branch(program, condition, branches)),
+            Stmt::If { condition, branches, hint } => block.extend(branch(program, condition, branches, hint)),
             Stmt::Loop(repeat) => loops::shape(program, repeat, block),
             other => block.push(other),
         }
     }
 }
 
-fn branch(program: &mut Program<'_>, mut condition: Expr, mut branches: Box<[Block; 2]>) -> Option<Stmt> {
+fn branch(
+    program: &mut Program<'_>,
+    mut condition: Expr,
+    mut branches: Box<[Block; 2]>,
+    hint: Option<Hint>,
+) -> Option<Stmt> {
     if let [accept, reject] = &*branches
         && let (&[Stmt::Store { place, value: left }], &[Stmt::Store { place: other, value: right }]) =
             (&accept[..], &reject[..])
@@ -60,7 +65,7 @@ fn branch(program: &mut Program<'_>, mut condition: Expr, mut branches: Box<[Blo
         condition = program.not(condition);
         branches.swap(0, 1);
     }
-    Some(Stmt::If { condition, branches })
+    Some(Stmt::If { condition, branches, hint })
 }
 
 /// `condition ? left : right` as `&&` or `||`, if one side repeats the condition and the other is safe to compute in

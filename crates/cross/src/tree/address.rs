@@ -23,7 +23,7 @@ impl Address {
         let [whole, index] = program.operands(place);
         match program[place].kind {
             Kind::Member(member) => Self::of(program, whole).part(program, member),
-            Kind::Swizzle(lanes) => Self::of(program, whole).part(program, lanes.as_slice()[0].into()),
+            Kind::Swizzle(components) => Self::of(program, whole).part(program, components.as_slice()[0].into()),
             Kind::Index => {
                 let whole = Self::of(program, whole);
                 let mut element = whole.part(program, program.as_literal(index).unwrap_or(0) as u32);

@@ -3,7 +3,7 @@
 use spirv_kit_grammar::{Effects, Op};
 
 use super::{
-    Args, Base, BinaryOp, Bits, Expr, Flags, Kind, Lanes, Number, Program, Stmt, Storage, Ty, Type, UnaryOp, Var,
+    Args, Base, BinaryOp, Bits, Expr, Flags, Kind, Number, Program, Stmt, Storage, Swizzle, Ty, Type, UnaryOp, Var,
 };
 
 impl Program<'_> {
@@ -11,12 +11,12 @@ impl Program<'_> {
     pub(crate) fn literal(&mut self, number: Number, bits: u64) -> Expr {
         let ty = self.intern(number);
         if number.is_matrix() {
-            let column = self.literal(number.with_lanes(number.lanes), bits);
+            let column = self.literal(number.with_components(number.components), bits);
             self.add(Kind::Construct, ty, &Args::from_elem(column, number.columns.into()))
         } else if number.is_scalar() {
             self.add(Kind::Literal(Bits(bits & u64::MAX >> (64 - number.bits))), ty, &[])
         } else {
-            let scalar = self.literal(number.with_lanes(1), bits);
+            let scalar = self.literal(number.with_components(1), bits);
             self.add(Kind::Construct, ty, &[scalar])
         }
     }
@@ -33,7 +33,7 @@ impl Program<'_> {
         self.literal(Number::BOOL, value.into())
     }
 
-    /// A float of any width, in every lane.
+    /// A float of any width, in every component.
     pub(crate) fn float(&mut self, number: Number, value: f64) -> Expr {
         let bits = match number.bits {
             16 => half::f16::from_f64(value).to_bits().into(),
@@ -69,7 +69,7 @@ impl Program<'_> {
         self.load(place)
     }
 
-    /// A member, element, column or lane of a place or value.
+    /// A member, element, column or component of a place or value.
     pub(crate) fn part(&mut self, base: Expr, index: u32) -> Expr {
         let whole = self[base].ty;
         if self.as_number(whole).is_some_and(|number| !number.is_matrix()) {
@@ -95,41 +95,44 @@ impl Program<'_> {
             return self.part(base, index as u32);
         }
         let ty = self.part_type(self[base].ty, 0);
+        if matches!(self[base].kind, Kind::Zero) {
+            return self.zero(ty);
+        }
         self.add(Kind::Index, ty, &[base, index])
     }
 
-    /// Lanes of a vector. A scalar counts as a vector of one lane.
-    pub(crate) fn swizzle(&mut self, base: Expr, lanes: impl IntoIterator<Item = u8>) -> Expr {
-        self.pick(base, Lanes::from_iter(lanes))
+    /// Some components of a vector. A scalar counts as a vector of one component.
+    pub(crate) fn swizzle(&mut self, base: Expr, components: impl IntoIterator<Item = u8>) -> Expr {
+        self.pick(base, Swizzle::from_iter(components))
     }
 
-    fn pick(&mut self, base: Expr, lanes: Lanes) -> Expr {
-        let (picked, number) = (lanes.as_slice(), self.number_of(base));
-        if picked.iter().copied().eq(0..number.lanes) {
+    fn pick(&mut self, base: Expr, components: Swizzle) -> Expr {
+        let (picked, number) = (components.as_slice(), self.number_of(base));
+        if picked.iter().copied().eq(0..number.components) {
             return base;
         }
-        let result = number.with_lanes(picked.len().max(1) as u8);
+        let result = number.with_components(picked.len().max(1) as u8);
         let parts = self.args(base);
         match self[base].kind {
-            _ if number.is_scalar() => self.splat(base, result.lanes),
+            _ if number.is_scalar() => self.splat(base, result.components),
             Kind::Swizzle(inner) => {
-                self.pick(parts[0], Lanes::from_iter(picked.iter().map(|&lane| inner.lanes_at(lane))))
+                self.pick(parts[0], Swizzle::from_iter(picked.iter().map(|&component| inner.component_at(component))))
             }
             Kind::Construct if self.is_constant(base) && parts.iter().all(|&part| self.number_of(part).is_scalar()) => {
                 let parts: Args =
-                    picked.iter().map(|&lane| self.arg(base, lane as usize % parts.len().max(1))).collect();
+                    picked.iter().map(|&component| self.arg(base, component as usize % parts.len().max(1))).collect();
                 self.vector(result, &parts)
             }
             _ => {
                 let ty = self.intern(result);
-                self.add(Kind::Swizzle(lanes), ty, &[base])
+                self.add(Kind::Swizzle(components), ty, &[base])
             }
         }
     }
 
-    /// A vector with a scalar in each lane.
-    pub(crate) fn splat(&mut self, scalar: Expr, lanes: u8) -> Expr {
-        self.vector(self.number_of(scalar).with_lanes(lanes), &[scalar])
+    /// A vector with a scalar in each component.
+    pub(crate) fn splat(&mut self, scalar: Expr, components: u8) -> Expr {
+        self.vector(self.number_of(scalar).with_components(components), &[scalar])
     }
 
     /// A vector of scalars and shorter vectors; one part that is all of it is itself.
@@ -140,8 +143,8 @@ impl Program<'_> {
             match (self[last].kind, self[part].kind) {
                 (Kind::Swizzle(left), Kind::Swizzle(right)) if self.arg(last, 0) == self.arg(part, 0) => {
                     joined.pop();
-                    let lanes = left.as_slice().iter().chain(right.as_slice()).copied();
-                    joined.push(self.swizzle(self.arg(part, 0), lanes));
+                    let components = left.as_slice().iter().chain(right.as_slice()).copied();
+                    joined.push(self.swizzle(self.arg(part, 0), components));
                 }
                 _ => joined.push(part),
             }
@@ -164,7 +167,7 @@ impl Program<'_> {
         }
     }
 
-    /// A value as another number type with as many lanes.
+    /// A value as another number type with as many components.
     pub(crate) fn convert(&mut self, value: Expr, to: Number) -> Expr {
         let from = self.number_of(value);
         if from == to {
@@ -180,7 +183,7 @@ impl Program<'_> {
                 Kind::Construct if self.is_constant(value) => {
                     let mut parts = self.arg_list(value);
                     for part in &mut parts {
-                        *part = self.convert(*part, to.with_lanes(self.number_of(*part).lanes));
+                        *part = self.convert(*part, to.with_components(self.number_of(*part).components));
                     }
                     return self.add(Kind::Construct, ty, &parts);
                 }
@@ -226,7 +229,7 @@ impl Program<'_> {
         }
     }
 
-    /// An operator that works lane by lane. The result has the type of `left`, or is Boolean for a comparison.
+    /// An operator that works component by component. The result has the type of `left`, or is Boolean for a comparison.
     pub(crate) fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Expr {
         let ty =
             if op.is_comparison() { self.intern(self.number_of(left).with_base(Base::Bool)) } else { self[left].ty };
@@ -301,8 +304,8 @@ impl Program<'_> {
     }
 }
 
-impl Lanes {
-    fn lanes_at(self, index: u8) -> u8 {
+impl Swizzle {
+    fn component_at(self, index: u8) -> u8 {
         self.as_slice().get(index as usize).copied().unwrap_or(0)
     }
 }

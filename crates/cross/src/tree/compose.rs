@@ -9,6 +9,9 @@ use super::{
 use crate::error::Result;
 use crate::limits::MAX_NAME;
 
+/// An array with more elements than this is copied by a loop.
+const LONGEST_WRITTEN_OUT: u32 = 16;
+
 /// A loop that is being built, which repeats an atomic compare-and-swap until its guess was right.
 pub(crate) struct Swapping {
     /// What the memory is thought to hold.
@@ -40,15 +43,19 @@ impl Program<'_> {
         }
     }
 
-    /// The vector of what `build` gives for each lane of `vectors`.
-    pub(crate) fn by_lane(&mut self, vectors: &[Expr], mut build: impl FnMut(&mut Self, &[Expr]) -> Expr) -> Expr {
-        let lanes = self.number_of(vectors[0]).lanes;
+    /// The vector of what `build` gives for each component of `vectors`.
+    pub(crate) fn componentwise(
+        &mut self,
+        vectors: &[Expr],
+        mut build: impl FnMut(&mut Self, &[Expr]) -> Expr,
+    ) -> Expr {
+        let components = self.number_of(vectors[0]).components;
         let mut results = Args::new();
-        for lane in 0..lanes {
-            let parts: Args = vectors.iter().map(|&vector| self.swizzle(vector, [lane])).collect();
+        for component in 0..components {
+            let parts: Args = vectors.iter().map(|&vector| self.swizzle(vector, [component])).collect();
             results.push(build(self, &parts));
         }
-        self.vector(self.number_of(results[0]).with_lanes(lanes), &results)
+        self.vector(self.number_of(results[0]).with_components(components), &results)
     }
 
     /// An index into `array` that compilers take: of 32 bits, and within bounds if they can tell. Past the end the
@@ -161,26 +168,66 @@ impl Program<'_> {
         if self.is_assignable(self[value].ty, ty) || !self.is_aggregate(ty) {
             return Ok(value);
         }
-        let mut parts = Args::new();
-        for index in 0..self.parts_to_spell(ty)? {
-            let (part, part_type) = (self.part(value, index), self.part_type(ty, index));
-            parts.push(self.copy_as(part, part_type)?);
-        }
-        Ok(self.add(Kind::Construct, ty, &parts))
+        self.build_from_parts(ty, value, |program, part, part_type| program.copy_as(part, part_type))
     }
 
-    /// The remainder with the sign of `b`.
-    pub(crate) fn signed_modulo(&mut self, a: Expr, b: Expr) -> Expr {
-        self.by_lane(&[a, b], |program, parts| {
-            let (rest, divisor) = (program.remainder(parts[0], parts[1]), parts[1]);
-            let zero = program.literal(program.number_of(rest), 0);
-            let is_left = program.binary(BinaryOp::NotEqual, rest, zero);
-            let [rest_sign, divisor_sign] = [rest, divisor].map(|value| program.binary(BinaryOp::Less, value, zero));
-            let differ = program.binary(BinaryOp::NotEqual, rest_sign, divisor_sign);
-            let (wraps, sum) =
-                (program.binary(BinaryOp::And, is_left, differ), program.binary(BinaryOp::Add, rest, divisor));
-            program.ternary(wraps, sum, rest)
-        })
+    /// The length of an array whose elements are better visited by a loop than written out.
+    fn length_for_loop(&mut self, ty: Ty) -> Option<Expr> {
+        // Outside a function there is no place for a loop.
+        self.current?;
+        match self[ty] {
+            Type::Array { length: Length::Fixed(length), .. } if length > LONGEST_WRITTEN_OUT => {
+                Some(self.int(i32::try_from(length).ok()?))
+            }
+            Type::Array { length: Length::Constant(var), .. } => {
+                let length = self.read(var);
+                Some(self.convert(length, Number::INT))
+            }
+            _ => None,
+        }
+    }
+
+    /// Emits what `visit` emits for the index of each part of a composite: in a loop, if it is a long array.
+    pub(crate) fn for_each_part(&mut self, ty: Ty, mut visit: impl FnMut(&mut Self, Expr) -> Result<()>) -> Result<()> {
+        if let Some(length) = self.length_for_loop(ty) {
+            let first = self.int(0);
+            let step = self.int(1);
+            return self.count_by(first, length, step, visit);
+        }
+        for index in 0..self.parts_to_spell(ty)? {
+            let index = self.int(index as i32);
+            visit(self, index)?;
+        }
+        Ok(())
+    }
+
+    /// A composite of type `ty`, of what `convert` makes of each part of `source` for the type of that part.
+    pub(crate) fn build_from_parts(
+        &mut self,
+        ty: Ty,
+        source: Expr,
+        mut convert: impl FnMut(&mut Self, Expr, Ty) -> Result<Expr>,
+    ) -> Result<Expr> {
+        if self.length_for_loop(ty).is_some() {
+            let copy = self.temporary(ty);
+            // The source is computed once, before the loop.
+            self.anchor(source);
+            self.for_each_part(ty, |program, index| {
+                let from = program.element(source, index);
+                let to = program.element(copy, index);
+                let element = convert(program, from, program[to].ty)?;
+                program.store(to, element);
+                Ok(())
+            })?;
+            return Ok(self.load(copy));
+        }
+        let mut parts = Args::new();
+        for index in 0..self.parts_to_spell(ty)? {
+            let part = self.part(source, index);
+            let part_type = self.part_type(ty, index);
+            parts.push(convert(self, part, part_type)?);
+        }
+        Ok(self.add(Kind::Construct, ty, &parts))
     }
 
     /// The remainder with the sign of `a`, for languages whose `%` is not defined for negative operands.

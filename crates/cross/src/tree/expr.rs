@@ -25,10 +25,10 @@ pub(crate) enum Kind {
     AddressOf,
     Load,
     Member(u32),
-    /// An element of an array, a column of a matrix, or a lane that is not known yet.
+    /// An element of an array, a column of a matrix, or a component that is not known yet.
     Index,
-    Swizzle(Lanes),
-    /// A composite of its parts. A vector's parts may be vectors, or one scalar for all lanes.
+    Swizzle(Swizzle),
+    /// A composite of its parts. A vector's parts may be vectors, or one scalar for all components.
     Construct,
     /// The operand's value in another number type. Between integers of one width it keeps the bits.
     Convert,
@@ -59,24 +59,24 @@ pub(crate) enum Kind {
 #[repr(C, packed(4))]
 pub(crate) struct Bits(pub(crate) u64);
 
-/// Up to four lanes of a vector.
+/// Up to four components of a vector.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lanes {
-    lanes: [u8; 4],
+pub(crate) struct Swizzle {
+    components: [u8; 4],
     count: u8,
 }
 
-impl Lanes {
+impl Swizzle {
     pub(crate) fn as_slice(&self) -> &[u8] {
-        &self.lanes[..self.count as usize]
+        &self.components[..self.count as usize]
     }
 }
 
-impl FromIterator<u8> for Lanes {
-    fn from_iter<I: IntoIterator<Item = u8>>(lanes: I) -> Self {
+impl FromIterator<u8> for Swizzle {
+    fn from_iter<I: IntoIterator<Item = u8>>(components: I) -> Self {
         let mut all = Self::default();
-        for lane in lanes.into_iter().take(4) {
-            all.lanes[all.count as usize] = lane.min(3);
+        for component in components.into_iter().take(4) {
+            all.components[all.count as usize] = component.min(3);
             all.count += 1;
         }
         all
@@ -131,40 +131,29 @@ impl BinaryOp {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Flags(u8);
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Flags: u8 {
+        const PLACE = 1;
+        /// The same everywhere, so functions share it and it never gets a temporary.
+        const CONSTANT = 1 << 1;
+        /// It gets a temporary even if it is used once.
+        const NAMED = 1 << 2;
+        /// `RelaxedPrecision`, which its temporary inherits.
+        const RELAXED = 1 << 3;
+        /// `NoContraction`: it gets a temporary with that decoration.
+        const PRECISE = 1 << 4;
+        const NON_UNIFORM = 1 << 5;
+        /// It is printed at each use, and never gets a temporary. It must have no effects.
+        const INLINE = 1 << 6;
+        /// `NoSignedWrap`: signed overflow cannot happen here.
+        const NO_SIGNED_WRAP = 1 << 7;
+    }
+}
 
 impl Flags {
-    pub(crate) const PLACE: Self = Self(1);
-    /// The same everywhere, so functions share it and it never gets a temporary.
-    pub(crate) const CONSTANT: Self = Self(2);
-    /// It gets a temporary even if it is used once.
-    pub(crate) const NAMED: Self = Self(4);
-    /// `RelaxedPrecision`, which its temporary inherits.
-    pub(crate) const RELAXED: Self = Self(8);
-    /// `NoContraction`: it gets a temporary with that decoration.
-    pub(crate) const PRECISE: Self = Self(16);
-    pub(crate) const NON_UNIFORM: Self = Self(32);
-    /// It is printed at each use, and never gets a temporary. It must have no effects.
-    pub(crate) const INLINE: Self = Self(64);
-    /// What an expression hands on to the one that replaces it.
-    pub(super) const INHERITED: Self = Self(4 | 8 | 16 | 32 | 64);
-
-    pub(crate) fn has(self, any: Self) -> bool {
-        self.0 & any.0 != 0
-    }
-
-    pub(crate) fn insert(&mut self, flags: Self) {
-        self.0 |= flags.0;
-    }
-
-    pub(crate) fn remove(&mut self, flags: Self) {
-        self.0 &= !flags.0;
-    }
-
-    pub(super) fn only(self, flags: Self) -> Self {
-        Self(self.0 & flags.0)
-    }
+    /// What an expression hands on to the one that replaces it. The others follow from the expression itself.
+    pub(super) const INHERITED: Self = Self::PLACE.union(Self::CONSTANT).union(Self::NO_SIGNED_WRAP).complement();
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -200,10 +189,10 @@ impl Program<'_> {
     #[inline]
     pub(super) fn derived_flags(&self, kind: Kind, args: &[Expr]) -> Flags {
         match kind {
-            Kind::Var(_) => Flags(Flags::PLACE.0 | Flags::CONSTANT.0),
+            Kind::Var(_) => Flags::PLACE | Flags::CONSTANT,
             Kind::Deref => Flags::PLACE,
             Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Field(_) => {
-                args.first().map_or(Flags::default(), |&base| self[base].flags.only(Flags::PLACE))
+                args.first().map_or(Flags::default(), |&base| self[base].flags.intersection(Flags::PLACE))
             }
             Kind::Literal(_) | Kind::Zero | Kind::String(_) | Kind::Word(_) => Flags::CONSTANT,
             Kind::Construct if args.iter().all(|&arg| self.is_constant(arg)) => Flags::CONSTANT,
@@ -240,11 +229,11 @@ impl Program<'_> {
     }
 
     pub(crate) fn is_place(&self, expr: Expr) -> bool {
-        self[expr].flags.has(Flags::PLACE)
+        self[expr].flags.intersects(Flags::PLACE)
     }
 
     pub(crate) fn is_constant(&self, expr: Expr) -> bool {
-        self[expr].flags.has(Flags::CONSTANT)
+        self[expr].flags.intersects(Flags::CONSTANT)
     }
 
     pub(crate) fn as_literal(&self, expr: Expr) -> Option<u64> {

@@ -1,12 +1,13 @@
 //! The structured tree that every target works on.
 //!
-//! Invariant: until `transform::structure` has run, expressions form a graph. Each is computed once, however many
+//! Invariant: until `transform::Structure` has run, expressions form a graph. Each is computed once, however many
 //! users it has: at its [`Stmt::Value`] if it has one, and else just before the first statement that uses it.
-//! Afterwards an expression is computed wherever it is printed.
+//! Afterwards an expression is computed wherever it is printed. `verify.rs` checks the rest.
 
 mod address;
 mod build;
 mod compose;
+mod dump;
 mod expr;
 mod image;
 mod rewrite;
@@ -14,6 +15,7 @@ mod stmt;
 mod text;
 mod types;
 mod usage;
+mod verify;
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -24,9 +26,9 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, ExecutionMo
 use spirv_kit_ir::{Id, IdMap, Inst, Module};
 
 pub(crate) use address::Address;
-pub(crate) use expr::{Args, BinaryOp, Bits, Flags, Kind, Lanes, Node, UnaryOp};
+pub(crate) use expr::{Args, BinaryOp, Bits, Flags, Kind, Node, Swizzle, UnaryOp};
 pub(crate) use image::ImageAccess;
-pub(crate) use stmt::{Block, Case, Loop, Stmt, Test};
+pub(crate) use stmt::{Block, Case, Hint, Loop, Stmt, Test};
 pub(crate) use text::{Texts, numbered};
 pub(crate) use types::{Base, Encoding, Image, Length, Member, Number, StructDef, Type};
 pub(crate) use usage::Usage;
@@ -150,7 +152,7 @@ pub(crate) struct Variable {
     pub(crate) decorations: Decorations,
     /// For globals and constants; a local's is a statement.
     pub(crate) initializer: Option<Expr>,
-    /// Whether anything may write it. Known once `transform::structure` has run.
+    /// Whether anything may write it. Known once `transform::Structure` has run.
     pub(crate) written: bool,
 }
 
@@ -172,6 +174,8 @@ pub(crate) struct Function {
     pub(crate) result: Ty,
     pub(crate) decorations: Decorations,
     pub(crate) parameters: Vec<Var>,
+    /// Whether its result is known to depend on its arguments alone.
+    pub(crate) is_pure: bool,
     pub(crate) body: Block,
 }
 
@@ -196,10 +200,20 @@ impl EntryPoint<'_> {
     }
 }
 
+/// How a tree's expressions relate to its statements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// An expression is computed once, however many users it has.
+    Graph,
+    /// An expression is computed wherever it is printed, and each local has a declaration.
+    Statements,
+}
+
 /// One entry point, and all that it needs.
 pub(crate) struct Program<'m> {
     pub(crate) module: &'m Module,
     pub(crate) entry: EntryPoint<'m>,
+    pub(crate) form: Form,
     /// The global variables and named constants, in the order of declaration. Take one out to leave it undeclared.
     pub(crate) globals: Vec<Var>,
     /// Globals to declare although no expression names them.
@@ -228,7 +242,7 @@ pub(crate) struct Program<'m> {
     /// What [`spend`](Self::spend) has counted.
     pub(crate) spent: Cell<usize>,
     types: IndexSet<Type>,
-    /// The 32-bit scalars and vectors, by base and lanes: they are asked for too often to hash.
+    /// The 32-bit scalars and vectors, by base and components: they are asked for too often to hash.
     common_types: [Option<Ty>; 16],
     nodes: Vec<Node>,
     args: Vec<Expr>,
@@ -239,6 +253,7 @@ impl<'m> Program<'m> {
         let mut program = Self {
             module,
             entry,
+            form: Form::Graph,
             globals: Vec::with_capacity(32),
             kept: Vec::new(),
             call_order: Vec::new(),

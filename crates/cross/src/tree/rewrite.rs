@@ -34,7 +34,7 @@ impl<'m, F: FnMut(&mut Program<'m>, Expr) -> Result<Expr>> Rewriter<F> {
             }
         }
         let Node { kind, flags, origin, .. } = program[expr];
-        let inherited = flags.only(Flags::INHERITED);
+        let inherited = flags.intersection(Flags::INHERITED);
         if changed && !matches!(kind, Kind::Load) {
             program[expr].flags = program.derived_flags(kind, program.args(expr));
             program[expr].flags.insert(inherited);
@@ -101,7 +101,7 @@ impl<'m> Program<'m> {
     pub(crate) fn rewrite_places(&mut self, mut rule: impl FnMut(&mut Self, Expr) -> Option<Expr>) -> Result<()> {
         for place in (1..self.expr_count()).map(Expr::new) {
             let Node { flags, origin, .. } = self[place];
-            if !flags.has(Flags::PLACE) {
+            if !flags.intersects(Flags::PLACE) {
                 continue;
             }
             self.origin = origin;

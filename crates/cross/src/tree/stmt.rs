@@ -12,7 +12,7 @@ pub(crate) enum Stmt {
         place: Expr,
         value: Expr,
     },
-    /// Made by `transform::structure`.
+    /// Made by `transform::Structure`.
     Declare {
         var: Var,
         value: Option<Expr>,
@@ -20,11 +20,13 @@ pub(crate) enum Stmt {
     If {
         condition: Expr,
         branches: Box<[Block; 2]>,
+        hint: Option<Hint>,
     },
     Loop(Box<Loop>),
     Switch {
         selector: Expr,
         cases: Box<[Case]>,
+        hint: Option<Hint>,
     },
     /// Leaves the innermost loop or switch.
     Break,
@@ -36,7 +38,7 @@ pub(crate) enum Stmt {
     },
 }
 
-/// Until `transform::structure` has run, only `body` and `continuing` are used.
+/// Until `transform::Structure` has run, only `body` and `continuing` are used.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Loop {
     /// At most one declaration.
@@ -45,6 +47,16 @@ pub(crate) struct Loop {
     pub(crate) body: Block,
     /// Runs after the body and after `continue`. In the end it holds only what fits a `for` header.
     pub(crate) continuing: Block,
+    pub(crate) hint: Option<Hint>,
+}
+
+/// What the shader's author asks the compiler to do with a loop or a selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hint {
+    Unroll,
+    DontUnroll,
+    Flatten,
+    DontFlatten,
 }
 
 /// The condition on which a loop goes on.
@@ -110,7 +122,15 @@ impl Stmt {
     walks!(exprs_mut, blocks_mut, mut);
 
     pub(crate) fn branch(condition: Expr, accept: Block, reject: Block) -> Self {
-        Stmt::If { condition, branches: Box::new([accept, reject]) }
+        Stmt::If { condition, branches: Box::new([accept, reject]), hint: None }
+    }
+
+    pub(crate) fn hint(&self) -> Option<Hint> {
+        match self {
+            Stmt::If { hint, .. } | Stmt::Switch { hint, .. } => *hint,
+            Stmt::Loop(repeat) => repeat.hint,
+            _ => None,
+        }
     }
 
     pub(crate) fn has_blocks(&self) -> bool {

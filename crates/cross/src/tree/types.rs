@@ -31,7 +31,7 @@ pub(crate) struct Number {
     /// 32 for a Boolean.
     pub(crate) bits: u8,
     /// The length of a vector or of a matrix's column; 1 for a scalar.
-    pub(crate) lanes: u8,
+    pub(crate) components: u8,
     /// 1 for a scalar or vector.
     pub(crate) columns: u8,
 }
@@ -43,12 +43,12 @@ impl Number {
     pub(crate) const FLOAT: Self = Self::scalar(Base::Float, 32);
 
     pub(crate) const fn scalar(base: Base, bits: u8) -> Self {
-        Self { base, bits, lanes: 1, columns: 1 }
+        Self { base, bits, components: 1, columns: 1 }
     }
 
     /// A scalar or vector of this one's components.
-    pub(crate) const fn with_lanes(self, lanes: u8) -> Self {
-        Self { lanes, columns: 1, ..self }
+    pub(crate) const fn with_components(self, components: u8) -> Self {
+        Self { components, columns: 1, ..self }
     }
 
     pub(crate) const fn with_base(self, base: Base) -> Self {
@@ -60,7 +60,7 @@ impl Number {
     }
 
     pub(crate) fn is_scalar(self) -> bool {
-        self.lanes == 1
+        self.components == 1
     }
 
     pub(crate) fn is_matrix(self) -> bool {
@@ -167,7 +167,7 @@ impl Index<Ty> for Program<'_> {
 /// A type's position in `Program::common_types`.
 #[inline]
 fn common_index(ty: Type) -> Option<usize> {
-    let Type::Number(Number { base, bits: 32, lanes: lanes @ 1..=4, columns: 1 }) = ty else { return None };
+    let Type::Number(Number { base, bits: 32, components: components @ 1..=4, columns: 1 }) = ty else { return None };
     let row = match base {
         Base::Bool => 0,
         Base::Int => 1,
@@ -175,7 +175,7 @@ fn common_index(ty: Type) -> Option<usize> {
         Base::Float => 3,
         Base::Encoded(_) => return None,
     };
-    Some(row * 4 + usize::from(lanes) - 1)
+    Some(row * 4 + usize::from(components) - 1)
 }
 
 impl Program<'_> {
@@ -245,8 +245,8 @@ impl Program<'_> {
     /// The type of a composite's part, or `void` if it has none. Only a structure looks at `index`.
     pub(crate) fn part_type(&mut self, ty: Ty, index: u32) -> Ty {
         match self[ty] {
-            Type::Number(number) if number.is_matrix() => self.intern(number.with_lanes(number.lanes)),
-            Type::Number(element) | Type::CooperativeMatrix { element, .. } => self.intern(element.with_lanes(1)),
+            Type::Number(number) if number.is_matrix() => self.intern(number.with_components(number.components)),
+            Type::Number(element) | Type::CooperativeMatrix { element, .. } => self.intern(element.with_components(1)),
             Type::Array { element, .. } => element,
             _ => self.members(ty).get(index as usize).map_or(Ty::default(), |member| member.ty),
         }
@@ -256,7 +256,7 @@ impl Program<'_> {
     pub(crate) fn part_count(&self, ty: Ty) -> Option<u32> {
         match self[ty] {
             Type::Number(number) if number.is_matrix() => Some(number.columns.into()),
-            Type::Number(number) if !number.is_scalar() => Some(number.lanes.into()),
+            Type::Number(number) if !number.is_scalar() => Some(number.components.into()),
             Type::Array { length: Length::Fixed(length), .. } => Some(length),
             Type::Struct(handle) => Some(self[handle].members.len() as u32),
             _ => None,

@@ -171,6 +171,14 @@ impl Usage {
 }
 
 impl Program<'_> {
+    /// The variables of which a call or an instruction is given a place, and which it may therefore write.
+    /// This counts the expressions that a transform has dropped too.
+    pub(crate) fn lent_variables(&self) -> impl Iterator<Item = Var> {
+        let may_write = |&expr: &Expr| !self.is_place(expr) && !matches!(self[expr].kind, Kind::Load);
+        let operands = (0..self.expr_count()).map(Expr::new).filter(may_write).flat_map(|expr| self.args(expr));
+        operands.filter(|&&operand| self.is_place(operand)).filter_map(|&place| self.root(place))
+    }
+
     /// For each variable, whether an expression or a store names it. That takes far less time than a [`Usage`], but
     /// counts the expressions that a transform has dropped.
     pub(crate) fn named_variables(&self) -> Vec<bool> {

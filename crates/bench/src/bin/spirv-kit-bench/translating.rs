@@ -15,7 +15,7 @@ pub(crate) struct Translation {
     pub(crate) target: &'static str,
     /// Its name in the chart, if it is there.
     title: Option<&'static str>,
-    ours: fn(&Module) -> Result<cross::Translation, cross::Error>,
+    ours: fn(&Module) -> Result<String, cross::Error>,
 }
 
 pub(crate) const TRANSLATIONS: &[Translation] = &[
@@ -25,22 +25,22 @@ pub(crate) const TRANSLATIONS: &[Translation] = &[
     Translation { tool: "msl", target: "msl30", title: Some("To MSL"), ours: msl },
 ];
 
-fn hlsl(module: &Module) -> Result<cross::Translation, cross::Error> {
+fn hlsl(module: &Module) -> Result<String, cross::Error> {
     let mut options = cross::HlslOptions::default();
     (options.shader_model, options.point_size_compat, options.point_coord_compat) = (50, true, true);
-    cross::hlsl(module, &options)
+    Ok(cross::hlsl(module, &options)?.source)
 }
 
-fn glsl(module: &Module, version: u32, vulkan_semantics: bool) -> Result<cross::Translation, cross::Error> {
+fn glsl(module: &Module, version: u32, vulkan_semantics: bool) -> Result<String, cross::Error> {
     let mut options = cross::GlslOptions::default();
     (options.version, options.vulkan_semantics) = (Some(version), vulkan_semantics);
-    cross::glsl(module, &options)
+    Ok(cross::glsl(module, &options)?.source)
 }
 
-fn msl(module: &Module) -> Result<cross::Translation, cross::Error> {
+fn msl(module: &Module) -> Result<String, cross::Error> {
     let mut options = cross::MslOptions::default();
     options.version = 30000;
-    cross::msl(module, &options)
+    Ok(cross::msl(module, &options)?.source)
 }
 
 impl Translation {

@@ -67,18 +67,18 @@ impl Lower<'_, '_, '_> {
         let is_image = matches!(self.program[place].kind, Kind::Op(Op::ImageTexelPointer));
         self.need(&match (number.base, number.bits) {
             (Base::Float, 32) if is_image && name == "Exchange" => {
-                feature("exchanging floats", core(450).or("GL_EXT_shader_atomic_float", 420), core(310))
+                feature("exchanging floats", core(450).or(&["GL_EXT_shader_atomic_float"], 420), core(310))
             }
             (Base::Float, 32 | 64) if matches!(name, "Add" | "Exchange") => {
-                extension("GL_EXT_shader_atomic_float", 430, NO_ES)
+                extension(&["GL_EXT_shader_atomic_float"], 430, NO_ES)
             }
-            (Base::Float, _) => extension("GL_EXT_shader_atomic_float2", 430, NO_ES),
-            (_, 64) if !is_image => extension("GL_EXT_shader_atomic_int64", 440, NO_ES),
+            (Base::Float, _) => extension(&["GL_EXT_shader_atomic_float2"], 430, NO_ES),
+            (_, 64) if !is_image => extension(&["GL_EXT_shader_atomic_int64"], 440, NO_ES),
             _ => ALWAYS,
         })?;
         let mut args = Args::from_slice(&[place]);
         if is_image {
-            self.need(&feature("atomics on images", core(130), core(320).or("GL_OES_shader_image_atomic", 310)))?;
+            self.need(&feature("atomics on images", core(130), core(320).or(&["GL_OES_shader_image_atomic"], 310)))?;
             let [image, coordinate, sample] = self.program.operands(place);
             let Some(ty) = self.program.as_image(self.program[image].ty) else {
                 return Err(self.program.unsupported("the texel is not in an image"));

@@ -26,9 +26,6 @@ impl Lower<'_, '_, '_> {
                 self.program.convert(length, result)
             }
             Op::BitCount => self.count_bits("bitCount", a)?,
-            Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract if result.bits > 32 => {
-                return Err(self.program.unsupported("GLSL has no bit fields in 64-bit integers"));
-            }
             Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
                 self.need(&BIT_FIELDS)?;
                 let (name, bases): (_, &[Base]) = match op {
@@ -38,15 +35,9 @@ impl Lower<'_, '_, '_> {
                 };
                 let args: Args =
                     [a, b, c, d].into_iter().zip(bases).map(|(arg, &base)| self.integer(arg, base)).collect();
-                let mut value = self.call_as(name, Number { bits: 32, ..result }, &args);
-                if op == Op::BitReverse && result.bits < 32 {
-                    let unused = self.program.int((32 - result.bits).into());
-                    value = self.program.binary(BinaryOp::ShiftRight, value, unused);
-                }
-                self.program.convert(value, result)
+                self.call(name, &args)
             }
-            Op::IAddCarry | Op::ISubBorrow => self.with_carry(op, |lower, a, b| lower.compare(BinaryOp::Less, a, b)),
-            Op::UMulExtended | Op::SMulExtended if self.program.number_of(a).bits == 32 => {
+            Op::UMulExtended | Op::SMulExtended => {
                 self.need(&BIT_FIELDS)?;
                 let [high, low] = ["high", "low"].map(|name| self.program.named_temporary(name, self.program[a].ty));
                 let name = if op == Op::UMulExtended { "umulExtended" } else { "imulExtended" };
@@ -62,12 +53,7 @@ impl Lower<'_, '_, '_> {
     /// A function of 32 bits that gives an `int`.
     pub(super) fn count_bits(&mut self, name: &str, value: Expr) -> Result<Expr> {
         self.need(&BIT_FIELDS)?;
-        let number = self.program.number_of(value);
-        let value =
-            if number.bits < 32 && name != "findMSB" { self.program.with_sign(value, Base::Uint) } else { value };
-        let widened = Number { bits: number.bits.max(32), ..self.program.number_of(value) };
-        let value = self.program.convert(value, widened);
-        let count = self.call_as(name, widened.with_base(Base::Int), &[value]);
+        let count = self.call_as(name, self.program.number_of(value).with_base(Base::Int), &[value]);
         Ok(self.program.convert(count, self.result()))
     }
 
@@ -92,11 +78,11 @@ impl Lower<'_, '_, '_> {
             (None, None) => return Err(self.program.unsupported("GLSL cannot cast the bits of this type")),
             (Some(number), None) | (None, Some(number)) => number,
         };
-        let is_pair = op == Op::Bitcast && number.lanes == 2;
+        let is_pair = op == Op::Bitcast && number.components == 2;
         if is_pair {
-            self.need(&extension("GL_EXT_buffer_reference_uvec2", 450, 320).vulkan())?;
+            self.need(&extension(&["GL_EXT_buffer_reference_uvec2"], 450, 320).vulkan())?;
         }
-        let bits = if is_pair { Number::UINT.with_lanes(2) } else { ADDRESS };
+        let bits = if is_pair { Number::UINT.with_components(2) } else { ADDRESS };
         let reinterpret = |lower: &mut Self, value, to| {
             if op == Op::Bitcast {
                 return lower.bit_cast(value, to);
@@ -157,16 +143,16 @@ impl Lower<'_, '_, '_> {
         let is_64 = from.bits.max(to.bits) == 64 && ratio == 2;
         let mut parts = Args::new();
         if from.bits < to.bits {
-            for lane in 0..to.lanes {
-                let group = self.program.swizzle(value, (0..ratio).map(|part| lane * ratio + part));
+            for component in 0..to.components {
+                let group = self.program.swizzle(value, (0..ratio).map(|part| component * ratio + part));
                 let name = if is_64 { "packUint2x32".into() } else { format!("pack{}", to.bits) };
-                parts.push(self.call_as(&name, to.with_lanes(1), &[group]));
+                parts.push(self.call_as(&name, to.with_components(1), &[group]));
             }
         } else if from.bits > to.bits {
-            for lane in 0..from.lanes {
-                let whole = self.program.swizzle(value, [lane]);
+            for component in 0..from.components {
+                let whole = self.program.swizzle(value, [component]);
                 let name = if is_64 { "unpackUint2x32".into() } else { format!("unpack{}", to.bits) };
-                parts.push(self.call_as(&name, to.with_lanes(ratio), &[whole]));
+                parts.push(self.call_as(&name, to.with_components(ratio), &[whole]));
             }
         } else {
             return value;

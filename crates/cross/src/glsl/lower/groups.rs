@@ -7,13 +7,13 @@ use crate::error::Result;
 use crate::glsl::features::*;
 use crate::tree::{Args, Base, Expr, Number};
 
-const VOTE: Feature = extension("GL_KHR_shader_subgroup_vote", 140, 310);
-const SHUFFLE: Feature = extension("GL_KHR_shader_subgroup_shuffle", 140, 310);
-const RELATIVE: Feature = extension("GL_KHR_shader_subgroup_shuffle_relative", 140, 310);
-const QUAD: Feature = extension("GL_KHR_shader_subgroup_quad", 140, 310);
-const ROTATE: Feature = extension("GL_KHR_shader_subgroup_rotate", 140, 310);
-const ARITHMETIC: Feature = extension("GL_KHR_shader_subgroup_arithmetic", 140, 310);
-const CLUSTERED: Feature = extension("GL_KHR_shader_subgroup_clustered", 140, 310);
+const VOTE: Feature = extension(&["GL_KHR_shader_subgroup_vote"], 140, 310);
+const SHUFFLE: Feature = extension(&["GL_KHR_shader_subgroup_shuffle"], 140, 310);
+const RELATIVE: Feature = extension(&["GL_KHR_shader_subgroup_shuffle_relative"], 140, 310);
+const QUAD: Feature = extension(&["GL_KHR_shader_subgroup_quad"], 140, 310);
+const ROTATE: Feature = extension(&["GL_KHR_shader_subgroup_rotate"], 140, 310);
+const ARITHMETIC: Feature = extension(&["GL_KHR_shader_subgroup_arithmetic"], 140, 310);
+const CLUSTERED: Feature = extension(&["GL_KHR_shader_subgroup_clustered"], 140, 310);
 
 /// The function, less `subgroup`, for an operation on a value and perhaps some indices.
 fn function(op: Op) -> Option<(&'static str, Feature)> {
@@ -102,11 +102,11 @@ impl Lower<'_, '_, '_> {
         }
         let value = args.first().map_or(Number::BOOL, |&value| self.program.number_of(value));
         self.need(&match (value.base, value.bits) {
-            (Base::Float, 16) => extension("GL_EXT_shader_subgroup_extended_types_float16", 140, 310),
+            (Base::Float, 16) => extension(&["GL_EXT_shader_subgroup_extended_types_float16"], 140, 310),
             (Base::Float, _) | (_, 32) => ALWAYS,
-            (_, 8) => extension("GL_EXT_shader_subgroup_extended_types_int8", 140, 310),
-            (_, 16) => extension("GL_EXT_shader_subgroup_extended_types_int16", 140, 310),
-            _ => extension("GL_EXT_shader_subgroup_extended_types_int64", 140, 310),
+            (_, 8) => extension(&["GL_EXT_shader_subgroup_extended_types_int8"], 140, 310),
+            (_, 16) => extension(&["GL_EXT_shader_subgroup_extended_types_int16"], 140, 310),
+            _ => extension(&["GL_EXT_shader_subgroup_extended_types_int64"], 140, 310),
         })?;
         let name = format!("subgroup{name}");
         Ok(Some(if is_of_mask { self.call_signed(&name, Base::Uint, &args) } else { self.call(&name, &args) }))
@@ -115,7 +115,7 @@ impl Lower<'_, '_, '_> {
     /// The operations that came before subgroups need less of a device, so they keep their form where GLSL has it.
     fn older_group(&mut self, op: Op) -> Option<Expr> {
         let (vote, ballot) =
-            (extension("GL_ARB_shader_group_vote", 430, NO_ES), extension("GL_ARB_shader_ballot", 450, NO_ES));
+            (extension(&["GL_ARB_shader_group_vote"], 430, NO_ES), extension(&["GL_ARB_shader_ballot"], 450, NO_ES));
         let (name, feature) = match op {
             Op::SubgroupAllKHR => ("allInvocationsARB", vote),
             Op::SubgroupAnyKHR => ("anyInvocationARB", vote),
@@ -134,8 +134,9 @@ impl Lower<'_, '_, '_> {
             return Some(self.call(name, &args));
         }
         let mask = self.call_as(name, Number::scalar(Base::Uint, 64), &args);
-        let (low, zero) = (self.call_as("unpackUint2x32", Number::UINT.with_lanes(2), &[mask]), self.program.uint(0));
-        let mask = self.program.vector(Number::UINT.with_lanes(4), &[low, zero, zero]);
+        let (low, zero) =
+            (self.call_as("unpackUint2x32", Number::UINT.with_components(2), &[mask]), self.program.uint(0));
+        let mask = self.program.vector(Number::UINT.with_components(4), &[low, zero, zero]);
         Some(self.program.convert(mask, self.result()))
     }
 

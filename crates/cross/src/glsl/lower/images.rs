@@ -9,9 +9,9 @@ use crate::glsl::types::{dimension_name, native_image, native_texel};
 use crate::transform::interface::built_in_input;
 use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty, Type};
 
-const SPARSE: Feature = extension("GL_ARB_sparse_texture2", 450, NO_ES);
-const SHADOW_LOD: Feature = extension("GL_EXT_texture_shadow_lod", 130, 320);
-const GATHER: Feature = feature("gathering", core(400).or("GL_ARB_gpu_shader5", 150), core(310));
+const SPARSE: Feature = extension(&["GL_ARB_sparse_texture2"], 450, NO_ES);
+const SHADOW_LOD: Feature = extension(&["GL_EXT_texture_shadow_lod"], 130, 320);
+const GATHER: Feature = feature("gathering", core(400).or(&["GL_ARB_gpu_shader5"], 150), core(310));
 
 /// A call in the making.
 struct Call {
@@ -19,7 +19,7 @@ struct Call {
     args: Args,
     /// What comes after a sparse function's texel: a bias or a component.
     last: Option<Expr>,
-    lanes: u8,
+    components: u8,
 }
 
 impl Lower<'_, '_, '_> {
@@ -32,7 +32,7 @@ impl Lower<'_, '_, '_> {
         if is_shadow && access.reference.is_none() {
             return Err(self.program.unsupported("GLSL cannot use one sampler both with and without depth comparison"));
         }
-        let Call { mut name, mut args, last, lanes } = match access.op {
+        let Call { mut name, mut args, last, components } = match access.op {
             Op::ImageFetch => self.fetch(&access)?,
             Op::ImageRead if access.ty.dim == Dim::SubpassData => self.subpass_load(&access)?,
             Op::ImageRead | Op::ImageWrite => self.storage_access(&access)?,
@@ -42,7 +42,7 @@ impl Lower<'_, '_, '_> {
         if access.op == Op::ImageWrite {
             return Ok(self.call(&name, &args));
         }
-        let texel = native_texel(access.ty).with_lanes(lanes);
+        let texel = native_texel(access.ty).with_components(components);
         if !access.sparse {
             args.extend(last);
             let value = self.call_as(&name, texel, &args);
@@ -62,26 +62,26 @@ impl Lower<'_, '_, '_> {
         Ok(self.program.pair(self.ty(), code, value))
     }
 
-    /// As many lanes of a value as `ty` has, with its components.
+    /// As many components of a value as `ty` has, with its components.
     fn fit(&mut self, value: Expr, ty: Ty) -> Expr {
         let wanted = self.program.as_number(ty).unwrap_or(self.program.number_of(value));
-        let value = self.program.swizzle(value, 0..wanted.lanes);
+        let value = self.program.swizzle(value, 0..wanted.components);
         self.program.convert(value, wanted)
     }
 
-    /// `lanes` lanes of a coordinate, offset or gradient. Where the target adds a dimension, that gets `filler`.
-    fn position(&mut self, image: Image, value: Expr, lanes: u8, filler: f64) -> Expr {
-        let value = self.program.swizzle(value, 0..lanes);
+    /// `components` components of a coordinate, offset or gradient. Where the target adds a dimension, that gets `filler`.
+    fn position(&mut self, image: Image, value: Expr, components: u8, filler: f64) -> Expr {
+        let value = self.program.swizzle(value, 0..components);
         let number = self.program.number_of(value);
         let scalar = if number.is_integer() { Number::INT } else { Number::FLOAT };
-        let value = self.program.convert(value, scalar.with_lanes(number.lanes));
-        if image.dim != Dim::Dim1D || !self.dialect.target.version.es {
+        let value = self.program.convert(value, scalar.with_components(number.components));
+        if image.dim != Dim::Dim1D || !self.dialect.target.is_es() {
             return value;
         }
         let filler = if number.is_integer() { self.program.int(0) } else { self.program.float(scalar, filler) };
         let mut parts = Args::from_slice(&[self.program.swizzle(value, [0]), filler]);
-        parts.extend((lanes > 1).then(|| self.program.swizzle(value, 1..lanes)));
-        self.program.vector(scalar.with_lanes(lanes + 1), &parts)
+        parts.extend((components > 1).then(|| self.program.swizzle(value, 1..components)));
+        self.program.vector(scalar.with_components(components + 1), &parts)
     }
 
     /// The coordinates of a texel. A cube's face and layer are one.
@@ -99,18 +99,18 @@ impl Lower<'_, '_, '_> {
 
     fn sample(&mut self, access: &ImageAccess) -> Result<Call> {
         let (image, native) = (access.ty, native_image(&self.dialect.target, access.ty));
-        let lanes = image.dimensions() + u8::from(image.arrayed || access.projective);
-        let mut args = Args::from_slice(&[access.image, self.position(image, access.coordinate, lanes, 0.5)]);
+        let components = image.dimensions() + u8::from(image.arrayed || access.projective);
+        let mut args = Args::from_slice(&[access.image, self.position(image, access.coordinate, components, 0.5)]);
         if let Some(reference) = access.reference {
             let (reference, coordinate) = (self.as_float(reference), args[1]);
-            let count = self.program.number_of(coordinate).lanes;
+            let count = self.program.number_of(coordinate).components;
             let own = count - u8::from(access.projective);
             let mut parts = Args::from_slice(&[self.program.swizzle(coordinate, 0..own)]);
             parts.extend((own == 1).then(|| self.program.float(Number::FLOAT, 0.0)));
             parts.push(reference);
             parts.extend(access.projective.then(|| self.program.swizzle(coordinate, [own])));
             match own.max(2) + 1 + u8::from(access.projective) {
-                total @ ..=4 => args[1] = self.program.vector(Number::FLOAT.with_lanes(total), &parts),
+                total @ ..=4 => args[1] = self.program.vector(Number::FLOAT.with_components(total), &parts),
                 _ => args.push(reference),
             }
         }
@@ -126,7 +126,7 @@ impl Lower<'_, '_, '_> {
         {
             // Gradients of zero choose the first level too, and need no extension of the driver.
             (lod, gradients) =
-                (None, Some([self.program.float(Number::FLOAT.with_lanes(native.dimensions()), 0.0); 2]));
+                (None, Some([self.program.float(Number::FLOAT.with_components(native.dimensions()), 0.0); 2]));
         } else if is_layered_shadow
             && (lod.is_some()
                 || native.arrayed
@@ -141,30 +141,30 @@ impl Lower<'_, '_, '_> {
         if let Some(offset) = offset {
             self.need(&GLSL_130.called("offsets"))?;
             if !self.program.is_constant(offset) {
-                self.need(&extension("GL_EXT_texture_offset_non_const", 130, 300))?;
+                self.need(&extension(&["GL_EXT_texture_offset_non_const"], 130, 300))?;
             }
             args.push(offset);
         }
         if let Some(min_lod) = access.min_lod {
-            self.need(&extension("GL_ARB_sparse_texture_clamp", 450, NO_ES))?;
+            self.need(&extension(&["GL_ARB_sparse_texture_clamp"], 450, NO_ES))?;
             args.push(self.as_float(min_lod));
         }
         let mut name = String::from("texture");
         let mut suffix = if access.min_lod.is_some() { "ClampARB" } else { "" };
-        let mut lanes = if access.reference.is_some() { 1 } else { 4 };
+        let mut components = if access.reference.is_some() { 1 } else { 4 };
         if self.dialect.target.is_legacy() {
-            let es = self.dialect.target.version.es;
+            let es = self.dialect.target.is_es();
             name = format!(
                 "{}{}{}",
-                if lanes == 1 { "shadow" } else { "texture" },
+                if components == 1 { "shadow" } else { "texture" },
                 dimension_name(native.dim),
                 if image.arrayed { "Array" } else { "" }
             );
             if gradients.is_some() || lod.is_some() && self.program.entry.stage == ExecutionModel::Fragment {
                 self.need(&feature(
                     "a chosen level",
-                    ext("GL_ARB_shader_texture_lod", 110),
-                    ext("GL_EXT_shader_texture_lod", 100),
+                    ext(&["GL_ARB_shader_texture_lod"], 110),
+                    ext(&["GL_EXT_shader_texture_lod"], 100),
                 ))?;
                 suffix = if es {
                     "EXT"
@@ -175,12 +175,12 @@ impl Lower<'_, '_, '_> {
                 };
             }
             if es
-                && (lanes == 1 || image.dim == Dim::Dim3D && suffix == "EXT")
+                && (components == 1 || image.dim == Dim::Dim3D && suffix == "EXT")
                 && (lod.is_some() || gradients.is_some() || access.bias.is_some())
             {
                 self.need(&GLSL_130.called("a chosen level of this image"))?;
             }
-            (lanes, suffix) = if es && lanes == 1 { (1, "EXT") } else { (4, suffix) };
+            (components, suffix) = if es && components == 1 { (1, "EXT") } else { (4, suffix) };
         }
         let parts = [
             (access.projective, "Proj"),
@@ -190,7 +190,7 @@ impl Lower<'_, '_, '_> {
             (true, suffix),
         ];
         name.extend(parts.into_iter().filter(|part| part.0).map(|part| part.1));
-        Ok(Call { name, args, last: access.bias.map(|bias| self.as_float(bias)), lanes })
+        Ok(Call { name, args, last: access.bias.map(|bias| self.as_float(bias)), components })
     }
 
     fn gather(&mut self, access: &ImageAccess) -> Result<Call> {
@@ -198,8 +198,8 @@ impl Lower<'_, '_, '_> {
         if access.bias.is_some() || access.lod.is_some() {
             return Err(self.program.unsupported("gathering at a chosen level has no translation"));
         }
-        let lanes = access.ty.dimensions() + u8::from(access.ty.arrayed);
-        let mut args = Args::from_slice(&[access.image, self.position(access.ty, access.coordinate, lanes, 0.5)]);
+        let components = access.ty.dimensions() + u8::from(access.ty.arrayed);
+        let mut args = Args::from_slice(&[access.image, self.position(access.ty, access.coordinate, components, 0.5)]);
         args.extend(access.reference.map(|reference| self.as_float(reference)));
         let mut name = String::from("textureGather");
         if let Some(offset) = self.offset(access) {
@@ -212,13 +212,13 @@ impl Lower<'_, '_, '_> {
             args.push(offsets);
         }
         let component = access.value.filter(|&component| !self.is_zero(component));
-        Ok(Call { name, args, last: component.map(|component| self.integer(component, Base::Int)), lanes: 4 })
+        Ok(Call { name, args, last: component.map(|component| self.integer(component, Base::Int)), components: 4 })
     }
 
     /// Functions of a sampler can take a bare texture only with an extension.
     fn without_sampler(&mut self, image: Expr) -> Result<()> {
         if matches!(self.program.type_of(image), Type::Image(image) if !image.storage) && self.dialect.target.vulkan {
-            self.need(&extension("GL_EXT_samplerless_texture_functions", 140, 310))?;
+            self.need(&extension(&["GL_EXT_samplerless_texture_functions"], 140, 310))?;
         }
         Ok(())
     }
@@ -243,7 +243,7 @@ impl Lower<'_, '_, '_> {
             name: if offset.is_some() { "texelFetchOffset" } else { "texelFetch" }.into(),
             args,
             last: None,
-            lanes: 4,
+            components: 4,
         })
     }
 
@@ -254,20 +254,20 @@ impl Lower<'_, '_, '_> {
                 name: "subpassLoad".into(),
                 args: Args::from_slice(&[access.image]),
                 last: sample,
-                lanes: 4,
+                components: 4,
             });
         }
         self.need(&GLSL_130.called("subpass inputs"))?;
-        let pixel = built_in_input(self.program, BuiltIn::FragCoord, Number::FLOAT.with_lanes(4));
+        let pixel = built_in_input(self.program, BuiltIn::FragCoord, Number::FLOAT.with_components(4));
         self.program.fix_name(pixel, "gl_FragCoord");
         let pixel = self.program.read(pixel);
         let pixel = self.program.swizzle(pixel, 0..2);
         let args = [
             access.image,
-            self.program.convert(pixel, Number::INT.with_lanes(2)),
+            self.program.convert(pixel, Number::INT.with_components(2)),
             sample.unwrap_or_else(|| self.program.int(0)),
         ];
-        Ok(Call { name: "texelFetch".into(), args: Args::from_slice(&args), last: None, lanes: 4 })
+        Ok(Call { name: "texelFetch".into(), args: Args::from_slice(&args), last: None, components: 4 })
     }
 
     fn storage_access(&mut self, access: &ImageAccess) -> Result<Call> {
@@ -276,16 +276,16 @@ impl Lower<'_, '_, '_> {
         let mut args = Args::from_slice(&[access.image, self.texel_position(access.ty, access.coordinate)]);
         args.extend(access.sample.or(access.lod).map(|index| self.integer(index, Base::Int)));
         if let Some(value) = access.value {
-            let (texel, lanes) = (native_texel(access.ty), self.program.number_of(value).lanes);
-            let value = self.program.convert(value, texel.with_lanes(lanes));
-            args.push(self.program.swizzle(value, (0..4).map(|lane| lane.min(lanes - 1))));
+            let (texel, components) = (native_texel(access.ty), self.program.number_of(value).components);
+            let value = self.program.convert(value, texel.with_components(components));
+            args.push(self.program.swizzle(value, (0..4).map(|component| component.min(components - 1))));
         }
         let mut name = String::from(if writes { "imageStore" } else { "imageLoad" });
         if access.lod.is_some() {
-            self.need(&extension("GL_AMD_shader_image_load_store_lod", 450, NO_ES))?;
+            self.need(&extension(&["GL_AMD_shader_image_load_store_lod"], 450, NO_ES))?;
             name.push_str("LodAMD");
         }
-        Ok(Call { name, args, last: None, lanes: 4 })
+        Ok(Call { name, args, last: None, components: 4 })
     }
 
     pub(super) fn image_query(&mut self, op: Op) -> Result<Option<Expr>> {
@@ -315,14 +315,14 @@ impl Lower<'_, '_, '_> {
                 let name = if self.dialect.target.at_least(400, NO_ES) { "textureQueryLod" } else { "textureQueryLOD" };
                 (
                     name,
-                    feature("querying the level", core(400).or("GL_ARB_texture_query_lod", 150), NEVER),
+                    feature("querying the level", core(400).or(&["GL_ARB_texture_query_lod"], 150), NEVER),
                     Some(coordinate),
                 )
             }
             Op::ImageQueryLevels => ("textureQueryLevels", feature("counting levels", core(430), NEVER), None),
             Op::ImageQuerySamples => {
                 let feature =
-                    feature("counting samples", core(450).or("GL_ARB_shader_texture_image_samples", 430), NEVER);
+                    feature("counting samples", core(450).or(&["GL_ARB_shader_texture_image_samples"], 430), NEVER);
                 (if image.storage { "imageSamples" } else { "textureSamples" }, feature, None)
             }
             _ => return Ok(None),
@@ -334,7 +334,7 @@ impl Lower<'_, '_, '_> {
 
     fn size(&mut self, image: Image, handle: Expr, level: Option<Expr>) -> Result<Expr> {
         self.need(&if image.storage {
-            feature("sizes of images", core(430).or("GL_ARB_shader_image_size", 420), core(310))
+            feature("sizes of images", core(430).or(&["GL_ARB_shader_image_size"], 420), core(310))
         } else {
             GLSL_130.called("sizes of images")
         })?;
@@ -345,10 +345,14 @@ impl Lower<'_, '_, '_> {
             args.push(self.integer(level, Base::Int));
         }
         let native = native_image(&self.dialect.target, image);
-        let lanes = if native.dim == Dim::Cube { 2 } else { native.dimensions() } + u8::from(image.arrayed);
+        let components = if native.dim == Dim::Cube { 2 } else { native.dimensions() } + u8::from(image.arrayed);
+        let size = self.call_as(
+            if image.storage { "imageSize" } else { "textureSize" },
+            Number::INT.with_components(components),
+            &args,
+        );
         let size =
-            self.call_as(if image.storage { "imageSize" } else { "textureSize" }, Number::INT.with_lanes(lanes), &args);
-        let size = self.program.swizzle(size, (0..lanes).filter(|&lane| lane != 1 || native.dim == image.dim));
+            self.program.swizzle(size, (0..components).filter(|&component| component != 1 || native.dim == image.dim));
         Ok(self.fit(size, self.ty()))
     }
 }

@@ -2,7 +2,7 @@
 
 use spirv_kit_grammar::{Effects, GlslOp, Op};
 
-use super::{Lower, polyfills};
+use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
 use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number, UnaryOp};
@@ -40,8 +40,8 @@ fn standard_function(op: GlslOp) -> Option<(&'static str, Feature)> {
         GlslOp::Log2 => old("log2"),
         GlslOp::Sqrt => old("sqrt"),
         GlslOp::InverseSqrt => old("inversesqrt"),
-        GlslOp::Determinant => ("determinant", feature("determinants", core(150), core(300))),
-        GlslOp::MatrixInverse => ("inverse", feature("inverses", core(140), core(300))),
+        GlslOp::Determinant => ("determinant", DETERMINANTS),
+        GlslOp::MatrixInverse => ("inverse", INVERSES),
         GlslOp::FMin | GlslOp::UMin | GlslOp::SMin => old("min"),
         GlslOp::FMax | GlslOp::UMax | GlslOp::SMax => old("max"),
         GlslOp::FClamp | GlslOp::UClamp | GlslOp::SClamp => old("clamp"),
@@ -106,7 +106,7 @@ impl Lower<'_, '_, '_> {
     pub(super) fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
         match op {
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => {
-                // A scalar beside a vector stands for all lanes.
+                // A scalar beside a vector stands for all components.
                 let is_vector = |value: Expr| {
                     self.program
                         .as_number(self.program[value].ty)
@@ -137,7 +137,9 @@ impl Lower<'_, '_, '_> {
             }
             _ if self.program.number_of(a).is_scalar() => {}
             BinaryOp::And | BinaryOp::Or => {
-                return Ok(self.program.by_lane(&[a, b], |program, parts| program.binary(op, parts[0], parts[1])));
+                return Ok(self
+                    .program
+                    .componentwise(&[a, b], |program, parts| program.binary(op, parts[0], parts[1])));
             }
             _ => return Ok(self.compare(op, a, b)),
         }
@@ -153,7 +155,7 @@ impl Lower<'_, '_, '_> {
         Ok(self.expr)
     }
 
-    /// A comparison, lane by lane.
+    /// A comparison, component by component.
     pub(super) fn compare(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Expr {
         let number = self.program.number_of(a);
         let name = match op {
@@ -178,11 +180,11 @@ impl Lower<'_, '_, '_> {
         {
             self.call_as("mix", number, &[if_false, if_true, condition])
         } else {
-            self.select_by_lane(condition, if_true, if_false)
+            self.select_componentwise(condition, if_true, if_false)
         }
     }
 
-    /// A built-in function, or where the version lacks it one of ours.
+    /// A call of a built-in function.
     fn function(&mut self, name: &str, feature: &Feature, args: &[Expr]) -> Result<Expr> {
         let result = self.result();
         if self.dialect.target.is_legacy() && result.is_integer() && self.has(feature) {
@@ -195,11 +197,8 @@ impl Lower<'_, '_, '_> {
         if self.lacks_narrow_functions(args) {
             return self.widened(args, |lower, args, result| Ok(lower.call_as(name, result, args)));
         }
-        if self.dialect.target.enable(feature) {
-            return Ok(self.call(name, args));
-        }
-        polyfills::call(self.program, name, result, args)
-            .ok_or_else(|| self.dialect.target.refusal(self.program, feature))
+        self.need(feature)?;
+        Ok(self.call(name, args))
     }
 
     /// Desktop GLSL has functions of 8-bit and 16-bit numbers only from 450 on.
@@ -223,7 +222,6 @@ impl Lower<'_, '_, '_> {
 
     pub(super) fn arithmetic(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c] = self.program.operands(self.expr);
-        let result = self.result();
         if let Some((name, feature)) = core_function(op) {
             return self.function(name, &feature, &self.program.arg_list(self.expr)).map(Some);
         }
@@ -232,90 +230,34 @@ impl Lower<'_, '_, '_> {
                 self.program.add(Kind::Binary(BinaryOp::Mul), self.ty(), &[a, b])
             }
             Op::Select => self.select(a, b, c),
-            // Vulkan GLSL's `%` is this instruction. Elsewhere it is undefined for negative numbers.
-            Op::SMod if self.dialect.target.vulkan => self.program.binary(BinaryOp::Rem, a, b),
-            Op::SMod => self.program.signed_modulo(a, b),
-            Op::SRem => self.program.remainder(a, b),
-            Op::FRem => {
-                self.float_remainder([a, b], |lower, quotient| lower.function("trunc", &GLSL_130, &[quotient]))?
-            }
-            Op::QuantizeToF16 if self.program.current.is_some() => {
-                self.need(&PACK_2X16)?;
-                self.program.by_lane(&[a], |program, parts| {
-                    polyfills::call(program, "quantizeToF16", Number::FLOAT, parts).unwrap_or_default()
-                })
-            }
-            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                self.integer_dot(op, result)?
-            }
+            Op::SMod => self.program.binary(BinaryOp::Rem, a, b),
             _ => return Ok(None),
         }))
     }
 
-    fn integer_dot(&mut self, op: Op, result: Number) -> Result<Expr> {
-        self.need(&extension("GL_EXT_integer_dot_product", 450, 300))?;
-        let [a, b, sum] = self.program.operands(self.expr);
-        let left = if matches!(op, Op::UDot | Op::UDotAccSat) { Base::Uint } else { Base::Int };
-        let right = if matches!(op, Op::SDot | Op::SDotAccSat) { Base::Int } else { Base::Uint };
-        let mut args = Args::from_slice(&[self.program.with_sign(a, left), self.program.with_sign(b, right)]);
-        let accumulates = matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat);
-        let packed = if self.program.number_of(a).is_scalar() { "Packed4x8" } else { "" };
-        if result.bits == 64 && packed.is_empty() {
-            args.iter_mut()
-                .for_each(|arg| *arg = self.program.convert(*arg, Number { bits: 64, ..self.program.number_of(*arg) }));
-        }
-        let (native, wanted) =
-            (Number::scalar(left, self.program.number_of(args[0]).bits.max(32)), result.with_base(left));
-        let sum = self.program.with_sign(sum, left);
-        if accumulates && native == wanted {
-            return Ok(self.call_signed(&format!("dot{packed}AccSatEXT"), left, &[args[0], args[1], sum]));
-        }
-        let mut value = self.call_as(&format!("dot{packed}EXT"), native, &args);
-        if accumulates {
-            if result.bits > native.bits {
-                return Err(self.program.unsupported("GLSL has no saturating dot product of this width"));
-            }
-            let largest = u64::MAX >> (64 - result.bits + u8::from(left == Base::Int));
-            let limits =
-                [if left == Base::Int { !largest } else { 0 }, largest].map(|bits| self.program.literal(native, bits));
-            let sum = self.program.convert(sum, native);
-            let total = self.program.binary(BinaryOp::Add, value, sum);
-            value = self.call_as("clamp", native, &[total, limits[0], limits[1]]);
-        }
-        Ok(self.program.convert(value, result))
-    }
-
-    fn is_lane(&self, place: Expr) -> bool {
+    fn is_component(&self, place: Expr) -> bool {
         let whole = self.program.as_number(self.program[self.program.arg(place, 0)].ty);
         self.program.is_place(place) && whole.is_some_and(|whole| !whole.is_matrix())
     }
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
-        let [a, b, c] = self.program.operands(self.expr);
+        let [a, b] = self.program.operands(self.expr);
         let result = self.result();
         match op {
-            GlslOp::Fma if !self.has(&GPU_SHADER5) => {
-                let product = self.program.binary(BinaryOp::Mul, a, b);
-                Ok(self.program.binary(BinaryOp::Add, product, c))
-            }
-            GlslOp::NMin | GlslOp::NMax | GlslOp::NClamp if self.lacks_narrow_functions(&[a]) => {
-                self.widened(&self.program.arg_list(self.expr), |lower, args, _| Ok(lower.ignoring_nans(op, args)))
-            }
-            GlslOp::NMin | GlslOp::NMax | GlslOp::NClamp => Ok(self.ignoring_nans(op, &[a, b, c])),
             GlslOp::FindILsb | GlslOp::FindSMsb | GlslOp::FindUMsb => {
                 self.count_bits(if op == GlslOp::FindILsb { "findLSB" } else { "findMSB" }, a)
             }
             GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => self.split_float(op, a, b),
             GlslOp::InterpolateAtCentroid | GlslOp::InterpolateAtOffset | GlslOp::InterpolateAtSample
-                if self.is_lane(a) && !self.dialect.target.at_least(440, NO_ES) =>
+                if self.is_component(a) && !self.dialect.target.at_least(440, NO_ES) =>
             {
                 // Only a whole vector can be interpolated.
-                let (lane, mut args) = (self.program[a].kind, self.program.arg_list(self.expr));
+                let (component, mut args) = (self.program[a].kind, self.program.arg_list(self.expr));
                 let (node, mut picked) = (self.program[self.expr], self.program.arg_list(a));
                 args[0] = picked[0];
                 self.expr = self.program.add_with(node.kind, self.program[args[0]].ty, &args, node.effects);
                 picked[0] = self.standard(op)?;
-                Ok(self.program.add(lane, node.ty, &picked))
+                Ok(self.program.add(component, node.ty, &picked))
             }
             GlslOp::InterpolateAtSample => {
                 self.need(&INTERPOLATION)?;
@@ -337,42 +279,18 @@ impl Lower<'_, '_, '_> {
         }
     }
 
-    fn ignoring_nans(&mut self, op: GlslOp, args: &[Expr]) -> Expr {
-        let [a, b, c] = [0, 1, 2].map(|index| args.get(index).copied().unwrap_or_default());
-        let first = self.ignoring_nan(op == GlslOp::NMin, a, b);
-        if op == GlslOp::NClamp { self.ignoring_nan(true, first, c) } else { first }
-    }
-
-    fn ignoring_nan(&mut self, is_min: bool, a: Expr, b: Expr) -> Expr {
-        let number = self.program.number_of(a);
-        let name = if is_min { "nMin" } else { "nMax" };
-        if self.has(&GLSL_130) {
-            return polyfills::call(self.program, name, number, &[a, b]).unwrap_or_default();
-        }
-        self.program.by_lane(&[a, b], |program, parts| {
-            polyfills::call(program, name, number.with_lanes(1), parts).unwrap_or_default()
-        })
-    }
-
     /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
     fn split_float(&mut self, op: GlslOp, value: Expr, place: Expr) -> Result<Expr> {
         let number = self.program.number_of(value);
         let is_modf = matches!(op, GlslOp::Modf | GlslOp::ModfStruct);
-        let (first, second) = if is_modf && !self.has(&GLSL_130) {
-            let whole = polyfills::call(self.program, "trunc", number, &[value]).unwrap_or_default();
-            (self.program.binary(BinaryOp::Sub, value, whole), whole)
-        } else {
-            self.need(if is_modf { &GLSL_130 } else { &BIT_FIELDS })?;
-            let ty = self.program.intern(if is_modf { number } else { Number::INT.with_lanes(number.lanes) });
-            let second = self.program.named_temporary(if is_modf { "whole" } else { "exponent" }, ty);
-            let first = self.program.intrinsic_with(
-                if is_modf { "modf" } else { "frexp" },
-                self.program[value].ty,
-                &[value, second],
-                Effects::WRITES,
-            );
-            (self.program.anchor(first), self.program.load(second))
-        };
+        self.need(if is_modf { &GLSL_130 } else { &BIT_FIELDS })?;
+        let second_type =
+            self.program.intern(if is_modf { number } else { Number::INT.with_components(number.components) });
+        let second = self.program.named_temporary(if is_modf { "whole" } else { "exponent" }, second_type);
+        let name = if is_modf { "modf" } else { "frexp" };
+        let first = self.program.intrinsic_with(name, self.program[value].ty, &[value, second], Effects::WRITES);
+        self.program.anchor(first);
+        let second = self.program.load(second);
         Ok(self.two_results(first, second, place))
     }
 }

@@ -6,7 +6,6 @@ mod cooperative;
 mod groups;
 mod images;
 mod math;
-mod polyfills;
 mod stages;
 mod vendors;
 

@@ -116,11 +116,11 @@ impl Lower<'_, '_, '_> {
     fn clock(&mut self, scope: Scope) -> Result<Expr> {
         let is_local = scope == Scope::Subgroup;
         self.need(&extension(
-            if is_local { "GL_ARB_shader_clock" } else { "GL_EXT_shader_realtime_clock" },
+            if is_local { &["GL_ARB_shader_clock"] } else { &["GL_EXT_shader_realtime_clock"] },
             450,
             NO_ES,
         ))?;
-        let width = if self.result().with_base(Base::Uint) == Number::UINT.with_lanes(2) { "2x32" } else { "" };
+        let width = if self.result().with_base(Base::Uint) == Number::UINT.with_components(2) { "2x32" } else { "" };
         Ok(self.call_signed(
             &if is_local { format!("clock{width}ARB") } else { format!("clockRealtime{width}EXT") },
             Base::Uint,

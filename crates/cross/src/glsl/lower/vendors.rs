@@ -7,36 +7,27 @@ use crate::error::Result;
 use crate::glsl::features::*;
 use crate::tree::{Base, Expr};
 
-const AMD_BALLOT: Feature = extension("GL_AMD_shader_ballot", 450, NO_ES);
+const AMD_BALLOT: Feature = extension(&["GL_AMD_shader_ballot"], 450, NO_ES);
 
 impl Lower<'_, '_, '_> {
     pub(super) fn vendor_set(&mut self, set: ExtInstSet, number: u32) -> Result<Expr> {
         let (names, feature): (&[&str], _) = match set {
-            ExtInstSet::DebugPrintf => (&["debugPrintfEXT"], extension("GL_EXT_debug_printf", 140, 310)),
+            ExtInstSet::DebugPrintf => (&["debugPrintfEXT"], extension(&["GL_EXT_debug_printf"], 140, 310)),
             ExtInstSet::AmdGcnShader => {
-                (&["cubeFaceIndexAMD", "cubeFaceCoordAMD", "timeAMD"], extension("GL_AMD_gcn_shader", 450, NO_ES))
+                (&["cubeFaceIndexAMD", "cubeFaceCoordAMD", "timeAMD"], extension(&["GL_AMD_gcn_shader"], 450, NO_ES))
             }
             ExtInstSet::AmdShaderBallot => (
                 &["swizzleInvocationsAMD", "swizzleInvocationsMaskedAMD", "writeInvocationAMD", "mbcntAMD"],
                 AMD_BALLOT,
             ),
             ExtInstSet::AmdExplicitVertexParameter => (&["interpolateAtVertexAMD"], EXPLICIT_VERTICES),
-            ExtInstSet::AmdTrinaryMinMax if (1..=9).contains(&number) => return self.of_three(number - 1),
             _ => (&[], ALWAYS),
         };
         names.get(number.wrapping_sub(1) as usize).map_or(Ok(self.expr), |name| self.plain_with(name, &feature))
     }
 
-    /// The least, greatest and middle of three floats, unsigned integers and signed integers.
-    fn of_three(&mut self, index: u32) -> Result<Expr> {
-        self.need(&extension("GL_AMD_shader_trinary_minmax", 430, NO_ES))?;
-        let base = if index % 3 == 1 { Base::Uint } else { Base::Int };
-        let args = self.program.operands::<3>(self.expr).map(|arg| self.program.with_sign(arg, base));
-        Ok(self.call_signed(["min3", "max3", "mid3"][index as usize / 3], base, &args))
-    }
-
     pub(super) fn vendor(&mut self, op: Op) -> Result<Option<Expr>> {
-        let processing = extension("GL_QCOM_image_processing", 140, 310);
+        let processing = extension(&["GL_QCOM_image_processing"], 140, 310);
         match op {
             Op::ImageSampleWeightedQCOM => self.plain_with("textureWeightedQCOM", &processing),
             Op::ImageBoxFilterQCOM => self.plain_with("textureBoxFilterQCOM", &processing),
@@ -57,7 +48,7 @@ impl Lower<'_, '_, '_> {
     }
 
     fn fragment_fetch(&mut self, name: &str, has_index: bool) -> Result<Expr> {
-        self.need(&extension("GL_AMD_shader_fragment_mask", 450, NO_ES))?;
+        self.need(&extension(&["GL_AMD_shader_fragment_mask"], 450, NO_ES))?;
         let [handle, coordinate, index] = self.program.operands(self.expr);
         let image = self
             .program

@@ -20,7 +20,7 @@ impl Lower<'_, '_, '_> {
         let [a, b, c] = self.program.operands(self.expr);
         let name = match op {
             Op::ControlBarrier => {
-                // The lanes of a wave run together.
+                // The components of a wave run together.
                 let waits = Scope(self.known(a)?) != Scope::Subgroup;
                 self.barrier(Scope(self.known(b)?), Semantics(self.known(c)?), waits)?;
                 return Ok(Some(self.nothing()));

@@ -1,4 +1,4 @@
-//! Casts of bits, bit fields and wide arithmetic.
+//! Casts of bits, and functions of them.
 
 use spirv_kit_grammar::Op;
 
@@ -8,63 +8,21 @@ use crate::tree::{Args, Base, BinaryOp, Expr, Number};
 
 impl Lower<'_, '_, '_> {
     pub(super) fn bits(&mut self, op: Op) -> Result<Option<Expr>> {
-        let ([a, b], result) = (self.program.operands(self.expr), self.result());
+        let [a] = self.program.operands(self.expr);
+        let result = self.result();
         Ok(Some(match op {
             Op::Bitcast if [self.ty(), self.program[a].ty].iter().all(|&ty| self.program.as_number(ty).is_some()) => {
                 self.bit_cast(a, result)?
             }
             Op::BitCount => self.count_bits("countbits", false, a)?,
-            Op::BitReverse if result.bits < 32 => {
-                self.want(50, "functions of bits")?;
-                let wide = self.with_32_bits(a, Base::Uint);
-                let reversed = self.call_as("reversebits", self.program.number_of(wide), &[wide]);
-                let lowered = self.with_constant(BinaryOp::ShiftRight, reversed, (32 - result.bits).into());
-                self.as_result(lowered)
-            }
             Op::BitReverse => {
                 self.want(50, "functions of bits")?;
                 let unsigned = self.program.with_sign(a, Base::Uint);
                 let reversed = self.call_as("reversebits", result.with_base(Base::Uint), &[unsigned]);
                 self.as_result(reversed)
             }
-            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(op)?,
-            Op::IAddCarry | Op::ISubBorrow => {
-                self.with_carry(op, |lower, a, b| lower.program.binary(BinaryOp::Less, a, b))
-            }
-            Op::UMulExtended | Op::SMulExtended if self.program.number_of(a).bits == 32 => {
-                self.want(40, "operators on bits")?;
-                let unsigned = [a, b].map(|value| self.program.with_sign(value, Base::Uint));
-                let mut high = self.helper(helpers::HIGH_PRODUCT, self.program.number_of(unsigned[0]), &unsigned);
-                // As unsigned, a negative factor is too large by 2^32.
-                for (factor, other) in [(a, b), (b, a)].into_iter().filter(|_| op == Op::SMulExtended) {
-                    let sign = self.with_constant(BinaryOp::ShiftRight, factor, 31);
-                    let excess = self.program.binary(BinaryOp::BitAnd, sign, other);
-                    let excess = self.program.with_sign(excess, Base::Uint);
-                    high = self.program.binary(BinaryOp::Sub, high, excess);
-                }
-                let low = self.program.binary(BinaryOp::Mul, a, b);
-                self.program.pair(self.ty(), low, high)
-            }
             _ => return Ok(None),
         }))
-    }
-
-    fn bit_field(&mut self, op: Op) -> Result<Expr> {
-        self.want(40, "operators on bits")?;
-        if self.result().bits > 32 {
-            return Err(self.program.unsupported("bit fields in 64-bit integers have no translation to HLSL"));
-        }
-        let (helper, base) = match op {
-            Op::BitFieldInsert => (helpers::INSERT_BITS, Base::Uint),
-            Op::BitFieldUExtract => (helpers::EXTRACT_BITS, Base::Uint),
-            _ => (helpers::EXTRACT_SIGNED_BITS, Base::Int),
-        };
-        let mut args = self.program.arg_list(self.expr);
-        for (index, arg) in args.iter_mut().enumerate() {
-            *arg = self.with_32_bits(*arg, if index == 0 { base } else { Base::Uint });
-        }
-        let value = self.helper(helper, Number::scalar(base, 32).with_lanes(self.result().lanes), &args);
-        Ok(self.as_result(value))
     }
 
     /// A function of at least 32 bits that gives a count or a position.
@@ -83,7 +41,7 @@ impl Lower<'_, '_, '_> {
 
     pub(super) fn bit_cast(&mut self, value: Expr, to: Number) -> Result<Expr> {
         let from = self.program.number_of(value);
-        if u32::from(from.bits) * u32::from(from.lanes) != u32::from(to.bits) * u32::from(to.lanes) {
+        if u32::from(from.bits) * u32::from(from.components) != u32::from(to.bits) * u32::from(to.components) {
             return Err(self.program.error(crate::ErrorKind::Invalid, "the types of a cast differ in size"));
         }
         if from.bits == to.bits && (to.bits < 64 || from.is_integer() == to.is_integer()) {
@@ -100,19 +58,19 @@ impl Lower<'_, '_, '_> {
             pieces = pieces.iter().flat_map(shifts).map(cut).collect();
         }
         if to.bits < 64 {
-            let words = self.program.vector(Number::UINT.with_lanes(to.lanes), &pieces);
+            let words = self.program.vector(Number::UINT.with_components(to.components), &pieces);
             let bits = self.program.convert(words, to.with_base(Base::Uint));
             return self.same_width(bits, to);
         }
-        let lane = |halves: &[Expr]| {
+        let component = |halves: &[Expr]| {
             if !to.is_integer() {
-                return self.call_as("asdouble", to.with_lanes(1), halves);
+                return self.call_as("asdouble", to.with_components(1), halves);
             }
-            let halves = [halves[0], halves[1]].map(|half| self.program.convert(half, to.with_lanes(1)));
+            let halves = [halves[0], halves[1]].map(|half| self.program.convert(half, to.with_components(1)));
             self.join(&halves, 32)
         };
-        let lanes: Args = pieces.chunks(2).map(lane).collect();
-        Ok(self.program.vector(to, &lanes))
+        let components: Args = pieces.chunks(2).map(component).collect();
+        Ok(self.program.vector(to, &components))
     }
 
     fn shifted(&mut self, op: BinaryOp, value: Expr, bits: u8) -> Expr {
@@ -127,24 +85,24 @@ impl Lower<'_, '_, '_> {
         })
     }
 
-    /// The bits of each lane as a `uint`, or as two if they are 64.
+    /// The bits of each component as a `uint`, or as two if they are 64.
     fn pieces(&mut self, value: Expr) -> Result<Args> {
         let number = self.program.number_of(value);
         if number.bits < 64 {
             let bits = self.same_width(value, number.with_base(Base::Uint))?;
             let words = self.with_32_bits(bits, Base::Uint);
-            return Ok((0..number.lanes).map(|lane| self.program.swizzle(words, [lane])).collect());
+            return Ok((0..number.components).map(|component| self.program.swizzle(words, [component])).collect());
         }
-        let halves = |lane| {
-            let whole = self.program.swizzle(value, [lane]);
+        let halves = |component| {
+            let whole = self.program.swizzle(value, [component]);
             if number.is_integer() {
                 let high = self.shifted(BinaryOp::ShiftRight, whole, 32);
                 return [whole, high].map(|half| self.with_32_bits(half, Base::Uint));
             }
-            let both = self.helper(helpers::UNPACK_DOUBLE, Number::UINT.with_lanes(2), &[whole]);
+            let both = self.helper(helpers::UNPACK_DOUBLE, Number::UINT.with_components(2), &[whole]);
             [0, 1].map(|half| self.program.swizzle(both, [half]))
         };
-        Ok((0..number.lanes).flat_map(halves).collect())
+        Ok((0..number.components).flat_map(halves).collect())
     }
 
     fn same_width(&mut self, value: Expr, to: Number) -> Result<Expr> {
@@ -167,7 +125,7 @@ impl Lower<'_, '_, '_> {
         };
         let value = self.program.with_sign(value, Base::Uint);
         let value = self.with_32_bits(value, operand);
-        let value = self.call_as(name, result.with_lanes(to.lanes), &[value]);
+        let value = self.call_as(name, result.with_components(to.components), &[value]);
         Ok(self.program.convert(value, to))
     }
 }

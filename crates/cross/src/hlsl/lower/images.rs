@@ -15,10 +15,10 @@ impl Lower<'_, '_, '_> {
         self.sampler_in(image, |hlsl, var| hlsl.samplers.get(&var).copied())
     }
 
-    /// The first lanes of a vector.
+    /// The first components of a vector.
     fn leading(&mut self, vector: Expr, count: u8, base: Base) -> Expr {
-        let lanes = self.program.swizzle(vector, 0..count);
-        self.with_32_bits(lanes, base)
+        let components = self.program.swizzle(vector, 0..count);
+        self.with_32_bits(components, base)
     }
 
     fn texel_position(&mut self, ty: Image, coordinate: Expr) -> Expr {
@@ -32,19 +32,19 @@ impl Lower<'_, '_, '_> {
         self.program.add(Kind::Op(Op::ImageTexelPointer), texel, &args)
     }
 
-    /// A texel with another number of lanes; those that it lacks are as in `(0, 0, 0, 1)`.
+    /// A texel with another number of components; those that it lacks are as in `(0, 0, 0, 1)`.
     fn resized(&mut self, texel: Expr, to: Number) -> Expr {
         let from = self.program.number_of(texel);
-        let mut parts = Args::from_slice(&[self.program.swizzle(texel, 0..from.lanes.min(to.lanes))]);
-        for lane in from.lanes..to.lanes {
-            let (scalar, value) = (from.with_lanes(1), u8::from(lane == 3));
+        let mut parts = Args::from_slice(&[self.program.swizzle(texel, 0..from.components.min(to.components))]);
+        for component in from.components..to.components {
+            let (scalar, value) = (from.with_components(1), u8::from(component == 3));
             parts.push(if from.is_integer() {
                 self.program.literal(scalar, value.into())
             } else {
                 self.program.float(scalar, value.into())
             });
         }
-        let texel = self.program.vector(from.with_lanes(to.lanes), &parts);
+        let texel = self.program.vector(from.with_components(to.components), &parts);
         self.program.convert(texel, to)
     }
 
@@ -96,24 +96,23 @@ impl Lower<'_, '_, '_> {
 
     /// The coordinate and the depth to compare with, after the projective division.
     fn projected(&mut self, access: ImageAccess) -> (Expr, Option<Expr>) {
-        let lanes = access.ty.dimensions() + u8::from(access.ty.arrayed);
-        let position = self.leading(access.coordinate, lanes, Base::Float);
+        let components = access.ty.dimensions() + u8::from(access.ty.arrayed);
+        let position = self.leading(access.coordinate, components, Base::Float);
         if !access.projective {
             return (position, access.reference);
         }
-        let divisor = self.program.swizzle(access.coordinate, [lanes]);
+        let divisor = self.program.swizzle(access.coordinate, [components]);
         let mut divided = |value| self.program.binary(BinaryOp::Div, value, divisor);
         (divided(position), access.reference.map(divided))
     }
 
     /// The offset, or zero if later arguments need one before them.
     fn offset(&mut self, access: ImageAccess, has_more: bool) -> Option<Expr> {
-        let lanes = access.ty.dimensions();
+        let components = access.ty.dimensions();
         match access.offset {
-            Some(offset) => Some(self.leading(offset, lanes, Base::Int)),
-            None => {
-                (has_more && access.ty.dim != Dim::Cube).then(|| self.program.literal(Number::INT.with_lanes(lanes), 0))
-            }
+            Some(offset) => Some(self.leading(offset, components, Base::Int)),
+            None => (has_more && access.ty.dim != Dim::Cube)
+                .then(|| self.program.literal(Number::INT.with_components(components), 0)),
         }
     }
 
@@ -195,7 +194,7 @@ impl Lower<'_, '_, '_> {
         if is_texture && !ty.multisampled {
             let level = access.lod.unwrap_or_else(|| self.program.int(0));
             let level = self.with_32_bits(level, Base::Int);
-            position = self.program.vector(number.with_lanes(number.lanes + 1), &[position, level]);
+            position = self.program.vector(number.with_components(number.components + 1), &[position, level]);
         } else if access.lod.is_some_and(|level| !self.is_zero(level)) {
             return Err(self.program.unsupported("HLSL reads only the first level of a storage image"));
         }
@@ -205,7 +204,7 @@ impl Lower<'_, '_, '_> {
         Ok(("Load", args))
     }
 
-    /// Model 3.0 passes a level, bias or divisor in the fourth lane, and a depth to compare with in the third.
+    /// Model 3.0 passes a level, bias or divisor in the fourth component, and a depth to compare with in the third.
     fn legacy_sample(&mut self, sampler: Expr, access: ImageAccess) -> Result<Expr> {
         let compares = access.reference.is_some();
         match access.op {
@@ -232,11 +231,11 @@ impl Lower<'_, '_, '_> {
                 (self.program.float(Number::FLOAT, 0.0), 3 - access.ty.dimensions() - u8::from(compares));
             let padding = std::iter::repeat_n(zero, unused.into());
             let parts: Args = [position].into_iter().chain(padding).chain(reference).chain([last]).collect();
-            args[1] = self.program.vector(Number::FLOAT.with_lanes(4), &parts);
+            args[1] = self.program.vector(Number::FLOAT.with_components(4), &parts);
         }
         args.extend(access.gradients.into_iter().flatten());
         let name = format!("tex{}{suffix}", types::legacy_shape(access.ty));
-        let texel = self.call_as(&name, Number::FLOAT.with_lanes(4), &args);
+        let texel = self.call_as(&name, Number::FLOAT.with_components(4), &args);
         Ok(self.resized(texel, self.result()))
     }
 
@@ -260,7 +259,7 @@ impl Lower<'_, '_, '_> {
                 let args = [texture, self.sampler(image)?, self.leading(b, ty.dimensions(), Base::Float)];
                 let names = ["CalculateLevelOfDetail", "CalculateLevelOfDetailUnclamped"];
                 let levels = names.map(|name| self.method_as(name, Number::FLOAT, &args));
-                let levels = self.program.vector(Number::FLOAT.with_lanes(2), &levels);
+                let levels = self.program.vector(Number::FLOAT.with_components(2), &levels);
                 self.as_result(levels)
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples => {
@@ -294,6 +293,6 @@ impl Lower<'_, '_, '_> {
         if is_cube && is_writable {
             sizes[2] = self.with_constant(BinaryOp::Div, sizes[2], 6);
         }
-        Ok(self.program.vector(Number::UINT.with_lanes(sizes.len() as u8), &sizes))
+        Ok(self.program.vector(Number::UINT.with_components(sizes.len() as u8), &sizes))
     }
 }

@@ -68,13 +68,16 @@ impl Lower<'_, '_, '_> {
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
                 self.want(40, "operators on bits")?;
                 // Some compilers give both operands one type, which would make a signed shift unsigned.
-                let count =
-                    self.program.convert(b, self.program.number_of(a).with_lanes(self.program.number_of(b).lanes));
+                let count = self
+                    .program
+                    .convert(b, self.program.number_of(a).with_components(self.program.number_of(b).components));
                 self.program.set_arg(self.expr, 1, count);
             }
             // HLSL 2021 has these only for scalars, and earlier versions lack the functions that replace them.
             BinaryOp::And | BinaryOp::Or if !self.program.number_of(a).is_scalar() => {
-                return Ok(self.program.by_lane(&[a, b], |program, parts| program.binary(op, parts[0], parts[1])));
+                return Ok(self
+                    .program
+                    .componentwise(&[a, b], |program, parts| program.binary(op, parts[0], parts[1])));
             }
             _ => {}
         }
@@ -143,7 +146,7 @@ impl Lower<'_, '_, '_> {
 
     /// An integer operator with a literal on the right.
     fn with_constant(&mut self, op: BinaryOp, value: Expr, bits: u64) -> Expr {
-        let constant = self.program.literal(self.program.number_of(value).with_lanes(1), bits);
+        let constant = self.program.literal(self.program.number_of(value).with_components(1), bits);
         self.program.binary(op, value, constant)
     }
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::hlsl::dialect::Hlsl;
 use crate::tree::{Base, BinaryOp, Expr, Number, Program};
 
-const BALLOT: Number = Number::UINT.with_lanes(4);
+const BALLOT: Number = Number::UINT.with_components(4);
 
 /// The value of a built-in, if it is one that describes the wave.
 pub(in crate::hlsl) fn wave_built_in(
@@ -114,8 +114,8 @@ impl Lower<'_, '_, '_> {
             Op::GroupNonUniformAll => self.call("WaveActiveAllTrue", &[a]),
             Op::GroupNonUniformAny => self.call("WaveActiveAnyTrue", &[a]),
             Op::GroupNonUniformAllEqual => {
-                let lanes = self.program.number_of(a).lanes;
-                let equal = self.call_as("WaveActiveAllEqual", Number::BOOL.with_lanes(lanes), &[a]);
+                let lanes = self.program.number_of(a).components;
+                let equal = self.call_as("WaveActiveAllEqual", Number::BOOL.with_components(lanes), &[a]);
                 if lanes == 1 { equal } else { self.call("all", &[equal]) }
             }
             Op::GroupNonUniformBallot => self.call("WaveActiveBallot", &[a]),

@@ -12,8 +12,8 @@ use crate::hlsl::lower;
 use crate::transform::interface::{self, built_in_input};
 use crate::tree::{BinaryOp, Decorations, Expr, Kind, Member, Number, Stmt, Storage, StructDef, Type, Var};
 
-const FLOAT4: Number = Number::FLOAT.with_lanes(4);
-const UINT3: Number = Number::UINT.with_lanes(3);
+const FLOAT4: Number = Number::FLOAT.with_components(4);
+const UINT3: Number = Number::UINT.with_components(3);
 
 impl Connector<'_, '_, '_> {
     /// A built-in's semantic, its type, and the first model that has it.
@@ -51,7 +51,7 @@ impl Connector<'_, '_, '_> {
             BuiltIn::FullyCoveredEXT => ("SV_InnerCoverage", Number::UINT, 51),
             BuiltIn::ViewIndex => ("SV_ViewID", Number::UINT, 61),
             BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
-                ("SV_Barycentrics", Number::FLOAT.with_lanes(3), 61)
+                ("SV_Barycentrics", Number::FLOAT.with_components(3), 61)
             }
             BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => ("SV_ShadingRate", Number::UINT, 64),
             BuiltIn::CullPrimitiveEXT => ("SV_CullPrimitive", Number::BOOL, 65),
@@ -159,13 +159,14 @@ impl Connector<'_, '_, '_> {
         let ty = self.type_per_vertex(var);
         let count = self.program.parts_to_spell(ty)?;
         for first in (0..count).step_by(4) {
-            let (lanes, index) = ((count - first).min(4) as u8, first / 4);
+            let components = (count - first).min(4) as u8;
+            let index = first / 4;
             let name = self.program.texts.intern(&format!("{}{index}", self.program.name_or_id(var)));
-            let ty = self.program.intern(Number::FLOAT.with_lanes(lanes));
+            let ty = self.program.intern(Number::FLOAT.with_components(components));
             let member = record.add(Member { name, ty, ..Member::default() }, format!("{semantic}{index}"));
-            (0..lanes).for_each(|lane| {
-                record.link(Part { var, path: smallvec![first + u32::from(lane)] }, member, Some(lane))
-            });
+            for component in 0..components {
+                record.link(Part { var, path: smallvec![first + u32::from(component)] }, member, Some(component));
+            }
         }
         Ok(())
     }
@@ -191,7 +192,7 @@ impl Connector<'_, '_, '_> {
         let stmt = match built_in {
             BuiltIn::FragCoord if is_legacy => {
                 let (xy, half) =
-                    (self.program.swizzle(place, 0..2), self.program.float(Number::FLOAT.with_lanes(2), 0.5));
+                    (self.program.swizzle(place, 0..2), self.program.float(Number::FLOAT.with_components(2), 0.5));
                 self.update(xy, BinaryOp::Add, half)
             }
             BuiltIn::FragCoord => {
@@ -257,7 +258,9 @@ impl Connector<'_, '_, '_> {
         let (ty, options) = (self.program[var].ty, self.hlsl.options);
         let value = match built_in {
             BuiltIn::PointSize if options.point_size_compat => return Ok(()),
-            BuiltIn::PointCoord if options.point_coord_compat => self.program.float(Number::FLOAT.with_lanes(2), 0.5),
+            BuiltIn::PointCoord if options.point_coord_compat => {
+                self.program.float(Number::FLOAT.with_components(2), 0.5)
+            }
             BuiltIn::DeviceIndex => self.program.uint(0),
             BuiltIn::BaseVertex | BuiltIn::BaseInstance => self.vertex_info(built_in == BuiltIn::BaseInstance),
             BuiltIn::NumWorkgroups => {

@@ -114,7 +114,7 @@ impl Connector<'_, '_, '_> {
                 arrays[index] = self.output_array(parameter, element, qualifier, mode);
             }
         }
-        let element = self.program.intern(Number::UINT.with_lanes(corners));
+        let element = self.program.intern(Number::UINT.with_components(corners));
         arrays[2] = self.output_array("gl_PrimitiveIndicesEXT", element, "out indices ", Mode::OutputPrimitivesEXT);
         self.program.globals.retain(|var| !homes.contains_key(var));
         self.program.rewrite(|program, expr| {

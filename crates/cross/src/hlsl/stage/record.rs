@@ -35,7 +35,7 @@ struct Link {
     part: Part,
     member: u32,
     /// Where the part starts, if it is not all of the member.
-    first_lane: Option<u8>,
+    first_component: Option<u8>,
 }
 
 #[derive(Default)]
@@ -67,8 +67,8 @@ impl Record {
         self.members.len() as u32 - 1
     }
 
-    pub(super) fn link(&mut self, part: Part, member: u32, first_lane: Option<u8>) {
-        self.links.push(Link { part, member, first_lane });
+    pub(super) fn link(&mut self, part: Part, member: u32, first_component: Option<u8>) {
+        self.links.push(Link { part, member, first_component });
     }
 
     pub(super) fn declare(&mut self, program: &mut Program<'_>, hlsl: &mut Hlsl<'_>, name: &str) -> Ty {
@@ -116,8 +116,8 @@ impl Link {
     fn places(&self, program: &mut Program<'_>, record: Expr, vertex: Option<u32>) -> (Expr, Expr) {
         let whole = program.place(self.part.var);
         let part = vertex.iter().chain(&self.part.path).fold(whole, |whole, &index| program.part(whole, index));
-        let (member, lanes) = (program.part(record, self.member), program.number_of(part).lanes);
-        (part, self.first_lane.map_or(member, |first| program.swizzle(member, first..first + lanes)))
+        let (member, components) = (program.part(record, self.member), program.number_of(part).components);
+        (part, self.first_component.map_or(member, |first| program.swizzle(member, first..first + components)))
     }
 }
 
@@ -170,7 +170,7 @@ impl Connector<'_, '_, '_> {
             self.add_varying(&mut record, varying, is_color)?;
         }
         if is_padded {
-            let color = self.program.intern(Number::FLOAT.with_lanes(4));
+            let color = self.program.intern(Number::FLOAT.with_components(4));
             for (index, member) in (0..).zip(&mut record.members) {
                 record.padded.extend((std::mem::replace(&mut member.ty, color) != color).then_some(index));
             }
@@ -243,13 +243,13 @@ impl Connector<'_, '_, '_> {
             shared.map_or_else(|| record.add(Member { name, ty, decorations }, semantic), |index| index as u32);
         let so_far = self.program.as_number(record.members[member as usize].ty).unwrap_or(vector);
         let mut sharers = record.links.iter().rev().take_while(|link| link.member == member);
-        if first + vector.lanes > 4 || sharers.any(|link| link.first_lane == Some(first)) {
+        if first + vector.components > 4 || sharers.any(|link| link.first_component == Some(first)) {
             return Err(self
                 .program
                 .unsupported(format_args!("the components at location {location} overlap or overflow")));
         }
         record.members[member as usize].ty =
-            self.program.intern(so_far.with_lanes(so_far.lanes.max(first + vector.lanes)));
+            self.program.intern(so_far.with_components(so_far.components.max(first + vector.components)));
         record.link(part, member, Some(first));
         Ok(())
     }
@@ -257,7 +257,7 @@ impl Connector<'_, '_, '_> {
     /// Leaves the decorations that a member is declared with.
     pub(super) fn check_interpolation(&mut self, decorations: &mut Decorations, ty: Ty, var: Var) -> Result<()> {
         let number = self.program.as_number(self.program.innermost(ty)).unwrap_or(Number::FLOAT);
-        if number.lanes != number.columns && number.is_matrix() {
+        if number.components != number.columns && number.is_matrix() {
             // As `row_major` it takes a register for each of the module's columns.
             decorations.set(Decoration::MatrixStride, 0);
         }

@@ -96,11 +96,11 @@ impl Lower<'_, '_, '_> {
         })
     }
 
-    /// The address of a scalar, as a pointer to `pointee`. A vector's lane has none, so that is counted from the vector's.
+    /// The address of a scalar, as a pointer to `pointee`. A vector's component has none, so that is counted from the vector's.
     pub(super) fn address(&mut self, place: Expr, pointee: &str) -> Expr {
         let [base, index] = self.program.operands(place);
-        let (place, lane) = match self.program[place].kind {
-            Kind::Swizzle(lanes) => (base, Some(self.program.uint(lanes.as_slice()[0].into()))),
+        let (place, component) = match self.program[place].kind {
+            Kind::Swizzle(components) => (base, Some(self.program.uint(components.as_slice()[0].into()))),
             Kind::Index if self.program.as_number(self.program[base].ty).is_some_and(|own| !own.is_matrix()) => {
                 (base, Some(index))
             }
@@ -110,7 +110,7 @@ impl Lower<'_, '_, '_> {
         let ty = self.program.word_type(&format!("{} {pointee}*", own.rsplit(' ').next().unwrap_or(own)));
         let address = self.program.add(Kind::AddressOf, ty, &[place]);
         self.program[address].flags.insert(Flags::INLINE);
-        lane.map_or(address, |lane| self.program.binary(BinaryOp::Add, address, lane))
+        component.map_or(address, |component| self.program.binary(BinaryOp::Add, address, component))
     }
 
     fn atomic(&mut self, op: Op, name: &str, sign: Option<Base>) -> Result<Expr> {
@@ -120,7 +120,7 @@ impl Lower<'_, '_, '_> {
         let mut number = held.with_base(sign.filter(|_| held.is_integer()).unwrap_or(held.base));
         let is_shared = self.program.root(place).is_some_and(|var| !space(self.program, var).ends_with("device"))
             && self.program.is_place(place);
-        match (number.base, number.bits, number.lanes) {
+        match (number.base, number.bits, number.components) {
             (Base::Float, 32, 1) if op == Op::AtomicFAddEXT && is_shared => {
                 return Err(self.program.unsupported("Metal adds floats atomically only in buffers"));
             }
@@ -179,7 +179,7 @@ impl Lower<'_, '_, '_> {
         }
         args.extend(self.texel_place(shape, coordinate));
         args.extend(values.iter().map(|&value| self.program.splat(value, 4)));
-        let texel = if ty == Ty::default() { ty } else { self.program.intern(number.with_lanes(4)) };
+        let texel = if ty == Ty::default() { ty } else { self.program.intern(number.with_components(4)) };
         let result = self.program.method(&format!("atomic_{name}"), texel, &args, Effects::ALL);
         Ok(if ty == Ty::default() { result } else { self.program.part(result, 0) })
     }
@@ -191,14 +191,14 @@ impl Lower<'_, '_, '_> {
         let buffer = buffer.ok_or_else(|| self.program.unsupported("the image of an atomic must be a variable"))?;
         let (texture, coordinate) = (self.program.load(image), self.unsigned(coordinate));
         let shape = self.shape_of(texture)?;
-        let lanes = (shape.dimensions() + u8::from(shape.arrayed)).min(3);
-        let mut index = self.program.swizzle(coordinate, [lanes - 1]);
-        for lane in (0..lanes - 1).rev() {
-            let size = self.extent(texture, if lane == 0 { "get_width" } else { "get_height" }, None);
+        let components = (shape.dimensions() + u8::from(shape.arrayed)).min(3);
+        let mut index = self.program.swizzle(coordinate, [components - 1]);
+        for component in (0..components - 1).rev() {
+            let size = self.extent(texture, if component == 0 { "get_width" } else { "get_height" }, None);
             let size =
-                if lane == 0 && shape.dim != Dim::Dim1D { self.like_first("spvRowLength", &[size]) } else { size };
+                if component == 0 && shape.dim != Dim::Dim1D { self.like_first("spvRowLength", &[size]) } else { size };
             let (before, own) =
-                (self.program.binary(BinaryOp::Mul, index, size), self.program.swizzle(coordinate, [lane]));
+                (self.program.binary(BinaryOp::Mul, index, size), self.program.swizzle(coordinate, [component]));
             index = self.program.binary(BinaryOp::Add, before, own);
         }
         if shape.multisampled {

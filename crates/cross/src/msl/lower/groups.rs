@@ -135,21 +135,21 @@ impl Lower<'_, '_, '_> {
     fn exchange(&mut self, name: &str, since: Since, value: Expr, lane: Option<Expr>) -> Result<Expr> {
         self.need_lanes(since, name)?;
         let (number, short) = (self.program.number_of(value), Number::scalar(Base::Uint, 16));
-        let lane = lane.map(|lane| self.with_components(lane, short));
+        let lane = lane.map(|lane| self.with_component_type(lane, short));
         let call = |lower: &mut Self, part: Expr| {
             lower.call_as(name, lower.program.number_of(part), &[part].into_iter().chain(lane).collect::<Vec<_>>())
         };
         if number.bits == 64 {
             let whole = |index| {
                 let own = self.program.swizzle(value, [index]);
-                let halves = self.reinterpret(own, Number::UINT.with_lanes(2));
+                let halves = self.reinterpret(own, Number::UINT.with_components(2));
                 let halves = call(self, halves);
-                self.reinterpret(halves, number.with_lanes(1))
+                self.reinterpret(halves, number.with_components(1))
             };
-            let parts: Vec<Expr> = (0..number.lanes).map(whole).collect();
+            let parts: Vec<Expr> = (0..number.components).map(whole).collect();
             return Ok(self.program.vector(number, &parts));
         }
-        let value = if number.base == Base::Bool { self.with_components(value, short) } else { value };
+        let value = if number.base == Base::Bool { self.with_component_type(value, short) } else { value };
         let moved = call(self, value);
         Ok(self.program.convert(moved, number))
     }

@@ -44,15 +44,15 @@ impl Lower<'_, '_, '_> {
         let swizzle = if shape.storage { None } else { self.entry_of(texture) };
         if shape.depth && (swizzle.is_some() || !self.result().is_scalar()) {
             let [zero, one] = [0.0, 1.0].map(|value| self.program.float(Number::FLOAT, value));
-            texel = self.program.vector(Number::FLOAT.with_lanes(4), &[texel, zero, zero, one]);
+            texel = self.program.vector(Number::FLOAT.with_components(4), &[texel, zero, zero, one]);
         }
         let texel = swizzle.map_or(texel, |swizzle| self.like_first("spvTextureSwizzle", &[texel, swizzle]));
-        let wanted = self.program.swizzle(texel, 0..self.result().lanes);
+        let wanted = self.program.swizzle(texel, 0..self.result().components);
         Ok(self.as_result(wanted))
     }
 
     fn texel_type(&mut self, shape: Image) -> Ty {
-        self.program.intern(if shape.depth { Number::FLOAT } else { shape.texel.with_lanes(4) })
+        self.program.intern(if shape.depth { Number::FLOAT } else { shape.texel.with_components(4) })
     }
 
     /// Metal has no 1D depth texture, so that is a 2D one with one row.
@@ -62,7 +62,7 @@ impl Lower<'_, '_, '_> {
         }
         let number = self.program.number_of(value);
         let row = self.program.literal(number, row);
-        self.program.vector(number.with_lanes(2), &[value, row])
+        self.program.vector(number.with_components(2), &[value, row])
     }
 
     /// The arguments that say which texel is meant.
@@ -79,7 +79,7 @@ impl Lower<'_, '_, '_> {
         }
         let position = self.program.swizzle(all, 0..count);
         let position = match shape.dim {
-            Dim::Buffer => self.pure("spvTexelBufferCoord", Number::UINT.with_lanes(2), &[position]),
+            Dim::Buffer => self.pure("spvTexelBufferCoord", Number::UINT.with_components(2), &[position]),
             _ => self.in_plane(shape, position, 0),
         };
         [position].into_iter().chain(shape.arrayed.then(|| self.program.part(all, count.into()))).collect()
@@ -93,8 +93,9 @@ impl Lower<'_, '_, '_> {
             coordinate = self.program.swizzle(position, 0..2);
         }
         if let Some(offset) = access.offset {
-            let (offset, zero) = (self.with_components(offset, number), self.program.literal(number.with_lanes(1), 0));
-            let rest = usize::from(number.lanes.saturating_sub(self.program.number_of(offset).lanes));
+            let (offset, zero) =
+                (self.with_component_type(offset, number), self.program.literal(number.with_components(1), 0));
+            let rest = usize::from(number.components.saturating_sub(self.program.number_of(offset).components));
             let parts: Args = [offset].into_iter().chain(std::iter::repeat_n(zero, rest)).collect();
             let offset = self.program.vector(number, &parts);
             coordinate = self.program.binary(BinaryOp::Add, coordinate, offset);
@@ -116,9 +117,10 @@ impl Lower<'_, '_, '_> {
     }
 
     fn write(&mut self, texture: Expr, access: ImageAccess) -> Expr {
-        let (shape, value) = (access.ty, self.with_components(access.value.unwrap_or_default(), access.ty.texel));
-        let last = self.program.number_of(value).lanes - 1;
-        let mut args = Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|lane: u8| lane.min(last)))]);
+        let (shape, value) = (access.ty, self.with_component_type(access.value.unwrap_or_default(), access.ty.texel));
+        let last = self.program.number_of(value).components - 1;
+        let mut args =
+            Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|component: u8| component.min(last)))]);
         args.extend(self.texel_place(shape, access.coordinate));
         args.extend(access.lod.filter(|_| has_levels(shape)).map(|lod| self.unsigned(lod)));
         self.method("write", self.ty(), &args)
@@ -126,17 +128,17 @@ impl Lower<'_, '_, '_> {
 
     /// The texture, the sampler, the coordinates, the layer and the reference.
     fn sample_place(&mut self, texture: Expr, access: ImageAccess) -> Result<Args> {
-        let (shape, all) = (access.ty, self.with_components(access.coordinate, Number::FLOAT));
+        let (shape, all) = (access.ty, self.with_component_type(access.coordinate, Number::FLOAT));
         let count = shape.dimensions();
         let (mut position, next) = (self.program.swizzle(all, 0..count), self.program.swizzle(all, [count]));
-        let mut reference = access.reference.map(|reference| self.with_components(reference, Number::FLOAT));
+        let mut reference = access.reference.map(|reference| self.with_component_type(reference, Number::FLOAT));
         if access.projective {
             position = self.program.binary(BinaryOp::Div, position, next);
             reference = reference.map(|reference| self.program.binary(BinaryOp::Div, reference, next));
         }
         if let Some(offset) = access.offset.filter(|_| !has_levels(shape)) {
             let width = self.extent(texture, "get_width", None);
-            let [offset, width] = [offset, width].map(|own| self.with_components(own, Number::FLOAT));
+            let [offset, width] = [offset, width].map(|own| self.with_component_type(own, Number::FLOAT));
             let step = self.program.binary(BinaryOp::Div, offset, width);
             position = self.program.binary(BinaryOp::Add, position, step);
         }
@@ -151,7 +153,7 @@ impl Lower<'_, '_, '_> {
     }
 
     fn offset(&mut self, shape: Image, offset: Expr) -> Expr {
-        let offset = self.with_components(offset, Number::INT);
+        let offset = self.with_component_type(offset, Number::INT);
         self.in_plane(shape, offset, 0)
     }
 
@@ -171,12 +173,13 @@ impl Lower<'_, '_, '_> {
                 self.need(Since(23, 12), "a comparison with a bias or with gradients")?;
             }
             for (class, value) in [("bias", bias), ("level", lod)] {
-                let value = value.map(|value| self.with_components(value, Number::FLOAT));
+                let value = value.map(|value| self.with_component_type(value, Number::FLOAT));
                 args.extend(value.map(|value| self.option(class, &[value])));
             }
             if let Some(both) = gradients {
-                let both =
-                    both.map(|own| self.with_components(own, Number::FLOAT)).map(|own| self.in_plane(shape, own, 0));
+                let both = both
+                    .map(|own| self.with_component_type(own, Number::FLOAT))
+                    .map(|own| self.in_plane(shape, own, 0));
                 let class = match shape.dim {
                     Dim::Dim3D => "gradient3d",
                     Dim::Cube => "gradientcube",
@@ -186,7 +189,7 @@ impl Lower<'_, '_, '_> {
             }
             if let Some(least) = access.min_lod {
                 self.need(Since(22, 22), "min_lod_clamp")?;
-                let least = self.with_components(least, Number::FLOAT);
+                let least = self.with_component_type(least, Number::FLOAT);
                 args.push(self.option("min_lod_clamp", &[least]));
             }
             args.extend(access.offset.map(|offset| self.offset(shape, offset)));
@@ -202,11 +205,11 @@ impl Lower<'_, '_, '_> {
         let place = self.sample_place(texture, access)?;
         let component = access.value.map_or(Ok(0), |component| self.known(component))?.min(3);
         let Some(swizzle) = self.entry_of(texture) else { return Ok(self.gather_component(&place, access, component)) };
-        let (number, component) = (self.result().with_lanes(4), self.program.uint(component));
+        let (number, component) = (self.result().with_components(4), self.program.uint(component));
         let source = self.like_first("spvSwizzleSource", &[swizzle, component]);
         let one = self.program.uint(1);
         let constant = self.program.binary(BinaryOp::Sub, source, one);
-        let constant = self.with_components(constant, number);
+        let constant = self.with_component_type(constant, number);
         let mut result = self.program.splat(constant, 4);
         for component in 0..4 {
             let (own, gathered) = (self.program.uint(component + 3), self.gather_component(&place, access, component));
@@ -218,7 +221,7 @@ impl Lower<'_, '_, '_> {
 
     fn gather_component(&mut self, place: &[Expr], access: ImageAccess, component: u32) -> Expr {
         let shape = access.ty;
-        let number = if shape.depth { Number::FLOAT } else { shape.texel }.with_lanes(4);
+        let number = if shape.depth { Number::FLOAT } else { shape.texel }.with_components(4);
         if shape.depth && component > 0 {
             return self.program.float(number, if component == 3 { 1.0 } else { 0.0 });
         }
@@ -226,8 +229,8 @@ impl Lower<'_, '_, '_> {
             (self.program.intern(number), if access.reference.is_some() { "gather_compare" } else { "gather" });
         let gather = |lower: &mut Self, offset: Option<Expr>| {
             let mut args = Args::from_slice(place);
-            let none =
-                (component > 0 && shape.dim != Dim::Cube).then(|| lower.program.literal(Number::INT.with_lanes(2), 0));
+            let none = (component > 0 && shape.dim != Dim::Cube)
+                .then(|| lower.program.literal(Number::INT.with_components(2), 0));
             args.extend(offset.map(|offset| lower.offset(shape, offset)).or(none));
             args.extend((component > 0).then(|| lower.word(COMPONENTS[component as usize])));
             lower.program.method(name, ty, &args, Effects::READS)

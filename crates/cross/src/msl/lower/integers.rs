@@ -34,17 +34,6 @@ impl Lower<'_, '_, '_> {
     pub(super) fn integer(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c, d] = self.program.operands(self.expr);
         Ok(Some(match op {
-            // `%` is not defined for negative operands.
-            Op::SRem => self.program.remainder(a, b),
-            Op::SMod => {
-                let (remainder, zero) = (self.program.remainder(a, b), self.program.zero(self.ty()));
-                let signs = self.program.binary(BinaryOp::BitXor, remainder, b);
-                let differs = self.program.binary(BinaryOp::Less, signs, zero);
-                let is_left = self.program.binary(BinaryOp::NotEqual, remainder, zero);
-                let must_move = self.program.binary(BinaryOp::And, is_left, differs);
-                let step = self.select(must_move, b, zero);
-                self.program.binary(BinaryOp::Add, remainder, step)
-            }
             Op::BitReverse => self.plain("reverse_bits"),
             Op::BitCount => {
                 let count = self.like_first("popcount", &[a]);
@@ -58,11 +47,7 @@ impl Lower<'_, '_, '_> {
                 let [offset, count] = [c, d].map(|own| self.unsigned(own));
                 self.call("insert_bits", &[a, b, offset, count])
             }
-            Op::IAddCarry | Op::ISubBorrow => {
-                self.with_carry(op, |lower, a, b| lower.program.binary(BinaryOp::Less, a, b))
-            }
             Op::UMulExtended | Op::SMulExtended => self.extended_product(a, b),
-            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self.integer_dot(op),
             _ => return Ok(None),
         }))
     }
@@ -72,28 +57,6 @@ impl Lower<'_, '_, '_> {
         let [left, right] = [a, b].map(|own| self.program.with_sign(own, Base::Uint));
         let (low, high) = (self.program.binary(BinaryOp::Mul, left, right), self.like_first("mulhi", &[a, b]));
         self.program.pair(self.ty(), low, high)
-    }
-
-    fn integer_dot(&mut self, op: Op) -> Expr {
-        let [a, b, accumulator] = self.program.operands(self.expr);
-        let first = if matches!(op, Op::UDot | Op::UDotAccSat) { Base::Uint } else { Base::Int };
-        let second = if matches!(op, Op::SDot | Op::SDotAccSat) { Base::Int } else { Base::Uint };
-        let result = self.result().with_base(first);
-        let [a, b] = [(a, first), (b, second)].map(|(own, base)| {
-            let is_packed = self.program.number_of(own).is_scalar();
-            let lanes = if is_packed {
-                self.reinterpret(own, Number::scalar(base, 8).with_lanes(4))
-            } else {
-                self.program.with_sign(own, base)
-            };
-            self.with_components(lanes, result)
-        });
-        let mut sum = self.sum_of_products(a, b);
-        if matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat) {
-            let accumulator = self.program.convert(accumulator, result);
-            sum = self.like_first("addsat", &[sum, accumulator]);
-        }
-        self.as_result(sum)
     }
 
     /// The number of the lowest or highest bit that is set, or differs from the sign; -1 if there is none.

@@ -68,7 +68,7 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
 impl Lower<'_, '_, '_> {
     pub(super) fn operator(&mut self, op: BinaryOp) -> Expr {
         let [a, b] = self.program.operands(self.expr);
-        let is_exact = self.program[self.expr].flags.has(Flags::PRECISE) && self.result().base == Base::Float;
+        let is_exact = self.program[self.expr].flags.intersects(Flags::PRECISE) && self.result().base == Base::Float;
         match op {
             BinaryOp::Add if is_exact => self.plain("spvExactAdd"),
             BinaryOp::Sub if is_exact => self.plain("spvExactSub"),
@@ -92,8 +92,6 @@ impl Lower<'_, '_, '_> {
             Op::Dot => self.plain("dot"),
             Op::Any => self.plain("any"),
             Op::All => self.plain("all"),
-            Op::IsNan => self.plain("isnan"),
-            Op::IsInf => self.plain("isinf"),
             Op::Transpose => self.plain("transpose"),
             Op::FRem => self.plain("fmod"),
             Op::FmaKHR => self.plain("fma"),
@@ -101,9 +99,6 @@ impl Lower<'_, '_, '_> {
             Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => self.derivative("dfdy")?,
             Op::Fwidth | Op::FwidthFine | Op::FwidthCoarse => self.derivative("fwidth")?,
             Op::Select => self.select(a, b, c),
-            Op::FMod => self.float_remainder([a, b], |lower, quotient| Ok(lower.like_first("floor", &[quotient])))?,
-            Op::OuterProduct => self.outer_product(a, b),
-            Op::QuantizeToF16 => self.quantize(a),
             Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(op, a, b)?,
             _ => return Ok(None),
@@ -113,19 +108,6 @@ impl Lower<'_, '_, '_> {
     fn derivative(&mut self, name: &str) -> Result<Expr> {
         self.need_fragment("derivatives")?;
         Ok(self.plain(name))
-    }
-
-    /// What is too small for a normal half becomes a zero of its sign.
-    fn quantize(&mut self, value: Expr) -> Expr {
-        let number = self.result();
-        let half = self.with_components(value, HALF);
-        let rounded = self.as_result(half);
-        let [zero, above, below] = [0.0, 1.0 / 16384.0, -1.0 / 16384.0].map(|limit| self.program.float(number, limit));
-        let is_low = self.program.binary(BinaryOp::Less, rounded, above);
-        let is_high = self.program.binary(BinaryOp::Greater, rounded, below);
-        let (is_tiny, zero) =
-            (self.program.binary(BinaryOp::And, is_low, is_high), self.program.binary(BinaryOp::Mul, rounded, zero));
-        self.select(is_tiny, zero, rounded)
     }
 
     fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
@@ -169,13 +151,7 @@ impl Lower<'_, '_, '_> {
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
         let ([a, b, c], number) = (self.program.operands(self.expr), self.result());
-        let is_scalar = self.program.number_of(a).is_scalar();
         Ok(match op {
-            GlslOp::Radians | GlslOp::Degrees => {
-                let factor = if op == GlslOp::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
-                let factor = self.program.float(number.with_lanes(1), factor);
-                self.program.binary(BinaryOp::Mul, a, factor)
-            }
             // The fast ones give NaN for large operands, and on the axes.
             GlslOp::Tanh => self.precise("precise::tanh", &[a]),
             GlslOp::Atan2 => self.precise("precise::atan2", &[a, b]),
@@ -185,20 +161,16 @@ impl Lower<'_, '_, '_> {
                 let raised = self.precise("precise::fmax", &[a, b]);
                 self.precise("precise::fmin", &[raised, c])
             }
-            GlslOp::MatrixInverse => {
-                let name = crate::msl::helpers::define_inverse(self.program, number.columns.into());
-                self.plain(&name)
-            }
             GlslOp::Ldexp => {
-                let exponent = self.with_components(b, Number::INT);
+                let exponent = self.with_component_type(b, Number::INT);
                 self.call("ldexp", &[a, exponent])
             }
             GlslOp::PackHalf2x16 => {
-                let halves = self.with_components(a, HALF);
+                let halves = self.with_component_type(a, HALF);
                 self.reinterpret(halves, number)
             }
             GlslOp::UnpackHalf2x16 => {
-                let halves = self.reinterpret(a, HALF.with_lanes(2));
+                let halves = self.reinterpret(a, HALF.with_components(2));
                 self.as_result(halves)
             }
             GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => self.split_float(op, a, b),
@@ -207,29 +179,9 @@ impl Lower<'_, '_, '_> {
                 self.call("clamp", &[a, low, high])
             }
             GlslOp::FindILsb | GlslOp::FindSMsb | GlslOp::FindUMsb => self.find_bit(op, a),
-            // Metal's geometry is that of vectors.
-            GlslOp::Length if is_scalar => self.plain("abs"),
-            GlslOp::Normalize if is_scalar => self.plain("sign"),
-            GlslOp::Distance if is_scalar => {
-                let difference = self.program.binary(BinaryOp::Sub, a, b);
-                self.call("abs", &[difference])
-            }
             _ => {
                 let name = standard_function(op).ok_or_else(|| self.untranslated(format_args!("{op:?}")))?;
-                if !is_scalar || !matches!(op, GlslOp::FaceForward | GlslOp::Reflect | GlslOp::Refract) {
-                    return Ok(self.plain_with_ratio(op, name));
-                }
-                let (mut args, zero) = (self.program.arg_list(self.expr), self.program.literal(number, 0));
-                for (index, arg) in args.iter_mut().enumerate() {
-                    let is_ratio = op == GlslOp::Refract && index == 2;
-                    *arg = if is_ratio {
-                        self.as_result(*arg)
-                    } else {
-                        self.program.vector(number.with_lanes(2), &[*arg, zero])
-                    };
-                }
-                let vector = self.call_as(name, number.with_lanes(2), &args);
-                self.program.part(vector, 0)
+                self.plain_with_ratio(op, name)
             }
         })
     }
@@ -237,7 +189,7 @@ impl Lower<'_, '_, '_> {
     /// A call with the instruction's operands, of which `refract`'s last may have had another width.
     fn plain_with_ratio(&mut self, op: GlslOp, name: &str) -> Expr {
         if op == GlslOp::Refract {
-            let ratio = self.with_components(self.program.arg(self.expr, 2), self.result());
+            let ratio = self.with_component_type(self.program.arg(self.expr, 2), self.result());
             self.program.set_arg(self.expr, 2, ratio);
         }
         self.plain(name)
@@ -245,7 +197,7 @@ impl Lower<'_, '_, '_> {
 
     /// A function that Metal has for single precision only.
     fn precise(&mut self, name: &str, args: &[Expr]) -> Expr {
-        let args: Args = args.iter().map(|&arg| self.with_components(arg, Number::FLOAT)).collect();
+        let args: Args = args.iter().map(|&arg| self.with_component_type(arg, Number::FLOAT)).collect();
         let result = self.like_first(name, &args);
         self.as_result(result)
     }
@@ -253,25 +205,12 @@ impl Lower<'_, '_, '_> {
     /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
     fn split_float(&mut self, op: GlslOp, value: Expr, place: Expr) -> Expr {
         let (number, is_modf) = (self.program.number_of(value), matches!(op, GlslOp::Modf | GlslOp::ModfStruct));
-        let ty = self.program.intern(if is_modf { number } else { Number::INT.with_lanes(number.lanes) });
+        let ty = self.program.intern(if is_modf { number } else { Number::INT.with_components(number.components) });
         let other = self.program.temporary(ty);
         let name = if is_modf { "modf" } else { "frexp" };
         let first = self.program.intrinsic_with(name, self.program[value].ty, &[value, other], Effects::WRITES);
         self.program.anchor(first);
         let second = self.program.load(other);
         self.two_results(first, second, place)
-    }
-
-    /// The least, greatest or middle of three, as floats, unsigned or signed integers.
-    pub(super) fn of_three(&mut self, number: u32) -> Expr {
-        let base = if number % 3 == 1 { Base::Uint } else { Base::Int };
-        let [a, b, c] = self.program.operands(self.expr).map(|arg| self.program.with_sign(arg, base));
-        let (low, high) = (self.like_first("min", &[a, b]), self.like_first("max", &[a, b]));
-        let result = match number / 3 {
-            0 => self.like_first("min", &[low, c]),
-            1 => self.like_first("max", &[high, c]),
-            _ => self.like_first("clamp", &[c, low, high]),
-        };
-        self.as_result(result)
     }
 }

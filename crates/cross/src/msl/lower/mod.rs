@@ -8,7 +8,7 @@ mod math;
 mod queries;
 mod rays;
 
-use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, ExtInstSet, Op, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, Op, StorageClass};
 
 pub(super) use self::rays::pipeline_method;
 use super::built_ins::HELPER_THREADS;
@@ -32,7 +32,6 @@ impl Lowering for Metal<'_> {
         match lower.program[lower.expr].kind {
             Kind::Binary(op) => Ok(lower.operator(op)),
             Kind::Glsl(op) => lower.standard(op),
-            Kind::Ext(ExtInstSet::AmdTrinaryMinMax, number @ 1..=9) => Ok(lower.of_three(number - 1)),
             Kind::Op(op) => lower.op(
                 op,
                 &[
@@ -82,7 +81,7 @@ impl Lower<'_, '_, '_> {
             Op::EmitMeshTasksEXT => {
                 let Some(grid) = self.dialect.context else { return Ok(None) };
                 let counts = self.program.operands::<3>(self.expr).map(|count| self.unsigned(count));
-                let counts = self.program.vector(Number::UINT.with_lanes(3), &counts);
+                let counts = self.program.vector(Number::UINT.with_components(3), &counts);
                 self.method("set_threadgroups_per_grid", self.ty(), &[grid, counts])
             }
             Op::ArrayLength => self.array_length(a, self.known(b)?)?,
@@ -155,7 +154,7 @@ impl Lower<'_, '_, '_> {
     }
 
     fn unsigned(&mut self, value: Expr) -> Expr {
-        self.with_components(value, Number::UINT)
+        self.with_component_type(value, Number::UINT)
     }
 
     /// A value's bits as another type of its size.
@@ -172,13 +171,13 @@ impl Lower<'_, '_, '_> {
         self.pure(&format!("as_type<{name}>"), to, &[value])
     }
 
-    /// Chooses lane by lane.
+    /// Chooses component by component.
     fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
         if self.program.number_of(condition).is_scalar() {
             self.program.ternary(condition, if_true, if_false)
         } else if self.program.number_of(if_true).base == Base::Bool || self.program.current.is_none() {
             // A constant's initializer must not call a function.
-            self.select_by_lane(condition, if_true, if_false)
+            self.select_componentwise(condition, if_true, if_false)
         } else {
             self.like_first("select", &[if_false, if_true, condition])
         }

@@ -40,29 +40,29 @@ impl Lower<'_, '_, '_> {
         let methods = ["get_width", "get_height", "get_depth"].into_iter().take(count);
         let mut sizes: Args = methods.map(|method| self.extent(texture, method, level)).collect();
         sizes.extend(shape.arrayed.then(|| self.extent(texture, "get_array_size", None)));
-        Ok(self.program.vector(Number::UINT.with_lanes(sizes.len() as u8), &sizes))
+        Ok(self.program.vector(Number::UINT.with_components(sizes.len() as u8), &sizes))
     }
 
     fn level_of_detail(&mut self, image: Expr, coordinate: Expr) -> Result<Expr> {
         self.need_fragment("levels of detail")?;
         self.need(Since(22, 23), "calculate_clamped_lod")?;
         let texture = self.program.texture_in(image);
-        let (shape, coordinate) = (self.shape_of(texture)?, self.with_components(coordinate, Number::FLOAT));
+        let (shape, coordinate) = (self.shape_of(texture)?, self.with_component_type(coordinate, Number::FLOAT));
         if !has_levels(shape) {
             // There is one level, and the step from pixel to pixel says which would be read.
             let (width, x) = (self.extent(texture, "get_width", None), self.program.swizzle(coordinate, [0]));
-            let width = self.with_components(width, Number::FLOAT);
+            let width = self.with_component_type(width, Number::FLOAT);
             let texels = self.program.binary(BinaryOp::Mul, x, width);
             let steps = ["dfdx", "dfdy"].map(|name| self.call_as(name, Number::FLOAT, &[texels]));
             let steps = steps.map(|step| self.like_first("abs", &[step]));
             let longest = self.like_first("max", &steps);
             let levels = [self.program.float(Number::FLOAT, 0.0), self.like_first("log2", &[longest])];
-            return Ok(self.program.vector(Number::FLOAT.with_lanes(2), &levels));
+            return Ok(self.program.vector(Number::FLOAT.with_components(2), &levels));
         }
         let (position, sampler) = (self.program.swizzle(coordinate, 0..shape.dimensions()), self.sampler_of(image)?);
         let (position, ty) = (self.in_plane(shape, position, 0), self.program.intern(Number::FLOAT));
         let levels = ["calculate_clamped_lod", "calculate_unclamped_lod"]
             .map(|name| self.method(name, ty, &[texture, sampler, position]));
-        Ok(self.program.vector(Number::FLOAT.with_lanes(2), &levels))
+        Ok(self.program.vector(Number::FLOAT.with_components(2), &levels))
     }
 }

@@ -35,7 +35,7 @@ impl Connector<'_, '_, '_> {
         records::fill_locations(&mut fields);
         for field in fields.iter_mut().filter(|field| field.attribute.is_none()) {
             if let Some(number) = self.program.as_number(field.ty).filter(|_| self.metal.options.pad_fragment_output) {
-                field.ty = self.program.intern(number.with_lanes(4));
+                field.ty = self.program.intern(number.with_components(4));
             }
         }
         self.result(&outputs, fields, Role::Colors)
@@ -82,7 +82,7 @@ impl Connector<'_, '_, '_> {
     /// Metal insists on a position.
     pub(super) fn ensure_position(&mut self, fields: &mut Vec<Field>) {
         if !fields.iter().any(|field| field.decorations.built_in() == Some(BuiltIn::Position)) {
-            let (ty, attribute) = (self.program.intern(Number::FLOAT.with_lanes(4)), Some("position".into()));
+            let (ty, attribute) = (self.program.intern(Number::FLOAT.with_components(4)), Some("position".into()));
             let decorations = [(Decoration::BuiltIn, BuiltIn::Position.0)].into_iter().collect();
             fields.push(Field { name: "gl_Position".into(), ty, attribute, decorations, ..Field::default() });
         }

@@ -73,7 +73,7 @@ impl Connector<'_, '_, '_> {
                 }
                 // Metal measures from the pixel's corner.
                 Kind::Glsl(GlslOp::InterpolateAtOffset) => {
-                    let number = Number::FLOAT.with_lanes(2);
+                    let number = Number::FLOAT.with_components(2);
                     let (offset, centre) = (program.convert(at, number), program.float(number, 0.5));
                     ("interpolate_at_offset", Some(program.binary(BinaryOp::Add, offset, centre)))
                 }

@@ -85,7 +85,7 @@ impl Connector<'_, '_, '_> {
 
     /// The place of the counts of vertices and primitives, which are zero until the shader sets them.
     fn counts(&mut self) -> Result<Expr> {
-        let number = Number::UINT.with_lanes(2);
+        let number = Number::UINT.with_components(2);
         let ty = self.program.intern(number);
         let (counts, none) = (self.global("spvMeshSizes", ty, StorageClass::Workgroup), self.program.zero(ty));
         let thread = crate::msl::built_ins::variable(self.program, self.metal, BuiltIn::LocalInvocationIndex)?;
@@ -119,7 +119,7 @@ fn hand_over(program: &mut Program<'_>, method: &str, mesh: Expr, record: &Recor
 fn set_indices(program: &mut Program<'_>, mesh: Expr, indices: Var, primitive: Expr) {
     let all = program.place(indices);
     let own = program.element(all, primitive);
-    let (own, corners) = (program.load(own), program.number_of(own).lanes);
+    let (own, corners) = (program.load(own), program.number_of(own).components);
     for corner in 0..corners {
         let [count, offset] = [corners, corner].map(|number| program.uint(number.into()));
         let first = program.binary(BinaryOp::Mul, primitive, count);

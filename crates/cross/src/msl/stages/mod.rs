@@ -160,7 +160,7 @@ impl Connector<'_, '_, '_> {
         let mut counts = HashMap::<Var, u32>::default();
         record.pieces().for_each(|(.., piece)| *counts.entry(piece.var).or_default() += 1);
         for (index, field) in (0..).zip(&mut record.fields) {
-            let scalar = |ty| self.program.as_number(ty).map(|number| number.with_lanes(1));
+            let scalar = |ty| self.program.as_number(ty).map(|number| number.with_components(1));
             let fits = |piece: &Piece| {
                 piece.ty == field.ty || scalar(piece.ty).is_some() && scalar(piece.ty) == scalar(field.ty)
             };
@@ -215,7 +215,7 @@ impl Connector<'_, '_, '_> {
                 _ => return None,
             };
             let member = program.part(record, redirect.field);
-            Some(redirect.piece.lanes_of(program, member))
+            Some(redirect.piece.components_of(program, member))
         })
     }
 }

@@ -214,15 +214,15 @@ impl Connector<'_, '_, '_> {
             let mut field = Field::whole(self.program, level);
             let (whole, start) = (field.pieces.remove(0), if is_joined { start } else { 0 });
             if fields.is_empty() || !is_joined {
-                let ty = self.program.intern(Number::FLOAT.with_lanes(if is_joined { 4 } else { count as u8 }));
+                let ty = self.program.intern(Number::FLOAT.with_components(if is_joined { 4 } else { count as u8 }));
                 fields.push(Field {
                     name: if is_joined { "gl_TessLevel".into() } else { field.name.clone() },
                     ty,
                     ..field
                 });
             }
-            let pieces =
-                (0..count).map(|index| Piece { first_lane: start + index as u8, ..whole.part(self.program, index) });
+            let pieces = (0..count)
+                .map(|index| Piece { first_component: start + index as u8, ..whole.part(self.program, index) });
             let last = fields.len() - 1;
             fields[last].pieces.extend(pieces);
         }

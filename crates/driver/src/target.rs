@@ -1,9 +1,11 @@
-//! The languages that the front end emits.
+//! The languages that the driver emits.
 
 use spirv_kit_ir::Module;
 
-use super::{Result, VulkanOptions, vulkan};
-use crate::{CommonOptions, GlslOptions, HlslOptions, MslOptions, Translation};
+use crate::{Result, VulkanOptions, vulkan};
+use spirv_kit_cross::{
+    CommonOptions, GlslOptions, GlslTranslation, HlslOptions, HlslTranslation, MslOptions, MslTranslation, TreeDump,
+};
 
 /// A language, with its options.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,12 +21,16 @@ pub enum Target {
     Vulkan(VulkanOptions),
 }
 
-/// What the front end emits.
+/// What the driver emits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Output {
-    /// Source text.
-    Text(Translation),
+    /// GLSL, ESSL or Vulkan GLSL.
+    Glsl(GlslTranslation),
+    /// HLSL.
+    Hlsl(HlslTranslation),
+    /// The Metal Shading Language.
+    Msl(MslTranslation),
     /// The words of a SPIR-V binary.
     Binary(Vec<u32>),
 }
@@ -50,17 +56,17 @@ impl Target {
         }
     }
 
-    pub(super) fn emit(&self, module: &Module) -> Result<Output> {
+    pub(crate) fn emit(&self, module: &Module) -> Result<Output> {
         Ok(match self {
-            Self::Glsl(options) => Output::Text(crate::glsl(module, options)?),
-            Self::Hlsl(options) => Output::Text(crate::hlsl(module, options)?),
-            Self::Msl(options) => Output::Text(crate::msl(module, options)?),
+            Self::Glsl(options) => Output::Glsl(spirv_kit_cross::glsl(module, options)?),
+            Self::Hlsl(options) => Output::Hlsl(spirv_kit_cross::hlsl(module, options)?),
+            Self::Msl(options) => Output::Msl(spirv_kit_cross::msl(module, options)?),
             Self::Vulkan(options) => Output::Binary(vulkan::emit(module, &options.common)?),
         })
     }
 }
 
-pub(super) fn chooses_entry_point(options: &CommonOptions) -> bool {
+pub(crate) fn chooses_entry_point(options: &CommonOptions) -> bool {
     options.entry_point.is_some() || options.stage.is_some()
 }
 
@@ -68,7 +74,9 @@ impl Output {
     /// The source text, unless this is a binary.
     pub fn text(&self) -> Option<&str> {
         match self {
-            Self::Text(translation) => Some(&translation.source),
+            Self::Glsl(translation) => Some(&translation.source),
+            Self::Hlsl(translation) => Some(&translation.source),
+            Self::Msl(translation) => Some(&translation.source),
             Self::Binary(_) => None,
         }
     }
@@ -76,15 +84,27 @@ impl Output {
     /// The words, unless this is text.
     pub fn words(&self) -> Option<&[u32]> {
         match self {
-            Self::Text(_) => None,
             Self::Binary(words) => Some(words),
+            _ => None,
+        }
+    }
+
+    /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.
+    pub fn tree_dumps(&self) -> &[TreeDump] {
+        match self {
+            Self::Glsl(translation) => &translation.tree_dumps,
+            Self::Hlsl(translation) => &translation.tree_dumps,
+            Self::Msl(translation) => &translation.tree_dumps,
+            Self::Binary(_) => &[],
         }
     }
 
     /// What a file of it holds.
     pub fn into_bytes(self) -> Vec<u8> {
         match self {
-            Self::Text(translation) => translation.source.into_bytes(),
+            Self::Glsl(translation) => translation.source.into_bytes(),
+            Self::Hlsl(translation) => translation.source.into_bytes(),
+            Self::Msl(translation) => translation.source.into_bytes(),
             Self::Binary(words) => words.into_iter().flat_map(u32::to_ne_bytes).collect(),
         }
     }

@@ -1,15 +1,15 @@
 //! SPIR-V as a target.
 
-use spirv_kit_ir::{Module, Section};
+use spirv_kit_ir::{Module, Section, view};
 use spirv_kit_opt::{Context, Error, Pass, passes};
 use spirv_kit_reflect::Reflection;
 
-use super::Result;
-use super::prepare::keeping_ids;
-use super::target::chooses_entry_point;
-use crate::CommonOptions;
+use crate::Result;
+use crate::prepare::keeping_ids;
+use crate::target::chooses_entry_point;
+use spirv_kit_cross::CommonOptions;
 
-/// The options of [`Target::Vulkan`](super::Target::Vulkan).
+/// The options of [`Target::Vulkan`](crate::Target::Vulkan).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct VulkanOptions {
@@ -23,7 +23,7 @@ impl From<CommonOptions> for VulkanOptions {
     }
 }
 
-pub(super) fn emit(module: &Module, options: &CommonOptions) -> Result<Vec<u32>> {
+pub(crate) fn emit(module: &Module, options: &CommonOptions) -> Result<Vec<u32>> {
     let mut pipeline = keeping_ids();
     if chooses_entry_point(options) && module.entry_points().nth(1).is_some() {
         let reflection = Reflection::new(module)?;
@@ -50,8 +50,9 @@ impl Pass for KeepEntryPoint {
     fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
         let chosen = cx.entry_points().nth(self.0).map(|entry| (entry.inst.handle(), entry.entry_point));
         if let Some((kept, function)) = chosen {
+            let is_for_another = |mode: view::AnyExecutionMode<'_>| mode.entry_point != function;
             cx.remove_if(Section::EntryPoints, |entry| entry.handle() != kept);
-            cx.remove_if(Section::ExecutionModes, |mode| mode.id_at(0) != function);
+            cx.remove_if(Section::ExecutionModes, |mode| mode.view().is_some_and(is_for_another));
         }
         Ok(())
     }

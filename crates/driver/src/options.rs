@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use spirv_kit_grammar::{TargetEnv, UnknownTargetEnv};
 
-/// The options of the front end. Those of a language are in its [`Target`](super::Target).
+/// The options of the driver. Those of a language are in its [`Target`](crate::Target).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {

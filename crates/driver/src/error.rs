@@ -1,12 +1,12 @@
-//! Why the front end stops.
+//! Why the driver stops.
 
 use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_grammar::{Decoration, TargetEnv};
 use spirv_kit_ir::{EditError, Id};
 
-use super::Environment;
+use crate::Environment;
 
-/// Why the front end stops.
+/// Why the driver stops.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what each variant and field means")]
@@ -39,7 +39,7 @@ pub enum Error {
     #[error(transparent)]
     Edit(#[from] EditError),
     #[error(transparent)]
-    Translation(#[from] crate::Error),
+    Translation(#[from] spirv_kit_cross::Error),
 }
 
 fn list(errors: &spirv_kit_val::Error) -> String {

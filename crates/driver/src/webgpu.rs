@@ -1,13 +1,13 @@
 //! Rewrites the instructions that Vulkan allows and WebGPU does not.
 
-use crate::collections::HashSet;
+use hashbrown::HashSet;
 use spirv_kit_grammar::{MemorySemantics, Op, OperandKind};
 use spirv_kit_ir::{At, Editor, Function, Id, Inst, InstRef, Section};
 use spirv_kit_opt::{Context, Error, Pass};
 
 const UNDEFINED_LANE: u32 = u32::MAX;
 
-pub(super) struct ForWebGpu;
+pub(crate) struct ForWebGpu;
 
 impl Pass for ForWebGpu {
     fn name(&self) -> &str {
@@ -50,7 +50,10 @@ fn define_lanes(editor: &mut Editor, inst: Inst) {
     };
     if found.words_from(first_lane).contains(&UNDEFINED_LANE) {
         let (op, mut operands) = (found.op(), found.operands().to_vec());
-        operands[first_lane..].iter_mut().filter(|lane| **lane == UNDEFINED_LANE).for_each(|lane| *lane = 0);
+        operands[first_lane..]
+            .iter_mut()
+            .filter(|component| **component == UNDEFINED_LANE)
+            .for_each(|component| *component = 0);
         editor.rewrite(inst, op, operands);
     }
 }
@@ -60,7 +63,7 @@ fn split_unreachable_targets(editor: &mut Editor, function: Function) {
     let merges: Vec<InstRef<'_>> = editor.blocks(function).filter_map(|block| editor.merge_inst(block)).collect();
     let loops = merges.iter().filter(|merge| merge.op() == Op::LoopMerge);
     let mut unreached: HashSet<Id> = loops.map(|merge| merge.id_at(1)).collect();
-    let (mut seen, mut pending) = (HashSet::default(), Vec::from_iter(editor.entry_block(function)));
+    let (mut seen, mut pending) = (HashSet::new(), Vec::from_iter(editor.entry_block(function)));
     while let Some(block) = pending.pop() {
         unreached.remove(&editor.label(block));
         let successors = editor.terminator(block).targets().filter(|&label| seen.insert(label));

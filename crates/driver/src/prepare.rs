@@ -4,10 +4,10 @@ use spirv_kit_grammar::{Family, TargetEnv};
 use spirv_kit_ir::{EditError, Module};
 use spirv_kit_opt::{Pipeline, passes};
 
-use super::initializers::{AddInitializers, InitializersToStores};
-use super::tidy::RemoveUnusedValues;
-use super::webgpu::ForWebGpu;
-use super::{Environment, Error, Optimization, Options, Result};
+use crate::initializers::{AddInitializers, InitializersToStores};
+use crate::tidy::RemoveUnusedValues;
+use crate::webgpu::ForWebGpu;
+use crate::{Environment, Error, Optimization, Options, Result};
 
 const VULKAN_1_1: Environment = Environment::Known(TargetEnv::Vulkan1_1);
 
@@ -17,7 +17,7 @@ enum Transform {
     ToVulkan,
 }
 
-pub(super) fn prepare(module: Module, options: &Options) -> Result<Module> {
+pub(crate) fn prepare(module: Module, options: &Options) -> Result<Module> {
     let source = source_env(options);
     let transform = match source.zip(options.target_env).filter(|(from, to)| from != to) {
         None => None,
@@ -49,7 +49,20 @@ fn source_env(options: &Options) -> Option<Environment> {
 fn validate(module: &Module, env: TargetEnv, options: &Options) -> Result<(), spirv_kit_val::Error> {
     let mut rules = options.validator.clone();
     rules.target_env = env;
+    if options.source_env.is_none() {
+        allow_optional_features(&mut rules);
+    }
     spirv_kit_val::validate(module, rules)
+}
+
+/// Allows what a Vulkan device takes once the host has turned on a feature, since the module cannot say that it has.
+fn allow_optional_features(rules: &mut spirv_kit_val::Options) {
+    rules.scalar_block_layout = true;
+    rules.workgroup_scalar_block_layout = true;
+    rules.uniform_buffer_standard_layout = true;
+    rules.allow_local_size_id = true;
+    rules.allow_offset_texture_operand = true;
+    rules.allow_vulkan_32_bit_bitwise = true;
 }
 
 /// Without an environment, the errors are those of the newest Vulkan, which allows nearly all that the others do.
@@ -96,7 +109,7 @@ fn pipeline(options: &Options, transform: Option<Transform>) -> Pipeline {
 }
 
 /// An empty pipeline that renumbers no ids, however large they are.
-pub(super) fn keeping_ids() -> Pipeline {
+pub(crate) fn keeping_ids() -> Pipeline {
     let mut pipeline = Pipeline::new();
     pipeline.options.max_id_bound = u32::MAX;
     pipeline

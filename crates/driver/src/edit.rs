@@ -3,8 +3,8 @@
 use spirv_kit_grammar::{Decoration, OperandKind};
 use spirv_kit_ir::{Editor, Id, Module};
 
-use super::{Compiler, Error, Result, State, Target};
-use crate::CombinedImageSampler;
+use crate::{Compiler, Error, Result, State, Target};
+use spirv_kit_cross::CombinedImageSampler;
 
 /// An instruction has at most 65,535 words, of which `OpName` needs two, and a byte to end the name.
 const LONGEST_NAME: usize = (u16::MAX as usize - 2) * 4 - 1;
@@ -76,7 +76,7 @@ impl Compiler {
             return Err(Error::WrongTarget("combining images and samplers"));
         }
         let mut module = self.finished()?.into_owned();
-        let pairs = crate::build_combined_image_samplers(&mut module, self.target.common())?;
+        let pairs = spirv_kit_cross::build_combined_image_samplers(&mut module, self.target.common())?;
         self.target.common_mut().combined_image_samplers = pairs;
         self.state = State::Finished(Box::new(module));
         Ok(self.combined_image_samplers())

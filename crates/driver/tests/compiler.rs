@@ -1,6 +1,6 @@
 //! The front end between reflecting and emitting.
 
-use spirv_kit_cross::front::{Compiler, Error, Optimization, Options, Target};
+use spirv_kit_driver::{Compiler, Error, Optimization, Options, Target};
 use spirv_kit_grammar::{Decoration, ExecutionModel, TargetEnv};
 use spirv_kit_ir::Id;
 use spirv_kit_reflect::{Reflection, ResourceKind};

@@ -2,8 +2,8 @@
 
 use spirv_kit_grammar::TargetEnv;
 
-use super::{Environment, Optimization, Options, Target};
-use crate::MslPlatform;
+use crate::{Environment, Optimization, Options, Target};
+use spirv_kit_cross::MslPlatform;
 
 /// Versions that differ in what they can say, and whether each is ES.
 const GLSL_VERSIONS: [(u32, bool); 8] =

@@ -5,7 +5,7 @@ use spirv_kit_ir::{Editor, Inst, InstRef, Section};
 use spirv_kit_opt::{Context, Error, Pass};
 
 /// Removes the pure instructions whose results have no use and no name.
-pub(super) struct RemoveUnusedValues;
+pub(crate) struct RemoveUnusedValues;
 
 impl Pass for RemoveUnusedValues {
     fn name(&self) -> &str {

@@ -1,6 +1,6 @@
 //! WebGPU wants every variable initialized where it is declared. Towards Vulkan, initializers become stores.
 
-use crate::collections::HashSet;
+use hashbrown::HashSet;
 use spirv_kit_grammar::{Capability, ExecutionModel, Op, StorageClass};
 use spirv_kit_ir::view::Variable;
 use spirv_kit_ir::{At, Block, Editor, Id, IdMap, InstRef, Module, Section, Type};
@@ -11,7 +11,7 @@ fn is_initializable(variable: &Variable<'_>) -> bool {
 }
 
 /// Gives a null initializer to each variable that lacks one, and whose type has a null value.
-pub(super) struct AddInitializers;
+pub(crate) struct AddInitializers;
 
 impl Pass for AddInitializers {
     fn name(&self) -> &str {
@@ -58,7 +58,7 @@ fn types_with_null(module: &Module) -> IdMap<bool> {
 }
 
 /// Stores each initializer at the start of the variable's function, or of the entry points that have the variable.
-pub(super) struct InitializersToStores;
+pub(crate) struct InitializersToStores;
 
 /// A variable and its initializer.
 type Initialized = (Id, Id);
@@ -73,8 +73,8 @@ impl Pass for InitializersToStores {
         for block in cx.functions().filter_map(|function| cx.entry_block(function)) {
             stores.push((block, cx.block_insts(block).filter_map(initialized).collect()));
         }
-        let mut kept = HashSet::default();
-        let mut started = HashSet::default();
+        let mut kept = HashSet::new();
+        let mut started = HashSet::new();
         for entry in cx.entry_points() {
             if shares_outputs(entry.execution_model) {
                 let is_output = |&&id: &&Id| cx.storage_class(cx.type_of(id)) == Some(StorageClass::Output);

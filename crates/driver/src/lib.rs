@@ -1,7 +1,7 @@
-//! The spvc front end: validate a module, transform and optimize it, reflect on it and edit it, then emit it.
+//! The driver behind `spvc`: validate a module, transform and optimize it, reflect on it and edit it, then emit it.
 //!
 //! ```
-//! use spirv_kit_cross::front::{Compiler, Options, Target};
+//! use spirv_kit_driver::{Compiler, Options, Target};
 //! use spirv_kit_grammar::Decoration;
 //!
 //! let source = r#"OpCapability Shader
