@@ -160,6 +160,25 @@ impl Inputs {
         conclude(host, problems, failures, jobs.len())
     }
 
+    /// Writes what `convert` makes of all the inputs together, an output for each, or nothing if it fails.
+    pub(crate) fn convert_together(
+        &self,
+        host: &dyn Host,
+        plan: Plan<'_>,
+        convert: impl FnOnce(&[&Path]) -> Result<Vec<Vec<u8>>, Failure>,
+    ) -> Result<(), Failure> {
+        let Some(folder) = &self.out_dir else {
+            return Err(refusal("each input has an output of its own, so --out-dir is needed".to_owned()));
+        };
+        let mut problems = Vec::new();
+        let files = self.name_outputs(host, folder, plan, &mut problems)?;
+        conclude(host, problems, Vec::new(), files.len())?;
+        let jobs = Vec::from_iter(files.iter().map(|(input, output)| Job { host, input, output, is_in_batch: true }));
+        plan.check(host, &jobs)?;
+        let outputs = convert(&Vec::from_iter(jobs.iter().map(|job| job.input)))?;
+        jobs.iter().zip(outputs).try_for_each(|(job, bytes)| job.write(job.output, &bytes))
+    }
+
     /// Each input file, with its output in `folder`.
     fn name_outputs(
         &self,

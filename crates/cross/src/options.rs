@@ -27,7 +27,7 @@ pub struct CommonOptions {
     /// Resources that get a slot even if the entry point does not use them. The driver lists those that were in use
     /// before it optimized, so that optimizing moves no slot.
     pub keep_slots_of: Vec<Id>,
-    /// The claims of all the stages of a pipeline, so that GLSL and HLSL plan their slots once.
+    /// The claims of all the stages of a pipeline, so that slots are planned once.
     pub pipeline_claims: SlotClaims,
     /// Keeps a listing of the translator's tree after each step, for finding a fault in it.
     pub dump_tree: bool,

@@ -40,6 +40,18 @@ pub enum Error {
     Edit(#[from] EditError),
     #[error(transparent)]
     Translation(#[from] spirv_kit_cross::Error),
+    #[error("the stages cannot be linked: {0}")]
+    Mismatch(String),
+    /// One of the stages that are being linked has failed. `position` counts from zero.
+    #[error("{error}")]
+    #[non_exhaustive]
+    InStage { position: usize, error: Box<Error> },
+}
+
+impl Error {
+    pub(crate) fn in_stage(self, position: usize) -> Self {
+        Self::InStage { position, error: Box::new(self) }
+    }
 }
 
 fn list(errors: &spirv_kit_val::Error) -> String {
@@ -63,6 +75,8 @@ impl Diagnose for Error {
                 let note = format!("this is the module after its transform to {to}");
                 return errors.into_iter().map(|error| error.with_note(&note)).collect();
             }
+            Self::InStage { error, .. } => return error.into_diagnostics(),
+            Self::Mismatch(_) => "spvc-link",
             Self::NoTransform { .. } => "spvc-environment",
             Self::WrongTarget(_) => "spvc-target",
             Self::Reflection(_) => "spvc-reflection",

@@ -30,6 +30,7 @@ mod edit;
 mod error;
 mod fuzzing;
 mod initializers;
+mod link;
 mod options;
 mod prepare;
 mod target;
@@ -40,10 +41,11 @@ mod webgpu;
 use std::borrow::Cow;
 
 use spirv_kit_grammar::ExecutionModel;
-use spirv_kit_ir::{Editor, Module};
+use spirv_kit_ir::{Editor, Id, Module, view};
 use spirv_kit_reflect::{EntryPoint, Reflection};
 
 pub use self::error::Error;
+pub use self::link::link;
 pub use self::options::{Environment, Optimization, Options};
 pub use self::target::{Output, Target};
 pub use self::vulkan::VulkanOptions;
@@ -55,6 +57,17 @@ type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Compiler {
     state: State,
     target: Target,
+    /// For the function of each entry point, the variables that it used before the module was optimized.
+    in_use: Vec<(Id, Vec<Id>)>,
+}
+
+/// A transform between environments renumbers the ids, and then there is nothing to remember them by.
+fn resources_in_use(module: &Module, options: &Options) -> Vec<(Id, Vec<Id>)> {
+    let keeps_ids = options.target_env.is_none() || options.target_env == options.source_env;
+    if options.optimization == Optimization::None || !keeps_ids {
+        return Vec::new();
+    }
+    module.entry_points().map(|entry| (entry.entry_point, module.used_variables(entry.entry_point))).collect()
 }
 
 /// Opening an editor rewrites a module a little, so that waits for the first edit.
@@ -70,7 +83,9 @@ impl Compiler {
     /// # Errors
     /// If it is invalid, no transform leads to the target environment, or it lacks the target's entry point.
     pub fn new(module: Module, target: Target, options: &Options) -> Result<Self> {
-        let compiler = Self { state: State::Finished(Box::new(prepare::prepare(module, options)?)), target };
+        let in_use = resources_in_use(&module, options);
+        let module = prepare::prepare(module, options)?;
+        let compiler = Self { state: State::Finished(Box::new(module)), target, in_use };
         if target::chooses_entry_point(compiler.target.common()) {
             compiler.entry_point()?;
         }
@@ -136,7 +151,18 @@ impl Compiler {
     /// # Errors
     /// If the target cannot express the module.
     pub fn compile(&self) -> Result<Output> {
-        self.target.emit(&*self.finished()?)
+        let module = self.finished()?;
+        let common = self.target.common();
+        let is_chosen = |entry: &view::EntryPoint<'_>| {
+            common.entry_point.as_ref().is_none_or(|name| name.as_bytes() == entry.name)
+                && common.stage.is_none_or(|stage| stage == entry.execution_model)
+        };
+        let function = module.entry_points().find(is_chosen).map(|entry| entry.entry_point);
+        let mut target = self.target.clone();
+        if let Some((_, variables)) = self.in_use.iter().find(|&&(own, _)| Some(own) == function) {
+            target.common_mut().keep_slots_of.extend(variables);
+        }
+        target.emit(&module)
     }
 
     fn finished(&self) -> Result<Cow<'_, Module>> {

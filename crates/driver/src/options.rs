@@ -36,6 +36,26 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// The rules by which a module is validated for an environment.
+    ///
+    /// Without a [`source_env`](Self::source_env) they allow what some Vulkan device takes, such as the scalar block
+    /// layout. A module cannot say that its host has turned such a feature on.
+    pub fn rules_for(&self, env: TargetEnv) -> spirv_kit_val::Options {
+        let mut rules = self.validator.clone();
+        rules.target_env = env;
+        if self.source_env.is_none() {
+            rules.scalar_block_layout = true;
+            rules.workgroup_scalar_block_layout = true;
+            rules.uniform_buffer_standard_layout = true;
+            rules.allow_local_size_id = true;
+            rules.allow_offset_texture_operand = true;
+            rules.allow_vulkan_32_bit_bitwise = true;
+        }
+        rules
+    }
+}
+
 /// How far a module is optimized. Resources, inputs, outputs and specialization constants always stay.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -47,22 +47,7 @@ fn source_env(options: &Options) -> Option<Environment> {
 }
 
 fn validate(module: &Module, env: TargetEnv, options: &Options) -> Result<(), spirv_kit_val::Error> {
-    let mut rules = options.validator.clone();
-    rules.target_env = env;
-    if options.source_env.is_none() {
-        allow_optional_features(&mut rules);
-    }
-    spirv_kit_val::validate(module, rules)
-}
-
-/// Allows what a Vulkan device takes once the host has turned on a feature, since the module cannot say that it has.
-fn allow_optional_features(rules: &mut spirv_kit_val::Options) {
-    rules.scalar_block_layout = true;
-    rules.workgroup_scalar_block_layout = true;
-    rules.uniform_buffer_standard_layout = true;
-    rules.allow_local_size_id = true;
-    rules.allow_offset_texture_operand = true;
-    rules.allow_vulkan_32_bit_bitwise = true;
+    spirv_kit_val::validate(module, options.rules_for(env))
 }
 
 /// Without an environment, the errors are those of the newest Vulkan, which allows nearly all that the others do.

@@ -4,7 +4,8 @@ use spirv_kit_ir::Module;
 
 use crate::{Result, VulkanOptions, vulkan};
 use spirv_kit_cross::{
-    CommonOptions, GlslOptions, GlslTranslation, HlslOptions, HlslTranslation, MslOptions, MslTranslation, TreeDump,
+    CommonOptions, GlslOptions, GlslTranslation, HlslOptions, HlslTranslation, MslOptions, MslTranslation, SlotClaims,
+    TreeDump,
 };
 
 /// A language, with its options.
@@ -86,6 +87,15 @@ impl Output {
         match self {
             Self::Binary(words) => Some(words),
             _ => None,
+        }
+    }
+
+    pub(crate) fn claims(&self) -> Option<&SlotClaims> {
+        match self {
+            Self::Glsl(translation) => Some(&translation.claims),
+            Self::Hlsl(translation) => Some(&translation.claims),
+            Self::Msl(translation) => Some(&translation.claims),
+            Self::Binary(_) => None,
         }
     }
 

@@ -102,5 +102,5 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<GlslTranslation, E
     let mut printer = Printer::new(program, glsl);
     declarations::print(&mut printer, &usage);
     header::prepend(&mut printer);
-    Ok(GlslTranslation { source: printer.finish()?, claims: Default::default(), tree_dumps })
+    Ok(GlslTranslation { source: printer.finish()?, tree_dumps, ..GlslTranslation::default() })
 }

@@ -24,6 +24,8 @@ pub struct GlslOptions {
     pub push_constants_as_uniform_buffer: bool,
     /// Leaves out bindings below GLSL 420, and does not ask for `GL_ARB_shading_language_420pack`.
     pub no_420pack_extension: bool,
+    /// Keeps the source's names for the values between stages, even where GLSL has no locations to match them by.
+    pub keep_varying_names: bool,
 }
 
 /// An entry point in GLSL.
@@ -32,6 +34,8 @@ pub struct GlslOptions {
 pub struct GlslTranslation {
     /// The source text.
     pub source: String,
+    /// Whether the values between stages have locations in this version. Without them, OpenGL matches them by name.
+    pub has_varying_locations: bool,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].
     pub claims: SlotClaims,
     /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.

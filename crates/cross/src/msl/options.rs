@@ -5,7 +5,7 @@ use std::fmt;
 use spirv_kit_grammar::ExecutionModel;
 use spirv_kit_ir::Id;
 
-use crate::{CommonOptions, TreeDump};
+use crate::{CommonOptions, SlotClaims, TreeDump};
 
 /// How to write the Metal Shading Language.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -188,6 +188,8 @@ pub struct MslTranslation {
     pub entry_point: String,
     /// All that has to be bound.
     pub slots: Vec<MslSlot>,
+    /// What its resources claim, for [`CommonOptions::pipeline_claims`].
+    pub claims: SlotClaims,
     /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.
     pub tree_dumps: Vec<TreeDump>,
 }

@@ -74,9 +74,14 @@ pub(crate) fn run<T>(
     options: &CommonOptions,
     steps: &[&dyn Transform<T>],
 ) -> Result<Vec<TreeDump>> {
-    let mut dumps = Vec::from_iter(options.dump_tree.then(|| TreeDump { step: "lift", text: program.dump() }));
     // The module need not be valid. If it gives an ill-formed tree, no step is to blame for that.
-    let verifies = cfg!(debug_assertions) && program.verify().is_ok();
+    let first_flaw = if cfg!(debug_assertions) { program.verify().err() } else { None };
+    let verifies = cfg!(debug_assertions) && first_flaw.is_none();
+    let mut dumps = Vec::new();
+    if options.dump_tree {
+        let remark = first_flaw.map(|flaw| format!("malformed: {flaw}\n")).unwrap_or_default();
+        dumps.push(TreeDump { step: "lift", text: remark + &program.dump() });
+    }
     for step in steps {
         step.apply(program, target)?;
         if step.name().is_empty() {

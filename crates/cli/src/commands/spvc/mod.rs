@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirv_kit::cross::CommonOptions;
-use spirv_kit::cross::front::{self, Compiler, Environment, Optimization, Target};
+use spirv_kit::cross::front::{self, Compiler, Environment, Optimization, Output, Target};
 use spirv_kit::grammar::ExecutionModel;
 use spirv_kit::{Diagnose, Diagnostic, reflect};
 
@@ -24,6 +24,7 @@ use crate::batch::{self, Inputs, Plan};
 use crate::flags::RuleFlags;
 use crate::host::{Host, Stream};
 use crate::input::{Input, Words};
+use crate::output;
 
 /// What `-Os` is respelt as, since a short flag has one letter.
 const FOR_SIZE: &str = "--optimize-for-size";
@@ -66,6 +67,12 @@ pub(crate) struct Spvc {
     /// Print the resources of the module as given, as tables, and do not translate
     #[arg(long)]
     dump_resources: bool,
+    /// Translate the inputs together, as the stages of one pipeline; needs --out-dir
+    #[arg(long, conflicts_with_all = ["reflect", "dump_resources", "stage"])]
+    link: bool,
+    /// List the translator's tree after each of its steps, on standard error
+    #[arg(long)]
+    dump_tree: bool,
     /// The environment that the module is for [default: any Vulkan version]
     #[arg(long, value_name = "ENV", value_parser = environment_parser())]
     source_env: Option<Environment>,
@@ -151,6 +158,7 @@ impl Spvc {
         common.remove_unused_variables = self.remove_unused_variables;
         common.line_directives = self.emit_line_directives;
         common.fixup_clip_space = self.fixup_clipspace;
+        common.dump_tree = self.dump_tree;
         common.flip_vertex_y = self.flip_vert_y;
         match self.language {
             Language::Glsl => Target::Glsl(self.glsl.options(common)),
@@ -173,14 +181,11 @@ impl Spvc {
         Ok(())
     }
 
-    fn produce(&self, input: &Words, options: &front::Options) -> Result<Vec<u8>, front::Error> {
-        let compiler = Compiler::from_words(&input.words(), self.target(), options)?;
-        if !self.reflects() {
-            return Ok(compiler.compile()?.into_bytes());
-        }
+    fn reflection(&self, compiler: &Compiler) -> Result<String, front::Error> {
+        let reflection = compiler.reflect()?;
         // An unknown name has been refused, so there is no entry point only in a library.
-        let (reflection, entry) = (compiler.reflect()?, compiler.entry_point().ok());
-        Ok(if self.reflect { reflection.to_json(entry.as_ref()) } else { reflection.to_table(entry.as_ref()) }.into())
+        let entry = compiler.entry_point().ok();
+        Ok(if self.reflect { reflection.to_json(entry.as_ref()) } else { reflection.to_table(entry.as_ref()) })
     }
 }
 
@@ -208,25 +213,59 @@ impl Command for Spvc {
             Language::Msl => "metal",
             Language::Vulkan => batch::BINARY,
         };
-        self.inputs.convert(host, Plan::new(&self.output, [batch::BINARY, extension]), |file| self.convert(host, file))
+        let plan = Plan::new(&self.output, [batch::BINARY, extension]);
+        if self.link {
+            self.inputs.convert_together(host, plan, |files| self.link(host, files))
+        } else {
+            self.inputs.convert(host, plan, |file| self.convert(host, file))
+        }
     }
 }
 
+/// An error of the driver's, about one input.
+fn failure(error: front::Error, input: &Words) -> Failure {
+    Vec::from_iter(error.into_diagnostics().into_iter().map(|problem| problem.with_file(&input.name))).into()
+}
+
 impl Spvc {
-    fn convert(&self, host: &dyn Host, file: &Path) -> Result<Vec<u8>, Failure> {
+    fn open(&self, host: &dyn Host, file: &Path) -> Result<(Compiler, Words), Failure> {
         let options = self.options();
         let input = Input::read(host, file)?.into_words(self.source_env.or(self.target_env).map(Environment::rules))?;
-        match self.produce(&input, &options) {
-            Ok(bytes) => Ok(bytes),
-            Err(error) => {
-                if let front::Error::Invalid { env, .. } = error {
-                    // Once more, for errors in the terms of the user's own text.
-                    let mut rules = options.validator;
-                    rules.target_env = env;
-                    validate(&input, &rules).map_err(|errors| suggest_skipping(errors, "--no-validate"))?;
-                }
-                Err(error.into_diagnostics().into_iter().map(|it| it.with_file(&input.name)).collect::<Vec<_>>().into())
-            }
+        let opened = Compiler::from_words(&input.words(), self.target(), &options);
+        if let Err(front::Error::Invalid { env, .. }) = opened {
+            // Once more, for errors in the terms of the user's own text.
+            validate(&input, &options.rules_for(env)).map_err(|errors| suggest_skipping(errors, "--no-validate"))?;
         }
+        Ok((opened.map_err(|error| failure(error, &input))?, input))
+    }
+
+    fn convert(&self, host: &dyn Host, file: &Path) -> Result<Vec<u8>, Failure> {
+        let (compiler, input) = self.open(host, file)?;
+        if self.reflects() {
+            return Ok(self.reflection(&compiler).map_err(|error| failure(error, &input))?.into());
+        }
+        let output = compiler.compile().map_err(|error| failure(error, &input))?;
+        self.report(host, &output)?;
+        Ok(output.into_bytes())
+    }
+
+    fn link(&self, host: &dyn Host, files: &[&Path]) -> Result<Vec<Vec<u8>>, Failure> {
+        let opened: Result<Vec<_>, _> = files.iter().map(|file| self.open(host, file)).collect();
+        let (compilers, inputs): (Vec<_>, Vec<_>) = opened?.into_iter().unzip();
+        let outputs = front::link(&compilers).map_err(|error| match error {
+            front::Error::InStage { position, error, .. } => failure(*error, &inputs[position]),
+            error => error.into_diagnostics().into(),
+        })?;
+        outputs.iter().try_for_each(|output| self.report(host, output))?;
+        Ok(outputs.into_iter().map(Output::into_bytes).collect())
+    }
+
+    /// Prints what goes beside a translation, on standard error.
+    fn report(&self, host: &dyn Host, translation: &Output) -> Result<(), Failure> {
+        for dump in translation.tree_dumps() {
+            output::say(host, &format!("== after {}", dump.step))?;
+            dump.text.lines().try_for_each(|line| output::say(host, line))?;
+        }
+        Ok(())
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
         // The product of two `ushort`s need not fit an `int`.
         let wide = if node.kind == Kind::Binary(BinaryOp::Mul) { Number::UINT } else { Number::INT };
         if wide == Number::UINT {
-            args[0] = program.convert(args[0], wide);
+            args.iter_mut().for_each(|factor| *factor = program.convert(*factor, wide));
         }
         let wide = program.intern(wide);
         let promoted = program.add(node.kind, wide, &args);

@@ -1,0 +1,150 @@
+//! Names for OpenGL, which links the stages of a program by the names in their text.
+
+use hashbrown::{HashMap, HashSet};
+use spirv_kit_grammar::{Decoration, StorageClass};
+use spirv_kit_ir::{Editor, Id, Section, view};
+
+use super::varyings::Connection;
+use super::{Stage, shapes};
+
+/// What a translation keeps of a name. Two names with the same letters and digits may end up as one.
+fn essence(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).collect()
+}
+
+/// The names that are in use.
+#[derive(Default)]
+struct Taken(HashSet<String>);
+
+impl Taken {
+    /// `wish`, or if that is taken, `wish` with the first number that makes it new.
+    fn claim(&mut self, wish: &str) -> String {
+        // From the count on, so that many equal wishes do not try the same numbers again.
+        let numbered = (self.0.len()..).map(|number| format!("{wish}_{number}"));
+        let mut candidates = std::iter::once(wish.to_owned()).chain(numbered);
+        candidates.find(|name| self.0.insert(essence(name))).unwrap_or_default()
+    }
+}
+
+impl Stage {
+    fn globals(&self) -> impl Iterator<Item = (Id, StorageClass)> {
+        self.editor
+            .views::<view::Variable>(Section::Globals)
+            .map(|variable| (variable.inst.id(), variable.storage_class))
+    }
+
+    /// The struct that a variable holds, alone or in arrays.
+    fn struct_of(&self, variable: Id) -> Option<Id> {
+        let innermost = shapes::innermost(&self.editor, self.held_type(variable));
+        self.editor.def_as::<view::TypeStruct>(innermost).map(|_| innermost)
+    }
+}
+
+/// Gives each input the name of its output, and the same for the structs in their types.
+pub(super) fn share_varying_names(producer: &mut Stage, consumer: &mut Stage, connections: &[Connection]) {
+    let connected_outputs: HashSet<Id> = connections.iter().map(|connection| connection.output.variable).collect();
+    let connected_inputs: HashSet<Id> = connections.iter().map(|connection| connection.input.variable).collect();
+
+    // An input without an output must not find one by its name.
+    let mut of_outputs = Taken::default();
+    let outputs = producer.varyings(StorageClass::Output);
+    of_outputs
+        .0
+        .extend(outputs.iter().filter_map(|output| producer.name_of(output.variable)).map(|name| essence(&name)));
+    for input in consumer.varyings(StorageClass::Input) {
+        if !connected_inputs.contains(&input.variable) {
+            let wish = consumer.name_of(input.variable).unwrap_or_else(|| "unconnected".into());
+            consumer.editor.set_name(input.variable, of_outputs.claim(&wish));
+        }
+    }
+
+    // A shared name has to be free in both stages, or one of them would change it.
+    let mut taken = Taken::default();
+    for (stage, connected) in [(&*producer, &connected_outputs), (&*consumer, &connected_inputs)] {
+        let others = stage.globals().map(|(variable, _)| variable).filter(|variable| !connected.contains(variable));
+        taken.0.extend(others.filter_map(|variable| stage.name_of(variable)).map(|name| essence(&name)));
+    }
+    let mut named_structs = HashSet::new();
+    for Connection { output, input, structs } in connections {
+        let by_location = format!("location_{}_{}", output.location, output.component);
+        let wish = producer.name_of(output.variable).or_else(|| consumer.name_of(input.variable));
+        let name = taken.claim(wish.as_ref().unwrap_or(&by_location));
+        producer.editor.set_name(output.variable, &name);
+        consumer.editor.set_name(input.variable, &name);
+        for &(ours, theirs) in structs {
+            let name = match producer.name_of(ours) {
+                Some(name) if !named_structs.insert(ours) => name,
+                wish => taken.claim(&wish.unwrap_or_else(|| format!("{by_location}_type"))),
+            };
+            named_structs.insert(ours);
+            producer.editor.set_name(ours, &name);
+            consumer.editor.set_name(theirs, &name);
+            copy_member_names(&producer.editor, ours, &mut consumer.editor, theirs);
+        }
+    }
+}
+
+fn copy_member_names(from: &Editor, source: Id, to: &mut Editor, target: Id) {
+    to.remove_annotations_if(target, |inst| inst.is::<view::MemberName>());
+    for (member, name) in member_names(from, source) {
+        to.set_member_name(target, member, name);
+    }
+}
+
+fn member_names(editor: &Editor, structure: Id) -> Vec<(u32, Vec<u8>)> {
+    let names = editor.annotations(structure).filter_map(|inst| inst.view::<view::MemberName>());
+    let mut names: Vec<_> = names.map(|name| (name.member, name.name.to_vec())).collect();
+    names.sort();
+    names
+}
+
+/// Renames a uniform or a block where an earlier stage has declared another under its name.
+pub(super) fn separate_uniforms(stages: &mut [Stage]) {
+    // For each name, the stage and the variable that had it first.
+    let mut owners = HashMap::<String, (usize, Id)>::new();
+    let mut taken = Taken::default();
+    for stage in &*stages {
+        let names = stage.editor.views::<view::Name>(Section::Names);
+        taken.0.extend(names.map(|name| essence(&String::from_utf8_lossy(name.name))));
+    }
+    for current in 0..stages.len() {
+        let is_uniform = |class| {
+            use StorageClass::{PushConstant, StorageBuffer, Uniform, UniformConstant};
+            matches!(class, Uniform | UniformConstant | PushConstant | StorageBuffer)
+        };
+        let uniforms: Vec<Id> =
+            stages[current].globals().filter(|&(_, class)| is_uniform(class)).map(|(variable, _)| variable).collect();
+        for variable in uniforms {
+            for named in [Some(variable), stages[current].struct_of(variable)].into_iter().flatten() {
+                // What has no name is called after its id.
+                let name = stages[current].name_of(named).unwrap_or_else(|| format!("_{}", named.0));
+                let (first, theirs) = *owners.entry(essence(&name)).or_insert((current, variable));
+                if first != current && !is_same_uniform(&stages[first], theirs, &stages[current], variable) {
+                    let suffix = spirv_kit_reflect::stage_name(stages[current].model).unwrap_or("stage");
+                    let name = taken.claim(&format!("{name}_{suffix}"));
+                    stages[current].editor.set_name(named, &name);
+                    owners.insert(essence(&name), (current, variable));
+                }
+            }
+        }
+    }
+}
+
+/// Whether two stages declare one resource alike, so that OpenGL takes the declarations for one.
+fn is_same_uniform(first: &Stage, ours: Id, second: &Stage, theirs: Id) -> bool {
+    let types = (first.held_type(ours), second.held_type(theirs));
+    let Some(structs) = shapes::corresponding_structs(&first.editor, &second.editor, types) else { return false };
+    let class = |stage: &Stage, variable| stage.editor.storage_class(stage.editor.type_of(variable));
+    let is_declared_alike = |(a, b): shapes::Pair| {
+        first.name_of(a) == second.name_of(b)
+            && member_names(&first.editor, a) == member_names(&second.editor, b)
+            && decorations(&first.editor, a) == decorations(&second.editor, b)
+    };
+    class(first, ours) == class(second, theirs)
+        && decorations(&first.editor, ours) == decorations(&second.editor, theirs)
+        && structs.into_iter().all(is_declared_alike)
+}
+
+fn decorations(editor: &Editor, id: Id) -> HashSet<(Option<u32>, Decoration, &[u32])> {
+    editor.decorations(id).map(|found| (found.member, found.decoration, found.parameters)).collect()
+}
