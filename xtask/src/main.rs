@@ -54,6 +54,8 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Translate the corpus, and have compilers judge the output.
     Cross(cross::Arguments),
+    /// Link translated pairs of vertex and fragment shaders in Mesa and WebGL.
+    Pairs(cross::pairs::Arguments),
     /// Compare verdicts with the reference on mutants of the corpus.
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
@@ -108,6 +110,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Coverage(arguments) => coverage::run(&arguments),
         Task::Released => released::run(),
         Task::Cross(arguments) => cross::run(&arguments),
+        Task::Pairs(arguments) => cross::pairs::run(&arguments),
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),

@@ -19,7 +19,21 @@ pub(crate) fn run() -> Result<()> {
     let folder = paths::judges()?;
     install_from_conda(&folder, PACKAGES)?;
     unpack_from_debian(&paths::debian_judges()?)?;
+    install_d3d(&folder.join("d3d"))?;
     println!("The judges are in {}", folder.display());
+    Ok(())
+}
+
+fn install_d3d(folder: &Path) -> Result<()> {
+    if folder.join("d3dcompile").exists() {
+        return Ok(());
+    }
+    let status = Command::new(paths::root().join("xtask/setup-d3d")).arg(folder).status();
+    let packages = "wine, wine64, gcc-mingw-w64-x86-64-win32 and npm";
+    ensure!(
+        status.context("cannot start xtask/setup-d3d")?.success(),
+        "cannot set up FXC and DXC, which need {packages}"
+    );
     Ok(())
 }
 

@@ -1,18 +1,41 @@
-//! Compares a module with what glslang makes of its translation.
+//! Compares a module with what a judge makes of its translation.
+
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use spirv_kit::grammar::Op;
 use spirv_kit::ir::Editor;
 use spirv_kit::opt::Pipeline;
-use spirv_kit::{Module, interp};
+use spirv_kit::{Module, binary, interp};
 use spirv_kit_bench::corpus::Entry;
-use spirv_kit_bench::paths;
 
+use super::judges::Judge;
+use super::{Case, worker};
 use crate::lavapipe::dispatch::Fill;
 use crate::lavapipe::{self, Verdict};
 
+/// Runs what the judge made of the file `text`. `None` if the judge makes nothing that runs.
+pub(super) fn run(case: &Case<'_>, judge: Judge, text: &Path) -> Result<Option<Verdict>> {
+    // Running takes longest, so agreement is kept.
+    let record = text.with_added_extension(format!("same-{}", worker::hash(&case.entry.file)));
+    if record.exists() {
+        return Ok(Some(Verdict::Same));
+    }
+    let verdict = match judge {
+        Judge::Glslang("vulkan") => {
+            let recompiled = binary::read_bytes(&std::fs::read(text.with_added_extension("spv"))?)?;
+            compare(case.entry, case.original, recompiled)?
+        }
+        _ => return Ok(None),
+    };
+    if verdict == Verdict::Same {
+        std::fs::write(record, "")?;
+    }
+    Ok(Some(verdict))
+}
+
 /// lavapipe judges the modules that run on it, and the interpreter the others.
-pub(super) fn compare(entry: &Entry, before: &Module, after: Module) -> Result<Verdict> {
+fn compare(entry: &Entry, before: &Module, after: Module) -> Result<Verdict> {
     let name = before.entry_points().next().context("the module has no entry point")?.name;
     let after = with_entry_name(after, name)?;
     // Only the first entry point is translated.
@@ -33,26 +56,13 @@ pub(super) fn compare(entry: &Entry, before: &Module, after: Module) -> Result<V
     })
 }
 
-/// A difference with a known cause is no verdict.
-pub(super) fn excuse(dialect: &str, entry: &Entry, verdict: Verdict) -> Verdict {
-    let Verdict::Different(_) = verdict else { return verdict };
-    known_cause(dialect, entry).map_or(verdict, Verdict::CannotTell)
-}
-
-/// What `xtask/known-failures/cross/LIST.txt` says of a module. There each line that starts with `#` gives the cause
-/// for the modules below it.
-pub(super) fn known_cause(list: &str, entry: &Entry) -> Option<String> {
-    let list = std::fs::read_to_string(paths::root().join(format!("xtask/known-failures/cross/{list}.txt")))
-        .unwrap_or_default();
-    let mut above = list.lines().rev().skip_while(|line| *line != entry.file);
-    above.find_map(|line| line.strip_prefix("# ")).map(|cause| format!("known: {cause}"))
-}
-
 fn with_entry_name(module: Module, name: &[u8]) -> Result<Module> {
     let entry = module.entry_points().next().context("glslang gave no entry point")?;
-    let (inst, model, function, interface) =
-        (entry.inst.handle(), entry.execution_model, entry.entry_point, entry.interface.to_vec());
-    let mut editor = Editor::new(module);
-    editor.rewrite(inst, Op::EntryPoint, (model, function, name, interface));
+    let mut editor = Editor::new(module.clone());
+    editor.rewrite(
+        entry.inst.handle(),
+        Op::EntryPoint,
+        (entry.execution_model, entry.entry_point, name, entry.interface),
+    );
     Ok(editor.finish()?)
 }

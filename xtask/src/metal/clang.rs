@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use spirv_kit_bench::paths;
 
-use crate::cross::glslang::hash;
+use crate::cross::worker::hash;
 
 /// How many texts one process checks.
 const BATCH: usize = 100;

@@ -16,7 +16,7 @@ use spirv_kit::reflect::Reflection;
 
 use super::Case;
 use super::clang::{Clang, Mode, sources, succeed};
-use crate::cross::glslang::hash;
+use crate::cross::worker::hash;
 use crate::lavapipe::dispatch::{BUFFER_BYTES, Dispatch, Fill};
 use crate::lavapipe::{Verdict, ask_interpreter};
 

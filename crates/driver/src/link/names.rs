@@ -109,8 +109,8 @@ pub(super) fn separate_uniforms(stages: &mut [Stage]) {
     }
     for current in 0..stages.len() {
         let is_uniform = |class| {
-            use StorageClass::{PushConstant, StorageBuffer, Uniform, UniformConstant};
-            matches!(class, Uniform | UniformConstant | PushConstant | StorageBuffer)
+            use StorageClass as Class;
+            matches!(class, Class::Uniform | Class::UniformConstant | Class::PushConstant | Class::StorageBuffer)
         };
         let uniforms: Vec<Id> =
             stages[current].globals().filter(|&(_, class)| is_uniform(class)).map(|(variable, _)| variable).collect();
