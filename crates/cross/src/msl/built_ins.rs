@@ -3,7 +3,7 @@
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, ExecutionModel as Stage, StorageClass};
 
 use super::metal::{ALWAYS, Metal, Since};
-use super::records::Field;
+use super::records::{Field, Role};
 use super::{MslContents, helpers};
 use crate::error::Result;
 use crate::transform::interface;
@@ -265,7 +265,7 @@ fn add_distances(program: &mut Program<'_>, whole: Field, built_in: BuiltIn, fie
         fields.push(Field { ty, attribute: Some("clip_distance".into()), ..whole.clone() });
     }
     let first = fields.len();
-    whole.flatten(program, fields)?;
+    whole.flatten(program, &Role::Varyings, fields)?;
     for (index, field) in fields[first..].iter_mut().enumerate() {
         field.attribute = Some(format!("user({}{index})", if is_clip { "clip" } else { "cull" }));
     }

@@ -13,6 +13,7 @@ pub(crate) mod names;
 pub(crate) mod non_uniform;
 pub(crate) mod parameters;
 mod position;
+pub(crate) mod records;
 pub(crate) mod retype;
 mod steps;
 pub(crate) mod switches;

@@ -1,15 +1,15 @@
 //! Built-ins: most are system values, and the rest are computed or come from the host.
 
-use smallvec::{SmallVec, smallvec};
 use spirv_kit_grammar::StorageClass as Class;
 use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, ExecutionMode as Mode, ExecutionModel as Stage, Op};
 
 use super::Connector;
-use super::record::{self, Part, Record};
+use super::record::Field;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
 use crate::hlsl::lower;
 use crate::transform::interface::{self, built_in_input};
+use crate::transform::records::Piece;
 use crate::tree::{BinaryOp, Decorations, Expr, Kind, Member, Number, Stmt, Storage, StructDef, Type, Var};
 
 const FLOAT4: Number = Number::FLOAT.with_components(4);
@@ -100,7 +100,7 @@ impl Connector<'_, '_, '_> {
         self.program.unsupported(format_args!("HLSL has no built-in {built_in}{hint}"))
     }
 
-    pub(super) fn built_in(&mut self, record: &mut Record, var: Var) -> Result<()> {
+    pub(super) fn built_in(&mut self, fields: &mut Vec<Field>, var: Var) -> Result<()> {
         let Some(built_in) = self.program[var].decorations.built_in() else { return Ok(()) };
         if self.program[var].name.is_empty() {
             self.program[var].name = self.program.texts.intern(&interface::built_in_name(built_in));
@@ -111,20 +111,24 @@ impl Connector<'_, '_, '_> {
         } else {
             self.hlsl.target.need(self.program, model, semantic)?;
         }
-        let (name, ty, own_type) = (self.program[var].name, self.program.intern(number), self.type_per_vertex(var));
+        let ty = self.program.intern(number);
         let (mut decorations, mut semantic_text) = (Decorations::default(), String::from(semantic));
-        let mut part = Part { var, path: SmallVec::new() };
+        let mut piece = Piece::whole(self.program, var);
         let is_input = self.program[var].class() == Some(Class::Input);
         match built_in {
-            BuiltIn::ClipDistance | BuiltIn::CullDistance => return self.distances(record, var, semantic),
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => return self.distances(fields, var, semantic),
             BuiltIn::PrimitiveId | BuiltIn::InvocationId if is_input && self.program.entry.stage == Stage::Geometry => {
                 let form = Parameter { semantic: Some(semantic), ..Parameter::default() };
                 let (source, place) =
                     (self.parameter("system_value", ty, Storage::Parameter, form), self.program.place(var));
-                self.prologue.push(record::copy(self.program, place, source));
+                let value = self.program.load(source);
+                let value = self.program.convert(value, self.program.number_of(place));
+                self.prologue.push(Stmt::Store { place, value });
                 return Ok(());
             }
-            BuiltIn::SampleMask if matches!(self.program[own_type], Type::Array { .. }) => part.path.push(0),
+            BuiltIn::SampleMask if matches!(self.program[piece.ty], Type::Array { .. }) => {
+                piece = piece.part(self.program, 0)
+            }
             BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
                 decorations = self.program[var].decorations.clone();
                 if built_in == BuiltIn::BaryCoordNoPerspKHR {
@@ -145,28 +149,36 @@ impl Connector<'_, '_, '_> {
                 // Direct3D insists on this beside a bounded depth.
                 decorations = [(Decoration::NoPerspective, 0), (Decoration::Centroid, 0)].into_iter().collect();
             }
-            BuiltIn::FrontFacing if self.hlsl.target.is_legacy() => part.var = self.legacy_face(var),
+            BuiltIn::FrontFacing if self.hlsl.target.is_legacy() => {
+                let face = self.legacy_face(var);
+                piece = Piece::whole(self.program, face);
+            }
             _ => {}
         }
-        let member = record.add(Member { name, ty, decorations }, semantic_text);
-        record.link(part, member, None);
+        let name = self.program.name_or_id(var);
+        fields.push(Field { name, ty, decorations, attribute: Some(semantic_text), pieces: vec![piece], notes: () });
         self.adjust(var, built_in);
         Ok(())
     }
 
     /// An array of distances is spread over vectors.
-    fn distances(&mut self, record: &mut Record, var: Var, semantic: &str) -> Result<()> {
-        let ty = self.type_per_vertex(var);
-        let count = self.program.parts_to_spell(ty)?;
+    fn distances(&mut self, fields: &mut Vec<Field>, var: Var, semantic: &str) -> Result<()> {
+        let whole = Piece::whole(self.program, var);
+        let count = self.program.parts_to_spell(whole.ty)?;
         for first in (0..count).step_by(4) {
             let components = (count - first).min(4) as u8;
             let index = first / 4;
-            let name = self.program.texts.intern(&format!("{}{index}", self.program.name_or_id(var)));
-            let ty = self.program.intern(Number::FLOAT.with_components(components));
-            let member = record.add(Member { name, ty, ..Member::default() }, format!("{semantic}{index}"));
-            for component in 0..components {
-                record.link(Part { var, path: smallvec![first + u32::from(component)] }, member, Some(component));
-            }
+            let piece = |first_component| Piece {
+                first_component,
+                ..whole.part(self.program, first + u32::from(first_component))
+            };
+            fields.push(Field {
+                pieces: (0..components).map(piece).collect(),
+                name: format!("{}{index}", self.program.name_or_id(var)),
+                ty: self.program.intern(Number::FLOAT.with_components(components)),
+                attribute: Some(format!("{semantic}{index}")),
+                ..Field::default()
+            });
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, Op, StorageClass};
 
 use super::Connector;
-use super::record::Record;
+use super::record::Field;
 use crate::ErrorKind;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
@@ -34,21 +34,23 @@ impl Connector<'_, '_, '_> {
             .ok_or_else(|| self.program.error(ErrorKind::Invalid, "the entry point names no kind of primitive"))
     }
 
-    pub(super) fn receive_vertices(&mut self, mut inputs: Record) -> Result<Block> {
+    pub(super) fn receive_vertices(&mut self, inputs: Vec<Field>) -> Result<Block> {
         let (primitive, count) = self.by_mode(&PRIMITIVES)?;
-        let element = inputs.declare(self.program, self.hlsl, "SPIRV_Cross_Input");
-        let ty = self.program.intern(Type::Array { element, length: Length::Fixed(count), stride: 0 });
+        let record = self.declare("SPIRV_Cross_Input", StorageClass::Input, inputs);
+        let ty = self.program.intern(Type::Array { element: record.ty, length: Length::Fixed(count), stride: 0 });
         let form = Parameter { qualifiers: [primitive; 2], ..Parameter::default() };
         let vertices = self.parameter("stage_input", ty, Storage::Parameter, form);
         self.parameters.rotate_right(1);
-        let copies = |vertex| {
-            let source = self.program.part(vertices, vertex);
-            inputs.copies_from(self.program, source, Some(vertex))
-        };
-        Ok((0..count).flat_map(copies).collect())
+        self.program.block(|program| {
+            (0..count).try_for_each(|vertex| {
+                let source = program.part(vertices, vertex);
+                let vertex = program.int(vertex as i32);
+                record.unpack(program, source, Some(vertex))
+            })
+        })
     }
 
-    pub(super) fn stream(&mut self, outputs: Record) -> Result<()> {
+    pub(super) fn stream(&mut self, outputs: Vec<Field>) -> Result<()> {
         let [most, instances] =
             [Mode::OutputVertices, Mode::Invocations].map(|mode| self.program.entry.mode(mode).unwrap_or(1));
         let _ = writeln!(self.hlsl.attributes, "[maxvertexcount({most})]");
@@ -57,7 +59,7 @@ impl Connector<'_, '_, '_> {
             let _ = writeln!(self.hlsl.attributes, "[instance({instances})]");
         }
         let form = Parameter { qualifiers: ["inout "; 2], template: Some(self.by_mode(&STREAMS)?), semantic: None };
-        let (mut body, vertex) = self.gather(outputs);
+        let (mut body, vertex) = self.gather(outputs)?;
         let stream =
             self.parameter("geometry_stream", self.program[vertex].ty, Storage::Global(StorageClass::Private), form);
         body.push(Stmt::Value(self.program.method("Append", Ty::default(), &[stream, vertex], Effects::ALL)));

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode as Mode, Op, StorageClass as Class};
 
 use super::Connector;
-use super::record::Record;
+use super::record::Field;
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
@@ -102,15 +102,15 @@ impl Connector<'_, '_, '_> {
         });
 
         // Each output's array, and its member there. The third array holds the indices.
-        let (mut records, mut homes) = ([Record::default(), Record::default()], HashMap::default());
+        let (mut records, mut homes) = ([Vec::new(), Vec::new()], HashMap::default());
         for var in outputs {
             self.program.blame(self.program[var].id);
             homes.extend(self.mesh_output(var, &mut records)?.map(|home| (var, home)));
         }
         let mut arrays = [Expr::default(); 3];
-        for (index, (record, (name, parameter, qualifier, mode))) in records.iter_mut().zip(ARRAYS).enumerate() {
+        for (index, (record, (name, parameter, qualifier, mode))) in records.into_iter().zip(ARRAYS).enumerate() {
             if !record.is_empty() || index == 0 {
-                let element = record.declare(self.program, self.hlsl, name);
+                let element = self.declare(name, Class::Output, record).ty;
                 arrays[index] = self.output_array(parameter, element, qualifier, mode);
             }
         }
@@ -126,7 +126,7 @@ impl Connector<'_, '_, '_> {
         })
     }
 
-    fn mesh_output(&mut self, var: Var, records: &mut [Record; 2]) -> Result<Option<(usize, Option<u32>)>> {
+    fn mesh_output(&mut self, var: Var, records: &mut [Vec<Field>; 2]) -> Result<Option<(usize, Option<u32>)>> {
         let (ty, mut decorations) = (self.type_per_vertex(var), self.program[var].decorations.clone());
         let built_in = decorations.built_in();
         let semantic = match built_in {
@@ -144,6 +144,7 @@ impl Connector<'_, '_, '_> {
         let is_per_primitive =
             decorations.has(Decoration::PerPrimitiveEXT) || built_in.is_some_and(|it| PER_PRIMITIVE.contains(&it));
         let array = usize::from(is_per_primitive);
-        Ok(Some((array, Some(records[array].add(Member { name: self.program[var].name, ty, decorations }, semantic)))))
+        records[array].push(Field { decorations, attribute: Some(semantic), ..Field::whole(self.program, var) });
+        Ok(Some((array, Some(records[array].len() as u32 - 1))))
     }
 }

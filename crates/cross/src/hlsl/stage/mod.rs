@@ -10,7 +10,7 @@ use std::fmt::Write;
 
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
 
-use self::record::Record;
+use self::record::Field;
 use super::dialect::{Hlsl, Parameter};
 use crate::error::Result;
 use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Var};
@@ -61,10 +61,10 @@ impl Connector<'_, '_, '_> {
     fn run(mut self) -> Result<()> {
         let stage = self.program.entry.stage;
         self.add_implied_built_ins()?;
-        let inputs = self.record(Class::Input)?;
-        let outputs = if stage == Stage::MeshEXT { Record::default() } else { self.record(Class::Output)? };
+        let inputs = self.fields(Class::Input)?;
+        let outputs = if stage == Stage::MeshEXT { Vec::new() } else { self.fields(Class::Output)? };
         self.program.origin = Some(self.program.entry.origin);
-        let mut body = if stage == Stage::Geometry { self.receive_vertices(inputs)? } else { self.receive(inputs) };
+        let mut body = if stage == Stage::Geometry { self.receive_vertices(inputs)? } else { self.receive(inputs)? };
         body.append(&mut self.prologue);
         let own = self.program.entry.function;
         body.push(Stmt::Value(self.call(own)));
@@ -82,7 +82,7 @@ impl Connector<'_, '_, '_> {
             Stage::TaskEXT => self.task()?,
             _ if outputs.is_empty() => {}
             _ => {
-                let (copies, value) = self.gather(outputs);
+                let (copies, value) = self.gather(outputs)?;
                 result = self.program[value].ty;
                 body.extend(copies.into_iter().chain([Stmt::Return(Some(value))]));
             }
@@ -95,20 +95,45 @@ impl Connector<'_, '_, '_> {
         Ok(())
     }
 
-    fn receive(&mut self, mut inputs: Record) -> Block {
+    fn receive(&mut self, inputs: Vec<Field>) -> Result<Block> {
         if inputs.is_empty() {
-            return Block::new();
+            return Ok(Block::new());
         }
-        let ty = inputs.declare(self.program, self.hlsl, "SPIRV_Cross_Input");
-        let source = self.parameter("stage_input", ty, Storage::Parameter, Parameter::default());
-        inputs.copies_from(self.program, source, None)
+        let record = self.declare("SPIRV_Cross_Input", Class::Input, inputs);
+        let source = self.parameter("stage_input", record.ty, Storage::Parameter, Parameter::default());
+        self.program.block(|program| {
+            record.pieces().try_for_each(|(index, field, piece)| {
+                let member = program.part(source, index);
+                let value = program.load(member);
+                if !piece.is_arrayed {
+                    return piece.receive(program, value, None);
+                }
+                (0..program.part_count(program[piece.var].ty).unwrap_or(0).min(3)).try_for_each(|corner| {
+                    let corner = program.int(corner as i32);
+                    let value = program.intrinsic("GetAttributeAtVertex", field.ty, &[value, corner]);
+                    piece.receive(program, value, Some(corner))
+                })
+            })
+        })
     }
 
     /// The statements that fill the structure of outputs, and its value.
-    fn gather(&mut self, mut outputs: Record) -> (Block, Expr) {
-        let ty = outputs.declare(self.program, self.hlsl, "SPIRV_Cross_Output");
-        let target = self.program.named_temporary("stage_output", ty);
-        (outputs.copies_to(self.program, target), self.program.load(target))
+    fn gather(&mut self, outputs: Vec<Field>) -> Result<(Block, Expr)> {
+        let record = self.declare("SPIRV_Cross_Output", Class::Output, outputs);
+        let target = self.program.named_temporary("stage_output", record.ty);
+        let copies = self.program.block(|program| {
+            // Compilers want every component written.
+            for (index, field) in (0..).zip(&record.fields) {
+                let components = |ty| program.as_number(ty).map_or(0, |number| u32::from(number.components));
+                if field.pieces.iter().map(|piece| components(piece.ty)).sum::<u32>() < components(field.ty) {
+                    let member = program.part(target, index);
+                    let zero = program.zero(field.ty);
+                    program.store(member, zero);
+                }
+            }
+            record.pack(program, target, None)
+        })?;
+        Ok((copies, self.program.load(target)))
     }
 
     /// A new parameter of `main`, as a place.

@@ -25,7 +25,7 @@ impl Field {
         } else {
             "interpolate_at_center"
         };
-        match self.sample {
+        match self.notes.sample {
             Some(sample) => {
                 let sample = program.read(sample);
                 program.method("interpolate_at_sample", self.ty, &[member, sample], Effects::PURE)
@@ -46,9 +46,9 @@ impl Connector<'_, '_, '_> {
             }
         }
         for field in fields.iter_mut().filter(|field| pulled.contains(&field.pieces[0].var)) {
-            field.is_pulled = !field.decorations.has(Decoration::Flat);
+            field.notes.is_pulled = !field.decorations.has(Decoration::Flat);
             if field.decorations.has(Decoration::Sample) {
-                field.sample = Some(built_ins::variable(self.program, self.metal, BuiltIn::SampleId)?);
+                field.notes.sample = Some(built_ins::variable(self.program, self.metal, BuiltIn::SampleId)?);
             }
         }
         Ok(())
@@ -83,7 +83,7 @@ impl Connector<'_, '_, '_> {
             for (index, field, piece) in record.pieces().filter(|(.., piece)| piece.var == var) {
                 let member = program.part(holder, index);
                 let args: Vec<Expr> = [member].into_iter().chain(at).collect();
-                let value = if field.is_pulled {
+                let value = if field.notes.is_pulled {
                     program.method(name, field.ty, &args, Effects::CONVERGENT)
                 } else {
                     program.load(member)

@@ -164,8 +164,9 @@ impl Connector<'_, '_, '_> {
             let fits = |piece: &Piece| {
                 piece.ty == field.ty || scalar(piece.ty).is_some() && scalar(piece.ty) == scalar(field.ty)
             };
-            let is_member =
-                |piece: &mut Piece| counts[&piece.var] == 1 && piece.path.is_empty() && !field.is_pulled && fits(piece);
+            let is_member = |piece: &mut Piece| {
+                counts[&piece.var] == 1 && piece.path.is_empty() && !field.notes.is_pulled && fits(piece)
+            };
             let members: Vec<Piece> = field.pieces.extract_if(.., is_member).collect();
             self.redirects
                 .extend(members.into_iter().map(|piece| (piece.var, Redirect { holder, field: index, piece })));
