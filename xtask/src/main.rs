@@ -17,6 +17,7 @@ mod install;
 mod lavapipe;
 #[cfg(test)]
 mod manifests;
+mod matrix;
 mod metal;
 mod opencl;
 mod optimize;
@@ -56,6 +57,8 @@ enum Task {
     Cross(cross::Arguments),
     /// Link translated pairs of vertex and fragment shaders in Mesa and WebGL.
     Pairs(cross::pairs::Arguments),
+    /// Translate a shader for each instruction and type to each target, and compile the text.
+    Matrix(matrix::Arguments),
     /// Compare verdicts with the reference on mutants of the corpus.
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
@@ -111,6 +114,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Released => released::run(),
         Task::Cross(arguments) => cross::run(&arguments),
         Task::Pairs(arguments) => cross::pairs::run(&arguments),
+        Task::Matrix(arguments) => matrix::run(&arguments),
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),

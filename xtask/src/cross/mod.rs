@@ -17,7 +17,7 @@ use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::{self, Entry};
 
 use self::judges::Judge;
-use self::targets::{TARGETS, Target};
+use self::targets::Target;
 use self::worker::{Compiled, Shader};
 use crate::lavapipe::Verdict;
 use crate::triage;
@@ -76,11 +76,7 @@ enum Outcome {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    let is_chosen = |target: &&Target| {
-        arguments.targets.is_empty() || arguments.targets.iter().any(|start| target.name.starts_with(start))
-    };
-    let targets: Vec<&Target> = TARGETS.iter().filter(is_chosen).collect();
-    ensure!(!targets.is_empty(), "the targets are {:?}", Vec::from_iter(TARGETS.iter().map(|target| target.name)));
+    let targets = targets::chosen(&arguments.targets)?;
     let mut entries: Vec<Entry> = corpus::entries()?.into_iter().step_by(arguments.every.max(1)).collect();
     entries.retain(|entry| entry.file.contains(&arguments.grep) && !entry.stage.is_empty());
     entries.retain(|entry| arguments.unlisted || targets.iter().any(|target| target.lists(entry)));

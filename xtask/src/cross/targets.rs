@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use spirv_kit::Module;
 use spirv_kit::cross::front::Target as Options;
 use spirv_kit::cross::{self, GlslOptions, HlslOptions, MslOptions};
@@ -53,6 +53,14 @@ pub(crate) const TARGETS: &[Target] = &[
     Target { name: "msl-12", list: "msl12", language: Language::Msl(10200), judge: None },
     Target { name: "msl-30", list: "msl30", language: Language::Msl(30000), judge: None },
 ];
+
+/// The targets whose name starts with one of `starts`, or all if there are none.
+pub(crate) fn chosen(starts: &[String]) -> Result<Vec<&'static Target>> {
+    let is_chosen = |target: &&Target| starts.is_empty() || starts.iter().any(|start| target.name.starts_with(start));
+    let targets: Vec<&Target> = TARGETS.iter().filter(is_chosen).collect();
+    ensure!(!targets.is_empty(), "the targets are {:?}", Vec::from_iter(TARGETS.iter().map(|target| target.name)));
+    Ok(targets)
+}
 
 impl Target {
     pub(crate) fn lists(&self, entry: &Entry) -> bool {

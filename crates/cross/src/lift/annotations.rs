@@ -1,7 +1,7 @@
 //! Names and decorations, by target.
 
-use spirv_kit_grammar::{Decoration, Op};
-use spirv_kit_ir::view::{AnyDecorate, MemberName, Name};
+use spirv_kit_grammar::Decoration;
+use spirv_kit_ir::view::{self, AnyDecorate, MemberName, Name};
 use spirv_kit_ir::{Id, IdMap, Section};
 
 use crate::collections::HashMap;
@@ -48,17 +48,30 @@ impl Annotations {
                     target,
                     Entry { member, decoration, value: parameters.first().copied().unwrap_or(0), next: 0 },
                 );
-            } else if matches!(inst.op(), Op::GroupDecorate | Op::GroupMemberDecorate) {
-                let group = this.of(inst.id_at(0));
-                program.spend(this.entries(inst.id_at(0)).count() + group.iter().count() * inst.operands().len())?;
-                for target in inst.words_from(1).chunks(if inst.op() == Op::GroupDecorate { 1 } else { 2 }) {
-                    for (decoration, value) in group.iter() {
-                        this.push(Id(target[0]), Entry { member: target.get(1).copied(), decoration, value, next: 0 });
-                    }
-                }
+            } else if let Some(view::GroupDecorate { decoration_group, targets, .. }) = inst.view() {
+                this.apply_group(program, decoration_group, targets.iter().map(|&target| (target, None)))?;
+            } else if let Some(view::GroupMemberDecorate { decoration_group, targets, .. }) = inst.view() {
+                let members = targets.as_chunks().0.iter().map(|&[target, member]| (Id(target), Some(member)));
+                this.apply_group(program, decoration_group, members)?;
             }
         }
         Ok(this)
+    }
+
+    fn apply_group(
+        &mut self,
+        program: &Program<'_>,
+        group: Id,
+        targets: impl ExactSizeIterator<Item = (Id, Option<u32>)>,
+    ) -> Result<()> {
+        let decorations = self.of(group);
+        program.spend(self.entries(group).count() + decorations.iter().count() * targets.len())?;
+        for (target, member) in targets {
+            for (decoration, value) in decorations.iter() {
+                self.push(target, Entry { member, decoration, value, next: 0 });
+            }
+        }
+        Ok(())
     }
 
     fn push(&mut self, target: Id, entry: Entry) {

@@ -4,7 +4,7 @@
 //! globals that it is passed, and names them itself; only the indices on the way to a part stay parameters.
 
 use spirv_kit_grammar::{Effects, Op};
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::{Id, InstRef, view};
 
 use super::{Lifter, Meaning};
 use crate::collections::HashMap;
@@ -53,7 +53,8 @@ impl<'m> Lifter<'m> {
     fn instance(&mut self, id: Id, steps: Vec<Step>) -> Func {
         let result = self.ty(self.module.type_of(id));
         *self.instances.known.entry((id, steps)).or_insert_with_key(|(_, steps)| {
-            let (name, decorations) = (self.program.source_names[id], self.annotations.of(id));
+            let name = self.program.source_names[id];
+            let decorations = self.annotations.of(id);
             self.program.functions.push(Function { id, name, result, decorations, ..Function::default() });
             self.instances.steps.push(steps.clone());
             self.instances.callees.push(Vec::new());
@@ -61,16 +62,17 @@ impl<'m> Lifter<'m> {
         })
     }
 
-    pub(super) fn call(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<Expr> {
-        if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) || self.program.is_opaque(ty) {
+    pub(super) fn call(&mut self, call: view::FunctionCall<'m>, ty: Ty) -> Result<Expr> {
+        if self.is_logical_pointer(call.inst.ty()) || self.program.is_opaque(ty) {
             return Err(self.program.unsupported("a function cannot return a handle or logical pointer"));
         }
-        if inst.ids_from(1).len() > MAX_ARGUMENTS {
+        if call.arguments.len() > MAX_ARGUMENTS {
             return Err(self.program.past_limit(format_args!("the call has more than {MAX_ARGUMENTS} arguments")));
         }
-        let (mut steps, mut args) = (Vec::new(), Args::new());
+        let mut steps = Vec::new();
+        let mut args = Args::new();
         let mut earlier = Args::new();
-        for &id in inst.ids_from(1) {
+        for &id in call.arguments {
             let mut arg = self.value(id)?;
             if let Some(&handle) = self.handles.get(&arg) {
                 arg = if matches!(self.program[handle].kind, Kind::Load) { self.program.arg(handle, 0) } else { arg };
@@ -88,7 +90,7 @@ impl<'m> Lifter<'m> {
             earlier.push(arg);
         }
         self.program.spend(steps.len())?;
-        let callee = self.instance(inst.id_at(0), steps);
+        let callee = self.instance(call.function, steps);
         self.instances.callees[self.program.current.unwrap_or_default().index()].push(callee);
         Ok(self.program.add_with(Kind::Call(callee), ty, &args, Effects::ALL))
     }
@@ -142,7 +144,8 @@ impl<'m> Lifter<'m> {
                 Step::Load => self.program.load(pop()),
                 Step::Op(Op::Image, ty) => self.program.add(Kind::Op(Op::Image), ty, &[pop()]),
                 Step::Op(op, ty) => {
-                    let (sampler, image) = (pop(), pop());
+                    let sampler = pop();
+                    let image = pop();
                     self.program.add(Kind::Op(op), ty, &[image, sampler])
                 }
                 Step::Element(ty) => {
@@ -177,7 +180,8 @@ impl<'m> Lifter<'m> {
         };
         self.program.current = Some(handle);
         self.program.blame(id);
-        (self.inserted, self.phis) = Default::default();
+        self.inserted = HashMap::default();
+        self.phis = HashMap::default();
         self.program.emitted.reserve((self.module.inst_count() / 4 / self.program.functions.len()).min(256));
         let steps = std::mem::take(&mut self.instances.steps[handle.index()]);
         let mut arguments = steps.split(|&step| step == Step::End);

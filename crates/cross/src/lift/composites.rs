@@ -2,7 +2,7 @@
 //!
 //! Parts are checked against their types here. Walks into places and constructors therefore go no deeper than types do.
 
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::{Id, view};
 
 use super::Lifter;
 use crate::error::Result;
@@ -27,6 +27,10 @@ impl<'m> Lifter<'m> {
 
     pub(super) fn part(&mut self, whole: Expr, index: u32) -> Result<Expr> {
         self.check_part(whole, index).map(|()| self.program.part(whole, index))
+    }
+
+    pub(super) fn part_at(&mut self, whole: Expr, path: &[u32]) -> Result<Expr> {
+        path.iter().try_fold(whole, |whole, &index| self.part(whole, index))
     }
 
     pub(super) fn element(&mut self, whole: Expr, index: Expr) -> Result<Expr> {
@@ -74,10 +78,12 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn shuffle(&mut self, ty: Ty, first: Id, second: Id, components: &[u32]) -> Result<Expr> {
-        let (first, second) = (self.value(first)?, self.value(second)?);
+        let first = self.value(first)?;
+        let second = self.value(second)?;
         self.check_part(first, 0).and(self.check_part(second, 0))?;
         let split = u32::from(self.program.number_of(first).components);
         let source = |component: u32| match component {
+            // The component is undefined, so any will do.
             u32::MAX => (first, 0),
             _ if component < split => (first, component as u8),
             _ => (second, (component - split) as u8),
@@ -100,17 +106,32 @@ impl<'m> Lifter<'m> {
     }
 
     /// A chain of insertions in one block works on one variable.
-    pub(super) fn insert(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<(Expr, Expr)> {
-        let whole = match self.inserted.remove(&inst.id_at(1)).filter(|entry| entry.0 == inst.block()) {
-            Some((_, place)) => place,
-            None => {
-                let (place, value) = (self.program.temporary(ty), self.value(inst.id_at(1))?);
-                self.program.store(place, value);
-                place
-            }
+    pub(super) fn insert(&mut self, insert: view::CompositeInsert<'m>, ty: Ty) -> Result<Expr> {
+        let block = insert.inst.block();
+        let whole = match self.inserted.remove(&insert.composite) {
+            Some((earlier_block, place)) if earlier_block == block => place,
+            _ => self.copy_to_temporary(insert.composite, ty)?,
         };
-        self.inserted.insert(inst.id(), (inst.block(), whole));
-        Ok((whole, self.value(inst.id_at(0))?))
+        self.inserted.insert(insert.inst.id(), (block, whole));
+        let object = self.value(insert.object)?;
+        let part = self.part_at(whole, insert.indexes)?;
+        self.program.store(part, object);
+        Ok(self.program.load(whole))
+    }
+
+    pub(super) fn insert_component(&mut self, insert: view::VectorInsertDynamic<'m>, ty: Ty) -> Result<Expr> {
+        let whole = self.copy_to_temporary(insert.vector, ty)?;
+        let component = self.value(insert.component)?;
+        let part = self.access_chain(whole, &[insert.index])?;
+        self.program.store(part, component);
+        Ok(self.program.load(whole))
+    }
+
+    fn copy_to_temporary(&mut self, value: Id, ty: Ty) -> Result<Expr> {
+        let place = self.program.temporary(ty);
+        let value = self.value(value)?;
+        self.program.store(place, value);
+        Ok(place)
     }
 
     /// The array that `parts` are all the elements of. Compilers copy so between layouts.

@@ -1,7 +1,7 @@
 //! Constants and global variables.
 
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, Op, StorageClass};
-use spirv_kit_ir::{Id, InstRef, Section};
+use spirv_kit_ir::{Id, InstRef, Section, view};
 
 use super::{Lifter, Meaning};
 use crate::ErrorKind;
@@ -47,18 +47,20 @@ impl<'m> Lifter<'m> {
     }
 
     fn constant(&mut self, inst: InstRef<'m>) -> Result<Option<Expr>> {
-        let (id, op) = (inst.id(), inst.op());
+        let id = inst.id();
+        let op = inst.op();
         let ty = self.ty(inst.ty());
         let scalar = self.program.as_number(ty).filter(|number| number.is_scalar());
         let value = match (op, scalar) {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => self.program.bool(true),
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => self.program.bool(false),
             (Op::Constant | Op::SpecConstant, Some(number)) => {
-                self.program.literal(number, u64::from(inst.word_at(1)) << 32 | u64::from(inst.word_at(0)))
+                let bits = inst.operands().iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
+                self.program.literal(number, bits)
             }
             (Op::ConstantNull | Op::Undef, _) => return Ok(Some(self.program.zero(ty))),
             (Op::ConstantComposite | Op::SpecConstantComposite, _) => {
-                let parts = self.all_values(inst.ids_from(0))?;
+                let parts = self.all_values(Id::slice(inst.operands()))?;
                 if let &[x, y, z] = &parts[..]
                     && self.annotations.of(id).built_in() == Some(BuiltIn::WorkgroupSize)
                 {
@@ -68,9 +70,9 @@ impl<'m> Lifter<'m> {
                 self.construct(ty, &parts)?
             }
             (Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT, _) => {
-                self.replicate(ty, inst.id_at(0))?
+                self.replicate(ty, inst.fields::<view::Unary>().operand)?
             }
-            (Op::SpecConstantOp, _) => self.specialized(inst, ty)?,
+            (Op::SpecConstantOp, _) => self.specialized(inst.fields(), ty)?,
             _ => return Ok(None),
         };
         let is_plain = matches!(op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantComposite);
@@ -89,22 +91,22 @@ impl<'m> Lifter<'m> {
         self.program.read(var)
     }
 
-    fn specialized(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<Expr> {
-        let op = Op(inst.word_at(0) as u16);
-        match op {
-            Op::CompositeExtract => {
-                let whole = self.value(inst.id_at(1))?;
-                inst.words_from(2)
-                    .iter()
-                    .try_fold(whole, |whole, &index| self.part(self.program.spelled_out(whole), index))
+    fn specialized(&mut self, constant: view::SpecConstantOp<'m>, ty: Ty) -> Result<Expr> {
+        match (constant.opcode, constant.operands) {
+            (Op::CompositeExtract, &[composite, ref indexes @ ..]) => {
+                let whole = self.value(Id(composite))?;
+                indexes.iter().try_fold(whole, |whole, &index| self.part(self.program.spelled_out(whole), index))
             }
-            Op::CompositeInsert => {
-                let (object, whole) = (self.value(inst.id_at(1))?, self.value(inst.id_at(2))?);
-                self.rebuilt_with(whole, inst.words_from(3), object)
+            (Op::CompositeInsert, &[object, composite, ref indexes @ ..]) => {
+                let object = self.value(Id(object))?;
+                let whole = self.value(Id(composite))?;
+                self.rebuilt_with(whole, indexes, object)
             }
-            Op::VectorShuffle => self.shuffle(ty, inst.id_at(1), inst.id_at(2), inst.words_from(3)),
-            _ => {
-                let args = self.operands(inst, 1)?;
+            (Op::VectorShuffle, &[first, second, ref components @ ..]) => {
+                self.shuffle(ty, Id(first), Id(second), components)
+            }
+            (op, _) => {
+                let args = self.operands(constant.inst, view::SpecConstantOp::OPERANDS)?;
                 Ok(self.operation(Kind::Op(op), ty, &args, Effects::PURE))
             }
         }
@@ -112,7 +114,8 @@ impl<'m> Lifter<'m> {
 
     fn rebuilt_with(&mut self, whole: Expr, path: &[u32], object: Expr) -> Result<Expr> {
         let Some((&changed, rest)) = path.split_first() else { return Ok(object) };
-        let (whole, ty) = (self.program.spelled_out(whole), self.program[whole].ty);
+        let ty = self.program[whole].ty;
+        let whole = self.program.spelled_out(whole);
         let mut parts = Args::new();
         for index in 0..self.program.parts_to_spell(ty)? {
             let part = self.part(whole, index)?;
@@ -122,6 +125,7 @@ impl<'m> Lifter<'m> {
     }
 
     fn global_variable(&mut self, inst: InstRef<'m>) -> Result<()> {
+        let view::Variable { storage_class, initializer, .. } = inst.fields();
         let listed = matches!(self.meanings[inst.id()], Meaning::Listed);
         let Some(pointee) = self.module.pointee(inst.ty()) else {
             return Err(self.invalid("a variable's type must be a pointer"));
@@ -131,12 +135,12 @@ impl<'m> Lifter<'m> {
         let ty = self.ty(pointee);
         let block = self.program.as_struct(self.program.innermost(ty));
         let is_buffer = block.is_some_and(|block| self.program[block].decorations.has(Decoration::BufferBlock));
-        let class = match inst.enum_at(0) {
+        let class = match storage_class {
             StorageClass::Uniform if is_buffer => StorageClass::StorageBuffer,
             class => class,
         };
         let var = self.variable(inst.id(), ty, Storage::Global(class));
-        self.program[var].initializer = inst.id_at(1).present().map(|id| self.value(id)).transpose()?;
+        self.program[var].initializer = initializer.map(|id| self.value(id)).transpose()?;
         let place = self.program.place(var);
         self.define(inst.id(), place);
         // Inputs and outputs that are not listed belong to other entry points.

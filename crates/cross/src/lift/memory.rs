@@ -1,7 +1,7 @@
 //! Variables, pointers and loads. A logical pointer becomes the place that it points to.
 
 use spirv_kit_grammar::{Decoration, Effects, MemoryAccess, Op, StorageClass};
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::{Id, view};
 
 use super::Lifter;
 use crate::error::Result;
@@ -12,6 +12,11 @@ impl<'m> Lifter<'m> {
         let class = self.module.storage_class(ty);
         class == Some(StorageClass::PhysicalStorageBuffer)
             || self.has_buffer_addresses && class == Some(StorageClass::StorageBuffer)
+    }
+
+    /// Whether a type is a pointer that the tree has as a place, and not as a value.
+    pub(super) fn is_logical_pointer(&self, ty: Id) -> bool {
+        self.module.pointee(ty).is_some() && !self.is_address(ty)
     }
 
     /// The place that the pointer `id` points to.
@@ -36,7 +41,8 @@ impl<'m> Lifter<'m> {
 
     /// The place that lies `steps` elements from what the pointer `base` points to.
     pub(super) fn neighbour(&mut self, base: Id, steps: Id) -> Result<Expr> {
-        let (place, steps) = (self.place(base)?, self.value(steps)?);
+        let place = self.place(base)?;
+        let steps = self.value(steps)?;
         let pointer_type = self.module.type_of(base);
         if self.program.as_literal(steps) == Some(0) {
             Ok(place)
@@ -58,8 +64,8 @@ impl<'m> Lifter<'m> {
 
     /// One of two places that differ only in their indices.
     pub(super) fn select_place(&mut self, condition: Expr, left: Expr, right: Expr) -> Result<Expr> {
-        let ([left_base, left_index], [right_base, right_index]) =
-            (self.program.operands(left), self.program.operands(right));
+        let [left_base, left_index] = self.program.operands(left);
+        let [right_base, right_index] = self.program.operands(right);
         match self.program[left].kind {
             _ if left == right => Ok(left),
             kind @ Kind::Member(index) if kind == self.program[right].kind => {
@@ -76,7 +82,7 @@ impl<'m> Lifter<'m> {
     }
 
     /// Under Vulkan's memory model each access says what shading languages say of the variable.
-    pub(super) fn note_access(&mut self, place: Expr, access: MemoryAccess) {
+    fn note_access(&mut self, place: Expr, access: MemoryAccess) {
         if access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible)
             && let Some(var) =
                 self.program.root(place).filter(|&var| self.program[var].class() == Some(StorageClass::StorageBuffer))
@@ -86,7 +92,7 @@ impl<'m> Lifter<'m> {
     }
 
     /// No variable in a function can hold a handle. One that is given a single handle stands for that.
-    pub(super) fn keep_handle(&mut self, place: Expr, handle: Id) -> Result<()> {
+    fn keep_handle(&mut self, place: Expr, handle: Id) -> Result<()> {
         let handle = self.value(handle)?;
         let is_local = matches!(self.program[place].kind, Kind::Var(var) if self.program[var].is_local());
         if !is_local || self.handles.insert(place, handle).is_some() {
@@ -97,29 +103,59 @@ impl<'m> Lifter<'m> {
         Ok(())
     }
 
-    pub(super) fn load(&mut self, inst: InstRef<'m>) -> Result<Expr> {
-        let place = self.place(inst.id_at(0))?;
+    pub(super) fn store(&mut self, store: view::Store<'m>) -> Result<()> {
+        let place = self.place(store.pointer)?;
+        self.note_access(place, store.memory_access.flags());
+        if self.program.is_opaque(self.program[place].ty) {
+            return self.keep_handle(place, store.object);
+        }
+        let value = self.value(store.object)?;
+        self.store_as(place, value)
+    }
+
+    pub(super) fn copy_memory(&mut self, copy: view::CopyMemory<'m>) -> Result<()> {
+        let target = self.place(copy.target)?;
+        let source = self.place(copy.source)?;
+        // Without a second mask, the first is for both.
+        let source_access = if copy.memory_access_2.is_present() { copy.memory_access_2 } else { copy.memory_access };
+        self.note_access(target, copy.memory_access.flags());
+        let value = self.load_with(source, source_access.flags());
+        self.store_as(target, value)
+    }
+
+    /// Stores a value whose type may have another layout than that of the place.
+    fn store_as(&mut self, place: Expr, value: Expr) -> Result<()> {
+        let value = self.program.copy_as(value, self.program[place].ty)?;
+        self.program.store(place, value);
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, load: view::Load<'m>) -> Result<Expr> {
+        let place = self.place(load.pointer)?;
         if let Some(&handle) = self.handles.get(&place) {
             return Ok(handle);
         }
-        if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) {
+        if self.is_logical_pointer(load.inst.ty()) {
             return Err(self.program.unsupported("a logical pointer cannot be kept in a variable"));
         }
-        let load = self.program.load(place);
-        self.note_access(place, inst.enum_at(1));
-        if inst.enum_at::<MemoryAccess>(1).contains(MemoryAccess::Volatile)
-            && !self.program.is_opaque(self.program[load].ty)
-        {
-            self.program[load].effects = Effects::READS | Effects::WRITES;
-        }
-        Ok(load)
+        Ok(self.load_with(place, load.memory_access.flags()))
     }
 
-    pub(super) fn local_variable(&mut self, inst: InstRef<'m>) -> Result<Expr> {
-        let ty = self.ty(self.module.pointee(inst.ty()).unwrap_or_default());
-        let var = self.variable(inst.id(), ty, Storage::Local);
+    fn load_with(&mut self, place: Expr, access: MemoryAccess) -> Expr {
+        let load = self.program.load(place);
+        self.note_access(place, access);
+        // With a side effect, a volatile load is neither moved, repeated nor dropped.
+        if access.contains(MemoryAccess::Volatile) && !self.program.is_opaque(self.program[load].ty) {
+            self.program[load].effects = Effects::READS | Effects::WRITES;
+        }
+        load
+    }
+
+    pub(super) fn local_variable(&mut self, variable: view::Variable<'m>) -> Result<Expr> {
+        let ty = self.ty(self.module.pointee(variable.inst.ty()).unwrap_or_default());
+        let var = self.variable(variable.inst.id(), ty, Storage::Local);
         let place = self.program.place(var);
-        if let Some(initializer) = inst.id_at(1).present() {
+        if let Some(initializer) = variable.initializer {
             let value = self.value(initializer)?;
             self.program.store(place, value);
         }

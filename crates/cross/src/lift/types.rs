@@ -1,7 +1,7 @@
 //! Types.
 
 use spirv_kit_grammar::{Decoration, FPEncoding, Op, StorageClass};
-use spirv_kit_ir::{self as ir, Id, InstRef};
+use spirv_kit_ir::{self as ir, Id, InstRef, view};
 
 use super::{Integers, Lifter, Meaning};
 use crate::error::Result;
@@ -133,11 +133,13 @@ impl<'m> Lifter<'m> {
         let id = inst.id();
         let parts = match inst.op() {
             Op::TypeFunction => return Ok(()),
-            Op::TypeStruct => inst.ids_from(0),
-            Op::TypeArray | Op::TypeRuntimeArray => inst.ids_from(0).get(..1).unwrap_or_default(),
+            Op::TypeStruct => inst.fields::<view::TypeStruct>().member_types,
+            Op::TypeArray => &[inst.fields::<view::TypeArray>().element_type],
+            Op::TypeRuntimeArray => &[inst.fields::<view::TypeRuntimeArray>().element_type],
             _ => &[],
         };
-        let (mut depth, mut members) = (1, 0u32);
+        let mut depth = 1;
+        let mut members = 0_u32;
         for &part in parts {
             let is_address = self.module.storage_class(part) == Some(StorageClass::PhysicalStorageBuffer);
             if self.depth(part) == 0 && !is_address {
@@ -147,14 +149,14 @@ impl<'m> Lifter<'m> {
             members = members.saturating_add(self.members_within(part)).saturating_add(1);
         }
         self.member_count = self.member_count.saturating_add(parts.len() as u32);
-        if inst.op() == Op::TypePointer {
-            let pointee = inst.id_at(1);
+        if let Some(view::TypePointer { storage_class, ty: pointee, .. }) = inst.view() {
             if self.is_address(id) {
                 // What it points to gets a layout of its own.
                 self.program.spend(self.members_within(pointee) as usize)?;
             }
-            if inst.enum_at::<StorageClass>(0) != StorageClass::PhysicalStorageBuffer {
-                (depth, members) = (self.depth(pointee), self.members_within(pointee));
+            if storage_class != StorageClass::PhysicalStorageBuffer {
+                depth = self.depth(pointee);
+                members = self.members_within(pointee);
             }
         }
         if depth > MAX_TYPE_DEPTH {

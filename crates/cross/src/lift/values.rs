@@ -1,7 +1,7 @@
 //! The instructions of a block.
 
 use spirv_kit_grammar::{Effects, ExtInstSet, GlslOp, Op};
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::{Id, InstRef, view};
 
 use super::{Lifter, Meaning, operators};
 use crate::error::Result;
@@ -53,18 +53,16 @@ impl<'m> Lifter<'m> {
         );
         let mut args = Args::new();
         for (&word, kind) in inst.operands().iter().zip(inst.operand_kinds()).skip(first) {
+            if !kind.is_id() {
+                args.push(self.program.uint(word));
+                continue;
+            }
             let id = Id(word);
-            args.push(match kind.is_id().then(|| self.known_value(id)) {
-                None => self.program.uint(word),
-                Some(Some(expr)) if takes_addresses || !matches!(self.program.type_of(expr), Type::Pointer(_)) => {
-                    if takes_addresses {
-                        self.value(id)?
-                    } else {
-                        expr
-                    }
-                }
-                Some(Some(_)) => self.place(id)?,
-                Some(None) => self.non_value(id)?,
+            args.push(match self.known_value(id) {
+                None => self.non_value(id)?,
+                Some(_) if takes_addresses => self.value(id)?,
+                Some(expr) if matches!(self.program.type_of(expr), Type::Pointer(_)) => self.place(id)?,
+                Some(expr) => expr,
             });
         }
         Ok(args)
@@ -75,8 +73,8 @@ impl<'m> Lifter<'m> {
         if let Meaning::String(text) = self.meanings[id] {
             return Some(text);
         }
-        let def = self.module.def(id).filter(|def| def.op() == Op::String)?;
-        let text = self.program.texts.intern(&String::from_utf8_lossy(def.string_at(0)));
+        let bytes = self.module.def_as::<view::String>(id)?.string;
+        let text = self.program.texts.intern(&String::from_utf8_lossy(bytes));
         self.meanings[id] = Meaning::String(text);
         Some(text)
     }
@@ -97,112 +95,116 @@ impl<'m> Lifter<'m> {
     pub(super) fn instruction(&mut self, inst: InstRef<'m>) -> Result<()> {
         self.program.origin = Some(inst.handle());
         self.program.spend(0)?;
-        let (op, ty, first_new) = (inst.op(), self.ty(inst.ty()), self.program.expr_count());
-        let [a, b] = inst.ids();
-        let result = match op {
+        let ty = self.ty(inst.ty());
+        let first_new = self.program.expr_count();
+        let result = match inst.op() {
             Op::Line if self.line_directives => {
-                let file = self.string(a).unwrap_or_default();
-                self.program.emit(Stmt::Line { line: b.0, file });
+                let view::Line { file, line, .. } = inst.fields();
+                let file = self.string(file).unwrap_or_default();
+                self.program.emit(Stmt::Line { line, file });
                 return Ok(());
             }
             Op::Label | Op::Nop | Op::Line | Op::NoLine | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
             Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => return Ok(()),
-            Op::Store | Op::CopyMemory => {
-                let place = self.place(a)?;
-                self.note_access(place, inst.enum_at(2));
-                if op == Op::Store && self.program.is_opaque(self.program[place].ty) {
-                    return self.keep_handle(place, b);
-                }
-                let value = if op == Op::Store {
-                    self.value(b)?
-                } else {
-                    self.place(b).map(|source| self.program.load(source))?
-                };
-                let value = self.program.copy_as(value, self.program[place].ty)?;
-                self.program.store(place, value);
-                return Ok(());
-            }
-            Op::Variable => self.local_variable(inst)?,
+            Op::Store => return self.store(inst.fields()),
+            Op::CopyMemory => return self.copy_memory(inst.fields()),
+            Op::Variable => self.local_variable(inst.fields())?,
             Op::Undef => self.program.zero(ty),
             Op::Phi => self.phi_place(inst).map(|place| self.program.load(place))?,
-            Op::Load => self.load(inst)?,
+            Op::Load => self.load(inst.fields())?,
             Op::AccessChain | Op::InBoundsAccessChain => {
-                self.place(a).and_then(|base| self.access_chain(base, inst.ids_from(1)))?
+                let view::AnyAccessChain { base, indexes, .. } = inst.fields();
+                let base = self.place(base)?;
+                self.access_chain(base, indexes)?
             }
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
-                self.neighbour(a, b).and_then(|base| self.access_chain(base, inst.ids_from(2)))?
+                let view::AnyPtrAccessChain { base, element, indexes, .. } = inst.fields();
+                let base = self.neighbour(base, element)?;
+                self.access_chain(base, indexes)?
             }
-            Op::CopyObject | Op::ExpectKHR => self.copy(inst)?,
-            Op::CopyLogical => self.value(a).and_then(|value| self.program.copy_as(value, ty))?,
+            Op::CopyObject => self.copy(inst.id(), inst.fields::<view::CopyObject>().operand)?,
+            Op::ExpectKHR => self.copy(inst.id(), inst.fields::<view::ExpectKHR>().value)?,
+            Op::CopyLogical => {
+                let original = self.value(inst.fields::<view::CopyLogical>().operand)?;
+                self.program.copy_as(original, ty)?
+            }
             Op::CompositeExtract => {
-                let whole = self.value(a)?;
-                inst.words_from(1).iter().try_fold(whole, |whole, &index| self.part(whole, index))?
+                let view::CompositeExtract { composite, indexes, .. } = inst.fields();
+                let whole = self.value(composite)?;
+                self.part_at(whole, indexes)?
             }
             Op::VectorExtractDynamic => {
-                let (vector, index) = (self.value(a)?, self.value(b)?);
+                let view::VectorExtractDynamic { vector, index, .. } = inst.fields();
+                let vector = self.value(vector)?;
+                let index = self.value(index)?;
                 self.element(vector, index)?
             }
-            Op::CompositeInsert => {
-                let (whole, object) = self.insert(inst, ty)?;
-                let part = inst.words_from(2).iter().try_fold(whole, |whole, &index| self.part(whole, index))?;
-                self.program.store(part, object);
-                self.program.load(whole)
+            Op::CompositeInsert => self.insert(inst.fields(), ty)?,
+            Op::VectorInsertDynamic => self.insert_component(inst.fields(), ty)?,
+            Op::VectorShuffle => {
+                let view::VectorShuffle { vector_1, vector_2, components, .. } = inst.fields();
+                self.shuffle(ty, vector_1, vector_2, components)?
             }
-            Op::VectorInsertDynamic => {
-                let (whole, vector, component) = (self.program.temporary(ty), self.value(a)?, self.value(b)?);
-                self.program.store(whole, vector);
-                let part = self.access_chain(whole, &[inst.id_at(2)])?;
-                self.program.store(part, component);
-                self.program.load(whole)
-            }
-            Op::VectorShuffle => self.shuffle(ty, a, b, inst.words_from(2))?,
             Op::CompositeConstruct => {
-                let parts = self.all_values(inst.ids_from(0))?;
+                let parts = self.all_values(inst.fields::<view::CompositeConstruct>().constituents)?;
                 let built = self.copied_array(ty, &parts).map_or_else(|| self.construct(ty, &parts), Ok)?;
                 self.named_if_constant(inst.id(), built)
             }
             Op::CompositeConstructReplicateEXT => {
-                self.replicate(ty, a).map(|built| self.named_if_constant(inst.id(), built))?
+                let built = self.replicate(ty, inst.fields::<view::CompositeConstructReplicateEXT>().value)?;
+                self.named_if_constant(inst.id(), built)
             }
-            Op::FunctionCall => self.call(inst, ty)?,
-            Op::Select if self.module.pointee(inst.ty()).is_some() && !self.is_address(inst.ty()) => {
-                let (condition, left, right) = (self.value(a)?, self.place(b)?, self.place(inst.id_at(2))?);
-                self.select_place(condition, left, right)?
+            Op::FunctionCall => self.call(inst.fields(), ty)?,
+            Op::Select if self.is_logical_pointer(inst.ty()) => {
+                let view::Select { condition, object_1, object_2, .. } = inst.fields();
+                let condition = self.value(condition)?;
+                let if_true = self.place(object_1)?;
+                let if_false = self.place(object_2)?;
+                self.select_place(condition, if_true, if_false)?
             }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
-                let kind = match inst.ext_inst() {
-                    Some((ExtInstSet::Glsl, number)) => Kind::Glsl(GlslOp(number)),
-                    Some((set, number)) if set == ExtInstSet::DebugPrintf => Kind::Ext(set, number),
+                let (kind, effects) = match inst.ext_inst() {
+                    Some((ExtInstSet::Glsl, number)) => (Kind::Glsl(GlslOp(number)), inst.effects()),
+                    Some((set @ ExtInstSet::DebugPrintf, number)) => (Kind::Ext(set, number), Effects::ALL),
                     Some((set, _)) if set.is_non_semantic() || inst.is_debug_info() => return Ok(()),
-                    Some((set, number)) => Kind::Ext(set, number),
+                    Some((set, number)) => (Kind::Ext(set, number), inst.effects()),
                     None => return Err(self.program.unsupported("the extended instruction set is not known")),
                 };
-                let effects =
-                    if matches!(kind, Kind::Ext(ExtInstSet::DebugPrintf, _)) { Effects::ALL } else { inst.effects() };
-                self.operands(inst, 2).map(|args| self.operation(kind, ty, &args, effects))?
+                let args = self.operands(inst, view::ExtInst::ARGUMENTS)?;
+                self.operation(kind, ty, &args, effects)
             }
-            _ => self.operands(inst, 0).map(|args| self.operation(Kind::Op(op), ty, &args, op.effects()))?,
+            op => {
+                let args = self.operands(inst, 0)?;
+                self.operation(Kind::Op(op), ty, &args, op.effects())
+            }
         };
+        // An older expression has had its statement, and a constant needs none.
         if result.index() >= first_new && !self.program.is_constant(result) {
-            let flags = self.annotations.flags(inst.id());
-            self.program[result].flags.insert(flags);
-            if flags.intersects(Flags::RELAXED)
-                && matches!(self.program[result].kind, Kind::Binary(_) | Kind::Unary(_) | Kind::Convert | Kind::Glsl(_))
-            {
-                // So are the conversions that an operator came with.
-                (first_new..self.program.expr_count()).map(Expr::new).for_each(|step| {
-                    if !self.program.is_constant(step) {
-                        self.program[step].flags.insert(Flags::RELAXED)
-                    }
-                });
-            }
-            if !self.program.source_names[inst.id()].is_empty() && !matches!(op, Op::Phi | Op::Load) {
-                self.program[result].flags.insert(Flags::NAMED);
-            }
+            self.annotate(inst, result, first_new);
             self.program.anchor(result);
         }
         self.define(inst.id(), result);
         Ok(())
+    }
+
+    /// Gives a result the decorations and the name of its instruction, for which the expressions from `first_new` on
+    /// were made.
+    fn annotate(&mut self, inst: InstRef<'m>, result: Expr, first_new: usize) {
+        let program = &mut self.program;
+        let flags = self.annotations.flags(inst.id());
+        program[result].flags.insert(flags);
+        let computes = matches!(program[result].kind, Kind::Binary(_) | Kind::Unary(_) | Kind::Convert | Kind::Glsl(_));
+        if computes && flags.contains(Flags::RELAXED) {
+            // So are the conversions that an operator came with.
+            for step in (first_new..program.expr_count()).map(Expr::new) {
+                if !program.is_constant(step) {
+                    program[step].flags.insert(Flags::RELAXED);
+                }
+            }
+        }
+        if !program.source_names[inst.id()].is_empty() && !matches!(inst.op(), Op::Phi | Op::Load) {
+            program[result].flags.insert(Flags::NAMED);
+        }
     }
 
     /// An instruction as operators, or else as what the target has yet to translate.
@@ -216,9 +218,9 @@ impl<'m> Lifter<'m> {
     }
 
     /// A copy is its original, which takes over the mark that it may differ between invocations.
-    fn copy(&mut self, inst: InstRef<'m>) -> Result<Expr> {
-        let original = self.operand(inst.id_at(0))?;
-        if self.annotations.flags(inst.id()).intersects(Flags::NON_UNIFORM) && !self.program.is_constant(original) {
+    fn copy(&mut self, copy: Id, original: Id) -> Result<Expr> {
+        let original = self.operand(original)?;
+        if self.annotations.flags(copy).contains(Flags::NON_UNIFORM) && !self.program.is_constant(original) {
             self.program[original].flags.insert(Flags::NON_UNIFORM);
         }
         Ok(original)
@@ -229,7 +231,7 @@ impl<'m> Lifter<'m> {
             return Ok(place);
         }
         let ty = self.ty(phi.ty());
-        if self.program.is_opaque(ty) || self.module.pointee(phi.ty()).is_some() && !self.is_address(phi.ty()) {
+        if self.program.is_opaque(ty) || self.is_logical_pointer(phi.ty()) {
             return Err(self
                 .program
                 .unsupported("a handle or logical pointer cannot be kept in a variable")

@@ -8,6 +8,8 @@ mod integers;
 mod matrices;
 mod packing;
 mod term;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 
