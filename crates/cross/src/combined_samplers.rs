@@ -1,7 +1,7 @@
 //! Adds the combined image samplers to a module, so that a caller can name and bind them before translating.
 
 use spirv_kit_grammar::{Decoration, Op, StorageClass};
-use spirv_kit_ir::{At, Editor, Id, Module, Section};
+use spirv_kit_ir::{At, Editor, Id, Module, Section, Type};
 
 use crate::transform::combined_samplers::{DUMMY_SAMPLER, combine};
 use crate::{CommonOptions, Error, ErrorKind};
@@ -68,12 +68,21 @@ pub fn build_combined_image_samplers(
 
 /// The lengths of a variable's dimensions, outermost first, and the type within them.
 fn dimensions(module: &Module, variable: Id) -> (Vec<Option<Id>>, Id) {
-    let (mut lengths, mut ty) = (Vec::new(), module.pointee(module.type_of(variable)).unwrap_or_default());
-    while let Some(array) = module.def(ty).filter(|def| matches!(def.op(), Op::TypeArray | Op::TypeRuntimeArray)) {
-        lengths.push(array.id_at(1).present());
-        ty = array.id_at(0);
+    let mut lengths = Vec::new();
+    let mut ty = module.pointee(module.type_of(variable)).unwrap_or_default();
+    loop {
+        match module.ty(ty) {
+            Type::Array { element, length } => {
+                lengths.push(Some(length));
+                ty = element;
+            }
+            Type::RuntimeArray { element } => {
+                lengths.push(None);
+                ty = element;
+            }
+            _ => return (lengths, ty),
+        }
     }
-    (lengths, ty)
 }
 
 fn add_variable(editor: &mut Editor, ty: Id, name: &str) -> Id {

@@ -1,4 +1,4 @@
-//! The front end between reflecting and emitting.
+//! The driver between reflecting and emitting.
 
 use spirv_kit_driver::{Compiler, Error, Optimization, Options, Target};
 use spirv_kit_grammar::{Decoration, ExecutionModel, TargetEnv};

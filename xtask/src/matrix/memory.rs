@@ -107,7 +107,12 @@ impl Image {
         let has = |name: &str| info.operands().iter().any(|operand| operand.name().replace('~', "") == name);
         let is_sampled = has("Sampled Image");
         let is_depth = has("Dref");
-        if is_depth && self.texel != FLOAT {
+        // No API has these, although the validator lets them pass.
+        let is_meaningless = is_depth && self.texel != FLOAT
+            || is_sampled && self.dim == Dim::Buffer
+            || op == Op::ImageQueryLevels && (self.form == Form::Multisampled || self.is_storage())
+            || self.is_storage() && mask != ImageOperands::None;
+        if is_meaningless {
             return None;
         }
         let mut shader = Shader::new(if self.is_storage() { Stage::Compute } else { Stage::Fragment });
@@ -166,7 +171,7 @@ fn atomic(op: Op, scalar: Scalar, class: StorageClass) -> Option<Case> {
         shader.builder.add_capability(Capability::Int64Atomics);
     }
     let pointer = match class {
-        StorageClass::StorageBuffer => shader.buffer_member(ty, 1),
+        StorageClass::StorageBuffer => shader.own_element(ty, 1),
         StorageClass::Workgroup => shader.builder.variable(class, ty, None),
         _ => texel_pointer(&mut shader, scalar, ty)?,
     };

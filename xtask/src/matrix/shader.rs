@@ -159,14 +159,16 @@ impl Shader {
         }
     }
 
-    /// A pointer to the one member of a new storage buffer.
-    pub(super) fn buffer_member(&mut self, ty: Id, binding: u32) -> Id {
+    /// A pointer to this invocation's element of a new storage buffer.
+    pub(super) fn own_element(&mut self, ty: Id, binding: u32) -> Id {
         let builder = &mut self.builder;
-        let block = builder.block_type(&[("value", ty)], Packing::Base);
+        let array = builder.laid_out_array_type(ty, None, Packing::Base);
+        let block = builder.block_type(&[("values", array)], Packing::Base);
         let buffer = builder.descriptor(StorageClass::StorageBuffer, block, 0, binding);
         let pointer = builder.pointer_type(StorageClass::StorageBuffer, ty);
-        let zero = builder.constant_of(0);
-        builder.access_chain(pointer, buffer, &[zero])
+        let uint = builder.type_for::<u32>();
+        let indexes = [builder.constant_of(0), builder.convert_f_to_u(uint, self.seed)];
+        builder.access_chain(pointer, buffer, &indexes)
     }
 
     /// The sum of all the scalars in a value, as a float.
@@ -216,7 +218,7 @@ impl Shader {
             (ExecutionModel::Fragment, ExecutionMode::OriginUpperLeft, &[])
         } else {
             let float = self.builder.type_for::<f32>();
-            let output = self.buffer_member(float, 0);
+            let output = self.own_element(float, 0);
             self.builder.store(output, total);
             (ExecutionModel::GLCompute, ExecutionMode::LocalSize, &[4, 1, 1])
         };

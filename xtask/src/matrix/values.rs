@@ -170,7 +170,9 @@ impl Instruction {
         let operations = [GroupOperation::Reduce, GroupOperation::InclusiveScan, GroupOperation::ExclusiveScan];
         let operations = &operations[..if has_group_operation { 3 } else { 1 }];
         let first_valid = |shape, operation| patterns.iter().find_map(|&pattern| self.case(pattern, shape, operation));
+        let has_values = self.required_operands().any(|kind| kind == OperandKind::IdRef);
         all_shapes()
+            .take(if has_values { usize::MAX } else { 1 })
             .flat_map(|shape| operations.iter().filter_map(move |&operation| first_valid(shape, operation)))
             .collect()
     }

@@ -1,4 +1,4 @@
-//! `shaderc_spvc_compile_options_t`: the options of the front end and of every target.
+//! `shaderc_spvc_compile_options_t`: the options of the driver and of every target.
 
 use std::ffi::c_uint;
 
@@ -14,7 +14,7 @@ use crate::boundary::{Array, Text, object, setters};
 type EnvironmentCode = (c_uint, c_uint);
 
 const VULKAN_1_0: EnvironmentCode = (0, 1 << 22);
-/// The bytes that `set_for_fuzzing` takes: one for the front end, and three for the targets.
+/// The bytes that `set_for_fuzzing` takes: one for the driver, and three for the targets.
 const FUZZ_BYTES: usize = 4;
 
 #[derive(Clone)]

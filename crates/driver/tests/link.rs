@@ -1,0 +1,139 @@
+//! Stages that are translated together agree.
+
+use spirv_kit_cross::{GlslOptions, HlslOptions};
+use spirv_kit_driver::{Compiler, Error, Options, Target, link};
+
+/// A stage whose `main` runs `body`. `%a` and `%b` are its interface.
+fn stage(model: &str, annotations: &str, globals: &str, body: &str, target: Target) -> Compiler {
+    let mode = if model == "Fragment" { "OpExecutionMode %main OriginUpperLeft" } else { "" };
+    let source = format!(
+        r#"; Version: 1.0
+        OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint {model} %main "main" %a %b
+        {mode}
+        {annotations}
+        %void = OpTypeVoid
+        %action = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %int = OpTypeInt 32 1
+        %vec2 = OpTypeVector %float 2
+        %vec4 = OpTypeVector %float 4
+        %zero = OpConstant %int 0
+        %in_vec2 = OpTypePointer Input %vec2
+        %in_vec4 = OpTypePointer Input %vec4
+        %out_vec2 = OpTypePointer Output %vec2
+        %out_vec4 = OpTypePointer Output %vec4
+        {globals}
+        %main = OpFunction %void None %action
+        %entry = OpLabel
+        {body}
+        OpReturn
+        OpFunctionEnd"#
+    );
+    let words = spirv_kit_text::assemble(&source, &Default::default()).unwrap();
+    Compiler::from_words(&words, target, &Options::default()).unwrap()
+}
+
+fn essl(version: u32) -> Target {
+    let mut options = GlslOptions::default();
+    options.version = Some(version);
+    options.es = Some(true);
+    Target::Glsl(options)
+}
+
+/// Copies the attribute `%a` to the output `%b`, at location 1.
+fn vertex(annotations: &str, ty: &str, target: Target) -> Compiler {
+    let annotations = format!("OpName %b \"tint\" {annotations} OpDecorate %a Location 0 OpDecorate %b Location 1");
+    let globals = format!("%a = OpVariable %in_{ty} Input %b = OpVariable %out_{ty} Output");
+    stage("Vertex", &annotations, &globals, &format!("%value = OpLoad %{ty} %a OpStore %b %value"), target)
+}
+
+/// Copies the input `%a` to the color `%b`.
+fn fragment(annotations: &str, ty: &str, target: Target) -> Compiler {
+    let annotations = format!("OpName %a \"shade\" {annotations} OpDecorate %b Location 0");
+    let globals = format!("%a = OpVariable %in_{ty} Input %b = OpVariable %out_{ty} Output");
+    stage("Fragment", &annotations, &globals, &format!("%value = OpLoad %{ty} %a OpStore %b %value"), target)
+}
+
+fn texts(stages: &[Compiler]) -> Vec<String> {
+    link(stages).unwrap().iter().map(|output| output.text().unwrap().to_owned()).collect()
+}
+
+fn line_with<'t>(text: &'t str, word: &str) -> &'t str {
+    text.lines().find(|line| line.contains(word)).unwrap_or_else(|| panic!("no {word} in\n{text}"))
+}
+
+#[test]
+fn an_input_takes_its_outputs_name_and_gives_its_interpolation() {
+    let reader = fragment("OpDecorate %a Location 1 OpDecorate %a Flat", "vec4", essl(300));
+    let [fragment, vertex] = &texts(&[reader, vertex("", "vec4", essl(300))])[..] else { panic!() };
+    assert!(line_with(vertex, "tint").starts_with("flat out"), "{vertex}");
+    assert!(line_with(fragment, "tint").starts_with("flat in"), "{fragment}");
+}
+
+#[test]
+fn invariance_reaches_the_fragment_stage() {
+    let writer = vertex("OpDecorate %b Invariant", "vec4", essl(100));
+    for text in texts(&[writer, fragment("OpDecorate %a Location 1", "vec4", essl(100))]) {
+        assert!(line_with(&text, "tint").starts_with("invariant varying"), "{text}");
+    }
+}
+
+#[test]
+fn a_narrow_input_is_widened() {
+    let stages = [vertex("", "vec4", essl(300)), fragment("OpDecorate %a Location 1", "vec2", essl(300))];
+    let fragment = &texts(&stages)[1];
+    assert!(fragment.contains("vec4 tint;") && fragment.contains("tint.xy"), "{fragment}");
+}
+
+#[test]
+fn a_mismatch_names_both_sides() {
+    let error = |stages: &[Compiler]| link(stages).unwrap_err().to_string();
+    let reader = |location| fragment(&format!("OpDecorate %a Location {location}"), "vec4", essl(300));
+    assert_eq!(
+        error(&[vertex("", "vec2", essl(300)), reader(1)]),
+        "the stages cannot be linked: the Fragment stage's input \"shade\" (4 x float32, at location 1) does not match \
+         the Vertex stage's output \"tint\" (2 x float32, at location 1)"
+    );
+    assert!(
+        error(&[vertex("", "vec4", essl(300)), reader(2)]).ends_with("location 2) has no output of the Vertex stage")
+    );
+    assert!(error(&[reader(1), reader(1)]).contains("one Fragment stage, and two are given"));
+    assert!(
+        error(&[vertex("", "vec4", Target::Hlsl(HlslOptions::default())), reader(1)]).contains("different languages")
+    );
+}
+
+#[test]
+fn a_stage_that_cannot_be_translated_is_named_by_its_position() {
+    let stages = [vertex("", "vec4", essl(300)), fragment("OpDecorate %a Location 1", "vec4", essl(301))];
+    assert!(matches!(link(&stages), Err(Error::InStage { position: 1, .. })));
+}
+
+/// A stage that reads the block `Params { member }`, called `params`, at binding 0 of a set.
+fn with_block(model: &str, member: &str, set: u32, target: Target) -> Compiler {
+    let annotations = format!(
+        r#"OpName %Params "Params" OpMemberName %Params 0 "{member}" OpName %params "params"
+        OpDecorate %a Location 0 OpDecorate %b Location 0 OpDecorate %Params Block OpMemberDecorate %Params 0 Offset 0
+        OpDecorate %params DescriptorSet {set} OpDecorate %params Binding 0"#
+    );
+    let globals = "%a = OpVariable %in_vec4 Input %b = OpVariable %out_vec4 Output
+        %Params = OpTypeStruct %vec4 %block = OpTypePointer Uniform %Params %params = OpVariable %block Uniform
+        %member = OpTypePointer Uniform %vec4";
+    let body = "%pointer = OpAccessChain %member %params %zero %value = OpLoad %vec4 %pointer OpStore %b %value";
+    stage(model, &annotations, globals, body, target)
+}
+
+#[test]
+fn only_different_blocks_get_different_names_and_slots() {
+    let declarations = |member, set| {
+        let stages = [with_block("Vertex", "scale", 0, essl(310)), with_block("Fragment", member, set, essl(310))];
+        Vec::from_iter(texts(&stages).iter().map(|text| line_with(text, "uniform Params").to_owned()))
+    };
+    let same = declarations("scale", 0);
+    assert_eq!(same[0], same[1]);
+    let different = declarations("color", 1);
+    assert!(different[0].contains("binding = 0") && different[0].ends_with("Params"), "{different:?}");
+    assert!(different[1].contains("binding = 1") && different[1].ends_with("Params_frag"), "{different:?}");
+}
