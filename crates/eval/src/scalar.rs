@@ -61,7 +61,8 @@ impl FloatFormat {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::BFloat16 => f32::from_bits((bits as u32) << 16).into(),
             Self::F16 => {
-                let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
+                let exponent = (bits >> 10 & 31) as i32;
+                let fraction = (bits & 1023) as f64;
                 let magnitude = match exponent {
                     0 => libm::ldexp(fraction, -24),
                     31 if fraction == 0.0 => f64::INFINITY,
@@ -97,7 +98,7 @@ impl FloatFormat {
     }
 }
 
-/// The type of a lane. Integers have no sign: the operation says how to read them.
+/// The type of a component. Integers have no sign: the operation says how to read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Scalar {

@@ -54,6 +54,7 @@ impl Variation {
         })
     }
 
+    /// Moves a result by the error that its operation may have.
     pub(crate) fn disturb_result(self, operation: Operation, result: &Value) -> Value {
         let is_arithmetic = matches!(
             operation,
@@ -62,7 +63,7 @@ impl Variation {
         );
         let is_rounded = !operation.is_exact() || is_arithmetic;
         let has_error = !operation.is_exact() || self.fast_math && is_arithmetic;
-        self.disturb(operation, result, |number, format, direction| {
+        let disturbed = self.disturb(operation, result, |number, format, direction| {
             if !number.is_finite() {
                 return (!(is_rounded && (self.normal_floats || self.fast_math))).then_some(number);
             }
@@ -77,45 +78,69 @@ impl Variation {
             // A double need only be as precise as a float.
             let least = if operation.is_exact() { 0.0 } else { FloatFormat::F32.epsilon() };
             Some(number + direction * (ulps * format.epsilon().max(least) * number.abs() + absolute))
-        })
+        });
+        self.choose_sign_of_zeros(operation, disturbed)
     }
 
-    /// Maps each float lane, given a direction of -1, 0 or 1 that is the same for the same number.
+    /// Fast math may give a computed zero either sign, which a bitcast to an integer then shows. So of every three
+    /// runs, one makes all such zeros positive and one makes them negative.
+    fn choose_sign_of_zeros(self, operation: Operation, result: Value) -> Value {
+        let zero = match self.errors.filter(|_| self.fast_math && !only_moves(operation)).map(|sample| sample % 3) {
+            Some(1) => 0.0,
+            Some(2) => -0.0,
+            _ => return result,
+        };
+        let scalar @ Scalar::Float(_) = result.shape().scalar else { return result };
+        let choose = |bits| if scalar.to_f64(bits) == Some(0.0) { scalar.nearest_bits(zero) } else { Some(bits) };
+        Value::new(result.shape(), result.components().map(|bits| choose(bits?)))
+    }
+
+    /// Maps each float component, given a direction of -1, 0 or 1 that is the same for the same number.
     fn disturb(
         self,
         operation: Operation,
         value: &Value,
         change: impl Fn(f64, FloatFormat, f64) -> Option<f64>,
     ) -> Value {
-        let only_moves = matches!(
-            operation,
-            Core(
-                Op::Bitcast
-                    | Op::Select
-                    | Op::CopyObject
-                    | Op::CompositeConstruct
-                    | Op::Transpose
-                    | Op::VectorExtractDynamic
-                    | Op::VectorInsertDynamic
-            )
-        );
-        let (scalar @ Scalar::Float(format), false) = (value.shape().scalar, only_moves) else { return value.clone() };
-        let lane = |bits: u64| {
+        let scalar = value.shape().scalar;
+        let format = match scalar {
+            Scalar::Float(format) if !only_moves(operation) => format,
+            _ => return value.clone(),
+        };
+        let disturb_component = |bits: u64| {
             let direction = self.errors.map_or(0.0, |sample| (Key(sample).with(0).with(bits).0 % 3) as f64 - 1.0);
             let number = scalar.to_f64(bits)?;
             let is_flushed = self.normal_floats && format != FloatFormat::F16 && number.abs() < format.least_normal();
             let changed = change(if is_flushed { 0f64.copysign(number) } else { number }, format, direction)?;
             if changed == number || number.is_nan() { Some(bits) } else { scalar.nearest_bits(changed) }
         };
-        Value::new(value.shape(), value.lanes().map(|bits| lane(bits?)))
+        Value::new(value.shape(), value.components().map(|bits| disturb_component(bits?)))
     }
+}
+
+/// Whether an operation hands on bits as they are, on any device.
+fn only_moves(operation: Operation) -> bool {
+    matches!(
+        operation,
+        Core(
+            Op::Bitcast
+                | Op::Select
+                | Op::CopyObject
+                | Op::CompositeConstruct
+                | Op::Transpose
+                | Op::VectorExtractDynamic
+                | Op::VectorInsertDynamic
+        )
+    )
 }
 
 /// The error that Vulkan allows a result: in units of the last place, and absolute.
 fn precision(operation: Operation, result: f64) -> (f64, f64) {
     const TRIGONOMETRIC: f64 = 1.0 / 2048.0;
     const LOGARITHMIC: f64 = 1.0 / 2_097_152.0;
-    let exponential = 3.0 + 2.0 * f64::from(1 + ((result.to_bits() >> 52) as u32 & 0x7ff).abs_diff(1023));
+    // Vulkan allows `exp` 3 + 2|x| units, and the exponent of the result bounds |x|.
+    let exponent = ((result.to_bits() >> 52) as u32 & 0x7ff).abs_diff(1023);
+    let exponential = 3.0 + 2.0 * f64::from(1 + exponent);
     match operation {
         _ if operation.is_exact() => (1.0, 0.0),
         Glsl(G::Sin | G::Cos) => (0.0, TRIGONOMETRIC),

@@ -7,7 +7,8 @@
 //! # let declaring = |kind| module(&format!("OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
 //! #     OpDecorate %v LinkageAttributes \"count\" {kind}
 //! #     %int = OpTypeInt 32 0 %pointer = OpTypePointer Private %int %v = OpVariable %pointer Private"));
-//! # let (program, library) = (declaring("Import"), declaring("Export"));
+//! # let program = declaring("Import");
+//! # let library = declaring("Export");
 //! let inputs = [Input::new("program.spv", &program), Input::new("library.spv", &library)];
 //! assert!(link(&inputs, &Default::default()).is_ok());
 //!
@@ -97,11 +98,14 @@ pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, Error> {
     let originals = inputs;
     let is_upgraded = originals.iter().any(|input| input.module.version() != version);
     let inputs: Vec<_> = inputs.iter().zip(&modules).map(|(input, module)| Input { module, ..input.clone() }).collect();
+
     let mut numbers = numbers::Numbers::new(&inputs);
+    // Before the symbols, whose types are compared by their shared numbers.
     declarations::merge(&inputs, &mut numbers);
     let symbols = symbols::resolve(&inputs, &mut numbers, options)?;
     let fixed_ids = unknown::fixed_ids(&inputs, &numbers)?;
     let ids = numbers.finish(&fixed_ids);
+
     let mut warnings = Vec::new();
     let sizes = workgroups::Sizes::new(&inputs, &ids, version, &mut warnings)?;
     let module = write::write(&inputs, &ids, &symbols, &sizes, version, options)?;
