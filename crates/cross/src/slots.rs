@@ -89,6 +89,8 @@ pub(crate) enum Table {
     Images,
     /// In Direct3D, the `s` registers.
     Samplers,
+    /// Direct3D 11's render targets, which take the first `u` registers.
+    RenderTargets,
 }
 
 /// A resource that would like the slot with the number of its binding.
@@ -132,6 +134,9 @@ pub(crate) fn plan_by_binding(claims: &[Claim], pipeline: &SlotClaims) -> Vec<Op
     let mut planner = Planner::default();
     let mut firsts = HashMap::<Claim, u32>::default();
     let mut displaced = Vec::new();
+    if let Some((_, &Some(count))) = counts.iter().find(|(claim, _)| claim.table == Table::RenderTargets) {
+        planner.reserve((Table::Images, 0), 0, count);
+    }
     for (&claim, &count) in &counts {
         match count {
             Some(count) if planner.reserve((claim.table, claim.space), claim.binding, count) => {

@@ -2,11 +2,11 @@
 
 mod support;
 
-use spirv_kit_cross::{Error, ErrorKind, HlslOptions, HlslTranslation, hlsl};
+use spirv_kit_cross::{Error, ErrorKind, HlslOptions, HlslTranslation, ShaderModel, hlsl};
 
 fn options(shader_model: u32) -> HlslOptions {
     let mut options = HlslOptions::default();
-    options.shader_model = shader_model;
+    options.shader_model = Some(shader_model.try_into().unwrap());
     options
 }
 
@@ -42,9 +42,20 @@ fn buffers_at_one_binding_share_a_slot() {
 }
 
 #[test]
-fn the_model_that_the_text_needs_is_reported() {
-    assert_eq!(interface("legacy-fragment", &options(30)).unwrap().shader_model, 30);
-    assert_eq!(interface("legacy-bits", &options(30)).unwrap().shader_model, 40);
+fn the_lowest_model_is_taken_and_reported() {
+    use ShaderModel::{V3_0, V4_0, V5_0, V6_0, V6_5, V6_7};
+    let cases = [
+        ("legacy-fragment", V3_0),
+        ("legacy-bits", V4_0),
+        ("textures", V5_0),
+        ("waves", V6_0),
+        ("mesh", V6_5),
+        ("refuse-old-model", V6_7),
+    ];
+    for (name, model) in cases {
+        let picked = interface(name, &HlslOptions::default()).unwrap();
+        assert_eq!(picked, interface(name, &options(model.into())).unwrap(), "{name}");
+    }
 }
 
 #[test]
@@ -58,7 +69,7 @@ fn an_error_names_the_instruction_and_the_lowest_model() {
         assert!(error.inst().is_some());
         interface(name, &options(lowest)).unwrap();
     }
-    assert_eq!(interface("vertex", &options(52)).unwrap_err().kind(), ErrorKind::Options);
+    assert_eq!(ShaderModel::try_from(52).unwrap_err().kind(), ErrorKind::Options);
 }
 
 #[test]
@@ -66,7 +77,8 @@ fn damaged_modules_give_text_or_an_error() {
     for folder in ["hlsl", "glsl"] {
         support::survives_damage(folder, |module, random| {
             let mut options = options([30, 50, 65, 68][random.usize(..4)]);
-            options.enable_16bit_types = options.shader_model == 68;
+            options.enable_16bit_types = options.shader_model == Some(ShaderModel::V6_8);
+            options.shader_model.take_if(|_| random.usize(..4) == 0);
             options.common.remove_unused_variables = random.bool();
             hlsl(module, &options).is_ok()
         });

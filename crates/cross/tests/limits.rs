@@ -41,7 +41,9 @@ impl Shader<'_> {
         let work = move || {
             let (mut vulkan, mut model, mut metal) =
                 (GlslOptions::default(), spirv_kit_cross::HlslOptions::default(), MslOptions::default());
-            (vulkan.vulkan_semantics, model.shader_model, metal.version) = (true, 50, 30000);
+            vulkan.vulkan_semantics = true;
+            model.shader_model = Some(spirv_kit_cross::ShaderModel::V5_0);
+            metal.version = 30000;
             [
                 glsl(&module, &vulkan).map(|translation| translation.source),
                 hlsl(&module, &model).map(|translation| translation.source),

@@ -3,14 +3,17 @@
 use spirv_kit_grammar::TargetEnv;
 
 use crate::{Environment, Optimization, Options, Target};
-use spirv_kit_cross::MslPlatform;
+use spirv_kit_cross::{MslPlatform, ShaderModel};
 
 /// Versions that differ in what they can say, and whether each is ES.
 const GLSL_VERSIONS: [(u32, bool); 8] =
     [(100, true), (300, true), (310, true), (120, false), (150, false), (330, false), (430, false), (460, false)];
 const MSL_VERSIONS: [u32; 8] = [10200, 20000, 20100, 20200, 20400, 30000, 30100, 30200];
 
-const SHADER_MODELS: [u32; 8] = [30, 40, 50, 51, 60, 62, 65, 68];
+const SHADER_MODELS: [Option<ShaderModel>; 9] = {
+    use ShaderModel::{V3_0, V4_0, V5_0, V5_1, V6_0, V6_2, V6_5, V6_8};
+    [Some(V3_0), Some(V4_0), Some(V5_0), Some(V5_1), Some(V6_0), Some(V6_2), Some(V6_5), Some(V6_8), None]
+};
 
 impl Options {
     /// Options as a fuzzer's byte chooses them. Every value gives options that work, and validation stays on.
@@ -59,7 +62,7 @@ impl Target {
                     options.nonzero_base_vertex_and_instance,
                     ..,
                 ] = bits(switches);
-                options.enable_16bit_types &= options.shader_model >= 62;
+                options.enable_16bit_types &= options.shader_model >= Some(ShaderModel::V6_2);
             }
             Self::Msl(options) => {
                 options.version = MSL_VERSIONS[usize::from(version) % MSL_VERSIONS.len()];

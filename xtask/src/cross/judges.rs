@@ -47,13 +47,19 @@ impl Judge {
 
     /// Compiles one shader. Mesa and WebGL also take several, and link them.
     pub(crate) fn compile(self, shaders: &[Shader<'_>]) -> Result<Compiled> {
-        worker::judge(&format!("{self:?}"), shaders, |files| match self {
+        let mut compiled = worker::judge(&format!("{self:?}"), shaders, |files| match self {
             Self::Glslang(rules) => glslang(&format!("{rules} {} {}", shaders[0].stage, files[0].display())),
             Self::Direct3d(model) => direct3d(model, shaders[0].stage, &files[0].display().to_string()),
             Self::Mesa => mesa("gl", shaders, files),
             Self::MesaEs => mesa("es", shaders, files),
             Self::WebGl(version) => webgl(version, shaders),
-        })
+        })?;
+        if let (Self::Direct3d(_), Some(log)) = (self, &mut compiled.complaint) {
+            // Warnings and the file's name come before the first error.
+            let start = log.find("error X").or_else(|| log.find(": error: ")).unwrap_or(0);
+            log.drain(..start);
+        }
+        Ok(compiled)
     }
 }
 

@@ -87,7 +87,7 @@ impl Language {
             Self::Essl(version) => glsl(version, true),
             Self::Hlsl(model) => {
                 let mut options = HlslOptions::default();
-                options.shader_model = model;
+                options.shader_model = model.try_into().ok();
                 options.point_size_compat = true;
                 options.point_coord_compat = true;
                 Options::Hlsl(options)

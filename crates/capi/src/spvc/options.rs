@@ -4,7 +4,7 @@ use std::ffi::c_uint;
 
 use spirv_kit::TargetEnv;
 use spirv_kit::cross::front::{self, Environment, Optimization, Target};
-use spirv_kit::cross::{CommonOptions, GlslOptions, HlslOptions, MslOptions, MslPlatform};
+use spirv_kit::cross::{CommonOptions, GlslOptions, HlslOptions, MslOptions, MslPlatform, ShaderModel};
 use spirv_kit::grammar::Family;
 
 use super::{Outcome, Status, fail};
@@ -25,6 +25,8 @@ pub(super) struct Options {
     common: CommonOptions,
     glsl: GlslOptions,
     hlsl: HlslOptions,
+    /// As the caller gave it, so that a number that is no model fails where a status can say so.
+    hlsl_shader_model: Option<u32>,
     msl: MslOptions,
     msl_platform: c_uint,
 }
@@ -32,7 +34,17 @@ pub(super) struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (front, common, glsl, hlsl, msl) = Default::default();
-        Self { front, source: VULKAN_1_0, target: VULKAN_1_0, common, glsl, hlsl, msl, msl_platform: 1 }
+        Self {
+            front,
+            source: VULKAN_1_0,
+            target: VULKAN_1_0,
+            common,
+            glsl,
+            hlsl,
+            hlsl_shader_model: None,
+            msl,
+            msl_platform: 1,
+        }
     }
 }
 
@@ -77,7 +89,15 @@ impl Options {
     pub(super) fn target(&self, language: Language) -> Outcome<Target> {
         let mut target = match language {
             Language::Glsl => Target::Glsl(self.glsl.clone()),
-            Language::Hlsl => Target::Hlsl(self.hlsl.clone()),
+            Language::Hlsl => {
+                let mut hlsl = self.hlsl.clone();
+                match self.hlsl_shader_model.map(ShaderModel::try_from) {
+                    Some(Ok(model)) => hlsl.shader_model = Some(model),
+                    Some(Err(error)) => return fail(Status::Configuration, error.to_string()),
+                    None => {}
+                }
+                Target::Hlsl(hlsl)
+            }
             Language::Vulkan => Target::Vulkan(Default::default()),
             Language::Msl => {
                 let mut msl = self.msl.clone();
@@ -149,7 +169,7 @@ setters! { Options:
     shaderc_spvc_compile_options_set_msl_argument_buffers(on: bool) msl.argument_buffers = on;
     shaderc_spvc_compile_options_set_msl_enable_point_size_builtin(on: bool) msl.point_size_built_in = on;
     shaderc_spvc_compile_options_set_msl_buffer_size_buffer_index(index: u32) msl.buffer_size_buffer_index = index;
-    shaderc_spvc_compile_options_set_hlsl_shader_model(model: u32) hlsl.shader_model = model;
+    shaderc_spvc_compile_options_set_hlsl_shader_model(model: u32) hlsl_shader_model = Some(model);
     shaderc_spvc_compile_options_set_hlsl_point_size_compat(on: bool) hlsl.point_size_compat = on;
     shaderc_spvc_compile_options_set_hlsl_point_coord_compat(on: bool) hlsl.point_coord_compat = on;
 }

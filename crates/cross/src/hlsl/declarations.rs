@@ -3,6 +3,7 @@
 use spirv_kit_grammar::{Decoration, StorageClass as Class};
 
 use super::HlslRegisterClass;
+use super::ShaderModel;
 use super::dialect::{Form, Hlsl, HlslPrinter, Resource};
 use crate::collections::HashSet;
 use crate::print::{CONSTANT_MACRO, Dialect};
@@ -16,13 +17,9 @@ const INTERPOLATION: [(Decoration, &str); 4] = [
 ];
 
 pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
-    let (program, hlsl) = (printer.program, &printer.dialect);
-    let own = usage.globals.iter().copied().filter(|var| !hlsl.parameters.contains_key(var));
+    let program = printer.program;
+    let own = usage.globals.iter().copied().filter(|var| !printer.dialect.parameters.contains_key(var));
     let (constants, variables): (Vec<Var>, Vec<Var>) = own.partition(|&var| program[var].storage == Storage::Constant);
-    for (what, model) in hlsl.target.excesses.clone() {
-        printer.display(format_args!("// Needs {model} for its {what}.\n"));
-    }
-    printer.gap();
     let shared = shared_ids(program, &constants);
     let is_shared = |var: Var| program[var].decorations.get(Decoration::SpecId).is_some_and(|id| shared.contains(&id));
     constants.iter().filter(|&&var| !is_shared(var)).for_each(|&var| printer.constant_macro(var));
@@ -158,7 +155,7 @@ fn register(printer: &mut HlslPrinter<'_>, resource: &Resource) {
     printer.push(" : register(");
     printer.out.push(resource.class.letter());
     printer.integer(register);
-    if printer.dialect.target.has(51) {
+    if printer.dialect.target.has(ShaderModel::V5_1) {
         printer.display(format_args!(", space{}", resource.space));
     }
     printer.push(")");

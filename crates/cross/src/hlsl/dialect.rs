@@ -4,10 +4,10 @@ use spirv_kit_grammar::{Decoration, Op};
 
 use super::model::Target;
 use super::{HlslOptions, HlslRegisterClass, types};
+use crate::SlotClaims;
 use crate::collections::HashMap;
-use crate::error::Result;
 use crate::print::{Dialect, Precedence, Printer};
-use crate::tree::{Base, Expr, Kind, Number, Struct, Ty, Type, Var};
+use crate::tree::{Base, Expr, Hint, Kind, Number, Program, Stmt, Struct, Ty, Type, Var};
 
 pub(super) type HlslPrinter<'a> = Printer<'a, Hlsl<'a>>;
 
@@ -19,6 +19,9 @@ pub(super) struct Hlsl<'o> {
     /// What the names of unordered access views start with.
     pub(super) writable: &'static str,
     pub(super) resources: HashMap<Var, Resource>,
+    pub(super) claims: SlotClaims,
+    /// How many render targets a fragment shader's outputs span.
+    pub(super) render_targets: u32,
     /// The constant buffers that are arrays of registers, each with the global for that unless it is their member.
     pub(super) expanded: HashMap<Var, Option<Var>>,
     /// The storage buffers that are not declared, each with the one at its binding that is.
@@ -33,6 +36,10 @@ pub(super) struct Hlsl<'o> {
 
 pub(super) struct Resource {
     pub(super) class: HlslRegisterClass,
+    pub(super) set: u32,
+    pub(super) binding: Option<u32>,
+    /// Whether the entry point uses it, or did before it was optimized.
+    pub(super) is_used: bool,
     pub(super) register: Option<u32>,
     pub(super) space: u32,
     pub(super) form: Form,
@@ -60,9 +67,11 @@ pub(super) struct Parameter {
 }
 
 impl<'o> Hlsl<'o> {
-    pub(super) fn new(options: &'o HlslOptions) -> Result<Self> {
-        Ok(Self {
-            target: Target::new(options)?,
+    pub(super) fn new(options: &'o HlslOptions, target: Target) -> Self {
+        Self {
+            target,
+            claims: SlotClaims::default(),
+            render_targets: 0,
             options,
             attributes: String::new(),
             writable: "RW",
@@ -72,7 +81,7 @@ impl<'o> Hlsl<'o> {
             samplers: HashMap::default(),
             semantics: HashMap::default(),
             parameters: HashMap::default(),
-        })
+        }
     }
 }
 
@@ -96,7 +105,7 @@ impl Dialect for Hlsl<'_> {
 
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
         let signed = number.sign_extend(bits);
-        if number.bits == 16 && (number.base == Base::Float || printer.dialect.target.native_16_bits) {
+        if number.bits == 16 && printer.dialect.target.native_16_bits {
             types::write_number(&mut printer.out, &printer.dialect.target, number);
             printer.push("(");
             match number.base {
@@ -112,10 +121,12 @@ impl Dialect for Hlsl<'_> {
             (Base::Int, 64) => printer.display(format_args!("{signed}ll")),
             (Base::Int, _) if signed == i64::from(i32::MIN) => printer.push("int(0x80000000u)"),
             (Base::Int, _) => printer.integer(signed),
+            (Base::Uint, _) if printer.dialect.target.is_legacy() => printer.integer(bits),
             (Base::Uint, _) => {
                 printer.unsigned(bits);
                 printer.push(if number.bits == 64 { "ull" } else { "u" });
             }
+            (_, 16) => float(printer, half::f16::from_bits(bits as u16).to_f32()),
             (_, 64) if double.is_finite() => printer.display(format_args!("{double:?}L")),
             (_, 64) => printer.display(format_args!("asdouble(0x{:X}u, 0x{:X}u)", bits as u32, bits >> 32)),
             _ => float(printer, f32::from_bits(bits as u32)),
@@ -136,14 +147,15 @@ impl Dialect for Hlsl<'_> {
             (Kind::Construct, &[scalar])
                 if program.number_of(scalar).is_scalar() && !program.is_aggregate(program[expr].ty) =>
             {
-                // A constructor wants every component. After an integer, a point would start a fraction.
+                // A constructor wants every component. DXC gives `(1).xx` 64 bits, and then fails on it as an offset.
                 let number = program.number_of(expr);
                 if program.as_literal(scalar).is_some() && number.base != Base::Float {
-                    printer.arguments(&[scalar]);
+                    Self::ty(printer, program[expr].ty);
+                    printer.arguments(&[scalar; 4][..number.components.min(4).into()]);
                 } else {
                     printer.operand(scalar, Precedence::Primary);
+                    printer.push(&".xxxx"[..=number.components.into()]);
                 }
-                printer.push(&".xxxx"[..=number.components.into()]);
             }
             (Kind::Op(Op::ImageTexelPointer), [image, indices @ ..]) => {
                 printer.expr(*image);
@@ -166,13 +178,43 @@ impl Dialect for Hlsl<'_> {
 
     fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
         let program = printer.program;
-        if !matches!(program[value].kind, Kind::Construct) || !program.is_aggregate(program[value].ty) {
+        let ty = program[value].ty;
+        if !program.is_aggregate(ty) || !matches!(program[value].kind, Kind::Construct | Kind::Zero) {
             return printer.expr(value);
         }
+        // FXC has no empty list.
+        if matches!(program[value].kind, Kind::Zero) || is_empty(program, value) {
+            printer.push("(");
+            Self::ty(printer, ty);
+            printer.dimensions(ty);
+            return printer.push(")0");
+        }
+        let parts = program.args(value).iter().filter(|&&part| !is_empty(program, part));
         printer.push("{ ");
-        printer.list(program.args(value), |printer, &part| Self::initializer(printer, part));
+        printer.list(parts, |printer, &part| Self::initializer(printer, part));
         printer.push(" }");
     }
+
+    fn hint(printer: &mut Printer<'_, Self>, _: &Stmt, hint: Hint) {
+        printer.line(match hint {
+            Hint::Unroll => "[unroll]",
+            Hint::DontUnroll => "[loop]",
+            Hint::Flatten => "[flatten]",
+            Hint::DontFlatten => "[branch]",
+        });
+    }
+}
+
+/// Whether a value is built of nothing but structures without members. The elements of an array are all alike.
+fn is_empty(program: &Program<'_>, value: Expr) -> bool {
+    fn holds_nothing(program: &Program<'_>, ty: Ty, steps_left: &mut u32) -> bool {
+        let ty = program.innermost(ty);
+        *steps_left = steps_left.saturating_sub(1);
+        *steps_left > 0
+            && program.as_struct(ty).is_some()
+            && program.members(ty).iter().all(|member| holds_nothing(program, member.ty, steps_left))
+    }
+    holds_nothing(program, program[value].ty, &mut 256)
 }
 
 fn float(printer: &mut Printer<'_, Hlsl<'_>>, value: f32) {

@@ -1,11 +1,65 @@
 //! Control flow that HLSL's compilers refuse: some switches, and paths that seem to give no value.
 
-use spirv_kit_grammar::Op;
+use spirv_kit_grammar::{ExecutionModel, Op};
 
 use super::model::Target;
 use crate::error::Result;
-use crate::transform::switches;
+use crate::transform::{UnwindAfter, switches};
 use crate::tree::{Case, Expr, Kind, Program, Stmt, Ty};
+
+const DISCARDS: &[Op] = &[Op::Kill, Op::TerminateInvocation];
+
+/// What a run of statements may do, callees included.
+#[derive(Clone, Copy, Default)]
+struct Course {
+    discards: bool,
+    loops: bool,
+    loops_after_discard: bool,
+}
+
+impl Course {
+    fn then(self, next: Self) -> Self {
+        Self {
+            discards: self.discards || next.discards,
+            loops: self.loops || next.loops,
+            loops_after_discard: self.loops_after_discard || next.loops_after_discard || self.discards && next.loops,
+        }
+    }
+
+    fn of(program: &Program<'_>, block: &[Stmt], functions: &[Self]) -> Self {
+        let of_statement = |stmt: &Stmt| {
+            let inner =
+                stmt.blocks().fold(Self::default(), |so_far, inner| so_far.then(Self::of(program, inner, functions)));
+            match *stmt {
+                Stmt::Value(expr) => match program[expr].kind {
+                    Kind::Call(callee) => functions[callee.index()],
+                    kind => Self { discards: matches!(kind, Kind::Op(op) if DISCARDS.contains(&op)), ..inner },
+                },
+                Stmt::Loop(_) => inner.then(Self { loops: true, ..Self::default() }),
+                _ => inner,
+            }
+        };
+        block.iter().map(of_statement).fold(Self::default(), Self::then)
+    }
+}
+
+/// The step that returns from every function after an instruction that ends the invocation.
+///
+/// A discarded invocation writes nothing, so it can be seen to run on only if it gets into a loop that need not end.
+/// Elsewhere it is left to run: that takes fewer instructions, and its neighbours keep their derivatives.
+pub(super) fn unwinding(program: &Program<'_>) -> Option<UnwindAfter> {
+    if program.entry.stage == ExecutionModel::TaskEXT {
+        return Some(UnwindAfter(&[Op::EmitMeshTasksEXT]));
+    }
+    if !program.has_op(|op| DISCARDS.contains(&op)) {
+        return None;
+    }
+    let mut functions = vec![Course::default(); program.functions.len()];
+    for &function in &program.call_order {
+        functions[function.index()] = Course::of(program, &program[function].body, &functions);
+    }
+    functions[program.entry.function.index()].loops_after_discard.then_some(UnwindAfter(DISCARDS))
+}
 
 pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
     program.for_each_body(|program, body| {
@@ -20,7 +74,7 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
         return Ok(());
     }
     program.rewrite_statements(|program, mut stmt| {
-        let is_fatal = |expr: Expr| matches!(program[expr].kind, Kind::Op(Op::Kill | Op::TerminateInvocation));
+        let is_fatal = |expr: Expr| matches!(program[expr].kind, Kind::Op(op) if DISCARDS.contains(&op));
         if let Stmt::Switch { cases, .. } = &mut stmt {
             let discarding =
                 cases.iter_mut().filter(|case| matches!(case.body.last(), Some(&Stmt::Value(last)) if is_fatal(last)));
@@ -32,7 +86,7 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
     // Before model 6.0, a case cannot fall into the next or continue a loop.
     let is_plain = |case: &Case| case.body.last().is_some_and(Stmt::is_jump) && !Stmt::continues(&case.body);
     switches::to_branches(program, |selector, cases| {
-        target.is_legacy() || selector.bits != 32 || !target.has(60) && !cases.iter().all(is_plain)
+        target.is_legacy() || selector.bits != 32 || target.is_for_fxc() && !cases.iter().all(is_plain)
     })
 }
 

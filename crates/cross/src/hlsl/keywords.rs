@@ -50,6 +50,10 @@ pub(super) fn is_reserved(name: &str, owner: Owner) -> bool {
     if let Some(&word) = WORDS.get(name) {
         return word != Word::Function || owner == Owner::Global;
     }
+    // FXC reads these in any case.
+    if ["asm", "decl", "pass", "technique"].iter().any(|word| word.eq_ignore_ascii_case(name)) {
+        return true;
+    }
     let shape = match name.as_bytes() {
         [.., b'1'..=b'4', b'x', b'1'..=b'4'] => 3,
         [.., b'1'..=b'4'] => 1,

@@ -2,11 +2,13 @@
 
 use spirv_kit_grammar::{Effects, StorageClass};
 
+use super::ShaderModel;
 use super::dialect::Hlsl;
-use super::types;
+use super::{HlslRegisterClass, types};
+use crate::ErrorKind;
 use crate::error::Result;
 use crate::transform::interface;
-use crate::tree::{Address, Args, Base, BinaryOp, Expr, Flags, Kind, Number, Program, Ty, Type, UnaryOp, Var};
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type, UnaryOp, Var};
 
 /// The accesses that one load or store becomes.
 struct Access<'a, 'm> {
@@ -41,6 +43,11 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Resu
     let is_in_buffer = |program: &Program<'_>, place| program.root(place).is_some_and(|var| is_buffer(program, var));
     program.rewrite_stores(is_in_buffer, |program, place, value| {
         let (memory, address) = locate(program, hlsl, place)?;
+        let is_writable =
+            |var| hlsl.resources.get(&var).is_some_and(|it| it.class == HlslRegisterClass::UnorderedAccess);
+        if !program.root(memory).is_some_and(is_writable) {
+            return Err(program.error(ErrorKind::Invalid, "the buffer is written although it is `NonWritable`"));
+        }
         program.anchor(value);
         Access { program, hlsl, memory, has_registers: false, effects: Effects::WRITES }.write(&address, value)
     })
@@ -110,6 +117,16 @@ impl Access<'_, '_> {
     }
 
     fn read(&mut self, address: &Address) -> Result<Expr> {
+        if self.program.is_copied_by_loop(address.ty) {
+            let copy = self.program.temporary(address.ty);
+            self.for_each_element(address, |access, element, index| {
+                let value = access.read(element)?;
+                let target = access.program.element(copy, index);
+                access.program.store(target, value);
+                Ok(())
+            })?;
+            return Ok(self.program.load(copy));
+        }
         let Some(number) = self.whole(address) else {
             let mut parts = Args::new();
             for index in 0..self.part_count(address.ty)? {
@@ -124,7 +141,7 @@ impl Access<'_, '_> {
             return Ok(self.program.method(&name, address.ty, &args, self.effects));
         }
         if number.bits != 32 && self.has_registers {
-            self.hlsl.target.need(self.program, 40, "constants of this width")?;
+            self.hlsl.target.need(self.program, ShaderModel::V4_0, "constants of this width")?;
         }
         let mut bits = self.read_words(address, (number.bits / 32 * number.components).max(1));
         if number.bits < 32 {
@@ -133,6 +150,20 @@ impl Access<'_, '_> {
             bits = self.program.convert(bits, number.with_base(Base::Uint));
         }
         Ok(self.cast(bits, number))
+    }
+
+    /// Emits a loop, with what `visit` emits for an element's address and index.
+    fn for_each_element(
+        &mut self,
+        array: &Address,
+        mut visit: impl FnMut(&mut Access<'_, '_>, &Address, Expr) -> Result<()>,
+    ) -> Result<()> {
+        let Self { hlsl, memory, has_registers, effects, .. } = *self;
+        self.program.for_each_part(array.ty, |program, index| {
+            let mut element = array.part(program, 0);
+            element.steps.push((index, array.stride(program)));
+            visit(&mut Access { program, hlsl, memory, has_registers, effects }, &element, index)
+        })
     }
 
     fn part_count(&self, ty: Ty) -> Result<u32> {
@@ -198,6 +229,12 @@ impl Access<'_, '_> {
     }
 
     fn write(&mut self, address: &Address, value: Expr) -> Result<()> {
+        if self.program.is_copied_by_loop(address.ty) {
+            return self.for_each_element(address, |access, element, index| {
+                let part = access.program.element(value, index);
+                access.write(element, part)
+            });
+        }
         let Some(number) = self.whole(address) else {
             for index in 0..self.part_count(address.ty)? {
                 let (address, part) = (address.part(self.program, index), self.program.part(value, index));
@@ -213,16 +250,12 @@ impl Access<'_, '_> {
         let at = self.word_address(address);
         if number.bits >= 32 {
             let count = number.bits / 32 * number.components;
-            // glslang computes the operand anew for each word, after it has stored the one before.
-            if count > 1 && !matches!(self.program[value].kind, Kind::Load) && !self.program.is_constant(value) {
-                self.program[value].flags.insert(Flags::NAMED);
-            }
             let words = self.cast(value, Number::UINT.with_components(count));
             self.call(method_name(["Store", "Store2", "Store3", "Store4"], count), at, words);
             return Ok(());
         }
         // Another invocation may own the rest of the word.
-        self.hlsl.target.need(self.program, 50, "stores of less than 32 bits")?;
+        self.hlsl.target.need(self.program, ShaderModel::V5_0, "stores of less than 32 bits")?;
         let (bits, shift) = (self.cast(value, number.with_base(Base::Uint)), self.bit_in_word(address));
         let (bits, mask) = (self.program.convert(bits, Number::UINT), self.program.uint((1 << number.bits) - 1));
         let [bits, mask] = [bits, mask].map(|each| self.shifted(BinaryOp::ShiftLeft, each, shift));

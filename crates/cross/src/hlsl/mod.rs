@@ -1,34 +1,42 @@
 //! The HLSL target. docs/hlsl.md has the conventions that hosts bind against.
 
+mod comparisons;
 mod composites;
 mod constant_buffers;
 mod declarations;
 mod dialect;
 mod flow;
+mod hints;
+mod indexed_stores;
 mod keywords;
+mod limits;
 mod lower;
 mod memory;
 mod model;
 mod narrow;
 mod options;
 mod polyfills;
+mod registers;
 mod resources;
 mod stage;
 mod types;
+mod uninitialized;
+mod variability;
 
-use spirv_kit_grammar::Op;
 use spirv_kit_ir::Module;
 
 use self::dialect::Hlsl;
+pub use self::model::ShaderModel;
+use self::model::Target;
 pub use self::options::{HlslOptions, HlslRegisterClass, HlslSlot, HlslTranslation};
-use crate::Error;
 use crate::lower::LowerInstructions;
 use crate::print::Printer;
 use crate::transform::{
     self, AdjustPosition, CombineSamplers, DepthRange, IndexTablesInPlace, InitializeByStores, MarkComparisonSamplers,
-    Own, SplitBuiltInBlocks, Structure, Transform, UnwindAfter, WrapSignedArithmetic,
+    Own, PassArgumentsDirectly, SplitBuiltInBlocks, Structure, Transform, WrapSignedArithmetic,
 };
-use crate::tree::Usage;
+use crate::tree::{BinaryOp, Kind, Program, Usage};
+use crate::{Error, ErrorKind};
 
 /// Translates one entry point of a module to HLSL.
 ///
@@ -36,12 +44,48 @@ use crate::tree::Usage;
 /// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
 /// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
 pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<HlslTranslation, Error> {
-    let mut hlsl = Hlsl::new(options)?;
-    let program = &mut crate::lift::lift(module, &options.common, crate::lift::Language::SHADING)?;
+    let lift = || crate::lift::lift(module, &options.common, crate::lift::Language::SHADING);
+    let lowest_allowed = if options.enable_16bit_types { ShaderModel::V6_2 } else { ShaderModel::V3_0 };
+    if let Some(model) = options.shader_model {
+        if model < lowest_allowed {
+            let message = format_args!("shader model {model} has no 16-bit types");
+            return Err(Error::new(ErrorKind::Options, message).needs(lowest_allowed.into()));
+        }
+        return translate(&mut lift()?, options, model);
+    }
+    let mut program = lift()?;
+    let mut model = lowest_allowed.max(lowest_in_sight(&program));
+    loop {
+        let error = match translate(&mut program, options, model) {
+            Ok(translation) => return Ok(translation),
+            Err(error) => error,
+        };
+        let needed = error.needed().and_then(|version| ShaderModel::try_from(version.number).ok());
+        model = needed.filter(|&needed| needed > model).ok_or(error)?;
+        program = lift()?;
+    }
+}
+
+/// A model below which a translation is sure to be refused. Most modules need no higher one, and so only one attempt.
+fn lowest_in_sight(program: &Program<'_>) -> ShaderModel {
+    use BinaryOp::{BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight};
+    let mut model = stage::lowest_model(program).max(resources::lowest_model_in_use(program));
+    if program.has_node(|node| matches!(node.kind, Kind::Binary(BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight))) {
+        model = model.max(ShaderModel::V4_0);
+    }
+    model
+}
+
+fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderModel) -> Result<HlslTranslation, Error> {
     let common = &options.common;
-    let must_combine = hlsl.target.is_legacy() || !common.combined_image_samplers.is_empty();
+    let is_chosen = options.shader_model.is_some();
+    let mut hlsl = Hlsl::new(options, Target { model, is_chosen, native_16_bits: options.enable_16bit_types });
+    let is_legacy = hlsl.target.is_legacy();
+    let must_combine = is_legacy || !common.combined_image_samplers.is_empty();
     let steps: &[&dyn Transform<Hlsl<'_>>] = &[
         &Own("check the stage", stage::describe),
+        // These two look at the module's own stores and calls.
+        &PassArgumentsDirectly,
         &IndexTablesInPlace,
         // Before blocks are split, which would lose their initializers.
         &InitializeByStores,
@@ -51,27 +95,38 @@ pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<HlslTranslation, E
         &polyfills::for_target(&hlsl.target),
         &Own("mark non-uniform indices", |program, hlsl: &mut Hlsl<'_>| {
             transform::non_uniform::wrap_indices(program, "NonUniformResourceIndex", |program| {
-                hlsl.target.need(program, 51, "indices of resources that differ between invocations")
+                hlsl.target.need(program, ShaderModel::V5_1, "indices of resources that differ between invocations")
             })
         }),
         &must_combine.then_some(CombineSamplers(&common.combined_image_samplers)),
         // After combining, which makes new sampled images.
         &MarkComparisonSamplers,
-        &UnwindAfter(&[Op::EmitMeshTasksEXT]),
+        // Direct3D goes on running an invocation that has been discarded.
+        &flow::unwinding(program),
         &Own("connect the stage", |program, hlsl| {
             resources::prune(program, hlsl);
             stage::connect(program, hlsl)
         }),
         &Own("simplify control flow", |program, hlsl: &mut Hlsl<'_>| flow::simplify(program, &hlsl.target)),
+        // After the stage is connected, since render targets take registers too.
         &Own("bind resources", resources::bind),
         &Own("lay out constant buffers", constant_buffers::lay_out),
         &Own("lower buffer accesses", |program, hlsl| memory::lower_accesses(program, hlsl)),
         &LowerInstructions,
+        // After lowering, which stores the second results of some functions.
+        &hlsl
+            .target
+            .is_for_fxc()
+            .then_some(Own("spell out indexed stores", |program, _| indexed_stores::spell_out(program))),
         &Own("wrap narrow results", |program, hlsl: &mut Hlsl<'_>| narrow::wrap_results(program, &hlsl.target)),
         &Own("simplify composites", |program, _| composites::simplify(program)),
         &Structure,
+        // From here on, loops have their headers and conditions their last form.
+        &Own("fit the compiler's limits", limits::fit),
+        &Own("keep comparisons with NaN", |program, hlsl: &mut Hlsl<'_>| comparisons::keep_nan(program, &hlsl.target)),
+        &Own("zero what may be read unwritten", |program, hlsl| uninitialized::zero(program, hlsl)),
         // Model 3.0 has no true integers.
-        &(!hlsl.target.is_legacy()).then_some(WrapSignedArithmetic),
+        &(!is_legacy).then_some(WrapSignedArithmetic),
         &Own("pass the stage's parameters", |program, hlsl: &mut Hlsl<'_>| {
             if !hlsl.parameters.keys().any(|&var| program[var].class().is_some()) {
                 return Ok(());
@@ -84,11 +139,11 @@ pub fn hlsl(module: &Module, options: &HlslOptions) -> Result<HlslTranslation, E
     let usage = Usage::new(program, true);
     hlsl.target.admit_types(program, &usage)?;
     transform::names::assign(program, &usage, keywords::is_reserved);
-    let shader_model = hlsl.target.needed().0;
-    let slots = resources::slots(program, &hlsl);
+    let slots = registers::slots(program, &hlsl);
+    let claims = std::mem::take(&mut hlsl.claims);
 
     program.origin = None;
     let mut printer = Printer::new(program, hlsl);
     declarations::print(&mut printer, &usage);
-    Ok(HlslTranslation { source: printer.finish()?, shader_model, slots, claims: Default::default(), tree_dumps })
+    Ok(HlslTranslation { source: printer.finish()?, shader_model: model, slots, claims, tree_dumps })
 }

@@ -3,80 +3,119 @@
 use std::fmt;
 
 use crate::error::Result;
-use crate::gate::{Language, Version};
+use crate::gate::{self, Gate, Language, Version};
 use crate::tree::{Base, Number, Program, Ty, Type, Usage};
-use crate::{Error, ErrorKind, HlslOptions};
+use crate::{Error, ErrorKind};
 
-/// A shader model, as `51` for 5.1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Model(pub(super) u32);
+/// A version of HLSL. FXC compiles those up to 5.1, and DXC the later ones.
+///
+/// It converts from and to the number that `--shader-model` takes, such as 51 for 5.1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ShaderModel {
+    /// Direct3D 9.
+    #[default]
+    V3_0 = 30,
+    /// Direct3D 10, with integers and geometry shaders.
+    V4_0 = 40,
+    /// Direct3D 10.1, with arrays of cube maps and shading at samples.
+    V4_1 = 41,
+    /// Direct3D 11, with unordered access and doubles.
+    V5_0 = 50,
+    /// Direct3D 12, with register spaces and indexed arrays of resources.
+    V5_1 = 51,
+    /// Wave operations and 64-bit integers.
+    V6_0 = 60,
+    /// View indices and barycentric coordinates.
+    V6_1 = 61,
+    /// True 16-bit types.
+    V6_2 = 62,
+    /// Ray-tracing libraries.
+    V6_3 = 63,
+    /// Shading rates.
+    V6_4 = 64,
+    /// Mesh shaders and ray queries.
+    V6_5 = 65,
+    /// Atomic operations on 64 bits.
+    V6_6 = 66,
+    /// Comparisons of depth at any level, and multisampled storage images.
+    V6_7 = 67,
+    /// The first vertex and instance of a draw, and comparisons of depth with a bias or gradients.
+    V6_8 = 68,
+    /// Long vectors.
+    V6_9 = 69,
+}
 
-impl fmt::Display for Model {
+impl ShaderModel {
+    /// Every model, from the lowest.
+    pub const ALL: &[Self] = {
+        use ShaderModel::*;
+        &[V3_0, V4_0, V4_1, V5_0, V5_1, V6_0, V6_1, V6_2, V6_3, V6_4, V6_5, V6_6, V6_7, V6_8, V6_9]
+    };
+}
+
+impl From<ShaderModel> for u32 {
+    fn from(model: ShaderModel) -> Self {
+        model as u32
+    }
+}
+
+impl TryFrom<u32> for ShaderModel {
+    type Error = Error;
+
+    fn try_from(number: u32) -> Result<Self> {
+        Self::ALL.iter().copied().find(|&model| u32::from(model) == number).ok_or_else(|| {
+            let message = format_args!("{number} is not a shader model: those are 30, 40, 41, 50, 51 and 60 to 69");
+            Error::new(ErrorKind::Options, message)
+        })
+    }
+}
+
+/// As `5.1`.
+impl fmt::Display for ShaderModel {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "shader model {}.{}", self.0 / 10, self.0 % 10)
+        let number = u32::from(*self);
+        write!(formatter, "{}.{}", number / 10, number % 10)
     }
 }
 
-impl From<Model> for Version {
-    fn from(model: Model) -> Self {
-        Self { language: Language::Hlsl, number: model.0 }
+impl From<ShaderModel> for Version {
+    fn from(model: ShaderModel) -> Self {
+        Self { language: Language::Hlsl, number: model.into() }
     }
 }
 
+/// The model that is being written for.
 pub(super) struct Target {
-    pub(super) model: Model,
+    pub(super) model: ShaderModel,
+    /// Whether the caller chose the model, and so accepts the nearest form of what it cannot say for any shader.
+    pub(super) is_chosen: bool,
     pub(super) native_16_bits: bool,
-    /// What was written for model 3.0 although only a later one has it.
-    pub(super) excesses: Vec<(&'static str, Model)>,
 }
 
 impl Target {
-    pub(super) fn new(options: &HlslOptions) -> Result<Self> {
-        let model = Model(options.shader_model);
-        if !matches!(model.0, 30 | 40 | 41 | 50 | 51 | 60..=69) {
-            let message = format_args!("{} is not a shader model: those are 30, 40, 41, 50, 51 and 60 to 69", model.0);
-            return Err(Error::new(ErrorKind::Options, message));
-        }
-        if options.enable_16bit_types && model.0 < 62 {
-            return Err(
-                Error::new(ErrorKind::Options, format_args!("{model} has no 16-bit types")).needs(Model(62).into())
-            );
-        }
-        Ok(Self { model, native_16_bits: options.enable_16bit_types, excesses: Vec::new() })
-    }
-
-    pub(super) fn has(&self, model: u32) -> bool {
-        self.model.0 >= model
+    pub(super) fn has(&self, model: ShaderModel) -> bool {
+        self.model >= model
     }
 
     /// Whether this is Direct3D 9's language.
     pub(super) fn is_legacy(&self) -> bool {
-        !self.has(40)
+        !self.has(ShaderModel::V4_0)
+    }
+
+    pub(super) fn is_for_fxc(&self) -> bool {
+        !self.has(ShaderModel::V6_0)
     }
 
     /// Refuses `what` below `model`.
-    pub(super) fn need(&self, program: &Program<'_>, model: u32, what: &str) -> Result<()> {
-        if self.has(model) {
-            return Ok(());
-        }
-        Err(program.unsupported(format_args!("{} has no {what}", self.model)).needs(Model(model).into()))
+    pub(super) fn need(&self, program: &Program<'_>, model: ShaderModel, what: &'static str) -> Result<()> {
+        let feature = gate::feature(what, gate::core(model.into()), gate::NEVER);
+        Gate::new(self.model.into()).need(program, &feature)
     }
 
-    /// The same, except that model 3.0 gets a warning. It is the default, so hosts that compile for a later profile
-    /// often leave it set. It is not for what Direct3D 9 reads in another sense, as it does `double`.
-    pub(super) fn want(&mut self, program: &Program<'_>, model: u32, what: &'static str) -> Result<()> {
-        if !self.is_legacy() || self.has(model) {
-            return self.need(program, model, what);
-        }
-        if !self.excesses.contains(&(what, Model(model))) {
-            self.excesses.push((what, Model(model)));
-        }
-        Ok(())
-    }
-
-    /// The model that the text needs.
-    pub(super) fn needed(&self) -> Model {
-        self.excesses.iter().map(|excess| excess.1).fold(self.model, Model::max)
+    /// Keeps model 3.0 from being picked for what it can say only nearly.
+    pub(super) fn need_exactly(&self, program: &Program<'_>, what: &'static str) -> Result<()> {
+        if self.is_chosen { Ok(()) } else { self.need(program, ShaderModel::V4_0, what) }
     }
 
     /// Whether HLSL holds a number in more bits than it has.
@@ -87,6 +126,9 @@ impl Target {
     /// Refuses the types that the model lacks, at an instruction that has one.
     pub(super) fn admit_types(&self, program: &mut Program<'_>, usage: &Usage) -> Result<()> {
         for &ty in &usage.types {
+            if program.as_number(ty).is_some_and(|number| number.base == Base::Uint) && usage.is_value_type(ty) {
+                self.need_exactly(program, "unsigned integers")?;
+            }
             if self.admit(program, ty).is_err() {
                 program.blame_type(ty);
                 return self.admit(program, ty);
@@ -100,8 +142,13 @@ impl Target {
             Type::Number(Number { base: Base::Encoded(encoding), .. }) => {
                 format!("floats of the encoding {encoding:?}")
             }
-            Type::Number(Number { base: Base::Float, bits: 64, .. }) => return self.need(program, 50, "64-bit floats"),
-            Type::Number(Number { bits: 64, .. }) => return self.need(program, 60, "64-bit integers"),
+            Type::Number(Number { base: Base::Float, bits: 64, .. }) => {
+                return self.need(program, ShaderModel::V5_0, "64-bit floats");
+            }
+            Type::Number(Number { bits: 64, .. }) => return self.need(program, ShaderModel::V6_0, "64-bit integers"),
+            Type::Number(Number { bits: 8 | 16, .. }) => {
+                return self.need(program, ShaderModel::V4_0, "numbers of under 32 bits");
+            }
             Type::Pointer(_) => "pointers".into(),
             Type::CooperativeMatrix { .. } => "cooperative matrices".into(),
             Type::Unknown(id) => format!("type for {}", program.module.op_of(id)),

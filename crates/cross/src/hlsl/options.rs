@@ -2,16 +2,17 @@
 
 use spirv_kit_ir::Id;
 
+use super::ShaderModel;
 use crate::{CommonOptions, SlotClaims, TreeDump};
 
 /// How to write HLSL.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct HlslOptions {
     /// The options that every target has.
     pub common: CommonOptions,
-    /// The shader model, as `51` for 5.1: one of 30, which is the default, 40, 41, 50, 51 and 60 to 69.
-    pub shader_model: u32,
+    /// The model to write for. By default it is the lowest that can express the module.
+    pub shader_model: Option<ShaderModel>,
     /// Drops the point size, which Direct3D lacks from model 4.0 on, and does not refuse it.
     pub point_size_compat: bool,
     /// Makes the point coordinate `(0.5, 0.5)`, and does not refuse it.
@@ -24,29 +25,14 @@ pub struct HlslOptions {
     pub nonzero_base_vertex_and_instance: bool,
 }
 
-impl Default for HlslOptions {
-    fn default() -> Self {
-        Self {
-            common: CommonOptions::default(),
-            shader_model: 30,
-            point_size_compat: false,
-            point_coord_compat: false,
-            enable_16bit_types: false,
-            force_storage_buffer_as_uav: false,
-            nonzero_base_vertex_and_instance: false,
-        }
-    }
-}
-
 /// An entry point in HLSL, with what a host must know to compile it and to bind against it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct HlslTranslation {
     /// The source text.
     pub source: String,
-    /// The model to compile for. It is the one that was asked for, unless that is 3.0 and the text uses operations
-    /// that Direct3D 9 lacks; the text then starts with a comment that names them.
-    pub shader_model: u32,
+    /// The model that the text is written for, and has to be compiled for.
+    pub shader_model: ShaderModel,
     /// The resources that are declared. A combined image sampler has two entries from model 4.0 on.
     pub slots: Vec<HlslSlot>,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].
@@ -63,13 +49,18 @@ pub struct HlslSlot {
     pub id: Id,
     /// Its name in the output, by which Direct3D's reflection finds it.
     pub name: String,
+    /// The variable's descriptor set, which is zero if it has none.
+    pub set: u32,
+    /// The variable's binding.
+    pub binding: Option<u32>,
     /// The kind of register that it takes.
     pub class: HlslRegisterClass,
-    /// Its first register. Without one the HLSL compiler chooses.
+    /// Its first register: the binding, unless that would collide. Without one the HLSL compiler chooses.
     pub register: Option<u32>,
     /// Its register space; zero below model 5.1.
     pub space: u32,
-    /// How many registers it takes, unless it is an array whose length is not fixed.
+    /// How many registers it takes, with specialization constants at their defaults. An array without a length
+    /// takes all that follow.
     pub count: Option<u32>,
 }
 

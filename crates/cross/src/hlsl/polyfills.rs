@@ -1,5 +1,6 @@
 //! What each shader model lacks, and gets from the shared polyfills.
 
+use super::ShaderModel;
 use super::model::Target;
 use crate::polyfill::{FloatTests, Missing, Polyfill};
 
@@ -28,7 +29,7 @@ pub(super) fn for_target(target: &Target) -> Polyfill {
     let mut missing = ALWAYS_MISSING;
     // Direct3D 9 rounds halves up.
     missing.set(Missing::ROUND_EVEN, target.is_legacy());
-    missing.set(Missing::FMA | Missing::BIT_SCANS, !target.has(50));
+    missing.set(Missing::FMA | Missing::BIT_SCANS, !target.has(ShaderModel::V5_0));
     // Both compilers take `isnan` to be false unless they are told to be strict.
     let float_tests = if target.is_legacy() { FloatTests::Native } else { FloatTests::ByBits };
     Polyfill { missing, float_tests }

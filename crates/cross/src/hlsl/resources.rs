@@ -1,20 +1,24 @@
-//! Gives each resource its register, and each combined image sampler its sampler.
+//! Decides how each resource is declared, and gives each combined image sampler its sampler.
 
 use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass as Class};
 
+use super::ShaderModel;
 use super::dialect::{Form, Hlsl, Resource};
-use super::{HlslRegisterClass as Register, HlslSlot, types};
+use super::{HlslRegisterClass as Register, registers, types};
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::tree::{Image, Program, Storage, StructDef, Ty, Type, Var};
 
 /// Takes out the built-ins that nothing uses, and the other unused variables that need not or cannot be declared.
 pub(super) fn prune(program: &mut Program<'_>, hlsl: &Hlsl<'_>) {
     let named = program.named_variables();
+    let kept: HashSet<_> = hlsl.options.common.keep_slots_of.iter().collect();
     let stays = |program: &Program<'_>, var: Var| match program[var].class() {
         _ if named[var.index()] => true,
         None | Some(Class::TaskPayloadWorkgroupEXT) => true,
-        _ if hlsl.options.common.remove_unused_variables => false,
+        Some(Class::Input | Class::Output) if hlsl.options.common.remove_unused_variables => false,
         Some(Class::Input | Class::Output) => program[var].decorations.built_in().is_none(),
+        _ if hlsl.options.common.remove_unused_variables && !kept.contains(&program[var].id) => false,
         _ => register_class(program, hlsl, var).is_some() && hlsl.target.has(lowest_model(program, var).0),
     };
     let mut globals = std::mem::take(&mut program.globals);
@@ -45,37 +49,55 @@ fn register_class(program: &Program<'_>, hlsl: &Hlsl<'_>, var: Var) -> Option<Re
     })
 }
 
+/// The first model that can declare all the resources that are used.
+pub(super) fn lowest_model_in_use(program: &Program<'_>) -> ShaderModel {
+    let named = program.named_variables();
+    let is_resource =
+        |var: Var| matches!(program[var].class(), Some(Class::Uniform | Class::UniformConstant | Class::StorageBuffer));
+    let used = program.globals.iter().filter(|&&var| named[var.index()] && is_resource(var));
+    used.map(|&var| lowest_model(program, var).0).max().unwrap_or_default()
+}
+
 /// The first model that can declare a resource, and what earlier ones lack.
-fn lowest_model(program: &Program<'_>, var: Var) -> (u32, &'static str) {
+fn lowest_model(program: &Program<'_>, var: Var) -> (ShaderModel, &'static str) {
     let (ty, class) = (program[var].ty, program[var].class());
     let image = program.as_image(ty);
     let is = |test: fn(Image) -> bool| image.is_some_and(test);
     match () {
-        () if is(|image| types::is_writable(image) && image.multisampled) => (67, "multisampled storage images"),
-        () if is(|image| image.texel.bits == 64) => (66, "images of 64-bit integers"),
-        () if program[program.innermost(ty)] == Type::AccelerationStructure => (65, "acceleration structures"),
-        () if program.is_unsized(ty) => (51, "arrays of resources without a length"),
-        () if class == Some(Class::Uniform) && program.innermost(ty) != ty => (51, "arrays of constant buffers"),
-        () if is(types::is_writable) => (50, "storage images"),
-        () if class == Some(Class::StorageBuffer) => (40, "storage buffers"),
-        () if is(|image| image.arrayed && image.dim == Dim::Cube) => (41, "arrays of cube maps"),
+        () if is(|image| types::is_writable(image) && image.multisampled) => {
+            (ShaderModel::V6_7, "multisampled storage images")
+        }
+        () if is(|image| image.texel.bits == 64) => (ShaderModel::V6_6, "images of 64-bit integers"),
+        () if program[program.innermost(ty)] == Type::AccelerationStructure => {
+            (ShaderModel::V6_5, "acceleration structures")
+        }
+        () if program.is_unsized(ty) => (ShaderModel::V5_1, "arrays of resources without a length"),
+        () if class == Some(Class::Uniform) && program.innermost(ty) != ty => {
+            (ShaderModel::V5_1, "arrays of constant buffers")
+        }
+        () if is(types::is_writable) => (ShaderModel::V5_0, "storage images"),
+        () if class == Some(Class::StorageBuffer) => (ShaderModel::V4_0, "storage buffers"),
+        () if is(|image| image.arrayed && image.dim == Dim::Cube) => (ShaderModel::V4_1, "arrays of cube maps"),
         () if is(|image| {
             image.arrayed || image.multisampled || matches!(image.dim, Dim::Buffer | Dim::SubpassData)
         }) =>
         {
-            (40, "textures of this shape")
+            (ShaderModel::V4_0, "textures of this shape")
         }
-        () => (30, ""),
+        () => (ShaderModel::V3_0, ""),
     }
 }
 
 pub(super) fn bind(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     if program.has_op(|op| op == Op::BeginInvocationInterlockEXT) {
         program.origin = Some(program.entry.origin);
-        hlsl.target.need(program, 51, "fragment interlock")?;
+        hlsl.target.need(program, ShaderModel::V5_1, "fragment interlock")?;
         hlsl.writable = "RasterizerOrdered";
     }
-    let (mut shared_blocks, mut buffers) = (0, crate::collections::HashMap::default());
+    let named = program.named_variables();
+    let kept: HashSet<_> = hlsl.options.common.keep_slots_of.iter().copied().collect();
+    let mut shared_blocks = 0;
+    let mut buffers = HashMap::default();
     let room = Vec::with_capacity(program.globals.len() * 2);
     for var in std::mem::replace(&mut program.globals, room) {
         program.globals.push(var);
@@ -84,41 +106,43 @@ pub(super) fn bind(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()>
             check_plain(program, var, &mut shared_blocks)?;
             continue;
         };
-        let is_buffer = program[var].class() == Some(Class::StorageBuffer);
-        match lowest_model(program, var) {
-            (40, what) if is_buffer => hlsl.target.want(program, 40, what)?,
-            (model, what) => hlsl.target.need(program, model, what)?,
-        }
-        let decorations = &program[var].decorations;
-        let register =
-            decorations.get(Decoration::Binding).filter(|_| class != Register::Sampler || hlsl.target.has(40));
-        let space = decorations.get(Decoration::DescriptorSet).filter(|_| hlsl.target.has(51)).unwrap_or(0);
-        hlsl.resources.insert(var, Resource { class, register, space, form: Form::Handle });
-        if is_buffer {
-            let key = [Decoration::DescriptorSet, Decoration::Binding].map(|it| decorations.get(it));
+        let (model, what) = lowest_model(program, var);
+        hlsl.target.need(program, model, what)?;
+        let set = program[var].decorations.get(Decoration::DescriptorSet).unwrap_or(0);
+        let binding = program[var].decorations.get(Decoration::Binding);
+        let space = if hlsl.target.has(ShaderModel::V5_1) { set } else { 0 };
+        let is_used = named[var.index()] || kept.contains(&program[var].id);
+        let resource = |class, form| Resource { class, set, binding, is_used, register: None, space, form };
+
+        if program[var].class() == Some(Class::StorageBuffer) {
             let is_coherent = is_coherent(program, var);
             hollow(program, var);
-            hlsl.resources.insert(var, Resource { class, register, space, form: Form::Bytes });
+            hlsl.resources.insert(var, resource(class, Form::Bytes));
             // A register takes one declaration, which is enough: bytes have no type.
             let shape = program.with_innermost(program[var].ty, Ty::default());
-            let first = if register.is_some() { *buffers.entry((key, class, shape)).or_insert(var) } else { var };
+            let first =
+                if binding.is_some() { *buffers.entry((set, binding, class, shape)).or_insert(var) } else { var };
             if first != var {
                 program.globals.pop();
                 hlsl.aliases.insert(var, first);
+                hlsl.resources.entry(first).and_modify(|first| first.is_used |= is_used);
             }
             if is_coherent {
                 program[first].decorations.set(Decoration::Coherent, 0);
             }
-        } else if let Type::SampledImage(image) = program[program.innermost(program[var].ty)]
+            continue;
+        }
+        hlsl.resources.insert(var, resource(class, Form::Handle));
+        if let Type::SampledImage(image) = program[program.innermost(program[var].ty)]
             && image.dim != Dim::Buffer
             && !hlsl.target.is_legacy()
         {
             let sampler = add_sampler(program, var, image);
             hlsl.samplers.insert(var, sampler);
-            hlsl.resources.insert(sampler, Resource { class: Register::Sampler, register, space, form: Form::Handle });
+            hlsl.resources.insert(sampler, resource(Register::Sampler, Form::Handle));
         }
     }
-    Ok(())
+    registers::assign(program, hlsl)
 }
 
 fn is_coherent(program: &Program<'_>, buffer: Var) -> bool {
@@ -158,23 +182,4 @@ fn add_sampler(program: &mut Program<'_>, texture: Var, image: Image) -> Var {
     let sampler = program.add_global(&name, ty, Storage::Global(Class::UniformConstant));
     program[sampler].id = program[texture].id;
     sampler
-}
-
-/// Names must have been assigned.
-pub(super) fn slots(program: &Program<'_>, hlsl: &Hlsl<'_>) -> Vec<HlslSlot> {
-    let slot = |&var: &Var| {
-        let (&Resource { class, register, space, ref form }, variable) = (hlsl.resources.get(&var)?, &program[var]);
-        let block = program.as_struct(variable.ty).filter(|_| matches!(form, Form::Members(_)));
-        let name = program.texts[block.map_or(variable.name, |block| program[block].name)].into();
-        let (mut count, mut ty) = (Some(1u32), variable.ty);
-        while let Type::Array { element, .. } = program[ty] {
-            count = count.zip(program.part_count(ty)).and_then(|(outer, inner)| outer.checked_mul(inner));
-            ty = element;
-        }
-        Some(HlslSlot { id: variable.id, name, class, register, space, count })
-    };
-    let mut aliases = Vec::from_iter(&hlsl.aliases);
-    aliases.sort_unstable();
-    let alias = |(&alias, first): (&Var, &Var)| Some(HlslSlot { id: program[alias].id, ..slot(first)? });
-    program.globals.iter().filter_map(slot).chain(aliases.into_iter().filter_map(alias)).collect()
 }

@@ -7,7 +7,7 @@ use crate::tree::{Base, Image, Number};
 
 /// A matrix's columns become HLSL's rows, so that indices and constructors keep their meaning.
 pub(super) fn write_number(out: &mut String, target: &Target, number: Number) {
-    let bits = if number.is_integer() && target.widens(number) { 32 } else { number.bits };
+    let bits = if target.widens(number) { 32 } else { number.bits };
     out.push_str(match (number.base, bits) {
         (Base::Bool, _) => "bool",
         (Base::Int, 16) => "int16_t",
@@ -15,9 +15,10 @@ pub(super) fn write_number(out: &mut String, target: &Target, number: Number) {
         (Base::Int, _) => "int",
         (Base::Uint, 16) => "uint16_t",
         (Base::Uint, 64) => "uint64_t",
+        // FXC takes a `uint` in Direct3D 9 only where it can prove that it is not negative.
+        (Base::Uint, _) if target.is_legacy() => "int",
         (Base::Uint, _) => "uint",
-        (_, 16) if target.native_16_bits || target.is_legacy() => "half",
-        (_, 16) => "min16float",
+        (_, 16) => "half",
         (_, 64) => "double",
         _ => "float",
     });

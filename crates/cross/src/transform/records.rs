@@ -141,9 +141,6 @@ impl<Notes: Clone + Default> Field<Notes> {
             fields.push(self);
             return Ok(());
         }
-        if program.part_count(self.ty) == Some(0) {
-            return Err(program.unsupported("an input or output has a part that is empty"));
-        }
         let outer_name = self.name.trim_end_matches('_');
         let mut next_location = self.location();
         for index in 0..program.parts_to_spell(self.ty)? {

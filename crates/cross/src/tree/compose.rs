@@ -89,6 +89,14 @@ impl Program<'_> {
         Some(self.ternary(is_within, index, first))
     }
 
+    /// The part of `new` that `place` is of `old`.
+    pub(crate) fn rebased(&mut self, place: Expr, old: Expr, new: Expr) -> Expr {
+        let mut args = self.arg_list(place);
+        let Some(base) = args.first_mut().filter(|_| place != old) else { return new };
+        *base = self.rebased(*base, old, new);
+        self.add(self[place].kind, self[place].ty, &args)
+    }
+
     /// The entry point's body in a form after which more can run: in a function of its own, if it returns early.
     pub(crate) fn falling_through(&mut self, mut body: Block) -> Block {
         body.pop_if(|last| matches!(last, Stmt::Return(None)));
@@ -169,6 +177,11 @@ impl Program<'_> {
             return Ok(value);
         }
         self.build_from_parts(ty, value, |program, part, part_type| program.copy_as(part, part_type))
+    }
+
+    /// Whether [`for_each_part`](Self::for_each_part) makes a loop for a type.
+    pub(crate) fn is_copied_by_loop(&mut self, ty: Ty) -> bool {
+        self.length_for_loop(ty).is_some()
     }
 
     /// The length of an array whose elements are better visited by a loop than written out.

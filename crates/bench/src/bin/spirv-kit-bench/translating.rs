@@ -27,7 +27,9 @@ pub(crate) const TRANSLATIONS: &[Translation] = &[
 
 fn hlsl(module: &Module) -> Result<String, cross::Error> {
     let mut options = cross::HlslOptions::default();
-    (options.shader_model, options.point_size_compat, options.point_coord_compat) = (50, true, true);
+    options.shader_model = Some(spirv_kit::cross::ShaderModel::V5_0);
+    options.point_size_compat = true;
+    options.point_coord_compat = true;
     Ok(cross::hlsl(module, &options)?.source)
 }
 

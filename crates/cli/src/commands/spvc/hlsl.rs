@@ -1,13 +1,13 @@
 //! The flags of the HLSL target.
 
-use spirv_kit::cross::{CommonOptions, HlslOptions};
+use spirv_kit::cross::{CommonOptions, HlslOptions, ShaderModel};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "HLSL")]
 pub(super) struct HlslFlags {
-    /// The shader model: 30, 40, 41, 50, 51, or 60 to 69
-    #[arg(long, value_name = "N", default_value_t = HlslOptions::default().shader_model)]
-    shader_model: u32,
+    /// The shader model: 30, 40, 41, 50, 51, or 60 to 69 [default: the lowest that can express the module]
+    #[arg(long, value_name = "N", value_parser = shader_model)]
+    shader_model: Option<ShaderModel>,
     /// Both --hlsl-point-size-compat and --hlsl-point-coord-compat
     #[arg(long)]
     hlsl_enable_compat: bool,
@@ -26,6 +26,10 @@ pub(super) struct HlslFlags {
     /// Add the draw's first vertex and instance, from SPIRV_Cross_VertexInfo, to their indices
     #[arg(long)]
     hlsl_support_nonzero_basevertex_baseinstance: bool,
+}
+
+fn shader_model(text: &str) -> Result<ShaderModel, Box<dyn std::error::Error + Send + Sync>> {
+    Ok(text.parse::<u32>()?.try_into()?)
 }
 
 impl HlslFlags {

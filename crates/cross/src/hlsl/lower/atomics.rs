@@ -4,6 +4,7 @@ use spirv_kit_grammar::{Effects, MemorySemantics as Semantics, Op, Scope, Storag
 
 use super::Lower;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::memory;
 use crate::tree::{Args, Base, BinaryOp, Expr, Number, Ty, UnaryOp};
 
@@ -20,7 +21,7 @@ impl Lower<'_, '_, '_> {
         let [a, b, c] = self.program.operands(self.expr);
         let name = match op {
             Op::ControlBarrier => {
-                // The components of a wave run together.
+                // The lanes of a wave run together.
                 let waits = Scope(self.known(a)?) != Scope::Subgroup;
                 self.barrier(Scope(self.known(b)?), Semantics(self.known(c)?), waits)?;
                 return Ok(Some(self.nothing()));
@@ -39,7 +40,7 @@ impl Lower<'_, '_, '_> {
             Op::AtomicXor => "Xor",
             _ => return Ok(None),
         };
-        self.want(50, "atomic operations")?;
+        self.need(ShaderModel::V5_0, "atomic operations")?;
         let barrier = |lower: &mut Self, scope, semantics| lower.barrier(scope, semantics, false);
         self.between_barriers(barrier, |lower| lower.atomic(op, name, a)).map(Some)
     }
@@ -54,7 +55,7 @@ impl Lower<'_, '_, '_> {
             return Err(self.program.unsupported("HLSL has no atomic operations on this type"));
         }
         if number.bits == 64 {
-            self.need(66, "atomic operations on 64 bits")?;
+            self.need(ShaderModel::V6_6, "atomic operations on 64 bits")?;
         }
         if !self.is_in_buffer(place) {
             if !number.is_integer() {
@@ -139,7 +140,7 @@ impl Lower<'_, '_, '_> {
             (false, false) if !waits => return Ok(()),
             (false, _) => "Group",
         };
-        self.want(40, "barriers")?;
+        self.need(ShaderModel::V4_0, "barriers")?;
         let name = format!("{memory}MemoryBarrier{}", if waits { "WithGroupSync" } else { "" });
         let barrier = self.program.intrinsic_with(&name, Ty::default(), &[], Effects::ALL);
         self.program.anchor(barrier);

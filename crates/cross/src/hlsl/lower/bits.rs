@@ -4,6 +4,7 @@ use spirv_kit_grammar::Op;
 
 use super::{Lower, helpers};
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::tree::{Args, Base, BinaryOp, Expr, Number};
 
 impl Lower<'_, '_, '_> {
@@ -16,7 +17,7 @@ impl Lower<'_, '_, '_> {
             }
             Op::BitCount => self.count_bits("countbits", false, a)?,
             Op::BitReverse => {
-                self.want(50, "functions of bits")?;
+                self.need(ShaderModel::V5_0, "functions of bits")?;
                 let unsigned = self.program.with_sign(a, Base::Uint);
                 let reversed = self.call_as("reversebits", result.with_base(Base::Uint), &[unsigned]);
                 self.as_result(reversed)
@@ -27,12 +28,13 @@ impl Lower<'_, '_, '_> {
 
     /// A function of at least 32 bits that gives a count or a position.
     pub(super) fn count_bits(&mut self, name: &str, is_signed: bool, value: Expr) -> Result<Expr> {
-        self.want(50, "functions of bits")?;
+        self.need(ShaderModel::V5_0, "functions of bits")?;
         let base = if is_signed { Base::Int } else { Base::Uint };
         let value = self.program.with_sign(value, base);
         let number = self.program.number_of(value);
         let value = self.program.convert(value, Number { bits: number.bits.max(32), ..number });
-        let mut count = self.call_as(name, Number { bits: 32, ..number }, &[value]);
+        let mut count = self.call_as(name, Number::UINT.with_components(number.components), &[value]);
+        // "Not found" is all ones in any width.
         if self.result().bits > 32 {
             count = self.program.with_sign(count, Base::Int);
         }
@@ -47,7 +49,7 @@ impl Lower<'_, '_, '_> {
         if from.bits == to.bits && (to.bits < 64 || from.is_integer() == to.is_integer()) {
             return self.same_width(value, to);
         }
-        self.want(40, "casts of bits")?;
+        self.need(ShaderModel::V4_0, "casts of bits")?;
         let [from_width, to_width] = [from.bits.min(32), to.bits.min(32)];
         let mut pieces = self.pieces(value)?;
         if from_width < to_width {
@@ -111,13 +113,13 @@ impl Lower<'_, '_, '_> {
             return Ok(self.program.convert(value, to));
         }
         if !self.dialect.target.widens(to) {
-            self.want(40, "casts of bits")?;
+            self.need(ShaderModel::V4_0, "casts of bits")?;
             let names =
                 if to.bits == 16 { ["asint16", "asuint16", "asfloat16"] } else { ["asint", "asuint", "asfloat"] };
             let kind = [Base::Int, Base::Uint].iter().position(|&base| base == to.base).unwrap_or(2);
             return Ok(self.call_as(names[kind], to, &[value]));
         }
-        self.want(50, "conversions of 16-bit floats")?;
+        self.need(ShaderModel::V4_0, "conversions of 16-bit floats")?;
         let (name, operand, result) = if to.is_integer() {
             ("f32tof16", Base::Float, Number::UINT)
         } else {

@@ -7,7 +7,7 @@ use crate::hlsl::types::number_name;
 use crate::tree::{Args, Base, Expr, Number};
 
 /// The name of a function of `a`, `b`, `c` and `d`, and its statements. The last is the value that it returns. `$T` is
-/// the type of `a`, and `$U` the unsigned type with as many lanes.
+/// the type of `a`, and `$U` the unsigned type with as many components.
 pub(super) type Helper = (&'static str, &'static str);
 
 pub(super) const PACK_HALF: Helper = ("spvPackHalf2x16", "uint2 parts = f32tof16(a); parts.x | (parts.y << 16u)");

@@ -4,6 +4,7 @@ use spirv_kit_grammar::{BuiltIn, Dim, Effects, Op, StorageClass};
 
 use super::Lower;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::types;
 use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
 
@@ -84,7 +85,7 @@ impl Lower<'_, '_, '_> {
             let value = self.method_as(name, texel, &args);
             return Ok(self.resized(value, self.result()));
         }
-        self.need(50, "sparse textures")?;
+        self.need(ShaderModel::V5_0, "sparse textures")?;
         let (status, texel) = (self.out_argument("status", Number::UINT), self.program.intern(texel));
         args.push(status);
         let value = self.program.method(name, texel, &args, self.program[self.expr].effects | Effects::WRITES);
@@ -118,15 +119,15 @@ impl Lower<'_, '_, '_> {
 
     fn sample(&mut self, access: ImageAccess) -> Result<Call> {
         if access.ty.texel.is_integer() {
-            self.need(67, "sampling of integer textures")?;
+            self.need(ShaderModel::V6_7, "sampling of integer textures")?;
         }
         let mut args: Args =
             access.bias.into_iter().chain(access.lod).chain(access.gradients.into_iter().flatten()).collect();
         let (plain, compared, model) = match () {
-            () if access.bias.is_some() => ("SampleBias", "SampleCmpBias", 68),
-            () if access.lod.is_some() => ("SampleLevel", "SampleCmpLevel", 67),
-            () if access.gradients.is_some() => ("SampleGrad", "SampleCmpGrad", 68),
-            () => ("Sample", "SampleCmp", 40),
+            () if access.bias.is_some() => ("SampleBias", "SampleCmpBias", ShaderModel::V6_8),
+            () if access.lod.is_some() => ("SampleLevel", "SampleCmpLevel", ShaderModel::V6_7),
+            () if access.gradients.is_some() => ("SampleGrad", "SampleCmpGrad", ShaderModel::V6_8),
+            () => ("Sample", "SampleCmp", ShaderModel::V4_0),
         };
         let mut name = if access.reference.is_some() { compared } else { plain };
         if access.reference.is_some()
@@ -142,7 +143,7 @@ impl Lower<'_, '_, '_> {
         let has_clamp = !name.contains("Level") && (access.sparse || access.min_lod.is_some());
         args.extend(self.offset(access, has_clamp || access.sparse));
         if has_clamp {
-            self.need(50, "clamps on the level of detail")?;
+            self.need(ShaderModel::V5_0, "clamps on the level of detail")?;
             args.push(access.min_lod.unwrap_or_else(|| self.program.float(Number::FLOAT, 0.0)));
         }
         Ok((name, args))
@@ -163,11 +164,12 @@ impl Lower<'_, '_, '_> {
         let is_simple =
             !access.sparse && access.offsets.is_none() && args.iter().all(|&offset| self.program.is_constant(offset));
         let (name, model) = match access.value.map(|component| self.known(component)).transpose()? {
-            None => (if is_simple { "GatherCmp" } else { "GatherCmpRed" }, 50),
-            Some(0) if is_simple && !self.dialect.target.has(50) => ("Gather", 41),
-            Some(component) => {
-                (["GatherRed", "GatherGreen", "GatherBlue", "GatherAlpha"][component.min(3) as usize], 50)
-            }
+            None => (if is_simple { "GatherCmp" } else { "GatherCmpRed" }, ShaderModel::V5_0),
+            Some(0) if is_simple && !self.dialect.target.has(ShaderModel::V5_0) => ("Gather", ShaderModel::V4_1),
+            Some(component) => (
+                ["GatherRed", "GatherGreen", "GatherBlue", "GatherAlpha"][component.min(3) as usize],
+                ShaderModel::V5_0,
+            ),
         };
         self.need(model, name)?;
         Ok((name, args))
@@ -208,12 +210,16 @@ impl Lower<'_, '_, '_> {
     fn legacy_sample(&mut self, sampler: Expr, access: ImageAccess) -> Result<Expr> {
         let compares = access.reference.is_some();
         match access.op {
-            Op::ImageFetch | Op::ImageRead => self.need(40, "loads of texels")?,
-            Op::ImageGather | Op::ImageDrefGather => self.need(if compares { 50 } else { 41 }, "gathers")?,
-            _ if access.offset.is_some_and(|offset| !self.is_zero(offset)) => self.need(40, "offsets of samples")?,
-            _ if access.sparse || access.min_lod.is_some() => self.need(50, "sparse textures")?,
+            Op::ImageFetch | Op::ImageRead => self.need(ShaderModel::V4_0, "loads of texels")?,
+            Op::ImageGather | Op::ImageDrefGather => {
+                self.need(if compares { ShaderModel::V5_0 } else { ShaderModel::V4_1 }, "gathers")?
+            }
+            _ if access.offset.is_some_and(|offset| !self.is_zero(offset)) => {
+                self.need(ShaderModel::V4_0, "offsets of samples")?
+            }
+            _ if access.sparse || access.min_lod.is_some() => self.need(ShaderModel::V5_0, "sparse textures")?,
             _ if compares && (access.ty.dimensions() > 2 || access.gradients.is_some()) => {
-                self.need(40, "such comparisons of depth")?
+                self.need(ShaderModel::V4_0, "such comparisons of depth")?
             }
             _ => {}
         }
@@ -255,7 +261,7 @@ impl Lower<'_, '_, '_> {
                 return Err(self.program.unsupported("an atomic operation needs an image format of one component"));
             }
             Op::ImageQueryLod => {
-                self.need(41, "queries of the level of detail")?;
+                self.need(ShaderModel::V4_1, "queries of the level of detail")?;
                 let args = [texture, self.sampler(image)?, self.leading(b, ty.dimensions(), Base::Float)];
                 let names = ["CalculateLevelOfDetail", "CalculateLevelOfDetailUnclamped"];
                 let levels = names.map(|name| self.method_as(name, Number::FLOAT, &args));
@@ -271,7 +277,7 @@ impl Lower<'_, '_, '_> {
     }
 
     fn dimensions(&mut self, op: Op, texture: Expr, ty: Image, level: Expr) -> Result<Expr> {
-        self.need(40, "queries of a texture's size")?;
+        self.need(ShaderModel::V4_0, "queries of a texture's size")?;
         let (is_cube, is_writable) = (ty.dim == Dim::Cube, types::is_writable(ty));
         let has_levels = !is_writable && !ty.multisampled && ty.dim != Dim::Buffer;
         let names = ["width", "height", "depth"].into_iter().take(usize::from(ty.dimensions() - u8::from(is_cube)));

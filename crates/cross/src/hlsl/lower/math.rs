@@ -5,6 +5,7 @@ use spirv_kit_grammar::{Effects, GlslOp, Op};
 use super::Lower;
 use super::helpers;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::tree::{Base, BinaryOp, Expr, Kind, Number};
 
 /// The function for an instruction of GLSL.std.450 that takes the same operands, and whether it takes doubles.
@@ -56,20 +57,20 @@ fn standard_function(op: GlslOp) -> Option<(&'static str, bool)> {
 }
 
 /// The function for a core instruction that takes the same operands, and the first model that has it.
-fn core_function(op: Op) -> Option<(&'static str, u32)> {
+fn core_function(op: Op) -> Option<(&'static str, ShaderModel)> {
     Some(match op {
-        Op::Any => ("any", 30),
-        Op::All => ("all", 30),
-        Op::IsNan => ("isnan", 30),
-        Op::IsInf => ("isinf", 30),
-        Op::Transpose => ("transpose", 30),
-        Op::DPdx => ("ddx", 30),
-        Op::DPdy => ("ddy", 30),
-        Op::Fwidth => ("fwidth", 30),
-        Op::DPdxFine => ("ddx_fine", 50),
-        Op::DPdyFine => ("ddy_fine", 50),
-        Op::DPdxCoarse => ("ddx_coarse", 50),
-        Op::DPdyCoarse => ("ddy_coarse", 50),
+        Op::Any => ("any", ShaderModel::V3_0),
+        Op::All => ("all", ShaderModel::V3_0),
+        Op::IsNan => ("isnan", ShaderModel::V3_0),
+        Op::IsInf => ("isinf", ShaderModel::V3_0),
+        Op::Transpose => ("transpose", ShaderModel::V3_0),
+        Op::DPdx => ("ddx", ShaderModel::V3_0),
+        Op::DPdy => ("ddy", ShaderModel::V3_0),
+        Op::Fwidth => ("fwidth", ShaderModel::V3_0),
+        Op::DPdxFine => ("ddx_fine", ShaderModel::V5_0),
+        Op::DPdyFine => ("ddy_fine", ShaderModel::V5_0),
+        Op::DPdxCoarse => ("ddx_coarse", ShaderModel::V5_0),
+        Op::DPdyCoarse => ("ddy_coarse", ShaderModel::V5_0),
         _ => return None,
     })
 }
@@ -95,7 +96,7 @@ impl Lower<'_, '_, '_> {
             Op::Select => self.select_componentwise(a, b, c),
             Op::FmaKHR if is_double => self.call("fma", &[a, b, c]),
             Op::FwidthFine | Op::FwidthCoarse => {
-                self.want(50, "fine and coarse derivatives")?;
+                self.need(ShaderModel::V5_0, "fine and coarse derivatives")?;
                 let names = if op == Op::FwidthFine { ["ddx_fine", "ddy_fine"] } else { ["ddx_coarse", "ddy_coarse"] };
                 let [x, y] = names.map(|name| {
                     let slope = self.call(name, &[a]);
@@ -105,7 +106,10 @@ impl Lower<'_, '_, '_> {
             }
             _ => {
                 let Some((name, model)) = core_function(op) else { return Ok(None) };
-                self.want(model, "fine and coarse derivatives")?;
+                self.need(model, "fine and coarse derivatives")?;
+                if matches!(op, Op::IsNan | Op::IsInf) {
+                    self.dialect.target.need_exactly(self.program, "tests for NaN and infinity")?;
+                }
                 self.call(name, &[a])
             }
         }))
@@ -118,7 +122,7 @@ impl Lower<'_, '_, '_> {
             GlslOp::Fma if result.bits == 64 => self.call("fma", &[a, b, c]),
             GlslOp::Fma => self.call("mad", &[a, b, c]),
             GlslOp::PackHalf2x16 | GlslOp::UnpackHalf2x16 => {
-                self.want(50, "conversions of 16-bit floats")?;
+                self.need(ShaderModel::V4_0, "conversions of 16-bit floats")?;
                 self.helper(
                     if op == GlslOp::PackHalf2x16 { helpers::PACK_HALF } else { helpers::UNPACK_HALF },
                     result,
@@ -132,9 +136,6 @@ impl Lower<'_, '_, '_> {
             )?,
             GlslOp::PackDouble2x32 | GlslOp::UnpackDouble2x32 => self.bit_cast(a, result)?,
             GlslOp::Modf | GlslOp::ModfStruct => self.split_float(a, b)?,
-            GlslOp::InterpolateAtCentroid | GlslOp::InterpolateAtSample | GlslOp::InterpolateAtOffset => {
-                self.interpolate(op, a, b)?
-            }
             _ => {
                 let args = self.program.arg_list(self.expr);
                 let (name, takes_doubles) =
@@ -150,23 +151,6 @@ impl Lower<'_, '_, '_> {
     fn sign(&mut self, value: Expr) -> Expr {
         let sign = self.call_as("sign", Number::INT.with_components(self.result().components), &[value]);
         self.as_result(sign)
-    }
-
-    fn interpolate(&mut self, op: GlslOp, input: Expr, operand: Expr) -> Result<Expr> {
-        self.want(50, "interpolation functions")?;
-        Ok(match op {
-            GlslOp::InterpolateAtCentroid => self.call("EvaluateAttributeAtCentroid", &[input]),
-            GlslOp::InterpolateAtSample => {
-                let sample = self.with_32_bits(operand, Base::Uint);
-                self.call("EvaluateAttributeAtSample", &[input, sample])
-            }
-            _ => {
-                let steps_per_pixel = self.program.float(Number::FLOAT, 16.0);
-                let offset = self.program.binary(BinaryOp::Mul, operand, steps_per_pixel);
-                let offset = self.with_32_bits(offset, Base::Int);
-                self.call("EvaluateAttributeSnapped", &[input, offset])
-            }
-        })
     }
 
     /// `modf`, whose second result goes to `place` or into a structure.

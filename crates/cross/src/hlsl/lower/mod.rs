@@ -14,6 +14,7 @@ pub(super) use self::waves::wave_built_in;
 use super::dialect::Hlsl;
 use super::memory;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::lower::Lowering;
 use crate::tree::{BinaryOp, Expr, ImageAccess, Kind, Number, Ty, UnaryOp};
 
@@ -27,7 +28,7 @@ impl Lowering for Hlsl<'_> {
         let [a, b] = program.operands(expr);
         match program[expr].kind {
             Kind::Binary(op) => lower.binary_operator(op, a, b),
-            Kind::Unary(UnaryOp::Complement) => lower.want(40, "operators on bits").map(|()| expr),
+            Kind::Unary(UnaryOp::Complement) => lower.need(ShaderModel::V4_0, "operators on bits").map(|()| expr),
             Kind::Ternary if program.is_opaque(program[expr].ty) => {
                 Err(program.unsupported("HLSL cannot choose between handles"))
             }
@@ -64,9 +65,11 @@ impl Lowering for Hlsl<'_> {
 impl Lower<'_, '_, '_> {
     fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
         match op {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.want(40, "operators on bits")?,
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => {
+                self.need(ShaderModel::V4_0, "operators on bits")?
+            }
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
-                self.want(40, "operators on bits")?;
+                self.need(ShaderModel::V4_0, "operators on bits")?;
                 // Some compilers give both operands one type, which would make a signed shift unsigned.
                 let count = self
                     .program
@@ -120,12 +123,8 @@ impl Lower<'_, '_, '_> {
         Ok(self.as_result(length))
     }
 
-    fn need(&self, model: u32, what: &str) -> Result<()> {
+    fn need(&self, model: ShaderModel, what: &'static str) -> Result<()> {
         self.dialect.target.need(self.program, model, what)
-    }
-
-    fn want(&mut self, model: u32, what: &'static str) -> Result<()> {
-        self.dialect.target.want(self.program, model, what)
     }
 
     fn method_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {

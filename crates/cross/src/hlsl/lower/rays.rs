@@ -4,6 +4,7 @@ use spirv_kit_grammar::Op;
 
 use super::Lower;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::tree::{Base, Expr, Flags, Number, Ty, UnaryOp};
 
 const RAY: &str = "\
@@ -72,7 +73,7 @@ impl Lower<'_, '_, '_> {
         } else {
             return Ok(None);
         };
-        self.need(65, "ray queries")?;
+        self.need(ShaderModel::V6_5, "ray queries")?;
         Ok(Some(value))
     }
 }

@@ -4,6 +4,7 @@ use spirv_kit_grammar::{BuiltIn, Effects, GroupOperation, Op};
 
 use super::{Lower, helpers};
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::dialect::Hlsl;
 use crate::tree::{Base, BinaryOp, Expr, Number, Program};
 
@@ -27,7 +28,7 @@ pub(in crate::hlsl) fn wave_built_in(
         BuiltIn::SubgroupGtMask => lower.lanes_between(with, Lanes::All),
         _ => return Ok(None),
     };
-    lower.need(60, "wave operations")?;
+    lower.need(ShaderModel::V6_0, "wave operations")?;
     Ok(Some(value))
 }
 
@@ -106,6 +107,15 @@ impl Lower<'_, '_, '_> {
         self.call("WaveReadLaneAt", &[value, lane])
     }
 
+    /// These functions take no Booleans.
+    fn read_in_quad(&mut self, name: &str, value: Expr, lane: Option<Expr>) -> Expr {
+        let own = self.result();
+        let number = if own.base == Base::Bool { own.with_base(Base::Uint) } else { own };
+        let args = Vec::from_iter([self.program.convert(value, number)].into_iter().chain(lane));
+        let read = self.call_as(name, number, &args);
+        self.as_result(read)
+    }
+
     pub(super) fn wave(&mut self, op: Op) -> Result<Option<Expr>> {
         let [first, second, third] = self.program.operands(self.expr);
         let (op, a, b) = successor(op).map_or((op, second, third), |op| (op, first, second));
@@ -124,11 +134,11 @@ impl Lower<'_, '_, '_> {
             Op::GroupNonUniformShuffleXor => self.read_lane(a, BinaryOp::BitXor, b),
             Op::GroupNonUniformShuffleUp => self.read_lane(a, BinaryOp::Sub, b),
             Op::GroupNonUniformShuffleDown => self.read_lane(a, BinaryOp::Add, b),
-            Op::GroupNonUniformQuadBroadcast => self.call("QuadReadLaneAt", &[a, b]),
-            Op::GroupNonUniformQuadSwap => self.call(
-                ["QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal"][self.known(b)?.min(2) as usize],
-                &[a],
-            ),
+            Op::GroupNonUniformQuadBroadcast => self.read_in_quad("QuadReadLaneAt", a, Some(b)),
+            Op::GroupNonUniformQuadSwap => {
+                let names = ["QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal"];
+                self.read_in_quad(names[self.known(b)?.min(2) as usize], a, None)
+            }
             Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
                 let lane = if op == Op::GroupNonUniformInverseBallot {
                     self.lane_index()
@@ -152,7 +162,7 @@ impl Lower<'_, '_, '_> {
                 self.reduce(name, operator, GroupOperation(self.known(a)?), b)?
             }
         };
-        self.need(60, "wave operations")?;
+        self.need(ShaderModel::V6_0, "wave operations")?;
         Ok(Some(value))
     }
 
@@ -170,7 +180,7 @@ impl Lower<'_, '_, '_> {
             (GroupOperation::Reduce, _) => self.call_as(&format!("WaveActive{name}"), number, &[value]),
             (GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan, Some(operator)) => {
                 let before = if on_bits {
-                    self.need(65, "scans of bits")?;
+                    self.need(ShaderModel::V6_5, "scans of bits")?;
                     let yes = self.program.bool(true);
                     let active = self.call_as("WaveActiveBallot", BALLOT, &[yes]);
                     self.call_as(&format!("WaveMultiPrefix{name}"), number, &[value, active])

@@ -4,8 +4,9 @@ use spirv_kit_grammar::StorageClass as Class;
 use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, ExecutionMode as Mode, ExecutionModel as Stage, Op};
 
 use super::Connector;
-use super::record::Field;
+use super::signature::Field;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::dialect::Parameter;
 use crate::hlsl::lower;
 use crate::transform::interface::{self, built_in_input};
@@ -17,50 +18,79 @@ const UINT3: Number = Number::UINT.with_components(3);
 
 impl Connector<'_, '_, '_> {
     /// A built-in's semantic, its type, and the first model that has it.
-    pub(super) fn system_value(&self, built_in: BuiltIn) -> Option<(&'static str, Number, u32)> {
-        let (is_legacy, has_mode) = (self.hlsl.target.is_legacy(), |mode| self.program.entry.mode(mode).is_some());
-        let bounds_depth = self.hlsl.target.has(50);
+    pub(super) fn system_value(&self, built_in: BuiltIn) -> Option<(&'static str, Number, ShaderModel)> {
+        let is_legacy = self.hlsl.target.is_legacy();
+        let has_mode = |mode| self.program.entry.mode(mode).is_some();
+        let bounds_depth = self.hlsl.target.has(ShaderModel::V5_0);
         Some(match built_in {
-            BuiltIn::Position if is_legacy => ("POSITION", FLOAT4, 30),
-            BuiltIn::PointSize if is_legacy => ("PSIZE", Number::FLOAT, 30),
-            BuiltIn::FragCoord if is_legacy => ("VPOS", FLOAT4, 30),
-            BuiltIn::FragDepth if is_legacy => ("DEPTH", Number::FLOAT, 30),
-            BuiltIn::FrontFacing if is_legacy => ("VFACE", Number::FLOAT, 30),
-            BuiltIn::Position | BuiltIn::FragCoord => ("SV_Position", FLOAT4, 40),
+            BuiltIn::Position if is_legacy => ("POSITION", FLOAT4, ShaderModel::V3_0),
+            BuiltIn::PointSize if is_legacy => ("PSIZE", Number::FLOAT, ShaderModel::V3_0),
+            BuiltIn::FragCoord if is_legacy => ("VPOS", FLOAT4, ShaderModel::V3_0),
+            BuiltIn::FragDepth if is_legacy => ("DEPTH", Number::FLOAT, ShaderModel::V3_0),
+            BuiltIn::FrontFacing if is_legacy => ("VFACE", Number::FLOAT, ShaderModel::V3_0),
+            BuiltIn::Position | BuiltIn::FragCoord => ("SV_Position", FLOAT4, ShaderModel::V4_0),
             BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthGreater) => {
-                ("SV_DepthGreaterEqual", Number::FLOAT, 50)
+                ("SV_DepthGreaterEqual", Number::FLOAT, ShaderModel::V5_0)
             }
-            BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthLess) => ("SV_DepthLessEqual", Number::FLOAT, 50),
-            BuiltIn::FragDepth => ("SV_Depth", Number::FLOAT, 40),
-            BuiltIn::FrontFacing => ("SV_IsFrontFace", Number::BOOL, 40),
-            BuiltIn::ClipDistance => ("SV_ClipDistance", Number::FLOAT, 40),
-            BuiltIn::CullDistance => ("SV_CullDistance", Number::FLOAT, 40),
-            BuiltIn::VertexIndex | BuiltIn::VertexId => ("SV_VertexID", Number::UINT, 40),
-            BuiltIn::InstanceIndex | BuiltIn::InstanceId => ("SV_InstanceID", Number::UINT, 40),
-            BuiltIn::PrimitiveId => ("SV_PrimitiveID", Number::UINT, 40),
-            BuiltIn::Layer => ("SV_RenderTargetArrayIndex", Number::UINT, 40),
-            BuiltIn::ViewportIndex => ("SV_ViewportArrayIndex", Number::UINT, 40),
-            BuiltIn::GlobalInvocationId => ("SV_DispatchThreadID", UINT3, 40),
-            BuiltIn::LocalInvocationId => ("SV_GroupThreadID", UINT3, 40),
-            BuiltIn::LocalInvocationIndex => ("SV_GroupIndex", Number::UINT, 40),
-            BuiltIn::WorkgroupId => ("SV_GroupID", UINT3, 40),
-            BuiltIn::SampleId => ("SV_SampleIndex", Number::UINT, 41),
-            BuiltIn::SampleMask => ("SV_Coverage", Number::UINT, 50),
-            BuiltIn::InvocationId => ("SV_GSInstanceID", Number::UINT, 50),
-            BuiltIn::FragStencilRefEXT => ("SV_StencilRef", Number::UINT, 51),
-            BuiltIn::FullyCoveredEXT => ("SV_InnerCoverage", Number::UINT, 51),
-            BuiltIn::ViewIndex => ("SV_ViewID", Number::UINT, 61),
+            BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthLess) => {
+                ("SV_DepthLessEqual", Number::FLOAT, ShaderModel::V5_0)
+            }
+            BuiltIn::FragDepth => ("SV_Depth", Number::FLOAT, ShaderModel::V4_0),
+            BuiltIn::FrontFacing => ("SV_IsFrontFace", Number::BOOL, ShaderModel::V4_0),
+            BuiltIn::ClipDistance => ("SV_ClipDistance", Number::FLOAT, ShaderModel::V4_0),
+            BuiltIn::CullDistance => ("SV_CullDistance", Number::FLOAT, ShaderModel::V4_0),
+            BuiltIn::VertexIndex | BuiltIn::VertexId => ("SV_VertexID", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::InstanceIndex | BuiltIn::InstanceId => ("SV_InstanceID", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::PrimitiveId => ("SV_PrimitiveID", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::Layer => ("SV_RenderTargetArrayIndex", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::ViewportIndex => ("SV_ViewportArrayIndex", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::GlobalInvocationId => ("SV_DispatchThreadID", UINT3, ShaderModel::V4_0),
+            BuiltIn::LocalInvocationId => ("SV_GroupThreadID", UINT3, ShaderModel::V4_0),
+            BuiltIn::LocalInvocationIndex => ("SV_GroupIndex", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::WorkgroupId => ("SV_GroupID", UINT3, ShaderModel::V4_0),
+            BuiltIn::SampleId => ("SV_SampleIndex", Number::UINT, ShaderModel::V4_1),
+            BuiltIn::SampleMask => ("SV_Coverage", Number::UINT, ShaderModel::V5_0),
+            BuiltIn::InvocationId => ("SV_GSInstanceID", Number::UINT, ShaderModel::V5_0),
+            BuiltIn::FragStencilRefEXT => ("SV_StencilRef", Number::UINT, ShaderModel::V5_1),
+            BuiltIn::FullyCoveredEXT => ("SV_InnerCoverage", Number::UINT, ShaderModel::V5_1),
+            BuiltIn::ViewIndex => ("SV_ViewID", Number::UINT, ShaderModel::V6_1),
             BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
-                ("SV_Barycentrics", Number::FLOAT.with_components(3), 61)
+                ("SV_Barycentrics", Number::FLOAT.with_components(3), ShaderModel::V6_1)
             }
-            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => ("SV_ShadingRate", Number::UINT, 64),
-            BuiltIn::CullPrimitiveEXT => ("SV_CullPrimitive", Number::BOOL, 65),
+            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
+                ("SV_ShadingRate", Number::UINT, ShaderModel::V6_4)
+            }
+            BuiltIn::CullPrimitiveEXT => ("SV_CullPrimitive", Number::BOOL, ShaderModel::V6_5),
+            BuiltIn::BaseVertex if self.knows_bases() => ("SV_StartVertexLocation", Number::INT, ShaderModel::V6_8),
+            BuiltIn::BaseInstance if self.knows_bases() => {
+                ("SV_StartInstanceLocation", Number::UINT, ShaderModel::V6_8)
+            }
             _ => return None,
         })
     }
 
+    /// Whether the draw's first vertex and instance are system values, and do not come from the host.
+    fn knows_bases(&self) -> bool {
+        self.hlsl.target.has(ShaderModel::V6_8) && !self.hlsl.options.nonzero_base_vertex_and_instance
+    }
+
+    /// Direct3D insists on this beside a bounded depth.
+    pub(super) fn position_sampling(&self) -> Decorations {
+        let is_bounded =
+            [Mode::DepthGreater, Mode::DepthLess].iter().any(|&mode| self.program.entry.mode(mode).is_some());
+        let qualifiers = [(Decoration::NoPerspective, 0), (Decoration::Centroid, 0)];
+        qualifiers.into_iter().filter(|_| is_bounded && self.hlsl.target.has(ShaderModel::V5_0)).collect()
+    }
+
     /// Adds the inputs from which others are computed.
     pub(super) fn add_implied_built_ins(&mut self) -> Result<()> {
+        for (index, base) in
+            [(BuiltIn::VertexIndex, BuiltIn::BaseVertex), (BuiltIn::InstanceIndex, BuiltIn::BaseInstance)]
+        {
+            if self.knows_bases() && self.program.find_built_in(index, Class::Input).is_some() {
+                built_in_input(self.program, base, Number::INT);
+            }
+        }
         let program = &mut *self.program;
         let is_subpass = |&var: &Var| program.as_image(program[var].ty).is_some_and(|it| it.dim == Dim::SubpassData);
         if program.entry.stage != Stage::Fragment {
@@ -69,14 +99,22 @@ impl Connector<'_, '_, '_> {
         if program.globals.iter().any(is_subpass) {
             built_in_input(program, BuiltIn::FragCoord, FLOAT4);
         }
-        if program.find_built_in(BuiltIn::SamplePosition, Class::Input).is_some() {
+        let has_input = |built_in| program.find_built_in(built_in, Class::Input).is_some();
+        let is_at_sample = |&var: &Var| {
+            let members = program.members(program.innermost(program[var].ty));
+            let mut all = members.iter().map(|member| &member.decorations).chain([&program[var].decorations]);
+            program[var].class() == Some(Class::Input) && all.any(|decorations| decorations.has(Decoration::Sample))
+        };
+        if has_input(BuiltIn::SamplePosition)
+            || has_input(BuiltIn::SampleMask) && program.globals.iter().any(is_at_sample)
+        {
             built_in_input(program, BuiltIn::SampleId, Number::UINT);
         }
-        if !self.hlsl.target.has(66) && program.has_op(|op| op == Op::IsHelperInvocationEXT) {
+        if !self.hlsl.target.has(ShaderModel::V6_6) && program.has_op(|op| op == Op::IsHelperInvocationEXT) {
             built_in_input(program, BuiltIn::HelperInvocation, Number::BOOL);
         }
         let Some(helper) = program.find_built_in(BuiltIn::HelperInvocation, Class::Input) else { return Ok(()) };
-        if !self.hlsl.target.has(66) {
+        if !self.hlsl.target.has(ShaderModel::V6_6) {
             built_in_input(program, BuiltIn::SampleMask, Number::UINT);
         }
         // Each demotion writes it.
@@ -106,11 +144,7 @@ impl Connector<'_, '_, '_> {
             self.program[var].name = self.program.texts.intern(&interface::built_in_name(built_in));
         }
         let Some((semantic, number, model)) = self.system_value(built_in) else { return self.computed(var, built_in) };
-        if model <= 41 {
-            self.hlsl.target.want(self.program, model, semantic)?;
-        } else {
-            self.hlsl.target.need(self.program, model, semantic)?;
-        }
+        self.hlsl.target.need(self.program, model, semantic)?;
         let ty = self.program.intern(number);
         let (mut decorations, mut semantic_text) = (Decorations::default(), String::from(semantic));
         let mut piece = Piece::whole(self.program, var);
@@ -137,18 +171,7 @@ impl Connector<'_, '_, '_> {
                     semantic_text.extend(is_second.then_some('1'));
                 }
             }
-            BuiltIn::FragCoord
-                if self
-                    .program
-                    .entry
-                    .mode(Mode::DepthGreater)
-                    .or(self.program.entry.mode(Mode::DepthLess))
-                    .is_some()
-                    && self.hlsl.target.has(50) =>
-            {
-                // Direct3D insists on this beside a bounded depth.
-                decorations = [(Decoration::NoPerspective, 0), (Decoration::Centroid, 0)].into_iter().collect();
-            }
+            BuiltIn::FragCoord => decorations = self.position_sampling(),
             BuiltIn::FrontFacing if self.hlsl.target.is_legacy() => {
                 let face = self.legacy_face(var);
                 piece = Piece::whole(self.program, face);
@@ -156,13 +179,20 @@ impl Connector<'_, '_, '_> {
             _ => {}
         }
         let name = self.program.name_or_id(var);
-        fields.push(Field { name, ty, decorations, attribute: Some(semantic_text), pieces: vec![piece], notes: () });
+        fields.push(Field {
+            name,
+            ty,
+            decorations,
+            attribute: Some(semantic_text),
+            pieces: vec![piece],
+            ..Field::default()
+        });
         self.adjust(var, built_in);
         Ok(())
     }
 
     /// An array of distances is spread over vectors.
-    fn distances(&mut self, fields: &mut Vec<Field>, var: Var, semantic: &str) -> Result<()> {
+    pub(super) fn distances(&mut self, fields: &mut Vec<Field>, var: Var, semantic: &str) -> Result<()> {
         let whole = Piece::whole(self.program, var);
         let count = self.program.parts_to_spell(whole.ty)?;
         for first in (0..count).step_by(4) {
@@ -216,6 +246,23 @@ impl Connector<'_, '_, '_> {
                 let base = self.vertex_info(built_in == BuiltIn::InstanceIndex);
                 self.update(place, BinaryOp::Add, base)
             }
+            BuiltIn::VertexIndex | BuiltIn::InstanceIndex if self.knows_bases() => {
+                let base = if built_in == BuiltIn::VertexIndex { BuiltIn::BaseVertex } else { BuiltIn::BaseInstance };
+                let base = self.input(base);
+                self.update(place, BinaryOp::Add, base)
+            }
+            // `SV_Coverage` has the whole pixel's, even if each sample is shaded on its own.
+            BuiltIn::SampleMask
+                if self.program[var].class() == Some(Class::Input)
+                    && self.program.find_built_in(BuiltIn::SampleId, Class::Input).is_some() =>
+            {
+                let is_array = self.program.is_aggregate(self.program[var].ty);
+                let mask = if is_array { self.program.part(place, 0) } else { place };
+                let one = self.program.uint(1);
+                let sample = self.input(BuiltIn::SampleId);
+                let own_bit = self.program.binary(BinaryOp::ShiftLeft, one, sample);
+                self.update(mask, BinaryOp::BitAnd, own_bit)
+            }
             BuiltIn::Position if is_legacy => return self.shift_by_half_a_pixel(place),
             _ => return,
         };
@@ -226,11 +273,11 @@ impl Connector<'_, '_, '_> {
     fn shift_by_half_a_pixel(&mut self, position: Expr) {
         let ty = self.program.intern(FLOAT4);
         let shift = self.program.add_global("gl_HalfPixel", ty, Storage::Global(Class::UniformConstant));
-        for (lane, op) in [(0, BinaryOp::Sub), (1, BinaryOp::Add)] {
+        for (component, op) in [(0, BinaryOp::Sub), (1, BinaryOp::Add)] {
             let (shift, whole) = (self.program.read(shift), self.program.load(position));
-            let (shift, w) = (self.program.swizzle(shift, [lane]), self.program.swizzle(whole, [3]));
+            let (shift, w) = (self.program.swizzle(shift, [component]), self.program.swizzle(whole, [3]));
             let (place, distance) =
-                (self.program.swizzle(position, [lane]), self.program.binary(BinaryOp::Mul, shift, w));
+                (self.program.swizzle(position, [component]), self.program.binary(BinaryOp::Mul, shift, w));
             let stmt = self.update(place, op, distance);
             self.epilogue.push(stmt);
         }
@@ -281,7 +328,7 @@ impl Connector<'_, '_, '_> {
                 let count = self.program.part(buffer, 0);
                 self.program.load(count)
             }
-            BuiltIn::HelperInvocation if self.hlsl.target.has(66) => {
+            BuiltIn::HelperInvocation if self.hlsl.target.has(ShaderModel::V6_6) => {
                 self.program.intrinsic_with("IsHelperLane", ty, &[], Effects::READS)
             }
             BuiltIn::HelperInvocation => {

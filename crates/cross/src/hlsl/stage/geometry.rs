@@ -5,11 +5,15 @@ use std::fmt::Write;
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, Op, StorageClass};
 
 use super::Connector;
-use super::record::Field;
+use super::signature::Field;
 use crate::ErrorKind;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::dialect::Parameter;
+use crate::transform::{interface, records};
 use crate::tree::{Block, Function, Kind, Length, Stmt, Storage, Ty, Type};
+
+const MAX_EMITTED_COMPONENTS: u64 = 1024;
 
 const PRIMITIVES: [(Mode, (&str, u32)); 5] = [
     (Mode::InputPoints, ("point ", 1)),
@@ -55,8 +59,16 @@ impl Connector<'_, '_, '_> {
             [Mode::OutputVertices, Mode::Invocations].map(|mode| self.program.entry.mode(mode).unwrap_or(1));
         let _ = writeln!(self.hlsl.attributes, "[maxvertexcount({most})]");
         if instances > 1 {
-            self.hlsl.target.need(self.program, 50, "instances of a geometry shader")?;
+            self.hlsl.target.need(self.program, ShaderModel::V5_0, "instances of a geometry shader")?;
             let _ = writeln!(self.hlsl.attributes, "[instance({instances})]");
+        }
+        let components = |field: &Field| match records::as_vector(self.program, field.ty) {
+            Some(number) => u64::from(number.components),
+            None => 4 * u64::from(interface::locations(self.program, field.ty)),
+        };
+        if outputs.iter().map(components).sum::<u64>() * u64::from(most) > MAX_EMITTED_COMPONENTS {
+            let message = format_args!("a geometry shader can emit {MAX_EMITTED_COMPONENTS} components in Direct3D");
+            return Err(self.program.unsupported(message));
         }
         let form = Parameter { qualifiers: ["inout "; 2], template: Some(self.by_mode(&STREAMS)?), semantic: None };
         let (mut body, vertex) = self.gather(outputs)?;

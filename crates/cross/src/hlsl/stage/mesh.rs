@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
-use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode as Mode, Op, StorageClass as Class};
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode as Mode, Op, StorageClass as Class};
 
 use super::Connector;
-use super::record::Field;
+use super::signature::Field;
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
-use crate::transform::{aggregates, interface, retype};
-use crate::tree::{Expr, Kind, Length, Member, Number, Storage, StructDef, Ty, Type, Var};
+use crate::transform::{aggregates, interface, records, retype};
+use crate::tree::{Expr, Kind, Length, Member, Number, Program, Stmt, Storage, StructDef, Ty, Type, Var};
 
 const TOPOLOGIES: [(Mode, Option<(&str, u8)>); 3] = [
     (Mode::OutputTrianglesEXT, Some(("triangle", 3))),
@@ -33,19 +33,32 @@ const ARRAYS: [(&str, &str, &str, Mode); 2] = [
 ];
 
 impl Connector<'_, '_, '_> {
-    pub(super) fn task(&mut self) -> Result<()> {
+    /// Gives the statement that ends `main`. DXC allows one call of `DispatchMesh`, so the module's only note the counts.
+    pub(super) fn task(&mut self) -> Result<Stmt> {
         let payload = self.payload()?.unwrap_or_else(|| {
             let word = self.program.intern(Number::UINT);
             let ty = self.payload_type(word);
             self.program.add_global("spvNoPayload", ty, Storage::Global(Class::TaskPayloadWorkgroupEXT))
         });
-        self.program.rewrite(|program, expr| {
+        let program = &mut *self.program;
+        let number = Number::UINT.with_components(3);
+        let ty = program.intern(number);
+        let counts = program.add_global("spvMeshGroups", ty, Storage::Global(Class::Private));
+        program[counts].initializer = Some(program.zero(ty));
+        program.rewrite(|program, expr| {
             if !matches!(program[expr].kind, Kind::Op(Op::EmitMeshTasksEXT)) {
                 return Ok(expr);
             }
-            let ([x, y, z], payload) = (program.operands(expr), program.place(payload));
-            Ok(program.intrinsic_like(expr, "DispatchMesh", &[x, y, z, payload]))
-        })
+            let sizes = program.operands::<3>(expr).map(|size| program.convert(size, Number::UINT));
+            let sizes = program.vector(number, &sizes);
+            let place = program.place(counts);
+            program.store(place, sizes);
+            Ok(program.bool(true))
+        })?;
+        let counts = program.read(counts);
+        let [x, y, z] = [0, 1, 2].map(|axis| program.part(counts, axis));
+        let payload = program.place(payload);
+        Ok(Stmt::Value(program.intrinsic_with("DispatchMesh", Ty::default(), &[x, y, z, payload], Effects::ALL)))
     }
 
     fn payload_type(&mut self, ty: Ty) -> Ty {
@@ -86,65 +99,144 @@ impl Connector<'_, '_, '_> {
             self.take_as_parameter(payload, Parameter { qualifiers: ["in payload ", ""], ..Parameter::default() });
         }
         interface::split(self.program, |program, var| program[var].class() == Some(Class::Output))?;
-        aggregates::split_accesses(
-            self.program,
-            |program, place| matches!(program[place].kind, Kind::Var(var) if program[var].class() == Some(Class::Output)),
-        )?;
-        let mut outputs = self.globals(Class::Output);
+        self.split_stores()?;
+        let outputs = self.globals(Class::Output);
         let unsigned = |&var: &Var| {
             let is_integer = self.program.as_number(self.program.innermost(self.program[var].ty))?.is_integer();
             (is_integer && self.program[var].decorations.has(Decoration::BuiltIn)).then_some((var, Number::UINT))
         };
         let changes: Vec<_> = outputs.iter().filter_map(unsigned).collect();
         retype::components(self.program, &changes)?;
-        outputs.sort_by_key(|&var| {
-            [Decoration::BuiltIn, Decoration::Location].map(|it| self.program[var].decorations.get(it))
-        });
 
-        // Each output's array, and its member there. The third array holds the indices.
-        let (mut records, mut homes) = ([Vec::new(), Vec::new()], HashMap::default());
-        for var in outputs {
-            self.program.blame(self.program[var].id);
-            homes.extend(self.mesh_output(var, &mut records)?.map(|home| (var, home)));
-        }
-        let mut arrays = [Expr::default(); 3];
-        for (index, (record, (name, parameter, qualifier, mode))) in records.into_iter().zip(ARRAYS).enumerate() {
-            if !record.is_empty() || index == 0 {
-                let element = self.declare(name, Class::Output, record).ty;
-                arrays[index] = self.output_array(parameter, element, qualifier, mode);
+        let mut homes = HashMap::<Var, Home>::default();
+        for (fields, (name, parameter, qualifier, mode)) in self.mesh_fields(&outputs)?.into_iter().zip(ARRAYS) {
+            if fields.is_empty() {
+                continue;
+            }
+            let record = self.declare(name, Class::Output, fields);
+            let array = self.output_array(parameter, record.ty, qualifier, mode);
+            for (member, _, piece) in record.pieces() {
+                homes.entry(piece.var).or_insert(Home {
+                    array,
+                    member: Some(member),
+                    first_component: piece.first_component,
+                });
             }
         }
         let element = self.program.intern(Number::UINT.with_components(corners));
-        arrays[2] = self.output_array("gl_PrimitiveIndicesEXT", element, "out indices ", Mode::OutputPrimitivesEXT);
+        let array = self.output_array("gl_PrimitiveIndicesEXT", element, "out indices ", Mode::OutputPrimitivesEXT);
+        let indices = outputs.iter().filter(|&&var| self.program[var].decorations.built_in().is_some_and(is_indices));
+        homes.extend(indices.map(|&var| (var, Home { array, member: None, first_component: 0 })));
         self.program.globals.retain(|var| !homes.contains_key(var));
-        self.program.rewrite(|program, expr| {
-            let [whole, index] = program.operands(expr);
-            let (Kind::Index, Kind::Var(var)) = (program[expr].kind, program[whole].kind) else { return Ok(expr) };
-            let Some(&(array, member)) = homes.get(&var) else { return Ok(expr) };
-            let element = program.element(arrays[array], index);
-            Ok(member.map_or(element, |member| program.part(element, member)))
+        move_outputs(self.program, &homes)
+    }
+
+    /// Leaves only stores of scalars and vectors to the outputs, whose members may be wider than the variables.
+    fn split_stores(&mut self) -> Result<()> {
+        let is_output = |program: &Program<'_>, place| {
+            program.root(place).is_some_and(|var| program[var].class() == Some(Class::Output))
+        };
+        aggregates::split_accesses(self.program, is_output)?;
+        let is_matrix =
+            |program: &Program<'_>, place| is_output(program, place) && program.number_of(place).is_matrix();
+        self.program.rewrite_stores(is_matrix, |program, place, value| {
+            program.for_each_part(program[place].ty, |program, index| {
+                let column = program.element(place, index);
+                let value = program.element(value, index);
+                program.store(column, value);
+                Ok(())
+            })
         })
     }
 
-    fn mesh_output(&mut self, var: Var, records: &mut [Vec<Field>; 2]) -> Result<Option<(usize, Option<u32>)>> {
-        let (ty, mut decorations) = (self.type_per_vertex(var), self.program[var].decorations.clone());
-        let built_in = decorations.built_in();
-        let semantic = match built_in {
-            Some(BuiltIn::PrimitiveTriangleIndicesEXT | BuiltIn::PrimitiveLineIndicesEXT) => {
-                return Ok(Some((2, None)));
+    /// The fields for each vertex, and those for each primitive.
+    fn mesh_fields(&mut self, outputs: &[Var]) -> Result<[Vec<Field>; 2]> {
+        let (mut built_ins, own): (Vec<Var>, Vec<Var>) =
+            outputs.iter().partition(|&&var| self.program[var].decorations.built_in().is_some());
+        let mut fields = self.located_fields(Class::Output, &own)?;
+        // The fragment shader widens all but its last location, and declares those that it skips.
+        self.line_up(&mut fields, false);
+        if self.program.find_built_in(BuiltIn::Position, Class::Output).is_none() {
+            fields.insert(0, self.unused_position());
+        }
+        built_ins.sort_by_key(|&var| self.program[var].decorations.get(Decoration::BuiltIn));
+        for var in built_ins {
+            self.program.blame(self.program[var].id);
+            let mut field = Field::whole(self.program, var);
+            let Some(built_in) = field.decorations.built_in().filter(|&it| !is_indices(it)) else { continue };
+            if built_in == BuiltIn::PointSize && self.hlsl.options.point_size_compat {
+                continue;
             }
-            Some(BuiltIn::PointSize) if self.hlsl.options.point_size_compat => return Ok(None),
-            Some(built_in) => self.system_value(built_in).ok_or_else(|| self.missing(built_in))?.0.into(),
-            None if decorations.get(Decoration::Component) > Some(0) => {
-                return Err(self.program.unsupported("the outputs of a mesh shader cannot share a location in HLSL"));
+            let (semantic, ..) = self.system_value(built_in).ok_or_else(|| self.missing(built_in))?;
+            field.attribute = Some(semantic.into());
+            if PER_PRIMITIVE.contains(&built_in) {
+                field.decorations.set(Decoration::PerPrimitiveEXT, 0);
             }
-            None => format!("TEXCOORD{}", decorations.get(Decoration::Location).unwrap_or(0)),
+            match built_in {
+                BuiltIn::Position => fields.insert(0, field),
+                BuiltIn::ClipDistance | BuiltIn::CullDistance => self.distances(&mut fields, var, semantic)?,
+                _ => fields.push(field),
+            }
+        }
+        let (per_primitive, per_vertex) =
+            fields.into_iter().partition(|it| it.decorations.has(Decoration::PerPrimitiveEXT));
+        Ok([per_vertex, per_primitive])
+    }
+}
+
+fn is_indices(built_in: BuiltIn) -> bool {
+    matches!(built_in, BuiltIn::PrimitiveTriangleIndicesEXT | BuiltIn::PrimitiveLineIndicesEXT)
+}
+
+/// Where an output is in the parameters of `main`.
+#[derive(Clone, Copy)]
+struct Home {
+    array: Expr,
+    /// The first of its members. The array of indices has none.
+    member: Option<u32>,
+    first_component: u8,
+}
+
+/// Replaces the places in each output by those in its home.
+fn move_outputs(program: &mut Program<'_>, homes: &HashMap<Var, Home>) -> Result<()> {
+    // The places that have moved, and still have arrays or matrices to be indexed.
+    let mut moved = HashMap::<Expr, (Var, Home)>::default();
+    program.rewrite(|program, expr| {
+        let [base, index] = program.operands(expr);
+        let (place, var, home) = match (program[expr].kind, program[base].kind) {
+            (Kind::Index, Kind::Var(var)) if let Some(&home) = homes.get(&var) => {
+                let element = program.element(home.array, index);
+                (home.member.map_or(element, |member| program.part(element, member)), var, home)
+            }
+            (Kind::Index, _) if let Some(&(var, home)) = moved.get(&base) => {
+                if matches!(program[var].decorations.built_in(), Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
+                    return distance(program, var, home, base, index);
+                }
+                (program.element(base, index), var, home)
+            }
+            _ => return Ok(expr),
         };
-        self.check_interpolation(&mut decorations, ty, var)?;
-        let is_per_primitive =
-            decorations.has(Decoration::PerPrimitiveEXT) || built_in.is_some_and(|it| PER_PRIMITIVE.contains(&it));
-        let array = usize::from(is_per_primitive);
-        records[array].push(Field { decorations, attribute: Some(semantic), ..Field::whole(self.program, var) });
-        Ok(Some((array, Some(records[array].len() as u32 - 1))))
+        Ok(match records::as_vector(program, program[expr].ty) {
+            Some(number) => program.swizzle(place, home.first_component..home.first_component + number.components),
+            None => {
+                moved.insert(place, (var, home));
+                place
+            }
+        })
+    })
+}
+
+/// A clip or cull distance. They are spread over vectors, of which `first` is the first.
+fn distance(program: &mut Program<'_>, var: Var, home: Home, first: Expr, index: Expr) -> Result<Expr> {
+    let count = program.part_count(records::Piece::whole(program, var).ty).unwrap_or(0);
+    match program.as_literal(index) {
+        _ if count == 1 => Ok(first),
+        Some(index) => {
+            let index = index.min(count.saturating_sub(1).into()) as u32;
+            let vector = program.part(program.arg(first, 0), home.member.unwrap_or(0) + index / 4);
+            Ok(program.part(vector, index % 4))
+        }
+        None if count <= 4 => Ok(program.element(first, index)),
+        None => Err(program.unsupported("a mesh shader cannot compute the index among more than 4 distances in HLSL")),
     }
 }

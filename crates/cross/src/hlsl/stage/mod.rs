@@ -3,16 +3,19 @@
 
 mod built_ins;
 mod geometry;
+mod interpolation;
 mod mesh;
-mod record;
+mod signature;
 
 use std::fmt::Write;
 
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
 
-use self::record::Field;
+use self::signature::{Field, Record};
 use super::dialect::{Hlsl, Parameter};
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
+use crate::transform::records;
 use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Var};
 
 struct Connector<'a, 'm, 'o> {
@@ -25,29 +28,60 @@ struct Connector<'a, 'm, 'o> {
     vertex_info: Option<Expr>,
 }
 
+/// What a stage's function is called, the first model that has the stage, and what errors call it.
+fn stage_row(stage: Stage) -> Option<(&'static str, ShaderModel, &'static str)> {
+    Some(match stage {
+        Stage::Vertex => ("vert_main", ShaderModel::V3_0, "vertex shaders"),
+        Stage::Fragment => ("frag_main", ShaderModel::V3_0, "fragment shaders"),
+        Stage::Geometry => ("geom_main", ShaderModel::V4_0, "geometry shaders"),
+        Stage::GLCompute => ("comp_main", ShaderModel::V4_0, "compute shaders"),
+        Stage::MeshEXT => ("mesh_main", ShaderModel::V6_5, "mesh shaders"),
+        Stage::TaskEXT => ("task_main", ShaderModel::V6_5, "task shaders"),
+        _ => return None,
+    })
+}
+
+/// The first model that has the entry point's stage.
+pub(super) fn lowest_model(program: &Program<'_>) -> ShaderModel {
+    stage_row(program.entry.stage).map(|(_, model, _)| model).unwrap_or_default()
+}
+
 /// Refuses a stage that the model lacks, names the module's function after it, and notes its attributes.
 pub(super) fn describe(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     program.origin = Some(program.entry.origin);
-    let (name, model, what) = match program.entry.stage {
-        Stage::Vertex => ("vert_main", 30, ""),
-        Stage::Fragment => ("frag_main", 30, ""),
-        Stage::Geometry => ("geom_main", 40, "geometry shaders"),
-        Stage::GLCompute => ("comp_main", 40, "compute shaders"),
-        Stage::MeshEXT => ("mesh_main", 65, "mesh shaders"),
-        Stage::TaskEXT => ("task_main", 65, "task shaders"),
-        stage => return Err(program.unsupported(format_args!("the stage {stage} has no translation to HLSL"))),
-    };
+    let stage = program.entry.stage;
+    let (name, model, what) = stage_row(stage)
+        .ok_or_else(|| program.unsupported(format_args!("the stage {stage} has no translation to HLSL")))?;
     hlsl.target.need(program, model, what)?;
     let entry = program.entry.function;
     program[entry].name = program.texts.intern(name);
-    if !program.entry.has_workgroups() {
+    if program.entry.has_workgroups() {
+        check_workgroup(program, hlsl)?;
+    } else {
         program.entry.workgroup_size = None;
-    } else if program.entry.workgroup_size.is_none() {
-        return Err(program.error(crate::ErrorKind::Invalid, "the entry point has no size of workgroup"));
     }
     if program.entry.mode(Mode::EarlyFragmentTests).is_some() {
-        hlsl.target.want(program, 50, "early fragment tests")?;
+        hlsl.target.need(program, ShaderModel::V5_0, "early fragment tests")?;
         let _ = writeln!(hlsl.attributes, "[earlydepthstencil]");
+    }
+    Ok(())
+}
+
+fn check_workgroup(program: &Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
+    let sizes = program.entry.workgroup_size;
+    let sizes =
+        sizes.ok_or_else(|| program.error(crate::ErrorKind::Invalid, "the entry point has no size of workgroup"))?;
+    // The host may still define a specialization constant, so only literals count.
+    let [width, height, depth] = sizes.map(|size| program.as_literal(size).unwrap_or(1));
+    let invocations = width.saturating_mul(height).saturating_mul(depth);
+    let (most, deepest) = if program.entry.stage == Stage::GLCompute { (1024, 64) } else { (128, 128) };
+    if invocations > most || depth > deepest {
+        let message = format_args!("Direct3D's workgroups have at most {most} invocations, and {deepest} along Z");
+        return Err(program.unsupported(message));
+    }
+    let shares_memory = program.globals.iter().any(|&var| program[var].class() == Some(Class::Workgroup));
+    if invocations > 768 || depth > 1 || shares_memory {
+        hlsl.target.need(program, ShaderModel::V5_0, "workgroups that are this large or share memory")?;
     }
     Ok(())
 }
@@ -61,7 +95,8 @@ impl Connector<'_, '_, '_> {
     fn run(mut self) -> Result<()> {
         let stage = self.program.entry.stage;
         self.add_implied_built_ins()?;
-        let inputs = self.fields(Class::Input)?;
+        let mut inputs = self.fields(Class::Input)?;
+        self.interpolate(&mut inputs)?;
         let outputs = if stage == Stage::MeshEXT { Vec::new() } else { self.fields(Class::Output)? };
         self.program.origin = Some(self.program.entry.origin);
         let mut body = if stage == Stage::Geometry { self.receive_vertices(inputs)? } else { self.receive(inputs)? };
@@ -79,7 +114,7 @@ impl Connector<'_, '_, '_> {
                 body.append(&mut self.program[own].body);
                 self.program.call_order.retain(|&function| function != own);
             }
-            Stage::TaskEXT => self.task()?,
+            Stage::TaskEXT => body.push(self.task()?),
             _ if outputs.is_empty() => {}
             _ => {
                 let (copies, value) = self.gather(outputs)?;
@@ -121,18 +156,7 @@ impl Connector<'_, '_, '_> {
     fn gather(&mut self, outputs: Vec<Field>) -> Result<(Block, Expr)> {
         let record = self.declare("SPIRV_Cross_Output", Class::Output, outputs);
         let target = self.program.named_temporary("stage_output", record.ty);
-        let copies = self.program.block(|program| {
-            // Compilers want every component written.
-            for (index, field) in (0..).zip(&record.fields) {
-                let components = |ty| program.as_number(ty).map_or(0, |number| u32::from(number.components));
-                if field.pieces.iter().map(|piece| components(piece.ty)).sum::<u32>() < components(field.ty) {
-                    let member = program.part(target, index);
-                    let zero = program.zero(field.ty);
-                    program.store(member, zero);
-                }
-            }
-            record.pack(program, target, None)
-        })?;
+        let copies = self.program.block(|program| fill(program, &record, target))?;
         Ok((copies, self.program.load(target)))
     }
 
@@ -162,4 +186,33 @@ impl Connector<'_, '_, '_> {
     fn globals(&self, class: Class) -> Vec<Var> {
         self.program.globals.iter().copied().filter(|&var| self.program[var].class() == Some(class)).collect()
     }
+}
+
+/// Emits the stores to a structure of outputs. Compilers want every component written, also those that only pad.
+fn fill(program: &mut Program<'_>, record: &Record, target: Expr) -> Result<()> {
+    for (index, field) in (0..).zip(&record.fields) {
+        let member = program.part(target, index);
+        let width = |program: &Program<'_>, ty| records::as_vector(program, ty).map_or(1, |number| number.components);
+        let own_width = width(program, field.ty);
+        let filled: u32 = field.pieces.iter().map(|piece| u32::from(width(program, piece.ty))).sum();
+        let repeats = field.pieces.len() == 1 && field.pieces[0].first_component == 0 && field.notes.may_repeat;
+        if filled < own_width.into() && !repeats {
+            let zero = program.zero(field.ty);
+            program.store(member, zero);
+        }
+        for piece in &field.pieces {
+            let variable = program.place(piece.var);
+            let source = piece.place_in(program, variable, None);
+            let mut value = program.load(source);
+            let mut components = piece.components_of(program, member);
+            if repeats {
+                // The instruction that computes the value can then write the padding too.
+                let last = width(program, piece.ty) - 1;
+                value = program.swizzle(value, (0..own_width).map(|component| component.min(last)));
+                components = member;
+            }
+            records::copy(program, components, value)?;
+        }
+    }
+    Ok(())
 }

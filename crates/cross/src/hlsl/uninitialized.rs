@@ -1,0 +1,147 @@
+//! Gives zero to the variables that may be read before they are written.
+//!
+//! SPIR-V gives such a read any value, but FXC (X4000) and DXC's validator refuse it, even on a path that is never taken.
+
+use spirv_kit_grammar::StorageClass;
+
+use super::dialect::Hlsl;
+use crate::error::Result;
+use crate::tree::{Block, Expr, Kind, Program, Stmt, Type, Var};
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Whether all of it has been written on every path to this point.
+    is_assigned: bool,
+    is_read_unassigned: bool,
+    has_whole_store: bool,
+    has_any_store: bool,
+}
+
+struct Walk<'a, 'm> {
+    program: &'a Program<'m>,
+    states: Vec<State>,
+    /// The variables that are assigned, in the order in which they became so.
+    assigned: Vec<Var>,
+}
+
+/// It runs after `Structure`.
+pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
+    let mut walk = Walk { program, states: vec![State::default(); program.variables.len()], assigned: Vec::new() };
+    for &function in &program.call_order {
+        walk.branch(&program[function].body);
+    }
+    let states = walk.states;
+    let needs_zero = |program: &Program<'_>, var: Var| {
+        let state = states[var.index()];
+        let ty = program[var].ty;
+        let is_signature = program.as_struct(ty).is_some_and(|handle| hlsl.semantics.contains_key(&handle));
+        // Clearing an array that is indexed takes an instruction for each element, and no compiler insists on it.
+        let is_filled = matches!(program[ty], Type::Array { .. }) && state.has_any_store;
+        state.is_read_unassigned && !is_signature && !is_filled && !program.is_opaque(ty)
+    };
+
+    for position in 0..program.globals.len() {
+        let var = program.globals[position];
+        if matches!(program[var].class(), Some(StorageClass::Private | StorageClass::Output))
+            && program[var].initializer.is_none()
+            && !states[var.index()].has_whole_store
+            && needs_zero(program, var)
+            && !hlsl.parameters.contains_key(&var)
+        {
+            program[var].initializer = Some(program.zero(program[var].ty));
+        }
+    }
+    if !(0..states.len()).map(Var::new).any(|var| program[var].is_local() && needs_zero(program, var)) {
+        return Ok(());
+    }
+    program.rewrite_statements(|program, mut stmt| {
+        if let Stmt::Declare { var, value: value @ None } = &mut stmt
+            && needs_zero(program, *var)
+        {
+            *value = Some(program.zero(program[*var].ty));
+        }
+        program.emit(stmt);
+        Ok(())
+    })
+}
+
+impl Walk<'_, '_> {
+    /// Walks statements that may not run, and gives the variables that they assign.
+    fn branch(&mut self, block: &Block) -> Vec<Var> {
+        let before = self.assigned.len();
+        block.iter().for_each(|stmt| self.stmt(stmt));
+        let own = self.assigned.split_off(before);
+        own.iter().for_each(|var| self.states[var.index()].is_assigned = false);
+        own
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        match *stmt {
+            Stmt::Store { place, value } => {
+                self.read(value);
+                self.write(place);
+            }
+            Stmt::Declare { var, value: Some(value) } => {
+                self.read(value);
+                self.assign(var);
+            }
+            Stmt::If { condition, ref branches, .. } => {
+                self.read(condition);
+                let [mut accepted, rejected] = [0, 1].map(|side| self.branch(&branches[side]));
+                match [0, 1].map(|side| branches[side].last().is_some_and(Stmt::is_jump)) {
+                    [true, _] => accepted = rejected,
+                    [false, true] => {}
+                    [false, false] => {
+                        accepted.sort_unstable();
+                        accepted = rejected.into_iter().filter(|var| accepted.binary_search(var).is_ok()).collect();
+                    }
+                }
+                accepted.into_iter().for_each(|var| self.assign(var));
+            }
+            _ => {
+                if let Stmt::Loop(repeat) = stmt {
+                    repeat.init.iter().for_each(|stmt| self.stmt(stmt));
+                }
+                stmt.exprs().for_each(|&expr| self.read(expr));
+                stmt.blocks().for_each(|inner| drop(self.branch(inner)));
+            }
+        }
+    }
+
+    fn assign(&mut self, var: Var) {
+        let state = &mut self.states[var.index()];
+        state.has_whole_store = true;
+        state.has_any_store = true;
+        if !std::mem::replace(&mut state.is_assigned, true) {
+            self.assigned.push(var);
+        }
+    }
+
+    fn write(&mut self, mut place: Expr) {
+        let program = self.program;
+        if let Kind::Var(var) = program[place].kind {
+            return self.assign(var);
+        }
+        while let [base, indices @ ..] = program.args(place) {
+            indices.iter().for_each(|&index| self.read(index));
+            place = *base;
+        }
+        if let Kind::Var(var) = program[place].kind {
+            self.states[var.index()].has_any_store = true;
+        }
+    }
+
+    fn read(&mut self, expr: Expr) {
+        let program = self.program;
+        let node = &program[expr];
+        if let Kind::Var(var) = node.kind {
+            let state = &mut self.states[var.index()];
+            state.is_read_unassigned |= !state.is_assigned;
+        } else if !program.is_constant(expr) {
+            let has_results = node.effects.writes() && matches!(node.kind, Kind::Intrinsic(_) | Kind::Method(_));
+            for &arg in program.args(expr) {
+                if has_results && program.is_place(arg) { self.write(arg) } else { self.read(arg) }
+            }
+        }
+    }
+}
