@@ -83,7 +83,10 @@ impl<'m> Lifter<'m> {
 
     /// Under Vulkan's memory model each access says what shading languages say of the variable.
     fn note_access(&mut self, place: Expr, access: MemoryAccess) {
-        if access.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible)
+        // A barrier can make a non-private access available or visible, so that needs coherent memory too.
+        let shared =
+            MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible | MemoryAccess::NonPrivatePointer;
+        if access.intersects(shared)
             && let Some(var) =
                 self.program.root(place).filter(|&var| self.program[var].class() == Some(StorageClass::StorageBuffer))
         {

@@ -31,7 +31,8 @@ struct Memory {
 }
 
 pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
-    let mut memory = Memory { layouts: Layouts::new(), variables: HashMap::default() };
+    let layouts = Layouts::new(metal.pointer_space.starts_with("volatile"));
+    let mut memory = Memory { layouts, variables: HashMap::default() };
     let mut shared_blocks = Vec::new();
     for var in program.globals.clone() {
         let (ty, class) = (program[var].ty, program[var].class());

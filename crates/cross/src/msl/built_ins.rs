@@ -1,11 +1,15 @@
 //! Built-ins: those that are attributes of parameters or of members, and those that are computed.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, ExecutionModel as Stage, StorageClass};
+use spirv_kit_grammar::{
+    BuiltIn, Capability, Decoration, Effects, ExecutionMode, ExecutionModel as Stage, StorageClass,
+};
 
-use super::metal::{ALWAYS, Metal, Since};
+use super::features::{self, ALWAYS};
+use super::metal::Metal;
 use super::records::{Field, Role};
-use super::{MslContents, helpers};
+use super::{MslContents, MslPatchDomain, helpers, stages};
 use crate::error::Result;
+use crate::gate::Feature;
 use crate::transform::interface;
 use crate::tree::{BinaryOp, Expr, Length, Number, Program, Storage, Type, Var};
 
@@ -13,16 +17,15 @@ const UINT: Number = Number::UINT;
 const UINT3: Number = UINT.with_components(3);
 const FLOAT: Number = Number::FLOAT;
 pub(super) const BALLOT: Number = UINT.with_components(4);
-pub(super) const HELPER_THREADS: Since = Since(21, 23);
 
 /// The attribute of the parameter that a built-in is, with its type.
-fn parameter(program: &Program<'_>, built_in: BuiltIn) -> Option<(&'static str, Number, Since)> {
+fn parameter(program: &Program<'_>, metal: &Metal<'_>, built_in: BuiltIn) -> Option<(&'static str, Number, Feature)> {
     let stage = program.entry.stage;
     let has_groups = program.entry.has_workgroups();
     let is_kernel = has_groups || matches!(stage, Stage::TessellationControl | Stage::Geometry);
     let has_lanes = is_kernel || stage == Stage::Fragment;
-    let lanes = if is_kernel { Since(20, 22) } else { Since(22, 22) };
-    let tests_early = program.entry.mode(ExecutionMode::PostDepthCoverage).is_some();
+    let lanes = if is_kernel { features::SIMD_GROUPS } else { features::FRAGMENT_SIMD_GROUPS };
+    let has_late_coverage = program.entry.mode(ExecutionMode::PostDepthCoverage).is_some();
     Some(match (stage, built_in) {
         (Stage::Vertex, BuiltIn::VertexIndex | BuiltIn::VertexId) => ("vertex_id", UINT, ALWAYS),
         (Stage::Vertex, BuiltIn::InstanceIndex) => ("instance_id", UINT, ALWAYS),
@@ -32,22 +35,24 @@ fn parameter(program: &Program<'_>, built_in: BuiltIn) -> Option<(&'static str, 
         (Stage::TessellationControl, BuiltIn::PrimitiveId) => ("threadgroup_position_in_grid", UINT, ALWAYS),
         (Stage::TessellationEvaluation, BuiltIn::PrimitiveId) => ("patch_id", UINT, ALWAYS),
         (Stage::TessellationEvaluation, BuiltIn::TessCoord) => {
-            ("position_in_patch", FLOAT.with_components(if has_triangles(program) { 3 } else { 2 }), ALWAYS)
+            ("position_in_patch", FLOAT.with_components(if has_triangles(metal) { 3 } else { 2 }), ALWAYS)
         }
         (Stage::Fragment, BuiltIn::FragCoord) => ("position", FLOAT.with_components(4), ALWAYS),
         (Stage::Fragment, BuiltIn::FrontFacing) => ("front_facing", Number::BOOL, ALWAYS),
         (Stage::Fragment, BuiltIn::PointCoord) => ("point_coord", FLOAT.with_components(2), ALWAYS),
         (Stage::Fragment, BuiltIn::SampleId) => ("sample_id", UINT, ALWAYS),
-        (Stage::Fragment, BuiltIn::SampleMask) if tests_early => {
-            ("sample_mask, post_depth_coverage", UINT, Since(23, 20))
+        (Stage::Fragment, BuiltIn::SampleMask) if has_late_coverage => {
+            ("sample_mask, post_depth_coverage", UINT, features::POST_DEPTH_COVERAGE)
         }
         (Stage::Fragment, BuiltIn::SampleMask) => ("sample_mask", UINT, ALWAYS),
-        (Stage::Fragment, BuiltIn::Layer) => ("render_target_array_index", UINT, Since(12, 21)),
-        (Stage::Fragment, BuiltIn::ViewportIndex) => ("viewport_array_index", UINT, Since(20, 21)),
-        (Stage::Fragment, BuiltIn::PrimitiveId) => ("primitive_id", UINT, Since(22, 23)),
-        (Stage::Fragment, BuiltIn::BaryCoordKHR) => ("barycentric_coord", FLOAT.with_components(3), Since(22, 23)),
+        (Stage::Fragment, BuiltIn::Layer) => ("render_target_array_index", UINT, features::LAYER),
+        (Stage::Fragment, BuiltIn::ViewportIndex) => ("viewport_array_index", UINT, features::VIEWPORT_INDEX),
+        (Stage::Fragment, BuiltIn::PrimitiveId) => ("primitive_id", UINT, features::FRAGMENT_PRIMITIVE_ID),
+        (Stage::Fragment, BuiltIn::BaryCoordKHR) => {
+            ("barycentric_coord", FLOAT.with_components(3), features::BARYCENTRICS)
+        }
         (Stage::Fragment, BuiltIn::BaryCoordNoPerspKHR) => {
-            ("barycentric_coord, center_no_perspective", FLOAT.with_components(3), Since(22, 23))
+            ("barycentric_coord, center_no_perspective", FLOAT.with_components(3), features::BARYCENTRICS)
         }
         (_, BuiltIn::GlobalInvocationId) if is_kernel => ("thread_position_in_grid", UINT3, ALWAYS),
         (_, BuiltIn::LocalInvocationId) if has_groups => ("thread_position_in_threadgroup", UINT3, ALWAYS),
@@ -63,14 +68,21 @@ fn parameter(program: &Program<'_>, built_in: BuiltIn) -> Option<(&'static str, 
     })
 }
 
-pub(super) fn has_triangles(program: &Program<'_>) -> bool {
-    program.entry.mode(ExecutionMode::Triangles).is_some()
+pub(super) fn has_triangles(metal: &Metal<'_>) -> bool {
+    metal.interface.patch_domain == Some(MslPatchDomain::Triangles)
+}
+
+/// Metal reports the coverage after the depth test only if that test is early.
+pub(super) fn tests_early(program: &Program<'_>) -> bool {
+    [ExecutionMode::EarlyFragmentTests, ExecutionMode::PostDepthCoverage]
+        .into_iter()
+        .any(|mode| program.entry.mode(mode).is_some())
 }
 
 /// What Metal gives for a built-in, as a variable.
 pub(super) fn variable(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn) -> Result<Var> {
-    let (attribute, number, since) = parameter(program, built_in).ok_or_else(|| lacks(program, built_in))?;
-    metal.need(program, since, format_args!("the built-in {built_in}"))?;
+    let (attribute, number, feature) = parameter(program, metal, built_in).ok_or_else(|| lacks(program, built_in))?;
+    metal.need(program, &feature)?;
     Ok(metal.system_value(program, attribute, number))
 }
 
@@ -95,12 +107,21 @@ pub(super) fn receive(
         let Some(built_in) = program[var].decorations.built_in() else { continue };
         program.blame(program[var].id);
         program[var].name = program.texts.intern(&interface::built_in_name(built_in));
-        let is_moved = built_in == BuiltIn::FragCoord && is_per_sample;
-        match parameter(program, built_in) {
-            Some((attribute, number, since))
+        let is_off_centre =
+            [Decoration::Centroid, Decoration::Sample].into_iter().any(|own| program[var].decorations.has(own));
+        if is_off_centre && matches!(built_in, BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR) {
+            return Err(program.unsupported("Metal has barycentric coordinates only at the centre of a pixel"));
+        }
+        let is_adjusted = match built_in {
+            BuiltIn::FragCoord | BuiltIn::SampleMask => is_per_sample,
+            BuiltIn::InstanceIndex => stages::has_layered_views(metal),
+            _ => false,
+        };
+        match parameter(program, metal, built_in) {
+            Some((attribute, number, feature))
                 if program.as_number(program[var].ty) == Some(number)
-                    && metal.has(since)
-                    && !is_moved
+                    && metal.has(&feature)
+                    && !is_adjusted
                     && !metal.system_values.iter().any(|known| known.0 == attribute) =>
             {
                 metal.system_values.push((attribute, var));
@@ -131,6 +152,24 @@ pub(super) fn sample_position(program: &mut Program<'_>, metal: &mut Metal<'_>) 
     Ok(program.intrinsic("get_sample_position", ty, &[sample]))
 }
 
+pub(super) fn is_helper_thread(program: &mut Program<'_>, metal: &Metal<'_>) -> Result<Expr> {
+    metal.need(program, &features::HELPER_THREADS)?;
+    let ty = program.intern(Number::BOOL);
+    Ok(program.intrinsic_with("simd_is_helper_thread", ty, &[], Effects::READS))
+}
+
+/// Refuses an output of cull distances. Metal's rasterizer has none, and no vertex function sees a whole primitive.
+pub(super) fn refuse_culling(program: &mut Program<'_>, output: Var) -> Result<()> {
+    // Without the capability, it is only a member of a block that is initialized or copied as a whole.
+    let culls = program[output].decorations.built_in() == Some(BuiltIn::CullDistance)
+        && program.module.features().has_capability(Capability::CullDistance);
+    if !culls {
+        return Ok(());
+    }
+    program.blame(program[output].id);
+    Err(program.unsupported("Metal cannot cull primitives by their distances"))
+}
+
 /// The ballot of the lanes before `lane`.
 pub(super) fn lanes_below(program: &mut Program<'_>, lane: Expr) -> Expr {
     helpers::define(program, "spvLanesBelow");
@@ -141,8 +180,9 @@ pub(super) fn lanes_below(program: &mut Program<'_>, lane: Expr) -> Expr {
 fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, is_per_sample: bool) -> Result<Expr> {
     let stage = program.entry.stage;
     Ok(match built_in {
-        // There is one view and one device.
-        BuiltIn::ViewIndex | BuiltIn::DeviceIndex => program.uint(0),
+        BuiltIn::ViewIndex => stages::view_index(program, metal)?,
+        // Metal has no groups of devices.
+        BuiltIn::DeviceIndex => program.uint(0),
         // A fragment is always one pixel, and is shaded once.
         BuiltIn::ShadingRateKHR => program.uint(0),
         BuiltIn::FragSizeEXT => program.literal(UINT.with_components(2), 1),
@@ -154,8 +194,9 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
             let first = program.part(buffer, 0);
             program.load(first)
         }
+        BuiltIn::InstanceIndex if stages::has_layered_views(metal) => stages::instance_index(program, metal)?,
         BuiltIn::InstanceId if stage == Stage::Vertex => {
-            let index = value(program, metal, BuiltIn::InstanceIndex)?;
+            let index = compute(program, metal, BuiltIn::InstanceIndex, is_per_sample)?;
             let base = value(program, metal, BuiltIn::BaseInstance)?;
             program.binary(BinaryOp::Sub, index, base)
         }
@@ -163,7 +204,7 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
             let thread = value(program, metal, BuiltIn::GlobalInvocationId)?;
             program.part(thread, (built_in == BuiltIn::InvocationId).into())
         }
-        BuiltIn::TessCoord if !has_triangles(program) => {
+        BuiltIn::TessCoord if !has_triangles(metal) => {
             let position = value(program, metal, built_in)?;
             let [zero, one] = [0.0, 1.0].map(|constant| program.float(FLOAT, constant));
             let [u, v] = [0, 1].map(|lane| program.part(position, lane));
@@ -185,11 +226,7 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
             let own = program.binary(BinaryOp::ShiftLeft, one, sample);
             program.binary(BinaryOp::BitAnd, mask, own)
         }
-        BuiltIn::HelperInvocation => {
-            metal.need(program, HELPER_THREADS, "simd_is_helper_thread")?;
-            let ty = program.intern(Number::BOOL);
-            program.intrinsic_with("simd_is_helper_thread", ty, &[], Effects::READS)
-        }
+        BuiltIn::HelperInvocation => is_helper_thread(program, metal)?,
         BuiltIn::SubgroupEqMask
         | BuiltIn::SubgroupGeMask
         | BuiltIn::SubgroupGtMask
@@ -222,27 +259,30 @@ pub(super) fn add_fields(
     let mut field = Field::whole(program, var);
     let Some(built_in) = field.decorations.built_in() else { return Ok(()) };
     program.blame(program[var].id);
+    if program.entry.stage != Stage::Fragment {
+        refuse_culling(program, var)?;
+    }
     let has_mode = |mode| program.entry.mode(mode).is_some();
     let is_mesh = program.entry.stage == Stage::MeshEXT;
-    let (attribute, number, since) = match built_in {
+    let (attribute, number, feature) = match built_in {
         BuiltIn::Position if field.decorations.has(Decoration::Invariant) => {
-            ("position, invariant", FLOAT.with_components(4), Since(21, 21))
+            ("position, invariant", FLOAT.with_components(4), features::INVARIANCE)
         }
         BuiltIn::Position => ("position", FLOAT.with_components(4), ALWAYS),
         BuiltIn::PointSize if !metal.options.point_size_built_in => return Ok(()),
         // A device may shade more finely than it is asked to.
         BuiltIn::PrimitiveShadingRateKHR => return Ok(()),
         BuiltIn::PointSize => ("point_size", FLOAT, ALWAYS),
-        BuiltIn::Layer => ("render_target_array_index", UINT, Since(12, 21)),
-        BuiltIn::ViewportIndex => ("viewport_array_index", UINT, Since(20, 21)),
+        BuiltIn::Layer => ("render_target_array_index", UINT, features::LAYER),
+        BuiltIn::ViewportIndex => ("viewport_array_index", UINT, features::VIEWPORT_INDEX),
         BuiltIn::PrimitiveId if is_mesh => ("primitive_id", UINT, ALWAYS),
         BuiltIn::CullPrimitiveEXT => ("primitive_culled", Number::BOOL, ALWAYS),
         // The tests are over by then, and Metal refuses the member.
-        BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT if has_mode(ExecutionMode::EarlyFragmentTests) => return Ok(()),
+        BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT if tests_early(program) => return Ok(()),
         BuiltIn::FragDepth if has_mode(ExecutionMode::DepthGreater) => ("depth(greater)", FLOAT, ALWAYS),
         BuiltIn::FragDepth if has_mode(ExecutionMode::DepthLess) => ("depth(less)", FLOAT, ALWAYS),
         BuiltIn::FragDepth => ("depth(any)", FLOAT, ALWAYS),
-        BuiltIn::FragStencilRefEXT => ("stencil", UINT, Since(21, 21)),
+        BuiltIn::FragStencilRefEXT => ("stencil", UINT, features::STENCIL_OUTPUT),
         BuiltIn::SampleMask => {
             field.pieces[0] = field.pieces[0].part(program, 0);
             ("sample_mask", UINT, ALWAYS)
@@ -250,7 +290,7 @@ pub(super) fn add_fields(
         BuiltIn::ClipDistance | BuiltIn::CullDistance => return add_distances(program, field, built_in, fields),
         _ => return Err(lacks(program, built_in)),
     };
-    metal.need(program, since, format_args!("[[{attribute}]]"))?;
+    metal.need(program, &feature)?;
     fields.push(Field { ty: program.intern(number), attribute: Some(attribute.into()), ..field });
     Ok(())
 }

@@ -1,12 +1,15 @@
 //! Prints the file: constants, structures and functions.
 
-use spirv_kit_grammar::{Decoration, StorageClass};
+use std::collections::BTreeMap;
 
+use spirv_kit_grammar::StorageClass;
+
+use super::MslTable;
+use super::constants::Specialization;
 use super::dialect::MetalPrinter;
-use super::metal::{Home, Metal, space};
-use crate::collections::HashMap;
+use super::metal::{Home, Metal, Placeholder, space};
 use crate::print::{CONSTANT_MACRO, Dialect};
-use crate::tree::{Base, Func, Storage, Struct, Type, Usage, Var, Variable};
+use crate::tree::{Func, Storage, Struct, Type, Usage, Var};
 
 const ARRAY: &str = "// An array that can be copied.
 template<typename T, size_t N>
@@ -16,6 +19,14 @@ struct spvArray
 };
 
 ";
+
+/// A member of an argument buffer.
+enum Argument {
+    /// With its attributes.
+    Used(Var, String),
+    /// With its count of elements.
+    Unused(MslTable, u32),
+}
 
 pub(super) fn print(printer: &mut MetalPrinter<'_, '_>, usage: &Usage) {
     let program = printer.program;
@@ -62,42 +73,24 @@ impl MetalPrinter<'_, '_> {
 
     fn constants(&mut self, constants: &[Var]) {
         let program = self.program;
-        let mut declared = HashMap::default();
-        // A function constant is not known early enough to be a length.
-        let lengths = constants.iter().filter(|var| self.dialect.lengths.contains(*var));
-        let macros: crate::collections::HashSet<u32> =
-            lengths.filter_map(|&var| program[var].decorations.get(Decoration::SpecId)).collect();
+        let name_of = |var: Var| &program.texts[program[var].name];
         for &var in constants {
-            let (variable, name) = (&program[var], &program.texts[program[var].name]);
-            let Some(value) = variable.initializer else { continue };
-            let id = variable.decorations.get(Decoration::SpecId);
-            let is_macro = id.is_some_and(|id| macros.contains(&id));
-            let first = id.map(|id| &program[*declared.entry(id).or_insert(var)]);
-            let source = first.map(|first| &program.texts[first.name]);
-            let is_float = |ty| program.as_number(ty).is_some_and(|number| number.base == Base::Float);
-            let conflicts = |first: &&Variable| {
-                let default = first.initializer.and_then(|value| program.as_literal(value));
-                is_float(first.ty) != is_float(variable.ty) || is_macro && default != program.as_literal(value)
-            };
-            if first.filter(conflicts).is_some() {
-                self.fail(
-                    program.unsupported("Metal declares a SpecId once, but its constants differ in default or in kind"),
-                );
-                self.blame(variable.id);
-            }
-            match id {
-                Some(_) if is_macro => self.constant_macro(var),
-                Some(id) if source == Some(name) => {
-                    self.type_in("constant", variable.ty);
-                    self.display(format_args!(" {name}_tmp [[function_constant({id})]];\n"));
+            let Some(value) = program[var].initializer else { continue };
+            let specialization = self.dialect.specializations.get(&var).copied();
+            match specialization {
+                Some(Specialization::Macro(_)) => self.constant_macro(var),
+                Some(Specialization::FunctionConstant { id, owner }) if owner == var => {
+                    self.type_in("constant", program[var].ty);
+                    self.display(format_args!(" {}_tmp [[function_constant({id})]];\n", name_of(var)));
                 }
                 _ => {}
             }
-            self.type_in("constant", variable.ty);
-            self.out.extend([" ", name, " = "]);
-            match id.zip(source) {
-                Some((id, _)) if is_macro => self.display(format_args!("{CONSTANT_MACRO}{id}")),
-                Some((_, source)) => {
+            self.type_in("constant", program[var].ty);
+            self.out.extend([" ", name_of(var), " = "]);
+            match specialization {
+                Some(Specialization::Macro(id)) => self.display(format_args!("{CONSTANT_MACRO}{id}")),
+                Some(Specialization::FunctionConstant { owner, .. }) => {
+                    let source = name_of(owner);
                     self.out.extend(["is_function_constant_defined(", source, "_tmp) ? ", source, "_tmp : "]);
                     self.expr(value);
                 }
@@ -127,31 +120,49 @@ impl MetalPrinter<'_, '_> {
     }
 
     fn argument_buffers(&mut self) {
-        let mut members = std::collections::BTreeMap::<Var, Vec<(u32, Var, String)>>::new();
+        let mut buffers = BTreeMap::<Var, BTreeMap<u32, Argument>>::new();
         for &var in &self.dialect.received {
             if let Some(Home::Argument { buffer, id, attributes }) = self.dialect.homes.get(&var) {
-                members.entry(*buffer).or_default().push((*id, var, attributes.clone()));
+                buffers.entry(*buffer).or_default().insert(*id, Argument::Used(var, attributes.clone()));
             }
         }
-        for (buffer, mut members) in members {
-            members.sort();
+        for &Placeholder { buffer, id, count, table } in &self.dialect.placeholders {
+            buffers.entry(buffer).or_default().insert(id, Argument::Unused(table, count));
+        }
+        for (buffer, members) in buffers {
             self.push("struct ");
             Metal::ty(self, self.program[buffer].ty);
             self.push("\n");
             self.open();
-            for (_, var, attributes) in members {
+            for (id, member) in members {
                 self.start();
-                if self.is_handle(var) {
-                    self.handle(var)
-                } else {
-                    self.pointer(var, "* ")
+                match member {
+                    Argument::Used(var, attributes) => self.argument(var, &attributes),
+                    Argument::Unused(table, count) => self.placeholder(id, table, count),
                 }
-                self.attributes(&attributes);
-                self.table_length(var);
                 self.push(";\n");
             }
             self.close();
             self.push(";\n\n");
+        }
+    }
+
+    fn argument(&mut self, var: Var, attributes: &str) {
+        if self.is_handle(var) {
+            self.handle(var);
+        } else {
+            self.pointer(var, "* ");
+        }
+        self.attributes(attributes);
+        self.table_length(var);
+    }
+
+    fn placeholder(&mut self, id: u32, table: MslTable, count: u32) {
+        let member = format_args!("spvUnused{id} [[id({id})]]");
+        match table {
+            MslTable::Buffer => self.display(format_args!("constant void* {member}[{count}]")),
+            MslTable::Texture => self.display(format_args!("array<texture2d<float>, {count}> {member}")),
+            MslTable::Sampler => self.display(format_args!("array<sampler, {count}> {member}")),
         }
     }
 
@@ -169,9 +180,6 @@ impl MetalPrinter<'_, '_> {
 
     fn handle_reference(&mut self, var: Var) {
         let variable = &self.program[var];
-        if !self.program.is_aggregate(variable.ty) {
-            return self.handle(var);
-        }
         self.push(if self.is_in_argument_buffer(var) { "constant " } else { "thread const " });
         self.qualified_type(variable.ty, &variable.decorations);
         self.push("& ");
@@ -210,7 +218,9 @@ impl MetalPrinter<'_, '_> {
     /// A declaration that names a global which lives elsewhere.
     fn reference(&mut self, var: Var) {
         let variable = &self.program[var];
-        if self.is_handle(var) {
+        if self.is_handle(var) && !self.program.is_aggregate(variable.ty) {
+            self.handle(var);
+        } else if self.is_handle(var) {
             self.handle_reference(var);
         } else if Metal::is_table(self.program, var) {
             self.pointer(var, if self.is_in_argument_buffer(var) { "* constant* " } else { "* thread* " });
@@ -219,6 +229,11 @@ impl MetalPrinter<'_, '_> {
         } else {
             self.declare(variable.ty, space(self.program, var), variable.name);
         }
+    }
+
+    /// The same within the entry point, where no variable may be a texture that is written (MSL 4.1, 2.9).
+    fn local_reference(&mut self, var: Var) {
+        if self.is_handle(var) { self.handle_reference(var) } else { self.reference(var) }
     }
 
     fn function(&mut self, function: Func) {
@@ -280,7 +295,7 @@ impl MetalPrinter<'_, '_> {
         self.start();
         match home {
             Some(Home::Argument { buffer, .. }) => {
-                self.reference(var);
+                self.local_reference(var);
                 self.out.extend([
                     if is_pointer || self.is_handle(var) { " = " } else { " = *" },
                     name(buffer),
@@ -289,14 +304,10 @@ impl MetalPrinter<'_, '_> {
                 ]);
             }
             Some(Home::Alias(first)) => {
-                self.reference(var);
+                self.local_reference(var);
                 self.push(if is_pointer { " = (" } else { " = *(" });
                 if self.is_handle(var) {
-                    self.push(if self.is_in_argument_buffer(var) && program.is_aggregate(variable.ty) {
-                        "constant "
-                    } else {
-                        "thread const "
-                    });
+                    self.push(if self.is_in_argument_buffer(var) { "constant " } else { "thread const " });
                     self.qualified_type(variable.ty, &variable.decorations);
                 } else {
                     self.pointee(var);

@@ -2,10 +2,10 @@
 
 use spirv_kit_grammar::{Decoration, Dim};
 
+use super::features::LONGS;
 use super::metal::Metal;
-use super::types::LONGS;
 use crate::print::{Dialect, Precedence, Printer};
-use crate::tree::{Base, Decorations, Expr, Image, Kind, Length, Number, Text, Ty, Type, Var};
+use crate::tree::{Base, Decorations, Expr, Hint, Image, Kind, Length, Number, Stmt, Text, Ty, Type, Var};
 use crate::{Error, ErrorKind};
 
 pub(super) type MetalPrinter<'p, 'o> = Printer<'p, Metal<'o>>;
@@ -37,7 +37,7 @@ impl Dialect for Metal<'_> {
         let (name, signed) = (number_name(number), number.sign_extend(bits));
         let (single, half) = (f32::from_bits(bits as u32), half::f16::from_bits(bits as u16).to_f32());
         match (number.base, number.bits) {
-            (_, 64) if !printer.dialect.has(LONGS) => printer.display(format_args!("size_t({signed})")),
+            (_, 64) if !printer.dialect.has(&LONGS) => printer.display(format_args!("size_t({signed})")),
             (Base::Uint, 32 | 64) => {
                 printer.integer(bits);
                 printer.push(if number.bits == 64 { "ul" } else { "u" });
@@ -107,6 +107,15 @@ impl Dialect for Metal<'_> {
             _ => return false,
         }
         true
+    }
+
+    /// Metal has no hints for branches.
+    fn hint(printer: &mut Printer<'_, Self>, _: &Stmt, hint: Hint) {
+        match hint {
+            Hint::Unroll => printer.line("#pragma unroll"),
+            Hint::DontUnroll => printer.line("#pragma nounroll"),
+            Hint::Flatten | Hint::DontFlatten => {}
+        }
     }
 
     fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
@@ -225,7 +234,7 @@ impl MetalPrinter<'_, '_> {
         let program = self.program;
         match program[ty] {
             Type::Void => self.push("void"),
-            Type::Number(Number { bits: 64, .. }) if !self.dialect.has(LONGS) => self.push("size_t"),
+            Type::Number(Number { bits: 64, .. }) if !self.dialect.has(&LONGS) => self.push("size_t"),
             Type::Number(number) => {
                 self.push(number_name(number));
                 if number.is_matrix() {
@@ -246,7 +255,7 @@ impl MetalPrinter<'_, '_> {
             Type::Image(image) | Type::SampledImage(image) => self.texture(image, decorations),
             Type::Sampler { .. } => self.push("sampler"),
             Type::Pointer(pointee) => {
-                self.type_in("device", pointee);
+                self.type_in(self.dialect.pointer_space, pointee);
                 self.push("*");
             }
             Type::AccelerationStructure => self.push("raytracing::acceleration_structure<raytracing::instancing>"),
@@ -276,10 +285,16 @@ impl MetalPrinter<'_, '_> {
         self.push(if image.multisampled { "_ms" } else { "" });
         self.push(if image.arrayed { "_array<" } else { "<" });
         self.push(if image.depth { "float" } else { number_name(image.texel) });
-        self.push(match () {
-            () if !image.storage || decorations.has(Decoration::NonWritable) => ">",
-            () if decorations.has(Decoration::NonReadable) => ", access::write>",
-            () => ", access::read_write>",
-        });
+        let access = match () {
+            () if !image.storage || decorations.has(Decoration::NonWritable) => None,
+            () if decorations.has(Decoration::NonReadable) => Some(", access::write"),
+            () => Some(", access::read_write"),
+        };
+        if decorations.has(Decoration::Coherent) {
+            self.out.extend([access.unwrap_or(", access::read"), ", memory_coherence_device"]);
+        } else {
+            self.out.extend(access);
+        }
+        self.push(">");
     }
 }

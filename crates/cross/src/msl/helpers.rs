@@ -32,6 +32,25 @@ const HELPERS: &[(&str, &str)] = &[
 ",
     ),
     (
+        "spvRoundToHalf",
+        "template<typename Half, typename Float>
+[[clang::optnone]] Half spvRoundToHalf(Float value)
+{
+    return Half(value);
+}
+",
+    ),
+    (
+        "spvImageFence",
+        "// A copy of the handle, since fence() takes no constant texture.
+template<typename Texture>
+static inline void spvImageFence(Texture image)
+{
+    image.fence();
+}
+",
+    ),
+    (
         "spvCompareExchange",
         "// Metal's exchange is weak: it may fail although the values are equal.
 template<typename Pointer, typename T>

@@ -7,14 +7,14 @@ use crate::transform::names::Owner;
 use crate::tree::{Program, Text, Usage};
 
 /// Keywords, macros, and the types that declarations name.
-const EVERYWHERE: &str = "alignas alignof and and_eq asm assert auto bitand bitor break case catch class compl const \
+const EVERYWHERE: &str = "alignas alignof and and_eq asm assert auto bitand bitor break case catch class coherent compl const \
     const_cast constant constexpr continue decltype default delete device do dynamic_cast else enum explicit export \
     extern false for fragment friend goto if inline kernel mutable namespace new noexcept not not_eq nullptr \
     object_data operator or or_eq private protected public ray_data register reinterpret_cast restrict return signed \
     sizeof static static_assert static_cast struct switch template this thread thread_local threadgroup \
     threadgroup_imageblock throw true try typedef typeid typename typeof union unsigned using vertex virtual void \
     volatile wchar_t char16_t char32_t while xor xor_eq main metal simd compute size_t ptrdiff_t is_function_constant_defined \
-    spvArray NULL NAN INFINITY MAXFLOAT MAXHALF HUGE_VALF HUGE_VALH CHAR_BIT";
+    spvArray spvRayPipelineState NULL NAN INFINITY MAXFLOAT MAXHALF HUGE_VALF HUGE_VALH CHAR_BIT";
 
 const MACRO_PREFIXES: [&str; 17] = [
     "M_",
@@ -44,7 +44,7 @@ const LIBRARY: &str = "abs absdiff access acos acosh addsat address all any arra
     extract_bits fabs faceforward fast fdim filter floor fma fmax fmax3 fmedian3 fmin fmin3 fmod fract frexp fwidth \
     gradient2d gradient3d gradientcube hadd ilogb imageblock insert_bits interpolant interpolation isfinite isinf isnan \
     isnormal isordered isunordered ldexp length length_squared level log log10 log2 mad24 madhi madsat mag_filter \
-    matrix max max3 median3 mem_flags memory_order mesh min min3 min_filter min_lod_clamp mip_filter mix modf mul24 \
+    matrix max max3 median3 mem_flags memory_coherence memory_coherence_device memory_order mesh min min3 min_filter min_lod_clamp mip_filter mix modf mul24 \
     mulhi nextafter normalize numeric_limits patch_control_point popcount pow powr precise raytracing reflect refract \
     reverse_bits rhadd rint rotate round rsqrt sampler saturate select sign signbit simd_vote sin sincos sinh sinpi \
     smoothstep sqrt step subsat tan tanh tanpi texture1d texture1d_array texture2d texture2d_array texture2d_ms \

@@ -68,6 +68,7 @@ pub(super) struct Layouts {
     all: Vec<Layout>,
     known: HashMap<(Ty, Context), Handle>,
     padded: HashMap<(Ty, u64), Ty>,
+    has_volatile_pointers: bool,
 }
 
 impl std::ops::Index<Handle> for Layouts {
@@ -79,13 +80,18 @@ impl std::ops::Index<Handle> for Layouts {
 }
 
 impl Layouts {
-    pub(super) fn new() -> Self {
-        Self { all: vec![natural(Ty::default(), 1, 1)], known: HashMap::default(), padded: HashMap::default() }
+    pub(super) fn new(has_volatile_pointers: bool) -> Self {
+        let all = vec![natural(Ty::default(), 1, 1)];
+        Self { all, known: HashMap::default(), padded: HashMap::default(), has_volatile_pointers }
     }
 
     /// The layout of what a physical pointer points to. A vector on its own need not be aligned as a whole.
     pub(super) fn of_pointee(&mut self, program: &mut Program<'_>, ty: Ty) -> Result<Handle> {
-        self.of(program, ty, Context { is_tight: !program.is_aggregate(ty), ..Context::default() })
+        self.of(
+            program,
+            ty,
+            Context { is_tight: !program.is_aggregate(ty), ..Context::new(self.has_volatile_pointers) },
+        )
     }
 
     pub(super) fn of(&mut self, program: &mut Program<'_>, ty: Ty, context: Context) -> Result<Handle> {

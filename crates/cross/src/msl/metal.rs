@@ -2,18 +2,15 @@
 
 use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
+use super::constants::Specialization;
+use super::lower::Convergence;
+use super::stages::SpareThreads;
 use super::{MslContents, MslOptions, MslPlatform, MslSlot, MslTable, MslTranslation, keywords};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
-use crate::gate::{Language, Version};
-use crate::tree::{Expr, Length, Number, Program, Storage, Struct, Ty, Type, Var};
+use crate::gate::{Feature, Gate, Language, Version};
+use crate::tree::{BinaryOp, Expr, Flags, Kind, Length, Number, Program, Storage, Struct, Ty, Type, Var};
 use crate::{Error, ErrorKind};
-
-/// The first versions that have a feature, on macOS and on iOS, as 21 for 2.1.
-#[derive(Clone, Copy)]
-pub(super) struct Since(pub(super) u32, pub(super) u32);
-
-pub(super) const ALWAYS: Since = Since(12, 12);
 
 /// Metal has no global variables: each is declared in the entry point, by default as a local.
 #[derive(Clone, Debug)]
@@ -46,14 +43,24 @@ pub(super) struct Companions {
     pub(super) entry: Option<(Var, u32)>,
 }
 
+/// A member of an argument buffer that the entry point does not use, and that keeps the others in their places.
+pub(super) struct Placeholder {
+    pub(super) buffer: Var,
+    pub(super) id: u32,
+    pub(super) count: u32,
+    pub(super) table: MslTable,
+}
+
 pub(super) struct Metal<'o> {
     pub(super) options: &'o MslOptions,
+    gate: Gate,
     pub(super) interface: MslTranslation,
     /// What stands before the entry point's result type.
     pub(super) qualifier: String,
     pub(super) homes: HashMap<Var, Home>,
     /// The globals that are parameters or arguments, in order.
     pub(super) received: Vec<Var>,
+    pub(super) placeholders: Vec<Placeholder>,
     pub(super) companions: HashMap<Var, Companions>,
     pub(super) member_attributes: HashMap<Struct, Vec<String>>,
     pub(super) templates: HashMap<Ty, Template>,
@@ -65,6 +72,19 @@ pub(super) struct Metal<'o> {
     pub(super) wrapped: HashSet<Ty>,
     /// The constants on which the length of an array depends.
     pub(super) lengths: HashSet<Var>,
+    /// Where each specialization constant gets its value.
+    pub(super) specializations: HashMap<Var, Specialization>,
+    /// The buffer that says which views are drawn, once something has asked for it.
+    pub(super) view_mask: Option<Var>,
+    /// The address space of what physical pointers point to, with its qualifiers.
+    pub(super) pointer_space: &'static str,
+    pub(super) writes_textures: bool,
+    /// Whether the atomics of some image work on a buffer that backs it.
+    pub(super) has_backed_images: bool,
+    /// Computed for the first memory barrier that needs it.
+    pub(super) convergence: Option<Convergence>,
+    /// In a control stage, what tells the threads that only fetch an input vertex.
+    pub(super) spare_threads: Option<SpareThreads>,
 }
 
 impl<'o> Metal<'o> {
@@ -76,8 +96,19 @@ impl<'o> Metal<'o> {
         let name = keywords::entry_point(crate::lift::entry_point(program.module, &options.common)?.name);
         let entry = program.entry.function;
         (program[entry].name, program[entry].fixed_name) = (program.texts.reserve(&name), true);
+        let language = if options.platform == MslPlatform::Ios { Language::MslForIos } else { Language::MslForMacOs };
+        let number = options.version / 10000 * 10 + options.version / 100 % 100;
         Ok(Self {
             options,
+            gate: Gate::new(Version { language, number }),
+            placeholders: Vec::new(),
+            specializations: HashMap::default(),
+            view_mask: None,
+            pointer_space: "device",
+            writes_textures: false,
+            has_backed_images: false,
+            convergence: None,
+            spare_threads: None,
             interface: MslTranslation { entry_point: name, ..MslTranslation::default() },
             qualifier: String::new(),
             homes: HashMap::default(),
@@ -92,23 +123,12 @@ impl<'o> Metal<'o> {
         })
     }
 
-    fn first_version(&self, since: Since) -> u32 {
-        if self.options.platform == MslPlatform::Ios { since.1 } else { since.0 }
+    pub(super) fn has(&self, feature: &Feature) -> bool {
+        self.gate.has(feature)
     }
 
-    pub(super) fn has(&self, since: Since) -> bool {
-        self.options.version / 10000 * 10 + self.options.version / 100 % 100 >= self.first_version(since)
-    }
-
-    pub(super) fn need(&self, program: &Program<'_>, since: Since, what: impl std::fmt::Display) -> Result<()> {
-        if self.has(since) {
-            return Ok(());
-        }
-        let MslOptions { version, platform, .. } = self.options;
-        let (major, minor, first) = (version / 10000, version / 100 % 100, self.first_version(since));
-        let error = program.unsupported(format_args!("MSL {major}.{minor} for {platform} lacks {what}"));
-        let language = if *platform == MslPlatform::Ios { Language::MslForIos } else { Language::MslForMacOs };
-        Err(error.needs(Version { language, number: first }))
+    pub(super) fn need(&self, program: &Program<'_>, feature: &Feature) -> Result<()> {
+        if self.has(feature) { Ok(()) } else { Err(self.gate.refusal(program, feature)) }
     }
 
     /// Makes a global a parameter of the entry point.
@@ -135,6 +155,7 @@ impl<'o> Metal<'o> {
         let (name, index, class) = match contents {
             MslContents::DrawIndex => ("spvDrawIndex", 19, constant),
             MslContents::Inputs => ("spvIn", 22, device),
+            MslContents::ViewMask => ("spvViewMask", 24, constant),
             MslContents::TessellationFactors => ("spvTessLevel", 26, device),
             MslContents::PatchOutputs => ("spvPatchOut", 27, device),
             MslContents::Indices => ("spvIndices", 27, device),
@@ -157,6 +178,27 @@ impl<'o> Metal<'o> {
         var
     }
 
+    /// The address of a scalar, as a pointer to `pointee`. A vector's component has none, so that is counted from the
+    /// vector's.
+    pub(super) fn address(&self, program: &mut Program<'_>, place: Expr, pointee: &str) -> Expr {
+        let [vector, index] = program.operands(place);
+        let (place, component) = match program[place].kind {
+            Kind::Swizzle(components) => (vector, Some(program.uint(components.as_slice()[0].into()))),
+            _ if is_component(program, place) => (vector, Some(index)),
+            _ => (place, None),
+        };
+        let space = program.root(place).map_or(self.pointer_space, |var| space(program, var));
+        let ty = program.word_type(&format!("{} {pointee}*", space.trim_start_matches("const ")));
+        let address = program.add(Kind::AddressOf, ty, &[place]);
+        program[address].flags.insert(Flags::INLINE);
+        match component {
+            Some(component) if program.as_literal(component) != Some(0) => {
+                program.binary(BinaryOp::Add, address, component)
+            }
+            _ => address,
+        }
+    }
+
     /// Whether a variable is an array of buffers, and so of pointers.
     pub(super) fn is_table(program: &Program<'_>, var: Var) -> bool {
         matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::StorageBuffer))
@@ -165,19 +207,36 @@ impl<'o> Metal<'o> {
     }
 }
 
+/// Memory that other threadgroups use while this one does.
+pub(super) const COHERENT_DEVICE: &str = "volatile coherent(device) device";
+pub(super) const VOLATILE_DEVICE: &str = "volatile device";
+
 /// The address space of a variable, with its qualifiers.
 pub(super) fn space(program: &Program<'_>, var: Var) -> &'static str {
     let has = |decoration| program[var].decorations.has(decoration);
     let (Storage::Global(class) | Storage::Reference(class)) = program[var].storage else { return "thread" };
     match class {
         StorageClass::Uniform | StorageClass::PushConstant | StorageClass::ShaderRecordBufferKHR => "constant",
-        StorageClass::StorageBuffer if has(Decoration::Volatile) => "volatile device",
+        StorageClass::StorageBuffer if has(Decoration::Coherent) => COHERENT_DEVICE,
+        StorageClass::StorageBuffer if has(Decoration::Volatile) => VOLATILE_DEVICE,
         StorageClass::StorageBuffer if has(Decoration::NonWritable) => "const device",
         StorageClass::StorageBuffer => "device",
         StorageClass::Workgroup => "threadgroup",
         StorageClass::TaskPayloadWorkgroupEXT if program.entry.stage == ExecutionModel::MeshEXT => "const object_data",
         StorageClass::TaskPayloadWorkgroupEXT => "object_data",
         _ => "thread",
+    }
+}
+
+/// Whether a place is some components of a vector, which may be a packed one.
+pub(super) fn is_component(program: &Program<'_>, place: Expr) -> bool {
+    match program[place].kind {
+        Kind::Swizzle(_) => true,
+        Kind::Index => match program.type_of(program.arg(place, 0)) {
+            Type::Number(number) => !number.is_matrix(),
+            whole => matches!(whole, Type::Word(_)),
+        },
+        _ => false,
     }
 }
 

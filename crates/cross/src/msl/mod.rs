@@ -1,9 +1,14 @@
 //! The Metal target. docs/msl.md has the conventions that hosts bind against.
 
 mod accesses;
+mod arguments;
 mod built_ins;
+mod coherence;
+mod components;
+mod constants;
 mod declarations;
 mod dialect;
+mod features;
 mod helpers;
 mod keywords;
 mod layout;
@@ -12,6 +17,7 @@ mod metal;
 mod options;
 mod records;
 mod resources;
+mod rounding;
 mod slots;
 mod stages;
 mod types;
@@ -20,15 +26,18 @@ use spirv_kit_grammar::Op;
 use spirv_kit_ir::Module;
 
 use self::metal::Metal;
-pub use self::options::{MslBinding, MslContents, MslOptions, MslPlatform, MslSlot, MslTable, MslTranslation};
+pub use self::options::{
+    MSL_RAY_PIPELINE, MslBinding, MslContents, MslMultiview, MslOptions, MslPatchDomain, MslPlatform, MslSlot,
+    MslTable, MslTranslation,
+};
 use crate::Error;
 use crate::polyfill::{FloatTests, Missing, Polyfill};
 use crate::print::Printer;
 use crate::transform::{
     self, AdjustPosition, DepthRange, IndexTablesInPlace, InitializeByStores, MarkComparisonSamplers, Own,
-    SplitBuiltInBlocks, Structure, Transform, UnwindAfter, WrapSignedArithmetic,
+    PassArgumentsDirectly, SplitBuiltInBlocks, Structure, Transform, UnwindAfter, WrapSignedArithmetic,
 };
-use crate::tree::Usage;
+use crate::tree::{Program, Usage};
 
 /// `discard_fragment()` may let the thread run on, and Metal's other counterparts are plain calls.
 const ENDINGS: [Op; 7] = [
@@ -58,6 +67,11 @@ const POLYFILL: Polyfill = Polyfill {
     float_tests: FloatTests::ByBits,
 };
 
+fn polyfill(program: &Program<'_>, metal: &Metal<'_>) -> Polyfill {
+    let lacks_reversal = !metal.has(&features::REVERSE_BITS) && program.has_op(|op| op == Op::BitReverse);
+    if lacks_reversal { Polyfill { missing: POLYFILL.missing | Missing::BIT_SCANS, ..POLYFILL } } else { POLYFILL }
+}
+
 /// Translates one entry point of a module to the Metal Shading Language.
 ///
 /// # Errors
@@ -67,8 +81,12 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
     let program = &mut crate::lift::lift(module, &options.common, crate::lift::Language::CPP)?;
     let mut metal = Metal::new(program, options)?;
     let steps: &[&dyn Transform<Metal<'_>>] = &[
+        // These two count the uses of variables, which they can only before anything has been rewritten.
+        &PassArgumentsDirectly,
         &IndexTablesInPlace,
-        &POLYFILL,
+        &Own("take arguments by value", |program, _| arguments::take_by_value(program)),
+        &Own("keep rounding to 16 bits", |program, _| rounding::keep(program)),
+        &polyfill(program, &metal),
         // Before blocks are split, which would lose their initializers.
         &InitializeByStores,
         &SplitBuiltInBlocks,
@@ -81,13 +99,19 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
             let usage = Usage::new(program, false);
             types::require(program, &usage, metal)?;
             stages::connect(program, &usage, metal)?;
-            resources::bind(program, &usage, metal)
+            resources::bind(program, &usage, metal)?;
+            coherence::qualify_pointers(program, &usage, metal);
+            stages::check_vertex_writes(program, metal)
         }),
         // After the stage is connected, so that an ending skips the code that writes the outputs.
         &UnwindAfter(&ENDINGS),
         &Own("lower instructions", lower::instructions),
         &Own("lay out buffers", accesses::lay_out),
+        // After the layout, which turns the columns of some matrices into components.
+        &Own("store components as scalars", |program, metal| components::store_as_scalars(program, metal)),
         &Structure,
+        // After `Structure`, since it needs the declarations.
+        &Own("lead spare threads to the barriers", stages::lead_spare_threads),
         &WrapSignedArithmetic,
         // Metal has no global variables.
         &Own("pass globals", |program, metal: &mut Metal<'_>| {
@@ -101,6 +125,7 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
 
     let usage = Usage::new(program, false);
     types::plan(program, &usage, &mut metal);
+    constants::plan(program, &usage, &mut metal)?;
     transform::names::assign(program, &usage, keywords::is_reserved);
     keywords::unhide_member_types(program, &usage);
 

@@ -35,6 +35,10 @@ pub struct MslOptions {
     pub domain_lower_left: bool,
     /// Whether the point size is an output, which Metal allows only when points are drawn. On by default.
     pub point_size_built_in: bool,
+    /// What is tessellated, for a stage that leaves it to the other one to say. Without this, quads are.
+    pub patch_domain: Option<MslPatchDomain>,
+    /// Where the index of the view comes from. Without this, a shader that reads it is refused.
+    pub multiview: Option<MslMultiview>,
 }
 
 impl Default for MslOptions {
@@ -52,8 +56,30 @@ impl Default for MslOptions {
             capture_output: false,
             domain_lower_left: false,
             point_size_built_in: true,
+            patch_domain: None,
+            multiview: None,
         }
     }
+}
+
+/// The shape that the tessellator divides, which decides the layout of a patch's factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MslPatchDomain {
+    /// `MTLQuadTessellationFactorsHalf`
+    Quads,
+    /// `MTLTriangleTessellationFactorsHalf`
+    Triangles,
+}
+
+/// How a host draws the views of a multiview pass. Either way it binds [`MslContents::ViewMask`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MslMultiview {
+    /// With one draw, whose count of instances it multiplies by that of the views. Each view goes to a layer.
+    Layered,
+    /// With a draw for each view.
+    OneViewPerDraw,
 }
 
 /// A system that has Metal.
@@ -108,7 +134,7 @@ impl MslBinding {
 }
 
 /// Metal's tables of arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum MslTable {
     /// `[[buffer(n)]]`
@@ -150,6 +176,8 @@ pub enum MslContents {
     IndirectParameters,
     /// The number of the draw.
     DrawIndex,
+    /// The first view of the draw, and the count of its views.
+    ViewMask,
     /// The vertices that a geometry stage reads.
     Inputs,
     /// The vertices that the stage writes.
@@ -178,6 +206,10 @@ pub struct MslSlot {
     pub argument_buffer: Option<u32>,
 }
 
+/// The declaration of `spvRayPipeline`, in MSL. A host puts it before the text of a ray tracing stage, and defines its
+/// methods.
+pub const MSL_RAY_PIPELINE: &str = include_str!("spv_ray_pipeline.h");
+
 /// An entry point in MSL, with what a host must know to bind against it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -188,6 +220,8 @@ pub struct MslTranslation {
     pub entry_point: String,
     /// All that has to be bound.
     pub slots: Vec<MslSlot>,
+    /// For a tessellation stage, the domain that the text is written for.
+    pub patch_domain: Option<MslPatchDomain>,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].
     pub claims: SlotClaims,
     /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.

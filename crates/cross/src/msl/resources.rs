@@ -1,18 +1,17 @@
 //! Makes each buffer, texture and sampler a parameter of the entry point, or a member of an argument buffer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use spirv_kit_grammar::{Decoration, Op, StorageClass};
+use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass};
 
-use super::metal::{Home, Metal, Since, add_global, unsized_array};
-use super::slots::Slots;
-use super::{MslBinding, MslContents, MslSlot, MslTable, stages};
-use crate::ErrorKind;
-use crate::collections::HashMap;
+use super::metal::{Home, Metal, Placeholder, add_global, unsized_array};
+use super::slots::{self, Key, Slots, Span};
+use super::{MslBinding, MslContents, MslSlot, MslTable, coherence, features, stages};
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
-use crate::tree::{ImageAccess, Kind, Length, Number, Program, Stmt, Storage, Type, Usage, Var};
+use crate::tree::{Image, ImageAccess, Kind, Length, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
+use crate::{Error, ErrorKind};
 
-pub(super) const TEXTURE_ATOMICS: Since = Since(31, 31);
 /// Each buffer of an array is a parameter; no device takes nearly as many as this.
 const MAX_BUFFERS: u32 = 256;
 
@@ -22,33 +21,39 @@ struct Uses {
     reads: bool,
     writes: bool,
     atomics: bool,
+    /// Some access has to be coherent between threadgroups.
+    shares: bool,
     /// Its size or swizzle is looked up.
     has_entry: bool,
 }
 
 /// A variable that needs a slot.
+#[derive(Clone, Copy)]
 struct Request {
     var: Var,
-    slot: MslSlot,
-    is_chosen: bool,
-    /// An earlier request whose slot this one shares.
-    alias_of: Option<usize>,
+    contents: MslContents,
+    key: Key,
+    count: u32,
+    /// Otherwise it only keeps its indices from the others.
+    is_used: bool,
 }
 
 struct Binder<'a, 'm, 'o> {
     program: &'a mut Program<'m>,
     metal: &'a mut Metal<'o>,
-    slots: Slots,
+    usage: &'a Usage,
+    slots: Slots<'o>,
     requests: Vec<Request>,
-    /// The first request for each set, binding and table.
-    firsts: HashMap<(u32, u32, MslTable), usize>,
+    /// The last ordinal that was given at each set, binding and table.
+    ordinals: HashMap<(u32, u32, MslTable), u32>,
     argument_buffers: BTreeMap<u32, Var>,
     is_interlocked: bool,
 }
 
 pub(super) fn bind(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'_>) -> Result<()> {
     use StorageClass as Class;
-    let is_resource = |&var: &Var| {
+    let kept = HashSet::from_iter(metal.options.common.keep_slots_of.iter().copied());
+    let needs_slot = |&var: &Var| {
         matches!(
             program[var].class(),
             Some(
@@ -59,28 +64,38 @@ pub(super) fn bind(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'
                     | Class::AtomicCounter
             )
         ) && !metal.homes.contains_key(&var)
+            && (usage.uses(var) || kept.contains(&program[var].id))
     };
-    let mut resources: Vec<Var> = usage.globals.iter().copied().filter(is_resource).collect();
-    if resources.is_empty() {
-        return Ok(());
-    }
+    let mut resources: Vec<Var> = program.globals.iter().copied().filter(needs_slot).collect();
     resources.sort_by_key(|&var| program[var].id);
-    let uses = find_uses(program, metal);
-    let is_interlocked = program.has_op(|op| op == Op::BeginInvocationInterlockEXT);
-    let slots = Slots::new(metal.options, program.entry.stage);
-    let (requests, firsts, argument_buffers) = Default::default();
-    let mut binder = Binder { program, metal, slots, requests, firsts, argument_buffers, is_interlocked };
-    for &var in &resources {
-        binder.program.blame(binder.program[var].id);
-        binder.request_all(var, uses.get(&var).copied().unwrap_or_default())?;
+    let uses = if resources.is_empty() { HashMap::default() } else { find_uses(program, metal) };
+    let mut binder = Binder {
+        slots: Slots::new(metal.options, program.entry.stage),
+        is_interlocked: program.has_op(|op| op == Op::BeginInvocationInterlockEXT),
+        requests: Vec::new(),
+        ordinals: HashMap::default(),
+        argument_buffers: BTreeMap::new(),
+        program,
+        metal,
+        usage,
+    };
+    for var in resources {
+        // What cannot be bound, but is not used any more, needs no index.
+        if usage.uses(var) || binder.count(var).is_ok() {
+            binder.program.blame(binder.program[var].id);
+            binder.request_all(var, uses.get(&var).copied().unwrap_or_default())?;
+        }
     }
-    let mut arrays = HashMap::default();
-    for position in 0..binder.requests.len() {
-        let Request { var, slot, .. } = binder.requests[position];
-        if uses.get(&var).is_some_and(|uses| uses.has_entry) {
-            let key = (slot.argument_buffer, slot.table);
-            let array = *arrays.entry(key).or_insert_with(|| binder.lookup_array(slot));
-            binder.metal.companions.entry(var).or_default().entry = Some((array, 0));
+    // The swizzles come before the sizes.
+    for table in [MslTable::Texture, MslTable::Buffer] {
+        let mut arrays = HashMap::default();
+        for position in 0..binder.requests.len() {
+            let Request { var, key, .. } = binder.requests[position];
+            if key.table == table && uses.get(&var).is_some_and(|uses| uses.has_entry) {
+                let set = binder.slots.argument_buffer(key.set);
+                let array = *arrays.entry(set).or_insert_with(|| binder.lookup_array(set, table));
+                binder.metal.companions.entry(var).or_default().entry = Some((array, 0));
+            }
         }
     }
     binder.assign()
@@ -93,6 +108,7 @@ fn find_uses(program: &Program<'_>, metal: &Metal<'_>) -> HashMap<Var, Uses> {
         let handle = program.texture_in(program.arg(expr, 0));
         let Some(var) = program.root(handle).filter(|&var| program[var].class().is_some()) else { continue };
         let uses = uses.entry(var).or_default();
+        uses.shares |= coherence::is_coherent_texel_access(program, expr);
         match ImageAccess::of(program, expr).map_or(op, |access| access.op) {
             Op::ImageRead => uses.reads = true,
             Op::ImageWrite => uses.writes = true,
@@ -113,34 +129,11 @@ fn find_uses(program: &Program<'_>, metal: &Metal<'_>) -> HashMap<Var, Uses> {
 
 impl Binder<'_, '_, '_> {
     fn request_all(&mut self, var: Var, uses: Uses) -> Result<()> {
-        let ty = self.program[var].ty;
-        let innermost = self.program[self.program.innermost(ty)];
-        match innermost {
-            Type::Image(image) | Type::SampledImage(image) => {
-                let is_native = uses.atomics && self.metal.has(TEXTURE_ATOMICS);
-                self.set(var, Decoration::NonWritable, !uses.writes && !is_native);
-                self.set(var, Decoration::NonReadable, uses.writes && !uses.reads && !is_native);
-                self.request(var, var, MslTable::Texture)?;
-                if matches!(innermost, Type::SampledImage(_)) && image.dim != spirv_kit_grammar::Dim::Buffer {
-                    let sampler = self.program.intern(Type::Sampler { comparison: false });
-                    let ty = self.program.with_innermost(ty, sampler);
-                    let sampler = self.companion(var, "Smplr", ty, StorageClass::UniformConstant);
-                    self.metal.companions.entry(var).or_default().sampler = Some(sampler);
-                    self.request(sampler, var, MslTable::Sampler)?;
-                }
-                if uses.atomics && !is_native {
-                    // Only a plain 2D texture can share its memory with a buffer.
-                    let is_linear = image.dimensions() < 3 && !image.arrayed && !image.multisampled;
-                    if self.program.is_aggregate(ty) || !is_linear && (uses.reads || uses.writes) {
-                        self.metal.need(self.program, TEXTURE_ATOMICS, "atomics on such an image")?;
-                    }
-                    let texel = self.program.intern(image.texel);
-                    let ty = unsized_array(self.program, texel);
-                    let atomics = self.companion(var, "_atomic", ty, StorageClass::StorageBuffer);
-                    self.metal.companions.entry(var).or_default().atomics = Some(atomics);
-                    self.request(atomics, var, MslTable::Buffer)?;
-                }
-                Ok(())
+        match self.program[self.program.innermost(self.program[var].ty)] {
+            Type::Image(image) => self.request_texture(var, image, uses),
+            Type::SampledImage(image) => {
+                self.request_texture(var, image, uses)?;
+                if image.dim == Dim::Buffer { Ok(()) } else { self.request_sampler(var) }
             }
             Type::Sampler { .. } => self.request(var, var, MslTable::Sampler),
             Type::AccelerationStructure => self.request(var, var, MslTable::Buffer),
@@ -149,6 +142,45 @@ impl Binder<'_, '_, '_> {
                 self.request(var, var, MslTable::Buffer)
             }
         }
+    }
+
+    fn request_texture(&mut self, var: Var, image: Image, uses: Uses) -> Result<()> {
+        let is_array = self.program.is_aggregate(self.program[var].ty);
+        let has_own_atomics = uses.atomics && self.metal.has(&features::TEXTURE_ATOMICS);
+        let is_coherent = image.storage && (uses.shares || coherence::is_coherent(self.program, var));
+        self.set(var, Decoration::NonWritable, !uses.writes && !has_own_atomics);
+        self.set(var, Decoration::NonReadable, uses.writes && !uses.reads && !has_own_atomics);
+        self.set(var, Decoration::Coherent, is_coherent && self.metal.has(&features::DEVICE_COHERENCE));
+        self.metal.writes_textures |= uses.writes;
+        if is_array && uses.writes {
+            self.metal.need(self.program, &features::WRITABLE_TEXTURE_ARRAYS)?;
+        }
+        self.request(var, var, MslTable::Texture)?;
+        if !uses.atomics || has_own_atomics {
+            return Ok(());
+        }
+
+        // Only a plain 2D texture can share its memory with a buffer.
+        let is_linear = matches!(image.dim, Dim::Dim2D | Dim::Buffer) && !image.arrayed && !image.multisampled;
+        if image.dim == Dim::Cube {
+            self.metal.need(self.program, &features::CUBE_ATOMICS)?;
+        } else if is_array || !is_linear {
+            self.metal.need(self.program, &features::TEXTURE_ATOMICS)?;
+        }
+        let texel = self.program.intern(image.texel);
+        let ty = unsized_array(self.program, texel);
+        let atomics = self.companion(var, "_atomic", ty, StorageClass::StorageBuffer);
+        self.metal.companions.entry(var).or_default().atomics = Some(atomics);
+        self.metal.has_backed_images = true;
+        self.request(atomics, var, MslTable::Buffer)
+    }
+
+    fn request_sampler(&mut self, combined: Var) -> Result<()> {
+        let sampler = self.program.intern(Type::Sampler { comparison: false });
+        let ty = self.program.with_innermost(self.program[combined].ty, sampler);
+        let sampler = self.companion(combined, "Smplr", ty, StorageClass::UniformConstant);
+        self.metal.companions.entry(combined).or_default().sampler = Some(sampler);
+        self.request(sampler, combined, MslTable::Sampler)
     }
 
     fn set(&mut self, var: Var, decoration: Decoration, is_set: bool) {
@@ -163,9 +195,9 @@ impl Binder<'_, '_, '_> {
         let count = |decoration| members.iter().filter(|member| member.decorations.has(decoration)).count();
         let is_constant =
             variable.decorations.has(Decoration::NonWritable) || count(Decoration::NonWritable) == members.len().max(1);
-        let is_shared = [Decoration::Coherent, Decoration::Volatile]
-            .into_iter()
-            .any(|own| variable.decorations.has(own) || count(own) > 0);
+        let is_coherent = coherence::is_coherent(self.program, var);
+        // Metal assumes that no two buffers overlap (MSL 4.1, 5.2), but keeps volatile accesses in order.
+        let is_volatile = is_coherent || variable.decorations.has(Decoration::Aliased);
         let class = match variable.class() {
             Some(StorageClass::StorageBuffer | StorageClass::AtomicCounter) => StorageClass::StorageBuffer,
             Some(StorageClass::PushConstant) => StorageClass::PushConstant,
@@ -173,10 +205,12 @@ impl Binder<'_, '_, '_> {
         };
         self.program[var].storage = Storage::Global(class);
         self.set(var, Decoration::NonWritable, is_constant && !uses.writes);
-        self.set(var, Decoration::Volatile, is_shared && class == StorageClass::StorageBuffer);
+        let is_device = class == StorageClass::StorageBuffer;
+        self.set(var, Decoration::Volatile, is_device && is_volatile);
+        self.set(var, Decoration::Coherent, is_device && is_coherent && self.metal.has(&features::DEVICE_COHERENCE));
     }
 
-    fn companion(&mut self, of: Var, suffix: &str, ty: crate::tree::Ty, class: StorageClass) -> Var {
+    fn companion(&mut self, of: Var, suffix: &str, ty: Ty, class: StorageClass) -> Var {
         let name = match &self.program.texts[self.program[of].name] {
             "" => format!("_{}{suffix}", self.program[of].id.0),
             name => format!("{}{suffix}", name.trim_end_matches('_')),
@@ -199,125 +233,131 @@ impl Binder<'_, '_, '_> {
 
     /// Asks for a slot for `var`, which is the resource `owner` or stands beside it.
     fn request(&mut self, var: Var, owner: Var, table: MslTable) -> Result<()> {
-        let owner = &self.program[owner];
-        let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding].map(|own| owner.decorations.get(own));
-        let is_push = owner.class() == Some(StorageClass::PushConstant);
-        let has_binding = binding.is_some();
-        let (set, binding) =
-            if is_push { (MslBinding::PUSH_CONSTANT_SET, 0) } else { (set.unwrap_or(0), binding.unwrap_or(0)) };
-        let (contents, chosen) =
-            (MslContents::Resource { id: owner.id, set, binding }, self.slots.chosen(set, binding, table));
-        let argument_buffer = self.slots.argument_buffer(set);
-        let slot = MslSlot { contents, table, index: chosen.unwrap_or(0), count: self.count(var)?, argument_buffer };
-        let is_buffer =
-            |var: Var| self.program[var].id.present().is_some() && !self.program.is_opaque(self.program[var].ty);
-        let mut alias_of = None;
-        if chosen.is_some() || has_binding && is_buffer(var) {
-            let first = *self.firsts.entry((set, binding, table)).or_insert(self.requests.len());
-            alias_of = Some(first).filter(|&first| first < self.requests.len());
-        }
-        self.requests.push(Request { var, slot, is_chosen: chosen.is_some(), alias_of });
+        let resource = &self.program[owner];
+        let declared_binding = resource.decorations.get(Decoration::Binding);
+        let (set, binding) = match resource.class() {
+            Some(StorageClass::PushConstant) => (MslBinding::PUSH_CONSTANT_SET, 0),
+            _ => (resource.decorations.get(Decoration::DescriptorSet).unwrap_or(0), declared_binding.unwrap_or(0)),
+        };
+        let is_buffer = var == owner && !self.program.is_opaque(resource.ty);
+        let may_alias = is_buffer && declared_binding.is_some() || self.slots.chosen(set, binding, table).is_some();
+        let ordinal = if may_alias {
+            0
+        } else {
+            *self.ordinals.entry((set, binding, table)).and_modify(|last| *last += 1).or_insert(1)
+        };
+        self.requests.push(Request {
+            var,
+            contents: MslContents::Resource { id: resource.id, set, binding },
+            key: Key { set, binding, table, ordinal },
+            count: self.count(var)?,
+            is_used: self.usage.uses(owner),
+        });
         Ok(())
     }
 
-    /// The array with the sizes or swizzles of the resources that are counted together with this one.
-    fn lookup_array(&mut self, of: MslSlot) -> Var {
-        let (contents, name, binding) = match of.table {
+    /// The array with the sizes or swizzles of a table's resources, in an argument buffer or outside them all.
+    fn lookup_array(&mut self, argument_buffer: Option<u32>, table: MslTable) -> Var {
+        let (contents, name, binding) = match table {
             MslTable::Buffer => (MslContents::BufferSizes, "spvBufferSizeConstants", MslBinding::BUFFER_SIZE_BINDING),
             _ => (MslContents::Swizzles, "spvSwizzleConstants", MslBinding::SWIZZLE_BINDING),
         };
         let uint = self.program.intern(Number::UINT);
-        let Some(set) = of.argument_buffer else { return self.metal.auxiliary(self.program, contents, uint) };
+        let Some(set) = argument_buffer else { return self.metal.auxiliary(self.program, contents, uint) };
         let ty = unsized_array(self.program, uint);
         let var = add_global(self.program, name, ty, StorageClass::Uniform);
-        let chosen = self.slots.chosen(set, binding, MslTable::Buffer);
-        let slot = MslSlot {
-            contents,
-            table: MslTable::Buffer,
-            index: chosen.unwrap_or(0),
-            count: 1,
-            argument_buffer: Some(set),
-        };
-        // The swizzles come before the sizes.
-        let is_later = |request: &Request| request.slot.contents == MslContents::BufferSizes;
-        let position = self.requests.iter().position(is_later).unwrap_or(self.requests.len());
-        self.requests.insert(position, Request { var, slot, is_chosen: chosen.is_some(), alias_of: None });
+        let key = Key { set, binding, table: MslTable::Buffer, ordinal: 0 };
+        self.requests.push(Request { var, contents, key, count: 1, is_used: true });
         var
     }
 
     fn assign(mut self) -> Result<()> {
-        let sets: std::collections::BTreeSet<u32> =
-            self.requests.iter().filter_map(|request| request.slot.argument_buffer).collect();
-        for set in sets {
+        let requests = std::mem::take(&mut self.requests);
+        let interface = &mut self.metal.interface;
+        interface.claims.0.extend(interface.slots.iter().map(|slot| slots::auxiliary_claim(slot.index)));
+        interface.claims.0.extend(requests.iter().map(|request| request.key.claim(request.count)));
+        for set in
+            BTreeSet::from_iter(requests.iter().filter_map(|request| self.slots.argument_buffer(request.key.set)))
+        {
             self.declare_argument_buffer(set)?;
         }
-        for position in 0..self.requests.len() {
-            if let Some(first) = self.requests[position].alias_of {
-                self.requests[first].slot.count =
-                    self.requests[first].slot.count.max(self.requests[position].slot.count);
-            }
+        let wanted = Vec::from_iter(requests.iter().map(|request| (request.key, request.count)));
+        let spans = self.slots.plan(&wanted, &self.metal.interface.slots).map_err(|(table, index)| {
+            Error::new(ErrorKind::Options, format_args!("two things are bound at {table} {index}"))
+        })?;
+
+        // Of the variables that share a key, the first is declared, and the others are views of it.
+        let mut firsts = HashMap::<Key, Request>::default();
+        let mut aliases = Vec::new();
+        for &request in requests.iter().filter(|request| request.is_used) {
+            let first = firsts.entry(request.key).or_insert(request);
+            first.count = first.count.max(request.count);
+            aliases.extend((first.var != request.var).then_some((request.var, first.var)));
         }
-        let chosen = self.requests.iter().filter(|request| request.is_chosen && request.alias_of.is_none());
-        for slot in self.metal.interface.slots.iter().chain(chosen.map(|request| &request.slot)) {
-            if !self.slots.reserve(slot) {
-                let message = format_args!("two things are bound at {} {}", slot.table, slot.index);
-                return Err(crate::Error::new(ErrorKind::Options, message));
-            }
-        }
-        self.share_spaces();
-        for position in 0..self.requests.len() {
-            let Request { var, mut slot, is_chosen, alias_of } = self.requests[position];
+        self.share_spaces(&aliases);
+        for Request { var, contents, key, count, is_used } in requests {
             self.program.blame(self.program[var].id);
-            if let Some(first) = alias_of {
-                slot.index = self.requests[first].slot.index;
-                self.alias(var, self.requests[first].var)?;
-            } else {
-                slot.index = if is_chosen { slot.index } else { self.slots.allocate(&slot) };
-                self.declare(var, slot)?;
+            let argument_buffer = self.slots.argument_buffer(key.set);
+            let mut slot = MslSlot { contents, table: key.table, index: spans[&key].first, count, argument_buffer };
+            match firsts.get(&key).filter(|_| is_used) {
+                Some(first) if first.var == var => {
+                    slot.count = first.count;
+                    self.declare(var, slot)?;
+                }
+                Some(first) => self.alias(var, first.var)?,
+                None => {}
             }
-            self.requests[position].slot = slot;
             self.metal.interface.slots.push(slot);
             if let Some((_, index)) = self.metal.companions.get_mut(&var).and_then(|own| own.entry.as_mut()) {
                 *index = slot.index;
             }
         }
+        for (key, span) in spans {
+            self.hold_place(key, span, firsts.get(&key).map_or(0, |first| first.count));
+        }
         Ok(())
+    }
+
+    /// Fills what is left of a span in an argument buffer after its `declared` indices.
+    fn hold_place(&mut self, key: Key, span: Span, declared: u32) {
+        if let Some(&buffer) = self.argument_buffers.get(&key.set).filter(|_| declared < span.count) {
+            let id = span.first.saturating_add(declared);
+            self.program.texts.reserve(&format!("spvUnused{id}"));
+            self.metal.placeholders.push(Placeholder { buffer, id, count: span.count - declared, table: key.table });
+        }
     }
 
     fn declare_argument_buffer(&mut self, set: u32) -> Result<()> {
-        self.metal.need(self.program, Since(20, 20), "argument buffers")?;
+        self.metal.need(self.program, &features::ARGUMENT_BUFFERS)?;
         let ty = self.program.word_type(&format!("spvDescriptorSetBuffer{set}"));
         let var = add_global(self.program, &format!("spvDescriptorSet{set}"), ty, StorageClass::Uniform);
-        let index = self.slots.chosen(set, MslBinding::ARGUMENT_BUFFER_BINDING, MslTable::Buffer).unwrap_or(set);
-        self.slots.skip_buffers_to(index);
+        let index = self.slots.index_of_set(set);
         self.metal.receive(var, format!("buffer({index})"));
         self.argument_buffers.insert(set, var);
         let contents = MslContents::ArgumentBuffer(set);
-        self.metal.interface.slots.push(MslSlot {
-            contents,
-            table: MslTable::Buffer,
-            index,
-            count: 1,
-            argument_buffer: None,
-        });
+        let slot = MslSlot { contents, table: MslTable::Buffer, index, count: 1, argument_buffer: None };
+        self.metal.interface.slots.push(slot);
         Ok(())
     }
 
-    /// No cast leads from one address space to another, so buffers that share a slot must share a space.
-    fn share_spaces(&mut self) {
-        let pairs =
-            self.requests.iter().filter_map(|request| Some((request.var, self.requests[request.alias_of?].var)));
-        let pairs: Vec<(Var, Var)> = pairs.collect();
+    /// No cast leads from one address space to another, so each alias must share a space with its first variable.
+    fn share_spaces(&mut self, aliases: &[(Var, Var)]) {
         let device = Storage::Global(StorageClass::StorageBuffer);
-        for &(alias, first) in &pairs {
-            if self.program[alias].storage == device {
-                self.program[first].storage = device;
-                if !self.program[alias].decorations.has(Decoration::NonWritable) {
-                    self.program[first].decorations.remove(Decoration::NonWritable);
+        for &(alias, first) in aliases {
+            if self.program[alias].storage != device {
+                continue;
+            }
+            self.program[first].storage = device;
+            if !self.program[alias].decorations.has(Decoration::NonWritable) {
+                self.program[first].decorations.remove(Decoration::NonWritable);
+            }
+            for decoration in [Decoration::Volatile, Decoration::Coherent] {
+                if self.program[alias].decorations.has(decoration) {
+                    self.program[first].decorations.set(decoration, 0);
                 }
             }
         }
-        pairs.iter().for_each(|&(alias, first)| self.program[alias].storage = self.program[first].storage);
+        aliases.iter().for_each(|&(alias, first)| self.program[alias].storage = self.program[first].storage);
     }
 
     fn alias(&mut self, var: Var, first: Var) -> Result<()> {
@@ -333,10 +373,7 @@ impl Binder<'_, '_, '_> {
     fn declare(&mut self, var: Var, slot: MslSlot) -> Result<()> {
         let variable = self.program[var].clone();
         let is_memory = variable.class() == Some(StorageClass::StorageBuffer)
-            || self
-                .program
-                .as_image(variable.ty)
-                .is_some_and(|image| image.storage && image.dim != spirv_kit_grammar::Dim::SubpassData);
+            || self.program.as_image(variable.ty).is_some_and(|image| image.storage && image.dim != Dim::SubpassData);
         let order = if self.is_interlocked && is_memory { ", raster_order_group(0)" } else { "" };
         let is_direct = stages::is_plain_function(self.program.entry.stage);
         let attributes = |index: u32| if is_direct { String::new() } else { format!("{}({index}){order}", slot.table) };

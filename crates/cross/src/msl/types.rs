@@ -1,62 +1,91 @@
 //! Checks that Metal has the types in use, and decides how arrays are declared.
 
-use spirv_kit_grammar::{Capability, Dim};
+use spirv_kit_grammar::{Capability, Dim, StorageClass};
 
-use super::metal::{ALWAYS, Metal, Since};
+use super::features::{self, ALWAYS};
+use super::metal::Metal;
 use crate::error::Result;
+use crate::gate::Feature;
 use crate::tree::{Base, Encoding, Kind, Length, Number, Program, Stmt, Ty, Type, Usage};
-
-pub(super) const LONGS: Since = Since(22, 22);
-const RAY_TRACING: Since = Since(24, 24);
 
 pub(super) fn require(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_>) -> Result<()> {
     for &ty in &usage.types {
         let needs = needs(program, ty);
-        if needs.is_ok_and(|(since, _)| metal.has(since)) {
+        if needs.is_ok_and(|feature| metal.has(feature)) {
             continue;
         }
         program.blame_type(ty);
         return match needs {
-            Ok((since, what)) => metal.need(program, since, what),
+            Ok(feature) => metal.need(program, feature),
             Err(what) => Err(program.unsupported(format_args!("Metal has no {what}"))),
         };
+    }
+    if metal.has(&features::LONGS_IN_BUFFERS) { Ok(()) } else { require_in_buffers(program, usage, metal) }
+}
+
+/// Buffers could hold some types only later than functions could.
+fn require_in_buffers(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_>) -> Result<()> {
+    use StorageClass as Class;
+    let mut seen = vec![false; program.type_count()];
+    for &var in &usage.globals {
+        if !matches!(program[var].class(), Some(Class::Uniform | Class::StorageBuffer | Class::PushConstant)) {
+            continue;
+        }
+        let mut pending = vec![program[var].ty];
+        while let Some(ty) = pending.pop() {
+            let ty = program.innermost(ty);
+            if std::mem::replace(&mut seen[ty.index()], true) {
+                continue;
+            }
+            pending.extend(program.members(ty).iter().map(|member| member.ty));
+            let feature = match program[ty] {
+                Type::Number(Number { bits: 64, .. }) => &features::LONGS_IN_BUFFERS,
+                Type::Pointer(pointee) => {
+                    pending.push(pointee);
+                    &features::POINTERS_IN_BUFFERS
+                }
+                _ => continue,
+            };
+            program.blame(program[var].id);
+            metal.need(program, feature)?;
+        }
     }
     Ok(())
 }
 
-/// The version that a type needs, or that there is none; and what to call it.
-fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<(Since, &'static str), &'static str> {
+/// The feature that a type is, or what to call it if no version has it.
+fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<&'static Feature, &'static str> {
     Ok(match program[ty] {
         Type::Number(Number { base: Base::Float, bits: 64, .. }) => return Err("64-bit floats"),
-        Type::Number(Number { base: Base::Encoded(Encoding::BFloat16), .. }) => (Since(31, 31), "bfloat"),
-        Type::Number(Number { base: Base::Encoded(_), .. }) => {
-            return Err("8-bit floats");
-        }
+        Type::Number(Number { base: Base::Encoded(Encoding::BFloat16), columns: 1, .. }) => &features::BFLOAT,
+        Type::Number(Number { base: Base::Encoded(Encoding::BFloat16), .. }) => return Err("matrices of bfloats"),
+        Type::Number(Number { base: Base::Encoded(_), .. }) => return Err("8-bit floats"),
         // These only hold addresses, for which `size_t` will do.
         Type::Number(Number { bits: 64, .. }) if !program.module.features().has_capability(Capability::Int64) => {
-            (ALWAYS, "")
+            &ALWAYS
         }
-        Type::Number(Number { bits: 64, .. }) => (LONGS, "64-bit integers"),
+        Type::Number(Number { bits: 64, .. }) => &features::LONGS,
         Type::Image(image) | Type::SampledImage(image) => match image.dim {
             Dim::Rect | Dim::TileImageDataEXT => return Err("images of this dimension"),
             _ if !matches!(image.texel.bits, 16 | 32) => return Err("images with texels of this width"),
-            Dim::Cube if image.arrayed => (Since(12, 20), "arrays of cube maps"),
-            _ if image.arrayed && image.multisampled => (Since(20, 23), "multisampled array images"),
-            _ => (ALWAYS, ""),
+            Dim::Cube if image.arrayed => &features::CUBE_ARRAYS,
+            _ if image.arrayed && image.multisampled && image.depth => &features::MULTISAMPLED_DEPTH_ARRAYS,
+            _ if image.arrayed && image.multisampled => &features::MULTISAMPLED_ARRAYS,
+            _ => &ALWAYS,
         },
         Type::Array { element, .. } => match program[element] {
-            Type::Image(_) => (Since(20, 12), "arrays of textures"),
-            Type::SampledImage(_) | Type::Sampler { .. } => (Since(20, 20), "arrays of samplers"),
-            _ => (ALWAYS, ""),
+            Type::Image(_) => &features::TEXTURE_ARRAYS,
+            Type::SampledImage(_) | Type::Sampler { .. } => &features::SAMPLER_ARRAYS,
+            _ => &ALWAYS,
         },
         Type::Struct(handle) if program[handle].members.iter().any(|member| program.is_opaque(member.ty)) => {
             return Err("binding for a structure that holds handles");
         }
-        Type::AccelerationStructure => (Since(23, 23), "acceleration structures"),
-        Type::RayQuery => (RAY_TRACING, "ray queries"),
+        Type::AccelerationStructure => &features::ACCELERATION_STRUCTURES,
+        Type::RayQuery => &features::RAY_QUERIES,
         Type::CooperativeMatrix { .. } => return Err("cooperative matrices"),
         Type::Unknown(_) => return Err("such type"),
-        _ => (ALWAYS, ""),
+        _ => &ALWAYS,
     })
 }
 

@@ -1,6 +1,6 @@
 //! The flags of the Metal target.
 
-use spirv_kit::cross::{CommonOptions, MslBinding, MslOptions, MslPlatform};
+use spirv_kit::cross::{CommonOptions, MslBinding, MslMultiview, MslOptions, MslPatchDomain, MslPlatform};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "MSL")]
@@ -38,6 +38,15 @@ pub(super) struct MslFlags {
     /// Leave out the point size, which Metal allows only when points are drawn
     #[arg(long)]
     msl_disable_point_size_builtin: bool,
+    /// What is tessellated, for a stage that does not say so itself [default: quads]
+    #[arg(long, value_name = "quads|triangles", value_parser = parse_domain)]
+    msl_patch_domain: Option<MslPatchDomain>,
+    /// Draw each view as an instance, to a layer; buffer 24 has the first view and the count of views
+    #[arg(long)]
+    msl_multiview: bool,
+    /// With --msl-multiview, draw one view at a time, which is the first in buffer 24
+    #[arg(long)]
+    msl_multiview_no_layered_rendering: bool,
 }
 
 fn parse_version(text: &str) -> Result<u32, &'static str> {
@@ -45,6 +54,14 @@ fn parse_version(text: &str) -> Result<u32, &'static str> {
         Some(u32::from(major.parse::<u8>().ok()?) * 10000 + u32::from(minor.parse::<u8>().ok()?) * 100)
     };
     text.split_once('.').map_or(text.parse().ok(), dotted).ok_or("a version is like 20100 or 2.1")
+}
+
+fn parse_domain(text: &str) -> Result<MslPatchDomain, &'static str> {
+    match text {
+        "quads" => Ok(MslPatchDomain::Quads),
+        "triangles" => Ok(MslPatchDomain::Triangles),
+        _ => Err("a domain is `quads` or `triangles`"),
+    }
 }
 
 fn parse_binding(text: &str) -> Result<MslBinding, &'static str> {
@@ -76,6 +93,10 @@ impl MslFlags {
         options.capture_output = self.msl_capture_output;
         options.domain_lower_left = self.msl_domain_lower_left;
         options.point_size_built_in = !self.msl_disable_point_size_builtin;
+        options.patch_domain = self.msl_patch_domain;
+        let views =
+            if self.msl_multiview_no_layered_rendering { MslMultiview::OneViewPerDraw } else { MslMultiview::Layered };
+        options.multiview = self.msl_multiview.then_some(views);
         options
     }
 }

@@ -4,13 +4,10 @@ use spirv_kit_grammar::{BuiltIn, ExecutionModel, GroupOperation, Op};
 
 use super::Lower;
 use crate::error::Result;
+use crate::gate::Feature;
 use crate::msl::built_ins::{self, BALLOT};
-use crate::msl::metal::Since;
-use crate::tree::{Base, BinaryOp, Expr, Number, Stmt};
-
-const SHUFFLES: Since = Since(20, 22);
-const VOTES: Since = Since(21, 22);
-const REDUCTIONS: Since = Since(21, 23);
+use crate::msl::features::{self, QUAD_SHUFFLES, QUAD_VOTES, SIMD_GROUPS, SIMD_REDUCTIONS, SIMD_VOTES};
+use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Stmt};
 
 /// How the values of lanes are combined.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,28 +32,46 @@ fn combination(op: Op) -> Option<(Combination, &'static str)> {
 }
 
 /// The function that fetches another lane's value, and the position of that value among the operands.
-fn shuffle(op: Op) -> Option<(&'static str, usize, Since)> {
+fn shuffle(op: Op) -> Option<(&'static str, usize, &'static Feature)> {
     Some(match op {
-        Op::GroupNonUniformBroadcast => ("simd_broadcast", 1, SHUFFLES),
-        Op::GroupNonUniformShuffle => ("simd_shuffle", 1, SHUFFLES),
-        Op::GroupNonUniformShuffleXor => ("simd_shuffle_xor", 1, SHUFFLES),
-        Op::GroupNonUniformShuffleUp => ("simd_shuffle_up", 1, SHUFFLES),
-        Op::GroupNonUniformShuffleDown => ("simd_shuffle_down", 1, SHUFFLES),
-        Op::GroupNonUniformQuadBroadcast => ("quad_broadcast", 1, Since(21, 20)),
-        Op::GroupNonUniformBroadcastFirst => ("simd_broadcast_first", 1, VOTES),
-        Op::SubgroupFirstInvocationKHR => ("simd_broadcast_first", 0, VOTES),
-        Op::SubgroupReadInvocationKHR => ("simd_shuffle", 0, SHUFFLES),
+        Op::GroupNonUniformBroadcast => ("simd_broadcast", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffle => ("simd_shuffle", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffleXor => ("simd_shuffle_xor", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffleUp => ("simd_shuffle_up", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffleDown => ("simd_shuffle_down", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformQuadBroadcast => ("quad_broadcast", 1, &QUAD_SHUFFLES),
+        Op::GroupNonUniformBroadcastFirst => ("simd_broadcast_first", 1, &SIMD_VOTES),
+        Op::SubgroupFirstInvocationKHR => ("simd_broadcast_first", 0, &SIMD_VOTES),
+        Op::SubgroupReadInvocationKHR => ("simd_shuffle", 0, &SIMD_GROUPS),
         _ => return None,
     })
+}
+
+/// For a shuffle by a distance, how that and the own lane give the other one.
+fn relative_shuffle(op: Op) -> Option<BinaryOp> {
+    match op {
+        Op::GroupNonUniformShuffleXor => Some(BinaryOp::BitXor),
+        Op::GroupNonUniformShuffleUp => Some(BinaryOp::Sub),
+        Op::GroupNonUniformShuffleDown => Some(BinaryOp::Add),
+        _ => None,
+    }
 }
 
 impl Lower<'_, '_, '_> {
     pub(super) fn group(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c, d] = self.program.operands(self.expr);
-        if let Some((name, position, since)) = shuffle(op) {
+        if let Some((name, position, feature)) = shuffle(op) {
             let (value, lane) =
                 (self.program.arg(self.expr, position), self.program.args(self.expr).get(position + 1).copied());
-            return self.exchange(name, since, value, lane).map(Some);
+            if let Some((distance, step)) = lane.filter(|&own| !self.program.is_constant(own)).zip(relative_shuffle(op))
+            {
+                // Metal's functions need one distance for the whole group, and SPIR-V's do not.
+                let own = self.lane()?;
+                let distance = self.unsigned(distance);
+                let source = self.program.binary(step, own, distance);
+                return self.exchange("simd_shuffle", feature, value, Some(source)).map(Some);
+            }
+            return self.exchange(name, feature, value, lane).map(Some);
         }
         if let Some((combination, name)) = combination(op) {
             return self.combine(combination, name, GroupOperation(self.known(b)?), c, d).map(Some);
@@ -67,13 +82,13 @@ impl Lower<'_, '_, '_> {
             Op::GroupNonUniformAny => self.vote("simd_any", &[b])?,
             Op::SubgroupAllKHR => self.vote("simd_all", &[a])?,
             Op::SubgroupAnyKHR => self.vote("simd_any", &[a])?,
-            Op::GroupNonUniformQuadAllKHR => self.vote("quad_all", &[a])?,
-            Op::GroupNonUniformQuadAnyKHR => self.vote("quad_any", &[a])?,
-            Op::GroupNonUniformBallot => self.vote("spvBallot", &[b])?,
-            Op::SubgroupBallotKHR => self.vote("spvBallot", &[a])?,
+            Op::GroupNonUniformQuadAllKHR => self.need_lanes(&QUAD_VOTES).map(|()| self.plain("quad_all"))?,
+            Op::GroupNonUniformQuadAnyKHR => self.need_lanes(&QUAD_VOTES).map(|()| self.plain("quad_any"))?,
+            Op::GroupNonUniformBallot => self.ballot(b)?,
+            Op::SubgroupBallotKHR => self.ballot(a)?,
             Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => {
                 let value = if op == Op::SubgroupAllEqualKHR { a } else { b };
-                let first = self.exchange("simd_broadcast_first", VOTES, value, None)?;
+                let first = self.exchange("simd_broadcast_first", &SIMD_VOTES, value, None)?;
                 let equal = self.program.binary(BinaryOp::Equal, value, first);
                 let equal = if self.program.number_of(value).is_scalar() {
                     equal
@@ -84,7 +99,7 @@ impl Lower<'_, '_, '_> {
             }
             Op::GroupNonUniformQuadSwap => {
                 let mask = self.program.uint(self.known(c)?.wrapping_add(1));
-                self.exchange("quad_shuffle_xor", Since(21, 20), b, Some(mask))?
+                self.exchange("quad_shuffle_xor", &QUAD_SHUFFLES, b, Some(mask))?
             }
             Op::GroupNonUniformRotateKHR => {
                 let (lane, distance) = (self.lane()?, self.unsigned(c));
@@ -92,7 +107,7 @@ impl Lower<'_, '_, '_> {
                 let (first, moved) = (self.cluster_start(size)?, self.program.binary(BinaryOp::Add, lane, distance));
                 let within = self.program.binary(BinaryOp::Rem, moved, size);
                 let source = self.program.binary(BinaryOp::Add, first, within);
-                self.exchange("simd_shuffle", SHUFFLES, b, Some(source))?
+                self.exchange("simd_shuffle", &SIMD_GROUPS, b, Some(source))?
             }
             Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
                 let lane = if op == Op::GroupNonUniformInverseBallot { self.lane()? } else { self.unsigned(c) };
@@ -105,11 +120,27 @@ impl Lower<'_, '_, '_> {
         }))
     }
 
-    fn need_lanes(&self, since: Since, name: &str) -> Result<()> {
-        if self.program.entry.stage == ExecutionModel::Fragment && name.starts_with("simd") {
-            self.need(Since(22, 22), "SIMD groups in fragment functions")?;
+    pub(super) fn need_lanes(&self, feature: &Feature) -> Result<()> {
+        match self.program.entry.stage {
+            ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation => {
+                return Err(self.program.unsupported("Metal has no SIMD groups in vertex functions"));
+            }
+            ExecutionModel::Fragment if !self.is_for_quads() => self.need(&features::FRAGMENT_SIMD_GROUPS)?,
+            _ => {}
         }
-        self.need(since, name)
+        self.need(feature)
+    }
+
+    fn is_for_quads(&self) -> bool {
+        matches!(self.program[self.expr].kind, Kind::Op(Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap))
+    }
+
+    /// The bits past the size of the group are undefined in Metal (MSL 4.1, 6.10.2.1), and zero in SPIR-V.
+    fn ballot(&mut self, predicate: Expr) -> Result<Expr> {
+        let votes = self.vote("spvBallot", &[predicate])?;
+        let count = self.lane_count()?;
+        let lanes = built_ins::lanes_below(self.program, count);
+        Ok(self.program.binary(BinaryOp::BitAnd, votes, lanes))
     }
 
     fn lane(&mut self) -> Result<Expr> {
@@ -127,13 +158,13 @@ impl Lower<'_, '_, '_> {
     }
 
     fn vote(&mut self, name: &str, args: &[Expr]) -> Result<Expr> {
-        self.need_lanes(VOTES, if name == "spvBallot" { "simd_ballot" } else { name })?;
+        self.need_lanes(&SIMD_VOTES)?;
         Ok(self.call(name, args))
     }
 
     /// A function that moves a value between lanes. Metal moves neither Booleans nor 64 bits.
-    fn exchange(&mut self, name: &str, since: Since, value: Expr, lane: Option<Expr>) -> Result<Expr> {
-        self.need_lanes(since, name)?;
+    fn exchange(&mut self, name: &str, feature: &Feature, value: Expr, lane: Option<Expr>) -> Result<Expr> {
+        self.need_lanes(feature)?;
         let (number, short) = (self.program.number_of(value), Number::scalar(Base::Uint, 16));
         let lane = lane.map(|lane| self.with_component_type(lane, short));
         let call = |lower: &mut Self, part: Expr| {
@@ -194,7 +225,7 @@ impl Lower<'_, '_, '_> {
             _ => None,
         };
         let result = match prefix.map(|prefix| format!("{prefix}{name}")) {
-            Some(name) => self.need_lanes(REDUCTIONS, &name).map(|()| self.call_as(&name, number, &[value]))?,
+            Some(name) => self.need_lanes(&SIMD_REDUCTIONS).map(|()| self.call_as(&name, number, &[value]))?,
             None => self.combine_by_loop(combination, operation, value, cluster)?,
         };
         Ok(self.as_result(result))
@@ -208,7 +239,7 @@ impl Lower<'_, '_, '_> {
         value: Expr,
         cluster: Expr,
     ) -> Result<Expr> {
-        self.need_lanes(VOTES, "simd_ballot")?;
+        self.need_lanes(&SIMD_VOTES)?;
         let (number, yes) = (self.program.number_of(value), self.program.bool(true));
         let (first, end) = if operation == GroupOperation::ClusteredReduce {
             let size = self.unsigned(cluster);
@@ -227,7 +258,7 @@ impl Lower<'_, '_, '_> {
         let (dialect, expr) = (&mut *self.dialect, self.expr);
         self.program.count_to(count, |program, lane| {
             let mut lower = Lower { program, dialect, expr };
-            let other = lower.exchange("simd_shuffle", SHUFFLES, value, Some(lane))?;
+            let other = lower.exchange("simd_shuffle", &SIMD_GROUPS, value, Some(lane))?;
             let (other, so_far) = (lower.program.anchor(other), lower.program.load(total));
             let value = match combination {
                 Combination::Operator(op) => lower.program.binary(op, so_far, other),

@@ -4,9 +4,8 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, Op};
 
 use super::Lower;
 use crate::error::Result;
-use crate::msl::built_ins;
-use crate::msl::metal::Since;
-use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Number, Ty};
+use crate::msl::{built_ins, features, stages};
+use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
 
 const COMPONENTS: [&str; 4] = ["component::x", "component::y", "component::z", "component::w"];
 
@@ -29,10 +28,18 @@ impl Lower<'_, '_, '_> {
         if access.reference.is_some() && (!shape.depth || shape.dim == Dim::Dim3D) {
             return Err(self.program.unsupported("Metal compares only with 2D and cube depth textures"));
         }
+        let is_sampled = !matches!(access.op, Op::ImageFetch | Op::ImageRead | Op::ImageWrite);
+        if is_sampled && has_levels(shape) && access.offset.or(access.offsets).is_some_and(|offset| self.is_far(offset))
+        {
+            return Err(self.program.unsupported("Metal's texel offsets are from -8 to 7"));
+        }
         let access = ImageAccess { ty: shape, ..access };
         let mut texel = match access.op {
             Op::ImageWrite if shape.multisampled => {
                 return Err(self.program.unsupported("Metal cannot write a multisampled texture"));
+            }
+            Op::ImageWrite if shape.depth => {
+                return Err(self.program.unsupported("Metal cannot write a depth texture"));
             }
             Op::ImageWrite => return Ok(self.write(texture, access)),
             Op::ImageGather | Op::ImageDrefGather => {
@@ -49,6 +56,19 @@ impl Lower<'_, '_, '_> {
         let texel = swizzle.map_or(texel, |swizzle| self.like_first("spvTextureSwizzle", &[texel, swizzle]));
         let wanted = self.program.swizzle(texel, 0..self.result().components);
         Ok(self.as_result(wanted))
+    }
+
+    /// Whether an offset is known to be outside Metal's range (MSL 4.1, 6.13).
+    fn is_far(&self, offset: Expr) -> bool {
+        let offset = self.program.spelled_out(offset);
+        match self.program.as_literal(offset) {
+            Some(bits) => !(-8..=7).contains(&self.program.number_of(offset).sign_extend(bits)),
+            None => {
+                self.program[offset].kind == Kind::Construct
+                    && self.program.is_constant(offset)
+                    && self.program.args(offset).iter().any(|&part| self.is_far(part))
+            }
+        }
     }
 
     fn texel_type(&mut self, shape: Image) -> Ty {
@@ -91,6 +111,11 @@ impl Lower<'_, '_, '_> {
         if shape.dim == Dim::SubpassData {
             let position = built_ins::value(self.program, self.dialect, BuiltIn::FragCoord)?;
             coordinate = self.program.swizzle(position, 0..2);
+            if shape.arrayed {
+                let pixel = self.unsigned(coordinate);
+                let view = stages::view_index(self.program, self.dialect)?;
+                coordinate = self.program.vector(Number::UINT.with_components(3), &[pixel, view]);
+            }
         }
         if let Some(offset) = access.offset {
             let (offset, zero) =
@@ -106,7 +131,8 @@ impl Lower<'_, '_, '_> {
             .root(texture)
             .is_some_and(|var| shape.storage && !self.program[var].decorations.has(Decoration::NonWritable))
         {
-            let fence = self.program.method("fence", Ty::default(), &[texture], Effects::ALL);
+            crate::msl::helpers::define(self.program, "spvImageFence");
+            let fence = self.program.intrinsic_with("spvImageFence", Ty::default(), &[texture], Effects::ALL);
             self.program.anchor(fence);
         }
         let mut args = self.texel_place(shape, coordinate);
@@ -145,7 +171,10 @@ impl Lower<'_, '_, '_> {
         let position = self.in_plane(shape, position, 0.5f32.to_bits().into());
         let mut args = Args::from_slice(&[texture, self.sampler_of(access.image)?, position]);
         if shape.arrayed {
-            let layer = self.like_first("rint", &[next]);
+            // Vulkan clamps the layer, and a negative float has no value as a `uint`.
+            let zero = self.program.float(Number::FLOAT, 0.0);
+            let layer = self.like_first("max", &[next, zero]);
+            let layer = self.like_first("rint", &[layer]);
             args.push(self.unsigned(layer));
         }
         args.extend(reference);
@@ -169,8 +198,9 @@ impl Lower<'_, '_, '_> {
             (lod, gradients) = (Some(self.program.float(Number::FLOAT, 0.0)), None);
         }
         if has_levels(shape) {
-            if compares && (bias.is_some() || gradients.is_some()) {
-                self.need(Since(23, 12), "a comparison with a bias or with gradients")?;
+            let has_other_level = lod.is_some_and(|lod| !self.is_zero(lod));
+            if compares && (bias.is_some() || gradients.is_some() || has_other_level) {
+                self.need(&features::COMPARISON_LEVELS)?;
             }
             for (class, value) in [("bias", bias), ("level", lod)] {
                 let value = value.map(|value| self.with_component_type(value, Number::FLOAT));
@@ -188,7 +218,7 @@ impl Lower<'_, '_, '_> {
                 args.push(self.option(class, &both));
             }
             if let Some(least) = access.min_lod {
-                self.need(Since(22, 22), "min_lod_clamp")?;
+                self.need(&features::MIN_LOD)?;
                 let least = self.with_component_type(least, Number::FLOAT);
                 args.push(self.option("min_lod_clamp", &[least]));
             }

@@ -4,12 +4,12 @@ use spirv_kit_grammar::{GlslOp, Op};
 
 use super::Lower;
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type};
+use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type, UnaryOp};
 
-/// C++ computes with narrow scalars as `int`s. This casts each result back, so that it wraps and overloads find it.
-pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
-    let is_narrow =
-        |ty: Type| matches!(ty, Type::Number(number) if number.is_integer() && number.is_scalar() && number.bits < 32);
+/// Makes arithmetic on integers of under 32 bits wrap. C++ computes with such scalars as `int`s, so each result is cast
+/// back, which also lets overloads find it. Vectors are not promoted, so signed ones are computed as unsigned.
+pub(super) fn wrap_narrow_integers(program: &mut Program<'_>) -> Result<()> {
+    let is_narrow = |ty: Type| matches!(ty, Type::Number(number) if number.is_integer() && number.bits < 32);
     if !(0..program.type_count()).any(|index| is_narrow(program[Ty::new(index)])) {
         return Ok(());
     }
@@ -17,6 +17,9 @@ pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
         let node = program[expr];
         if !matches!(node.kind, Kind::Binary(_) | Kind::Unary(_)) || !is_narrow(program[node.ty]) {
             return Ok(expr);
+        }
+        if !program.number_of(expr).is_scalar() {
+            return Ok(as_unsigned(program, expr));
         }
         let mut args = program.arg_list(expr);
         // The product of two `ushort`s need not fit an `int`.
@@ -28,6 +31,20 @@ pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
         let promoted = program.add(node.kind, wide, &args);
         Ok(program.add(Kind::Convert, node.ty, &[promoted]))
     })
+}
+
+/// An operator on signed numbers that may overflow, as the one on unsigned numbers that gives the same bits.
+fn as_unsigned(program: &mut Program<'_>, expr: Expr) -> Expr {
+    use BinaryOp::{Add, Mul, Sub};
+    let kind = program[expr].kind;
+    let signed = program.number_of(expr);
+    if signed.base != Base::Int || !matches!(kind, Kind::Binary(Add | Sub | Mul) | Kind::Unary(UnaryOp::Negate)) {
+        return expr;
+    }
+    let operands: Args = program.arg_list(expr).into_iter().map(|own| program.with_sign(own, Base::Uint)).collect();
+    let ty = program.intern(signed.with_base(Base::Uint));
+    let unsigned = program.add(kind, ty, &operands);
+    program.convert(unsigned, signed)
 }
 
 impl Lower<'_, '_, '_> {

@@ -42,7 +42,6 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
         GlslOp::FMin | GlslOp::UMin | GlslOp::SMin => "min",
         GlslOp::FMax | GlslOp::UMax | GlslOp::SMax => "max",
         GlslOp::FClamp | GlslOp::UClamp | GlslOp::SClamp => "clamp",
-        GlslOp::FMix => "mix",
         GlslOp::Step => "step",
         GlslOp::SmoothStep => "smoothstep",
         GlslOp::Fma => "fma",
@@ -59,7 +58,6 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
         GlslOp::Cross => "cross",
         GlslOp::Normalize => "normalize",
         GlslOp::FaceForward => "faceforward",
-        GlslOp::Reflect => "reflect",
         GlslOp::Refract => "refract",
         _ => return None,
     })
@@ -141,7 +139,8 @@ impl Lower<'_, '_, '_> {
             let (first, second) = (self.as_result(first), self.as_result(second));
             return Ok(self.program.binary(BinaryOp::Sub, first, second));
         }
-        let [a, b] = [a, b].map(|own| if self.program.is_place(own) { self.address(own, "char") } else { own });
+        let [a, b] = [a, b]
+            .map(|own| if self.program.is_place(own) { self.dialect.address(self.program, own, "char") } else { own });
         Ok(self.program.add(
             Kind::Binary(if op == Op::PtrEqual { BinaryOp::Equal } else { BinaryOp::NotEqual }),
             self.ty(),
@@ -160,6 +159,16 @@ impl Lower<'_, '_, '_> {
             GlslOp::NClamp => {
                 let raised = self.precise("precise::fmax", &[a, b]);
                 self.precise("precise::fmin", &[raised, c])
+            }
+            GlslOp::FMix => self.mix(a, b, c),
+            // Metal's function may normalize the normal first (MSL 4.1, 6.9).
+            GlslOp::Reflect => {
+                let scalar = number.with_components(1);
+                let cosine = self.pure("dot", scalar, &[b, a]);
+                let two = self.program.float(scalar, 2.0);
+                let twice = self.program.binary(BinaryOp::Mul, two, cosine);
+                let step = self.program.binary(BinaryOp::Mul, b, twice);
+                self.program.binary(BinaryOp::Sub, a, step)
             }
             GlslOp::Ldexp => {
                 let exponent = self.with_component_type(b, Number::INT);
@@ -184,6 +193,29 @@ impl Lower<'_, '_, '_> {
                 self.plain_with_ratio(op, name)
             }
         })
+    }
+
+    /// Metal's function is defined only for weights from 0 to 1 (MSL 4.1, 6.3), and SPIR-V's extrapolates.
+    fn mix(&mut self, from: Expr, to: Expr, weight: Expr) -> Expr {
+        if self.is_unit_constant(weight) {
+            return self.plain("mix");
+        }
+        let one = self.program.float(self.result(), 1.0);
+        let rest = self.program.binary(BinaryOp::Sub, one, weight);
+        let first = self.program.binary(BinaryOp::Mul, from, rest);
+        let second = self.program.binary(BinaryOp::Mul, to, weight);
+        self.program.binary(BinaryOp::Add, first, second)
+    }
+
+    /// Whether each component is a literal from 0 to 1.
+    fn is_unit_constant(&self, value: Expr) -> bool {
+        if self.program[value].kind == Kind::Construct {
+            return self.program.is_constant(value)
+                && self.program.args(value).iter().all(|&part| self.is_unit_constant(part));
+        }
+        // Floats that are not negative have the order of their bits.
+        let one = if self.result().bits == 16 { half::f16::ONE.to_bits().into() } else { 1_f32.to_bits() };
+        self.program.as_literal(value).is_some_and(|bits| bits <= one.into())
     }
 
     /// A call with the instruction's operands, of which `refract`'s last may have had another width.

@@ -1,6 +1,7 @@
 //! Turns the instructions that are left into Metal's functions.
 
 mod atomics;
+mod barriers;
 mod groups;
 mod images;
 mod integers;
@@ -10,11 +11,12 @@ mod rays;
 
 use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, Op, StorageClass};
 
+pub(super) use self::barriers::Convergence;
 pub(super) use self::rays::pipeline_method;
-use super::built_ins::HELPER_THREADS;
-use super::helpers;
-use super::metal::{Metal, Since};
+use super::metal::Metal;
+use super::{built_ins, features, helpers};
 use crate::error::Result;
+use crate::gate::Feature;
 use crate::lower::Lowering;
 use crate::tree::{Address, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
 
@@ -22,7 +24,7 @@ type Lower<'a, 'm, 'o> = crate::lower::Lower<'a, 'm, Metal<'o>>;
 
 pub(super) fn instructions(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
     crate::lower::instructions(program, metal)?;
-    integers::undo_promotions(program)
+    integers::wrap_narrow_integers(program)
 }
 
 impl Lowering for Metal<'_> {
@@ -39,7 +41,8 @@ impl Lowering for Metal<'_> {
                     Lower::integer,
                     Lower::other,
                     Lower::image_query,
-                    Lower::synchronization,
+                    Lower::barrier,
+                    Lower::atomic,
                     Lower::group,
                     Lower::ray,
                 ],
@@ -67,7 +70,7 @@ impl Lower<'_, '_, '_> {
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => self.nothing(),
             Op::Kill | Op::TerminateInvocation => self.call("discard_fragment", &[]),
             Op::DemoteToHelperInvocation => {
-                self.need(Since(23, 23), "a discard that leaves a helper thread")?;
+                self.need(&features::DEMOTION)?;
                 if let Some(helper) = self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
                     let (place, yes) = (self.program.place(helper), self.program.bool(true));
                     self.program.store(place, yes);
@@ -75,8 +78,10 @@ impl Lower<'_, '_, '_> {
                 self.call("discard_fragment", &[])
             }
             Op::IsHelperInvocationEXT => {
-                self.need(HELPER_THREADS, "simd_is_helper_thread")?;
-                self.call("simd_is_helper_thread", &[])
+                match self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
+                    Some(flag) => self.program.read(flag),
+                    None => built_ins::is_helper_thread(self.program, self.dialect)?,
+                }
             }
             Op::EmitMeshTasksEXT => {
                 let Some(grid) = self.dialect.context else { return Ok(None) };
@@ -113,8 +118,8 @@ impl Lower<'_, '_, '_> {
         Ok(self.as_result(length))
     }
 
-    fn need(&self, since: Since, what: impl std::fmt::Display) -> Result<()> {
-        self.dialect.need(self.program, since, what)
+    fn need(&self, feature: &Feature) -> Result<()> {
+        self.dialect.need(self.program, feature)
     }
 
     fn need_fragment(&self, what: &str) -> Result<()> {
@@ -163,7 +168,7 @@ impl Lower<'_, '_, '_> {
         if from.converts_exactly_to(to) {
             return self.program.convert(value, to);
         }
-        let name = if to.bits == 64 && !self.dialect.has(super::types::LONGS) {
+        let name = if to.bits == 64 && !self.dialect.has(&features::LONGS) {
             "size_t".into()
         } else {
             super::dialect::vector_name(to)

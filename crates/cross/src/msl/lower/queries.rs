@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Dim, Effects, Op};
 use super::Lower;
 use super::images::has_levels;
 use crate::error::Result;
-use crate::msl::metal::Since;
+use crate::msl::features;
 use crate::tree::{Args, BinaryOp, Expr, Number};
 
 impl Lower<'_, '_, '_> {
@@ -45,7 +45,7 @@ impl Lower<'_, '_, '_> {
 
     fn level_of_detail(&mut self, image: Expr, coordinate: Expr) -> Result<Expr> {
         self.need_fragment("levels of detail")?;
-        self.need(Since(22, 23), "calculate_clamped_lod")?;
+        self.need(&features::LOD_QUERIES)?;
         let texture = self.program.texture_in(image);
         let (shape, coordinate) = (self.shape_of(texture)?, self.with_component_type(coordinate, Number::FLOAT));
         if !has_levels(shape) {

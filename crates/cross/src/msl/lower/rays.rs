@@ -117,6 +117,12 @@ impl Lower<'_, '_, '_> {
             }
             args.push(self.program.place(payload));
         }
+        // The methods take integers as `uint`s. A payload is a place, and keeps its type.
+        for arg in &mut args {
+            if !self.program.is_place(*arg) && self.program.number_of(*arg).is_integer() {
+                *arg = self.unsigned(*arg);
+            }
+        }
         args.insert(0, pipeline);
         Ok(self.program.method(name, self.ty(), &args, Effects::ALL))
     }

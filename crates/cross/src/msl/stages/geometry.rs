@@ -5,9 +5,9 @@ use spirv_kit_grammar::{BuiltIn, ExecutionMode, Op, StorageClass};
 
 use super::{Connector, replace_ops};
 use crate::error::Result;
-use crate::msl::MslContents;
 use crate::msl::metal::unsized_array;
 use crate::msl::records::{self, Record, Role};
+use crate::msl::{MslContents, built_ins};
 use crate::transform::interface::is_per_vertex;
 use crate::tree::{BinaryOp, Expr, Number, Program, Stmt};
 
@@ -50,6 +50,7 @@ impl Connector<'_, '_, '_> {
         inputs.retain(|&var| self.built_in_of(var).is_none_or(is_per_vertex));
         self.require_arrays(&inputs)?;
         let outputs = self.declared(StorageClass::Output);
+        outputs.iter().try_for_each(|&var| built_ins::refuse_culling(self.program, var))?;
         self.start("kernel ", is_per_vertex)?;
         let [size, invocations, room, slots] =
             [size, invocations.unwrap_or(1), room, room.saturating_mul(2)].map(|n| self.program.uint(n));

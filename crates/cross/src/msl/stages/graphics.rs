@@ -1,13 +1,43 @@
 //! Vertex and fragment functions.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, Op, OpClass, StorageClass};
 
 use super::Connector;
 use crate::error::Result;
-use crate::msl::metal::{Since, add_global};
+use crate::msl::metal::{Metal, add_global};
 use crate::msl::records::{self, Field, Record, Role};
-use crate::msl::{MslContents, built_ins};
-use crate::tree::{BinaryOp, Expr, Number, Stmt, Var};
+use crate::msl::{MslContents, built_ins, features};
+use crate::tree::{BinaryOp, Expr, Kind, Number, Program, Stmt, Ty, Var};
+
+/// At first, only a vertex function without outputs could write memory.
+pub(in crate::msl) fn check_vertex_writes(program: &mut Program<'_>, metal: &Metal<'_>) -> Result<()> {
+    let is_vertex = matches!(program.entry.stage, ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation);
+    let has_outputs = program[program.entry.function].result != Ty::default();
+    if !is_vertex || !has_outputs || metal.has(&features::VERTEX_TEXTURE_WRITES) {
+        return Ok(());
+    }
+    let is_in_buffer =
+        |place| program.root(place).is_none_or(|var| program[var].class() == Some(StorageClass::StorageBuffer));
+    let mut writes = Vec::new();
+    for &expr in &program.instructions {
+        match program[expr].kind {
+            Kind::Op(Op::ImageWrite) => writes.push((expr, &features::VERTEX_TEXTURE_WRITES)),
+            // Before 3.1 the atomics of an image work on a buffer too.
+            Kind::Op(op) if op.class() == OpClass::Atomic && op != Op::AtomicLoad => {
+                writes.push((expr, &features::VERTEX_BUFFER_WRITES));
+            }
+            _ => {}
+        }
+    }
+    program.walk(|stmt| match *stmt {
+        Stmt::Store { place, .. } if is_in_buffer(place) => writes.push((place, &features::VERTEX_BUFFER_WRITES)),
+        _ => {}
+    });
+    writes.into_iter().try_for_each(|(expr, feature)| {
+        program.origin = program[expr].origin;
+        metal.need(program, feature)
+    })
+}
 
 impl Connector<'_, '_, '_> {
     pub(super) fn vertex(&mut self) -> Result<()> {
@@ -19,13 +49,15 @@ impl Connector<'_, '_, '_> {
     }
 
     pub(super) fn fragment(&mut self) -> Result<()> {
-        let tests_early = self.program.entry.mode(ExecutionMode::EarlyFragmentTests).is_some();
+        let tests_early = built_ins::tests_early(self.program);
         let qualifier = if tests_early { "[[early_fragment_tests]] fragment " } else { "fragment " };
         let inputs =
             self.start(qualifier, |built_in| matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance))?;
         if self.program.has_op(|op| op == Op::BeginInvocationInterlockEXT) {
-            self.metal.need(self.program, Since(20, 20), "raster order groups")?;
+            self.metal.need(self.program, &features::RASTER_ORDER_GROUPS)?;
         }
+        self.track_demotion()?;
+        self.layer_subpass_inputs()?;
         let mut fields = self.fields_with_built_ins(&inputs, Role::Interpolants)?;
         self.mark_pulled(&mut fields)?;
         self.stage_in(&inputs, fields, Role::Interpolants)?;
@@ -34,11 +66,30 @@ impl Connector<'_, '_, '_> {
         let mut fields = self.fields_with_built_ins(&outputs, Role::Colors)?;
         records::fill_locations(&mut fields);
         for field in fields.iter_mut().filter(|field| field.attribute.is_none()) {
-            if let Some(number) = self.program.as_number(field.ty).filter(|_| self.metal.options.pad_fragment_output) {
+            let Some(number) = self.program.as_number(field.ty) else { continue };
+            if !matches!(number.bits, 16 | 32) {
+                return Err(self.program.unsupported("Metal's colours have components of 16 or 32 bits"));
+            }
+            if self.metal.options.pad_fragment_output {
                 field.ty = self.program.intern(number.with_components(4));
             }
         }
         self.result(&outputs, fields, Role::Colors)
+    }
+
+    /// On some devices `simd_is_helper_thread` stays false after a discard, so the shader keeps a flag of its own.
+    fn track_demotion(&mut self) -> Result<()> {
+        let needs_flag = self.program.has_op(|op| op == Op::IsHelperInvocationEXT)
+            && self.program.has_op(|op| op == Op::DemoteToHelperInvocation)
+            && self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private).is_none();
+        if needs_flag {
+            let ty = self.program.intern(Number::BOOL);
+            let flag = add_global(self.program, "gl_HelperInvocation", ty, StorageClass::Private);
+            self.program[flag].decorations.set(Decoration::BuiltIn, BuiltIn::HelperInvocation.0);
+            let at_first = built_ins::is_helper_thread(self.program, self.metal)?;
+            built_ins::assign(self.program, flag, at_first);
+        }
+        Ok(())
     }
 
     pub(super) fn fields_with_built_ins(&mut self, variables: &[Var], role: Role) -> Result<Vec<Field>> {
@@ -71,7 +122,10 @@ impl Connector<'_, '_, '_> {
 
     /// Returns the outputs to the rasterizer.
     pub(super) fn rasterize(&mut self) -> Result<()> {
-        let outputs = self.declared(StorageClass::Output);
+        let mut outputs = self.declared(StorageClass::Output);
+        if super::has_layered_views(self.metal) && !outputs.is_empty() {
+            outputs.push(self.layer_output(&outputs)?);
+        }
         let mut fields = self.fields_with_built_ins(&outputs, Role::Varyings)?;
         if !fields.is_empty() {
             self.ensure_position(&mut fields);

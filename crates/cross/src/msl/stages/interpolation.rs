@@ -5,9 +5,8 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, GlslOp};
 use super::Connector;
 use crate::collections::HashSet;
 use crate::error::Result;
-use crate::msl::built_ins;
-use crate::msl::metal::Since;
 use crate::msl::records::{Field, Record};
+use crate::msl::{built_ins, features};
 use crate::tree::{BinaryOp, Expr, Kind, Number, Program};
 
 fn is_interpolation(kind: Kind) -> bool {
@@ -41,7 +40,7 @@ impl Connector<'_, '_, '_> {
         for expr in self.program.instructions.iter().copied() {
             if is_interpolation(self.program[expr].kind) {
                 self.program.origin = self.program[expr].origin;
-                self.metal.need(self.program, Since(23, 23), "interpolation at a chosen place")?;
+                self.metal.need(self.program, &features::PULLED_INTERPOLATION)?;
                 pulled.extend(self.program.root(self.program.arg(expr, 0)));
             }
         }

@@ -4,7 +4,8 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, Op, Storage
 
 use super::{Connector, emit_barrier, replace_ops};
 use crate::error::Result;
-use crate::msl::metal::{Since, Template};
+use crate::msl::features;
+use crate::msl::metal::Template;
 use crate::msl::records::{Record, Role};
 use crate::transform::interface::is_per_vertex;
 use crate::tree::{BinaryOp, Expr, Number, Program, Stmt, Storage, Ty, Var};
@@ -22,7 +23,7 @@ fn call(program: &mut Program<'_>, name: &str, args: &[Expr]) {
 
 impl Connector<'_, '_, '_> {
     fn start_meshing(&mut self, qualifier: &str) -> Result<()> {
-        self.metal.need(self.program, Since(30, 30), "object and mesh functions")?;
+        self.metal.need(self.program, &features::MESHES)?;
         self.used(StorageClass::TaskPayloadWorkgroupEXT).into_iter().for_each(|var| self.metal.receive(var, "payload"));
         self.start(qualifier, |_| false).map(drop)
     }

@@ -5,11 +5,16 @@ mod graphics;
 mod interpolation;
 mod mesh;
 mod rays;
+mod spare_threads;
 mod tessellation;
+mod views;
 
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, Op, StorageClass};
 
+pub(super) use self::graphics::check_vertex_writes;
 pub(super) use self::rays::is_plain_function;
+pub(super) use self::spare_threads::{SpareThreads, lead_spare_threads};
+pub(super) use self::views::{has_layered_views, instance_index, view_index};
 use super::built_ins;
 use super::metal::{Home, Metal, add_global};
 use super::records::{Piece, Record};
@@ -46,6 +51,7 @@ pub(super) fn connect(program: &mut Program<'_>, usage: &Usage, metal: &mut Meta
     let stage = program.entry.stage;
     program.origin = Some(program.entry.origin);
     let mut connector = Connector { program, metal, usage, redirects: HashMap::default(), epilogue: Block::new() };
+    connector.check_views()?;
     match stage {
         Stage::GLCompute => connector.start("kernel ", |_| false).map(drop)?,
         Stage::Vertex => connector.vertex()?,

@@ -5,17 +5,17 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, StorageClas
 use super::{Connector, emit_barrier};
 use crate::error::Result;
 use crate::msl::built_ins::{self, has_triangles};
-use crate::msl::metal::{Template, unsized_array};
+use crate::msl::metal::{Metal, Template, unsized_array};
 use crate::msl::records::{self, Field, Piece, Record, Role};
-use crate::msl::{MslContents, MslPlatform};
+use crate::msl::{MslContents, MslPatchDomain, MslPlatform};
 use crate::transform::interface::is_per_vertex;
-use crate::tree::{Base, BinaryOp, Expr, Length, Number, Program, Stmt, Storage, Type, Var};
+use crate::tree::{Base, BinaryOp, Expr, Length, Number, Stmt, Storage, Type, Var};
 
 const LEVELS: [BuiltIn; 2] = [BuiltIn::TessLevelOuter, BuiltIn::TessLevelInner];
 
 /// How many outer and inner levels the domain has.
-fn level_counts(program: &Program<'_>) -> [u32; 2] {
-    if has_triangles(program) { [3, 1] } else { [4, 2] }
+fn level_counts(metal: &Metal<'_>) -> [u32; 2] {
+    if has_triangles(metal) { [3, 1] } else { [4, 2] }
 }
 
 impl Connector<'_, '_, '_> {
@@ -24,10 +24,24 @@ impl Connector<'_, '_, '_> {
         variables.extract_if(.., |&mut var| self.built_in_of(var) == Some(built_in)).last()
     }
 
+    /// Vulkan lets either stage name the domain, and the other one then has to be told.
+    fn domain(&self) -> Result<MslPatchDomain> {
+        let modes =
+            [(ExecutionMode::Triangles, MslPatchDomain::Triangles), (ExecutionMode::Quads, MslPatchDomain::Quads)];
+        let declared = modes.into_iter().find_map(|(mode, domain)| self.program.entry.mode(mode).map(|_| domain));
+        match (declared, self.metal.options.patch_domain) {
+            (Some(declared), Some(given)) if declared != given => Err(self
+                .program
+                .error(crate::ErrorKind::Options, "the stage tessellates another domain than the options say")),
+            (declared, given) => Ok(declared.or(given).unwrap_or(MslPatchDomain::Quads)),
+        }
+    }
+
     fn start_patch(&mut self, qualifier: &str) -> Result<Vec<Var>> {
         if self.program.entry.mode(ExecutionMode::Isolines).is_some() {
             return Err(self.program.unsupported("Metal cannot tessellate isolines"));
         }
+        self.metal.interface.patch_domain = Some(self.domain()?);
         self.start(qualifier, |own| is_per_vertex(own) || LEVELS.contains(&own) || own == BuiltIn::PatchVertices)
     }
 
@@ -46,8 +60,9 @@ impl Connector<'_, '_, '_> {
     pub(super) fn tessellation_control(&mut self) -> Result<()> {
         let mut inputs = self.start_patch("kernel ")?;
         let size = self.program.entry.mode(ExecutionMode::OutputVertices);
-        let size = size.ok_or_else(|| self.program.unsupported("Metal needs OutputVertices in the control stage"))?;
-        let (size, count) = (self.program.uint(size), self.indirect_count());
+        let invocations =
+            size.ok_or_else(|| self.program.unsupported("Metal needs OutputVertices in the control stage"))?;
+        let (size, count) = (self.program.uint(invocations), self.indirect_count());
         let count = self.program.load(count);
         if let Some(var) = self.take(&mut inputs, BuiltIn::PatchVertices) {
             built_ins::assign(self.program, var, count);
@@ -69,8 +84,7 @@ impl Connector<'_, '_, '_> {
             self.redirect(&mut record, vertices);
             self.unpack_vertices(&record, vertices, count)?;
         }
-        let is_spare = self.program.binary(BinaryOp::GreaterEqual, invocation, size);
-        self.program.emit(Stmt::branch(is_spare, vec![Stmt::Return(None)], Vec::new()));
+        self.mark_end_of_spare_threads(invocations)?;
 
         let mut outputs = self.declared(StorageClass::Output);
         let levels = LEVELS.map(|built_in| self.take(&mut outputs, built_in));
@@ -108,7 +122,7 @@ impl Connector<'_, '_, '_> {
 
     /// The levels are floats that every invocation can read. At the end the first writes them as halves.
     fn factors(&mut self, levels: [Option<Var>; 2]) -> Result<()> {
-        let name = if has_triangles(self.program) {
+        let name = if has_triangles(self.metal) {
             "MTLTriangleTessellationFactorsHalf"
         } else {
             "MTLQuadTessellationFactorsHalf"
@@ -119,12 +133,13 @@ impl Connector<'_, '_, '_> {
             return Ok(());
         }
         let (patch, invocation) = (self.value(BuiltIn::PrimitiveId)?, self.value(BuiltIn::InvocationId)?);
+        let counts = level_counts(self.metal);
         self.at_end(|program| {
             emit_barrier(program);
             let (factors, half) = (program.element(buffer, patch), Number::scalar(Base::Float, 16));
             let mut stores = Vec::new();
             let names = ["edgeTessellationFactor", "insideTessellationFactor"];
-            for ((level, count), name) in levels.into_iter().zip(level_counts(program)).zip(names) {
+            for ((level, count), name) in levels.into_iter().zip(counts).zip(names) {
                 let Some(level) = level else { continue };
                 program[level].storage = Storage::Global(StorageClass::Workgroup);
                 let element = program.intern(half);
@@ -146,7 +161,7 @@ impl Connector<'_, '_, '_> {
     }
 
     pub(super) fn tessellation_evaluation(&mut self) -> Result<()> {
-        let domain = if has_triangles(self.program) { "triangle" } else { "quad" };
+        let domain = if self.domain()? == MslPatchDomain::Triangles { "triangle" } else { "quad" };
         let size = self.program.entry.mode(ExecutionMode::OutputVertices).unwrap_or(0);
         let size = if self.metal.options.platform == MslPlatform::Ios { String::new() } else { format!(", {size}") };
         let mut inputs = self.start_patch(&format!("[[patch({domain}{size})]] vertex "))?;
@@ -208,8 +223,8 @@ impl Connector<'_, '_, '_> {
 
     /// A triangle's four levels are one attribute; a quad's are two.
     fn level_fields(&mut self, levels: [Option<Var>; 2]) -> Vec<Field> {
-        let (is_joined, mut fields) = (has_triangles(self.program), Vec::<Field>::new());
-        for ((level, count), start) in levels.into_iter().zip(level_counts(self.program)).zip([0, 3]) {
+        let (is_joined, mut fields) = (has_triangles(self.metal), Vec::<Field>::new());
+        for ((level, count), start) in levels.into_iter().zip(level_counts(self.metal)).zip([0, 3]) {
             let Some(level) = level else { continue };
             let mut field = Field::whole(self.program, level);
             let (whole, start) = (field.pieces.remove(0), if is_joined { start } else { 0 });
