@@ -37,7 +37,7 @@ impl Key {
             Table::StorageBuffers => MslTable::Buffer,
             Table::Textures => MslTable::Texture,
             Table::Samplers => MslTable::Sampler,
-            Table::UniformBuffers | Table::Images => return None,
+            _ => return None,
         };
         Some(Self { set: claim.set, binding: claim.binding, table, ordinal: claim.space })
     }
