@@ -53,6 +53,7 @@ impl Compiler {
     }
 
     /// Renames `id`. A target changes a name that its language does not allow.
+    /// A value between stages keeps it even where GLSL would name the value after its location.
     ///
     /// # Errors
     /// If the module has no such id, or no instruction can hold the name.
@@ -63,6 +64,7 @@ impl Compiler {
             return Err(Error::BadName { id, longest: LONGEST_NAME });
         }
         self.edit(|editor| editor.set_name(id, name));
+        self.renamed.push(id);
         Ok(())
     }
 

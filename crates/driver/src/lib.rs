@@ -59,6 +59,8 @@ pub struct Compiler {
     target: Target,
     /// For the function of each entry point, the variables that it used before the module was optimized.
     in_use: Vec<(Id, Vec<Id>)>,
+    /// The ids that the caller has named.
+    renamed: Vec<Id>,
 }
 
 /// A transform between environments renumbers the ids, and then there is nothing to remember them by.
@@ -85,7 +87,7 @@ impl Compiler {
     pub fn new(module: Module, target: Target, options: &Options) -> Result<Self> {
         let in_use = resources_in_use(&module, options);
         let module = prepare::prepare(module, options)?;
-        let compiler = Self { state: State::Finished(Box::new(module)), target, in_use };
+        let compiler = Self { state: State::Finished(Box::new(module)), target, in_use, renamed: Vec::new() };
         if target::chooses_entry_point(compiler.target.common()) {
             compiler.entry_point()?;
         }
@@ -161,6 +163,9 @@ impl Compiler {
         let mut target = self.target.clone();
         if let Some((_, variables)) = self.in_use.iter().find(|&&(own, _)| Some(own) == function) {
             target.common_mut().keep_slots_of.extend(variables);
+        }
+        if let Target::Glsl(options) = &mut target {
+            options.keep_names_of.extend(&self.renamed);
         }
         target.emit(&module)
     }

@@ -44,7 +44,7 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &mut Usage, glsl: &mut Glsl
         .iter()
         .filter(|pair| !is_own_reference(program, pair.1))
         .for_each(|pair| usage.add_value_type(program, pair.1));
-    let mut planner = Planner { taken: HashSet::default(), orders: HashMap::default() };
+    let mut planner = Planner { taken: HashSet::default(), orders: MatrixOrders::default() };
     for var in globals {
         let Some(shared) = block_of(program, glsl, var) else { continue };
         program.blame(program[var].id);
@@ -97,10 +97,41 @@ fn wrapper(program: &mut Program<'_>, usage: &mut Usage, pointee: Ty) -> Struct 
     add_struct(program, usage, StructDef { name, members: vec![value], ..StructDef::default() }).1
 }
 
+/// The orders of the matrices within something.
+#[derive(Clone, Copy, Default)]
+pub(super) struct MatrixOrder {
+    pub(super) has_column_major: bool,
+    pub(super) has_row_major: bool,
+}
+
+/// Remembers them for each structure.
+#[derive(Default)]
+pub(super) struct MatrixOrders(HashMap<Struct, MatrixOrder>);
+
+impl MatrixOrders {
+    pub(super) fn within(&mut self, program: &Program<'_>, member: &Member) -> MatrixOrder {
+        let Some(handle) = program.as_struct(program.innermost(member.ty)) else {
+            let is_matrix = program.holds_matrices(member.ty);
+            let has_row_major = is_matrix && member.decorations.has(Decoration::RowMajor);
+            return MatrixOrder { has_column_major: is_matrix && !has_row_major, has_row_major };
+        };
+        if let Some(&known) = self.0.get(&handle) {
+            return known;
+        }
+        let mut all = MatrixOrder::default();
+        for member in &program[handle].members {
+            let own = self.within(program, member);
+            all.has_column_major |= own.has_column_major;
+            all.has_row_major |= own.has_row_major;
+        }
+        self.0.insert(handle, all);
+        all
+    }
+}
+
 struct Planner {
     taken: HashSet<Struct>,
-    /// Whether each structure holds column-major and row-major matrices.
-    orders: HashMap<Struct, [bool; 2]>,
+    orders: MatrixOrders,
 }
 
 impl Planner {
@@ -112,19 +143,6 @@ impl Planner {
         add_struct(program, usage, program[shared].clone())
     }
 
-    fn orders(&mut self, program: &Program<'_>, member: &Member) -> [bool; 2] {
-        let Some(handle) = program.as_struct(program.innermost(member.ty)) else {
-            let is_row_major = member.decorations.has(Decoration::RowMajor);
-            return [!is_row_major, is_row_major].map(|order| order && program.holds_matrices(member.ty));
-        };
-        if !self.orders.contains_key(&handle) {
-            let all = program[handle].members.iter().map(|member| self.orders(program, member));
-            let any = all.fold([false; 2], |any, each| [any[0] | each[0], any[1] | each[1]]);
-            self.orders.insert(handle, any);
-        }
-        self.orders[&handle]
-    }
-
     fn lay_out(
         &mut self,
         program: &mut Program<'_>,
@@ -133,13 +151,16 @@ impl Planner {
         is_uniform: bool,
     ) -> Result<()> {
         for index in 0..program[block].members.len() {
-            match self.orders(program, &program[block].members[index]) {
-                [true, true] => {
-                    return Err(program
-                        .unsupported("a structure in a block cannot hold both row-major and column-major matrices"));
-                }
-                [_, true] => program[block].members[index].decorations.set(Decoration::RowMajor, 0),
-                _ => program[block].members[index].decorations.remove(Decoration::RowMajor),
+            let order = self.orders.within(program, &program[block].members[index]);
+            if order.has_row_major && order.has_column_major {
+                let message = "a structure behind a pointer cannot hold both row-major and column-major matrices";
+                return Err(program.unsupported(message));
+            }
+            let decorations = &mut program[block].members[index].decorations;
+            if order.has_row_major {
+                decorations.set(Decoration::RowMajor, 0);
+            } else {
+                decorations.remove(Decoration::RowMajor);
             }
         }
         let target = &mut glsl.target;

@@ -1,18 +1,24 @@
 //! Gives built-in variables their names and the types that GLSL has for them.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, ExecutionModel as Stage, StorageClass};
 
-use super::dialect::{self, Glsl, GlslPrinter};
+use super::declarations::Declaration;
+use super::dialect::Glsl;
+use super::extensions::Optional;
 use super::features::*;
-use super::qualifiers;
+use super::qualifiers::Qualifiers;
+use super::varyings;
+use crate::ErrorKind;
 use crate::error::Result;
 use crate::transform::{aggregates, interface, retype};
 use crate::tree::{Base, BinaryOp, Kind, Number, Program, Type, Usage, Var};
 
 /// A built-in's name, its signedness if it is an integer, and what it needs.
 fn describe(program: &Program<'_>, target: &Target, var: Var) -> Option<(&'static str, Base, Feature)> {
-    let (stage, is_input) = (program.entry.stage, program[var].class() == Some(StorageClass::Input));
-    let (with, uint) = (|name, feature| (name, Base::Int, feature), |name, feature| (name, Base::Uint, feature));
+    let stage = program.entry.stage;
+    let is_input = program[var].class() == Some(StorageClass::Input);
+    let with = |name, feature| (name, Base::Int, feature);
+    let uint = |name, feature| (name, Base::Uint, feature);
     let plain = |name| with(name, ALWAYS);
     let is_early = matches!(stage, Stage::Vertex | Stage::TessellationEvaluation);
     let draw = |name: &'static str| {
@@ -69,7 +75,8 @@ fn describe(program: &Program<'_>, target: &Target, var: Var) -> Option<(&'stati
         BuiltIn::FragSizeEXT => with("gl_FragSizeEXT", DENSITY),
         BuiltIn::FragInvocationCountEXT => with("gl_FragInvocationCountEXT", DENSITY),
         BuiltIn::ViewIndex if target.vulkan => with("gl_ViewIndex", extension(&["GL_EXT_multiview"], 140, 310)),
-        BuiltIn::ViewIndex => uint("gl_ViewID_OVR", extension(&["GL_OVR_multiview2"], 330, 300)),
+        BuiltIn::ViewIndex if matches!(stage, Stage::Vertex | Stage::Fragment) => uint("gl_ViewID_OVR", OVR_MULTIVIEW),
+        BuiltIn::ViewIndex => uint("gl_ViewID_OVR", feature("multiview in this stage", core(140), core(310)).vulkan()),
         BuiltIn::DeviceIndex => with("gl_DeviceIndex", extension(&["GL_EXT_device_group"], 140, 310)),
         BuiltIn::NumWorkgroups => uint("gl_NumWorkGroups", ALWAYS),
         BuiltIn::WorkgroupSize => uint("gl_WorkGroupSize", ALWAYS),
@@ -126,8 +133,6 @@ const VIEWPORTS: Feature = feature("viewport arrays", core(410).or(&["GL_ARB_vie
 const STENCIL_EXPORT: Feature = extension(&["GL_ARB_shader_stencil_export"], 140, NO_ES);
 const UNDERESTIMATION: Feature = extension(&["GL_NV_conservative_raster_underestimation"], 430, NO_ES);
 const SHADING_RATE: Feature = extension(&["GL_EXT_fragment_shading_rate"], 450, 310);
-const REDECLARATION: Feature =
-    feature("gl_PerVertex", core(410).or(&["GL_ARB_separate_shader_objects"], 150), core(310));
 const DENSITY: Feature = extension(&["GL_EXT_fragment_invocation_density"], 450, 310);
 
 /// The array of blocks that a built-in is a member of.
@@ -143,7 +148,8 @@ fn block_array(program: &Program<'_>, var: Var, name: &str) -> Option<&'static s
 }
 
 pub(super) fn translate(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
-    let (mut retyped, mut has_arrays) = (Vec::new(), false);
+    let mut retyped = Vec::new();
+    let mut has_arrays = false;
     for var in program.globals.clone() {
         let Some((name, base, _)) = describe(program, &glsl.target, var) else { continue };
         match name.strip_suffix("EXT").filter(|_| glsl.nv_rays) {
@@ -157,7 +163,13 @@ pub(super) fn translate(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Resul
             retyped.push((var, Number::scalar(base, 32)));
         }
         has_arrays |= program.is_aggregate(program[var].ty);
-        glsl.arrayed_built_ins.extend(block_array(program, var, name).map(|block| (var, block)));
+        if let Some(blocks) = block_array(program, var, name) {
+            glsl.vertex_arrays.insert(var, program.texts.reserve(blocks));
+            // Unless its block is redeclared, an array of distances has no length, and takes only constant indices.
+            if !may_redeclare(glsl) && is_array(program, var) {
+                glsl.searched_arrays.insert(var);
+            }
+        }
     }
     if has_arrays {
         // GLSL's own arrays may have other lengths than the module's.
@@ -182,7 +194,7 @@ fn add_base_instance(program: &mut Program<'_>, glsl: &mut Glsl<'_>, index: Var)
         }
         let is_built_in = glsl.target.has(&DRAW_PARAMETERS);
         if !is_built_in && glsl.target.can_have(&DRAW_PARAMETERS) {
-            glsl.target.optional_extension = Some("GL_ARB_shader_draw_parameters");
+            glsl.target.use_if_present(Optional::DrawParameters);
             let define = "#ifdef GL_ARB_shader_draw_parameters\n#define SPIRV_Cross_BaseInstance gl_BaseInstanceARB\n";
             program.helpers.insert(format!("{define}#else\n{FALLBACK}#endif\n"));
         } else if !is_built_in {
@@ -206,6 +218,10 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<
             return Err(program.unsupported(format_args!("the built-in {built_in} has no translation")));
         };
         glsl.target.need(program, &feature)?;
+        if built_in == BuiltIn::ViewIndex && !glsl.target.vulkan && glsl.options.ovr_multiview_view_count.is_none() {
+            let message = "OpenGL's multiview needs the number of views (--glsl-ovr-multiview-view-count)";
+            return Err(program.error(ErrorKind::Options, message));
+        }
         if program.entry.stage == Stage::TessellationControl
             && interface::is_per_vertex(built_in)
             && !interface::is_arrayed(program, var)
@@ -218,60 +234,101 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<
     Ok(())
 }
 
+/// Whether a built-in is an array, apart from being one of vertices.
+fn is_array(program: &Program<'_>, var: Var) -> bool {
+    match program[program[var].ty] {
+        Type::Array { element, .. } if interface::is_arrayed(program, var) => program.is_aggregate(element),
+        _ => program.is_aggregate(program[var].ty),
+    }
+}
+
+/// Before GLSL 410, redeclaring `gl_PerVertex` belongs to separate shader objects, and NVIDIA's driver refuses a
+/// `gl_in` that is redeclared only for its lengths.
+fn may_redeclare(glsl: &Glsl<'_>) -> bool {
+    glsl.target.has(&PER_VERTEX_BLOCKS) || glsl.target.vulkan || glsl.options.separate_shader_objects
+}
+
 /// Redeclares the built-ins that need a length or a qualifier.
-pub(super) fn redeclare(printer: &mut GlslPrinter<'_>, usage: &Usage) {
-    let program = printer.program;
-    for (class, direction) in [(StorageClass::Input, "in "), (StorageClass::Output, "out ")] {
+pub(super) fn redeclare(
+    program: &mut Program<'_>,
+    usage: &Usage,
+    glsl: &mut Glsl<'_>,
+    all: &mut Vec<Declaration>,
+) -> Result<()> {
+    for class in [StorageClass::Input, StorageClass::Output] {
         let is_member = |&var: &Var| {
             program[var].class() == Some(class)
                 && program[var].decorations.built_in().is_some_and(interface::is_per_vertex)
         };
-        let mut members: Vec<Var> = usage.globals.iter().copied().filter(is_member).collect();
+        let mut members = Vec::from_iter(usage.globals.iter().copied().filter(is_member));
         members.sort_by_key(|&var| program[var].decorations.built_in());
         members.dedup_by_key(|var| program[*var].decorations.built_in());
-        let Some(&first) = members.first() else { continue };
-        let array = printer.dialect.arrayed_built_ins.iter().find(|entry| entry.0 == first).map(|entry| entry.1);
-        let own_type = |var: Var| match program[program[var].ty] {
-            Type::Array { element, .. } if array.is_some() => element,
-            _ => program[var].ty,
-        };
-        let has_length = |var: Var| program.is_aggregate(own_type(var));
-        let is_invariant =
-            |var: Var| class == StorageClass::Output && program[var].decorations.has(Decoration::Invariant);
-        let captured = members.iter().find(|&&var| {
-            program[var].decorations.has(Decoration::Offset) && program[var].decorations.has(Decoration::XfbBuffer)
-        });
-        let needs_block = captured.is_some()
-            || printer.dialect.options.separate_shader_objects && program.entry.stage != Stage::Fragment
-            || array.is_some() && members.iter().any(|&var| has_length(var) || is_invariant(var));
-        if needs_block && [REDECLARATION, IO_BLOCKS].iter().all(|feature| printer.dialect.target.enable(feature)) {
-            qualifiers::layout(printer, &program[*captured.unwrap_or(&first)].decorations, qualifiers::OF_BLOCK);
-            printer.out.extend([
-                direction,
-                if program.entry.stage == Stage::MeshEXT { "gl_MeshPerVertexEXT\n" } else { "gl_PerVertex\n" },
-            ]);
-            printer.open();
-            for &var in &members {
-                printer.start();
-                qualifiers::layout(printer, &program[var].decorations, &[Decoration::Offset]);
-                printer.push(if is_invariant(var) { "invariant " } else { "" });
-                dialect::declarator(printer, own_type(var), program[var].name, &Default::default());
-                printer.push(";\n");
-            }
-            printer.close();
-            array.into_iter().for_each(|name| printer.out.extend([" ", name, "[]"]));
-            printer.push(";\n\n");
-            continue;
-        }
-        for &var in members.iter().filter(|_| array.is_none()) {
-            if has_length(var) {
-                printer.push(direction);
-                printer.declarator(program[var].ty, program[var].name);
-                printer.push(";\n");
-            }
-            if is_invariant(var) && printer.dialect.target.at_least(120, 100) {
-                printer.out.extend(["invariant ", &program.texts[program[var].name], ";\n"]);
-            }
+        if !members.is_empty() {
+            redeclare_per_vertex(program, glsl, &members, all)?;
         }
     }
+    let is_invariant_depth =
+        |&var: &Var| program[var].decorations.built_in() == Some(BuiltIn::FragDepth) && is_invariant(program, var);
+    if glsl.target.at_least(130, 300) {
+        all.extend(usage.globals.iter().copied().filter(is_invariant_depth).map(Declaration::Invariant));
+    }
+    Ok(())
+}
+
+fn is_invariant(program: &Program<'_>, var: Var) -> bool {
+    program[var].class() == Some(StorageClass::Output) && program[var].decorations.has(Decoration::Invariant)
+}
+
+/// `members` are those in use, of the inputs or of the outputs.
+fn redeclare_per_vertex(
+    program: &mut Program<'_>,
+    glsl: &mut Glsl<'_>,
+    members: &[Var],
+    all: &mut Vec<Declaration>,
+) -> Result<()> {
+    let first = members[0];
+    program.blame(program[first].id);
+    let direction = varyings::direction(program, first);
+    let instance = glsl.vertex_arrays.get(&first).copied();
+    let captured = members.iter().copied().find(|&var| {
+        program[var].decorations.has(Decoration::Offset) && program[var].decorations.has(Decoration::XfbBuffer)
+    });
+    let has_more_to_say = |&var: &Var| is_array(program, var) && may_redeclare(glsl) || is_invariant(program, var);
+    let needs_block = captured.is_some()
+        || glsl.options.separate_shader_objects && program.entry.stage != Stage::Fragment
+        || instance.is_some() && members.iter().any(has_more_to_say);
+
+    let target = &mut glsl.target;
+    if needs_block && [PER_VERTEX_BLOCKS, IO_BLOCKS].iter().all(|feature| target.enable(feature)) {
+        let mut qualifiers = Qualifiers::of_word(direction);
+        let of_block = &program[captured.unwrap_or(first)].decorations;
+        varyings::add_layout(program, target, of_block, varyings::OF_BLOCK, &mut qualifiers)?;
+        let mut qualified = Vec::new();
+        for &var in members {
+            let mut own = Qualifiers::default();
+            varyings::add_layout(program, target, &program[var].decorations, &[Decoration::Offset], &mut own)?;
+            if is_invariant(program, var) {
+                own.word("invariant");
+            }
+            // A built-in has the precision that GLSL gives it.
+            program[var].decorations.remove(Decoration::RelaxedPrecision);
+            qualified.push((own, var));
+        }
+        let name = if program.entry.stage == Stage::MeshEXT { "gl_MeshPerVertexEXT" } else { "gl_PerVertex" };
+        all.push(Declaration::Gathered { qualifiers, name: program.texts.reserve(name), members: qualified, instance });
+        return Ok(());
+    }
+    if captured.is_some() && program.entry.mode(ExecutionMode::Xfb).is_some() {
+        return Err(target.refusal(program, &feature("transform feedback", core(150), NEVER)));
+    }
+    for &var in members.iter().filter(|_| instance.is_none()) {
+        if is_array(program, var) {
+            program[var].decorations.remove(Decoration::RelaxedPrecision);
+            all.push(Declaration::Variable(Qualifiers::of_word(direction), var));
+        }
+        if is_invariant(program, var) && target.at_least(120, 100) {
+            all.push(Declaration::Invariant(var));
+        }
+    }
+    Ok(())
 }

@@ -1,13 +1,16 @@
 //! How GLSL spells types, literals and locals, and what the transforms tell the printer.
 
 use spirv_kit_grammar::Decoration;
+use spirv_kit_ir::Id;
 
+use super::declarations::Declaration;
 use super::features::*;
 use super::packing::Layout;
-use super::{GlslOptions, types};
+use super::{GlslOptions, GlslSlot, extensions, types};
+use crate::SlotClaims;
 use crate::collections::{HashMap, HashSet};
 use crate::print::{Dialect, Precedence, Printer};
-use crate::tree::{Base, Decorations, Encoding, Expr, Kind, Length, Number, Struct, Text, Ty, Type, Var};
+use crate::tree::{Base, Decorations, Encoding, Expr, Hint, Kind, Length, Number, Stmt, Struct, Text, Ty, Type, Var};
 
 pub(super) type GlslPrinter<'a> = Printer<'a, Glsl<'a>>;
 
@@ -15,37 +18,63 @@ pub(super) struct Glsl<'o> {
     pub(super) target: Target,
     pub(super) options: &'o GlslOptions,
     pub(super) flat_arrays: bool,
+    /// Loops and indices keep to Appendix A of ESSL 100.
+    pub(super) follows_appendix_a: bool,
+    pub(super) has_varying_locations: bool,
+    /// The ids whose names the caller has chosen.
+    pub(super) kept_names: HashSet<Id>,
     pub(super) traces_rays: bool,
     /// Ray tracing is spelled as in `GL_NV_ray_tracing`.
     pub(super) nv_rays: bool,
     /// The lines that follow from the execution modes.
     pub(super) modes: String,
-    /// The built-ins that are members of an array of blocks, with that array's name.
-    pub(super) arrayed_built_ins: Vec<(Var, &'static str)>,
-    /// Each storage image that is read, with `false`, or written, with `true`.
-    pub(super) image_uses: HashSet<(Var, bool)>,
+    /// The arrays of vertices that are printed as a member of an array of blocks, with that array's name.
+    pub(super) vertex_arrays: HashMap<Var, Text>,
+    /// What the module calls each value that is named after its location.
+    pub(super) source_names: HashMap<Var, Text>,
+    /// The name of the block around such a value, if it has one.
+    pub(super) wrappers: HashMap<Var, Text>,
+    /// The arrays that can only have constant indices.
+    pub(super) searched_arrays: HashSet<Var>,
+    pub(super) read_images: HashSet<Var>,
+    pub(super) written_images: HashSet<Var>,
     /// The layout of each block of memory.
     pub(super) layouts: HashMap<Struct, Layout>,
     /// The unused words before each member of a structure, and after the last.
     pub(super) padding: HashMap<Struct, Vec<u32>>,
     /// The block that declares each pointer type.
     pub(super) references: HashMap<Ty, Struct>,
+    pub(super) declarations: Vec<Declaration>,
+    pub(super) slots: Vec<GlslSlot>,
+    pub(super) claims: SlotClaims,
 }
 
 impl<'o> Glsl<'o> {
     pub(super) fn new(target: Target, options: &'o GlslOptions) -> Self {
+        let asks_for_locations = target.vulkan || options.separate_shader_objects;
         Self {
+            follows_appendix_a: target.is_es() && target.is_legacy() && !options.unrestricted_essl_100,
+            has_varying_locations: target.has(&VARYING_LOCATIONS)
+                || asks_for_locations && target.can_have(&VARYING_LOCATIONS),
+            kept_names: options.keep_names_of.iter().copied().collect(),
             flat_arrays: options.flatten_multidimensional_arrays || !target.can_have(&ARRAYS_OF_ARRAYS),
             target,
             options,
             traces_rays: false,
             nv_rays: false,
             modes: String::new(),
-            arrayed_built_ins: Vec::new(),
-            image_uses: HashSet::default(),
+            vertex_arrays: HashMap::default(),
+            source_names: HashMap::default(),
+            wrappers: HashMap::default(),
+            searched_arrays: HashSet::default(),
+            read_images: HashSet::default(),
+            written_images: HashSet::default(),
             layouts: HashMap::default(),
             padding: HashMap::default(),
             references: HashMap::default(),
+            declarations: Vec::new(),
+            slots: Vec::new(),
+            claims: SlotClaims::default(),
         }
     }
 
@@ -121,22 +150,26 @@ impl Dialect for Glsl<'_> {
 
     fn local(printer: &mut Printer<'_, Self>, var: Var) {
         let variable = &printer.program[var];
-        if variable.decorations.has(Decoration::NoContraction) && printer.dialect.target.enable(&GPU_SHADER5) {
+        if variable.decorations.has(Decoration::NoContraction) {
             printer.push("precise ");
         }
         declarator(printer, variable.ty, variable.name, &variable.decorations);
     }
 
+    fn hint(printer: &mut Printer<'_, Self>, _: &Stmt, hint: Hint) {
+        let (name, _) = extensions::attribute(hint);
+        printer.line(name);
+    }
+
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
         match program[expr].kind {
-            Kind::Index if !printer.dialect.arrayed_built_ins.is_empty() => {
+            Kind::Index if !printer.dialect.vertex_arrays.is_empty() => {
                 let [array, index] = program.operands(expr);
-                let arrayed = &printer.dialect.arrayed_built_ins;
-                let Some(&(var, block)) = arrayed.iter().find(|entry| program[array].kind == Kind::Var(entry.0)) else {
-                    return false;
-                };
-                printer.out.extend([block, "["]);
+                let Kind::Var(var) = program[array].kind else { return false };
+                let Some(&blocks) = printer.dialect.vertex_arrays.get(&var) else { return false };
+                printer.text(blocks);
+                printer.push("[");
                 printer.expr(index);
                 printer.push("].");
                 printer.text(program[var].name);
@@ -156,7 +189,7 @@ impl Dialect for Glsl<'_> {
                 printer.push("(");
                 printer.list(parts, |printer, part| match part {
                     Some(&part) => printer.expr(part),
-                    None => printer.push("0"),
+                    None => printer.push("0.0"),
                 });
                 printer.push(")");
             }
@@ -194,7 +227,8 @@ fn decode(encoding: Encoding, bits: u16) -> f32 {
 
 /// `mediump `, or `highp ` for the types that have no default.
 pub(super) fn precision(printer: &mut Printer<'_, Glsl<'_>>, ty: Ty, decorations: &Decorations) {
-    let (program, target) = (printer.program, &printer.dialect.target);
+    let program = printer.program;
+    let target = &printer.dialect.target;
     if !target.is_es() && !target.vulkan {
         return;
     }
@@ -225,7 +259,9 @@ pub(super) fn dimensions(printer: &mut Printer<'_, Glsl<'_>>, mut ty: Ty) {
     {
         return printer.dimensions(ty);
     }
-    let (mut product, mut constants, mut is_sized) = (1u32, Vec::new(), true);
+    let mut product = 1_u32;
+    let mut constants = Vec::new();
+    let mut is_sized = true;
     while let Type::Array { element, length, .. } = program[ty] {
         match length {
             Length::Fixed(length) => product = product.saturating_mul(length),

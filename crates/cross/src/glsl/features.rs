@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use super::extensions::Optional;
 pub(super) use crate::gate::{Feature, NEVER, Route, core, ext, feature};
 use crate::gate::{Gate, Language};
 
@@ -70,7 +71,11 @@ features! {
     SCALAR_LAYOUT = extension(&["GL_EXT_scalar_block_layout"], 140, 310).vulkan().called("the block's strides");
     BINDINGS = feature("bindings", core(420).or(&["GL_ARB_shading_language_420pack"], 130), core(310));
     BUFFER_REFERENCES = extension(&["GL_EXT_buffer_reference"], 450, 320).vulkan();
-    NON_UNIFORM = extension(&["GL_EXT_nonuniform_qualifier"], 140, 310);
+    NON_UNIFORM = extension(&["GL_EXT_nonuniform_qualifier"], 140, 310).vulkan();
+    VARYING_LOCATIONS = feature("locations", core(410).or(&["GL_ARB_separate_shader_objects"], 140), core(310));
+    PER_VERTEX_BLOCKS = feature("gl_PerVertex", core(410).or(&["GL_ARB_separate_shader_objects"], 150), core(310));
+    OVR_MULTIVIEW = extension(&["GL_OVR_multiview2"], 330, 300);
+    TENSORS = extension(&["GL_ARM_tensors"], 460, NO_ES).vulkan();
     STORAGE_IMAGES = feature("storage images", core(420).or(&["GL_ARB_shader_image_load_store"], 130), core(310));
     SUBGROUPS = extension(&["GL_KHR_shader_subgroup_basic"], 140, 310);
     BALLOT = extension(&["GL_KHR_shader_subgroup_ballot"], 140, 310);
@@ -89,8 +94,8 @@ const SAMPLE_VARIABLES: Route = core(320).or(&["GL_OES_sample_variables"], 300);
 /// The language to write, and the extensions that the output has needed so far.
 pub(super) struct Target {
     pub(super) gate: Gate,
-    /// One that the output uses only if it is there.
-    pub(super) optional_extension: Option<&'static str>,
+    /// Those that the output uses only if the driver has them.
+    pub(super) optional: Vec<Optional>,
 }
 
 impl Target {
@@ -100,6 +105,12 @@ impl Target {
 
     pub(super) fn at_least(&self, desktop: u32, es: u32) -> bool {
         self.version.number >= if self.is_es() { es } else { desktop }
+    }
+
+    pub(super) fn use_if_present(&mut self, extension: Optional) {
+        if !self.optional.contains(&extension) {
+            self.optional.push(extension);
+        }
     }
 
     /// Before GLSL 130 and ESSL 300.

@@ -2,13 +2,13 @@
 
 use spirv_kit_grammar::{Op, StorageClass};
 
-use super::features::Target;
+use super::dialect::Glsl;
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Length, Number, Program, Storage, Type, Var};
 
 /// Each becomes `uniform vec4 Block[n]`, with the bytes that the buffer had.
-pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> {
+pub(super) fn flatten(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
     let mut arrays = HashMap::<Var, Var>::default();
     for position in 0..program.globals.len() {
         let var = program.globals[position];
@@ -16,7 +16,7 @@ pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> 
             continue;
         }
         program.blame(program[var].id);
-        let Some(handle) = program.as_struct(program[var].ty).filter(|_| !target.vulkan) else {
+        let Some(handle) = program.as_struct(program[var].ty).filter(|_| !glsl.target.vulkan) else {
             return Err(program
                 .unsupported("uniform buffers can be flattened only outside arrays and without Vulkan semantics"));
         };

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use crate::collections::HashMap;
 use crate::transform::names::Owner;
+use crate::tree::Program;
 
 const KEYWORDS: &str = "\
     active asm atomic_uint attribute bool break buffer case cast centroid class coherent common const continue \
@@ -12,7 +13,7 @@ const KEYWORDS: &str = "\
     noinline nonprivate nontemporal noperspective out output packed partition patch precise precision public \
     queuefamilycoherent readonly resource restrict return row_major sample sampler samplerShadow shadercallcoherent \
     shared short sizeof smooth static struct subgroupcoherent subroutine superp switch template this true typedef uint \
-    uniform union unsigned using varying void volatile while workgroupcoherent writeonly VULKAN length";
+    uniform union unsigned using varying void volatile while workgroupcoherent writeonly VULKAN length tensor";
 
 /// A global cannot have the name of a built-in function.
 const FUNCTIONS: &str = "\
@@ -49,7 +50,23 @@ pub(super) fn is_reserved(name: &str, owner: Owner) -> bool {
     owner == Owner::Global && ["subgroup", "imageAtomic"].iter().any(is_function)
         || name.starts_with(char::is_lowercase) && vendors.iter().any(|vendor| name.ends_with(vendor))
         || ["gl_", "GL_", "SPIRV_CROSS_"].iter().any(|start| name.starts_with(start))
+        // With a suffix to tell them apart, these would start as the above do.
+        || matches!(name, "gl" | "GL")
         || is_type(name)
+}
+
+/// WebGL reserves the names that start with `webgl_` or `_webgl_`, so an underscore in front is no way out.
+pub(super) fn avoid_webgl_prefixes(program: &mut Program<'_>) {
+    let Program { variables, functions, structs, texts, .. } = program;
+    let of_structs =
+        structs.iter_mut().flat_map(|def| def.members.iter_mut().map(|member| &mut member.name).chain([&mut def.name]));
+    let of_variables = variables.iter_mut().map(|variable| &mut variable.name);
+    for name in of_structs.chain(of_variables).chain(functions.iter_mut().map(|function| &mut function.name)) {
+        let stem = texts[*name].trim_start_matches('_');
+        if stem == "webgl" || stem.starts_with("webgl_") {
+            *name = texts.intern(&format!("spv_{stem}"));
+        }
+    }
 }
 
 /// `text` cut after the first of `starts` that it starts with.

@@ -2,10 +2,11 @@
 
 use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
+use super::dialect::Glsl;
 use super::features::*;
 use crate::error::Result;
 use crate::transform::{aggregates, initializers, retype, switches};
-use crate::tree::{Expr, Kind, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
+use crate::tree::{Expr, Kind, Node, Number, Program, Stmt, Storage, Ty, Type, Usage, Var};
 
 /// Makes integer attributes floats, and sends fragment outputs to `gl_FragData`.
 pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
@@ -52,10 +53,14 @@ pub(super) fn interface(program: &mut Program<'_>, target: &mut Target) -> Resul
     retype::components(program, &retyped)
 }
 
-pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {
+pub(super) fn simplify(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    let target = &glsl.target;
     let is_odd = |number: Number| number.is_integer() && number.bits != 32;
     if target.is_legacy() || (0..program.type_count()).any(|ty| program.as_number(Ty::new(ty)).is_some_and(is_odd)) {
         switches::to_branches(program, |selector, _| target.is_legacy() || is_odd(selector))?;
+    }
+    if !target.at_least(120, 310) {
+        choose_aggregates_by_branches(program)?;
     }
     if !target.has(&GLSL_120) {
         arrays(program, target)?;
@@ -63,14 +68,38 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
     Ok(())
 }
 
+/// Neither WebGL nor GLSL 110 has `?:` for arrays, and WebGL lacks it for structures too.
+fn choose_aggregates_by_branches(program: &mut Program<'_>) -> Result<()> {
+    let is_choice = |program: &Program<'_>, node: &Node| node.kind == Kind::Ternary && program.is_aggregate(node.ty);
+    if !program.has_node(|node| is_choice(program, node)) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        if !is_choice(program, &program[expr]) || program.current.is_none() {
+            return Ok(expr);
+        }
+        let [condition, if_true, if_false] = program.operands(expr);
+        let place = program.temporary(program[expr].ty);
+        let [accept, reject] =
+            [if_true, if_false].map(|value| vec![Stmt::Store { place, value: program.anchor(value) }]);
+        program.emit(Stmt::branch(condition, accept, reject));
+        Ok(program.load(place))
+    })
+}
+
+/// For each type, whether it is an array or holds one.
+pub(super) fn array_holders(program: &Program<'_>) -> Vec<bool> {
+    let mut holders = Vec::with_capacity(program.type_count());
+    for ty in (0..program.type_count()).map(Ty::new) {
+        let has_holder = program.members(ty).iter().any(|member| holders.get(member.ty.index()) == Some(&true));
+        holders.push(has_holder || matches!(program[ty], Type::Array { .. }));
+    }
+    holders
+}
+
 /// Arrays cannot be built, assigned or returned.
 fn arrays(program: &mut Program<'_>, target: &Target) -> Result<()> {
-    let usage = Usage::new(program, false);
-    let mut holders = vec![false; program.type_count()];
-    for &ty in &usage.types {
-        holders[ty.index()] = matches!(program[ty], Type::Array { .. })
-            || program.members(ty).iter().any(|member| holders[member.ty.index()]);
-    }
+    let holders = array_holders(program);
     if !holders.contains(&true) {
         return Ok(());
     }

@@ -1,5 +1,8 @@
 //! What a host chooses.
 
+use spirv_kit_ir::Id;
+
+use super::GlslSlot;
 use crate::{CommonOptions, SlotClaims, TreeDump};
 
 /// How to write GLSL.
@@ -26,6 +29,12 @@ pub struct GlslOptions {
     pub no_420pack_extension: bool,
     /// Keeps the source's names for the values between stages, even where GLSL has no locations to match them by.
     pub keep_varying_names: bool,
+    /// The same for these variables alone, or for those whose structure this is. The driver lists what its caller renames.
+    pub keep_names_of: Vec<Id>,
+    /// The number of views of `GL_OVR_multiview2`. Without Vulkan semantics, a shader that reads its view's index needs it.
+    pub ovr_multiview_view_count: Option<u32>,
+    /// Writes any loop and any index in ESSL 100 as it is. WebGL 1 takes only those of the specification's Appendix A.
+    pub unrestricted_essl_100: bool,
 }
 
 /// An entry point in GLSL.
@@ -36,6 +45,8 @@ pub struct GlslTranslation {
     pub source: String,
     /// Whether the values between stages have locations in this version. Without them, OpenGL matches them by name.
     pub has_varying_locations: bool,
+    /// The resources that the text declares, with their slots. Empty with Vulkan semantics, where bindings stay as they are.
+    pub slots: Vec<GlslSlot>,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].
     pub claims: SlotClaims,
     /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.

@@ -5,7 +5,7 @@
 
 use spirv_kit_grammar::{Decoration, Op};
 
-use super::features::Target;
+use super::dialect::Glsl;
 use crate::error::Result;
 use crate::tree::{Base, Decorations, Expr, Flags, Kind, Program};
 
@@ -17,7 +17,8 @@ enum Precision {
     High,
 }
 
-pub(super) fn protect(program: &mut Program<'_>, target: &Target) -> Result<()> {
+pub(super) fn protect(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    let target = &glsl.target;
     let is_relaxed = |decorations: &Decorations| decorations.has(Decoration::RelaxedPrecision);
     let has_relaxed = || {
         program.variables.iter().any(|variable| is_relaxed(&variable.decorations))

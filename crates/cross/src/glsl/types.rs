@@ -1,6 +1,7 @@
 //! The names of types, and the features that they need.
 
-use spirv_kit_grammar::Dim;
+use spirv_kit_grammar::{Capability, Dim};
+use spirv_kit_ir::{Constant, Type as ModuleType, view};
 
 use super::dialect::Glsl;
 use super::features::*;
@@ -29,7 +30,8 @@ pub(super) fn spelling(number: Number) -> (&'static str, &'static str) {
 }
 
 pub(super) fn write_number(out: &mut String, number: Number) {
-    let ((scalar, prefix), digit) = (spelling(number), |count: u8| char::from(b'0' + count));
+    let (scalar, prefix) = spelling(number);
+    let digit = |count: u8| char::from(b'0' + count);
     if number.is_scalar() {
         return out.push_str(scalar);
     }
@@ -84,6 +86,37 @@ pub(super) fn dimension_name(dim: Dim) -> &'static str {
         Dim::SubpassData => "",
         _ => "2D",
     }
+}
+
+/// The tree has no form for a tensor, and needs none: only its own instructions look into it.
+pub(super) fn name_tensors(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    let module = program.module;
+    if !module.features().declares_capability(Capability::TensorsARM) {
+        return Ok(());
+    }
+    for ty in (0..program.type_count()).map(Ty::new) {
+        let Type::Unknown(id) = program[ty] else { continue };
+        let Some(view::TypeTensorARM { element_type, rank: Some(rank), shape: None, .. }) = module.def_as(id) else {
+            continue;
+        };
+        let Some(Constant::Scalar(rank)) = module.constant(rank) else { continue };
+        let element = match module.ty(element_type) {
+            ModuleType::Bool => Number::BOOL,
+            ModuleType::Int { width, signed } => {
+                Number::scalar(if signed { Base::Int } else { Base::Uint }, width as u8)
+            }
+            ModuleType::Float { width, encoding: None, .. } => Number::scalar(Base::Float, width as u8),
+            _ => continue,
+        };
+        program.blame(id);
+        glsl.target.need(program, &TENSORS)?;
+        if let Some(feature) = scalar_feature(&glsl.target, element) {
+            glsl.target.need(program, &feature)?;
+        }
+        let name = program.texts.reserve(&format!("tensorARM<{}, {rank}>", number_name(element)));
+        program.redefine_type(ty, Type::Word(name));
+    }
+    Ok(())
 }
 
 /// Turns on the extensions for all types in use.

@@ -1,18 +1,18 @@
 //! Changes the global variables that GLSL cannot declare or use as they are.
 
-use spirv_kit_grammar::{Decoration, Effects, ExecutionModel as Stage, StorageClass as Class};
+use spirv_kit_grammar::{Decoration, Effects, Op, StorageClass as Class};
 
 use super::dialect::Glsl;
 use super::features::*;
-use super::{blocks, legacy, qualifiers};
+use super::{blocks, legacy, varyings};
 use crate::collections::HashSet;
 use crate::error::Result;
 use crate::transform::{aggregates, initializers, interface};
-use crate::tree::{Base, Decorations, Expr, Kind, Length, Node, Number, Program, Storage, Struct, Type, Var};
+use crate::tree::{Base, Decorations, Expr, Kind, Length, Node, Number, Program, Storage, Type, Var};
 
 /// Turns the initializers that GLSL cannot have into stores.
-pub(super) fn initialize(program: &mut Program<'_>, target: &Target) -> Result<()> {
-    let computed = if target.vulkan { computed_globals(program) } else { HashSet::default() };
+pub(super) fn initialize(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    let computed = if glsl.target.vulkan { computed_globals(program) } else { HashSet::default() };
     for &var in computed.iter().filter(|&&var| program[var].class().is_none()).collect::<Vec<_>>() {
         program[var].storage = Storage::Global(Class::Private);
     }
@@ -21,16 +21,18 @@ pub(super) fn initialize(program: &mut Program<'_>, target: &Target) -> Result<(
     })
 }
 
-/// Under Vulkan only a scalar or vector can be built of specialization constants and stay a constant. These are the
-/// other globals that are, and those that depend on them.
+/// Under Vulkan only a scalar or vector can be built of specialization constants and stay a constant, and only by
+/// operators. These are the other globals that are built of them, and those that depend on these.
 fn computed_globals(program: &Program<'_>) -> HashSet<Var> {
     fn reads(program: &Program<'_>, value: Expr, set: &HashSet<Var>) -> bool {
         program.as_variable(value).is_some_and(|var| set.contains(&var))
             || program.args(value).iter().any(|&arg| reads(program, arg, set))
     }
-    let (mut specialized, mut computed) = (HashSet::default(), HashSet::default());
+    let mut specialized = HashSet::default();
+    let mut computed = HashSet::default();
     for &var in &program.globals {
-        let (variable, value) = (&program[var], program[var].initializer.unwrap_or_default());
+        let variable = &program[var];
+        let value = variable.initializer.unwrap_or_default();
         if !variable.decorations.has(Decoration::SpecId)
             && (specialized.is_empty() || !reads(program, value, &specialized))
         {
@@ -38,7 +40,7 @@ fn computed_globals(program: &Program<'_>) -> HashSet<Var> {
         }
         specialized.insert(var);
         let is_small = program.as_number(variable.ty).is_some_and(|number| !number.is_matrix());
-        if !is_small || reads(program, value, &computed) {
+        if !is_small || program[value].kind == Kind::Op(Op::QuantizeToF16) || reads(program, value, &computed) {
             computed.insert(var);
         }
     }
@@ -57,15 +59,27 @@ pub(super) fn withdraw(program: &mut Program<'_>, var: Var, decoration: Decorati
 fn allow_reads(program: &mut Program<'_>) {
     let is_write_only = |decorations: &Decorations| decorations.has(Decoration::NonReadable);
     let has_promise = |&var: &Var| {
-        let block = program.as_struct(program.innermost(program[var].ty));
-        let whole = |block: Struct| program[block].members.iter().all(|member| is_write_only(&member.decorations));
-        block.is_some_and(|block| is_write_only(&program[var].decorations) || whole(block))
+        let members = program.members(program.innermost(program[var].ty));
+        members.iter().any(|member| is_write_only(&member.decorations) || is_write_only(&program[var].decorations))
     };
     let mut promised: HashSet<Var> = program.globals.iter().copied().filter(has_promise).collect();
-    for expr in (1..if promised.is_empty() { 0 } else { program.expr_count() }).map(Expr::new) {
-        if matches!(program[expr].kind, Kind::Load)
-            && let Some(var) = program.root(expr).filter(|var| promised.remove(var))
-        {
+    if promised.is_empty() {
+        return;
+    }
+    for load in (1..program.expr_count()).map(Expr::new) {
+        let Some(var) = program.root(load).filter(|var| program[load].kind == Kind::Load && promised.contains(var))
+        else {
+            continue;
+        };
+        let is_whole = program.innermost(program[load].ty) == program.innermost(program[var].ty);
+        let is_in_promised_member = |place: Expr| {
+            let Kind::Member(index) = program[place].kind else { return false };
+            let member = program.members(program[program.arg(place, 0)].ty).get(index as usize);
+            member.is_some_and(|member| is_write_only(&member.decorations))
+        };
+        let mut path = std::iter::successors(Some(load), |&part| program.args(part).first().copied());
+        if is_whole || is_write_only(&program[var].decorations) || path.any(is_in_promised_member) {
+            promised.remove(&var);
             withdraw(program, var, Decoration::NonReadable);
         }
     }
@@ -78,20 +92,8 @@ pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
     if glsl.target.vulkan {
         copy_open_arrays(program)?;
     }
-    let target = &glsl.target;
-    interface::split(program, |program, var| {
-        let Some(handle) = program.as_struct(program.innermost(program[var].ty)) else { return false };
-        let mut of_members = program[handle].members.iter().flat_map(|member| member.decorations.iter());
-        let is_decorated = of_members
-            .any(|(decoration, _)| decoration == Decoration::Location || qualifiers::is_interpolation(decoration));
-        faces_host(program, var)
-            || if program[handle].is_block() {
-                !target.can_have(&IO_BLOCKS)
-            } else {
-                is_decorated || !target.at_least(150, 300)
-            }
-    })?;
-    if target.is_legacy() {
+    varyings::split(program, glsl)?;
+    if glsl.target.is_legacy() {
         legacy::interface(program, &mut glsl.target)?;
     }
     if glsl.traces_rays && !glsl.nv_rays {
@@ -202,12 +204,4 @@ fn join_equal_constants(program: &mut Program<'_>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Whether a variable is an input of the vertex stage or an output of the fragment stage.
-pub(super) fn faces_host(program: &Program<'_>, var: Var) -> bool {
-    matches!(
-        (program.entry.stage, program[var].class()),
-        (Stage::Vertex, Some(Class::Input)) | (Stage::Fragment, Some(Class::Output))
-    )
 }

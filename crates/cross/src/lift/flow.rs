@@ -168,9 +168,19 @@ impl<'m> Walk<'_, 'm> {
         if self.copies.is_empty() {
             return Ok(());
         }
+        let mut steps = SmallVec::<[(Expr, Expr); 2]>::new();
         for (phi, value) in self.copies.remove(&(self.flow.label(from), self.flow.label(to))).unwrap_or_default() {
-            let (place, value) = (self.lifter.phi_place(phi)?, self.lifter.value(value)?);
-            self.lifter.program.store(place, value);
+            let place = self.lifter.phi_place(phi)?;
+            let value = self.lifter.value(value)?;
+            match self.lifter.program.as_step(place, value) {
+                Some(_) => steps.push((place, value)),
+                None => self.lifter.program.store(place, value),
+            }
+        }
+        // Counters are stepped last and by sums of their own, so that a step needs no temporary and fits a `for` header.
+        for (place, value) in steps {
+            let step = self.lifter.program.step_anew(place, value);
+            self.lifter.program.store(place, step);
         }
         Ok(())
     }

@@ -37,6 +37,10 @@ pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut 
     {
         repeat.test = Some(Test::After(program.not(leave)));
         repeat.body.pop();
+    } else if !continues && repeat.continuing.is_empty() {
+        let steps_counter =
+            |last: &mut Stmt| matches!(*last, Stmt::Store { place, value } if program.as_step(place, value).is_some());
+        repeat.continuing.extend(repeat.body.pop_if(steps_counter));
     }
     out.push(Stmt::Loop(repeat));
 }
@@ -75,9 +79,10 @@ fn stands_alone(program: &Program<'_>, stmt: &Stmt) -> bool {
     })
 }
 
-/// Runs the continuing statements at the top of each turn but the first.
+/// Runs the continuing statements at the top of each iteration but the first.
 fn gate(program: &mut Program<'_>, repeat: &mut Loop, out: &mut Block) {
-    let (flag, no, yes) = (program.flag("started"), program.bool(false), program.bool(true));
+    let flag = program.flag("started");
+    let [no, yes] = [false, true].map(|value| program.bool(value));
     out.push(Stmt::Store { place: flag, value: no });
     let continuing = Stmt::branch(program.load(flag), take(&mut repeat.continuing), Vec::new());
     repeat.body.splice(0..0, [continuing, Stmt::Store { place: flag, value: yes }]);

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 use spirv_kit_ir::Id;
 
-use crate::tree::{Program, Text, Usage};
+use crate::collections::HashSet;
+use crate::tree::{Program, Struct, Text, Usage, Var};
 
 /// A scope's number. Names of the global scope are taken in every other.
 type Scope = u32;
@@ -78,6 +79,16 @@ impl<F: Fn(&str, Owner) -> bool> Namer<F> {
 /// `is_keyword` tells the words that the target keeps for itself; such a name gets an underscore in front. What has
 /// no name is called after its id.
 pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl Fn(&str, Owner) -> bool) {
+    assign_after(program, usage, &[], is_keyword);
+}
+
+/// The same, where the globals `first` and the structures that they hold choose before all others.
+pub(crate) fn assign_after(
+    program: &mut Program<'_>,
+    usage: &Usage,
+    first: &[Var],
+    is_keyword: impl Fn(&str, Owner) -> bool,
+) {
     let mut namer = Namer {
         claims: vec![Claim::default(); program.texts.count() + usage.locals.len() + 32],
         is_keyword,
@@ -94,22 +105,44 @@ pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl 
         }
     }
     let after = |id: Id| ("_", id.0);
-    let name_variable = |namer: &mut Namer<_>, program: &mut Program<'_>, var: crate::tree::Var, scope| {
+    let name_variable = |namer: &mut Namer<_>, program: &mut Program<'_>, var: Var, scope| {
         if !program[var].fixed_name {
             program[var].name = namer.name(program, program[var].name, after(program[var].id), scope);
         }
     };
-    // Hosts look up resources and blocks by name, so those choose before the rest.
-    let name_structs = |namer: &mut Namer<_>, program: &mut Program<'_>, blocks: bool| {
-        for &(ty, handle) in &structs {
-            if blocks == (program[handle].is_block() && !usage.is_value_type(ty)) {
-                program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
-            }
+    let mut named_structs = HashSet::default();
+    let mut name_struct = |namer: &mut Namer<_>, program: &mut Program<'_>, handle: Struct| {
+        let is_new = named_structs.insert(handle);
+        if is_new {
+            program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
         }
+        is_new
     };
-    name_structs(&mut namer, program, true);
-    usage.globals.iter().for_each(|&var| name_variable(&mut namer, program, var, GLOBAL));
-    name_structs(&mut namer, program, false);
+    let mut named_first = HashSet::default();
+    for &var in first {
+        name_variable(&mut namer, program, var, GLOBAL);
+        named_first.insert(var);
+    }
+    let mut held = Vec::from_iter(first.iter().map(|&var| program[var].ty));
+    while let Some(ty) = held.pop() {
+        if let Some(handle) = program.as_struct(program.innermost(ty))
+            && name_struct(&mut namer, program, handle)
+        {
+            held.extend(program[handle].members.iter().map(|member| member.ty));
+        }
+    }
+    // Hosts look up resources and blocks by name, so those choose before the rest.
+    for &(ty, handle) in &structs {
+        if program[handle].is_block() && !usage.is_value_type(ty) {
+            name_struct(&mut namer, program, handle);
+        }
+    }
+    for &var in usage.globals.iter().filter(|var| !named_first.contains(*var)) {
+        name_variable(&mut namer, program, var, GLOBAL);
+    }
+    for &(_, handle) in &structs {
+        name_struct(&mut namer, program, handle);
+    }
     for position in 0..program.call_order.len() {
         let function = program.call_order[position];
         if !program[function].fixed_name {

@@ -3,8 +3,8 @@
 use spirv_kit_grammar::{Effects, Op};
 
 use super::{
-    Args, Base, BinaryOp, Block, Expr, Func, Function, Kind, Length, Loop, Number, Program, Stmt, Storage, Text, Ty,
-    Type, Var, numbered,
+    Args, Base, BinaryOp, Block, Expr, Flags, Func, Function, Kind, Length, Loop, Number, Program, Stmt, Storage, Text,
+    Ty, Type, Var, numbered,
 };
 use crate::error::Result;
 use crate::limits::MAX_NAME;
@@ -273,6 +273,26 @@ impl Program<'_> {
         let continuing = vec![Stmt::Store { place: counter, value: next }];
         self.emit(Stmt::Loop(Box::new(Loop { body, continuing, ..Default::default() })));
         Ok(())
+    }
+
+    /// The operator and the amount, if storing `value` adds a constant to the variable `place` or subtracts one.
+    pub(crate) fn as_step(&self, place: Expr, value: Expr) -> Option<(BinaryOp, Expr)> {
+        let Kind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)) = self[value].kind else { return None };
+        let counter = self.as_variable(place).filter(|&var| self[var].is_local())?;
+        let [left, right] = self.operands(value);
+        let (old, amount) = if op == BinaryOp::Add && self.is_constant(left) { (right, left) } else { (left, right) };
+        let is_plain = self.number_of(value).is_scalar() && !self[value].flags.intersects(Flags::PRECISE);
+        (is_plain && self.as_variable(old) == Some(counter) && self.is_constant(amount)).then_some((op, amount))
+    }
+
+    /// A [step](Self::as_step) as an expression that nothing else uses, and that reads the counter where it stands.
+    pub(crate) fn step_anew(&mut self, place: Expr, value: Expr) -> Expr {
+        let Some((op, amount)) = self.as_step(place, value) else { return value };
+        let old = self.load(place);
+        let step = self.binary(op, old, amount);
+        self[step].flags = self[value].flags.intersection(Flags::RELAXED | Flags::NO_SIGNED_WRAP);
+        self[step].origin = self[value].origin;
+        step
     }
 
     /// A physical pointer, moved by `steps` times `stride` bytes, as the pointer type `ty`.

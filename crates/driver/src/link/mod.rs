@@ -33,6 +33,8 @@ struct Stage {
     model: ExecutionModel,
     function: Id,
     interface: Vec<Id>,
+    /// The ids that the caller has named.
+    renamed: Vec<Id>,
     editor: Editor,
 }
 
@@ -71,8 +73,8 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
         let (Some(producer), Some(consumer)) = (earlier.last_mut(), later.first_mut()) else { continue };
         if ORDER.contains(&producer.model) && ORDER.contains(&consumer.model) {
             let pairs = varyings::connect(producer, consumer)?;
-            if matches_by_name {
-                names::share_varying_names(producer, consumer, &pairs);
+            if shares_names {
+                names::share_varying_names(producer, consumer, &pairs, matches_by_name);
             }
         }
     }
@@ -118,6 +120,7 @@ fn open(position: usize, compiler: &Compiler) -> Result<Stage> {
         model: entry.execution_model,
         function: entry.entry_point,
         interface: entry.interface.to_vec(),
+        renamed: compiler.renamed.clone(),
         editor,
     })
 }

@@ -40,8 +40,14 @@ impl Stage {
     }
 }
 
-/// Gives each input the name of its output, and the same for the structs in their types.
-pub(super) fn share_varying_names(producer: &mut Stage, consumer: &mut Stage, connections: &[Connection]) {
+/// Gives the structs and blocks in each input's type the names of those in its output's, which OpenGL compares even
+/// where it has locations. With `matches_by_name`, the variables get one name too.
+pub(super) fn share_varying_names(
+    producer: &mut Stage,
+    consumer: &mut Stage,
+    connections: &[Connection],
+    matches_by_name: bool,
+) {
     let connected_outputs: HashSet<Id> = connections.iter().map(|connection| connection.output.variable).collect();
     let connected_inputs: HashSet<Id> = connections.iter().map(|connection| connection.input.variable).collect();
 
@@ -52,7 +58,7 @@ pub(super) fn share_varying_names(producer: &mut Stage, consumer: &mut Stage, co
         .0
         .extend(outputs.iter().filter_map(|output| producer.name_of(output.variable)).map(|name| essence(&name)));
     for input in consumer.varyings(StorageClass::Input) {
-        if !connected_inputs.contains(&input.variable) {
+        if matches_by_name && !connected_inputs.contains(&input.variable) {
             let wish = consumer.name_of(input.variable).unwrap_or_else(|| "unconnected".into());
             consumer.editor.set_name(input.variable, of_outputs.claim(&wish));
         }
@@ -64,13 +70,22 @@ pub(super) fn share_varying_names(producer: &mut Stage, consumer: &mut Stage, co
         let others = stage.globals().map(|(variable, _)| variable).filter(|variable| !connected.contains(variable));
         taken.0.extend(others.filter_map(|variable| stage.name_of(variable)).map(|name| essence(&name)));
     }
-    let mut named_structs = HashSet::new();
+    // The producer's inputs have been given their types' names by the stage before.
+    let of_inputs =
+        producer.varyings(StorageClass::Input).into_iter().filter_map(|input| producer.struct_of(input.variable));
+    let mut named_structs: HashSet<Id> = of_inputs.collect();
+    taken.0.extend(named_structs.iter().filter_map(|&held| producer.name_of(held)).map(|name| essence(&name)));
     for Connection { output, input, structs } in connections {
         let by_location = format!("location_{}_{}", output.location, output.component);
-        let wish = producer.name_of(output.variable).or_else(|| consumer.name_of(input.variable));
-        let name = taken.claim(wish.as_ref().unwrap_or(&by_location));
-        producer.editor.set_name(output.variable, &name);
-        consumer.editor.set_name(input.variable, &name);
+        if matches_by_name {
+            let mut sides = [(&*producer, output.variable), (&*consumer, input.variable)];
+            // A name that the caller gave comes first, and else the output's.
+            sides.sort_by_key(|(stage, variable)| !stage.renamed.contains(variable));
+            let wish = sides.iter().find_map(|(stage, variable)| stage.name_of(*variable));
+            let name = taken.claim(wish.as_ref().unwrap_or(&by_location));
+            producer.editor.set_name(output.variable, &name);
+            consumer.editor.set_name(input.variable, &name);
+        }
         for &(ours, theirs) in structs {
             let name = match producer.name_of(ours) {
                 Some(name) if !named_structs.insert(ours) => name,

@@ -32,6 +32,15 @@ pub(super) struct GlslFlags {
     /// Below GLSL 420, leave bindings out and do not ask for GL_ARB_shading_language_420pack
     #[arg(long)]
     no_420pack_extension: bool,
+    /// Keep the source's names for the values between stages, even where GLSL has no locations to match them by
+    #[arg(long)]
+    glsl_keep_varying_names: bool,
+    /// The number of views, for GL_OVR_multiview2
+    #[arg(long, value_name = "N")]
+    glsl_ovr_multiview_view_count: Option<u32>,
+    /// In ESSL 100, write any loop and any index as it is, although WebGL 1 does not take them
+    #[arg(long)]
+    glsl_unrestricted_essl_100: bool,
 }
 
 impl GlslFlags {
@@ -46,6 +55,9 @@ impl GlslFlags {
         options.flatten_multidimensional_arrays = self.flatten_multidimensional_arrays;
         options.push_constants_as_uniform_buffer = self.glsl_emit_push_constant_as_ubo;
         options.no_420pack_extension = self.no_420pack_extension;
+        options.keep_varying_names = self.glsl_keep_varying_names;
+        options.ovr_multiview_view_count = self.glsl_ovr_multiview_view_count;
+        options.unrestricted_essl_100 = self.glsl_unrestricted_essl_100;
         options
     }
 }

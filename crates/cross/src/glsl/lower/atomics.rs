@@ -83,9 +83,8 @@ impl Lower<'_, '_, '_> {
             let Some(ty) = self.program.as_image(self.program[image].ty) else {
                 return Err(self.program.unsupported("the texel is not in an image"));
             };
-            self.dialect
-                .image_uses
-                .extend(self.program.root(image).into_iter().flat_map(|var| [(var, false), (var, true)]));
+            self.dialect.read_images.extend(self.program.root(image));
+            self.dialect.written_images.extend(self.program.root(image));
             args = Args::from_slice(&[self.program.load(image), self.texel_position(ty, coordinate)]);
             args.extend(ty.multisampled.then(|| self.integer(sample, Base::Int)));
         } else if let Some(var) = self.program.root(place) {

@@ -5,9 +5,11 @@ use spirv_kit_grammar::{Effects, Op};
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::tree::{Address, Args, Base, BinaryOp, Encoding, Expr, Kind, Number, Ty, Type};
+use crate::tree::{Address, Args, Base, BinaryOp, Encoding, Expr, Kind, Number, Program, Ty, Type};
 
 const ADDRESS: Number = Number::scalar(Base::Uint, 64);
+const HALF: Number = Number::scalar(Base::Float, 16);
+const DOUBLE: Number = Number::scalar(Base::Float, 64);
 
 impl Lower<'_, '_, '_> {
     pub(super) fn bits(&mut self, op: Op) -> Result<Option<Expr>> {
@@ -103,6 +105,17 @@ impl Lower<'_, '_, '_> {
         if from.bits == to.bits && (from.is_integer() || to.is_integer()) {
             return self.same_width(value, to);
         }
+        let are_words = |number: Number| number.is_integer() && number.bits == 32 && number.components == 2;
+        let words = Number::UINT.with_components(2);
+        // These need no 64-bit integers.
+        if from == DOUBLE && are_words(to) {
+            let unpacked = self.call_as("unpackDouble2x32", words, &[value]);
+            return Ok(self.program.convert(unpacked, to));
+        }
+        if are_words(from) && to == DOUBLE {
+            let unsigned = self.program.convert(value, words);
+            return Ok(self.call_as("packDouble2x32", to, &[unsigned]));
+        }
         let bits = self.same_width(value, from.with_base(Base::Uint))?;
         let regrouped = self.regroup(bits, to.with_base(Base::Uint));
         self.same_width(regrouped, to)
@@ -119,6 +132,9 @@ impl Lower<'_, '_, '_> {
             BIT_CASTS
         })?;
         let (float, integer) = if from.is_integer() { (to, from) } else { (from, to) };
+        if float.with_components(1) == HALF && !self.dialect.target.vulkan {
+            return Ok(self.cast_halves_in_pairs(value, to));
+        }
         let (float_name, width) = match (float.base, float.bits) {
             (Base::Encoded(Encoding::Float8E4M3), _) => ("floate4m3", "EXT"),
             (Base::Encoded(Encoding::Float8E5M2), _) => ("floate5m2", "EXT"),
@@ -136,11 +152,63 @@ impl Lower<'_, '_, '_> {
         Ok(self.call_as(&name, to, &[value]))
     }
 
+    /// Casts between 16-bit floats and integers with the only functions that all of OpenGL's extensions have.
+    fn cast_halves_in_pairs(&mut self, value: Expr, to: Number) -> Expr {
+        let pair = HALF.with_components(2);
+        let mut parts = Args::new();
+        for component in 0..to.components {
+            let part = self.program.swizzle(value, [component]);
+            parts.push(if to.is_integer() {
+                let twice = self.program.splat(part, 2);
+                let word = self.call_as("packFloat2x16", Number::UINT, &[twice]);
+                self.program.convert(word, to.with_components(1))
+            } else {
+                let word = self.program.convert(part, Number::UINT);
+                let both = self.call_as("unpackFloat2x16", pair, &[word]);
+                self.program.swizzle(both, [0])
+            });
+        }
+        self.program.vector(to, &parts)
+    }
+
+    /// [`regroup`](Self::regroup) without `pack32` and its kin, which OpenGL's extensions lack.
+    fn regroup_by_shifts(&mut self, value: Expr, to: Number) -> Expr {
+        let program = &mut *self.program;
+        let from = program.number_of(value);
+        let narrow_bits = from.bits.min(to.bits);
+        let ratio = from.bits.max(to.bits) / narrow_bits;
+        let shifted = |program: &mut Program<'_>, op, value, position: u8| {
+            let count = program.uint(u32::from(position) * u32::from(narrow_bits));
+            if position == 0 { value } else { program.binary(op, value, count) }
+        };
+        let scalar = to.with_components(1);
+        let mut parts = Args::new();
+        for component in 0..to.components {
+            let part = if from.bits > to.bits {
+                let whole = program.swizzle(value, [component / ratio]);
+                shifted(program, BinaryOp::ShiftRight, whole, component % ratio)
+            } else {
+                let mut pieces = Args::new();
+                for position in 0..ratio {
+                    let piece = program.swizzle(value, [component * ratio + position]);
+                    let piece = program.convert(piece, Number { bits: to.bits.max(32), ..scalar });
+                    pieces.push(shifted(program, BinaryOp::ShiftLeft, piece, position));
+                }
+                pieces[1..].iter().fold(pieces[0], |all, &piece| program.binary(BinaryOp::BitOr, all, piece))
+            };
+            parts.push(program.convert(part, scalar));
+        }
+        program.vector(to, &parts)
+    }
+
     /// Unsigned integers as others of another width, the first in the lowest bits.
     fn regroup(&mut self, value: Expr, to: Number) -> Expr {
         let from = self.program.number_of(value);
         let ratio = from.bits.max(to.bits) / from.bits.min(to.bits);
         let is_64 = from.bits.max(to.bits) == 64 && ratio == 2;
+        if ratio > 1 && !is_64 && !self.dialect.target.vulkan {
+            return self.regroup_by_shifts(value, to);
+        }
         let mut parts = Args::new();
         if from.bits < to.bits {
             for component in 0..to.components {

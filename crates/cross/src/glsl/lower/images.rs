@@ -5,6 +5,7 @@ use spirv_kit_grammar::{BuiltIn, Dim, Effects, ExecutionModel, Op};
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
+use crate::glsl::indices;
 use crate::glsl::types::{dimension_name, native_image, native_texel};
 use crate::transform::interface::built_in_input;
 use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty, Type};
@@ -272,7 +273,8 @@ impl Lower<'_, '_, '_> {
 
     fn storage_access(&mut self, access: &ImageAccess) -> Result<Call> {
         let writes = access.op == Op::ImageWrite;
-        self.dialect.image_uses.extend(self.program.root(access.image).map(|var| (var, writes)));
+        let accessed = if writes { &mut self.dialect.written_images } else { &mut self.dialect.read_images };
+        accessed.extend(self.program.root(access.image));
         let mut args = Args::from_slice(&[access.image, self.texel_position(access.ty, access.coordinate)]);
         args.extend(access.sample.or(access.lod).map(|index| self.integer(index, Base::Int)));
         if let Some(value) = access.value {
@@ -297,13 +299,11 @@ impl Lower<'_, '_, '_> {
         }
         let Some(image) = self.program.as_image(self.program[a].ty) else { return Ok(None) };
         let (name, feature, extra) = match op {
-            Op::SampledImage => return Ok(Some(self.program.add(Kind::Construct, self.ty(), &[a, b]))),
+            Op::SampledImage => return Ok(Some(self.sampled_image(a, b))),
             Op::Image => {
-                return Ok(Some(if matches!(self.program[a].kind, Kind::Construct) {
-                    self.program.arg(a, 0)
-                } else {
-                    a
-                }));
+                let pair = if indices::is_non_uniform_mark(self.program, a) { self.program.arg(a, 0) } else { a };
+                let is_built = self.program[pair].kind == Kind::Construct;
+                return Ok(Some(if is_built { self.program.arg(pair, 0) } else { a }));
             }
             // Its user takes it apart.
             Op::ImageTexelPointer => return Ok(Some(self.expr)),
@@ -332,9 +332,26 @@ impl Lower<'_, '_, '_> {
         Ok(Some(self.call_signed(name, Base::Int, &Args::from_iter([a].into_iter().chain(extra)))))
     }
 
+    /// A constructor's result is uniform unless it is marked itself, whatever its operands are
+    /// (VUID-RuntimeSpirv-NonUniform-06274 wants the mark on what is sampled).
+    fn sampled_image(&mut self, image: Expr, sampler: Expr) -> Expr {
+        let program = &mut *self.program;
+        let pair = program.add(Kind::Construct, program[self.expr].ty, &[image, sampler]);
+        let has_marked_index = |handle: Expr| {
+            let mut path = std::iter::successors(Some(handle), |&part| program.args(part).first().copied());
+            path.any(|part| {
+                program[part].kind == Kind::Index && indices::is_non_uniform_mark(program, program.arg(part, 1))
+            })
+        };
+        if has_marked_index(image) || has_marked_index(sampler) {
+            return program.intrinsic(indices::NON_UNIFORM_MARK, program[pair].ty, &[pair]);
+        }
+        pair
+    }
+
     fn size(&mut self, image: Image, handle: Expr, level: Option<Expr>) -> Result<Expr> {
         self.need(&if image.storage {
-            feature("sizes of images", core(430).or(&["GL_ARB_shader_image_size"], 420), core(310))
+            feature("sizes of images", core(430).or(&["GL_ARB_shader_image_size"], 330), core(310))
         } else {
             GLSL_130.called("sizes of images")
         })?;

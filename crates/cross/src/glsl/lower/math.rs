@@ -134,6 +134,11 @@ impl Lower<'_, '_, '_> {
             | BinaryOp::ShiftLeft
             | BinaryOp::ShiftRight => {
                 self.need(&GLSL_130.called("operators on bits"))?;
+                // Mesa takes no count of 64 bits for a shift.
+                if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) && self.program.number_of(b).bits == 64 {
+                    let count = self.integer(b, Base::Uint);
+                    self.program.set_arg(self.expr, 1, count);
+                }
             }
             _ if self.program.number_of(a).is_scalar() => {}
             BinaryOp::And | BinaryOp::Or => {
@@ -201,9 +206,13 @@ impl Lower<'_, '_, '_> {
         Ok(self.call(name, args))
     }
 
-    /// Desktop GLSL has functions of 8-bit and 16-bit numbers only from 450 on.
+    /// Desktop GLSL has functions of 8-bit and 16-bit numbers only from 450 on, and OpenGL's extensions have few of them.
+    /// What is interpolated has to stay the variable that it is.
     fn lacks_narrow_functions(&self, args: &[Expr]) -> bool {
-        !self.dialect.target.at_least(450, 310) && args.iter().any(|&arg| is_narrow(self.program.number_of(arg)))
+        let target = &self.dialect.target;
+        !(target.vulkan && target.at_least(450, 310))
+            && args.iter().any(|&arg| is_narrow(self.program.number_of(arg)))
+            && !args.iter().any(|&arg| self.program.is_place(arg))
     }
 
     /// What `build` gives for operands and a result of at least 32 bits.
@@ -264,7 +273,7 @@ impl Lower<'_, '_, '_> {
                 let sample = self.integer(b, Base::Int);
                 Ok(self.call("interpolateAtSample", &[a, sample]))
             }
-            GlslOp::Ldexp if result.bits != 16 => {
+            GlslOp::Ldexp if result.bits != 16 || self.lacks_narrow_functions(&[a]) => {
                 let exponent = self.integer(b, Base::Int);
                 self.function("ldexp", &BIT_FIELDS, &[a, exponent])
             }
@@ -281,7 +290,9 @@ impl Lower<'_, '_, '_> {
 
     /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
     fn split_float(&mut self, op: GlslOp, value: Expr, place: Expr) -> Result<Expr> {
-        let number = self.program.number_of(value);
+        let given = self.program.number_of(value);
+        let number = if self.lacks_narrow_functions(&[value]) { Number { bits: 32, ..given } } else { given };
+        let value = self.program.convert(value, number);
         let is_modf = matches!(op, GlslOp::Modf | GlslOp::ModfStruct);
         self.need(if is_modf { &GLSL_130 } else { &BIT_FIELDS })?;
         let second_type =
@@ -290,6 +301,7 @@ impl Lower<'_, '_, '_> {
         let name = if is_modf { "modf" } else { "frexp" };
         let first = self.program.intrinsic_with(name, self.program[value].ty, &[value, second], Effects::WRITES);
         self.program.anchor(first);
+        let first = self.program.convert(first, given);
         let second = self.program.load(second);
         Ok(self.two_results(first, second, place))
     }

@@ -13,6 +13,7 @@ use spirv_kit_grammar::{BuiltIn, ExecutionModel, StorageClass};
 
 use super::dialect::Glsl;
 use super::features::*;
+use super::indices;
 use crate::error::Result;
 use crate::lower::Lowering;
 use crate::tree::{Base, Expr, ImageAccess, Kind, Type, Var};
@@ -23,7 +24,8 @@ impl Lowering for Glsl<'_> {
     const NAME: &'static str = "GLSL";
 
     fn any(lower: &mut Lower<'_, '_, '_>) -> Result<Expr> {
-        let (program, expr) = (&mut *lower.program, lower.expr);
+        let program = &mut *lower.program;
+        let expr = lower.expr;
         let [a, b] = program.operands(expr);
         match program[expr].kind {
             Kind::Binary(op) => lower.binary_operator(op, a, b),
@@ -33,7 +35,7 @@ impl Lowering for Glsl<'_> {
             }
             Kind::Member(index) if matches!(program[a].kind, Kind::Construct) => Ok(program.part(a, index)),
             Kind::Index => {
-                let index = lower.index(a, b)?;
+                let index = lower.index(a, b);
                 lower.program.set_arg(expr, 1, index);
                 Ok(expr)
             }
@@ -67,25 +69,26 @@ impl Lowering for Glsl<'_> {
 
 impl Lower<'_, '_, '_> {
     /// An index in the form that GLSL insists on.
-    fn index(&mut self, array: Expr, index: Expr) -> Result<Expr> {
-        let ty = self.program[array].ty;
+    fn index(&mut self, array: Expr, mut index: Expr) -> Expr {
         if self.program.as_literal(index).is_some() {
-            return Ok(self.program.plain_index(array, index));
+            return self.program.plain_index(array, index);
         }
-        let class = self.program.root(array).and_then(|var| self.program[var].class());
-        let is_resource = self.program.is_opaque(ty)
-            || class == Some(StorageClass::Uniform) && matches!(self.program[array].kind, Kind::Var(_));
-        if is_resource && !self.program.is_constant(index) && !self.dialect.target.is_legacy() {
-            self.dialect.target.enable(&GPU_SHADER5);
+        let root = self.program.root(array);
+        let class = root.and_then(|var| self.program[var].class());
+        let is_marked = indices::is_non_uniform_mark(self.program, index);
+        if is_marked {
+            // The mark has to stay outermost.
+            let plain = self.program.plain_index(array, self.program.arg(index, 0));
+            if self.dialect.target.vulkan {
+                self.program[index].ty = self.program[plain].ty;
+                self.program.set_arg(index, 0, plain);
+            } else {
+                index = plain;
+            }
         }
-        let is_of_buffers = class == Some(StorageClass::StorageBuffer)
-            || class == Some(StorageClass::Output) && self.program.entry.stage == ExecutionModel::Fragment;
-        if is_of_buffers
-            && matches!(self.program[array].kind, Kind::Var(var) if !self.program[var].fixed_name)
-            && self.program.is_aggregate(ty)
-            && !self.program.is_constant(index)
-        {
-            self.need(&feature("a computed index into buffers or color outputs", core(110), NEVER))?;
+        let is_uniform_enough = !is_marked || self.dialect.target.vulkan;
+        if !self.program.is_constant(index) && !(is_uniform_enough && self.allow_computed_index(array, class)) {
+            self.dialect.searched_arrays.extend(root);
         }
         if self.program.entry.stage == ExecutionModel::TessellationControl && class == Some(StorageClass::Output) {
             let mut source = index;
@@ -94,10 +97,32 @@ impl Lower<'_, '_, '_> {
             }
             let is_invocation = |&var: &Var| self.program[var].decorations.built_in() == Some(BuiltIn::InvocationId);
             if let Some(var) = self.program.as_variable(source).filter(is_invocation) {
-                return Ok(self.program.read(var));
+                return self.program.read(var);
             }
         }
-        Ok(self.program.plain_index(array, index))
+        self.program.plain_index(array, index)
+    }
+
+    /// Turns on what an array needs for an index that is the same in all invocations, and says whether it can have one.
+    fn allow_computed_index(&mut self, array: Expr, class: Option<StorageClass>) -> bool {
+        let target = &mut self.dialect.target;
+        let ty = self.program[array].ty;
+        let is_whole = matches!(self.program[array].kind, Kind::Var(var) if !self.program[var].fixed_name);
+        match class {
+            _ if target.is_legacy() || !self.program.is_aggregate(ty) => true,
+            _ if self.program.is_opaque(ty) => {
+                // In ESSL that extension frees the indices of samplers, and not those of images.
+                let is_storage_image = self.program.as_image(ty).is_some_and(|image| image.storage);
+                let is_barred = is_storage_image && target.is_es() && !target.vulkan;
+                !is_barred && target.enable(&GPU_SHADER5)
+            }
+            Some(StorageClass::Uniform) if is_whole => target.enable(&GPU_SHADER5),
+            Some(StorageClass::StorageBuffer) if is_whole => !target.is_es(),
+            Some(StorageClass::Output) if is_whole && self.program.entry.stage == ExecutionModel::Fragment => {
+                !target.is_es()
+            }
+            _ => true,
+        }
     }
 
     fn need(&mut self, feature: &Feature) -> Result<()> {

@@ -1,11 +1,11 @@
-//! The functions of AMD's and Qualcomm's extensions.
+//! The functions of AMD's, Arm's and Qualcomm's extensions.
 
-use spirv_kit_grammar::{Dim, ExtInstSet, GroupOperation, Op};
+use spirv_kit_grammar::{Dim, Effects, ExtInstSet, GroupOperation, Op, TensorOperands};
 
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::tree::{Base, Expr};
+use crate::tree::{Base, Expr, Number, Ty};
 
 const AMD_BALLOT: Feature = extension(&["GL_AMD_shader_ballot"], 450, NO_ES);
 
@@ -33,6 +33,9 @@ impl Lower<'_, '_, '_> {
             Op::ImageBoxFilterQCOM => self.plain_with("textureBoxFilterQCOM", &processing),
             Op::ImageBlockMatchSADQCOM => self.plain_with("textureBlockMatchSADQCOM", &processing),
             Op::ImageBlockMatchSSDQCOM => self.plain_with("textureBlockMatchSSDQCOM", &processing),
+            Op::TensorQuerySizeARM => Ok(self.tensor_size()),
+            Op::TensorReadARM => self.tensor_read(),
+            Op::TensorWriteARM => self.tensor_write(),
             Op::FragmentMaskFetchAMD => self.fragment_fetch("fragmentMaskFetchAMD", false),
             Op::FragmentFetchAMD => self.fragment_fetch("fragmentFetchAMD", true),
             Op::GroupIAddNonUniformAMD | Op::GroupFAddNonUniformAMD => {
@@ -45,6 +48,52 @@ impl Lower<'_, '_, '_> {
             _ => return Ok(None),
         }
         .map(Some)
+    }
+
+    fn tensor_size(&mut self) -> Expr {
+        let [tensor, dimension] = self.program.operands(self.expr);
+        let dimension = self.integer(dimension, Base::Uint);
+        let size = self.call_as("tensorSizeARM", Number::UINT, &[tensor, dimension]);
+        self.as_result(size)
+    }
+
+    fn tensor_read(&mut self) -> Result<Expr> {
+        let [tensor, coordinates, mask, out_of_bounds] = self.program.operands(self.expr);
+        let elements = self.program.temporary(self.ty());
+        let mut args = vec![tensor, self.tensor_coordinates(coordinates)?, elements];
+        if self.has_out_of_bounds_value(mask)? {
+            args.extend([self.program.uint(TensorOperands::OutOfBoundsValueARM.0), out_of_bounds]);
+        }
+        let call = self.program.intrinsic_with("tensorReadARM", Ty::default(), &args, Effects::READS | Effects::WRITES);
+        self.program.anchor(call);
+        Ok(self.program.load(elements))
+    }
+
+    fn tensor_write(&mut self) -> Result<Expr> {
+        let [tensor, coordinates, elements, mask] = self.program.operands(self.expr);
+        self.has_out_of_bounds_value(mask)?;
+        let args = [tensor, self.tensor_coordinates(coordinates)?, elements];
+        Ok(self.program.intrinsic_with("tensorWriteARM", Ty::default(), &args, Effects::READS | Effects::WRITES))
+    }
+
+    /// Of a tensor's other operands, one is a hint, and those of the memory model have no form in GLSL.
+    fn has_out_of_bounds_value(&self, mask: Expr) -> Result<bool> {
+        let mask = TensorOperands(self.program.as_literal(mask).unwrap_or(0) as u32);
+        if mask.without(TensorOperands::NontemporalARM | TensorOperands::OutOfBoundsValueARM).0 != 0 {
+            return Err(self.program.unsupported("GLSL cannot make the elements of a tensor available or visible"));
+        }
+        Ok(mask.intersects(TensorOperands::OutOfBoundsValueARM))
+    }
+
+    /// GLSL takes an array of `uint`.
+    fn tensor_coordinates(&mut self, coordinates: Expr) -> Result<Expr> {
+        let unsigned = self.program.intern(Number::UINT);
+        let given = self.program[coordinates].ty;
+        if self.program.innermost(given) == unsigned {
+            return Ok(coordinates);
+        }
+        let ty = self.program.with_innermost(given, unsigned);
+        self.program.build_from_parts(ty, coordinates, |program, part, _| Ok(program.convert(part, Number::UINT)))
     }
 
     fn fragment_fetch(&mut self, name: &str, has_index: bool) -> Result<Expr> {

@@ -1,17 +1,18 @@
-//! What comes before the declarations: the version, extensions, and the stage's layout.
+//! What the stage and its execution modes need, and the layout that follows from them.
 
 use std::fmt::Write;
 
 use spirv_kit_grammar::{Capability, Decoration, Effects, ExecutionMode as Mode, ExecutionModel as Stage};
 
-use super::dialect::{Glsl, GlslPrinter};
+use super::dialect::Glsl;
 use super::features::*;
 use crate::error::Result;
 use crate::print::CONSTANT_MACRO;
 use crate::tree::{Expr, Number, Program};
+use crate::{Error, ErrorKind};
 
 /// Turns on what the stage needs, and works out its `layout(…) in;` and `layout(…) out;`.
-pub(super) fn stage(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+pub(super) fn describe(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
     program.origin = Some(program.entry.origin);
     let declares = |capability| program.module.features().declares_capability(capability);
     let needed = match program.entry.stage {
@@ -33,7 +34,11 @@ pub(super) fn stage(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
     if declares(Capability::RayTraversalPrimitiveCullingKHR) {
         glsl.target.enable(&extension(&["GL_EXT_ray_flags_primitive_culling"], 460, NO_ES).vulkan());
     }
-    let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+    let mut inputs = Vec::new();
+    let mut outputs = Vec::new();
+    if let Some(count) = view_count(program, glsl)? {
+        inputs.push(format!("num_views = {count}"));
+    }
     for &(mode, parameters) in program.entry.modes.iter().filter(|&&entry| entry != (Mode::Invocations, &[1])) {
         let Some((qualifier, is_input, feature)) = qualifier(mode, program.entry.stage) else { continue };
         glsl.target.need(program, &feature)?;
@@ -63,9 +68,22 @@ pub(super) fn stage(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
     Ok(())
 }
 
+/// The number of views, which the vertex stage states for the whole program, whichever stage reads the view's index.
+fn view_count(program: &Program<'_>, glsl: &mut Glsl<'_>) -> Result<Option<u32>> {
+    let count = glsl.options.ovr_multiview_view_count.filter(|_| !glsl.target.vulkan);
+    if count == Some(0) {
+        return Err(Error::new(ErrorKind::Options, "the number of views must be at least 1"));
+    }
+    if count.is_none() || program.entry.stage != Stage::Vertex {
+        return Ok(None);
+    }
+    glsl.target.need(program, &OVR_MULTIVIEW).map(|()| count)
+}
+
 /// A mode's qualifier, and whether it goes with `in`.
 fn qualifier(mode: Mode, stage: Stage) -> Option<(&'static str, bool, Feature)> {
-    let (input, output) = (|name| (name, true, ALWAYS), |name| (name, false, ALWAYS));
+    let input = |name| (name, true, ALWAYS);
+    let output = |name| (name, false, ALWAYS);
     let derivatives = extension(&["GL_NV_compute_shader_derivatives"], 450, 320);
     let late_coverage = feature(
         "coverage after the depth test",
@@ -130,22 +148,4 @@ fn read_workgroup_size(program: &mut Program<'_>, size: Expr, axis: &str) {
         program[var].initializer = Some(program.with_sign(value, program.number_of(size).base));
         program[var].decorations.remove(Decoration::SpecId);
     }
-}
-
-/// Puts the lines that must come first before the output.
-pub(super) fn prepend(printer: &mut GlslPrinter<'_>) {
-    let Glsl { target, options, .. } = &printer.dialect;
-    let number = target.version.number;
-    let es = target.is_es();
-    let mut header = String::with_capacity(256);
-    header.extend(["#version ", itoa::Buffer::new().format(number), if es && number > 100 { " es\n" } else { "\n" }]);
-    let line_files = options.common.line_directives.then_some("GL_GOOGLE_cpp_style_line_directive");
-    for name in target.extensions.iter().copied().chain(line_files) {
-        header.extend(["#extension ", name, " : require\n"]);
-    }
-    if let Some(name) = target.optional_extension.filter(|name| !target.extensions.contains(name)) {
-        header.extend(["#ifdef ", name, "\n#extension ", name, " : enable\n#endif\n"]);
-    }
-    header.push_str(if es { "precision highp float;\nprecision highp int;\n\n" } else { "\n" });
-    printer.out.insert_str(0, &header);
 }
