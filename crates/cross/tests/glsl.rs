@@ -4,16 +4,17 @@ mod support;
 
 use std::fmt::Write;
 
-use spirv_kit_cross::{ErrorKind, GlslOptions, build_combined_image_samplers, glsl};
+use spirv_kit_cross::{ErrorKind, GlslOptions, GlslSlotKind, build_combined_image_samplers, glsl};
 use spirv_kit_grammar::Decoration;
-use spirv_kit_ir::{Editor, Module};
+use spirv_kit_ir::{Editor, Id, Module};
 
 use self::support::module;
 
 fn options(version: u32, vulkan: bool) -> GlslOptions {
     let mut options = GlslOptions::default();
-    (options.version, options.es, options.vulkan_semantics) =
-        (Some(version), Some(matches!(version, 100 | 310)), vulkan);
+    options.version = Some(version);
+    options.es = Some(matches!(version, 100 | 310));
+    options.vulkan_semantics = vulkan;
     options
 }
 
@@ -23,7 +24,8 @@ fn sample(name: &str) -> Module {
 
 #[test]
 fn combined_samplers_can_be_renamed_and_bound() {
-    let (mut module, mut options) = (sample("combined-samplers"), options(450, false));
+    let mut module = sample("combined-samplers");
+    let mut options = options(450, false);
     let list = build_combined_image_samplers(&mut module, &options.common).unwrap();
     assert_eq!(Vec::from_iter(list.iter().map(|entry| entry.has_dummy_sampler)), [false, false, true]);
     options.common.combined_image_samplers = list.clone();
@@ -36,6 +38,41 @@ fn combined_samplers_can_be_renamed_and_bound() {
     assert!(source.contains("layout(binding = 7) uniform sampler2D smooth_albedo;"), "{source}");
     assert!(source.contains("texture(smooth_albedo, uv)"), "{source}");
     assert_eq!(source.matches("uniform ").count(), 3, "{source}");
+}
+
+#[test]
+fn slots_are_reported_and_do_not_collide() {
+    let mut options = options(450, false);
+    options.push_constants_as_uniform_buffer = true;
+    let translation = glsl(&sample("slots"), &options).unwrap();
+    let slots = Vec::from_iter(translation.slots.iter().map(|own| (&own.name[..], own.kind, own.slot, own.count)));
+    let expected = [
+        ("a", GlslSlotKind::UniformBuffer, Some(0), 1),
+        ("b", GlslSlotKind::UniformBuffer, Some(1), 1),
+        ("p", GlslSlotKind::UniformBuffer, Some(2), 1),
+        ("maps", GlslSlotKind::Texture, Some(1), 2),
+        ("detail", GlslSlotKind::Texture, Some(0), 1),
+        ("picture", GlslSlotKind::Image, Some(1), 1),
+    ];
+    assert_eq!(slots, expected);
+    let moved = &translation.slots[1];
+    assert_eq!((moved.block_name.as_deref(), moved.set, moved.binding), (Some("B"), Some(1), Some(0)));
+    assert!(translation.has_varying_locations);
+}
+
+#[test]
+fn a_name_that_the_caller_chose_is_kept() {
+    let module = sample("varyings-fragment");
+    let is_input = |id: &Id| module.name(*id) == Some(b"st");
+    let input = module.entry_points().flat_map(|entry| entry.interface.iter().copied()).find(is_input).unwrap();
+    let mut options = options(330, false);
+    let by_location = glsl(&module, &options).unwrap();
+    assert!(!by_location.has_varying_locations);
+    assert!(by_location.source.contains("spv_location_0.xyxy"), "{}", by_location.source);
+
+    options.keep_names_of.push(input);
+    let source = glsl(&module, &options).unwrap().source;
+    assert!(source.contains("\nin vec2 st;\n"), "{source}");
 }
 
 #[test]
@@ -79,10 +116,10 @@ fn nesting_has_a_limit_that_the_stack_can_bear() {
 #[test]
 fn damaged_modules_give_text_or_an_error() {
     support::survives_damage("glsl", |module, random| {
-        let (version, vulkan) = [(460, true), (450, false), (310, false), (100, false)][random.usize(..4)];
+        let (version, vulkan) = [(460, true), (450, false), (330, false), (310, false), (100, false)][random.usize(..5)];
         let mut options = options(version, vulkan);
-        (options.flatten_uniform_buffers, options.flatten_multidimensional_arrays) =
-            (!vulkan && random.bool(), random.bool());
+        options.flatten_uniform_buffers = !vulkan && random.bool();
+        options.flatten_multidimensional_arrays = random.bool();
         glsl(module, &options).is_ok()
     });
 }

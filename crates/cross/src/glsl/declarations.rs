@@ -116,10 +116,10 @@ fn assign_names(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<'_>) {
     let entry = program.entry.function;
     program[entry].name = program.texts.reserve("main");
     program[entry].fixed_name = true;
-    let matched_by_name = varyings::choose_names(program, usage, glsl);
     if glsl.target.is_es() {
         keywords::avoid_webgl_prefixes(program);
     }
+    let matched_by_name = varyings::choose_names(program, usage, glsl);
     names::assign_after(program, usage, &matched_by_name, keywords::is_reserved);
 }
 

@@ -140,7 +140,7 @@ fn arrays(program: &mut Program<'_>, target: &Target) -> Result<()> {
         };
         let stays = match node.kind {
             Kind::Load => program.is_constant(expr) || program.root(expr).is_some_and(is_read_only),
-            Kind::Member(_) | Kind::Index | Kind::Var(_) => true,
+            Kind::Member(_) | Kind::Index | Kind::Var(_) | Kind::Deref => true,
             _ => program.current.is_none(),
         };
         if stays || !holds_array(node.ty) {

@@ -84,8 +84,8 @@ fn memory_block(
     };
     let mut of_members = Vec::new();
     for &(decoration, word) in if keyword == "buffer" { &MEMORY_QUALIFIERS[..] } else { &[] } {
-        // Mesa takes a `readonly` on the first member for the whole block's. It is only a promise, and can go.
-        let is_misread = decoration == Decoration::NonWritable && !glsl.target.vulkan;
+        // Mesa holds the whole block to one member's `readonly` or `writeonly`. They are only promises, and can go.
+        let is_misread = matches!(decoration, Decoration::NonWritable | Decoration::NonReadable) && !glsl.target.vulkan;
         if is_of_block(decoration) {
             qualifiers.word(word);
         } else if !is_misread {

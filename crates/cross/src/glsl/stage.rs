@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use spirv_kit_grammar::{Capability, Decoration, Effects, ExecutionMode as Mode, ExecutionModel as Stage};
+use spirv_kit_grammar::{BuiltIn, Capability, Decoration, Effects, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass};
 
 use super::dialect::Glsl;
 use super::features::*;
@@ -58,6 +58,11 @@ pub(super) fn describe(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result
         if !qualifiers.is_empty() {
             let _ = writeln!(glsl.modes, "layout({}) {direction};", qualifiers.join(", "));
         }
+    }
+    let reads_position = program.find_built_in(BuiltIn::FragCoord, StorageClass::Input).is_some();
+    if program.entry.mode(Mode::PixelCenterInteger).is_some() && reads_position && !glsl.target.vulkan {
+        glsl.target.need(program, &feature("pixel centers at whole numbers", core(150), NEVER))?;
+        glsl.modes.push_str("layout(pixel_center_integer) in vec4 gl_FragCoord;\n");
     }
     let hints = [(Mode::DepthGreater, "greater"), (Mode::DepthLess, "less"), (Mode::DepthUnchanged, "unchanged")];
     if let Some((_, hint)) =

@@ -76,6 +76,14 @@ pub(crate) fn store_parts(
         return Ok(());
     }
     program.anchor(value);
+    if matches!(program[value].kind, Kind::Construct) {
+        // Its parts are written out already, and a loop would have to index the constructor.
+        return (0..program.parts_to_spell(program[place].ty)?).try_for_each(|index| {
+            let target = program.part(place, index);
+            let part = program.part(value, index);
+            store_parts(program, target, part, must_split)
+        });
+    }
     let constructor = program.spelled_out(value);
     program.for_each_part(program[place].ty, |program, index| {
         let whole = if program.as_literal(index).is_some() { constructor } else { value };
