@@ -116,7 +116,8 @@ fn nesting_has_a_limit_that_the_stack_can_bear() {
 #[test]
 fn damaged_modules_give_text_or_an_error() {
     support::survives_damage("glsl", |module, random| {
-        let (version, vulkan) = [(460, true), (450, false), (330, false), (310, false), (100, false)][random.usize(..5)];
+        let (version, vulkan) =
+            [(460, true), (450, false), (330, false), (310, false), (100, false)][random.usize(..5)];
         let mut options = options(version, vulkan);
         options.flatten_uniform_buffers = !vulkan && random.bool();
         options.flatten_multidimensional_arrays = random.bool();

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use spirv_kit_grammar::{BuiltIn, Capability, Decoration, Effects, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass};
+use spirv_kit_grammar::{
+    BuiltIn, Capability, Decoration, Effects, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass,
+};
 
 use super::dialect::Glsl;
 use super::features::*;

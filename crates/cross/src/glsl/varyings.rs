@@ -238,7 +238,8 @@ fn check_shape(program: &Program<'_>, glsl: &mut Glsl<'_>, var: Var) -> Result<(
         }
         _ => is_plain_struct(ty) && program.members(ty).iter().any(|member| program.is_aggregate(member.ty)),
     };
-    let is_control_output = program.entry.stage == Stage::TessellationControl && program[var].class() == Some(Class::Output);
+    let is_control_output =
+        program.entry.stage == Stage::TessellationControl && program[var].class() == Some(Class::Output);
     if is_nested && (is_control_output || matches!(program.entry.stage, Stage::Vertex | Stage::Fragment)) {
         glsl.target.need(program, &feature("an input or output of this shape", core(150), NEVER))?;
     }
