@@ -35,6 +35,15 @@ fn slots_are_those_in_the_text() {
 }
 
 #[test]
+fn registers_that_would_collide_move() {
+    assert_eq!(slots("array-overlap", &options(60)), ["t t0 0", "_t_sampler s0 0", "u t4 0", "_u_sampler s4 0"]);
+    assert_eq!(slots("sets-collide", &options(50)), ["_9 u1 0", "A b0 0", "B b1 0", "C b2 0"]);
+    let bindings =
+        interface("sets-collide", &options(50)).unwrap().slots.into_iter().map(|slot| (slot.set, slot.binding));
+    assert_eq!(Vec::from_iter(bindings), [(2, Some(0)), (0, Some(0)), (1, Some(0)), (1, Some(0))]);
+}
+
+#[test]
 fn buffers_at_one_binding_share_a_slot() {
     assert_eq!(slots("remainders", &options(50)), ["data u3 0", "data u3 0"]);
     let slots = interface("remainders", &options(50)).unwrap().slots;
@@ -43,11 +52,13 @@ fn buffers_at_one_binding_share_a_slot() {
 
 #[test]
 fn the_lowest_model_is_taken_and_reported() {
-    use ShaderModel::{V3_0, V4_0, V5_0, V6_0, V6_5, V6_7};
+    use ShaderModel::{V3_0, V4_0, V5_0, V5_1, V6_0, V6_5, V6_7};
     let cases = [
         ("legacy-fragment", V3_0),
         ("legacy-bits", V4_0),
+        ("refuse-legacy-depth", V4_0),
         ("textures", V5_0),
+        ("refuse-texture-index", V5_1),
         ("waves", V6_0),
         ("mesh", V6_5),
         ("refuse-old-model", V6_7),

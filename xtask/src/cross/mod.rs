@@ -5,6 +5,7 @@ pub(crate) mod pairs;
 mod report;
 mod round_trip;
 pub(crate) mod targets;
+pub(crate) mod vkd3d;
 pub(crate) mod worker;
 
 use std::path::PathBuf;
@@ -41,6 +42,9 @@ pub(crate) struct Arguments {
     /// Also translate the modules that the manifest does not list: they may be refused, but must not panic
     #[arg(long)]
     unlisted: bool,
+    /// Take only the modules that run on lavapipe
+    #[arg(long)]
+    runs: bool,
     /// Take only every Nth module
     #[arg(long, value_name = "N", default_value_t = 1)]
     every: usize,
@@ -80,6 +84,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let mut entries: Vec<Entry> = corpus::entries()?.into_iter().step_by(arguments.every.max(1)).collect();
     entries.retain(|entry| entry.file.contains(&arguments.grep) && !entry.stage.is_empty());
     entries.retain(|entry| arguments.unlisted || targets.iter().any(|target| target.lists(entry)));
+    entries.retain(|entry| !(arguments.runs && entry.runs.is_empty()));
     entries.retain(|entry| !(entry.is_large() && arguments.variants.is_some()));
 
     let outcomes = entries.par_iter().with_max_len(1).map(|entry| judge_all(entry, &targets, arguments));

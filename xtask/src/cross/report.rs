@@ -144,6 +144,6 @@ pub(super) fn print(target: &Target, outcomes: &[(&Entry, &Outcome)], arguments:
     let written = count(Class::Accepted) + count(Class::Same) + count(Class::NoVerdict) + count(Class::Different);
     let is_rare = |class| count(class) as f64 <= TOLERANCE * (written + count(class)) as f64;
     // A sample is too small to have a share.
-    let is_whole = arguments.every == 1 && arguments.grep.is_empty();
+    let is_whole = arguments.every == 1 && arguments.grep.is_empty() && !arguments.runs;
     !rows.iter().any(Row::is_unexplained) && (!is_whole || is_rare(Class::Rejected) && is_rare(Class::Missed))
 }

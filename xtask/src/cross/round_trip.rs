@@ -10,7 +10,7 @@ use spirv_kit::{Module, binary, interp};
 use spirv_kit_bench::corpus::Entry;
 
 use super::judges::Judge;
-use super::{Case, worker};
+use super::{Case, vkd3d, worker};
 use crate::lavapipe::dispatch::Fill;
 use crate::lavapipe::{self, Verdict};
 
@@ -25,6 +25,17 @@ pub(super) fn run(case: &Case<'_>, judge: Judge, text: &Path) -> Result<Option<V
         Judge::Glslang("vulkan") => {
             let recompiled = binary::read_bytes(&std::fs::read(text.with_added_extension("spv"))?)?;
             compare(case.entry, case.original, recompiled)?
+        }
+        Judge::Direct3d(_) if !case.entry.runs.is_empty() => {
+            let translation = case.target.language.translate_to_hlsl(case.module)?;
+            match vkd3d::recompile(&translation, text) {
+                Ok(recompiled) => {
+                    let run = |dispatch: &_| vkd3d::run(dispatch, &recompiled);
+                    let verdict = lavapipe::compare_with(case.original, &Fill::of_entry(case.entry), run);
+                    verdict.unwrap_or_else(|error| Verdict::Different(error.to_string()))
+                }
+                Err(error) => Verdict::CannotTell(error.to_string()),
+            }
         }
         _ => return Ok(None),
     };

@@ -110,6 +110,12 @@ impl Language {
         }
     }
 
+    /// The same for HLSL, with the slots.
+    pub(crate) fn translate_to_hlsl(self, module: &Module) -> Result<cross::HlslTranslation> {
+        let Options::Hlsl(options) = self.options() else { anyhow::bail!("the language is not HLSL") };
+        Ok(cross::hlsl(module, &options)?)
+    }
+
     /// SPIRV-Cross's text, unless it refuses the module.
     pub(crate) fn translate_by_peer(self, module: &Module) -> Result<Option<String>> {
         let flags = match self {

@@ -27,6 +27,11 @@ const MAX_SETS: u32 = 8;
 const MAX_ELEMENTS: u32 = 64;
 const PATIENCE: Duration = Duration::from_secs(20);
 
+/// Direct3D has neither push constants nor a count of workgroups, so a translation reads them from these buffers.
+pub(crate) const PUSH_CONSTANTS_AS_BUFFER: Binding = Binding { set: MAX_SETS - 1, binding: 62, element: 0 };
+pub(crate) const WORKGROUP_COUNT: Binding = Binding { set: MAX_SETS - 1, binding: 63, element: 0 };
+const PUSH_SEED: u64 = u64::MAX;
+
 /// What every word of input is.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Fill {
@@ -74,7 +79,7 @@ pub(crate) struct Dispatch {
     pub(super) entry_point: String,
     /// By set, then binding.
     pub(super) descriptors: Vec<Descriptor>,
-    fill: Fill,
+    pub(crate) fill: Fill,
     /// The binding, in set 0, of a buffer whose address ends the push constants.
     pub(super) addressed: Option<u32>,
 }
@@ -132,10 +137,15 @@ impl Dispatch {
     pub(crate) fn inputs(&self) -> Buffers {
         let buffer = |at: Binding| {
             let seed = u64::from(at.set) << 48 | u64::from(at.element) << 32 | u64::from(at.binding);
-            (Resource::Buffer(at), self.fill.bytes(seed, BUFFER_BYTES))
+            let bytes = match at {
+                PUSH_CONSTANTS_AS_BUFFER => self.fill.bytes(PUSH_SEED, BUFFER_BYTES),
+                WORKGROUP_COUNT => 1_u32.to_le_bytes().repeat(BUFFER_BYTES / 4).into(),
+                _ => self.fill.bytes(seed, BUFFER_BYTES),
+            };
+            (Resource::Buffer(at), bytes)
         };
         let buffers = self.descriptors.iter().flat_map(|descriptor| descriptor.buffers()).map(buffer);
-        buffers.chain([(Resource::PushConstants, self.fill.bytes(u64::MAX, PUSH_BYTES))]).collect()
+        buffers.chain([(Resource::PushConstants, self.fill.bytes(PUSH_SEED, PUSH_BYTES))]).collect()
     }
 
     pub(crate) fn storage_buffers(&self) -> impl Iterator<Item = Resource> {

@@ -112,8 +112,17 @@ fn judge(entry: &Entry, optimizer: &[String]) -> Result<Verdict> {
 ///
 /// Where their buffers are not the same bytes, the interpreter says whether `before` could have given those of `after`.
 pub(crate) fn compare(before: &Module, after: &Module, fills: &[Fill]) -> Result<Verdict> {
+    compare_with(before, fills, |dispatch| dispatch.run(after))
+}
+
+/// The same, for the buffers that `run` gives.
+pub(crate) fn compare_with(
+    before: &Module,
+    fills: &[Fill],
+    run: impl Fn(&Dispatch) -> Result<Buffers>,
+) -> Result<Verdict> {
     worst(before, fills, |dispatch, expected| {
-        let results = dispatch.run(after)?;
+        let results = run(dispatch)?;
         Ok(if results == expected { Verdict::Same } else { ask_interpreter(before, dispatch, &results) })
     })
 }

@@ -1,6 +1,6 @@
 //! Random expressions of a given type.
 
-use super::generator::{Function, Generator, Place};
+use super::generator::{Features, Function, Generator, Place};
 use super::types::{BOOL, FLOAT, INT, Scalar, Type, UINT};
 
 const NUMBERS: &[i32] =
@@ -164,7 +164,8 @@ impl Generator {
 
     /// One of the `forms`, with its operands filled in.
     pub(super) fn fill(&mut self, forms: &[&str], ty: &Type, depth: u32) -> String {
-        let mut pieces = self.pick(forms).split('$');
+        let allowed = Vec::from_iter(forms.iter().copied().filter(|form| self.allows(form)));
+        let mut pieces = self.pick(&allowed).split('$');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let (name, rest) = piece.split_at(1);
@@ -230,7 +231,7 @@ impl Generator {
         if self.chance(20) {
             return format!("{ty}({})", self.fill(RESOURCE_FORMS, &UINT, depth));
         }
-        if !self.is_in_switch && self.chance(15) {
+        if self.features > Features::Basic && !self.is_in_switch && self.chance(15) {
             self.uses_subgroup = true;
             return format!("{ty}({})", self.fill(SUBGROUP_FORMS, &UINT, depth));
         }

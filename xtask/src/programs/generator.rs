@@ -41,7 +41,18 @@ pub(super) enum Exit {
     Return,
 }
 
+/// What a program may use.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Features {
+    /// What shader model 5.0 has.
+    Basic,
+    /// Also 64-bit integers and subgroup operations.
+    WithoutPointers,
+    All,
+}
+
 pub(super) struct Generator {
+    pub(super) features: Features,
     pub(super) random: fastrand::Rng,
     names: u32,
     /// The scalars that this program computes with.
@@ -59,18 +70,22 @@ pub(super) struct Generator {
 }
 
 /// The source of the program with this seed.
-pub(super) fn program(seed: u64) -> String {
+pub(super) fn program(seed: u64, features: Features) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     // Without 16-bit arithmetic, the small types can only be loaded, stored and converted.
     let has_small_arithmetic = random.bool();
     let mut scalars = vec![Scalar::Int, Scalar::Int, Scalar::Uint, Scalar::Uint, Scalar::Float, Scalar::Float];
-    scalars.extend([Scalar::Bool, Scalar::Int64, Scalar::Uint64]);
+    scalars.push(Scalar::Bool);
+    if features > Features::Basic {
+        scalars.extend([Scalar::Int64, Scalar::Uint64]);
+    }
     let mut source = String::from("#version 460\n");
     if has_small_arithmetic {
         scalars.extend([Scalar::Int16, Scalar::Uint16]);
         source += "#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
     }
     let mut generator = Generator {
+        features,
         random,
         names: 0,
         scalars,
@@ -99,6 +114,11 @@ impl Generator {
         choices[self.random.usize(..choices.len())].clone()
     }
 
+    /// Whether a piece of source keeps to the features. The header's two macros are the only ways to a pointer.
+    pub(super) fn allows(&self, text: &str) -> bool {
+        self.features == Features::All || !(text.contains("LINKED") || text.contains("ROW("))
+    }
+
     pub(super) fn fresh_name(&mut self, prefix: &str) -> String {
         self.names += 1;
         format!("{prefix}{}", self.names)
@@ -125,7 +145,9 @@ impl Generator {
         lines.push(format!("shared {} common_;", Type::array(shared.clone(), 4)));
         let cells = Type::array(Type::of(Scalar::Int, 4), 4);
         for (text, ty) in [("cells[ME]", cells), ("common_[ME]", shared.clone()), ("LINKED.values[ME]", INT)] {
-            self.scope.push(Place { text: text.to_owned(), ty, is_writable: true });
+            if self.allows(text) {
+                self.scope.push(Place { text: text.to_owned(), ty, is_writable: true });
+            }
         }
         for qualifier in ["", "", "const "] {
             let ty = self.any_type();

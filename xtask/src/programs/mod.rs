@@ -1,5 +1,6 @@
 //! `cargo xtask programs`: optimizes random well-defined shaders, and has SPIRV-Tools and lavapipe judge the results.
 
+mod direct3d;
 mod expressions;
 mod generator;
 mod statements;
@@ -15,6 +16,7 @@ use spirv_kit::{Module, binary};
 use spirv_kit_bench::paths;
 use spirv_kit_bench::reference::Reference;
 
+use self::generator::Features;
 use crate::lavapipe::dispatch::{Dispatch, Fill};
 use crate::triage::{catch, first_line};
 
@@ -35,24 +37,39 @@ pub(crate) struct Arguments {
     /// Only check that the results are valid
     #[arg(long)]
     no_driver: bool,
+    /// Translate each program to HLSL for this shader model, and run what FXC or DXC makes of that
+    #[arg(long, value_name = "MODEL", conflicts_with = "no_driver")]
+    hlsl: Option<u32>,
     /// Print the first program, and do nothing else
     #[arg(long)]
     print: bool,
 }
 
+impl Arguments {
+    fn features(&self) -> Features {
+        match self.hlsl {
+            None => Features::All,
+            Some(60..) => Features::WithoutPointers,
+            Some(_) => Features::Basic,
+        }
+    }
+}
+
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     if arguments.print {
-        print!("{}", generator::program(arguments.seed));
+        print!("{}", generator::program(arguments.seed, arguments.features()));
         return Ok(());
     }
     let reference = Reference::load()?;
     let folder = paths::root().join("target/programs");
     std::fs::create_dir_all(&folder)?;
     let seeds = arguments.seed..arguments.seed + arguments.count;
-    let fails = |&seed: &u64| {
-        let trial = Trial { seed, folder: &folder, reference: &reference, runs: !arguments.no_driver };
-        trial.run().inspect_err(|error| println!("seed {seed}: {error:#}")).is_err()
-    };
+    let features = arguments.features();
+    let trial = |seed| Trial { seed, features, folder: &folder, reference: &reference, runs: !arguments.no_driver };
+    if let Some(model) = arguments.hlsl {
+        return direct3d::run(model, seeds.map(trial).collect());
+    }
+    let fails = |&seed: &u64| trial(seed).run().inspect_err(|error| println!("seed {seed}: {error:#}")).is_err();
     let failures = seeds.into_par_iter().filter(fails).count();
     println!("{} programs from seed {}: {failures} failed", arguments.count, arguments.seed);
     ensure!(failures == 0, "the programs that failed are in {}", folder.display());
@@ -62,6 +79,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 /// One program, through each pipeline.
 struct Trial<'t> {
     seed: u64,
+    features: Features,
     folder: &'t Path,
     reference: &'t Reference,
     runs: bool,
@@ -92,11 +110,15 @@ impl Trial<'_> {
         if self.runs {
             compare_on_driver(&variants)?;
         }
+        self.remove_files()
+    }
+
+    fn remove_files(&self) -> Result<()> {
         ["comp", "spv"].into_iter().try_for_each(|extension| Ok(std::fs::remove_file(self.file(extension))?))
     }
 
     fn compile(&self) -> Result<Module> {
-        std::fs::write(self.file("comp"), generator::program(self.seed))?;
+        std::fs::write(self.file("comp"), generator::program(self.seed, self.features))?;
         let mut glslang = Command::new(paths::judges()?.join("bin/glslang"));
         glslang.args(["-V", "--quiet", "--target-env", self.environment()]).arg(self.file("comp"));
         let output = glslang.arg("-o").arg(self.file("spv")).output().context("cannot start glslang")?;

@@ -2,16 +2,18 @@
 
 use super::model::Target;
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Expr, Kind, Node, Number, Program, UnaryOp};
+use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Program, Stmt, UnaryOp};
 
 const MAGNITUDE: u64 = 0x7FFF_FFFF;
 const INFINITY: u64 = 0x7F80_0000;
 
 /// It runs after `Structure`, which negates conditions too.
 pub(super) fn keep_nan(program: &mut Program<'_>, target: &Target) -> Result<()> {
+    if target.is_for_fxc() && !target.is_legacy() {
+        guard_loop_tests(program)?;
+    }
     let is_affected = |expr| nan_test(program, expr).is_some() || target.is_for_fxc() && negates_floats(program, expr);
-    let is_candidate = |node: &Node| matches!(node.kind, Kind::Binary(_) | Kind::Unary(UnaryOp::Not));
-    if !(0..program.expr_count()).map(Expr::new).any(|expr| is_candidate(&program[expr]) && is_affected(expr)) {
+    if !(0..program.expr_count()).map(Expr::new).any(is_affected) {
         return Ok(());
     }
     program.rewrite(|program, expr| {
@@ -26,6 +28,26 @@ pub(super) fn keep_nan(program: &mut Program<'_>, target: &Target) -> Result<()>
         // FXC turns `!(a < b)` into `a >= b`, even if it is `precise`, but leaves `(a < b) == false`.
         let no = program.literal(program.number_of(expr), 0);
         Ok(program.binary(BinaryOp::Equal, operand, no))
+    })
+}
+
+/// FXC negates a loop's test itself, to break on it.
+fn guard_loop_tests(program: &mut Program<'_>) -> Result<()> {
+    let needs_guard = |program: &Program<'_>, stmt: &Stmt| {
+        let is_plain =
+            |&test: &Expr| program[test].kind != Kind::Unary(UnaryOp::Not) && may_compare_floats(program, test);
+        matches!(stmt, Stmt::Loop(_)) && stmt.exprs().any(is_plain)
+    };
+    if !program.has_statement(|stmt| needs_guard(program, stmt)) {
+        return Ok(());
+    }
+    program.rewrite_statements(|program, mut stmt| {
+        if needs_guard(program, &stmt) {
+            let no = program.bool(false);
+            stmt.exprs_mut().for_each(|test| *test = program.binary(BinaryOp::NotEqual, *test, no));
+        }
+        program.emit(stmt);
+        Ok(())
     })
 }
 
@@ -51,17 +73,18 @@ fn compare_with_infinity(program: &mut Program<'_>, op: BinaryOp, value: Expr) -
     program.binary(op, magnitude, infinity)
 }
 
-/// Whether an expression negates what may be a comparison of floats. FXC sees through variables and calls.
 fn negates_floats(program: &Program<'_>, expr: Expr) -> bool {
-    fn may_compare_floats(program: &Program<'_>, condition: Expr) -> bool {
-        let [left, right] = program.operands(condition);
-        match program[condition].kind {
-            Kind::Binary(BinaryOp::And | BinaryOp::Or) => {
-                may_compare_floats(program, left) || may_compare_floats(program, right)
-            }
-            Kind::Binary(_) => !program.number_of(left).is_integer(),
-            _ => !program.is_constant(condition),
-        }
-    }
     program[expr].kind == Kind::Unary(UnaryOp::Not) && may_compare_floats(program, program.arg(expr, 0))
+}
+
+/// FXC sees through variables and calls.
+fn may_compare_floats(program: &Program<'_>, condition: Expr) -> bool {
+    let [left, right] = program.operands(condition);
+    match program[condition].kind {
+        Kind::Binary(BinaryOp::And | BinaryOp::Or) => {
+            may_compare_floats(program, left) || may_compare_floats(program, right)
+        }
+        Kind::Binary(_) => !program.number_of(left).is_integer(),
+        _ => !program.is_constant(condition),
+    }
 }

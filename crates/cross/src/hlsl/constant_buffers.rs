@@ -121,8 +121,14 @@ pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<
         let resource = hlsl.resources.get_mut(&var).filter(|it| it.class == HlslRegisterClass::ConstantBuffer);
         let Some(resource) = resource else { continue };
         program.blame(program[var].id);
-        let (block, none) = (program.innermost(program[var].ty), Decorations::default());
-        let (is_array, packs) = (block != program[var].ty, packer.size(program, block, &none).is_some());
+        let block = program.innermost(program[var].ty);
+        let none = Decorations::default();
+        let last_offset = program.members(block).iter().map(offset).max();
+        if resource.is_used && last_offset >= Some(MAX_REGISTERS * REGISTER) {
+            return Err(program.unsupported("a constant buffer has at most 65,536 bytes in Direct3D"));
+        }
+        let is_array = block != program[var].ty;
+        let packs = packer.size(program, block, &none).is_some();
         if is_array && packs {
             resource.form = Form::Template;
             continue;

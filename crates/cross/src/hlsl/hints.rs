@@ -143,8 +143,8 @@ impl Chooser<'_> {
         let has_derivatives = contents.contains(Contents::DERIVATIVES);
         if self.target.is_legacy() && !is_within(MAX_LEGACY_ITERATIONS) {
             self.target.need_exactly(program, "loops of more than 255 iterations")?;
-            if has_derivatives && (leaves_early || test.is_none()) {
-                self.target.need(program, ShaderModel::V4_0, "derivatives in a loop that ends early")?;
+            if has_derivatives && (leaves_early || !counts_up(program, repeat)) {
+                self.target.need(program, ShaderModel::V4_0, "derivatives in a loop that is not simply counted")?;
             }
         }
         let can_roll = !self.must_unroll && !(self.target.is_legacy() && has_derivatives);
@@ -194,18 +194,26 @@ impl Chooser<'_> {
     }
 }
 
+/// Whether a loop counts an integer up from a constant, as Direct3D 9's `rep` can.
+fn counts_up(program: &Program<'_>, repeat: &Loop) -> bool {
+    let starts_at_constant = matches!(repeat.init[..], [Stmt::Declare { value: Some(first), .. }]
+        if program.is_constant(first) && program.number_of(first).is_integer());
+    starts_at_constant
+        && matches!(repeat.test, Some(Test::Before(test)) if program[test].kind == Kind::Binary(BinaryOp::Less))
+}
+
 fn takes_derivatives(name: &str) -> bool {
     WITH_DERIVATIVES.iter().any(|start| name.starts_with(start))
         && !WITHOUT_DERIVATIVES.iter().any(|end| name.ends_with(end))
 }
 
 /// A literal of 32 bits, or the default of a specialization constant.
-fn known(program: &Program<'_>, value: Expr) -> Option<f64> {
+pub(super) fn known(program: &Program<'_>, value: Expr) -> Option<f64> {
     let constant = program.as_variable(value).filter(|&var| program[var].storage == Storage::Constant);
     let bits = program.as_literal(constant.and_then(|var| program[var].initializer).unwrap_or(value))? as u32;
     match program.number_of(value) {
         Number::INT => Some((bits as i32).into()),
-        Number::UINT => Some(bits.into()),
+        Number::UINT | Number::BOOL => Some(bits.into()),
         Number::FLOAT => Some(f32::from_bits(bits).into()),
         _ => None,
     }

@@ -2,14 +2,14 @@
 
 use std::cell::OnceCell;
 
-use spirv_kit_grammar::{BuiltIn, ExecutionModel, StorageClass};
+use spirv_kit_grammar::{ExecutionModel, StorageClass};
 
 use super::ShaderModel;
 use super::dialect::Hlsl;
-use super::hints;
 use super::variability::{Variabilities, Variability};
+use super::{hints, legacy_position};
 use crate::error::Result;
-use crate::tree::{Base, Block, Expr, Kind, Program, Stmt, Type, Var};
+use crate::tree::{Base, BinaryOp, Block, Expr, Kind, Program, Stmt, Type, UnaryOp, Var};
 
 /// Direct3D 9 holds integers as floats, which are exact up to here.
 const LARGEST_LEGACY_INTEGER: u64 = 1 << 24;
@@ -54,15 +54,16 @@ impl Checker<'_, '_> {
         if self.hlsl.target.is_legacy()
             || !self.hlsl.target.has(ShaderModel::V5_1) && self.hlsl.resources.keys().any(is_indexed)
         {
-            let mut outcome = Ok(());
-            program.walk(|stmt| {
-                if outcome.is_ok() {
-                    outcome = self.stmt(stmt);
-                }
-            });
-            outcome?;
+            program.call_order.iter().try_for_each(|&function| self.block(&program[function].body))?;
         }
-        if program.entry.stage == ExecutionModel::GLCompute {
+        if self.hlsl.target.is_legacy()
+            && let Some(expr) = legacy_position::find_depth_read(program)
+        {
+            return Err(Excess { expr, model: ShaderModel::V4_0, what: "a fragment's depth and `w`" });
+        }
+        let mut sizes = program.entry.workgroup_size.into_iter().flatten();
+        if program.entry.stage == ExecutionModel::GLCompute && sizes.any(|size| hints::known(program, size) > Some(1.0))
+        {
             self.always_runs[program.entry.function.index()] = true;
             for &function in program.call_order.iter().rev() {
                 if self.always_runs[function.index()] {
@@ -77,14 +78,28 @@ impl Checker<'_, '_> {
         if self.program.is_constant(expr) && !self.program.is_place(expr) {
             return Variability::Static;
         }
-        self.variabilities.get_or_init(|| Variabilities::of(self.program)).get(self.program, expr)
+        self.variabilities.get_or_init(|| Variabilities::of(self.program, self.hlsl)).get(self.program, expr)
     }
 
-    /// Whether an index is known while compiling, if need be by unrolling.
+    /// Whether a value is known while compiling, if need be by unrolling.
     fn resolves(&mut self, index: Expr) -> bool {
         let is_static = self.variability(index) == Variability::Static;
         self.must_unroll |= is_static && !self.program.is_constant(index);
         is_static
+    }
+
+    fn block(&mut self, block: &Block) -> Result<(), Excess> {
+        for stmt in block {
+            self.stmt(stmt)?;
+            // FXC drops a branch that constants rule out before it looks for what the model lacks.
+            let truth = match *stmt {
+                Stmt::If { condition, .. } if self.hlsl.target.is_chosen => truth_by_default(self.program, condition),
+                _ => None,
+            };
+            let mut blocks = stmt.blocks().zip([true, false].into_iter().cycle());
+            blocks.try_for_each(|(inner, side)| if truth == Some(!side) { Ok(()) } else { self.block(inner) })?;
+        }
+        Ok(())
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Result<(), Excess> {
@@ -111,13 +126,8 @@ impl Checker<'_, '_> {
                 return excess(ShaderModel::V5_1, "computed indices into arrays of resources");
             }
             _ if !self.hlsl.target.is_legacy() => {}
-            Kind::Swizzle(components) if self.is_position(base) && components.as_slice().iter().all(|&it| it < 2) => {
-                return Ok(());
-            }
-            Kind::Load if self.is_position(base) || self.is_position(program.arg(base, 0)) => {
-                let picks_x_or_y =
-                    matches!(program[base].kind, Kind::Swizzle(it) if it.as_slice().iter().all(|&it| it < 2));
-                return if picks_x_or_y { Ok(()) } else { excess(ShaderModel::V4_0, "a fragment's depth and `w`") };
+            _ if works_on_bits(program, expr) && !self.resolves(expr) => {
+                return excess(ShaderModel::V4_0, "operations on bits");
             }
             Kind::Literal(bits) if !self.hlsl.target.is_chosen && program.number_of(expr).base != Base::Float => {
                 if program.number_of(expr).sign_extend(bits.0).unsigned_abs() > LARGEST_LEGACY_INTEGER {
@@ -130,11 +140,6 @@ impl Checker<'_, '_> {
             return Ok(());
         }
         program.args(expr).iter().try_for_each(|&arg| self.expr(arg))
-    }
-
-    fn is_position(&self, expr: Expr) -> bool {
-        let built_in = self.program.as_variable(expr).and_then(|var| self.program[var].decorations.built_in());
-        built_in == Some(BuiltIn::FragCoord)
     }
 
     fn is_array_of_resources(&self, place: Expr) -> bool {
@@ -169,7 +174,7 @@ impl Checker<'_, '_> {
                 && self.variability(address) < Variability::Varying
                 && self.variability(value) == Variability::Varying
             {
-                let what = "a store of different values to one address by all invocations";
+                let what = "a race in which all invocations store to one address";
                 return Err(Excess { expr: value, model: ShaderModel::V6_0, what });
             }
             if Stmt::any_returns(std::slice::from_ref(stmt)) {
@@ -177,5 +182,25 @@ impl Checker<'_, '_> {
             }
         }
         Ok(())
+    }
+}
+
+fn works_on_bits(program: &Program<'_>, expr: Expr) -> bool {
+    use BinaryOp::{BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight};
+    match program[expr].kind {
+        Kind::Binary(BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight) | Kind::Unary(UnaryOp::Complement) => true,
+        Kind::Intrinsic(name) => matches!(&program.texts[name], "asfloat" | "asint" | "asuint"),
+        _ => false,
+    }
+}
+
+/// The value of a simple condition on constants, with those for specialization at their defaults.
+fn truth_by_default(program: &Program<'_>, condition: Expr) -> Option<bool> {
+    let [left, right] = program.operands(condition);
+    match program[condition].kind {
+        Kind::Binary(BinaryOp::Equal) => Some(hints::known(program, left)? == hints::known(program, right)?),
+        Kind::Binary(BinaryOp::NotEqual) => Some(hints::known(program, left)? != hints::known(program, right)?),
+        Kind::Unary(UnaryOp::Not) => truth_by_default(program, left).map(|truth| !truth),
+        _ => hints::known(program, condition).map(|value| value != 0.0),
     }
 }

@@ -8,7 +8,7 @@ use super::{HlslRegisterClass, types};
 use crate::ErrorKind;
 use crate::error::Result;
 use crate::transform::interface;
-use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type, UnaryOp, Var};
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Program, Stmt, Ty, Type, UnaryOp, Var};
 
 /// The accesses that one load or store becomes.
 struct Access<'a, 'm> {
@@ -25,6 +25,7 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Resu
     if hlsl.expanded.is_empty() && !program.globals.iter().any(|&var| is_buffer(program, var)) {
         return Ok(());
     }
+    copy_long_arrays_in_place(program)?;
     program.rewrite(|program, expr| {
         let place = program.arg(expr, 0);
         let var = if matches!(program[expr].kind, Kind::Load) { program.root(place) } else { None };
@@ -50,6 +51,73 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Resu
         }
         program.anchor(value);
         Access { program, hlsl, memory, has_registers: false, effects: Effects::WRITES }.write(&address, value)
+    })
+}
+
+/// Copies part by part what is loaded only to be stored at once. FXC has no room for a long array in between.
+fn copy_long_arrays_in_place(program: &mut Program<'_>) -> Result<()> {
+    let copies_aggregate = |program: &Program<'_>, stmt: &Stmt| {
+        let Stmt::Store { value, .. } = *stmt else { return false };
+        let is_in_buffer = |var: Var| program[var].class() == Some(StorageClass::StorageBuffer);
+        program[value].kind == Kind::Load
+            && program.is_aggregate(program[value].ty)
+            && program.root(value).is_some_and(is_in_buffer)
+    };
+    if !program.has_statement(|stmt| copies_aggregate(program, stmt)) {
+        return Ok(());
+    }
+    let mut uses = vec![0_u32; program.expr_count()];
+    (0..program.expr_count()).flat_map(|index| program.args(Expr::new(index))).for_each(|arg| uses[arg.index()] += 1);
+    program
+        .walk(|stmt| stmt.exprs().filter(|_| !matches!(stmt, Stmt::Value(_))).for_each(|expr| uses[expr.index()] += 1));
+    program.rewrite_statements(|program, stmt| {
+        if let Stmt::Store { place, value } = stmt
+            && copies_aggregate(program, &stmt)
+            && uses[value.index()] == 1
+            && holds_long_array(program, program[value].ty)?
+            && let Some(position) = load_just_before(program, value)
+        {
+            program.emitted.remove(position);
+            // Two places of one type are the same or apart, so the order of the parts does not matter.
+            return copy_parts(program, place, program.arg(value, 0));
+        }
+        program.emit(stmt);
+        Ok(())
+    })
+}
+
+/// Where a load was emitted, if only the target's place has been computed since.
+fn load_just_before(program: &Program<'_>, load: Expr) -> Option<usize> {
+    let mut values = program.emitted.iter().enumerate().rev().map_while(|(position, stmt)| match *stmt {
+        Stmt::Value(expr) if !program[expr].effects.writes() => Some((position, expr)),
+        _ => None,
+    });
+    values.find(|&(_, expr)| expr == load).map(|(position, _)| position)
+}
+
+fn holds_long_array(program: &mut Program<'_>, ty: Ty) -> Result<bool> {
+    let mut pending = vec![ty];
+    while let Some(ty) = pending.pop() {
+        program.spend(1)?;
+        match program[ty] {
+            _ if program.is_copied_by_loop(ty) => return Ok(true),
+            Type::Array { element, .. } => pending.push(element),
+            _ => pending.extend(program.members(ty).iter().map(|member| member.ty)),
+        }
+    }
+    Ok(false)
+}
+
+fn copy_parts(program: &mut Program<'_>, target: Expr, source: Expr) -> Result<()> {
+    if !program.is_aggregate(program[source].ty) {
+        let value = program.load(source);
+        program.store(target, value);
+        return Ok(());
+    }
+    program.for_each_part(program[source].ty, |program, index| {
+        let target = program.element(target, index);
+        let source = program.element(source, index);
+        copy_parts(program, target, source)
     })
 }
 

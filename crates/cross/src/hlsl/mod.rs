@@ -9,6 +9,7 @@ mod flow;
 mod hints;
 mod indexed_stores;
 mod keywords;
+mod legacy_position;
 mod limits;
 mod lower;
 mod memory;

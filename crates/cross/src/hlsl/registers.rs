@@ -85,6 +85,9 @@ pub(super) fn assign(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<(
         if resource.is_used {
             program.blame(program[var].id);
             check(program, hlsl, var)?;
+        } else if resource.class == Register::ConstantBuffer && !hlsl.target.has(ShaderModel::V5_1) {
+            // FXC refuses a constant buffer past the last register even if nothing reads it.
+            resource.register = first.filter(|&first| first < resource.class.limit());
         }
     }
     hlsl.claims.0 = claims;

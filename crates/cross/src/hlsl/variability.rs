@@ -5,6 +5,8 @@
 
 use spirv_kit_grammar::{BuiltIn, StorageClass};
 
+use super::HlslRegisterClass;
+use super::dialect::Hlsl;
 use crate::tree::{Block, Expr, Func, Kind, Program, Stmt, Storage, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,8 +41,10 @@ fn result_of(program: &Program<'_>, function: Func) -> Node {
     program.variables.len() + function.index()
 }
 
-fn at_start(program: &Program<'_>, var: Var) -> Variability {
+fn at_start(program: &Program<'_>, hlsl: &Hlsl<'_>, var: Var) -> Variability {
+    let is_writable = hlsl.resources.get(&var).is_some_and(|it| it.class == HlslRegisterClass::UnorderedAccess);
     match program[var].storage {
+        _ if is_writable => Variability::Varying,
         Storage::Global(StorageClass::Private | StorageClass::Output) => Variability::Static,
         Storage::Global(StorageClass::Input) => match program[var].decorations.built_in() {
             Some(BuiltIn::NumWorkgroups) => Variability::Uniform,
@@ -59,8 +63,9 @@ fn exit_condition(stmt: &Stmt) -> Option<Expr> {
 }
 
 impl Variabilities {
-    pub(super) fn of(program: &Program<'_>) -> Self {
-        let mut levels = Vec::from_iter((0..program.variables.len()).map(|index| at_start(program, Var::new(index))));
+    pub(super) fn of(program: &Program<'_>, hlsl: &Hlsl<'_>) -> Self {
+        let mut levels =
+            Vec::from_iter((0..program.variables.len()).map(|index| at_start(program, hlsl, Var::new(index))));
         levels.resize(levels.len() + program.functions.len(), Variability::Static);
         let depths = vec![0; program.variables.len()];
         let mut walk = Walk { program, levels, edges: Vec::new(), function: Func::default(), open: Vec::new(), depths };

@@ -60,7 +60,10 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
         }
     }
     // A first translation tells what each stage claims, and how the chosen version matches values between stages.
-    let apart = compile_all(&compilers)?;
+    let mut apart = compile_all(&compilers)?;
+    if agree_on_shader_model(&mut compilers, &apart) {
+        apart = compile_all(&compilers)?;
+    }
     let mut claims = SlotClaims::default();
     apart.iter().filter_map(Output::claims).for_each(|own| claims.add(own));
     let matches_by_name =
@@ -88,6 +91,22 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
         compiler.target.common_mut().pipeline_claims.add(&claims);
     }
     compile_all(&compilers)
+}
+
+/// Gives the stages that have no shader model the highest that any stage took. Says whether that raises one.
+fn agree_on_shader_model(compilers: &mut [Compiler], outputs: &[Output]) -> bool {
+    let model_of = |output: &Output| if let Output::Hlsl(hlsl) = output { Some(hlsl.shader_model) } else { None };
+    let highest = outputs.iter().filter_map(model_of).max();
+    let mut is_raised = false;
+    for (compiler, output) in compilers.iter_mut().zip(outputs) {
+        if let Target::Hlsl(options) = &mut compiler.target
+            && options.shader_model.is_none()
+        {
+            options.shader_model = highest;
+            is_raised |= model_of(output) != highest;
+        }
+    }
+    is_raised
 }
 
 fn compile_all(compilers: &[Compiler]) -> Result<Vec<Output>> {

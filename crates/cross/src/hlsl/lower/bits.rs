@@ -113,7 +113,7 @@ impl Lower<'_, '_, '_> {
             return Ok(self.program.convert(value, to));
         }
         if !self.dialect.target.widens(to) {
-            self.need(ShaderModel::V4_0, "casts of bits")?;
+            self.need_bits()?;
             let names =
                 if to.bits == 16 { ["asint16", "asuint16", "asfloat16"] } else { ["asint", "asuint", "asfloat"] };
             let kind = [Base::Int, Base::Uint].iter().position(|&base| base == to.base).unwrap_or(2);

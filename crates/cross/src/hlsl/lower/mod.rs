@@ -28,7 +28,7 @@ impl Lowering for Hlsl<'_> {
         let [a, b] = program.operands(expr);
         match program[expr].kind {
             Kind::Binary(op) => lower.binary_operator(op, a, b),
-            Kind::Unary(UnaryOp::Complement) => lower.need(ShaderModel::V4_0, "operators on bits").map(|()| expr),
+            Kind::Unary(UnaryOp::Complement) => lower.need_bits().map(|()| expr),
             Kind::Ternary if program.is_opaque(program[expr].ty) => {
                 Err(program.unsupported("HLSL cannot choose between handles"))
             }
@@ -65,11 +65,9 @@ impl Lowering for Hlsl<'_> {
 impl Lower<'_, '_, '_> {
     fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
         match op {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => {
-                self.need(ShaderModel::V4_0, "operators on bits")?
-            }
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.need_bits()?,
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
-                self.need(ShaderModel::V4_0, "operators on bits")?;
+                self.need_bits()?;
                 // Some compilers give both operands one type, which would make a signed shift unsigned.
                 let count = self
                     .program
@@ -125,6 +123,11 @@ impl Lower<'_, '_, '_> {
 
     fn need(&self, model: ShaderModel, what: &'static str) -> Result<()> {
         self.dialect.target.need(self.program, model, what)
+    }
+
+    /// FXC folds operations on the bits of constants even for model 3.0. `limits` refuses the others there.
+    fn need_bits(&self) -> Result<()> {
+        self.dialect.target.need_exactly(self.program, "operations on bits")
     }
 
     fn method_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {

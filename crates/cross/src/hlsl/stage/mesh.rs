@@ -99,6 +99,7 @@ impl Connector<'_, '_, '_> {
             self.take_as_parameter(payload, Parameter { qualifiers: ["in payload ", ""], ..Parameter::default() });
         }
         interface::split(self.program, |program, var| program[var].class() == Some(Class::Output))?;
+        self.drop_repeated_counts();
         self.split_stores()?;
         let outputs = self.globals(Class::Output);
         let unsigned = |&var: &Var| {
@@ -110,7 +111,7 @@ impl Connector<'_, '_, '_> {
 
         let mut homes = HashMap::<Var, Home>::default();
         for (fields, (name, parameter, qualifier, mode)) in self.mesh_fields(&outputs)?.into_iter().zip(ARRAYS) {
-            if fields.is_empty() {
+            if fields.is_empty() && mode != Mode::OutputVertices {
                 continue;
             }
             let record = self.declare(name, Class::Output, fields);
@@ -129,6 +130,22 @@ impl Connector<'_, '_, '_> {
         homes.extend(indices.map(|&var| (var, Home { array, member: None, first_component: 0 })));
         self.program.globals.retain(|var| !homes.contains_key(var));
         move_outputs(self.program, &homes)
+    }
+
+    /// DXC allows one call of `SetMeshOutputCounts`. Modules that were compiled from HLSL may repeat it.
+    fn drop_repeated_counts(&mut self) {
+        let program = &mut *self.program;
+        let entry = program.entry.function;
+        let mut body = std::mem::take(&mut program[entry].body);
+        let mut earlier = None;
+        body.retain(|stmt| match *stmt {
+            Stmt::Value(call) if program[call].kind == Kind::Op(Op::SetMeshOutputsEXT) => {
+                let counts = program.operands::<2>(call);
+                earlier.replace(counts) != Some(counts)
+            }
+            _ => true,
+        });
+        program[entry].body = body;
     }
 
     /// Leaves only stores of scalars and vectors to the outputs, whose members may be wider than the variables.
@@ -154,11 +171,8 @@ impl Connector<'_, '_, '_> {
         let (mut built_ins, own): (Vec<Var>, Vec<Var>) =
             outputs.iter().partition(|&&var| self.program[var].decorations.built_in().is_some());
         let mut fields = self.located_fields(Class::Output, &own)?;
-        // The fragment shader widens all but its last location, and declares those that it skips.
-        self.line_up(&mut fields, false);
-        if self.program.find_built_in(BuiltIn::Position, Class::Output).is_none() {
-            fields.insert(0, self.unused_position());
-        }
+        // The fragment shader widens its inputs, and declares the locations that it skips.
+        self.line_up(&mut fields, true);
         built_ins.sort_by_key(|&var| self.program[var].decorations.get(Decoration::BuiltIn));
         for var in built_ins {
             self.program.blame(self.program[var].id);

@@ -4,7 +4,7 @@
 //! registers in order and pack narrow vectors together. So between stages the position comes first, and then a whole
 //! register for every location up to the last, whether the stage declares it or not.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel as Stage, StorageClass as Class};
+use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel as Stage, Op, StorageClass as Class};
 
 use super::Connector;
 use crate::error::Result;
@@ -54,9 +54,9 @@ impl Convention for Signature {
         let Some(number) = program.as_number(program.innermost(ty)) else { return true };
         match self.role {
             Role::MeshOutputs => false,
-            _ if self.only_vectors => true,
+            _ if self.only_vectors || number.bits != 32 => true,
             Role::Attributes | Role::Colors => number.is_matrix(),
-            Role::Varyings => number.components < 4 || number.bits != 32,
+            Role::Varyings => number.components < 4,
         }
     }
 
@@ -98,12 +98,17 @@ impl Connector<'_, '_, '_> {
 
         let mut fields = self.located_fields(class, &own)?;
         if role == Role::Varyings && !is_legacy {
-            self.line_up(&mut fields, hands_on_built_ins);
+            // Nothing can be packed beside the last field, and an input may be narrower than its output.
+            self.line_up(&mut fields, hands_on_built_ins || class == Class::Output);
+        } else if role == Role::Varyings {
+            self.count_legacy_registers(&fields)?;
         } else if role == Role::Colors {
             self.count_colors(&mut fields)?;
         }
         let needs_position = match role {
             Role::Varyings if is_legacy => !is_fragment,
+            // DXC wants a position that is declared to be written.
+            Role::Varyings if class == Class::Output && self.emits_nothing() => false,
             Role::Varyings => !fields.is_empty() || hands_on_built_ins || self.program.entry.stage == Stage::Geometry,
             _ => false,
         };
@@ -121,7 +126,28 @@ impl Connector<'_, '_, '_> {
         Ok(fields)
     }
 
-    pub(super) fn unused_position(&mut self) -> Field {
+    fn emits_nothing(&self) -> bool {
+        self.program.entry.stage == Stage::Geometry
+            && !self.program.has_op(|op| matches!(op, Op::EmitVertex | Op::EmitStreamVertex))
+    }
+
+    /// A vertex has 11 outputs beside its position, and a fragment 10 inputs that it reads.
+    fn count_legacy_registers(&self, fields: &[Field]) -> Result<()> {
+        let is_fragment = self.program.entry.stage == Stage::Fragment;
+        let limit = if is_fragment { 10 } else { 11 };
+        let registers = |field: &Field| interface::locations(self.program, field.ty);
+        if fields.iter().map(registers).sum::<u32>() <= limit {
+            return Ok(());
+        }
+        let named = self.program.named_variables();
+        let counts = |field: &&Field| !is_fragment || field.pieces.iter().any(|piece| named[piece.var.index()]);
+        if fields.iter().filter(counts).map(registers).sum::<u32>() > limit {
+            self.hlsl.target.need(self.program, ShaderModel::V4_0, "this many values between stages")?;
+        }
+        Ok(())
+    }
+
+    fn unused_position(&mut self) -> Field {
         let semantic = if self.hlsl.target.is_legacy() { "POSITION" } else { "SV_Position" };
         Field { decorations: self.position_sampling(), ..self.filler("unused_position".into(), semantic.into()) }
     }
@@ -220,7 +246,7 @@ impl Connector<'_, '_, '_> {
     }
 
     /// Puts each location in a register of its own, the same one in every stage.
-    pub(super) fn line_up(&mut self, fields: &mut Vec<Field>, has_more: bool) {
+    pub(super) fn line_up(&mut self, fields: &mut Vec<Field>, widens_last: bool) {
         let count = fields.len();
         let mut next = 0;
         for (index, mut field) in std::mem::take(fields).into_iter().enumerate() {
@@ -229,8 +255,7 @@ impl Connector<'_, '_, '_> {
                 fields.push(self.filler(numbered("unused_", unused, ""), numbered("TEXCOORD", unused, "")));
             }
             next = next.max(location + interface::locations(self.program, field.ty));
-            // Nothing can be packed beside the last one.
-            if has_more || index + 1 < count {
+            if widens_last || index + 1 < count {
                 let number = self.program.as_number(self.program.innermost(field.ty)).unwrap_or(FLOAT4);
                 let wide = self.program.intern(Number { components: 4, ..number });
                 field.ty = self.program.with_innermost(field.ty, wide);
