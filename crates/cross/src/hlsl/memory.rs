@@ -99,8 +99,10 @@ fn holds_long_array(program: &mut Program<'_>, ty: Ty) -> Result<bool> {
     let mut pending = vec![ty];
     while let Some(ty) = pending.pop() {
         program.spend(1)?;
+        if program.is_copied_by_loop(ty) {
+            return Ok(true);
+        }
         match program[ty] {
-            _ if program.is_copied_by_loop(ty) => return Ok(true),
             Type::Array { element, .. } => pending.push(element),
             _ => pending.extend(program.members(ty).iter().map(|member| member.ty)),
         }
