@@ -43,7 +43,7 @@ features! {
     PACK_2X16 = feature("packing", core(420).or(&["GL_ARB_shading_language_packing"], 130), core(300));
     PACK_4X8 = feature("packing", core(400).or(&["GL_ARB_shading_language_packing"], 130), core(310));
     DERIVATIVES = feature("derivatives", core(110), core(300).or(&["GL_OES_standard_derivatives"], 100));
-    DERIVATIVE_CONTROL = feature("fine and coarse derivatives", core(450).or(&["GL_ARB_derivative_control"], 330), NEVER);
+    DERIVATIVE_CONTROL = feature("fine and coarse derivatives", core(450).or(&["GL_ARB_derivative_control"], 400), NEVER);
     INTERPOLATION =
         feature("this interpolation", SHADER5, core(320).or(&["GL_OES_shader_multisample_interpolation"], 300));
     SAMPLE_SHADING = feature("sample variables", core(400).or(&["GL_ARB_sample_shading"], 130), SAMPLE_VARIABLES);

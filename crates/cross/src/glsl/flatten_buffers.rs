@@ -20,7 +20,8 @@ pub(super) fn flatten(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
             return Err(program
                 .unsupported("uniform buffers can be flattened only outside arrays and without Vulkan semantics"));
         };
-        let (place, mut bases) = (program.place(var), Vec::new());
+        let place = program.place(var);
+        let mut bases = Vec::new();
         let whole = Address::of(program, place);
         let size = measure(program, &whole, &mut bases)?;
         let base = if bases.iter().all(|&base| base == bases[0]) { bases.first().copied() } else { None };
@@ -88,10 +89,8 @@ fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr
         program.swizzle(vector, (0..number.components).map(|next| component as u8 + next))
     } else {
         let four = program.int(4);
-        let (vector, component) = (
-            program.binary(BinaryOp::Div, index, four),
-            program.add(Kind::Op(Op::SMod), program[four].ty, &[index, four]),
-        );
+        let vector = program.binary(BinaryOp::Div, index, four);
+        let component = program.add(Kind::Op(Op::SMod), program[four].ty, &[index, four]);
         let vector = program.element(array, vector);
         program.element(vector, component)
     };
@@ -101,7 +100,8 @@ fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr
 
 /// `index * factor + rest`, as an `int`.
 pub(super) fn multiply_add(program: &mut Program<'_>, index: Expr, factor: u32, rest: Expr) -> Expr {
-    let (index, rest) = (program.convert(index, Number::INT), program.convert(rest, Number::INT));
+    let index = program.convert(index, Number::INT);
+    let rest = program.convert(rest, Number::INT);
     let product = match program.as_literal(index) {
         Some(index) => program.literal(Number::INT, index * u64::from(factor)),
         None if factor == 1 => index,

@@ -14,7 +14,8 @@ pub(super) fn widen(program: &mut Program<'_>) -> Result<()> {
     }
     let is_mark =
         |program: &Program<'_>, stmt: &Stmt| matches!(*stmt, Stmt::Value(expr) if MARKS.contains(&program[expr].kind));
-    let (entry, mut marks) = (program.entry.function, 0);
+    let entry = program.entry.function;
+    let mut marks = 0;
     for &function in &program.call_order {
         Stmt::walk(&program[function].body, &mut |stmt| marks += usize::from(is_mark(program, stmt)));
     }

@@ -61,7 +61,8 @@ impl<'a> Packer<'a> {
     }
 
     fn vector(&self, bits: u8, components: u8) -> Extent {
-        let (scalar, components) = (u64::from(bits / 8), u64::from(components));
+        let scalar = u64::from(bits / 8);
+        let components = u64::from(components);
         Extent {
             size: scalar * components,
             alignment: if self.layout.rules == Rules::Scalar {
@@ -134,15 +135,16 @@ impl<'a> Packer<'a> {
     fn members(&mut self, handle: Struct, has_offsets: bool, room: Option<u32>) -> Option<(Extent, Vec<u32>)> {
         let members = &self.program[handle].members;
         let mut padding = vec![0; members.len() + 1];
-        let (mut end, mut alignment) = (0, self.rounded(1));
+        let mut end = 0;
+        let mut alignment = self.rounded(1);
         let mut order: Vec<usize> = (0..members.len()).collect();
         if has_offsets {
             order.sort_by_key(|&index| members[index].decorations.get(Decoration::Offset));
         }
         for index in order {
             let member = &members[index];
-            let (extent, offset) =
-                (self.extent(member.ty, member, None)?, u64::from(member.decorations.get(Decoration::Offset)?));
+            let extent = self.extent(member.ty, member, None)?;
+            let offset = u64::from(member.decorations.get(Decoration::Offset)?);
             if !has_offsets {
                 padding[index] = self.gap(end, offset, extent.alignment)?;
             } else if offset < end && !self.layout.tight || !offset.is_multiple_of(extent.alignment) {

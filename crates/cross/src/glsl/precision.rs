@@ -32,7 +32,8 @@ pub(super) fn protect(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
         |decorations: &Decorations| if is_relaxed(decorations) { Precision::Medium } else { Precision::High };
     let mut precisions = vec![Precision::High; program.expr_count()];
     program.rewrite(|program, expr| {
-        let (node, first) = (program[expr], program.arg(expr, 0));
+        let node = program[expr];
+        let first = program.arg(expr, 0);
         let has_precision =
             program.as_number(node.ty).is_some_and(|number| number.base != Base::Bool && number.bits == 32);
         let of_operands = program.args(expr).iter().map(|arg| precisions[arg.index()]).max().unwrap_or(Precision::Open);

@@ -170,7 +170,8 @@ fn copy_open_arrays(program: &mut Program<'_>) -> Result<()> {
             let length = program.read(length_of(program, program[place].ty).unwrap_or_default());
             let length = program.convert(length, Number::UINT);
             program.count_to(length, |program, index| {
-                let (place, value) = (program.element(place, index), program.element(value, index));
+                let place = program.element(place, index);
+                let value = program.element(value, index);
                 program.store(place, value);
                 Ok(())
             })

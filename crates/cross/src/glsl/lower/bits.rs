@@ -18,7 +18,8 @@ impl Lower<'_, '_, '_> {
         Ok(Some(match op {
             Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
             Op::PtrEqual | Op::PtrNotEqual if matches!(self.program.type_of(a), Type::Pointer(_)) => {
-                let (a, b) = (self.program.convert(a, ADDRESS), self.program.convert(b, ADDRESS));
+                let a = self.program.convert(a, ADDRESS);
+                let b = self.program.convert(b, ADDRESS);
                 self.program.binary(if op == Op::PtrEqual { BinaryOp::Equal } else { BinaryOp::NotEqual }, a, b)
             }
             Op::ArrayLength => {
@@ -45,7 +46,8 @@ impl Lower<'_, '_, '_> {
                 let name = if op == Op::UMulExtended { "umulExtended" } else { "imulExtended" };
                 let call = self.program.intrinsic_with(name, Ty::default(), &[a, b, high, low], Effects::WRITES);
                 self.program.anchor(call);
-                let (low, high) = (self.program.load(low), self.program.load(high));
+                let low = self.program.load(low);
+                let high = self.program.load(high);
                 self.program.pair(self.ty(), low, high)
             }
             _ => return Ok(None),
@@ -71,7 +73,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
-        let (from, to) = (self.program.as_number(self.program[value].ty), self.program.as_number(self.ty()));
+        let from = self.program.as_number(self.program[value].ty);
+        let to = self.program.as_number(self.ty());
         let number = match (from, to) {
             (Some(_), Some(to)) => return self.bit_cast(value, to),
             (None, None) if matches!(self.program.type_of(value), Type::Pointer(_)) => {
@@ -236,8 +239,8 @@ impl Lower<'_, '_, '_> {
         }
         let mut sum = self.program.convert(base, ADDRESS);
         for (index, stride) in address.steps {
-            let (index, stride) =
-                (self.program.with_sign(index, Base::Int), self.program.literal(ADDRESS, stride.into()));
+            let index = self.program.with_sign(index, Base::Int);
+            let stride = self.program.literal(ADDRESS, stride.into());
             let index = self.program.convert(index, ADDRESS);
             let distance = self.program.binary(BinaryOp::Mul, index, stride);
             sum = self.program.binary(BinaryOp::Add, sum, distance);

@@ -34,7 +34,8 @@ impl Lower<'_, '_, '_> {
                 self.call("coopMatMulAdd", &[a, b, c, saturation])
             }
             Op::CooperativeMatrixLengthKHR => {
-                let (matrix, int) = (self.program.temporary(self.program[a].ty), self.program.intern(Number::INT));
+                let matrix = self.program.temporary(self.program[a].ty);
+                let int = self.program.intern(Number::INT);
                 let length = self.program.method("length", int, &[matrix], Effects::PURE);
                 self.program.convert(length, self.result())
             }

@@ -114,8 +114,8 @@ impl Lower<'_, '_, '_> {
 
     /// The operations that came before subgroups need less of a device, so they keep their form where GLSL has it.
     fn older_group(&mut self, op: Op) -> Option<Expr> {
-        let (vote, ballot) =
-            (extension(&["GL_ARB_shader_group_vote"], 430, NO_ES), extension(&["GL_ARB_shader_ballot"], 450, NO_ES));
+        let vote = extension(&["GL_ARB_shader_group_vote"], 430, NO_ES);
+        let ballot = extension(&["GL_ARB_shader_ballot"], 450, NO_ES);
         let (name, feature) = match op {
             Op::SubgroupAllKHR => ("allInvocationsARB", vote),
             Op::SubgroupAnyKHR => ("anyInvocationARB", vote),
@@ -134,8 +134,8 @@ impl Lower<'_, '_, '_> {
             return Some(self.call(name, &args));
         }
         let mask = self.call_as(name, Number::scalar(Base::Uint, 64), &args);
-        let (low, zero) =
-            (self.call_as("unpackUint2x32", Number::UINT.with_components(2), &[mask]), self.program.uint(0));
+        let low = self.call_as("unpackUint2x32", Number::UINT.with_components(2), &[mask]);
+        let zero = self.program.uint(0);
         let mask = self.program.vector(Number::UINT.with_components(4), &[low, zero, zero]);
         Some(self.program.convert(mask, self.result()))
     }

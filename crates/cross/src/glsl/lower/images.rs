@@ -12,6 +12,9 @@ use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, 
 
 const SPARSE: Feature = extension(&["GL_ARB_sparse_texture2"], 450, NO_ES);
 const SHADOW_LOD: Feature = extension(&["GL_EXT_texture_shadow_lod"], 130, 320);
+/// glslang takes no offset into an array of depth images before GLSL 430, even with the extension.
+const SHADOW_LOD_WITH_OFFSET: Feature =
+    extension(&["GL_EXT_texture_shadow_lod"], 430, 320).called("an offset at a chosen level of this image");
 const GATHER: Feature = feature("gathering", core(400).or(&["GL_ARB_gpu_shader5"], 150), core(310));
 
 /// A call in the making.
@@ -52,13 +55,15 @@ impl Lower<'_, '_, '_> {
         self.need(&SPARSE)?;
         let vendor = if name.ends_with("AMD") || name.ends_with("ARB") { "" } else { "ARB" };
         name = format!("sparse{}{}{vendor}", name[..1].to_uppercase(), &name[1..]);
-        let (ty, int) = (self.program.intern(texel), self.program.intern(Number::INT));
+        let ty = self.program.intern(texel);
+        let int = self.program.intern(Number::INT);
         let place = self.program.named_temporary("texel", ty);
         args.push(place);
         args.extend(last);
         let code = self.program.intrinsic_with(&name, int, &args, self.program[self.expr].effects | Effects::WRITES);
-        let (code, value, wanted) =
-            (self.program.anchor(code), self.program.load(place), self.program.part_type(self.ty(), 1));
+        let code = self.program.anchor(code);
+        let value = self.program.load(place);
+        let wanted = self.program.part_type(self.ty(), 1);
         let value = self.fit(value, wanted);
         Ok(self.program.pair(self.ty(), code, value))
     }
@@ -99,11 +104,13 @@ impl Lower<'_, '_, '_> {
     }
 
     fn sample(&mut self, access: &ImageAccess) -> Result<Call> {
-        let (image, native) = (access.ty, native_image(&self.dialect.target, access.ty));
+        let image = access.ty;
+        let native = native_image(&self.dialect.target, access.ty);
         let components = image.dimensions() + u8::from(image.arrayed || access.projective);
         let mut args = Args::from_slice(&[access.image, self.position(image, access.coordinate, components, 0.5)]);
         if let Some(reference) = access.reference {
-            let (reference, coordinate) = (self.as_float(reference), args[1]);
+            let reference = self.as_float(reference);
+            let coordinate = args[1];
             let count = self.program.number_of(coordinate).components;
             let own = count - u8::from(access.projective);
             let mut parts = Args::from_slice(&[self.program.swizzle(coordinate, 0..own)]);
@@ -118,23 +125,8 @@ impl Lower<'_, '_, '_> {
         let mut lod = access.lod.filter(|_| image.dim != Dim::Rect);
         let mut gradients =
             access.gradients.map(|both| both.map(|each| self.position(image, each, image.dimensions(), 0.0)));
-        let is_layered_shadow =
-            access.reference.is_some() && (native.dim == Dim::Cube || native.arrayed && native.dim == Dim::Dim2D);
-        if is_layered_shadow
-            && !self.dialect.target.vulkan
-            && lod.is_some_and(|lod| self.is_zero(lod))
-            && !(native.dim == Dim::Cube && native.arrayed)
-        {
-            // Gradients of zero choose the first level too, and need no extension of the driver.
-            (lod, gradients) =
-                (None, Some([self.program.float(Number::FLOAT.with_components(native.dimensions()), 0.0); 2]));
-        } else if is_layered_shadow
-            && (lod.is_some()
-                || native.arrayed
-                    && (access.bias.is_some()
-                        || access.offset.is_some() && !self.dialect.target.at_least(430, NO_ES) && gradients.is_none()))
-        {
-            self.need(&SHADOW_LOD)?;
+        if access.reference.is_some() && (native.dim == Dim::Cube || native.arrayed && native.dim == Dim::Dim2D) {
+            self.choose_level_of_layered_shadow(access, args[1], &mut lod, &mut gradients)?;
         }
         args.extend(lod.map(|lod| self.as_float(lod)));
         args.extend(gradients.into_iter().flatten());
@@ -194,6 +186,36 @@ impl Lower<'_, '_, '_> {
         Ok(Call { name, args, last: access.bias.map(|bias| self.as_float(bias)), components })
     }
 
+    /// Core GLSL has few of the ways to choose a level for depth cubes and arrays. Gradients can stand for some.
+    fn choose_level_of_layered_shadow(
+        &mut self,
+        access: &ImageAccess,
+        coordinate: Expr,
+        lod: &mut Option<Expr>,
+        gradients: &mut Option<[Expr; 2]>,
+    ) -> Result<()> {
+        let target = &self.dialect.target;
+        let native = native_image(target, access.ty);
+        let is_cube_array = native.dim == Dim::Cube && native.arrayed;
+        let gradient = Number::FLOAT.with_components(native.dimensions());
+        let lacks_offset = access.offset.is_some() && !target.at_least(430, NO_ES);
+        if gradients.is_some() {
+            if is_cube_array {
+                return Err(self.program.unsupported("GLSL cannot sample an array of depth cubes with gradients"));
+            }
+        } else if lod.is_some_and(|lod| self.is_zero(lod)) && !target.vulkan && !is_cube_array {
+            // Gradients of zero choose the first level too, and need no extension of the driver.
+            *lod = None;
+            *gradients = Some([self.program.float(gradient, 0.0); 2]);
+        } else if lod.is_some() || native.arrayed && access.bias.is_some() {
+            self.need(if lacks_offset { &SHADOW_LOD_WITH_OFFSET } else { &SHADOW_LOD })?;
+        } else if lacks_offset {
+            let position = self.program.swizzle(coordinate, 0..native.dimensions());
+            *gradients = Some(["dFdx", "dFdy"].map(|name| self.call_as(name, gradient, &[position])));
+        }
+        Ok(())
+    }
+
     fn gather(&mut self, access: &ImageAccess) -> Result<Call> {
         self.need(&GATHER)?;
         if access.bias.is_some() || access.lod.is_some() {
@@ -229,8 +251,10 @@ impl Lower<'_, '_, '_> {
         self.without_sampler(access.image)?;
         let mut position = self.texel_position(access.ty, access.coordinate);
         let mut offset = self.offset(access);
-        if let Some(offset) = offset.take_if(|offset| !self.program.is_constant(*offset) || access.ty.multisampled) {
-            let (number, zero) = (self.program.number_of(position), self.program.int(0));
+        let takes_offset = !access.ty.multisampled && access.ty.dim != Dim::Buffer;
+        if let Some(offset) = offset.take_if(|offset| !takes_offset || !self.program.is_constant(*offset)) {
+            let number = self.program.number_of(position);
+            let zero = self.program.int(0);
             let offset = if access.ty.arrayed { self.program.vector(number, &[offset, zero]) } else { offset };
             position = self.program.binary(BinaryOp::Add, position, offset);
         }
@@ -278,7 +302,8 @@ impl Lower<'_, '_, '_> {
         let mut args = Args::from_slice(&[access.image, self.texel_position(access.ty, access.coordinate)]);
         args.extend(access.sample.or(access.lod).map(|index| self.integer(index, Base::Int)));
         if let Some(value) = access.value {
-            let (texel, components) = (native_texel(access.ty), self.program.number_of(value).components);
+            let texel = native_texel(access.ty);
+            let components = self.program.number_of(value).components;
             let value = self.program.convert(value, texel.with_components(components));
             args.push(self.program.swizzle(value, (0..4).map(|component| component.min(components - 1))));
         }
@@ -309,6 +334,9 @@ impl Lower<'_, '_, '_> {
             Op::ImageTexelPointer => return Ok(Some(self.expr)),
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
                 return self.size(image, a, Some(b).filter(|_| op == Op::ImageQuerySizeLod)).map(Some);
+            }
+            Op::ImageQueryLod if image.multisampled => {
+                return Err(self.program.unsupported("a multisampled image has no level to query"));
             }
             Op::ImageQueryLod => {
                 let coordinate = self.position(image, b, image.dimensions(), 0.5);

@@ -172,7 +172,9 @@ impl Lower<'_, '_, '_> {
             BinaryOp::Equal => "equal",
             _ => "notEqual",
         };
-        self.call_as(name, number.with_base(Base::Bool), &[a, b])
+        let wide = if self.lacks_narrow_functions(&[a]) { Number { bits: 32, ..number } } else { number };
+        let operands = [a, b].map(|operand| self.program.convert(operand, wide));
+        self.call_as(name, number.with_base(Base::Bool), &operands)
     }
 
     pub(super) fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
@@ -261,8 +263,10 @@ impl Lower<'_, '_, '_> {
                 if self.is_component(a) && !self.dialect.target.at_least(440, NO_ES) =>
             {
                 // Only a whole vector can be interpolated.
-                let (component, mut args) = (self.program[a].kind, self.program.arg_list(self.expr));
-                let (node, mut picked) = (self.program[self.expr], self.program.arg_list(a));
+                let component = self.program[a].kind;
+                let mut args = self.program.arg_list(self.expr);
+                let node = self.program[self.expr];
+                let mut picked = self.program.arg_list(a);
                 args[0] = picked[0];
                 self.expr = self.program.add_with(node.kind, self.program[args[0]].ty, &args, node.effects);
                 picked[0] = self.standard(op)?;

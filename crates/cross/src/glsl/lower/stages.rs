@@ -60,8 +60,8 @@ impl Lower<'_, '_, '_> {
             Op::ReadClockKHR => return self.clock(Scope(self.known(a)?)).map(Some),
             Op::RayQueryGetIntersectionTriangleVertexPositionsKHR => {
                 self.need(&POSITION_FETCH)?;
-                let (committed, positions) =
-                    (self.program.bool(self.known(b)? != 0), self.program.temporary(self.ty()));
+                let committed = self.program.bool(self.known(b)? != 0);
+                let positions = self.program.temporary(self.ty());
                 let call = self.program.intrinsic_with(
                     "rayQueryGetIntersectionTriangleVertexPositionsEXT",
                     Ty::default(),
