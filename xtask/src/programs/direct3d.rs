@@ -50,6 +50,9 @@ fn compare(model: u32, trial: &Trial<'_>) -> Result<Verdict> {
     let module =
         if trial.seed & 2 == 0 { original.clone() } else { Pipeline::performance().apply(original.clone())? };
     let translation = Language::Hlsl(model).translate_to_hlsl(&module)?;
+    if translation.source.contains("asfloat(0x") {
+        return Ok(Verdict::CannotTell("glslang has folded a constant to a NaN".into()));
+    }
     let compiled = Judge::Direct3d(model).compile(&[Shader { stage: "comp", text: &translation.source }])?;
     let file = compiled.path.file_name().unwrap_or_default().display();
     match compiled.complaint {

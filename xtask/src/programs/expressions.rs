@@ -231,7 +231,7 @@ impl Generator {
         if self.chance(20) {
             return format!("{ty}({})", self.fill(RESOURCE_FORMS, &UINT, depth));
         }
-        if self.features > Features::Basic && !self.is_in_switch && self.chance(15) {
+        if self.features == Features::All && !self.is_in_switch && self.chance(15) {
             self.uses_subgroup = true;
             return format!("{ty}({})", self.fill(SUBGROUP_FORMS, &UINT, depth));
         }

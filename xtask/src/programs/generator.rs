@@ -46,8 +46,8 @@ pub(super) enum Exit {
 pub(super) enum Features {
     /// What shader model 5.0 has.
     Basic,
-    /// Also 64-bit integers and subgroup operations.
-    WithoutPointers,
+    WithInt64,
+    /// Also pointers, which HLSL lacks, and subgroup operations, which vkd3d-compiler does not translate.
     All,
 }
 

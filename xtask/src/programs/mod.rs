@@ -49,7 +49,7 @@ impl Arguments {
     fn features(&self) -> Features {
         match self.hlsl {
             None => Features::All,
-            Some(60..) => Features::WithoutPointers,
+            Some(60..) => Features::WithInt64,
             Some(_) => Features::Basic,
         }
     }

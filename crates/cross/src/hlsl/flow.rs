@@ -86,7 +86,9 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
     // Before model 6.0, a case cannot fall into the next or continue a loop.
     let is_plain = |case: &Case| case.body.last().is_some_and(Stmt::is_jump) && !Stmt::continues(&case.body);
     switches::to_branches(program, |selector, cases| {
-        target.is_legacy() || selector.bits != 32 || target.is_for_fxc() && !cases.iter().all(is_plain)
+        // FXC silently drops the body of a switch that has only a default, as inlining makes for early returns.
+        let suits_fxc = cases.len() > 1 && cases.iter().all(is_plain);
+        target.is_legacy() || selector.bits != 32 || target.is_for_fxc() && !suits_fxc
     })
 }
 

@@ -9,7 +9,7 @@ use super::dialect::Hlsl;
 use super::variability::{Variabilities, Variability};
 use super::{hints, legacy_position};
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Block, Expr, Kind, Program, Stmt, Type, UnaryOp, Var};
+use crate::tree::{Base, BinaryOp, Block, Expr, Kind, Program, Stmt, Storage, Type, UnaryOp, Var};
 
 /// Direct3D 9 holds integers as floats, which are exact up to here.
 const LARGEST_LEGACY_INTEGER: u64 = 1 << 24;
@@ -126,7 +126,7 @@ impl Checker<'_, '_> {
                 return excess(ShaderModel::V5_1, "computed indices into arrays of resources");
             }
             _ if !self.hlsl.target.is_legacy() => {}
-            _ if works_on_bits(program, expr) && !self.resolves(expr) => {
+            _ if works_on_bits(program, expr) && reads_variable(program, expr) => {
                 return excess(ShaderModel::V4_0, "operations on bits");
             }
             Kind::Literal(bits) if !self.hlsl.target.is_chosen && program.number_of(expr).base != Base::Float => {
@@ -192,6 +192,13 @@ fn works_on_bits(program: &Program<'_>, expr: Expr) -> bool {
         Kind::Intrinsic(name) => matches!(&program.texts[name], "asfloat" | "asint" | "asuint"),
         _ => false,
     }
+}
+
+fn reads_variable(program: &Program<'_>, expr: Expr) -> bool {
+    program.any_within(
+        expr,
+        &mut |inner| matches!(program[inner].kind, Kind::Var(var) if program[var].storage != Storage::Constant),
+    )
 }
 
 /// The value of a simple condition on constants, with those for specialization at their defaults.

@@ -90,6 +90,10 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         &IndexTablesInPlace,
         // Before blocks are split, which would lose their initializers.
         &InitializeByStores,
+        &hlsl
+            .target
+            .is_for_fxc()
+            .then_some(Own("zero atomic cells", |program, _| uninitialized::zero_atomic_cells(program))),
         &SplitBuiltInBlocks,
         &AdjustPosition(common, DepthRange::FromZero),
         // Before accesses to buffers are lowered, since `Frexp` may store to one.

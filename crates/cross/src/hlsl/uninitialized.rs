@@ -2,11 +2,12 @@
 //!
 //! SPIR-V gives such a read any value, but FXC (X4000) and DXC's validator refuse it, even on a path that is never taken.
 
-use spirv_kit_grammar::StorageClass;
+use spirv_kit_grammar::{Effects, StorageClass};
 
 use super::dialect::Hlsl;
 use crate::error::Result;
-use crate::tree::{Block, Expr, Kind, Program, Stmt, Type, Var};
+use crate::transform::aggregates;
+use crate::tree::{Block, Expr, Kind, Program, Stmt, Ty, Type, Var};
 
 #[derive(Clone, Copy, Default)]
 struct State {
@@ -22,6 +23,40 @@ struct Walk<'a, 'm> {
     states: Vec<State>,
     /// The variables that are assigned, in the order in which they became so.
     assigned: Vec<Var>,
+}
+
+/// Clears the workgroup memory that only atomic operations write, which FXC takes to be unwritten. It runs before
+/// `Structure`.
+pub(super) fn zero_atomic_cells(program: &mut Program<'_>) -> Result<()> {
+    let is_shared = |var: &Var| program[*var].class() == Some(StorageClass::Workgroup);
+    if !program.globals.iter().any(is_shared) {
+        return Ok(());
+    }
+    let mut is_unwritten = vec![false; program.variables.len()];
+    program.lent_variables().for_each(|var| is_unwritten[var.index()] = true);
+    program.walk(|stmt| {
+        if let Stmt::Store { place, .. } = *stmt {
+            program.root(place).into_iter().for_each(|var| is_unwritten[var.index()] = false);
+        }
+    });
+    let cells =
+        Vec::from_iter(program.globals.iter().copied().filter(|var| is_shared(var) && is_unwritten[var.index()]));
+    if cells.is_empty() {
+        return Ok(());
+    }
+    program.current = Some(program.entry.function);
+    program.prepend_to_entry(|program| {
+        for var in cells {
+            let place = program.place(var);
+            let zero = program.zero(program[var].ty);
+            aggregates::store_parts(program, place, zero, &|program, place| program.is_aggregate(program[place].ty))?;
+        }
+        let barrier = program.intrinsic_with("GroupMemoryBarrierWithGroupSync", Ty::default(), &[], Effects::ALL);
+        program.anchor(barrier);
+        Ok(())
+    })?;
+    program.current = None;
+    Ok(())
 }
 
 /// It runs after `Structure`.

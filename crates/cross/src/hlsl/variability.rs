@@ -13,7 +13,7 @@ use crate::tree::{Block, Expr, Func, Kind, Program, Stmt, Storage, Var};
 pub(super) enum Variability {
     /// Known while compiling.
     Static,
-    /// The same in all invocations.
+    /// The same in all invocations of a workgroup or a draw.
     Uniform,
     Varying,
 }
@@ -47,7 +47,7 @@ fn at_start(program: &Program<'_>, hlsl: &Hlsl<'_>, var: Var) -> Variability {
         _ if is_writable => Variability::Varying,
         Storage::Global(StorageClass::Private | StorageClass::Output) => Variability::Static,
         Storage::Global(StorageClass::Input) => match program[var].decorations.built_in() {
-            Some(BuiltIn::NumWorkgroups) => Variability::Uniform,
+            Some(BuiltIn::NumWorkgroups | BuiltIn::WorkgroupId) => Variability::Uniform,
             _ => Variability::Varying,
         },
         Storage::Global(_) => Variability::Uniform,
