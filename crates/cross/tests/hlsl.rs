@@ -37,7 +37,7 @@ fn slots_are_those_in_the_text() {
 #[test]
 fn registers_that_would_collide_move() {
     assert_eq!(slots("array-overlap", &options(60)), ["t t0 0", "_t_sampler s0 0", "u t4 0", "_u_sampler s4 0"]);
-    assert_eq!(slots("sets-collide", &options(50)), ["_9 u1 0", "A b0 0", "B b1 0", "C b2 0"]);
+    assert_eq!(slots("sets-collide", &options(50)), ["_3 u1 0", "A b0 0", "B b1 0", "C b2 0"]);
     let bindings =
         interface("sets-collide", &options(50)).unwrap().slots.into_iter().map(|slot| (slot.set, slot.binding));
     assert_eq!(Vec::from_iter(bindings), [(2, Some(0)), (0, Some(0)), (1, Some(0)), (1, Some(0))]);

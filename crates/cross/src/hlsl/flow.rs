@@ -9,6 +9,17 @@ use crate::tree::{Case, Expr, Kind, Program, Stmt, Ty};
 
 const DISCARDS: &[Op] = &[Op::Kill, Op::TerminateInvocation];
 
+/// The atomic operations that may become a loop, which goes on until its write succeeds.
+const SWAPPING: &[Op] = &[
+    Op::AtomicFAddEXT,
+    Op::AtomicFMinEXT,
+    Op::AtomicFMaxEXT,
+    Op::AtomicSMin,
+    Op::AtomicSMax,
+    Op::AtomicUMin,
+    Op::AtomicUMax,
+];
+
 /// What a run of statements may do, callees included.
 #[derive(Clone, Copy, Default)]
 struct Course {
@@ -33,6 +44,7 @@ impl Course {
             match *stmt {
                 Stmt::Value(expr) => match program[expr].kind {
                     Kind::Call(callee) => functions[callee.index()],
+                    Kind::Op(op) if SWAPPING.contains(&op) => Self { loops: true, ..inner },
                     kind => Self { discards: matches!(kind, Kind::Op(op) if DISCARDS.contains(&op)), ..inner },
                 },
                 Stmt::Loop(_) => inner.then(Self { loops: true, ..Self::default() }),

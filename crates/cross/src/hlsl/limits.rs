@@ -194,7 +194,7 @@ fn works_on_bits(program: &Program<'_>, expr: Expr) -> bool {
     }
 }
 
-fn reads_variable(program: &Program<'_>, expr: Expr) -> bool {
+pub(super) fn reads_variable(program: &Program<'_>, expr: Expr) -> bool {
     program.any_within(
         expr,
         &mut |inner| matches!(program[inner].kind, Kind::Var(var) if program[var].storage != Storage::Constant),

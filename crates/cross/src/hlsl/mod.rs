@@ -6,6 +6,7 @@ mod constant_buffers;
 mod declarations;
 mod dialect;
 mod flow;
+mod folding;
 mod hints;
 mod indexed_stores;
 mod keywords;
@@ -132,6 +133,7 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         &Own("zero what may be read unwritten", |program, hlsl| uninitialized::zero(program, hlsl)),
         // Model 3.0 has no true integers.
         &(!is_legacy).then_some(WrapSignedArithmetic),
+        &(hlsl.target.is_for_fxc() && !is_legacy).then_some(Own("defer folding", |program, _| folding::defer(program))),
         &Own("pass the stage's parameters", |program, hlsl: &mut Hlsl<'_>| {
             if !hlsl.parameters.keys().any(|&var| program[var].class().is_some()) {
                 return Ok(());

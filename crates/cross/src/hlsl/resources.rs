@@ -77,11 +77,9 @@ fn lowest_model(program: &Program<'_>, var: Var) -> (ShaderModel, &'static str) 
         }
         () if is(types::is_writable) => (ShaderModel::V5_0, "storage images"),
         () if class == Some(Class::StorageBuffer) => (ShaderModel::V4_0, "storage buffers"),
+        () if is(|image| image.multisampled) => (ShaderModel::V4_1, "multisampled textures"),
         () if is(|image| image.arrayed && image.dim == Dim::Cube) => (ShaderModel::V4_1, "arrays of cube maps"),
-        () if is(|image| {
-            image.arrayed || image.multisampled || matches!(image.dim, Dim::Buffer | Dim::SubpassData)
-        }) =>
-        {
+        () if is(|image| image.arrayed || matches!(image.dim, Dim::Buffer | Dim::SubpassData)) => {
             (ShaderModel::V4_0, "textures of this shape")
         }
         () => (ShaderModel::V3_0, ""),

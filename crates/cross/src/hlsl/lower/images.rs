@@ -209,6 +209,9 @@ impl Lower<'_, '_, '_> {
     /// Model 3.0 passes a level, bias or divisor in the fourth component, and a depth to compare with in the third.
     fn legacy_sample(&mut self, sampler: Expr, access: ImageAccess) -> Result<Expr> {
         let compares = access.reference.is_some();
+        if compares {
+            self.dialect.target.need_exactly(self.program, "comparisons of depth")?;
+        }
         match access.op {
             Op::ImageFetch | Op::ImageRead => self.need(ShaderModel::V4_0, "loads of texels")?,
             Op::ImageGather | Op::ImageDrefGather => {
@@ -278,7 +281,11 @@ impl Lower<'_, '_, '_> {
 
     fn dimensions(&mut self, op: Op, texture: Expr, ty: Image, level: Expr) -> Result<Expr> {
         self.need(ShaderModel::V4_0, "queries of a texture's size")?;
-        let (is_cube, is_writable) = (ty.dim == Dim::Cube, types::is_writable(ty));
+        if ty.dim == Dim::Buffer {
+            self.need(ShaderModel::V5_0, "queries of a texel buffer's size")?;
+        }
+        let is_cube = ty.dim == Dim::Cube;
+        let is_writable = types::is_writable(ty);
         let has_levels = !is_writable && !ty.multisampled && ty.dim != Dim::Buffer;
         let names = ["width", "height", "depth"].into_iter().take(usize::from(ty.dimensions() - u8::from(is_cube)));
         let names = names.chain((ty.arrayed || is_cube && is_writable).then_some("layers"));

@@ -73,6 +73,11 @@ impl Lower<'_, '_, '_> {
                     .program
                     .convert(b, self.program.number_of(a).with_components(self.program.number_of(b).components));
                 self.program.set_arg(self.expr, 1, count);
+                // To DXC, a literal without a suffix has no width yet.
+                if op == BinaryOp::ShiftRight && self.program.as_literal(a).is_some() && self.result() == Number::INT {
+                    let typed = self.program.add(Kind::Convert, self.ty(), &[a]);
+                    self.program.set_arg(self.expr, 0, typed);
+                }
             }
             // HLSL 2021 has these only for scalars, and earlier versions lack the functions that replace them.
             BinaryOp::And | BinaryOp::Or if !self.program.number_of(a).is_scalar() => {
