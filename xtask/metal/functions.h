@@ -1,6 +1,7 @@
 // The common, integer, relational, math, matrix, geometric, and pack and unpack functions.
 //
 // As in Metal each is an overload for every type, and no template, so a call that mixes types is ambiguous.
+// Where the specification leaves a float undefined, the result is a NaN.
 
 namespace metal {
 
@@ -32,13 +33,18 @@ template<typename T> T saturated(__int128 x) {
 #define BIT_FIELDS(n, T) \
     inline T##n extract_bits(T##n x, uint at, uint bits) LANEWISE(T##n, n, extract_bits(x[i], at, bits)) \
     inline T##n insert_bits(T##n x, T##n y, uint at, uint bits) LANEWISE(T##n, n, insert_bits(x[i], y[i], at, bits))
+#if SINCE(210, 210)
+#define REVERSAL(T) OF_1(T, reverse_bits, __builtin_bitreverse64(x) >> (64 - 8 * sizeof(T)))
+#else
+#define REVERSAL(T)
+#endif
 #define INTEGER(T) \
     OF_1(T, abs, x < 0 ? 0 - ulong(x) : x) OF_2(T, min, y < x ? y : x) OF_2(T, max, x < y ? y : x) \
     OF_3(T, clamp, min(max(x, y), z)) OF_3(T, min3, min(min(x, y), z)) OF_3(T, max3, max(max(x, y), z)) \
     OF_3(T, median3, clamp(z, min(x, y), max(x, y))) OF_1(T, popcount, __builtin_popcountl(bits_of(x))) \
     OF_1(T, clz, x ? __builtin_clzl(bits_of(x)) - 64 + 8 * sizeof(T) : 8 * sizeof(T)) \
     OF_1(T, ctz, x ? __builtin_ctzl(x) : 8 * sizeof(T)) \
-    OF_1(T, reverse_bits, __builtin_bitreverse64(x) >> (64 - 8 * sizeof(T))) \
+    REVERSAL(T) \
     OF_2(T, mulhi, (unsigned __int128)x * (unsigned __int128)y >> 8 * sizeof(T)) \
     OF_2(T, addsat, saturated<T>(__int128(x) + y)) OF_2(T, subsat, saturated<T>(__int128(x) - y)) \
     inline T extract_bits(T x, uint at, uint bits) { \
@@ -63,7 +69,7 @@ INTEGER(char) INTEGER(uchar) INTEGER(short) INTEGER(ushort) INTEGER(int) INTEGER
     inline T distance(T##n x, T##n y) { return length(x - y); } \
     inline T##n normalize(T##n x) { return x * rsqrt(dot(x, x)); } \
     inline T##n faceforward(T##n normal, T##n incident, T##n other) { return dot(other, incident) < 0 ? T##n(normal) : -normal; } \
-    inline T##n reflect(T##n incident, T##n normal) { return incident - T(2) * dot(normal, incident) * normal; } \
+    inline T##n reflect(T##n incident, T##n normal) { T##n unit = normalize(normal); return incident - T(2) * dot(unit, incident) * unit; } \
     inline T##n refract(T##n incident, T##n normal, T eta) { \
         T cosine = dot(normal, incident), k = T(1) - eta * eta * (T(1) - cosine * cosine); \
         return k < 0 ? T##n(0) : eta * incident - (eta * cosine + sqrt(k)) * normal; \
@@ -84,7 +90,7 @@ INTEGER(char) INTEGER(uchar) INTEGER(short) INTEGER(ushort) INTEGER(int) INTEGER
     WIDTHS(SPLITS, T)
 #define FLOATING(T) \
     MATH(T) WIDTHS(GEOMETRY, T) SELECTS(T) \
-    OF_3(T, mix, x + (y - x) * z) OF_2(T, step, y < x ? 0 : 1) OF_1(T, sign, x > 0 ? T(1) : x < 0 ? T(-1) : x == 0 ? x : T(0)) \
+    OF_3(T, mix, z < 0 || z > 1 ? T(NAN) : T(x + (y - x) * z)) OF_2(T, step, y < x ? 0 : 1) OF_1(T, sign, x > 0 ? T(1) : x < 0 ? T(-1) : x == 0 ? x : T(0)) \
     OF_3(T, smoothstep, smooth(saturate(T((z - x) / (y - x))))) \
     TEST(T, isnan, x != x) TEST(T, isinf, __builtin_isinf(float(x))) TEST(T, isfinite, __builtin_isfinite(float(x))) \
     TEST(T, isnormal, isfinite(x) && fabs(x) >= (sizeof(T) == 2 ? 0x1p-14f : 0x1p-126f)) TEST(T, signbit, __builtin_signbitf(x)) \

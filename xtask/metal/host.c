@@ -1,7 +1,8 @@
 // Runs one threadgroup of the kernel whose number is the argument. Threads take turns from barrier to barrier.
 //
-// Standard input has words: the group's size, the count of buffers, and for each index of Metal's the number of the
-// buffer that is bound there. The buffers follow, and go to standard output afterwards.
+// Standard input has words: the group's size, the count of buffers, the numbers of a buffer and of another that holds
+// its address, and for each index of Metal's the number of the buffer that is bound there. The buffers follow, and go
+// to standard output afterwards.
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,12 +10,12 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 16, INDICES = 256, STACK_BYTES = 1 << 23, PATIENCE_SECONDS = 5, GAVE_UP = 77, DIVIDED_BY_ZERO = 78 };
+enum { BUFFER_BYTES = 1 << 16, INDICES = 256, ADDRESS_OFFSET = 120, STACK_BYTES = 1 << 23, PATIENCE_SECONDS = 5, GAVE_UP = 77, DIVIDED_BY_ZERO = 78 };
 
 struct Thread { unsigned size[3], index; char **buffers; };
 extern void (*const kernels[])(struct Thread);
 
-static struct { unsigned size[3], count, bound[INDICES]; } request;
+static struct { unsigned size[3], count, addressed, holder, bound[INDICES]; } request;
 static char *buffers[INDICES];
 static ucontext_t scheduler, *threads;
 static unsigned kernel, current, running;
@@ -45,6 +46,7 @@ int main(int count, char **arguments) {
     for (unsigned i = 0; i < request.count; i++)
         if (fread(memory + i * room, BUFFER_BYTES, 1, stdin) != 1) abort();
     for (unsigned i = 0; i < INDICES; i++) buffers[i] = memory + request.bound[i] * room;
+    if (request.addressed < request.count) *(char **)(memory + request.holder * room + ADDRESS_OFFSET) = memory + request.addressed * room;
 
 #ifdef __SSE__
     // Metal may flush subnormal floats to zero, and lavapipe does.

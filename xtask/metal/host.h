@@ -6,6 +6,9 @@ struct Thread {
 
     struct Pointer { char* bytes; template<typename U> operator U*() const { return (U*)bytes; } };
     struct Reference { char* bytes; template<typename U> operator U&() const { return *(U*)bytes; } };
+    struct Texture { char* bytes; template<typename U> operator U() const { return U{long(bytes)}; } };
+    // Textures have the upper half of the indices.
+    Texture texture(int n) { return {buffers[128 + n]}; }
     Pointer pointer(int n) { return {buffers[n]}; }
     Reference reference(int n) { return {buffers[n]}; }
 

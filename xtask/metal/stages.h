@@ -9,6 +9,7 @@ void discard_fragment();
 uint get_num_samples();
 float2 get_sample_position(uint);
 
+#if SINCE(230, 230)
 namespace interpolation { struct perspective; struct no_perspective; }
 template<typename T, typename> struct interpolant {
     T interpolate_at_center() const;
@@ -16,6 +17,7 @@ template<typename T, typename> struct interpolant {
     T interpolate_at_offset(float2) const;
     T interpolate_at_sample(uint) const;
 };
+#endif
 
 struct MTLQuadTessellationFactorsHalf { half edgeTessellationFactor[4], insideTessellationFactor[2]; };
 struct MTLTriangleTessellationFactorsHalf { half edgeTessellationFactor[3], insideTessellationFactor; };
@@ -24,15 +26,19 @@ template<typename T> struct patch_control_point {
     const T& operator[](size_t) const;
 };
 
+#if SINCE(300, 300)
 enum class topology { point, line, triangle };
 struct mesh_grid_properties { void set_threadgroups_per_grid(uint3); };
-template<typename V, typename P, uint, uint, topology> struct mesh {
+template<typename V, typename P, uint vertices, uint, topology> struct mesh {
+    static_assert(vertices <= 256, "an index is a byte");
     void set_vertex(uint, V);
     template<typename Q = P> void set_primitive(uint, typename enable_if<!__is_same(Q, void), Q>::type);
     void set_index(uint, uchar);
     void set_primitive_count(uint);
 };
+#endif
 
+#if SINCE(230, 230)
 namespace raytracing {
 
 struct instancing;
@@ -63,7 +69,7 @@ template<typename...> struct intersection_query {
     intersection_query() = default;
     intersection_query(const intersection_query&) = delete;
     void operator=(const intersection_query&) = delete;
-    void reset(ray, acceleration_structure<instancing>, uint mask, intersection_params = intersection_params());
+    FROM(240, 240) void reset(ray, acceleration_structure<instancing>, uint mask, intersection_params = intersection_params());
     bool next();
     void abort();
     void commit_triangle_intersection();
@@ -78,4 +84,5 @@ template<typename...> struct intersection_query {
 };
 
 } // namespace raytracing
+#endif
 } // namespace metal

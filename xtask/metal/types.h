@@ -30,7 +30,9 @@ template<typename T, int N> constexpr int lanes_of<T, packed_vec<T, N>> = N;
 template<typename T, int N> struct operators {
     typedef vec<T, N> V;
     typedef vec<bool, N> B;
-#define ARITHMETIC(op) friend V operator op(V a, V b) { EACH_LANE(V, T(a[i] op b[i])) }
+    // The components of a vector are not promoted, so a product of `ushort`s wraps.
+    typedef typename conditional<__is_same(T, ushort), uint, T>::type Operand;
+#define ARITHMETIC(op) friend V operator op(V a, V b) { EACH_LANE(V, T(Operand(a[i]) op Operand(b[i]))) }
     ARITHMETIC(+) ARITHMETIC(-) ARITHMETIC(*) ARITHMETIC(/) ARITHMETIC(%) ARITHMETIC(&) ARITHMETIC(|) ARITHMETIC(^)
 #define SHIFT(op) \
     friend V operator op(V a, V b) { EACH_LANE(V, T(a[i] op (b[i] & (8 * sizeof(T) - 1)))) } \

@@ -63,7 +63,7 @@ enum Task {
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
     Lavapipe(lavapipe::Arguments),
-    /// Have clang check and run our MSL, with a stand-in for Metal's library.
+    /// Have clang check and run our MSL, with a mock header for Metal's library.
     Metal(metal::Arguments),
     /// Compile the OpenCL C sources of test-data/ apart, link them, and have the reference validate the result.
     Opencl,

@@ -51,7 +51,7 @@ mod verdict;
 pub use compare::{compare, compare_with_device};
 pub use error::Error;
 pub use options::{Buffers, Options};
-pub use outcome::Outcome;
+pub use outcome::{Outcome, StageInput};
 pub use place::{Binding, Place, Port, Resource};
 use spirv_kit_ir::Module;
 pub use verdict::{Comparison, Difference, Doubt};
@@ -64,7 +64,7 @@ pub use verdict::{Comparison, Difference, Doubt};
 /// If the run cannot reach its end.
 pub fn run(module: &Module, options: &Options) -> Result<Outcome, Error> {
     let entry = options.entry_points(module).next().ok_or(Error::NoEntryPoint)?;
-    machine::run(entry, options, trial::Trial::plain(options))
+    machine::run(entry, options, trial::Trial { keeps_inputs: true, ..trial::Trial::plain(options) })
 }
 
 /// The bits of a scalar, or `None` where it is undefined.

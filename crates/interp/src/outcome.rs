@@ -17,6 +17,20 @@ pub(crate) fn size_of(scalar: Scalar) -> u64 {
     if scalar == Scalar::Bool { 4 } else { scalar.width().div_ceil(8).into() }
 }
 
+/// A scalar that an invocation was given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct StageInput {
+    /// The index of the invocation.
+    pub invocation: u32,
+    /// The index into an input that is an array of vertices, or zero.
+    pub vertex: u32,
+    /// Which scalar.
+    pub port: Port,
+    /// Its bits.
+    pub bits: u64,
+}
+
 /// All that a run wrote.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -32,6 +46,7 @@ pub struct Outcome {
     /// Where one invocation changed what another had written. Kept only for buffers that the caller gave.
     pub(crate) contested: BTreeSet<Place>,
     last_writers: BTreeMap<Place, u32>,
+    pub(crate) stage_inputs: Vec<StageInput>,
 }
 
 impl Outcome {
@@ -42,6 +57,11 @@ impl Outcome {
     /// The last scalar written to each place, in the order of the places.
     pub fn writes(&self) -> impl Iterator<Item = (Place, Value)> {
         self.written().map(|(place, scalar, cell)| (place, Value::new(Shape::scalar(scalar), [cell])))
+    }
+
+    /// The inputs of the stage, with which another implementation can repeat the run.
+    pub fn stage_inputs(&self) -> &[StageInput] {
+        &self.stage_inputs
     }
 
     /// Whether the run read through an index that was undefined or out of bounds. Such a read gives an undefined value.

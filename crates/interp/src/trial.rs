@@ -21,6 +21,8 @@ pub(crate) struct Trial {
     pub(crate) invocations: u32,
     pub(crate) step_limit: u64,
     pub(crate) variation: Variation,
+    /// Whether the outcome lists the inputs of the stage.
+    pub(crate) keeps_inputs: bool,
 }
 
 impl Trial {
@@ -33,6 +35,7 @@ impl Trial {
             invocations: u32::MAX,
             step_limit: options.step_limit,
             variation: Variation::default(),
+            keeps_inputs: false,
         }
     }
 

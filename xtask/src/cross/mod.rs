@@ -164,11 +164,23 @@ impl Case<'_> {
         Ok(Outcome::Accepted { path, verdict, slots })
     }
 
+    fn peer_is_accepted(&self) -> Result<bool> {
+        let language = self.target.language;
+        match (self.target.judge, language) {
+            (Some(judge), _) => Ok(self.compile_peer(judge)?.is_some()),
+            (None, targets::Language::Msl(version)) => {
+                let Some(text) = language.translate_by_peer(self.module)? else { return Ok(false) };
+                let verdicts = crate::metal::check(crate::metal::Standard { version, is_ios: false }, &[&text])?;
+                Ok(verdicts.iter().all(|(_, complaint)| complaint.is_none()))
+            }
+            (None, _) => Ok(true),
+        }
+    }
+
     fn refusal(&self, message: String) -> Result<Outcome> {
         // A variant may use what the target lacks, and the peer is not asked about it.
-        let is_missed = self.target.lists(self.entry)
-            && self.arguments.variants.is_none()
-            && self.target.judge.map_or(Ok(true), |judge| self.compile_peer(judge).map(|peer| peer.is_some()))?;
+        let is_missed =
+            self.target.lists(self.entry) && self.arguments.variants.is_none() && self.peer_is_accepted()?;
         Ok(if is_missed { Outcome::Missed(message) } else { Outcome::Refused(message) })
     }
 }

@@ -14,9 +14,9 @@ use rayon::prelude::*;
 use spirv_kit::cross::ErrorKind;
 
 use self::shader::{Case, Stage};
-use crate::cross::targets::{self, Target};
+use crate::cross::targets::{self, Language, Target};
 use crate::cross::worker::{self, Shader};
-use crate::triage;
+use crate::{metal, triage};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -82,6 +82,21 @@ impl Case {
     }
 }
 
+/// clang takes the texts in batches, since it is slow to start.
+fn judge_with_mock(cases: &[Case], target: &Target, version: u32) -> Result<Vec<Outcome>> {
+    let translations: Vec<_> = cases.par_iter().map(|case| case.translate(target)).collect();
+    let texts = Vec::from_iter(translations.iter().flatten().map(String::as_str));
+    let mut verdicts = metal::check(metal::Standard { version, is_ios: false }, &texts)?.into_iter();
+    let outcome = |translation: Result<String, Outcome>| match translation.map(|_| verdicts.next()) {
+        Ok(Some((file, Some(complaint)))) => {
+            Outcome::Failed(format!("{complaint:.200} ({})", file.file_name().unwrap_or_default().display()))
+        }
+        Ok(_) => Outcome::Accepted,
+        Err(outcome) => outcome,
+    };
+    Ok(translations.into_iter().map(outcome).collect())
+}
+
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let chosen = cases().into_iter().filter(|case| case.name.contains(&arguments.grep));
     let cases = Vec::from_iter(chosen.step_by(arguments.every.max(1)));
@@ -89,7 +104,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     println!("{} shaders, for {} instructions", cases.len(), instructions.len());
     let mut failures = 0;
     for target in targets::chosen(&arguments.targets)? {
-        let outcomes: Vec<Outcome> = cases.par_iter().map(|case| case.judge(target)).collect::<Result<_>>()?;
+        let outcomes: Vec<Outcome> = match target.language {
+            Language::Msl(version) => judge_with_mock(&cases, target, version)?,
+            _ => cases.par_iter().map(|case| case.judge(target)).collect::<Result<_>>()?,
+        };
         let count = |test: fn(&Outcome) -> bool| outcomes.iter().filter(|outcome| test(outcome)).count();
         let accepted = count(|outcome| matches!(outcome, Outcome::Accepted));
         let unjudged = count(|outcome| matches!(outcome, Outcome::Unjudged));

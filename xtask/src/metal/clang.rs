@@ -1,29 +1,41 @@
-//! clang with the stand-in for Metal's library, which is in xtask/metal.
+//! clang with the mock header for Metal's library, which is in xtask/metal.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
+use spirv_kit::cross::MSL_RAY_PIPELINE;
 use spirv_kit_bench::paths;
 
+use super::rules;
 use crate::cross::worker::hash;
 
 /// How many texts one process checks.
 const BATCH: usize = 100;
 const HEADERS: [&str; 5] = ["types.h", "functions.h", "parallel.h", "textures.h", "stages.h"];
 
-/// What docs/msl.md asks of a host that has ray tracing stages.
-const RAY_PIPELINE: &str = "struct spvRayPipeline {
-    template<typename... A> void trace_ray(A&&...);
-    template<typename... A> void trace_ray_at_time(A&&...);
-    template<typename Data> void execute_callable(uint, thread Data&);
-    bool report_intersection(float, uint);
-    void ignore_intersection();
-    void terminate_ray();
-};
-";
+/// A version of MSL on a platform.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Standard {
+    /// As `MslOptions` has it.
+    pub(crate) version: u32,
+    pub(crate) is_ios: bool,
+}
+
+impl Standard {
+    /// The value of `__METAL_VERSION__`, as 210 for 2.1.
+    fn number(self) -> u32 {
+        self.version / 10000 * 100 + self.version / 100 % 100 * 10
+    }
+
+    /// Whether it has what came with these versions, which are written as `__METAL_VERSION__` is.
+    pub(super) fn has(self, macos: u32, ios: u32) -> bool {
+        self.number() >= if self.is_ios { ios } else { macos }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Hash)]
 pub(super) enum Mode {
@@ -34,7 +46,8 @@ pub(super) enum Mode {
 
 pub(super) struct Clang {
     mode: Mode,
-    /// For texts and verdicts. Its name changes with the stand-in.
+    standard: Standard,
+    /// For texts and verdicts. Its name changes with the mock.
     pub(super) folder: PathBuf,
 }
 
@@ -49,18 +62,26 @@ pub(super) fn succeed(command: &mut Command) -> Result<()> {
 }
 
 impl Clang {
-    /// Precompiles the stand-in, unless that is done.
-    pub(super) fn new(mode: Mode) -> Result<Self> {
+    /// Precompiles the mock, unless that is done.
+    pub(super) fn new(mode: Mode, standard: Standard) -> Result<Self> {
+        static PRECOMPILING: Mutex<()> = Mutex::new(());
+        let _one_at_a_time = PRECOMPILING.lock();
         let read = |names: &[&str]| {
             names.iter().map(|name| fs::read_to_string(sources().join(name))).collect::<Result<String, _>>()
         };
         let headers = read(&HEADERS)?;
         let macros = headers.lines().filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next());
-        let mut prelude: String = macros.map(|name| format!("#undef {name}\n")).collect();
-        prelude.insert_str(0, "#include <metal_stdlib>\n");
-        prelude += if mode == Mode::Run { "#include <host.h>\n" } else { RAY_PIPELINE };
+        let mut prelude = format!("#define __METAL_VERSION__ {}\n", standard.number());
+        prelude += if standard.is_ios { "#define __METAL_IOS__ 1\n" } else { "" };
+        prelude += "#include <metal_stdlib>\n";
+        prelude.extend(macros.chain(["SINCE", "FROM"]).map(|name| format!("#undef {name}\n")));
+        prelude += match mode {
+            Mode::Run => "#include <host.h>\n",
+            Mode::Check if standard.has(230, 230) => MSL_RAY_PIPELINE,
+            Mode::Check => "",
+        };
         let name = hash((mode, &headers, &prelude, read(&["metal_stdlib", "host.h", "host.c"])?));
-        let clang = Self { mode, folder: paths::root().join("target/metal").join(name) };
+        let clang = Self { mode, standard, folder: paths::root().join("target/metal").join(name) };
         let (source, compiled) = (clang.folder.join("prelude.h"), clang.folder.join("prelude.pch"));
         if !compiled.exists() {
             fs::create_dir_all(&clang.folder)?;
@@ -83,7 +104,9 @@ impl Clang {
                 "-x",
                 "c++",
                 "-std=c++17",
-                "-fwrapv",
+                // Metal leaves signed overflow undefined.
+                "-fsanitize=signed-integer-overflow",
+                "-fsanitize-trap=signed-integer-overflow",
                 "-ffp-contract=off",
                 "-fno-threadsafe-statics",
                 "-pic-level",
@@ -99,8 +122,9 @@ impl Clang {
         clang
     }
 
-    /// For each text, the file that holds it and clang's first complaint.
+    /// For each text, the file that holds it, and clang's first complaint or else a rule that it breaks.
     pub(super) fn check(&self, texts: &[&str]) -> Result<Vec<(PathBuf, Option<String>)>> {
+        let broken_rules = texts.iter().map(|text| rules::first_broken(text, self.standard));
         let texts: Vec<String> = texts.iter().map(|text| text.lines().map(for_opencl).collect()).collect();
         let files: Vec<PathBuf> = texts.iter().map(|text| self.folder.join(hash(text) + ".metal")).collect();
         let mut new: Vec<_> = files.iter().zip(&texts).filter(|(file, _)| !verdict_of(file).exists()).collect();
@@ -110,17 +134,17 @@ impl Clang {
             batch.iter().try_for_each(|(file, text)| fs::write(file, text))?;
             self.check_files(&batch.iter().map(|(file, _)| file.as_path()).collect::<Vec<_>>())
         })?;
-        let verdict = |file: PathBuf| {
+        let verdict = |(file, rule): (PathBuf, Option<String>)| {
             let complaint = fs::read_to_string(verdict_of(&file))?;
-            Ok((file, Some(complaint).filter(|complaint| !complaint.is_empty())))
+            Ok((file, Some(complaint).filter(|complaint| !complaint.is_empty()).or(rule)))
         };
-        files.into_iter().map(verdict).collect()
+        files.into_iter().zip(broken_rules).map(verdict).collect()
     }
 
     fn check_files(&self, files: &[&Path]) -> Result<()> {
         let output = self.command().arg("-fsyntax-only").args(files).output().context("cannot start clang-15")?;
         let log = String::from_utf8_lossy(&output.stderr);
-        // An error within the stand-in is followed by a note that names the file.
+        // An error within the mock is followed by a note that names the file.
         let complaint = |file: &Path| {
             let at = log.find(&*file.to_string_lossy())?;
             let end = log[at..].find('\n').map_or(log.len(), |length| at + length);

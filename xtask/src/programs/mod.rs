@@ -5,6 +5,7 @@ mod expressions;
 mod generator;
 mod statements;
 mod types;
+pub(crate) mod without_subgroups;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -35,7 +35,8 @@ pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Resul
     let mut memory = Memory { layouts, variables: HashMap::default() };
     let mut shared_blocks = Vec::new();
     for var in program.globals.clone() {
-        let (ty, class) = (program[var].ty, program[var].class());
+        let ty = program[var].ty;
+        let class = program[var].class();
         let is_block = program.as_struct(program.innermost(ty)).is_some_and(|block| program[block].is_block());
         let is_shared = class == Some(StorageClass::Workgroup);
         let is_received = metal.homes.contains_key(&var) && program[var].id.present().is_some();
@@ -83,7 +84,8 @@ fn overlay(program: &mut Program<'_>, metal: &mut Metal<'_>, blocks: &[(Var, u64
 impl Memory {
     fn rewrite(&mut self, program: &mut Program<'_>) -> Result<()> {
         program.rewrite(|program, expr| {
-            let (kind, place) = (program[expr].kind, program.arg(expr, 0));
+            let kind = program[expr].kind;
+            let place = program.arg(expr, 0);
             if !matches!(kind, Kind::Load | Kind::AddressOf) {
                 return Ok(expr);
             }
@@ -138,7 +140,8 @@ impl Memory {
         if let Shape::Struct(members) = &self.layouts[whole.layout].shape
             && let Some(&(declared, layout)) = members.get(index as usize)
         {
-            let (place, ty) = (program.part(whole.place, declared), program.part_type(whole.ty, index));
+            let place = program.part(whole.place, declared);
+            let ty = program.part_type(whole.ty, index);
             return View { place, layout, ty, column: None };
         }
         let index = program.int(index as i32);
@@ -194,7 +197,8 @@ impl Memory {
         if let Some(length) = loop_length(program, view.ty)? {
             let copy = program.temporary(view.ty);
             program.count_to(length, |program, index| {
-                let (target, source) = (program.element(copy, index), self.element(program, view, index));
+                let target = program.element(copy, index);
+                let source = self.element(program, view, index);
                 self.load(program, source).map(|value| program.store(target, value))
             })?;
             return Ok(program.load(copy));
@@ -220,12 +224,14 @@ impl Memory {
         program.anchor(value);
         if let Some(length) = loop_length(program, view.ty)? {
             return program.count_to(length, |program, index| {
-                let (target, value) = (self.element(program, view, index), program.element(value, index));
+                let target = self.element(program, view, index);
+                let value = program.element(value, index);
                 self.store(program, target, value)
             });
         }
         (0..program.parts_to_spell(view.ty)?).try_for_each(|index| {
-            let (target, value) = (self.part(program, view, index), program.part(value, index));
+            let target = self.part(program, view, index);
+            let value = program.part(value, index);
             self.store(program, target, value)
         })
     }

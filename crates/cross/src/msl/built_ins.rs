@@ -148,7 +148,8 @@ pub(super) fn assign(program: &mut Program<'_>, var: Var, value: Expr) {
 }
 
 pub(super) fn sample_position(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<Expr> {
-    let (sample, ty) = (value(program, metal, BuiltIn::SampleId)?, program.intern(FLOAT.with_components(2)));
+    let sample = value(program, metal, BuiltIn::SampleId)?;
+    let ty = program.intern(FLOAT.with_components(2));
     Ok(program.intrinsic("get_sample_position", ty, &[sample]))
 }
 
@@ -214,14 +215,17 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
         BuiltIn::SamplePosition => sample_position(program, metal)?,
         // Metal gives the centre of the pixel, whichever sample is shaded.
         BuiltIn::FragCoord if is_per_sample => {
-            let (centre, sample) = (value(program, metal, built_in)?, sample_position(program, metal)?);
-            let (plane, depth) = (program.swizzle(centre, 0..2), program.swizzle(centre, 2..4));
+            let centre = value(program, metal, built_in)?;
+            let sample = sample_position(program, metal)?;
+            let plane = program.swizzle(centre, 0..2);
+            let depth = program.swizzle(centre, 2..4);
             let corner = program.intrinsic("floor", program[plane].ty, &[plane]);
             let moved = program.binary(BinaryOp::Add, corner, sample);
             program.vector(FLOAT.with_components(4), &[moved, depth])
         }
         BuiltIn::SampleMask if is_per_sample => {
-            let (mask, sample) = (value(program, metal, built_in)?, value(program, metal, BuiltIn::SampleId)?);
+            let mask = value(program, metal, built_in)?;
+            let sample = value(program, metal, BuiltIn::SampleId)?;
             let one = program.uint(1);
             let own = program.binary(BinaryOp::ShiftLeft, one, sample);
             program.binary(BinaryOp::BitAnd, mask, own)
@@ -232,9 +236,10 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
         | BuiltIn::SubgroupGtMask
         | BuiltIn::SubgroupLeMask
         | BuiltIn::SubgroupLtMask => {
-            let (lane, one) = (value(program, metal, BuiltIn::SubgroupLocalInvocationId)?, program.uint(1));
-            let (next, size) =
-                (program.binary(BinaryOp::Add, lane, one), value(program, metal, BuiltIn::SubgroupSize)?);
+            let lane = value(program, metal, BuiltIn::SubgroupLocalInvocationId)?;
+            let one = program.uint(1);
+            let next = program.binary(BinaryOp::Add, lane, one);
+            let size = value(program, metal, BuiltIn::SubgroupSize)?;
             let (first, end) = match built_in {
                 BuiltIn::SubgroupLtMask => return Ok(lanes_below(program, lane)),
                 BuiltIn::SubgroupLeMask => return Ok(lanes_below(program, next)),
@@ -242,7 +247,8 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
                 BuiltIn::SubgroupGeMask => (lane, size),
                 _ => (next, size),
             };
-            let (before, all) = (lanes_below(program, first), lanes_below(program, end));
+            let before = lanes_below(program, first);
+            let all = lanes_below(program, end);
             program.binary(BinaryOp::BitXor, all, before)
         }
         _ => value(program, metal, built_in)?,
@@ -300,7 +306,8 @@ fn add_distances(program: &mut Program<'_>, whole: Field, built_in: BuiltIn, fie
     let is_clip = built_in == BuiltIn::ClipDistance;
     if is_clip && program.entry.stage != Stage::Fragment {
         // The stride keeps the type apart from arrays that are copied: this one must be C's.
-        let (element, length) = (program.intern(FLOAT), Length::Fixed(program.parts_to_spell(whole.ty)?));
+        let element = program.intern(FLOAT);
+        let length = Length::Fixed(program.parts_to_spell(whole.ty)?);
         let ty = program.intern(Type::Array { element, length, stride: 1 });
         fields.push(Field { ty, attribute: Some("clip_distance".into()), ..whole.clone() });
     }

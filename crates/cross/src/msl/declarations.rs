@@ -195,7 +195,8 @@ impl MetalPrinter<'_, '_> {
 
     /// The type that a buffer, or each of an array of them, points to.
     fn pointee(&mut self, var: Var) {
-        let (program, ty) = (self.program, self.program[var].ty);
+        let program = self.program;
+        let ty = self.program[var].ty;
         let pointee = match program[ty] {
             Type::Array { element, .. } if program.is_unsized(ty) || Metal::is_table(program, var) => element,
             _ => ty,
@@ -285,7 +286,8 @@ impl MetalPrinter<'_, '_> {
 
     /// The line in the entry point that declares a global, unless it is a parameter.
     fn global(&mut self, var: Var) {
-        let (program, variable) = (self.program, &self.program[var]);
+        let program = self.program;
+        let variable = &self.program[var];
         let name = |var: Var| &program.texts[program[var].name];
         let is_pointer = program.is_unsized(variable.ty) || Metal::is_table(program, var);
         let home = self.dialect.homes.get(&var).cloned();

@@ -34,8 +34,10 @@ impl Dialect for Metal<'_> {
     }
 
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
-        let (name, signed) = (number_name(number), number.sign_extend(bits));
-        let (single, half) = (f32::from_bits(bits as u32), half::f16::from_bits(bits as u16).to_f32());
+        let name = number_name(number);
+        let signed = number.sign_extend(bits);
+        let single = f32::from_bits(bits as u32);
+        let half = half::f16::from_bits(bits as u16).to_f32();
         match (number.base, number.bits) {
             (_, 64) if !printer.dialect.has(&LONGS) => printer.display(format_args!("size_t({signed})")),
             (Base::Uint, 32 | 64) => {
@@ -63,7 +65,8 @@ impl Dialect for Metal<'_> {
 
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
-        let (node, [base, index]) = (&program[expr], program.operands(expr));
+        let node = &program[expr];
+        let [base, index] = program.operands(expr);
         match node.kind {
             Kind::Member(member) if printer.is_pointed_to(base) => {
                 printer.pointer_to(base);
@@ -159,7 +162,8 @@ impl MetalPrinter<'_, '_> {
     }
 
     fn braces_of(&mut self, value: Expr) {
-        let (program, parts) = (self.program, self.program.args(value));
+        let program = self.program;
+        let parts = self.program.args(value);
         if parts.is_empty() {
             return self.push("{}");
         }
@@ -268,7 +272,9 @@ impl MetalPrinter<'_, '_> {
 
     fn template(&mut self, ty: Ty) {
         let template = &self.dialect.templates[&ty];
-        let (name, types, rest) = (template.name, template.types.clone(), template.rest.clone());
+        let name = template.name;
+        let types = template.types.clone();
+        let rest = template.rest.clone();
         self.out.extend([name, "<"]);
         self.list(types, Metal::ty);
         self.out.extend([&rest, ">"]);

@@ -220,8 +220,11 @@ impl Layouts {
         let mut order: Vec<usize> = (0..original.members.len()).collect();
         order.sort_by_key(|&index| offset(index));
         let mut parts = vec![(0, Handle::NUMBER); order.len()];
-        let (mut members, mut end, mut align) = (Vec::with_capacity(order.len()), 0, 1);
-        let (mut is_natural, mut has_gaps) = (order.is_sorted() && !context.is_volatile, false);
+        let mut members = Vec::with_capacity(order.len());
+        let mut end = 0;
+        let mut align = 1;
+        let mut is_natural = order.is_sorted() && !context.is_volatile;
+        let mut has_gaps = false;
         for (position, &index) in order.iter().enumerate() {
             let member = &original.members[index];
             let has_matrices = program.holds_matrices(member.ty);
@@ -241,7 +244,8 @@ impl Layouts {
             }
             is_natural &= part.is_natural && start == aligned;
             has_gaps |= part.has_gaps || start > end;
-            (end, align) = (start + part.size, align.max(part.align));
+            end = start + part.size;
+            align = align.max(part.align);
             parts[index] = (members.len() as u32, handle);
             let name = if member.name.is_empty() { program.texts.intern(&format!("_m{index}")) } else { member.name };
             members.push(Member { name, ty: part.ty, ..Member::default() });

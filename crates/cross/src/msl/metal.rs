@@ -95,7 +95,8 @@ impl<'o> Metal<'o> {
         }
         let name = keywords::entry_point(crate::lift::entry_point(program.module, &options.common)?.name);
         let entry = program.entry.function;
-        (program[entry].name, program[entry].fixed_name) = (program.texts.reserve(&name), true);
+        program[entry].name = program.texts.reserve(&name);
+        program[entry].fixed_name = true;
         let language = if options.platform == MslPlatform::Ios { Language::MslForIos } else { Language::MslForMacOs };
         let number = options.version / 10000 * 10 + options.version / 100 % 100;
         Ok(Self {
@@ -151,7 +152,8 @@ impl<'o> Metal<'o> {
 
     /// One of the buffers of `element`s that have a fixed index.
     pub(super) fn auxiliary(&mut self, program: &mut Program<'_>, contents: MslContents, element: Ty) -> Var {
-        let (device, constant) = (StorageClass::StorageBuffer, StorageClass::Uniform);
+        let device = StorageClass::StorageBuffer;
+        let constant = StorageClass::Uniform;
         let (name, index, class) = match contents {
             MslContents::DrawIndex => ("spvDrawIndex", 19, constant),
             MslContents::Inputs => ("spvIn", 22, device),

@@ -220,7 +220,8 @@ impl Binder<'_, '_, '_> {
 
     /// How many indices a variable takes.
     fn count(&self, var: Var) -> Result<u32> {
-        let (program, ty) = (&*self.program, self.program[var].ty);
+        let program = &*self.program;
+        let ty = self.program[var].ty;
         let is_block = program.as_struct(program.innermost(ty)).is_some_and(|block| program[block].is_block());
         match program[ty] {
             Type::Array { element, length, .. } if is_block || program.is_opaque(ty) => match length {
@@ -387,12 +388,13 @@ impl Binder<'_, '_, '_> {
             if slot.count > MAX_BUFFERS {
                 return Err(self.program.unsupported("so long an array of buffers must be in an argument buffer"));
             }
-            let (ty, class) = (self.program.innermost(variable.ty), variable.class().unwrap_or(StorageClass::Uniform));
+            let ty = self.program.innermost(variable.ty);
+            let class = variable.class().unwrap_or(StorageClass::Uniform);
             let mut elements = Vec::new();
             for index in 0..slot.count {
                 let element = self.companion(var, &format!("_{index}"), ty, class);
-                (self.program[element].id, self.program[element].decorations) =
-                    (variable.id, variable.decorations.clone());
+                self.program[element].id = variable.id;
+                self.program[element].decorations = variable.decorations.clone();
                 self.metal.receive(element, attributes(slot.index.saturating_add(index)));
                 elements.push(element);
             }

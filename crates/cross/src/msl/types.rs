@@ -95,7 +95,8 @@ pub(super) fn plan(program: &Program<'_>, usage: &Usage, metal: &mut Metal<'_>) 
     if !usage.types.iter().any(|&ty| is_array(ty)) {
         return;
     }
-    let (mut values, mut pending) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut pending = Vec::new();
     pending.extend(usage.globals.iter().filter_map(|&var| program[var].initializer));
     for &function in &program.call_order {
         Stmt::walk(&program[function].body, &mut |stmt| pending.extend(stmt.exprs()));

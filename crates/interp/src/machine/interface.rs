@@ -7,7 +7,7 @@ use spirv_kit_ir::{Id, Type, view};
 use super::layout::{MatrixLayout, Part};
 use super::{Machine, Span};
 use crate::error::{Halt, Supported};
-use crate::{Port, Resource};
+use crate::{Port, Resource, StageInput};
 
 /// What the built-ins assume when the caller names no subgroup size.
 const SUBGROUP_SIZE: u32 = 32;
@@ -114,7 +114,11 @@ impl Machine<'_> {
                 _ => None,
             };
             let seeded = || self.trial.inputs.scalar((self.current.index, vertex, port), scalar);
-            self.current.cells[cell] = Some(fixed.map_or_else(seeded, |value| u64::from(value) & scalar.mask()));
+            let bits = fixed.map_or_else(seeded, |value| u64::from(value) & scalar.mask());
+            self.current.cells[cell] = Some(bits);
+            if self.trial.keeps_inputs {
+                self.outcome.stage_inputs.push(StageInput { invocation: self.current.index, vertex, port, bits });
+            }
         }
     }
 

@@ -35,7 +35,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn named_atomic(&mut self, op: Op, name: &str, sign: Option<Base>) -> Result<Expr> {
-        let (args, compares) = (self.program.arg_list(self.expr), name == "compare_exchange");
+        let args = self.program.arg_list(self.expr);
+        let compares = name == "compare_exchange";
         let [mut place, scope, semantics] = self.program.operands(self.expr);
         let held = self.program.number_of(place);
         let mut number = held.with_base(sign.filter(|_| held.is_integer()).unwrap_or(held.base));
@@ -86,7 +87,8 @@ impl Lower<'_, '_, '_> {
 
     fn texel_atomic(&mut self, pointer: Expr, name: &str, ty: Ty, values: &[Expr]) -> Result<Expr> {
         let [image, coordinate] = self.program.operands(pointer);
-        let (texture, number) = (self.program.load(image), self.program.number_of(pointer));
+        let texture = self.program.load(image);
+        let number = self.program.number_of(pointer);
         let shape = self.shape_of(texture)?;
         if shape.multisampled {
             return Err(self.program.unsupported("Metal has no atomics on multisampled textures"));

@@ -61,8 +61,8 @@ impl Lower<'_, '_, '_> {
     pub(super) fn group(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c, d] = self.program.operands(self.expr);
         if let Some((name, position, feature)) = shuffle(op) {
-            let (value, lane) =
-                (self.program.arg(self.expr, position), self.program.args(self.expr).get(position + 1).copied());
+            let value = self.program.arg(self.expr, position);
+            let lane = self.program.args(self.expr).get(position + 1).copied();
             if let Some((distance, step)) = lane.filter(|&own| !self.program.is_constant(own)).zip(relative_shuffle(op))
             {
                 // Metal's functions need one distance for the whole group, and SPIR-V's do not.
@@ -102,9 +102,11 @@ impl Lower<'_, '_, '_> {
                 self.exchange("quad_shuffle_xor", &QUAD_SHUFFLES, b, Some(mask))?
             }
             Op::GroupNonUniformRotateKHR => {
-                let (lane, distance) = (self.lane()?, self.unsigned(c));
+                let lane = self.lane()?;
+                let distance = self.unsigned(c);
                 let size = if self.program.args(self.expr).len() > 3 { self.unsigned(d) } else { self.lane_count()? };
-                let (first, moved) = (self.cluster_start(size)?, self.program.binary(BinaryOp::Add, lane, distance));
+                let first = self.cluster_start(size)?;
+                let moved = self.program.binary(BinaryOp::Add, lane, distance);
                 let within = self.program.binary(BinaryOp::Rem, moved, size);
                 let source = self.program.binary(BinaryOp::Add, first, within);
                 self.exchange("simd_shuffle", &SIMD_GROUPS, b, Some(source))?
@@ -165,7 +167,8 @@ impl Lower<'_, '_, '_> {
     /// A function that moves a value between lanes. Metal moves neither Booleans nor 64 bits.
     fn exchange(&mut self, name: &str, feature: &Feature, value: Expr, lane: Option<Expr>) -> Result<Expr> {
         self.need_lanes(feature)?;
-        let (number, short) = (self.program.number_of(value), Number::scalar(Base::Uint, 16));
+        let number = self.program.number_of(value);
+        let short = Number::scalar(Base::Uint, 16);
         let lane = lane.map(|lane| self.with_component_type(lane, short));
         let call = |lower: &mut Self, part: Expr| {
             lower.call_as(name, lower.program.number_of(part), &[part].into_iter().chain(lane).collect::<Vec<_>>())
@@ -191,7 +194,8 @@ impl Lower<'_, '_, '_> {
             GroupOperation::Reduce => self.lane_count(),
             GroupOperation::ExclusiveScan => self.lane(),
             GroupOperation::InclusiveScan => {
-                let (lane, one) = (self.lane()?, self.program.uint(1));
+                let lane = self.lane()?;
+                let one = self.program.uint(1);
                 Ok(self.program.binary(BinaryOp::Add, lane, one))
             }
             _ => Err(self.program.unsupported(format_args!("Metal has nothing like {operation}"))),
@@ -240,7 +244,8 @@ impl Lower<'_, '_, '_> {
         cluster: Expr,
     ) -> Result<Expr> {
         self.need_lanes(&SIMD_VOTES)?;
-        let (number, yes) = (self.program.number_of(value), self.program.bool(true));
+        let number = self.program.number_of(value);
+        let yes = self.program.bool(true);
         let (first, end) = if operation == GroupOperation::ClusteredReduce {
             let size = self.unsigned(cluster);
             let first = self.cluster_start(size)?;
@@ -248,18 +253,22 @@ impl Lower<'_, '_, '_> {
         } else {
             (self.program.uint(0), self.end_of(operation)?)
         };
-        let (active, count) = (self.call_as("spvBallot", BALLOT, &[yes]), self.lane_count()?);
+        let active = self.call_as("spvBallot", BALLOT, &[yes]);
+        let count = self.lane_count()?;
         let [below, within] = [first, end].map(|lane| built_ins::lanes_below(self.program, lane));
         let range = self.program.binary(BinaryOp::BitXor, within, below);
         let lanes = self.program.binary(BinaryOp::BitAnd, active, range);
-        let (total, identity) = (self.program.temporary(self.program[value].ty), self.identity(combination, number));
+        let total = self.program.temporary(self.program[value].ty);
+        let identity = self.identity(combination, number);
         [value, lanes].into_iter().for_each(|own| _ = self.program.anchor(own));
         self.program.store(total, identity);
-        let (dialect, expr) = (&mut *self.dialect, self.expr);
+        let dialect = &mut *self.dialect;
+        let expr = self.expr;
         self.program.count_to(count, |program, lane| {
             let mut lower = Lower { program, dialect, expr };
             let other = lower.exchange("simd_shuffle", &SIMD_GROUPS, value, Some(lane))?;
-            let (other, so_far) = (lower.program.anchor(other), lower.program.load(total));
+            let other = lower.program.anchor(other);
+            let so_far = lower.program.load(total);
             let value = match combination {
                 Combination::Operator(op) => lower.program.binary(op, so_far, other),
                 Combination::Least => lower.like_first("min", &[so_far, other]),

@@ -87,9 +87,12 @@ impl Lower<'_, '_, '_> {
 
     /// The arguments that say which texel is meant.
     pub(super) fn texel_place(&mut self, shape: Image, coordinate: Expr) -> Args {
-        let (all, count) = (self.unsigned(coordinate), shape.dimensions());
+        let all = self.unsigned(coordinate);
+        let count = shape.dimensions();
         if shape.dim == Dim::Cube {
-            let (plane, face, six) = (self.program.swizzle(all, 0..2), self.program.part(all, 2), self.program.uint(6));
+            let plane = self.program.swizzle(all, 0..2);
+            let face = self.program.part(all, 2);
+            let six = self.program.uint(6);
             let [side, layer] = [BinaryOp::Rem, BinaryOp::Div].map(|op| self.program.binary(op, face, six));
             return if shape.arrayed {
                 Args::from_slice(&[plane, side, layer])
@@ -106,7 +109,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn read(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
-        let (shape, mut coordinate) = (access.ty, access.coordinate);
+        let shape = access.ty;
+        let mut coordinate = access.coordinate;
         let number = self.program.number_of(coordinate);
         if shape.dim == Dim::SubpassData {
             let position = built_ins::value(self.program, self.dialect, BuiltIn::FragCoord)?;
@@ -118,8 +122,8 @@ impl Lower<'_, '_, '_> {
             }
         }
         if let Some(offset) = access.offset {
-            let (offset, zero) =
-                (self.with_component_type(offset, number), self.program.literal(number.with_components(1), 0));
+            let offset = self.with_component_type(offset, number);
+            let zero = self.program.literal(number.with_components(1), 0);
             let rest = usize::from(number.components.saturating_sub(self.program.number_of(offset).components));
             let parts: Args = [offset].into_iter().chain(std::iter::repeat_n(zero, rest)).collect();
             let offset = self.program.vector(number, &parts);
@@ -143,7 +147,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn write(&mut self, texture: Expr, access: ImageAccess) -> Expr {
-        let (shape, value) = (access.ty, self.with_component_type(access.value.unwrap_or_default(), access.ty.texel));
+        let shape = access.ty;
+        let value = self.with_component_type(access.value.unwrap_or_default(), access.ty.texel);
         let last = self.program.number_of(value).components - 1;
         let mut args =
             Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|component: u8| component.min(last)))]);
@@ -154,9 +159,11 @@ impl Lower<'_, '_, '_> {
 
     /// The texture, the sampler, the coordinates, the layer and the reference.
     fn sample_place(&mut self, texture: Expr, access: ImageAccess) -> Result<Args> {
-        let (shape, all) = (access.ty, self.with_component_type(access.coordinate, Number::FLOAT));
+        let shape = access.ty;
+        let all = self.with_component_type(access.coordinate, Number::FLOAT);
         let count = shape.dimensions();
-        let (mut position, next) = (self.program.swizzle(all, 0..count), self.program.swizzle(all, [count]));
+        let mut position = self.program.swizzle(all, 0..count);
+        let next = self.program.swizzle(all, [count]);
         let mut reference = access.reference.map(|reference| self.with_component_type(reference, Number::FLOAT));
         if access.projective {
             position = self.program.binary(BinaryOp::Div, position, next);
@@ -187,15 +194,18 @@ impl Lower<'_, '_, '_> {
     }
 
     fn sample(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
-        let (shape, compares) = (access.ty, access.reference.is_some());
+        let shape = access.ty;
+        let compares = access.reference.is_some();
         let mut args = self.sample_place(texture, access)?;
-        let (mut lod, mut gradients) = (access.lod, access.gradients);
+        let mut lod = access.lod;
+        let mut gradients = access.gradients;
         if lod.is_none() && gradients.is_none() {
             self.need_fragment("implicit levels of detail")?;
         }
         let bias = access.bias.filter(|&bias| !self.is_zero(bias));
         if gradients.is_some_and(|both| both.iter().all(|&own| self.is_zero(own))) {
-            (lod, gradients) = (Some(self.program.float(Number::FLOAT, 0.0)), None);
+            lod = Some(self.program.float(Number::FLOAT, 0.0));
+            gradients = None;
         }
         if has_levels(shape) {
             let has_other_level = lod.is_some_and(|lod| !self.is_zero(lod));
@@ -235,15 +245,18 @@ impl Lower<'_, '_, '_> {
         let place = self.sample_place(texture, access)?;
         let component = access.value.map_or(Ok(0), |component| self.known(component))?.min(3);
         let Some(swizzle) = self.entry_of(texture) else { return Ok(self.gather_component(&place, access, component)) };
-        let (number, component) = (self.result().with_components(4), self.program.uint(component));
+        let number = self.result().with_components(4);
+        let component = self.program.uint(component);
         let source = self.like_first("spvSwizzleSource", &[swizzle, component]);
         let one = self.program.uint(1);
         let constant = self.program.binary(BinaryOp::Sub, source, one);
         let constant = self.with_component_type(constant, number);
         let mut result = self.program.splat(constant, 4);
         for component in 0..4 {
-            let (own, gathered) = (self.program.uint(component + 3), self.gather_component(&place, access, component));
-            let (is_chosen, gathered) = (self.program.binary(BinaryOp::Equal, source, own), self.as_result(gathered));
+            let own = self.program.uint(component + 3);
+            let gathered = self.gather_component(&place, access, component);
+            let is_chosen = self.program.binary(BinaryOp::Equal, source, own);
+            let gathered = self.as_result(gathered);
             result = self.program.ternary(is_chosen, gathered, result);
         }
         Ok(result)
@@ -255,8 +268,8 @@ impl Lower<'_, '_, '_> {
         if shape.depth && component > 0 {
             return self.program.float(number, if component == 3 { 1.0 } else { 0.0 });
         }
-        let (ty, name) =
-            (self.program.intern(number), if access.reference.is_some() { "gather_compare" } else { "gather" });
+        let ty = self.program.intern(number);
+        let name = if access.reference.is_some() { "gather_compare" } else { "gather" };
         let gather = |lower: &mut Self, offset: Option<Expr>| {
             let mut args = Args::from_slice(place);
             let none = (component > 0 && shape.dim != Dim::Cube)

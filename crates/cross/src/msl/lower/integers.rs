@@ -72,7 +72,8 @@ impl Lower<'_, '_, '_> {
     /// The low and the high half of a product.
     fn extended_product(&mut self, a: Expr, b: Expr) -> Expr {
         let [left, right] = [a, b].map(|own| self.program.with_sign(own, Base::Uint));
-        let (low, high) = (self.program.binary(BinaryOp::Mul, left, right), self.like_first("mulhi", &[a, b]));
+        let low = self.program.binary(BinaryOp::Mul, left, right);
+        let high = self.like_first("mulhi", &[a, b]);
         self.program.pair(self.ty(), low, high)
     }
 
@@ -82,8 +83,8 @@ impl Lower<'_, '_, '_> {
         let [zero, last, none] =
             [0, u64::from(number.bits) - 1, u64::MAX].map(|bits| self.program.literal(number, bits));
         let position = if op == GlslOp::FindILsb {
-            let (is_zero, zeros) =
-                (self.program.binary(BinaryOp::Equal, value, zero), self.like_first("ctz", &[value]));
+            let is_zero = self.program.binary(BinaryOp::Equal, value, zero);
+            let zeros = self.like_first("ctz", &[value]);
             self.select(is_zero, none, zeros)
         } else {
             if op == GlslOp::FindSMsb {

@@ -110,7 +110,8 @@ impl Lower<'_, '_, '_> {
 
     fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
         let is_pointer = |ty: Type| matches!(ty, Type::Pointer(_));
-        let (from, to) = (is_pointer(self.program.type_of(value)), is_pointer(self.program.type_of(self.expr)));
+        let from = is_pointer(self.program.type_of(value));
+        let to = is_pointer(self.program.type_of(self.expr));
         if self.program.is_place(value) {
             return Err(self.program.unsupported("a logical pointer has no address"));
         }
@@ -130,13 +131,15 @@ impl Lower<'_, '_, '_> {
 
     fn compare_pointers(&mut self, op: Op, a: Expr, b: Expr) -> Result<Expr> {
         if op == Op::PtrDiff {
-            let ([left, first], [right, second]) = (self.program.operands(a), self.program.operands(b));
+            let [left, first] = self.program.operands(a);
+            let [right, second] = self.program.operands(b);
             if [a, b].iter().any(|&place| !matches!(self.program[place].kind, Kind::Index))
                 || self.program[left].ty != self.program[right].ty
             {
                 return Err(self.program.unsupported("only pointers to elements of one array have a distance"));
             }
-            let (first, second) = (self.as_result(first), self.as_result(second));
+            let first = self.as_result(first);
+            let second = self.as_result(second);
             return Ok(self.program.binary(BinaryOp::Sub, first, second));
         }
         let [a, b] = [a, b]
@@ -149,7 +152,8 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
-        let ([a, b, c], number) = (self.program.operands(self.expr), self.result());
+        let [a, b, c] = self.program.operands(self.expr);
+        let number = self.result();
         Ok(match op {
             // The fast ones give NaN for large operands, and on the axes.
             GlslOp::Tanh => self.precise("precise::tanh", &[a]),
@@ -236,7 +240,8 @@ impl Lower<'_, '_, '_> {
 
     /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
     fn split_float(&mut self, op: GlslOp, value: Expr, place: Expr) -> Expr {
-        let (number, is_modf) = (self.program.number_of(value), matches!(op, GlslOp::Modf | GlslOp::ModfStruct));
+        let number = self.program.number_of(value);
+        let is_modf = matches!(op, GlslOp::Modf | GlslOp::ModfStruct);
         let ty = self.program.intern(if is_modf { number } else { Number::INT.with_components(number.components) });
         let other = self.program.temporary(ty);
         let name = if is_modf { "modf" } else { "frexp" };

@@ -72,7 +72,8 @@ impl Lower<'_, '_, '_> {
             Op::DemoteToHelperInvocation => {
                 self.need(&features::DEMOTION)?;
                 if let Some(helper) = self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
-                    let (place, yes) = (self.program.place(helper), self.program.bool(true));
+                    let place = self.program.place(helper);
+                    let yes = self.program.bool(true);
                     self.program.store(place, yes);
                 }
                 self.call("discard_fragment", &[])
@@ -99,7 +100,8 @@ impl Lower<'_, '_, '_> {
         let (array, first) = self.dialect.companions.get(&self.program.root(resource)?)?.entry?;
         let place =
             if matches!(self.program[resource].kind, Kind::Load) { self.program.arg(resource, 0) } else { resource };
-        let (array, mut index) = (self.program.place(array), self.program.uint(first));
+        let array = self.program.place(array);
+        let mut index = self.program.uint(first);
         if matches!(self.program[place].kind, Kind::Index) {
             let element = self.unsigned(self.program.arg(place, 1));
             index = self.program.binary(BinaryOp::Add, index, element);

@@ -11,7 +11,8 @@ use crate::tree::{Args, BinaryOp, Expr, Number};
 impl Lower<'_, '_, '_> {
     /// A size or count of a texture.
     pub(super) fn extent(&mut self, texture: Expr, method: &str, level: Option<Expr>) -> Expr {
-        let (ty, args) = (self.program.intern(Number::UINT), Args::from_iter([texture].into_iter().chain(level)));
+        let ty = self.program.intern(Number::UINT);
+        let args = Args::from_iter([texture].into_iter().chain(level));
         self.program.method(method, ty, &args, Effects::PURE)
     }
 
@@ -47,10 +48,12 @@ impl Lower<'_, '_, '_> {
         self.need_fragment("levels of detail")?;
         self.need(&features::LOD_QUERIES)?;
         let texture = self.program.texture_in(image);
-        let (shape, coordinate) = (self.shape_of(texture)?, self.with_component_type(coordinate, Number::FLOAT));
+        let shape = self.shape_of(texture)?;
+        let coordinate = self.with_component_type(coordinate, Number::FLOAT);
         if !has_levels(shape) {
             // There is one level, and the step from pixel to pixel says which would be read.
-            let (width, x) = (self.extent(texture, "get_width", None), self.program.swizzle(coordinate, [0]));
+            let width = self.extent(texture, "get_width", None);
+            let x = self.program.swizzle(coordinate, [0]);
             let width = self.with_component_type(width, Number::FLOAT);
             let texels = self.program.binary(BinaryOp::Mul, x, width);
             let steps = ["dfdx", "dfdy"].map(|name| self.call_as(name, Number::FLOAT, &[texels]));
@@ -59,8 +62,10 @@ impl Lower<'_, '_, '_> {
             let levels = [self.program.float(Number::FLOAT, 0.0), self.like_first("log2", &[longest])];
             return Ok(self.program.vector(Number::FLOAT.with_components(2), &levels));
         }
-        let (position, sampler) = (self.program.swizzle(coordinate, 0..shape.dimensions()), self.sampler_of(image)?);
-        let (position, ty) = (self.in_plane(shape, position, 0), self.program.intern(Number::FLOAT));
+        let position = self.program.swizzle(coordinate, 0..shape.dimensions());
+        let sampler = self.sampler_of(image)?;
+        let position = self.in_plane(shape, position, 0);
+        let ty = self.program.intern(Number::FLOAT);
         let levels = ["calculate_clamped_lod", "calculate_unclamped_lod"]
             .map(|name| self.method(name, ty, &[texture, sampler, position]));
         Ok(self.program.vector(Number::FLOAT.with_components(2), &levels))

@@ -56,11 +56,11 @@ impl Lower<'_, '_, '_> {
             return query_method(op).map(|name| self.query(op, name)).transpose();
         }
         let [query, structure, flags, mask, origin, near, direction, far] = self.program.operands(self.expr);
-        let (flags, mask, byte) = (self.unsigned(flags), self.unsigned(mask), self.program.uint(0xFF));
-        let (ray, mask) = (
-            self.option("raytracing::ray", &[origin, direction, near, far]),
-            self.program.binary(BinaryOp::BitAnd, mask, byte),
-        );
+        let flags = self.unsigned(flags);
+        let mask = self.unsigned(mask);
+        let byte = self.program.uint(0xFF);
+        let ray = self.option("raytracing::ray", &[origin, direction, near, far]);
+        let mask = self.program.binary(BinaryOp::BitAnd, mask, byte);
         helpers::define(self.program, "spvIntersectionParams");
         let parameters = self.option("spvIntersectionParams", &[flags]);
         Ok(Some(self.method("reset", self.ty(), &[query, ray, structure, mask, parameters])))
@@ -80,7 +80,8 @@ impl Lower<'_, '_, '_> {
                 let ty = self.program.word_type("raytracing::intersection_type");
                 let kind = self.method(&name, ty, &args);
                 // Metal counts none, triangle, box; a candidate is never none.
-                let (kind, none) = (self.program.add(Kind::Convert, uint, &[kind]), self.program.uint(1));
+                let kind = self.program.add(Kind::Convert, uint, &[kind]);
+                let none = self.program.uint(1);
                 let kind = if is_candidate { self.program.binary(BinaryOp::Sub, kind, none) } else { kind };
                 self.as_result(kind)
             }

@@ -37,7 +37,8 @@ impl Connector<'_, '_, '_> {
     pub(super) fn geometry(&mut self) -> Result<()> {
         let entry = &self.program.entry;
         let size = INPUT_VERTICES.iter().find(|input| entry.mode(input.0).is_some()).map(|input| input.1);
-        let (room, invocations) = (entry.mode(ExecutionMode::OutputVertices), entry.mode(ExecutionMode::Invocations));
+        let room = entry.mode(ExecutionMode::OutputVertices);
+        let invocations = entry.mode(ExecutionMode::Invocations);
         let Some((size, room)) = size.zip(room) else {
             return Err(self
                 .program
@@ -54,15 +55,17 @@ impl Connector<'_, '_, '_> {
         self.start("kernel ", is_per_vertex)?;
         let [size, invocations, room, slots] =
             [size, invocations.unwrap_or(1), room, room.saturating_mul(2)].map(|n| self.program.uint(n));
-        let (thread, count) = (self.value(BuiltIn::GlobalInvocationId)?, self.indirect_count());
-        let ([primitive, invocation], count) =
-            ([0, 1].map(|lane| self.program.part(thread, lane)), self.program.load(count));
+        let thread = self.value(BuiltIn::GlobalInvocationId)?;
+        let count = self.indirect_count();
+        let [primitive, invocation] = [0, 1].map(|lane| self.program.part(thread, lane));
+        let count = self.program.load(count);
         let is_spare = self.program.binary(BinaryOp::GreaterEqual, primitive, count);
         self.program.emit(Stmt::branch(is_spare, vec![Stmt::Return(None)], Vec::new()));
         if !inputs.is_empty() {
             let fields = records::fields_of(self.program, &inputs, Role::Memory)?;
             let mut record = Record::new(self.program, self.metal, "in", fields, Role::Memory);
-            let (buffer, ty) = (self.buffer(MslContents::Inputs, record.ty), unsized_array(self.program, record.ty));
+            let buffer = self.buffer(MslContents::Inputs, record.ty);
+            let ty = unsized_array(self.program, record.ty);
             let first = self.program.binary(BinaryOp::Mul, primitive, size);
             let holder = self.reference("gl_in", ty, buffer, first);
             self.redirect(&mut record, holder);
@@ -75,10 +78,11 @@ impl Connector<'_, '_, '_> {
         let number = self.program.binary(BinaryOp::Add, before, invocation);
         let [first_vertex, first_index] = [room, slots].map(|each| self.program.binary(BinaryOp::Mul, number, each));
         let uint = self.program.intern(Number::UINT);
-        let (vertices, all_indices) =
-            (self.buffer(MslContents::Outputs, record.ty), self.buffer(MslContents::Indices, uint));
+        let vertices = self.buffer(MslContents::Outputs, record.ty);
+        let all_indices = self.buffer(MslContents::Indices, uint);
         let indices = self.reference("spvOwnIndices", self.program[all_indices].ty, all_indices, first_index);
-        let (zero, restart) = (self.program.uint(0), self.program.uint(u32::MAX));
+        let zero = self.program.uint(0);
+        let restart = self.program.uint(u32::MAX);
         let starts =
             [("spvFirstVertex", first_vertex), ("spvVertexCount", zero), ("spvCursor", zero), ("spvStrip", zero)];
         let [first, vertex_count, cursor, strip] = starts.map(|(name, value)| {
@@ -109,7 +113,8 @@ impl Connector<'_, '_, '_> {
 }
 
 fn increment(program: &mut Program<'_>, place: Expr) {
-    let (before, one) = (program.load(place), program.uint(1));
+    let before = program.load(place);
+    let one = program.uint(1);
     let after = program.binary(BinaryOp::Add, before, one);
     program.store(place, after);
 }
@@ -119,9 +124,11 @@ impl Emitter {
         let count = program.load(self.vertex_count);
         let has_room = program.binary(BinaryOp::Less, count, self.room);
         let body = program.block(|program| {
-            let (first, cursor) = (program.load(self.first), program.load(self.cursor));
+            let first = program.load(self.first);
+            let cursor = program.load(self.cursor);
             let index = program.binary(BinaryOp::Add, first, count);
-            let (vertex, slot) = (program.element(self.vertices, index), program.element(self.indices, cursor));
+            let vertex = program.element(self.vertices, index);
+            let slot = program.element(self.indices, cursor);
             program.store(slot, index);
             self.record.pack(program, vertex, None)?;
             [self.vertex_count, self.cursor].into_iter().for_each(|place| increment(program, place));
@@ -133,7 +140,8 @@ impl Emitter {
 
     /// Leaves an index that restarts the strip, unless the strip is empty.
     fn end_strip(&self, program: &mut Program<'_>) -> Result<()> {
-        let (cursor, strip) = (program.load(self.cursor), program.load(self.strip));
+        let cursor = program.load(self.cursor);
+        let strip = program.load(self.strip);
         let has_vertices = program.binary(BinaryOp::NotEqual, cursor, strip);
         let body = program.block(|program| {
             increment(program, self.cursor);

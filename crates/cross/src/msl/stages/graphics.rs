@@ -136,7 +136,8 @@ impl Connector<'_, '_, '_> {
     /// Metal insists on a position.
     pub(super) fn ensure_position(&mut self, fields: &mut Vec<Field>) {
         if !fields.iter().any(|field| field.decorations.built_in() == Some(BuiltIn::Position)) {
-            let (ty, attribute) = (self.program.intern(Number::FLOAT.with_components(4)), Some("position".into()));
+            let ty = self.program.intern(Number::FLOAT.with_components(4));
+            let attribute = Some("position".into());
             let decorations = [(Decoration::BuiltIn, BuiltIn::Position.0)].into_iter().collect();
             fields.push(Field { name: "gl_Position".into(), ty, attribute, decorations, ..Field::default() });
         }
@@ -149,7 +150,8 @@ impl Connector<'_, '_, '_> {
         }
         let mut record = Record::new(self.program, self.metal, "out", fields, role);
         let out = add_global(self.program, "out", record.ty, StorageClass::Private);
-        let (holder, entry) = (self.program.place(out), self.program.entry.function);
+        let holder = self.program.place(out);
+        let entry = self.program.entry.function;
         self.program[entry].result = record.ty;
         self.redirect(&mut record, holder);
         for var in record.pieces().map(|(.., piece)| piece.var).chain([out]) {
@@ -176,7 +178,8 @@ impl Connector<'_, '_, '_> {
         let mut record = Record::new(self.program, self.metal, "out", fields, Role::Memory);
         let instance = self.counted_from(BuiltIn::InstanceIndex, BuiltIn::BaseInstance)?;
         let vertex = self.counted_from(BuiltIn::VertexIndex, BuiltIn::BaseVertex)?;
-        let (buffer, count) = (self.buffer(MslContents::Outputs, record.ty), self.indirect_count());
+        let buffer = self.buffer(MslContents::Outputs, record.ty);
+        let count = self.indirect_count();
         let count = self.program.load(count);
         let before = self.program.binary(BinaryOp::Mul, instance, count);
         let index = self.program.binary(BinaryOp::Add, before, vertex);
@@ -186,7 +189,8 @@ impl Connector<'_, '_, '_> {
     }
 
     fn counted_from(&mut self, index: BuiltIn, base: BuiltIn) -> Result<Expr> {
-        let (index, base) = (self.value(index)?, self.value(base)?);
+        let index = self.value(index)?;
+        let base = self.value(base)?;
         Ok(self.program.binary(BinaryOp::Sub, index, base))
     }
 }

@@ -59,7 +59,8 @@ impl Connector<'_, '_, '_> {
         }
         let prologue = std::mem::take(&mut self.program.emitted);
         self.program.rewrite(|program, expr| {
-            let (kind, [place, at]) = (program[expr].kind, program.operands(expr));
+            let kind = program[expr].kind;
+            let [place, at] = program.operands(expr);
             let Some(var) = program
                 .root(place)
                 .filter(|&var| is_interpolation(kind) && program[var].decorations.built_in().is_none())
@@ -73,7 +74,8 @@ impl Connector<'_, '_, '_> {
                 // Metal measures from the pixel's corner.
                 Kind::Glsl(GlslOp::InterpolateAtOffset) => {
                     let number = Number::FLOAT.with_components(2);
-                    let (offset, centre) = (program.convert(at, number), program.float(number, 0.5));
+                    let offset = program.convert(at, number);
+                    let centre = program.float(number, 0.5);
                     ("interpolate_at_offset", Some(program.binary(BinaryOp::Add, offset, centre)))
                 }
                 _ => ("interpolate_at_centroid", None),
@@ -100,7 +102,8 @@ impl Connector<'_, '_, '_> {
 
 /// The part of `whole` that `like` is of its variable.
 fn same_part(program: &mut Program<'_>, whole: Expr, like: Expr) -> Expr {
-    let (node, mut args) = (program[like], program.arg_list(like));
+    let node = program[like];
+    let mut args = program.arg_list(like);
     let Some(base) = args.first_mut() else { return whole };
     *base = same_part(program, whole, *base);
     program.add(node.kind, node.ty, &args)

@@ -60,16 +60,18 @@ impl Connector<'_, '_, '_> {
             (!fields.is_empty()).then(|| Record::new(self.program, self.metal, "primitive", fields, Role::Varyings));
         outputs.iter().for_each(|&var| self.program[var].storage = Storage::Global(StorageClass::Workgroup));
 
-        let (ty, types) =
-            (self.program.word_type("mesh"), vec![vertex.ty, primitive.as_ref().map_or(Ty::default(), |own| own.ty)]);
+        let ty = self.program.word_type("mesh");
+        let types = vec![vertex.ty, primitive.as_ref().map_or(Ty::default(), |own| own.ty)];
         let rest = format!(", {max_vertices}, {max_primitives}, topology::{topology}");
         self.metal.templates.insert(ty, Template { name: "mesh", types, rest });
         let mesh = self.parameter("spvMesh", ty, StorageClass::Input, "");
         let counts = self.counts()?;
-        let (thread, size) = (self.value(BuiltIn::LocalInvocationIndex)?, self.value(BuiltIn::WorkgroupSize)?);
+        let thread = self.value(BuiltIn::LocalInvocationIndex)?;
+        let size = self.value(BuiltIn::WorkgroupSize)?;
         self.at_end(|program| {
             emit_barrier(program);
-            let (counts, [x, y, z]) = (program.load(counts), [0, 1, 2].map(|lane| program.part(size, lane)));
+            let counts = program.load(counts);
+            let [x, y, z] = [0, 1, 2].map(|lane| program.part(size, lane));
             let [vertex_count, primitive_count] = [0, 1].map(|lane| program.part(counts, lane));
             call(program, "set_primitive_count", &[mesh, primitive_count]);
             let plane = program.binary(BinaryOp::Mul, x, y);
@@ -88,10 +90,12 @@ impl Connector<'_, '_, '_> {
     fn counts(&mut self) -> Result<Expr> {
         let number = Number::UINT.with_components(2);
         let ty = self.program.intern(number);
-        let (counts, none) = (self.global("spvMeshSizes", ty, StorageClass::Workgroup), self.program.zero(ty));
+        let counts = self.global("spvMeshSizes", ty, StorageClass::Workgroup);
+        let none = self.program.zero(ty);
         let thread = crate::msl::built_ins::variable(self.program, self.metal, BuiltIn::LocalInvocationIndex)?;
         let store_by_first = |program: &mut Program<'_>, value: Expr| {
-            let (thread, zero) = (program.read(thread), program.uint(0));
+            let thread = program.read(thread);
+            let zero = program.uint(0);
             let is_first = program.binary(BinaryOp::Equal, thread, zero);
             program.emit(Stmt::branch(is_first, vec![Stmt::Store { place: counts, value }], Vec::new()));
             zero
@@ -109,7 +113,8 @@ impl Connector<'_, '_, '_> {
 }
 
 fn hand_over(program: &mut Program<'_>, method: &str, mesh: Expr, record: &Record, index: Expr) -> Result<()> {
-    let (copy, zero) = (program.named_temporary("element", record.ty), program.zero(record.ty));
+    let copy = program.named_temporary("element", record.ty);
+    let zero = program.zero(record.ty);
     program.store(copy, zero);
     record.pack(program, copy, Some(index))?;
     let value = program.load(copy);
@@ -120,11 +125,13 @@ fn hand_over(program: &mut Program<'_>, method: &str, mesh: Expr, record: &Recor
 fn set_indices(program: &mut Program<'_>, mesh: Expr, indices: Var, primitive: Expr) {
     let all = program.place(indices);
     let own = program.element(all, primitive);
-    let (own, corners) = (program.load(own), program.number_of(own).components);
+    let corners = program.number_of(own).components;
+    let own = program.load(own);
     for corner in 0..corners {
         let [count, offset] = [corners, corner].map(|number| program.uint(number.into()));
         let first = program.binary(BinaryOp::Mul, primitive, count);
-        let (position, vertex) = (program.binary(BinaryOp::Add, first, offset), program.swizzle(own, [corner]));
+        let position = program.binary(BinaryOp::Add, first, offset);
+        let vertex = program.swizzle(own, [corner]);
         call(program, "set_index", &[mesh, position, vertex]);
     }
 }

@@ -62,7 +62,8 @@ impl Connector<'_, '_, '_> {
         let size = self.program.entry.mode(ExecutionMode::OutputVertices);
         let invocations =
             size.ok_or_else(|| self.program.unsupported("Metal needs OutputVertices in the control stage"))?;
-        let (size, count) = (self.program.uint(invocations), self.indirect_count());
+        let size = self.program.uint(invocations);
+        let count = self.indirect_count();
         let count = self.program.load(count);
         if let Some(var) = self.take(&mut inputs, BuiltIn::PatchVertices) {
             built_ins::assign(self.program, var, count);
@@ -75,9 +76,11 @@ impl Connector<'_, '_, '_> {
         if !fields.is_empty() {
             // Each thread is given one vertex, and all need all.
             let mut record = Record::new(self.program, self.metal, "in", fields, Role::Attributes);
-            let (own, ty) = (self.stage_in_parameter("in", &record), unsized_array(self.program, record.ty));
+            let own = self.stage_in_parameter("in", &record);
+            let ty = unsized_array(self.program, record.ty);
             let vertices = self.parameter("gl_in", ty, StorageClass::Workgroup, "threadgroup(0)");
-            let (place, value) = (self.program.element(vertices, invocation), self.program.load(own));
+            let place = self.program.element(vertices, invocation);
+            let value = self.program.load(own);
             let has_vertex = self.program.binary(BinaryOp::Less, invocation, count);
             self.program.emit(Stmt::branch(has_vertex, vec![Stmt::Store { place, value }], Vec::new()));
             emit_barrier(self.program);
@@ -105,7 +108,8 @@ impl Connector<'_, '_, '_> {
         let fields = records::fields_of(self.program, outputs, Role::Memory)?;
         let mut record =
             Record::new(self.program, self.metal, if is_per_patch { "patchOut" } else { "out" }, fields, Role::Memory);
-        let (buffer, vertices) = (self.buffer(contents, record.ty), unsized_array(self.program, record.ty));
+        let buffer = self.buffer(contents, record.ty);
+        let vertices = unsized_array(self.program, record.ty);
         let holder = if is_per_patch {
             self.reference("patchOut", record.ty, buffer, index)
         } else {
@@ -132,11 +136,13 @@ impl Connector<'_, '_, '_> {
         if levels == [None; 2] {
             return Ok(());
         }
-        let (patch, invocation) = (self.value(BuiltIn::PrimitiveId)?, self.value(BuiltIn::InvocationId)?);
+        let patch = self.value(BuiltIn::PrimitiveId)?;
+        let invocation = self.value(BuiltIn::InvocationId)?;
         let counts = level_counts(self.metal);
         self.at_end(|program| {
             emit_barrier(program);
-            let (factors, half) = (program.element(buffer, patch), Number::scalar(Base::Float, 16));
+            let factors = program.element(buffer, patch);
+            let half = Number::scalar(Base::Float, 16);
             let mut stores = Vec::new();
             let names = ["edgeTessellationFactor", "insideTessellationFactor"];
             for ((level, count), name) in levels.into_iter().zip(counts).zip(names) {
@@ -144,12 +150,12 @@ impl Connector<'_, '_, '_> {
                 program[level].storage = Storage::Global(StorageClass::Workgroup);
                 let element = program.intern(half);
                 let array = program.intern(Type::Array { element, length: Length::Fixed(count), stride: 1 });
-                let (field, level) =
-                    (program.field(factors, name, if count == 1 { element } else { array }), program.place(level));
+                let field = program.field(factors, name, if count == 1 { element } else { array });
+                let level = program.place(level);
                 for index in 0..count {
                     let source = program.part(level, index);
-                    let (place, value) =
-                        (if count == 1 { field } else { program.part(field, index) }, program.load(source));
+                    let place = if count == 1 { field } else { program.part(field, index) };
+                    let value = program.load(source);
                     stores.push(Stmt::Store { place, value: program.convert(value, half) });
                 }
             }
@@ -208,10 +214,10 @@ impl Connector<'_, '_, '_> {
             self.redirect(&mut patch, holder);
             patch.unpack(self.program, holder, None)?;
             if let Some(mut record) = vertices {
-                let (all, ty) =
-                    (self.program.part(holder, patch.fields.len() as u32 - 1), self.program.word_type("size_t"));
-                let (size, uint) =
-                    (self.program.method("size", ty, &[all], Effects::PURE), self.program.intern(Number::UINT));
+                let all = self.program.part(holder, patch.fields.len() as u32 - 1);
+                let ty = self.program.word_type("size_t");
+                let size = self.program.method("size", ty, &[all], Effects::PURE);
+                let uint = self.program.intern(Number::UINT);
                 let size = self.program.add(crate::tree::Kind::Convert, uint, &[size]);
                 count.into_iter().for_each(|var| built_ins::assign(self.program, var, size));
                 self.redirect(&mut record, all);
@@ -223,11 +229,13 @@ impl Connector<'_, '_, '_> {
 
     /// A triangle's four levels are one attribute; a quad's are two.
     fn level_fields(&mut self, levels: [Option<Var>; 2]) -> Vec<Field> {
-        let (is_joined, mut fields) = (has_triangles(self.metal), Vec::<Field>::new());
+        let is_joined = has_triangles(self.metal);
+        let mut fields = Vec::<Field>::new();
         for ((level, count), start) in levels.into_iter().zip(level_counts(self.metal)).zip([0, 3]) {
             let Some(level) = level else { continue };
             let mut field = Field::whole(self.program, level);
-            let (whole, start) = (field.pieces.remove(0), if is_joined { start } else { 0 });
+            let whole = field.pieces.remove(0);
+            let start = if is_joined { start } else { 0 };
             if fields.is_empty() || !is_joined {
                 let ty = self.program.intern(Number::FLOAT.with_components(if is_joined { 4 } else { count as u8 }));
                 fields.push(Field {
