@@ -134,7 +134,15 @@ impl Lower<'_, '_, '_> {
     }
 
     fn is_for_quads(&self) -> bool {
-        matches!(self.program[self.expr].kind, Kind::Op(Op::GroupNonUniformQuadBroadcast | Op::GroupNonUniformQuadSwap))
+        matches!(
+            self.program[self.expr].kind,
+            Kind::Op(
+                Op::GroupNonUniformQuadBroadcast
+                    | Op::GroupNonUniformQuadSwap
+                    | Op::GroupNonUniformQuadAllKHR
+                    | Op::GroupNonUniformQuadAnyKHR
+            )
+        )
     }
 
     /// The bits past the size of the group are undefined in Metal (MSL 4.1, 6.10.2.1), and zero in SPIR-V.
