@@ -36,6 +36,8 @@ pub(super) struct Glsl<'o> {
     pub(super) wrappers: HashMap<Var, Text>,
     /// The arrays that can only have constant indices.
     pub(super) searched_arrays: HashSet<Var>,
+    /// The calls of functions that the version lacks. They are errors only if their results are used.
+    pub(super) lacking_calls: Vec<(Expr, Feature)>,
     pub(super) read_images: HashSet<Var>,
     pub(super) written_images: HashSet<Var>,
     /// The layout of each block of memory.
@@ -67,6 +69,7 @@ impl<'o> Glsl<'o> {
             source_names: HashMap::default(),
             wrappers: HashMap::default(),
             searched_arrays: HashSet::default(),
+            lacking_calls: Vec::new(),
             read_images: HashSet::default(),
             written_images: HashSet::default(),
             layouts: HashMap::default(),

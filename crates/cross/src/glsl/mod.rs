@@ -89,6 +89,7 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<GlslTranslation, E
         &Own("simplify for old versions", legacy::simplify),
         &glsl.flat_arrays.then_some(Own("flatten arrays", |program, _| flatten_arrays::flatten(program))),
         &Structure,
+        &Own("check calls", lower::check_calls),
         // These go by the text as it is printed: which loops have an index, and which values have a variable.
         &Own("legalize loops and indices", indices::legalize),
         &Own("check that loops can end", loops::check_exits),

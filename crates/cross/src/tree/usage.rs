@@ -78,6 +78,10 @@ impl Usage {
         self.used[var.index()]
     }
 
+    pub(crate) fn computes(&self, expr: Expr) -> bool {
+        self.expr_seen[expr.index()]
+    }
+
     /// Whether a type is that of a value, local or member, and not only that of a global or of what a pointer points to.
     pub(crate) fn is_value_type(&self, ty: Ty) -> bool {
         self.mentions.get(ty.index()).is_some_and(|mention| mention.is_value)

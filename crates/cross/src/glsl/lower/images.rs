@@ -12,9 +12,6 @@ use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, 
 
 const SPARSE: Feature = extension(&["GL_ARB_sparse_texture2"], 450, NO_ES);
 const SHADOW_LOD: Feature = extension(&["GL_EXT_texture_shadow_lod"], 130, 320);
-/// glslang takes no offset into an array of depth images before GLSL 430, even with the extension.
-const SHADOW_LOD_WITH_OFFSET: Feature =
-    extension(&["GL_EXT_texture_shadow_lod"], 430, 320).called("an offset at a chosen level of this image");
 const GATHER: Feature = feature("gathering", core(400).or(&["GL_ARB_gpu_shader5"], 150), core(310));
 
 /// A call in the making.
@@ -208,7 +205,7 @@ impl Lower<'_, '_, '_> {
             *lod = None;
             *gradients = Some([self.program.float(gradient, 0.0); 2]);
         } else if lod.is_some() || native.arrayed && access.bias.is_some() {
-            self.need(if lacks_offset { &SHADOW_LOD_WITH_OFFSET } else { &SHADOW_LOD })?;
+            self.need(&SHADOW_LOD)?;
         } else if lacks_offset {
             let position = self.program.swizzle(coordinate, 0..native.dimensions());
             *gradients = Some(["dFdx", "dFdy"].map(|name| self.call_as(name, gradient, &[position])));

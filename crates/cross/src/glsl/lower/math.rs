@@ -202,10 +202,14 @@ impl Lower<'_, '_, '_> {
             return Ok(self.program.convert(value, result));
         }
         if self.lacks_narrow_functions(args) {
+            self.need(feature)?;
             return self.widened(args, |lower, args, result| Ok(lower.call_as(name, result, args)));
         }
-        self.need(feature)?;
-        Ok(self.call(name, args))
+        let call = self.call(name, args);
+        if !self.dialect.target.enable(feature) {
+            self.dialect.lacking_calls.push((call, *feature));
+        }
+        Ok(call)
     }
 
     /// Desktop GLSL has functions of 8-bit and 16-bit numbers only from 450 on, and OpenGL's extensions have few of them.

@@ -16,7 +16,7 @@ use super::features::*;
 use super::indices;
 use crate::error::Result;
 use crate::lower::Lowering;
-use crate::tree::{Base, Expr, ImageAccess, Kind, Type, Var};
+use crate::tree::{Base, Expr, ImageAccess, Kind, Program, Type, Usage, Var};
 
 type Lower<'a, 'm, 'o> = crate::lower::Lower<'a, 'm, Glsl<'o>>;
 
@@ -42,6 +42,17 @@ impl Lowering for Glsl<'_> {
             Kind::Zero if matches!(program.type_of(expr), Type::Pointer(_) | Type::CooperativeMatrix { .. }) => {
                 lower.null()
             }
+            // GLSL would take the memory behind a constant address for constant too.
+            Kind::Deref
+                if program.is_constant(program.arg(a, 0))
+                    && matches!(program[a].kind, Kind::Construct | Kind::Convert) =>
+            {
+                let pointer = program.named_temporary("pointer", program[a].ty);
+                program.store(pointer, a);
+                let pointer = program.load(pointer);
+                program.set_arg(expr, 0, pointer);
+                Ok(expr)
+            }
             Kind::AddressOf => Ok(lower.address_of(a)),
             Kind::Glsl(op) => lower.standard(op),
             Kind::Ext(set, number) => lower.vendor_set(set, number),
@@ -65,6 +76,19 @@ impl Lowering for Glsl<'_> {
     fn image_access(lower: &mut Lower<'_, '_, '_>, access: ImageAccess) -> Result<Expr> {
         lower.image_access(access)
     }
+}
+
+/// Refuses the calls that the version lacks, unless `Structure` has dropped them.
+pub(super) fn check_calls(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    if glsl.lacking_calls.is_empty() {
+        return Ok(());
+    }
+    let usage = Usage::new(program, false);
+    let Some(&(call, feature)) = glsl.lacking_calls.iter().find(|&&(call, _)| usage.computes(call)) else {
+        return Ok(());
+    };
+    program.origin = program[call].origin;
+    Err(glsl.target.refusal(program, &feature))
 }
 
 impl Lower<'_, '_, '_> {
