@@ -27,7 +27,8 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
         if !program.is_aggregate(ty) || !matches!(program[expr].kind, Kind::Ternary) && !needs_variable[expr.index()] {
             return Ok(expr);
         }
-        let (place, [condition, left, right]) = (program.temporary(ty), program.operands(expr));
+        let place = program.temporary(ty);
+        let [condition, left, right] = program.operands(expr);
         if matches!(program[expr].kind, Kind::Ternary) {
             let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
             program.emit(Stmt::branch(condition, accept, reject));
@@ -123,7 +124,8 @@ fn return_arrays_by_parameter(program: &mut Program<'_>) -> Result<()> {
         return Ok(());
     }
     program.rewrite(|program, expr| {
-        let (node, mut args) = (program[expr], program.arg_list(expr));
+        let node = program[expr];
+        let mut args = program.arg_list(expr);
         if !matches!(node.kind, Kind::Call(callee) if results.contains_key(&callee)) {
             return Ok(expr);
         }

@@ -29,7 +29,8 @@ fn offset(member: &Member) -> u32 {
 
 /// How many vectors a matrix is stored as, their length, and the distance between them.
 fn vectors(matrix: Number, decorations: &Decorations) -> (u32, u32, u32) {
-    let (columns, rows) = (matrix.columns.into(), matrix.components.into());
+    let columns = matrix.columns.into();
+    let rows = matrix.components.into();
     let stride = decorations.get(Decoration::MatrixStride).unwrap_or(0);
     if decorations.has(Decoration::RowMajor) { (rows, columns, stride) } else { (columns, rows, stride) }
 }

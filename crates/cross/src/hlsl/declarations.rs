@@ -186,7 +186,8 @@ fn constant_buffer(printer: &mut HlslPrinter<'_>, block: Ty, resource: &Resource
 
 fn function(printer: &mut HlslPrinter<'_>, handle: Func, shared_ids: &HashSet<u32>) {
     let program = printer.program;
-    let (function, is_entry) = (&program[handle], handle == program.entry.function);
+    let function = &program[handle];
+    let is_entry = handle == program.entry.function;
     printer.gap();
     if is_entry {
         printer.out.push_str(&printer.dialect.attributes);

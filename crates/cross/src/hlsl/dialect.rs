@@ -87,7 +87,8 @@ impl<'o> Hlsl<'o> {
 
 impl Dialect for Hlsl<'_> {
     fn ty(printer: &mut Printer<'_, Self>, ty: Ty) {
-        let (program, hlsl) = (printer.program, &printer.dialect);
+        let program = printer.program;
+        let hlsl = &printer.dialect;
         match program[program.innermost(ty)] {
             Type::Void => printer.push("void"),
             Type::Number(number) => types::write_number(&mut printer.out, &hlsl.target, number),

@@ -147,7 +147,7 @@ impl Chooser<'_> {
                 self.target.need(program, ShaderModel::V4_0, "derivatives in a loop that is not simply counted")?;
             }
         }
-        let can_roll = !self.must_unroll && !(self.target.is_legacy() && has_derivatives);
+        let can_roll = !(self.must_unroll || self.target.is_legacy() && has_derivatives);
         Ok(match repeat.hint {
             Some(Hint::Unroll) if is_within(MAX_UNROLLED) => Some(Hint::Unroll),
             Some(Hint::DontUnroll) if can_roll => Some(Hint::DontUnroll),

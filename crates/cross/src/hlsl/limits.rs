@@ -129,10 +129,8 @@ impl Checker<'_, '_> {
             _ if works_on_bits(program, expr) && reads_variable(program, expr) => {
                 return excess(ShaderModel::V4_0, "operations on bits");
             }
-            Kind::Literal(bits) if !self.hlsl.target.is_chosen && program.number_of(expr).base != Base::Float => {
-                if program.number_of(expr).sign_extend(bits.0).unsigned_abs() > LARGEST_LEGACY_INTEGER {
-                    return excess(ShaderModel::V4_0, "integers of more than 24 bits");
-                }
+            _ if !self.hlsl.target.is_chosen && is_too_large_for_float(program, expr) => {
+                return excess(ShaderModel::V4_0, "integers of more than 24 bits");
             }
             _ => {}
         }
@@ -183,6 +181,12 @@ impl Checker<'_, '_> {
         }
         Ok(())
     }
+}
+
+fn is_too_large_for_float(program: &Program<'_>, expr: Expr) -> bool {
+    let number = program.number_of(expr);
+    let is_large = |bits| number.sign_extend(bits).unsigned_abs() > LARGEST_LEGACY_INTEGER;
+    program.as_literal(expr).is_some_and(is_large) && number.base != Base::Float
 }
 
 fn works_on_bits(program: &Program<'_>, expr: Expr) -> bool {

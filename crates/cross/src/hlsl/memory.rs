@@ -125,7 +125,8 @@ fn copy_parts(program: &mut Program<'_>, target: Expr, source: Expr) -> Result<(
 
 /// The buffer that a place is in, and where.
 pub(super) fn locate(program: &mut Program<'_>, hlsl: &Hlsl<'_>, place: Expr) -> Result<(Expr, Address)> {
-    let (mut block, mut part) = (None, place);
+    let mut block = None;
+    let mut part = place;
     while program.is_place(part) {
         block = program.as_struct(program[part].ty).map(|_| part).or(block);
         part = program.arg(part, 0);
@@ -133,7 +134,8 @@ pub(super) fn locate(program: &mut Program<'_>, hlsl: &Hlsl<'_>, place: Expr) ->
     let (block, var) = block
         .zip(program.root(place))
         .ok_or_else(|| program.unsupported("an array of buffers cannot be read or written as a whole"))?;
-    let (mut address, whole) = (Address::of(program, place), program.place(*hlsl.aliases.get(&var).unwrap_or(&var)));
+    let mut address = Address::of(program, place);
+    let whole = program.place(*hlsl.aliases.get(&var).unwrap_or(&var));
     address.steps.retain(|step| step.1 != 0);
     Ok((interface::with_indices(program, whole, block), address))
 }
@@ -142,7 +144,8 @@ pub(super) fn locate(program: &mut Program<'_>, hlsl: &Hlsl<'_>, place: Expr) ->
 pub(super) fn distance(program: &mut Program<'_>, address: &Address, unit: u32) -> Expr {
     let mut terms = Args::new();
     for &(index, stride) in &address.steps {
-        let (index, factor) = (program.convert(index, Number::UINT), program.uint(stride / unit));
+        let index = program.convert(index, Number::UINT);
+        let factor = program.uint(stride / unit);
         terms.push(if stride == unit { index } else { program.binary(BinaryOp::Mul, index, factor) });
     }
     if terms.is_empty() || address.offset >= unit {
@@ -268,7 +271,8 @@ impl Access<'_, '_> {
 
     fn read_words(&mut self, address: &Address, count: u8) -> Expr {
         if !self.has_registers {
-            let (ty, at) = (self.program.intern(Number::UINT.with_components(count)), self.word_address(address));
+            let ty = self.program.intern(Number::UINT.with_components(count));
+            let at = self.word_address(address);
             let name = method_name(["Load", "Load2", "Load3", "Load4"], count);
             return self.program.method(name, ty, &[self.memory, at], self.effects);
         }
@@ -307,7 +311,8 @@ impl Access<'_, '_> {
         }
         let Some(number) = self.whole(address) else {
             for index in 0..self.part_count(address.ty)? {
-                let (address, part) = (address.part(self.program, index), self.program.part(value, index));
+                let address = address.part(self.program, index);
+                let part = self.program.part(value, index);
                 self.write(&address, part)?;
             }
             return Ok(());
@@ -326,8 +331,10 @@ impl Access<'_, '_> {
         }
         // Another invocation may own the rest of the word.
         self.hlsl.target.need(self.program, ShaderModel::V5_0, "stores of less than 32 bits")?;
-        let (bits, shift) = (self.cast(value, number.with_base(Base::Uint)), self.bit_in_word(address));
-        let (bits, mask) = (self.program.convert(bits, Number::UINT), self.program.uint((1 << number.bits) - 1));
+        let bits = self.cast(value, number.with_base(Base::Uint));
+        let shift = self.bit_in_word(address);
+        let bits = self.program.convert(bits, Number::UINT);
+        let mask = self.program.uint((1 << number.bits) - 1);
         let [bits, mask] = [bits, mask].map(|each| self.shifted(BinaryOp::ShiftLeft, each, shift));
         let others = self.program.unary(UnaryOp::Complement, mask);
         self.program.anchor(bits);

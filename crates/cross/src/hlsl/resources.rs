@@ -27,7 +27,8 @@ pub(super) fn prune(program: &mut Program<'_>, hlsl: &Hlsl<'_>) {
 }
 
 fn register_class(program: &Program<'_>, hlsl: &Hlsl<'_>, var: Var) -> Option<Register> {
-    let (variable, ty) = (&program[var], program.innermost(program[var].ty));
+    let variable = &program[var];
+    let ty = program.innermost(program[var].ty);
     let is_read_only = || {
         variable.decorations.has(Decoration::NonWritable)
             || program.members(ty).iter().all(|member| member.decorations.has(Decoration::NonWritable))
@@ -60,7 +61,8 @@ pub(super) fn lowest_model_in_use(program: &Program<'_>) -> ShaderModel {
 
 /// The first model that can declare a resource, and what earlier ones lack.
 fn lowest_model(program: &Program<'_>, var: Var) -> (ShaderModel, &'static str) {
-    let (ty, class) = (program[var].ty, program[var].class());
+    let ty = program[var].ty;
+    let class = program[var].class();
     let image = program.as_image(ty);
     let is = |test: fn(Image) -> bool| image.is_some_and(test);
     match () {

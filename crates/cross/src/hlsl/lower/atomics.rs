@@ -70,7 +70,8 @@ impl Lower<'_, '_, '_> {
 
     fn atomic(&mut self, op: Op, name: &str, place: Expr) -> Result<Expr> {
         let [_, _, _, value, new, expected] = self.program.operands(self.expr);
-        let (mut cell, number) = (self.cell(place)?, self.program.number_of(place));
+        let mut cell = self.cell(place)?;
+        let number = self.program.number_of(place);
         let meant = match op {
             Op::AtomicSMin | Op::AtomicSMax => number.with_base(Base::Int),
             Op::AtomicUMin | Op::AtomicUMax => number.with_base(Base::Uint),
@@ -102,7 +103,8 @@ impl Lower<'_, '_, '_> {
 
     /// Emits the operation, and gives the value that it found.
     fn interlocked(&mut self, name: &str, cell: &Cell, values: &[Expr]) -> Expr {
-        let (old, is_method) = (self.out_argument("old", cell.number), cell.args.len() == 2);
+        let old = self.out_argument("old", cell.number);
+        let is_method = cell.args.len() == 2;
         let name = format!("Interlocked{name}{}", if is_method && cell.number.bits == 64 { "64" } else { "" });
         let args: Args = cell.args.iter().chain(values).copied().chain([old]).collect();
         if is_method {

@@ -28,7 +28,8 @@ impl Lower<'_, '_, '_> {
 
     /// `image[position]`, which the printer spells.
     fn texel(&mut self, image: Expr, ty: Image, coordinate: Expr, sample: Option<Expr>) -> Expr {
-        let (texel, position) = (self.program.intern(types::texel(ty)), self.texel_position(ty, coordinate));
+        let texel = self.program.intern(types::texel(ty));
+        let position = self.texel_position(ty, coordinate);
         let args: Args = [image].into_iter().chain(sample.filter(|_| ty.multisampled)).chain([position]).collect();
         self.program.add(Kind::Op(Op::ImageTexelPointer), texel, &args)
     }
@@ -38,7 +39,8 @@ impl Lower<'_, '_, '_> {
         let from = self.program.number_of(texel);
         let mut parts = Args::from_slice(&[self.program.swizzle(texel, 0..from.components.min(to.components))]);
         for component in from.components..to.components {
-            let (scalar, value) = (from.with_components(1), u8::from(component == 3));
+            let scalar = from.with_components(1);
+            let value = u8::from(component == 3);
             parts.push(if from.is_integer() {
                 self.program.literal(scalar, value.into())
             } else {
@@ -50,7 +52,8 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn image_access(&mut self, access: ImageAccess) -> Result<Expr> {
-        let (texture, mut texel) = (self.program.texture_in(access.image), types::texel(access.ty));
+        let texture = self.program.texture_in(access.image);
+        let mut texel = types::texel(access.ty);
         if let (Op::ImageWrite, Some(value)) = (access.op, access.value) {
             let place = self.texel(texture, access.ty, access.coordinate, access.sample);
             let value = self.resized(value, texel);
@@ -68,8 +71,8 @@ impl Lower<'_, '_, '_> {
         if self.dialect.target.is_legacy() {
             return self.legacy_sample(texture, access);
         }
-        let (mut args, is_gather) =
-            (Args::from_slice(&[texture]), matches!(access.op, Op::ImageGather | Op::ImageDrefGather));
+        let mut args = Args::from_slice(&[texture]);
+        let is_gather = matches!(access.op, Op::ImageGather | Op::ImageDrefGather);
         let (name, rest) = if is_load {
             self.load_texel(access)?
         } else {
@@ -86,10 +89,12 @@ impl Lower<'_, '_, '_> {
             return Ok(self.resized(value, self.result()));
         }
         self.need(ShaderModel::V5_0, "sparse textures")?;
-        let (status, texel) = (self.out_argument("status", Number::UINT), self.program.intern(texel));
+        let status = self.out_argument("status", Number::UINT);
+        let texel = self.program.intern(texel);
         args.push(status);
         let value = self.program.method(name, texel, &args, self.program[self.expr].effects | Effects::WRITES);
-        let (value, wanted) = (self.program.anchor(value), self.program.part_type(self.ty(), 1));
+        let value = self.program.anchor(value);
+        let wanted = self.program.part_type(self.ty(), 1);
         let value = self.resized(value, self.program.as_number(wanted).unwrap_or(Number::FLOAT));
         let status = self.program.load(status);
         Ok(self.program.pair(self.ty(), status, value))
@@ -236,8 +241,8 @@ impl Lower<'_, '_, '_> {
         };
         let mut args = Args::from_slice(&[sampler, position]);
         if let Some(last) = last {
-            let (zero, unused) =
-                (self.program.float(Number::FLOAT, 0.0), 3 - access.ty.dimensions() - u8::from(compares));
+            let zero = self.program.float(Number::FLOAT, 0.0);
+            let unused = 3 - access.ty.dimensions() - u8::from(compares);
             let padding = std::iter::repeat_n(zero, unused.into());
             let parts: Args = [position].into_iter().chain(padding).chain(reference).chain([last]).collect();
             args[1] = self.program.vector(Number::FLOAT.with_components(4), &parts);

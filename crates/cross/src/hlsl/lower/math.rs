@@ -116,7 +116,8 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
-        let ([a, b, c], result) = (self.program.operands(self.expr), self.result());
+        let [a, b, c] = self.program.operands(self.expr);
+        let result = self.result();
         Ok(match op {
             GlslOp::FSign | GlslOp::SSign => self.sign(a),
             GlslOp::Fma if result.bits == 64 => self.call("fma", &[a, b, c]),

@@ -24,7 +24,8 @@ impl Lowering for Hlsl<'_> {
     const NAME: &'static str = "HLSL";
 
     fn any(lower: &mut Lower<'_, '_, '_>) -> Result<Expr> {
-        let (program, expr) = (&mut *lower.program, lower.expr);
+        let program = &mut *lower.program;
+        let expr = lower.expr;
         let [a, b] = program.operands(expr);
         match program[expr].kind {
             Kind::Binary(op) => lower.binary_operator(op, a, b),
@@ -118,7 +119,8 @@ impl Lower<'_, '_, '_> {
         let (buffer, address) = memory::locate(self.program, self.dialect, array)?;
         let size = self.out_argument("size", Number::UINT);
         self.run_method("GetDimensions", &[buffer, size]);
-        let (mut bytes, stride) = (self.program.load(size), address.stride(self.program).max(1));
+        let mut bytes = self.program.load(size);
+        let stride = address.stride(self.program).max(1);
         if address.offset != 0 {
             bytes = self.with_constant(BinaryOp::Sub, bytes, address.offset.into());
         }

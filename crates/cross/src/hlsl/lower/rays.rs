@@ -53,7 +53,8 @@ fn property(op: Op, is_committed: bool) -> Option<&'static str> {
 
 impl Lower<'_, '_, '_> {
     pub(super) fn ray_query(&mut self, op: Op) -> Result<Option<Expr>> {
-        let (node, args) = (self.program[self.expr], self.program.arg_list(self.expr));
+        let node = self.program[self.expr];
+        let args = self.program.arg_list(self.expr);
         let is_committed = self.program.as_literal(self.program.arg(self.expr, 1)) == Some(1);
         let value = if op == Op::RayQueryInitializeKHR {
             let [query, scene, flags, mask, ray @ ..] = self.program.operands::<8>(self.expr);

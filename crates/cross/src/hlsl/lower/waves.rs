@@ -89,7 +89,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn lanes_between(&mut self, without: Option<Lanes>, with: Lanes) -> Expr {
-        let (without, with) = (without.map(|lanes| self.ballot_of(lanes)), self.ballot_of(with));
+        let without = without.map(|lanes| self.ballot_of(lanes));
+        let with = self.ballot_of(with);
         without.map_or(with, |without| self.program.binary(BinaryOp::BitXor, with, without))
     }
 
@@ -102,7 +103,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn read_lane(&mut self, value: Expr, op: BinaryOp, distance: Expr) -> Expr {
-        let (own, distance) = (self.lane_index(), self.with_32_bits(distance, Base::Uint));
+        let own = self.lane_index();
+        let distance = self.with_32_bits(distance, Base::Uint);
         let lane = self.program.binary(op, own, distance);
         self.call("WaveReadLaneAt", &[value, lane])
     }

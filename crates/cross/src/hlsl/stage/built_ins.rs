@@ -121,7 +121,8 @@ impl Connector<'_, '_, '_> {
         program.rewrite_statements(|program, stmt| {
             if matches!(stmt, Stmt::Value(expr) if matches!(program[expr].kind, Kind::Op(Op::DemoteToHelperInvocation)))
             {
-                let (place, yes) = (program.place(helper), program.bool(true));
+                let place = program.place(helper);
+                let yes = program.bool(true);
                 program.store(place, yes);
             }
             program.emit(stmt);
@@ -146,15 +147,16 @@ impl Connector<'_, '_, '_> {
         let Some((semantic, number, model)) = self.system_value(built_in) else { return self.computed(var, built_in) };
         self.hlsl.target.need(self.program, model, semantic)?;
         let ty = self.program.intern(number);
-        let (mut decorations, mut semantic_text) = (Decorations::default(), String::from(semantic));
+        let mut decorations = Decorations::default();
+        let mut semantic_text = String::from(semantic);
         let mut piece = Piece::whole(self.program, var);
         let is_input = self.program[var].class() == Some(Class::Input);
         match built_in {
             BuiltIn::ClipDistance | BuiltIn::CullDistance => return self.distances(fields, var, semantic),
             BuiltIn::PrimitiveId | BuiltIn::InvocationId if is_input && self.program.entry.stage == Stage::Geometry => {
                 let form = Parameter { semantic: Some(semantic), ..Parameter::default() };
-                let (source, place) =
-                    (self.parameter("system_value", ty, Storage::Parameter, form), self.program.place(var));
+                let source = self.parameter("system_value", ty, Storage::Parameter, form);
+                let place = self.program.place(var);
                 let value = self.program.load(source);
                 let value = self.program.convert(value, self.program.number_of(place));
                 self.prologue.push(Stmt::Store { place, value });
@@ -217,28 +219,33 @@ impl Connector<'_, '_, '_> {
     fn legacy_face(&mut self, front_facing: Var) -> Var {
         let ty = self.program.intern(Number::FLOAT);
         let face = self.program.add_global("spvFace", ty, Storage::Global(Class::Private));
-        let (sign, zero) = (self.program.read(face), self.program.zero(ty));
-        let (place, value) = (self.program.place(front_facing), self.program.binary(BinaryOp::Greater, sign, zero));
+        let sign = self.program.read(face);
+        let zero = self.program.zero(ty);
+        let place = self.program.place(front_facing);
+        let value = self.program.binary(BinaryOp::Greater, sign, zero);
         self.prologue.push(Stmt::Store { place, value });
         face
     }
 
     fn update(&mut self, place: Expr, op: BinaryOp, operand: Expr) -> Stmt {
-        let (old, operand) = (self.program.load(place), self.program.convert(operand, self.program.number_of(place)));
+        let old = self.program.load(place);
+        let operand = self.program.convert(operand, self.program.number_of(place));
         Stmt::Store { place, value: self.program.binary(op, old, operand) }
     }
 
     /// Makes up for where Direct3D's value is not Vulkan's.
     fn adjust(&mut self, var: Var, built_in: BuiltIn) {
-        let (place, is_legacy) = (self.program.place(var), self.hlsl.target.is_legacy());
+        let place = self.program.place(var);
+        let is_legacy = self.hlsl.target.is_legacy();
         let stmt = match built_in {
             BuiltIn::FragCoord if is_legacy => {
-                let (xy, half) =
-                    (self.program.swizzle(place, 0..2), self.program.float(Number::FLOAT.with_components(2), 0.5));
+                let xy = self.program.swizzle(place, 0..2);
+                let half = self.program.float(Number::FLOAT.with_components(2), 0.5);
                 self.update(xy, BinaryOp::Add, half)
             }
             BuiltIn::FragCoord => {
-                let (place, one) = (self.program.swizzle(place, [3]), self.program.float(Number::FLOAT, 1.0));
+                let place = self.program.swizzle(place, [3]);
+                let one = self.program.float(Number::FLOAT, 1.0);
                 let w = self.program.load(place);
                 Stmt::Store { place, value: self.program.binary(BinaryOp::Div, one, w) }
             }
@@ -274,10 +281,12 @@ impl Connector<'_, '_, '_> {
         let ty = self.program.intern(FLOAT4);
         let shift = self.program.add_global("gl_HalfPixel", ty, Storage::Global(Class::UniformConstant));
         for (component, op) in [(0, BinaryOp::Sub), (1, BinaryOp::Add)] {
-            let (shift, whole) = (self.program.read(shift), self.program.load(position));
-            let (shift, w) = (self.program.swizzle(shift, [component]), self.program.swizzle(whole, [3]));
-            let (place, distance) =
-                (self.program.swizzle(position, [component]), self.program.binary(BinaryOp::Mul, shift, w));
+            let shift = self.program.read(shift);
+            let whole = self.program.load(position);
+            let shift = self.program.swizzle(shift, [component]);
+            let w = self.program.swizzle(whole, [3]);
+            let place = self.program.swizzle(position, [component]);
+            let distance = self.program.binary(BinaryOp::Mul, shift, w);
             let stmt = self.update(place, op, distance);
             self.epilogue.push(stmt);
         }
@@ -291,7 +300,8 @@ impl Connector<'_, '_, '_> {
             decorations: [(Decoration::Offset, index * 4)].into_iter().collect(),
         };
         let members = (0..).zip(members).map(member).collect();
-        let (name, decorations) = (self.program.texts.intern(name), [(Decoration::Block, 0)].into_iter().collect());
+        let name = self.program.texts.intern(name);
+        let decorations = [(Decoration::Block, 0)].into_iter().collect();
         let ty = self.program.add_struct(StructDef { name, decorations, members, ..StructDef::default() });
         let var = self.program.add_global(prefix, ty, Storage::Global(Class::Uniform));
         self.program.place(var)
@@ -314,7 +324,8 @@ impl Connector<'_, '_, '_> {
     }
 
     fn computed(&mut self, var: Var, built_in: BuiltIn) -> Result<()> {
-        let (ty, options) = (self.program[var].ty, self.hlsl.options);
+        let ty = self.program[var].ty;
+        let options = self.hlsl.options;
         let value = match built_in {
             BuiltIn::PointSize if options.point_size_compat => return Ok(()),
             BuiltIn::PointCoord if options.point_coord_compat => {
@@ -337,7 +348,8 @@ impl Connector<'_, '_, '_> {
                 self.program.binary(BinaryOp::Equal, coverage, none)
             }
             BuiltIn::SamplePosition => {
-                let (sample, half) = (self.input(BuiltIn::SampleId), self.program.float(Number::FLOAT, 0.5));
+                let sample = self.input(BuiltIn::SampleId);
+                let half = self.program.float(Number::FLOAT, 0.5);
                 let from_centre = self.program.intrinsic("GetRenderTargetSamplePosition", ty, &[sample]);
                 self.program.binary(BinaryOp::Add, from_centre, half)
             }

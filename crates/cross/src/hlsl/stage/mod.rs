@@ -122,7 +122,8 @@ impl Connector<'_, '_, '_> {
                 body.extend(copies.into_iter().chain([Stmt::Return(Some(value))]));
             }
         }
-        let (name, parameters) = (self.program.texts.reserve("main"), std::mem::take(&mut self.parameters));
+        let name = self.program.texts.reserve("main");
+        let parameters = std::mem::take(&mut self.parameters);
         let main =
             self.add_function(Function { name, fixed_name: true, result, parameters, body, ..Function::default() });
         self.program.call_order.push(main);
