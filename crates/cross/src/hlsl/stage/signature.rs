@@ -276,12 +276,8 @@ impl Connector<'_, '_, '_> {
         if !self.hlsl.target.is_legacy() {
             return Ok(());
         }
-        if count > 4 || fields.iter().any(|field| field.decorations.get(Decoration::Index) > Some(0)) {
-            self.hlsl.target.need(
-                self.program,
-                ShaderModel::V4_0,
-                "more than 4 render targets, or a second source for blending",
-            )?;
+        if count > 4 {
+            self.hlsl.target.need(self.program, ShaderModel::V4_0, "more than 4 render targets")?;
         }
         for field in fields.iter_mut() {
             if self.program.as_number(field.ty).is_some_and(Number::is_integer) {
