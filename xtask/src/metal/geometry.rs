@@ -40,9 +40,10 @@ fn mode(module: &Module, mode: ExecutionMode) -> Option<u32> {
     modes.find(|own| own.mode == mode).map(|own| own.parameters.first().copied().unwrap_or(0))
 }
 
-/// The mock declares most functions of textures, and cannot run them.
+/// The mock only declares ray queries and most functions of textures, and cannot run them.
 pub(super) fn can_run(case: &Case) -> bool {
     case.translation.slots.iter().all(|slot| slot.table == MslTable::Buffer)
+        && !case.translation.source.contains("raytracing::")
 }
 
 struct Stage<'c> {

@@ -171,10 +171,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     ensure!(!is_whole || identical >= REQUIRED_RUNS, "too few kernels give lavapipe's bytes");
 
     let stages = cases.iter().filter(|case| case.group == Group::Geometry);
-    let (mut stages, with_textures): (Vec<&Case>, Vec<&Case>) = stages.partition(|case| geometry::can_run(case));
+    let (mut stages, others): (Vec<&Case>, Vec<&Case>) = stages.partition(|case| geometry::can_run(case));
     let mut outcomes = host::judge_all(&stages, arguments.standard(), &geometry::judge)?;
-    stages.extend(with_textures);
-    outcomes.resize_with(stages.len(), || Outcome::NoVerdict("the mock cannot run textures".into()));
+    stages.extend(others);
+    outcomes.resize_with(stages.len(), || Outcome::NoVerdict("the mock cannot run textures or ray queries".into()));
     report("geometry stages", "the interpreter's vertices and strips", &stages, outcomes, arguments).map(drop)
 }
 
