@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use spirv_kit_cross::{ErrorKind, GlslOptions, GlslSlotKind, build_combined_image_samplers, glsl};
 use spirv_kit_grammar::Decoration;
-use spirv_kit_ir::{Editor, Id, Module};
+use spirv_kit_ir::{Editor, Module, Section, view};
 
 use self::support::module;
 
@@ -63,8 +63,7 @@ fn slots_are_reported_and_do_not_collide() {
 #[test]
 fn a_name_that_the_caller_chose_is_kept() {
     let module = sample("varyings-fragment");
-    let is_input = |id: &Id| module.name(*id) == Some(b"st");
-    let input = module.entry_points().flat_map(|entry| entry.interface.iter().copied()).find(is_input).unwrap();
+    let input = module.views::<view::Name>(Section::Names).find(|name| name.name == b"st").unwrap().target;
     let mut options = options(330, false);
     let by_location = glsl(&module, &options).unwrap();
     assert!(!by_location.has_varying_locations);
