@@ -17,6 +17,7 @@ mod install;
 mod lavapipe;
 #[cfg(test)]
 mod manifests;
+mod matrix;
 mod metal;
 mod opencl;
 mod optimize;
@@ -54,11 +55,15 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Translate the corpus, and have compilers judge the output.
     Cross(cross::Arguments),
+    /// Link translated pairs of vertex and fragment shaders in Mesa and WebGL.
+    Pairs(cross::pairs::Arguments),
+    /// Translate a shader for each instruction and type to each target, and compile the text.
+    Matrix(matrix::Arguments),
     /// Compare verdicts with the reference on mutants of the corpus.
     Differential(differential::Arguments),
     /// Check the interpreter, or an optimizer, against the Vulkan driver lavapipe.
     Lavapipe(lavapipe::Arguments),
-    /// Have clang check and run our MSL, with a stand-in for Metal's library.
+    /// Have clang check and run our MSL, with a mock header for Metal's library.
     Metal(metal::Arguments),
     /// Compile the OpenCL C sources of test-data/ apart, link them, and have the reference validate the result.
     Opencl,
@@ -108,6 +113,8 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Coverage(arguments) => coverage::run(&arguments),
         Task::Released => released::run(),
         Task::Cross(arguments) => cross::run(&arguments),
+        Task::Pairs(arguments) => cross::pairs::run(&arguments),
+        Task::Matrix(arguments) => matrix::run(&arguments),
         Task::Differential(arguments) => differential::run(&arguments),
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),

@@ -2,16 +2,16 @@
 
 mod support;
 
-use spirv_kit_cross::{Error, ErrorKind, HlslInterface, HlslOptions, hlsl};
+use spirv_kit_cross::{Error, ErrorKind, HlslOptions, HlslTranslation, ShaderModel, hlsl};
 
 fn options(shader_model: u32) -> HlslOptions {
     let mut options = HlslOptions::default();
-    options.shader_model = shader_model;
+    options.shader_model = Some(shader_model.try_into().unwrap());
     options
 }
 
-fn interface(name: &str, options: &HlslOptions) -> Result<HlslInterface, Error> {
-    Ok(hlsl(&support::sample("hlsl", name), options)?.hlsl.unwrap())
+fn interface(name: &str, options: &HlslOptions) -> Result<HlslTranslation, Error> {
+    hlsl(&support::sample("hlsl", name), options)
 }
 
 /// Each as `name bN space`, with `-` for a register that the compiler chooses.
@@ -35,6 +35,15 @@ fn slots_are_those_in_the_text() {
 }
 
 #[test]
+fn registers_that_would_collide_move() {
+    assert_eq!(slots("array-overlap", &options(60)), ["t t0 0", "_t_sampler s0 0", "u t4 0", "_u_sampler s4 0"]);
+    assert_eq!(slots("sets-collide", &options(50)), ["_3 u1 0", "A b0 0", "B b1 0", "C b2 0"]);
+    let bindings =
+        interface("sets-collide", &options(50)).unwrap().slots.into_iter().map(|slot| (slot.set, slot.binding));
+    assert_eq!(Vec::from_iter(bindings), [(2, Some(0)), (0, Some(0)), (1, Some(0)), (1, Some(0))]);
+}
+
+#[test]
 fn buffers_at_one_binding_share_a_slot() {
     assert_eq!(slots("remainders", &options(50)), ["data u3 0", "data u3 0"]);
     let slots = interface("remainders", &options(50)).unwrap().slots;
@@ -42,9 +51,22 @@ fn buffers_at_one_binding_share_a_slot() {
 }
 
 #[test]
-fn the_model_that_the_text_needs_is_reported() {
-    assert_eq!(interface("legacy-fragment", &options(30)).unwrap().shader_model, 30);
-    assert_eq!(interface("legacy-bits", &options(30)).unwrap().shader_model, 40);
+fn the_lowest_model_is_taken_and_reported() {
+    use ShaderModel::{V3_0, V4_0, V5_0, V5_1, V6_0, V6_5, V6_7};
+    let cases = [
+        ("legacy-fragment", V3_0),
+        ("legacy-bits", V4_0),
+        ("refuse-legacy-depth", V4_0),
+        ("textures", V5_0),
+        ("refuse-texture-index", V5_1),
+        ("waves", V6_0),
+        ("mesh", V6_5),
+        ("refuse-old-model", V6_7),
+    ];
+    for (name, model) in cases {
+        let picked = interface(name, &HlslOptions::default()).unwrap();
+        assert_eq!(picked, interface(name, &options(model.into())).unwrap(), "{name}");
+    }
 }
 
 #[test]
@@ -58,7 +80,7 @@ fn an_error_names_the_instruction_and_the_lowest_model() {
         assert!(error.inst().is_some());
         interface(name, &options(lowest)).unwrap();
     }
-    assert_eq!(interface("vertex", &options(52)).unwrap_err().kind(), ErrorKind::Options);
+    assert_eq!(ShaderModel::try_from(52).unwrap_err().kind(), ErrorKind::Options);
 }
 
 #[test]
@@ -66,7 +88,8 @@ fn damaged_modules_give_text_or_an_error() {
     for folder in ["hlsl", "glsl"] {
         support::survives_damage(folder, |module, random| {
             let mut options = options([30, 50, 65, 68][random.usize(..4)]);
-            options.enable_16bit_types = options.shader_model == 68;
+            options.enable_16bit_types = options.shader_model == Some(ShaderModel::V6_8);
+            options.shader_model.take_if(|_| random.usize(..4) == 0);
             options.common.remove_unused_variables = random.bool();
             hlsl(module, &options).is_ok()
         });

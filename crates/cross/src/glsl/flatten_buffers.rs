@@ -2,13 +2,13 @@
 
 use spirv_kit_grammar::{Op, StorageClass};
 
-use super::features::Target;
+use super::dialect::Glsl;
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Length, Number, Program, Storage, Type, Var};
 
 /// Each becomes `uniform vec4 Block[n]`, with the bytes that the buffer had.
-pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> {
+pub(super) fn flatten(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
     let mut arrays = HashMap::<Var, Var>::default();
     for position in 0..program.globals.len() {
         let var = program.globals[position];
@@ -16,15 +16,16 @@ pub(super) fn flatten(program: &mut Program<'_>, target: &Target) -> Result<()> 
             continue;
         }
         program.blame(program[var].id);
-        let Some(handle) = program.as_struct(program[var].ty).filter(|_| !target.vulkan) else {
+        let Some(handle) = program.as_struct(program[var].ty).filter(|_| !glsl.target.vulkan) else {
             return Err(program
                 .unsupported("uniform buffers can be flattened only outside arrays and without Vulkan semantics"));
         };
-        let (place, mut bases) = (program.place(var), Vec::new());
+        let place = program.place(var);
+        let mut bases = Vec::new();
         let whole = Address::of(program, place);
         let size = measure(program, &whole, &mut bases)?;
         let base = if bases.iter().all(|&base| base == bases[0]) { bases.first().copied() } else { None };
-        let element = program.intern(Number::scalar(base.unwrap_or(Base::Float), 32).with_lanes(4));
+        let element = program.intern(Number::scalar(base.unwrap_or(Base::Float), 32).with_components(4));
         let ty = program.intern(Type::Array { element, length: Length::Fixed(size.div_ceil(16).max(1)), stride: 0 });
         let array = program.add_variable(ty, Storage::Global(StorageClass::UniformConstant));
         (program[array].id, program[array].name) = (program[handle].id, program[handle].name);
@@ -63,11 +64,11 @@ fn measure(program: &mut Program<'_>, address: &Address, bases: &mut Vec<Base>) 
 }
 
 fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr> {
-    let lane = address.offset % 16 / 4;
+    let component = address.offset % 16 / 4;
     let is_aligned = address.steps.iter().all(|step| step.1 % 16 == 0);
     let in_one_vector = |number: &Number| {
         number.is_scalar()
-            || !number.is_matrix() && is_aligned && !address.row_major && lane + u32::from(number.lanes) <= 4
+            || !number.is_matrix() && is_aligned && !address.row_major && component + u32::from(number.components) <= 4
     };
     let Some(number) = program.as_number(address.ty).filter(in_one_vector) else {
         let mut parts = Args::new();
@@ -85,15 +86,13 @@ fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr
     let array = program.place(array);
     let place = if is_aligned {
         let vector = program.element(array, index);
-        program.swizzle(vector, (0..number.lanes).map(|next| lane as u8 + next))
+        program.swizzle(vector, (0..number.components).map(|next| component as u8 + next))
     } else {
         let four = program.int(4);
-        let (vector, lane) = (
-            program.binary(BinaryOp::Div, index, four),
-            program.add(Kind::Op(Op::SMod), program[four].ty, &[index, four]),
-        );
+        let vector = program.binary(BinaryOp::Div, index, four);
+        let component = program.add(Kind::Op(Op::SMod), program[four].ty, &[index, four]);
         let vector = program.element(array, vector);
-        program.element(vector, lane)
+        program.element(vector, component)
     };
     let value = program.load(place);
     Ok(program.bit_cast(value, number))
@@ -101,7 +100,8 @@ fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr
 
 /// `index * factor + rest`, as an `int`.
 pub(super) fn multiply_add(program: &mut Program<'_>, index: Expr, factor: u32, rest: Expr) -> Expr {
-    let (index, rest) = (program.convert(index, Number::INT), program.convert(rest, Number::INT));
+    let index = program.convert(index, Number::INT);
+    let rest = program.convert(rest, Number::INT);
     let product = match program.as_literal(index) {
         Some(index) => program.literal(Number::INT, index * u64::from(factor)),
         None if factor == 1 => index,

@@ -4,122 +4,106 @@ mod blocks;
 mod built_ins;
 mod declarations;
 mod dialect;
+mod extensions;
 mod features;
 mod flatten_arrays;
 mod flatten_buffers;
-mod header;
+mod indices;
 mod interlock;
 mod keywords;
 mod legacy;
+mod loops;
 mod lower;
+mod narrow;
 mod options;
 mod packing;
+mod polyfills;
 mod precision;
+mod print;
 mod qualifiers;
+mod resources;
+mod row_major;
+mod slots;
+mod stage;
 mod tessellation;
 mod types;
 mod variables;
+mod varyings;
+mod version;
 
-use spirv_kit_grammar::{Op, SourceLanguage};
 use spirv_kit_ir::Module;
 
 use self::dialect::Glsl;
-use self::features::{Target, Version};
-pub use self::options::GlslOptions;
-use crate::error::Result;
+use self::features::Target;
+pub use self::options::{GlslOptions, GlslTranslation};
+pub use self::slots::{GlslSlot, GlslSlotKind};
+use crate::Error;
+use crate::gate::Gate;
 use crate::lift::{self, Integers, Language};
+use crate::lower::LowerInstructions;
 use crate::print::Printer;
-use crate::transform::{self, aggregates, combined_samplers, comparison_samplers, interface, position};
-use crate::tree::Usage;
-use crate::{Error, ErrorKind, Translation};
+use crate::transform::{
+    self, AdjustPosition, CombineSamplers, DepthRange, IndexTablesInPlace, MarkComparisonSamplers, Own,
+    PassArgumentsDirectly, SpellZeros, SplitBuiltInBlocks, Structure, Transform,
+};
 
 /// Translates one entry point of a module to GLSL.
 ///
 /// # Errors
 /// If the options do not fit, the language's version cannot express the module, or the module is past a limit or found
-/// to be invalid: see [`ErrorKind`]. The module is not validated, so an invalid one may give text.
-pub fn glsl(module: &Module, options: &GlslOptions) -> Result<Translation, Error> {
-    let target = Target {
-        version: version(module, options)?,
-        vulkan: options.vulkan_semantics,
-        extensions: Vec::new(),
-        optional_extension: None,
-    };
-    let mut glsl = Glsl::new(target, options);
+/// to be invalid: see [`ErrorKind`](crate::ErrorKind). The module is not validated, so an invalid one may give text.
+pub fn glsl(module: &Module, options: &GlslOptions) -> Result<GlslTranslation, Error> {
+    let gate = Gate { vulkan: options.vulkan_semantics, ..Gate::new(version::choose(module, options)?) };
+    let mut glsl = Glsl::new(Target { gate, optional: Vec::new() }, options);
     let integers = if glsl.target.is_legacy() { Integers::AllSigned } else { Integers::AsDeclared };
     let program = &mut lift::lift(module, &options.common, Language { integers, ..Language::SHADING })?;
-    header::stage(program, &mut glsl)?;
-    transform::arguments::pass_directly(program)?;
-    variables::initialize(program, &glsl.target)?;
-    interface::split_built_ins(program)?;
-    interlock::widen(program)?;
-    position::adjust(program, &options.common, position::DepthRange { symmetric: true })?;
-    precision::protect(program, &glsl.target)?;
-    transform::non_uniform::wrap_indices(program, "nonuniformEXT", |program| {
-        glsl.target.need(program, &features::NON_UNIFORM)
-    })?;
-    if !options.vulkan_semantics || !options.common.combined_image_samplers.is_empty() {
-        combined_samplers::combine(program, &options.common.combined_image_samplers)?;
-    }
-    comparison_samplers::mark(program)?;
-    if options.flatten_uniform_buffers {
-        flatten_buffers::flatten(program, &glsl.target)?;
-    }
-    variables::prepare(program, &mut glsl)?;
-    built_ins::translate(program, &mut glsl)?;
-    aggregates::spell_zeros(program)?;
-
-    crate::lower::instructions(program, &mut glsl)?;
-    tessellation::check(program)?;
-    legacy::simplify(program, &glsl.target)?;
-    if glsl.flat_arrays {
-        flatten_arrays::flatten(program)?;
-    }
-    transform::structure(program)?;
-
-    let mut usage = Usage::new(program, !options.common.remove_unused_variables);
-    types::require(program, &usage, &mut glsl)?;
-    built_ins::require(program, &usage, &mut glsl)?;
-    blocks::plan(program, &mut usage, &mut glsl)?;
-    let entry = program.entry.function;
-    (program[entry].name, program[entry].fixed_name) = (program.texts.reserve("main"), true);
-    transform::names::assign(program, &usage, keywords::is_reserved);
+    let common = &options.common;
+    let must_combine = !options.vulkan_semantics || !common.combined_image_samplers.is_empty();
+    let steps: &[&dyn Transform<Glsl<'_>>] = &[
+        &Own("describe the stage", stage::describe),
+        &Own("name tensor types", types::name_tensors),
+        // Before any rewriting, since these count the uses of variables among all expressions, even those out of use.
+        &PassArgumentsDirectly,
+        &IndexTablesInPlace,
+        // Before blocks are split, which would lose their initializers.
+        &Own("initialize variables", variables::initialize),
+        &SplitBuiltInBlocks,
+        &Own("widen the interlock", |program, _| interlock::widen(program)),
+        &AdjustPosition(common, DepthRange::Symmetric),
+        // Before polyfills, since old versions lack `transpose`.
+        &Own("transpose row-major matrices", row_major::transpose),
+        // Before precision is protected, since polyfills compute with bits.
+        &polyfills::for_target(&glsl.target),
+        &Own("protect precision", precision::protect),
+        // Before combining, which carries the marks over with the indices.
+        &Own("mark non-uniform indices", indices::mark_non_uniform),
+        &must_combine.then_some(CombineSamplers(&common.combined_image_samplers)),
+        // After combining, which makes new sampled images.
+        &MarkComparisonSamplers,
+        &options.flatten_uniform_buffers.then_some(Own("flatten uniform buffers", flatten_buffers::flatten)),
+        &Own("prepare variables", variables::prepare),
+        &Own("translate built-ins", built_ins::translate),
+        &SpellZeros,
+        &LowerInstructions,
+        &Own("check tessellation", |program, _| tessellation::check(program)),
+        &Own("simplify for old versions", legacy::simplify),
+        &glsl.flat_arrays.then_some(Own("flatten arrays", |program, _| flatten_arrays::flatten(program))),
+        &Structure,
+        &Own("check calls", lower::check_calls),
+        // These go by the text as it is printed: which loops have an index, and which values have a variable.
+        &Own("legalize loops and indices", indices::legalize),
+        &Own("check that loops can end", loops::check_exits),
+        &(!options.vulkan_semantics).then_some(Own("narrow results", |program, _| narrow::convert_results(program))),
+        // Last, since only what is still in use is declared.
+        &Own("plan declarations", declarations::plan),
+    ];
+    let tree_dumps = transform::run(program, &mut glsl, common, steps)?;
 
     program.origin = None;
+    let has_varying_locations = glsl.has_varying_locations;
+    let slots = std::mem::take(&mut glsl.slots);
+    let claims = std::mem::take(&mut glsl.claims);
     let mut printer = Printer::new(program, glsl);
-    declarations::print(&mut printer, &usage);
-    header::prepend(&mut printer);
-    Ok(Translation { source: printer.finish()?, ..Translation::default() })
-}
-
-fn version(module: &Module, options: &GlslOptions) -> Result<Version> {
-    let exists =
-        |version: &Version| if version.es { &Version::ES[..] } else { &Version::DESKTOP }.contains(&version.number);
-    let first_for_vulkan = |version: &Version| Version { number: if version.es { 310 } else { 140 }, ..*version };
-    let has_semantics =
-        |version: &Version| !options.vulkan_semantics || version.number >= first_for_vulkan(version).number;
-    let version =
-        options.version.map(|number| Version { number, es: options.es.unwrap_or(false) }).unwrap_or_else(|| {
-            let source = source_version(module);
-            let es = options.es.unwrap_or(source.is_some_and(|source| source.es));
-            let usable = source.filter(|source| source.es == es && exists(source) && has_semantics(source));
-            usable.unwrap_or(Version { number: if es { 310 } else { 450 }, es })
-        });
-    if !exists(&version) {
-        let other = Some(Version { es: !version.es, ..version }).filter(exists);
-        let hint = other.map(|other| format!(", only {other}")).unwrap_or_default();
-        return Err(Error::new(ErrorKind::Options, format_args!("there is no {version}{hint}")));
-    }
-    if !has_semantics(&version) {
-        let error = Error::new(ErrorKind::Options, format_args!("{version} has no Vulkan semantics"));
-        return Err(error.needs(first_for_vulkan(&version)));
-    }
-    Ok(version)
-}
-
-fn source_version(module: &Module) -> Option<Version> {
-    let source = module.insts().take_while(|inst| !inst.op().is_type()).find(|inst| inst.op() == Op::Source)?;
-    let language: SourceLanguage = source.enum_at(0);
-    let es = language == SourceLanguage::ESSL;
-    (es || language == SourceLanguage::GLSL).then_some(Version { number: source.word_at(1), es })
+    print::shader(&mut printer);
+    Ok(GlslTranslation { source: printer.finish()?, has_varying_locations, slots, claims, tree_dumps })
 }

@@ -60,11 +60,16 @@ impl<'a> Packer<'a> {
         if self.layout.rules == Rules::Std140 { alignment.max(16) } else { alignment }
     }
 
-    fn vector(&self, bits: u8, lanes: u8) -> Extent {
-        let (scalar, lanes) = (u64::from(bits / 8), u64::from(lanes));
+    fn vector(&self, bits: u8, components: u8) -> Extent {
+        let scalar = u64::from(bits / 8);
+        let components = u64::from(components);
         Extent {
-            size: scalar * lanes,
-            alignment: if self.layout.rules == Rules::Scalar { scalar } else { scalar * lanes.next_power_of_two() },
+            size: scalar * components,
+            alignment: if self.layout.rules == Rules::Scalar {
+                scalar
+            } else {
+                scalar * components.next_power_of_two()
+            },
         }
     }
 
@@ -83,15 +88,18 @@ impl<'a> Packer<'a> {
         match program[ty] {
             Type::Number(number) if number.is_matrix() => {
                 let is_row_major = member.decorations.has(Decoration::RowMajor);
-                let (lanes, count) =
-                    if is_row_major { (number.columns, number.lanes) } else { (number.lanes, number.columns) };
+                let (components, count) = if is_row_major {
+                    (number.columns, number.components)
+                } else {
+                    (number.components, number.columns)
+                };
                 self.repeated(
-                    self.vector(number.bits, lanes),
+                    self.vector(number.bits, components),
                     count.into(),
                     member.decorations.get(Decoration::MatrixStride)?,
                 )
             }
-            Type::Number(number) => Some(self.vector(number.bits, number.lanes)),
+            Type::Number(number) => Some(self.vector(number.bits, number.components)),
             Type::Pointer(_) => Some(self.vector(64, 1)),
             Type::Array { element, length, stride } => {
                 let count = match length {
@@ -127,15 +135,16 @@ impl<'a> Packer<'a> {
     fn members(&mut self, handle: Struct, has_offsets: bool, room: Option<u32>) -> Option<(Extent, Vec<u32>)> {
         let members = &self.program[handle].members;
         let mut padding = vec![0; members.len() + 1];
-        let (mut end, mut alignment) = (0, self.rounded(1));
+        let mut end = 0;
+        let mut alignment = self.rounded(1);
         let mut order: Vec<usize> = (0..members.len()).collect();
         if has_offsets {
             order.sort_by_key(|&index| members[index].decorations.get(Decoration::Offset));
         }
         for index in order {
             let member = &members[index];
-            let (extent, offset) =
-                (self.extent(member.ty, member, None)?, u64::from(member.decorations.get(Decoration::Offset)?));
+            let extent = self.extent(member.ty, member, None)?;
+            let offset = u64::from(member.decorations.get(Decoration::Offset)?);
             if !has_offsets {
                 padding[index] = self.gap(end, offset, extent.alignment)?;
             } else if offset < end && !self.layout.tight || !offset.is_multiple_of(extent.alignment) {

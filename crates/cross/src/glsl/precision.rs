@@ -5,7 +5,7 @@
 
 use spirv_kit_grammar::{Decoration, Op};
 
-use super::features::Target;
+use super::dialect::Glsl;
 use crate::error::Result;
 use crate::tree::{Base, Decorations, Expr, Flags, Kind, Program};
 
@@ -17,21 +17,23 @@ enum Precision {
     High,
 }
 
-pub(super) fn protect(program: &mut Program<'_>, target: &Target) -> Result<()> {
+pub(super) fn protect(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    let target = &glsl.target;
     let is_relaxed = |decorations: &Decorations| decorations.has(Decoration::RelaxedPrecision);
     let has_relaxed = || {
         program.variables.iter().any(|variable| is_relaxed(&variable.decorations))
             || program.structs.iter().flat_map(|def| &def.members).any(|member| is_relaxed(&member.decorations))
-            || program.has_node(|node| node.flags.has(Flags::RELAXED))
+            || program.has_node(|node| node.flags.intersects(Flags::RELAXED))
     };
-    if !target.version.es && !target.vulkan || !has_relaxed() {
+    if !target.is_es() && !target.vulkan || !has_relaxed() {
         return Ok(());
     }
     let declared =
         |decorations: &Decorations| if is_relaxed(decorations) { Precision::Medium } else { Precision::High };
     let mut precisions = vec![Precision::High; program.expr_count()];
     program.rewrite(|program, expr| {
-        let (node, first) = (program[expr], program.arg(expr, 0));
+        let node = program[expr];
+        let first = program.arg(expr, 0);
         let has_precision =
             program.as_number(node.ty).is_some_and(|number| number.base != Base::Bool && number.bits == 32);
         let of_operands = program.args(expr).iter().map(|arg| precisions[arg.index()]).max().unwrap_or(Precision::Open);
@@ -39,7 +41,7 @@ pub(super) fn protect(program: &mut Program<'_>, target: &Target) -> Result<()> 
             Kind::Literal(_) => Precision::Open,
             Kind::Var(var) => declared(&program[var].decorations),
             _ if !has_precision && program.as_number(node.ty).is_some() => Precision::Open,
-            _ if node.flags.has(Flags::RELAXED) && !program.is_place(expr) => Precision::Medium,
+            _ if node.flags.intersects(Flags::RELAXED) && !program.is_place(expr) => Precision::Medium,
             Kind::Member(index) => program
                 .members(program[first].ty)
                 .get(index as usize)

@@ -29,7 +29,8 @@ fn offset(member: &Member) -> u32 {
 
 /// How many vectors a matrix is stored as, their length, and the distance between them.
 fn vectors(matrix: Number, decorations: &Decorations) -> (u32, u32, u32) {
-    let (columns, rows) = (matrix.columns.into(), matrix.lanes.into());
+    let columns = matrix.columns.into();
+    let rows = matrix.components.into();
     let stride = decorations.get(Decoration::MatrixStride).unwrap_or(0);
     if decorations.has(Decoration::RowMajor) { (rows, columns, stride) } else { (columns, rows, stride) }
 }
@@ -45,7 +46,7 @@ impl Packer<'_> {
                 let (count, length, stride) = vectors(number, decorations);
                 (whole_registers(length * u32::from(number.bits / 8))? == stride).then(|| count * stride)
             }
-            Type::Number(number) => Some(u32::from(number.bits / 8 * number.lanes)),
+            Type::Number(number) => Some(u32::from(number.bits / 8 * number.components)),
             Type::Array { element, length, stride } => {
                 let count = match length {
                     Length::Constant(var) => program[var].initializer.and_then(|value| program.as_literal(value)),
@@ -92,7 +93,7 @@ impl Packer<'_> {
                 let (count, length, stride) = vectors(number, decorations);
                 (count, stride, length * u32::from(number.bits / 8))
             }
-            Type::Number(number) => return Some(u32::from(number.bits / 8 * number.lanes)),
+            Type::Number(number) => return Some(u32::from(number.bits / 8 * number.components)),
             Type::Array { element, stride, .. } => {
                 (program.part_count(ty)?, stride, self.extent(program, element, decorations)?)
             }
@@ -121,8 +122,14 @@ pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<
         let resource = hlsl.resources.get_mut(&var).filter(|it| it.class == HlslRegisterClass::ConstantBuffer);
         let Some(resource) = resource else { continue };
         program.blame(program[var].id);
-        let (block, none) = (program.innermost(program[var].ty), Decorations::default());
-        let (is_array, packs) = (block != program[var].ty, packer.size(program, block, &none).is_some());
+        let block = program.innermost(program[var].ty);
+        let none = Decorations::default();
+        let last_offset = program.members(block).iter().map(offset).max();
+        if resource.is_used && last_offset >= Some(MAX_REGISTERS * REGISTER) {
+            return Err(program.unsupported("a constant buffer has at most 65,536 bytes in Direct3D"));
+        }
+        let is_array = block != program[var].ty;
+        let packs = packer.size(program, block, &none).is_some();
         if is_array && packs {
             resource.form = Form::Template;
             continue;
@@ -146,7 +153,7 @@ pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<
         let count = packer.extent(program, block, &none).map_or(MAX_REGISTERS, |size| size.div_ceil(REGISTER).max(1));
         // Direct3D 9's registers hold only floats.
         let base = if hlsl.target.is_legacy() { Base::Float } else { Base::Uint };
-        let element = program.intern(Number::scalar(base, 32).with_lanes(4));
+        let element = program.intern(Number::scalar(base, 32).with_components(4));
         let ty = program.intern(Type::Array { element, length: Length::Fixed(count), stride: REGISTER });
         let registers = Member { name: program.texts.intern("registers"), ty, ..Member::default() };
         if is_array {

@@ -2,7 +2,7 @@
 //!
 //! Parts are checked against their types here. Walks into places and constructors therefore go no deeper than types do.
 
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::{Id, view};
 
 use super::Lifter;
 use crate::error::Result;
@@ -29,6 +29,10 @@ impl<'m> Lifter<'m> {
         self.check_part(whole, index).map(|()| self.program.part(whole, index))
     }
 
+    pub(super) fn part_at(&mut self, whole: Expr, path: &[u32]) -> Result<Expr> {
+        path.iter().try_fold(whole, |whole, &index| self.part(whole, index))
+    }
+
     pub(super) fn element(&mut self, whole: Expr, index: Expr) -> Result<Expr> {
         match self.program.as_literal(index) {
             Some(index) => self.part(whole, index as u32),
@@ -44,11 +48,12 @@ impl<'m> Lifter<'m> {
         let fits = match program[ty] {
             Type::Unknown(id) => return Err(self.untranslated(id)),
             Type::Number(vector) if !vector.is_matrix() => {
-                let lanes = |&part: &Expr| {
+                let components = |&part: &Expr| {
                     let number = program.as_number(program[part].ty)?;
-                    (number == vector.with_lanes(number.lanes)).then_some(usize::from(number.lanes))
+                    (number == vector.with_components(number.components)).then_some(usize::from(number.components))
                 };
-                !vector.is_scalar() && parts.iter().map(lanes).sum::<Option<usize>>() == Some(vector.lanes.into())
+                !vector.is_scalar()
+                    && parts.iter().map(components).sum::<Option<usize>>() == Some(vector.components.into())
             }
             whole => {
                 let is_open = matches!(whole, Type::Array { .. } | Type::CooperativeMatrix { .. });
@@ -72,18 +77,21 @@ impl<'m> Lifter<'m> {
         if is_built && self.program.is_constant(value) { self.named_constant(id, node.ty, value) } else { value }
     }
 
-    pub(super) fn shuffle(&mut self, ty: Ty, first: Id, second: Id, lanes: &[u32]) -> Result<Expr> {
-        let (first, second) = (self.value(first)?, self.value(second)?);
+    pub(super) fn shuffle(&mut self, ty: Ty, first: Id, second: Id, components: &[u32]) -> Result<Expr> {
+        let first = self.value(first)?;
+        let second = self.value(second)?;
         self.check_part(first, 0).and(self.check_part(second, 0))?;
-        let split = u32::from(self.program.number_of(first).lanes);
-        let source = |lane: u32| match lane {
+        let split = u32::from(self.program.number_of(first).components);
+        let source = |component: u32| match component {
+            // The component is undefined, so any will do.
             u32::MAX => (first, 0),
-            _ if lane < split => (first, lane as u8),
-            _ => (second, (lane - split) as u8),
+            _ if component < split => (first, component as u8),
+            _ => (second, (component - split) as u8),
         };
-        let runs = lanes.chunk_by(|&a, &b| source(a).0 == source(b).0);
-        let parts: Args =
-            runs.map(|run| self.program.swizzle(source(run[0]).0, run.iter().map(|&lane| source(lane).1))).collect();
+        let runs = components.chunk_by(|&a, &b| source(a).0 == source(b).0);
+        let parts: Args = runs
+            .map(|run| self.program.swizzle(source(run[0]).0, run.iter().map(|&component| source(component).1)))
+            .collect();
         self.construct(ty, &parts)
     }
 
@@ -98,17 +106,32 @@ impl<'m> Lifter<'m> {
     }
 
     /// A chain of insertions in one block works on one variable.
-    pub(super) fn insert(&mut self, inst: InstRef<'m>, ty: Ty) -> Result<(Expr, Expr)> {
-        let whole = match self.inserted.remove(&inst.id_at(1)).filter(|entry| entry.0 == inst.block()) {
-            Some((_, place)) => place,
-            None => {
-                let (place, value) = (self.program.temporary(ty), self.value(inst.id_at(1))?);
-                self.program.store(place, value);
-                place
-            }
+    pub(super) fn insert(&mut self, insert: view::CompositeInsert<'m>, ty: Ty) -> Result<Expr> {
+        let block = insert.inst.block();
+        let whole = match self.inserted.remove(&insert.composite) {
+            Some((earlier_block, place)) if earlier_block == block => place,
+            _ => self.copy_to_temporary(insert.composite, ty)?,
         };
-        self.inserted.insert(inst.id(), (inst.block(), whole));
-        Ok((whole, self.value(inst.id_at(0))?))
+        self.inserted.insert(insert.inst.id(), (block, whole));
+        let object = self.value(insert.object)?;
+        let part = self.part_at(whole, insert.indexes)?;
+        self.program.store(part, object);
+        Ok(self.program.load(whole))
+    }
+
+    pub(super) fn insert_component(&mut self, insert: view::VectorInsertDynamic<'m>, ty: Ty) -> Result<Expr> {
+        let whole = self.copy_to_temporary(insert.vector, ty)?;
+        let component = self.value(insert.component)?;
+        let part = self.access_chain(whole, &[insert.index])?;
+        self.program.store(part, component);
+        Ok(self.program.load(whole))
+    }
+
+    fn copy_to_temporary(&mut self, value: Id, ty: Ty) -> Result<Expr> {
+        let place = self.program.temporary(ty);
+        let value = self.value(value)?;
+        self.program.store(place, value);
+        Ok(place)
     }
 
     /// The array that `parts` are all the elements of. Compilers copy so between layouts.

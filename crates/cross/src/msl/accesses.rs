@@ -31,10 +31,12 @@ struct Memory {
 }
 
 pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
-    let mut memory = Memory { layouts: Layouts::new(), variables: HashMap::default() };
+    let layouts = Layouts::new(metal.pointer_space.starts_with("volatile"));
+    let mut memory = Memory { layouts, variables: HashMap::default() };
     let mut shared_blocks = Vec::new();
     for var in program.globals.clone() {
-        let (ty, class) = (program[var].ty, program[var].class());
+        let ty = program[var].ty;
+        let class = program[var].class();
         let is_block = program.as_struct(program.innermost(ty)).is_some_and(|block| program[block].is_block());
         let is_shared = class == Some(StorageClass::Workgroup);
         let is_received = metal.homes.contains_key(&var) && program[var].id.present().is_some();
@@ -71,7 +73,7 @@ pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Resul
 /// Blocks in workgroup memory all start at the same byte.
 fn overlay(program: &mut Program<'_>, metal: &mut Metal<'_>, blocks: &[(Var, u64)]) {
     let Some(size) = blocks.iter().map(|block| block.1).max().filter(|_| blocks.len() > 1) else { return };
-    let element = program.intern(Number::UINT.with_lanes(4));
+    let element = program.intern(Number::UINT.with_components(4));
     let ty = program.intern(Type::Array { element, length: Length::Fixed(size.div_ceil(16) as u32), stride: 0 });
     let memory = add_global(program, "spvShared", ty, StorageClass::Workgroup);
     program.globals.rotate_right(1);
@@ -82,7 +84,8 @@ fn overlay(program: &mut Program<'_>, metal: &mut Metal<'_>, blocks: &[(Var, u64
 impl Memory {
     fn rewrite(&mut self, program: &mut Program<'_>) -> Result<()> {
         program.rewrite(|program, expr| {
-            let (kind, place) = (program[expr].kind, program.arg(expr, 0));
+            let kind = program[expr].kind;
+            let place = program.arg(expr, 0);
             if !matches!(kind, Kind::Load | Kind::AddressOf) {
                 return Ok(expr);
             }
@@ -128,7 +131,7 @@ impl Memory {
         let Some(whole) = whole else { return Ok(None) };
         Ok(Some(match kind {
             Kind::Member(member) => self.part(program, whole, member),
-            Kind::Swizzle(lanes) => self.part(program, whole, lanes.as_slice()[0].into()),
+            Kind::Swizzle(components) => self.part(program, whole, components.as_slice()[0].into()),
             _ => self.element(program, whole, index),
         }))
     }
@@ -137,7 +140,8 @@ impl Memory {
         if let Shape::Struct(members) = &self.layouts[whole.layout].shape
             && let Some(&(declared, layout)) = members.get(index as usize)
         {
-            let (place, ty) = (program.part(whole.place, declared), program.part_type(whole.ty, index));
+            let place = program.part(whole.place, declared);
+            let ty = program.part_type(whole.ty, index);
             return View { place, layout, ty, column: None };
         }
         let index = program.int(index as i32);
@@ -173,7 +177,7 @@ impl Memory {
     fn rows(&self, program: &mut Program<'_>, view: View) -> Option<View> {
         let Shape::Transposed(layout) = self.layouts[view.layout].shape else { return None };
         let number = program.as_number(view.ty)?;
-        let ty = program.intern(Number { lanes: number.columns, columns: number.lanes, ..number });
+        let ty = program.intern(Number { components: number.columns, columns: number.components, ..number });
         Some(View { layout, ty, ..view })
     }
 
@@ -193,7 +197,8 @@ impl Memory {
         if let Some(length) = loop_length(program, view.ty)? {
             let copy = program.temporary(view.ty);
             program.count_to(length, |program, index| {
-                let (target, source) = (program.element(copy, index), self.element(program, view, index));
+                let target = program.element(copy, index);
+                let source = self.element(program, view, index);
                 self.load(program, source).map(|value| program.store(target, value))
             })?;
             return Ok(program.load(copy));
@@ -219,12 +224,14 @@ impl Memory {
         program.anchor(value);
         if let Some(length) = loop_length(program, view.ty)? {
             return program.count_to(length, |program, index| {
-                let (target, value) = (self.element(program, view, index), program.element(value, index));
+                let target = self.element(program, view, index);
+                let value = program.element(value, index);
                 self.store(program, target, value)
             });
         }
         (0..program.parts_to_spell(view.ty)?).try_for_each(|index| {
-            let (target, value) = (self.part(program, view, index), program.part(value, index));
+            let target = self.part(program, view, index);
+            let value = program.part(value, index);
             self.store(program, target, value)
         })
     }

@@ -2,10 +2,10 @@
 
 use spirv_kit_grammar::{Decoration, Dim};
 
+use super::features::LONGS;
 use super::metal::Metal;
-use super::types::LONGS;
 use crate::print::{Dialect, Precedence, Printer};
-use crate::tree::{Base, Decorations, Expr, Image, Kind, Length, Number, Text, Ty, Type, Var};
+use crate::tree::{Base, Decorations, Expr, Hint, Image, Kind, Length, Number, Stmt, Text, Ty, Type, Var};
 use crate::{Error, ErrorKind};
 
 pub(super) type MetalPrinter<'p, 'o> = Printer<'p, Metal<'o>>;
@@ -25,7 +25,7 @@ pub(super) fn number_name(number: Number) -> &'static str {
 
 /// A scalar's or vector's name.
 pub(super) fn vector_name(number: Number) -> String {
-    [number_name(number), ["", "", "2", "3", "4"][number.lanes as usize]].concat()
+    [number_name(number), ["", "", "2", "3", "4"][number.components as usize]].concat()
 }
 
 impl Dialect for Metal<'_> {
@@ -34,10 +34,12 @@ impl Dialect for Metal<'_> {
     }
 
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
-        let (name, signed) = (number_name(number), number.sign_extend(bits));
-        let (single, half) = (f32::from_bits(bits as u32), half::f16::from_bits(bits as u16).to_f32());
+        let name = number_name(number);
+        let signed = number.sign_extend(bits);
+        let single = f32::from_bits(bits as u32);
+        let half = half::f16::from_bits(bits as u16).to_f32();
         match (number.base, number.bits) {
-            (_, 64) if !printer.dialect.has(LONGS) => printer.display(format_args!("size_t({signed})")),
+            (_, 64) if !printer.dialect.has(&LONGS) => printer.display(format_args!("size_t({signed})")),
             (Base::Uint, 32 | 64) => {
                 printer.integer(bits);
                 printer.push(if number.bits == 64 { "ul" } else { "u" });
@@ -63,7 +65,8 @@ impl Dialect for Metal<'_> {
 
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
-        let (node, [base, index]) = (&program[expr], program.operands(expr));
+        let node = &program[expr];
+        let [base, index] = program.operands(expr);
         match node.kind {
             Kind::Member(member) if printer.is_pointed_to(base) => {
                 printer.pointer_to(base);
@@ -109,6 +112,15 @@ impl Dialect for Metal<'_> {
         true
     }
 
+    /// Metal has no hints for branches.
+    fn hint(printer: &mut Printer<'_, Self>, _: &Stmt, hint: Hint) {
+        match hint {
+            Hint::Unroll => printer.line("#pragma unroll"),
+            Hint::DontUnroll => printer.line("#pragma nounroll"),
+            Hint::Flatten | Hint::DontFlatten => {}
+        }
+    }
+
     fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
         let node = &printer.program[value];
         if matches!(node.kind, Kind::Zero | Kind::Construct) && printer.program.is_aggregate(node.ty) {
@@ -150,7 +162,8 @@ impl MetalPrinter<'_, '_> {
     }
 
     fn braces_of(&mut self, value: Expr) {
-        let (program, parts) = (self.program, self.program.args(value));
+        let program = self.program;
+        let parts = self.program.args(value);
         if parts.is_empty() {
             return self.push("{}");
         }
@@ -225,13 +238,13 @@ impl MetalPrinter<'_, '_> {
         let program = self.program;
         match program[ty] {
             Type::Void => self.push("void"),
-            Type::Number(Number { bits: 64, .. }) if !self.dialect.has(LONGS) => self.push("size_t"),
+            Type::Number(Number { bits: 64, .. }) if !self.dialect.has(&LONGS) => self.push("size_t"),
             Type::Number(number) => {
                 self.push(number_name(number));
                 if number.is_matrix() {
                     self.out.extend([char::from(b'0' + number.columns), 'x']);
                 }
-                self.out.extend((!number.is_scalar()).then_some(char::from(b'0' + number.lanes)));
+                self.out.extend((!number.is_scalar()).then_some(char::from(b'0' + number.components)));
             }
             Type::Struct(handle) => self.text(program[handle].name),
             Type::Array { .. } | Type::Word(_) if self.dialect.templates.contains_key(&ty) => self.template(ty),
@@ -246,7 +259,7 @@ impl MetalPrinter<'_, '_> {
             Type::Image(image) | Type::SampledImage(image) => self.texture(image, decorations),
             Type::Sampler { .. } => self.push("sampler"),
             Type::Pointer(pointee) => {
-                self.type_in("device", pointee);
+                self.type_in(self.dialect.pointer_space, pointee);
                 self.push("*");
             }
             Type::AccelerationStructure => self.push("raytracing::acceleration_structure<raytracing::instancing>"),
@@ -259,7 +272,9 @@ impl MetalPrinter<'_, '_> {
 
     fn template(&mut self, ty: Ty) {
         let template = &self.dialect.templates[&ty];
-        let (name, types, rest) = (template.name, template.types.clone(), template.rest.clone());
+        let name = template.name;
+        let types = template.types.clone();
+        let rest = template.rest.clone();
         self.out.extend([name, "<"]);
         self.list(types, Metal::ty);
         self.out.extend([&rest, ">"]);
@@ -276,10 +291,16 @@ impl MetalPrinter<'_, '_> {
         self.push(if image.multisampled { "_ms" } else { "" });
         self.push(if image.arrayed { "_array<" } else { "<" });
         self.push(if image.depth { "float" } else { number_name(image.texel) });
-        self.push(match () {
-            () if !image.storage || decorations.has(Decoration::NonWritable) => ">",
-            () if decorations.has(Decoration::NonReadable) => ", access::write>",
-            () => ", access::read_write>",
-        });
+        let access = match () {
+            () if !image.storage || decorations.has(Decoration::NonWritable) => None,
+            () if decorations.has(Decoration::NonReadable) => Some(", access::write"),
+            () => Some(", access::read_write"),
+        };
+        if decorations.has(Decoration::Coherent) {
+            self.out.extend([access.unwrap_or(", access::read"), ", memory_coherence_device"]);
+        } else {
+            self.out.extend(access);
+        }
+        self.push(">");
     }
 }

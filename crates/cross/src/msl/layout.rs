@@ -68,6 +68,7 @@ pub(super) struct Layouts {
     all: Vec<Layout>,
     known: HashMap<(Ty, Context), Handle>,
     padded: HashMap<(Ty, u64), Ty>,
+    has_volatile_pointers: bool,
 }
 
 impl std::ops::Index<Handle> for Layouts {
@@ -79,13 +80,18 @@ impl std::ops::Index<Handle> for Layouts {
 }
 
 impl Layouts {
-    pub(super) fn new() -> Self {
-        Self { all: vec![natural(Ty::default(), 1, 1)], known: HashMap::default(), padded: HashMap::default() }
+    pub(super) fn new(has_volatile_pointers: bool) -> Self {
+        let all = vec![natural(Ty::default(), 1, 1)];
+        Self { all, known: HashMap::default(), padded: HashMap::default(), has_volatile_pointers }
     }
 
     /// The layout of what a physical pointer points to. A vector on its own need not be aligned as a whole.
     pub(super) fn of_pointee(&mut self, program: &mut Program<'_>, ty: Ty) -> Result<Handle> {
-        self.of(program, ty, Context { is_tight: !program.is_aggregate(ty), ..Context::default() })
+        self.of(
+            program,
+            ty,
+            Context { is_tight: !program.is_aggregate(ty), ..Context::new(self.has_volatile_pointers) },
+        )
     }
 
     pub(super) fn of(&mut self, program: &mut Program<'_>, ty: Ty, context: Context) -> Result<Handle> {
@@ -110,7 +116,7 @@ impl Layouts {
 
     fn matrix(&mut self, program: &mut Program<'_>, ty: Ty, number: Number, context: Context) -> Result<Layout> {
         if context.row_major {
-            let rows = program.intern(Number { lanes: number.columns, columns: number.lanes, ..number });
+            let rows = program.intern(Number { components: number.columns, columns: number.components, ..number });
             let rows = self.of(program, rows, Context { row_major: false, ..context })?;
             return Ok(Layout { is_natural: false, shape: Shape::Transposed(rows), ..self[rows] });
         }
@@ -214,8 +220,11 @@ impl Layouts {
         let mut order: Vec<usize> = (0..original.members.len()).collect();
         order.sort_by_key(|&index| offset(index));
         let mut parts = vec![(0, Handle::NUMBER); order.len()];
-        let (mut members, mut end, mut align) = (Vec::with_capacity(order.len()), 0, 1);
-        let (mut is_natural, mut has_gaps) = (order.is_sorted() && !context.is_volatile, false);
+        let mut members = Vec::with_capacity(order.len());
+        let mut end = 0;
+        let mut align = 1;
+        let mut is_natural = order.is_sorted() && !context.is_volatile;
+        let mut has_gaps = false;
         for (position, &index) in order.iter().enumerate() {
             let member = &original.members[index];
             let has_matrices = program.holds_matrices(member.ty);
@@ -235,7 +244,8 @@ impl Layouts {
             }
             is_natural &= part.is_natural && start == aligned;
             has_gaps |= part.has_gaps || start > end;
-            (end, align) = (start + part.size, align.max(part.align));
+            end = start + part.size;
+            align = align.max(part.align);
             parts[index] = (members.len() as u32, handle);
             let name = if member.name.is_empty() { program.texts.intern(&format!("_m{index}")) } else { member.name };
             members.push(Member { name, ty: part.ty, ..Member::default() });
@@ -253,11 +263,11 @@ fn natural(ty: Ty, size: u64, align: u64) -> Layout {
 fn vector(program: &mut Program<'_>, ty: Ty, number: Number, context: Context) -> Layout {
     let bytes = if number.base == Base::Bool { 1 } else { u64::from(number.bits / 8) };
     if number.is_scalar() || !context.is_tight {
-        let size = bytes * u64::from(number.lanes.next_power_of_two());
+        let size = bytes * u64::from(number.components.next_power_of_two());
         return natural(ty, size, size);
     }
-    let ty = program.word_type(&format!("packed_{}{}", number_name(number), number.lanes));
-    Layout { is_natural: false, shape: Shape::Packed, ..natural(ty, bytes * u64::from(number.lanes), bytes) }
+    let ty = program.word_type(&format!("packed_{}{}", number_name(number), number.components));
+    Layout { is_natural: false, shape: Shape::Packed, ..natural(ty, bytes * u64::from(number.components), bytes) }
 }
 
 fn padding(program: &mut Program<'_>, bytes: u64) -> Member {

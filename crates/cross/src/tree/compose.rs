@@ -3,11 +3,14 @@
 use spirv_kit_grammar::{Effects, Op};
 
 use super::{
-    Args, Base, BinaryOp, Block, Expr, Func, Function, Kind, Length, Loop, Number, Program, Stmt, Storage, Text, Ty,
-    Type, Var, numbered,
+    Args, Base, BinaryOp, Block, Expr, Flags, Func, Function, Kind, Length, Loop, Number, Program, Stmt, Storage, Text,
+    Ty, Type, Var, numbered,
 };
 use crate::error::Result;
 use crate::limits::MAX_NAME;
+
+/// An array with more elements than this is copied by a loop.
+const LONGEST_WRITTEN_OUT: u32 = 16;
 
 /// A loop that is being built, which repeats an atomic compare-and-swap until its guess was right.
 pub(crate) struct Swapping {
@@ -40,15 +43,19 @@ impl Program<'_> {
         }
     }
 
-    /// The vector of what `build` gives for each lane of `vectors`.
-    pub(crate) fn by_lane(&mut self, vectors: &[Expr], mut build: impl FnMut(&mut Self, &[Expr]) -> Expr) -> Expr {
-        let lanes = self.number_of(vectors[0]).lanes;
+    /// The vector of what `build` gives for each component of `vectors`.
+    pub(crate) fn componentwise(
+        &mut self,
+        vectors: &[Expr],
+        mut build: impl FnMut(&mut Self, &[Expr]) -> Expr,
+    ) -> Expr {
+        let components = self.number_of(vectors[0]).components;
         let mut results = Args::new();
-        for lane in 0..lanes {
-            let parts: Args = vectors.iter().map(|&vector| self.swizzle(vector, [lane])).collect();
+        for component in 0..components {
+            let parts: Args = vectors.iter().map(|&vector| self.swizzle(vector, [component])).collect();
             results.push(build(self, &parts));
         }
-        self.vector(self.number_of(results[0]).with_lanes(lanes), &results)
+        self.vector(self.number_of(results[0]).with_components(components), &results)
     }
 
     /// An index into `array` that compilers take: of 32 bits, and within bounds if they can tell. Past the end the
@@ -80,6 +87,14 @@ impl Program<'_> {
         let ([index, length], first) = ([index, length].map(|value| self.convert(value, Number::INT)), self.int(0));
         let is_within = self.binary(BinaryOp::Less, index, length);
         Some(self.ternary(is_within, index, first))
+    }
+
+    /// The part of `new` that `place` is of `old`.
+    pub(crate) fn rebased(&mut self, place: Expr, old: Expr, new: Expr) -> Expr {
+        let mut args = self.arg_list(place);
+        let Some(base) = args.first_mut().filter(|_| place != old) else { return new };
+        *base = self.rebased(*base, old, new);
+        self.add(self[place].kind, self[place].ty, &args)
     }
 
     /// The entry point's body in a form after which more can run: in a function of its own, if it returns early.
@@ -161,26 +176,71 @@ impl Program<'_> {
         if self.is_assignable(self[value].ty, ty) || !self.is_aggregate(ty) {
             return Ok(value);
         }
-        let mut parts = Args::new();
-        for index in 0..self.parts_to_spell(ty)? {
-            let (part, part_type) = (self.part(value, index), self.part_type(ty, index));
-            parts.push(self.copy_as(part, part_type)?);
-        }
-        Ok(self.add(Kind::Construct, ty, &parts))
+        self.build_from_parts(ty, value, |program, part, part_type| program.copy_as(part, part_type))
     }
 
-    /// The remainder with the sign of `b`.
-    pub(crate) fn signed_modulo(&mut self, a: Expr, b: Expr) -> Expr {
-        self.by_lane(&[a, b], |program, parts| {
-            let (rest, divisor) = (program.remainder(parts[0], parts[1]), parts[1]);
-            let zero = program.literal(program.number_of(rest), 0);
-            let is_left = program.binary(BinaryOp::NotEqual, rest, zero);
-            let [rest_sign, divisor_sign] = [rest, divisor].map(|value| program.binary(BinaryOp::Less, value, zero));
-            let differ = program.binary(BinaryOp::NotEqual, rest_sign, divisor_sign);
-            let (wraps, sum) =
-                (program.binary(BinaryOp::And, is_left, differ), program.binary(BinaryOp::Add, rest, divisor));
-            program.ternary(wraps, sum, rest)
-        })
+    /// Whether [`for_each_part`](Self::for_each_part) makes a loop for a type.
+    pub(crate) fn is_copied_by_loop(&mut self, ty: Ty) -> bool {
+        self.length_for_loop(ty).is_some()
+    }
+
+    /// The length of an array whose elements are better visited by a loop than written out.
+    fn length_for_loop(&mut self, ty: Ty) -> Option<Expr> {
+        // Outside a function there is no place for a loop.
+        self.current?;
+        match self[ty] {
+            Type::Array { length: Length::Fixed(length), .. } if length > LONGEST_WRITTEN_OUT => {
+                Some(self.int(i32::try_from(length).ok()?))
+            }
+            Type::Array { length: Length::Constant(var), .. } => {
+                let length = self.read(var);
+                Some(self.convert(length, Number::INT))
+            }
+            _ => None,
+        }
+    }
+
+    /// Emits what `visit` emits for the index of each part of a composite: in a loop, if it is a long array.
+    pub(crate) fn for_each_part(&mut self, ty: Ty, mut visit: impl FnMut(&mut Self, Expr) -> Result<()>) -> Result<()> {
+        if let Some(length) = self.length_for_loop(ty) {
+            let first = self.int(0);
+            let step = self.int(1);
+            return self.count_by(first, length, step, visit);
+        }
+        for index in 0..self.parts_to_spell(ty)? {
+            let index = self.int(index as i32);
+            visit(self, index)?;
+        }
+        Ok(())
+    }
+
+    /// A composite of type `ty`, of what `convert` makes of each part of `source` for the type of that part.
+    pub(crate) fn build_from_parts(
+        &mut self,
+        ty: Ty,
+        source: Expr,
+        mut convert: impl FnMut(&mut Self, Expr, Ty) -> Result<Expr>,
+    ) -> Result<Expr> {
+        if self.length_for_loop(ty).is_some() {
+            let copy = self.temporary(ty);
+            // The source is computed once, before the loop.
+            self.anchor(source);
+            self.for_each_part(ty, |program, index| {
+                let from = program.element(source, index);
+                let to = program.element(copy, index);
+                let element = convert(program, from, program[to].ty)?;
+                program.store(to, element);
+                Ok(())
+            })?;
+            return Ok(self.load(copy));
+        }
+        let mut parts = Args::new();
+        for index in 0..self.parts_to_spell(ty)? {
+            let part = self.part(source, index);
+            let part_type = self.part_type(ty, index);
+            parts.push(convert(self, part, part_type)?);
+        }
+        Ok(self.add(Kind::Construct, ty, &parts))
     }
 
     /// The remainder with the sign of `a`, for languages whose `%` is not defined for negative operands.
@@ -213,6 +273,26 @@ impl Program<'_> {
         let continuing = vec![Stmt::Store { place: counter, value: next }];
         self.emit(Stmt::Loop(Box::new(Loop { body, continuing, ..Default::default() })));
         Ok(())
+    }
+
+    /// The operator and the amount, if storing `value` adds a constant to the variable `place` or subtracts one.
+    pub(crate) fn as_step(&self, place: Expr, value: Expr) -> Option<(BinaryOp, Expr)> {
+        let Kind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)) = self[value].kind else { return None };
+        let counter = self.as_variable(place).filter(|&var| self[var].is_local())?;
+        let [left, right] = self.operands(value);
+        let (old, amount) = if op == BinaryOp::Add && self.is_constant(left) { (right, left) } else { (left, right) };
+        let is_plain = self.number_of(value).is_scalar() && !self[value].flags.intersects(Flags::PRECISE);
+        (is_plain && self.as_variable(old) == Some(counter) && self.is_constant(amount)).then_some((op, amount))
+    }
+
+    /// A [step](Self::as_step) as an expression that nothing else uses, and that reads the counter where it stands.
+    pub(crate) fn step_anew(&mut self, place: Expr, value: Expr) -> Expr {
+        let Some((op, amount)) = self.as_step(place, value) else { return value };
+        let old = self.load(place);
+        let step = self.binary(op, old, amount);
+        self[step].flags = self[value].flags.intersection(Flags::RELAXED | Flags::NO_SIGNED_WRAP);
+        self[step].origin = self[value].origin;
+        step
     }
 
     /// A physical pointer, moved by `steps` times `stride` bytes, as the pointer type `ty`.

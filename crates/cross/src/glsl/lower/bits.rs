@@ -5,9 +5,11 @@ use spirv_kit_grammar::{Effects, Op};
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::tree::{Address, Args, Base, BinaryOp, Encoding, Expr, Kind, Number, Ty, Type};
+use crate::tree::{Address, Args, Base, BinaryOp, Encoding, Expr, Kind, Number, Program, Ty, Type};
 
 const ADDRESS: Number = Number::scalar(Base::Uint, 64);
+const HALF: Number = Number::scalar(Base::Float, 16);
+const DOUBLE: Number = Number::scalar(Base::Float, 64);
 
 impl Lower<'_, '_, '_> {
     pub(super) fn bits(&mut self, op: Op) -> Result<Option<Expr>> {
@@ -16,7 +18,8 @@ impl Lower<'_, '_, '_> {
         Ok(Some(match op {
             Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
             Op::PtrEqual | Op::PtrNotEqual if matches!(self.program.type_of(a), Type::Pointer(_)) => {
-                let (a, b) = (self.program.convert(a, ADDRESS), self.program.convert(b, ADDRESS));
+                let a = self.program.convert(a, ADDRESS);
+                let b = self.program.convert(b, ADDRESS);
                 self.program.binary(if op == Op::PtrEqual { BinaryOp::Equal } else { BinaryOp::NotEqual }, a, b)
             }
             Op::ArrayLength => {
@@ -26,9 +29,6 @@ impl Lower<'_, '_, '_> {
                 self.program.convert(length, result)
             }
             Op::BitCount => self.count_bits("bitCount", a)?,
-            Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract if result.bits > 32 => {
-                return Err(self.program.unsupported("GLSL has no bit fields in 64-bit integers"));
-            }
             Op::BitReverse | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
                 self.need(&BIT_FIELDS)?;
                 let (name, bases): (_, &[Base]) = match op {
@@ -38,21 +38,16 @@ impl Lower<'_, '_, '_> {
                 };
                 let args: Args =
                     [a, b, c, d].into_iter().zip(bases).map(|(arg, &base)| self.integer(arg, base)).collect();
-                let mut value = self.call_as(name, Number { bits: 32, ..result }, &args);
-                if op == Op::BitReverse && result.bits < 32 {
-                    let unused = self.program.int((32 - result.bits).into());
-                    value = self.program.binary(BinaryOp::ShiftRight, value, unused);
-                }
-                self.program.convert(value, result)
+                self.call(name, &args)
             }
-            Op::IAddCarry | Op::ISubBorrow => self.with_carry(op, |lower, a, b| lower.compare(BinaryOp::Less, a, b)),
-            Op::UMulExtended | Op::SMulExtended if self.program.number_of(a).bits == 32 => {
+            Op::UMulExtended | Op::SMulExtended => {
                 self.need(&BIT_FIELDS)?;
                 let [high, low] = ["high", "low"].map(|name| self.program.named_temporary(name, self.program[a].ty));
                 let name = if op == Op::UMulExtended { "umulExtended" } else { "imulExtended" };
                 let call = self.program.intrinsic_with(name, Ty::default(), &[a, b, high, low], Effects::WRITES);
                 self.program.anchor(call);
-                let (low, high) = (self.program.load(low), self.program.load(high));
+                let low = self.program.load(low);
+                let high = self.program.load(high);
                 self.program.pair(self.ty(), low, high)
             }
             _ => return Ok(None),
@@ -62,12 +57,7 @@ impl Lower<'_, '_, '_> {
     /// A function of 32 bits that gives an `int`.
     pub(super) fn count_bits(&mut self, name: &str, value: Expr) -> Result<Expr> {
         self.need(&BIT_FIELDS)?;
-        let number = self.program.number_of(value);
-        let value =
-            if number.bits < 32 && name != "findMSB" { self.program.with_sign(value, Base::Uint) } else { value };
-        let widened = Number { bits: number.bits.max(32), ..self.program.number_of(value) };
-        let value = self.program.convert(value, widened);
-        let count = self.call_as(name, widened.with_base(Base::Int), &[value]);
+        let count = self.call_as(name, self.program.number_of(value).with_base(Base::Int), &[value]);
         Ok(self.program.convert(count, self.result()))
     }
 
@@ -83,7 +73,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
-        let (from, to) = (self.program.as_number(self.program[value].ty), self.program.as_number(self.ty()));
+        let from = self.program.as_number(self.program[value].ty);
+        let to = self.program.as_number(self.ty());
         let number = match (from, to) {
             (Some(_), Some(to)) => return self.bit_cast(value, to),
             (None, None) if matches!(self.program.type_of(value), Type::Pointer(_)) => {
@@ -92,11 +83,11 @@ impl Lower<'_, '_, '_> {
             (None, None) => return Err(self.program.unsupported("GLSL cannot cast the bits of this type")),
             (Some(number), None) | (None, Some(number)) => number,
         };
-        let is_pair = op == Op::Bitcast && number.lanes == 2;
+        let is_pair = op == Op::Bitcast && number.components == 2;
         if is_pair {
-            self.need(&extension("GL_EXT_buffer_reference_uvec2", 450, 320).vulkan())?;
+            self.need(&extension(&["GL_EXT_buffer_reference_uvec2"], 450, 320).vulkan())?;
         }
-        let bits = if is_pair { Number::UINT.with_lanes(2) } else { ADDRESS };
+        let bits = if is_pair { Number::UINT.with_components(2) } else { ADDRESS };
         let reinterpret = |lower: &mut Self, value, to| {
             if op == Op::Bitcast {
                 return lower.bit_cast(value, to);
@@ -117,6 +108,17 @@ impl Lower<'_, '_, '_> {
         if from.bits == to.bits && (from.is_integer() || to.is_integer()) {
             return self.same_width(value, to);
         }
+        let are_words = |number: Number| number.is_integer() && number.bits == 32 && number.components == 2;
+        let words = Number::UINT.with_components(2);
+        // These need no 64-bit integers.
+        if from == DOUBLE && are_words(to) {
+            let unpacked = self.call_as("unpackDouble2x32", words, &[value]);
+            return Ok(self.program.convert(unpacked, to));
+        }
+        if are_words(from) && to == DOUBLE {
+            let unsigned = self.program.convert(value, words);
+            return Ok(self.call_as("packDouble2x32", to, &[unsigned]));
+        }
         let bits = self.same_width(value, from.with_base(Base::Uint))?;
         let regrouped = self.regroup(bits, to.with_base(Base::Uint));
         self.same_width(regrouped, to)
@@ -133,6 +135,9 @@ impl Lower<'_, '_, '_> {
             BIT_CASTS
         })?;
         let (float, integer) = if from.is_integer() { (to, from) } else { (from, to) };
+        if float.with_components(1) == HALF && !self.dialect.target.vulkan {
+            return Ok(self.cast_halves_in_pairs(value, to));
+        }
         let (float_name, width) = match (float.base, float.bits) {
             (Base::Encoded(Encoding::Float8E4M3), _) => ("floate4m3", "EXT"),
             (Base::Encoded(Encoding::Float8E5M2), _) => ("floate5m2", "EXT"),
@@ -150,23 +155,75 @@ impl Lower<'_, '_, '_> {
         Ok(self.call_as(&name, to, &[value]))
     }
 
+    /// Casts between 16-bit floats and integers with the only functions that all of OpenGL's extensions have.
+    fn cast_halves_in_pairs(&mut self, value: Expr, to: Number) -> Expr {
+        let pair = HALF.with_components(2);
+        let mut parts = Args::new();
+        for component in 0..to.components {
+            let part = self.program.swizzle(value, [component]);
+            parts.push(if to.is_integer() {
+                let twice = self.program.splat(part, 2);
+                let word = self.call_as("packFloat2x16", Number::UINT, &[twice]);
+                self.program.convert(word, to.with_components(1))
+            } else {
+                let word = self.program.convert(part, Number::UINT);
+                let both = self.call_as("unpackFloat2x16", pair, &[word]);
+                self.program.swizzle(both, [0])
+            });
+        }
+        self.program.vector(to, &parts)
+    }
+
+    /// [`regroup`](Self::regroup) without `pack32` and its kin, which OpenGL's extensions lack.
+    fn regroup_by_shifts(&mut self, value: Expr, to: Number) -> Expr {
+        let program = &mut *self.program;
+        let from = program.number_of(value);
+        let narrow_bits = from.bits.min(to.bits);
+        let ratio = from.bits.max(to.bits) / narrow_bits;
+        let shifted = |program: &mut Program<'_>, op, value, position: u8| {
+            let count = program.uint(u32::from(position) * u32::from(narrow_bits));
+            if position == 0 { value } else { program.binary(op, value, count) }
+        };
+        let scalar = to.with_components(1);
+        let mut parts = Args::new();
+        for component in 0..to.components {
+            let part = if from.bits > to.bits {
+                let whole = program.swizzle(value, [component / ratio]);
+                shifted(program, BinaryOp::ShiftRight, whole, component % ratio)
+            } else {
+                let mut pieces = Args::new();
+                for position in 0..ratio {
+                    let piece = program.swizzle(value, [component * ratio + position]);
+                    let piece = program.convert(piece, Number { bits: to.bits.max(32), ..scalar });
+                    pieces.push(shifted(program, BinaryOp::ShiftLeft, piece, position));
+                }
+                pieces[1..].iter().fold(pieces[0], |all, &piece| program.binary(BinaryOp::BitOr, all, piece))
+            };
+            parts.push(program.convert(part, scalar));
+        }
+        program.vector(to, &parts)
+    }
+
     /// Unsigned integers as others of another width, the first in the lowest bits.
     fn regroup(&mut self, value: Expr, to: Number) -> Expr {
         let from = self.program.number_of(value);
         let ratio = from.bits.max(to.bits) / from.bits.min(to.bits);
         let is_64 = from.bits.max(to.bits) == 64 && ratio == 2;
+        if ratio > 1 && !is_64 && !self.dialect.target.vulkan {
+            return self.regroup_by_shifts(value, to);
+        }
         let mut parts = Args::new();
         if from.bits < to.bits {
-            for lane in 0..to.lanes {
-                let group = self.program.swizzle(value, (0..ratio).map(|part| lane * ratio + part));
+            for component in 0..to.components {
+                let group = self.program.swizzle(value, (0..ratio).map(|part| component * ratio + part));
                 let name = if is_64 { "packUint2x32".into() } else { format!("pack{}", to.bits) };
-                parts.push(self.call_as(&name, to.with_lanes(1), &[group]));
+                parts.push(self.call_as(&name, to.with_components(1), &[group]));
             }
         } else if from.bits > to.bits {
-            for lane in 0..from.lanes {
-                let whole = self.program.swizzle(value, [lane]);
+            for component in 0..from.components {
+                let whole = self.program.swizzle(value, [component]);
                 let name = if is_64 { "unpackUint2x32".into() } else { format!("unpack{}", to.bits) };
-                parts.push(self.call_as(&name, to.with_lanes(ratio), &[whole]));
+                parts.push(self.call_as(&name, to.with_components(ratio), &[whole]));
             }
         } else {
             return value;
@@ -182,8 +239,8 @@ impl Lower<'_, '_, '_> {
         }
         let mut sum = self.program.convert(base, ADDRESS);
         for (index, stride) in address.steps {
-            let (index, stride) =
-                (self.program.with_sign(index, Base::Int), self.program.literal(ADDRESS, stride.into()));
+            let index = self.program.with_sign(index, Base::Int);
+            let stride = self.program.literal(ADDRESS, stride.into());
             let index = self.program.convert(index, ADDRESS);
             let distance = self.program.binary(BinaryOp::Mul, index, stride);
             sum = self.program.binary(BinaryOp::Add, sum, distance);

@@ -4,6 +4,7 @@ use spirv_kit_grammar::{Effects, MemorySemantics as Semantics, Op, Scope, Storag
 
 use super::Lower;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::memory;
 use crate::tree::{Args, Base, BinaryOp, Expr, Number, Ty, UnaryOp};
 
@@ -39,7 +40,7 @@ impl Lower<'_, '_, '_> {
             Op::AtomicXor => "Xor",
             _ => return Ok(None),
         };
-        self.want(50, "atomic operations")?;
+        self.need(ShaderModel::V5_0, "atomic operations")?;
         let barrier = |lower: &mut Self, scope, semantics| lower.barrier(scope, semantics, false);
         self.between_barriers(barrier, |lower| lower.atomic(op, name, a)).map(Some)
     }
@@ -54,7 +55,7 @@ impl Lower<'_, '_, '_> {
             return Err(self.program.unsupported("HLSL has no atomic operations on this type"));
         }
         if number.bits == 64 {
-            self.need(66, "atomic operations on 64 bits")?;
+            self.need(ShaderModel::V6_6, "atomic operations on 64 bits")?;
         }
         if !self.is_in_buffer(place) {
             if !number.is_integer() {
@@ -69,7 +70,8 @@ impl Lower<'_, '_, '_> {
 
     fn atomic(&mut self, op: Op, name: &str, place: Expr) -> Result<Expr> {
         let [_, _, _, value, new, expected] = self.program.operands(self.expr);
-        let (mut cell, number) = (self.cell(place)?, self.program.number_of(place));
+        let mut cell = self.cell(place)?;
+        let number = self.program.number_of(place);
         let meant = match op {
             Op::AtomicSMin | Op::AtomicSMax => number.with_base(Base::Int),
             Op::AtomicUMin | Op::AtomicUMax => number.with_base(Base::Uint),
@@ -101,7 +103,8 @@ impl Lower<'_, '_, '_> {
 
     /// Emits the operation, and gives the value that it found.
     fn interlocked(&mut self, name: &str, cell: &Cell, values: &[Expr]) -> Expr {
-        let (old, is_method) = (self.out_argument("old", cell.number), cell.args.len() == 2);
+        let old = self.out_argument("old", cell.number);
+        let is_method = cell.args.len() == 2;
         let name = format!("Interlocked{name}{}", if is_method && cell.number.bits == 64 { "64" } else { "" });
         let args: Args = cell.args.iter().chain(values).copied().chain([old]).collect();
         if is_method {
@@ -139,7 +142,7 @@ impl Lower<'_, '_, '_> {
             (false, false) if !waits => return Ok(()),
             (false, _) => "Group",
         };
-        self.want(40, "barriers")?;
+        self.need(ShaderModel::V4_0, "barriers")?;
         let name = format!("{memory}MemoryBarrier{}", if waits { "WithGroupSync" } else { "" });
         let barrier = self.program.intrinsic_with(&name, Ty::default(), &[], Effects::ALL);
         self.program.anchor(barrier);

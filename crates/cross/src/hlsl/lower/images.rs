@@ -4,6 +4,7 @@ use spirv_kit_grammar::{BuiltIn, Dim, Effects, Op, StorageClass};
 
 use super::Lower;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::types;
 use crate::tree::{Args, Base, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
 
@@ -15,10 +16,10 @@ impl Lower<'_, '_, '_> {
         self.sampler_in(image, |hlsl, var| hlsl.samplers.get(&var).copied())
     }
 
-    /// The first lanes of a vector.
+    /// The first components of a vector.
     fn leading(&mut self, vector: Expr, count: u8, base: Base) -> Expr {
-        let lanes = self.program.swizzle(vector, 0..count);
-        self.with_32_bits(lanes, base)
+        let components = self.program.swizzle(vector, 0..count);
+        self.with_32_bits(components, base)
     }
 
     fn texel_position(&mut self, ty: Image, coordinate: Expr) -> Expr {
@@ -27,29 +28,32 @@ impl Lower<'_, '_, '_> {
 
     /// `image[position]`, which the printer spells.
     fn texel(&mut self, image: Expr, ty: Image, coordinate: Expr, sample: Option<Expr>) -> Expr {
-        let (texel, position) = (self.program.intern(types::texel(ty)), self.texel_position(ty, coordinate));
+        let texel = self.program.intern(types::texel(ty));
+        let position = self.texel_position(ty, coordinate);
         let args: Args = [image].into_iter().chain(sample.filter(|_| ty.multisampled)).chain([position]).collect();
         self.program.add(Kind::Op(Op::ImageTexelPointer), texel, &args)
     }
 
-    /// A texel with another number of lanes; those that it lacks are as in `(0, 0, 0, 1)`.
+    /// A texel with another number of components; those that it lacks are as in `(0, 0, 0, 1)`.
     fn resized(&mut self, texel: Expr, to: Number) -> Expr {
         let from = self.program.number_of(texel);
-        let mut parts = Args::from_slice(&[self.program.swizzle(texel, 0..from.lanes.min(to.lanes))]);
-        for lane in from.lanes..to.lanes {
-            let (scalar, value) = (from.with_lanes(1), u8::from(lane == 3));
+        let mut parts = Args::from_slice(&[self.program.swizzle(texel, 0..from.components.min(to.components))]);
+        for component in from.components..to.components {
+            let scalar = from.with_components(1);
+            let value = u8::from(component == 3);
             parts.push(if from.is_integer() {
                 self.program.literal(scalar, value.into())
             } else {
                 self.program.float(scalar, value.into())
             });
         }
-        let texel = self.program.vector(from.with_lanes(to.lanes), &parts);
+        let texel = self.program.vector(from.with_components(to.components), &parts);
         self.program.convert(texel, to)
     }
 
     pub(super) fn image_access(&mut self, access: ImageAccess) -> Result<Expr> {
-        let (texture, mut texel) = (self.program.texture_in(access.image), types::texel(access.ty));
+        let texture = self.program.texture_in(access.image);
+        let mut texel = types::texel(access.ty);
         if let (Op::ImageWrite, Some(value)) = (access.op, access.value) {
             let place = self.texel(texture, access.ty, access.coordinate, access.sample);
             let value = self.resized(value, texel);
@@ -67,8 +71,8 @@ impl Lower<'_, '_, '_> {
         if self.dialect.target.is_legacy() {
             return self.legacy_sample(texture, access);
         }
-        let (mut args, is_gather) =
-            (Args::from_slice(&[texture]), matches!(access.op, Op::ImageGather | Op::ImageDrefGather));
+        let mut args = Args::from_slice(&[texture]);
+        let is_gather = matches!(access.op, Op::ImageGather | Op::ImageDrefGather);
         let (name, rest) = if is_load {
             self.load_texel(access)?
         } else {
@@ -84,11 +88,13 @@ impl Lower<'_, '_, '_> {
             let value = self.method_as(name, texel, &args);
             return Ok(self.resized(value, self.result()));
         }
-        self.need(50, "sparse textures")?;
-        let (status, texel) = (self.out_argument("status", Number::UINT), self.program.intern(texel));
+        self.need(ShaderModel::V5_0, "sparse textures")?;
+        let status = self.out_argument("status", Number::UINT);
+        let texel = self.program.intern(texel);
         args.push(status);
         let value = self.program.method(name, texel, &args, self.program[self.expr].effects | Effects::WRITES);
-        let (value, wanted) = (self.program.anchor(value), self.program.part_type(self.ty(), 1));
+        let value = self.program.anchor(value);
+        let wanted = self.program.part_type(self.ty(), 1);
         let value = self.resized(value, self.program.as_number(wanted).unwrap_or(Number::FLOAT));
         let status = self.program.load(status);
         Ok(self.program.pair(self.ty(), status, value))
@@ -96,38 +102,37 @@ impl Lower<'_, '_, '_> {
 
     /// The coordinate and the depth to compare with, after the projective division.
     fn projected(&mut self, access: ImageAccess) -> (Expr, Option<Expr>) {
-        let lanes = access.ty.dimensions() + u8::from(access.ty.arrayed);
-        let position = self.leading(access.coordinate, lanes, Base::Float);
+        let components = access.ty.dimensions() + u8::from(access.ty.arrayed);
+        let position = self.leading(access.coordinate, components, Base::Float);
         if !access.projective {
             return (position, access.reference);
         }
-        let divisor = self.program.swizzle(access.coordinate, [lanes]);
+        let divisor = self.program.swizzle(access.coordinate, [components]);
         let mut divided = |value| self.program.binary(BinaryOp::Div, value, divisor);
         (divided(position), access.reference.map(divided))
     }
 
     /// The offset, or zero if later arguments need one before them.
     fn offset(&mut self, access: ImageAccess, has_more: bool) -> Option<Expr> {
-        let lanes = access.ty.dimensions();
+        let components = access.ty.dimensions();
         match access.offset {
-            Some(offset) => Some(self.leading(offset, lanes, Base::Int)),
-            None => {
-                (has_more && access.ty.dim != Dim::Cube).then(|| self.program.literal(Number::INT.with_lanes(lanes), 0))
-            }
+            Some(offset) => Some(self.leading(offset, components, Base::Int)),
+            None => (has_more && access.ty.dim != Dim::Cube)
+                .then(|| self.program.literal(Number::INT.with_components(components), 0)),
         }
     }
 
     fn sample(&mut self, access: ImageAccess) -> Result<Call> {
         if access.ty.texel.is_integer() {
-            self.need(67, "sampling of integer textures")?;
+            self.need(ShaderModel::V6_7, "sampling of integer textures")?;
         }
         let mut args: Args =
             access.bias.into_iter().chain(access.lod).chain(access.gradients.into_iter().flatten()).collect();
         let (plain, compared, model) = match () {
-            () if access.bias.is_some() => ("SampleBias", "SampleCmpBias", 68),
-            () if access.lod.is_some() => ("SampleLevel", "SampleCmpLevel", 67),
-            () if access.gradients.is_some() => ("SampleGrad", "SampleCmpGrad", 68),
-            () => ("Sample", "SampleCmp", 40),
+            () if access.bias.is_some() => ("SampleBias", "SampleCmpBias", ShaderModel::V6_8),
+            () if access.lod.is_some() => ("SampleLevel", "SampleCmpLevel", ShaderModel::V6_7),
+            () if access.gradients.is_some() => ("SampleGrad", "SampleCmpGrad", ShaderModel::V6_8),
+            () => ("Sample", "SampleCmp", ShaderModel::V4_0),
         };
         let mut name = if access.reference.is_some() { compared } else { plain };
         if access.reference.is_some()
@@ -143,7 +148,7 @@ impl Lower<'_, '_, '_> {
         let has_clamp = !name.contains("Level") && (access.sparse || access.min_lod.is_some());
         args.extend(self.offset(access, has_clamp || access.sparse));
         if has_clamp {
-            self.need(50, "clamps on the level of detail")?;
+            self.need(ShaderModel::V5_0, "clamps on the level of detail")?;
             args.push(access.min_lod.unwrap_or_else(|| self.program.float(Number::FLOAT, 0.0)));
         }
         Ok((name, args))
@@ -164,11 +169,12 @@ impl Lower<'_, '_, '_> {
         let is_simple =
             !access.sparse && access.offsets.is_none() && args.iter().all(|&offset| self.program.is_constant(offset));
         let (name, model) = match access.value.map(|component| self.known(component)).transpose()? {
-            None => (if is_simple { "GatherCmp" } else { "GatherCmpRed" }, 50),
-            Some(0) if is_simple && !self.dialect.target.has(50) => ("Gather", 41),
-            Some(component) => {
-                (["GatherRed", "GatherGreen", "GatherBlue", "GatherAlpha"][component.min(3) as usize], 50)
-            }
+            None => (if is_simple { "GatherCmp" } else { "GatherCmpRed" }, ShaderModel::V5_0),
+            Some(0) if is_simple && !self.dialect.target.has(ShaderModel::V5_0) => ("Gather", ShaderModel::V4_1),
+            Some(component) => (
+                ["GatherRed", "GatherGreen", "GatherBlue", "GatherAlpha"][component.min(3) as usize],
+                ShaderModel::V5_0,
+            ),
         };
         self.need(model, name)?;
         Ok((name, args))
@@ -195,7 +201,7 @@ impl Lower<'_, '_, '_> {
         if is_texture && !ty.multisampled {
             let level = access.lod.unwrap_or_else(|| self.program.int(0));
             let level = self.with_32_bits(level, Base::Int);
-            position = self.program.vector(number.with_lanes(number.lanes + 1), &[position, level]);
+            position = self.program.vector(number.with_components(number.components + 1), &[position, level]);
         } else if access.lod.is_some_and(|level| !self.is_zero(level)) {
             return Err(self.program.unsupported("HLSL reads only the first level of a storage image"));
         }
@@ -205,16 +211,23 @@ impl Lower<'_, '_, '_> {
         Ok(("Load", args))
     }
 
-    /// Model 3.0 passes a level, bias or divisor in the fourth lane, and a depth to compare with in the third.
+    /// Model 3.0 passes a level, bias or divisor in the fourth component, and a depth to compare with in the third.
     fn legacy_sample(&mut self, sampler: Expr, access: ImageAccess) -> Result<Expr> {
         let compares = access.reference.is_some();
+        if compares {
+            self.dialect.target.need_exactly(self.program, "comparisons of depth")?;
+        }
         match access.op {
-            Op::ImageFetch | Op::ImageRead => self.need(40, "loads of texels")?,
-            Op::ImageGather | Op::ImageDrefGather => self.need(if compares { 50 } else { 41 }, "gathers")?,
-            _ if access.offset.is_some_and(|offset| !self.is_zero(offset)) => self.need(40, "offsets of samples")?,
-            _ if access.sparse || access.min_lod.is_some() => self.need(50, "sparse textures")?,
+            Op::ImageFetch | Op::ImageRead => self.need(ShaderModel::V4_0, "loads of texels")?,
+            Op::ImageGather | Op::ImageDrefGather => {
+                self.need(if compares { ShaderModel::V5_0 } else { ShaderModel::V4_1 }, "gathers")?
+            }
+            _ if access.offset.is_some_and(|offset| !self.is_zero(offset)) => {
+                self.need(ShaderModel::V4_0, "offsets of samples")?
+            }
+            _ if access.sparse || access.min_lod.is_some() => self.need(ShaderModel::V5_0, "sparse textures")?,
             _ if compares && (access.ty.dimensions() > 2 || access.gradients.is_some()) => {
-                self.need(40, "such comparisons of depth")?
+                self.need(ShaderModel::V4_0, "such comparisons of depth")?
             }
             _ => {}
         }
@@ -228,15 +241,15 @@ impl Lower<'_, '_, '_> {
         };
         let mut args = Args::from_slice(&[sampler, position]);
         if let Some(last) = last {
-            let (zero, unused) =
-                (self.program.float(Number::FLOAT, 0.0), 3 - access.ty.dimensions() - u8::from(compares));
+            let zero = self.program.float(Number::FLOAT, 0.0);
+            let unused = 3 - access.ty.dimensions() - u8::from(compares);
             let padding = std::iter::repeat_n(zero, unused.into());
             let parts: Args = [position].into_iter().chain(padding).chain(reference).chain([last]).collect();
-            args[1] = self.program.vector(Number::FLOAT.with_lanes(4), &parts);
+            args[1] = self.program.vector(Number::FLOAT.with_components(4), &parts);
         }
         args.extend(access.gradients.into_iter().flatten());
         let name = format!("tex{}{suffix}", types::legacy_shape(access.ty));
-        let texel = self.call_as(&name, Number::FLOAT.with_lanes(4), &args);
+        let texel = self.call_as(&name, Number::FLOAT.with_components(4), &args);
         Ok(self.resized(texel, self.result()))
     }
 
@@ -256,11 +269,11 @@ impl Lower<'_, '_, '_> {
                 return Err(self.program.unsupported("an atomic operation needs an image format of one component"));
             }
             Op::ImageQueryLod => {
-                self.need(41, "queries of the level of detail")?;
+                self.need(ShaderModel::V4_1, "queries of the level of detail")?;
                 let args = [texture, self.sampler(image)?, self.leading(b, ty.dimensions(), Base::Float)];
                 let names = ["CalculateLevelOfDetail", "CalculateLevelOfDetailUnclamped"];
                 let levels = names.map(|name| self.method_as(name, Number::FLOAT, &args));
-                let levels = self.program.vector(Number::FLOAT.with_lanes(2), &levels);
+                let levels = self.program.vector(Number::FLOAT.with_components(2), &levels);
                 self.as_result(levels)
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples => {
@@ -272,8 +285,12 @@ impl Lower<'_, '_, '_> {
     }
 
     fn dimensions(&mut self, op: Op, texture: Expr, ty: Image, level: Expr) -> Result<Expr> {
-        self.need(40, "queries of a texture's size")?;
-        let (is_cube, is_writable) = (ty.dim == Dim::Cube, types::is_writable(ty));
+        self.need(ShaderModel::V4_0, "queries of a texture's size")?;
+        if ty.dim == Dim::Buffer {
+            self.need(ShaderModel::V5_0, "queries of a texel buffer's size")?;
+        }
+        let is_cube = ty.dim == Dim::Cube;
+        let is_writable = types::is_writable(ty);
         let has_levels = !is_writable && !ty.multisampled && ty.dim != Dim::Buffer;
         let names = ["width", "height", "depth"].into_iter().take(usize::from(ty.dimensions() - u8::from(is_cube)));
         let names = names.chain((ty.arrayed || is_cube && is_writable).then_some("layers"));
@@ -294,6 +311,6 @@ impl Lower<'_, '_, '_> {
         if is_cube && is_writable {
             sizes[2] = self.with_constant(BinaryOp::Div, sizes[2], 6);
         }
-        Ok(self.program.vector(Number::UINT.with_lanes(sizes.len() as u8), &sizes))
+        Ok(self.program.vector(Number::UINT.with_components(sizes.len() as u8), &sizes))
     }
 }

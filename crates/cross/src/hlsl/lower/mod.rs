@@ -14,6 +14,7 @@ pub(super) use self::waves::wave_built_in;
 use super::dialect::Hlsl;
 use super::memory;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::lower::Lowering;
 use crate::tree::{BinaryOp, Expr, ImageAccess, Kind, Number, Ty, UnaryOp};
 
@@ -23,11 +24,12 @@ impl Lowering for Hlsl<'_> {
     const NAME: &'static str = "HLSL";
 
     fn any(lower: &mut Lower<'_, '_, '_>) -> Result<Expr> {
-        let (program, expr) = (&mut *lower.program, lower.expr);
+        let program = &mut *lower.program;
+        let expr = lower.expr;
         let [a, b] = program.operands(expr);
         match program[expr].kind {
             Kind::Binary(op) => lower.binary_operator(op, a, b),
-            Kind::Unary(UnaryOp::Complement) => lower.want(40, "operators on bits").map(|()| expr),
+            Kind::Unary(UnaryOp::Complement) => lower.need_bits().map(|()| expr),
             Kind::Ternary if program.is_opaque(program[expr].ty) => {
                 Err(program.unsupported("HLSL cannot choose between handles"))
             }
@@ -64,17 +66,25 @@ impl Lowering for Hlsl<'_> {
 impl Lower<'_, '_, '_> {
     fn binary_operator(&mut self, op: BinaryOp, a: Expr, b: Expr) -> Result<Expr> {
         match op {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.want(40, "operators on bits")?,
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => self.need_bits()?,
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
-                self.want(40, "operators on bits")?;
+                self.need_bits()?;
                 // Some compilers give both operands one type, which would make a signed shift unsigned.
-                let count =
-                    self.program.convert(b, self.program.number_of(a).with_lanes(self.program.number_of(b).lanes));
+                let count = self
+                    .program
+                    .convert(b, self.program.number_of(a).with_components(self.program.number_of(b).components));
                 self.program.set_arg(self.expr, 1, count);
+                // To DXC, a literal without a suffix has no width yet.
+                if op == BinaryOp::ShiftRight && self.program.as_literal(a).is_some() && self.result() == Number::INT {
+                    let typed = self.program.add(Kind::Convert, self.ty(), &[a]);
+                    self.program.set_arg(self.expr, 0, typed);
+                }
             }
             // HLSL 2021 has these only for scalars, and earlier versions lack the functions that replace them.
             BinaryOp::And | BinaryOp::Or if !self.program.number_of(a).is_scalar() => {
-                return Ok(self.program.by_lane(&[a, b], |program, parts| program.binary(op, parts[0], parts[1])));
+                return Ok(self
+                    .program
+                    .componentwise(&[a, b], |program, parts| program.binary(op, parts[0], parts[1])));
             }
             _ => {}
         }
@@ -109,7 +119,8 @@ impl Lower<'_, '_, '_> {
         let (buffer, address) = memory::locate(self.program, self.dialect, array)?;
         let size = self.out_argument("size", Number::UINT);
         self.run_method("GetDimensions", &[buffer, size]);
-        let (mut bytes, stride) = (self.program.load(size), address.stride(self.program).max(1));
+        let mut bytes = self.program.load(size);
+        let stride = address.stride(self.program).max(1);
         if address.offset != 0 {
             bytes = self.with_constant(BinaryOp::Sub, bytes, address.offset.into());
         }
@@ -117,12 +128,13 @@ impl Lower<'_, '_, '_> {
         Ok(self.as_result(length))
     }
 
-    fn need(&self, model: u32, what: &str) -> Result<()> {
+    fn need(&self, model: ShaderModel, what: &'static str) -> Result<()> {
         self.dialect.target.need(self.program, model, what)
     }
 
-    fn want(&mut self, model: u32, what: &'static str) -> Result<()> {
-        self.dialect.target.want(self.program, model, what)
+    /// FXC folds operations on the bits of constants even for model 3.0. `limits` refuses the others there.
+    fn need_bits(&self) -> Result<()> {
+        self.dialect.target.need_exactly(self.program, "operations on bits")
     }
 
     fn method_as(&mut self, name: &str, number: Number, args: &[Expr]) -> Expr {
@@ -143,7 +155,7 @@ impl Lower<'_, '_, '_> {
 
     /// An integer operator with a literal on the right.
     fn with_constant(&mut self, op: BinaryOp, value: Expr, bits: u64) -> Expr {
-        let constant = self.program.literal(self.program.number_of(value).with_lanes(1), bits);
+        let constant = self.program.literal(self.program.number_of(value).with_components(1), bits);
         self.program.binary(op, value, constant)
     }
 }

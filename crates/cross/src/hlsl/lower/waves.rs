@@ -4,10 +4,11 @@ use spirv_kit_grammar::{BuiltIn, Effects, GroupOperation, Op};
 
 use super::{Lower, helpers};
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::dialect::Hlsl;
 use crate::tree::{Base, BinaryOp, Expr, Number, Program};
 
-const BALLOT: Number = Number::UINT.with_lanes(4);
+const BALLOT: Number = Number::UINT.with_components(4);
 
 /// The value of a built-in, if it is one that describes the wave.
 pub(in crate::hlsl) fn wave_built_in(
@@ -27,7 +28,7 @@ pub(in crate::hlsl) fn wave_built_in(
         BuiltIn::SubgroupGtMask => lower.lanes_between(with, Lanes::All),
         _ => return Ok(None),
     };
-    lower.need(60, "wave operations")?;
+    lower.need(ShaderModel::V6_0, "wave operations")?;
     Ok(Some(value))
 }
 
@@ -88,7 +89,8 @@ impl Lower<'_, '_, '_> {
     }
 
     fn lanes_between(&mut self, without: Option<Lanes>, with: Lanes) -> Expr {
-        let (without, with) = (without.map(|lanes| self.ballot_of(lanes)), self.ballot_of(with));
+        let without = without.map(|lanes| self.ballot_of(lanes));
+        let with = self.ballot_of(with);
         without.map_or(with, |without| self.program.binary(BinaryOp::BitXor, with, without))
     }
 
@@ -101,9 +103,19 @@ impl Lower<'_, '_, '_> {
     }
 
     fn read_lane(&mut self, value: Expr, op: BinaryOp, distance: Expr) -> Expr {
-        let (own, distance) = (self.lane_index(), self.with_32_bits(distance, Base::Uint));
+        let own = self.lane_index();
+        let distance = self.with_32_bits(distance, Base::Uint);
         let lane = self.program.binary(op, own, distance);
         self.call("WaveReadLaneAt", &[value, lane])
+    }
+
+    /// These functions take no Booleans.
+    fn read_in_quad(&mut self, name: &str, value: Expr, lane: Option<Expr>) -> Expr {
+        let own = self.result();
+        let number = if own.base == Base::Bool { own.with_base(Base::Uint) } else { own };
+        let args = Vec::from_iter([self.program.convert(value, number)].into_iter().chain(lane));
+        let read = self.call_as(name, number, &args);
+        self.as_result(read)
     }
 
     pub(super) fn wave(&mut self, op: Op) -> Result<Option<Expr>> {
@@ -114,8 +126,8 @@ impl Lower<'_, '_, '_> {
             Op::GroupNonUniformAll => self.call("WaveActiveAllTrue", &[a]),
             Op::GroupNonUniformAny => self.call("WaveActiveAnyTrue", &[a]),
             Op::GroupNonUniformAllEqual => {
-                let lanes = self.program.number_of(a).lanes;
-                let equal = self.call_as("WaveActiveAllEqual", Number::BOOL.with_lanes(lanes), &[a]);
+                let lanes = self.program.number_of(a).components;
+                let equal = self.call_as("WaveActiveAllEqual", Number::BOOL.with_components(lanes), &[a]);
                 if lanes == 1 { equal } else { self.call("all", &[equal]) }
             }
             Op::GroupNonUniformBallot => self.call("WaveActiveBallot", &[a]),
@@ -124,11 +136,11 @@ impl Lower<'_, '_, '_> {
             Op::GroupNonUniformShuffleXor => self.read_lane(a, BinaryOp::BitXor, b),
             Op::GroupNonUniformShuffleUp => self.read_lane(a, BinaryOp::Sub, b),
             Op::GroupNonUniformShuffleDown => self.read_lane(a, BinaryOp::Add, b),
-            Op::GroupNonUniformQuadBroadcast => self.call("QuadReadLaneAt", &[a, b]),
-            Op::GroupNonUniformQuadSwap => self.call(
-                ["QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal"][self.known(b)?.min(2) as usize],
-                &[a],
-            ),
+            Op::GroupNonUniformQuadBroadcast => self.read_in_quad("QuadReadLaneAt", a, Some(b)),
+            Op::GroupNonUniformQuadSwap => {
+                let names = ["QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal"];
+                self.read_in_quad(names[self.known(b)?.min(2) as usize], a, None)
+            }
             Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
                 let lane = if op == Op::GroupNonUniformInverseBallot {
                     self.lane_index()
@@ -152,7 +164,7 @@ impl Lower<'_, '_, '_> {
                 self.reduce(name, operator, GroupOperation(self.known(a)?), b)?
             }
         };
-        self.need(60, "wave operations")?;
+        self.need(ShaderModel::V6_0, "wave operations")?;
         Ok(Some(value))
     }
 
@@ -170,7 +182,7 @@ impl Lower<'_, '_, '_> {
             (GroupOperation::Reduce, _) => self.call_as(&format!("WaveActive{name}"), number, &[value]),
             (GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan, Some(operator)) => {
                 let before = if on_bits {
-                    self.need(65, "scans of bits")?;
+                    self.need(ShaderModel::V6_5, "scans of bits")?;
                     let yes = self.program.bool(true);
                     let active = self.call_as("WaveActiveBallot", BALLOT, &[yes]);
                     self.call_as(&format!("WaveMultiPrefix{name}"), number, &[value, active])

@@ -1,66 +1,96 @@
 //! Built-ins: most are system values, and the rest are computed or come from the host.
 
-use smallvec::{SmallVec, smallvec};
 use spirv_kit_grammar::StorageClass as Class;
 use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, ExecutionMode as Mode, ExecutionModel as Stage, Op};
 
 use super::Connector;
-use super::record::{self, Part, Record};
+use super::signature::Field;
 use crate::error::Result;
+use crate::hlsl::ShaderModel;
 use crate::hlsl::dialect::Parameter;
 use crate::hlsl::lower;
 use crate::transform::interface::{self, built_in_input};
+use crate::transform::records::Piece;
 use crate::tree::{BinaryOp, Decorations, Expr, Kind, Member, Number, Stmt, Storage, StructDef, Type, Var};
 
-const FLOAT4: Number = Number::FLOAT.with_lanes(4);
-const UINT3: Number = Number::UINT.with_lanes(3);
+const FLOAT4: Number = Number::FLOAT.with_components(4);
+const UINT3: Number = Number::UINT.with_components(3);
 
 impl Connector<'_, '_, '_> {
     /// A built-in's semantic, its type, and the first model that has it.
-    pub(super) fn system_value(&self, built_in: BuiltIn) -> Option<(&'static str, Number, u32)> {
-        let (is_legacy, has_mode) = (self.hlsl.target.is_legacy(), |mode| self.program.entry.mode(mode).is_some());
-        let bounds_depth = self.hlsl.target.has(50);
+    pub(super) fn system_value(&self, built_in: BuiltIn) -> Option<(&'static str, Number, ShaderModel)> {
+        let is_legacy = self.hlsl.target.is_legacy();
+        let has_mode = |mode| self.program.entry.mode(mode).is_some();
+        let bounds_depth = self.hlsl.target.has(ShaderModel::V5_0);
         Some(match built_in {
-            BuiltIn::Position if is_legacy => ("POSITION", FLOAT4, 30),
-            BuiltIn::PointSize if is_legacy => ("PSIZE", Number::FLOAT, 30),
-            BuiltIn::FragCoord if is_legacy => ("VPOS", FLOAT4, 30),
-            BuiltIn::FragDepth if is_legacy => ("DEPTH", Number::FLOAT, 30),
-            BuiltIn::FrontFacing if is_legacy => ("VFACE", Number::FLOAT, 30),
-            BuiltIn::Position | BuiltIn::FragCoord => ("SV_Position", FLOAT4, 40),
+            BuiltIn::Position if is_legacy => ("POSITION", FLOAT4, ShaderModel::V3_0),
+            BuiltIn::PointSize if is_legacy => ("PSIZE", Number::FLOAT, ShaderModel::V3_0),
+            BuiltIn::FragCoord if is_legacy => ("VPOS", FLOAT4, ShaderModel::V3_0),
+            BuiltIn::FragDepth if is_legacy => ("DEPTH", Number::FLOAT, ShaderModel::V3_0),
+            BuiltIn::FrontFacing if is_legacy => ("VFACE", Number::FLOAT, ShaderModel::V3_0),
+            BuiltIn::Position | BuiltIn::FragCoord => ("SV_Position", FLOAT4, ShaderModel::V4_0),
             BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthGreater) => {
-                ("SV_DepthGreaterEqual", Number::FLOAT, 50)
+                ("SV_DepthGreaterEqual", Number::FLOAT, ShaderModel::V5_0)
             }
-            BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthLess) => ("SV_DepthLessEqual", Number::FLOAT, 50),
-            BuiltIn::FragDepth => ("SV_Depth", Number::FLOAT, 40),
-            BuiltIn::FrontFacing => ("SV_IsFrontFace", Number::BOOL, 40),
-            BuiltIn::ClipDistance => ("SV_ClipDistance", Number::FLOAT, 40),
-            BuiltIn::CullDistance => ("SV_CullDistance", Number::FLOAT, 40),
-            BuiltIn::VertexIndex | BuiltIn::VertexId => ("SV_VertexID", Number::UINT, 40),
-            BuiltIn::InstanceIndex | BuiltIn::InstanceId => ("SV_InstanceID", Number::UINT, 40),
-            BuiltIn::PrimitiveId => ("SV_PrimitiveID", Number::UINT, 40),
-            BuiltIn::Layer => ("SV_RenderTargetArrayIndex", Number::UINT, 40),
-            BuiltIn::ViewportIndex => ("SV_ViewportArrayIndex", Number::UINT, 40),
-            BuiltIn::GlobalInvocationId => ("SV_DispatchThreadID", UINT3, 40),
-            BuiltIn::LocalInvocationId => ("SV_GroupThreadID", UINT3, 40),
-            BuiltIn::LocalInvocationIndex => ("SV_GroupIndex", Number::UINT, 40),
-            BuiltIn::WorkgroupId => ("SV_GroupID", UINT3, 40),
-            BuiltIn::SampleId => ("SV_SampleIndex", Number::UINT, 41),
-            BuiltIn::SampleMask => ("SV_Coverage", Number::UINT, 50),
-            BuiltIn::InvocationId => ("SV_GSInstanceID", Number::UINT, 50),
-            BuiltIn::FragStencilRefEXT => ("SV_StencilRef", Number::UINT, 51),
-            BuiltIn::FullyCoveredEXT => ("SV_InnerCoverage", Number::UINT, 51),
-            BuiltIn::ViewIndex => ("SV_ViewID", Number::UINT, 61),
+            BuiltIn::FragDepth if bounds_depth && has_mode(Mode::DepthLess) => {
+                ("SV_DepthLessEqual", Number::FLOAT, ShaderModel::V5_0)
+            }
+            BuiltIn::FragDepth => ("SV_Depth", Number::FLOAT, ShaderModel::V4_0),
+            BuiltIn::FrontFacing => ("SV_IsFrontFace", Number::BOOL, ShaderModel::V4_0),
+            BuiltIn::ClipDistance => ("SV_ClipDistance", Number::FLOAT, ShaderModel::V4_0),
+            BuiltIn::CullDistance => ("SV_CullDistance", Number::FLOAT, ShaderModel::V4_0),
+            BuiltIn::VertexIndex | BuiltIn::VertexId => ("SV_VertexID", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::InstanceIndex | BuiltIn::InstanceId => ("SV_InstanceID", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::PrimitiveId => ("SV_PrimitiveID", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::Layer => ("SV_RenderTargetArrayIndex", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::ViewportIndex => ("SV_ViewportArrayIndex", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::GlobalInvocationId => ("SV_DispatchThreadID", UINT3, ShaderModel::V4_0),
+            BuiltIn::LocalInvocationId => ("SV_GroupThreadID", UINT3, ShaderModel::V4_0),
+            BuiltIn::LocalInvocationIndex => ("SV_GroupIndex", Number::UINT, ShaderModel::V4_0),
+            BuiltIn::WorkgroupId => ("SV_GroupID", UINT3, ShaderModel::V4_0),
+            BuiltIn::SampleId => ("SV_SampleIndex", Number::UINT, ShaderModel::V4_1),
+            BuiltIn::SampleMask => ("SV_Coverage", Number::UINT, ShaderModel::V5_0),
+            BuiltIn::InvocationId => ("SV_GSInstanceID", Number::UINT, ShaderModel::V5_0),
+            BuiltIn::FragStencilRefEXT => ("SV_StencilRef", Number::UINT, ShaderModel::V5_1),
+            BuiltIn::FullyCoveredEXT => ("SV_InnerCoverage", Number::UINT, ShaderModel::V5_1),
+            BuiltIn::ViewIndex => ("SV_ViewID", Number::UINT, ShaderModel::V6_1),
             BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
-                ("SV_Barycentrics", Number::FLOAT.with_lanes(3), 61)
+                ("SV_Barycentrics", Number::FLOAT.with_components(3), ShaderModel::V6_1)
             }
-            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => ("SV_ShadingRate", Number::UINT, 64),
-            BuiltIn::CullPrimitiveEXT => ("SV_CullPrimitive", Number::BOOL, 65),
+            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
+                ("SV_ShadingRate", Number::UINT, ShaderModel::V6_4)
+            }
+            BuiltIn::CullPrimitiveEXT => ("SV_CullPrimitive", Number::BOOL, ShaderModel::V6_5),
+            BuiltIn::BaseVertex if self.knows_bases() => ("SV_StartVertexLocation", Number::INT, ShaderModel::V6_8),
+            BuiltIn::BaseInstance if self.knows_bases() => {
+                ("SV_StartInstanceLocation", Number::UINT, ShaderModel::V6_8)
+            }
             _ => return None,
         })
     }
 
+    /// Whether the draw's first vertex and instance are system values, and do not come from the host.
+    fn knows_bases(&self) -> bool {
+        self.hlsl.target.has(ShaderModel::V6_8) && !self.hlsl.options.nonzero_base_vertex_and_instance
+    }
+
+    /// Direct3D insists on this beside a bounded depth.
+    pub(super) fn position_sampling(&self) -> Decorations {
+        let is_bounded =
+            [Mode::DepthGreater, Mode::DepthLess].iter().any(|&mode| self.program.entry.mode(mode).is_some());
+        let qualifiers = [(Decoration::NoPerspective, 0), (Decoration::Centroid, 0)];
+        qualifiers.into_iter().filter(|_| is_bounded && self.hlsl.target.has(ShaderModel::V5_0)).collect()
+    }
+
     /// Adds the inputs from which others are computed.
     pub(super) fn add_implied_built_ins(&mut self) -> Result<()> {
+        for (index, base) in
+            [(BuiltIn::VertexIndex, BuiltIn::BaseVertex), (BuiltIn::InstanceIndex, BuiltIn::BaseInstance)]
+        {
+            if self.knows_bases() && self.program.find_built_in(index, Class::Input).is_some() {
+                built_in_input(self.program, base, Number::INT);
+            }
+        }
         let program = &mut *self.program;
         let is_subpass = |&var: &Var| program.as_image(program[var].ty).is_some_and(|it| it.dim == Dim::SubpassData);
         if program.entry.stage != Stage::Fragment {
@@ -69,21 +99,30 @@ impl Connector<'_, '_, '_> {
         if program.globals.iter().any(is_subpass) {
             built_in_input(program, BuiltIn::FragCoord, FLOAT4);
         }
-        if program.find_built_in(BuiltIn::SamplePosition, Class::Input).is_some() {
+        let has_input = |built_in| program.find_built_in(built_in, Class::Input).is_some();
+        let is_at_sample = |&var: &Var| {
+            let members = program.members(program.innermost(program[var].ty));
+            let mut all = members.iter().map(|member| &member.decorations).chain([&program[var].decorations]);
+            program[var].class() == Some(Class::Input) && all.any(|decorations| decorations.has(Decoration::Sample))
+        };
+        if has_input(BuiltIn::SamplePosition)
+            || has_input(BuiltIn::SampleMask) && program.globals.iter().any(is_at_sample)
+        {
             built_in_input(program, BuiltIn::SampleId, Number::UINT);
         }
-        if !self.hlsl.target.has(66) && program.has_op(|op| op == Op::IsHelperInvocationEXT) {
+        if !self.hlsl.target.has(ShaderModel::V6_6) && program.has_op(|op| op == Op::IsHelperInvocationEXT) {
             built_in_input(program, BuiltIn::HelperInvocation, Number::BOOL);
         }
         let Some(helper) = program.find_built_in(BuiltIn::HelperInvocation, Class::Input) else { return Ok(()) };
-        if !self.hlsl.target.has(66) {
+        if !self.hlsl.target.has(ShaderModel::V6_6) {
             built_in_input(program, BuiltIn::SampleMask, Number::UINT);
         }
         // Each demotion writes it.
         program.rewrite_statements(|program, stmt| {
             if matches!(stmt, Stmt::Value(expr) if matches!(program[expr].kind, Kind::Op(Op::DemoteToHelperInvocation)))
             {
-                let (place, yes) = (program.place(helper), program.bool(true));
+                let place = program.place(helper);
+                let yes = program.bool(true);
                 program.store(place, yes);
             }
             program.emit(stmt);
@@ -100,31 +139,32 @@ impl Connector<'_, '_, '_> {
         self.program.unsupported(format_args!("HLSL has no built-in {built_in}{hint}"))
     }
 
-    pub(super) fn built_in(&mut self, record: &mut Record, var: Var) -> Result<()> {
+    pub(super) fn built_in(&mut self, fields: &mut Vec<Field>, var: Var) -> Result<()> {
         let Some(built_in) = self.program[var].decorations.built_in() else { return Ok(()) };
         if self.program[var].name.is_empty() {
             self.program[var].name = self.program.texts.intern(&interface::built_in_name(built_in));
         }
         let Some((semantic, number, model)) = self.system_value(built_in) else { return self.computed(var, built_in) };
-        if model <= 41 {
-            self.hlsl.target.want(self.program, model, semantic)?;
-        } else {
-            self.hlsl.target.need(self.program, model, semantic)?;
-        }
-        let (name, ty, own_type) = (self.program[var].name, self.program.intern(number), self.type_per_vertex(var));
-        let (mut decorations, mut semantic_text) = (Decorations::default(), String::from(semantic));
-        let mut part = Part { var, path: SmallVec::new() };
+        self.hlsl.target.need(self.program, model, semantic)?;
+        let ty = self.program.intern(number);
+        let mut decorations = Decorations::default();
+        let mut semantic_text = String::from(semantic);
+        let mut piece = Piece::whole(self.program, var);
         let is_input = self.program[var].class() == Some(Class::Input);
         match built_in {
-            BuiltIn::ClipDistance | BuiltIn::CullDistance => return self.distances(record, var, semantic),
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => return self.distances(fields, var, semantic),
             BuiltIn::PrimitiveId | BuiltIn::InvocationId if is_input && self.program.entry.stage == Stage::Geometry => {
                 let form = Parameter { semantic: Some(semantic), ..Parameter::default() };
-                let (source, place) =
-                    (self.parameter("system_value", ty, Storage::Parameter, form), self.program.place(var));
-                self.prologue.push(record::copy(self.program, place, source));
+                let source = self.parameter("system_value", ty, Storage::Parameter, form);
+                let place = self.program.place(var);
+                let value = self.program.load(source);
+                let value = self.program.convert(value, self.program.number_of(place));
+                self.prologue.push(Stmt::Store { place, value });
                 return Ok(());
             }
-            BuiltIn::SampleMask if matches!(self.program[own_type], Type::Array { .. }) => part.path.push(0),
+            BuiltIn::SampleMask if matches!(self.program[piece.ty], Type::Array { .. }) => {
+                piece = piece.part(self.program, 0)
+            }
             BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => {
                 decorations = self.program[var].decorations.clone();
                 if built_in == BuiltIn::BaryCoordNoPerspKHR {
@@ -133,38 +173,43 @@ impl Connector<'_, '_, '_> {
                     semantic_text.extend(is_second.then_some('1'));
                 }
             }
-            BuiltIn::FragCoord
-                if self
-                    .program
-                    .entry
-                    .mode(Mode::DepthGreater)
-                    .or(self.program.entry.mode(Mode::DepthLess))
-                    .is_some()
-                    && self.hlsl.target.has(50) =>
-            {
-                // Direct3D insists on this beside a bounded depth.
-                decorations = [(Decoration::NoPerspective, 0), (Decoration::Centroid, 0)].into_iter().collect();
+            BuiltIn::FragCoord => decorations = self.position_sampling(),
+            BuiltIn::FrontFacing if self.hlsl.target.is_legacy() => {
+                let face = self.legacy_face(var);
+                piece = Piece::whole(self.program, face);
             }
-            BuiltIn::FrontFacing if self.hlsl.target.is_legacy() => part.var = self.legacy_face(var),
             _ => {}
         }
-        let member = record.add(Member { name, ty, decorations }, semantic_text);
-        record.link(part, member, None);
+        let name = self.program.name_or_id(var);
+        fields.push(Field {
+            name,
+            ty,
+            decorations,
+            attribute: Some(semantic_text),
+            pieces: vec![piece],
+            ..Field::default()
+        });
         self.adjust(var, built_in);
         Ok(())
     }
 
     /// An array of distances is spread over vectors.
-    fn distances(&mut self, record: &mut Record, var: Var, semantic: &str) -> Result<()> {
-        let ty = self.type_per_vertex(var);
-        let count = self.program.parts_to_spell(ty)?;
+    pub(super) fn distances(&mut self, fields: &mut Vec<Field>, var: Var, semantic: &str) -> Result<()> {
+        let whole = Piece::whole(self.program, var);
+        let count = self.program.parts_to_spell(whole.ty)?;
         for first in (0..count).step_by(4) {
-            let (lanes, index) = ((count - first).min(4) as u8, first / 4);
-            let name = self.program.texts.intern(&format!("{}{index}", self.program.name_or_id(var)));
-            let ty = self.program.intern(Number::FLOAT.with_lanes(lanes));
-            let member = record.add(Member { name, ty, ..Member::default() }, format!("{semantic}{index}"));
-            (0..lanes).for_each(|lane| {
-                record.link(Part { var, path: smallvec![first + u32::from(lane)] }, member, Some(lane))
+            let components = (count - first).min(4) as u8;
+            let index = first / 4;
+            let piece = |first_component| Piece {
+                first_component,
+                ..whole.part(self.program, first + u32::from(first_component))
+            };
+            fields.push(Field {
+                pieces: (0..components).map(piece).collect(),
+                name: format!("{}{index}", self.program.name_or_id(var)),
+                ty: self.program.intern(Number::FLOAT.with_components(components)),
+                attribute: Some(format!("{semantic}{index}")),
+                ..Field::default()
             });
         }
         Ok(())
@@ -174,34 +219,56 @@ impl Connector<'_, '_, '_> {
     fn legacy_face(&mut self, front_facing: Var) -> Var {
         let ty = self.program.intern(Number::FLOAT);
         let face = self.program.add_global("spvFace", ty, Storage::Global(Class::Private));
-        let (sign, zero) = (self.program.read(face), self.program.zero(ty));
-        let (place, value) = (self.program.place(front_facing), self.program.binary(BinaryOp::Greater, sign, zero));
+        let sign = self.program.read(face);
+        let zero = self.program.zero(ty);
+        let place = self.program.place(front_facing);
+        let value = self.program.binary(BinaryOp::Greater, sign, zero);
         self.prologue.push(Stmt::Store { place, value });
         face
     }
 
     fn update(&mut self, place: Expr, op: BinaryOp, operand: Expr) -> Stmt {
-        let (old, operand) = (self.program.load(place), self.program.convert(operand, self.program.number_of(place)));
+        let old = self.program.load(place);
+        let operand = self.program.convert(operand, self.program.number_of(place));
         Stmt::Store { place, value: self.program.binary(op, old, operand) }
     }
 
     /// Makes up for where Direct3D's value is not Vulkan's.
     fn adjust(&mut self, var: Var, built_in: BuiltIn) {
-        let (place, is_legacy) = (self.program.place(var), self.hlsl.target.is_legacy());
+        let place = self.program.place(var);
+        let is_legacy = self.hlsl.target.is_legacy();
         let stmt = match built_in {
             BuiltIn::FragCoord if is_legacy => {
-                let (xy, half) =
-                    (self.program.swizzle(place, 0..2), self.program.float(Number::FLOAT.with_lanes(2), 0.5));
+                let xy = self.program.swizzle(place, 0..2);
+                let half = self.program.float(Number::FLOAT.with_components(2), 0.5);
                 self.update(xy, BinaryOp::Add, half)
             }
             BuiltIn::FragCoord => {
-                let (place, one) = (self.program.swizzle(place, [3]), self.program.float(Number::FLOAT, 1.0));
+                let place = self.program.swizzle(place, [3]);
+                let one = self.program.float(Number::FLOAT, 1.0);
                 let w = self.program.load(place);
                 Stmt::Store { place, value: self.program.binary(BinaryOp::Div, one, w) }
             }
             BuiltIn::VertexIndex | BuiltIn::InstanceIndex if self.hlsl.options.nonzero_base_vertex_and_instance => {
                 let base = self.vertex_info(built_in == BuiltIn::InstanceIndex);
                 self.update(place, BinaryOp::Add, base)
+            }
+            BuiltIn::VertexIndex | BuiltIn::InstanceIndex if self.knows_bases() => {
+                let base = if built_in == BuiltIn::VertexIndex { BuiltIn::BaseVertex } else { BuiltIn::BaseInstance };
+                let base = self.input(base);
+                self.update(place, BinaryOp::Add, base)
+            }
+            // `SV_Coverage` has the whole pixel's, even if each sample is shaded on its own.
+            BuiltIn::SampleMask
+                if self.program[var].class() == Some(Class::Input)
+                    && self.program.find_built_in(BuiltIn::SampleId, Class::Input).is_some() =>
+            {
+                let is_array = self.program.is_aggregate(self.program[var].ty);
+                let mask = if is_array { self.program.part(place, 0) } else { place };
+                let one = self.program.uint(1);
+                let sample = self.input(BuiltIn::SampleId);
+                let own_bit = self.program.binary(BinaryOp::ShiftLeft, one, sample);
+                self.update(mask, BinaryOp::BitAnd, own_bit)
             }
             BuiltIn::Position if is_legacy => return self.shift_by_half_a_pixel(place),
             _ => return,
@@ -213,11 +280,13 @@ impl Connector<'_, '_, '_> {
     fn shift_by_half_a_pixel(&mut self, position: Expr) {
         let ty = self.program.intern(FLOAT4);
         let shift = self.program.add_global("gl_HalfPixel", ty, Storage::Global(Class::UniformConstant));
-        for (lane, op) in [(0, BinaryOp::Sub), (1, BinaryOp::Add)] {
-            let (shift, whole) = (self.program.read(shift), self.program.load(position));
-            let (shift, w) = (self.program.swizzle(shift, [lane]), self.program.swizzle(whole, [3]));
-            let (place, distance) =
-                (self.program.swizzle(position, [lane]), self.program.binary(BinaryOp::Mul, shift, w));
+        for (component, op) in [(0, BinaryOp::Sub), (1, BinaryOp::Add)] {
+            let shift = self.program.read(shift);
+            let whole = self.program.load(position);
+            let shift = self.program.swizzle(shift, [component]);
+            let w = self.program.swizzle(whole, [3]);
+            let place = self.program.swizzle(position, [component]);
+            let distance = self.program.binary(BinaryOp::Mul, shift, w);
             let stmt = self.update(place, op, distance);
             self.epilogue.push(stmt);
         }
@@ -231,7 +300,8 @@ impl Connector<'_, '_, '_> {
             decorations: [(Decoration::Offset, index * 4)].into_iter().collect(),
         };
         let members = (0..).zip(members).map(member).collect();
-        let (name, decorations) = (self.program.texts.intern(name), [(Decoration::Block, 0)].into_iter().collect());
+        let name = self.program.texts.intern(name);
+        let decorations = [(Decoration::Block, 0)].into_iter().collect();
         let ty = self.program.add_struct(StructDef { name, decorations, members, ..StructDef::default() });
         let var = self.program.add_global(prefix, ty, Storage::Global(Class::Uniform));
         self.program.place(var)
@@ -254,10 +324,13 @@ impl Connector<'_, '_, '_> {
     }
 
     fn computed(&mut self, var: Var, built_in: BuiltIn) -> Result<()> {
-        let (ty, options) = (self.program[var].ty, self.hlsl.options);
+        let ty = self.program[var].ty;
+        let options = self.hlsl.options;
         let value = match built_in {
             BuiltIn::PointSize if options.point_size_compat => return Ok(()),
-            BuiltIn::PointCoord if options.point_coord_compat => self.program.float(Number::FLOAT.with_lanes(2), 0.5),
+            BuiltIn::PointCoord if options.point_coord_compat => {
+                self.program.float(Number::FLOAT.with_components(2), 0.5)
+            }
             BuiltIn::DeviceIndex => self.program.uint(0),
             BuiltIn::BaseVertex | BuiltIn::BaseInstance => self.vertex_info(built_in == BuiltIn::BaseInstance),
             BuiltIn::NumWorkgroups => {
@@ -266,7 +339,7 @@ impl Connector<'_, '_, '_> {
                 let count = self.program.part(buffer, 0);
                 self.program.load(count)
             }
-            BuiltIn::HelperInvocation if self.hlsl.target.has(66) => {
+            BuiltIn::HelperInvocation if self.hlsl.target.has(ShaderModel::V6_6) => {
                 self.program.intrinsic_with("IsHelperLane", ty, &[], Effects::READS)
             }
             BuiltIn::HelperInvocation => {
@@ -275,7 +348,8 @@ impl Connector<'_, '_, '_> {
                 self.program.binary(BinaryOp::Equal, coverage, none)
             }
             BuiltIn::SamplePosition => {
-                let (sample, half) = (self.input(BuiltIn::SampleId), self.program.float(Number::FLOAT, 0.5));
+                let sample = self.input(BuiltIn::SampleId);
+                let half = self.program.float(Number::FLOAT, 0.5);
                 let from_centre = self.program.intrinsic("GetRenderTargetSamplePosition", ty, &[sample]);
                 self.program.binary(BinaryOp::Add, from_centre, half)
             }

@@ -4,13 +4,10 @@ use spirv_kit_grammar::{BuiltIn, ExecutionModel, GroupOperation, Op};
 
 use super::Lower;
 use crate::error::Result;
+use crate::gate::Feature;
 use crate::msl::built_ins::{self, BALLOT};
-use crate::msl::metal::Since;
-use crate::tree::{Base, BinaryOp, Expr, Number, Stmt};
-
-const SHUFFLES: Since = Since(20, 22);
-const VOTES: Since = Since(21, 22);
-const REDUCTIONS: Since = Since(21, 23);
+use crate::msl::features::{self, QUAD_SHUFFLES, QUAD_VOTES, SIMD_GROUPS, SIMD_REDUCTIONS, SIMD_VOTES};
+use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Stmt};
 
 /// How the values of lanes are combined.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,28 +32,46 @@ fn combination(op: Op) -> Option<(Combination, &'static str)> {
 }
 
 /// The function that fetches another lane's value, and the position of that value among the operands.
-fn shuffle(op: Op) -> Option<(&'static str, usize, Since)> {
+fn shuffle(op: Op) -> Option<(&'static str, usize, &'static Feature)> {
     Some(match op {
-        Op::GroupNonUniformBroadcast => ("simd_broadcast", 1, SHUFFLES),
-        Op::GroupNonUniformShuffle => ("simd_shuffle", 1, SHUFFLES),
-        Op::GroupNonUniformShuffleXor => ("simd_shuffle_xor", 1, SHUFFLES),
-        Op::GroupNonUniformShuffleUp => ("simd_shuffle_up", 1, SHUFFLES),
-        Op::GroupNonUniformShuffleDown => ("simd_shuffle_down", 1, SHUFFLES),
-        Op::GroupNonUniformQuadBroadcast => ("quad_broadcast", 1, Since(21, 20)),
-        Op::GroupNonUniformBroadcastFirst => ("simd_broadcast_first", 1, VOTES),
-        Op::SubgroupFirstInvocationKHR => ("simd_broadcast_first", 0, VOTES),
-        Op::SubgroupReadInvocationKHR => ("simd_shuffle", 0, SHUFFLES),
+        Op::GroupNonUniformBroadcast => ("simd_broadcast", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffle => ("simd_shuffle", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffleXor => ("simd_shuffle_xor", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffleUp => ("simd_shuffle_up", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformShuffleDown => ("simd_shuffle_down", 1, &SIMD_GROUPS),
+        Op::GroupNonUniformQuadBroadcast => ("quad_broadcast", 1, &QUAD_SHUFFLES),
+        Op::GroupNonUniformBroadcastFirst => ("simd_broadcast_first", 1, &SIMD_VOTES),
+        Op::SubgroupFirstInvocationKHR => ("simd_broadcast_first", 0, &SIMD_VOTES),
+        Op::SubgroupReadInvocationKHR => ("simd_shuffle", 0, &SIMD_GROUPS),
         _ => return None,
     })
+}
+
+/// For a shuffle by a distance, how that and the own lane give the other one.
+fn relative_shuffle(op: Op) -> Option<BinaryOp> {
+    match op {
+        Op::GroupNonUniformShuffleXor => Some(BinaryOp::BitXor),
+        Op::GroupNonUniformShuffleUp => Some(BinaryOp::Sub),
+        Op::GroupNonUniformShuffleDown => Some(BinaryOp::Add),
+        _ => None,
+    }
 }
 
 impl Lower<'_, '_, '_> {
     pub(super) fn group(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c, d] = self.program.operands(self.expr);
-        if let Some((name, position, since)) = shuffle(op) {
-            let (value, lane) =
-                (self.program.arg(self.expr, position), self.program.args(self.expr).get(position + 1).copied());
-            return self.exchange(name, since, value, lane).map(Some);
+        if let Some((name, position, feature)) = shuffle(op) {
+            let value = self.program.arg(self.expr, position);
+            let lane = self.program.args(self.expr).get(position + 1).copied();
+            if let Some((distance, step)) = lane.filter(|&own| !self.program.is_constant(own)).zip(relative_shuffle(op))
+            {
+                // Metal's functions need one distance for the whole group, and SPIR-V's do not.
+                let own = self.lane()?;
+                let distance = self.unsigned(distance);
+                let source = self.program.binary(step, own, distance);
+                return self.exchange("simd_shuffle", feature, value, Some(source)).map(Some);
+            }
+            return self.exchange(name, feature, value, lane).map(Some);
         }
         if let Some((combination, name)) = combination(op) {
             return self.combine(combination, name, GroupOperation(self.known(b)?), c, d).map(Some);
@@ -67,13 +82,13 @@ impl Lower<'_, '_, '_> {
             Op::GroupNonUniformAny => self.vote("simd_any", &[b])?,
             Op::SubgroupAllKHR => self.vote("simd_all", &[a])?,
             Op::SubgroupAnyKHR => self.vote("simd_any", &[a])?,
-            Op::GroupNonUniformQuadAllKHR => self.vote("quad_all", &[a])?,
-            Op::GroupNonUniformQuadAnyKHR => self.vote("quad_any", &[a])?,
-            Op::GroupNonUniformBallot => self.vote("spvBallot", &[b])?,
-            Op::SubgroupBallotKHR => self.vote("spvBallot", &[a])?,
+            Op::GroupNonUniformQuadAllKHR => self.need_lanes(&QUAD_VOTES).map(|()| self.plain("quad_all"))?,
+            Op::GroupNonUniformQuadAnyKHR => self.need_lanes(&QUAD_VOTES).map(|()| self.plain("quad_any"))?,
+            Op::GroupNonUniformBallot => self.ballot(b)?,
+            Op::SubgroupBallotKHR => self.ballot(a)?,
             Op::GroupNonUniformAllEqual | Op::SubgroupAllEqualKHR => {
                 let value = if op == Op::SubgroupAllEqualKHR { a } else { b };
-                let first = self.exchange("simd_broadcast_first", VOTES, value, None)?;
+                let first = self.exchange("simd_broadcast_first", &SIMD_VOTES, value, None)?;
                 let equal = self.program.binary(BinaryOp::Equal, value, first);
                 let equal = if self.program.number_of(value).is_scalar() {
                     equal
@@ -84,15 +99,17 @@ impl Lower<'_, '_, '_> {
             }
             Op::GroupNonUniformQuadSwap => {
                 let mask = self.program.uint(self.known(c)?.wrapping_add(1));
-                self.exchange("quad_shuffle_xor", Since(21, 20), b, Some(mask))?
+                self.exchange("quad_shuffle_xor", &QUAD_SHUFFLES, b, Some(mask))?
             }
             Op::GroupNonUniformRotateKHR => {
-                let (lane, distance) = (self.lane()?, self.unsigned(c));
+                let lane = self.lane()?;
+                let distance = self.unsigned(c);
                 let size = if self.program.args(self.expr).len() > 3 { self.unsigned(d) } else { self.lane_count()? };
-                let (first, moved) = (self.cluster_start(size)?, self.program.binary(BinaryOp::Add, lane, distance));
+                let first = self.cluster_start(size)?;
+                let moved = self.program.binary(BinaryOp::Add, lane, distance);
                 let within = self.program.binary(BinaryOp::Rem, moved, size);
                 let source = self.program.binary(BinaryOp::Add, first, within);
-                self.exchange("simd_shuffle", SHUFFLES, b, Some(source))?
+                self.exchange("simd_shuffle", &SIMD_GROUPS, b, Some(source))?
             }
             Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract => {
                 let lane = if op == Op::GroupNonUniformInverseBallot { self.lane()? } else { self.unsigned(c) };
@@ -105,11 +122,35 @@ impl Lower<'_, '_, '_> {
         }))
     }
 
-    fn need_lanes(&self, since: Since, name: &str) -> Result<()> {
-        if self.program.entry.stage == ExecutionModel::Fragment && name.starts_with("simd") {
-            self.need(Since(22, 22), "SIMD groups in fragment functions")?;
+    pub(super) fn need_lanes(&self, feature: &Feature) -> Result<()> {
+        match self.program.entry.stage {
+            ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation => {
+                return Err(self.program.unsupported("Metal has no SIMD groups in vertex functions"));
+            }
+            ExecutionModel::Fragment if !self.is_for_quads() => self.need(&features::FRAGMENT_SIMD_GROUPS)?,
+            _ => {}
         }
-        self.need(since, name)
+        self.need(feature)
+    }
+
+    fn is_for_quads(&self) -> bool {
+        matches!(
+            self.program[self.expr].kind,
+            Kind::Op(
+                Op::GroupNonUniformQuadBroadcast
+                    | Op::GroupNonUniformQuadSwap
+                    | Op::GroupNonUniformQuadAllKHR
+                    | Op::GroupNonUniformQuadAnyKHR
+            )
+        )
+    }
+
+    /// The bits past the size of the group are undefined in Metal (MSL 4.1, 6.10.2.1), and zero in SPIR-V.
+    fn ballot(&mut self, predicate: Expr) -> Result<Expr> {
+        let votes = self.vote("spvBallot", &[predicate])?;
+        let count = self.lane_count()?;
+        let lanes = built_ins::lanes_below(self.program, count);
+        Ok(self.program.binary(BinaryOp::BitAnd, votes, lanes))
     }
 
     fn lane(&mut self) -> Result<Expr> {
@@ -127,29 +168,30 @@ impl Lower<'_, '_, '_> {
     }
 
     fn vote(&mut self, name: &str, args: &[Expr]) -> Result<Expr> {
-        self.need_lanes(VOTES, if name == "spvBallot" { "simd_ballot" } else { name })?;
+        self.need_lanes(&SIMD_VOTES)?;
         Ok(self.call(name, args))
     }
 
     /// A function that moves a value between lanes. Metal moves neither Booleans nor 64 bits.
-    fn exchange(&mut self, name: &str, since: Since, value: Expr, lane: Option<Expr>) -> Result<Expr> {
-        self.need_lanes(since, name)?;
-        let (number, short) = (self.program.number_of(value), Number::scalar(Base::Uint, 16));
-        let lane = lane.map(|lane| self.with_components(lane, short));
+    fn exchange(&mut self, name: &str, feature: &Feature, value: Expr, lane: Option<Expr>) -> Result<Expr> {
+        self.need_lanes(feature)?;
+        let number = self.program.number_of(value);
+        let short = Number::scalar(Base::Uint, 16);
+        let lane = lane.map(|lane| self.with_component_type(lane, short));
         let call = |lower: &mut Self, part: Expr| {
             lower.call_as(name, lower.program.number_of(part), &[part].into_iter().chain(lane).collect::<Vec<_>>())
         };
         if number.bits == 64 {
             let whole = |index| {
                 let own = self.program.swizzle(value, [index]);
-                let halves = self.reinterpret(own, Number::UINT.with_lanes(2));
+                let halves = self.reinterpret(own, Number::UINT.with_components(2));
                 let halves = call(self, halves);
-                self.reinterpret(halves, number.with_lanes(1))
+                self.reinterpret(halves, number.with_components(1))
             };
-            let parts: Vec<Expr> = (0..number.lanes).map(whole).collect();
+            let parts: Vec<Expr> = (0..number.components).map(whole).collect();
             return Ok(self.program.vector(number, &parts));
         }
-        let value = if number.base == Base::Bool { self.with_components(value, short) } else { value };
+        let value = if number.base == Base::Bool { self.with_component_type(value, short) } else { value };
         let moved = call(self, value);
         Ok(self.program.convert(moved, number))
     }
@@ -160,7 +202,8 @@ impl Lower<'_, '_, '_> {
             GroupOperation::Reduce => self.lane_count(),
             GroupOperation::ExclusiveScan => self.lane(),
             GroupOperation::InclusiveScan => {
-                let (lane, one) = (self.lane()?, self.program.uint(1));
+                let lane = self.lane()?;
+                let one = self.program.uint(1);
                 Ok(self.program.binary(BinaryOp::Add, lane, one))
             }
             _ => Err(self.program.unsupported(format_args!("Metal has nothing like {operation}"))),
@@ -194,7 +237,7 @@ impl Lower<'_, '_, '_> {
             _ => None,
         };
         let result = match prefix.map(|prefix| format!("{prefix}{name}")) {
-            Some(name) => self.need_lanes(REDUCTIONS, &name).map(|()| self.call_as(&name, number, &[value]))?,
+            Some(name) => self.need_lanes(&SIMD_REDUCTIONS).map(|()| self.call_as(&name, number, &[value]))?,
             None => self.combine_by_loop(combination, operation, value, cluster)?,
         };
         Ok(self.as_result(result))
@@ -208,8 +251,9 @@ impl Lower<'_, '_, '_> {
         value: Expr,
         cluster: Expr,
     ) -> Result<Expr> {
-        self.need_lanes(VOTES, "simd_ballot")?;
-        let (number, yes) = (self.program.number_of(value), self.program.bool(true));
+        self.need_lanes(&SIMD_VOTES)?;
+        let number = self.program.number_of(value);
+        let yes = self.program.bool(true);
         let (first, end) = if operation == GroupOperation::ClusteredReduce {
             let size = self.unsigned(cluster);
             let first = self.cluster_start(size)?;
@@ -217,18 +261,22 @@ impl Lower<'_, '_, '_> {
         } else {
             (self.program.uint(0), self.end_of(operation)?)
         };
-        let (active, count) = (self.call_as("spvBallot", BALLOT, &[yes]), self.lane_count()?);
+        let active = self.call_as("spvBallot", BALLOT, &[yes]);
+        let count = self.lane_count()?;
         let [below, within] = [first, end].map(|lane| built_ins::lanes_below(self.program, lane));
         let range = self.program.binary(BinaryOp::BitXor, within, below);
         let lanes = self.program.binary(BinaryOp::BitAnd, active, range);
-        let (total, identity) = (self.program.temporary(self.program[value].ty), self.identity(combination, number));
+        let total = self.program.temporary(self.program[value].ty);
+        let identity = self.identity(combination, number);
         [value, lanes].into_iter().for_each(|own| _ = self.program.anchor(own));
         self.program.store(total, identity);
-        let (dialect, expr) = (&mut *self.dialect, self.expr);
+        let dialect = &mut *self.dialect;
+        let expr = self.expr;
         self.program.count_to(count, |program, lane| {
             let mut lower = Lower { program, dialect, expr };
-            let other = lower.exchange("simd_shuffle", SHUFFLES, value, Some(lane))?;
-            let (other, so_far) = (lower.program.anchor(other), lower.program.load(total));
+            let other = lower.exchange("simd_shuffle", &SIMD_GROUPS, value, Some(lane))?;
+            let other = lower.program.anchor(other);
+            let so_far = lower.program.load(total);
             let value = match combination {
                 Combination::Operator(op) => lower.program.binary(op, so_far, other),
                 Combination::Least => lower.like_first("min", &[so_far, other]),

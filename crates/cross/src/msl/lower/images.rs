@@ -4,9 +4,8 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, Op};
 
 use super::Lower;
 use crate::error::Result;
-use crate::msl::built_ins;
-use crate::msl::metal::Since;
-use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Number, Ty};
+use crate::msl::{built_ins, features, stages};
+use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
 
 const COMPONENTS: [&str; 4] = ["component::x", "component::y", "component::z", "component::w"];
 
@@ -29,10 +28,18 @@ impl Lower<'_, '_, '_> {
         if access.reference.is_some() && (!shape.depth || shape.dim == Dim::Dim3D) {
             return Err(self.program.unsupported("Metal compares only with 2D and cube depth textures"));
         }
+        let is_sampled = !matches!(access.op, Op::ImageFetch | Op::ImageRead | Op::ImageWrite);
+        if is_sampled && has_levels(shape) && access.offset.or(access.offsets).is_some_and(|offset| self.is_far(offset))
+        {
+            return Err(self.program.unsupported("Metal's texel offsets are from -8 to 7"));
+        }
         let access = ImageAccess { ty: shape, ..access };
         let mut texel = match access.op {
             Op::ImageWrite if shape.multisampled => {
                 return Err(self.program.unsupported("Metal cannot write a multisampled texture"));
+            }
+            Op::ImageWrite if shape.depth => {
+                return Err(self.program.unsupported("Metal cannot write a depth texture"));
             }
             Op::ImageWrite => return Ok(self.write(texture, access)),
             Op::ImageGather | Op::ImageDrefGather => {
@@ -44,15 +51,28 @@ impl Lower<'_, '_, '_> {
         let swizzle = if shape.storage { None } else { self.entry_of(texture) };
         if shape.depth && (swizzle.is_some() || !self.result().is_scalar()) {
             let [zero, one] = [0.0, 1.0].map(|value| self.program.float(Number::FLOAT, value));
-            texel = self.program.vector(Number::FLOAT.with_lanes(4), &[texel, zero, zero, one]);
+            texel = self.program.vector(Number::FLOAT.with_components(4), &[texel, zero, zero, one]);
         }
         let texel = swizzle.map_or(texel, |swizzle| self.like_first("spvTextureSwizzle", &[texel, swizzle]));
-        let wanted = self.program.swizzle(texel, 0..self.result().lanes);
+        let wanted = self.program.swizzle(texel, 0..self.result().components);
         Ok(self.as_result(wanted))
     }
 
+    /// Whether an offset is known to be outside Metal's range (MSL 4.1, 6.13).
+    fn is_far(&self, offset: Expr) -> bool {
+        let offset = self.program.spelled_out(offset);
+        match self.program.as_literal(offset) {
+            Some(bits) => !(-8..=7).contains(&self.program.number_of(offset).sign_extend(bits)),
+            None => {
+                self.program[offset].kind == Kind::Construct
+                    && self.program.is_constant(offset)
+                    && self.program.args(offset).iter().any(|&part| self.is_far(part))
+            }
+        }
+    }
+
     fn texel_type(&mut self, shape: Image) -> Ty {
-        self.program.intern(if shape.depth { Number::FLOAT } else { shape.texel.with_lanes(4) })
+        self.program.intern(if shape.depth { Number::FLOAT } else { shape.texel.with_components(4) })
     }
 
     /// Metal has no 1D depth texture, so that is a 2D one with one row.
@@ -62,14 +82,17 @@ impl Lower<'_, '_, '_> {
         }
         let number = self.program.number_of(value);
         let row = self.program.literal(number, row);
-        self.program.vector(number.with_lanes(2), &[value, row])
+        self.program.vector(number.with_components(2), &[value, row])
     }
 
     /// The arguments that say which texel is meant.
     pub(super) fn texel_place(&mut self, shape: Image, coordinate: Expr) -> Args {
-        let (all, count) = (self.unsigned(coordinate), shape.dimensions());
+        let all = self.unsigned(coordinate);
+        let count = shape.dimensions();
         if shape.dim == Dim::Cube {
-            let (plane, face, six) = (self.program.swizzle(all, 0..2), self.program.part(all, 2), self.program.uint(6));
+            let plane = self.program.swizzle(all, 0..2);
+            let face = self.program.part(all, 2);
+            let six = self.program.uint(6);
             let [side, layer] = [BinaryOp::Rem, BinaryOp::Div].map(|op| self.program.binary(op, face, six));
             return if shape.arrayed {
                 Args::from_slice(&[plane, side, layer])
@@ -79,22 +102,29 @@ impl Lower<'_, '_, '_> {
         }
         let position = self.program.swizzle(all, 0..count);
         let position = match shape.dim {
-            Dim::Buffer => self.pure("spvTexelBufferCoord", Number::UINT.with_lanes(2), &[position]),
+            Dim::Buffer => self.pure("spvTexelBufferCoord", Number::UINT.with_components(2), &[position]),
             _ => self.in_plane(shape, position, 0),
         };
         [position].into_iter().chain(shape.arrayed.then(|| self.program.part(all, count.into()))).collect()
     }
 
     fn read(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
-        let (shape, mut coordinate) = (access.ty, access.coordinate);
+        let shape = access.ty;
+        let mut coordinate = access.coordinate;
         let number = self.program.number_of(coordinate);
         if shape.dim == Dim::SubpassData {
             let position = built_ins::value(self.program, self.dialect, BuiltIn::FragCoord)?;
             coordinate = self.program.swizzle(position, 0..2);
+            if shape.arrayed {
+                let pixel = self.unsigned(coordinate);
+                let view = stages::view_index(self.program, self.dialect)?;
+                coordinate = self.program.vector(Number::UINT.with_components(3), &[pixel, view]);
+            }
         }
         if let Some(offset) = access.offset {
-            let (offset, zero) = (self.with_components(offset, number), self.program.literal(number.with_lanes(1), 0));
-            let rest = usize::from(number.lanes.saturating_sub(self.program.number_of(offset).lanes));
+            let offset = self.with_component_type(offset, number);
+            let zero = self.program.literal(number.with_components(1), 0);
+            let rest = usize::from(number.components.saturating_sub(self.program.number_of(offset).components));
             let parts: Args = [offset].into_iter().chain(std::iter::repeat_n(zero, rest)).collect();
             let offset = self.program.vector(number, &parts);
             coordinate = self.program.binary(BinaryOp::Add, coordinate, offset);
@@ -105,7 +135,8 @@ impl Lower<'_, '_, '_> {
             .root(texture)
             .is_some_and(|var| shape.storage && !self.program[var].decorations.has(Decoration::NonWritable))
         {
-            let fence = self.program.method("fence", Ty::default(), &[texture], Effects::ALL);
+            crate::msl::helpers::define(self.program, "spvImageFence");
+            let fence = self.program.intrinsic_with("spvImageFence", Ty::default(), &[texture], Effects::ALL);
             self.program.anchor(fence);
         }
         let mut args = self.texel_place(shape, coordinate);
@@ -116,9 +147,11 @@ impl Lower<'_, '_, '_> {
     }
 
     fn write(&mut self, texture: Expr, access: ImageAccess) -> Expr {
-        let (shape, value) = (access.ty, self.with_components(access.value.unwrap_or_default(), access.ty.texel));
-        let last = self.program.number_of(value).lanes - 1;
-        let mut args = Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|lane: u8| lane.min(last)))]);
+        let shape = access.ty;
+        let value = self.with_component_type(access.value.unwrap_or_default(), access.ty.texel);
+        let last = self.program.number_of(value).components - 1;
+        let mut args =
+            Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|component: u8| component.min(last)))]);
         args.extend(self.texel_place(shape, access.coordinate));
         args.extend(access.lod.filter(|_| has_levels(shape)).map(|lod| self.unsigned(lod)));
         self.method("write", self.ty(), &args)
@@ -126,24 +159,29 @@ impl Lower<'_, '_, '_> {
 
     /// The texture, the sampler, the coordinates, the layer and the reference.
     fn sample_place(&mut self, texture: Expr, access: ImageAccess) -> Result<Args> {
-        let (shape, all) = (access.ty, self.with_components(access.coordinate, Number::FLOAT));
+        let shape = access.ty;
+        let all = self.with_component_type(access.coordinate, Number::FLOAT);
         let count = shape.dimensions();
-        let (mut position, next) = (self.program.swizzle(all, 0..count), self.program.swizzle(all, [count]));
-        let mut reference = access.reference.map(|reference| self.with_components(reference, Number::FLOAT));
+        let mut position = self.program.swizzle(all, 0..count);
+        let next = self.program.swizzle(all, [count]);
+        let mut reference = access.reference.map(|reference| self.with_component_type(reference, Number::FLOAT));
         if access.projective {
             position = self.program.binary(BinaryOp::Div, position, next);
             reference = reference.map(|reference| self.program.binary(BinaryOp::Div, reference, next));
         }
         if let Some(offset) = access.offset.filter(|_| !has_levels(shape)) {
             let width = self.extent(texture, "get_width", None);
-            let [offset, width] = [offset, width].map(|own| self.with_components(own, Number::FLOAT));
+            let [offset, width] = [offset, width].map(|own| self.with_component_type(own, Number::FLOAT));
             let step = self.program.binary(BinaryOp::Div, offset, width);
             position = self.program.binary(BinaryOp::Add, position, step);
         }
         let position = self.in_plane(shape, position, 0.5f32.to_bits().into());
         let mut args = Args::from_slice(&[texture, self.sampler_of(access.image)?, position]);
         if shape.arrayed {
-            let layer = self.like_first("rint", &[next]);
+            // Vulkan clamps the layer, and a negative float has no value as a `uint`.
+            let zero = self.program.float(Number::FLOAT, 0.0);
+            let layer = self.like_first("max", &[next, zero]);
+            let layer = self.like_first("rint", &[layer]);
             args.push(self.unsigned(layer));
         }
         args.extend(reference);
@@ -151,32 +189,37 @@ impl Lower<'_, '_, '_> {
     }
 
     fn offset(&mut self, shape: Image, offset: Expr) -> Expr {
-        let offset = self.with_components(offset, Number::INT);
+        let offset = self.with_component_type(offset, Number::INT);
         self.in_plane(shape, offset, 0)
     }
 
     fn sample(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
-        let (shape, compares) = (access.ty, access.reference.is_some());
+        let shape = access.ty;
+        let compares = access.reference.is_some();
         let mut args = self.sample_place(texture, access)?;
-        let (mut lod, mut gradients) = (access.lod, access.gradients);
+        let mut lod = access.lod;
+        let mut gradients = access.gradients;
         if lod.is_none() && gradients.is_none() {
             self.need_fragment("implicit levels of detail")?;
         }
         let bias = access.bias.filter(|&bias| !self.is_zero(bias));
         if gradients.is_some_and(|both| both.iter().all(|&own| self.is_zero(own))) {
-            (lod, gradients) = (Some(self.program.float(Number::FLOAT, 0.0)), None);
+            lod = Some(self.program.float(Number::FLOAT, 0.0));
+            gradients = None;
         }
         if has_levels(shape) {
-            if compares && (bias.is_some() || gradients.is_some()) {
-                self.need(Since(23, 12), "a comparison with a bias or with gradients")?;
+            let has_other_level = lod.is_some_and(|lod| !self.is_zero(lod));
+            if compares && (bias.is_some() || gradients.is_some() || has_other_level) {
+                self.need(&features::COMPARISON_LEVELS)?;
             }
             for (class, value) in [("bias", bias), ("level", lod)] {
-                let value = value.map(|value| self.with_components(value, Number::FLOAT));
+                let value = value.map(|value| self.with_component_type(value, Number::FLOAT));
                 args.extend(value.map(|value| self.option(class, &[value])));
             }
             if let Some(both) = gradients {
-                let both =
-                    both.map(|own| self.with_components(own, Number::FLOAT)).map(|own| self.in_plane(shape, own, 0));
+                let both = both
+                    .map(|own| self.with_component_type(own, Number::FLOAT))
+                    .map(|own| self.in_plane(shape, own, 0));
                 let class = match shape.dim {
                     Dim::Dim3D => "gradient3d",
                     Dim::Cube => "gradientcube",
@@ -185,8 +228,8 @@ impl Lower<'_, '_, '_> {
                 args.push(self.option(class, &both));
             }
             if let Some(least) = access.min_lod {
-                self.need(Since(22, 22), "min_lod_clamp")?;
-                let least = self.with_components(least, Number::FLOAT);
+                self.need(&features::MIN_LOD)?;
+                let least = self.with_component_type(least, Number::FLOAT);
                 args.push(self.option("min_lod_clamp", &[least]));
             }
             args.extend(access.offset.map(|offset| self.offset(shape, offset)));
@@ -202,15 +245,18 @@ impl Lower<'_, '_, '_> {
         let place = self.sample_place(texture, access)?;
         let component = access.value.map_or(Ok(0), |component| self.known(component))?.min(3);
         let Some(swizzle) = self.entry_of(texture) else { return Ok(self.gather_component(&place, access, component)) };
-        let (number, component) = (self.result().with_lanes(4), self.program.uint(component));
+        let number = self.result().with_components(4);
+        let component = self.program.uint(component);
         let source = self.like_first("spvSwizzleSource", &[swizzle, component]);
         let one = self.program.uint(1);
         let constant = self.program.binary(BinaryOp::Sub, source, one);
-        let constant = self.with_components(constant, number);
+        let constant = self.with_component_type(constant, number);
         let mut result = self.program.splat(constant, 4);
         for component in 0..4 {
-            let (own, gathered) = (self.program.uint(component + 3), self.gather_component(&place, access, component));
-            let (is_chosen, gathered) = (self.program.binary(BinaryOp::Equal, source, own), self.as_result(gathered));
+            let own = self.program.uint(component + 3);
+            let gathered = self.gather_component(&place, access, component);
+            let is_chosen = self.program.binary(BinaryOp::Equal, source, own);
+            let gathered = self.as_result(gathered);
             result = self.program.ternary(is_chosen, gathered, result);
         }
         Ok(result)
@@ -218,16 +264,16 @@ impl Lower<'_, '_, '_> {
 
     fn gather_component(&mut self, place: &[Expr], access: ImageAccess, component: u32) -> Expr {
         let shape = access.ty;
-        let number = if shape.depth { Number::FLOAT } else { shape.texel }.with_lanes(4);
+        let number = if shape.depth { Number::FLOAT } else { shape.texel }.with_components(4);
         if shape.depth && component > 0 {
             return self.program.float(number, if component == 3 { 1.0 } else { 0.0 });
         }
-        let (ty, name) =
-            (self.program.intern(number), if access.reference.is_some() { "gather_compare" } else { "gather" });
+        let ty = self.program.intern(number);
+        let name = if access.reference.is_some() { "gather_compare" } else { "gather" };
         let gather = |lower: &mut Self, offset: Option<Expr>| {
             let mut args = Args::from_slice(place);
-            let none =
-                (component > 0 && shape.dim != Dim::Cube).then(|| lower.program.literal(Number::INT.with_lanes(2), 0));
+            let none = (component > 0 && shape.dim != Dim::Cube)
+                .then(|| lower.program.literal(Number::INT.with_components(2), 0));
             args.extend(offset.map(|offset| lower.offset(shape, offset)).or(none));
             args.extend((component > 0).then(|| lower.word(COMPONENTS[component as usize])));
             lower.program.method(name, ty, &args, Effects::READS)

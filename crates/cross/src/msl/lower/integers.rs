@@ -4,12 +4,12 @@ use spirv_kit_grammar::{GlslOp, Op};
 
 use super::Lower;
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type};
+use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type, UnaryOp};
 
-/// C++ computes with narrow scalars as `int`s. This casts each result back, so that it wraps and overloads find it.
-pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
-    let is_narrow =
-        |ty: Type| matches!(ty, Type::Number(number) if number.is_integer() && number.is_scalar() && number.bits < 32);
+/// Makes arithmetic on integers of under 32 bits wrap. C++ computes with such scalars as `int`s, so each result is cast
+/// back, which also lets overloads find it. Vectors are not promoted, so signed ones are computed as unsigned.
+pub(super) fn wrap_narrow_integers(program: &mut Program<'_>) -> Result<()> {
+    let is_narrow = |ty: Type| matches!(ty, Type::Number(number) if number.is_integer() && number.bits < 32);
     if !(0..program.type_count()).any(|index| is_narrow(program[Ty::new(index)])) {
         return Ok(());
     }
@@ -18,11 +18,14 @@ pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
         if !matches!(node.kind, Kind::Binary(_) | Kind::Unary(_)) || !is_narrow(program[node.ty]) {
             return Ok(expr);
         }
+        if !program.number_of(expr).is_scalar() {
+            return Ok(as_unsigned(program, expr));
+        }
         let mut args = program.arg_list(expr);
         // The product of two `ushort`s need not fit an `int`.
         let wide = if node.kind == Kind::Binary(BinaryOp::Mul) { Number::UINT } else { Number::INT };
         if wide == Number::UINT {
-            args[0] = program.convert(args[0], wide);
+            args.iter_mut().for_each(|factor| *factor = program.convert(*factor, wide));
         }
         let wide = program.intern(wide);
         let promoted = program.add(node.kind, wide, &args);
@@ -30,21 +33,24 @@ pub(super) fn undo_promotions(program: &mut Program<'_>) -> Result<()> {
     })
 }
 
+/// An operator on signed numbers that may overflow, as the one on unsigned numbers that gives the same bits.
+fn as_unsigned(program: &mut Program<'_>, expr: Expr) -> Expr {
+    use BinaryOp::{Add, Mul, Sub};
+    let kind = program[expr].kind;
+    let signed = program.number_of(expr);
+    if signed.base != Base::Int || !matches!(kind, Kind::Binary(Add | Sub | Mul) | Kind::Unary(UnaryOp::Negate)) {
+        return expr;
+    }
+    let operands: Args = program.arg_list(expr).into_iter().map(|own| program.with_sign(own, Base::Uint)).collect();
+    let ty = program.intern(signed.with_base(Base::Uint));
+    let unsigned = program.add(kind, ty, &operands);
+    program.convert(unsigned, signed)
+}
+
 impl Lower<'_, '_, '_> {
     pub(super) fn integer(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c, d] = self.program.operands(self.expr);
         Ok(Some(match op {
-            // `%` is not defined for negative operands.
-            Op::SRem => self.program.remainder(a, b),
-            Op::SMod => {
-                let (remainder, zero) = (self.program.remainder(a, b), self.program.zero(self.ty()));
-                let signs = self.program.binary(BinaryOp::BitXor, remainder, b);
-                let differs = self.program.binary(BinaryOp::Less, signs, zero);
-                let is_left = self.program.binary(BinaryOp::NotEqual, remainder, zero);
-                let must_move = self.program.binary(BinaryOp::And, is_left, differs);
-                let step = self.select(must_move, b, zero);
-                self.program.binary(BinaryOp::Add, remainder, step)
-            }
             Op::BitReverse => self.plain("reverse_bits"),
             Op::BitCount => {
                 let count = self.like_first("popcount", &[a]);
@@ -58,11 +64,7 @@ impl Lower<'_, '_, '_> {
                 let [offset, count] = [c, d].map(|own| self.unsigned(own));
                 self.call("insert_bits", &[a, b, offset, count])
             }
-            Op::IAddCarry | Op::ISubBorrow => {
-                self.with_carry(op, |lower, a, b| lower.program.binary(BinaryOp::Less, a, b))
-            }
             Op::UMulExtended | Op::SMulExtended => self.extended_product(a, b),
-            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self.integer_dot(op),
             _ => return Ok(None),
         }))
     }
@@ -70,30 +72,9 @@ impl Lower<'_, '_, '_> {
     /// The low and the high half of a product.
     fn extended_product(&mut self, a: Expr, b: Expr) -> Expr {
         let [left, right] = [a, b].map(|own| self.program.with_sign(own, Base::Uint));
-        let (low, high) = (self.program.binary(BinaryOp::Mul, left, right), self.like_first("mulhi", &[a, b]));
+        let low = self.program.binary(BinaryOp::Mul, left, right);
+        let high = self.like_first("mulhi", &[a, b]);
         self.program.pair(self.ty(), low, high)
-    }
-
-    fn integer_dot(&mut self, op: Op) -> Expr {
-        let [a, b, accumulator] = self.program.operands(self.expr);
-        let first = if matches!(op, Op::UDot | Op::UDotAccSat) { Base::Uint } else { Base::Int };
-        let second = if matches!(op, Op::SDot | Op::SDotAccSat) { Base::Int } else { Base::Uint };
-        let result = self.result().with_base(first);
-        let [a, b] = [(a, first), (b, second)].map(|(own, base)| {
-            let is_packed = self.program.number_of(own).is_scalar();
-            let lanes = if is_packed {
-                self.reinterpret(own, Number::scalar(base, 8).with_lanes(4))
-            } else {
-                self.program.with_sign(own, base)
-            };
-            self.with_components(lanes, result)
-        });
-        let mut sum = self.sum_of_products(a, b);
-        if matches!(op, Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat) {
-            let accumulator = self.program.convert(accumulator, result);
-            sum = self.like_first("addsat", &[sum, accumulator]);
-        }
-        self.as_result(sum)
     }
 
     /// The number of the lowest or highest bit that is set, or differs from the sign; -1 if there is none.
@@ -102,8 +83,8 @@ impl Lower<'_, '_, '_> {
         let [zero, last, none] =
             [0, u64::from(number.bits) - 1, u64::MAX].map(|bits| self.program.literal(number, bits));
         let position = if op == GlslOp::FindILsb {
-            let (is_zero, zeros) =
-                (self.program.binary(BinaryOp::Equal, value, zero), self.like_first("ctz", &[value]));
+            let is_zero = self.program.binary(BinaryOp::Equal, value, zero);
+            let zeros = self.like_first("ctz", &[value]);
             self.select(is_zero, none, zeros)
         } else {
             if op == GlslOp::FindSMsb {

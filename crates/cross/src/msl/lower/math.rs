@@ -42,7 +42,6 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
         GlslOp::FMin | GlslOp::UMin | GlslOp::SMin => "min",
         GlslOp::FMax | GlslOp::UMax | GlslOp::SMax => "max",
         GlslOp::FClamp | GlslOp::UClamp | GlslOp::SClamp => "clamp",
-        GlslOp::FMix => "mix",
         GlslOp::Step => "step",
         GlslOp::SmoothStep => "smoothstep",
         GlslOp::Fma => "fma",
@@ -59,7 +58,6 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
         GlslOp::Cross => "cross",
         GlslOp::Normalize => "normalize",
         GlslOp::FaceForward => "faceforward",
-        GlslOp::Reflect => "reflect",
         GlslOp::Refract => "refract",
         _ => return None,
     })
@@ -68,7 +66,7 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
 impl Lower<'_, '_, '_> {
     pub(super) fn operator(&mut self, op: BinaryOp) -> Expr {
         let [a, b] = self.program.operands(self.expr);
-        let is_exact = self.program[self.expr].flags.has(Flags::PRECISE) && self.result().base == Base::Float;
+        let is_exact = self.program[self.expr].flags.intersects(Flags::PRECISE) && self.result().base == Base::Float;
         match op {
             BinaryOp::Add if is_exact => self.plain("spvExactAdd"),
             BinaryOp::Sub if is_exact => self.plain("spvExactSub"),
@@ -92,8 +90,6 @@ impl Lower<'_, '_, '_> {
             Op::Dot => self.plain("dot"),
             Op::Any => self.plain("any"),
             Op::All => self.plain("all"),
-            Op::IsNan => self.plain("isnan"),
-            Op::IsInf => self.plain("isinf"),
             Op::Transpose => self.plain("transpose"),
             Op::FRem => self.plain("fmod"),
             Op::FmaKHR => self.plain("fma"),
@@ -101,9 +97,6 @@ impl Lower<'_, '_, '_> {
             Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => self.derivative("dfdy")?,
             Op::Fwidth | Op::FwidthFine | Op::FwidthCoarse => self.derivative("fwidth")?,
             Op::Select => self.select(a, b, c),
-            Op::FMod => self.float_remainder([a, b], |lower, quotient| Ok(lower.like_first("floor", &[quotient])))?,
-            Op::OuterProduct => self.outer_product(a, b),
-            Op::QuantizeToF16 => self.quantize(a),
             Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => self.cast(op, a)?,
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(op, a, b)?,
             _ => return Ok(None),
@@ -115,22 +108,10 @@ impl Lower<'_, '_, '_> {
         Ok(self.plain(name))
     }
 
-    /// What is too small for a normal half becomes a zero of its sign.
-    fn quantize(&mut self, value: Expr) -> Expr {
-        let number = self.result();
-        let half = self.with_components(value, HALF);
-        let rounded = self.as_result(half);
-        let [zero, above, below] = [0.0, 1.0 / 16384.0, -1.0 / 16384.0].map(|limit| self.program.float(number, limit));
-        let is_low = self.program.binary(BinaryOp::Less, rounded, above);
-        let is_high = self.program.binary(BinaryOp::Greater, rounded, below);
-        let (is_tiny, zero) =
-            (self.program.binary(BinaryOp::And, is_low, is_high), self.program.binary(BinaryOp::Mul, rounded, zero));
-        self.select(is_tiny, zero, rounded)
-    }
-
     fn cast(&mut self, op: Op, value: Expr) -> Result<Expr> {
         let is_pointer = |ty: Type| matches!(ty, Type::Pointer(_));
-        let (from, to) = (is_pointer(self.program.type_of(value)), is_pointer(self.program.type_of(self.expr)));
+        let from = is_pointer(self.program.type_of(value));
+        let to = is_pointer(self.program.type_of(self.expr));
         if self.program.is_place(value) {
             return Err(self.program.unsupported("a logical pointer has no address"));
         }
@@ -150,16 +131,19 @@ impl Lower<'_, '_, '_> {
 
     fn compare_pointers(&mut self, op: Op, a: Expr, b: Expr) -> Result<Expr> {
         if op == Op::PtrDiff {
-            let ([left, first], [right, second]) = (self.program.operands(a), self.program.operands(b));
+            let [left, first] = self.program.operands(a);
+            let [right, second] = self.program.operands(b);
             if [a, b].iter().any(|&place| !matches!(self.program[place].kind, Kind::Index))
                 || self.program[left].ty != self.program[right].ty
             {
                 return Err(self.program.unsupported("only pointers to elements of one array have a distance"));
             }
-            let (first, second) = (self.as_result(first), self.as_result(second));
+            let first = self.as_result(first);
+            let second = self.as_result(second);
             return Ok(self.program.binary(BinaryOp::Sub, first, second));
         }
-        let [a, b] = [a, b].map(|own| if self.program.is_place(own) { self.address(own, "char") } else { own });
+        let [a, b] = [a, b]
+            .map(|own| if self.program.is_place(own) { self.dialect.address(self.program, own, "char") } else { own });
         Ok(self.program.add(
             Kind::Binary(if op == Op::PtrEqual { BinaryOp::Equal } else { BinaryOp::NotEqual }),
             self.ty(),
@@ -168,14 +152,9 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
-        let ([a, b, c], number) = (self.program.operands(self.expr), self.result());
-        let is_scalar = self.program.number_of(a).is_scalar();
+        let [a, b, c] = self.program.operands(self.expr);
+        let number = self.result();
         Ok(match op {
-            GlslOp::Radians | GlslOp::Degrees => {
-                let factor = if op == GlslOp::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
-                let factor = self.program.float(number.with_lanes(1), factor);
-                self.program.binary(BinaryOp::Mul, a, factor)
-            }
             // The fast ones give NaN for large operands, and on the axes.
             GlslOp::Tanh => self.precise("precise::tanh", &[a]),
             GlslOp::Atan2 => self.precise("precise::atan2", &[a, b]),
@@ -185,20 +164,26 @@ impl Lower<'_, '_, '_> {
                 let raised = self.precise("precise::fmax", &[a, b]);
                 self.precise("precise::fmin", &[raised, c])
             }
-            GlslOp::MatrixInverse => {
-                let name = crate::msl::helpers::define_inverse(self.program, number.columns.into());
-                self.plain(&name)
+            GlslOp::FMix => self.mix(a, b, c),
+            // Metal's function may normalize the normal first (MSL 4.1, 6.9).
+            GlslOp::Reflect => {
+                let scalar = number.with_components(1);
+                let cosine = self.pure("dot", scalar, &[b, a]);
+                let two = self.program.float(scalar, 2.0);
+                let twice = self.program.binary(BinaryOp::Mul, two, cosine);
+                let step = self.program.binary(BinaryOp::Mul, b, twice);
+                self.program.binary(BinaryOp::Sub, a, step)
             }
             GlslOp::Ldexp => {
-                let exponent = self.with_components(b, Number::INT);
+                let exponent = self.with_component_type(b, Number::INT);
                 self.call("ldexp", &[a, exponent])
             }
             GlslOp::PackHalf2x16 => {
-                let halves = self.with_components(a, HALF);
+                let halves = self.with_component_type(a, HALF);
                 self.reinterpret(halves, number)
             }
             GlslOp::UnpackHalf2x16 => {
-                let halves = self.reinterpret(a, HALF.with_lanes(2));
+                let halves = self.reinterpret(a, HALF.with_components(2));
                 self.as_result(halves)
             }
             GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => self.split_float(op, a, b),
@@ -207,37 +192,40 @@ impl Lower<'_, '_, '_> {
                 self.call("clamp", &[a, low, high])
             }
             GlslOp::FindILsb | GlslOp::FindSMsb | GlslOp::FindUMsb => self.find_bit(op, a),
-            // Metal's geometry is that of vectors.
-            GlslOp::Length if is_scalar => self.plain("abs"),
-            GlslOp::Normalize if is_scalar => self.plain("sign"),
-            GlslOp::Distance if is_scalar => {
-                let difference = self.program.binary(BinaryOp::Sub, a, b);
-                self.call("abs", &[difference])
-            }
             _ => {
                 let name = standard_function(op).ok_or_else(|| self.untranslated(format_args!("{op:?}")))?;
-                if !is_scalar || !matches!(op, GlslOp::FaceForward | GlslOp::Reflect | GlslOp::Refract) {
-                    return Ok(self.plain_with_ratio(op, name));
-                }
-                let (mut args, zero) = (self.program.arg_list(self.expr), self.program.literal(number, 0));
-                for (index, arg) in args.iter_mut().enumerate() {
-                    let is_ratio = op == GlslOp::Refract && index == 2;
-                    *arg = if is_ratio {
-                        self.as_result(*arg)
-                    } else {
-                        self.program.vector(number.with_lanes(2), &[*arg, zero])
-                    };
-                }
-                let vector = self.call_as(name, number.with_lanes(2), &args);
-                self.program.part(vector, 0)
+                self.plain_with_ratio(op, name)
             }
         })
+    }
+
+    /// Metal's function is defined only for weights from 0 to 1 (MSL 4.1, 6.3), and SPIR-V's extrapolates.
+    fn mix(&mut self, from: Expr, to: Expr, weight: Expr) -> Expr {
+        if self.is_unit_constant(weight) {
+            return self.plain("mix");
+        }
+        let one = self.program.float(self.result(), 1.0);
+        let rest = self.program.binary(BinaryOp::Sub, one, weight);
+        let first = self.program.binary(BinaryOp::Mul, from, rest);
+        let second = self.program.binary(BinaryOp::Mul, to, weight);
+        self.program.binary(BinaryOp::Add, first, second)
+    }
+
+    /// Whether each component is a literal from 0 to 1.
+    fn is_unit_constant(&self, value: Expr) -> bool {
+        if self.program[value].kind == Kind::Construct {
+            return self.program.is_constant(value)
+                && self.program.args(value).iter().all(|&part| self.is_unit_constant(part));
+        }
+        // Floats that are not negative have the order of their bits.
+        let one = if self.result().bits == 16 { half::f16::ONE.to_bits().into() } else { 1_f32.to_bits() };
+        self.program.as_literal(value).is_some_and(|bits| bits <= one.into())
     }
 
     /// A call with the instruction's operands, of which `refract`'s last may have had another width.
     fn plain_with_ratio(&mut self, op: GlslOp, name: &str) -> Expr {
         if op == GlslOp::Refract {
-            let ratio = self.with_components(self.program.arg(self.expr, 2), self.result());
+            let ratio = self.with_component_type(self.program.arg(self.expr, 2), self.result());
             self.program.set_arg(self.expr, 2, ratio);
         }
         self.plain(name)
@@ -245,33 +233,21 @@ impl Lower<'_, '_, '_> {
 
     /// A function that Metal has for single precision only.
     fn precise(&mut self, name: &str, args: &[Expr]) -> Expr {
-        let args: Args = args.iter().map(|&arg| self.with_components(arg, Number::FLOAT)).collect();
+        let args: Args = args.iter().map(|&arg| self.with_component_type(arg, Number::FLOAT)).collect();
         let result = self.like_first(name, &args);
         self.as_result(result)
     }
 
     /// `modf` and `frexp`, whose second result goes to `place` or into a structure.
     fn split_float(&mut self, op: GlslOp, value: Expr, place: Expr) -> Expr {
-        let (number, is_modf) = (self.program.number_of(value), matches!(op, GlslOp::Modf | GlslOp::ModfStruct));
-        let ty = self.program.intern(if is_modf { number } else { Number::INT.with_lanes(number.lanes) });
+        let number = self.program.number_of(value);
+        let is_modf = matches!(op, GlslOp::Modf | GlslOp::ModfStruct);
+        let ty = self.program.intern(if is_modf { number } else { Number::INT.with_components(number.components) });
         let other = self.program.temporary(ty);
         let name = if is_modf { "modf" } else { "frexp" };
         let first = self.program.intrinsic_with(name, self.program[value].ty, &[value, other], Effects::WRITES);
         self.program.anchor(first);
         let second = self.program.load(other);
         self.two_results(first, second, place)
-    }
-
-    /// The least, greatest or middle of three, as floats, unsigned or signed integers.
-    pub(super) fn of_three(&mut self, number: u32) -> Expr {
-        let base = if number % 3 == 1 { Base::Uint } else { Base::Int };
-        let [a, b, c] = self.program.operands(self.expr).map(|arg| self.program.with_sign(arg, base));
-        let (low, high) = (self.like_first("min", &[a, b]), self.like_first("max", &[a, b]));
-        let result = match number / 3 {
-            0 => self.like_first("min", &[low, c]),
-            1 => self.like_first("max", &[high, c]),
-            _ => self.like_first("clamp", &[c, low, high]),
-        };
-        self.as_result(result)
     }
 }

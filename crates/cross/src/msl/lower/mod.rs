@@ -1,6 +1,7 @@
 //! Turns the instructions that are left into Metal's functions.
 
 mod atomics;
+mod barriers;
 mod groups;
 mod images;
 mod integers;
@@ -8,13 +9,14 @@ mod math;
 mod queries;
 mod rays;
 
-use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, ExtInstSet, Op, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, Op, StorageClass};
 
+pub(super) use self::barriers::Convergence;
 pub(super) use self::rays::pipeline_method;
-use super::built_ins::HELPER_THREADS;
-use super::helpers;
-use super::metal::{Metal, Since};
+use super::metal::Metal;
+use super::{built_ins, features, helpers};
 use crate::error::Result;
+use crate::gate::Feature;
 use crate::lower::Lowering;
 use crate::tree::{Address, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
 
@@ -22,7 +24,7 @@ type Lower<'a, 'm, 'o> = crate::lower::Lower<'a, 'm, Metal<'o>>;
 
 pub(super) fn instructions(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
     crate::lower::instructions(program, metal)?;
-    integers::undo_promotions(program)
+    integers::wrap_narrow_integers(program)
 }
 
 impl Lowering for Metal<'_> {
@@ -32,7 +34,6 @@ impl Lowering for Metal<'_> {
         match lower.program[lower.expr].kind {
             Kind::Binary(op) => Ok(lower.operator(op)),
             Kind::Glsl(op) => lower.standard(op),
-            Kind::Ext(ExtInstSet::AmdTrinaryMinMax, number @ 1..=9) => Ok(lower.of_three(number - 1)),
             Kind::Op(op) => lower.op(
                 op,
                 &[
@@ -40,7 +41,8 @@ impl Lowering for Metal<'_> {
                     Lower::integer,
                     Lower::other,
                     Lower::image_query,
-                    Lower::synchronization,
+                    Lower::barrier,
+                    Lower::atomic,
                     Lower::group,
                     Lower::ray,
                 ],
@@ -68,21 +70,24 @@ impl Lower<'_, '_, '_> {
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => self.nothing(),
             Op::Kill | Op::TerminateInvocation => self.call("discard_fragment", &[]),
             Op::DemoteToHelperInvocation => {
-                self.need(Since(23, 23), "a discard that leaves a helper thread")?;
+                self.need(&features::DEMOTION)?;
                 if let Some(helper) = self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
-                    let (place, yes) = (self.program.place(helper), self.program.bool(true));
+                    let place = self.program.place(helper);
+                    let yes = self.program.bool(true);
                     self.program.store(place, yes);
                 }
                 self.call("discard_fragment", &[])
             }
             Op::IsHelperInvocationEXT => {
-                self.need(HELPER_THREADS, "simd_is_helper_thread")?;
-                self.call("simd_is_helper_thread", &[])
+                match self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
+                    Some(flag) => self.program.read(flag),
+                    None => built_ins::is_helper_thread(self.program, self.dialect)?,
+                }
             }
             Op::EmitMeshTasksEXT => {
                 let Some(grid) = self.dialect.context else { return Ok(None) };
                 let counts = self.program.operands::<3>(self.expr).map(|count| self.unsigned(count));
-                let counts = self.program.vector(Number::UINT.with_lanes(3), &counts);
+                let counts = self.program.vector(Number::UINT.with_components(3), &counts);
                 self.method("set_threadgroups_per_grid", self.ty(), &[grid, counts])
             }
             Op::ArrayLength => self.array_length(a, self.known(b)?)?,
@@ -95,7 +100,8 @@ impl Lower<'_, '_, '_> {
         let (array, first) = self.dialect.companions.get(&self.program.root(resource)?)?.entry?;
         let place =
             if matches!(self.program[resource].kind, Kind::Load) { self.program.arg(resource, 0) } else { resource };
-        let (array, mut index) = (self.program.place(array), self.program.uint(first));
+        let array = self.program.place(array);
+        let mut index = self.program.uint(first);
         if matches!(self.program[place].kind, Kind::Index) {
             let element = self.unsigned(self.program.arg(place, 1));
             index = self.program.binary(BinaryOp::Add, index, element);
@@ -114,8 +120,8 @@ impl Lower<'_, '_, '_> {
         Ok(self.as_result(length))
     }
 
-    fn need(&self, since: Since, what: impl std::fmt::Display) -> Result<()> {
-        self.dialect.need(self.program, since, what)
+    fn need(&self, feature: &Feature) -> Result<()> {
+        self.dialect.need(self.program, feature)
     }
 
     fn need_fragment(&self, what: &str) -> Result<()> {
@@ -155,7 +161,7 @@ impl Lower<'_, '_, '_> {
     }
 
     fn unsigned(&mut self, value: Expr) -> Expr {
-        self.with_components(value, Number::UINT)
+        self.with_component_type(value, Number::UINT)
     }
 
     /// A value's bits as another type of its size.
@@ -164,7 +170,7 @@ impl Lower<'_, '_, '_> {
         if from.converts_exactly_to(to) {
             return self.program.convert(value, to);
         }
-        let name = if to.bits == 64 && !self.dialect.has(super::types::LONGS) {
+        let name = if to.bits == 64 && !self.dialect.has(&features::LONGS) {
             "size_t".into()
         } else {
             super::dialect::vector_name(to)
@@ -172,13 +178,13 @@ impl Lower<'_, '_, '_> {
         self.pure(&format!("as_type<{name}>"), to, &[value])
     }
 
-    /// Chooses lane by lane.
+    /// Chooses component by component.
     fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
         if self.program.number_of(condition).is_scalar() {
             self.program.ternary(condition, if_true, if_false)
         } else if self.program.number_of(if_true).base == Base::Bool || self.program.current.is_none() {
             // A constant's initializer must not call a function.
-            self.select_by_lane(condition, if_true, if_false)
+            self.select_componentwise(condition, if_true, if_false)
         } else {
             self.like_first("select", &[if_false, if_true, condition])
         }

@@ -5,13 +5,14 @@ use spirv_kit_grammar::{Dim, Effects, Op};
 use super::Lower;
 use super::images::has_levels;
 use crate::error::Result;
-use crate::msl::metal::Since;
+use crate::msl::features;
 use crate::tree::{Args, BinaryOp, Expr, Number};
 
 impl Lower<'_, '_, '_> {
     /// A size or count of a texture.
     pub(super) fn extent(&mut self, texture: Expr, method: &str, level: Option<Expr>) -> Expr {
-        let (ty, args) = (self.program.intern(Number::UINT), Args::from_iter([texture].into_iter().chain(level)));
+        let ty = self.program.intern(Number::UINT);
+        let args = Args::from_iter([texture].into_iter().chain(level));
         self.program.method(method, ty, &args, Effects::PURE)
     }
 
@@ -40,29 +41,33 @@ impl Lower<'_, '_, '_> {
         let methods = ["get_width", "get_height", "get_depth"].into_iter().take(count);
         let mut sizes: Args = methods.map(|method| self.extent(texture, method, level)).collect();
         sizes.extend(shape.arrayed.then(|| self.extent(texture, "get_array_size", None)));
-        Ok(self.program.vector(Number::UINT.with_lanes(sizes.len() as u8), &sizes))
+        Ok(self.program.vector(Number::UINT.with_components(sizes.len() as u8), &sizes))
     }
 
     fn level_of_detail(&mut self, image: Expr, coordinate: Expr) -> Result<Expr> {
         self.need_fragment("levels of detail")?;
-        self.need(Since(22, 23), "calculate_clamped_lod")?;
+        self.need(&features::LOD_QUERIES)?;
         let texture = self.program.texture_in(image);
-        let (shape, coordinate) = (self.shape_of(texture)?, self.with_components(coordinate, Number::FLOAT));
+        let shape = self.shape_of(texture)?;
+        let coordinate = self.with_component_type(coordinate, Number::FLOAT);
         if !has_levels(shape) {
             // There is one level, and the step from pixel to pixel says which would be read.
-            let (width, x) = (self.extent(texture, "get_width", None), self.program.swizzle(coordinate, [0]));
-            let width = self.with_components(width, Number::FLOAT);
+            let width = self.extent(texture, "get_width", None);
+            let x = self.program.swizzle(coordinate, [0]);
+            let width = self.with_component_type(width, Number::FLOAT);
             let texels = self.program.binary(BinaryOp::Mul, x, width);
             let steps = ["dfdx", "dfdy"].map(|name| self.call_as(name, Number::FLOAT, &[texels]));
             let steps = steps.map(|step| self.like_first("abs", &[step]));
             let longest = self.like_first("max", &steps);
             let levels = [self.program.float(Number::FLOAT, 0.0), self.like_first("log2", &[longest])];
-            return Ok(self.program.vector(Number::FLOAT.with_lanes(2), &levels));
+            return Ok(self.program.vector(Number::FLOAT.with_components(2), &levels));
         }
-        let (position, sampler) = (self.program.swizzle(coordinate, 0..shape.dimensions()), self.sampler_of(image)?);
-        let (position, ty) = (self.in_plane(shape, position, 0), self.program.intern(Number::FLOAT));
+        let position = self.program.swizzle(coordinate, 0..shape.dimensions());
+        let sampler = self.sampler_of(image)?;
+        let position = self.in_plane(shape, position, 0);
+        let ty = self.program.intern(Number::FLOAT);
         let levels = ["calculate_clamped_lod", "calculate_unclamped_lod"]
             .map(|name| self.method(name, ty, &[texture, sampler, position]));
-        Ok(self.program.vector(Number::FLOAT.with_lanes(2), &levels))
+        Ok(self.program.vector(Number::FLOAT.with_components(2), &levels))
     }
 }

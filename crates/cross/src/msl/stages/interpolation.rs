@@ -5,9 +5,8 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, GlslOp};
 use super::Connector;
 use crate::collections::HashSet;
 use crate::error::Result;
-use crate::msl::built_ins;
-use crate::msl::metal::Since;
 use crate::msl::records::{Field, Record};
+use crate::msl::{built_ins, features};
 use crate::tree::{BinaryOp, Expr, Kind, Number, Program};
 
 fn is_interpolation(kind: Kind) -> bool {
@@ -25,7 +24,7 @@ impl Field {
         } else {
             "interpolate_at_center"
         };
-        match self.sample {
+        match self.notes.sample {
             Some(sample) => {
                 let sample = program.read(sample);
                 program.method("interpolate_at_sample", self.ty, &[member, sample], Effects::PURE)
@@ -41,14 +40,14 @@ impl Connector<'_, '_, '_> {
         for expr in self.program.instructions.iter().copied() {
             if is_interpolation(self.program[expr].kind) {
                 self.program.origin = self.program[expr].origin;
-                self.metal.need(self.program, Since(23, 23), "interpolation at a chosen place")?;
+                self.metal.need(self.program, &features::PULLED_INTERPOLATION)?;
                 pulled.extend(self.program.root(self.program.arg(expr, 0)));
             }
         }
         for field in fields.iter_mut().filter(|field| pulled.contains(&field.pieces[0].var)) {
-            field.is_pulled = !field.decorations.has(Decoration::Flat);
+            field.notes.is_pulled = !field.decorations.has(Decoration::Flat);
             if field.decorations.has(Decoration::Sample) {
-                field.sample = Some(built_ins::variable(self.program, self.metal, BuiltIn::SampleId)?);
+                field.notes.sample = Some(built_ins::variable(self.program, self.metal, BuiltIn::SampleId)?);
             }
         }
         Ok(())
@@ -60,7 +59,8 @@ impl Connector<'_, '_, '_> {
         }
         let prologue = std::mem::take(&mut self.program.emitted);
         self.program.rewrite(|program, expr| {
-            let (kind, [place, at]) = (program[expr].kind, program.operands(expr));
+            let kind = program[expr].kind;
+            let [place, at] = program.operands(expr);
             let Some(var) = program
                 .root(place)
                 .filter(|&var| is_interpolation(kind) && program[var].decorations.built_in().is_none())
@@ -73,8 +73,9 @@ impl Connector<'_, '_, '_> {
                 }
                 // Metal measures from the pixel's corner.
                 Kind::Glsl(GlslOp::InterpolateAtOffset) => {
-                    let number = Number::FLOAT.with_lanes(2);
-                    let (offset, centre) = (program.convert(at, number), program.float(number, 0.5));
+                    let number = Number::FLOAT.with_components(2);
+                    let offset = program.convert(at, number);
+                    let centre = program.float(number, 0.5);
                     ("interpolate_at_offset", Some(program.binary(BinaryOp::Add, offset, centre)))
                 }
                 _ => ("interpolate_at_centroid", None),
@@ -83,7 +84,7 @@ impl Connector<'_, '_, '_> {
             for (index, field, piece) in record.pieces().filter(|(.., piece)| piece.var == var) {
                 let member = program.part(holder, index);
                 let args: Vec<Expr> = [member].into_iter().chain(at).collect();
-                let value = if field.is_pulled {
+                let value = if field.notes.is_pulled {
                     program.method(name, field.ty, &args, Effects::CONVERGENT)
                 } else {
                     program.load(member)
@@ -101,7 +102,8 @@ impl Connector<'_, '_, '_> {
 
 /// The part of `whole` that `like` is of its variable.
 fn same_part(program: &mut Program<'_>, whole: Expr, like: Expr) -> Expr {
-    let (node, mut args) = (program[like], program.arg_list(like));
+    let node = program[like];
+    let mut args = program.arg_list(like);
     let Some(base) = args.first_mut() else { return whole };
     *base = same_part(program, whole, *base);
     program.add(node.kind, node.ty, &args)

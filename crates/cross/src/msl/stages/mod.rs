@@ -5,11 +5,16 @@ mod graphics;
 mod interpolation;
 mod mesh;
 mod rays;
+mod spare_threads;
 mod tessellation;
+mod views;
 
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, Op, StorageClass};
 
+pub(super) use self::graphics::check_vertex_writes;
 pub(super) use self::rays::is_plain_function;
+pub(super) use self::spare_threads::{SpareThreads, lead_spare_threads};
+pub(super) use self::views::{has_layered_views, instance_index, view_index};
 use super::built_ins;
 use super::metal::{Home, Metal, add_global};
 use super::records::{Piece, Record};
@@ -46,6 +51,7 @@ pub(super) fn connect(program: &mut Program<'_>, usage: &Usage, metal: &mut Meta
     let stage = program.entry.stage;
     program.origin = Some(program.entry.origin);
     let mut connector = Connector { program, metal, usage, redirects: HashMap::default(), epilogue: Block::new() };
+    connector.check_views()?;
     match stage {
         Stage::GLCompute => connector.start("kernel ", |_| false).map(drop)?,
         Stage::Vertex => connector.vertex()?,
@@ -160,12 +166,13 @@ impl Connector<'_, '_, '_> {
         let mut counts = HashMap::<Var, u32>::default();
         record.pieces().for_each(|(.., piece)| *counts.entry(piece.var).or_default() += 1);
         for (index, field) in (0..).zip(&mut record.fields) {
-            let scalar = |ty| self.program.as_number(ty).map(|number| number.with_lanes(1));
+            let scalar = |ty| self.program.as_number(ty).map(|number| number.with_components(1));
             let fits = |piece: &Piece| {
                 piece.ty == field.ty || scalar(piece.ty).is_some() && scalar(piece.ty) == scalar(field.ty)
             };
-            let is_member =
-                |piece: &mut Piece| counts[&piece.var] == 1 && piece.path.is_empty() && !field.is_pulled && fits(piece);
+            let is_member = |piece: &mut Piece| {
+                counts[&piece.var] == 1 && piece.path.is_empty() && !field.notes.is_pulled && fits(piece)
+            };
             let members: Vec<Piece> = field.pieces.extract_if(.., is_member).collect();
             self.redirects
                 .extend(members.into_iter().map(|piece| (piece.var, Redirect { holder, field: index, piece })));
@@ -215,7 +222,7 @@ impl Connector<'_, '_, '_> {
                 _ => return None,
             };
             let member = program.part(record, redirect.field);
-            Some(redirect.piece.lanes_of(program, member))
+            Some(redirect.piece.components_of(program, member))
         })
     }
 }

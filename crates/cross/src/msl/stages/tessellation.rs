@@ -5,17 +5,17 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, StorageClas
 use super::{Connector, emit_barrier};
 use crate::error::Result;
 use crate::msl::built_ins::{self, has_triangles};
-use crate::msl::metal::{Template, unsized_array};
+use crate::msl::metal::{Metal, Template, unsized_array};
 use crate::msl::records::{self, Field, Piece, Record, Role};
-use crate::msl::{MslContents, MslPlatform};
+use crate::msl::{MslContents, MslPatchDomain, MslPlatform};
 use crate::transform::interface::is_per_vertex;
-use crate::tree::{Base, BinaryOp, Expr, Length, Number, Program, Stmt, Storage, Type, Var};
+use crate::tree::{Base, BinaryOp, Expr, Length, Number, Stmt, Storage, Type, Var};
 
 const LEVELS: [BuiltIn; 2] = [BuiltIn::TessLevelOuter, BuiltIn::TessLevelInner];
 
 /// How many outer and inner levels the domain has.
-fn level_counts(program: &Program<'_>) -> [u32; 2] {
-    if has_triangles(program) { [3, 1] } else { [4, 2] }
+fn level_counts(metal: &Metal<'_>) -> [u32; 2] {
+    if has_triangles(metal) { [3, 1] } else { [4, 2] }
 }
 
 impl Connector<'_, '_, '_> {
@@ -24,10 +24,24 @@ impl Connector<'_, '_, '_> {
         variables.extract_if(.., |&mut var| self.built_in_of(var) == Some(built_in)).last()
     }
 
+    /// Vulkan lets either stage name the domain, and the other one then has to be told.
+    fn domain(&self) -> Result<MslPatchDomain> {
+        let modes =
+            [(ExecutionMode::Triangles, MslPatchDomain::Triangles), (ExecutionMode::Quads, MslPatchDomain::Quads)];
+        let declared = modes.into_iter().find_map(|(mode, domain)| self.program.entry.mode(mode).map(|_| domain));
+        match (declared, self.metal.options.patch_domain) {
+            (Some(declared), Some(given)) if declared != given => Err(self
+                .program
+                .error(crate::ErrorKind::Options, "the stage tessellates another domain than the options say")),
+            (declared, given) => Ok(declared.or(given).unwrap_or(MslPatchDomain::Quads)),
+        }
+    }
+
     fn start_patch(&mut self, qualifier: &str) -> Result<Vec<Var>> {
         if self.program.entry.mode(ExecutionMode::Isolines).is_some() {
             return Err(self.program.unsupported("Metal cannot tessellate isolines"));
         }
+        self.metal.interface.patch_domain = Some(self.domain()?);
         self.start(qualifier, |own| is_per_vertex(own) || LEVELS.contains(&own) || own == BuiltIn::PatchVertices)
     }
 
@@ -46,8 +60,10 @@ impl Connector<'_, '_, '_> {
     pub(super) fn tessellation_control(&mut self) -> Result<()> {
         let mut inputs = self.start_patch("kernel ")?;
         let size = self.program.entry.mode(ExecutionMode::OutputVertices);
-        let size = size.ok_or_else(|| self.program.unsupported("Metal needs OutputVertices in the control stage"))?;
-        let (size, count) = (self.program.uint(size), self.indirect_count());
+        let invocations =
+            size.ok_or_else(|| self.program.unsupported("Metal needs OutputVertices in the control stage"))?;
+        let size = self.program.uint(invocations);
+        let count = self.indirect_count();
         let count = self.program.load(count);
         if let Some(var) = self.take(&mut inputs, BuiltIn::PatchVertices) {
             built_ins::assign(self.program, var, count);
@@ -60,17 +76,18 @@ impl Connector<'_, '_, '_> {
         if !fields.is_empty() {
             // Each thread is given one vertex, and all need all.
             let mut record = Record::new(self.program, self.metal, "in", fields, Role::Attributes);
-            let (own, ty) = (self.stage_in_parameter("in", &record), unsized_array(self.program, record.ty));
+            let own = self.stage_in_parameter("in", &record);
+            let ty = unsized_array(self.program, record.ty);
             let vertices = self.parameter("gl_in", ty, StorageClass::Workgroup, "threadgroup(0)");
-            let (place, value) = (self.program.element(vertices, invocation), self.program.load(own));
+            let place = self.program.element(vertices, invocation);
+            let value = self.program.load(own);
             let has_vertex = self.program.binary(BinaryOp::Less, invocation, count);
             self.program.emit(Stmt::branch(has_vertex, vec![Stmt::Store { place, value }], Vec::new()));
             emit_barrier(self.program);
             self.redirect(&mut record, vertices);
             self.unpack_vertices(&record, vertices, count)?;
         }
-        let is_spare = self.program.binary(BinaryOp::GreaterEqual, invocation, size);
-        self.program.emit(Stmt::branch(is_spare, vec![Stmt::Return(None)], Vec::new()));
+        self.mark_end_of_spare_threads(invocations)?;
 
         let mut outputs = self.declared(StorageClass::Output);
         let levels = LEVELS.map(|built_in| self.take(&mut outputs, built_in));
@@ -91,7 +108,8 @@ impl Connector<'_, '_, '_> {
         let fields = records::fields_of(self.program, outputs, Role::Memory)?;
         let mut record =
             Record::new(self.program, self.metal, if is_per_patch { "patchOut" } else { "out" }, fields, Role::Memory);
-        let (buffer, vertices) = (self.buffer(contents, record.ty), unsized_array(self.program, record.ty));
+        let buffer = self.buffer(contents, record.ty);
+        let vertices = unsized_array(self.program, record.ty);
         let holder = if is_per_patch {
             self.reference("patchOut", record.ty, buffer, index)
         } else {
@@ -108,7 +126,7 @@ impl Connector<'_, '_, '_> {
 
     /// The levels are floats that every invocation can read. At the end the first writes them as halves.
     fn factors(&mut self, levels: [Option<Var>; 2]) -> Result<()> {
-        let name = if has_triangles(self.program) {
+        let name = if has_triangles(self.metal) {
             "MTLTriangleTessellationFactorsHalf"
         } else {
             "MTLQuadTessellationFactorsHalf"
@@ -118,23 +136,26 @@ impl Connector<'_, '_, '_> {
         if levels == [None; 2] {
             return Ok(());
         }
-        let (patch, invocation) = (self.value(BuiltIn::PrimitiveId)?, self.value(BuiltIn::InvocationId)?);
+        let patch = self.value(BuiltIn::PrimitiveId)?;
+        let invocation = self.value(BuiltIn::InvocationId)?;
+        let counts = level_counts(self.metal);
         self.at_end(|program| {
             emit_barrier(program);
-            let (factors, half) = (program.element(buffer, patch), Number::scalar(Base::Float, 16));
+            let factors = program.element(buffer, patch);
+            let half = Number::scalar(Base::Float, 16);
             let mut stores = Vec::new();
             let names = ["edgeTessellationFactor", "insideTessellationFactor"];
-            for ((level, count), name) in levels.into_iter().zip(level_counts(program)).zip(names) {
+            for ((level, count), name) in levels.into_iter().zip(counts).zip(names) {
                 let Some(level) = level else { continue };
                 program[level].storage = Storage::Global(StorageClass::Workgroup);
                 let element = program.intern(half);
                 let array = program.intern(Type::Array { element, length: Length::Fixed(count), stride: 1 });
-                let (field, level) =
-                    (program.field(factors, name, if count == 1 { element } else { array }), program.place(level));
+                let field = program.field(factors, name, if count == 1 { element } else { array });
+                let level = program.place(level);
                 for index in 0..count {
                     let source = program.part(level, index);
-                    let (place, value) =
-                        (if count == 1 { field } else { program.part(field, index) }, program.load(source));
+                    let place = if count == 1 { field } else { program.part(field, index) };
+                    let value = program.load(source);
                     stores.push(Stmt::Store { place, value: program.convert(value, half) });
                 }
             }
@@ -146,7 +167,7 @@ impl Connector<'_, '_, '_> {
     }
 
     pub(super) fn tessellation_evaluation(&mut self) -> Result<()> {
-        let domain = if has_triangles(self.program) { "triangle" } else { "quad" };
+        let domain = if self.domain()? == MslPatchDomain::Triangles { "triangle" } else { "quad" };
         let size = self.program.entry.mode(ExecutionMode::OutputVertices).unwrap_or(0);
         let size = if self.metal.options.platform == MslPlatform::Ios { String::new() } else { format!(", {size}") };
         let mut inputs = self.start_patch(&format!("[[patch({domain}{size})]] vertex "))?;
@@ -193,10 +214,10 @@ impl Connector<'_, '_, '_> {
             self.redirect(&mut patch, holder);
             patch.unpack(self.program, holder, None)?;
             if let Some(mut record) = vertices {
-                let (all, ty) =
-                    (self.program.part(holder, patch.fields.len() as u32 - 1), self.program.word_type("size_t"));
-                let (size, uint) =
-                    (self.program.method("size", ty, &[all], Effects::PURE), self.program.intern(Number::UINT));
+                let all = self.program.part(holder, patch.fields.len() as u32 - 1);
+                let ty = self.program.word_type("size_t");
+                let size = self.program.method("size", ty, &[all], Effects::PURE);
+                let uint = self.program.intern(Number::UINT);
                 let size = self.program.add(crate::tree::Kind::Convert, uint, &[size]);
                 count.into_iter().for_each(|var| built_ins::assign(self.program, var, size));
                 self.redirect(&mut record, all);
@@ -208,21 +229,23 @@ impl Connector<'_, '_, '_> {
 
     /// A triangle's four levels are one attribute; a quad's are two.
     fn level_fields(&mut self, levels: [Option<Var>; 2]) -> Vec<Field> {
-        let (is_joined, mut fields) = (has_triangles(self.program), Vec::<Field>::new());
-        for ((level, count), start) in levels.into_iter().zip(level_counts(self.program)).zip([0, 3]) {
+        let is_joined = has_triangles(self.metal);
+        let mut fields = Vec::<Field>::new();
+        for ((level, count), start) in levels.into_iter().zip(level_counts(self.metal)).zip([0, 3]) {
             let Some(level) = level else { continue };
             let mut field = Field::whole(self.program, level);
-            let (whole, start) = (field.pieces.remove(0), if is_joined { start } else { 0 });
+            let whole = field.pieces.remove(0);
+            let start = if is_joined { start } else { 0 };
             if fields.is_empty() || !is_joined {
-                let ty = self.program.intern(Number::FLOAT.with_lanes(if is_joined { 4 } else { count as u8 }));
+                let ty = self.program.intern(Number::FLOAT.with_components(if is_joined { 4 } else { count as u8 }));
                 fields.push(Field {
                     name: if is_joined { "gl_TessLevel".into() } else { field.name.clone() },
                     ty,
                     ..field
                 });
             }
-            let pieces =
-                (0..count).map(|index| Piece { first_lane: start + index as u8, ..whole.part(self.program, index) });
+            let pieces = (0..count)
+                .map(|index| Piece { first_component: start + index as u8, ..whole.part(self.program, index) });
             let last = fields.len() - 1;
             fields[last].pieces.extend(pieces);
         }
