@@ -38,7 +38,8 @@ pub fn build_combined_image_samplers(
     let mut editor = Editor::new(module.clone());
     let mut dummy = list.iter().find(|entry| entry.has_dummy_sampler).map(|entry| entry.sampler);
     for (&(image, sampler), &var) in pairs.iter().filter(|pair| program[*pair.1].id == Id::NONE) {
-        let (image, has_dummy_sampler) = (program[image].id, sampler.is_none());
+        let image = program[image].id;
+        let has_dummy_sampler = sampler.is_none();
         let sampler = sampler.map(|var| program[var].id).unwrap_or_else(|| {
             *dummy.get_or_insert_with(|| {
                 let ty = editor.intern(Op::TypeSampler, Id::NONE, ());

@@ -20,7 +20,8 @@ impl Options {
     ///
     /// Which byte gives which options may change between releases.
     pub fn from_fuzz_byte(byte: u8) -> Self {
-        let (vulkan, web) = (Environment::Known(TargetEnv::Vulkan1_1), Environment::WebGpu);
+        let vulkan = Environment::Known(TargetEnv::Vulkan1_1);
+        let web = Environment::WebGpu;
         let pairs = [[None; 2], [Some(vulkan); 2], [Some(vulkan), Some(web)], [Some(web), Some(vulkan)]];
         let levels = [Optimization::None, Optimization::Light, Optimization::Performance, Optimization::Size];
         let [source_env, target_env] = pairs[usize::from(byte & 3)];

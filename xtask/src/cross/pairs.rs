@@ -35,6 +35,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         let stem = vertex.file.strip_suffix(".vert.spv").filter(|stem| stem.starts_with("samples-"))?;
         let has_stage_between =
             ["geom", "tesc", "tese"].iter().any(|stage| files.contains(&*format!("{stem}.{stage}.spv")));
+        // These samples put tessellation stages of other names between their two base shaders.
+        let has_stage_between =
+            has_stage_between || ["/displacement-base", "/tessellation-base"].iter().any(|end| stem.ends_with(end));
         entries.iter().find(|entry| entry.file == format!("{stem}.frag.spv")).filter(|_| !has_stage_between)
     };
     let pairs = entries.iter().filter_map(|vertex| Some([vertex, pair_of(vertex)?]));
@@ -53,7 +56,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
             for (_, members) in triage::group(failures, |(_, complaint)| triage::gist(complaint)) {
                 println!("{:5} {}: {:.200}", members.len(), members[0].0, members[0].1);
             }
-            is_sound &= linked > 0 && linked as f64 >= (required * compiled.len() as f64).floor();
+            // In a sample, one pair can be more than the whole allowance.
+            let needed = required * compiled.len() as f64;
+            is_sound &= linked > 0 && linked as f64 >= if arguments.every > 1 { needed.floor() } else { needed };
         }
     }
     ensure!(is_sound, "too few pairs link");

@@ -25,7 +25,8 @@ pub(super) fn flatten(program: &mut Program<'_>) -> Result<()> {
     }
     aggregates::split_accesses(program, is_row)?;
     program.rewrite(|program, expr| {
-        let (node, [base, index]) = (program[expr], program.operands(expr));
+        let node = program[expr];
+        let [base, index] = program.operands(expr);
         if matches!(node.kind, Kind::Construct) && is_nested(program, node.ty) {
             let mut all = Args::new();
             program.arg_list(expr).into_iter().try_for_each(|part| leaves(program, part, &mut all))?;

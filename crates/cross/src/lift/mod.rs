@@ -101,7 +101,8 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: La
     let modes = module.views::<view::AnyExecutionMode>(Section::ExecutionModes);
     let modes =
         modes.filter(|mode| mode.entry_point == entry.entry_point).map(|mode| (mode.mode, mode.parameters)).collect();
-    let (stage, origin) = (entry.execution_model, entry.inst.handle());
+    let stage = entry.execution_model;
+    let origin = entry.inst.handle();
     let mut program =
         Program::new(module, EntryPoint { function: Func::default(), stage, origin, modes, workgroup_size: None });
     program.ignores_strides = language.ignores_strides;

@@ -143,8 +143,9 @@ fn without_unsigned(program: &mut Program<'_>, expr: Expr) -> Option<Expr> {
     let comparison = match op {
         Op::ConvertFToU => return Some(program.convert(a, result)),
         Op::ConvertUToF if program.number_of(a).bits == 32 => {
-            let (signed, range, wraps) =
-                (program.convert(a, result), program.float(result, 4_294_967_296.0), is_large(program, a));
+            let signed = program.convert(a, result);
+            let range = program.float(result, 4_294_967_296.0);
+            let wraps = is_large(program, a);
             let wraps = program.convert(wraps, result);
             let excess = program.binary(BinaryOp::Mul, wraps, range);
             return Some(program.binary(BinaryOp::Add, signed, excess));
@@ -173,7 +174,8 @@ fn operator(program: &mut Program<'_>, expr: Expr) -> Expr {
         return expr;
     }
     let [a, b] = program.operands(expr);
-    let (from, to) = (program.number_of(a), program.number_of(expr));
+    let from = program.number_of(a);
+    let to = program.number_of(expr);
     let is_number = matches!(program.type_of(expr), Type::Number(_));
     let mut unordered = |opposite| {
         let ordered = program.binary(opposite, a, b);
@@ -185,7 +187,8 @@ fn operator(program: &mut Program<'_>, expr: Expr) -> Expr {
         Op::FUnordGreaterThan => return unordered(BinaryOp::LessEqual),
         Op::FUnordGreaterThanEqual => return unordered(BinaryOp::Less),
         Op::FOrdNotEqual | Op::FUnordEqual => {
-            let (less, greater) = (program.binary(BinaryOp::Less, a, b), program.binary(BinaryOp::Greater, a, b));
+            let less = program.binary(BinaryOp::Less, a, b);
+            let greater = program.binary(BinaryOp::Greater, a, b);
             let differ = program.binary(BinaryOp::Or, less, greater);
             return if op == Op::FOrdNotEqual { differ } else { program.unary(UnaryOp::Not, differ) };
         }

@@ -21,7 +21,8 @@ impl<'m> Lifter<'m> {
         }
         let ty = match self.module.ty(id) {
             ir::Type::Struct { .. } => {
-                let (name, decorations) = (self.program.source_names[id], self.annotations.of(id));
+                let name = self.program.source_names[id];
+                let decorations = self.annotations.of(id);
                 self.program.add_struct(StructDef { id, name, decorations, members: Vec::new() })
             }
             ir::Type::Pointer { pointee, .. } if allowance > 0 => {

@@ -95,7 +95,9 @@ impl<D: Dialect> Printer<'_, D> {
 
     fn usual_form(&mut self, expr: Expr) {
         let program = self.program;
-        let (node, args, first) = (&program[expr], program.args(expr), program.arg(expr, 0));
+        let node = &program[expr];
+        let args = program.args(expr);
+        let first = program.arg(expr, 0);
         if matches!(node.kind, Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Method(_) | Kind::Field(_)) {
             self.operand(first, Precedence::Primary);
             self.out.push(if matches!(node.kind, Kind::Index) { '[' } else { '.' });

@@ -123,7 +123,8 @@ impl Declarations {
         if !program[var].is_local() {
             return;
         }
-        let (span, depth) = (&mut self.spans[var.index()], self.open.len());
+        let span = &mut self.spans[var.index()];
+        let depth = self.open.len();
         if span.first == 0 {
             let path = self.open[depth - 1];
             let first = self.frames[path].position;

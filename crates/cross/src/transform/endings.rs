@@ -29,7 +29,8 @@ fn unwind(program: &mut Program<'_>, endings: &[Op]) -> Result<()> {
             return Ok(());
         };
         program.emit(stmt);
-        let (kind, function) = (program[expr].kind, program.current.unwrap_or_default());
+        let kind = program[expr].kind;
+        let function = program.current.unwrap_or_default();
         if !(is_ending(kind) || matches!(kind, Kind::Call(callee) if may_end[callee.index()])) || !seen.insert(expr) {
             return Ok(());
         }
@@ -42,7 +43,8 @@ fn unwind(program: &mut Program<'_>, endings: &[Op]) -> Result<()> {
             return Ok(());
         }
         if function != program.entry.function {
-            let (flag, yes) = (program.place(ended), program.bool(true));
+            let flag = program.place(ended);
+            let yes = program.bool(true);
             program.store(flag, yes);
         }
         program.emit(leave);

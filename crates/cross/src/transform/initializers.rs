@@ -16,7 +16,8 @@ shared!(InitializeByStores, "initialize by stores", |_, program| {
 /// Does so for the variables for which `must_move` holds.
 pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(Var, &Variable) -> bool) -> Result<()> {
     program.prepend_to_entry(|program| {
-        let (mut must_wait, mut semantics) = (false, MemorySemantics(0));
+        let mut must_wait = false;
+        let mut semantics = MemorySemantics(0);
         let mut invocation = None;
         for var in program.globals.clone() {
             let variable = &program[var];

@@ -46,13 +46,15 @@ fn emit_adjustment(program: &mut Program<'_>, position: Var, options: &CommonOpt
     let position = program.place(position);
     let [y, z, w] = [1, 2, 3].map(|component| program.part(position, component));
     if options.fixup_clip_space {
-        let (depth, w) = (program.load(z), program.load(w));
+        let depth = program.load(z);
+        let w = program.load(w);
         let depth = if range == DepthRange::Symmetric {
             let two = program.float(Number::FLOAT, 2.0);
             let doubled = program.binary(BinaryOp::Mul, two, depth);
             program.binary(BinaryOp::Sub, doubled, w)
         } else {
-            let (sum, half) = (program.binary(BinaryOp::Add, depth, w), program.float(Number::FLOAT, 0.5));
+            let sum = program.binary(BinaryOp::Add, depth, w);
+            let half = program.float(Number::FLOAT, 0.5);
             program.binary(BinaryOp::Mul, sum, half)
         };
         program.store(z, depth);

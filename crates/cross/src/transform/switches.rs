@@ -41,7 +41,9 @@ fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) -> Re
     // A loop that runs once gives `break` its meaning.
     let labelled: Vec<u64> =
         cases.iter().filter(|case| !case.is_default).flat_map(|case| case.values.clone()).collect();
-    let (mut body, mut previous, mut continued) = (Block::new(), None, None);
+    let mut body = Block::new();
+    let mut previous = None;
+    let mut continued = None;
     for mut case in cases {
         let mut condition = is_among(program, selector, if case.is_default { &labelled } else { &case.values });
         if case.is_default {
@@ -58,7 +60,8 @@ fn switch(program: &mut Program<'_>, selector: Expr, mut cases: Vec<Case>) -> Re
         let no = program.bool(false);
         program.store(flag, no);
     }
-    let (zero, one) = (program.int(0), program.int(1));
+    let zero = program.int(0);
+    let one = program.int(1);
     program.count_by(zero, one, one, |program, _| {
         program.emitted.extend(body);
         Ok(())
@@ -79,7 +82,8 @@ fn is_among(program: &mut Program<'_>, selector: Expr, values: &[u64]) -> Expr {
         }
         _ => {
             let (left, right) = values.split_at(values.len().div_ceil(2));
-            let (left, right) = (is_among(program, selector, left), is_among(program, selector, right));
+            let left = is_among(program, selector, left);
+            let right = is_among(program, selector, right);
             program.binary(BinaryOp::Or, left, right)
         }
     }

@@ -250,7 +250,8 @@ impl Temporaries {
     }
 
     fn compute(&mut self, program: &mut Program<'_>, expr: Expr, time: Time, next: &mut Next) -> Result<()> {
-        let (node, demand) = (program[expr], self.demands[expr.index()]);
+        let node = program[expr];
+        let demand = self.demands[expr.index()];
         if demand.count == 0 && !node.effects.writes() {
             return Ok(());
         }
@@ -295,7 +296,8 @@ impl Temporaries {
     }
 
     fn can_inline(&self, program: &Program<'_>, expr: Expr, time: Time, next: &Next) -> bool {
-        let (node, demand) = (&program[expr], self.demands[expr.index()]);
+        let node = &program[expr];
+        let demand = self.demands[expr.index()];
         if node.flags.intersects(Flags::PLACE)
             || node.flags.intersects(Flags::INLINE)
             || program.is_opaque(node.ty)

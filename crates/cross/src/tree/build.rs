@@ -107,7 +107,8 @@ impl Program<'_> {
     }
 
     fn pick(&mut self, base: Expr, components: Swizzle) -> Expr {
-        let (picked, number) = (components.as_slice(), self.number_of(base));
+        let picked = components.as_slice();
+        let number = self.number_of(base);
         if picked.iter().copied().eq(0..number.components) {
             return base;
         }

@@ -84,7 +84,8 @@ impl Program<'_> {
         if by_default(self, index)? < by_default(self, length)? {
             return None;
         }
-        let ([index, length], first) = ([index, length].map(|value| self.convert(value, Number::INT)), self.int(0));
+        let [index, length] = [index, length].map(|value| self.convert(value, Number::INT));
+        let first = self.int(0);
         let is_within = self.binary(BinaryOp::Less, index, length);
         Some(self.ternary(is_within, index, first))
     }
@@ -103,7 +104,8 @@ impl Program<'_> {
         if !Stmt::any_returns(&body) {
             return body;
         }
-        let (inner, name) = (Func::new(self.functions.len()), self.texts.intern("spvMain"));
+        let inner = Func::new(self.functions.len());
+        let name = self.texts.intern("spvMain");
         self.functions.push(Function { name, body, ..Function::default() });
         self.call_order.insert(self.call_order.len() - 1, inner);
         vec![Stmt::Value(self.add_with(Kind::Call(inner), Ty::default(), &[], Effects::ALL))]
@@ -120,7 +122,8 @@ impl Program<'_> {
 
     /// Statements emitted from now until [`finish_swapping`](Self::finish_swapping) make one attempt.
     pub(crate) fn start_swapping(&mut self, number: Number) -> Swapping {
-        let (ty, zero) = (self.intern(number), self.literal(number, 0));
+        let ty = self.intern(number);
+        let zero = self.literal(number, 0);
         let old = self.named_temporary("old", ty);
         self.store(old, zero);
         Swapping { guess: self.load(old), old, outer: std::mem::take(&mut self.emitted) }
@@ -252,7 +255,8 @@ impl Program<'_> {
 
     /// Emits a loop over the `uint`s below `end`, whose body `build` emits for the counter's value.
     pub(crate) fn count_to(&mut self, end: Expr, build: impl FnOnce(&mut Self, Expr) -> Result<()>) -> Result<()> {
-        let (zero, one) = (self.uint(0), self.uint(1));
+        let zero = self.uint(0);
+        let one = self.uint(1);
         self.count_by(zero, end, one, build)
     }
 
@@ -264,10 +268,14 @@ impl Program<'_> {
         step: Expr,
         build: impl FnOnce(&mut Self, Expr) -> Result<()>,
     ) -> Result<()> {
-        let (end, step, counter) = (self.anchor(end), self.anchor(step), self.named_temporary("i", self[first].ty));
+        let end = self.anchor(end);
+        let step = self.anchor(step);
+        let counter = self.named_temporary("i", self[first].ty);
         self.store(counter, first);
-        let (index, last) = (self.load(counter), self.load(counter));
-        let (done, next) = (self.binary(BinaryOp::GreaterEqual, index, end), self.binary(BinaryOp::Add, last, step));
+        let index = self.load(counter);
+        let last = self.load(counter);
+        let done = self.binary(BinaryOp::GreaterEqual, index, end);
+        let next = self.binary(BinaryOp::Add, last, step);
         let mut body = self.block(|program| build(program, index))?;
         body.insert(0, Stmt::branch(done, vec![Stmt::Break], Vec::new()));
         let continuing = vec![Stmt::Store { place: counter, value: next }];
@@ -298,9 +306,10 @@ impl Program<'_> {
     /// A physical pointer, moved by `steps` times `stride` bytes, as the pointer type `ty`.
     pub(crate) fn offset_address(&mut self, pointer: Expr, steps: Expr, stride: u32, ty: Ty) -> Expr {
         let wide = Number::scalar(Base::Uint, 64);
-        let (wide_type, steps) = (self.intern(wide), self.with_sign(steps, Base::Int));
-        let (address, steps) =
-            (self.add(Kind::Op(Op::ConvertPtrToU), wide_type, &[pointer]), self.convert(steps, wide));
+        let wide_type = self.intern(wide);
+        let steps = self.with_sign(steps, Base::Int);
+        let address = self.add(Kind::Op(Op::ConvertPtrToU), wide_type, &[pointer]);
+        let steps = self.convert(steps, wide);
         let bytes = self.literal(wide, stride.into());
         let bytes = if self.as_literal(steps) == Some(1) { bytes } else { self.binary(BinaryOp::Mul, steps, bytes) };
         let moved = self.binary(BinaryOp::Add, address, bytes);

@@ -176,7 +176,8 @@ impl Program<'_> {
 
     #[inline]
     pub(crate) fn add_with(&mut self, kind: Kind, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
-        let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
+        let first_arg = self.args.len() as u32;
+        let arg_count = args.len() as u32;
         self.args.extend_from_slice(args);
         let mut flags = self.derived_flags(kind, args);
         if !effects.is_pure() {
@@ -261,7 +262,8 @@ impl Program<'_> {
 
     /// Whether two expressions are spelled alike and have no side effect. For use after temporaries are placed.
     pub(crate) fn same(&self, a: Expr, b: Expr) -> bool {
-        let (left, right) = (self.args(a), self.args(b));
+        let left = self.args(a);
+        let right = self.args(b);
         (self[a].kind, self[a].ty, left.len()) == (self[b].kind, self[b].ty, right.len())
             && !self[a].effects.writes()
             && left.iter().zip(right).all(|(&a, &b)| self.same(a, b))

@@ -57,19 +57,24 @@ impl ImageAccess {
             _ => return None,
         };
         let mut args = program.args(expr).iter().copied();
-        let (image, coordinate) = (args.next()?, args.next()?);
+        let image = args.next()?;
+        let coordinate = args.next()?;
         let mut next_if = |present: bool| if present { args.next() } else { None };
-        let (reference, value) = (next_if(compares), next_if(has_value));
+        let reference = next_if(compares);
+        let value = next_if(has_value);
         let mask = ImageOperands(next_if(true).and_then(|mask| program.as_literal(mask)).unwrap_or(0) as u32);
         let mut operand = |bits: ImageOperands| next_if(mask.intersects(bits));
-        let (bias, lod) = (operand(ImageOperands::Bias), operand(ImageOperands::Lod));
+        let bias = operand(ImageOperands::Bias);
+        let lod = operand(ImageOperands::Lod);
         let gradients = operand(ImageOperands::Grad).zip(operand(ImageOperands::Grad)).map(Into::into);
         let offset = operand(ImageOperands::ConstOffset | ImageOperands::Offset);
         let offsets = operand(ImageOperands::ConstOffsets);
-        let (sample, min_lod) = (operand(ImageOperands::Sample), operand(ImageOperands::MinLod));
+        let sample = operand(ImageOperands::Sample);
+        let min_lod = operand(ImageOperands::MinLod);
         let _scope = [operand(ImageOperands::MakeTexelAvailable), operand(ImageOperands::MakeTexelVisible)];
         let offsets = offsets.or(operand(ImageOperands::Offsets));
-        let (sparse, ty) = (op != written, program.as_image(program[image].ty)?);
+        let sparse = op != written;
+        let ty = program.as_image(program[image].ty)?;
         Some(Self {
             op,
             sparse,

@@ -167,7 +167,8 @@ impl<'m> Program<'m> {
 
     /// Runs the statements that `build` emits at the start of the entry point.
     pub(crate) fn prepend_to_entry(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let (prologue, entry) = (self.block(build)?, self.entry.function);
+        let prologue = self.block(build)?;
+        let entry = self.entry.function;
         if !prologue.is_empty() {
             self[entry].body.splice(0..0, prologue);
         }

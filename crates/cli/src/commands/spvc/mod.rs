@@ -5,13 +5,14 @@
 mod glsl;
 mod hlsl;
 mod msl;
+mod slots;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use spirv_kit::cross::CommonOptions;
 use spirv_kit::cross::front::{self, Compiler, Environment, Optimization, Output, Target};
+use spirv_kit::cross::{CommonOptions, ShaderModel};
 use spirv_kit::grammar::ExecutionModel;
 use spirv_kit::{Diagnose, Diagnostic, reflect};
 
@@ -70,6 +71,9 @@ pub(crate) struct Spvc {
     /// Translate the inputs together, as the stages of one pipeline; needs --out-dir
     #[arg(long, conflicts_with_all = ["reflect", "dump_resources", "stage"])]
     link: bool,
+    /// List the slot of each resource on standard error. Those that had to move are listed in any case
+    #[arg(long)]
+    print_slots: bool,
     /// List the translator's tree after each of its steps, on standard error
     #[arg(long)]
     dump_tree: bool,
@@ -245,7 +249,7 @@ impl Spvc {
             return Ok(self.reflection(&compiler).map_err(|error| failure(error, &input))?.into());
         }
         let output = compiler.compile().map_err(|error| failure(error, &input))?;
-        self.report(host, &output)?;
+        self.report(host, &input, &output)?;
         Ok(output.into_bytes())
     }
 
@@ -256,12 +260,24 @@ impl Spvc {
             front::Error::InStage { position, error, .. } => failure(*error, &inputs[position]),
             error => error.into_diagnostics().into(),
         })?;
-        outputs.iter().try_for_each(|output| self.report(host, output))?;
+        inputs.iter().zip(&outputs).try_for_each(|(input, output)| self.report(host, input, output))?;
         Ok(outputs.into_iter().map(Output::into_bytes).collect())
     }
 
     /// Prints what goes beside a translation, on standard error.
-    fn report(&self, host: &dyn Host, translation: &Output) -> Result<(), Failure> {
+    fn report(&self, host: &dyn Host, input: &Words, translation: &Output) -> Result<(), Failure> {
+        let say = |line: &str| output::say(host, &format!("{}: {line}", input.name));
+        if let (Output::Hlsl(hlsl), Target::Hlsl(options)) = (translation, self.target())
+            && options.shader_model.is_none()
+            && (self.print_slots || hlsl.shader_model != ShaderModel::V3_0)
+        {
+            say(&format!("the text is for shader model {}", hlsl.shader_model))?;
+        }
+        for placement in slots::placements(translation) {
+            if placement.has_moved || self.print_slots {
+                say(&placement.text)?;
+            }
+        }
         for dump in translation.tree_dumps() {
             output::say(host, &format!("== after {}", dump.step))?;
             dump.text.lines().try_for_each(|line| output::say(host, line))?;
