@@ -29,6 +29,12 @@ impl Packing {
         widest_part.max(if self == Self::Extended { 16 } else { 1 })
     }
 
+    /// The bytes that an array, a matrix or a structure keeps from the next member, if its parts end after `size`.
+    #[inline]
+    pub fn padded_size(self, size: u64, alignment: u32) -> u64 {
+        if self == Self::Scalar { size } else { size.next_multiple_of(alignment.max(1).into()) }
+    }
+
     /// The bytes from the start of an array to the end of its last element, which takes `last` bytes.
     /// A matrix is an array of the [vectors](MatrixLayout::vectors) that it is stored as.
     #[inline]

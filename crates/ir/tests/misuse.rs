@@ -1,6 +1,6 @@
 //! The builder names each misuse, and the line of the call that made it.
 
-use spirv_kit_ir::grammar::{Decoration, Op, SelectionControl, StorageClass, Version};
+use spirv_kit_ir::grammar::{Decoration, ExecutionModel, Op, SelectionControl, StorageClass, Version};
 use spirv_kit_ir::{Builder, EditError, Id, InstBuilder, Packing};
 
 /// A builder inside `fn(x: f32, n: u32, flag: bool)`, after a function `callee(f32) -> f32`.
@@ -68,6 +68,10 @@ fn operands_of_the_wrong_type() {
     assert_reported("has to return a value", |s| { s.b.return_void(); s.b.begin_function(s.float, &[]); s.b.return_void() });
     assert_reported("takes 1 arguments, not 2", |s| s.b.function_call(s.float, s.callee, &[s.x, s.x]));
     assert_reported("is not a function", |s| s.b.function_call(s.float, s.x, &[]));
+    assert_reported("where one Boolean is needed", |s| { let both = s.b.constant_of([true, false]); s.b.begin_if(both) });
+    assert_reported("a vector of floats, not f32", |s| s.b.matrix_type(s.float, 4));
+    assert_reported("is given 1 components", |s| { let ty = s.b.vector_type(s.float, 2); s.b.composite_construct(ty, &[s.x]) });
+    assert_reported("is not a function", |s| s.b.entry_point(ExecutionModel::Vertex, s.x, "main", &[]));
     assert_reported("is not the label of a block", |s| s.b.branch(s.x));
 }
 
@@ -123,6 +127,7 @@ fn constructs_that_do_not_nest() {
     assert_reported("needs a `begin_continue`", |s| { s.b.begin_loop(&[]); s.b.end_loop_while(s.flag, &[], &[]) });
     assert_reported("in the body of a loop", |s| { s.b.begin_if(s.flag); s.b.break_loop(&[]) });
     assert_reported("in the body of a loop", |s| { s.b.begin_loop(&[]); s.b.begin_continue(&[]); s.b.continue_loop(&[]) });
+    assert_reported("has to reach the end", |s| { s.b.begin_loop(&[]); s.b.begin_continue(&[]); s.b.return_void(); s.b.end_loop(&[]) });
     assert_reported("the loop has 1 variables", |s| { s.b.begin_loop(&[s.x]); s.b.end_loop(&[]) });
 }
 
@@ -134,6 +139,7 @@ fn types_that_have_no_layout() {
     assert_reported("has no Extended layout", |s| { let a = array(s, Some(2)); s.b.block_type(&[("a", a)], Packing::Extended) });
     assert_reported("follows a runtime array", |s| { let a = array(s, None); s.b.block_type(&[("a", a), ("b", s.float)], Packing::Base) });
     assert_reported("ends in a runtime array", |s| { let a = array(s, None); s.b.laid_out_array_type(a, Some(2), Packing::Base) });
+    assert_reported("at least one element", |s| s.b.laid_out_array_type(s.float, Some(0), Packing::Base));
     assert_reported("offsets have 32 bits", |s| s.b.laid_out_array_type(s.float, Some(1 << 30), Packing::Base));
 }
 

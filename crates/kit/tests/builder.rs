@@ -176,6 +176,8 @@ fn a_selection_needs_no_else() {
 fn a_function_can_be_called_before_it_begins() {
     let module = shader(|builder| {
         let uint = builder.type_for::<u32>();
+        let always = builder.constant_of(true);
+        builder.begin_if(always);
         let caller = builder.current_label().unwrap();
         let square = builder.fresh_id();
         let six = builder.spec_constant_of(0, 6_u32);
@@ -186,7 +188,8 @@ fn a_function_can_be_called_before_it_begins() {
         let product = builder.i_mul(uint, x, x);
         builder.return_value(product);
         builder.begin_block(caller);
-        result
+        builder.begin_else(&[result]);
+        builder.end_if(&[six])[0]
     });
     assert_eq!(result_of(&module), 36);
 }
@@ -220,6 +223,17 @@ fn members_lie_where_their_packing_puts_them() {
         let mut options = val::Options::from(TargetEnv::Vulkan1_1);
         options.scalar_block_layout = packing == Packing::Scalar;
         val::validate(&module, &options).unwrap();
+    }
+}
+
+#[test]
+fn only_the_scalar_layout_puts_a_member_in_the_padding_of_a_struct() {
+    for (packing, expected) in [(Packing::Scalar, 12), (Packing::Base, 16)] {
+        let mut builder = Builder::new(Version::V1_3);
+        let [double, float] = [builder.type_for::<f64>(), builder.type_for::<f32>()];
+        let inner = builder.laid_out_struct_type(&[("wide", double), ("narrow", float)], packing);
+        let block = builder.block_type(&[("inner", inner), ("next", float)], packing);
+        assert_eq!(builder.member_decoration(block, 1, Decoration::Offset).unwrap().parameters, [expected]);
     }
 }
 

@@ -82,11 +82,11 @@ fn survive(module: Module) -> [Result<(), String>; 3] {
         one_step.step_limit = 1;
         mutate::reduce(&module, &one_step, |_| true).unwrap();
         let translations = [
-            cross::glsl(&module, &Default::default()),
-            cross::hlsl(&module, &Default::default()),
-            cross::msl(&module, &Default::default()),
+            cross::glsl(&module, &Default::default()).map(drop),
+            cross::hlsl(&module, &Default::default()).map(drop),
+            cross::msl(&module, &Default::default()).map(drop),
         ];
-        translations.map(|result| result.map(drop).map_err(|error| error.to_string()))
+        translations.map(|result| result.map_err(|error| error.to_string()))
     };
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap()
 }

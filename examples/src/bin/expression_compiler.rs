@@ -38,8 +38,10 @@ impl Compiler<'_> {
         let mut left = self.product()?;
         while let Some(sign) = ["+", "-"].into_iter().find(|sign| self.accept(sign)) {
             let right = self.product()?;
-            let emit = if sign == "+" { Builder::f_add } else { Builder::f_sub };
-            left = emit(self.builder, self.float, left, right);
+            left = match sign {
+                "+" => self.builder.f_add(self.float, left, right),
+                _ => self.builder.f_sub(self.float, left, right),
+            };
         }
         Ok(left)
     }
@@ -48,8 +50,10 @@ impl Compiler<'_> {
         let mut left = self.factor()?;
         while let Some(sign) = ["*", "/"].into_iter().find(|sign| self.accept(sign)) {
             let right = self.factor()?;
-            let emit = if sign == "*" { Builder::f_mul } else { Builder::f_div };
-            left = emit(self.builder, self.float, left, right);
+            left = match sign {
+                "*" => self.builder.f_mul(self.float, left, right),
+                _ => self.builder.f_div(self.float, left, right),
+            };
         }
         Ok(left)
     }

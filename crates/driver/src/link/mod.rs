@@ -7,6 +7,7 @@ mod names;
 mod shapes;
 mod varyings;
 
+use spirv_kit_cross::MslPatchDomain;
 use spirv_kit_cross::SlotClaims;
 use spirv_kit_grammar::ExecutionModel;
 use spirv_kit_ir::{Editor, Id};
@@ -69,6 +70,16 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
     let matches_by_name =
         apart.iter().any(|output| matches!(output, Output::Glsl(glsl) if !glsl.has_varying_locations));
     let shares_names = compilers.iter().any(|own| matches!(&own.target, Target::Glsl(glsl) if !glsl.vulkan_semantics));
+
+    // Either tessellation stage may state the domain, and Metal's control stage has to know it.
+    let triangles = Some(MslPatchDomain::Triangles);
+    if apart.iter().any(|output| matches!(output, Output::Msl(msl) if msl.patch_domain == triangles)) {
+        for compiler in &mut compilers {
+            if let Target::Msl(options) = &mut compiler.target {
+                options.patch_domain = triangles;
+            }
+        }
+    }
 
     let mut stages = in_order(&compilers)?;
     for next in 1..stages.len() {

@@ -1,6 +1,6 @@
 //! The editor's declarations that take ids, repeated on the builder so that a misuse names its call.
 
-use spirv_kit_grammar::{Decoration, StorageClass};
+use spirv_kit_grammar::{Decoration, Op, StorageClass};
 
 use super::{Builder, Scrutiny};
 use crate::{Editor, Id, ImageType, Operands};
@@ -18,6 +18,7 @@ macro_rules! watched {
 }
 
 watched! {
+    intern<M>(op: Op, ty: Id, operands: impl Operands<M>) -> Id;
     vector_type(component: Id, count: u32) -> Id;
     matrix_type(column: Id, count: u32) -> Id;
     array_type(element: Id, length: u32) -> Id;

@@ -9,7 +9,7 @@ use crate::{Id, InstBuilder, Packing, Type};
 /// The room that a type takes in a buffer.
 #[derive(Clone, Copy, Debug)]
 struct Extent {
-    /// In bytes, with the padding that ends an aggregate. `None` if a runtime array ends it.
+    /// In bytes, with any padding that ends an aggregate. `None` if a runtime array ends it.
     size: Option<u32>,
     alignment: u32,
     /// For a matrix or an array of matrices. The struct member that holds it has to state this.
@@ -38,6 +38,12 @@ impl Builder {
         if let Some(&known) = self.layouts.arrays.get(&(element, length, packing)) {
             return known;
         }
+        if length == Some(0) {
+            self.report("an array needs at least one element");
+        }
+        if self.has_decoration(element, Decoration::Block) {
+            self.report("an array of blocks is an array of descriptors, which has no stride; use `array_type`");
+        }
         let inner = self.extent(element, packing);
         let alignment = packing.aggregate_alignment(inner.alignment);
         let element_size = self.expect_sized(element, inner);
@@ -51,7 +57,8 @@ impl Builder {
         };
         self.decorate(array, Decoration::ArrayStride, stride);
 
-        let bytes = self.fit(u64::from(length.unwrap_or(0)) * u64::from(stride));
+        let bytes = self
+            .fit(packing.padded_size(Packing::array_size(length.unwrap_or(0), stride, element_size.into()), alignment));
         let size = length.and(Some(bytes));
         self.layouts.extents.insert((array, packing), Extent { size, alignment, ..inner });
         self.layouts.arrays.insert((element, length, packing), array);
@@ -84,7 +91,7 @@ impl Builder {
         }
 
         let alignment = packing.aggregate_alignment(widest_alignment);
-        let bytes = self.fit(end.unwrap_or(0).next_multiple_of(alignment.into()));
+        let bytes = self.fit(packing.padded_size(end.unwrap_or(0), alignment));
         let size = end.and(Some(bytes));
         self.layouts.extents.insert((structure, packing), Extent { size, alignment, matrix_stride: None });
         structure

@@ -83,6 +83,9 @@ impl Builder {
     /// Makes a change, and inspects each instruction that it adds.
     #[track_caller]
     pub(super) fn watched<T>(&mut self, scrutiny: Scrutiny, change: impl FnOnce(&mut Editor) -> T) -> T {
+        if let Some(error) = self.editor.first_error().filter(|_| self.watch.first.is_none()) {
+            self.report(format!("an earlier call of the editor went wrong: {error}"));
+        }
         let first_new = self.inst_count();
         let result = change(&mut self.editor);
         for index in first_new..self.inst_count() {
@@ -128,11 +131,13 @@ impl Builder {
     pub(super) fn inspect_loose_ends(&mut self) {
         for (handle, call) in std::mem::take(&mut self.watch.forward_references) {
             let inst = self.editor.inst(handle);
-            // An interface forgets the variables that were removed.
-            if inst.is_removed() || inst.op() == Op::EntryPoint {
-                continue;
-            }
-            if let Err(problem) = check_operands(inst) {
+            let verdict = match inst.op() {
+                _ if inst.is_removed() => Ok(()),
+                // An interface forgets the variables that were removed, so only the function has to be there.
+                Op::EntryPoint => type_rules::check(inst),
+                _ => check_operands(inst),
+            };
+            if let Err(problem) = verdict {
                 self.watch.report_at(call, format!("{}: {problem}", inst.op()));
             }
         }
@@ -149,12 +154,24 @@ fn undefined_operand(inst: InstRef<'_>) -> Option<Id> {
     inst.referenced_ids().find(|&id| inst.module().def(id).is_none())
 }
 
-/// Declarations may come in any order, since finishing sorts them. In code only these look ahead (SPIR-V 2.4).
+/// Declarations may come in any order, since finishing sorts them. Code looks ahead only in a phi, or to a label or a
+/// function (SPIR-V 2.4).
 fn may_refer_forward(inst: InstRef<'_>) -> bool {
     let op = inst.op();
+    let takes_a_function = || {
+        let operands = op.info().map_or(&[][..], |info| info.operands());
+        operands.iter().any(|operand| operand.name() == "Invoke" || operand.name().contains("Func"))
+    };
     inst.block().is_none()
         || op.is_branch()
-        || matches!(op, Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::FunctionCall | Op::EnqueueKernel)
+        || matches!(op, Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::CooperativeMatrixLoadTensorNV)
+        || takes_a_function()
+}
+
+/// The opcode of `inst`, or of the last instruction before it that is more than a line.
+pub(super) fn last_code(inst: InstRef<'_>) -> Op {
+    let mut backwards = std::iter::successors(Some(inst), |inst| inst.previous()).map(InstRef::op);
+    backwards.find(|op| !matches!(*op, Op::Line | Op::NoLine)).unwrap_or(Op::Nop)
 }
 
 fn check_encoding(inst: InstRef<'_>) -> Result<(), String> {
@@ -183,11 +200,13 @@ fn check_place(inst: InstRef<'_>) -> Result<(), String> {
             Err("it stands outside a function; call `begin_function` first".into())
         };
     }
-    let previous = inst.previous().map_or(Op::Nop, InstRef::op);
+    let previous = inst.previous().map_or(Op::Nop, last_code);
     match previous {
+        // A line may also stand before the next label or function.
+        _ if previous.is_terminator() && matches!(op, Op::Line | Op::NoLine) => Ok(()),
         _ if previous.is_terminator() => Err(format!("the block has ended with {previous}; call `begin_block` first")),
         Op::SelectionMerge | Op::LoopMerge if !op.is_branch() => Err(format!("only a branch can follow {previous}")),
-        Op::Label | Op::Phi | Op::Line | Op::NoLine => Ok(()),
+        Op::Label | Op::Phi => Ok(()),
         _ if op == Op::Phi => Err(format!("phis open their block, and this one follows {previous}")),
         _ => Ok(()),
     }

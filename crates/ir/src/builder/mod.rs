@@ -8,11 +8,12 @@ mod sink;
 mod structured;
 mod type_rules;
 
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 
 use spirv_kit_grammar::{
-    AddressingModel, Category, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op, OperandKind,
-    StorageClass, Version,
+    AddressingModel, Category, ExecutionMode, ExecutionModel, ExtInstSet, FunctionControl, MemoryModel, Op,
+    OperandKind, StorageClass, Version,
 };
 
 use self::layout::Layouts;
@@ -22,7 +23,7 @@ use self::misuse::{Scrutiny, Watch};
 pub use self::sink::{Cursor, InstSink};
 use self::sink::{fixed_section, is_declared_once};
 use self::structured::OpenConstruct;
-use crate::{At, Block, EditError, Editor, Id, Inst, Module, Operands, Section, view};
+use crate::{At, Block, EditError, Editor, Function, Id, Inst, Module, Operands, Section, view};
 
 /// Builds a module, one instruction after another.
 ///
@@ -55,8 +56,10 @@ use crate::{At, Block, EditError, Editor, Id, Inst, Module, Operands, Section, v
 pub struct Builder {
     editor: Editor,
     block: Option<Block>,
-    /// The selections and loops that have begun and not ended, outermost first.
+    /// The selections and loops of the current function that have begun and not ended, outermost first.
     constructs: Vec<OpenConstruct>,
+    /// The same for functions that were left in the middle, as when a callee is written at its first call.
+    suspended: BTreeMap<Function, Vec<OpenConstruct>>,
     layouts: Layouts,
     watch: Watch,
 }
@@ -68,6 +71,7 @@ impl Builder {
             editor: Editor::new(Module::new(version)),
             block: None,
             constructs: Vec::new(),
+            suspended: BTreeMap::new(),
             layouts: Layouts::default(),
             watch: Watch::default(),
         }
@@ -120,7 +124,6 @@ impl Builder {
     /// `signature` is its [`function_type`](Self::function_type). Gives the ids of its parameters.
     #[track_caller]
     pub fn begin_function_as(&mut self, id: Id, signature: Id) -> Vec<Id> {
-        self.refuse_open_constructs();
         self.expect_undefined(id);
         let parameter_types = match self.def_as::<view::TypeFunction>(signature) {
             Some(signature) => signature.parameter_types.to_vec(),
@@ -142,8 +145,7 @@ impl Builder {
     #[track_caller]
     pub fn begin_block(&mut self, label: Id) {
         if let Some(block) = self.block_named(label) {
-            self.block = Some(block);
-            return;
+            return self.enter_block(block);
         }
         let Some(current) = self.block else {
             return self.report(format!("the block {label} begins outside a function; call `begin_function` first"));
@@ -156,8 +158,17 @@ impl Builder {
 
     #[track_caller]
     fn enter_new_block(&mut self, block: Block) {
-        self.block = Some(block);
+        self.enter_block(block);
         self.watch.expect_terminator(block);
+    }
+
+    fn enter_block(&mut self, block: Block) {
+        let left = self.block.replace(block).map(|old| self.function_of(old));
+        let entered = self.function_of(block);
+        if let Some(left) = left.filter(|&left| left != entered) {
+            let resumed = self.suspended.remove(&entered).unwrap_or_default();
+            self.suspended.insert(left, std::mem::replace(&mut self.constructs, resumed));
+        }
     }
 
     /// The label of the current block, as a phi needs it.
@@ -167,7 +178,7 @@ impl Builder {
 
     /// Whether the current block has ended, as it has after a return or a break. No code can follow in it.
     pub fn is_terminated(&self) -> bool {
-        self.block.is_none_or(|block| self.terminator(block).op().is_terminator())
+        self.block.is_none_or(|block| misuse::last_code(self.terminator(block)).is_terminator())
     }
 
     /// Gives a phi one more edge: `value`, when control comes from the block `predecessor`.
@@ -228,9 +239,31 @@ impl Builder {
     }
 }
 
+/// Debug information stands among the globals, but for the few instructions that describe a place in the code.
+fn is_global_debug_info(set: ExtInstSet, instruction: u32) -> bool {
+    const IN_CODE: [&str; 7] = [
+        "DebugScope",
+        "DebugNoScope",
+        "DebugDeclare",
+        "DebugValue",
+        "DebugLine",
+        "DebugNoLine",
+        "DebugFunctionDefinition",
+    ];
+    matches!(set, ExtInstSet::DebugInfo | ExtInstSet::OpenClDebugInfo | ExtInstSet::ShaderDebugInfo)
+        && set.inst(instruction).is_some_and(|info| !IN_CODE.contains(&info.name()))
+}
+
 impl InstSink for Builder {
     fn editor(&mut self) -> &mut Editor {
         &mut self.editor
+    }
+
+    fn append_extended(&mut self, ty: Id, set: ExtInstSet, instruction: u32, arguments: &[u32]) -> Id {
+        let operands = (self.import(set), instruction, arguments).to_words();
+        let is_global = is_global_debug_info(set, instruction);
+        let place = if is_global { At::Section(Section::Globals) } else { self.place_for(Op::ExtInst) };
+        self.watched(Scrutiny::Full, |editor| editor.add_value(place, Op::ExtInst, ty, operands))
     }
 
     fn append(&mut self, op: Op, operands: &[u32]) -> Inst {

@@ -33,6 +33,7 @@ struct Loop {
     /// `None` once the continue construct has begun.
     continue_target: Option<Join>,
     merge: Join,
+    has_back_edge: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -149,7 +150,13 @@ impl Builder {
         }
         self.loop_merge(merge.label, continue_target.label, LoopControl::None.into());
         self.branch(body);
-        self.open(Kind::Loop(Loop { header, phis: phis.clone(), continue_target: Some(continue_target), merge }));
+        self.open(Kind::Loop(Loop {
+            header,
+            phis: phis.clone(),
+            continue_target: Some(continue_target),
+            merge,
+            has_back_edge: false,
+        }));
         self.begin_block(body);
         phis
     }
@@ -247,7 +254,8 @@ impl Builder {
     /// Gives the header's label, to which the caller branches.
     #[track_caller]
     fn add_back_edge(&mut self, next: &[Id]) -> Id {
-        let Some(Kind::Loop(Loop { header, phis, .. })) = self.innermost() else { return Id::NONE };
+        let Some(Kind::Loop(Loop { header, phis, has_back_edge, .. })) = self.innermost() else { return Id::NONE };
+        *has_back_edge = true;
         let header = *header;
         let phis = phis.clone();
         if next.len() != phis.len() {
@@ -277,6 +285,9 @@ impl Builder {
     #[track_caller]
     fn close(&mut self) -> Vec<Id> {
         let Some(mut construct) = self.constructs.pop() else { return Vec::new() };
+        if matches!(construct.kind, Kind::Loop(Loop { has_back_edge: false, .. })) {
+            self.report("the code after `begin_continue` has to reach the end of the loop");
+        }
         let merge = construct.kind.merge().clone();
         let is_reached = !merge.edges.is_empty();
         let results = self.begin_join(merge);
@@ -343,7 +354,8 @@ impl Builder {
     }
 
     pub(super) fn refuse_open_constructs(&mut self) {
-        if let Some(construct) = std::mem::take(&mut self.constructs).pop() {
+        let suspended = std::mem::take(&mut self.suspended).into_values().flatten();
+        if let Some(construct) = suspended.chain(std::mem::take(&mut self.constructs)).last() {
             let problem = match construct.kind {
                 Kind::Selection(_) => "this `begin_if` has no `end_if`",
                 Kind::Loop(_) => "this `begin_loop` has no `end_loop`",

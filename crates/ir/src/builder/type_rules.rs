@@ -55,7 +55,7 @@ pub(super) fn check_defined_operands(inst: InstRef<'_>) -> Verdict {
     if let Some(view::BranchConditional { condition, .. }) = inst.view()
         && is_defined(condition)
     {
-        return types.expect_kind(condition, Kind::Bool);
+        return types.expect_condition(condition);
     }
     let edges = inst.view::<view::Phi>().map_or(&[][..], |phi| phi.edges);
     let mut values = edges.iter().map(|&[value, _]| value).filter(|&value| is_defined(value));
@@ -73,13 +73,26 @@ pub(super) fn check(inst: InstRef<'_>) -> Verdict {
     }
     match inst.op() {
         Op::TypeVector
-        | Op::TypeMatrix
         | Op::TypeRuntimeArray
         | Op::TypeStruct
         | Op::TypePointer
         | Op::TypeFunction
         | Op::TypeImage
         | Op::TypeSampledImage => inst.referenced_ids().try_for_each(|part| types.expect_type(part)),
+        Op::EntryPoint => {
+            let function = inst.fields::<view::EntryPoint>().entry_point;
+            if types.0.op_of(function) == Op::Function { Ok(()) } else { Err(format!("{function} is not a function")) }
+        }
+        Op::CompositeConstruct => types.construct(inst, inst.fields::<view::CompositeConstruct>().constituents),
+        Op::TypeMatrix => {
+            let column = inst.fields::<view::TypeMatrix>().column_type;
+            let is_vector = matches!(types.0.ty(column), Type::Vector { .. }) && types.has_kind(column, Kind::Float);
+            if is_vector {
+                Ok(())
+            } else {
+                Err(format!("a column has to be a vector of floats, not {}", types.show(column)))
+            }
+        }
         Op::TypeArray => types.expect_type(inst.fields::<view::TypeArray>().element_type),
         Op::MemberName => {
             let view::MemberName { ty, member, .. } = inst.fields();
@@ -120,7 +133,7 @@ pub(super) fn check(inst: InstRef<'_>) -> Verdict {
         }),
         Op::Branch | Op::BranchConditional | Op::Switch => {
             if let Some(branch) = inst.view::<view::BranchConditional>() {
-                types.expect_kind(branch.condition, Kind::Bool)?;
+                types.expect_condition(branch.condition)?;
             }
             inst.targets().try_for_each(|target| types.expect_label(target))
         }
@@ -211,6 +224,31 @@ impl Types<'_> {
     fn expect_kind(self, value: Id, kind: Kind) -> Verdict {
         let ty = self.of_value(value)?;
         if self.has_kind(ty, kind) { Ok(()) } else { Err(self.wrong_type(value, kind.description())) }
+    }
+
+    fn expect_condition(self, value: Id) -> Verdict {
+        self.expect_kind(value, Kind::Bool)?;
+        if self.0.value_type(value) == Type::Bool { Ok(()) } else { Err(self.wrong_type(value, "one Boolean")) }
+    }
+
+    /// A vector may be made of shorter vectors, and any other composite has one constituent for each part.
+    fn construct(self, inst: InstRef<'_>, constituents: &[Id]) -> Verdict {
+        let Type::Vector { element, count } = self.0.ty(inst.ty()) else {
+            return self.constituents(inst.ty(), constituents);
+        };
+        let mut given = 0;
+        for &constituent in constituents {
+            let ty = self.of_value(constituent)?;
+            if self.0.component_type(ty) != element {
+                return Err(self.wrong_type(constituent, &self.show(element)));
+            }
+            given += u64::from(self.0.component_count(ty));
+        }
+        if given == u64::from(count) {
+            Ok(())
+        } else {
+            Err(format!("{} is given {given} components", self.show(inst.ty())))
+        }
     }
 
     fn componentwise(self, inst: InstRef<'_>, operands: Kind, result: Kind) -> Verdict {

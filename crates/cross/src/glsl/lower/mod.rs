@@ -111,7 +111,9 @@ impl Lower<'_, '_, '_> {
             }
         }
         let is_uniform_enough = !is_marked || self.dialect.target.vulkan;
-        if !self.program.is_constant(index) && !(is_uniform_enough && self.allow_computed_index(array, class)) {
+        let is_allowed =
+            self.program.is_constant(index) || is_uniform_enough && self.allow_computed_index(array, class);
+        if !is_allowed {
             self.dialect.searched_arrays.extend(root);
         }
         if self.program.entry.stage == ExecutionModel::TessellationControl && class == Some(StorageClass::Output) {
