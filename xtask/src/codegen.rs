@@ -1,10 +1,11 @@
-//! `cargo xtask codegen`: rewrites the generated sources and the lists of passes and rules, or checks that they are fresh.
+//! `cargo xtask codegen`: rewrites the generated sources and the lists of passes, rules and options, or checks that they are fresh.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use spirv_kit::cross::{CommonOptions, FlagOperands, GlslOptions, HlslOptions, MslOptions, OptionTable};
 use spirv_kit::{opt, val};
 use spirv_kit_bench::paths;
 
@@ -14,6 +15,7 @@ const LIST_START: &str = "<!-- The rest is written by `cargo xtask codegen`. -->
 pub(crate) fn run(check: bool) -> Result<()> {
     write_tables(check)?;
     write_list("docs/passes.md", &pass_list(), check)?;
+    write_list("docs/options.md", &option_list(), check)?;
     write_list("docs/rules.md", &rule_list(), check)
 }
 
@@ -28,6 +30,49 @@ fn pass_list() -> String {
         }
     }
     list
+}
+
+fn option_list() -> String {
+    [
+        option_table::<CommonOptions>("Every target: `CommonOptions`"),
+        option_table::<GlslOptions>("GLSL: `GlslOptions`"),
+        option_table::<HlslOptions>("HLSL: `HlslOptions`"),
+        option_table::<MslOptions>("MSL: `MslOptions`"),
+    ]
+    .concat()
+}
+
+fn option_table<Options: OptionTable>(title: &str) -> String {
+    let mut table = format!("\n## {title}\n\n| Field | Flag | In C | Meaning |\n|---|---|---|---|\n");
+    for setting in Options::SETTINGS.iter().filter(|setting| setting.field() != Some("common")) {
+        let field = setting.field().map_or_else(|| "Needless".to_owned(), |field| format!("`{field}`"));
+        let flags = setting.flags().map(|flag| match flag.operands {
+            FlagOperands::Given(names) => format!("`--{} {}`", flag.name, names.join(" ")),
+            FlagOperands::Implied(_) => format!("`--{}`", flag.name),
+        });
+        let c_names = setting.c_options().map(|option| format!("`{}`", option.name));
+        let cells = [
+            field,
+            Vec::from_iter(flags).join(", "),
+            Vec::from_iter(c_names).join(", "),
+            without_links(setting.description()),
+        ];
+        table += &format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
+    }
+    table
+}
+
+/// A doc comment's links lead to Rust items, which a page cannot reach.
+fn without_links(text: &str) -> String {
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some((before, link)) = rest.split_once("[`")
+        && let Some((name, after)) = link.split_once("`]")
+    {
+        plain += &format!("{before}`{name}`");
+        rest = after.strip_prefix('(').and_then(|target| target.split_once(')')).map_or(after, |(_, after)| after);
+    }
+    plain + rest
 }
 
 fn rule_list() -> String {

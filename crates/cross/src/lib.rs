@@ -52,5 +52,6 @@ pub use hlsl::*;
 #[cfg(feature = "msl")]
 pub use msl::*;
 pub use options::CommonOptions;
+pub use options::table::{COption, Flag, FlagOperands, OptionTable, Setting};
 pub use slots::SlotClaims;
 pub use transform::TreeDump;

@@ -1,7 +1,7 @@
 //! What a translation to MSL tells its host.
 
 use spirv_kit_cross::{
-    Error, ErrorKind, MslBinding, MslContents, MslMultiview, MslOptions, MslPatchDomain, MslTable, MslTranslation, msl,
+    Error, ErrorKind, MslBinding, MslContents, MslOptions, MslPatchDomain, MslTable, MslTranslation, msl,
 };
 use spirv_kit_grammar::ExecutionModel;
 
@@ -140,13 +140,15 @@ fn the_domain_of_patches_is_the_stages_own_or_else_the_hosts() {
 
 #[test]
 fn the_index_of_the_view_comes_from_a_buffer_or_is_refused() {
-    let views = |multiview| {
-        translate(include_str!("../../../test-data/msl/views.spvasm"), |options| options.multiview = multiview)
-    };
-    assert_eq!(views(None).unwrap_err().kind(), ErrorKind::Unsupported);
-    for (multiview, has_layer) in [(MslMultiview::Layered, true), (MslMultiview::OneViewPerDraw, false)] {
-        let translation = views(Some(multiview)).unwrap();
+    let source = include_str!("../../../test-data/msl/views.spvasm");
+    assert_eq!(translate(source, |_| {}).unwrap_err().kind(), ErrorKind::Unsupported);
+    for is_layered in [true, false] {
+        let translation = translate(source, |options| {
+            options.multiview = true;
+            options.multiview_layered_rendering = is_layered;
+        });
+        let translation = translation.unwrap();
         assert!(translation.slots.iter().any(|slot| slot.contents == MslContents::ViewMask && slot.index == 24));
-        assert_eq!(translation.source.contains("render_target_array_index"), has_layer);
+        assert_eq!(translation.source.contains("render_target_array_index"), is_layered);
     }
 }

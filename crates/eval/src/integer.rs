@@ -108,6 +108,9 @@ fn arithmetic(operation: Operation, call: Call<'_>, scalar: Scalar) -> Option<Va
         Core(Op::SDot) => call.dot([Sign::Signed; 2]),
         Core(Op::UDot) => call.dot([Sign::Unsigned; 2]),
         Core(Op::SUDot) => call.dot([Sign::Signed, Sign::Unsigned]),
+        Core(Op::SDotAccSat) => call.saturating_dot([Sign::Signed; 2]),
+        Core(Op::UDotAccSat) => call.saturating_dot([Sign::Unsigned; 2]),
+        Core(Op::SUDotAccSat) => call.saturating_dot([Sign::Signed, Sign::Unsigned]),
         _ => None,
     }
 }
@@ -196,17 +199,46 @@ impl Call<'_> {
         })
     }
 
-    /// The dot product of two vectors, or of two 32-bit scalars that each pack four bytes.
     fn dot(self, signs: [Sign; 2]) -> Option<Value> {
-        let operands @ [a, b] = self.operands()?;
-        let is_packed = a.shape() == Shape::scalar(Scalar::Int(32));
-        let (scalar, count) = if is_packed { (Scalar::Int(8), 4) } else { (a.shape().scalar, a.shape().len()) };
-        let factor = |side: usize, index: usize| {
-            let value = operands[side];
-            let bits = if is_packed { value.component(0)? >> (8 * index) & 0xff } else { value.component(index)? };
-            Some(if signs[side] == Sign::Signed { scalar.to_i64(bits) as u64 } else { bits })
-        };
-        let add = |sum: u64, index| Some(sum.wrapping_add(factor(0, index)?.wrapping_mul(factor(1, index)?)));
-        (a.shape() == b.shape() && self.result.len() == 1).then(|| self.build(|_| (0..count).try_fold(0, add)))
+        let mut factors = dot_factors(self.operands()?, signs)?;
+        let add = |sum: u64, pair: Option<[i128; 2]>| pair.map(|[a, b]| sum.wrapping_add(a.wrapping_mul(b) as u64));
+        let sum = factors.try_fold(0, add);
+        (self.result.len() == 1).then(|| self.build(|_| sum))
     }
+
+    /// Only the last addition, that of the accumulator, saturates. If another step overflows, the result is undefined.
+    fn saturating_dot(self, signs: [Sign; 2]) -> Option<Value> {
+        let [a, b, accumulator] = self.operands()?;
+        let mut factors = dot_factors([a, b], signs)?;
+        let scalar = self.result.scalar;
+        let result_sign = signs[0];
+        let highest = i128::from(if result_sign == Sign::Signed { scalar.mask() >> 1 } else { scalar.mask() });
+        let lowest = if result_sign == Sign::Signed { -highest - 1 } else { 0 };
+        let fitting = |number: i128| (lowest..=highest).contains(&number).then_some(number);
+        let add = |sum: i128, pair: Option<[i128; 2]>| {
+            let [a, b] = pair?;
+            fitting(sum + fitting(a.checked_mul(b)?)?)
+        };
+        let total = factors.try_fold(0, add).zip(accumulator.component(0));
+        let total = total.map(|(sum, bits)| (sum + extend(scalar, bits, result_sign)).clamp(lowest, highest) as u64);
+        (self.result.len() == 1 && accumulator.shape() == self.result).then(|| self.build(|_| total))
+    }
+}
+
+fn extend(scalar: Scalar, bits: u64, sign: Sign) -> i128 {
+    if sign == Sign::Signed { scalar.to_i64(bits).into() } else { bits.into() }
+}
+
+/// The pairs of factors in a dot product of two vectors, or of two 32-bit scalars that each pack four bytes.
+fn dot_factors(operands: [&Value; 2], signs: [Sign; 2]) -> Option<impl Iterator<Item = Option<[i128; 2]>>> {
+    let shape = operands[0].shape();
+    let is_packed = shape == Shape::scalar(Scalar::Int(32));
+    let scalar = if is_packed { Scalar::Int(8) } else { shape.scalar };
+    let count = if is_packed { 4 } else { shape.len() };
+    let factor = move |side: usize, index: usize| {
+        let value = operands[side];
+        let bits = if is_packed { value.component(0)? >> (8 * index) & 0xff } else { value.component(index)? };
+        Some(extend(scalar, bits, signs[side]))
+    };
+    (operands[1].shape() == shape).then(|| (0..count).map(move |index| Some([factor(0, index)?, factor(1, index)?])))
 }

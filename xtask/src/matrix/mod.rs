@@ -143,14 +143,19 @@ mod tests {
         let instructions = BTreeSet::from_iter(cases.iter().map(Case::instruction));
         assert!(instructions.len() > 200, "only {} instructions have a shader", instructions.len());
 
-        for target in targets::TARGETS.iter().filter(|target| !target.name.starts_with("mesa")) {
-            let outcomes: Vec<_> = cases.par_iter().map(|case| (case, case.translate(target))).collect();
+        // Unoptimized code is slow, so the other targets share the shaders out. The task itself takes them all.
+        const SHARES: usize = 5;
+        for (index, target) in targets::TARGETS.iter().filter(|target| !target.name.starts_with("mesa")).enumerate() {
+            let takes_all = target.name == "glslang-vulkan";
+            let (first, step) = if takes_all { (0, 1) } else { (index % SHARES, SHARES) };
+            let outcomes: Vec<_> =
+                cases[first..].par_iter().step_by(step).map(|case| (case, case.translate(target))).collect();
             for (case, outcome) in &outcomes {
                 if let Err(Outcome::Failed(message)) = outcome {
                     panic!("{} for {}: {message}", case.name, target.name);
                 }
             }
-            if target.name == "glslang-vulkan" {
+            if takes_all {
                 let translated = outcomes.iter().filter(|(_, outcome)| outcome.is_ok());
                 assert_eq!(BTreeSet::from_iter(translated.map(|(case, _)| case.instruction())), instructions);
             }

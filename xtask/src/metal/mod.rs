@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use spirv_kit::cross::{self, MslMultiview, MslOptions, MslPlatform, MslTranslation};
+use spirv_kit::cross::{self, MslOptions, MslPlatform, MslTranslation};
 use spirv_kit::opt::Pipeline;
 use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::{self, Entry};
@@ -83,8 +83,8 @@ impl Arguments {
             options.swizzle_texture_samples = true;
             options.pad_fragment_output = true;
             options.capture_output = stage == "vert";
-            options.multiview =
-                Some(if stage == "frag" { MslMultiview::Layered } else { MslMultiview::OneViewPerDraw });
+            options.multiview = true;
+            options.multiview_layered_rendering = stage == "frag";
         }
         options
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::error::Result;
 use crate::gate::{self, Gate, Language, Version};
+use crate::options::values::{FromOperands, Operands};
 use crate::tree::{Base, Number, Program, Ty, Type, Usage};
 use crate::{Error, ErrorKind};
 
@@ -68,6 +69,12 @@ impl TryFrom<u32> for ShaderModel {
             let message = format_args!("{number} is not a shader model: those are 30, 40, 41, 50, 51 and 60 to 69");
             Error::new(ErrorKind::Options, message)
         })
+    }
+}
+
+impl FromOperands for ShaderModel {
+    fn from_operands(operands: &mut Operands<'_>) -> Result<Self> {
+        operands.read::<u32>()?.try_into()
     }
 }
 

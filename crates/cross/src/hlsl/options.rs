@@ -3,26 +3,36 @@
 use spirv_kit_ir::Id;
 
 use super::ShaderModel;
+use crate::options::table::{Spelling, c, on, options, sets, takes};
 use crate::{CommonOptions, SlotClaims, TreeDump};
 
-/// How to write HLSL.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct HlslOptions {
-    /// The options that every target has.
-    pub common: CommonOptions,
-    /// The model to write for. By default it is the lowest that can express the module.
-    pub shader_model: Option<ShaderModel>,
-    /// Drops the point size, which Direct3D lacks from model 4.0 on, and does not refuse it.
-    pub point_size_compat: bool,
-    /// Makes the point coordinate `(0.5, 0.5)`, and does not refuse it.
-    pub point_coord_compat: bool,
-    /// Uses the true 16-bit types of model 6.2. The compiler then needs `-enable-16bit-types`.
-    pub enable_16bit_types: bool,
-    /// Gives read-only storage buffers a `u` register too, and not a `t` register.
-    pub force_storage_buffer_as_uav: bool,
-    /// Adds the draw's first vertex and instance, from `SPIRV_Cross_VertexInfo`, to their indices, as Vulkan does.
-    pub nonzero_base_vertex_and_instance: bool,
+const COMPAT: Spelling =
+    sets("hlsl-enable-compat", "1", "Means both `--hlsl-point-size-compat` and `--hlsl-point-coord-compat`.");
+
+options! {
+    /// How to write HLSL.
+    pub struct HlslOptions {
+        /// The options that every target has.
+        common: CommonOptions;
+        /// The model to write for: 30, 40, 41, 50, 51, or 60 to 69. By default it is the lowest that can express the module.
+        shader_model: Option<ShaderModel> => [takes("shader-model", &["N"]), c(13, "HLSL_SHADER_MODEL")];
+        /// Drops the point size, which Direct3D lacks from model 4.0 on, and does not refuse it.
+        point_size_compat: bool => [on("hlsl-point-size-compat"), COMPAT, c(14, "HLSL_POINT_SIZE_COMPAT")];
+        /// Makes the point coordinate `(0.5, 0.5)`, and does not refuse it.
+        point_coord_compat: bool => [on("hlsl-point-coord-compat"), COMPAT, c(15, "HLSL_POINT_COORD_COMPAT")];
+        /// Uses the true 16-bit types of model 6.2. The compiler then needs `-enable-16bit-types`.
+        enable_16bit_types: bool => [on("hlsl-enable-16bit-types"), c(60, "HLSL_ENABLE_16BIT_TYPES")];
+        /// Gives read-only storage buffers a `u` register too, and not a `t` register.
+        force_storage_buffer_as_uav: bool => [
+            on("hlsl-force-storage-buffer-as-uav"),
+            c(53, "HLSL_FORCE_STORAGE_BUFFER_AS_UAV"),
+        ];
+        /// Adds the draw's first vertex and instance, from `SPIRV_Cross_VertexInfo`, to their indices, as Vulkan does.
+        nonzero_base_vertex_and_instance: bool => [
+            on("hlsl-support-nonzero-basevertex-baseinstance"),
+            c(16, "HLSL_SUPPORT_NONZERO_BASE_VERTEX_BASE_INSTANCE"),
+        ];
+    }
 }
 
 /// An entry point in HLSL, with what a host must know to compile it and to bind against it.

@@ -27,8 +27,8 @@ use spirv_kit_ir::Module;
 
 use self::metal::Metal;
 pub use self::options::{
-    MSL_RAY_PIPELINE, MslBinding, MslContents, MslMultiview, MslOptions, MslPatchDomain, MslPlatform, MslSlot,
-    MslTable, MslTranslation,
+    MSL_RAY_PIPELINE, MslBinding, MslContents, MslOptions, MslPatchDomain, MslPlatform, MslSlot, MslTable,
+    MslTranslation,
 };
 use crate::Error;
 use crate::polyfill::{FloatTests, Missing, Polyfill};

@@ -5,60 +5,59 @@ use std::fmt;
 use spirv_kit_grammar::ExecutionModel;
 use spirv_kit_ir::Id;
 
+use crate::error::Result;
+use crate::options::table::{c, off, on, options, sets, takes};
+use crate::options::values::{FromOperands, Operands, bad_operand};
 use crate::{CommonOptions, SlotClaims, TreeDump};
 
-/// How to write the Metal Shading Language.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct MslOptions {
-    /// The options that every target has.
-    pub common: CommonOptions,
-    /// The version of the language, as `10200` for 1.2, which is the default and the lowest.
-    pub version: u32,
-    /// The system whose features may be used.
-    pub platform: MslPlatform,
-    /// Indices that the host has chosen. Other resources get the lowest that are free.
-    pub bindings: Vec<MslBinding>,
-    /// Makes each descriptor set one argument buffer.
-    pub argument_buffers: bool,
-    /// The sets that are bound resource by resource even so.
-    pub discrete_descriptor_sets: Vec<u32>,
-    /// The index of the buffer that holds the sizes of storage buffers; 25 by default.
-    pub buffer_size_buffer_index: u32,
-    /// Swizzles each sample as a buffer of the host's says.
-    pub swizzle_texture_samples: bool,
-    /// Gives each colour output four components.
-    pub pad_fragment_output: bool,
-    /// Makes a vertex function write its outputs to a buffer, and return nothing.
-    pub capture_output: bool,
-    /// Puts the origin of a quad's tessellation domain at the lower left.
-    pub domain_lower_left: bool,
-    /// Whether the point size is an output, which Metal allows only when points are drawn. On by default.
-    pub point_size_built_in: bool,
-    /// What is tessellated, for a stage that leaves it to the other one to say. Without this, quads are.
-    pub patch_domain: Option<MslPatchDomain>,
-    /// Where the index of the view comes from. Without this, a shader that reads it is refused.
-    pub multiview: Option<MslMultiview>,
-}
-
-impl Default for MslOptions {
-    fn default() -> Self {
-        Self {
-            common: CommonOptions::default(),
-            version: 10200,
-            platform: MslPlatform::default(),
-            bindings: Vec::new(),
-            argument_buffers: false,
-            discrete_descriptor_sets: Vec::new(),
-            buffer_size_buffer_index: 25,
-            swizzle_texture_samples: false,
-            pad_fragment_output: false,
-            capture_output: false,
-            domain_lower_left: false,
-            point_size_built_in: true,
-            patch_domain: None,
-            multiview: None,
-        }
+options! {
+    /// How to write the Metal Shading Language.
+    pub struct MslOptions {
+        /// The options that every target has.
+        common: CommonOptions;
+        /// The version of the language, as 20100 for 2.1. The default is 10200, which is the lowest. The flag also takes `2.1`.
+        version: u32 = 10200 => [takes("msl-version", &["N"]), c(17, "MSL_VERSION")];
+        /// The system whose features may be used. By default it is macOS.
+        platform: MslPlatform => [
+            sets("msl-ios", "ios", "Uses what iOS has, and not what macOS has."),
+            c(31, "MSL_PLATFORM"),
+        ];
+        /// Indices that the host has chosen. Other resources get the lowest that are free. In the flag, the set of the
+        /// push constants is `push`.
+        bindings: Vec<MslBinding> => [takes("msl-binding", &["SET:BINDING=BUFFER,TEXTURE,SAMPLER"])];
+        /// Makes each descriptor set one argument buffer.
+        argument_buffers: bool => [on("msl-argument-buffers"), c(32, "MSL_ARGUMENT_BUFFERS")];
+        /// The sets that are bound resource by resource even with argument buffers.
+        discrete_descriptor_sets: Vec<u32> => [takes("msl-discrete-descriptor-set", &["SET"])];
+        /// The index of the buffer that holds the sizes of storage buffers; 25 by default.
+        buffer_size_buffer_index: u32 = 25 => [
+            takes("msl-buffer-size-buffer-index", &["N"]),
+            c(36, "MSL_BUFFER_SIZE_BUFFER_INDEX"),
+        ];
+        /// Swizzles each sample as a buffer of the host's says.
+        swizzle_texture_samples: bool => [on("msl-swizzle-texture-samples"), c(28, "MSL_SWIZZLE_TEXTURE_SAMPLES")];
+        /// Gives each colour output four components.
+        pad_fragment_output: bool => [on("msl-pad-fragment-output"), c(29, "MSL_PAD_FRAGMENT_OUTPUT_COMPONENTS")];
+        /// Makes a vertex function write its outputs to a buffer, and return nothing.
+        capture_output: bool => [on("msl-capture-output"), c(27, "MSL_CAPTURE_OUTPUT_TO_BUFFER")];
+        /// Puts the origin of a quad's tessellation domain at the lower left.
+        domain_lower_left: bool => [on("msl-domain-lower-left"), c(30, "MSL_TESS_DOMAIN_ORIGIN_LOWER_LEFT")];
+        /// Whether the point size is an output, which Metal allows only when points are drawn. On by default.
+        point_size_built_in: bool = true => [
+            off("msl-disable-point-size-builtin", "Leaves out the point size, which Metal allows only when points are drawn."),
+            c(25, "MSL_ENABLE_POINT_SIZE_BUILTIN"),
+        ];
+        /// What is tessellated, for a stage that leaves it to the other one to say. Without this, quads are.
+        patch_domain: Option<MslPatchDomain> => [takes("msl-patch-domain", &["quads|triangles"])];
+        /// Takes the index of the view from the buffer of the view mask, which holds the draw's first view and the count
+        /// of its views. Without this, a shader that reads the index is refused.
+        multiview: bool => [on("msl-multiview"), c(38, "MSL_MULTIVIEW")];
+        /// With multiview, whether one draw renders all views, each to a layer. The host then multiplies the count of
+        /// instances by that of the views. On by default; otherwise each view has a draw.
+        multiview_layered_rendering: bool = true => [
+            off("msl-multiview-no-layered-rendering", "With `--msl-multiview`, draws one view at a time."),
+            c(67, "MSL_MULTIVIEW_LAYERED_RENDERING"),
+        ];
     }
 }
 
@@ -72,14 +71,10 @@ pub enum MslPatchDomain {
     Triangles,
 }
 
-/// How a host draws the views of a multiview pass. Either way it binds [`MslContents::ViewMask`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum MslMultiview {
-    /// With one draw, whose count of instances it multiplies by that of the views. Each view goes to a layer.
-    Layered,
-    /// With a draw for each view.
-    OneViewPerDraw,
+impl FromOperands for MslPatchDomain {
+    fn from_operands(operands: &mut Operands<'_>) -> Result<Self> {
+        operands.choice(&[("quads", Self::Quads), ("triangles", Self::Triangles)])
+    }
 }
 
 /// A system that has Metal.
@@ -91,6 +86,12 @@ pub enum MslPlatform {
     MacOs,
     /// iOS
     Ios,
+}
+
+impl FromOperands for MslPlatform {
+    fn from_operands(operands: &mut Operands<'_>) -> Result<Self> {
+        operands.choice(&[("ios", Self::Ios), ("macos", Self::MacOs)])
+    }
 }
 
 impl fmt::Display for MslPlatform {
@@ -130,6 +131,21 @@ impl MslBinding {
     /// The resource at a set and binding, in any stage, with one index for whichever tables it needs.
     pub const fn new(set: u32, binding: u32, index: u32) -> Self {
         Self { stage: None, set, binding, buffer: index, texture: index, sampler: index }
+    }
+}
+
+impl FromOperands for MslBinding {
+    fn from_operands(operands: &mut Operands<'_>) -> Result<Self> {
+        let text = operands.text()?;
+        let parse = || {
+            let (resource, indices) = text.split_once('=')?;
+            let (set, binding) = resource.split_once(':')?;
+            let set = if set == "push" { Self::PUSH_CONSTANT_SET } else { set.parse().ok()? };
+            let indices: Vec<u32> = indices.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?;
+            let [buffer, texture, sampler] = indices.try_into().ok()?;
+            Some(Self { texture, sampler, ..Self::new(set, binding.parse().ok()?, buffer) })
+        };
+        parse().ok_or_else(|| bad_operand(text, "a binding such as 0:2=4,0,0"))
     }
 }
 

@@ -1,24 +1,18 @@
 //! `spvc`: validates, optimizes and translates a module, or reflects on it.
-//!
-//! Each language has a [`Language`] variant, and a file with the flags that are its alone.
 
-mod glsl;
-mod hlsl;
-mod msl;
+mod options;
 mod slots;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use spirv_kit::cross::ShaderModel;
 use spirv_kit::cross::front::{self, Compiler, Environment, Optimization, Output, Target};
-use spirv_kit::cross::{CommonOptions, ShaderModel};
 use spirv_kit::grammar::ExecutionModel;
 use spirv_kit::{Diagnose, Diagnostic, reflect};
 
-use self::glsl::GlslFlags;
-use self::hlsl::HlslFlags;
-use self::msl::MslFlags;
+use self::options::TableFlags;
 use super::validate::{suggest_skipping, validate};
 use super::{Command, Failure};
 use crate::batch::{self, Inputs, Plan};
@@ -74,9 +68,6 @@ pub(crate) struct Spvc {
     /// List the slot of each resource on standard error. Those that had to move are listed in any case
     #[arg(long)]
     print_slots: bool,
-    /// List the translator's tree after each of its steps, on standard error
-    #[arg(long)]
-    dump_tree: bool,
     /// The environment that the module is for [default: any Vulkan version]
     #[arg(long, value_name = "ENV", value_parser = environment_parser())]
     source_env: Option<Environment>,
@@ -103,27 +94,11 @@ pub(crate) struct Spvc {
     /// The entry point's stage: vert, tesc, tese, geom, frag, comp, task, mesh, rgen, rint, rahit, rchit, rmiss, rcall
     #[arg(long, value_parser = |name: &str| reflect::stage_from_name(name).ok_or("no stage has this name"))]
     stage: Option<ExecutionModel>,
-    /// Leave out the resources, inputs and outputs that the entry point does not use
-    #[arg(long)]
-    remove_unused_variables: bool,
-    /// Write a #line directive for each OpLine
-    #[arg(long)]
-    emit_line_directives: bool,
-    /// Map the position's depth to the target's range: from [0, w] to [-w, w] for GLSL
-    #[arg(long)]
-    fixup_clipspace: bool,
-    /// Negate the position's Y
-    #[arg(long)]
-    flip_vert_y: bool,
     /// Print the version of spvc
     #[arg(long, action = clap::ArgAction::Version)]
     revision: Option<bool>,
     #[command(flatten)]
-    glsl: GlslFlags,
-    #[command(flatten)]
-    hlsl: HlslFlags,
-    #[command(flatten)]
-    msl: MslFlags,
+    table: TableFlags,
     #[command(flatten)]
     rules: RuleFlags,
 }
@@ -156,24 +131,21 @@ impl Spvc {
     }
 
     fn target(&self) -> Target {
-        let mut common = CommonOptions::default();
+        let mut target = match self.language {
+            Language::Glsl => Target::Glsl(self.table.glsl.clone()),
+            Language::Hlsl => Target::Hlsl(self.table.hlsl.clone()),
+            Language::Msl => Target::Msl(self.table.msl.clone()),
+            Language::Vulkan => Target::Vulkan(Default::default()),
+        };
+        let common = target.common_mut();
+        common.clone_from(&self.table.common);
         common.entry_point.clone_from(&self.entry);
         common.stage = self.stage;
-        common.remove_unused_variables = self.remove_unused_variables;
-        common.line_directives = self.emit_line_directives;
-        common.fixup_clip_space = self.fixup_clipspace;
-        common.dump_tree = self.dump_tree;
-        common.flip_vertex_y = self.flip_vert_y;
-        match self.language {
-            Language::Glsl => Target::Glsl(self.glsl.options(common)),
-            Language::Hlsl => Target::Hlsl(self.hlsl.options(common)),
-            Language::Msl => Target::Msl(self.msl.options(common)),
-            Language::Vulkan => Target::Vulkan(common.into()),
-        }
+        target
     }
 
     fn check_binary_output(&self, host: &dyn Host) -> Result<(), Failure> {
-        if self.flip_vert_y || self.fixup_clipspace {
+        if self.table.common.flip_vertex_y || self.table.common.fixup_clip_space {
             return Err(
                 Diagnostic::error("spvc-flags", "--flip-vert-y and --fixup-clipspace do not apply to SPIR-V").into()
             );

@@ -6,12 +6,12 @@ use super::Connector;
 use crate::ErrorKind;
 use crate::error::Result;
 use crate::msl::metal::{Metal, add_global};
-use crate::msl::{MslContents, MslMultiview, built_ins, features};
+use crate::msl::{MslContents, built_ins, features};
 use crate::tree::{BinaryOp, Expr, Image, Number, Program, Type, Var};
 
 /// Whether each view is an instance, and goes to a layer.
 pub(in crate::msl) fn has_layered_views(metal: &Metal<'_>) -> bool {
-    metal.options.multiview == Some(MslMultiview::Layered)
+    metal.options.multiview && metal.options.multiview_layered_rendering
 }
 
 /// The first view and the count of views.
@@ -46,7 +46,7 @@ fn layer(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<Expr> {
 }
 
 pub(in crate::msl) fn view_index(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<Expr> {
-    if metal.options.multiview.is_none() {
+    if !metal.options.multiview {
         return Err(program
             .unsupported("Metal has no index of the view, unless the multiview option says how the host gives it"));
     }
@@ -100,7 +100,7 @@ impl Connector<'_, '_, '_> {
 
     /// Gives subpass inputs a layer for each view.
     pub(super) fn layer_subpass_inputs(&mut self) -> Result<()> {
-        if self.metal.options.multiview.is_none() {
+        if !self.metal.options.multiview {
             return Ok(());
         }
         for &ty in &self.usage.types {
