@@ -21,6 +21,7 @@ mod matrix;
 mod metal;
 mod opencl;
 mod optimize;
+mod options;
 mod package;
 mod programs;
 mod reduce;
@@ -55,6 +56,8 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Translate the corpus, and have compilers judge the output.
     Cross(cross::Arguments),
+    /// Give spvc and SPIRV-Cross the same flags, and compare the slots and what compilers say.
+    Options(options::Arguments),
     /// Link translated pairs of vertex and fragment shaders in Mesa and WebGL.
     Pairs(cross::pairs::Arguments),
     /// Translate a shader for each instruction and type to each target, and compile the text.
@@ -113,6 +116,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Coverage(arguments) => coverage::run(&arguments),
         Task::Released => released::run(),
         Task::Cross(arguments) => cross::run(&arguments),
+        Task::Options(arguments) => options::run(&arguments),
         Task::Pairs(arguments) => cross::pairs::run(&arguments),
         Task::Matrix(arguments) => matrix::run(&arguments),
         Task::Differential(arguments) => differential::run(&arguments),

@@ -9,7 +9,7 @@ use super::Suite;
 use super::case::{Binary, Case, Outcome, word_difference};
 use crate::triage::first_line;
 
-pub(super) const SUITE: Suite = Suite { name: "as", check, corpus_case };
+pub(super) const SUITE: Suite = Suite { name: "as", check, corpus_case: Some(corpus_case) };
 
 const GENERATOR_WORD: usize = 2;
 

@@ -8,7 +8,9 @@ use super::case::{Binary, Case, Outcome, word_difference};
 pub(super) const SUITE: Suite = Suite {
     name: "binary",
     check,
-    corpus_case: |entry, _| Ok(Case { ok: true, spv: Some(Binary::from_words(&entry.words()?)), ..Case::default() }),
+    corpus_case: Some(|entry, _| {
+        Ok(Case { ok: true, spv: Some(Binary::from_words(&entry.words()?)), ..Case::default() })
+    }),
 };
 
 fn check(case: &Case) -> Outcome {

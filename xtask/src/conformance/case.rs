@@ -1,7 +1,7 @@
 //! A case, running it through a command, and what became of it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use base64::Engine;
 use serde::{Deserialize, Deserializer};
@@ -33,6 +33,11 @@ pub(super) struct Case {
     pub(super) changed: Option<bool>,
     pub(super) gone: Option<Vec<String>>,
     pub(super) reference_spv: Option<Binary>,
+    /// The stage that is translated, by glslang's name for it.
+    pub(super) stage: Option<String>,
+    /// The slots in a translation.
+    #[serde(default)]
+    pub(super) interface: BTreeSet<String>,
 }
 
 /// A module, written in base64.

@@ -8,7 +8,7 @@ use spirv_kit_cli::Tool;
 use super::Suite;
 use super::case::{Binary, Case, Outcome, text_difference};
 
-pub(super) const SUITE: Suite = Suite { name: "dis", check, corpus_case };
+pub(super) const SUITE: Suite = Suite { name: "dis", check, corpus_case: Some(corpus_case) };
 
 fn check(case: &Case) -> Outcome {
     let run = case.run(Tool::Dis, &[]);

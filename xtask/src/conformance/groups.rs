@@ -11,7 +11,7 @@ use spirv_kit_bench::reference::Reference;
 use spirv_kit_bench::{corpus, paths};
 
 use super::case::{Case, Outcome};
-use super::{Arguments, GroupResult, Suite};
+use super::{Arguments, CorpusCase, GroupResult, Suite};
 use crate::triage::catch;
 
 pub(super) struct Group {
@@ -21,14 +21,14 @@ pub(super) struct Group {
 }
 
 enum Source {
-    Corpus,
+    Corpus(CorpusCase),
     File(PathBuf),
 }
 
 pub(super) fn find(suite: &'static Suite) -> Result<Vec<Group>> {
     let group = |name: &str, source| Group { suite, name: name.to_owned(), source };
     let shared = paths::shared()?;
-    let mut groups = vec![group("corpus", Source::Corpus)];
+    let mut groups = Vec::from_iter(suite.corpus_case.map(|make_case| group("corpus", Source::Corpus(make_case))));
     for path in files_below(&shared.join("conformance").join(suite.name))? {
         let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl.gz"));
         groups.extend(name.map(|name| group(name, Source::File(path.clone()))));
@@ -57,11 +57,11 @@ impl Group {
             (case, outcome)
         };
         let cases = match &self.source {
-            Source::Corpus => {
+            Source::Corpus(make_case) => {
                 let reference = Reference::load()?;
                 let entries = corpus::entries()?.into_par_iter().filter(|entry| arguments.wants_case(&entry.file));
                 let run = |entry: corpus::Entry| {
-                    let case = (self.suite.corpus_case)(&entry, &reference).with_context(|| entry.file.clone())?;
+                    let case = make_case(&entry, &reference).with_context(|| entry.file.clone())?;
                     Ok(finish(Case { id: entry.file, ..case }, &self.suite.check))
                 };
                 entries.map(run).collect::<Result<_>>()?
@@ -88,7 +88,9 @@ type CaseModule = (corpus::Entry, Vec<u32>, bool);
 pub(crate) fn modules(tool: &str) -> Result<Vec<Vec<CaseModule>>> {
     let files = files_below(&paths::shared()?.join("conformance").join(tool))?;
     let module = |case: Case| {
-        Some((corpus::Entry { file: case.id, val: case.args, ..Default::default() }, case.spv?.words(), case.ok))
+        let stage = case.stage.unwrap_or_default();
+        let entry = corpus::Entry { file: case.id, val: case.args, stage, ..Default::default() };
+        Some((entry, case.spv?.words(), case.ok))
     };
     let groups = files.iter().filter(|path| path.is_file());
     groups.map(|path| Ok(outside_cases(path)?.into_iter().filter_map(module).collect())).collect()

@@ -9,7 +9,7 @@ use super::Suite;
 use super::case::{Binary, Case, Outcome, Run};
 use super::optimizer::{invalidity, shortfall};
 
-pub(super) const SUITE: Suite = Suite { name: "link", check, corpus_case };
+pub(super) const SUITE: Suite = Suite { name: "link", check, corpus_case: Some(corpus_case) };
 
 fn check(case: &Case) -> Outcome {
     let names: Vec<String> = (1..=case.spvs.len()).map(|number| format!("input{number}")).collect();

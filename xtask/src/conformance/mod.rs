@@ -12,6 +12,7 @@ mod linker;
 mod optimizer;
 mod reflection;
 mod report;
+mod translation;
 mod validator;
 
 use anyhow::{Result, ensure};
@@ -30,6 +31,7 @@ const SUITES: &[Suite] = &[
     optimizer::SUITE,
     linker::SUITE,
     reflection::SUITE,
+    translation::SUITE,
 ];
 
 /// How one tool is checked.
@@ -37,9 +39,11 @@ struct Suite {
     /// Its folder in ../shared/conformance and in known-failures.
     name: &'static str,
     check: fn(&Case) -> Outcome,
-    /// Makes the case that a corpus module gives.
-    corpus_case: fn(&Entry, &Reference) -> Result<Case>,
+    corpus_case: Option<CorpusCase>,
 }
+
+/// Makes the case that a corpus module gives.
+type CorpusCase = fn(&Entry, &Reference) -> Result<Case>;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

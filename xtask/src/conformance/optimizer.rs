@@ -12,7 +12,7 @@ use super::Suite;
 use super::case::{Binary, Case, Outcome};
 use crate::triage::first_line;
 
-pub(super) const SUITE: Suite = Suite { name: "opt", check, corpus_case };
+pub(super) const SUITE: Suite = Suite { name: "opt", check, corpus_case: Some(corpus_case) };
 
 fn check(case: &Case) -> Outcome {
     case.judge(case.run(Tool::Opt, &["-o", "-"]), |run| {

@@ -9,7 +9,7 @@ use spirv_kit_cli::Tool;
 use super::Suite;
 use super::case::{Binary, Case, Outcome, text_difference};
 
-pub(super) const SUITE: Suite = Suite { name: "reflect", check, corpus_case };
+pub(super) const SUITE: Suite = Suite { name: "reflect", check, corpus_case: Some(corpus_case) };
 
 fn check(case: &Case) -> Outcome {
     // The cases do not say under which relaxations their modules are valid.

@@ -9,7 +9,7 @@ use super::Suite;
 use super::case::{Binary, Case, Outcome};
 use crate::triage::first_line;
 
-pub(super) const SUITE: Suite = Suite { name: "val", check, corpus_case };
+pub(super) const SUITE: Suite = Suite { name: "val", check, corpus_case: Some(corpus_case) };
 
 fn check(case: &Case) -> Outcome {
     let mut outcome = case.judge(case.run(Tool::Val, &[]), |run| {
