@@ -8,6 +8,7 @@ mod coverage;
 mod cross;
 mod damage;
 mod decorations;
+mod diff;
 mod differential;
 mod fuzz;
 mod gaps;
@@ -80,6 +81,8 @@ enum Task {
     Fuzz(fuzz::Arguments),
     /// Reduce corpus modules beside the reference's reducer.
     Reduce(reduce::Arguments),
+    /// Compare the size and the speed of our diff with the reference's.
+    Diff(diff::Arguments),
     /// Install the commands, the C library and its headers.
     Install(install::Arguments),
     /// Install and package the last commit as a user would, and use the results outside the checkout.
@@ -130,6 +133,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Reduce(arguments) => reduce::run(&arguments),
         Task::ReduceTest(test) => test.run(),
+        Task::Diff(arguments) => diff::run(&arguments),
         Task::Install(arguments) => install::run(&arguments),
         Task::Package => package::run(),
         Task::Snippets => snippets::run(),

@@ -25,6 +25,7 @@ const JOBS: &[(&str, &str)] = &[
     ("spirv-fuzz --seed 1 linked.spv -o variant.spv", ""),
     ("spirv-reduce --step-limit 5 variant.spv -o small.spv -- test -s", ""),
     ("spirv-dis small.spv", "OpMemoryModel"),
+    ("spirv-diff shader.spv fast.spv", "OpMemoryModel"),
     ("spvc fast.spv --version 300 --es", "texture(albedo, uv)"),
     ("spirv-headers core.json", ""),
 ];

@@ -7,7 +7,7 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use spirv_kit::grammar::MAGIC;
 use spirv_kit::text::{self, AssembleError, AssembleOptions};
-use spirv_kit::{Diagnostic, TargetEnv};
+use spirv_kit::{Diagnostic, Module, TargetEnv, binary};
 
 use crate::commands::Failure;
 use crate::host::Host;
@@ -46,6 +46,12 @@ impl Words {
                 .map_or_else(|_| bytemuck::pod_collect_to_vec(bytes).into(), Cow::Borrowed),
         }
     }
+}
+
+/// Reads the module at `path`, in any form. It need not be valid.
+pub(crate) fn read_module(host: &dyn Host, path: &Path) -> Result<Module, Failure> {
+    let input = Input::read(host, path)?.into_words(None)?;
+    Ok(binary::read(&input.words()).map_err(|error| Diagnostic::from(error).with_file(&input.name))?)
 }
 
 impl Input {

@@ -81,6 +81,7 @@ tools! {
     Link = "spirv-link", Link;
     Reduce = "spirv-reduce", Reduce;
     Fuzz = "spirv-fuzz", Fuzz;
+    Diff = "spirv-diff", Diff;
     Headers = "spirv-headers", Headers;
     Spvc = "spvc", Spvc;
 }

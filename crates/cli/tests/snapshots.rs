@@ -67,11 +67,25 @@ impl<'f> TestFile<'f> {
         Some(Self { name: path.file_name()?.to_str()?, source, tool, flags: words.collect() })
     }
 
+    /// The file itself. For `spirv-diff` it holds two modules, and `-` or `+` starts a line that only one of them has.
+    fn inputs(&self) -> Vec<(&'f str, Vec<u8>)> {
+        if self.tool != Tool::Diff {
+            return vec![(self.name, self.source.to_vec())];
+        }
+        let side = |own: u8, other: u8| {
+            let lines = self.source.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.starts_with(&[other]));
+            lines.flat_map(|line| line.strip_prefix(&[own]).unwrap_or(line)).copied().collect()
+        };
+        vec![("old.spvasm", side(b'-', b'+')), ("new.spvasm", side(b'+', b'-'))]
+    }
+
     fn run(&self) -> Run {
-        let host = MemoryHost::default().with_file(self.name, self.source);
-        let status = self.tool.parse(self.flags.iter().chain([&self.name])).run(&host);
+        let inputs = self.inputs();
+        let host = inputs.iter().fold(MemoryHost::default(), |host, (name, text)| host.with_file(name, &**text));
+        let status = self.tool.parse(self.flags.iter().copied().chain(inputs.iter().map(|(name, _)| *name))).run(&host);
         let mut outputs = vec![("stdout".to_owned(), host.stdout()), ("stderr".to_owned(), host.stderr().into())];
-        let written = host.files().into_iter().filter(|(path, bytes)| path != self.name || bytes != self.source);
+        let is_input = |path: &Path, bytes: &[u8]| inputs.iter().any(|(name, text)| path == *name && bytes == text);
+        let written = host.files().into_iter().filter(|(path, bytes)| !is_input(path, bytes));
         outputs.extend(written.map(|(path, bytes)| (path.display().to_string(), bytes)));
         outputs.retain(|(_, bytes)| !bytes.is_empty());
         Run { status, outputs }

@@ -39,6 +39,7 @@
 //! | `uniformity` | Which values and blocks are the same for all invocations | no |
 //! | `eval` | What each pure instruction computes | no |
 //! | `interp` | The interpreter, and with `opt` the check of a pipeline's results | no |
+//! | `diff` | A diff of two modules that matches ids by meaning | no |
 //! | `render` | Diagnostics as text for a terminal | no |
 //! | `json` | Diagnostics and reflection as JSON | no |
 //! | `csv` | The linker's tables of function variants | no |
@@ -46,6 +47,8 @@
 #[cfg(feature = "binary")]
 pub use spirv_kit_binary as binary;
 pub use spirv_kit_diagnostic::{self as diagnostic, Diagnose, Diagnostic};
+#[cfg(feature = "diff")]
+pub use spirv_kit_diff as diff;
 #[cfg(feature = "eval")]
 pub use spirv_kit_eval as eval;
 pub use spirv_kit_grammar::{self as grammar, TargetEnv};

@@ -33,11 +33,13 @@ impl Originals {
         Ok(Self { modules, grammars })
     }
 
-    /// A module and a grammar, by their file names.
-    pub(super) fn damaged(&self, random: &mut Rng) -> Result<[(&'static str, Vec<u8>); 2]> {
-        let module = damaged_module(self.modules[random.usize(..self.modules.len())].words()?, random);
+    /// A module and a grammar, and the module as it was, by their file names.
+    pub(super) fn damaged(&self, random: &mut Rng) -> Result<[(&'static str, Vec<u8>); 3]> {
+        let original = self.modules[random.usize(..self.modules.len())].words()?;
+        let module = damaged_module(original.clone(), random);
         let grammar = damaged_json(&self.grammars[random.usize(..self.grammars.len())], random);
-        Ok([("in.spv", bytemuck::cast_slice(&module).to_vec()), ("in.json", grammar)])
+        let bytes = |words: &[u32]| bytemuck::cast_slice(words).to_vec();
+        Ok([("in.spv", bytes(&module)), ("in.json", grammar), ("original.spv", bytes(&original))])
     }
 }
 

@@ -39,6 +39,8 @@ const LINES: &[&str] = &[
     "spirv-link in.spv --only-needed --allow-partial-linkage --verify-ids",
     "spirv-fuzz in.spv --seed 1 -o variant.spv",
     "spirv-fuzz in.spv --shrink variant.transformations.json --shrinker-step-limit 3 -o - -- test",
+    "spirv-diff in.spv variant.spv --with-id-map",
+    "spirv-diff original.spv in.spv",
     "spirv-reduce in.spv --step-limit 30 -o - -- test",
     "spirv-headers in.json",
     "spvc in.spv --no-validate --reflect",

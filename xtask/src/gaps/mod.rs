@@ -11,7 +11,6 @@ use spirv_kit_bench::paths;
 /// What we lack on purpose, and why.
 const DELIBERATE: &[(&str, &str)] = &[
     ("command spirv-cfg", "not written yet"),
-    ("command spirv-diff", "not written yet"),
     ("command spirv-lesspipe.sh", "not written yet"),
     ("command spirv-lint", "not written yet"),
     ("command spirv-objdump", "not written yet"),

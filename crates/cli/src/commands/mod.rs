@@ -1,6 +1,7 @@
 //! The commands, a file each, and how they fail.
 
 mod assemble;
+mod diff;
 mod disassemble;
 mod fuzz;
 mod headers;
@@ -16,6 +17,7 @@ use std::ffi::OsString;
 use spirv_kit::Diagnostic;
 
 pub(crate) use assemble::Assemble;
+pub(crate) use diff::Diff;
 pub(crate) use disassemble::Disassemble;
 pub(crate) use fuzz::Fuzz;
 pub(crate) use headers::Headers;
