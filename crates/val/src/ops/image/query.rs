@@ -45,6 +45,7 @@ fn queried<'c>(cx: &'c Context<'c>, inst: InstRef<'c>) -> Check<Image<'c>> {
 
 impl Image<'_> {
     fn has_levels(&self) -> Check {
+        self.is_single_sampled()?;
         self.has_dim(MIPMAPPED)?;
         ensure!(
             self.cx,
@@ -67,7 +68,6 @@ impl Image<'_> {
 
 fn level_size(cx: &Context, inst: InstRef) -> Check {
     let image = queried(cx, inst)?;
-    image.is_single_sampled()?;
     image.has_levels()?;
     image.gives_size()
 }
