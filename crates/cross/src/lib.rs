@@ -55,3 +55,4 @@ pub use options::CommonOptions;
 pub use options::table::{COption, Flag, FlagOperands, OptionTable, Setting};
 pub use slots::SlotClaims;
 pub use transform::TreeDump;
+pub use transform::names::FinalName;

@@ -1,7 +1,8 @@
 //! What a caller can change between reflecting and emitting.
 
-use spirv_kit_grammar::{Decoration, OperandKind};
-use spirv_kit_ir::{Editor, Id, Module};
+use spirv_kit_grammar::{Decoration, ExecutionModel, Op, OperandKind, StorageClass};
+use spirv_kit_ir::{Editor, Id, Module, view};
+use spirv_kit_reflect::Resource;
 
 use crate::{Compiler, Error, Result, State, Target};
 use spirv_kit_cross::CombinedImageSampler;
@@ -65,6 +66,59 @@ impl Compiler {
         }
         self.edit(|editor| editor.set_name(id, name));
         self.renamed.push(id);
+        Ok(())
+    }
+
+    /// Gives an entry point another name. If it is the chosen one, it stays so.
+    ///
+    /// # Errors
+    /// If the module has no such entry point, or no instruction can hold the name.
+    pub fn rename_entry_point(&mut self, name: &str, stage: ExecutionModel, new_name: &str) -> Result<()> {
+        self.reflect()?.entry_point(Some(name), Some(stage))?;
+        let is_it = |entry: &view::EntryPoint<'_>| entry.name == name.as_bytes() && entry.execution_model == stage;
+        let was_chosen = self.entry_point().is_ok_and(|chosen| chosen.name == name && chosen.stage == stage);
+        // Opening the editor may move instructions, so the entry point is looked up after that.
+        self.edit(|_| ());
+        let Some(entry) = self.module().entry_points().find(is_it) else { return Ok(()) };
+        let longest = LONGEST_NAME.saturating_sub(4 * (entry.interface.len() + 1));
+        if new_name.len() > longest || new_name.contains('\0') {
+            return Err(Error::BadName { id: entry.entry_point, longest });
+        }
+        let inst = entry.inst.handle();
+        let function = entry.entry_point;
+        let interface = entry.interface.to_vec();
+        self.edit(|editor| editor.rewrite(inst, Op::EntryPoint, (stage, function, new_name, &interface[..])));
+        if was_chosen && let Some(chosen) = &mut self.target.common_mut().entry_point {
+            new_name.clone_into(chosen);
+        }
+        Ok(())
+    }
+
+    /// Renames the inputs or outputs at a location, if there are any. A structure there and its members are named after
+    /// the location and their positions, so that stages whose sources name them differently match in old GLSL.
+    ///
+    /// # Errors
+    /// If the module has no entry point, or no instruction can hold the name.
+    pub fn rename_interface_variable(&mut self, class: StorageClass, location: u32, name: &str) -> Result<()> {
+        let reflection = self.reflect()?;
+        let module = self.module();
+        let is_there = |resource: &Resource<'_>| {
+            resource.location == Some(location) && module.storage_class(module.type_of(resource.id)) == Some(class)
+        };
+        let found = reflection.resources_of(&self.entry_point()?).filter(is_there).map(|resource| {
+            let structure = module.def_as::<view::TypeStruct<'_>>(resource.ty.element_id);
+            (resource.id, structure.map(|structure| (resource.ty.element_id, structure.member_types.len())))
+        });
+        let found = Vec::from_iter(found);
+        drop(reflection);
+        for (variable, structure) in found {
+            self.set_name(variable, name)?;
+            let Some((structure, member_count)) = structure else { continue };
+            self.set_name(structure, format!("SPIRV_Cross_Interface_Location{location}"))?;
+            for member in 0..member_count as u32 {
+                self.edit(|editor| editor.set_member_name(structure, member, format!("InterfaceMember{member}")));
+            }
+        }
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Validates a module, optimizes it, and takes it to the target environment.
 
-use spirv_kit_grammar::{Family, TargetEnv};
+use spirv_kit_grammar::{Capability, Family, TargetEnv};
 use spirv_kit_ir::{EditError, Module};
 use spirv_kit_opt::{Pipeline, passes};
 
@@ -52,6 +52,14 @@ fn validate(module: &Module, env: TargetEnv, options: &Options) -> Result<(), sp
 
 /// Without an environment, the errors are those of the newest Vulkan, which allows nearly all that the others do.
 fn validate_source(module: &Module, source: Option<Environment>, options: &Options) -> Result<()> {
+    // No version of Vulkan takes a library.
+    if source.is_none()
+        && module.entry_points().next().is_none()
+        && module.features().has_capability(Capability::Linkage)
+    {
+        let env = TargetEnv::default();
+        return validate(module, env, options).map_err(|errors| Error::Invalid { env, errors });
+    }
     let mut older = TargetEnv::ALL.iter().rev().copied().filter(|env| env.family() == Family::Vulkan);
     let env = source.map_or_else(|| older.next().expect("Vulkan has environments"), Environment::rules);
     let Err(errors) = validate(module, env, options) else { return Ok(()) };

@@ -21,7 +21,7 @@ pub(super) fn block_of(program: &Program<'_>, glsl: &Glsl<'_>, var: Var) -> Opti
     let handle = program.as_struct(program.innermost(program[var].ty))?;
     let is_block = match program[var].class()? {
         StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR => true,
-        StorageClass::Uniform => glsl.target.has(&UNIFORM_BLOCKS),
+        StorageClass::Uniform => glsl.target.has(&UNIFORM_BLOCKS) && !glsl.options.uniform_buffers_as_plain_uniforms,
         StorageClass::PushConstant => glsl.target.vulkan || glsl.options.push_constants_as_uniform_buffer,
         StorageClass::Input | StorageClass::Output | StorageClass::Workgroup => program[handle].is_block(),
         _ => false,

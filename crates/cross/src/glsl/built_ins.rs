@@ -180,7 +180,9 @@ pub(super) fn translate(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Resul
     retype::components(program, &retyped)?;
 
     match program.find_built_in(BuiltIn::InstanceIndex, StorageClass::Input) {
-        Some(index) if !glsl.target.vulkan => add_base_instance(program, glsl, index),
+        Some(index) if !glsl.target.vulkan && glsl.options.nonzero_base_instance => {
+            add_base_instance(program, glsl, index)
+        }
         _ => Ok(()),
     }
 }
@@ -218,7 +220,10 @@ pub(super) fn require(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<
             return Err(program.unsupported(format_args!("the built-in {built_in} has no translation")));
         };
         glsl.target.need(program, &feature)?;
-        if built_in == BuiltIn::ViewIndex && !glsl.target.vulkan && glsl.options.ovr_multiview_view_count.is_none() {
+        if built_in == BuiltIn::ViewIndex
+            && !glsl.target.vulkan
+            && glsl.options.ovr_multiview_view_count.unwrap_or(0) == 0
+        {
             let message = "OpenGL's multiview needs the number of views (--glsl-ovr-multiview-view-count)";
             return Err(program.error(ErrorKind::Options, message));
         }

@@ -50,6 +50,7 @@ pub(super) fn plan(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()>
     // The others with a fixed name are GLSL's own.
     let declared = Vec::from_iter(usage.globals.iter().copied().filter(|&var| !program[var].fixed_name));
     assign_names(program, &usage, glsl);
+    glsl.names = names::list(program, &usage, &glsl.options.common);
     if !glsl.target.vulkan {
         slots::plan(program, &usage, glsl);
     }
@@ -114,7 +115,10 @@ fn require_for_functions(program: &mut Program<'_>, usage: &Usage, glsl: &mut Gl
 
 fn assign_names(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<'_>) {
     let entry = program.entry.function;
-    program[entry].name = program.texts.reserve("main");
+    let name = crate::lift::entry_name(program, &glsl.options.common, |name| {
+        keywords::is_reserved(name, names::Owner::Global)
+    });
+    program[entry].name = program.texts.reserve(&name);
     program[entry].fixed_name = true;
     if glsl.target.is_es() {
         keywords::avoid_webgl_prefixes(program);

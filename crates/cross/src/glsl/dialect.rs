@@ -6,13 +6,20 @@ use spirv_kit_ir::Id;
 use super::declarations::Declaration;
 use super::features::*;
 use super::packing::Layout;
-use super::{GlslOptions, GlslSlot, extensions, types};
-use crate::SlotClaims;
+use super::{GlslFramebufferFetch, GlslOptions, GlslPrecision, GlslSlot, extensions, types};
 use crate::collections::{HashMap, HashSet};
 use crate::print::{Dialect, Precedence, Printer};
 use crate::tree::{Base, Decorations, Encoding, Expr, Hint, Kind, Length, Number, Stmt, Struct, Text, Ty, Type, Var};
+use crate::{FinalName, SlotClaims};
 
 pub(super) type GlslPrinter<'a> = Printer<'a, Glsl<'a>>;
+
+/// What the `precision` statements of ESSL say.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct DefaultPrecisions {
+    pub(super) float: GlslPrecision,
+    pub(super) int: GlslPrecision,
+}
 
 pub(super) struct Glsl<'o> {
     pub(super) target: Target,
@@ -46,6 +53,15 @@ pub(super) struct Glsl<'o> {
     pub(super) padding: HashMap<Struct, Vec<u32>>,
     /// The block that declares each pointer type.
     pub(super) references: HashMap<Ty, Struct>,
+    pub(super) default_precisions: DefaultPrecisions,
+    /// The types that the host has chosen for variables.
+    pub(super) type_names: HashMap<Var, Text>,
+    /// The outputs that start as the attachment's colour.
+    pub(super) fetched_outputs: HashMap<Var, GlslFramebufferFetch>,
+    /// Resources that have another's binding, and must not share its slot.
+    pub(super) displaced: Vec<Var>,
+    pub(super) dummy_sampler_binding: Option<u32>,
+    pub(super) names: Vec<FinalName>,
     pub(super) declarations: Vec<Declaration>,
     pub(super) slots: Vec<GlslSlot>,
     pub(super) claims: SlotClaims,
@@ -75,6 +91,12 @@ impl<'o> Glsl<'o> {
             layouts: HashMap::default(),
             padding: HashMap::default(),
             references: HashMap::default(),
+            default_precisions: DefaultPrecisions::default(),
+            type_names: HashMap::default(),
+            fetched_outputs: HashMap::default(),
+            displaced: Vec::new(),
+            dummy_sampler_binding: None,
+            names: Vec::new(),
             declarations: Vec::new(),
             slots: Vec::new(),
             claims: SlotClaims::default(),
@@ -237,8 +259,13 @@ pub(super) fn precision(printer: &mut Printer<'_, Glsl<'_>>, ty: Ty, decorations
     }
     let is_relaxed = decorations.has(Decoration::RelaxedPrecision);
     match program[program.innermost(ty)] {
-        Type::Number(number) if is_relaxed && number.bits == 32 && number.base != Base::Bool => {
-            printer.push("mediump ")
+        Type::Number(number) if number.bits == 32 && number.base != Base::Bool => {
+            let defaults = printer.dialect.default_precisions;
+            let default = if number.is_integer() { defaults.int } else { defaults.float };
+            let own = if is_relaxed { GlslPrecision::Medium } else { GlslPrecision::High };
+            if own != default {
+                printer.out.extend([own.keyword(), " "]);
+            }
         }
         Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } if is_relaxed => printer.push("mediump "),
         Type::Image(_) | Type::SampledImage(_) | Type::Sampler { .. } if target.is_es() => printer.push("highp "),

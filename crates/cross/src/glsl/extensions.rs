@@ -1,6 +1,6 @@
 //! Prints the `#extension` lines, with the choices that are left to the driver's preprocessor.
 
-use super::features::Target;
+use super::dialect::Glsl;
 use crate::tree::Hint;
 
 /// An extension that the text compiles without.
@@ -65,12 +65,21 @@ pub(super) fn attribute(hint: Hint) -> (&'static str, &'static str) {
     }
 }
 
-pub(super) fn write(out: &mut String, target: &Target) {
+/// Those that the module needs, and then the host's own.
+pub(super) fn required<'a>(glsl: &'a Glsl<'_>) -> impl Iterator<Item = &'a str> {
+    let needed = &glsl.target.extensions;
+    let hosts = glsl.options.required_extensions.iter().map(String::as_str);
+    needed.iter().copied().chain(hosts.filter(|name| !needed.contains(name)))
+}
+
+pub(super) fn write(out: &mut String, glsl: &Glsl<'_>) {
+    let target = &glsl.target;
     let fallbacks = if target.vulkan { &[][..] } else { &FALLBACKS };
-    for &name in &target.extensions {
+    let is_needed = |fallback: &Fallback| target.extensions.contains(&fallback.preferred);
+    for name in required(glsl) {
         match fallbacks.iter().find(|fallback| fallback.preferred == name) {
             Some(fallback) => write_choice(out, fallback),
-            None if fallbacks.iter().any(|fallback| fallback.companion == Some(name)) => {}
+            None if fallbacks.iter().any(|fallback| fallback.companion == Some(name) && is_needed(fallback)) => {}
             None => require(out, name),
         }
     }

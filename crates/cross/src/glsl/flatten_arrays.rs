@@ -1,7 +1,7 @@
 //! Flattens arrays of arrays into arrays.
 
-use super::flatten_buffers::multiply_add;
 use crate::error::Result;
+use crate::transform::flatten_buffers::multiply_add;
 use crate::transform::{aggregates, interface};
 use crate::tree::{Args, Expr, Kind, Program, Ty, Type};
 

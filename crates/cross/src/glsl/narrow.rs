@@ -3,6 +3,9 @@
 //! `GL_NV_gpu_shader5` has these types for storage only: its operators and functions compute with 32 bits, and nothing
 //! converts back unasked (section 4.1.10 there). Under the other extensions the conversion changes nothing.
 
+use spirv_kit_grammar::Effects;
+
+use crate::collections::HashSet;
 use crate::error::Result;
 use crate::tree::{Expr, Kind, Program, Ty};
 
@@ -19,5 +22,20 @@ pub(super) fn convert_results(program: &mut Program<'_>) -> Result<()> {
             && has_narrow_type(&expr)
             && program.args(expr).iter().any(has_narrow_type);
         Ok(if is_promoted { program.add(Kind::Convert, ty, &[expr]) } else { expr })
+    })
+}
+
+/// A constructor of an 8-bit float does not saturate.
+pub(super) fn saturate(program: &mut Program<'_>) -> Result<()> {
+    let conversions: HashSet<_> = std::mem::take(&mut program.saturating).into_iter().collect();
+    program.rewrite(|program, expr| {
+        if !conversions.contains(&expr) {
+            return Ok(expr);
+        }
+        let result = program.temporary(program[expr].ty);
+        let operands = [result, program.arg(expr, 0)];
+        let call = program.intrinsic_with("saturatedConvertEXT", Ty::default(), &operands, Effects::WRITES);
+        program.anchor(call);
+        Ok(program.load(result))
     })
 }

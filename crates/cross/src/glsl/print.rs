@@ -3,7 +3,7 @@
 use spirv_kit_grammar::{Decoration, ExecutionModel};
 
 use super::declarations::Declaration;
-use super::dialect::{self, Glsl, GlslPrinter};
+use super::dialect::{self, DefaultPrecisions, Glsl, GlslPrinter};
 use super::extensions;
 use super::qualifiers::Qualifiers;
 use crate::print::{CONSTANT_MACRO, Dialect};
@@ -16,7 +16,7 @@ pub(super) fn shader(printer: &mut GlslPrinter<'_>) {
         declaration(printer, &planned);
     }
     printer.gap();
-    printer.helpers();
+    helpers(printer);
     printer.program.call_order.iter().for_each(|&handle| function(printer, handle));
 }
 
@@ -24,12 +24,31 @@ fn header(printer: &mut GlslPrinter<'_>) {
     let target = &printer.dialect.target;
     let number = target.version.number;
     let profile = if target.is_es() && number > 100 { " es" } else { "" };
-    printer.out.extend(["#version ", itoa::Buffer::new().format(number), profile, "\n"]);
-    extensions::write(&mut printer.out, target);
-    if target.is_es() {
-        printer.push("precision highp float;\nprecision highp int;\n");
+    // A library is included in a shader, which has a version already.
+    let [before, after] =
+        if printer.program.is_library() { ["#ifdef SPIRV_CROSS_LIBRARY_HEADER\n", "#endif\n"] } else { [""; 2] };
+    printer.out.extend([before, "#version ", itoa::Buffer::new().format(number), profile, "\n", after]);
+    extensions::write(&mut printer.out, &printer.dialect);
+    printer.header_lines(&printer.dialect.options.common.header_lines);
+    if printer.dialect.target.is_es() {
+        precision_statements(printer, printer.dialect.default_precisions);
     }
     printer.gap();
+}
+
+fn precision_statements(printer: &mut GlslPrinter<'_>, DefaultPrecisions { float, int }: DefaultPrecisions) {
+    printer.out.extend(["precision ", float.keyword(), " float;\nprecision ", int.keyword(), " int;\n"]);
+}
+
+/// They are written for full precision.
+fn helpers(printer: &mut GlslPrinter<'_>) {
+    let defaults = printer.dialect.default_precisions;
+    if defaults == DefaultPrecisions::default() || printer.program.helpers.is_empty() {
+        return printer.helpers();
+    }
+    precision_statements(printer, DefaultPrecisions::default());
+    printer.helpers();
+    precision_statements(printer, defaults);
 }
 
 fn declaration(printer: &mut GlslPrinter<'_>, planned: &Declaration) {
@@ -50,7 +69,10 @@ fn declaration(printer: &mut GlslPrinter<'_>, planned: &Declaration) {
         Declaration::Variable(ref qualifiers, var) => {
             qualifiers.write(&mut printer.out);
             dialect::precision(printer, program[var].ty, &program[var].decorations);
-            Glsl::ty(printer, program.innermost(program[var].ty));
+            match printer.dialect.type_names.get(&var) {
+                Some(&name) => printer.text(name),
+                None => Glsl::ty(printer, program.innermost(program[var].ty)),
+            }
             name_and_value(printer, var);
             end_line(printer, var);
         }

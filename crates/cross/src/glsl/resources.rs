@@ -61,6 +61,7 @@ pub(super) fn block(
         Some(kind) => qualifiers.flag(kind),
         None => add_binding(glsl, &program[var].decorations, &mut qualifiers),
     }
+    super::heaps::qualify(program, glsl, var, &mut qualifiers)?;
     Ok(memory_block(program, glsl, handle, qualifiers, keyword, Some(var)))
 }
 
@@ -113,6 +114,13 @@ fn memory_block(
 
 /// The qualifiers of a variable that is no block.
 pub(super) fn variable(program: &Program<'_>, glsl: &mut Glsl<'_>, var: Var, class: Class) -> Result<Qualifiers> {
+    let is_uniform = matches!(class, Class::Uniform | Class::PushConstant | Class::UniformConstant);
+    let is_data = matches!(program[program.innermost(program[var].ty)], Type::Number(_) | Type::Struct(_));
+    if is_uniform && is_data && glsl.target.vulkan {
+        return Err(
+            program.unsupported("with Vulkan semantics a uniform must be in a buffer, which cannot be flattened")
+        );
+    }
     let [standard, nvidia] = match class {
         Class::Private => return Ok(Qualifiers::default()),
         Class::Workgroup if program.entry.has_workgroups() => return Ok(Qualifiers::of_word("shared")),
@@ -164,6 +172,7 @@ fn add_binding(glsl: &mut Glsl<'_>, decorations: &Decorations, qualifiers: &mut 
 fn handle(program: &Program<'_>, glsl: &mut Glsl<'_>, var: Var) -> Result<Qualifiers> {
     let mut qualifiers = Qualifiers::of_word("uniform");
     add_binding(glsl, &program[var].decorations, &mut qualifiers);
+    super::heaps::qualify(program, glsl, var, &mut qualifiers)?;
     if let Type::Image(image @ Image { storage: true, .. }) = program[program.innermost(program[var].ty)]
         && image.dim != Dim::SubpassData
     {

@@ -224,3 +224,21 @@ fn transposed(program: &mut Program<'_>, matrix: Expr) -> Expr {
     program.instructions.push(value);
     value
 }
+
+/// Passes each row-major matrix that is read from a uniform buffer through a function that returns it.
+pub(super) fn wrap_loads(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    let precision = if glsl.target.is_es() { "highp " } else { "" };
+    program.rewrite(|program, expr| {
+        let matrix = program.as_number(program[expr].ty).filter(|number| number.is_matrix());
+        let buffer = program.root(expr).filter(|&var| program[var].class() == Some(StorageClass::Uniform));
+        let Some(matrix) = matrix.filter(|_| program[expr].kind == Kind::Load && buffer.is_some()) else {
+            return Ok(expr);
+        };
+        if !crate::tree::Address::of(program, program.arg(expr, 0)).row_major {
+            return Ok(expr);
+        }
+        let ty = format!("{precision}{}", super::types::number_name(matrix));
+        program.helpers.insert(format!("{ty} spvWorkaroundRowMajor({ty} matrix)\n{{\n    return matrix;\n}}\n"));
+        Ok(program.intrinsic("spvWorkaroundRowMajor", program[expr].ty, &[expr]))
+    })
+}

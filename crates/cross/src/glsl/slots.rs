@@ -65,7 +65,7 @@ impl GlslSlotKind {
 /// Every resource of the module claims its slots, so that none moves when another falls out of use.
 pub(super) fn plan(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<'_>) {
     let resources = program.globals.iter().filter_map(|&var| Some((var, kind_of(program, glsl, var)?)));
-    let resources = Vec::from_iter(resources.map(|(var, kind)| (var, kind, claim_of(program, var, kind))));
+    let resources = Vec::from_iter(resources.map(|(var, kind)| (var, kind, claim_of(program, glsl, var, kind))));
     if resources.is_empty() {
         return;
     }
@@ -111,13 +111,16 @@ fn kind_of(program: &Program<'_>, glsl: &Glsl<'_>, var: Var) -> Option<GlslSlotK
     }
 }
 
-fn claim_of(program: &Program<'_>, var: Var, kind: GlslSlotKind) -> Option<Claim> {
+fn claim_of(program: &Program<'_>, glsl: &Glsl<'_>, var: Var, kind: GlslSlotKind) -> Option<Claim> {
     let variable = &program[var];
     let (set, binding) = match variable.decorations.get(Decoration::Binding) {
         Some(binding) => (variable.decorations.get(Decoration::DescriptorSet).unwrap_or(0), binding),
         None if variable.class() == Some(StorageClass::PushConstant) => (AFTER_ALL_SETS, 0),
         None => return None,
     };
+    // Each counts as a set of its own, after the module's.
+    let displaced = glsl.displaced.iter().rposition(|&other| other == var);
+    let set = displaced.map_or(set, |position| AFTER_ALL_SETS - (glsl.displaced.len() - position) as u32);
     Some(Claim { set, binding, table: kind.table(), space: 0, count: Some(element_count(program, variable.ty)) })
 }
 

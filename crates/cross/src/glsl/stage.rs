@@ -11,7 +11,6 @@ use super::features::*;
 use crate::error::Result;
 use crate::print::CONSTANT_MACRO;
 use crate::tree::{Expr, Number, Program};
-use crate::{Error, ErrorKind};
 
 /// Turns on what the stage needs, and works out its `layout(…) in;` and `layout(…) out;`.
 pub(super) fn describe(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
@@ -33,6 +32,10 @@ pub(super) fn describe(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result
         }
     };
     glsl.target.need(program, &needed)?;
+    if program.entry.stage == Stage::Fragment && glsl.target.is_es() {
+        glsl.default_precisions.float = glsl.options.default_float_precision;
+        glsl.default_precisions.int = glsl.options.default_int_precision;
+    }
     if declares(Capability::RayTraversalPrimitiveCullingKHR) {
         glsl.target.enable(&extension(&["GL_EXT_ray_flags_primitive_culling"], 460, NO_ES).vulkan());
     }
@@ -77,10 +80,7 @@ pub(super) fn describe(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result
 
 /// The number of views, which the vertex stage states for the whole program, whichever stage reads the view's index.
 fn view_count(program: &Program<'_>, glsl: &mut Glsl<'_>) -> Result<Option<u32>> {
-    let count = glsl.options.ovr_multiview_view_count.filter(|_| !glsl.target.vulkan);
-    if count == Some(0) {
-        return Err(Error::new(ErrorKind::Options, "the number of views must be at least 1"));
-    }
+    let count = glsl.options.ovr_multiview_view_count.filter(|&count| count != 0 && !glsl.target.vulkan);
     if count.is_none() || program.entry.stage != Stage::Vertex {
         return Ok(None);
     }

@@ -96,20 +96,8 @@ pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
     if glsl.target.is_legacy() {
         legacy::interface(program, &mut glsl.target)?;
     }
-    if glsl.traces_rays && !glsl.nv_rays {
-        // A ray's data is passed by its location, which means nothing outside the shader.
-        let classes = [
-            Class::RayPayloadKHR,
-            Class::IncomingRayPayloadKHR,
-            Class::CallableDataKHR,
-            Class::IncomingCallableDataKHR,
-        ];
-        let ray_data: Vec<Var> =
-            program.globals.iter().copied().filter(|&var| classes.map(Some).contains(&program[var].class())).collect();
-        ray_data
-            .into_iter()
-            .zip(0..)
-            .for_each(|(var, location)| program[var].decorations.set(Decoration::Location, location));
+    if glsl.traces_rays {
+        place_ray_data(program, glsl);
     }
     // A block is not a value, and an array of vertices has no stated length.
     aggregates::split_accesses(program, |program, mut place| {
@@ -122,6 +110,22 @@ pub(super) fn prepare(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
         }
         matches!(program[place].kind, Kind::Var(var) if blocks::block_of(program, glsl, var).is_some() || is_whole && interface::is_arrayed(program, var))
     })
+}
+
+/// GLSL passes a ray's data by its location, which means nothing outside the shader.
+fn place_ray_data(program: &mut Program<'_>, glsl: &Glsl<'_>) {
+    let classes =
+        [Class::RayPayloadKHR, Class::IncomingRayPayloadKHR, Class::CallableDataKHR, Class::IncomingCallableDataKHR];
+    let is_ray_data = |&var: &Var| classes.map(Some).contains(&program[var].class());
+    let ray_data = Vec::from_iter(program.globals.iter().copied().filter(is_ray_data));
+    if glsl.nv_rays {
+        // The module's instructions have the location too, and so do not name the variable.
+        program.kept.extend(ray_data);
+    } else {
+        for (var, location) in ray_data.into_iter().zip(0..) {
+            program[var].decorations.set(Decoration::Location, location);
+        }
+    }
 }
 
 /// Only `{}` can zero shared memory, or an array whose length depends on specialization.

@@ -75,7 +75,10 @@ pub(super) fn split(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
                 && !program[handle].members.iter().flat_map(|member| member.decorations.iter()).any(is_of_variables)
         };
         // The names of a structure and of its members would have to match too.
-        !can_stay || faces_host(program, var) || is_named_by_location(program, glsl, var)
+        !can_stay
+            || glsl.options.flatten_io_blocks
+            || faces_host(program, var)
+            || is_named_by_location(program, glsl, var)
     };
     let is_captured =
         |var: Var| program[var].class() == Some(Class::Output) && program[var].decorations.has(Decoration::Offset);
@@ -144,6 +147,7 @@ pub(super) fn declare(
     if wrapper.is_none() {
         check_shape(program, glsl, var)?;
     }
+    let fetch = glsl.fetched_outputs.get(&var).copied();
     let Glsl { target, options, .. } = glsl;
     let faces_host = faces_host(program, var);
     let locations = if faces_host { HOST_LOCATIONS } else { VARYING_LOCATIONS };
@@ -169,8 +173,12 @@ pub(super) fn declare(
     let keyword = match (target.is_legacy(), faces_host) {
         (true, true) => "attribute",
         (true, false) => "varying",
+        (false, _) if fetch.is_some() => "inout",
         (false, _) => direction(program, var),
     };
+    if fetch.is_some_and(|fetch| !fetch.is_coherent) {
+        qualifiers.flag("noncoherent");
+    }
     let value = Value { var, ty: program[var].ty, decorations: &decorations, is_member: wrapper.is_some() };
 
     if let Some(name) = wrapper {

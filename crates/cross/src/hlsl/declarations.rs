@@ -18,6 +18,7 @@ const INTERPOLATION: [(Decoration, &str); 4] = [
 
 pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
     let program = printer.program;
+    printer.header_lines(&printer.dialect.options.common.header_lines);
     let own = usage.globals.iter().copied().filter(|var| !printer.dialect.parameters.contains_key(var));
     let (constants, variables): (Vec<Var>, Vec<Var>) = own.partition(|&var| program[var].storage == Storage::Constant);
     let shared = shared_ids(program, &constants);

@@ -34,8 +34,9 @@ pub use self::options::{HlslOptions, HlslRegisterClass, HlslSlot, HlslTranslatio
 use crate::lower::LowerInstructions;
 use crate::print::Printer;
 use crate::transform::{
-    self, AdjustPosition, CombineSamplers, DepthRange, IndexTablesInPlace, InitializeByStores, MarkComparisonSamplers,
-    Own, PassArgumentsDirectly, SplitBuiltInBlocks, Structure, Transform, WrapSignedArithmetic,
+    self, AdjustPosition, CombineSamplers, DepthRange, DropEntryOfLibrary, IndexTablesInPlace, InitializeByStores,
+    MarkComparisonSamplers, Own, PassArgumentsDirectly, SplitBuiltInBlocks, Structure, Transform, WrapSignedArithmetic,
+    ZeroDeclarations,
 };
 use crate::tree::{BinaryOp, Kind, Program, Usage};
 use crate::{Error, ErrorKind};
@@ -111,7 +112,7 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         &flow::unwinding(program),
         &Own("connect the stage", |program, hlsl| {
             resources::prune(program, hlsl);
-            stage::connect(program, hlsl)
+            if program.is_library() { stage::check_library(program) } else { stage::connect(program, hlsl) }
         }),
         &Own("simplify control flow", |program, hlsl: &mut Hlsl<'_>| flow::simplify(program, &hlsl.target)),
         // After the stage is connected, since render targets take registers too.
@@ -129,7 +130,10 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         &Structure,
         // From here on, loops have their headers and conditions their last form.
         &Own("fit the compiler's limits", limits::fit),
-        &Own("keep comparisons with NaN", |program, hlsl: &mut Hlsl<'_>| comparisons::keep_nan(program, &hlsl.target)),
+        &(!common.relax_nan_checks).then_some(Own("keep comparisons with NaN", |program, hlsl: &mut Hlsl<'_>| {
+            comparisons::keep_nan(program, &hlsl.target)
+        })),
+        &common.zero_initialize_variables.then_some(ZeroDeclarations),
         &Own("zero what may be read unwritten", |program, hlsl| uninitialized::zero(program, hlsl)),
         // Model 3.0 has no true integers.
         &(!is_legacy).then_some(WrapSignedArithmetic),
@@ -140,17 +144,28 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
             }
             transform::parameters::pass_globals(program, |var| hlsl.parameters.contains_key(&var))
         }),
+        &program.is_library().then_some(DropEntryOfLibrary),
     ];
     let tree_dumps = transform::run(program, &mut hlsl, common, steps)?;
 
     let usage = Usage::new(program, true);
     hlsl.target.admit_types(program, &usage)?;
     transform::names::assign(program, &usage, keywords::is_reserved);
+    let names = transform::names::list(program, &usage, common);
+    let entry_point = program.texts[program[program.entry.function].name].to_owned();
     let slots = registers::slots(program, &hlsl);
     let claims = std::mem::take(&mut hlsl.claims);
 
     program.origin = None;
     let mut printer = Printer::new(program, hlsl);
     declarations::print(&mut printer, &usage);
-    Ok(HlslTranslation { source: printer.finish()?, shader_model: model, slots, claims, tree_dumps })
+    Ok(HlslTranslation {
+        source: printer.finish()?,
+        shader_model: model,
+        entry_point,
+        names,
+        slots,
+        claims,
+        tree_dumps,
+    })
 }

@@ -43,8 +43,12 @@ pub struct HlslTranslation {
     pub source: String,
     /// The model that the text is written for, and has to be compiled for.
     pub shader_model: ShaderModel,
+    /// The function to compile. A library has none.
+    pub entry_point: String,
     /// The resources that are declared. A combined image sampler has two entries from model 4.0 on.
     pub slots: Vec<HlslSlot>,
+    /// The final names, if [`CommonOptions::list_names`] asked for them.
+    pub names: Vec<crate::FinalName>,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].
     pub claims: SlotClaims,
     /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.

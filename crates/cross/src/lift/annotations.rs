@@ -118,7 +118,7 @@ impl Annotations {
 }
 
 /// `name` up to a mangled signature, with letters, digits and single underscores only, and no digit first.
-fn identifier<'b>(name: &'b [u8], buffer: &'b mut String) -> &'b str {
+pub(super) fn identifier<'b>(name: &'b [u8], buffer: &'b mut String) -> &'b str {
     let is_plain = name.len() <= MAX_NAME
         && name.first().is_some_and(u8::is_ascii_alphabetic)
         && name.windows(2).all(|pair| pair[1].is_ascii_alphanumeric() || pair[1] == b'_' && pair[0] != b'_');

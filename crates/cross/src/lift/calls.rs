@@ -38,10 +38,28 @@ pub(super) struct Instances {
 }
 
 impl<'m> Lifter<'m> {
-    pub(super) fn functions(&mut self, entry: Id) -> Result<()> {
+    pub(super) fn entry_functions(&mut self, entry: Id) -> Result<()> {
         self.program.origin = Some(self.program.entry.origin);
         self.program.entry.function = self.instance(entry, Vec::new());
-        let mut next = 0;
+        self.bodies(0)
+    }
+
+    /// A function that has no counterpart in the module.
+    pub(super) fn empty_function(&mut self) -> Func {
+        self.instance(Id::NONE, Vec::new())
+    }
+
+    /// The instance of a function that is passed all its arguments. It counts as a callee of the entry point.
+    pub(super) fn called_from_outside(&mut self, id: Id) -> Func {
+        let count = self.module.function_named(id).map_or(0, |function| self.module.parameters(function).count());
+        let function = self.instance(id, [Step::Passed, Step::End].repeat(count));
+        self.instances.callees[self.program.entry.function.index()].push(function);
+        function
+    }
+
+    /// Lifts the functions from the position `first` on, and those that they call.
+    pub(super) fn bodies(&mut self, first: usize) -> Result<()> {
+        let mut next = first;
         while next < self.program.functions.len() {
             self.function(Func::new(next))?;
             next += 1;

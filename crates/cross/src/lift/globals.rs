@@ -1,6 +1,6 @@
 //! Constants and global variables.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, Op, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode, Op, StorageClass, Version};
 use spirv_kit_ir::{Id, InstRef, Section, view};
 
 use super::{Lifter, Meaning};
@@ -9,14 +9,18 @@ use crate::error::Result;
 use crate::tree::{Args, Expr, Kind, Storage, Ty};
 
 impl<'m> Lifter<'m> {
-    pub(super) fn globals(&mut self, interface: &[Id]) -> Result<()> {
-        interface.iter().for_each(|&id| self.meanings[id] = Meaning::Listed);
+    /// A library has no `interface`, and owns all variables.
+    pub(super) fn globals(&mut self, interface: Option<&[Id]>) -> Result<()> {
+        interface.into_iter().flatten().for_each(|&id| self.meanings[id] = Meaning::Listed);
         for inst in self.module.section(Section::Globals) {
             self.program.origin = Some(inst.handle());
             match inst.op() {
                 Op::TypeForwardPointer => {}
                 op if op.is_type() => self.declare_type(inst)?,
-                Op::Variable => self.global_variable(inst)?,
+                Op::Variable | Op::UntypedVariableKHR => {
+                    let is_listed = interface.is_none() || matches!(self.meanings[inst.id()], Meaning::Listed);
+                    self.global_variable(inst, is_listed)?;
+                }
                 _ => match self.constant(inst) {
                     Ok(Some(value)) => self.define(inst.id(), value),
                     Err(error) if error.kind() != ErrorKind::Unsupported => return Err(error),
@@ -124,11 +128,12 @@ impl<'m> Lifter<'m> {
         self.construct(ty, &parts)
     }
 
-    fn global_variable(&mut self, inst: InstRef<'m>) -> Result<()> {
-        let view::Variable { storage_class, initializer, .. } = inst.fields();
-        let listed = matches!(self.meanings[inst.id()], Meaning::Listed);
-        let Some(pointee) = self.module.pointee(inst.ty()) else {
-            return Err(self.invalid("a variable's type must be a pointer"));
+    fn global_variable(&mut self, inst: InstRef<'m>, is_listed: bool) -> Result<()> {
+        let view::AnyVariable { storage_class, initializer, .. } = inst.fields();
+        let Some(pointee) = self.held_type(inst) else {
+            // What is made of an untyped variable without a type depends on each use.
+            let is_untyped = inst.op() == Op::UntypedVariableKHR;
+            return if is_untyped { Ok(()) } else { Err(self.invalid("a variable's type must be a pointer")) };
         };
         // Targets go through the members of each variable, to lay it out or take it apart.
         self.program.spend(self.members_within(pointee) as usize)?;
@@ -141,10 +146,15 @@ impl<'m> Lifter<'m> {
         };
         let var = self.variable(inst.id(), ty, Storage::Global(class));
         self.program[var].initializer = initializer.map(|id| self.value(id)).transpose()?;
+        if self.zeroes_variables && class == StorageClass::Private && initializer.is_none() && self.has_zero(ty) {
+            self.program[var].initializer = Some(self.program.zero(ty));
+        }
+        // From SPIR-V 1.4 on, an entry point lists its resources too.
+        self.program[var].is_foreign = !is_listed && self.module.version() >= Version::V1_4;
         let place = self.program.place(var);
         self.define(inst.id(), place);
         // Inputs and outputs that are not listed belong to other entry points.
-        if listed || !matches!(class, StorageClass::Input | StorageClass::Output) {
+        if is_listed || !matches!(class, StorageClass::Input | StorageClass::Output) {
             self.program.globals.push(var);
         }
         Ok(())

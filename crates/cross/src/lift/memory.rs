@@ -1,11 +1,11 @@
 //! Variables, pointers and loads. A logical pointer becomes the place that it points to.
 
 use spirv_kit_grammar::{Decoration, Effects, MemoryAccess, Op, StorageClass};
-use spirv_kit_ir::{Id, view};
+use spirv_kit_ir::{Id, InstRef, view};
 
 use super::Lifter;
 use crate::error::Result;
-use crate::tree::{BinaryOp, Expr, Kind, Storage, Type};
+use crate::tree::{BinaryOp, Expr, Kind, Storage, Ty, Type};
 
 impl<'m> Lifter<'m> {
     pub(super) fn is_address(&self, ty: Id) -> bool {
@@ -82,7 +82,7 @@ impl<'m> Lifter<'m> {
     }
 
     /// Under Vulkan's memory model each access says what shading languages say of the variable.
-    fn note_access(&mut self, place: Expr, access: MemoryAccess) {
+    pub(super) fn note_access(&mut self, place: Expr, access: MemoryAccess) {
         // A barrier can make a non-private access available or visible, so that needs coherent memory too.
         let shared =
             MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible | MemoryAccess::NonPrivatePointer;
@@ -107,6 +107,9 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn store(&mut self, store: view::Store<'m>) -> Result<()> {
+        if self.is_untyped(store.pointer) {
+            return self.untyped_store(store);
+        }
         let place = self.place(store.pointer)?;
         self.note_access(place, store.memory_access.flags());
         if self.program.is_opaque(self.program[place].ty) {
@@ -117,6 +120,9 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn copy_memory(&mut self, copy: view::CopyMemory<'m>) -> Result<()> {
+        if self.is_untyped(copy.target) || self.is_untyped(copy.source) {
+            return Err(self.program.unsupported("a copy through an untyped pointer has no translation"));
+        }
         let target = self.place(copy.target)?;
         let source = self.place(copy.source)?;
         // Without a second mask, the first is for both.
@@ -127,13 +133,16 @@ impl<'m> Lifter<'m> {
     }
 
     /// Stores a value whose type may have another layout than that of the place.
-    fn store_as(&mut self, place: Expr, value: Expr) -> Result<()> {
+    pub(super) fn store_as(&mut self, place: Expr, value: Expr) -> Result<()> {
         let value = self.program.copy_as(value, self.program[place].ty)?;
         self.program.store(place, value);
         Ok(())
     }
 
     pub(super) fn load(&mut self, load: view::Load<'m>) -> Result<Expr> {
+        if self.is_untyped(load.pointer) {
+            return self.untyped_load(load);
+        }
         let place = self.place(load.pointer)?;
         if let Some(&handle) = self.handles.get(&place) {
             return Ok(handle);
@@ -144,7 +153,7 @@ impl<'m> Lifter<'m> {
         Ok(self.load_with(place, load.memory_access.flags()))
     }
 
-    fn load_with(&mut self, place: Expr, access: MemoryAccess) -> Expr {
+    pub(super) fn load_with(&mut self, place: Expr, access: MemoryAccess) -> Expr {
         let load = self.program.load(place);
         self.note_access(place, access);
         // With a side effect, a volatile load is neither moved, repeated nor dropped.
@@ -154,13 +163,27 @@ impl<'m> Lifter<'m> {
         load
     }
 
-    pub(super) fn local_variable(&mut self, variable: view::Variable<'m>) -> Result<Expr> {
-        let ty = self.ty(self.module.pointee(variable.inst.ty()).unwrap_or_default());
-        let var = self.variable(variable.inst.id(), ty, Storage::Local);
+    /// The type of what a variable holds.
+    pub(super) fn held_type(&self, variable: InstRef<'m>) -> Option<Id> {
+        let untyped = variable.view::<view::UntypedVariableKHR>();
+        untyped.map_or_else(|| self.module.pointee(variable.ty()), |untyped| untyped.data_type)
+    }
+
+    pub(super) fn has_zero(&self, ty: Ty) -> bool {
+        !self.program.is_opaque(ty) && !matches!(self.program[self.program.innermost(ty)], Type::Unknown(_))
+    }
+
+    pub(super) fn local_variable(&mut self, inst: InstRef<'m>) -> Result<Expr> {
+        let ty = self.ty(self.held_type(inst).unwrap_or_default());
+        let var = self.variable(inst.id(), ty, Storage::Local);
         let place = self.program.place(var);
-        if let Some(initializer) = variable.initializer {
+        if let Some(initializer) = inst.fields::<view::AnyVariable>().initializer {
             let value = self.value(initializer)?;
             self.program.store(place, value);
+        } else if self.zeroes_variables && self.program.is_aggregate(ty) && self.has_zero(ty) {
+            // Numbers are left to `ZeroDeclarations`, which knows which of them are written first anyway.
+            let zero = self.program.zero(ty);
+            self.program.store(place, zero);
         }
         Ok(place)
     }

@@ -5,9 +5,12 @@ mod calls;
 mod composites;
 mod flow;
 mod globals;
+mod heaps;
+mod library;
 mod memory;
 mod operators;
 mod types;
+mod untyped;
 mod values;
 
 use spirv_kit_grammar::{AddressingModel, Capability, ExecutionModel, Op, StorageClass};
@@ -24,6 +27,9 @@ struct Lifter<'m> {
     program: Program<'m>,
     annotations: Annotations,
     line_directives: bool,
+    zeroes_variables: bool,
+    relaxes_nan_checks: bool,
+    names_all_values: bool,
     integers: Integers,
     /// Whether pointers into storage buffers are values, as physical ones are.
     has_buffer_addresses: bool,
@@ -37,6 +43,8 @@ struct Lifter<'m> {
     instances: calls::Instances,
     /// The handle that each local variable was given.
     handles: HashMap<Expr, Expr>,
+    /// Present if the module has untyped pointers.
+    untyped: Option<Box<untyped::Views>>,
 }
 
 /// The types that integers get.
@@ -55,12 +63,21 @@ pub(crate) struct Language {
     pub(crate) has_pointers: bool,
     /// Arrays that differ only in their strides are one type.
     pub(crate) ignores_strides: bool,
+    /// A module without an entry point is translated to the functions that it exports.
+    pub(crate) has_libraries: bool,
+    pub(crate) has_descriptor_heaps: bool,
 }
 
 impl Language {
-    pub(crate) const SHADING: Self =
-        Self { integers: Integers::AsDeclared, has_pointers: false, ignores_strides: true };
-    pub(crate) const CPP: Self = Self { integers: Integers::AsDeclared, has_pointers: true, ignores_strides: false };
+    pub(crate) const SHADING: Self = Self {
+        integers: Integers::AsDeclared,
+        has_pointers: false,
+        ignores_strides: true,
+        has_libraries: true,
+        has_descriptor_heaps: false,
+    };
+    pub(crate) const CPP: Self =
+        Self { has_pointers: true, ignores_strides: false, has_libraries: false, ..Self::SHADING };
 }
 
 /// What an id stands for.
@@ -89,28 +106,26 @@ fn has_variable_pointers(module: &Module) -> bool {
 
 pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: Language) -> Result<Program<'m>> {
     module.check_known().map_err(|unknown| Error::new(ErrorKind::Unsupported, unknown))?;
-    let entry = entry_point(module, options)?;
+    let exports = if language.has_libraries { library::exports(module, options) } else { Vec::new() };
+    let entry = if exports.is_empty() { Some(entry_point(module, options)?) } else { None };
+    let described = entry.as_ref().map_or_else(|| library::stand_in(module, &exports), |entry| describe(module, entry));
     let addressing = module.memory_model().map(|model| model.addressing_model);
-    if entry.execution_model == ExecutionModel::Kernel
+    if described.stage == ExecutionModel::Kernel
         || matches!(addressing, Some(AddressingModel::Physical32 | AddressingModel::Physical64))
     {
-        return Err(
-            Error::new(ErrorKind::Unsupported, "a shading language cannot express a kernel").at(Some(entry.inst))
-        );
+        let error = Error::new(ErrorKind::Unsupported, "a shading language cannot express a kernel");
+        return Err(error.at(Some(module.inst(described.origin))));
     }
-    let modes = module.views::<view::AnyExecutionMode>(Section::ExecutionModes);
-    let modes =
-        modes.filter(|mode| mode.entry_point == entry.entry_point).map(|mode| (mode.mode, mode.parameters)).collect();
-    let stage = entry.execution_model;
-    let origin = entry.inst.handle();
-    let mut program =
-        Program::new(module, EntryPoint { function: Func::default(), stage, origin, modes, workgroup_size: None });
+    let mut program = Program::new(module, described);
     program.ignores_strides = language.ignores_strides;
     let mut lifter = Lifter {
         module,
         annotations: Annotations::new(&mut program)?,
         program,
         line_directives: options.line_directives,
+        zeroes_variables: options.zero_initialize_variables,
+        relaxes_nan_checks: options.relax_nan_checks,
+        names_all_values: options.force_temporaries,
         integers: language.integers,
         has_buffer_addresses: language.has_pointers && has_variable_pointers(module),
         meanings: module.id_map(),
@@ -119,12 +134,44 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: La
         inserted: HashMap::default(),
         handles: HashMap::default(),
         instances: calls::Instances::default(),
+        untyped: untyped::Views::for_module(module, language),
     };
     // An instruction without a result has this as its type.
     lifter.meanings[Id::NONE] = Meaning::Type(Ty::default(), 0, 0);
-    lifter.globals(entry.interface)?;
-    lifter.functions(entry.entry_point)?;
+    match entry {
+        Some(entry) => {
+            lifter.globals(Some(entry.interface))?;
+            lifter.entry_functions(entry.entry_point)?;
+        }
+        None => {
+            lifter.globals(None)?;
+            lifter.library_functions(&exports)?;
+        }
+    }
     Ok(lifter.program)
+}
+
+fn describe<'m>(module: &'m Module, entry: &view::EntryPoint<'m>) -> EntryPoint<'m> {
+    let modes = module.views::<view::AnyExecutionMode>(Section::ExecutionModes);
+    let own_modes = modes.filter(|mode| mode.entry_point == entry.entry_point);
+    EntryPoint {
+        function: Func::default(),
+        stage: entry.execution_model,
+        origin: entry.inst.handle(),
+        modes: own_modes.map(|mode| (mode.mode, mode.parameters)).collect(),
+        workgroup_size: None,
+    }
+}
+
+/// What GLSL and HLSL call the function that the host starts. The module's name for it may have to change a little.
+pub(crate) fn entry_name(program: &Program<'_>, options: &CommonOptions, is_keyword: impl Fn(&str) -> bool) -> String {
+    let entry = program.module.inst(program.entry.origin).view::<view::EntryPoint<'_>>();
+    let mut buffer = String::new();
+    match entry.filter(|_| options.use_entry_point_name).map(|entry| annotations::identifier(entry.name, &mut buffer)) {
+        None | Some("" | "main") => "main".to_owned(),
+        Some(name) if is_keyword(name) => format!("_{}", name.trim_start_matches('_')),
+        Some(name) => name.to_owned(),
+    }
 }
 
 /// The entry point that the options choose.

@@ -167,6 +167,22 @@ fn without_unsigned(program: &mut Program<'_>, expr: Expr) -> Option<Expr> {
     Some(answer)
 }
 
+/// The cheapest instruction that gives the same results unless an operand is a NaN.
+pub(super) fn ignoring_nan(kind: Kind) -> Kind {
+    match kind {
+        Kind::Op(Op::FUnordLessThan) => Kind::Op(Op::FOrdLessThan),
+        Kind::Op(Op::FUnordLessThanEqual) => Kind::Op(Op::FOrdLessThanEqual),
+        Kind::Op(Op::FUnordGreaterThan) => Kind::Op(Op::FOrdGreaterThan),
+        Kind::Op(Op::FUnordGreaterThanEqual) => Kind::Op(Op::FOrdGreaterThanEqual),
+        Kind::Op(Op::FUnordEqual) => Kind::Op(Op::FOrdEqual),
+        Kind::Op(Op::FOrdNotEqual) => Kind::Op(Op::FUnordNotEqual),
+        Kind::Glsl(GlslOp::NMin) => Kind::Glsl(GlslOp::FMin),
+        Kind::Glsl(GlslOp::NMax) => Kind::Glsl(GlslOp::FMax),
+        Kind::Glsl(GlslOp::NClamp) => Kind::Glsl(GlslOp::FClamp),
+        _ => kind,
+    }
+}
+
 fn operator(program: &mut Program<'_>, expr: Expr) -> Expr {
     let Kind::Op(op) = program[expr].kind else { return expr };
     if let Some(op) = binary_operator(op) {

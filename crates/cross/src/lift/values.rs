@@ -1,6 +1,6 @@
 //! The instructions of a block.
 
-use spirv_kit_grammar::{Effects, ExtInstSet, GlslOp, Op};
+use spirv_kit_grammar::{Decoration, Effects, ExtInstSet, GlslOp, Op};
 use spirv_kit_ir::{Id, InstRef, view};
 
 use super::{Lifter, Meaning, operators};
@@ -108,7 +108,7 @@ impl<'m> Lifter<'m> {
             Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => return Ok(()),
             Op::Store => return self.store(inst.fields()),
             Op::CopyMemory => return self.copy_memory(inst.fields()),
-            Op::Variable => self.local_variable(inst.fields())?,
+            Op::Variable | Op::UntypedVariableKHR => self.local_variable(inst)?,
             Op::Undef => self.program.zero(ty),
             Op::Phi => self.phi_place(inst).map(|place| self.program.load(place))?,
             Op::Load => self.load(inst.fields())?,
@@ -122,6 +122,16 @@ impl<'m> Lifter<'m> {
                 let base = self.neighbour(base, element)?;
                 self.access_chain(base, indexes)?
             }
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => match self.untyped_chain(inst.fields())? {
+                Some(place) => place,
+                None => return Ok(()),
+            },
+            Op::BufferPointerEXT => match self.buffer_pointer(inst.fields())? {
+                Some(place) => place,
+                None => return Ok(()),
+            },
+            Op::UntypedArrayLengthKHR => self.untyped_array_length(inst.fields(), ty)?,
+            Op::UntypedImageTexelPointerEXT => self.untyped_texel_pointer(inst.fields())?,
             Op::CopyObject => self.copy(inst.id(), inst.fields::<view::CopyObject>().operand)?,
             Op::ExpectKHR => self.copy(inst.id(), inst.fields::<view::ExpectKHR>().value)?,
             Op::CopyLogical => {
@@ -173,8 +183,22 @@ impl<'m> Lifter<'m> {
                 let args = self.operands(inst, view::ExtInst::ARGUMENTS)?;
                 self.operation(kind, ty, &args, effects)
             }
-            op => {
+            op @ (Op::FConvert | Op::ConvertSToF | Op::ConvertUToF | Op::CooperativeMatrixConvertUseEXT) => {
                 let args = self.operands(inst, 0)?;
+                let converted = self.operation(Kind::Op(op), ty, &args, op.effects());
+                if self.annotations.of(inst.id()).has(Decoration::SaturatedToLargestFloat8NormalConversionEXT) {
+                    self.program.saturating.push(converted);
+                }
+                converted
+            }
+            op => {
+                let mut args = self.operands(inst, 0)?;
+                if self.untyped.is_some()
+                    && let Some(atomic) = inst.view::<view::Atomic<'m>>()
+                    && self.is_untyped(atomic.pointer)
+                {
+                    args[0] = self.atomic_cell(atomic, args[0])?;
+                }
                 self.operation(Kind::Op(op), ty, &args, op.effects())
             }
         };
@@ -202,13 +226,16 @@ impl<'m> Lifter<'m> {
                 }
             }
         }
-        if !program.source_names[inst.id()].is_empty() && !matches!(inst.op(), Op::Phi | Op::Load) {
+        let wants_name =
+            !program.source_names[inst.id()].is_empty() || self.names_all_values && program[result].ty != Ty::default();
+        if wants_name && !matches!(inst.op(), Op::Phi | Op::Load) {
             program[result].flags.insert(Flags::NAMED);
         }
     }
 
     /// An instruction as operators, or else as what the target has yet to translate.
     pub(super) fn operation(&mut self, kind: Kind, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
+        let kind = if self.relaxes_nan_checks { operators::ignoring_nan(kind) } else { kind };
         let expr = self.program.add_with(kind, ty, args, effects);
         let result = operators::lower(&mut self.program, expr, self.integers);
         if self.program[expr].kind == kind {

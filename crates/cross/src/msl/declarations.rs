@@ -34,6 +34,7 @@ pub(super) fn print(printer: &mut MetalPrinter<'_, '_>, usage: &Usage) {
     if usage.types.iter().any(|&ty| matches!(program[ty], Type::AccelerationStructure | Type::RayQuery)) {
         printer.push("#include <metal_raytracing>\n");
     }
+    printer.header_lines(&printer.dialect.options.common.header_lines);
     printer.push("\nusing namespace metal;\n\n");
     if !printer.dialect.wrapped.is_empty() {
         printer.push(ARRAY);

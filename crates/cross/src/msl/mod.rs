@@ -112,6 +112,7 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
         &Structure,
         // After `Structure`, since it needs the declarations.
         &Own("lead spare threads to the barriers", stages::lead_spare_threads),
+        &options.common.zero_initialize_variables.then_some(transform::ZeroDeclarations),
         &WrapSignedArithmetic,
         // Metal has no global variables.
         &Own("pass globals", |program, metal: &mut Metal<'_>| {
@@ -128,6 +129,8 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
     constants::plan(program, &usage, &mut metal)?;
     transform::names::assign(program, &usage, keywords::is_reserved);
     keywords::unhide_member_types(program, &usage);
+
+    metal.interface.names = transform::names::list(program, &usage, &options.common);
 
     program.origin = None;
     let interface = std::mem::take(&mut metal.interface);

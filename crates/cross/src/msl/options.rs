@@ -238,6 +238,8 @@ pub struct MslTranslation {
     pub slots: Vec<MslSlot>,
     /// For a tessellation stage, the domain that the text is written for.
     pub patch_domain: Option<MslPatchDomain>,
+    /// The final names, if [`CommonOptions::list_names`] asked for them.
+    pub names: Vec<crate::FinalName>,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].
     pub claims: SlotClaims,
     /// The translator's tree after each step, if [`CommonOptions::dump_tree`] asked for that.

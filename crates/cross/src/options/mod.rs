@@ -6,7 +6,7 @@ pub(crate) mod values;
 use spirv_kit_grammar::ExecutionModel;
 use spirv_kit_ir::Id;
 
-use self::table::{c, on, options};
+use self::table::{c, on, options, takes};
 use crate::{CombinedImageSampler, SlotClaims};
 
 options! {
@@ -24,6 +24,24 @@ options! {
         flip_vertex_y: bool => [on("flip-vert-y"), c(4, "FLIP_VERTEX_Y")];
         /// Maps depth from `[0, w]` to `[-w, w]` for GLSL, and the other way for other targets.
         fixup_clip_space: bool => [on("fixup-clipspace"), c(3, "FIXUP_DEPTH_CONVENTION")];
+        /// Starts every local and private variable at zero, for hosts that forbid variables without a value.
+        zero_initialize_variables: bool => [
+            on("force-zero-initialized-variables"),
+            c(54, "FORCE_ZERO_INITIALIZED_VARIABLES"),
+        ];
+        /// Lets comparisons, `NMin`, `NMax` and `NClamp` do what the target's own do with a NaN. The text is then shorter.
+        relax_nan_checks: bool => [on("relax-nan-checks"), c(78, "RELAX_NAN_CHECKS")];
+        /// Gives each computed value a variable, even if it is used once.
+        force_temporaries: bool => [on("force-temporary"), c(1, "FORCE_TEMPORARY")];
+        /// Calls the entry point by its name in the module, and not `main`. Metal always does.
+        use_entry_point_name: bool => [on("use-entry-point-name"), c(90, "HLSL_USE_ENTRY_POINT_NAME")];
+        /// Lines of the host's own, which are copied as they are to the top of the text, after its directives.
+        header_lines: Vec<String> => [takes("header-line", &["TEXT"])];
+        /// Uniform buffers and blocks of push constants that become arrays of vectors in GLSL and HLSL, as all do under
+        /// `flatten_uniform_buffers`.
+        flattened_blocks: Vec<Id>;
+        /// Lists the names that variables and functions have in the text, in the translation's `names`.
+        list_names: bool;
         /// What [`build_combined_image_samplers`](crate::build_combined_image_samplers) gave for this module. Targets
         /// without separate samplers make up a variable for each pair that is not listed.
         combined_image_samplers: Vec<CombinedImageSampler>;
@@ -35,5 +53,13 @@ options! {
         /// Keeps a listing of the translator's tree after each step, for finding a fault in it. `spvc` prints it on
         /// standard error.
         dump_tree: bool => [on("dump-tree")];
+    }
+    needless {
+        /// An image keeps the module's qualifiers. Others are deduced from its uses only where the language demands one.
+        [on("disable-storage-image-qualifier-deduction"), c(52, "ENABLE_STORAGE_IMAGE_QUALIFIER_DEDUCTION")];
+        /// A translation has no loop that starts over.
+        [takes("force-recompile-max-debug-iterations", &["COUNT"])];
+        /// Each translation gives the same text. To time many, name a folder.
+        [takes("iterations", &["COUNT"])];
     }
 }

@@ -32,8 +32,10 @@ pub trait OptionTable: Default + 'static {
     /// # Errors
     /// If the option cannot have this value.
     fn apply_c_option(&mut self, number: u32, value: u32) -> Result<bool, Error> {
-        let has_number = |setting: &&Setting<Self>| setting.c_options().any(|option| option.number == number);
-        let Some(setting) = Self::SETTINGS.iter().find(has_number) else { return Ok(false) };
+        let find =
+            |setting: &'static Setting<Self>| Some((setting, setting.c_options().find(|own| own.number == number)?));
+        let Some((setting, option)) = Self::SETTINGS.iter().find_map(find) else { return Ok(false) };
+        let value = if option.is_opposite { u32::from(value == 0) } else { value };
         setting.set(self, &[itoa::Buffer::new().format(value)])?;
         Ok(true)
     }
@@ -112,6 +114,8 @@ pub struct COption {
     pub number: u32,
     /// Its name, without `SPVC_COMPILER_OPTION_`.
     pub name: &'static str,
+    /// Whether it is true when the field is false.
+    pub is_opposite: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -142,7 +146,12 @@ pub(crate) const fn takes(name: &'static str, operands: &'static [&'static str])
 
 /// An option of the C interface.
 pub(crate) const fn c(number: u32, name: &'static str) -> Spelling {
-    Spelling::C(COption { number, name })
+    Spelling::C(COption { number, name, is_opposite: false })
+}
+
+/// An option of the C interface that says the opposite of its field.
+pub(crate) const fn c_opposite(number: u32, name: &'static str) -> Spelling {
+    Spelling::C(COption { number, name, is_opposite: true })
 }
 
 /// Declares a struct of options with its `Default` and its [`OptionTable`].

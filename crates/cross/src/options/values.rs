@@ -31,6 +31,13 @@ impl<'a> Operands<'a> {
     }
 }
 
+/// Refuses a host's word that would not stay one word in the text.
+pub(crate) fn check_identifier(text: &str) -> Result<()> {
+    let is_identifier = text.starts_with(|first: char| !first.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_identifier { Ok(()) } else { Err(bad_operand(text, "an identifier")) }
+}
+
 pub(crate) fn bad_operand(text: &str, expected: &str) -> Error {
     Error::new(ErrorKind::Options, format_args!("{text:?} is not {expected}"))
 }

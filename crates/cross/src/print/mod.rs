@@ -155,6 +155,11 @@ impl<'p, D: Dialect> Printer<'p, D> {
         }
     }
 
+    /// The host's own lines.
+    pub(crate) fn header_lines(&mut self, lines: &[String]) {
+        lines.iter().for_each(|line| self.out.extend([line, "\n"]));
+    }
+
     /// A line with `{`, after which lines are indented.
     pub(crate) fn open(&mut self) {
         self.line("{");

@@ -6,7 +6,7 @@ use spirv_kit_ir::Id;
 use super::interface::with_indices;
 use crate::collections::IndexMap;
 use crate::error::Result;
-use crate::tree::{Expr, Kind, Program, Storage, Type, Var};
+use crate::tree::{Expr, Kind, Program, Storage, Type, Var, Variable};
 use crate::{CombinedImageSampler, ErrorKind};
 
 pub(crate) const DUMMY_SAMPLER: &str = "SPIRV_Cross_DummySampler";
@@ -76,6 +76,13 @@ fn pair(program: &mut Program<'_>, pairs: &mut Pairs, mut image: Expr, sampler: 
         let mut ty = program.intern(Type::SampledImage(texture));
         for part in key.1.into_iter().chain([key.0]) {
             ty = program.with_innermost(program[part].ty, ty);
+        }
+        // A texel buffer has no sampler to be combined with, so it keeps its name and its binding.
+        if texture.dim == Dim::Buffer && key.1.is_none() {
+            program.variables.push(Variable { ty, ..program[key.0].clone() });
+            let var = Var::new(program.variables.len() - 1);
+            program.globals.push(var);
+            return var;
         }
         let name = |var: Var| program.name_or_id(var);
         let name = format!("SPIRV_Cross_Combined{}{}", name(key.0), key.1.map_or(DUMMY_SAMPLER.into(), name));

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 use spirv_kit_ir::Id;
 
-use crate::collections::HashSet;
+use crate::CommonOptions;
+use crate::collections::{HashMap, HashSet};
 use crate::tree::{Program, Struct, Text, Usage, Var};
 
 /// A scope's number. Names of the global scope are taken in every other.
@@ -118,6 +119,15 @@ pub(crate) fn assign_after(
         }
         is_new
     };
+    // Other text calls a library's functions by name. Those that share one are overloads.
+    let mut overloads = HashMap::default();
+    for function in program.exports.clone() {
+        let wish = program[function].name;
+        let id = program[function].id;
+        let key = (wish, wish.is_empty().then_some(id));
+        program[function].name = *overloads.entry(key).or_insert_with(|| namer.name(program, wish, after(id), GLOBAL));
+        program[function].fixed_name = true;
+    }
     let mut named_first = HashSet::default();
     for &var in first {
         name_variable(&mut namer, program, var, GLOBAL);
@@ -152,4 +162,32 @@ pub(crate) fn assign_after(
     for &(function, var) in &usage.locals {
         name_variable(&mut namer, program, var, scope + 1 + function.index() as Scope);
     }
+}
+
+/// What the text calls a global variable, a constant or a function of the module.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct FinalName {
+    /// Its id in the module.
+    pub id: Id,
+    /// Its name in the text.
+    pub name: String,
+    /// The name of the block or structure that it holds, or that it is an array of.
+    pub type_name: Option<String>,
+}
+
+/// The names that have been assigned, if the options ask for them.
+pub(crate) fn list(program: &Program<'_>, usage: &Usage, options: &CommonOptions) -> Vec<FinalName> {
+    if !options.list_names {
+        return Vec::new();
+    }
+    let spell = |text: Text| program.texts[text].to_owned();
+    let variables = usage.globals.iter().map(|&var| &program[var]).map(|variable| {
+        let held = program.as_struct(program.innermost(variable.ty));
+        FinalName { id: variable.id, name: spell(variable.name), type_name: held.map(|held| spell(program[held].name)) }
+    });
+    let functions = program.call_order.iter().map(|&function| &program[function]);
+    let functions =
+        functions.map(|function| FinalName { id: function.id, name: spell(function.name), type_name: None });
+    variables.chain(functions).filter(|named| named.id != Id::NONE).collect()
 }

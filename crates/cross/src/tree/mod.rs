@@ -154,6 +154,8 @@ pub(crate) struct Variable {
     pub(crate) initializer: Option<Expr>,
     /// Whether anything may write it. Known once `transform::Structure` has run.
     pub(crate) written: bool,
+    /// A resource of another entry point. It claims its slot, so that the stages agree, and is declared only if it is used.
+    pub(crate) is_foreign: bool,
 }
 
 impl Variable {
@@ -200,6 +202,14 @@ impl EntryPoint<'_> {
     }
 }
 
+/// An array that shows a descriptor heap as descriptors of one type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HeapArray {
+    pub(crate) var: Var,
+    /// The bytes from one descriptor to the next, unless that is the descriptor's own size.
+    pub(crate) stride: Option<u32>,
+}
+
 /// How a tree's expressions relate to its statements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -213,6 +223,11 @@ pub(crate) enum Form {
 pub(crate) struct Program<'m> {
     pub(crate) module: &'m Module,
     pub(crate) entry: EntryPoint<'m>,
+    /// The functions that a library offers. Its entry point is made up, does nothing, and is not printed.
+    pub(crate) exports: Vec<Func>,
+    pub(crate) heap_arrays: Vec<HeapArray>,
+    /// The conversions to an 8-bit float that give its largest number where they would overflow.
+    pub(crate) saturating: Vec<Expr>,
     pub(crate) form: Form,
     /// The global variables and named constants, in the order of declaration. Take one out to leave it undeclared.
     pub(crate) globals: Vec<Var>,
@@ -253,6 +268,9 @@ impl<'m> Program<'m> {
         let mut program = Self {
             module,
             entry,
+            exports: Vec::new(),
+            heap_arrays: Vec::new(),
+            saturating: Vec::new(),
             form: Form::Graph,
             globals: Vec::with_capacity(32),
             kept: Vec::new(),
@@ -280,6 +298,10 @@ impl<'m> Program<'m> {
         program
     }
 
+    pub(crate) fn is_library(&self) -> bool {
+        !self.exports.is_empty()
+    }
+
     /// A bound on the indices of expressions.
     pub(crate) fn expr_count(&self) -> usize {
         self.nodes.len()
@@ -301,6 +323,7 @@ impl<'m> Program<'m> {
             decorations: Decorations::default(),
             initializer: None,
             written: false,
+            is_foreign: false,
         });
         Var::new(self.variables.len() - 1)
     }

@@ -46,7 +46,7 @@ impl Usage {
                 use spirv_kit_grammar::StorageClass as Class;
                 !matches!(class, Class::Private | Class::Workgroup) && variable.decorations.built_in().is_none()
             });
-            if keep_interface && is_interface || variable.decorations.has(Decoration::SpecId) {
+            if keep_interface && is_interface && !variable.is_foreign || variable.decorations.has(Decoration::SpecId) {
                 usage.variable(program, var);
             }
         }

@@ -1,7 +1,9 @@
 //! `spvc`: validates, optimizes and translates a module, or reflects on it.
 
 mod options;
+mod renames;
 mod slots;
+mod slots_json;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -13,6 +15,7 @@ use spirv_kit::grammar::ExecutionModel;
 use spirv_kit::{Diagnose, Diagnostic, reflect};
 
 use self::options::TableFlags;
+use self::renames::RenameFlags;
 use super::validate::{suggest_skipping, validate};
 use super::{Command, Failure};
 use crate::batch::{self, Inputs, Plan};
@@ -68,6 +71,9 @@ pub(crate) struct Spvc {
     /// List the slot of each resource on standard error. Those that had to move are listed in any case
     #[arg(long)]
     print_slots: bool,
+    /// Print the translation's slots and final names as JSON, in place of its text
+    #[arg(long, conflicts_with_all = ["reflect", "dump_resources"])]
+    slots_json: bool,
     /// The environment that the module is for [default: any Vulkan version]
     #[arg(long, value_name = "ENV", value_parser = environment_parser())]
     source_env: Option<Environment>,
@@ -99,6 +105,8 @@ pub(crate) struct Spvc {
     revision: Option<bool>,
     #[command(flatten)]
     table: TableFlags,
+    #[command(flatten)]
+    renames: RenameFlags,
     #[command(flatten)]
     rules: RuleFlags,
 }
@@ -139,7 +147,11 @@ impl Spvc {
         };
         let common = target.common_mut();
         common.clone_from(&self.table.common);
-        common.entry_point.clone_from(&self.entry);
+        common.list_names = self.slots_json;
+        // Otherwise it is chosen once it has its new name.
+        if !self.renames.renames_entry_points() {
+            common.entry_point.clone_from(&self.entry);
+        }
         common.stage = self.stage;
         target
     }
@@ -148,6 +160,11 @@ impl Spvc {
         if self.table.common.flip_vertex_y || self.table.common.fixup_clip_space {
             return Err(
                 Diagnostic::error("spvc-flags", "--flip-vert-y and --fixup-clipspace do not apply to SPIR-V").into()
+            );
+        }
+        if self.slots_json {
+            return Err(
+                Diagnostic::error("spvc-flags", "SPIR-V keeps its bindings, so --slots-json does not apply").into()
             );
         }
         if self.inputs.prints(&self.output) && host.is_terminal(Stream::Stdout) {
@@ -182,7 +199,7 @@ impl Command for Spvc {
             self.check_binary_output(host)?;
         }
         let extension = match self.language {
-            _ if self.reflect => "json",
+            _ if self.reflect || self.slots_json => "json",
             _ if self.dump_resources => "txt",
             Language::Glsl => "glsl",
             Language::Hlsl => "hlsl",
@@ -200,7 +217,11 @@ impl Command for Spvc {
 
 /// An error of the driver's, about one input.
 fn failure(error: front::Error, input: &Words) -> Failure {
-    Vec::from_iter(error.into_diagnostics().into_iter().map(|problem| problem.with_file(&input.name))).into()
+    about(error.into_diagnostics(), input)
+}
+
+fn about(problems: Vec<Diagnostic>, input: &Words) -> Failure {
+    Vec::from_iter(problems.into_iter().map(|problem| problem.with_file(&input.name))).into()
 }
 
 impl Spvc {
@@ -212,7 +233,21 @@ impl Spvc {
             // Once more, for errors in the terms of the user's own text.
             validate(&input, &options.rules_for(env)).map_err(|errors| suggest_skipping(errors, "--no-validate"))?;
         }
-        Ok((opened.map_err(|error| failure(error, &input))?, input))
+        let mut compiler = opened.map_err(|error| failure(error, &input))?;
+        self.rename(&mut compiler).map_err(|problems| about(problems, &input))?;
+        Ok((compiler, input))
+    }
+
+    fn rename(&self, compiler: &mut Compiler) -> Result<(), Vec<Diagnostic>> {
+        self.renames.rename_entry_points(compiler)?;
+        if let Some(name) = self.entry.as_ref().filter(|_| self.renames.renames_entry_points()) {
+            compiler.set_entry_point(name, self.stage).map_err(Diagnose::into_diagnostics)?;
+        }
+        self.renames.rename_variables(compiler)
+    }
+
+    fn file_of(&self, output: Output) -> Vec<u8> {
+        if self.slots_json { slots_json::describe(&output).into_bytes() } else { output.into_bytes() }
     }
 
     fn convert(&self, host: &dyn Host, file: &Path) -> Result<Vec<u8>, Failure> {
@@ -222,7 +257,7 @@ impl Spvc {
         }
         let output = compiler.compile().map_err(|error| failure(error, &input))?;
         self.report(host, &input, &output)?;
-        Ok(output.into_bytes())
+        Ok(self.file_of(output))
     }
 
     fn link(&self, host: &dyn Host, files: &[&Path]) -> Result<Vec<Vec<u8>>, Failure> {
@@ -233,7 +268,7 @@ impl Spvc {
             error => error.into_diagnostics().into(),
         })?;
         inputs.iter().zip(&outputs).try_for_each(|(input, output)| self.report(host, input, output))?;
-        Ok(outputs.into_iter().map(Output::into_bytes).collect())
+        Ok(outputs.into_iter().map(|output| self.file_of(output)).collect())
     }
 
     /// Prints what goes beside a translation, on standard error.

@@ -12,7 +12,9 @@ pub(super) struct Placement {
 
 pub(super) fn placements(translation: &Output) -> Vec<Placement> {
     match translation {
-        Output::Glsl(glsl) => glsl.slots.iter().map(in_glsl).collect(),
+        Output::Glsl(glsl) => {
+            glsl.slots.iter().map(in_glsl).chain(glsl.dummy_sampler_binding.map(dummy_sampler)).collect()
+        }
         Output::Hlsl(hlsl) => hlsl.slots.iter().map(in_hlsl).collect(),
         Output::Msl(msl) => msl.slots.iter().map(in_msl).collect(),
         _ => Vec::new(),
@@ -35,6 +37,10 @@ fn in_glsl(slot: &GlslSlot) -> Placement {
     let resource = resource(slot.block_name.as_ref().unwrap_or(&slot.name), slot.set.unwrap_or(0), slot.binding);
     let place = slot.slot.map_or("no binding".into(), |first| format!("binding {first}{}", extent(Some(slot.count))));
     Placement { text: format!("{resource} has {place}"), has_moved: slot.slot.is_some() && slot.slot != slot.binding }
+}
+
+fn dummy_sampler(binding: u32) -> Placement {
+    Placement { text: format!("SPIRV_Cross_DummySampler has binding {binding} of set 0"), has_moved: binding != 0 }
 }
 
 fn in_hlsl(slot: &HlslSlot) -> Placement {

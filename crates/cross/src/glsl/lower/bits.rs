@@ -80,6 +80,10 @@ impl Lower<'_, '_, '_> {
             (None, None) if matches!(self.program.type_of(value), Type::Pointer(_)) => {
                 return Ok(self.program.add(Kind::Convert, self.ty(), &[value]));
             }
+            // Between integers of one width, a conversion keeps the bits.
+            (None, None) if self.are_integer_matrices(value) => {
+                return Ok(self.program.add(Kind::Convert, self.ty(), &[value]));
+            }
             (None, None) => return Err(self.program.unsupported("GLSL cannot cast the bits of this type")),
             (Some(number), None) | (None, Some(number)) => number,
         };

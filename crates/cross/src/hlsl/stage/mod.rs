@@ -15,6 +15,7 @@ use self::signature::{Field, Record};
 use super::dialect::{Hlsl, Parameter};
 use crate::error::Result;
 use crate::hlsl::ShaderModel;
+use crate::transform::names::Owner;
 use crate::transform::records;
 use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Var};
 
@@ -49,6 +50,9 @@ pub(super) fn lowest_model(program: &Program<'_>) -> ShaderModel {
 /// Refuses a stage that the model lacks, names the module's function after it, and notes its attributes.
 pub(super) fn describe(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     program.origin = Some(program.entry.origin);
+    if program.is_library() {
+        return Ok(());
+    }
     let stage = program.entry.stage;
     let (name, model, what) = stage_row(stage)
         .ok_or_else(|| program.unsupported(format_args!("the stage {stage} has no translation to HLSL")))?;
@@ -84,6 +88,16 @@ fn check_workgroup(program: &Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
         hlsl.target.need(program, ShaderModel::V5_0, "workgroups that are this large or share memory")?;
     }
     Ok(())
+}
+
+pub(super) fn check_library(program: &mut Program<'_>) -> Result<()> {
+    let named = program.named_variables();
+    let is_connected = |var: &Var| matches!(program[*var].class(), Some(Class::Input | Class::Output));
+    let Some(var) = program.globals.iter().copied().filter(is_connected).find(|var| named[var.index()]) else {
+        return Ok(());
+    };
+    program.blame(program[var].id);
+    Err(program.unsupported("in HLSL only an entry point has inputs and outputs, and a library has none"))
 }
 
 pub(super) fn connect(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
@@ -122,7 +136,9 @@ impl Connector<'_, '_, '_> {
                 body.extend(copies.into_iter().chain([Stmt::Return(Some(value))]));
             }
         }
-        let name = self.program.texts.reserve("main");
+        let is_keyword = |name: &str| super::keywords::is_reserved(name, Owner::Global);
+        let name = crate::lift::entry_name(self.program, &self.hlsl.options.common, is_keyword);
+        let name = self.program.texts.reserve(&name);
         let parameters = std::mem::take(&mut self.parameters);
         let main =
             self.add_function(Function { name, fixed_name: true, result, parameters, body, ..Function::default() });

@@ -1,24 +1,44 @@
 //! Flattens uniform buffers into arrays of vectors.
 
 use spirv_kit_grammar::{Op, StorageClass};
+use spirv_kit_ir::Id;
 
-use super::dialect::Glsl;
-use crate::collections::HashMap;
+use super::shared;
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Length, Number, Program, Storage, Type, Var};
 
-/// Each becomes `uniform vec4 Block[n]`, with the bytes that the buffer had.
-pub(super) fn flatten(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+/// Each becomes `uniform vec4 Block[n]`, with the bytes that the buffer had. So do push constants.
+pub(crate) enum FlattenUniformBuffers<'o> {
+    All,
+    /// By their variables.
+    Only(&'o [Id]),
+}
+
+impl<'o> FlattenUniformBuffers<'o> {
+    pub(crate) fn chosen(wants_all: bool, options: &'o crate::CommonOptions) -> Option<Self> {
+        let listed = &options.flattened_blocks;
+        if wants_all { Some(Self::All) } else { (!listed.is_empty()).then_some(Self::Only(listed)) }
+    }
+}
+
+shared!(FlattenUniformBuffers<'_>, "flatten uniform buffers", |step, program| flatten(program, step));
+
+fn flatten(program: &mut Program<'_>, choice: &FlattenUniformBuffers<'_>) -> Result<()> {
+    let listed: Option<HashSet<Id>> = match choice {
+        FlattenUniformBuffers::All => None,
+        FlattenUniformBuffers::Only(ids) => Some(ids.iter().copied().collect()),
+    };
     let mut arrays = HashMap::<Var, Var>::default();
     for position in 0..program.globals.len() {
         let var = program.globals[position];
-        if !matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::PushConstant)) {
+        let is_block = matches!(program[var].class(), Some(StorageClass::Uniform | StorageClass::PushConstant));
+        if !is_block || listed.as_ref().is_some_and(|listed| !listed.contains(&program[var].id)) {
             continue;
         }
         program.blame(program[var].id);
-        let Some(handle) = program.as_struct(program[var].ty).filter(|_| !glsl.target.vulkan) else {
-            return Err(program
-                .unsupported("uniform buffers can be flattened only outside arrays and without Vulkan semantics"));
+        let Some(handle) = program.as_struct(program[var].ty) else {
+            return Err(program.unsupported("an array of uniform buffers cannot be flattened"));
         };
         let place = program.place(var);
         let mut bases = Vec::new();
@@ -28,7 +48,9 @@ pub(super) fn flatten(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
         let element = program.intern(Number::scalar(base.unwrap_or(Base::Float), 32).with_components(4));
         let ty = program.intern(Type::Array { element, length: Length::Fixed(size.div_ceil(16).max(1)), stride: 0 });
         let array = program.add_variable(ty, Storage::Global(StorageClass::UniformConstant));
-        (program[array].id, program[array].name) = (program[handle].id, program[handle].name);
+        program[array].id = program[handle].id;
+        program[array].name = program[handle].name;
+        program[array].is_foreign = program[var].is_foreign;
         program.globals[position] = array;
         arrays.insert(var, array);
     }
@@ -99,7 +121,7 @@ fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr
 }
 
 /// `index * factor + rest`, as an `int`.
-pub(super) fn multiply_add(program: &mut Program<'_>, index: Expr, factor: u32, rest: Expr) -> Expr {
+pub(crate) fn multiply_add(program: &mut Program<'_>, index: Expr, factor: u32, rest: Expr) -> Expr {
     let index = program.convert(index, Number::INT);
     let rest = program.convert(rest, Number::INT);
     let product = match program.as_literal(index) {

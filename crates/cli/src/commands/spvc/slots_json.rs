@@ -1,0 +1,91 @@
+//! What a host has to know of a translation, as JSON.
+
+use serde_json::{Value, json};
+use spirv_kit::cross::front::Output;
+use spirv_kit::cross::{FinalName, GlslSlot, HlslSlot, MslBinding, MslContents, MslSlot};
+
+pub(super) fn describe(translation: &Output) -> String {
+    let described = match translation {
+        Output::Glsl(glsl) => json!({
+            "language": "glsl",
+            "slots": list(&glsl.slots, in_glsl),
+            "dummy_sampler_binding": glsl.dummy_sampler_binding,
+            "extensions": glsl.extensions,
+            "names": list(&glsl.names, name),
+        }),
+        Output::Hlsl(hlsl) => json!({
+            "language": "hlsl",
+            "shader_model": u32::from(hlsl.shader_model),
+            "entry_point": hlsl.entry_point,
+            "slots": list(&hlsl.slots, in_hlsl),
+            "names": list(&hlsl.names, name),
+        }),
+        Output::Msl(msl) => json!({
+            "language": "msl",
+            "entry_point": msl.entry_point,
+            "slots": list(&msl.slots, in_msl),
+            "names": list(&msl.names, name),
+        }),
+        _ => json!({}),
+    };
+    format!("{described:#}\n")
+}
+
+fn list<T>(items: &[T], describe: fn(&T) -> Value) -> Value {
+    items.iter().map(describe).collect()
+}
+
+/// The name of a variant, without its fields.
+fn variant(value: impl std::fmt::Debug) -> String {
+    format!("{value:?}").chars().take_while(char::is_ascii_alphanumeric).collect()
+}
+
+fn name(named: &FinalName) -> Value {
+    json!({ "id": named.id.0, "name": named.name, "type_name": named.type_name })
+}
+
+fn in_glsl(slot: &GlslSlot) -> Value {
+    json!({
+        "id": slot.id.map(|id| id.0),
+        "name": slot.block_name.as_ref().unwrap_or(&slot.name),
+        "set": slot.set,
+        "binding": slot.binding,
+        "kind": variant(slot.kind),
+        "slot": slot.slot,
+        "count": slot.count,
+    })
+}
+
+fn in_hlsl(slot: &HlslSlot) -> Value {
+    json!({
+        "id": slot.id.present().map(|id| id.0),
+        "name": slot.name,
+        "set": slot.set,
+        "binding": slot.binding,
+        "kind": slot.class.letter(),
+        "slot": slot.register,
+        "space": slot.space,
+        "count": slot.count,
+    })
+}
+
+fn in_msl(slot: &MslSlot) -> Value {
+    let mut described = json!({
+        "contents": variant(slot.contents),
+        "kind": slot.table.to_string(),
+        "slot": slot.index,
+        "count": slot.count,
+        "argument_buffer": slot.argument_buffer,
+    });
+    match slot.contents {
+        MslContents::Resource { id, set, binding, .. } => {
+            let is_bound = set != MslBinding::PUSH_CONSTANT_SET;
+            described["id"] = id.0.into();
+            described["set"] = is_bound.then_some(set).into();
+            described["binding"] = is_bound.then_some(binding).into();
+        }
+        MslContents::ArgumentBuffer(set) => described["set"] = set.into(),
+        _ => {}
+    }
+    described
+}
