@@ -2,6 +2,7 @@
 //!
 //! The generator word of a module means nothing to the tools, so it chooses their options.
 
+mod looking;
 pub mod mutation;
 
 use spirv_kit::cross::front::{self, Compiler};
@@ -47,6 +48,9 @@ pub const TARGETS: &[Target] = &[
     target("validate", Input::Module, validate),
     target("grammar", Input::Grammar, load_grammar),
     target("link", Input::Modules, link_modules),
+    target("diff", Input::Modules, looking::diff),
+    target("lint", Input::Module, looking::lint),
+    target("inspect", Input::Module, looking::inspect),
     target("opt", Input::Module, |bytes| optimize(any(bytes)?).map(drop)),
     target("opt-valid", Input::ValidModule, |bytes| optimize(valid(bytes)?).map(|result| assert_valid(&result))),
     target("glsl", Input::Module, |bytes| translate(any(bytes)?, front::Target::Glsl)),
@@ -139,10 +143,13 @@ fn load_grammar(bytes: &[u8]) -> Option<()> {
     Some(())
 }
 
-fn link_modules(bytes: &[u8]) -> Option<()> {
+fn several(bytes: &[u8]) -> Option<Vec<Module>> {
     let words = binary::words_from_bytes(bytes).ok()?;
-    let parts = words.chunk_by(|_, &next| next != MAGIC);
-    let modules = parts.map(|part| binary::read(part).ok()).collect::<Option<Vec<_>>>()?;
+    words.chunk_by(|_, &next| next != MAGIC).map(|part| binary::read(part).ok()).collect()
+}
+
+fn link_modules(bytes: &[u8]) -> Option<()> {
+    let modules = several(bytes)?;
     let mut options = link::Options::default();
     [
         options.create_library,

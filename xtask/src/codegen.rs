@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use spirv_kit::cross::{CommonOptions, FlagOperands, GlslOptions, HlslOptions, MslOptions, OptionTable};
-use spirv_kit::{opt, val};
+use spirv_kit::{lint, opt, val};
 use spirv_kit_bench::paths;
 
 /// All after this line of a page is generated.
@@ -16,6 +16,7 @@ pub(crate) fn run(check: bool) -> Result<()> {
     write_tables(check)?;
     write_list("docs/passes.md", &pass_list(), check)?;
     write_list("docs/options.md", &option_list(), check)?;
+    write_list("docs/inspecting.md", &lint_list(), check)?;
     write_list("docs/rules.md", &rule_list(), check)
 }
 
@@ -86,6 +87,11 @@ fn rule_list() -> String {
         )
     });
     "\n| Code | VUID | Rule |\n|---|---|---|\n".to_owned() + &String::from_iter(BTreeSet::from_iter(rows))
+}
+
+fn lint_list() -> String {
+    let rows = lint::Rule::ALL.iter().map(|rule| format!("| `{}` | {} |\n", rule.code(), rule.explanation()));
+    "\n| Code | Finding |\n|---|---|\n".to_owned() + &String::from_iter(rows)
 }
 
 fn write_list(page: &str, list: &str, check: bool) -> Result<()> {

@@ -16,6 +16,7 @@ mod guided;
 mod headers;
 mod install;
 mod lavapipe;
+mod lint;
 #[cfg(test)]
 mod manifests;
 mod matrix;
@@ -83,6 +84,8 @@ enum Task {
     Reduce(reduce::Arguments),
     /// Compare the size and the speed of our diff with the reference's.
     Diff(diff::Arguments),
+    /// Check that our linter finds in the corpus all that the reference's finds, and count what else it finds.
+    Lint(lint::Arguments),
     /// Install the commands, the C library and its headers.
     Install(install::Arguments),
     /// Install and package the last commit as a user would, and use the results outside the checkout.
@@ -134,6 +137,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Reduce(arguments) => reduce::run(&arguments),
         Task::ReduceTest(test) => test.run(),
         Task::Diff(arguments) => diff::run(&arguments),
+        Task::Lint(arguments) => lint::run(&arguments),
         Task::Install(arguments) => install::run(&arguments),
         Task::Package => package::run(),
         Task::Snippets => snippets::run(),

@@ -26,6 +26,9 @@ const JOBS: &[(&str, &str)] = &[
     ("spirv-reduce --step-limit 5 variant.spv -o small.spv -- test -s", ""),
     ("spirv-dis small.spv", "OpMemoryModel"),
     ("spirv-diff shader.spv fast.spv", "OpMemoryModel"),
+    ("spirv-cfg --svg shader.spv", "OpReturn"),
+    ("spirv-lint --deny-warnings shader.spv", ""),
+    ("spirv-objdump --entrypoint shader.spv", "main"),
     ("spvc fast.spv --version 300 --es", "texture(albedo, uv)"),
     ("spirv-headers core.json", ""),
 ];

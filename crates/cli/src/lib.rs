@@ -20,6 +20,7 @@ mod host;
 mod input;
 mod origin;
 mod output;
+mod survey;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -82,6 +83,9 @@ tools! {
     Reduce = "spirv-reduce", Reduce;
     Fuzz = "spirv-fuzz", Fuzz;
     Diff = "spirv-diff", Diff;
+    Cfg = "spirv-cfg", Cfg;
+    Lint = "spirv-lint", Lint;
+    Objdump = "spirv-objdump", Objdump;
     Headers = "spirv-headers", Headers;
     Spvc = "spvc", Spvc;
 }

@@ -210,3 +210,15 @@ fn a_limit_on_file_size_leaves_the_old_file_and_no_draft() {
     assert!(!folder.command("prlimit --fsize=16 --core=0 spirv-dis in.spv -o kept").output().unwrap().status.success());
     assert!(folder.files() == before);
 }
+
+#[test]
+fn an_embedded_source_stays_in_its_folder_and_replaces_nothing_unasked() {
+    let module = r#"%a = OpString "first" %b = OpString "../link/x" OpSource GLSL 1 %a "one" OpSource GLSL 1 %b "two""#;
+    let folder = Folder::new(&format!("echo '{module}' > first; mkdir out elsewhere; ln -s ../elsewhere out/link"));
+    folder.refuse("spirv-objdump --source --force --outdir out first", "leads out of the output folder");
+    folder.refuse("spirv-objdump --source --force --outdir . first", "would replace the input");
+    folder.succeed("rm out/link; spirv-objdump --source --outdir out first; echo edited > out/link/x");
+    folder.refuse("spirv-objdump --source --outdir out first", "exists already");
+    folder.succeed("spirv-objdump --source -f --outdir out first");
+    assert_eq!(folder.files()["out/link/x"], b"two");
+}

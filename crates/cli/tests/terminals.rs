@@ -73,5 +73,21 @@ fn a_string_of_the_module_is_shown_and_not_obeyed() {
     );
     assert!(!shown(Tool::Val, &[], "in", &text).contains("\nerror: forged"));
     shown(Tool::Dis, &[], "in", &text);
+    shown(Tool::Diff, &["in"], "in", &text);
     shown(Tool::Opt, &["--skip-validation", "--print-all", "--strip-debug", "-o", "out"], "in", &text);
+}
+
+#[test]
+fn an_embedded_source_and_its_name_are_shown_and_not_obeyed() {
+    let text = format!(
+        "OpEntryPoint Vertex %main \"{HOSTILE}\" %file = OpString \"{HOSTILE}\" OpSource GLSL 450 %file \"{HOSTILE}\"
+         OpModuleProcessed \"{HOSTILE}\" %float = OpTypeFloat 32 %input = OpTypePointer Input %float
+         OpLine %file 1 1
+         %unused = OpVariable %input Input"
+    );
+    for flag in ["--list", "--entrypoint", "--compiler-cmd"] {
+        assert!(!shown(Tool::Objdump, &[flag], "in", &text).contains("\nerror: forged"), "{flag}");
+    }
+    shown(Tool::Objdump, &["--source"], "in", &text);
+    assert!(!shown(Tool::Lint, &[], "in", &text).contains("\nerror: forged"));
 }

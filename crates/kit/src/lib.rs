@@ -40,6 +40,8 @@
 //! | `eval` | What each pure instruction computes | no |
 //! | `interp` | The interpreter, and with `opt` the check of a pipeline's results | no |
 //! | `diff` | A diff of two modules that matches ids by meaning | no |
+//! | `lint` | Likely mistakes in valid shaders | no |
+//! | `inspect` | Drawings of control flow, and embedded sources | no |
 //! | `render` | Diagnostics as text for a terminal | no |
 //! | `json` | Diagnostics and reflection as JSON | no |
 //! | `csv` | The linker's tables of function variants | no |
@@ -52,12 +54,16 @@ pub use spirv_kit_diff as diff;
 #[cfg(feature = "eval")]
 pub use spirv_kit_eval as eval;
 pub use spirv_kit_grammar::{self as grammar, TargetEnv};
+#[cfg(feature = "inspect")]
+pub use spirv_kit_inspect as inspect;
 #[cfg(feature = "interp")]
 pub use spirv_kit_interp as interp;
 #[cfg(feature = "ir")]
 pub use spirv_kit_ir::{self as ir, Module};
 #[cfg(feature = "link")]
 pub use spirv_kit_link as link;
+#[cfg(feature = "lint")]
+pub use spirv_kit_lint as lint;
 #[cfg(feature = "mutate")]
 pub use spirv_kit_mutate as mutate;
 #[cfg(feature = "opt")]

@@ -1,6 +1,7 @@
 //! The conventions of docs/crates.md, held against every crate.
 
 #![cfg(all(feature = "front", feature = "interp", feature = "link", feature = "mutate", feature = "spirv"))]
+#![cfg(all(feature = "diff", feature = "inspect", feature = "lint"))]
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
@@ -9,7 +10,7 @@ use std::path::Path;
 
 use spirv_kit::cross::front;
 use spirv_kit::{Diagnose, Diagnostic, Module, TargetEnv};
-use spirv_kit::{binary, cross, grammar, interp, ir, link, mutate, opt, reflect, text, val};
+use spirv_kit::{binary, cross, diff, grammar, inspect, interp, ir, link, lint, mutate, opt, reflect, text, val};
 
 const fn is_shared<T: Clone + Debug + Send + Sync + 'static>() {}
 
@@ -26,6 +27,7 @@ const _: () = {
     is_shared::<opt::Specializer>();
     is_shared::<reflect::Reflection<'static>>();
     is_shared::<interp::Outcome>();
+    is_shared::<diff::Diff>();
 
     is_error::<Diagnostic>();
     is_error::<spirv_kit_codegen::Error>();
@@ -46,6 +48,7 @@ const _: () = {
     is_error::<cross::Error>();
     is_error::<front::Error>();
     is_error::<mutate::Error>();
+    is_error::<inspect::Error>();
 
     is_options::<binary::ReadOptions>();
     is_options::<text::AssembleOptions>();
@@ -62,6 +65,8 @@ const _: () = {
     is_options::<front::VulkanOptions>();
     is_options::<mutate::FuzzOptions>();
     is_options::<mutate::ReduceOptions>();
+    is_options::<diff::Options>();
+    is_options::<lint::Options>();
 };
 
 /// A function borrows its options, after its inputs and before any callback.

@@ -18,6 +18,7 @@ mod assemble;
 mod disassemble;
 mod hex_dump;
 mod number;
+mod source;
 
 pub use assemble::{AssembleError, AssembleOptions, assemble, assemble_with_spans};
 pub use disassemble::{
@@ -25,6 +26,7 @@ pub use disassemble::{
     show_instruction,
 };
 pub use hex_dump::{HexDumpError, parse_hex_dump};
+pub use source::{ShaderLines, embedded_text};
 use spirv_kit_grammar::Op;
 
 fn without_bom(text: &[u8]) -> &[u8] {

@@ -3,8 +3,8 @@
 use spirv_kit_ir::grammar::Op;
 use spirv_kit_ir::{Construct, ControlFlow, Entity, EntityMap, Id, Node, view, view_family};
 
-use crate::Walk;
 use crate::graph::{Fact, Region};
+use crate::{Reach, Walk};
 
 view_family! {
     /// A terminator that chooses among its targets.
@@ -31,7 +31,9 @@ impl Walk<'_> {
         let mut farthest = EntityMap::<Node, Farthest>::with_len(flow.blocks().len());
         // Backwards, so that each construct is complete when its header comes.
         for node in flow.reachable_nodes().rev() {
-            self.add_entry(node);
+            if !self.estimate_continue_target(node) {
+                self.add_entry(node);
+            }
             let target = self.add_exit(node);
             if let Some(construct) = self.construct_of(node) {
                 self.note_branch(construct, target, Fact::Left(flow.block(node)), &mut farthest);
@@ -120,6 +122,7 @@ impl Walk<'_> {
             _ => self.graph.depend(Fact::Terminated(self.function), Fact::Entered(block)),
         }
         self.add_terminations(node);
+        self.estimate_calls(block);
         target
     }
 
@@ -130,7 +133,9 @@ impl Walk<'_> {
         let calls = self.module.block_insts(block).filter_map(|inst| inst.view::<view::FunctionCall>());
         for callee in calls.filter_map(|call| self.module.function_named(call.function)) {
             let terminated = Fact::Terminated(callee);
-            self.graph.depend(Fact::Entered(block), terminated);
+            if self.reach != Reach::Estimate {
+                self.graph.depend(Fact::Entered(block), terminated);
+            }
             self.graph.depend(Fact::Terminated(self.function), terminated);
             if let Some(construct) = self.construct_of(node) {
                 self.graph.depend(Fact::TerminatedIn(self.flow.block(construct.header)), terminated);

@@ -23,6 +23,8 @@ pub(crate) enum Fact {
     Contents(Id),
     /// That invocations enter a block.
     Entered(Block),
+    /// That invocations come back from the call with this result. Only an estimate tells it from entering the block.
+    AfterCall(Id),
     /// That invocations take one edge out of a block.
     Left(Block),
     /// The conditions that choose the path through a region, and so the operand of a phi or the last iteration.

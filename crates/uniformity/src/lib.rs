@@ -20,12 +20,14 @@
 //! ```
 
 mod control;
+mod estimate;
 mod graph;
 mod sources;
 mod values;
 
 use spirv_kit_ir::{Block, ControlFlow, Function, Id, InstRef, Module};
 
+use estimate::Readers;
 use graph::{Dependences, Fact};
 pub use sources::Sources;
 
@@ -59,6 +61,8 @@ pub struct Uniformity {
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
     Module,
+    /// The whole module, with the guesses of [`Uniformity::estimate`].
+    Estimate,
     /// Nothing is known of the function's callers and callees, nor of what they store.
     Function,
 }
@@ -72,17 +76,32 @@ struct Walk<'w> {
     flow: &'w ControlFlow,
     /// Whether a cycle has no loop header, as in a kernel.
     has_unstructured_loop: bool,
+    /// Only an estimate has these.
+    readers: Option<Readers>,
     graph: &'w mut Dependences,
 }
 
 impl Uniformity {
     /// Analyses every function, and follows values through calls and private variables.
     pub fn of_module(module: &Module) -> Self {
-        let sources = Sources::of(module);
+        Self::of_all_functions(module, &Sources::of(module), Reach::Module)
+    }
+
+    /// What is likely in place of what is certain, for warnings that must not cry wolf. Its levels are no promises.
+    ///
+    /// Unlike [`of_module`](Self::of_module), it takes the module to be free of data races, so that invocations which
+    /// load from one address of shared memory get one value. And a store to a local variable counts as divergent only
+    /// for branches that end before the variable is read. Invocations meet again after a `continue`, and
+    /// callers outside the module count as uniform.
+    pub fn estimate(module: &Module, sources: &Sources) -> Self {
+        Self::of_all_functions(module, sources, Reach::Estimate)
+    }
+
+    fn of_all_functions(module: &Module, sources: &Sources, reach: Reach) -> Self {
         let mut dependences = Dependences::default();
         for function in module.functions() {
             let flow = ControlFlow::new(module, function);
-            Walk::add(module, &sources, Reach::Module, function, &flow, &mut dependences);
+            Walk::add(module, sources, reach, function, &flow, &mut dependences);
         }
         dependences.solve();
         Self { dependences }
@@ -115,6 +134,13 @@ impl Uniformity {
     pub fn block(&self, block: Block) -> Level {
         self.dependences.level(Fact::Entered(block))
     }
+
+    /// Which invocations come back from a call either all together or not at all. That is the level of its block, but
+    /// in an [estimate](Self::estimate) a callee that ends some invocations lowers only what follows the call.
+    pub fn after_call(&self, call: InstRef<'_>) -> Level {
+        let block = call.block().map_or(Level::Dispatch, |block| self.block(block));
+        block.min(self.dependences.level(Fact::AfterCall(call.id())))
+    }
 }
 
 impl Walk<'_> {
@@ -127,7 +153,8 @@ impl Walk<'_> {
         graph: &mut Dependences,
     ) {
         let has_unstructured_loop = control::has_unstructured_loop(flow);
-        let mut walk = Walk { module, sources, reach, function, flow, has_unstructured_loop, graph };
+        let readers = (reach == Reach::Estimate).then(|| Readers::of(module, flow));
+        let mut walk = Walk { module, sources, reach, function, flow, has_unstructured_loop, readers, graph };
         walk.add_signature();
         walk.add_control();
         walk.add_values();

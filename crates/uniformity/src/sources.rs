@@ -13,6 +13,8 @@ pub struct Sources {
     read_only: HashMap<Id, Level>,
     /// The functions that something other than a call refers to, entry points aside.
     called_unseen: HashSet<Id>,
+    /// What the caller says of variables and results.
+    assumed: HashMap<Id, Level>,
 }
 
 /// The decorations that matter here.
@@ -41,7 +43,18 @@ impl Sources {
             let ids = inst.id_operands().map(|(_, id)| id).chain(inst.possible_ids());
             called_unseen.extend(ids.filter(|&id| module.op_of(id) == Op::Function));
         }
-        Self { read_only, called_unseen }
+        Self { read_only, called_unseen, assumed: HashMap::new() }
+    }
+
+    /// Takes it as given that the contents of a variable, or the result of an operation, have this level. So a caller
+    /// who only asks about the fragments of one primitive may count a flat input as uniform. What is stored to a
+    /// variable can still lower its level.
+    pub fn assume(&mut self, id: Id, level: Level) {
+        self.assumed.insert(id, level);
+    }
+
+    pub(crate) fn assumed(&self, id: Id) -> Option<Level> {
+        self.assumed.get(&id).copied()
     }
 
     pub(crate) fn level_of_contents(&self, variable: Id) -> Level {

@@ -8,7 +8,7 @@ use crate::{Level, Reach, Walk};
 
 view_family! {
     /// An instruction whose result, if it is a pointer, points into the same memory as `base`.
-    struct Derived<'m> { base: Id }
+    pub(crate) struct Derived<'m> { base: Id }
     view::AnyAccessChain => { base },
     view::CopyObject => { operand: base },
 }
@@ -19,7 +19,8 @@ impl Walk<'_> {
         let module = self.module;
         let id = module.function_def(self.function).id();
         let entry = module.entry_block(self.function);
-        let has_unseen_callers = self.sources.is_used_unseen(id);
+        // An estimate gives the benefit of the doubt to callers that it cannot see, such as those of a library.
+        let has_unseen_callers = self.reach != Reach::Estimate && self.sources.is_used_unseen(id);
         if self.reach == Reach::Function || has_unseen_callers || entry.is_none() {
             for parameter in module.parameters(self.function) {
                 self.graph.limit(Fact::Value(parameter.id()), Level::Invocation);
@@ -27,7 +28,7 @@ impl Walk<'_> {
             }
         }
         match entry {
-            Some(entry) if self.reach == Reach::Module && has_unseen_callers => {
+            Some(entry) if self.reach != Reach::Function && has_unseen_callers => {
                 self.graph.limit(Fact::Entered(entry), Level::Invocation);
             }
             Some(_) => {}
@@ -95,7 +96,7 @@ impl Walk<'_> {
             }
             _ if inst.id() == Id::NONE => self.expose_operands(inst),
             _ => {
-                match self.level_of_operation(inst) {
+                match self.sources.assumed(inst.id()).or_else(|| self.level_of_operation(inst)) {
                     Some(level) => self.graph.limit(result, level),
                     None => self.depend_on_operands(node, inst),
                 }
@@ -153,11 +154,13 @@ impl Walk<'_> {
     /// The fact for what `pointer` points into.
     fn contents(&mut self, pointer: Id) -> Fact {
         let contents = Fact::Contents(pointer);
-        if self.module.def(pointer).is_some_and(|def| def.function().is_none()) {
+        if let Some(level) = self.sources.assumed(pointer) {
+            self.graph.limit(contents, level);
+        } else if self.module.def(pointer).is_some_and(|def| def.function().is_none()) {
             let is_private = self.module.storage_class(self.module.type_of(pointer)) == Some(StorageClass::Private);
             let is_followed = is_private
                 && self.module.op_of(pointer) == Op::Variable
-                && self.reach == Reach::Module
+                && self.reach != Reach::Function
                 && !self.sources.is_used_unseen(pointer);
             if !is_followed {
                 self.graph.limit(contents, self.sources.level_of_contents(pointer));
@@ -199,8 +202,12 @@ impl Walk<'_> {
     fn add_load(&mut self, node: Node, inst: InstRef<'_>) {
         let Some(view::Load { pointer, memory_access, .. }) = inst.view() else { return };
         let result = Fact::Value(inst.id());
-        let contents = self.contents(pointer);
-        self.graph.depend(result, contents);
+        if let Some(level) = self.level_without_races(pointer) {
+            self.graph.limit(result, level);
+        } else {
+            let contents = self.contents(pointer);
+            self.graph.depend(result, contents);
+        }
         self.depend_on_operand(result, node, pointer);
         if memory_access.contains(MemoryAccess::Volatile) {
             self.graph.limit(result, Level::Invocation);
@@ -215,19 +222,23 @@ impl Walk<'_> {
             let contents = self.contents(pointer);
             self.depend_on_operand(contents, node, pointer);
             self.depend_on_operand(contents, node, value);
-            self.graph.depend(contents, Fact::Entered(self.flow.block(node)));
+            if !self.estimate_store(contents, node, pointer) {
+                self.graph.depend(contents, Fact::Entered(self.flow.block(node)));
+            }
         }
     }
 
     fn add_call(&mut self, node: Node, inst: InstRef<'_>) {
         let Some(call) = inst.view::<view::FunctionCall<'_>>() else { return };
         let result = Fact::Value(inst.id());
-        let Some(callee) = self.module.function_named(call.function).filter(|_| self.reach == Reach::Module) else {
+        let Some(callee) = self.module.function_named(call.function).filter(|_| self.reach != Reach::Function) else {
             self.graph.limit(result, Level::Invocation);
             return self.expose_operands(inst);
         };
         self.graph.depend(result, Fact::Returned(callee));
-        if let Some(entry) = self.module.entry_block(callee) {
+        if self.reach == Reach::Module
+            && let Some(entry) = self.module.entry_block(callee)
+        {
             self.graph.depend(Fact::Entered(entry), Fact::Entered(self.flow.block(node)));
         }
         for (parameter, &argument) in self.module.parameters(callee).zip(call.arguments) {

@@ -10,10 +10,7 @@ use spirv_kit_bench::paths;
 
 /// What we lack on purpose, and why.
 const DELIBERATE: &[(&str, &str)] = &[
-    ("command spirv-cfg", "not written yet"),
     ("command spirv-lesspipe.sh", "not written yet"),
-    ("command spirv-lint", "not written yet"),
-    ("command spirv-objdump", "not written yet"),
     ("name spvtools::Optimizer::PassToken::impl_", "it points to a class that only SPIRV-Tools' own source defines"),
 ];
 

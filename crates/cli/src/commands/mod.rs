@@ -1,12 +1,15 @@
 //! The commands, a file each, and how they fail.
 
 mod assemble;
+mod cfg;
 mod diff;
 mod disassemble;
 mod fuzz;
 mod headers;
 mod interest;
 mod link;
+mod lint;
+mod objdump;
 mod optimize;
 mod reduce;
 mod spvc;
@@ -17,11 +20,14 @@ use std::ffi::OsString;
 use spirv_kit::Diagnostic;
 
 pub(crate) use assemble::Assemble;
+pub(crate) use cfg::Cfg;
 pub(crate) use diff::Diff;
 pub(crate) use disassemble::Disassemble;
 pub(crate) use fuzz::Fuzz;
 pub(crate) use headers::Headers;
 pub(crate) use link::Link;
+pub(crate) use lint::Lint;
+pub(crate) use objdump::Objdump;
 pub(crate) use optimize::Optimize;
 pub(crate) use reduce::Reduce;
 pub(crate) use spvc::Spvc;

@@ -50,6 +50,11 @@ pub trait Host: Sync {
         Some(FileId::Path(self.resolve(path)))
     }
 
+    /// Whether anything has this name, even a link to nothing.
+    fn exists(&self, path: &Path) -> bool {
+        self.read(path).is_ok()
+    }
+
     /// Whether a path is a link whose target does not exist.
     fn is_dangling_link(&self, _path: &Path) -> bool {
         false

@@ -62,6 +62,10 @@ impl Host for SystemHost {
         paths::file_id(path)
     }
 
+    fn exists(&self, path: &Path) -> bool {
+        fs::symlink_metadata(path).is_ok()
+    }
+
     fn is_dangling_link(&self, path: &Path) -> bool {
         path.is_symlink() && !path.exists()
     }

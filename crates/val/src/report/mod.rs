@@ -4,8 +4,6 @@
 //! one that uses a poisoned id, or whose message names one, is taken for an echo of the same mistake and dropped. The
 //! rules that relate several instructions poison nothing, and each speaks of an instruction once.
 
-mod source;
-
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -15,11 +13,10 @@ use hashbrown::HashSet;
 use spirv_kit_diagnostic::{Diagnostic, Place};
 use spirv_kit_grammar::Op;
 use spirv_kit_ir::{Entity, Id, Inst, InstRef};
-use spirv_kit_text::{Names, show_instruction};
+use spirv_kit_text::{Names, ShaderLines, show_instruction};
 
 use crate::Rule;
 use crate::context::Context;
-use source::ShaderLines;
 
 /// The most definitions that are shown beside one error.
 const RELATED_LIMIT: usize = 2;

@@ -1,10 +1,11 @@
 //! Checks on generated modules that time grows no faster than the input.
 
+use std::hint::black_box;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use spirv_kit::opt::Pipeline;
-use spirv_kit::{Module, TargetEnv, binary, text, val};
+use spirv_kit::{Module, TargetEnv, binary, diff, inspect, lint, text, val};
 use spirv_kit_bench::generate::{SHAPES, Shape};
 
 use crate::jobs::{JOBS, Sample};
@@ -20,7 +21,7 @@ const PASSES: u32 = 25;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The tool to measure: read, dis, as, val, opt or a target such as glsl
+    /// The tool to measure: read, dis, as, val, opt, diff, lint, cfg, svg or a target such as glsl
     #[arg(default_value = "val")]
     tool: String,
     /// Only this shape: ifs, loops, steps, types or functions; for val also globals, unlisted, entries or errors;
@@ -31,10 +32,32 @@ pub(crate) struct Arguments {
     save: Option<PathBuf>,
 }
 
+/// A job on a module that has been read, which says whether it succeeded.
+type ModuleJob = fn(&Module) -> bool;
+
+/// The tools that are timed beside no peer here.
+const LOOKING: &[(&str, ModuleJob)] = &[
+    ("diff", diff_with_gaps),
+    ("lint", |module| black_box(lint::lint(module, &Default::default())).is_empty()),
+    ("cfg", |module| !black_box(inspect::dot(module)).is_empty()),
+    ("svg", |module| black_box(inspect::svg(module)).is_ok()),
+];
+
+/// Compares a module with itself less every 37th instruction. Such regular code has next to no line that stands out.
+fn diff_with_gaps(module: &Module) -> bool {
+    let kept = module.insts().enumerate().filter(|(index, inst)| index % 37 != 36 || inst.op().is_type());
+    let mut words = module.header().words().to_vec();
+    words.extend(kept.flat_map(|(_, inst)| inst.words()));
+    binary::read(&words).is_ok_and(|edited| diff::diff(module, &edited, &Default::default()).changed_lines() > 0)
+}
+
 /// Our milliseconds for the small and the large module of a shape.
 fn measure(tool: &str, shape: &Shape, passes: u32) -> Result<(f64, f64)> {
     let job: Box<dyn Fn(&Sample) -> bool> = match TRANSLATIONS.iter().find(|row| row.tool == tool) {
         Some(row) => Box::new(|sample| row.ours(&sample.words)),
+        None if let Some((_, job)) = LOOKING.iter().find(|(name, _)| *name == tool) => {
+            Box::new(|sample| binary::read(&sample.words).is_ok_and(|module| job(&module)))
+        }
         None => Box::new(JOBS.iter().find(|job| job.name == tool).context("no tool has that name")?.ours),
     };
     let sample = |count| -> Result<Sample> {

@@ -23,6 +23,10 @@ const LINES: &[(&str, &str)] = &[
     ("spirv-opt", "-O BINARY -o /dev/null"),
     ("spirv-link", "BINARY -o /dev/null"),
     ("spvc", "BINARY"),
+    ("spirv-diff", "BINARY BINARY"),
+    ("spirv-cfg", "BINARY"),
+    ("spirv-lint", "BINARY"),
+    ("spirv-objdump", "--entrypoint BINARY"),
     ("spirv-fuzz", "--seed 1 BINARY -o /dev/null"),
     ("spirv-reduce", "--step-limit 0 --temp-file-prefix PREFIX BINARY -o /dev/null -- EMPTY"),
 ];

@@ -1,18 +1,21 @@
-//! Finds the line of shader source that an instruction was compiled from, by the module's debug information.
+//! The shader source in a module's debug information, and the line of it that an instruction was compiled from.
 
 use std::iter::successors;
 
 use hashbrown::HashMap;
 use spirv_kit_diagnostic::Place;
 use spirv_kit_grammar::{ExtInstSet, Op, ShaderDebugOp};
-use spirv_kit_ir::view::shader_debug;
+use spirv_kit_ir::view::{opencl_debug, shader_debug};
 use spirv_kit_ir::{Entity, Id, Inst, InstRef, Module, view};
 
 /// The lines of a source text, by number.
 type Lines = HashMap<u32, String>;
 
-/// Walks forward through a packed module, so that any number of errors cost one pass over it and over each text.
-pub(super) struct ShaderLines<'m> {
+/// Finds the lines of shader source that instructions were compiled from.
+///
+/// It walks forward through a packed module, so that any number of questions cost one pass over it and over each text.
+#[derive(Clone, Debug)]
+pub struct ShaderLines<'m> {
     module: &'m Module,
     /// The index of the first instruction that has not been passed.
     next: usize,
@@ -22,30 +25,36 @@ pub(super) struct ShaderLines<'m> {
     core_sources: HashMap<Id, view::Source<'m>>,
     /// By the file's `OpString`, or by its `DebugSource`.
     texts: HashMap<Id, Lines>,
+    /// How many more bytes of text to read. A small module can name one long string any number of times.
+    room: usize,
 }
 
 impl<'m> ShaderLines<'m> {
-    pub(super) fn new(module: &'m Module) -> Self {
-        Self { module, next: 0, marker: None, core_sources: HashMap::new(), texts: HashMap::new() }
+    /// Starts before the first instruction.
+    pub fn new(module: &'m Module) -> Self {
+        let room = 2 * size_of_val(&*module.body());
+        Self { module, next: 0, marker: None, core_sources: HashMap::new(), texts: HashMap::new(), room }
     }
 
-    /// The place that the marker in force at `inst` names. Instructions are asked about in order.
-    pub(super) fn place_of(&mut self, inst: Inst) -> Option<Place> {
+    /// The place that the `OpLine` or `DebugLine` in force at `inst` names. Ask about instructions in their order.
+    pub fn place_of(&mut self, inst: Inst) -> Option<Place> {
         self.advance_to(inst);
         let module = self.module;
         let marker = self.marker?;
-        let (file, line, column, text) = if let Some(view::Line { file, line, column, .. }) = marker.view() {
-            let embedded = || self.core_sources.get(&file).map(|&source| core_source(source)).unwrap_or_default();
-            let text = self.texts.entry(file).or_insert_with(|| numbered_lines(&embedded()));
-            (file, line, column, text)
+        let (file, line, column, key, source) = if let Some(view::Line { file, line, column, .. }) = marker.view() {
+            (file, line, column, file, self.core_sources.get(&file).map(|source| source.inst))
         } else {
             let shader_debug::DebugLine { source, line_start, column_start, .. } = marker.fields();
-            let source: shader_debug::DebugSource = module.def_as(source)?;
-            let text = self.texts.entry(source.inst.id()).or_insert_with(|| numbered_lines(&debug_source(source)));
-            (source.file, module.u32_value(line_start)?, module.u32_value(column_start).unwrap_or(0), text)
+            let shader_debug::DebugSource { inst, file, .. } = module.def_as(source)?;
+            (file, module.u32_value(line_start)?, module.u32_value(column_start).unwrap_or(0), source, Some(inst))
         };
+        let lines = self.texts.entry(key).or_insert_with(|| {
+            let mut pieces = source.map(embedded_text).unwrap_or_default();
+            pieces.retain(|piece| self.room.checked_sub(piece.len()).map(|rest| self.room = rest).is_some());
+            numbered_lines(&pieces.concat())
+        });
         let name = String::from_utf8_lossy(string(module, file)?);
-        Some(Place::shader(name, line, column, text.get(&line).cloned()))
+        Some(Place::shader(name, line, column, lines.get(&line).cloned()))
     }
 
     fn advance_to(&mut self, end: Inst) {
@@ -82,17 +91,19 @@ fn continuations<'m, V: view::View<'m>>(first: InstRef<'m>) -> impl Iterator<Ite
     successors(first.next(), |inst| inst.next()).map_while(InstRef::view)
 }
 
-/// The text that an `OpSource` embeds.
-fn core_source(source: view::Source) -> Vec<u8> {
-    let more = continuations::<view::SourceContinued>(source.inst).map(|next| next.continued_source);
-    source.source.into_iter().chain(more).flatten().copied().collect()
-}
-
-/// The text that a `DebugSource` embeds.
-fn debug_source(source: shader_debug::DebugSource) -> Vec<u8> {
-    let more = continuations::<shader_debug::DebugSourceContinued>(source.inst).map(|next| next.text);
-    let pieces = source.text.into_iter().chain(more);
-    pieces.filter_map(|id| string(source.inst.module(), id)).flatten().copied().collect()
+/// The pieces of the text that an `OpSource` or a `DebugSource` embeds, with those of the instructions that continue
+/// it. Any other instruction has none.
+pub fn embedded_text(inst: InstRef<'_>) -> Vec<&[u8]> {
+    let string = |id| string(inst.module(), id);
+    if let Some(view::Source { source, .. }) = inst.view() {
+        let more = continuations::<view::SourceContinued>(inst).map(|next| next.continued_source);
+        source.into_iter().chain(more).collect()
+    } else if let Some(shader_debug::DebugSource { text, .. }) = inst.view() {
+        let more = continuations::<shader_debug::DebugSourceContinued>(inst).map(|next| next.text);
+        text.into_iter().chain(more).filter_map(string).collect()
+    } else {
+        inst.view::<opencl_debug::DebugSource>().and_then(|source| string(source.text?)).into_iter().collect()
+    }
 }
 
 /// The last line with each number. Compilers put a preamble and `#line 1` before the text that they embed.

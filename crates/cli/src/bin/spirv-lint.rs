@@ -1,0 +1,5 @@
+//! The command `spirv-lint`.
+
+fn main() -> std::process::ExitCode {
+    spirv_kit_cli::Tool::Lint.main()
+}

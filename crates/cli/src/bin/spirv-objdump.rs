@@ -1,0 +1,5 @@
+//! The command `spirv-objdump`.
+
+fn main() -> std::process::ExitCode {
+    spirv_kit_cli::Tool::Objdump.main()
+}
