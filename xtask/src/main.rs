@@ -2,6 +2,7 @@
 
 mod bench;
 mod capi;
+mod cmake;
 mod codegen;
 mod conformance;
 mod coverage;
@@ -14,7 +15,6 @@ mod fuzz;
 mod gaps;
 mod guided;
 mod headers;
-mod install;
 mod lavapipe;
 mod lint;
 #[cfg(test)]
@@ -87,13 +87,15 @@ enum Task {
     /// Check that our linter finds in the corpus all that the reference's finds, and count what else it finds.
     Lint(lint::Arguments),
     /// Install the commands, the C library and its headers.
-    Install(install::Arguments),
+    Install(spirv_kit_install::Arguments),
     /// Install and package the last commit as a user would, and use the results outside the checkout.
     Package,
     /// Compile the Rust in the README and docs/.
     Snippets,
     /// Run the C and C++ test programs under AddressSanitizer, and against the reference.
     Capi,
+    /// Build a small client with CMake, through add_subdirectory and through the installed packages.
+    Cmake,
     /// List the commands, flags and declarations that SPIRV-Tools has and we lack.
     Gaps,
     /// Compare the generated headers with SPIRV-Headers' own.
@@ -138,10 +140,11 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::ReduceTest(test) => test.run(),
         Task::Diff(arguments) => diff::run(&arguments),
         Task::Lint(arguments) => lint::run(&arguments),
-        Task::Install(arguments) => install::run(&arguments),
+        Task::Install(arguments) => spirv_kit_install::install(&arguments),
         Task::Package => package::run(),
         Task::Snippets => snippets::run(),
         Task::Capi => capi::run(),
+        Task::Cmake => cmake::run(),
         Task::Gaps => gaps::run(),
         Task::Headers => headers::run(),
         Task::Damage(arguments) => damage::run(&arguments),

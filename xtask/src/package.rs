@@ -13,7 +13,8 @@ use crate::capi::output;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The packages that are never published.
-pub(crate) const DEVELOPMENT: [&str; 4] = ["spirv-kit-bench", "spirv-kit-examples", "spirv-kit-fuzz-targets", "xtask"];
+pub(crate) const DEVELOPMENT: [&str; 5] =
+    ["spirv-kit-bench", "spirv-kit-examples", "spirv-kit-fuzz-targets", "spirv-kit-install", "xtask"];
 const SHADER: &str = "test-data/examples/lighting.spvasm";
 
 /// A job for each command, in order, and what it must print.

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use spirv_kit_bench::{corpus, paths};
 
-use crate::{install, skipped};
+use crate::skipped;
 
 /// What a program is built against.
 #[derive(Clone, Copy)]
@@ -90,9 +90,26 @@ fn ensure_same(what: &str, ours: &str, theirs: &str) -> Result<()> {
     Ok(())
 }
 
+/// With this task among the packages, their dependencies have the features that they are already built with.
+pub(crate) const REUSING_FLAGS: [&str; 2] = ["--package", "xtask"];
+
+/// Installs a quick build below `target`, and gives its prefix.
+pub(crate) fn install() -> Result<PathBuf> {
+    let prefix = paths::root().join("target/install");
+    spirv_kit_install::install(&spirv_kit_install::Arguments {
+        prefix: prefix.clone(),
+        profile: "quick".to_owned(),
+        target: None,
+        target_dir: None,
+        skip: Vec::new(),
+        cargo_flags: REUSING_FLAGS.map(OsString::from).into(),
+    })?;
+    Ok(prefix)
+}
+
 pub(crate) fn run() -> Result<()> {
-    let (prefix, judges) = (paths::root().join("target/install"), paths::judges()?);
-    install::run(&install::Arguments { prefix: prefix.clone(), profile: "quick".to_owned() })?;
+    let prefix = install()?;
+    let judges = paths::judges()?;
     layout::compare()?;
     let ours = Library { headers: &prefix, prefix: &prefix, names: &["-lspirv_kit_c"] };
     let reference = Library {

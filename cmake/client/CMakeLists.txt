@@ -1,0 +1,41 @@
+# A project that was written for SPIRV-Tools and SPIRV-Cross. `cargo xtask cmake` builds it.
+cmake_minimum_required(VERSION 3.24)
+project(client LANGUAGES C CXX)
+enable_testing()
+
+set(spirv_kit "${PROJECT_SOURCE_DIR}/../..")
+if(WAY STREQUAL "add_subdirectory")
+  add_subdirectory("${spirv_kit}" SPIRV-Tools)
+  add_subdirectory("${spirv_kit}" SPIRV-Cross)
+  if(NOT EXISTS "${spirv-tools_SOURCE_DIR}/include/spirv-tools/libspirv.h")
+    message(FATAL_ERROR "spirv-tools_SOURCE_DIR does not have the headers")
+  endif()
+  target_compile_options(SPIRV-Tools-opt PRIVATE -w)
+elseif(WAY STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(spirv-tools SOURCE_DIR "${spirv_kit}")
+  FetchContent_MakeAvailable(spirv-tools)
+else()
+  find_package(SPIRV-Tools-opt REQUIRED)
+  find_package(SPIRV-Tools-tools REQUIRED)
+  find_package(spirv_cross_glsl REQUIRED)
+  find_package(spirv_cross_c_shared REQUIRED)
+endif()
+
+add_executable(static_client client.cpp)
+target_compile_features(static_client PRIVATE cxx_std_17)
+target_include_directories(static_client PRIVATE ${SPIRV-Tools-opt_INCLUDE_DIRS})
+target_link_libraries(static_client PRIVATE ${SPIRV-Tools-opt_LIBRARIES} spirv-cross-glsl)
+add_test(NAME static COMMAND static_client)
+
+add_executable(shared_client client.c)
+target_link_libraries(shared_client PRIVATE SPIRV-Tools-shared spirv-cross-c-shared)
+add_test(NAME shared COMMAND shared_client)
+
+add_custom_target(validated ALL COMMAND spirv-val "${spirv_kit}/test-data/examples/lighting.spvasm")
+
+# Exporting a library of its own must work too.
+add_library(exported STATIC client.c)
+target_link_libraries(exported PUBLIC SPIRV-Tools spirv-cross-c)
+install(TARGETS exported EXPORT client)
+install(EXPORT client DESTINATION lib/cmake/client)
