@@ -47,6 +47,7 @@ template<typename T> T saturated(__int128 x) {
     REVERSAL(T) \
     OF_2(T, mulhi, (unsigned __int128)x * (unsigned __int128)y >> 8 * sizeof(T)) \
     OF_2(T, addsat, saturated<T>(__int128(x) + y)) OF_2(T, subsat, saturated<T>(__int128(x) - y)) \
+    OF_2(T, hadd, (__int128(x) + y) >> 1) OF_2(T, rhadd, (__int128(x) + y + 1) >> 1) \
     inline T extract_bits(T x, uint at, uint bits) { \
         return bits ? T(T(ulong(x) << (8 * sizeof(T) - at - bits)) >> (8 * sizeof(T) - bits)) : T(0); \
     } \
@@ -56,6 +57,10 @@ template<typename T> T saturated(__int128 x) {
     } \
     WIDTHS(BIT_FIELDS, T) SELECTS(T)
 INTEGER(char) INTEGER(uchar) INTEGER(short) INTEGER(ushort) INTEGER(int) INTEGER(uint) INTEGER(long) INTEGER(ulong)
+#define DISTANCES(n, T, U) inline U##n absdiff(T##n x, T##n y) LANEWISE(U##n, n, absdiff(x[i], y[i]))
+#define DISTANCE(T, U) inline U absdiff(T x, T y) { return U(x < y ? ulong(y) - x : ulong(x) - y); } WIDTHS(DISTANCES, T, U)
+#define BOTH_DISTANCES(T) DISTANCE(T, u##T) DISTANCE(u##T, u##T)
+BOTH_DISTANCES(char) BOTH_DISTANCES(short) BOTH_DISTANCES(int) BOTH_DISTANCES(long)
 
 #define OF_C_1(T, name) OF_1(T, name, __builtin_##name##f(x))
 #define OF_C_2(T, name) OF_2(T, name, __builtin_##name##f(x, y))

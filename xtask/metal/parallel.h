@@ -98,4 +98,21 @@ template<typename T, int N> constexpr bool has_bits<vec<T, N>> = has_bits<T>;
 GROUP(simd, ulong, FROM(200, 220), FROM(210, 220))
 GROUP(quad, ushort, FROM(210, 200), FROM(210, 230))
 
+#if SINCE(230, 230)
+template<typename T, int Columns, int Rows> struct simdgroup_matrix { T mock_elements[2]; };
+typedef simdgroup_matrix<half, 8, 8> simdgroup_half8x8;
+typedef simdgroup_matrix<float, 8, 8> simdgroup_float8x8;
+template<typename T, int C, int R> simdgroup_matrix<T, C, R> make_filled_simdgroup_matrix(T) { host_gives_up(); }
+#define TRANSFERS(space, T) \
+    inline void simdgroup_load(thread simdgroup_##T##8x8&, const space T*, ulong = 8, ulong2 = 0, bool = false) { host_gives_up(); } \
+    inline void simdgroup_store(simdgroup_##T##8x8, space T*, ulong = 8, ulong2 = 0, bool = false) { host_gives_up(); }
+#define SIMD_MATRICES(T, M) \
+    TRANSFERS(device, T) \
+    inline void simdgroup_multiply_accumulate(thread M&, thread M&, thread M&, thread M&) { host_gives_up(); }
+SIMD_MATRICES(half, simdgroup_half8x8) SIMD_MATRICES(float, simdgroup_float8x8)
+#ifdef __OPENCL_CPP_VERSION__
+TRANSFERS(threadgroup, half) TRANSFERS(threadgroup, float)
+#endif
+#endif
+
 } // namespace metal

@@ -19,6 +19,11 @@ template<typename T, typename> struct interpolant {
 };
 #endif
 
+#if SINCE(320, 320)
+struct os_log { template<typename Format, typename... Values> void log(Format, Values...) const {} };
+extern const device os_log os_log_default;
+#endif
+
 struct MTLQuadTessellationFactorsHalf { half edgeTessellationFactor[4], insideTessellationFactor[2]; };
 struct MTLTriangleTessellationFactorsHalf { half edgeTessellationFactor[3], insideTessellationFactor; };
 template<typename T> struct patch_control_point {

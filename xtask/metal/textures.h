@@ -1,10 +1,32 @@
-// Textures and samplers. They are declared and no more, but for a 2D texture that stands for a texel buffer.
+// Textures and samplers. They are declared and no more, but for a texel buffer and a 2D texture that stands for one.
+
+#ifndef __OPENCL_CPP_VERSION__
+extern "C" uint host_texture_width;
+#endif
 
 namespace metal {
 
 enum class access { sample, read, write, read_write };
 enum class component { x, y, z, w };
-struct sampler { int handle; };
+enum class coord { normalized, pixel };
+enum class min_filter { nearest, linear };
+enum class mag_filter { nearest, linear };
+enum class mip_filter { none, nearest, linear };
+enum class compare_func { never, less, less_equal, greater, greater_equal, equal, not_equal, always };
+#if SINCE(120, 230)
+#define ADDRESS(name) enum class name { clamp_to_zero, clamp_to_edge, repeat, mirrored_repeat, clamp_to_border };
+enum class border_color { transparent_black, opaque_black, opaque_white };
+#else
+#define ADDRESS(name) enum class name { clamp_to_zero, clamp_to_edge, repeat, mirrored_repeat };
+#endif
+ADDRESS(s_address) ADDRESS(t_address) ADDRESS(r_address)
+struct max_anisotropy { constexpr explicit max_anisotropy(int) {} };
+struct lod_clamp { constexpr lod_clamp(float, float) {} };
+template<typename T> constexpr bool is_sampler_state = __is_enum(T) || __is_same(T, max_anisotropy) || __is_same(T, lod_clamp);
+struct sampler {
+    long handle;
+    template<typename... State, WHERE((is_sampler_state<State> && ...))> constexpr explicit sampler(State...) : handle(0) {}
+};
 struct bias { explicit bias(float); };
 struct level { float lod; constexpr explicit level(float lod) : lod(lod) {} };
 struct min_lod_clamp { FROM(220, 220) explicit min_lod_clamp(float); };
@@ -62,14 +84,21 @@ enum memory_coherence { memory_coherence_threadgroup, memory_coherence_device };
 #define CUBE_TEXELS(...) TEXELS(__VA_ARGS__) TEXEL_ATOMICS(FROM(400, 400), __VA_ARGS__)
 #ifdef __OPENCL_CPP_VERSION__
 #define PLANE_TEXELS PLANE ATOMIC_TEXELS(uint2)
+#define BUFFER_TEXELS \
+    uint get_width() const; READ T4 read(uint) const; WRITTEN void write(T4, uint) const; FENCE TEXEL_ATOMICS(FROM(310, 310), uint)
 #else
 // The handle is the address of one of the host's buffers, in which each texel is one 32-bit component.
 #define PLANE_TEXELS \
-    uint get_width() const { return 4096; } \
-    uint get_height() const { return 4; } \
-    T& texel(uint2 at) const { return ((T*)handle)[at.y * 4096 + at.x]; } \
+    uint get_width() const { return host_texture_width; } \
+    uint get_height() const { return 16384 / host_texture_width; } \
+    T& texel(uint2 at) const { return at.x < get_width() ? ((T*)handle)[at.y * get_width() + at.x] : (__builtin_trap(), *(T*)handle); } \
     READ T4 read(uint2 at) const { return T4(texel(at), 0, 0, 1); } \
     WRITTEN void write(T4 value, uint2 at) const { texel(at) = value.x; } \
+    FENCE
+#define BUFFER_TEXELS \
+    uint get_width() const { return 16384; } \
+    READ T4 read(uint at) const { return T4(((T*)handle)[at], 0, 0, 1); } \
+    WRITTEN void write(T4 value, uint at) const { ((T*)handle)[at] = value.x; } \
     FENCE
 #endif
 #define COLOURS(place, gradient, offset) \
@@ -100,6 +129,9 @@ TEXTURE(texture3d, sample, PLANE uint get_depth(uint lod = 0) const; ATOMIC_TEXE
         SAMPLES(T4, sample, (float3), gradient3d, (, int3 = int3(0)),) AT_LEVEL(T4, (float3), (, int3 = int3(0))))
 TEXTURE(texturecube, sample, PLANE CUBE_TEXELS(uint2, uint) LODS(float3) COLOURS((float3), gradientcube, ()))
 TEXTURE(texturecube_array, sample, PLANE LAYERS CUBE_TEXELS(uint2, uint, uint) LODS(float3) COLOURS((float3, uint), gradientcube, ()))
+#if SINCE(210, 210)
+TEXTURE(texture_buffer, read, static_assert(A != access::sample, "a texture buffer is not sampled"); BUFFER_TEXELS)
+#endif
 TEXTURE(texture2d_ms, read, MULTISAMPLED READ T4 read(uint2, uint) const;)
 #if SINCE(200, 230)
 TEXTURE(texture2d_ms_array, read, MULTISAMPLED LAYERS READ T4 read(uint2, uint, uint) const;)

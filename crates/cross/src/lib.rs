@@ -51,8 +51,8 @@ pub use glsl::*;
 pub use hlsl::*;
 #[cfg(feature = "msl")]
 pub use msl::*;
-pub use options::CommonOptions;
 pub use options::table::{COption, Flag, FlagOperands, OptionTable, Setting};
+pub use options::{CommonOptions, MaskedLocation};
 pub use slots::SlotClaims;
 pub use transform::TreeDump;
 pub use transform::names::FinalName;

@@ -21,17 +21,20 @@ const GROUPED: &[Stage] = &[Stage::Fragment, Stage::Kernel];
 
 /// Attributes, the stages that may have them, and their first versions on macOS and on iOS (5.1 to 5.4, and 5.8).
 const ATTRIBUTES: &[(&str, &[Stage], u32, u32)] = &[
-    ("buffer texture sampler stage_in attribute user function_constant clang::optnone", ANY, 120, 120),
-    ("position point_size clip_distance", ANY, 120, 120),
+    ("buffer texture sampler stage_in attribute user clang::optnone", ANY, 110, 110),
+    ("position point_size clip_distance", ANY, 110, 110),
+    ("function_constant", ANY, 120, 120),
     ("id", ANY, 200, 200),
     ("invariant", ANY, 210, 210),
-    ("render_target_array_index", ANY, 120, 210),
+    ("render_target_array_index", ANY, 110, 210),
     ("viewport_array_index", ANY, 200, 210),
     ("primitive_id", GROUPED, 220, 230),
-    ("vertex_id instance_id base_vertex base_instance patch patch_id position_in_patch", VERTEX, 120, 120),
-    ("color index depth sample_mask sample_id front_facing point_coord early_fragment_tests", FRAGMENT, 120, 120),
-    ("flat center_perspective center_no_perspective centroid_perspective", FRAGMENT, 120, 120),
-    ("centroid_no_perspective sample_perspective sample_no_perspective", FRAGMENT, 120, 120),
+    ("vertex_id instance_id base_vertex base_instance", VERTEX, 110, 110),
+    ("patch patch_id position_in_patch", VERTEX, 120, 120),
+    ("color depth sample_mask sample_id front_facing point_coord early_fragment_tests", FRAGMENT, 110, 110),
+    ("index", FRAGMENT, 120, 120),
+    ("flat center_perspective center_no_perspective centroid_perspective", FRAGMENT, 110, 110),
+    ("centroid_no_perspective sample_perspective sample_no_perspective", FRAGMENT, 110, 110),
     ("raster_order_group", FRAGMENT, 200, 200),
     ("stencil", FRAGMENT, 210, 210),
     ("barycentric_coord", FRAGMENT, 220, 230),
@@ -40,9 +43,11 @@ const ATTRIBUTES: &[(&str, &[Stage], u32, u32)] = &[
     ("thread_index_in_simdgroup threads_per_simdgroup", KERNEL, 200, 220),
     ("simdgroup_index_in_threadgroup simdgroups_per_threadgroup", KERNEL, 200, 220),
     ("thread_index_in_quadgroup quadgroup_index_in_threadgroup quadgroups_per_threadgroup", KERNEL, 210, 200),
-    ("threadgroup thread_position_in_grid thread_position_in_threadgroup", KERNEL, 120, 120),
-    ("thread_index_in_threadgroup threadgroup_position_in_grid threadgroups_per_grid", KERNEL, 120, 120),
-    ("threads_per_threadgroup thread_execution_width grid_origin grid_size", KERNEL, 120, 120),
+    ("threadgroup thread_position_in_grid thread_position_in_threadgroup", KERNEL, 110, 110),
+    ("thread_index_in_threadgroup threadgroup_position_in_grid threadgroups_per_grid", KERNEL, 110, 110),
+    ("threads_per_threadgroup thread_execution_width", KERNEL, 110, 110),
+    ("grid_origin grid_size", KERNEL, 120, 120),
+    ("max_total_threads_per_threadgroup", KERNEL, 210, 210),
     ("object mesh payload primitive_culled", KERNEL, 300, 300),
 ];
 
@@ -105,6 +110,9 @@ pub(super) fn first_broken(text: &str, standard: Standard) -> Option<String> {
     let has = |start: &str| attributes(text).any(|own| own.starts_with(start));
     let rule = match stage {
         Stage::Vertex if !signature.contains("vertex void ") && !has("position") => "the outputs lack a position",
+        Stage::Fragment if signature.contains("[[color(") && !standard.has(230, 110) => {
+            "this version cannot fetch from the framebuffer"
+        }
         Stage::Fragment if has("early_fragment_tests") && (has("depth(") || has("stencil")) => {
             "with early tests there is no output of depth or stencil"
         }

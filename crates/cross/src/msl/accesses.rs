@@ -38,7 +38,8 @@ pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Resul
         let ty = program[var].ty;
         let class = program[var].class();
         let is_block = program.as_struct(program.innermost(ty)).is_some_and(|block| program[block].is_block());
-        let is_shared = class == Some(StorageClass::Workgroup);
+        // An output that is shared keeps its location, and has no explicit layout.
+        let is_shared = class == Some(StorageClass::Workgroup) && !program[var].decorations.has(Decoration::Location);
         let is_received = metal.homes.contains_key(&var) && program[var].id.present().is_some();
         if !is_block || !(is_shared && program[var].decorations.built_in().is_none() || is_received) {
             continue;

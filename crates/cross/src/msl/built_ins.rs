@@ -5,16 +5,16 @@ use spirv_kit_grammar::{
 };
 
 use super::features::{self, ALWAYS};
-use super::metal::Metal;
+use super::metal::{Metal, Subgroups};
 use super::records::{Field, Role};
-use super::{MslContents, MslPatchDomain, helpers, stages};
+use super::{MslContents, MslPatchDomain, derived, helpers, stages};
 use crate::error::Result;
 use crate::gate::Feature;
 use crate::transform::interface;
 use crate::tree::{BinaryOp, Expr, Length, Number, Program, Storage, Type, Var};
 
 const UINT: Number = Number::UINT;
-const UINT3: Number = UINT.with_components(3);
+pub(super) const UINT3: Number = UINT.with_components(3);
 const FLOAT: Number = Number::FLOAT;
 pub(super) const BALLOT: Number = UINT.with_components(4);
 
@@ -22,11 +22,15 @@ pub(super) const BALLOT: Number = UINT.with_components(4);
 fn parameter(program: &Program<'_>, metal: &Metal<'_>, built_in: BuiltIn) -> Option<(&'static str, Number, Feature)> {
     let stage = program.entry.stage;
     let has_groups = program.entry.has_workgroups();
-    let is_kernel = has_groups || matches!(stage, Stage::TessellationControl | Stage::Geometry);
+    let is_kernel =
+        has_groups || matches!(stage, Stage::TessellationControl | Stage::Geometry) || metal.is_vertex_kernel();
     let has_lanes = is_kernel || stage == Stage::Fragment;
     let lanes = if is_kernel { features::SIMD_GROUPS } else { features::FRAGMENT_SIMD_GROUPS };
+    let has_quads = metal.subgroups() == Subgroups::Quads;
+    let quads = if is_kernel { features::QUAD_SHUFFLES } else { lanes };
     let has_late_coverage = program.entry.mode(ExecutionMode::PostDepthCoverage).is_some();
     Some(match (stage, built_in) {
+        _ if derived::covers(program, metal, built_in) => return None,
         (Stage::Vertex, BuiltIn::VertexIndex | BuiltIn::VertexId) => ("vertex_id", UINT, ALWAYS),
         (Stage::Vertex, BuiltIn::InstanceIndex) => ("instance_id", UINT, ALWAYS),
         (Stage::Vertex, BuiltIn::BaseVertex) => ("base_vertex", UINT, ALWAYS),
@@ -60,6 +64,9 @@ fn parameter(program: &Program<'_>, metal: &Metal<'_>, built_in: BuiltIn) -> Opt
         (_, BuiltIn::WorkgroupId) if has_groups => ("threadgroup_position_in_grid", UINT3, ALWAYS),
         (_, BuiltIn::WorkgroupSize) if has_groups => ("threads_per_threadgroup", UINT3, ALWAYS),
         (_, BuiltIn::NumWorkgroups) if has_groups => ("threadgroups_per_grid", UINT3, ALWAYS),
+        (_, BuiltIn::NumSubgroups) if has_groups && has_quads => ("quadgroups_per_threadgroup", UINT, quads),
+        (_, BuiltIn::SubgroupId) if has_groups && has_quads => ("quadgroup_index_in_threadgroup", UINT, quads),
+        (_, BuiltIn::SubgroupLocalInvocationId) if has_lanes && has_quads => ("thread_index_in_quadgroup", UINT, quads),
         (_, BuiltIn::NumSubgroups) if has_groups => ("simdgroups_per_threadgroup", UINT, lanes),
         (_, BuiltIn::SubgroupId) if has_groups => ("simdgroup_index_in_threadgroup", UINT, lanes),
         (_, BuiltIn::SubgroupSize) if has_lanes => ("threads_per_simdgroup", UINT, lanes),
@@ -86,8 +93,11 @@ pub(super) fn variable(program: &mut Program<'_>, metal: &mut Metal<'_>, built_i
     Ok(metal.system_value(program, attribute, number))
 }
 
-/// The same, as a value.
+/// The same as a value, which may follow from other built-ins.
 pub(super) fn value(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn) -> Result<Expr> {
+    if derived::covers(program, metal, built_in) {
+        return derived::value(program, metal, built_in);
+    }
     variable(program, metal, built_in).map(|var| program.read(var))
 }
 
@@ -112,9 +122,14 @@ pub(super) fn receive(
         if is_off_centre && matches!(built_in, BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR) {
             return Err(program.unsupported("Metal has barycentric coordinates only at the centre of a pixel"));
         }
+        let options = metal.options;
         let is_adjusted = match built_in {
-            BuiltIn::FragCoord | BuiltIn::SampleMask => is_per_sample,
-            BuiltIn::InstanceIndex => stages::has_layered_views(metal),
+            BuiltIn::FragCoord => is_per_sample,
+            BuiltIn::SampleMask => is_per_sample || options.additional_fixed_sample_mask != u32::MAX,
+            BuiltIn::VertexIndex | BuiltIn::VertexId => options.base_index_zero,
+            BuiltIn::InstanceIndex => options.base_index_zero || stages::has_layered_views(metal),
+            BuiltIn::WorkgroupId | BuiltIn::GlobalInvocationId => has_dispatch_base(program, metal),
+            BuiltIn::SubgroupSize => options.fixed_subgroup_size != 0,
             _ => false,
         };
         match parameter(program, metal, built_in) {
@@ -178,29 +193,50 @@ pub(super) fn lanes_below(program: &mut Program<'_>, lane: Expr) -> Expr {
     program.intrinsic("spvLanesBelow", ty, &[lane])
 }
 
+fn has_dispatch_base(program: &Program<'_>, metal: &Metal<'_>) -> bool {
+    metal.options.dispatch_base && program.entry.stage == Stage::GLCompute
+}
+
+/// The index of a vertex or an instance, counted from the draw's first.
+pub(super) fn counted_from(
+    program: &mut Program<'_>,
+    metal: &mut Metal<'_>,
+    index: Expr,
+    base: BuiltIn,
+) -> Result<Expr> {
+    let base = value(program, metal, base)?;
+    Ok(program.binary(BinaryOp::Sub, index, base))
+}
+
 fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, is_per_sample: bool) -> Result<Expr> {
     let stage = program.entry.stage;
     Ok(match built_in {
         BuiltIn::ViewIndex => stages::view_index(program, metal)?,
-        // Metal has no groups of devices.
-        BuiltIn::DeviceIndex => program.uint(0),
+        BuiltIn::DeviceIndex => program.uint(metal.options.device_index),
         // A fragment is always one pixel, and is shaded once.
         BuiltIn::ShadingRateKHR => program.uint(0),
         BuiltIn::FragSizeEXT => program.literal(UINT.with_components(2), 1),
         BuiltIn::FragInvocationCountEXT => program.uint(1),
-        BuiltIn::DrawIndex => {
-            let uint = program.intern(UINT);
-            let buffer = metal.auxiliary(program, MslContents::DrawIndex, uint);
-            let buffer = program.place(buffer);
-            let first = program.part(buffer, 0);
-            program.load(first)
+        BuiltIn::DrawIndex => metal.auxiliary_word(program, MslContents::DrawIndex, 0),
+        BuiltIn::VertexIndex | BuiltIn::VertexId if metal.options.base_index_zero => {
+            let index = value(program, metal, built_in)?;
+            counted_from(program, metal, index, BuiltIn::BaseVertex)?
         }
-        BuiltIn::InstanceIndex if stages::has_layered_views(metal) => stages::instance_index(program, metal)?,
-        BuiltIn::InstanceId if stage == Stage::Vertex => {
-            let index = compute(program, metal, BuiltIn::InstanceIndex, is_per_sample)?;
-            let base = value(program, metal, BuiltIn::BaseInstance)?;
-            program.binary(BinaryOp::Sub, index, base)
+        BuiltIn::InstanceIndex | BuiltIn::InstanceId if stage == Stage::Vertex => {
+            let index = stages::instance_index(program, metal)?;
+            let has_base = built_in == BuiltIn::InstanceIndex && !metal.options.base_index_zero;
+            if has_base { index } else { counted_from(program, metal, index, BuiltIn::BaseInstance)? }
         }
+        BuiltIn::WorkgroupId | BuiltIn::GlobalInvocationId if has_dispatch_base(program, metal) => {
+            let own = value(program, metal, built_in)?;
+            let mut base = derived::dispatch_base(program, metal)?;
+            if built_in == BuiltIn::GlobalInvocationId {
+                let size = value(program, metal, BuiltIn::WorkgroupSize)?;
+                base = program.binary(BinaryOp::Mul, base, size);
+            }
+            program.binary(BinaryOp::Add, own, base)
+        }
+        BuiltIn::SubgroupSize => derived::subgroup_size(program, metal)?,
         BuiltIn::PrimitiveId | BuiltIn::InvocationId if stage == Stage::Geometry => {
             let thread = value(program, metal, BuiltIn::GlobalInvocationId)?;
             program.part(thread, (built_in == BuiltIn::InvocationId).into())
@@ -223,12 +259,19 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
             let moved = program.binary(BinaryOp::Add, corner, sample);
             program.vector(FLOAT.with_components(4), &[moved, depth])
         }
-        BuiltIn::SampleMask if is_per_sample => {
-            let mask = value(program, metal, built_in)?;
-            let sample = value(program, metal, BuiltIn::SampleId)?;
-            let one = program.uint(1);
-            let own = program.binary(BinaryOp::ShiftLeft, one, sample);
-            program.binary(BinaryOp::BitAnd, mask, own)
+        BuiltIn::SampleMask => {
+            let mut mask = value(program, metal, built_in)?;
+            if metal.options.additional_fixed_sample_mask != u32::MAX {
+                let fixed = program.uint(metal.options.additional_fixed_sample_mask);
+                mask = program.binary(BinaryOp::BitAnd, mask, fixed);
+            }
+            if is_per_sample {
+                let sample = value(program, metal, BuiltIn::SampleId)?;
+                let one = program.uint(1);
+                let own = program.binary(BinaryOp::ShiftLeft, one, sample);
+                mask = program.binary(BinaryOp::BitAnd, mask, own);
+            }
+            mask
         }
         BuiltIn::HelperInvocation => is_helper_thread(program, metal)?,
         BuiltIn::SubgroupEqMask
@@ -239,7 +282,7 @@ fn compute(program: &mut Program<'_>, metal: &mut Metal<'_>, built_in: BuiltIn, 
             let lane = value(program, metal, BuiltIn::SubgroupLocalInvocationId)?;
             let one = program.uint(1);
             let next = program.binary(BinaryOp::Add, lane, one);
-            let size = value(program, metal, BuiltIn::SubgroupSize)?;
+            let size = derived::subgroup_size(program, metal)?;
             let (first, end) = match built_in {
                 BuiltIn::SubgroupLtMask => return Ok(lanes_below(program, lane)),
                 BuiltIn::SubgroupLeMask => return Ok(lanes_below(program, next)),
@@ -285,6 +328,8 @@ pub(super) fn add_fields(
         BuiltIn::CullPrimitiveEXT => ("primitive_culled", Number::BOOL, ALWAYS),
         // The tests are over by then, and Metal refuses the member.
         BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT if tests_early(program) => return Ok(()),
+        BuiltIn::FragDepth if !metal.options.frag_depth_built_in => return Ok(()),
+        BuiltIn::FragStencilRefEXT if !metal.options.frag_stencil_ref_built_in => return Ok(()),
         BuiltIn::FragDepth if has_mode(ExecutionMode::DepthGreater) => ("depth(greater)", FLOAT, ALWAYS),
         BuiltIn::FragDepth if has_mode(ExecutionMode::DepthLess) => ("depth(less)", FLOAT, ALWAYS),
         BuiltIn::FragDepth => ("depth(any)", FLOAT, ALWAYS),
@@ -293,7 +338,7 @@ pub(super) fn add_fields(
             field.pieces[0] = field.pieces[0].part(program, 0);
             ("sample_mask", UINT, ALWAYS)
         }
-        BuiltIn::ClipDistance | BuiltIn::CullDistance => return add_distances(program, field, built_in, fields),
+        BuiltIn::ClipDistance | BuiltIn::CullDistance => return add_distances(program, metal, field, fields),
         _ => return Err(lacks(program, built_in)),
     };
     metal.need(program, &feature)?;
@@ -302,14 +347,17 @@ pub(super) fn add_fields(
 }
 
 /// A fragment cannot read `[[clip_distance]]`, so each distance is a varying as well.
-fn add_distances(program: &mut Program<'_>, whole: Field, built_in: BuiltIn, fields: &mut Vec<Field>) -> Result<()> {
-    let is_clip = built_in == BuiltIn::ClipDistance;
+fn add_distances(program: &mut Program<'_>, metal: &Metal<'_>, whole: Field, fields: &mut Vec<Field>) -> Result<()> {
+    let is_clip = whole.decorations.built_in() == Some(BuiltIn::ClipDistance);
     if is_clip && program.entry.stage != Stage::Fragment {
         // The stride keeps the type apart from arrays that are copied: this one must be C's.
         let element = program.intern(FLOAT);
         let length = Length::Fixed(program.parts_to_spell(whole.ty)?);
         let ty = program.intern(Type::Array { element, length, stride: 1 });
         fields.push(Field { ty, attribute: Some("clip_distance".into()), ..whole.clone() });
+        if !metal.options.clip_distance_user_varying {
+            return Ok(());
+        }
     }
     let first = fields.len();
     whole.flatten(program, &Role::Varyings, fields)?;

@@ -3,7 +3,7 @@
 use spirv_kit_grammar::{Decoration, Dim};
 
 use super::features::LONGS;
-use super::metal::Metal;
+use super::metal::{Metal, descriptor_count};
 use crate::print::{Dialect, Precedence, Printer};
 use crate::tree::{Base, Decorations, Expr, Hint, Image, Kind, Length, Number, Stmt, Text, Ty, Type, Var};
 use crate::{Error, ErrorKind};
@@ -80,6 +80,7 @@ impl Dialect for Metal<'_> {
                 printer.pointer_to(expr);
                 printer.push(")");
             }
+            Kind::Index if printer.is_heap(base) => printer.pointer_to(expr),
             Kind::Index if printer.is_wrapped(base) => {
                 printer.operand(base, Precedence::Primary);
                 printer.push(".at[");
@@ -103,6 +104,9 @@ impl Dialect for Metal<'_> {
                 printer.arguments(&[base]);
             }
             Kind::Zero if matches!(program[node.ty], Type::Pointer(_)) => printer.push("nullptr"),
+            Kind::Zero | Kind::Construct if matches!(program[node.ty], Type::CooperativeMatrix { .. }) => {
+                printer.filled_matrix(expr);
+            }
             Kind::Zero | Kind::Construct if program.is_aggregate(node.ty) => {
                 Self::ty(printer, node.ty);
                 printer.braces_of(expr);
@@ -122,6 +126,8 @@ impl Dialect for Metal<'_> {
     }
 
     fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
+        // One of C's arrays cannot be copied from a constant.
+        let value = if printer.is_native_array(value) { printer.program.spelled_out(value) } else { value };
         let node = &printer.program[value];
         if matches!(node.kind, Kind::Zero | Kind::Construct) && printer.program.is_aggregate(node.ty) {
             printer.braces_of(value);
@@ -139,10 +145,31 @@ impl MetalPrinter<'_, '_> {
             && !matches!(self.program[array].kind, Kind::Var(_) if self.program.is_unsized(ty))
     }
 
+    fn is_native_array(&self, value: Expr) -> bool {
+        matches!(self.program.type_of(value), Type::Array { .. }) && !self.is_wrapped(value)
+    }
+
+    fn is_heap(&self, place: Expr) -> bool {
+        matches!(self.program[place].kind, Kind::Var(var) if Metal::is_heap(self.program, var))
+    }
+
+    /// A cooperative matrix whose elements are all zero, or all one scalar.
+    fn filled_matrix(&mut self, matrix: Expr) {
+        let Type::CooperativeMatrix { element, .. } = self.program.type_of(matrix) else { return };
+        self.out.extend(["make_filled_simdgroup_matrix<", number_name(element), ", 8, 8>("]);
+        match self.program.args(matrix).first() {
+            Some(&value) => self.expr(value),
+            None => Metal::literal(self, element, 0),
+        }
+        self.push(")");
+    }
+
     /// Whether a place is what a physical pointer, or an element of an array of buffers, points to.
     fn is_pointed_to(&self, place: Expr) -> bool {
         match (self.program[place].kind, self.program[self.program.arg(place, 0)].kind) {
-            (Kind::Index, Kind::Var(var)) => Metal::is_table(self.program, var),
+            (Kind::Index, Kind::Var(var)) => {
+                descriptor_count(self.program, var).is_some() && !self.program.is_opaque(self.program[var].ty)
+            }
             (kind, _) => kind == Kind::Deref,
         }
     }
@@ -157,20 +184,21 @@ impl MetalPrinter<'_, '_> {
         if matches!(self.program[place].kind, Kind::Index) {
             self.push("[");
             self.expr(index);
-            self.push("]");
+            self.push(if self.is_heap(base) { "].value" } else { "]" });
         }
     }
 
     fn braces_of(&mut self, value: Expr) {
-        let program = self.program;
         let parts = self.program.args(value);
         if parts.is_empty() {
             return self.push("{}");
         }
-        let is_array = matches!(program.type_of(value), Type::Array { .. });
-        self.push(if is_array { "{ { " } else { "{ " });
-        self.list(parts, |printer, &part| printer.expr(part));
-        self.push(if is_array { " } }" } else { " }" });
+        let is_wrapped = self.is_wrapped(value);
+        self.push(if is_wrapped { "{ { " } else { "{ " });
+        self.list(parts, |printer, &part| {
+            if printer.is_native_array(part) { Metal::initializer(printer, part) } else { printer.expr(part) }
+        });
+        self.push(if is_wrapped { " } }" } else { " }" });
     }
 
     /// The type that is left when the dimensions that follow a name are taken away.
@@ -266,6 +294,7 @@ impl MetalPrinter<'_, '_> {
             Type::RayQuery => {
                 self.push("raytracing::intersection_query<raytracing::instancing, raytracing::triangle_data>")
             }
+            Type::CooperativeMatrix { element, .. } => self.out.extend(["simdgroup_", number_name(element), "8x8"]),
             _ => self.fail(Error::new(ErrorKind::Unsupported, "Metal has no such type")),
         }
     }
@@ -282,8 +311,9 @@ impl MetalPrinter<'_, '_> {
 
     fn texture(&mut self, image: Image, decorations: &Decorations) {
         self.push(if image.depth { "depth" } else { "texture" });
-        self.push(match image.dim {
-            Dim::Dim1D if !image.depth => "1d",
+        self.push(match self.dialect.texture_dim(image) {
+            Dim::Buffer => "_buffer",
+            Dim::Dim1D => "1d",
             Dim::Dim3D => "3d",
             Dim::Cube => "cube",
             _ => "2d",

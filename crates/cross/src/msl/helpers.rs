@@ -1,5 +1,11 @@
 //! Functions that Metal lacks, as source text.
 
+use spirv_kit_grammar::Decoration;
+
+use super::features;
+use super::metal::Metal;
+use crate::ErrorKind;
+use crate::error::Result;
 use crate::tree::Program;
 
 /// Each name, and the text that defines it.
@@ -79,24 +85,116 @@ static inline T spvTexelCompareExchange(Texture image, T value, T comparator, Pl
 ",
     ),
     (
-        "spvTexelBufferCoord",
-        "// A texel buffer is a 2D texture that is 4096 wide.
-static inline uint2 spvTexelBufferCoord(uint index)
+        "spvDescriptor",
+        "// An element of an array of resources without a length.
+template<typename T>
+struct spvDescriptor
 {
-    return uint2(index % 4096u, index / 4096u);
+    T value;
+};
+",
+    ),
+    (
+        "spvBufferDescriptor",
+        "// An element of an array of storage buffers without a length, with its size in bytes.
+template<typename T>
+struct spvBufferDescriptor
+{
+    T value;
+    int length;
+    int padding;
+};
+",
+    ),
+    (
+        "spvBufferSize",
+        "template<typename Descriptors>
+static inline uint spvBufferSize(Descriptors descriptors, uint index)
+{
+    return uint(descriptors[index].length);
 }
 ",
     ),
     (
-        "spvRowLength",
-        "// The alignment in bytes of the rows of a texture that a buffer backs.
-constant uint spvLinearTextureAlignmentOverride [[function_constant(65535)]];
-constant uint spvLinearTextureAlignment = is_function_constant_defined(spvLinearTextureAlignmentOverride) ? spvLinearTextureAlignmentOverride : 4u;
-
-static inline uint spvRowLength(uint width)
+        "spvCubeFace",
+        "// The number of the face of a cube map that a direction points to.
+static inline uint spvCubeFace(float3 direction)
 {
-    uint unit = spvLinearTextureAlignment / 4u;
-    return (width + unit - 1u) / unit * unit;
+    float3 size = abs(direction);
+    if (size.z >= max(size.x, size.y)) return 4u + uint(direction.z < 0.0);
+    if (size.y >= size.x) return 2u + uint(direction.y < 0.0);
+    return uint(direction.x < 0.0);
+}
+
+// A vector in the axes of a face: across it, down it, and away from the centre.
+static inline float3 spvOnFace(uint face, float3 v)
+{
+    float side = 1.0 - 2.0 * float(face & 1u);
+    if (face >= 4u) return float3(side * v.x, -v.y, side * v.z);
+    if (face >= 2u) return float3(v.x, side * v.z, side * v.y);
+    return float3(-side * v.z, -v.y, side * v.x);
+}
+
+static inline float2 spvFaceCoord(float3 direction)
+{
+    float3 own = spvOnFace(spvCubeFace(direction), direction);
+    return 0.5 * own.xy / own.z + 0.5;
+}
+
+static inline float2 spvFaceGradient(float3 direction, float3 gradient)
+{
+    uint face = spvCubeFace(direction);
+    float3 own = spvOnFace(face, direction);
+    float3 change = spvOnFace(face, gradient);
+    return 0.5 * (change.xy - own.xy * (change.z / own.z)) / own.z;
+}
+",
+    ),
+    (
+        "spvCubeGradients",
+        "// Apple's GPUs want gradients that are already projected onto the face, and read two of their three components.
+static inline gradientcube spvCubeGradients(float3 direction, float3 dx, float3 dy)
+{
+    float3 size = abs(direction);
+    uint major = 2u - uint(size.y >= size.z);
+    if (size.x >= max(size.y, size.z)) major = 0u;
+    uint first = uint(major == 0u);
+    uint second = 2u - uint(major == 2u);
+    float2 slope = float2(direction[first], direction[second]) / direction[major];
+    float2 across = float2(dx[first], dx[second]) - slope * dx[major];
+    float2 down = float2(dy[first], dy[second]) - slope * dy[major];
+    if (major == 0u) return gradientcube(across.xxy, down.xxy);
+    return gradientcube(across.xyx, down.xyx);
+}
+",
+    ),
+    (
+        "spvLoadMatrix",
+        "template<typename Matrix, typename Pointer>
+static inline Matrix spvLoadMatrix(Pointer first, uint stride, bool by_columns)
+{
+    Matrix result;
+    simdgroup_load(result, first, stride, ulong2(0), by_columns);
+    return result;
+}
+",
+    ),
+    (
+        "spvMultiplyAdd",
+        "template<typename Matrix>
+static inline Matrix spvMultiplyAdd(Matrix a, Matrix b, Matrix c)
+{
+    Matrix result;
+    simdgroup_multiply_accumulate(result, a, b, c);
+    return result;
+}
+",
+    ),
+    (
+        "spvQuadBallot",
+        "static inline uint4 spvQuadBallot(bool value)
+{
+    return uint4(uint(quad_vote::vote_t(quad_ballot(value))) & 15u, 0u, 0u, 0u);
 }
 ",
     ),
@@ -206,4 +304,32 @@ pub(super) fn define(program: &mut Program<'_>, name: &str) {
         program.texts.reserve(name);
         program.helpers.insert(source.into());
     }
+}
+
+/// Defines `spvRowLength`, which gives the count of texels from one row to the next in a texture that a buffer backs.
+pub(super) fn define_row_length(program: &mut Program<'_>, metal: &Metal<'_>) -> Result<()> {
+    let id = metal.options.r32ui_alignment_constant_id;
+    let mut alignment = format!("{}u", metal.options.r32ui_linear_texture_alignment);
+    let mut source = String::from("// The alignment in bytes of the rows of a texture that a buffer backs.\n");
+    if metal.has(&features::FUNCTION_CONSTANTS) {
+        if program.globals.iter().any(|&var| program[var].decorations.get(Decoration::SpecId) == Some(id)) {
+            let message = format_args!("function constant {id} is both the shader's own and the alignment of textures");
+            return Err(program.error(ErrorKind::Options, message));
+        }
+        let name = "spvLinearTextureAlignmentOverride";
+        source += &format!("constant uint {name} [[function_constant({id})]];\n");
+        alignment = format!("is_function_constant_defined({name}) ? {name} : {alignment}");
+    }
+    source += &format!(
+        "constant uint spvLinearTextureAlignment = {alignment};
+
+static inline uint spvRowLength(uint width)
+{{
+    uint unit = spvLinearTextureAlignment / 4u;
+    return (width + unit - 1u) / unit * unit;
+}}
+"
+    );
+    program.helpers.insert(source);
+    Ok(())
 }

@@ -14,7 +14,7 @@ const EVERYWHERE: &str = "alignas alignof and and_eq asm assert auto bitand bito
     sizeof static static_assert static_cast struct switch template this thread thread_local threadgroup \
     threadgroup_imageblock throw true try typedef typeid typename typeof union unsigned using vertex virtual void \
     volatile wchar_t char16_t char32_t while xor xor_eq main metal simd compute size_t ptrdiff_t is_function_constant_defined \
-    spvArray spvRayPipelineState NULL NAN INFINITY MAXFLOAT MAXHALF HUGE_VALF HUGE_VALH CHAR_BIT";
+    spvArray spvRayPipelineState spvOnFace os_log_default simdgroup_half8x8 simdgroup_float8x8 simdgroup_bfloat8x8 NULL NAN INFINITY MAXFLOAT MAXHALF HUGE_VALF HUGE_VALH CHAR_BIT";
 
 const MACRO_PREFIXES: [&str; 17] = [
     "M_",
@@ -43,11 +43,11 @@ const LIBRARY: &str = "abs absdiff access acos acosh addsat address all any arra
     depthcube_array determinant dfdx dfdy discard_fragment distance distance_squared divide dot exp exp10 exp2 \
     extract_bits fabs faceforward fast fdim filter floor fma fmax fmax3 fmedian3 fmin fmin3 fmod fract frexp fwidth \
     gradient2d gradient3d gradientcube hadd ilogb imageblock insert_bits interpolant interpolation isfinite isinf isnan \
-    isnormal isordered isunordered ldexp length length_squared level log log10 log2 mad24 madhi madsat mag_filter \
-    matrix max max3 median3 mem_flags memory_coherence memory_coherence_device memory_order mesh min min3 min_filter min_lod_clamp mip_filter mix modf mul24 \
-    mulhi nextafter normalize numeric_limits patch_control_point popcount pow powr precise raytracing reflect refract \
-    reverse_bits rhadd rint rotate round rsqrt sampler saturate select sign signbit simd_vote sin sincos sinh sinpi \
-    smoothstep sqrt step subsat tan tanh tanpi texture1d texture1d_array texture2d texture2d_array texture2d_ms \
+    isnormal isordered isunordered ldexp length length_squared level lod_clamp log log10 log2 mad24 madhi madsat mag_filter \
+    matrix max max3 max_anisotropy median3 mem_flags memory_coherence memory_coherence_device memory_order mesh min min3 min_filter min_lod_clamp mip_filter mix modf mul24 \
+    mulhi nextafter normalize numeric_limits patch_control_point popcount pow powr precise quad_vote r_address raytracing reflect refract \
+    reverse_bits rhadd rint rotate round rsqrt s_address sampler saturate select sign signbit simd_vote sin sincos sinh sinpi \
+    smoothstep sqrt step subsat t_address tan tanh tanpi texture1d texture1d_array texture2d texture2d_array texture2d_ms \
     texture2d_ms_array texture3d texture_buffer texturecube texturecube_array topology transpose trunc uniform vec";
 
 fn is_keyword(name: &str) -> bool {

@@ -23,7 +23,7 @@ pub(super) struct Layout {
     /// The type that is declared.
     pub(super) ty: Ty,
     pub(super) size: u64,
-    align: u64,
+    pub(super) align: u64,
     /// Whether a value is loaded as it is.
     pub(super) is_natural: bool,
     /// Whether it has bytes that a store must leave alone.

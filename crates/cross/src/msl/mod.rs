@@ -7,19 +7,25 @@ mod coherence;
 mod components;
 mod constants;
 mod declarations;
+mod demotion;
+mod derived;
 mod dialect;
+mod fast_math;
 mod features;
+mod globals;
 mod helpers;
 mod keywords;
 mod layout;
+mod locations;
 mod lower;
 mod metal;
+mod native_arrays;
 mod options;
 mod records;
 mod resources;
 mod rounding;
-mod slots;
 mod stages;
+mod translation;
 mod types;
 
 use spirv_kit_grammar::Op;
@@ -27,9 +33,13 @@ use spirv_kit_ir::Module;
 
 use self::metal::Metal;
 pub use self::options::{
-    MSL_RAY_PIPELINE, MslBinding, MslContents, MslOptions, MslPatchDomain, MslPlatform, MslSlot, MslTable,
-    MslTranslation,
+    MslAddressMode, MslArgumentBufferTier, MslBinding, MslBorderColor, MslChromaLocation, MslChromaResolution,
+    MslColorComponents, MslCompareFunction, MslComponentSwizzle, MslConstexprSampler, MslCoordinates, MslDescriptor,
+    MslDescriptorKind, MslDynamicBuffer, MslFilter, MslFloat, MslIndexType, MslInterfaceVariable, MslMipFilter,
+    MslOptions, MslPatchDomain, MslPlatform, MslSampler, MslSamplerTarget, MslVariableFormat, MslVariableRate,
+    MslYcbcrConversion, MslYcbcrModel, MslYcbcrRange,
 };
+pub use self::translation::{MSL_RAY_PIPELINE, MslContents, MslLocations, MslPart, MslSlot, MslTable, MslTranslation};
 use crate::Error;
 use crate::polyfill::{FloatTests, Missing, Polyfill};
 use crate::print::Printer;
@@ -90,12 +100,13 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
         // Before blocks are split, which would lose their initializers.
         &InitializeByStores,
         &SplitBuiltInBlocks,
-        &AdjustPosition(&options.common, DepthRange::FromZero),
-        &Own("split inputs and outputs", |program, metal: &mut Metal<'_>| {
-            records::split_structures(program, metal.options)
-        }),
+        // Vertices in a buffer have yet to pass the stage that gives them to the rasterizer.
+        &(!metal.captures_vertices()).then_some(AdjustPosition(&options.common, DepthRange::FromZero)),
+        &Own("split inputs and outputs", |program, metal: &mut Metal<'_>| records::split_structures(program, metal)),
         &MarkComparisonSamplers,
         &Own("connect the stage and its resources", |program, metal| {
+            resources::settle_lengths(program, metal)?;
+            resources::keep_arguments(program, metal.options);
             let usage = Usage::new(program, false);
             types::require(program, &usage, metal)?;
             stages::connect(program, &usage, metal)?;
@@ -109,6 +120,10 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
         &Own("lay out buffers", accesses::lay_out),
         // After the layout, which turns the columns of some matrices into components.
         &Own("store components as scalars", |program, metal| components::store_as_scalars(program, metal)),
+        // After the layout, which copies some arrays in its own way.
+        &options
+            .force_native_arrays
+            .then_some(Own("remove array values", |program, _| native_arrays::remove_values(program))),
         &Structure,
         // After `Structure`, since it needs the declarations.
         &Own("lead spare threads to the barriers", stages::lead_spare_threads),
@@ -133,8 +148,9 @@ pub fn msl(module: &Module, options: &MslOptions) -> Result<MslTranslation, Erro
     metal.interface.names = transform::names::list(program, &usage, &options.common);
 
     program.origin = None;
-    let interface = std::mem::take(&mut metal.interface);
+    fast_math::report(program, &mut metal.interface);
     let mut printer = Printer::new(program, metal);
     declarations::print(&mut printer, &usage);
+    let interface = std::mem::take(&mut printer.dialect.interface);
     Ok(MslTranslation { source: printer.finish()?, tree_dumps, ..interface })
 }

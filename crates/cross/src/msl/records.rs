@@ -5,12 +5,13 @@
 
 use spirv_kit_grammar::{Decoration, ExecutionModel, StorageClass};
 
-use super::MslOptions;
 use super::metal::Metal;
+use super::{MslVariableRate, locations};
+use crate::collections::HashSet;
 use crate::error::Result;
 use crate::transform::interface;
+pub(super) use crate::transform::records::Piece;
 use crate::transform::records::{self, Convention};
-pub(super) use crate::transform::records::{Piece, fill_locations};
 use crate::tree::{Expr, Member, Program, Ty, Var, numbered};
 
 pub(super) type Field = records::Field<Pulling>;
@@ -29,6 +30,43 @@ pub(super) enum Role {
     Colors,
     /// By their place in a buffer, where they may have any type.
     Memory,
+    /// The same, with the attributes that SPIRV-Cross leaves on the outputs of a vertex function.
+    Captured,
+}
+
+impl Role {
+    pub(super) fn is_in_memory(self) -> bool {
+        matches!(self, Self::Memory | Self::Captured)
+    }
+}
+
+/// What a structure holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    In,
+    PatchIn,
+    Out,
+    PatchOut,
+    MeshVertex,
+    MeshPrimitive,
+}
+
+impl Purpose {
+    pub(super) fn name(self) -> &'static str {
+        ["in", "patchIn", "out", "patchOut", "vertex", "primitive"][self as usize]
+    }
+
+    pub(super) fn is_input(self) -> bool {
+        matches!(self, Self::In | Self::PatchIn)
+    }
+
+    pub(super) fn rate(self) -> MslVariableRate {
+        match self {
+            Self::PatchIn | Self::PatchOut => MslVariableRate::PerPatch,
+            Self::MeshPrimitive => MslVariableRate::PerPrimitive,
+            _ => MslVariableRate::PerVertex,
+        }
+    }
 }
 
 /// How a fragment's input is interpolated, beyond what its decorations say.
@@ -44,7 +82,7 @@ impl Convention for Role {
     type Notes = Pulling;
 
     fn splits(&self, _: &Program<'_>, _: Ty) -> bool {
-        *self != Role::Memory
+        !self.is_in_memory()
     }
 
     /// `[[user(locnN_C)]]` can name a component.
@@ -68,13 +106,16 @@ impl Convention for Role {
 }
 
 /// Splits the blocks, and outside buffers all structures that are not in an array.
-pub(super) fn split_structures(program: &mut Program<'_>, options: &MslOptions) -> Result<()> {
+pub(super) fn split_structures(program: &mut Program<'_>, metal: &Metal<'_>) -> Result<()> {
     let stage = program.entry.stage;
-    let writes_memory = matches!(stage, ExecutionModel::TessellationControl | ExecutionModel::Geometry)
-        || stage == ExecutionModel::Vertex && options.capture_output;
+    let writes_memory =
+        matches!(stage, ExecutionModel::TessellationControl | ExecutionModel::Geometry) || metal.captures_vertices();
+    let reads_memory = stage == ExecutionModel::Geometry
+        || metal.has_many_patches()
+        || stage == ExecutionModel::TessellationEvaluation && metal.options.raw_buffer_tese_input;
     interface::split(program, |program, var| {
         let is_output = program[var].class() == Some(StorageClass::Output);
-        let is_in_memory = if is_output { writes_memory } else { stage == ExecutionModel::Geometry };
+        let is_in_memory = if is_output { writes_memory } else { reads_memory };
         program.as_struct(Piece::whole(program, var).ty).is_some_and(|own| !is_in_memory || program[own].is_block())
     })
 }
@@ -127,19 +168,40 @@ pub(super) fn fields_of(program: &mut Program<'_>, variables: &[Var], role: Role
     records::arrange(program, &role, wholes)
 }
 
+/// The fields of a vertex stage's outputs in a buffer, or of the next stage's inputs. An array that shares its locations
+/// with other variables has a member for each.
+pub(super) fn vertex_fields_in_memory(program: &mut Program<'_>, variables: &[Var]) -> Result<Vec<Field>> {
+    let wholes = Vec::from_iter(variables.iter().map(|&var| Field::whole(program, var)));
+    let mut shared = HashSet::default();
+    for whole in
+        wholes.iter().filter(|whole| whole.decorations.get(Decoration::Component).is_some_and(|first| first > 0))
+    {
+        let own = locations::range_of(program, whole);
+        program.spend(own.len())?;
+        shared.extend(own);
+    }
+    let mut fields = Vec::with_capacity(wholes.len());
+    for whole in wholes {
+        let is_shared =
+            !shared.is_empty() && locations::range_of(program, &whole).take(1 << 12).any(|own| shared.contains(&own));
+        whole.flatten(program, if is_shared { &Role::Attributes } else { &Role::Memory }, &mut fields)?;
+    }
+    records::arrange(program, &Role::Memory, fields)
+}
+
 impl Record {
     pub(super) fn new(
         program: &mut Program<'_>,
         metal: &mut Metal<'_>,
-        suffix: &str,
+        purpose: Purpose,
         mut fields: Vec<Field>,
         role: Role,
-    ) -> Self {
-        fields.sort_by_key(Field::order);
+    ) -> Result<Self> {
+        locations::fit_to_neighbour(program, metal, purpose, &mut fields, role)?;
         let attributes = fields.iter().map(|field| field.attribute(role)).collect();
-        let name = [metal.interface.entry_point.trim_end_matches('_'), "_", suffix].concat();
+        let name = [metal.interface.entry_point.trim_end_matches('_'), "_", purpose.name()].concat();
         let record = Self::declare(program, &role, &name, fields);
         metal.member_attributes.insert(program.as_struct(record.ty).unwrap_or_default(), attributes);
-        record
+        Ok(record)
     }
 }

@@ -1,6 +1,6 @@
 //! Checks that Metal has the types in use, and decides how arrays are declared.
 
-use spirv_kit_grammar::{Capability, Dim, StorageClass};
+use spirv_kit_grammar::{Capability, Dim, Scope, StorageClass};
 
 use super::features::{self, ALWAYS};
 use super::metal::Metal;
@@ -10,7 +10,7 @@ use crate::tree::{Base, Encoding, Kind, Length, Number, Program, Stmt, Ty, Type,
 
 pub(super) fn require(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_>) -> Result<()> {
     for &ty in &usage.types {
-        let needs = needs(program, ty);
+        let needs = needs(program, metal, ty);
         if needs.is_ok_and(|feature| metal.has(feature)) {
             continue;
         }
@@ -54,7 +54,7 @@ fn require_in_buffers(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_
 }
 
 /// The feature that a type is, or what to call it if no version has it.
-fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<&'static Feature, &'static str> {
+fn needs(program: &Program<'_>, metal: &Metal<'_>, ty: Ty) -> std::result::Result<&'static Feature, &'static str> {
     Ok(match program[ty] {
         Type::Number(Number { base: Base::Float, bits: 64, .. }) => return Err("64-bit floats"),
         Type::Number(Number { base: Base::Encoded(Encoding::BFloat16), columns: 1, .. }) => &features::BFLOAT,
@@ -68,7 +68,8 @@ fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<&'static Feature,
         Type::Image(image) | Type::SampledImage(image) => match image.dim {
             Dim::Rect | Dim::TileImageDataEXT => return Err("images of this dimension"),
             _ if !matches!(image.texel.bits, 16 | 32) => return Err("images with texels of this width"),
-            Dim::Cube if image.arrayed => &features::CUBE_ARRAYS,
+            Dim::Cube if image.arrayed && !metal.options.emulate_cube_array => &features::CUBE_ARRAYS,
+            Dim::Buffer if metal.options.texture_buffer_native => &features::TEXTURE_BUFFERS,
             _ if image.arrayed && image.multisampled && image.depth => &features::MULTISAMPLED_DEPTH_ARRAYS,
             _ if image.arrayed && image.multisampled => &features::MULTISAMPLED_ARRAYS,
             _ => &ALWAYS,
@@ -83,7 +84,17 @@ fn needs(program: &Program<'_>, ty: Ty) -> std::result::Result<&'static Feature,
         }
         Type::AccelerationStructure => &features::ACCELERATION_STRUCTURES,
         Type::RayQuery => &features::RAY_QUERIES,
-        Type::CooperativeMatrix { .. } => return Err("cooperative matrices"),
+        Type::CooperativeMatrix { element, shape: [scope, rows, columns, _] } => {
+            let shape = [scope, rows, columns].map(|own| program.as_literal(own));
+            if shape != [Scope::Subgroup.0.into(), 8, 8].map(Some) {
+                return Err("cooperative matrices but those of 8 by 8 in a subgroup");
+            }
+            match (element.base, element.bits) {
+                (Base::Float, 16 | 32) => &features::SIMD_MATRICES,
+                (Base::Encoded(Encoding::BFloat16), _) => &features::BFLOAT,
+                _ => return Err("cooperative matrices of such elements"),
+            }
+        }
         Type::Unknown(_) => return Err("such type"),
         _ => &ALWAYS,
     })
@@ -111,6 +122,10 @@ pub(super) fn plan(program: &Program<'_>, usage: &Usage, metal: &mut Metal<'_>) 
             values.extend(Some(program[expr].ty).filter(|&ty| is_array(ty) && !program.is_place(expr)));
             pending.extend(program.args(expr));
         }
+    }
+    if metal.options.force_native_arrays {
+        // Only constants and what initializes them are still such values.
+        values.clear();
     }
     for &ty in &usage.types {
         match program[ty] {

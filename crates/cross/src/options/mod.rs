@@ -3,10 +3,11 @@
 pub(crate) mod table;
 pub(crate) mod values;
 
-use spirv_kit_grammar::ExecutionModel;
+use spirv_kit_grammar::{BuiltIn, ExecutionModel};
 use spirv_kit_ir::Id;
 
 use self::table::{c, on, options, takes};
+use self::values::{FromOperands, Operands};
 use crate::{CombinedImageSampler, SlotClaims};
 
 options! {
@@ -42,6 +43,11 @@ options! {
         flattened_blocks: Vec<Id>;
         /// Lists the names that variables and functions have in the text, in the translation's `names`.
         list_names: bool;
+        /// Outputs that stay within the stage, by their first location and component. Only Metal, whose stages share
+        /// whole structures, leaves them out.
+        masked_output_locations: Vec<MaskedLocation> => [takes("mask-stage-output-location", &["LOCATION", "COMPONENT"])];
+        /// Built-in outputs, such as `PointSize`, that stay within the stage. Only Metal leaves them out.
+        masked_output_built_ins: Vec<BuiltIn> => [takes("mask-stage-output-builtin", &["NAME"])];
         /// What [`build_combined_image_samplers`](crate::build_combined_image_samplers) gave for this module. Targets
         /// without separate samplers make up a variable for each pair that is not listed.
         combined_image_samplers: Vec<CombinedImageSampler>;
@@ -61,5 +67,20 @@ options! {
         [takes("force-recompile-max-debug-iterations", &["COUNT"])];
         /// Each translation gives the same text. To time many, name a folder.
         [takes("iterations", &["COUNT"])];
+    }
+}
+
+/// Where an output that stays within its stage begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MaskedLocation {
+    /// Its first location.
+    pub location: u32,
+    /// Its first component there.
+    pub component: u32,
+}
+
+impl FromOperands for MaskedLocation {
+    fn from_operands(operands: &mut Operands<'_>) -> crate::error::Result<Self> {
+        Ok(Self { location: operands.read()?, component: operands.read()? })
     }
 }

@@ -1,5 +1,7 @@
 //! Reads the values of options from the operands of flags. The C interface gives its numbers in the same way, as text.
 
+use spirv_kit_grammar::{BuiltIn, OperandKind};
+
 use crate::error::Result;
 use crate::{Error, ErrorKind};
 
@@ -90,5 +92,13 @@ impl FromOperands for bool {
 impl FromOperands for String {
     fn from_operands(operands: &mut Operands<'_>) -> Result<Self> {
         operands.text().map(str::to_owned)
+    }
+}
+
+impl FromOperands for BuiltIn {
+    fn from_operands(operands: &mut Operands<'_>) -> Result<Self> {
+        let text = operands.text()?;
+        let found = OperandKind::BuiltIn.enumerant_named(text.as_bytes());
+        found.map(|row| Self(row.value())).ok_or_else(|| bad_operand(text, "a built-in, such as Position"))
     }
 }

@@ -3,6 +3,7 @@
 //! Each stage is still translated on its own. Linking first edits the modules until they agree in all that Vulkan lets
 //! differ and other APIs do not.
 
+mod metal;
 mod names;
 mod shapes;
 mod varyings;
@@ -45,6 +46,7 @@ struct Stage {
 /// - Where GLSL matches values between stages by name, an input gets the name of its output.
 /// - Different uniforms or blocks that share a name get different ones.
 /// - A resource has the same slot in every stage.
+/// - A stage of Metal's that reads its inputs from a buffer gets the layout and the size of patches that are written there.
 ///
 /// # Errors
 /// If a stage reads what the stage before does not write, or writes with another type; if the stages are not those of
@@ -60,6 +62,7 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
             options.keep_varying_names = true;
         }
     }
+    metal::share_layouts(&mut compilers)?;
     // A first translation tells what each stage claims, and how the chosen version matches values between stages.
     let mut apart = compile_all(&compilers)?;
     if agree_on_shader_model(&mut compilers, &apart) {

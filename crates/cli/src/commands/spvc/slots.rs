@@ -53,7 +53,6 @@ fn in_hlsl(slot: &HlslSlot) -> Placement {
     Placement { text: format!("{resource} has {place}"), has_moved }
 }
 
-/// Metal's indices never follow the bindings, so none counts as moved.
 fn in_msl(slot: &MslSlot) -> Placement {
     let contents = match slot.contents {
         MslContents::Resource { id, binding: 0, set: spirv_kit::cross::MslBinding::PUSH_CONSTANT_SET, .. } => {
@@ -66,5 +65,5 @@ fn in_msl(slot: &MslSlot) -> Placement {
         Some(set) => format!("id({}) in the argument buffer of set {set}", slot.index),
         None => format!("{}({})", slot.table, slot.index),
     };
-    Placement { text: format!("{contents} has {place}{}", extent(Some(slot.count))), has_moved: false }
+    Placement { text: format!("{contents} has {place}{}", extent(Some(slot.count))), has_moved: slot.has_moved }
 }

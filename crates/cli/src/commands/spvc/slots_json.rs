@@ -76,9 +76,11 @@ fn in_msl(slot: &MslSlot) -> Value {
         "slot": slot.index,
         "count": slot.count,
         "argument_buffer": slot.argument_buffer,
+        "used": slot.is_used,
     });
     match slot.contents {
-        MslContents::Resource { id, set, binding, .. } => {
+        MslContents::Resource { id, set, binding, part, .. } => {
+            described["part"] = variant(part).into();
             let is_bound = set != MslBinding::PUSH_CONSTANT_SET;
             described["id"] = id.0.into();
             described["set"] = is_bound.then_some(set).into();

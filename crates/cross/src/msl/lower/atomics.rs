@@ -64,10 +64,11 @@ impl Lower<'_, '_, '_> {
         let ty = if op == Op::AtomicStore { Ty::default() } else { self.program.intern(number) };
         let is_texel = matches!(self.program[place].kind, Kind::Op(Op::ImageTexelPointer));
         let result = if is_texel && self.dialect.has(&features::TEXTURE_ATOMICS) {
-            if number != held {
-                return Err(self.program.unsupported("Metal's atomics on a texture have the type of its texels"));
+            match (name.strip_prefix("fetch_"), &values[..]) {
+                _ if number == held => self.texel_atomic(place, name, ty, &values)?,
+                (Some(extreme @ ("min" | "max")), &[value]) => self.texel_extreme_by_swaps(place, extreme, value)?,
+                _ => return Err(self.program.unsupported("Metal's atomics on a texture have the type of its texels")),
             }
-            self.texel_atomic(place, name, ty, &values)?
         } else {
             if is_texel {
                 place = self.backing_element(place)?;
@@ -93,20 +94,34 @@ impl Lower<'_, '_, '_> {
         if shape.multisampled {
             return Err(self.program.unsupported("Metal has no atomics on multisampled textures"));
         }
-        if shape.dim == Dim::Cube {
+        if self.dialect.texture_dim(shape) == Dim::Cube {
             self.need(&features::CUBE_ATOMICS)?;
         }
         let mut args = Args::from_slice(&[texture]);
         if name == "compare_exchange" {
             args.extend_from_slice(values);
-            args.extend(self.texel_place(shape, coordinate));
+            args.extend(self.texel_place(texture, shape, coordinate));
             return Ok(self.call_as("spvTexelCompareExchange", number, &args));
         }
-        args.extend(self.texel_place(shape, coordinate));
+        args.extend(self.texel_place(texture, shape, coordinate));
         args.extend(values.iter().map(|&value| self.program.splat(value, 4)));
         let texel = if ty == Ty::default() { ty } else { self.program.intern(number.with_components(4)) };
         let result = self.program.method(&format!("atomic_{name}"), texel, &args, Effects::ALL);
         Ok(if ty == Ty::default() { result } else { self.program.part(result, 0) })
+    }
+
+    /// The minimum or maximum with a value whose signedness is not that of the texels.
+    fn texel_extreme_by_swaps(&mut self, pointer: Expr, extreme: &str, value: Expr) -> Result<Expr> {
+        let held = self.program.number_of(pointer);
+        let number = self.program.number_of(value);
+        self.program.anchor(value);
+        let swapping = self.program.start_swapping(held);
+        let old = self.program.convert(swapping.guess, number);
+        let new = self.like_first(extreme, &[old, value]);
+        let new = self.program.convert(new, held);
+        let found = self.texel_atomic(pointer, "compare_exchange", self.program[pointer].ty, &[new, swapping.guess])?;
+        let old = self.program.finish_swapping(swapping, found);
+        Ok(self.program.convert(old, number))
     }
 
     /// A texel in the buffer that backs its image, whose rows are aligned.
@@ -117,7 +132,7 @@ impl Lower<'_, '_, '_> {
         let texture = self.program.load(image);
         let coordinate = self.unsigned(coordinate);
         let mut index = self.program.swizzle(coordinate, [0]);
-        if self.shape_of(texture)?.dim != Dim::Buffer {
+        if self.shape_of(texture)?.dim == Dim::Dim2D {
             let width = self.extent(texture, "get_width", None);
             let row_length = self.like_first("spvRowLength", &[width]);
             let row = self.program.swizzle(coordinate, [1]);

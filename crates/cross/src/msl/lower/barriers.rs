@@ -10,6 +10,7 @@ use super::Lower;
 use crate::collections::HashSet;
 use crate::error::Result;
 use crate::msl::features;
+use crate::msl::metal::Subgroups;
 use crate::tree::{Expr, Ty};
 
 const DEVICE_MEMORY: MemorySemantics = MemorySemantics(
@@ -62,6 +63,7 @@ impl Lower<'_, '_, '_> {
     pub(super) fn reach(&self, scope: Expr) -> Level {
         match self.known(scope).map(Scope) {
             Ok(Scope::Invocation) => Level::Invocation,
+            Ok(Scope::Subgroup) if self.dialect.subgroups() == Subgroups::SingleThreads => Level::Invocation,
             Ok(Scope::Subgroup) => Level::Subgroup,
             Ok(Scope::Workgroup) => Level::Workgroup,
             _ => Level::Dispatch,
@@ -142,6 +144,9 @@ impl Lower<'_, '_, '_> {
     }
 
     fn control_barrier(&mut self, execution: Level, memory: Level, semantics: MemorySemantics) -> Result<()> {
+        if execution == Level::Invocation {
+            return self.memory_barrier(memory, semantics);
+        }
         // A barrier orders memory only within its own group.
         if memory <= execution {
             return self.group_barrier(execution, semantics);

@@ -1,4 +1,4 @@
-//! Subgroups, which Metal calls SIMD groups.
+//! Subgroups, which are Metal's SIMD groups, its quads, or single threads.
 
 use spirv_kit_grammar::{BuiltIn, ExecutionModel, GroupOperation, Op};
 
@@ -6,7 +6,9 @@ use super::Lower;
 use crate::error::Result;
 use crate::gate::Feature;
 use crate::msl::built_ins::{self, BALLOT};
-use crate::msl::features::{self, QUAD_SHUFFLES, QUAD_VOTES, SIMD_GROUPS, SIMD_REDUCTIONS, SIMD_VOTES};
+use crate::msl::derived;
+use crate::msl::features::{self, QUAD_BALLOTS, QUAD_SHUFFLES, QUAD_VOTES, SIMD_GROUPS, SIMD_REDUCTIONS, SIMD_VOTES};
+use crate::msl::metal::Subgroups;
 use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Stmt};
 
 /// How the values of lanes are combined.
@@ -77,11 +79,11 @@ impl Lower<'_, '_, '_> {
             return self.combine(combination, name, GroupOperation(self.known(b)?), c, d).map(Some);
         }
         Ok(Some(match op {
-            Op::GroupNonUniformElect => self.vote("simd_is_first", &[])?,
-            Op::GroupNonUniformAll => self.vote("simd_all", &[b])?,
-            Op::GroupNonUniformAny => self.vote("simd_any", &[b])?,
-            Op::SubgroupAllKHR => self.vote("simd_all", &[a])?,
-            Op::SubgroupAnyKHR => self.vote("simd_any", &[a])?,
+            Op::GroupNonUniformElect => self.elect()?,
+            Op::GroupNonUniformAll => self.all(b)?,
+            Op::GroupNonUniformAny => self.any(b)?,
+            Op::SubgroupAllKHR => self.all(a)?,
+            Op::SubgroupAnyKHR => self.any(a)?,
             Op::GroupNonUniformQuadAllKHR => self.need_lanes(&QUAD_VOTES).map(|()| self.plain("quad_all"))?,
             Op::GroupNonUniformQuadAnyKHR => self.need_lanes(&QUAD_VOTES).map(|()| self.plain("quad_any"))?,
             Op::GroupNonUniformBallot => self.ballot(b)?,
@@ -95,7 +97,7 @@ impl Lower<'_, '_, '_> {
                 } else {
                     self.pure("all", Number::BOOL, &[equal])
                 };
-                self.vote("simd_all", &[equal])?
+                self.all(equal)?
             }
             Op::GroupNonUniformQuadSwap => {
                 let mask = self.program.uint(self.known(c)?.wrapping_add(1));
@@ -104,7 +106,8 @@ impl Lower<'_, '_, '_> {
             Op::GroupNonUniformRotateKHR => {
                 let lane = self.lane()?;
                 let distance = self.unsigned(c);
-                let size = if self.program.args(self.expr).len() > 3 { self.unsigned(d) } else { self.lane_count()? };
+                let size =
+                    if self.program.args(self.expr).len() > 3 { self.unsigned(d) } else { self.subgroup_size()? };
                 let first = self.cluster_start(size)?;
                 let moved = self.program.binary(BinaryOp::Add, lane, distance);
                 let within = self.program.binary(BinaryOp::Rem, moved, size);
@@ -134,20 +137,24 @@ impl Lower<'_, '_, '_> {
     }
 
     fn is_for_quads(&self) -> bool {
-        matches!(
-            self.program[self.expr].kind,
-            Kind::Op(
-                Op::GroupNonUniformQuadBroadcast
-                    | Op::GroupNonUniformQuadSwap
-                    | Op::GroupNonUniformQuadAllKHR
-                    | Op::GroupNonUniformQuadAnyKHR
+        self.dialect.subgroups() == Subgroups::Quads
+            || matches!(
+                self.program[self.expr].kind,
+                Kind::Op(
+                    Op::GroupNonUniformQuadBroadcast
+                        | Op::GroupNonUniformQuadSwap
+                        | Op::GroupNonUniformQuadAllKHR
+                        | Op::GroupNonUniformQuadAnyKHR
+                )
             )
-        )
     }
 
     /// The bits past the size of the group are undefined in Metal (MSL 4.1, 6.10.2.1), and zero in SPIR-V.
     fn ballot(&mut self, predicate: Expr) -> Result<Expr> {
-        let votes = self.vote("spvBallot", &[predicate])?;
+        let votes = self.votes(predicate)?;
+        if self.dialect.subgroups() != Subgroups::SimdGroups {
+            return Ok(votes);
+        }
         let count = self.lane_count()?;
         let lanes = built_ins::lanes_below(self.program, count);
         Ok(self.program.binary(BinaryOp::BitAnd, votes, lanes))
@@ -157,6 +164,12 @@ impl Lower<'_, '_, '_> {
         built_ins::value(self.program, self.dialect, BuiltIn::SubgroupLocalInvocationId)
     }
 
+    /// The size that the shader is told.
+    fn subgroup_size(&mut self) -> Result<Expr> {
+        derived::subgroup_size(self.program, self.dialect)
+    }
+
+    /// The size that the group has.
     fn lane_count(&mut self) -> Result<Expr> {
         built_ins::value(self.program, self.dialect, BuiltIn::SubgroupSize)
     }
@@ -167,14 +180,84 @@ impl Lower<'_, '_, '_> {
         Ok(self.program.binary(BinaryOp::Sub, lane, within))
     }
 
-    fn vote(&mut self, name: &str, args: &[Expr]) -> Result<Expr> {
+    /// A bit for each lane that is active and has the predicate.
+    fn votes(&mut self, predicate: Expr) -> Result<Expr> {
+        let (name, feature) = match self.dialect.subgroups() {
+            Subgroups::SimdGroups => ("spvBallot", &SIMD_VOTES),
+            Subgroups::Quads => ("spvQuadBallot", &QUAD_BALLOTS),
+            Subgroups::SingleThreads => {
+                let own = self.unsigned(predicate);
+                let none = self.program.uint(0);
+                return Ok(self.program.vector(BALLOT, &[own, none, none, none]));
+            }
+        };
+        self.need_lanes(feature)?;
+        Ok(self.call_as(name, BALLOT, &[predicate]))
+    }
+
+    fn simd_vote(&mut self, name: &str, args: &[Expr]) -> Result<Expr> {
         self.need_lanes(&SIMD_VOTES)?;
-        Ok(self.call(name, args))
+        Ok(self.call_as(name, Number::BOOL, args))
+    }
+
+    // Quads had ballots before they had these three.
+
+    fn any(&mut self, predicate: Expr) -> Result<Expr> {
+        match self.dialect.subgroups() {
+            Subgroups::SimdGroups => self.simd_vote("simd_any", &[predicate]),
+            Subgroups::SingleThreads => Ok(predicate),
+            Subgroups::Quads => {
+                let votes = self.votes(predicate)?;
+                let votes = self.program.part(votes, 0);
+                let none = self.program.uint(0);
+                Ok(self.program.binary(BinaryOp::NotEqual, votes, none))
+            }
+        }
+    }
+
+    fn all(&mut self, predicate: Expr) -> Result<Expr> {
+        if self.dialect.subgroups() == Subgroups::SimdGroups {
+            return self.simd_vote("simd_all", &[predicate]);
+        }
+        let fails = self.program.not(predicate);
+        let any_fails = self.any(fails)?;
+        Ok(self.program.not(any_fails))
+    }
+
+    fn elect(&mut self) -> Result<Expr> {
+        let yes = self.program.bool(true);
+        match self.dialect.subgroups() {
+            Subgroups::SimdGroups => self.simd_vote("simd_is_first", &[]),
+            Subgroups::SingleThreads => Ok(yes),
+            Subgroups::Quads => {
+                let active = self.votes(yes)?;
+                let first = self.pure("spvFirstLane", Number::UINT, &[active]);
+                let own = self.lane()?;
+                Ok(self.program.binary(BinaryOp::Equal, own, first))
+            }
+        }
+    }
+
+    /// The function of a SIMD group, or its twin if subgroups are quads.
+    fn function_of_group(&self, name: &str, feature: &Feature) -> Result<String> {
+        let Some(operation) = name.strip_prefix("simd_").filter(|_| self.dialect.subgroups() == Subgroups::Quads)
+        else {
+            return self.need_lanes(feature).map(|()| name.into());
+        };
+        self.need_lanes(match operation {
+            "broadcast_first" => &QUAD_BALLOTS,
+            _ if operation == "broadcast" || operation.starts_with("shuffle") => &QUAD_SHUFFLES,
+            _ => feature,
+        })?;
+        Ok(format!("quad_{operation}"))
     }
 
     /// A function that moves a value between lanes. Metal moves neither Booleans nor 64 bits.
     fn exchange(&mut self, name: &str, feature: &Feature, value: Expr, lane: Option<Expr>) -> Result<Expr> {
-        self.need_lanes(feature)?;
+        if name.starts_with("simd_") && self.dialect.subgroups() == Subgroups::SingleThreads {
+            return Ok(value);
+        }
+        let name = &self.function_of_group(name, feature)?;
         let number = self.program.number_of(value);
         let short = Number::scalar(Base::Uint, 16);
         let lane = lane.map(|lane| self.with_component_type(lane, short));
@@ -199,7 +282,7 @@ impl Lower<'_, '_, '_> {
     /// The lane after the last that an operation takes in.
     fn end_of(&mut self, operation: GroupOperation) -> Result<Expr> {
         match operation {
-            GroupOperation::Reduce => self.lane_count(),
+            GroupOperation::Reduce => self.subgroup_size(),
             GroupOperation::ExclusiveScan => self.lane(),
             GroupOperation::InclusiveScan => {
                 let lane = self.lane()?;
@@ -236,8 +319,13 @@ impl Lower<'_, '_, '_> {
             GroupOperation::ExclusiveScan if has_scans => Some("simd_prefix_exclusive_"),
             _ => None,
         };
+        let is_alone = self.dialect.subgroups() == Subgroups::SingleThreads;
         let result = match prefix.map(|prefix| format!("{prefix}{name}")) {
-            Some(name) => self.need_lanes(&SIMD_REDUCTIONS).map(|()| self.call_as(&name, number, &[value]))?,
+            _ if is_alone && operation == GroupOperation::ExclusiveScan => self.identity(combination, number),
+            _ if is_alone => value,
+            Some(name) => {
+                self.function_of_group(&name, &SIMD_REDUCTIONS).map(|name| self.call_as(&name, number, &[value]))?
+            }
             None => self.combine_by_loop(combination, operation, value, cluster)?,
         };
         Ok(self.as_result(result))
@@ -251,7 +339,6 @@ impl Lower<'_, '_, '_> {
         value: Expr,
         cluster: Expr,
     ) -> Result<Expr> {
-        self.need_lanes(&SIMD_VOTES)?;
         let number = self.program.number_of(value);
         let yes = self.program.bool(true);
         let (first, end) = if operation == GroupOperation::ClusteredReduce {
@@ -261,7 +348,7 @@ impl Lower<'_, '_, '_> {
         } else {
             (self.program.uint(0), self.end_of(operation)?)
         };
-        let active = self.call_as("spvBallot", BALLOT, &[yes]);
+        let active = self.votes(yes)?;
         let count = self.lane_count()?;
         let [below, within] = [first, end].map(|lane| built_ins::lanes_below(self.program, lane));
         let range = self.program.binary(BinaryOp::BitXor, within, below);

@@ -1,17 +1,29 @@
 //! Sampling, gathering, reading and writing textures.
 
-use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, Op};
+use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, ExecutionModel, Op};
 
 use super::Lower;
 use crate::error::Result;
+use crate::msl::metal::Metal;
 use crate::msl::{built_ins, features, stages};
-use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty};
+use crate::tree::{Args, BinaryOp, Expr, Image, ImageAccess, Kind, Number, Ty, Var};
 
 const COMPONENTS: [&str; 4] = ["component::x", "component::y", "component::z", "component::w"];
 
 impl Lower<'_, '_, '_> {
     pub(super) fn sampler_of(&mut self, image: Expr) -> Result<Expr> {
-        self.sampler_in(image, |metal, var| metal.companions.get(&var)?.sampler)
+        let beside = |metal: &Metal<'_>, var| metal.companions.get(&var)?.sampler;
+        // A constant sampler serves all the elements of an array.
+        let single = self.program.root(image).and_then(|var| beside(self.dialect, var));
+        match single.filter(|&sampler| !self.program.is_aggregate(self.program[sampler].ty)) {
+            Some(sampler) => Ok(self.program.read(sampler)),
+            None => self.sampler_in(image, beside),
+        }
+    }
+
+    /// Whether Metal's texture has mipmaps, and takes offsets.
+    pub(super) fn has_levels(&self, shape: Image) -> bool {
+        !shape.multisampled && shape.dim != Dim::Buffer && self.dialect.texture_dim(shape) != Dim::Dim1D
     }
 
     pub(super) fn shape_of(&self, texture: Expr) -> Result<Image> {
@@ -29,11 +41,18 @@ impl Lower<'_, '_, '_> {
             return Err(self.program.unsupported("Metal compares only with 2D and cube depth textures"));
         }
         let is_sampled = !matches!(access.op, Op::ImageFetch | Op::ImageRead | Op::ImageWrite);
-        if is_sampled && has_levels(shape) && access.offset.or(access.offsets).is_some_and(|offset| self.is_far(offset))
+        if is_sampled
+            && self.has_levels(shape)
+            && access.offset.or(access.offsets).is_some_and(|offset| self.is_far(offset))
         {
             return Err(self.program.unsupported("Metal's texel offsets are from -8 to 7"));
         }
-        let access = ImageAccess { ty: shape, ..access };
+        let mut access = ImageAccess { ty: shape, ..access };
+        if self.dialect.has_faces_as_layers(shape) {
+            access = self.access_to_face(texture, access)?;
+        }
+        let companions =
+            self.program.root(texture).and_then(|var| self.dialect.companions.get(&var).copied()).unwrap_or_default();
         let mut texel = match access.op {
             Op::ImageWrite if shape.multisampled => {
                 return Err(self.program.unsupported("Metal cannot write a multisampled texture"));
@@ -45,11 +64,17 @@ impl Lower<'_, '_, '_> {
             Op::ImageGather | Op::ImageDrefGather => {
                 return self.gather(texture, access).map(|texel| self.as_result(texel));
             }
-            Op::ImageFetch | Op::ImageRead => self.read(texture, access)?,
-            _ => self.sample(texture, access)?,
+            Op::ImageFetch | Op::ImageRead => match companions.attachment {
+                Some(color) => self.fetch(color, access)?,
+                None => self.read(texture, access)?,
+            },
+            _ => match companions.ycbcr {
+                Some(planes) => self.sample_ycbcr(texture, access, planes)?,
+                None => self.sample(texture, access)?,
+            },
         };
         let swizzle = if shape.storage { None } else { self.entry_of(texture) };
-        if shape.depth && (swizzle.is_some() || !self.result().is_scalar()) {
+        if shape.depth && companions.attachment.is_none() && (swizzle.is_some() || !self.result().is_scalar()) {
             let [zero, one] = [0.0, 1.0].map(|value| self.program.float(Number::FLOAT, value));
             texel = self.program.vector(Number::FLOAT.with_components(4), &[texel, zero, zero, one]);
         }
@@ -75,9 +100,9 @@ impl Lower<'_, '_, '_> {
         self.program.intern(if shape.depth { Number::FLOAT } else { shape.texel.with_components(4) })
     }
 
-    /// Metal has no 1D depth texture, so that is a 2D one with one row.
+    /// A coordinate, gradient or offset, with a row if a 2D texture stands for a 1D image.
     pub(super) fn in_plane(&mut self, shape: Image, value: Expr, row: u64) -> Expr {
-        if shape.dim != Dim::Dim1D || !shape.depth {
+        if !self.dialect.has_one_row(shape) {
             return value;
         }
         let number = self.program.number_of(value);
@@ -86,10 +111,10 @@ impl Lower<'_, '_, '_> {
     }
 
     /// The arguments that say which texel is meant.
-    pub(super) fn texel_place(&mut self, shape: Image, coordinate: Expr) -> Args {
+    pub(super) fn texel_place(&mut self, texture: Expr, shape: Image, coordinate: Expr) -> Args {
         let all = self.unsigned(coordinate);
-        let count = shape.dimensions();
-        if shape.dim == Dim::Cube {
+        let count = if shape.dim == Dim::Cube { 2 } else { shape.dimensions() };
+        if self.dialect.texture_dim(shape) == Dim::Cube {
             let plane = self.program.swizzle(all, 0..2);
             let face = self.program.part(all, 2);
             let six = self.program.uint(6);
@@ -102,10 +127,37 @@ impl Lower<'_, '_, '_> {
         }
         let position = self.program.swizzle(all, 0..count);
         let position = match shape.dim {
-            Dim::Buffer => self.pure("spvTexelBufferCoord", Number::UINT.with_components(2), &[position]),
+            Dim::Buffer if !self.dialect.options.texture_buffer_native => self.wrap_into_rows(texture, position),
             _ => self.in_plane(shape, position, 0),
         };
         [position].into_iter().chain(shape.arrayed.then(|| self.program.part(all, count.into()))).collect()
+    }
+
+    /// Where a texel of a buffer is in the 2D texture that stands for that.
+    fn wrap_into_rows(&mut self, texture: Expr, index: Expr) -> Expr {
+        let width = match self.dialect.options.texel_buffer_texture_width {
+            0 => self.extent(texture, "get_width", None),
+            width => self.program.uint(width),
+        };
+        let parts = [BinaryOp::Rem, BinaryOp::Div].map(|op| self.program.binary(op, index, width));
+        self.program.vector(Number::UINT.with_components(2), &parts)
+    }
+
+    /// The colour in the framebuffer, which is that of the fragment's own sample.
+    fn fetch(&mut self, color: Var, access: ImageAccess) -> Result<Expr> {
+        let is_own = |mut sample: Expr| {
+            while self.program[sample].kind == Kind::Convert {
+                sample = self.program.arg(sample, 0);
+            }
+            let var = self.program.as_variable(sample);
+            var.is_some_and(|var| self.program[var].decorations.built_in() == Some(BuiltIn::SampleId))
+        };
+        if !access.sample.is_none_or(is_own) {
+            return Err(self
+                .program
+                .unsupported("a fetch from the framebuffer gives only the sample that is being shaded"));
+        }
+        Ok(self.program.read(color))
     }
 
     fn read(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
@@ -117,8 +169,8 @@ impl Lower<'_, '_, '_> {
             coordinate = self.program.swizzle(position, 0..2);
             if shape.arrayed {
                 let pixel = self.unsigned(coordinate);
-                let view = stages::view_index(self.program, self.dialect)?;
-                coordinate = self.program.vector(Number::UINT.with_components(3), &[pixel, view]);
+                let layer = stages::subpass_layer(self.program, self.dialect)?;
+                coordinate = self.program.vector(Number::UINT.with_components(3), &[pixel, layer]);
             }
         }
         if let Some(offset) = access.offset {
@@ -130,18 +182,15 @@ impl Lower<'_, '_, '_> {
             coordinate = self.program.binary(BinaryOp::Add, coordinate, offset);
         }
         // A thread sees its own writes only after a fence.
-        if self
-            .program
-            .root(texture)
-            .is_some_and(|var| shape.storage && !self.program[var].decorations.has(Decoration::NonWritable))
-        {
+        let is_written = |var: Var| shape.storage && !self.program[var].decorations.has(Decoration::NonWritable);
+        if self.dialect.options.readwrite_texture_fences && self.program.root(texture).is_some_and(is_written) {
             crate::msl::helpers::define(self.program, "spvImageFence");
             let fence = self.program.intrinsic_with("spvImageFence", Ty::default(), &[texture], Effects::ALL);
             self.program.anchor(fence);
         }
-        let mut args = self.texel_place(shape, coordinate);
+        let mut args = self.texel_place(texture, shape, coordinate);
         args.insert(0, texture);
-        args.extend(access.sample.or(access.lod.filter(|_| has_levels(shape))).map(|own| self.unsigned(own)));
+        args.extend(access.sample.or(access.lod.filter(|_| self.has_levels(shape))).map(|own| self.unsigned(own)));
         let ty = self.texel_type(shape);
         Ok(self.method("read", ty, &args))
     }
@@ -152,8 +201,8 @@ impl Lower<'_, '_, '_> {
         let last = self.program.number_of(value).components - 1;
         let mut args =
             Args::from_slice(&[texture, self.program.swizzle(value, (0..4).map(|component: u8| component.min(last)))]);
-        args.extend(self.texel_place(shape, access.coordinate));
-        args.extend(access.lod.filter(|_| has_levels(shape)).map(|lod| self.unsigned(lod)));
+        args.extend(self.texel_place(texture, shape, access.coordinate));
+        args.extend(access.lod.filter(|_| self.has_levels(shape)).map(|lod| self.unsigned(lod)));
         self.method("write", self.ty(), &args)
     }
 
@@ -169,7 +218,7 @@ impl Lower<'_, '_, '_> {
             position = self.program.binary(BinaryOp::Div, position, next);
             reference = reference.map(|reference| self.program.binary(BinaryOp::Div, reference, next));
         }
-        if let Some(offset) = access.offset.filter(|_| !has_levels(shape)) {
+        if let Some(offset) = access.offset.filter(|_| !self.has_levels(shape)) {
             let width = self.extent(texture, "get_width", None);
             let [offset, width] = [offset, width].map(|own| self.with_component_type(own, Number::FLOAT));
             let step = self.program.binary(BinaryOp::Div, offset, width);
@@ -193,7 +242,23 @@ impl Lower<'_, '_, '_> {
         self.in_plane(shape, offset, 0)
     }
 
-    fn sample(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
+    /// The gradients that choose a level of a 1D or 2D texture.
+    fn gradients_for_level(&mut self, texture: Expr, shape: Image, level: Expr) -> [Expr; 2] {
+        let level = self.with_component_type(level, Number::FLOAT);
+        let texels = self.like_first("exp2", &[level]);
+        let [across, down] = ["get_width", "get_height"].map(|method| {
+            let size = self.extent(texture, method, None);
+            let size = self.with_component_type(size, Number::FLOAT);
+            self.program.binary(BinaryOp::Div, texels, size)
+        });
+        let zero = self.program.float(Number::FLOAT, 0.0);
+        if shape.dim == Dim::Dim1D {
+            return [across, zero];
+        }
+        [[across, zero], [zero, down]].map(|parts| self.program.vector(Number::FLOAT.with_components(2), &parts))
+    }
+
+    pub(super) fn sample(&mut self, texture: Expr, access: ImageAccess) -> Result<Expr> {
         let shape = access.ty;
         let compares = access.reference.is_some();
         let mut args = self.sample_place(texture, access)?;
@@ -207,7 +272,17 @@ impl Lower<'_, '_, '_> {
             lod = Some(self.program.float(Number::FLOAT, 0.0));
             gradients = None;
         }
-        if has_levels(shape) {
+        let options = self.dialect.options;
+        let is_level_biased = options.sample_dref_lod_array_as_grad
+            && compares
+            && shape.arrayed
+            && shape.dim != Dim::Cube
+            && self.program.entry.stage == ExecutionModel::Fragment
+            && self.dialect.has(&features::COMPARISON_LEVELS);
+        if let Some(level) = lod.take_if(|_| is_level_biased) {
+            gradients = Some(self.gradients_for_level(texture, shape, level));
+        }
+        if self.has_levels(shape) {
             let has_other_level = lod.is_some_and(|lod| !self.is_zero(lod));
             if compares && (bias.is_some() || gradients.is_some() || has_other_level) {
                 self.need(&features::COMPARISON_LEVELS)?;
@@ -220,12 +295,16 @@ impl Lower<'_, '_, '_> {
                 let both = both
                     .map(|own| self.with_component_type(own, Number::FLOAT))
                     .map(|own| self.in_plane(shape, own, 0));
-                let class = match shape.dim {
-                    Dim::Dim3D => "gradient3d",
-                    Dim::Cube => "gradientcube",
-                    _ => "gradient2d",
-                };
-                args.push(self.option(class, &both));
+                let [dx, dy] = both;
+                args.push(match shape.dim {
+                    Dim::Dim3D => self.option("gradient3d", &both),
+                    Dim::Cube if options.agx_manual_cube_grad_fixup => {
+                        let direction = args[2];
+                        self.option("spvCubeGradients", &[direction, dx, dy])
+                    }
+                    Dim::Cube => self.option("gradientcube", &both),
+                    _ => self.option("gradient2d", &both),
+                });
             }
             if let Some(least) = access.min_lod {
                 self.need(&features::MIN_LOD)?;
@@ -287,9 +366,4 @@ impl Lower<'_, '_, '_> {
         });
         self.program.vector(number, &texels)
     }
-}
-
-/// Whether Metal's texture has mipmaps, and takes offsets.
-pub(super) fn has_levels(shape: Image) -> bool {
-    !shape.multisampled && shape.dim != Dim::Buffer && (shape.dim != Dim::Dim1D || shape.depth)
 }

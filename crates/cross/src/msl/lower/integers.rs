@@ -4,6 +4,7 @@ use spirv_kit_grammar::{GlslOp, Op};
 
 use super::Lower;
 use crate::error::Result;
+use crate::msl::features;
 use crate::tree::{Args, Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type, UnaryOp};
 
 /// Makes arithmetic on integers of under 32 bits wrap. C++ computes with such scalars as `int`s, so each result is cast
@@ -47,6 +48,25 @@ fn as_unsigned(program: &mut Program<'_>, expr: Expr) -> Expr {
     program.convert(unsigned, signed)
 }
 
+/// The function for one of Intel's instructions, and the signedness of its operands (MSL 4.1, 6.4).
+fn intel_function(op: Op) -> Option<(&'static str, Base)> {
+    Some(match op {
+        Op::UCountLeadingZerosINTEL => ("clz", Base::Uint),
+        Op::UCountTrailingZerosINTEL => ("ctz", Base::Uint),
+        Op::AbsISubINTEL => ("absdiff", Base::Int),
+        Op::AbsUSubINTEL => ("absdiff", Base::Uint),
+        Op::IAddSatINTEL => ("addsat", Base::Int),
+        Op::UAddSatINTEL => ("addsat", Base::Uint),
+        Op::ISubSatINTEL => ("subsat", Base::Int),
+        Op::USubSatINTEL => ("subsat", Base::Uint),
+        Op::IAverageINTEL => ("hadd", Base::Int),
+        Op::UAverageINTEL => ("hadd", Base::Uint),
+        Op::IAverageRoundedINTEL => ("rhadd", Base::Int),
+        Op::UAverageRoundedINTEL => ("rhadd", Base::Uint),
+        _ => return None,
+    })
+}
+
 impl Lower<'_, '_, '_> {
     pub(super) fn integer(&mut self, op: Op) -> Result<Option<Expr>> {
         let [a, b, c, d] = self.program.operands(self.expr);
@@ -57,16 +77,36 @@ impl Lower<'_, '_, '_> {
                 self.as_result(count)
             }
             Op::BitFieldSExtract | Op::BitFieldUExtract => {
+                self.need(&features::BIT_FIELDS)?;
                 let [offset, count] = [b, c].map(|own| self.unsigned(own));
                 self.call("extract_bits", &[a, offset, count])
             }
             Op::BitFieldInsert => {
+                self.need(&features::BIT_FIELDS)?;
                 let [offset, count] = [c, d].map(|own| self.unsigned(own));
                 self.call("insert_bits", &[a, b, offset, count])
             }
             Op::UMulExtended | Op::SMulExtended => self.extended_product(a, b),
-            _ => return Ok(None),
+            Op::IMul32x16INTEL => self.product_with_low_half(a, b, Base::Int),
+            Op::UMul32x16INTEL => self.product_with_low_half(a, b, Base::Uint),
+            _ => return Ok(intel_function(op).map(|(name, sign)| self.call_with_sign(name, sign))),
         }))
+    }
+
+    /// A function of the instruction's operands, which are taken to have a signedness.
+    fn call_with_sign(&mut self, name: &str, sign: Base) -> Expr {
+        let operands = self.program.arg_list(self.expr);
+        let operands = Args::from_iter(operands.into_iter().map(|operand| self.program.with_sign(operand, sign)));
+        let number = self.result().with_base(if name == "absdiff" { Base::Uint } else { sign });
+        let result = self.pure(name, number, &operands);
+        self.as_result(result)
+    }
+
+    fn product_with_low_half(&mut self, a: Expr, b: Expr, sign: Base) -> Expr {
+        let low = self.with_component_type(b, Number::scalar(sign, 16));
+        let [left, right] = [a, low].map(|factor| self.unsigned(factor));
+        let product = self.program.binary(BinaryOp::Mul, left, right);
+        self.as_result(product)
     }
 
     /// The low and the high half of a product.

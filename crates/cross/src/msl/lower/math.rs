@@ -66,7 +66,10 @@ fn standard_function(op: GlslOp) -> Option<&'static str> {
 impl Lower<'_, '_, '_> {
     pub(super) fn operator(&mut self, op: BinaryOp) -> Expr {
         let [a, b] = self.program.operands(self.expr);
-        let is_exact = self.program[self.expr].flags.intersects(Flags::PRECISE) && self.result().base == Base::Float;
+        // A constant's initializer must not call a function.
+        let is_invariant = self.dialect.options.invariant_float_math && self.program.current.is_some();
+        let is_precise = is_invariant || self.program[self.expr].flags.intersects(Flags::PRECISE);
+        let is_exact = is_precise && self.result().base == Base::Float;
         match op {
             BinaryOp::Add if is_exact => self.plain("spvExactAdd"),
             BinaryOp::Sub if is_exact => self.plain("spvExactSub"),

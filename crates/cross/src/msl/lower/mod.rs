@@ -2,28 +2,36 @@
 
 mod atomics;
 mod barriers;
+mod cooperative;
+mod cubes;
 mod groups;
 mod images;
 mod integers;
+mod logging;
 mod math;
 mod queries;
 mod rays;
+mod ycbcr;
 
-use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, Op, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, ExtInstSet, Op, StorageClass};
 
 pub(super) use self::barriers::Convergence;
 pub(super) use self::rays::pipeline_method;
 use super::metal::Metal;
-use super::{built_ins, features, helpers};
+use super::{built_ins, demotion, features, helpers};
 use crate::error::Result;
 use crate::gate::Feature;
 use crate::lower::Lowering;
-use crate::tree::{Address, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Ty};
+use crate::tree::{Address, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Stmt, Ty};
 
 type Lower<'a, 'm, 'o> = crate::lower::Lower<'a, 'm, Metal<'o>>;
 
 pub(super) fn instructions(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Result<()> {
+    cooperative::check_uses(program)?;
+    let guard = demotion::guard_flag(program, metal);
+    guard.map_or(Ok(()), |flag| demotion::guard_instructions(program, flag))?;
     crate::lower::instructions(program, metal)?;
+    guard.map_or(Ok(()), |flag| demotion::guard_stores(program, flag))?;
     integers::wrap_narrow_integers(program)
 }
 
@@ -34,6 +42,7 @@ impl Lowering for Metal<'_> {
         match lower.program[lower.expr].kind {
             Kind::Binary(op) => Ok(lower.operator(op)),
             Kind::Glsl(op) => lower.standard(op),
+            Kind::Ext(ExtInstSet::DebugPrintf, _) => lower.log(),
             Kind::Op(op) => lower.op(
                 op,
                 &[
@@ -45,6 +54,7 @@ impl Lowering for Metal<'_> {
                     Lower::atomic,
                     Lower::group,
                     Lower::ray,
+                    Lower::cooperative,
                 ],
             ),
             _ => Ok(lower.expr),
@@ -68,16 +78,8 @@ impl Lower<'_, '_, '_> {
             Op::SampledImage | Op::Image | Op::ImageTexelPointer => self.expr,
             // The resources are in a raster order group.
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => self.nothing(),
-            Op::Kill | Op::TerminateInvocation => self.call("discard_fragment", &[]),
-            Op::DemoteToHelperInvocation => {
-                self.need(&features::DEMOTION)?;
-                if let Some(helper) = self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
-                    let place = self.program.place(helper);
-                    let yes = self.program.bool(true);
-                    self.program.store(place, yes);
-                }
-                self.call("discard_fragment", &[])
-            }
+            Op::Kill | Op::TerminateInvocation => self.discard()?,
+            Op::DemoteToHelperInvocation => self.demote()?,
             Op::IsHelperInvocationEXT => {
                 match self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) {
                     Some(flag) => self.program.read(flag),
@@ -93,6 +95,46 @@ impl Lower<'_, '_, '_> {
             Op::ArrayLength => self.array_length(a, self.known(b)?)?,
             _ => return Ok(None),
         }))
+    }
+
+    fn discard(&mut self) -> Result<Expr> {
+        let discard = self.call("discard_fragment", &[]);
+        if !self.dialect.options.force_fragment_with_side_effects_execution {
+            return Ok(discard);
+        }
+        // It changes nothing for a helper invocation, but the compiler can no longer tell that it always happens.
+        let is_helper = built_ins::is_helper_thread(self.program, self.dialect)?;
+        let is_live = self.program.not(is_helper);
+        self.program.emit(Stmt::branch(is_live, vec![Stmt::Value(discard)], Vec::new()));
+        Ok(self.nothing())
+    }
+
+    fn demote(&mut self) -> Result<Expr> {
+        self.need(&features::DEMOTION)?;
+        let discard = self.discard()?;
+        let Some(flag) = self.program.find_built_in(BuiltIn::HelperInvocation, StorageClass::Private) else {
+            return Ok(discard);
+        };
+        self.program.anchor(discard);
+        let options = self.dialect.options;
+        let is_helper = if options.manual_helper_invocation_updates || options.check_discarded_frag_stores {
+            self.program.bool(true)
+        } else {
+            built_ins::is_helper_thread(self.program, self.dialect)?
+        };
+        let place = self.program.place(flag);
+        self.program.store(place, is_helper);
+        Ok(self.nothing())
+    }
+
+    /// The size in bytes of a storage buffer.
+    fn size_of(&mut self, block: Expr) -> Option<Expr> {
+        if !self.dialect.has_sized_descriptors(self.program, self.program.root(block)?) {
+            return self.entry_of(block);
+        }
+        let [descriptors, index] = self.program.operands(block);
+        let index = self.unsigned(index);
+        Some(self.pure("spvBufferSize", Number::UINT, &[descriptors, index]))
     }
 
     /// What the host says of a resource, in the buffer of sizes or of swizzles.
@@ -112,7 +154,7 @@ impl Lower<'_, '_, '_> {
 
     fn array_length(&mut self, block: Expr, member: u32) -> Result<Expr> {
         let size =
-            self.entry_of(block).ok_or_else(|| self.program.unsupported("only a buffer that is bound has a size"))?;
+            self.size_of(block).ok_or_else(|| self.program.unsupported("only a buffer that is bound has a size"))?;
         let array = Address { ty: self.program[block].ty, ..Address::default() }.part(self.program, member);
         let [offset, stride] = [array.offset, array.stride(self.program).max(1)].map(|bytes| self.program.uint(bytes));
         let bytes = if array.offset == 0 { size } else { self.program.binary(BinaryOp::Sub, size, offset) };
@@ -150,6 +192,7 @@ impl Lower<'_, '_, '_> {
 
     /// A value of a class of Metal's, which gets no variable.
     fn option(&mut self, class: &str, args: &[Expr]) -> Expr {
+        helpers::define(self.program, class);
         let ty = self.program.word_type(class);
         let option = self.program.intrinsic(class, ty, args);
         self.program[option].flags.insert(Flags::INLINE);

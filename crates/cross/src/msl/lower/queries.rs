@@ -3,7 +3,6 @@
 use spirv_kit_grammar::{Dim, Effects, Op};
 
 use super::Lower;
-use super::images::has_levels;
 use crate::error::Result;
 use crate::msl::features;
 use crate::tree::{Args, BinaryOp, Expr, Number};
@@ -32,15 +31,19 @@ impl Lower<'_, '_, '_> {
 
     fn size(&mut self, texture: Expr, level: Option<Expr>) -> Result<Expr> {
         let shape = self.shape_of(texture)?;
-        let level = level.filter(|_| has_levels(shape)).map(|level| self.unsigned(level));
-        if shape.dim == Dim::Buffer {
+        let level = level.filter(|_| self.has_levels(shape)).map(|level| self.unsigned(level));
+        if shape.dim == Dim::Buffer && !self.dialect.options.texture_buffer_native {
             let [width, height] = ["get_width", "get_height"].map(|method| self.extent(texture, method, None));
             return Ok(self.program.binary(BinaryOp::Mul, width, height));
         }
         let count = if shape.dim == Dim::Cube { 2 } else { shape.dimensions().into() };
         let methods = ["get_width", "get_height", "get_depth"].into_iter().take(count);
         let mut sizes: Args = methods.map(|method| self.extent(texture, method, level)).collect();
-        sizes.extend(shape.arrayed.then(|| self.extent(texture, "get_array_size", None)));
+        if self.dialect.has_faces_as_layers(shape) {
+            sizes.push(self.cube_count(texture));
+        } else if shape.arrayed {
+            sizes.push(self.extent(texture, "get_array_size", None));
+        }
         Ok(self.program.vector(Number::UINT.with_components(sizes.len() as u8), &sizes))
     }
 
@@ -50,7 +53,7 @@ impl Lower<'_, '_, '_> {
         let texture = self.program.texture_in(image);
         let shape = self.shape_of(texture)?;
         let coordinate = self.with_component_type(coordinate, Number::FLOAT);
-        if !has_levels(shape) {
+        if !self.has_levels(shape) {
             // There is one level, and the step from pixel to pixel says which would be read.
             let width = self.extent(texture, "get_width", None);
             let x = self.program.swizzle(coordinate, [0]);
@@ -62,7 +65,10 @@ impl Lower<'_, '_, '_> {
             let levels = [self.program.float(Number::FLOAT, 0.0), self.like_first("log2", &[longest])];
             return Ok(self.program.vector(Number::FLOAT.with_components(2), &levels));
         }
-        let position = self.program.swizzle(coordinate, 0..shape.dimensions());
+        let mut position = self.program.swizzle(coordinate, 0..shape.dimensions());
+        if self.dialect.has_faces_as_layers(shape) {
+            position = self.face_coordinate(position);
+        }
         let sampler = self.sampler_of(image)?;
         let position = self.in_plane(shape, position, 0);
         let ty = self.program.intern(Number::FLOAT);

@@ -4,7 +4,6 @@ use spirv_kit_grammar::{Decoration, Effects, Op, StorageClass};
 
 use super::Lower;
 use crate::error::Result;
-use crate::msl::helpers;
 use crate::tree::{Args, BinaryOp, Expr, Kind, Number, Var};
 
 /// The method of the host's `spvRayPipeline` that does what an instruction says.
@@ -61,7 +60,6 @@ impl Lower<'_, '_, '_> {
         let byte = self.program.uint(0xFF);
         let ray = self.option("raytracing::ray", &[origin, direction, near, far]);
         let mask = self.program.binary(BinaryOp::BitAnd, mask, byte);
-        helpers::define(self.program, "spvIntersectionParams");
         let parameters = self.option("spvIntersectionParams", &[flags]);
         Ok(Some(self.method("reset", self.ty(), &[query, ray, structure, mask, parameters])))
     }

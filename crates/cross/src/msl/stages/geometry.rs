@@ -5,11 +5,10 @@ use spirv_kit_grammar::{BuiltIn, ExecutionMode, Op, StorageClass};
 
 use super::{Connector, replace_ops};
 use crate::error::Result;
-use crate::msl::metal::unsized_array;
-use crate::msl::records::{self, Record, Role};
-use crate::msl::{MslContents, built_ins};
+use crate::msl::records::{self, Purpose, Record, Role};
+use crate::msl::{MslContents, built_ins, derived};
 use crate::transform::interface::is_per_vertex;
-use crate::tree::{BinaryOp, Expr, Number, Program, Stmt};
+use crate::tree::{BinaryOp, Expr, Number, Program, Stmt, Var};
 
 const INPUT_VERTICES: [(ExecutionMode, u32); 5] = [
     (ExecutionMode::InputPoints, 1),
@@ -47,10 +46,18 @@ impl Connector<'_, '_, '_> {
         if self.program.module.features().has_capability(spirv_kit_grammar::Capability::GeometryShaderPassthroughNV) {
             return Err(self.program.unsupported("Metal has no geometry stage that passes vertices through"));
         }
-        let mut inputs = self.declared(StorageClass::Input);
-        inputs.retain(|&var| self.built_in_of(var).is_none_or(is_per_vertex));
+        // Inputs that are not used keep their places, unless the host says what the stage before writes.
+        let keeps_unused =
+            self.metal.options.shader_inputs.is_empty() && !self.metal.options.common.remove_unused_variables;
+        let is_read = |&var: &Var| {
+            self.program[var].class() == Some(StorageClass::Input)
+                && self
+                    .built_in_of(var)
+                    .map_or(keeps_unused || self.usage.uses(var), |own| is_per_vertex(own) && self.usage.uses(var))
+        };
+        let inputs = Vec::from_iter(self.program.globals.iter().copied().filter(is_read));
         self.require_arrays(&inputs)?;
-        let outputs = self.declared(StorageClass::Output);
+        let outputs = self.outputs()?;
         outputs.iter().try_for_each(|&var| built_ins::refuse_culling(self.program, var))?;
         self.start("kernel ", is_per_vertex)?;
         let [size, invocations, room, slots] =
@@ -58,21 +65,17 @@ impl Connector<'_, '_, '_> {
         let thread = self.value(BuiltIn::GlobalInvocationId)?;
         let count = self.indirect_count();
         let [primitive, invocation] = [0, 1].map(|lane| self.program.part(thread, lane));
-        let count = self.program.load(count);
         let is_spare = self.program.binary(BinaryOp::GreaterEqual, primitive, count);
         self.program.emit(Stmt::branch(is_spare, vec![Stmt::Return(None)], Vec::new()));
         if !inputs.is_empty() {
-            let fields = records::fields_of(self.program, &inputs, Role::Memory)?;
-            let mut record = Record::new(self.program, self.metal, "in", fields, Role::Memory);
-            let buffer = self.buffer(MslContents::Inputs, record.ty);
-            let ty = unsized_array(self.program, record.ty);
-            let first = self.program.binary(BinaryOp::Mul, primitive, size);
-            let holder = self.reference("gl_in", ty, buffer, first);
-            self.redirect(&mut record, holder);
+            let fields = records::vertex_fields_in_memory(self.program, &inputs)?;
+            let own = derived::thread(self.program, self.metal, 0)?;
+            let first = self.program.binary(BinaryOp::Mul, own, size);
+            self.read_vertices(&inputs, fields, first, size)?;
         }
 
         let fields = records::fields_of(self.program, &outputs, Role::Memory)?;
-        let record = Record::new(self.program, self.metal, "out", fields, Role::Memory);
+        let record = Record::new(self.program, self.metal, Purpose::Out, fields, Role::Memory)?;
         self.make_private(&outputs);
         let before = self.program.binary(BinaryOp::Mul, primitive, invocations);
         let number = self.program.binary(BinaryOp::Add, before, invocation);

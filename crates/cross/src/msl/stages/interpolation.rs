@@ -7,6 +7,7 @@ use crate::collections::HashSet;
 use crate::error::Result;
 use crate::msl::records::{Field, Record};
 use crate::msl::{built_ins, features};
+use crate::transform::records;
 use crate::tree::{BinaryOp, Expr, Kind, Number, Program};
 
 fn is_interpolation(kind: Kind) -> bool {
@@ -90,7 +91,8 @@ impl Connector<'_, '_, '_> {
                     program.load(member)
                 };
                 let target = piece.place_in(program, copy, None);
-                program.store(target, value);
+                let value = piece.components_of(program, value);
+                records::copy(program, target, value)?;
             }
             let place = if self.redirects.contains_key(&var) { place } else { same_part(program, copy, place) };
             Ok(program.load(place))

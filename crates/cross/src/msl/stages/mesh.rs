@@ -6,7 +6,7 @@ use super::{Connector, emit_barrier, replace_ops};
 use crate::error::Result;
 use crate::msl::features;
 use crate::msl::metal::Template;
-use crate::msl::records::{Record, Role};
+use crate::msl::records::{Purpose, Record, Role};
 use crate::transform::interface::is_per_vertex;
 use crate::tree::{BinaryOp, Expr, Number, Program, Stmt, Storage, Ty, Var};
 
@@ -45,7 +45,10 @@ impl Connector<'_, '_, '_> {
                 .program
                 .error(crate::ErrorKind::Invalid, "a mesh stage must declare its topology and its limits"));
         };
-        let outputs = self.declared(StorageClass::Output);
+        if self.metal.options.emulate_reversed_depth_viewport {
+            return Err(self.program.unsupported("the depth of a mesh's vertices is not reversed for their viewports"));
+        }
+        let outputs = self.outputs()?;
         let (indices, members): (Vec<Var>, Vec<Var>) =
             outputs.iter().partition(|&&var| self.built_in_of(var) == Some(index_built_in));
         let (per_primitive, per_vertex): (Vec<Var>, Vec<Var>) = members.iter().partition(|&&var| {
@@ -54,10 +57,11 @@ impl Connector<'_, '_, '_> {
         });
         let mut fields = self.fields_with_built_ins(&per_vertex, Role::Varyings)?;
         self.ensure_position(&mut fields);
-        let vertex = Record::new(self.program, self.metal, "vertex", fields, Role::Varyings);
+        let vertex = Record::new(self.program, self.metal, Purpose::MeshVertex, fields, Role::Varyings)?;
         let fields = self.fields_with_built_ins(&per_primitive, Role::Varyings)?;
-        let primitive =
-            (!fields.is_empty()).then(|| Record::new(self.program, self.metal, "primitive", fields, Role::Varyings));
+        let primitive = (!fields.is_empty())
+            .then(|| Record::new(self.program, self.metal, Purpose::MeshPrimitive, fields, Role::Varyings))
+            .transpose()?;
         outputs.iter().for_each(|&var| self.program[var].storage = Storage::Global(StorageClass::Workgroup));
 
         let ty = self.program.word_type("mesh");

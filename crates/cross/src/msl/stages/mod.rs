@@ -1,23 +1,28 @@
 //! Gives the entry point the signature of its stage, and connects the inputs and outputs with it.
 
+mod control;
+mod evaluation;
+mod fragment;
 mod geometry;
 mod graphics;
 mod interpolation;
 mod mesh;
+mod outputs;
 mod rays;
 mod spare_threads;
 mod tessellation;
+mod vertex;
 mod views;
 
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionModel as Stage, Op, StorageClass};
 
-pub(super) use self::graphics::check_vertex_writes;
 pub(super) use self::rays::is_plain_function;
 pub(super) use self::spare_threads::{SpareThreads, lead_spare_threads};
-pub(super) use self::views::{has_layered_views, instance_index, view_index};
-use super::built_ins;
+pub(super) use self::vertex::check_vertex_writes;
+pub(super) use self::views::{has_layered_views, instance_index, subpass_layer, view_index};
 use super::metal::{Home, Metal, add_global};
-use super::records::{Piece, Record};
+use super::records::{Field, Piece, Purpose, Record, Role};
+use super::{MslContents, built_ins};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::transform::aggregates;
@@ -36,6 +41,8 @@ struct Connector<'a, 'm, 'o> {
     program: &'a mut Program<'m>,
     metal: &'a mut Metal<'o>,
     usage: &'a Usage,
+    /// The inputs that the stage declares.
+    inputs: Vec<Var>,
     redirects: HashMap<Var, Redirect>,
     /// What runs at its end.
     epilogue: Block,
@@ -47,11 +54,28 @@ fn emit_barrier(program: &mut Program<'_>) {
     program.anchor(barrier);
 }
 
+/// The inputs that are in use, and the other members of their blocks, which have the same id.
+fn declared_inputs(program: &Program<'_>, usage: &Usage) -> Vec<Var> {
+    let mut inputs = Vec::new();
+    for block in program.globals.chunk_by(|&a, &b| program[a].id == program[b].id) {
+        if block.iter().any(|&var| program[var].class() == Some(StorageClass::Input) && usage.uses(var)) {
+            let is_declared = |&var: &Var| {
+                program[var].class() == Some(StorageClass::Input)
+                    && (usage.uses(var) || program[var].decorations.built_in().is_none())
+            };
+            inputs.extend(block.iter().copied().filter(is_declared));
+        }
+    }
+    inputs
+}
+
 pub(super) fn connect(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'_>) -> Result<()> {
     let stage = program.entry.stage;
     program.origin = Some(program.entry.origin);
-    let mut connector = Connector { program, metal, usage, redirects: HashMap::default(), epilogue: Block::new() };
-    connector.check_views()?;
+    let inputs = declared_inputs(program, usage);
+    let mut connector =
+        Connector { program, metal, usage, inputs, redirects: HashMap::default(), epilogue: Block::new() };
+    connector.declare_views()?;
     match stage {
         Stage::GLCompute => connector.start("kernel ", |_| false).map(drop)?,
         Stage::Vertex => connector.vertex()?,
@@ -64,7 +88,12 @@ pub(super) fn connect(program: &mut Program<'_>, usage: &Usage, metal: &mut Meta
         _ if is_plain_function(stage) => connector.ray_stage()?,
         _ => return Err(connector.program.unsupported(format_args!("Metal has no {stage} stage"))),
     }
-    connector.finish()
+    connector.finish()?;
+    let leads_to_rasterizer =
+        matches!(stage, Stage::Vertex | Stage::TessellationControl | Stage::TessellationEvaluation);
+    metal.interface.is_rasterization_disabled =
+        leads_to_rasterizer && program[program.entry.function].result == Ty::default();
+    Ok(())
 }
 
 impl Connector<'_, '_, '_> {
@@ -76,26 +105,15 @@ impl Connector<'_, '_, '_> {
         self.usage.globals.iter().copied().filter(|&var| self.program[var].class() == Some(class)).collect()
     }
 
-    /// The next stage may count on an output that is never written; not so on a built-in.
-    fn declared(&self, class: StorageClass) -> Vec<Var> {
-        let keeps_unused = !self.metal.options.common.remove_unused_variables;
-        let is_kept = |var: Var| self.usage.uses(var) || keeps_unused && self.built_in_of(var).is_none();
-        self.program
-            .globals
-            .iter()
-            .copied()
-            .filter(|&var| self.program[var].class() == Some(class) && is_kept(var))
-            .collect()
-    }
-
     /// Receives the built-in inputs but those that the stage `keeps` to itself, and gives all that are left.
     fn start(&mut self, qualifier: &str, keeps: impl Fn(BuiltIn) -> bool) -> Result<Vec<Var>> {
         self.metal.qualifier = qualifier.into();
-        let inputs = self.used(StorageClass::Input);
-        let is_per_sample = inputs.iter().any(|&var| {
+        let inputs = std::mem::take(&mut self.inputs);
+        let asks_for_samples = |&var: &Var| {
             self.program[var].decorations.has(Decoration::Sample)
                 || matches!(self.built_in_of(var), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-        });
+        };
+        let is_per_sample = self.metal.options.force_sample_rate_shading || inputs.iter().any(asks_for_samples);
         let (others, built_ins): (Vec<Var>, Vec<Var>) =
             inputs.into_iter().partition(|&var| self.built_in_of(var).is_none_or(&keeps));
         built_ins::receive(self.program, self.metal, &built_ins, is_per_sample)?;
@@ -125,24 +143,47 @@ impl Connector<'_, '_, '_> {
     }
 
     /// An auxiliary buffer, as a place.
-    fn buffer(&mut self, contents: super::MslContents, element: Ty) -> Expr {
+    fn buffer(&mut self, contents: MslContents, element: Ty) -> Expr {
         let var = self.metal.auxiliary(self.program, contents, element);
         self.program.place(var)
     }
 
-    /// The first number of `spvIndirectParams`, as a place.
+    /// The first number of `spvIndirectParams`.
     fn indirect_count(&mut self) -> Expr {
-        let uint = self.program.intern(crate::tree::Number::UINT);
-        let buffer = self.buffer(super::MslContents::IndirectParameters, uint);
-        self.program.part(buffer, 0)
+        self.metal.auxiliary_word(self.program, MslContents::IndirectParameters, 0)
     }
 
     /// A name for an element of a buffer, or with an array type for the elements from there on.
     fn reference(&mut self, name: &str, ty: Ty, buffer: Expr, index: Expr) -> Expr {
         let var = add_global(self.program, name, ty, StorageClass::StorageBuffer);
+        if let Some(whole) = self.program.root(buffer) {
+            self.program[var].decorations = self.program[whole].decorations.clone();
+        }
         self.program[var].initializer = Some(self.program.element(buffer, index));
         self.metal.homes.insert(var, Home::Reference);
         self.program.place(var)
+    }
+
+    /// Makes inputs the members of vertices in the buffer of inputs, of which the stage sees `count` from `first` on.
+    fn read_vertices(&mut self, inputs: &[Var], fields: Vec<Field>, first: Expr, count: Expr) -> Result<()> {
+        self.make_private(inputs);
+        let mut record = Record::new(self.program, self.metal, Purpose::In, fields, Role::Memory)?;
+        let buffer = self.buffer(MslContents::Inputs, record.ty);
+        let vertices = self.reference("gl_in", self.program[buffer].ty, buffer, first);
+        self.redirect(&mut record, vertices);
+        self.unpack_vertices(&record, vertices, count)
+    }
+
+    /// Copies the first `count` vertices into the variables that the record still has.
+    fn unpack_vertices(&mut self, record: &Record, vertices: Expr, count: Expr) -> Result<()> {
+        let lengths = record.pieces().filter_map(|(.., piece)| self.program.part_count(self.program[piece.var].ty));
+        let Some(room) = lengths.min() else { return Ok(()) };
+        let room = self.program.uint(room);
+        let count = self.program.intrinsic("min", self.program[room].ty, &[count, room]);
+        self.program.count_to(count, |program, index| {
+            let vertex = program.element(vertices, index);
+            record.unpack(program, vertex, Some(index))
+        })
     }
 
     /// Refuses an input that has no dimension for the vertex.
@@ -266,11 +307,18 @@ fn replace_ops(
     program: &mut Program<'_>,
     mut rule: impl FnMut(&mut Program<'_>, Op, Expr) -> Result<Option<Expr>>,
 ) -> Result<()> {
+    keeping_prologue(program, |program| {
+        program.rewrite(|program, expr| match program[expr].kind {
+            Kind::Op(op) => Ok(rule(program, op, expr)?.unwrap_or(expr)),
+            _ => Ok(expr),
+        })
+    })
+}
+
+/// Rewrites the functions, while the statements that have been emitted for the entry point's start wait.
+fn keeping_prologue(program: &mut Program<'_>, rewrite: impl FnOnce(&mut Program<'_>) -> Result<()>) -> Result<()> {
     let prologue = std::mem::take(&mut program.emitted);
-    program.rewrite(|program, expr| match program[expr].kind {
-        Kind::Op(op) => Ok(rule(program, op, expr)?.unwrap_or(expr)),
-        _ => Ok(expr),
-    })?;
+    rewrite(program)?;
     program.emitted = prologue;
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! A control stage's kernel has a thread for each input vertex, and so may have more than the shader has invocations.
+//! A control stage's kernel may have more threads than the shader has invocations: one for each input vertex, or as many
+//! as fill the last threadgroup.
 //!
 //! The spare ones must not run the shader. They cannot just return either, since all threads of a group have to reach
 //! each barrier (MSL 4.1, 6.10.1). So they skip what lies between the barriers.
@@ -7,9 +8,9 @@ use spirv_kit_grammar::{BuiltIn, Effects};
 
 use super::Connector;
 use crate::error::Result;
-use crate::msl::built_ins;
 use crate::msl::metal::Metal;
-use crate::tree::{BinaryOp, Block, Expr, Kind, Program, Stmt, Ty, Var};
+use crate::msl::{MslContents, built_ins};
+use crate::tree::{BinaryOp, Block, Expr, Kind, Number, Program, Stmt, Ty, Var};
 
 #[derive(Clone, Copy)]
 pub(in crate::msl) struct SpareThreads {
@@ -17,14 +18,21 @@ pub(in crate::msl) struct SpareThreads {
     marker: Expr,
     thread: Var,
     invocations: u32,
+    /// If the threads are those of all patches, the buffer whose second number is the count of patches.
+    counts: Option<Var>,
 }
 
 impl Connector<'_, '_, '_> {
     pub(super) fn mark_end_of_spare_threads(&mut self, invocations: u32) -> Result<()> {
-        let thread = built_ins::variable(self.program, self.metal, BuiltIn::InvocationId)?;
+        let has_many_patches = self.metal.has_many_patches();
+        let position = if has_many_patches { BuiltIn::GlobalInvocationId } else { BuiltIn::InvocationId };
+        let thread = built_ins::variable(self.program, self.metal, position)?;
+        let uint = self.program.intern(Number::UINT);
+        let counts =
+            has_many_patches.then(|| self.metal.auxiliary(self.program, MslContents::IndirectParameters, uint));
         let marker = self.program.intrinsic_with("spvSpareThreadsStop", Ty::default(), &[], Effects::ALL);
         self.program.anchor(marker);
-        self.metal.spare_threads = Some(SpareThreads { marker, thread, invocations });
+        self.metal.spare_threads = Some(SpareThreads { marker, thread, invocations, counts });
         Ok(())
     }
 }
@@ -81,7 +89,14 @@ impl SpareThreads {
     /// Compares the thread's index with the count of invocations.
     fn compare(self, program: &mut Program<'_>, op: BinaryOp) -> Expr {
         let thread = program.read(self.thread);
-        let invocations = program.uint(self.invocations);
+        let thread = program.swizzle(thread, [0]);
+        let mut invocations = program.uint(self.invocations);
+        if let Some(counts) = self.counts {
+            let counts = program.place(counts);
+            let patches = program.part(counts, 1);
+            let patches = program.load(patches);
+            invocations = program.binary(BinaryOp::Mul, patches, invocations);
+        }
         program.binary(op, thread, invocations)
     }
 }

@@ -7,28 +7,57 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use spirv_kit_grammar::ExecutionModel;
 
-use super::{MslBinding, MslOptions, MslSlot, MslTable};
-use crate::collections::{HashMap, HashSet};
+use crate::collections::HashMap;
+use crate::msl::{MslBinding, MslOptions, MslSlot, MslTable};
 use crate::slots::{Claim, Planner, Table};
+
+/// Later sets are never argument buffers.
+const ARGUMENT_BUFFERS: u32 = 8;
+/// Stands for the binding of a variable that has none. Like those after it, it is no index.
+pub(super) const NO_BINDING: u32 = MslBinding::ARGUMENT_BUFFER_BINDING - 1;
+
+/// Where a resource is bound. In an argument buffer, ids are given in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Placement {
+    /// In the table of its kind.
+    Direct,
+    /// In a buffer of descriptors of its own.
+    OwnBuffer,
+    /// In its set's argument buffer.
+    Argument,
+    /// The same, as the block itself.
+    Inline,
+    /// The same, with no end.
+    Last,
+}
+
+impl Placement {
+    const ALL: [Self; 5] = [Self::Direct, Self::OwnBuffer, Self::Argument, Self::Inline, Self::Last];
+}
 
 /// What takes indices. Variables with the same key are aliases, and share them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Key {
     pub(super) set: u32,
+    pub(super) placement: Placement,
     pub(super) binding: u32,
+    /// The kind of descriptor.
     pub(super) table: MslTable,
     /// Tells apart the variables at one binding that are not aliases.
     pub(super) ordinal: u32,
 }
 
 impl Key {
+    const PLACEMENTS: u32 = Placement::ALL.len() as u32;
+
     pub(super) fn claim(self, count: u32) -> Claim {
         let table = match self.table {
             MslTable::Buffer => Table::StorageBuffers,
-            MslTable::Texture => Table::Textures,
+            MslTable::Texture | MslTable::Color => Table::Textures,
             MslTable::Sampler => Table::Samplers,
         };
-        Claim { set: self.set, binding: self.binding, table, space: self.ordinal, count: Some(count) }
+        let space = self.ordinal * Self::PLACEMENTS + self.placement as u32;
+        Claim { set: self.set, binding: self.binding, table, space, count: Some(count) }
     }
 
     /// The claims of auxiliary buffers have no key.
@@ -39,7 +68,21 @@ impl Key {
             Table::Samplers => MslTable::Sampler,
             _ => return None,
         };
-        Some(Self { set: claim.set, binding: claim.binding, table, ordinal: claim.space })
+        let placement = Placement::ALL[(claim.space % Self::PLACEMENTS) as usize];
+        Some(Self { set: claim.set, placement, binding: claim.binding, table, ordinal: claim.space / Self::PLACEMENTS })
+    }
+
+    /// The set, if it is in that set's argument buffer.
+    pub(super) fn argument_buffer(self) -> Option<u32> {
+        (self.placement >= Placement::Argument).then_some(self.set)
+    }
+
+    fn counter(self) -> Counter {
+        match self.placement {
+            Placement::Direct => Counter::Table(self.table),
+            Placement::OwnBuffer => Counter::Table(MslTable::Buffer),
+            _ => Counter::Set(self.set),
+        }
     }
 }
 
@@ -62,29 +105,25 @@ enum Counter {
     Set(u32),
 }
 
+/// Whether a set's resources are in an argument buffer.
+pub(super) fn is_argument_buffer(options: &MslOptions, set: u32) -> bool {
+    options.argument_buffers && set < ARGUMENT_BUFFERS && !options.discrete_descriptor_sets.contains(&set)
+}
+
 pub(super) struct Slots<'o> {
     options: &'o MslOptions,
     chosen: HashMap<(u32, u32), MslBinding>,
-    discrete: Option<HashSet<u32>>,
     planner: Planner<Counter>,
 }
 
 impl<'o> Slots<'o> {
     pub(super) fn new(options: &'o MslOptions, stage: ExecutionModel) -> Self {
-        let own = options.bindings.iter().filter(|binding| binding.stage.is_none_or(|own| own == stage));
+        let own = options.bindings.iter().filter(|binding| binding.holds_for(stage));
         Self {
             options,
             chosen: own.map(|&binding| ((binding.set, binding.binding), binding)).collect(),
-            discrete: options.argument_buffers.then(|| options.discrete_descriptor_sets.iter().copied().collect()),
             planner: Planner::default(),
         }
-    }
-
-    /// The set, if it is an argument buffer.
-    pub(super) fn argument_buffer(&self, set: u32) -> Option<u32> {
-        let is_one =
-            set != MslBinding::PUSH_CONSTANT_SET && self.discrete.as_ref().is_some_and(|sets| !sets.contains(&set));
-        is_one.then_some(set)
     }
 
     /// The index of a set's argument buffer itself.
@@ -97,8 +136,10 @@ impl<'o> Slots<'o> {
         self.chosen.get(&(set, binding)).map(|chosen| index_in(chosen, table))
     }
 
-    fn counter(&self, key: Key) -> Counter {
-        self.argument_buffer(key.set).map_or(Counter::Table(key.table), Counter::Set)
+    /// The same, or else the binding if that is to be the index.
+    pub(super) fn wish(&self, key: Key) -> Option<u32> {
+        let follows_binding = self.options.decoration_binding && key.binding < NO_BINDING;
+        self.chosen(key.set, key.binding, key.table).or(follows_binding.then_some(key.binding))
     }
 
     /// The indices of each key, this stage's and the pipeline's, or a table and an index that two things ask for.
@@ -115,36 +156,56 @@ impl<'o> Slots<'o> {
         for (key, count) in wanted.iter().copied().chain(claimed) {
             counts.entry(key).and_modify(|most| *most = count.max(*most)).or_insert(count);
         }
-        let own = BTreeSet::from_iter(wanted.iter().map(|&(key, _)| key));
 
-        for slot in fixed {
+        for slot in fixed.iter().filter(|slot| slot.table == MslTable::Buffer) {
             if !self.planner.reserve(Counter::Table(slot.table), slot.index, slot.count) {
                 return Err((slot.table, slot.index));
             }
         }
         let mut spans = BTreeMap::new();
-        for &key in &own {
+        for &(key, _) in wanted {
             let Some(first) = self.chosen(key.set, key.binding, key.table) else { continue };
-            if !self.planner.reserve(self.counter(key), first, counts[&key]) {
+            let count = counts[&key];
+            if spans.insert(key, Span { first, count }).is_none() && !self.planner.reserve(key.counter(), first, count)
+            {
                 return Err((key.table, first));
             }
-            spans.insert(key, Span { first, count: counts[&key] });
         }
-        for set in BTreeSet::from_iter(counts.keys().filter_map(|key| self.argument_buffer(key.set))) {
+        for set in BTreeSet::from_iter(counts.keys().filter_map(|key| key.argument_buffer())) {
+            // The set may be one that only another stage uses.
+            self.planner.reserve(Counter::Table(MslTable::Buffer), self.index_of_set(set), 1);
             self.planner.skip_past(Counter::Table(MslTable::Buffer), self.index_of_set(set));
         }
-        if !pipeline.is_empty() {
-            self.plan_pipeline(&counts, &mut spans);
+        if pipeline.is_empty() {
+            self.follow_bindings(&counts, &mut spans);
+        } else {
+            self.plan_pipeline(counts.clone(), &mut spans);
         }
         for &(key, _) in wanted {
-            let count = counts[&key];
-            spans.entry(key).or_insert_with(|| Span { first: self.planner.allocate(self.counter(key), count), count });
+            self.allocate(key, counts[&key], &mut spans);
         }
         Ok(spans)
     }
 
+    /// Gives a key the next free indices, unless it has some.
+    fn allocate(&mut self, key: Key, count: u32, spans: &mut BTreeMap<Key, Span>) {
+        spans.entry(key).or_insert_with(|| Span { first: self.planner.allocate(key.counter(), count), count });
+    }
+
+    /// With the option, gives each key the index of its binding if that is free.
+    fn follow_bindings(&mut self, counts: &BTreeMap<Key, u32>, spans: &mut BTreeMap<Key, Span>) {
+        if !self.options.decoration_binding {
+            return;
+        }
+        for (&key, &count) in counts.iter().filter(|(key, _)| key.binding < NO_BINDING) {
+            if !spans.contains_key(&key) && self.planner.reserve(key.counter(), key.binding, count) {
+                spans.insert(key, Span { first: key.binding, count });
+            }
+        }
+    }
+
     /// Plans what comes out alike in every stage. That is all but the keys for which the host chose in some stage.
-    fn plan_pipeline(&mut self, counts: &BTreeMap<Key, u32>, spans: &mut BTreeMap<Key, Span>) {
+    fn plan_pipeline(&mut self, mut counts: BTreeMap<Key, u32>, spans: &mut BTreeMap<Key, Span>) {
         for claim in self.options.common.pipeline_claims.0.iter().filter(|claim| Key::of(claim).is_none()) {
             self.planner.reserve(Counter::Table(MslTable::Buffer), claim.binding, 1);
         }
@@ -152,25 +213,25 @@ impl<'o> Slots<'o> {
         for binding in &self.options.bindings {
             choices.entry((binding.set, binding.binding)).or_default().push(binding);
         }
-        for (&key, &count) in counts {
+        for (&key, &count) in &counts {
             for &binding in choices.get(&(key.set, key.binding)).into_iter().flatten() {
                 let first = index_in(binding, key.table);
                 // Stages may use one index for different things, so a clash here is no error.
-                if self.planner.reserve(self.counter(key), first, count) && binding.stage.is_none() {
+                if self.planner.reserve(key.counter(), first, count) && binding.stage.is_none() {
                     spans.entry(key).or_insert(Span { first, count });
                 }
             }
         }
-        for (&key, &count) in counts.iter().filter(|(key, _)| !choices.contains_key(&(key.set, key.binding))) {
-            spans.insert(key, Span { first: self.planner.allocate(self.counter(key), count), count });
-        }
+        counts.retain(|key, _| !choices.contains_key(&(key.set, key.binding)));
+        self.follow_bindings(&counts, spans);
+        counts.into_iter().for_each(|(key, count)| self.allocate(key, count, spans));
     }
 }
 
-fn index_in(binding: &MslBinding, table: MslTable) -> u32 {
+pub(super) fn index_in(binding: &MslBinding, table: MslTable) -> u32 {
     match table {
         MslTable::Buffer => binding.buffer,
-        MslTable::Texture => binding.texture,
+        MslTable::Texture | MslTable::Color => binding.texture,
         MslTable::Sampler => binding.sampler,
     }
 }
