@@ -19,6 +19,7 @@ static struct { unsigned size[3], count, addressed, holder, bound[INDICES]; } re
 static char *buffers[INDICES];
 static ucontext_t scheduler, *threads;
 static unsigned kernel, current, running;
+unsigned host_texture_width = 4096;
 
 static char *zeros(size_t bytes) {
     char *memory = mmap(0, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -18,8 +18,11 @@ struct Thread {
     metal::uint3 threads_per_threadgroup() { return {size[0], size[1], size[2]}; }
     metal::uint3 threadgroup_position_in_grid() { return 0; }
     metal::uint3 threadgroups_per_grid() { return 1; }
+    metal::uint3 grid_origin() { return 0; }
+    metal::uint3 grid_size() { return threads_per_threadgroup(); }
     // Lavapipe is given eight lanes.
     uint threads_per_simdgroup() { return 8; }
+    uint thread_execution_width() { return 8; }
     uint thread_index_in_simdgroup() { return index % 8; }
     uint simdgroup_index_in_threadgroup() { return index / 8; }
     uint simdgroups_per_threadgroup() { return (size[0] * size[1] * size[2] + 7) / 8; }

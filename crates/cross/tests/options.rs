@@ -30,7 +30,8 @@ fn check_rows<Options: OptionTable>(c_names: &mut HashSet<&'static str>) {
         for flag in setting.flags() {
             assert!(!setting.description().contains("[`"), "the help of --{} has a link", flag.name);
             // A flag with operands may also turn another option on.
-            let mut namesakes = Options::SETTINGS.iter().flat_map(|own| own.flags()).filter(|own| own.name == flag.name);
+            let mut namesakes =
+                Options::SETTINGS.iter().flat_map(|own| own.flags()).filter(|own| own.name == flag.name);
             if namesakes.all(|own| matches!(own.operands, FlagOperands::Implied(_))) {
                 assert_eq!(Options::default().apply_flag(flag.name, &[]), Ok(true), "--{}", flag.name);
             }

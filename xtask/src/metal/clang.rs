@@ -18,7 +18,7 @@ const BATCH: usize = 100;
 const HEADERS: [&str; 5] = ["types.h", "functions.h", "parallel.h", "textures.h", "stages.h"];
 
 /// A version of MSL on a platform.
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Standard {
     /// As `MslOptions` has it.
     pub(crate) version: u32,

@@ -77,16 +77,20 @@ impl Case {
         Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
     }
 
-    fn judge(&self, arguments: &Arguments) -> Result<(Verdict, String)> {
+    /// The status, the text and the notes of `spvc`, or the message of its panic.
+    fn our_output(&self) -> Result<(u8, String, String), String> {
         let host = MemoryHost::default().with_file("input", bytemuck::cast_slice::<u32, u8>(&self.words));
         let flags = self.flags.iter().map(String::as_str).chain(["--no-validate", "input"]);
-        let status = match triage::catch(|| Tool::Spvc.parse(flags).run(&host)) {
-            Ok(status) => status,
+        let status = triage::catch(|| Tool::Spvc.parse(flags).run(&host))?;
+        Ok((status, String::from_utf8_lossy(&host.stdout()).into_owned(), host.stderr()))
+    }
+
+    fn judge(&self, arguments: &Arguments) -> Result<(Verdict, String)> {
+        let (status, text, notes) = match self.our_output() {
+            Ok(output) => output,
             Err(message) => return Ok((Verdict::Panicked, message)),
         };
         let Some(peer_text) = self.peer_text()? else { return Ok((Verdict::NothingToCompare, String::new())) };
-        let text = String::from_utf8_lossy(&host.stdout()).into_owned();
-        let notes = host.stderr();
 
         let language = Language::of(&self.flags);
         let is_mix = arguments.mixes.is_some();
@@ -139,6 +143,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     cases.retain(|case| arguments.language.is_none_or(|language| language == Language::of(&case.flags)));
     cases.retain(|case| case.command_line().contains(&arguments.grep));
     ensure!(!cases.is_empty(), "no case matches");
+    if arguments.compile || arguments.mixes.is_none() {
+        let metal = cases.par_iter().filter(|case| Language::of(&case.flags) == Language::Msl);
+        let texts: Vec<_> = metal.filter_map(|case| Some((&case.flags[..], case.our_output().ok()?.1))).collect();
+        compile::check_metal_ahead(&texts)?;
+    }
     let judged = cases.par_iter().with_max_len(1).map(|case| case.judge(arguments)).collect::<Result<Vec<_>>>()?;
 
     let mut by_verdict: BTreeMap<Verdict, Vec<(&Case, String)>> = BTreeMap::new();
