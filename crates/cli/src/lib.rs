@@ -88,6 +88,7 @@ tools! {
     Objdump = "spirv-objdump", Objdump;
     Headers = "spirv-headers", Headers;
     Spvc = "spvc", Spvc;
+    SpirvCross = "spirv-cross", SpirvCross;
 }
 
 impl Tool {

@@ -118,12 +118,34 @@ impl SlotClaims {
     }
 }
 
+/// [`plan_by_binding`], unless the options forbid moving.
+pub(crate) fn plan(claims: &[Claim], options: &crate::CommonOptions) -> Vec<Option<u32>> {
+    if options.keep_bindings {
+        claims.iter().map(|claim| Some(claim.binding)).collect()
+    } else {
+        plan_by_binding(claims, &options.pipeline_claims)
+    }
+}
+
+/// The positions of the claims whose own slots an earlier one has taken. Those that `go_first` come before all others.
+pub(crate) fn collisions(claims: &[Claim], go_first: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..claims.len());
+    order.sort_by_key(|&position| (claims[position].table != Table::RenderTargets, !go_first(position)));
+    let mut planner = Planner::default();
+    order.retain(|&position| {
+        let Claim { binding, table, space, count, .. } = claims[position];
+        let table = if table == Table::RenderTargets { Table::Images } else { table };
+        !planner.reserve((table, space), binding, count.unwrap_or(u32::MAX))
+    });
+    order
+}
+
 /// The first slot for each of `claims`, or `None` for an array without a length that another such array leaves no room.
 ///
 /// In the order of sets and bindings, a resource keeps the number of its binding if those slots are free. The others
 /// then move to the lowest free ones, in the same order. Resources with the same set and binding are aliases, and
 /// share their slots. The claims of the pipeline's other stages count too.
-pub(crate) fn plan_by_binding(claims: &[Claim], pipeline: &SlotClaims) -> Vec<Option<u32>> {
+fn plan_by_binding(claims: &[Claim], pipeline: &SlotClaims) -> Vec<Option<u32>> {
     let without_count = |claim: &Claim| Claim { count: None, ..*claim };
     let mut counts = BTreeMap::<Claim, Option<u32>>::new();
     for claim in claims.iter().chain(&pipeline.0) {

@@ -37,6 +37,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Takes the module as it is, as SPIRV-Cross does: it is neither validated nor cleaned up.
+    pub fn like_spirv_cross() -> Self {
+        Self { validate: false, optimization: Optimization::None, ..Self::default() }
+    }
+
     /// The rules by which a module is validated for an environment.
     ///
     /// Without a [`source_env`](Self::source_env) they allow what some Vulkan device takes, such as the scalar block

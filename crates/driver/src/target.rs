@@ -4,8 +4,8 @@ use spirv_kit_ir::Module;
 
 use crate::{Result, VulkanOptions, vulkan};
 use spirv_kit_cross::{
-    CommonOptions, GlslOptions, GlslTranslation, HlslOptions, HlslTranslation, MslOptions, MslTranslation, SlotClaims,
-    TreeDump,
+    CommonOptions, GlslOptions, GlslTranslation, HlslOptions, HlslTranslation, MslOptions, MslTranslation, ShaderModel,
+    SlotClaims, TreeDump,
 };
 
 /// A language, with its options.
@@ -54,6 +54,17 @@ impl Target {
             Self::Hlsl(options) => &mut options.common,
             Self::Msl(options) => &mut options.common,
             Self::Vulkan(options) => &mut options.common,
+        }
+    }
+
+    /// Keeps to SPIRV-Cross's conventions where ours differ, for a host that never asks what was moved or renamed: no
+    /// slot moves, the values between stages keep their names, and HLSL is for model 3.0 unless another is chosen.
+    pub fn follow_spirv_cross(&mut self) {
+        self.common_mut().keep_bindings = true;
+        match self {
+            Self::Glsl(options) => options.keep_varying_names = true,
+            Self::Hlsl(options) => _ = options.shader_model.get_or_insert(ShaderModel::V3_0),
+            Self::Msl(_) | Self::Vulkan(_) => {}
         }
     }
 

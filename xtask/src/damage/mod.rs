@@ -50,7 +50,7 @@ const LINES: &[&str] = &[
     "spvc in.spv --no-validate --reflect",
     "spvc in.spv --no-validate --version 460 --vulkan-semantics",
     "spvc in.spv --no-validate --no-optimize --version 310 --es --flatten-ubo",
-    "spvc in.spv --no-validate --no-optimize --hlsl --shader-model 65",
+    "spirv-cross in.spv --hlsl --shader-model 65",
     "spvc in.spv --no-validate --no-optimize --msl --msl-version 30000",
 ];
 

@@ -30,7 +30,7 @@ pub(crate) use lint::Lint;
 pub(crate) use objdump::Objdump;
 pub(crate) use optimize::Optimize;
 pub(crate) use reduce::Reduce;
-pub(crate) use spvc::Spvc;
+pub(crate) use spvc::{SpirvCross, Spvc};
 pub(crate) use validate::Validate;
 
 use crate::host::{Host, Stream};

@@ -6,7 +6,7 @@ use spirv_kit_ir::Id;
 use super::blocks;
 use super::dialect::Glsl;
 use super::types::native_image;
-use crate::slots::{Claim, SlotClaims, Table, plan_by_binding};
+use crate::slots::{self, Claim, SlotClaims, Table};
 use crate::tree::{Length, Program, Ty, Type, Usage, Var};
 
 /// Push constants that become a uniform buffer choose after every descriptor set.
@@ -70,7 +70,7 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<'_>
         return;
     }
     let claims = Vec::from_iter(resources.iter().filter_map(|&(.., claim)| claim));
-    let mut planned = plan_by_binding(&claims, &glsl.options.common.pipeline_claims).into_iter();
+    let mut planned = slots::plan(&claims, &glsl.options.common).into_iter();
     glsl.claims = SlotClaims(claims);
 
     for (var, kind, claim) in resources {

@@ -78,7 +78,21 @@ pub(super) fn assign(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<(
         });
     }
 
-    let firsts = slots::plan_by_binding(&claims, &hlsl.options.common.pipeline_claims);
+    let mut firsts = slots::plan(&claims, &hlsl.options.common);
+    if hlsl.options.common.keep_bindings {
+        let is_used = |position: usize| claimants.get(position).is_none_or(|var| hlsl.resources[var].is_used);
+        for position in slots::collisions(&claims, is_used) {
+            if is_used(position) {
+                program.blame(claimants.get(position).map(|&var| program[var].id).unwrap_or_default());
+                let binding = claims[position].binding;
+                return Err(
+                    program.unsupported(format_args!("register {binding} is taken, and compilers refuse to share it"))
+                );
+            }
+            // Compilers refuse some collisions even of resources that nothing uses.
+            firsts[position] = None;
+        }
+    }
     for (var, first) in claimants.into_iter().zip(firsts) {
         let Some(resource) = hlsl.resources.get_mut(&var) else { continue };
         resource.register = first;

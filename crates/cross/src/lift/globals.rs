@@ -35,6 +35,15 @@ impl<'m> Lifter<'m> {
         Ok(())
     }
 
+    /// A module that was not validated may use what its entry point does not list.
+    pub(super) fn adopt_used_globals(&mut self) {
+        let program = &mut self.program;
+        if program.globals.iter().any(|&var| program[var].is_foreign) {
+            let named = program.named_variables();
+            program.variables.iter_mut().zip(named).for_each(|(variable, is_named)| variable.is_foreign &= !is_named);
+        }
+    }
+
     fn declared_workgroup_size(&mut self) -> Result<Option<[Expr; 3]>> {
         for position in 0..self.program.entry.modes.len() {
             match self.program.entry.modes[position] {

@@ -142,6 +142,7 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: La
         Some(entry) => {
             lifter.globals(Some(entry.interface))?;
             lifter.entry_functions(entry.entry_point)?;
+            lifter.adopt_used_globals();
         }
         None => {
             lifter.globals(None)?;

@@ -41,6 +41,9 @@ options! {
         /// Uniform buffers and blocks of push constants that become arrays of vectors in GLSL and HLSL, as all do under
         /// `flatten_uniform_buffers`.
         flattened_blocks: Vec<Id>;
+        /// Gives each resource in GLSL and HLSL the slot with the number of its binding, as SPIRV-Cross does, and moves
+        /// none. Two in use that then collide are an error in HLSL. In OpenGL they share the slot until the host rebinds one.
+        keep_bindings: bool => [on("keep-bindings")];
         /// Lists the names that variables and functions have in the text, in the translation's `names`.
         list_names: bool;
         /// Outputs that stay within the stage, by their first location and component. Only Metal, whose stages share

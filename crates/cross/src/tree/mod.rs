@@ -154,7 +154,7 @@ pub(crate) struct Variable {
     pub(crate) initializer: Option<Expr>,
     /// Whether anything may write it. Known once `transform::Structure` has run.
     pub(crate) written: bool,
-    /// A resource of another entry point. It claims its slot, so that the stages agree, and is declared only if it is used.
+    /// A resource of another entry point. It claims its slot, so that the stages agree, and is not declared.
     pub(crate) is_foreign: bool,
 }
 

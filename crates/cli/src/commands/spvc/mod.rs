@@ -4,6 +4,7 @@ mod options;
 mod renames;
 mod slots;
 mod slots_json;
+mod spirv_cross;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use spirv_kit::{Diagnose, Diagnostic, reflect};
 
 use self::options::TableFlags;
 use self::renames::RenameFlags;
+pub(crate) use self::spirv_cross::SpirvCross;
 use super::validate::{suggest_skipping, validate};
 use super::{Command, Failure};
 use crate::batch::{self, Inputs, Plan};
@@ -109,6 +111,9 @@ pub(crate) struct Spvc {
     renames: RenameFlags,
     #[command(flatten)]
     rules: RuleFlags,
+    /// Whether it runs as `spirv-cross`.
+    #[arg(skip)]
+    follows_spirv_cross: bool,
 }
 
 fn environment_parser() -> impl TypedValueParser<Value = Environment> {
@@ -121,15 +126,16 @@ impl Spvc {
     }
 
     fn options(&self) -> front::Options {
-        let mut options = front::Options::default();
+        let mut options =
+            if self.follows_spirv_cross { front::Options::like_spirv_cross() } else { Default::default() };
         options.source_env = self.source_env;
-        options.validate = !self.no_validate;
+        options.validate = (options.validate || self.source_env.is_some()) && !self.no_validate;
         options.validator = self.rules.options();
         options.optimization = match () {
             () if self.no_optimize || self.reflects() => Optimization::None,
             () if self.for_speed => Optimization::Performance,
             () if self.for_size => Optimization::Size,
-            () => Optimization::Light,
+            () => options.optimization,
         };
         if !self.reflects() {
             options.target_env = self.target_env;
@@ -153,6 +159,9 @@ impl Spvc {
             common.entry_point.clone_from(&self.entry);
         }
         common.stage = self.stage;
+        if self.follows_spirv_cross {
+            target.follow_spirv_cross();
+        }
         target
     }
 
