@@ -3,23 +3,9 @@
 #[allow(dead_code)]
 mod support;
 
-use spirv_kit_cross::{Error, ErrorKind, GlslOptions, HlslOptions, MslOptions, OptionTable, glsl, hlsl, msl};
+use spirv_kit_cross::{Error, ErrorKind, GlslOptions, HlslOptions, MslOptions, glsl, hlsl, msl};
 use spirv_kit_ir::Module;
-
-/// Sets options as `spvc` would for flags such as `--version 300 --es`.
-fn with_flags<Options: OptionTable>(
-    flags: &str,
-    common: fn(&mut Options) -> &mut spirv_kit_cross::CommonOptions,
-) -> Options {
-    let mut options = Options::default();
-    for flag in flags.split("--").skip(1) {
-        let words = Vec::from_iter(flag.split_whitespace());
-        let is_own = options.apply_flag(words[0], &words[1..]).unwrap();
-        let is_common = common(&mut options).apply_flag(words[0], &words[1..]).unwrap();
-        assert!(is_own || is_common, "there is no --{flag}");
-    }
-    options
-}
+use support::with_flags;
 
 fn glsl_options(flags: &str) -> GlslOptions {
     with_flags(flags, |options: &mut GlslOptions| &mut options.common)

@@ -147,7 +147,7 @@ impl Compiler {
         self.module().def(id).map(drop).ok_or(Error::UnknownId(id))
     }
 
-    fn edit(&mut self, change: impl FnOnce(&mut Editor)) {
+    pub(crate) fn edit(&mut self, change: impl FnOnce(&mut Editor)) {
         match &mut self.state {
             State::Open(editor) => change(editor),
             State::Finished(module) => {

@@ -37,6 +37,7 @@ mod target;
 mod tidy;
 mod vulkan;
 mod webgpu;
+mod workgroup_count;
 
 use std::borrow::Cow;
 
@@ -154,12 +155,7 @@ impl Compiler {
     /// If the target cannot express the module.
     pub fn compile(&self) -> Result<Output> {
         let module = self.finished()?;
-        let common = self.target.common();
-        let is_chosen = |entry: &view::EntryPoint<'_>| {
-            common.entry_point.as_ref().is_none_or(|name| name.as_bytes() == entry.name)
-                && common.stage.is_none_or(|stage| stage == entry.execution_model)
-        };
-        let function = module.entry_points().find(is_chosen).map(|entry| entry.entry_point);
+        let function = self.chosen_function(&module);
         let mut target = self.target.clone();
         if let Some((_, variables)) = self.in_use.iter().find(|&&(own, _)| Some(own) == function) {
             target.common_mut().keep_slots_of.extend(variables);
@@ -168,6 +164,16 @@ impl Compiler {
             options.keep_names_of.extend(&self.renamed);
         }
         target.emit(&module)
+    }
+
+    /// The function of the entry point that the options choose.
+    fn chosen_function(&self, module: &Module) -> Option<Id> {
+        let common = self.target.common();
+        let is_chosen = |entry: &view::EntryPoint<'_>| {
+            common.entry_point.as_ref().is_none_or(|name| name.as_bytes() == entry.name)
+                && common.stage.is_none_or(|stage| stage == entry.execution_model)
+        };
+        module.entry_points().find(is_chosen).map(|entry| entry.entry_point)
     }
 
     fn finished(&self) -> Result<Cow<'_, Module>> {

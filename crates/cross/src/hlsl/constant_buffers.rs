@@ -35,7 +35,11 @@ fn vectors(matrix: Number, decorations: &Decorations) -> (u32, u32, u32) {
     if decorations.has(Decoration::RowMajor) { (rows, columns, stride) } else { (columns, rows, stride) }
 }
 
-impl Packer<'_> {
+impl<'t> Packer<'t> {
+    fn new(target: &'t Target) -> Self {
+        Self { target, sizes: HashMap::default(), extents: HashMap::default() }
+    }
+
     /// The bytes that a type takes, if HLSL lays it out as the module does. Compilers differ on whether anything may
     /// follow an array, matrix or structure in its last register, so those count to the end of it.
     fn size(&mut self, program: &Program<'_>, ty: Ty, decorations: &Decorations) -> Option<u32> {
@@ -115,8 +119,13 @@ impl Packer<'_> {
     }
 }
 
+/// The bytes that a member spans in the module's layout, if its arrays have fixed lengths.
+pub(super) fn extent(program: &Program<'_>, target: &Target, member: &Member) -> Option<u32> {
+    Packer::new(target).extent(program, member.ty, &member.decorations)
+}
+
 pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
-    let mut packer = Packer { target: &hlsl.target, sizes: HashMap::default(), extents: HashMap::default() };
+    let mut packer = Packer::new(&hlsl.target);
     let mut loose = HashMap::<Var, Vec<Var>>::default();
     for var in program.globals.clone() {
         let resource = hlsl.resources.get_mut(&var).filter(|it| it.class == HlslRegisterClass::ConstantBuffer);

@@ -32,8 +32,9 @@ pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
         .iter()
         .for_each(|&var| if is_shared(var) { constant_with_own_default(printer, var) } else { variable(printer, var) });
     for (_, handle) in usage.structs(program) {
-        // A block without members only lends its name to a resource.
-        if !program[handle].is_block() || !program[handle].members.is_empty() {
+        // A block without members only lends its name to a resource, and a structured buffer's is not spelled.
+        let last_member = program[handle].members.last();
+        if !program[handle].is_block() || last_member.is_some_and(|member| !program.is_unsized(member.ty)) {
             structure(printer, handle);
         }
     }
@@ -135,6 +136,11 @@ fn resource(printer: &mut HlslPrinter<'_>, var: Var, resource: &Resource) {
         }
         Form::Bytes => {
             printer.out.extend([if is_writable { printer.dialect.writable } else { "" }, "ByteAddressBuffer"])
+        }
+        Form::Structured => {
+            printer.push(if is_writable { printer.dialect.writable } else { "" });
+            let elements = printer.program.members(printer.program.innermost(variable.ty)).first();
+            template(printer, "StructuredBuffer", elements.map(|elements| elements.ty).unwrap_or_default());
         }
         Form::Template => template(printer, "ConstantBuffer", variable.ty),
     }

@@ -1,11 +1,11 @@
 //! How HLSL spells types, literals and locals, and what the transforms tell the printer.
 
-use spirv_kit_grammar::{Decoration, Op};
+use spirv_kit_grammar::{Decoration, Op, StorageClass};
 
 use super::model::Target;
-use super::{HlslOptions, HlslRegisterClass, types};
+use super::{HlslBinding, HlslOptions, HlslRegister, HlslRegisterClass, types};
 use crate::SlotClaims;
-use crate::collections::HashMap;
+use crate::collections::{HashMap, HashSet};
 use crate::print::{Dialect, Precedence, Printer};
 use crate::tree::{Base, Expr, Hint, Kind, Number, Program, Stmt, Struct, Ty, Type, Var};
 
@@ -20,6 +20,12 @@ pub(super) struct Hlsl<'o> {
     pub(super) writable: &'static str,
     pub(super) resources: HashMap<Var, Resource>,
     pub(super) claims: SlotClaims,
+    /// The registers that the host gives to the constant buffers that the translation adds.
+    pub(super) given_registers: HashMap<Var, HlslRegister>,
+    pub(super) used_bindings: Vec<HlslBinding>,
+    pub(super) has_vertex_info: bool,
+    /// The storage buffers that are `StructuredBuffer`s. They keep their blocks, whose one member is not spelled.
+    pub(super) structured: HashSet<Var>,
     /// How many render targets a fragment shader's outputs span.
     pub(super) render_targets: u32,
     /// The constant buffers that are arrays of registers, each with the global for that unless it is their member.
@@ -42,6 +48,7 @@ pub(super) struct Resource {
     pub(super) is_used: bool,
     pub(super) register: Option<u32>,
     pub(super) space: u32,
+    pub(super) has_moved: bool,
     pub(super) form: Form,
 }
 
@@ -51,6 +58,8 @@ pub(super) enum Form {
     Handle,
     /// `ByteAddressBuffer`
     Bytes,
+    /// `StructuredBuffer<T>`
+    Structured,
     /// `ConstantBuffer<T>`
     Template,
     /// `cbuffer`. Its members are globals, and those with an `Offset` get a `packoffset`.
@@ -71,6 +80,10 @@ impl<'o> Hlsl<'o> {
         Self {
             target,
             claims: SlotClaims::default(),
+            given_registers: HashMap::default(),
+            used_bindings: Vec::new(),
+            has_vertex_info: false,
+            structured: HashSet::default(),
             render_targets: 0,
             options,
             attributes: String::new(),
@@ -82,6 +95,18 @@ impl<'o> Hlsl<'o> {
             semantics: HashMap::default(),
             parameters: HashMap::default(),
         }
+    }
+
+    /// Whether a variable is a storage buffer that is read and written by address.
+    pub(super) fn is_addressed(&self, program: &Program<'_>, var: Var) -> bool {
+        program[var].class() == Some(StorageClass::StorageBuffer) && !self.structured.contains(&var)
+    }
+
+    /// Whether an expression is a structured buffer, or an array of them, and not a part of one.
+    pub(super) fn is_structured_buffer(&self, program: &Program<'_>, expr: Expr) -> bool {
+        let is_whole = |var: Var| program.innermost(program[var].ty) == program.innermost(program[expr].ty);
+        !self.structured.is_empty()
+            && program.root(expr).is_some_and(|var| self.structured.contains(&var) && is_whole(var))
     }
 }
 
@@ -157,6 +182,9 @@ impl Dialect for Hlsl<'_> {
                     printer.operand(scalar, Precedence::Primary);
                     printer.push(&".xxxx"[..=number.components.into()]);
                 }
+            }
+            (Kind::Member(_), &[buffer]) if printer.dialect.is_structured_buffer(program, buffer) => {
+                printer.expr(buffer)
             }
             (Kind::Op(Op::ImageTexelPointer), [image, indices @ ..]) => {
                 printer.expr(*image);

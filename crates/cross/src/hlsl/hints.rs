@@ -84,7 +84,9 @@ impl Chooser<'_> {
                 Stmt::Break => own |= Contents::BREAK,
                 Stmt::Return(_) => own |= Contents::RETURN,
                 &mut Stmt::Store { place, .. } => {
-                    let is_shared = |var: Var| program[var].class() == Some(StorageClass::Workgroup);
+                    let is_shared = |var: Var| {
+                        matches!(program[var].class(), Some(StorageClass::Workgroup | StorageClass::StorageBuffer))
+                    };
                     if program.root(place).is_some_and(is_shared) {
                         own |= Contents::SIDE_EFFECTS;
                     }

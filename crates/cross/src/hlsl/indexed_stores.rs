@@ -1,7 +1,7 @@
 //! Stores by a computed index that FXC refuses as "not natively addressable" (X3500).
 //!
 //! It can index neither the components of a vector, nor the rows of a matrix, nor an array that is a member of a
-//! structure, unless those are in workgroup memory.
+//! structure, unless those are in workgroup memory or a structured buffer.
 
 use spirv_kit_grammar::StorageClass;
 
@@ -10,7 +10,8 @@ use crate::tree::{BinaryOp, Expr, Kind, Program, Var};
 
 pub(super) fn spell_out(program: &mut Program<'_>) -> Result<()> {
     let is_refused = |program: &Program<'_>, place| {
-        let is_shared = |var: Var| program[var].class() == Some(StorageClass::Workgroup);
+        let is_shared =
+            |var: Var| matches!(program[var].class(), Some(StorageClass::Workgroup | StorageClass::StorageBuffer));
         obstacle(program, place).is_some() && !program.root(place).is_some_and(is_shared)
     };
     program.rewrite_stores(is_refused, |program, place, value| {

@@ -61,7 +61,7 @@ pub(super) fn is_reserved(name: &str, owner: Owner) -> bool {
     };
     shape > 0 && WORDS.get(&name[..name.len() - shape]) == Some(&Word::Scalar)
         || is_texture(name)
-        || name.starts_with("SPIRV_CROSS_")
+        || name.starts_with(crate::print::CONSTANT_MACRO)
 }
 
 fn is_texture(name: &str) -> bool {

@@ -141,7 +141,8 @@ impl Checker<'_, '_> {
     }
 
     fn is_array_of_resources(&self, place: Expr) -> bool {
-        self.program.root(place).is_some_and(|var| self.hlsl.resources.contains_key(&var))
+        let is_resource = |var| self.hlsl.resources.contains_key(&var) && !self.hlsl.structured.contains(&var);
+        self.program.root(place).is_some_and(is_resource) || self.hlsl.is_structured_buffer(self.program, place)
     }
 
     /// FXC refuses a store that every invocation makes to one address, each with a value of its own (X3694).

@@ -21,7 +21,7 @@ struct Access<'a, 'm> {
 }
 
 pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
-    let is_buffer = |program: &Program<'_>, var: Var| program[var].class() == Some(StorageClass::StorageBuffer);
+    let is_buffer = |program: &Program<'_>, var: Var| hlsl.is_addressed(program, var);
     if hlsl.expanded.is_empty() && !program.globals.iter().any(|&var| is_buffer(program, var)) {
         return Ok(());
     }

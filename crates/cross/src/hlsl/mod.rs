@@ -1,5 +1,6 @@
 //! The HLSL target. docs/hlsl.md has the conventions that hosts bind against.
 
+mod bindings;
 mod comparisons;
 mod composites;
 mod constant_buffers;
@@ -8,6 +9,7 @@ mod dialect;
 mod flow;
 mod folding;
 mod hints;
+mod host_buffers;
 mod indexed_stores;
 mod keywords;
 mod legacy_position;
@@ -18,15 +20,22 @@ mod model;
 mod narrow;
 mod options;
 mod polyfills;
+mod read_only_images;
 mod registers;
 mod resources;
 mod stage;
+mod strings;
+mod structured;
 mod types;
 mod uninitialized;
 mod variability;
 
 use spirv_kit_ir::Module;
 
+pub use self::bindings::{
+    HlslAutoBindings, HlslBinding, HlslDescriptor, HlslNamedVertexSemantic, HlslRegister, HlslRootConstants,
+    HlslVertexSemantic,
+};
 use self::dialect::Hlsl;
 pub use self::model::ShaderModel;
 use self::model::Target;
@@ -34,9 +43,9 @@ pub use self::options::{HlslOptions, HlslRegisterClass, HlslSlot, HlslTranslatio
 use crate::lower::LowerInstructions;
 use crate::print::Printer;
 use crate::transform::{
-    self, AdjustPosition, CombineSamplers, DepthRange, DropEntryOfLibrary, IndexTablesInPlace, InitializeByStores,
-    MarkComparisonSamplers, Own, PassArgumentsDirectly, SplitBuiltInBlocks, Structure, Transform, WrapSignedArithmetic,
-    ZeroDeclarations,
+    self, AdjustPosition, CombineSamplers, DepthRange, DropEntryOfLibrary, FlattenUniformBuffers, IndexTablesInPlace,
+    InitializeByStores, MarkComparisonSamplers, Own, PassArgumentsDirectly, SplitBuiltInBlocks, Structure, Transform,
+    WrapSignedArithmetic, ZeroDeclarations,
 };
 use crate::tree::{BinaryOp, Kind, Program, Usage};
 use crate::{Error, ErrorKind};
@@ -110,8 +119,18 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         &MarkComparisonSamplers,
         // Direct3D goes on running an invocation that has been discarded.
         &flow::unwinding(program),
+        // After combining, which would take them for separate images.
+        &(options.nonwritable_uav_texture_as_srv && !is_legacy)
+            .then_some(Own("turn read-only images into textures", |program, _| read_only_images::to_textures(program))),
+        &options
+            .workgroup_count_buffer
+            .map(|_| Own("redirect the count of workgroups", host_buffers::redirect_workgroup_count)),
+        &Own("drop unused variables", resources::prune),
+        // Before the stage is connected, which adds constant buffers that stay as they are.
+        &FlattenUniformBuffers::chosen(options.flatten_uniform_buffers, common),
+        &(!options.root_constants.is_empty())
+            .then_some(Own("split root constants", host_buffers::split_push_constants)),
         &Own("connect the stage", |program, hlsl| {
-            resources::prune(program, hlsl);
             if program.is_library() { stage::check_library(program) } else { stage::connect(program, hlsl) }
         }),
         &Own("simplify control flow", |program, hlsl: &mut Hlsl<'_>| flow::simplify(program, &hlsl.target)),
@@ -151,21 +170,20 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
     let usage = Usage::new(program, true);
     hlsl.target.admit_types(program, &usage)?;
     transform::names::assign(program, &usage, keywords::is_reserved);
-    let names = transform::names::list(program, &usage, common);
-    let entry_point = program.texts[program[program.entry.function].name].to_owned();
-    let slots = registers::slots(program, &hlsl);
-    let claims = std::mem::take(&mut hlsl.claims);
+    let translation = HlslTranslation {
+        source: String::new(),
+        shader_model: model,
+        entry_point: program.texts[program[program.entry.function].name].to_owned(),
+        slots: registers::slots(program, &hlsl),
+        used_bindings: std::mem::take(&mut hlsl.used_bindings),
+        has_vertex_info: hlsl.has_vertex_info,
+        names: transform::names::list(program, &usage, common),
+        claims: std::mem::take(&mut hlsl.claims),
+        tree_dumps,
+    };
 
     program.origin = None;
     let mut printer = Printer::new(program, hlsl);
     declarations::print(&mut printer, &usage);
-    Ok(HlslTranslation {
-        source: printer.finish()?,
-        shader_model: model,
-        entry_point,
-        names,
-        slots,
-        claims,
-        tree_dumps,
-    })
+    Ok(HlslTranslation { source: printer.finish()?, ..translation })
 }

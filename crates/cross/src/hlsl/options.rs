@@ -2,7 +2,10 @@
 
 use spirv_kit_ir::Id;
 
-use super::ShaderModel;
+use super::{
+    HlslAutoBindings, HlslBinding, HlslDescriptor, HlslNamedVertexSemantic, HlslRegister, HlslRootConstants,
+    HlslVertexSemantic, ShaderModel,
+};
 use crate::options::table::{Spelling, c, on, options, sets, takes};
 use crate::{CommonOptions, SlotClaims, TreeDump};
 
@@ -32,6 +35,58 @@ options! {
             on("hlsl-support-nonzero-basevertex-baseinstance"),
             c(16, "HLSL_SUPPORT_NONZERO_BASE_VERTEX_BASE_INSTANCE"),
         ];
+        /// The register of `SPIRV_Cross_VertexInfo`. By default the compiler chooses it.
+        vertex_info_register: Option<HlslRegister> => [
+            takes("hlsl-basevertex-baseinstance-binding", &["REGISTER", "SPACE"]),
+        ];
+        /// The register of `SPIRV_Cross_NumWorkgroups`. By default the compiler chooses it.
+        workgroup_count_register: Option<HlslRegister> => [
+            takes("hlsl-num-workgroups-binding", &["REGISTER", "SPACE"]),
+        ];
+        /// A uniform buffer of the module's, whose first member stands for the built-in `NumWorkgroups`. The driver's
+        /// `add_workgroup_count_buffer` makes one.
+        workgroup_count_buffer: Option<Id>;
+        /// Gives a `u` register to the storage buffer at this set and binding, even if it is read-only.
+        storage_buffers_as_uav: Vec<HlslDescriptor> => [takes("hlsl-storage-buffer-as-uav", &["SET", "BINDING"])];
+        /// Declares a storage image that is `NonWritable` as a texture, with a `t` register.
+        nonwritable_uav_texture_as_srv: bool => [
+            on("hlsl-nonwritable-uav-texture-as-srv"),
+            c(55, "HLSL_NONWRITABLE_UAV_TEXTURE_AS_SRV"),
+        ];
+        /// Declares as `StructuredBuffer<T>` the storage buffers whose `UserTypeGOOGLE` says that the source did.
+        /// Their elements then have Direct3D's layout, as they had in the source.
+        preserve_structured_buffers: bool => [
+            on("hlsl-preserve-structured-buffers"),
+            c(91, "HLSL_PRESERVE_STRUCTURED_BUFFERS"),
+        ];
+        /// Turns each uniform buffer and block of push constants into an array of `float4`, `int4` or `uint4`.
+        flatten_uniform_buffers: bool => [on("flatten-ubo")];
+        /// The register for the resource at a set and binding. Set 0xFFFFFFFF with binding 0 is the push constants.
+        /// Of two for one resource, the later counts.
+        bindings: Vec<HlslBinding> => [takes("hlsl-resource-binding", &["SET", "BINDING", "REGISTER", "SPACE"])];
+        /// Leaves the registers of a kind of resource to the HLSL compiler.
+        auto_bindings: HlslAutoBindings => [takes("hlsl-auto-binding", &["push|cbv|srv|uav|sampler|all"])];
+        /// Makes a constant buffer of the push constants from the byte START up to END, to be set as root constants.
+        root_constants: Vec<HlslRootConstants> => [takes("hlsl-root-constants", &["START", "END", "REGISTER", "SPACE"])];
+        /// The semantic of the vertex attribute at a location, in place of `TEXCOORD` and the location.
+        vertex_semantics: Vec<HlslVertexSemantic> => [
+            takes("set-hlsl-vertex-input-semantic", &["LOCATION", "SEMANTIC"]),
+        ];
+        /// The semantic of the vertex attribute with a name, unless its location is given one.
+        named_vertex_semantics: Vec<HlslNamedVertexSemantic> => [
+            takes("set-hlsl-named-vertex-input-semantic", &["NAME", "SEMANTIC"]),
+        ];
+        /// Gives each column of a vertex's matrix the semantic of its own location: `TEXCOORD3`, and not `TEXCOORD2_1`.
+        flatten_matrix_vertex_input_semantics: bool => [
+            on("hlsl-flatten-matrix-vertex-input-semantics"),
+            c(71, "HLSL_FLATTEN_MATRIX_VERTEX_INPUT_SEMANTICS"),
+        ];
+        /// Gives attributes and values between stages the semantics in their `UserSemantic` decorations. A signature
+        /// that has one is not padded.
+        user_semantics: bool => [on("hlsl-user-semantic"), c(94, "HLSL_USER_SEMANTIC")];
+        /// Declares between stages only what the module has, with the built-ins last, as SPIRV-Cross does. Two stages
+        /// then match only if they declare the same locations with the same types.
+        unpadded_signatures: bool => [on("hlsl-unpadded-signatures")];
     }
 }
 
@@ -47,6 +102,10 @@ pub struct HlslTranslation {
     pub entry_point: String,
     /// The resources that are declared. A combined image sampler has two entries from model 4.0 on.
     pub slots: Vec<HlslSlot>,
+    /// Those of [`HlslOptions::bindings`] that gave a register to a declaration, whether or not the shader reads it.
+    pub used_bindings: Vec<HlslBinding>,
+    /// Whether the text declares `SPIRV_Cross_VertexInfo`, which the host then fills.
+    pub has_vertex_info: bool,
     /// The final names, if [`CommonOptions::list_names`] asked for them.
     pub names: Vec<crate::FinalName>,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].
@@ -69,8 +128,13 @@ pub struct HlslSlot {
     pub binding: Option<u32>,
     /// The kind of register that it takes.
     pub class: HlslRegisterClass,
-    /// Its first register: the binding, unless that would collide. Without one the HLSL compiler chooses.
+    /// Its first register: the one that the host gave, or else the binding, unless that would collide. Without one the
+    /// HLSL compiler chooses.
     pub register: Option<u32>,
+    /// Whether it has another register than its binding because that would collide.
+    pub has_moved: bool,
+    /// Whether the entry point uses it, or did before the module was optimized.
+    pub is_used: bool,
     /// Its register space; zero below model 5.1.
     pub space: u32,
     /// How many registers it takes, with specialization constants at their defaults. An array without a length

@@ -4,13 +4,13 @@ use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass as Class};
 
 use super::ShaderModel;
 use super::dialect::{Form, Hlsl, Resource};
-use super::{HlslRegisterClass as Register, registers, types};
+use super::{HlslDescriptor, HlslRegisterClass as Register, registers, structured, types};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::tree::{Image, Program, Storage, StructDef, Ty, Type, Var};
 
 /// Takes out the built-ins that nothing uses, and the other unused variables that need not or cannot be declared.
-pub(super) fn prune(program: &mut Program<'_>, hlsl: &Hlsl<'_>) {
+pub(super) fn prune(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     let named = program.named_variables();
     let kept: HashSet<_> = hlsl.options.common.keep_slots_of.iter().collect();
     let stays = |program: &Program<'_>, var: Var| match program[var].class() {
@@ -24,6 +24,14 @@ pub(super) fn prune(program: &mut Program<'_>, hlsl: &Hlsl<'_>) {
     let mut globals = std::mem::take(&mut program.globals);
     globals.retain(|&var| stays(program, var));
     program.globals = globals;
+    Ok(())
+}
+
+/// A variable's set and binding, if it has a binding.
+fn descriptor(program: &Program<'_>, var: Var) -> Option<HlslDescriptor> {
+    let decorations = &program[var].decorations;
+    let set = decorations.get(Decoration::DescriptorSet).unwrap_or(0);
+    decorations.get(Decoration::Binding).map(|binding| HlslDescriptor { set, binding })
 }
 
 fn register_class(program: &Program<'_>, hlsl: &Hlsl<'_>, var: Var) -> Option<Register> {
@@ -33,11 +41,13 @@ fn register_class(program: &Program<'_>, hlsl: &Hlsl<'_>, var: Var) -> Option<Re
         variable.decorations.has(Decoration::NonWritable)
             || program.members(ty).iter().all(|member| member.decorations.has(Decoration::NonWritable))
     };
+    let must_be_writable = || {
+        let is_listed = |descriptor| hlsl.options.storage_buffers_as_uav.contains(&descriptor);
+        hlsl.options.force_storage_buffer_as_uav || descriptor(program, var).is_some_and(is_listed)
+    };
     Some(match (variable.class()?, program[ty]) {
         (Class::Uniform | Class::PushConstant, Type::Struct(_)) => Register::ConstantBuffer,
-        (Class::StorageBuffer, _) if is_read_only() && !hlsl.options.force_storage_buffer_as_uav => {
-            Register::ShaderResource
-        }
+        (Class::StorageBuffer, _) if is_read_only() && !must_be_writable() => Register::ShaderResource,
         (Class::StorageBuffer, _) => Register::UnorderedAccess,
         (Class::UniformConstant, ty) => match ty {
             Type::Image(image) if types::is_writable(image) => Register::UnorderedAccess,
@@ -96,6 +106,7 @@ pub(super) fn bind(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()>
     }
     let named = program.named_variables();
     let kept: HashSet<_> = hlsl.options.common.keep_slots_of.iter().copied().collect();
+    structured::choose(program, hlsl)?;
     let mut shared_blocks = 0;
     let mut buffers = HashMap::default();
     let room = Vec::with_capacity(program.globals.len() * 2);
@@ -110,10 +121,17 @@ pub(super) fn bind(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()>
         hlsl.target.need(program, model, what)?;
         let set = program[var].decorations.get(Decoration::DescriptorSet).unwrap_or(0);
         let binding = program[var].decorations.get(Decoration::Binding);
-        let space = if hlsl.target.has(ShaderModel::V5_1) { set } else { 0 };
         let is_used = named[var.index()] || kept.contains(&program[var].id);
-        let resource = |class, form| Resource { class, set, binding, is_used, register: None, space, form };
+        let resource =
+            |class, form| Resource { class, set, binding, is_used, register: None, space: 0, has_moved: false, form };
 
+        if hlsl.structured.contains(&var) {
+            if is_coherent(program, var) {
+                program[var].decorations.set(Decoration::Coherent, 0);
+            }
+            hlsl.resources.insert(var, resource(class, Form::Structured));
+            continue;
+        }
         if program[var].class() == Some(Class::StorageBuffer) {
             let is_coherent = is_coherent(program, var);
             hollow(program, var);
@@ -181,5 +199,6 @@ fn add_sampler(program: &mut Program<'_>, texture: Var, image: Image) -> Var {
     let name = ["_", program.name_or_id(texture).trim_matches('_'), "_sampler"].concat();
     let sampler = program.add_global(&name, ty, Storage::Global(Class::UniformConstant));
     program[sampler].id = program[texture].id;
+    program[sampler].is_foreign = program[texture].is_foreign;
     sampler
 }

@@ -1,5 +1,6 @@
 //! The modules in a folder of test-data, whole and damaged.
 
+use spirv_kit_cross::{CommonOptions, OptionTable};
 use spirv_kit_ir::Module;
 
 fn assemble(text: &str) -> Vec<u32> {
@@ -16,6 +17,19 @@ fn path(folder: &str) -> String {
 
 pub(crate) fn sample(folder: &str, name: &str) -> Module {
     module(&std::fs::read_to_string(format!("{}/{name}.spvasm", path(folder))).unwrap())
+}
+
+/// Sets options as `spvc` would for flags such as `--version 300 --es`.
+#[allow(dead_code)]
+pub(crate) fn with_flags<Options: OptionTable>(flags: &str, common: fn(&mut Options) -> &mut CommonOptions) -> Options {
+    let mut options = Options::default();
+    for flag in flags.split("--").skip(1) {
+        let words = Vec::from_iter(flag.split_whitespace());
+        let is_own = options.apply_flag(words[0], &words[1..]).unwrap();
+        let is_common = common(&mut options).apply_flag(words[0], &words[1..]).unwrap();
+        assert!(is_own || is_common, "there is no --{flag}");
+    }
+    options
 }
 
 /// Hands `translate` mutants of each module, with a source of options. It must not panic, and says whether it gave text.

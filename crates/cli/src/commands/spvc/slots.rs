@@ -49,8 +49,7 @@ fn in_hlsl(slot: &HlslSlot) -> Placement {
         Some(first) => format!("register {}{first} of space {}{}", slot.class.letter(), slot.space, extent(slot.count)),
         None => "the register that the compiler chooses".into(),
     };
-    let has_moved = slot.register.zip(slot.binding).is_some_and(|(register, binding)| register != binding);
-    Placement { text: format!("{resource} has {place}"), has_moved }
+    Placement { text: format!("{resource} has {place}"), has_moved: slot.has_moved }
 }
 
 fn in_msl(slot: &MslSlot) -> Placement {

@@ -1,6 +1,6 @@
 //! Atomic operations and barriers.
 
-use spirv_kit_grammar::{Effects, MemorySemantics as Semantics, Op, Scope, StorageClass};
+use spirv_kit_grammar::{Effects, MemorySemantics as Semantics, Op, Scope};
 
 use super::Lower;
 use crate::error::Result;
@@ -46,7 +46,7 @@ impl Lower<'_, '_, '_> {
     }
 
     pub(super) fn is_in_buffer(&self, place: Expr) -> bool {
-        self.program.root(place).is_some_and(|var| self.program[var].class() == Some(StorageClass::StorageBuffer))
+        self.program.root(place).is_some_and(|var| self.dialect.is_addressed(self.program, var))
     }
 
     fn cell(&mut self, place: Expr) -> Result<Cell> {
@@ -59,7 +59,9 @@ impl Lower<'_, '_, '_> {
         }
         if !self.is_in_buffer(place) {
             if !number.is_integer() {
-                return Err(self.program.unsupported("HLSL has atomic operations on floats only in buffers"));
+                return Err(self
+                    .program
+                    .unsupported("HLSL has atomic operations on floats only in byte-address buffers"));
             }
             return Ok(Cell { args: Args::from_slice(&[place]), number });
         }

@@ -106,12 +106,21 @@ impl Lower<'_, '_, '_> {
             // The order is a property of the resources.
             Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => self.nothing(),
             Op::SetMeshOutputsEXT => self.call("SetMeshOutputCounts", &[a, b]),
+            // The module's own have become polyfills. This one indexes a flattened buffer, and is not negative.
+            Op::SMod => self.program.binary(BinaryOp::Rem, a, b),
             Op::ArrayLength => self.array_length(a, self.known(b)?)?,
             _ => return Ok(None),
         }))
     }
 
     fn array_length(&mut self, block: Expr, member: u32) -> Result<Expr> {
+        if self.dialect.is_structured_buffer(self.program, block) {
+            let [count, stride] = ["count", "stride"].map(|name| self.out_argument(name, Number::UINT));
+            let buffer = self.program.part(block, member);
+            self.run_method("GetDimensions", &[buffer, count, stride]);
+            let count = self.program.load(count);
+            return Ok(self.as_result(count));
+        }
         if !self.is_in_buffer(block) {
             return Err(self.program.unsupported("HLSL knows the size only of a storage buffer"));
         }

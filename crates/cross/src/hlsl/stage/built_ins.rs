@@ -6,9 +6,9 @@ use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, ExecutionMode as Mode
 use super::Connector;
 use super::signature::Field;
 use crate::error::Result;
-use crate::hlsl::ShaderModel;
 use crate::hlsl::dialect::Parameter;
 use crate::hlsl::lower;
+use crate::hlsl::{HlslRegister, ShaderModel};
 use crate::transform::interface::{self, built_in_input};
 use crate::transform::records::Piece;
 use crate::tree::{BinaryOp, Decorations, Expr, Kind, Member, Number, Stmt, Storage, StructDef, Type, Var};
@@ -293,7 +293,13 @@ impl Connector<'_, '_, '_> {
     }
 
     /// A constant buffer that the host fills, as a place. Its members are packed, and get `prefix` before their names.
-    fn host_buffer(&mut self, name: &str, prefix: &str, members: &[(&str, Number)]) -> Expr {
+    fn host_buffer(
+        &mut self,
+        name: &str,
+        prefix: &str,
+        members: &[(&str, Number)],
+        register: Option<HlslRegister>,
+    ) -> Expr {
         let member = |(index, &(name, number)): (u32, &(&str, Number))| Member {
             name: self.program.texts.intern(name),
             ty: self.program.intern(number),
@@ -304,13 +310,17 @@ impl Connector<'_, '_, '_> {
         let decorations = [(Decoration::Block, 0)].into_iter().collect();
         let ty = self.program.add_struct(StructDef { name, decorations, members, ..StructDef::default() });
         let var = self.program.add_global(prefix, ty, Storage::Global(Class::Uniform));
+        self.hlsl.given_registers.extend(register.map(|register| (var, register)));
         self.program.place(var)
     }
 
     fn vertex_info(&mut self, instance: bool) -> Expr {
         let members = [("BaseVertex", Number::INT), ("BaseInstance", Number::INT)];
-        let buffer =
-            self.vertex_info.unwrap_or_else(|| self.host_buffer("SPIRV_Cross_VertexInfo", "SPIRV_Cross", &members));
+        let register = self.hlsl.options.vertex_info_register;
+        let buffer = self
+            .vertex_info
+            .unwrap_or_else(|| self.host_buffer("SPIRV_Cross_VertexInfo", "SPIRV_Cross", &members, register));
+        self.hlsl.has_vertex_info = true;
         self.vertex_info = Some(buffer);
         let member = self.program.part(buffer, instance.into());
         self.program.load(member)
@@ -334,8 +344,12 @@ impl Connector<'_, '_, '_> {
             BuiltIn::DeviceIndex => self.program.uint(0),
             BuiltIn::BaseVertex | BuiltIn::BaseInstance => self.vertex_info(built_in == BuiltIn::BaseInstance),
             BuiltIn::NumWorkgroups => {
-                let buffer =
-                    self.host_buffer("SPIRV_Cross_NumWorkgroups", "SPIRV_Cross_NumWorkgroups_1", &[("count", UINT3)]);
+                let buffer = self.host_buffer(
+                    "SPIRV_Cross_NumWorkgroups",
+                    "SPIRV_Cross_NumWorkgroups_1",
+                    &[("count", UINT3)],
+                    options.workgroup_count_register,
+                );
                 let count = self.program.part(buffer, 0);
                 self.program.load(count)
             }

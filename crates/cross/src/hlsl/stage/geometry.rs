@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, Op, StorageClass};
 
-use super::Connector;
 use super::signature::Field;
+use super::{Connector, copies};
 use crate::ErrorKind;
 use crate::error::Result;
 use crate::hlsl::ShaderModel;
@@ -49,7 +49,7 @@ impl Connector<'_, '_, '_> {
             (0..count).try_for_each(|vertex| {
                 let source = program.part(vertices, vertex);
                 let vertex = program.int(vertex as i32);
-                record.unpack(program, source, Some(vertex))
+                copies::unpack(program, &record, source, Some(vertex))
             })
         })
     }

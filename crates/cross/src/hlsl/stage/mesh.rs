@@ -88,10 +88,6 @@ impl Connector<'_, '_, '_> {
     }
 
     pub(super) fn mesh(&mut self) -> Result<()> {
-        let common = &self.hlsl.options.common;
-        if common.flip_vertex_y || common.fixup_clip_space {
-            return Err(self.program.unsupported("the positions of a mesh shader cannot be flipped or mapped"));
-        }
         let topology = self.by_mode(&TOPOLOGIES)?;
         let (topology, corners) = topology.ok_or_else(|| self.program.unsupported("HLSL has no meshes of points"))?;
         let _ = writeln!(self.hlsl.attributes, "[outputtopology(\"{topology}\")]");
@@ -101,6 +97,7 @@ impl Connector<'_, '_, '_> {
         interface::split(self.program, |program, var| program[var].class() == Some(Class::Output))?;
         self.drop_repeated_counts();
         self.split_stores()?;
+        self.adjust_positions()?;
         let outputs = self.globals(Class::Output);
         let unsigned = |&var: &Var| {
             let is_integer = self.program.as_number(self.program.innermost(self.program[var].ty))?.is_integer();
@@ -172,7 +169,10 @@ impl Connector<'_, '_, '_> {
             outputs.iter().partition(|&&var| self.program[var].decorations.built_in().is_some());
         let mut fields = self.located_fields(Class::Output, &own)?;
         // The fragment shader widens its inputs, and declares the locations that it skips.
-        self.line_up(&mut fields, true);
+        let is_padded = self.pads(&own);
+        if is_padded {
+            self.line_up(&mut fields, true);
+        }
         built_ins.sort_by_key(|&var| self.program[var].decorations.get(Decoration::BuiltIn));
         for var in built_ins {
             self.program.blame(self.program[var].id);
@@ -187,7 +187,7 @@ impl Connector<'_, '_, '_> {
                 field.decorations.set(Decoration::PerPrimitiveEXT, 0);
             }
             match built_in {
-                BuiltIn::Position => fields.insert(0, field),
+                BuiltIn::Position if is_padded => fields.insert(0, field),
                 BuiltIn::ClipDistance | BuiltIn::CullDistance => self.distances(&mut fields, var, semantic)?,
                 _ => fields.push(field),
             }

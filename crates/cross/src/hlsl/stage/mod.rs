@@ -1,27 +1,32 @@
 //! The entry point, `main`. It copies the stage's inputs to static variables, calls the module's function, and copies
 //! the outputs from theirs.
 
+mod arrays;
 mod built_ins;
+mod copies;
 mod geometry;
 mod interpolation;
 mod mesh;
+mod mesh_positions;
+mod semantics;
 mod signature;
 
 use std::fmt::Write;
 
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
 
-use self::signature::{Field, Record};
+use self::semantics::Semantics;
+use self::signature::Field;
 use super::dialect::{Hlsl, Parameter};
 use crate::error::Result;
 use crate::hlsl::ShaderModel;
 use crate::transform::names::Owner;
-use crate::transform::records;
 use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Var};
 
 struct Connector<'a, 'm, 'o> {
     program: &'a mut Program<'m>,
     hlsl: &'a mut Hlsl<'o>,
+    semantics: Semantics<'o>,
     parameters: Vec<Var>,
     /// What runs once the inputs have been copied, and before the outputs are.
     prologue: Block,
@@ -102,7 +107,8 @@ pub(super) fn check_library(program: &mut Program<'_>) -> Result<()> {
 
 pub(super) fn connect(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     let (parameters, prologue, epilogue) = Default::default();
-    Connector { program, hlsl, parameters, prologue, epilogue, vertex_info: None }.run()
+    let semantics = Semantics::new(program, hlsl.options);
+    Connector { program, hlsl, semantics, parameters, prologue, epilogue, vertex_info: None }.run()
 }
 
 impl Connector<'_, '_, '_> {
@@ -153,28 +159,15 @@ impl Connector<'_, '_, '_> {
         }
         let record = self.declare("SPIRV_Cross_Input", Class::Input, inputs);
         let source = self.parameter("stage_input", record.ty, Storage::Parameter, Parameter::default());
-        self.program.block(|program| {
-            record.pieces().try_for_each(|(index, field, piece)| {
-                let member = program.part(source, index);
-                let value = program.load(member);
-                if !piece.is_arrayed {
-                    return piece.receive(program, value, None);
-                }
-                (0..program.part_count(program[piece.var].ty).unwrap_or(0).min(3)).try_for_each(|corner| {
-                    let corner = program.int(corner as i32);
-                    let value = program.intrinsic("GetAttributeAtVertex", field.ty, &[value, corner]);
-                    piece.receive(program, value, Some(corner))
-                })
-            })
-        })
+        self.program.block(|program| copies::unpack(program, &record, source, None))
     }
 
     /// The statements that fill the structure of outputs, and its value.
     fn gather(&mut self, outputs: Vec<Field>) -> Result<(Block, Expr)> {
         let record = self.declare("SPIRV_Cross_Output", Class::Output, outputs);
         let target = self.program.named_temporary("stage_output", record.ty);
-        let copies = self.program.block(|program| fill(program, &record, target))?;
-        Ok((copies, self.program.load(target)))
+        let stores = self.program.block(|program| copies::pack(program, &record, target, None))?;
+        Ok((stores, self.program.load(target)))
     }
 
     /// A new parameter of `main`, as a place.
@@ -203,33 +196,4 @@ impl Connector<'_, '_, '_> {
     fn globals(&self, class: Class) -> Vec<Var> {
         self.program.globals.iter().copied().filter(|&var| self.program[var].class() == Some(class)).collect()
     }
-}
-
-/// Emits the stores to a structure of outputs. Compilers want every component written, also those that only pad.
-fn fill(program: &mut Program<'_>, record: &Record, target: Expr) -> Result<()> {
-    for (index, field) in (0..).zip(&record.fields) {
-        let member = program.part(target, index);
-        let width = |program: &Program<'_>, ty| records::as_vector(program, ty).map_or(1, |number| number.components);
-        let own_width = width(program, field.ty);
-        let filled: u32 = field.pieces.iter().map(|piece| u32::from(width(program, piece.ty))).sum();
-        let repeats = field.pieces.len() == 1 && field.pieces[0].first_component == 0 && field.notes.may_repeat;
-        if filled < own_width.into() && !repeats {
-            let zero = program.zero(field.ty);
-            program.store(member, zero);
-        }
-        for piece in &field.pieces {
-            let variable = program.place(piece.var);
-            let source = piece.place_in(program, variable, None);
-            let mut value = program.load(source);
-            let mut components = piece.components_of(program, member);
-            if repeats {
-                // The instruction that computes the value can then write the padding too.
-                let last = width(program, piece.ty) - 1;
-                value = program.swizzle(value, (0..own_width).map(|component| component.min(last)));
-                components = member;
-            }
-            records::copy(program, components, value)?;
-        }
-    }
-    Ok(())
 }

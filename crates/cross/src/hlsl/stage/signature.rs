@@ -6,14 +6,14 @@
 
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel as Stage, Op, StorageClass as Class};
 
-use super::Connector;
+use super::{Connector, arrays};
 use crate::error::Result;
 use crate::hlsl::ShaderModel;
 use crate::transform::interface;
 use crate::transform::records::{self, Convention};
 use crate::tree::{Base, Decorations, Member, Number, Program, Ty, Var, numbered};
 
-pub(super) type Field = records::Field<Padding>;
+pub(super) type Field = records::Field<Notes>;
 pub(super) type Record = records::Record<Signature>;
 
 const FLOAT4: Number = Number::FLOAT.with_components(4);
@@ -23,9 +23,11 @@ const HANDED_ON: [BuiltIn; 5] =
     [BuiltIn::ClipDistance, BuiltIn::CullDistance, BuiltIn::Layer, BuiltIn::ViewportIndex, BuiltIn::PrimitiveId];
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Padding {
+pub(super) struct Notes {
     /// Whether nothing reads the components that only pad the field, so that they may repeat its last one.
     pub(super) may_repeat: bool,
+    /// Whether the field is an array, and each piece is one of its elements.
+    pub(super) has_piece_per_element: bool,
 }
 
 /// What a structure's members are matched with.
@@ -48,7 +50,7 @@ pub(super) struct Signature {
 }
 
 impl Convention for Signature {
-    type Notes = Padding;
+    type Notes = Notes;
 
     fn splits(&self, program: &Program<'_>, ty: Ty) -> bool {
         let Some(number) = program.as_number(program.innermost(ty)) else { return true };
@@ -97,21 +99,26 @@ impl Connector<'_, '_, '_> {
         let is_fragment = self.program.entry.stage == Stage::Fragment;
 
         let mut fields = self.located_fields(class, &own)?;
-        if role == Role::Varyings && !is_legacy {
+        let is_padded = self.pads(&own);
+        match role {
+            Role::Varyings if is_legacy => self.count_legacy_registers(&fields)?,
             // Nothing can be packed beside the last field, and an input may be narrower than its output.
-            self.line_up(&mut fields, hands_on_built_ins || class == Class::Output);
-        } else if role == Role::Varyings {
-            self.count_legacy_registers(&fields)?;
-        } else if role == Role::Colors {
-            self.count_colors(&mut fields)?;
+            Role::Varyings if is_padded => self.line_up(&mut fields, hands_on_built_ins || class == Class::Output),
+            Role::Colors => self.count_colors(&mut fields)?,
+            _ => {}
+        }
+        if role == Role::Varyings && !self.evaluates_inputs(class, &own) {
+            arrays::join(self.program, &mut fields);
         }
         let needs_position = match role {
             Role::Varyings if is_legacy => !is_fragment,
+            Role::Varyings if !is_padded => false,
             // DXC wants a position that is declared to be written.
             Role::Varyings if class == Class::Output && self.emits_nothing() => false,
             Role::Varyings => !fields.is_empty() || hands_on_built_ins || self.program.entry.stage == Stage::Geometry,
             _ => false,
         };
+        let place_of_position = if is_padded { 0 } else { fields.len() };
         let mut position = Vec::new();
         for var in built_ins {
             self.program.blame(self.program[var].id);
@@ -122,8 +129,20 @@ impl Connector<'_, '_, '_> {
         if needs_position && position.is_empty() {
             position.push(self.unused_position());
         }
-        fields.splice(0..0, position);
+        fields.splice(place_of_position..place_of_position, position);
         Ok(fields)
+    }
+
+    /// Whether a signature with these variables gives each location a register. Padding has no semantic of the source's.
+    pub(super) fn pads(&self, variables: &[Var]) -> bool {
+        !self.hlsl.options.unpadded_signatures && !self.semantics.has_any_of(self.program, variables)
+    }
+
+    /// Whether inputs are handed to functions that evaluate them, which take only a vector that is a whole member.
+    fn evaluates_inputs(&self, class: Class, variables: &[Var]) -> bool {
+        let is_per_corner = |&var: &Var| interface::is_arrayed(self.program, var);
+        (self.program.entry.stage, class) == (Stage::Fragment, Class::Input)
+            && (self.has_interpolation_functions() || variables.iter().any(is_per_corner))
     }
 
     fn emits_nothing(&self) -> bool {
@@ -165,11 +184,10 @@ impl Connector<'_, '_, '_> {
             let members = self.program.members(self.program.innermost(self.program[var].ty));
             has_component(&self.program[var].decorations)
                 || members.iter().any(|member| has_component(&member.decorations))
-                || is_fragment && interface::is_arrayed(self.program, var)
         };
         let only_vectors = variables.iter().any(needs_vectors)
             || role == Role::Colors && self.hlsl.target.is_legacy()
-            || class == Class::Input && self.has_interpolation_functions();
+            || self.evaluates_inputs(class, variables);
 
         let mut wholes = Vec::from_iter(variables.iter().map(|&var| Field::whole(self.program, var)));
         self.number_unlocated(&mut wholes);
@@ -183,8 +201,8 @@ impl Connector<'_, '_, '_> {
                 field.decorations.set(Decoration::Flat, 0);
             }
             self.check_field(role, field)?;
-            field.attribute = Some(self.semantic(role, field));
         }
+        self.semantics.assign(self.program, self.hlsl, role, &mut fields)?;
         Ok(fields)
     }
 
@@ -248,6 +266,8 @@ impl Connector<'_, '_, '_> {
     /// Puts each location in a register of its own, the same one in every stage.
     pub(super) fn line_up(&mut self, fields: &mut Vec<Field>, widens_last: bool) {
         let count = fields.len();
+        let ends_with_array =
+            matches!(&fields[..], [.., before, last] if arrays::are_of_one_owner(self.program, before, last));
         let mut next = 0;
         for (index, mut field) in std::mem::take(fields).into_iter().enumerate() {
             let location = field.location().unwrap_or(next);
@@ -255,7 +275,7 @@ impl Connector<'_, '_, '_> {
                 fields.push(self.filler(numbered("unused_", unused, ""), numbered("TEXCOORD", unused, "")));
             }
             next = next.max(location + interface::locations(self.program, field.ty));
-            if widens_last || index + 1 < count {
+            if widens_last || ends_with_array || index + 1 < count {
                 let number = self.program.as_number(self.program.innermost(field.ty)).unwrap_or(FLOAT4);
                 let wide = self.program.intern(Number { components: 4, ..number });
                 field.ty = self.program.with_innermost(field.ty, wide);
@@ -293,27 +313,6 @@ impl Connector<'_, '_, '_> {
         Ok(())
     }
 
-    fn semantic(&mut self, role: Role, field: &Field) -> String {
-        let location = field.location().unwrap_or(0);
-        let is_legacy = self.hlsl.target.is_legacy();
-        match role {
-            Role::Colors => numbered(if is_legacy { "COLOR" } else { "SV_Target" }, render_target(field), ""),
-            // Direct3D 9 has a fixed list of names.
-            Role::Attributes if !is_legacy && let Some(column) = self.column(field) => {
-                format!("TEXCOORD{}_{column}", location.saturating_sub(column))
-            }
-            _ => numbered("TEXCOORD", location, ""),
-        }
-    }
-
-    /// Which column of a matrix a vertex's attribute is.
-    fn column(&mut self, field: &Field) -> Option<u32> {
-        let piece = &field.pieces[0];
-        let (&last, outer) = piece.path.split_last()?;
-        let parent = outer.iter().fold(self.program[piece.var].ty, |ty, &index| self.program.part_type(ty, index));
-        self.program.as_number(parent).map(|_| last)
-    }
-
     pub(super) fn declare(&mut self, name: &str, class: Class, mut fields: Vec<Field>) -> Record {
         let semantics = fields.iter_mut().map(|field| field.attribute.take().unwrap_or_default()).collect();
         let signature = Signature { role: self.role(class), only_vectors: false };
@@ -324,6 +323,6 @@ impl Connector<'_, '_, '_> {
 }
 
 /// The second source for blending is the second target.
-fn render_target(field: &Field) -> u32 {
+pub(super) fn render_target(field: &Field) -> u32 {
     field.location().unwrap_or(0).saturating_add(field.decorations.get(Decoration::Index).unwrap_or(0))
 }
