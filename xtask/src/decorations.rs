@@ -1,34 +1,12 @@
 //! `cargo xtask decorations`: looks for guarantees that the optimizer lost on the corpus. No run could show these.
 
-use std::collections::{BTreeMap, HashMap};
-
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
-use spirv_kit::grammar::{Capability, Decoration, Op, StorageClass};
-use spirv_kit::ir::{Editor, Id, InstRef, Section, Type, view};
-use spirv_kit::opt::{Pass, Pipeline, passes};
+use spirv_kit::grammar::{Capability, Decoration, Op};
+use spirv_kit::ir::{Editor, Id, InstRef};
+use spirv_kit::opt::{Guarantees, Pass, Pipeline, passes};
 use spirv_kit::{Module, binary};
 use spirv_kit_bench::corpus::{self, Entry};
-
-/// A result that keeps its id and its opcode must keep these.
-const GUARANTEES: &[Decoration] = &[
-    Decoration::NoContraction,
-    Decoration::FPRoundingMode,
-    Decoration::Invariant,
-    Decoration::Volatile,
-    Decoration::Coherent,
-    Decoration::Aliased,
-    Decoration::AliasedPointer,
-    Decoration::FuncParamAttr,
-];
-/// It must not gain these, which allow a driver more.
-const LICENCES: &[Decoration] = &[
-    Decoration::RelaxedPrecision,
-    Decoration::FPFastMathMode,
-    Decoration::NoSignedWrap,
-    Decoration::NoUnsignedWrap,
-    Decoration::Restrict,
-];
 
 pub(crate) fn run() -> Result<()> {
     let entries = corpus::entries()?;
@@ -53,72 +31,8 @@ pub(crate) fn run() -> Result<()> {
 fn check(module: Module, pipeline: &Pipeline) -> Result<()> {
     let after = Editor::new(pipeline.apply(module.clone())?);
     let before = Editor::new(module);
-    check_survivors(&before, &after)?;
-    check_non_uniform(&before, &after)?;
+    Guarantees::of(&before).check(&after)?;
     check_precise(before, pipeline)
-}
-
-fn check_survivors(before: &Editor, after: &Editor) -> Result<()> {
-    for inst in after.insts().filter(|inst| inst.id() != Id::NONE && before.op_of(inst.id()) == inst.op()) {
-        let id = inst.id();
-        let has = |editor: &Editor, decoration| editor.decorations(id).any(|found| found.decoration == decoration);
-        // A struct may lose a member that nothing reads, and with it that member's decorations.
-        let has_lost_members = inst.op() == Op::TypeStruct && before.element_count(id) != after.element_count(id);
-        if let Some(lost) =
-            GUARANTEES.iter().find(|&&found| has(before, found) && !has(after, found) && !has_lost_members)
-        {
-            bail!("`{inst:?}` lost {lost}");
-        }
-        if let Some(gained) = LICENCES.iter().find(|&&found| !has(before, found) && has(after, found)) {
-            bail!("`{inst:?}` gained {gained}");
-        }
-    }
-    Ok(())
-}
-
-/// Where every run-time use of a descriptor array was marked `NonUniform`, every one still is.
-fn check_non_uniform(before: &Editor, after: &Editor) -> Result<()> {
-    let marked_before = are_uses_non_uniform(before);
-    for (array, is_marked) in are_uses_non_uniform(after) {
-        ensure!(is_marked || marked_before.get(&array) != Some(&true), "a use of the array {array} lost NonUniform");
-    }
-    Ok(())
-}
-
-/// For each descriptor array with a run-time index, whether all operands that are used for an access are `NonUniform`.
-fn are_uses_non_uniform(editor: &Editor) -> BTreeMap<Id, bool> {
-    let mut array_of = HashMap::<Id, Id>::new();
-    let mut are_marked = BTreeMap::new();
-    for inst in editor.section(Section::Functions).filter(|inst| !inst.is_debug_info()) {
-        if let Some(chain) = inst.view::<view::AnyAccessChain<'_>>()
-            && is_descriptor_array(editor, chain.base)
-            && chain.indexes.first().is_some_and(|&index| !editor.op_of(index).is_constant())
-        {
-            array_of.insert(inst.id(), chain.base);
-            continue;
-        }
-        let used: Vec<(Id, Id)> = inst.id_operands().filter_map(|(_, id)| Some((id, *array_of.get(&id)?))).collect();
-        let gives_handle = matches!(
-            editor.ty(inst.ty()),
-            Type::Image(_) | Type::Sampler | Type::SampledImage { .. } | Type::Pointer { .. }
-        );
-        for (operand, array) in used {
-            if gives_handle {
-                array_of.insert(inst.id(), array);
-            } else {
-                *are_marked.entry(array).or_insert(true) &= editor.has_decoration(operand, Decoration::NonUniform);
-            }
-        }
-    }
-    are_marked
-}
-
-fn is_descriptor_array(module: &Module, id: Id) -> bool {
-    use StorageClass as Class;
-    let Type::Pointer { class, pointee } = module.value_type(id) else { return false };
-    module.op_of(id) == Op::Variable
-        && matches!(class, Class::UniformConstant | Class::Uniform | Class::StorageBuffer)
-        && matches!(module.ty(pointee), Type::Array { .. } | Type::RuntimeArray { .. })
 }
 
 fn can_contract(inst: &InstRef<'_>) -> bool {
@@ -174,7 +88,7 @@ mod tests {
         fn run(&self, cx: &mut Context<'_>) -> Result<(), Error> {
             let Self(op, decoration) = *self;
             for id in Vec::from_iter(cx.insts().filter(|inst| inst.op() == op).map(InstRef::id)) {
-                match LICENCES.contains(&decoration) {
+                match decoration == Decoration::RelaxedPrecision {
                     true => cx.decorate(id, decoration, ()),
                     false => cx.undecorate(id, decoration),
                 }

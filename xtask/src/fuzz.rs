@@ -43,7 +43,7 @@ impl Judge<'_> {
         verdict.map_err(|message| anyhow!("invalid: {message}"))?;
         let verdict = match self.on_lavapipe {
             true => lavapipe::compare(&self.original, module, &Fill::of_entry(self.entry))?,
-            false => interp::compare(&self.original, module, &Default::default()).into(),
+            false => interp::compare(&self.original, module, &interp::Options::quick()).into(),
         };
         match verdict {
             Verdict::Different(how) => bail!("a result changed: {how}"),

@@ -32,6 +32,7 @@ mod setup;
 mod skipped;
 mod snippets;
 mod triage;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -78,6 +79,8 @@ enum Task {
     Programs(programs::Arguments),
     /// Optimize the corpus, and look for decorations that were lost.
     Decorations,
+    /// Measure how often the interpreter sees changed arithmetic, and earns "same results" after -O.
+    Verify(verify::Arguments),
     /// Make variants of the corpus, and check them and our optimizer on them.
     Fuzz(fuzz::Arguments),
     /// Reduce corpus modules beside the reference's reducer.
@@ -135,6 +138,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Optimize(arguments) => optimize::run(&arguments),
         Task::Programs(arguments) => programs::run(&arguments),
         Task::Decorations => decorations::run(),
+        Task::Verify(arguments) => verify::run(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Reduce(arguments) => reduce::run(&arguments),
         Task::ReduceTest(test) => test.run(),

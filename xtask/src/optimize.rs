@@ -160,7 +160,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn entries_below(folder: &Path, target_env: &str) -> Result<Vec<Entry>> {
+pub(crate) fn entries_below(folder: &Path, target_env: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for found in walkdir::WalkDir::new(folder.canonicalize()?).sort_by_file_name() {
         let path = found?.into_path();
@@ -219,7 +219,7 @@ fn judge(entry: &Entry, flags: &str, reference: &Reference, arguments: &Argument
         reference.judge(&entry.val)?.validate(&words).map_err(|message| anyhow::anyhow!("invalid: {message}"))?;
     }
     let comparison = (is_changed && !arguments.no_interpreter && flags != SPECIALIZE)
-        .then(|| interp::compare(&before, &after, &Default::default()));
+        .then(|| interp::compare(&before, &after, &interp::Options::quick()));
     if let Some(Comparison::Different(how)) = &comparison {
         anyhow::bail!("a result changed: {how}");
     }
@@ -255,7 +255,7 @@ fn report(plan: &Plan, outcomes: &[(&Entry, Outcome)], arguments: &Arguments) ->
     };
     let (changed, same, failed) = (count(|it| it.is_changed), count(|it| it.is_same), count(|it| it.failure.is_some()));
     println!(
-        "{name}: {} modules, {changed} changed, {same} of those shown to give the same results, {failed} failed",
+        "{name}: {} modules, {changed} changed, {same} of those ran with no difference, {failed} failed",
         outcomes.len()
     );
     let failures = outcomes.iter().filter_map(|(entry, outcome)| Some((entry, outcome.failure.as_ref()?)));

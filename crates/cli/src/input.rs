@@ -17,7 +17,7 @@ use crate::output::is_standard_stream;
 /// Bytes that have been read, and the name by which messages know them.
 pub(crate) struct Input {
     pub(crate) name: String,
-    bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
 }
 
 /// The words of a module.

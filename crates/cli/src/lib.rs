@@ -21,6 +21,7 @@ mod input;
 mod origin;
 mod output;
 mod survey;
+mod run_flags;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -151,7 +151,7 @@ fn check_optimized(file: &TestFile, run: &Run) -> Result<(), Failed> {
 
     let assembly = file.target_env().map(text::AssembleOptions::from).unwrap_or_default();
     let before = binary::read(&text::assemble(file.source, &assembly)?)?;
-    let mut options = interp::Options::default();
+    let mut options = interp::Options::quick();
     options.fast_math = file.has_flag("--fast-math");
     // Once a pass has fixed the constants, only their defaults can be compared.
     options.specialize = !file.has_flag("--freeze-spec-const") && !file.has_flag("--specialize");

@@ -5,7 +5,8 @@
 //! value, yet it cannot be 2, so a folder must not replace it with `OpUndef`.
 //!
 //! Floats round to nearest even, keep subnormals, and give one quiet NaN. Decorations and execution modes that ask for
-//! anything else are the caller's to look for. Results are the same on every machine.
+//! anything else are the caller's to look for, and a [`Kernel`] takes their [`Rounding`].
+//! Results are the same on every machine.
 //!
 //! ```
 //! use spirv_kit_eval::{Operation, Scalar, Shape, Value, evaluate};
@@ -18,20 +19,26 @@
 //! assert_eq!(quotient, Value::new(shape, [Some(3), None]));
 //! ```
 
+mod accumulate;
 mod algebra;
 mod convert;
 mod float;
 mod integer;
+mod kernel;
 mod narrow;
 mod operation;
 mod pair;
+mod rounding;
 mod scalar;
 mod structure;
 mod value;
 
+pub use accumulate::MultiplyAdd;
+pub use kernel::Kernel;
 pub use narrow::NarrowFormat;
 pub use operation::Operation;
 pub use pair::evaluate_pair;
+pub use rounding::Rounding;
 pub use scalar::{FloatFormat, Scalar};
 pub use value::{Shape, Value};
 
@@ -44,7 +51,14 @@ pub fn evaluate(operation: Operation, result: Shape, operands: &[&Value]) -> Opt
         return None;
     }
     let call = Call { result, operands };
-    let families = [integer::evaluate, float::evaluate, convert::evaluate, structure::evaluate, algebra::evaluate];
+    let families = [
+        integer::evaluate,
+        float::evaluate,
+        convert::evaluate,
+        structure::evaluate,
+        algebra::evaluate,
+        accumulate::evaluate,
+    ];
     families.iter().find_map(|family| family(operation, call))
 }
 

@@ -67,7 +67,7 @@ impl NarrowFormat {
     /// The bits of the nearest number, with ties to even. `None` outside the format's finite range, where the result
     /// depends on a decoration or on the device.
     pub(crate) fn encode(self, number: f64) -> Option<u64> {
-        let all = (0..1 << self.width()).map(|bits| (bits, self.decode(bits))).filter(|(_, value)| value.is_finite());
+        let all = self.neighbours(number).map(|bits| (bits, self.decode(bits))).filter(|(_, value)| value.is_finite());
         let is_in_range =
             all.clone().any(|(_, value)| value <= number) && all.clone().any(|(_, value)| value >= number);
         let rank = |&(bits, value): &(u64, f64)| {
@@ -76,6 +76,22 @@ impl NarrowFormat {
             (distance, bits & 1, value.is_sign_negative() != number.is_sign_negative())
         };
         all.min_by_key(rank).map(|(bits, _)| bits).filter(|_| is_in_range)
+    }
+
+    /// Some bits, among which are those of the numbers on either side of `number`.
+    fn neighbours(self, number: f64) -> impl Iterator<Item = u64> + Clone {
+        let count = 1u64 << self.width();
+        let positive = if self == Self::E8M0 { count } else { count / 2 };
+        // Positive numbers grow with their bits, so a binary search finds the last below the magnitude.
+        let below = (0..positive.ilog2()).rev().fold(0, |bits, place| {
+            let raised = bits | 1 << place;
+            if self.decode(raised) < number.abs() { raised } else { bits }
+        });
+        // A negative number has its sign bit set, or is the two's complement.
+        [below, below + 1]
+            .into_iter()
+            .flat_map(move |bits| [bits, bits | positive, count - bits])
+            .map(move |bits| bits % count)
     }
 }
 

@@ -29,6 +29,26 @@ impl Operation {
         }
     }
 
+    /// Whether each component of the result follows from that component of each operand, or from a scalar operand.
+    pub fn is_componentwise(self) -> bool {
+        match self {
+            Self::Core(op) => [
+                Op::ConvertFToU..=Op::QuantizeToF16,
+                Op::SatConvertSToU..=Op::SatConvertUToS,
+                Op::SNegate..=Op::MatrixTimesScalar,
+                Op::IsNan..=Op::FUnordGreaterThanEqual,
+                Op::ShiftRightLogical..=Op::BitCount,
+                Op::FmaKHR..=Op::FmaKHR,
+            ]
+            .iter()
+            .any(|range| range.contains(&op)),
+            Self::Glsl(op) => [(G::Round, G::InverseSqrt), (G::FMin, G::Fma), (G::NMin, G::NClamp)]
+                .iter()
+                .any(|(first, last)| (first.0..=last.0).contains(&op.0)),
+            Self::OpenCl(_) => false,
+        }
+    }
+
     /// Whether every conforming device that rounds to nearest and keeps subnormals gives the result that
     /// [`evaluate`](crate::evaluate) does, the bits of a NaN aside. Float division, for one, has only a stated precision.
     #[rustfmt::skip]
@@ -37,7 +57,8 @@ impl Operation {
             Self::Core(op) => !matches!(
                 op,
                 Op::FDiv | Op::FRem | Op::FMod | Op::Dot | Op::VectorTimesMatrix | Op::MatrixTimesVector
-                    | Op::MatrixTimesMatrix | Op::BFloat16MulAddQCOM
+                    | Op::MatrixTimesMatrix | Op::BFloat16MulAddQCOM | Op::CooperativeMatrixMulAddKHR
+                    | Op::FDot2MixAcc32VALVE | Op::FDot2MixAcc16VALVE | Op::FDot4MixAcc32VALVE
             ),
             Self::Glsl(op) => matches!(
                 op,

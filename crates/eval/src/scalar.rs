@@ -5,6 +5,9 @@ use spirv_kit_ir::{Id, Module, Type};
 
 use crate::NarrowFormat;
 
+const F64_BIAS: u64 = 1023;
+const F64_FRACTION: u32 = 52;
+
 /// A binary floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -21,6 +24,7 @@ pub enum FloatFormat {
 
 impl FloatFormat {
     /// The bits of the exponent and of the fraction.
+    #[inline]
     fn fields(self) -> (u32, u32) {
         match self {
             Self::F16 => (5, 10),
@@ -61,13 +65,13 @@ impl FloatFormat {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::BFloat16 => f32::from_bits((bits as u32) << 16).into(),
             Self::F16 => {
-                let exponent = (bits >> 10 & 31) as i32;
-                let fraction = (bits & 1023) as f64;
+                let exponent = bits >> 10 & 31;
+                let fraction = bits & 1023;
                 let magnitude = match exponent {
-                    0 => libm::ldexp(fraction, -24),
-                    31 if fraction == 0.0 => f64::INFINITY,
+                    0 => fraction as f64 / f64::from(1 << 24),
+                    31 if fraction == 0 => f64::INFINITY,
                     31 => f64::NAN,
-                    _ => libm::ldexp(fraction + 1024.0, exponent - 25),
+                    _ => f64::from_bits((exponent + F64_BIAS - 15) << F64_FRACTION | fraction << (F64_FRACTION - 10)),
                 };
                 if bits & self.sign_bit() == 0 { magnitude } else { -magnitude }
             }
@@ -83,9 +87,16 @@ impl FloatFormat {
             Self::F32 => (number as f32).to_bits().into(),
             // Going through `f32` would round twice. A carry out of the fraction raises the exponent, as it should.
             Self::F16 | Self::BFloat16 => {
-                let exponent = libm::ilogb(number).clamp(self.least_exponent(), 1024);
-                let significand = libm::ldexp(number.abs(), fraction as i32 - exponent).round_ties_even() as u64;
-                let magnitude = (((exponent - self.least_exponent()) as u64) << fraction).saturating_add(significand);
+                let bits = number.abs().to_bits();
+                // The exponent field of an `f64` at which this format's own field would be zero.
+                let zero_exponent = F64_BIAS - 1 - u64::from(self.least_exponent().unsigned_abs());
+                let magnitude = if bits >> F64_FRACTION > zero_exponent {
+                    let dropped = F64_FRACTION - fraction;
+                    let just_under_half = (1 << (dropped - 1)) - 1;
+                    ((bits + just_under_half + (bits >> dropped & 1)) >> dropped) - (zero_exponent << fraction)
+                } else {
+                    libm::ldexp(number.abs(), fraction as i32 - self.least_exponent()).round_ties_even() as u64
+                };
                 magnitude.min(self.infinity()) | if number.is_sign_negative() { self.sign_bit() } else { 0 }
             }
         }

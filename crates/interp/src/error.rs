@@ -2,6 +2,8 @@
 
 use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_ir::InstRef;
+use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::view::{self, shader_debug};
 
 /// Why a run has no outcome. A `String` names the instruction.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,13 +66,7 @@ pub(crate) enum Halt {
 impl Halt {
     #[cold]
     pub(crate) fn at(self, inst: InstRef<'_>) -> Error {
-        let extended = inst.ext_inst().and_then(|(set, number)| set.inst(number));
-        let name = extended.map_or_else(|| inst.op().to_string(), |info| format!("OpExtInst {}", info.name()));
-        let name = match (inst.id().present(), inst.block()) {
-            (Some(id), _) => format!("{name} ({id})"),
-            (None, Some(block)) => format!("{name} (in block {})", inst.module().label(block)),
-            (None, None) => name,
-        };
+        let name = describe(inst);
         match self {
             Self::Unsupported => Error::Unsupported(name),
             Self::MemoryLimit => Error::MemoryLimit,
@@ -79,6 +75,41 @@ impl Halt {
             Self::Unreachable => Error::Unreachable,
         }
     }
+}
+
+/// Names an instruction, with its line in the shader's source if the module tells that.
+pub(crate) fn describe(inst: InstRef<'_>) -> String {
+    let extended = inst.ext_inst().and_then(|(set, number)| set.inst(number));
+    let name = extended.map_or_else(|| inst.op().to_string(), |info| format!("OpExtInst {}", info.name()));
+    let name = match (inst.id().present(), inst.block()) {
+        (Some(id), _) => format!("{name} ({id})"),
+        (None, Some(block)) => format!("{name} (in block {})", inst.module().label(block)),
+        (None, None) => name,
+    };
+    match source_line(inst) {
+        Some((file, line)) => format!("{name} at {}:{line}", file.replace(char::is_control, "\u{fffd}")),
+        None => name,
+    }
+}
+
+/// The file and line that the marker in force at an instruction names. A marker reaches to the end of its block.
+fn source_line(inst: InstRef<'_>) -> Option<(String, u32)> {
+    let module = inst.module();
+    let block = inst.block()?;
+    let mut earlier =
+        std::iter::successors(inst.previous(), |inst| inst.previous()).take_while(|inst| inst.block() == Some(block));
+    let marker = earlier.find(|inst| {
+        matches!(inst.op(), Op::Line | Op::NoLine)
+            || inst.is::<shader_debug::DebugLine>()
+            || inst.is::<shader_debug::DebugNoLine>()
+    })?;
+    let (file, line) = match marker.view::<shader_debug::DebugLine>() {
+        Some(marker) => {
+            (module.def_as::<shader_debug::DebugSource>(marker.source)?.file, module.u32_value(marker.line_start)?)
+        }
+        None => marker.view::<view::Line>().map(|marker| (marker.file, marker.line))?,
+    };
+    Some((String::from_utf8_lossy(module.def_as::<view::String>(file)?.string).into_owned(), line))
 }
 
 /// Turns what only an invalid or unknown instruction lacks into a [`Halt`].

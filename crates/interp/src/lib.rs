@@ -38,33 +38,51 @@
 //! ```
 
 mod compare;
+mod coverage;
+mod device;
 mod error;
+mod inputs;
+#[cfg(feature = "json")]
+mod json;
+mod judge;
 mod machine;
 mod options;
 mod outcome;
+mod pair;
 mod place;
+mod search;
 mod seed;
-mod trial;
+mod source;
+mod trace;
 mod variation;
 mod verdict;
 
-pub use compare::{compare, compare_with_device};
+pub use compare::{compare, examine};
+pub use coverage::{Coverage, Gap, Share};
+pub use device::compare_with_device;
 pub use error::Error;
+pub use inputs::{Input, Inputs};
+#[cfg(feature = "json")]
+pub use json::{InputError, buffer_named};
 pub use options::{Buffers, Options};
 pub use outcome::{Outcome, StageInput};
 pub use place::{Binding, Place, Port, Resource};
 use spirv_kit_ir::Module;
-pub use verdict::{Comparison, Difference, Doubt};
+pub use verdict::{Comparison, Difference, Doubt, Report};
 
 /// Runs one workgroup of a compute entry point, or four invocations of any other, and gives all that they wrote.
 ///
-/// The entry point is the first that [`Options::entry_point`] allows. Specialization constants keep their defaults.
+/// The entry point is the first that [`Options::entry_point`] allows. Specialization constants keep their defaults,
+/// unless [`Options::inputs`] has others.
 ///
 /// # Errors
 /// If the run cannot reach its end.
 pub fn run(module: &Module, options: &Options) -> Result<Outcome, Error> {
     let entry = options.entry_points(module).next().ok_or(Error::NoEntryPoint)?;
-    machine::run(entry, options, trial::Trial { keeps_inputs: true, ..trial::Trial::plain(options) })
+    let facts = machine::Facts::new(module, Default::default());
+    let mut source = source::Source::new(&inputs::Trial::plain(options));
+    let conditions = machine::Conditions { step_limit: options.step_limit, keeps_inputs: true, ..Default::default() };
+    machine::Runner::new(&facts, entry, &options.buffers).run(&mut source, conditions)
 }
 
 /// The bits of a scalar, or `None` where it is undefined.

@@ -4,13 +4,13 @@
 //! an error through cancellation, conversions and branches, and leaves a result of exact operations no room at all.
 
 use spirv_kit_eval::Operation::{self, Core, Glsl};
-use spirv_kit_eval::{FloatFormat, Scalar, Value};
+use spirv_kit_eval::{FloatFormat, Kernel, Scalar, Shape, Value};
 use spirv_kit_ir::grammar::{GlslOp as G, Op};
 
 use crate::seed::Key;
 
 /// How many runs sample the errors.
-const SAMPLES: u64 = 16;
+pub(crate) const SAMPLES: u64 = 16;
 
 /// The default is the run that `eval` defines, with invocations in order.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,12 +23,12 @@ pub(crate) struct Variation {
     pub(crate) normal_floats: bool,
     /// Whether offsets in buffers wrap at 32 bits, and past the end reads give zero and writes do nothing.
     pub(crate) robust_buffers: bool,
-    /// With a size of at most 64, subgroup operations are run, and not answered with made-up values.
+    /// That of a device, if it is at most 64. Without one, what subgroups give need not be a device's result.
     pub(crate) subgroup_size: Option<u32>,
     /// Whether the last invocation goes first.
     pub(crate) reversed: bool,
-    /// How many invocations take turns after each instruction, and not only at barriers.
-    pub(crate) lockstep: Option<usize>,
+    /// Whether the invocations of a subgroup take turns after each step, and not only where they must wait.
+    pub(crate) is_in_lockstep: bool,
 }
 
 impl Variation {
@@ -37,12 +37,31 @@ impl Variation {
     }
 
     pub(crate) fn in_other_orders(self) -> impl Iterator<Item = Self> {
-        let orders = [(false, Some(4)), (false, Some(8)), (false, Some(16)), (true, None), (true, Some(8))];
-        orders.into_iter().map(move |(reversed, lockstep)| Self { reversed, lockstep, ..self })
+        let orders = [(false, true), (true, false), (true, true)];
+        orders.into_iter().map(move |(reversed, is_in_lockstep)| Self { reversed, is_in_lockstep, ..self })
     }
 
+    #[inline]
     pub(crate) fn changes_floats(self) -> bool {
         self.errors.is_some() || self.normal_floats
+    }
+
+    /// Whether a kernel can give another result than `eval` does, given that floats change at all.
+    pub(crate) fn affects(&self, kernel: &Kernel) -> bool {
+        let has_floats =
+            kernel.operands().iter().chain([&kernel.result()]).any(|scalar| matches!(scalar, Scalar::Float(_)));
+        has_floats && (self.normal_floats || self.fast_math || !kernel.operation().is_exact())
+    }
+
+    #[cold]
+    pub(crate) fn apply(&self, kernel: &Kernel, mut operands: [u64; Kernel::MAX_OPERANDS]) -> Option<u64> {
+        for (bits, &scalar) in operands.iter_mut().zip(kernel.operands()) {
+            let operand = Value::new(Shape::scalar(scalar), [Some(*bits)]);
+            *bits = self.disturb_operand(kernel.operation(), &operand).component(0)?;
+        }
+        let [a, b, c] = operands;
+        let result = Value::new(Shape::scalar(kernel.result()), [kernel.apply(a, b, c)]);
+        self.disturb_result(kernel.operation(), &result).component(0)
     }
 
     /// Changes an operand in its last place, which stands for the roundings inside a compound operation.

@@ -5,8 +5,10 @@ use std::fmt;
 use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_eval::Scalar;
 use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::view::EntryPoint;
 
-use crate::{Cell, Error, Place, Resource};
+use crate::source::Source;
+use crate::{Cell, Coverage, Error, Gap, Inputs, Place, Resource};
 
 /// Whether a module gives the results of the original.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +22,17 @@ pub enum Comparison {
     Different(Difference),
 }
 
+/// A verdict, and what it rests on. It prints as one line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "the results may differ"]
+#[non_exhaustive]
+pub struct Report {
+    /// The verdict.
+    pub comparison: Comparison,
+    /// What the runs reached, if they were a search that found no difference.
+    pub coverage: Option<Coverage>,
+}
+
 /// Why there is no verdict.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -27,6 +40,18 @@ pub enum Doubt {
     /// A module did not run to its end.
     #[error(transparent)]
     Stopped(Error),
+    /// No difference was found, but the runs reached too little.
+    #[error("{0}")]
+    NotReached(Gap),
+    /// The budget was spent before a run had ended.
+    #[error("the budget of steps is too small for this module")]
+    OutOfBudget,
+    /// Results differed when a few invocations ran alone, and the whole workgroup did not show that.
+    #[error("results differ for a few invocations alone, but not for the whole workgroup")]
+    Unconfirmed,
+    /// The same, and the run of the whole workgroup gave no verdict for this reason.
+    #[error("results differ for a few invocations alone, and for the whole workgroup {0}")]
+    Unconfirmable(Box<Doubt>),
     /// The original writes only undefined values.
     #[error("all results are undefined")]
     NothingDefined,
@@ -37,7 +62,7 @@ pub enum Doubt {
     #[error("{0} differs, but depends too much on precision or on the order of invocations")]
     Unstable(Place),
     /// Results differ from a device's, but the interpreter made up an answer that only a device has.
-    #[error("results depend on the device's images, or on subgroups of over 64")]
+    #[error("results depend on the device's images, rounding or matrices, or on subgroups of over 64")]
     Modelled,
     /// Results differ from a device's, which may ignore all but one invocation's index into an array of buffers.
     #[error("invocations choose different buffers of an array without the NonUniform decoration")]
@@ -60,12 +85,37 @@ impl Diagnose for Doubt {}
 pub struct Difference {
     pub(crate) entry_point: String,
     pub(crate) change: Change,
+    pub(crate) parting: Option<String>,
+    inputs: Box<Inputs>,
+}
+
+impl Difference {
+    pub(crate) fn new(entry: EntryPoint<'_>, change: Change, source: &Source) -> Self {
+        let entry_point = String::from_utf8_lossy(entry.name).into_owned();
+        Self { inputs: Box::new(source.witness(&entry_point)), entry_point, change, parting: None }
+    }
+
+    pub(crate) fn parting_like(self, other: Self) -> Self {
+        Self { parting: other.parting, ..self }
+    }
+
+    /// The inputs that show it. As [`Options::inputs`](crate::Options::inputs) they repeat the run.
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// The instruction of the changed module at which the values that lead to the result first differ, with its line
+    /// in the source if the module tells that. Only a search finds it.
+    pub fn parting(&self) -> Option<&str> {
+        self.parting.as_deref()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Change {
     Missing,
     Stops(Error),
+    WorkgroupSize { expected: [u32; 3], found: [u32; 3] },
     Value(Mismatch),
 }
 
@@ -96,12 +146,16 @@ impl fmt::Display for Difference {
         match &self.change {
             Change::Missing => write!(f, "the entry point {name:?} is gone"),
             Change::Stops(stop) => write!(f, "in {name:?}, {stop}, unlike in the original"),
+            Change::WorkgroupSize { expected, found } => {
+                write!(f, "in {name:?}, the size of a workgroup is {found:?} and should be {expected:?}")
+            }
             Change::Value(mismatch @ Mismatch { place, expected, found, .. }) => {
                 let found = mismatch.show(*found);
                 let expected = mismatch.show(Some(*expected));
                 write!(f, "in {name:?}, {place} is {found} and should be {expected}")
             }
-        }
+        }?;
+        self.parting.as_ref().map_or(Ok(()), |parting| write!(f, "; the values part at {parting}"))
     }
 }
 
@@ -111,6 +165,18 @@ impl fmt::Display for Comparison {
             Self::Same => f.write_str("same results"),
             Self::CannotTell(doubt) => write!(f, "cannot tell: {doubt}"),
             Self::Different(difference) => write!(f, "different results: {difference}"),
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.comparison.fmt(f)?;
+        match self.coverage.filter(|_| self.comparison == Comparison::Same) {
+            Some(coverage) => {
+                write!(f, ": the runs reached {}% of the instructions with an effect", coverage.percent())
+            }
+            None => Ok(()),
         }
     }
 }

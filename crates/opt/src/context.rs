@@ -114,6 +114,9 @@ impl<'a> Context<'a> {
     pub fn rebuild(&mut self, change: impl FnOnce(Module) -> Result<Module, Error>) -> Result<(), Error> {
         self.check_unknown_kept()?;
         self.editor = Editor::new(change(self.editor.snapshot()?)?);
+        if let Some(observer) = &mut self.observer {
+            observer.rebuilt();
+        }
         self.guard = Guard::new(&mut self.editor)?;
         Ok(())
     }

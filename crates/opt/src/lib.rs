@@ -61,7 +61,7 @@ pub use registry::{Argument, PassGroup, PassInfo, pass_groups, pass_named, passe
 pub use resources::LiveInputs;
 pub use specialize::{SpecValue, SpecValues, Specializer};
 #[cfg(feature = "interp")]
-pub use verify::Verified;
+pub use verify::{Examination, Guarantees, Verified};
 #[cfg(feature = "val")]
 pub use watch::{Watch, check_output};
 

@@ -68,6 +68,9 @@ pub trait Observer {
         Ok(())
     }
 
+    /// The running step has [rebuilt](Context::rebuild) the module, so ids from before may mean something else.
+    fn rebuilt(&mut self) {}
+
     /// A step has run.
     ///
     /// # Errors

@@ -91,7 +91,11 @@ fn another_form_gives_the_same_results() {
         ("interfaces/scalar-replacement", "--interface-variable-scalar-replacement"),
     ] {
         let module = assemble(&input(name));
-        assert_eq!(interp::compare(&module, &after(&module, flags), &Default::default()), Comparison::Same, "{flags}");
+        assert_eq!(
+            interp::compare(&module, &after(&module, flags), &interp::Options::quick()),
+            Comparison::Same,
+            "{flags}"
+        );
     }
 }
 

@@ -51,7 +51,7 @@ fn changed_result(case: &Case, input: &[u32], output: &[u32]) -> Option<String> 
     if !passes.into_iter().all(opt::PassInfo::keeps_results) {
         return None;
     }
-    match interp::compare(&binary::read(input).ok()?, &binary::read(output).ok()?, &Default::default()) {
+    match interp::compare(&binary::read(input).ok()?, &binary::read(output).ok()?, &interp::Options::quick()) {
         Comparison::Different(how) => Some(format!("a result changed: {how}")),
         _ => None,
     }

@@ -56,7 +56,7 @@ fn compare(entry: &Entry, before: &Module, after: Module) -> Result<Verdict> {
     if !entry.runs.is_empty() {
         return lavapipe::compare(before, &after, &Fill::of_entry(entry));
     }
-    let mut options = interp::Options::default();
+    let mut options = interp::Options::quick();
     options.entry_point = Some(String::from_utf8_lossy(name).into());
     Ok(match interp::compare(before, &after, &options).into() {
         // glslang may turn `?:` into a branch, which unlike `OpSelect` cannot take an undefined condition. -O turns it back.

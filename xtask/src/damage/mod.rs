@@ -33,7 +33,7 @@ const LINES: &[&str] = &[
     "spirv-dis in.spv --nested-indent --reorder-blocks --comment --handle-unknown-opcodes -o in.spvasm",
     "spirv-as in.spvasm",
     "spirv-val in.spv --target-env vulkan1.3",
-    "spirv-opt in.spv -O --verify -o -",
+    "spirv-opt in.spv -O --verify --budget 3000000 -o -",
     "spirv-opt in.spv -O --skip-validation -o -",
     "spirv-opt in.spv PASS PASS --skip-validation -o -",
     "spirv-link in.spv --only-needed --allow-partial-linkage --verify-ids",

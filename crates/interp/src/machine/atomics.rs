@@ -12,8 +12,8 @@ impl Machine<'_> {
     /// The value that was in memory, if the instruction has a result.
     pub(super) fn atomic(&mut self, inst: InstRef<'_>) -> Result<Option<Cells>, Halt> {
         let view::Atomic { pointer, value, .. } = inst.view().supported()?;
-        let ty = self.pointee(pointer)?;
-        let operand = value.map(|value| self.get(value).map(Cells::from_slice)).transpose()?;
+        let ty = value.map_or(inst.ty(), |value| self.module.type_of(value));
+        let operand = value.map(|value| self.get(value)).transpose()?;
         if inst.op() == Op::AtomicStore {
             self.store(pointer, ty, &operand.supported()?)?;
             return Ok(None);
@@ -25,7 +25,7 @@ impl Machine<'_> {
             Op::AtomicExchange => operand.supported()?,
             _ if let Some(CompareExchange { comparator, .. }) = inst.view() => match self.get(comparator)? {
                 comparator if comparator.contains(&None) || old.contains(&None) => self.filled(ty, None)?,
-                comparator if *comparator == *old => operand.supported()?,
+                comparator if comparator == old => operand.supported()?,
                 _ => old.clone(),
             },
             op => {
@@ -34,7 +34,7 @@ impl Machine<'_> {
                 let operand = operand.map_or_else(|| self.filled(ty, Some(1)), Ok)?;
                 let operands = [&Value::new(shape, old.clone()), &Value::new(shape, operand)];
                 let exact = evaluate(operation, shape, &operands).supported()?;
-                self.trial.variation.disturb_result(operation, &exact).components().collect()
+                self.conditions.variation.disturb_result(operation, &exact).components().collect()
             }
         };
         self.store(pointer, ty, &new)?;

@@ -1,109 +1,86 @@
 //! Constants, specialization, and variables.
 
-use hashbrown::{HashMap, HashSet};
-use smallvec::smallvec;
-use spirv_kit_eval::{Operation, Scalar};
-use spirv_kit_ir::grammar::{
-    BuiltIn, Decoration, ExecutionMode, FunctionParameterAttribute, Op, StorageClass as Class,
-};
-use spirv_kit_ir::{Id, InstRef, Module, Section, Type, view};
+use spirv_kit_eval::Scalar;
+use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass as Class};
+use spirv_kit_ir::{Id, InstRef, Section, Type, view};
 
+use super::code::{Action, Move};
+use super::facts::literal_of;
+use super::layout::PAIR;
 use super::memory::{Pointer, Region};
-use super::{Cells, MAX_CELLS, Machine, Span};
+use super::{Machine, Slot, Span, grow};
 use crate::error::{Halt, Supported};
-use crate::{Binding, Error, Resource};
+use crate::trace::{Knob, Origin};
+use crate::{Binding, Error, Input, Resource};
 
 /// Stands for the set of an OpenGL uniform, which has a location in place of a binding.
 const LOOSE_UNIFORMS: u32 = 0xfff;
-
-/// The first parameter of each decoration, with groups spelt out.
-pub(super) fn decorations(module: &Module) -> HashMap<(Id, Option<u32>, Decoration), u32> {
-    let mut table = HashMap::new();
-    let mut groups = HashMap::<Id, Vec<_>>::new();
-    for decorate in module.views::<view::AnyDecorate<'_>>(Section::Annotations) {
-        let parameter = decorate.parameters.first().copied().unwrap_or(0);
-        table.insert((decorate.target, decorate.member, decorate.decoration), parameter);
-        if module.op_of(decorate.target) == Op::DecorationGroup {
-            groups.entry(decorate.target).or_default().push((decorate.decoration, parameter));
-        }
-    }
-    for inst in module.section(Section::Annotations) {
-        let mut apply = |group: Id, target: Id, member: Option<u32>| {
-            for &(decoration, parameter) in groups.get(&group).into_iter().flatten() {
-                table.insert((target, member, decoration), parameter);
-            }
-        };
-        if let Some(view::GroupDecorate { decoration_group, targets, .. }) = inst.view() {
-            for &target in targets {
-                apply(decoration_group, target, None);
-            }
-        } else if let Some(view::GroupMemberDecorate { decoration_group, targets, .. }) = inst.view() {
-            for &[structure, member] in targets.as_chunks().0 {
-                apply(decoration_group, Id(structure), Some(member));
-            }
-        }
-    }
-    table
-}
-
-pub(super) fn by_value_parameters(module: &Module) -> HashSet<Id> {
-    let by_value = [FunctionParameterAttribute::ByVal.0];
-    let decorations = module.views::<view::AnyDecorate<'_>>(Section::Annotations);
-    let attributes = decorations.filter(|found| found.decoration == Decoration::FuncParamAttr);
-    attributes.filter(|found| found.parameters == by_value).map(|found| found.target).collect()
-}
-
-/// A literal has its low word first.
-fn literal_bits(words: &[u32]) -> u64 {
-    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
-}
+/// How deep arrays of descriptors are looked into. In an invalid module they need not end.
+const MAX_DIMENSIONS: usize = 8;
 
 impl<'m> Machine<'m> {
     pub(super) fn define_globals(&mut self) -> Result<(), Error> {
+        self.code.truncated_widths = self.mode(ExecutionMode::RoundingModeRTZ).flatten().copied().collect();
+        self.conditions.step_limit = u64::MAX;
         for inst in self.module.section(Section::Globals) {
             if let Err(halt) = self.define_global(inst) {
+                self.spans[inst.id()] = None;
                 self.failures.insert(inst.id(), self.explain(halt, inst));
             }
         }
         self.workgroup_size = self.find_workgroup_size().map_err(|halt| halt.at(self.entry.inst))?;
-        // Setting up is the same work for any number of steps.
-        self.outcome.steps = 0;
         Ok(())
     }
 
+    /// The parameters of each execution mode of this kind that the entry point has.
+    pub(super) fn mode(&self, kind: ExecutionMode) -> impl Iterator<Item = &'m [u32]> + use<'m> {
+        let function = self.entry.entry_point;
+        let modes = self.module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
+        modes.filter(move |mode| mode.entry_point == function && mode.mode == kind).map(|mode| mode.parameters)
+    }
+
     fn define_global(&mut self, inst: InstRef<'m>) -> Result<(), Halt> {
-        let value = match inst.op() {
+        match inst.op() {
             Op::TypeForwardPointer => {
                 self.define_forward_pointer(inst.fields::<view::TypeForwardPointer>().pointer_type);
                 return Ok(());
             }
             op if op.is_type() => return self.define_type(inst),
-            Op::Variable => return self.define_variable(inst),
             Op::Line | Op::NoLine | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return Ok(()),
-            Op::ConstantTrue | Op::SpecConstantTrue => self.specialize(inst, 1)?,
-            Op::ConstantFalse | Op::SpecConstantFalse => self.specialize(inst, 0)?,
-            Op::Constant => self.specialize(inst, literal_bits(inst.fields::<view::Constant>().value))?,
-            Op::SpecConstant => self.specialize(inst, literal_bits(inst.fields::<view::SpecConstant>().value))?,
-            Op::ConstantNull => self.filled(inst.ty(), Some(0))?,
-            Op::SpecConstantOp => {
-                let view::SpecConstantOp { opcode, operands, .. } = inst.fields();
-                self.operate(Operation::Core(opcode), inst.ty(), operands)?.supported()?
+            _ => {}
+        }
+        let span = self.allocate_result(inst)?;
+        let action = match inst.op() {
+            Op::Variable | Op::UntypedVariableKHR => self.define_variable(inst)?,
+            Op::ConstantNull => {
+                self.current.slots[span.range()].fill(Slot::new(Some(0), Origin::NONE));
+                None
             }
-            _ => self.compute(inst)?.supported()?,
+            _ if let Some(literal) = literal_of(inst) => {
+                let slot = self.first_slot(inst.id())?;
+                self.current.slots[slot as usize] = self.specialize(inst, literal)?;
+                None
+            }
+            op if op.is_constant() || op == Op::Undef => self.plan_value(inst)?,
+            _ => return Err(Halt::Unsupported),
         };
-        self.set(inst, &value)
+        if let Some(action) = action {
+            let step = self.step_for(inst, action);
+            self.spend(step.cost as usize);
+            self.perform(step)?;
+        }
+        Ok(())
     }
 
-    fn specialize(&self, inst: InstRef<'_>, default: u64) -> Result<Cells, Halt> {
+    fn specialize(&mut self, inst: InstRef<'_>, literal: u64) -> Result<Slot, Halt> {
         let scalar = Scalar::of(self.module, inst.ty()).supported()?;
-        let spec_id = self.decoration(inst.id(), None, Decoration::SpecId).filter(|_| self.trial.specialize);
-        let bits = match (spec_id.map(|id| (Decoration::SpecId, id)), scalar) {
-            (None, _) => default,
-            // An integer may be the size of an array or a workgroup.
-            (Some(name), Scalar::Int(_)) => 1 + self.trial.inputs.key.with(name).0 % 6,
-            (Some(name), _) => self.trial.inputs.scalar(name, scalar),
+        let spec_id = self.facts.spec_constant(inst).map(|constant| constant.spec_id);
+        let bits = spec_id.and_then(|id| self.specialization.get(&id)).unwrap_or(&literal) & scalar.mask();
+        let origin = match spec_id {
+            Some(id) => self.trace.read(Knob::Input(Input::Specialization(id)), scalar, bits),
+            None => self.trace.constant(bits),
         };
-        Ok(smallvec![Some(bits & scalar.mask())])
+        Ok(Slot::new(Some(bits), origin))
     }
 
     fn find_workgroup_size(&self) -> Result<[u32; 3], Halt> {
@@ -118,89 +95,107 @@ impl<'m> Machine<'m> {
             return Ok([size(cells.first())?, size(cells.get(1))?, size(cells.get(2))?]);
         }
         let by_id = |id| size(self.get(Id(id))?.first());
-        let modes = self.module.views::<view::AnyExecutionMode<'_>>(Section::ExecutionModes);
-        for mode in modes.filter(|mode| mode.entry_point == self.entry.entry_point) {
-            match (mode.mode, mode.parameters) {
-                (ExecutionMode::LocalSize, &[x, y, z]) => return Ok([x, y, z]),
-                (ExecutionMode::LocalSizeId, &[x, y, z]) => return Ok([by_id(x)?, by_id(y)?, by_id(z)?]),
-                _ => {}
-            }
+        match (self.mode(ExecutionMode::LocalSize).next(), self.mode(ExecutionMode::LocalSizeId).next()) {
+            (Some(&[x, y, z]), _) => Ok([x, y, z]),
+            (_, Some(&[x, y, z])) => Ok([by_id(x)?, by_id(y)?, by_id(z)?]),
+            _ => Ok([1; 3]),
         }
-        Ok([1; 3])
     }
 
-    pub(super) fn define_variable(&mut self, inst: InstRef<'m>) -> Result<(), Halt> {
-        let variable = inst.view::<view::Variable<'_>>().supported()?;
-        let ty = self.module.pointee(inst.ty()).supported()?;
-        let decoration = |decoration| self.decoration(inst.id(), None, decoration);
+    /// The type of what a variable holds. An untyped variable need not state one.
+    pub(super) fn data_type(&self, variable: InstRef<'_>) -> Option<Id> {
+        variable
+            .view::<view::UntypedVariableKHR>()
+            .map_or(self.module.pointee(variable.ty()), |untyped| untyped.data_type)
+    }
+
+    /// The first descriptor of a variable, by the original module's numbers.
+    fn binding(&self, variable: Id) -> Binding {
+        let decoration = |decoration| self.decoration(variable, None, decoration);
         let (set, binding) = match (decoration(Decoration::Binding), decoration(Decoration::Location)) {
             (None, Some(location)) => (LOOSE_UNIFORMS, location),
             (binding, _) => (decoration(Decoration::DescriptorSet).unwrap_or(0), binding.unwrap_or(0)),
         };
+        self.facts.rebound.get(&(set, binding)).copied().unwrap_or(Binding { set, binding, element: 0 })
+    }
+
+    /// Gives a variable its place. One in an invocation's slots needs the action for its first value.
+    pub(super) fn define_variable(&mut self, inst: InstRef<'m>) -> Result<Option<Action>, Halt> {
+        let variable: view::AnyVariable<'_> = inst.fields();
+        let pointer = self.span(inst.id())?.part(0, PAIR as u32).supported()?;
+        let ty = self.data_type(inst).unwrap_or(Id::NONE);
+        let first = self.binding(inst.id());
+        let is_array = matches!(self.module.ty(ty), Type::Array { .. } | Type::RuntimeArray { .. });
+        let mut action = None;
         let region = match variable.storage_class {
-            Class::Uniform | Class::StorageBuffer => match self.module.ty(ty) {
-                Type::Struct { .. } => Region::Host(Resource::Buffer(Binding { set, binding, element: 0 })),
-                _ => Region::Buffers { set, binding },
-            },
+            Class::Uniform | Class::StorageBuffer if is_array => Region::Buffers(first),
+            Class::Uniform | Class::StorageBuffer => Region::Host(Resource::Buffer(first)),
             Class::PushConstant => Region::Host(Resource::PushConstants),
             Class::ShaderRecordBufferKHR => Region::Host(Resource::ShaderRecord),
-            Class::UniformConstant if variable.initializer.is_none() => Region::Uniform { set, binding },
+            // Slots have no bytes that could be read as another type.
+            _ if inst.op() == Op::UntypedVariableKHR => return Err(Halt::Unsupported),
+            Class::UniformConstant if variable.initializer.is_none() => {
+                Region::Uniform { first, is_paired: self.is_sampled_image(ty) }
+            }
             // Blocks in a workgroup's memory alias each other.
-            Class::Workgroup if decoration(Decoration::Aliased).is_some() => return Err(Halt::Unsupported),
-            Class::Workgroup => {
-                let value = self.initial_value(variable, ty)?;
-                if self.shared.len() + value.len() > MAX_CELLS {
-                    return Err(Halt::MemoryLimit);
+            Class::Workgroup if self.decoration(inst.id(), None, Decoration::Aliased).is_some() => {
+                return Err(Halt::Unsupported);
+            }
+            class => {
+                let initializer = variable.initializer.map(|value| self.initializer(value, ty)).transpose()?;
+                let is_shared = class == Class::Workgroup || self.is_shared_output(class);
+                let size = self.size(ty)?;
+                let storage = grow(if is_shared { &mut self.shared } else { &mut self.current.slots }, size)?;
+                self.regions.storage.insert(inst.id(), storage);
+                self.connect(variable, ty, storage)?;
+                if is_shared {
+                    let value = &self.current.slots[initializer.unwrap_or_default().range()];
+                    self.shared[storage.range()].iter_mut().zip(value).for_each(|(slot, value)| *slot = *value);
+                    Region::Shared(storage)
+                } else {
+                    let copy = |from| Action::Copy(Move { from, to: storage.start });
+                    action = Some(initializer.map_or(Action::Clear(storage), copy));
+                    Region::Local(storage)
                 }
-                let span = Span { start: self.shared.len() as u32, len: value.len() as u32 };
-                self.shared.extend(value);
-                Region::Shared(span)
-            }
-            Class::Function
-            | Class::Private
-            | Class::UniformConstant
-            | Class::RayPayloadKHR
-            | Class::CallableDataKHR => Region::Local(self.local_storage(variable, ty)?),
-            _ => {
-                let span = self.local_storage(variable, ty)?;
-                self.connect(variable, ty, span)?;
-                Region::Local(span)
             }
         };
-        let pointer = self.encode(Pointer::to(region));
-        self.set(inst, &pointer)
+        self.fix_pointer(inst.id(), pointer, Pointer::to(region));
+        Ok(action)
     }
 
-    fn initial_value(&self, variable: view::Variable<'_>, ty: Id) -> Result<Cells, Halt> {
-        match variable.initializer {
-            Some(value) if self.module.type_of(value) == ty => self.get(value).map(Cells::from_slice),
-            Some(_) => Err(Halt::Unsupported),
-            None => self.filled(ty, None),
-        }
+    /// Whether a type is an image with its sampler, or arrays of such.
+    fn is_sampled_image(&self, ty: Id) -> bool {
+        let element = |&ty: &Id| match self.module.ty(ty) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+            _ => None,
+        };
+        std::iter::successors(Some(ty), element)
+            .take(MAX_DIMENSIONS)
+            .any(|ty| self.module.op_of(ty) == Op::TypeSampledImage)
     }
 
-    fn local_storage(&mut self, variable: view::Variable<'_>, ty: Id) -> Result<Span, Halt> {
-        let value = self.initial_value(variable, ty)?;
-        self.storage_for(variable.inst.id(), &value)
+    fn initializer(&self, value: Id, ty: Id) -> Result<Span, Halt> {
+        self.spans[value]
+            .filter(|span| {
+                self.module.type_of(value) == ty && self.size(ty).is_ok_and(|size| size == span.len as usize)
+            })
+            .supported()
     }
 
-    /// Makes `parameter` point to a copy of what `argument` points to.
-    pub(super) fn pass_by_value(&mut self, parameter: InstRef<'_>, argument: Id) -> Result<(), Halt> {
-        let value = self.load(argument, self.pointee(argument)?)?;
-        let span = self.storage_for(parameter.id(), &value)?;
-        let pointer = self.encode(Pointer::to(Region::Local(span)));
+    /// Makes room for the copy that a parameter is given when it is passed by value.
+    pub(super) fn reserve_copy(&mut self, parameter: InstRef<'_>) -> Result<(), Halt> {
+        let storage = self.allocate(self.size(self.pointee(parameter.id())?)?)?;
+        self.regions.storage.insert(parameter.id(), storage);
+        Ok(())
+    }
+
+    /// Makes `parameter` point to a copy of what it points to.
+    pub(super) fn copy_argument(&mut self, parameter: InstRef<'_>) -> Result<(), Halt> {
+        let ty = self.pointee(parameter.id())?;
+        let value = self.load_slots(parameter.id(), ty)?;
+        let copy = Pointer::to(Region::Local(*self.regions.storage.get(&parameter.id()).supported()?));
+        self.write(copy, ty, &value)?;
+        let pointer = self.encode(copy);
         self.set(parameter, &pointer)
-    }
-
-    /// Fills the cells that belong to `owner`.
-    fn storage_for(&mut self, owner: Id, value: &Cells) -> Result<Span, Halt> {
-        let span = match self.regions.of_variable.get(&owner) {
-            Some(&span) => span,
-            None => self.allocate(value.len())?,
-        };
-        self.regions.of_variable.insert(owner, span);
-        self.outcome.steps += (value.len() / super::CELLS_PER_STEP) as u64;
-        self.current.cells[span.range()].copy_from_slice(value);
-        Ok(span)
     }
 }

@@ -5,28 +5,43 @@ use spirv_kit_ir::grammar::{BuiltIn, Decoration, ExecutionModel as Model, Storag
 use spirv_kit_ir::{Id, Type, view};
 
 use super::layout::{MatrixLayout, Part};
-use super::{Machine, Span};
+use super::memory::SEED_COST;
+use super::{Machine, Slot, Span};
 use crate::error::{Halt, Supported};
-use crate::{Port, Resource, StageInput};
+use crate::trace::Knob;
+use crate::{Input, Port, Resource, StageInput};
 
-/// What the built-ins assume when the caller names no subgroup size.
-const SUBGROUP_SIZE: u32 = 32;
+/// What it costs to join one scalar to its name.
+const WIRE_COST: usize = 8;
 
-/// Joins a cell of a variable to the name that the pipeline has for it.
+/// Joins a slot of a variable to the name that the pipeline has for it.
 #[derive(Clone, Copy)]
 pub(super) struct Wire {
-    cell: usize,
-    scalar: Scalar,
-    vertex: u32,
-    port: Port,
+    pub(super) cell: usize,
+    pub(super) scalar: Scalar,
+    pub(super) vertex: u32,
+    pub(super) port: Port,
 }
 
 impl Machine<'_> {
+    /// Whether the invocations of a patch or a workgroup have one set of inputs, and write one set of outputs.
+    fn shares_interface(&self) -> bool {
+        let model = self.entry.execution_model;
+        matches!(model, Model::TessellationControl | Model::MeshEXT | Model::MeshNV | Model::TaskEXT | Model::TaskNV)
+    }
+
+    pub(super) fn is_shared_output(&self, class: Class) -> bool {
+        let is_payload = class == Class::TaskPayloadWorkgroupEXT && self.entry.execution_model == Model::TaskEXT;
+        is_payload || class == Class::Output && self.shares_interface()
+    }
+
     /// Wires up a variable that the pipeline fills, reads, or both.
-    pub(super) fn connect(&mut self, variable: view::Variable<'_>, ty: Id, span: Span) -> Result<(), Halt> {
+    pub(super) fn connect(&mut self, variable: view::AnyVariable<'_>, ty: Id, span: Span) -> Result<(), Halt> {
         let id = variable.inst.id();
         let class = variable.storage_class;
         let (is_input, is_output) = match class {
+            Class::Function | Class::Private | Class::Workgroup | Class::UniformConstant => return Ok(()),
+            Class::RayPayloadKHR | Class::CallableDataKHR => return Ok(()),
             // Another entry point's variable can have the same location.
             Class::Input | Class::Output if !self.entry.interface.contains(&id) => return Ok(()),
             Class::Input => (true, false),
@@ -50,6 +65,11 @@ impl Machine<'_> {
         } else {
             self.wire(id, class, whole, 0, &mut wires)?;
         }
+        // The outputs of one entry point are all in the invocations' slots, or all in the workgroup's.
+        if is_output && self.shares_interface() != self.is_shared_output(class) {
+            return Err(Halt::Unsupported);
+        }
+        self.spend(WIRE_COST * wires.len());
         self.inputs.extend(wires.iter().filter(|_| is_input));
         self.outputs.extend(wires.iter().filter(|_| is_output));
         Ok(())
@@ -107,47 +127,63 @@ impl Machine<'_> {
     }
 
     pub(super) fn read_inputs(&mut self) {
+        self.spend(SEED_COST * self.inputs.len());
+        let invocation = if self.shares_interface() { 0 } else { self.current.index };
         for index in 0..self.inputs.len() {
             let Wire { cell, scalar, vertex, port } = self.inputs[index];
             let fixed = match port {
                 Port::BuiltIn(built_in, position) => self.built_in(built_in, position),
                 _ => None,
             };
-            let seeded = || self.trial.inputs.scalar((self.current.index, vertex, port), scalar);
-            let bits = fixed.map_or_else(seeded, |value| u64::from(value) & scalar.mask());
-            self.current.cells[cell] = Some(bits);
-            if self.trial.keeps_inputs {
+            let (bits, knob) = match fixed {
+                Some((value, knob)) => (u64::from(value) & scalar.mask(), knob),
+                None => {
+                    let input = Input::Stage { invocation: Some(invocation), vertex, port };
+                    (self.source.stage(invocation, vertex, port, scalar), Some(Knob::Input(input)))
+                }
+            };
+            let origin = match knob {
+                Some(knob) => self.trace.read(knob, scalar, bits),
+                None => self.trace.constant(bits),
+            };
+            self.current.slots[cell] = Slot::new(Some(bits), origin);
+            if self.conditions.keeps_inputs {
                 self.outcome.stage_inputs.push(StageInput { invocation: self.current.index, vertex, port, bits });
             }
         }
     }
 
-    /// The built-ins that follow from an invocation's place in its dispatch.
-    fn built_in(&mut self, built_in: BuiltIn, position: u32) -> Option<u32> {
-        let axis = position as usize % 3;
+    /// The built-ins that follow from an invocation's place in its dispatch, each with what would change it.
+    pub(super) fn built_in(&mut self, built_in: BuiltIn, position: u32) -> Option<(u32, Option<Knob>)> {
+        let axis = (position % 3) as u8;
         let index = self.current.index;
-        let size @ [width, height, _] = self.workgroup_size.map(|size| size.max(1));
-        let local = [index % width, index / width % height, index / width / height];
-        let group = self.trial.group;
+        let sizes @ [width, height, _] = self.workgroup_size.map(|size| size.max(1));
+        let size = sizes[usize::from(axis)];
+        let stride = [1, width, width.saturating_mul(height)][usize::from(axis)];
+        let local = index / stride % size;
+        let (group, group_count) = self.source.workgroup(axis);
+        let within = |size, stride| Some(Knob::Position { axis: None, size, stride });
         Some(match built_in {
-            BuiltIn::LocalInvocationIndex | BuiltIn::InvocationId => index,
-            BuiltIn::LocalInvocationId => local[axis],
-            BuiltIn::GlobalInvocationId => group[axis].wrapping_mul(size[axis]).wrapping_add(local[axis]),
-            BuiltIn::WorkgroupId => group[axis],
-            BuiltIn::NumWorkgroups => group[axis] + 1,
-            BuiltIn::WorkgroupSize => size[axis],
-            BuiltIn::HelperInvocation | BuiltIn::DeviceIndex => 0,
+            BuiltIn::LocalInvocationIndex | BuiltIn::InvocationId => (index, within(u32::MAX, 1)),
+            BuiltIn::LocalInvocationId => (local, within(size, stride)),
+            BuiltIn::GlobalInvocationId => {
+                (group.wrapping_mul(size).wrapping_add(local), Some(Knob::Position { axis: Some(axis), size, stride }))
+            }
+            BuiltIn::WorkgroupId => (group, Some(Knob::Input(Input::Workgroup(axis)))),
+            BuiltIn::NumWorkgroups => (group_count, Some(Knob::Input(Input::WorkgroupCount(axis)))),
+            BuiltIn::WorkgroupSize => (size, None),
+            BuiltIn::HelperInvocation | BuiltIn::DeviceIndex => (0, None),
             _ => {
-                self.outcome.is_modelled |= self.trial.variation.subgroup_size.is_none();
-                let lanes = self.trial.variation.subgroup_size.unwrap_or(SUBGROUP_SIZE);
+                self.outcome.is_modelled |= self.conditions.variation.subgroup_size.is_none();
+                let lanes = self.lanes;
                 let own = 1u128 << (index % lanes);
                 let all = (1u128 << lanes) - 1;
-                let word = |mask: u128| ((mask & all) >> (32 * (position % 4))) as u32;
+                let word = |mask: u128| (((mask & all) >> (32 * (position % 4))) as u32, None);
                 match built_in {
-                    BuiltIn::SubgroupSize => lanes,
-                    BuiltIn::SubgroupLocalInvocationId => index % lanes,
-                    BuiltIn::SubgroupId => index / lanes,
-                    BuiltIn::NumSubgroups => size.into_iter().fold(1, u32::wrapping_mul).div_ceil(lanes),
+                    BuiltIn::SubgroupSize => (lanes, None),
+                    BuiltIn::SubgroupLocalInvocationId => (index % lanes, within(lanes, 1)),
+                    BuiltIn::SubgroupId => (index / lanes, within(u32::MAX, lanes)),
+                    BuiltIn::NumSubgroups => (sizes.into_iter().fold(1, u32::wrapping_mul).div_ceil(lanes), None),
                     BuiltIn::SubgroupEqMask => word(own),
                     BuiltIn::SubgroupLtMask => word(own - 1),
                     BuiltIn::SubgroupLeMask => word(2 * own - 1),
@@ -166,22 +202,43 @@ impl Machine<'_> {
         }
     }
 
+    /// Ends a patch or a workgroup. Its outputs count as those of its first invocation.
+    pub(super) fn write_shared_outputs(&mut self) {
+        if self.shares_interface() {
+            self.write_wires(0, 0, |machine, cell| machine.shared[cell]);
+        }
+    }
+
     /// Outputs are undefined after a vertex is emitted.
     pub(super) fn emit_vertex(&mut self) {
-        self.hand_over_outputs();
-        self.outputs.iter().for_each(|wire| self.current.cells[wire.cell] = None);
+        if !self.shares_interface() {
+            self.hand_over_outputs();
+            self.outputs.iter().for_each(|wire| self.current.slots[wire.cell] = Slot::UNDEFINED);
+        }
     }
 
     pub(super) fn hand_over_outputs(&mut self) {
-        self.outcome.steps += (self.outputs.len() / 4) as u64;
-        for wire in &self.outputs {
-            let vertex = wire.vertex + self.current.emitted_vertices;
-            let output = Resource::Output { invocation: self.current.index, vertex, port: wire.port };
-            // An array of vertices is mostly left to other invocations.
-            if wire.vertex == 0 || self.current.cells[wire.cell].is_some() {
-                self.outcome.write(output.at(0), wire.scalar, self.current.cells[wire.cell]);
+        if !self.shares_interface() {
+            self.write_wires(self.current.index, self.current.emitted_vertices, |machine, cell| {
+                machine.current.slots[cell]
+            });
+            self.current.emitted_vertices += 1;
+        }
+    }
+
+    fn write_wires(&mut self, invocation: u32, first_vertex: u32, slot_at: fn(&Self, usize) -> Slot) {
+        self.spend(self.outputs.len() / 2);
+        for index in 0..self.outputs.len() {
+            let Wire { cell, scalar, vertex, port } = self.outputs[index];
+            let slot = slot_at(self, cell);
+            // Most of a long array of vertices is never written.
+            if vertex == 0 || slot.is_defined {
+                self.write_host(
+                    Resource::Output { invocation, vertex: first_vertex + vertex, port }.at(0),
+                    scalar,
+                    slot,
+                );
             }
         }
-        self.current.emitted_vertices += 1;
     }
 }

@@ -2,15 +2,18 @@
 
 use smallvec::{SmallVec, smallvec};
 use spirv_kit_eval::{Scalar, Shape};
-use spirv_kit_ir::grammar::{Decoration, Op};
+use spirv_kit_ir::grammar::{Decoration, Op, Scope};
 use spirv_kit_ir::{Id, InstRef, Type};
 
+use super::cooperative::Grid;
 use super::{MAX_CELLS, Machine};
 use crate::error::{Halt, Supported};
 use crate::outcome::size_of;
 
 /// The cells of a pointer (its offset and its region) and of a sampled image (its image and its sampler).
-const PAIR: u64 = 2;
+pub(super) const PAIR: u64 = 2;
+/// The most elements of a cooperative matrix.
+const MAX_GRID: u64 = 1 << 16;
 
 /// What the machine knows of a type. Offsets in bytes come from the module's decorations, never from a packing rule.
 #[derive(Clone, Default)]
@@ -18,6 +21,10 @@ pub(super) struct Layout {
     /// `None` for a type that the interpreter does not know.
     cells: Option<u64>,
     pub(super) shape: Option<Shape>,
+    /// The scalar of a type that has a shape, of a longer vector, or of a cooperative matrix.
+    pub(super) component: Option<Scalar>,
+    /// A cooperative matrix counts as an array of the elements that one invocation holds.
+    pub(super) cooperative: Option<Grid>,
     /// The number of elements or members; a runtime array has no end.
     pub(super) count: u64,
     pub(super) array_stride: u32,
@@ -36,6 +43,19 @@ struct Member {
 pub(super) struct MatrixLayout {
     pub(super) stride: u16,
     pub(super) is_row_major: bool,
+}
+
+impl MatrixLayout {
+    /// As it stands in a pointer's second cell: the stride in bits 32 to 47, and `RowMajor` in bit 48.
+    #[inline]
+    pub(super) fn to_bits(self) -> u64 {
+        u64::from(self.stride) << 32 | u64::from(self.is_row_major) << 48
+    }
+
+    #[inline]
+    pub(super) fn from_bits(bits: u64) -> Self {
+        Self { stride: (bits >> 32) as u16, is_row_major: bits >> 48 != 0 }
+    }
 }
 
 /// A part of a value, by its type and its distance from the start.
@@ -79,6 +99,7 @@ impl Machine<'_> {
         let id = inst.id();
         let cells_of = |ty: Id| self.layouts[ty].cells.supported();
         let mut members = Vec::new();
+        let mut cooperative = None;
         let repeated = |element, count: u64| Ok((cells_of(element)?.saturating_mul(count), count));
         let (cells, count) = match self.module.ty(id) {
             Type::Bool | Type::Int { .. } | Type::Float { .. } => {
@@ -87,7 +108,20 @@ impl Machine<'_> {
             Type::Vector { element, count } | Type::Matrix { column: element, count } => {
                 repeated(element, count.into())?
             }
-            Type::Array { element, length } => repeated(element, self.scalar(length)?.supported()?)?,
+            Type::Array { element, length } | Type::VectorId { element, count: length } => {
+                let length = *self.slots(length)?.first().supported()?;
+                if length.bits == 0 && length.origin.is_from_input() {
+                    self.trace.empty_length.get_or_insert(length.origin);
+                }
+                repeated(element, length.cell().filter(|&length| length > 0).supported()?)?
+            }
+            Type::CooperativeMatrix { element, scope, rows, columns, .. } => {
+                let grid = Grid { rows: self.scalar(rows)?.supported()?, columns: self.scalar(columns)?.supported()? };
+                let is_known =
+                    self.scalar(scope)? == Some(Scope::Subgroup.0.into()) && (1..=MAX_GRID).contains(&grid.len());
+                cooperative = Some(is_known.then_some(grid).supported()?);
+                repeated(element, grid.len().div_ceil(self.lanes.into()))?
+            }
             Type::RuntimeArray { element } => (repeated(element, 0)?.0, i32::MAX as u64),
             Type::Struct { members: types } => {
                 let mut cell = 0u64;
@@ -102,18 +136,30 @@ impl Machine<'_> {
                 }
                 (cell, types.len() as u64)
             }
-            Type::Pointer { .. } | Type::SampledImage { .. } => (PAIR, 0),
+            Type::Pointer { .. } | Type::UntypedPointer { .. } | Type::SampledImage { .. } => (PAIR, 0),
             Type::Image(_) | Type::Sampler | Type::Other(Op::TypeAccelerationStructureKHR | Op::TypeRayQueryKHR) => {
                 (1, 0)
             }
             Type::Void | Type::Function { .. } => (0, 0),
             _ => return Err(Halt::Unsupported),
         };
+        let shape = Shape::of(self.module, id);
+        let component = match self.module.ty(id) {
+            Type::Vector { element, .. } | Type::VectorId { element, .. } | Type::CooperativeMatrix { element, .. } => {
+                Scalar::of(self.module, element)
+            }
+            _ => shape.map(|shape| shape.scalar),
+        };
         self.layouts[id] = Layout {
             cells: Some(cells),
-            shape: Shape::of(self.module, id),
+            shape,
+            component,
+            cooperative,
             count,
-            array_stride: self.decoration(id, None, Decoration::ArrayStride).unwrap_or(0),
+            array_stride: self
+                .decoration(id, None, Decoration::ArrayStride)
+                .or(component.map(|scalar| size_of(scalar) as u32))
+                .unwrap_or(0),
             members: members.into(),
         };
         Ok(())
@@ -121,6 +167,10 @@ impl Machine<'_> {
 
     pub(super) fn define_forward_pointer(&mut self, pointer: Id) {
         self.layouts[pointer].cells = Some(PAIR);
+    }
+
+    pub(super) fn is_pointer(&self, ty: Id) -> bool {
+        matches!(self.module.op_of(ty), Op::TypePointer | Op::TypeUntypedPointerKHR)
     }
 
     /// The cells of a value of this type.
@@ -155,6 +205,9 @@ impl Machine<'_> {
 
     /// What each cell of a value of this type holds, in order.
     pub(super) fn leaves(&self, ty: Id, matrix: MatrixLayout) -> Result<Leaves, Halt> {
+        if let Some(Shape { scalar, rows, columns: 1 }) = self.layouts[ty].shape.filter(|_| !matrix.is_row_major) {
+            return Ok((0..u64::from(rows)).map(|index| (Leaf::Number(scalar), index * size_of(scalar))).collect());
+        }
         let mut leaves = Leaves::with_capacity(self.size(ty)?);
         let mut pending: SmallVec<[Part; 8]> = smallvec![Part::whole(ty, matrix)];
         while let Some(part) = pending.pop() {
@@ -162,7 +215,7 @@ impl Machine<'_> {
             match (layout.count, layout.shape, layout.cells) {
                 (.., Some(0)) => {}
                 (0, Some(shape), _) => leaves.push((Leaf::Number(shape.scalar), part.byte)),
-                (0, ..) if self.module.op_of(part.ty) == Op::TypePointer => {
+                (0, ..) if self.is_pointer(part.ty) => {
                     leaves.extend([(Leaf::Address, part.byte), (Leaf::Region, part.byte)]);
                 }
                 (0, ..) => leaves.extend(std::iter::repeat_n((Leaf::Handle, part.byte), self.size(part.ty)?)),

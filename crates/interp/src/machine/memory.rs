@@ -3,31 +3,37 @@
 use hashbrown::HashMap;
 use smallvec::smallvec;
 use spirv_kit_eval::Scalar;
-use spirv_kit_ir::grammar::{Decoration, StorageClass};
-use spirv_kit_ir::{Id, InstRef, Type, view, view_family};
+use spirv_kit_ir::grammar::StorageClass;
+use spirv_kit_ir::{Id, Inst, view};
 
-use super::layout::{Leaf, MatrixLayout, Part};
-use super::{Cells, Machine, Span};
+use super::code::{Action, Move};
+use super::layout::{Leaf, MatrixLayout, PAIR};
+use super::{Cells, Machine, Slot, Slots, Span};
 use crate::error::{Halt, Supported};
-use crate::outcome::size_of;
-use crate::{Binding, Cell, Resource};
+use crate::outcome::{Written, size_of};
+use crate::place::WIDEST;
+use crate::trace::{Cause, Knob, Origin, Trace};
+use crate::{Binding, Cell, Input, Place, Resource};
 
-/// What `OpArrayLength` gives at least for a seeded buffer. Such a buffer has no end, so no access is past it.
-const SEEDED_LENGTH: u64 = 24;
 /// An offset this great in a seeded buffer can only come from a negative or wild index.
 const SEEDED_END: u64 = 1 << 40;
+/// What it costs to find where a pointer leads, to read and to write a scalar of the host's memory, and to seed one.
+const ACCESS_COST: usize = 5;
+const READ_COST: usize = 5;
+const WRITE_COST: usize = 40;
+pub(super) const SEED_COST: usize = 20;
 
 /// What a pointer points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Region {
-    /// A variable in the invocation's cells.
+    /// A variable in the invocation's slots.
     Local(Span),
-    /// A variable in the workgroup's cells.
+    /// A variable in the workgroup's slots.
     Shared(Span),
-    /// Images, samplers or loose uniforms, addressed by cell.
-    Uniform { set: u32, binding: u32 },
+    /// Images, samplers or loose uniforms, addressed by cell. An image with its sampler is a pair of cells.
+    Uniform { first: Binding, is_paired: bool },
     /// An array of buffers, addressed by element.
-    Buffers { set: u32, binding: u32 },
+    Buffers(Binding),
     /// Memory of the host, addressed by byte.
     Host(Resource),
 }
@@ -36,48 +42,45 @@ pub(super) enum Region {
 pub(super) struct Regions {
     list: Vec<Region>,
     numbers: HashMap<Region, u32>,
-    /// The storage of each variable in a function.
-    pub(super) of_variable: HashMap<Id, Span>,
-    /// The buffer that each access chain into an array of buffers last chose, and for which invocation.
-    chosen: HashMap<Id, (u32, Region)>,
+    /// The storage of each variable in slots, and of each parameter that is passed by value.
+    pub(super) storage: HashMap<Id, Span>,
 }
 
 impl Default for Regions {
     fn default() -> Self {
         let physical = Region::Host(Resource::Physical);
-        Self {
-            list: vec![physical],
-            numbers: HashMap::from([(physical, 0)]),
-            of_variable: HashMap::new(),
-            chosen: HashMap::new(),
-        }
+        Self { list: vec![physical], numbers: HashMap::from([(physical, 0)]), storage: HashMap::new() }
+    }
+}
+
+impl Regions {
+    #[inline]
+    pub(super) fn numbered(&self, number: u32) -> Option<&Region> {
+        self.list.get(number as usize)
     }
 }
 
 /// In cells: the offset, then the rest. A pointer that is out of bounds is undefined, and a null one acts so.
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {
-    region: Region,
-    offset: u64,
-    matrix: MatrixLayout,
+    pub(super) region: Region,
+    pub(super) offset: u64,
+    pub(super) matrix: MatrixLayout,
 }
 
 impl Pointer {
     pub(super) fn to(region: Region) -> Self {
         Self { region, offset: 0, matrix: MatrixLayout::default() }
     }
-}
 
-view_family! {
-    /// An access chain of any typed kind.
-    struct Chain<'m> { base: Id, element: Option<Id>, indexes: &'m [Id] }
-    view::AnyAccessChain => { base, indexes; element = None },
-    view::AnyPtrAccessChain => { base, element, indexes; element = Some(element) },
+    pub(super) fn moved(self, distance: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(distance), ..self }
+    }
 }
 
 /// An image or a sampler as a cell: 12 bits of set, 28 of binding and 24 of array element.
-fn handle(set: u32, binding: u32, element: u64) -> u64 {
-    u64::from(set) << 52 | u64::from(binding) << 24 | element & 0xff_ffff
+fn handle(first: Binding, index: u64) -> u64 {
+    u64::from(first.set) << 52 | u64::from(first.binding) << 24 | index.wrapping_add(first.element.into()) & 0xff_ffff
 }
 
 pub(super) fn binding_of(handle: u64) -> Binding {
@@ -88,196 +91,285 @@ pub(super) fn binding_of(handle: u64) -> Binding {
     }
 }
 
+/// A scalar that went through memory depends on its address too.
+#[inline]
+fn through(trace: &mut Trace, address: Origin, slot: Slot) -> Slot {
+    if address == Origin::NONE {
+        return slot;
+    }
+    Slot { origin: trace.push(Cause::Moved, [slot.origin, address, Origin::NONE], slot.bits), ..slot }
+}
+
 impl Machine<'_> {
-    /// The second cell has the region's number in bits 0 to 31, the matrix stride up to bit 47, and `RowMajor` in bit 48.
+    /// The second cell has the region's number in its low half, and the matrix layout above.
     pub(super) fn encode(&mut self, Pointer { region, offset, matrix }: Pointer) -> Cells {
         let Regions { list, numbers, .. } = &mut self.regions;
         let number = *numbers.entry(region).or_insert_with(|| {
             list.push(region);
             list.len() as u32 - 1
         });
-        let rest = u64::from(number) | u64::from(matrix.stride) << 32 | u64::from(matrix.is_row_major) << 48;
-        smallvec![Some(offset), Some(rest)]
+        smallvec![Some(offset), Some(u64::from(number) | matrix.to_bits())]
+    }
+
+    /// Makes a pointer one of the initial slots.
+    pub(super) fn fix_pointer(&mut self, id: Id, span: Span, pointer: Pointer) {
+        for (index, cell) in span.range().zip(self.encode(pointer)) {
+            self.current.slots[index] = Slot::new(cell, Origin::NONE);
+        }
+        self.code.is_fixed[id] = true;
     }
 
     /// The inverse of [`encode`](Self::encode); `None` for an undefined pointer, or a null one that is not physical.
     #[inline]
-    fn pointer(&self, id: Id) -> Result<Option<Pointer>, Halt> {
-        let &[Some(offset), Some(rest)] = self.get(id)? else { return Ok(None) };
+    pub(super) fn pointer(&self, id: Id) -> Result<Option<Pointer>, Halt> {
+        let &[offset, rest] = self.slots(id)? else { return Ok(None) };
+        let Some((offset, rest)) = offset.cell().zip(rest.cell()) else { return Ok(None) };
         let class = || self.module.storage_class(self.module.type_of(id));
         if rest == 0 && class() != Some(StorageClass::PhysicalStorageBuffer) {
             return Ok(None);
         }
-        let region = *self.regions.list.get(rest as u32 as usize).supported()?;
-        let matrix = MatrixLayout { stride: (rest >> 32) as u16, is_row_major: rest >> 48 != 0 };
-        Ok(Some(Pointer { region, offset, matrix }))
+        let region = *self.regions.numbered(rest as u32).supported()?;
+        Ok(Some(Pointer { region, offset, matrix: MatrixLayout::from_bits(rest) }))
     }
 
     pub(super) fn pointee(&self, pointer: Id) -> Result<Id, Halt> {
         self.module.pointee(self.module.type_of(pointer)).supported()
     }
 
-    /// Indices are signed.
-    fn index(&self, id: Id) -> Result<Cell, Halt> {
-        let scalar = self.layouts[self.module.type_of(id)].shape.supported()?.scalar;
-        Ok(self.scalar(id)?.map(|bits| scalar.to_i64(bits) as u64))
-    }
-
-    pub(super) fn access_chain(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
-        let chain: Chain<'_> = inst.fields();
-        let Some(pointer) = self.follow(chain)? else { return Ok(smallvec![None; 2]) };
-        // Without `NonUniform`, a device may use one invocation's index into an array of buffers for all of them.
-        if matches!(self.pointer(chain.base)?, Some(Pointer { region: Region::Buffers { .. }, .. }))
-            && let Some((invocation, region)) =
-                self.regions.chosen.insert(inst.id(), (self.current.index, pointer.region))
-            && self.decoration(inst.id(), None, Decoration::NonUniform).is_none()
-        {
-            self.outcome.has_divergent_descriptor |= invocation != self.current.index && region != pointer.region;
+    /// The invocation's own slots that a fixed pointer leads to.
+    fn fixed_target(&self, pointer: Id, len: u32) -> Option<Span> {
+        match self.pointer(pointer).ok()?.filter(|_| self.code.is_fixed[pointer])? {
+            Pointer { region: Region::Local(variable), offset, .. } => variable.part(offset, len),
+            _ => None,
         }
-        Ok(self.encode(pointer))
     }
 
-    /// Where a chain leads; `None` if an index is undefined or out of bounds.
-    fn follow(&self, Chain { base, element, indexes, .. }: Chain<'_>) -> Result<Option<Pointer>, Halt> {
-        let Some(Pointer { mut region, mut offset, matrix }) = self.pointer(base)? else { return Ok(None) };
-        let mut part = Part::whole(self.pointee(base)?, matrix);
-        if let Some(element) = element {
-            let Some(element) = self.index(element)? else { return Ok(None) };
-            let stride = self.stride(base, region)?;
-            if element != 0 && (stride == 0 || matches!(region, Region::Buffers { .. })) {
-                return Err(Halt::Unsupported);
-            }
-            offset = offset.wrapping_add(element.wrapping_mul(stride));
-        }
-        for &index in indexes {
-            let Some(index) = self.index(index)? else { return Ok(None) };
-            let count = self.layouts[part.ty].count;
-            // A robust device checks only the end of the buffer, so an index past an array reaches what follows it.
-            let unchecked = || {
-                let first = self.element(part, 0)?;
-                let stride = u64::from(self.layouts[part.ty].array_stride);
-                let byte = first.byte.wrapping_add(index.wrapping_mul(stride));
-                (stride != 0 && self.is_robust(region)).then_some(Part { byte, ..first })
-            };
-            let Some(element) = self.element(part, index).or_else(unchecked) else {
-                return self.size(part.ty).map(|_| None);
-            };
-            part = element;
-            if let Region::Buffers { set, binding } = region {
-                // Nested arrays of buffers count as one flat array of descriptors.
-                offset = offset.wrapping_mul(count).wrapping_add(index);
-                part = Part::whole(part.ty, matrix);
-                if matches!(self.module.ty(part.ty), Type::Struct { .. }) {
-                    let element = std::mem::take(&mut offset) as u32;
-                    region = Region::Host(Resource::Buffer(Binding { set, binding, element }));
-                }
-            }
-        }
-        let distance = if matches!(region, Region::Host(_)) { part.byte } else { part.cell };
-        let mask = if self.is_robust(region) { u32::MAX.into() } else { u64::MAX };
-        Ok(Some(Pointer { region, offset: offset.wrapping_add(distance) & mask, matrix: part.matrix }))
+    fn pointer_slot(&self, pointer: Id) -> Result<u32, Halt> {
+        Ok(self.span(pointer)?.part(0, PAIR as u32).supported()?.start)
     }
 
-    fn is_robust(&self, region: Region) -> bool {
-        self.trial.variation.robust_buffers && matches!(region, Region::Host(Resource::Buffer(_)))
-    }
-
-    pub(super) fn pointer_difference(&self, difference: view::PtrDiff<'_>) -> Result<Cells, Halt> {
-        let view::PtrDiff { inst, operand_1: a, operand_2: b, .. } = difference;
-        let Some((to, from)) = self.pointer(a)?.zip(self.pointer(b)?) else { return Ok(smallvec![None]) };
-        let elements = (to.offset.wrapping_sub(from.offset) as i64).checked_div(self.stride(a, to.region)? as i64);
-        let mask = self.layouts[inst.ty()].shape.supported()?.scalar.mask();
-        Ok(smallvec![elements.filter(|_| to.region == from.region).map(|count| count as u64 & mask)])
-    }
-
-    /// The distance between the elements of the array that `pointer` points into.
-    fn stride(&self, pointer: Id, region: Region) -> Result<u64, Halt> {
-        Ok(match region {
-            Region::Host(_) => self.layouts[self.module.type_of(pointer)].array_stride.into(),
-            _ => self.size(self.pointee(pointer)?)? as u64,
+    pub(super) fn plan_load(&self, load: view::Load<'_>) -> Result<Action, Halt> {
+        let to = self.span(load.inst.id())?;
+        Ok(match self.fixed_target(load.pointer, to.len) {
+            Some(from) => Action::Copy(Move { from, to: to.start }),
+            None => Action::Load { pointer: self.pointer_slot(load.pointer)?, to },
         })
     }
 
-    pub(super) fn array_length(&self, query: view::ArrayLength<'_>) -> Result<Cells, Halt> {
-        let block = query.structure;
-        let Some(Pointer { region, offset, matrix }) = self.pointer(block)? else { return Ok(smallvec![None]) };
-        let Region::Host(resource) = region else { return Err(Halt::Unsupported) };
-        let array = self.element(Part::whole(self.pointee(block)?, matrix), query.array_member.into()).supported()?;
-        let stride = self.layouts[array.ty].array_stride.into();
-        Ok(smallvec![match self.outcome.given_size(resource) {
-            Some(size) => size.saturating_sub(offset.wrapping_add(array.byte)).checked_div(stride),
-            None => Some(SEEDED_LENGTH + self.trial.inputs.key.with(resource).0 % 16),
-        }])
+    pub(super) fn plan_store(&self, store: view::Store<'_>) -> Result<Action, Halt> {
+        let from = self.span(store.object)?;
+        Ok(match self.fixed_target(store.pointer, from.len) {
+            Some(to) => Action::Copy(Move { from, to: to.start }),
+            None => Action::Store { pointer: self.pointer_slot(store.pointer)?, from },
+        })
+    }
+
+    /// Where the pointer in these slots leads, if that is to slots as well.
+    #[inline]
+    fn slots_behind(&self, pointer: u32, len: u32) -> Option<Region> {
+        let offset = self.current.slots[pointer as usize].cell()?;
+        match self.regions.numbered(self.current.slots[pointer as usize + 1].cell()? as u32)? {
+            Region::Local(variable) => variable.part(offset, len).map(Region::Local),
+            Region::Shared(variable) => variable.part(offset, len).map(Region::Shared),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn load_planned(&mut self, inst: Inst, pointer: u32, to: Span) -> Result<(), Halt> {
+        let address = self.current.slots[pointer as usize].origin;
+        match self.slots_behind(pointer, to.len) {
+            Some(Region::Local(from)) => {
+                for (to, from) in to.range().zip(from.range()) {
+                    self.current.slots[to] = through(&mut self.trace, address, self.current.slots[from]);
+                }
+            }
+            Some(Region::Shared(from)) if self.shared[from.range()].iter().all(|slot| slot.is_defined) => {
+                for (to, from) in to.range().zip(from.range()) {
+                    self.current.slots[to] = through(&mut self.trace, address, self.shared[from]);
+                }
+            }
+            _ => {
+                let load: view::Load<'_> = self.module.inst(inst).fields();
+                let value = self.load_slots(load.pointer, load.inst.ty())?;
+                to.range().zip(value).for_each(|(to, slot)| self.current.slots[to] = slot);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn store_planned(&mut self, inst: Inst, pointer: u32, from: Span) -> Result<(), Halt> {
+        let address = self.current.slots[pointer as usize].origin;
+        match self.slots_behind(pointer, from.len) {
+            Some(Region::Local(to)) => {
+                for (to, from) in to.range().zip(from.range()) {
+                    self.current.slots[to] = through(&mut self.trace, address, self.current.slots[from]);
+                }
+            }
+            Some(Region::Shared(to)) => {
+                for (to, from) in to.range().zip(from.range()) {
+                    self.shared[to] = through(&mut self.trace, address, self.current.slots[from]);
+                }
+            }
+            _ => {
+                let view::Store { pointer, object, .. } = self.module.inst(inst).fields();
+                let value = Slots::from_slice(&self.current.slots[from.range()]);
+                self.store_slots(pointer, self.module.type_of(object), &value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A load on the general path. What the running instruction computes then comes from this value too.
+    pub(super) fn load(&mut self, pointer: Id, ty: Id) -> Result<Cells, Halt> {
+        let value = self.load_slots(pointer, ty)?;
+        self.operands_origin = value.iter().fold(self.operands_origin, |all, slot| self.trace.join(all, slot.origin));
+        Ok(value.iter().map(|slot| slot.cell()).collect())
+    }
+
+    /// Stores what the running instruction has computed.
+    pub(super) fn store(&mut self, pointer: Id, ty: Id, value: &[Cell]) -> Result<(), Halt> {
+        let value: Slots = value.iter().map(|&cell| self.computed(cell)).collect();
+        self.store_slots(pointer, ty, &value)
+    }
+
+    pub(super) fn load_slots(&mut self, pointer: Id, ty: Id) -> Result<Slots, Halt> {
+        self.spend(ACCESS_COST + self.size(ty)?);
+        let Some(value) = self.pointer(pointer)?.map(|pointer| self.read(pointer, ty)).transpose()?.flatten() else {
+            self.outcome.has_read_out_of_bounds = true;
+            return Ok(Slots::from_elem(Slot::UNDEFINED, self.size(ty)?));
+        };
+        let address = self.slots(pointer)?[0].origin;
+        Ok(value.into_iter().map(|slot| through(&mut self.trace, address, slot)).collect())
+    }
+
+    pub(super) fn store_slots(&mut self, pointer: Id, ty: Id, value: &[Slot]) -> Result<(), Halt> {
+        self.spend(ACCESS_COST + value.len());
+        let target = self.pointer(pointer)?.ok_or(Halt::OutOfBounds)?;
+        let address = self.slots(pointer)?[0].origin;
+        let value: Slots = value.iter().map(|&slot| through(&mut self.trace, address, slot)).collect();
+        self.write(target, ty, &value)
     }
 
     /// Whether a scalar at this offset lies within a resource.
-    fn holds(&self, resource: Resource, offset: u64, scalar: Scalar) -> bool {
+    fn holds(&self, Place { resource, offset }: Place, scalar: Scalar) -> bool {
         let unsized_end = if resource == Resource::Physical { u64::MAX } else { SEEDED_END };
         let end = self.outcome.given_size(resource).unwrap_or(unsized_end);
         offset.checked_add(size_of(scalar)).is_some_and(|last| last <= end)
     }
 
-    pub(super) fn load(&mut self, pointer: Id, ty: Id) -> Result<Cells, Halt> {
-        let value = self.pointer(pointer)?.map(|pointer| self.read(pointer, ty)).transpose()?.flatten();
-        self.outcome.has_read_out_of_bounds |= value.is_none();
-        value.map_or_else(|| self.filled(ty, None), Ok)
-    }
-
     /// `None` if out of bounds.
-    fn read(&self, Pointer { region, offset, matrix }: Pointer, ty: Id) -> Result<Option<Cells>, Halt> {
-        let size = self.size(ty)?;
-        let part = |variable: &[Cell]| variable.get(offset.try_into().ok()?..)?.get(..size).map(Cells::from_slice);
-        Ok(match region {
-            Region::Local(span) => part(&self.current.cells[span.range()]),
-            Region::Shared(span) => part(&self.shared[span.range()]),
-            Region::Uniform { set, binding } => {
-                let cell = |(index, (leaf, _))| match (leaf, handle(set, binding, offset.wrapping_add(index))) {
-                    (Leaf::Number(scalar), name) => Some(self.trial.inputs.scalar(name, scalar)),
-                    (_, handle) => Some(handle),
-                };
-                Some((0..).zip(self.leaves(ty, matrix)?).map(cell).collect())
+    pub(super) fn read(&mut self, Pointer { region, offset, matrix }: Pointer, ty: Id) -> Result<Option<Slots>, Halt> {
+        let size = self.size(ty)? as u32;
+        let mut value = Slots::new();
+        match region {
+            Region::Local(variable) => {
+                return Ok(variable.part(offset, size).map(|part| self.current.slots[part.range()].into()));
+            }
+            Region::Shared(variable) => {
+                let Some(part) = variable.part(offset, size) else { return Ok(None) };
+                for (index, (leaf, _)) in part.range().zip(self.leaves(ty, matrix)?) {
+                    value.push(self.read_shared(variable, index, leaf));
+                }
+            }
+            Region::Uniform { first, is_paired } => {
+                for (index, (leaf, _)) in (0..).zip(self.leaves(ty, matrix)?) {
+                    let cell = offset.wrapping_add(index);
+                    value.push(match leaf {
+                        Leaf::Number(_) => self.read_host(Resource::Buffer(first).at(cell.wrapping_mul(WIDEST)), leaf),
+                        _ => Slot::new(Some(handle(first, if is_paired { cell / PAIR } else { cell })), Origin::NONE),
+                    });
+                }
             }
             Region::Host(resource) => {
-                let cell = |(leaf, byte): (Leaf, u64)| {
+                for (leaf, byte) in self.leaves(ty, matrix)? {
                     let place = resource.at(offset.wrapping_add(byte));
-                    self.holds(resource, place.offset, leaf.scalar()).then(|| match leaf {
-                        Leaf::Address => self.outcome.read_address(place),
-                        Leaf::Region => Some(0),
-                        _ => self.outcome.read(place, leaf.scalar()),
-                    })
-                };
-                let past_the_end = self.is_robust(region).then_some(Some(0));
-                self.leaves(ty, matrix)?.into_iter().map(|leaf| cell(leaf).or(past_the_end)).collect()
+                    if self.outcome.steps > self.conditions.step_limit {
+                        // The next step reports the limit.
+                        return Ok(None);
+                    }
+                    value.push(match self.holds(place, leaf.scalar()) {
+                        true if leaf != Leaf::Region => self.read_host(place, leaf),
+                        false if !self.is_robust(region) => return Ok(None),
+                        _ => Slot::new(Some(0), Origin::NONE),
+                    });
+                }
             }
-            Region::Buffers { .. } => return Err(Halt::Unsupported),
-        })
+            Region::Buffers(_) => return Err(Halt::Unsupported),
+        }
+        Ok(Some(value))
     }
 
-    pub(super) fn store(&mut self, pointer: Id, ty: Id, value: &[Cell]) -> Result<(), Halt> {
-        let Pointer { region, offset, matrix } = self.pointer(pointer)?.ok_or(Halt::OutOfBounds)?;
-        self.outcome.steps += (value.len() / super::CELLS_PER_STEP) as u64;
-        let variable = match region {
-            Region::Local(span) => &mut self.current.cells[span.range()],
-            Region::Shared(span) => &mut self.shared[span.range()],
+    /// What no invocation of a sample has written is taken to come from one of those that do not run.
+    fn read_shared(&mut self, variable: Span, index: usize, leaf: Leaf) -> Slot {
+        let slot = self.shared[index];
+        let Leaf::Number(scalar) = leaf else { return slot };
+        if slot.is_defined || slot.origin != Origin::NONE || !self.is_sample() {
+            return slot;
+        }
+        self.outcome.lacks_invocations = true;
+        self.spend(READ_COST);
+        let bits = self.source.seeds.of_data(variable.len).scalar(index as u32 - variable.start, scalar);
+        Slot::new(Some(bits), self.trace.constant(bits))
+    }
+
+    pub(super) fn read_host(&mut self, place: Place, leaf: Leaf) -> Slot {
+        let scalar = leaf.scalar();
+        if let Some((_, written)) = self.outcome.write_over(place, size_of(scalar)) {
+            self.spend(WRITE_COST);
+            let cell = self.outcome.read(place, scalar, &mut self.source);
+            return Slot::new(cell, self.trace.follow(Cause::Moved, written.origin, cell.unwrap_or(0)));
+        }
+        let seeded = self.source.seeded_count();
+        let is_given = self.outcome.given_size(place.resource).is_some();
+        let cell = match leaf {
+            Leaf::Address if !is_given => Some(self.source.address(place)),
+            _ => self.outcome.initial(place, scalar, &mut self.source),
+        };
+        self.spend(READ_COST + SEED_COST * (self.source.seeded_count() - seeded));
+        let bits = cell.unwrap_or(0);
+        let is_free = !is_given && leaf != Leaf::Address && !matches!(place.resource, Resource::Texel { .. });
+        let knob = Knob::Input(Input::Memory(place));
+        Slot::new(cell, if is_free { self.trace.read(knob, scalar, bits) } else { self.trace.constant(bits) })
+    }
+
+    pub(super) fn write_host(&mut self, place: Place, scalar: Scalar, slot: Slot) {
+        self.spend(WRITE_COST);
+        let written = Written { scalar, cell: slot.cell(), origin: slot.origin };
+        self.outcome.write_as(self.current.index, place, written, &mut self.source);
+    }
+
+    pub(super) fn write(
+        &mut self,
+        Pointer { region, offset, matrix }: Pointer,
+        ty: Id,
+        value: &[Slot],
+    ) -> Result<(), Halt> {
+        let (slots, variable) = match region {
+            Region::Local(variable) => (&mut self.current.slots, variable),
+            Region::Shared(variable) => (&mut self.shared, variable),
             Region::Host(_) if self.current.is_discarded => return Ok(()),
             Region::Host(resource) => {
-                self.outcome.steps += value.len() as u64;
-                for ((leaf, byte), &cell) in self.leaves(ty, matrix)?.into_iter().zip(value) {
+                for ((leaf, byte), &slot) in self.leaves(ty, matrix)?.into_iter().zip(value) {
                     let place = resource.at(offset.wrapping_add(byte));
-                    let is_inside = self.holds(resource, place.offset, leaf.scalar());
+                    let is_inside = self.holds(place, leaf.scalar());
                     if !is_inside && !self.is_robust(region) {
                         return Err(Halt::OutOfBounds);
                     }
                     if is_inside && leaf != Leaf::Region {
-                        self.outcome.write_as(self.current.index, place, leaf.scalar(), cell);
+                        self.write_host(place, leaf.scalar(), slot);
+                    }
+                    if self.outcome.steps > self.conditions.step_limit {
+                        // The next step reports the limit.
+                        break;
                     }
                 }
                 return Ok(());
             }
-            Region::Uniform { .. } | Region::Buffers { .. } => return Err(Halt::Unsupported),
+            Region::Uniform { .. } | Region::Buffers(_) => return Err(Halt::Unsupported),
         };
-        let part = usize::try_from(offset).ok().and_then(|start| variable.get_mut(start..)?.get_mut(..value.len()));
-        part.ok_or(Halt::OutOfBounds)?.copy_from_slice(value);
+        slots[variable.part(offset, value.len() as u32).ok_or(Halt::OutOfBounds)?.range()].copy_from_slice(value);
         Ok(())
     }
 }

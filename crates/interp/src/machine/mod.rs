@@ -1,62 +1,114 @@
 //! The machine that runs one entry point.
 //!
-//! Every value is a flat run of [`Cell`]s, one for each scalar. A shader cannot recurse, so each id has one fixed
-//! [`Span`] in an invocation's cells, given to it when it first gets a value. Variables that the host cannot see live
-//! in cells too; all other memory is the [`Outcome`].
+//! Every value is a flat run of [`Slot`]s, one for each scalar. A shader cannot recurse, so each id has one fixed
+//! [`Span`] in an invocation's slots. Variables that the host cannot see live in slots too; all other memory is the
+//! [`Outcome`]. A machine is built once for each specialization: that evaluates the constants, and plans a
+//! [step](code::Step) for each instruction, which names slots and no longer ids.
 
 mod atomics;
-mod control;
+mod chains;
+mod code;
+mod cooperative;
+mod execute;
+mod facts;
+mod general;
 mod globals;
 mod interface;
 mod layout;
+mod meetings;
 mod memory;
+#[cfg(feature = "json")]
+pub(crate) mod names;
 mod outside;
+mod plan;
+mod plan_values;
+mod runner;
+mod schedule;
 mod subgroups;
 mod values;
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use smallvec::SmallVec;
-use spirv_kit_ir::grammar::{Decoration, Op};
+use spirv_kit_eval::Kernel;
+use spirv_kit_ir::grammar::Decoration;
 use spirv_kit_ir::view::EntryPoint;
-use spirv_kit_ir::{Id, IdMap, InstRef, Module};
+use spirv_kit_ir::{Id, IdMap, Inst, InstRef, Module};
 
+use self::code::Code;
+pub(crate) use self::facts::Facts;
 use self::interface::Wire;
 use self::layout::Layout;
 use self::memory::Regions;
-use crate::error::Halt;
-use crate::trial::{SAMPLE, Trial};
-use crate::{Cell, Error, Options, Outcome};
+pub(crate) use self::plan::is_idle;
+pub(crate) use self::runner::{Conditions, Runner};
+use crate::error::{Halt, Supported};
+use crate::source::Source;
+use crate::trace::{Cause, Origin, Trace};
+use crate::{Cell, Error, Outcome};
 
-/// The cells that all waiting invocations may hold together.
+/// The slots that an invocation may hold, and a workgroup's memory.
 const MAX_CELLS: usize = 1 << 22;
-const MAX_INVOCATIONS: u64 = 4096;
-/// Copying this many cells counts as a step.
-const CELLS_PER_STEP: usize = 32;
+/// Copying this many slots counts as a step.
+const CELLS_PER_STEP: usize = 8;
 
 type Cells = SmallVec<[Cell; 4]>;
+type Slots = SmallVec<[Slot; 4]>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A scalar, and where it came from.
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot {
+    bits: u64,
+    origin: Origin,
+    is_defined: bool,
+}
+
+impl Slot {
+    const UNDEFINED: Self = Self { bits: 0, origin: Origin::NONE, is_defined: false };
+    /// The slots that every invocation has first: an undefined one, and a zero.
+    const UNDEFINED_AT: u32 = 0;
+    const ZERO_AT: u32 = 1;
+
+    #[inline]
+    fn new(cell: Cell, origin: Origin) -> Self {
+        Self { bits: cell.unwrap_or(0), origin, is_defined: cell.is_some() }
+    }
+
+    #[inline]
+    fn cell(self) -> Cell {
+        self.is_defined.then_some(self.bits)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Span {
     start: u32,
     len: u32,
 }
 
 impl Span {
+    #[inline]
     fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
+    }
+
+    /// `None` if the part does not lie within.
+    #[inline]
+    fn part(self, offset: u64, len: u32) -> Option<Self> {
+        (offset <= u64::from(self.len.checked_sub(len)?)).then(|| Self { start: self.start + offset as u32, len })
     }
 }
 
 #[derive(Default)]
-struct Invocation<'m> {
+struct Invocation {
     index: u32,
-    cells: Vec<Cell>,
-    /// The calls that have not returned.
-    calls: Vec<InstRef<'m>>,
-    next: Option<InstRef<'m>>,
+    slots: Vec<Slot>,
+    /// The steps of the calls that have not returned.
+    calls: Vec<usize>,
+    /// The step to take next.
+    next: usize,
     events: u32,
     emitted_vertices: u32,
     /// A discarded fragment writes nothing more.
@@ -68,191 +120,169 @@ struct Invocation<'m> {
 enum Pause {
     /// It could go on, but lets the others of its batch take a step first.
     Yield,
-    /// It waits at a subgroup operation.
-    Subgroup,
+    /// It waits for the others of its subgroup or quad.
+    Meeting,
     /// It waits for the whole workgroup.
     Barrier,
     /// It has returned from the entry point, or was terminated.
     End,
 }
 
-struct Machine<'m> {
+pub(crate) struct Machine<'m> {
+    facts: &'m Facts<'m>,
     module: &'m Module,
     entry: EntryPoint<'m>,
-    trial: Trial,
-    /// The first parameter of each decoration of an id or a member.
-    decorations: HashMap<(Id, Option<u32>, Decoration), u32>,
-    /// The pointer parameters that are given a copy of what their argument points to.
-    by_value: HashSet<Id>,
+    /// The value of each specialization constant that does not keep its default.
+    specialization: BTreeMap<u32, u64>,
+    /// The size of a subgroup.
+    lanes: u32,
     layouts: IdMap<Layout>,
     spans: IdMap<Option<Span>>,
-    /// How many cells have been given out.
-    cell_count: usize,
     /// The globals that have no value, and why. That stops a run only if it uses one.
     failures: HashMap<Id, Error>,
     regions: Regions,
     inputs: Vec<Wire>,
     outputs: Vec<Wire>,
     workgroup_size: [u32; 3],
-    shared: Vec<Cell>,
-    outcome: Outcome,
-    current: Invocation<'m>,
-}
+    code: Code,
+    /// What an invocation's slots, and the workgroup's, hold at first.
+    initial_slots: Vec<Slot>,
+    initial_shared: Vec<Slot>,
+    /// The slots of invocations that have ended, to be used again.
+    spare_slots: Vec<Vec<Slot>>,
 
-pub(crate) fn run(entry: EntryPoint<'_>, options: &Options, trial: Trial) -> Result<Outcome, Error> {
-    let module = entry.inst.module();
-    if let Some(unknown) = module.unknown_insts().find(|inst| inst.op() != Op::Capability) {
-        return Err(Error::Unsupported(format!("`{unknown:?}`, which is newer than its grammar")));
-    }
-    let mut machine = Machine {
-        module,
-        entry,
-        trial,
-        decorations: globals::decorations(module),
-        by_value: globals::by_value_parameters(module),
-        layouts: module.id_map(),
-        spans: module.id_map(),
-        cell_count: 0,
-        failures: HashMap::new(),
-        regions: Regions::default(),
-        inputs: Vec::new(),
-        outputs: Vec::new(),
-        workgroup_size: [1; 3],
-        shared: Vec::new(),
-        outcome: Outcome::new(trial.inputs, options.buffers.clone()),
-        current: Invocation::default(),
-    };
-    machine.define_globals()?;
-    machine.run_invocations()?;
-    Ok(machine.outcome)
+    conditions: Conditions,
+    source: Source,
+    pub(crate) trace: Trace,
+    outcome: Outcome,
+    shared: Vec<Slot>,
+    current: Invocation,
+    /// The instruction that runs by the general path, and the origin of all that it has read.
+    running: Inst,
+    operands_origin: Origin,
+    /// Holds the values of phis while they change places.
+    scratch: Vec<Slot>,
 }
 
 impl<'m> Machine<'m> {
-    fn invocation_count(&self) -> Result<u32, Error> {
-        let count = match self.entry.execution_model {
-            model if model.has_workgroups() => {
-                self.workgroup_size.iter().fold(1, |count: u64, &size| count.saturating_mul(size.into()))
-            }
-            _ => SAMPLE.into(),
+    pub(crate) fn new(
+        facts: &'m Facts<'m>,
+        entry: EntryPoint<'m>,
+        specialization: BTreeMap<u32, u64>,
+        lanes: u32,
+    ) -> Result<Self, Error> {
+        if let Some(refusal) = &facts.refusal {
+            return Err(refusal.clone());
+        }
+        let module = facts.module;
+        let slots = vec![Slot::UNDEFINED, Slot::new(Some(0), Origin::NONE)];
+        let mut machine = Self {
+            facts,
+            module,
+            entry,
+            specialization,
+            lanes,
+            layouts: module.id_map(),
+            spans: module.id_map(),
+            failures: HashMap::new(),
+            regions: Regions::default(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            workgroup_size: [1; 3],
+            code: Code::new(entry),
+            initial_slots: Vec::new(),
+            initial_shared: Vec::new(),
+            spare_slots: Vec::new(),
+            conditions: Conditions::default(),
+            source: Source::default(),
+            trace: Trace::new(facts.block_count),
+            outcome: Outcome::default(),
+            shared: Vec::new(),
+            current: Invocation { slots, ..Invocation::default() },
+            running: entry.inst.handle(),
+            operands_origin: Origin::NONE,
+            scratch: Vec::new(),
         };
-        let count = count.min(self.trial.invocations.into());
-        if count > MAX_INVOCATIONS { Err(Error::MemoryLimit) } else { Ok(count as u32) }
+        machine.define_globals()?;
+        machine.plan_functions().map_err(|halt| halt.at(entry.inst))?;
+        machine.trace.end_constants();
+        machine.initial_slots = std::mem::take(&mut machine.current.slots);
+        machine.initial_shared = std::mem::take(&mut machine.shared);
+        Ok(machine)
     }
 
-    /// Gives invocations turns until each has ended or is at a barrier, and then lets those go on.
-    fn run_invocations(&mut self) -> Result<(), Error> {
-        let start = self.first_instruction(self.entry.entry_point).map_err(|halt| halt.at(self.entry.inst))?;
-        let globals = std::mem::take(&mut self.current.cells);
-        let invocation = |index| Invocation { index, ..Invocation::default() };
-        let mut running: VecDeque<_> = (0..self.invocation_count()?).map(invocation).collect();
-        if self.trial.variation.reversed {
-            running.make_contiguous().reverse();
-        }
-        let mut batch = VecDeque::new();
-        let mut waiting = VecDeque::new();
-        while !running.is_empty() {
-            // A batch is the invocations that run together: a subgroup, those in lockstep, or just one.
-            let variation = self.trial.variation;
-            let width = variation.subgroup_size.map(|size| size as usize).or(variation.lockstep).unwrap_or(1);
-            let number = |invocation: &Invocation<'_>| invocation.index as usize / width;
-            let count = running.iter().take_while(|other| number(other) == number(&running[0])).count();
-            batch.extend(running.drain(..count));
-            let mut meeting = Vec::new();
-            while let Some(invocation) = batch.pop_front() {
-                self.current = invocation;
-                if self.current.next.is_none() {
-                    // It has not started yet.
-                    self.current.next = Some(start);
-                    self.current.cells.clone_from(&globals);
-                    self.outcome.steps += (self.cell_count / CELLS_PER_STEP + self.inputs.len()) as u64;
-                    self.read_inputs();
-                }
-                self.current.cells.resize(self.cell_count, None);
-                match self.take_turn()? {
-                    Pause::Yield => batch.push_back(std::mem::take(&mut self.current)),
-                    Pause::Subgroup => meeting.push(std::mem::take(&mut self.current)),
-                    Pause::Barrier => waiting.push_back(std::mem::take(&mut self.current)),
-                    Pause::End => self.write_outputs(),
-                }
-                // Those furthest behind go first, so that they catch up with the ones that wait after a branch.
-                let position = |invocation: &Invocation<'m>| invocation.next.map(InstRef::handle);
-                if batch.is_empty()
-                    && let Some(Some(earliest)) = meeting.iter().map(position).min()
-                {
-                    let mut group: Vec<_> = meeting.extract_if(.., |other| position(other) == Some(earliest)).collect();
-                    group.sort_by_key(|invocation| invocation.index);
-                    let inst = self.module.inst(earliest);
-                    self.meet(inst, &mut group, width as u32).map_err(|halt| halt.at(inst))?;
-                    batch.extend(group);
-                }
-                if (batch.len() + waiting.len()) * self.cell_count > MAX_CELLS {
-                    return Err(Error::MemoryLimit);
-                }
-            }
-            if running.is_empty() {
-                std::mem::swap(&mut running, &mut waiting);
-            }
-        }
-        Ok(())
+    /// The kernel that a node of the trace names.
+    #[inline]
+    pub(crate) fn kernel(&self, number: u16) -> &Kernel {
+        &self.code.kernels[usize::from(number)]
     }
 
-    fn take_turn(&mut self) -> Result<Pause, Error> {
-        while let Some(inst) = self.current.next {
-            self.outcome.steps += 1;
-            if self.outcome.steps > self.trial.step_limit {
-                return Err(Error::StepLimit(self.trial.step_limit));
-            }
-            self.current.next = inst.next();
-            match self.step(inst).map_err(|halt| self.explain(halt, inst))? {
-                Pause::Yield if self.trial.variation.lockstep.is_none() => {}
-                pause => return Ok(pause),
-            }
-        }
-        Err(Halt::Unsupported.at(self.entry.inst))
+    /// The value of a scalar constant, under this machine's specialization.
+    pub(crate) fn constant(&self, id: Id) -> Cell {
+        let span = self.spans[id].filter(|_| self.module.op_of(id).is_constant())?;
+        self.initial_slots[span.range()].first()?.cell()
     }
 
     /// Blames a global that `inst` uses, if one has no value, and otherwise `inst`.
     #[cold]
     fn explain(&self, halt: Halt, inst: InstRef<'_>) -> Error {
-        inst.referenced_ids().find_map(|id| self.failures.get(&id)).cloned().unwrap_or_else(|| halt.at(inst))
+        inst.referenced_ids()
+            .chain(self.module.pointee(inst.ty()))
+            .find_map(|id| self.failures.get(&id))
+            .cloned()
+            .unwrap_or_else(|| halt.at(inst))
     }
 
     fn decoration(&self, id: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {
-        self.decorations.get(&(id, member, decoration)).copied()
+        self.facts.decoration(id, member, decoration)
     }
 
+    #[inline]
+    fn spend(&mut self, steps: usize) {
+        self.outcome.steps += steps as u64;
+    }
+
+    /// Adds undefined slots, while the machine is being built.
     fn allocate(&mut self, len: usize) -> Result<Span, Halt> {
-        let start = self.cell_count;
-        self.cell_count = start.checked_add(len).filter(|&end| end <= MAX_CELLS).ok_or(Halt::MemoryLimit)?;
-        self.current.cells.resize(self.cell_count, None);
-        Ok(Span { start: start as u32, len: len as u32 })
+        grow(&mut self.current.slots, len)
+    }
+
+    fn allocate_result(&mut self, inst: InstRef<'_>) -> Result<Span, Halt> {
+        let span = self.allocate(self.size(inst.ty())?)?;
+        self.spans[inst.id().present().supported()?] = Some(span);
+        Ok(span)
+    }
+
+    #[inline]
+    fn span(&self, id: Id) -> Result<Span, Halt> {
+        self.spans[id].supported()
+    }
+
+    #[inline]
+    fn slots(&self, id: Id) -> Result<&[Slot], Halt> {
+        Ok(&self.current.slots[self.span(id)?.range()])
     }
 
     /// The value of `id`.
-    #[inline]
-    fn get(&self, id: Id) -> Result<&[Cell], Halt> {
-        self.spans[id].map(|span| &self.current.cells[span.range()]).ok_or(Halt::Unsupported)
+    fn get(&self, id: Id) -> Result<Cells, Halt> {
+        Ok(self.slots(id)?.iter().map(|slot| slot.cell()).collect())
     }
 
     fn scalar(&self, id: Id) -> Result<Cell, Halt> {
-        self.get(id)?.first().copied().ok_or(Halt::Unsupported)
+        Ok(self.slots(id)?.first().supported()?.cell())
+    }
+
+    /// The slot for something that the running instruction has computed.
+    fn computed(&mut self, cell: Cell) -> Slot {
+        Slot::new(cell, self.trace.follow(Cause::Computed(self.running), self.operands_origin, cell.unwrap_or(0)))
     }
 
     /// Gives `inst` its result.
-    #[inline]
     fn set(&mut self, inst: InstRef<'_>, value: &[Cell]) -> Result<(), Halt> {
-        let span = match self.spans[inst.id()] {
-            Some(span) => span,
-            None => {
-                let span = self.allocate(self.size(inst.ty())?)?;
-                *self.spans[inst.id()].insert(span)
-            }
-        };
-        if value.len() != span.len as usize {
-            return Err(Halt::Unsupported);
+        let span = self.spans[inst.id()].filter(|span| span.len as usize == value.len()).supported()?;
+        for (index, &cell) in span.range().zip(value) {
+            self.current.slots[index] = self.computed(cell);
         }
-        self.outcome.steps += (value.len() / CELLS_PER_STEP) as u64;
-        self.current.cells[span.range()].copy_from_slice(value);
         Ok(())
     }
 
@@ -260,4 +290,11 @@ impl<'m> Machine<'m> {
     fn filled(&self, ty: Id, cell: Cell) -> Result<Cells, Halt> {
         Ok(Cells::from_elem(cell, self.size(ty)?))
     }
+}
+
+fn grow(slots: &mut Vec<Slot>, len: usize) -> Result<Span, Halt> {
+    let start = slots.len();
+    let end = start.checked_add(len).filter(|&end| end <= MAX_CELLS).ok_or(Halt::MemoryLimit)?;
+    slots.resize(end, Slot::UNDEFINED);
+    Ok(Span { start: start as u32, len: len as u32 })
 }

@@ -1,7 +1,8 @@
 //! What only a device can answer, and what a shader asks of the pipeline.
 //!
-//! An answer is a hash of the instruction and the values of its operands. Two modules that ask the same question get
-//! the same answer, and a changed question almost surely gets another.
+//! An answer is a function of the instruction and the values of its operands. Two modules that ask the same question get
+//! the same answer, and a changed question almost surely gets another. On most inputs a float answer follows its float
+//! operands without jumps, as a filtered sample does, so that an error of rounding in a coordinate stays small.
 
 use smallvec::smallvec;
 use spirv_kit_eval::Scalar;
@@ -13,11 +14,16 @@ use super::memory::{Pointer, Region, binding_of};
 use super::{Cells, Machine};
 use crate::error::{Halt, Supported};
 use crate::place::WIDEST;
-use crate::seed::{Inputs, Key};
+use crate::seed::{Key, Seeds};
 use crate::{Cell, Resource};
 
 /// What a query gives at least for the size of an image.
 const IMAGE_SIZE: u64 = 8;
+/// A float operand beyond this would drown the others in a sum.
+const SMOOTH_RANGE: f64 = 1e6;
+/// What it costs to put a question, and each scalar of it.
+const QUESTION_COST: usize = 30;
+const ARGUMENT_COST: usize = 3;
 
 /// Every image instruction has its image, and its coordinate if any, where `OpImageRead` does.
 const IMAGE: usize = view::ImageRead::IMAGE;
@@ -30,6 +36,39 @@ const RAY_QUERY: usize = view::RayQueryProceedKHR::RAY_QUERY;
 enum OldValue {
     Ignored,
     Used,
+}
+
+/// An instruction with the values of its operands.
+#[derive(Clone, Copy)]
+struct Question {
+    /// A hash of it all.
+    exact: Key,
+    /// A hash of all but the finite floats, and a sum of those, each with a weight of its own.
+    discrete: Key,
+    position: f64,
+}
+
+impl Question {
+    fn with(self, scalar: Scalar, bits: u64) -> Self {
+        let number = scalar.to_f64(bits);
+        // Zeros of either sign ask the same, and so do all NaNs.
+        let bits = number.and_then(|number| scalar.nearest_bits(number + 0.0)).unwrap_or(bits);
+        let exact = self.exact.with(bits);
+        match number.filter(|number| number.abs() < SMOOTH_RANGE) {
+            Some(number) => {
+                let discrete = self.discrete.with(0u8);
+                Self { exact, discrete, position: self.position + number * (0.5 + discrete.fraction()) }
+            }
+            None => Self { exact, discrete: self.discrete.with(bits), ..self },
+        }
+    }
+
+    /// A number between 0 and 1 that rises and falls with the position.
+    fn wave(self, component: u32) -> f64 {
+        let key = self.discrete.with(component);
+        let phase = key.fraction() + self.position * (0.25 + key.with(0u8).fraction() / 2.0);
+        (2.0 * (phase - phase.floor()) - 1.0).abs()
+    }
 }
 
 /// Whether an instruction only reads an image, a neighbouring invocation or a ray query.
@@ -56,7 +95,6 @@ impl Machine<'_> {
         if let Some((set, number)) = inst.ext_inst() {
             return match (set, G(number)) {
                 (ExtInstSet::DebugPrintf, _) => self.request(inst).map(|()| None),
-                _ if set.is_non_semantic() || inst.is_debug_info() => Ok(None),
                 (ExtInstSet::Glsl, G::InterpolateAtCentroid | G::InterpolateAtSample | G::InterpolateAtOffset)
                 | (ExtInstSet::AmdTrinaryMinMax | ExtInstSet::AmdExplicitVertexParameter, _) => {
                     self.answer(inst).map(Some)
@@ -81,7 +119,10 @@ impl Machine<'_> {
                 self.emit_vertex();
                 return self.request(inst).map(|()| None);
             }
-            Op::EndPrimitive | Op::EndStreamPrimitive | Op::SetMeshOutputsEXT => {
+            Op::EndPrimitive
+            | Op::EndStreamPrimitive
+            | Op::SetMeshOutputsEXT
+            | Op::WritePackedPrimitiveIndices4x8NV => {
                 return self.request(inst).map(|()| None);
             }
             Op::IgnoreIntersectionNV | Op::TerminateRayNV => return self.request(inst).map(|()| None),
@@ -102,7 +143,7 @@ impl Machine<'_> {
             }
             Op::RayQueryProceedKHR => {
                 self.update(inst, RAY_QUERY, OldValue::Used)?;
-                smallvec![self.question(inst, None)?.map(|key| key.0 & 1)]
+                smallvec![self.question(inst, None)?.map(|question| question.exact.0 & 1)]
             }
             op if is_question(op) && inst.id().present().is_some() => self.answer(inst)?,
             _ => return Err(Halt::Unsupported),
@@ -132,14 +173,14 @@ impl Machine<'_> {
                 }
                 Some(def) => match self.module.pointee(def.ty()) {
                     Some(ty) => (ty, self.load(id, ty)?),
-                    None => (def.ty(), self.get(id)?.into()),
+                    None => (def.ty(), self.get(id)?),
                 },
             };
             let leaves = self.leaves(ty, MatrixLayout::default())?;
             let used = if index == COORDINATE { self.coordinate_count(inst) } else { None };
             arguments.extend(leaves.iter().map(|(leaf, _)| leaf.scalar()).zip(value).take(used.unwrap_or(usize::MAX)));
         }
-        self.outcome.steps += (arguments.len() / 4) as u64;
+        self.spend(QUESTION_COST + ARGUMENT_COST * arguments.len());
         Ok(arguments)
     }
 
@@ -177,27 +218,29 @@ impl Machine<'_> {
     }
 
     /// `None` if an operand is undefined.
-    fn question(&mut self, inst: InstRef<'_>, skipped: Option<usize>) -> Result<Option<Key>, Halt> {
+    fn question(&mut self, inst: InstRef<'_>, skipped: Option<usize>) -> Result<Option<Question>, Halt> {
         self.outcome.is_modelled = true;
-        // Zeros of either sign ask the same, and so do all NaNs.
-        let add = |key: Key, (scalar, cell): (Scalar, Cell)| {
-            let bits = cell?;
-            Some(key.with(scalar.to_f64(bits).and_then(|number| scalar.nearest_bits(number + 0.0)).unwrap_or(bits)))
-        };
-        Ok(self.arguments(inst, skipped)?.into_iter().try_fold(self.trial.inputs.key.with(inst.op()), add))
+        let key = self.source.seeds.key.with(inst.op());
+        let start = Question { exact: key, discrete: key, position: 0.0 };
+        let mut arguments = self.arguments(inst, skipped)?.into_iter();
+        Ok(arguments.try_fold(start, |question, (scalar, cell)| Some(question.with(scalar, cell?))))
     }
 
-    fn made_up(&self, question: Option<Key>, ty: Id) -> Result<Cells, Halt> {
-        let cell = |(index, (leaf, _)): (u32, (Leaf, u64))| match (question?, leaf) {
+    fn made_up(&self, question: Option<Question>, ty: Id) -> Result<Cells, Halt> {
+        let seeds = self.source.seeds;
+        let cell = |(index, (leaf, _)): (u32, (Leaf, u64))| match (question?.exact, leaf) {
             (key, Leaf::Number(Scalar::Bool)) => Some(key.with(index).0 & 1),
-            (key, Leaf::Number(scalar)) => Some(Inputs { key, ..self.trial.inputs }.scalar(index, scalar)),
+            (_, Leaf::Number(float @ Scalar::Float(_))) if seeds.fill.is_continuous() => {
+                float.nearest_bits(seeds.fill.spread(question?.wave(index)))
+            }
+            (key, Leaf::Number(scalar)) => Some(Seeds { key, ..seeds }.scalar(index, scalar)),
             (_, Leaf::Region) => Some(0),
             (key, _) => Some(key.with(index).0),
         };
         Ok((0..).zip(self.leaves(ty, MatrixLayout::default())?).map(cell).collect())
     }
 
-    fn answer(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
+    pub(super) fn answer(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
         let question = self.question(inst, None)?;
         self.made_up(question, inst.ty())
     }
@@ -228,7 +271,8 @@ impl Machine<'_> {
         let event = Resource::Event { invocation: self.current.index, number: self.current.events };
         self.current.events += 1;
         for (index, (scalar, cell)) in (0..).zip([(Scalar::Int(32), Some(op.0.into()))].into_iter().chain(arguments)) {
-            self.outcome.write(event.at(index * WIDEST), scalar, cell);
+            let slot = self.computed(cell);
+            self.write_host(event.at(index * WIDEST), scalar, slot);
         }
     }
 
@@ -254,9 +298,13 @@ impl Machine<'_> {
     fn read_texel(&mut self, inst: InstRef<'_>) -> Result<Cells, Halt> {
         let texel = self.accessed_texel(inst.fields())?;
         let shape = self.layouts[inst.ty()].shape.supported()?;
-        Ok((0..shape.len() as u64)
-            .map(|component| self.outcome.read(texel?.at(component * WIDEST), shape.scalar))
-            .collect())
+        let Some(texel) = texel else { return self.filled(inst.ty(), None) };
+        let read = |component| {
+            let slot = self.read_host(texel.at(component * WIDEST), Leaf::Number(shape.scalar));
+            self.operands_origin = self.trace.join(self.operands_origin, slot.origin);
+            slot.cell()
+        };
+        Ok((0..shape.len() as u64).map(read).collect())
     }
 
     fn write_texel(&mut self, inst: InstRef<'_>) -> Result<(), Halt> {
@@ -265,8 +313,9 @@ impl Machine<'_> {
         let scalar = self.layouts[self.module.type_of(value)].shape.supported()?.scalar;
         if !self.current.is_discarded {
             // The format has no components beyond those of the value.
-            for (component, cell) in (0..4).zip(Cells::from_slice(self.get(value)?).into_iter().chain([None; 3])) {
-                self.outcome.write(texel.at(component * WIDEST), scalar, cell);
+            for (component, cell) in (0..4).zip(self.get(value)?.into_iter().chain([None; 3])) {
+                let slot = self.computed(cell);
+                self.write_host(texel.at(component * WIDEST), scalar, slot);
             }
         }
         Ok(())

@@ -1,7 +1,4 @@
-//! Subgroup operations as a device with a known subgroup size runs them.
-//!
-//! Invocations wait at each one. Those at the earliest go on together, which in structured code makes them meet again
-//! after a branch.
+//! What subgroup operations give, from the values of the invocations that meet at one.
 
 use smallvec::smallvec;
 use spirv_kit_eval::Operation::{self, Core, Glsl};
@@ -9,12 +6,13 @@ use spirv_kit_eval::{Shape, Value, evaluate};
 use spirv_kit_ir::grammar::{GlslOp as G, GroupOperation, Op};
 use spirv_kit_ir::{Id, InstRef, view, view_family};
 
+use super::meetings::Member;
 use super::{Cells, Invocation, Machine};
 use crate::Cell;
 use crate::error::{Halt, Supported};
 
-/// An active invocation: its index in the subgroup, and the value that it brings.
-type Member = (u64, Cells);
+/// What it costs to combine two values.
+const COMBINE_COST: usize = 8;
 
 view_family! {
     /// An operation that combines the values of all, or of some, active invocations.
@@ -33,34 +31,42 @@ view_family! {
     struct Contribution<'m> { value: Id, index: Option<Id> }
     Reduction | view::GroupNonUniformAllEqual | view::GroupNonUniformBroadcastFirst | view::GroupNonUniformInverseBallot
     | view::GroupNonUniformBallotFindLSB | view::GroupNonUniformBallotFindMSB => { value; index = None },
-    view::GroupNonUniformAll | view::GroupNonUniformAny | view::GroupNonUniformBallot => { predicate: value; index = None },
+    view::GroupNonUniformAll | view::GroupNonUniformAny | view::GroupNonUniformBallot
+    | view::GroupNonUniformQuadAllKHR | view::GroupNonUniformQuadAnyKHR => { predicate: value; index = None },
     view::GroupNonUniformBroadcast | view::GroupNonUniformShuffle => { value, invocation_id; index = Some(invocation_id) },
     view::GroupNonUniformBallotBitExtract | view::GroupNonUniformQuadBroadcast => { value, index; index = Some(index) },
-    view::GroupNonUniformShuffleUp | view::GroupNonUniformShuffleDown => { value, delta; index = Some(delta) },
+    view::GroupNonUniformShuffleUp | view::GroupNonUniformShuffleDown
+    | view::GroupNonUniformRotateKHR => { value, delta; index = Some(delta) },
     view::GroupNonUniformShuffleXor => { value, mask; index = Some(mask) },
     view::GroupNonUniformQuadSwap => { value, direction; index = Some(direction) },
 }
 
 impl<'m> Machine<'m> {
-    /// Runs `inst` for all of `group`.
-    pub(super) fn meet(&mut self, inst: InstRef<'m>, group: &mut [Invocation<'m>], size: u32) -> Result<(), Halt> {
-        let contribution = inst.view::<Contribution>();
-        let mut members = Vec::new();
-        for invocation in &mut *group {
-            std::mem::swap(&mut self.current, invocation);
-            let value = contribution.and_then(|brought| self.get(brought.value).ok()).map(Cells::from_slice);
-            members.push(((self.current.index % size).into(), value.unwrap_or_default()));
-            std::mem::swap(&mut self.current, invocation);
-        }
-        for (invocation, own) in group.iter_mut().zip(&members) {
-            std::mem::swap(&mut self.current, invocation);
-            self.current.cells.resize(self.cell_count, None);
-            self.current.next = inst.next();
-            let result = self.subgroup_result(inst, own, &members, size.into())?;
-            self.set(inst, &result.map_or_else(|| self.filled(inst.ty(), None), Ok)?)?;
-            std::mem::swap(&mut self.current, invocation);
-        }
-        Ok(())
+    pub(super) fn run_subgroup_operation(&mut self, inst: InstRef<'m>, group: &mut [Invocation]) -> Result<(), Halt> {
+        let brought = inst.view::<Contribution>().map(|brought| brought.value);
+        let scan = inst.view::<Reduction>().map(|reduction| reduction.operation);
+        let is_partitioned = scan.is_some_and(|scan| scan.0 > GroupOperation::ClusteredReduce.0);
+        let is_known = (brought.is_some() || inst.op() == Op::GroupNonUniformElect) && !is_partitioned;
+        self.outcome.is_modelled |= self.conditions.variation.subgroup_size.is_none();
+        let (members, origin) = self.members(brought, group)?;
+        // A plain reduction is the same for all, and is worked out once.
+        let is_uniform = scan == Some(GroupOperation::Reduce) && combiner(inst.op()).is_some();
+        let mut last = None;
+        self.give_each(inst, group, origin, |machine, own| {
+            if !is_known {
+                return machine.answer(inst);
+            }
+            if last.is_none() || !is_uniform {
+                machine.spend(members.len() * if scan.is_some() { COMBINE_COST } else { 1 });
+                last = machine.subgroup_result(inst, &members[own], &members, machine.lanes.into())?;
+            }
+            match &last {
+                Some(value) => Ok(value.clone()),
+                // The lane that it asks may be one of those that do not run.
+                None if machine.is_sample() => machine.answer(inst),
+                None => machine.filled(inst.ty(), None),
+            }
+        })
     }
 
     /// `None` is an undefined result.
@@ -71,15 +77,16 @@ impl<'m> Machine<'m> {
         members: &[Member],
         size: u64,
     ) -> Result<Option<Cells>, Halt> {
-        let &(lane, ref value) = own;
-        let first = members.iter().map(|&(lane, _)| lane).min();
+        let &Member { lane, ref value } = own;
+        let first = members.iter().map(|member| member.lane).min();
         let from =
-            |source: Cell| members.iter().find(|&&(lane, _)| Some(lane) == source).map(|(_, value)| value.clone());
+            |source: Cell| members.iter().find(|member| Some(member.lane) == source).map(|member| member.value.clone());
         let single = |cell: Cell| Some(smallvec![cell]);
         let defined = |id: Option<Id>| self.scalar(id?).ok().flatten();
         let index = defined(inst.view::<Contribution>().and_then(|brought| brought.index));
         // A bit for each lane whose predicate holds.
-        let votes = || members.iter().try_fold(0, |votes, (lane, value)| Some(votes | (*value.first()?)? << lane));
+        let votes =
+            || members.iter().try_fold(0u64, |votes, Member { lane, value }| Some(votes | (*value.first()?)? << lane));
         // The first two words of a ballot operand, less the bits beyond the subgroup.
         let ballot = || Some(((*value.first()?)? | (*value.get(1)?)? << 32) & u64::MAX >> (64 - size));
         let takes_part = |other: u64| {
@@ -101,8 +108,8 @@ impl<'m> Machine<'m> {
             }
             Op::GroupNonUniformAny => single(votes().map(|votes| (votes != 0).into())),
             Op::GroupNonUniformAllEqual => {
-                let is_defined = members.iter().all(|(_, value)| !value.contains(&None));
-                single(is_defined.then(|| members.iter().all(|(_, other)| other == value).into()))
+                let is_defined = members.iter().all(|member| !member.value.contains(&None));
+                single(is_defined.then(|| members.iter().all(|other| other.value == *value).into()))
             }
             Op::GroupNonUniformBallot => votes().map(|votes| [votes & 0xffff_ffff, votes >> 32, 0, 0].map(Some).into()),
             Op::GroupNonUniformInverseBallot => single(ballot().map(|bits| bits >> lane & 1)),
@@ -126,13 +133,24 @@ impl<'m> Machine<'m> {
             Op::GroupNonUniformQuadSwap => {
                 from(index.filter(|&direction| direction < 3).map(|direction| lane ^ (direction + 1)))
             }
+            op @ (Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR) => {
+                let quad = members.iter().filter(|other| other.lane / 4 == lane / 4);
+                let quad = quad.fold(0u64, |lanes, other| lanes | 1 << other.lane);
+                let is_all = op == Op::GroupNonUniformQuadAllKHR;
+                single(votes().map(|votes| if is_all { votes & quad == quad } else { votes & quad != 0 }.into()))
+            }
+            Op::GroupNonUniformRotateKHR => {
+                let cluster = defined(inst.fields::<view::GroupNonUniformRotateKHR>().cluster_size).unwrap_or(size);
+                let within = cluster.wrapping_sub(1);
+                from(index.map(|delta| lane & !within | lane.wrapping_add(delta) & within))
+            }
             op => {
                 let operation = combiner(op).supported()?;
                 let shape = self.layouts[inst.ty()].shape.supported()?;
                 let mut total = identity(operation, shape);
-                for (_, value) in members.iter().filter(|&&(other, _)| takes_part(other)) {
+                for Member { value, .. } in members.iter().filter(|other| takes_part(other.lane)) {
                     let next = evaluate(operation, shape, &[&total, &Value::new(shape, value.clone())]).supported()?;
-                    total = self.trial.variation.disturb_result(operation, &next);
+                    total = self.conditions.variation.disturb_result(operation, &next);
                 }
                 Some(total.components().collect())
             }

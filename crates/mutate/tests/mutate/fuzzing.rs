@@ -14,7 +14,12 @@ fn variant(seed: u64, all_passes: bool) -> Variant {
 
 fn assert_equivalent(variant: &Variant) {
     assert!(is_valid(&variant.module));
-    assert_eq!(compare(&shader(), &variant.module, &Default::default()), Comparison::Same, "{:?}", variant.record);
+    assert_eq!(
+        compare(&shader(), &variant.module, &spirv_kit_interp::Options::quick()),
+        Comparison::Same,
+        "{:?}",
+        variant.record
+    );
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn check(seed: u64, flags: &[&str]) {
             pipeline.run_observed(&mut original.clone(), &mut Validator(original.clone()))?;
             panic!("seed {seed}, {flags:?}: invalid");
         }
-        pipeline.verify(&original, &optimized)
+        pipeline.examine(&original, &optimized, &spirv_kit_interp::Options::quick())?.verdict()
     });
     assert_eq!(outcome.map_err(|error| error.to_string()), Ok(spirv_kit_opt::Verified::Same), "seed {seed}, {flags:?}");
 }
@@ -127,7 +127,7 @@ fn verifying_names_the_pass_with_a_wrong_rule() {
     let mut caught = 0;
     for original in (0..20).map(module) {
         let optimized = pipeline.apply(original.clone()).unwrap();
-        if let Comparison::Different(_) = compare(&original, &optimized, &Default::default()) {
+        if let Comparison::Different(_) = compare(&original, &optimized, &spirv_kit_interp::Options::quick()) {
             assert_eq!(pipeline.verify(&original, &optimized).unwrap_err().pass(), Some("wrong-rule"));
             caught += 1;
         }

@@ -60,7 +60,7 @@ fn passes_keep_unknown_instructions_and_results() {
 
         let revealed = with_opcodes(&optimized, |opcode| opcode % DISGUISE);
         assert_eq!(spirv_kit_val::validate(&revealed, TargetEnv::Vulkan1_1), Ok(()), "seed {seed}");
-        let comparison = compare(&original, &revealed, &Default::default());
+        let comparison = compare(&original, &revealed, &spirv_kit_interp::Options::quick());
         assert!(matches!(comparison, Comparison::Same), "seed {seed}: {comparison:?}");
     }
 }

@@ -5,7 +5,7 @@ mod passes;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use spirv_kit::opt::{self, Argument, Pipeline};
+use spirv_kit::opt::{self, Argument, Examination, Pipeline};
 use spirv_kit::{Diagnostic, Module, binary, val};
 
 use super::validate::{suggest_skipping, validate};
@@ -15,11 +15,13 @@ use crate::flags::ValidatorFlags;
 use crate::host::{Host, Stream};
 use crate::input::Input;
 use crate::output;
+use crate::run_flags::{RUN, RunFlags};
 
 #[derive(clap::Args)]
 #[command(
     about = "Optimize a SPIR-V module with the passes that the flags name, in their order",
-    override_usage = "spirv-opt [OPTIONS] [PASS]... [FILE] -o <FILE>"
+    override_usage = "spirv-opt [OPTIONS] [PASS]... [FILE] -o <FILE>",
+    mut_group(RUN, |group| group.requires("verify"))
 )]
 pub(crate) struct Optimize {
     #[command(flatten)]
@@ -62,6 +64,8 @@ pub(crate) struct Optimize {
     time_report: bool,
     #[command(flatten)]
     rules: ValidatorFlags,
+    #[command(flatten)]
+    running: RunFlags,
 }
 
 impl Optimize {
@@ -130,7 +134,13 @@ impl Command for Optimize {
         // Ids are compacted if they must be, so the bound is a demand on the output.
         input_rules.limits.id_bound = input_rules.limits.id_bound.max(val::Options::default().limits.id_bound);
         let output = self.output.clone().unwrap_or_default();
-        let plan = Plan { other_inputs: &self.config_files, ..Plan::new(&output, [batch::BINARY; 2]) };
+        let other_inputs = Vec::from_iter(self.config_files.iter().chain(self.running.files()).cloned());
+        let second_output = |_: batch::Job<'_>| self.running.save_inputs.clone();
+        let plan = Plan {
+            other_inputs: &other_inputs,
+            second_output: &second_output,
+            ..Plan::new(&output, [batch::BINARY; 2])
+        };
         self.inputs.convert(host, plan, |file| self.convert(host, file, &pipeline, [&input_rules, &output_rules]))
     }
 }
@@ -163,11 +173,31 @@ impl Optimize {
             opt::check_output(&optimized, output_rules).map_err(|error| in_file(Diagnostic::from(error).into()))?;
         }
         if let Some(original) = original {
-            let verdict =
-                pipeline.verify(&original, &optimized).map_err(|error| in_file(Diagnostic::from(error).into()))?;
+            let verdict = self.verify(host, pipeline, &original, &optimized, &in_file)?;
             let name = if self.output.is_some() { String::new() } else { format!("{}: ", input.name) };
             output::say(host, &format!("{name}{verdict}"))?;
         }
         Ok(binary::write_bytes(&optimized))
+    }
+
+    /// The verdict, as a line to print.
+    fn verify(
+        &self,
+        host: &dyn Host,
+        pipeline: &Pipeline,
+        original: &Module,
+        optimized: &Module,
+        in_file: &dyn Fn(Failure) -> Failure,
+    ) -> Result<String, Failure> {
+        let options = self.running.options(host, original)?;
+        let fault = |error: opt::Error| in_file(Diagnostic::from(error).into());
+        match pipeline.examine(original, optimized, &options).map_err(fault)? {
+            Examination::NoFault(report) => Ok(report.to_string()),
+            Examination::Fault(error, difference) => {
+                let inputs = self.running.show_inputs(host, original, &difference)?;
+                Err(in_file(Diagnostic::from(error).with_note(inputs).into()))
+            }
+            deliberate => Ok(deliberate.verdict().map_err(fault)?.to_string()),
+        }
     }
 }

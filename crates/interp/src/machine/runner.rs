@@ -1,0 +1,66 @@
+//! Runs an entry point again and again, and builds a new machine only when the specialization changes.
+
+use spirv_kit_ir::view::EntryPoint;
+
+use super::{CELLS_PER_STEP, Facts, Machine};
+use crate::source::Source;
+use crate::variation::Variation;
+use crate::{Buffers, Error, Outcome};
+
+/// The size of a subgroup, unless a caller names a device's.
+const SUBGROUP_SIZE: u32 = 32;
+/// What it costs, in steps, to build a machine, for each instruction of the module; and to start a run.
+const BUILD_COST: u64 = 14;
+const START_COST: u64 = 300;
+
+/// How a run goes, apart from its inputs.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Conditions {
+    pub(crate) step_limit: u64,
+    pub(crate) variation: Variation,
+    pub(crate) is_traced: bool,
+    /// Whether the outcome lists the inputs of the stage.
+    pub(crate) keeps_inputs: bool,
+}
+
+pub(crate) struct Runner<'m> {
+    facts: &'m Facts<'m>,
+    pub(crate) entry: EntryPoint<'m>,
+    buffers: &'m Buffers,
+    /// That of the last run.
+    pub(crate) machine: Option<Machine<'m>>,
+    /// The steps of all runs so far, and of the work around them.
+    pub(crate) spent: u64,
+}
+
+impl<'m> Runner<'m> {
+    pub(crate) fn new(facts: &'m Facts<'m>, entry: EntryPoint<'m>, buffers: &'m Buffers) -> Self {
+        Self { facts, entry, buffers, machine: None, spent: 0 }
+    }
+
+    pub(crate) fn run(&mut self, source: &mut Source, conditions: Conditions) -> Result<Outcome, Error> {
+        let lanes = conditions.variation.subgroup_size.unwrap_or(SUBGROUP_SIZE);
+        let specialization = source.trial.specialization().collect();
+        let fits = |machine: &Machine<'_>| machine.lanes == lanes && machine.specialization == specialization;
+        let machine = match self.machine.take().filter(fits) {
+            Some(machine) => machine,
+            None => {
+                self.spent += BUILD_COST * self.facts.module.inst_count() as u64;
+                let machine = Machine::new(self.facts, self.entry, specialization, lanes)?;
+                self.spent +=
+                    machine.outcome.steps + (machine.initial_slots.len() + machine.initial_shared.len()) as u64;
+                machine
+            }
+        };
+        let machine = self.machine.insert(machine);
+        machine.conditions = conditions;
+        machine.outcome = Outcome::new(self.buffers.clone());
+        machine.shared.clone_from(&machine.initial_shared);
+        machine.trace.start_run(conditions.is_traced);
+        std::mem::swap(&mut machine.source, source);
+        let result = machine.run_invocations();
+        std::mem::swap(&mut machine.source, source);
+        self.spent += START_COST + machine.outcome.steps + (machine.shared.len() / CELLS_PER_STEP) as u64;
+        result.map(|()| std::mem::take(&mut machine.outcome))
+    }
+}
