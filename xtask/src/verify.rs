@@ -2,11 +2,11 @@
 //! it earns "same results" after `-O`.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use rayon::prelude::*;
+use rustix::time::{ClockId, clock_gettime};
 use spirv_kit::grammar::Op;
 use spirv_kit::interp::{self, Comparison, Options};
 use spirv_kit::ir::{InstRef, Section};
@@ -106,17 +106,22 @@ fn swap(op: Op) -> Option<Op> {
 struct Measured {
     file: String,
     report: interp::Report,
-    /// The time that it took, over two seconds and one for each 100 KB.
+    /// The CPU time that it took, over two seconds and one for each 100 KB.
     share_of_time: f64,
+}
+
+fn cpu_seconds() -> f64 {
+    let time = clock_gettime(ClockId::ThreadCPUTime);
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }
 
 fn measure(entry: &Entry, figure: Figure, seed: u64) -> Result<Option<Measured>> {
     let words = entry.words()?;
     let module = binary::read(&words)?;
     let Some(changed) = figure.change(&module, seed)? else { return Ok(None) };
-    let start = Instant::now();
+    let start = cpu_seconds();
     let report = interp::examine(&module, &changed, &Options::default());
-    let share_of_time = start.elapsed().as_secs_f64() / (2.0 + size_of_val(&words[..]) as f64 / 100_000.0);
+    let share_of_time = (cpu_seconds() - start) / (2.0 + size_of_val(&words[..]) as f64 / 100_000.0);
     Ok(Some(Measured { file: entry.file.clone(), report, share_of_time }))
 }
 

@@ -20,8 +20,8 @@ mod host;
 mod input;
 mod origin;
 mod output;
-mod survey;
 mod run_flags;
+mod survey;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -114,6 +114,7 @@ fn parser<C: Args>(name: &'static str) -> clap::Command {
 fn parse<C: Command + Args + FromArgMatches + 'static>(name: &'static str, args: Vec<OsString>) -> Invocation {
     let mut parser = parser::<C>(name).no_binary_name(true);
     let args = C::respell(&parser, args).into_iter().filter_map(|arg| plain_switch(&parser, arg)).collect::<Vec<_>>();
+    let mistake_status = C::mistake_status(&args);
     let matches = parser.try_get_matches_from_mut(&args).or_else(|usage| {
         match (usage.kind() == clap::error::ErrorKind::DisplayHelp).then(C::help_ending).flatten() {
             Some(ending) => parser.after_help(ending).try_get_matches_from(args),
@@ -121,7 +122,7 @@ fn parse<C: Command + Args + FromArgMatches + 'static>(name: &'static str, args:
         }
     });
     let command = matches.and_then(|mut matches| C::from_arg_matches_mut(&mut matches));
-    Invocation(command.map(|command| Box::new(command) as _).map_err(printable_usage))
+    Invocation { command: command.map(|command| Box::new(command) as _).map_err(printable_usage), mistake_status }
 }
 
 /// A mistake quotes its argument, which a shell's `*` may have taken from any file's name.
@@ -151,20 +152,23 @@ fn plain_switch(parser: &clap::Command, arg: OsString) -> Option<OsString> {
 }
 
 /// A parsed command line, which can run any number of times.
-pub struct Invocation(Result<Box<dyn Command>, clap::Error>);
+pub struct Invocation {
+    command: Result<Box<dyn Command>, clap::Error>,
+    mistake_status: u8,
+}
 
 impl std::fmt::Debug for Invocation {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Invocation").field("mistake", &self.0.as_ref().err()).finish_non_exhaustive()
+        formatter.debug_struct("Invocation").field("mistake", &self.command.as_ref().err()).finish_non_exhaustive()
     }
 }
 
 impl Invocation {
     /// Runs the command and gives its exit status.
     pub fn run(&self, host: &dyn Host) -> u8 {
-        let outcome = match &self.0 {
+        let outcome = match &self.command {
             Ok(command) => command.run(host),
-            Err(usage) => show_usage(usage, host),
+            Err(usage) => show_usage(usage, host).map_err(|failure| failure.with_status(self.mistake_status)),
         };
         outcome.map_or_else(|failure| failure.report(host), |()| 0)
     }

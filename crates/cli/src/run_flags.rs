@@ -77,18 +77,20 @@ impl RunFlags {
         Ok(options)
     }
 
-    /// Saves the inputs that show a difference, if the flags ask for that. Gives what a message should say of them.
+    /// Saves the inputs that show a difference, if the flags ask for that. Gives what a message should say of them,
+    /// which is nothing if no run was needed to see it.
     pub(crate) fn show_inputs(
         &self,
         host: &dyn Host,
         original: &Module,
         difference: &Difference,
-    ) -> Result<String, Failure> {
-        let json = |shown| difference.inputs().to_json(original, shown).map_err(Diagnostic::from);
+    ) -> Result<Option<String>, Failure> {
+        let Some(inputs) = difference.inputs() else { return Ok(None) };
+        let json = |shown| inputs.to_json(original, shown).map_err(Diagnostic::from);
         let Some(path) = &self.save_inputs else {
-            return Ok(format!("these inputs show it:\n{}", json(SEEDED_SHOWN)?));
+            return Ok(Some(format!("these inputs show it:\n{}", json(SEEDED_SHOWN)?)));
         };
         output::write(host, path, format!("{}\n", json(usize::MAX)?).as_bytes())?;
-        Ok(format!("the inputs that show it are in {}", path.display()))
+        Ok(Some(format!("the inputs that show it are in {path:?}")))
     }
 }

@@ -91,7 +91,10 @@ fn compare_entry_points(
                 search.repair(candidate, pair, &reason);
                 spoiled.get_or_insert(reason);
             }
-            Finding::Doubtful(reason) => _ = doubt.get_or_insert(reason),
+            Finding::Doubtful(reason) => {
+                search.respecialize(&candidate, pair, &reason);
+                doubt.get_or_insert(reason);
+            }
             Finding::Different(difference) => return Comparison::Different(difference),
         }
     }

@@ -64,12 +64,15 @@ fn judge_device(runner: &mut Runner<'_>, options: &Options, results: &Buffers, k
     let step_limit = expected.limit_of_rerun();
     let rerun =
         |source: &mut Source, variation| runner.run(source, Conditions { variation, step_limit, ..conditions }).ok();
-    let mismatch =
-        match (Judge { expected: &expected, found: &found, fast_math: true }).judge(&mut source, variations, rerun) {
-            Judgement::Same => return Comparison::Same,
-            Judgement::CannotTell(doubt) => return Comparison::CannotTell(doubt),
-            Judgement::Different(mismatch) => mismatch,
-        };
+    let mismatch = match (Judge { expected: &expected, found: &found, fast_math: true, minds_stray_reads: true }).judge(
+        &mut source,
+        variations,
+        rerun,
+    ) {
+        Judgement::Same => return Comparison::Same,
+        Judgement::CannotTell(doubt) => return Comparison::CannotTell(doubt),
+        Judgement::Different(mismatch) => mismatch,
+    };
     Comparison::CannotTell(if expected.contested.contains(&mismatch.place) {
         Doubt::Unstable(mismatch.place)
     } else if expected.is_modelled {

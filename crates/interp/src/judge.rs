@@ -23,6 +23,8 @@ pub(crate) struct Judge<'a> {
     pub(crate) expected: &'a Outcome,
     pub(crate) found: &'a Outcome,
     pub(crate) fast_math: bool,
+    /// Whether a read out of bounds in the expected run leaves all its results in doubt, and not only those that use it.
+    pub(crate) minds_stray_reads: bool,
 }
 
 impl Judge<'_> {
@@ -45,7 +47,7 @@ impl Judge<'_> {
             match mismatch.excuse(others.into_iter(), self.fast_math) {
                 Excuse::Allowed => {}
                 Excuse::Unstable => judgement = Judgement::CannotTell(Doubt::Unstable(mismatch.place)),
-                Excuse::None if self.expected.has_read_out_of_bounds => {
+                Excuse::None if self.minds_stray_reads && self.expected.has_read_out_of_bounds => {
                     return Judgement::CannotTell(Doubt::ReadOutOfBounds);
                 }
                 Excuse::None => return Judgement::Different(mismatch),

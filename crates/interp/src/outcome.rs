@@ -91,7 +91,7 @@ impl Outcome {
 
     /// The steps that the same run may take with errors put in, which are slow and can lengthen its loops.
     pub(crate) fn limit_of_rerun(&self) -> u64 {
-        self.steps.saturating_mul(12).saturating_add(100_000)
+        self.steps.saturating_mul(25).saturating_add(100_000)
     }
 
     pub(crate) fn written(&self) -> impl ExactSizeIterator<Item = (Place, Written)> {

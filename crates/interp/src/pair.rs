@@ -22,12 +22,13 @@ struct Rigor {
     /// A module that takes this many times the steps of the original, and more than the limit, is taken not to end.
     endless: u64,
     samples: u64,
+    minds_stray_reads: bool,
 }
 
 impl Rigor {
-    const FULL: Self = Self { endless: 20, samples: SAMPLES };
-    /// For a whole workgroup, of which a sample has already differed with the full rigor.
-    const CONFIRMING: Self = Self { endless: 3, samples: MIN_SAMPLES };
+    const FULL: Self = Self { endless: 20, samples: SAMPLES, minds_stray_reads: true };
+    /// For a whole workgroup, of which a sample has already differed with the full rigor, and with no read out of bounds.
+    const CONFIRMING: Self = Self { endless: 3, samples: MIN_SAMPLES, minds_stray_reads: false };
 }
 
 pub(crate) enum Finding {
@@ -152,7 +153,8 @@ impl<'m> Pair<'m> {
             let step_limit = expected.limit_of_rerun().min(self.left());
             self.runners[0].run(source, Conditions { step_limit, variation, ..Conditions::default() }).ok()
         };
-        Judge { expected, found, fast_math }.judge(source, variations, rerun)
+        Judge { expected, found, fast_math, minds_stray_reads: rigor.minds_stray_reads }
+            .judge(source, variations, rerun)
     }
 
     /// The instruction of the other module at which the values that lead to a result first differ.

@@ -100,8 +100,9 @@ impl Difference {
     }
 
     /// The inputs that show it. As [`Options::inputs`](crate::Options::inputs) they repeat the run.
-    pub fn inputs(&self) -> &Inputs {
-        &self.inputs
+    /// `None` if an entry point is gone.
+    pub fn inputs(&self) -> Option<&Inputs> {
+        (self.change != Change::Missing).then_some(&self.inputs)
     }
 
     /// The instruction of the changed module at which the values that lead to the result first differ, with its line

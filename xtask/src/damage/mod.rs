@@ -41,6 +41,7 @@ const LINES: &[&str] = &[
     "spirv-fuzz in.spv --shrink variant.transformations.json --shrinker-step-limit 3 -o - -- test",
     "spirv-diff in.spv variant.spv --with-id-map",
     "spirv-diff original.spv in.spv",
+    "spirv-diff --run original.spv in.spv --budget 3000000",
     "spirv-cfg in.spv",
     "spirv-cfg in.spv --svg",
     "spirv-lint in.spv",
@@ -84,6 +85,8 @@ fn work(seeds: Range<u64>) -> Result<()> {
             println!("{seed}\t{}", words.join(" "));
             let (tool, said) = (Tool::from_name(words[0]).context("no such command")?, host.stderr().len());
             let problem = match catch(|| tool.parse(&words[1..]).run(&TestingHost::new(&host))) {
+                // These are verdicts, which go to standard output.
+                Ok(1 | 2) if words.contains(&"--run") => None,
                 Ok(status) => {
                     (status != 0 && host.stderr().len() == said).then(|| "it failed without a message".to_owned())
                 }

@@ -1,7 +1,9 @@
 //! `spirv-diff`: what differs between two modules.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
+use spirv_kit::interp::{self, Comparison};
 use spirv_kit::{Diagnostic, Module, diff};
 
 use super::{Command, Failure};
@@ -9,9 +11,16 @@ use crate::claims::Claims;
 use crate::host::{Host, Stream};
 use crate::input::read_module;
 use crate::output;
+use crate::run_flags::{RUN, RunFlags};
+
+/// The exit statuses of `--run`, where 0 is "same results".
+const DIFFERENT: u8 = 1;
+const CANNOT_TELL: u8 = 2;
+const ERROR: u8 = 3;
 
 /// Show the difference between two SPIR-V modules, with their ids matched by meaning
 #[derive(clap::Args)]
+#[command(mut_group(RUN, |group| group.requires("run")))]
 pub(crate) struct Diff {
     /// The first module, whose ids the diff uses; `-` is standard input
     #[arg(value_name = "OLD")]
@@ -43,12 +52,29 @@ pub(crate) struct Diff {
     /// Do not match variables by their location
     #[arg(long)]
     ignore_location: bool,
+    /// Run both modules and compare their results; exit with 0 for the same, 1 for different, 2 for "cannot tell" and
+    /// 3 for an error
+    #[arg(long)]
+    run: bool,
+    #[command(flatten)]
+    running: RunFlags,
 }
 
 impl Command for Diff {
     fn run(&self, host: &dyn Host) -> Result<(), Failure> {
+        if self.run {
+            return match self.compare_results(host).map_err(|failure| failure.with_status(ERROR))? {
+                Comparison::Same => Ok(()),
+                Comparison::Different(_) => Err(Failure::reported().with_status(DIFFERENT)),
+                Comparison::CannotTell(_) => Err(Failure::reported().with_status(CANNOT_TELL)),
+            };
+        }
         let [old, new] = self.read_both(host)?;
         self.write_diff(host, &old, &new)
+    }
+
+    fn mistake_status(args: &[OsString]) -> u8 {
+        if args.iter().any(|arg| arg == "--run") { ERROR } else { 1 }
     }
 }
 
@@ -60,7 +86,11 @@ impl Diff {
         }
         let mut claims = Claims::new(host);
         claims.read([&self.old, &self.new]);
+        claims.read(self.running.files());
         claims.write(&self.output, &self.old)?;
+        if let Some(path) = &self.running.save_inputs {
+            claims.write(path, &self.new)?;
+        }
 
         match [&self.old, &self.new].map(|path| read_module(host, path)) {
             [Ok(old), Ok(new)] => Ok([old, new]),
@@ -69,6 +99,17 @@ impl Diff {
                 Err(Vec::from_iter(failures.flat_map(|failure| failure.problems)).into())
             }
         }
+    }
+
+    fn compare_results(&self, host: &dyn Host) -> Result<Comparison, Failure> {
+        let [old, new] = self.read_both(host)?;
+        let report = interp::examine(&old, &new, &self.running.options(host, &old)?);
+        let mut text = format!("{report}\n");
+        if let Comparison::Different(difference) = &report.comparison {
+            text.extend(self.running.show_inputs(host, &old, difference)?.map(|inputs| inputs + "\n"));
+        }
+        output::write(host, &self.output, text.as_bytes())?;
+        Ok(report.comparison)
     }
 
     fn write_diff(&self, host: &dyn Host, old: &Module, new: &Module) -> Result<(), Failure> {

@@ -47,6 +47,14 @@ pub(crate) trait Command: Send + Sync {
         args
     }
 
+    /// The exit status if these arguments do not parse.
+    fn mistake_status(_args: &[OsString]) -> u8
+    where
+        Self: Sized,
+    {
+        1
+    }
+
     /// What ends the help. It is made only when the help is shown.
     fn help_ending() -> Option<String>
     where

@@ -12,7 +12,7 @@ use crate::trace::Cause;
 /// Calls nest no deeper in a module that does not recurse, short of a thousand functions in a chain.
 const MAX_CALL_DEPTH: usize = 1024;
 /// What it costs to put an error into one component, or to look at undefined operands.
-const DISTURBANCE_COST: u64 = 16;
+const DISTURBANCE_COST: u64 = 40;
 const UNDEFINED_COST: u64 = 3;
 
 #[inline]

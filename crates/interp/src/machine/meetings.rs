@@ -38,7 +38,7 @@ impl Meeting {
                 (scope == Some(Scope::Subgroup.0)).then_some(Self::Barrier)
             }
             (Op::CooperativeMatrixMulAddKHR, _) => Some(Self::MatrixProduct),
-            (_, OpClass::NonUniform) => Some(Self::Subgroup),
+            (Op::GroupNonUniformRotateKHR, _) | (_, OpClass::NonUniform) => Some(Self::Subgroup),
             (op, OpClass::Derivative | OpClass::Image) if op.effects().is_convergent() => Some(Self::Quad),
             _ => None,
         }

@@ -155,7 +155,7 @@ impl<'m> Machine<'m> {
             Action::Load { to: span, .. } | Action::Store { from: span, .. } => 2 + span.len as usize / 2,
             Action::Gather(rows) => rows.of(&self.code.moves).iter().map(|moved| copying(moved.from.len)).sum(),
             Action::Apply(application) => {
-                application.to.len as usize * if self.kernel(application.kernel).is_direct() { 2 } else { 12 }
+                application.to.len as usize * if self.kernel(application.kernel).is_direct() { 2 } else { 26 }
             }
             Action::Chain(chain) => 2 + chain.indices.of(&self.code.indices).len(),
             Action::Switch { cases, .. } => 2 + cases.of(&self.code.cases).len() / CELLS_PER_STEP,

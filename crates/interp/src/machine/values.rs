@@ -10,6 +10,10 @@ use super::{Cells, Machine};
 use crate::Cell;
 use crate::error::{Halt, Supported};
 
+/// What it costs to evaluate whole values, and to put errors into them as well.
+const EVALUATION_COST: usize = 8;
+const DISTURBED_COST: usize = 100;
+
 /// What a pure instruction does, and to which operands; `None` for any other instruction.
 pub(super) fn pure_operation(inst: InstRef<'_>) -> Option<(Operation, &[u32])> {
     if let Some(view::SpecConstantOp { opcode, operands, .. }) = inst.view() {
@@ -52,6 +56,7 @@ impl Machine<'_> {
         }
         let result = self.with_values(operation, ids, |values| evaluate(operation, self.layouts[ty].shape?, values));
         let variation = self.conditions.variation;
+        self.spend(if variation.changes_floats() { DISTURBED_COST } else { EVALUATION_COST });
         let result = result
             .map(|value| if variation.changes_floats() { variation.disturb_result(operation, &value) } else { value });
         Ok(result.map(|value| value.components().collect()))

@@ -16,7 +16,7 @@ use crate::coverage::{self, Goal, Survey};
 use crate::inputs::Trial;
 use crate::machine::Facts;
 use crate::pair::Pair;
-use crate::trace::{Cause, Reading};
+use crate::trace::{Cause, Knob, Reading};
 use crate::{Doubt, Error, Input, Options, Outcome};
 
 /// A search ends after this many trials in a row that show nothing new: with the verdict earned, and without.
@@ -29,6 +29,10 @@ const GOALS_PER_RUN: usize = 6;
 const MAX_DEPTH: u8 = 4;
 /// The inputs of a kept trial that random changes choose among.
 const MAX_READINGS: usize = 96;
+/// The specialization constants that are tried at twice their value, to keep the original within its arrays.
+const MAX_RESPECIALIZED: usize = 16;
+/// It wraps to the last index of any workgroup whose size is a power of two.
+const LAST_INVOCATION: u32 = u32::MAX;
 /// The seeded trials that also run on the whole workgroup.
 const WHOLE_TRIALS: u32 = 5;
 /// A changed trial may take this many times the steps of its parent, and at least this many.
@@ -269,6 +273,30 @@ impl<'a> Search<'a> {
             (Some(fault), _) => self.propose(candidate, pair, 0, fault.index(), None),
             (None, Doubt::Stopped(Error::StepLimit(_))) if !self.kept.is_empty() => {}
             (None, _) => self.flip(candidate, pair, true),
+        }
+    }
+
+    /// A difference went unproven because the original left its arrays. Their sizes are often specialization constants
+    /// whose defaults do not fit each other, so each is tried at twice its value. The last invocation goes furthest.
+    pub(crate) fn respecialize(&mut self, candidate: &Candidate, pair: &Pair<'_>, reason: &Doubt) {
+        let is_out_of_bounds = matches!(reason, Doubt::ReadOutOfBounds | Doubt::Unconfirmable(_));
+        let Some(machine) =
+            pair.machine(0).filter(|_| self.options.search && is_out_of_bounds && candidate.depth < MAX_DEPTH)
+        else {
+            return;
+        };
+        let constants = machine
+            .trace
+            .readings
+            .iter()
+            .filter(|reading| matches!(reading.knob, Knob::Input(Input::Specialization(_))));
+        for &reading in constants.filter(|reading| reading.bits > 1).take(MAX_RESPECIALIZED) {
+            let mut trial = candidate.trial.clone();
+            trial.recipe.invocations = Some(vec![0, LAST_INVOCATION]);
+            if self.trials.set(&mut trial, Reading { bits: reading.bits.wrapping_mul(2), ..reading }) {
+                let step_limit = self.options.step_limit;
+                self.pending.push(Candidate { trial, step_limit, aim: None, depth: MAX_DEPTH });
+            }
         }
     }
 

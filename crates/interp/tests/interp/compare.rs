@@ -36,7 +36,7 @@ fn only_inexact_operations_have_a_tolerance() {
     ] {
         check(&float(before), &float(after), verdict);
     }
-    let mut fast = Options::default();
+    let mut fast = Options::quick();
     fast.fast_math = true;
     assert_eq!(compare(&float(left), &float(right), &fast), Comparison::Same);
     assert!(matches!(compare(&float(left), &float("%r = OpFAdd %float %x %y"), &fast), Comparison::Different(_)));
@@ -45,7 +45,7 @@ fn only_inexact_operations_have_a_tolerance() {
 #[test]
 fn fast_math_may_change_the_sign_of_a_zero_that_a_bitcast_shows() {
     let bits_of = |value: &str| int(&format!("%t = {value} | %r = OpBitcast %int %t"));
-    let mut fast = Options::default();
+    let mut fast = Options::quick();
     fast.fast_math = true;
     for (before, after) in
         [("OpFMul %float %x %f0", "OpCopyObject %float %f0"), ("OpFSub %float %f0 %f0", "OpFNegate %float %f0")]
@@ -112,8 +112,8 @@ fn a_run_that_stops_is_never_the_same() {
         ("OpSwitch %undefined %l 1 %m | %l = OpLabel | OpReturn | %m = OpLabel", "depends on an undefined value"),
         ("OpUnreachable | %end = OpLabel", "reaches OpUnreachable"),
     ] {
-        let mut options = Options::default();
-        options.step_limit = 1000;
+        let mut options = Options::quick();
+        options.step_limit = 4000;
         let faulty = fragment(body);
         let broken = compare(&sound, &faulty, &options);
         let unknown = compare(&faulty, &faulty, &options);
@@ -194,7 +194,9 @@ fn a_null_pointer_points_to_nothing() {
 fn an_invalid_module_gives_no_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut options = Options::default();
-    (options.step_limit, options.trials) = (500, 1);
+    options.step_limit = 2000;
+    options.trials = 1;
+    options.budget = Some(15_000);
     let originals = [
         int("%e = OpAccessChain %local %list %i1 | OpStore %e %a | %r = OpFunctionCall %int %double %b"),
         compute("OpCopyMemory %slot %word | %all = OpLoad %block %buffer | %m = OpCompositeExtract %vec2 %all 1 1"),

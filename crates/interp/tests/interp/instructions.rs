@@ -5,7 +5,7 @@ use spirv_kit_interp::{Comparison, compare_with_device};
 use super::*;
 
 /// A shader of any stage, from the operands of its `OpEntryPoint` and the lines of its sections.
-fn shader(stage: &str, annotations: &str, declarations: &str, body: &str) -> Module {
+pub(super) fn shader(stage: &str, annotations: &str, declarations: &str, body: &str) -> Module {
     assemble(&format!(
         r#"OpCapability Shader | %glsl = OpExtInstImport "GLSL.std.450" | OpMemoryModel Logical GLSL450
         OpEntryPoint {stage} | {annotations} | {TYPES} | %long = OpTypeInt 64 0 | {declarations}
@@ -15,12 +15,12 @@ fn shader(stage: &str, annotations: &str, declarations: &str, body: &str) -> Mod
 
 /// The integer `%r` that some code computes. The buffer holds 10, 20, 30, 40, 1, 2, 3, 4, and `%word` points to the 10.
 #[track_caller]
-fn result(annotations: &str, declarations: &str, code: &str) -> Option<u64> {
+pub(super) fn result(annotations: &str, declarations: &str, code: &str) -> Option<u64> {
     let module = shader(
         r#"GLCompute %main "main""#,
         &format!(
-            "OpDecorate %buffer Binding 1 | OpDecorate %words ArrayStride 4 | OpDecorate %word_ptr ArrayStride 4
-            OpMemberDecorate %block 0 Offset 0 | {annotations}"
+            "{annotations} | OpDecorate %buffer Binding 1 | OpDecorate %words ArrayStride 4
+            OpDecorate %word_ptr ArrayStride 4 | OpMemberDecorate %block 0 Offset 0"
         ),
         &format!(
             "%words = OpTypeRuntimeArray %int | %block = OpTypeStruct %words | %ivec2 = OpTypeVector %int 2
@@ -34,7 +34,7 @@ fn result(annotations: &str, declarations: &str, code: &str) -> Option<u64> {
 }
 
 /// Each place that a run writes, as it prints.
-fn places(module: &Module) -> Vec<String> {
+pub(super) fn places(module: &Module) -> Vec<String> {
     run(module, &Options::default()).unwrap().writes().map(|(place, _)| place.to_string()).collect()
 }
 
@@ -68,7 +68,7 @@ fn atomics_combine_the_old_value_with_their_operand() {
 
 /// Checks the `%r` of each of the four lanes of a subgroup.
 #[track_caller]
-fn check_lanes(code: &str, [a, b, c, d]: [u32; 4]) {
+pub(super) fn check_lanes(code: &str, [a, b, c, d]: [u32; 4]) {
     let module = compute(&format!("{code} | OpStore %word %r"));
     let verdict = |first| compare_with_device(&module, &with_buffer(), 4, &buffer([first, b, c, d, 1, 2, 3, 4]));
     assert_eq!(verdict(a), Comparison::Same, "{code}");

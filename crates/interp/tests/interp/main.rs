@@ -2,6 +2,8 @@
 
 mod compare;
 mod instructions;
+mod search;
+mod together;
 
 use spirv_kit_interp::{Binding, Buffers, Options, Resource, compare, run};
 use spirv_kit_ir::Module;
@@ -84,7 +86,7 @@ fn float(code: &str) -> Module {
 
 #[track_caller]
 fn check(before: &Module, after: &Module, verdict: &str) {
-    let found = compare(before, after, &Options::default()).to_string();
+    let found = compare(before, after, &Options::quick()).to_string();
     assert!(found.contains(verdict), "expected {verdict:?}, found {found:?}");
 }
 

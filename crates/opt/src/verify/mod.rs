@@ -195,7 +195,7 @@ impl Pipeline {
     ) -> Examination {
         let budget = options.budget_for(original);
         let mut replay = options.clone();
-        replay.inputs = difference.inputs().clone();
+        replay.inputs = difference.inputs().cloned().unwrap_or_default();
         replay.search = false;
         replay.trials = 0;
         replay.budget = Some(budget / BUDGET_PER_STEP);

@@ -112,13 +112,38 @@ impl Pass for WrongRule {
 }
 
 #[test]
-fn verifying_blames_no_pass_that_rebinds() {
+fn verifying_follows_a_pass_that_rebinds() {
     let rebinding = Pipeline::new().then(passes::switch_descriptor_set(0, 5)).then(passes::ssa_rewrite());
-    let verdict = |pipeline: &Pipeline, seed| pipeline.verify(&module(seed), &pipeline.apply(module(seed)).unwrap());
-    let doubt = verdict(&rebinding, 0).unwrap().to_string();
-    assert!(doubt.starts_with("cannot tell: switch-descriptorset changes"), "{doubt}");
+    let verdict = |pipeline: &Pipeline, seed| {
+        pipeline.examine(&module(seed), &pipeline.apply(module(seed))?, &spirv_kit_interp::Options::quick())?.verdict()
+    };
+    assert_eq!(verdict(&rebinding, 0), Ok(spirv_kit_opt::Verified::Same));
     let wrong = rebinding.then(WrongRule);
     assert_eq!((0..20).find_map(|seed| verdict(&wrong, seed).err()).unwrap().pass(), Some("wrong-rule"));
+}
+
+/// Lets a driver assume that no sum overflows, which no run could show.
+struct WrongLicence;
+
+impl spirv_kit_opt::Pass for WrongLicence {
+    fn name(&self) -> &str {
+        "wrong-licence"
+    }
+
+    fn run(&self, cx: &mut spirv_kit_opt::Context<'_>) -> Result<(), spirv_kit_opt::Error> {
+        use spirv_kit_ir::grammar::{Decoration, Op};
+        let sum = cx.insts().find(|inst| inst.op() == Op::IAdd).unwrap().id();
+        cx.decorate(sum, Decoration::NoSignedWrap, ());
+        Ok(())
+    }
+}
+
+#[test]
+fn verifying_checks_decorations_between_renumberings() {
+    let pipeline = Pipeline::new().then(passes::canonicalize_ids()).then(WrongLicence).then(passes::compact_ids());
+    let error = pipeline.verify(&module(0), &pipeline.apply(module(0)).unwrap()).unwrap_err();
+    assert_eq!(error.pass(), Some("wrong-licence"));
+    assert!(error.to_string().contains("gained NoSignedWrap"), "{error}");
 }
 
 #[test]

@@ -195,7 +195,7 @@ impl Optimize {
             Examination::NoFault(report) => Ok(report.to_string()),
             Examination::Fault(error, difference) => {
                 let inputs = self.running.show_inputs(host, original, &difference)?;
-                Err(in_file(Diagnostic::from(error).with_note(inputs).into()))
+                Err(in_file(inputs.into_iter().fold(Diagnostic::from(error), Diagnostic::with_note).into()))
             }
             deliberate => Ok(deliberate.verdict().map_err(fault)?.to_string()),
         }
