@@ -123,7 +123,8 @@ impl Observer for Culprit<'_> {
 
     fn after(&mut self, step: &str, depth: usize, editor: &Editor) -> Result<(), Error> {
         let is_unchanged = self.compared.replace(editor.revision()) == Some(editor.revision());
-        if is_unchanged && depth > 0 || self.deliberate.is_some() && depth > 0 {
+        // After a deliberate change only whole passes are compared, since most pipelines then have no fault to find.
+        if depth > 0 && (is_unchanged || self.deliberate.is_some()) {
             return Ok(());
         }
         let is_deliberate = self.pipeline.is_deliberate(step);
