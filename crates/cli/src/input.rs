@@ -6,12 +6,11 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use spirv_kit::grammar::MAGIC;
-use spirv_kit::text::{self, AssembleError, AssembleOptions};
+use spirv_kit::text::{self, AssembleError, AssembleOptions, AssemblyOrigin};
 use spirv_kit::{Diagnostic, Module, TargetEnv, binary};
 
 use crate::commands::Failure;
 use crate::host::Host;
-use crate::origin::AssemblyOrigin;
 use crate::output::is_standard_stream;
 
 /// Bytes that have been read, and the name by which messages know them.
@@ -102,7 +101,7 @@ impl Input {
             return Ok(Words::new(self.name, Content::Words(words)));
         }
         let mut options = AssembleOptions::default();
-        options.target_env = target_env.filter(|_| !states_version(&source));
+        options.target_env = target_env.filter(|_| !text::states_version(&source));
         let (words, spans) =
             text::assemble_with_spans(&source, &options).map_err(|error| self.explain(&source, error))?;
         if spans.is_empty() {
@@ -164,10 +163,4 @@ const SHADER_STARTS: &[&str] =
 
 fn lines(source: &[u8]) -> impl Iterator<Item = &[u8]> {
     source.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii)
-}
-
-/// Whether the leading comments hold the `; Version:` line that a disassembler writes.
-fn states_version(source: &[u8]) -> bool {
-    let mut comments = lines(source).filter(|line| !line.is_empty()).map_while(|line| line.strip_prefix(b";"));
-    comments.any(|comment| comment.starts_with(b" Version: 1."))
 }

@@ -18,7 +18,6 @@ mod flags;
 mod folders;
 mod host;
 mod input;
-mod origin;
 mod output;
 mod run_flags;
 mod survey;

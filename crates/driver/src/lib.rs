@@ -30,6 +30,8 @@ mod edit;
 mod error;
 mod fuzzing;
 mod initializers;
+#[cfg(feature = "json")]
+mod json;
 mod link;
 mod options;
 mod prepare;

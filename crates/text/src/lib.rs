@@ -18,6 +18,7 @@ mod assemble;
 mod disassemble;
 mod hex_dump;
 mod number;
+mod origin;
 mod source;
 
 pub use assemble::{AssembleError, AssembleOptions, assemble, assemble_with_spans};
@@ -26,6 +27,7 @@ pub use disassemble::{
     show_instruction,
 };
 pub use hex_dump::{HexDumpError, parse_hex_dump};
+pub use origin::{AssemblyOrigin, states_version};
 pub use source::{ShaderLines, embedded_text};
 use spirv_kit_grammar::Op;
 

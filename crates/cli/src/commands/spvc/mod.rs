@@ -3,7 +3,6 @@
 mod options;
 mod renames;
 mod slots;
-mod slots_json;
 mod spirv_cross;
 
 use std::ffi::OsString;
@@ -256,7 +255,7 @@ impl Spvc {
     }
 
     fn file_of(&self, output: Output) -> Vec<u8> {
-        if self.slots_json { slots_json::describe(&output).into_bytes() } else { output.into_bytes() }
+        if self.slots_json { output.interface_json().into_bytes() } else { output.into_bytes() }
     }
 
     fn convert(&self, host: &dyn Host, file: &Path) -> Result<Vec<u8>, Failure> {

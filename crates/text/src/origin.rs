@@ -3,12 +3,12 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use spirv_kit::diagnostic::{Location, Place, line_starts};
-use spirv_kit::ir::Id;
-use spirv_kit::{Diagnostic, Module};
+use spirv_kit_diagnostic::{Diagnostic, Location, Place, line_starts};
+use spirv_kit_ir::{Id, Module};
 
 /// Assembly text, and where each instruction is in it.
-pub(crate) struct AssemblyOrigin {
+#[derive(Debug)]
+pub struct AssemblyOrigin {
     source: Vec<u8>,
     spans: Vec<Range<usize>>,
     /// Found at the first problem, so that each of many takes only the time of its own line.
@@ -16,7 +16,8 @@ pub(crate) struct AssemblyOrigin {
 }
 
 impl AssemblyOrigin {
-    pub(crate) fn new(source: Vec<u8>, spans: Vec<Range<usize>>) -> Self {
+    /// The spans are those that [`assemble_with_spans`](crate::assemble_with_spans) gave for `source`.
+    pub fn new(source: Vec<u8>, spans: Vec<Range<usize>>) -> Self {
         Self { source, spans, line_starts: OnceCell::new() }
     }
 
@@ -32,7 +33,7 @@ impl AssemblyOrigin {
     }
 
     /// Follows each instruction among the places with its span in the text.
-    pub(crate) fn add_spans(&self, problem: &mut Diagnostic) {
+    pub fn add_spans(&self, problem: &mut Diagnostic) {
         for place in std::mem::take(&mut problem.places) {
             let span = match place.location {
                 Location::Instruction { number, .. } => number.checked_sub(1).and_then(|index| self.spans.get(index)),
@@ -49,7 +50,7 @@ impl AssemblyOrigin {
     }
 
     /// Rewrites problems that speak of raw ids (`%12`) to use the names in the text (`%sum`).
-    pub(crate) fn restore_names(&self, module: &Module, problems: &mut [Diagnostic]) {
+    pub fn restore_names(&self, module: &Module, problems: &mut [Diagnostic]) {
         let results = module.insts().zip(&self.spans).filter_map(|(inst, span)| Some((inst.id().present()?, span)));
         let mut names: Vec<(Id, &str)> = results.filter_map(|(id, span)| Some((id, self.name_at(span)?))).collect();
         // An id that nothing defines has its name only where it is used.
@@ -86,6 +87,12 @@ impl AssemblyOrigin {
     }
 }
 
+/// Whether a text starts with the header that the disassembler writes, which has the module's version.
+pub fn states_version(source: &[u8]) -> bool {
+    let lines = source.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    lines.map_while(|line| line.strip_prefix(b";")).any(|comment| comment.starts_with(b" Version: 1."))
+}
+
 fn rename(text: &str, names: &[(Id, &str)]) -> String {
     let mut pieces = text.split('%');
     let mut renamed = pieces.next().unwrap_or_default().to_owned();
@@ -99,18 +106,16 @@ fn rename(text: &str, names: &[(Id, &str)]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use spirv_kit::{binary, text};
-
     use super::*;
 
     #[test]
     fn a_problem_speaks_of_the_lines_and_names_in_the_text() {
         let source = b"; types\n%real = OpTypeFloat 32\n\n  %1 = OpTypeVector %real 9 ; too long\n".to_vec();
-        let (words, spans) = text::assemble_with_spans(&source, &Default::default()).unwrap();
+        let (words, spans) = crate::assemble_with_spans(&source, &Default::default()).unwrap();
         let origin = AssemblyOrigin::new(source, spans);
         let place = Place::instruction(2, "%2 = OpTypeVector %1 9").with_label("9 of %1");
         let mut problems = [Diagnostic::error("lanes", "%2 is 100% wrong, unlike %12").with_place(place)];
-        origin.restore_names(&binary::read(&words).unwrap(), &mut problems);
+        origin.restore_names(&spirv_kit_binary::read(&words).unwrap(), &mut problems);
         origin.add_spans(&mut problems[0]);
 
         assert_eq!(problems[0].to_string(), "error: line 2: %1 is 100% wrong, unlike %12");

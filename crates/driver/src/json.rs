@@ -1,11 +1,19 @@
 //! What a host has to know of a translation, as JSON.
 
 use serde_json::{Value, json};
-use spirv_kit::cross::front::Output;
-use spirv_kit::cross::{FinalName, GlslSlot, HlslSlot, MslBinding, MslContents, MslSlot};
+use spirv_kit_cross::{FinalName, GlslSlot, HlslSlot, MslBinding, MslContents, MslSlot};
 
-pub(super) fn describe(translation: &Output) -> String {
-    let described = match translation {
+use crate::Output;
+
+impl Output {
+    /// The slots, names and whatever else goes beside the text, as `spvc --slots-json` prints them.
+    pub fn interface_json(&self) -> String {
+        format!("{:#}\n", describe(self))
+    }
+}
+
+fn describe(translation: &Output) -> Value {
+    match translation {
         Output::Glsl(glsl) => json!({
             "language": "glsl",
             "slots": list(&glsl.slots, in_glsl),
@@ -26,9 +34,8 @@ pub(super) fn describe(translation: &Output) -> String {
             "slots": list(&msl.slots, in_msl),
             "names": list(&msl.names, name),
         }),
-        _ => json!({}),
-    };
-    format!("{described:#}\n")
+        Output::Binary(_) => json!({}),
+    }
 }
 
 fn list<T>(items: &[T], describe: fn(&T) -> Value) -> Value {
