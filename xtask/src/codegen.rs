@@ -9,11 +9,16 @@ use spirv_kit::cross::{CommonOptions, FlagOperands, GlslOptions, HlslOptions, Ms
 use spirv_kit::{lint, opt, val};
 use spirv_kit_bench::paths;
 
+use crate::cross_headers;
+
 /// All after this line of a page is generated.
 const LIST_START: &str = "<!-- The rest is written by `cargo xtask codegen`. -->\n";
 
 pub(crate) fn run(check: bool) -> Result<()> {
     write_tables(check)?;
+    for (name, text) in cross_headers::generate()? {
+        write_file(&format!("{}/{name}", cross_headers::FOLDER), &text, check)?;
+    }
     write_list("docs/passes.md", &pass_list(), check)?;
     write_list("docs/options.md", &option_list(), check)?;
     write_list("docs/inspecting.md", &lint_list(), check)?;
@@ -98,11 +103,15 @@ fn write_list(page: &str, list: &str, check: bool) -> Result<()> {
     let path = paths::root().join(page);
     let existing = fs::read_to_string(&path).with_context(|| format!("cannot read {page}"))?;
     let (prose, _) = existing.split_once(LIST_START).with_context(|| format!("{page} lacks {LIST_START}"))?;
-    let fresh = [prose, LIST_START, list].concat();
-    if fresh != existing {
-        ensure!(!check, "{page} is stale; run `cargo xtask codegen`");
-        fs::write(&path, fresh).with_context(|| format!("cannot update {page}"))?;
-        println!("updated {page}");
+    write_file(page, &[prose, LIST_START, list].concat(), check)
+}
+
+fn write_file(file: &str, fresh: &str, check: bool) -> Result<()> {
+    let path = paths::root().join(file);
+    if !fs::read_to_string(&path).is_ok_and(|existing| existing == fresh) {
+        ensure!(!check, "{file} is stale; run `cargo xtask codegen`");
+        fs::write(&path, fresh).with_context(|| format!("cannot update {file}"))?;
+        println!("updated {file}");
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod codegen;
 mod conformance;
 mod coverage;
 mod cross;
+mod cross_headers;
 mod damage;
 mod decorations;
 mod diff;

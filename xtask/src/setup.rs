@@ -13,8 +13,12 @@ const PACKAGES: &[&str] =
     &["lua", "spirv-tools=2026.4", "glslang", "mesa-lavapipe", "libvulkan-loader", "libvulkan-headers"];
 
 /// Packages of Debian unstable, with the Vulkan SDK release that each must be from, if any. conda-forge's are older.
-const DEBIAN_PACKAGES: &[(&str, &str)] =
-    &[("spirv-headers", grammar::RELEASE), ("spirv-cross", "1.4.357.0"), ("vkd3d-compiler", "")];
+const DEBIAN_PACKAGES: &[(&str, &str)] = &[
+    ("spirv-headers", grammar::RELEASE),
+    ("spirv-cross", "1.4.357.0"),
+    ("libspirv-cross-c-shared-dev", "1.4.357.0"),
+    ("vkd3d-compiler", ""),
+];
 
 pub(crate) fn run() -> Result<()> {
     let folder = paths::judges()?;

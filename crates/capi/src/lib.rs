@@ -7,5 +7,6 @@
 #![allow(non_snake_case, reason = "the names are those of the headers")]
 
 mod boundary;
+mod cross;
 mod spvc;
 mod tools;

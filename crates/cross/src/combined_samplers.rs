@@ -36,7 +36,8 @@ pub fn build_combined_image_samplers(
     let pairs = combine(&mut program, &options.combined_image_samplers)?;
     let mut list = options.combined_image_samplers.clone();
     let mut editor = Editor::new(module.clone());
-    let mut dummy = list.iter().find(|entry| entry.has_dummy_sampler).map(|entry| entry.sampler);
+    let mut dummy =
+        list.iter().find(|entry| entry.has_dummy_sampler).map(|entry| entry.sampler).or(options.dummy_sampler);
     for (&(image, sampler), &var) in pairs.iter().filter(|pair| program[*pair.1].id == Id::NONE) {
         let image = program[image].id;
         let has_dummy_sampler = sampler.is_none();

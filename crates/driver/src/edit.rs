@@ -1,5 +1,7 @@
 //! What a caller can change between reflecting and emitting.
 
+use std::sync::Arc;
+
 use spirv_kit_grammar::{Decoration, ExecutionModel, Op, OperandKind, StorageClass};
 use spirv_kit_ir::{Editor, Id, Module, view};
 use spirv_kit_reflect::Resource;
@@ -8,7 +10,7 @@ use crate::{Compiler, Error, Result, State, Target};
 use spirv_kit_cross::CombinedImageSampler;
 
 /// An instruction has at most 65,535 words, of which `OpName` needs two, and a byte to end the name.
-const LONGEST_NAME: usize = (u16::MAX as usize - 2) * 4 - 1;
+pub(crate) const LONGEST_NAME: usize = (u16::MAX as usize - 2) * 4 - 1;
 
 impl Compiler {
     /// The first parameter of a decoration, 1 if it has none, or `None` if `id` lacks the decoration.
@@ -26,21 +28,26 @@ impl Compiler {
     /// If the module has no such id, or the decoration's parameters are not one word that can be `value`.
     pub fn set_decoration(&mut self, id: Id, decoration: Decoration, value: u32) -> Result<()> {
         self.check_defined(id)?;
+        let parameter = self.parameter_of(decoration, value)?;
+        self.edit(|editor| {
+            editor.undecorate(id, decoration);
+            editor.decorate(id, decoration, parameter);
+        });
+        Ok(())
+    }
+
+    /// `value` if the decoration takes it, and `None` if it takes nothing.
+    pub(crate) fn parameter_of(&self, decoration: Decoration, value: u32) -> Result<Option<u32>> {
         let fits = |kind: OperandKind| match kind {
             OperandKind::LiteralInteger => true,
             _ if kind.is_id() => self.module().def(Id(value)).is_some(),
             _ => kind.enumerant(value).is_some(),
         };
-        let parameters = match OperandKind::Decoration.enumerant(decoration.0).map(|known| known.parameters()) {
-            Some([]) => &[][..],
-            Some([only]) if fits(only.kind) => &[value],
-            _ => return Err(Error::BadDecoration { decoration, value }),
-        };
-        self.edit(|editor| {
-            editor.undecorate(id, decoration);
-            editor.decorate(id, decoration, parameters);
-        });
-        Ok(())
+        match OperandKind::Decoration.enumerant(decoration.0).map(|known| known.parameters()) {
+            Some([]) => Ok(None),
+            Some([only]) if fits(only.kind) => Ok(Some(value)),
+            _ => Err(Error::BadDecoration { decoration, value }),
+        }
     }
 
     /// Removes a decoration from `id`, if it is there.
@@ -134,7 +141,7 @@ impl Compiler {
         let mut module = self.finished()?.into_owned();
         let pairs = spirv_kit_cross::build_combined_image_samplers(&mut module, self.target.common())?;
         self.target.common_mut().combined_image_samplers = pairs;
-        self.state = State::Finished(Box::new(module));
+        self.state = State::Finished(Arc::new(module));
         Ok(self.combined_image_samplers())
     }
 
@@ -143,7 +150,7 @@ impl Compiler {
         &self.target.common().combined_image_samplers
     }
 
-    fn check_defined(&self, id: Id) -> Result<()> {
+    pub(crate) fn check_defined(&self, id: Id) -> Result<()> {
         self.module().def(id).map(drop).ok_or(Error::UnknownId(id))
     }
 
@@ -151,8 +158,8 @@ impl Compiler {
         match &mut self.state {
             State::Open(editor) => change(editor),
             State::Finished(module) => {
-                let empty = Module::new(module.version());
-                let mut editor = Editor::new(std::mem::replace(module, empty));
+                let empty = Arc::new(Module::new(module.version()));
+                let mut editor = Editor::new(Arc::unwrap_or_clone(std::mem::replace(module, empty)));
                 change(&mut editor);
                 self.state = State::Open(Box::new(editor));
             }

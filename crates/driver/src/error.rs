@@ -34,6 +34,9 @@ pub enum Error {
     #[error("the name for {id} has a zero byte, or over {longest} bytes")]
     #[non_exhaustive]
     BadName { id: Id, longest: usize },
+    /// A question or an edit does not fit what it is about.
+    #[error("{0}")]
+    BadArgument(String),
     #[error("{0} does not apply to this target")]
     WrongTarget(&'static str),
     #[error(transparent)]
@@ -79,7 +82,7 @@ impl Diagnose for Error {
             Self::Mismatch(_) => "spvc-link",
             Self::NoTransform { .. } => "spvc-environment",
             Self::WrongTarget(_) => "spvc-target",
-            Self::Reflection(_) => "spvc-reflection",
+            Self::Reflection(_) | Self::BadArgument(_) => "spvc-reflection",
             Self::UnknownId(_) | Self::BadDecoration { .. } | Self::BadName { .. } | Self::Edit(_) => "spvc-edit",
         };
         vec![Diagnostic::error(code, self.to_string())]

@@ -26,6 +26,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod compat;
 mod edit;
 mod error;
 mod fuzzing;
@@ -42,6 +43,7 @@ mod webgpu;
 mod workgroup_count;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use spirv_kit_grammar::ExecutionModel;
 use spirv_kit_ir::{Editor, Id, Module, view};
@@ -78,7 +80,7 @@ fn resources_in_use(module: &Module, options: &Options) -> Vec<(Id, Vec<Id>)> {
 /// Opening an editor rewrites a module a little, so that waits for the first edit.
 #[derive(Clone, Debug)]
 enum State {
-    Finished(Box<Module>),
+    Finished(Arc<Module>),
     Open(Box<Editor>),
 }
 
@@ -90,7 +92,7 @@ impl Compiler {
     pub fn new(module: Module, target: Target, options: &Options) -> Result<Self> {
         let in_use = resources_in_use(&module, options);
         let module = prepare::prepare(module, options)?;
-        let compiler = Self { state: State::Finished(Box::new(module)), target, in_use, renamed: Vec::new() };
+        let compiler = Self { state: State::Finished(Arc::new(module)), target, in_use, renamed: Vec::new() };
         if target::chooses_entry_point(compiler.target.common()) {
             compiler.entry_point()?;
         }
@@ -156,9 +158,13 @@ impl Compiler {
     /// # Errors
     /// If the target cannot express the module.
     pub fn compile(&self) -> Result<Output> {
+        self.compile_for(self.target.clone())
+    }
+
+    /// `target` is the compiler's own, or that with more options.
+    fn compile_for(&self, mut target: Target) -> Result<Output> {
         let module = self.finished()?;
         let function = self.chosen_function(&module);
-        let mut target = self.target.clone();
         if let Some((_, variables)) = self.in_use.iter().find(|&&(own, _)| Some(own) == function) {
             target.common_mut().keep_slots_of.extend(variables);
         }

@@ -126,7 +126,23 @@ fn width_of(module: &Module, ty: Id) -> Option<u32> {
     }
 }
 
-pub(crate) fn defaults(module: &Module) -> HashMap<Id, u64> {
+/// The value of each scalar integer or Boolean constant of a module, when nothing is specialized.
+#[derive(Clone, Debug)]
+pub struct DefaultValues(HashMap<Id, u64>);
+
+impl DefaultValues {
+    /// Evaluates the module's constants.
+    pub fn new(module: &Module) -> Self {
+        Self(defaults(module))
+    }
+
+    /// The bits of a constant, zero-extended, unless they are undefined or it is no such constant.
+    pub fn get(&self, constant: Id) -> Option<u64> {
+        self.0.get(&constant).copied()
+    }
+}
+
+fn defaults(module: &Module) -> HashMap<Id, u64> {
     let mut values = HashMap::new();
     for inst in module.section(Section::Globals) {
         let bits = match inst.op() {

@@ -24,16 +24,19 @@
 
 mod allowance;
 mod annotations;
+mod comparisons;
 mod constants;
 mod entry_points;
 mod error;
 #[cfg(feature = "json")]
 mod json;
 mod layout;
+mod queries;
 mod resources;
 mod spelling;
 mod table;
 mod types;
+mod usage;
 
 use std::borrow::Cow;
 
@@ -43,13 +46,16 @@ use spirv_kit_ir::{Id, Module, Section};
 
 use allowance::Allowance;
 use annotations::Annotations;
-pub use constants::{ScalarValue, SpecConstant};
+pub use comparisons::compared_variables;
+pub use constants::{DefaultValues, ScalarValue, SpecConstant};
 pub use entry_points::{EntryPoint, WorkgroupSize};
 pub use error::Error;
 pub use layout::{Member, StructLayout};
+pub use queries::{ActiveBuiltIn, BufferRange};
 pub use resources::{Access, Qualifiers, Resource, ResourceKind};
 pub use spelling::{stage_from_name, stage_name};
 pub use types::{DataType, Dimension, Element, Image, Length, Scalar, ScalarKind};
+pub use usage::{Usage, VariableUse, reached_instructions};
 
 /// The most dimensions that an array may have.
 pub const MAX_DIMENSIONS: usize = 255;
@@ -61,8 +67,7 @@ pub const MAX_DIMENSIONS: usize = 255;
 pub struct Reflection<'m> {
     module: &'m Module,
     annotations: Annotations<'m>,
-    /// The bits of each scalar integer or Boolean constant, before specialization.
-    defaults: HashMap<Id, u64>,
+    defaults: DefaultValues,
     structs: HashMap<Id, layout::Summary>,
     /// The constant that is the `WorkgroupSize` built-in.
     workgroup_built_in: Option<Id>,
@@ -79,7 +84,7 @@ impl<'m> Reflection<'m> {
         let mut reflection = Self {
             module,
             annotations: Annotations::new(module, &mut allowance)?,
-            defaults: constants::defaults(module),
+            defaults: DefaultValues::new(module),
             structs: HashMap::new(),
             workgroup_built_in: None,
         };

@@ -234,7 +234,7 @@ impl Reflection<'_> {
     }
 
     pub(crate) fn length(&self, constant: Id) -> Length {
-        let specialized = || Length::Specialized { constant, default: self.defaults.get(&constant).copied() };
+        let specialized = || Length::Specialized { constant, default: self.defaults.get(constant) };
         self.module.int_value(constant).map_or_else(specialized, Length::Fixed)
     }
 }

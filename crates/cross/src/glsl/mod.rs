@@ -68,7 +68,8 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<GlslTranslation, E
     let program = &mut lift::lift(module, &options.common, language)?;
     let common = &options.common;
     let must_combine = !options.vulkan_semantics || !common.combined_image_samplers.is_empty();
-    let needs_dummy_sampler = options.vulkan_semantics && !options.samplerless_texture_functions;
+    let needs_dummy_sampler =
+        options.vulkan_semantics && (!options.samplerless_texture_functions || common.dummy_sampler.is_some());
     let steps: &[&dyn Transform<Glsl<'_>>] = &[
         &Own("describe the stage", stage::describe),
         &Own("name tensor types", types::name_tensors),

@@ -34,7 +34,8 @@ pub(super) fn combine(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<
 
 /// Under Vulkan, gives a sampler to each fetch from a bare texture and each query about one.
 pub(super) fn add_dummy(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
-    let mut dummy = None;
+    let chosen = glsl.options.common.dummy_sampler;
+    let mut dummy = program.globals.iter().copied().find(|&var| Some(program[var].id) == chosen);
     program.rewrite(|program, expr| {
         let texture = program.arg(expr, 0);
         let takes_texture = matches!(

@@ -54,6 +54,9 @@ options! {
         /// What [`build_combined_image_samplers`](crate::build_combined_image_samplers) gave for this module. Targets
         /// without separate samplers make up a variable for each pair that is not listed.
         combined_image_samplers: Vec<CombinedImageSampler>;
+        /// A sampler of the module's that GLSL pairs with each image that is fetched from or queried without one. By
+        /// default one is made up where the language needs it.
+        dummy_sampler: Option<Id>;
         /// Resources that get a slot even if the entry point does not use them. The driver lists those that were in use
         /// before it optimized, so that optimizing moves no slot.
         keep_slots_of: Vec<Id>;
