@@ -68,6 +68,10 @@ spirv_kit_shared_library(SPIRV-Tools-shared "${tools_folder}/include" "spv[A-Z]*
 
 foreach(name IN LISTS _spirv_kit_cross_libraries)
   spirv_kit_static_library(${name} "${SPIRV-Cross_SOURCE_DIR}")
+  target_compile_definitions(${name} INTERFACE
+    $<$<BOOL:${SPIRV_CROSS_EXCEPTIONS_TO_ASSERTIONS}>:SPIRV_CROSS_EXCEPTIONS_TO_ASSERTIONS>
+    $<$<BOOL:${SPIRV_CROSS_FORCE_STL_TYPES}>:SPIRV_CROSS_FORCE_STL_TYPES>
+    $<$<BOOL:${SPIRV_CROSS_NAMESPACE_OVERRIDE}>:SPIRV_CROSS_NAMESPACE_OVERRIDE=${SPIRV_CROSS_NAMESPACE_OVERRIDE}>)
 endforeach()
 spirv_kit_shared_library(spirv-cross-c-shared "${SPIRV-Cross_SOURCE_DIR}" "spvc_*")
 set_target_properties(spirv-cross-c-shared PROPERTIES SOVERSION 0)

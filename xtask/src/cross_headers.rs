@@ -21,7 +21,30 @@ pub(crate) fn generate() -> Result<Vec<(String, String)>> {
     let wanted = headers.into_iter().filter(|header| FROM_CORE_GRAMMAR.contains(&header.file_name.as_str()));
     let mut files = Vec::from_iter(wanted.map(|header| (header.file_name, header.text)));
     files.push(("spirv_cross_c_options.h".to_owned(), options_header()));
+    files.push(("GLSL.std.450.h".to_owned(), glsl_header()?));
     Ok(files)
+}
+
+/// It has the form and the guard of SPIRV-Headers' own, since a client may also include that through glslang.
+fn glsl_header() -> Result<String> {
+    let file = "extinst.glsl.std.450.grammar.json";
+    let text = std::fs::read_to_string(paths::root().join("grammar").join(file)).context("cannot read the grammar")?;
+    let grammar = Grammar::load_any(file, &text)?;
+    let version = grammar.set_version.context("GLSL.std.450 has no version")?;
+    let revision = grammar.revision.context("GLSL.std.450 has no revision")?;
+    let mut text = format!(
+        "/* The instructions of GLSL.std.450. Written by `cargo xtask codegen`. */\n\n\
+         #ifndef GLSLstd450_H\n\
+         #define GLSLstd450_H\n\n\
+         static const int GLSLstd450Version = {version};\n\
+         static const int GLSLstd450Revision = {revision};\n\n\
+         enum GLSLstd450 {{\n  \
+         GLSLstd450Bad = 0,\n"
+    );
+    for instruction in grammar.instructions.iter() {
+        _ = writeln!(text, "  GLSLstd450{} = {},", instruction.name, instruction.value);
+    }
+    Ok(text + "  GLSLstd450Count\n};\n\n#endif\n")
 }
 
 fn options_header() -> String {

@@ -13,6 +13,8 @@ type Language = (&'static str, &'static [&'static str]);
 
 const C: Language = ("cc", &["-std=c11"]);
 const CPP: Language = ("c++", &["-std=c++17", "-fno-exceptions", "-fno-rtti", "-pthread"]);
+const CPP_WITH_EXCEPTIONS: Language = ("c++", &["-std=c++17"]);
+const CPP_11: Language = ("c++", &["-std=c++11", "-fno-exceptions", "-fno-rtti", "-Wall", "-Wextra", "-Werror"]);
 
 /// Cargo puts tests in `deps/`, and examples in the folder beside it.
 fn library() -> PathBuf {
@@ -30,7 +32,7 @@ fn assert_checks_pass(source: &str, (compiler, flags): Language) {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(source.replace('.', "-"));
     let mut build = Command::new(compiler);
-    build.args(flags).arg("-I").arg(package.join("include"));
+    build.args(flags).arg("-I").arg(package.join("include")).arg("-I").arg(package.join("include/spirv_cross"));
     build.arg(package.join("tests").join(source)).arg(library()).arg("-o").arg(&program);
     assert_succeeds(&mut build);
     assert_succeeds(&mut Command::new(program));
@@ -54,4 +56,14 @@ fn our_additions_to_those_interfaces() {
 #[test]
 fn the_c_interface_of_spvc() {
     assert_checks_pass("spvc.c", C);
+}
+
+#[test]
+fn the_cpp_interface_of_spirv_cross() {
+    assert_checks_pass("cross.cpp", CPP_WITH_EXCEPTIONS);
+}
+
+#[test]
+fn the_macros_of_that_interface() {
+    assert_checks_pass("cross_macros.cpp", CPP_11);
 }

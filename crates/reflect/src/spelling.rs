@@ -39,7 +39,7 @@ pub(crate) fn stage_label(stage: ExecutionModel) -> String {
 
 impl Reflection<'_> {
     /// The GLSL name of a type's element. A struct without a name is `_` and its id.
-    pub(crate) fn element_name(&self, ty: &DataType) -> String {
+    pub fn element_name(&self, ty: &DataType) -> String {
         match ty.element {
             Element::Numeric { scalar, rows, columns } => numeric_name(scalar, rows, columns),
             Element::Struct => self.name(ty.element_id).map_or_else(|| format!("_{}", ty.element_id.0), Into::into),

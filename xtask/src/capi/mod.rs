@@ -1,5 +1,6 @@
 //! `cargo xtask capi`: builds the programs of crates/capi/tests against an installed copy, and against the reference.
 
+mod cross_cpp;
 pub(crate) mod layout;
 
 use std::collections::BTreeSet;
@@ -150,7 +151,8 @@ pub(crate) fn run() -> Result<()> {
     println!("All test programs pass and agree with the reference, which parses {} modules alike.", modules.len());
 
     let our_runs = outputs.iter().flatten().zip(builds).filter(|(_, (_, library, _))| library.prefix == prefix);
-    let called = BTreeSet::from_iter(our_runs.flat_map(|(run, _)| run.called.iter().cloned()));
+    let mut called = BTreeSet::from_iter(our_runs.flat_map(|(run, _)| run.called.iter().cloned()));
+    called.extend(cross_cpp::check(&prefix, &modules)?);
     let exported = exported_functions(&prefix)?;
     let unused = Vec::from_iter(exported.difference(&called).map(String::as_str));
     ensure!(unused.is_empty(), "no test program calls {}", unused.join(", "));

@@ -28,14 +28,14 @@ struct Listener {
     last_message: CString,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `spvc_context_s`. The objects come first, so that they are dropped while the listener lives.
 #[derive(Default)]
 pub(super) struct Context {
-    objects: Mutex<Arena>,
+    pub(super) objects: Mutex<Arena>,
     listener: Mutex<Listener>,
 }
 
@@ -63,7 +63,7 @@ impl Reporter {
 }
 
 impl Context {
-    fn reporter(&self) -> Reporter {
+    pub(super) fn reporter(&self) -> Reporter {
         Reporter(self.into())
     }
 }
@@ -127,7 +127,7 @@ extern "C" fn spvc_context_parse_spirv(
     status(&context.reporter(), outcome)
 }
 
-fn backend(value: c_uint) -> Result<Backend, Failure> {
+pub(super) fn backend(value: c_uint) -> Result<Backend, Failure> {
     Ok(match value {
         // Nothing writes C++, but a client that asks for it can still reflect.
         0 | 4 => Backend::None,

@@ -10,6 +10,7 @@ mod constants;
 mod context;
 mod entry_points;
 mod hlsl;
+mod kit;
 mod msl;
 mod msl_samplers;
 mod resources;

@@ -47,13 +47,13 @@ impl Variable {
 /// `spvc_msl_shader_interface_var_2`
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct RatedVariable {
+pub(super) struct RatedVariable {
     variable: Variable,
     rate: c_uint,
 }
 
 impl RatedVariable {
-    fn convert(self) -> Outcome<MslInterfaceVariable> {
+    pub(super) fn convert(self) -> Outcome<MslInterfaceVariable> {
         let Variable { location, format, built_in, vector_size } = self.variable;
         let mut converted = MslInterfaceVariable::default();
         converted.location = location;
@@ -170,7 +170,7 @@ struct Binding {
 /// `spvc_msl_resource_binding_2`
 #[repr(C)]
 #[derive(Default)]
-struct CountedBinding {
+pub(super) struct CountedBinding {
     stage: u32,
     set: c_uint,
     binding: c_uint,
@@ -189,7 +189,7 @@ extern "C" fn spvc_msl_resource_binding_init_2(out: Out<'_, CountedBinding>) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn spvc_compiler_msl_add_resource_binding_2(
+pub(super) extern "C" fn spvc_compiler_msl_add_resource_binding_2(
     compiler: Option<&mut Compiler>,
     given: Option<&CountedBinding>,
 ) -> Status {

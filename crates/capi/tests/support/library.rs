@@ -3,6 +3,8 @@
 
 #[path = "../../src/boundary.rs"]
 mod boundary;
+#[path = "../../src/cross/mod.rs"]
+mod cross;
 #[path = "../../src/spvc/mod.rs"]
 mod spvc;
 #[path = "../../src/tools/mod.rs"]

@@ -27,6 +27,22 @@ pub trait OptionTable: Default + 'static {
         Ok(is_known)
     }
 
+    /// Sets the option with this [field](Setting::field) from the operands of its flag, or without any resets it. It
+    /// says whether these options have such a field with a flag or a number.
+    ///
+    /// # Errors
+    /// If an operand is missing, or is not what the option takes.
+    fn apply_field(&mut self, field: &str, operands: &[&str]) -> Result<bool, Error> {
+        let is_it = |setting: &&Setting<Self>| setting.field == Some(field) && setting.setter.is_some();
+        let Some(setting) = Self::SETTINGS.iter().find(is_it) else { return Ok(false) };
+        if operands.is_empty() {
+            (setting.reset)(self);
+        } else {
+            setting.set(self, operands)?;
+        }
+        Ok(true)
+    }
+
     /// Sets the option that has this [number](COption::number) in the C interface, and says whether these options have it.
     ///
     /// # Errors
@@ -51,6 +67,7 @@ pub struct Setting<Options> {
     pub(crate) documentation: &'static str,
     pub(crate) spellings: &'static [Spelling],
     pub(crate) setter: Option<Setter<Options>>,
+    pub(crate) reset: fn(&mut Options),
 }
 
 impl<Options> Setting<Options> {
@@ -195,12 +212,14 @@ macro_rules! options {
                     documentation: concat!($($line),+),
                     spellings: &[$($($spelling),+)?],
                     setter: options!(@setter $field $($($spelling),+)?),
+                    reset: |options| options.$field = options!(@default $($default)?),
                 },)+
                 $($($crate::Setting {
                     field: None,
                     documentation: concat!($($reason),+),
                     spellings: &[$($needless),+],
                     setter: None,
+                    reset: |_| {},
                 },)+)?
             ];
         }

@@ -7,7 +7,7 @@ use super::{Compiler, bad_argument};
 use crate::Result;
 
 /// The most columns, and components in each, that a [`Constant`] holds by value.
-const SIDE: usize = 4;
+pub(super) const SIDE: usize = 4;
 
 /// An instruction has room for no more.
 const MOST_CONSTITUENTS: u32 = u16::MAX as u32 - 3;
@@ -49,7 +49,7 @@ view_family! {
     view::ConstantCompositeReplicateEXT | view::SpecConstantCompositeReplicateEXT => { value },
 }
 
-fn is_specialization(op: Op) -> bool {
+pub(super) fn is_specialization(op: Op) -> bool {
     matches!(
         op,
         Op::SpecConstant
@@ -68,7 +68,7 @@ fn scalar_bits(module: &Module, id: Id) -> u64 {
     }
 }
 
-fn constituent(module: &Module, composite: Id, index: usize) -> Option<Id> {
+pub(super) fn constituent(module: &Module, composite: Id, index: usize) -> Option<Id> {
     let def = module.def(composite)?;
     let listed = || def.view::<Composite<'_>>()?.constituents.get(index).copied();
     let is_within = (index as u32) < module.element_count(def.ty()).unwrap_or(0);

@@ -34,12 +34,15 @@
 mod activity;
 mod annotate;
 mod constants;
+mod details;
 mod entry_points;
 mod index;
 mod layout;
 mod options;
 mod resources;
+mod retarget;
 mod samplers;
+mod sources;
 mod translate;
 mod types;
 
@@ -53,11 +56,13 @@ use spirv_kit_reflect::{DefaultValues, Usage};
 
 pub use self::activity::VariableSet;
 pub use self::constants::{Constant, SpecializationConstant};
+pub use self::details::{ConstantDetails, EntryPointDetails, TypeDetails};
 use self::index::Index;
 pub use self::index::Subject;
 pub use self::layout::BufferRange;
 pub use self::options::{OptionGroup, OptionValues, c_options};
 pub use self::resources::{BuiltInResource, Resource, ResourceType, Resources};
+pub use self::sources::{LineMarker, Source};
 pub use self::types::{ArrayDimension, BaseType, FlatType};
 use crate::{Error, Output, Result, State, Target};
 
@@ -132,6 +137,7 @@ struct Facts {
     usage: OnceLock<Usage>,
     compared: OnceLock<Vec<Id>>,
     defaults: OnceLock<DefaultValues>,
+    mentions: OnceLock<details::Mentions>,
 }
 
 impl Compiler {
