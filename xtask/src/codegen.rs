@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use spirv_kit::cross::{CommonOptions, FlagOperands, GlslOptions, HlslOptions, MslOptions, OptionTable};
+use spirv_kit::cross::{CommonOptions, FlagOperands, GlslOptions, HlslOptions, MslOptions, OptionTable, WgslOptions};
 use spirv_kit::{lint, opt, val};
 use spirv_kit_bench::paths;
 
@@ -44,6 +44,7 @@ fn option_list() -> String {
         option_table::<GlslOptions>("GLSL: `GlslOptions`"),
         option_table::<HlslOptions>("HLSL: `HlslOptions`"),
         option_table::<MslOptions>("MSL: `MslOptions`"),
+        option_table::<WgslOptions>("WGSL: `WgslOptions`"),
     ]
     .concat()
 }

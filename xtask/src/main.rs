@@ -34,6 +34,7 @@ mod skipped;
 mod snippets;
 mod triage;
 mod verify;
+mod webgpu;
 
 use std::process::ExitCode;
 
@@ -72,6 +73,8 @@ enum Task {
     Lavapipe(lavapipe::Arguments),
     /// Have clang check and run our MSL, with a mock header for Metal's library.
     Metal(metal::Arguments),
+    /// Have Tint judge our WGSL, and Dawn run it on lavapipe.
+    Webgpu(webgpu::Arguments),
     /// Compile the OpenCL C sources of test-data/ apart, link them, and have the reference validate the result.
     Opencl,
     /// Optimize the corpus, and check validity, results and size.
@@ -135,6 +138,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Lavapipe(arguments) => lavapipe::run(&arguments),
         Task::LavapipeWorker => lavapipe::dispatch::serve(),
         Task::Metal(arguments) => metal::run(&arguments),
+        Task::Webgpu(arguments) => webgpu::run(&arguments),
         Task::Opencl => opencl::run(),
         Task::Optimize(arguments) => optimize::run(&arguments),
         Task::Programs(arguments) => programs::run(&arguments),

@@ -25,6 +25,7 @@ pub(crate) fn run() -> Result<()> {
     install_from_conda(&folder, PACKAGES)?;
     unpack_from_debian(&paths::debian_judges()?)?;
     install_d3d(&folder.join("d3d"))?;
+    crate::webgpu::dawn::install()?;
     println!("The judges are in {}", folder.display());
     Ok(())
 }

@@ -23,6 +23,9 @@ pub struct Entry {
     /// The targets that SPIRV-Cross translates it to.
     #[serde(default)]
     pub cross: Vec<String>,
+    /// Whether its stage and capabilities are within WebGPU's reach.
+    #[serde(default)]
+    pub webgpu: bool,
     /// The fills, `-i` for integers and `-f` for floats, under which it runs repeatably on lavapipe.
     #[serde(default)]
     pub runs: Vec<String>,

@@ -21,7 +21,10 @@
 // docs/cross-compiler.md describes the tree, the shared transforms, and how to add a target.
 
 // Each target uses only some of the shared parts.
-#![cfg_attr(not(all(feature = "glsl", feature = "hlsl", feature = "msl")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "glsl", feature = "hlsl", feature = "msl", feature = "wgsl")),
+    allow(dead_code, unused_imports)
+)]
 
 mod collections;
 mod combined_samplers;
@@ -42,6 +45,8 @@ mod print;
 mod slots;
 mod transform;
 mod tree;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 pub use combined_samplers::{CombinedImageSampler, build_combined_image_samplers};
 pub use error::{Error, ErrorKind};
@@ -56,3 +61,5 @@ pub use options::{CommonOptions, MaskedLocation};
 pub use slots::SlotClaims;
 pub use transform::TreeDump;
 pub use transform::names::FinalName;
+#[cfg(feature = "wgsl")]
+pub use wgsl::*;

@@ -81,6 +81,7 @@ impl Target {
                 options.platform = if is_ios { MslPlatform::Ios } else { MslPlatform::MacOs };
                 options.argument_buffers &= options.version >= 20000;
             }
+            Self::Wgsl(options) => [options.immediate_push_constants, options.point_size_compat, ..] = bits(switches),
             Self::Vulkan(_) => {}
         }
     }

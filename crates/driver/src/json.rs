@@ -1,7 +1,9 @@
 //! What a host has to know of a translation, as JSON.
 
 use serde_json::{Value, json};
-use spirv_kit_cross::{FinalName, GlslSlot, HlslSlot, MslBinding, MslContents, MslSlot};
+use spirv_kit_cross::{
+    FinalName, GlslSlot, HlslSlot, MslBinding, MslContents, MslSlot, WgslBinding, WgslLayout, WgslVarying,
+};
 
 use crate::Output;
 
@@ -33,6 +35,18 @@ fn describe(translation: &Output) -> Value {
             "entry_point": msl.entry_point,
             "slots": list(&msl.slots, in_msl),
             "names": list(&msl.names, name),
+        }),
+        Output::Wgsl(wgsl) => json!({
+            "language": "wgsl",
+            "entry_point": wgsl.entry_point,
+            "slots": list(&wgsl.bindings, in_wgsl),
+            "immediate_size": wgsl.immediate_size,
+            "overrides": list(&wgsl.overrides, |own| json!({ "id": own.id, "name": own.name, "key": own.key })),
+            "inputs": list(&wgsl.inputs, varying),
+            "outputs": list(&wgsl.outputs, varying),
+            "features": wgsl.features,
+            "language_features": wgsl.language_features,
+            "names": list(&wgsl.names, name),
         }),
         Output::Binary(_) => json!({}),
     }
@@ -97,4 +111,46 @@ fn in_msl(slot: &MslSlot) -> Value {
         _ => {}
     }
     described
+}
+
+fn in_wgsl(slot: &WgslBinding) -> Value {
+    json!({
+        "id": slot.id.0,
+        "name": slot.name,
+        "set": slot.source.map(|source| source.group),
+        "binding": slot.source.map(|source| source.binding),
+        "part": slot.part.name(),
+        "element": slot.element,
+        "group": slot.place.group,
+        "slot": slot.place.binding,
+        "entry": layout_entry(slot),
+    })
+}
+
+/// A `GPUBindGroupLayoutEntry`, but for its visibility.
+fn layout_entry(slot: &WgslBinding) -> Value {
+    let mut entry = json!({ "binding": slot.place.binding });
+    match slot.layout {
+        WgslLayout::Buffer { ty, min_binding_size } => {
+            entry["buffer"] = json!({ "type": ty.name(), "minBindingSize": min_binding_size });
+        }
+        WgslLayout::Sampler(ty) => entry["sampler"] = json!({ "type": ty.name() }),
+        WgslLayout::Texture { sample_type, view_dimension, multisampled } => {
+            entry["texture"] = json!({
+                "sampleType": sample_type.name(),
+                "viewDimension": view_dimension.name(),
+                "multisampled": multisampled,
+            });
+        }
+        WgslLayout::StorageTexture { access, format, view_dimension } => {
+            entry["storageTexture"] =
+                json!({ "access": access.name(), "format": format, "viewDimension": view_dimension.name() });
+        }
+        _ => {}
+    }
+    entry
+}
+
+fn varying(varying: &WgslVarying) -> Value {
+    json!({ "location": varying.location, "type": varying.ty })
 }

@@ -5,7 +5,7 @@ use spirv_kit_ir::Module;
 use crate::{Result, VulkanOptions, vulkan};
 use spirv_kit_cross::{
     CommonOptions, GlslOptions, GlslTranslation, HlslOptions, HlslTranslation, MslOptions, MslTranslation, ShaderModel,
-    SlotClaims, TreeDump,
+    SlotClaims, TreeDump, WgslOptions, WgslTranslation,
 };
 
 /// A language, with its options.
@@ -18,6 +18,8 @@ pub enum Target {
     Hlsl(HlslOptions),
     /// The Metal Shading Language.
     Msl(MslOptions),
+    /// WGSL, for WebGPU.
+    Wgsl(WgslOptions),
     /// SPIR-V.
     Vulkan(VulkanOptions),
 }
@@ -32,6 +34,8 @@ pub enum Output {
     Hlsl(HlslTranslation),
     /// The Metal Shading Language.
     Msl(MslTranslation),
+    /// WGSL, for WebGPU.
+    Wgsl(WgslTranslation),
     /// The words of a SPIR-V binary.
     Binary(Vec<u32>),
 }
@@ -43,6 +47,7 @@ impl Target {
             Self::Glsl(options) => &options.common,
             Self::Hlsl(options) => &options.common,
             Self::Msl(options) => &options.common,
+            Self::Wgsl(options) => &options.common,
             Self::Vulkan(options) => &options.common,
         }
     }
@@ -53,6 +58,7 @@ impl Target {
             Self::Glsl(options) => &mut options.common,
             Self::Hlsl(options) => &mut options.common,
             Self::Msl(options) => &mut options.common,
+            Self::Wgsl(options) => &mut options.common,
             Self::Vulkan(options) => &mut options.common,
         }
     }
@@ -64,7 +70,7 @@ impl Target {
         match self {
             Self::Glsl(options) => options.keep_varying_names = true,
             Self::Hlsl(options) => _ = options.shader_model.get_or_insert(ShaderModel::V3_0),
-            Self::Msl(_) | Self::Vulkan(_) => {}
+            Self::Msl(_) | Self::Wgsl(_) | Self::Vulkan(_) => {}
         }
     }
 
@@ -73,6 +79,7 @@ impl Target {
             Self::Glsl(options) => Output::Glsl(spirv_kit_cross::glsl(module, options)?),
             Self::Hlsl(options) => Output::Hlsl(spirv_kit_cross::hlsl(module, options)?),
             Self::Msl(options) => Output::Msl(spirv_kit_cross::msl(module, options)?),
+            Self::Wgsl(options) => Output::Wgsl(spirv_kit_cross::wgsl(module, options)?),
             Self::Vulkan(options) => Output::Binary(vulkan::emit(module, &options.common)?),
         })
     }
@@ -89,6 +96,7 @@ impl Output {
             Self::Glsl(translation) => Some(&translation.source),
             Self::Hlsl(translation) => Some(&translation.source),
             Self::Msl(translation) => Some(&translation.source),
+            Self::Wgsl(translation) => Some(&translation.source),
             Self::Binary(_) => None,
         }
     }
@@ -106,6 +114,7 @@ impl Output {
             Self::Glsl(translation) => Some(&translation.claims),
             Self::Hlsl(translation) => Some(&translation.claims),
             Self::Msl(translation) => Some(&translation.claims),
+            Self::Wgsl(translation) => Some(&translation.claims),
             Self::Binary(_) => None,
         }
     }
@@ -116,6 +125,7 @@ impl Output {
             Self::Glsl(translation) => &translation.tree_dumps,
             Self::Hlsl(translation) => &translation.tree_dumps,
             Self::Msl(translation) => &translation.tree_dumps,
+            Self::Wgsl(translation) => &translation.tree_dumps,
             Self::Binary(_) => &[],
         }
     }
@@ -126,6 +136,7 @@ impl Output {
             Self::Glsl(translation) => translation.source.into_bytes(),
             Self::Hlsl(translation) => translation.source.into_bytes(),
             Self::Msl(translation) => translation.source.into_bytes(),
+            Self::Wgsl(translation) => translation.source.into_bytes(),
             Self::Binary(words) => words.into_iter().flat_map(u32::to_ne_bytes).collect(),
         }
     }

@@ -31,8 +31,8 @@
 //! | `opt` | The optimizer | yes |
 //! | `link` | The linker | yes |
 //! | `reflect` | Resources, interfaces and layouts | yes |
-//! | `cross` | Translation to GLSL, HLSL and MSL | yes |
-//! | `glsl`, `hlsl`, `msl` | One of those targets alone | yes |
+//! | `cross` | Translation to GLSL, HLSL, MSL and WGSL | yes |
+//! | `glsl`, `hlsl`, `msl`, `wgsl` | One of those targets alone | yes |
 //! | `front` | `cross::front`: validation, optimization, reflection and translation in one interface | yes |
 //! | `mutate` | The reducer and the fuzzer | yes |
 //! | `spirv` | Conversions to and from the enums of the `spirv` crate | yes |
@@ -78,7 +78,7 @@ pub use spirv_kit_uniformity as uniformity;
 pub use spirv_kit_val as val;
 
 /// Translates SPIR-V to shading languages.
-#[cfg(any(feature = "glsl", feature = "hlsl", feature = "msl"))]
+#[cfg(any(feature = "glsl", feature = "hlsl", feature = "msl", feature = "wgsl"))]
 pub mod cross {
     pub use spirv_kit_cross::*;
     #[cfg(feature = "front")]

@@ -61,6 +61,7 @@ const _: () = {
     is_options::<cross::GlslOptions>();
     is_options::<cross::HlslOptions>();
     is_options::<cross::MslOptions>();
+    is_options::<cross::WgslOptions>();
     is_options::<front::Options>();
     is_options::<front::VulkanOptions>();
     is_options::<mutate::FuzzOptions>();
@@ -82,6 +83,7 @@ const _: () = {
     let _: fn(&Module, &cross::GlslOptions) -> _ = cross::glsl;
     let _: fn(&Module, &cross::HlslOptions) -> _ = cross::hlsl;
     let _: fn(&Module, &cross::MslOptions) -> _ = cross::msl;
+    let _: fn(&Module, &cross::WgslOptions) -> _ = cross::wgsl;
     let _: fn(Module, front::Target, &front::Options) -> _ = front::Compiler::new;
     let _: fn(&Module, &mutate::FuzzOptions) -> _ = mutate::fuzz;
     let _: fn(&Module, &mutate::ReduceOptions) -> _ = |module, options| mutate::reduce(module, options, |_| true);

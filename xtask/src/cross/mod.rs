@@ -2,7 +2,7 @@
 
 pub(crate) mod judges;
 pub(crate) mod pairs;
-mod report;
+pub(crate) mod report;
 mod round_trip;
 pub(crate) mod targets;
 pub(crate) mod vkd3d;

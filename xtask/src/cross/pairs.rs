@@ -30,19 +30,7 @@ type Complaints = [Option<String>; 2];
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let entries = corpus::entries()?;
-    let files: HashSet<&str> = entries.iter().map(|entry| &entry.file[..]).collect();
-    let pair_of = |vertex: &'_ Entry| {
-        let stem = vertex.file.strip_suffix(".vert.spv").filter(|stem| stem.starts_with("samples-"))?;
-        let has_stage_between =
-            ["geom", "tesc", "tese"].iter().any(|stage| files.contains(&*format!("{stem}.{stage}.spv")));
-        // These samples put tessellation stages of other names between their two base shaders.
-        let has_stage_between =
-            has_stage_between || ["/displacement-base", "/tessellation-base"].iter().any(|end| stem.ends_with(end));
-        entries.iter().find(|entry| entry.file == format!("{stem}.frag.spv")).filter(|_| !has_stage_between)
-    };
-    let pairs = entries.iter().filter_map(|vertex| Some([vertex, pair_of(vertex)?]));
-    let pairs = Vec::from_iter(pairs.step_by(arguments.every.max(1)));
-
+    let pairs = Vec::from_iter(in_corpus(&entries).into_iter().step_by(arguments.every.max(1)));
     let mut is_sound = true;
     for (judge, language) in JUDGES {
         let outcomes: Vec<_> = pairs.par_iter().map(|&pair| link(pair, judge, language)).collect::<Result<_>>()?;
@@ -91,4 +79,19 @@ fn link(pair: [&Entry; 2], judge: Judge, language: Language) -> Result<Option<Co
         Err(error) => Some(error.to_string()),
     };
     Ok(Some([complaint(&apart)?, together]))
+}
+
+/// The vertex and fragment shaders that an application uses together, with no stage between them.
+pub(crate) fn in_corpus(entries: &[Entry]) -> Vec<[&Entry; 2]> {
+    let files: HashSet<&str> = entries.iter().map(|entry| &entry.file[..]).collect();
+    let pair_of = |vertex: &'_ Entry| {
+        let stem = vertex.file.strip_suffix(".vert.spv").filter(|stem| stem.starts_with("samples-"))?;
+        let has_stage_between =
+            ["geom", "tesc", "tese"].iter().any(|stage| files.contains(&*format!("{stem}.{stage}.spv")));
+        // These samples put tessellation stages of other names between their two base shaders.
+        let has_stage_between =
+            has_stage_between || ["/displacement-base", "/tessellation-base"].iter().any(|end| stem.ends_with(end));
+        entries.iter().find(|entry| entry.file == format!("{stem}.frag.spv")).filter(|_| !has_stage_between)
+    };
+    entries.iter().filter_map(|vertex| Some([vertex, pair_of(vertex)?])).collect()
 }

@@ -23,18 +23,22 @@ use crate::triage;
 /// The greatest share of our texts that may be rejected, and of the peer's modules that may be missed.
 const TOLERANCE: f64 = 0.005;
 
-struct Causes(String);
+pub(crate) struct Causes(String);
 
 impl Causes {
     fn read(target: &Target, kind: &str) -> Self {
         let family = target.name.split('-').next().unwrap_or_default();
-        let path = paths::root().join(format!("xtask/known-failures/cross/{family}-{kind}.txt"));
+        Self::in_file(&format!("{family}-{kind}.txt"))
+    }
+
+    pub(crate) fn in_file(name: &str) -> Self {
+        let path = paths::root().join("xtask/known-failures/cross").join(name);
         Self(std::fs::read_to_string(path).unwrap_or_default())
     }
 
-    fn of(&self, entry: &Entry, message: &str) -> Option<&str> {
+    pub(crate) fn of(&self, module: &str, message: &str) -> Option<&str> {
         let is_it =
-            |line: &str| line == entry.file || line.strip_prefix("error: ").is_some_and(|part| message.contains(part));
+            |line: &str| line == module || line.strip_prefix("error: ").is_some_and(|part| message.contains(part));
         self.0.lines().rev().skip_while(|line| !is_it(line)).find_map(|line| line.strip_prefix("# "))
     }
 }
@@ -100,18 +104,22 @@ pub(super) fn print(target: &Target, outcomes: &[(&Entry, &Outcome)], arguments:
         let (class, message, cause, path) = match outcome {
             Outcome::Broke(message) => (Class::Broke, &message[..], None, None),
             Outcome::Refused(message) => (Class::Refused, &message[..], None, None),
-            Outcome::Missed(message) => match wrong_peer.of(entry, message) {
+            Outcome::Missed(message) => match wrong_peer.of(&entry.file, message) {
                 Some(cause) => (Class::PeerIsWrong, &message[..], Some(cause), None),
-                None => (Class::Missed, &message[..], missed.of(entry, message), None),
+                None => (Class::Missed, &message[..], missed.of(&entry.file, message), None),
             },
-            Outcome::Rejected(message, path) => (Class::Rejected, &message[..], rejected.of(entry, ""), Some(path)),
+            Outcome::Rejected(message, path) => {
+                (Class::Rejected, &message[..], rejected.of(&entry.file, ""), Some(path))
+            }
             Outcome::Unjudged(message, path) => (Class::Unjudged, &message[..], None, Some(path)),
             Outcome::Accepted { path, verdict, slots } => {
                 slot_sums.iter_mut().zip(slots.unwrap_or_default()).for_each(|(sum, slots)| *sum += slots);
                 match verdict {
                     None => (Class::Accepted, "", None, None),
                     Some(Verdict::Same) => (Class::Same, "", None, None),
-                    Some(Verdict::Different(how)) => (Class::Different, &how[..], different.of(entry, ""), Some(path)),
+                    Some(Verdict::Different(how)) => {
+                        (Class::Different, &how[..], different.of(&entry.file, ""), Some(path))
+                    }
                     Some(Verdict::CannotTell(why)) => (Class::NoVerdict, &why[..], None, Some(path)),
                 }
             }

@@ -46,7 +46,7 @@ pub(crate) struct Shader<'a> {
 
 /// Writes the shaders to files and has `ask` judge those, unless its answer is known. `rules` names the judge with its
 /// settings. An answer is `ok` or a complaint.
-pub(super) fn judge(
+pub(crate) fn judge(
     rules: &str,
     shaders: &[Shader<'_>],
     ask: impl FnOnce(&[PathBuf]) -> Result<String>,
@@ -73,7 +73,7 @@ pub(super) fn judge(
 }
 
 /// A process that answers requests.
-pub(super) struct Worker {
+pub(crate) struct Worker {
     process: Child,
     answers: Receiver<String>,
     /// The byte that ends each request and each answer.
@@ -81,7 +81,7 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    pub(super) fn start(command: &mut Command, terminator: u8) -> Result<Self> {
+    pub(crate) fn start(command: &mut Command, terminator: u8) -> Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let hint = format!("cannot start {:?}: see what .ci/run installs", command.get_program());
         let mut process = command.spawn().context(hint)?;
@@ -95,7 +95,7 @@ impl Worker {
     }
 
     /// `None` if the judge has ended or takes too long.
-    pub(super) fn ask(&mut self, request: &str) -> Option<String> {
+    pub(crate) fn ask(&mut self, request: &str) -> Option<String> {
         let input = self.process.stdin.as_mut()?;
         input.write_all(&[request.as_bytes(), &[self.terminator]].concat()).ok()?;
         self.next_answer()
@@ -114,7 +114,7 @@ impl Drop for Worker {
 }
 
 /// Lends this thread's worker of the given name. One that gives no answer is replaced the next time.
-pub(super) fn with_worker(
+pub(crate) fn with_worker(
     name: &'static str,
     start: impl FnOnce() -> Result<Worker>,
     talk: impl FnOnce(&mut Worker) -> Option<String>,

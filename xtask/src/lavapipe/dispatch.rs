@@ -160,14 +160,8 @@ impl Dispatch {
 
     /// [`run`](Self::run) for several modules, each on fresh buffers. Starting the driver once saves much of the time.
     pub(crate) fn run_each(&self, modules: &[&Module]) -> Result<Vec<Buffers>> {
-        let driver = paths::judges()?.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH));
-        ensure!(driver.is_file(), "lavapipe is not installed: run `cargo xtask setup`");
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("lavapipe-worker").env("VK_DRIVER_FILES", driver);
-        command.env("LP_NATIVE_VECTOR_WIDTH", (32 * SUBGROUP_SIZE).to_string());
-        command.env("LP_NUM_THREADS", "1").env("MESA_SHADER_CACHE_DISABLE", "true");
-        // One workgroup runs in far less time than LLVM would take to optimize it.
-        command.env("GALLIVM_PERF", "nopt");
+        choose_lavapipe(command.arg("lavapipe-worker"))?;
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let request = serde_json::to_vec(&(self, Vec::from_iter(modules.iter().map(|module| binary::write(module)))))?;
         child.stdin.take().context("the child has no pipe")?.write_all(&request)?;
@@ -183,6 +177,18 @@ impl Dispatch {
         let mut contents = output.stdout.chunks(BUFFER_BYTES).map(Arc::from);
         Ok(modules.iter().map(|_| names.iter().cloned().zip(&mut contents).collect()).collect())
     }
+}
+
+/// Makes lavapipe the Vulkan driver of a command.
+pub(crate) fn choose_lavapipe(command: &mut Command) -> Result<()> {
+    let driver = paths::judges()?.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", std::env::consts::ARCH));
+    ensure!(driver.is_file(), "lavapipe is not installed: run `cargo xtask setup`");
+    command.env("VK_DRIVER_FILES", driver);
+    command.env("LP_NATIVE_VECTOR_WIDTH", (32 * SUBGROUP_SIZE).to_string());
+    command.env("LP_NUM_THREADS", "1").env("MESA_SHADER_CACHE_DISABLE", "true");
+    // One workgroup runs in far less time than LLVM would take to optimize it.
+    command.env("GALLIVM_PERF", "nopt");
+    Ok(())
 }
 
 /// The child's side.

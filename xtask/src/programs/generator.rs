@@ -44,6 +44,8 @@ pub(super) enum Exit {
 /// What a program may use.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Features {
+    /// Only numbers of 32 bits, and no texel buffers.
+    WebGpu,
     /// What shader model 5.0 has.
     Basic,
     WithInt64,
@@ -73,7 +75,7 @@ pub(super) struct Generator {
 pub(super) fn program(seed: u64, features: Features) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     // Without 16-bit arithmetic, the small types can only be loaded, stored and converted.
-    let has_small_arithmetic = random.bool();
+    let has_small_arithmetic = random.bool() && features > Features::WebGpu;
     let mut scalars = vec![Scalar::Int, Scalar::Int, Scalar::Uint, Scalar::Uint, Scalar::Float, Scalar::Float];
     scalars.push(Scalar::Bool);
     if features > Features::Basic {
@@ -97,6 +99,11 @@ pub(super) fn program(seed: u64, features: Features) -> String {
         uses_subgroup: false,
         is_in_switch: false,
     };
+    if features == Features::WebGpu {
+        // Dawn could not bind them. The push constants keep their address, and so become a buffer of words.
+        let lines = HEADER.split_inclusive('\n').filter(|line| !line.contains("Buffer "));
+        return source + &String::from_iter(lines) + &generator.declarations().join("\n") + "\n";
+    }
     source + HEADER + &generator.declarations().join("\n") + "\n"
 }
 
@@ -116,7 +123,9 @@ impl Generator {
 
     /// Whether a piece of source keeps to the features. The header's two macros are the only ways to a pointer.
     pub(super) fn allows(&self, text: &str) -> bool {
-        self.features == Features::All || !(text.contains("LINKED") || text.contains("ROW("))
+        let mentions = |words: &[&str]| words.iter().any(|word| text.contains(word));
+        (self.features == Features::All || !mentions(&["LINKED", "ROW("]))
+            && (self.features > Features::WebGpu || !mentions(&["bytes[", "shorts[", "halves[", "texels", "palette"]))
     }
 
     pub(super) fn fresh_name(&mut self, prefix: &str) -> String {

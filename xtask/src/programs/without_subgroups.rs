@@ -26,10 +26,19 @@ pub(crate) fn without_subgroups(seed: u64) -> Result<Module> {
     let source = generator::program(seed, generator::Features::All);
     let (version, rest) = source.split_once('\n').context("the program is empty")?;
     let macros: String = MACROS.iter().map(|definition| format!("#define {definition}\n")).collect();
+    compile(&format!("{version}\n{macros}{rest}"), seed)
+}
+
+/// A program within WebGPU's types.
+pub(crate) fn for_webgpu(seed: u64) -> Result<Module> {
+    compile(&generator::program(seed, generator::Features::WebGpu), seed)
+}
+
+fn compile(source: &str, seed: u64) -> Result<Module> {
     let folder = tempfile::tempdir()?;
     let input = folder.path().join("program.comp");
     let output = folder.path().join("program.spv");
-    std::fs::write(&input, format!("{version}\n{macros}{rest}"))?;
+    std::fs::write(&input, source)?;
 
     let environment = if seed.is_multiple_of(2) { "vulkan1.1" } else { "vulkan1.3" };
     let mut glslang = Command::new(paths::judges()?.join("bin/glslang"));

@@ -4,10 +4,8 @@ use spirv_kit_grammar::{ExecutionModel, Op};
 
 use super::model::Target;
 use crate::error::Result;
-use crate::transform::{UnwindAfter, switches};
+use crate::transform::{DISCARDS, UnwindAfter, switches};
 use crate::tree::{Case, Expr, Kind, Program, Stmt, Ty};
-
-const DISCARDS: &[Op] = &[Op::Kill, Op::TerminateInvocation];
 
 /// The atomic operations that may become a loop, which goes on until its write succeeds.
 const SWAPPING: &[Op] = &[
@@ -20,57 +18,12 @@ const SWAPPING: &[Op] = &[
     Op::AtomicUMax,
 ];
 
-/// What a run of statements may do, callees included.
-#[derive(Clone, Copy, Default)]
-struct Course {
-    discards: bool,
-    loops: bool,
-    loops_after_discard: bool,
-}
-
-impl Course {
-    fn then(self, next: Self) -> Self {
-        Self {
-            discards: self.discards || next.discards,
-            loops: self.loops || next.loops,
-            loops_after_discard: self.loops_after_discard || next.loops_after_discard || self.discards && next.loops,
-        }
-    }
-
-    fn of(program: &Program<'_>, block: &[Stmt], functions: &[Self]) -> Self {
-        let of_statement = |stmt: &Stmt| {
-            let inner =
-                stmt.blocks().fold(Self::default(), |so_far, inner| so_far.then(Self::of(program, inner, functions)));
-            match *stmt {
-                Stmt::Value(expr) => match program[expr].kind {
-                    Kind::Call(callee) => functions[callee.index()],
-                    Kind::Op(op) if SWAPPING.contains(&op) => Self { loops: true, ..inner },
-                    kind => Self { discards: matches!(kind, Kind::Op(op) if DISCARDS.contains(&op)), ..inner },
-                },
-                Stmt::Loop(_) => inner.then(Self { loops: true, ..Self::default() }),
-                _ => inner,
-            }
-        };
-        block.iter().map(of_statement).fold(Self::default(), Self::then)
-    }
-}
-
 /// The step that returns from every function after an instruction that ends the invocation.
-///
-/// A discarded invocation writes nothing, so it can be seen to run on only if it gets into a loop that need not end.
-/// Elsewhere it is left to run: that takes fewer instructions, and its neighbours keep their derivatives.
 pub(super) fn unwinding(program: &Program<'_>) -> Option<UnwindAfter> {
     if program.entry.stage == ExecutionModel::TaskEXT {
         return Some(UnwindAfter(&[Op::EmitMeshTasksEXT]));
     }
-    if !program.has_op(|op| DISCARDS.contains(&op)) {
-        return None;
-    }
-    let mut functions = vec![Course::default(); program.functions.len()];
-    for &function in &program.call_order {
-        functions[function.index()] = Course::of(program, &program[function].body, &functions);
-    }
-    functions[program.entry.function.index()].loops_after_discard.then_some(UnwindAfter(DISCARDS))
+    UnwindAfter::discards_before_loops(program, SWAPPING)
 }
 
 pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()> {

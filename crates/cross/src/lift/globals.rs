@@ -6,7 +6,7 @@ use spirv_kit_ir::{Id, InstRef, Section, view};
 use super::{Lifter, Meaning};
 use crate::ErrorKind;
 use crate::error::Result;
-use crate::tree::{Args, Expr, Kind, Storage, Ty};
+use crate::tree::{Args, Expr, Kind, Number, Storage, Ty};
 
 impl<'m> Lifter<'m> {
     /// A library has no `interface`, and owns all variables.
@@ -64,6 +64,9 @@ impl<'m> Lifter<'m> {
         let op = inst.op();
         let ty = self.ty(inst.ty());
         let scalar = self.program.as_number(ty).filter(|number| number.is_scalar());
+        if let Some((&bits, number)) = self.fixed.get(&id).zip(scalar) {
+            return Ok(Some(self.fixed_constant(id, number, bits)));
+        }
         let value = match (op, scalar) {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => self.program.bool(true),
             (Op::ConstantFalse | Op::SpecConstantFalse, _) => self.program.bool(false),
@@ -93,6 +96,19 @@ impl<'m> Lifter<'m> {
             return Ok(Some(value));
         }
         Ok(Some(self.named_constant(id, ty, value)))
+    }
+
+    /// A specialization constant that is no longer open keeps its name, if it has one.
+    fn fixed_constant(&mut self, id: Id, number: Number, bits: u64) -> Expr {
+        let literal = self.program.literal(number, bits);
+        if self.program.source_names[id].is_empty() {
+            return literal;
+        }
+        let named = self.named_constant(id, self.program[literal].ty, literal);
+        if let Some(var) = self.program.as_variable(named) {
+            self.program[var].decorations.remove(Decoration::SpecId);
+        }
+        named
     }
 
     /// Reads a new named constant.

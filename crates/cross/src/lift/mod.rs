@@ -33,6 +33,8 @@ struct Lifter<'m> {
     integers: Integers,
     /// Whether pointers into storage buffers are values, as physical ones are.
     has_buffer_addresses: bool,
+    /// The bits of the specialization constants that the target has fixed.
+    fixed: HashMap<Id, u64>,
     meanings: IdMap<Meaning>,
     /// The members of all the structures so far.
     member_count: u32,
@@ -105,6 +107,16 @@ fn has_variable_pointers(module: &Module) -> bool {
 }
 
 pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: Language) -> Result<Program<'m>> {
+    lift_specialized(module, options, language, HashMap::default())
+}
+
+/// The same, where the scalar specialization constants in `fixed` are plain constants with these bits.
+pub(crate) fn lift_specialized<'m>(
+    module: &'m Module,
+    options: &CommonOptions,
+    language: Language,
+    fixed: HashMap<Id, u64>,
+) -> Result<Program<'m>> {
     module.check_known().map_err(|unknown| Error::new(ErrorKind::Unsupported, unknown))?;
     let exports = if language.has_libraries { library::exports(module, options) } else { Vec::new() };
     let entry = if exports.is_empty() { Some(entry_point(module, options)?) } else { None };
@@ -128,6 +140,7 @@ pub(crate) fn lift<'m>(module: &'m Module, options: &CommonOptions, language: La
         names_all_values: options.force_temporaries,
         integers: language.integers,
         has_buffer_addresses: language.has_pointers && has_variable_pointers(module),
+        fixed,
         meanings: module.id_map(),
         member_count: 0,
         phis: HashMap::default(),

@@ -70,7 +70,8 @@ impl<'m> Lifter<'m> {
 
     fn length(&self, array: Id) -> Option<Length> {
         let ir::Type::Array { length, .. } = self.module.ty(array) else { return Some(Length::Runtime) };
-        match self.module.u32_value(length) {
+        let specialized = || u32::try_from(*self.fixed.get(&length)?).ok();
+        match self.module.u32_value(length).or_else(specialized) {
             Some(fixed) => (fixed > 0).then_some(Length::Fixed(fixed)),
             None => self.program.as_variable(self.scalar_integer(length)?).map(Length::Constant),
         }

@@ -46,9 +46,9 @@ impl BinaryOp {
 
 impl<D: Dialect> Printer<'_, D> {
     #[inline]
-    fn precedence(&self, expr: Expr) -> Precedence {
+    pub(crate) fn precedence(&self, expr: Expr) -> Precedence {
         match self.program[expr].kind {
-            Kind::Ternary => Precedence::Any,
+            Kind::Ternary if D::HAS_TERNARY => Precedence::Any,
             Kind::Binary(op) => op.spelling().1,
             Kind::Unary(_) => Precedence::Prefix,
             Kind::Literal(Bits(bits)) => {
@@ -81,7 +81,7 @@ impl<D: Dialect> Printer<'_, D> {
     pub(crate) fn expr(&mut self, expr: Expr) {
         let program = self.program;
         match program[expr].kind {
-            Kind::Var(var) => self.text(program[var].name),
+            Kind::Var(var) => D::variable(self, var),
             Kind::Load => self.expr(program.arg(expr, 0)),
             Kind::Literal(Bits(bits)) => match program.number_of(expr) {
                 number if number.base == Base::Bool => self.push(if bits == 0 { "false" } else { "true" }),
@@ -160,8 +160,9 @@ impl<D: Dialect> Printer<'_, D> {
             Precedence::Sum => Precedence::Product,
             _ => Precedence::Prefix,
         };
+        let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
         let chains = matches!(own, Precedence::Sum | Precedence::Product)
-            || self.program[left].kind == Kind::Binary(op) && !op.is_comparison();
+            || self.program[left].kind == Kind::Binary(op) && !op.is_comparison() && (D::CHAINS_SHIFTS || !is_shift);
         self.operand(left, if chains { own } else { tighter });
         self.push(" ");
         self.push(symbol);

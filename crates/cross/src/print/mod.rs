@@ -16,11 +16,21 @@ pub(crate) const CONSTANT_MACRO: &str = "SPIRV_CROSS_CONSTANT_ID_";
 
 /// What a target spells in its own way.
 pub(crate) trait Dialect: Sized {
+    /// Whether `a << b << c` needs no parentheses.
+    const CHAINS_SHIFTS: bool = true;
+    /// Whether the language has `?:`. If not, [`special`](Self::special) prints a choice.
+    const HAS_TERNARY: bool = true;
+
     /// A type, as a constructor or cast names it.
     fn ty(printer: &mut Printer<'_, Self>, ty: Ty);
 
     /// A scalar that is not a Boolean. Put it in parentheses unless it is a primary expression, or one with a minus.
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64);
+
+    /// A variable, as a place.
+    fn variable(printer: &mut Printer<'_, Self>, var: Var) {
+        printer.text(printer.program[var].name);
+    }
 
     /// A local's declaration, without its initializer.
     fn local(printer: &mut Printer<'_, Self>, var: Var) {
@@ -28,7 +38,7 @@ pub(crate) trait Dialect: Sized {
     }
 
     /// Prints an expression if the target's form is not the usual one, and says whether it did. The form must be a
-    /// primary expression. Variables, loads, literals and binary operators always have the usual one.
+    /// primary expression. Variables, loads, literals and binary operators do not come here.
     fn special(_printer: &mut Printer<'_, Self>, _expr: Expr) -> bool {
         false
     }
@@ -95,7 +105,7 @@ impl<'p, D: Dialect> Printer<'p, D> {
 
     /// Whether the text has passed its allowance. Names, lists and statements are then skipped.
     #[inline]
-    fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.out.len() > self.program.allowance.bytes_of_text
     }
 
@@ -163,6 +173,12 @@ impl<'p, D: Dialect> Printer<'p, D> {
     /// A line with `{`, after which lines are indented.
     pub(crate) fn open(&mut self) {
         self.line("{");
+        self.indent += 1;
+    }
+
+    /// The same with `{` at the end of the current line.
+    pub(crate) fn open_in_line(&mut self) {
+        self.push(" {\n");
         self.indent += 1;
     }
 

@@ -57,7 +57,7 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     /// A statement without blocks, less its semicolon.
-    fn simple(&mut self, stmt: &Stmt) {
+    pub(crate) fn simple(&mut self, stmt: &Stmt) {
         match *stmt {
             Stmt::Value(expr) => self.expr(expr),
             Stmt::Store { place, value } => self.assignment(place, value),

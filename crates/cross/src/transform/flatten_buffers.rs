@@ -85,7 +85,8 @@ fn measure(program: &mut Program<'_>, address: &Address, bases: &mut Vec<Base>) 
     }
 }
 
-fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr> {
+/// The value at an address, from the array of vectors that holds the buffer.
+pub(crate) fn read(program: &mut Program<'_>, array: Var, address: &Address) -> Result<Expr> {
     let component = address.offset % 16 / 4;
     let is_aligned = address.steps.iter().all(|step| step.1 % 16 == 0);
     let in_one_vector = |number: &Number| {

@@ -29,7 +29,7 @@ pub(crate) use self::aggregates::SpellZeros;
 pub(crate) use self::arguments::PassArgumentsDirectly;
 pub(crate) use self::combined_samplers::CombineSamplers;
 pub(crate) use self::comparison_samplers::MarkComparisonSamplers;
-pub(crate) use self::endings::UnwindAfter;
+pub(crate) use self::endings::{DISCARDS, UnwindAfter};
 pub(crate) use self::flatten_buffers::FlattenUniformBuffers;
 pub(crate) use self::initializers::InitializeByStores;
 pub(crate) use self::interface::SplitBuiltInBlocks;

@@ -36,6 +36,8 @@ enum Language {
     Hlsl,
     /// The Metal Shading Language
     Msl,
+    /// WGSL, for WebGPU
+    Wgsl,
     /// A SPIR-V binary
     Vulkan,
 }
@@ -52,7 +54,7 @@ pub(crate) struct Spvc {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// What to emit
-    #[arg(long, value_enum, default_value_t = Language::Glsl, default_value_ifs([("to_hlsl", "true", "hlsl"), ("to_msl", "true", "msl")]))]
+    #[arg(long, value_enum, default_value_t = Language::Glsl, default_value_ifs([("to_hlsl", "true", "hlsl"), ("to_msl", "true", "msl"), ("to_wgsl", "true", "wgsl")]))]
     language: Language,
     /// The same as --language hlsl
     #[arg(long = "hlsl", id = "to_hlsl", conflicts_with = "language")]
@@ -60,6 +62,9 @@ pub(crate) struct Spvc {
     /// The same as --language msl
     #[arg(long = "msl", id = "to_msl", conflicts_with_all = ["language", "to_hlsl"])]
     to_msl: bool,
+    /// The same as --language wgsl
+    #[arg(long = "wgsl", id = "to_wgsl", conflicts_with_all = ["language", "to_hlsl", "to_msl"])]
+    to_wgsl: bool,
     /// Print the resources of the module as given, as SPIRV-Cross's JSON, and do not translate
     #[arg(long, conflicts_with = "dump_resources")]
     reflect: bool,
@@ -148,6 +153,7 @@ impl Spvc {
             Language::Glsl => Target::Glsl(self.table.glsl.clone()),
             Language::Hlsl => Target::Hlsl(self.table.hlsl.clone()),
             Language::Msl => Target::Msl(self.table.msl.clone()),
+            Language::Wgsl => Target::Wgsl(self.table.wgsl.clone()),
             Language::Vulkan => Target::Vulkan(Default::default()),
         };
         let common = target.common_mut();
@@ -212,6 +218,7 @@ impl Command for Spvc {
             Language::Glsl => "glsl",
             Language::Hlsl => "hlsl",
             Language::Msl => "metal",
+            Language::Wgsl => "wgsl",
             Language::Vulkan => batch::BINARY,
         };
         let plan = Plan::new(&self.output, [batch::BINARY, extension]);

@@ -1,7 +1,9 @@
 //! The flags that the translator's table of options declares.
 
 use clap::{Arg, ArgAction, ArgMatches};
-use spirv_kit::cross::{self, CommonOptions, Flag, FlagOperands, GlslOptions, HlslOptions, MslOptions, OptionTable};
+use spirv_kit::cross::{
+    self, CommonOptions, Flag, FlagOperands, GlslOptions, HlslOptions, MslOptions, OptionTable, WgslOptions,
+};
 
 /// The options of every target, as the flags set them. A flag for another target than the chosen one does nothing.
 #[derive(Default)]
@@ -10,6 +12,7 @@ pub(super) struct TableFlags {
     pub(super) glsl: GlslOptions,
     pub(super) hlsl: HlslOptions,
     pub(super) msl: MslOptions,
+    pub(super) wgsl: WgslOptions,
 }
 
 /// A flag as the help lists it.
@@ -33,6 +36,7 @@ fn all_flags() -> impl Iterator<Item = Listed> {
         .chain(listed::<GlslOptions>("GLSL"))
         .chain(listed::<HlslOptions>("HLSL"))
         .chain(listed::<MslOptions>("MSL"))
+        .chain(listed::<WgslOptions>("WGSL"))
         .filter(move |listed| seen.insert(listed.flag.name))
 }
 
@@ -97,6 +101,7 @@ impl TableFlags {
         self.glsl.apply_flag(name, operands)?;
         self.hlsl.apply_flag(name, operands)?;
         self.msl.apply_flag(name, operands)?;
+        self.wgsl.apply_flag(name, operands)?;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Says where a translation has put each resource.
 
 use spirv_kit::cross::front::Output;
-use spirv_kit::cross::{GlslSlot, HlslSlot, MslContents, MslSlot};
+use spirv_kit::cross::{GlslSlot, HlslSlot, MslContents, MslSlot, WgslBinding, WgslPart};
 
 pub(super) struct Placement {
     /// A line for the user.
@@ -17,6 +17,7 @@ pub(super) fn placements(translation: &Output) -> Vec<Placement> {
         }
         Output::Hlsl(hlsl) => hlsl.slots.iter().map(in_hlsl).collect(),
         Output::Msl(msl) => msl.slots.iter().map(in_msl).collect(),
+        Output::Wgsl(wgsl) => wgsl.bindings.iter().map(in_wgsl).collect(),
         _ => Vec::new(),
     }
 }
@@ -65,4 +66,12 @@ fn in_msl(slot: &MslSlot) -> Placement {
         None => format!("{}({})", slot.table, slot.index),
     };
     Placement { text: format!("{contents} has {place}{}", extent(Some(slot.count))), has_moved: slot.has_moved }
+}
+
+fn in_wgsl(slot: &WgslBinding) -> Placement {
+    let set = slot.source.map_or(0, |source| source.group);
+    let resource = resource(&slot.name, set, slot.source.map(|source| source.binding));
+    let remark = if slot.part == WgslPart::PushConstants { " (push constants)" } else { "" };
+    let text = format!("{resource}{remark} has binding {} of group {}", slot.place.binding, slot.place.group);
+    Placement { text, has_moved: slot.has_moved }
 }
