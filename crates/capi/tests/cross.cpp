@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <fstream>
+#include <future>
 #include <iostream>
 #include <spirv_cross_util.hpp>
 #include <spirv_hlsl.hpp>
@@ -16,14 +17,14 @@
 
 using namespace spirv_cross;
 
-#define CHECK_THROWS(expression)                \
-  do {                                          \
-    bool has_message = false;                   \
-    try {                                       \
-      expression;                               \
-    } catch (const CompilerError& error) {      \
-      has_message = error.what()[0] != 0;       \
-    }                                           \
+#define CHECK_THROWS(expression)                 \
+  do {                                           \
+    bool has_message = false;                    \
+    try {                                        \
+      expression;                                \
+    } catch (const CompilerError& error) {       \
+      has_message = error.what()[0] != 0;        \
+    }                                            \
     CHECK(has_message && "throws " #expression); \
   } while (0)
 
@@ -38,7 +39,8 @@ namespace {
 std::vector<uint32_t> module_named(const std::string& name) {
   const std::string here = __FILE__;
   std::ostringstream source;
-  source << std::ifstream(here.substr(0, here.rfind('/')) + "/../../../test-data/cpp-cross/" + name + ".spvasm").rdbuf();
+  source
+      << std::ifstream(here.substr(0, here.rfind('/')) + "/../../../test-data/cpp-cross/" + name + ".spvasm").rdbuf();
   const std::string text = source.str();
   spv_context context = spvContextCreate(name == "heap" ? SPV_ENV_UNIVERSAL_1_6 : SPV_ENV_UNIVERSAL_1_2);
   spv_binary binary = nullptr;
@@ -194,6 +196,10 @@ void parsing_and_editing() {
   compiler.set_name(scene.id, "");
   CHECK(compiler.get_block_fallback_name(scene.id) == join("_", uint32_t(scene.base_type_id), "_", uint32_t(scene.id)));
 
+  compiler.set_name(0, "nothing");
+  compiler.set_decoration(0, spv::DecorationBinding, 1);
+  if (IS_SPIRV_KIT) CHECK_THROWS(compiler.set_member_name(scene.base_type_id, 3, "beyond"));
+
   ParsedIR copy;
   copy = parsed;
   names_and_decorations(copy, scene.id, scene.base_type_id);
@@ -208,6 +214,20 @@ void parsing_and_editing() {
   reflection.set_format("json");
   CHECK(has(reflection.compile(), "\"ubos\""));
   CHECK_THROWS(reflection.set_format("yaml"));
+}
+
+void threads_share_a_parsed_module() {
+  Parser parser(module_named("points"));
+  parser.parse();
+  const ParsedIR& parsed = parser.get_parsed_ir();
+  const auto translate = [&parsed](const std::string& name) {
+    CompilerGLSL compiler(parsed);
+    compiler.set_name(id_named(compiler, "cell"), name);
+    return compiler.compile();
+  };
+  auto first = std::async(std::launch::async, translate, "first");
+  auto second = std::async(std::launch::async, translate, "second");
+  CHECK(has(first.get(), "ivec2 first;") && has(second.get(), "ivec2 second;"));
 }
 
 void sources() {
@@ -255,7 +275,8 @@ void constants() {
 void entry_points() {
   const auto compute = spv::ExecutionModelGLCompute;
   CompilerGLSL compiler(module_named("sources"));
-  CHECK(compiler.get_entry_points_and_stages().size() == 2 && compiler.get_execution_model() == spv::ExecutionModelVertex);
+  CHECK(compiler.get_entry_points_and_stages().size() == 2 &&
+        compiler.get_execution_model() == spv::ExecutionModelVertex);
   CHECK_THROWS(compiler.set_entry_point("first", compute));
   CHECK_THROWS(std::as_const(compiler).get_entry_point("third", compute));
 
@@ -386,7 +407,8 @@ void hlsl() {
   const std::string text = textured.compile();
   CHECK(has(text, "register(t11, space12)") && has(text, "register(s13, space0)"));
   CHECK(has(text, "register(b14, space15)") && has(text, "register(u2, space0)"));
-  CHECK(textured.is_hlsl_resource_binding_used(fragment, 1, 5) && !textured.is_hlsl_resource_binding_used(fragment, 1, 9));
+  CHECK(textured.is_hlsl_resource_binding_used(fragment, 1, 5) &&
+        !textured.is_hlsl_resource_binding_used(fragment, 1, 9));
 
   const auto vertex_info = HLSL_AUX_BINDING_BASE_VERTEX_INSTANCE;
   CHECK(!textured.is_hlsl_aux_buffer_binding_used(vertex_info));
@@ -481,7 +503,8 @@ void msl_resources() {
   CHECK(compiler.needs_buffer_size_buffer() && compiler.buffer_requires_array_length(weights));
   CHECK(!compiler.buffer_requires_array_length(id_named(compiler, "scene")));
   CHECK(compiler.specialization_constant_is_macro(3) && !compiler.specialization_constant_is_macro(4));
-  CHECK(!compiler.needs_swizzle_buffer() && !compiler.needs_view_mask_buffer() && !compiler.needs_dispatch_base_buffer());
+  CHECK(!compiler.needs_swizzle_buffer() && !compiler.needs_view_mask_buffer() &&
+        !compiler.needs_dispatch_base_buffer());
   CHECK(compiler.get_fp_fast_math_flags(false) & compiler.get_fp_fast_math_flags(true) & spv::FPFastMathModeNotNaNMask);
 }
 
@@ -620,6 +643,7 @@ int main() {
   constant_values();
   resources_and_layouts();
   parsing_and_editing();
+  threads_share_a_parsed_module();
   sources();
   constants();
   entry_points();

@@ -61,7 +61,8 @@ class Description {
     for (const ParsedIR::Source& source : ir.sources) {
       // SPIRV-Cross leaves out a `DebugSource` without text.
       if (source.define_id && source.source.empty()) continue;
-      line("source", source.lang, source.version, source.es, source.known, source.hlsl, source.file_id, source.define_id);
+      line("source", source.lang, source.version, source.es, source.known, source.hlsl, source.file_id,
+           source.define_id);
     }
   }
 
@@ -90,10 +91,10 @@ class Description {
         line("flags", list(compiler_.get_buffer_block_flags(block.id)));
       }
     }
-    for (const auto* others : {&all.stage_inputs, &all.stage_outputs, &all.subpass_inputs, &all.storage_images,
-                               &all.sampled_images, &all.atomic_counters, &all.acceleration_structures,
-                               &all.gl_plain_uniforms, &all.tensors, &all.shader_record_buffers, &all.separate_images,
-                               &all.separate_samplers}) {
+    for (const auto* others :
+         {&all.stage_inputs, &all.stage_outputs, &all.subpass_inputs, &all.storage_images, &all.sampled_images,
+          &all.atomic_counters, &all.acceleration_structures, &all.gl_plain_uniforms, &all.tensors,
+          &all.shader_record_buffers, &all.separate_images, &all.separate_samplers}) {
       line("resources");
       for (const Resource& other : *others) resource(other);
     }
@@ -135,7 +136,8 @@ class Description {
     line("length", each.is_used_as_array_length);
     const bool is_wide = compiler_.get_type(each.constant_type).width == 64;
     for (uint32_t row = 0; row < each.vector_size(); row++) {
-      line("component", is_wide ? each.scalar_u64(0, row) : each.scalar(0, row), each.specialization_constant_id(0, row));
+      line("component", is_wide ? each.scalar_u64(0, row) : each.scalar(0, row),
+           each.specialization_constant_id(0, row));
     }
   }
 

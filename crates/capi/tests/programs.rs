@@ -13,7 +13,7 @@ type Language = (&'static str, &'static [&'static str]);
 
 const C: Language = ("cc", &["-std=c11"]);
 const CPP: Language = ("c++", &["-std=c++17", "-fno-exceptions", "-fno-rtti", "-pthread"]);
-const CPP_WITH_EXCEPTIONS: Language = ("c++", &["-std=c++17"]);
+const CPP_WITH_EXCEPTIONS: Language = ("c++", &["-std=c++17", "-pthread"]);
 const CPP_11: Language = ("c++", &["-std=c++11", "-fno-exceptions", "-fno-rtti", "-Wall", "-Wextra", "-Werror"]);
 
 /// Cargo puts tests in `deps/`, and examples in the folder beside it.

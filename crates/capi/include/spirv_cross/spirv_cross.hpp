@@ -346,7 +346,9 @@ class Compiler : public detail::Annotations {
   struct ComparisonIds {
     const Compiler* compiler;
 
-    size_t count(uint32_t id) const { return compiler->handle().get(spvc_compiler_variable_is_depth_or_compare, id); }
+    size_t count(uint32_t id) const {
+      return compiler->handle().get_unchecked(spvc_compiler_variable_is_depth_or_compare, id);
+    }
   } comparison_ids = {this};
 
   Compiler(std::vector<uint32_t> words, spvc_backend backend) : ir(std::move(words), backend) { handle_ = ir.handle_; }

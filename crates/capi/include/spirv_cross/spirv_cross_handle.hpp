@@ -116,9 +116,11 @@ class Handle {
     call(spvc_kit_compiler_set_option, field, pointers.data(), pointers.size());
   }
 
-  uint32_t ask(spvc_kit_question question, uint32_t subject = 0) { return get(spvc_kit_compiler_ask, question, subject); }
+  uint32_t ask(spvc_kit_question question, uint32_t subject = 0) {
+    return get(spvc_kit_compiler_ask, question, subject);
+  }
 
-  // For questions about a translation, which clients also ask after one has failed.
+  // For questions that have no error in SPIRV-Cross, and that clients ask outside a `try`.
   template <typename Result, typename... Parameters, typename... Arguments>
   Result get_unchecked(Result (*function)(spvc_compiler, Parameters...), const Arguments&... arguments) {
     return function(compiler_, to_c<Parameters>(arguments)...);

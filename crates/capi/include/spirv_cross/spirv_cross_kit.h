@@ -111,7 +111,8 @@ typedef struct spvc_kit_type_info {
   spvc_bool is_forward_pointer;
   // The operand `Sampled` of an image.
   unsigned image_sampled;
-  // The operands of a cooperative matrix (use, rows, columns, scope), a cooperative vector, a tensor or a heap's buffer.
+  // The operands of a cooperative matrix (use, rows, columns, scope), a cooperative vector, a tensor or a heap's
+  // buffer.
   unsigned operands[4];
 } spvc_kit_type_info;
 
@@ -162,9 +163,9 @@ SPVC_PUBLIC_API spvc_result spvc_kit_compiler_msl_add_resource_binding(spvc_comp
                                                                        spvc_basetype type);
 
 // `storage` is Input or Output.
-SPVC_PUBLIC_API spvc_result spvc_kit_compiler_msl_add_interface_variable(
-    spvc_compiler compiler, SpvStorageClass storage, const spvc_msl_shader_interface_var_2* variable,
-    unsigned component);
+SPVC_PUBLIC_API spvc_result
+spvc_kit_compiler_msl_add_interface_variable(spvc_compiler compiler, SpvStorageClass storage,
+                                             const spvc_msl_shader_interface_var_2* variable, unsigned component);
 
 // The last translation.
 

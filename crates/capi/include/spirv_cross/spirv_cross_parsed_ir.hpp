@@ -9,11 +9,14 @@ namespace SPIRV_CROSS_NAMESPACE {
 namespace detail {
 
 // The names and decorations of a module, which ParsedIR and Compiler both offer. Getting what is not there gives 0 or
-// an empty string, and a decoration without an operand has the value 1.
+// an empty string, and a decoration without an operand has the value 1. Edits of the id 0 are ignored, since clients
+// pass on what `build_dummy_sampler_for_combined_images` gives without a look at it.
 class Annotations {
  public:
   const std::string& get_name(ID id) const { return handle().text(spvc_compiler_get_name, id); }
-  void set_name(ID id, const std::string& name) { handle().call(spvc_compiler_set_name, id, name); }
+  void set_name(ID id, const std::string& name) {
+    if (id) handle().call(spvc_compiler_set_name, id, name);
+  }
 
   const Bitset& get_decoration_bitset(ID id) const { return handle().decorations(id, SPVC_KIT_NO_MEMBER); }
   bool has_decoration(ID id, Decoration decoration) const {
@@ -26,10 +29,10 @@ class Annotations {
     return handle().text(spvc_compiler_get_decoration_string, id, decoration);
   }
   void set_decoration(ID id, Decoration decoration, uint32_t argument = 0) {
-    handle().call(spvc_compiler_set_decoration, id, decoration, argument);
+    if (id) handle().call(spvc_compiler_set_decoration, id, decoration, argument);
   }
   void set_decoration_string(ID id, Decoration decoration, const std::string& argument) {
-    handle().call(spvc_compiler_set_decoration_string, id, decoration, argument);
+    if (id) handle().call(spvc_compiler_set_decoration_string, id, decoration, argument);
   }
   void unset_decoration(ID id, Decoration decoration) { handle().call(spvc_compiler_unset_decoration, id, decoration); }
 

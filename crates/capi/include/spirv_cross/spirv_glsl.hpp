@@ -99,7 +99,9 @@ class CompilerGLSL : public Compiler {
   // Declares a uniform buffer or the push constants as one array of vectors.
   void flatten_buffer_block(VariableID id) { handle().call(spvc_compiler_flatten_buffer_block, id); }
 
-  bool variable_is_depth_or_compare(VariableID id) const { return comparison_ids.count(id) != 0; }
+  bool variable_is_depth_or_compare(VariableID id) const {
+    return handle().get(spvc_compiler_variable_is_depth_or_compare, id) != 0;
+  }
 
   void mask_stage_output_by_location(uint32_t location, uint32_t component) {
     handle().call(spvc_compiler_mask_stage_output_by_location, location, component);
@@ -139,16 +141,18 @@ class CompilerGLSL : public Compiler {
   }
 
   void install_common_options() {
-    detail::install(handle(), {
-      {SPVC_COMPILER_OPTION_FORCE_TEMPORARY, options.force_temporary},
-      {SPVC_COMPILER_OPTION_FLATTEN_MULTIDIMENSIONAL_ARRAYS, options.flatten_multidimensional_arrays},
-      {SPVC_COMPILER_OPTION_FIXUP_DEPTH_CONVENTION, options.vertex.fixup_clipspace},
-      {SPVC_COMPILER_OPTION_FLIP_VERTEX_Y, options.vertex.flip_vert_y},
-      {SPVC_COMPILER_OPTION_EMIT_LINE_DIRECTIVES, options.emit_line_directives},
-      {SPVC_COMPILER_OPTION_ENABLE_STORAGE_IMAGE_QUALIFIER_DEDUCTION, options.enable_storage_image_qualifier_deduction},
-      {SPVC_COMPILER_OPTION_FORCE_ZERO_INITIALIZED_VARIABLES, options.force_zero_initialized_variables},
-      {SPVC_COMPILER_OPTION_RELAX_NAN_CHECKS, options.relax_nan_checks},
-    });
+    detail::install(
+        handle(), {
+                      {SPVC_COMPILER_OPTION_FORCE_TEMPORARY, options.force_temporary},
+                      {SPVC_COMPILER_OPTION_FLATTEN_MULTIDIMENSIONAL_ARRAYS, options.flatten_multidimensional_arrays},
+                      {SPVC_COMPILER_OPTION_FIXUP_DEPTH_CONVENTION, options.vertex.fixup_clipspace},
+                      {SPVC_COMPILER_OPTION_FLIP_VERTEX_Y, options.vertex.flip_vert_y},
+                      {SPVC_COMPILER_OPTION_EMIT_LINE_DIRECTIVES, options.emit_line_directives},
+                      {SPVC_COMPILER_OPTION_ENABLE_STORAGE_IMAGE_QUALIFIER_DEDUCTION,
+                       options.enable_storage_image_qualifier_deduction},
+                      {SPVC_COMPILER_OPTION_FORCE_ZERO_INITIALIZED_VARIABLES, options.force_zero_initialized_variables},
+                      {SPVC_COMPILER_OPTION_RELAX_NAN_CHECKS, options.relax_nan_checks},
+                  });
   }
 
   std::string finish_translation() {
@@ -162,19 +166,23 @@ class CompilerGLSL : public Compiler {
 
  private:
   void install_glsl_options() {
-    detail::install(handle(), {
-      {SPVC_COMPILER_OPTION_GLSL_VERSION, options.version},
-      {SPVC_COMPILER_OPTION_GLSL_ES, options.es},
-      {SPVC_COMPILER_OPTION_GLSL_VULKAN_SEMANTICS, options.vulkan_semantics},
-      {SPVC_COMPILER_OPTION_GLSL_SEPARATE_SHADER_OBJECTS, options.separate_shader_objects},
-      {SPVC_COMPILER_OPTION_GLSL_ENABLE_420PACK_EXTENSION, options.enable_420pack_extension},
-      {SPVC_COMPILER_OPTION_GLSL_EMIT_PUSH_CONSTANT_AS_UNIFORM_BUFFER, options.emit_push_constant_as_uniform_buffer},
-      {SPVC_COMPILER_OPTION_GLSL_EMIT_UNIFORM_BUFFER_AS_PLAIN_UNIFORMS, options.emit_uniform_buffer_as_plain_uniforms},
-      {SPVC_COMPILER_OPTION_GLSL_FORCE_FLATTENED_IO_BLOCKS, options.force_flattened_io_blocks},
-      {SPVC_COMPILER_OPTION_GLSL_ENABLE_ROW_MAJOR_LOAD_WORKAROUND, options.enable_row_major_load_workaround},
-      {SPVC_COMPILER_OPTION_GLSL_OVR_MULTIVIEW_VIEW_COUNT, options.ovr_multiview_view_count},
-      {SPVC_COMPILER_OPTION_GLSL_SUPPORT_NONZERO_BASE_INSTANCE, options.vertex.support_nonzero_base_instance},
-    });
+    detail::install(
+        handle(),
+        {
+            {SPVC_COMPILER_OPTION_GLSL_VERSION, options.version},
+            {SPVC_COMPILER_OPTION_GLSL_ES, options.es},
+            {SPVC_COMPILER_OPTION_GLSL_VULKAN_SEMANTICS, options.vulkan_semantics},
+            {SPVC_COMPILER_OPTION_GLSL_SEPARATE_SHADER_OBJECTS, options.separate_shader_objects},
+            {SPVC_COMPILER_OPTION_GLSL_ENABLE_420PACK_EXTENSION, options.enable_420pack_extension},
+            {SPVC_COMPILER_OPTION_GLSL_EMIT_PUSH_CONSTANT_AS_UNIFORM_BUFFER,
+             options.emit_push_constant_as_uniform_buffer},
+            {SPVC_COMPILER_OPTION_GLSL_EMIT_UNIFORM_BUFFER_AS_PLAIN_UNIFORMS,
+             options.emit_uniform_buffer_as_plain_uniforms},
+            {SPVC_COMPILER_OPTION_GLSL_FORCE_FLATTENED_IO_BLOCKS, options.force_flattened_io_blocks},
+            {SPVC_COMPILER_OPTION_GLSL_ENABLE_ROW_MAJOR_LOAD_WORKAROUND, options.enable_row_major_load_workaround},
+            {SPVC_COMPILER_OPTION_GLSL_OVR_MULTIVIEW_VIEW_COUNT, options.ovr_multiview_view_count},
+            {SPVC_COMPILER_OPTION_GLSL_SUPPORT_NONZERO_BASE_INSTANCE, options.vertex.support_nonzero_base_instance},
+        });
     handle().set_option("use_entry_point_name", options.use_entry_point_name);
     handle().set_option("default_float_precision", keyword(options.fragment.default_float_precision));
     handle().set_option("default_int_precision", keyword(options.fragment.default_int_precision));
@@ -205,7 +213,8 @@ class CompilerGLSL : public Compiler {
     handle().set_option("remapped_types");
     if (!remap_type_) return;
     const std::vector<spvc_variable_id> ids = retypable_variables();
-    const auto usual = handle().fetch<const char* const*>(spvc_kit_compiler_get_glsl_type_names, ids.data(), ids.size());
+    const auto usual =
+        handle().fetch<const char* const*>(spvc_kit_compiler_get_glsl_type_names, ids.data(), ids.size());
     for (size_t index = 0; index < ids.size(); index++) {
       const std::string& name = get_name(ids[index]);
       std::string chosen = usual[index];
@@ -229,8 +238,9 @@ class CompilerGLSL : public Compiler {
   }
 
   void install_pixel_local_block(const char* field, const std::vector<PlsRemap>& members) {
-    static const char* const formats[] = {"none",   "r11f_g11f_b10f", "r32f",       "rg16f",   "rgb10_a2", "rgba8", "rg16",
-                                          "rgba8i", "rg16i",          "rgb10_a2ui", "rgba8ui", "rg16ui",   "r32ui"};
+    static const char* const formats[] = {"none",    "r11f_g11f_b10f", "r32f",   "rg16f", "rgb10_a2",
+                                          "rgba8",   "rg16",           "rgba8i", "rg16i", "rgb10_a2ui",
+                                          "rgba8ui", "rg16ui",         "r32ui"};
     handle().set_option(field);
     for (const PlsRemap& member : members) {
       handle().set_option(field, formats[member.format <= PlsR32UI ? member.format : PlsNone], ensure_name(member.id));

@@ -128,20 +128,22 @@ class CompilerHLSL : public CompilerGLSL {
  private:
   void install_hlsl_options() {
     const Options& hlsl = hlsl_options_;
-    detail::install(handle(), {
-      {SPVC_COMPILER_OPTION_HLSL_SHADER_MODEL, hlsl.shader_model},
-      {SPVC_COMPILER_OPTION_HLSL_POINT_SIZE_COMPAT, hlsl.point_size_compat},
-      {SPVC_COMPILER_OPTION_HLSL_POINT_COORD_COMPAT, hlsl.point_coord_compat},
-      {SPVC_COMPILER_OPTION_HLSL_SUPPORT_NONZERO_BASE_VERTEX_BASE_INSTANCE,
-       hlsl.support_nonzero_base_vertex_base_instance},
-      {SPVC_COMPILER_OPTION_HLSL_FORCE_STORAGE_BUFFER_AS_UAV, hlsl.force_storage_buffer_as_uav},
-      {SPVC_COMPILER_OPTION_HLSL_NONWRITABLE_UAV_TEXTURE_AS_SRV, hlsl.nonwritable_uav_texture_as_srv},
-      {SPVC_COMPILER_OPTION_HLSL_ENABLE_16BIT_TYPES, hlsl.enable_16bit_types},
-      {SPVC_COMPILER_OPTION_HLSL_FLATTEN_MATRIX_VERTEX_INPUT_SEMANTICS, hlsl.flatten_matrix_vertex_input_semantics},
-      {SPVC_COMPILER_OPTION_HLSL_USE_ENTRY_POINT_NAME, hlsl.use_entry_point_name},
-      {SPVC_COMPILER_OPTION_HLSL_PRESERVE_STRUCTURED_BUFFERS, hlsl.preserve_structured_buffers},
-      {SPVC_COMPILER_OPTION_HLSL_USER_SEMANTIC, hlsl.user_semantic},
-    });
+    detail::install(handle(),
+                    {
+                        {SPVC_COMPILER_OPTION_HLSL_SHADER_MODEL, hlsl.shader_model},
+                        {SPVC_COMPILER_OPTION_HLSL_POINT_SIZE_COMPAT, hlsl.point_size_compat},
+                        {SPVC_COMPILER_OPTION_HLSL_POINT_COORD_COMPAT, hlsl.point_coord_compat},
+                        {SPVC_COMPILER_OPTION_HLSL_SUPPORT_NONZERO_BASE_VERTEX_BASE_INSTANCE,
+                         hlsl.support_nonzero_base_vertex_base_instance},
+                        {SPVC_COMPILER_OPTION_HLSL_FORCE_STORAGE_BUFFER_AS_UAV, hlsl.force_storage_buffer_as_uav},
+                        {SPVC_COMPILER_OPTION_HLSL_NONWRITABLE_UAV_TEXTURE_AS_SRV, hlsl.nonwritable_uav_texture_as_srv},
+                        {SPVC_COMPILER_OPTION_HLSL_ENABLE_16BIT_TYPES, hlsl.enable_16bit_types},
+                        {SPVC_COMPILER_OPTION_HLSL_FLATTEN_MATRIX_VERTEX_INPUT_SEMANTICS,
+                         hlsl.flatten_matrix_vertex_input_semantics},
+                        {SPVC_COMPILER_OPTION_HLSL_USE_ENTRY_POINT_NAME, hlsl.use_entry_point_name},
+                        {SPVC_COMPILER_OPTION_HLSL_PRESERVE_STRUCTURED_BUFFERS, hlsl.preserve_structured_buffers},
+                        {SPVC_COMPILER_OPTION_HLSL_USER_SEMANTIC, hlsl.user_semantic},
+                    });
   }
 
   Options hlsl_options_;
