@@ -36,7 +36,7 @@ impl Compiler {
             Target::Glsl(options) => options.apply_field(field, operands)?,
             Target::Hlsl(options) => options.apply_field(field, operands)?,
             Target::Msl(options) => options.apply_field(field, operands)?,
-            Target::Vulkan(_) => false,
+            _ => false,
         };
         if is_own || target.common_mut().apply_field(field, operands)? {
             return Ok(());
