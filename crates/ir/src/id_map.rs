@@ -36,7 +36,7 @@ impl<V: Clone + Default> IdMap<V> {
     #[cold]
     fn slot_beyond_array(&mut self, id: Id) -> &mut V {
         let index = id.0 as usize;
-        let doubled = (index + 1).max(self.dense.len() * 2).max(FREE_SLOTS);
+        let doubled = index.saturating_add(1).max(self.dense.len() * 2).max(FREE_SLOTS);
         // The array grows only once enough ids are stored to pay for it, so one huge id cannot take much memory.
         if doubled > self.allowance.max(FREE_SLOTS) + self.sparse.len() * SLOTS_PER_ENTRY {
             return self.sparse.entry(id).or_default();
