@@ -86,7 +86,7 @@ impl RunFlags {
         difference: &Difference,
     ) -> Result<Option<String>, Failure> {
         let Some(inputs) = difference.inputs() else { return Ok(None) };
-        let json = |shown| inputs.to_json(original, shown).map_err(Diagnostic::from);
+        let json = |shown| inputs.to_json(original, shown).map_err(|error| Failure::from(Diagnostic::from(error)));
         let Some(path) = &self.save_inputs else {
             return Ok(Some(format!("these inputs show it:\n{}", json(SEEDED_SHOWN)?)));
         };

@@ -23,7 +23,7 @@
 // Each target uses only some of the shared parts.
 #![cfg_attr(
     not(all(feature = "glsl", feature = "hlsl", feature = "msl", feature = "wgsl")),
-    allow(dead_code, unused_imports)
+    allow(dead_code, unused_imports, unused_macros)
 )]
 
 mod collections;

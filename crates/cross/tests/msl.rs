@@ -113,7 +113,8 @@ fn a_resource_that_is_kept_holds_its_index() {
 fn the_stages_of_a_pipeline_agree_on_indices_and_on_argument_buffers() {
     let stages = [kernel(&[10, 11]), kernel(&[10, 12])];
     for argument_buffers in [false, true] {
-        let apart = stages.each_ref().map(|source| translate(source, |_| {}).unwrap());
+        let alone = |options: &mut MslOptions| options.argument_buffers = argument_buffers;
+        let apart = stages.each_ref().map(|source| translate(source, alone).unwrap());
         let together = |options: &mut MslOptions| {
             options.argument_buffers = argument_buffers;
             apart.iter().for_each(|stage| options.common.pipeline_claims.add(&stage.claims));

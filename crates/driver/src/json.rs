@@ -27,6 +27,7 @@ fn describe(translation: &Output) -> Value {
             "language": "hlsl",
             "shader_model": u32::from(hlsl.shader_model),
             "entry_point": hlsl.entry_point,
+            "input_control_points": hlsl.patch.map(|patch| patch.input_control_points),
             "slots": list(&hlsl.slots, in_hlsl),
             "names": list(&hlsl.names, name),
         }),

@@ -9,6 +9,7 @@ fn stage(model: &str, annotations: &str, globals: &str, body: &str, target: Targ
     let source = format!(
         r#"; Version: 1.0
         OpCapability Shader
+        OpCapability ClipDistance
         OpMemoryModel Logical GLSL450
         OpEntryPoint {model} %main "main" %a %b
         {mode}
@@ -136,4 +137,46 @@ fn only_different_blocks_get_different_names_and_slots() {
     let different = declarations("color", 1);
     assert!(different[0].contains("binding = 0") && different[0].ends_with("Params"), "{different:?}");
     assert!(different[1].contains("binding = 1") && different[1].ends_with("Params_frag"), "{different:?}");
+}
+
+/// The semantics of a structure's members, in their order.
+fn semantics<'t>(text: &'t str, structure: &str) -> Vec<&'t str> {
+    let members = text.lines().skip_while(|line| !line.ends_with(structure)).take_while(|line| *line != "};");
+    members.filter_map(|line| line.split(" : ").nth(1)?.strip_suffix(';')).collect()
+}
+
+#[test]
+fn a_domain_shader_gives_its_modes_to_the_hull_shader_and_takes_its_signature() {
+    let sources =
+        [include_str!("../../../test-data/hlsl/hull.spvasm"), include_str!("../../../test-data/hlsl/domain.spvasm")];
+    let stages = sources.map(|source| {
+        let words = spirv_kit_text::assemble(source, &Default::default()).unwrap();
+        Compiler::from_words(&words, Target::Hlsl(HlslOptions::default()), &Options::default()).unwrap()
+    });
+    assert!(stages[0].compile().unwrap_err().to_string().contains("--hlsl-patch-domain"));
+    let [hull, domain] = &texts(&stages)[..] else { panic!() };
+    assert!(hull.contains("[domain(\"tri\")]\n[partitioning(\"fractional_odd\")]\n[outputtopology(\"triangle_cw\")]"));
+    assert_eq!(semantics(hull, "SPIRV_Cross_Output"), ["SV_Position", "TEXCOORD0"]);
+    assert_eq!(semantics(domain, "SPIRV_Cross_Input"), ["SV_Position", "TEXCOORD0"]);
+    assert_eq!(semantics(hull, "SPIRV_Cross_Patch"), semantics(domain, "SPIRV_Cross_Patch"));
+}
+
+#[test]
+fn a_built_in_that_is_handed_on_has_the_same_register_in_both_stages() {
+    let hlsl = || Target::Hlsl(HlslOptions::default());
+    let distances = |class| {
+        format!(
+            "%one = OpConstant %int 1 %array = OpTypeArray %float %one %pointer = OpTypePointer {class} %array
+             %a = OpVariable %pointer {class} %b = OpVariable %out_vec4 Output %none = OpConstantNull %array"
+        )
+    };
+    let annotations = |location| format!("OpDecorate %a BuiltIn ClipDistance OpDecorate %b Location {location}");
+    let writer = stage("Vertex", &annotations(1), &distances("Output"), "OpStore %a %none", hlsl());
+    let read = "%all = OpLoad %array %a %x = OpCompositeExtract %float %all 0
+        %color = OpCompositeConstruct %vec4 %x %x %x %x OpStore %b %color";
+    let reader = stage("Fragment", &annotations(0), &distances("Input"), read, hlsl());
+    let [vertex, fragment] = &texts(&[writer, reader])[..] else { panic!() };
+    let expected = ["SV_Position", "TEXCOORD0", "TEXCOORD1", "SV_ClipDistance0"];
+    assert_eq!(semantics(vertex, "SPIRV_Cross_Output"), expected);
+    assert_eq!(semantics(fragment, "SPIRV_Cross_Input"), expected);
 }

@@ -174,8 +174,15 @@ fn every_public_error_and_options_type_in_the_sources_follows_the_conventions() 
             continue;
         }
         let source = std::fs::read_to_string(&path).unwrap();
-        for name in source.lines().filter_map(|line| declared_name(line, &["pub struct ", "pub enum "])) {
+        for line in source.lines() {
+            let Some(name) = declared_name(line.trim_start(), &["pub struct ", "pub enum "]) else { continue };
+            let is_in_macro = line.starts_with(' ');
             let required = match name {
+                // A table of options gets the attribute from its macro, whose `$name` has no letters here.
+                _ if is_in_macro && name.ends_with("Options") => "options! {".to_owned(),
+                "" if is_in_macro && source.contains("macro_rules! options ") => {
+                    "#[non_exhaustive]\n        pub struct $".into()
+                }
                 _ if name.ends_with("Error") => format!("impl Diagnose for {name} "),
                 _ if name.ends_with("Options") => format!("#[non_exhaustive]\npub struct {name} "),
                 _ => continue,

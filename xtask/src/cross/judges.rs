@@ -87,6 +87,7 @@ fn d3d_stage(stage: &str) -> Option<(&'static str, u32)> {
         "comp" => ("cs", 40),
         "tesc" => ("hs", 50),
         "tese" => ("ds", 50),
+        "rgen" | "rint" | "rahit" | "rchit" | "rmiss" | "rcall" => ("lib", 63),
         "mesh" => ("ms", 65),
         "task" => ("as", 65),
         _ => return None,

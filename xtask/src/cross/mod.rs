@@ -51,6 +51,9 @@ pub(crate) struct Arguments {
     /// Take only modules whose path has this text
     #[arg(long, value_name = "TEXT", default_value = "")]
     grep: String,
+    /// Take only the modules of these stages, such as `tesc,tese`
+    #[arg(long, value_name = "STAGES", value_delimiter = ',')]
+    stages: Vec<String>,
     /// Name every module that fails, and not one of each kind
     #[arg(long)]
     list: bool,
@@ -84,6 +87,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let mut entries: Vec<Entry> = corpus::entries()?.into_iter().step_by(arguments.every.max(1)).collect();
     entries.retain(|entry| entry.file.contains(&arguments.grep) && !entry.stage.is_empty());
     entries.retain(|entry| arguments.unlisted || targets.iter().any(|target| target.lists(entry)));
+    entries.retain(|entry| arguments.stages.is_empty() || arguments.stages.contains(&entry.stage));
     entries.retain(|entry| !(arguments.runs && entry.runs.is_empty()));
     entries.retain(|entry| !(entry.is_large() && arguments.variants.is_some()));
 

@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 use spirv_kit::Module;
 use spirv_kit::cross::front::Target as Options;
 use spirv_kit::cross::{self, GlslOptions, HlslOptions, MslOptions};
+use spirv_kit::grammar::ExecutionMode;
+use spirv_kit::ir::{Section, view};
 use spirv_kit_bench::corpus::Entry;
 use spirv_kit_bench::paths;
 
@@ -104,7 +106,7 @@ impl Language {
     pub(crate) fn translate(self, module: &Module) -> Result<String, cross::Error> {
         match self.options() {
             Options::Glsl(options) => Ok(cross::glsl(module, &options)?.source),
-            Options::Hlsl(options) => Ok(cross::hlsl(module, &options)?.source),
+            Options::Hlsl(options) => Ok(cross::hlsl(module, &with_tessellator(options, module))?.source),
             Options::Msl(options) => Ok(cross::msl(module, &options)?.source),
             _ => unreachable!("each language is one of the three"),
         }
@@ -131,4 +133,15 @@ impl Language {
         let output = peer.arg(file.path()).args(flags.split(' ')).output()?;
         Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
     }
+}
+
+/// Supplies what the other tessellation stage would, where a module does not say it.
+fn with_tessellator(mut options: HlslOptions, module: &Module) -> HlslOptions {
+    for stated in module.views::<view::ExecutionMode<'_>>(Section::ExecutionModes) {
+        options.take_tessellation_mode(stated.mode, stated.parameters);
+    }
+    for mode in [ExecutionMode::Quads, ExecutionMode::SpacingEqual, ExecutionMode::VertexOrderCw] {
+        options.take_tessellation_mode(mode, &[]);
+    }
+    options
 }

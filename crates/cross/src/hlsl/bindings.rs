@@ -165,3 +165,9 @@ impl FromOperands for HlslNamedVertexSemantic {
         Ok(Self { name: operands.read()?, semantic: operands.read()? })
     }
 }
+
+impl HlslRegister {
+    /// A library's registers are not the compiler's to choose, so these two get a space that no descriptor set has.
+    pub(super) const SHADER_RECORD: Self = Self { register: 0, space: 1000 };
+    pub(super) const RAY_PUSH_CONSTANTS: Self = Self { register: 1, space: 1000 };
+}

@@ -7,7 +7,7 @@ use super::ShaderModel;
 use super::dialect::{Form, Hlsl, HlslPrinter, Resource};
 use crate::collections::HashSet;
 use crate::print::{CONSTANT_MACRO, Dialect};
-use crate::tree::{Decorations, Func, Program, Storage, Struct, Ty, Usage, Var};
+use crate::tree::{Decorations, Func, Length, Program, Storage, Struct, Ty, Type, Usage, Var};
 
 const INTERPOLATION: [(Decoration, &str); 4] = [
     (Decoration::Flat, "nointerpolation "),
@@ -106,7 +106,8 @@ fn structure(printer: &mut HlslPrinter<'_>, handle: Struct) {
     let def = &printer.program[handle];
     let semantics = printer.dialect.semantics.remove(&handle).unwrap_or_default();
     printer.gap();
-    printer.out.extend(["struct ", &printer.program.texts[def.name], "\n"]);
+    let attribute = if printer.dialect.payloads.contains(&handle) { "[raypayload] " } else { "" };
+    printer.out.extend(["struct ", attribute, &printer.program.texts[def.name], "\n"]);
     printer.open();
     for (index, member) in def.members.iter().enumerate() {
         printer.start();
@@ -233,8 +234,12 @@ fn parameter(printer: &mut HlslPrinter<'_>, var: Var, is_entry: bool) {
     });
     match form.template {
         Some(name) => {
-            template(printer, name, variable.ty);
-            printer.push(" ");
+            printer.out.extend([name, "<"]);
+            Hlsl::ty(printer, variable.ty);
+            if let Type::Array { length: Length::Fixed(length), .. } = printer.program[variable.ty] {
+                printer.display(format_args!(", {length}"));
+            }
+            printer.push("> ");
             printer.text(variable.name);
         }
         None => printer.declarator(variable.ty, variable.name),

@@ -3,7 +3,7 @@
 use spirv_kit_grammar::{Decoration, Op, StorageClass};
 
 use super::model::Target;
-use super::{HlslBinding, HlslOptions, HlslRegister, HlslRegisterClass, types};
+use super::{HlslBinding, HlslOptions, HlslPatch, HlslRegister, HlslRegisterClass, HlslSignature, types};
 use crate::SlotClaims;
 use crate::collections::{HashMap, HashSet};
 use crate::print::{Dialect, Precedence, Printer};
@@ -38,6 +38,10 @@ pub(super) struct Hlsl<'o> {
     pub(super) semantics: HashMap<Struct, Vec<String>>,
     /// The entry point's parameters. Those that are globals are handed on to the functions that use them.
     pub(super) parameters: HashMap<Var, Parameter>,
+    /// The structures that are declared as `[raypayload]`.
+    pub(super) payloads: HashSet<Struct>,
+    pub(super) patch: Option<HlslPatch>,
+    pub(super) outputs: HlslSignature,
 }
 
 pub(super) struct Resource {
@@ -70,7 +74,7 @@ pub(super) enum Form {
 pub(super) struct Parameter {
     /// What comes before its type in the entry point, and in other functions.
     pub(super) qualifiers: [&'static str; 2],
-    /// The template of which its type is the argument.
+    /// The template of which its type is the argument. An array's length is a second one.
     pub(super) template: Option<&'static str>,
     pub(super) semantic: Option<&'static str>,
 }
@@ -94,6 +98,9 @@ impl<'o> Hlsl<'o> {
             samplers: HashMap::default(),
             semantics: HashMap::default(),
             parameters: HashMap::default(),
+            payloads: HashSet::default(),
+            patch: None,
+            outputs: HlslSignature::default(),
         }
     }
 

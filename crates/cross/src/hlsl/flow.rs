@@ -23,6 +23,9 @@ pub(super) fn unwinding(program: &Program<'_>) -> Option<UnwindAfter> {
     if program.entry.stage == ExecutionModel::TaskEXT {
         return Some(UnwindAfter(&[Op::EmitMeshTasksEXT]));
     }
+    if program.entry.stage == ExecutionModel::AnyHitKHR {
+        return Some(UnwindAfter(super::stage::ray_tracing::VERDICTS));
+    }
     UnwindAfter::discards_before_loops(program, SWAPPING)
 }
 

@@ -19,6 +19,7 @@ mod memory;
 mod model;
 mod narrow;
 mod options;
+mod pipeline;
 mod polyfills;
 mod read_only_images;
 mod registers;
@@ -40,6 +41,7 @@ use self::dialect::Hlsl;
 pub use self::model::ShaderModel;
 use self::model::Target;
 pub use self::options::{HlslOptions, HlslRegisterClass, HlslSlot, HlslTranslation};
+pub use self::pipeline::{HlslPatch, HlslPatchDomain, HlslPatchSpacing, HlslPatchWinding, HlslSignature};
 use crate::lower::LowerInstructions;
 use crate::print::Printer;
 use crate::transform::{
@@ -177,6 +179,8 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         slots: registers::slots(program, &hlsl),
         used_bindings: std::mem::take(&mut hlsl.used_bindings),
         has_vertex_info: hlsl.has_vertex_info,
+        patch: hlsl.patch,
+        outputs: std::mem::take(&mut hlsl.outputs),
         names: transform::names::list(program, &usage, common),
         claims: std::mem::take(&mut hlsl.claims),
         tree_dumps,

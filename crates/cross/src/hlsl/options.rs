@@ -3,8 +3,9 @@
 use spirv_kit_ir::Id;
 
 use super::{
-    HlslAutoBindings, HlslBinding, HlslDescriptor, HlslNamedVertexSemantic, HlslRegister, HlslRootConstants,
-    HlslVertexSemantic, ShaderModel,
+    HlslAutoBindings, HlslBinding, HlslDescriptor, HlslNamedVertexSemantic, HlslPatch, HlslPatchDomain,
+    HlslPatchSpacing, HlslPatchWinding, HlslRegister, HlslRootConstants, HlslSignature, HlslVertexSemantic,
+    ShaderModel,
 };
 use crate::options::table::{Spelling, c, on, options, sets, takes};
 use crate::{CommonOptions, SlotClaims, TreeDump};
@@ -87,6 +88,22 @@ options! {
         /// Declares between stages only what the module has, with the built-ins last, as SPIRV-Cross does. Two stages
         /// then match only if they declare the same locations with the same types.
         unpadded_signatures: bool => [on("hlsl-unpadded-signatures")];
+        /// What is tessellated, for a stage that leaves it to the other tessellation stage to say.
+        patch_domain: Option<HlslPatchDomain> => [takes("hlsl-patch-domain", &["triangles|quads|isolines"])];
+        /// The tessellator's spacing, for a hull shader whose module does not state it.
+        patch_spacing: Option<HlslPatchSpacing> => [takes("hlsl-patch-spacing", &["equal|fractional-even|fractional-odd"])];
+        /// The order of the tessellator's vertices, for a hull shader whose module does not state it.
+        patch_winding: Option<HlslPatchWinding> => [takes("hlsl-patch-winding", &["cw|ccw"])];
+        /// Has the tessellator give points, as if the hull shader's module had `PointMode`.
+        patch_points: bool => [on("hlsl-patch-points")];
+        /// How many vertices a patch of the draw has, for a hull shader. By default it is worked out from what is read.
+        input_control_points: Option<u32> => [takes("hlsl-input-control-points", &["N"])];
+        /// How many control points the hull shader writes, for a tessellation stage whose module does not state it.
+        output_control_points: Option<u32> => [takes("hlsl-output-control-points", &["N"])];
+        /// The `outputs` of the translation of the stage before, which the inputs are then lined up with. Linking sets it.
+        earlier_outputs: Option<HlslSignature>;
+        /// The register of the constant buffer that stands for the shader record. By default it is `b0` in space 1000.
+        shader_record_register: Option<HlslRegister> => [takes("hlsl-shader-record-binding", &["REGISTER", "SPACE"])];
     }
 }
 
@@ -106,6 +123,10 @@ pub struct HlslTranslation {
     pub used_bindings: Vec<HlslBinding>,
     /// Whether the text declares `SPIRV_Cross_VertexInfo`, which the host then fills.
     pub has_vertex_info: bool,
+    /// The patches of a hull or a domain shader.
+    pub patch: Option<HlslPatch>,
+    /// What it writes, for [`HlslOptions::earlier_outputs`] of the next stage.
+    pub outputs: HlslSignature,
     /// The final names, if [`CommonOptions::list_names`] asked for them.
     pub names: Vec<crate::FinalName>,
     /// What its resources claim, for [`CommonOptions::pipeline_claims`].

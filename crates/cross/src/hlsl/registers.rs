@@ -4,6 +4,7 @@ use spirv_kit_grammar::{ExecutionModel as Stage, StorageClass};
 
 use super::ShaderModel;
 use super::dialect::{Form, Hlsl, Resource};
+use super::stage::ray_tracing;
 use super::{HlslAutoBindings, HlslBinding, HlslDescriptor, HlslRegister, HlslRegisterClass as Register, HlslSlot};
 use crate::collections::{HashMap, HashSet, IndexSet};
 use crate::error::Result;
@@ -100,6 +101,9 @@ impl<'o> HostBindings<'o> {
         }
         if resource.class == Register::Sampler && hlsl.target.is_legacy() {
             return None;
+        }
+        if is_pushed && own.is_none() && ray_tracing::shader_kind(program.entry.stage).is_some() {
+            return Some(Wish { first: HlslRegister::RAY_PUSH_CONSTANTS, is_fixed: true });
         }
         let first = HlslRegister { register: resource.binding?, space: resource.set };
         Some(Wish { first, is_fixed: hlsl.options.common.keep_bindings })

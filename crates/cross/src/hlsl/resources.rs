@@ -4,6 +4,7 @@ use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass as Class};
 
 use super::ShaderModel;
 use super::dialect::{Form, Hlsl, Resource};
+use super::stage::ray_tracing;
 use super::{HlslDescriptor, HlslRegisterClass as Register, registers, structured, types};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
@@ -16,6 +17,9 @@ pub(super) fn prune(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()
     let stays = |program: &Program<'_>, var: Var| match program[var].class() {
         _ if named[var.index()] => true,
         None | Some(Class::TaskPayloadWorkgroupEXT) => true,
+        Some(class) if ray_tracing::INCOMING.contains(&class) => traces_rays(program) && !program[var].is_foreign,
+        // NVIDIA's instructions name these by their locations.
+        Some(Class::RayPayloadKHR | Class::CallableDataKHR) => traces_rays(program) && !program[var].is_foreign,
         Some(Class::Input | Class::Output) if hlsl.options.common.remove_unused_variables => false,
         Some(Class::Input | Class::Output) => program[var].decorations.built_in().is_none(),
         _ if hlsl.options.common.remove_unused_variables && !kept.contains(&program[var].id) => false,
@@ -25,6 +29,10 @@ pub(super) fn prune(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()
     globals.retain(|&var| stays(program, var));
     program.globals = globals;
     Ok(())
+}
+
+fn traces_rays(program: &Program<'_>) -> bool {
+    ray_tracing::shader_kind(program.entry.stage).is_some()
 }
 
 /// A variable's set and binding, if it has a binding.
@@ -81,7 +89,7 @@ fn lowest_model(program: &Program<'_>, var: Var) -> (ShaderModel, &'static str) 
         }
         () if is(|image| image.texel.bits == 64) => (ShaderModel::V6_6, "images of 64-bit integers"),
         () if program[program.innermost(ty)] == Type::AccelerationStructure => {
-            (ShaderModel::V6_5, "acceleration structures")
+            (if traces_rays(program) { ShaderModel::V6_3 } else { ShaderModel::V6_5 }, "acceleration structures")
         }
         () if program.is_unsized(ty) => (ShaderModel::V5_1, "arrays of resources without a length"),
         () if class == Some(Class::Uniform) && program.innermost(ty) != ty => {

@@ -1,5 +1,6 @@
 //! The options that every target has, and the table in which each option is declared.
 
+pub(crate) mod choices;
 pub(crate) mod table;
 pub(crate) mod values;
 

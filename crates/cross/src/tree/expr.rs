@@ -153,7 +153,7 @@ bitflags::bitflags! {
 
 impl Flags {
     /// What an expression hands on to the one that replaces it. The others follow from the expression itself.
-    pub(super) const INHERITED: Self = Self::PLACE.union(Self::CONSTANT).union(Self::NO_SIGNED_WRAP).complement();
+    pub(crate) const INHERITED: Self = Self::PLACE.union(Self::CONSTANT).union(Self::NO_SIGNED_WRAP).complement();
 }
 
 #[derive(Clone, Copy, Debug)]

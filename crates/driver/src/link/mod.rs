@@ -3,6 +3,7 @@
 //! Each stage is still translated on its own. Linking first edits the modules until they agree in all that Vulkan lets
 //! differ and other APIs do not.
 
+mod direct3d;
 mod metal;
 mod names;
 mod shapes;
@@ -46,6 +47,7 @@ struct Stage {
 /// - Where GLSL matches values between stages by name, an input gets the name of its output.
 /// - Different uniforms or blocks that share a name get different ones.
 /// - A resource has the same slot in every stage.
+/// - Direct3D's hull and domain shaders get each other's execution modes, and each input has its output's register.
 /// - A stage of Metal's that reads its inputs from a buffer gets the layout and the size of patches that are written there.
 ///
 /// # Errors
@@ -63,6 +65,7 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
         }
     }
     metal::share_layouts(&mut compilers)?;
+    direct3d::share_patches(&mut compilers)?;
     // A first translation tells what each stage claims, and how the chosen version matches values between stages.
     let mut apart = compile_all(&compilers)?;
     if agree_on_shader_model(&mut compilers, &apart) {
@@ -85,6 +88,7 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
     }
 
     let mut stages = in_order(&compilers)?;
+    direct3d::share_signatures(&mut compilers, &stages, &apart);
     for next in 1..stages.len() {
         let (earlier, later) = stages.split_at_mut(next);
         let (Some(producer), Some(consumer)) = (earlier.last_mut(), later.first_mut()) else { continue };

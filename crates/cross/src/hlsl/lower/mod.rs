@@ -10,6 +10,7 @@ mod waves;
 
 use spirv_kit_grammar::{BuiltIn, Effects, ExtInstSet, Op, StorageClass};
 
+pub(super) use self::rays::ray_description;
 pub(super) use self::waves::wave_built_in;
 use super::dialect::Hlsl;
 use super::memory;

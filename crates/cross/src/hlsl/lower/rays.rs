@@ -5,7 +5,7 @@ use spirv_kit_grammar::Op;
 use super::Lower;
 use crate::error::Result;
 use crate::hlsl::ShaderModel;
-use crate::tree::{Base, Expr, Flags, Number, Ty, UnaryOp};
+use crate::tree::{Base, Expr, Flags, Number, Program, Ty, UnaryOp};
 
 const RAY: &str = "\
 RayDesc spvRay(float3 origin, float near, float3 direction, float far)
@@ -14,6 +14,14 @@ RayDesc spvRay(float3 origin, float near, float3 direction, float far)
     return ray;
 }
 ";
+
+/// A `RayDesc` of the origin, the least distance, the direction and the greatest distance.
+pub(in crate::hlsl) fn ray_description(program: &mut Program<'_>, parts: [Expr; 4]) -> Expr {
+    program.helpers.insert(RAY.into());
+    let ray = program.intrinsic("spvRay", Ty::default(), &parts);
+    program[ray].flags.insert(Flags::INLINE);
+    ray
+}
 
 /// The method for an instruction whose only other operands are its arguments.
 fn plain_method(op: Op) -> Option<&'static str> {
@@ -58,9 +66,7 @@ impl Lower<'_, '_, '_> {
         let is_committed = self.program.as_literal(self.program.arg(self.expr, 1)) == Some(1);
         let value = if op == Op::RayQueryInitializeKHR {
             let [query, scene, flags, mask, ray @ ..] = self.program.operands::<8>(self.expr);
-            self.program.helpers.insert(RAY.into());
-            let ray = self.program.intrinsic("spvRay", Ty::default(), &ray);
-            self.program[ray].flags.insert(Flags::INLINE);
+            let ray = ray_description(self.program, ray);
             let [flags, mask] = [flags, mask].map(|value| self.with_32_bits(value, Base::Uint));
             self.program.method("TraceRayInline", node.ty, &[query, scene, flags, mask, ray], node.effects)
         } else if let Some(name) = plain_method(op) {

@@ -3,8 +3,8 @@
 use spirv_kit_grammar::StorageClass as Class;
 use spirv_kit_grammar::{BuiltIn, Decoration, Dim, Effects, ExecutionMode as Mode, ExecutionModel as Stage, Op};
 
-use super::Connector;
 use super::signature::Field;
+use super::{Connector, assign};
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
 use crate::hlsl::lower;
@@ -139,11 +139,24 @@ impl Connector<'_, '_, '_> {
         self.program.unsupported(format_args!("HLSL has no built-in {built_in}{hint}"))
     }
 
-    pub(super) fn built_in(&mut self, fields: &mut Vec<Field>, var: Var) -> Result<()> {
-        let Some(built_in) = self.program[var].decorations.built_in() else { return Ok(()) };
+    pub(super) fn name_built_in(&mut self, var: Var, built_in: BuiltIn) {
         if self.program[var].name.is_empty() {
             self.program[var].name = self.program.texts.intern(&interface::built_in_name(built_in));
         }
+    }
+
+    /// For a system value that cannot be a member, because the stage gets an array of its structure of inputs.
+    pub(super) fn receive_as_parameter(&mut self, var: Var, semantic: &'static str, number: Number) {
+        let ty = self.program.intern(number);
+        let form = Parameter { semantic: Some(semantic), ..Parameter::default() };
+        let source = self.parameter("system_value", ty, Storage::Parameter, form);
+        let value = self.program.load(source);
+        self.prologue.push(assign(self.program, var, value));
+    }
+
+    pub(super) fn built_in(&mut self, fields: &mut Vec<Field>, var: Var) -> Result<()> {
+        let Some(built_in) = self.program[var].decorations.built_in() else { return Ok(()) };
+        self.name_built_in(var, built_in);
         let Some((semantic, number, model)) = self.system_value(built_in) else { return self.computed(var, built_in) };
         self.hlsl.target.need(self.program, model, semantic)?;
         let ty = self.program.intern(number);
@@ -154,12 +167,7 @@ impl Connector<'_, '_, '_> {
         match built_in {
             BuiltIn::ClipDistance | BuiltIn::CullDistance => return self.distances(fields, var, semantic),
             BuiltIn::PrimitiveId | BuiltIn::InvocationId if is_input && self.program.entry.stage == Stage::Geometry => {
-                let form = Parameter { semantic: Some(semantic), ..Parameter::default() };
-                let source = self.parameter("system_value", ty, Storage::Parameter, form);
-                let place = self.program.place(var);
-                let value = self.program.load(source);
-                let value = self.program.convert(value, self.program.number_of(place));
-                self.prologue.push(Stmt::Store { place, value });
+                self.receive_as_parameter(var, semantic, number);
                 return Ok(());
             }
             BuiltIn::SampleMask if matches!(self.program[piece.ty], Type::Array { .. }) => {
@@ -333,7 +341,7 @@ impl Connector<'_, '_, '_> {
         if self.program.is_aggregate(self.program[var].ty) { self.program.part(value, 0) } else { value }
     }
 
-    fn computed(&mut self, var: Var, built_in: BuiltIn) -> Result<()> {
+    pub(super) fn computed(&mut self, var: Var, built_in: BuiltIn) -> Result<()> {
         let ty = self.program[var].ty;
         let options = self.hlsl.options;
         let value = match built_in {
@@ -369,9 +377,7 @@ impl Connector<'_, '_, '_> {
             }
             _ => lower::wave_built_in(self.program, self.hlsl, built_in)?.ok_or_else(|| self.missing(built_in))?,
         };
-        let place = self.program.place(var);
-        let value = self.program.convert(value, self.program.number_of(place));
-        self.prologue.push(Stmt::Store { place, value });
+        self.prologue.push(assign(self.program, var, value));
         Ok(())
     }
 }

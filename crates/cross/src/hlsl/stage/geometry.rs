@@ -4,14 +4,14 @@ use std::fmt::Write;
 
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, Op, StorageClass};
 
+use super::Connector;
 use super::signature::Field;
-use super::{Connector, copies};
 use crate::ErrorKind;
 use crate::error::Result;
 use crate::hlsl::ShaderModel;
 use crate::hlsl::dialect::Parameter;
 use crate::transform::{interface, records};
-use crate::tree::{Block, Function, Kind, Length, Stmt, Storage, Ty, Type};
+use crate::tree::{Block, Function, Kind, Stmt, Storage, Ty};
 
 const MAX_EMITTED_COMPONENTS: u64 = 1024;
 
@@ -41,17 +41,7 @@ impl Connector<'_, '_, '_> {
     pub(super) fn receive_vertices(&mut self, inputs: Vec<Field>) -> Result<Block> {
         let (primitive, count) = self.by_mode(&PRIMITIVES)?;
         let record = self.declare("SPIRV_Cross_Input", StorageClass::Input, inputs);
-        let ty = self.program.intern(Type::Array { element: record.ty, length: Length::Fixed(count), stride: 0 });
-        let form = Parameter { qualifiers: [primitive; 2], ..Parameter::default() };
-        let vertices = self.parameter("stage_input", ty, Storage::Parameter, form);
-        self.parameters.rotate_right(1);
-        self.program.block(|program| {
-            (0..count).try_for_each(|vertex| {
-                let source = program.part(vertices, vertex);
-                let vertex = program.int(vertex as i32);
-                copies::unpack(program, &record, source, Some(vertex))
-            })
-        })
+        self.receive_array(&record, count, Parameter { qualifiers: [primitive; 2], ..Parameter::default() })
     }
 
     pub(super) fn stream(&mut self, outputs: Vec<Field>) -> Result<()> {

@@ -6,22 +6,26 @@ mod built_ins;
 mod copies;
 mod geometry;
 mod interpolation;
+mod matching;
 mod mesh;
 mod mesh_positions;
+mod phases;
+pub(super) mod ray_tracing;
 mod semantics;
 mod signature;
+mod tessellation;
 
 use std::fmt::Write;
 
 use spirv_kit_grammar::{Effects, ExecutionMode as Mode, ExecutionModel as Stage, StorageClass as Class};
 
 use self::semantics::Semantics;
-use self::signature::Field;
+use self::signature::{Field, Record};
 use super::dialect::{Hlsl, Parameter};
 use crate::error::Result;
 use crate::hlsl::ShaderModel;
 use crate::transform::names::Owner;
-use crate::tree::{Block, Expr, Func, Function, Kind, Program, Stmt, Storage, Ty, Var};
+use crate::tree::{Block, Expr, Func, Function, Kind, Length, Program, Stmt, Storage, Ty, Type, Var};
 
 struct Connector<'a, 'm, 'o> {
     program: &'a mut Program<'m>,
@@ -34,6 +38,12 @@ struct Connector<'a, 'm, 'o> {
     vertex_info: Option<Expr>,
 }
 
+/// What `main` does and gives. Its parameters are the connector's.
+struct Main {
+    body: Block,
+    result: Ty,
+}
+
 /// What a stage's function is called, the first model that has the stage, and what errors call it.
 fn stage_row(stage: Stage) -> Option<(&'static str, ShaderModel, &'static str)> {
     Some(match stage {
@@ -43,7 +53,9 @@ fn stage_row(stage: Stage) -> Option<(&'static str, ShaderModel, &'static str)> 
         Stage::GLCompute => ("comp_main", ShaderModel::V4_0, "compute shaders"),
         Stage::MeshEXT => ("mesh_main", ShaderModel::V6_5, "mesh shaders"),
         Stage::TaskEXT => ("task_main", ShaderModel::V6_5, "task shaders"),
-        _ => return None,
+        Stage::TessellationControl => ("hull_main", ShaderModel::V5_0, "hull shaders"),
+        Stage::TessellationEvaluation => ("domain_main", ShaderModel::V5_0, "domain shaders"),
+        _ => ray_tracing::shader_kind(stage).map(|_| ("ray_main", ShaderModel::V6_3, "ray-tracing pipelines"))?,
     })
 }
 
@@ -114,12 +126,36 @@ pub(super) fn connect(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<
 impl Connector<'_, '_, '_> {
     fn run(mut self) -> Result<()> {
         let stage = self.program.entry.stage;
+        let Main { body, result } = match ray_tracing::shader_kind(stage) {
+            Some(kind) => self.ray_stage(kind)?,
+            None if stage == Stage::TessellationControl => self.hull()?,
+            None => self.single_call()?,
+        };
+        let is_keyword = |name: &str| super::keywords::is_reserved(name, Owner::Global);
+        let name = crate::lift::entry_name(self.program, &self.hlsl.options.common, is_keyword);
+        let name = self.program.texts.reserve(&name);
+        let parameters = std::mem::take(&mut self.parameters);
+        let main =
+            self.add_function(Function { name, fixed_name: true, result, parameters, body, ..Function::default() });
+        self.program.call_order.push(main);
+        self.program.entry.function = main;
+        Ok(())
+    }
+
+    /// The `main` of a stage that receives its inputs, runs the module's function once, and hands on its outputs.
+    fn single_call(&mut self) -> Result<Main> {
+        let stage = self.program.entry.stage;
         self.add_implied_built_ins()?;
-        let mut inputs = self.fields(Class::Input)?;
+        let is_domain = stage == Stage::TessellationEvaluation;
+        let mut inputs = if is_domain { Vec::new() } else { self.fields(Class::Input)? };
         self.interpolate(&mut inputs)?;
         let outputs = if stage == Stage::MeshEXT { Vec::new() } else { self.fields(Class::Output)? };
         self.program.origin = Some(self.program.entry.origin);
-        let mut body = if stage == Stage::Geometry { self.receive_vertices(inputs)? } else { self.receive(inputs)? };
+        let mut body = match stage {
+            Stage::Geometry => self.receive_vertices(inputs)?,
+            Stage::TessellationEvaluation => self.receive_patch()?,
+            _ => self.receive(inputs)?,
+        };
         body.append(&mut self.prologue);
         let own = self.program.entry.function;
         body.push(Stmt::Value(self.call(own)));
@@ -142,15 +178,7 @@ impl Connector<'_, '_, '_> {
                 body.extend(copies.into_iter().chain([Stmt::Return(Some(value))]));
             }
         }
-        let is_keyword = |name: &str| super::keywords::is_reserved(name, Owner::Global);
-        let name = crate::lift::entry_name(self.program, &self.hlsl.options.common, is_keyword);
-        let name = self.program.texts.reserve(&name);
-        let parameters = std::mem::take(&mut self.parameters);
-        let main =
-            self.add_function(Function { name, fixed_name: true, result, parameters, body, ..Function::default() });
-        self.program.call_order.push(main);
-        self.program.entry.function = main;
-        Ok(())
+        Ok(Main { body, result })
     }
 
     fn receive(&mut self, inputs: Vec<Field>) -> Result<Block> {
@@ -160,6 +188,20 @@ impl Connector<'_, '_, '_> {
         let record = self.declare("SPIRV_Cross_Input", Class::Input, inputs);
         let source = self.parameter("stage_input", record.ty, Storage::Parameter, Parameter::default());
         self.program.block(|program| copies::unpack(program, &record, source, None))
+    }
+
+    /// Takes an array of vertices as the first parameter, and gives the statements that copy from it.
+    fn receive_array(&mut self, record: &Record, count: u32, form: Parameter) -> Result<Block> {
+        let ty = self.program.intern(Type::Array { element: record.ty, length: Length::Fixed(count), stride: 0 });
+        let vertices = self.parameter("stage_input", ty, Storage::Parameter, form);
+        self.parameters.rotate_right(1);
+        self.program.block(|program| {
+            (0..count).try_for_each(|vertex| {
+                let source = program.part(vertices, vertex);
+                let vertex = program.int(vertex as i32);
+                copies::unpack(program, record, source, Some(vertex))
+            })
+        })
     }
 
     /// The statements that fill the structure of outputs, and its value.
@@ -196,4 +238,10 @@ impl Connector<'_, '_, '_> {
     fn globals(&self, class: Class) -> Vec<Var> {
         self.program.globals.iter().copied().filter(|&var| self.program[var].class() == Some(class)).collect()
     }
+}
+
+/// The store of a number to a variable, whose own type may have another sign.
+fn assign(program: &mut Program<'_>, var: Var, value: Expr) -> Stmt {
+    let place = program.place(var);
+    Stmt::Store { place, value: program.convert(value, program.number_of(place)) }
 }

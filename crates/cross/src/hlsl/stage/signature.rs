@@ -84,9 +84,22 @@ impl Connector<'_, '_, '_> {
 
     /// The fields of all the inputs or all the outputs, in the order in which they are declared.
     pub(super) fn fields(&mut self, class: Class) -> Result<Vec<Field>> {
+        self.fields_of(class, self.globals(class))
+    }
+
+    /// Whether the signature is between a hull and a domain shader. It is all vectors, so that one can be fitted to the other.
+    fn is_within_tessellation(&self, class: Class) -> bool {
+        matches!(
+            (self.program.entry.stage, class),
+            (Stage::TessellationControl, Class::Output) | (Stage::TessellationEvaluation, Class::Input)
+        )
+    }
+
+    pub(super) fn fields_of(&mut self, class: Class, variables: Vec<Var>) -> Result<Vec<Field>> {
         let role = self.role(class);
+        let is_within_tessellation = self.is_within_tessellation(class);
         let (mut built_ins, own): (Vec<Var>, Vec<Var>) =
-            self.globals(class).into_iter().partition(|&var| self.program[var].decorations.built_in().is_some());
+            variables.into_iter().partition(|&var| self.program[var].decorations.built_in().is_some());
         built_ins.sort_by_key(|&var| {
             let built_in = self.program[var].decorations.built_in();
             (HANDED_ON.iter().position(|&it| Some(it) == built_in).unwrap_or(HANDED_ON.len()), built_in.map(|it| it.0))
@@ -103,11 +116,13 @@ impl Connector<'_, '_, '_> {
         match role {
             Role::Varyings if is_legacy => self.count_legacy_registers(&fields)?,
             // Nothing can be packed beside the last field, and an input may be narrower than its output.
-            Role::Varyings if is_padded => self.line_up(&mut fields, hands_on_built_ins || class == Class::Output),
+            Role::Varyings if is_padded => {
+                self.line_up(&mut fields, hands_on_built_ins || class == Class::Output || is_within_tessellation)
+            }
             Role::Colors => self.count_colors(&mut fields)?,
             _ => {}
         }
-        if role == Role::Varyings && !self.evaluates_inputs(class, &own) {
+        if role == Role::Varyings && !self.evaluates_inputs(class, &own) && !is_within_tessellation {
             arrays::join(self.program, &mut fields);
         }
         let needs_position = match role {
@@ -118,14 +133,19 @@ impl Connector<'_, '_, '_> {
             Role::Varyings => !fields.is_empty() || hands_on_built_ins || self.program.entry.stage == Stage::Geometry,
             _ => false,
         };
-        let place_of_position = if is_padded { 0 } else { fields.len() };
         let mut position = Vec::new();
+        let mut others = Vec::new();
         for var in built_ins {
             self.program.blame(self.program[var].id);
             let is_position =
                 matches!(self.program[var].decorations.built_in(), Some(BuiltIn::Position | BuiltIn::FragCoord));
-            self.built_in(if is_position { &mut position } else { &mut fields }, var)?;
+            self.built_in(if is_position { &mut position } else { &mut others }, var)?;
         }
+        if role == Role::Varyings && is_padded && !is_legacy {
+            self.match_built_ins(class, &mut fields, &mut others);
+        }
+        let place_of_position = if is_padded { 0 } else { fields.len() };
+        fields.append(&mut others);
         if needs_position && position.is_empty() {
             position.push(self.unused_position());
         }
@@ -166,12 +186,12 @@ impl Connector<'_, '_, '_> {
         Ok(())
     }
 
-    fn unused_position(&mut self) -> Field {
+    pub(super) fn unused_position(&mut self) -> Field {
         let semantic = if self.hlsl.target.is_legacy() { "POSITION" } else { "SV_Position" };
         Field { decorations: self.position_sampling(), ..self.filler("unused_position".into(), semantic.into()) }
     }
 
-    fn filler(&mut self, name: String, semantic: String) -> Field {
+    pub(super) fn filler(&mut self, name: String, semantic: String) -> Field {
         Field { name, ty: self.program.intern(FLOAT4), attribute: Some(semantic), ..Field::default() }
     }
 
@@ -187,6 +207,7 @@ impl Connector<'_, '_, '_> {
         };
         let only_vectors = variables.iter().any(needs_vectors)
             || role == Role::Colors && self.hlsl.target.is_legacy()
+            || self.is_within_tessellation(class)
             || self.evaluates_inputs(class, variables);
 
         let mut wholes = Vec::from_iter(variables.iter().map(|&var| Field::whole(self.program, var)));

@@ -1,7 +1,7 @@
 //! What a host chooses.
 
 mod bindings;
-mod choices;
+mod numbers;
 mod samplers;
 mod variables;
 
@@ -10,8 +10,7 @@ use std::fmt;
 use spirv_kit_grammar::ExecutionModel;
 
 pub use self::bindings::{MslArgumentBufferTier, MslBinding, MslDescriptor, MslDescriptorKind, MslDynamicBuffer};
-pub use self::choices::MslFloat;
-use self::choices::choices;
+pub use self::numbers::MslFloat;
 pub use self::samplers::{
     MslAddressMode, MslBorderColor, MslChromaLocation, MslChromaResolution, MslCompareFunction, MslComponentSwizzle,
     MslConstexprSampler, MslCoordinates, MslFilter, MslMipFilter, MslSampler, MslSamplerTarget, MslYcbcrConversion,
@@ -19,6 +18,7 @@ pub use self::samplers::{
 };
 pub use self::variables::{MslColorComponents, MslInterfaceVariable, MslVariableFormat, MslVariableRate};
 use crate::error::Result;
+use crate::options::choices::choices;
 use crate::options::table::{c, off, on, options, sets, takes};
 use crate::{CommonOptions, Error, ErrorKind};
 

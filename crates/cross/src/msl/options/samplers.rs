@@ -2,9 +2,10 @@
 
 use spirv_kit_ir::Id;
 
-use super::choices::{choices, parse};
+use super::numbers::parse;
 use super::{MslDescriptor, MslFloat};
 use crate::error::Result;
+use crate::options::choices::choices;
 use crate::options::values::{FromOperands, Operands, bad_operand};
 use crate::{Error, ErrorKind};
 

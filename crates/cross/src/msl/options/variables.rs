@@ -2,8 +2,9 @@
 
 use spirv_kit_grammar::BuiltIn;
 
-use super::choices::{choices, parse};
+use super::numbers::parse;
 use crate::error::Result;
+use crate::options::choices::choices;
 use crate::options::values::{FromOperands, Operands};
 use crate::{Error, ErrorKind};
 
