@@ -11,12 +11,13 @@ use crate::{Platform, files};
 const ARCHIVE: &str = "libspirv_kit_c.a";
 
 /// The names by which makefiles link the static libraries of SPIRV-Tools and SPIRV-Cross.
-const ARCHIVE_ALIASES: [&str; 10] = [
+const ARCHIVE_ALIASES: [&str; 11] = [
     "SPIRV-Tools",
     "SPIRV-Tools-opt",
     "SPIRV-Tools-link",
     "spirv-cross-c",
     "spirv-cross-core",
+    "spirv-cross-cpp",
     "spirv-cross-glsl",
     "spirv-cross-hlsl",
     "spirv-cross-msl",

@@ -9,7 +9,7 @@ use crate::files;
 const CMAKE_CONFIG: &str = include_str!("../../crates/capi/package/Config.cmake");
 const CMAKE_NAMES: &str = include_str!("../../crates/capi/package/Names.cmake");
 
-const CMAKE_PACKAGES: [&str; 13] = [
+const CMAKE_PACKAGES: [&str; 14] = [
     "SPIRV-Tools",
     "SPIRV-Tools-opt",
     "SPIRV-Tools-link",
@@ -18,6 +18,7 @@ const CMAKE_PACKAGES: [&str; 13] = [
     "spirv_cross_c",
     "spirv_cross_c_shared",
     "spirv_cross_core",
+    "spirv_cross_cpp",
     "spirv_cross_glsl",
     "spirv_cross_hlsl",
     "spirv_cross_msl",

@@ -100,7 +100,7 @@ enum Task {
     /// Compile the Rust in the README and docs/.
     Snippets,
     /// Run the C and C++ test programs under AddressSanitizer, and against the reference.
-    Capi,
+    Capi(capi::Arguments),
     /// Build a small client with CMake, through add_subdirectory and through the installed packages.
     Cmake,
     /// List the commands, flags and declarations that SPIRV-Tools has and we lack.
@@ -152,7 +152,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Install(arguments) => spirv_kit_install::install(&arguments),
         Task::Package => package::run(),
         Task::Snippets => snippets::run(),
-        Task::Capi => capi::run(),
+        Task::Capi(arguments) => capi::run(&arguments),
         Task::Cmake => cmake::run(),
         Task::Gaps => gaps::run(),
         Task::Headers => headers::run(),

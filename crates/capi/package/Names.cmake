@@ -4,7 +4,8 @@ set(_spirv_kit_tools_version 2026.4)
 set(_spirv_kit_tools_libraries
   SPIRV-Tools SPIRV-Tools-static SPIRV-Tools-opt SPIRV-Tools-link SPIRV-Tools-reduce SPIRV-Tools-fuzz)
 set(_spirv_kit_cross_libraries
-  spirv-cross-core spirv-cross-glsl spirv-cross-hlsl spirv-cross-msl spirv-cross-reflect spirv-cross-util spirv-cross-c)
+  spirv-cross-core spirv-cross-glsl spirv-cross-hlsl spirv-cross-msl spirv-cross-reflect spirv-cross-util spirv-cross-cpp
+  spirv-cross-c)
 
 # What Rust's standard library needs.
 if(WIN32)

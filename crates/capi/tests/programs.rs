@@ -54,6 +54,11 @@ fn our_additions_to_those_interfaces() {
 }
 
 #[test]
+fn the_c_interface_of_spirv_cross() {
+    assert_checks_pass("cross.c", C);
+}
+
+#[test]
 fn the_c_interface_of_spvc() {
     assert_checks_pass("spvc.c", C);
 }

@@ -64,11 +64,15 @@ impl Target {
     }
 
     /// Keeps to SPIRV-Cross's conventions where ours differ, for a host that never asks what was moved or renamed: no
-    /// slot moves, the values between stages keep their names, and HLSL is for model 3.0 unless another is chosen.
+    /// slot moves, the values between stages keep their names, blocks have its names, and HLSL is for model 3.0 unless
+    /// another is chosen.
     pub fn follow_spirv_cross(&mut self) {
         self.common_mut().keep_bindings = true;
         match self {
-            Self::Glsl(options) => options.keep_varying_names = true,
+            Self::Glsl(options) => {
+                options.keep_varying_names = true;
+                options.name_blocks_after_variables = true;
+            }
             Self::Hlsl(options) => _ = options.shader_model.get_or_insert(ShaderModel::V3_0),
             Self::Msl(_) | Self::Wgsl(_) | Self::Vulkan(_) => {}
         }

@@ -22,12 +22,19 @@ fn is_ours(name: &str) -> bool {
     name.starts_with("spv") || name.starts_with("shaderc_spvc")
 }
 
-/// Statements that print each enumerator, size and offset that preprocessed C declares.
-fn measurements(declarations: &str) -> String {
+/// Statements that print each enumerator, size and offset that preprocessed C declares, and each of SPIRV-Cross's
+/// constants among the definitions of `macros`.
+fn measurements(declarations: &str, macros: &str) -> String {
     let mut program = String::new();
     let mut print = |expression: &str| {
         _ = writeln!(program, "printf(\"%s = %lld\\n\", \"{expression}\", (long long)({expression}));")
     };
+    let constants = macros.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
+    for (name, value) in constants {
+        if name.starts_with("SPVC_") && name.chars().all(is_name) && !value.trim().is_empty() {
+            print(name);
+        }
+    }
     for definition in declarations.split("typedef ").skip(1) {
         let Some((head, (body, tail))) =
             definition.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)))
@@ -42,7 +49,8 @@ fn measurements(declarations: &str) -> String {
         if head.starts_with("enum") {
             body.split(',').filter_map(|member| last_name(member.split('=').next()?)).for_each(&mut print);
         } else {
-            for field in body.split(';').filter_map(last_name) {
+            let declarators = body.split([';', ',']).filter_map(|declarator| declarator.split('[').next());
+            for field in declarators.filter_map(last_name) {
                 print(&format!("offsetof({name}, {field})"));
                 print(&format!("sizeof((({name}*)0)->{field})"));
             }
@@ -72,10 +80,11 @@ fn compare_header(theirs: &Path, ours: &str) -> Result<[usize; 2]> {
     // Naming a function shows that it is declared, and declaring it again that the signatures agree.
     let names = String::from_iter(functions.iter().map(|(name, _)| format!("(void)sizeof(&{name});\n")));
     let again = String::from_iter(functions.iter().map(|(_, prototype)| format!("{prototype};")));
+    let macros = output(compiler().args(["-E", "-dM"]).arg(theirs))?;
     let (source, program) = (folder.path().join("layout.c"), folder.path().join("layout"));
     std::fs::write(
         &source,
-        format!("#include <stdio.h>\nint main(void) {{\n{names}{}}}\n{again}\n", measurements(&declarations)),
+        format!("#include <stdio.h>\nint main(void) {{\n{names}{}}}\n{again}\n", measurements(&declarations, &macros)),
     )?;
     let [theirs, ours] = [theirs, &include.join(ours)].map(|header| {
         output(compiler().arg("-include").arg(header).arg(&source).arg("-o").arg(&program))
@@ -91,7 +100,9 @@ pub(crate) fn compare() -> Result<()> {
     let tools = (paths::judges()?.join("include/spirv-tools/libspirv.h"), "spirv-tools/libspirv.h");
     let shared = paths::shared().inspect_err(|absent| skipped::note("comparing spvc.h with shaderc's", absent));
     let spvc = shared.ok().map(|shared| (shared.join("interfaces/spvc.h"), "shaderc/spvc.h"));
-    for (theirs, ours) in [tools].into_iter().chain(spvc) {
+    let cross = "spirv_cross/spirv_cross_c.h";
+    let cross = (super::cross::peer_headers()?.join(cross), cross);
+    for (theirs, ours) in [tools, cross].into_iter().chain(spvc) {
         let [values, functions] = compare_header(&theirs, ours)?;
         println!("{ours}: {values} values, sizes and offsets and {functions} signatures are the reference's.");
     }

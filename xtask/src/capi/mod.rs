@@ -1,11 +1,13 @@
 //! `cargo xtask capi`: builds the programs of crates/capi/tests against an installed copy, and against the reference.
 
 mod cross_cpp;
+mod cross;
 pub(crate) mod layout;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -108,7 +110,21 @@ pub(crate) fn install() -> Result<PathBuf> {
     Ok(prefix)
 }
 
-pub(crate) fn run() -> Result<()> {
+/// What to check.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Compare the reflection of only each Nth corpus module with SPIRV-Cross's
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZeroUsize,
+    /// Check nothing, and time a release build beside SPIRV-Cross
+    #[arg(long)]
+    bench: bool,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<()> {
+    if arguments.bench {
+        return cross::bench();
+    }
     let prefix = install()?;
     let judges = paths::judges()?;
     layout::compare()?;
@@ -134,6 +150,7 @@ pub(crate) fn run() -> Result<()> {
         ("tools.cpp", ours, true),
         ("kit.cpp", ours, true),
         ("spvc.c", ours, true),
+        ("cross.c", ours, true),
     ];
     let outputs: Vec<_> = builds
         .par_iter()
@@ -157,5 +174,10 @@ pub(crate) fn run() -> Result<()> {
     let unused = Vec::from_iter(exported.difference(&called).map(String::as_str));
     ensure!(unused.is_empty(), "no test program calls {}", unused.join(", "));
     println!("They call all {} exported functions.", exported.len());
+
+    cross::check_test_program(&prefix)?;
+    if !modules.is_empty() {
+        cross::compare_reflection(&prefix, arguments.every.get())?;
+    }
     Ok(())
 }

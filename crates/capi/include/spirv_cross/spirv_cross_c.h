@@ -112,8 +112,8 @@ SPVC_PUBLIC_API spvc_result spvc_context_create_compiler(
 /* One more than the greatest id. */
 SPVC_PUBLIC_API unsigned spvc_compiler_get_current_id_bound(spvc_compiler compiler);
 
-/* Options start as those that the compiler has, and take effect when they are installed. Those of GLSL may be set
- * for any language. A value that an option cannot have makes compiling fail. */
+/* Options start as those that the compiler has, and take effect when they are installed. One for another language is
+ * refused. A value that an option cannot have makes compiling fail. */
 SPVC_PUBLIC_API spvc_result spvc_compiler_create_compiler_options(
     spvc_compiler compiler, spvc_compiler_options *options);
 SPVC_PUBLIC_API spvc_result spvc_compiler_options_set_bool(
@@ -165,7 +165,7 @@ SPVC_PUBLIC_API SpvExecutionModel spvc_compiler_get_execution_model(spvc_compile
 SPVC_PUBLIC_API spvc_result spvc_compiler_rename_entry_point(
     spvc_compiler compiler, const char *old_name, const char *new_name, SpvExecutionModel model);
 
-/* What the compiled text calls an entry point whose name it keeps: `main` is `main0` in MSL. */
+/* After compiling, what the text calls the entry point: usually `main`, and in MSL `main0` for that. */
 SPVC_PUBLIC_API const char *spvc_compiler_get_cleansed_entry_point_name(
     spvc_compiler compiler, const char *name, SpvExecutionModel model);
 
@@ -181,7 +181,8 @@ SPVC_PUBLIC_API spvc_result spvc_compiler_get_execution_modes(
     spvc_compiler compiler, const SpvExecutionMode **modes, size_t *num_modes);
 
 /* An operand of LocalSize, LocalSizeId, Invocations, OutputVertices or OutputPrimitivesEXT, and otherwise zero.
- * LocalSize also gives the values of the constants in LocalSizeId. */
+ * LocalSize
+ * gives the size in effect, also if a constant states that. */
 SPVC_PUBLIC_API unsigned spvc_compiler_get_execution_mode_argument(spvc_compiler compiler, SpvExecutionMode mode);
 SPVC_PUBLIC_API unsigned spvc_compiler_get_execution_mode_argument_by_index(
     spvc_compiler compiler, SpvExecutionMode mode, unsigned index);

@@ -45,6 +45,7 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &mut Usage, glsl: &mut Glsl
         .filter(|pair| !is_own_reference(program, pair.1))
         .for_each(|pair| usage.add_value_type(program, pair.1));
     let mut planner = Planner { taken: HashSet::default(), orders: MatrixOrders::default() };
+    let mut block_names = HashSet::default();
     for var in globals {
         let Some(shared) = block_of(program, glsl, var) else { continue };
         program.blame(program[var].id);
@@ -55,6 +56,10 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &mut Usage, glsl: &mut Glsl
             Some(StorageClass::PushConstant) => glsl.options.push_constants_as_uniform_buffer,
             class => class == Some(StorageClass::Uniform),
         };
+        let name = program[handle].name;
+        if glsl.options.name_blocks_after_variables && (name.is_empty() || !block_names.insert(name)) {
+            program[handle].name = fallback_name(program, shared, var);
+        }
         planner.lay_out(program, glsl, handle, is_uniform)?;
     }
     for (pointer, pointee) in pointers {
@@ -72,6 +77,15 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &mut Usage, glsl: &mut Glsl
         glsl.padding.entry(handle).or_insert(vec![1]);
     }
     Ok(())
+}
+
+/// What SPIRV-Cross's reflection calls a block that its type does not name, and so what a host asks OpenGL for.
+fn fallback_name(program: &mut Program<'_>, block: Struct, var: Var) -> crate::tree::Text {
+    if !program[var].name.is_empty() {
+        return program[var].name;
+    }
+    let made_up = format!("_{}_{}", program[block].id.0, program[var].id.0);
+    program.texts.intern(&made_up)
 }
 
 fn add_struct(program: &mut Program<'_>, usage: &mut Usage, def: StructDef) -> (Ty, Struct) {

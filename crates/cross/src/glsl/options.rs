@@ -42,6 +42,8 @@ options! {
         keep_varying_names: bool => [on("glsl-keep-varying-names")];
         /// The same for these variables alone, or for those whose structure this is. The driver lists what its caller renames.
         keep_names_of: Vec<Id>;
+        /// Names a buffer's block after its variable if its type has no name, or an earlier block has that name.
+        name_blocks_after_variables: bool => [on("glsl-name-blocks-after-variables")];
         /// The number of views of `GL_OVR_multiview2`. Without Vulkan semantics, a shader that reads its view's index needs it. Zero is none.
         ovr_multiview_view_count: Option<u32> => [
             takes("glsl-ovr-multiview-view-count", &["N"]),

@@ -42,7 +42,7 @@ impl Compiler {
         self.driver.rename_entry_point(name, stage, new_name)
     }
 
-    /// What the last translation calls an entry point, if it keeps its name. Otherwise it is that name.
+    /// What the last translation calls an entry point. One that has not been translated has its own name.
     ///
     /// # Errors
     /// If the module has no such entry point.
@@ -50,7 +50,11 @@ impl Compiler {
         let is_current = self.position_of(name, stage)? == self.entry_position;
         Ok(match self.output.as_ref().filter(|_| is_current) {
             Some(Output::Msl(translation)) => &translation.entry_point,
-            Some(Output::Hlsl(translation)) if translation.entry_point != "main" => &translation.entry_point,
+            Some(Output::Hlsl(translation)) => &translation.entry_point,
+            Some(Output::Glsl(translation)) => {
+                let function = self.entry_function();
+                translation.names.iter().find(|named| named.id == function).map_or(name, |named| &named.name)
+            }
             _ => name,
         })
     }

@@ -45,10 +45,10 @@ impl OptionGroup {
         0x100_0000 << self as u32
     }
 
-    /// SPIRV-Cross's other compilers derive from that for GLSL, so they accept its options.
     pub(super) fn applies_to(self, backend: Backend) -> bool {
         match self {
-            Self::Common | Self::Glsl => matches!(backend, Backend::Glsl | Backend::Hlsl | Backend::Msl),
+            Self::Common => matches!(backend, Backend::Glsl | Backend::Hlsl | Backend::Msl),
+            Self::Glsl => backend == Backend::Glsl,
             Self::Hlsl => backend == Backend::Hlsl,
             Self::Msl => backend == Backend::Msl,
         }
