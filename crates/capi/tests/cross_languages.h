@@ -161,6 +161,16 @@ static void test_msl_argument_buffers(void) {
   OK(spvc_compiler_msl_add_inline_uniform_block(compiler, 0, 3));
   HAS(compile(), " Light light [[id(");
 
+  // The host gives the first set the index that the second would have.
+  spvc_msl_resource_binding binding = {SpvExecutionModelFragment, 0, SPVC_MSL_ARGUMENT_BUFFER_BINDING, 1, 0, 0};
+  start_with_argument_buffers();
+  spvc_compiler_set_decoration(compiler, LIGHTS, SpvDecorationDescriptorSet, 1);
+  OK(spvc_compiler_msl_add_resource_binding(compiler, &binding));
+  text = compile();
+  HAS(text, "spvDescriptorSet0 [[buffer(1)]]");
+  HAS(text, "spvDescriptorSet1 [[buffer(2)]]");
+  CHECK(spvc_compiler_msl_is_resource_used(compiler, SpvExecutionModelFragment, 0, SPVC_MSL_ARGUMENT_BUFFER_BINDING));
+
   start_with_argument_buffers();
   OK(spvc_compiler_msl_add_discrete_descriptor_set(compiler, 0));
   LACKS(compile(), "spvDescriptorSet");

@@ -124,7 +124,7 @@ impl Binder<'_, '_, '_> {
         let ty = self.program.word_type(&format!("spvDescriptorSetBuffer{set}"));
         let var = add_global(self.program, &format!("spvDescriptorSet{set}"), ty, class);
         self.program[var].decorations.set(Decoration::NonWritable, 0);
-        let index = self.slots.index_of_set(set);
+        let index = self.slots.place_set(set);
         let is_hidden = members.iter().any(|&member| self.must_hide_type(member));
         self.receive(var, format!("buffer({index})"), is_hidden);
         self.argument_buffers.insert(set, ArgumentBuffer::new(var));

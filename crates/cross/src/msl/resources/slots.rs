@@ -114,6 +114,8 @@ pub(super) struct Slots<'o> {
     options: &'o MslOptions,
     chosen: HashMap<(u32, u32), MslBinding>,
     planner: Planner<Counter>,
+    /// The index of each argument buffer that has been placed, by its set.
+    placed_sets: BTreeMap<u32, u32>,
 }
 
 impl<'o> Slots<'o> {
@@ -123,12 +125,25 @@ impl<'o> Slots<'o> {
             options,
             chosen: own.map(|&binding| ((binding.set, binding.binding), binding)).collect(),
             planner: Planner::default(),
+            placed_sets: BTreeMap::new(),
         }
     }
 
+    /// Gives a set's argument buffer the host's index, or else the set's number. If the host has given that number to
+    /// an earlier set, this one goes after all that are placed.
+    pub(super) fn place_set(&mut self, set: u32) -> u32 {
+        let taken = self.placed_sets.values().copied();
+        let after_all = taken.clone().max().map_or(0, |last| last.saturating_add(1));
+        let own = if taken.clone().any(|index| index == set) { after_all } else { set };
+        let index = self.chosen(set, MslBinding::ARGUMENT_BUFFER_BINDING, MslTable::Buffer).unwrap_or(own);
+        self.placed_sets.insert(set, index);
+        index
+    }
+
     /// The index of a set's argument buffer itself.
-    pub(super) fn index_of_set(&self, set: u32) -> u32 {
-        self.chosen(set, MslBinding::ARGUMENT_BUFFER_BINDING, MslTable::Buffer).unwrap_or(set)
+    fn index_of_set(&self, set: u32) -> u32 {
+        let chosen = || self.chosen(set, MslBinding::ARGUMENT_BUFFER_BINDING, MslTable::Buffer);
+        self.placed_sets.get(&set).copied().or_else(chosen).unwrap_or(set)
     }
 
     /// The index that the host asks for.
