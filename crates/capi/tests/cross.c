@@ -160,6 +160,14 @@ static void test_failures(void) {
   REFUSED(spvc_compiler_add_header_line(compiler, "// none"));
   CHECK(spvc_compiler_compile(compiler, &text) == SPVC_ERROR_UNSUPPORTED_SPIRV && !text);
   CHECK(error_count == 10);
+
+  // The host would not know of the resources that these need.
+  start(FRAGMENT, SPVC_BACKEND_GLSL);
+  CHECK(spvc_compiler_compile(compiler, &text) == SPVC_ERROR_UNSUPPORTED_SPIRV);
+  start(COMPUTE_SHADER, SPVC_BACKEND_HLSL);
+  SET(HLSL_SHADER_MODEL, 50);
+  CHECK(spvc_compiler_compile(compiler, &text) == SPVC_ERROR_UNSUPPORTED_SPIRV);
+  HAS(spvc_context_get_last_error_string(context), "NumWorkgroups");
 }
 
 // SPIRV-Cross does not check these arguments.

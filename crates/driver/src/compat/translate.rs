@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::CString;
 
-use spirv_kit_cross::{FinalName, HlslTranslation, MslBinding, MslPart, MslTranslation};
+use spirv_kit_cross::{FinalName, HlslSlot, HlslTranslation, MslBinding, MslPart, MslTranslation};
 use spirv_kit_grammar::{ExecutionModel, StorageClass};
 use spirv_kit_ir::{Id, Section, view};
 
@@ -15,7 +15,8 @@ impl Compiler {
     /// Translates the current entry point. Edits and more compiling may follow.
     ///
     /// # Errors
-    /// If the backend writes nothing, an option cannot have its value, or the target cannot express the module.
+    /// If the backend writes nothing, an option cannot have its value, the target cannot express the module, or the text
+    /// would need a resource that the caller has not asked for, and so would not bind.
     pub fn compile(&mut self) -> Result<Cow<'_, str>> {
         #[cfg(feature = "json")]
         if self.backend == super::Backend::Json {
@@ -30,6 +31,7 @@ impl Compiler {
             None => self.driver.compile_for(target)?,
             Some(enabled) => self.compile_only(enabled, target)?,
         };
+        check_nothing_is_hidden(&output)?;
         self.take_names(match &output {
             Output::Glsl(translation) => &translation.names,
             Output::Hlsl(translation) => &translation.names,
@@ -168,4 +170,24 @@ impl Compiler {
             }
         }
     }
+}
+
+/// A client of SPIRV-Cross never asks what a translation has added, and so would leave that unbound.
+fn check_nothing_is_hidden(output: &Output) -> Result<()> {
+    let is_count = |slot: &HlslSlot| {
+        slot.id == Id::NONE && slot.register.is_none() && slot.name.starts_with("SPIRV_Cross_NumWorkgroups")
+    };
+    let is_pair = |name: &str| name.starts_with("SPIRV_Cross_Combined");
+    let has_made_up_pair = match output {
+        Output::Hlsl(hlsl) if hlsl.slots.iter().any(is_count) => {
+            return Err(bad_argument("HLSL reads NumWorkgroups from a buffer; remap that built-in before compiling"));
+        }
+        Output::Hlsl(hlsl) => hlsl.slots.iter().any(|slot| slot.id == Id::NONE && is_pair(&slot.name)),
+        Output::Glsl(glsl) => glsl.slots.iter().any(|slot| slot.id.is_none() && is_pair(&slot.name)),
+        _ => false,
+    };
+    if has_made_up_pair {
+        return Err(bad_argument("this version has no separate samplers; build the combined ones before compiling"));
+    }
+    Ok(())
 }
