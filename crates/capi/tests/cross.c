@@ -252,6 +252,9 @@ int main(void) {
   CHECK(error_count == 0);
   test_failures();
   if (OURS) test_bad_arguments();
+#if OURS
+  test_wgsl();
+#endif
   spvc_context_destroy(context);
   return 0;
 }

@@ -255,3 +255,17 @@ static void test_msl_stages(void) {
   // SPIRV-Cross says so of any stage that has inputs and captures its outputs.
   CHECK(spvc_compiler_msl_needs_input_threadgroup_mem(compiler) == !OURS);
 }
+
+#if OURS
+static void test_wgsl(void) {
+  start(FRAGMENT, SPVC_BACKEND_WGSL);
+  SET(FORCE_TEMPORARY, 1);
+  spvc_compiler_set_decoration(compiler, LIGHTS, SpvDecorationBinding, 12);
+  OK(spvc_compiler_rename_entry_point(compiler, "main", "loop", SpvExecutionModelFragment));
+  const char* text = compile();
+  HAS(text, "@group(0) @binding(12)");
+  const char* name = spvc_compiler_get_cleansed_entry_point_name(compiler, "loop", SpvExecutionModelFragment);
+  CHECK(strcmp(name, "loop"));
+  HAS(text, name);
+}
+#endif

@@ -1,7 +1,7 @@
 //! `cargo xtask capi`: builds the programs of crates/capi/tests against an installed copy, and against the reference.
 
-mod cross_cpp;
 mod cross;
+mod cross_cpp;
 pub(crate) mod layout;
 
 use std::collections::BTreeSet;

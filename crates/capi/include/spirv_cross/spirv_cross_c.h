@@ -104,6 +104,9 @@ typedef enum spvc_backend {
   SPVC_BACKEND_INT_MAX = 0x7fffffff
 } spvc_backend;
 
+/* Only spirv-kit has this backend. It takes the common options, and spirv_cross_kit.h sets its own by name. */
+#define SPVC_BACKEND_WGSL ((spvc_backend)1000)
+
 /* The compiler starts with the module's first entry point. */
 SPVC_PUBLIC_API spvc_result spvc_context_create_compiler(
     spvc_context context, spvc_backend backend, spvc_parsed_ir parsed_ir, spvc_capture_mode mode,

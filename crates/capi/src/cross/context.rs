@@ -135,6 +135,8 @@ pub(super) fn backend(value: c_uint) -> Result<Backend, Failure> {
         2 => Backend::Hlsl,
         3 => Backend::Msl,
         5 => Backend::Json,
+        // Far from the values that SPIRV-Cross may add.
+        1000 => Backend::Wgsl,
         _ => return Err(bad_argument(format!("no backend has the value {value}"))),
     })
 }

@@ -50,6 +50,7 @@ impl Compiler {
         let is_current = self.position_of(name, stage)? == self.entry_position;
         Ok(match self.output.as_ref().filter(|_| is_current) {
             Some(Output::Msl(translation)) => &translation.entry_point,
+            Some(Output::Wgsl(translation)) => &translation.entry_point,
             Some(Output::Hlsl(translation)) => &translation.entry_point,
             Some(Output::Glsl(translation)) => {
                 let function = self.entry_function();

@@ -78,6 +78,8 @@ pub enum Backend {
     Hlsl,
     /// The Metal Shading Language.
     Msl,
+    /// WGSL, which SPIRV-Cross lacks. Its own options have no numbers, and are set by name.
+    Wgsl,
     /// A description of the module, as `spvc --reflect` prints it.
     #[cfg(feature = "json")]
     Json,

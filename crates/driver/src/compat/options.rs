@@ -1,6 +1,6 @@
 //! Options by their numbers in the C interface, which the [table of options](OptionTable) gives.
 
-use spirv_kit_cross::{COption, CommonOptions, GlslOptions, HlslOptions, MslOptions, OptionTable};
+use spirv_kit_cross::{COption, CommonOptions, GlslOptions, HlslOptions, MslOptions, OptionTable, WgslOptions};
 use spirv_kit_grammar::SourceLanguage;
 use spirv_kit_ir::{Section, view};
 
@@ -47,7 +47,7 @@ impl OptionGroup {
 
     pub(super) fn applies_to(self, backend: Backend) -> bool {
         match self {
-            Self::Common => matches!(backend, Backend::Glsl | Backend::Hlsl | Backend::Msl),
+            Self::Common => matches!(backend, Backend::Glsl | Backend::Hlsl | Backend::Msl | Backend::Wgsl),
             Self::Glsl => backend == Backend::Glsl,
             Self::Hlsl => backend == Backend::Hlsl,
             Self::Msl => backend == Backend::Msl,
@@ -91,6 +91,7 @@ impl OptionValues {
 pub(super) fn default_target(backend: Backend) -> Target {
     let mut target = match backend {
         Backend::Hlsl => Target::Hlsl(HlslOptions::default()),
+        Backend::Wgsl => Target::Wgsl(WgslOptions::default()),
         Backend::Msl => Target::Msl(MslOptions::default()),
         _ => {
             let mut options = GlslOptions::default();

@@ -36,6 +36,7 @@ impl Compiler {
             Target::Glsl(options) => options.apply_field(field, operands)?,
             Target::Hlsl(options) => options.apply_field(field, operands)?,
             Target::Msl(options) => options.apply_field(field, operands)?,
+            Target::Wgsl(options) => options.apply_field(field, operands)?,
             _ => false,
         };
         if is_own || target.common_mut().apply_field(field, operands)? {

@@ -36,6 +36,7 @@ impl Compiler {
             Output::Glsl(translation) => &translation.names,
             Output::Hlsl(translation) => &translation.names,
             Output::Msl(translation) => &translation.names,
+            Output::Wgsl(translation) => &translation.names,
             _ => &[],
         });
         Ok(self.output.insert(output).text().unwrap_or_default().into())
