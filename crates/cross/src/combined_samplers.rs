@@ -32,10 +32,24 @@ pub fn build_combined_image_samplers(
     module: &mut Module,
     options: &CommonOptions,
 ) -> Result<Vec<CombinedImageSampler>, Error> {
+    let mut editor = Editor::new(module.clone());
+    let list = add_combined_image_samplers(module, &mut editor, options)?;
+    *module = editor.finish().map_err(|error| Error::new(ErrorKind::Limit, error))?;
+    Ok(list)
+}
+
+/// [`build_combined_image_samplers`] for a caller with more edits to make. `editor` holds the same as `module`.
+///
+/// # Errors
+/// As for that. The editor then stays as it is.
+pub fn add_combined_image_samplers(
+    module: &Module,
+    editor: &mut Editor,
+    options: &CommonOptions,
+) -> Result<Vec<CombinedImageSampler>, Error> {
     let mut program = crate::lift::lift(module, options, crate::lift::Language::SHADING)?;
     let pairs = combine(&mut program, &options.combined_image_samplers)?;
     let mut list = options.combined_image_samplers.clone();
-    let mut editor = Editor::new(module.clone());
     let mut dummy =
         list.iter().find(|entry| entry.has_dummy_sampler).map(|entry| entry.sampler).or(options.dummy_sampler);
     for (&(image, sampler), &var) in pairs.iter().filter(|pair| program[*pair.1].id == Id::NONE) {
@@ -44,27 +58,26 @@ pub fn build_combined_image_samplers(
         let sampler = sampler.map(|var| program[var].id).unwrap_or_else(|| {
             *dummy.get_or_insert_with(|| {
                 let ty = editor.intern(Op::TypeSampler, Id::NONE, ());
-                add_variable(&mut editor, ty, DUMMY_SAMPLER)
+                add_variable(editor, ty, DUMMY_SAMPLER)
             })
         });
-        let (mut lengths, mut ty) = dimensions(&editor, image);
+        let (mut lengths, mut ty) = dimensions(editor, image);
         if editor.op_of(ty) == Op::TypeImage {
             ty = editor.intern(Op::TypeSampledImage, Id::NONE, ty);
         }
-        lengths.extend(dimensions(&editor, sampler).0);
+        lengths.extend(dimensions(editor, sampler).0);
         for length in lengths.into_iter().rev() {
             ty = match length {
                 Some(length) => editor.intern(Op::TypeArray, Id::NONE, (ty, length)),
                 None => editor.intern(Op::TypeRuntimeArray, Id::NONE, ty),
             };
         }
-        let combined = add_variable(&mut editor, ty, &program.texts[program[var].name]);
+        let combined = add_variable(editor, ty, &program.texts[program[var].name]);
         if program[var].decorations.has(Decoration::RelaxedPrecision) {
             editor.decorate(combined, Decoration::RelaxedPrecision, ());
         }
         list.push(CombinedImageSampler { combined, image, sampler, has_dummy_sampler });
     }
-    *module = editor.finish().map_err(|error| Error::new(ErrorKind::Limit, error))?;
     Ok(list)
 }
 

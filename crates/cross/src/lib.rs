@@ -48,7 +48,7 @@ mod tree;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
-pub use combined_samplers::{CombinedImageSampler, build_combined_image_samplers};
+pub use combined_samplers::{CombinedImageSampler, add_combined_image_samplers, build_combined_image_samplers};
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "glsl")]
 pub use glsl::*;

@@ -138,10 +138,14 @@ impl Compiler {
         if matches!(self.target, Target::Vulkan(_)) {
             return Err(Error::WrongTarget("combining images and samplers"));
         }
-        let mut module = self.finished()?.into_owned();
-        let pairs = spirv_kit_cross::build_combined_image_samplers(&mut module, self.target.common())?;
-        self.target.common_mut().combined_image_samplers = pairs;
-        self.state = State::Finished(Arc::new(module));
+        let module = match &self.state {
+            State::Finished(module) => Arc::clone(module),
+            State::Open(editor) => Arc::new(editor.snapshot()?),
+        };
+        let options = self.target.common().clone();
+        let mut pairs = Ok(Vec::new());
+        self.edit(|editor| pairs = spirv_kit_cross::add_combined_image_samplers(&module, editor, &options));
+        self.target.common_mut().combined_image_samplers = pairs?;
         Ok(self.combined_image_samplers())
     }
 

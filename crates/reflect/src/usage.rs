@@ -1,8 +1,8 @@
 //! Which global variables the code of an entry point touches, and which members of its blocks.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use spirv_kit_ir::grammar::Op;
-use spirv_kit_ir::{Id, InstRef, Module, Section, Type, view, view_family};
+use spirv_kit_ir::{Id, IdMap, InstRef, Module, Section, Type, view, view_family};
 
 use crate::MAX_DIMENSIONS;
 
@@ -12,21 +12,24 @@ pub fn reached_instructions(module: &Module, function: Id) -> impl Iterator<Item
     let mut current = body(function);
     let mut callers = Vec::new();
     let mut seen = HashSet::new();
-    std::iter::from_fn(move || {
-        loop {
-            let Some(inst) = current.as_mut()?.next() else {
-                current = callers.pop();
-                continue;
-            };
-            if let Some(call) = inst.view::<view::FunctionCall<'_>>()
-                && seen.insert(call.function)
-                && let Some(callee) = body(call.function)
-            {
-                callers.extend(current.replace(callee));
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            loop {
+                let Some(inst) = current.as_mut()?.next() else {
+                    current = callers.pop();
+                    continue;
+                };
+                if let Some(call) = inst.view::<view::FunctionCall<'_>>()
+                    && seen.insert(call.function)
+                    && let Some(callee) = body(call.function)
+                {
+                    callers.extend(current.replace(callee));
+                }
+                return Some(inst);
             }
-            return Some(inst);
-        }
-    })
+        },
+    )
 }
 
 /// How an entry point uses one global variable.
@@ -37,6 +40,7 @@ pub struct VariableUse {
     pub members: Vec<u32>,
     /// Whether it is also used in a way that may touch any member, as when it is loaded or passed to a function.
     pub is_used_whole: bool,
+    is_used: bool,
 }
 
 impl VariableUse {
@@ -55,39 +59,54 @@ view_family! {
 /// The global variables that a function uses, itself or through its calls. It does not borrow the module.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    variables: HashMap<Id, VariableUse>,
+    /// For a global variable, one more than its position in `variables`.
+    positions: IdMap<u32>,
+    variables: Vec<VariableUse>,
 }
+
+/// Up to this many members, a search is faster than a table.
+const FEW_MEMBERS: usize = 32;
 
 impl Usage {
     /// Reads the code that `function` reaches, once.
     pub fn new(module: &Module, function: Id) -> Self {
-        let mut is_global = module.id_map::<bool>();
+        let mut positions = module.id_map::<u32>();
         let mut count = 0;
         for variable in module.views::<view::AnyVariable<'_>>(Section::Globals) {
-            is_global[variable.inst.id()] = true;
             count += 1;
+            positions[variable.inst.id()] = count;
         }
-        let mut variables = HashMap::<Id, VariableUse>::with_capacity(count);
-        let mut listed = HashSet::new();
+        let mut variables = vec![VariableUse::default(); count as usize];
+        let mut later_members = HashSet::new();
         for inst in reached_instructions(module, function) {
-            for (_, id) in inst.id_operands() {
-                if !is_global[id] || inst.is_debug_info() {
+            // Few words are a global variable, so their kinds are looked at only then.
+            for (operand, &word) in inst.operands().iter().enumerate() {
+                let id = Id(word);
+                let Some(position) = positions[id].checked_sub(1) else { continue };
+                if !inst.operand_kinds()[operand].is_id() || inst.is_debug_info() {
                     continue;
                 }
-                let found = variables.entry(id).or_default();
-                match selected_member(inst, id) {
-                    Some(member) => found.members.extend(listed.insert((id, member)).then_some(member)),
+                let found = &mut variables[position as usize];
+                found.is_used = true;
+                let Some(member) = selected_member(inst, id) else {
                     // The length of an array comes from the size of the binding, and not from its memory.
-                    None => found.is_used_whole |= inst.op() != Op::ArrayLength,
+                    found.is_used_whole |= inst.op() != Op::ArrayLength;
+                    continue;
+                };
+                let is_among_first = found.members.iter().take(FEW_MEMBERS).any(|&known| known == member);
+                if !is_among_first && (found.members.len() < FEW_MEMBERS || later_members.insert((id, member))) {
+                    found.members.push(member);
                 }
             }
         }
-        Self { variables }
+        Self { positions, variables }
     }
 
     /// How a variable is used, if it is.
+    #[inline]
     pub fn of(&self, variable: Id) -> Option<&VariableUse> {
-        self.variables.get(&variable)
+        let position = self.positions[variable].checked_sub(1)?;
+        Some(&self.variables[position as usize]).filter(|found| found.is_used)
     }
 }
 

@@ -227,11 +227,14 @@ fn transposed(program: &mut Program<'_>, matrix: Expr) -> Expr {
 
 /// Passes each row-major matrix that is read from a uniform buffer through a function that returns it.
 pub(super) fn wrap_loads(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
+    if !program.structs.iter().flat_map(|def| &def.members).any(|member| is_row_major(program, member)) {
+        return Ok(());
+    }
     let precision = if glsl.target.is_es() { "highp " } else { "" };
     program.rewrite(|program, expr| {
         let matrix = program.as_number(program[expr].ty).filter(|number| number.is_matrix());
-        let buffer = program.root(expr).filter(|&var| program[var].class() == Some(StorageClass::Uniform));
-        let Some(matrix) = matrix.filter(|_| program[expr].kind == Kind::Load && buffer.is_some()) else {
+        let buffer = || program.root(expr).filter(|&var| program[var].class() == Some(StorageClass::Uniform));
+        let Some(matrix) = matrix.filter(|_| program[expr].kind == Kind::Load && buffer().is_some()) else {
             return Ok(expr);
         };
         if !crate::tree::Address::of(program, program.arg(expr, 0)).row_major {

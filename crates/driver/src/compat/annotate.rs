@@ -1,12 +1,11 @@
 //! Reading and changing names and decorations.
 
 use std::ffi::CStr;
-use std::sync::Arc;
 
 use spirv_kit_grammar::{Decoration, OperandKind};
-use spirv_kit_ir::{Editor, Id, InstRef, Operands, Type, view};
+use spirv_kit_ir::{Editor, Id, InstRef, Module, Operands, Type, view};
 
-use super::index::{Index, Value, takes_string};
+use super::index::{Index, Value};
 use super::{Compiler, Subject, bad_argument};
 use crate::edit::LONGEST_NAME;
 use crate::{Error, Result};
@@ -18,35 +17,38 @@ impl Compiler {
     /// A name, or the empty string. After [compiling](Self::compile), a global has the one that the text gives it.
     /// It stays where it is for as long as the compiler lives.
     pub fn name(&self, subject: Subject) -> &CStr {
-        self.index.name(subject)
+        let in_text = self.final_names().filter(|_| subject.member.is_none()).and_then(|names| names.own(subject.id));
+        in_text.unwrap_or_else(|| self.index().name(subject))
     }
 
     /// Whether a decoration is there.
+    #[inline]
     pub fn has_decoration(&self, subject: Subject, decoration: Decoration) -> bool {
-        self.index.decoration(subject, decoration).is_some()
+        self.index().decoration(subject, decoration).is_some()
     }
 
     /// The number in a decoration that is there, or 1 if it has none.
+    #[inline]
     pub fn decoration(&self, subject: Subject, decoration: Decoration) -> Option<u32> {
-        let value = self.index.decoration(subject, decoration)?;
-        Some(self.index.number(value).filter(|_| !takes_string(decoration)).unwrap_or(1))
+        let value = self.index().decoration(subject, decoration)?;
+        Some(value.number().unwrap_or(1))
     }
 
     /// The string in a decoration, or the empty one.
     pub fn decoration_string(&self, subject: Subject, decoration: Decoration) -> &CStr {
-        let value = self.index.decoration(subject, decoration).filter(|_| takes_string(decoration));
-        self.index.string(value.unwrap_or_default())
+        let value = self.index().decoration(subject, decoration);
+        self.index().string(value.unwrap_or_default())
     }
 
     /// The decorations that are there, each once.
     pub fn decorations(&self, subject: Subject) -> impl Iterator<Item = Decoration> {
-        self.index.decorations(subject).iter().map(|&(decoration, _)| decoration)
+        self.index().decorations(subject).map(|(decoration, _)| decoration)
     }
 
     /// The position of a decoration's number in the binary that was parsed, in words. Edits do not change it.
     pub fn decoration_offset(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        match self.parsed.index.decoration(id.into(), decoration)? {
-            Value::Parsed(offset) if !takes_string(decoration) => Some(offset),
+        match self.parsed.index().decoration(id.into(), decoration)? {
+            Value::ParsedNumber { offset, .. } => Some(offset),
             _ => None,
         }
     }
@@ -63,9 +65,9 @@ impl Compiler {
             Some(member) => self.driver.edit(|editor| editor.set_member_name(subject.id, member, name)),
         }
         if subject.member.is_none() {
-            self.block_names.clear();
+            self.forget_final_name(subject.id);
         }
-        self.index_mut().rename(subject, name);
+        self.edit_index(|index, module| index.rename(module, subject, name));
         Ok(())
     }
 
@@ -77,7 +79,8 @@ impl Compiler {
         self.check_subject(subject)?;
         let parameter = self.driver.parameter_of(decoration, value)?;
         self.driver.edit(|editor| redecorate(editor, subject, decoration, parameter));
-        self.index_mut().decorate(subject, decoration, parameter.map_or(Value::Nothing, Value::Number));
+        let value = parameter.map_or(Value::Nothing, Value::Number);
+        self.edit_index(|index, module| index.decorate(module, subject, decoration, value));
         Ok(())
     }
 
@@ -88,14 +91,15 @@ impl Compiler {
     pub fn set_decoration_string(&mut self, subject: Subject, decoration: Decoration, text: &[u8]) -> Result<()> {
         self.check_subject(subject)?;
         check_string(subject, text)?;
-        let parameters = OperandKind::Decoration.enumerant(decoration.0).map_or(0, |known| known.parameters().len());
-        if parameters != 1 || !takes_string(decoration) {
+        let parameters = OperandKind::Decoration.enumerant(decoration.0).map(|known| known.parameters());
+        if !matches!(parameters, Some([only]) if only.kind == OperandKind::LiteralString) {
             return Err(bad_argument(format_args!("the decoration {decoration} does not take one string")));
         }
         self.driver.edit(|editor| redecorate(editor, subject, decoration, text));
-        let index = self.index_mut();
-        let value = index.add_string(text);
-        index.decorate(subject, decoration, value);
+        self.edit_index(|index, module| {
+            let value = index.add_string(text);
+            index.decorate(module, subject, decoration, value);
+        });
         Ok(())
     }
 
@@ -103,7 +107,7 @@ impl Compiler {
     pub fn unset_decoration(&mut self, subject: Subject, decoration: Decoration) {
         if self.has_decoration(subject, decoration) {
             self.driver.edit(|editor| undecorate(editor, subject, decoration));
-            self.index_mut().undecorate(subject, decoration);
+            self.edit_index(|index, module| index.undecorate(module, subject, decoration));
         }
     }
 
@@ -112,13 +116,18 @@ impl Compiler {
         let first = Id(self.module().header().bound);
         let result = edit(&mut self.driver)?;
         if self.module().header().bound != first.0 {
-            Arc::make_mut(&mut self.index).add_new_ids(self.driver.module(), first);
+            self.edit_index(|index, module| index.add_new_ids(module, first));
         }
         Ok(result)
     }
 
-    pub(super) fn index_mut(&mut self) -> &mut Index {
-        Arc::make_mut(&mut self.index)
+    #[inline]
+    fn index(&self) -> &Index {
+        self.edited_index.as_ref().unwrap_or_else(|| self.parsed.index())
+    }
+
+    pub(super) fn edit_index(&mut self, change: impl FnOnce(&mut Index, &Module)) {
+        change(self.edited_index.get_or_insert_with(|| self.parsed.index().clone()), self.driver.module());
     }
 
     fn check_subject(&self, Subject { id, member }: Subject) -> Result<()> {

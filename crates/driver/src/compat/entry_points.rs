@@ -26,7 +26,7 @@ impl Compiler {
         if position != self.entry_position {
             self.entry_position = position;
             self.facts = Facts::default();
-            self.output = None;
+            self.forget_output();
         }
         let common = self.driver.target_mut().common_mut();
         common.entry_point = Some(name.to_owned());

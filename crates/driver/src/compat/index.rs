@@ -2,13 +2,12 @@
 //!
 //! Invariant: a string is never moved or freed while the table lives, so that C can hold on to it.
 
+use std::borrow::Cow;
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-use smallvec::SmallVec;
-use spirv_kit_grammar::{Decoration, Op, OperandKind};
-use spirv_kit_ir::{Header, Id, InstRef, Module, Section, view};
+use spirv_kit_grammar::{Decoration, OperandKind};
+use spirv_kit_ir::{Entity, Header, Id, IdMap, InstRef, Module, Section, Type, view, view_family};
 
 /// What has a name and decorations: an id, or a member of a struct type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,11 +23,6 @@ impl Subject {
     pub fn member(id: Id, member: u32) -> Self {
         Self { id, member: Some(member) }
     }
-
-    /// One word, which hashes faster than the fields.
-    fn key(self) -> u64 {
-        u64::from(self.id.0) << 32 | u64::from(self.member.map_or(0, |member| member.saturating_add(1)))
-    }
 }
 
 impl From<Id> for Subject {
@@ -43,151 +37,189 @@ pub(super) enum Value {
     #[default]
     Nothing,
     Number(u32),
-    /// What starts at this word of the parsed binary: a number or a string.
-    Parsed(u32),
+    /// A number, and which word of the parsed binary holds it.
+    ParsedNumber {
+        number: u32,
+        offset: u32,
+    },
+    /// The string that starts at this word of the parsed binary.
+    ParsedString(u32),
     /// The string with this position among those that were added.
-    Added(u32),
+    AddedString(u32),
 }
 
-#[derive(Clone, Debug, Default)]
+impl Value {
+    /// What the last `count` words of an instruction start with.
+    #[inline]
+    fn of_tail(inst: InstRef<'_>, count: usize) -> Self {
+        let position = inst.words().len() - count;
+        let offset = (inst.word_offset() + position) as u32;
+        match inst.word_kinds().get(position) {
+            None => Self::Nothing,
+            Some(&OperandKind::LiteralString) => Self::ParsedString(offset),
+            Some(_) => Self::ParsedNumber { number: inst.words()[position], offset },
+        }
+    }
+
+    pub(super) fn number(self) -> Option<u32> {
+        match self {
+            Self::Number(number) | Self::ParsedNumber { number, .. } => Some(number),
+            _ => None,
+        }
+    }
+}
+
+/// A position in `records` or `entries`. The first of each is a blank that stands for none.
+type Link = u32;
+
+#[derive(Clone, Copy, Debug, Default)]
 struct Record {
     name: Value,
-    /// Each once. Only those of the grammar are kept, so the list is short.
-    decorations: SmallVec<[(Decoration, Value); 2]>,
+    /// The head of the list of its decorations. Each is there once and is one of the grammar's, so the list is short.
+    decorations: Link,
+    /// The first of the consecutive records of its members.
+    members: Link,
+    member_count: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    decoration: Decoration,
+    value: Value,
+    next: Link,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Index {
     parsed: Arc<Module>,
-    /// Positions in `records`, by [`Subject::key`].
-    positions: HashMap<u64, u32>,
+    ids: IdMap<Link>,
     records: Vec<Record>,
+    entries: Vec<Entry>,
     added: Vec<Arc<CStr>>,
 }
 
-/// Where the last `count` words of an instruction start.
-fn tail(inst: InstRef<'_>, count: usize) -> Value {
-    if count == 0 { Value::Nothing } else { Value::Parsed((inst.word_offset() + inst.words().len() - count) as u32) }
-}
-
 impl Index {
-    pub(super) fn new(parsed: Arc<Module>) -> Self {
-        let module = &*Arc::clone(&parsed);
-        let names = module.section(Section::Names);
-        let expected = names.clone().count().max(module.section(Section::Annotations).count() / 2) + 8;
+    pub(super) fn new(module: &Arc<Module>) -> Self {
+        // Names and decorations stand before the first type.
+        let first_type = module.section(Section::Globals).next();
+        let expected = first_type.map_or(0, |inst| inst.handle().index()) + 1;
         let mut index = Self {
-            parsed,
-            positions: HashMap::with_capacity(expected),
+            parsed: Arc::clone(module),
+            ids: module.id_map(),
             records: Vec::with_capacity(expected),
+            entries: Vec::with_capacity(expected),
             added: Vec::new(),
         };
-        for inst in names {
-            if let Some(view::Name { target, .. }) = inst.view() {
-                index.set_name(target.into(), tail(inst, inst.words_from(view::Name::NAME).len()));
-            } else if let Some(view::MemberName { ty, member, .. }) = inst.view() {
-                index.set_name(Subject::member(ty, member), tail(inst, inst.words_from(view::MemberName::NAME).len()));
+        index.records.push(Record::default());
+        index.entries.push(Entry { decoration: Decoration(0), value: Value::Nothing, next: 0 });
+        for inst in module.section(Section::Names) {
+            if let Some(name) = inst.view::<AnyName<'_>>() {
+                let value = Value::of_tail(inst, inst.words_from(name.position).len());
+                index.set_name(module, name.subject, value);
             }
         }
         for inst in module.section(Section::Annotations).filter(|inst| !inst.is_unknown()) {
             if let Some(view::AnyDecorate { target, member, decoration, parameters, .. }) = inst.view() {
-                index.decorate(Subject { id: target, member }, decoration, tail(inst, parameters.len()));
+                index.decorate(
+                    module,
+                    Subject { id: target, member },
+                    decoration,
+                    Value::of_tail(inst, parameters.len()),
+                );
             } else if let Some(view::GroupDecorate { decoration_group, targets, .. }) = inst.view() {
-                index.apply_group(decoration_group, targets.iter().map(|&target| target.into()));
+                index.apply_group(module, decoration_group, targets.iter().map(|&target| target.into()));
             } else if let Some(view::GroupMemberDecorate { decoration_group, targets, .. }) = inst.view() {
                 let members = targets.as_chunks().0.iter().map(|&[ty, member]| Subject::member(Id(ty), member));
-                index.apply_group(decoration_group, members);
+                index.apply_group(module, decoration_group, members);
             }
         }
         index
     }
 
     /// The word of a group's decoration belongs to all its subjects, so none has it as its own number.
-    fn apply_group(&mut self, group: Id, subjects: impl Iterator<Item = Subject>) {
-        let applied = self.decorations(group.into()).iter().map(|&(decoration, value)| match value {
-            Value::Parsed(_) if !takes_string(decoration) => {
-                (decoration, Value::Number(self.number(value).unwrap_or(0)))
-            }
-            _ => (decoration, value),
-        });
-        let applied = Vec::from_iter(applied);
+    fn apply_group(&mut self, module: &Module, group: Id, subjects: impl Iterator<Item = Subject>) {
+        let shared = |value: Value| value.number().map_or(value, Value::Number);
+        let applied =
+            Vec::from_iter(self.decorations(group.into()).map(|(decoration, value)| (decoration, shared(value))));
         for subject in subjects {
-            applied.iter().for_each(|&(decoration, value)| self.decorate(subject, decoration, value));
+            applied.iter().for_each(|&(decoration, value)| self.decorate(module, subject, decoration, value));
         }
     }
 
     /// Takes in the names and decorations of the ids from `first` on, which the driver has added to `module`.
     pub(super) fn add_new_ids(&mut self, module: &Module, first: Id) {
-        for inst in module.section(Section::Names).chain(module.section(Section::Annotations)) {
-            let (subject, name) = match inst.op() {
-                Op::Name => {
-                    let view::Name { target, name, .. } = inst.fields();
-                    (Subject::from(target), name)
-                }
-                Op::MemberName => {
-                    let view::MemberName { ty, member, name, .. } = inst.fields();
-                    (Subject::member(ty, member), name)
-                }
-                _ => {
-                    if let Some(found) = inst.view::<view::AnyDecorate<'_>>().filter(|found| found.target >= first) {
-                        let value = found.parameters.first().copied().map_or(Value::Nothing, Value::Number);
-                        self.decorate(Subject { id: found.target, member: found.member }, found.decoration, value);
-                    }
-                    continue;
-                }
-            };
-            if subject.id >= first {
-                self.rename(subject, name);
-            }
+        for name in module.views::<AnyName<'_>>(Section::Names).filter(|name| name.subject.id >= first) {
+            self.rename(module, name.subject, name.inst.string_at(name.position));
+        }
+        for found in module.views::<view::AnyDecorate<'_>>(Section::Annotations).filter(|found| found.target >= first) {
+            let value = found.parameters.first().copied().map_or(Value::Nothing, Value::Number);
+            self.decorate(module, Subject { id: found.target, member: found.member }, found.decoration, value);
         }
     }
 
-    fn record(&self, subject: Subject) -> Option<&Record> {
-        self.positions.get(&subject.key()).map(|&position| &self.records[position as usize])
+    /// It is blank if the subject has nothing.
+    #[inline]
+    fn record(&self, subject: Subject) -> &Record {
+        let whole = &self.records[self.ids[subject.id] as usize];
+        match subject.member {
+            None => whole,
+            Some(member) if member < whole.member_count => &self.records[(whole.members + member) as usize],
+            Some(_) => &self.records[0],
+        }
     }
 
-    fn record_mut(&mut self, subject: Subject) -> &mut Record {
-        let position = *self.positions.entry(subject.key()).or_insert_with(|| {
+    /// Makes room for a subject, unless it is a member that `module` lacks.
+    #[inline]
+    fn place(&mut self, module: &Module, subject: Subject) -> Option<usize> {
+        let link = &mut self.ids[subject.id];
+        if *link == 0 {
+            *link = self.records.len() as Link;
             self.records.push(Record::default());
-            self.records.len() as u32 - 1
-        });
-        &mut self.records[position as usize]
+        }
+        let whole = *link as usize;
+        let Some(member) = subject.member else { return Some(whole) };
+        if self.records[whole].members == 0 {
+            let Type::Struct { members } = module.ty(subject.id) else { return None };
+            let first = self.records.len();
+            self.records.resize(first + members.len(), Record::default());
+            self.records[whole].members = first as Link;
+            self.records[whole].member_count = members.len() as u32;
+        }
+        let Record { members, member_count, .. } = self.records[whole];
+        (member < member_count).then(|| (members + member) as usize)
     }
 
     pub(super) fn name(&self, subject: Subject) -> &CStr {
-        self.record(subject).map_or(c"", |record| self.string(record.name))
+        self.string(self.record(subject).name)
     }
 
-    pub(super) fn decorations(&self, subject: Subject) -> &[(Decoration, Value)] {
-        self.record(subject).map_or(&[], |record| &record.decorations)
+    #[inline]
+    fn links(&self, first: Link) -> impl Iterator<Item = usize> {
+        let present = |link: Link| (link != 0).then_some(link as usize);
+        std::iter::successors(present(first), move |&position| present(self.entries[position].next))
     }
 
+    #[inline]
+    pub(super) fn decorations(&self, subject: Subject) -> impl Iterator<Item = (Decoration, Value)> {
+        let entries = self.links(self.record(subject).decorations).map(|position| self.entries[position]);
+        entries.map(|entry| (entry.decoration, entry.value))
+    }
+
+    #[inline]
     pub(super) fn decoration(&self, subject: Subject, wanted: Decoration) -> Option<Value> {
-        self.decorations(subject).iter().find(|&&(decoration, _)| decoration == wanted).map(|&(_, value)| value)
+        self.decorations(subject).find(|&(decoration, _)| decoration == wanted).map(|(_, value)| value)
     }
 
-    pub(super) fn number(&self, value: Value) -> Option<u32> {
-        match value {
-            Value::Number(number) => Some(number),
-            Value::Parsed(offset) => self.words_at(offset).first().copied(),
-            Value::Nothing | Value::Added(_) => None,
-        }
-    }
-
+    /// It is empty unless the value is a string.
     pub(super) fn string(&self, value: Value) -> &CStr {
         match value {
-            Value::Parsed(offset) => {
-                CStr::from_bytes_until_nul(bytemuck::cast_slice(self.words_at(offset))).unwrap_or_default()
+            // A module outside an editor is packed, so its body is borrowed.
+            Value::ParsedString(offset) if let Cow::Borrowed(body) = self.parsed.body() => {
+                let bytes = bytemuck::cast_slice(&body[offset as usize - Header::WORDS..]);
+                CStr::from_bytes_until_nul(bytes).unwrap_or_default()
             }
-            Value::Added(position) => &self.added[position as usize],
-            Value::Nothing | Value::Number(_) => c"",
-        }
-    }
-
-    /// A module outside an editor is packed, so its body is borrowed.
-    fn words_at(&self, offset: u32) -> &[u32] {
-        match self.parsed.body() {
-            std::borrow::Cow::Borrowed(body) => &body[offset as usize - Header::WORDS..],
-            std::borrow::Cow::Owned(_) => &[],
+            Value::AddedString(position) => &self.added[position as usize],
+            _ => c"",
         }
     }
 
@@ -195,33 +227,46 @@ impl Index {
     pub(super) fn add_string(&mut self, text: &[u8]) -> Value {
         let ended = [text, &[0]].concat();
         self.added.push(CStr::from_bytes_until_nul(&ended).unwrap_or_default().into());
-        Value::Added(self.added.len() as u32 - 1)
+        Value::AddedString(self.added.len() as u32 - 1)
     }
 
-    fn set_name(&mut self, subject: Subject, name: Value) {
-        self.record_mut(subject).name = name;
-    }
-
-    pub(super) fn rename(&mut self, subject: Subject, name: &[u8]) {
-        let name = self.add_string(name);
-        self.set_name(subject, name);
-    }
-
-    pub(super) fn decorate(&mut self, subject: Subject, decoration: Decoration, value: Value) {
-        let decorations = &mut self.record_mut(subject).decorations;
-        match decorations.iter_mut().find(|(own, _)| *own == decoration) {
-            Some((_, old)) => *old = value,
-            None => decorations.push((decoration, value)),
+    #[inline]
+    fn set_name(&mut self, module: &Module, subject: Subject, name: Value) {
+        if let Some(record) = self.place(module, subject) {
+            self.records[record].name = name;
         }
     }
 
-    pub(super) fn undecorate(&mut self, subject: Subject, decoration: Decoration) {
-        self.record_mut(subject).decorations.retain(|(own, _)| *own != decoration);
+    pub(super) fn rename(&mut self, module: &Module, subject: Subject, name: &[u8]) {
+        let name = self.add_string(name);
+        self.set_name(module, subject, name);
+    }
+
+    #[inline]
+    pub(super) fn decorate(&mut self, module: &Module, subject: Subject, decoration: Decoration, value: Value) {
+        let Some(record) = self.place(module, subject) else { return };
+        let next = self.records[record].decorations;
+        let old = self.links(next).find(|&position| self.entries[position].decoration == decoration);
+        match old {
+            Some(position) => self.entries[position].value = value,
+            None => {
+                self.records[record].decorations = self.entries.len() as Link;
+                self.entries.push(Entry { decoration, value, next });
+            }
+        }
+    }
+
+    pub(super) fn undecorate(&mut self, module: &Module, subject: Subject, unwanted: Decoration) {
+        let kept = Vec::from_iter(self.decorations(subject).filter(|&(decoration, _)| decoration != unwanted));
+        let Some(record) = self.place(module, subject) else { return };
+        self.records[record].decorations = 0;
+        kept.into_iter().for_each(|(decoration, value)| self.decorate(module, subject, decoration, value));
     }
 }
 
-/// Whether a decoration's first parameter is a string.
-pub(super) fn takes_string(decoration: Decoration) -> bool {
-    let known = OperandKind::Decoration.enumerant(decoration.0);
-    known.and_then(|known| known.parameters().first()).is_some_and(|first| first.kind == OperandKind::LiteralString)
+view_family! {
+    /// The name of an id or of a member, whose string starts at the operand `position`.
+    struct AnyName<'m> { subject: Subject, position: usize }
+    view::Name => { target; subject = Subject::from(target), position = view::Name::NAME },
+    view::MemberName => { ty, member; subject = Subject::member(ty, member), position = view::MemberName::NAME },
 }

@@ -36,6 +36,7 @@ mod annotate;
 mod constants;
 mod details;
 mod entry_points;
+mod final_names;
 mod index;
 mod layout;
 mod options;
@@ -46,10 +47,10 @@ mod sources;
 mod translate;
 mod types;
 
+use std::ffi::CString;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use hashbrown::HashMap;
 use spirv_kit_grammar::Capability;
 use spirv_kit_ir::{Id, Module, Section, view};
 use spirv_kit_reflect::{DefaultValues, Usage};
@@ -57,6 +58,7 @@ use spirv_kit_reflect::{DefaultValues, Usage};
 pub use self::activity::VariableSet;
 pub use self::constants::{Constant, SpecializationConstant};
 pub use self::details::{ConstantDetails, EntryPointDetails, TypeDetails};
+use self::final_names::FinalNames;
 use self::index::Index;
 pub use self::index::Subject;
 pub use self::layout::BufferRange;
@@ -89,14 +91,14 @@ pub enum Backend {
 #[derive(Clone, Debug)]
 pub struct ParsedModule {
     module: Arc<Module>,
-    index: Arc<Index>,
+    /// A client that only translates never needs it.
+    index: Arc<OnceLock<Index>>,
 }
 
 impl ParsedModule {
-    /// Indexes a module, which need not be valid.
+    /// Takes a module, which need not be valid.
     pub fn new(module: Module) -> Self {
-        let module = Arc::new(module);
-        Self { index: Arc::new(Index::new(Arc::clone(&module))), module }
+        Self { module: Arc::new(module), index: Arc::default() }
     }
 
     /// [`new`](Self::new) for the words of a binary.
@@ -111,6 +113,11 @@ impl ParsedModule {
     pub fn module(&self) -> &Module {
         &self.module
     }
+
+    #[inline]
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::new(&self.module))
+    }
 }
 
 /// A module to reflect on, edit and translate.
@@ -120,8 +127,8 @@ pub struct Compiler {
     /// It has the edited module, and the target with all options but the `numbered` ones.
     driver: crate::Compiler,
     backend: Backend,
-    /// The names and decorations as they are now. An edit goes both here and to the driver.
-    index: Arc<Index>,
+    /// The names and decorations once one has been changed. An edit goes both here and to the driver.
+    edited_index: Option<Index>,
     numbered: OptionValues,
     /// The position of the current entry point among the module's.
     entry_position: usize,
@@ -129,8 +136,9 @@ pub struct Compiler {
     enabled_variables: Option<VariableSet>,
     /// What the last translation gave.
     output: Option<Output>,
-    /// For each variable that holds a block, what the last translation calls that.
-    block_names: HashMap<Id, std::ffi::CString>,
+    final_names: OnceLock<FinalNames>,
+    /// Final names that no longer hold, and that the caller may still point to.
+    former_names: Vec<CString>,
 }
 
 /// What is worked out when it is first asked for.
@@ -151,13 +159,14 @@ impl Compiler {
             parsed: parsed.clone(),
             driver: crate::Compiler { state, target, in_use: Vec::new(), renamed: Vec::new() },
             backend,
-            index: Arc::clone(&parsed.index),
+            edited_index: None,
             numbered: OptionValues::new(backend),
             entry_position: 0,
             facts: Facts::default(),
             enabled_variables: None,
             output: None,
-            block_names: HashMap::new(),
+            final_names: OnceLock::new(),
+            former_names: Vec::new(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Options by their numbers in the C interface, which the [table of options](OptionTable) gives.
 
+use std::sync::LazyLock;
+
 use spirv_kit_cross::{COption, CommonOptions, GlslOptions, HlslOptions, MslOptions, OptionTable, WgslOptions};
 use spirv_kit_grammar::SourceLanguage;
 use spirv_kit_ir::{Section, view};
@@ -14,6 +16,14 @@ pub fn c_options() -> impl Iterator<Item = COption> {
     }
     of::<CommonOptions>().chain(of::<GlslOptions>()).chain(of::<HlslOptions>()).chain(of::<MslOptions>())
 }
+
+static BY_NUMBER: LazyLock<[Option<(COption, OptionGroup)>; 256]> = LazyLock::new(|| {
+    let mut table = [None; 256];
+    for option in c_options() {
+        table[option.number as usize] = Some((option, OptionGroup::of(option)));
+    }
+    table
+});
 
 /// The language that an option's name starts with. A value of `spvc_compiler_option` has a bit for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,11 +84,11 @@ impl OptionValues {
     /// If there is no such option, or it is not for this backend.
     pub fn set(&mut self, option: u32, value: u32) -> Result<()> {
         let number = option & (OptionGroup::Common.bit() - 1);
-        let known = c_options().find(|known| known.number == number);
-        let Some(known) = known.filter(|&known| number | OptionGroup::of(known).bit() == option) else {
+        let known = BY_NUMBER.get(number as usize).copied().flatten();
+        let Some((known, group)) = known.filter(|(_, group)| number | group.bit() == option) else {
             return Err(bad_argument(format_args!("there is no option {option:#x}")));
         };
-        if !OptionGroup::of(known).applies_to(self.backend) {
+        if !group.applies_to(self.backend) {
             return Err(bad_argument(format_args!("the option {} does not apply to this backend", known.name)));
         }
         self.values.retain(|&(own, _)| own != number);

@@ -116,7 +116,7 @@ impl Compiler {
             match list {
                 ResourceType::StorageBuffer | ResourceType::ShaderRecordBuffer
                     if *by_variable.get_or_insert_with(|| self.names_storage_buffers_by_variable())
-                        && !self.block_names.contains_key(&id) =>
+                        && self.final_names().is_none_or(|names| names.block(id).is_none()) =>
                 {
                     if resource.name.is_empty() {
                         resource.name = made_up(format!("_{}", id.0));
@@ -183,8 +183,8 @@ impl Compiler {
     }
 
     fn name_of_block(&self, variable: Id, block: Id) -> Cow<'_, CStr> {
-        if let Some(name) = self.block_names.get(&variable) {
-            return Cow::Owned(name.clone());
+        if let Some(name) = self.final_names().and_then(|names| names.block(variable)) {
+            return Cow::Borrowed(name);
         }
         let mut names = [block, variable].into_iter().map(|id| self.name(id.into()));
         names

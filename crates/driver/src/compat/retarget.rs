@@ -1,7 +1,5 @@
 //! A compiler's other backend, and its options that have no number.
 
-use std::sync::Arc;
-
 use spirv_kit_cross::OptionTable;
 
 use super::options::default_target;
@@ -20,7 +18,7 @@ impl Compiler {
         new.combined_image_samplers.clone_from(&old.combined_image_samplers);
         Self {
             driver: crate::Compiler { target, ..self.driver.clone() },
-            index: Arc::clone(&self.index),
+            edited_index: self.edited_index.clone(),
             entry_position: self.entry_position,
             ..Self::new(&self.parsed, backend)
         }

@@ -3,7 +3,7 @@
 use spirv_kit_cross::CombinedImageSampler;
 use spirv_kit_grammar::{Dim, ImageFormat, Op, StorageClass};
 use spirv_kit_ir::{At, Id, Module, Section, Type, view, view_family};
-use spirv_kit_reflect::{compared_variables, reached_instructions};
+use spirv_kit_reflect::{MAX_DIMENSIONS, compared_variables, reached_instructions};
 
 use super::Compiler;
 use crate::Result;
@@ -20,6 +20,18 @@ fn needs_sampler(module: &Module, image: Id) -> bool {
     let pointer = module.def_as::<view::Load<'_>>(image).map(|load| module.value_type(load.pointer));
     let is_from_heap = matches!(pointer, Some(Type::UntypedPointer { .. }));
     is_texture && !is_from_heap && module.op_of(image) != Op::Image
+}
+
+/// Whether some variable may be an image that has no sampler of its own.
+fn has_textures(module: &Module) -> bool {
+    module.views::<view::TypePointer<'_>>(Section::Globals).any(|pointer| {
+        let within = std::iter::successors(Some(pointer.ty), |&ty| match module.ty(ty) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+            _ => None,
+        });
+        let is_texture = |ty: Id| matches!(module.ty(ty), Type::Image(image) if image.sampled != 2);
+        pointer.storage_class == StorageClass::UniformConstant && within.take(MAX_DIMENSIONS + 1).any(is_texture)
+    })
 }
 
 impl Compiler {
@@ -41,7 +53,7 @@ impl Compiler {
         let module = self.module();
         let mut accesses =
             reached_instructions(module, self.entry_function()).filter_map(|inst| inst.view::<SamplerlessAccess<'_>>());
-        if existing.is_some() || !accesses.any(|access| needs_sampler(module, access.image)) {
+        if existing.is_some() || !has_textures(module) || !accesses.any(|access| needs_sampler(module, access.image)) {
             return existing;
         }
         drop(accesses);
@@ -55,7 +67,7 @@ impl Compiler {
                 editor.add_value(At::Section(Section::Globals), Op::Variable, pointer, StorageClass::UniformConstant);
             editor.set_name(sampler, NAME);
         });
-        self.index_mut().rename(sampler.into(), NAME.as_bytes());
+        self.edit_index(|index, module| index.rename(module, sampler.into(), NAME.as_bytes()));
         self.driver.target_mut().common_mut().dummy_sampler = Some(sampler);
         Some(sampler)
     }
@@ -67,12 +79,7 @@ impl Compiler {
     /// If an image or a sampler does not come from one known variable.
     pub fn build_combined_image_samplers(&mut self) -> Result<()> {
         // Finding the pairs takes half a translation, which most modules can be spared.
-        let module = self.module();
-        let is_separate = |id: Id| {
-            let ty = self.variable_type(id);
-            ty.is_ok_and(|ty| ty.base == super::BaseType::Image && ty.image.is_some_and(|image| image.sampled != 2))
-        };
-        if !module.views::<view::AnyVariable<'_>>(Section::Globals).any(|variable| is_separate(variable.inst.id())) {
+        if !has_textures(self.module()) {
             return Ok(());
         }
         let known = self.combined_image_samplers().len();

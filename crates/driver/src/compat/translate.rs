@@ -1,9 +1,8 @@
 //! Compiling, what a host sets up for it by id, and what it asks afterwards.
 
 use std::borrow::Cow;
-use std::ffi::CString;
 
-use spirv_kit_cross::{FinalName, HlslSlot, HlslTranslation, MslBinding, MslPart, MslTranslation};
+use spirv_kit_cross::{HlslSlot, HlslTranslation, MslBinding, MslPart, MslTranslation};
 use spirv_kit_grammar::{ExecutionModel, StorageClass};
 use spirv_kit_ir::{Id, Section, view};
 
@@ -25,20 +24,13 @@ impl Compiler {
             let entry = reflection.entry_points().nth(self.entry_position);
             return Ok(reflection.to_json(entry.as_ref()).into());
         }
-        self.output = None;
+        self.forget_output();
         let target = self.configured_target()?;
         let output = match &self.enabled_variables {
             None => self.driver.compile_for(target)?,
             Some(enabled) => self.compile_only(enabled, target)?,
         };
         check_nothing_is_hidden(&output)?;
-        self.take_names(match &output {
-            Output::Glsl(translation) => &translation.names,
-            Output::Hlsl(translation) => &translation.names,
-            Output::Msl(translation) => &translation.names,
-            Output::Wgsl(translation) => &translation.names,
-            _ => &[],
-        });
         Ok(self.output.insert(output).text().unwrap_or_default().into())
     }
 
@@ -154,22 +146,6 @@ impl Compiler {
         let is_parsed = |id: &Id| id.0 < self.parsed.module.header().bound;
         pruned.edit(|editor| dropped.into_iter().filter(is_parsed).for_each(|id| editor.remove_def(id)));
         pruned.compile_for(target)
-    }
-
-    /// Clients look for the final names where they found the module's.
-    fn take_names(&mut self, names: &[FinalName]) {
-        self.block_names.clear();
-        for named in names {
-            let is_new = |this: &Self, id: Id, name: &str| this.name(id.into()).to_bytes() != name.as_bytes();
-            if is_new(self, named.id, &named.name) {
-                self.index_mut().rename(named.id.into(), named.name.as_bytes());
-            }
-            let Some(type_name) = &named.type_name else { continue };
-            let Ok(ty) = self.variable_type(named.id) else { continue };
-            if self.is_block(ty.base_id) && is_new(self, ty.base_id, type_name) {
-                self.block_names.insert(named.id, CString::new(type_name.as_str()).unwrap_or_default());
-            }
-        }
     }
 }
 
