@@ -1,5 +1,6 @@
 // spirv_cross_c.h. The checks also hold for SPIRV-Cross, but for those under OURS.
 
+#include <pthread.h>
 #include <spirv_cross/spirv_cross_c.h>
 
 #include "check.h"
@@ -225,6 +226,31 @@ static void test_copies(void) {
   spvBinaryDestroy(binary);
 }
 
+static void* compile_often(void* own) {
+  const char* text = NULL;
+  for (unsigned binding = 0; binding < 20; binding++) {
+    spvc_compiler_set_decoration(own, LIGHTS, SpvDecorationBinding, 10 + binding);
+    OK(spvc_compiler_compile(own, &text));
+    CHECK(spvc_compiler_get_decoration(own, LIGHTS, SpvDecorationBinding) == 10 + binding);
+    HAS(text, "fragment main0_out main0(");
+  }
+  return NULL;
+}
+
+// The compilers share a context and a module, and nothing that they change.
+static void test_threads(void) {
+  spv_binary binary = assemble(FRAGMENT);
+  spvc_parsed_ir parsed = NULL;
+  pthread_t threads[3];
+  OK(spvc_context_parse_spirv(context, binary->code, binary->wordCount, &parsed));
+  spvBinaryDestroy(binary);
+  for (int i = 0; i < 3; i++) {
+    OK(spvc_context_create_compiler(context, SPVC_BACKEND_MSL, parsed, SPVC_CAPTURE_MODE_COPY, &compiler));
+    CHECK(pthread_create(&threads[i], NULL, compile_often, compiler) == 0);
+  }
+  for (int i = 0; i < 3; i++) CHECK(pthread_join(threads[i], NULL) == 0);
+}
+
 int main(void) {
   unsigned major = 9, minor = 9, patch = 9;
   spvc_get_version(&major, &minor, &patch);
@@ -252,6 +278,7 @@ int main(void) {
   CHECK(error_count == 0);
   test_failures();
   if (OURS) test_bad_arguments();
+  if (OURS) test_threads();
 #if OURS
   test_wgsl();
 #endif

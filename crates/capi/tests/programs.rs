@@ -11,7 +11,7 @@ use std::process::Command;
 /// A compiler and its flags.
 type Language = (&'static str, &'static [&'static str]);
 
-const C: Language = ("cc", &["-std=c11"]);
+const C: Language = ("cc", &["-std=c11", "-pthread"]);
 const CPP: Language = ("c++", &["-std=c++17", "-fno-exceptions", "-fno-rtti", "-pthread"]);
 const CPP_WITH_EXCEPTIONS: Language = ("c++", &["-std=c++17", "-pthread"]);
 const CPP_11: Language = ("c++", &["-std=c++11", "-fno-exceptions", "-fno-rtti", "-Wall", "-Wextra", "-Werror"]);

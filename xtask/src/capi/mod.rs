@@ -63,7 +63,7 @@ fn build_and_run(source: &str, library: Library<'_>, is_sanitized: bool, modules
     let (folder, logs) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let (program, libraries) = (folder.path().join("test"), library.prefix.join("lib"));
     let (compiler, language) = if source.ends_with(".c") {
-        ("cc", "-std=c11")
+        ("cc", "-std=c11 -pthread")
     } else {
         ("c++", "-std=c++17 -fno-exceptions -fno-rtti -pthread")
     };
