@@ -45,7 +45,11 @@ fn peer_flags() -> Result<Vec<OsString>> {
 
 fn compiler(source: &str, program: &Path) -> Command {
     let mut compiler = Command::new("cc");
-    compiler.args(["-O1", "-pthread", "-Wall", "-Wextra", "-Werror"]).arg(paths::root().join(source)).arg("-o").arg(program);
+    compiler
+        .args(["-O1", "-pthread", "-Wall", "-Wextra", "-Werror"])
+        .arg(paths::root().join(source))
+        .arg("-o")
+        .arg(program);
     compiler
 }
 

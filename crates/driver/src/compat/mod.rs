@@ -1,7 +1,7 @@
 //! The driver in the shape of SPIRV-Cross's interfaces, on which the C functions and the C++ classes stand.
 //!
 //! Ids, types and lists of resources mean what they mean there, and its [conventions](Target::follow_spirv_cross) hold.
-//! Its clients ask many small questions between edits, so each takes constant time once the module is indexed.
+//! Its clients ask many small questions between edits, so names and decorations are kept in an index.
 //!
 //! ```
 //! use spirv_kit_driver::compat::{Backend, Compiler, ParsedModule, ResourceType};
