@@ -83,6 +83,9 @@ impl<'m> Program<'m> {
     /// Replaces each expression in use, operands first, by what `rule` gives for it: itself, to keep it. The rule is
     /// not applied to what it builds. Statements that it emits go before the one in which the expression is computed.
     pub(crate) fn rewrite(&mut self, rule: impl FnMut(&mut Self, Expr) -> Result<Expr>) -> Result<()> {
+        // One copy of the walk for all rules is slower, and much less to download.
+        #[cfg(target_family = "wasm")]
+        let rule: &mut dyn FnMut(&mut Self, Expr) -> Result<Expr> = &mut { rule };
         let mut rewriter = Rewriter { rule, replacements: vec![Expr::default(); self.expr_count()] };
         for position in 0..self.globals.len() {
             let Some(&var) = self.globals.get(position) else { break };
@@ -136,7 +139,7 @@ impl<'m> Program<'m> {
         self.for_each_body(|program, body| program.rewrite_block(body, &mut rule))
     }
 
-    fn rewrite_block(&mut self, block: &mut Block, rule: &mut impl FnMut(&mut Self, Stmt) -> Result<()>) -> Result<()> {
+    fn rewrite_block(&mut self, block: &mut Block, rule: &mut dyn FnMut(&mut Self, Stmt) -> Result<()>) -> Result<()> {
         let outer = std::mem::replace(&mut self.emitted, Vec::with_capacity(block.len()));
         for mut stmt in take(block) {
             if stmt.has_blocks() {

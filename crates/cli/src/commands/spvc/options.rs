@@ -82,20 +82,12 @@ fn uses_in_order(matches: &ArgMatches) -> Vec<Use<'_>> {
     uses
 }
 
-/// `--msl-version 2.1` is `--msl-version 20100`.
-fn undotted_version(text: &str) -> Option<String> {
-    let (major, minor) = text.split_once('.')?;
-    let major = u32::from(major.parse::<u8>().ok()?);
-    let minor = u32::from(minor.parse::<u8>().ok()?);
-    Some((major * 10000 + minor * 100).to_string())
-}
-
 impl TableFlags {
     fn apply(&mut self, name: &str, operands: &[&str]) -> Result<(), cross::Error> {
         if let ("msl-version", [text]) = (name, operands)
-            && let Some(version) = undotted_version(text)
+            && let Some(version) = MslOptions::dotted_version(text)
         {
-            return self.apply(name, &[&version]);
+            return self.apply(name, &[&version.to_string()]);
         }
         self.common.apply_flag(name, operands)?;
         self.glsl.apply_flag(name, operands)?;

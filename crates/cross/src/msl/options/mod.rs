@@ -416,6 +416,16 @@ choices! {
     }
 }
 
+impl MslOptions {
+    /// The [`version`](Self::version) for a text such as `2.1`, which is 20100.
+    pub fn dotted_version(text: &str) -> Option<u32> {
+        let (major, minor) = text.split_once('.')?;
+        let major = u32::from(major.parse::<u8>().ok()?);
+        let minor = u32::from(minor.parse::<u8>().ok()?);
+        Some(major * 10000 + minor * 100)
+    }
+}
+
 impl fmt::Display for MslPlatform {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(if *self == Self::Ios { "iOS" } else { "macOS" })
