@@ -30,10 +30,14 @@ fn check_sonames(prefix: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Builds the client against an installation.
+pub(crate) fn use_installed(prefix: &Path) -> Result<()> {
+    check_sonames(prefix)?;
+    build_client("find_package", &[format!("CMAKE_PREFIX_PATH={}", prefix.display())])
+}
+
 pub(crate) fn run() -> Result<()> {
-    let prefix = capi::install()?;
-    check_sonames(&prefix)?;
-    build_client("find_package", &[format!("CMAKE_PREFIX_PATH={}", prefix.display())])?;
+    use_installed(&capi::install()?)?;
 
     let reusing_this_build = [
         "SPIRV_KIT_PROFILE=quick".to_owned(),

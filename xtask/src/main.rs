@@ -12,6 +12,7 @@ mod damage;
 mod decorations;
 mod diff;
 mod differential;
+mod dist;
 mod fuzz;
 mod gaps;
 mod guided;
@@ -34,6 +35,7 @@ mod skipped;
 mod snippets;
 mod triage;
 mod verify;
+mod web;
 mod webgpu;
 
 use std::process::ExitCode;
@@ -97,6 +99,10 @@ enum Task {
     Install(spirv_kit_install::Arguments),
     /// Install and package the last commit as a user would, and use the results outside the checkout.
     Package,
+    /// Make an archive of the commands, libraries, headers and manual, and use it outside the checkout.
+    Dist(dist::Arguments),
+    /// Build the npm package and the playground.
+    Web(web::Arguments),
     /// Compile the Rust in the README and docs/.
     Snippets,
     /// Run the C and C++ test programs under AddressSanitizer, and against the reference.
@@ -151,6 +157,8 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Lint(arguments) => lint::run(&arguments),
         Task::Install(arguments) => spirv_kit_install::install(&arguments),
         Task::Package => package::run(),
+        Task::Dist(arguments) => dist::run(&arguments),
+        Task::Web(arguments) => web::run(&arguments),
         Task::Snippets => snippets::run(),
         Task::Capi(arguments) => capi::run(&arguments),
         Task::Cmake => cmake::run(),

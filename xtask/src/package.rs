@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -31,6 +31,7 @@ const JOBS: &[(&str, &str)] = &[
     ("spirv-lint --deny-warnings shader.spv", ""),
     ("spirv-objdump --entrypoint shader.spv", "main"),
     ("spvc fast.spv --version 300 --es", "texture(albedo, uv)"),
+    ("spirv-cross fast.spv --hlsl", "tex2D"),
     ("spirv-headers core.json", ""),
 ];
 
@@ -44,6 +45,23 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 "#;
+
+/// Runs each job with the commands in `prefix`, in a new folder. The inputs come from `checkout`.
+pub(crate) fn run_every_command(prefix: &Path, checkout: &Path) -> Result<()> {
+    let work = tempfile::tempdir()?;
+    fs::copy(checkout.join(SHADER), work.path().join("shader.spvasm"))?;
+    fs::copy(checkout.join("grammar/spirv.core.grammar.json"), work.path().join("core.json"))?;
+    for tool in Tool::ALL {
+        ensure!(JOBS.iter().any(|(line, _)| line.starts_with(tool.name())), "{} has no job", tool.name());
+    }
+    for (line, expected) in JOBS {
+        let words = Vec::from_iter(line.split(' '));
+        let printed = output(Command::new(prefix.join("bin").join(words[0])).args(&words[1..]).current_dir(&work))?;
+        ensure!(printed.contains(expected), "`{line}` does not print {expected}");
+    }
+    ensure!(work.path().join("spirv.h").is_file(), "spirv-headers wrote no header");
+    Ok(())
+}
 
 /// A temporary folder outside the checkout, with a clone and one target folder for every build.
 struct Scratch(tempfile::TempDir);
@@ -63,21 +81,10 @@ impl Scratch {
 
     /// Runs `cargo install --KIND SOURCE`, and then every job.
     fn install_and_use(&self, kind: &str, source: &str) -> Result<()> {
-        let (root, work) = (self.path(kind), tempfile::tempdir()?);
+        let root = self.path(kind);
         let mut cargo = self.cargo("clone", &format!("install --locked --debug spirv-kit-cli --{kind}"));
         output(cargo.arg(source).arg("--root").arg(&root))?;
-        fs::copy(self.path("clone").join(SHADER), work.path().join("shader.spvasm"))?;
-        fs::copy(self.path("clone/grammar/spirv.core.grammar.json"), work.path().join("core.json"))?;
-        for tool in Tool::ALL {
-            ensure!(JOBS.iter().any(|(line, _)| line.starts_with(tool.name())), "{} has no job", tool.name());
-        }
-        for (line, expected) in JOBS {
-            let words = Vec::from_iter(line.split(' '));
-            let printed = output(Command::new(root.join("bin").join(words[0])).args(&words[1..]).current_dir(&work))?;
-            ensure!(printed.contains(expected), "`{line}` does not print {expected}");
-        }
-        ensure!(work.path().join("spirv.h").is_file(), "spirv-headers wrote no header");
-        Ok(())
+        run_every_command(&root, &self.path("clone"))
     }
 
     /// Unpacks the package of `crates/NAME`, which must have its README, its licences and every file but its tests.
