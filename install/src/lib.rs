@@ -120,7 +120,7 @@ pub fn install(arguments: &Arguments) -> Result<()> {
     let platform = Platform::of(arguments.target.as_deref());
     let built = build(arguments)?;
 
-    let tools = if arguments.skip.contains(&Part::Commands) { &[][..] } else { &Tool::ALL[..] };
+    let tools = if arguments.skip.contains(&Part::Commands) { &[][..] } else { Tool::ALL };
     tools.iter().try_for_each(|&tool| install_command(tool, platform, &built, prefix))?;
     libraries::install(platform, &built, prefix)?;
     for entry in fs::read_dir(workspace().join("crates/capi/include"))? {

@@ -6,7 +6,7 @@ use spirv_kit_grammar::Decoration;
 
 fn compiler(name: &str) -> Compiler {
     let path = format!("{}/../../test-data/hlsl/{name}.spvasm", env!("CARGO_MANIFEST_DIR"));
-    let words = spirv_kit_text::assemble(&std::fs::read_to_string(path).unwrap(), &Default::default()).unwrap();
+    let words = spirv_kit_text::assemble(std::fs::read_to_string(path).unwrap(), &Default::default()).unwrap();
     let mut options = Options::default();
     options.validate = false;
     Compiler::from_words(&words, Target::Hlsl(HlslOptions::default()), &options).unwrap()

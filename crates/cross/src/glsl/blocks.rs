@@ -46,6 +46,7 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &mut Usage, glsl: &mut Glsl
         .for_each(|pair| usage.add_value_type(program, pair.1));
     let mut planner = Planner { taken: HashSet::default(), orders: MatrixOrders::default() };
     let mut block_names = HashSet::default();
+    let mut renamed = Vec::new();
     for var in globals {
         let Some(shared) = block_of(program, glsl, var) else { continue };
         program.blame(program[var].id);
@@ -58,9 +59,13 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &mut Usage, glsl: &mut Glsl
         };
         let name = program[handle].name;
         if glsl.options.name_blocks_after_variables && (name.is_empty() || !block_names.insert(name)) {
-            program[handle].name = fallback_name(program, shared, var);
+            renamed.push((handle, fallback_name(program, shared, var)));
         }
         planner.lay_out(program, glsl, handle, is_uniform)?;
+    }
+    // Only now, since a later block may have been a copy of one of these.
+    for (handle, name) in renamed {
+        program[handle].name = name;
     }
     for (pointer, pointee) in pointers {
         let handle = match program.as_struct(pointee).filter(|_| is_own_reference(program, pointee)) {

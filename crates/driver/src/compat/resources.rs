@@ -118,9 +118,8 @@ impl Compiler {
                     if *by_variable.get_or_insert_with(|| self.names_storage_buffers_by_variable())
                         && self.final_names().is_none_or(|names| names.block(id).is_none()) =>
                 {
-                    if resource.name.is_empty() {
-                        resource.name = made_up(format!("_{}", id.0));
-                    }
+                    let is_named = !resource.name.is_empty();
+                    resource.name = if is_named { resource.name } else { made_up(format!("_{}", id.0)) };
                 }
                 ResourceType::PushConstant => {}
                 _ if self.is_block(ty.base_id) => resource.name = self.name_of_block(id, ty.base_id),
