@@ -10,6 +10,7 @@ use crate::coverage::{self, Survey};
 use crate::machine::{Facts, Runner};
 use crate::pair::{Finding, Pair};
 use crate::search::Search;
+use crate::settings::{self, Settings};
 use crate::source::Source;
 use crate::verdict::Change;
 use crate::{Comparison, Difference, Doubt, Error, Options, Report};
@@ -57,6 +58,10 @@ pub fn examine(before: &Module, after: &Module, options: &Options) -> Report {
             Comparison::CannotTell(reason) => doubt = doubt.or(Some(reason)),
             Comparison::Different(_) => return plain(comparison),
         }
+    }
+    if options.search && doubt.is_none() {
+        let stated = [Settings::new(before), Settings::new(after)];
+        doubt = entries.iter().find_map(|&entry| settings::change(&stated, entry));
     }
     let doubt = doubt.or_else(|| coverage::gap(surveys.as_ref()?).map(Doubt::NotReached));
     Report {

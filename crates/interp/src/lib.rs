@@ -52,6 +52,7 @@ mod pair;
 mod place;
 mod search;
 mod seed;
+mod settings;
 mod source;
 mod trace;
 mod variation;

@@ -57,6 +57,9 @@ pub struct Outcome {
     pub(crate) invocation_count: u32,
     /// Whether invocations that did not run would have had a say, through a barrier or a subgroup operation.
     pub(crate) lacks_invocations: bool,
+    /// How often an invocation waited at a barrier, and how often one wrote atomically.
+    pub(crate) barrier_count: u64,
+    pub(crate) atomic_count: u64,
     pub(crate) has_read_out_of_bounds: bool,
     /// Whether a made-up answer took the place of a device's.
     pub(crate) is_modelled: bool,

@@ -132,6 +132,12 @@ impl<'m> Pair<'m> {
         }
         match self.judge(&expected, &found, &mut source, rigor) {
             Judgement::Same if is_all_undefined(&expected) => Finding::Spoiled(Doubt::NothingDefined),
+            Judgement::Same if self.options.search && found.barrier_count < expected.barrier_count => {
+                Finding::Doubtful(Doubt::LessSynchronized("barriers"))
+            }
+            Judgement::Same if self.options.search && found.atomic_count < expected.atomic_count => {
+                Finding::Doubtful(Doubt::LessSynchronized("atomic operations"))
+            }
             Judgement::Same => Finding::Agreed(Box::new([expected, found])),
             Judgement::CannotTell(doubt) => Finding::Doubtful(doubt),
             Judgement::Different(mismatch) => {

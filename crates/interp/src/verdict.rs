@@ -4,7 +4,7 @@ use std::fmt;
 
 use spirv_kit_diagnostic::{Diagnose, Diagnostic};
 use spirv_kit_eval::Scalar;
-use spirv_kit_ir::grammar::Op;
+use spirv_kit_ir::grammar::{ExecutionMode, Op};
 use spirv_kit_ir::view::EntryPoint;
 
 use crate::source::Source;
@@ -61,6 +61,18 @@ pub enum Doubt {
     /// A result differs, but also does between conforming devices.
     #[error("{0} differs, but depends too much on precision or on the order of invocations")]
     Unstable(Place),
+    /// The results agree, but invocations run one after another here, and the changed module orders them less.
+    #[error("the changed module runs fewer {0}, and a race may not show here")]
+    LessSynchronized(&'static str),
+    /// The results agree, but the entry point has gained, lost or changed this execution mode.
+    #[error("the execution mode {0} has changed, which no run may show")]
+    OtherMode(ExecutionMode),
+    /// The results agree, but a device would give the fragment shader other values.
+    #[error("the input at location {location} is interpolated in another way, which no run shows")]
+    OtherInterpolation {
+        /// The location of the input.
+        location: u32,
+    },
     /// Results differ from a device's, but the interpreter made up an answer that only a device has.
     #[error("results depend on the device's images, rounding or matrices, or on subgroups of over 64")]
     Modelled,

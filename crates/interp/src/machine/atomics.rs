@@ -14,6 +14,7 @@ impl Machine<'_> {
         let view::Atomic { pointer, value, .. } = inst.view().supported()?;
         let ty = value.map_or(inst.ty(), |value| self.module.type_of(value));
         let operand = value.map(|value| self.get(value)).transpose()?;
+        self.outcome.atomic_count += u64::from(inst.op() != Op::AtomicLoad);
         if inst.op() == Op::AtomicStore {
             self.store(pointer, ty, &operand.supported()?)?;
             return Ok(None);

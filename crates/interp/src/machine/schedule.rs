@@ -89,6 +89,7 @@ impl Machine<'_> {
                 Pause::Yield => batch.push_back(std::mem::take(&mut self.current)),
                 Pause::Meeting => meeting.push((self.progress(), std::mem::take(&mut self.current))),
                 Pause::Barrier => {
+                    self.outcome.barrier_count += 1;
                     self.outcome.lacks_invocations |= self.is_sample();
                     waiting.push_back(std::mem::take(&mut self.current));
                 }

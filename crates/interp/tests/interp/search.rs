@@ -165,3 +165,33 @@ mod json {
         }
     }
 }
+
+#[test]
+fn what_no_run_can_show_is_no_ground_for_the_same_results() {
+    let always = "%go = OpLogicalNot %bool %never";
+    let barrier = format!("{PRODUCT} | OpControlBarrier %i2 %i2 %i0");
+    let found = verdict(&guarded(always, &barrier), &guarded(always, PRODUCT));
+    assert_eq!(found, "cannot tell: the changed module runs fewer barriers, and a race may not show here");
+    let atomic = guarded(always, &format!("{PRODUCT} | OpAtomicStore %slot %i1 %i0 %r"));
+    let found = verdict(&atomic, &guarded(always, PRODUCT));
+    assert_eq!(found, "cannot tell: the changed module runs fewer atomic operations, and a race may not show here");
+
+    let fragment = |annotation: &str| {
+        shader(
+            r#"Fragment %main "main" %shade %color"#,
+            &format!(
+                "OpExecutionMode %main OriginUpperLeft | {annotation}
+                OpDecorate %shade Location 3 | OpDecorate %color Location 0"
+            ),
+            "%in = OpTypePointer Input %float | %out = OpTypePointer Output %float
+            %shade = OpVariable %in Input | %color = OpVariable %out Output",
+            "%value = OpLoad %float %shade | OpStore %color %value",
+        )
+    };
+    let plain = fragment("");
+    assert!(verdict(&plain, &plain).starts_with("same results"));
+    let found = verdict(&fragment("OpDecorate %shade Flat"), &plain);
+    assert_eq!(found, "cannot tell: the input at location 3 is interpolated in another way, which no run shows");
+    let found = verdict(&plain, &fragment("OpExecutionMode %main EarlyFragmentTests"));
+    assert_eq!(found, "cannot tell: the execution mode EarlyFragmentTests has changed, which no run may show");
+}
