@@ -53,7 +53,7 @@ fn check(archive: &Path, name: &str) -> Result<()> {
     let elsewhere = tempfile::tempdir()?;
     output(Command::new("tar").arg("-xzf").arg(archive).current_dir(&elsewhere))?;
     let prefix = elsewhere.path().join(name);
-    package::run_every_command(&prefix, &paths::root())?;
+    package::run_every_command(&prefix, paths::root())?;
     for tool in Tool::ALL.iter().map(|tool| tool.name()) {
         for file in [format!("man/man1/{tool}.1"), format!("fish/vendor_completions.d/{tool}.fish")] {
             ensure!(prefix.join("share").join(&file).is_file(), "the archive lacks share/{file}");
