@@ -108,6 +108,9 @@ impl Connector<'_, '_, '_> {
             None => self.control_points_read(&inputs, output_count, "input-control-points")?,
         };
         self.check_count(input_count)?;
+        if let Some(reach) = self.reach_of_indices(&inputs, output_count) {
+            self.shorten_arrays(&inputs.per_control_point, reach.max(input_count));
+        }
         let phases = phases::split(self.program, invocation, output_count)?;
 
         // One thread runs all invocations, so what they share is its own.
@@ -363,8 +366,17 @@ impl Connector<'_, '_, '_> {
         if let Some(length) = length.filter(|&length| length < MAX_CONTROL_POINTS) {
             return Ok(length);
         }
-        let built_in = |built_in| program.find_built_in(built_in, Class::Input);
-        let mut count = built_in(BuiltIn::PatchVertices).is_none().then_some(usual);
+        let asks_for_count = program.find_built_in(BuiltIn::PatchVertices, Class::Input).is_some();
+        let count = self.reach_of_indices(inputs, usual).filter(|_| !asks_for_count);
+        count.ok_or_else(|| self.lacks("count of input control points", flag))
+    }
+
+    /// How many control points the code may read, and at least `usual`, below which an invocation's id is taken to be.
+    /// It is unknown if an index is computed or a whole array is used.
+    fn reach_of_indices(&self, inputs: &Variables, usual: u32) -> Option<u32> {
+        let program = &*self.program;
+        let invocation = program.find_built_in(BuiltIn::InvocationId, Class::Input);
+        let mut count = Some(usual);
         for expr in (0..program.expr_count()).map(Expr::new) {
             let is_array =
                 |&arg: &Expr| matches!(program[arg].kind, Kind::Var(var) if inputs.per_control_point.contains(&var));
@@ -374,14 +386,32 @@ impl Connector<'_, '_, '_> {
             let index = (program[expr].kind == Kind::Index).then(|| program.arg(expr, 1));
             let end = match index.map(|index| program.as_literal(index)) {
                 Some(Some(index)) => Some((index as u32).saturating_add(1)),
-                Some(None) => built_in(BuiltIn::InvocationId)
+                Some(None) => invocation
                     .is_some_and(|invocation| phases::is_at_own_index(program, expr, invocation))
                     .then_some(usual),
                 None => None,
             };
             count = count.zip(end).map(|(count, end)| count.max(end));
         }
-        count.ok_or_else(|| self.lacks("count of input control points", flag))
+        count
+    }
+
+    /// FXC keeps an array that the invocation's id indexes in memory, and fills all of it for each control point.
+    fn shorten_arrays(&mut self, arrays: &[Var], length: u32) {
+        let program = &mut *self.program;
+        for &var in arrays {
+            if let Type::Array { element, length: Length::Fixed(declared), stride } = program[program[var].ty] {
+                let length = Length::Fixed(declared.min(length));
+                program[var].ty = program.intern(Type::Array { element, length, stride });
+            }
+        }
+        for expr in (0..program.expr_count()).map(Expr::new) {
+            if let Kind::Var(var) = program[expr].kind
+                && arrays.contains(&var)
+            {
+                program[expr].ty = program[var].ty;
+            }
+        }
     }
 
     fn check_count(&self, control_points: u32) -> Result<()> {
