@@ -159,3 +159,12 @@ fn untyped_pointers_reach_every_target() {
     assert!(source.contains("InterlockedAdd(4"), "{source}");
     assert!(msl(&module, &Default::default()).unwrap().source.contains("atomic_fetch_add_explicit"));
 }
+
+#[test]
+fn a_block_that_becomes_a_plain_uniform_keeps_its_location() {
+    let source = include_str!("../../../test-data/glsl/options.spvasm");
+    let module = support::module(&source.replace("OpDecorate %scene Binding 0", "OpDecorate %scene Location 3"));
+    let text = |version: u32| to_glsl(&module, &format!("--version {version} --glsl-emit-ubo-as-plain-uniforms"));
+    assert!(text(430).unwrap().contains("\nlayout(location = 3) uniform Scene scene;"));
+    assert!(text(420).unwrap().contains("\nuniform Scene scene;"));
+}

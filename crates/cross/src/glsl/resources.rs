@@ -125,7 +125,7 @@ pub(super) fn variable(program: &Program<'_>, glsl: &mut Glsl<'_>, var: Var, cla
         Class::Private => return Ok(Qualifiers::default()),
         Class::Workgroup if program.entry.has_workgroups() => return Ok(Qualifiers::of_word("shared")),
         Class::TaskPayloadWorkgroupEXT => return Ok(Qualifiers::of_word("taskPayloadSharedEXT")),
-        Class::Uniform | Class::PushConstant => return Ok(Qualifiers::of_word("uniform")),
+        Class::Uniform | Class::PushConstant => return Ok(plain_uniform(glsl, &program[var].decorations)),
         Class::UniformConstant => return handle(program, glsl, var),
         Class::RayPayloadKHR => ["rayPayloadEXT", "rayPayloadNV"],
         Class::IncomingRayPayloadKHR => ["rayPayloadInEXT", "rayPayloadInNV"],
@@ -145,8 +145,22 @@ pub(super) fn variable(program: &Program<'_>, glsl: &mut Glsl<'_>, var: Var, cla
     Ok(qualifiers)
 }
 
+/// The qualifiers of a block that has become a plain uniform. A host may have given it a location.
+fn plain_uniform(glsl: &Glsl<'_>, decorations: &Decorations) -> Qualifiers {
+    let mut qualifiers = Qualifiers::of_word("uniform");
+    if let Some(location) = decorations.get(Decoration::Location).filter(|_| has_uniform_locations(glsl)) {
+        qualifiers.value("location", location);
+    }
+    qualifiers
+}
+
+fn has_uniform_locations(glsl: &Glsl<'_>) -> bool {
+    glsl.target.at_least(430, 310)
+}
+
 /// Adds the set, the binding and the like, as far as the version can state them.
 fn add_binding(glsl: &mut Glsl<'_>, decorations: &Decorations, qualifiers: &mut Qualifiers) {
+    let has_locations = has_uniform_locations(glsl);
     let Glsl { target, options, .. } = glsl;
     for (decoration, name) in [
         (Decoration::InputAttachmentIndex, "input_attachment_index"),
@@ -159,7 +173,7 @@ fn add_binding(glsl: &mut Glsl<'_>, decorations: &Decorations, qualifiers: &mut 
             Decoration::Binding => {
                 target.has(&BINDINGS) || (target.vulkan || !options.no_420pack_extension) && target.enable(&BINDINGS)
             }
-            Decoration::Location => target.at_least(430, 310),
+            Decoration::Location => has_locations,
             _ => target.vulkan,
         };
         if is_stated {
