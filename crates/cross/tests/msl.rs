@@ -153,3 +153,36 @@ fn the_index_of_the_view_comes_from_a_buffer_or_is_refused() {
         assert_eq!(translation.source.contains("render_target_array_index"), is_layered);
     }
 }
+
+#[test]
+fn a_binding_on_the_push_constants_can_be_their_index() {
+    let source = SOURCE.replace("OpDecorate %Push Block", "OpDecorate %Push Block OpDecorate %push Binding 7");
+    let index = |change: fn(&mut MslOptions)| {
+        let translation = translate(&source, change).unwrap();
+        slots(&translation, MslBinding::PUSH_CONSTANT_SET)[0].1
+    };
+    assert_eq!(index(|_| {}), 0);
+    assert_eq!(index(|options| options.decoration_binding = true), 7);
+    let chosen = index(|options| {
+        options.decoration_binding = true;
+        spirv_kit_cross::OptionTable::apply_flag(options, "msl-binding", &["push:0=4,0,0"]).unwrap();
+    });
+    assert_eq!(chosen, 4);
+}
+
+#[test]
+fn bindings_that_collide_are_an_error_if_none_may_move() {
+    let apart = kernel(&[10, 11]);
+    let colliding =
+        apart.replace("OpDecorate %11 Binding 1", "OpDecorate %11 Binding 2 OpDecorate %11 DescriptorSet 1");
+    let by_binding = |source: &str, keep_bindings: bool| {
+        translate(source, |options| {
+            options.decoration_binding = true;
+            options.common.keep_bindings = keep_bindings;
+        })
+    };
+    assert_eq!(indices(&by_binding(&apart, true).unwrap()), [(2, 2), (1, 1)]);
+    assert_eq!(indices(&by_binding(&colliding, false).unwrap()), [(2, 2), (2, 0)]);
+    let error = by_binding(&colliding, true).unwrap_err();
+    assert!(error.to_string().contains("buffer 2"), "{error}");
+}

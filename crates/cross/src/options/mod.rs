@@ -44,6 +44,7 @@ options! {
         flattened_blocks: Vec<Id>;
         /// Gives each resource in GLSL and HLSL the slot with the number of its binding, as SPIRV-Cross does, and moves
         /// none. Two in use that then collide are an error in HLSL. In OpenGL they share the slot until the host rebinds one.
+        /// In MSL it makes an error of a collision under `decoration_binding`.
         keep_bindings: bool => [on("keep-bindings")];
         /// Lists the names that variables and functions have in the text, in the translation's `names`.
         list_names: bool;

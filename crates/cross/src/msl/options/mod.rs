@@ -40,7 +40,8 @@ options! {
         /// Indices that the host has chosen. Other resources get the lowest that are free. In the flag, the set of the
         /// push constants is `push`, and `,COUNT` and then `,KIND` may follow, as in `0:2=0,4,4,8,combined`.
         bindings: Vec<MslBinding> => [takes("msl-binding", &["SET:BINDING=BUFFER,TEXTURE,SAMPLER"])];
-        /// Gives a resource the index of its binding. One that would collide moves to a free index.
+        /// Gives a resource the index of its binding. One that would collide moves to a free index, or is an error
+        /// with `keep_bindings`.
         decoration_binding: bool => [on("msl-decoration-binding"), c(49, "MSL_ENABLE_DECORATION_BINDING")];
         /// What the name of a combined image sampler's sampler ends with; `Smplr` by default.
         combined_sampler_suffix: String = "Smplr".into() => [takes("msl-combined-sampler-suffix", &["SUFFIX"])];

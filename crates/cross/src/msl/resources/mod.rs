@@ -286,11 +286,13 @@ impl Binder<'_, '_, '_> {
     /// The key of `var`, which is the resource `owner` or stands beside it.
     fn key(&mut self, var: Var, owner: Var, table: MslTable) -> Key {
         let MslDescriptor { set, binding } = descriptor_of(self.program, owner);
-        let has_binding = self.program[owner].decorations.has(Decoration::Binding);
-        let is_bound =
-            has_binding && set != MslBinding::PUSH_CONSTANT_SET || self.slots.chosen(set, binding, table).is_some();
+        // Vulkan gives push constants no binding, but a host may, in order to make it their index.
+        let heeds_decoration = set != MslBinding::PUSH_CONSTANT_SET || self.metal.options.decoration_binding;
+        let decorated = self.program[owner].decorations.get(Decoration::Binding).filter(|_| heeds_decoration);
+        let bound_at = self.slots.chosen(set, binding, table).map(|_| binding).or(decorated);
+        let is_bound = bound_at.is_some();
         let placement = self.placement(var, owner);
-        let key = Key { set, placement, binding: if is_bound { binding } else { NO_BINDING }, table, ordinal: 0 };
+        let key = Key { set, placement, binding: bound_at.unwrap_or(NO_BINDING), table, ordinal: 0 };
 
         let wish = self.slots.wish(key);
         let is_main = var == owner && is_bound;

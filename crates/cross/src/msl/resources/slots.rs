@@ -196,6 +196,13 @@ impl<'o> Slots<'o> {
         } else {
             self.plan_pipeline(counts.clone(), &mut spans);
         }
+        if self.options.decoration_binding && self.options.common.keep_bindings {
+            let is_displaced =
+                |key: &Key| key.binding < NO_BINDING && key.argument_buffer().is_none() && !spans.contains_key(key);
+            if let Some(key) = wanted.iter().map(|&(key, _)| key).find(is_displaced) {
+                return Err((key.table, key.binding));
+            }
+        }
         for &(key, _) in wanted {
             self.allocate(key, counts[&key], &mut spans);
         }
