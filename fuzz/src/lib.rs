@@ -59,6 +59,8 @@ pub const TARGETS: &[Target] = &[
     target("hlsl-valid", Input::ValidModule, |bytes| translate(valid(bytes)?, front::Target::Hlsl)),
     target("msl", Input::Module, |bytes| translate(any(bytes)?, front::Target::Msl)),
     target("msl-valid", Input::ValidModule, |bytes| translate(valid(bytes)?, front::Target::Msl)),
+    target("wgsl", Input::Module, |bytes| translate(any(bytes)?, front::Target::Wgsl)),
+    target("wgsl-valid", Input::ValidModule, |bytes| translate(valid(bytes)?, front::Target::Wgsl)),
 ];
 
 /// The position of the word that chooses the options.

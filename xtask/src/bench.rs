@@ -32,7 +32,10 @@ impl Arguments {
         let translates = has_no_tool || self.has(&["glsl", "hlsl", "msl"]);
         let peers = [
             ("--features=spirv-cross", self.may_print(&["library"]) && translates),
-            ("--features=rust-peers", self.may_print(&["rust"]) && (translates || self.has(&["read", "write", "dis"]))),
+            (
+                "--features=rust-peers",
+                self.may_print(&["rust"]) && (translates || self.has(&["read", "write", "dis", "wgsl"])),
+            ),
         ];
         let has_peers = !self.has(&["--ours-only"]);
         peers.into_iter().filter(move |(_, is_needed)| has_peers && *is_needed).map(|(flag, _)| flag)

@@ -1,6 +1,6 @@
 //! Small modules that ask for much work or depth, and invalid ones that no walk could finish.
 
-use spirv_kit_cross::{Error, ErrorKind, GlslOptions, MslOptions, glsl, hlsl, msl};
+use spirv_kit_cross::{Error, ErrorKind, GlslOptions, MslOptions, glsl, hlsl, msl, wgsl};
 
 const STACK_BYTES: usize = 512 << 10;
 
@@ -20,8 +20,8 @@ struct Shader<'a> {
 }
 
 impl Shader<'_> {
-    /// What Vulkan GLSL, HLSL and MSL make of it, on a small stack.
-    fn translate(&self) -> [Result<String, Error>; 3] {
+    /// What Vulkan GLSL, HLSL, MSL and WGSL make of it, on a small stack.
+    fn translate(&self) -> [Result<String, Error>; 4] {
         let Self { annotations, globals, body, functions } = self;
         let text = format!(
             "OpCapability Shader OpMemoryModel Logical GLSL450
@@ -48,18 +48,20 @@ impl Shader<'_> {
                 glsl(&module, &vulkan).map(|translation| translation.source),
                 hlsl(&module, &model).map(|translation| translation.source),
                 msl(&module, &metal).map(|translation| translation.source),
+                wgsl(&module, &Default::default()).map(|translation| translation.source),
             ]
         };
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap()
     }
 
     /// The kind of each target's error, if it has one.
-    fn errors(&self) -> [Option<ErrorKind>; 3] {
+    fn errors(&self) -> [Option<ErrorKind>; 4] {
         self.translate().map(|result| result.err().map(|error| error.kind()))
     }
 }
 
 const LIMIT: Option<ErrorKind> = Some(ErrorKind::Limit);
+const UNSUPPORTED: Option<ErrorKind> = Some(ErrorKind::Unsupported);
 
 /// `%t_40`, a structure of two structures of two more and so on, and `%v`, a private variable of it.
 fn doubling_types() -> String {
@@ -70,14 +72,19 @@ fn doubling_types() -> String {
 #[test]
 fn a_null_value_is_written_out_only_within_the_allowance() {
     let globals = &(doubling_types() + " %null = OpConstantNull %t_40");
-    assert_eq!(Shader { globals, body: "OpStore %v %null", ..Shader::default() }.errors(), [LIMIT, LIMIT, None]);
+    assert_eq!(
+        Shader { globals, body: "OpStore %v %null", ..Shader::default() }.errors(),
+        [LIMIT, LIMIT, None, UNSUPPORTED]
+    );
 }
 
 #[test]
 fn constants_that_a_function_builds_are_written_once() {
     let body = each(40, "%c_N = OpCompositeConstruct %t_N %c_M %c_M");
     let body = &format!("%c_0 = OpCompositeConstruct %t_0 %two {body} OpStore %v %c_40");
-    for source in (Shader { globals: &doubling_types(), body, ..Shader::default() }).translate() {
+    // The type is too large for WGSL.
+    let [sources @ .., _] = Shader { globals: &doubling_types(), body, ..Shader::default() }.translate();
+    for source in sources {
         assert!(source.unwrap().len() < 10_000);
     }
 }
@@ -102,7 +109,7 @@ fn globals_are_handed_down_a_chain_of_calls_only_within_the_allowance() {
              %r_N = OpFunctionCall %void %f_M OpReturn OpFunctionEnd",
         ));
     let shader = Shader { globals, body: "%r = OpFunctionCall %void %f_2000", functions, ..Shader::default() };
-    assert_eq!(shader.errors(), [None, None, LIMIT]);
+    assert_eq!(shader.errors(), [None, None, LIMIT, None]);
 }
 
 #[test]
@@ -132,7 +139,10 @@ fn nested_switches_do_not_add_up_to_deeper_branches() {
     let closing: String =
         (1..=250).rev().map(|level| format!("OpBranch %end_{level} %end_{level} = OpLabel\n")).collect();
     let body = &format!("%short = OpSConvert %i16 %x {opening} {closing}");
-    assert_eq!(Shader { globals: "%i16 = OpTypeInt 16 1", body, ..Shader::default() }.errors(), [None; 3]);
+    assert_eq!(
+        Shader { globals: "%i16 = OpTypeInt 16 1", body, ..Shader::default() }.errors(),
+        [None, None, None, UNSUPPORTED]
+    );
 }
 
 #[test]
@@ -143,7 +153,7 @@ fn pointers_to_pointers_have_an_end() {
          %p = OpTypePointer Private %p_5000 %v = OpVariable %p Private"
     );
     let errors = Shader { globals, body: "OpStore %v %null", ..Shader::default() }.errors();
-    assert_eq!(errors, [Some(ErrorKind::Unsupported); 3]);
+    assert_eq!(errors, [UNSUPPORTED; 4]);
 }
 
 #[test]
@@ -160,7 +170,7 @@ fn what_could_nest_deeper_than_its_type_is_invalid() {
     for (globals, body) in cases {
         assert_eq!(
             Shader { globals, body, ..Shader::default() }.errors(),
-            [Some(ErrorKind::Invalid); 3],
+            [Some(ErrorKind::Invalid); 4],
             "{globals}{body}"
         );
     }

@@ -49,4 +49,5 @@ fn every_row_is_well_formed() {
     check_rows::<GlslOptions>(c_names);
     check_rows::<HlslOptions>(c_names);
     check_rows::<MslOptions>(c_names);
+    check_rows::<spirv_kit_cross::WgslOptions>(c_names);
 }

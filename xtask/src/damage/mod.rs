@@ -53,6 +53,7 @@ const LINES: &[&str] = &[
     "spvc in.spv --no-validate --no-optimize --version 310 --es --flatten-ubo",
     "spirv-cross in.spv --hlsl --shader-model 65",
     "spvc in.spv --no-validate --no-optimize --msl --msl-version 30000",
+    "spvc in.spv --no-validate --no-optimize --wgsl",
 ];
 
 #[derive(clap::Args)]

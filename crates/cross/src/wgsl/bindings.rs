@@ -13,7 +13,7 @@ use super::{
     Wgsl, WgslAccess, WgslBinding, WgslBufferType, WgslLayout, WgslPart, WgslPlace, WgslSampleType, WgslSamplerType,
 };
 use crate::SlotClaims;
-use crate::collections::HashMap;
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::slots::{Claim, Planner, Table};
 use crate::tree::{Base, Image, Kind, Program, Type, Usage, Var};
@@ -49,13 +49,21 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &Usage, wgsl: &mut Wgsl<'_>
     let mut plan = Plan { bindings: Vec::new(), immediate_size: 0, claims: SlotClaims::default() };
     let mut variables = Vec::new();
     let mut copies = HashMap::<Claim, u32>::default();
+    let is_texture = |&&var: &&Var| program.as_image(program[var].ty).is_some();
+    let textures: HashSet<_> =
+        program.globals.iter().filter(is_texture).filter_map(|&var| source_of(program, var)).collect();
     for &var in &usage.globals {
         let class = program[var].class();
         if matches!(class, None | Some(StorageClass::Private | StorageClass::Workgroup | StorageClass::Input)) {
             continue;
         }
         program.blame(program[var].id);
-        let resource = wgsl.resources.entry(var).or_default().clone();
+        let mut resource = wgsl.resources.entry(var).or_default().clone();
+        // A sampler with the binding of a texture is the other half of one combined image sampler.
+        let is_sampler = matches!(program[program[var].ty], Type::Sampler { .. });
+        if is_sampler && source_of(program, var).is_some_and(|source| textures.contains(&source)) {
+            resource.part = WgslPart::Sampler;
+        }
         check_writes(program, &resource)?;
         if resource.part == WgslPart::PushConstants && wgsl.options.immediate_push_constants {
             wgsl.extensions |= Extensions::IMMEDIATES;
@@ -117,11 +125,16 @@ fn settle(own: &SlotClaims, pipeline: &SlotClaims) -> HashMap<Claim, u32> {
     places
 }
 
+fn source_of(program: &Program<'_>, var: Var) -> Option<WgslPlace> {
+    let get = |decoration| program[var].decorations.get(decoration);
+    Some(WgslPlace { group: get(Decoration::DescriptorSet).unwrap_or(0), binding: get(Decoration::Binding)? })
+}
+
 /// The binding at its usual place.
 fn describe(program: &Program<'_>, wgsl: &mut Wgsl<'_>, var: Var, resource: &Resource) -> Result<WgslBinding> {
     let variable = &program[var];
     let group = variable.decorations.get(Decoration::DescriptorSet).unwrap_or(0);
-    let source = variable.decorations.get(Decoration::Binding).map(|binding| WgslPlace { group, binding });
+    let source = source_of(program, var);
     let place = match (resource.part, source) {
         (WgslPart::PushConstants, _) => wgsl.options.push_constant_binding,
         (WgslPart::Sampler, Some(image)) => {

@@ -123,10 +123,10 @@ fn sort_variables(program: &mut Program<'_>, wgsl: &Wgsl<'_>) -> Result<(Vec<Var
         let Some(class @ (StorageClass::Input | StorageClass::Output)) = program[var].class() else { continue };
         program.blame(program[var].id);
         let built_in = program[var].decorations.built_in();
-        // The next stage may read a location that this one does not write.
+        // The next stage, or a color target, may need a location that this stage does not write.
         let is_kept = class == StorageClass::Output
             && built_in.is_none()
-            && program.entry.stage == ExecutionModel::Vertex
+            && program.entry.stage != ExecutionModel::GLCompute
             && !wgsl.options.common.remove_unused_variables;
         if !is_named[var.index()] && !is_kept {
             program[var].storage = PRIVATE;

@@ -4,13 +4,13 @@ use std::hint::black_box;
 use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Result, anyhow};
-use naga::back::{glsl, hlsl, msl, pipeline_constants};
+use naga::back::{glsl, hlsl, msl, pipeline_constants, wgsl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use rspirv::binary::{Assemble, Disassemble};
 use spirv_kit::{binary, text};
 use spirv_kit_bench::corpus::Entry;
 
-use crate::translating::TRANSLATIONS;
+use crate::translating::{TRANSLATIONS, WEBGPU};
 use crate::{Selection, allows, side_by_side};
 
 /// A peer may recurse on the depth of a module, and an overflow cannot be caught.
@@ -114,7 +114,8 @@ fn disassemble(words: &[u32]) -> Option<Vec<u8>> {
 
 type NagaWriter = fn(&naga::Module, &ModuleInfo) -> Option<String>;
 
-const NAGA_WRITERS: [(&str, NagaWriter); 3] = [("glsl450", naga_glsl), ("hlsl50", naga_hlsl), ("msl30", naga_msl)];
+const NAGA_WRITERS: [(&str, NagaWriter); 4] =
+    [("glsl450", naga_glsl), ("hlsl50", naga_hlsl), ("msl30", naga_msl), (WEBGPU, naga_wgsl)];
 
 /// naga's writers need what its validator works out, so that runs with every check off.
 fn naga(words: &[u32], write: NagaWriter) -> Option<String> {
@@ -148,4 +149,8 @@ fn naga_msl(module: &naga::Module, info: &ModuleInfo) -> Option<String> {
     let options = msl::Options { lang_version: (3, 0), ..Default::default() };
     let (source, entries) = msl::write_string(module, info, &options, &Default::default()).ok()?;
     entries.entry_point_names.iter().all(Result::is_ok).then_some(source)
+}
+
+fn naga_wgsl(module: &naga::Module, info: &ModuleInfo) -> Option<String> {
+    wgsl::write_string(module, info, wgsl::WriterFlags::empty()).ok()
 }

@@ -114,7 +114,7 @@ fn compare<T>(small: &T, large: &T, passes: u32, job: impl Fn(&T)) -> (f64, f64)
 pub(crate) fn table(passes: u32) -> Result<()> {
     println!("\nOur time for {LARGE} of a shape, over that for {SMALL}.");
     println!("{:8}{}", "tool", SHAPES.iter().map(|shape| format!("{:>10}", shape.name)).collect::<Vec<_>>().concat());
-    for tool in ["val", "opt", "glsl", "hlsl", "msl"] {
+    for tool in ["val", "opt", "glsl", "hlsl", "msl", "wgsl"] {
         let cell = |shape| measure(tool, shape, passes).map(|(small, large)| format!("{:10.1}", large / small));
         println!("{tool:8}{}", SHAPES.iter().map(cell).collect::<Result<String>>()?);
     }

@@ -18,11 +18,15 @@ pub(crate) struct Translation {
     ours: fn(&Module) -> Result<String, cross::Error>,
 }
 
+/// SPIRV-Cross has no WGSL, so only naga is timed beside this target.
+pub(crate) const WEBGPU: &str = "webgpu";
+
 pub(crate) const TRANSLATIONS: &[Translation] = &[
     Translation { tool: "glsl", target: "vulkan-glsl", title: Some("To GLSL"), ours: |module| glsl(module, 460, true) },
     Translation { tool: "glsl", target: "glsl450", title: None, ours: |module| glsl(module, 450, false) },
     Translation { tool: "hlsl", target: "hlsl50", title: Some("To HLSL"), ours: hlsl },
     Translation { tool: "msl", target: "msl30", title: Some("To MSL"), ours: msl },
+    Translation { tool: "wgsl", target: WEBGPU, title: None, ours: wgsl },
 ];
 
 fn hlsl(module: &Module) -> Result<String, cross::Error> {
@@ -43,6 +47,10 @@ fn msl(module: &Module) -> Result<String, cross::Error> {
     let mut options = cross::MslOptions::default();
     options.version = 30000;
     Ok(cross::msl(module, &options)?.source)
+}
+
+fn wgsl(module: &Module) -> Result<String, cross::Error> {
+    Ok(cross::wgsl(module, &Default::default())?.source)
 }
 
 impl Translation {
@@ -104,9 +112,12 @@ pub(crate) fn run(selection: &Selection) -> Result<Vec<SpeedUp>> {
         "target", "set", "modules", "our ns/inst", "peer's ns/inst", "speed-up"
     );
     for row in TRANSLATIONS.iter().filter(|row| allows(&selection.tool, row.tool)) {
+        let peer = peer.filter(|_| row.target != WEBGPU);
         for (set, large) in selection.sets() {
             let mut entries = selection.entries(large)?;
-            entries.retain(|entry| entry.cross.iter().any(|name| name == row.target));
+            entries.retain(|entry| {
+                entry.cross.iter().any(|name| name == row.target) || entry.webgpu && row.target == WEBGPU
+            });
             let mut modules = entries.iter().map(corpus::Entry::words).collect::<Result<Vec<_>>>()?;
             modules.retain(|words| row.ours(words) && peer.is_none_or(|peer| peer(row.target, words)));
             let run_peer = |index: usize| _ = peer.map(|peer| peer(row.target, &modules[index]));

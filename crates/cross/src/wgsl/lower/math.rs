@@ -87,7 +87,13 @@ impl Lower<'_, '_, '_> {
         let ty = self.ty();
         Ok(Some(match op {
             Op::VectorTimesMatrix | Op::MatrixTimesVector | Op::MatrixTimesMatrix => {
-                self.program.add(Kind::Binary(BinaryOp::Mul), ty, &[a, b])
+                // A product with a vector can take a row-major matrix as it is stored, from the other side.
+                let factors = match (op, self.untransposed(a), self.untransposed(b)) {
+                    (Op::VectorTimesMatrix, _, Some(stored)) => [stored, a],
+                    (Op::MatrixTimesVector, Some(stored), _) => [b, stored],
+                    _ => [a, b],
+                };
+                self.program.add(Kind::Binary(BinaryOp::Mul), ty, &factors)
             }
             // `%` has the sign of its left operand. The module's own `OpSMod` has become a polyfill, and this one indexes
             // a buffer of words.
@@ -116,6 +122,13 @@ impl Lower<'_, '_, '_> {
                 self.of_operand_type(name, wide)
             }
         }))
+    }
+
+    /// The matrix that `matrix` is the transpose of.
+    fn untransposed(&self, matrix: Expr) -> Option<Expr> {
+        let is_transposed =
+            matches!(self.program[matrix].kind, Kind::Intrinsic(name) if &self.program.texts[name] == "transpose");
+        is_transposed.then(|| self.program.arg(matrix, 0))
     }
 
     /// A function whose result has the type of its operand, converted to the expression's.
