@@ -46,6 +46,11 @@ fn cases() -> Vec<Case> {
     on_values.chain(memory::instructions().into_par_iter().flat_map_iter(memory::cases)).collect()
 }
 
+/// Each shader with its name, for a judge that is not among the targets.
+pub(crate) fn named_modules() -> Vec<(String, spirv_kit::Module)> {
+    cases().into_iter().map(|case| (case.name, case.module)).collect()
+}
+
 impl Case {
     fn instruction(&self) -> &str {
         self.name.split(' ').next().unwrap_or_default()

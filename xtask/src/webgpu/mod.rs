@@ -19,7 +19,7 @@ use crate::cross::pairs;
 use crate::cross::report::Causes;
 use crate::lavapipe::dispatch::{Dispatch, Fill};
 use crate::lavapipe::{self, Verdict};
-use crate::{programs, triage};
+use crate::{fuzz, matrix, programs, triage};
 
 /// The share of the modules within WebGPU's reach that we have to translate.
 const REQUIRED_SHARE: f64 = 0.92;
@@ -32,6 +32,8 @@ enum Check {
     Driver,
     /// Tint accepts the WGSL in the snapshots of test-data/, and the compute shaders there give lavapipe's buffers
     Snapshots,
+    /// Tint accepts what we write for a generated shader for each instruction and type
+    Matrix,
     /// Generated programs give lavapipe's buffers
     Programs,
     /// Tint accepts what we write for the corpus
@@ -49,6 +51,9 @@ pub(crate) struct Arguments {
     /// Translate what our -O makes of each module of the corpus
     #[arg(long)]
     optimized: bool,
+    /// Translate the variant that our fuzzer makes of each module with this seed. Large modules are left out
+    #[arg(long, value_name = "SEED", conflicts_with = "optimized")]
+    variants: Option<u64>,
     /// Also take the modules that the manifest does not mark `webgpu`. They may be refused, and their text not rejected
     #[arg(long)]
     unlisted: bool,
@@ -67,7 +72,7 @@ pub(crate) struct Arguments {
     /// The seed of the first program
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Name every module that fails, and not one of each kind
+    /// Name every module that is refused or fails, and not one of each kind of failure
     #[arg(long)]
     list: bool,
 }
@@ -88,6 +93,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     checks.iter().try_for_each(|check| match check {
         Check::Driver => dawn::lint(),
         Check::Snapshots => snapshots(arguments),
+        Check::Matrix => accept_matrix(arguments),
         Check::Programs => generated_programs(arguments),
         Check::Corpus => accept_corpus(arguments),
         Check::Runs => run_corpus(arguments),
@@ -98,10 +104,14 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 impl Arguments {
     fn sample(&self, mut entries: Vec<Entry>) -> Vec<Entry> {
         entries.retain(|entry| (entry.webgpu || self.unlisted) && entry.file.contains(&self.grep));
+        entries.retain(|entry| !(entry.is_large() && self.variants.is_some()));
         entries.into_iter().step_by(self.every.max(1)).collect()
     }
 
-    fn module(&self, original: &Module) -> Result<Module> {
+    fn module(&self, entry: &Entry, original: &Module) -> Result<Module> {
+        if let Some(seed) = self.variants {
+            return fuzz::variant(entry, original, seed);
+        }
         Ok(if self.optimized { Pipeline::performance().apply(original.clone())? } else { original.clone() })
     }
 
@@ -140,7 +150,9 @@ impl Arguments {
             count("FAILED"),
         );
         for (_, members) in triage::group(&rows, |(label, _, text)| format!("{label} {:.70}", triage::gist(text))) {
-            for (label, name, text) in members.iter().take(if self.list { usize::MAX } else { 1 }) {
+            for (label, name, text) in
+                members.iter().take(if self.list { usize::MAX } else { usize::from(members[0].0 != "refused") })
+            {
                 println!("{:5} {label}: {name}: {text:.260}", members.len());
             }
         }
@@ -173,20 +185,33 @@ fn ask_tint(text: &str) -> Result<Outcome> {
     Ok(dawn::complaint(text)?.map_or(Outcome::Passed, Outcome::Failed))
 }
 
+fn accept(module: &Module) -> Result<Outcome> {
+    with_translation(module, None, |output| ask_tint(output.text().unwrap_or_default()))
+}
+
 fn accept_corpus(arguments: &Arguments) -> Result<()> {
     let cases = named(arguments.sample(corpus::entries()?));
     let passed = arguments.report("Tint", &cases, |entry| {
-        let module = arguments.module(&binary::read(&entry.words()?)?)?;
+        let module = arguments.module(entry, &binary::read(&entry.words()?)?)?;
         match &arguments.naga {
             Some(naga) => judge_naga(naga, &module),
-            None => with_translation(&module, None, |output| ask_tint(output.text().unwrap_or_default())),
+            None => accept(&module),
         }
     })?;
     // A sample is too small to have a share.
-    let has_share =
-        arguments.every == 1 && arguments.grep.is_empty() && !arguments.unlisted && arguments.naga.is_none();
+    let has_share = arguments.every == 1
+        && arguments.grep.is_empty()
+        && !arguments.unlisted
+        && arguments.naga.is_none()
+        && arguments.variants.is_none();
     ensure!(!has_share || passed as f64 >= REQUIRED_SHARE * cases.len() as f64, "too few modules are translated");
     Ok(())
+}
+
+fn accept_matrix(arguments: &Arguments) -> Result<()> {
+    let chosen = matrix::named_modules().into_iter().filter(|(name, _)| name.contains(&arguments.grep));
+    let cases = Vec::from_iter(chosen.step_by(arguments.every.max(1)));
+    arguments.report("Matrix", &cases, accept).map(drop)
 }
 
 fn judge_naga(naga: &Path, module: &Module) -> Result<Outcome> {
@@ -215,7 +240,7 @@ fn run_corpus(arguments: &Arguments) -> Result<()> {
     let entries = corpus::entries()?.into_iter().filter(|entry| !entry.runs.is_empty()).collect();
     let judge = |entry: &Entry| {
         let original = binary::read(&entry.words()?)?;
-        compare(&original, &arguments.module(&original)?, &Fill::of_entry(entry))
+        compare(&original, &arguments.module(entry, &original)?, &Fill::of_entry(entry))
     };
     arguments.report("Runs", &named(arguments.sample(entries)), judge).map(drop)
 }

@@ -4,7 +4,7 @@
 //! never runs. In SPIR-V it is at worst an undefined value. A `let` makes the operand a value of the running shader.
 
 use smallvec::SmallVec;
-use spirv_kit_grammar::{Decoration, StorageClass};
+use spirv_kit_grammar::{Decoration, Op, StorageClass};
 
 use super::{Wgsl, WgslOverride};
 use crate::collections::{HashMap, HashSet};
@@ -183,6 +183,7 @@ fn cannot_fail(program: &Program<'_>, expr: Expr, phase: Phase) -> bool {
         Kind::Binary(op) => op.is_comparison() || matches!(op, And | Or | BitAnd | BitOr | BitXor),
         Kind::Unary(UnaryOp::Negate) => wraps || result.base == Base::Float,
         Kind::Convert => wraps || result.bits == 32 && !result.is_integer(),
+        Kind::Op(Op::Bitcast) => result.is_integer() && program.number_of(program.arg(expr, 0)).base == Base::Float,
         Kind::Intrinsic(_) | Kind::Op(_) => false,
         _ => true,
     }

@@ -106,10 +106,11 @@ pub(super) fn connect(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<
     wgsl.inputs = describe(program, &inputs);
     wgsl.outputs = describe(program, &outputs);
     program.current = Some(entry);
-    program.prepend_to_entry(|program| inputs.into_iter().try_for_each(|field| receive(program, wgsl, field)))?;
     if !outputs.is_empty() {
         give_outputs(program, wgsl, outputs)?;
     }
+    // After the outputs, which may move the body to a function that does not have the entry point's parameters.
+    program.prepend_to_entry(|program| inputs.into_iter().try_for_each(|field| receive(program, wgsl, field)))?;
     program.current = None;
     Ok(())
 }

@@ -160,8 +160,7 @@ impl Lower<'_, '_, '_> {
         args.push(self.coordinates(texture, position, Base::Float, 0.5));
         if texture.declared.arrayed {
             let layer = self.program.swizzle(access.coordinate, [texture.dimensions()]);
-            let nearest = self.program.intrinsic("round", self.program[layer].ty, &[layer]);
-            args.push(self.program.convert(nearest, Number::INT));
+            args.push(self.nearest_integer(layer));
         }
         args.extend(reference);
         let name = match () {
@@ -181,6 +180,14 @@ impl Lower<'_, '_, '_> {
         }
         let result = self.call_as(name, texture.declared.texel.with_components(self.result().components), &args);
         Ok(self.as_result(result))
+    }
+
+    fn nearest_integer(&mut self, value: Expr) -> Expr {
+        if let Some(&[known]) = constants::values(self.program, value).as_deref() {
+            return self.program.int(known.round_ties_even() as i32);
+        }
+        let rounded = self.program.intrinsic("round", self.program[value].ty, &[value]);
+        self.program.convert(rounded, Number::INT)
     }
 
     fn gather_function(&mut self, access: ImageAccess, texture: Texture, args: &mut Args) -> Result<&'static str> {
@@ -213,11 +220,11 @@ impl Lower<'_, '_, '_> {
     fn sampling_function(&mut self, access: ImageAccess, texture: Texture, args: &mut Args) -> Result<&'static str> {
         if let Some(level) = access.lod {
             // A depth is not filtered, so the nearest level is what a sampler would choose.
-            let nearest =
-                texture.declared.depth.then(|| self.program.intrinsic("round", self.program[level].ty, &[level]));
-            args.push(
-                self.with_32_bits(nearest.unwrap_or(level), if nearest.is_some() { Base::Int } else { Base::Float }),
-            );
+            args.push(if texture.declared.depth {
+                self.nearest_integer(level)
+            } else {
+                self.with_32_bits(level, Base::Float)
+            });
             return Ok("textureSampleLevel");
         }
         if texture.declared.depth && (access.bias.is_some() || access.gradients.is_some()) {

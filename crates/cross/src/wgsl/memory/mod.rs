@@ -84,7 +84,7 @@ impl Survey {
 
 pub(super) fn lower_accesses(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<()> {
     let mut survey = Survey::of(program);
-    let groups = aliases(program, &survey)?;
+    let groups = aliases(program, wgsl, &survey)?;
     let layouts = Layouts::new(std::mem::take(&mut survey.atomic_members), &mut wgsl.members);
     let mut memory = Memory { layouts, replacements: HashMap::default() };
     for group in groups {
@@ -124,7 +124,7 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> 
 
 /// The buffers and workgroup variables in use. Storage buffers that share a binding are one group if any is written,
 /// since WebGPU does not let a buffer that is written be bound twice.
-fn aliases(program: &mut Program<'_>, survey: &Survey) -> Result<Vec<Vec<Var>>> {
+fn aliases(program: &mut Program<'_>, wgsl: &Wgsl<'_>, survey: &Survey) -> Result<Vec<Vec<Var>>> {
     let is_named = program.named_variables();
     let mut groups = Vec::new();
     let mut by_binding = IndexMap::<_, Vec<Var>>::default();
@@ -141,8 +141,11 @@ fn aliases(program: &mut Program<'_>, survey: &Survey) -> Result<Vec<Vec<Var>>> 
             // An array of buffers has been split, or is refused later.
             _ if block.is_none() => {}
             Some(StorageClass::StorageBuffer) if get(Decoration::Binding).is_some() => {
-                // The elements of one array share a binding too, but have one id.
-                by_binding.entry((get(Decoration::DescriptorSet), get(Decoration::Binding))).or_default().push(var);
+                let element = wgsl.resources.get(&var).and_then(|resource| resource.element).unwrap_or(0);
+                by_binding
+                    .entry((get(Decoration::DescriptorSet), get(Decoration::Binding), element))
+                    .or_default()
+                    .push(var);
             }
             Some(StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::PushConstant) => {
                 groups.push(vec![var])
@@ -155,23 +158,13 @@ fn aliases(program: &mut Program<'_>, survey: &Survey) -> Result<Vec<Vec<Var>>> 
         return Err(program.unsupported("WGSL has no workgroup blocks that share their memory"));
     }
     for sharing in by_binding.into_values() {
-        let is_one_array = sharing.iter().all(|&var| program[var].id == program[sharing[0]].id);
-        if is_one_array || !sharing.iter().any(|var| survey.written.contains(var)) {
-            groups.extend(sharing.into_iter().map(|var| vec![var]));
-        } else if sharing.iter().any(|&var| is_element(program, var)) {
-            program.blame(program[sharing[0]].id);
-            return Err(program.unsupported("an array of buffers that is written cannot share its binding in WGSL"));
-        } else {
+        if sharing.iter().any(|var| survey.written.contains(var)) {
             groups.push(sharing);
+        } else {
+            groups.extend(sharing.into_iter().map(|var| vec![var]));
         }
     }
     Ok(groups)
-}
-
-fn is_element(program: &Program<'_>, var: Var) -> bool {
-    let module = program.module;
-    let held = module.pointee(module.type_of(program[var].id));
-    held.is_some_and(|held| matches!(module.op_of(held), Op::TypeArray | Op::TypeRuntimeArray))
 }
 
 struct Memory<'w> {
