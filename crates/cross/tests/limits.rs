@@ -146,6 +146,18 @@ fn nested_switches_do_not_add_up_to_deeper_branches() {
 }
 
 #[test]
+fn wgsl_refuses_the_nesting_that_its_compilers_would() {
+    for (depth, expected) in [(62, None), (63, UNSUPPORTED), (250, UNSUPPORTED)] {
+        let opening =
+            each(depth, "OpSelectionMerge %end_N None OpBranchConditional %test %in_N %end_N %in_N = OpLabel");
+        let closing: String =
+            (1..=depth).rev().map(|level| format!("OpBranch %end_{level} %end_{level} = OpLabel\n")).collect();
+        let body = &format!("{opening} OpStore %output %x {closing}");
+        assert_eq!(Shader { body, ..Shader::default() }.errors(), [None, None, None, expected], "{depth}");
+    }
+}
+
+#[test]
 fn pointers_to_pointers_have_an_end() {
     let levels = each(5000, "%p_N = OpTypePointer PhysicalStorageBuffer %p_M");
     let globals = &format!(

@@ -277,22 +277,23 @@ fn snapshots(arguments: &Arguments) -> Result<()> {
     let folder = paths::root().join("test-data/wgsl");
     let files =
         walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten().map(walkdir::DirEntry::into_path);
-    let tests = files.filter(|file| file.extension().is_some_and(|extension| extension == "snap"));
-    let tests =
-        Vec::from_iter(tests.map(|file| (file.strip_prefix(&folder).unwrap_or(&file).display().to_string(), file)));
-    let judge = |file: &PathBuf| {
-        if file.starts_with(folder.join("runs")) {
-            let source = std::fs::read_to_string(file.with_extension("spvasm"))?;
-            let module = binary::read(&spirv_kit::text::assemble(&source, &Default::default())?)?;
-            return compare_exactly(&module, &module);
+    let mut tests = Vec::new();
+    for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "snap")) {
+        let snapshot = std::fs::read_to_string(&file)?;
+        // A refusal prints nothing, and `--slots-json` no WGSL.
+        if let Some((_, printed)) = snapshot.split_once("--- stdout\n").filter(|(_, printed)| !printed.starts_with('{'))
+        {
+            let text = printed.split("--- stderr\n").next().unwrap_or_default().to_owned();
+            tests.push((file.strip_prefix(&folder)?.display().to_string(), (file, text)));
         }
-        let snapshot = std::fs::read_to_string(file)?;
-        let text =
-            snapshot.split_once("--- stdout\n").map(|(_, rest)| rest.split("--- stderr\n").next().unwrap_or(rest));
-        match text.filter(|text| !text.starts_with('{')) {
-            Some(text) => ask_tint(text),
-            None => Ok(Outcome::Refused("the test has no WGSL".into())),
+    }
+    let judge = |(file, text): &(PathBuf, String)| {
+        if !file.starts_with(folder.join("runs")) {
+            return ask_tint(text);
         }
+        let source = std::fs::read_to_string(file.with_extension("spvasm"))?;
+        let module = binary::read(&spirv_kit::text::assemble(&source, &Default::default())?)?;
+        compare_exactly(&module, &module)
     };
     arguments.report("Snapshots", &tests, judge).map(drop)
 }

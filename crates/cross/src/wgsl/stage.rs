@@ -6,7 +6,7 @@
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::extensions::Extensions;
-use super::{Wgsl, WgslVarying, built_ins, keywords, print};
+use super::{Wgsl, WgslVarying, built_ins, constants, keywords, print};
 use crate::ErrorKind;
 use crate::collections::HashSet;
 use crate::error::Result;
@@ -52,6 +52,11 @@ pub(super) fn check(program: &mut Program<'_>) -> Result<()> {
     }
     if stage != ExecutionModel::GLCompute {
         program.entry.workgroup_size = None;
+    }
+    let mut sizes =
+        program.entry.workgroup_size.into_iter().flatten().filter_map(|size| constants::values(program, size));
+    if sizes.any(|size| !size.iter().all(|count| (1.0..=i32::MAX.into()).contains(count))) {
+        return Err(program.unsupported("each size of a workgroup in WGSL is a positive 32-bit integer"));
     }
     // These hold in WebGPU, are hints, or are looked at once it is known what the stage writes.
     let is_met = |mode| {

@@ -385,10 +385,11 @@ impl Memory<'_> {
     }
 }
 
-/// A wish for the name of a buffer that has none: that of its block, with a small first letter.
+/// A wish for the name of a buffer that has none: that of its block, with its first capitals made small.
 fn name_after_block(program: &mut Program<'_>, block: Ty) -> crate::tree::Text {
     let mut name = program.as_struct(block).map_or("", |handle| &program.texts[program[handle].name]).to_owned();
-    name.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+    let capitals = name.bytes().take_while(u8::is_ascii_uppercase).count();
+    name[..capitals].make_ascii_lowercase();
     program.texts.intern(&name)
 }
 
