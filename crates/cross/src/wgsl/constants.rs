@@ -253,5 +253,7 @@ pub(super) fn list_overrides(program: &Program<'_>, usage: &Usage, wgsl: &Wgsl<'
         let key = wgsl.overrides.get(&var)?.map_or_else(|| name.clone(), |id| id.to_string());
         Some(WgslOverride { id, name, key })
     };
-    usage.globals.iter().filter_map(describe).collect()
+    let mut overrides = Vec::from_iter(usage.globals.iter().filter_map(describe));
+    overrides.sort_by_key(|own| own.id);
+    overrides
 }

@@ -17,7 +17,7 @@ pub struct WgslTranslation {
     pub bindings: Vec<WgslBinding>,
     /// The `immediateSize` that the pipeline's layout needs, in bytes.
     pub immediate_size: u32,
-    /// The specialization constants that the pipeline's `constants` can set.
+    /// The specialization constants that the pipeline's `constants` can set, by id.
     pub overrides: Vec<WgslOverride>,
     /// The inputs that have locations: a vertex stage's attributes, or what a fragment stage is handed.
     pub inputs: Vec<WgslVarying>,
