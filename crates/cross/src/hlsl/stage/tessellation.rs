@@ -367,16 +367,19 @@ impl Connector<'_, '_, '_> {
             return Ok(length);
         }
         let asks_for_count = program.find_built_in(BuiltIn::PatchVertices, Class::Input).is_some();
-        let count = self.reach_of_indices(inputs, usual).filter(|_| !asks_for_count);
+        // A hull shader that makes ten control points of three is not drawn with patches of ten.
+        let is_doubtful = |reach| program.entry.stage == Stage::TessellationControl && (1..usual).contains(&reach);
+        let reach = self.reach_of_indices(inputs, usual).filter(|&reach| !asks_for_count && !is_doubtful(reach));
+        let count = reach.map(|reach| reach.max(usual));
         count.ok_or_else(|| self.lacks("count of input control points", flag))
     }
 
-    /// How many control points the code may read, and at least `usual`, below which an invocation's id is taken to be.
+    /// How many control points the code may read. An invocation's id is taken to be below `usual`.
     /// It is unknown if an index is computed or a whole array is used.
     fn reach_of_indices(&self, inputs: &Variables, usual: u32) -> Option<u32> {
         let program = &*self.program;
         let invocation = program.find_built_in(BuiltIn::InvocationId, Class::Input);
-        let mut count = Some(usual);
+        let mut count = Some(0);
         for expr in (0..program.expr_count()).map(Expr::new) {
             let is_array =
                 |&arg: &Expr| matches!(program[arg].kind, Kind::Var(var) if inputs.per_control_point.contains(&var));
