@@ -17,9 +17,6 @@ use report::CrateCoverage;
 /// The share of each crate's lines that the tests must reach.
 const FLOOR_PERCENT: f64 = 85.0;
 
-/// Crates that are measured and not held to the floor, and what checks them instead.
-const EXEMPT: &[(&str, &str)] = &[("cross", "compilers check its output, in `cargo xtask cross`")];
-
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// List the lines of these crates, such as `val`, that no test reaches
@@ -91,15 +88,9 @@ fn print_table(crates: &[CrateCoverage]) -> Vec<&str> {
     let mut under_floor = Vec::new();
     println!("{:12}{:>8}{:>10}{:>8}", "crate", "lines", "reached", "share");
     for coverage in crates {
-        let exemption = EXEMPT.iter().find(|(name, _)| *name == coverage.name);
-        let remark = match exemption {
-            Some((_, reason)) => format!("  exempt: {reason}"),
-            None if coverage.percent() < FLOOR_PERCENT => {
-                under_floor.push(coverage.name.as_str());
-                "  too low".to_owned()
-            }
-            None => String::new(),
-        };
+        let is_too_low = coverage.percent() < FLOOR_PERCENT;
+        under_floor.extend(is_too_low.then_some(coverage.name.as_str()));
+        let remark = if is_too_low { "  too low" } else { "" };
         let CrateCoverage { name, lines, reached, .. } = coverage;
         println!("{name:12}{lines:>8}{reached:>10}{:>7.1}%{remark}", coverage.percent());
     }
