@@ -186,3 +186,12 @@ fn bindings_that_collide_are_an_error_if_none_may_move() {
     let error = by_binding(&colliding, true).unwrap_err();
     assert!(error.to_string().contains("buffer 2"), "{error}");
 }
+
+#[test]
+fn the_dynamic_offsets_are_declared_by_a_stage_that_uses_none_of_those_buffers() {
+    let translation = translate(&kernel(&[10]), |options| {
+        options.argument_buffers = true;
+        assert!(spirv_kit_cross::OptionTable::apply_flag(options, "msl-dynamic-buffer", &["3", "3"]).unwrap());
+    });
+    assert!(translation.unwrap().source.contains("spvDynamicOffsets [[buffer(23)]]"));
+}

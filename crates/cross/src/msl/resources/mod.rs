@@ -143,6 +143,11 @@ pub(super) fn bind(program: &mut Program<'_>, usage: &Usage, metal: &mut Metal<'
             binder.request_all(var, uses.get(&var).copied().unwrap_or_default())?;
         }
     }
+    // A host that names dynamic buffers binds their offsets, whichever of them this stage uses.
+    if !binder.metal.options.dynamic_buffers.is_empty() {
+        let uint = binder.program.intern(Number::UINT);
+        binder.metal.auxiliary(binder.program, MslContents::DynamicOffsets, uint);
+    }
     // The swizzles come before the sizes.
     if binder.metal.options.swizzle_texture_samples {
         binder.look_up(MslContents::Swizzles, |program, var| {
