@@ -30,7 +30,7 @@ const JOBS: &[(&str, &str)] = &[
     ("spirv-cfg --svg shader.spv", "OpReturn"),
     ("spirv-lint --deny-warnings shader.spv", ""),
     ("spirv-objdump --entrypoint shader.spv", "main"),
-    ("spvc fast.spv --version 300 --es", "texture(albedo, uv)"),
+    ("spvc fast.spv --version 300 --es", "color = texture(albedo, "),
     ("spirv-cross fast.spv --hlsl", "tex2D"),
     ("spirv-headers core.json", ""),
 ];
