@@ -179,6 +179,10 @@ fn texture_layout(program: &Program<'_>, wgsl: &mut Wgsl<'_>, image: Image, reso
             (false, true) => WgslAccess::WriteOnly,
             (_, false) => WgslAccess::ReadOnly,
         };
+        if access == WgslAccess::ReadWrite && !format.can_be_read_and_written() {
+            let name = format.name;
+            return Err(program.unsupported(format_args!("WebGPU cannot both read and write a texture of {name}")));
+        }
         let needs = [
             (Extensions::READABLE_STORAGE_TEXTURES, access != WgslAccess::WriteOnly),
             (Extensions::FORMATS_OF_TIER_1, !format.is_core),

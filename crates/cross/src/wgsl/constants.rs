@@ -10,7 +10,9 @@ use super::{Wgsl, WgslOverride};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::transform::initializers;
-use crate::tree::{Base, BinaryOp, Expr, Kind, Length, Number, Program, Storage, Type, UnaryOp, Usage, Var};
+use crate::tree::{
+    Base, BinaryOp, Block, Expr, Kind, Length, Number, Program, Stmt, Storage, Type, UnaryOp, Usage, Var,
+};
 
 /// The largest number that `@id` takes.
 const MAX_OVERRIDE_ID: u32 = 65535;
@@ -31,19 +33,30 @@ struct Phases<'w> {
 pub(super) fn defer(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<()> {
     let mut phases = Phases { overrides: &mut wgsl.overrides, known: vec![None; program.expr_count()] };
     phases.place_constants(program)?;
+    let mut prologues = vec![Block::new(); program.functions.len()];
     program.rewrite(|program, expr| {
-        if program.current.is_some()
+        if let Some(function) = program.current
             && let Some(position) = phases.risky_operand(program, expr)
         {
             let operand = program.arg(expr, position);
             let place = program.temporary(program[operand].ty);
-            program.store(place, operand);
+            let store = Stmt::Store { place, value: operand };
+            // Branches can share a place, so its first use need not come before the others.
+            if program.is_place(expr) {
+                prologues[function.index()].push(store)
+            } else {
+                program.emit(store)
+            }
             let deferred = program.load(place);
             program.set_arg(expr, position, deferred);
             phases.known[expr.index()] = Some(Phase::Execution);
         }
         Ok(expr)
-    })
+    })?;
+    for (function, prologue) in program.functions.iter_mut().zip(prologues) {
+        function.body.splice(0..0, prologue);
+    }
+    Ok(())
 }
 
 impl Phases<'_> {

@@ -112,12 +112,13 @@ pub fn wgsl(module: &Module, options: &WgslOptions) -> Result<WgslTranslation, E
         &AdjustPosition(common, DepthRange::FromZero),
         // Before accesses to buffers are lowered, since `Frexp` may store to one.
         &POLYFILLS,
+        // Before textures get their types, which each element gets by its own uses.
+        &Own("split arrays of resources", resource_arrays::split),
         &MarkComparisonSamplers,
         // After marking, since a depth texture cannot have one dimension.
         &Own("choose the types of textures", |program, _| textures::choose_types(program)),
         // `discard` only makes a helper of the invocation.
         &flow::unwinding(program),
-        &Own("split arrays of resources", resource_arrays::split),
         &Own("connect the stage", stage::connect),
         &Own("remove fall-through", |program, _| flow::remove_fall_through(program)),
         &Own("lay out buffers", memory::lower_accesses),

@@ -105,6 +105,9 @@ impl Splitter<'_, '_> {
         let result = (ty != Ty::default()).then(|| program.temporary(ty));
         self.switch(program, element, &mut |splitter, program, chosen| {
             let copy = replaced(program, expr, element, chosen);
+            if matches!(program[copy].kind, Kind::Op(_)) {
+                program.instructions.push(copy);
+            }
             // An image and its sampler may both be chosen.
             let value = splitter.compute(program, copy)?;
             match result {

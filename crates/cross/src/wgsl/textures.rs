@@ -46,6 +46,13 @@ impl Format {
         FORMATS.iter().find(|format| format.spirv == image.format)
     }
 
+    /// Whether any device can read and write one texture of it. All but those of one 32-bit number need the second tier.
+    pub(super) fn can_be_read_and_written(&self) -> bool {
+        const FURTHER: &str = "r8unorm r8uint r8sint rgba8unorm rgba8uint rgba8sint r16uint r16sint r16float \
+            rgba16uint rgba16sint rgba16float rgba32uint rgba32sint rgba32float";
+        self.name.starts_with("r32") || FURTHER.split(' ').any(|name| name == self.name)
+    }
+
     /// The kind of number that the shader sees.
     fn base(&self) -> Base {
         match self.name {

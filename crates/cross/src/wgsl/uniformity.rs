@@ -7,7 +7,7 @@
 //! For derivatives the rule can be turned off. For barriers it cannot, so a condition that is uniform in truth is handed
 //! round the workgroup by `workgroupUniformLoad`, whose result WGSL trusts.
 
-use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, StorageClass};
+use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, Op, StorageClass};
 use spirv_kit_ir::{Id, Inst, Module, view};
 use spirv_kit_uniformity::{Level, Sources, Uniformity};
 
@@ -47,6 +47,11 @@ pub(super) fn check(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<()
     wgsl.extensions.set(Extensions::DIVERGENT_DERIVATIVES, derivatives.iter().any(|&flow| may_differ[flow]));
     let Some(&(_, origin)) = barriers.iter().find(|&&(flow, _)| may_differ[flow]) else { return Ok(()) };
     program.origin = origin;
+    if origin.is_some_and(|inst| program.module.inst(inst).op() == Op::MemoryBarrier) {
+        return Err(program.unsupported(
+            "beside atomics, a memory barrier in WGSL waits for the whole workgroup, and some invocations may not reach this one",
+        ));
+    }
     Err(program.unsupported("WGSL needs the whole workgroup at a barrier, and some invocations may not reach this one"))
 }
 
@@ -60,6 +65,13 @@ pub(super) fn broadcast_conditions(program: &mut Program<'_>, wgsl: &mut Wgsl<'_
     }
     let levels = levels_of_conditions(program.module);
     conditions.retain(|&condition| {
+        // A flag or a counter that a step has added has the origin of a condition, and not its value.
+        let is_added = |&value: &Expr| {
+            program.as_variable(value).is_some_and(|var| program[var].is_local() && program[var].id == Id::NONE)
+        };
+        if is_added(&condition) || program.args(condition).iter().any(is_added) {
+            return false;
+        }
         let id = program[condition].origin.map(|inst| program.module.inst(inst).id());
         id.and_then(|id| levels.get(&id)).is_some_and(|level| level.is_dynamically_uniform())
     });
@@ -95,6 +107,8 @@ fn levels_of_conditions(module: &Module) -> HashMap<Id, Level> {
 /// The first invocation's `value`, as all get it.
 fn broadcast(program: &mut Program<'_>, value: Expr, index: Var, shared: Var) -> Expr {
     let place = program.place(shared);
+    // Every invocation computes it, since it may have other users.
+    program.anchor(value);
     let word = program.convert(value, Number::UINT);
     let index = program.read(index);
     let zero = program.uint(0);

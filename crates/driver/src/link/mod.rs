@@ -8,6 +8,7 @@ mod metal;
 mod names;
 mod shapes;
 mod varyings;
+mod webgpu;
 
 use spirv_kit_cross::MslPatchDomain;
 use spirv_kit_cross::SlotClaims;
@@ -103,12 +104,20 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
         names::separate_uniforms(&mut stages);
     }
 
+    let position_of = |model| stages.iter().find(|stage| stage.model == model).map(|stage| stage.position);
+    let ends = position_of(ExecutionModel::Vertex).zip(position_of(ExecutionModel::Fragment));
     for stage in stages {
         let compiler = &mut compilers[stage.position];
         compiler.state = State::Open(Box::new(stage.editor));
         compiler.target.common_mut().pipeline_claims.add(&claims);
     }
-    compile_all(&compilers)
+    let outputs = compile_all(&compilers)?;
+    if let Some((Output::Wgsl(vertex), Output::Wgsl(fragment))) =
+        ends.map(|(first, last)| (&outputs[first], &outputs[last]))
+    {
+        webgpu::check_agreement(vertex, fragment)?;
+    }
+    Ok(outputs)
 }
 
 /// Gives the stages that have no shader model the highest that any stage took. Says whether that raises one.

@@ -59,11 +59,7 @@ impl Survey {
                 );
             }
         });
-        if !program.has_op(is_atomic) {
-            return survey;
-        }
-        // The copies for the elements of arrays of buffers are not among the module's instructions.
-        for atomic in (0..program.expr_count()).map(Expr::new) {
+        for &atomic in &program.instructions {
             let mut place = program.arg(atomic, 0);
             if !matches!(program[atomic].kind, Kind::Op(op) if is_atomic(op)) || !program.is_place(place) {
                 continue;
