@@ -3,8 +3,6 @@
 //! A resource keeps its set and binding. What the module has no binding for gets one that depends on nothing else in the
 //! module, so that stages which are translated apart agree. Only what would then collide moves.
 
-use std::collections::BTreeSet;
-
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
 use super::extensions::Extensions;
@@ -79,10 +77,12 @@ pub(super) fn plan(program: &mut Program<'_>, usage: &Usage, wgsl: &mut Wgsl<'_>
         plan.bindings.push(binding);
         variables.push(var);
     }
-    let places = settle(&plan.claims, &wgsl.options.common.pipeline_claims);
+    let moves = moves(&plan.claims, &wgsl.options.common.pipeline_claims);
     for ((binding, claim), var) in plan.bindings.iter_mut().zip(&plan.claims.0).zip(variables) {
-        binding.has_moved |= binding.place.binding != places[claim];
-        binding.place.binding = places[claim];
+        if let Some(&new) = moves.get(claim) {
+            binding.has_moved = true;
+            binding.place.binding = new;
+        }
         wgsl.resources.entry(var).or_default().planned = Some((binding.place, binding.layout));
     }
     plan.bindings.sort_by_key(|binding| binding.place);
@@ -104,25 +104,28 @@ fn claim(binding: &WgslBinding) -> Claim {
     Claim { set: binding.place.group, binding: binding.place.binding, table, space, count: None }
 }
 
-/// The binding for each claim, counting those of the pipeline's other stages.
-fn settle(own: &SlotClaims, pipeline: &SlotClaims) -> HashMap<Claim, u32> {
-    let ranked: BTreeSet<_> = own.0.iter().chain(&pipeline.0).map(|&claim| (claim.space, claim)).collect();
+/// The new binding for each claim that cannot have its own, counting those of the pipeline's other stages.
+fn moves(own: &SlotClaims, pipeline: &SlotClaims) -> HashMap<Claim, u32> {
+    let mut claims = [&own.0[..], &pipeline.0].concat();
+    claims.sort_unstable_by_key(|&claim| (claim.set, claim.binding, claim.space, claim));
+    claims.dedup();
+    // Only the first element of an array has the array's binding, whichever others are in use.
+    let may_stay = |claim: &Claim| claim.space < 2;
+    let rivals = || claims.chunk_by(|a, b| (a.set, a.binding) == (b.set, b.binding));
+    let mut displaced = Vec::from_iter(rivals().flat_map(|rivals| &rivals[usize::from(may_stay(&rivals[0]))..]));
+    if displaced.is_empty() {
+        return HashMap::default();
+    }
     let mut planner = Planner::default();
-    let mut places = HashMap::default();
-    let mut displaced = Vec::new();
-    for (_, claim) in ranked {
-        // Only the first element of an array has the array's binding, whichever others are in use.
-        if claim.space < 2 && planner.reserve(claim.set, claim.binding, 1) {
-            places.insert(claim, claim.binding);
-        } else {
-            displaced.push(claim);
-        }
+    for claim in claims.iter().filter(|claim| may_stay(claim)) {
+        planner.reserve(claim.set, claim.binding, 1);
     }
-    for claim in displaced {
+    displaced.sort_by_key(|claim| claim.space);
+    let spare = |&claim: &Claim| {
         planner.skip_past(claim.set, FIRST_SPARE - 1);
-        places.insert(claim, planner.allocate(claim.set, 1));
-    }
-    places
+        (claim, planner.allocate(claim.set, 1))
+    };
+    displaced.into_iter().map(spare).collect()
 }
 
 fn source_of(program: &Program<'_>, var: Var) -> Option<WgslPlace> {

@@ -33,6 +33,10 @@ struct Phases<'w> {
 pub(super) fn defer(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<()> {
     let mut phases = Phases { overrides: &mut wgsl.overrides, known: vec![None; program.expr_count()] };
     phases.place_constants(program)?;
+    // Few shaders have any, and this look costs less than a walk.
+    if !(1..program.expr_count()).any(|index| phases.may_be_risky(program, Expr::new(index))) {
+        return Ok(());
+    }
     let mut prologues = vec![Block::new(); program.functions.len()];
     program.rewrite(|program, expr| {
         if let Some(function) = program.current
@@ -129,10 +133,23 @@ impl Phases<'_> {
         phase
     }
 
+    /// Whether an expression, in use or not, has an operand to defer. It must be asked in the order of their making.
+    fn may_be_risky(&mut self, program: &Program<'_>, expr: Expr) -> bool {
+        // Lowering has replaced every other instruction.
+        let is_replaced = matches!(program[expr].kind, Kind::Op(op) if op != Op::Bitcast);
+        self.risky_operand(program, expr).is_some() && !is_replaced
+    }
+
     /// The position of an operand that has to be deferred.
     fn risky_operand(&mut self, program: &Program<'_>, expr: Expr) -> Option<usize> {
         // Operands come first in a walk, so asking for each expression keeps the recursion shallow.
         let phase = self.of(program, expr);
+        if matches!(
+            program[expr].kind,
+            Kind::Literal(_) | Kind::Var(_) | Kind::Load | Kind::Member(_) | Kind::Swizzle(_) | Kind::Construct
+        ) {
+            return None;
+        }
         if let Some(position) = self.risky_alone(program, expr) {
             return Some(position);
         }

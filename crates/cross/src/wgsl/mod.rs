@@ -45,6 +45,8 @@ use crate::tree::{Struct, Usage, Var};
 struct Wgsl<'o> {
     options: &'o WgslOptions,
     extensions: Extensions,
+    /// For each variable, whether an expression named it when the stage was connected.
+    is_named: Vec<bool>,
     resources: HashMap<Var, Resource>,
     /// The sampler that stands in for a variable, by whether it compares.
     samplers: HashMap<(Var, bool), Var>,
@@ -91,10 +93,11 @@ pub fn wgsl(module: &Module, options: &WgslOptions) -> Result<WgslTranslation, E
     let mut wgsl = Wgsl {
         options,
         extensions: Extensions::default(),
-        resources: HashMap::default(),
+        is_named: Vec::new(),
+        resources: HashMap::with_capacity_and_hasher(14, Default::default()),
         samplers: HashMap::default(),
-        parameters: HashMap::default(),
-        members: HashMap::default(),
+        parameters: HashMap::with_capacity_and_hasher(7, Default::default()),
+        members: HashMap::with_capacity_and_hasher(14, Default::default()),
         inputs: Vec::new(),
         outputs: Vec::new(),
         overrides: HashMap::default(),

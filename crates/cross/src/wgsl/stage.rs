@@ -105,6 +105,7 @@ pub(super) fn connect(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<
     program[entry].fixed_name = name == "main";
     program[entry].name = if name == "main" { program.texts.reserve(&name) } else { program.texts.intern(&name) };
 
+    wgsl.is_named = program.named_variables();
     let (inputs, outputs) = sort_variables(program, wgsl)?;
     let inputs = fields(program, wgsl, &inputs, StorageClass::Input)?;
     let outputs = fields(program, wgsl, &outputs, StorageClass::Output)?;
@@ -122,7 +123,6 @@ pub(super) fn connect(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<
 
 /// The inputs and the outputs that the text declares. The others are dropped, or stay within the stage.
 fn sort_variables(program: &mut Program<'_>, wgsl: &Wgsl<'_>) -> Result<(Vec<Var>, Vec<Var>)> {
-    let is_named = program.named_variables();
     let mut inputs = Vec::new();
     let mut outputs = Vec::new();
     for var in program.globals.clone() {
@@ -134,7 +134,7 @@ fn sort_variables(program: &mut Program<'_>, wgsl: &Wgsl<'_>) -> Result<(Vec<Var
             && built_in.is_none()
             && program.entry.stage != ExecutionModel::GLCompute
             && !wgsl.options.common.remove_unused_variables;
-        if !is_named[var.index()] && !is_kept {
+        if !wgsl.is_named[var.index()] && !is_kept {
             program[var].storage = PRIVATE;
             program[var].decorations.remove(Decoration::BuiltIn);
         } else if let Some(built_in @ (BuiltIn::PointSize | BuiltIn::PointCoord)) = built_in {

@@ -45,7 +45,10 @@ pub(super) fn check(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> Result<()
     let may_differ = graph.may_differ();
     let Graph { derivatives, barriers, .. } = graph;
     wgsl.extensions.set(Extensions::DIVERGENT_DERIVATIVES, derivatives.iter().any(|&flow| may_differ[flow]));
-    let Some(&(_, origin)) = barriers.iter().find(|&&(flow, _)| may_differ[flow]) else { return Ok(()) };
+    // A broadcast is a barrier too, but the module's own is the one to name.
+    let is_own = |inst: Inst| matches!(program.module.inst(inst).op(), Op::ControlBarrier | Op::MemoryBarrier);
+    let divergent = barriers.iter().filter(|&&(flow, _)| may_differ[flow]);
+    let Some(&(_, origin)) = divergent.min_by_key(|(_, origin)| !origin.is_some_and(is_own)) else { return Ok(()) };
     program.origin = origin;
     if origin.is_some_and(|inst| program.module.inst(inst).op() == Op::MemoryBarrier) {
         return Err(program.unsupported(

@@ -52,13 +52,14 @@ struct Survey {
 impl Survey {
     fn of(program: &Program<'_>) -> Self {
         let mut survey = Self::default();
-        program.walk(|stmt| {
-            if let Stmt::Store { place, .. } = *stmt {
-                survey.written.extend(
-                    program.root(place).filter(|&var| program[var].class() == Some(StorageClass::StorageBuffer)),
-                );
-            }
-        });
+        let is_buffer = |&var: &Var| program[var].class() == Some(StorageClass::StorageBuffer);
+        if program.globals.iter().any(is_buffer) {
+            program.walk(|stmt| {
+                if let Stmt::Store { place, .. } = *stmt {
+                    survey.written.extend(program.root(place).filter(is_buffer));
+                }
+            });
+        }
         for &atomic in &program.instructions {
             let mut place = program.arg(atomic, 0);
             if !matches!(program[atomic].kind, Kind::Op(op) if is_atomic(op)) || !program.is_place(place) {
@@ -111,7 +112,11 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> 
     let mut seen = HashSet::default();
     program.globals.retain(|&var| seen.insert(var));
     program.rewrite(|program, expr| memory.rewrite(program, expr))?;
-    let replaced: HashSet<Var> = memory.replacements.keys().copied().collect();
+    let is_stored_to = |var: &Var| survey.written.contains(var);
+    let replaced: HashSet<Var> = memory.replacements.keys().copied().filter(is_stored_to).collect();
+    if replaced.is_empty() {
+        return Ok(());
+    }
     program.rewrite_stores(
         |program, place| program.root(place).is_some_and(|var| replaced.contains(&var)),
         |program, place, value| memory.store(program, place, value),
@@ -121,11 +126,10 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, wgsl: &mut Wgsl<'_>) -> 
 /// The buffers and workgroup variables in use. Storage buffers that share a binding are one group if any is written,
 /// since WebGPU does not let a buffer that is written be bound twice.
 fn aliases(program: &mut Program<'_>, wgsl: &Wgsl<'_>, survey: &Survey) -> Result<Vec<Vec<Var>>> {
-    let is_named = program.named_variables();
     let mut groups = Vec::new();
     let mut by_binding = IndexMap::<_, Vec<Var>>::default();
     let mut workgroup_blocks = 0;
-    for &var in program.globals.iter().filter(|var| is_named[var.index()]) {
+    for &var in program.globals.iter().filter(|var| wgsl.is_named.get(var.index()) == Some(&true)) {
         let variable = &program[var];
         let block = program.as_struct(variable.ty).map(|handle| &program[handle]);
         let get = |decoration| variable.decorations.get(decoration);
