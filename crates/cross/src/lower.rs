@@ -191,3 +191,17 @@ impl<'a, 'm, D: Lowering> Lower<'a, 'm, D> {
         Ok(self.program.load(own))
     }
 }
+
+/// The word that GLSL and WGSL have for a subgroup operation in the names of its reduction and its scans.
+pub(crate) fn subgroup_arithmetic(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => "Add",
+        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => "Mul",
+        Op::GroupNonUniformSMin | Op::GroupNonUniformUMin | Op::GroupNonUniformFMin => "Min",
+        Op::GroupNonUniformSMax | Op::GroupNonUniformUMax | Op::GroupNonUniformFMax => "Max",
+        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => "And",
+        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => "Or",
+        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => "Xor",
+        _ => return None,
+    })
+}

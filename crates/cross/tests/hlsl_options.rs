@@ -116,3 +116,23 @@ fn a_mesh_flips_and_maps_its_positions() {
     assert!(!position(&source("")).contains(", -") && position(&source("--flip-vert-y")).contains(", -"));
     assert!(position(&source("--fixup-clipspace")).contains(") * 0.5f"));
 }
+
+#[test]
+fn the_host_supplies_what_tessellation_and_ray_stages_lack() {
+    let tessellator = "--hlsl-patch-domain quads --hlsl-patch-spacing fractional-even --hlsl-patch-winding ccw";
+    for (name, flags, expected) in [
+        ("hull", tessellator.to_owned(), "[partitioning(\"fractional_even\")]\n[outputtopology(\"triangle_ccw\")]"),
+        ("hull", format!("{tessellator} --hlsl-patch-points"), "[outputtopology(\"point\")]"),
+        (
+            "refuse-fewer-inputs",
+            format!("{tessellator} --hlsl-input-control-points 3"),
+            "InputPatch<SPIRV_Cross_Input, 3>",
+        ),
+        ("domain", "--hlsl-output-control-points 10".into(), "OutputPatch<SPIRV_Cross_Input, 10>"),
+        ("any-hit", "--hlsl-shader-record-binding 2 5".into(), "cbuffer Material : register(b2, space5)"),
+    ] {
+        let options = support::with_flags(&flags, |options: &mut HlslOptions| &mut options.common);
+        let source = hlsl(&support::sample("hlsl", name), &options).unwrap().source;
+        assert!(source.contains(expected), "{flags}:\n{source}");
+    }
+}

@@ -43,17 +43,7 @@ fn function(op: Op) -> Option<(&'static str, Feature)> {
 }
 
 fn reduction(op: Op) -> Option<&'static str> {
-    Some(match op {
-        Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => "Add",
-        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => "Mul",
-        Op::GroupNonUniformSMin | Op::GroupNonUniformUMin | Op::GroupNonUniformFMin => "Min",
-        Op::GroupNonUniformSMax | Op::GroupNonUniformUMax | Op::GroupNonUniformFMax => "Max",
-        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => "And",
-        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => "Or",
-        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => "Xor",
-        Op::GroupNonUniformBallotBitCount => "BitCount",
-        _ => return None,
-    })
+    if op == Op::GroupNonUniformBallotBitCount { Some("BitCount") } else { crate::lower::subgroup_arithmetic(op) }
 }
 
 impl Lower<'_, '_, '_> {

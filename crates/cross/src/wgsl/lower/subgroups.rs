@@ -4,26 +4,13 @@ use spirv_kit_grammar::{BuiltIn, ExecutionModel, GroupOperation, Op, Scope};
 
 use super::Lower;
 use crate::error::Result;
+use crate::lower::subgroup_arithmetic;
 use crate::tree::{Args, Base, BinaryOp, Expr, Number};
 use crate::wgsl::extensions::Extensions;
 use crate::wgsl::stage;
 
 pub(in crate::wgsl) fn is_of_subgroup(op: Op) -> bool {
     (Op::GroupNonUniformElect.0..=Op::GroupNonUniformQuadSwap.0).contains(&op.0)
-}
-
-/// The word for an operation in the names of its reduction and its scans.
-fn arithmetic(op: Op) -> Option<&'static str> {
-    Some(match op {
-        Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => "Add",
-        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => "Mul",
-        Op::GroupNonUniformSMin | Op::GroupNonUniformUMin | Op::GroupNonUniformFMin => "Min",
-        Op::GroupNonUniformSMax | Op::GroupNonUniformUMax | Op::GroupNonUniformFMax => "Max",
-        Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => "And",
-        Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => "Or",
-        Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => "Xor",
-        _ => return None,
-    })
 }
 
 impl Lower<'_, '_, '_> {
@@ -76,7 +63,7 @@ impl Lower<'_, '_, '_> {
             }
             Op::GroupNonUniformBallotBitCount => self.count_ballot(GroupOperation(self.known(a)?), b)?,
             _ => {
-                let Some(word) = arithmetic(op) else { return Ok(None) };
+                let Some(word) = subgroup_arithmetic(op) else { return Ok(None) };
                 let has_scans = matches!(word, "Add" | "Mul");
                 let kind = match GroupOperation(self.known(a)?) {
                     GroupOperation::Reduce => "",
