@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::generated::{CORE_INST_COUNT, INSTS, OPERANDS, REQUIREMENTS};
 use crate::span::Span;
-use crate::{OpClass, OperandInfo, OperandKind, Requirements, lookup};
+use crate::{OpClass, OperandInfo, OperandKind, PaddedName, Requirements, lookup};
 
 /// The opcode of a core instruction. Its constants drop the `Op` prefix: `Op::FAdd`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +38,12 @@ impl Op {
     #[inline]
     pub fn from_name(name: &[u8]) -> Option<Self> {
         lookup::by_name(lookup::OP, name).map(Self)
+    }
+
+    /// [`from_name`](Self::from_name), which is faster where text follows the name.
+    #[inline(always)]
+    pub fn from_padded_name(name: PaddedName<'_>) -> Option<Self> {
+        lookup::by_padded_name(lookup::OP, name).map(Self)
     }
 
     /// What the grammar says of this opcode, if it knows it.
@@ -164,8 +170,14 @@ pub struct InstInfo {
 impl InstInfo {
     /// Its name in assembly text: `OpFAdd`, `Sin`.
     #[inline]
-    pub fn name(&self) -> &'static str {
+    pub const fn name(&self) -> &'static str {
         self.name.text()
+    }
+
+    /// [`name`](Self::name), in the form that is fastest to copy.
+    #[inline]
+    pub const fn padded_name(&self) -> PaddedName<'static> {
+        self.name.padded_text()
     }
 
     /// Its opcode, or its number within its extended set.

@@ -23,6 +23,7 @@ mod instruction;
 mod interop;
 mod lookup;
 mod operand;
+mod padded;
 mod requirements;
 mod rows;
 mod shape;
@@ -36,6 +37,7 @@ pub use instruction::{InstInfo, Op};
 #[cfg(feature = "spirv")]
 pub use interop::UnknownValue;
 pub use operand::{Category, Enum, Enumerant, OperandInfo, OperandKind, Quantifier};
+pub use padded::PaddedName;
 pub use requirements::{Extension, Requirements};
 pub use shape::Shape;
 pub use target_env::{Family, TargetEnv, UnknownTargetEnv};

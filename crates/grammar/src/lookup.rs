@@ -1,6 +1,7 @@
 //! Finds rows by name and by value. All names share one open-addressed hash table, filled at compile time.
 
-use crate::generated::{NAMES, TEXT};
+use crate::PaddedName;
+use crate::generated::NAMES;
 use crate::span::Span;
 
 // The namespaces below 256 are those of the operand kinds; their names mean a position in `ENUMERANTS`.
@@ -31,7 +32,7 @@ static SLOTS: [u16; SLOT_COUNT] = {
     let mut slots = [EMPTY; SLOT_COUNT];
     let mut index = 0;
     while index < NAMES.len() {
-        let mut slot = first_slot(NAMES[index].namespace, NAMES[index].text.of(TEXT.as_bytes()));
+        let mut slot = first_slot(NAMES[index].namespace, NAMES[index].text.padded_text());
         while slots[slot] != EMPTY {
             slot = (slot + 1) % SLOT_COUNT;
         }
@@ -41,33 +42,27 @@ static SLOTS: [u16; SLOT_COUNT] = {
     slots
 };
 
-/// Hashes the length and up to three overlapping chunks, which tells names apart without a loop.
-#[inline]
-const fn first_slot(namespace: u16, name: &[u8]) -> usize {
-    const fn mix(state: u64, chunk: u64) -> u64 {
-        (state.rotate_left(26) ^ chunk).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    }
-    let seed = mix(0, (name.len() as u64) << 16 | namespace as u64);
-    let hash = if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
-        let middle = name.split_at((name.len() - 8) / 2).1.first_chunk().expect("eight bytes remain");
-        mix(mix(mix(seed, u64::from_le_bytes(*head)), u64::from_le_bytes(*middle)), u64::from_le_bytes(*tail))
-    } else if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
-        mix(seed, (u32::from_le_bytes(*head) as u64) << 32 | u32::from_le_bytes(*tail) as u64)
-    } else if let [.., last] = name {
-        mix(seed, u32::from_le_bytes([name[0], name[name.len() / 2], *last, 0]) as u64)
-    } else {
-        seed
-    };
-    (hash >> (u64::BITS - SLOT_COUNT.ilog2())) as usize
+/// Hashes the length and the head of a name, which tells names apart without a loop.
+#[inline(always)]
+const fn first_slot(namespace: u16, name: PaddedName<'_>) -> usize {
+    let [first, second] = name.head();
+    let folded = first ^ second;
+    let seed = (name.length() as u64) << 16 | namespace as u64;
+    let chunk = folded as u64 ^ ((folded >> 64) as u64).rotate_left(26);
+    (chunk.wrapping_add(seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_COUNT.ilog2())) as usize
 }
 
 /// What `text` means in `namespace`.
-#[inline]
 pub(crate) fn by_name(namespace: u16, text: &[u8]) -> Option<u16> {
+    by_padded_name(namespace, text.into())
+}
+
+#[inline(always)]
+pub(crate) fn by_padded_name(namespace: u16, text: PaddedName<'_>) -> Option<u16> {
     let mut slot = first_slot(namespace, text);
     loop {
         let name = NAMES.get(usize::from(SLOTS[slot]))?;
-        if name.namespace == namespace && name.text.of(TEXT.as_bytes()) == text {
+        if name.namespace == namespace && name.text.padded_text() == text {
             return Some(name.meaning);
         }
         slot = (slot + 1) % SLOT_COUNT;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::generated::{ENUMERANTS, ID_KIND_COUNT, KINDS, OPERANDS, REQUIREMENTS};
 use crate::span::Span;
-use crate::{Requirements, lookup};
+use crate::{PaddedName, Requirements, lookup};
 
 /// A kind of operand, under its name in the grammar. Kinds of an extended set have the set's name in front:
 /// `OperandKind::OpenClDebugInfoDebugOperation`.
@@ -36,6 +36,15 @@ pub enum Category {
 }
 
 impl OperandKind {
+    /// How many kinds there are.
+    pub const COUNT: usize = KINDS.len();
+
+    /// Its position in [`all`](Self::all), where the kinds of ids come first. It may change with the grammar.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
     #[inline]
     pub(crate) const fn info(self) -> &'static KindInfo {
         &KINDS[self.0 as usize]
@@ -85,6 +94,12 @@ impl OperandKind {
     #[inline]
     pub fn enumerant_named(self, name: &[u8]) -> Option<&'static Enumerant> {
         lookup::by_name(self.0.into(), name).map(|position| &ENUMERANTS[usize::from(position)])
+    }
+
+    /// [`enumerant_named`](Self::enumerant_named), which is faster where text follows the name.
+    #[inline]
+    pub fn enumerant_with_padded_name(self, name: PaddedName<'_>) -> Option<&'static Enumerant> {
+        lookup::by_padded_name(self.0.into(), name).map(|position| &ENUMERANTS[usize::from(position)])
     }
 
     #[inline]
@@ -187,8 +202,14 @@ pub struct Enumerant {
 impl Enumerant {
     /// Its first name in the grammar.
     #[inline]
-    pub fn name(&self) -> &'static str {
+    pub const fn name(&self) -> &'static str {
         self.name.text()
+    }
+
+    /// [`name`](Self::name), in the form that is fastest to copy.
+    #[inline]
+    pub const fn padded_name(&self) -> PaddedName<'static> {
+        self.name.padded_text()
     }
 
     /// The word that encodes it.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::PaddedName;
 use crate::generated::TEXT;
 
 const LENGTH_BITS: u32 = 12;
@@ -32,8 +33,13 @@ impl Span {
     }
 
     #[inline]
-    pub(crate) fn text(self) -> &'static str {
-        &TEXT[self.start()..self.start() + self.len()]
+    pub(crate) const fn text(self) -> &'static str {
+        TEXT.split_at(self.start()).1.split_at(self.len()).0
+    }
+
+    #[inline(always)]
+    pub(crate) const fn padded_text(self) -> PaddedName<'static> {
+        PaddedName::new(TEXT.as_bytes().split_at(self.start()).1, self.len())
     }
 }
 
