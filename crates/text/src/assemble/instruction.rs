@@ -1,6 +1,6 @@
 //! Assembles one instruction: its result, opcode and word count, and what it defines.
 
-use spirv_kit_grammar::{ExtInstSet, InstInfo, Op, OperandKind};
+use spirv_kit_grammar::{ExtInstSet, InstInfo, Op, OperandKind, Version};
 use spirv_kit_ir::{Id, split_string};
 
 use super::error::{Code, Mistake, Parsed};
@@ -9,7 +9,7 @@ use super::operand::Flow;
 use super::{Assembler, Definition};
 use crate::number::{FloatSpelling, NumberType};
 
-const MAX_WORDS: usize = u16::MAX as usize;
+pub(super) const MAX_WORDS: usize = u16::MAX as usize;
 
 impl<'a> Assembler<'a> {
     #[inline]
@@ -25,7 +25,8 @@ impl<'a> Assembler<'a> {
                 _ => Err(not_an_instruction(opcode, follows_instruction)),
             };
         }
-        let Some((op, info)) = Op::from_name(opcode.text).and_then(|op| Some((op, op.info()?))) else {
+        let Some((op, info)) = Op::from_padded_name(self.lexer.padded(opcode)).and_then(|op| Some((op, op.info()?)))
+        else {
             return match (opcode.text, result) {
                 (b"OpUnknown", None) => self.unknown_instruction(),
                 (b"OpUnknown", Some(result)) => Err(Code::Syntax
@@ -60,24 +61,26 @@ impl<'a> Assembler<'a> {
         self.words[self.first_word] |= (word_count as u32) << 16;
         match result {
             Some(_) if info.has_type() => self.define_value(),
-            Some(result) if op == Op::ExtInstImport && flow != Flow::Raw => self.define_import(result)?,
-            Some(result) if crate::declares_type(op) => self.define_type(op, result)?,
-            _ => {}
+            Some(_) if op == Op::ExtInstImport && flow == Flow::Raw => {}
+            Some(result) => self.define_untyped(op, result)?,
+            None => {}
         }
         Ok(())
     }
 
-    /// Refuses an instruction that nothing but a later version of SPIR-V provides.
+    /// The later version of SPIR-V that an instruction needs, if nothing else provides it.
+    #[inline]
+    pub(super) fn needed_version(&self, info: &InstInfo) -> Option<Version> {
+        let needs = info.requirements();
+        let first = needs.first_version()?;
+        (first > self.version && needs.capabilities().is_empty() && needs.extensions().is_empty()).then_some(first)
+    }
+
     #[inline]
     fn check_version(&self, info: &InstInfo, opcode: Token<'_>) -> Parsed {
-        let needs = info.requirements();
-        match needs.first_version() {
-            Some(first) if first > self.version && needs.capabilities().is_empty() && needs.extensions().is_empty() => {
-                let message = format!("`{}` needs SPIR-V {first}, and the target is {}", info.name(), self.version);
-                Err(Code::Version.at(opcode.span(), message).help(format!("assemble with `--target-env spv{first}`")))
-            }
-            _ => Ok(()),
-        }
+        let Some(first) = self.needed_version(info) else { return Ok(()) };
+        let message = format!("`{}` needs SPIR-V {first}, and the target is {}", info.name(), self.version);
+        Err(Code::Version.at(opcode.span(), message).help(format!("assemble with `--target-env spv{first}`")))
     }
 
     /// Assembles what follows `OpUnknown`: `(opcode, word count)` and one operand for each further word.
@@ -116,10 +119,20 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline]
-    fn define_value(&mut self) {
+    pub(super) fn define_value(&mut self) {
         let &[ty, id, ..] = self.written() else { return };
         if self.value_types[Id(id)] == Id::NONE {
             self.value_types[Id(id)] = Id(ty);
+        }
+    }
+
+    /// Remembers a result that has no type, if it is a type or an import.
+    #[inline]
+    pub(super) fn define_untyped(&mut self, op: Op, result: Token<'_>) -> Parsed {
+        match op {
+            Op::ExtInstImport => self.define_import(result),
+            _ if crate::declares_type(op) => self.define_type(op, result),
+            _ => Ok(()),
         }
     }
 

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use spirv_kit_grammar::PaddedName;
+
 /// A piece of the source. Only the token at the end of the source is empty.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
@@ -43,6 +45,25 @@ impl<'a> Lexer<'a> {
         let mut lexer = Self { source, current, following: skip_blanks(source, 0), taken_end: 0 };
         lexer.advance();
         lexer
+    }
+
+    /// Goes on with the token at `start`.
+    pub(super) fn seek(&mut self, start: usize) {
+        if start != self.current.start {
+            self.following = start;
+            self.advance();
+        }
+    }
+
+    #[inline]
+    pub(super) fn source(&self) -> &'a [u8] {
+        self.source
+    }
+
+    /// A token with the source that follows it.
+    #[inline]
+    pub(super) fn padded(&self, token: Token<'_>) -> PaddedName<'a> {
+        PaddedName::new(&self.source[token.start..], token.text.len())
     }
 
     #[inline]
@@ -124,7 +145,7 @@ fn first_below(bytes: u64, limit: u8) -> u64 {
 }
 
 #[inline]
-fn skip_blanks(source: &[u8], mut at: usize) -> usize {
+pub(super) fn skip_blanks(source: &[u8], mut at: usize) -> usize {
     // Most tokens are followed by one space.
     if let Some(&[b' ', next]) = source.get(at..at + 2)
         && next > b' '

@@ -31,10 +31,16 @@ impl Assembler<'_> {
             unescaped.extend_from_slice(rest);
             rest = &unescaped;
         }
-        let (whole_words, tail) = rest.as_chunks();
+        self.string_words(rest);
+        Ok(())
+    }
+
+    /// Packs the bytes of a string into words, with its terminator.
+    #[inline]
+    pub(super) fn string_words(&mut self, content: &[u8]) {
+        let (whole_words, tail) = content.as_chunks();
         self.words.extend(whole_words.iter().copied().map(u32::from_le_bytes));
         self.words.push(tail.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
-        Ok(())
     }
 
     /// Assembles `!N`, the word N.

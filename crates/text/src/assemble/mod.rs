@@ -2,12 +2,15 @@
 //!
 //! It checks only what it needs to choose the words, so it can write modules that are not valid.
 
+mod cursor;
 mod error;
 mod ids;
 mod instruction;
 mod lexer;
 mod literal;
+mod name_table;
 mod operand;
+mod plain;
 
 use std::ops::Range;
 
@@ -71,16 +74,35 @@ pub fn assemble_with_spans(
 fn run(
     source: &[u8],
     options: &AssembleOptions,
-    mut spans: Option<&mut Vec<Range<usize>>>,
+    spans: Option<&mut Vec<Range<usize>>>,
 ) -> Result<Vec<u32>, AssembleError> {
-    let text = crate::without_bom(source);
-    let bom_length = source.len() - text.len();
-    let mut assembler = Assembler::new(text, options).map_err(|mistake| mistake.locate(text))?;
+    let whole_text = crate::without_bom(source);
+    // C callers often count the terminator in.
+    let text = &whole_text[..whole_text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    let words = words_of(text, options, spans, source.len() - whole_text.len());
+    // This mistake outranks all others. It is looked for last, when the text is in the cache.
+    refuse_zero_bytes(text).and(words).map_err(|mistake| mistake.locate(whole_text))
+}
+
+fn words_of(
+    text: &[u8],
+    options: &AssembleOptions,
+    mut spans: Option<&mut Vec<Range<usize>>>,
+    bom_length: usize,
+) -> Parsed<Vec<u32>> {
+    if text.is_empty() {
+        return Err(Code::Syntax.at(0..0, "the text is empty"));
+    }
+    let mut assembler = Assembler::new(text, options);
     // Raw words can make one line several instructions, or part of one, so spans follow the word counts.
     let mut next_instruction = assembler.words.len();
     while !assembler.lexer.at_end() {
+        // The shortcut does not note where instructions end, and always leaves the last one.
+        if spans.is_none() {
+            assembler.plain_instructions();
+        }
         let start = assembler.lexer.peek().start;
-        assembler.instruction().map_err(|mistake| mistake.locate(text))?;
+        assembler.instruction()?;
         while let Some(spans) = &mut spans
             && let Some(first_word) = assembler.words.get(next_instruction)
         {
@@ -90,6 +112,13 @@ fn run(
     }
     assembler.words[BOUND_INDEX] = assembler.ids.bound();
     Ok(assembler.words)
+}
+
+fn refuse_zero_bytes(text: &[u8]) -> Parsed {
+    let Some(at) = memchr::memchr(0, text) else { return Ok(()) };
+    Err(Code::Syntax
+        .at(at..at + 1, "the text holds a zero byte")
+        .help("assembly is UTF-8 text; this may be a binary module, or UTF-16 without a byte order mark"))
 }
 
 /// What the assembler remembers of an id, because later words depend on it.
@@ -113,17 +142,7 @@ struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    fn new(text: &'a [u8], options: &AssembleOptions) -> Parsed<Self> {
-        // C callers often count the terminator in.
-        let text = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-        if text.is_empty() {
-            return Err(Code::Syntax.at(0..0, "the text is empty"));
-        }
-        if let Some(at) = memchr::memchr(0, text) {
-            return Err(Code::Syntax
-                .at(at..at + 1, "the text holds a zero byte")
-                .help("assembly is UTF-8 text; this may be a binary module, or UTF-16 without a byte order mark"));
-        }
+    fn new(text: &'a [u8], options: &AssembleOptions) -> Self {
         let lexer = Lexer::new(text);
         let version = options.target_env.map(TargetEnv::version);
         let version = version.or_else(|| stated_version(&text[..lexer.peek().start])).unwrap_or(Version::LATEST);
@@ -134,15 +153,7 @@ impl<'a> Assembler<'a> {
         let mut words = Vec::with_capacity(text.len() / 8 + 16);
         words.extend([MAGIC, version.word(), 0, 0, 0]);
         let definitions = hashbrown::HashMap::with_capacity(48);
-        Ok(Self {
-            lexer,
-            version,
-            ids,
-            words,
-            first_word: 0,
-            definitions,
-            value_types: IdMap::with_len(text.len() / 32),
-        })
+        Self { lexer, version, ids, words, first_word: 0, definitions, value_types: IdMap::with_len(text.len() / 32) }
     }
 
     /// The current instruction's words so far, after its opcode. With raw words they need not follow the grammar, so

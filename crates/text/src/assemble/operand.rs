@@ -1,6 +1,6 @@
 //! Assembles the operands that the grammar lists for an instruction or an enumerant.
 
-use spirv_kit_grammar::{Category, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
+use spirv_kit_grammar::{Category, Enumerant, ExtInstSet, Op, OperandInfo, OperandKind, Quantifier};
 use spirv_kit_ir::{Id, view};
 
 use super::error::{Code, Mistake, Parsed};
@@ -104,15 +104,19 @@ impl<'a> Assembler<'a> {
         Ok(Flow::Continue)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn id(&mut self, token: Token<'a>) -> Parsed {
-        let id = token.text.strip_prefix(b"%").and_then(|name| self.ids.resolve(name));
+        let id = if token.text.starts_with(b"%") { self.ids.resolve(self.lexer.padded(token)) } else { None };
         self.words.push(id.ok_or_else(|| malformed_id(token))?);
         Ok(())
     }
 
+    fn named_enumerant(&self, kind: OperandKind, token: Token<'_>) -> Parsed<&'static Enumerant> {
+        kind.enumerant_with_padded_name(self.lexer.padded(token)).ok_or_else(|| unknown_enumerant(kind, token))
+    }
+
     fn enumerant(&mut self, kind: OperandKind, token: Token<'_>) -> Parsed<Flow> {
-        let enumerant = kind.enumerant_named(token.text).ok_or_else(|| unknown_enumerant(kind, token))?;
+        let enumerant = self.named_enumerant(kind, token)?;
         self.words.push(enumerant.value());
         self.operands(enumerant.parameters())
     }
@@ -122,7 +126,7 @@ impl<'a> Assembler<'a> {
         let mut mask = 0;
         let mut start = token.start;
         for text in token.text.split(|&byte| byte == b'|') {
-            mask |= kind.enumerant_named(text).ok_or_else(|| unknown_enumerant(kind, Token { text, start }))?.value();
+            mask |= self.named_enumerant(kind, Token { text, start })?.value();
             start += text.len() + 1;
         }
         self.words.push(mask);
@@ -168,7 +172,7 @@ impl<'a> Assembler<'a> {
         self.operands(operands)
     }
 
-    fn number_type(&self, id: u32) -> Option<NumberType> {
+    pub(super) fn number_type(&self, id: u32) -> Option<NumberType> {
         match self.definitions.get(&id) {
             Some(&Definition::NumberType(number_type)) => Some(number_type),
             _ => None,

@@ -5,39 +5,36 @@
 
 use std::hash::BuildHasher;
 
+use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
-use spirv_kit_grammar::{BuiltIn, Decoration, Enum, FPEncoding, Op};
-use spirv_kit_ir::{Id, InstRef, Module, view};
+use spirv_kit_grammar::{BuiltIn, Decoration, Enum, FPEncoding, Op, PaddedName};
+use spirv_kit_ir::{Entity, Id, Inst, InstRef, Module, view};
 
 use super::names::{Names, Span};
-use crate::number::write_word;
+use crate::number::{push_name, push_start, write_word};
 
 /// A type's name holds those of its parts, so names could double at each step. Longer ones give way to numbers.
 const MAX_DERIVED_LENGTH: usize = 8192;
-/// Past this size no more friendly names are made, which leaves room in a `Span` for every number.
+/// Past this size no more friendly names are made, so that each has a `Span`.
 const MAX_ARENA_LENGTH: usize = 1 << 31;
 
-pub(super) fn name_all(module: &Module, names: Names) -> Names {
-    let taken = HashTable::with_capacity((module.inst_count() / 2).min(1024));
-    let mut namer = Namer { names, taken, hasher: DefaultHashBuilder::default(), has_numeric_name: false };
-    for inst in module.insts() {
-        match inst.op() {
-            Op::Name => {
-                let view::Name { target, name, .. } = inst.fields();
-                namer.offer(target, |namer| namer.sanitized(name));
-            }
-            Op::Decorate => {
-                let view::Decorate { target, decoration, parameters, .. } = inst.fields();
-                if decoration == Decoration::BuiltIn
-                    && let Some(name) = parameters.first().and_then(|&built_in| built_in_name(BuiltIn(built_in)))
-                {
-                    namer.offer(target, |namer| namer.text(name));
-                }
-            }
-            _ if inst.id() == Id::NONE => {}
-            _ => namer.name_result(inst),
-        }
+pub(super) fn name_all(module: &Module) -> Names {
+    let expected = (module.inst_count() / 2).min(1024);
+    let mut arena = Vec::with_capacity(expected * 24 + 2 * PaddedName::BLOCK);
+    // Only the spans of unsettled ids start at 0.
+    arena.push(0);
+    let mut namer = Namer {
+        names: Names { arena, spans: module.id_map(), named: Vec::with_capacity(expected) },
+        taken: HashTable::with_capacity(expected),
+        hasher: DefaultHashBuilder::default(),
+        has_numeric_name: false,
+    };
+    if module.is_packed() {
+        (0..module.inst_count()).for_each(|index| namer.visit(module.inst(Inst::new(index))));
+    } else {
+        module.insts().for_each(|inst| namer.visit(inst));
     }
+    namer.names.arena.extend_from_slice(&[0; PaddedName::BLOCK]);
     namer.names
 }
 
@@ -57,71 +54,107 @@ struct Namer {
 }
 
 impl Namer {
-    #[inline]
-    fn name_result(&mut self, inst: InstRef<'_>) {
-        if has_derived_name(inst.op()) {
-            self.offer(inst.id(), |namer| namer.derived(inst));
+    #[inline(always)]
+    fn visit(&mut self, inst: InstRef<'_>) {
+        if suggests_name(inst.op()) {
+            self.follow_suggestion(inst);
         }
-        if self.has_numeric_name {
-            self.offer(inst.id(), |namer| namer.number(inst.id().0));
+        if self.has_numeric_name && inst.id() != Id::NONE {
+            self.offer_number(inst.id());
         }
-        if self.names.spans[inst.id()].length == 0 {
-            self.names.add_number(inst.id());
+        // No instruction names `Id::NONE`, and settling it too saves a branch.
+        self.names.spans[inst.id()].settle();
+    }
+
+    #[inline(never)]
+    fn follow_suggestion(&mut self, inst: InstRef<'_>) {
+        match inst.op() {
+            Op::Name => {
+                let target = inst.id_at(view::Name::TARGET);
+                self.offer(target, |namer| namer.sanitized(inst.words_from(view::Name::NAME)));
+            }
+            Op::Decorate => {
+                let view::Decorate { target, decoration, parameters, .. } = inst.fields();
+                if decoration == Decoration::BuiltIn
+                    && let Some(name) = parameters.first().and_then(|&built_in| built_in_name(BuiltIn(built_in)))
+                {
+                    self.offer(target, |namer| namer.text(name));
+                }
+            }
+            _ if inst.id() == Id::NONE => {}
+            _ => self.offer(inst.id(), |namer| namer.derived(inst)),
         }
     }
 
-    /// Names `id` by what `draft` writes, unless it has a name or `draft` gives up.
+    #[cold]
+    fn offer_number(&mut self, id: Id) {
+        self.offer(id, |namer| namer.number(id.0));
+    }
+
+    /// Names `id` by what `draft` writes, unless it is settled or `draft` gives up.
     fn offer(&mut self, id: Id, draft: impl FnOnce(&mut Self) -> Option<&mut Self>) {
         let start = self.names.arena.len();
-        if self.names.spans[id].length != 0 || start > MAX_ARENA_LENGTH {
+        if self.names.spans[id].is_settled() || start > MAX_ARENA_LENGTH {
             return;
         }
         self.names.arena.push(b'%');
         match draft(self) {
-            Some(_) => self.names.spans[id] = self.claim(start),
+            Some(_) => self.claim(id, start),
             None => self.names.arena.truncate(start),
         }
     }
 
-    /// Makes the name that runs from `start` to the end of the arena unique, and takes it.
-    fn claim(&mut self, start: usize) -> Span {
+    /// Gives `id` the name that runs from `start` to the end of the arena, with a suffix if it needs one.
+    fn claim(&mut self, id: Id, start: usize) {
         let base = self.span_from(start);
         let is_numbered_id = self.is_numbered_id(base);
-        let (entry, is_new) = self.take(base);
-        if is_new && !is_numbered_id {
-            return base;
+        if let Some(first_suffix) = self.take(base, 0).or(is_numbered_id.then_some(0)) {
+            self.add_suffix(base, first_suffix);
         }
-        let mut suffix = entry.next_suffix;
+        self.names.spans[id] = self.span_from(start);
+        self.names.named.push(id);
+    }
+
+    fn add_suffix(&mut self, base: Span, mut suffix: u32) {
         loop {
             self.names.arena.truncate(base.range().end);
             self.names.arena.push(b'_');
             write_word(&mut self.names.arena, suffix);
             suffix += 1;
-            let (_, is_free) = self.take(self.span_from(start));
-            if is_free {
-                let (entry, _) = self.take(base);
-                entry.next_suffix = suffix;
-                return self.span_from(start);
+            if self.take(self.span_from(base.range().start), 0).is_none() {
+                self.take(base, suffix);
+                return;
             }
         }
     }
 
     /// Whether an id already goes by `name` because that is its number.
+    #[inline]
     fn is_numbered_id(&mut self, name: Span) -> bool {
-        let name = &self.names.arena[name.range()];
-        let number = name[1].is_ascii_digit().then(|| std::str::from_utf8(&name[1..]).ok()?.parse().ok()).flatten();
-        self.has_numeric_name |= number.is_some();
-        number.is_some_and(|number| self.names.arena[self.names.spans[Id(number)].range()] == *name)
+        let digits @ [first @ b'0'..=b'9', ..] = &self.names.arena[name.range()][1..] else { return false };
+        let Some(id) = std::str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()).map(Id) else {
+            return false;
+        };
+        self.has_numeric_name = true;
+        *first != b'0' && self.names.spans[id].is_settled() && self.names.spans[id].length == 0
     }
 
-    /// The entry of a name, and whether it is new.
-    fn take(&mut self, name: Span) -> (&mut Taken, bool) {
+    /// Notes that a name is taken, and so are its suffixes below `next_suffix`. If it was taken before, gives the
+    /// first suffix that may be free.
+    fn take(&mut self, name: Span, next_suffix: u32) -> Option<u32> {
         let text_of = |span: Span| &self.names.arena[span.range()];
         let hash_of = |span| self.hasher.hash_one(text_of(span));
-        let entry =
-            self.taken.entry(hash_of(name), |other| text_of(other.name) == text_of(name), |other| hash_of(other.name));
-        let is_new = matches!(entry, hashbrown::hash_table::Entry::Vacant(_));
-        (entry.or_insert(Taken { name, next_suffix: 0 }).into_mut(), is_new)
+        match self.taken.entry(hash_of(name), |other| text_of(other.name) == text_of(name), |other| hash_of(other.name))
+        {
+            Entry::Occupied(known) => {
+                let known = &mut known.into_mut().next_suffix;
+                Some(std::mem::replace(known, next_suffix.max(*known)))
+            }
+            Entry::Vacant(new) => {
+                new.insert(Taken { name, next_suffix });
+                None
+            }
+        }
     }
 
     fn span_from(&self, start: usize) -> Span {
@@ -159,7 +192,7 @@ impl Namer {
                 self.text("_ptr_")?.enumerant(inst.fields::<view::TypeUntypedPointerKHR>().storage_class)
             }
             Op::TypePipe => self.text("Pipe")?.enumerant(inst.fields::<view::TypePipe>().qualifier),
-            Op::TypeOpaque => self.text("Opaque_")?.sanitized(inst.fields::<view::TypeOpaque>().name),
+            Op::TypeOpaque => self.text("Opaque_")?.sanitized(inst.words_from(view::TypeOpaque::NAME)),
             Op::TypeStruct => self.text("_struct_")?.number(inst.id().0),
             Op::Constant => self.name(inst.ty())?.text("_")?.value(inst),
             op => self.text(fixed_name(op)?),
@@ -195,6 +228,7 @@ impl Namer {
         }
     }
 
+    #[inline(always)]
     fn text(&mut self, text: &str) -> Option<&mut Self> {
         self.names.arena.extend_from_slice(text.as_bytes());
         Some(self)
@@ -206,7 +240,8 @@ impl Namer {
     }
 
     fn enumerant<E: Enum>(&mut self, value: E) -> Option<&mut Self> {
-        self.text(E::KIND.enumerant(value.word())?.name())
+        push_name(&mut self.names.arena, E::KIND.enumerant(value.word())?.padded_name());
+        Some(self)
     }
 
     /// Adds what another id is called so far.
@@ -214,15 +249,32 @@ impl Namer {
         let range = self.names.spans[id].range();
         match range.len() {
             0 => return self.number(id.0),
+            length @ ..=PaddedName::BLOCK
+                if let Some(&block) = self.names.arena[range.start + 1..].first_chunk::<{ PaddedName::BLOCK }>() =>
+            {
+                push_start(&mut self.names.arena, &block, length - 1);
+            }
             1..=MAX_DERIVED_LENGTH => self.names.arena.extend_from_within(range.start + 1..range.end),
             _ => return None,
         }
         Some(self)
     }
 
-    fn sanitized(&mut self, text: &[u8]) -> Option<&mut Self> {
-        let text = if text.is_empty() { b"_" } else { text };
-        self.names.arena.extend(text.iter().copied().map(sanitize));
+    /// Adds the string that `words` start with.
+    fn sanitized(&mut self, words: &[u32]) -> Option<&mut Self> {
+        let arena = &mut self.names.arena;
+        let start = arena.len();
+        for word in words {
+            let bytes = word.to_le_bytes();
+            let zeros = word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
+            push_start(arena, &bytes.map(sanitize), zeros.trailing_zeros() as usize / 8);
+            if zeros != 0 {
+                break;
+            }
+        }
+        if arena.len() == start {
+            arena.push(b'_');
+        }
         Some(self)
     }
 
@@ -238,12 +290,25 @@ impl Namer {
 
 #[inline]
 fn sanitize(byte: u8) -> u8 {
-    if byte.is_ascii_alphanumeric() { byte } else { b'_' }
+    static SANITIZED: [u8; 256] = {
+        let mut bytes = [b'_'; _];
+        let mut byte = 0u8;
+        while byte.is_ascii() {
+            if byte.is_ascii_alphanumeric() {
+                bytes[byte as usize] = byte;
+            }
+            byte += 1;
+        }
+        bytes
+    };
+    SANITIZED[usize::from(byte)]
 }
 
-#[inline]
-fn has_derived_name(op: Op) -> bool {
-    (Op::TypeVoid..=Op::Constant).contains(&op) || (op >= Op::TypePipeStorage && op.is_type())
+/// Whether an opcode may give a name to its result or its target.
+#[inline(always)]
+fn suggests_name(op: Op) -> bool {
+    let is_common = (Op::TypeVoid..=Op::Constant).contains(&op) | (op == Op::Name) | (op == Op::Decorate);
+    is_common || (op >= Op::TypePipeStorage && op.is_type())
 }
 
 fn fixed_name(op: Op) -> Option<&'static str> {

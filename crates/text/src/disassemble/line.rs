@@ -1,14 +1,14 @@
 //! Spells one instruction and its operands.
 
 use spirv_kit_grammar::{Category, ExtInstSet, InstInfo, Op, OperandKind};
-use spirv_kit_ir::{Id, InstRef, Module, split_string, view};
+use spirv_kit_ir::{Id, InstRef, split_string, view};
 
 use super::Names;
-use crate::number::{NumberType, push_start, write_word};
+use crate::number::{NumberType, push_name, push_start, write_word};
 
 /// The column of the opcodes.
-const MARGIN: usize = 15;
-const ASSIGNMENT: &[u8] = b" = ";
+pub(super) const MARGIN: usize = 15;
+pub(super) const ASSIGNMENT: &[u8] = b" = ";
 
 pub(super) const GREY: &str = "\x1b[1;30m";
 const RED: &str = "\x1b[31m";
@@ -40,27 +40,14 @@ impl Style<'_> {
         }
     }
 
-    /// Writes every instruction on a line of its own.
-    #[inline(never)]
-    pub(super) fn module(self, out: &mut Vec<u8>, module: &Module) {
-        // With the default choices as constants, the compiler drops their tests from the loop.
-        match (self.color, self.indent) {
-            (false, true) => Self { color: false, indent: true, ..self }.lines(out, module),
-            _ => self.lines(out, module),
-        }
-    }
-
-    #[inline(always)]
-    fn lines(self, out: &mut Vec<u8>, module: &Module) {
-        for inst in module.insts() {
-            self.instruction(out, inst, 0);
-            out.push(b'\n');
-        }
-    }
-
     /// Writes an instruction without its line end, its opcode moved right by `depth` steps.
-    #[inline(always)]
     pub(super) fn instruction(self, out: &mut Vec<u8>, inst: InstRef<'_>, depth: usize) {
+        self.head(out, inst, depth);
+        self.operands(out, inst, 0);
+    }
+
+    /// Writes the result, the opcode and the result type.
+    pub(super) fn head(self, out: &mut Vec<u8>, inst: InstRef<'_>, depth: usize) {
         if inst.id() == Id::NONE {
             self.margin(out);
         } else {
@@ -76,36 +63,43 @@ impl Style<'_> {
         if depth > 0 {
             out.resize(out.len() + 2 * depth, b' ');
         }
-        out.extend_from_slice(inst.op().info().map_or("", InstInfo::name).as_bytes());
+        if let Some(info) = inst.op().info() {
+            push_name(out, info.padded_name());
+        }
         if inst.ty() != Id::NONE {
             self.id(out, inst.ty());
         }
-        self.operands(out, inst, 0);
     }
 
     /// Writes the operands from the word `first` on, each after a space.
-    #[inline(always)]
     pub(super) fn operands(self, out: &mut Vec<u8>, inst: InstRef<'_>, first: usize) {
         let words = inst.operands();
         let kinds = inst.operand_kinds();
         let mut at = first;
-        while let (Some(&word), Some(&kind)) = (words.get(at), kinds.get(at)) {
-            if kind.is_id() {
-                self.id(out, Id(word));
-                at += 1;
-            } else if kind == OperandKind::LiteralInteger && !self.color {
-                out.push(b' ');
-                write_word(out, word);
-                at += 1;
-            } else {
-                out.push(b' ');
-                at += self.operand(out, inst, &words[at..], &kinds[at..]);
-            }
+        while at < words.len() {
+            at += self.spaced_operand(out, inst, &words[at..], &kinds[at..]);
         }
     }
 
+    /// Writes a space and the operand that `words` start with, and gives the number of its words.
+    #[inline]
+    pub(super) fn spaced_operand(
+        self,
+        out: &mut Vec<u8>,
+        inst: InstRef<'_>,
+        words: &[u32],
+        kinds: &[OperandKind],
+    ) -> usize {
+        if kinds[0].is_id() {
+            self.id(out, Id(words[0]));
+            return 1;
+        }
+        out.push(b' ');
+        self.operand(out, inst, words, kinds)
+    }
+
     /// Writes a space and an id.
-    #[inline(always)]
+    #[inline]
     fn id(self, out: &mut Vec<u8>, id: Id) {
         out.push(b' ');
         self.paint(out, YELLOW);
@@ -158,7 +152,7 @@ impl Style<'_> {
 
 fn enumerant(out: &mut Vec<u8>, kind: OperandKind, value: u32) {
     match kind.enumerant(value) {
-        Some(enumerant) => out.extend_from_slice(enumerant.name().as_bytes()),
+        Some(enumerant) => push_name(out, enumerant.padded_name()),
         // Some masks have no name for zero. The assembler takes it as a raw word.
         None => {
             out.push(b'!');

@@ -1,10 +1,12 @@
 //! The disassembler: prints a module into one byte buffer, led by the kind of each word.
 
 mod blocks;
+mod cell;
 mod comments;
 mod friendly;
 mod line;
 mod names;
+mod plain;
 
 use spirv_kit_binary::{Error, ReadOptions, UnknownInsts};
 use spirv_kit_grammar::{Op, generator_name};
@@ -68,7 +70,7 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8
 ///
 /// Instructions that are newer than the grammar are printed as with [`DisassembleOptions::unknown_opcodes`].
 pub fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<u8> {
-    let names = if options.friendly_names { Names::new(module) } else { Names::numbered(module) };
+    let names = if options.friendly_names { Names::new(module) } else { Names::raw() };
     let mut printer = Printer {
         out: Vec::with_capacity(module.inst_count() * 64 + 256),
         style: Style { names: &names, color: options.color, indent: options.indent },
@@ -80,13 +82,13 @@ pub fn disassemble_module(module: &Module, options: &DisassembleOptions) -> Vec<
     }
     if options.nested_indent || options.reorder_blocks {
         printer.structured(module);
-    } else if options.comments || options.offsets || module.unknown_insts().next().is_some() {
+    } else if options.comments || options.offsets || options.color || !plain::suits(module) {
         for inst in module.insts() {
             printer.heading(inst);
             printer.line(inst, 0);
         }
     } else {
-        printer.style.module(&mut printer.out, module);
+        plain::write(&mut printer.out, module, printer.style);
     }
     printer.out
 }

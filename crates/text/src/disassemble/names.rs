@@ -2,12 +2,10 @@
 
 use std::fmt;
 
+use spirv_kit_grammar::PaddedName;
 use spirv_kit_ir::{Id, IdMap, Module};
 
-use crate::number::{push_start, write_word};
-
-/// Names up to this long are copied as a block of this size, which is faster than copying them exactly.
-const BLOCK: usize = 32;
+use crate::number::{push_name, write_word};
 
 /// What to call the ids of one module in text.
 ///
@@ -19,9 +17,11 @@ pub struct Names {
     /// The names, each with its `%`, and then room for a whole block.
     pub(super) arena: Vec<u8>,
     pub(super) spans: IdMap<Span>,
+    /// The ids that have a span.
+    pub(super) named: Vec<Id>,
 }
 
-/// A name's place in the arena; empty for an id that has none.
+/// A name's place in the arena; empty for an id that has none. No name starts at 0.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Span {
     pub(super) start: u32,
@@ -29,6 +29,17 @@ pub(super) struct Span {
 }
 
 impl Span {
+    /// Whether the id has a name, or has been defined without one and so goes by its number.
+    #[inline]
+    pub(super) fn is_settled(self) -> bool {
+        self.start != 0
+    }
+
+    #[inline]
+    pub(super) fn settle(&mut self) {
+        self.start = self.start.max(1);
+    }
+
     #[inline]
     pub(super) fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.length as usize
@@ -38,7 +49,7 @@ impl Span {
 impl Names {
     /// The friendly names of a module's ids.
     pub fn new(module: &Module) -> Self {
-        super::friendly::name_all(module, Self::with_room_for(module)).finish()
+        super::friendly::name_all(module)
     }
 
     /// Calls every id by its number.
@@ -53,27 +64,14 @@ impl Names {
         name.into_iter().map(char::from).collect::<String>()
     }
 
-    /// As [`raw`](Self::raw), but with each number spelled once, ahead of its uses.
-    pub(super) fn numbered(module: &Module) -> Self {
-        let mut names = Self::with_room_for(module);
-        module.insts().map(|inst| inst.id()).filter(|&id| id != Id::NONE).for_each(|id| names.add_number(id));
-        names.finish()
+    /// Each id that does not go by its number, and its name with the `%`.
+    pub(super) fn friendly(&self) -> impl Iterator<Item = (Id, PaddedName<'_>)> {
+        self.named.iter().map(|&id| (id, self.padded(self.spans[id])))
     }
 
-    fn with_room_for(module: &Module) -> Self {
-        Self { arena: Vec::with_capacity(module.inst_count() * 12 + BLOCK), spans: module.id_map() }
-    }
-
-    fn finish(mut self) -> Self {
-        self.arena.extend_from_slice(&[0; BLOCK]);
-        self
-    }
-
-    #[inline]
-    pub(super) fn add_number(&mut self, id: Id) {
-        let start = self.arena.len();
-        write_number(&mut self.arena, id);
-        self.spans[id] = Span { start: start as u32, length: (self.arena.len() - start) as u32 };
+    #[inline(always)]
+    pub(super) fn padded(&self, span: Span) -> PaddedName<'_> {
+        PaddedName::new(&self.arena[span.start as usize..], span.length as usize)
     }
 
     /// The length of an id's name with its `%`.
@@ -85,26 +83,14 @@ impl Names {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn write(&self, out: &mut Vec<u8>, id: Id) {
-        let range = self.spans[id].range();
-        match self.arena.get(range.start..).and_then(<[u8]>::first_chunk::<BLOCK>) {
-            Some(block) if (1..=BLOCK).contains(&range.len()) => push_start(out, block, range.len()),
-            _ => self.write_exactly(out, id),
+        let span = self.spans[id];
+        if span.length == 0 {
+            out.push(b'%');
+            write_word(out, id.0);
+        } else {
+            push_name(out, self.padded(span));
         }
     }
-
-    fn write_exactly(&self, out: &mut Vec<u8>, id: Id) {
-        match &self.arena[self.spans[id].range()] {
-            [] => write_number(out, id),
-            name => out.extend_from_slice(name),
-        }
-    }
-}
-
-/// Writes `%` and an id's number.
-#[inline(always)]
-fn write_number(out: &mut Vec<u8>, id: Id) {
-    out.push(b'%');
-    write_word(out, id.0);
 }

@@ -8,7 +8,7 @@ use std::io::Write;
 use spirv_kit_grammar::FPEncoding;
 
 use super::integer::split_sign;
-use super::{NumberError, write_integer};
+use super::{NumberError, write_integer, write_word};
 
 /// The layout of a binary float: a sign bit, an exponent and a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -202,8 +202,12 @@ fn write_hexadecimal(out: &mut Vec<u8>, value: Binary) {
 
 /// Spells a magnitude as C's `%.{precision}g` does.
 fn write_decimal(out: &mut Vec<u8>, value: f64, precision: u32) {
+    let whole = value as u32;
+    if f64::from(whole) == value && whole < 1_000_000_000 {
+        return write_word(out, whole);
+    }
     let whole = value as u64;
-    if whole as f64 == value && whole < 10u64.pow(precision) {
+    if whole as f64 == value && u128::from(whole) < POWERS_OF_TEN[precision as usize] {
         return write_integer(out, whole);
     }
     let (digits, exponent) = round_quickly(value, precision).unwrap_or_else(|| round_slowly(value, precision));
@@ -232,16 +236,31 @@ fn write_decimal(out: &mut Vec<u8>, value: f64, precision: u32) {
 fn round_quickly(value: f64, precision: u32) -> Option<(u64, i32)> {
     let binary = FloatFormat::DOUBLE.decode(value.to_bits());
     let shift = u32::try_from(-binary.exponent).ok().filter(|shift| (1..128).contains(shift))?;
-    let exponent = value.log10().floor() as i32;
-    let scale = 10u128.checked_pow(u32::try_from(precision as i32 - 1 - exponent).ok()?)?;
-    let scaled = scale.checked_mul(binary.significand.into())?;
-    let digits = u64::try_from(scaled >> shift).ok()?;
-    let remainder = scaled & ((1 << shift) - 1);
-    // Ties go to the even digit.
-    let rounded = digits + u64::from(remainder + u128::from(digits & 1) > 1 << (shift - 1));
-    // The logarithm is only an estimate, and rounding up can add a digit.
-    (digits >= 10u64.pow(precision - 1) && rounded < 10u64.pow(precision)).then_some((rounded, exponent))
+    // The product is the logarithm of the leading bit, so the number has this power of ten or the next.
+    let estimate = ((f64::MANTISSA_DIGITS as i32 - 1 - shift as i32) * 1233) >> 12;
+    let least = POWERS_OF_TEN[precision as usize - 1];
+    (estimate..estimate + 2).find_map(|exponent| {
+        let scale = POWERS_OF_TEN.get(usize::try_from(precision as i32 - 1 - exponent).ok()?)?;
+        let scaled = scale.checked_mul(binary.significand.into())?;
+        let digits = scaled >> shift;
+        let remainder = scaled & ((1 << shift) - 1);
+        // Ties go to the even digit.
+        let rounded = digits + u128::from(remainder + (digits & 1) > 1 << (shift - 1));
+        // Rounding up can add a digit.
+        (digits >= least && rounded < 10 * least).then_some((rounded as u64, exponent))
+    })
 }
+
+/// Higher powers would overflow when they scale a significand.
+static POWERS_OF_TEN: [u128; 23] = {
+    let mut powers = [1; _];
+    let mut exponent = 1;
+    while exponent < powers.len() {
+        powers[exponent] = 10 * powers[exponent - 1];
+        exponent += 1;
+    }
+    powers
+};
 
 /// As [`round_quickly`], for any finite number.
 #[cold]

@@ -1,5 +1,7 @@
 //! Integer literals, spelled as in C: decimal, `0x` hexadecimal, or octal after a leading zero.
 
+use spirv_kit_grammar::PaddedName;
+
 use super::NumberError;
 
 /// Whether a number is negative, and its text without the sign.
@@ -78,6 +80,15 @@ pub(crate) fn push_start<const SIZE: usize>(out: &mut Vec<u8>, block: &[u8; SIZE
     let end = out.len() + length;
     out.extend_from_slice(block);
     out.truncate(end);
+}
+
+/// Appends a name, with a copy of fixed size if it can.
+#[inline(always)]
+pub(crate) fn push_name(out: &mut Vec<u8>, name: PaddedName<'_>) {
+    match name.block() {
+        Some(block) => push_start(out, block, name.length()),
+        None => out.extend_from_slice(name.text()),
+    }
 }
 
 #[cfg(test)]

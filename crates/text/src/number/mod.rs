@@ -7,7 +7,7 @@ mod microscaling;
 use spirv_kit_grammar::{FPEncoding, Op};
 
 use float::FloatFormat;
-pub(crate) use integer::{parse_magnitude, push_start, write_integer, write_word};
+pub(crate) use integer::{parse_magnitude, push_name, push_start, write_integer, write_word};
 use microscaling::ExactFormat;
 
 /// The type that gives a literal its meaning.
@@ -108,7 +108,7 @@ impl NumberType {
             _ => return false,
         };
         match (self, words.len()) {
-            (Self::Int { signed: false, .. }, 1) => write_word(out, words[0]),
+            (Self::Int { signed, .. }, 1) if !(signed & (words[0].cast_signed() < 0)) => write_word(out, words[0]),
             (Self::Int { signed: false, .. }, _) => write_integer(out, bits),
             (Self::Int { signed: true, .. }, 1) => write_integer(out, bits as i32),
             (Self::Int { signed: true, .. }, _) => write_integer(out, bits as i64),
