@@ -7,7 +7,7 @@ use spirv_kit_grammar::{MemorySemantics, Op, Scope};
 use crate::error::Result;
 use crate::transform::Transform;
 use crate::transform::interface::with_indices;
-use crate::tree::{Base, BinaryOp, Expr, ImageAccess, Kind, Number, Program, Ty, Var};
+use crate::tree::{Base, BinaryOp, Expr, ImageAccess, Kind, Node, Number, Program, Ty, Var};
 
 /// The lowering of one expression.
 pub(crate) struct Lower<'a, 'm, D> {
@@ -23,6 +23,13 @@ pub(crate) type Family<'a, 'm, D> = fn(&mut Lower<'a, 'm, D>, Op) -> Result<Opti
 pub(crate) trait Lowering: Sized {
     /// The language, as errors name it.
     const NAME: &str;
+
+    /// Whether [`any`](Self::any) has to see an expression. Most are of a kind that every target has.
+    #[inline]
+    fn may_change(node: &Node) -> bool {
+        use Kind::{Construct, Convert, Intrinsic, Literal, Load, Swizzle, Var};
+        !matches!(node.kind, Literal(_) | Var(_) | Load | Swizzle(_) | Construct | Convert | Intrinsic(_))
+    }
 
     /// What an expression becomes: itself, to keep it.
     fn any(lower: &mut Lower<'_, '_, Self>) -> Result<Expr>;
@@ -49,11 +56,7 @@ impl<D: Lowering> Transform<D> for LowerInstructions {
 
 /// Lowers every expression in use.
 pub(crate) fn instructions<D: Lowering>(program: &mut Program<'_>, dialect: &mut D) -> Result<()> {
-    program.rewrite(|program, expr| match program[expr].kind {
-        // Most expressions are one of these, which every target has.
-        Kind::Literal(_) | Kind::Var(_) | Kind::Load | Kind::Swizzle(_) | Kind::Construct => Ok(expr),
-        _ => D::any(&mut Lower { program, dialect, expr }),
-    })
+    program.rewrite_where(|_, node| D::may_change(node), |program, expr| D::any(&mut Lower { program, dialect, expr }))
 }
 
 impl<'a, 'm, D: Lowering> Lower<'a, 'm, D> {

@@ -145,7 +145,7 @@ fn fetch_framebuffer(
     };
     glsl.fetched_outputs.insert(output, GlslFramebufferFetch { is_coherent, ..*fetch });
     // The shader may write the output before it reads the subpass input.
-    let name = program.name_or_id(input);
+    let name = program.name_or_id(input).into_owned();
     let copy = program.add_global(&name, program[output].ty, Storage::Global(Class::Private));
     if program[output].decorations.has(Decoration::RelaxedPrecision) {
         program[copy].decorations.set(Decoration::RelaxedPrecision, 0);

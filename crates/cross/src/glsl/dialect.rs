@@ -143,6 +143,7 @@ impl Dialect for Glsl<'_> {
         }
     }
 
+    #[inline]
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
         let signed = number.sign_extend(bits);
         match (number.base, number.bits) {
@@ -186,6 +187,7 @@ impl Dialect for Glsl<'_> {
         printer.line(name);
     }
 
+    #[inline]
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
         match program[expr].kind {

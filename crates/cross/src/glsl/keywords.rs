@@ -44,15 +44,16 @@ pub(super) fn is_reserved(name: &str, owner: Owner) -> bool {
     if let Some(&is_keyword) = WORDS.get(name) {
         return is_keyword || owner == Owner::Global;
     }
-    let is_function =
-        |family: &&str| name.strip_prefix(family).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let starts_in_lower_case = name.as_bytes().first().is_some_and(u8::is_ascii_lowercase);
+    let ends_in_upper_case = name.as_bytes().last().is_some_and(u8::is_ascii_uppercase);
+    let is_function = |family: &str| name.strip_prefix(family).is_some_and(|rest| rest.starts_with(char::is_uppercase));
     let vendors = ["EXT", "NV", "AMD", "ARB", "KHR", "ARM", "QCOM", "OES"];
-    owner == Owner::Global && ["subgroup", "imageAtomic"].iter().any(is_function)
-        || name.starts_with(char::is_lowercase) && vendors.iter().any(|vendor| name.ends_with(vendor))
+    owner == Owner::Global && (is_function("subgroup") || is_function("imageAtomic"))
+        || starts_in_lower_case && ends_in_upper_case && vendors.iter().any(|vendor| name.ends_with(vendor))
         || ["gl_", "GL_", "SPIRV_CROSS_"].iter().any(|start| name.starts_with(start))
         // With a suffix to tell them apart, these would start as the above do.
         || matches!(name, "gl" | "GL")
-        || is_type(name)
+        || starts_in_lower_case && is_type(name)
 }
 
 /// WebGL reserves the names that start with `webgl_` or `_webgl_`, so an underscore in front is no way out.
@@ -70,6 +71,7 @@ pub(super) fn avoid_webgl_prefixes(program: &mut Program<'_>) {
 }
 
 /// `text` cut after the first of `starts` that it starts with.
+#[inline(always)]
 fn cut<'t>(text: &'t str, starts: &[&str]) -> (&'t str, &'t str) {
     text.split_at(starts.iter().find(|start| text.starts_with(**start)).map_or(0, |start| start.len()))
 }
@@ -78,6 +80,10 @@ fn is_type(name: &str) -> bool {
     if let Some(sized) = name.strip_suffix("_t") {
         let (kind, size) = cut(sized, &["int", "uint", "float", "bfloat"]);
         return !kind.is_empty() && matches!(size, "8" | "16" | "32" | "64" | "e4m3" | "e5m2");
+    }
+    // How a shape, or the name of an image's type, can end.
+    if !matches!(name.as_bytes().last(), Some(b'2'..=b'4' | b'D' | b'S' | b'e' | b'r' | b't' | b'w' | b'y')) {
+        return false;
     }
     let sizes = [
         "i8", "u8", "i16", "u16", "f16", "bf16", "i32", "u32", "f32", "i64", "u64", "f64", "b", "d", "f", "h", "i", "u",

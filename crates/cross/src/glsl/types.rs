@@ -30,6 +30,16 @@ pub(super) fn spelling(number: Number) -> (&'static str, &'static str) {
 }
 
 pub(super) fn write_number(out: &mut String, number: Number) {
+    #[rustfmt::skip]
+    const COMMON: [&str; 16] = [
+        "bool", "bvec2", "bvec3", "bvec4",
+        "int", "ivec2", "ivec3", "ivec4",
+        "uint", "uvec2", "uvec3", "uvec4",
+        "float", "vec2", "vec3", "vec4",
+    ];
+    if let Some(index) = number.common_index() {
+        return out.push_str(COMMON[index]);
+    }
     let (scalar, prefix) = spelling(number);
     let digit = |count: u8| char::from(b'0' + count);
     if number.is_scalar() {

@@ -2,7 +2,7 @@
 
 use super::model::Target;
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Program, Stmt, UnaryOp};
+use crate::tree::{Base, BinaryOp, Expr, Kind, Node, Number, Program, Stmt, UnaryOp};
 
 const MAGNITUDE: u64 = 0x7FFF_FFFF;
 const INFINITY: u64 = 0x7F80_0000;
@@ -13,22 +13,31 @@ pub(super) fn keep_nan(program: &mut Program<'_>, target: &Target) -> Result<()>
         guard_loop_tests(program)?;
     }
     let is_affected = |expr| nan_test(program, expr).is_some() || target.is_for_fxc() && negates_floats(program, expr);
-    if !(0..program.expr_count()).map(Expr::new).any(is_affected) {
+    if !program.exprs_where(is_test).any(is_affected) {
         return Ok(());
     }
-    program.rewrite(|program, expr| {
-        let operand = program.arg(expr, 0);
-        if let Some(op) = nan_test(program, expr) {
-            target.need_exactly(program, "tests for NaN")?;
-            return Ok(if target.is_legacy() { expr } else { compare_with_infinity(program, op, operand) });
-        }
-        if target.is_legacy() || !target.is_for_fxc() || !negates_floats(program, expr) {
-            return Ok(expr);
-        }
-        // FXC turns `!(a < b)` into `a >= b`, even if it is `precise`, but leaves `(a < b) == false`.
-        let no = program.literal(program.number_of(expr), 0);
-        Ok(program.binary(BinaryOp::Equal, operand, no))
-    })
+    program.rewrite_where(
+        |_, node| is_test(node),
+        |program, expr| {
+            let operand = program.arg(expr, 0);
+            if let Some(op) = nan_test(program, expr) {
+                target.need_exactly(program, "tests for NaN")?;
+                return Ok(if target.is_legacy() { expr } else { compare_with_infinity(program, op, operand) });
+            }
+            if target.is_legacy() || !target.is_for_fxc() || !negates_floats(program, expr) {
+                return Ok(expr);
+            }
+            // FXC turns `!(a < b)` into `a >= b`, even if it is `precise`, but leaves `(a < b) == false`.
+            let no = program.literal(program.number_of(expr), 0);
+            Ok(program.binary(BinaryOp::Equal, operand, no))
+        },
+    )
+}
+
+/// Whether an expression is a negation, or a comparison that can tell a NaN from other floats.
+fn is_test(node: &Node) -> bool {
+    use BinaryOp::{Equal, GreaterEqual, LessEqual, NotEqual};
+    matches!(node.kind, Kind::Unary(UnaryOp::Not) | Kind::Binary(Equal | NotEqual | LessEqual | GreaterEqual))
 }
 
 /// FXC negates a loop's test itself, to break on it.
@@ -41,7 +50,7 @@ fn guard_loop_tests(program: &mut Program<'_>) -> Result<()> {
     if !program.has_statement(|stmt| needs_guard(program, stmt)) {
         return Ok(());
     }
-    program.rewrite_statements(|program, mut stmt| {
+    program.rewrite_actions(|program, mut stmt| {
         if needs_guard(program, &stmt) {
             let no = program.bool(false);
             stmt.exprs_mut().for_each(|test| *test = program.binary(BinaryOp::NotEqual, *test, no));
@@ -74,7 +83,7 @@ fn compare_with_infinity(program: &mut Program<'_>, op: BinaryOp, value: Expr) -
 }
 
 fn negates_floats(program: &Program<'_>, expr: Expr) -> bool {
-    program[expr].kind == Kind::Unary(UnaryOp::Not) && may_compare_floats(program, program.arg(expr, 0))
+    matches!(program[expr].kind, Kind::Unary(UnaryOp::Not)) && may_compare_floats(program, program.arg(expr, 0))
 }
 
 /// FXC sees through variables and calls.

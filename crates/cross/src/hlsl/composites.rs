@@ -5,7 +5,7 @@ use spirv_kit_grammar::StorageClass;
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::transform::aggregates;
-use crate::tree::{Expr, Func, Kind, Program, Stmt, Storage, Ty, Type};
+use crate::tree::{Expr, Flags, Func, Kind, Node, Program, Stmt, Storage, Ty, Type};
 
 pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
     return_arrays_by_parameter(program)?;
@@ -15,28 +15,35 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
     aggregates::spell_zeros(program)?;
     let needs_variable = find_shared(program)?;
     let mut constants = HashMap::default();
-    program.rewrite(|program, expr| {
-        if program.current.is_none() || program.is_constant(expr) {
-            return Ok(expr);
-        }
-        for index in 0..program.args(expr).len() {
-            let arg = name_constant(program, &mut constants, program.arg(expr, index));
-            program.set_arg(expr, index, arg);
-        }
-        let ty = program[expr].ty;
-        if !program.is_aggregate(ty) || !matches!(program[expr].kind, Kind::Ternary) && !needs_variable[expr.index()] {
-            return Ok(expr);
-        }
-        let place = program.temporary(ty);
-        let [condition, left, right] = program.operands(expr);
-        if matches!(program[expr].kind, Kind::Ternary) {
-            let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
-            program.emit(Stmt::branch(condition, accept, reject));
-        } else {
-            store_parts(program, place, expr)?;
-        }
-        Ok(program.load(place))
-    })?;
+    program.rewrite_where(
+        |_, node| !node.flags.intersects(Flags::CONSTANT),
+        |program, expr| {
+            if program.current.is_none() {
+                return Ok(expr);
+            }
+            if program.args(expr).iter().any(|&arg| is_built(program, arg)) {
+                for index in 0..program.args(expr).len() {
+                    let arg = name_constant(program, &mut constants, program.arg(expr, index));
+                    program.set_arg(expr, index, arg);
+                }
+            }
+            let ty = program[expr].ty;
+            if !program.is_aggregate(ty)
+                || !matches!(program[expr].kind, Kind::Ternary) && !needs_variable[expr.index()]
+            {
+                return Ok(expr);
+            }
+            let place = program.temporary(ty);
+            let [condition, left, right] = program.operands(expr);
+            if matches!(program[expr].kind, Kind::Ternary) {
+                let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
+                program.emit(Stmt::branch(condition, accept, reject));
+            } else {
+                store_parts(program, place, expr)?;
+            }
+            Ok(program.load(place))
+        },
+    )?;
     program.rewrite_statements(|program, mut stmt| {
         stmt.exprs_mut().for_each(|expr| *expr = name_constant(program, &mut constants, *expr));
         match stmt {
@@ -52,16 +59,16 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
 
 /// Whether an array or structure is built or chosen anywhere but in the initializer of a constant.
 fn builds_aggregates(program: &Program<'_>) -> bool {
-    let builds = |&expr: &Expr| {
-        matches!(program[expr].kind, Kind::Construct | Kind::Zero | Kind::Ternary)
-            && program.is_aggregate(program[expr].ty)
+    let builds = |node: &Node| {
+        matches!(node.kind, Kind::Construct | Kind::Zero | Kind::Ternary) && program.is_aggregate(node.ty)
     };
     let constants = program.globals.iter().map(|&var| &program[var]).filter(|it| it.storage == Storage::Constant);
     let initializers: HashSet<Expr> =
         constants.filter_map(|it| it.initializer).filter(|&value| is_built(program, value)).collect();
-    (1..program.expr_count()).map(Expr::new).filter(builds).any(|expr| !initializers.contains(&expr))
+    program.exprs_where(builds).any(|expr| !initializers.contains(&expr))
 }
 
+#[inline]
 fn is_built(program: &Program<'_>, expr: Expr) -> bool {
     matches!(program[expr].kind, Kind::Construct) && program.is_aggregate(program[expr].ty)
 }
@@ -72,7 +79,9 @@ fn find_shared(program: &mut Program<'_>) -> Result<Vec<bool>> {
     let mut count = |expr: Expr, is_spelled_out: bool| {
         uses[expr.index()] = uses[expr.index()].saturating_add(if is_spelled_out { 1 } else { 2 });
     };
-    program.rewrite(|program, expr| {
+    let has_built_operand =
+        |program: &Program<'_>, node: &Node| program.args_of(node).iter().any(|&arg| is_built(program, arg));
+    program.rewrite_where(has_built_operand, |program, expr| {
         program.args(expr).iter().for_each(|&arg| count(arg, matches!(program[expr].kind, Kind::Construct)));
         Ok(expr)
     })?;
@@ -110,7 +119,8 @@ fn store_parts(program: &mut Program<'_>, place: Expr, value: Expr) -> Result<()
 
 fn return_arrays_by_parameter(program: &mut Program<'_>) -> Result<()> {
     let mut results = HashMap::<Func, Expr>::default();
-    for function in program.call_order.clone() {
+    for position in 0..program.call_order.len() {
+        let function = program.call_order[position];
         let ty = program[function].result;
         if matches!(program[ty], Type::Array { .. }) {
             let var = program.add_variable(ty, Storage::Reference(StorageClass::Function));

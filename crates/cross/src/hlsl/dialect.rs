@@ -136,6 +136,7 @@ impl Dialect for Hlsl<'_> {
         }
     }
 
+    #[inline]
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
         let signed = number.sign_extend(bits);
         if number.bits == 16 && printer.dialect.target.native_16_bits {
@@ -174,8 +175,12 @@ impl Dialect for Hlsl<'_> {
         printer.declarator(variable.ty, variable.name);
     }
 
+    #[inline]
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
+        if !matches!(program[expr].kind, Kind::Construct | Kind::Member(_) | Kind::Op(_)) {
+            return false;
+        }
         match (program[expr].kind, program.args(expr)) {
             (Kind::Construct, &[scalar])
                 if program.number_of(scalar).is_scalar() && !program.is_aggregate(program[expr].ty) =>

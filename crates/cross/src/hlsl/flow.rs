@@ -41,7 +41,7 @@ pub(super) fn simplify(program: &mut Program<'_>, target: &Target) -> Result<()>
     if !program.has_statement(|stmt| matches!(stmt, Stmt::Switch { .. })) {
         return Ok(());
     }
-    program.rewrite_statements(|program, mut stmt| {
+    program.rewrite_actions(|program, mut stmt| {
         let is_fatal = |expr: Expr| matches!(program[expr].kind, Kind::Op(op) if DISCARDS.contains(&op));
         if let Stmt::Switch { cases, .. } = &mut stmt {
             let discarding =

@@ -4,16 +4,16 @@
 
 use super::limits::reads_variable;
 use crate::error::Result;
-use crate::tree::{BinaryOp, Expr, Kind, Number, Program};
+use crate::tree::{BinaryOp, Kind, Node, Number, Program};
 
 /// It runs after signed arithmetic has become unsigned.
 pub(super) fn defer(program: &mut Program<'_>) -> Result<()> {
-    if !(0..program.expr_count()).any(|index| may_be_misfolded(program, Expr::new(index))) {
+    if program.exprs_where(|node| is_unsigned_arithmetic(program, node)).all(|expr| reads_variable(program, expr)) {
         return Ok(());
     }
-    program.rewrite(|program, expr| {
+    program.rewrite_where(is_unsigned_arithmetic, |program, expr| {
         // A constant outside a function may be the length of an array, which the parser has to know.
-        if program.current.is_some() && may_be_misfolded(program, expr) {
+        if program.current.is_some() && !reads_variable(program, expr) {
             let left = program.arg(expr, 0);
             let hidden = program.intrinsic("asuint", program[left].ty, &[left]);
             program.set_arg(expr, 0, hidden);
@@ -22,8 +22,8 @@ pub(super) fn defer(program: &mut Program<'_>) -> Result<()> {
     })
 }
 
-fn may_be_misfolded(program: &Program<'_>, expr: Expr) -> bool {
-    matches!(program[expr].kind, Kind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul))
-        && program.number_of(expr).with_components(1) == Number::UINT
-        && !reads_variable(program, expr)
+#[inline]
+fn is_unsigned_arithmetic(program: &Program<'_>, node: &Node) -> bool {
+    matches!(node.kind, Kind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul))
+        && program.as_number(node.ty).is_some_and(|number| number.with_components(1) == Number::UINT)
 }

@@ -43,17 +43,15 @@ struct Chooser<'a> {
 
 /// It runs after `Structure`, and refuses the loops that no attribute makes the compiler take.
 pub(super) fn choose(program: &mut Program<'_>, target: &Target, must_unroll: bool) -> Result<()> {
+    if !program.has_statement(|stmt| matches!(stmt, Stmt::Loop(_)) || stmt.hint().is_some()) {
+        return Ok(());
+    }
     let mut stores = vec![0; program.variables.len()];
-    let mut has_work = false;
     program.walk(|stmt| {
-        has_work |= stmt.hint().is_some() || matches!(stmt, Stmt::Loop(_));
         if let Stmt::Store { place, .. } = *stmt {
             program.root(place).into_iter().for_each(|var| stores[var.index()] += 1);
         }
     });
-    if !has_work {
-        return Ok(());
-    }
     let functions = vec![Contents::empty(); program.functions.len()];
     let mut chooser = Chooser { target, must_unroll, functions, stores };
     program.for_each_body(|program, body| {

@@ -72,7 +72,8 @@ fn add_block(
     range: &HlslRootConstants,
     homes: &mut [Option<(Var, u32)>],
 ) -> Var {
-    let part = program.add_global(&program.name_or_id(whole), program[whole].ty, Storage::Global(Class::PushConstant));
+    let name = program.name_or_id(whole).into_owned();
+    let part = program.add_global(&name, program[whole].ty, Storage::Global(Class::PushConstant));
     program[part].id = program[whole].id;
     program[part].is_foreign = program[whole].is_foreign;
 

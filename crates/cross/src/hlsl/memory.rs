@@ -8,7 +8,7 @@ use super::{HlslRegisterClass, types};
 use crate::ErrorKind;
 use crate::error::Result;
 use crate::transform::interface;
-use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Program, Stmt, Ty, Type, UnaryOp, Var};
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Node, Number, Program, Stmt, Ty, Type, UnaryOp, Var};
 
 /// The accesses that one load or store becomes.
 struct Access<'a, 'm> {
@@ -26,9 +26,10 @@ pub(super) fn lower_accesses(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Resu
         return Ok(());
     }
     copy_long_arrays_in_place(program)?;
-    program.rewrite(|program, expr| {
+    let is_load = |_: &Program<'_>, node: &Node| matches!(node.kind, Kind::Load);
+    program.rewrite_where(is_load, |program, expr| {
         let place = program.arg(expr, 0);
-        let var = if matches!(program[expr].kind, Kind::Load) { program.root(place) } else { None };
+        let var = program.root(place);
         let Some(var) = var.filter(|&var| is_buffer(program, var) || hlsl.expanded.contains_key(&var)) else {
             return Ok(expr);
         };
@@ -59,7 +60,7 @@ fn copy_long_arrays_in_place(program: &mut Program<'_>) -> Result<()> {
     let copies_aggregate = |program: &Program<'_>, stmt: &Stmt| {
         let Stmt::Store { value, .. } = *stmt else { return false };
         let is_in_buffer = |var: Var| program[var].class() == Some(StorageClass::StorageBuffer);
-        program[value].kind == Kind::Load
+        matches!(program[value].kind, Kind::Load)
             && program.is_aggregate(program[value].ty)
             && program.root(value).is_some_and(is_in_buffer)
     };

@@ -1,5 +1,7 @@
 //! Decides how each resource is declared, and gives each combined image sampler its sampler.
 
+use std::cell::LazyCell;
+
 use spirv_kit_grammar::{Decoration, Dim, Op, StorageClass as Class};
 
 use super::ShaderModel;
@@ -12,10 +14,8 @@ use crate::tree::{Image, Program, Storage, StructDef, Ty, Type, Var};
 
 /// Takes out the built-ins that nothing uses, and the other unused variables that need not or cannot be declared.
 pub(super) fn prune(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
-    let named = program.named_variables();
     let kept: HashSet<_> = hlsl.options.common.keep_slots_of.iter().collect();
-    let stays = |program: &Program<'_>, var: Var| match program[var].class() {
-        _ if named[var.index()] => true,
+    let stays_unused = |program: &Program<'_>, var: Var| match program[var].class() {
         None | Some(Class::TaskPayloadWorkgroupEXT) => true,
         Some(class) if ray_tracing::INCOMING.contains(&class) => traces_rays(program) && !program[var].is_foreign,
         // NVIDIA's instructions name these by their locations.
@@ -26,7 +26,9 @@ pub(super) fn prune(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()
         _ => register_class(program, hlsl, var).is_some() && hlsl.target.has(lowest_model(program, var).0),
     };
     let mut globals = std::mem::take(&mut program.globals);
-    globals.retain(|&var| stays(program, var));
+    let named = LazyCell::new(|| program.named_variables());
+    globals.retain(|&var| stays_unused(program, var) || named[var.index()]);
+    drop(named);
     program.globals = globals;
     Ok(())
 }

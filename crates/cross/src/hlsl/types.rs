@@ -3,10 +3,14 @@
 use spirv_kit_grammar::{Dim, ImageFormat};
 
 use super::model::Target;
+use crate::print::common_name;
 use crate::tree::{Base, Image, Number};
 
 /// A matrix's columns become HLSL's rows, so that indices and constructors keep their meaning.
 pub(super) fn write_number(out: &mut String, target: &Target, number: Number) {
+    if let Some(name) = common_name(number).filter(|_| !target.is_legacy()) {
+        return out.push_str(name);
+    }
     let bits = if target.widens(number) { 32 } else { number.bits };
     out.push_str(match (number.base, bits) {
         (Base::Bool, _) => "bool",

@@ -2,6 +2,7 @@
 //!
 //! SPIR-V gives such a read any value, but FXC (X4000) and DXC's validator refuse it, even on a path that is never taken.
 
+use smallvec::SmallVec;
 use spirv_kit_grammar::{Effects, StorageClass};
 
 use super::dialect::Hlsl;
@@ -22,7 +23,7 @@ struct Walk<'a, 'm> {
     program: &'a Program<'m>,
     states: Vec<State>,
     /// The variables that are assigned, in the order in which they became so.
-    assigned: Vec<Var>,
+    assigned: SmallVec<[Var; 32]>,
 }
 
 /// Clears the workgroup memory that only atomic operations write, which FXC takes to be unwritten. It runs before
@@ -61,7 +62,7 @@ pub(super) fn zero_atomic_cells(program: &mut Program<'_>) -> Result<()> {
 
 /// It runs after `Structure`.
 pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
-    let mut walk = Walk { program, states: vec![State::default(); program.variables.len()], assigned: Vec::new() };
+    let mut walk = Walk { program, states: vec![State::default(); program.variables.len()], assigned: SmallVec::new() };
     for &function in &program.call_order {
         walk.branch(&program[function].body);
     }
@@ -69,10 +70,10 @@ pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
     let needs_zero = |program: &Program<'_>, var: Var| {
         let state = states[var.index()];
         let ty = program[var].ty;
-        let is_signature = program.as_struct(ty).is_some_and(|handle| hlsl.semantics.contains_key(&handle));
+        let is_signature = || program.as_struct(ty).is_some_and(|handle| hlsl.semantics.contains_key(&handle));
         // Clearing an array that is indexed takes an instruction for each element, and no compiler insists on it.
-        let is_filled = matches!(program[ty], Type::Array { .. }) && state.has_any_store;
-        state.is_read_unassigned && !is_signature && !is_filled && !program.is_opaque(ty)
+        let is_filled = || matches!(program[ty], Type::Array { .. }) && state.has_any_store;
+        state.is_read_unassigned && !is_signature() && !is_filled() && !program.is_opaque(ty)
     };
 
     for position in 0..program.globals.len() {
@@ -89,7 +90,7 @@ pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
     if !(0..states.len()).map(Var::new).any(|var| program[var].is_local() && needs_zero(program, var)) {
         return Ok(());
     }
-    program.rewrite_statements(|program, mut stmt| {
+    program.rewrite_actions(|program, mut stmt| {
         if let Stmt::Declare { var, value: value @ None } = &mut stmt
             && needs_zero(program, *var)
         {
@@ -100,13 +101,14 @@ pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
     })
 }
 
-impl Walk<'_, '_> {
+impl<'a> Walk<'a, '_> {
     /// Walks statements that may not run, and gives the variables that they assign.
-    fn branch(&mut self, block: &Block) -> Vec<Var> {
+    fn branch(&mut self, block: &Block) -> SmallVec<[Var; 16]> {
         let before = self.assigned.len();
         block.iter().for_each(|stmt| self.stmt(stmt));
-        let own = self.assigned.split_off(before);
-        own.iter().for_each(|var| self.states[var.index()].is_assigned = false);
+        let own = SmallVec::from_slice(&self.assigned[before..]);
+        self.assigned.truncate(before);
+        own.iter().for_each(|var: &Var| self.states[var.index()].is_assigned = false);
         own
     }
 
@@ -137,8 +139,10 @@ impl Walk<'_, '_> {
                 if let Stmt::Loop(repeat) = stmt {
                     repeat.init.iter().for_each(|stmt| self.stmt(stmt));
                 }
-                stmt.exprs().for_each(|&expr| self.read(expr));
-                stmt.blocks().for_each(|inner| drop(self.branch(inner)));
+                stmt.operand().into_iter().for_each(|&expr| self.read(expr));
+                if stmt.has_blocks() {
+                    stmt.blocks().for_each(|inner| drop(self.branch(inner)));
+                }
             }
         }
     }
@@ -167,15 +171,34 @@ impl Walk<'_, '_> {
     }
 
     fn read(&mut self, expr: Expr) {
+        self.operands(&[expr], false);
+    }
+
+    /// Reads a list of operands. If their user `has_results`, it writes those that are places instead.
+    fn operands<'p>(&mut self, mut operands: &'p [Expr], mut has_results: bool)
+    where
+        'a: 'p,
+    {
         let program = self.program;
-        let node = &program[expr];
-        if let Kind::Var(var) = node.kind {
-            let state = &mut self.states[var.index()];
-            state.is_read_unassigned |= !state.is_assigned;
-        } else if !program.is_constant(expr) {
-            let has_results = node.effects.writes() && matches!(node.kind, Kind::Intrinsic(_) | Kind::Method(_));
-            for &arg in program.args(expr) {
-                if has_results && program.is_place(arg) { self.write(arg) } else { self.read(arg) }
+        while let [operand, ref rest @ ..] = *operands {
+            operands = rest;
+            if has_results && program.is_place(operand) {
+                self.write(operand);
+                continue;
+            }
+            let operand = program.skip_load(operand);
+            let node = &program[operand];
+            if let Kind::Var(var) = node.kind {
+                let state = &mut self.states[var.index()];
+                state.is_read_unassigned |= !state.is_assigned;
+            } else if !program.is_constant(operand) {
+                let gives_results = node.effects.writes() && matches!(node.kind, Kind::Intrinsic(_) | Kind::Method(_));
+                if rest.is_empty() {
+                    operands = program.args(operand);
+                    has_results = gives_results;
+                } else {
+                    self.operands(program.args(operand), gives_results);
+                }
             }
         }
     }

@@ -86,9 +86,9 @@ impl Annotations {
 
     pub(super) fn of(&self, target: Id) -> Decorations {
         let mut all = Decorations::default();
-        self.entries(target)
-            .filter(|entry| entry.member.is_none())
-            .for_each(|entry| all.set(entry.decoration, entry.value));
+        for entry in self.entries(target).filter(|entry| entry.member.is_none()) {
+            all.set(entry.decoration, entry.value);
+        }
         all
     }
 
@@ -117,15 +117,32 @@ impl Annotations {
     }
 }
 
+/// A look-up is faster than the three tests of ranges.
+const IS_ALPHANUMERIC: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = (byte as u8).is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
+
 /// `name` up to a mangled signature, with letters, digits and single underscores only, and no digit first.
 pub(super) fn identifier<'b>(name: &'b [u8], buffer: &'b mut String) -> &'b str {
-    let is_plain = name.len() <= MAX_NAME
-        && name.first().is_some_and(u8::is_ascii_alphabetic)
-        && name.windows(2).all(|pair| pair[1].is_ascii_alphanumeric() || pair[1] == b'_' && pair[0] != b'_');
+    let mut follows_underscore = true;
+    let fits = |&byte: &u8| {
+        let is_underscore = byte == b'_';
+        let fits = IS_ALPHANUMERIC[usize::from(byte)] | (is_underscore & !follows_underscore);
+        follows_underscore = is_underscore;
+        fits
+    };
+    let is_plain = name.len() <= MAX_NAME && name.first().is_some_and(u8::is_ascii_alphabetic) && name.iter().all(fits);
     if is_plain && let Ok(name) = str::from_utf8(name) {
         return name;
     }
     buffer.clear();
+    buffer.reserve(MAX_NAME);
     for &byte in name.iter().take_while(|&&byte| byte != b'(').take(MAX_NAME) {
         if byte.is_ascii_digit() && buffer.is_empty() {
             buffer.push('_');

@@ -3,6 +3,7 @@
 //! Shading languages cannot pass most globals by reference. A function is therefore lifted once for each choice of
 //! globals that it is passed, and names them itself; only the indices on the way to a part stay parameters.
 
+use smallvec::{SmallVec, smallvec};
 use spirv_kit_grammar::{Effects, Op};
 use spirv_kit_ir::{Id, InstRef, view};
 
@@ -33,8 +34,8 @@ enum Step {
 #[derive(Default)]
 pub(super) struct Instances {
     known: HashMap<(Id, Vec<Step>), Func>,
-    steps: Vec<Vec<Step>>,
-    callees: Vec<Vec<Func>>,
+    steps: SmallVec<[Vec<Step>; 4]>,
+    callees: SmallVec<[SmallVec<[Func; 4]>; 4]>,
 }
 
 impl<'m> Lifter<'m> {
@@ -75,7 +76,7 @@ impl<'m> Lifter<'m> {
             let decorations = self.annotations.of(id);
             self.program.functions.push(Function { id, name, result, decorations, ..Function::default() });
             self.instances.steps.push(steps.clone());
-            self.instances.callees.push(Vec::new());
+            self.instances.callees.push(SmallVec::new());
             Func::new(self.program.functions.len() - 1)
         })
     }
@@ -231,8 +232,8 @@ impl<'m> Lifter<'m> {
             Open,
             Done,
         }
-        let mut states = vec![State::New; self.program.functions.len()];
-        let mut stack = vec![(self.program.entry.function, 0)];
+        let mut states: SmallVec<[_; 16]> = smallvec![State::New; self.program.functions.len()];
+        let mut stack: SmallVec<[_; 8]> = smallvec![(self.program.entry.function, 0)];
         while let Some((caller, next)) = stack.pop() {
             states[caller.index()] = State::Open;
             let Some(&callee) = self.instances.callees[caller.index()].get(next) else {

@@ -20,12 +20,15 @@ impl<'m> Lifter<'m> {
     }
 
     /// The place that the pointer `id` points to.
+    #[inline]
     pub(super) fn place(&mut self, id: Id) -> Result<Expr> {
         let expr = self.operand(id)?;
+        if self.program.is_place(expr) { Ok(expr) } else { self.pointee(id, expr) }
+    }
+
+    fn pointee(&mut self, id: Id, expr: Expr) -> Result<Expr> {
         match self.program.type_of(expr) {
-            _ if self.program.is_place(expr) || matches!(self.program[expr].kind, Kind::Op(Op::ImageTexelPointer)) => {
-                Ok(expr)
-            }
+            _ if matches!(self.program[expr].kind, Kind::Op(Op::ImageTexelPointer)) => Ok(expr),
             Type::Pointer(pointee) => Ok(self.program.add(Kind::Deref, pointee, &[expr])),
             _ => Err(self.program.unsupported(format_args!("the pointer {id} does not lead to one known variable"))),
         }

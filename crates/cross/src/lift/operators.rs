@@ -73,7 +73,7 @@ fn signature(kind: Kind) -> Option<(Sign, u8, bool)> {
     })
 }
 
-fn binary_operator(op: Op) -> Option<BinaryOp> {
+pub(super) fn binary_operator(op: Op) -> Option<BinaryOp> {
     Some(match op {
         Op::IAdd | Op::FAdd => BinaryOp::Add,
         Op::ISub | Op::FSub => BinaryOp::Sub,

@@ -25,9 +25,14 @@ impl<'m> Lifter<'m> {
     }
 
     /// The same, with a physical pointer as a value.
+    #[inline]
     pub(super) fn value(&mut self, id: Id) -> Result<Expr> {
         let expr = self.operand(id)?;
-        if !self.program.is_place(expr) || !self.is_address(self.module.type_of(id)) {
+        if self.program.is_place(expr) { self.pointer_as_value(id, expr) } else { Ok(expr) }
+    }
+
+    fn pointer_as_value(&mut self, id: Id, expr: Expr) -> Result<Expr> {
+        if !self.is_address(self.module.type_of(id)) {
             return Ok(expr);
         }
         if matches!(self.program[expr].kind, Kind::Deref) {
@@ -66,6 +71,14 @@ impl<'m> Lifter<'m> {
             });
         }
         Ok(args)
+    }
+
+    /// What [`operands`](Self::operands) would give for a binary operator on numbers, without its search.
+    fn operands_of_operator(&self, inst: InstRef<'m>) -> Option<[Expr; 2]> {
+        operators::binary_operator(inst.op())?;
+        let &[left, right] = Id::slice(inst.operands()) else { return None };
+        let number = |id| self.known_value(id).filter(|&value| matches!(self.program.type_of(value), Type::Number(_)));
+        Some([number(left)?, number(right)?])
     }
 
     /// The text of an `OpString`, which is read only once.
@@ -191,6 +204,10 @@ impl<'m> Lifter<'m> {
                 }
                 converted
             }
+            op if let Some([left, right]) = self.operands_of_operator(inst) => {
+                self.operation(Kind::Op(op), ty, &[left, right], op.effects())
+            }
+            Op::Bitcast if let Some(cast) = self.cast_of_sign(inst.fields(), ty) => cast,
             op => {
                 let mut args = self.operands(inst, 0)?;
                 if self.untyped.is_some()
@@ -238,10 +255,18 @@ impl<'m> Lifter<'m> {
         let kind = if self.relaxes_nan_checks { operators::ignoring_nan(kind) } else { kind };
         let expr = self.program.add_with(kind, ty, args, effects);
         let result = operators::lower(&mut self.program, expr, self.integers);
-        if self.program[expr].kind == kind {
+        if matches!(self.program[expr].kind, Kind::Op(_) | Kind::Glsl(_) | Kind::Ext(..)) {
             self.program.instructions.push(expr);
         }
         result
+    }
+
+    /// A cast of bits that changes at most the sign. Some compilers put one beside nearly every instruction.
+    fn cast_of_sign(&mut self, cast: view::Bitcast<'m>, ty: Ty) -> Option<Expr> {
+        let value = self.known_value(cast.operand).filter(|&value| !self.program.is_place(value))?;
+        let from = self.program.as_number(self.program[value].ty)?;
+        let to = self.program.as_number(ty)?;
+        from.converts_exactly_to(to).then(|| self.program.convert(value, to))
     }
 
     /// A copy is its original, which takes over the mark that it may differ between invocations.

@@ -8,7 +8,7 @@ use super::layout::{Context, Handle, Layouts, Shape};
 use super::metal::{Home, Metal, add_global};
 use crate::collections::HashMap;
 use crate::error::Result;
-use crate::tree::{Args, Expr, Kind, Length, Number, Program, Stmt, Ty, Type, Var};
+use crate::tree::{Args, Expr, Kind, Length, Node, Number, Program, Stmt, Ty, Type, Var};
 
 /// A longer array is copied by a loop.
 const MAX_UNROLLED: u32 = 4;
@@ -34,14 +34,15 @@ pub(super) fn lay_out(program: &mut Program<'_>, metal: &mut Metal<'_>) -> Resul
     let layouts = Layouts::new(metal.pointer_space.starts_with("volatile"));
     let mut memory = Memory { layouts, variables: HashMap::default() };
     let mut shared_blocks = Vec::new();
-    for var in program.globals.clone() {
+    for position in 0..program.globals.len() {
+        let var = program.globals[position];
         let ty = program[var].ty;
         let class = program[var].class();
         let is_block = program.as_struct(program.innermost(ty)).is_some_and(|block| program[block].is_block());
         // An output that is shared keeps its location, and has no explicit layout.
         let is_shared = class == Some(StorageClass::Workgroup) && !program[var].decorations.has(Decoration::Location);
-        let is_received = metal.homes.contains_key(&var) && program[var].id.present().is_some();
-        if !is_block || !(is_shared && program[var].decorations.built_in().is_none() || is_received) {
+        let is_received = || metal.homes.contains_key(&var) && program[var].id.present().is_some();
+        if !is_block || !(is_shared && program[var].decorations.built_in().is_none() || is_received()) {
             continue;
         }
         program.blame(program[var].id);
@@ -84,12 +85,10 @@ fn overlay(program: &mut Program<'_>, metal: &mut Metal<'_>, blocks: &[(Var, u64
 
 impl Memory {
     fn rewrite(&mut self, program: &mut Program<'_>) -> Result<()> {
-        program.rewrite(|program, expr| {
+        let takes_place = |_: &Program<'_>, node: &Node| matches!(node.kind, Kind::Load | Kind::AddressOf);
+        program.rewrite_where(takes_place, |program, expr| {
             let kind = program[expr].kind;
             let place = program.arg(expr, 0);
-            if !matches!(kind, Kind::Load | Kind::AddressOf) {
-                return Ok(expr);
-            }
             let Some(view) = self.view(program, place)? else { return Ok(expr) };
             let is_address = kind == Kind::AddressOf && !program.holds_matrices(view.ty);
             if view.column.is_none() && (is_address || self.layouts[view.layout].is_natural) {
@@ -101,7 +100,7 @@ impl Memory {
             }
             self.load(program, view)
         })?;
-        program.rewrite_statements(|program, stmt| {
+        program.rewrite_actions(|program, stmt| {
             if let Stmt::Store { place, value } = stmt
                 && let Some(view) = self.view(program, place)?
             {
@@ -112,7 +111,14 @@ impl Memory {
         })
     }
 
+    /// A place in the declared types, unless those are the module's.
+    #[inline]
     fn view(&mut self, program: &mut Program<'_>, place: Expr) -> Result<Option<View>> {
+        let is_plain = |var: Var| program[var].class().is_none() || !self.variables.contains_key(&var);
+        if program.root(place).is_some_and(is_plain) { Ok(None) } else { self.follow(program, place) }
+    }
+
+    fn follow(&mut self, program: &mut Program<'_>, place: Expr) -> Result<Option<View>> {
         let [base, index] = program.operands(place);
         let kind = program[place].kind;
         let whole = match kind {
@@ -126,7 +132,7 @@ impl Memory {
                 let place = program.add(Kind::Deref, self.layouts[layout].ty, &[base]);
                 return Ok(Some(View { place, layout, ty, column: None }));
             }
-            Kind::Member(_) | Kind::Index | Kind::Swizzle(_) => self.view(program, base)?,
+            Kind::Member(_) | Kind::Index | Kind::Swizzle(_) => self.follow(program, base)?,
             _ => None,
         };
         let Some(whole) = whole else { return Ok(None) };

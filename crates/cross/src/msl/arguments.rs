@@ -3,19 +3,15 @@
 //! A C++ reference names one address space, and would see later writes to what it is bound to.
 
 use crate::error::Result;
-use crate::tree::{Expr, Kind, Program, Storage};
+use crate::tree::{Program, Storage};
 
 /// It follows `PassArgumentsDirectly`, which passes values only to parameters that are never written.
 pub(super) fn take_by_value(program: &mut Program<'_>) -> Result<()> {
     if program.call_order.len() < 2 {
         return Ok(());
     }
-    let calls = (0..program.expr_count()).map(Expr::new).filter_map(|expr| match program[expr].kind {
-        Kind::Call(callee) => Some((expr, callee)),
-        _ => None,
-    });
     let mut arguments = Vec::new();
-    for (call, callee) in calls {
+    for (call, callee) in program.calls() {
         let parameters = program[callee].parameters.iter().enumerate();
         let references = parameters.filter(|&(_, &var)| matches!(program[var].storage, Storage::Reference(_)));
         arguments.extend(references.map(|(position, &parameter)| (call, position, parameter)));

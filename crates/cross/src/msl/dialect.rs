@@ -4,7 +4,7 @@ use spirv_kit_grammar::{Decoration, Dim};
 
 use super::features::LONGS;
 use super::metal::{Metal, descriptor_count};
-use crate::print::{Dialect, Precedence, Printer};
+use crate::print::{Dialect, Precedence, Printer, common_name};
 use crate::tree::{Base, Decorations, Expr, Hint, Image, Kind, Length, Number, Stmt, Text, Ty, Type, Var};
 use crate::{Error, ErrorKind};
 
@@ -25,19 +25,28 @@ pub(super) fn number_name(number: Number) -> &'static str {
 
 /// A scalar's or vector's name.
 pub(super) fn vector_name(number: Number) -> String {
-    [number_name(number), ["", "", "2", "3", "4"][number.components as usize]].concat()
+    [number_name(number), length_suffix(number)].concat()
+}
+
+/// What a vector's name has after that of its components.
+pub(super) fn length_suffix(number: Number) -> &'static str {
+    ["", "", "2", "3", "4"][number.components as usize]
 }
 
 impl Dialect for Metal<'_> {
     fn ty(printer: &mut Printer<'_, Self>, ty: Ty) {
-        printer.qualified_type(ty, &Decorations::default());
+        match printer.program.as_number(ty).and_then(common_name) {
+            Some(name) => printer.push(name),
+            None => printer.qualified_type(ty, &Decorations::default()),
+        }
     }
 
+    #[inline]
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
-        let name = number_name(number);
+        let name = || number_name(number);
         let signed = number.sign_extend(bits);
         let single = f32::from_bits(bits as u32);
-        let half = half::f16::from_bits(bits as u16).to_f32();
+        let half = half::f16::from_bits(bits as u16);
         match (number.base, number.bits) {
             (_, 64) if !printer.dialect.has(&LONGS) => printer.display(format_args!("size_t({signed})")),
             (Base::Uint, 32 | 64) => {
@@ -50,22 +59,32 @@ impl Dialect for Metal<'_> {
                 printer.integer(signed);
                 printer.push(if number.bits == 64 { "l" } else { "" });
             }
-            (Base::Int, _) => printer.display(format_args!("{name}({signed})")),
-            (Base::Uint | Base::Bool, _) => printer.display(format_args!("{name}({bits})")),
+            (Base::Int, _) => printer.display(format_args!("{}({signed})", name())),
+            (Base::Uint | Base::Bool, _) => printer.display(format_args!("{}({bits})", name())),
             (Base::Float, 32) if single.is_finite() => printer.float(single),
             (Base::Float, 32) => printer.display(format_args!("as_type<float>({bits:#x}u)")),
-            (Base::Float, 16) if half.is_finite() => printer.display(format_args!("half({half:?})")),
-            _ => printer.display(format_args!("as_type<{name}>(ushort({bits:#x}))")),
+            (Base::Float, 16) if half.is_finite() => printer.display(format_args!("half({:?})", half.to_f32())),
+            _ => printer.display(format_args!("as_type<{}>(ushort({bits:#x}))", name())),
         }
     }
 
     fn local(printer: &mut Printer<'_, Self>, var: Var) {
-        printer.declare(printer.program[var].ty, "", printer.program[var].name);
+        let variable = &printer.program[var];
+        if matches!(printer.program[variable.ty], Type::Array { .. }) {
+            return printer.declare(variable.ty, "", variable.name);
+        }
+        Self::ty(printer, variable.ty);
+        printer.push(" ");
+        printer.text(variable.name);
     }
 
+    #[inline]
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
         let node = &program[expr];
+        if matches!(node.kind, Kind::Swizzle(_) | Kind::Intrinsic(_)) {
+            return false;
+        }
         let [base, index] = program.operands(expr);
         match node.kind {
             Kind::Member(member) if printer.is_pointed_to(base) => {
@@ -126,10 +145,13 @@ impl Dialect for Metal<'_> {
     }
 
     fn initializer(printer: &mut Printer<'_, Self>, value: Expr) {
+        if !printer.program.is_aggregate(printer.program[value].ty) {
+            return printer.expr(value);
+        }
         // One of C's arrays cannot be copied from a constant.
         let value = if printer.is_native_array(value) { printer.program.spelled_out(value) } else { value };
         let node = &printer.program[value];
-        if matches!(node.kind, Kind::Zero | Kind::Construct) && printer.program.is_aggregate(node.ty) {
+        if matches!(node.kind, Kind::Zero | Kind::Construct) {
             printer.braces_of(value);
         } else {
             printer.expr(value);

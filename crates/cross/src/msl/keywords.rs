@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use crate::collections::HashSet;
+use smallvec::SmallVec;
+
+use crate::collections::{HashMap, HashSet};
 use crate::transform::names::Owner;
 use crate::tree::{Program, Text, Usage};
 
@@ -50,31 +52,34 @@ const LIBRARY: &str = "abs absdiff access acos acosh addsat address all any arra
     smoothstep sqrt step subsat t_address tan tanh tanpi texture1d texture1d_array texture2d texture2d_array texture2d_ms \
     texture2d_ms_array texture3d texture_buffer texturecube texturecube_array topology transpose trunc uniform vec";
 
+/// Each word, and whether it is one of [`EVERYWHERE`].
+static WORDS: LazyLock<HashMap<&str, bool>> = LazyLock::new(|| {
+    LIBRARY.split(' ').map(|word| (word, false)).chain(EVERYWHERE.split(' ').map(|word| (word, true))).collect()
+});
+
 fn is_keyword(name: &str) -> bool {
-    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| EVERYWHERE.split(' ').collect());
-    WORDS.contains(name)
-        || is_number_type(name)
-        || name.starts_with(char::is_uppercase) && MACRO_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    is_reserved(name, Owner::Member)
 }
 
 pub(super) fn is_reserved(name: &str, owner: Owner) -> bool {
-    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| LIBRARY.split(' ').collect());
-    // A function constant is declared under its name and this suffix.
-    is_keyword(name)
-        || owner != Owner::Member && NAMES.contains(name)
+    let starts_as_macro = name.as_bytes().first().is_some_and(u8::is_ascii_uppercase);
+    WORDS.get(name).is_some_and(|&is_everywhere| is_everywhere || owner != Owner::Member)
+        || is_number_type(name)
+        || starts_as_macro && MACRO_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        // A function constant is declared under its name and this suffix.
         || owner == Owner::Global && name.ends_with("_tmp")
 }
 
 fn is_number_type(name: &str) -> bool {
     let name = name.strip_prefix("packed_").unwrap_or(name);
-    let (scalar, shape) = name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(name.len()));
-    matches!(
-        scalar.strip_prefix('u').unwrap_or(scalar),
-        "bool" | "char" | "short" | "int" | "long" | "half" | "bfloat" | "float" | "double"
-    ) && matches!(
-        shape.as_bytes(),
-        [] | [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4'] | b"8" | b"16" | b"8_t" | b"16_t" | b"32_t" | b"64_t"
-    )
+    let name = name.strip_prefix('u').unwrap_or(name);
+    let scalars = ["bool", "char", "short", "int", "long", "half", "bfloat", "float", "double"];
+    scalars.into_iter().find_map(|scalar| name.strip_prefix(scalar)).is_some_and(|shape| {
+        matches!(
+            shape.as_bytes(),
+            [] | [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4'] | b"8" | b"16" | b"8_t" | b"16_t" | b"32_t" | b"64_t"
+        )
+    })
 }
 
 /// The name under which a host looks up the function.
@@ -95,17 +100,19 @@ pub(super) fn entry_point(name: &[u8]) -> String {
 
 /// Renames the members that have the name of a structure which they or their neighbours hold: in C++ they would hide it.
 pub(super) fn unhide_member_types(program: &mut Program<'_>, usage: &Usage) {
-    let structs: Vec<_> = usage.structs(program).map(|(_, handle)| handle).collect();
-    let type_names: HashSet<Text> = structs.iter().map(|&handle| program[handle].name).collect();
+    let structs: SmallVec<[_; 16]> = usage.structs(program).map(|(_, handle)| handle).collect();
+    let mut type_names: SmallVec<[Text; 16]> = structs.iter().map(|&handle| program[handle].name).collect();
+    type_names.sort_unstable();
+    let is_type_name = |name: Text| type_names.binary_search(&name).is_ok();
     for handle in structs {
-        if !program[handle].members.iter().any(|member| type_names.contains(&member.name)) {
+        if !program[handle].members.iter().any(|member| is_type_name(member.name)) {
             continue;
         }
         let mut taken: HashSet<Text> = program[handle].members.iter().map(|member| member.name).collect();
         for index in 0..program[handle].members.len() {
             let mut name = program[handle].members[index].name;
             let mut is_free = true;
-            while type_names.contains(&name) || !is_free {
+            while is_type_name(name) || !is_free {
                 name = program.texts.intern(&format!("{}0", &program.texts[name]));
                 is_free = taken.insert(name);
             }

@@ -16,11 +16,11 @@ fn converts(program: &Program<'_>, expr: Expr, from: u8, to: u8) -> bool {
         let number = program.number_of(value);
         number.base == Base::Float && number.bits == bits && !number.is_matrix()
     };
-    program[expr].kind == Kind::Convert && has_width(expr, to) && has_width(program.arg(expr, 0), from)
+    matches!(program[expr].kind, Kind::Convert) && has_width(expr, to) && has_width(program.arg(expr, 0), from)
 }
 
 fn widens(program: &Program<'_>, expr: Expr) -> bool {
-    converts(program, expr, 16, 32) || program[expr].kind == Kind::Glsl(GlslOp::UnpackHalf2x16)
+    converts(program, expr, 16, 32) || matches!(program[expr].kind, Kind::Glsl(GlslOp::UnpackHalf2x16))
 }
 
 fn narrows(program: &Program<'_>, expr: Expr) -> bool {
@@ -28,8 +28,12 @@ fn narrows(program: &Program<'_>, expr: Expr) -> bool {
 }
 
 pub(super) fn keep(program: &mut Program<'_>) -> Result<()> {
-    let all = (0..program.expr_count()).map(Expr::new);
-    let widened = Vec::from_iter(all.filter(|&expr| widens(program, expr)).map(|expr| program.arg(expr, 0)));
+    let mut widened = Vec::new();
+    program.exprs_where(|node| matches!(node.kind, Kind::Convert | Kind::Glsl(_))).for_each(|expr| {
+        if widens(program, expr) {
+            widened.push(program.arg(expr, 0));
+        }
+    });
     if widened.is_empty() {
         return Ok(());
     }
@@ -61,8 +65,7 @@ fn sources(program: &Program<'_>, mut pending: Vec<Expr>) -> HashSet<Expr> {
             _ => {}
         });
     }
-    for call in (0..program.expr_count()).map(Expr::new) {
-        let Kind::Call(callee) = program[call].kind else { continue };
+    for (call, callee) in program.calls() {
         for (&parameter, &argument) in program[callee].parameters.iter().zip(program.args(call)) {
             stored[parameter.index()].push(argument);
         }

@@ -4,9 +4,10 @@ use spirv_kit_grammar::{Capability, Dim, Scope, StorageClass};
 
 use super::features::{self, ALWAYS};
 use super::metal::Metal;
+use crate::collections::HashSet;
 use crate::error::Result;
 use crate::gate::Feature;
-use crate::tree::{Base, Encoding, Kind, Length, Number, Program, Stmt, Ty, Type, Usage};
+use crate::tree::{Base, Encoding, Flags, Kind, Length, Number, Program, Storage, Ty, Type, Usage};
 
 pub(super) fn require(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_>) -> Result<()> {
     for &ty in &usage.types {
@@ -107,26 +108,18 @@ pub(super) fn plan(program: &Program<'_>, usage: &Usage, metal: &mut Metal<'_>) 
         return;
     }
     let mut values = Vec::new();
-    let mut pending = Vec::new();
-    pending.extend(usage.globals.iter().filter_map(|&var| program[var].initializer));
     for &function in &program.call_order {
-        Stmt::walk(&program[function].body, &mut |stmt| pending.extend(stmt.exprs()));
         values.push(program[function].result);
-        let by_value =
-            program[function].parameters.iter().filter(|&&var| program[var].storage == crate::tree::Storage::Parameter);
+        let by_value = program[function].parameters.iter().filter(|&&var| program[var].storage == Storage::Parameter);
         values.extend(by_value.map(|&var| program[var].ty));
     }
-    let mut seen = vec![false; program.expr_count()];
-    while let Some(expr) = pending.pop() {
-        if !std::mem::replace(&mut seen[expr.index()], true) {
-            values.extend(Some(program[expr].ty).filter(|&ty| is_array(ty) && !program.is_place(expr)));
-            pending.extend(program.args(expr));
-        }
-    }
+    let computed = program.exprs_where(|node| !node.flags.intersects(Flags::PLACE) && is_array(node.ty));
+    computed.filter(|&expr| usage.computes(expr)).for_each(|expr| values.push(program[expr].ty));
     if metal.options.force_native_arrays {
         // Only constants and what initializes them are still such values.
         values.clear();
     }
+    let mut pending = Vec::new();
     for &ty in &usage.types {
         match program[ty] {
             Type::Pointer(pointee) => values.push(pointee),
@@ -144,11 +137,11 @@ pub(super) fn plan(program: &Program<'_>, usage: &Usage, metal: &mut Metal<'_>) 
             ty = element;
         }
     }
-    seen.fill(false);
+    let mut seen = HashSet::default();
     while let Some(expr) = pending.pop() {
         match program[expr].kind {
             Kind::Var(var) if metal.lengths.insert(var) => pending.extend(program[var].initializer),
-            _ if !std::mem::replace(&mut seen[expr.index()], true) => pending.extend(program.args(expr)),
+            _ if seen.insert(expr) => pending.extend(program.args(expr)),
             _ => {}
         }
     }

@@ -19,7 +19,7 @@ use self::term::{Term, Workshop};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::transform::shared;
-use crate::tree::{Args, Expr, Func, Function, Kind, Number, Program, Stmt, Storage, Ty};
+use crate::tree::{Args, Expr, Func, Function, Kind, Node, Number, Program, Stmt, Storage, Ty};
 
 bitflags::bitflags! {
     /// The instructions that a target lacks.
@@ -148,7 +148,9 @@ impl Polyfill {
             return Ok(());
         }
         let functions = RefCell::default();
-        program.rewrite(|program, expr| {
+        let is_instruction =
+            |_: &Program<'_>, node: &Node| matches!(node.kind, Kind::Op(_) | Kind::Glsl(_) | Kind::Ext(..));
+        program.rewrite_where(is_instruction, |program, expr| {
             let kind = program[expr].kind;
             if !self.replaces(program, kind, program.args(expr)) {
                 return Ok(expr);

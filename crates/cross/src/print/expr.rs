@@ -1,7 +1,7 @@
 //! Expressions, with the parentheses that they need and those that a reader expects.
 
 use super::{Dialect, Printer};
-use crate::tree::{Base, BinaryOp, Bits, Expr, Kind, UnaryOp};
+use crate::tree::{Base, BinaryOp, Bits, Expr, Kind, Number, UnaryOp};
 use crate::{Error, ErrorKind};
 
 /// How tightly an expression binds.
@@ -18,28 +18,29 @@ pub(crate) enum Precedence {
 }
 
 impl BinaryOp {
+    /// The operator between its spaces, and how tightly it binds.
     #[inline]
     pub(super) fn spelling(self) -> (&'static str, Precedence) {
         use Precedence::*;
         match self {
-            Self::Mul => ("*", Product),
-            Self::Div => ("/", Product),
-            Self::Rem => ("%", Product),
-            Self::Add => ("+", Sum),
-            Self::Sub => ("-", Sum),
-            Self::ShiftLeft => ("<<", Bitwise),
-            Self::ShiftRight => (">>", Bitwise),
-            Self::Less => ("<", Comparison),
-            Self::LessEqual => ("<=", Comparison),
-            Self::Greater => (">", Comparison),
-            Self::GreaterEqual => (">=", Comparison),
-            Self::Equal => ("==", Comparison),
-            Self::NotEqual => ("!=", Comparison),
-            Self::BitAnd => ("&", Bitwise),
-            Self::BitXor => ("^", Bitwise),
-            Self::BitOr => ("|", Bitwise),
-            Self::And => ("&&", Logical),
-            Self::Or => ("||", Logical),
+            Self::Mul => (" * ", Product),
+            Self::Div => (" / ", Product),
+            Self::Rem => (" % ", Product),
+            Self::Add => (" + ", Sum),
+            Self::Sub => (" - ", Sum),
+            Self::ShiftLeft => (" << ", Bitwise),
+            Self::ShiftRight => (" >> ", Bitwise),
+            Self::Less => (" < ", Comparison),
+            Self::LessEqual => (" <= ", Comparison),
+            Self::Greater => (" > ", Comparison),
+            Self::GreaterEqual => (" >= ", Comparison),
+            Self::Equal => (" == ", Comparison),
+            Self::NotEqual => (" != ", Comparison),
+            Self::BitAnd => (" & ", Bitwise),
+            Self::BitXor => (" ^ ", Bitwise),
+            Self::BitOr => (" | ", Bitwise),
+            Self::And => (" && ", Logical),
+            Self::Or => (" || ", Logical),
         }
     }
 }
@@ -62,16 +63,11 @@ impl<D: Dialect> Printer<'_, D> {
 
     /// Prints an expression, in parentheses if it binds less tightly than `least`.
     pub(crate) fn operand(&mut self, expr: Expr, least: Precedence) {
-        if self.precedence(expr) < least {
-            self.push("(");
-            self.expr(expr);
-            self.push(")");
-        } else {
-            self.expr(expr);
-        }
+        if self.precedence(expr) < least { self.arguments(&[expr]) } else { self.expr(expr) }
     }
 
     /// `(a, b)`
+    #[inline(never)]
     pub(crate) fn arguments(&mut self, args: &[Expr]) {
         self.push("(");
         self.list(args, |printer, &arg| printer.expr(arg));
@@ -79,25 +75,34 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     pub(crate) fn expr(&mut self, expr: Expr) {
+        // Each form is a function of its own, so that the many leaves do not pay for the frames of the others.
         let program = self.program;
         match program[expr].kind {
             Kind::Var(var) => D::variable(self, var),
             Kind::Load => self.expr(program.arg(expr, 0)),
-            Kind::Literal(Bits(bits)) => match program.number_of(expr) {
-                number if number.base == Base::Bool => self.push(if bits == 0 { "false" } else { "true" }),
-                number => D::literal(self, number, bits),
-            },
-            Kind::Binary(op) => self.binary(op, program.arg(expr, 0), program.arg(expr, 1)),
-            _ if D::special(self, expr) => {}
-            _ => self.usual_form(expr),
+            Kind::Literal(Bits(bits)) => self.literal(program.number_of(expr), bits),
+            Kind::Binary(op) => self.binary(op, expr),
+            _ => self.other_form(expr),
         }
     }
 
-    fn usual_form(&mut self, expr: Expr) {
+    #[inline(never)]
+    fn literal(&mut self, number: Number, bits: u64) {
+        match number.base {
+            Base::Bool => self.push(if bits == 0 { "false" } else { "true" }),
+            _ => D::literal(self, number, bits),
+        }
+    }
+
+    #[inline(never)]
+    fn other_form(&mut self, expr: Expr) {
+        if D::special(self, expr) {
+            return;
+        }
         let program = self.program;
         let node = &program[expr];
         let args = program.args(expr);
-        let first = program.arg(expr, 0);
+        let first = args.first().copied().unwrap_or_default();
         if matches!(node.kind, Kind::Member(_) | Kind::Index | Kind::Swizzle(_) | Kind::Method(_) | Kind::Field(_)) {
             self.operand(first, Precedence::Primary);
             self.out.push(if matches!(node.kind, Kind::Index) { '[' } else { '.' });
@@ -118,7 +123,9 @@ impl<D: Dialect> Printer<'_, D> {
                 self.push("]");
             }
             Kind::Swizzle(components) => {
-                self.out.extend(components.as_slice().iter().map(|&component| ['x', 'y', 'z', 'w'][component as usize]))
+                for &component in components.as_slice() {
+                    self.out.push(['x', 'y', 'z', 'w'][component as usize]);
+                }
             }
             Kind::Construct | Kind::Convert => {
                 D::ty(self, node.ty);
@@ -152,7 +159,9 @@ impl<D: Dialect> Printer<'_, D> {
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr) {
+    #[inline(never)]
+    fn binary(&mut self, op: BinaryOp, expr: Expr) {
+        let [left, right] = self.program.operands(expr);
         let (symbol, own) = op.spelling();
         let tighter = match own {
             Precedence::Logical => Precedence::Comparison,
@@ -162,11 +171,11 @@ impl<D: Dialect> Printer<'_, D> {
         };
         let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
         let chains = matches!(own, Precedence::Sum | Precedence::Product)
-            || self.program[left].kind == Kind::Binary(op) && !op.is_comparison() && (D::CHAINS_SHIFTS || !is_shift);
+            || matches!(self.program[left].kind, Kind::Binary(inner) if inner == op)
+                && !op.is_comparison()
+                && (D::CHAINS_SHIFTS || !is_shift);
         self.operand(left, if chains { own } else { tighter });
-        self.push(" ");
         self.push(symbol);
-        self.push(" ");
         self.operand(right, tighter);
     }
 

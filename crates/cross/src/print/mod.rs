@@ -14,6 +14,19 @@ use crate::tree::{Expr, Hint, Length, Number, Program, Stmt, Text, Ty, Type, Var
 /// What the macro that sets a specialization constant is called, before its number.
 pub(crate) const CONSTANT_MACRO: &str = "SPIRV_CROSS_CONSTANT_ID_";
 
+/// What HLSL and Metal call a scalar or vector of 32 bits.
+#[inline]
+pub(crate) fn common_name(number: Number) -> Option<&'static str> {
+    #[rustfmt::skip]
+    const NAMES: [&str; 16] = [
+        "bool", "bool2", "bool3", "bool4",
+        "int", "int2", "int3", "int4",
+        "uint", "uint2", "uint3", "uint4",
+        "float", "float2", "float3", "float4",
+    ];
+    number.common_index().map(|index| NAMES[index])
+}
+
 /// What a target spells in its own way.
 pub(crate) trait Dialect: Sized {
     /// Whether `a << b << c` needs no parentheses.
@@ -115,14 +128,24 @@ impl<'p, D: Dialect> Printer<'p, D> {
         }
     }
 
-    pub(crate) fn integer(&mut self, value: impl itoa::Integer) {
-        self.out.push_str(itoa::Buffer::new().format(value));
+    pub(crate) fn integer(&mut self, value: impl itoa::Integer + TryInto<u8>) {
+        match value.try_into() {
+            Ok(digit @ 0..10) => self.out.push(char::from(b'0' + digit)),
+            _ => self.out.push_str(itoa::Buffer::new().format(value)),
+        }
     }
 
     /// Masks and other patterns of bits read best in hexadecimal.
     pub(crate) fn unsigned(&mut self, bits: u64) {
         let is_pattern = bits >= 0xFFFF && !bits.is_multiple_of(1000);
-        if is_pattern { self.display(format_args!("0x{bits:X}")) } else { self.integer(bits) }
+        if !is_pattern {
+            return self.integer(bits);
+        }
+        self.push("0x");
+        for position in (0..=bits.ilog2() / 4).rev() {
+            let digit = (bits >> (position * 4) & 0xF) as usize;
+            self.out.push(char::from(b"0123456789ABCDEF"[digit]));
+        }
     }
 
     pub(crate) fn display(&mut self, value: impl Display) {

@@ -39,6 +39,7 @@ impl<D: Dialect> Printer<'_, D> {
         }
     }
 
+    #[cold]
     fn line_directive(&mut self, line: u32, file: Text) {
         self.push("#line ");
         self.integer(line.min(i32::MAX as u32));
@@ -94,7 +95,7 @@ impl<D: Dialect> Printer<'_, D> {
                 BinaryOp::Add if by_one => self.push("++"),
                 BinaryOp::Sub if by_one => self.push("--"),
                 _ => {
-                    self.out.extend([" ", op.spelling().0, "= "]);
+                    self.out.extend([op.spelling().0.trim_ascii_end(), "= "]);
                     self.expr(right);
                 }
             }
@@ -121,6 +122,7 @@ impl<D: Dialect> Printer<'_, D> {
         }
     }
 
+    #[inline(never)]
     fn repeat(&mut self, repeat: &Loop) {
         match repeat.test {
             Some(Test::After(test)) => {
@@ -150,6 +152,7 @@ impl<D: Dialect> Printer<'_, D> {
         self.body(&repeat.body);
     }
 
+    #[inline(never)]
     fn switch(&mut self, selector: Expr, cases: &[Case]) {
         self.push("switch ");
         self.arguments(&[selector]);

@@ -2,7 +2,7 @@
 
 use super::shared;
 use crate::error::Result;
-use crate::tree::{Args, Expr, Kind, Program};
+use crate::tree::{Args, Expr, Kind, Node, Program};
 
 /// For a target that has no literal for a null array or structure.
 pub(crate) struct SpellZeros;
@@ -14,8 +14,7 @@ pub(crate) fn spell_zeros(program: &mut Program<'_>) -> Result<()> {
     if !program.has_node(|node| matches!(node.kind, Kind::Zero) && program.is_aggregate(node.ty)) {
         return Ok(());
     }
-    program
-        .rewrite(|program, expr| if matches!(program[expr].kind, Kind::Zero) { zero(program, expr) } else { Ok(expr) })
+    program.rewrite_where(|_, node| matches!(node.kind, Kind::Zero), zero)
 }
 
 fn zero(program: &mut Program<'_>, expr: Expr) -> Result<Expr> {
@@ -36,8 +35,8 @@ pub(crate) fn split_accesses(program: &mut Program<'_>, must_split: impl Fn(&Pro
     let must_split =
         |program: &Program<'_>, place: Expr| program.is_aggregate(program[place].ty) && must_split(program, place);
 
-    let is_loaded = |expr: Expr| matches!(program[expr].kind, Kind::Load) && must_split(program, program.arg(expr, 0));
-    if (0..program.expr_count()).map(Expr::new).any(is_loaded) {
+    let is_load = |node: &Node| matches!(node.kind, Kind::Load);
+    if program.exprs_where(is_load).any(|load| must_split(program, program.arg(load, 0))) {
         program.rewrite(|program, expr| {
             let base = program.arg(expr, 0);
             let is_built = matches!(program[base].kind, Kind::Construct);

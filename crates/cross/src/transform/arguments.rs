@@ -2,7 +2,7 @@
 
 use super::shared;
 use crate::error::Result;
-use crate::tree::{Block, Expr, Kind, Program, Stmt, Storage, Var};
+use crate::tree::{Block, Expr, Flags, Kind, Program, Stmt, Storage, Var};
 
 #[derive(Clone, Copy, Default)]
 struct Uses {
@@ -21,11 +21,12 @@ pub(crate) struct PassArgumentsDirectly;
 shared!(PassArgumentsDirectly, "pass arguments directly", |_, program| pass_directly(program));
 
 fn pass_directly(program: &mut Program<'_>) -> Result<()> {
-    if program.call_order.len() < 2 {
+    let passes_place = |(call, _)| program.args(call).iter().any(|&arg| program.is_place(arg));
+    if program.call_order.len() < 2 || !program.calls().any(passes_place) {
         return Ok(());
     }
     let mut uses = vec![Uses::default(); program.variables.len()];
-    for expr in (0..program.expr_count()).map(Expr::new).filter(|&expr| !program.is_place(expr)) {
+    for expr in program.exprs_where(|node| !node.flags.intersects(Flags::PLACE)) {
         for var in
             program.args(expr).iter().filter(|&&arg| program.is_place(arg)).filter_map(|&place| program.root(place))
         {
@@ -42,7 +43,7 @@ fn pass_directly(program: &mut Program<'_>) -> Result<()> {
     program.for_each_body(|program, body| {
         Stmt::walk(body, &mut |stmt| match *stmt {
             Stmt::Store { place, .. } => program.root(place).into_iter().for_each(|var| uses[var.index()].writes += 1),
-            Stmt::Value(call) => {
+            Stmt::Value(call) if matches!(program[call].kind, Kind::Call(_)) => {
                 for (_, arg, parameter) in references(program, call) {
                     let writes = uses[parameter.index()].writes.min(1);
                     program.root(arg).into_iter().for_each(|var| uses[var.index()].writes += writes);

@@ -3,7 +3,7 @@
 use spirv_kit_grammar::Op;
 
 use crate::error::Result;
-use crate::tree::{Expr, Image, ImageAccess, Kind, Program, Ty, Type, Var};
+use crate::tree::{Expr, Image, ImageAccess, Kind, Node, Program, Ty, Type, Var};
 
 /// Sets `Image::depth` and `Type::Sampler::comparison` on variables, and on the expressions that use them. An
 /// `OpSampledImage` is a depth image if it is itself compared with.
@@ -28,23 +28,25 @@ fn mark(program: &mut Program<'_>) -> Result<()> {
     };
     let mut changed = false;
     for var in (0..program.variables.len()).map(Var::new) {
+        if !program.is_opaque(program[var].ty) {
+            continue;
+        }
         let ty = with_depth(program, program[var].ty, depth_of(program, var));
         changed |= std::mem::replace(&mut program[var].ty, ty) != ty;
     }
     if !changed && !program.has_op(|op| op == Op::SampledImage) {
         return Ok(());
     }
-    program.rewrite(|program, expr| {
-        if program.is_opaque(program[expr].ty) {
-            let base = program[program.arg(expr, 0)].ty;
-            program[expr].ty = match program[expr].kind {
-                Kind::Var(var) => program[var].ty,
-                Kind::Index => program.part_type(base, 0),
-                Kind::Load => base,
-                Kind::Op(Op::SampledImage) => with_depth(program, program[expr].ty, compared[expr.index()]),
-                _ => with_depth(program, program[expr].ty, program.as_image(base).is_some_and(|image| image.depth)),
-            };
-        }
+    let is_handle = |program: &Program<'_>, node: &Node| program.is_opaque(node.ty);
+    program.rewrite_where(is_handle, |program, expr| {
+        let base = program[program.arg(expr, 0)].ty;
+        program[expr].ty = match program[expr].kind {
+            Kind::Var(var) => program[var].ty,
+            Kind::Index => program.part_type(base, 0),
+            Kind::Load => base,
+            Kind::Op(Op::SampledImage) => with_depth(program, program[expr].ty, compared[expr.index()]),
+            _ => with_depth(program, program[expr].ty, program.as_image(base).is_some_and(|image| image.depth)),
+        };
         Ok(expr)
     })
 }

@@ -1,147 +1,156 @@
 //! Declares each local as late and as deep as its uses allow.
 
-use std::mem::replace;
+use smallvec::SmallVec;
 
 use crate::tree::{Block, Expr, Kind, Program, Stmt, Storage, Test, Var};
 
 /// A statement's number in a walk of the function.
 type Position = u32;
 
+/// An index into [`Declarations::scopes`].
+type ScopeIndex = u32;
+
 #[derive(Clone, Copy, Default)]
 struct Span {
-    /// The statement before which the declaration goes, and how many statements are open around it.
+    /// The statement before which the declaration goes, its block, and how many blocks are open around it.
     anchor: Position,
-    depth: usize,
+    scope: ScopeIndex,
+    depth: u32,
     /// The outermost loop around the first mention, or else that statement, with its depth.
-    outside_loops: (Position, usize),
+    outside_loops: (Position, u32),
     first: Position,
     last: Position,
     /// Whether the first mention stores the whole variable.
     starts_with_store: bool,
-    /// The open statements around the first mention.
-    path: usize,
 }
 
-/// A statement that is open in the walk.
+/// A block, by the statement that holds it and the block of that.
 #[derive(Clone, Copy)]
-struct Frame {
-    position: Position,
-    /// The position at which the statement's block began.
-    block_start: Position,
-    parent: usize,
+struct Scope {
+    owner: Position,
+    outer: ScopeIndex,
 }
 
 #[derive(Default)]
 pub(super) struct Declarations {
     spans: Vec<Span>,
-    mentioned: Vec<Var>,
-    frames: Vec<Frame>,
-    /// Indices into `frames`, outermost first.
-    open: Vec<usize>,
-    outermost_loop: Option<(Position, usize)>,
+    /// The function's locals. Once it has been scanned, each has its anchor here too.
+    mentioned: Vec<(Position, Var)>,
+    scopes: SmallVec<[Scope; 16]>,
+    /// Outermost first.
+    open: SmallVec<[ScopeIndex; 16]>,
+    outermost_loop: Option<(Position, u32)>,
+    /// The last statement that the walk has reached.
     position: Position,
+    /// The statement whose expressions are being scanned. For a loop's header that is an earlier one.
+    statement: Position,
 }
 
 impl Declarations {
     pub(super) fn place(&mut self, program: &Program<'_>, body: &mut Block) {
         self.spans.resize(program.variables.len(), Span::default());
-        self.frames.reserve(body.len());
-        self.mentioned.reserve(body.len());
         let start = self.position;
-        self.scan(program, body);
-        for &var in &self.mentioned {
-            let span = &mut self.spans[var.index()];
+        self.scan(program, body, start);
+        if self.mentioned.is_empty() {
+            return;
+        }
+        for (anchor, var) in &mut self.mentioned {
+            let span = &self.spans[var.index()];
             // Unless it is written first, a variable may carry a value from one turn of a loop to the next.
             let is_fresh =
-                span.starts_with_store && (span.anchor == span.first || program[var].storage == Storage::Temporary);
-            if !is_fresh && span.outside_loops.1 < span.depth {
-                span.anchor = span.outside_loops.0;
-            }
+                span.starts_with_store && (span.anchor == span.first || program[*var].storage == Storage::Temporary);
+            let (outside, outside_depth) = span.outside_loops;
+            *anchor = if !is_fresh && outside_depth < span.depth { outside } else { span.anchor };
         }
-        if self.mentioned.is_empty() {
-            return self.frames.clear();
-        }
+        self.mentioned.sort_by_key(|&(anchor, _)| anchor);
         self.mentioned.reverse();
-        self.mentioned.sort_by_key(|var| std::cmp::Reverse(self.spans[var.index()].anchor));
         self.position = start;
         self.insert(program, body);
-        self.frames.clear();
     }
 
-    fn scan(&mut self, program: &Program<'_>, block: &Block) {
-        let block_start = self.position + 1;
+    fn scan(&mut self, program: &Program<'_>, block: &Block, owner: Position) {
+        if block.is_empty() {
+            return;
+        }
+        let outer = self.open.last().copied().unwrap_or(0);
+        self.open.push(self.scopes.len() as ScopeIndex);
+        self.scopes.push(Scope { owner, outer });
         for stmt in block {
             self.position += 1;
-            let parent = self.open.last().copied().unwrap_or(0);
-            self.open.push(self.frames.len());
-            self.frames.push(Frame { position: self.position, block_start, parent });
+            let position = self.position;
+            self.statement = position;
             match stmt {
                 &Stmt::Store { place, value } => {
-                    self.scan_expr(program, value);
+                    self.scan_exprs(program, &[value]);
                     match program[place].kind {
                         Kind::Var(var) => self.mention(program, var, true),
-                        _ => self.scan_expr(program, place),
+                        _ => self.scan_exprs(program, &[place]),
                     }
                 }
                 Stmt::Loop(repeat) => {
                     let outer = self.outermost_loop;
-                    self.outermost_loop = outer.or(Some((self.position, self.open.len())));
+                    self.outermost_loop = outer.or(Some((position, self.open.len() as u32)));
                     if let Some(Test::Before(test)) = repeat.test {
-                        self.scan_expr(program, test);
+                        self.scan_exprs(program, &[test]);
                     }
-                    self.scan(program, &repeat.body);
+                    self.scan(program, &repeat.body, position);
                     // The header cannot see what the body declares.
+                    self.statement = position;
                     let header = stmt.exprs().chain(repeat.continuing.iter().flat_map(Stmt::exprs));
-                    header.for_each(|&expr| self.scan_expr(program, expr));
+                    header.for_each(|&expr| self.scan_exprs(program, &[expr]));
                     self.outermost_loop = outer;
                 }
                 _ => {
-                    stmt.exprs().for_each(|&expr| self.scan_expr(program, expr));
+                    stmt.operand().into_iter().for_each(|&expr| self.scan_exprs(program, &[expr]));
                     if stmt.has_blocks() {
-                        stmt.blocks().for_each(|inner| self.scan(program, inner));
+                        stmt.blocks().for_each(|inner| self.scan(program, inner, position));
                     }
                 }
             }
-            self.open.pop();
         }
+        self.open.pop();
     }
 
-    fn scan_expr(&mut self, program: &Program<'_>, mut expr: Expr) {
-        loop {
-            match (program[expr].kind, program.args(expr)) {
-                (Kind::Var(var), _) => return self.mention(program, var, false),
-                (_, &[ref others @ .., last]) if !program.is_constant(expr) => {
-                    others.iter().for_each(|&arg| self.scan_expr(program, arg));
-                    expr = last;
-                }
-                _ => return,
+    /// It takes a list so that a leaf costs no call, and goes on with the operands of the last one in a loop.
+    fn scan_exprs<'p>(&mut self, program: &'p Program<'_>, mut exprs: &'p [Expr]) {
+        while let [expr, ref rest @ ..] = *exprs {
+            exprs = rest;
+            let expr = program.skip_load(expr);
+            match program[expr].kind {
+                Kind::Var(var) => self.mention(program, var, false),
+                _ if program.is_constant(expr) => {}
+                _ if rest.is_empty() => exprs = program.args(expr),
+                _ => self.scan_exprs(program, program.args(expr)),
             }
         }
     }
 
+    #[inline]
     fn mention(&mut self, program: &Program<'_>, var: Var, is_store: bool) {
-        if !program[var].is_local() {
-            return;
+        if program[var].is_local() {
+            self.mention_local(var, is_store);
         }
+    }
+
+    #[inline(never)]
+    fn mention_local(&mut self, var: Var, is_store: bool) {
+        let open = &self.open[..];
         let span = &mut self.spans[var.index()];
-        let depth = self.open.len();
-        if span.first == 0 {
-            let path = self.open[depth - 1];
-            let first = self.frames[path].position;
-            let outside_loops = self.outermost_loop.unwrap_or((first, depth));
-            *span = Span { anchor: first, depth, outside_loops, first, last: first, starts_with_store: is_store, path };
-            self.mentioned.push(var);
-        }
         span.last = self.position;
+        if span.first == 0 {
+            let first = self.statement;
+            let depth = open.len() as u32;
+            let scope = open[open.len() - 1];
+            let outside_loops = self.outermost_loop.unwrap_or((first, depth));
+            *span = Span { anchor: first, scope, depth, outside_loops, first, starts_with_store: is_store, ..*span };
+            return self.mentioned.push((first, var));
+        }
         // Climb until the anchor's block is one of those that are open.
-        while self
-            .open
-            .get(span.depth - 1)
-            .is_none_or(|&open| self.frames[open].block_start != self.frames[span.path].block_start)
-        {
-            span.path = self.frames[span.path].parent;
+        while span.depth > 1 && open.get(span.depth as usize - 1) != Some(&span.scope) {
+            let Scope { owner, outer } = self.scopes[span.scope as usize];
+            span.anchor = owner;
+            span.scope = outer;
             span.depth -= 1;
-            span.anchor = self.frames[span.path].position;
         }
     }
 
@@ -159,12 +168,46 @@ impl Declarations {
         })
     }
 
+    /// Does for a statement what `insert` would, unless that may move statements. Says whether it did.
+    fn declare_in_place(&mut self, program: &Program<'_>, stmt: &mut Stmt) -> bool {
+        let position = self.position + 1;
+        let mut anchored = self.mentioned.iter().rev().take_while(|&&(anchor, _)| anchor == position);
+        let is_initialized = |var: Var| {
+            let span = &self.spans[var.index()];
+            span.starts_with_store && span.first == position
+        };
+        match (anchored.next(), anchored.next(), &*stmt) {
+            (_, _, Stmt::Loop(_)) => return false,
+            (None, ..) => {}
+            (Some(&(_, var)), None, &Stmt::Store { value, .. }) if is_initialized(var) => {
+                *stmt = Stmt::Declare { var, value: Some(value) };
+                self.mentioned.pop();
+            }
+            _ => return false,
+        }
+        self.position = position;
+        if stmt.has_blocks() {
+            stmt.blocks_mut().for_each(|inner| self.insert(program, inner));
+        }
+        true
+    }
+
     fn insert(&mut self, program: &Program<'_>, block: &mut Block) {
-        for mut stmt in replace(block, Vec::with_capacity(block.len())) {
+        // Most blocks get no new statement, and lose none to the header of a loop.
+        let mut unmoved = 0;
+        while let Some(stmt) = block.get_mut(unmoved)
+            && self.declare_in_place(program, stmt)
+        {
+            unmoved += 1;
+        }
+        if unmoved == block.len() {
+            return;
+        }
+        for mut stmt in block.split_off(unmoved) {
             self.position += 1;
             let position = self.position;
             let mut initialized = None;
-            while let Some(var) = self.mentioned.pop_if(|var| self.spans[var.index()].anchor == position) {
+            while let Some((_, var)) = self.mentioned.pop_if(|&mut (anchor, _)| anchor == position) {
                 let span = self.spans[var.index()];
                 if span.starts_with_store && span.first == position {
                     initialized = Some(var);

@@ -19,7 +19,8 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(Var, &Vari
         let mut must_wait = false;
         let mut semantics = MemorySemantics(0);
         let mut invocation = None;
-        for var in program.globals.clone() {
+        for position in 0..program.globals.len() {
+            let var = program.globals[position];
             let variable = &program[var];
             let Some(mut value) =
                 variable.initializer.filter(|_| variable.class().is_some() && must_move(var, variable))

@@ -2,10 +2,10 @@
 
 use std::mem::take;
 
-use crate::tree::{Block, Expr, Kind, Loop, Program, Stmt, Storage, Test};
+use crate::tree::{Expr, Kind, Loop, Program, Stmt, Storage, Test};
 
-/// Pushes the loop, and anything that must run before it, to `out`.
-pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut Block) {
+/// Gives the statement that must then run before the loop, if there is one.
+pub(super) fn shape(program: &mut Program<'_>, repeat: &mut Loop) -> Option<Stmt> {
     let continues = Stmt::continues(&repeat.body);
     let is_step = |stmt: &Stmt| matches!(stmt, Stmt::Store { .. } | Stmt::Value(_));
     repeat.continuing.retain(|stmt| !matches!(stmt, Stmt::Line { .. }));
@@ -21,7 +21,7 @@ pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut 
         repeat.test = Some(Test::After(program.not(leave)));
         repeat.continuing.clear();
     } else if !repeat.continuing.iter().all(is_step) {
-        gate(program, &mut repeat, out);
+        return Some(gate(program, repeat));
     } else if let Some(position) = repeat.body.iter().position(|stmt| !matches!(stmt, Stmt::Line { .. }))
         && let Some(leave) = exit_condition(&repeat.body[position])
     {
@@ -42,7 +42,7 @@ pub(super) fn shape(program: &mut Program<'_>, mut repeat: Box<Loop>, out: &mut 
             |last: &mut Stmt| matches!(*last, Stmt::Store { place, value } if program.as_step(place, value).is_some());
         repeat.continuing.extend(repeat.body.pop_if(steps_counter));
     }
-    out.push(Stmt::Loop(repeat));
+    None
 }
 
 /// Among the stores that end a body, one that steps a variable of `test` and can as well come last.
@@ -79,11 +79,11 @@ fn stands_alone(program: &Program<'_>, stmt: &Stmt) -> bool {
     })
 }
 
-/// Runs the continuing statements at the top of each iteration but the first.
-fn gate(program: &mut Program<'_>, repeat: &mut Loop, out: &mut Block) {
+/// Runs the continuing statements at the top of each iteration but the first. Gives the store that goes before the loop.
+fn gate(program: &mut Program<'_>, repeat: &mut Loop) -> Stmt {
     let flag = program.flag("started");
     let [no, yes] = [false, true].map(|value| program.bool(value));
-    out.push(Stmt::Store { place: flag, value: no });
     let continuing = Stmt::branch(program.load(flag), take(&mut repeat.continuing), Vec::new());
     repeat.body.splice(0..0, [continuing, Stmt::Store { place: flag, value: yes }]);
+    Stmt::Store { place: flag, value: no }
 }

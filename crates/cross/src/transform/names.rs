@@ -1,6 +1,6 @@
 //! Gives everything that is declared a name that is legal, and that hides nothing.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use spirv_kit_ir::Id;
 
 use crate::CommonOptions;
@@ -111,9 +111,9 @@ pub(crate) fn assign_after(
             program[var].name = namer.name(program, program[var].name, after(program[var].id), scope);
         }
     };
-    let mut named_structs = HashSet::default();
+    let mut is_named: SmallVec<[bool; 32]> = smallvec![false; program.structs.len()];
     let mut name_struct = |namer: &mut Namer<_>, program: &mut Program<'_>, handle: Struct| {
-        let is_new = named_structs.insert(handle);
+        let is_new = !std::mem::replace(&mut is_named[handle.index()], true);
         if is_new {
             program[handle].name = namer.name(program, program[handle].name, after(program[handle].id), GLOBAL);
         }

@@ -11,32 +11,43 @@ pub(crate) fn pass_globals(program: &mut Program<'_>, is_passed: impl Fn(Var) ->
     }
     let mut needed: Vec<Vec<Var>> = vec![Vec::new(); program.functions.len()];
     let mut last_user = vec![None; program.variables.len()];
-    let (mut pending, mut calls) = (Vec::<Expr>::new(), crate::collections::HashSet::default());
-    for function in program.call_order.clone() {
-        Stmt::walk(&program[function].body, &mut |stmt| pending.extend(stmt.exprs()));
+    let mut last_caller = vec![None; program.functions.len()];
+    for &function in program.call_order.iter().filter(|&&function| function != program.entry.function) {
         let mut globals = Vec::new();
-        while let Some(expr) = pending.pop() {
+        let mut inherited = 0;
+        let mut note = |var: Var| {
+            if last_user[var.index()].replace(function) != Some(function) {
+                globals.push(var);
+            }
+        };
+        let mut visit = |expr: Expr| {
             match program[expr].kind {
-                Kind::Var(var) if program[var].class().is_some() && is_passed(var) => {
-                    globals.extend((last_user[var.index()].replace(function) != Some(function)).then_some(var));
+                Kind::Var(var) if program[var].class().is_some() && is_passed(var) => note(var),
+                Kind::Call(callee) if last_caller[callee.index()].replace(function) != Some(function) => {
+                    inherited += needed[callee.index()].len();
+                    needed[callee.index()].iter().for_each(|&var| note(var));
                 }
-                Kind::Call(callee) if calls.insert(expr) => {
-                    let mut args = program.arg_list(expr);
-                    args.extend(needed[callee.index()].iter().map(|&var| program.place(var)));
-                    let call = program.add_with(Kind::Call(callee), program[expr].ty, &args, program[expr].effects);
-                    program[expr] = program[call];
-                    program.spend(0)?;
-                }
-                _ if program.is_constant(expr) => continue,
                 _ => {}
             }
-            pending.extend(program.args(expr));
-        }
-        if function != program.entry.function {
-            globals.sort_unstable();
-            program[function].parameters.extend(&globals);
-            needed[function.index()] = globals;
-        }
+            false
+        };
+        Stmt::walk(&program[function].body, &mut |stmt| {
+            stmt.exprs().for_each(|&expr| _ = program.any_within(expr, &mut visit));
+        });
+        program.spend(inherited)?;
+        globals.sort_unstable();
+        needed[function.index()] = globals;
+    }
+
+    for (expr, callee) in Vec::from_iter(program.calls().filter(|(_, callee)| !needed[callee.index()].is_empty())) {
+        let mut args = program.arg_list(expr);
+        args.extend(needed[callee.index()].iter().map(|&var| program.place(var)));
+        let call = program.add_with(Kind::Call(callee), program[expr].ty, &args, program[expr].effects);
+        program[expr] = program[call];
+        program.spend(0)?;
+    }
+    for (function, globals) in program.functions.iter_mut().zip(needed) {
+        function.parameters.extend(globals);
     }
     Ok(())
 }

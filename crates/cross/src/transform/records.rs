@@ -4,7 +4,7 @@
 //! location may be joined. A [`Record`] declares the fields as a structure, and copies between it and the variables.
 //! What differs between targets is a [`Convention`].
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use spirv_kit_grammar::Decoration;
 
 use super::{aggregates, interface};
@@ -54,7 +54,7 @@ pub(crate) struct Field<Notes> {
     pub(crate) decorations: Decorations,
     /// Metal's attribute or HLSL's semantic, unless it follows from the location.
     pub(crate) attribute: Option<String>,
-    pub(crate) pieces: Vec<Piece>,
+    pub(crate) pieces: SmallVec<[Piece; 1]>,
     pub(crate) notes: Notes,
 }
 
@@ -113,7 +113,13 @@ impl<Notes: Clone + Default> Field<Notes> {
             (None, "") => numbered("m_", variable.id.0, ""),
             (None, name) => name.into(),
         };
-        Self { name, ty: piece.ty, decorations: variable.decorations.clone(), pieces: vec![piece], ..Self::default() }
+        Self {
+            name,
+            ty: piece.ty,
+            decorations: variable.decorations.clone(),
+            pieces: smallvec![piece],
+            ..Self::default()
+        }
     }
 
     pub(crate) fn location(&self) -> Option<u32> {
@@ -158,7 +164,7 @@ impl<Notes: Clone + Default> Field<Notes> {
                 decorations.set(Decoration::Location, location);
                 next_location = Some(location.saturating_add(interface::locations(program, piece.ty)));
             }
-            let part = Self { name, ty: piece.ty, decorations, pieces: vec![piece], ..Self::default() };
+            let part = Self { name, ty: piece.ty, decorations, pieces: smallvec![piece], ..Self::default() };
             part.flatten(program, convention, fields)?;
         }
         Ok(())

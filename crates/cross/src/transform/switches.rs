@@ -11,7 +11,7 @@ const MAX_CHAIN: usize = 16;
 
 /// Does so where `must_go` holds for the selector's type and the cases.
 pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number, &[Case]) -> bool) -> Result<()> {
-    program.rewrite_statements(|program, stmt| {
+    program.rewrite_actions(|program, stmt| {
         match stmt {
             Stmt::Switch { selector, cases, .. } if must_go(program.number_of(selector), &cases) => {
                 switch(program, selector, cases.into())?

@@ -3,27 +3,51 @@
 //! Expressions and statements are numbered in the order in which they run. One walk backwards then knows, at each
 //! expression, how often and how late its users would compute it, and when the memory that it reads is next written.
 
-use std::mem::replace;
-
+use smallvec::{SmallVec, smallvec};
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, Op, StorageClass};
 
 use crate::error::Result;
 use crate::limits::MAX_EXPRESSION_DEPTH;
-use crate::tree::{Block, Expr, Flags, Kind, Program, Stmt, Storage, Ty, Var};
+use crate::tree::{BinaryOp, Block, Expr, Flags, Kind, Program, Stmt, Storage, Ty, Var};
 
 /// How deep expressions nest, give or take a place's path.
 const MAX_DEPTH: u16 = 24;
 
 type Time = u32;
 
+/// An event has two times: at the first it computes its operands, and at the second it stores or branches.
+const TIMES_PER_EVENT: Time = 2;
+
 #[derive(Clone, Copy)]
 enum Event {
     Compute(Expr),
-    /// A statement computes this operand.
-    Use(Expr),
-    Write(Expr),
-    /// Control may arrive or leave here.
-    Boundary,
+    Store {
+        place: Expr,
+        value: Expr,
+    },
+    /// Control may arrive or leave here: at the end of a block, or at a statement with this operand or the default one.
+    Boundary(Expr),
+    Line,
+}
+
+/// An index into [`Temporaries::loops`].
+type LoopIndex = u32;
+const NO_LOOP: LoopIndex = LoopIndex::MAX;
+
+#[derive(Clone, Copy)]
+struct LoopSpan {
+    start: Time,
+    end: Time,
+    outer: LoopIndex,
+}
+
+/// An expression that becomes a statement.
+#[derive(Clone, Copy)]
+struct Kept {
+    expr: Expr,
+    needs_variable: bool,
+    /// How many [anchors](Temporaries::anchors) of the function come after it.
+    anchors_after: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -39,17 +63,21 @@ struct Demand {
 }
 
 /// What a read of a place can conflict with.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Memory {
     ReadOnly,
     Local(Var),
     /// A global that nothing else aliases.
     Global(Var),
+    /// What a parameter stands for, which may be any memory.
+    Referenced,
     Shared,
 }
 
-fn memory(program: &Program<'_>, place: Expr) -> Memory {
-    let Some(var) = program.root(place) else { return Memory::Shared };
+/// The memory of a place with this [root](Program::root).
+#[inline]
+fn memory(program: &Program<'_>, root: Option<Var>) -> Memory {
+    let Some(var) = root else { return Memory::Shared };
     let variable = &program[var];
     match variable.storage {
         Storage::Local | Storage::Temporary => Memory::Local(var),
@@ -63,7 +91,8 @@ fn memory(program: &Program<'_>, place: Expr) -> Memory {
         Storage::Global(StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::PushConstant) => {
             Memory::ReadOnly
         }
-        Storage::Global(_) | Storage::Reference(_) => Memory::Shared,
+        Storage::Reference(_) => Memory::Referenced,
+        Storage::Global(_) => Memory::Shared,
     }
 }
 
@@ -83,27 +112,28 @@ pub(super) struct Temporaries {
     demands: Vec<Demand>,
     next_write: Vec<Time>,
     /// Each event, and the innermost loop around it.
-    events: Vec<(Event, Option<u32>)>,
+    events: Vec<(Event, LoopIndex)>,
     /// The times so far; they go on across functions, so that the tables need no clearing.
     start: Time,
-    /// Each loop's first and last time, and the loop around it.
-    loops: Vec<(Time, Time, Option<u32>)>,
-    open_loop: Option<u32>,
-    /// The expressions that become statements, latest first, and whether each needs a variable.
-    kept: Vec<(Expr, bool)>,
-    /// The time of each statement, in the order of a walk.
-    statement_times: Vec<Time>,
-    has_effects: Vec<bool>,
+    loops: Vec<LoopSpan>,
+    open_loop: LoopIndex,
+    /// Latest first.
+    kept: Vec<Kept>,
+    /// Counts the ends of inner blocks and the statements that stay where they are, which are all but the values.
+    /// The walk backwards counts them up, and `rebuild` counts them down.
+    anchors: u32,
+    has_effects: SmallVec<[bool; 16]>,
 }
 
 impl Temporaries {
     pub(super) fn new(program: &Program<'_>) -> Self {
         Self {
+            demands: Vec::with_capacity(program.expr_count() * 3 / 2),
+            next_write: Vec::with_capacity(program.variables.len() * 2),
             start: 1,
-            events: Vec::with_capacity(program.expr_count() * 3 / 2),
-            statement_times: Vec::with_capacity(program.expr_count()),
-            kept: Vec::with_capacity(program.expr_count() / 4),
-            has_effects: vec![false; program.functions.len()],
+            open_loop: NO_LOOP,
+            events: Vec::with_capacity(program.expr_count() + 16),
+            has_effects: smallvec![false; program.functions.len()],
             ..Self::default()
         }
     }
@@ -113,7 +143,6 @@ impl Temporaries {
         self.next_write.resize(program.variables.len(), 0);
         self.schedule_block(program, body);
         self.decide(program)?;
-        self.statement_times.reverse();
         self.rebuild(program, body);
         self.start = self.now();
         self.events.clear();
@@ -121,84 +150,88 @@ impl Temporaries {
     }
 
     fn now(&self) -> Time {
-        self.start + self.events.len() as Time
+        self.start + self.events.len() as Time * TIMES_PER_EVENT
     }
 
+    #[inline]
     fn push(&mut self, event: Event) {
         self.events.push((event, self.open_loop));
     }
 
     #[inline]
-    fn schedule(&mut self, program: &mut Program<'_>, expr: Expr) {
-        if self.demands[expr.index()].time < self.start && !program.is_constant(expr) {
-            self.schedule_new(program, expr);
-        }
+    fn is_pending(&self, program: &Program<'_>, expr: Expr) -> bool {
+        self.demands[expr.index()].time < self.start && !program.is_constant(expr)
     }
 
-    fn schedule_new(&mut self, program: &mut Program<'_>, expr: Expr) {
-        for index in 0..program.args(expr).len() {
-            self.schedule(program, program.arg(expr, index));
+    #[inline(always)]
+    fn schedule(&mut self, program: &Program<'_>, expr: Expr) {
+        if !self.is_pending(program, expr) {
+            return;
         }
-        if let Kind::Call(callee) = program[expr].kind
-            && !program[callee].is_pure
-        {
-            let writes = self.has_effects[callee.index()];
-            program[expr].effects = if writes { Effects::ALL } else { Effects::READS | Effects::CONVERGENT };
+        for &operand in program.args(expr) {
+            if self.is_pending(program, operand) {
+                self.schedule_operand(program, operand);
+            }
         }
         self.demands[expr.index()] = Demand { time: self.now(), ..Demand::default() };
         self.push(Event::Compute(expr));
     }
 
-    fn schedule_block(&mut self, program: &mut Program<'_>, block: &Block) {
+    /// Most operands have had a statement of their own, and never get here.
+    #[inline(never)]
+    fn schedule_operand(&mut self, program: &Program<'_>, operand: Expr) {
+        self.schedule(program, operand);
+    }
+
+    fn schedule_block(&mut self, program: &Program<'_>, block: &Block) {
         for stmt in block {
-            if let Stmt::Value(expr) = *stmt {
-                self.schedule(program, expr);
-                self.statement_times.push(self.now());
-                continue;
+            match *stmt {
+                Stmt::Value(expr) => self.schedule(program, expr),
+                Stmt::Store { place, value } => {
+                    self.schedule(program, place);
+                    self.schedule(program, value);
+                    self.push(Event::Store { place, value });
+                }
+                Stmt::Line { .. } => self.push(Event::Line),
+                _ => self.schedule_control_flow(program, stmt),
             }
-            if let Stmt::Store { place, value } = *stmt {
-                self.schedule(program, place);
-                self.schedule(program, value);
-                self.statement_times.push(self.now());
-                self.events.extend(
-                    [Event::Use(place), Event::Use(value), Event::Write(place)].map(|event| (event, self.open_loop)),
-                );
-                continue;
-            }
-            stmt.exprs().for_each(|&expr| self.schedule(program, expr));
-            self.statement_times.push(self.now());
-            stmt.exprs().for_each(|&expr| self.push(Event::Use(expr)));
-            if !matches!(stmt, Stmt::Line { .. }) {
-                self.push(Event::Boundary);
-            }
-            if !stmt.has_blocks() {
-                continue;
-            }
-            let outer = self.open_loop;
-            if let Stmt::Loop(_) = stmt {
-                self.open_loop = Some(self.loops.len() as u32);
-                self.loops.push((self.now(), 0, outer));
-            }
-            for inner in stmt.blocks() {
-                self.schedule_block(program, inner);
-                self.push(Event::Boundary);
-            }
-            if let Some(index) = self.open_loop.filter(|_| self.open_loop != outer) {
-                self.loops[index as usize].1 = self.now();
-                self.open_loop = outer;
-            }
+        }
+    }
+
+    fn schedule_control_flow(&mut self, program: &Program<'_>, stmt: &Stmt) {
+        let operand = stmt.operand().copied().unwrap_or_default();
+        self.schedule(program, operand);
+        self.push(Event::Boundary(operand));
+        if !stmt.has_blocks() {
+            return;
+        }
+        let outer = self.open_loop;
+        if let Stmt::Loop(_) = stmt {
+            self.open_loop = self.loops.len() as LoopIndex;
+            self.loops.push(LoopSpan { start: self.now(), end: 0, outer });
+        }
+        for inner in stmt.blocks() {
+            self.schedule_block(program, inner);
+            self.push(Event::Boundary(Expr::default()));
+        }
+        if self.open_loop != outer {
+            self.loops[self.open_loop as usize].end = self.now();
+            self.open_loop = outer;
         }
     }
 
     /// A use in a loop that starts after `time` happens again until that loop ends.
     fn last_repeat(&self, time: Time, mut latest: Time) -> Time {
-        let mut around = self.events.get(latest.wrapping_sub(self.start) as usize).and_then(|event| event.1);
-        while let Some((_, end, outer)) = around.map(|index| self.loops[index as usize]).filter(|span| span.0 > time) {
-            (latest, around) = (end, outer);
+        let position = latest.wrapping_sub(self.start) / TIMES_PER_EVENT;
+        let mut around = self.events.get(position as usize).map_or(NO_LOOP, |&(_, around)| around);
+        while let Some(span) = self.loops.get(around as usize).filter(|span| span.start > time) {
+            latest = span.end;
+            around = span.outer;
         }
         latest
     }
 
+    #[inline]
     fn demand(&mut self, expr: Expr, by: Demand) {
         let demand = &mut self.demands[expr.index()];
         demand.count = demand.count.saturating_add(by.count);
@@ -208,8 +241,9 @@ impl Temporaries {
     }
 
     fn write(&mut self, program: &mut Program<'_>, place: Expr, time: Time, next: &mut Next) {
-        let memory = memory(program, place);
-        if let Some(var) = program.root(place) {
+        let root = program.root(place);
+        let memory = memory(program, root);
+        if let Some(var) = root {
             program[var].written = true;
             self.next_write[var.index()] = time;
         }
@@ -218,7 +252,7 @@ impl Temporaries {
             self.has_effects[program.current.unwrap_or_default().index()] = true;
             next.global_write = time;
         }
-        if memory == Memory::Shared {
+        if matches!(memory, Memory::Referenced | Memory::Shared) {
             next.shared_write = time;
         }
     }
@@ -230,7 +264,7 @@ impl Temporaries {
             Memory::ReadOnly => Time::MAX,
             Memory::Local(var) => own(var),
             Memory::Global(var) => own(var).min(next.effect),
-            Memory::Shared => next.shared_write.min(next.effect),
+            Memory::Referenced | Memory::Shared => next.shared_write.min(next.effect),
         }
     }
 
@@ -238,74 +272,97 @@ impl Temporaries {
         let never = Time::MAX;
         let mut next = Next { boundary: never, shared_write: never, global_write: never, effect: never, access: never };
         for index in (0..self.events.len()).rev() {
-            let time = self.start + index as Time;
+            let time = self.start + index as Time * TIMES_PER_EVENT;
+            let once = Demand { count: 1, latest: time, ..Demand::default() };
             match self.events[index].0 {
-                Event::Boundary => next.boundary = time,
-                Event::Write(place) => self.write(program, place, time, &mut next),
-                Event::Use(expr) => self.demand(expr, Demand { count: 1, latest: time, ..Demand::default() }),
-                Event::Compute(expr) => self.compute(program, expr, time, &mut next)?,
+                Event::Compute(expr) => {
+                    self.compute(program, expr, time, &mut next)?;
+                    continue;
+                }
+                Event::Store { place, value } => {
+                    self.write(program, place, time + 1, &mut next);
+                    self.demand(value, once);
+                    self.demand(place, once);
+                }
+                Event::Boundary(operand) => {
+                    next.boundary = time + 1;
+                    self.demand(operand, once);
+                }
+                Event::Line => {}
             }
+            self.anchors += 1;
         }
         Ok(())
     }
 
     fn compute(&mut self, program: &mut Program<'_>, expr: Expr, time: Time, next: &mut Next) -> Result<()> {
-        let node = program[expr];
+        if let Kind::Call(callee) = program[expr].kind
+            && !program[callee].is_pure
+        {
+            let writes = self.has_effects[callee.index()];
+            program[expr].effects = if writes { Effects::ALL } else { Effects::READS | Effects::CONVERGENT };
+        }
+        let node = &program[expr];
+        let effects = node.effects;
         let demand = self.demands[expr.index()];
-        if demand.count == 0 && !node.effects.writes() {
+        if demand.count == 0 && !effects.writes() {
             return Ok(());
         }
-        let inlined = demand.count > 0 && self.can_inline(program, expr, time, next);
+        let is_call = matches!(node.kind, Kind::Call(_));
+        let may_skip = matches!(node.kind, Kind::Ternary | Kind::Binary(BinaryOp::And | BinaryOp::Or));
+        let read = if matches!(node.kind, Kind::Load) { memory(program, program.root(expr)) } else { Memory::ReadOnly };
+        let inlined = demand.count > 0
+            && (node.flags.intersects(Flags::PLACE | Flags::INLINE)
+                || self.can_move(program, expr, read, demand, next)
+                || program.is_opaque(node.ty)
+                || matches!(node.kind, Kind::Op(Op::ImageTexelPointer)));
         if !inlined {
-            self.kept.push((expr, demand.count > 0 && node.ty != Ty::default()));
+            let needs_variable = demand.count > 0 && node.ty != Ty::default();
+            self.kept.push(Kept { expr, needs_variable, anchors_after: self.anchors });
         }
+
         let mut passed = if inlined { demand } else { Demand { count: 1, latest: time, ..Demand::default() } };
         passed.depth += 1;
         if passed.count > 1 || passed.depth > MAX_DEPTH {
-            program.origin = node.origin;
-            program.spend((passed.count as usize - 1).saturating_mul(program.args(expr).len()))?;
-            if passed.depth > MAX_EXPRESSION_DEPTH {
-                return Err(
-                    program.past_limit(format_args!("an expression nests more than {MAX_EXPRESSION_DEPTH} deep"))
-                );
-            }
+            charge(program, expr, passed)?;
         }
-        if node.effects.writes() {
+        if effects.writes() {
             // Nothing touches memory between here and the user, so the operands count as computed here.
             passed.latest = time;
             (next.effect, next.global_write, next.shared_write) = (time, time, time);
             self.has_effects[program.current.unwrap_or_default().index()] = true;
         }
-        let may_skip =
-            matches!(node.kind, Kind::Ternary | Kind::Binary(crate::tree::BinaryOp::And | crate::tree::BinaryOp::Or));
-        for index in 0..program.args(expr).len() {
-            let arg = program.arg(expr, index);
-            self.demand(arg, Demand { guarded: passed.guarded || may_skip && index > 0, ..passed });
-            let is_written = match node.kind {
-                Kind::Call(callee) => program[callee].parameters.get(index).is_some_and(|&var| program[var].written),
-                kind => node.effects.writes() && kind != Kind::Load,
-            };
-            if is_written && program.is_place(arg) {
-                self.write(program, arg, time, next);
-            }
+        for &operand in program.args(expr) {
+            self.demand(operand, passed);
+            passed.guarded |= may_skip;
         }
-        if !node.effects.is_pure() || matches!(node.kind, Kind::Load) && memory(program, expr) != Memory::ReadOnly {
+        if is_call || effects.writes() {
+            self.write_operands(program, expr, time, next);
+        }
+        if !effects.is_pure() || !matches!(read, Memory::ReadOnly) {
             next.access = time;
         }
         Ok(())
     }
 
-    fn can_inline(&self, program: &Program<'_>, expr: Expr, time: Time, next: &Next) -> bool {
-        let node = &program[expr];
-        let demand = self.demands[expr.index()];
-        if node.flags.intersects(Flags::PLACE)
-            || node.flags.intersects(Flags::INLINE)
-            || program.is_opaque(node.ty)
-            || matches!(node.kind, Kind::Op(Op::ImageTexelPointer))
-        {
-            return true;
+    /// Notes the places that a call, or an expression that writes, is given to write.
+    fn write_operands(&mut self, program: &mut Program<'_>, expr: Expr, time: Time, next: &mut Next) {
+        for index in 0..program.args(expr).len() {
+            let operand = program.arg(expr, index);
+            let is_written = match program[expr].kind {
+                Kind::Call(callee) => program[callee].parameters.get(index).is_some_and(|&var| program[var].written),
+                kind => !matches!(kind, Kind::Load),
+            };
+            if is_written && program.is_place(operand) {
+                self.write(program, operand, time, next);
+            }
         }
-        if node.flags.intersects(Flags::NAMED) || node.flags.intersects(Flags::PRECISE) || demand.depth > MAX_DEPTH {
+    }
+
+    /// Whether a value can be computed at its uses instead. For a load, `read` is the memory that it reads.
+    fn can_move(&self, program: &Program<'_>, expr: Expr, read: Memory, demand: Demand, next: &Next) -> bool {
+        let node = &program[expr];
+        if node.flags.intersects(Flags::NAMED | Flags::PRECISE) || demand.depth > MAX_DEPTH {
             return false;
         }
         let is_next_door = demand.count == 1 && demand.latest < next.boundary;
@@ -314,11 +371,8 @@ impl Temporaries {
         }
         match node.kind {
             Kind::Load => {
-                let memory = memory(program, expr);
-                let is_parameter =
-                    program.root(expr).is_some_and(|var| matches!(program[var].storage, Storage::Reference(_)));
-                (is_next_door || memory != Memory::Shared || is_parameter)
-                    && self.last_repeat(time, demand.latest) <= self.unchanged_until(memory, next)
+                (is_next_door || !matches!(read, Memory::Shared))
+                    && self.last_repeat(demand.time, demand.latest) <= self.unchanged_until(read, next)
             }
             Kind::Member(_) | Kind::Swizzle(_) | Kind::Field(_) => true,
             Kind::Index if program.is_constant(program.arg(expr, 1)) => true,
@@ -326,27 +380,63 @@ impl Temporaries {
             _ if node.effects.is_pure() => true,
             kind => {
                 let places = program.args(expr).iter().filter(|&&arg| program.is_place(arg));
+                let writes = places.map(|&place| self.unchanged_until(memory(program, program.root(place)), next));
                 let write = if let Kind::Call(_) = kind { next.global_write } else { next.shared_write };
-                demand.latest
-                    <= places.map(|&place| self.unchanged_until(memory(program, place), next)).fold(write, Time::min)
+                demand.latest <= writes.fold(write, Time::min)
             }
         }
     }
 
+    /// Replaces the values of a block by the statements of those that are kept.
     fn rebuild(&mut self, program: &mut Program<'_>, block: &mut Block) {
-        for mut stmt in replace(block, Vec::with_capacity(block.len())) {
-            let time = self.statement_times.pop().unwrap_or(Time::MAX);
-            while let Some((expr, named)) = self.kept.pop_if(|kept| self.demands[kept.0.index()].time < time) {
-                block.push(if named { name(program, expr) } else { Stmt::Value(expr) });
+        // Kept values seldom outnumber the values that have gone before them, so the block is rebuilt in place.
+        let mut filled = 0;
+        let mut overflow = Vec::new();
+        for position in 0..block.len() {
+            if matches!(block[position], Stmt::Value(_)) {
+                continue;
             }
-            if !matches!(stmt, Stmt::Value(_)) {
-                if stmt.has_blocks() {
-                    stmt.blocks_mut().for_each(|inner| self.rebuild(program, inner));
+            while let Some(stmt) = self.next_kept(program) {
+                if filled < position {
+                    block[filled] = stmt;
+                    filled += 1;
+                } else {
+                    overflow.push((filled, stmt));
                 }
-                block.push(stmt);
             }
+            self.anchors -= 1;
+            if block[position].has_blocks() {
+                for inner in block[position].blocks_mut() {
+                    self.rebuild(program, inner);
+                    self.anchors -= 1;
+                }
+            }
+            block.swap(filled, position);
+            filled += 1;
+        }
+        block.truncate(filled);
+        block.extend(std::iter::from_fn(|| self.next_kept(program)));
+        if !overflow.is_empty() {
+            Stmt::insert_all(block, overflow);
         }
     }
+
+    /// The statement of the next kept value, if that goes before the next anchor.
+    #[inline]
+    fn next_kept(&mut self, program: &mut Program<'_>) -> Option<Stmt> {
+        let kept = self.kept.pop_if(|kept| kept.anchors_after == self.anchors)?;
+        Some(if kept.needs_variable { name(program, kept.expr) } else { Stmt::Value(kept.expr) })
+    }
+}
+
+/// Counts the work of printing an expression's operands as often and as deep as `passed` says.
+fn charge(program: &mut Program<'_>, expr: Expr, passed: Demand) -> Result<()> {
+    program.origin = program[expr].origin;
+    program.spend((passed.count as usize - 1).saturating_mul(program.args(expr).len()))?;
+    if passed.depth > MAX_EXPRESSION_DEPTH {
+        return Err(program.past_limit(format_args!("an expression nests more than {MAX_EXPRESSION_DEPTH} deep")));
+    }
+    Ok(())
 }
 
 /// The statement that stores `expr` in a new variable, of which `expr` becomes a load.

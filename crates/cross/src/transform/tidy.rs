@@ -1,9 +1,9 @@
 //! Removes jumps and branches that say nothing, and has loops shaped.
 
-use std::mem::{discriminant, replace};
+use std::mem::discriminant;
 
 use super::loops;
-use crate::tree::{BinaryOp, Block, Expr, Hint, Kind, Program, Stmt};
+use crate::tree::{BinaryOp, Block, Expr, Kind, Program, Stmt};
 
 pub(super) fn function(program: &mut Program<'_>, body: &mut Block) {
     drop_last(body, &Stmt::Return(None));
@@ -26,46 +26,51 @@ fn tidy(program: &mut Program<'_>, block: &mut Block) {
     if !block.iter().any(Stmt::has_blocks) {
         return;
     }
-    for mut stmt in replace(block, Vec::with_capacity(block.len())) {
-        if !stmt.has_blocks() {
-            block.push(stmt);
-            continue;
-        }
-        if let Stmt::Loop(repeat) = &mut stmt {
+    let mut added = Vec::new();
+    let mut kept = 0;
+    block.retain_mut(|stmt| {
+        if let Stmt::Loop(repeat) = stmt {
             drop_last(&mut repeat.body, &Stmt::Continue);
         }
-        stmt.blocks_mut().for_each(|inner| tidy(program, inner));
-        match stmt {
-            Stmt::If { condition, branches, hint } => block.extend(branch(program, condition, branches, hint)),
-            Stmt::Loop(repeat) => loops::shape(program, repeat, block),
-            other => block.push(other),
+        if stmt.has_blocks() {
+            stmt.blocks_mut().for_each(|inner| tidy(program, inner));
         }
+        let stays = match stmt {
+            Stmt::Loop(repeat) => {
+                added.extend(loops::shape(program, repeat).map(|before| (kept, before)));
+                true
+            }
+            _ => branch(program, stmt),
+        };
+        kept += usize::from(stays);
+        stays
+    });
+    if !added.is_empty() {
+        Stmt::insert_all(block, added);
     }
 }
 
-fn branch(
-    program: &mut Program<'_>,
-    mut condition: Expr,
-    mut branches: Box<[Block; 2]>,
-    hint: Option<Hint>,
-) -> Option<Stmt> {
-    if let [accept, reject] = &*branches
+/// Simplifies a statement if it is an `if`, and says whether anything is left of it.
+fn branch(program: &mut Program<'_>, stmt: &mut Stmt) -> bool {
+    let Stmt::If { condition, branches, .. } = stmt else { return true };
+    if let [accept, reject] = &**branches
         && let (&[Stmt::Store { place, value: left }], &[Stmt::Store { place: other, value: right }]) =
             (&accept[..], &reject[..])
         && place == other
         && program.as_variable(place).is_some()
-        && let Some(value) = short_circuit(program, condition, left, right)
+        && let Some(value) = short_circuit(program, *condition, left, right)
     {
-        return Some(Stmt::Store { place, value });
+        *stmt = Stmt::Store { place, value };
+        return true;
     }
     if branches[0].is_empty() {
-        if branches[1].is_empty() && !program.any_within(condition, &mut |expr| program[expr].effects.writes()) {
-            return None;
+        if branches[1].is_empty() && !program.any_within(*condition, &mut |expr| program[expr].effects.writes()) {
+            return false;
         }
-        condition = program.not(condition);
+        *condition = program.not(*condition);
         branches.swap(0, 1);
     }
-    Some(Stmt::If { condition, branches, hint })
+    true
 }
 
 /// `condition ? left : right` as `&&` or `||`, if one side repeats the condition and the other is safe to compute in

@@ -5,7 +5,7 @@
 
 use super::shared;
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Expr, Flags, Kind, Loop, Number, Program, Stmt, Test, UnaryOp};
+use crate::tree::{Base, BinaryOp, Expr, Flags, Kind, Loop, Node, Number, Program, Stmt, Test, UnaryOp};
 
 /// It runs after `Structure`, where it can see that the counter of a `for` loop never overflows.
 /// Integers of under 32 bits are the target's to wrap, since languages promote them in their own ways.
@@ -13,25 +13,22 @@ pub(crate) struct WrapSignedArithmetic;
 
 shared!(WrapSignedArithmetic, "wrap signed arithmetic", |_, program| wrap(program));
 
-fn may_overflow(program: &Program<'_>, expr: Expr) -> bool {
+#[inline]
+fn may_overflow(program: &Program<'_>, node: &Node) -> bool {
     use BinaryOp::{Add, Mul, ShiftLeft, Sub};
-    let node = &program[expr];
     matches!(node.kind, Kind::Binary(Add | Sub | Mul | ShiftLeft) | Kind::Unary(UnaryOp::Negate))
         && !node.flags.contains(Flags::NO_SIGNED_WRAP)
         && program.as_number(node.ty).is_some_and(|number| number.base == Base::Int && number.bits >= 32)
 }
 
 fn wrap(program: &mut Program<'_>) -> Result<()> {
-    if !(0..program.expr_count()).any(|index| may_overflow(program, Expr::new(index))) {
+    if !program.has_node(|node| may_overflow(program, node)) {
         return Ok(());
     }
     for step in safe_steps(program) {
         program[step].flags.insert(Flags::NO_SIGNED_WRAP);
     }
-    program.rewrite(|program, expr| {
-        if !may_overflow(program, expr) {
-            return Ok(expr);
-        }
+    program.rewrite_where(may_overflow, |program, expr| {
         let signed = program.number_of(expr);
         let [first, second] = program.operands(expr);
         let first = program.with_sign(first, Base::Uint);
@@ -49,6 +46,9 @@ fn wrap(program: &mut Program<'_>) -> Result<()> {
 
 /// The sums that step the counter of a `for` loop, where its test keeps them from overflowing.
 fn safe_steps(program: &Program<'_>) -> Vec<Expr> {
+    if !program.has_statement(|stmt| matches!(stmt, Stmt::Loop(repeat) if !repeat.continuing.is_empty())) {
+        return Vec::new();
+    }
     let mut writes = vec![0_u32; program.variables.len()];
     program.lent_variables().for_each(|var| writes[var.index()] += 1);
     program.walk(|stmt| {

@@ -14,7 +14,7 @@ impl Program<'_> {
             let column = self.literal(number.with_components(number.components), bits);
             self.add(Kind::Construct, ty, &Args::from_elem(column, number.columns.into()))
         } else if number.is_scalar() {
-            self.add(Kind::Literal(Bits(bits & u64::MAX >> (64 - number.bits))), ty, &[])
+            self.add_inline(Kind::Literal(Bits(bits & u64::MAX >> (64 - number.bits))), ty, [])
         } else {
             let scalar = self.literal(number.with_components(1), bits);
             self.add(Kind::Construct, ty, &[scalar])
@@ -52,11 +52,11 @@ impl Program<'_> {
 
     /// A variable as a place.
     pub(crate) fn place(&mut self, var: Var) -> Expr {
-        self.add(Kind::Var(var), self[var].ty, &[])
+        self.add_inline(Kind::Var(var), self[var].ty, [])
     }
 
     pub(crate) fn load(&mut self, place: Expr) -> Expr {
-        let load = self.add(Kind::Load, self[place].ty, &[place]);
+        let load = self.add_inline(Kind::Load, self[place].ty, [place]);
         if matches!(self[place].kind, Kind::Var(var) if self[var].storage == Storage::Constant) {
             self[load].flags.insert(Flags::CONSTANT);
         }
@@ -73,7 +73,7 @@ impl Program<'_> {
     pub(crate) fn part(&mut self, base: Expr, index: u32) -> Expr {
         let whole = self[base].ty;
         if self.as_number(whole).is_some_and(|number| !number.is_matrix()) {
-            return self.swizzle(base, [index.min(3) as u8]);
+            return self.pick(base, Swizzle::single(index.min(3) as u8));
         }
         if matches!(self[base].kind, Kind::Construct) && self.part_count(whole) == Some(self.args(base).len() as u32) {
             return self.arg(base, index as usize);
@@ -81,12 +81,21 @@ impl Program<'_> {
         let ty = self.part_type(whole, index);
         match self[whole] {
             _ if matches!(self[base].kind, Kind::Zero) => self.zero(ty),
-            Type::Struct(_) => self.add(Kind::Member(index), ty, &[base]),
+            Type::Struct(_) => self.add_inline(Kind::Member(index), ty, [base]),
             _ => {
-                let index = self.int(index as i32);
-                self.add(Kind::Index, ty, &[base, index])
+                let index = self.literal_index(index);
+                self.add_inline(Kind::Index, ty, [base, index])
             }
         }
+    }
+
+    /// An `int` that only selects a part, and that other expressions may therefore share.
+    fn literal_index(&mut self, index: u32) -> Expr {
+        let Some(&known) = self.small_indices.get(index as usize) else { return self.int(index as i32) };
+        if known == Expr::default() {
+            self.small_indices[index as usize] = self.int(index as i32);
+        }
+        self.small_indices[index as usize]
     }
 
     /// [`part`](Self::part) by an index that need not be a literal.
@@ -109,7 +118,7 @@ impl Program<'_> {
     fn pick(&mut self, base: Expr, components: Swizzle) -> Expr {
         let picked = components.as_slice();
         let number = self.number_of(base);
-        if picked.iter().copied().eq(0..number.components) {
+        if components.is_identity(number.components) {
             return base;
         }
         let result = number.with_components(picked.len().max(1) as u8);
@@ -126,7 +135,7 @@ impl Program<'_> {
             }
             _ => {
                 let ty = self.intern(result);
-                self.add(Kind::Swizzle(components), ty, &[base])
+                self.add_inline(Kind::Swizzle(components), ty, [base])
             }
         }
     }
@@ -138,6 +147,26 @@ impl Program<'_> {
 
     /// A vector of scalars and shorter vectors; one part that is all of it is itself.
     pub(crate) fn vector(&mut self, number: Number, parts: &[Expr]) -> Expr {
+        let is_swizzle = |part: Expr| matches!(self[part].kind, Kind::Swizzle(_));
+        let joined;
+        let parts = if parts.windows(2).any(|pair| is_swizzle(pair[0]) && is_swizzle(pair[1])) {
+            joined = self.join_swizzles(parts);
+            &joined
+        } else {
+            parts
+        };
+        let ty = self.intern(number);
+        match *parts {
+            [whole] if self[whole].ty == ty => whole,
+            [first, ..] if parts.iter().all(|&part| part == first) && self.number_of(first).is_scalar() => {
+                self.add(Kind::Construct, ty, &[first])
+            }
+            _ => self.add(Kind::Construct, ty, parts),
+        }
+    }
+
+    /// Makes one swizzle of each run of swizzles of the same vector.
+    fn join_swizzles(&mut self, parts: &[Expr]) -> Args {
         let mut joined = Args::new();
         for &part in parts {
             let last = joined.last().copied().unwrap_or_default();
@@ -150,14 +179,7 @@ impl Program<'_> {
                 _ => joined.push(part),
             }
         }
-        let ty = self.intern(number);
-        match joined[..] {
-            [whole] if self[whole].ty == ty => whole,
-            [first, ..] if self.number_of(first).is_scalar() && joined.iter().all(|&part| part == first) => {
-                self.add(Kind::Construct, ty, &[first])
-            }
-            _ => self.add(Kind::Construct, ty, &joined),
-        }
+        joined
     }
 
     /// Any composite of its parts.
@@ -192,7 +214,7 @@ impl Program<'_> {
                 _ => {}
             }
         }
-        self.add(Kind::Convert, ty, &[value])
+        self.add_inline(Kind::Convert, ty, [value])
     }
 
     /// A value's bits as another number type. Unless a conversion does that, the target has yet to translate it.
@@ -234,7 +256,7 @@ impl Program<'_> {
     pub(crate) fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Expr {
         let ty =
             if op.is_comparison() { self.intern(self.number_of(left).with_base(Base::Bool)) } else { self[left].ty };
-        self.add(Kind::Binary(op), ty, &[left, right])
+        self.add_inline(Kind::Binary(op), ty, [left, right])
     }
 
     pub(crate) fn ternary(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
@@ -281,6 +303,7 @@ impl Program<'_> {
     }
 
     /// Adds a statement before the one being rewritten.
+    #[inline]
     pub(crate) fn emit(&mut self, stmt: Stmt) {
         self.emitted.push(stmt);
     }

@@ -1,10 +1,12 @@
 //! Builders of the larger pieces that several targets lower instructions to.
 
+use std::borrow::Cow;
+
 use spirv_kit_grammar::{Effects, Op};
 
 use super::{
     Args, Base, BinaryOp, Block, Expr, Flags, Func, Function, Kind, Length, Loop, Number, Program, Stmt, Storage, Text,
-    Ty, Type, Var, numbered,
+    Ty, Type, Var, Variable, numbered,
 };
 use crate::error::Result;
 use crate::limits::MAX_NAME;
@@ -30,8 +32,9 @@ impl Program<'_> {
     }
 
     /// What a variable is called in the names that are made from its own.
-    pub(crate) fn name_or_id(&self, var: Var) -> String {
-        if self[var].name.is_empty() { numbered("_", self[var].id.0, "") } else { self.texts[self[var].name].into() }
+    pub(crate) fn name_or_id(&self, var: Var) -> Cow<'_, str> {
+        let Variable { name, id, .. } = self[var];
+        if name.is_empty() { numbered("_", id.0, "").into() } else { self.texts[name].into() }
     }
 
     /// `outer_member`, for a member that is taken out of its structure.

@@ -67,6 +67,15 @@ pub(crate) struct Swizzle {
 }
 
 impl Swizzle {
+    pub(super) fn single(component: u8) -> Self {
+        Self { components: [component, 0, 0, 0], count: 1 }
+    }
+
+    /// Whether it gives a vector of this length as it is.
+    pub(super) fn is_identity(self, length: u8) -> bool {
+        self.count == length && self.as_slice().iter().zip(0..).all(|(&component, position)| component == position)
+    }
+
     pub(crate) fn as_slice(&self) -> &[u8] {
         &self.components[..self.count as usize]
     }
@@ -174,11 +183,29 @@ impl Program<'_> {
         self.add_with(kind, ty, args, Effects::PURE)
     }
 
-    #[inline]
     pub(crate) fn add_with(&mut self, kind: Kind, ty: Ty, args: &[Expr], effects: Effects) -> Expr {
+        // So few operands are pushed faster than `memcpy` is called.
         let first_arg = self.args.len() as u32;
+        match *args {
+            [] => {}
+            [only] => self.args.push(only),
+            [left, right] => self.args.extend([left, right]),
+            _ => self.args.extend_from_slice(args),
+        }
+        self.push_node(kind, ty, first_arg, args, effects)
+    }
+
+    /// [`add`](Self::add) for the builders of the commonest kinds. It shrinks to a few stores once the kind is known.
+    #[inline(always)]
+    pub(super) fn add_inline<const N: usize>(&mut self, kind: Kind, ty: Ty, args: [Expr; N]) -> Expr {
+        let first_arg = self.args.len() as u32;
+        self.args.extend_from_slice(&args);
+        self.push_node(kind, ty, first_arg, &args, Effects::PURE)
+    }
+
+    #[inline(always)]
+    fn push_node(&mut self, kind: Kind, ty: Ty, first_arg: u32, args: &[Expr], effects: Effects) -> Expr {
         let arg_count = args.len() as u32;
-        self.args.extend_from_slice(args);
         let mut flags = self.derived_flags(kind, args);
         if !effects.is_pure() {
             flags.remove(Flags::CONSTANT);
@@ -187,7 +214,7 @@ impl Program<'_> {
         Expr::new(self.nodes.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn derived_flags(&self, kind: Kind, args: &[Expr]) -> Flags {
         match kind {
             Kind::Var(_) => Flags::PLACE | Flags::CONSTANT,
@@ -201,9 +228,15 @@ impl Program<'_> {
         }
     }
 
+    #[inline]
     pub(crate) fn args(&self, expr: Expr) -> &[Expr] {
-        let node = &self[expr];
-        &self.args[node.first_arg as usize..][..node.arg_count as usize]
+        self.args_of(&self[expr])
+    }
+
+    #[inline]
+    pub(crate) fn args_of(&self, node: &Node) -> &[Expr] {
+        let first = node.first_arg as usize;
+        &self.args[first..first + node.arg_count as usize]
     }
 
     /// A copy of the operands, to keep while the program changes.
@@ -211,12 +244,14 @@ impl Program<'_> {
         Args::from_slice(self.args(expr))
     }
 
+    #[inline]
     pub(crate) fn arg(&self, expr: Expr, index: usize) -> Expr {
         let node = &self[expr];
         if index < node.arg_count as usize { self.args[node.first_arg as usize + index] } else { Expr::default() }
     }
 
     /// The first `N` operands.
+    #[inline]
     pub(crate) fn operands<const N: usize>(&self, expr: Expr) -> [Expr; N] {
         let args = self.args(expr);
         std::array::from_fn(|index| args.get(index).copied().unwrap_or_default())
@@ -243,11 +278,11 @@ impl Program<'_> {
 
     /// The variable that `expr` is, or is a load of.
     pub(crate) fn as_variable(&self, expr: Expr) -> Option<Var> {
-        let place = if matches!(self[expr].kind, Kind::Load) { self.arg(expr, 0) } else { expr };
-        if let Kind::Var(var) = self[place].kind { Some(var) } else { None }
+        if let Kind::Var(var) = self[self.skip_load(expr)].kind { Some(var) } else { None }
     }
 
     /// The variable that a place, or a value loaded from one, is part of. Behind a physical pointer there is none.
+    #[inline]
     pub(crate) fn root(&self, mut expr: Expr) -> Option<Var> {
         loop {
             match self[expr].kind {
@@ -271,12 +306,23 @@ impl Program<'_> {
 
     /// Whether `expr` reads or names a variable. For use after temporaries are placed.
     pub(crate) fn mentions(&self, expr: Expr, var: Var) -> bool {
-        self.any_within(expr, &mut |inner| self[inner].kind == Kind::Var(var))
+        self.any_within(expr, &mut |inner| matches!(self[inner].kind, Kind::Var(other) if other == var))
     }
 
     /// Whether `test` holds for `expr` or anything in it, the parts of constants aside. For use after temporaries are
     /// placed.
     pub(crate) fn any_within(&self, expr: Expr, test: &mut impl FnMut(Expr) -> bool) -> bool {
-        test(expr) || !self.is_constant(expr) && self.args(expr).iter().any(|&arg| self.any_within(arg, test))
+        self.any_among(&[expr], test)
+    }
+
+    /// It takes a list so that a leaf costs no call.
+    fn any_among(&self, exprs: &[Expr], test: &mut impl FnMut(Expr) -> bool) -> bool {
+        exprs.iter().any(|&expr| test(expr) || !self.is_constant(expr) && self.any_among(self.args(expr), test))
+    }
+
+    /// The place that an expression loads; anything else as it is.
+    #[inline]
+    pub(crate) fn skip_load(&self, expr: Expr) -> Expr {
+        if matches!(self[expr].kind, Kind::Load) { self.arg(expr, 0) } else { expr }
     }
 }

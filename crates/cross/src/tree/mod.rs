@@ -85,8 +85,15 @@ handles! {
 }
 
 /// Decorations, each with its first parameter or zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Decorations(SmallVec<[(Decoration, u32); 3]>);
+
+impl Clone for Decorations {
+    /// A derived clone would go entry by entry.
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Decorations {
     pub(crate) fn get(&self, decoration: Decoration) -> Option<u32> {
@@ -103,7 +110,9 @@ impl Decorations {
     }
 
     pub(crate) fn remove(&mut self, decoration: Decoration) {
-        self.0.retain(|entry| entry.0 != decoration);
+        if self.has(decoration) {
+            self.0.retain(|entry| entry.0 != decoration);
+        }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Decoration, u32)> {
@@ -259,6 +268,8 @@ pub(crate) struct Program<'m> {
     types: IndexSet<Type>,
     /// The 32-bit scalars and vectors, by base and components: they are asked for too often to hash.
     common_types: [Option<Ty>; 16],
+    /// The first few `int`s, once [`part`](Self::part) has needed them.
+    small_indices: [Expr; 16],
     nodes: Vec<Node>,
     args: Vec<Expr>,
 }
@@ -290,6 +301,7 @@ impl<'m> Program<'m> {
             spent: Cell::new(0),
             types: IndexSet::with_capacity_and_hasher(32, Default::default()),
             common_types: Default::default(),
+            small_indices: Default::default(),
             nodes: Vec::with_capacity(module.inst_count() * 3 / 2 + 64),
             args: Vec::with_capacity(module.inst_count() * 2 + 64),
         };

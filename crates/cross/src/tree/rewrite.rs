@@ -4,99 +4,154 @@ use std::mem::{replace, take};
 
 use spirv_kit_grammar::Op;
 
-use super::{Block, Expr, Flags, Kind, Node, Program, Stmt};
+use super::{Block, Expr, Flags, Func, Kind, Node, Program, Stmt};
+use crate::Error;
 use crate::error::Result;
 
-struct Rewriter<F> {
-    rule: F,
+type StatementRule<'r, 'm> = dyn FnMut(&mut Program<'m>, Stmt) -> Result<()> + 'r;
+
+struct Rewriter<'r, 'm, F> {
+    is_chosen: F,
+    rule: &'r mut dyn FnMut(&mut Program<'m>, Expr) -> Result<Expr>,
     /// What each expression became. The default one stands for "not seen yet".
     replacements: Vec<Expr>,
+    /// The rule's first error, after which the walk keeps every expression.
+    error: Option<Error>,
 }
 
-impl<'m, F: FnMut(&mut Program<'m>, Expr) -> Result<Expr>> Rewriter<F> {
-    #[inline]
-    fn expr(&mut self, program: &mut Program<'m>, expr: Expr) -> Result<Expr> {
-        match self.replacements.get(expr.index()) {
-            Some(&known) if known != Expr::default() => Ok(known),
-            Some(_) => self.first_visit(program, expr),
-            None => Ok(expr),
-        }
-    }
-
-    fn first_visit(&mut self, program: &mut Program<'m>, expr: Expr) -> Result<Expr> {
-        let Node { first_arg, arg_count, .. } = program[expr];
-        let mut changed = false;
-        for slot in first_arg as usize..(first_arg + arg_count) as usize {
-            let old = program.args[slot];
-            let new = self.expr(program, old)?;
-            if new != old {
-                (program.args[slot], changed) = (new, true);
+impl<'m, F: Fn(&Program<'m>, &Node) -> bool> Rewriter<'_, 'm, F> {
+    fn run(mut self, program: &mut Program<'m>) -> Result<()> {
+        for position in 0..program.globals.len() {
+            let Some(&var) = program.globals.get(position) else { break };
+            if let Some(initializer) = program[var].initializer {
+                program[var].initializer = Some(self.expr(program, initializer));
             }
         }
-        let Node { kind, flags, origin, .. } = program[expr];
-        let inherited = flags.intersection(Flags::INHERITED);
-        if changed && !matches!(kind, Kind::Load) {
-            program[expr].flags = program.derived_flags(kind, program.args(expr));
-            program[expr].flags.insert(inherited);
+        self.outcome()?;
+        if !program.emitted.is_empty() {
+            return Err(program.unsupported("a constant cannot be computed without statements"));
         }
-        program.origin = origin;
-        let first_new = program.expr_count();
-        let result = (self.rule)(program, expr)?;
-        if result.index() >= first_new {
-            program[result].flags.insert(inherited);
-            program.spend(0)?;
-        }
-        self.replacements[expr.index()] = result;
-        Ok(result)
+        program.for_each_body(|program, body| {
+            self.block(program, body);
+            self.outcome()
+        })
     }
 
-    fn block(&mut self, program: &mut Program<'m>, block: &mut Block) -> Result<()> {
+    fn outcome(&mut self) -> Result<()> {
+        self.error.take().map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    fn expr(&mut self, program: &mut Program<'m>, expr: Expr) -> Expr {
+        match self.replacements.get(expr.index()) {
+            Some(&known) if known != Expr::default() => known,
+            Some(_) if program[expr].arg_count == 0 => self.finish(program, expr),
+            Some(_) => self.with_operands(program, expr),
+            None => expr,
+        }
+    }
+
+    #[inline(never)]
+    fn with_operands(&mut self, program: &mut Program<'m>, expr: Expr) -> Expr {
+        let Node { first_arg, arg_count, .. } = program[expr];
+        let mut changed = false;
+        for slot in first_arg..first_arg + arg_count {
+            let old = program.args[slot as usize];
+            let new = self.expr(program, old);
+            if new != old {
+                program.args[slot as usize] = new;
+                changed = true;
+            }
+        }
+        if changed {
+            program.derive_flags_anew(expr);
+        }
+        self.finish(program, expr)
+    }
+
+    /// What an expression becomes once its operands have been replaced.
+    #[inline]
+    fn finish(&mut self, program: &mut Program<'m>, expr: Expr) -> Expr {
+        program.origin = program[expr].origin;
+        let result = if (self.is_chosen)(program, &program[expr]) { self.apply_rule(program, expr) } else { expr };
+        self.replacements[expr.index()] = result;
+        result
+    }
+
+    #[inline(never)]
+    fn apply_rule(&mut self, program: &mut Program<'m>, expr: Expr) -> Expr {
+        if self.error.is_some() {
+            return expr;
+        }
+        let inherited = program[expr].flags.intersection(Flags::INHERITED);
+        let first_new = program.expr_count();
+        let result = (self.rule)(program, expr).and_then(|result| {
+            if result.index() >= first_new {
+                program[result].flags.insert(inherited);
+                program.spend(0)?;
+            }
+            Ok(result)
+        });
+        result.unwrap_or_else(|error| {
+            self.error = Some(error);
+            expr
+        })
+    }
+
+    fn block(&mut self, program: &mut Program<'m>, block: &mut Block) {
         let mut added = Vec::new();
         for (position, stmt) in block.iter_mut().enumerate() {
             match stmt {
-                Stmt::Value(expr) => *expr = self.expr(program, *expr)?,
+                Stmt::Value(expr) => *expr = self.expr(program, *expr),
                 Stmt::Store { place, value } => {
-                    (*place, *value) = (self.expr(program, *place)?, self.expr(program, *value)?)
+                    *place = self.expr(program, *place);
+                    *value = self.expr(program, *value);
                 }
-                _ => stmt.exprs_mut().try_for_each(|expr| self.expr(program, *expr).map(|new| *expr = new))?,
+                _ => stmt.operand_mut().into_iter().for_each(|expr| *expr = self.expr(program, *expr)),
             }
             if !program.emitted.is_empty() {
                 added.extend(program.emitted.drain(..).map(|stmt| (position, stmt)));
             }
             if stmt.has_blocks() {
-                stmt.blocks_mut().try_for_each(|inner| self.block(program, inner))?;
+                stmt.blocks_mut().filter(|inner| !inner.is_empty()).for_each(|inner| self.block(program, inner));
             }
         }
         if !added.is_empty() {
-            let room = Vec::with_capacity(block.len() + added.len());
-            let mut added = added.into_iter().peekable();
-            for (position, stmt) in replace(block, room).into_iter().enumerate() {
-                block.extend(std::iter::from_fn(|| added.next_if(|entry| entry.0 == position).map(|entry| entry.1)));
-                block.push(stmt);
-            }
+            Stmt::insert_all(block, added);
         }
-        Ok(())
     }
+}
+
+fn any_node(_: &Program<'_>, _: &Node) -> bool {
+    true
 }
 
 impl<'m> Program<'m> {
     /// Replaces each expression in use, operands first, by what `rule` gives for it: itself, to keep it. The rule is
     /// not applied to what it builds. Statements that it emits go before the one in which the expression is computed.
     pub(crate) fn rewrite(&mut self, rule: impl FnMut(&mut Self, Expr) -> Result<Expr>) -> Result<()> {
-        // One copy of the walk for all rules is slower, and much less to download.
+        self.rewrite_where(any_node, rule)
+    }
+
+    /// The same, and faster, for a rule that keeps every expression but those for which `is_chosen` holds.
+    pub(crate) fn rewrite_where(
+        &mut self,
+        is_chosen: impl Fn(&Self, &Node) -> bool,
+        mut rule: impl FnMut(&mut Self, Expr) -> Result<Expr>,
+    ) -> Result<()> {
+        // One copy of the walk for all tests is slower, and much less to download.
         #[cfg(target_family = "wasm")]
-        let rule: &mut dyn FnMut(&mut Self, Expr) -> Result<Expr> = &mut { rule };
-        let mut rewriter = Rewriter { rule, replacements: vec![Expr::default(); self.expr_count()] };
-        for position in 0..self.globals.len() {
-            let Some(&var) = self.globals.get(position) else { break };
-            if let Some(initializer) = self[var].initializer {
-                self[var].initializer = Some(rewriter.expr(self, initializer)?);
-            }
+        let is_chosen: &dyn Fn(&Self, &Node) -> bool = &is_chosen;
+        let replacements = vec![Expr::default(); self.expr_count()];
+        Rewriter { is_chosen, rule: &mut rule, replacements, error: None }.run(self)
+    }
+
+    /// Fits an expression's flags to operands that have changed.
+    fn derive_flags_anew(&mut self, expr: Expr) {
+        let Node { kind, flags, .. } = self[expr];
+        if !matches!(kind, Kind::Load) {
+            self[expr].flags = self.derived_flags(kind, self.args(expr)) | flags.intersection(Flags::INHERITED);
         }
-        if !self.emitted.is_empty() {
-            return Err(self.unsupported("a constant cannot be computed without statements"));
-        }
-        self.for_each_body(|program, body| rewriter.block(program, body))
     }
 
     /// Overwrites each place, in use or not and in the order in which they were made, for which `rule` gives another.
@@ -125,7 +180,7 @@ impl<'m> Program<'m> {
         if !self.has_statement(|stmt| matches!(*stmt, Stmt::Store { place, .. } if is_chosen(self, place))) {
             return Ok(());
         }
-        self.rewrite_statements(|program, stmt| match stmt {
+        self.rewrite_actions(|program, stmt| match stmt {
             Stmt::Store { place, value } if is_chosen(program, place) => rule(program, place, value),
             other => {
                 program.emit(other);
@@ -135,23 +190,40 @@ impl<'m> Program<'m> {
     }
 
     /// Hands each statement, inner ones first, to `rule`, which emits what takes its place.
-    pub(crate) fn rewrite_statements(&mut self, mut rule: impl FnMut(&mut Self, Stmt) -> Result<()>) -> Result<()> {
-        self.for_each_body(|program, body| program.rewrite_block(body, &mut rule))
+    pub(crate) fn rewrite_statements(&mut self, rule: impl FnMut(&mut Self, Stmt) -> Result<()>) -> Result<()> {
+        self.rewrite_bodies(true, &mut { rule })
     }
 
-    fn rewrite_block(&mut self, block: &mut Block, rule: &mut dyn FnMut(&mut Self, Stmt) -> Result<()>) -> Result<()> {
-        let outer = std::mem::replace(&mut self.emitted, Vec::with_capacity(block.len()));
+    /// The same, and faster, for a rule that would keep each [`Stmt::Value`]. Most statements are those.
+    pub(crate) fn rewrite_actions(&mut self, rule: impl FnMut(&mut Self, Stmt) -> Result<()>) -> Result<()> {
+        self.rewrite_bodies(false, &mut { rule })
+    }
+
+    fn rewrite_bodies(&mut self, with_values: bool, rule: &mut StatementRule<'_, 'm>) -> Result<()> {
+        self.for_each_body(|program, body| program.rewrite_block(body, with_values, rule))
+    }
+
+    fn rewrite_block(&mut self, block: &mut Block, with_values: bool, rule: &mut StatementRule<'_, 'm>) -> Result<()> {
+        let outer = replace(&mut self.emitted, Vec::with_capacity(block.len()));
         for mut stmt in take(block) {
-            if stmt.has_blocks() {
-                stmt.blocks_mut().try_for_each(|inner| self.rewrite_block(inner, rule))?;
-            }
-            if !matches!(stmt, Stmt::Value(_)) {
-                self.origin = stmt.exprs().next().and_then(|&expr| self[expr].origin);
+            match stmt {
+                Stmt::Value(_) if with_values => {}
+                Stmt::Value(_) => {
+                    self.emitted.push(stmt);
+                    continue;
+                }
+                Stmt::Store { place, .. } => self.origin = self[place].origin,
+                _ => {
+                    for inner in stmt.blocks_mut().filter(|inner| !inner.is_empty()) {
+                        self.rewrite_block(inner, with_values, rule)?;
+                    }
+                    self.origin = stmt.operand().and_then(|&expr| self[expr].origin);
+                }
             }
             rule(self, stmt)?;
             self.spend(0)?;
         }
-        *block = std::mem::replace(&mut self.emitted, outer);
+        *block = replace(&mut self.emitted, outer);
         Ok(())
     }
 
@@ -183,7 +255,20 @@ impl<'m> Program<'m> {
         self.nodes[1..].iter().any(test)
     }
 
-    /// The same for an instruction of the module's that is not lowered yet.
+    /// The expressions, in use or not, that satisfy `test`, in the order in which they were made.
+    pub(crate) fn exprs_where(&self, test: impl Fn(&Node) -> bool) -> impl Iterator<Item = Expr> {
+        self.nodes.iter().enumerate().filter(move |(_, node)| test(node)).map(|(index, _)| Expr::new(index))
+    }
+
+    /// Each call of a function of the program's, in use or not, with the callee.
+    pub(crate) fn calls(&self) -> impl Iterator<Item = (Expr, Func)> {
+        self.nodes.iter().enumerate().filter_map(|(index, node)| match node.kind {
+            Kind::Call(callee) => Some((Expr::new(index), callee)),
+            _ => None,
+        })
+    }
+
+    /// Whether `test` holds for an instruction of the module's that is not lowered yet.
     pub(crate) fn has_op(&self, test: impl Fn(Op) -> bool) -> bool {
         self.instructions.iter().any(|&expr| matches!(self[expr].kind, Kind::Op(op) if test(op)))
     }

@@ -76,20 +76,29 @@ pub(crate) struct Case {
 }
 
 macro_rules! walks {
-    ($exprs:ident, $blocks:ident $(, $mut:tt)?) => {
+    ($operand:ident, $exprs:ident, $blocks:ident $(, $mut:tt)?) => {
+        /// The statement's own expression. Of a store's two, this is the value.
+        #[inline]
+        pub(crate) fn $operand(&$($mut)? self) -> Option<&$($mut)? Expr> {
+            match self {
+                Stmt::Value(expr) | Stmt::Store { value: expr, .. } => Some(expr),
+                Stmt::If { condition: expr, .. } | Stmt::Switch { selector: expr, .. } => Some(expr),
+                Stmt::Declare { value: Some(expr), .. } | Stmt::Return(Some(expr)) => Some(expr),
+                Stmt::Loop(repeat) => match &$($mut)? repeat.test {
+                    Some(Test::Before(expr) | Test::After(expr)) => Some(expr),
+                    None => None,
+                },
+                _ => None,
+            }
+        }
+
         /// The statement's own expressions.
         pub(crate) fn $exprs(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Expr> {
-            let both = match self {
-                Stmt::Store { place, value } => [Some(place), Some(value)],
-                Stmt::Value(expr) | Stmt::If { condition: expr, .. } | Stmt::Switch { selector: expr, .. } => [Some(expr), None],
-                Stmt::Declare { value: Some(expr), .. } | Stmt::Return(Some(expr)) => [Some(expr), None],
-                Stmt::Loop(repeat) => match &$($mut)? repeat.test {
-                    Some(Test::Before(expr) | Test::After(expr)) => [Some(expr), None],
-                    None => [None, None],
-                },
-                _ => [None, None],
+            let (place, operand) = match self {
+                Stmt::Store { place, value } => (Some(place), Some(value)),
+                other => (None, other.$operand()),
             };
-            both.into_iter().flatten()
+            place.into_iter().chain(operand)
         }
 
         /// The blocks directly inside, in the order in which they run.
@@ -118,8 +127,8 @@ impl Stmt {
         returns
     }
 
-    walks!(exprs, blocks);
-    walks!(exprs_mut, blocks_mut, mut);
+    walks!(operand, exprs, blocks);
+    walks!(operand_mut, exprs_mut, blocks_mut, mut);
 
     pub(crate) fn branch(condition: Expr, accept: Block, reject: Block) -> Self {
         Stmt::If { condition, branches: Box::new([accept, reject]), hint: None }
@@ -154,9 +163,28 @@ impl Stmt {
     pub(crate) fn walk(block: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
         for stmt in block {
             visit(stmt);
-            if stmt.has_blocks() {
-                stmt.blocks().for_each(|inner| Stmt::walk(inner, visit));
+            match stmt {
+                Stmt::If { branches, .. } => branches.iter().for_each(|branch| Stmt::walk(branch, visit)),
+                Stmt::Loop(repeat) => {
+                    Stmt::walk(&repeat.init, visit);
+                    Stmt::walk(&repeat.body, visit);
+                    Stmt::walk(&repeat.continuing, visit);
+                }
+                Stmt::Switch { cases, .. } => cases.iter().for_each(|case| Stmt::walk(&case.body, visit)),
+                _ => {}
             }
+        }
+    }
+
+    /// Puts each statement of `added` before the one at its position in `block`. The positions must ascend.
+    pub(crate) fn insert_all(block: &mut Block, added: Vec<(usize, Stmt)>) {
+        // From the end, so that each statement moves only once.
+        let mut unmoved = block.len();
+        block.resize(unmoved + added.len(), Stmt::Break);
+        for (earlier, (position, stmt)) in added.into_iter().enumerate().rev() {
+            (position..unmoved).rev().for_each(|index| block.swap(index, index + earlier + 1));
+            block[position + earlier] = stmt;
+            unmoved = position;
         }
     }
 }

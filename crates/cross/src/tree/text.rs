@@ -1,6 +1,6 @@
 //! Interned strings: names, and the words of the target language.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::{Index, Range};
 
 use foldhash::fast::FixedState;
@@ -36,9 +36,8 @@ impl Texts {
 
     pub(crate) fn intern(&mut self, text: &str) -> Text {
         let Self { buffer, entries, table } = self;
-        let hash_of = |text: &[u8]| FixedState::default().hash_one(text);
-        let (hash, stored) =
-            (hash_of(text.as_bytes()), |handle: &Text| &buffer.as_bytes()[entries[handle.index()].span.clone()]);
+        let hash = hash_of(text.as_bytes());
+        let stored = |handle: &Text| &buffer.as_bytes()[entries[handle.index()].span.clone()];
         if let Some(&found) = table.find(hash, |handle| stored(handle) == text.as_bytes()) {
             return found;
         }
@@ -59,6 +58,12 @@ impl Texts {
     pub(crate) fn is_reserved(&self, text: Text) -> bool {
         self.entries[text.index()].is_reserved
     }
+}
+
+fn hash_of(text: &[u8]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(text);
+    hasher.finish()
 }
 
 impl Index<Text> for Texts {

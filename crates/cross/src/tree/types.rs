@@ -66,6 +66,21 @@ impl Number {
     pub(crate) fn is_matrix(self) -> bool {
         self.columns > 1
     }
+
+    /// The position of a 32-bit scalar or vector in a table with rows for `bool`, `int`, `uint` and `float`, and a
+    /// column for each length. Most numbers are these.
+    #[inline]
+    pub(crate) fn common_index(self) -> Option<usize> {
+        let Self { base, bits: 32, components: components @ 1..=4, columns: 1 } = self else { return None };
+        let row = match base {
+            Base::Bool => 0,
+            Base::Int => 1,
+            Base::Uint => 2,
+            Base::Float => 3,
+            Base::Encoded(_) => return None,
+        };
+        Some(row * 4 + usize::from(components) - 1)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -167,15 +182,7 @@ impl Index<Ty> for Program<'_> {
 /// A type's position in `Program::common_types`.
 #[inline]
 fn common_index(ty: Type) -> Option<usize> {
-    let Type::Number(Number { base, bits: 32, components: components @ 1..=4, columns: 1 }) = ty else { return None };
-    let row = match base {
-        Base::Bool => 0,
-        Base::Int => 1,
-        Base::Uint => 2,
-        Base::Float => 3,
-        Base::Encoded(_) => return None,
-    };
-    Some(row * 4 + usize::from(components) - 1)
+    if let Type::Number(number) = ty { number.common_index() } else { None }
 }
 
 impl Program<'_> {
@@ -212,15 +219,18 @@ impl Program<'_> {
         self.intern(Type::Struct(Struct::new(self.structs.len() - 1)))
     }
 
+    #[inline]
     pub(crate) fn type_of(&self, expr: Expr) -> Type {
         self[self[expr].ty]
     }
 
+    #[inline]
     pub(crate) fn as_number(&self, ty: Ty) -> Option<Number> {
         if let Type::Number(number) = self[ty] { Some(number) } else { None }
     }
 
     /// The type of an expression that a valid module makes a number; anything else gives a Boolean.
+    #[inline]
     pub(crate) fn number_of(&self, expr: Expr) -> Number {
         self.as_number(self[expr].ty).unwrap_or(Number::BOOL)
     }

@@ -2,7 +2,7 @@
 
 use spirv_kit_grammar::Decoration;
 
-use super::{Expr, Func, Kind, Length, Program, Stmt, Storage, Struct, Ty, Type, Var};
+use super::{Expr, Flags, Func, Kind, Length, Node, Program, Stmt, Storage, Struct, Ty, Type, Var};
 
 pub(crate) struct Usage {
     /// The globals and constants to declare, in order.
@@ -57,16 +57,13 @@ impl Usage {
             usage.value_type(program, program[function].result);
             program[function].parameters.iter().for_each(|&parameter| usage.variable(program, parameter));
             Stmt::walk(&program[function].body, &mut |stmt| match *stmt {
-                Stmt::Value(expr) => usage.expr(program, expr),
-                Stmt::Store { place, value } => {
-                    usage.expr(program, value);
-                    usage.expr(program, place);
-                }
+                Stmt::Value(expr) => usage.exprs(program, &[expr]),
+                Stmt::Store { place, value } => usage.exprs(program, &[value, place]),
                 Stmt::Declare { var, value } => {
                     usage.variable(program, var);
-                    usage.expr(program, value.unwrap_or_default());
+                    usage.exprs(program, &[value.unwrap_or_default()]);
                 }
-                _ => stmt.exprs().for_each(|&expr| usage.expr(program, expr)),
+                _ => stmt.operand().into_iter().for_each(|&expr| usage.exprs(program, &[expr])),
             });
             usage.drain(program);
         }
@@ -100,7 +97,7 @@ impl Usage {
     fn drain(&mut self, program: &Program<'_>) {
         loop {
             if let Some(expr) = self.pending_exprs.pop() {
-                self.expr(program, expr);
+                self.exprs(program, &[expr]);
             } else if let Some(ty) = self.pending_types.pop() {
                 self.ty(program, ty);
             } else {
@@ -109,30 +106,43 @@ impl Usage {
         }
     }
 
-    #[inline]
-    fn expr(&mut self, program: &Program<'_>, expr: Expr) {
-        if !std::mem::replace(&mut self.expr_seen[expr.index()], true) {
-            self.first_visit(program, expr);
-        }
-    }
-
-    fn first_visit(&mut self, program: &Program<'_>, expr: Expr) {
-        let node = &program[expr];
-        match node.kind {
-            Kind::Var(var) => return self.variable(program, var),
-            _ if self.mentions[node.ty.index()].is_value && self.mentions[node.ty.index()].is_listed => {}
+    /// It takes a list so that a leaf costs no call, and goes on with the operands of the last one in a loop.
+    fn exprs<'p>(&mut self, program: &'p Program<'_>, mut exprs: &'p [Expr]) {
+        while let [expr, ref rest @ ..] = *exprs {
+            exprs = rest;
+            if std::mem::replace(&mut self.expr_seen[expr.index()], true) {
+                continue;
+            }
+            let node = &program[expr];
+            if let Kind::Var(var) = node.kind {
+                self.variable(program, var);
+                continue;
+            }
+            let mention = self.mentions[node.ty.index()];
             // A literal index is printed without a type.
-            Kind::Literal(_) => self.ty(program, node.ty),
-            _ if program.is_place(expr) => self.ty(program, node.ty),
-            _ => self.value_type(program, node.ty),
+            let is_value = !program.is_place(expr) && !matches!(node.kind, Kind::Literal(_));
+            if is_value && !mention.is_value {
+                self.value_type(program, node.ty);
+            } else if !is_value && !mention.is_listed {
+                self.ty(program, node.ty);
+            }
+            match program.args(expr) {
+                [] => {}
+                operands if rest.is_empty() => exprs = operands,
+                operands => self.exprs(program, operands),
+            }
         }
-        program.args(expr).iter().for_each(|&arg| self.expr(program, arg));
     }
 
+    #[inline]
     fn variable(&mut self, program: &Program<'_>, var: Var) {
-        if std::mem::replace(&mut self.used[var.index()], true) {
-            return;
+        if !std::mem::replace(&mut self.used[var.index()], true) {
+            self.new_variable(program, var);
         }
+    }
+
+    #[inline(never)]
+    fn new_variable(&mut self, program: &Program<'_>, var: Var) {
         let variable = &program[var];
         self.pending_exprs.extend(variable.initializer);
         match variable.storage {
@@ -145,6 +155,7 @@ impl Usage {
         }
     }
 
+    #[inline(never)]
     fn value_type(&mut self, program: &Program<'_>, ty: Ty) {
         if !std::mem::replace(&mut self.mentions[ty.index()].is_value, true) {
             self.mentions[program.innermost(ty).index()].is_value = true;
@@ -178,8 +189,10 @@ impl Program<'_> {
     /// The variables of which a call or an instruction is given a place, and which it may therefore write.
     /// This counts the expressions that a transform has dropped too.
     pub(crate) fn lent_variables(&self) -> impl Iterator<Item = Var> {
-        let may_write = |&expr: &Expr| !self.is_place(expr) && !matches!(self[expr].kind, Kind::Load);
-        let operands = (0..self.expr_count()).map(Expr::new).filter(may_write).flat_map(|expr| self.args(expr));
+        let may_write = |node: &Node| {
+            node.arg_count > 0 && !node.flags.intersects(Flags::PLACE) && !matches!(node.kind, Kind::Load)
+        };
+        let operands = self.exprs_where(may_write).flat_map(|expr| self.args(expr));
         operands.filter(|&&operand| self.is_place(operand)).filter_map(|&place| self.root(place))
     }
 

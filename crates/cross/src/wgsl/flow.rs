@@ -59,7 +59,7 @@ pub(super) fn remove_fall_through(program: &mut Program<'_>) -> Result<()> {
     if !program.has_statement(|stmt| matches!(stmt, Stmt::Switch { .. })) {
         return Ok(());
     }
-    program.rewrite_statements(|program, mut stmt| {
+    program.rewrite_actions(|program, mut stmt| {
         // A case that only falls into the next gives that its labels.
         if let Stmt::Switch { cases, .. } = &mut stmt {
             let mut merged = Vec::with_capacity(cases.len());

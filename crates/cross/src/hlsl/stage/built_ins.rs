@@ -188,13 +188,13 @@ impl Connector<'_, '_, '_> {
             }
             _ => {}
         }
-        let name = self.program.name_or_id(var);
+        let name = self.program.name_or_id(var).into_owned();
         fields.push(Field {
             name,
             ty,
             decorations,
             attribute: Some(semantic_text),
-            pieces: vec![piece],
+            pieces: [piece].into(),
             ..Field::default()
         });
         self.adjust(var, built_in);

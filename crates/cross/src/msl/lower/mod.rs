@@ -17,12 +17,13 @@ use spirv_kit_grammar::{BuiltIn, Effects, ExecutionModel, ExtInstSet, Op, Storag
 
 pub(super) use self::barriers::Convergence;
 pub(super) use self::rays::pipeline_method;
+use super::dialect::{length_suffix, number_name};
 use super::metal::Metal;
 use super::{built_ins, demotion, features, helpers};
 use crate::error::Result;
 use crate::gate::Feature;
 use crate::lower::Lowering;
-use crate::tree::{Address, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Number, Program, Stmt, Ty};
+use crate::tree::{Address, Base, BinaryOp, Expr, Flags, ImageAccess, Kind, Node, Number, Program, Stmt, Ty};
 
 type Lower<'a, 'm, 'o> = crate::lower::Lower<'a, 'm, Metal<'o>>;
 
@@ -37,6 +38,11 @@ pub(super) fn instructions(program: &mut Program<'_>, metal: &mut Metal<'_>) -> 
 
 impl Lowering for Metal<'_> {
     const NAME: &'static str = "MSL";
+
+    #[inline]
+    fn may_change(node: &Node) -> bool {
+        matches!(node.kind, Kind::Binary(_) | Kind::Glsl(_) | Kind::Ext(..) | Kind::Op(_))
+    }
 
     fn any(lower: &mut Lower<'_, '_, '_>) -> Result<Expr> {
         match lower.program[lower.expr].kind {
@@ -213,12 +219,11 @@ impl Lower<'_, '_, '_> {
         if from.converts_exactly_to(to) {
             return self.program.convert(value, to);
         }
-        let name = if to.bits == 64 && !self.dialect.has(&features::LONGS) {
-            "size_t".into()
-        } else {
-            super::dialect::vector_name(to)
+        let (scalar, length) = match to.bits {
+            64 if !self.dialect.has(&features::LONGS) => ("size_t", ""),
+            _ => (number_name(to), length_suffix(to)),
         };
-        self.pure(&format!("as_type<{name}>"), to, &[value])
+        self.pure(&["as_type<", scalar, length, ">"].concat(), to, &[value])
     }
 
     /// Chooses component by component.

@@ -204,19 +204,24 @@ impl Connector<'_, '_, '_> {
 
     /// Makes each variable that is just one member into that member of `holder`, and takes it out of the record.
     fn redirect(&mut self, record: &mut Record, holder: Expr) {
-        let mut counts = HashMap::<Var, u32>::default();
+        let mut counts = HashMap::<Var, u32>::with_capacity_and_hasher(record.fields.len(), Default::default());
         record.pieces().for_each(|(.., piece)| *counts.entry(piece.var).or_default() += 1);
+        self.redirects.reserve(counts.len());
         for (index, field) in (0..).zip(&mut record.fields) {
             let scalar = |ty| self.program.as_number(ty).map(|number| number.with_components(1));
             let fits = |piece: &Piece| {
                 piece.ty == field.ty || scalar(piece.ty).is_some() && scalar(piece.ty) == scalar(field.ty)
             };
-            let is_member = |piece: &mut Piece| {
+            let is_member = |piece: &Piece| {
                 counts[&piece.var] == 1 && piece.path.is_empty() && !field.notes.is_pulled && fits(piece)
             };
-            let members: Vec<Piece> = field.pieces.extract_if(.., is_member).collect();
-            self.redirects
-                .extend(members.into_iter().map(|piece| (piece.var, Redirect { holder, field: index, piece })));
+            field.pieces.retain(|piece| {
+                let is_redirected = is_member(piece);
+                if is_redirected {
+                    self.redirects.insert(piece.var, Redirect { holder, field: index, piece: piece.clone() });
+                }
+                !is_redirected
+            });
         }
     }
 

@@ -52,8 +52,7 @@ fn assigned_variables(program: &Program<'_>) -> Vec<bool> {
         }
     });
     if program.call_order.len() > 1 {
-        for call in (0..program.expr_count()).map(Expr::new) {
-            let Kind::Call(callee) = program[call].kind else { continue };
+        for (call, callee) in program.calls() {
             let passed = program.args(call).iter().zip(&program[callee].parameters);
             passed.filter(|&(_, &parameter)| is_pointer(program, parameter)).for_each(|(&arg, _)| note(arg));
         }
@@ -107,6 +106,7 @@ impl Dialect for Spelling<'_> {
 
     /// An `i32` or `f32` needs no suffix: it is what an abstract number becomes, and `constants` has deferred all
     /// arithmetic on literals alone.
+    #[inline]
     fn literal(printer: &mut Printer<'_, Self>, number: Number, bits: u64) {
         match (number.base, number.bits) {
             _ if !constants::is_finite(number, bits) => {
@@ -128,12 +128,16 @@ impl Dialect for Spelling<'_> {
     }
 
     fn variable(printer: &mut Printer<'_, Self>, var: Var) {
-        let is_pointer = is_pointer(printer.program, var);
-        printer.push(if is_pointer { "(*" } else { "" });
-        printer.text(printer.program[var].name);
-        printer.push(if is_pointer { ")" } else { "" });
+        let program = printer.program;
+        if !is_pointer(program, var) {
+            return printer.text(program[var].name);
+        }
+        printer.push("(*");
+        printer.text(program[var].name);
+        printer.push(")");
     }
 
+    #[inline]
     fn special(printer: &mut Printer<'_, Self>, expr: Expr) -> bool {
         let program = printer.program;
         let args = program.args(expr);
