@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::hash::Hash;
 
+use smallvec::SmallVec;
+
 use crate::collections::HashMap;
 
 /// Which slots are taken, in each of the tables that `Key` tells apart.
@@ -93,6 +95,13 @@ pub(crate) enum Table {
     RenderTargets,
 }
 
+impl Table {
+    /// The table whose slots this one takes.
+    fn shared(self) -> Self {
+        if self == Self::RenderTargets { Self::Images } else { self }
+    }
+}
+
 /// A resource that would like the slot with the number of its binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Claim {
@@ -120,11 +129,24 @@ impl SlotClaims {
 
 /// [`plan_by_binding`], unless the options forbid moving.
 pub(crate) fn plan(claims: &[Claim], options: &crate::CommonOptions) -> Vec<Option<u32>> {
-    if options.keep_bindings {
+    if options.keep_bindings || options.pipeline_claims.0.is_empty() && are_apart(claims) {
         claims.iter().map(|claim| Some(claim.binding)).collect()
     } else {
         plan_by_binding(claims, &options.pipeline_claims)
     }
+}
+
+/// Whether no two claims want one slot, as in most shaders. Each then gets what it wants, without a plan.
+fn are_apart(claims: &[Claim]) -> bool {
+    let mut ranges = SmallVec::<[_; 16]>::with_capacity(claims.len());
+    for &Claim { binding, table, space, count, .. } in claims {
+        let Some(end) = count.and_then(|count| binding.checked_add(count)).filter(|&end| end > binding) else {
+            return false;
+        };
+        ranges.push(((table.shared(), space), binding, end));
+    }
+    ranges.sort_unstable();
+    ranges.is_sorted_by(|&(table, _, end), &(next_table, next_start, _)| table != next_table || end <= next_start)
 }
 
 /// The positions of the claims whose own slots an earlier one has taken. Those that `go_first` come before all others.
@@ -134,8 +156,7 @@ pub(crate) fn collisions(claims: &[Claim], go_first: impl Fn(usize) -> bool) -> 
     let mut planner = Planner::default();
     order.retain(|&position| {
         let Claim { binding, table, space, count, .. } = claims[position];
-        let table = if table == Table::RenderTargets { Table::Images } else { table };
-        !planner.reserve((table, space), binding, count.unwrap_or(u32::MAX))
+        !planner.reserve((table.shared(), space), binding, count.unwrap_or(u32::MAX))
     });
     order
 }

@@ -7,7 +7,7 @@ use super::features::*;
 use super::packing::{Layout, Packer, Rules};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
-use crate::tree::{Member, Program, Struct, StructDef, Ty, Type, Usage, Var};
+use crate::tree::{Member, Program, Struct, StructDef, Ty, Type, Usage, Var, numbered};
 
 /// Whether a pointer to this type is a block of its members, and not a block of one member `value`.
 pub(super) fn is_own_reference(program: &Program<'_>, pointee: Ty) -> bool {
@@ -89,7 +89,7 @@ fn fallback_name(program: &mut Program<'_>, block: Struct, var: Var) -> crate::t
     if !program[var].name.is_empty() {
         return program[var].name;
     }
-    let made_up = format!("_{}_{}", program[block].id.0, program[var].id.0);
+    let made_up = numbered("_", program[block].id.0, &numbered("_", program[var].id.0, ""));
     program.texts.intern(&made_up)
 }
 

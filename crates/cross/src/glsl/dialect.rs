@@ -9,7 +9,7 @@ use super::packing::Layout;
 use super::{GlslFramebufferFetch, GlslOptions, GlslPrecision, GlslSlot, extensions, types};
 use crate::collections::{HashMap, HashSet};
 use crate::print::{Dialect, Precedence, Printer};
-use crate::tree::{Base, Decorations, Encoding, Expr, Hint, Kind, Length, Number, Stmt, Struct, Text, Ty, Type, Var};
+use crate::tree::{Base, Decorations, Expr, Hint, Kind, Length, Number, Stmt, Struct, Text, Ty, Type, Var};
 use crate::{FinalName, SlotClaims};
 
 pub(super) type GlslPrinter<'a> = Printer<'a, Glsl<'a>>;
@@ -166,7 +166,7 @@ impl Dialect for Glsl<'_> {
                 match base {
                     Base::Int => printer.integer(signed),
                     Base::Float => float(printer, half::f16::from_bits(bits as u16).to_f32()),
-                    Base::Encoded(encoding) => float(printer, decode(encoding, bits as u16)),
+                    _ if base.is_encoded() => float(printer, decode(base, bits as u16)),
                     _ => printer.integer(bits),
                 }
                 printer.push(")");
@@ -241,13 +241,13 @@ fn float(printer: &mut Printer<'_, Glsl<'_>>, value: f32) {
     }
 }
 
-fn decode(encoding: Encoding, bits: u16) -> f32 {
+fn decode(encoding: Base, bits: u16) -> f32 {
     let half = |bits| half::f16::from_bits(bits).to_f32();
     match encoding {
-        Encoding::Float8E5M2 => half(bits << 8),
-        Encoding::Float8E4M3 if bits & 0x7F == 0x7F => f32::NAN,
+        Base::Float8E5M2 => half(bits << 8),
+        Base::Float8E4M3 if bits & 0x7F == 0x7F => f32::NAN,
         // As a half, its exponent's bias is too large by eight.
-        Encoding::Float8E4M3 => half((bits & 0x80) << 8 | (bits & 0x7F) << 7) * 256.0,
+        Base::Float8E4M3 => half((bits & 0x80) << 8 | (bits & 0x7F) << 7) * 256.0,
         _ => half::bf16::from_bits(bits).to_f32(),
     }
 }

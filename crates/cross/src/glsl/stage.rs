@@ -143,7 +143,7 @@ fn workgroup_size(program: &Program<'_>, glsl: &Glsl<'_>, axis: &str, size: Expr
     Ok(match constant.and_then(|constant| constant.decorations.get(Decoration::SpecId)) {
         Some(id) if glsl.target.vulkan => format!("local_size_{axis} = {}, local_size_{axis}_id = {id}", value.max(1)),
         Some(id) => format!("local_size_{axis} = {CONSTANT_MACRO}{id}"),
-        None => format!("local_size_{axis} = {value}"),
+        None => ["local_size_", axis, " = ", itoa::Buffer::new().format(value)].concat(),
     })
 }
 

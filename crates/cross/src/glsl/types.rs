@@ -6,7 +6,7 @@ use spirv_kit_ir::{Constant, Type as ModuleType, view};
 use super::dialect::Glsl;
 use super::features::*;
 use crate::error::Result;
-use crate::tree::{Base, Encoding, Image, Number, Program, Ty, Type, Usage};
+use crate::tree::{Base, Image, Number, Program, Ty, Type, Usage};
 
 /// A scalar's name, and the prefix of its vectors and matrices.
 pub(super) fn spelling(number: Number) -> (&'static str, &'static str) {
@@ -23,9 +23,9 @@ pub(super) fn spelling(number: Number) -> (&'static str, &'static str) {
         (Base::Float, 16) => ("float16_t", "f16"),
         (Base::Float, 32) => ("float", ""),
         (Base::Float, _) => ("double", "d"),
-        (Base::Encoded(Encoding::Float8E4M3), _) => ("floate4m3_t", "fe4m3"),
-        (Base::Encoded(Encoding::Float8E5M2), _) => ("floate5m2_t", "fe5m2"),
-        (Base::Encoded(_), _) => ("bfloat16_t", "bf16"),
+        (Base::Float8E4M3, _) => ("floate4m3_t", "fe4m3"),
+        (Base::Float8E5M2, _) => ("floate5m2_t", "fe5m2"),
+        (Base::BFloat16, _) => ("bfloat16_t", "bf16"),
     }
 }
 
@@ -182,9 +182,9 @@ fn features(program: &Program<'_>, ty: Ty, glsl: &Glsl<'_>) -> [Option<Feature>;
 
 fn scalar_feature(target: &Target, number: Number) -> Option<Feature> {
     Some(match (number.base, number.bits) {
-        (Base::Encoded(Encoding::Float8E4M3), _) => extension(&["GL_EXT_float_e4m3"], 450, NO_ES).vulkan(),
-        (Base::Encoded(Encoding::Float8E5M2), _) => extension(&["GL_EXT_float_e5m2"], 450, NO_ES).vulkan(),
-        (Base::Encoded(_), _) => extension(&["GL_EXT_bfloat16"], 450, NO_ES).vulkan(),
+        (Base::Float8E4M3, _) => extension(&["GL_EXT_float_e4m3"], 450, NO_ES).vulkan(),
+        (Base::Float8E5M2, _) => extension(&["GL_EXT_float_e5m2"], 450, NO_ES).vulkan(),
+        (Base::BFloat16, _) => extension(&["GL_EXT_bfloat16"], 450, NO_ES).vulkan(),
         (Base::Float, 16) => FLOAT16,
         (Base::Float, 64) => DOUBLES,
         (Base::Uint, 32) => GLSL_130.called("unsigned integers"),

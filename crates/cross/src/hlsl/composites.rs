@@ -13,38 +13,11 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
         return Ok(());
     }
     aggregates::spell_zeros(program)?;
-    let needs_variable = find_shared(program)?;
     let mut constants = HashMap::default();
-    program.rewrite_where(
-        |_, node| !node.flags.intersects(Flags::CONSTANT),
-        |program, expr| {
-            if program.current.is_none() {
-                return Ok(expr);
-            }
-            if program.args(expr).iter().any(|&arg| is_built(program, arg)) {
-                for index in 0..program.args(expr).len() {
-                    let arg = name_constant(program, &mut constants, program.arg(expr, index));
-                    program.set_arg(expr, index, arg);
-                }
-            }
-            let ty = program[expr].ty;
-            if !program.is_aggregate(ty)
-                || !matches!(program[expr].kind, Kind::Ternary) && !needs_variable[expr.index()]
-            {
-                return Ok(expr);
-            }
-            let place = program.temporary(ty);
-            let [condition, left, right] = program.operands(expr);
-            if matches!(program[expr].kind, Kind::Ternary) {
-                let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
-                program.emit(Stmt::branch(condition, accept, reject));
-            } else {
-                store_parts(program, place, expr)?;
-            }
-            Ok(program.load(place))
-        },
-    )?;
-    program.rewrite_statements(|program, mut stmt| {
+    if may_need_names(program) {
+        name_operands(program, &mut constants)?;
+    }
+    program.rewrite_actions(|program, mut stmt| {
         stmt.exprs_mut().for_each(|expr| *expr = name_constant(program, &mut constants, *expr));
         match stmt {
             Stmt::Store { place, value } if is_built(program, value) => {
@@ -57,11 +30,71 @@ pub(super) fn simplify(program: &mut Program<'_>) -> Result<()> {
     })
 }
 
+/// Whether an array or structure may be chosen, or be built for more than one store or one other constructor. Unlike
+/// [`find_shared`] this needs no walk, and counts the expressions that are out of use.
+fn may_need_names(program: &Program<'_>) -> bool {
+    let mut is_taken = vec![false; program.expr_count()];
+    let mut takes_again = |value: Expr| std::mem::replace(&mut is_taken[value.index()], true);
+    for user in program.exprs_where(|node| !node.flags.intersects(Flags::CONSTANT)) {
+        let node = &program[user];
+        if matches!(node.kind, Kind::Ternary) && program.is_aggregate(node.ty) {
+            return true;
+        }
+        for &operand in program.args_of(node).iter().filter(|&&operand| is_built(program, operand)) {
+            if !matches!(node.kind, Kind::Construct) || program.is_constant(operand) || takes_again(operand) {
+                return true;
+            }
+        }
+    }
+    let is_computed = |value: Expr| is_built(program, value) && !program.is_constant(value);
+    let mut is_shared = false;
+    program.walk(|stmt| match *stmt {
+        Stmt::Store { value, .. } if is_computed(value) => is_shared |= takes_again(value),
+        Stmt::Return(Some(value)) => is_shared |= is_computed(value),
+        _ => {}
+    });
+    is_shared
+}
+
+/// Puts constant constructors that are operands in named constants, and choices and shared constructors in variables.
+fn name_operands(program: &mut Program<'_>, constants: &mut HashMap<Expr, Expr>) -> Result<()> {
+    let needs_variable = find_shared(program)?;
+    let may_change = |program: &Program<'_>, node: &Node| {
+        !node.flags.intersects(Flags::CONSTANT)
+            && (program.is_aggregate(node.ty) || program.args_of(node).iter().any(|&arg| is_built(program, arg)))
+    };
+    program.rewrite_where(may_change, |program, expr| {
+        if program.current.is_none() {
+            return Ok(expr);
+        }
+        for index in 0..program.args(expr).len() {
+            let arg = name_constant(program, constants, program.arg(expr, index));
+            program.set_arg(expr, index, arg);
+        }
+        let ty = program[expr].ty;
+        if !program.is_aggregate(ty) || !matches!(program[expr].kind, Kind::Ternary) && !needs_variable[expr.index()] {
+            return Ok(expr);
+        }
+        let place = program.temporary(ty);
+        let [condition, left, right] = program.operands(expr);
+        if matches!(program[expr].kind, Kind::Ternary) {
+            let [accept, reject] = [left, right].map(|value| vec![Stmt::Store { place, value }]);
+            program.emit(Stmt::branch(condition, accept, reject));
+        } else {
+            store_parts(program, place, expr)?;
+        }
+        Ok(program.load(place))
+    })
+}
+
 /// Whether an array or structure is built or chosen anywhere but in the initializer of a constant.
 fn builds_aggregates(program: &Program<'_>) -> bool {
     let builds = |node: &Node| {
         matches!(node.kind, Kind::Construct | Kind::Zero | Kind::Ternary) && program.is_aggregate(node.ty)
     };
+    if !program.has_node(builds) {
+        return false;
+    }
     let constants = program.globals.iter().map(|&var| &program[var]).filter(|it| it.storage == Storage::Constant);
     let initializers: HashSet<Expr> =
         constants.filter_map(|it| it.initializer).filter(|&value| is_built(program, value)).collect();

@@ -127,7 +127,8 @@ pub(super) fn extent(program: &Program<'_>, target: &Target, member: &Member) ->
 pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     let mut packer = Packer::new(&hlsl.target);
     let mut loose = HashMap::<Var, Vec<Var>>::default();
-    for var in program.globals.clone() {
+    for position in 0..program.globals.len() {
+        let var = program.globals[position];
         let resource = hlsl.resources.get_mut(&var).filter(|it| it.class == HlslRegisterClass::ConstantBuffer);
         let Some(resource) = resource else { continue };
         program.blame(program[var].id);
@@ -138,15 +139,14 @@ pub(super) fn lay_out(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<
             return Err(program.unsupported("a constant buffer has at most 65,536 bytes in Direct3D"));
         }
         let is_array = block != program[var].ty;
-        let packs = packer.size(program, block, &none).is_some();
-        if is_array && packs {
+        if is_array && packer.size(program, block, &none).is_some() {
             resource.form = Form::Template;
             continue;
         }
         let mut members: Vec<(u32, Member)> = (0..).zip(program.members(block).iter().cloned()).collect();
         members.sort_by_key(|(_, member)| offset(member));
         let has_offsets = !is_array && packer.fits_packoffset(program, &members);
-        if has_offsets || packs {
+        if has_offsets || packer.size(program, block, &none).is_some() {
             let mut globals = vec![var; members.len()];
             for (index, member) in &mut members {
                 if !has_offsets {

@@ -19,8 +19,11 @@ const INTERPOLATION: [(Decoration, &str); 4] = [
 pub(super) fn print(printer: &mut HlslPrinter<'_>, usage: &Usage) {
     let program = printer.program;
     printer.header_lines(&printer.dialect.options.common.header_lines);
-    let own = usage.globals.iter().copied().filter(|var| !printer.dialect.parameters.contains_key(var));
-    let (constants, variables): (Vec<Var>, Vec<Var>) = own.partition(|&var| program[var].storage == Storage::Constant);
+    let is_constant = |var: &Var| program[*var].storage == Storage::Constant;
+    let constants = Vec::from_iter(usage.globals.iter().copied().filter(is_constant));
+    let is_declared = |var: &Var| !is_constant(var) && !printer.dialect.parameters.contains_key(var);
+    let mut variables = Vec::with_capacity(usage.globals.len());
+    variables.extend(usage.globals.iter().copied().filter(is_declared));
     let shared = shared_ids(program, &constants);
     let is_shared = |var: Var| program[var].decorations.get(Decoration::SpecId).is_some_and(|id| shared.contains(&id));
     constants.iter().filter(|&&var| !is_shared(var)).for_each(|&var| printer.constant_macro(var));
@@ -111,11 +114,17 @@ fn structure(printer: &mut HlslPrinter<'_>, handle: Struct) {
     printer.open();
     for (index, member) in def.members.iter().enumerate() {
         printer.start();
-        let applies = |entry: &&(Decoration, &str)| !semantics.is_empty() && member.decorations.has(entry.0);
-        printer.out.extend(INTERPOLATION.iter().filter(applies).map(|entry| entry.1));
+        for (decoration, qualifier) in INTERPOLATION {
+            if !semantics.is_empty() && member.decorations.has(decoration) {
+                printer.push(qualifier);
+            }
+        }
         matrix_order(printer, member.ty, &member.decorations);
         printer.declarator(member.ty, member.name);
-        printer.out.extend(semantics.get(index).into_iter().flat_map(|semantic| [" : ", semantic]));
+        if let Some(semantic) = semantics.get(index) {
+            printer.push(" : ");
+            printer.push(semantic);
+        }
         printer.push(";\n");
     }
     printer.close();

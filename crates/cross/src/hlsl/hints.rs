@@ -65,17 +65,19 @@ impl Chooser<'_> {
     fn block(&self, program: &mut Program<'_>, block: &mut Block) -> Result<Contents> {
         let mut all = Contents::empty();
         for stmt in block {
-            let mut own = stmt.exprs().fold(Contents::empty(), |so_far, &expr| so_far | self.expr(program, expr));
+            let mut own = self.operands(program, stmt);
             // What a constant condition rules out, the compilers drop first.
             let only_side = match *stmt {
                 Stmt::If { condition, .. } => program.as_literal(condition).map(|truth| usize::from(truth == 0)),
                 _ => None,
             };
-            for (side, inner) in stmt.blocks_mut().enumerate() {
-                if only_side.is_none_or(|only| only == side) {
-                    own |= self.block(program, inner)?;
-                } else {
-                    inner.clear();
+            if stmt.has_blocks() {
+                for (side, inner) in stmt.blocks_mut().enumerate() {
+                    if only_side.is_none_or(|only| only == side) {
+                        own |= self.block(program, inner)?;
+                    } else {
+                        inner.clear();
+                    }
                 }
             }
             match stmt {
@@ -105,9 +107,9 @@ impl Chooser<'_> {
         Ok(all)
     }
 
-    fn expr(&self, program: &Program<'_>, expr: Expr) -> Contents {
+    fn operands(&self, program: &Program<'_>, stmt: &Stmt) -> Contents {
         let mut contents = Contents::empty();
-        program.any_within(expr, &mut |inner| {
+        program.any_in_statement(stmt, &mut |inner| {
             match program[inner].kind {
                 Kind::Call(callee) => contents |= self.functions[callee.index()],
                 Kind::Intrinsic(name) | Kind::Method(name) if takes_derivatives(&program.texts[name]) => {

@@ -9,10 +9,12 @@ use crate::error::Result;
 use crate::tree::{BinaryOp, Expr, Kind, Program, Var};
 
 pub(super) fn spell_out(program: &mut Program<'_>) -> Result<()> {
-    let is_refused = |program: &Program<'_>, place| {
+    let is_refused = |program: &Program<'_>, place: Expr| {
         let is_shared =
             |var: Var| matches!(program[var].class(), Some(StorageClass::Workgroup | StorageClass::StorageBuffer));
-        obstacle(program, place).is_some() && !program.root(place).is_some_and(is_shared)
+        !matches!(program[place].kind, Kind::Var(_))
+            && obstacle(program, place).is_some()
+            && !program.root(place).is_some_and(is_shared)
     };
     program.rewrite_stores(is_refused, |program, place, value| {
         program.anchor(value);

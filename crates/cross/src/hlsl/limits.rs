@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use smallvec::{SmallVec, smallvec};
 use spirv_kit_grammar::{ExecutionModel, StorageClass};
 
 use super::ShaderModel;
@@ -28,14 +29,14 @@ struct Checker<'a, 'm> {
     variabilities: OnceCell<Variabilities>,
     must_unroll: bool,
     /// The functions that every invocation calls.
-    always_runs: Vec<bool>,
+    always_runs: SmallVec<[bool; 16]>,
 }
 
 /// It runs after `Structure`.
 pub(super) fn fit(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     let mut must_unroll = false;
     if hlsl.target.is_for_fxc() {
-        let always_runs = vec![false; program.functions.len()];
+        let always_runs = smallvec![false; program.functions.len()];
         let mut checker = Checker { program, hlsl, variabilities: OnceCell::new(), must_unroll, always_runs };
         let outcome = checker.run();
         must_unroll = checker.must_unroll;

@@ -146,8 +146,8 @@ impl Target {
 
     fn admit(&self, program: &Program<'_>, ty: Ty) -> Result<()> {
         let missing = match program[ty] {
-            Type::Number(Number { base: Base::Encoded(encoding), .. }) => {
-                format!("floats of the encoding {encoding:?}")
+            Type::Number(Number { base, .. }) if base.is_encoded() => {
+                format!("floats of the encoding {base:?}")
             }
             Type::Number(Number { base: Base::Float, bits: 64, .. }) => {
                 return self.need(program, ShaderModel::V5_0, "64-bit floats");

@@ -3,7 +3,7 @@
 use super::model::Target;
 use crate::collections::HashMap;
 use crate::error::Result;
-use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Program, Ty};
+use crate::tree::{Base, BinaryOp, Expr, Kind, Node, Number, Program, Ty};
 
 /// The functions that give a 16-bit float exactly if their operands are such.
 const EXACT: &[&str] = &["abs", "ceil", "clamp", "floor", "max", "min", "modf", "round", "step", "transpose", "trunc"];
@@ -15,7 +15,10 @@ pub(super) fn wrap_results(program: &mut Program<'_>, target: &Target) -> Result
     }
     // The bits of each float that has been rounded.
     let mut bits_of = HashMap::default();
-    program.rewrite(|program, expr| {
+    let may_change = |program: &Program<'_>, node: &Node| {
+        matches!(node.kind, Kind::Intrinsic(_)) || narrow(program, node.ty).is_some()
+    };
+    program.rewrite_where(may_change, |program, expr| {
         let operand = program.arg(expr, 0);
         if calls(program, expr, &["f32tof16"]) && matches!(program[operand].kind, Kind::Convert) {
             return Ok(bits_of.get(&program.arg(operand, 0)).copied().unwrap_or(expr));

@@ -1,5 +1,6 @@
 //! Gives each resource registers that no other has, and reports them.
 
+use smallvec::SmallVec;
 use spirv_kit_grammar::{ExecutionModel as Stage, StorageClass};
 
 use super::ShaderModel;
@@ -113,9 +114,9 @@ impl<'o> HostBindings<'o> {
 pub(super) fn assign(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()> {
     let has_spaces = hlsl.target.has(ShaderModel::V5_1);
     let mut host = HostBindings::new(&hlsl.options.bindings, program.entry.stage);
-    let mut claimants = Vec::with_capacity(hlsl.resources.len());
+    let mut claimants = SmallVec::<[Var; 16]>::with_capacity(hlsl.resources.len());
     let mut claims = Vec::with_capacity(hlsl.resources.len() + 1);
-    let mut in_use = HashSet::default();
+    let mut in_use = HashSet::with_capacity_and_hasher(hlsl.resources.len(), Default::default());
     let mut spare_sets = FIRST_SPARE_SET..;
     for &var in &program.globals {
         let Some(resource) = hlsl.resources.get(&var) else { continue };
@@ -170,6 +171,9 @@ fn pin_fixed(
     claims: &[Claim],
     firsts: &mut [Option<u32>],
 ) -> Result<()> {
+    if claims[..claimants.len()].iter().all(|claim| claim.set != SET_OF_FIXED) {
+        return Ok(());
+    }
     let fixed = Vec::from_iter((0..claims.len()).filter(|&position| claims[position].set == SET_OF_FIXED));
     fixed.iter().for_each(|&position| firsts[position] = Some(claims[position].binding));
     let fixed_claims = Vec::from_iter(fixed.iter().map(|&position| claims[position]));
@@ -246,5 +250,8 @@ pub(super) fn slots(program: &Program<'_>, hlsl: &Hlsl<'_>) -> Vec<HlslSlot> {
     let mut aliases = Vec::from_iter(&hlsl.aliases);
     aliases.sort_unstable();
     let alias = |(&alias, first): (&Var, &Var)| Some(HlslSlot { id: program[alias].id, ..slot(first)? });
-    program.globals.iter().filter_map(slot).chain(aliases.into_iter().filter_map(alias)).collect()
+    let mut slots = Vec::with_capacity(hlsl.resources.len());
+    slots.extend(program.globals.iter().filter_map(slot));
+    slots.extend(aliases.into_iter().filter_map(alias));
+    slots
 }

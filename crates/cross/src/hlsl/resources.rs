@@ -114,7 +114,12 @@ pub(super) fn bind(program: &mut Program<'_>, hlsl: &mut Hlsl<'_>) -> Result<()>
         hlsl.target.need(program, ShaderModel::V5_1, "fragment interlock")?;
         hlsl.writable = "RasterizerOrdered";
     }
-    let named = program.named_variables();
+    let has_resources = program.globals.iter().any(|&var| register_class(program, hlsl, var).is_some());
+    let mut named = Vec::new();
+    if has_resources {
+        named = program.named_variables();
+        hlsl.resources.reserve(program.globals.len());
+    }
     let kept: HashSet<_> = hlsl.options.common.keep_slots_of.iter().copied().collect();
     structured::choose(program, hlsl)?;
     let mut shared_blocks = 0;

@@ -8,7 +8,7 @@ use spirv_kit_grammar::{Effects, StorageClass};
 use super::dialect::Hlsl;
 use crate::error::Result;
 use crate::transform::aggregates;
-use crate::tree::{Block, Expr, Kind, Program, Stmt, Ty, Type, Var};
+use crate::tree::{Block, Expr, Func, Kind, Program, Stmt, Ty, Type, Var};
 
 #[derive(Clone, Copy, Default)]
 struct State {
@@ -62,28 +62,55 @@ pub(super) fn zero_atomic_cells(program: &mut Program<'_>) -> Result<()> {
 
 /// It runs after `Structure`.
 pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
-    let mut walk = Walk { program, states: vec![State::default(); program.variables.len()], assigned: SmallVec::new() };
+    let mut states = vec![State::default(); program.variables.len()];
+    let may_get_zero = |program: &Program<'_>, var: Var| {
+        let ty = program[var].ty;
+        !program.is_opaque(ty) && !program.as_struct(ty).is_some_and(|handle| hlsl.semantics.contains_key(&handle))
+    };
+    let is_bare_global = |program: &Program<'_>, var: Var, state: State| {
+        matches!(program[var].class(), Some(StorageClass::Private | StorageClass::Output))
+            && program[var].initializer.is_none()
+            && !state.has_whole_store
+            && !hlsl.parameters.contains_key(&var)
+    };
+
+    // The statements alone tell which functions are worth a look at their expressions.
+    let mut declare_bare_locals = SmallVec::<[Func; 8]>::new();
     for &function in &program.call_order {
+        let mut has_bare_local = false;
+        Stmt::walk(&program[function].body, &mut |stmt| match *stmt {
+            Stmt::Declare { var, value: None } => has_bare_local |= may_get_zero(program, var),
+            Stmt::Store { place, .. } => {
+                if let Kind::Var(var) = program[place].kind {
+                    states[var.index()].has_whole_store = true;
+                }
+            }
+            _ => {}
+        });
+        if has_bare_local {
+            declare_bare_locals.push(function);
+        }
+    }
+    let has_bare_global = program.globals.iter().any(|&var| is_bare_global(program, var, states[var.index()]));
+    let functions = if has_bare_global { &program.call_order[..] } else { &declare_bare_locals };
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let mut walk = Walk { program, states, assigned: SmallVec::new() };
+    for &function in functions {
         walk.branch(&program[function].body);
     }
     let states = walk.states;
     let needs_zero = |program: &Program<'_>, var: Var| {
         let state = states[var.index()];
-        let ty = program[var].ty;
-        let is_signature = || program.as_struct(ty).is_some_and(|handle| hlsl.semantics.contains_key(&handle));
         // Clearing an array that is indexed takes an instruction for each element, and no compiler insists on it.
-        let is_filled = || matches!(program[ty], Type::Array { .. }) && state.has_any_store;
-        state.is_read_unassigned && !is_signature() && !is_filled() && !program.is_opaque(ty)
+        let is_filled = || matches!(program[program[var].ty], Type::Array { .. }) && state.has_any_store;
+        state.is_read_unassigned && may_get_zero(program, var) && !is_filled()
     };
 
     for position in 0..program.globals.len() {
         let var = program.globals[position];
-        if matches!(program[var].class(), Some(StorageClass::Private | StorageClass::Output))
-            && program[var].initializer.is_none()
-            && !states[var.index()].has_whole_store
-            && needs_zero(program, var)
-            && !hlsl.parameters.contains_key(&var)
-        {
+        if is_bare_global(program, var, states[var.index()]) && needs_zero(program, var) {
             program[var].initializer = Some(program.zero(program[var].ty));
         }
     }

@@ -9,6 +9,9 @@ use crate::error::Result;
 use crate::limits::MAX_NAME;
 use crate::tree::{Decorations, Flags, Program, Text};
 
+/// Few modules name more members than this.
+const USUAL_MEMBERS: usize = 28;
+
 #[derive(Clone, Copy)]
 struct Entry {
     member: Option<u32>,
@@ -39,6 +42,9 @@ impl Annotations {
                 program.source_names[name.target] = program.texts.intern(identifier(name.name, &mut buffer));
             } else if let Some(name) = inst.view::<MemberName>() {
                 let text = program.texts.intern(identifier(name.name, &mut buffer));
+                if this.member_names.is_empty() {
+                    this.member_names.reserve(USUAL_MEMBERS);
+                }
                 this.member_names.insert((name.ty, name.member), text);
             }
         }
@@ -117,29 +123,44 @@ impl Annotations {
     }
 }
 
-/// A look-up is faster than the three tests of ranges.
-const IS_ALPHANUMERIC: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        table[byte] = (byte as u8).is_ascii_alphanumeric();
+const UNDERSCORE: u8 = 1;
+const ILLEGAL: u8 = 2;
+
+/// For each byte, one of the two above, or zero for a letter or digit.
+const CLASSES: [u8; 256] = {
+    let mut classes = [ILLEGAL; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        if byte.is_ascii_alphanumeric() {
+            classes[byte as usize] = 0;
+        }
         byte += 1;
     }
-    table
+    classes[b'_' as usize] = UNDERSCORE;
+    classes
 };
+
+/// Whether a name is an identifier as it is. Most are, so the loop does not look for an early way out.
+fn is_plain(name: &[u8]) -> bool {
+    let mut flaws = 0;
+    let mut previous = 0;
+    for &byte in name {
+        let class = CLASSES[usize::from(byte)];
+        flaws |= class & (previous | ILLEGAL);
+        previous = class;
+    }
+    flaws == 0 && name.len() <= MAX_NAME && name.first().is_some_and(|first| !first.is_ascii_digit()) && name != b"_"
+}
 
 /// `name` up to a mangled signature, with letters, digits and single underscores only, and no digit first.
 pub(super) fn identifier<'b>(name: &'b [u8], buffer: &'b mut String) -> &'b str {
-    let mut follows_underscore = true;
-    let fits = |&byte: &u8| {
-        let is_underscore = byte == b'_';
-        let fits = IS_ALPHANUMERIC[usize::from(byte)] | (is_underscore & !follows_underscore);
-        follows_underscore = is_underscore;
-        fits
-    };
-    let is_plain = name.len() <= MAX_NAME && name.first().is_some_and(u8::is_ascii_alphabetic) && name.iter().all(fits);
-    if is_plain && let Ok(name) = str::from_utf8(name) {
+    if is_plain(name)
+        && let Ok(name) = str::from_utf8(name)
+    {
         return name;
+    }
+    if name.is_empty() {
+        return "";
     }
     buffer.clear();
     buffer.reserve(MAX_NAME);

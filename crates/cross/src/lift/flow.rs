@@ -81,6 +81,7 @@ impl<'m> Lifter<'m> {
             self.instruction(inst)?;
         }
         self.program.origin = Some(last.handle());
+        self.program.spend(0)?;
         Ok(last)
     }
 
@@ -141,9 +142,10 @@ impl<'m> Walk<'_, 'm> {
             let message = format_args!("control flow nests more than {MAX_NESTING} deep");
             return Err(self.lifter.program.past_limit(message));
         }
-        let outer = take(&mut self.lifter.program.emitted);
+        // Built at the end of the outer block, it is allocated once and at its own size.
+        let start = self.lifter.program.emitted.len();
         build(self, Exits { depth: exits.depth + 1, ..exits })?;
-        Ok(replace(&mut self.lifter.program.emitted, outer))
+        Ok(self.lifter.program.emitted.split_off(start))
     }
 
     fn run(&mut self, mut next: Option<Node>, exits: Exits) -> Result<()> {

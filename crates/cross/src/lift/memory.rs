@@ -9,9 +9,13 @@ use crate::tree::{BinaryOp, Expr, Kind, Storage, Ty, Type};
 
 impl<'m> Lifter<'m> {
     pub(super) fn is_address(&self, ty: Id) -> bool {
-        let class = self.module.storage_class(ty);
-        class == Some(StorageClass::PhysicalStorageBuffer)
-            || self.has_buffer_addresses && class == Some(StorageClass::StorageBuffer)
+        self.module.storage_class(ty).is_some_and(|class| self.holds_addresses(class))
+    }
+
+    /// Whether pointers into a storage class are values.
+    pub(super) fn holds_addresses(&self, class: StorageClass) -> bool {
+        class == StorageClass::PhysicalStorageBuffer
+            || self.has_buffer_addresses && class == StorageClass::StorageBuffer
     }
 
     /// Whether a type is a pointer that the tree has as a place, and not as a value.

@@ -6,7 +6,7 @@ use spirv_kit_ir::{self as ir, Id, InstRef, view};
 use super::{Integers, Lifter, Meaning};
 use crate::error::Result;
 use crate::limits::MAX_TYPE_DEPTH;
-use crate::tree::{Base, Encoding, Expr, Image, Length, Member, Number, StructDef, Ty, Type};
+use crate::tree::{Base, Expr, Image, Length, Member, Number, StructDef, Ty, Type};
 
 impl<'m> Lifter<'m> {
     /// The type `id`. A logical pointer type gives what it points to.
@@ -94,9 +94,9 @@ impl<'m> Lifter<'m> {
             ir::Type::Float { width: bits, encoding, .. } => {
                 let base = match (encoding, bits) {
                     (None, 16 | 32 | 64) => Base::Float,
-                    (Some(FPEncoding::BFloat16KHR), 16) => Base::Encoded(Encoding::BFloat16),
-                    (Some(FPEncoding::Float8E4M3EXT), 8) => Base::Encoded(Encoding::Float8E4M3),
-                    (Some(FPEncoding::Float8E5M2EXT), 8) => Base::Encoded(Encoding::Float8E5M2),
+                    (Some(FPEncoding::BFloat16KHR), 16) => Base::BFloat16,
+                    (Some(FPEncoding::Float8E4M3EXT), 8) => Base::Float8E4M3,
+                    (Some(FPEncoding::Float8E5M2EXT), 8) => Base::Float8E5M2,
                     _ => return None,
                 };
                 Number::scalar(base, bits as u8).into()
@@ -133,6 +133,14 @@ impl<'m> Lifter<'m> {
 
     pub(super) fn declare_type(&mut self, inst: InstRef<'m>) -> Result<()> {
         let id = inst.id();
+        // Half of all types are logical pointers, each of which is what it points to.
+        if let Some(view::TypePointer { storage_class, ty: pointee, .. }) = inst.view()
+            && !self.holds_addresses(storage_class)
+            && let (Meaning::Unknown, meaning @ Meaning::Type(..)) = (self.meanings[id], self.meanings[pointee])
+        {
+            self.meanings[id] = meaning;
+            return Ok(());
+        }
         let parts = match inst.op() {
             Op::TypeFunction => return Ok(()),
             Op::TypeStruct => inst.fields::<view::TypeStruct>().member_types,

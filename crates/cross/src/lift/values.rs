@@ -107,7 +107,6 @@ impl<'m> Lifter<'m> {
 
     pub(super) fn instruction(&mut self, inst: InstRef<'m>) -> Result<()> {
         self.program.origin = Some(inst.handle());
-        self.program.spend(0)?;
         let ty = self.ty(inst.ty());
         let first_new = self.program.expr_count();
         let result = match inst.op() {

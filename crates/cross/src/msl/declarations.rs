@@ -68,7 +68,9 @@ pub(super) fn print(printer: &mut MetalPrinter<'_, '_>, usage: &Usage) {
 impl MetalPrinter<'_, '_> {
     pub(super) fn attributes(&mut self, attributes: &str) {
         if !attributes.is_empty() {
-            self.out.extend([" [[", attributes, "]]"]);
+            self.push(" [[");
+            self.push(attributes);
+            self.push("]]");
         }
     }
 

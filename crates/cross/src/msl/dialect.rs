@@ -19,7 +19,7 @@ pub(super) fn number_name(number: Number) -> &'static str {
         Base::Uint => ["uchar", "ushort", "uint", "ulong"][width],
         Base::Float if number.bits == 16 => "half",
         Base::Float => "float",
-        Base::Encoded(_) => "bfloat",
+        _ => "bfloat",
     }
 }
 
@@ -264,6 +264,9 @@ impl MetalPrinter<'_, '_> {
     }
 
     pub(super) fn outer_dimensions(&mut self, mut ty: Ty) {
+        if !matches!(self.program[ty], Type::Array { .. }) {
+            return;
+        }
         let last = self.element_type(ty);
         while let Type::Array { element, length, .. } = self.program[ty]
             && ty != last

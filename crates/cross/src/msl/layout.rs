@@ -2,12 +2,16 @@
 //!
 //! Metal has one layout, that of C++. Another is reached with packed vectors, padding, and arrays for matrices.
 
+use smallvec::SmallVec;
 use spirv_kit_grammar::Decoration;
 
 use super::dialect::number_name;
 use crate::collections::HashMap;
 use crate::error::Result;
-use crate::tree::{Base, Length, Member, Number, Program, StructDef, Ty, Type};
+use crate::tree::{Base, Length, Member, Number, Program, StructDef, Ty, Type, numbered};
+
+/// Few shaders have more types in their buffers.
+const USUAL_LAYOUTS: usize = 14;
 
 /// An index into [`Layouts`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +69,7 @@ impl Context {
 }
 
 pub(super) struct Layouts {
+    /// Unless it is empty, it starts with [`Handle::NUMBER`].
     all: Vec<Layout>,
     known: HashMap<(Ty, Context), Handle>,
     padded: HashMap<(Ty, u64), Ty>,
@@ -81,8 +86,7 @@ impl std::ops::Index<Handle> for Layouts {
 
 impl Layouts {
     pub(super) fn new(has_volatile_pointers: bool) -> Self {
-        let all = vec![natural(Ty::default(), 1, 1)];
-        Self { all, known: HashMap::default(), padded: HashMap::default(), has_volatile_pointers }
+        Self { all: Vec::new(), known: HashMap::default(), padded: HashMap::default(), has_volatile_pointers }
     }
 
     /// The layout of what a physical pointer points to. A vector on its own need not be aligned as a whole.
@@ -95,6 +99,11 @@ impl Layouts {
     }
 
     pub(super) fn of(&mut self, program: &mut Program<'_>, ty: Ty, context: Context) -> Result<Handle> {
+        if self.all.is_empty() {
+            self.all.reserve(USUAL_LAYOUTS);
+            self.known.reserve(USUAL_LAYOUTS);
+            self.all.push(natural(Ty::default(), 1, 1));
+        }
         if let Some(&known) = self.known.get(&(ty, context)) {
             return Ok(known);
         }
@@ -217,7 +226,7 @@ impl Layouts {
     fn structure(&mut self, program: &mut Program<'_>, ty: Ty, context: Context) -> Result<Layout> {
         let original = program.as_struct(ty).map(|handle| program[handle].clone()).unwrap_or_default();
         let offset = |index: usize| original.members[index].decorations.get(Decoration::Offset).map(u64::from);
-        let mut order: Vec<usize> = (0..original.members.len()).collect();
+        let mut order: SmallVec<[usize; 16]> = (0..original.members.len()).collect();
         order.sort_by_key(|&index| offset(index));
         let mut parts = vec![(0, Handle::NUMBER); order.len()];
         let mut members = Vec::with_capacity(order.len());
@@ -247,7 +256,11 @@ impl Layouts {
             end = start + part.size;
             align = align.max(part.align);
             parts[index] = (members.len() as u32, handle);
-            let name = if member.name.is_empty() { program.texts.intern(&format!("_m{index}")) } else { member.name };
+            let name = if member.name.is_empty() {
+                program.texts.intern(&numbered("_m", index as u32, ""))
+            } else {
+                member.name
+            };
             members.push(Member { name, ty: part.ty, ..Member::default() });
         }
         let size = end.max(1).next_multiple_of(align);

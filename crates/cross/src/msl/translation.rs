@@ -23,9 +23,16 @@ pub enum MslTable {
     Color,
 }
 
+impl MslTable {
+    /// The attribute that names one of its slots.
+    pub(super) fn attribute(self) -> &'static str {
+        ["buffer", "texture", "sampler", "color"][self as usize]
+    }
+}
+
 impl fmt::Display for MslTable {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(["buffer", "texture", "sampler", "color"][*self as usize])
+        formatter.write_str(self.attribute())
     }
 }
 

@@ -7,7 +7,7 @@ use super::metal::Metal;
 use crate::collections::HashSet;
 use crate::error::Result;
 use crate::gate::Feature;
-use crate::tree::{Base, Encoding, Flags, Kind, Length, Number, Program, Storage, Ty, Type, Usage};
+use crate::tree::{Base, Flags, Kind, Length, Number, Program, Storage, Ty, Type, Usage};
 
 pub(super) fn require(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_>) -> Result<()> {
     for &ty in &usage.types {
@@ -58,9 +58,9 @@ fn require_in_buffers(program: &mut Program<'_>, usage: &Usage, metal: &Metal<'_
 fn needs(program: &Program<'_>, metal: &Metal<'_>, ty: Ty) -> std::result::Result<&'static Feature, &'static str> {
     Ok(match program[ty] {
         Type::Number(Number { base: Base::Float, bits: 64, .. }) => return Err("64-bit floats"),
-        Type::Number(Number { base: Base::Encoded(Encoding::BFloat16), columns: 1, .. }) => &features::BFLOAT,
-        Type::Number(Number { base: Base::Encoded(Encoding::BFloat16), .. }) => return Err("matrices of bfloats"),
-        Type::Number(Number { base: Base::Encoded(_), .. }) => return Err("8-bit floats"),
+        Type::Number(Number { base: Base::BFloat16, columns: 1, .. }) => &features::BFLOAT,
+        Type::Number(Number { base: Base::BFloat16, .. }) => return Err("matrices of bfloats"),
+        Type::Number(Number { base: Base::Float8E4M3 | Base::Float8E5M2, .. }) => return Err("8-bit floats"),
         // These only hold addresses, for which `size_t` will do.
         Type::Number(Number { bits: 64, .. }) if !program.module.features().has_capability(Capability::Int64) => {
             &ALWAYS
@@ -92,7 +92,7 @@ fn needs(program: &Program<'_>, metal: &Metal<'_>, ty: Ty) -> std::result::Resul
             }
             match (element.base, element.bits) {
                 (Base::Float, 16 | 32) => &features::SIMD_MATRICES,
-                (Base::Encoded(Encoding::BFloat16), _) => &features::BFLOAT,
+                (Base::BFloat16, _) => &features::BFLOAT,
                 _ => return Err("cooperative matrices of such elements"),
             }
         }

@@ -104,11 +104,11 @@ impl<'p, D: Dialect> Printer<'p, D> {
     }
 
     /// Makes an error that names no instruction yet name the definition of `id`.
+    #[inline]
     pub(crate) fn blame(&mut self, id: spirv_kit_ir::Id) {
-        self.error = self
-            .error
-            .take()
-            .map(|error| if error.inst().is_some() { error } else { error.at(self.program.module.def(id)) });
+        if let Some(error) = self.error.take_if(|error| error.inst().is_none()) {
+            self.error = Some(error.at(self.program.module.def(id)));
+        }
     }
 
     #[inline]
@@ -176,9 +176,11 @@ impl<'p, D: Dialect> Printer<'p, D> {
         (0..self.indent).for_each(|_| self.out.push_str("    "));
     }
 
+    #[inline]
     pub(crate) fn line(&mut self, text: &str) {
         self.start();
-        self.out.extend([text, "\n"]);
+        self.push(text);
+        self.push("\n");
     }
 
     /// Ends a group of lines with an empty one, unless there is one.
@@ -230,7 +232,9 @@ impl<'p, D: Dialect> Printer<'p, D> {
         D::ty(self, self.program.innermost(ty));
         self.push(" ");
         self.text(name);
-        self.dimensions(ty);
+        if matches!(self.program[ty], Type::Array { .. }) {
+            self.dimensions(ty);
+        }
     }
 
     /// `[2][3]`

@@ -53,7 +53,8 @@ impl<F: Fn(&str, Owner) -> bool> Namer<F> {
         };
         self.buffer.clear();
         let base = if wish.is_empty() {
-            self.buffer.extend([prefix, itoa::Buffer::new().format(number)]);
+            self.buffer.push_str(prefix);
+            self.buffer.push_str(itoa::Buffer::new().format(number));
             program.texts.intern(&self.buffer)
         } else if (self.is_keyword)(&program.texts[wish], owner) {
             self.buffer.extend(["_", program.texts[wish].trim_start_matches('_')]);

@@ -32,7 +32,7 @@ pub(crate) fn pass_globals(program: &mut Program<'_>, is_passed: impl Fn(Var) ->
             false
         };
         Stmt::walk(&program[function].body, &mut |stmt| {
-            stmt.exprs().for_each(|&expr| _ = program.any_within(expr, &mut visit));
+            program.any_in_statement(stmt, &mut visit);
         });
         program.spend(inherited)?;
         globals.sort_unstable();

@@ -177,10 +177,15 @@ pub(crate) fn arrange<C: Convention>(
     convention: &C,
     variables: Vec<Field<C::Notes>>,
 ) -> Result<Vec<Field<C::Notes>>> {
-    let mut fields = Vec::with_capacity(variables.len());
-    for whole in variables {
-        program.blame(program[whole.pieces[0].var].id);
-        whole.flatten(program, convention, &mut fields)?;
+    let mut fields = Vec::new();
+    if variables.len() <= MAX_FIELDS && variables.iter().all(|whole| as_vector(program, whole.ty).is_some()) {
+        variables.last().into_iter().for_each(|last| program.blame(program[last.pieces[0].var].id));
+        fields = variables;
+    } else {
+        for whole in variables {
+            program.blame(program[whole.pieces[0].var].id);
+            whole.flatten(program, convention, &mut fields)?;
+        }
     }
     let has_components = || fields.iter().any(|field| field.decorations.has(Decoration::Component));
     Ok(if convention.joins_components() && has_components() { join_components(program, fields) } else { fields })
@@ -216,10 +221,15 @@ fn join_components<Notes: Clone + Default>(program: &mut Program<'_>, fields: Ve
 
 /// Gives the lowest free locations to the fields that have neither one nor an attribute.
 pub(crate) fn fill_locations<'f, Notes: Clone + Default + 'f>(fields: impl IntoIterator<Item = &'f mut Field<Notes>>) {
-    let (placed, others): (Vec<_>, Vec<_>) = fields.into_iter().partition(|field| field.location().is_some());
+    let (placed, mut others): (SmallVec<[_; 8]>, SmallVec<[_; 8]>) =
+        fields.into_iter().partition(|field| field.location().is_some());
+    others.retain(|field| field.attribute.is_none());
+    if others.is_empty() {
+        return;
+    }
     let taken: HashSet<_> = placed.iter().filter_map(|field| field.location()).collect();
     let free = (0..).filter(|location| !taken.contains(location));
-    for (field, location) in others.into_iter().filter(|field| field.attribute.is_none()).zip(free) {
+    for (field, location) in others.into_iter().zip(free) {
         field.decorations.set(Decoration::Location, location);
     }
 }
@@ -267,6 +277,9 @@ pub(crate) fn as_vector(program: &Program<'_>, ty: Ty) -> Option<Number> {
 /// Emits a store of a value whose type may differ from the place's in its numbers or its layout.
 pub(crate) fn copy(program: &mut Program<'_>, place: Expr, value: Expr) -> Result<()> {
     let value = program.as_number(program[place].ty).map_or(value, |number| program.convert(value, number));
-    let differs = program[place].ty != program[value].ty;
-    aggregates::store_parts(program, place, value, &|program, place| differs && program.is_aggregate(program[place].ty))
+    if program[place].ty == program[value].ty {
+        program.store(place, value);
+        return Ok(());
+    }
+    aggregates::store_parts(program, place, value, &|program, place| program.is_aggregate(program[place].ty))
 }

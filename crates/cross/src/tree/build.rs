@@ -10,11 +10,18 @@ impl Program<'_> {
     /// A scalar, or a vector or matrix with these bits in every component.
     pub(crate) fn literal(&mut self, number: Number, bits: u64) -> Expr {
         let ty = self.intern(number);
+        if number.is_scalar() && !number.is_matrix() {
+            self.add_inline(Kind::Literal(Bits(bits & u64::MAX >> (64 - number.bits))), ty, [])
+        } else {
+            self.filled(number, ty, bits)
+        }
+    }
+
+    #[inline(never)]
+    fn filled(&mut self, number: Number, ty: Ty, bits: u64) -> Expr {
         if number.is_matrix() {
             let column = self.literal(number.with_components(number.components), bits);
             self.add(Kind::Construct, ty, &Args::from_elem(column, number.columns.into()))
-        } else if number.is_scalar() {
-            self.add_inline(Kind::Literal(Bits(bits & u64::MAX >> (64 - number.bits))), ty, [])
         } else {
             let scalar = self.literal(number.with_components(1), bits);
             self.add(Kind::Construct, ty, &[scalar])
@@ -122,9 +129,20 @@ impl Program<'_> {
             return base;
         }
         let result = number.with_components(picked.len().max(1) as u8);
+        let may_fold = number.is_scalar() || matches!(self[base].kind, Kind::Swizzle(_) | Kind::Construct);
+        if may_fold && let Some(folded) = self.fold_swizzle(base, picked, result) {
+            return folded;
+        }
+        let ty = self.intern(result);
+        self.add_inline(Kind::Swizzle(components), ty, [base])
+    }
+
+    /// Some components of a scalar, a swizzle or a constant, without a swizzle of that.
+    #[inline(never)]
+    fn fold_swizzle(&mut self, base: Expr, picked: &[u8], result: Number) -> Option<Expr> {
         let parts = self.args(base);
-        match self[base].kind {
-            _ if number.is_scalar() => self.splat(base, result.components),
+        Some(match self[base].kind {
+            _ if self.number_of(base).is_scalar() => self.splat(base, result.components),
             Kind::Swizzle(inner) => {
                 self.pick(parts[0], Swizzle::from_iter(picked.iter().map(|&component| inner.component_at(component))))
             }
@@ -133,11 +151,8 @@ impl Program<'_> {
                     picked.iter().map(|&component| self.arg(base, component as usize % parts.len().max(1))).collect();
                 self.vector(result, &parts)
             }
-            _ => {
-                let ty = self.intern(result);
-                self.add_inline(Kind::Swizzle(components), ty, [base])
-            }
-        }
+            _ => return None,
+        })
     }
 
     /// A vector with a scalar in each component.
@@ -191,30 +206,37 @@ impl Program<'_> {
     }
 
     /// A value as another number type with as many components.
+    #[inline]
     pub(crate) fn convert(&mut self, value: Expr, to: Number) -> Expr {
         let from = self.number_of(value);
-        if from == to {
-            return value;
-        }
+        if from == to { value } else { self.convert_from(value, from, to) }
+    }
+
+    #[inline(never)]
+    fn convert_from(&mut self, value: Expr, from: Number, to: Number) -> Expr {
         let ty = self.intern(to);
         if from.is_integer() && to.is_integer() {
-            let inner = self.arg(value, 0);
             match self[value].kind {
                 Kind::Literal(Bits(bits)) => {
                     return self.literal(to, if from.base == Base::Int { from.sign_extend(bits) as u64 } else { bits });
                 }
-                Kind::Construct if self.is_constant(value) => {
-                    let mut parts = self.arg_list(value);
-                    for part in &mut parts {
-                        *part = self.convert(*part, to.with_components(self.number_of(*part).components));
-                    }
-                    return self.add(Kind::Construct, ty, &parts);
+                Kind::Construct if self.is_constant(value) => return self.convert_parts(value, to, ty),
+                Kind::Convert if from.bits == to.bits && self[self.arg(value, 0)].ty == ty => {
+                    return self.arg(value, 0);
                 }
-                Kind::Convert if from.bits == to.bits && self[inner].ty == ty => return inner,
                 _ => {}
             }
         }
         self.add_inline(Kind::Convert, ty, [value])
+    }
+
+    #[inline(never)]
+    fn convert_parts(&mut self, vector: Expr, to: Number, ty: Ty) -> Expr {
+        let mut parts = self.arg_list(vector);
+        for part in &mut parts {
+            *part = self.convert(*part, to.with_components(self.number_of(*part).components));
+        }
+        self.add(Kind::Construct, ty, &parts)
     }
 
     /// A value's bits as another number type. Unless a conversion does that, the target has yet to translate it.

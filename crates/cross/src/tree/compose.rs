@@ -6,7 +6,7 @@ use spirv_kit_grammar::{Effects, Op};
 
 use super::{
     Args, Base, BinaryOp, Block, Expr, Flags, Func, Function, Kind, Length, Loop, Number, Program, Stmt, Storage, Text,
-    Ty, Type, Var, Variable, numbered,
+    Ty, Type, Var, Variable, joined, numbered,
 };
 use crate::error::Result;
 use crate::limits::MAX_NAME;
@@ -41,8 +41,8 @@ impl Program<'_> {
     pub(crate) fn member_name(&self, outer: &str, member: Text, index: u32) -> String {
         let outer = outer.get(..MAX_NAME).unwrap_or(outer).trim_end_matches('_');
         match self.texts[member].trim_start_matches('_') {
-            "" => [outer, "_m", itoa::Buffer::new().format(index)].concat(),
-            member => [outer, "_", member].concat(),
+            "" => joined([outer, "_m", itoa::Buffer::new().format(index)]),
+            member => joined([outer, "_", member]),
         }
     }
 

@@ -67,7 +67,7 @@ impl Program<'_> {
                     Base::Int => format!("i{}", number.bits),
                     Base::Uint => format!("u{}", number.bits),
                     Base::Float => format!("f{}", number.bits),
-                    Base::Encoded(encoding) => format!("{encoding:?}"),
+                    encoding => format!("{encoding:?}"),
                 };
                 match (number.columns, number.components) {
                     (1, 1) => scalar,

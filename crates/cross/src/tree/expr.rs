@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use spirv_kit_grammar::{Effects, ExtInstSet, GlslOp, Op};
 use spirv_kit_ir::Inst;
 
-use super::{Expr, Func, Program, Text, Ty, Var};
+use super::{Expr, Func, Program, Stmt, Text, Ty, Var};
 
 pub(crate) type Args = SmallVec<[Expr; 8]>;
 
@@ -315,9 +315,32 @@ impl Program<'_> {
         self.any_among(&[expr], test)
     }
 
-    /// It takes a list so that a leaf costs no call.
+    /// The same for a statement's own expressions.
+    pub(crate) fn any_in_statement(&self, stmt: &Stmt, test: &mut impl FnMut(Expr) -> bool) -> bool {
+        match *stmt {
+            Stmt::Store { place, value } => self.any_among(&[place, value], test),
+            _ => stmt.operand().is_some_and(|&operand| self.any_among(&[operand], test)),
+        }
+    }
+
     fn any_among(&self, exprs: &[Expr], test: &mut impl FnMut(Expr) -> bool) -> bool {
-        exprs.iter().any(|&expr| test(expr) || !self.is_constant(expr) && self.any_among(self.args(expr), test))
+        let mut pending = exprs;
+        while let [expr, ref rest @ ..] = *pending {
+            pending = rest;
+            if test(expr) {
+                return true;
+            }
+            if self.is_constant(expr) {
+                continue;
+            }
+            // Neither a leaf nor the operands of the last expression cost a call.
+            if rest.is_empty() {
+                pending = self.args(expr);
+            } else if self.any_among(self.args(expr), test) {
+                return true;
+            }
+        }
+        false
     }
 
     /// The place that an expression loads; anything else as it is.

@@ -29,8 +29,8 @@ pub(crate) use address::Address;
 pub(crate) use expr::{Args, BinaryOp, Bits, Flags, Kind, Node, Swizzle, UnaryOp};
 pub(crate) use image::ImageAccess;
 pub(crate) use stmt::{Block, Case, Hint, Loop, Stmt, Test};
-pub(crate) use text::{Texts, numbered};
-pub(crate) use types::{Base, Encoding, Image, Length, Member, Number, StructDef, Type};
+pub(crate) use text::{Texts, joined, numbered};
+pub(crate) use types::{Base, Image, Length, Member, Number, StructDef, Type};
 pub(crate) use usage::Usage;
 
 use crate::collections::IndexSet;
@@ -267,7 +267,8 @@ pub(crate) struct Program<'m> {
     pub(crate) spent: Cell<usize>,
     types: IndexSet<Type>,
     /// The 32-bit scalars and vectors, by base and components: they are asked for too often to hash.
-    common_types: [Option<Ty>; 16],
+    /// The default stands for one that is not interned yet.
+    common_types: [Ty; 16],
     /// The first few `int`s, once [`part`](Self::part) has needed them.
     small_indices: [Expr; 16],
     nodes: Vec<Node>,

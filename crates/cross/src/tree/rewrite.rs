@@ -70,7 +70,7 @@ impl<'m, F: Fn(&Program<'m>, &Node) -> bool> Rewriter<'_, 'm, F> {
     }
 
     /// What an expression becomes once its operands have been replaced.
-    #[inline]
+    #[inline(always)]
     fn finish(&mut self, program: &mut Program<'m>, expr: Expr) -> Expr {
         program.origin = program[expr].origin;
         let result = if (self.is_chosen)(program, &program[expr]) { self.apply_rule(program, expr) } else { expr };
@@ -279,8 +279,6 @@ impl<'m> Program<'m> {
     }
 
     pub(crate) fn has_statement(&self, test: impl Fn(&Stmt) -> bool) -> bool {
-        let mut found = false;
-        self.walk(|stmt| found = found || test(stmt));
-        found
+        self.call_order.iter().any(|&function| Stmt::any(&self[function].body, &test))
     }
 }

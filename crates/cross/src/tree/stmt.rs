@@ -122,9 +122,7 @@ macro_rules! walks {
 
 impl Stmt {
     pub(crate) fn any_returns(block: &[Stmt]) -> bool {
-        let mut returns = false;
-        Self::walk(block, &mut |stmt| returns |= matches!(stmt, Self::Return(_)));
-        returns
+        Self::any(block, &|stmt| matches!(stmt, Self::Return(_)))
     }
 
     walks!(operand, exprs, blocks);
@@ -159,18 +157,41 @@ impl Stmt {
         })
     }
 
+    /// Whether `test` holds for a statement of a block or of the blocks within.
+    pub(crate) fn any(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+        let any_in = |inner: &Block| !inner.is_empty() && Stmt::any(inner, test);
+        for stmt in block {
+            let is_found = test(stmt)
+                || stmt.has_blocks()
+                    && match stmt {
+                        Stmt::If { branches, .. } => branches.iter().any(any_in),
+                        Stmt::Loop(repeat) => [&repeat.init, &repeat.body, &repeat.continuing].into_iter().any(any_in),
+                        Stmt::Switch { cases, .. } => cases.iter().any(|case| any_in(&case.body)),
+                        _ => false,
+                    };
+            if is_found {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Calls `visit` on each statement of a block and of the blocks within, outer ones first.
     pub(crate) fn walk(block: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
         for stmt in block {
             visit(stmt);
-            match stmt {
-                Stmt::If { branches, .. } => branches.iter().for_each(|branch| Stmt::walk(branch, visit)),
-                Stmt::Loop(repeat) => {
-                    Stmt::walk(&repeat.init, visit);
-                    Stmt::walk(&repeat.body, visit);
-                    Stmt::walk(&repeat.continuing, visit);
+            if !stmt.has_blocks() {
+                continue;
+            }
+            let mut enter = |inner: &Block| {
+                if !inner.is_empty() {
+                    Stmt::walk(inner, visit);
                 }
-                Stmt::Switch { cases, .. } => cases.iter().for_each(|case| Stmt::walk(&case.body, visit)),
+            };
+            match stmt {
+                Stmt::If { branches, .. } => branches.iter().for_each(enter),
+                Stmt::Loop(repeat) => [&repeat.init, &repeat.body, &repeat.continuing].into_iter().for_each(enter),
+                Stmt::Switch { cases, .. } => cases.iter().for_each(|case| enter(&case.body)),
                 _ => {}
             }
         }

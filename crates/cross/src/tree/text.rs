@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::{Index, Range};
 
 use foldhash::fast::FixedState;
-use hashbrown::HashTable;
+use hashbrown::{HashTable, hash_table};
 
 use super::Text;
 
@@ -38,11 +38,12 @@ impl Texts {
         let Self { buffer, entries, table } = self;
         let hash = hash_of(text.as_bytes());
         let stored = |handle: &Text| &buffer.as_bytes()[entries[handle.index()].span.clone()];
-        if let Some(&found) = table.find(hash, |handle| stored(handle) == text.as_bytes()) {
-            return found;
-        }
+        let is_it = |handle: &Text| stored(handle) == text.as_bytes();
         let handle = Text::new(entries.len());
-        table.insert_unique(hash, handle, |handle| hash_of(stored(handle)));
+        match table.entry(hash, is_it, |handle| hash_of(stored(handle))) {
+            hash_table::Entry::Occupied(found) => return *found.get(),
+            hash_table::Entry::Vacant(free) => free.insert(handle),
+        };
         entries.push(Entry { span: buffer.len()..buffer.len() + text.len(), is_reserved: false });
         buffer.push_str(text);
         handle
@@ -82,5 +83,16 @@ impl Text {
 
 /// `before`, a number in decimal and `after`. It is several times as fast as `format!`.
 pub(crate) fn numbered(before: &str, number: u32, after: &str) -> String {
-    [before, itoa::Buffer::new().format(number), after].concat()
+    joined([before, itoa::Buffer::new().format(number), after])
+}
+
+/// Three short strings as one. It is faster than `concat`, which is made for any number of them.
+pub(crate) fn joined([first, second, third]: [&str; 3]) -> String {
+    let mut all = String::with_capacity(first.len() + second.len() + third.len());
+    all.push_str(first);
+    all.push_str(second);
+    if !third.is_empty() {
+        all.push_str(third);
+    }
+    all
 }

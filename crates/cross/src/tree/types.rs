@@ -1,5 +1,6 @@
 //! Types. Equal types have equal handles, but each structure is a type of its own.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 use spirv_kit_grammar::{Decoration, Dim, ImageFormat};
@@ -13,19 +14,20 @@ pub(crate) enum Base {
     Int,
     Uint,
     Float,
-    Encoded(Encoding),
-}
-
-/// The floats that are not IEEE 754's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Encoding {
     BFloat16,
     Float8E4M3,
     Float8E5M2,
 }
 
+impl Base {
+    /// Whether it is one of the floats that are not IEEE 754's.
+    pub(crate) fn is_encoded(self) -> bool {
+        matches!(self, Self::BFloat16 | Self::Float8E4M3 | Self::Float8E5M2)
+    }
+}
+
 /// A scalar, vector or matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Number {
     pub(crate) base: Base,
     /// 32 for a Boolean.
@@ -34,6 +36,12 @@ pub(crate) struct Number {
     pub(crate) components: u8,
     /// 1 for a scalar or vector.
     pub(crate) columns: u8,
+}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(u32::from_le_bytes([self.base as u8, self.bits, self.components, self.columns]));
+    }
 }
 
 impl Number {
@@ -77,7 +85,7 @@ impl Number {
             Base::Int => 1,
             Base::Uint => 2,
             Base::Float => 3,
-            Base::Encoded(_) => return None,
+            _ => return None,
         };
         Some(row * 4 + usize::from(components) - 1)
     }
@@ -189,13 +197,15 @@ impl Program<'_> {
     #[inline]
     pub(crate) fn intern(&mut self, ty: impl Into<Type>) -> Ty {
         let ty = ty.into();
-        common_index(ty).and_then(|index| self.common_types[index]).unwrap_or_else(|| self.intern_by_hash(ty))
+        let known = common_index(ty).map(|index| self.common_types[index]).filter(|&known| known != Ty::default());
+        known.unwrap_or_else(|| self.intern_by_hash(ty))
     }
 
+    #[inline(never)]
     fn intern_by_hash(&mut self, ty: Type) -> Ty {
         let handle = Ty::new(self.types.insert_full(ty).0);
         if let Some(index) = common_index(ty) {
-            self.common_types[index] = Some(handle);
+            self.common_types[index] = handle;
         }
         handle
     }

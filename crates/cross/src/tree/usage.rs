@@ -1,5 +1,6 @@
 //! What the functions use, and so what has to be declared.
 
+use smallvec::SmallVec;
 use spirv_kit_grammar::Decoration;
 
 use super::{Expr, Flags, Func, Kind, Length, Node, Program, Stmt, Storage, Struct, Ty, Type, Var};
@@ -16,7 +17,7 @@ pub(crate) struct Usage {
     expr_seen: Vec<bool>,
     function: Func,
     /// Initializers and pointees, which can form chains of any length.
-    pending_exprs: Vec<Expr>,
+    pending_exprs: SmallVec<[Expr; 8]>,
     pending_types: Vec<Ty>,
 }
 
@@ -37,7 +38,7 @@ impl Usage {
             mentions: vec![Mention::default(); program.type_count()],
             expr_seen: vec![false; program.expr_count()],
             function: Func::default(),
-            pending_exprs: Vec::new(),
+            pending_exprs: SmallVec::new(),
             pending_types: Vec::new(),
         };
         for &var in &program.globals {
@@ -51,7 +52,7 @@ impl Usage {
             }
         }
         program.kept.iter().for_each(|&var| usage.variable(program, var));
-        usage.pending_exprs.extend(program.entry.workgroup_size.into_iter().flatten());
+        program.entry.workgroup_size.iter().for_each(|sizes| usage.pending_exprs.extend_from_slice(sizes));
         for &function in &program.call_order {
             usage.function = function;
             usage.value_type(program, program[function].result);
@@ -144,7 +145,9 @@ impl Usage {
     #[inline(never)]
     fn new_variable(&mut self, program: &Program<'_>, var: Var) {
         let variable = &program[var];
-        self.pending_exprs.extend(variable.initializer);
+        if let Some(initializer) = variable.initializer {
+            self.pending_exprs.push(initializer);
+        }
         match variable.storage {
             Storage::Global(_) => self.ty(program, variable.ty),
             Storage::Constant => self.value_type(program, variable.ty),

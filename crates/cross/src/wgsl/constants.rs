@@ -113,10 +113,13 @@ impl Phases<'_> {
         })
     }
 
+    #[inline]
     fn of(&mut self, program: &Program<'_>, expr: Expr) -> Phase {
-        if let Some(&Some(known)) = self.known.get(expr.index()) {
-            return known;
-        }
+        self.known.get(expr.index()).copied().flatten().unwrap_or_else(|| self.compute(program, expr))
+    }
+
+    #[inline(never)]
+    fn compute(&mut self, program: &Program<'_>, expr: Expr) -> Phase {
         let phase = match program[expr].kind {
             Kind::Literal(bits) if !is_finite(program.number_of(expr), bits.0) => Phase::Execution,
             Kind::Var(var) if program[var].storage != Storage::Constant => Phase::Execution,
@@ -136,11 +139,12 @@ impl Phases<'_> {
     /// Whether an expression, in use or not, has an operand to defer. It must be asked in the order of their making.
     fn may_be_risky(&mut self, program: &Program<'_>, expr: Expr) -> bool {
         // Lowering has replaced every other instruction.
-        let is_replaced = matches!(program[expr].kind, Kind::Op(op) if op != Op::Bitcast);
-        self.risky_operand(program, expr).is_some() && !is_replaced
+        let is_replaced = || matches!(program[expr].kind, Kind::Op(op) if op != Op::Bitcast);
+        self.risky_operand(program, expr).is_some() && !is_replaced()
     }
 
     /// The position of an operand that has to be deferred.
+    #[inline(always)]
     fn risky_operand(&mut self, program: &Program<'_>, expr: Expr) -> Option<usize> {
         // Operands come first in a walk, so asking for each expression keeps the recursion shallow.
         let phase = self.of(program, expr);
@@ -157,6 +161,7 @@ impl Phases<'_> {
     }
 
     /// The same among the operands that WGSL checks even if the others are not known.
+    #[inline(never)]
     fn risky_alone(&mut self, program: &Program<'_>, expr: Expr) -> Option<usize> {
         let all = |position: usize, test: &dyn Fn(f64) -> bool| {
             values(program, program.arg(expr, position)).is_some_and(|values| values.into_iter().all(test))

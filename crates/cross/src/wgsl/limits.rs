@@ -78,7 +78,7 @@ pub(super) fn check(program: &mut Program<'_>, usage: &Usage, wgsl: &mut Wgsl<'_
 fn measure(program: &Program<'_>, ty: Ty, known: &[Extent]) -> Result<Extent, String> {
     let extent = match program[ty] {
         Type::Number(number) => match (number.base, number.bits) {
-            (Base::Encoded(encoding), _) => return Err(format!("WGSL has no {encoding:?} numbers")),
+            (encoding, _) if encoding.is_encoded() => return Err(format!("WGSL has no {encoding:?} numbers")),
             (Base::Float, 16) | (_, 32) => {
                 let padded = u64::from(number.components).next_power_of_two() * u64::from(number.columns);
                 Extent { bytes: padded * u64::from(number.bits / 8), ..Extent::default() }

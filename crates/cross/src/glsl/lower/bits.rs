@@ -5,7 +5,7 @@ use spirv_kit_grammar::{Effects, Op};
 use super::Lower;
 use crate::error::Result;
 use crate::glsl::features::*;
-use crate::tree::{Address, Args, Base, BinaryOp, Encoding, Expr, Kind, Number, Program, Ty, Type};
+use crate::tree::{Address, Args, Base, BinaryOp, Expr, Kind, Number, Program, Ty, Type};
 
 const ADDRESS: Number = Number::scalar(Base::Uint, 64);
 const HALF: Number = Number::scalar(Base::Float, 16);
@@ -143,9 +143,9 @@ impl Lower<'_, '_, '_> {
             return Ok(self.cast_halves_in_pairs(value, to));
         }
         let (float_name, width) = match (float.base, float.bits) {
-            (Base::Encoded(Encoding::Float8E4M3), _) => ("floate4m3", "EXT"),
-            (Base::Encoded(Encoding::Float8E5M2), _) => ("floate5m2", "EXT"),
-            (Base::Encoded(_), _) => ("bfloat16", "EXT"),
+            (Base::Float8E4M3, _) => ("floate4m3", "EXT"),
+            (Base::Float8E5M2, _) => ("floate5m2", "EXT"),
+            (Base::BFloat16, _) => ("bfloat16", "EXT"),
             (_, 16) => ("float16", "16"),
             (_, 32) => ("float", ""),
             _ => ("double", "64"),

@@ -1,5 +1,7 @@
 //! Copies between the module's inputs and outputs and the structures that enter and leave the stage.
 
+use smallvec::SmallVec;
+
 use super::signature::{Field, Record};
 use crate::error::Result;
 use crate::transform::records::{self, Piece};
@@ -12,8 +14,10 @@ struct Cell<'r> {
     pieces: &'r [Piece],
 }
 
-fn cells<'r>(program: &mut Program<'_>, record: &'r Record, whole: Expr) -> Vec<Cell<'r>> {
-    let mut cells = Vec::with_capacity(record.fields.len());
+fn cells<'r>(program: &mut Program<'_>, record: &'r Record, whole: Expr) -> SmallVec<[Cell<'r>; 8]> {
+    // Each cell takes a statement or two.
+    program.emitted.reserve(record.fields.len() + 2);
+    let mut cells = SmallVec::new();
     for (index, field) in (0..).zip(&record.fields) {
         let member = program.part(whole, index);
         if field.notes.has_piece_per_element {

@@ -98,8 +98,9 @@ impl Connector<'_, '_, '_> {
     pub(super) fn fields_of(&mut self, class: Class, variables: Vec<Var>) -> Result<Vec<Field>> {
         let role = self.role(class);
         let is_within_tessellation = self.is_within_tessellation(class);
-        let (mut built_ins, own): (Vec<Var>, Vec<Var>) =
-            variables.into_iter().partition(|&var| self.program[var].decorations.built_in().is_some());
+        let mut own = variables;
+        let mut built_ins =
+            Vec::from_iter(own.extract_if(.., |var| self.program[*var].decorations.built_in().is_some()));
         built_ins.sort_by_key(|&var| {
             let built_in = self.program[var].decorations.built_in();
             (HANDED_ON.iter().position(|&it| Some(it) == built_in).unwrap_or(HANDED_ON.len()), built_in.map(|it| it.0))
@@ -149,7 +150,9 @@ impl Connector<'_, '_, '_> {
         if needs_position && position.is_empty() {
             position.push(self.unused_position());
         }
-        fields.splice(place_of_position..place_of_position, position);
+        for field in position.into_iter().rev() {
+            fields.insert(place_of_position, field);
+        }
         Ok(fields)
     }
 
@@ -197,6 +200,9 @@ impl Connector<'_, '_, '_> {
 
     /// The fields of variables that are not built in, in the order of their locations.
     pub(super) fn located_fields(&mut self, class: Class, variables: &[Var]) -> Result<Vec<Field>> {
+        if variables.is_empty() {
+            return Ok(Vec::new());
+        }
         let role = self.role(class);
         let is_fragment = self.program.entry.stage == Stage::Fragment;
         let has_component = |decorations: &Decorations| decorations.get(Decoration::Component) > Some(0);
@@ -229,6 +235,9 @@ impl Connector<'_, '_, '_> {
 
     /// OpenGL lets variables go without locations. They follow those that have one.
     fn number_unlocated(&self, wholes: &mut [Field]) {
+        if wholes.iter().all(|whole| whole.location().is_some()) {
+            return;
+        }
         let end = |field: &Field| Some(field.location()?.saturating_add(interface::locations(self.program, field.ty)));
         let mut next = wholes.iter().filter_map(end).max().unwrap_or(0);
         for whole in wholes.iter_mut().filter(|whole| whole.location().is_none()) {
@@ -287,10 +296,14 @@ impl Connector<'_, '_, '_> {
     /// Puts each location in a register of its own, the same one in every stage.
     pub(super) fn line_up(&mut self, fields: &mut Vec<Field>, widens_last: bool) {
         let count = fields.len();
+        if count == 0 {
+            return;
+        }
         let ends_with_array =
             matches!(&fields[..], [.., before, last] if arrays::are_of_one_owner(self.program, before, last));
         let mut next = 0;
-        for (index, mut field) in std::mem::take(fields).into_iter().enumerate() {
+        let room = Vec::with_capacity(count + 2);
+        for (index, mut field) in std::mem::replace(fields, room).into_iter().enumerate() {
             let location = field.location().unwrap_or(next);
             for unused in next..location {
                 fields.push(self.filler(numbered("unused_", unused, ""), numbered("TEXCOORD", unused, "")));

@@ -188,7 +188,13 @@ impl Binder<'_, '_, '_> {
             return self.alias(var, first);
         }
         let is_direct = stages::is_plain_function(self.program.entry.stage);
-        let attributes = |index: u32| if is_direct { String::new() } else { format!("{}({index}){order}", slot.table) };
+        let attributes = |index: u32| {
+            if is_direct {
+                String::new()
+            } else {
+                [slot.table.attribute(), "(", itoa::Buffer::new().format(index), ")", &order].concat()
+            }
+        };
         let is_hidden = self.must_hide_type(var);
         if !Metal::is_table(self.program, var) {
             self.receive(var, attributes(slot.index), is_hidden);

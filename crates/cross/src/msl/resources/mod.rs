@@ -25,7 +25,7 @@ use super::{
 };
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
-use crate::tree::{Image, Length, Number, Program, Storage, Ty, Type, Usage, Var};
+use crate::tree::{Image, Length, Number, Program, Storage, Ty, Type, Usage, Var, numbered};
 
 /// A variable that needs a slot.
 #[derive(Clone, Copy)]
@@ -250,8 +250,8 @@ impl Binder<'_, '_, '_> {
 
     fn companion(&mut self, of: Var, suffix: &str, ty: Ty, class: StorageClass) -> Var {
         let name = match &self.program.texts[self.program[of].name] {
-            "" => format!("_{}{suffix}", self.program[of].id.0),
-            name => format!("{}{suffix}", name.trim_end_matches('_')),
+            "" => numbered("_", self.program[of].id.0, suffix),
+            name => [name.trim_end_matches('_'), suffix].concat(),
         };
         add_global(self.program, &name, ty, class)
     }

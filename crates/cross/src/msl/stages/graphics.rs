@@ -1,5 +1,6 @@
 //! The structures that vertex and fragment functions take and return.
 
+use smallvec::SmallVec;
 use spirv_kit_grammar::{BuiltIn, Decoration, StorageClass};
 
 use super::Connector;
@@ -11,8 +12,8 @@ use crate::tree::{Expr, Number, Stmt, Var};
 
 impl Connector<'_, '_, '_> {
     pub(super) fn fields_with_built_ins(&mut self, variables: &[Var], role: Role) -> Result<Vec<Field>> {
-        let (built_ins, others): (Vec<Var>, Vec<Var>) =
-            variables.iter().partition(|&&var| self.built_in_of(var).is_some());
+        let (built_ins, others): (SmallVec<[Var; 8]>, SmallVec<[Var; 8]>) =
+            variables.iter().copied().partition(|&var| self.built_in_of(var).is_some());
         let mut fields = records::fields_of(self.program, &others, role)?;
         for var in built_ins {
             built_ins::add_fields(self.program, self.metal, var, &mut fields)?;

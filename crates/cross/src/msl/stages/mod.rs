@@ -302,7 +302,8 @@ fn replace_returns(block: &mut Block, with: &Stmt) {
     for stmt in block {
         match stmt {
             Stmt::Return(_) => *stmt = with.clone(),
-            _ => stmt.blocks_mut().for_each(|inner| replace_returns(inner, with)),
+            _ if stmt.has_blocks() => stmt.blocks_mut().for_each(|inner| replace_returns(inner, with)),
+            _ => {}
         }
     }
 }
