@@ -218,6 +218,19 @@ mod tests {
     }
 
     #[test]
+    fn only_claims_that_keep_their_bindings_are_apart() {
+        let image = Claim { table: Table::Images, ..texture(0, 1, Some(1)) };
+        let targets = |count| Claim { table: Table::RenderTargets, ..texture(0, 0, Some(count)) };
+        let claims = [texture(1, 2, Some(1)), texture(0, 0, Some(2)), image, targets(1)];
+        assert!(are_apart(&claims));
+        assert_eq!(plan(&claims), claims.map(|claim| Some(claim.binding)));
+
+        assert!(!are_apart(&[texture(1, 2, Some(1)), texture(0, 0, Some(3))]));
+        assert!(!are_apart(&[image, targets(2)]));
+        assert!(!are_apart(&[texture(0, 0, None)]));
+    }
+
+    #[test]
     fn aliases_share_and_tables_do_not() {
         let sampler = Claim { table: Table::Samplers, ..texture(1, 2, Some(1)) };
         assert_eq!(plan(&[texture(0, 2, Some(1)), texture(0, 2, Some(2)), sampler]), [Some(2); 3]);

@@ -117,13 +117,14 @@ pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
     if !(0..states.len()).map(Var::new).any(|var| program[var].is_local() && needs_zero(program, var)) {
         return Ok(());
     }
-    program.rewrite_actions(|program, mut stmt| {
-        if let Stmt::Declare { var, value: value @ None } = &mut stmt
-            && needs_zero(program, *var)
-        {
-            *value = Some(program.zero(program[*var].ty));
-        }
-        program.emit(stmt);
+    program.for_each_body(|program, body| {
+        Stmt::walk_mut(body, &mut |stmt| {
+            if let Stmt::Declare { var, value: value @ None } = stmt
+                && needs_zero(program, *var)
+            {
+                *value = Some(program.zero(program[*var].ty));
+            }
+        });
         Ok(())
     })
 }

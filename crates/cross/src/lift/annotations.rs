@@ -176,3 +176,17 @@ pub(super) fn identifier<'b>(name: &'b [u8], buffer: &'b mut String) -> &'b str 
     }
     if buffer == "_" { "" } else { buffer }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_become_identifiers() {
+        let cases =
+            [("a_b1", "a_b1"), ("_a", "_a"), ("a__b", "a_b"), ("1a", "_1a"), ("f(vf4;", "f"), ("é.x", "_x"), ("_", "")];
+        for (name, expected) in cases {
+            assert_eq!(identifier(name.as_bytes(), &mut String::new()), expected);
+        }
+    }
+}

@@ -13,6 +13,7 @@ mod image;
 mod rewrite;
 mod stmt;
 mod text;
+mod type_table;
 mod types;
 mod usage;
 mod verify;
@@ -33,6 +34,7 @@ pub(crate) use text::{Texts, joined, numbered};
 pub(crate) use types::{Base, Image, Length, Member, Number, StructDef, Type};
 pub(crate) use usage::Usage;
 
+use self::type_table::TypeTable;
 use crate::collections::IndexSet;
 use crate::limits::Allowance;
 use crate::{Error, ErrorKind};
@@ -265,10 +267,7 @@ pub(crate) struct Program<'m> {
     pub(crate) allowance: Allowance,
     /// What [`spend`](Self::spend) has counted.
     pub(crate) spent: Cell<usize>,
-    types: IndexSet<Type>,
-    /// The 32-bit scalars and vectors, by base and components: they are asked for too often to hash.
-    /// The default stands for one that is not interned yet.
-    common_types: [Ty; 16],
+    types: TypeTable,
     /// The first few `int`s, once [`part`](Self::part) has needed them.
     small_indices: [Expr; 16],
     nodes: Vec<Node>,
@@ -300,8 +299,7 @@ impl<'m> Program<'m> {
             emitted: Vec::new(),
             allowance: Allowance::of(module),
             spent: Cell::new(0),
-            types: IndexSet::with_capacity_and_hasher(32, Default::default()),
-            common_types: Default::default(),
+            types: TypeTable::with_capacity(28),
             small_indices: Default::default(),
             nodes: Vec::with_capacity(module.inst_count() * 3 / 2 + 64),
             args: Vec::with_capacity(module.inst_count() * 2 + 64),
@@ -322,7 +320,7 @@ impl<'m> Program<'m> {
 
     /// The expressions, operands, types and variables that have been made, a variable counting as four.
     pub(crate) fn size(&self) -> usize {
-        self.nodes.len() + self.args.len() + self.types.len() + self.variables.len() * 4
+        self.nodes.len() + self.args.len() + self.types.count() + self.variables.len() * 4
     }
 
     /// A new variable without a name. A global must also be put in [`globals`](Self::globals).

@@ -41,11 +41,24 @@ impl<'m, F: Fn(&Program<'m>, &Node) -> bool> Rewriter<'_, 'm, F> {
         self.error.take().map_or(Ok(()), Err)
     }
 
-    #[inline]
+    #[inline(always)]
     fn expr(&mut self, program: &mut Program<'m>, expr: Expr) -> Expr {
         match self.replacements.get(expr.index()) {
             Some(&known) if known != Expr::default() => known,
             Some(_) if program[expr].arg_count == 0 => self.finish(program, expr),
+            Some(_) => self.with_operands(program, expr),
+            None => expr,
+        }
+    }
+
+    /// The same for the expression of a [`Stmt::Value`], whose operands have mostly been kept at earlier statements.
+    #[inline(always)]
+    fn value(&mut self, program: &mut Program<'m>, expr: Expr) -> Expr {
+        let is_kept =
+            |&operand: &Expr| operand != Expr::default() && self.replacements.get(operand.index()) == Some(&operand);
+        match self.replacements.get(expr.index()) {
+            Some(&known) if known != Expr::default() => known,
+            Some(_) if program.args(expr).iter().all(is_kept) => self.finish(program, expr),
             Some(_) => self.with_operands(program, expr),
             None => expr,
         }
@@ -102,7 +115,7 @@ impl<'m, F: Fn(&Program<'m>, &Node) -> bool> Rewriter<'_, 'm, F> {
         let mut added = Vec::new();
         for (position, stmt) in block.iter_mut().enumerate() {
             match stmt {
-                Stmt::Value(expr) => *expr = self.expr(program, *expr),
+                Stmt::Value(expr) => *expr = self.value(program, *expr),
                 Stmt::Store { place, value } => {
                     *place = self.expr(program, *place);
                     *value = self.expr(program, *value);

@@ -197,6 +197,16 @@ impl Stmt {
         }
     }
 
+    /// [`walk`](Self::walk), for changes that add and remove no statement.
+    pub(crate) fn walk_mut(block: &mut [Stmt], visit: &mut dyn FnMut(&mut Stmt)) {
+        for stmt in block {
+            visit(stmt);
+            if stmt.has_blocks() {
+                stmt.blocks_mut().for_each(|inner| Stmt::walk_mut(inner, visit));
+            }
+        }
+    }
+
     /// Puts each statement of `added` before the one at its position in `block`. The positions must ascend.
     pub(crate) fn insert_all(block: &mut Block, added: Vec<(usize, Stmt)>) {
         // From the end, so that each statement moves only once.
@@ -207,5 +217,18 @@ impl Stmt {
             block[position + earlier] = stmt;
             unmoved = position;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inserted_statements_keep_their_order() {
+        let value = |number| Stmt::Value(Expr::new(number));
+        let mut block = vec![value(2), value(3), value(6)];
+        Stmt::insert_all(&mut block, vec![(0, value(1)), (2, value(4)), (2, value(5)), (3, value(7))]);
+        assert!(block.iter().filter_map(Stmt::operand).map(|expr| expr.index()).eq(1..=7), "{block:?}");
     }
 }

@@ -183,31 +183,14 @@ impl Index<Ty> for Program<'_> {
     type Output = Type;
 
     fn index(&self, ty: Ty) -> &Type {
-        &self.types[ty.index()]
+        &self.types[ty]
     }
-}
-
-/// A type's position in `Program::common_types`.
-#[inline]
-fn common_index(ty: Type) -> Option<usize> {
-    if let Type::Number(number) = ty { number.common_index() } else { None }
 }
 
 impl Program<'_> {
     #[inline]
     pub(crate) fn intern(&mut self, ty: impl Into<Type>) -> Ty {
-        let ty = ty.into();
-        let known = common_index(ty).map(|index| self.common_types[index]).filter(|&known| known != Ty::default());
-        known.unwrap_or_else(|| self.intern_by_hash(ty))
-    }
-
-    #[inline(never)]
-    fn intern_by_hash(&mut self, ty: Type) -> Ty {
-        let handle = Ty::new(self.types.insert_full(ty).0);
-        if let Some(index) = common_index(ty) {
-            self.common_types[index] = handle;
-        }
-        handle
+        self.types.intern(ty.into())
     }
 
     pub(crate) fn word_type(&mut self, name: &str) -> Ty {
@@ -217,11 +200,11 @@ impl Program<'_> {
 
     /// Changes a type wherever it is used. Nothing happens if the new one exists already.
     pub(crate) fn redefine_type(&mut self, ty: Ty, new: Type) {
-        let _ = self.types.replace_index(ty.index(), new);
+        self.types.redefine(ty, new);
     }
 
     pub(crate) fn type_count(&self) -> usize {
-        self.types.len()
+        self.types.count()
     }
 
     pub(crate) fn add_struct(&mut self, def: StructDef) -> Ty {

@@ -247,7 +247,11 @@ pub(super) fn values(program: &Program<'_>, expr: Expr) -> Option<SmallVec<[f64;
         let bits = program.as_literal(fixed.and_then(|fixed| fixed.initializer).unwrap_or(expr))?;
         Some(value_of(program.number_of(expr), bits))
     };
-    let parts = if program[expr].kind == Kind::Construct { program.args(expr) } else { std::slice::from_ref(&expr) };
+    let is_built = matches!(program[expr].kind, Kind::Construct);
+    if !is_built && program.number_of(expr).is_scalar() {
+        return scalar(expr).map(|value| SmallVec::from_buf_and_len([value; 4], 1));
+    }
+    let parts = if is_built { program.args(expr) } else { std::slice::from_ref(&expr) };
     // One part stands for all the components.
     parts.iter().cycle().take(program.number_of(expr).components.into()).map(|&part| scalar(part)).collect()
 }

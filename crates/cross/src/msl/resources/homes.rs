@@ -192,7 +192,7 @@ impl Binder<'_, '_, '_> {
             if is_direct {
                 String::new()
             } else {
-                [slot.table.attribute(), "(", itoa::Buffer::new().format(index), ")", &order].concat()
+                [slot.table.attribute(), "(", itoa::Buffer::new().format(index), ")", order].concat()
             }
         };
         let is_hidden = self.must_hide_type(var);
