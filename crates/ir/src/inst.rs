@@ -204,7 +204,8 @@ impl<'m> InstRef<'m> {
             Op::Switch => view::Switch::DEFAULT,
             _ => self.operands().len(),
         };
-        self.id_operands().filter(move |&(index, _)| index >= first).map(|(_, label)| label)
+        let kinds = self.operand_kinds().get(first..).unwrap_or_default();
+        self.ids_from(first).iter().zip(kinds).filter(|(_, kind)| kind.is_id()).map(|(&label, _)| label)
     }
 
     /// Each case of an `OpSwitch`: the low 64 bits of its literal, and its label.

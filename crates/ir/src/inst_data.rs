@@ -1,8 +1,9 @@
 //! What a module stores of each instruction beside its words, in the form that is cheapest to ask.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use spirv_kit_grammar::Op;
+use spirv_kit_grammar::{Op, Shape};
 
 use crate::entity::TOP_BIT;
 use crate::{Block, Entity, Function, Id, Section};
@@ -23,6 +24,26 @@ pub(crate) struct InstData {
 }
 
 impl InstData {
+    /// An instruction of `len` words from `start` on, outside the module's order.
+    #[inline(always)]
+    pub(crate) fn at(start: usize, len: usize, op: Op, shape: &Shape, after_opcode: [u32; 2]) -> Self {
+        let prefix = 1 + u8::from(shape.has_type) + u8::from(shape.has_result);
+        // Whether an instruction has a type or a result is hard to predict, so no branch depends on it.
+        let [first, second] = after_opcode.map(Id);
+        let ty = select_unpredictable(shape.has_type, first, Id::NONE);
+        let after_type = select_unpredictable(shape.has_type, second, first);
+        Self {
+            first_operand: start as u32 + u32::from(prefix),
+            operand_count: len as u32 - u32::from(prefix),
+            ty,
+            id: select_unpredictable(shape.has_result, after_type, Id::NONE),
+            parent: Parent::NONE,
+            op,
+            prefix,
+            section: None,
+        }
+    }
+
     /// The index of the opcode word.
     #[inline]
     pub(crate) fn start(&self) -> u32 {

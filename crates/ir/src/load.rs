@@ -1,5 +1,6 @@
 //! Indexes the words of a binary as a [`Module`], in one pass that moves none of them.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use spirv_kit_grammar::{Op, OperandKind};
@@ -50,6 +51,37 @@ static ROUTINE_FROM: [u8; 512] = {
     sections
 };
 
+#[inline(always)]
+fn is_routine(op: Op, section: Section) -> bool {
+    ROUTINE_FROM.get(usize::from(op.0)).is_some_and(|&from| from <= section as u8)
+}
+
+/// Starts `kinds` with those of an instruction of `len` words.
+#[inline(always)]
+fn write_kinds(kinds: &mut [OperandKind], len: usize, first: [OperandKind; KINDS_SLACK], rest: OperandKind) {
+    kinds[..KINDS_SLACK].copy_from_slice(&first);
+    if len > KINDS_SLACK {
+        kinds[KINDS_SLACK..len].fill(rest);
+    }
+}
+
+#[inline(always)]
+fn is_zero_id((&word, kind): (&u32, &OperandKind)) -> bool {
+    (word == 0) & kind.is_id()
+}
+
+/// One sweep with hardly a branch, which is far cheaper than a test for each operand.
+fn has_zero_id(words: &[u32], kinds: &[OperandKind]) -> bool {
+    // As many as a vector register holds kinds, so that the compiler tests them at once.
+    const WIDTH: usize = 16;
+    let (word_groups, last_words) = words.as_chunks::<WIDTH>();
+    let (kind_groups, last_kinds) = kinds.as_chunks::<WIDTH>();
+    let has_one = |words: &[u32], kinds: &[OperandKind]| {
+        words.iter().zip(kinds).fold(false, |found, pair| found | is_zero_id(pair))
+    };
+    word_groups.iter().zip(kind_groups).any(|(words, kinds)| has_one(words, kinds)) || has_one(last_words, last_kinds)
+}
+
 impl Module {
     /// Indexes `body`, the words of a binary after its header, in this machine's byte order.
     ///
@@ -62,21 +94,23 @@ impl Module {
             insts: Vec::with_capacity(body.len() / 3),
             layout: Layout::default(),
             // The bound is the module's claim, so the size of the module limits the table too.
-            defs: IdMap::with_len((header.bound as usize).min(body.len() * 2)),
+            defs: IdMap::with_len((header.bound as usize).min(body.len() * 2).max(1)),
             features: Features::default(),
             words: Vec::new(),
             unknown: Vec::new(),
         };
-        module.layout.blocks.reserve(body.len() / 64);
+        module.layout.blocks = Vec::with_capacity(8 + body.len() / 32);
+        module.layout.functions = Vec::with_capacity(4);
         let mut kinds = vec![OperandKind::LiteralInteger; body.len() + KINDS_SLACK];
         module.words = body;
         let mut cursor =
             Cursor { section: Section::Capabilities, in_function: false, block: Parent::NONE, surroundings: None };
         let mut start = 0;
         while start < module.words.len() {
-            match module.index_inst(start, &mut kinds, &mut cursor, unknown) {
-                Ok(len) => start += len,
-                Err(problem) => return Err(module.error_at(module.insts.len(), start, problem)),
+            start = module.index_routine_insts(start, &mut kinds, &cursor);
+            if start < module.words.len() {
+                let indexed = module.index_inst(start, &mut kinds, &mut cursor, unknown);
+                start += indexed.map_err(|problem| module.error_at(module.insts.len(), start, problem))?;
             }
         }
         module.close_function(&cursor);
@@ -88,6 +122,35 @@ impl Module {
         Ok(module)
     }
 
+    /// Indexes instructions for as long as they are short, well formed and change nothing in the layout, as most are.
+    /// Gives the start of the first that is left.
+    #[inline(always)]
+    fn index_routine_insts(&mut self, mut start: usize, kinds: &mut [OperandKind], cursor: &Cursor) -> usize {
+        // With windows of a fixed size, no access within an instruction needs a test of its own.
+        while let Some(window) = self.words.get(start..).and_then(<[_]>::first_chunk::<KINDS_SLACK>) {
+            let op = Op(window[0] as u16);
+            let len = (window[0] >> 16) as usize;
+            if len > KINDS_SLACK || !is_routine(op, cursor.section) {
+                break;
+            }
+            let shape = op.shape();
+            let found = if shape.fits(len) { Some(shape.kinds) } else { common::kinds(self, op, &window[..len]) };
+            let Some(found) = found else { break };
+            let data = InstData::at(start, len, op, shape, [window[1], window[2]]);
+            let inst = Inst::new(self.insts.len());
+            let definition = &mut self.defs[data.id];
+            if definition.is_some() {
+                break;
+            }
+            *definition = select_unpredictable(data.id == Id::NONE, None, Some(inst));
+            kinds[start..start + KINDS_SLACK].copy_from_slice(&found);
+            self.insts.push(InstData { parent: cursor.block, section: Some(cursor.section), ..data });
+            start += len;
+        }
+        start
+    }
+
+    /// Indexes any instruction, and gives its length.
     #[inline(always)]
     fn index_inst(
         &mut self,
@@ -106,16 +169,9 @@ impl Module {
         // Three ways to the kinds of the words, the fastest first. The first two may write past the instruction's end,
         // where the next instruction writes again.
         if shape.fits(len) {
-            kinds[start..start + KINDS_SLACK].copy_from_slice(&shape.kinds);
-            if len > KINDS_SLACK {
-                kinds[start + KINDS_SLACK..start + len].fill(shape.rest);
-            }
-        } else if let Some((first, rest)) = common::kinds(self, op, words) {
-            kinds[start..start + first.len()].copy_from_slice(&first);
-            kinds[start + first.len()..start + KINDS_SLACK].fill(rest);
-            if len > KINDS_SLACK {
-                kinds[start + KINDS_SLACK..start + len].fill(rest);
-            }
+            write_kinds(&mut kinds[start..], len, shape.kinds, shape.rest);
+        } else if let Some(first @ [.., rest]) = common::kinds(self, op, words) {
+            write_kinds(&mut kinds[start..], len, first, rest);
         } else if let Err(undecoded) = decode::classify(self, op, words, &mut kinds[start..start + len]) {
             let Undecoded { problem, decoded_words } = undecoded;
             if unknown == UnknownInsts::Refuse || !problem.is_newer_than_grammar() {
@@ -127,9 +183,9 @@ impl Module {
                 return Ok(len);
             }
         }
-        let prefix = 1 + u8::from(shape.has_type) + u8::from(shape.has_result);
-        let ty = if shape.has_type { Id(words[1]) } else { Id::NONE };
-        let id = if shape.has_result { Id(words[prefix as usize - 1]) } else { Id::NONE };
+        let after_opcode = [1, 2].map(|position| words.get(position).copied().unwrap_or(0));
+        let data = InstData::at(start, len, op, shape, after_opcode);
+        let id = data.id;
 
         let inst = Inst::new(self.insts.len());
         if id != Id::NONE
@@ -137,19 +193,11 @@ impl Module {
         {
             return Err(Malformed::Redefined { id, first: first.index() + 1 });
         }
-        let operands = start + usize::from(prefix)..start + len;
-        let parent = if ROUTINE_FROM.get(usize::from(op.0)).is_some_and(|&from| from <= cursor.section as u8) {
-            cursor.block
-        } else {
-            if Features::is_declared_by(op) {
-                self.features.declare(op, id, &self.words[operands.clone()]);
-            }
-            self.place(inst, op, cursor)
-        };
-        let first_operand = operands.start as u32;
-        let operand_count = (operands.end - operands.start) as u32;
-        let section = Some(cursor.section);
-        self.insts.push(InstData { first_operand, operand_count, ty, id, parent, op, prefix, section });
+        if Features::is_declared_by(op) {
+            self.features.declare(op, id, &self.words[data.operand_range()]);
+        }
+        let parent = if is_routine(op, cursor.section) { cursor.block } else { self.place(inst, op, cursor) };
+        self.insts.push(InstData { parent, section: Some(cursor.section), ..data });
         Ok(len)
     }
 
@@ -258,10 +306,8 @@ impl Module {
         }
     }
 
-    /// One sweep without branches, which is far cheaper than a test for each operand.
     fn refuse_zero_ids(&self) -> Result<(), DecodeError> {
-        let is_zero_id = |(&word, kind): (&u32, &OperandKind)| (word == 0) & kind.is_id();
-        if !self.words.iter().zip(&self.kinds).fold(false, |found, pair| found | is_zero_id(pair)) {
+        if !has_zero_id(&self.words, &self.kinds) {
             return Ok(());
         }
         match self.insts().find(|inst| inst.words().iter().zip(inst.word_kinds()).any(is_zero_id)) {

@@ -79,6 +79,13 @@ impl Module {
         InstRef { module: self, data: &self.insts[inst.index()], inst }
     }
 
+    /// Every instruction in the order of its handle, which in a [packed](Self::is_packed) module is its place. This is
+    /// quicker than [`insts`](Self::insts). During an edit it gives the removed ones too.
+    #[inline]
+    pub fn insts_by_handle(&self) -> impl DoubleEndedIterator<Item = InstRef<'_>> + Clone {
+        self.insts.iter().enumerate().map(|(index, data)| InstRef { module: self, data, inst: Inst::new(index) })
+    }
+
     /// The instruction that defines `id`.
     #[inline]
     pub fn def(&self, id: Id) -> Option<InstRef<'_>> {

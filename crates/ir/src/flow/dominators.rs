@@ -1,4 +1,5 @@
-//! The dominator tree, by Lengauer and Tarjan's algorithm, which no graph makes quadratic.
+//! The dominator tree, by Lengauer and Tarjan's algorithm, which no graph makes quadratic, or in one sweep over a graph
+//! whose nodes are in a suitable order.
 
 use smallvec::SmallVec;
 
@@ -7,6 +8,8 @@ use crate::Entity;
 
 /// No depth-first number. An `Option` would double the size of a [`Vertex`].
 const NONE: u32 = u32::MAX;
+/// How far a sweep may climb the tree, on average.
+const SWEEP_STEPS_PER_NODE: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct TreeNode {
@@ -50,23 +53,73 @@ impl Dominators {
     pub fn new(successors: &Graph, predecessors: &Graph, root: Node) -> Self {
         let (mut vertices, numbers) = number(successors, root);
         find_dominators(&mut vertices, &numbers, predecessors);
-
-        // A dominator has a lower number than what it dominates. So going backwards sums up the subtrees, and going
-        // forwards then turns each offset within a parent into a place in the whole tree.
         let mut tree = vec![TreeNode::default(); successors.node_count()];
-        for vertex in vertices[1..].iter().rev() {
-            let parent = vertices[vertex.idom as usize].node;
+        for vertex in &vertices[1..] {
+            tree[vertex.node.index()].parent = Some(vertices[vertex.idom as usize].node);
+        }
+        Self::from_parents(tree, root, vertices[1..].iter().map(|vertex| vertex.node))
+    }
+
+    /// The tree of a graph whose root is its first node.
+    ///
+    /// This is quicker than [`new`](Self::new) if every edge leads to a later node or to a dominator, as compilers
+    /// usually write blocks. The two may put siblings in different orders.
+    ///
+    /// # Panics
+    /// If the graph is empty, or lacks a node that an edge leads to.
+    pub fn from_first_node(successors: &Graph) -> Self {
+        Self::sweep(successors).unwrap_or_else(|| Self::new(successors, &successors.reversed(), Node::new(0)))
+    }
+
+    /// Follows the forward edges in order, as in the first iteration of Cooper, Harvey and Kennedy's algorithm. Gives
+    /// up if another edge would change the result, or if the tree is so deep that the time would not be linear.
+    fn sweep(successors: &Graph) -> Option<Self> {
+        let root = Node::new(0);
+        let mut tree = vec![TreeNode::default(); successors.node_count()];
+        let mut backward_edges = SmallVec::<[(Node, Node); 8]>::new();
+        let mut steps_left = SWEEP_STEPS_PER_NODE * successors.node_count();
+        for source in successors.nodes() {
+            if source != root && tree[source.index()].parent.is_none() {
+                continue;
+            }
+            for &target in successors.edges(source) {
+                if target <= source {
+                    backward_edges.push((source, target));
+                    continue;
+                }
+                // The target's dominator is the nearest common one of its sources, and has a lower number than they.
+                let mut common = source;
+                let mut other = tree[target.index()].parent.unwrap_or(source);
+                while common != other {
+                    steps_left = steps_left.checked_sub(1)?;
+                    let later = common.max(other);
+                    other = common.min(other);
+                    common = tree[later.index()].parent?;
+                }
+                tree[target.index()].parent = Some(common);
+            }
+        }
+        let dominators = Self::from_parents(tree, root, successors.nodes());
+        backward_edges.iter().all(|&(source, target)| dominators.dominates(target, source)).then_some(dominators)
+    }
+
+    /// Completes a tree in which only the parents are set. `order` has each node that has a parent, after that parent.
+    fn from_parents(mut tree: Vec<TreeNode>, root: Node, order: impl DoubleEndedIterator<Item = Node> + Clone) -> Self {
+        // Going backwards sums up the subtrees, and going forwards then turns each offset within a parent into a place
+        // in the whole tree.
+        for node in order.clone().rev() {
+            let Some(parent) = tree[node.index()].parent else { continue };
             let earlier_siblings = tree[parent.index()].size;
-            let own = &mut tree[vertex.node.index()];
-            own.parent = Some(parent);
+            let own = &mut tree[node.index()];
             own.size += 1;
             own.enter = earlier_siblings + 1;
             tree[parent.index()].size += own.size;
         }
         tree[root.index()].size += 1;
-        for vertex in &vertices[1..] {
-            let parent = vertices[vertex.idom as usize].node;
-            tree[vertex.node.index()].enter += tree[parent.index()].enter;
+        for node in order {
+            if let Some(parent) = tree[node.index()].parent {
+                tree[node.index()].enter += tree[parent.index()].enter;
+            }
         }
         Self { tree }
     }
@@ -171,4 +224,38 @@ fn least_on_path(vertices: &mut [Vertex], start: u32, path: &mut SmallVec<[usize
         vertices[own].ancestor = above.ancestor;
     }
     vertices[start as usize].best as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_agree(graph: &Graph) {
+        let expected = Dominators::new(graph, &graph.reversed(), Node::new(0));
+        let found = Dominators::from_first_node(graph);
+        for node in graph.nodes() {
+            assert_eq!(found.parent(node), expected.parent(node), "{graph:?}");
+            assert!(graph.nodes().all(|below| found.dominates(node, below) == expected.dominates(node, below)));
+        }
+    }
+
+    #[test]
+    fn the_sweep_agrees_on_every_graph_of_four_nodes() {
+        for edges in 0..=u16::MAX {
+            let mut graph = Graph::with_capacity(4);
+            for source in 0..4 {
+                graph.push((0..4).filter(|target| edges >> (source * 4 + target) & 1 != 0).map(Node::new));
+            }
+            assert_agree(&graph);
+        }
+    }
+
+    #[test]
+    fn the_sweep_gives_up_on_a_long_chain_with_a_shared_exit() {
+        let mut graph = Graph::with_capacity(201);
+        (1..=200).for_each(|next| _ = graph.push([next, 200].map(Node::new)));
+        graph.push([]);
+        assert!(Dominators::sweep(&graph).is_none());
+        assert_agree(&graph);
+    }
 }

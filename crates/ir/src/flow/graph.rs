@@ -25,7 +25,10 @@ impl Graph {
     /// Adds a node with edges to `targets`, which may be added later.
     #[inline]
     pub fn push(&mut self, targets: impl IntoIterator<Item = Node>) -> Node {
-        self.targets.extend(targets);
+        // A node has few edges, for which this is quicker than `extend`.
+        for target in targets {
+            self.targets.push(target);
+        }
         self.ends.push(self.targets.len() as u32);
         Node::new(self.ends.len() - 1)
     }
@@ -38,7 +41,7 @@ impl Graph {
 
     /// Every node, in order of number.
     #[inline]
-    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator + use<> {
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + ExactSizeIterator + Clone + use<> {
         (0..self.ends.len()).map(Node::new)
     }
 
