@@ -1,16 +1,19 @@
 //! One walk over every operand: each id is defined, before its use, in a dominating block, and is the right sort of
 //! thing. The same walk checks requirements and control flow, and gathers calls and uses of global variables.
 //!
-//! This is the validator's hottest loop. A usual operand costs one look at its [`Role`], and all else is out of line.
+//! This is the validator's hottest loop. Most instructions take a shortcut in `usual`. In the others, a usual operand
+//! costs one look at its [`Role`], and all else is out of line.
 
+use smallvec::SmallVec;
 use spirv_kit_grammar::{Capability, ExtInstSet, Op, OperandKind, ShaderDebugOp};
-use spirv_kit_ir::{Block, Function, Id, InstRef, Section, view};
+use spirv_kit_ir::{Block, Function, Id, Inst, InstRef, Section, view};
 
-use crate::context::{Context, FunctionFacts, GlobalUse, Holds, IdFacts, Role, Stages};
+use crate::context::{Context, FunctionFacts, Holds, IdFacts, Role, Stages};
 use crate::families::{Naming, effective_opcode};
-use crate::flow::Flow;
+use crate::flow::{Flow, Reach};
 use crate::inst::types::DUPLICATE_TYPE;
 use crate::report::{Check, Stop};
+use crate::usual::{Shortcuts, Verdict};
 use crate::{COMMON_OPCODES, requirements};
 
 rules! {
@@ -75,7 +78,7 @@ impl OpcodeFacts {
             noted_results: Role::LOGICAL_POINTER.when(!is_free_with_pointers),
             needs_bookkeeping: is!(op, Op::{
                 Function | FunctionParameter | FunctionCall | FunctionEnd | TypeForwardPointer
-                    | ExtInstWithForwardRefsKHR
+                    | ExtInstWithForwardRefsKHR | Phi
             }),
         }
     }
@@ -86,6 +89,10 @@ struct Walk {
     function: Option<Function>,
     /// The control flow of that function.
     flow: Flow,
+    /// That of the block that the walk is in.
+    reach: Reach,
+    /// The blocks of the function so far that have an `OpPhi`.
+    phi_blocks: SmallVec<[Block; 8]>,
     checked: requirements::Checked,
     /// Whether a declaration refers to itself or to a later one, so that following types might never end.
     may_have_cycle: bool,
@@ -101,6 +108,8 @@ pub(crate) fn check(cx: &mut Context) -> Check {
     let mut walk = Walk {
         function: None,
         flow: Flow::default(),
+        reach: Reach::EVERYWHERE,
+        phi_blocks: SmallVec::new(),
         checked,
         may_have_cycle: false,
         first_call: 0,
@@ -109,17 +118,45 @@ pub(crate) fn check(cx: &mut Context) -> Check {
     // This spares the walk a test for instructions without a type.
     cx.ids[Id::NONE].role = Role::RESULT_TYPE;
     for inst in cx.insts() {
-        walk.instruction(cx, inst);
+        if !walk.take_shortcut(cx, inst) {
+            walk.instruction(cx, inst.handle());
+        }
     }
     if walk.may_have_cycle { Err(Stop) } else { Ok(()) }
 }
 
 impl Walk {
-    #[inline]
-    fn instruction<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
+    /// Whether the instruction is known to be valid, and has been dealt with.
+    #[inline(always)]
+    fn take_shortcut(&mut self, cx: &mut Context, inst: InstRef) -> bool {
+        let mut shortcuts = Shortcuts { cx, inst, here: self.reach, checked: &self.checked };
+        match shortcuts.accept() {
+            Verdict::Declined => return false,
+            Verdict::Valid => {}
+            Verdict::Label => self.reach = self.flow.reach(inst.block()),
+            Verdict::Phi => self.note_phi(inst.block()),
+        }
+        debug_assert!(crate::inst::check(cx, inst).is_ok(), "a shortcut accepts `{inst:?}`");
+        let result = &mut cx.ids[inst.id()];
+        result.role |= Role::SEEN | Role::RESULT_TYPE.when(result.role.contains(Role::TYPE));
+        result.reach = self.reach;
+        true
+    }
+
+    fn note_phi(&mut self, block: Option<Block>) {
+        if let Some(block) = block.filter(|block| self.phi_blocks.last() != Some(block)) {
+            self.phi_blocks.push(block);
+        }
+    }
+
+    /// The long way. It takes a handle, since the loop would otherwise keep each instruction in memory for it.
+    #[inline(never)]
+    fn instruction(&mut self, cx: &mut Context, inst: Inst) {
+        let inst = cx.module.inst(inst);
         let op = inst.op();
+        cx.unusual_insts.push(inst.handle());
         self.checked.opcode(cx, inst);
-        // Names are many, and may name any id that is defined anywhere.
+        // A name may name any id that is defined anywhere.
         if let Some(Naming { target, .. }) = inst.view() {
             if cx.op_of(target) == Op::Nop {
                 let _ = undefined(cx, inst, target);
@@ -133,9 +170,10 @@ impl Walk {
         let facts = OPCODE_FACTS.get(usize::from(op.0)).copied().unwrap_or_else(|| OpcodeFacts::of(op));
         let operand_roles = self.operands(cx, inst, facts.accepted_operands);
         // Only now is the result seen, so an instruction that uses itself looks ahead.
-        let result_role = &mut cx.ids[inst.id()].role;
-        *result_role |= facts.result_gains;
-        if operand_roles.intersects(facts.noted_operands) | result_role.intersects(facts.noted_results) {
+        let result = &mut cx.ids[inst.id()];
+        result.role |= facts.result_gains;
+        result.reach = self.reach;
+        if operand_roles.intersects(facts.noted_operands) | result.role.intersects(facts.noted_results) {
             cx.pointer_insts.push(inst);
         }
         if facts.needs_bookkeeping {
@@ -167,32 +205,35 @@ impl Walk {
                 if defining_block != inst.block() && role.contains(PLAIN_VALUE) {
                     let _ = self.dominance(cx, inst, id, block);
                 }
-            } else if role & (Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE
-                && inst.block().is_some()
-            {
-                cx.ids[id].role |= Role::USED_HERE;
-                cx.global_uses.push(GlobalUse { variable: id, inst: inst.handle() });
+            } else {
+                cx.note_use(id, role, inst);
             }
         }
         roles
     }
 
-    /// Follows the starts and ends of functions, and notes calls and announced pointer types.
+    /// Follows the starts and ends of functions, and notes calls, phis and announced pointer types.
     #[inline(never)]
     fn keep_books<'m>(&mut self, cx: &mut Context<'m>, inst: InstRef<'m>) {
         match inst.op() {
             Op::Function => {
                 self.function = inst.function();
                 self.flow = self.function.map(|function| Flow::new(cx, function)).unwrap_or_default();
+                // For the parameters.
+                self.reach = self.flow.reach(self.flow.entry());
                 self.first_call = cx.calls.len();
                 self.first_global_use = cx.global_uses.len();
             }
             // A parameter counts as defined in the first block, so the test of dominance keeps it in its function.
             Op::FunctionParameter if self.flow.entry().is_some() => cx.ids[inst.id()].block = self.flow.entry(),
             Op::FunctionCall => cx.calls.push(inst),
+            Op::Phi => self.note_phi(inst.block()),
             Op::FunctionEnd => {
                 // Every id of the function has been seen by now, which its phis need.
-                std::mem::take(&mut self.flow).check(cx);
+                self.flow.check(cx, &self.phi_blocks);
+                self.flow = Flow::default();
+                self.phi_blocks.clear();
+                self.reach = Reach::NOWHERE;
                 self.function = None;
                 let calls = self.first_call..cx.calls.len();
                 let global_uses = self.first_global_use..cx.global_uses.len();

@@ -106,7 +106,12 @@ pub(crate) fn check(cx: &Context) -> Check {
     let mut has_model = false;
     // Where the last instruction stood, if any that is usual there can follow it.
     let mut place = Places::NOWHERE;
-    for inst in cx.insts() {
+    let is_usual = |inst: &InstRef, place: Places| {
+        inst.id().0 < bound && USUAL_PLACES.get(usize::from(inst.op().0)).is_some_and(|usual| usual.intersects(place))
+    };
+    let mut insts = cx.insts();
+    // Most instructions are passed over here.
+    while let Some(inst) = insts.find(|inst| !is_usual(inst, place)) {
         let op = inst.op();
         ensure!(
             cx,
@@ -116,10 +121,6 @@ pub(crate) fn check(cx: &Context) -> Check {
             "the header's id bound is {bound}, but this defines {}",
             inst.id()
         );
-        // Most instructions leave here.
-        if USUAL_PLACES.get(usize::from(op.0)).is_some_and(|usual| usual.intersects(place)) {
-            continue;
-        }
         open = match (op, open) {
             (Op::Function, Open::Nothing) if inst.section() == Some(Section::Functions) => Open::Parameters,
             (Op::FunctionParameter, Open::Parameters) => continue,

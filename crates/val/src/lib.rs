@@ -39,6 +39,7 @@ mod report;
 mod requirements;
 mod rule;
 mod small_set;
+mod usual;
 mod vulkan;
 
 use spirv_kit_diagnostic::Diagnostic;

@@ -69,13 +69,32 @@ pub(crate) struct Checked {
     opcodes: [bool; COMMON_OPCODES],
     decorations: LowValues,
     storage_classes: LowValues,
+    /// The values of each of [`OTHER_KINDS`] that need no check.
+    others: [LowValues; OTHER_KINDS.len()],
 }
+
+/// The other enums that most modules use.
+const OTHER_KINDS: [OperandKind; 8] = [
+    OperandKind::Capability,
+    OperandKind::AddressingModel,
+    OperandKind::MemoryModel,
+    OperandKind::ExecutionModel,
+    OperandKind::ExecutionMode,
+    OperandKind::SourceLanguage,
+    OperandKind::BuiltIn,
+    OperandKind::ImageFormat,
+];
 
 /// A set of enumerants. It forgets those from 64 on, which are then checked each time.
 #[derive(Clone, Copy, Default)]
 struct LowValues(u64);
 
 impl LowValues {
+    #[inline]
+    fn contains(self, value: u32) -> bool {
+        self.0.checked_shr(value).is_some_and(|rest| rest & 1 != 0)
+    }
+
     /// Whether the value is new.
     #[inline]
     fn insert(&mut self, value: u32) -> bool {
@@ -96,15 +115,20 @@ impl Checked {
 
     /// What any version of SPIR-V has, with these capabilities.
     fn given(capabilities: &[Capability]) -> Self {
+        let is_in_every_version =
+            |needs: &Requirements| needs.first_version() == Some(Version::V1_0) && needs.last_version().is_none();
         let is_free = |needs: &Requirements| {
-            let is_in_every_version = needs.first_version() == Some(Version::V1_0) && needs.last_version().is_none();
             let any_of = needs.capabilities();
-            is_in_every_version && (any_of.is_empty() || any_of.iter().any(|each| capabilities.contains(each)))
+            is_in_every_version(needs) && (any_of.is_empty() || any_of.iter().any(|each| capabilities.contains(each)))
         };
         let free_values = |kind: OperandKind, except: Option<u32>| {
             let mut values = LowValues::default();
-            for enumerant in kind.enumerants() {
-                if is_free(enumerant.requirements()) && Some(enumerant.value()) != except {
+            for enumerant in kind.enumerants().iter().take_while(|enumerant| enumerant.value() < u64::BITS) {
+                let needs = enumerant.requirements();
+                // A capability implies those that it lists, and does not need them.
+                let is_enabled =
+                    if kind == OperandKind::Capability { is_in_every_version(needs) } else { is_free(needs) };
+                if is_enabled && Some(enumerant.value()) != except {
                     values.insert(enumerant.value());
                 }
             }
@@ -115,7 +139,24 @@ impl Checked {
             // Vulkan has its own requirements for rounding modes.
             decorations: free_values(OperandKind::Decoration, Some(Decoration::FPRoundingMode.0)),
             storage_classes: free_values(OperandKind::StorageClass, None),
+            others: OTHER_KINDS.map(|kind| free_values(kind, None)),
         }
+    }
+
+    /// Whether a value of one of [`OTHER_KINDS`] is known to need no check.
+    #[inline(always)]
+    pub(crate) fn is_free(&self, kind: OperandKind, value: u32) -> bool {
+        OTHER_KINDS.iter().position(|&other| other == kind).is_some_and(|at| self.others[at].contains(value))
+    }
+
+    #[inline]
+    pub(crate) fn has_decoration(&self, decoration: u32) -> bool {
+        self.decorations.contains(decoration)
+    }
+
+    #[inline]
+    pub(crate) fn has_storage_class(&self, class: u32) -> bool {
+        self.storage_classes.contains(class)
     }
 
     #[inline]
@@ -134,7 +175,7 @@ impl Checked {
             OperandKind::StorageClass => self.storage_classes.insert(word),
             OperandKind::LiteralContextDependentNumber | OperandKind::LiteralExtInstInteger => false,
             OperandKind::FunctionControl | OperandKind::SelectionControl | OperandKind::LoopControl => word != 0,
-            _ => true,
+            _ => !self.is_free(kind, word),
         };
         if needs_check {
             let _ = operand(cx, inst, kind, word);

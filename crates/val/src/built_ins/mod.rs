@@ -138,7 +138,7 @@ pub(crate) fn check(cx: &Context) {
             let _ = site.declaration();
         }
     }
-    for variable in &cx.globals {
+    for variable in cx.globals.iter().filter(|variable| has_sites(cx, variable.id())) {
         let _ = sites(cx, variable.id()).try_for_each(|site| site.storage(variable.id()));
     }
     // Then each use, by the stage that reaches it. An unused member of a block may be one that the stage lacks.
@@ -147,7 +147,7 @@ pub(crate) fn check(cx: &Context) {
         if entry.stage == Stages::MESH_EXT {
             mesh::interface(cx, entry);
         }
-        for used in cx.used_globals(entry) {
+        for used in cx.used_globals(entry).filter(|used| has_sites(cx, used.variable)) {
             let _ = sites(cx, used.variable).try_for_each(|site| {
                 in_use.insert(site.target);
                 site.use_in(entry, used.variable, cx.inst(used.inst))
@@ -155,10 +155,12 @@ pub(crate) fn check(cx: &Context) {
         }
     }
     // Without a stage to go by, a built-in may have its type in any of them.
-    let unused = cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn);
-    for site in unused.filter(|each| !in_use.contains(&each.target)).filter_map(|each| Site::new(cx, each)) {
-        if matches!(site.row.arraying, Arraying::PerVertex | Arraying::PerPrimitive { .. }) {
-            let _ = site.has_type_under(&UNUSED_BUILT_IN_TYPE, MayBeArrayed::Yes);
+    if cx.wants_warnings() {
+        let unused = cx.all_decorations().iter().filter(|each| each.kind == Decoration::BuiltIn);
+        for site in unused.filter(|each| !in_use.contains(&each.target)).filter_map(|each| Site::new(cx, each)) {
+            if matches!(site.row.arraying, Arraying::PerVertex | Arraying::PerPrimitive { .. }) {
+                let _ = site.has_type_under(&UNUSED_BUILT_IN_TYPE, MayBeArrayed::Yes);
+            }
         }
     }
     nvidia::check(cx);
@@ -173,6 +175,14 @@ fn is_in_vulkan(cx: &Context, decorated: &Decorated) -> Check {
         _ => return Ok(()),
     };
     fail!(cx, decorated.target, rule, "Vulkan has no built-in {built_in}")
+}
+
+/// Whether a global variable may be or hold a built-in. Most do not, and this is far quicker than [`sites`].
+#[inline]
+fn has_sites(cx: &Context, variable: Id) -> bool {
+    cx.op_of(variable) != Op::Variable
+        || cx.pointee_type(variable).holds(Holds::BUILT_IN)
+        || cx.decorations(variable).iter().any(|each| each.kind == Decoration::BuiltIn)
 }
 
 /// The built-ins that a variable is or holds.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use spirv_kit_grammar::{BuiltIn, ExecutionMode, ExecutionModel};
 use spirv_kit_ir::{Entity, Function, Graph, Id, Inst, InstRef, Node, Section, view, view_family};
 
-use super::{Context, Decorated, Stages};
+use super::{Context, Decorated, Role, Stages};
 
 /// An entry point.
 pub(crate) struct EntryPoint<'m> {
@@ -62,6 +62,15 @@ pub(crate) struct FunctionFacts {
 }
 
 impl<'m> Context<'m> {
+    /// Notes a use of an id that has these roles, if it is its function's first use of a global variable.
+    #[inline(always)]
+    pub(crate) fn note_use(&mut self, id: Id, role: Role, user: InstRef) {
+        if role & (Role::GLOBAL_VARIABLE | Role::USED_HERE) == Role::GLOBAL_VARIABLE && user.block().is_some() {
+            self.ids[id].role |= Role::USED_HERE;
+            self.global_uses.push(GlobalUse { variable: id, inst: user.handle() });
+        }
+    }
+
     /// Gathers the entry points and their modes, and finds the functions that each reaches.
     pub(crate) fn link_entry_points(&mut self) {
         self.modes = self.module.views(Section::ExecutionModes).collect();
@@ -70,7 +79,7 @@ impl<'m> Context<'m> {
         self.workgroup_size = self.decorations.iter().find(is_size).and_then(|each| self.def(each.target));
         for Declaration { inst, model, function, name, interface } in self.module.views(Section::EntryPoints) {
             let stage = Stages::of(model);
-            self.ids[function].role |= super::Role::ENTRY_FUNCTION;
+            self.ids[function].role |= Role::ENTRY_FUNCTION;
             self.entries.push(EntryPoint { inst, model, stage, function, name, interface, functions: SmallVec::new() });
         }
         self.share_out_functions();

@@ -3,6 +3,7 @@
 //! Every question has an answer for every id, defined or not, so that no check has to guard against a mistake that
 //! another one reports.
 
+mod basic;
 mod decorations;
 mod entry_points;
 mod stages;
@@ -14,11 +15,14 @@ use std::num::NonZeroU32;
 use bitflags::bitflags;
 use smallvec::SmallVec;
 use spirv_kit_grammar::{AddressingModel, Capability, Extension, Family, MemoryModel, Op, StorageClass, Version};
-use spirv_kit_ir::{Block, Entity, Id, IdMap, Inst, InstRef, Module, Section, view};
+use spirv_kit_ir::{Block, Id, IdMap, Inst, InstRef, Module, Section, view};
 
-use crate::Options;
 use crate::families::DerivedPointer;
+use crate::flow::Reach;
 use crate::report::{Check, Report, Wanted};
+use crate::{COMMON_OPCODES, Options};
+pub(crate) use basic::Basic;
+use basic::DeclaredBasics;
 pub(crate) use decorations::Decorated;
 pub(crate) use entry_points::{EntryPoint, FunctionFacts, GlobalUse};
 pub(crate) use stages::{Demand, Limit, Stages};
@@ -54,22 +58,54 @@ impl_when!(Role);
 /// The entry of `Context::types` that holds [`Ty::NONE`]. With it, looking up a type needs no test for failure.
 const NO_TYPE: u32 = 0;
 
-/// All that the hot checks need to know of an id.
+/// For each common opcode whose result has no role but by its type, what sort of thing that result is.
+static PLAIN_ROLES: [Option<Role>; COMMON_OPCODES] = by_opcode!(|op| match op.info() {
+    _ if op.is_type() || is!(op, Op::{Variable | Function | SampledImage | ExtInst}) => None,
+    _ if (Section::of(op) as u8) < Section::Globals as u8 => None,
+    Some(info) => Some(Role::VALUE.when(info.has_type()).union(Role::LABEL.when(is!(op, Op::{Label})))),
+    None => None,
+});
+
+/// All that the hot checks need to know of an id. A value and a type have fields of their own, so that no question has
+/// to test which of the two it is.
 #[derive(Clone, Copy)]
 pub(crate) struct IdFacts {
-    /// Its own entry in `types` if it is a type, or else that of its type; `NO_TYPE` if it has none.
-    ty: u32,
-    /// The place of its first decoration in `Context::decorations`, counted from 1.
-    first_decoration: Option<NonZeroU32>,
-    /// The block that defines it.
-    pub(crate) block: Option<Block>,
     pub(crate) op: Op,
     pub(crate) role: Role,
+    /// The block that defines it.
+    pub(crate) block: Option<Block>,
+    /// The place of its first decoration in `Context::decorations`, counted from 1.
+    first_decoration: Option<NonZeroU32>,
+    /// Where it may be used. That is nowhere until the walk over the ids has passed its definition.
+    pub(crate) reach: Reach,
+
+    /// The entry in `types` of a value's type, if that is declared before it; otherwise `NO_TYPE`.
+    value_type: u32,
+    /// That type as a basic one. Empty for a restricted value and for a global variable.
+    pub(crate) value_basic: Basic,
+
+    /// A type's own entry in `types`; otherwise `NO_TYPE`.
+    own_type: u32,
+    /// That type as a basic one.
+    pub(crate) own_basic: Basic,
+    /// The roles that a value has because it is of this type.
+    role_of_values: Role,
 }
 
 impl Default for IdFacts {
     fn default() -> Self {
-        Self { ty: NO_TYPE, first_decoration: None, block: None, op: Op::Nop, role: Role::empty() }
+        Self {
+            op: Op::Nop,
+            role: Role::empty(),
+            block: None,
+            first_decoration: None,
+            reach: Reach::NOWHERE,
+            value_type: NO_TYPE,
+            value_basic: Basic::empty(),
+            own_type: NO_TYPE,
+            own_basic: Basic::empty(),
+            role_of_values: Role::empty(),
+        }
     }
 }
 
@@ -90,6 +126,7 @@ pub(crate) struct Context<'m> {
     pub(crate) ids: IdMap<IdFacts>,
     /// `NO_TYPE`, and then each type in order of declaration.
     types: Vec<Ty>,
+    pub(crate) basics: DeclaredBasics,
     /// Sorted by target and member.
     decorations: Vec<Decorated<'m>>,
     pub(crate) entries: Vec<EntryPoint<'m>>,
@@ -103,6 +140,8 @@ pub(crate) struct Context<'m> {
     /// Every `OpFunctionCall`, in order.
     pub(crate) calls: Vec<InstRef<'m>>,
     pub(crate) global_uses: Vec<GlobalUse>,
+    /// The instructions that no shortcut has accepted, in order. Only these need their own rules checked.
+    pub(crate) unusual_insts: Vec<Inst>,
     /// The instructions that make or use a logical pointer in other than the commonest ways.
     pub(crate) pointer_insts: Vec<InstRef<'m>>,
     /// What instructions demand of the entry points that reach them, in the order of their functions.
@@ -136,6 +175,7 @@ impl<'m> Context<'m> {
             // A table for ids that are spread thinly would be mostly gaps.
             ids: if module.header().bound as usize <= module.body().len() { module.id_map() } else { IdMap::default() },
             types: Vec::with_capacity(64),
+            basics: DeclaredBasics::default(),
             decorations: Vec::new(),
             entries: Vec::new(),
             modes: Vec::new(),
@@ -144,6 +184,7 @@ impl<'m> Context<'m> {
             functions: SmallVec::new(),
             calls: Vec::new(),
             global_uses: Vec::with_capacity(16),
+            unusual_insts: Vec::with_capacity(module.inst_count().min(256)),
             pointer_insts: Vec::new(),
             limits: RefCell::default(),
             users: OnceCell::new(),
@@ -154,8 +195,7 @@ impl<'m> Context<'m> {
     /// Every instruction. The module is packed, so this need not follow links.
     #[inline]
     pub(crate) fn insts(&self) -> impl Iterator<Item = InstRef<'m>> + Clone + use<'m> {
-        let module = self.module;
-        (0..module.inst_count()).map(move |index| module.inst(Inst::new(index)))
+        self.module.insts_by_handle()
     }
 
     /// Works out the facts of every id.
@@ -164,54 +204,85 @@ impl<'m> Context<'m> {
         self.index_decorations()?;
         self.types.push(Ty::NONE);
         for inst in self.insts() {
-            let id = inst.id();
-            let op = inst.op();
-            if id == Id::NONE {
-                continue;
+            match PLAIN_ROLES.get(usize::from(inst.op().0)) {
+                // What lacks a result writes to `Id::NONE`, which saves a branch that is hard to predict.
+                Some(&Some(role)) => _ = self.define(inst, role),
+                _ if inst.id() == Id::NONE => {}
+                _ if inst.op().is_type() => self.define_type(inst.handle()),
+                _ => self.define_special(inst),
             }
-            let (ty, role) = if inst.ty() != Id::NONE {
-                let is_global = is!(op, Op::{Variable | UntypedVariableKHR}) && inst.block().is_none();
-                if is_global {
-                    self.globals.push(inst);
-                }
-                let index = self.type_index(inst.ty());
-                // `ids::restricted_use` has the rules for each of these.
-                let is_restricted = is!(op, Op::{Function | SampledImage}) || crate::ids::is_non_semantic(inst);
-                let role = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
-                (index, Role::VALUE | role | self.types[index as usize].value_role)
-            } else if op.is_type() {
-                let mut ty = self.summarize(inst);
-                ty.value_role = Role::RESTRICTED.when(self.shader && ty.holds(Holds::STORAGE_ONLY))
-                    | Role::LOGICAL_POINTER.when(self.is_logical(&ty) && !self.relaxes_pointers());
-                self.types.push(ty);
-                (self.types.len() as u32 - 1, Role::TYPE)
-            } else {
-                (NO_TYPE, Role::LABEL.when(op == Op::Label))
-            };
-            let facts = &mut self.ids[id];
-            *facts = IdFacts { ty, block: inst.block(), op, role, ..*facts };
         }
+        self.ids[Id::NONE] = IdFacts::default();
         Ok(())
     }
 
-    #[inline]
-    fn type_index(&self, ty: Id) -> u32 {
-        let facts = &self.ids[ty];
-        if facts.role.contains(Role::TYPE) { facts.ty } else { NO_TYPE }
+    /// Enters the result of an instruction, with all that follows from its result type.
+    #[inline(always)]
+    fn define(&mut self, inst: InstRef, role: Role) -> &mut IdFacts {
+        let IdFacts { own_type, own_basic, role_of_values, .. } = self.ids[inst.ty()];
+        let facts = &mut self.ids[inst.id()];
+        facts.op = inst.op();
+        facts.role = role | role_of_values;
+        facts.block = inst.block();
+        facts.value_type = own_type;
+        facts.value_basic = own_basic;
+        facts
+    }
+
+    /// Enters a result that may have a role of its own.
+    #[inline(always)]
+    fn define_special(&mut self, inst: InstRef<'m>) {
+        let op = inst.op();
+        let is_global = is!(op, Op::{Variable | UntypedVariableKHR}) && inst.block().is_none();
+        if is_global {
+            self.globals.push(inst);
+        }
+        // `ids::restricted_use` has the rules for each of these.
+        let is_restricted = is!(op, Op::{Function | SampledImage}) || crate::ids::is_non_semantic(inst);
+        let special = Role::GLOBAL_VARIABLE.when(is_global) | Role::RESTRICTED.when(is_restricted);
+        let facts = self.define(inst, Role::VALUE.when(inst.ty() != Id::NONE) | special);
+        if !special.is_empty() {
+            facts.value_basic = Basic::empty();
+        }
+    }
+
+    #[inline(never)]
+    fn define_type(&mut self, inst: Inst) {
+        let inst = self.module.inst(inst);
+        let ty = self.summarize(inst);
+        let role_of_values = Role::RESTRICTED.when(self.shader && ty.holds(Holds::STORAGE_ONLY))
+            | Role::LOGICAL_POINTER.when(self.is_logical(&ty) && !self.relaxes_pointers());
+        let own_basic = self.declare_basic(inst, &ty);
+        let own_type = self.types.len() as u32;
+        self.types.push(ty);
+        let facts = &mut self.ids[inst.id()];
+        *facts = IdFacts {
+            op: inst.op(),
+            role: Role::TYPE,
+            block: inst.block(),
+            own_type,
+            own_basic,
+            role_of_values,
+            ..*facts
+        };
     }
 
     /// The summary of a type; [`Ty::NONE`] for any other id.
     #[inline]
     pub(crate) fn type_info(&self, ty: Id) -> &Ty {
-        &self.types[self.type_index(ty) as usize]
+        &self.types[self.ids[ty].own_type as usize]
     }
 
     /// The summary of a value's type; [`Ty::NONE`] for any other id.
     #[inline]
     pub(crate) fn value_type(&self, value: Id) -> &Ty {
-        let facts = &self.ids[value];
-        let index = if facts.role.contains(Role::VALUE) { facts.ty } else { NO_TYPE };
-        &self.types[index as usize]
+        self.type_of_facts(&self.ids[value])
+    }
+
+    /// As [`value_type`](Self::value_type), with the value's facts at hand.
+    #[inline]
+    pub(crate) fn type_of_facts(&self, value: &IdFacts) -> &Ty {
+        &self.types[value.value_type as usize]
     }
 
     /// The summary of an instruction's result type.
@@ -227,7 +298,7 @@ impl<'m> Context<'m> {
 
     /// A type's place in [`types`](Self::types).
     pub(crate) fn type_number(&self, ty: Id) -> Option<usize> {
-        (self.type_index(ty) as usize).checked_sub(1)
+        (self.ids[ty].own_type as usize).checked_sub(1)
     }
 
     pub(crate) fn is_entry_function(&self, id: Id) -> bool {
@@ -297,6 +368,16 @@ impl<'m> Context<'m> {
     #[inline]
     pub(crate) fn is_constant(&self, id: Id) -> bool {
         self.op_of(id).is_constant()
+    }
+
+    /// As [`Module::int_value`], but quicker for a 32-bit `OpConstant`.
+    #[inline]
+    pub(crate) fn int_value(&self, id: Id) -> Option<u64> {
+        let facts = &self.ids[id];
+        if facts.op == Op::Constant && facts.value_basic.intersects(Basic::INT) {
+            return Some(self.def(id)?.word_at(view::Constant::VALUE).into());
+        }
+        self.module.int_value(id)
     }
 
     /// The value of an integer constant that specialization cannot change, sign-extended from its width.

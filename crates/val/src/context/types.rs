@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use spirv_kit_grammar::{Capability, Decoration, FPEncoding, Op, StorageClass};
 use spirv_kit_ir::{Id, InstRef, view};
 
-use super::{Context, Role};
+use super::Context;
 use crate::families::CooperativeMatrixType;
 
 /// The scalars of a scalar, vector or matrix type.
@@ -115,8 +115,6 @@ pub(crate) struct Ty {
     pub(crate) depth: u32,
     /// The locations that it takes up as an input or output.
     pub(crate) locations: u32,
-    /// The roles that a value has because it is of this type.
-    pub(super) value_role: Role,
 }
 
 impl Ty {
@@ -138,7 +136,6 @@ impl Ty {
         widest: 0,
         depth: 0,
         locations: 0,
-        value_role: Role::empty(),
     };
 
     pub(crate) fn exists(&self) -> bool {
@@ -215,6 +212,7 @@ impl Ty {
 
 impl<'m> Context<'m> {
     /// The members of a structure type; none for any other id.
+    #[inline]
     pub(crate) fn members(&self, ty: Id) -> &'m [Id] {
         self.module.def_as::<view::TypeStruct>(ty).map_or(&[], |structure| structure.member_types)
     }
@@ -227,6 +225,7 @@ impl<'m> Context<'m> {
     }
 
     /// The type that a variable holds, typed or not.
+    #[inline]
     pub(crate) fn data_type(&self, variable: InstRef) -> &Ty {
         match variable.view() {
             Some(view::UntypedVariableKHR { data_type, .. }) => self.type_info(data_type.unwrap_or(Id::NONE)),
@@ -244,6 +243,7 @@ impl<'m> Context<'m> {
     }
 
     /// Summarizes a type from the summaries of its parts, which are declared before it.
+    #[inline]
     pub(super) fn summarize(&self, inst: InstRef) -> Ty {
         let id = inst.id();
         let plain = Ty { id, op: inst.op(), innermost: id, ..Ty::NONE };

@@ -148,9 +148,7 @@ impl<'c> Walk<'_, 'c, '_> {
     fn structure(&mut self, Placed { ty: id, phase, .. }: Placed) -> Check {
         let cx = self.cx;
         let mut fields = SmallVec::<[Field<'c>; 16]>::new();
-        for (&ty, index) in cx.members(id).iter().zip(0..) {
-            let ty = cx.type_info(ty);
-            let member = Member::of(cx, id, index);
+        for ((ty, member), index) in Member::all(cx, id).zip(0..) {
             if self.must_be_complete() {
                 self.complete(id, index, ty, member)?;
             }

@@ -19,23 +19,39 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub(super) fn of(cx: &Context, ty: Id, index: u32) -> Self {
-        let mut member = Self::default();
-        for each in cx.member_decorations(ty, index) {
-            match each.kind {
-                Decoration::Offset | Decoration::OffsetIdEXT => {
-                    member.has_offset = true;
-                    member.offset = stated_bytes(cx, each);
+    /// The type and the layout of each member of a structure.
+    #[inline]
+    pub(super) fn all<'c>(cx: &'c Context, ty: Id) -> impl Iterator<Item = (&'c Ty, Self)> {
+        // The decorations are in order of member, so each is looked at once.
+        let mut decorations = cx.decorations(ty);
+        cx.members(ty).iter().zip(0..).map(move |(&member_type, index)| {
+            let mut member = Self::default();
+            while let [each, later @ ..] = decorations
+                && each.member <= Some(index)
+            {
+                if each.member.is_some() {
+                    member.add(cx, each);
                 }
-                Decoration::MatrixStride => member.matrices.stride = each.value(),
-                Decoration::RowMajor | Decoration::ColMajor => {
-                    member.has_major = true;
-                    member.matrices.is_row_major = each.kind == Decoration::RowMajor;
-                }
-                _ => {}
+                decorations = later;
             }
+            (cx.type_info(member_type), member)
+        })
+    }
+
+    #[inline]
+    fn add(&mut self, cx: &Context, each: &Decorated) {
+        match each.kind {
+            Decoration::Offset | Decoration::OffsetIdEXT => {
+                self.has_offset = true;
+                self.offset = stated_bytes(cx, each);
+            }
+            Decoration::MatrixStride => self.matrices.stride = each.value(),
+            Decoration::RowMajor | Decoration::ColMajor => {
+                self.has_major = true;
+                self.matrices.is_row_major = each.kind == Decoration::RowMajor;
+            }
+            _ => {}
         }
-        member
     }
 }
 
@@ -59,9 +75,12 @@ pub(super) struct Extents<'c, 'm> {
 impl<'c, 'm> Extents<'c, 'm> {
     pub(super) fn new(cx: &'c Context<'m>) -> Self {
         let mut extents = Self { cx, aggregates: SmallVec::with_capacity(cx.types().len()) };
+        // The extent of a structure matters only to a type that holds it, and most modules have no such type.
+        let nests_structs = cx.types().iter().any(|ty| ty.depth > u32::from(ty.is_struct()));
         // A type's parts are declared before it, so they are measured first.
         for ty in cx.types() {
-            let aggregate = if ty.holds(Holds::LAYOUT) { extents.measure(ty) } else { Aggregate::default() };
+            let matters = ty.holds(Holds::LAYOUT) && (nests_structs || !ty.is_struct());
+            let aggregate = if matters { extents.measure(ty) } else { Aggregate::default() };
             extents.aggregates.push(aggregate);
         }
         extents
@@ -77,9 +96,7 @@ impl<'c, 'm> Extents<'c, 'm> {
             whole.extent = within.filter(|_| ty.count > 0).map(|within| Packing::array_size(ty.count, stride, within));
             return whole;
         }
-        for (&member, index) in cx.members(ty.id).iter().zip(0..) {
-            let member = cx.type_info(member);
-            let Member { offset, matrices, .. } = Member::of(cx, ty.id, index);
+        for (member, Member { offset, matrices, .. }) in Member::all(cx, ty.id) {
             whole.scalar_alignment = whole.scalar_alignment.max(self.alignment(member, matrices, Packing::Scalar));
             whole.base_alignment = whole.base_alignment.max(self.alignment(member, matrices, Packing::Base));
             // Members need not be listed in the order of their offsets.
@@ -164,6 +181,7 @@ fn descriptor_layout(cx: &Context, descriptor: &Ty) -> Option<DescriptorLayout> 
 }
 
 /// The number in an offset or a stride, unless specialization or an unknown device decides it.
+#[inline]
 fn stated_bytes(cx: &Context, decorated: &Decorated) -> Option<u32> {
     if !is!(decorated.kind, Decoration::{OffsetIdEXT | ArrayStrideIdEXT}) {
         return Some(decorated.value());

@@ -36,7 +36,12 @@ const OPPOSITES: [[Decoration; 2]; 6] = [
 
 /// Checks each decoration by itself. Those of a group are checked on the group's targets.
 pub(crate) fn check_each(cx: &Context) {
-    for each in cx.all_decorations().iter().filter(|each| cx.op_of(each.target) != Op::DecorationGroup) {
+    // These are many, and on a member they have no rules of their own.
+    let lays_out_member = |each: &Decorated| {
+        each.member.is_some() && is!(each.kind, Decoration::{Offset | MatrixStride | ColMajor | RowMajor})
+    };
+    let has_rules = |each: &&Decorated| !lays_out_member(each) && cx.op_of(each.target) != Op::DecorationGroup;
+    for each in cx.all_decorations().iter().filter(has_rules) {
         let _ = targets::check(cx, each).and_then(|()| values::check(cx, each));
     }
 }
@@ -44,11 +49,24 @@ pub(crate) fn check_each(cx: &Context) {
 /// Checks the decorations of each id against each other, and the layouts that they make up.
 pub(crate) fn check_together(cx: &Context) {
     for run in cx.all_decorations().chunk_by(|one, other| (one.target, one.member) == (other.target, other.member)) {
-        if run.len() > 1 {
+        if run.len() > 1 && may_conflict(run) {
             let _ = conflicts(cx, run);
         }
     }
     buffers::check(cx);
+}
+
+/// A quick test that clears most ids and members.
+fn may_conflict(run: &[Decorated]) -> bool {
+    // Decorations with high numbers share their bits with others, which only costs a closer look.
+    let bit = |kind: Decoration| 1_u64 << (kind.0 % u64::BITS);
+    let mut present = 0;
+    let mut repeated = 0;
+    for each in run {
+        repeated |= present & bit(each.kind);
+        present |= bit(each.kind);
+    }
+    repeated != 0 || OPPOSITES.iter().any(|&[one, other]| present & bit(one) != 0 && present & bit(other) != 0)
 }
 
 /// Checks the decorations of one id or member against each other.

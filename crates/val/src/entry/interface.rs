@@ -1,5 +1,7 @@
 //! The variables that each entry point lists.
 
+use std::ops::ControlFlow;
+
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 use spirv_kit_grammar::{BuiltIn, Capability, Decoration, Op, StorageClass, Version};
@@ -81,7 +83,9 @@ pub(super) fn check(cx: &Context) {
             let is_new = is_listed.insert(id);
             // A variable that is wrong or repeated is left out, so that the rules below do not echo that.
             let global = listed_variable(cx, entry, id, is_new);
-            listed.extend(global.ok().filter(|_| is_new));
+            if let (Ok(global), true) = (global, is_new) {
+                listed.push(global);
+            }
         }
         let push_constants = uses(cx, entry, used_variables.of(entry), &is_listed, &mut first_omissions);
         let _ = built_ins(cx, entry, &listed);
@@ -106,25 +110,27 @@ pub(super) fn check(cx: &Context) {
 fn uses(
     cx: &Context,
     entry: &EntryPoint,
-    used: impl Iterator<Item = Id>,
+    mut used: impl Iterator<Item = Id>,
     is_listed: &SmallSet<Id>,
     first_omissions: &mut HashMap<Id, Inst>,
 ) -> SmallVec<[Id; 4]> {
     let mut push_constants = SmallVec::new();
-    for id in used {
+    // The iterator is deeply nested, which makes this far quicker than a loop.
+    let _ = used.try_for_each(|id| {
         if cx.value_type(id).storage == Some(StorageClass::PushConstant) {
             push_constants.push(id);
         }
         if is_listed.contains(&id) || !must_be_listed(cx, id) {
-            continue;
+            return ControlFlow::Continue(());
         }
         // Entry points that repeat another's mistake would cost time for each variable, and report nothing new.
         if *first_omissions.entry(id).or_insert(entry.inst.handle()) != entry.inst.handle() {
-            break;
+            return ControlFlow::Break(());
         }
         let name = cx.show(entry.function);
         let _ = fail!(cx, id, INTERFACE_LIST, "the entry point {name} uses {}, but does not list it", cx.show(id));
-    }
+        ControlFlow::Continue(())
+    });
     push_constants
 }
 

@@ -120,7 +120,9 @@ pub(super) fn check_entry(cx: &Context, entry: &EntryPoint) -> Check {
     let inst = entry.inst;
     let model = entry.model;
     let own = cx.modes(entry.function);
-    for &(_, count, modes) in CHOICES.iter().filter(|(stages, ..)| stages.intersects(entry.stage)) {
+    // It takes two modes to have one too many.
+    let applies = |stages: Stages, count| stages.intersects(entry.stage) && (count == Count::One || own.len() > 1);
+    for &(_, count, modes) in CHOICES.iter().filter(|&&(stages, count, _)| applies(stages, count)) {
         let found = modes.iter().filter(|&&mode| own.iter().any(|each| each.mode == mode)).count();
         ensure!(cx, inst, found < 2, MODE_CHOICE, "a {model} entry point can have only one of {}", one_of(modes));
         ensure!(

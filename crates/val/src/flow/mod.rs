@@ -3,6 +3,8 @@
 mod phi;
 mod structure;
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 use spirv_kit_grammar::Op;
 use spirv_kit_ir::{Block, Dominators, Entity, Function, Graph, Id, InstRef, Node, view};
@@ -35,8 +37,46 @@ pub(crate) struct Flow {
     len: usize,
     /// Left empty for one block that branches nowhere.
     successors: Graph,
-    predecessors: Graph,
+    /// Only phis and `MaximallyReconvergesKHR` need them.
+    predecessors: OnceCell<Graph>,
     dominators: Dominators,
+    /// By node.
+    headings: Vec<Heading>,
+    /// Whether a branch or a merge instruction names something that is no block of the function, or its first block.
+    has_odd_target: bool,
+}
+
+/// What the end of a block says of the construct that it heads.
+#[derive(Clone, Copy, Default)]
+struct Heading {
+    /// The merge block, if it is a header.
+    merge: Option<Node>,
+    /// The continue target, if it is a loop header.
+    continue_target: Option<Node>,
+    is_switch: bool,
+}
+
+/// The blocks that a block dominates, as a range of places. The blocks of a module have their places function by
+/// function, each in a pre-order of its dominator tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach {
+    /// The place of the block itself.
+    first: u32,
+    len: u32,
+}
+
+impl Reach {
+    /// That of an unreachable block, or of none. Its place lies only in [`EVERYWHERE`](Self::EVERYWHERE).
+    pub(crate) const NOWHERE: Self = Self { first: 0, len: 0 };
+    /// That of the instructions outside functions.
+    pub(crate) const EVERYWHERE: Self = Self { first: 0, len: u32::MAX };
+
+    /// Whether it holds the block whose reach is `other`.
+    #[inline]
+    pub(crate) fn holds(self, other: Self) -> bool {
+        // One comparison tests both ends, since a place before the first wraps round to a large number.
+        other.first.wrapping_sub(self.first) < self.len
+    }
 }
 
 /// The node of a function's first block.
@@ -47,7 +87,9 @@ fn entry_node() -> Node {
 impl Flow {
     pub(crate) fn new(cx: &Context, function: Function) -> Self {
         let Some(entry) = cx.entry_block(function) else { return Self::default() };
-        let mut flow = Self { first: entry.index(), len: cx.blocks(function).count(), ..Self::default() };
+        // The blocks of a packed module are numbered in order.
+        let last = cx.function_insts(function).rev().find_map(InstRef::block).unwrap_or(entry);
+        let mut flow = Self { first: entry.index(), len: last.index() + 1 - entry.index(), ..Self::default() };
         // One block that branches nowhere needs no graph.
         if flow.len == 1 && !cx.terminator(entry).op().is_branch() {
             return flow;
@@ -55,18 +97,51 @@ impl Flow {
         let mut successors = Graph::with_capacity(flow.len);
         // A switch may name a block many times, but a phi lists each predecessor once, so edges are not repeated.
         let mut last_source = SmallVec::<[_; 32]>::from_elem(None, flow.len);
+        let mut headings = Vec::with_capacity(flow.len);
+        let mut has_odd_target = false;
+        let mut node_named = |label: Id| {
+            let target = flow.node_named(cx, label);
+            has_odd_target |= target.is_none_or(|target| target == entry_node());
+            target
+        };
         for source in flow.nodes() {
-            let targets = cx.terminator(flow.block(source)).targets().filter_map(|label| flow.node_named(cx, label));
+            let block = flow.block(source);
+            let terminator = cx.terminator(block);
+            let mut heading = Heading { is_switch: terminator.op() == Op::Switch, ..Heading::default() };
+            if let Some(view::AnyMerge { merge_block, continue_target, .. }) = cx.merge_inst(block).map(InstRef::fields)
+            {
+                heading.merge = node_named(merge_block);
+                heading.continue_target = continue_target.and_then(&mut node_named);
+            }
+            headings.push(heading);
+            let targets = terminator.targets().filter_map(&mut node_named);
             successors.push(targets.filter(|target| last_source[target.index()].replace(source) != Some(source)));
         }
-        flow.predecessors = successors.reversed();
-        flow.dominators = Dominators::new(&successors, &flow.predecessors, entry_node());
+        flow.headings = headings;
+        flow.has_odd_target = has_odd_target;
+        flow.dominators = Dominators::from_first_node(&successors);
         flow.successors = successors;
         flow
     }
 
     pub(crate) fn entry(&self) -> Option<Block> {
         (self.len > 0).then(|| Block::new(self.first))
+    }
+
+    /// Where the values that a block defines may be used.
+    #[inline]
+    pub(crate) fn reach(&self, block: Option<Block>) -> Reach {
+        let places = match block.and_then(|block| self.node(block)) {
+            Some(_) if self.len == 1 => 0..1,
+            Some(node) if self.dominators.is_reachable(node) => self.dominators.interval(node),
+            _ => return Reach::NOWHERE,
+        };
+        // Place 0 is that of the instructions outside blocks.
+        Reach { first: 1 + self.first as u32 + places.start, len: places.end - places.start }
+    }
+
+    fn predecessors(&self, node: Node) -> &[Node] {
+        self.predecessors.get_or_init(|| self.successors.reversed()).edges(node)
     }
 
     fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
@@ -101,10 +176,13 @@ impl Flow {
         home == node || self.dominators.dominates(home, node) || !self.dominators.is_reachable(node)
     }
 
-    pub(crate) fn check(&self, cx: &Context) {
+    /// `phi_blocks` are the function's blocks that have an `OpPhi`, in order.
+    pub(crate) fn check(&self, cx: &Context, phi_blocks: &[Block]) {
         // One wrong edge changes what dominates what, so the later checks would only echo it.
         if self.successors.node_count() > 0 && self.check_edges(cx).is_ok() {
-            self.nodes().for_each(|node| phi::check_block(cx, self, node));
+            for node in phi_blocks.iter().filter_map(|&block| self.node(block)) {
+                phi::check_block(cx, self, node);
+            }
             // Only shaders need structured control flow (SPIR-V 2.16.2).
             if cx.shader {
                 let _ = structure::check(cx, self);
@@ -117,15 +195,22 @@ impl Flow {
         let mut is_merge = SmallVec::<[_; 64]>::from_elem(false, self.len);
         let mut result = Ok(());
         // Every block is checked, even after one has failed.
-        for node in self.nodes() {
-            result = self.check_block(cx, function, node, &mut is_merge).and(result);
+        for (node, heading) in self.nodes().zip(&self.headings) {
+            let is_usual = !self.has_odd_target
+                && heading.merge.is_none_or(|merge| !is_merge[merge.index()])
+                && self.dominators.parent(node) < Some(node);
+            if !is_usual {
+                result = self.check_block(cx, function, node, &mut is_merge).and(result);
+            } else if let Some(merge) = heading.merge {
+                is_merge[merge.index()] = true;
+            }
         }
         result
     }
 
+    #[cold]
     fn check_block(&self, cx: &Context, function: InstRef, node: Node, is_merge: &mut [bool]) -> Check {
         let block = self.block(node);
-        let label = self.label(cx, node);
         let target_of = |inst: InstRef, target: Id| match self.node_named(cx, target) {
             Some(found) => Ok(found),
             None => bail!(
@@ -166,16 +251,16 @@ impl Flow {
             );
         }
         // Nodes are numbered in the order in which their blocks are written.
-        if let Some(dominator) = self.dominators.parent(node) {
-            ensure!(
+        if let Some(dominator) = self.dominators.parent(node).filter(|&dominator| dominator > node) {
+            let label = self.label(cx, node);
+            fail!(
                 cx,
                 label,
-                dominator < node,
                 BLOCK_ORDER,
                 "{} is written before {}, which dominates it",
                 cx.show(label),
                 cx.show(self.label(cx, dominator))
-            );
+            )?;
         }
         Ok(())
     }
@@ -204,7 +289,7 @@ impl Flow {
         }
         for node in self.successors.nodes() {
             let label = self.label(cx, node);
-            let sources = self.predecessors.edges(node).len();
+            let sources = self.predecessors(node).len();
             ensure!(
                 cx,
                 label,

@@ -22,7 +22,7 @@ pub(super) fn check_block(cx: &Context, flow: &Flow, node: Node) {
 }
 
 fn check(cx: &Context, flow: &Flow, node: Node, phi: InstRef) -> Check {
-    let sources = flow.predecessors.edges(node);
+    let sources = flow.predecessors(node);
     ensure!(cx, phi, phi.operands().len().is_multiple_of(2), PHI_EDGES, "the last value has no label");
     ensure!(
         cx,

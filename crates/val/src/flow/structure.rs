@@ -5,10 +5,9 @@
 
 use std::fmt;
 
-use spirv_kit_grammar::Op;
 use spirv_kit_ir::{Dominators, Entity, Graph, Id, InstRef, Node, view};
 
-use super::{Flow, entry_node};
+use super::{Flow, Heading, entry_node};
 use crate::context::Context;
 use crate::report::Check;
 
@@ -112,11 +111,7 @@ pub(super) fn check(cx: &Context, flow: &Flow) -> Check {
     // a place even if no branch reaches them.
     let mut graph = Graph::with_capacity(flow.len);
     let mut facts = Vec::with_capacity(flow.len);
-    for node in flow.nodes() {
-        let merge_inst = cx.merge_inst(flow.block(node)).map(InstRef::fields::<view::AnyMerge>);
-        let merge = merge_inst.and_then(|inst| flow.node_named(cx, inst.merge_block));
-        let continue_target = merge_inst.and_then(|inst| flow.node_named(cx, inst.continue_target?));
-        let is_switch = cx.terminator(flow.block(node)).op() == Op::Switch;
+    for (node, &Heading { merge, continue_target, is_switch }) in flow.nodes().zip(&flow.headings) {
         facts.push(Facts { merge, continue_target, is_switch, ..Facts::default() });
         graph.push(flow.successors.edges(node).iter().copied().chain(merge).chain(continue_target));
     }
@@ -126,7 +121,7 @@ pub(super) fn check(cx: &Context, flow: &Flow) -> Check {
     for (node, rank) in order.iter().zip(0..) {
         facts[node.index()].rank = rank;
     }
-    let dominators = Dominators::new(&graph, &graph.reversed(), entry_node());
+    let dominators = Dominators::from_first_node(&graph);
 
     // Each step needs what the one before it has found for all blocks.
     let mut structure = Structure { cx, flow, facts };
@@ -276,6 +271,9 @@ impl<'m> Structure<'_, 'm> {
         };
         self[node].outside = outside;
         self[node].inside = inside;
+        if merge.is_none() && !is_switch {
+            return Ok(());
+        }
 
         let cases = self.flow.successors.edges(node).iter().filter(|&&target| is_switch && Some(target) != merge);
         let merge_part = merge.map(|merge| (merge, Part::Merge));

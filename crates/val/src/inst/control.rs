@@ -46,6 +46,7 @@ pub(crate) fn previous_proper(inst: InstRef) -> Option<InstRef> {
 }
 
 /// Whether an instruction stands in its function's first block.
+#[inline(always)]
 pub(crate) fn is_in_entry_block(cx: &Context, inst: InstRef) -> bool {
     // The blocks of a packed module are numbered in order, so the one before belongs to another function.
     let before = inst.block().and_then(|block| block.index().checked_sub(1)).map(Entity::new);

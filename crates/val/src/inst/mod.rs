@@ -22,11 +22,8 @@ rules! {
 
 pub(crate) fn check_all(cx: &Context) {
     types::check_unique(cx);
-    for inst in cx.insts() {
-        let _ = match declarations_and_flow(cx, inst) {
-            Some(outcome) => outcome,
-            None => crate::ops::operation(cx, inst),
-        };
+    for &inst in &cx.unusual_insts {
+        let _ = check(cx, cx.module.inst(inst));
     }
     // Last, since an instruction's own rules say better what is wrong with it.
     for &inst in &cx.pointer_insts {
@@ -34,6 +31,12 @@ pub(crate) fn check_all(cx: &Context) {
     }
     let _ = variables::check_counts(cx);
     crate::memory::variable_pointers::check(cx);
+}
+
+/// Checks the rules of one instruction.
+#[inline]
+pub(crate) fn check<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    declarations_and_flow(cx, inst).unwrap_or_else(|| crate::ops::operation(cx, inst))
 }
 
 /// Declarations, memory and control flow; `None` for any other instruction.

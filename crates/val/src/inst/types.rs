@@ -66,8 +66,11 @@ pub(super) fn check_unique(cx: &Context) {
             TypeStruct | TypeArray | TypeRuntimeArray | TypeNodePayloadArrayAMDX | TypePointer | TypeUntypedPointerKHR
         })
     };
-    let declared = cx.types().iter().filter(|ty| !may_repeat(ty.op)).filter_map(|ty| cx.def(ty.id));
-    let mut sorted: SmallVec<[_; 32]> = declared.map(|inst| ((inst.op(), inst.operands()), inst.handle())).collect();
+    let is_known_unique = |ty: &Ty| !cx.basics.has_repeat && !cx.ids[ty.id].own_basic.is_empty();
+    let doubtful = cx.types().iter().filter(|ty| !may_repeat(ty.op) && !is_known_unique(ty));
+    let declared = doubtful.filter_map(|ty| cx.def(ty.id));
+    let mut sorted = SmallVec::<[_; 16]>::new();
+    declared.for_each(|inst| sorted.push(((inst.op(), inst.operands()), inst.handle())));
     sorted.sort_unstable();
     for equal in sorted.chunk_by(|(one, _), (other, _)| one == other) {
         let [(_, first), repeats @ ..] = equal else { continue };

@@ -17,7 +17,7 @@ rules! {
 
 /// Whether an opcode yields a pointer whose target is known when the module is compiled.
 #[inline]
-pub(super) fn yields_fixed(op: Op) -> bool {
+pub(crate) fn yields_fixed(op: Op) -> bool {
     is!(op, Op::{
         Variable | AccessChain | InBoundsAccessChain | FunctionParameter | ImageTexelPointer | CopyObject
             | UntypedVariableKHR | UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR | UntypedImageTexelPointerEXT

@@ -24,9 +24,9 @@ mod tensor;
 pub(crate) mod want;
 
 use spirv_kit_grammar::Op;
-use spirv_kit_ir::{Id, InstRef};
+use spirv_kit_ir::InstRef;
 
-use crate::context::{Context, Kind};
+use crate::context::Context;
 use crate::families::effective_opcode;
 use crate::report::Check;
 pub(crate) use image::STORAGE as STORAGE_IMAGE;
@@ -64,23 +64,8 @@ static CORE: Table<7000> = Table::new(&[
 pub(crate) fn operation<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     match inst.op() {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended::instruction(cx, inst),
-        _ if is_plain_arithmetic(cx, inst) => Ok(()),
         _ => CORE.check(cx, inst, effective_opcode(inst).0.into()),
     }
-}
-
-/// A shortcut past the table for the commonest valid operations: those on 32-bit numbers all of one type.
-#[inline]
-fn is_plain_arithmetic(cx: &Context, inst: InstRef) -> bool {
-    let kind = match inst.op() {
-        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNegate => Kind::Float,
-        Op::IAdd | Op::ISub | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor => Kind::Int,
-        Op::ShiftLeftLogical | Op::ShiftRightLogical => Kind::Int,
-        _ => return false,
-    };
-    let result = cx.result_type(inst);
-    let has_result_type = |&id: &Id| cx.value_type(id).id == result.id;
-    result.has_components_of(kind) && result.width == 32 && Id::slice(inst.operands()).iter().all(has_result_type)
 }
 
 /// The rules of these subjects that look at more than one instruction.
