@@ -141,7 +141,12 @@ impl<'m> InstRef<'m> {
     /// Every id that it refers to, the result type first.
     #[inline]
     pub fn referenced_ids(self) -> impl Iterator<Item = Id> + Clone + use<'m> {
-        self.ty().present().into_iter().chain(self.id_operands().map(|(_, id)| id))
+        // A chain of iterators would say this in fewer words, but makes every loop over it several times as long.
+        let mut ty = self.ty().present();
+        let mut operands = self.operands().iter().zip(self.operand_kinds());
+        std::iter::from_fn(move || {
+            ty.take().or_else(|| operands.find(|(_, kind)| kind.is_id()).map(|(&word, _)| Id(word)))
+        })
     }
 
     /// The operands whole, each with its kind.

@@ -230,8 +230,12 @@ impl Module {
     /// The block written after `block` in its function.
     #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {
-        let after = std::iter::successors(self.terminator(block).next(), |inst| inst.next());
-        after.take_while(|inst| !matches!(inst.op(), Op::FunctionEnd | Op::Function)).find_map(InstRef::block)
+        let mut next = self.terminator(block).next()?;
+        // Only lines and the like can stand between two blocks.
+        while next.block().is_none() && !matches!(next.op(), Op::FunctionEnd | Op::Function) {
+            next = next.next()?;
+        }
+        next.block()
     }
 
     /// The block that `label` starts.

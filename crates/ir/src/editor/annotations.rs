@@ -94,7 +94,9 @@ impl Editor {
 
     /// Removes the names and decorations of `id` that `filter` accepts.
     pub fn remove_annotations_if(&mut self, id: Id, filter: impl FnMut(InstRef<'_>) -> bool) {
-        self.annotations_where(id, filter).into_iter().for_each(|inst| self.remove(inst));
+        if self.annotations(id).next().is_some() {
+            self.annotations_where(id, filter).into_iter().for_each(|inst| self.remove(inst));
+        }
     }
 
     #[inline]

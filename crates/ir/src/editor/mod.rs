@@ -39,6 +39,14 @@ struct FunctionState {
     control_flow: Option<Arc<ControlFlow>>,
 }
 
+impl FunctionState {
+    #[inline(never)]
+    fn reshape(&mut self) {
+        self.reshaped = true;
+        self.control_flow = None;
+    }
+}
+
 /// A module being changed. It dereferences to the [`Module`] for reading.
 ///
 /// While it is open:
@@ -389,18 +397,18 @@ impl Editor {
         self.record_change(inst, reshapes);
     }
 
-    #[inline]
+    #[inline(always)]
     fn record_change(&mut self, inst: Inst, reshapes: bool) {
         self.revision += 1;
-        let Some(function) = self.inst(inst).function() else {
-            self.globals_changed |= self.inst(inst).section() == Some(Section::Globals);
+        let changed = self.module.inst(inst);
+        let Some(function) = changed.function() else {
+            self.globals_changed |= changed.section() == Some(Section::Globals);
             return;
         };
         let state = &mut self.functions[function];
         state.revision = self.revision;
         if reshapes {
-            state.reshaped = true;
-            state.control_flow = None;
+            state.reshape();
         }
     }
 

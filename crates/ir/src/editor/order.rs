@@ -92,12 +92,14 @@ impl Editor {
             }
         }
         let run = &mut self.module.layout.sections[section as usize];
-        *run = run.and_then(|Run { first, last }| match (first == inst, last == inst) {
-            (true, true) => None,
-            (true, false) => Some(Run { first: next?, last }),
-            (false, true) => Some(Run { first, last: previous? }),
-            (false, false) => Some(Run { first, last }),
-        });
+        if let Some(Run { first, last }) = *run {
+            match (first == inst, last == inst) {
+                (true, true) => *run = None,
+                (true, false) => *run = next.map(|first| Run { first, last }),
+                (false, true) => *run = previous.map(|last| Run { first, last }),
+                (false, false) => {}
+            }
+        }
         let data = &mut self.module.insts[inst.index()];
         data.section = None;
         data.parent = Parent::NONE;

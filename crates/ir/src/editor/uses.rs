@@ -59,6 +59,12 @@ struct Roles {
 const NO_MENTIONS: usize = usize::MAX;
 
 impl Roles {
+    /// A quick test that holds for the common declarations and for nearly all code.
+    #[inline(always)]
+    fn are_all_uses(op: Op) -> bool {
+        (Op::TypeVoid..Op::Decorate).contains(&op) || (Op::VectorExtractDynamic..=Op::Unreachable).contains(&op)
+    }
+
     #[inline(always)]
     fn of(inst: InstRef<'_>) -> Self {
         let op = inst.op();
@@ -90,9 +96,12 @@ fn refers(kind: OperandKind) -> bool {
 
 impl UseLists {
     pub(super) fn new(module: &Module) -> Self {
-        let mut lists = Self { heads: module.id_map(), slots: vec![Slot::default(); module.words.len() + SPARE_SLOTS] };
+        // Most edits add instructions, and the slots are the largest table to move.
+        let mut slots = Vec::with_capacity(module.words.len() * 2 + SPARE_SLOTS);
+        slots.resize(module.words.len() + SPARE_SLOTS, Slot::default());
+        let mut lists = Self { heads: module.id_map(), slots };
         // Backwards, so that each list starts out in module order.
-        for inst in (0..module.insts.len()).rev().map(|index| module.inst(Inst::new(index))) {
+        for inst in module.insts_by_handle().rev() {
             if !inst.is_removed() {
                 lists.add_words(inst);
             }
@@ -109,12 +118,25 @@ impl UseLists {
 
     #[inline(always)]
     fn add_words(&mut self, user: InstRef<'_>) {
-        let words = user.words();
-        let kinds = user.word_kinds();
+        let range = user.data.range();
+        let start = range.start;
+        let words = user.words().iter().zip(user.word_kinds()).zip(range).rev();
+        if Roles::are_all_uses(user.op()) {
+            for ((&id, &kind), slot) in words {
+                if refers(kind) {
+                    self.add(Id(id), Role::Use, slot as u32, user.handle());
+                }
+            }
+            return;
+        }
         let roles = Roles::of(user);
-        for word in (1..words.len()).rev() {
-            if refers(kinds[word]) {
-                self.add(Id(words[word]), roles.at(word), user.data.start() + word as u32, user.handle());
+        // Names are many and long, and have no id but their target.
+        if let (Op::Name | Op::MemberName, &[target, ..]) = (user.op(), user.operands()) {
+            return self.add(Id(target), roles.at(1), start as u32 + 1, user.handle());
+        }
+        for ((&id, &kind), slot) in words {
+            if refers(kind) {
+                self.add(Id(id), roles.at(slot - start), slot as u32, user.handle());
             }
         }
     }
@@ -129,7 +151,7 @@ impl UseLists {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, id: Id, role: Role, slot: u32, user: Inst) {
         let next = std::mem::replace(&mut self.heads[id][role as usize], slot);
         self.slots[slot as usize] = Slot { previous: END, next, user: user.index() as u32 };
@@ -137,7 +159,7 @@ impl UseLists {
         self.slots[next as usize].previous = slot;
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, id: Id, slot: u32) {
         let Slot { previous, next, .. } = self.slots[slot as usize];
         self.slots[next as usize].previous = previous;
@@ -234,7 +256,7 @@ impl Editor {
         let user = self.inst(inst);
         let op = user.op();
         let word = slot - user.data.start() as usize;
-        let role = Roles::of(user).at(word);
+        let role = if Roles::are_all_uses(op) { Role::Use } else { Roles::of(user).at(word) };
         self.uses.remove(old, slot as u32);
         self.uses.add(new, role, slot as u32, inst);
         self.module.words[slot] = new.0;

@@ -106,22 +106,40 @@ impl ControlFlow {
             return Self::default();
         }
         let mut nodes = BlockNodes::new(&written);
+        if let [block] = written[..]
+            && !module.terminator(block).op().is_branch()
+            && module.merge_inst(block).is_none()
+        {
+            return Self::of_one_block(module.label(block), written, nodes);
+        }
         // The module is read once, with blocks numbered as they are written.
         let mut graph = Graph::with_capacity(written.len());
         let mut exits = Vec::with_capacity(written.len());
         for &block in &written {
             let node_named = |label: Id| nodes.get(module.block_named(label)?);
-            let named = named_exits(module, block).map(|label| node_named(label?));
+            let [merge, continue_target] = named_exits(module, block);
+            let named = [merge.and_then(node_named), continue_target.and_then(node_named)];
             // What a walk enters first ends up last in the order. So the edges go to the merge block, then to the
             // continue target, and then to the real targets backwards.
-            let targets = module.terminator(block).targets().rev().filter_map(node_named);
-            graph.push(named.into_iter().flatten().chain(targets));
+            for target in named.into_iter().flatten() {
+                graph.add_edge(target);
+            }
+            for label in module.terminator(block).targets().rev() {
+                if let Some(target) = node_named(label) {
+                    graph.add_edge(target);
+                }
+            }
+            graph.end_node();
             exits.push(named);
         }
         let order = structured_order(&graph);
         let blocks: Vec<Block> = order.iter().map(|old| written[old.index()]).collect();
         nodes.number(&blocks);
-        let renumber = |old: Node| nodes.get(written[old.index()]);
+        let mut new_nodes = vec![Node::new(0); order.len()];
+        for (old, new) in order.iter().zip(graph.nodes()) {
+            new_nodes[old.index()] = new;
+        }
+        let renumber = |old: Node| new_nodes[old.index()];
 
         let mut successors = Graph::with_capacity(blocks.len());
         let mut last_source = vec![None; blocks.len()];
@@ -129,14 +147,33 @@ impl ControlFlow {
             let named_count = exits[source.index()].iter().flatten().count();
             let targets = &graph.edges(source)[named_count..];
             // A switch can name a target many times, and the graph has it once.
-            let is_new = |target: &Node| last_source[target.index()].replace(source) != Some(source);
-            successors.push(targets.iter().rev().copied().filter(is_new).filter_map(renumber));
+            for &target in targets.iter().rev() {
+                if last_source[target.index()].replace(source) != Some(source) {
+                    successors.add_edge(renumber(target));
+                }
+            }
+            successors.end_node();
         }
         let predecessors = successors.reversed();
         let dominators = Dominators::new(&successors, &predecessors, Node::new(0));
-        let nesting = nest(order.iter().map(|old| exits[old.index()].map(|exit| renumber(exit?))));
+        let nesting = nest(order.iter().map(|old| exits[old.index()].map(|exit| exit.map(renumber))));
         let labels = blocks.iter().map(|&block| module.label(block)).collect();
         Self { blocks, labels, nodes, successors, predecessors, dominators, nesting }
+    }
+
+    /// Half of all functions are one block that branches nowhere, which needs no analysis.
+    fn of_one_block(label: Id, blocks: Vec<Block>, nodes: BlockNodes) -> Self {
+        let mut graph = Graph::default();
+        graph.end_node();
+        Self {
+            blocks,
+            labels: vec![label],
+            nodes,
+            dominators: Dominators::from_first_node(&graph),
+            predecessors: graph.clone(),
+            successors: graph,
+            nesting: vec![Nesting::default()],
+        }
     }
 
     /// The blocks, in structured order.

@@ -210,7 +210,16 @@ fn find_dominators(vertices: &mut [Vertex], numbers: &[u32], predecessors: &Grap
 }
 
 /// The vertex with the least semidominator between `start` and its tree's root, shortening the way for next time.
+#[inline]
 fn least_on_path(vertices: &mut [Vertex], start: u32, path: &mut SmallVec<[usize; 16]>) -> usize {
+    let Vertex { ancestor, best, .. } = vertices[start as usize];
+    if ancestor == NONE || vertices[ancestor as usize].ancestor == NONE {
+        return best as usize;
+    }
+    shorten_path(vertices, start, path)
+}
+
+fn shorten_path(vertices: &mut [Vertex], start: u32, path: &mut SmallVec<[usize; 16]>) -> usize {
     let mut current = start as usize;
     while vertices[current].ancestor != NONE && vertices[vertices[current].ancestor as usize].ancestor != NONE {
         path.push(current);

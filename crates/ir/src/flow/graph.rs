@@ -27,8 +27,19 @@ impl Graph {
     pub fn push(&mut self, targets: impl IntoIterator<Item = Node>) -> Node {
         // A node has few edges, for which this is quicker than `extend`.
         for target in targets {
-            self.targets.push(target);
+            self.add_edge(target);
         }
+        self.end_node()
+    }
+
+    /// Adds an edge from the node that [`end_node`](Self::end_node) will add next.
+    #[inline]
+    pub(super) fn add_edge(&mut self, target: Node) {
+        self.targets.push(target);
+    }
+
+    #[inline]
+    pub(super) fn end_node(&mut self) -> Node {
         self.ends.push(self.targets.len() as u32);
         Node::new(self.ends.len() - 1)
     }
