@@ -136,7 +136,7 @@ impl Pipeline {
     fn run_passes<'a>(&'a self, module: Module, observer: Option<&'a mut dyn Observer>) -> Result<Module, Error> {
         soundness::check(&module)?;
         // Ids that are spread far wider than the module is long would make every table sparse, or run out.
-        let greatest = module.insts().map(|inst| inst.id().0).fold(module.header().bound, u32::max);
+        let greatest = module.insts_by_handle().map(|inst| inst.id().0).fold(module.header().bound, u32::max);
         let is_sparse = greatest > self.options.max_id_bound.min(u32::MAX / 2);
         let module = if is_sparse { module.compact_ids().map_err(EditError::from)? } else { module };
         let mut cx = Context::new(Editor::new(module), &self.options, observer)?;

@@ -21,7 +21,7 @@ pub(crate) fn check(module: &Module) -> Result {
                 function_start = Some(inst.handle());
             }
             let problem = match section {
-                _ if is_plain(module, inst, function_start) => continue,
+                _ if is_plain(module, inst, function_start) || is_plain_flow(module, inst) => continue,
                 Section::Graphs if inst.function().is_none() => look_back(module, inst),
                 _ => local(module, inst),
             };
@@ -45,6 +45,18 @@ fn is_plain(module: &Module, inst: InstRef<'_>, function_start: Option<Inst>) ->
         && !(Op::Phi..=Op::Switch).contains(&inst.op())
         && (inst.id() == Id::NONE || module.op_of(inst.ty()).is_type())
         && inst.id_operands().all(|(_, id)| module.def(id).is_some_and(is_at_hand))
+}
+
+/// Whether `inst` is the label of a whole block, or a branch to a block of its own function.
+#[inline]
+fn is_plain_flow(module: &Module, inst: InstRef<'_>) -> bool {
+    let Some(block) = inst.block() else { return false };
+    match inst.view() {
+        Some(view::Branch { target_label, .. }) => module
+            .block_named(target_label)
+            .is_some_and(|target| module.function_of(target) == module.function_of(block)),
+        None => inst.op() == Op::Label && module.terminator(block).op().is_terminator(),
+    }
 }
 
 fn undefined(id: Id) -> String {

@@ -2,6 +2,9 @@
 //!
 //! Everything is dead until shown to be live. Structure stands in for control dependence: a live instruction keeps the
 //! constructs around it, and a live construct keeps every way out of it.
+//!
+//! Nearly all that an instruction needs comes before it, so one sweep backwards marks most of a function, and reads
+//! memory in order. Only what turns out to be live after the sweep has passed it goes through a worklist.
 
 use super::Liveness;
 use crate::analysis::marks::Marks;
@@ -14,36 +17,37 @@ struct Marker<'e> {
     flow: &'e ControlFlow,
     /// A label is among them if its block holds a live instruction.
     live: &'e mut Marks<Inst>,
+    /// The live instructions whose needs are yet to be marked. The sweep comes to each by itself, so it adds none.
     pending: &'e mut Vec<Inst>,
+    is_sweeping: bool,
+    /// The instructions that were not live when the sweep passed them, last first.
+    doubtful: &'e mut Vec<(Inst, Node)>,
 }
 
 /// The function must have been pruned, so that its only unreachable blocks are empty.
 pub(crate) fn remove_dead_code(cx: &mut Context<'_>, function: Function) {
     let editor = &mut cx.editor;
-    let Liveness { insts: live, pending, .. } = &mut cx.liveness;
+    let Liveness { insts: live, pending, doubtful, .. } = &mut cx.liveness;
     let flow = editor.control_flow(function);
     live.reset(editor.inst_count());
-    Marker { editor, flow: &flow, live, pending }.mark_all();
-    let mut next = 0;
-    while let Some(&block) = flow.blocks().get(next) {
-        let node = Node::new(next);
-        let branch = editor.terminator(block).handle();
-        for inst in editor.block_insts(block) {
-            if !live.contains(inst.handle()) && inst.handle() != branch && !inst.is_debug_info() {
-                pending.push(inst.handle());
+    Marker { editor, flow: &flow, live, pending, is_sweeping: true, doubtful }.mark_all();
+    // The blocks before this one are done with.
+    let mut first_left = Node::new(0);
+    for (inst, node) in doubtful.drain(..).rev().filter(|&(inst, _)| !live.contains(inst)) {
+        if node < first_left {
+            continue;
+        }
+        if inst != editor.terminator(flow.block(node)).handle() {
+            if !editor.inst(inst).is_debug_info() {
+                editor.remove(inst);
             }
-        }
-        for inst in pending.drain(..) {
-            editor.remove(inst);
-        }
-        next += 1;
-        // A construct whose branch is dead holds nothing live, so its header goes straight to its end.
-        if let Some(construct) = flow.construct(node).filter(|_| !live.contains(branch)) {
-            editor.rewrite(branch, Op::Branch, flow.label(construct.merge));
+        } else if let Some(construct) = flow.construct(node) {
+            // A construct whose branch is dead holds nothing live, so its header goes straight to its end.
+            editor.rewrite(inst, Op::Branch, flow.label(construct.merge));
             for inner in construct.nodes().skip(1) {
                 editor.remove_block(flow.block(inner));
             }
-            next = construct.merge.index();
+            first_left = construct.merge;
         }
     }
 }
@@ -74,30 +78,54 @@ impl Marker<'_> {
         let flow = self.flow;
         // The branches outside all constructs are always taken.
         self.mark_branches(0..flow.blocks().len());
-        let mut reads = SmallVec::<[(Inst, Node); 64]>::new();
-        for node in flow.nodes() {
-            for inst in editor.block_insts(flow.block(node)) {
-                if is_root(editor, inst) {
-                    self.mark(inst);
-                } else if matches!(inst.op(), Op::Load | Op::ImageRead | Op::ImageSparseRead) {
-                    reads.push((inst.handle(), node));
-                }
-            }
-            // A loop that never ends, or a construct that is not laid out as one, has nowhere to be skipped to.
-            let is_endless = |construct: Construct| construct.is_loop() && !flow.is_reachable(construct.merge);
-            if flow.construct(node).is_some_and(|construct| construct.merge <= node || is_endless(construct)) {
-                self.mark_end(node);
-            }
+        for node in flow.nodes().rev() {
+            self.sweep(node);
         }
+        self.is_sweeping = false;
+        self.pending.extend(self.doubtful.iter().map(|&(inst, _)| inst).filter(|&inst| self.live.contains(inst)));
         self.propagate();
+
         // Most reads are live by now. Only the others are asked the slow question.
         let mut regions = Regions::default();
-        for (read, node) in reads {
-            if !self.live.contains(read) && self.is_observable(editor.inst(read), node, &mut regions) {
-                self.mark(editor.inst(read));
+        for position in 0..self.doubtful.len() {
+            let (inst, node) = self.doubtful[position];
+            let is_dead_read = !self.live.contains(inst)
+                && matches!(editor.inst(inst).op(), Op::Load | Op::ImageRead | Op::ImageSparseRead);
+            if is_dead_read && self.is_observable(editor.inst(inst), node, &mut regions) {
+                self.mark(editor.inst(inst));
             }
         }
         self.propagate();
+    }
+
+    /// Goes backwards through a block, and marks what each instruction needs that is known to be live.
+    fn sweep(&mut self, node: Node) {
+        let editor = self.editor;
+        let flow = self.flow;
+        let block = flow.block(node);
+        // A loop that never ends, or a construct that is not laid out as one, has nowhere to be skipped to.
+        let is_endless = |construct: Construct| construct.is_loop() && !flow.is_reachable(construct.merge);
+        if flow.construct(node).is_some_and(|construct| construct.merge <= node || is_endless(construct)) {
+            self.mark_end(node);
+        }
+        let mut has_live = false;
+        for inst in editor.block_insts(block).rev() {
+            if !self.live.contains(inst.handle()) {
+                if !is_root(editor, inst) {
+                    self.doubtful.push((inst.handle(), node));
+                    continue;
+                }
+                self.mark(inst);
+            }
+            has_live = true;
+            self.follow(inst);
+            if inst.op().is_branch() {
+                self.keep_construct(block);
+            }
+        }
+        if has_live {
+            self.keep_block(block);
+        }
     }
 
     /// Whether a read must stay although no side effect needs its result.
@@ -133,7 +161,8 @@ impl Marker<'_> {
 
     #[inline(always)]
     fn mark(&mut self, inst: InstRef<'_>) {
-        if self.live.insert(inst.handle(), ()) {
+        let is_new = self.live.insert(inst.handle(), ());
+        if !self.is_sweeping && is_new {
             self.pending.push(inst.handle());
         }
     }
@@ -154,12 +183,14 @@ impl Marker<'_> {
     }
 
     /// Marks what a live instruction needs: its operands, the branches to a phi, and the stores to a variable.
-    #[inline]
+    #[inline(always)]
     fn follow(&mut self, inst: InstRef<'_>) {
         let editor = self.editor;
+        // Asking this first spares most operands a look at their definition.
+        let may_name_label = (Op::Phi..=Op::Switch).contains(&inst.op()) || inst.is::<view::AnyExtInst>();
         for (&word, kind) in inst.operands().iter().zip(inst.operand_kinds()) {
             match kind.is_id().then(|| editor.def(Id(word))).flatten() {
-                Some(def) if def.op() != Op::Label => self.mark(def),
+                Some(def) if !may_name_label || def.op() != Op::Label => self.mark(def),
                 Some(label) if inst.op() == Op::Phi => {
                     if let Some(source) = label.block() {
                         self.mark(editor.terminator(source));

@@ -59,28 +59,52 @@ pub(crate) fn remove_dead_globals(cx: &mut Context<'_>, may_go: impl Fn(InstRef<
         inst.op() != Op::TypeForwardPointer
             && (!may_go(inst) || is_needed_by_code(editor, inst) || is_kept(editor, inst, options))
     };
-    let mut pending: Vec<InstRef<'_>> = editor.section(Section::Globals).filter(is_root).collect();
     let mut is_live = editor.id_map::<bool>();
-    for inst in &pending {
-        is_live[inst.id()] = true;
-    }
-    while let Some(inst) = pending.pop() {
-        // A decoration may name more than its target, such as the constant of an alignment.
-        let decorating = editor.annotations(inst.id()).filter(|found| found.id_operands().nth(1).is_some());
-        let needed =
-            inst.referenced_ids().chain(decorating.flat_map(InstRef::referenced_ids)).filter_map(|id| editor.def(id));
-        for def in needed.filter(|def| def.section() == Some(Section::Globals)) {
-            // Describing a variable does not keep it.
-            let is_described = def.is::<view::AnyVariable>() && inst.is_debug_info();
-            if !is_described && !std::mem::replace(&mut is_live[def.id()], true) {
-                pending.push(def);
-            }
+    let mut pending = Vec::new();
+    // Backwards, since a declaration that a later one keeps need not be asked whether it is a root. Only one that is
+    // kept by an earlier one has to wait in `pending`.
+    let mut is_passed = editor.id_map::<bool>();
+    for global in editor.section(Section::Globals).rev() {
+        is_passed[global.id()] = true;
+        if !(global.id() != Id::NONE && is_live[global.id()] || is_root(&global)) {
+            continue;
+        }
+        is_live[global.id()] = true;
+        let mut next = Some(global);
+        while let Some(inst) = next {
+            for_each_need(editor, inst, |def| {
+                if !std::mem::replace(&mut is_live[def.id()], true) && is_passed[def.id()] {
+                    pending.push(def);
+                }
+            });
+            next = pending.pop();
         }
     }
     editor.remove_if(Section::Globals, |inst| match inst.op() {
         Op::TypeForwardPointer => !is_live[inst.fields::<view::TypeForwardPointer>().pointer_type],
         _ => !is_live[inst.id()],
     });
+}
+
+/// Calls `visit` with each declaration that a live one keeps.
+#[inline]
+fn for_each_need<'m>(editor: &'m Editor, inst: InstRef<'m>, mut visit: impl FnMut(InstRef<'m>)) {
+    let mut follow = |user: InstRef<'m>| {
+        for id in user.referenced_ids() {
+            let Some(def) = editor.def(id).filter(|def| def.section() == Some(Section::Globals)) else { continue };
+            // Describing a variable does not keep it.
+            if !(def.is::<view::AnyVariable>() && inst.is_debug_info()) {
+                visit(def);
+            }
+        }
+    };
+    follow(inst);
+    // A decoration may name more than its target, such as the constant of an alignment.
+    for annotation in editor.annotations(inst.id()) {
+        if annotation.operand_kinds().iter().skip(1).any(|kind| kind.is_id()) {
+            follow(annotation);
+        }
+    }
 }
 
 /// Whether anything but another declaration needs this one.

@@ -17,6 +17,7 @@ pub(crate) struct Liveness {
     insts: Marks<Inst>,
     components: Marks<Inst, components::Mask>,
     pending: Vec<Inst>,
+    doubtful: Vec<(Inst, Node)>,
 }
 
 /// An extract that goes with a dead insert can leave more components unread.

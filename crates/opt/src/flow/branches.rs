@@ -75,14 +75,14 @@ fn drop_merge_of_exit(editor: &mut Editor, flow: &ControlFlow, selection: Constr
     let Some(branch) = editor.terminator(header).view::<view::BranchConditional>() else { return };
     let leaves =
         |label| editor.block_named(label).and_then(|block| flow.node(block)).is_some_and(|to| to > selection.merge);
+    if !leaves(branch.true_label) && !leaves(branch.false_label) {
+        return;
+    }
     // Without the merge instruction, only one plain way may lead to the block that it named.
     let first_arrival = cfg_edit::branches_to(editor, merge).next();
     let is_line = first_arrival.is_some_and(|only| only.block() == Some(header) || only.op() == Op::Branch)
         && cfg_edit::branches_to(editor, merge).nth(1).is_none();
-    if is_line
-        && (leaves(branch.true_label) || leaves(branch.false_label))
-        && let Some(merge_inst) = editor.merge_inst(header)
-    {
+    if is_line && let Some(merge_inst) = editor.merge_inst(header) {
         editor.remove(merge_inst.handle());
     }
 }

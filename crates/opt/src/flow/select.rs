@@ -1,4 +1,4 @@
-//! Iterations selections that only choose between values into `OpSelect` (if-conversion).
+//! Turns selections that only choose between values into `OpSelect` (if-conversion).
 
 use spirv_kit_grammar::SelectionControl;
 
@@ -81,7 +81,7 @@ fn convert(editor: &mut Editor, merge: Block) -> Option<()> {
     Some(())
 }
 
-/// Iterations into selects the phis whose values are both known before their selection starts, whatever its sides hold.
+/// Turns into selects the phis whose values are both known before their selection starts, whatever its sides hold.
 pub(super) fn convert_phis(editor: &mut Editor, function: Function) {
     let flow = editor.control_flow(function);
     for selection in flow.reachable_nodes().filter_map(|node| flow.construct(node)) {
@@ -114,7 +114,7 @@ pub(super) fn convert_phis(editor: &mut Editor, function: Function) {
     }
 }
 
-/// Iterations `phi` into a select at `at`.
+/// Turns `phi` into a select at `at`.
 fn select(editor: &mut Editor, phi: Inst, at: At, condition: Id, values: [Id; 2]) {
     let condition = select_condition(editor, at, condition, editor.inst(phi).ty());
     editor.rewrite(phi, Op::Select, (condition, values));

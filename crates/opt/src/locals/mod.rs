@@ -28,7 +28,7 @@ fn forward(cx: &mut Context<'_>) -> Result {
     crate::simplify::run(cx, crate::simplify::Parts::MEMORY)
 }
 
-/// Iterations plain copies to and from local memory into loads and stores, which is all that the engines here follow.
+/// Turns plain copies to and from local memory into loads and stores, which is all that the engines here follow.
 pub(crate) fn expand_copies(editor: &mut Editor, function: Function) {
     let is_local = |pointer| editor.pointer_class(pointer) == Some(StorageClass::Function);
     let copies = editor.function_insts(function).filter_map(InstRef::view::<view::CopyMemory>).filter(|copy| {

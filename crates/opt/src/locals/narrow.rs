@@ -51,7 +51,7 @@ fn for_each_load(editor: &mut Editor, function: Function, is_wanted: impl Fn(&Ed
     }
 }
 
-/// Iterations each extract into a load, at the place of `load`, since memory may change after that.
+/// Turns each extract into a load, at the place of `load`, since memory may change after that.
 fn narrow(editor: &mut Editor, load: Inst, extracts: &[Inst]) -> Option<()> {
     let pointer = editor.inst(load).fields::<view::Load>().pointer;
     let class = editor.pointer_class(pointer)?;

@@ -45,7 +45,7 @@ fn add_wrapper(editor: &mut Editor, void: Id, op: Op) -> Id {
     id
 }
 
-/// Iterations each `OpUnreachable` in a loop into a break.
+/// Turns each `OpUnreachable` in a loop into a break.
 pub(super) fn break_at_unreachable(editor: &mut Editor, function: Function) {
     let flow = editor.control_flow(function);
     let revision = editor.revision();

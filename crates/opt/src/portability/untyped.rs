@@ -139,7 +139,7 @@ fn detach_debug_info(editor: &mut Editor, variable: Id) {
     }
 }
 
-/// Iterations an `OpCopyMemory` into a load and a store.
+/// Turns an `OpCopyMemory` into a load and a store.
 fn split_copy(editor: &mut Editor, copy: Inst, copied: Id) {
     let view::CopyMemory { target, source, memory_access: of_target, memory_access_2: second, .. } =
         editor.inst(copy).fields();

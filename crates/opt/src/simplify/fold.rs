@@ -47,10 +47,18 @@ pub(crate) fn constant_of(editor: &mut Editor, ty: Id, value: &Value) -> Id {
 }
 
 /// What `inst` computes if its arguments have the values that `value_of` gives, when that is defined.
-pub(crate) fn compute(editor: &Editor, inst: InstRef<'_>, value_of: impl FnMut(&Id) -> Option<Value>) -> Option<Value> {
+pub(crate) fn compute(
+    editor: &Editor,
+    inst: InstRef<'_>,
+    mut value_of: impl FnMut(&Id) -> Option<Value>,
+) -> Option<Value> {
     let has_literals = matches!(inst.op(), Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle);
     let operation = Operation::of(inst).filter(|_| !has_literals && inst.effects().is_pure())?;
-    let values: SmallVec<[Value; 3]> = arguments(inst).iter().map(value_of).collect::<Option<_>>()?;
+    // Values are large, and collecting them would copy each several times.
+    let mut values = SmallVec::<[Value; 3]>::new();
+    for argument in arguments(inst) {
+        values.push(value_of(argument)?);
+    }
     let result = floats::evaluate(editor, inst, operation, &values)?;
     // Which NaN an operation gives is the device's choice.
     let is_nan = |bits: Option<u64>| bits.and_then(|bits| result.shape().scalar.to_f64(bits)).is_some_and(f64::is_nan);

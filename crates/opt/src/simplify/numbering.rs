@@ -62,8 +62,12 @@ fn spread(hash: u32) -> u64 {
 }
 
 fn are_alike(one: InstRef<'_>, other: InstRef<'_>) -> bool {
+    let (first, rest) = operands_in_order(one);
+    let (other_first, other_rest) = operands_in_order(other);
     (one.op(), one.ty(), one.operands().len()) == (other.op(), other.ty(), other.operands().len())
-        && operands_in_order(one) == operands_in_order(other)
+        && first == other_first
+        // The rest is short or empty, and comparing slices would call `memcmp`.
+        && rest.iter().eq(other_rest)
 }
 
 impl Simplifier<'_> {

@@ -1,4 +1,4 @@
-//! Iterations specialization constants into plain ones.
+//! Turns specialization constants into plain ones.
 
 use spirv_kit_eval::{Operation, Value};
 

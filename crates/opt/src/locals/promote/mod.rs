@@ -224,7 +224,7 @@ impl Promoter {
 
     /// Lists the loads and stores, and notes in each variable where they are.
     fn find_accesses(&mut self, editor: &Editor, flow: &ControlFlow, order: &[Node]) -> Accesses {
-        let mut accesses = Vec::new();
+        let mut accesses = Vec::with_capacity(self.pointers.len() * 4);
         let mut ends = Vec::with_capacity(order.len());
         for &node in order {
             for inst in editor.block_insts(flow.block(node)).filter(|inst| inst.is::<view::Access>()) {
@@ -238,7 +238,9 @@ impl Promoter {
                 // After a store in this block, nothing here needs the value from before.
                 if variable.stores.last() != Some(&node) {
                     variable.is_live_in |= inst.op() == Op::Load || !path.is_empty();
-                    variable.stores.extend((inst.op() == Op::Store).then_some(node));
+                    if inst.op() == Op::Store {
+                        variable.stores.push(node);
+                    }
                 }
                 accesses.push(Access { inst: inst.handle(), variable: *index });
             }

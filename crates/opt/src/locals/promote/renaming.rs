@@ -17,7 +17,7 @@ impl Promoter {
         sites: &EntityMap<Node, Vec<usize>>,
     ) {
         // What each change replaced, and the node that made it.
-        let mut undo: Vec<(Node, usize, Held)> = Vec::new();
+        let mut undo: Vec<(Node, usize, Held)> = Vec::with_capacity(accesses.all.len());
         let mut start = 0;
         for (&node, &end) in order.iter().zip(&accesses.ends) {
             // Leaves the subtrees that this node is not in.
@@ -48,7 +48,7 @@ impl Promoter {
     /// Removes a load or a store, and gives what the variable holds after a store.
     fn replace_access(&mut self, editor: &mut Editor, &Access { inst, variable }: &Access) -> Option<Id> {
         let view::Access { pointer, stored, .. } = editor.inst(inst).fields();
-        let path = self.pointers.get(&pointer)?.1.clone();
+        let path = SmallVec::<[u32; 2]>::from_slice(&self.pointers.get(&pointer)?.1);
         let Variable { ty, held, .. } = self.variables[variable];
         let Some(stored) = stored else {
             match self.value(editor, held, ty) {
