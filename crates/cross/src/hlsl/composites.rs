@@ -102,7 +102,7 @@ fn builds_aggregates(program: &Program<'_>) -> bool {
 }
 
 #[inline]
-fn is_built(program: &Program<'_>, expr: Expr) -> bool {
+pub(super) fn is_built(program: &Program<'_>, expr: Expr) -> bool {
     matches!(program[expr].kind, Kind::Construct) && program.is_aggregate(program[expr].ty)
 }
 

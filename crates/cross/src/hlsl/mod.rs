@@ -4,6 +4,7 @@ mod bindings;
 mod comparisons;
 mod composites;
 mod constant_buffers;
+mod copies;
 mod declarations;
 mod dialect;
 mod flow;
@@ -95,6 +96,7 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
     let is_chosen = options.shader_model.is_some();
     let mut hlsl = Hlsl::new(options, Target { model, is_chosen, native_16_bits: options.enable_16bit_types });
     let is_legacy = hlsl.target.is_legacy();
+    let is_for_dxc = !hlsl.target.is_for_fxc();
     let must_combine = is_legacy || !common.combined_image_samplers.is_empty();
     let steps: &[&dyn Transform<Hlsl<'_>>] = &[
         &Own("check the stage", stage::describe),
@@ -132,6 +134,8 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         &FlattenUniformBuffers::chosen(options.flatten_uniform_buffers, common),
         &(!options.root_constants.is_empty())
             .then_some(Own("split root constants", host_buffers::split_push_constants)),
+        // Before the stage is connected, whose own copies nothing changes afterwards.
+        &is_for_dxc.then_some(Own("copy part by part", |program, _| copies::split_loads(program))),
         &Own("connect the stage", |program, hlsl| {
             if program.is_library() { stage::check_library(program) } else { stage::connect(program, hlsl) }
         }),
@@ -148,6 +152,8 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
             .then_some(Own("spell out indexed stores", |program, _| indexed_stores::spell_out(program))),
         &Own("wrap narrow results", |program, hlsl: &mut Hlsl<'_>| narrow::wrap_results(program, &hlsl.target)),
         &Own("simplify composites", |program, _| composites::simplify(program)),
+        // After the last step that names constants.
+        &is_for_dxc.then_some(Own("spell out constants", |program, _| copies::spell_out_constants(program))),
         &Structure,
         // From here on, loops have their headers and conditions their last form.
         &Own("fit the compiler's limits", limits::fit),

@@ -32,23 +32,32 @@ fn zero(program: &mut Program<'_>, expr: Expr) -> Result<Expr> {
 
 /// Loads and stores part by part wherever `must_split` holds for a place.
 pub(crate) fn split_accesses(program: &mut Program<'_>, must_split: impl Fn(&Program<'_>, Expr) -> bool) -> Result<()> {
-    let must_split =
-        |program: &Program<'_>, place: Expr| program.is_aggregate(program[place].ty) && must_split(program, place);
-
-    let is_load = |node: &Node| matches!(node.kind, Kind::Load);
-    if program.exprs_where(is_load).any(|load| must_split(program, program.arg(load, 0))) {
-        program.rewrite(|program, expr| {
-            let base = program.arg(expr, 0);
-            let is_built = matches!(program[base].kind, Kind::Construct);
-            match program[expr].kind {
-                Kind::Load if must_split(program, base) => load_parts(program, base, &must_split),
-                Kind::Member(index) if is_built => Ok(program.part(base, index)),
-                Kind::Index if is_built => Ok(program.element(base, program.arg(expr, 1))),
-                _ => Ok(expr),
-            }
-        })?;
-    }
+    split_loads(program, &must_split)?;
+    let must_split = for_aggregates(&must_split);
     program.rewrite_stores(must_split, |program, place, value| store_parts(program, place, value, &must_split))
+}
+
+/// The same for loads alone.
+pub(crate) fn split_loads(program: &mut Program<'_>, must_split: impl Fn(&Program<'_>, Expr) -> bool) -> Result<()> {
+    let must_split = for_aggregates(&must_split);
+    let is_load = |node: &Node| matches!(node.kind, Kind::Load);
+    if !program.exprs_where(is_load).any(|load| must_split(program, program.arg(load, 0))) {
+        return Ok(());
+    }
+    program.rewrite(|program, expr| {
+        let base = program.arg(expr, 0);
+        let is_built = matches!(program[base].kind, Kind::Construct);
+        match program[expr].kind {
+            Kind::Load if must_split(program, base) => load_parts(program, base, &must_split),
+            Kind::Member(index) if is_built => Ok(program.part(base, index)),
+            Kind::Index if is_built => Ok(program.element(base, program.arg(expr, 1))),
+            _ => Ok(expr),
+        }
+    })
+}
+
+fn for_aggregates(test: &impl Fn(&Program<'_>, Expr) -> bool) -> impl Fn(&Program<'_>, Expr) -> bool + Copy {
+    |program, place| program.is_aggregate(program[place].ty) && test(program, place)
 }
 
 /// The value of a place, from loads of the parts for which `must_split` no longer holds.
