@@ -5,6 +5,7 @@ mod capi;
 mod cmake;
 mod codegen;
 mod conformance;
+mod counts;
 mod coverage;
 mod cross;
 mod cross_headers;
@@ -37,6 +38,7 @@ mod triage;
 mod verify;
 mod web;
 mod webgpu;
+mod windows;
 
 use std::process::ExitCode;
 
@@ -119,6 +121,10 @@ enum Task {
     Guided(guided::Arguments),
     /// Time our tools beside their peers, and draw the README's chart.
     Bench(bench::Arguments),
+    /// Count the instructions that the commands execute, and fail if a count has moved by 5%.
+    Counts(counts::Arguments),
+    /// Build the commands for Windows, and run their tests under Wine.
+    Windows,
     /// Check that time grows no faster than the input.
     Scaling(bench::Arguments),
     #[command(hide = true)]
@@ -167,6 +173,8 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Damage(arguments) => damage::run(&arguments),
         Task::Guided(arguments) => guided::run(&arguments),
         Task::Bench(arguments) => bench::run("bench", &arguments),
+        Task::Counts(arguments) => counts::run(&arguments),
+        Task::Windows => windows::run(),
         Task::Scaling(arguments) => bench::run("scaling", &arguments),
         Task::ReferenceWorker => differential::worker::serve(),
     }

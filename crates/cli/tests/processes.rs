@@ -177,6 +177,48 @@ fn output_goes_through_links_and_to_devices() {
     }
 }
 
+#[cfg(windows)]
+#[test]
+fn output_goes_to_the_null_device() {
+    let folder = Folder::new();
+    folder.succeed(AS, "good.spvasm -o NUL");
+    folder.succeed(DIS, "good.spv -o nul");
+    assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+}
+
+#[cfg(any(windows, target_vendor = "apple"))]
+#[test]
+fn names_that_differ_in_case_are_one_file() {
+    let folder = Folder::new();
+    folder.write("other/GOOD.spvasm", EXAMPLE);
+    assert!(folder.fail(AS, "good.spvasm other/GOOD.spvasm --out-dir out", 1).contains("would both become"));
+    assert!(!folder.path("out/good.spv").exists());
+}
+
+#[cfg(windows)]
+#[test]
+fn a_path_may_have_either_slash_and_a_verbatim_prefix() {
+    let folder = Folder::new();
+    folder.write("a/b/in.spvasm", EXAMPLE);
+    let verbatim = fs::canonicalize(folder.path("a")).unwrap().join("verbatim.spv");
+    assert!(folder.command(AS, r"a\b/in.spvasm -o").arg(&verbatim).status().unwrap().success());
+    assert_eq!(folder.read("a/verbatim.spv"), folder.read("good.spv"));
+}
+
+#[cfg(windows)]
+#[test]
+fn a_read_only_file_is_not_replaced() {
+    let folder = Folder::new();
+    folder.write("kept.spv", "kept");
+    let writable = fs::metadata(folder.path("kept.spv")).unwrap().permissions();
+    let mut read_only = writable.clone();
+    read_only.set_readonly(true);
+    fs::set_permissions(folder.path("kept.spv"), read_only).unwrap();
+    assert!(folder.fail(AS, "good.spvasm -o kept.spv", 1).contains("read-only"));
+    assert_eq!(folder.read("kept.spv"), b"kept");
+    fs::set_permissions(folder.path("kept.spv"), writable).unwrap();
+}
+
 #[test]
 fn a_closed_pipe_is_no_error() {
     let folder = Folder::new();
@@ -201,7 +243,9 @@ fn the_last_colour_flag_wins_and_files_get_none() {
 fn folders_are_searched_for_modules_and_reported_in_path_order() {
     let folder = Folder::new();
     let binary = folder.read("good.spv");
-    for name in ["tree/z.spv", "tree/deep/a \"quoted\".spv", "tree/notes.txt", "alone.spv"] {
+    // JSON must escape the quotes, or on Windows, which forbids those, the backslashes.
+    let awkward = if cfg!(windows) { "tree/deep/a b.spv" } else { "tree/deep/a \"quoted\".spv" };
+    for name in ["tree/z.spv", awkward, "tree/notes.txt", "alone.spv"] {
         folder.write(name, &binary[..12]);
     }
     folder.write("tree/good.spv", &binary);
@@ -210,7 +254,7 @@ fn folders_are_searched_for_modules_and_reported_in_path_order() {
     let output = folder.run(VAL, "--message-format json tree alone.spv", b"");
     let problems = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
     let files: Vec<PathBuf> = problems.map(|problem| problem.unwrap()["file"].as_str().unwrap().into()).collect();
-    assert_eq!(files, ["alone.spv", "tree/deep/a \"quoted\".spv", "tree/z.spv"].map(PathBuf::from));
+    assert_eq!(files, ["alone.spv", awkward, "tree/z.spv"].map(PathBuf::from));
     assert!(!output.status.success() && output.stderr.is_empty());
 }
 

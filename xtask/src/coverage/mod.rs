@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
 }
 
 /// The folder with `llvm-cov` and `llvm-profdata`. They read only the formats of their own major version of LLVM.
-fn llvm_tools() -> Result<PathBuf> {
+pub(crate) fn llvm_tools() -> Result<PathBuf> {
     let about_rustc = output(Command::new("rustc").arg("-vV"))?;
     let version = about_rustc.lines().find_map(|line| line.strip_prefix("LLVM version: "));
     let major = version.and_then(|version| version.split('.').next()).context("rustc names no version of LLVM")?;

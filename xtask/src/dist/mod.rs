@@ -1,5 +1,7 @@
 //! `cargo xtask dist`: packs what the installer installs into an archive, and uses that outside the checkout.
 
+mod training;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,17 +13,18 @@ use spirv_kit_cli::Tool;
 use crate::capi::output;
 use crate::{cmake, package};
 
+const GUIDED_PROFILE: &str = "dist";
+
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The Cargo profile to build
-    #[arg(long, default_value = "release")]
+    /// The Cargo profile to build. Only `dist` is profile-guided
+    #[arg(long, default_value = GUIDED_PROFILE)]
     profile: String,
-    /// More flags for `cargo build`
-    #[arg(last = true)]
-    cargo_flags: Vec<std::ffi::OsString>,
 }
 
 fn pack(name: &str, arguments: &Arguments) -> Result<PathBuf> {
+    let is_guided = arguments.profile == GUIDED_PROFILE;
+    let cargo_flags = if is_guided { training::train(GUIDED_PROFILE)?.into() } else { Vec::new() };
     let staging = tempfile::tempdir()?;
     let prefix = staging.path().join(name);
     spirv_kit_install::install(&spirv_kit_install::Arguments {
@@ -30,7 +33,7 @@ fn pack(name: &str, arguments: &Arguments) -> Result<PathBuf> {
         target: None,
         target_dir: None,
         skip: Vec::new(),
-        cargo_flags: arguments.cargo_flags.clone(),
+        cargo_flags,
     })?;
     for file in ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT"] {
         fs::copy(paths::root().join(file), prefix.join(file))?;
@@ -41,7 +44,7 @@ fn pack(name: &str, arguments: &Arguments) -> Result<PathBuf> {
         fs::copy(page.path(), prefix.join("docs").join(page.file_name()))?;
     }
 
-    let folder = paths::root().join("target/dist");
+    let folder = paths::root().join("target/archives");
     fs::create_dir_all(&folder)?;
     let archive = folder.join(format!("{name}.tar.gz"));
     output(Command::new("tar").arg("-czf").arg(&archive).arg(name).current_dir(&staging))?;

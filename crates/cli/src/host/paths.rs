@@ -61,13 +61,35 @@ pub(super) fn file_id(path: &Path) -> Option<FileId> {
     match found {
         Ok(file) if file.file_type().is_char_device() || file.file_type().is_socket() => None,
         Ok(file) => Some(FileId::Inode { device: file.dev(), inode: file.ino() }),
-        Err(resolved) => Some(FileId::Path(resolved)),
+        Err(resolved) => Some(by_name(resolved)),
     }
 }
 
 #[cfg(not(unix))]
 pub(super) fn file_id(path: &Path) -> Option<FileId> {
     let resolved = resolve_on_disk(path);
-    // Only the file system knows the case in which an existing name is spelt.
-    Some(FileId::Path(fs::canonicalize(&resolved).unwrap_or(resolved)))
+    // A file may have a short name too, which only the file system knows.
+    (!names_device(path)).then(|| by_name(fs::canonicalize(&resolved).unwrap_or(resolved)))
+}
+
+/// The usual file systems of Windows and macOS take `A.spv` and `a.spv` for one file.
+fn by_name(resolved: PathBuf) -> FileId {
+    let ignores_case = cfg!(any(windows, target_vendor = "apple"));
+    FileId::Path(if ignores_case { resolved.to_string_lossy().to_lowercase().into() } else { resolved })
+}
+
+/// Whether the name alone says that this is no ordinary file. `/dev/stdout` may be a link to a file that the shell
+/// holds open.
+#[cfg(unix)]
+pub(super) fn names_device(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd")
+}
+
+/// Whether this is a name such as `NUL` or `\\.\pipe\shaders`. The absolute form of `NUL` is `\\.\NUL`.
+#[cfg(not(unix))]
+pub(super) fn names_device(path: &Path) -> bool {
+    let Ok(absolute) = std::path::absolute(path) else { return false };
+    let Some(Component::Prefix(prefix)) = absolute.components().next() else { return false };
+    // `\\.\C:\a.spv` is an ordinary file.
+    matches!(prefix.kind(), std::path::Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
 }

@@ -71,9 +71,7 @@ impl Host for SystemHost {
     }
 
     fn is_stream(&self, path: &Path) -> bool {
-        // /dev/stdout may be a link to a file that the shell holds open.
-        path.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd")
-            || fs::metadata(path).is_ok_and(|old| !old.is_file())
+        paths::names_device(path) || fs::metadata(path).is_ok_and(|old| !old.is_file())
     }
 
     fn make_folder(&self, path: &Path) -> io::Result<()> {
