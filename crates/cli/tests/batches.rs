@@ -8,7 +8,7 @@ fn written(host: &MemoryHost) -> Vec<String> {
     host.files()
         .into_iter()
         .filter(|(path, _)| path.starts_with("out"))
-        .map(|(path, _)| path.display().to_string())
+        .map(|(path, _)| path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/"))
         .collect()
 }
 

@@ -142,7 +142,7 @@ impl<'m> Lifter<'m> {
             let [array, index] = program.operands(part);
             matches!(program[part].kind, Kind::Index) && array == whole && program.as_literal(index) == Some(position)
         };
-        let is_whole = matches!(program[ty], Type::Array { .. }) && program.is_assignable(program[whole].ty, ty);
+        let is_whole = program.differ_at_most_in_stride(program[whole].ty, ty);
         (is_whole && parts.iter().zip(0..).all(is_element)).then_some(whole)
     }
 }

@@ -169,7 +169,10 @@ impl<'m> Lifter<'m> {
             }
             Op::CompositeConstruct => {
                 let parts = self.all_values(inst.fields::<view::CompositeConstruct>().constituents)?;
-                let built = self.copied_array(ty, &parts).map_or_else(|| self.construct(ty, &parts), Ok)?;
+                let built = match self.copied_array(ty, &parts) {
+                    Some(original) => self.program.copy_as(original, ty)?,
+                    None => self.construct(ty, &parts)?,
+                };
                 self.named_if_constant(inst.id(), built)
             }
             Op::CompositeConstructReplicateEXT => {

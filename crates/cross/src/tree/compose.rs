@@ -172,9 +172,14 @@ impl Program<'_> {
 
     /// Whether the target spells two types alike.
     pub(crate) fn is_assignable(&self, from: Ty, to: Ty) -> bool {
+        from == to || self.ignores_strides && self.differ_at_most_in_stride(from, to)
+    }
+
+    /// Whether two types are arrays with one length and one type of element.
+    pub(crate) fn differ_at_most_in_stride(&self, first: Ty, second: Ty) -> bool {
         let shape =
             |ty| if let Type::Array { element, length, .. } = self[ty] { Some((element, length)) } else { None };
-        from == to || self.ignores_strides && shape(from).is_some() && shape(from) == shape(to)
+        shape(first).is_some() && shape(first) == shape(second)
     }
 
     /// A value as a type of the same shape, which may differ in its layout.

@@ -21,6 +21,7 @@ pub(super) struct BlockOrder {
 
 #[derive(Clone, Copy)]
 pub(crate) struct SpecConstant {
+    #[cfg_attr(not(feature = "json"), expect(dead_code, reason = "only inputs in JSON go by name"))]
     pub(crate) id: Id,
     pub(crate) spec_id: u32,
     pub(crate) scalar: Scalar,
