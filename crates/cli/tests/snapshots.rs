@@ -42,10 +42,14 @@ fn trial(root: &Path, path: PathBuf) -> Option<Trial> {
         if file.tool == Tool::Opt && run.status == 0 {
             check_optimized(&file, &run)?;
         }
+        let mut transcript = run.transcript();
+        if file.has_flag("--outdir") {
+            transcript = transcript.replace(std::path::MAIN_SEPARATOR, "/");
+        }
         let name = path.file_stem().unwrap().to_str().unwrap();
         insta::with_settings!(
             { snapshot_path => path.parent().unwrap(), prepend_module_to_snapshot => false, omit_expression => true },
-            { insta::assert_snapshot!(name, run.transcript()) }
+            { insta::assert_snapshot!(name, transcript) }
         );
         Ok(())
     }))

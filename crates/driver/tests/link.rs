@@ -10,6 +10,7 @@ fn stage(model: &str, annotations: &str, globals: &str, body: &str, target: Targ
         r#"; Version: 1.0
         OpCapability Shader
         OpCapability ClipDistance
+        OpCapability Geometry
         OpMemoryModel Logical GLSL450
         OpEntryPoint {model} %main "main" %a %b
         {mode}
@@ -86,6 +87,38 @@ fn a_narrow_input_is_widened() {
     let stages = [vertex("", "vec4", essl(300)), fragment("OpDecorate %a Location 1", "vec2", essl(300))];
     let fragment = &texts(&stages)[1];
     assert!(fragment.contains("vec4 tint;") && fragment.contains("tint.xy"), "{fragment}");
+}
+
+#[test]
+fn a_narrow_input_is_widened_for_each_vertex() {
+    let annotations = r#"OpExecutionMode %main InputPoints OpExecutionMode %main OutputPoints
+        OpExecutionMode %main OutputVertices 1 OpExecutionMode %main Invocations 1
+        OpName %a "shade" OpDecorate %a Location 1 OpDecorate %b Location 0"#;
+    let globals = "%one = OpConstant %int 1 %vertices = OpTypeArray %vec2 %one %pointer = OpTypePointer Input %vertices
+        %a = OpVariable %pointer Input %b = OpVariable %out_vec2 Output";
+    let body = "%first = OpAccessChain %in_vec2 %a %zero %value = OpLoad %vec2 %first OpStore %b %value OpEmitVertex";
+    let geometry = stage("Geometry", annotations, globals, body, essl(320));
+    let geometry = &texts(&[vertex("", "vec4", essl(320)), geometry])[1];
+    assert!(geometry.contains("vec4 shade[") && geometry.contains("shade[0].xy"), "{geometry}");
+}
+
+#[test]
+fn a_member_of_a_block_feeds_a_variable() {
+    let annotations = "OpDecorate %a Location 0 OpDecorate %b Location 0 OpDecorate %Block Block";
+    let globals = "%one = OpConstant %int 1 %Block = OpTypeStruct %vec4 %vec2 %pointer = OpTypePointer Output %Block
+        %a = OpVariable %in_vec2 Input %b = OpVariable %pointer Output";
+    let body = "%value = OpLoad %vec2 %a %second = OpAccessChain %out_vec2 %b %one OpStore %second %value";
+    let stages = |version, ty| {
+        let reader = fragment("OpDecorate %a Location 1 OpDecorate %a Flat", ty, essl(version));
+        [stage("Vertex", annotations, globals, body, essl(version)), reader]
+    };
+    for text in texts(&stages(300, "vec2")) {
+        assert!(line_with(&text, "vec2 spv_location_1").starts_with("flat "), "{text}");
+    }
+    for text in texts(&stages(320, "vec2")) {
+        assert!(line_with(&text, "location = 1").contains("flat "), "{text}");
+    }
+    assert!(matches!(link(&stages(300, "vec4")), Err(Error::Mismatch(_))));
 }
 
 #[test]

@@ -84,7 +84,9 @@ impl Objdump {
 
     /// Writes nothing unless every file may be written.
     fn export(&self, host: &dyn Host, sources: &[Source], folder: &Path) -> Result<(), Failure> {
-        let paths = Vec::from_iter(sources.iter().map(|source| folder.join(&source.safe_path)));
+        // Joining part by part gives each the system's own separator.
+        let path_of = |source: &Source| folder.join(PathBuf::from_iter(Path::new(&source.safe_path)));
+        let paths = Vec::from_iter(sources.iter().map(path_of));
         let real_folder = host.resolve(folder);
         let mut claims = Claims::new(host);
         claims.read([&self.path]);

@@ -194,7 +194,7 @@ impl Planner {
             .filter(|way| has_offsets || !way.0);
         for (choices, needs_extension) in [(plain, false), (extended, true)] {
             for layout in ways.clone().flat_map(|(offsets, padded)| {
-                choices.iter().map(move |&rules| Layout { rules, offsets, tight, padded })
+                choices.iter().map(move |&rules| Layout { rules, offsets, sorted: offsets || !tight, tight, padded })
             }) {
                 let Some(padding) = Packer::fit(program, block, layout, &glsl.padding) else { continue };
                 if needs_extension {

@@ -21,6 +21,8 @@ pub(super) struct Layout {
     pub(super) rules: Rules,
     /// The block's own members state their offsets.
     pub(super) offsets: bool,
+    /// The block's own members are declared in the order of their offsets.
+    pub(super) sorted: bool,
     /// A member may start in the padding at the end of the one before, as under Vulkan.
     pub(super) tight: bool,
     /// Structures may get unused members.
@@ -51,7 +53,7 @@ impl<'a> Packer<'a> {
         settled: &'a HashMap<Struct, Vec<u32>>,
     ) -> Option<Vec<(Struct, Vec<u32>)>> {
         let mut packer = Self { program, layout, settled, found: HashMap::default() };
-        let mut all = vec![(block, packer.members(block, layout.offsets, None)?.1)];
+        let mut all = vec![(block, packer.members(block, true, None)?.1)];
         all.extend(packer.found.into_iter().map(|(handle, (_, padding))| (handle, padding)));
         Some(all)
     }
@@ -132,21 +134,22 @@ impl<'a> Packer<'a> {
         (self.layout.padded && start.is_multiple_of(alignment.max(4)) && words <= MAX_PADDING).then_some(words as u32)
     }
 
-    fn members(&mut self, handle: Struct, has_offsets: bool, room: Option<u32>) -> Option<(Extent, Vec<u32>)> {
+    fn members(&mut self, handle: Struct, is_block: bool, room: Option<u32>) -> Option<(Extent, Vec<u32>)> {
+        let has_offsets = is_block && self.layout.offsets;
         let members = &self.program[handle].members;
         let mut padding = vec![0; members.len() + 1];
         let mut end = 0;
         let mut alignment = self.rounded(1);
         let mut order: Vec<usize> = (0..members.len()).collect();
-        if has_offsets {
+        if is_block && self.layout.sorted {
             order.sort_by_key(|&index| members[index].decorations.get(Decoration::Offset));
         }
-        for index in order {
+        for (position, index) in order.into_iter().enumerate() {
             let member = &members[index];
             let extent = self.extent(member.ty, member, None)?;
             let offset = u64::from(member.decorations.get(Decoration::Offset)?);
             if !has_offsets {
-                padding[index] = self.gap(end, offset, extent.alignment)?;
+                padding[position] = self.gap(end, offset, extent.alignment)?;
             } else if offset < end && !self.layout.tight || !offset.is_multiple_of(extent.alignment) {
                 return None;
             }

@@ -132,7 +132,7 @@ fn members(printer: &mut GlslPrinter<'_>, handle: Struct, qualifiers: &[Qualifie
     let def = &printer.program[handle];
     let padding = printer.dialect.padding.get(&handle).cloned().unwrap_or_default();
     let mut order = Vec::from_iter(def.members.iter().enumerate());
-    if printer.dialect.layouts.get(&handle).is_some_and(|layout| layout.offsets) {
+    if printer.dialect.layouts.get(&handle).is_some_and(|layout| layout.sorted) {
         order.sort_by_key(|(_, member)| member.decorations.get(Decoration::Offset));
     }
     printer.text(def.name);

@@ -8,7 +8,7 @@ use super::{blocks, legacy, varyings};
 use crate::collections::HashSet;
 use crate::error::Result;
 use crate::transform::{aggregates, initializers, interface};
-use crate::tree::{Base, Decorations, Expr, Kind, Length, Node, Number, Program, Storage, Type, Var};
+use crate::tree::{Base, Decorations, Expr, Kind, Length, Node, Number, Program, Storage, Type, Var, Variable};
 
 /// Turns the initializers that GLSL cannot have into stores.
 pub(super) fn initialize(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()> {
@@ -16,9 +16,31 @@ pub(super) fn initialize(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Resu
     for &var in computed.iter().filter(|&&var| program[var].class().is_none()).collect::<Vec<_>>() {
         program[var].storage = Storage::Global(Class::Private);
     }
-    initializers::to_stores(program, |var, variable| {
-        computed.contains(&var) || !matches!(variable.class(), Some(Class::Private | Class::Workgroup))
+    if glsl.target.is_legacy() && !glsl.target.is_es() {
+        zero_unwritten_outputs(program);
+    }
+    // No OpenGL driver has the extension that initializes shared memory.
+    let can_initialize_shared = glsl.target.vulkan;
+    initializers::to_stores(program, |var, variable| match variable.class() {
+        _ if computed.contains(&var) => true,
+        Some(Class::Private) => false,
+        Some(Class::Workgroup) => !can_initialize_shared,
+        _ => true,
     })
+}
+
+/// Until GLSL 130, a program does not link if its fragment shader reads a value that the vertex shader never writes.
+fn zero_unwritten_outputs(program: &mut Program<'_>) {
+    let is_named = program.named_variables();
+    for position in 0..program.globals.len() {
+        let var = program.globals[position];
+        let Variable { ty, initializer, ref decorations, .. } = program[var];
+        let is_varying = decorations.has(Decoration::Location) && !varyings::faces_host(program, var);
+        if is_varying && program[var].class() == Some(Class::Output) && !is_named[var.index()] && initializer.is_none()
+        {
+            program[var].initializer = Some(program.zero(ty));
+        }
+    }
 }
 
 /// Under Vulkan only a scalar or vector can be built of specialization constants and stay a constant, and only by
@@ -128,7 +150,7 @@ fn place_ray_data(program: &mut Program<'_>, glsl: &Glsl<'_>) {
     }
 }
 
-/// Only `{}` can zero shared memory, or an array whose length depends on specialization.
+/// `{}` zeroes shared memory under Vulkan, and is the only way for an array whose length depends on specialization.
 fn empty_initializers(program: &mut Program<'_>, target: &mut Target) -> Result<()> {
     let mut initialize = |program: &mut Program<'_>, var: Var| {
         program[var].initializer = Some(program.word("{}", program[var].ty, Effects::PURE));

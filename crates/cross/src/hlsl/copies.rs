@@ -1,10 +1,11 @@
-//! Keeps DXC from two wrong ways of optimizing the copy of a whole array or structure. Both were seen in DXC 1.9.
+//! Keeps DXC from wrong ways of optimizing the copy of a whole array or structure. All were seen in DXC 1.9.
 
 use spirv_kit_grammar::StorageClass;
 
 use super::composites::is_built;
+use crate::collections::HashSet;
 use crate::error::Result;
-use crate::transform::aggregates;
+use crate::transform::{aggregates, initializers};
 use crate::tree::{Expr, Kind, Program, Storage, Var};
 
 /// After `S copy = original; original.x = 1;` DXC reads `original` in place of `copy`. It does not if the copy was made
@@ -34,6 +35,21 @@ fn may_change(program: &Program<'_>, var: Var) -> bool {
                 | Class::IncomingCallableDataKHR
         ),
     }
+}
+
+/// If a static array or structure starts as zeros and is copied to once, DXC takes that copy to have happened, even in a
+/// branch that is not taken. It does not if the zeros are a copy too.
+pub(super) fn initialize_by_stores(program: &mut Program<'_>) -> Result<()> {
+    let is_chosen = |&var: &Var| {
+        let variable = &program[var];
+        variable.initializer.is_some() && variable.class().is_some() && program.is_aggregate(variable.ty)
+    };
+    let chosen: HashSet<Var> = program.globals.iter().copied().filter(is_chosen).collect();
+    // A library has no entry point to store in.
+    if chosen.is_empty() || program.is_library() {
+        return Ok(());
+    }
+    initializers::to_stores(program, |var, _| chosen.contains(&var))
 }
 
 /// DXC drops the copy of a constant whose initializer names another array or structure, so each is spelled out whole.

@@ -105,6 +105,7 @@ fn translate(program: &mut Program<'_>, options: &HlslOptions, model: ShaderMode
         &IndexTablesInPlace,
         // Before blocks are split, which would lose their initializers.
         &InitializeByStores,
+        &is_for_dxc.then_some(Own("initialize aggregates", |program, _| copies::initialize_by_stores(program))),
         &hlsl
             .target
             .is_for_fxc()

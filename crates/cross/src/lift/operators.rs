@@ -10,7 +10,7 @@
 use spirv_kit_grammar::{GlslOp, Op};
 
 use super::Integers;
-use crate::tree::{Base, BinaryOp, Expr, Kind, Program, Type, UnaryOp};
+use crate::tree::{Base, BinaryOp, Expr, Kind, Number, Program, Type, UnaryOp};
 
 /// The signedness that an instruction's integer operands need.
 #[derive(Clone, Copy)]
@@ -133,8 +133,17 @@ pub(super) fn lower(program: &mut Program<'_>, expr: Expr, integers: Integers) -
 
 /// Where unsigned integers are kept as signed ones with the same bits, a negative one is a large one.
 fn without_unsigned(program: &mut Program<'_>, expr: Expr) -> Option<Expr> {
-    let (Kind::Op(op), [a, b], result) = (program[expr].kind, program.operands(expr), program.number_of(expr)) else {
-        return None;
+    let [a, b, c] = program.operands(expr);
+    let result = program.number_of(expr);
+    let op = match program[expr].kind {
+        Kind::Op(op) => op,
+        Kind::Glsl(GlslOp::UMin) => return Some(first_if(program, Op::ULessThan, a, b)),
+        Kind::Glsl(GlslOp::UMax) => return Some(first_if(program, Op::UGreaterThan, a, b)),
+        Kind::Glsl(GlslOp::UClamp) => {
+            let raised = first_if(program, Op::UGreaterThan, a, b);
+            return Some(first_if(program, Op::ULessThan, raised, c));
+        }
+        _ => return None,
     };
     let is_large = |program: &mut Program<'_>, value| {
         let zero = program.literal(program.number_of(value), 0);
@@ -165,6 +174,15 @@ fn without_unsigned(program: &mut Program<'_>, expr: Expr) -> Option<Expr> {
         }
     }
     Some(answer)
+}
+
+/// `first` where an unsigned comparison with `second` holds, and `second` elsewhere.
+fn first_if(program: &mut Program<'_>, comparison: Op, first: Expr, second: Expr) -> Expr {
+    let answer_type = program.intern(Number::BOOL.with_components(program.number_of(first).components));
+    let holds = program.add(Kind::Op(comparison), answer_type, &[first, second]);
+    let holds = lower(program, holds, Integers::AllSigned);
+    let chosen = program.add(Kind::Op(Op::Select), program[first].ty, &[holds, first, second]);
+    lower(program, chosen, Integers::AllSigned)
 }
 
 /// The cheapest instruction that gives the same results unless an operand is a NaN.

@@ -4,6 +4,7 @@
 //! differ and other APIs do not.
 
 mod direct3d;
+mod members;
 mod metal;
 mod names;
 mod shapes;
@@ -90,14 +91,27 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
 
     let mut stages = in_order(&compilers)?;
     direct3d::share_signatures(&mut compilers, &stages, &apart);
+    let mut matches_by_member = false;
     for next in 1..stages.len() {
         let (earlier, later) = stages.split_at_mut(next);
         let (Some(producer), Some(consumer)) = (earlier.last_mut(), later.first_mut()) else { continue };
-        if ORDER.contains(&producer.model) && ORDER.contains(&consumer.model) {
-            let pairs = varyings::connect(producer, consumer)?;
-            if shares_names {
-                names::share_varying_names(producer, consumer, &pairs, matches_by_name);
+        if !ORDER.contains(&producer.model) || !ORDER.contains(&consumer.model) {
+            continue;
+        }
+        match varyings::connect(producer, consumer) {
+            Ok(pairs) if shares_names => names::share_varying_names(producer, consumer, &pairs, matches_by_name),
+            Ok(_) => {}
+            Err(mismatch) => {
+                members::connect(producer, consumer).ok_or(mismatch)?;
+                matches_by_member = true;
             }
+        }
+    }
+    for compiler in compilers.iter_mut().filter(|_| matches_by_member) {
+        // GLSL matches a block only with the same block. The other languages have no blocks.
+        if let Target::Glsl(options) = &mut compiler.target {
+            options.flatten_io_blocks = true;
+            options.keep_varying_names = false;
         }
     }
     if shares_names {

@@ -70,6 +70,21 @@ fn dimensions(module: &Module, ty: Id) -> impl Iterator<Item = (Id, Option<Id>)>
     std::iter::successors(dimension(ty), move |&(element, _)| dimension(element)).take(module.inst_count())
 }
 
+/// How many locations a number, or an array of them, takes. `None` for any other type.
+pub(super) fn locations(module: &Module, ty: Id) -> Option<u32> {
+    let (column, columns) = match module.ty(innermost(module, ty)) {
+        Type::Matrix { column, count } => (column, count),
+        _ => (innermost(module, ty), 1),
+    };
+    let (Type::Int { width, .. } | Type::Float { width, .. }) = module.ty(module.component_type(column)) else {
+        return None;
+    };
+    let of_column = if width == 64 && module.component_count(column) > 2 { 2 } else { 1 };
+    dimensions(module, ty).try_fold(columns.checked_mul(of_column)?, |count, (_, length)| {
+        count.checked_mul(default_length(module, length?)?.try_into().ok()?)
+    })
+}
+
 /// A type in a few words, for an error.
 pub(super) fn describe(module: &Module, ty: Id) -> String {
     let scalar = |ty| match module.ty(ty) {

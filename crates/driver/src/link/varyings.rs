@@ -3,13 +3,13 @@
 
 use hashbrown::{HashMap, HashSet};
 use spirv_kit_grammar::{Decoration, ExecutionModel, Op, StorageClass};
-use spirv_kit_ir::{At, Editor, Id, Inst, InstBuilder, Type, view};
+use spirv_kit_ir::{At, Editor, Id, Inst, InstBuilder, InstRef, Type, view};
 
 use super::{Stage, shapes};
 use crate::{Error, Result};
 
 /// In Vulkan only the fragment stage's count. GLSL wants the same on both sides.
-const INTERPOLATION: [Decoration; 4] =
+pub(super) const INTERPOLATION: [Decoration; 4] =
     [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
 
 /// An input or an output that has a location.
@@ -17,7 +17,7 @@ const INTERPOLATION: [Decoration; 4] =
 pub(super) struct Varying {
     pub(super) variable: Id,
     /// Its type for one vertex.
-    ty: Id,
+    pub(super) ty: Id,
     pub(super) location: u32,
     pub(super) component: u32,
     is_per_patch: bool,
@@ -62,7 +62,7 @@ pub(super) fn connect(producer: &mut Stage, consumer: &mut Stage) -> Result<Vec<
 }
 
 impl Varying {
-    fn place(self) -> (u32, u32, bool) {
+    pub(super) fn place(self) -> (u32, u32, bool) {
         (self.location, self.component, self.is_per_patch)
     }
 }
@@ -122,11 +122,11 @@ fn agree(producer: &mut Editor, consumer: &mut Editor, connection: &Connection) 
     }
 }
 
-fn has(editor: &Editor, id: Id, member: Option<u32>, decoration: Decoration) -> bool {
+pub(super) fn has(editor: &Editor, id: Id, member: Option<u32>, decoration: Decoration) -> bool {
     editor.decorations(id).any(|found| found.member == member && found.decoration == decoration)
 }
 
-fn set(editor: &mut Editor, id: Id, member: Option<u32>, decoration: Decoration, is_wanted: bool) {
+pub(super) fn set(editor: &mut Editor, id: Id, member: Option<u32>, decoration: Decoration, is_wanted: bool) {
     let is_it = |found: view::AnyDecorate<'_>| found.member == member && found.decoration == decoration;
     editor.remove_annotations_if(id, |inst| inst.view().is_some_and(is_it));
     match member {
@@ -137,35 +137,60 @@ fn set(editor: &mut Editor, id: Id, member: Option<u32>, decoration: Decoration,
 }
 
 /// Gives an input all the components of its output. Vulkan lets it have fewer, and no other API does.
-fn widen(consumer: &mut Stage, input: &mut Varying, producer: &Stage, output: Varying) {
-    let has_vertex_index = consumer.held_type(input.variable) != input.ty;
+pub(super) fn widen(consumer: &mut Stage, input: &mut Varying, producer: &Stage, output: Varying) {
+    let whole = consumer.held_type(input.variable);
     let editor = &mut consumer.editor;
     let (component_type, old_count) = editor.lanes(input.ty);
     let Type::Vector { element, count } = producer.editor.ty(output.ty) else { return };
-    // A pointer to one component stays right as it is.
-    let can_follow = editor.users(input.variable).all(|user| match user.view::<view::AnyAccessChain>() {
-        Some(chain) => !chain.indexes.is_empty(),
-        None => user.op() == Op::Load,
-    });
-    if count <= old_count || producer.editor.ty(element) != editor.ty(component_type) || has_vertex_index || !can_follow
-    {
+    if count <= old_count || producer.editor.ty(element) != editor.ty(component_type) {
         return;
     }
+    let vertex_count = match editor.ty(whole) {
+        Type::Array { length, .. } if whole != input.ty => Some(length),
+        _ if whole != input.ty => return,
+        _ => None,
+    };
+    let Some(pointers) = pointers_to_vector(editor, input.variable, vertex_count.is_some()) else { return };
 
     let narrow = input.ty;
     let wide = editor.vector_type(component_type, count);
-    let pointer = editor.pointer_type(StorageClass::Input, wide);
-    let Some(declaration) = editor.def(input.variable).map(Inst::from) else { return };
-    editor.set_type(declaration, pointer);
-    let loads: Vec<Inst> = editor.users(input.variable).filter(|user| user.op() == Op::Load).map(Inst::from).collect();
-    for load in loads {
-        let mut before = editor.at(At::Before(load));
-        let whole = before.load(wide, input.variable);
-        let part = match old_count {
-            1 => before.composite_extract(narrow, whole, &[0]),
-            _ => before.vector_shuffle(narrow, whole, whole, &Vec::from_iter(0..old_count)),
-        };
-        editor.replace(load, part);
+    pointers.iter().for_each(|&pointer| point_to(editor, pointer, wide));
+    if let Some(length) = vertex_count {
+        let vertices = editor.intern(Op::TypeArray, Id::NONE, (wide, length));
+        point_to(editor, input.variable, vertices);
+    }
+    for pointer in pointers {
+        let loads: Vec<Inst> = editor.users(pointer).filter(|user| user.op() == Op::Load).map(Inst::from).collect();
+        for load in loads {
+            let mut before = editor.at(At::Before(load));
+            let whole = before.load(wide, pointer);
+            let part = match old_count {
+                1 => before.composite_extract(narrow, whole, &[0]),
+                _ => before.vector_shuffle(narrow, whole, whole, &Vec::from_iter(0..old_count)),
+            };
+            editor.replace(load, part);
+        }
     }
     input.ty = wide;
+}
+
+fn point_to(editor: &mut Editor, pointer: Id, pointee: Id) {
+    let ty = editor.pointer_type(StorageClass::Input, pointee);
+    if let Some(definition) = editor.def(pointer).map(Inst::from) {
+        editor.set_type(definition, ty);
+    }
+}
+
+/// The pointers to an input's whole vector, if those are only loaded and indexed. A pointer to one component is not among
+/// them, since it stays right as it is.
+fn pointers_to_vector(editor: &Editor, variable: Id, has_vertex_index: bool) -> Option<Vec<Id>> {
+    let index_count = |user: InstRef<'_>| user.view::<view::AnyAccessChain>().map_or(0, |chain| chain.indexes.len());
+    let pointers = if has_vertex_index {
+        editor.users(variable).all(|user| index_count(user) > 0).then_some(())?;
+        editor.users(variable).filter(|&user| index_count(user) == 1).map(|chain| chain.id()).collect()
+    } else {
+        vec![variable]
+    };
+    let mut users = pointers.iter().flat_map(|&pointer| editor.users(pointer));
+    users.all(|user| user.op() == Op::Load || index_count(user) > 0).then(|| pointers.clone())
 }
