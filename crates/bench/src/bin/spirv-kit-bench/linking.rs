@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use anyhow::{Result, anyhow};
-use spirv_kit::grammar::{ExtInstSet, Op};
+use spirv_kit::grammar::{BuiltIn, Decoration, ExtInstSet, Op};
 use spirv_kit::ir::{Editor, Operands, Section, view};
 use spirv_kit::{Module, binary, link};
 use spirv_kit_bench::corpus;
@@ -14,6 +14,15 @@ use crate::{Selection, best_time, processes};
 
 const COUNTS: [usize; 2] = [200, 1000];
 
+/// Before SPIR-V 1.2 no execution mode can say such a size, and so the linker refuses it.
+fn has_specialized_workgroup(module: &Module) -> bool {
+    module.views::<view::AnyDecorate<'_>>(Section::Annotations).any(|found| {
+        found.decoration == Decoration::BuiltIn
+            && found.parameters == [BuiltIn::WorkgroupSize.0]
+            && module.op_of(found.target).is_spec_constant()
+    })
+}
+
 /// The largest family of ordinary Vulkan 1.3 modules with one version and memory model, entry points renamed.
 fn linkable_modules(flags: &[String], may_have_debug_info: bool) -> Result<Vec<Module>> {
     let mut families = BTreeMap::<_, Vec<Module>>::new();
@@ -22,8 +31,8 @@ fn linkable_modules(flags: &[String], may_have_debug_info: bool) -> Result<Vec<M
     {
         let module = binary::read(&entry.words()?)?;
         let has_debug_info = module.insts().any(|inst| inst.op() == Op::Line || inst.is_debug_info());
-        if module.features().import_of(ExtInstSet::ClspvReflection).is_some() || has_debug_info && !may_have_debug_info
-        {
+        let is_from_clspv = module.features().import_of(ExtInstSet::ClspvReflection).is_some();
+        if is_from_clspv || has_specialized_workgroup(&module) || has_debug_info && !may_have_debug_info {
             continue;
         }
         let family =
