@@ -57,7 +57,7 @@ pub(super) fn simplify(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result
     let target = &glsl.target;
     let is_odd = |number: Number| number.is_integer() && number.bits != 32;
     if target.is_legacy() || (0..program.type_count()).any(|ty| program.as_number(Ty::new(ty)).is_some_and(is_odd)) {
-        switches::to_branches(program, |selector, _| target.is_legacy() || is_odd(selector))?;
+        switches::to_branches(program, |_, selector, _| target.is_legacy() || is_odd(selector))?;
     }
     if !target.at_least(120, 310) {
         choose_aggregates_by_branches(program)?;

@@ -10,10 +10,13 @@ use crate::tree::{BinaryOp, Block, Case, Expr, Number, Program, Stmt};
 const MAX_CHAIN: usize = 16;
 
 /// Does so where `must_go` holds for the selector's type and the cases.
-pub(crate) fn to_branches(program: &mut Program<'_>, must_go: impl Fn(Number, &[Case]) -> bool) -> Result<()> {
+pub(crate) fn to_branches(
+    program: &mut Program<'_>,
+    must_go: impl Fn(&Program<'_>, Number, &[Case]) -> bool,
+) -> Result<()> {
     program.rewrite_actions(|program, stmt| {
         match stmt {
-            Stmt::Switch { selector, cases, .. } if must_go(program.number_of(selector), &cases) => {
+            Stmt::Switch { selector, cases, .. } if must_go(program, program.number_of(selector), &cases) => {
                 switch(program, selector, cases.into())?
             }
             other => program.emit(other),

@@ -76,7 +76,7 @@ pub(super) fn remove_fall_through(program: &mut Program<'_>) -> Result<()> {
         program.emit(stmt);
         Ok(())
     })?;
-    switches::to_branches(program, |_, cases| {
+    switches::to_branches(program, |_, _, cases| {
         cases.iter().rev().skip(1).any(|case| !case.body.last().is_some_and(Stmt::is_jump))
     })
 }
