@@ -23,7 +23,7 @@ pub(super) enum Declaration {
     /// The name of a pointer type, ahead of its block.
     Reference(Struct),
     Variable(Qualifiers, Var),
-    /// A block of a structure's members. That of a pointer type has no variable.
+    /// A block of a structure's members. An anonymous one, or that of a pointer type, has no variable.
     Block {
         qualifiers: Qualifiers,
         handle: Struct,

@@ -88,7 +88,7 @@ pub(super) fn split(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
         program.blame(program[var].id);
         return Err(program.unsupported("a structure that is captured as a whole cannot be split into its members"));
     }
-    interface::split(program, must_split)
+    interface::split_regrouping(program, must_split, |program, var| !faces_host(program, var))
 }
 
 /// Names values after their locations. Gives the others that stages match by name, which must choose theirs first.
@@ -212,7 +212,8 @@ pub(super) fn declare(
             value.add_interpolation_but(program, target, is_shared, &mut own)?;
             members.push(own);
         }
-        all.push(Declaration::Block { qualifiers, handle, members, var: Some(var) });
+        let instance = (!glsl.anonymous_blocks.contains(&var)).then_some(var);
+        all.push(Declaration::Block { qualifiers, handle, members, var: instance });
     } else {
         if !faces_host {
             value.add_interpolation(program, target, &mut qualifiers)?;

@@ -20,6 +20,16 @@ shared!(SplitBuiltInBlocks, "split blocks of built-ins", |_, program| {
 /// Splits the inputs and outputs that are structures, or arrays of them, for as long as `must_split` holds. The parts
 /// are called `variable_member`, and have the locations that the members had.
 pub(crate) fn split(program: &mut Program<'_>, must_split: impl Fn(&Program<'_>, Var) -> bool) -> Result<()> {
+    split_regrouping(program, must_split, |_, _| false)
+}
+
+/// The same, where an array of structures that `may_regroup` becomes an array for each member, one after the other.
+/// That changes the order of its locations, so whatever is on the other side must be split in the same way.
+pub(crate) fn split_regrouping(
+    program: &mut Program<'_>,
+    must_split: impl Fn(&Program<'_>, Var) -> bool,
+    may_regroup: impl Fn(&Program<'_>, Var) -> bool,
+) -> Result<()> {
     loop {
         let is_chosen = |&var: &Var| {
             matches!(program[var].class(), Some(StorageClass::Input | StorageClass::Output))
@@ -30,8 +40,27 @@ pub(crate) fn split(program: &mut Program<'_>, must_split: impl Fn(&Program<'_>,
         if chosen.is_empty() {
             return Ok(());
         }
+        if let Some(&var) = chosen.iter().find(|&&var| is_interleaved(program, var) && !may_regroup(program, var)) {
+            program.blame(program[var].id);
+            return Err(program.unsupported("this array of structures cannot be split and keep its locations"));
+        }
         chosen.sort_unstable();
         split_once(program, |var| chosen.binary_search(&var).is_ok())?;
+    }
+}
+
+/// Whether the members of an array of structures take turns in its locations.
+fn is_interleaved(program: &Program<'_>, var: Var) -> bool {
+    let ty = type_for_one_vertex(program, var);
+    let structure = program.innermost(ty);
+    program.members(structure).len() > 1 && locations(program, ty) > locations(program, structure)
+}
+
+/// A variable's type without the dimension that counts vertices or primitives, which takes no locations.
+fn type_for_one_vertex(program: &Program<'_>, var: Var) -> Ty {
+    match program[program[var].ty] {
+        Type::Array { element, .. } if is_arrayed(program, var) => element,
+        _ => program[var].ty,
     }
 }
 
@@ -51,6 +80,7 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
         let structure = program.innermost(whole.ty);
         program.blame(whole.id);
         program.spend(program.members(structure).len())?;
+        let of_one_vertex = type_for_one_vertex(program, block);
         let mut next_location = whole.decorations.get(Decoration::Location);
         for (member, index) in program.members(structure).to_vec().into_iter().zip(0..) {
             let ty = program.with_innermost(whole.ty, member.ty);
@@ -63,7 +93,8 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
             } else {
                 if let Some(location) = member.decorations.get(Decoration::Location).or(next_location) {
                     program[var].decorations.set(Decoration::Location, location);
-                    next_location = Some(location.saturating_add(locations(program, member.ty)));
+                    let part = program.with_innermost(of_one_vertex, member.ty);
+                    next_location = Some(location.saturating_add(locations(program, part)));
                 }
                 let name = program.member_name(&program.name_or_id(block), member.name, index);
                 program[var].name = program.texts.intern(&name);

@@ -255,18 +255,6 @@ impl Lower<'_, '_, '_> {
         self.program.is_place(place) && whole.is_some_and(|whole| !whole.is_matrix())
     }
 
-    /// Whether a place is within a structure that is no block.
-    fn is_in_structure(&self, mut place: Expr) -> bool {
-        let program = &*self.program;
-        while !program.args(place).is_empty() {
-            place = program.arg(place, 0);
-            if program.as_struct(program[place].ty).is_some_and(|handle| !program[handle].is_block()) {
-                return true;
-            }
-        }
-        false
-    }
-
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
         let [a, b] = self.program.operands(self.expr);
         let result = self.result();
@@ -287,13 +275,6 @@ impl Lower<'_, '_, '_> {
                 self.expr = self.program.add_with(node.kind, self.program[args[0]].ty, &args, node.effects);
                 picked[0] = self.standard(op)?;
                 Ok(self.program.add(component, node.ty, &picked))
-            }
-            GlslOp::InterpolateAtCentroid | GlslOp::InterpolateAtOffset | GlslOp::InterpolateAtSample
-                if self.dialect.target.is_es() && self.is_in_structure(a) =>
-            {
-                let message =
-                    "ESSL cannot interpolate a member of a structure; flatten the inputs and outputs of both stages";
-                Err(self.program.unsupported(message))
             }
             GlslOp::InterpolateAtSample => {
                 self.need(&INTERPOLATION)?;
