@@ -23,7 +23,7 @@ pub(super) enum Declaration {
     /// The name of a pointer type, ahead of its block.
     Reference(Struct),
     Variable(Qualifiers, Var),
-    /// A block of a structure's members. An anonymous one, or that of a pointer type, has no variable.
+    /// A block of a structure's members. That of a pointer type has no variable.
     Block {
         qualifiers: Qualifiers,
         handle: Struct,
@@ -124,7 +124,14 @@ fn assign_names(program: &mut Program<'_>, usage: &Usage, glsl: &mut Glsl<'_>) {
         keywords::avoid_webgl_prefixes(program);
     }
     let matched_by_name = varyings::choose_names(program, usage, glsl);
+    let namesakes = varyings::blocks_of_one_name(program, usage);
     names::assign_after(program, usage, &matched_by_name, keywords::is_reserved);
+    // Blocks match between stages by name, and an input block may have the name of an output block.
+    for (pair, name) in namesakes {
+        if pair.iter().any(|&block| program[block].name == name) {
+            pair.into_iter().for_each(|block| program[block].name = name);
+        }
+    }
 }
 
 fn global(program: &mut Program<'_>, glsl: &mut Glsl<'_>, var: Var, all: &mut Vec<Declaration>) -> Result<()> {

@@ -41,8 +41,6 @@ pub(super) struct Glsl<'o> {
     pub(super) source_names: HashMap<Var, Text>,
     /// The name of the block around such a value, if it has one.
     pub(super) wrappers: HashMap<Var, Text>,
-    /// The input blocks that are declared without an instance name.
-    pub(super) anonymous_blocks: HashSet<Var>,
     /// The arrays that can only have constant indices.
     pub(super) searched_arrays: HashSet<Var>,
     /// The calls of functions that the version lacks. They are errors only if their results are used.
@@ -86,7 +84,6 @@ impl<'o> Glsl<'o> {
             vertex_arrays: HashMap::default(),
             source_names: HashMap::default(),
             wrappers: HashMap::default(),
-            anonymous_blocks: HashSet::default(),
             searched_arrays: HashSet::default(),
             lacking_calls: Vec::new(),
             read_images: HashSet::default(),
@@ -203,14 +200,6 @@ impl Dialect for Glsl<'_> {
                 printer.expr(index);
                 printer.push("].");
                 printer.text(program[var].name);
-            }
-            Kind::Member(index) if !printer.dialect.anonymous_blocks.is_empty() => {
-                let block = &program[program.arg(expr, 0)];
-                if !matches!(block.kind, Kind::Var(var) if printer.dialect.anonymous_blocks.contains(&var)) {
-                    return false;
-                }
-                let Some(member) = program.members(block.ty).get(index as usize) else { return false };
-                printer.text(member.name);
             }
             Kind::Deref => {
                 printer.operand(program.arg(expr, 0), Precedence::Primary);

@@ -11,7 +11,6 @@ mod flatten_arrays;
 mod heaps;
 mod indices;
 mod interlock;
-mod interpolants;
 mod keywords;
 mod legacy;
 mod loops;
@@ -101,8 +100,6 @@ pub fn glsl(module: &Module, options: &GlslOptions) -> Result<GlslTranslation, E
         // After flattening, which leaves no matrix in a buffer.
         &options.row_major_load_workaround.then_some(Own("wrap row-major loads", row_major::wrap_loads)),
         &Own("prepare variables", variables::prepare),
-        // After the variables are prepared, which may split the blocks.
-        &glsl.target.is_es().then_some(Own("choose anonymous blocks", interpolants::choose_anonymous_blocks)),
         &Own("translate built-ins", built_ins::translate),
         &SpellZeros,
         &LowerInstructions,

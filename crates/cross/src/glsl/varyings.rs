@@ -10,10 +10,10 @@ use super::declarations::Declaration;
 use super::dialect::Glsl;
 use super::features::*;
 use super::qualifiers::Qualifiers;
-use crate::collections::HashSet;
+use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
 use crate::transform::interface;
-use crate::tree::{Base, Decorations, Program, Struct, Ty, Type, Usage, Var};
+use crate::tree::{Base, Decorations, Length, Program, Struct, Text, Ty, Type, Usage, Var};
 
 const HOST_LOCATIONS: Feature =
     feature("locations", core(330).or(&["GL_ARB_explicit_attrib_location"], 140), core(300));
@@ -88,7 +88,9 @@ pub(super) fn split(program: &mut Program<'_>, glsl: &mut Glsl<'_>) -> Result<()
         program.blame(program[var].id);
         return Err(program.unsupported("a structure that is captured as a whole cannot be split into its members"));
     }
-    interface::split_regrouping(program, must_split, |program, var| !faces_host(program, var))
+    // Otherwise the next stage might match by location, and keep its own array whole.
+    let all_stages_split = glsl.options.flatten_io_blocks || !glsl.has_varying_locations;
+    interface::split_regrouping(program, must_split, |program, var| all_stages_split && !faces_host(program, var))
 }
 
 /// Names values after their locations. Gives the others that stages match by name, which must choose theirs first.
@@ -116,6 +118,21 @@ pub(super) fn choose_names(program: &mut Program<'_>, usage: &Usage, glsl: &mut 
         }
     }
     kept
+}
+
+/// The pairs of an input block and an output block that have one name, with that name.
+pub(super) fn blocks_of_one_name(program: &Program<'_>, usage: &Usage) -> Vec<([Struct; 2], Text)> {
+    let blocks = |class| {
+        let variables = usage.globals.iter().filter(move |&&var| program[var].class() == Some(class));
+        let structures = variables.filter_map(|&var| program.as_struct(program.innermost(program[var].ty)));
+        structures.filter(|&handle| program[handle].is_block() && !program[handle].name.is_empty())
+    };
+    let mut inputs: HashMap<Text, Struct> = blocks(Class::Input).map(|input| (program[input].name, input)).collect();
+    let pair = |output: Struct| {
+        let name = program[output].name;
+        inputs.remove(&name).map(|input| ([input, output], name))
+    };
+    blocks(Class::Output).filter_map(pair).collect()
 }
 
 /// `location_3`, or with a component `location_3_2`.
@@ -154,10 +171,14 @@ pub(super) fn declare(
     let has_location =
         target.has(&locations) || (target.vulkan || options.separate_shader_objects) && target.enable(&locations);
 
-    // What the members of a block must agree on is said once.
-    let is_shared = |decoration| {
-        OF_BLOCK.contains(&decoration)
-            || matches!(decoration, Decoration::Patch | Decoration::PerPrimitiveEXT | Decoration::PerVertexKHR)
+    // What the members of a block agree on is said once. Some may be for each vertex and others for each primitive.
+    let is_per_primitive = |decorations: &Decorations| decorations.has(Decoration::PerPrimitiveEXT);
+    let is_all_per_primitive = is_per_primitive(&program[var].decorations)
+        || block.is_some_and(|block| program[block].members.iter().all(|member| is_per_primitive(&member.decorations)));
+    let is_shared = |decoration| match decoration {
+        Decoration::Patch | Decoration::PerVertexKHR => true,
+        Decoration::PerPrimitiveEXT => is_all_per_primitive,
+        _ => OF_BLOCK.contains(&decoration),
     };
     let mut decorations = program[var].decorations.clone();
     let of_members =
@@ -212,8 +233,7 @@ pub(super) fn declare(
             value.add_interpolation_but(program, target, is_shared, &mut own)?;
             members.push(own);
         }
-        let instance = (!glsl.anonymous_blocks.contains(&var)).then_some(var);
-        all.push(Declaration::Block { qualifiers, handle, members, var: instance });
+        all.push(Declaration::Block { qualifiers, handle, members, var: Some(var) });
     } else {
         if !faces_host {
             value.add_interpolation(program, target, &mut qualifiers)?;
@@ -235,8 +255,11 @@ fn check_shape(program: &Program<'_>, glsl: &mut Glsl<'_>, var: Var) -> Result<(
         && interface::is_arrayed(program, var)
     {
         ty = element;
-        if matches!(program[ty], Type::Array { .. }) {
+        if let Type::Array { length, .. } = program[ty] {
             glsl.target.need(program, &ARRAYS_OF_ARRAYS)?;
+            if glsl.target.vulkan && matches!(length, Length::Constant(_)) {
+                return Err(program.unsupported("GLSL cannot specialize the length of an array for each vertex"));
+            }
         }
     }
     let is_plain_struct = |ty| program.as_struct(ty).is_some_and(|handle| !program[handle].is_block());
@@ -247,9 +270,7 @@ fn check_shape(program: &Program<'_>, glsl: &mut Glsl<'_>, var: Var) -> Result<(
         }
         _ => is_plain_struct(ty) && program.members(ty).iter().any(|member| program.is_aggregate(member.ty)),
     };
-    let is_control_output =
-        program.entry.stage == Stage::TessellationControl && program[var].class() == Some(Class::Output);
-    if is_nested && (is_control_output || matches!(program.entry.stage, Stage::Vertex | Stage::Fragment)) {
+    if is_nested && !program.entry.has_workgroups() {
         glsl.target.need(program, &feature("an input or output of this shape", core(150), NEVER))?;
     }
     Ok(())

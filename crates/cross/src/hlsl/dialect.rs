@@ -7,7 +7,7 @@ use super::{HlslBinding, HlslOptions, HlslPatch, HlslRegister, HlslRegisterClass
 use crate::SlotClaims;
 use crate::collections::{HashMap, HashSet};
 use crate::print::{Dialect, Precedence, Printer};
-use crate::tree::{Base, Expr, Hint, Kind, Number, Program, Stmt, Struct, Ty, Type, Var};
+use crate::tree::{Base, Expr, Func, Hint, Kind, Number, Program, Stmt, Struct, Ty, Type, Var};
 
 pub(super) type HlslPrinter<'a> = Printer<'a, Hlsl<'a>>;
 
@@ -41,6 +41,8 @@ pub(super) struct Hlsl<'o> {
     /// The structures that are declared as `[raypayload]`.
     pub(super) payloads: HashSet<Struct>,
     pub(super) patch: Option<HlslPatch>,
+    /// The function that gives a hull shader's patch constants.
+    pub(super) patch_function: Option<Func>,
     pub(super) outputs: HlslSignature,
 }
 
@@ -100,6 +102,7 @@ impl<'o> Hlsl<'o> {
             parameters: HashMap::default(),
             payloads: HashSet::default(),
             patch: None,
+            patch_function: None,
             outputs: HlslSignature::default(),
         }
     }

@@ -8,7 +8,7 @@ use spirv_kit_grammar::{Effects, StorageClass};
 use super::dialect::Hlsl;
 use crate::error::Result;
 use crate::transform::aggregates;
-use crate::tree::{Block, Expr, Func, Kind, Program, Stmt, Ty, Type, Var};
+use crate::tree::{Block, Expr, Func, Kind, Program, Stmt, Storage, Ty, Type, Var};
 
 #[derive(Clone, Copy, Default)]
 struct State {
@@ -111,7 +111,7 @@ pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
     for position in 0..program.globals.len() {
         let var = program.globals[position];
         if is_bare_global(program, var, states[var.index()]) && needs_zero(program, var) {
-            program[var].initializer = Some(program.zero(program[var].ty));
+            zero_global(program, hlsl, var);
         }
     }
     if !(0..states.len()).map(Var::new).any(|var| program[var].is_local() && needs_zero(program, var)) {
@@ -127,6 +127,25 @@ pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
         });
         Ok(())
     })
+}
+
+/// DXC mishandles the initializer of a static array or structure (see `copies::initialize_by_stores`), so there each
+/// function that Direct3D calls starts with a store.
+fn zero_global(program: &mut Program<'_>, hlsl: &Hlsl<'_>, var: Var) {
+    let value = program.zero(program[var].ty);
+    if hlsl.target.is_for_fxc() || program.is_library() || !program.is_aggregate(program[var].ty) {
+        program[var].initializer = Some(value);
+        return;
+    }
+    let place = program.place(var);
+    for function in [program.entry.function].into_iter().chain(hlsl.patch_function) {
+        // Only a declaration can spell these zeros.
+        let zeros = program.add_variable(program[var].ty, Storage::Local);
+        program[zeros].name = program.texts.intern("zeros");
+        let declaration = Stmt::Declare { var: zeros, value: Some(value) };
+        let store = Stmt::Store { place, value: program.read(zeros) };
+        program[function].body.splice(0..0, [declaration, store]);
+    }
 }
 
 impl<'a> Walk<'a, '_> {

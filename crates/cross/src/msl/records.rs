@@ -168,6 +168,25 @@ pub(super) fn fields_of(program: &mut Program<'_>, variables: &[Var], role: Role
     records::arrange(program, &role, wholes)
 }
 
+/// The fields of the buffers between the tessellation stages. An array is used in place there, so it stays whole.
+pub(super) fn patch_fields_in_memory(program: &mut Program<'_>, variables: &[Var]) -> Result<Vec<Field>> {
+    let fields = fields_of(program, variables, Role::Memory)?;
+    let mut taken = HashSet::default();
+    for field in &fields {
+        let own = locations::range_of(program, field);
+        program.spend(own.len())?;
+        let is_shifted = records::as_vector(program, field.ty).is_none()
+            && field.decorations.get(Decoration::Component).is_some_and(|first| first > 0);
+        if is_shifted || !own.into_iter().all(|location| taken.insert(location)) {
+            program.blame(program[field.pieces[0].var].id);
+            return Err(program.unsupported(
+                "in Metal, an array between tessellation stages needs locations of its own, from component 0",
+            ));
+        }
+    }
+    Ok(fields)
+}
+
 /// The fields of a vertex stage's outputs in a buffer, or of the next stage's inputs. An array that shares its locations
 /// with other variables has a member for each.
 pub(super) fn vertex_fields_in_memory(program: &mut Program<'_>, variables: &[Var]) -> Result<Vec<Field>> {

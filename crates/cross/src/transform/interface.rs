@@ -1,11 +1,12 @@
 //! Makes each member of an input or output structure a variable of its own.
 
+use smallvec::{SmallVec, smallvec};
 use spirv_kit_grammar::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
 use super::{aggregates, shared};
 use crate::collections::HashMap;
 use crate::error::Result;
-use crate::tree::{Expr, Kind, Number, Program, Storage, Ty, Type, Var};
+use crate::tree::{Expr, Kind, Length, Number, Program, Storage, Ty, Type, Var};
 
 /// Splits the blocks of built-ins: `gl_in[i].gl_Position` becomes `Position[i]`. Initializers of outputs must have
 /// become stores before this.
@@ -82,6 +83,7 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
         program.spend(program.members(structure).len())?;
         let of_one_vertex = type_for_one_vertex(program, block);
         let mut next_location = whole.decorations.get(Decoration::Location);
+        let mut follows_open_array = false;
         for (member, index) in program.members(structure).to_vec().into_iter().zip(0..) {
             let ty = program.with_innermost(whole.ty, member.ty);
             let var = program.add_variable(ty, whole.storage);
@@ -91,10 +93,14 @@ fn split_once(program: &mut Program<'_>, is_chosen: impl Fn(Var) -> bool) -> Res
             if member.decorations.built_in().is_some() {
                 program[var].decorations.remove(Decoration::Location);
             } else {
+                if follows_open_array && !member.decorations.has(Decoration::Location) {
+                    return Err(program.unsupported("the location of a member depends on a specialization constant"));
+                }
                 if let Some(location) = member.decorations.get(Decoration::Location).or(next_location) {
                     program[var].decorations.set(Decoration::Location, location);
                     let part = program.with_innermost(of_one_vertex, member.ty);
                     next_location = Some(location.saturating_add(locations(program, part)));
+                    follows_open_array = holds_open_array(program, part)?;
                 }
                 let name = program.member_name(&program.name_or_id(block), member.name, index);
                 program[var].name = program.texts.intern(&name);
@@ -118,6 +124,20 @@ pub(crate) fn with_indices(program: &mut Program<'_>, array: Expr, like: Expr) -
     let [outer, index] = program.operands(like);
     let array = with_indices(program, array, outer);
     program.element(array, index)
+}
+
+/// Whether a type holds an array whose length is not known before specialization.
+pub(crate) fn holds_open_array(program: &Program<'_>, ty: Ty) -> Result<bool> {
+    let mut pending: SmallVec<[Ty; 8]> = smallvec![ty];
+    while let Some(ty) = pending.pop() {
+        program.spend(1)?;
+        match program[ty] {
+            Type::Array { length: Length::Fixed(_), element, .. } => pending.push(element),
+            Type::Array { .. } => return Ok(true),
+            _ => pending.extend(program.members(ty).iter().map(|member| member.ty)),
+        }
+    }
+    Ok(false)
 }
 
 /// How many locations a type takes, up to a number that no device has.

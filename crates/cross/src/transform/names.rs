@@ -78,12 +78,6 @@ impl<F: Fn(&str, Owner) -> bool> Namer<F> {
     }
 }
 
-/// What a member without a name will be called.
-#[cfg(feature = "glsl")]
-pub(crate) fn of_unnamed_member(index: u32) -> String {
-    crate::tree::numbered(MEMBER_PREFIX, index, "")
-}
-
 /// `is_keyword` tells the words that the target keeps for itself; such a name gets an underscore in front. What has
 /// no name is called after its id.
 pub(crate) fn assign(program: &mut Program<'_>, usage: &Usage, is_keyword: impl Fn(&str, Owner) -> bool) {

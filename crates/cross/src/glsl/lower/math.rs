@@ -255,6 +255,22 @@ impl Lower<'_, '_, '_> {
         self.program.is_place(place) && whole.is_some_and(|whole| !whole.is_matrix())
     }
 
+    /// Whether a place is within a structure or block, which ESSL cannot interpolate (ESSL 3.20, "Interpolation Functions").
+    /// A block without an instance name would be legal, but Mesa does not link it to a named one. Text for Vulkan goes
+    /// to glslang, which takes any block.
+    fn is_in_structure(&self, mut place: Expr) -> bool {
+        let program = &*self.program;
+        while !program.args(place).is_empty() {
+            place = program.arg(place, 0);
+            if let Some(handle) = program.as_struct(program[place].ty)
+                && !(program[handle].is_block() && self.dialect.target.vulkan)
+            {
+                return true;
+            }
+        }
+        false
+    }
+
     pub(super) fn standard(&mut self, op: GlslOp) -> Result<Expr> {
         let [a, b] = self.program.operands(self.expr);
         let result = self.result();
@@ -275,6 +291,12 @@ impl Lower<'_, '_, '_> {
                 self.expr = self.program.add_with(node.kind, self.program[args[0]].ty, &args, node.effects);
                 picked[0] = self.standard(op)?;
                 Ok(self.program.add(component, node.ty, &picked))
+            }
+            GlslOp::InterpolateAtCentroid | GlslOp::InterpolateAtOffset | GlslOp::InterpolateAtSample
+                if self.dialect.target.is_es() && self.is_in_structure(a) =>
+            {
+                let message = "ESSL cannot interpolate a member of a structure or block; flatten the inputs and outputs of both stages";
+                Err(self.program.unsupported(message))
             }
             GlslOp::InterpolateAtSample => {
                 self.need(&INTERPOLATION)?;

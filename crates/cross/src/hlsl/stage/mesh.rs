@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode as Mode, Op, StorageClass as Class};
 
-use super::Connector;
 use super::signature::Field;
+use super::{Connector, mesh_arrays};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
@@ -41,6 +41,8 @@ impl Connector<'_, '_, '_> {
             self.program.add_global("spvNoPayload", ty, Storage::Global(Class::TaskPayloadWorkgroupEXT))
         });
         let program = &mut *self.program;
+        // DXC 1.9 fails on the copy of a whole constant array or structure into the payload.
+        aggregates::split_accesses(program, |program, place| program.root(place) == Some(payload))?;
         let number = Number::UINT.with_components(3);
         let ty = program.intern(number);
         let counts = program.add_global("spvMeshGroups", ty, Storage::Global(Class::Private));
@@ -167,7 +169,8 @@ impl Connector<'_, '_, '_> {
     fn mesh_fields(&mut self, outputs: &[Var]) -> Result<[Vec<Field>; 2]> {
         let (mut built_ins, own): (Vec<Var>, Vec<Var>) =
             outputs.iter().partition(|&&var| self.program[var].decorations.built_in().is_some());
-        let mut fields = self.located_fields(Class::Output, &own)?;
+        let fields = self.located_fields(Class::Output, &own)?;
+        let mut fields = mesh_arrays::pack(self.program, fields)?;
         // The fragment shader widens its inputs, and declares the locations that it skips.
         let is_padded = self.pads(&own);
         if is_padded {

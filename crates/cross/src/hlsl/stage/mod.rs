@@ -8,6 +8,7 @@ mod geometry;
 mod interpolation;
 mod matching;
 mod mesh;
+mod mesh_arrays;
 mod mesh_positions;
 mod phases;
 pub(super) mod ray_tracing;

@@ -160,6 +160,7 @@ impl Connector<'_, '_, '_> {
             Function { name, fixed_name: true, result: constants.ty, parameters, body, ..Function::default() };
         let function = self.add_function(function);
         self.program.call_order.push(function);
+        self.hlsl.patch_function = Some(function);
         Ok(())
     }
 

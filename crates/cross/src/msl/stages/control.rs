@@ -98,7 +98,7 @@ impl Connector<'_, '_, '_> {
         if outputs.is_empty() {
             return Ok(());
         }
-        let fields = records::fields_of(self.program, outputs, Role::Memory)?;
+        let fields = records::patch_fields_in_memory(self.program, outputs)?;
         let mut record = Record::new(self.program, self.metal, purpose, fields, Role::Memory)?;
         let holder = if purpose == Purpose::PatchOut {
             let buffer = self.buffer(MslContents::PatchOutputs, record.ty);

@@ -57,14 +57,14 @@ impl Connector<'_, '_, '_> {
             let size = self.program.uint(size);
             patch.count.into_iter().for_each(|var| built_ins::assign(self.program, var, size));
             if !patch.per_vertex.is_empty() {
-                let fields = records::fields_of(self.program, &patch.per_vertex, Role::Memory)?;
+                let fields = records::patch_fields_in_memory(self.program, &patch.per_vertex)?;
                 let id = self.value(BuiltIn::PrimitiveId)?;
                 let first = self.program.binary(BinaryOp::Mul, id, size);
                 self.read_vertices(&patch.per_vertex, fields, first, size)?;
             }
         }
         if !patch.per_patch.is_empty() {
-            let fields = records::fields_of(self.program, &patch.per_patch, Role::Memory)?;
+            let fields = records::patch_fields_in_memory(self.program, &patch.per_patch)?;
             let mut record = Record::new(self.program, self.metal, Purpose::PatchIn, fields, Role::Memory)?;
             let buffer = self.buffer(MslContents::PatchInputs, record.ty);
             let id = self.value(BuiltIn::PrimitiveId)?;
