@@ -172,6 +172,72 @@ fn only_different_blocks_get_different_names_and_slots() {
     assert!(different[1].contains("binding = 1") && different[1].ends_with("Params_frag"), "{different:?}");
 }
 
+/// A stage that reads a `Light` from a block, and another struct of that name from push constants, in some order.
+fn with_two_lights(model: &str, [first, second]: [&str; 2]) -> Compiler {
+    let mut annotations = String::new();
+    let mut decorations = "OpDecorate %a Location 0 OpDecorate %b Location 0 OpDecorate %Scene_var Binding 0
+        OpDecorate %Scene_var DescriptorSet 0"
+        .to_owned();
+    let mut globals = "%a = OpVariable %in_vec4 Input %b = OpVariable %out_vec4 Output".to_owned();
+    let mut body = String::new();
+    for block in [first, second] {
+        let class = if block == "Scene" { "Uniform" } else { "PushConstant" };
+        annotations += &format!(
+            r#" OpName %{block} "{block}" OpName %{block}_var "the{block}" OpName %{block}_light "Light"
+            OpMemberName %{block} 0 "in{block}""#
+        );
+        decorations += &format!(
+            " OpDecorate %{block} Block OpMemberDecorate %{block} 0 Offset 0 OpMemberDecorate %{block}_light 0 Offset 0"
+        );
+        globals += &format!(
+            " %{block}_light = OpTypeStruct %vec4 %{block} = OpTypeStruct %{block}_light
+            %{block}_pointer = OpTypePointer {class} %{block} %{block}_var = OpVariable %{block}_pointer {class}
+            %{block}_member = OpTypePointer {class} %vec4"
+        );
+        body += &format!(
+            " %{block}_place = OpAccessChain %{block}_member %{block}_var %zero %zero
+            %{block}_value = OpLoad %vec4 %{block}_place"
+        );
+    }
+    body += " %sum = OpFAdd %vec4 %Scene_value %Draw_value OpStore %b %sum";
+    stage(model, &format!("{annotations} {decorations}"), &globals, &body, essl(300))
+}
+
+#[test]
+fn structs_of_one_name_in_shared_uniforms_are_told_apart_alike() {
+    let texts = texts(&[with_two_lights("Vertex", ["Scene", "Draw"]), with_two_lights("Fragment", ["Draw", "Scene"])]);
+    for member in [" inScene;", " inDraw;"] {
+        assert_eq!(line_with(&texts[0], member), line_with(&texts[1], member));
+    }
+}
+
+/// A stage that samples a texture at `binding` with the sampler after it.
+fn with_sampled_texture(model: &str, [image, sampler]: [&str; 2], binding: u32) -> Compiler {
+    let annotations = format!(
+        r#"OpName %image "{image}" OpName %sampler "{sampler}" OpDecorate %a Location 0 OpDecorate %b Location 0
+        OpDecorate %image DescriptorSet 0 OpDecorate %image Binding {binding}
+        OpDecorate %sampler DescriptorSet 0 OpDecorate %sampler Binding {}"#,
+        binding + 1
+    );
+    let globals = "%a = OpVariable %in_vec4 Input %b = OpVariable %out_vec4 Output %level = OpConstant %float 0
+        %uv = OpConstantComposite %vec2 %level %level
+        %Image = OpTypeImage %float 2D 0 0 0 1 Unknown %Sampler = OpTypeSampler %Both = OpTypeSampledImage %Image
+        %to_image = OpTypePointer UniformConstant %Image %image = OpVariable %to_image UniformConstant
+        %to_sampler = OpTypePointer UniformConstant %Sampler %sampler = OpVariable %to_sampler UniformConstant";
+    let body = "%texture = OpLoad %Image %image %state = OpLoad %Sampler %sampler
+        %both = OpSampledImage %Both %texture %state
+        %texel = OpImageSampleExplicitLod %vec4 %both %uv Lod %level OpStore %b %texel";
+    stage(model, &annotations, globals, body, essl(300))
+}
+
+#[test]
+fn different_pairs_of_image_and_sampler_do_not_become_one_uniform() {
+    let vertex = with_sampled_texture("Vertex", ["shadow", "MapFilter"], 0);
+    assert!(link(&[vertex.clone(), with_sampled_texture("Fragment", ["shadow", "MapFilter"], 0)]).is_ok());
+    let error = link(&[vertex, with_sampled_texture("Fragment", ["shadowMap", "Filter"], 2)]).unwrap_err();
+    assert!(error.to_string().contains("'SPIRV_Cross_CombinedshadowMapFilter'"), "{error}");
+}
+
 /// The semantics of a structure's members, in their order.
 fn semantics<'t>(text: &'t str, structure: &str) -> Vec<&'t str> {
     let members = text.lines().skip_while(|line| !line.ends_with(structure)).take_while(|line| *line != "};");

@@ -17,6 +17,8 @@ struct State {
     is_read_unassigned: bool,
     has_whole_store: bool,
     has_any_store: bool,
+    /// Whether a part of it is written at an index that is computed.
+    has_indexed_store: bool,
 }
 
 struct Walk<'a, 'm> {
@@ -103,8 +105,10 @@ pub(super) fn zero(program: &mut Program<'_>, hlsl: &Hlsl<'_>) -> Result<()> {
     let states = walk.states;
     let needs_zero = |program: &Program<'_>, var: Var| {
         let state = states[var.index()];
-        // Clearing an array that is indexed takes an instruction for each element, and no compiler insists on it.
-        let is_filled = || matches!(program[program[var].ty], Type::Array { .. }) && state.has_any_store;
+        // Clearing an array takes an instruction for each element. The compilers insist on it only where they can follow each
+        // element of a local one.
+        let hides_gaps = if program[var].is_local() { state.has_indexed_store } else { state.has_any_store };
+        let is_filled = || matches!(program[program[var].ty], Type::Array { .. }) && hides_gaps;
         state.is_read_unassigned && may_get_zero(program, var) && !is_filled()
     };
 
@@ -208,12 +212,16 @@ impl<'a> Walk<'a, '_> {
         if let Kind::Var(var) = program[place].kind {
             return self.assign(var);
         }
+        let mut is_indexed = false;
         while let [base, indices @ ..] = program.args(place) {
+            is_indexed |= indices.iter().any(|&index| program.as_literal(index).is_none());
             indices.iter().for_each(|&index| self.read(index));
             place = *base;
         }
         if let Kind::Var(var) = program[place].kind {
-            self.states[var.index()].has_any_store = true;
+            let state = &mut self.states[var.index()];
+            state.has_any_store = true;
+            state.has_indexed_store |= is_indexed;
         }
     }
 

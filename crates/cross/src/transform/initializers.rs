@@ -35,7 +35,13 @@ pub(crate) fn to_stores(program: &mut Program<'_>, must_move: impl Fn(Var, &Vari
             if variable.class() == Some(StorageClass::Workgroup) {
                 (must_wait, semantics) = (true, MemorySemantics::AcquireRelease | MemorySemantics::WorkgroupMemory);
             }
+            let is_of_mesh =
+                program.entry.stage == ExecutionModel::MeshEXT && variable.class() == Some(StorageClass::Output);
             program.blame(variable.id);
+            // Each invocation would store all of them, and before the mesh has a size.
+            if is_of_mesh {
+                return Err(program.unsupported("a mesh shader's output cannot have an initializer in this language"));
+            }
             program[var].initializer = None;
             let mut place = program.place(var);
             if is_per_vertex {

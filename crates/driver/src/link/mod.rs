@@ -120,12 +120,16 @@ pub fn link(compilers: &[Compiler]) -> Result<Vec<Output>> {
 
     let position_of = |model| stages.iter().find(|stage| stage.model == model).map(|stage| stage.position);
     let ends = position_of(ExecutionModel::Vertex).zip(position_of(ExecutionModel::Fragment));
+    let handles = Vec::from_iter(stages.iter().map(|stage| (stage.position, names::of_handles(stage))));
     for stage in stages {
         let compiler = &mut compilers[stage.position];
         compiler.state = State::Open(Box::new(stage.editor));
         compiler.target.common_mut().pipeline_claims.add(&claims);
     }
     let outputs = compile_all(&compilers)?;
+    if shares_names {
+        names::check_combined(handles.iter().map(|(position, handles)| (&outputs[*position], handles)))?;
+    }
     if let Some((Output::Wgsl(vertex), Output::Wgsl(fragment))) =
         ends.map(|(first, last)| (&outputs[first], &outputs[last]))
     {

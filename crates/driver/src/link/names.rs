@@ -6,6 +6,7 @@ use spirv_kit_ir::{Editor, Id, Section, view};
 
 use super::varyings::Connection;
 use super::{Stage, shapes};
+use crate::{Error, Output, Result};
 
 /// What a translation keeps of a name. Two names with the same letters and digits may end up as one.
 fn essence(name: &str) -> String {
@@ -122,6 +123,7 @@ pub(super) fn separate_uniforms(stages: &mut [Stage]) {
         let names = stage.editor.views::<view::Name>(Section::Names);
         taken.0.extend(names.map(|name| essence(&String::from_utf8_lossy(name.name))));
     }
+    let mut shared = Vec::new();
     for current in 0..stages.len() {
         let is_uniform = |class| {
             use StorageClass as Class;
@@ -134,7 +136,12 @@ pub(super) fn separate_uniforms(stages: &mut [Stage]) {
                 // What has no name is called after its id.
                 let name = stages[current].name_of(named).unwrap_or_else(|| format!("_{}", named.0));
                 let (first, theirs) = *owners.entry(essence(&name)).or_insert((current, variable));
-                if first != current && !is_same_uniform(&stages[first], theirs, &stages[current], variable) {
+                if first == current {
+                    continue;
+                }
+                if is_same_uniform(&stages[first], theirs, &stages[current], variable) {
+                    shared.push([(first, theirs), (current, variable)]);
+                } else {
                     let suffix = spirv_kit_reflect::stage_name(stages[current].model).unwrap_or("stage");
                     let name = taken.claim(&format!("{name}_{suffix}"));
                     stages[current].editor.set_name(named, &name);
@@ -143,6 +150,71 @@ pub(super) fn separate_uniforms(stages: &mut [Stage]) {
             }
         }
     }
+    name_inner_structs(stages, &shared, &mut taken);
+}
+
+/// A variable or a type, after the position of its stage.
+type InStage = (usize, Id);
+
+/// OpenGL compares the names of the structs within a uniform that stages share. A module has one struct for each layout
+/// of a source's struct, all of one name, and each stage would number them in its own order. So those get new names.
+fn name_inner_structs(stages: &mut [Stage], shared: &[[InStage; 2]], taken: &mut Taken) {
+    let mut repeated = HashSet::new();
+    for stage in &*stages {
+        let names = stage.editor.views::<view::Name>(Section::Names);
+        let mut seen = HashSet::new();
+        let names = names.map(|name| essence(&String::from_utf8_lossy(name.name)));
+        repeated.extend(names.filter(|name| !seen.insert(name.clone())));
+    }
+    let mut new_names = HashMap::<InStage, String>::new();
+    for &[(first, ours), (second, theirs)] in shared {
+        let types = (stages[first].held_type(ours), stages[second].held_type(theirs));
+        let structs = shapes::corresponding_structs(&stages[first].editor, &stages[second].editor, types);
+        let block = stages[first].struct_of(ours);
+        for (ours, theirs) in structs.into_iter().flatten().filter(|&(ours, _)| Some(ours) != block) {
+            let name = stages[first].name_of(ours);
+            if name.as_ref().is_none_or(|name| repeated.contains(&essence(name))) {
+                let known = new_names.get(&(first, ours)).or(new_names.get(&(second, theirs))).cloned();
+                let new_name = known.unwrap_or_else(|| taken.claim(name.as_deref().unwrap_or("Shared")));
+                new_names.insert((first, ours), new_name.clone());
+                new_names.insert((second, theirs), new_name);
+            }
+        }
+    }
+    // In a fixed order, since a struct without a name gets a new instruction.
+    let mut new_names = Vec::from_iter(new_names);
+    new_names.sort();
+    for ((stage, structure), name) in new_names {
+        stages[stage].editor.set_name(structure, &name);
+    }
+}
+
+/// The names of a stage's images and samplers.
+pub(super) fn of_handles(stage: &Stage) -> HashSet<String> {
+    let handles = stage.globals().filter(|&(_, class)| class == StorageClass::UniformConstant);
+    handles.map(|(id, _)| essence(&stage.name_of(id).unwrap_or_else(|| id.0.to_string()))).collect()
+}
+
+/// A combined sampler is called after its image and then its sampler, so `ab` with `c` has the name of `a` with `bc`.
+/// Refuses two stages that mean different pairs by one name. Each stage comes with the result of [`of_handles`].
+pub(super) fn check_combined<'s>(stages: impl Iterator<Item = (&'s Output, &'s HashSet<String>)>) -> Result<()> {
+    let mut images = HashMap::<&str, Vec<usize>>::new();
+    for (output, handles) in stages {
+        let Output::Glsl(glsl) = output else { continue };
+        for slot in glsl.slots.iter().filter(|slot| slot.id.is_none()) {
+            let Some(both) = slot.name.strip_prefix("SPIRV_Cross_Combined").map(essence) else { continue };
+            let is_end_of_image = |&end: &usize| handles.contains(&both[..end]) && handles.contains(&both[end..]);
+            let ends = Vec::from_iter((1..both.len()).filter(is_end_of_image));
+            let earlier = images.entry(&slot.name).or_insert_with(|| ends.clone());
+            if !ends.is_empty() && !earlier.is_empty() && !ends.iter().any(|end| earlier.contains(end)) {
+                let name = &slot.name;
+                return Err(Error::Mismatch(format!(
+                    "two stages combine different images and samplers into '{name}'; rename one of them"
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Whether two stages declare one resource alike, so that OpenGL takes the declarations for one.

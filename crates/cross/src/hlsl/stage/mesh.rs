@@ -5,12 +5,12 @@ use std::fmt::Write;
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode as Mode, Op, StorageClass as Class};
 
 use super::signature::Field;
-use super::{Connector, mesh_arrays};
+use super::{Connector, mesh_arrays, mesh_counts};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
 use crate::transform::{aggregates, interface, records, retype};
-use crate::tree::{Expr, Kind, Length, Member, Number, Program, Stmt, Storage, StructDef, Ty, Type, Var};
+use crate::tree::{BinaryOp, Expr, Kind, Length, Member, Number, Program, Stmt, Storage, StructDef, Ty, Type, Var};
 
 const TOPOLOGIES: [(Mode, Option<(&str, u8)>); 3] = [
     (Mode::OutputTrianglesEXT, Some(("triangle", 3))),
@@ -97,7 +97,7 @@ impl Connector<'_, '_, '_> {
             self.take_as_parameter(payload, Parameter { qualifiers: ["in payload ", ""], ..Parameter::default() });
         }
         interface::split(self.program, |program, var| program[var].class() == Some(Class::Output))?;
-        self.drop_repeated_counts();
+        mesh_counts::make_one_call(self.program)?;
         self.split_stores()?;
         self.adjust_positions()?;
         let outputs = self.globals(Class::Output);
@@ -131,28 +131,19 @@ impl Connector<'_, '_, '_> {
         move_outputs(self.program, &homes)
     }
 
-    /// DXC allows one call of `SetMeshOutputCounts`. Modules that were compiled from HLSL may repeat it.
-    fn drop_repeated_counts(&mut self) {
-        let program = &mut *self.program;
-        let entry = program.entry.function;
-        let mut body = std::mem::take(&mut program[entry].body);
-        let mut earlier = None;
-        body.retain(|stmt| match *stmt {
-            Stmt::Value(call) if program[call].kind == Kind::Op(Op::SetMeshOutputsEXT) => {
-                let counts = program.operands::<2>(call);
-                earlier.replace(counts) != Some(counts)
-            }
-            _ => true,
-        });
-        program[entry].body = body;
-    }
-
     /// Leaves only stores of scalars and vectors to the outputs, whose members may be wider than the variables.
     fn split_stores(&mut self) -> Result<()> {
         let is_output = |program: &Program<'_>, place| {
             program.root(place).is_some_and(|var| program[var].class() == Some(Class::Output))
         };
         aggregates::split_accesses(self.program, is_output)?;
+        let is_corner = |program: &Program<'_>, place| {
+            let built_in = program.root(place).and_then(|var| program[var].decorations.built_in());
+            built_in.is_some_and(is_indices) && program.number_of(place).is_scalar()
+        };
+        self.program.rewrite_stores(is_corner, |program, _, _| {
+            Err(program.unsupported("HLSL can only write all the indices of a primitive at once"))
+        })?;
         let is_matrix =
             |program: &Program<'_>, place| is_output(program, place) && program.number_of(place).is_matrix();
         self.program.rewrite_stores(is_matrix, |program, place, value| {
@@ -218,12 +209,26 @@ struct Home {
 fn move_outputs(program: &mut Program<'_>, homes: &HashMap<Var, Home>) -> Result<()> {
     // The places that have moved, and still have arrays or matrices to be indexed.
     let mut moved = HashMap::<Expr, (Var, Home)>::default();
+    // Where each vector that has moved starts in its member.
+    let mut first_components = HashMap::<Expr, u8>::default();
     program.rewrite(|program, expr| {
         let [base, index] = program.operands(expr);
         let (place, var, home) = match (program[expr].kind, program[base].kind) {
             (Kind::Index, Kind::Var(var)) if let Some(&home) = homes.get(&var) => {
                 let element = program.element(home.array, index);
                 (home.member.map_or(element, |member| program.part(element, member)), var, home)
+            }
+            // DXC 1.9 loses a store to `member.xyz[index]`.
+            (Kind::Index, Kind::Swizzle(_)) if let Some(&first) = first_components.get(&base) => {
+                let mut index = program.convert(index, Number::UINT);
+                if first > 0 {
+                    let first = program.uint(first.into());
+                    index = program.binary(BinaryOp::Add, index, first);
+                }
+                return Ok(program.element(program.arg(base, 0), index));
+            }
+            (Kind::Swizzle(picked), Kind::Swizzle(_)) if first_components.contains_key(&base) => {
+                return Ok(program.swizzle(base, picked.as_slice().iter().copied()));
             }
             (Kind::Index, _) if let Some(&(var, home)) = moved.get(&base) => {
                 if matches!(program[var].decorations.built_in(), Some(BuiltIn::ClipDistance | BuiltIn::CullDistance)) {
@@ -234,7 +239,11 @@ fn move_outputs(program: &mut Program<'_>, homes: &HashMap<Var, Home>) -> Result
             _ => return Ok(expr),
         };
         Ok(match records::as_vector(program, program[expr].ty) {
-            Some(number) => program.swizzle(place, home.first_component..home.first_component + number.components),
+            Some(number) => {
+                let own = program.swizzle(place, home.first_component..home.first_component + number.components);
+                first_components.insert(own, home.first_component);
+                own
+            }
             None => {
                 moved.insert(place, (var, home));
                 place

@@ -68,7 +68,9 @@ fn join(program: &mut Program<'_>, first: &mut Field, mut second: Field) -> Resu
     let components = element_of(program, first).components.max(element_of(program, &second).components);
     let ty = with_components(program, first, components);
     if first.location() != second.location() || ty != with_components(program, &second, components) {
-        return Err(program.unsupported("in HLSL, a mesh's outputs that share a location must have the same length"));
+        return Err(
+            program.unsupported("in HLSL, a mesh's outputs that share a location must have the same length and type")
+        );
     }
     first.ty = ty;
     first.pieces.append(&mut second.pieces);

@@ -9,6 +9,7 @@ mod interpolation;
 mod matching;
 mod mesh;
 mod mesh_arrays;
+mod mesh_counts;
 mod mesh_positions;
 mod phases;
 pub(super) mod ray_tracing;
