@@ -171,6 +171,17 @@ impl<'m> Machine<'m> {
         specialization: BTreeMap<u32, u64>,
         lanes: u32,
     ) -> Result<Self, Error> {
+        Self::build(facts, entry, specialization, lanes, &mut 0)
+    }
+
+    /// The same, and adds the steps that it takes to `spent`.
+    fn build(
+        facts: &'m Facts<'m>,
+        entry: EntryPoint<'m>,
+        specialization: BTreeMap<u32, u64>,
+        lanes: u32,
+        spent: &mut u64,
+    ) -> Result<Self, Error> {
         if let Some(refusal) = &facts.refusal {
             return Err(refusal.clone());
         }
@@ -203,8 +214,11 @@ impl<'m> Machine<'m> {
             operands_origin: Origin::NONE,
             scratch: Vec::new(),
         };
-        machine.define_globals()?;
-        machine.plan_functions().map_err(|halt| halt.at(entry.inst))?;
+        let built =
+            machine.define_globals().and_then(|()| machine.plan_functions().map_err(|halt| halt.at(entry.inst)));
+        // A failure counts too, or a search could repeat a large build for free.
+        *spent += machine.outcome.steps + (machine.current.slots.len() + machine.shared.len()) as u64;
+        built?;
         machine.trace.end_constants();
         machine.initial_slots = std::mem::take(&mut machine.current.slots);
         machine.initial_shared = std::mem::take(&mut machine.shared);

@@ -46,10 +46,7 @@ impl<'m> Runner<'m> {
             Some(machine) => machine,
             None => {
                 self.spent += BUILD_COST * self.facts.module.inst_count() as u64;
-                let machine = Machine::new(self.facts, self.entry, specialization, lanes)?;
-                self.spent +=
-                    machine.outcome.steps + (machine.initial_slots.len() + machine.initial_shared.len()) as u64;
-                machine
+                Machine::build(self.facts, self.entry, specialization, lanes, &mut self.spent)?
             }
         };
         let machine = self.machine.insert(machine);
@@ -62,5 +59,31 @@ impl<'m> Runner<'m> {
         std::mem::swap(&mut machine.source, source);
         self.spent += START_COST + machine.outcome.steps + (machine.shared.len() / CELLS_PER_STEP) as u64;
         result.map(|()| std::mem::take(&mut machine.outcome))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_that_fails_is_paid_for() {
+        // The entry point has no function, which shows only after the array has got its cells.
+        let source = r#"OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main"
+            %uint = OpTypeInt 32 0
+            %length = OpConstant %uint 50000
+            %array = OpTypeArray %uint %length
+            %pointer = OpTypePointer Private %array
+            %table = OpVariable %pointer Private"#;
+        let words = spirv_kit_text::assemble(source, &Default::default()).unwrap();
+        let module = spirv_kit_binary::read(&words).unwrap();
+        let facts = Facts::new(&module, Default::default());
+        let buffers = Buffers::default();
+        let mut runner = Runner::new(&facts, module.entry_points().next().unwrap(), &buffers);
+
+        assert!(runner.run(&mut Source::default(), Conditions::default()).is_err());
+        assert!(runner.spent >= 50_000, "{}", runner.spent);
     }
 }

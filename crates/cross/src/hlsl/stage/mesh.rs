@@ -5,7 +5,7 @@ use std::fmt::Write;
 use spirv_kit_grammar::{BuiltIn, Decoration, Effects, ExecutionMode as Mode, Op, StorageClass as Class};
 
 use super::signature::Field;
-use super::{Connector, mesh_arrays, mesh_counts};
+use super::{Connector, mesh_arrays, mesh_counts, mesh_gaps};
 use crate::collections::HashMap;
 use crate::error::Result;
 use crate::hlsl::dialect::Parameter;
@@ -100,6 +100,7 @@ impl Connector<'_, '_, '_> {
         mesh_counts::make_one_call(self.program)?;
         self.split_stores()?;
         self.adjust_positions()?;
+        mesh_gaps::fill(self.program)?;
         let outputs = self.globals(Class::Output);
         let unsigned = |&var: &Var| {
             let is_integer = self.program.as_number(self.program.innermost(self.program[var].ty))?.is_integer();

@@ -10,6 +10,7 @@ mod matching;
 mod mesh;
 mod mesh_arrays;
 mod mesh_counts;
+mod mesh_gaps;
 mod mesh_positions;
 mod phases;
 pub(super) mod ray_tracing;
