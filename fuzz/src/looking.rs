@@ -23,7 +23,10 @@ pub(crate) fn diff(bytes: &[u8]) -> Option<()> {
     let recovered = Vec::from_iter(old_lines.flat_map(|line| [line.text, b"\n"].concat()));
     assert!(recovered == text::disassemble_module(old, &style), "the diff does not hold the old module");
     assert!(difference.ids().is_sorted_by(|one, next| one.shown < next.shown), "two ids got one number");
-    if let Ok(renumbered) = old.compact_ids() {
+    // A new number may equal a word of an unknown instruction, and ids are then compared by number.
+    if let Ok(renumbered) = old.compact_ids()
+        && renumbered.compact_ids().is_ok()
+    {
         assert_eq!(diff::diff(old, &renumbered, &Default::default()).changed_lines(), 0, "a renumbering shows");
     }
     Some(())
