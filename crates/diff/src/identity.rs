@@ -17,7 +17,9 @@ fn hash_text(text: &[u8]) -> u64 {
 
 fn entry_points(side: &Side<'_>) -> Keyed {
     let key = |entry: view::EntryPoint<'_>| mix(hash_text(entry.name), entry.execution_model.0.into());
-    side.module.entry_points().map(|entry| (key(entry), entry.entry_point)).collect()
+    // After an unknown execution model the function's number is only a word, which another id may happen to have.
+    let with_function = side.module.entry_points().filter(|entry| side.module.def(entry.entry_point).is_some());
+    with_function.map(|entry| (key(entry), entry.entry_point)).collect()
 }
 
 fn names(side: &Side<'_>) -> Keyed {
