@@ -58,7 +58,7 @@ fn is_interleaved(program: &Program<'_>, var: Var) -> bool {
 }
 
 /// A variable's type without the dimension that counts vertices or primitives, which takes no locations.
-fn type_for_one_vertex(program: &Program<'_>, var: Var) -> Ty {
+pub(crate) fn type_for_one_vertex(program: &Program<'_>, var: Var) -> Ty {
     match program[program[var].ty] {
         Type::Array { element, .. } if is_arrayed(program, var) => element,
         _ => program[var].ty,

@@ -10,7 +10,7 @@ use spirv_kit_grammar::Decoration;
 use super::{aggregates, interface};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Result;
-use crate::tree::{Decorations, Expr, Member, Number, Program, StructDef, Ty, Type, Var, numbered};
+use crate::tree::{Decorations, Expr, Member, Number, Program, StructDef, Ty, Var, numbered};
 
 /// Far more than any device has.
 const MAX_FIELDS: usize = 1 << 12;
@@ -67,10 +67,7 @@ pub(crate) struct Record<C: Convention> {
 impl Piece {
     pub(crate) fn whole(program: &Program<'_>, var: Var) -> Self {
         let is_arrayed = interface::is_arrayed(program, var);
-        let ty = match program[program[var].ty] {
-            Type::Array { element, .. } if is_arrayed => element,
-            _ => program[var].ty,
-        };
+        let ty = interface::type_for_one_vertex(program, var);
         Self { var, is_arrayed, path: SmallVec::new(), ty, first_component: 0 }
     }
 

@@ -198,6 +198,7 @@ pub(super) fn of_handles(stage: &Stage) -> HashSet<String> {
 /// A combined sampler is called after its image and then its sampler, so `ab` with `c` has the name of `a` with `bc`.
 /// Refuses two stages that mean different pairs by one name. Each stage comes with the result of [`of_handles`].
 pub(super) fn check_combined<'s>(stages: impl Iterator<Item = (&'s Output, &'s HashSet<String>)>) -> Result<()> {
+    // For each combined name, where the image's name may end in it, as the first stage that has it sees that.
     let mut images = HashMap::<&str, Vec<usize>>::new();
     for (output, handles) in stages {
         let Output::Glsl(glsl) = output else { continue };

@@ -228,6 +228,7 @@ fn move_outputs(program: &mut Program<'_>, homes: &HashMap<Var, Home>) -> Result
                 }
                 return Ok(program.element(program.arg(base, 0), index));
             }
+            // Folds `member.zw.y` into `member.w`.
             (Kind::Swizzle(picked), Kind::Swizzle(_)) if first_components.contains_key(&base) => {
                 return Ok(program.swizzle(base, picked.as_slice().iter().copied()));
             }
